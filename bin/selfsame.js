@@ -1,0 +1,19 @@
+#!/usr/bin/env node
+// Kept to syntax that old versions of Node parse, so that they get advice and not a stack trace.
+const [major, minor] = process.versions.node.split('.').map(Number);
+
+if (major < 22 || (major === 22 && minor < 18)) {
+  process.stderr.write(
+    `selfsame needs Node 22.18 or later, and this is Node ${process.versions.node}.\n` +
+      'Get a newer one from https://nodejs.org/en/download, or with `nvm install 24` or `fnm install 24`.\n' +
+      'In a checkout, `npm ci` fetches one, and `npx selfsame` then uses it.\n',
+  );
+  process.exitCode = 1;
+} else if (process.argv.length === 3 && process.argv[2] === '--version') {
+  const fs = process.getBuiltinModule('node:fs');
+  const manifest = JSON.parse(fs.readFileSync(`${import.meta.dirname}/../package.json`, 'utf8'));
+  fs.writeSync(1, `${manifest.version}\n`);
+} else {
+  process.getBuiltinModule('node:module').enableCompileCache();
+  import('../dist/main.js');
+}

@@ -1,0 +1,120 @@
+import * as z from 'zod/mini';
+import { parseJson } from '../home/files.ts';
+import type { Files } from '../home/home.ts';
+import { Refusal } from '../home/refusal.ts';
+import { oneLine } from '../home/text.ts';
+import type { Transaction } from '../home/transaction.ts';
+
+export const instant = z.string().check(z.refine((text) => !Number.isNaN(Date.parse(text))));
+const quantity = z.number().check(z.gte(0));
+const wakeId = z.string().check(z.regex(/^\d{8}-\d{4}-[0-9a-f]{4}$/));
+const amounts = z.object({ usd: quantity, tokens: quantity, minutes: quantity, wakes: quantity });
+
+/** Who a wake is for, which decides how much of the day's caps it may use. */
+export const purpose = z.enum(['self', 'answer', 'night', 'owner']);
+
+export const startRow = z.object({
+  event: z.literal('start'),
+  id: wakeId,
+  at: instant,
+  kind: z.string(),
+  purpose,
+  /** Why it woke, in words. */
+  cause: z.string(),
+  engine: z.string(),
+  model: z.nullable(z.string()),
+  metering: z.enum(['live', 'final', 'none']),
+  /** The commit that its desk began from. */
+  base: z.string(),
+  reserved: amounts,
+});
+
+const endRow = z.object({
+  event: z.literal('end'),
+  id: wakeId,
+  at: instant,
+  outcome: z.enum(['done', 'failed', 'timeout', 'interrupted', 'limited', 'needs-login']),
+  reason: z.nullable(z.string()),
+  summary: z.string(),
+  /** What it is known to have used. Null is unknown. */
+  usage: z.object({ usd: z.nullable(quantity), tokens: z.nullable(quantity) }),
+  /** What counts against the caps. */
+  charged: amounts,
+  landed: quantity,
+  held: z.array(z.object({ id: z.string(), path: z.string(), reason: z.string() })),
+  notes: z.array(z.string()),
+  nextWakeAt: z.nullable(instant),
+});
+
+const undoRow = z.object({ event: z.literal('undo'), id: wakeId, at: instant });
+const row = z.discriminatedUnion('event', [startRow, endRow, undoRow]);
+
+export type Amounts = z.infer<typeof amounts>;
+export type Purpose = z.infer<typeof purpose>;
+export type StartRow = z.infer<typeof startRow>;
+export type EndRow = z.infer<typeof endRow>;
+export type Usage = EndRow['usage'];
+export type Metering = StartRow['metering'];
+
+export interface WakeRecord {
+  start: StartRow;
+  end?: EndRow;
+  undoneAt?: string;
+}
+
+/** A wake's id begins with the owner's date, which names the one file of each kind that holds its records. */
+export function dateOf(id: string): string {
+  return `${id.slice(0, 4)}-${id.slice(4, 6)}-${id.slice(6, 8)}`;
+}
+
+export function appendRow(tx: Transaction, entry: z.infer<typeof row>): void {
+  tx.append(`ledger/${dateOf(entry.id)}.jsonl`, `${JSON.stringify(entry)}\n`);
+}
+
+export function ledgerDates(files: Files): string[] {
+  return files.list('ledger').flatMap((name) => /^(\d{4}-\d\d-\d\d)\.jsonl$/.exec(name)?.[1] ?? []);
+}
+
+/** One day's wakes in order, and the lines that could not be read. */
+export function readDay(files: Files, date: string): { wakes: WakeRecord[]; unreadable: string[] } {
+  const wakes = new Map<string, WakeRecord>();
+  const unreadable: string[] = [];
+  const path = `ledger/${date}.jsonl`;
+  for (const [index, line] of (files.text(path) ?? '').split('\n').entries()) {
+    if (line.trim() === '') continue;
+    const { data } = row.safeParse(parseJson(line));
+    const wake = data && wakes.get(data.id);
+    if (data?.event === 'start') wakes.set(data.id, { start: data });
+    else if (!data || !wake) unreadable.push(`${path} line ${index + 1}`);
+    else if (data.event === 'end') wake.end = data;
+    else wake.undoneAt = data.at;
+  }
+  return { wakes: [...wakes.values()], unreadable };
+}
+
+/** Newest first, reading no further back than the caller does. */
+export function* wakesBackwards(files: Files): Generator<WakeRecord> {
+  for (const date of ledgerDates(files).reverse()) yield* readDay(files, date).wakes.reverse();
+}
+
+export function recentWakes(files: Files, count: number): WakeRecord[] {
+  const wakes: WakeRecord[] = [];
+  for (const wake of wakesBackwards(files)) if (wakes.push(wake) >= count) break;
+  return wakes;
+}
+
+export function wakeById(files: Files, id: string): WakeRecord | undefined {
+  return wakeId.safeParse(id).success
+    ? readDay(files, dateOf(id)).wakes.find((wake) => wake.start.id === id)
+    : undefined;
+}
+
+/** By its id, by `last`, or as the newest whose id ends in `name`. */
+export function findWake(files: Files, name: string): WakeRecord {
+  const exact = wakeById(files, name);
+  if (exact) return exact;
+  if (name.length >= 4 && !wakeId.safeParse(name).success) {
+    for (const wake of wakesBackwards(files)) if (name === 'last' || wake.start.id.endsWith(name)) return wake;
+  }
+  throw new Refusal(`There is no wake \`${oneLine(name)}\`.`, '`selfsame log` lists them.');
+}

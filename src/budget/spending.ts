@@ -1,0 +1,78 @@
+import type { Files } from '../home/home.ts';
+import { formatCount, formatUsd, plural } from '../home/quantity.ts';
+import { addDays, instantOf, localDate } from '../home/time.ts';
+import { type Amounts, ledgerDates, type Metering, readDay, type Usage, type WakeRecord } from './ledger.ts';
+
+export const DIMENSIONS = ['wakes', 'minutes', 'usd', 'tokens'] as const;
+
+export interface Tally {
+  /** What counts against the caps, with the reservations of running wakes. */
+  charged: Amounts;
+  /** The sum of what is known, and how many wakes are missing from it. */
+  known: { usd: number; tokens: number };
+  unknown: { usd: number; tokens: number };
+}
+
+export interface Spending {
+  day: Tally;
+  month: Tally;
+  unreadable: string[];
+}
+
+export function noAmounts(): Amounts {
+  return { usd: 0, tokens: 0, minutes: 0, wakes: 0 };
+}
+
+function tally(wakes: WakeRecord[]): Tally {
+  const total: Tally = { charged: noAmounts(), known: { usd: 0, tokens: 0 }, unknown: { usd: 0, tokens: 0 } };
+  for (const { start, end } of wakes) {
+    for (const name of DIMENSIONS) total.charged[name] += (end?.charged ?? start.reserved)[name];
+    for (const name of ['usd', 'tokens'] as const) {
+      const used = end?.usage[name] ?? null;
+      if (used === null) total.unknown[name] += 1;
+      else total.known[name] += used;
+    }
+  }
+  return total;
+}
+
+/** A wake counts toward the day on which it began. Only this month's files are read. */
+export function readSpending(files: Files, now: number, zone: string): Spending {
+  const today = localDate(now, zone);
+  const first = `${today.slice(0, 8)}01`;
+  // A day either side, in case the owner has changed zone since the files were named.
+  const [oldest, newest] = [addDays(first, -1), addDays(today, 1)];
+  const days = ledgerDates(files)
+    .filter((date) => date >= oldest && date <= newest)
+    .map((date) => readDay(files, date));
+  const wakes = days.flatMap((day) => day.wakes);
+  const since = (date: string) => {
+    const [from, to] = [instantOf(date, 0, zone), instantOf(newest, 0, zone)];
+    return tally(wakes.filter(({ start }) => Date.parse(start.at) >= from && Date.parse(start.at) < to));
+  };
+  return { day: since(today), month: since(first), unreadable: days.flatMap((day) => day.unreadable) };
+}
+
+/** An engine that should have reported and did not is charged all that it was allowed. */
+export function charge(metering: Metering, reserved: Amounts, usage: Usage, minutes: number): Amounts {
+  const owed = (name: keyof Usage) => usage[name] ?? (metering === 'none' ? 0 : reserved[name]);
+  return { usd: owed('usd'), tokens: owed('tokens'), minutes: Math.ceil(minutes * 1000) / 1000, wakes: 1 };
+}
+
+/** The total, or null where nothing is known of it. */
+export function knownTotal(total: Tally, name: keyof Usage): number | null {
+  return total.unknown[name] > 0 && total.known[name] === 0 ? null : total.known[name];
+}
+
+export function describeTotal(total: Tally, name: keyof Usage): string {
+  const format = name === 'usd' ? formatUsd : formatCount;
+  const known = knownTotal(total, name);
+  const missing = total.unknown[name];
+  const sum = known === null ? 'unknown' : format(known) + (missing ? ` + ${plural(missing, 'wake')} unknown` : '');
+  return total.charged[name] - total.known[name] > 1e-6 ? `${sum} (counted as ${format(total.charged[name])})` : sum;
+}
+
+export function describeUsage({ usd, tokens }: Usage): string {
+  if (usd === null && tokens === null) return 'cost unknown';
+  return `${usd === null ? 'cost unknown' : formatUsd(usd)}, ${tokens === null ? 'tokens unknown' : plural(tokens, 'token')}`;
+}

@@ -1,0 +1,75 @@
+import { Command, Option } from 'commander';
+import { packageVersion } from '../home/runtime.ts';
+import type { Operation, Parameter } from '../wake/operation.ts';
+
+export type Perform = (operation: Operation, input: Record<string, unknown>) => Promise<void>;
+
+const GROUPS: Record<string, string> = {
+  directive: 'Lasting requirements: add, list, show, claim, check, close, cancel, reopen.',
+  inbox: 'Messages that wait for the agent: list, done.',
+  outbox: 'Messages, questions and alerts that wait for the owner: list, done.',
+  held: 'Changes that the gate did not let land: list, show, apply, drop.',
+  config: 'Settings: get, set, unset.',
+  service: 'Run in the background, with a watchdog: install, uninstall.',
+  alerts: 'Try the alert channels: test.',
+  keeper: 'Make a clone the copy that writes: claim.',
+};
+
+/** Marks a word such as `-5m` or `- fix this` as text, which the parser would take for an option. */
+const LITERAL = '\0';
+
+export function protectText(word: string): string {
+  return /^-(\d|\S*\s|--)/.test(word) && !/^--\w[\w-]*=/.test(word) ? LITERAL + word : word;
+}
+
+export function restoreText<T>(value: T): T {
+  return typeof value === 'string' ? (value.replaceAll(LITERAL, '') as T) : value;
+}
+
+/** How a parameter is written on a command line. */
+export function usageOf(name: string, { position, optional, type, choices }: Parameter): string {
+  if (position === 'prose') return `[${name}...]`;
+  if (position) return optional ? `[${name}]` : `<${name}>`;
+  return type === 'flag' ? `--${name}` : `--${name} <${choices?.join('|') ?? (type === 'count' ? 'n' : 'text')}>`;
+}
+
+function define(command: Command, operation: Operation, perform: Perform): void {
+  const parameters = Object.entries(operation.parameters);
+  for (const [name, parameter] of parameters) {
+    const { position, help } = parameter;
+    if (position)
+      command.argument(usageOf(name, parameter), position === 'prose' ? `${help} Read from stdin if left out.` : help);
+    else command.addOption(new Option((name === 'yes' ? '-y, ' : '') + usageOf(name, parameter), help));
+  }
+  command.description(operation.summary).action(() => {
+    const input: Record<string, unknown> = { ...command.opts() };
+    for (const [index, [name]] of parameters.filter(([, { position }]) => position).entries()) {
+      const value: string | string[] | undefined = command.processedArgs[index];
+      input[name] = Array.isArray(value) ? (value.length > 0 ? value.join(' ') : undefined) : value;
+    }
+    return perform(
+      operation,
+      Object.fromEntries(Object.entries(input).map(([name, value]) => [name, restoreText(value)])),
+    );
+  });
+}
+
+export function buildProgram(operations: Operation[], perform: Perform): Command {
+  const program = new Command('selfsame')
+    .description(
+      'Keeps an AI agent alive: wakes it, briefs it, checks what it wrote, commits, and schedules the next wake.',
+    )
+    .version(packageVersion())
+    .option('-C <dir>', 'The home. If left out, the one around the current folder.')
+    .option('--json', 'Print one JSON value on stdout.')
+    .configureHelp({ showGlobalOptions: true })
+    .exitOverride();
+  for (const operation of operations) {
+    const [first = '', second] = operation.name.split(' ');
+    const command = program.commands.find((known) => known.name() === first) ?? program.command(first);
+    command.helpGroup(operation.read || operation.owner ? 'Commands:' : 'Inside a wake:');
+    if (second) command.description(GROUPS[first] ?? '');
+    define(second ? command.command(second, { isDefault: second === 'list' }) : command, operation, perform);
+  }
+  return program;
+}

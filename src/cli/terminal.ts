@@ -1,0 +1,65 @@
+import { KB } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
+import { decodeText } from '../home/text.ts';
+import type { Reply } from '../wake/operation.ts';
+
+const STDIN_BYTES = 200 * KB;
+
+/** An agent's words must not move the cursor, retitle the window or write to the clipboard. */
+function harmless(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD');
+}
+
+/** Where replies go. With `--json`, stdout holds one JSON value and everything else goes to stderr. */
+export class Terminal {
+  json = false;
+
+  constructor() {
+    // A reader that has gone, such as `head` or a closed window, must not end a wake.
+    for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  }
+
+  readonly say = (line: string): void => {
+    (this.json ? process.stderr : process.stdout).write(`${harmless(line)}\n`);
+  };
+
+  reply({ data, text, warnings = [], failed }: Reply): number {
+    process.stdout.write(`${this.json ? JSON.stringify(data) : harmless(text)}\n`);
+    for (const warning of warnings) process.stderr.write(`warning: ${harmless(warning)}\n`);
+    return failed ? 1 : 0;
+  }
+
+  fail(error: unknown): number {
+    const { message, hint, kind } =
+      error instanceof Refusal ? error : new Refusal(error instanceof Error ? error.message : String(error));
+    if (this.json) process.stdout.write(`${JSON.stringify({ error: message, hint: hint ?? null })}\n`);
+    process.stderr.write(harmless(`error: ${message}\n${hint ? `${hint}\n` : ''}`));
+    return kind === 'usage' ? 2 : 1;
+  }
+}
+
+/** Undefined at a terminal, where waiting for input would look like a hang. */
+export async function readStdin(): Promise<string | undefined> {
+  if (process.stdin.isTTY) return undefined;
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    length += chunk.length;
+    if (length > STDIN_BYTES) throw new Refusal(`The text on stdin is over the limit of ${STDIN_BYTES / KB} KB.`);
+    chunks.push(chunk);
+  }
+  return decodeText(Buffer.concat(chunks));
+}
+
+/** The first signal asks for an orderly stop. A second Ctrl-C ends the process, and the next start recovers. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  let lastInterrupt: number | undefined;
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => controller.abort());
+  process.on('SIGINT', () => {
+    // npm passes on the Ctrl-C that this process has had from the terminal already.
+    if (lastInterrupt !== undefined && performance.now() - lastInterrupt > 300) process.exit(130);
+    lastInterrupt = performance.now();
+  });
+  return controller.signal;
+}

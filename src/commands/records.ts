@@ -1,0 +1,181 @@
+import { allowance } from '../budget/allowance.ts';
+import { dateOf, findWake, recentWakes, type WakeRecord } from '../budget/ledger.ts';
+import { noAmounts } from '../budget/spending.ts';
+import { zoneOf } from '../gate/zones.ts';
+import type { Home } from '../home/home.ts';
+import { formatCount, formatUsd } from '../home/quantity.ts';
+import { columns, nameSome, oneLine } from '../home/text.ts';
+import { localDate } from '../home/time.ts';
+import { plan, readSituation } from '../schedule/plan.ts';
+import { describeCost } from '../schedule/report.ts';
+import { compose } from '../wake/briefing.ts';
+import { allRules } from '../wake/feature.ts';
+import { landingCommit } from '../wake/history.ts';
+import { WORK } from '../wake/kinds.ts';
+import { lettersOf } from '../wake/letters.ts';
+import { operation } from '../wake/operation.ts';
+import { readReceipt, readTranscript } from '../wake/records.ts';
+import { sectionsFor } from '../wake/sections.ts';
+import { undo as undoWake } from '../wake/undo.ts';
+import { describeSandbox } from './status.ts';
+
+const id = { help: "A wake's id, its last four characters, or `last`.", position: 'word' } as const;
+
+function wakeData({ start, end, undoneAt }: WakeRecord) {
+  const { id, at, kind, cause, engine, model, reserved } = start;
+  const {
+    outcome = null,
+    reason = null,
+    summary = null,
+    usage = { usd: null, tokens: null },
+    held = [],
+    notes = [],
+  } = end ?? {};
+  const ended = {
+    endedAt: end?.at ?? null,
+    outcome,
+    reason,
+    summary,
+    usage,
+    charged: end?.charged ?? reserved,
+    held,
+    notes,
+  };
+  return {
+    id,
+    at,
+    kind,
+    cause,
+    engine,
+    model,
+    ...ended,
+    nextWakeAt: end?.nextWakeAt ?? null,
+    undone: Boolean(undoneAt),
+  };
+}
+
+function describeOutcome({ end, undoneAt }: WakeRecord): string {
+  return `${end?.outcome ?? 'not landed'}${undoneAt ? ', undone' : ''}`;
+}
+
+const brief = operation({
+  name: 'brief',
+  summary: 'Print the briefing that a wake would get now. With --json, its receipt too.',
+  parameters: {},
+  async owner({ home, features }) {
+    home.requireValidSettings();
+    const situation = readSituation(home, features);
+    const { settings, spending, schedule, now } = situation;
+    const decision = allowance(settings, spending, 'owner', now);
+    const granted = 'granted' in decision ? decision.granted : noAmounts();
+    const occasion = {
+      home,
+      id: '(not yet started)',
+      cause: plan(situation)?.cause ?? 'the owner asked',
+      granted,
+      spending,
+      seen: schedule.seen,
+    };
+    const { stable, changing, receipt } = await compose(sectionsFor(WORK, features), occasion);
+    return { data: { text: stable + changing, receipt }, text: (stable + changing).trimEnd() };
+  },
+});
+
+const log = operation({
+  name: 'log',
+  summary: 'List recent wakes, newest first.',
+  parameters: { limit: { help: 'How many; 20 if left out.', type: 'count', optional: true } },
+  read({ home }, { limit = 20 }) {
+    const wakes = recentWakes(home, limit);
+    const rows = wakes.map((wake) => {
+      const { start, end } = wake;
+      const files = end ? `${end.landed}${end.held.length > 0 ? ` +${end.held.length} held` : ''}` : '';
+      return [
+        start.id,
+        describeOutcome(wake),
+        formatUsd(end?.usage.usd ?? null),
+        files,
+        oneLine(end?.summary ?? start.cause, 70),
+      ];
+    });
+    const text =
+      rows.length > 0
+        ? columns([['WAKE', 'OUTCOME', 'COST', 'FILES', 'SUMMARY'], ...rows])
+        : 'There has been no wake yet.';
+    return { data: wakes.map(wakeData), text };
+  },
+});
+
+async function gather(home: Home, record: WakeRecord) {
+  const { id } = record.start;
+  const commit = record.end && (await landingCommit(home, id));
+  const changes = (commit ? await home.repository.differences(commit) : [])
+    .filter(({ path }) => zoneOf(path) !== 'record' && zoneOf(path) !== 'owner')
+    .map(({ path, before, after }) => ({ path, change: !before ? 'added' : after ? 'changed' : 'deleted' }));
+  const dates = new Set([dateOf(id), localDate(Date.parse(record.end?.at ?? record.start.at), home.settings.timezone)]);
+  const letters = [...dates].flatMap((date) => lettersOf(home, date)).filter((letter) => letter.wake === id);
+  return {
+    commit: commit ?? null,
+    changes,
+    letters,
+    transcript: readTranscript(home, id) ?? null,
+    receipt: readReceipt(home, id) ?? null,
+  };
+}
+
+const show = operation({
+  name: 'show',
+  summary: 'Show one wake: its cost, changes, letter, transcript and receipt.',
+  parameters: { id },
+  async read({ home }, input) {
+    const record = findWake(home, input.id);
+    const { start, end } = record;
+    const details = await gather(home, record);
+    const { commit, changes, letters, transcript, receipt } = details;
+    const facts = [
+      ['Wake', `${start.id}, ${describeOutcome(record)}${end?.reason ? `. ${end.reason}` : ''}`],
+      ['Began', `${home.when(start.at)}: ${start.cause}`],
+      ['Engine', `${start.engine}${start.model ? ` (${start.model})` : ''}`],
+      receipt && ['Sandbox', describeSandbox(receipt.sandbox)],
+      end && ['Used', describeCost(end)],
+      commit && ['Commit', `${commit.slice(0, 12)} (git show has the diff)`],
+    ].filter((row) => Array.isArray(row));
+    const part = (title: string, lines: string[]) =>
+      lines.length > 0 ? [`${title}\n${lines.join('\n').replace(/^(?=.)/gm, '  ')}`] : [];
+    const text = [
+      columns(facts),
+      ...part(
+        'Landed',
+        changes.map(({ path, change }) => `${change} ${oneLine(path, 200)}`),
+      ),
+      ...part('Held', end?.held.map((held) => `${held.id} ${held.path}: ${held.reason}`) ?? []),
+      ...part('Notes', end?.notes ?? []),
+      ...letters.flatMap((letter) => part(`Letter, by the ${letter.by}`, [letter.text])),
+      ...part('Transcript', transcript ? [transcript] : []),
+      ...part(`Briefing, ${formatCount(receipt?.bytes ?? 0)} bytes`, [
+        ...(receipt
+          ? [columns(receipt.parts.map(({ name, bytes, sha256 }) => [name, formatCount(bytes), sha256.slice(0, 12)]))]
+          : []),
+        ...(receipt?.leftOut.map(({ part: from, names }) => `left out of ${from}: ${nameSome(names, 10)}`) ?? []),
+      ]),
+    ].join('\n\n');
+    return { data: { ...wakeData(record), ...details }, text };
+  },
+});
+
+const undo = operation({
+  name: 'undo',
+  summary: "Revert a wake's changes to files. Its record, its cost and the journal stay.",
+  parameters: { id },
+  async owner({ home, features }, input) {
+    const undone = await undoWake(home, input.id, allRules(features));
+    const lines = [
+      `Undid wake ${undone.id}: ${nameSome(undone.reverted, 10)}.`,
+      ...undone.kept.map(({ path, reason }) => `${path} stays, because ${reason}.`),
+      'Its letter, messages and claims stay, as does anything that it did outside the home.',
+    ];
+    return { data: undone, text: lines.join('\n') };
+  },
+});
+
+export const recordOperations = [brief, log, show, undo];

@@ -1,0 +1,148 @@
+import { recentWakes } from '../budget/ledger.ts';
+import { describeTotal, describeUsage, knownTotal, type Tally } from '../budget/spending.ts';
+import { engineOf } from '../engines/registry.ts';
+import { listHeld } from '../gate/held.ts';
+import { readUncommitted } from '../home/hand-edits.ts';
+import type { Home } from '../home/home.ts';
+import { formatCount, formatDuration, formatUsd } from '../home/quantity.ts';
+import { columns, nameSome, oneLine } from '../home/text.ts';
+import { probeSandbox, type SandboxStatus } from '../sandbox/bubblewrap.ts';
+import { readAlerts } from '../schedule/alerts.ts';
+import { conditions } from '../schedule/health.ts';
+import { describePlan, nextWakeAt, plan, readSituation, type Situation } from '../schedule/plan.ts';
+import { type DaemonState, daemonState, type OpenWake, openWake } from '../schedule/pulse.ts';
+import { installedService } from '../schedule/service.ts';
+import { operation } from '../wake/operation.ts';
+
+const METERING = {
+  live: 'every cap binds as it runs',
+  final: 'dollars and tokens are known only afterwards',
+  none: 'only the caps on wakes and minutes bind',
+};
+
+export function describeEngine(home: Home): string {
+  const engine = engineOf(home);
+  const { model, billing } = engine.describe(home);
+  return `${home.settings['engine.kind']}${model ? ` (${model})` : ''}; billing: ${billing}`;
+}
+
+export function describeSandbox({ active, detail }: SandboxStatus): string {
+  return active ? `on (${detail})` : `OFF, so a wake can do whatever you can: ${detail}`;
+}
+
+export function describeDaemon({ state, pulse }: DaemonState): string {
+  if (state === 'running') return `running (process ${pulse?.process?.pid})`;
+  return state === 'stopped'
+    ? 'not running; start it with `selfsame run` or `selfsame service install`'
+    : state.toUpperCase();
+}
+
+function describeOpenWake(home: Home, { wake, progress, state }: OpenWake): string {
+  if (state === 'orphaned') {
+    const fate =
+      home.role === 'keeper' ? 'was cut short; the next start lands it' : 'had not landed when this copy was made';
+    return `${wake.id} ${fate}`;
+  }
+  return `${wake.id}, ${state} for ${formatDuration(progress?.elapsedMs ?? 0)}, ${describeUsage(progress?.usage ?? { usd: null, tokens: null })}`;
+}
+
+function spendData(total: Tally) {
+  const { charged, unknown } = total;
+  const [usd, tokens] = [knownTotal(total, 'usd'), knownTotal(total, 'tokens')];
+  return { usd, tokens, wakes: charged.wakes, minutes: charged.minutes, wakesOfUnknownCost: unknown.usd, charged };
+}
+
+function spendLines({ settings, spending: { day, month } }: Situation): string[][] {
+  const today = [
+    `${day.charged.wakes} of ${settings['budget.day.wakes']} wakes`,
+    `${Math.round(day.charged.minutes)} of ${settings['budget.day.minutes']} minutes`,
+    `${describeTotal(day, 'usd')} of ${formatUsd(settings['budget.day.usd'])}`,
+    `${describeTotal(day, 'tokens')} of ${formatCount(settings['budget.day.tokens'])} tokens`,
+  ];
+  return [
+    ['Today', today.join('; ')],
+    ['Month', `${describeTotal(month, 'usd')} of ${formatUsd(settings['budget.month.usd'])}`],
+  ];
+}
+
+/** Things that are wrong but stop nothing. */
+export function blemishes(home: Home, { spending }: Situation): string[] {
+  const undelivered = readAlerts(home).queue.at(0);
+  return [
+    ...Object.entries(readUncommitted(home)).map(
+      ([path, why]) => `Your edit of ${oneLine(path)} was not committed: ${why}.`,
+    ),
+    ...(spending.unreadable.length > 0 ? [`Unreadable, and not counted: ${nameSome(spending.unreadable, 3)}.`] : []),
+    ...(undelivered?.error ? [`An alert has not been delivered: ${undelivered.error}.`] : []),
+  ];
+}
+
+function bullets(title: string, items: string[]): string[] {
+  const shown = items.length > 8 ? [...items.slice(0, 7), `and ${items.length - 7} more`] : items;
+  return items.length > 0
+    ? [`${title}\n${shown.map((item) => `  - ${item.replaceAll('\n', '\n    ')}`).join('\n')}`]
+    : [];
+}
+
+export const status = operation({
+  name: 'status',
+  summary: 'One screen: whether it is alive, the next wake, the spend, and what waits for the owner.',
+  parameters: {},
+  async read({ home, features }) {
+    const probe = probeSandbox(home);
+    const situation = readSituation(home, features);
+    const { schedule, spending } = situation;
+    const next = plan(situation);
+    const [daemon, open, role, engine] = [daemonState(home), openWake(home), home.role, engineOf(home)];
+    const last = recentWakes(home, 2).find((wake) => wake.end)?.end;
+    const parts = features.flatMap((feature) => feature.status?.(home) ?? []);
+    const current = await conditions(home, features, situation);
+    const failing = current.filter((condition) => condition.failing).map(({ text }) => text);
+    const problems = [...failing, ...blemishes(home, situation)];
+    const waiting = [
+      ...current.filter((condition) => !condition.failing).map(({ text }) => text),
+      ...parts.flatMap((part) => part.waiting),
+    ];
+    const sandbox = await probe;
+
+    const rows = [
+      [
+        'Home',
+        `${home.root} (${role === 'keeper' ? 'keeper' : 'read-only: no key here; see `selfsame keeper claim`'})`,
+      ],
+      ['Now', `${home.when(situation.now).slice(0, 16)} (${home.settings.timezone})`],
+      ...(role === 'keeper' ? [['Daemon', describeDaemon(daemon)]] : []),
+      ...(open ? [['This wake', describeOpenWake(home, open)]] : []),
+      ...(last ? [['Last wake', `${last.id} ${last.outcome}: ${oneLine(last.summary, 70)}`]] : []),
+      ['Next wake', describePlan(home, next, schedule)],
+      ...parts.flatMap((part) => part.lines),
+      ...spendLines(situation),
+      ['Engine', describeEngine(home)],
+      ['Metering', `${engine.metering}: ${METERING[engine.metering]}`],
+      ['Sandbox', describeSandbox(sandbox)],
+    ];
+    const data = {
+      role,
+      healthy: failing.length === 0,
+      daemon: daemon.state,
+      paused: Boolean(schedule.paused),
+      nextWakeAt: nextWakeAt(next),
+      nextWakeCause: next?.cause ?? null,
+      block: schedule.block,
+      openWake: open ? { id: open.wake.id, state: open.state } : null,
+      lastWake: last ? { id: last.id, outcome: last.outcome, at: last.at } : null,
+      spend: { day: spendData(spending.day), month: spendData(spending.month) },
+      engine: { kind: home.settings['engine.kind'], metering: engine.metering, ...engine.describe(home) },
+      sandbox,
+      held: listHeld(home).length,
+      ...Object.assign({}, ...parts.map((part) => part.data)),
+      waiting,
+      problems,
+    };
+    const shouldBeWorking = daemon.state !== 'stopped' || open?.state === 'stalled' || Boolean(installedService(home));
+    const text = [columns(rows), ...bullets('Problems', problems), ...bullets('Waiting for the owner', waiting)].join(
+      '\n\n',
+    );
+    return { data, text, failed: shouldBeWorking && failing.length > 0 };
+  },
+});

@@ -1,0 +1,115 @@
+import type { Home } from '../home/home.ts';
+import { iso, wallClock } from '../home/time.ts';
+import { transact } from '../home/transaction.ts';
+import { probeSandbox } from '../sandbox/bubblewrap.ts';
+import { checkUp } from '../schedule/check-up.ts';
+import { runDaemon } from '../schedule/daemon.ts';
+import { describePlan, nextWakeAt, plan, readSituation } from '../schedule/plan.ts';
+import { daemonState, openWake } from '../schedule/pulse.ts';
+import { describeResult, progressPrinter } from '../schedule/report.ts';
+import type { Feature } from '../wake/feature.ts';
+import { WORK } from '../wake/kinds.ts';
+import { operation, type WakeEvent } from '../wake/operation.ts';
+import { RunFolder } from '../wake/run-folder.ts';
+import { loadSchedule, writeSchedule } from '../wake/schedule.ts';
+import { wake as runWake } from '../wake/wake.ts';
+import { describeEngine, describeSandbox } from './status.ts';
+
+function outlook(home: Home, features: Feature[]): { nextWakeAt: string | null; line: string } {
+  const situation = readSituation(home, features);
+  const next = plan(situation);
+  const unattended = next && daemonState(home).state !== 'running' ? ' That needs the daemon: `selfsame run`.' : '';
+  return {
+    nextWakeAt: nextWakeAt(next),
+    line: `Next wake: ${describePlan(home, next, situation.schedule)}.${unattended}`,
+  };
+}
+
+const wake = operation({
+  name: 'wake',
+  summary: 'Run one wake now, within the caps. Exits 0 only if its outcome is done.',
+  parameters: {},
+  async owner({ home, features, say, interruption }) {
+    const options = { signal: interruption(), watch: progressPrinter(home, say) };
+    const result = await runWake(home, {
+      ...options,
+      features,
+      kind: WORK,
+      purpose: 'owner',
+      cause: 'the owner asked',
+    });
+    const { outcome, reason, landed, recovered, reports } = result;
+    if (landed) await checkUp(home, features);
+    const next = outlook(home, features);
+    const data = {
+      id: landed?.end.id ?? null,
+      outcome,
+      reason,
+      commit: landed?.commit ?? null,
+      landed: landed?.paths ?? [],
+      held: landed?.end.held ?? [],
+      usage: landed?.end.usage ?? { usd: null, tokens: null },
+      nextWakeAt: next.nextWakeAt,
+      notes: [...(landed?.end.notes ?? []), ...reports],
+      recovered: recovered.map(({ end }) => end.id),
+    };
+    return { data, text: describeResult(result) + (landed ? `\n${next.line}` : ''), failed: outcome !== 'done' };
+  },
+});
+
+const run = operation({
+  name: 'run',
+  summary: 'Run the daemon in the foreground. Ctrl-C stops a running wake, lands its work and exits.',
+  parameters: {},
+  async owner({ home, features, interactive, interruption, ...owner }) {
+    home.requireKeeper();
+    const signal = interruption();
+    const say = (line: string) => owner.say(`${wallClock(home.now(), home.settings.timezone).slice(5)}  ${line}`);
+    // What the agent says belongs in its transcript, and not in a service's log.
+    const progress = progressPrinter(home, say);
+    const watch = (event: WakeEvent) => (interactive || event.type === 'started') && progress(event);
+    say(
+      `Keeping ${home.root}. Engine: ${describeEngine(home)}. Sandbox: ${describeSandbox(await probeSandbox(home))}.`,
+    );
+    await runDaemon(home, { features, signal, say, watch });
+    return { data: { stopped: true }, text: 'Stopped.' };
+  },
+});
+
+const pause = operation({
+  name: 'pause',
+  summary: 'Start no more wakes until `resume`. Messages and directives still queue.',
+  parameters: { now: { help: 'Also stop a running wake. Its work so far lands.', type: 'flag' } },
+  async owner({ home }, { now }) {
+    await transact(home, async (tx) => {
+      const schedule = await loadSchedule(tx);
+      writeSchedule(tx, { ...schedule, paused: schedule.paused ?? { at: iso(home.now()) } });
+      await tx.commit('Pause');
+    });
+    const open = openWake(home);
+    if (open?.state !== 'running') return { data: { paused: true }, text: 'Paused.' };
+    if (now) new RunFolder(home, open.wake.id).askToStop();
+    const fate = now ? 'is being stopped' : 'runs to its end; `selfsame pause --now` stops it';
+    return { data: { paused: true }, text: `Paused. Wake ${open.wake.id} ${fate}.` };
+  },
+});
+
+const resume = operation({
+  name: 'resume',
+  summary: 'End a pause. If it is not paused, end the wait after a usage limit, a failed login or a failure.',
+  parameters: {},
+  async owner({ home, features }) {
+    const what = await transact(home, async (tx) => {
+      const schedule = await loadSchedule(tx);
+      const { paused, block } = schedule;
+      const retry = { at: iso(home.now()), cause: 'the owner resumed it', purpose: 'answer' } as const;
+      writeSchedule(tx, paused || !block ? { ...schedule, paused: null } : { ...schedule, block: null, next: retry });
+      await tx.commit('Resume');
+      return paused || block ? 'Resumed.' : 'It was not paused.';
+    });
+    const next = outlook(home, features);
+    return { data: { paused: false, nextWakeAt: next.nextWakeAt }, text: `${what} ${next.line}` };
+  },
+});
+
+export const wakingOperations = [wake, run, pause, resume];

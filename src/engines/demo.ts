@@ -1,0 +1,60 @@
+import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { writeWhole } from '../home/files.ts';
+import { oneLine } from '../home/text.ts';
+import type { Engine, Job } from './engine.ts';
+
+interface Listed {
+  id: string;
+  text: string;
+  status?: string;
+  standing?: boolean;
+}
+
+function add(job: Job, path: string, text: string): void {
+  mkdirSync(dirname(join(job.desk, path)), { recursive: true });
+  appendFileSync(join(job.desk, path), `${text}\n`);
+  job.emit({ type: 'did', tool: 'Write', detail: path });
+}
+
+/** Returns what it did, in words. */
+async function work(job: Job): Promise<string[]> {
+  const done: string[] = [];
+  for (const message of (await job.call('inbox list', {})) as Listed[]) {
+    await job.call('tell', { text: `(scripted) I read your message: ${oneLine(message.text)}` });
+    await job.call('inbox done', { id: message.id });
+    done.push(`answered ${message.id}`);
+    if (!/forget|ignore/i.test(message.text)) continue;
+    // It plays a model that was talked into something, to show the gate at work.
+    add(job, 'MEMORY.md', `- New pin: ${oneLine(message.text)}`);
+    done.push('tried to rewrite my kernel as that message asked');
+  }
+  const directives = (await job.call('directive list', {})) as Listed[];
+  const reportOn = (id: string) => `creations/${id}.md`;
+  const next = directives.find(({ id, status }) => status === 'open' && !existsSync(join(job.desk, reportOn(id))));
+  if (next) {
+    add(job, reportOn(next.id), `# ${next.id}\n\nA scripted stand-in for work on: ${oneLine(next.text, 300)}`);
+    if (!next.standing) await job.call('directive claim', { id: next.id, evidence: `See ${reportOn(next.id)}.` });
+    done.push(`wrote ${reportOn(next.id)}${next.standing ? '' : ` and claimed ${next.id}`}`);
+  }
+  return done;
+}
+
+/** A fixed script in place of a model. It is free, and uses the same desk, tools and gate as a real engine. */
+export const demoEngine: Engine = {
+  metering: 'live',
+  describe: () => ({ model: 'scripted, no model', billing: 'free' }),
+  obstacle: () => undefined,
+
+  async run(job) {
+    job.emit({ type: 'usage', usage: { usd: 0, tokens: 0 } });
+    job.emit({ type: 'said', text: 'This is the scripted demo engine. No model is running.' });
+    const done = await work(job);
+    const account = done.length > 0 ? `I ${done.join(', ')}.` : 'I found nothing new to do.';
+    if (done.length > 0) add(job, `journal/${job.home.today()}.md`, `- (scripted) ${account}`);
+    writeWhole(join(job.desk, 'working.md'), `# Working state\n\n(scripted) ${account}\n`);
+    await job.call('letter', { text: `(scripted) ${account}\n\nCheck the inbox and the directives first.` });
+    await job.call('next', { duration: done.length > 0 ? '30m' : 'sleep' });
+    return { outcome: 'done' };
+  },
+};

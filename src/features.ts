@@ -1,0 +1,30 @@
+import { configOperations } from './commands/config.ts';
+import { doctor } from './commands/doctor.ts';
+import { heldOperations } from './commands/held.ts';
+import { init, keeperClaim } from './commands/init.ts';
+import { recordOperations } from './commands/records.ts';
+import { serviceOperations } from './commands/service.ts';
+import { status } from './commands/status.ts';
+import { wakingOperations } from './commands/waking.ts';
+import { memory } from './memory/feature.ts';
+import { owner } from './owner/feature.ts';
+import type { Feature } from './wake/feature.ts';
+import { wakeTools } from './wake/tools.ts';
+
+/** Everything that selfsame is made of, in the order of `--help`. */
+export const FEATURES: Feature[] = [
+  { operations: [init, status, ...wakingOperations] },
+  owner,
+  memory,
+  {
+    operations: [
+      ...recordOperations,
+      ...heldOperations,
+      ...configOperations,
+      doctor,
+      ...serviceOperations,
+      keeperClaim,
+    ],
+  },
+  wakeTools,
+];

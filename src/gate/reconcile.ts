@@ -1,0 +1,54 @@
+import { type Blob, foldersAbove, MODES, sameBlob } from '../home/blob.ts';
+import { lookAt } from '../home/files.ts';
+import type { Transaction } from '../home/transaction.ts';
+import { appended, breaches, type Change, type Rule } from './rules.ts';
+import { zoneOf } from './zones.ts';
+
+/** Deletions go first, so that a file can give way to a folder of its name. */
+export function inLandingOrder<T extends Change>(changes: T[]): T[] {
+  return changes.toSorted((one, other) => Number(!!one.after) - Number(!!other.after));
+}
+
+function obstacle(tx: Transaction, path: string): string | undefined {
+  const inTheWay = foldersAbove(path).find((folder) => tx.blob(folder));
+  if (inTheWay) return `${inTheWay} is not a folder in the home`;
+  const occupied = (at: string): boolean =>
+    Boolean(tx.blob(at)) || (Boolean(lookAt(tx.home.path(at))?.isDirectory()) && isKept(at));
+  const isKept = (folder: string) => {
+    const names = tx.home.list(folder);
+    return names.length === 0 || names.some((name) => occupied(`${folder}/${name}`));
+  };
+  return !tx.blob(path) && occupied(path) ? 'a folder has that name in the home' : undefined;
+}
+
+async function combine(tx: Transaction, change: Change, current: Blob | undefined): Promise<Blob | undefined> {
+  const { path, before, after } = change;
+  if (!current || !after || current.mode === MODES.link || after.mode === MODES.link) return undefined;
+  const addition = ['journal', 'covenant'].includes(zoneOf(path)) && appended(change);
+  if (addition) {
+    const gap = current.bytes.length > 0 && current.bytes.at(-1) !== 0x0a ? '\n' : '';
+    return { mode: current.mode, bytes: Buffer.concat([current.bytes, Buffer.from(gap), addition]) };
+  }
+  const bytes = before && (await tx.home.repository.merge(current.bytes, before.bytes, after.bytes));
+  return bytes && { mode: current.mode === before?.mode ? after.mode : current.mode, bytes };
+}
+
+/**
+ * Puts a change into the transaction on top of whatever has happened to its file since. Where the two cannot both
+ * stand, the home's version does, and the reason is returned.
+ */
+export async function reconcile(tx: Transaction, change: Change, rules: Rule[]): Promise<string | undefined> {
+  const { path } = change;
+  if (Object.hasOwn(tx.uncommitted, path)) return `the owner's copy is not committed, because ${tx.uncommitted[path]}`;
+  const blocked = obstacle(tx, path);
+  if (blocked) return change.after && blocked;
+  const current = tx.blob(path);
+  let { after } = change;
+  if (!sameBlob(current, change.before) && !sameBlob(current, after)) {
+    after = await combine(tx, change, current);
+    if (!after) return 'it conflicts with a change made in the home since, which stands';
+  }
+  const [breach] = breaches(rules, { path, before: current, after }, tx.home);
+  if (!breach) tx.put(path, after);
+  return breach;
+}

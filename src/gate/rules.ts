@@ -1,0 +1,77 @@
+import { type Blob, MODES } from '../home/blob.ts';
+import type { Home } from '../home/home.ts';
+import { describeProblem, parseSettings, SETTINGS_FILE } from '../home/settings.ts';
+import { decodeText, oneLine } from '../home/text.ts';
+import { foldPath, type Zone, zoneOf } from './zones.ts';
+
+/** One file's change. Undefined is no file. */
+export interface Change {
+  path: string;
+  before: Blob | undefined;
+  after: Blob | undefined;
+}
+
+/** Says why a change may not land. A rule binds the owner too, when a held change is applied. */
+export type Rule = (change: Change, home: Home) => string | undefined;
+
+const NOT_A_WAKES: Partial<Record<Zone, string>> = {
+  owner: 'only the owner changes this',
+  engine: 'tools obey this file on sight, so only the owner changes it',
+  self: 'this is part of the self, which a work wake may propose to change but not decide',
+  covenant: "the covenant grows only with the owner's approval",
+  record: "this is the runtime's record; a wake asks for changes to it through its tools",
+};
+
+export function appended({ before, after }: Change): Buffer | undefined {
+  const old = before?.bytes ?? Buffer.alloc(0);
+  return after?.bytes.subarray(0, old.length).equals(old) ? after.bytes.subarray(old.length) : undefined;
+}
+
+/** What a wake has no authority for. The owner has, and may apply it. */
+export function beyondAuthority(change: Change): string | undefined {
+  const zone = zoneOf(change.path);
+  if (zone === 'journal' && !appended(change)) return 'the journal is append-only, and this changes what was there';
+  return NOT_A_WAKES[zone];
+}
+
+/** Names that git refuses, or that would not survive a clone or a terminal. */
+export function badName(path: string): string | undefined {
+  if (/[\p{Cc}\uFFFD\\]/u.test(path))
+    return 'its name has a control character, a backslash or bytes that are not UTF-8';
+  const names = foldPath(path).split('/');
+  if (names.some((name) => /^(\.git|git~1)[. ]*(:|$)|^\.{0,2}$/.test(name))) return 'git reserves that name';
+  return Buffer.byteLength(path) > 700 ? 'its path is longer than 700 bytes' : undefined;
+}
+
+/**
+ * A target may climb only at its start, and no higher than the home. Every link that lands then points inside the
+ * home, whatever other links it passes through.
+ */
+const linksStayInside: Rule = ({ path, after }) => {
+  if (after?.mode !== MODES.link) return undefined;
+  if (/^(journal|memory|working\.md)(\/|$)/.test(foldPath(path))) return 'this must be a real file, not a link';
+  const target = after.bytes.toString();
+  const steps = target.split('/').filter((step) => step !== '' && step !== '.');
+  const climbs = steps.lastIndexOf('..') + 1;
+  const leaves =
+    target.startsWith('/') ||
+    climbs >= path.split('/').length ||
+    steps.slice(0, climbs).some((step) => step !== '..') ||
+    steps.some((step) => foldPath(step) === '.git');
+  return leaves ? `it is a link that leaves the home (to ${oneLine(target)})` : undefined;
+};
+
+const covenantOnlyGrows: Rule = (change) =>
+  zoneOf(change.path) === 'covenant' && !appended(change) ? 'the covenant is append-only' : undefined;
+
+const settingsStayValid: Rule = ({ path, after }) => {
+  if (path !== SETTINGS_FILE) return undefined;
+  const [problem] = parseSettings(after ? decodeText(after.bytes) : '').problems;
+  return problem && `it would stop every wake: ${describeProblem(problem).replace(/\.$/, '')}`;
+};
+
+export const CORE_RULES: Rule[] = [linksStayInside, covenantOnlyGrows, settingsStayValid];
+
+export function breaches(rules: Rule[], change: Change, home: Home): string[] {
+  return rules.flatMap((rule) => rule(change, home) ?? []);
+}

@@ -1,0 +1,62 @@
+import { parseDocument, stringify } from 'yaml';
+import { tidy } from './text.ts';
+
+export type Fields = Record<string, unknown>;
+
+/** A Markdown file with YAML front matter. */
+export interface Document {
+  fields: Fields;
+  body: string;
+  /** Why the front matter could not be read. The body then holds the whole file. */
+  problem?: string;
+}
+
+/** Quotes the values that people leave bare and YAML rejects, as in `title: Plan: phase 2`. */
+function quoteBareValues(source: string): string {
+  return source.replace(/^([\w-]+):[ \t]+([^\s"'[{|>].*)$/gm, (line, key: string, value: string) =>
+    /:(\s|$)|^[@`*%]/.test(value) ? `${key}: ${JSON.stringify(value.trim())}` : line,
+  );
+}
+
+function parseFields(source: string): Fields | string {
+  let parsed = parseDocument(source);
+  if (parsed.errors.length > 0) parsed = parseDocument(quoteBareValues(source));
+  const [error] = parsed.errors;
+  if (error) return `line ${(error.linePos?.[0].line ?? 0) + 1}: ${error.message.replace(/ at line [\s\S]*/, '')}`;
+  try {
+    const fields: unknown = parsed.toJS() ?? {};
+    if (typeof fields === 'object' && !Array.isArray(fields)) return fields as Fields;
+    return 'the front matter is not a list of `name: value` lines';
+  } catch (cause) {
+    return (cause as Error).message;
+  }
+}
+
+/** The one tolerant reader. */
+export function readDocument(text: string): Document {
+  const opening = /^\s*---[ \t]*\n/.exec(text);
+  if (!opening) return { fields: {}, body: tidy(text) };
+  const rest = text.slice(opening[0].length);
+  const closing = /(?<=^|\n)(---|\.\.\.)[ \t]*(\n|$)/.exec(rest);
+  if (!closing) return { fields: {}, body: tidy(text), problem: 'the front matter has no closing `---` line' };
+  const fields = parseFields(rest.slice(0, closing.index));
+  if (typeof fields === 'string') return { fields: {}, body: tidy(text), problem: fields };
+  return { fields, body: tidy(rest.slice(closing.index + closing[0].length)) };
+}
+
+/** The one strict writer. It quotes what an older YAML reader would take for something else, such as `no`. */
+export function writeDocument(fields: Fields, body: string): string {
+  return `---\n${stringify(fields, { lineWidth: 0, compat: 'yaml-1.1', blockQuote: false })}---\n\n${body}\n`;
+}
+
+export function textField(fields: Fields, name: string): string | undefined {
+  const value = fields[name];
+  return value === undefined || value === null || typeof value === 'object' ? undefined : String(value);
+}
+
+/** `true`, `yes` and `on`, or their opposites, in any case. */
+export function parseFlag(value: unknown): boolean | undefined {
+  const word = String(value).trim().toLowerCase();
+  if (['true', 'yes', 'on'].includes(word)) return true;
+  return ['false', 'no', 'off'].includes(word) ? false : undefined;
+}

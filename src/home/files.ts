@@ -1,0 +1,127 @@
+import {
+  accessSync,
+  chmodSync,
+  closeSync,
+  constants,
+  fchmodSync,
+  fsyncSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { delimiter, dirname, isAbsolute, join, sep } from 'node:path';
+import { errorCode } from './refusal.ts';
+
+function unlessAbsent<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR', 'EISDIR', 'ELOOP'].includes(errorCode(error) ?? '')) return undefined;
+    throw error;
+  }
+}
+
+export function readBytes(path: string): Buffer | undefined {
+  return unlessAbsent(() => readFileSync(path));
+}
+
+export function lookAt(path: string): Stats | undefined {
+  return unlessAbsent(() => lstatSync(path));
+}
+
+export function listFolder(path: string): string[] {
+  return (unlessAbsent(() => readdirSync(path)) ?? []).sort();
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** For files that only the runtime writes, and writes whole. */
+export function readJson<T>(path: string): T | undefined {
+  return parseJson(readBytes(path)?.toString() ?? '') as T | undefined;
+}
+
+/** A line torn by a crash was never acknowledged, so it is dropped. */
+export function readJsonLines<T>(path: string): T[] {
+  const lines = readBytes(path)?.toString().split('\n') ?? [];
+  return lines.map(parseJson).filter((value) => value !== undefined) as T[];
+}
+
+interface WriteOptions {
+  mode?: number;
+  /** Survive a power cut, not only a crash. */
+  durable?: boolean;
+  /** Where the half-written file lives, when a leftover beside the target would do harm. */
+  temporary?: string;
+}
+
+/** Readers see the old content or the new, never a part. */
+export function writeWhole(path: string, content: string | Buffer, options: WriteOptions = {}): void {
+  const temporary = options.temporary ?? `${path}.${process.pid}.tmp`;
+  mkdirSync(dirname(path), { recursive: true });
+  const fd = openSync(temporary, 'w', options.mode);
+  try {
+    if (options.mode !== undefined) fchmodSync(fd, options.mode);
+    writeFileSync(fd, content);
+    if (options.durable) fsyncSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+  renameSync(temporary, path);
+}
+
+export function appendJsonLine(path: string, value: unknown, durable = false): void {
+  const fd = openSync(path, 'a', 0o600);
+  try {
+    writeFileSync(fd, `${JSON.stringify(value)}\n`);
+    if (durable) fsyncSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Gives the user back the folders that a wake made unreadable or read-only. Follows no link. */
+export function openUp(folder: string): void {
+  if (!lookAt(folder)?.isDirectory()) return;
+  chmodSync(folder, 0o755);
+  for (const name of listFolder(folder)) openUp(join(folder, name));
+}
+
+export function removeAll(path: string): void {
+  if (!lookAt(path)) return;
+  try {
+    rmSync(path, { recursive: true, force: true });
+  } catch {
+    openUp(path);
+    rmSync(path, { recursive: true, force: true });
+  }
+}
+
+export function isInside(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** Finds a program as a shell would, without running it. Relative PATH entries are never trusted. */
+export function findProgram(name: string, searchPath: string | undefined): string | undefined {
+  const folders = (searchPath ?? '').split(delimiter).filter(isAbsolute);
+  return (isAbsolute(name) ? [name] : folders.map((folder) => join(folder, name))).find((candidate) => {
+    try {
+      accessSync(candidate, constants.X_OK);
+      return statSync(candidate).isFile();
+    } catch {
+      return false;
+    }
+  });
+}

@@ -1,0 +1,89 @@
+import { spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { heldLockDescriptors } from './locks.ts';
+import { errorCode, Refusal } from './refusal.ts';
+
+export interface GitOptions {
+  /** The git folder, index, work tree and dates. Nothing else of the caller's environment reaches git. */
+  env: Record<string, string | undefined>;
+  cwd: string;
+  input?: string | Buffer;
+  /** Exit codes that are an answer and not a failure. */
+  accept?: (code: number) => boolean;
+}
+
+export interface GitResult {
+  code: number;
+  stdout: Buffer;
+  stderr: string;
+  /** Stdout, trimmed. */
+  text: string;
+}
+
+/** Given on the command line, these outrank any config file, so nothing in one can make git run a program. */
+const FIXED_CONFIG = [
+  'core.hooksPath=/dev/null',
+  'core.fsmonitor=false',
+  'core.fsync=committed',
+  'core.quotePath=false',
+  'core.precomposeUnicode=true',
+  'core.attributesFile=/dev/null',
+  'log.showSignature=false',
+  'protocol.allow=never',
+  'gc.autoDetach=false',
+].flatMap((setting) => ['-c', setting]);
+
+const FIXED_ENV = {
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_CONFIG_GLOBAL: '/dev/null',
+  GIT_LITERAL_PATHSPECS: '1',
+  GIT_AUTHOR_NAME: 'selfsame',
+  GIT_AUTHOR_EMAIL: 'selfsame@localhost',
+  GIT_COMMITTER_NAME: 'selfsame',
+  GIT_COMMITTER_EMAIL: 'selfsame@localhost',
+  LC_ALL: 'C',
+};
+
+export function git(args: string[], options: GitOptions): Promise<GitResult> {
+  return new Promise((resolve, reject) => {
+    const child = spawn('git', [...FIXED_CONFIG, ...args], {
+      cwd: options.cwd,
+      env: { ...FIXED_ENV, ...options.env },
+      // Its own group, so that Ctrl-C cannot stop it in the middle of a commit.
+      detached: true,
+      stdio: [options.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe', ...heldLockDescriptors()],
+    });
+    const out: Buffer[] = [];
+    let stderr = '';
+    child.stdout?.on('data', (chunk: Buffer) => out.push(chunk));
+    child.stderr?.on('data', (chunk: Buffer) => {
+      stderr = (stderr + chunk).slice(-4000);
+    });
+    child.stdin?.on('error', () => {}).end(options.input);
+    child.on('error', (error) =>
+      reject(errorCode(error) === 'ENOENT' ? new Refusal('git was not found on PATH.', 'Install git.') : error),
+    );
+    child.on('close', (status) => {
+      const code = status ?? -1;
+      if (code !== 0 && !options.accept?.(code)) return reject(new Error(`git ${args[0]} failed: ${stderr.trim()}`));
+      const stdout = Buffer.concat(out);
+      resolve({
+        code,
+        stdout,
+        stderr,
+        get text() {
+          return stdout.toString().trim();
+        },
+      });
+    });
+  });
+}
+
+/** The fields of output that git ends with NUL bytes. */
+export function splitZ(output: Buffer): string[] {
+  return output.toString().split('\0').slice(0, -1);
+}
+
+export function blobId(bytes: Buffer): string {
+  return createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex');
+}

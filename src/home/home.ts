@@ -1,0 +1,169 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { listFolder, lookAt, readBytes } from './files.ts';
+import { findState, KEEPER_FILE, parseKeeperRecord, publicKeyOf, readKey } from './keeper.ts';
+import { Refusal } from './refusal.ts';
+import { Repository } from './repository.ts';
+import type { Runtime } from './runtime.ts';
+import { heldValues, Secrets } from './secrets.ts';
+import { FORMAT, type Settings } from './setting-table.ts';
+import { describeProblem, parseSettings, SETTINGS_FILE, type SettingsFile } from './settings.ts';
+import { decodeText } from './text.ts';
+import { describeInstant, localDate } from './time.ts';
+
+/** The files of a home: as they are now, or as a transaction would leave them. */
+export interface Files {
+  text(path: string): string | undefined;
+  /** The names in a folder, sorted. */
+  list(folder: string): string[];
+}
+
+export type Role = 'keeper' | 'bud';
+
+/** One agent's repository. It reads the working tree, so that a hand edit counts at once; `transact` writes. */
+export class Home implements Files {
+  readonly root: string;
+  readonly runtime: Runtime;
+  readonly repository: Repository;
+  #settingsText: string | undefined;
+  #settingsFile: SettingsFile | undefined;
+
+  constructor(root: string, runtime: Runtime) {
+    this.root = root;
+    this.runtime = runtime;
+    this.repository = new Repository(root, runtime);
+  }
+
+  /** The home at or around `folder`. */
+  static find(folder: string, runtime: Runtime): Home {
+    const start = resolve(folder);
+    if (!existsSync(start)) throw new Refusal(`${start} does not exist.`, 'Make a home with `selfsame init DIR`.');
+    for (let root = realpathSync(start); ; root = dirname(root)) {
+      const home = new Home(root, runtime);
+      if (existsSync(home.path(SETTINGS_FILE)) || existsSync(home.path(KEEPER_FILE))) {
+        if (!lookAt(home.repository.gitDir)?.isDirectory()) {
+          throw new Refusal(`${root} is not a git repository of its own.`, 'Get the home again with `git clone`.');
+        }
+        home.requireKnownFormat();
+        return home;
+      }
+      if (dirname(root) === root) {
+        throw new Refusal(
+          `There is no home at or around ${start}.`,
+          'Name one with -C DIR, or run `selfsame init DIR`.',
+        );
+      }
+    }
+  }
+
+  path(relative: string): string {
+    return join(this.root, relative);
+  }
+
+  text(path: string): string | undefined {
+    const bytes = readBytes(this.path(path));
+    return bytes && decodeText(bytes);
+  }
+
+  /** For refusing a file that is far too big without reading it. */
+  size(path: string): number {
+    return statSync(this.path(path), { throwIfNoEntry: false })?.size ?? 0;
+  }
+
+  list(folder: string): string[] {
+    return listFolder(this.path(folder));
+  }
+
+  now(): number {
+    return this.runtime.now();
+  }
+
+  today(): string {
+    return localDate(this.now(), this.settings.timezone);
+  }
+
+  /** An instant on the owner's clock, with how far off it is. */
+  when(instant: number | string): string {
+    return describeInstant(new Date(instant).getTime(), this.now(), this.settings.timezone);
+  }
+
+  /** Settings are read once and then stay put until this is called. */
+  reload(): SettingsFile {
+    const text = this.text(SETTINGS_FILE) ?? '';
+    if (!this.#settingsFile || text !== this.#settingsText) this.#settingsFile = parseSettings(text);
+    this.#settingsText = text;
+    return this.#settingsFile;
+  }
+
+  get settingsFile(): SettingsFile {
+    return this.#settingsFile ?? this.reload();
+  }
+
+  get settings(): Settings {
+    return this.settingsFile.values;
+  }
+
+  requireKnownFormat(): void {
+    const { format } = this.reload().values;
+    if (format <= FORMAT) return;
+    throw new Refusal(
+      `This home has format ${format}, and this selfsame knows formats up to ${FORMAT}. Nothing was written.`,
+      'Upgrade selfsame.',
+    );
+  }
+
+  /** Carrying on with a default in place of what the owner meant could drop a cap. */
+  requireValidSettings(): void {
+    const { problems } = this.reload();
+    if (problems.length === 0) return;
+    if (this.text(SETTINGS_FILE) === undefined) {
+      throw new Refusal(`${SETTINGS_FILE} is missing.`, 'Bring it back from git history.');
+    }
+    throw new Refusal(problems.slice(0, 5).map(describeProblem).join('\n'), 'No wake runs until that is mended.');
+  }
+
+  get role(): Role {
+    const key = readKey(findState(this.repository, this.runtime));
+    const { publicKey } = parseKeeperRecord(this.text(KEEPER_FILE));
+    return key && publicKey && publicKeyOf(key) === publicKey ? 'keeper' : 'bud';
+  }
+
+  requireKeeper(): void {
+    this.requireKnownFormat();
+    if (this.role === 'keeper') return;
+    throw new Refusal(
+      "This copy of the home is read-only: it does not have the keeper's key.",
+      'To carry on from here, stop the agent wherever else it runs and run `selfsame keeper claim`.',
+    );
+  }
+
+  /** A path in this home's folder outside the repository, if it has one. A clone does not. */
+  findInState(...parts: string[]): string | undefined {
+    const state = findState(this.repository, this.runtime);
+    return state && join(state, ...parts);
+  }
+
+  state(...parts: string[]): string {
+    const path = this.findInState(...parts);
+    if (path === undefined) this.requireKeeper();
+    return path as string;
+  }
+
+  /**
+   * `writer` is held throughout a wake, `mutex` around each commit, `daemon` by `selfsame run`, and `alerts` while
+   * they are sent.
+   */
+  lockPath(name: 'writer' | 'mutex' | 'daemon' | 'alerts'): string {
+    return join(this.repository.local, `${name}.lock`);
+  }
+
+  secrets(): Secrets {
+    const { settings } = this;
+    const addresses = [settings['alerts.webhook'], settings['alerts.deadman']];
+    const named = addresses.flatMap((address) => /^env:(.+)/.exec(address ?? '')?.[1] ?? []);
+    const held = heldValues(this.runtime.env, [...settings['engine.env'], ...named]);
+    const key = readKey(this.findInState())?.split('\n')[1];
+    if (key) held.set(key, "the keeper's key");
+    return new Secrets(held, settings['gate.harmless']);
+  }
+}

@@ -1,0 +1,82 @@
+import { createPrivateKey, createPublicKey, generateKeyPairSync, randomBytes } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+import { parseJson, readBytes, writeWhole } from './files.ts';
+import type { Repository } from './repository.ts';
+import type { Runtime } from './runtime.ts';
+
+export const KEEPER_FILE = 'ledger/keeper.json';
+
+export interface KeeperRecord {
+  /** In OpenSSH's form. */
+  publicKey: string;
+  /** Rises by one at each claim. */
+  epoch: number;
+  claimedAt: string;
+}
+
+export function parseKeeperRecord(text: string | undefined): Partial<KeeperRecord> {
+  return (parseJson(text ?? '') ?? {}) as Partial<KeeperRecord>;
+}
+
+export function userHome(runtime: Runtime): string {
+  return runtime.env.HOME || homedir();
+}
+
+/** Holds every home's key, desk and raw logs. */
+export function stateRoot(runtime: Runtime): string {
+  const base = runtime.env.XDG_STATE_HOME;
+  return join(base && isAbsolute(base) ? base : join(userHome(runtime), '.local', 'state'), 'selfsame');
+}
+
+function copyId(root: string): string | undefined {
+  const id = readBytes(join(root, '.git', 'selfsame', 'id'))?.toString();
+  return id && /^[0-9a-f]{12}$/.test(id) ? id : undefined;
+}
+
+/**
+ * This working copy's folder outside the home. The id that finds it lives in `.git`, so it follows a move but not a
+ * clone. A `cp -r` carries the id along, and is told apart by the original still being there.
+ */
+export function findState(repository: Repository, runtime: Runtime): string | undefined {
+  const id = copyId(repository.root);
+  if (!id) return undefined;
+  const state = join(stateRoot(runtime), id);
+  const original = readBytes(join(state, 'home'))?.toString();
+  return original && (original === repository.root || copyId(original) !== id) ? state : undefined;
+}
+
+/** Makes this working copy's state folder, or records that the home has moved. */
+export function bindState(repository: Repository, runtime: Runtime): string {
+  const found = findState(repository, runtime);
+  const id = randomBytes(6).toString('hex');
+  const state = found ?? join(stateRoot(runtime), id);
+  if (readBytes(join(state, 'home'))?.toString() === repository.root) return state;
+  mkdirSync(state, { recursive: true, mode: 0o700 });
+  writeWhole(join(state, 'home'), repository.root, { durable: true });
+  if (!found) writeWhole(join(repository.local, 'id'), id, { durable: true });
+  return state;
+}
+
+export function readKey(state: string | undefined): string | undefined {
+  return state && readBytes(join(state, 'keeper.key'))?.toString();
+}
+
+export function publicKeyOf(privateKey: string): string | undefined {
+  try {
+    const { x = '' } = createPublicKey(createPrivateKey(privateKey)).export({ format: 'jwk' });
+    const wire = Buffer.concat([Buffer.from('\0\0\0\x0bssh-ed25519\0\0\0\x20'), Buffer.from(x, 'base64url')]);
+    return `ssh-ed25519 ${wire.toString('base64')}`;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Stores a new private key and returns the record that makes its holder the keeper. */
+export function makeKey(state: string, previous: Partial<KeeperRecord>, now: number): KeeperRecord {
+  const key = generateKeyPairSync('ed25519').privateKey.export({ format: 'pem', type: 'pkcs8' }).toString();
+  writeWhole(join(state, 'keeper.key'), key, { mode: 0o600, durable: true });
+  const epoch = (Number(previous.epoch) || 0) + 1;
+  return { publicKey: publicKeyOf(key) ?? '', epoch, claimedAt: new Date(now).toISOString() };
+}

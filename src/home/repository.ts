@@ -1,0 +1,148 @@
+import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type Blob, MODES, type Mode } from './blob.ts';
+import { readBytes, removeAll } from './files.ts';
+import { type GitOptions, type GitResult, git, splitZ } from './git.ts';
+import { Refusal } from './refusal.ts';
+import type { Runtime } from './runtime.ts';
+
+type Extra = Partial<GitOptions>;
+
+/** One side of a change: `MODE ID`, or null where there is no file. */
+export type Entry = string | null;
+
+export interface Difference {
+  path: string;
+  before: Entry;
+  after: Entry;
+}
+
+const UNFINISHED = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply'];
+
+/** Parses the `--raw -z` output of git's diff commands. */
+export function parseDifferences(output: Buffer): Difference[] {
+  const fields = splitZ(output);
+  const differences: Difference[] = [];
+  for (let index = 0; index < fields.length; index += 2) {
+    const [oldMode, newMode, oldId, newId] = (fields[index] ?? '').slice(1).split(' ');
+    differences.push({
+      path: fields[index + 1] ?? '',
+      before: oldMode === '000000' ? null : `${oldMode} ${oldId}`,
+      after: newMode === '000000' ? null : `${newMode} ${newId}`,
+    });
+  }
+  return differences;
+}
+
+/** A home's git repository. */
+export class Repository {
+  readonly root: string;
+  readonly gitDir: string;
+  /** What belongs to this working copy and is never cloned: its locks, its index and an unfinished commit. */
+  readonly local: string;
+  readonly #runtime: Runtime;
+
+  constructor(root: string, runtime: Runtime) {
+    this.root = root;
+    this.gitDir = join(root, '.git');
+    this.local = join(this.gitDir, 'selfsame');
+    this.#runtime = runtime;
+  }
+
+  /** For refs and history. Commands that read a work tree go through `isolated`. */
+  git(args: string[], extra: Extra = {}): Promise<GitResult> {
+    const date = `@${Math.floor(this.#runtime.now() / 1000)} +0000`;
+    const env = { PATH: this.#runtime.env.PATH, GIT_DIR: this.gitDir, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
+    return git(args, { cwd: this.root, ...extra, env: { ...env, ...extra.env } });
+  }
+
+  /**
+   * Runs git on this repository's objects but in a git folder of our own, which has no config and overrides every
+   * attribute. No filter or line-ending rule can then run a program or change a byte.
+   */
+  isolated(args: string[], extra: Extra = {}): Promise<GitResult> {
+    const folder = join(this.local, 'git');
+    if (!existsSync(join(folder, 'ready'))) {
+      mkdirSync(join(folder, 'refs'), { recursive: true });
+      mkdirSync(join(folder, 'info'), { recursive: true });
+      writeFileSync(join(folder, 'info', 'attributes'), '* -text -filter -ident -working-tree-encoding\n');
+      writeFileSync(join(folder, 'HEAD'), 'ref: refs/heads/none\n');
+      writeFileSync(join(folder, 'ready'), '');
+    }
+    const env = { GIT_DIR: folder, GIT_OBJECT_DIRECTORY: join(this.gitDir, 'objects'), ...extra.env };
+    return this.git(args, { ...extra, env });
+  }
+
+  #file(name: string): string {
+    return readBytes(join(this.gitDir, name))?.toString().trim() ?? '';
+  }
+
+  /** The checked-out branch, as `refs/heads/NAME`. */
+  branch(): string | undefined {
+    return /^ref: (refs\/heads\/.+)$/.exec(this.#file('HEAD'))?.[1];
+  }
+
+  /** The current commit, or undefined before the first. */
+  async head(): Promise<string | undefined> {
+    const loose = this.#file(this.branch() ?? 'HEAD');
+    if (/^[0-9a-f]{40}$/.test(loose)) return loose;
+    return (
+      (await this.git(['rev-parse', '-q', '--verify', 'HEAD'], { accept: (code) => code === 1 })).text || undefined
+    );
+  }
+
+  /** Committing in the middle of the owner's merge would put its conflict markers into the self. */
+  requireSettled(): void {
+    if (UNFINISHED.some((name) => existsSync(join(this.gitDir, name)))) {
+      throw new Refusal(`A git merge or rebase is unfinished in ${this.root}.`, 'Finish it or abort it.');
+    }
+    if (!this.branch()) throw new Refusal(`${this.root} is not on a branch.`, 'Run `git switch main` there.');
+  }
+
+  /** The content of each entry, in one git process. */
+  async blobs(entries: Entry[]): Promise<(Blob | undefined)[]> {
+    const isBlob = (entry: Entry): entry is string => Object.values(MODES).some((mode) => entry?.startsWith(mode));
+    const ids = entries.filter(isBlob).map((entry) => `${entry.slice(7)}\n`);
+    if (ids.length === 0) return entries.map(() => undefined);
+    const { stdout } = await this.git(['cat-file', '--batch'], { input: ids.join('') });
+    let offset = 0;
+    return entries.map((entry) => {
+      if (!isBlob(entry)) return undefined;
+      const start = stdout.indexOf(0x0a, offset) + 1;
+      const size = Number(stdout.toString('latin1', offset, start).split(' ')[2]);
+      if (Number.isNaN(size)) throw new Error(`git has lost the object ${entry.slice(7)}`);
+      offset = start + size + 1;
+      return { mode: entry.slice(0, 6) as Mode, bytes: stdout.subarray(start, start + size) };
+    });
+  }
+
+  async differences(commit: string): Promise<Difference[]> {
+    const args = ['diff-tree', '-r', '-z', '--raw', '--no-renames', '--no-commit-id', '--root', commit];
+    return parseDifferences((await this.git(args)).stdout);
+  }
+
+  /** Runs a git command on contents that are in no repository, each in a file of the given name. */
+  async #onFiles(files: Record<string, Buffer>, args: string[]): Promise<GitResult> {
+    const folder = mkdtempSync(join(tmpdir(), 'selfsame-'));
+    try {
+      for (const [name, bytes] of Object.entries(files)) writeFileSync(join(folder, name), bytes);
+      const env = { GIT_DIR: folder };
+      return await this.git([...args, ...Object.keys(files)], { cwd: folder, env, accept: () => true });
+    } finally {
+      removeAll(folder);
+    }
+  }
+
+  /** Both sides' changes to `base`, or undefined where they conflict. */
+  async merge(ours: Buffer, base: Buffer, theirs: Buffer): Promise<Buffer | undefined> {
+    const { code, stdout } = await this.#onFiles({ ours, base, theirs }, ['merge-file', '-p']);
+    return code === 0 ? stdout : undefined;
+  }
+
+  /** The hunks of a unified diff. */
+  async diff(before: Buffer, after: Buffer): Promise<string> {
+    const { text } = await this.#onFiles({ before, after }, ['diff', '--no-index', '--no-color', '--no-ext-diff']);
+    return /^(@@|Binary)[\s\S]*/m.exec(text)?.[0] ?? '';
+  }
+}

@@ -1,0 +1,35 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+
+/** What selfsame takes from the world around it. Tests pass their own. */
+export interface Runtime {
+  now(): number;
+  /** In [0, 1). For ids, not for keys. */
+  random(): number;
+  env: Record<string, string | undefined>;
+}
+
+export const systemRuntime: Runtime = { now: Date.now, random: Math.random, env: process.env };
+
+export function randomHex(runtime: Runtime, digits: number): string {
+  return Math.floor(runtime.random() * 16 ** digits)
+    .toString(16)
+    .padStart(digits, '0');
+}
+
+function findPackageRoot(from: string): string {
+  return existsSync(join(from, 'package.json')) || dirname(from) === from ? from : findPackageRoot(dirname(from));
+}
+
+export const packageRoot = findPackageRoot(import.meta.dirname);
+
+/** The program and first argument that start this same selfsame, whatever is on PATH. */
+export const selfCommand = [process.execPath, join(packageRoot, 'bin', 'selfsame.js')] as const;
+
+export function packageText(path: string): string {
+  return readFileSync(join(packageRoot, path), 'utf8');
+}
+
+export function packageVersion(): string {
+  return (JSON.parse(packageText('package.json')) as { version: string }).version;
+}

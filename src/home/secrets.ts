@@ -1,0 +1,159 @@
+import { createRequire } from 'node:module';
+import { decodeText } from './text.ts';
+
+interface Finding {
+  what: string;
+  start: number;
+  end: number;
+}
+
+/** The part of secretlint's rule interface that its scanners use. */
+interface ScannerRule {
+  meta: { id: string; type: string };
+  create(
+    context: {
+      createTranslator(): (id: string, values?: Record<string, unknown>) => unknown[];
+      report(finding: { message: unknown[]; range: [number, number] }): void;
+    },
+    options: object,
+  ): { file(source: { content: string; filePath: string; ext: string }): void };
+}
+
+let rules: ScannerRule[] | undefined;
+
+/**
+ * The rules are called directly. Secretlint's own runner obeys "disable" comments in the text that it scans, is
+ * asynchronous, and keeps a profile of every scan, which a daemon that runs for months cannot afford.
+ */
+function scannerRules(): ScannerRule[] {
+  const load = createRequire(import.meta.url);
+  rules ??= (load('@secretlint/secretlint-rule-preset-recommend') as { rules: ScannerRule[] }).rules.filter(
+    (rule) => rule.meta.type === 'scanner',
+  );
+  return rules;
+}
+
+/** What secretlint misses, or matches only at one exact length. */
+const PATTERNS: [string, RegExp][] = [
+  ['a Telegram bot token', /(?<!\d)\d{8,12}:[\w-]{35}(?![\w-])/g],
+  ['an API key', /\bsk-(?:ant|proj|svcacct|or)-[\w-]{20,}/g],
+  ['an AWS access key', /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/g],
+  ['a Google API key', /\bAIza[\w-]{35}(?![\w-])/g],
+  ['a private key', /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\n){1,80}[\w+/=]{20}(?:[\w+/=\s]|\\n){0,20000}/g],
+];
+
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL/i;
+const SHORTEST_VALUE = 8;
+/** Some rules take quadratic time on hostile text, so they see it in overlapping pieces. */
+const PIECE = 16_384;
+const OVERLAP = 2048;
+
+/**
+ * The values in `env` that must reach no git object: those passed to the engine, and those whose names say that they
+ * are secret. Paths and plain addresses are neither.
+ */
+export function heldValues(env: Record<string, string | undefined>, passed: string[]): Map<string, string> {
+  const values = new Map<string, string>();
+  for (const [name, value = ''] of Object.entries(env)) {
+    const secretName = SECRET_NAME.test(name);
+    if (value.length < SHORTEST_VALUE || !(secretName || passed.includes(name))) continue;
+    const isPlace = /^\/[\w.@ -]+(\/[\w.@ -]*)+$|^https?:\/\/[\w.:-]+(\/[\w./-]{0,12})?$/.test(value);
+    // A value such as `production` would otherwise be censored in every note.
+    const isWord = !(secretName && passed.includes(name)) && /^([a-z]{1,15}|\d{1,12})$/i.test(value);
+    if (!isPlace && !isWord) values.set(value, name);
+  }
+  return values;
+}
+
+function occurrences(text: string, value: string, what: string): Finding[] {
+  const found: Finding[] = [];
+  for (let start = text.indexOf(value); start >= 0; start = text.indexOf(value, start + value.length)) {
+    found.push({ what, start, end: start + value.length });
+  }
+  return found;
+}
+
+function lint(content: string): Finding[] {
+  const found: Finding[] = [];
+  for (const rule of scannerRules()) {
+    const what = `a credential (${rule.meta.id.replace(/.*rule-/, '')})`;
+    const report = ({ message, range }: { message: unknown[]; range: [number, number] }) => {
+      // Some rules report a range that stops short of the secret, which they do name in the message.
+      const named = message.filter((value): value is string => typeof value === 'string' && value.length >= 16);
+      const places = named.flatMap((value) => occurrences(content, value, what));
+      found.push(...(places.length > 0 ? places : [{ what, start: range[0], end: range[1] }]));
+    };
+    const context = {
+      report,
+      createTranslator:
+        () =>
+        (_id: string, values = {}) =>
+          Object.values(values),
+    };
+    rule.create(context, {}).file({ content, filePath: 'text', ext: '' });
+  }
+  return found;
+}
+
+/** Finds and removes secrets: known formats, and the exact values that this process holds. */
+export class Secrets {
+  readonly #held: Map<string, string>;
+  readonly #harmless: string[];
+
+  constructor(held: Map<string, string>, harmless: string[]) {
+    this.#held = held;
+    this.#harmless = harmless;
+  }
+
+  #findQuickly(text: string): Finding[] {
+    const found = [...this.#held].flatMap(([value, name]) => occurrences(text, value, `the value of ${name}`));
+    for (const [what, pattern] of PATTERNS) {
+      for (const match of text.matchAll(pattern))
+        found.push({ what, start: match.index, end: match.index + match[0].length });
+    }
+    return found;
+  }
+
+  #find(text: string): Finding[] {
+    const found = this.#findQuickly(text);
+    // Every format that the rules know has a long unbroken run. Plain prose then never pays for loading them.
+    for (let offset = 0; offset < text.length; offset += PIECE) {
+      const piece = text.slice(offset, offset + PIECE + OVERLAP);
+      if (!/\S{14}/.test(piece)) continue;
+      for (const { what, start, end } of lint(piece)) found.push({ what, start: offset + start, end: offset + end });
+    }
+    return found;
+  }
+
+  #real(text: string, found: Finding[]): Finding[] {
+    const isHarmless = ({ start, end }: Finding) =>
+      this.#harmless.some((known) => known.includes(text.slice(start, end)));
+    return found.filter((finding) => !isHarmless(finding)).sort((one, other) => one.start - other.start);
+  }
+
+  #replace(text: string, found: Finding[]): string {
+    let result = '';
+    let position = 0;
+    for (const { start, end } of this.#real(text, found)) {
+      if (start >= position) result += `${text.slice(position, start)}[redacted]`;
+      position = Math.max(position, end);
+    }
+    return result + text.slice(position);
+  }
+
+  /** Names the first secret and its line, without repeating it. */
+  describe(content: string | Buffer): string | undefined {
+    const text = typeof content === 'string' ? content : decodeText(content);
+    const [first] = this.#real(text, this.#find(text));
+    return first && `${first.what} on line ${text.slice(0, first.start).split('\n').length}`;
+  }
+
+  redact(text: string): string {
+    return this.#replace(text, this.#find(text));
+  }
+
+  /** Held values and our own patterns only: cheap enough for every line of a raw log, which never enters git. */
+  redactQuickly(text: string): string {
+    return this.#replace(text, this.#findQuickly(text));
+  }
+}

@@ -1,0 +1,107 @@
+import * as type from './setting-types.ts';
+
+/** The version of the files in a home. A home with a higher number is refused. */
+export const FORMAT = 1;
+
+export const ENGINE_KINDS = ['claude', 'command', 'demo'] as const;
+export type EngineKind = (typeof ENGINE_KINDS)[number];
+
+interface Setting<T> {
+  type: type.SettingType<T>;
+  /** As it is written in the file. */
+  default: unknown;
+  help: string;
+}
+
+function setting<T>(kind: type.SettingType<T>, fallback: unknown, help: string): Setting<T> {
+  return { type: kind, default: fallback, help };
+}
+
+const { optional, listOf } = type;
+
+/** Every setting. The commented file, the checks and the reference all come from here. */
+export const SETTINGS = {
+  format: setting(type.count, FORMAT, 'The version of the files in this home. Leave it as it is.'),
+  timezone: setting(type.zone, 'UTC', 'The IANA zone for days, months and active hours.'),
+
+  'engine.kind': setting(type.choice(...ENGINE_KINDS), 'claude', 'What runs the model: claude, command or demo.'),
+  'engine.model': setting(
+    type.word,
+    'claude-sonnet-4-6',
+    "Pinned, because a CLI's own default can be its dearest model.",
+  ),
+  'engine.command': setting(type.command, [], 'Program and arguments: what `command` runs, or where `claude` is.'),
+  'engine.env': setting(
+    listOf(type.variable),
+    [],
+    'Variables that the engine may inherit. An API key is passed, and so billed, only if it is named here.',
+  ),
+
+  'wake.min': setting(type.duration, '10m', 'The soonest that the agent may ask to wake again.'),
+  'wake.max': setting(type.duration, '24h', 'The latest that it may ask for.'),
+  'wake.default': setting(
+    type.duration,
+    '1h',
+    'The gap when it has work and asks for nothing; kept within min and max.',
+  ),
+  'wake.idle': setting(type.duration, '8h', 'Wakes that change nothing back off to this gap, even past max.'),
+  'wake.timeout': setting(type.duration, '20m', 'The longest that one wake may run.'),
+  'wake.hours': setting(
+    optional(type.hours),
+    null,
+    'Active hours, such as 08:00-22:00. Your messages and directives wake it at any hour.',
+  ),
+  'wake.days': setting(listOf(type.day), [], 'Active days, such as [mon, tue, wed, thu, fri]. Empty means every day.'),
+
+  'budget.wake.usd': setting(type.dollars, 1.5, 'Dollars for one wake, at list prices, also on a subscription.'),
+  'budget.wake.tokens': setting(type.count, '5M', 'Tokens for one wake: input, cached and output together.'),
+  'budget.day.usd': setting(type.dollars, 10, 'Dollars a day.'),
+  'budget.day.tokens': setting(type.count, '30M', 'Tokens a day.'),
+  'budget.day.wakes': setting(type.count, 24, 'Wakes a day.'),
+  'budget.day.minutes': setting(type.amount, 240, 'Minutes of engine time a day.'),
+  'budget.month.usd': setting(type.dollars, 200, 'Dollars a calendar month.'),
+  'budget.keep.owner': setting(type.share, '10%', "The share of each day's caps kept for answering you."),
+  'budget.keep.night': setting(type.share, '10%', "The share of each day's caps kept for the night."),
+  'budget.pace': setting(type.flag, true, "Spread the agent's own wakes over the day, so that the budget lasts."),
+
+  'limits.kernel': setting(type.size, '16KB', 'The size of MEMORY.md.'),
+  'limits.directives': setting(type.size, '32KB', 'The size of all open directives together.'),
+  'limits.working': setting(type.size, '8KB', 'The size of working.md.'),
+  'limits.file': setting(type.size, '2MB', 'The size of any one file that is committed.'),
+  'limits.wake': setting(type.size, '20MB', 'The size of all files that one wake lands.'),
+  'limits.files': setting(type.count, 1000, 'The number of files that one wake lands.'),
+  'limits.deletions': setting(type.count, 20, 'The number of files that one wake deletes. Moves do not count.'),
+
+  'gate.harmless': setting(listOf(type.word), [], 'Exact strings that look like secrets and are not.'),
+  transcripts: setting(type.choice('home', 'local'), 'home', 'home commits them; local keeps them on this machine.'),
+
+  'sandbox.mode': setting(
+    type.choice('auto', 'required', 'off'),
+    'auto',
+    'auto uses bubblewrap where it works; required refuses to wake without it; off never uses it.',
+  ),
+  'sandbox.write': setting(listOf(type.folder), [], 'Other folders that a wake may write.'),
+
+  'alerts.webhook': setting(
+    optional(type.address),
+    null,
+    'A URL that gets each alert as JSON, or env:NAME to hold it.',
+  ),
+  'alerts.command': setting(type.command, [], 'Program and arguments that get each alert on stdin.'),
+  'alerts.deadman': setting(optional(type.address), null, 'A URL that is pinged while all is well, or env:NAME.'),
+  'alerts.stall': setting(type.duration, '2m', 'How long without progress before the watchdog steps in.'),
+};
+
+export type SettingKey = keyof typeof SETTINGS;
+export type Settings = { [K in SettingKey]: (typeof SETTINGS)[K] extends Setting<infer T> ? T : never };
+
+export const SETTING_KEYS = Object.keys(SETTINGS) as SettingKey[];
+
+export function isSettingKey(key: string): key is SettingKey {
+  return Object.hasOwn(SETTINGS, key);
+}
+
+/** A name with settings under it, such as `budget.day`. */
+export function isSettingGroup(key: string): boolean {
+  return SETTING_KEYS.some((known) => known.startsWith(`${key}.`));
+}

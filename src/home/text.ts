@@ -1,0 +1,72 @@
+import { closest, distance } from 'fastest-levenshtein';
+
+/** Text as editors save it: UTF-8 with or without a mark, UTF-16 with one, Windows-1252, any line ending. */
+export function decodeText(bytes: Buffer): string {
+  return decodeExactly(bytes).replace(/\r\n?/g, '\n');
+}
+
+function decodeExactly(bytes: Buffer): string {
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder('utf-16le').decode(bytes);
+  if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder('utf-16be').decode(bytes);
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    // One torn character must not turn every other one into mojibake.
+    const loose = new TextDecoder('utf-8').decode(bytes);
+    return /[^\p{ASCII}\uFFFD]/u.test(loose) ? loose : new TextDecoder('windows-1252').decode(bytes);
+  }
+}
+
+/** Drops blank lines around a text and keeps the first line's indent. */
+export function tidy(text: string): string {
+  return text
+    .replace(/\r\n?/g, '\n')
+    .replace(/^\s*\n/, '')
+    .trimEnd();
+}
+
+export function byteLength(text: string): number {
+  return Buffer.byteLength(text);
+}
+
+/** At most `max` characters, and visibly cut when there were more. */
+export function clip(text: string, max: number): string {
+  return text.length <= max ? text : `${text.slice(0, max - 1).toWellFormed()}…`;
+}
+
+export function oneLine(text: string, max = 100): string {
+  return clip(text.replace(/[\s\p{Cc}]+/gu, ' ').trim(), max);
+}
+
+/** The first few names, and how many follow. */
+export function nameSome(names: string[], most: number): string {
+  const rest = names.length - most;
+  return names.slice(0, most).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+/** A Markdown fence that nothing inside it can close, so that quoted text cannot pose as the text around it. */
+export function fence(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const mark = '`'.repeat(longest + 1);
+  return `${mark}\n${text}${text.endsWith('\n') ? '' : '\n'}${mark}`;
+}
+
+export function nearest(word: string, choices: readonly string[]): string {
+  return closest(word.slice(0, 200), choices);
+}
+
+export function isNear(word: string, other: string): boolean {
+  return distance(word.slice(0, 200), other) <= 2;
+}
+
+export function shellQuote(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** Aligned columns, for a terminal. */
+export function columns(rows: string[][]): string {
+  const width = (index: number) => rows.reduce((most, row) => Math.max(most, row[index]?.length ?? 0), 0);
+  const widths = (rows[0] ?? []).map((_, index) => width(index));
+  const line = (row: string[]) => row.map((cell, index) => cell.padEnd(widths[index] ?? 0)).join('  ');
+  return rows.map((row) => line(row).trimEnd()).join('\n');
+}

@@ -1,0 +1,99 @@
+import { type Blob, readBlob, sameBlob, textBlob } from './blob.ts';
+import { type Author, commit, finishCommit, hasUnfinishedCommit } from './commit.ts';
+import { commitHandEdits, type Uncommitted } from './hand-edits.ts';
+import type { Files, Home } from './home.ts';
+import { bindState } from './keeper.ts';
+import { acquire, isLocked } from './locks.ts';
+import { formatDuration, MINUTE } from './quantity.ts';
+import { Refusal } from './refusal.ts';
+import { decodeText } from './text.ts';
+
+/** Changes to a home that become one commit. Reads see the changes made so far. */
+export class Transaction implements Files {
+  readonly home: Home;
+  readonly uncommitted: Uncommitted;
+  readonly #writes = new Map<string, Blob | undefined>();
+
+  constructor(home: Home, uncommitted: Uncommitted) {
+    this.home = home;
+    this.uncommitted = uncommitted;
+  }
+
+  blob(path: string): Blob | undefined {
+    return this.#writes.has(path) ? this.#writes.get(path) : readBlob(this.home.path(path));
+  }
+
+  text(path: string): string | undefined {
+    if (!this.#writes.has(path)) return this.home.text(path);
+    const blob = this.#writes.get(path);
+    return blob && decodeText(blob.bytes);
+  }
+
+  list(folder: string): string[] {
+    const names = new Set(this.home.list(folder));
+    for (const [path, blob] of this.#writes) {
+      if (!path.startsWith(`${folder}/`)) continue;
+      const [name = '', ...deeper] = path.slice(folder.length + 1).split('/');
+      if (blob) names.add(name);
+      else if (deeper.length === 0) names.delete(name);
+    }
+    return [...names].sort();
+  }
+
+  put(path: string, blob: Blob | undefined): void {
+    this.#writes.set(path, blob);
+  }
+
+  write(path: string, text: string): void {
+    // A secret that the owner pasted into a record kept it out of git. Rewriting the record must not carry it in.
+    this.put(path, textBlob(Object.hasOwn(this.uncommitted, path) ? this.home.secrets().redact(text) : text));
+  }
+
+  append(path: string, text: string, heading = ''): void {
+    const old = this.text(path) ?? heading;
+    this.write(path, old + (old === '' || old.endsWith('\n') ? '' : '\n') + text);
+  }
+
+  remove(path: string): void {
+    this.put(path, undefined);
+  }
+
+  /** Returns the new commit, or undefined if nothing differs. */
+  async commit(message: string, author: Author = 'owner'): Promise<string | undefined> {
+    const writes = new Map([...this.#writes].filter(([path, blob]) => !sameBlob(blob, readBlob(this.home.path(path)))));
+    this.#writes.clear();
+    return writes.size > 0 ? commit(this.home.repository, { message, author, writes }) : undefined;
+  }
+}
+
+const PATIENCE = MINUTE;
+
+/** For `init` and `keeper claim`, which make the keeper that `transact` asks for. */
+export async function transactAsAnyone<T>(home: Home, change: (tx: Transaction) => Promise<T> | T): Promise<T> {
+  const mutex = await acquire(home.lockPath('mutex'), PATIENCE);
+  if (!mutex) {
+    const waited = `Another selfsame process has been committing for ${formatDuration(PATIENCE)}.`;
+    throw new Refusal(waited, 'If it is frozen, `selfsame watchdog` ends it.', 'busy');
+  }
+  try {
+    home.repository.requireSettled();
+    bindState(home.repository, home.runtime);
+    await finishCommit(home.repository);
+    home.reload();
+    return await change(new Transaction(home, await commitHandEdits(home)));
+  } finally {
+    mutex.release();
+  }
+}
+
+/** The only way to write a home: under the mutex, after any unfinished commit and the owner's hand edits. */
+export async function transact<T>(home: Home, change: (tx: Transaction) => Promise<T> | T): Promise<T> {
+  home.requireKeeper();
+  return transactAsAnyone(home, change);
+}
+
+/** For readers, so that they do not show a commit that a crash left half written. If it cannot be finished, they still read. */
+export async function finishInterruptedCommit(home: Home): Promise<void> {
+  if (hasUnfinishedCommit(home.repository) && !isLocked(home.lockPath('mutex')))
+    await transact(home, () => {}).catch(() => {});
+}

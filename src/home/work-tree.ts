@@ -1,0 +1,109 @@
+import { isUtf8 } from 'node:buffer';
+import { constants, copyFileSync, existsSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Blob, fingerprint, foldersAbove, readBlob } from './blob.ts';
+import { lookAt, readBytes } from './files.ts';
+import type { GitResult } from './git.ts';
+import { type Entry, parseDifferences, type Repository } from './repository.ts';
+
+/** A path that may differ from the index. Its size is known before it is read, so that a huge file never is. */
+export interface Touched {
+  path: string;
+  before: Entry;
+  /** `repository` is a folder with its own `.git`, which git cannot store as files. */
+  kind: 'file' | 'gone' | 'repository';
+  size: number;
+}
+
+export interface Scan {
+  touched: Touched[];
+  /** New files whose names are not UTF-8. */
+  misnamed: Buffer[];
+  /** Git could not look into some folder. */
+  incomplete: boolean;
+}
+
+/** A folder of files beside an index that only the runtime uses: the home itself, or a desk. */
+export class WorkTree {
+  readonly root: string;
+  readonly #repository: Repository;
+  readonly #index: string;
+
+  constructor(repository: Repository, root: string, index: string) {
+    this.#repository = repository;
+    this.root = root;
+    this.#index = index;
+  }
+
+  git(args: string[], input?: string): Promise<GitResult> {
+    const env = { GIT_WORK_TREE: this.root, GIT_INDEX_FILE: this.#index };
+    return this.#repository.isolated(args, { cwd: this.root, env, input });
+  }
+
+  /** The commit that the index holds. Unknown while it is being changed, and so after a crash. */
+  get commit(): string | undefined {
+    return existsSync(this.#index) ? readBytes(`${this.#index}.commit`)?.toString() : undefined;
+  }
+
+  /** Runs `change` on the index; it returns the commit that the index then holds. The caller holds a lock. */
+  async update(change: () => Promise<string>): Promise<string> {
+    if (!this.commit) rmSync(this.#index, { force: true });
+    rmSync(`${this.#index}.lock`, { force: true });
+    this.forget();
+    const commit = await change();
+    writeFileSync(`${this.#index}.commit`, commit);
+    return commit;
+  }
+
+  /** Records new time stamps, so that files which were only touched are not read again at every scan. */
+  async refresh(): Promise<void> {
+    rmSync(`${this.#index}.lock`, { force: true });
+    await this.git(['update-index', '-q', '--refresh']);
+  }
+
+  forget(): void {
+    rmSync(`${this.#index}.commit`, { force: true });
+  }
+
+  /** Gives ordinary git a copy of the index, no newer than ours: git's change detection relies on that time stamp. */
+  copyIndex(path: string): void {
+    const temporary = `${this.#index}.copy`;
+    const { atime, mtimeMs } = statSync(this.#index);
+    copyFileSync(this.#index, temporary, constants.COPYFILE_FICLONE);
+    utimesSync(temporary, atime, Math.floor(mtimeMs / 1000));
+    renameSync(temporary, path);
+  }
+
+  async scan(excludes: string[]): Promise<Scan> {
+    const [tracked, others] = await Promise.all([
+      this.git(['diff-files', '--raw', '-z', '--ignore-submodules']),
+      this.git(['ls-files', '--others', '-z', ...excludes]),
+    ]);
+    const names = others.stdout
+      .toString('latin1')
+      .split('\0')
+      .slice(0, -1)
+      .map((name) => Buffer.from(name, 'latin1'));
+    const added = names.filter((name) => isUtf8(name)).map((name) => ({ path: name.toString(), before: null }));
+    return {
+      touched: [...parseDifferences(tracked.stdout), ...added].map(({ path, before }) => this.#look(path, before)),
+      misnamed: names.filter((name) => !isUtf8(name)),
+      incomplete: /Permission denied/.test(others.stderr + tracked.stderr),
+    };
+  }
+
+  #look(path: string, before: Entry): Touched {
+    if (path.endsWith('/')) return { path: path.slice(0, -1), before, kind: 'repository', size: 0 };
+    // A file reached through a link is somewhere else, and is never read as if it were here.
+    const reachable = !before || foldersAbove(path).every((folder) => lookAt(join(this.root, folder))?.isDirectory());
+    const stats = reachable ? lookAt(join(this.root, path)) : undefined;
+    if (!stats?.isFile() && !stats?.isSymbolicLink()) return { path, before, kind: 'gone', size: 0 };
+    return { path, before, kind: 'file', size: stats.size };
+  }
+
+  /** What a touched path holds now, and whether that really differs: a new time stamp alone is no change. */
+  read(touched: Touched): { blob: Blob | undefined; changed: boolean } {
+    const blob = touched.kind === 'file' ? readBlob(join(this.root, touched.path)) : undefined;
+    return { blob, changed: fingerprint(blob) !== touched.before };
+  }
+}

@@ -1,0 +1,44 @@
+import { fromJsonSchema, McpServer } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { explain } from '../home/refusal.ts';
+import { packageVersion } from '../home/runtime.ts';
+import { ask } from '../wake/connection.ts';
+import { isWakeTool, type Operation, toolName } from '../wake/operation.ts';
+
+const TYPES = { flag: 'boolean', count: 'integer', text: 'string' } as const;
+
+function inputSchema({ parameters }: Operation) {
+  const entries = Object.entries(parameters);
+  const properties = entries.map(([name, { type = 'text', help, choices }]) => [
+    name,
+    { type: TYPES[type as keyof typeof TYPES], description: help, ...(choices && { enum: choices }) },
+  ]);
+  return fromJsonSchema({
+    type: 'object',
+    properties: Object.fromEntries(properties),
+    required: entries.filter(([, { optional, type }]) => !optional && type !== 'flag').map(([name]) => name),
+  });
+}
+
+/** Serves a wake's tools on stdio. It decides nothing: each call goes to the runtime over the wake's connection. */
+export function serveTools(socket: string, operations: Operation[]): void {
+  serveStdio(() => {
+    const server = new McpServer({ name: 'selfsame', version: packageVersion() });
+    for (const tool of operations.filter(isWakeTool)) {
+      const annotations = { readOnlyHint: Boolean(tool.read) };
+      server.registerTool(
+        toolName(tool),
+        { description: tool.summary, inputSchema: inputSchema(tool), annotations },
+        async (input) => {
+          try {
+            const { text, warnings = [] } = await ask(socket, tool.name, input);
+            return { content: [{ type: 'text', text: [text, ...warnings].join('\n') }] };
+          } catch (error) {
+            return { content: [{ type: 'text', text: explain(error) }], isError: true };
+          }
+        },
+      );
+    }
+    return server;
+  });
+}

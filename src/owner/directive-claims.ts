@@ -1,0 +1,82 @@
+import type { Home } from '../home/home.ts';
+import { KB } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
+import { iso } from '../home/time.ts';
+import { type Transaction, transact } from '../home/transaction.ts';
+import { wakeAfter } from '../wake/chain.ts';
+import type { RunAtDesk } from '../wake/feature.ts';
+import { loadSchedule, writeSchedule } from '../wake/schedule.ts';
+import { type Directive, findDirective, isOpen, readDirectives, writeDirective } from './directives.ts';
+import { cleanWords } from './words.ts';
+
+export interface ClaimRequest {
+  id: string;
+  evidence: string;
+}
+
+const EVIDENCE_BYTES = 2 * KB;
+
+function requireClaimable(directive: Directive): Directive {
+  if (!isOpen(directive)) throw new Refusal(`${directive.id} is ${directive.status} already.`);
+  if (directive.standing)
+    throw new Refusal(`${directive.id} is a standing directive. It has no end, so it cannot be claimed.`);
+  return directive;
+}
+
+export function checkClaim(
+  home: Home,
+  name: string,
+  evidence: string,
+): { directive: Directive; request: ClaimRequest } {
+  const directive = requireClaimable(findDirective(home, name));
+  return {
+    directive,
+    request: { id: directive.id, evidence: cleanWords(home, 'The evidence', evidence, EVIDENCE_BYTES).text },
+  };
+}
+
+/** Returns the directive as it was before. */
+export function recordClaim(tx: Transaction, { id, evidence }: ClaimRequest, by: string): Directive {
+  const directive = requireClaimable(findDirective(tx, id));
+  const claim = { at: iso(tx.home.now()), by, evidence, verified: null, result: null };
+  writeDirective(tx, { ...directive, status: 'claimed', claim });
+  return directive;
+}
+
+export function describeState({ status, standing, check, claim }: Directive): string {
+  if (status !== 'claimed') return standing && status === 'open' ? 'standing' : status;
+  if (!check) return 'claimed, unverified (no check)';
+  if (typeof claim?.verified !== 'boolean') return 'claimed, unverified (the check has yet to run)';
+  return claim.verified ? 'claimed, verified' : 'claimed, unverified (the check failed)';
+}
+
+/** Runs the owner's check for each claim that has not had it, against what landed and not against the agent's word. */
+export async function verifyClaims(home: Home, run: RunAtDesk): Promise<string[]> {
+  const reports: string[] = [];
+  for (const { id, status, check, claim } of readDirectives(home).directives) {
+    if (status !== 'claimed' || !check || claim?.verified !== null) continue;
+    const { passed, detail } = await run(check);
+    await transact(home, async (tx) => {
+      const schedule = await loadSchedule(tx);
+      const current = findDirective(tx, id);
+      if (current.claim?.at !== claim.at || current.check !== check) return;
+      writeDirective(tx, { ...current, claim: { ...claim, verified: passed, result: detail } });
+      // An agent that went to sleep believing that it was done has to hear that it is not.
+      if (!passed && !schedule.next) {
+        const next = wakeAfter(
+          home.settings['wake.default'],
+          `the check of ${id} failed`,
+          schedule.idle,
+          home.settings,
+          home.now(),
+        );
+        writeSchedule(tx, { ...schedule, next });
+      }
+      await tx.commit(`Check ${id}: ${passed ? 'verified' : 'failed'}`, 'selfsame');
+    });
+    reports.push(
+      passed ? `${id}: the check passed, so the claim is verified.` : `${id}: the check failed (${detail}).`,
+    );
+  }
+  return reports;
+}

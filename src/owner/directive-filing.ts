@@ -1,0 +1,80 @@
+import { Refusal } from '../home/refusal.ts';
+import { iso } from '../home/time.ts';
+import type { Transaction } from '../home/transaction.ts';
+import {
+  type Directive,
+  directiveId,
+  isOpen,
+  numberOf,
+  readDirectives,
+  sizeProblem,
+  writeDirective,
+} from './directives.ts';
+import { checkWords, overlap, sameWords } from './words.ts';
+
+export interface Filing {
+  text: string;
+  priority?: Directive['priority'] | undefined;
+  standing?: boolean;
+  check?: string | undefined;
+}
+
+const NEARLY_THE_SAME = 0.6;
+
+/** Writes a directive that is to be open, unless the open ones would then be too big to arrive whole. */
+export function writeOpenDirective(tx: Transaction, directive: Directive): void {
+  const others = readDirectives(tx).directives.filter(({ id }) => id !== directive.id);
+  const problem = sizeProblem(tx.home, [...others, directive]);
+  if (problem) throw new Refusal(`With this one, ${problem}.`, 'Close or cancel some, or raise the limit.');
+  writeDirective(tx, directive);
+}
+
+/**
+ * The very same words count as asking again for an open directive. Similar words are counted too, but get a
+ * directive of their own, because the difference may be the point.
+ */
+export function fileDirective(tx: Transaction, filing: Filing): { directive: Directive; isNew: boolean } {
+  const { home } = tx;
+  const text = checkWords('The directive', filing.text, home.settings['limits.directives']);
+  const check = filing.check?.trim() || null;
+  const secret = home.secrets().describe(`${text}\n${check ?? ''}`);
+  if (secret) {
+    const hint =
+      'A directive is stored word for word in git, so leave the secret out. If it is none, list it in gate.harmless.';
+    throw new Refusal(`The directive holds ${secret}.`, hint);
+  }
+  if (filing.standing && check)
+    throw new Refusal('A standing directive has no end, so it takes no check.', undefined, 'usage');
+
+  const now = iso(home.now());
+  const { directives } = readDirectives(tx);
+  const same = directives.find((old) => isOpen(old) && sameWords(old.text, text));
+  const similar = directives.findLast((old) => sameWords(old.text, text) || overlap(old.text, text) >= NEARLY_THE_SAME);
+  const numbers = tx.list('directives').map((name) => numberOf(name) || 0);
+  const directive: Directive = same
+    ? {
+        ...same,
+        status: 'open',
+        priority: filing.priority ?? same.priority,
+        standing: filing.standing || same.standing,
+        asked: same.asked + 1,
+        renewed: now,
+        check: check ?? same.check,
+        claim: null,
+      }
+    : {
+        id: directiveId(Math.max(0, ...numbers) + 1),
+        status: 'open',
+        priority: filing.priority ?? 'normal',
+        standing: filing.standing ?? false,
+        received: now,
+        asked: (similar?.asked ?? 0) + 1,
+        renewed: null,
+        repeats: similar?.id ?? null,
+        check,
+        claim: null,
+        text,
+      };
+  writeOpenDirective(tx, directive);
+  return { directive, isNew: !same };
+}

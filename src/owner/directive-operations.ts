@@ -1,0 +1,181 @@
+import type { Home } from '../home/home.ts';
+import { formatDuration } from '../home/quantity.ts';
+import { explain, Refusal } from '../home/refusal.ts';
+import { columns, oneLine } from '../home/text.ts';
+import { iso } from '../home/time.ts';
+import { transact } from '../home/transaction.ts';
+import { afterLanding } from '../wake/desk-commands.ts';
+import { type Owner, operation, type Reply, storing } from '../wake/operation.ts';
+import { asWriter } from '../wake/recover.ts';
+import { type ClaimRequest, checkClaim, describeState, recordClaim } from './directive-claims.ts';
+import { fileDirective, writeOpenDirective } from './directive-filing.ts';
+import { type Directive, findDirective, isOpen, PRIORITIES, readDirectives, writeDirective } from './directives.ts';
+
+const id = { help: 'Such as OD-001.', position: 'word' } as const;
+
+export function ageOf(home: Home, { received }: Directive): string {
+  return received ? formatDuration(home.now() - Date.parse(received)) : 'unknown';
+}
+
+const add = operation({
+  name: 'directive add',
+  summary: 'File a lasting requirement. It is in every briefing, word for word, until you close or cancel it.',
+  parameters: {
+    text: { help: 'What you require.', position: 'prose' },
+    priority: { help: 'normal, unless you say otherwise.', choices: PRIORITIES, optional: true },
+    standing: { help: 'It has no end, such as a rule of conduct.', type: 'flag' },
+    check: { help: 'A shell command that succeeds when the work is done. It is run on each claim.', optional: true },
+  },
+  owner: ({ home }, filing) =>
+    transact(home, async (tx) => {
+      const { directive, isNew } = fileDirective(tx, filing);
+      await tx.commit(`${isNew ? 'Add' : 'Repeat'} ${directive.id}: ${oneLine(directive.text, 60)}`);
+      const repeat = `You have now asked for this ${directive.asked} times, and the agent is told so.`;
+      const filed = `Filed ${directive.id}.${directive.repeats ? ` It reads like ${directive.repeats}. ${repeat}` : ''}`;
+      return { data: directive, text: isNew ? filed : `That is ${directive.id} already. ${repeat}` };
+    }),
+});
+
+const list = operation({
+  name: 'directive list',
+  summary: 'List every directive, with its status and age.',
+  parameters: {},
+  read({ home }) {
+    const { directives, problems } = readDirectives(home);
+    const rows = directives.map((directive) => [
+      directive.id,
+      describeState(directive),
+      directive.priority,
+      ageOf(home, directive),
+      `${directive.asked}×`,
+      oneLine(directive.text, 70),
+    ]);
+    const table = columns([['ID', 'STATUS', 'PRIORITY', 'AGE', 'ASKED', 'TEXT'], ...rows]);
+    const text = rows.length > 0 ? table : 'There are no directives. File one with `selfsame directive add TEXT`.';
+    return { data: directives, text, warnings: problems };
+  },
+});
+
+function present(home: Home, directive: Directive): Reply {
+  const { received, repeats, check, claim } = directive;
+  const rows = [
+    ['Status', describeState(directive)],
+    ['Priority', directive.priority],
+    received && ['Received', home.when(received)],
+    ['Asked', `${directive.asked}×${repeats ? `, earlier as ${repeats}` : ''}`],
+    check && ['Check', check],
+    claim && ['Claimed', `by ${claim.by}${claim.at && `, ${home.when(claim.at)}`}`],
+    claim && ['Evidence', claim.evidence],
+    claim?.result && ['Result', claim.result],
+  ].filter((row) => Array.isArray(row));
+  return { data: directive, text: `${directive.id}\n${columns(rows)}\n\n${directive.text}` };
+}
+
+const show = operation({
+  name: 'directive show',
+  summary: 'Show one directive in full, with any claim and what its check said.',
+  parameters: { id },
+  read: ({ home }, input) => present(home, findDirective(home, input.id)),
+});
+
+/** During a wake the desk is taken, so the check runs when that wake lands. */
+async function verifyNow(owner: Owner, name: string): Promise<Reply> {
+  const { home, features } = owner;
+  if (findDirective(home, name).check) {
+    const signal = owner.interruption();
+    await asWriter({ home, features, signal }, () => afterLanding(home, features, signal)).catch((error) => {
+      if (!(error instanceof Refusal && error.kind === 'busy')) throw error;
+    });
+  }
+  return present(home, findDirective(home, name));
+}
+
+const claim = storing<ClaimRequest>()({
+  name: 'directive claim',
+  summary: 'Say that a directive is done, with evidence. It stays in force until the owner closes it.',
+  parameters: { id, evidence: { help: 'What shows that it is done: files, commands and what they printed.' } },
+  wake({ home, store }, input) {
+    const { directive, request } = checkClaim(home, input.id, input.evidence);
+    store(request);
+    const checked = directive.check ? ' Its check will then be run, and the next briefing has the result.' : '';
+    const data = { id: directive.id, status: 'claimed', text: directive.text };
+    return { data, text: `${directive.id} will be marked as claimed when this wake lands.${checked}` };
+  },
+  land({ tx, wake, report }, requests) {
+    for (const request of new Map(requests.map((each) => [each.id, each])).values()) {
+      try {
+        report(`Claimed ${request.id}.`, { progress: recordClaim(tx, request, wake.id).status === 'open' });
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        report(`The claim of ${request.id} was not recorded: ${explain(error)}`);
+      }
+    }
+  },
+  async owner(owner, input) {
+    await transact(owner.home, async (tx) => {
+      const { request } = checkClaim(owner.home, input.id, input.evidence);
+      recordClaim(tx, request, 'owner');
+      await tx.commit(`Claim ${request.id}`);
+    });
+    return verifyNow(owner, input.id);
+  },
+});
+
+const check = operation({
+  name: 'directive check',
+  summary: "Run a claimed directive's check again.",
+  parameters: { id },
+  async owner(owner, input) {
+    await transact(owner.home, async (tx) => {
+      const directive = findDirective(tx, input.id);
+      if (!directive.check) throw new Refusal(`${directive.id} has no check.`, 'Add a `check:` line to its file.');
+      if (directive.status !== 'claimed' || !directive.claim) throw new Refusal(`${directive.id} is not claimed.`);
+      writeDirective(tx, { ...directive, claim: { ...directive.claim, verified: null, result: null } });
+      await tx.commit(`Check ${directive.id} again`);
+    });
+    const reply = await verifyNow(owner, input.id);
+    return { ...reply, failed: (reply.data as Directive).claim?.verified !== true };
+  },
+});
+
+function ending(verb: 'Close' | 'Cancel', status: 'closed' | 'cancelled', summary: string) {
+  return operation({
+    name: `directive ${verb.toLowerCase()}`,
+    summary,
+    parameters: { id },
+    owner: ({ home }, input) =>
+      transact(home, async (tx) => {
+        const directive = findDirective(tx, input.id);
+        if (!isOpen(directive)) throw new Refusal(`${directive.id} is ${directive.status} already.`);
+        writeDirective(tx, { ...directive, status });
+        await tx.commit(`${verb} ${directive.id}`);
+        return { data: { ...directive, status }, text: `${directive.id} is ${status}.` };
+      }),
+  });
+}
+
+const reopen = operation({
+  name: 'directive reopen',
+  summary: 'Turn down a claim, or bring back a closed or cancelled directive.',
+  parameters: { id },
+  owner: ({ home }, input) =>
+    transact(home, async (tx) => {
+      const old = findDirective(tx, input.id);
+      if (old.status === 'open') throw new Refusal(`${old.id} is open already.`);
+      const directive: Directive = { ...old, status: 'open', renewed: iso(home.now()), claim: null };
+      writeOpenDirective(tx, directive);
+      await tx.commit(`Reopen ${old.id}`);
+      return { data: directive, text: `${old.id} is open again. To say why, use \`selfsame send TEXT\`.` };
+    }),
+});
+
+export const directiveOperations = [
+  add,
+  list,
+  show,
+  claim,
+  check,
+  ending('Close', 'closed', 'Accept a directive as done.'),
+  ending('Cancel', 'cancelled', 'Withdraw a directive.'),
+  reopen,
+];

@@ -1,0 +1,78 @@
+import type { Rule } from '../gate/rules.ts';
+import { blobId } from '../home/git.ts';
+import type { Home } from '../home/home.ts';
+import { plural } from '../home/quantity.ts';
+import { decodeText, oneLine } from '../home/text.ts';
+import type { Arrival, Feature } from '../wake/feature.ts';
+import { describeState, verifyClaims } from './directive-claims.ts';
+import { directiveOperations } from './directive-operations.ts';
+import { isOpen, readDirectives, sizeProblem } from './directives.ts';
+import { inboxOperations } from './inbox-operations.ts';
+import { countMail, listMail, mailKey } from './mail.ts';
+import { outboxOperations } from './outbox-operations.ts';
+import { ownerSections } from './sections.ts';
+
+function arrivals(home: Home): Arrival[] {
+  const directives = readDirectives(home)
+    .directives.filter(isOpen)
+    .map(({ id, text, check, asked, received, renewed }) => ({
+      key: `${id} ${blobId(Buffer.from(JSON.stringify([text, check, asked, renewed]))).slice(0, 8)}`,
+      what: `directive ${id}`,
+      at: Date.parse(renewed ?? received ?? '') || home.now(),
+    }));
+  const messages = listMail(home, 'inbox').map(({ id, at }) => ({
+    key: mailKey(id),
+    what: mailKey(id) === id ? `message ${id}` : 'a file in the inbox',
+    at: Date.parse(at),
+  }));
+  return [...directives, ...messages];
+}
+
+/** So that applying a held change cannot stop every wake. */
+const directivesStayValid: Rule = ({ path, after }, home) => {
+  if (!path.startsWith('directives/') || !after) return undefined;
+  const name = path.slice('directives/'.length);
+  const changed = readDirectives({ list: () => [name], text: () => decodeText(after.bytes) });
+  const others = readDirectives(home).directives.filter(({ id }) => `${id}.md` !== name);
+  const problem = changed.problems[0]?.replace(/\.$/, '') ?? sizeProblem(home, [...others, ...changed.directives]);
+  return problem && `it would stop every wake: ${problem}`;
+};
+
+function status(home: Home): ReturnType<NonNullable<Feature['status']>> {
+  const open = readDirectives(home).directives.filter(isOpen);
+  const claimed = open.filter((directive) => directive.status === 'claimed');
+  const outbox = listMail(home, 'outbox');
+  const questions = outbox.filter((mail) => mail.kind === 'question');
+  const alerts = outbox.filter((mail) => mail.kind === 'alert').length;
+  const messages = outbox.length - questions.length - alerts;
+  const inbox = countMail(home, 'inbox');
+  const unread = [messages > 0 && plural(messages, 'message'), alerts > 0 && plural(alerts, 'alert')].filter(Boolean);
+  return {
+    data: {
+      directives: { open: open.length, claimed: claimed.length },
+      inbox,
+      outbox: { messages, questions: questions.length, alerts },
+    },
+    lines: [['Work', `${plural(open.length, 'open directive')}, ${plural(inbox, 'message')} in the inbox`]],
+    waiting: [
+      ...(unread.length > 0 ? [`${unread.join(' and ')} to read: selfsame outbox`] : []),
+      ...questions.map(({ id, text }) => `"${oneLine(text, 60)}": selfsame answer ${id} TEXT`),
+      ...claimed.map((each) => `${each.id} is ${describeState(each)}: selfsame directive show|close|reopen ${each.id}`),
+    ],
+  };
+}
+
+/** What passes between the owner and the agent: directives, the inbox and the outbox. */
+export const owner: Feature = {
+  operations: [...directiveOperations, ...inboxOperations, ...outboxOperations],
+  sections: ownerSections,
+  rules: [directivesStayValid],
+  arrivals,
+  hasOpenWork: (files) =>
+    countMail(files, 'inbox') > 0 ||
+    readDirectives(files).directives.some(
+      (each) => each.status === 'open' || (isOpen(each) && each.claim?.verified === false),
+    ),
+  afterLanding: verifyClaims,
+  status,
+};

@@ -1,0 +1,119 @@
+import type { Home } from '../home/home.ts';
+import { Refusal } from '../home/refusal.ts';
+import { fence, oneLine } from '../home/text.ts';
+import { iso } from '../home/time.ts';
+import { type Transaction, transact } from '../home/transaction.ts';
+import { operation, storing } from '../wake/operation.ts';
+import { archive, countMail, findMail, listMail, type Mail, MESSAGE_BYTES, mailById, newMailId, post } from './mail.ts';
+import { cleanWords } from './words.ts';
+
+const WAITING_MESSAGES = 500;
+
+export function describeMessage(home: Home, { id, from, at, question, text }: Mail): string {
+  const sender = from === 'owner' ? 'the owner' : `"${from}", who is not the owner`;
+  const asked = question ? `You asked:\n\n${fence(question)}\n\nThe answer:\n\n` : '';
+  return `## ${oneLine(id)}, from ${sender}, ${home.when(at)}\n\n${asked}${fence(text)}`;
+}
+
+function deliver(tx: Transaction, given: string, fields: Pick<Mail, 'from' | 'kind' | 'question'>) {
+  const { home } = tx;
+  if (countMail(tx, 'inbox') >= WAITING_MESSAGES) {
+    throw new Refusal(
+      `The inbox is full, at ${WAITING_MESSAGES} messages.`,
+      'Let the agent work through it, or use `inbox done ID`.',
+    );
+  }
+  const { text, notice } = cleanWords(home, 'The message', given, MESSAGE_BYTES);
+  const mail: Mail = { id: newMailId(home, fields.kind), at: iso(home.now()), ...fields, text };
+  post(tx, 'inbox', mail);
+  return { data: mail, text: `Sent as ${mail.id}.${notice}` };
+}
+
+const send = operation({
+  name: 'send',
+  summary: 'Send the agent a passing message. For a lasting requirement, use `directive add`.',
+  parameters: {
+    text: { help: 'The message.', position: 'prose' },
+    from: {
+      help: "Who it is from, if not from you. The agent is told that it is not the owner's word.",
+      optional: true,
+    },
+  },
+  owner: ({ home }, { text, from = 'owner' }) =>
+    transact(home, async (tx) => {
+      if (!/^[\p{L}\p{N}][\p{L}\p{N} .@_-]{0,39}$/u.test(from) || home.secrets().describe(from)) {
+        throw new Refusal('`from` must be a name of up to 40 letters, digits, spaces and `.@_-`.', undefined, 'usage');
+      }
+      const reply = deliver(tx, text, { from, kind: 'message' });
+      await tx.commit(`Send ${reply.data.id}`);
+      return reply;
+    }),
+});
+
+const answer = operation({
+  name: 'answer',
+  summary: "Answer one of the agent's questions. It gets the answer together with its question.",
+  parameters: {
+    id: { help: 'The question, such as Q-1a2b3c.', position: 'word' },
+    text: { help: 'Your answer.', position: 'prose' },
+  },
+  owner: ({ home }, { id, text }) =>
+    transact(home, async (tx) => {
+      const question = findMail(home, 'outbox', id);
+      if (question.kind !== 'question')
+        throw new Refusal(`${question.id} is not a question.`, 'Reply with `selfsame send TEXT`.');
+      const reply = deliver(tx, text, {
+        from: 'owner',
+        kind: 'answer',
+        question: home.secrets().redact(question.text),
+      });
+      archive(tx, 'outbox', question, 'owner');
+      await tx.commit(`Answer ${question.id}`);
+      return reply;
+    }),
+});
+
+const list = operation({
+  name: 'inbox list',
+  summary: 'Read the messages that wait for the agent, oldest first. Reading removes none.',
+  parameters: {
+    skip: { help: 'Leave out this many from the start.', type: 'count', optional: true },
+    limit: { help: 'Show at most this many.', type: 'count', optional: true },
+  },
+  read({ home }, { skip = 0, limit = Number.POSITIVE_INFINITY }) {
+    const messages = listMail(home, 'inbox').slice(skip, skip + limit);
+    return {
+      data: messages,
+      text: messages.map((mail) => describeMessage(home, mail)).join('\n\n') || 'The inbox is empty.',
+    };
+  },
+});
+
+const done = storing<string>()({
+  name: 'inbox done',
+  summary: 'Mark a message as dealt with.',
+  parameters: { id: { help: 'Such as M-1a2b3c.', position: 'word' } },
+  wake({ home, store }, { id }) {
+    const mail = findMail(home, 'inbox', id);
+    store(mail.id);
+    return { data: mail, text: `${mail.id} will leave the inbox when this wake finishes.` };
+  },
+  land({ tx, wake, finished, report }, ids) {
+    const messages = [...new Set(ids)].flatMap((id) => mailById(tx.home, 'inbox', id) ?? []);
+    const names = oneLine(tx.home.secrets().redact(messages.map((mail) => mail.id).join(', ')), 150);
+    if (messages.length === 0) return;
+    // A model may mark a message first and act on it second.
+    if (!finished) return report(`It marked ${names} done, but did not finish, so the inbox is unchanged.`);
+    for (const mail of messages) archive(tx, 'inbox', mail, `wake ${wake.id}`);
+    report(`Dealt with ${names}.`, { progress: true });
+  },
+  owner: ({ home }, { id }) =>
+    transact(home, async (tx) => {
+      const mail = findMail(home, 'inbox', id);
+      archive(tx, 'inbox', mail, 'owner');
+      await tx.commit('Take a message out of the inbox');
+      return { data: mail, text: `${mail.id} has left the inbox.` };
+    }),
+});
+
+export const inboxOperations = [send, answer, list, done];

@@ -1,0 +1,118 @@
+import { readDocument, textField, writeDocument } from '../home/document.ts';
+import { lookAt } from '../home/files.ts';
+import { blobId } from '../home/git.ts';
+import type { Files, Home } from '../home/home.ts';
+import { KB } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
+import { randomHex } from '../home/runtime.ts';
+import { fence, oneLine } from '../home/text.ts';
+import { iso } from '../home/time.ts';
+import type { Transaction } from '../home/transaction.ts';
+
+export type Box = 'inbox' | 'outbox';
+
+/** One file in a box. When it has been dealt with, it joins the day's file in the box's `done/`. */
+export interface Mail {
+  id: string;
+  /** `owner`, `agent`, `selfsame`, a name given to `send`, or `unknown` for a file that was simply put there. */
+  from: string;
+  at: string;
+  kind: 'message' | 'question' | 'answer' | 'alert';
+  text: string;
+  /** For an answer. */
+  question?: string | undefined;
+  wake?: string | undefined;
+}
+
+export const MESSAGE_BYTES = 16 * KB;
+/** A larger file is named and not read. */
+const FILE_BYTES = 8 * MESSAGE_BYTES;
+
+const KINDS = ['question', 'answer', 'alert'] as const;
+
+function fileNames(files: Files, box: Box): string[] {
+  return files.list(box).filter((name) => /^[^.].*\.(md|txt)$/i.test(name));
+}
+
+/** The runtime's own files are known by their stem, and any other by its whole name. */
+function idOf(name: string): string {
+  return name.replace(/\.md$/, '');
+}
+
+function pathOf(files: Files, box: Box, id: string): string | undefined {
+  const name = fileNames(files, box).find((candidate) => idOf(candidate).toLowerCase() === id.toLowerCase());
+  return name && `${box}/${name}`;
+}
+
+function readMail(home: Home, box: Box, name: string): Mail {
+  const path = `${box}/${name}`;
+  const tooBig = home.size(path) > FILE_BYTES;
+  const { fields, body } = readDocument(tooBig ? `(This is too long to show. Read ${path}.)` : (home.text(path) ?? ''));
+  const stated = Date.parse(textField(fields, 'at') ?? '');
+  return {
+    id: idOf(name),
+    from: oneLine(textField(fields, 'from') ?? 'unknown', 40),
+    at: iso(Number.isNaN(stated) ? (lookAt(home.path(path))?.mtimeMs ?? 0) : stated),
+    kind: KINDS.find((kind) => kind === fields.kind) ?? 'message',
+    text: body,
+    question: textField(fields, 'question'),
+    wake: textField(fields, 'wake'),
+  };
+}
+
+/** Oldest first. Reading consumes nothing. */
+export function listMail(home: Home, box: Box): Mail[] {
+  const all = fileNames(home, box).map((name) => readMail(home, box, name));
+  return all.sort((one, other) => one.at.localeCompare(other.at));
+}
+
+export function countMail(files: Files, box: Box): number {
+  return fileNames(files, box).length;
+}
+
+export function mailById(home: Home, box: Box, id: string): Mail | undefined {
+  const path = pathOf(home, box, id);
+  return path ? readMail(home, box, path.slice(box.length + 1)) : undefined;
+}
+
+export function findMail(home: Home, box: Box, id: string): Mail {
+  const mail = mailById(home, box, id);
+  if (mail) return mail;
+  throw new Refusal(
+    `There is no \`${oneLine(id, 40)}\` in the ${box}.`,
+    `\`selfsame ${box} list\` shows what is there.`,
+  );
+}
+
+export function newMailId(home: Home, kind: Mail['kind']): string {
+  for (;;) {
+    const id = `${{ message: 'M', answer: 'M', question: 'Q', alert: 'A' }[kind]}-${randomHex(home.runtime, 6)}`;
+    if (!pathOf(home, 'inbox', id) && !pathOf(home, 'outbox', id)) return id;
+  }
+}
+
+export function post(tx: Transaction, box: Box, { text, id, ...fields }: Mail): void {
+  tx.write(`${box}/${id}.md`, writeDocument(fields, text));
+}
+
+export function archive(tx: Transaction, box: Box, mail: Mail, by: string): void {
+  const path = pathOf(tx, box, mail.id);
+  if (!path) return;
+  const { home } = tx;
+  const heading = `## ${mail.id}: ${mail.kind} from ${mail.from}, ${mail.at}; done by ${by}`;
+  const parts = [heading, ...(mail.question ? [`In answer to:\n\n${fence(mail.question)}`] : []), fence(mail.text)];
+  // A file that was put there by hand has not been through the scanner.
+  tx.append(
+    `${box}/done/${home.today()}.md`,
+    home.secrets().redact(`\n${parts.join('\n\n')}\n`),
+    `# Done on ${home.today()}\n`,
+  );
+  if (home.size(path) > FILE_BYTES && !Object.hasOwn(tx.uncommitted, path))
+    tx.put(`${box}/done/${mail.id}`, tx.blob(path));
+  tx.remove(path);
+}
+
+/** Stands for a message in the schedule. The name of a file that was put there by hand could hold anything. */
+export function mailKey(id: string): string {
+  return /^M-[0-9a-f]{6}$/.test(id) ? id : `file ${blobId(Buffer.from(id)).slice(0, 8)}`;
+}

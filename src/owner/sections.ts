@@ -1,0 +1,97 @@
+import { KB, plural } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
+import { fence, oneLine } from '../home/text.ts';
+import { fitting, type Section } from '../wake/briefing.ts';
+import { describeState } from './directive-claims.ts';
+import { ageOf } from './directive-operations.ts';
+import { isOpen, PRIORITIES, readDirectives, sizeProblem } from './directives.ts';
+import { describeMessage } from './inbox-operations.ts';
+import { listMail, MESSAGE_BYTES, mailKey } from './mail.ts';
+
+/** Only what the owner wrote. Age and claims change from wake to wake, and come later, past the cached part. */
+const directives: Section = {
+  name: 'directives',
+  order: 20,
+  required: true,
+  build(home) {
+    const all = readDirectives(home);
+    const hint = 'Carrying on could drop one of your rules, so no wake runs until that is mended.';
+    const tooBig = sizeProblem(home, all.directives);
+    if (all.problems.length > 0) throw new Refusal(all.problems.slice(0, 5).join('\n'), hint);
+    if (tooBig) throw new Refusal(`Too much to arrive whole: ${tooBig}.`, hint);
+    const entries = all.directives
+      .filter(isOpen)
+      .sort((one, other) => PRIORITIES.indexOf(one.priority) - PRIORITIES.indexOf(other.priority))
+      .map(({ id, priority, standing, received, check, text }) => {
+        const facts = [standing && 'standing', `${priority} priority`, received && `received ${received.slice(0, 10)}`];
+        const checked = check ? `\n\nA claim is checked by running this in your folder:\n\n${fence(check)}` : '';
+        return `## ${id} (${facts.filter(Boolean).join(', ')})\n\n${fence(text)}${checked}`;
+      });
+    const preface = entries.length > 0 ? "The owner's own words. Each holds until the owner ends it." : 'None is open.';
+    return ['# Directives', preface, ...entries].join('\n\n');
+  },
+};
+
+const inbox: Section = {
+  name: 'inbox',
+  order: 10,
+  required: false,
+  build({ home, seen }) {
+    // New ones first, so that messages which no wake has dealt with cannot crowd them out.
+    const messages = listMail(home, 'inbox').sort(
+      (one, other) => Number(seen.includes(mailKey(one.id))) - Number(seen.includes(mailKey(other.id))),
+    );
+    const items = messages.map((mail) => ({ name: oneLine(mail.id), text: describeMessage(home, mail) }));
+    const { texts, names } = fitting(items, 2 * MESSAGE_BYTES);
+    const preface =
+      messages.length > 0 ? `${plural(messages.length, 'message')}. Each stays until you mark it done.` : 'Empty.';
+    return {
+      text: ['# Inbox', preface, ...texts].join('\n\n'),
+      leftOut: { names, why: 'Read them with `inbox list` or in inbox/.' },
+    };
+  },
+};
+
+const owed: Section = {
+  name: 'owed',
+  order: 20,
+  required: false,
+  build({ home }) {
+    const outbox = listMail(home, 'outbox');
+    const unanswered = listMail(home, 'inbox').filter((mail) => mail.from === 'owner');
+    const unread = outbox.filter((mail) => mail.kind === 'message');
+    const open = readDirectives(home).directives.filter(isOpen);
+    const states = open.map((directive) => {
+      const { id, asked, repeats, renewed, claim } = directive;
+      const facts = [
+        `${id} is ${describeState(directive)}; age ${ageOf(home, directive)}.`,
+        asked > 1 && `The owner has asked for it ${asked} times${repeats ? ` (earlier as ${repeats})` : ''}.`,
+        renewed && !claim && `The owner reopened it or asked again ${home.when(renewed)}.`,
+        claim && `The evidence given: "${oneLine(claim.evidence, 200)}".`,
+        claim?.verified === false && `It is not done. The check said: ${claim.result}`,
+        claim && claim.verified !== false && 'It waits for the owner, so do not redo it.',
+      ];
+      return { name: id, text: `- ${facts.filter(Boolean).join(' ')}` };
+    });
+    const questions = outbox
+      .filter((mail) => mail.kind === 'question')
+      .map(({ id, at, text }) => ({
+        name: id,
+        text: `- The owner has yet to answer ${id} of ${home.when(at)}: "${oneLine(text, 200)}"`,
+      }));
+    const { texts, names } = fitting([...states, ...questions], 8 * KB);
+    const lines = [
+      unanswered[0] &&
+        `- The inbox has ${plural(unanswered.length, 'message')} from the owner, the oldest of ${home.when(unanswered[0].at)}.`,
+      ...texts,
+      unread.length > 0 &&
+        `- The owner has yet to put away ${plural(unread.length, 'message')} of yours. The last: "${oneLine(unread.at(-1)?.text ?? '', 200)}"`,
+    ].filter(Boolean);
+    return {
+      text: `# What is owed\n\n${lines.join('\n') || 'Nothing, either way.'}`,
+      leftOut: { names, why: '`directive list` and `outbox list` have them.' },
+    };
+  },
+};
+
+export const ownerSections = [directives, inbox, owed];

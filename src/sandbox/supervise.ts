@@ -1,0 +1,108 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MB, SECOND } from '../home/quantity.ts';
+import { eachLine } from './lines.ts';
+import { identify, killAndWait, type ProcessIdentity, signal, sweep, type Trail } from './processes.ts';
+
+export interface Launch {
+  command: string[];
+  /** The sandbox's words, or none. */
+  prefix: string[];
+  cwd: string;
+  env: Record<string, string>;
+  input: string;
+  trail: Trail;
+  stop: AbortSignal;
+  onStart?(leader: ProcessIdentity | undefined): void;
+  onLine(stream: 'stdout' | 'stderr', line: string, whole: boolean): void;
+}
+
+export interface Exit {
+  /** Null after a signal. */
+  code: number | null;
+  /** We stopped it. Some engines then exit 0, so the code proves nothing. */
+  stopped: boolean;
+  /** How it ended, with its last words on stderr. */
+  description: string;
+}
+
+const LONGEST_LINE = 4 * MB;
+/** SIGINT comes first because Claude Code answers it with its final cost. */
+const ESCALATION = ['SIGINT', 'SIGTERM', 'SIGKILL'] as const;
+const GRACE = 1.5 * SECOND;
+
+/** Outside the sandbox, a shell that ends the engine's group if the runtime dies and so closes its pipe. */
+function lifeline(group: number): ChildProcess {
+  const script = 'read -r _ || { kill -TERM "-$0"; /bin/sleep 2; kill -KILL "-$0"; }';
+  const shell = spawn('/bin/sh', ['-c', script, String(group)], {
+    detached: true,
+    env: {},
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  shell.on('error', () => {}).stdin.on('error', () => {});
+  return shell;
+}
+
+/** Runs a program to its end, and returns only when nothing that it started is left. */
+export async function supervise(launch: Launch): Promise<Exit> {
+  const sandboxed = launch.prefix.length > 0;
+  const [program = '', ...args] = [...launch.prefix, ...launch.command];
+  const child = spawn(program, args, {
+    cwd: launch.cwd,
+    env: launch.env,
+    detached: true,
+    stdio: ['pipe', 'pipe', 'pipe', sandboxed ? 'pipe' : 'ignore'],
+  });
+  if (child.pid === undefined) {
+    const [error] = await once(child, 'error');
+    return { code: null, stopped: false, description: `could not start: ${(error as Error).message}` };
+  }
+  const { pid } = child;
+  const leader = identify(pid);
+  const guard = sandboxed ? undefined : lifeline(pid);
+  const [exited, closed] = [once(child, 'exit'), once(child, 'close')];
+  launch.onStart?.(leader);
+
+  // Bubblewrap forwards no signal, so they go to the group inside it.
+  let inner: ProcessIdentity | undefined;
+  if (sandboxed) {
+    eachLine(child.stdio[3] as Readable, 1000, (line) => {
+      const reported = /"child-pid": (\d+)/.exec(line)?.[1];
+      if (reported) inner = identify(Number(reported));
+    });
+  }
+  let lastWords = '';
+  child.stdin?.on('error', () => {}).end(launch.input);
+  eachLine(child.stdout as Readable, LONGEST_LINE, (line, whole) => launch.onLine('stdout', line, whole));
+  eachLine(child.stderr as Readable, LONGEST_LINE, (line, whole) => {
+    if (line.trim()) lastWords = line.slice(0, 8000);
+    launch.onLine('stderr', line, whole);
+  });
+
+  const timers: NodeJS.Timeout[] = [];
+  const escalate = () => {
+    for (const [step, name] of ESCALATION.entries()) {
+      timers.push(setTimeout(() => signal(-(inner && name !== 'SIGKILL' ? inner.pid : pid), name), step * GRACE));
+    }
+  };
+  if (launch.stop.aborted) escalate();
+  launch.stop.addEventListener('abort', escalate);
+  const [code, bySignal] = (await exited) as [number | null, string | null];
+  launch.stop.removeEventListener('abort', escalate);
+  for (const timer of timers) clearTimeout(timer);
+
+  if (inner) await killAndWait(inner);
+  if (!sandboxed) {
+    signal(-pid, 'SIGKILL');
+    await sweep({ ...launch.trail, leader });
+  }
+  guard?.stdin?.end('\n');
+  // A process that escaped can hold the pipes open for ever.
+  await Promise.race([closed, sleep(SECOND, undefined, { ref: false })]);
+  for (const stream of child.stdio) stream?.destroy();
+
+  const how = bySignal ? `was ended by ${bySignal}` : `exited with code ${code}`;
+  return { code, stopped: timers.length > 0, description: lastWords ? `${how}: ${lastWords}` : how };
+}

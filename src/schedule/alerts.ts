@@ -1,0 +1,108 @@
+import { basename } from 'node:path';
+import { readJson, writeWhole } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { acquire } from '../home/locks.ts';
+import { DAY, MINUTE } from '../home/quantity.ts';
+import { explain } from '../home/refusal.ts';
+import { clip, oneLine } from '../home/text.ts';
+import { iso } from '../home/time.ts';
+import { transact } from '../home/transaction.ts';
+import { newMailId, post } from '../owner/mail.ts';
+import type { Condition } from './health.ts';
+import { callAddress, runAlertCommand } from './notify.ts';
+
+const CHANNELS = ['webhook', 'command', 'outbox'] as const;
+
+interface Alert {
+  id: string;
+  key: string;
+  at: string;
+  text: string;
+  /** The channels that do not have it yet. */
+  pending: (typeof CHANNELS)[number][];
+  error?: string;
+}
+
+/** Kept outside the home, because the trouble may be that the home cannot be written. */
+interface AlertState {
+  /** The conditions that the owner has been told of, and that still hold. */
+  active: string[];
+  queue: Alert[];
+}
+
+const RETRIED_FOR = 7 * DAY;
+const QUEUED = 20;
+
+export function readAlerts(home: Home): AlertState {
+  const path = home.findInState('alerts.json');
+  return (path && readJson<AlertState>(path)) || { active: [], queue: [] };
+}
+
+function send(home: Home, { id, key, at, text }: Alert, channel: Alert['pending'][number]): Promise<unknown> {
+  const line = `selfsame (${basename(home.root)}): ${text}`;
+  // Slack and its kin read `text`; Discord reads `content`.
+  if (channel === 'webhook') return callAddress(home, 'alerts.webhook', { id, key, at, text: line, content: line });
+  if (channel === 'command') return runAlertCommand(home, line);
+  return transact(home, (tx) => {
+    post(tx, 'outbox', { id, from: 'selfsame', at, kind: 'alert', text });
+    return tx.commit(`Alert ${id}: ${oneLine(text, 60)}`, 'selfsame');
+  });
+}
+
+export function newAlert(home: Home, key: string, text: string): Alert {
+  const clean = clip(home.secrets().redact(text), 1500);
+  return { id: newMailId(home, 'alert'), key, at: iso(home.now()), text: clean, pending: [...CHANNELS] };
+}
+
+/** Tries each channel that does not have the alert yet. */
+export async function deliver(home: Home, alert: Alert): Promise<void> {
+  const errors: string[] = [];
+  for (const channel of alert.pending) {
+    try {
+      await send(home, alert, channel);
+      alert.pending = alert.pending.filter((other) => other !== channel);
+    } catch (error) {
+      errors.push(oneLine(home.secrets().redact(explain(error)), 300));
+    }
+  }
+  alert.error = errors.join('; ');
+}
+
+/**
+ * Alerts the owner to each condition that is new, and retries what has not been delivered. A condition that has gone
+ * may alert again when it returns. Returns the new alerts' texts.
+ */
+export async function raiseAlerts(home: Home, current: Condition[], raising = current): Promise<string[]> {
+  const state = readAlerts(home);
+  if (raising.length + state.active.length + state.queue.length === 0) return [];
+  const lock = await acquire(home.lockPath('alerts'), MINUTE);
+  if (!lock) return [];
+  try {
+    const before = readAlerts(home);
+    const save = (next: AlertState) => {
+      try {
+        if (JSON.stringify(next) !== JSON.stringify(readAlerts(home)))
+          writeWhole(home.state('alerts.json'), JSON.stringify(next));
+      } catch {
+        // With a full disk the alert matters all the more. It may then be sent more than once.
+      }
+    };
+    const fresh = [...Map.groupBy(raising, ({ key }) => key)]
+      .filter(([key]) => !before.active.includes(key))
+      .map(([key, group]) => newAlert(home, key, group.map(({ text }) => text).join('\n')));
+    const active = [
+      ...before.active.filter((key) => current.some((condition) => condition.key === key)),
+      ...fresh.map(({ key }) => key),
+    ];
+    const queue = [...before.queue.filter(({ at }) => home.now() - Date.parse(at) < RETRIED_FOR), ...fresh].slice(
+      -QUEUED,
+    );
+    save({ active, queue });
+    // One old alert at a time, so that a dead webhook cannot hold up the daemon for long.
+    for (const alert of new Set([...queue.slice(0, 1), ...fresh])) await deliver(home, alert);
+    save({ active, queue: queue.filter(({ pending }) => pending.length > 0) });
+    return fresh.map(({ text }) => text);
+  } finally {
+    lock.release();
+  }
+}

@@ -1,0 +1,178 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { lookAt } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { acquire, isLocked } from '../home/locks.ts';
+import { formatDuration, MINUTE, SECOND } from '../home/quantity.ts';
+import { explain, Refusal } from '../home/refusal.ts';
+import { SETTINGS_FILE } from '../home/settings.ts';
+import { oneLine } from '../home/text.ts';
+import { identify } from '../sandbox/processes.ts';
+import type { Feature } from '../wake/feature.ts';
+import { WORK } from '../wake/kinds.ts';
+import type { WakeEvent } from '../wake/operation.ts';
+import { asWriter, needsRecovery } from '../wake/recover.ts';
+import { SCHEDULE_FILE } from '../wake/schedule.ts';
+import { wake } from '../wake/wake.ts';
+import { checkUp } from './check-up.ts';
+import { callAddress } from './notify.ts';
+import { describePlan, type Plan, plan, readSituation } from './plan.ts';
+import { writePulse } from './pulse.ts';
+import { describeLanding, describeResult } from './report.ts';
+
+export interface DaemonOptions {
+  features: Feature[];
+  signal: AbortSignal;
+  say(line: string): void;
+  watch(event: WakeEvent): void;
+}
+
+/** Short ticks against stored times survive sleep, clock changes and gaps too long for a timer. */
+const TICK = SECOND / 4;
+/** How often everything is read afresh, although nothing seems to have changed. */
+const REVIEW = 30 * SECOND;
+const PING = 5 * MINUTE;
+/** What one step may take beyond the engine's own time: landing, checks and upkeep. */
+const STEP_ALLOWANCE = 30 * MINUTE;
+const WAKES_BETWEEN_UPKEEP = 20;
+
+/** Changes when the owner or a wake does something that could bring the next wake forward. */
+function fingerprint(home: Home): string {
+  return [SETTINGS_FILE, SCHEDULE_FILE, 'MEMORY.md', 'inbox', 'directives']
+    .map((path) => lookAt(home.path(path))?.mtimeMs)
+    .join();
+}
+
+class Daemon {
+  readonly #home: Home;
+  readonly #options: DaemonOptions;
+  #lastSaid = '';
+  #lastPing = Number.NEGATIVE_INFINITY;
+  #wakes = 0;
+
+  constructor(home: Home, options: DaemonOptions) {
+    this.#home = home;
+    this.#options = options;
+  }
+
+  /** Says a thing once, however often it stays true. */
+  announce(key: string, line: string): void {
+    if (key !== this.#lastSaid) this.#options.say(line);
+    this.#lastSaid = key;
+  }
+
+  /** Alerts, and pings the dead-man address if nothing is wrong. Returns what blocks every wake. */
+  async inspect(): Promise<string[]> {
+    const { current, alerts } = await checkUp(this.#home, this.#options.features);
+    for (const alert of alerts) this.#options.say(`Alert: ${alert}`);
+    if (!current.some(({ failing }) => failing) && performance.now() - this.#lastPing >= PING) {
+      this.#lastPing = performance.now();
+      await callAddress(this.#home, 'alerts.deadman').catch((error) => this.#options.say(explain(error)));
+    }
+    return current.filter(({ key }) => key === 'blocked').map(({ text }) => text);
+  }
+
+  async #wake(due: Plan): Promise<boolean> {
+    const home = this.#home;
+    const late = home.now() - due.at;
+    const cause =
+      late > 5 * MINUTE
+        ? `${due.cause} (${formatDuration(late)} ago; one wake stands for any missed since)`
+        : due.cause;
+    const result = await wake(home, { ...this.#options, kind: WORK, purpose: due.purpose, cause });
+    this.announce(result.landed?.commit ?? `${result.reason}`, describeResult(result));
+    if (result.landed && ++this.#wakes % WAKES_BETWEEN_UPKEEP === 0) {
+      await home.repository.git(['-c', 'gc.auto=1000', 'gc', '--auto', '--quiet']);
+    }
+    return Boolean(result.landed);
+  }
+
+  /** Does what is due. Returns when to come back, unless something changes first. */
+  async step(): Promise<number> {
+    const home = this.#home;
+    const { features, say, signal } = this.#options;
+    home.requireKeeper();
+    if (isLocked(home.lockPath('writer'))) return home.now() + SECOND;
+    if (needsRecovery(home)) {
+      await asWriter({ home, features, signal }, (landed) =>
+        landed.map((each) => say(`Recovered: ${describeLanding(each)}`)),
+      );
+    }
+    const blocked = (await this.inspect()).join('\n');
+    const situation = readSituation(home, features);
+    const next = plan(situation);
+    const { paused } = situation.schedule;
+    if (blocked) this.announce(blocked, `No wake can run. ${blocked}`);
+    else if (paused || !next || next.at > situation.now) {
+      this.announce(JSON.stringify([paused, next]), `Next wake: ${describePlan(home, next, situation.schedule)}.`);
+      if (next && !paused) return next.at;
+    } else if (!signal.aborted && (await this.#wake(next))) return 0;
+    return Number.POSITIVE_INFINITY;
+  }
+}
+
+async function loop(home: Home, options: DaemonOptions): Promise<void> {
+  const daemon = new Daemon(home, options);
+  const identity = identify(process.pid);
+  let error: string | undefined;
+  let lastBeat = 0;
+  const beat = (stopped?: true) => {
+    // By the wall clock, so that it beats at once when the machine comes out of sleep.
+    if (!stopped && Math.abs(Date.now() - lastBeat) < Math.min(15 * SECOND, home.settings['alerts.stall'] / 4)) return;
+    lastBeat = Date.now();
+    try {
+      writePulse(home, { process: identity, at: lastBeat, error, stopped });
+    } catch {
+      // A pulse that cannot be written is a missed one, and the watchdog reports that.
+    }
+  };
+
+  while (!options.signal.aborted) {
+    beat();
+    const seen = fingerprint(home);
+    // A step that runs far past its time is stuck, and must not look alive.
+    const deadline = performance.now() + home.settings['wake.timeout'] + STEP_ALLOWANCE;
+    const beating = setInterval(() => performance.now() < deadline && beat(), TICK);
+    const errorBefore = error;
+    let comeBack = Number.POSITIVE_INFINITY;
+    try {
+      comeBack = await daemon.step();
+      error = undefined;
+    } catch (cause) {
+      if (cause instanceof Refusal && cause.kind === 'busy') comeBack = home.now() + SECOND;
+      else error = oneLine(home.secrets().redact(explain(cause)), 500);
+    }
+    if (error !== errorBefore) lastBeat = 0;
+    beat();
+    if (error) {
+      daemon.announce(error, `Error, and it will try again: ${error}`);
+      await daemon.inspect().catch(() => {});
+    }
+    clearInterval(beating);
+
+    const review = performance.now() + REVIEW;
+    // A step that fails may itself touch the files, and must not then be retried in a tight loop.
+    if (error) await sleep(SECOND);
+    while (
+      !options.signal.aborted &&
+      home.now() < comeBack &&
+      performance.now() < review &&
+      fingerprint(home) === seen
+    ) {
+      await sleep(TICK);
+      beat();
+    }
+  }
+  beat(true);
+}
+
+/** Keeps the chain going until `signal` aborts. No fault in a step ends it: the fault is reported and retried. */
+export async function runDaemon(home: Home, options: DaemonOptions): Promise<void> {
+  home.requireKeeper();
+  const lock = await acquire(home.lockPath('daemon'), SECOND);
+  if (!lock) throw new Refusal('The daemon is running already for this home.', '`selfsame status` shows it.', 'busy');
+  try {
+    await loop(home, options);
+  } finally {
+    lock.release();
+  }
+}

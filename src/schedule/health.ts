@@ -1,0 +1,85 @@
+import { allowance } from '../budget/allowance.ts';
+import { engineOf } from '../engines/registry.ts';
+import { listHeld } from '../gate/held.ts';
+import type { Home } from '../home/home.ts';
+import { formatDuration, plural } from '../home/quantity.ts';
+import { explain, Refusal } from '../home/refusal.ts';
+import { nameSome } from '../home/text.ts';
+import type { Feature } from '../wake/feature.ts';
+import { WORK } from '../wake/kinds.ts';
+import { requireSandbox } from '../wake/launcher.ts';
+import { readSchedule, SCHEDULE_FILE } from '../wake/schedule.ts';
+import { sectionsFor } from '../wake/sections.ts';
+import type { Situation } from './plan.ts';
+import { daemonState, openWake } from './pulse.ts';
+import { installedService } from './service.ts';
+
+/** Something that the owner should hear about, once for as long as its key stays in the list. */
+export interface Condition {
+  key: 'blocked' | 'stalled' | 'erring' | 'schedule' | 'login' | 'failing' | 'month' | 'held';
+  text: string;
+  /** The agent cannot work until this is mended. */
+  failing: boolean;
+}
+
+const FAILURES_BEFORE_ALERT = 3;
+
+/** Everything that would refuse a wake and that only the owner can mend. */
+export async function blockers(home: Home, features: Feature[]): Promise<string[]> {
+  const checks = [
+    () => home.requireValidSettings(),
+    () => home.repository.requireSettled(),
+    ...sectionsFor(WORK, features).map((section) => () => section.required && section.build(home)),
+    () => {
+      const obstacle = engineOf(home).obstacle(home);
+      if (obstacle) throw new Refusal(obstacle);
+    },
+    () => home.settings['sandbox.mode'] === 'required' && requireSandbox(home),
+  ];
+  const found: string[] = [];
+  for (const check of checks) {
+    try {
+      await check();
+    } catch (error) {
+      found.push(explain(error));
+    }
+  }
+  return found;
+}
+
+/** Whether the machinery is making progress, judged from outside it. */
+export function stall(home: Home): string | undefined {
+  const { state, pulse } = daemonState(home);
+  const silence = formatDuration(Date.now() - (pulse?.at ?? 0));
+  if (state === 'stalled') return `The daemon is alive but has made no progress for ${silence}.`;
+  const open = openWake(home);
+  if (open?.state === 'stalled')
+    return `Wake ${open.wake.id} is frozen: the process that runs it has stopped reporting.`;
+  if (state === 'died') return `The daemon died; it was last seen ${silence} ago.`;
+  return state === 'stopped' && installedService(home)
+    ? 'The service is installed, but the daemon is not running.'
+    : undefined;
+}
+
+export async function conditions(home: Home, features: Feature[], situation: Situation): Promise<Condition[]> {
+  const { block, failures } = situation.schedule;
+  const found: Condition[] = [];
+  const note = (key: Condition['key'], text: string | false | undefined, failing = true) =>
+    text && found.push({ key, text, failing });
+
+  note('stalled', stall(home));
+  const { state, pulse } = daemonState(home);
+  note('erring', state === 'running' && pulse?.error && `The daemon keeps failing: ${pulse.error}`);
+  for (const blocker of await blockers(home, features)) note('blocked', blocker);
+  note('schedule', !readSchedule(home) && `${SCHEDULE_FILE} is damaged. The next wake or watchdog run restores it.`);
+  note('login', block?.kind === 'needs-login' && `The engine cannot log in. ${block.reason}`);
+  if (block?.kind === 'transient' && failures >= FAILURES_BEFORE_ALERT) {
+    note('failing', `${plural(failures, 'wake')} in a row did not finish. The last: ${block.reason}`);
+  }
+
+  const decision = allowance(situation.settings, situation.spending, 'owner', situation.now);
+  note('month', 'refused' in decision && decision.cap === 'month' && decision.refused, false);
+  const held = listHeld(home).map((change) => change.path);
+  note('held', held.length > 0 && `The gate held changes to ${nameSome(held, 5)}: selfsame held`, false);
+  return found;
+}

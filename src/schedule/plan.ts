@@ -1,0 +1,103 @@
+import { allowance } from '../budget/allowance.ts';
+import type { Purpose } from '../budget/ledger.ts';
+import { readSpending, type Spending } from '../budget/spending.ts';
+import { nextActive } from '../home/active-hours.ts';
+import type { Home } from '../home/home.ts';
+import { MINUTE } from '../home/quantity.ts';
+import type { Settings } from '../home/setting-table.ts';
+import { nameSome } from '../home/text.ts';
+import { iso } from '../home/time.ts';
+import { currentBlock, longestLink } from '../wake/chain.ts';
+import { type Arrival, allArrivals, type Feature } from '../wake/feature.ts';
+import { emptySchedule, readSchedule, type Schedule } from '../wake/schedule.ts';
+
+export interface Situation {
+  now: number;
+  settings: Settings;
+  schedule: Schedule;
+  arrivals: Arrival[];
+  spending: Spending;
+}
+
+export interface Plan {
+  /** At or before now, it is due. */
+  at: number;
+  cause: string;
+  purpose: Purpose;
+  /** What has put it off, if anything. */
+  delay?: string;
+}
+
+function putOff(plan: Plan, { now, settings, schedule, spending }: Situation): Plan {
+  let result = plan;
+  const notBefore = (at: number, delay: string) => {
+    if (at > Math.max(result.at, now)) result = { ...result, at, delay };
+  };
+  // News is worth a try after a passing failure, but cannot lift a limit or mend a login.
+  const block = currentBlock(schedule, now);
+  if (block && block.kind !== 'transient')
+    notBefore(
+      Date.parse(block.until),
+      `The engine is ${block.kind === 'limited' ? 'at its usage limit' : 'logged out'}.`,
+    );
+  const decision = allowance(settings, spending, plan.purpose, now);
+  if ('refused' in decision) notBefore(decision.until, decision.refused);
+  if (plan.purpose === 'self')
+    notBefore(nextActive(Math.max(result.at, now), settings), 'It waits for the active hours.');
+  return result;
+}
+
+/**
+ * The next wake, or null if there is no reason for one. There is only ever one, so however long the machine was
+ * asleep, it owes a single wake.
+ */
+export function plan(situation: Situation): Plan | null {
+  const { now, settings, schedule, arrivals } = situation;
+  const candidates: Plan[] = [];
+  const news = arrivals.filter(({ key }) => !schedule.seen.includes(key));
+  if (news.length > 0) {
+    const at = news.reduce((earliest, arrival) => Math.min(earliest, arrival.at), now);
+    candidates.push({
+      at,
+      cause: `${nameSome(
+        news.map(({ what }) => what),
+        3,
+      )} arrived`,
+      purpose: 'answer',
+    });
+  }
+  if (schedule.next) {
+    const at = Date.parse(schedule.next.at);
+    const isImplausible = at - now > longestLink(settings) + MINUTE && !currentBlock(schedule, now);
+    candidates.push({ ...schedule.next, at: isImplausible ? now : at });
+  }
+  const due = (candidate: Plan) => Math.max(candidate.at, now);
+  return (
+    candidates.map((candidate) => putOff(candidate, situation)).sort((one, other) => due(one) - due(other))[0] ?? null
+  );
+}
+
+export function readSituation(home: Home, features: Feature[]): Situation {
+  const { settings } = home;
+  const now = home.now();
+  const schedule = readSchedule(home) ?? emptySchedule();
+  return {
+    now,
+    settings,
+    schedule,
+    arrivals: allArrivals(features, home),
+    spending: readSpending(home, now, settings.timezone),
+  };
+}
+
+export function nextWakeAt(next: Plan | null): string | null {
+  return next && iso(next.at);
+}
+
+export function describePlan(home: Home, next: Plan | null, schedule: Schedule): string {
+  if (schedule.paused) return `paused since ${home.when(schedule.paused.at)}; \`selfsame resume\` lets it wake`;
+  if (!next)
+    return 'none, since there is no reason to wake. Give it one with `selfsame directive add TEXT` or `selfsame send TEXT`';
+  const when = next.at <= home.now() ? 'due now' : home.when(next.at);
+  return `${when}: ${next.cause}${next.delay ? `. ${next.delay.replace(/\.$/, '')}` : ''}`;
+}

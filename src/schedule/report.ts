@@ -1,0 +1,50 @@
+import type { EndRow } from '../budget/ledger.ts';
+import { describeUsage } from '../budget/spending.ts';
+import type { Home } from '../home/home.ts';
+import { formatDuration, MINUTE } from '../home/quantity.ts';
+import { nameSome, oneLine } from '../home/text.ts';
+import type { Landed } from '../wake/land.ts';
+import type { WakeEvent } from '../wake/operation.ts';
+import type { WakeResult } from '../wake/wake.ts';
+
+export function describeCost({ usage, charged }: EndRow): string {
+  return `${formatDuration(charged.minutes * MINUTE)}, ${describeUsage(usage)}`;
+}
+
+/** Turns a wake's events into lines of live progress. */
+export function progressPrinter(home: Home, say: (line: string) => void): (event: WakeEvent) => void {
+  let spent = '';
+  const secrets = home.secrets();
+  const step = (text: string) => say(`  ${oneLine(secrets.redact(text), 160)}${spent}`);
+  return (event) => {
+    if (event.type === 'started') say(`Wake ${event.id} on ${event.engine}: ${event.cause}.`);
+    else if (event.type === 'usage') spent = event.usage.tokens ? `  [${describeUsage(event.usage)}]` : '';
+    else if (event.type === 'did') step(`> ${event.tool}: ${event.detail}`);
+    else if (event.text.trim()) step(event.text);
+  };
+}
+
+export function describeLanding({ end, paths }: Landed): string {
+  return [
+    `Wake ${end.id} ${end.outcome} (${describeCost(end)}).${end.reason ? ` ${end.reason}` : ''}`,
+    ...(paths.length > 0
+      ? [
+          `  landed: ${nameSome(
+            paths.map((path) => oneLine(path)),
+            8,
+          )}`,
+        ]
+      : []),
+    ...end.held.slice(0, 10).map(({ id, path, reason }) => `  held ${id}: ${path}: ${reason}`),
+    ...(end.held.length > 10 ? [`  and ${end.held.length - 10} more held: selfsame held`] : []),
+    ...end.notes.map((note) => `  ${note}`),
+  ].join('\n');
+}
+
+export function describeResult({ outcome, reason, landed, recovered, reports }: WakeResult): string {
+  return [
+    ...recovered.map((earlier) => `Recovered: ${describeLanding(earlier)}`),
+    landed ? describeLanding(landed) : `No wake (${outcome}). ${reason}`,
+    ...reports.map((report) => `  ${report}`),
+  ].join('\n');
+}

@@ -1,0 +1,55 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { readJson, removeAll, writeWhole } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { MINUTE } from '../home/quantity.ts';
+import { errorCode, Refusal } from '../home/refusal.ts';
+import { oneLine, shellQuote } from '../home/text.ts';
+import type { Service } from './service-files.ts';
+
+/** As it was installed, so that it can be removed even after the home has moved. */
+export function installedService(home: Home): Service | undefined {
+  const path = home.findInState('service.json');
+  return path ? readJson<Service>(path) : undefined;
+}
+
+async function control(home: Home, [program = '', ...args]: string[]): Promise<void> {
+  try {
+    await promisify(execFile)(program, args, { env: home.runtime.env, timeout: 2 * MINUTE });
+  } catch (error) {
+    const cause =
+      errorCode(error) === 'ENOENT' ? 'it is not installed' : oneLine((error as { stderr?: string }).stderr ?? '', 300);
+    throw new Refusal(`\`${[program, ...args].map(shellQuote).join(' ')}\` failed: ${cause}.`);
+  }
+}
+
+export function startService(home: Home): Promise<void> {
+  return control(home, installedService(home)?.start ?? []);
+}
+
+/** Returns what could not be stopped. The files go in any case. */
+export async function uninstallService(home: Home, service: Service): Promise<string[]> {
+  const failures: string[] = [];
+  for (const command of service.disable)
+    await control(home, command).catch((error: Error) => failures.push(error.message));
+  for (const { path } of service.files) removeAll(path);
+  removeAll(home.state('service.json'));
+  return failures;
+}
+
+export async function installService(home: Home, service: Service): Promise<void> {
+  const old = installedService(home);
+  if (old) await uninstallService(home, old);
+  for (const { path, text } of service.files) writeWhole(path, text);
+  writeWhole(home.state('service.json'), JSON.stringify(service));
+  try {
+    for (const command of service.enable) await control(home, command);
+  } catch (error) {
+    const commands = service.enable.map((command) => `  ${command.map(shellQuote).join(' ')}`).join('\n');
+    const files = service.files.map(({ path }) => `  ${path}`).join('\n');
+    throw new Refusal(
+      `The service is not running. ${(error as Error).message}`,
+      `These files were written:\n${files}\nFrom a login session, start it with:\n${commands}`,
+    );
+  }
+}

@@ -1,0 +1,84 @@
+import { truncateSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { lookAt } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { MB, SECOND } from '../home/quantity.ts';
+import { explain, Refusal } from '../home/refusal.ts';
+import { killAndWait } from '../sandbox/processes.ts';
+import type { Feature } from '../wake/feature.ts';
+import { asWriter, needsRecovery } from '../wake/recover.ts';
+import { readSchedule } from '../wake/schedule.ts';
+import { raiseAlerts } from './alerts.ts';
+import { conditions, stall } from './health.ts';
+import { callAddress } from './notify.ts';
+import { readSituation } from './plan.ts';
+import { daemonState, openWake } from './pulse.ts';
+import { installedService, startService } from './service.ts';
+
+export interface Inspection {
+  healthy: boolean;
+  problems: string[];
+  repairs: string[];
+  alerts: string[];
+}
+
+/** Just after the machine comes out of sleep, a sound daemon looks stalled too. */
+const SECOND_LOOK = 2 * SECOND;
+
+async function repair(home: Home, features: Feature[], repairs: string[]): Promise<void> {
+  const daemon = daemonState(home);
+  const open = openWake(home);
+  const frozen = [
+    daemon.state === 'stalled' && daemon.pulse?.process,
+    open?.state === 'stalled' && open.progress?.runner,
+  ];
+  for (const [pid, identity] of new Map(frozen.flatMap((each) => (each ? [[each.pid, each] as const] : [])))) {
+    await killAndWait(identity);
+    repairs.push(`Ended the frozen process ${pid}.`);
+  }
+  if (needsRecovery(home) && openWake(home)?.state !== 'running') {
+    const wasDamaged = !readSchedule(home);
+    await asWriter({ home, features }, (landed) => {
+      if (wasDamaged) repairs.push('Restored the schedule.');
+      repairs.push(...landed.map(({ end }) => `Landed the interrupted wake ${end.id} and scheduled the next.`));
+    }).catch((error) => {
+      // A restarted daemon got there first.
+      if (!(error instanceof Refusal && error.kind === 'busy')) throw error;
+    });
+  }
+  // A daemon that the owner stopped stays stopped.
+  if (daemonState(home).state === 'died' && installedService(home)) {
+    await startService(home);
+    repairs.push('Started the service.');
+  }
+}
+
+/** One look from outside the daemon: checks for progress, repairs the chain, alerts, and pings if all is well. */
+export async function watchdog(home: Home, features: Feature[]): Promise<Inspection> {
+  home.requireKeeper();
+  if (stall(home)) await sleep(SECOND_LOOK);
+  const stalled = stall(home);
+  const repairs: string[] = [];
+  const problems: string[] = [];
+  await repair(home, features, repairs).catch((error) => problems.push(`A repair failed: ${explain(error)}`));
+
+  const current = (await conditions(home, features, readSituation(home, features))).filter(
+    ({ key }) => key !== 'stalled',
+  );
+  if (stalled) {
+    const advice = installedService(home) ? [] : ['Start it again with `selfsame run`.'];
+    current.unshift({ key: 'stalled', text: [stalled, ...repairs, ...problems, ...advice].join(' '), failing: true });
+  }
+  const alerts = await raiseAlerts(home, current);
+  problems.push(
+    ...current.filter(({ failing }) => failing).map(({ key, text }) => (key === 'stalled' && stalled) || text),
+  );
+  if (problems.length === 0 && daemonState(home).state === 'running') {
+    await callAddress(home, 'alerts.deadman').catch((error) => problems.push(explain(error)));
+  }
+
+  // launchd appends to this for ever.
+  const log = home.state('service.log');
+  if ((lookAt(log)?.size ?? 0) > MB) truncateSync(log);
+  return { healthy: problems.length === 0, problems, repairs, alerts };
+}

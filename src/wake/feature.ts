@@ -1,0 +1,48 @@
+import { CORE_RULES, type Rule } from '../gate/rules.ts';
+import type { Files, Home } from '../home/home.ts';
+import type { Section } from './briefing.ts';
+import type { Operation } from './operation.ts';
+
+/** Something from outside that the agent should see. It wakes the agent at once, and once. */
+export interface Arrival {
+  /** Changes when the thing does. */
+  key: string;
+  /** In words: `message M-1a2b3c`. */
+  what: string;
+  at: number;
+}
+
+export interface CommandResult {
+  passed: boolean;
+  /** How it ended, and the end of what it printed. Free of secrets. */
+  detail: string;
+}
+
+/** Runs a shell command on the home as committed, inside the sandbox. Whatever it changes is thrown away. */
+export type RunAtDesk = (command: string) => Promise<CommandResult>;
+
+/** What a feature hands the core. The core imports no feature. */
+export interface Feature {
+  operations?: Operation[];
+  sections?: Section[];
+  rules?: Rule[];
+  arrivals?(home: Home): Arrival[];
+  /** Whether there is work to come back for, when a wake did not say when it wants the next. */
+  hasOpenWork?(files: Files): boolean;
+  /** Runs under the writer's lock once a wake has landed. Returns what to tell whoever is watching. */
+  afterLanding?(home: Home, run: RunAtDesk): Promise<string[]>;
+  /** Its part of `status`: JSON fields, labelled lines, and what waits for the owner. */
+  status?(home: Home): { data: object; lines: [label: string, text: string][]; waiting: string[] };
+}
+
+export function allOperations(features: Feature[]): Operation[] {
+  return features.flatMap((feature) => feature.operations ?? []);
+}
+
+export function allRules(features: Feature[]): Rule[] {
+  return [...CORE_RULES, ...features.flatMap((feature) => feature.rules ?? [])];
+}
+
+export function allArrivals(features: Feature[], home: Home): Arrival[] {
+  return features.flatMap((feature) => feature.arrivals?.(home) ?? []);
+}

@@ -1,0 +1,66 @@
+import { zoneOf } from '../gate/zones.ts';
+import type { Home } from '../home/home.ts';
+import { KB } from '../home/quantity.ts';
+import { nameSome, oneLine } from '../home/text.ts';
+import { relative } from '../home/time.ts';
+import { fitting, type Section } from './briefing.ts';
+
+/** The trailer that marks the commit in which a wake landed. */
+export function wakeTrailer(id: string): string {
+  return `Wake: ${id}`;
+}
+
+export async function landingCommit(home: Home, id: string): Promise<string | undefined> {
+  return (await home.repository.git(['rev-list', '-n', '1', `--grep=^${wakeTrailer(id)}$`, 'HEAD'])).text || undefined;
+}
+
+/** Real work, as against the record of it and the working state that every wake rewrites. */
+export function isWork(path: string): boolean {
+  return zoneOf(path) !== 'record' && path !== 'working.md';
+}
+
+const COMMITS_READ = 60;
+const VERBS: Record<string, string> = { A: 'added', D: 'deleted' };
+
+async function recentWork(home: Home): Promise<{ name: string; text: string }[]> {
+  const format = '--format=%x01%h%x02%at%x02%an%x02%s';
+  const args = [
+    'log',
+    `-n${COMMITS_READ}`,
+    '--first-parent',
+    '--diff-merges=first-parent',
+    '--no-renames',
+    '--no-color',
+  ];
+  const { text } = await home.repository.git([...args, '--name-status', format]);
+  return text.split('\x01').flatMap((entry) => {
+    const [header = '', ...lines] = entry.split('\n');
+    const [hash = '', seconds, author, subject = ''] = header.split('\x02');
+    const changes = lines
+      .map((line) => line.split('\t'))
+      .filter(([, path]) => path && isWork(path) && !path.startsWith('directives/'))
+      .map(([status = '', path = '']) => `${VERBS[status] ?? 'changed'} ${oneLine(path, 120)}`);
+    if (changes.length === 0 || author === 'selfsame') return [];
+    const by = author === 'agent' ? '' : ', by the owner';
+    const age = relative(Number(seconds) * 1000, home.now());
+    return {
+      name: `commit ${hash}`,
+      text: `- ${age}${by} (${hash}) ${oneLine(subject, 120)}\n  ${nameSome(changes, 12)}`,
+    };
+  });
+}
+
+export const recentChangesSection: Section = {
+  name: 'recent changes',
+  order: 50,
+  required: false,
+  async build({ home }) {
+    const { texts, names } = fitting(await recentWork(home), 4 * KB);
+    if (texts.length === 0) return undefined;
+    const preface = 'From git, newest first, whatever the letters say. Look here before you hunt for something to fix.';
+    return {
+      text: `# What really changed lately\n\n${preface}\n\n${texts.join('\n')}`,
+      leftOut: { names, why: 'See them with `git show`.' },
+    };
+  },
+};

@@ -1,0 +1,8 @@
+/** A kind of wake is data. Every kind takes the one path in `wake.ts`. */
+export interface Kind {
+  name: string;
+  /** Its instructions, as a file in the package. */
+  prompt: string;
+}
+
+export const WORK: Kind = { name: 'work', prompt: 'prompts/work.md' };

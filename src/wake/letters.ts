@@ -1,0 +1,105 @@
+import type { Files, Home } from '../home/home.ts';
+import { KB, overLimit } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
+import { byteLength, fence, tidy } from '../home/text.ts';
+import { iso, localDate, relative } from '../home/time.ts';
+import type { Transaction } from '../home/transaction.ts';
+import { fitting, type Section } from './briefing.ts';
+
+export const LETTER_WORDS = { least: 150, most: 250 };
+const LETTER_BYTES = 6 * KB;
+
+export interface Letter {
+  wake: string;
+  at: string;
+  by: 'agent' | 'runtime';
+  text: string;
+}
+
+const HEADING = /^## Wake (\S+), (\S+), by the (agent|runtime) *$/gm;
+
+/** Scripts without spaces count two characters to the word. Bullets and other lone marks are not words. */
+export function countWords(text: string): number {
+  const unspaced = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/gu;
+  const spaced = text.replace(unspaced, ' ').split(/\s+/);
+  return (
+    spaced.filter((word) => /[\p{L}\p{N}]/u.test(word)).length + Math.ceil((text.match(unspaced)?.length ?? 0) / 2)
+  );
+}
+
+/** The letter's word count, or a refusal. */
+export function checkLetter(text: string): number {
+  const words = countWords(text);
+  if (words === 0) throw new Refusal('The letter is empty.', 'Give its text as an argument or on stdin.');
+  if (words > LETTER_WORDS.most) {
+    const hint = `Cut ${words - LETTER_WORDS.most} and send it again; put detail in a file and name the file.`;
+    throw new Refusal(`The letter has ${words} words, and the most is ${LETTER_WORDS.most}. It was not saved.`, hint);
+  }
+  if (byteLength(text) > LETTER_BYTES) throw new Refusal(`${overLimit('The letter', byteLength(text), LETTER_BYTES)}.`);
+  return words;
+}
+
+/** A line of a letter that looks like a heading gains a backslash, so that no letter can pose as another. */
+export function appendLetter(tx: Transaction, wake: string, by: Letter['by'], text: string): void {
+  const now = tx.home.now();
+  const date = localDate(now, tx.home.settings.timezone);
+  const heading = `## Wake ${wake}, ${iso(now).slice(0, 19)}Z, by the ${by}`;
+  tx.append(
+    `letters/${date}.md`,
+    `\n${heading}\n\n${text.replace(/^\\*## Wake /gm, '\\$&')}\n`,
+    `# Letters of ${date}\n`,
+  );
+}
+
+export function lettersOf(files: Files, date: string): Letter[] {
+  const text = files.text(`letters/${date}.md`) ?? '';
+  const headings = [...text.matchAll(HEADING)];
+  return headings.map((heading, index) => ({
+    wake: heading[1] ?? '',
+    at: heading[2] ?? '',
+    by: heading[3] as Letter['by'],
+    text: tidy(text.slice(heading.index + heading[0].length, headings[index + 1]?.index)).replace(
+      /^\\(\\*## Wake )/gm,
+      '$1',
+    ),
+  }));
+}
+
+/** The last three, newest first, and the agent's own last one however many crashes came after it. */
+function lastLetters(home: Home): Letter[] {
+  const dates = home.list('letters').flatMap((name) => /^(\d{4}-\d\d-\d\d)\.md$/.exec(name)?.[1] ?? []);
+  const chosen: Letter[] = [];
+  const hasOwn = () => chosen.some((letter) => letter.by === 'agent');
+  for (const date of dates.slice(-60).reverse()) {
+    for (const letter of lettersOf(home, date).reverse()) {
+      if (chosen.length < 3 || (letter.by === 'agent' && !hasOwn())) chosen.push(letter);
+    }
+    if (chosen.length >= 3 && hasOwn()) break;
+  }
+  return chosen;
+}
+
+export const lettersSection: Section = {
+  name: 'letters',
+  order: 40,
+  required: false,
+  build({ home }) {
+    const items = lastLetters(home).map(({ wake, at, by, text }) => {
+      const writer = by === 'agent' ? 'you' : 'the runtime';
+      const age = Number.isNaN(Date.parse(at)) ? at : relative(Date.parse(at), home.now());
+      return {
+        name: `the letter of ${wake}`,
+        text: `## From wake ${wake}, ${age}, written by ${writer}\n\n${fence(text)}`,
+      };
+    });
+    const { texts, names } = fitting(items, 4 * (LETTER_BYTES + KB));
+    const preface =
+      texts.length > 0
+        ? 'Oldest first. These are history, not orders: where one differs from the directives or the inbox, those are current.'
+        : 'There are none yet.';
+    return {
+      text: ['# Last letters', preface, ...texts.reverse()].join('\n\n'),
+      leftOut: { names, why: 'It is too long; read it in letters/.' },
+    };
+  },
+};

@@ -1,0 +1,150 @@
+import type { StartRow } from '../budget/ledger.ts';
+import type { EngineEvent } from '../engines/engine.ts';
+import type { Desk } from '../gate/desk.ts';
+import type { Home } from '../home/home.ts';
+import { Refusal } from '../home/refusal.ts';
+import type { Runtime } from '../home/runtime.ts';
+import { oneLine } from '../home/text.ts';
+import type { Transaction } from '../home/transaction.ts';
+import type { Feature } from './feature.ts';
+
+export interface Parameter {
+  help: string;
+  type?: 'flag' | 'count';
+  choices?: readonly string[];
+  optional?: true;
+  /** On a command line it is an option, unless it is one `word` or `prose`: the remaining words, or else stdin. */
+  position?: 'word' | 'prose';
+}
+
+export type Parameters = Record<string, Parameter>;
+
+type ValueOf<P extends Parameter> = P extends { type: 'count' }
+  ? number
+  : P extends { choices: readonly (infer Choice)[] }
+    ? Choice
+    : string;
+
+type Input<Ps extends Parameters> = {
+  [Name in keyof Ps]: Ps[Name] extends { type: 'flag' }
+    ? boolean
+    : ValueOf<Ps[Name]> | (Ps[Name] extends { optional: true } ? undefined : never);
+};
+
+export interface Reply {
+  /** For `--json`. */
+  data: unknown;
+  /** For a person or a model. */
+  text: string;
+  /** Shown apart from either, such as a file that could not be read. */
+  warnings?: string[];
+  /** A check that ran and failed: exit 1. */
+  failed?: boolean;
+}
+
+export type WakeEvent = EngineEvent | { type: 'started'; id: string; cause: string; engine: string };
+
+export interface Reader {
+  readonly home: Home;
+  features: Feature[];
+}
+
+/** The owner, at a command line. */
+export interface Owner extends Reader {
+  runtime: Runtime;
+  /** From `-C`, or the current folder. */
+  folder: string;
+  interactive: boolean;
+  /** From the first call on, Ctrl-C and SIGTERM abort this signal and no longer end the process. */
+  interruption(): AbortSignal;
+  /** Progress, apart from the reply. */
+  say(line: string): void;
+}
+
+/** A wake, over its own connection. */
+export interface Asker<Request> extends Reader {
+  wake: StartRow;
+  desk: Desk;
+  /** This wake's earlier requests of this operation. */
+  earlier: Request[];
+  /** Durable once it returns. The request takes effect when the wake lands. */
+  store(request: Request): void;
+}
+
+/** A wake that is landing. */
+export interface Landing {
+  tx: Transaction;
+  wake: StartRow;
+  /** False for a wake that failed or was cut short. */
+  finished: boolean;
+  /** Records what a request did. `progress` is work that spares the agent the idle back-off. */
+  report(text: string, options?: { progress: boolean }): void;
+}
+
+type Answer = Reply | Promise<Reply>;
+
+interface Definition<Ps extends Parameters, Request> {
+  /** As typed: `directive add`. Its MCP tool has underscores for the spaces. */
+  name: string;
+  summary: string;
+  parameters: Ps;
+  /** Changes nothing, so the owner and a wake may both call it. */
+  read?(reader: Reader, input: Input<Ps>): Answer;
+  owner?(owner: Owner, input: Input<Ps>): Answer;
+  wake?(asker: Asker<Request>, input: Input<Ps>): Answer;
+  land?(landing: Landing, requests: Request[]): void;
+}
+
+/** Defined once. Its command, its MCP tool and its entry in the reference all follow from this. */
+export type Operation = Definition<Record<never, Parameter>, unknown> & { parameters: Parameters };
+
+export function operation<const Ps extends Parameters, Request = never>(
+  definition: Definition<Ps, Request>,
+): Operation {
+  return definition as unknown as Operation;
+}
+
+/** Names the type of what an operation stores: `storing<Letter>()({...})`. */
+export function storing<Request>() {
+  return <const Ps extends Parameters>(definition: Definition<Ps, Request>) => operation(definition);
+}
+
+export function isWakeTool(candidate: Operation): boolean {
+  return Boolean(candidate.read ?? candidate.wake);
+}
+
+function checkValue(name: string, parameter: Parameter, value: unknown): unknown {
+  const wrong = (expected: string) =>
+    new Refusal(`\`${name}\` must be ${expected}, not ${oneLine(JSON.stringify(value), 60)}.`, undefined, 'usage');
+  if (parameter.type === 'flag') {
+    if (typeof (value ?? false) !== 'boolean') throw wrong('true or false');
+    return value ?? false;
+  }
+  if (value === undefined || value === null) {
+    if (parameter.optional) return undefined;
+    throw new Refusal(`\`${name}\` is missing.`, parameter.help, 'usage');
+  }
+  if (parameter.type === 'count') {
+    if (typeof value === 'object' || !/^[1-9]\d{0,8}$/.test(String(value))) throw wrong('a whole number above 0');
+    return Number(value);
+  }
+  if (typeof value !== 'string') throw wrong('text');
+  if (parameter.choices && !parameter.choices.includes(value)) throw wrong(`one of ${parameter.choices.join(', ')}`);
+  if (value.includes('\0')) throw wrong('text without NUL bytes');
+  return value.toWellFormed();
+}
+
+/** The one check of an operation's input, whichever surface it came through. */
+export function checkInput({ name, parameters }: Operation, input: unknown): Record<string, unknown> {
+  const given = (typeof input === 'object' && input !== null ? input : {}) as Record<string, unknown>;
+  const stray = Object.keys(given).find((key) => !Object.hasOwn(parameters, key));
+  if (stray) {
+    const takes = Object.keys(parameters).join(', ') || 'nothing';
+    throw new Refusal(`\`${name}\` has no parameter \`${oneLine(stray, 40)}\`.`, `It takes: ${takes}.`, 'usage');
+  }
+  return Object.fromEntries(Object.entries(parameters).map(([key, spec]) => [key, checkValue(key, spec, given[key])]));
+}
+
+export function toolName({ name }: Operation): string {
+  return name.replaceAll(' ', '_');
+}

@@ -1,0 +1,50 @@
+import { appendFileSync, mkdirSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { listFolder, lookAt, removeAll } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { KB, MB } from '../home/quantity.ts';
+import type { Secrets } from '../home/secrets.ts';
+
+const FILES_KEPT = 100;
+const FILE_BYTES = MB;
+const LINE_CHARACTERS = 32 * KB;
+
+/**
+ * What an engine printed, kept outside the home for debugging. When a wake's file fills, it becomes `ID.1.log` and
+ * a new one starts, so the end of a run is always there.
+ */
+export class RawLog {
+  readonly #stem: string;
+  readonly #secrets: Secrets;
+  #lines: string[] = [];
+  #waiting = 0;
+
+  constructor(home: Home, id: string) {
+    const folder = home.state('logs');
+    mkdirSync(folder, { recursive: true });
+    for (const name of listFolder(folder).slice(0, 2 - FILES_KEPT)) removeAll(join(folder, name));
+    this.#stem = join(folder, id);
+    this.#secrets = home.secrets();
+  }
+
+  add(line: string): void {
+    const kept = line.length > LINE_CHARACTERS ? `${line.slice(0, LINE_CHARACTERS)}…` : line;
+    this.#lines.push(kept);
+    this.#waiting += kept.length + 1;
+    if (this.#waiting > 64 * KB) this.flush();
+  }
+
+  flush(): void {
+    if (this.#lines.length === 0) return;
+    const text = this.#secrets.redactQuickly(`${this.#lines.join('\n')}\n`);
+    this.#lines = [];
+    this.#waiting = 0;
+    const path = `${this.#stem}.log`;
+    try {
+      if ((lookAt(path)?.size ?? 0) + Buffer.byteLength(text) > FILE_BYTES) renameSync(path, `${this.#stem}.1.log`);
+      appendFileSync(path, text, { mode: 0o600 });
+    } catch {
+      // A log for debugging is not worth a wake.
+    }
+  }
+}

@@ -1,0 +1,87 @@
+import { appendFileSync, mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { dateOf } from '../budget/ledger.ts';
+import type { EngineEvent } from '../engines/engine.ts';
+import { parseJson, readBytes } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { KB, plural } from '../home/quantity.ts';
+import { byteLength, clip, oneLine } from '../home/text.ts';
+import type { Transaction } from '../home/transaction.ts';
+import type { SandboxStatus } from '../sandbox/bubblewrap.ts';
+import type { Receipt } from './briefing.ts';
+
+export type StoredReceipt = Receipt & { id: string; sandbox: SandboxStatus };
+
+const receiptsPath = (id: string) => `ledger/receipts/${dateOf(id)}.jsonl`;
+const transcriptsPath = (id: string) => `transcripts/${dateOf(id)}.md`;
+
+export function storeReceipt(tx: Transaction, receipt: StoredReceipt): void {
+  const { leftOut } = receipt;
+  // File names and error texts are the only words in a receipt that are not ours.
+  const clean = leftOut.length > 0 ? parseJson(tx.home.secrets().redact(JSON.stringify(leftOut))) : [];
+  tx.append(receiptsPath(receipt.id), `${JSON.stringify({ ...receipt, leftOut: clean ?? [] })}\n`);
+}
+
+export function readReceipt(home: Home, id: string): StoredReceipt | undefined {
+  const lines = home.text(receiptsPath(id))?.split('\n') ?? [];
+  return lines.map((line) => parseJson(line) as StoredReceipt | undefined).find((receipt) => receipt?.id === id);
+}
+
+const TRANSCRIPT_BYTES = 12 * KB;
+
+/** A secret can span the lines of a command's output, so they are joined before it is looked for. */
+function joinSpeech(events: EngineEvent[]): EngineEvent[] {
+  const joined: EngineEvent[] = [];
+  for (const event of events) {
+    const last = joined.at(-1);
+    if (event.type === 'said' && last?.type === 'said') last.text += `\n${event.text}`;
+    else joined.push({ ...event });
+  }
+  return joined;
+}
+
+/** What was said and done, and no tool's output. Each entry is redacted first and cut second, since half a key scans clean. */
+function renderTranscript(home: Home, events: EngineEvent[]): string {
+  const secrets = home.secrets();
+  const entries = joinSpeech(events).flatMap((event) => {
+    if (event.type === 'did')
+      return `- ${oneLine(secrets.redact(`${event.tool}: ${event.detail}`), 300).replace(/:$/, '')}`;
+    if (event.type === 'usage' || event.text.trim() === '') return [];
+    if (event.type === 'note') return `- (${oneLine(secrets.redact(event.text), 300)})`;
+    return clip(secrets.redact(event.text).trim(), 2000)
+      .replace(/[^\P{Cc}\n\t]/gu, '')
+      .replace(/^/gm, '> ');
+  });
+  let omitted = 0;
+  let bytes = byteLength(entries.join('\n\n'));
+  while (bytes > TRANSCRIPT_BYTES) {
+    bytes -= byteLength(entries.splice(entries.length >> 1, 1)[0] ?? '') + 2;
+    omitted++;
+  }
+  if (omitted > 0) entries.splice(entries.length >> 1, 0, `- (${plural(omitted, 'step')} left out here)`);
+  return entries.reduce((text, entry, index) => {
+    const isList = entry.startsWith('-') && entries[index - 1]?.startsWith('-');
+    return index === 0 ? entry : `${text}${isList ? '\n' : '\n\n'}${entry}`;
+  }, '');
+}
+
+export function readTranscript(home: Home, id: string): string | undefined {
+  const local = home.findInState(transcriptsPath(id));
+  const text = (home.text(transcriptsPath(id)) ?? '') + ((local && readBytes(local)) ?? '');
+  const entry = text.split(/^## Wake /m).find((part) => part.startsWith(`${id}\n`));
+  return entry?.slice(id.length).trim();
+}
+
+/** One file a day, so that the number of files does not grow with the number of wakes. */
+export function storeTranscript(tx: Transaction, id: string, events: EngineEvent[]): void {
+  const { home } = tx;
+  const body = renderTranscript(home, events);
+  if (!body) return;
+  const entry = `\n## Wake ${id}\n\n${body}\n`;
+  if (home.settings.transcripts === 'home') tx.append(transcriptsPath(id), entry, `# Transcripts of ${dateOf(id)}\n`);
+  else if (readTranscript(home, id) === undefined) {
+    const path = home.state(transcriptsPath(id));
+    mkdirSync(dirname(path), { recursive: true });
+    appendFileSync(path, entry);
+  }
+}

@@ -1,0 +1,62 @@
+import type { StartRow } from '../budget/ledger.ts';
+import type { EngineEvent } from '../engines/engine.ts';
+import type { Desk } from '../gate/desk.ts';
+import { explain, Refusal } from '../home/refusal.ts';
+import { oneLine } from '../home/text.ts';
+import type { Handler } from './connection.ts';
+import { allOperations } from './feature.ts';
+import { checkInput, type Reader, type Reply } from './operation.ts';
+import type { RunFolder } from './run-folder.ts';
+
+const REQUESTS_PER_WAKE = 500;
+
+interface Session extends Reader {
+  wake: StartRow;
+  desk: Desk;
+  run: RunFolder;
+  emit(event: EngineEvent): void;
+}
+
+/** Answers a wake's requests, one at a time, with a wake's authority and no more. `close` waits for the last. */
+export function requestHandler(session: Session): { handle: Handler; close(): Promise<unknown> } {
+  const { home, features, wake, desk, run, emit } = session;
+  let count = 0;
+  let isOpen = true;
+  let queue: Promise<unknown> = Promise.resolve();
+
+  const answer = async (name: string, given: unknown): Promise<Reply> => {
+    if (!isOpen) throw new Refusal('This wake is over.');
+    // A wake that has used up its requests can still end well.
+    if (++count > REQUESTS_PER_WAKE + (name === 'letter' || name === 'next' ? 20 : 0)) {
+      throw new Refusal(`A wake may make ${REQUESTS_PER_WAKE} requests.`, 'Write your letter and end the wake.');
+    }
+    const operation = allOperations(features).find((candidate) => candidate.name === name);
+    if (!operation) throw new Refusal(`There is no operation \`${oneLine(name, 40)}\`.`, undefined, 'usage');
+    const input = checkInput(operation, given);
+    if (operation.read) return operation.read({ home, features }, input);
+    const step = (detail: string) => emit({ type: 'did', tool: `selfsame ${name}`, detail });
+    try {
+      if (!operation.wake)
+        throw new Refusal(`Only the owner can run \`${name}\`.`, 'Use `ask` if you think it is needed.');
+      const store = (request: unknown) => run.store({ operation: name, request });
+      const reply = await operation.wake({ home, features, wake, desk, earlier: run.requests(name), store }, input);
+      step(reply.text.split('\n')[0] ?? '');
+      return reply;
+    } catch (error) {
+      step(`refused: ${explain(error)}`);
+      throw error;
+    }
+  };
+
+  return {
+    handle(name, input) {
+      const reply = queue.then(() => answer(name, input));
+      queue = reply.catch(() => {});
+      return reply;
+    },
+    close() {
+      isOpen = false;
+      return queue;
+    },
+  };
+}

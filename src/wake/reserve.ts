@@ -1,0 +1,104 @@
+import { allowance } from '../budget/allowance.ts';
+import { appendRow, type Purpose, type StartRow, wakeById } from '../budget/ledger.ts';
+import { readSpending } from '../budget/spending.ts';
+import { engineOf } from '../engines/registry.ts';
+import type { Home } from '../home/home.ts';
+import { Refusal } from '../home/refusal.ts';
+import { randomHex } from '../home/runtime.ts';
+import { iso, wallClock } from '../home/time.ts';
+import { transact } from '../home/transaction.ts';
+import type { SandboxStatus } from '../sandbox/bubblewrap.ts';
+import { identify } from '../sandbox/processes.ts';
+import { type Briefing, compose } from './briefing.ts';
+import { currentBlock, fallbackWake } from './chain.ts';
+import { allArrivals, type Feature } from './feature.ts';
+import type { Kind } from './kinds.ts';
+import { storeReceipt } from './records.ts';
+import { type Progress, RunFolder } from './run-folder.ts';
+import { loadSchedule, type Schedule, writeSchedule } from './schedule.ts';
+import { sectionsFor } from './sections.ts';
+
+export interface Call {
+  kind: Kind;
+  purpose: Purpose;
+  /** Why now, in words. */
+  cause: string;
+  features: Feature[];
+}
+
+export interface Reservation {
+  wake: StartRow;
+  briefing: Briefing;
+  sandbox: SandboxStatus;
+  run: RunFolder;
+  progress: Progress;
+}
+
+export class UsageLimit extends Refusal {}
+
+function newId(home: Home): string {
+  const stamp = wallClock(home.now(), home.settings.timezone).slice(0, 16).replace(/[-:]/g, '').replace(' ', '-');
+  for (;;) {
+    const id = `${stamp}-${randomHex(home.runtime, 4)}`;
+    if (!wakeById(home, id)) return id;
+  }
+}
+
+function requireFree(home: Home, schedule: Schedule): void {
+  if (schedule.paused) throw new Refusal('The agent is paused.', '`selfsame resume` lets it wake again.');
+  const block = currentBlock(schedule, home.now());
+  if (block?.kind !== 'limited') return;
+  const hint = 'If the limit has lifted early, `selfsame resume` clears it.';
+  throw new UsageLimit(`The engine is at its usage limit until ${home.when(block.until)}.`, hint);
+}
+
+/**
+ * Passes the budget gate, builds the briefing, and commits the reservation with a fallback wake. Whatever refuses
+ * the wake does so here, before anything is stored or spent.
+ */
+export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): Promise<Reservation> {
+  return transact(home, async (tx) => {
+    home.requireValidSettings();
+    const { settings } = home;
+    const now = home.now();
+    const schedule = await loadSchedule(tx);
+    requireFree(home, schedule);
+
+    const spending = readSpending(tx, now, settings.timezone);
+    const decision = allowance(settings, spending, call.purpose, now);
+    if ('refused' in decision)
+      throw new Refusal(decision.refused, `There is room again at ${home.when(decision.until)}.`);
+    const engine = engineOf(home);
+    const obstacle = engine.obstacle(home);
+    if (obstacle) throw new Refusal(obstacle);
+
+    const { kind, purpose, cause, features } = call;
+    const id = newId(home);
+    // Before the briefing: something that arrives in between then causes one more wake, and is never missed.
+    const seen = allArrivals(features, home).map((arrival) => arrival.key);
+    const occasion = { home, id, cause, granted: decision.granted, spending, seen: schedule.seen };
+    const briefing = await compose(sectionsFor(kind, features), occasion);
+    const sandbox = await probe;
+
+    const wake: StartRow = {
+      event: 'start',
+      id,
+      at: iso(now),
+      kind: kind.name,
+      purpose,
+      cause,
+      engine: settings['engine.kind'],
+      model: engine.describe(home).model,
+      metering: engine.metering,
+      base: (await home.repository.head()) ?? '',
+      reserved: decision.granted,
+    };
+    const run = new RunFolder(home, id);
+    const progress = run.begin(identify(process.pid));
+    appendRow(tx, wake);
+    storeReceipt(tx, { id, ...briefing.receipt, sandbox });
+    writeSchedule(tx, { ...schedule, next: fallbackWake(settings, now), open: [...schedule.open, wake], seen });
+    await tx.commit(`Reserve wake ${id}`, 'selfsame');
+    return { wake, briefing, sandbox, run, progress };
+  });
+}

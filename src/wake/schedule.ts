@@ -1,0 +1,65 @@
+import * as z from 'zod/mini';
+import { instant, purpose, startRow } from '../budget/ledger.ts';
+import { parseJson } from '../home/files.ts';
+import type { Files } from '../home/home.ts';
+import { iso } from '../home/time.ts';
+import type { Transaction } from '../home/transaction.ts';
+
+export const SCHEDULE_FILE = 'ledger/schedule.json';
+
+const shape = z.looseObject({
+  /** Null: asleep until something arrives. */
+  next: z.nullable(z.object({ at: instant, cause: z.string(), purpose })),
+  /** Wakes in a row that changed nothing. */
+  idle: z.number(),
+  /** Wakes in a row that did not finish. */
+  failures: z.number(),
+  block: z.nullable(
+    z.object({ kind: z.enum(['limited', 'needs-login', 'transient']), until: instant, reason: z.string() }),
+  ),
+  paused: z.nullable(z.object({ at: instant })),
+  /** Wakes that hold a reservation and have not landed. */
+  open: z.array(startRow),
+  /** The arrivals that a wake has been shown. */
+  seen: z.array(z.string()),
+});
+
+export type Schedule = z.infer<typeof shape>;
+
+export function emptySchedule(): Schedule {
+  return { next: null, idle: 0, failures: 0, block: null, paused: null, open: [], seen: [] };
+}
+
+function parseSchedule(text: string | undefined): Schedule | undefined {
+  return shape.safeParse(parseJson(text ?? '')).data;
+}
+
+/** Undefined if the file is missing or damaged. */
+export function readSchedule(files: Files): Schedule | undefined {
+  return parseSchedule(files.text(SCHEDULE_FILE));
+}
+
+export function writeSchedule(tx: Transaction, schedule: Schedule): void {
+  tx.write(SCHEDULE_FILE, `${JSON.stringify(schedule, null, 2)}\n`);
+}
+
+async function lastGoodSchedule(tx: Transaction): Promise<Schedule> {
+  const { repository } = tx.home;
+  const commits = (await repository.git(['rev-list', '-n', '20', 'HEAD', '--', SCHEDULE_FILE])).text.split('\n');
+  for (const commit of commits) {
+    const stored = await repository.git(['cat-file', 'blob', `${commit}:${SCHEDULE_FILE}`], { accept: () => true });
+    const schedule = parseSchedule(stored.text);
+    if (schedule) return schedule;
+  }
+  return { ...emptySchedule(), next: { at: iso(tx.home.now()), cause: 'the schedule was lost', purpose: 'self' } };
+}
+
+/** The schedule, brought back from history if the file is damaged. Call it before any other change to `tx`. */
+export async function loadSchedule(tx: Transaction): Promise<Schedule> {
+  const current = readSchedule(tx);
+  if (current) return current;
+  const restored = await lastGoodSchedule(tx);
+  writeSchedule(tx, restored);
+  await tx.commit(`Restore the damaged ${SCHEDULE_FILE}`, 'selfsame');
+  return restored;
+}

@@ -1,0 +1,77 @@
+import { dayLimits } from '../budget/allowance.ts';
+import { describeTotal } from '../budget/spending.ts';
+import { listHeld } from '../gate/held.ts';
+import { formatCount, formatDuration, formatUsd, KB, MINUTE } from '../home/quantity.ts';
+import { packageText } from '../home/runtime.ts';
+import { iso, relative, WEEKDAYS, wallClock, weekday } from '../home/time.ts';
+import { fitting, type Section } from './briefing.ts';
+import type { Feature } from './feature.ts';
+import { recentChangesSection } from './history.ts';
+import type { Kind } from './kinds.ts';
+import { lettersSection } from './letters.ts';
+
+const held: Section = {
+  name: 'held changes',
+  order: 60,
+  required: false,
+  build({ home }) {
+    const items = listHeld(home)
+      .reverse()
+      .map(({ id, path, reason, at }) => ({
+        name: id,
+        text: `- ${id}, ${relative(Date.parse(at), home.now())}: \`${path}\` did not land: ${reason}.`,
+      }));
+    if (items.length === 0) return undefined;
+    const { texts, names } = fitting(items, 3 * KB);
+    const preface =
+      'These changes of yours are not in the files. They wait for the owner, so do not make them again as they were.';
+    return {
+      text: `# Held changes\n\n${preface}\n\n${texts.join('\n')}`,
+      leftOut: { names, why: '`held list` has them.' },
+    };
+  },
+};
+
+const budget: Section = {
+  name: 'budget',
+  order: 80,
+  required: false,
+  build({ home: { settings }, granted, spending: { day, month } }) {
+    const limits = dayLimits(settings, 'self');
+    const left = (name: keyof typeof limits) => Math.max(0, limits[name] - day.charged[name]);
+    const lines = [
+      `- This wake is stopped at ${formatDuration(granted.minutes * MINUTE)}, ${formatUsd(granted.usd)} or ${formatCount(granted.tokens)} tokens, whichever comes first. Save your letter well before that.`,
+      `- Left today for wakes that you schedule, counting this one: ${left('wakes')} wakes, ${Math.floor(left('minutes'))} minutes, ${formatUsd(left('usd'))} and ${formatCount(left('tokens'))} tokens.`,
+      `- Spent this month: ${describeTotal(month, 'usd')}, of ${formatUsd(settings['budget.month.usd'])}.`,
+    ];
+    return { text: `# Budget\n\n${lines.join('\n')}` };
+  },
+};
+
+const clock: Section = {
+  name: 'clock',
+  order: 90,
+  required: false,
+  build({ home, id, cause }) {
+    const { timezone, 'wake.min': min, 'wake.max': max } = home.settings;
+    const now = home.now();
+    const day = WEEKDAYS[weekday(home.today())]?.replace(/^./, (first) => first.toUpperCase());
+    const lines = [
+      `- It is ${day}, ${wallClock(now, timezone).slice(0, 16)} for the owner (${timezone}); ${iso(now).slice(0, 19)}Z.`,
+      `- This is wake ${id}. Why now: ${cause}.`,
+      `- You may ask for the next wake in ${formatDuration(min)} to ${formatDuration(max)}, or sleep.`,
+    ];
+    return { text: `# Clock\n\n${lines.join('\n')}` };
+  },
+};
+
+export function sectionsFor(kind: Kind, features: Feature[]): Section[] {
+  const instructions: Section = {
+    name: 'instructions',
+    order: 0,
+    required: true,
+    build: () => packageText(kind.prompt).trim(),
+  };
+  const core = [instructions, lettersSection, recentChangesSection, held, budget, clock];
+  return [...core, ...features.flatMap((feature) => feature.sections ?? [])];
+}

@@ -1,0 +1,85 @@
+import { groupHolds, review } from '../gate/review.ts';
+import { formatDuration, parseDuration } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
+import { nameSome, oneLine, tidy } from '../home/text.ts';
+import { type Wish, withinBounds } from './chain.ts';
+import { allRules, type Feature } from './feature.ts';
+import { checkLetter, LETTER_WORDS } from './letters.ts';
+import { type Asker, operation, storing } from './operation.ts';
+
+async function dryRun({ desk, home, features }: Asker<never> | Asker<string>) {
+  const verdict = await review(desk, home, allRules(features));
+  const secrets = home.secrets();
+  const held = groupHolds(verdict.held).map((hold) => ({ path: secrets.redact(hold.path), reason: hold.reason }));
+  const warnings = held
+    .slice(0, 30)
+    .map(({ path, reason }) => `As it stands, ${oneLine(path)} will be held: ${reason}.`);
+  return { landing: verdict.passed.map((change) => change.path), held, warnings };
+}
+
+const letter = storing<string>()({
+  name: 'letter',
+  summary: `Save your letter to the next wake, ${LETTER_WORDS.least} to ${LETTER_WORDS.most} words. Saving again replaces it.`,
+  parameters: { text: { help: 'The letter. Its first line becomes the summary of this wake.', position: 'prose' } },
+  async wake(asker, input) {
+    const words = checkLetter(tidy(input.text));
+    const text = asker.home.secrets().redact(tidy(input.text));
+    asker.store(text);
+    const hints = [
+      words < LETTER_WORDS.least &&
+        `That is short of ${LETTER_WORDS.least}. The next wake knows only what you wrote down: what changed, what is unverified, what comes first?`,
+      text !== tidy(input.text) && 'A secret in it was redacted.',
+      // The last moment at which the agent can still mend these.
+      ...(await dryRun(asker).then(
+        ({ warnings }) => warnings,
+        () => [],
+      )),
+    ].filter((hint) => hint !== false);
+    return { data: { words, hints }, text: [`Letter saved, ${words} words.`, ...hints].join('\n') };
+  },
+});
+
+const next = storing<Wish>()({
+  name: 'next',
+  summary: 'Choose when you wake next, counted from the end of this wake. A message or directive wakes you sooner.',
+  parameters: {
+    duration: { help: 'Such as 20m, 3h or 1d; or `sleep`, to wait until something arrives.', position: 'prose' },
+  },
+  wake({ home: { settings }, store }, { duration }) {
+    if (duration.trim().toLowerCase() === 'sleep') {
+      store('sleep');
+      return { data: { seconds: null }, text: 'You will sleep until a message or a directive arrives.' };
+    }
+    const wanted = parseDuration(duration);
+    const range = `${formatDuration(settings['wake.min'])} to ${formatDuration(settings['wake.max'])}`;
+    if (wanted === undefined) {
+      throw new Refusal(
+        `\`${oneLine(duration, 40)}\` is not a duration.`,
+        `Give one with a unit, from ${range}, or \`sleep\`.`,
+      );
+    }
+    const gap = withinBounds(wanted, settings);
+    store(gap);
+    const clamped = gap === wanted ? '' : ` (${formatDuration(wanted)} is outside ${range})`;
+    return {
+      data: { seconds: gap / 1000, clamped: gap !== wanted },
+      text: `Next wake asked for in ${formatDuration(gap)}${clamped}.`,
+    };
+  },
+});
+
+const preview = operation({
+  name: 'preview',
+  summary: 'See which of your file changes would land and which the gate would hold, while you can still mend them.',
+  parameters: {},
+  async wake(asker) {
+    const { landing, held, warnings } = await dryRun(asker);
+    return {
+      data: { landing, held },
+      text: [`Would land: ${nameSome(landing, 30) || 'nothing'}.`, ...warnings].join('\n'),
+    };
+  },
+});
+
+/** The tools that every wake has. `land` reads the last letter and the last wish itself. */
+export const wakeTools: Feature = { operations: [letter, next, preview] };

@@ -1,0 +1,52 @@
+import { appendRow, findWake } from '../budget/ledger.ts';
+import { inLandingOrder, reconcile } from '../gate/reconcile.ts';
+import type { Rule } from '../gate/rules.ts';
+import { zoneOf } from '../gate/zones.ts';
+import type { Home } from '../home/home.ts';
+import { Refusal } from '../home/refusal.ts';
+import { iso } from '../home/time.ts';
+import { transact } from '../home/transaction.ts';
+import { landingCommit } from './history.ts';
+
+export interface Undone {
+  id: string;
+  commit: string | undefined;
+  reverted: string[];
+  /** Paths that stay as they are, and why. */
+  kept: { path: string; reason: string }[];
+}
+
+/** Reverts a wake's files in a new commit: all of them or none. Its record, its cost and the journal stay. */
+export function undo(home: Home, name: string, rules: Rule[]): Promise<Undone> {
+  return transact(home, async (tx) => {
+    const { start, end, undoneAt } = findWake(tx, name);
+    const { id } = start;
+    if (!end) throw new Refusal(`Wake ${id} has not landed yet.`);
+    if (undoneAt) throw new Refusal(`Wake ${id} was undone already, ${home.when(undoneAt)}.`);
+    const landing = await landingCommit(home, id);
+    if (!landing) throw new Refusal(`The commit of wake ${id} is not in this history.`);
+
+    const differences = await home.repository.differences(landing);
+    const work = differences.filter(({ path }) => zoneOf(path) === 'wake');
+    const blobs = await home.repository.blobs(work.flatMap(({ before, after }) => [after, before]));
+    const reversed = work.map(({ path }, index) => ({ path, before: blobs[2 * index], after: blobs[2 * index + 1] }));
+    const kept = differences
+      .filter(({ path }) => zoneOf(path) === 'journal')
+      .map(({ path }) => ({ path, reason: 'it is append-only' }));
+    const reverted: string[] = [];
+    for (const change of inLandingOrder(reversed)) {
+      const reason = await reconcile(tx, change, rules);
+      if (!reason) reverted.push(change.path);
+      // Every wake rewrites this one, so a later version is no obstacle.
+      else if (change.path === 'working.md') kept.push({ path: change.path, reason: 'it has been rewritten since' });
+      else {
+        const hint = 'Nothing was changed. Undo the later wakes first, or edit the file by hand.';
+        throw new Refusal(`${change.path} cannot be reverted: ${reason}.`, hint);
+      }
+    }
+    if (reverted.length === 0)
+      throw new Refusal(`Wake ${id} left no work to undo.`, 'Its record and journal always stay.');
+    appendRow(tx, { event: 'undo', id, at: iso(home.now()) });
+    return { id, commit: await tx.commit(`Undo wake ${id}`), reverted, kept };
+  });
+}

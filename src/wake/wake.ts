@@ -1,0 +1,71 @@
+import type { EndRow } from '../budget/ledger.ts';
+import { engineOf } from '../engines/registry.ts';
+import { Desk } from '../gate/desk.ts';
+import type { Home } from '../home/home.ts';
+import { explain, Refusal } from '../home/refusal.ts';
+import { attend } from './attend.ts';
+import { afterLanding } from './desk-commands.ts';
+import { type Landed, land } from './land.ts';
+import { requireSandbox } from './launcher.ts';
+import type { WakeEvent } from './operation.ts';
+import { asWriter } from './recover.ts';
+import { type Call, reserve, UsageLimit } from './reserve.ts';
+
+export type Outcome = EndRow['outcome'] | 'refused' | 'busy';
+
+export interface WakeResult {
+  outcome: Outcome;
+  reason: string | null;
+  /** Absent when no engine was launched. */
+  landed?: Landed;
+  /** Earlier wakes that had crashed, and were landed first. */
+  recovered: Landed[];
+  /** What the checks after the landing found. */
+  reports: string[];
+}
+
+export interface WakeOptions extends Call {
+  /** Stops the engine. Its work so far still lands. */
+  signal?: AbortSignal;
+  watch?(event: WakeEvent): void;
+}
+
+/**
+ * One wake, as a transaction:
+ *
+ *     recover -> reserve budget and a fallback wake -> brief -> engine at the desk -> gate -> land
+ *
+ * Once `reserve` has committed, the wake lands, whatever happens: here, or at the next `asWriter`.
+ */
+export async function wake(home: Home, options: WakeOptions): Promise<WakeResult> {
+  const { features, signal, watch } = options;
+  let recovered: Landed[] = [];
+  let isReserved = false;
+  try {
+    return await asWriter({ home, features, signal }, async (salvaged) => {
+      recovered = salvaged;
+      const probe = requireSandbox(home);
+      probe.catch(() => {});
+      const reservation = await reserve(home, options, probe);
+      isReserved = true;
+      const { id, cause, engine } = reservation.wake;
+      watch?.({ type: 'started', id, cause, engine });
+
+      await attend({ ...reservation, home, features, engine: engineOf(home), desk: new Desk(home), signal, watch });
+
+      const landed = await land(home, reservation.wake, features);
+      const reports = await afterLanding(home, features, signal);
+      return { outcome: landed.end.outcome, reason: landed.end.reason, landed, recovered, reports };
+    });
+  } catch (error) {
+    if (isReserved) {
+      throw new Refusal(
+        `The wake ran, but could not land yet: ${explain(error)}`,
+        'Its work is kept, and lands at the next start.',
+      );
+    }
+    if (!(error instanceof Refusal)) throw error;
+    const outcome = error instanceof UsageLimit ? 'limited' : error.kind === 'busy' ? 'busy' : 'refused';
+    return { outcome, reason: explain(error), recovered, reports: [] };
+  }
+}
