@@ -1,0 +1,39 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { agent } from '../support/world.ts';
+import { modelServer } from './model-server.ts';
+
+const CLAUDE = join(import.meta.dirname, 'vendor/node_modules/.bin/claude');
+
+export const API_KEY = { ANTHROPIC_API_KEY: 'sk-dummy-0123456789' };
+export const SUBSCRIPTION = { CLAUDE_CODE_OAUTH_TOKEN: 'dummy-oauth-0123456789' };
+
+/** A home on the real Claude Code CLI, inside the sandbox, talking to a scripted model. */
+export async function claudeAgent(scripts, { login = API_KEY, settings = {}, mission } = {}) {
+  if (!existsSync(CLAUDE))
+    throw new Error('Claude Code is not installed in test/real/vendor. Use `npm run test:real`.');
+  const model = await modelServer(scripts);
+  const passed = { ANTHROPIC_BASE_URL: model.url, ...login };
+  const engine = { 'engine.kind': 'claude', 'engine.command': [CLAUDE], 'engine.env': Object.keys(passed) };
+  const world = await agent(
+    { ...engine, 'sandbox.mode': 'required', ...settings },
+    { tools: ['bwrap', 'setsid'], mission },
+  );
+  Object.assign(world.env, passed);
+  return { world, model };
+}
+
+/** The processes that have this world's scratch HOME, other than those that the test itself started. */
+export function survivors(world) {
+  const own = [...world.children].map((child) => String(child.pid));
+  return readdirSync('/proc')
+    .filter((pid) => /^\d+$/.test(pid) && !own.includes(pid))
+    .flatMap((pid) => {
+      try {
+        if (!readFileSync(`/proc/${pid}/environ`, 'latin1').includes(`HOME=${world.env.HOME}\0`)) return [];
+        return readFileSync(`/proc/${pid}/cmdline`, 'latin1');
+      } catch {
+        return [];
+      }
+    });
+}

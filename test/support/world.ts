@@ -1,0 +1,210 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished } from 'vitest';
+import { findProgram, removeAll } from '../../src/home/files.ts';
+import { selfCommand } from '../../src/home/runtime.ts';
+import { editSettings } from '../../src/home/settings-edit.ts';
+
+/** All that a test's PATH has, so that no agent CLI on the machine can ever be picked up. */
+const TOOLS = 'bash cat chmod cp env git grep head ln ls mkdir mkfifo mv rm sed sh sleep touch tr uname yes'.split(' ');
+
+export async function until(condition, what = String(condition), patience = 45_000) {
+  for (const deadline = Date.now() + patience; Date.now() < deadline; await sleep(25)) {
+    const value = await condition();
+    if (value) return value;
+  }
+  throw new Error(`Gave up waiting for: ${what}`);
+}
+
+export function isRunning(pid) {
+  try {
+    return !execFileSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).startsWith('Z');
+  } catch (error) {
+    if (error.code === 'ENOENT')
+      return existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+    return false;
+  }
+}
+
+export const words = (count, word = 'word') => Array(count).fill(word).join(' ');
+
+/** In the format of a GitHub token. Built here, so that no scanner takes this file for a leak. */
+export const DUMMY_KEY = ['ghp', 'wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx'].join('_');
+
+/** A loopback server that records its requests and answers with `status`. */
+export async function listener() {
+  const state = { requests: [], status: 200, url: '' };
+  const server = createServer(async (request, response) => {
+    const body = Buffer.concat(await request.toArray()).toString();
+    state.requests.push({ method: request.method, path: request.url, body, status: state.status });
+    response.writeHead(state.status).end();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  state.url = `http://127.0.0.1:${server.address().port}`;
+  return state;
+}
+
+/** A scratch user with a scratch HOME, who runs the built `selfsame` as an owner would. */
+export class World {
+  constructor({ tools = [], folder = 'home' } = {}) {
+    this.root = realpathSync(mkdtempSync(join(tmpdir(), 'selfsame-test-')));
+    this.home = join(this.root, folder);
+    this.out = join(this.root, 'out');
+    this.bin = join(this.root, 'bin');
+    this.env = { HOME: join(this.root, 'user'), PATH: this.bin, TZ: 'UTC', LANG: 'C.UTF-8' };
+    this.children = new Set();
+    for (const folder of [this.env.HOME, this.bin, this.out]) mkdirSync(folder);
+    symlinkSync(process.execPath, join(this.bin, 'node'));
+    for (const tool of [...TOOLS, ...tools]) {
+      const path = findProgram(tool, process.env.PATH);
+      if (!path) throw new Error(`This test needs \`${tool}\`, which is not installed.`);
+      symlinkSync(path, join(this.bin, tool));
+    }
+    onTestFinished(async () => {
+      for (const child of this.children) child.kill('SIGCONT') && child.kill('SIGTERM');
+      await Promise.all([...this.children].map((child) => child.done));
+      removeAll(this.root);
+    });
+  }
+
+  /** Starts a command. `done` resolves when it has ended; `output()` is what it has printed so far. */
+  start(args, { input = '', env = {}, cwd } = {}) {
+    const child = spawn(selfCommand[0], [selfCommand[1], ...args], {
+      cwd: cwd ?? (existsSync(this.home) ? this.home : this.root),
+      env: { ...this.env, ...env },
+    });
+    let [stdout, stderr] = ['', ''];
+    child.stdout.setEncoding('utf8').on('data', (text) => {
+      stdout += text;
+    });
+    child.stderr.setEncoding('utf8').on('data', (text) => {
+      stderr += text;
+    });
+    child.stdin.on('error', () => {}).end(input);
+    this.children.add(child);
+    child.output = () => stdout + stderr;
+    child.done = once(child, 'close').then(([code]) => {
+      this.children.delete(child);
+      return { code, stdout, stderr, text: stdout + stderr };
+    });
+    return child;
+  }
+
+  run(args, options) {
+    return this.start(args, options).done;
+  }
+
+  /** Runs a command that must succeed, and returns what it printed. */
+  async ok(...args) {
+    const result = await this.run(args);
+    expect(result.code, result.text).toBe(0);
+    return result.stdout;
+  }
+
+  /** Runs a command that must be refused, and returns why. */
+  async refused(...args) {
+    const result = await this.run(args);
+    expect(result.code, result.text).toBe(1);
+    return result.text;
+  }
+
+  async json(...args) {
+    return JSON.parse((await this.run(['--json', ...args])).stdout);
+  }
+
+  path(path) {
+    return join(this.home, path);
+  }
+
+  has(path) {
+    return existsSync(this.path(path));
+  }
+
+  read(path) {
+    return readFileSync(this.path(path), 'utf8');
+  }
+
+  write(path, content) {
+    mkdirSync(dirname(this.path(path)), { recursive: true });
+    writeFileSync(this.path(path), content);
+  }
+
+  /** What a scripted agent left in `$OUT`, or undefined. */
+  left(name) {
+    return existsSync(join(this.out, name)) ? readFileSync(join(this.out, name), 'utf8') : undefined;
+  }
+
+  /** Lets an agent past its `pause NAME`. */
+  release(name) {
+    writeFileSync(join(this.out, `${name}.go`), '');
+  }
+
+  paused(name) {
+    return until(() => this.left(`${name}.here`) !== undefined, `the agent to reach ${name}`);
+  }
+
+  /** Changes settings as a hand edit would. */
+  set(settings) {
+    const edit = (text, [key, value]) => editSettings(text, key, value);
+    this.write('selfsame.yaml', Object.entries(settings).reduce(edit, this.read('selfsame.yaml')));
+  }
+
+  /** The shell script that the `command` engine runs. Its briefing is saved as `$OUT/briefing`. */
+  script(text) {
+    const pause = 'pause() { : > "$OUT/$1.here"; while [ ! -e "$OUT/$1.go" ]; do sleep 0.05; done; }';
+    const head = `OUT='${this.out}'\n${pause}\necho "$SELFSAME_WAKE" >> "$OUT/launches"\ncat > "$OUT/briefing"`;
+    writeFileSync(join(this.root, 'agent.sh'), `${head}\n${text}\n`);
+  }
+
+  launches() {
+    return this.left('launches')?.trim().split('\n').length ?? 0;
+  }
+
+  wake(script) {
+    if (script !== undefined) this.script(script);
+    return this.json('wake');
+  }
+
+  git(...args) {
+    const identity = ['-c', 'user.name=Owner', '-c', 'user.email=owner@example.com'];
+    const options = { cwd: this.home, env: this.env, encoding: 'utf8', maxBuffer: 2 ** 28, stdio: 'pipe' };
+    return execFileSync('git', [...identity, ...args], options).trimEnd();
+  }
+
+  /** The content of every git object, reachable or not. */
+  everyObject() {
+    return this.git('cat-file', '--batch-all-objects', '--batch');
+  }
+
+  schedule() {
+    return JSON.parse(this.read('ledger/schedule.json'));
+  }
+
+  state(...parts) {
+    return join(this.env.HOME, '.local/state/selfsame', this.read('.git/selfsame/id'), ...parts);
+  }
+
+  expectSound() {
+    expect(this.git('status', '--porcelain')).toBe('');
+    expect(this.git('fsck', '--no-dangling', '--no-progress')).toBe('');
+  }
+}
+
+/** A world with a home whose engine is a shell script. */
+export async function agent(settings = {}, { mission, ...options } = {}) {
+  const world = new World(options);
+  await world.ok('init', world.home, '--yes', '--engine', 'command', ...(mission ? ['--mission', mission] : []));
+  world.script('');
+  world.set({ 'engine.command': ['sh', join(world.root, 'agent.sh')], 'sandbox.write': [world.out], ...settings });
+  world.git('commit', '-qam', 'Set up');
+  return world;
+}
+
+/** Settings for a chain that runs in seconds. */
+export const FAST = { 'wake.min': '1s', 'wake.default': '1s', 'budget.pace': false };
