@@ -5,8 +5,11 @@ import { defineConfig } from 'tsdown';
 export default defineConfig({
   entry: { main: 'src/cli/main.ts' },
   platform: 'node',
-  fixedExtension: false,
+  // Node's loader for ES modules would add a third to the time that it takes to start.
+  format: 'cjs',
+  checks: { legacyCjs: false },
+  // This build of yaml is made of ES modules, so that the unused half can be dropped.
+  alias: { yaml: `${import.meta.dirname}/node_modules/yaml/browser/index.js` },
   dts: false,
-  logLevel: 'warn',
   deps: { onlyBundle: ['commander', 'fastest-levenshtein', 'yaml', 'zod'] },
 });

@@ -10,7 +10,7 @@ const ROUNDS = 40;
 const WARM_UP = 3;
 
 const scratch = mkdtempSync(join(tmpdir(), 'selfsame-bench-'));
-const bin = join(import.meta.dirname, '..', 'bin', 'selfsame.js');
+const bin = join(import.meta.dirname, '..', 'bin', 'selfsame.cjs');
 const home = join(scratch, 'home');
 const env = { HOME: scratch, PATH: process.env.PATH };
 

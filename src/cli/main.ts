@@ -3,6 +3,7 @@ import { FEATURES } from '../features.ts';
 import { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { systemRuntime } from '../home/runtime.ts';
+import { adoptZone } from '../home/time.ts';
 import { finishInterruptedCommit } from '../home/transaction.ts';
 import { ask, SOCKET_VARIABLE } from '../wake/connection.ts';
 import { allOperations } from '../wake/feature.ts';
@@ -22,12 +23,18 @@ function onlyInWake(name: string): Refusal {
   );
 }
 
+function openHome(folder: string): Home {
+  const home = Home.find(folder, systemRuntime);
+  adoptZone(home.settings.timezone);
+  return home;
+}
+
 async function asOwner(operation: Operation, input: Record<string, unknown>): Promise<Reply> {
   const folder = restoreText(program.opts<{ C?: string }>().C ?? '.');
   let home: Home | undefined;
   const owner: Owner = {
     get home() {
-      home ??= Home.find(folder, systemRuntime);
+      home ??= openHome(folder);
       return home;
     },
     features: FEATURES,

@@ -2,6 +2,7 @@ import type { Home } from '../home/home.ts';
 import { iso, wallClock } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
 import { probeSandbox } from '../sandbox/bubblewrap.ts';
+import { hasAlerts } from '../schedule/alerts.ts';
 import { checkUp } from '../schedule/check-up.ts';
 import { runDaemon } from '../schedule/daemon.ts';
 import { describePlan, nextWakeAt, plan, readSituation } from '../schedule/plan.ts';
@@ -39,7 +40,8 @@ const wake = operation({
       cause: 'the owner asked',
     });
     const { outcome, reason, landed, recovered, reports } = result;
-    if (landed) await checkUp(home, features);
+    const isEventful = outcome !== 'done' || landed?.end.held.length || recovered.length || hasAlerts(home);
+    if (landed && isEventful) await checkUp(home, features);
     const next = outlook(home, features);
     const data = {
       id: landed?.end.id ?? null,

@@ -15,6 +15,12 @@ interface Intent {
   writes: { path: string; before: Entry; mode?: Mode; base64?: string }[];
 }
 
+/** A path to commit as the owner left it on disk. */
+export interface Edit {
+  path: string;
+  isGone: boolean;
+}
+
 function intentPath(repository: Repository): string {
   return join(repository.local, 'intent.json');
 }
@@ -60,17 +66,37 @@ function writeFiles(repository: Repository, intent: Intent): Map<string, Blob | 
   return overtaken;
 }
 
-async function stage(repository: Repository, paths: string[], overtaken: Map<string, Blob | undefined>): Promise<void> {
-  const tree = homeTree(repository);
-  const z = (lines: string[]) => lines.map((line) => `${line}\0`).join('');
-  const onDisk = paths.filter((path) => !overtaken.has(path));
-  await tree.git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], z(onDisk));
-  for (const [path, blob] of overtaken) {
-    if (blob) await repository.isolated(['hash-object', '-w', '--stdin'], { input: blob.bytes });
-    const entry = fingerprint(blob) ?? `0 ${'0'.repeat(40)}`;
-    await tree.git(['update-index', '--replace', '-z', '--index-info'], z([`${entry}\t${path}`]));
-  }
+function nulEnded(lines: string[]): string {
+  return lines.map((line) => `${line}\0`).join('');
 }
+
+/** Stages paths by their content, without looking at the disk: it holds something else there, or nothing. */
+async function stageBlobs(repository: Repository, blobs: Map<string, Blob | undefined>): Promise<void> {
+  if (blobs.size === 0) return;
+  for (const blob of blobs.values()) {
+    if (blob) await repository.isolated(['hash-object', '-w', '--stdin'], { input: blob.bytes });
+  }
+  const entries = [...blobs].map(([path, blob]) => `${fingerprint(blob) ?? `0 ${'0'.repeat(40)}`}\t${path}`);
+  await homeTree(repository).git(['update-index', '--replace', '-z', '--index-info'], nulEnded(entries));
+}
+
+/**
+ * Stages the paths on stdin, commits, and moves the branch if it is still at the parent. When a commit is tried
+ * again, it may turn out to have been made already.
+ */
+const COMMIT_SCRIPT = `
+  parent=$1 again=$2 message=$3 author=$4 refs=$5
+  git update-index --add --remove --replace -z --stdin
+  tree=$(git write-tree)
+  if [ "$again" = true ] && [ -n "$parent" ] && [ "$tree" = "$(git rev-parse "$parent^{tree}")" ]; then
+    echo "$parent"
+    exit
+  fi
+  export GIT_AUTHOR_NAME="$author"
+  made=$(git commit-tree "$tree" \${parent:+-p "$parent"} -m "$message")
+  git --git-dir="$refs" update-ref -m selfsame HEAD "$made" "$parent"
+  echo "$made"
+`;
 
 /** Keeps the owner's `git status` true. An editor that polls git holds the index's lock for a moment now and then. */
 async function shareIndex(repository: Repository): Promise<void> {
@@ -79,18 +105,17 @@ async function shareIndex(repository: Repository): Promise<void> {
   homeTree(repository).copyIndex(index);
 }
 
-async function carryOut(repository: Repository, intent: Intent, staged: string[], again: boolean): Promise<string> {
-  const overtaken = writeFiles(repository, intent);
-  const parent = await followHead(repository);
-  const commit = await homeTree(repository).update(async () => {
-    await stage(repository, [...intent.writes.map((write) => write.path), ...staged], overtaken);
-    const tree = (await homeTree(repository).git(['write-tree'])).text;
-    if (again && parent && tree === (await repository.git(['rev-parse', `${parent}^{tree}`])).text) return parent;
-    const env = { GIT_AUTHOR_NAME: intent.author };
-    const args = ['commit-tree', tree, ...(parent ? ['-p', parent] : [])];
-    const made = (await repository.isolated(args, { input: intent.message, env })).text;
-    await repository.git(['update-ref', '-m', 'selfsame', 'HEAD', made, parent ?? '']);
-    return made;
+async function carryOut(repository: Repository, intent: Intent, edits: Edit[], again: boolean): Promise<string> {
+  const notOnDisk = writeFiles(repository, intent);
+  const all = [...intent.writes.map(({ path, mode }) => ({ path, isGone: !mode })), ...edits];
+  for (const { path, isGone } of all) if (isGone) notOnDisk.set(path, undefined);
+  const onDisk = all.map(({ path }) => path).filter((path) => !notOnDisk.has(path));
+  const parent = (await followHead(repository)) ?? '';
+  const tree = homeTree(repository);
+  const commit = await tree.update(async () => {
+    await stageBlobs(repository, notOnDisk);
+    const args = [parent, String(again), intent.message, intent.author, repository.gitDir];
+    return (await tree.git({ name: 'commit', script: COMMIT_SCRIPT, args }, nulEnded(onDisk))).text;
   });
   await shareIndex(repository);
   rmSync(intentPath(repository));
@@ -112,14 +137,13 @@ interface Commit {
   author: Author;
   /** Undefined deletes. */
   writes?: Map<string, Blob | undefined>;
-  /** Paths to take as they are on disk. */
-  staged?: string[];
+  edits?: Edit[];
 }
 
 /** All of it or, until `finishCommit` runs, none of it. The caller holds the mutex. */
-export function commit(repository: Repository, { message, author, writes = new Map(), staged = [] }: Commit) {
+export function commit(repository: Repository, { message, author, writes = new Map(), edits = [] }: Commit) {
   const intent: Intent = {
-    message: `${message.replaceAll('\0', '').trimEnd()}\n`,
+    message: message.replaceAll('\0', ''),
     author,
     writes: [...writes].map(([path, blob]) => ({
       path,
@@ -130,5 +154,5 @@ export function commit(repository: Repository, { message, author, writes = new M
   };
   const path = intentPath(repository);
   writeWhole(path, JSON.stringify(intent), { durable: true, temporary: `${path}.tmp` });
-  return carryOut(repository, intent, staged, false);
+  return carryOut(repository, intent, edits, false);
 }

@@ -1,7 +1,7 @@
 import { parseDocument, stringify } from 'yaml';
 import { tidy } from './text.ts';
 
-export type Fields = Record<string, unknown>;
+export type Fields = Readonly<Record<string, unknown>>;
 
 /** A Markdown file with YAML front matter. */
 export interface Document {
@@ -19,17 +19,27 @@ function quoteBareValues(source: string): string {
 }
 
 function parseFields(source: string): Fields | string {
-  let parsed = parseDocument(source);
-  if (parsed.errors.length > 0) parsed = parseDocument(quoteBareValues(source));
-  const [error] = parsed.errors;
+  let yaml = parseDocument(source);
+  if (yaml.errors.length > 0) yaml = parseDocument(quoteBareValues(source));
+  const [error] = yaml.errors;
   if (error) return `line ${(error.linePos?.[0].line ?? 0) + 1}: ${error.message.replace(/ at line [\s\S]*/, '')}`;
   try {
-    const fields: unknown = parsed.toJS() ?? {};
+    const fields: unknown = yaml.toJS() ?? {};
     if (typeof fields === 'object' && !Array.isArray(fields)) return fields as Fields;
     return 'the front matter is not a list of `name: value` lines';
   } catch (cause) {
     return (cause as Error).message;
   }
+}
+
+/** YAML is slow to parse, and one command reads the same few records several times. */
+const parsed = new Map<string, Fields | string>();
+
+function rememberedFields(source: string): Fields | string {
+  if (parsed.size > 1000) parsed.clear();
+  const fields = parsed.get(source) ?? parseFields(source);
+  if (source.length < 4000) parsed.set(source, fields);
+  return fields;
 }
 
 /** The one tolerant reader. */
@@ -39,7 +49,7 @@ export function readDocument(text: string): Document {
   const rest = text.slice(opening[0].length);
   const closing = /(?<=^|\n)(---|\.\.\.)[ \t]*(\n|$)/.exec(rest);
   if (!closing) return { fields: {}, body: tidy(text), problem: 'the front matter has no closing `---` line' };
-  const fields = parseFields(rest.slice(0, closing.index));
+  const fields = rememberedFields(rest.slice(0, closing.index));
   if (typeof fields === 'string') return { fields: {}, body: tidy(text), problem: fields };
   return { fields, body: tidy(rest.slice(closing.index + closing[0].length)) };
 }

@@ -3,6 +3,12 @@ import { createHash } from 'node:crypto';
 import { heldLockDescriptors } from './locks.ts';
 import { errorCode, Refusal } from './refusal.ts';
 
+/**
+ * Git's arguments, or a fixed shell script of several git commands, with arguments of its own. Starting a process
+ * from Node costs several times what a small git command does, and a shell starts them for next to nothing.
+ */
+export type GitCommand = string[] | { name: string; script: string; args: string[] };
+
 export interface GitOptions {
   /** The git folder, index, work tree and dates. Nothing else of the caller's environment reaches git. */
   env: Record<string, string | undefined>;
@@ -44,9 +50,14 @@ const FIXED_ENV = {
   LC_ALL: 'C',
 };
 
-export function git(args: string[], options: GitOptions): Promise<GitResult> {
+const SCRIPT_HEAD = `set -e; git() { command git ${FIXED_CONFIG.join(' ')} "$@"; };`;
+
+export function git(command: GitCommand, options: GitOptions): Promise<GitResult> {
+  const [name, program, args] = Array.isArray(command)
+    ? [command[0], 'git', [...FIXED_CONFIG, ...command]]
+    : [command.name, '/bin/sh', ['-c', SCRIPT_HEAD + command.script, 'sh', ...command.args]];
   return new Promise((resolve, reject) => {
-    const child = spawn('git', [...FIXED_CONFIG, ...args], {
+    const child = spawn(program, args, {
       cwd: options.cwd,
       env: { ...FIXED_ENV, ...options.env },
       // Its own group, so that Ctrl-C cannot stop it in the middle of a commit.
@@ -65,7 +76,7 @@ export function git(args: string[], options: GitOptions): Promise<GitResult> {
     );
     child.on('close', (status) => {
       const code = status ?? -1;
-      if (code !== 0 && !options.accept?.(code)) return reject(new Error(`git ${args[0]} failed: ${stderr.trim()}`));
+      if (code !== 0 && !options.accept?.(code)) return reject(new Error(`git ${name} failed: ${stderr.trim()}`));
       const stdout = Buffer.concat(out);
       resolve({
         code,

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { commit, followHead, homeTree } from './commit.ts';
+import { commit, type Edit, followHead, homeTree } from './commit.ts';
 import { readJson, removeAll, writeWhole } from './files.ts';
 import type { Home } from './home.ts';
 import { overLimit } from './quantity.ts';
@@ -36,7 +36,7 @@ export async function commitHandEdits(home: Home): Promise<Uncommitted> {
   const secrets = home.secrets();
   const limit = home.settings['limits.file'];
   const left = new Map<string, string>();
-  const staged: string[] = [];
+  const edits: Edit[] = [];
   let stale = false;
   for (const file of touched) {
     if (file.kind === 'repository') left.set(file.path, 'it is a git repository of its own');
@@ -47,15 +47,21 @@ export async function commitHandEdits(home: Home): Promise<Uncommitted> {
       if (secret) left.set(file.path, `it holds ${secret}`);
       else if (changed && hasConflictMarkers(blob?.bytes.toString() ?? ''))
         left.set(file.path, 'it has conflict markers');
-      else if (changed) staged.push(file.path);
+      else if (changed) edits.push({ path: file.path, isGone: !blob });
       else stale = true;
     }
   }
 
   if (stale) await tree.refresh();
-  if (staged.length > 0) {
-    const message = `Edit by hand: ${oneLine(nameSome(staged, 3), 200)}`;
-    await commit(home.repository, { message, author: 'owner', staged });
+  if (edits.length > 0) {
+    const message = `Edit by hand: ${oneLine(
+      nameSome(
+        edits.map(({ path }) => path),
+        3,
+      ),
+      200,
+    )}`;
+    await commit(home.repository, { message, author: 'owner', edits });
   }
   const uncommitted = Object.fromEntries(left);
   if (left.size > 0) writeWhole(reportPath(home), JSON.stringify(uncommitted));

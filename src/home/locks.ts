@@ -2,17 +2,35 @@ import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { errorCode } from './refusal.ts';
 
-interface KernelLocks {
-  tryLock(fd: number, options?: { shared: boolean }): boolean;
-  unlock(fd: number): void;
+interface Addon {
+  tryLock(fd: number, offset: 0, length: 0, exclusive: boolean): void;
+  unlock(fd: number, offset: 0, length: 0): void;
 }
 
-let loaded: KernelLocks | undefined;
+let loaded: Addon | undefined;
 
-function kernel(): KernelLocks {
-  loaded ??= createRequire(import.meta.url)('fs-native-extensions') as KernelLocks;
+/**
+ * The package's own entry point spends a third of Node's start-up time finding its addon, so the addon is loaded
+ * directly. That is why package.json pins this package exactly.
+ */
+function addon(): Addon {
+  if (loaded) return loaded;
+  const load = createRequire(import.meta.url);
+  const folder = dirname(load.resolve('fs-native-extensions/package'));
+  loaded = load(`${folder}/prebuilds/${process.platform}-${process.arch}/fs-native-extensions.node`) as Addon;
   return loaded;
+}
+
+function tryLock(fd: number, exclusive: boolean): boolean {
+  try {
+    addon().tryLock(fd, 0, 0, exclusive);
+    return true;
+  } catch (error) {
+    if (errorCode(error) === 'EAGAIN') return false;
+    throw error;
+  }
 }
 
 /** The kernel frees a lock when its holder dies, so there is no such thing as a stale one. */
@@ -32,7 +50,7 @@ export async function acquire(path: string, patience: number): Promise<Lock | un
   mkdirSync(dirname(path), { recursive: true });
   const fd = openSync(path, 'a', 0o600);
   const deadline = performance.now() + patience;
-  while (!kernel().tryLock(fd)) {
+  while (!tryLock(fd, true)) {
     if (performance.now() >= deadline) {
       closeSync(fd);
       return undefined;
@@ -43,7 +61,7 @@ export async function acquire(path: string, patience: number): Promise<Lock | un
   return {
     release() {
       if (!held.delete(fd)) return;
-      kernel().unlock(fd);
+      addon().unlock(fd, 0, 0);
       closeSync(fd);
     },
   };
@@ -58,7 +76,7 @@ export function isLocked(path: string): boolean {
     return false;
   }
   try {
-    return !kernel().tryLock(fd, { shared: true });
+    return !tryLock(fd, false);
   } finally {
     closeSync(fd);
   }

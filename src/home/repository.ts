@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Blob, MODES, type Mode } from './blob.ts';
 import { readBytes, removeAll } from './files.ts';
-import { type GitOptions, type GitResult, git, splitZ } from './git.ts';
+import { type GitCommand, type GitOptions, type GitResult, git, splitZ } from './git.ts';
 import { Refusal } from './refusal.ts';
 import type { Runtime } from './runtime.ts';
 
@@ -51,7 +51,7 @@ export class Repository {
   }
 
   /** For refs and history. Commands that read a work tree go through `isolated`. */
-  git(args: string[], extra: Extra = {}): Promise<GitResult> {
+  git(args: GitCommand, extra: Extra = {}): Promise<GitResult> {
     const date = `@${Math.floor(this.#runtime.now() / 1000)} +0000`;
     const env = { PATH: this.#runtime.env.PATH, GIT_DIR: this.gitDir, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
     return git(args, { cwd: this.root, ...extra, env: { ...env, ...extra.env } });
@@ -61,7 +61,7 @@ export class Repository {
    * Runs git on this repository's objects but in a git folder of our own, which has no config and overrides every
    * attribute. No filter or line-ending rule can then run a program or change a byte.
    */
-  isolated(args: string[], extra: Extra = {}): Promise<GitResult> {
+  isolated(args: GitCommand, extra: Extra = {}): Promise<GitResult> {
     const folder = join(this.local, 'git');
     if (!existsSync(join(folder, 'ready'))) {
       mkdirSync(join(folder, 'refs'), { recursive: true });

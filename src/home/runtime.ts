@@ -24,7 +24,7 @@ function findPackageRoot(from: string): string {
 export const packageRoot = findPackageRoot(import.meta.dirname);
 
 /** The program and first argument that start this same selfsame, whatever is on PATH. */
-export const selfCommand = [process.execPath, join(packageRoot, 'bin', 'selfsame.js')] as const;
+export const selfCommand = [process.execPath, join(packageRoot, 'bin', 'selfsame.cjs')] as const;
 
 export function packageText(path: string): string {
   return readFileSync(join(packageRoot, path), 'utf8');

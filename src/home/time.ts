@@ -8,10 +8,26 @@ function offsetFormat(zone: string): Intl.DateTimeFormat {
   return format;
 }
 
+function isListed(zone: string): boolean {
+  return zone === 'UTC' || Intl.supportedValuesOf('timeZone').includes(zone);
+}
+
+let adopted: string | undefined;
+
+/**
+ * Makes `zone` this process's own, for a process that serves one home. Its offsets then come from `Date`, which
+ * spares the half of Node's start-up time that the first `Intl.DateTimeFormat` costs.
+ */
+export function adoptZone(zone: string): void {
+  if (!isListed(zone)) return;
+  process.env.TZ = zone;
+  adopted = zone;
+}
+
 /** Fixed offsets such as `+02:00` are not zones: they drift from the wall clock at every DST change. */
 export function isZone(zone: string): boolean {
   try {
-    return /^[a-z]/i.test(zone) && Boolean(offsetFormat(zone));
+    return isListed(zone) || (/^[a-z]/i.test(zone) && Boolean(offsetFormat(zone)));
   } catch {
     return false;
   }
@@ -23,6 +39,7 @@ export function systemZone(): string {
 }
 
 function offsetAt(instant: number, zone: string): number {
+  if (zone === adopted) return -new Date(instant).getTimezoneOffset() * MINUTE;
   const match = /GMT([+-])(\d\d):(\d\d)/.exec(offsetFormat(zone).format(instant));
   if (!match) return 0;
   return (match[1] === '-' ? -1 : 1) * (Number(match[2]) * 60 + Number(match[3])) * MINUTE;

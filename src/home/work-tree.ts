@@ -3,7 +3,7 @@ import { constants, copyFileSync, existsSync, renameSync, rmSync, statSync, utim
 import { join } from 'node:path';
 import { type Blob, fingerprint, foldersAbove, readBlob } from './blob.ts';
 import { lookAt, readBytes } from './files.ts';
-import type { GitResult } from './git.ts';
+import type { GitCommand, GitResult } from './git.ts';
 import { type Entry, parseDifferences, type Repository } from './repository.ts';
 
 /** A path that may differ from the index. Its size is known before it is read, so that a huge file never is. */
@@ -23,6 +23,9 @@ export interface Scan {
   incomplete: boolean;
 }
 
+/** The tracked paths that differ, an empty field, and the untracked ones. */
+const SCAN_SCRIPT = `git diff-files --raw -z --ignore-submodules; printf '\\0'; git ls-files --others -z "$@"`;
+
 /** A folder of files beside an index that only the runtime uses: the home itself, or a desk. */
 export class WorkTree {
   readonly root: string;
@@ -35,7 +38,7 @@ export class WorkTree {
     this.#index = index;
   }
 
-  git(args: string[], input?: string): Promise<GitResult> {
+  git(args: GitCommand, input?: string): Promise<GitResult> {
     const env = { GIT_WORK_TREE: this.root, GIT_INDEX_FILE: this.#index };
     return this.#repository.isolated(args, { cwd: this.root, env, input });
   }
@@ -75,20 +78,20 @@ export class WorkTree {
   }
 
   async scan(excludes: string[]): Promise<Scan> {
-    const [tracked, others] = await Promise.all([
-      this.git(['diff-files', '--raw', '-z', '--ignore-submodules']),
-      this.git(['ls-files', '--others', '-z', ...excludes]),
-    ]);
-    const names = others.stdout
-      .toString('latin1')
+    const { stdout, stderr } = await this.git({ name: 'scan', script: SCAN_SCRIPT, args: excludes });
+    const divide = stdout[0] === 0 ? 0 : stdout.indexOf('\0\0') + 1;
+    const names = stdout
+      .toString('latin1', divide + 1)
       .split('\0')
       .slice(0, -1)
       .map((name) => Buffer.from(name, 'latin1'));
     const added = names.filter((name) => isUtf8(name)).map((name) => ({ path: name.toString(), before: null }));
     return {
-      touched: [...parseDifferences(tracked.stdout), ...added].map(({ path, before }) => this.#look(path, before)),
+      touched: [...parseDifferences(stdout.subarray(0, divide)), ...added].map(({ path, before }) =>
+        this.#look(path, before),
+      ),
       misnamed: names.filter((name) => !isUtf8(name)),
-      incomplete: /Permission denied/.test(others.stderr + tracked.stderr),
+      incomplete: /Permission denied/.test(stderr),
     };
   }
 

@@ -38,6 +38,11 @@ export function readAlerts(home: Home): AlertState {
   return (path && readJson<AlertState>(path)) || { active: [], queue: [] };
 }
 
+export function hasAlerts(home: Home): boolean {
+  const { active, queue } = readAlerts(home);
+  return active.length + queue.length > 0;
+}
+
 function send(home: Home, { id, key, at, text }: Alert, channel: Alert['pending'][number]): Promise<unknown> {
   const line = `selfsame (${basename(home.root)}): ${text}`;
   // Slack and its kin read `text`; Discord reads `content`.
@@ -73,8 +78,7 @@ export async function deliver(home: Home, alert: Alert): Promise<void> {
  * may alert again when it returns. Returns the new alerts' texts.
  */
 export async function raiseAlerts(home: Home, current: Condition[], raising = current): Promise<string[]> {
-  const state = readAlerts(home);
-  if (raising.length + state.active.length + state.queue.length === 0) return [];
+  if (raising.length === 0 && !hasAlerts(home)) return [];
   const lock = await acquire(home.lockPath('alerts'), MINUTE);
   if (!lock) return [];
   try {

@@ -1,26 +1,16 @@
-import type { StartRow } from '../budget/ledger.ts';
 import type { Ending, Engine, EngineEvent, Job } from '../engines/engine.ts';
-import type { Desk } from '../gate/desk.ts';
 import { explain } from '../home/refusal.ts';
 import { selfCommand } from '../home/runtime.ts';
-import type { SandboxStatus } from '../sandbox/bubblewrap.ts';
-import type { Briefing } from './briefing.ts';
 import { listen, SOCKET_VARIABLE } from './connection.ts';
 import { Launcher } from './launcher.ts';
 import { Meter } from './meter.ts';
 import type { Reader } from './operation.ts';
 import { RawLog } from './raw-log.ts';
 import { requestHandler } from './requests.ts';
-import type { Progress, RunFolder } from './run-folder.ts';
+import type { Reservation } from './reserve.ts';
 
-export interface Attendance extends Reader {
-  wake: StartRow;
+export interface Attendance extends Reader, Reservation {
   engine: Engine;
-  briefing: Briefing;
-  desk: Desk;
-  sandbox: SandboxStatus;
-  run: RunFolder;
-  progress: Progress;
   signal?: AbortSignal;
   watch?(event: EngineEvent): void;
 }
@@ -57,9 +47,6 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
   const hangUp = await listen(launcher.socket, requests.handle);
   const flushing = setInterval(() => log.flush(), 1000);
   try {
-    if (meter.stoppedBy) return meter.stoppedBy;
-    progress.launched = true;
-    run.save(progress);
     return await attendance.engine.run(job);
   } finally {
     hangUp();
@@ -69,7 +56,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
   }
 }
 
-/** Lays the desk and runs the engine there. It never throws: however it goes, the ending is in `progress`. */
+/** Runs the engine at the desk. It never throws: however it goes, the ending is in `progress`. */
 export async function attend(attendance: Attendance): Promise<void> {
   const { wake, run, progress, signal } = attendance;
   const meter = new Meter(run, progress, wake.reserved, attendance.watch);
@@ -77,8 +64,8 @@ export async function attend(attendance: Attendance): Promise<void> {
   if (signal?.aborted) interrupt();
   signal?.addEventListener('abort', interrupt);
   try {
-    await attendance.desk.lay(wake.base);
-    meter.finish(await runEngine(attendance, meter));
+    await attendance.laid;
+    meter.finish(meter.stoppedBy ?? (await runEngine(attendance, meter)));
   } catch (error) {
     meter.finish({ outcome: 'failed', reason: explain(error) });
   } finally {

@@ -86,8 +86,12 @@ export async function compose(sections: Section[], occasion: Occasion): Promise<
     });
   };
 
+  // Started together, so that one part's wait for git is the time in which the others are made.
+  const optional = new Map(
+    sections.flatMap((section) => (section.required ? [] : [[section, buildOptional(section, occasion)]])),
+  );
   for (const section of ordered) {
-    const content = section.required ? { text: section.build(occasion.home) } : await buildOptional(section, occasion);
+    const content = section.required ? { text: section.build(occasion.home) } : await optional.get(section);
     if (content?.text) add(section.name, section.required, content.text);
     if (content?.leftOut?.names.length) receipt.leftOut.push({ part: section.name, ...content.leftOut });
   }

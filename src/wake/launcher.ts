@@ -10,13 +10,14 @@ import { Refusal } from '../home/refusal.ts';
 import { selfCommand } from '../home/runtime.ts';
 import { shellQuote } from '../home/text.ts';
 import { type Policy, probeSandbox, type SandboxStatus, sandboxPrefix } from '../sandbox/bubblewrap.ts';
+import type { Trail } from '../sandbox/processes.ts';
 import { type Exit, type Launch, supervise } from '../sandbox/supervise.ts';
 import { SOCKET_VARIABLE } from './connection.ts';
 import type { Progress, RunFolder } from './run-folder.ts';
 
 /** All that a child inherits, besides `engine.env`. An API key in the owner's shell is not on it. */
 const INHERITED =
-  /^(HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LANGUAGE|LC_\w+|(HTTPS?|NO)_PROXY|(https?|no)_proxy|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$/;
+  /^(HOME|USER|LOGNAME|SHELL|TERM|LANG|LANGUAGE|LC_\w+|(HTTPS?|NO)_PROXY|(https?|no)_proxy|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$/;
 
 /** A socket's path is limited to about 100 bytes. */
 function scratchParent(): string {
@@ -51,6 +52,7 @@ export class Launcher {
   readonly #sandbox: SandboxStatus;
   readonly #run: RunFolder;
   readonly #progress: Progress;
+  readonly #trail: Trail;
 
   constructor(home: Home, desk: Desk, sandbox: SandboxStatus, run: RunFolder, progress: Progress) {
     this.#home = home;
@@ -60,8 +62,8 @@ export class Launcher {
     this.#progress = progress;
     this.scratch = join(scratchParent(), `selfsame-${randomBytes(8).toString('hex')}`);
     this.socket = join(this.scratch, 'socket');
-    progress.scratch = this.scratch;
-    run.save(progress);
+    this.#trail = { mark: `${SOCKET_VARIABLE}=${this.socket}`, launcher: progress.runner };
+    run.save(Object.assign(progress, { launched: true, scratch: this.scratch, trail: this.#trail }));
     mkdirSync(this.scratch, { mode: 0o700 });
   }
 
@@ -75,6 +77,7 @@ export class Launcher {
       ...(this.#sandbox.active && caches),
       ...extra,
       PATH: [commandFolder(home), ...(home.runtime.env.PATH ?? '').split(delimiter).filter(isAbsolute)].join(delimiter),
+      TZ: home.settings.timezone,
       TMPDIR: this.#sandbox.active ? '/tmp' : join(this.#run.root, 'tmp'),
       GIT_CEILING_DIRECTORIES: home.state(),
       [SOCKET_VARIABLE]: this.socket,
@@ -99,9 +102,7 @@ export class Launcher {
   run(order: Order): Promise<Exit> {
     const env = this.#environment(order.env ?? {});
     const progress = this.#progress;
-    const trail = { mark: `${SOCKET_VARIABLE}=${this.socket}`, launcher: progress.runner };
-    progress.trail = trail;
-    this.#run.save(progress);
+    const trail = this.#trail;
     return supervise({
       ...order,
       prefix: this.#sandbox.active ? sandboxPrefix(this.#home, this.#policy(order, env)) : [],

@@ -2,6 +2,7 @@ import { allowance } from '../budget/allowance.ts';
 import { appendRow, type Purpose, type StartRow, wakeById } from '../budget/ledger.ts';
 import { readSpending } from '../budget/spending.ts';
 import { engineOf } from '../engines/registry.ts';
+import { Desk } from '../gate/desk.ts';
 import type { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { randomHex } from '../home/runtime.ts';
@@ -32,6 +33,8 @@ export interface Reservation {
   sandbox: SandboxStatus;
   run: RunFolder;
   progress: Progress;
+  desk: Desk;
+  laid: Promise<void>;
 }
 
 export class UsageLimit extends Refusal {}
@@ -98,7 +101,14 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
     appendRow(tx, wake);
     storeReceipt(tx, { id, ...briefing.receipt, sandbox });
     writeSchedule(tx, { ...schedule, next: fallbackWake(settings, now), open: [...schedule.open, wake], seen });
-    await tx.commit(`Reserve wake ${id}`, 'selfsame');
-    return { wake, briefing, sandbox, run, progress };
+    const desk = new Desk(home);
+    // The desk is laid while git commits. If that fails, the failure is the wake's ending.
+    const laid = desk.lay(wake.base);
+    const settled = laid.catch(() => {});
+    await tx.commit(`Reserve wake ${id}`, 'selfsame').catch(async (error) => {
+      await settled;
+      throw error;
+    });
+    return { wake, briefing, sandbox, run, progress, desk, laid };
   });
 }

@@ -1,6 +1,5 @@
 import type { EndRow } from '../budget/ledger.ts';
 import { engineOf } from '../engines/registry.ts';
-import { Desk } from '../gate/desk.ts';
 import type { Home } from '../home/home.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { attend } from './attend.ts';
@@ -51,7 +50,7 @@ export async function wake(home: Home, options: WakeOptions): Promise<WakeResult
       const { id, cause, engine } = reservation.wake;
       watch?.({ type: 'started', id, cause, engine });
 
-      await attend({ ...reservation, home, features, engine: engineOf(home), desk: new Desk(home), signal, watch });
+      await attend({ ...reservation, home, features, engine: engineOf(home), signal, watch });
 
       const landed = await land(home, reservation.wake, features);
       const reports = await afterLanding(home, features, signal);

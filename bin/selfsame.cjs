@@ -10,10 +10,8 @@ if (major < 22 || (major === 22 && minor < 18)) {
   );
   process.exitCode = 1;
 } else if (process.argv.length === 3 && process.argv[2] === '--version') {
-  const fs = process.getBuiltinModule('node:fs');
-  const manifest = JSON.parse(fs.readFileSync(`${import.meta.dirname}/../package.json`, 'utf8'));
-  fs.writeSync(1, `${manifest.version}\n`);
+  require('node:fs').writeSync(1, `${require('../package.json').version}\n`);
 } else {
-  process.getBuiltinModule('node:module').enableCompileCache();
-  import('../dist/main.js');
+  require('node:module').enableCompileCache();
+  require('../dist/main.cjs');
 }
