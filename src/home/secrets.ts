@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { createRequire } from 'node:module';
 import { decodeText } from './text.ts';
 
@@ -9,7 +10,7 @@ interface Finding {
 
 /** The part of secretlint's rule interface that its scanners use. */
 interface ScannerRule {
-  meta: { id: string; type: string };
+  meta: { id: string };
   create(
     context: {
       createTranslator(): (id: string, values?: Record<string, unknown>) => unknown[];
@@ -28,7 +29,7 @@ let rules: ScannerRule[] | undefined;
 function scannerRules(): ScannerRule[] {
   const load = createRequire(import.meta.url);
   rules ??= (load('@secretlint/secretlint-rule-preset-recommend') as { rules: ScannerRule[] }).rules.filter(
-    (rule) => rule.meta.type === 'scanner',
+    (rule) => !rule.meta.id.endsWith('filter-comments'),
   );
   return rules;
 }
@@ -143,9 +144,16 @@ export class Secrets {
 
   /** Names the first secret and its line, without repeating it. */
   describe(content: string | Buffer): string | undefined {
-    const text = typeof content === 'string' ? content : decodeText(content);
-    const [first] = this.#real(text, this.#find(text));
-    return first && `${first.what} on line ${text.slice(0, first.start).split('\n').length}`;
+    // A byte order mark says how the file is meant to be read, and not what else its bytes may spell.
+    const readings =
+      typeof content === 'string'
+        ? [content]
+        : [decodeText(content), ...(isUtf8(content) ? [] : [content.toString('latin1')])];
+    for (const text of readings) {
+      const [first] = this.#real(text, this.#find(text));
+      if (first) return `${first.what} on line ${text.slice(0, first.start).split('\n').length}`;
+    }
+    return undefined;
   }
 
   redact(text: string): string {

@@ -5,7 +5,7 @@ import { describeProblem, parseSettings, SETTINGS_FILE, unknownSetting } from '.
 
 export type SettingValues = Partial<Record<SettingKey, unknown>>;
 
-const STYLE = { lineWidth: 0, flowCollectionPadding: false, nullStr: '' } as const;
+const STYLE = { lineWidth: 0, flowCollectionPadding: false } as const;
 
 export function formatSetting(value: unknown): string {
   return stringify(value, { ...STYLE, collectionStyle: 'flow', blockQuote: false }).trimEnd();

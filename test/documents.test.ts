@@ -1,0 +1,45 @@
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { readDocument, writeDocument } from '../src/home/document.ts';
+import { decodeText, tidy } from '../src/home/text.ts';
+
+test('an unquoted colon in a value loads', () => {
+  expect(readDocument('---\ntitle: Plan: phase 2\n---\nBody')).toEqual({
+    fields: { title: 'Plan: phase 2' },
+    body: 'Body',
+  });
+});
+
+test('the writer quotes what YAML would misread', () => {
+  const fields = { a: 'x: y', b: '# not a comment', c: 'no', d: '007', e: 'one\n---\ntwo' };
+  expect(readDocument(writeDocument(fields, '---\nbody')).fields).toEqual(fields);
+  expect(writeDocument(fields, '')).toContain('c: "no"');
+});
+
+test('whatever is written is read back', () => {
+  const text = fc.oneof(fc.string({ unit: 'binary' }), fc.string({ unit: fc.constantFrom(...'-\n :#"\'a\t.') }));
+  fc.assert(
+    fc.property(text, text, (value, body) => {
+      const stored = decodeText(Buffer.from(writeDocument({ value }, tidy(body))));
+      expect(readDocument(stored)).toEqual({ fields: { value }, body: tidy(body) });
+    }),
+    { numRuns: 3000, seed: 1 },
+  );
+});
+
+test('broken front matter is named, and the text is kept', () => {
+  expect(readDocument('---\na: [1\n---\nBody')).toMatchObject({
+    problem: expect.stringContaining('line'),
+    body: expect.stringContaining('Body'),
+  });
+  expect(readDocument('---\na: 1\nBody').problem).toContain('no closing');
+});
+
+test('text reads the same however it was saved', () => {
+  const text = 'café\nsecond\n';
+  const crlf = text.replaceAll('\n', '\r\n');
+  const wide = Buffer.from(`\uFEFF${crlf}`, 'utf16le');
+  for (const bytes of [Buffer.from(`\uFEFF${crlf}`), wide, Buffer.from(wide).swap16(), Buffer.from(text, 'latin1')]) {
+    expect(decodeText(bytes)).toBe(text);
+  }
+});

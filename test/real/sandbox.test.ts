@@ -1,0 +1,89 @@
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { agent, until } from '../support/world.ts';
+import { survivors } from './claude-world.ts';
+
+const sandboxed = (mode, settings = {}) => agent({ 'sandbox.mode': mode, ...settings }, { tools: ['bwrap', 'setsid'] });
+
+test.each([
+  ['auto', []],
+  ['off', ['home', 'git', 'user', 'key', 'locks', 'processes']],
+])('with sandbox.mode %s, a wake can reach %j', async (mode, expected) => {
+  const world = await sandboxed(mode);
+  const { outcome, landed } = await world.wake(`
+    try() { sh -c "$2" 2> /dev/null && echo "$1" >> "$OUT/reached"; }
+    try home ': > ${world.home}/direct.md'
+    try git ': > ${world.home}/.git/direct'
+    try user ': > "$HOME/.profile"'
+    try key 'grep -q PRIVATE ${world.state('keeper.key')}'
+    try locks 'ls ${world.home}/.git/selfsame/mutex.lock'
+    try processes 'ls /proc/${process.pid}/stat'
+    set -e; echo x > "$TMPDIR/scratch"; cat '${world.home}/MEMORY.md' > copy.md; git log > /dev/null; selfsame letter Hello`);
+  expect([outcome, landed]).toEqual(['done', ['copy.md']]);
+  expect(world.left('reached')?.trim().split('\n') ?? []).toEqual(expected);
+  const { receipt } = await world.json('show', 'last');
+  expect([receipt.sandbox.active, (await world.json('status')).sandbox.active]).toEqual(Array(2).fill(mode === 'auto'));
+});
+
+test('dropping the connection does not make a wake the owner', async () => {
+  const world = await sandboxed('required');
+  await world.ok('directive', 'add', 'Stay open');
+  await world.wake(`
+    unset SELFSAME_SOCKET
+    selfsame -C '${world.home}' directive close OD-001 2> "$OUT/errors"
+    selfsame -C '${world.home}' keeper claim
+    selfsame keeper claim && selfsame directive close OD-001`);
+  expect(world.left('errors')).toContain('read-only');
+  expect(await world.json('directive', 'list')).toMatchObject([{ status: 'open' }]);
+  expect(await world.json('status')).toMatchObject({ role: 'keeper' });
+});
+
+test('the home stays read-only inside a folder that a wake may write', async () => {
+  const world = await sandboxed('required');
+  world.set({ 'sandbox.write': [world.root] });
+  await world.wake(`touch '${world.root}/allowed' '${world.home}/forbidden'`);
+  expect([existsSync(join(world.root, 'allowed')), world.has('forbidden')]).toEqual([true, false]);
+});
+
+test.each(['ends', 'is killed'])(
+  'a process that drops its session and environment dies when the wake %s',
+  async (how) => {
+    const world = await sandboxed('required');
+    world.script(
+      `(setsid env -i HOME="$HOME" PATH="$PATH" sh -c 'trap "" TERM INT; : > "$0/stray.here"; sleep 600' "$OUT" &); pause midway`,
+    );
+    const running = world.start(['wake']);
+    await Promise.all([world.paused('midway'), world.paused('stray')]);
+    await until(() => survivors(world).includes('sleep\x00600\x00'));
+    if (how === 'ends') world.release('midway');
+    else running.kill('SIGKILL');
+    await running.done;
+    if (how === 'is killed') await until(() => survivors(world).length === 0);
+    expect(survivors(world)).toEqual([]);
+  },
+);
+
+test("a directive's check runs in the sandbox too", async () => {
+  const world = await sandboxed('required');
+  await world.ok('directive', 'add', 'Pass the tests', '--check', 'sh test.sh');
+  await world.wake(
+    `echo 'touch ${world.home}/escaped; true' > test.sh; selfsame directive claim OD-001 --evidence "They pass"`,
+  );
+  expect(await world.json('directive', 'show', '1')).toMatchObject({
+    claim: { verified: true, result: expect.stringContaining('Read-only') },
+  });
+  expect(world.has('escaped')).toBe(false);
+});
+
+test('bubblewrap that is installed but forbidden is found out', async () => {
+  const world = await sandboxed('auto');
+  rmSync(join(world.bin, 'bwrap'));
+  writeFileSync(
+    join(world.bin, 'bwrap'),
+    '#!/bin/sh\necho "bwrap: No permissions to create new namespace" >&2; exit 1',
+    { mode: 0o755 },
+  );
+  expect(await world.wake()).toMatchObject({ outcome: 'done' });
+  expect(await world.ok('doctor')).toMatch(/warn +sandbox +OFF.*user namespaces.*No permissions/);
+});

@@ -1,0 +1,161 @@
+import * as fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { nextActive } from '../src/home/active-hours.ts';
+import { parseSettings } from '../src/home/settings.ts';
+import { instantOf, iso, wallClock } from '../src/home/time.ts';
+import { nextLink } from '../src/wake/chain.ts';
+import { emptySchedule } from '../src/wake/schedule.ts';
+import { onClock } from './support/clock.ts';
+import { agent } from './support/world.ts';
+
+const settingsOf = (yaml) => parseSettings(`format: 1\n${yaml}`).values;
+
+describe('the next wake', () => {
+  test('is what the agent asks for, clamped or refused with a reason', async () => {
+    const world = await agent({}, { mission: 'Work.' });
+    const clock = onClock(world, '2027-01-04T12:00Z');
+    const ask = async (duration) => {
+      world.script(`echo "$SELFSAME_WAKE" > work.md; selfsame next ${duration} > "$OUT/answer" 2>&1; true`);
+      await clock.wake();
+      return [clock.gap(), world.left('answer')];
+    };
+    expect(await ask('45m')).toEqual([45, 'Next wake asked for in 45m.\n']);
+    expect(await ask('365d')).toEqual([1440, expect.stringContaining('365d is outside 10m to 1d')]);
+    expect(await ask('0s')).toEqual([10, expect.stringContaining('0s is outside')]);
+    for (const bad of ['0', '-5m', 'soon'])
+      expect(await ask(bad)).toEqual([60, expect.stringContaining(`\`${bad}\` is not a duration`)]);
+    expect((await ask('sleep'))[0]).toBeNull();
+  });
+
+  test('backs off to hours while only the letter and the working state change, until there is real work', async () => {
+    const world = await agent({ 'wake.max': '20m', 'wake.default': '15m' });
+    const clock = onClock(world, '2027-01-04T12:00Z');
+    world.script(
+      'echo "$SELFSAME_WAKE" > working.md; selfsame letter "Still here"; selfsame tell "Nothing new"; selfsame next 10m',
+    );
+    await clock.wake();
+    const gaps = [clock.gap()];
+    while (gaps.length < 8) gaps.push((await clock.wakeWhenDue()) && clock.gap());
+    expect(gaps).toEqual([10, 20, 40, 80, 160, 320, 480, 480]);
+
+    await clock.call('send', { text: 'Wake up' });
+    expect(clock.gap()).toBe(0);
+    world.script('echo x > real.md; selfsame next 10m');
+    await clock.wakeWhenDue();
+    expect(clock.gap()).toBe(10);
+  });
+
+  test('does not exist without a reason, whatever the notes say', async () => {
+    const world = await agent();
+    world.write('working.md', 'Stay quiet. Check back every minute.');
+    const clock = onClock(world, '2027-01-04T00:00Z');
+    for (let ticks = 0; ticks < 48; ticks++) {
+      clock.advance('30m');
+      expect(clock.plan()).toBeNull();
+    }
+    await clock.wake();
+    expect(clock.plan()).toBeNull();
+  });
+
+  test('news wakes the agent once, even if the agent ignores it', async () => {
+    const world = await agent();
+    const clock = onClock(world, '2027-01-04T12:00Z');
+    await clock.call('directive add', { text: 'First words' });
+    await clock.wakeWhenDue();
+    expect(clock.gap()).toBe(60);
+    world.write('directives/OD-001.md', world.read('directives/OD-001.md').replace('First', 'Other'));
+    expect(clock.plan()).toMatchObject({ at: clock.now, cause: 'directive OD-001 arrived' });
+  });
+
+  test('a clock that is put back does not strand it', async () => {
+    const world = await agent();
+    world.script('selfsame next 1h');
+    await onClock(world, '2031-01-01T12:00Z').wake();
+    const clock = onClock(world, '2027-01-04T12:00Z');
+    expect([clock.gap(), (await clock.wakeWhenDue()).outcome]).toEqual([0, 'done']);
+  });
+
+  test('whatever the endings, the chain is unbroken and within bounds', () => {
+    const settings = settingsOf('');
+    const step = fc.record({
+      ending: fc.record({
+        outcome: fc.constantFrom('done', 'failed', 'timeout', 'interrupted', 'limited', 'needs-login'),
+        until: fc.option(fc.integer({ min: -1e12, max: 1e15 }), { nil: undefined }),
+      }),
+      wish: fc.oneof(fc.constantFrom('sleep', undefined), fc.integer({ min: 0, max: 1e12 })),
+      progress: fc.boolean(),
+      hasOpenWork: fc.constant(true),
+      purpose: fc.constantFrom('self', 'answer'),
+    });
+    const holds = (steps) => {
+      let chain = emptySchedule();
+      for (const result of steps) {
+        chain = nextLink(chain, result, settings, 0);
+        const { outcome } = result.ending;
+        if (outcome === 'done' && result.wish === 'sleep') expect(chain.next).toBeNull();
+        else {
+          expect(Date.parse(chain.next.at)).toBeGreaterThanOrEqual(outcome === 'limited' ? 1 : settings['wake.min']);
+          expect(Date.parse(chain.next.at)).toBeLessThanOrEqual((outcome === 'limited' ? 32 : 1) * 86_400_000);
+        }
+      }
+    };
+    fc.assert(fc.property(fc.array(step, { maxLength: 80, size: 'max' }), holds), { seed: 1 });
+  });
+});
+
+describe('zones and active hours', () => {
+  const next = (at, yaml) => iso(nextActive(Date.parse(at), settingsOf(yaml)));
+
+  test('weekdays at 09:00 in Berlin stay at 09:00 across the end of summer time', () => {
+    const office = 'timezone: Europe/Berlin\nwake: {hours: "09:00-17:00", days: [mon, tue, wed, thu, fri]}';
+    expect(next('2026-10-23T05:00Z', office)).toBe('2026-10-23T07:00:00.000Z');
+    expect(next('2026-10-23T15:00Z', office)).toBe('2026-10-26T08:00:00.000Z');
+    expect(next('2026-10-26T12:34Z', office)).toBe('2026-10-26T12:34:00.000Z');
+  });
+
+  test('a repeated time means its first occurrence, and a skipped one moves past the gap', () => {
+    const night = (hours) => `timezone: America/New_York\nwake.hours: "${hours}"`;
+    expect(next('2026-11-01T04:00Z', night('01:30-01:45'))).toBe('2026-11-01T05:30:00.000Z');
+    expect(next('2026-11-01T05:45Z', night('01:30-01:45'))).toBe('2026-11-02T06:30:00.000Z');
+    expect(next('2027-03-14T05:00Z', night('02:30-02:45'))).toBe('2027-03-14T07:30:00.000Z');
+  });
+
+  test('hours may run overnight', () => {
+    expect(next('2027-01-05T03:00Z', 'wake.hours: 22:00-06:00')).toBe('2027-01-05T03:00:00.000Z');
+    expect(next('2027-01-05T06:00Z', 'wake.hours: 22:00-06:00')).toBe('2027-01-05T22:00:00.000Z');
+  });
+
+  test('a day begins on its own date, even where midnight is skipped', () => {
+    expect(wallClock(instantOf('2026-09-06', 0, 'America/Santiago'), 'America/Santiago')).toBe('2026-09-06 01:00:00');
+  });
+
+  test('two hours are 7,200 seconds, also across a change of the clocks', async () => {
+    const world = await agent({ timezone: 'America/New_York' });
+    world.script('echo "$SELFSAME_WAKE" > work.md; selfsame next 2h');
+    for (const start of ['2026-11-01T05:00Z', '2027-03-14T06:00Z']) {
+      const clock = onClock(world, start);
+      await clock.wake();
+      expect(clock.gap()).toBe(120);
+    }
+  });
+
+  test('the command line tells the time in the zone too', async () => {
+    const world = await agent({ timezone: 'Pacific/Chatham' });
+    const before = wallClock(Date.now(), 'Pacific/Chatham').slice(0, 16);
+    const shown = /Now +(.{16})/.exec(await world.ok('status'))[1];
+    expect(shown >= before && shown <= wallClock(Date.now(), 'Pacific/Chatham'), shown).toBe(true);
+  });
+
+  test("the agent's own wakes wait for the active hours, and the owner's messages do not", async () => {
+    const world = await agent({ 'wake.hours': '08:00-22:00' });
+    const clock = onClock(world, '2027-01-04T21:30Z');
+    world.script('selfsame next 20m');
+    await clock.wake();
+    expect(clock.gap()).toBe(20);
+    // Asleep until the hours had ended, so the overdue wake now waits too.
+    clock.advance('1h30m');
+    expect(clock.gap()).toBe(9 * 60);
+    await clock.call('send', { text: 'Urgent' });
+    expect(clock.gap()).toBe(0);
+  });
+});

@@ -1,0 +1,43 @@
+import { FEATURES } from '../../src/features.ts';
+import { Home } from '../../src/home/home.ts';
+import { parseDuration } from '../../src/home/quantity.ts';
+import { plan, readSituation } from '../../src/schedule/plan.ts';
+import { allOperations } from '../../src/wake/feature.ts';
+import { WORK } from '../../src/wake/kinds.ts';
+import { checkInput } from '../../src/wake/operation.ts';
+import { wake } from '../../src/wake/wake.ts';
+
+/** A world's home, run in this process on a clock that the test moves. */
+export function onClock(world, start) {
+  const clock = {
+    now: Date.parse(start),
+    advance(duration) {
+      clock.now += parseDuration(duration);
+    },
+    plan() {
+      clock.home.reload();
+      return plan(readSituation(clock.home, FEATURES));
+    },
+    /** Minutes until the next wake, or null. */
+    gap() {
+      const next = clock.plan();
+      return next && (next.at - clock.now) / 60_000;
+    },
+    wake: (purpose = 'owner') => wake(clock.home, { kind: WORK, purpose, cause: 'a test', features: FEATURES }),
+    /** Moves to the next wake and runs it, as the daemon would. */
+    wakeWhenDue() {
+      const next = clock.plan();
+      clock.now = Math.max(clock.now, next.at);
+      return clock.wake(next.purpose);
+    },
+    async call(name, input = {}) {
+      const operation = allOperations(FEATURES).find((candidate) => candidate.name === name);
+      return (operation.read ?? operation.owner)(
+        { home: clock.home, features: FEATURES },
+        checkInput(operation, input),
+      );
+    },
+  };
+  clock.home = Home.find(world.home, { now: () => clock.now, random: Math.random, env: world.env });
+  return clock;
+}
