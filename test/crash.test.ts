@@ -1,7 +1,6 @@
 import { existsSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { AS_CLAUDE, costing, prints, turn } from './support/claude-output.ts';
 import { agent, until } from './support/world.ts';
@@ -113,16 +112,16 @@ test('a killed init can simply be run again', async () => {
   }
 });
 
-test('kills at random moments, during recovery too, lose nothing that was acknowledged', async () => {
+test('kills at any moment, during recovery too, lose nothing that was acknowledged', async () => {
   const world = await busyAgent();
   const began = Date.now();
   await world.ok('wake');
   const span = Date.now() - began;
   const sent = [];
-  const shares = Array.from(fc.sample(fc.noBias(fc.integer({ min: 10, max: 170 })), { numRuns: 25, seed: 7 }));
-  for (const [index, share] of shares.entries()) {
+  for (let index = 1; index <= 25; index++) {
     const children = [world.start(['wake']), world.start(['send', `Message ${index}`])];
-    await sleep((span * share) / 100);
+    // Steps of the golden ratio spread the kills evenly over a wake and the recovery before it.
+    await sleep(span * 2 * ((index * 0.618) % 1));
     for (const child of children) child.kill('SIGKILL');
     if ((await children[1].done).stdout.includes('Sent')) sent.push(`Message ${index}`);
     await children[0].done;

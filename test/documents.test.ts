@@ -16,9 +16,9 @@ test('the writer quotes what YAML would misread', () => {
   expect(writeDocument(fields, '')).toContain('c: "no"');
 });
 
-test('whatever is written is read back', () => {
+test('whatever is written is read back', async () => {
   const text = fc.oneof(fc.string({ unit: 'binary' }), fc.string({ unit: fc.constantFrom(...'-\n :#"\'a\t.') }));
-  fc.assert(
+  await fc.assert(
     fc.property(text, text, (value, body) => {
       const stored = decodeText(Buffer.from(writeDocument({ value }, tidy(body))));
       expect(readDocument(stored)).toEqual({ fields: { value }, body: tidy(body) });

@@ -75,7 +75,7 @@ describe('the next wake', () => {
     expect([clock.gap(), (await clock.wakeWhenDue()).outcome]).toEqual([0, 'done']);
   });
 
-  test('whatever the endings, the chain is unbroken and within bounds', () => {
+  test('whatever the endings, the chain is unbroken and within bounds', async () => {
     const settings = settingsOf('');
     const step = fc.record({
       ending: fc.record({
@@ -99,7 +99,7 @@ describe('the next wake', () => {
         }
       }
     };
-    fc.assert(fc.property(fc.array(step, { maxLength: 80, size: 'max' }), holds), { seed: 1 });
+    await fc.assert(fc.property(fc.array(step, { maxLength: 80, size: 'max' }), holds), { seed: 1 });
   });
 });
 
