@@ -180,9 +180,10 @@ test("only the owner's patterns hide files, and what they hide stays on the desk
   const world = await agent();
   const { held, landed } = await world.wake(`
     mkdir -p app/node_modules/x; echo dependency > app/node_modules/x/index.js
-    echo hidden.md >> .gitignore; echo '*' > app/.gitignore; echo x > hidden.md; echo x > app/main.js`);
+    echo hidden.md >> .gitignore; echo '*' > app/.gitignore; echo x > hidden.md; echo x > app/main.js
+    mkdir -p memory/build; echo x > memory/build/fact.md`);
   expect([landed.sort(), paths(held)]).toEqual([
-    ['app/main.js', 'hidden.md'],
+    ['app/main.js', 'hidden.md', 'memory/build/fact.md'],
     ['.gitignore', 'app/.gitignore'],
   ]);
   await world.wake('cat app/node_modules/x/index.js > "$OUT/kept"');

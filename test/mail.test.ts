@@ -57,6 +57,17 @@ test('the inbox is paged, with new messages first and the rest named', async () 
   expect(world.left('briefing')).toContain('d'.repeat(12_000));
 });
 
+test('an outbox that nobody reads stays bounded, and loses nothing', async () => {
+  const world = await agent();
+  for (let number = 100; number < 300; number++) {
+    world.write(`outbox/${number}.md`, `---\nat: 2020-01-01T00:00:00.${number}Z\n---\nNumber ${number}`);
+  }
+  await world.wake('selfsame tell "The newest"');
+  const texts = (await world.json('outbox')).map(({ text }) => text);
+  expect([texts.length, texts[0], texts.at(-1)]).toEqual([200, 'Number 101', 'The newest']);
+  expect(world.git('grep', '-l', 'Number 100')).toMatch(/^outbox\/done\//);
+});
+
 test('limits of size and rate are stated and refused', async () => {
   const world = await agent();
   expect(await world.refused('send', 'x'.repeat(16_385))).toContain('16,385 bytes, over the limit of 16,384');

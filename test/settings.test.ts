@@ -41,10 +41,11 @@ describe('reading', () => {
 
   test('takes values as people write them', () => {
     const text =
-      'format: 1\nwake.min: 1 hour\nbudget: {day: {usd: $3, tokens: "1,500,000"}, pace: no}\nsandbox: {mode: Off}\nwake: {days: [Mon, friday]}';
+      'format: 1\nwake.min: 1 hour\nbudget: {day: {usd: $3, tokens: "1,500,000"}, pace: no}\nsandbox: {mode: Off}\nwake: {days: [Mon, friday]}\ntimezone: europe/berlin';
     expect(parseSettings(text)).toMatchObject({
       problems: [],
       values: {
+        timezone: 'Europe/Berlin',
         'wake.min': 3600_000,
         'budget.day.usd': 3,
         'budget.day.tokens': 1_500_000,

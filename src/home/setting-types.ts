@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path';
 import { parseFlag } from './document.ts';
 import { DAY, parseDuration, parseSize } from './quantity.ts';
-import { isZone, WEEKDAYS } from './time.ts';
+import { isZone, spellZone, WEEKDAYS } from './time.ts';
 
 /** How one kind of setting is read. `read` gives undefined for a value that is not `expected`. */
 export interface SettingType<T> {
@@ -47,7 +47,9 @@ export const flag = scalar('true or false', parseFlag);
 
 export const word = scalar('text', (text) => text || undefined);
 
-export const zone = scalar('an IANA time zone, such as Europe/Berlin', (text) => (isZone(text) ? text : undefined));
+export const zone = scalar('an IANA time zone, such as Europe/Berlin', (text) =>
+  isZone(text) ? spellZone(text) : undefined,
+);
 
 export const address = scalar('an http(s) URL, or env:NAME to take it from the environment', (text) =>
   /^env:\w+$/.test(text) || (/^https?:\/\//.test(text) && URL.canParse(text)) ? text : undefined,

@@ -33,6 +33,12 @@ export function isZone(zone: string): boolean {
   }
 }
 
+/** `europe/berlin` as `Europe/Berlin`, the only spelling that a wake's shell understands. */
+export function spellZone(zone: string): string {
+  const known = isListed(zone) ? zone : offsetFormat(zone).resolvedOptions().timeZone;
+  return known.toLowerCase() === zone.toLowerCase() ? known : zone;
+}
+
 export function systemZone(): string {
   const zone: string | undefined = new Intl.DateTimeFormat().resolvedOptions().timeZone;
   return zone && isZone(zone) ? zone : 'UTC';

@@ -1,14 +1,21 @@
 import { KB, plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { iso } from '../home/time.ts';
-import { transact } from '../home/transaction.ts';
+import { type Transaction, transact } from '../home/transaction.ts';
 import { operation, storing } from '../wake/operation.ts';
 import { archive, findMail, listMail, type Mail, newMailId, post } from './mail.ts';
 import { cleanWords, sameWords } from './words.ts';
 
 const PER_WAKE = 10;
 const OPEN_QUESTIONS = 20;
+const UNREAD = 200;
 const TEXT_BYTES = 8 * KB;
+
+/** An owner who never tidies up must not make every wake slower. What is put away can still be read. */
+function makeRoom(tx: Transaction, arriving: number): void {
+  const unread = listMail(tx.home, 'outbox').filter((mail) => mail.kind !== 'question');
+  for (const mail of unread.slice(0, arriving - UNREAD)) archive(tx, 'outbox', mail, 'the runtime, unread');
+}
 
 function toOwner(name: 'tell' | 'ask', kind: Mail['kind'], summary: string, help: string) {
   return storing<Mail>()({
@@ -32,6 +39,7 @@ function toOwner(name: 'tell' | 'ask', kind: Mail['kind'], summary: string, help
       return { data: mail, text: `${mail.id} goes to the owner when this wake lands.${after}${notice}` };
     },
     land({ tx, report }, requests) {
+      if (kind === 'message') makeRoom(tx, requests.length);
       for (const mail of requests) post(tx, 'outbox', mail);
       report(`${name === 'ask' ? 'Asked' : 'Told'} the owner: ${requests.map((mail) => mail.id).join(', ')}.`);
     },
