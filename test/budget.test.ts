@@ -128,6 +128,6 @@ test('an eager agent is paced across the day, and the owner is not', async () =>
 test('a cap of zero means none, not unlimited', async () => {
   for (const key of ['budget.day.wakes', 'budget.wake.usd', 'budget.month.usd']) {
     const world = await agent({ [key]: 0 });
-    expect(await world.wake()).toMatchObject({ outcome: 'refused', reason: expect.stringContaining(key) });
+    expect(await world.wake()).toMatchObject({ outcome: 'refused', reason: `${key} is 0, which allows no wake.` });
   }
 });

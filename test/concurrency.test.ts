@@ -128,3 +128,13 @@ test('pause holds wakes but not messages, and --now stops a running wake', async
   expect(await world.wake()).toMatchObject({ outcome: 'done' });
   expect(world.left('briefing')).toContain('queued');
 });
+
+test("a wake's file does not land inside a repository of the owner's", async () => {
+  const world = await agent();
+  world.git('init', '-q', 'project');
+  world.write('project/private.txt', 'not for the home');
+  const { held } = await world.wake('mkdir project; echo x > project/note.md');
+  await world.ok('send', 'Another commit');
+  expect(held).toMatchObject([{ path: 'project/note.md' }]);
+  expect(world.everyObject()).not.toContain('not for the home');
+});

@@ -79,7 +79,11 @@ test.each([false, true])(
     const world = await busyAgent();
     const killed = saboteur(world);
     let step = 1;
-    for (; await killed(['wake'], step, after); step++) await world.ok('watchdog').catch(() => world.ok('wake'));
+    for (; await killed(['wake'], step, after); step++) {
+      const { problems } = await world.json('watchdog');
+      expect(problems.filter((problem) => !problem.includes('in a row did not finish'))).toEqual([]);
+      expect(world.schedule().open).toEqual([]);
+    }
     expect(step).toBeGreaterThan(12);
     expect(await expectNothingLost(world)).toBeGreaterThan(5);
   },

@@ -82,11 +82,12 @@ describe('run', () => {
     const said = [];
     const daemon = runDaemon(clock.home, {
       features: FEATURES,
+      greeting: 'Hello',
       signal: stop.signal,
       say: (line) => said.push(line),
       watch() {},
     });
-    await until(() => said.length > 0);
+    await until(() => said.length > 1);
     clock.advance('3d10m');
     await until(() => said.some((line) => line.includes('Next wake: 2027-01-07 12:20')));
     stop.abort();
@@ -152,6 +153,20 @@ describe('the watchdog', () => {
     await again.done;
     await world.refused('watchdog');
     expect(hook.requests).toHaveLength(2);
+  });
+
+  test('wakes that keep failing alert once, even if each lands something', async () => {
+    const world = await agent();
+    for (const expected of [0, 0, 1, 1]) {
+      await world.wake('echo "$SELFSAME_WAKE" > work.md; exit 1');
+      expect(await alerts(world)).toHaveLength(expected);
+    }
+  });
+
+  test('each newly held path alerts, and the same one does not', async () => {
+    const world = await agent();
+    for (const path of ['MEMORY.md', 'MEMORY.md', 'floors.yaml']) await world.wake(`echo "$SELFSAME_WAKE" >> ${path}`);
+    expect((await alerts(world)).map(({ text }) => /to ([\w.]+)/.exec(text)[1])).toEqual(['MEMORY.md', 'floors.yaml']);
   });
 
   test('an alert that cannot be delivered is shown and retried, and its address is never shown', async () => {

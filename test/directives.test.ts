@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { onClock } from './support/clock.ts';
 import { agent } from './support/world.ts';
@@ -159,4 +160,44 @@ test.each([
     stdout: expect.stringContaining('Good one.'),
     stderr: expect.stringContaining(name),
   });
+});
+
+test('no evidence can spoil the file that it is stored in', async () => {
+  const world = await agent();
+  const check = `test "$(printf '%s' 'a long enough command, with a line of one space\n \nin it' | grep -c '^ $')" = 1`;
+  await world.ok('directive', 'add', 'Task', '--check', check);
+  const evidence =
+    'resolved it, see:\u2028<<<<<<< a\nx\u2028=======\ny\u2028>>>>>>> b\n<<<<<<< a\n=======\n>>>>>>> b\n---\nstatus: closed';
+  await world.wake(`selfsame directive claim 1 --evidence '${evidence}'`);
+  expect(await world.json('directive', 'list')).toMatchObject([
+    { status: 'claimed', check, claim: { evidence, verified: true } },
+  ]);
+  expect(await world.wake('')).toMatchObject({ outcome: 'done' });
+});
+
+test('a check that was interrupted is run later, although the agent sleeps', async () => {
+  const world = await agent();
+  await world.ok(
+    'directive',
+    'add',
+    'Task',
+    '--check',
+    `[ -e ${world.out}/check.here ] || { : > ${world.out}/check.here; sleep 600; }`,
+  );
+  world.script('selfsame directive claim 1 --evidence x; selfsame next sleep');
+  const running = world.start(['wake']);
+  await world.paused('check');
+  running.kill('SIGTERM');
+  await running.done;
+  expect(await world.ok('directive', 'list')).toContain('the check has yet to run');
+  await world.ok('watchdog');
+  expect(await world.ok('directive', 'list')).toContain('claimed, verified');
+});
+
+test('an opposite is not a repeat, and the id of a deleted directive is not used again', async () => {
+  const world = await agent();
+  await world.ok('directive', 'add', 'Never post on the forum');
+  expect(await world.json('directive', 'add', 'Always post on the forum')).toMatchObject({ id: 'OD-002', asked: 1 });
+  rmSync(world.path('directives/OD-002.md'));
+  expect(await world.json('directive', 'add', 'Something else')).toMatchObject({ id: 'OD-003' });
 });

@@ -17,7 +17,10 @@ test('the writer quotes what YAML would misread', () => {
 });
 
 test('whatever is written is read back', async () => {
-  const text = fc.oneof(fc.string({ unit: 'binary' }), fc.string({ unit: fc.constantFrom(...'-\n :#"\'a\t.') }));
+  const text = fc.oneof(
+    fc.string({ unit: 'binary' }),
+    fc.string({ unit: fc.constantFrom(...'-\n :#"\'a\t.\u2028'), maxLength: 100, size: 'max' }),
+  );
   await fc.assert(
     fc.property(text, text, (value, body) => {
       const stored = decodeText(Buffer.from(writeDocument({ value }, tidy(body))));

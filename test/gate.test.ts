@@ -126,6 +126,14 @@ describe('links', () => {
     expect(world.everyObject()).not.toContain('not for the home');
   });
 
+  test('a link can give way to a copy of what it pointed to', async () => {
+    const world = await agent();
+    await world.wake('mkdir v1; echo x > v1/a.md; ln -s v1 current');
+    await world.wake('rm current; cp -r v1 current');
+    expect(world.git('ls-files', 'current')).toBe('current/a.md');
+    world.expectSound();
+  });
+
   test('files, folders and links can take one another’s place', async () => {
     const world = await agent();
     await world.wake('mkdir a b c; echo 1 > a/f; echo 1 > b/f; echo 1 > c/f; echo 1 > d; ln -s directives e');
@@ -186,7 +194,8 @@ test("only the owner's patterns hide files, and what they hide stays on the desk
     ['app/main.js', 'hidden.md', 'memory/build/fact.md'],
     ['.gitignore', 'app/.gitignore'],
   ]);
-  await world.wake('cat app/node_modules/x/index.js > "$OUT/kept"');
+  await world.wake('cat app/node_modules/x/index.js > "$OUT/kept"; selfsame preview > "$OUT/preview"');
+  expect(world.left('preview')).toMatch(/Never committed.*app\/node_modules\//);
   expect(world.left('kept')).toBe('dependency\n');
 });
 
@@ -196,7 +205,7 @@ test('whatever a wake does to its desk, it lands and the next desk is sound', as
     echo x > good.md; git add -A; git -c user.name=a -c user.email=a@b commit -qm "my own commit"
     mkfifo pipe; rm working.md; mkfifo working.md
     echo x > "$(printf 'line\\nbreak')"; mkdir GIT~1; echo x > GIT~1/config
-    [ "$(uname)" = Linux ] && echo x > "$(printf 'bad\\377')"
+    [ "$(uname)" = Linux ] && echo x > "$(printf 'bad\\377')$(head -c 100 /dev/zero | tr '\\0' '\\377')"
     git init -q nested; echo code > nested/main.c
     mkdir locked; echo x > locked/in.md; chmod 000 locked/in.md locked`);
   expect([outcome, landed.sort()]).toEqual(['done', ['good.md', 'locked/in.md', 'working.md']]);

@@ -64,6 +64,14 @@ describe('undo', () => {
     world.expectSound();
   });
 
+  test('reopens what the wake claimed, whatever its files are called', async () => {
+    const world = await agent();
+    await world.ok('directive', 'add', 'Report', '--check', 'test -s HEAD');
+    await world.wake('echo x > HEAD; selfsame directive claim 1 --evidence "See HEAD"');
+    expect(await world.ok('undo', 'last')).toContain('OD-001, which it had claimed, is open again');
+    expect(await world.json('directive', 'list')).toMatchObject([{ status: 'open', claim: null }]);
+  });
+
   test('changes nothing when later work stands in the way', async () => {
     const world = await agent();
     const { id } = await world.wake('echo 1 > a.md; echo 1 > b.md');
@@ -83,6 +91,8 @@ test('a transcript has what was said, is short, and can be kept out of the home'
 
   world.set({ transcripts: 'local' });
   await world.wake('echo "Between us"');
+  const typo = `sed 's/transcripts: local/transcripts: locl/' selfsame.yaml > '${world.path('selfsame.yaml')}'`;
+  await world.wake(`${typo}; echo "Between us, while the settings are wrong"`);
   expect(world.everyObject()).not.toContain('Between us');
   expect(await world.ok('show', 'last')).toContain('Between us');
 });

@@ -44,6 +44,7 @@ describe('init', () => {
   test("refuses a home or someone's files, and leaves nothing behind when it is refused", async () => {
     const world = await agent();
     expect(await world.refused('init', world.home, '--yes')).toContain('is a home already');
+    expect(await world.refused('init', 'sub', '--yes')).toContain('is inside the home');
     const taken = join(world.root, 'taken');
     mkdirSync(taken);
     writeFileSync(join(taken, 'mine.txt'), 'mine');

@@ -5,7 +5,8 @@ import { agent } from './support/world.ts';
 test('a message stays until a finished wake marks it done', async () => {
   const world = await agent();
   const { id } = await world.json('send', 'The code is 4711');
-  await world.wake('selfsame inbox list');
+  await world.wake('selfsame inbox list; selfsame next sleep');
+  expect(await world.ok('status')).toContain('went to sleep with 1 message not marked done');
   await world.wake(`selfsame inbox done ${id}; exit 1`);
   expect(await world.json('inbox', 'list')).toMatchObject([{ id, from: 'owner', text: 'The code is 4711' }]);
   await world.wake(`selfsame inbox done ${id}`);

@@ -45,6 +45,16 @@ describe('the next wake', () => {
     expect(clock.gap()).toBe(10);
   });
 
+  test('backs off, more slowly, for an agent that only writes in its journal that there is nothing to do', async () => {
+    const world = await agent();
+    const clock = onClock(world, '2027-01-04T12:00Z');
+    world.script('mkdir -p journal; echo "Nothing to do." >> journal/log.md; selfsame next 10m');
+    await clock.wake();
+    const gaps = [clock.gap()];
+    while (gaps.length < 10) gaps.push((await clock.wakeWhenDue()) && clock.gap());
+    expect(gaps).toEqual([10, 10, 10, 20, 20, 40, 40, 80, 80, 160]);
+  });
+
   test('does not exist without a reason, whatever the notes say', async () => {
     const world = await agent();
     world.write('working.md', 'Stay quiet. Check back every minute.');
@@ -84,6 +94,7 @@ describe('the next wake', () => {
       }),
       wish: fc.oneof(fc.constantFrom('sleep', undefined), fc.integer({ min: 0, max: 1e12 })),
       progress: fc.boolean(),
+      journaled: fc.boolean(),
       hasOpenWork: fc.constant(true),
       purpose: fc.constantFrom('self', 'answer'),
     });

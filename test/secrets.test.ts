@@ -1,7 +1,8 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { heldValues, Secrets } from '../src/home/secrets.ts';
+import { heldValues } from '../src/home/held-values.ts';
+import { Secrets } from '../src/home/secrets.ts';
 import { agent, DUMMY_KEY } from './support/world.ts';
 
 const scanner = new Secrets(new Map(), []);
@@ -102,4 +103,16 @@ test('paths, plain addresses and words are not held as secrets', () => {
     MY_TOKEN: 'abc123abc123',
   };
   expect([...heldValues(env, ['BASE', 'HOOK']).values()]).toEqual(['HOOK', 'MY_TOKEN']);
+});
+
+test('a value that a wake was given is still a secret to a process that lacks it', async () => {
+  const world = await agent({ 'engine.env': ['DEPLOY'] });
+  world.script('echo "$DEPLOY"; echo "$DEPLOY" > creds.md; selfsame next 1h; pause forever');
+  const victim = world.start(['wake'], { env: { DEPLOY: 'correct horse 9' } });
+  await world.paused('forever');
+  victim.kill('SIGKILL');
+  await victim.done;
+  await world.ok('watchdog');
+  expect(await world.refused('held', 'apply', 'creds.md')).toContain('the value of DEPLOY');
+  expect(world.everyObject() + readFileSync(world.state('value-marks.json'))).not.toContain('correct horse');
 });

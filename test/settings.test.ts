@@ -22,6 +22,8 @@ describe('reading', () => {
       'line 4: there is no setting `wake.timout`. Did you mean `wake.timeout`?',
     ],
     ['format: 1\nbudgte:\n  day:\n    usd: 1\n', 'line 2: there is no setting `budgte`. Did you mean `budget`?'],
+    ['format: 1\nwake.mxa: 1h\n', 'Did you mean `wake.max`?'],
+    ['format: 1\nbudget.day.dollars: 1\n', 'Did you mean `budget.day.usd`?'],
     ['format: 1\nmodel: x\n', 'line 2: there is no setting `model`. Did you mean `engine.model`?'],
     ['format: 1\nwake:\n  min: 15\n', 'line 3: `wake.min` must be a duration with a unit'],
     ['format: 1\nwake:\n  min: -5m\n', 'line 3: `wake.min` must be a duration'],

@@ -1,6 +1,6 @@
 import { activeSpan } from '../home/active-hours.ts';
 import { formatCount, formatUsd, MINUTE } from '../home/quantity.ts';
-import type { Settings } from '../home/setting-table.ts';
+import { SETTING_KEYS, type Settings } from '../home/setting-table.ts';
 import { addDays, instantOf, localDate } from '../home/time.ts';
 import type { Amounts, Purpose } from './ledger.ts';
 import { DIMENSIONS, noAmounts, type Spending } from './spending.ts';
@@ -10,7 +10,12 @@ const BURST = 0.25;
 /** A wake is not started on less than this share of its usual allowance: it would only be cut off, and still cost. */
 const SLIVER = 0.1;
 
-export type Decision = { granted: Amounts } | { refused: string; cap: 'month' | 'day' | 'pace'; until: number };
+const CAPS = SETTING_KEYS.filter((key) => /^budget\.(wake|day|month)\./.test(key));
+
+export type Decision =
+  | { granted: Amounts }
+  | { refused: string; cap: 'month' | 'day' | 'pace'; until: number }
+  | { refused: string; cap: 'zero' };
 
 function perWake(settings: Settings): Amounts {
   const minutes = settings['wake.timeout'] / MINUTE;
@@ -48,6 +53,9 @@ function pacedUntil(date: string, settings: Settings, used: Amounts, limits: Amo
 
 /** The one budget gate: what a wake may use if it starts now, or why it may not and until when. */
 export function allowance(settings: Settings, spending: Spending, purpose: Purpose, now: number): Decision {
+  const zero = CAPS.find((key) => settings[key] === 0);
+  if (zero) return { refused: `${zero} is 0, which allows no wake.`, cap: 'zero' };
+
   const today = localDate(now, settings.timezone);
   const midnight = (date: string) => instantOf(date, 0, settings.timezone);
   const granted = perWake(settings);
@@ -62,14 +70,12 @@ export function allowance(settings: Settings, spending: Spending, purpose: Purpo
   }
 
   for (const name of DIMENSIONS) {
-    const tomorrow = () => midnight(addDays(today, 1));
-    if (granted[name] === 0) return { refused: `budget.wake.${name} is 0.`, cap: 'day', until: tomorrow() };
     const left = limits[name] - used[name];
     if (tooLittle(left, limits[name], granted[name])) {
       const cap = settings[`budget.day.${name}`];
       const rest = limits[name] < cap && used[name] < cap ? ' The rest is kept (budget.keep).' : '';
       const refused = `The day's cap is reached: ${figure(name, used[name])} of ${figure(name, cap)} (budget.day.${name}).`;
-      return { refused: refused + rest, cap: 'day', until: tomorrow() };
+      return { refused: refused + rest, cap: 'day', until: midnight(addDays(today, 1)) };
     }
     granted[name] = Math.min(granted[name], left);
   }

@@ -67,8 +67,12 @@ export function dateOf(id: string): string {
   return `${id.slice(0, 4)}-${id.slice(4, 6)}-${id.slice(6, 8)}`;
 }
 
+export function ledgerPath(id: string): string {
+  return `ledger/${dateOf(id)}.jsonl`;
+}
+
 export function appendRow(tx: Transaction, entry: z.infer<typeof row>): void {
-  tx.append(`ledger/${dateOf(entry.id)}.jsonl`, `${JSON.stringify(entry)}\n`);
+  tx.append(ledgerPath(entry.id), `${JSON.stringify(entry)}\n`);
 }
 
 export function ledgerDates(files: Files): string[] {
@@ -103,7 +107,7 @@ export function recentWakes(files: Files, count: number): WakeRecord[] {
   return wakes;
 }
 
-export function wakeById(files: Files, id: string): WakeRecord | undefined {
+function wakeById(files: Files, id: string): WakeRecord | undefined {
   return wakeId.safeParse(id).success
     ? readDay(files, dateOf(id)).wakes.find((wake) => wake.start.id === id)
     : undefined;

@@ -26,7 +26,9 @@ export function noAmounts(): Amounts {
 function tally(wakes: WakeRecord[]): Tally {
   const total: Tally = { charged: noAmounts(), known: { usd: 0, tokens: 0 }, unknown: { usd: 0, tokens: 0 } };
   for (const { start, end } of wakes) {
-    for (const name of DIMENSIONS) total.charged[name] += (end?.charged ?? start.reserved)[name];
+    const charged =
+      end?.charged ?? charge(start.metering, start.reserved, { usd: null, tokens: null }, start.reserved.minutes);
+    for (const name of DIMENSIONS) total.charged[name] += charged[name];
     for (const name of ['usd', 'tokens'] as const) {
       const used = end?.usage[name] ?? null;
       if (used === null) total.unknown[name] += 1;

@@ -76,7 +76,9 @@ program.parseAsync(process.argv.slice(2).map(protectText), { from: 'user' }).cat
   if (!(error instanceof CommanderError)) process.exitCode = terminal.fail(error);
   else if (error.exitCode !== 0) {
     if (terminal.json)
-      process.stdout.write(`${JSON.stringify({ error: error.message.replace(/^error: /, ''), hint: null })}\n`);
+      process.stdout.write(
+        `${JSON.stringify({ error: error.code === 'commander.help' ? 'A command is missing.' : error.message.replace(/^error: /, ''), hint: null })}\n`,
+      );
     process.exitCode = 2;
   }
 });

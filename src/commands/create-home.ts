@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { hasUnfinishedCommit } from '../home/commit.ts';
 import { listFolder, lookAt, removeAll } from '../home/files.ts';
 import { Home } from '../home/home.ts';
@@ -23,6 +24,10 @@ export function becomeKeeper(tx: Transaction): number {
 
 /** A `.git` with no commit is what a killed `init` leaves, or the clone of an empty remote. */
 export async function requireRoom(folder: string, runtime: Runtime): Promise<void> {
+  for (let above = dirname(folder); above !== dirname(above); above = dirname(above)) {
+    if (existsSync(join(above, KEEPER_FILE)))
+      throw new Refusal(`${folder} is inside the home ${above}.`, 'Name a folder outside it.');
+  }
   if (!existsSync(folder)) return;
   const home = new Home(realpathSync(folder), runtime);
   if (!lookAt(home.root)?.isDirectory()) throw new Refusal(`${folder} is a file.`, 'Name a new or empty folder.');

@@ -69,6 +69,7 @@ export const doctor = operation({
       await checkRepository(home),
       ...checkSetUp(home),
       advise('sandbox', sandbox.active, describeSandbox(sandbox)),
+      ...(situation.schedule.paused ? [advise('wakes', false, 'paused: `selfsame resume`')] : []),
       ...blemishes(home, situation).map((detail) => advise('home', false, detail)),
       ...failing.map(({ text }): Check => ({ name: 'wakes', status: 'fail', detail: text })),
       ...(failing.length > 0 ? [] : [advise('wakes', true, 'the settings, kernel and directives are sound')]),

@@ -9,7 +9,6 @@ import { localDate } from '../home/time.ts';
 import { plan, readSituation } from '../schedule/plan.ts';
 import { describeCost } from '../schedule/report.ts';
 import { compose } from '../wake/briefing.ts';
-import { allRules } from '../wake/feature.ts';
 import { landingCommit } from '../wake/history.ts';
 import { WORK } from '../wake/kinds.ts';
 import { lettersOf } from '../wake/letters.ts';
@@ -168,11 +167,12 @@ const undo = operation({
   summary: "Revert a wake's changes to files. Its record, its cost and the journal stay.",
   parameters: { id },
   async owner({ home, features }, input) {
-    const undone = await undoWake(home, input.id, allRules(features));
+    const undone = await undoWake(home, input.id, features);
     const lines = [
       `Undid wake ${undone.id}: ${nameSome(undone.reverted, 10)}.`,
       ...undone.kept.map(({ path, reason }) => `${path} stays, because ${reason}.`),
-      'Its letter, messages and claims stay, as does anything that it did outside the home.',
+      ...undone.notes,
+      'Its letter and messages stay, as does anything that it did outside the home.',
     ];
     return { data: undone, text: lines.join('\n') };
   },

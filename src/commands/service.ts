@@ -9,11 +9,7 @@ import { operation } from '../wake/operation.ts';
 
 function advice(home: Home, { manager }: Service): string[] {
   const { settings } = home;
-  const addresses = [settings['alerts.webhook'], settings['alerts.deadman']];
-  const names = [
-    ...settings['engine.env'],
-    ...addresses.flatMap((address) => /^env:(.+)/.exec(address ?? '')?.[1] ?? []),
-  ];
+  const names = home.namedVariables();
   const how = manager === 'systemd' ? 'in a file in ~/.config/environment.d/' : 'with `launchctl setenv`';
   return [
     manager === 'systemd' && 'To keep it running while you are logged out: loginctl enable-linger',
@@ -88,7 +84,9 @@ const testAlerts = operation({
     const alert = newAlert(home, 'test', 'This is a test alert.');
     await deliver(home, alert);
     const { 'alerts.webhook': webhook, 'alerts.command': command } = home.settings;
-    const channels = ['the outbox', webhook && 'the webhook', command[0] && 'the command'].filter(Boolean).join(', ');
+    const channels = ['the outbox', webhook && 'the webhook', command[0] && 'the command']
+      .filter(Boolean)
+      .join(' and ');
     const failed = alert.pending.length > 0;
     return {
       data: { id: alert.id, failed: alert.pending },

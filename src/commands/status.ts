@@ -2,8 +2,10 @@ import { recentWakes } from '../budget/ledger.ts';
 import { describeTotal, describeUsage, knownTotal, type Tally } from '../budget/spending.ts';
 import { engineOf } from '../engines/registry.ts';
 import { listHeld } from '../gate/held.ts';
+import { hasUnfinishedCommit } from '../home/commit.ts';
 import { readUncommitted } from '../home/hand-edits.ts';
 import type { Home } from '../home/home.ts';
+import { isLocked } from '../home/locks.ts';
 import { formatCount, formatDuration, formatUsd } from '../home/quantity.ts';
 import { columns, nameSome, oneLine } from '../home/text.ts';
 import { probeSandbox, type SandboxStatus } from '../sandbox/bubblewrap.ts';
@@ -73,6 +75,9 @@ export function blemishes(home: Home, { spending }: Situation): string[] {
       ([path, why]) => `Your edit of ${oneLine(path)} was not committed: ${why}.`,
     ),
     ...(spending.unreadable.length > 0 ? [`Unreadable, and not counted: ${nameSome(spending.unreadable, 3)}.`] : []),
+    ...(hasUnfinishedCommit(home.repository) && !isLocked(home.lockPath('mutex'))
+      ? ['A commit was cut short, and has not been finished.']
+      : []),
     ...(undelivered?.error ? [`An alert has not been delivered: ${undelivered.error}.`] : []),
   ];
 }

@@ -19,7 +19,10 @@ import { describeEngine, describeSandbox } from './status.ts';
 function outlook(home: Home, features: Feature[]): { nextWakeAt: string | null; line: string } {
   const situation = readSituation(home, features);
   const next = plan(situation);
-  const unattended = next && daemonState(home).state !== 'running' ? ' That needs the daemon: `selfsame run`.' : '';
+  const unattended =
+    next && !situation.schedule.paused && daemonState(home).state !== 'running'
+      ? ' That needs the daemon: `selfsame run`.'
+      : '';
   return {
     nextWakeAt: nextWakeAt(next),
     line: `Next wake: ${describePlan(home, next, situation.schedule)}.${unattended}`,
@@ -70,10 +73,9 @@ const run = operation({
     // What the agent says belongs in its transcript, and not in a service's log.
     const progress = progressPrinter(home, say);
     const watch = (event: WakeEvent) => (interactive || event.type === 'started') && progress(event);
-    say(
-      `Keeping ${home.root}. Engine: ${describeEngine(home)}. Sandbox: ${describeSandbox(await probeSandbox(home))}.`,
-    );
-    await runDaemon(home, { features, signal, say, watch });
+    const sandbox = describeSandbox(await probeSandbox(home));
+    const greeting = `Keeping ${home.root}. Engine: ${describeEngine(home)}. Sandbox: ${sandbox}.`;
+    await runDaemon(home, { features, signal, greeting, say, watch });
     return { data: { stopped: true }, text: 'Stopped.' };
   },
 });
@@ -98,14 +100,17 @@ const pause = operation({
 
 const resume = operation({
   name: 'resume',
-  summary: 'End a pause. If it is not paused, end the wait after a usage limit, a failed login or a failure.',
+  summary:
+    'End a pause, and any back-off. If it is not paused, end the wait after a usage limit or a failed login too.',
   parameters: {},
   async owner({ home, features }) {
     const what = await transact(home, async (tx) => {
       const schedule = await loadSchedule(tx);
       const { paused, block } = schedule;
+      // A pause is no evidence that a limit has lifted or a login is mended.
+      const endsWait = block && (!paused || block.kind === 'transient');
       const retry = { at: iso(home.now()), cause: 'the owner resumed it', purpose: 'answer' } as const;
-      writeSchedule(tx, paused || !block ? { ...schedule, paused: null } : { ...schedule, block: null, next: retry });
+      writeSchedule(tx, { ...schedule, paused: null, ...(endsWait && { block: null, next: retry }) });
       await tx.commit('Resume');
       return paused || block ? 'Resumed.' : 'It was not paused.';
     });

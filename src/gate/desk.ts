@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pruneAbove } from '../home/blob.ts';
 import { lookAt, openUp, removeAll } from '../home/files.ts';
+import { splitZ } from '../home/git.ts';
 import type { Home } from '../home/home.ts';
 import { type Touched, WorkTree } from '../home/work-tree.ts';
 import { OBEYED_NAMES } from './zones.ts';
@@ -62,7 +63,9 @@ export class Desk {
     // An ignored file stays on the desk, which these must not.
     excludes.push(...OBEYED_NAMES.map((name) => `--exclude=!/${name}`));
     let scan = await this.tree.scan(excludes).catch(() => undefined);
-    if (!scan || scan.incomplete) {
+    const isLocked = ({ path, kind }: Touched) =>
+      kind === 'file' && !((lookAt(join(this.root, path))?.mode ?? 0) & 0o400);
+    if (!scan || scan.incomplete || scan.touched.some(isLocked)) {
       openUp(this.root);
       scan = await this.tree.scan(excludes);
     }
@@ -70,7 +73,11 @@ export class Desk {
     const tooBigToCompare = scan.touched.some((file) => file.before && file.size > limit);
     if (tooBigToCompare) await this.tree.refresh();
     for (const [index, name] of scan.misnamed.entries()) {
-      const readable = join(this.root, `${name}`);
+      // A replacement character takes three bytes, so a long name has to be cut down to one of them.
+      const readable = join(
+        this.root,
+        `${name}`.replace(/\uFFFD[^/]*/g, '\uFFFD').replace(/[^/]{60,}(?=\uFFFD)/g, 'long'),
+      );
       mkdirSync(dirname(readable), { recursive: true });
       renameSync(
         Buffer.concat([Buffer.from(`${this.root}/`), name]),
@@ -96,10 +103,19 @@ export class Desk {
   }
 
   /** Keeps a desk that the gate could not read, so that the chain goes on and the work is not lost. */
-  setAside(): string {
+  setAside(): void {
     const place = `${this.root}.unread`;
     removeAll(place);
     if (lookAt(this.root)) renameSync(this.root, place);
-    return place;
+  }
+
+  /** The files and folders on the desk that the owner's patterns hide. */
+  async ignored(): Promise<string[]> {
+    const patterns = this.#home.path('.gitignore');
+    if (!existsSync(patterns)) return [];
+    return splitZ(
+      (await this.tree.git(['ls-files', '-z', '--others', '--ignored', '--directory', `--exclude-from=${patterns}`]))
+        .stdout,
+    );
   }
 }

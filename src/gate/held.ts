@@ -2,7 +2,7 @@ import { copyFileSync, linkSync, mkdirSync, readlinkSync, symlinkSync } from 'no
 import { dirname, join } from 'node:path';
 import { type Blob, fingerprint, MODES, type Mode, readBlob, textBlob } from '../home/blob.ts';
 import { readDocument, textField, writeDocument } from '../home/document.ts';
-import { listFolder, lookAt, readJson, removeAll, writeWhole } from '../home/files.ts';
+import { listFolder, lookAt, openUp, readJson, removeAll, writeWhole } from '../home/files.ts';
 import { blobId } from '../home/git.ts';
 import type { Files, Home } from '../home/home.ts';
 import { MB } from '../home/quantity.ts';
@@ -121,6 +121,8 @@ export function keepHolds(tx: Transaction, desk: Desk, holds: Hold[], wake: stri
   const outside = listHeld(tx).filter((change) => change.kept === 'outside');
   let room = outside.reduce((left, change) => left - change.bytes, OUTSIDE_LIMIT);
   return holds.map((hold) => {
+    // Git never looked inside these, so nothing has made sure that they can be read.
+    for (const { kind, path } of hold.files) if (kind === 'repository') openUp(join(desk.root, path));
     const id = heldId(desk, hold, wake, home.settings['limits.file']);
     const bytes = hold.files.reduce(
       (sum, file) => sum + (file.kind === 'repository' ? weigh(join(desk.root, file.path)) : file.size),

@@ -1,4 +1,4 @@
-import { type Blob, foldersAbove, MODES, sameBlob } from '../home/blob.ts';
+import { type Blob, foldersAbove, MODES, sameBlob, writeObstacle } from '../home/blob.ts';
 import { lookAt } from '../home/files.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { appended, breaches, type Change, type Rule } from './rules.ts';
@@ -12,6 +12,8 @@ export function inLandingOrder<T extends Change>(changes: T[]): T[] {
 function obstacle(tx: Transaction, path: string): string | undefined {
   const inTheWay = foldersAbove(path).find((folder) => tx.blob(folder));
   if (inTheWay) return `${inTheWay} is not a folder in the home`;
+  const unwritable = writeObstacle(tx.home.root, path, (other) => !tx.blob(other));
+  if (unwritable) return unwritable;
   const occupied = (at: string): boolean =>
     Boolean(tx.blob(at)) || (Boolean(lookAt(tx.home.path(at))?.isDirectory()) && isKept(at));
   const isKept = (folder: string) => {
@@ -39,9 +41,10 @@ async function combine(tx: Transaction, change: Change, current: Blob | undefine
  */
 export async function reconcile(tx: Transaction, change: Change, rules: Rule[]): Promise<string | undefined> {
   const { path } = change;
-  if (Object.hasOwn(tx.uncommitted, path)) return `the owner's copy is not committed, because ${tx.uncommitted[path]}`;
+  const kept = [...foldersAbove(path), path].find((place) => Object.hasOwn(tx.uncommitted, place));
+  if (kept) return `the owner's ${kept} is not committed, because ${tx.uncommitted[kept]}`;
   const blocked = obstacle(tx, path);
-  if (blocked) return change.after && blocked;
+  if (blocked && (change.after || tx.blob(path))) return blocked;
   const current = tx.blob(path);
   let { after } = change;
   if (!sameBlob(current, change.before) && !sameBlob(current, after)) {

@@ -86,7 +86,7 @@ export async function review(desk: Desk, home: Home, rules: Rule[]): Promise<Ver
   const readable: Touched[] = [];
   for (const file of touched) {
     if (file.kind === 'repository')
-      hold(file, 'it is a git repository of its own, and code does not belong in the self', true);
+      hold(file, 'it has a .git of its own, and one repository cannot hold another', true);
     else if (file.size > limit) hold(file, overLimit('it', file.size, limit, 'limits.file'), true);
     else if (!file.before || desk.tree.read(file).changed) readable.push(file);
   }

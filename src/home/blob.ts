@@ -1,6 +1,6 @@
-import { chmodSync, mkdirSync, readFileSync, readlinkSync, renameSync, rmdirSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readFileSync, readlinkSync, renameSync, rmdirSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { lookAt, writeWhole } from './files.ts';
+import { isWritable, lookAt, writeWhole } from './files.ts';
 import { blobId } from './git.ts';
 
 /** Git's three kinds of file: plain, executable and symbolic link. */
@@ -31,8 +31,28 @@ export function readBlob(path: string): Blob | undefined {
   const stats = lookAt(path);
   if (stats?.isSymbolicLink()) return { mode: MODES.link, bytes: readlinkSync(path, 'buffer') };
   if (!stats?.isFile()) return undefined;
-  if (!(stats.mode & 0o400)) chmodSync(path, stats.mode | 0o400);
   return { mode: stats.mode & 0o100 ? MODES.program : MODES.file, bytes: readFileSync(path) };
+}
+
+/** Whether every folder above `path` is a real one. A file reached through a link is somewhere else. */
+export function isReachable(root: string, path: string): boolean {
+  return foldersAbove(path).every((folder) => lookAt(join(root, folder))?.isDirectory());
+}
+
+export function blobIn(root: string, path: string): Blob | undefined {
+  return isReachable(root, path) ? readBlob(join(root, path)) : undefined;
+}
+
+/** Why `path` cannot be written or removed, given the files that are about to go. */
+export function writeObstacle(root: string, path: string, isGoing: (path: string) => boolean): string | undefined {
+  let parent = '.';
+  for (const folder of foldersAbove(path)) {
+    const stats = lookAt(join(root, folder));
+    if (stats && !stats.isDirectory() && !isGoing(folder)) return `${folder} is not a folder in the home`;
+    if (!stats?.isDirectory()) break;
+    parent = folder;
+  }
+  return isWritable(join(root, parent)) ? undefined : `the folder ${parent} is not writable in the home`;
 }
 
 export function writeBlob(path: string, blob: Blob, temporary: string): void {
@@ -42,7 +62,7 @@ export function writeBlob(path: string, blob: Blob, temporary: string): void {
     symlinkSync(blob.bytes, temporary);
     renameSync(temporary, path);
   } else {
-    writeWhole(path, blob.bytes, { temporary, ...(blob.mode === MODES.program && { mode: 0o755 }) });
+    writeWhole(path, blob.bytes, { temporary, durable: true, ...(blob.mode === MODES.program && { mode: 0o755 }) });
   }
 }
 

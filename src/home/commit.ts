@@ -1,8 +1,9 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Blob, fingerprint, type Mode, pruneAbove, readBlob, writeBlob } from './blob.ts';
+import { type Blob, blobIn, fingerprint, type Mode, pruneAbove, writeBlob, writeObstacle } from './blob.ts';
 import { lookAt, readJson, removeAll, writeWhole } from './files.ts';
+import { Refusal } from './refusal.ts';
 import type { Entry, Repository } from './repository.ts';
 import { WorkTree } from './work-tree.ts';
 
@@ -54,9 +55,10 @@ function writeFiles(repository: Repository, intent: Intent): Map<string, Blob | 
   for (const { path, before, mode, base64 = '' } of deletionsFirst) {
     const blob = mode && { mode, bytes: Buffer.from(base64, 'base64') };
     const full = join(repository.root, path);
-    const current = fingerprint(readBlob(full));
+    const current = fingerprint(blobIn(repository.root, path));
     if (current === fingerprint(blob)) continue;
-    if (current !== before || (blob && lookAt(full)?.isDirectory())) overtaken.set(path, blob);
+    const isBlocked = writeObstacle(repository.root, path, () => false) || (blob && lookAt(full)?.isDirectory());
+    if (current !== before || isBlocked) overtaken.set(path, blob);
     else if (blob) writeBlob(full, blob, join(repository.local, 'incoming'));
     else {
       rmSync(full);
@@ -142,12 +144,16 @@ interface Commit {
 
 /** All of it or, until `finishCommit` runs, none of it. The caller holds the mutex. */
 export function commit(repository: Repository, { message, author, writes = new Map(), edits = [] }: Commit) {
+  for (const path of writes.keys()) {
+    const obstacle = writeObstacle(repository.root, path, (other) => writes.has(other) && !writes.get(other));
+    if (obstacle) throw new Refusal(`${path} cannot be written: ${obstacle}.`);
+  }
   const intent: Intent = {
     message: message.replaceAll('\0', ''),
     author,
     writes: [...writes].map(([path, blob]) => ({
       path,
-      before: fingerprint(readBlob(join(repository.root, path))),
+      before: fingerprint(blobIn(repository.root, path)),
       mode: blob?.mode,
       base64: blob?.bytes.toString('base64'),
     })),

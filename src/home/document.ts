@@ -1,4 +1,4 @@
-import { parseDocument, stringify } from 'yaml';
+import { parseDocument, visit, Document as YamlDocument } from 'yaml';
 import { tidy } from './text.ts';
 
 export type Fields = Readonly<Record<string, unknown>>;
@@ -56,7 +56,14 @@ export function readDocument(text: string): Document {
 
 /** The one strict writer. It quotes what an older YAML reader would take for something else, such as `no`. */
 export function writeDocument(fields: Fields, body: string): string {
-  return `---\n${stringify(fields, { lineWidth: 0, compat: 'yaml-1.1', blockQuote: false })}---\n\n${body}\n`;
+  const yaml = new YamlDocument(fields, { compat: 'yaml-1.1' });
+  // Every value stays on one line, so that none can look like the end of the front matter or a conflict marker.
+  visit(yaml, {
+    Scalar(_key, node) {
+      if (typeof node.value === 'string' && /[\p{Cc}\p{Zl}\p{Zp}]/u.test(node.value)) node.type = 'QUOTE_DOUBLE';
+    },
+  });
+  return `---\n${yaml.toString({ lineWidth: 0, doubleQuotedAsJSON: true })}---\n\n${body}\n`;
 }
 
 export function textField(fields: Fields, name: string): string | undefined {

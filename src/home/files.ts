@@ -1,12 +1,13 @@
+import { spawnSync } from 'node:child_process';
 import {
   accessSync,
-  chmodSync,
   closeSync,
   constants,
   fchmodSync,
   fsyncSync,
   lstatSync,
   mkdirSync,
+  mkdtempSync,
   openSync,
   readdirSync,
   readFileSync,
@@ -85,18 +86,22 @@ export function writeWhole(path: string, content: string | Buffer, options: Writ
 export function appendJsonLine(path: string, value: unknown, durable = false): void {
   const fd = openSync(path, 'a', 0o600);
   try {
-    writeFileSync(fd, `${JSON.stringify(value)}\n`);
+    // The line break comes first, so that a line which a full disk tore cannot spoil the next.
+    writeFileSync(fd, `\n${JSON.stringify(value)}`);
     if (durable) fsyncSync(fd);
   } finally {
     closeSync(fd);
   }
 }
 
+/** The system's own tools cope with names that are not UTF-8, and with paths too long to spell. */
+function systemTool(...command: string[]): void {
+  spawnSync('/bin/sh', ['-c', 'command -p "$@"', 'sh', ...command], { env: {}, stdio: 'ignore' });
+}
+
 /** Gives the user back the folders that a wake made unreadable or read-only. Follows no link. */
 export function openUp(folder: string): void {
-  if (!lookAt(folder)?.isDirectory()) return;
-  chmodSync(folder, 0o755);
-  for (const name of listFolder(folder)) openUp(join(folder, name));
+  if (lookAt(folder)?.isDirectory()) systemTool('chmod', '-R', 'u+rwX', folder);
 }
 
 export function removeAll(path: string): void {
@@ -105,12 +110,23 @@ export function removeAll(path: string): void {
     rmSync(path, { recursive: true, force: true });
   } catch {
     openUp(path);
-    rmSync(path, { recursive: true, force: true });
+    systemTool('rm', '-rf', '--', path);
+    // What even this user cannot delete, such as a container's files, must at least get out of the way.
+    if (lookAt(path)) renameSync(path, join(mkdtempSync(`${path}.stuck-`), 'files'));
   }
 }
 
 export function isInside(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+export function isWritable(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK | constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** Finds a program as a shell would, without running it. Relative PATH entries are never trusted. */

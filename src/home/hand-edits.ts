@@ -4,7 +4,10 @@ import { commit, type Edit, followHead, homeTree } from './commit.ts';
 import { readJson, removeAll, writeWhole } from './files.ts';
 import type { Home } from './home.ts';
 import { overLimit } from './quantity.ts';
-import { nameSome, oneLine } from './text.ts';
+import { errorCode } from './refusal.ts';
+import type { Secrets } from './secrets.ts';
+import { decodeText, nameSome, oneLine } from './text.ts';
+import type { Touched, WorkTree } from './work-tree.ts';
 
 /** Why each hand-edited path was left out of git. */
 export type Uncommitted = Record<string, string>;
@@ -19,7 +22,27 @@ export function readUncommitted(home: Home): Uncommitted {
 }
 
 export function hasConflictMarkers(text: string): boolean {
-  return /^<{7} .*\n[\s\S]*?^={7}\n[\s\S]*?^>{7} /m.test(text);
+  const lines = `\n${text}`;
+  const opening = lines.indexOf('\n<<<<<<< ');
+  const middle = opening < 0 ? -1 : lines.indexOf('\n=======\n', opening);
+  return middle >= 0 && lines.includes('\n>>>>>>> ', middle);
+}
+
+/** Why a file is kept out of git or, if nothing is against it, whether it has really changed. */
+function judge(tree: WorkTree, file: Touched, secrets: Secrets, limit: number): string | boolean {
+  if (file.kind === 'repository') return 'it is a git repository of its own';
+  if (file.size > limit) return overLimit('it', file.size, limit, 'limits.file');
+  let read: ReturnType<WorkTree['read']>;
+  try {
+    read = tree.read(file);
+  } catch (error) {
+    return `it cannot be read (${errorCode(error)})`;
+  }
+  const { blob, changed } = read;
+  if (!changed || !blob) return changed;
+  const secret = secrets.describe(blob.bytes) ?? secrets.describe(file.path);
+  if (secret) return `it holds ${secret}`;
+  return hasConflictMarkers(decodeText(blob.bytes)) ? 'it has conflict markers' : true;
 }
 
 /** Commits what the owner changed by hand, as the owner's, so that no commit of the runtime's hides or drops it. */
@@ -39,17 +62,10 @@ export async function commitHandEdits(home: Home): Promise<Uncommitted> {
   const edits: Edit[] = [];
   let stale = false;
   for (const file of touched) {
-    if (file.kind === 'repository') left.set(file.path, 'it is a git repository of its own');
-    else if (file.size > limit) left.set(file.path, overLimit('it', file.size, limit, 'limits.file'));
-    else {
-      const { blob, changed } = tree.read(file);
-      const secret = changed && blob && (secrets.describe(blob.bytes) ?? secrets.describe(file.path));
-      if (secret) left.set(file.path, `it holds ${secret}`);
-      else if (changed && hasConflictMarkers(blob?.bytes.toString() ?? ''))
-        left.set(file.path, 'it has conflict markers');
-      else if (changed) edits.push({ path: file.path, isGone: !blob });
-      else stale = true;
-    }
+    const verdict = judge(tree, file, secrets, limit);
+    if (typeof verdict === 'string') left.set(file.path, verdict);
+    else if (verdict) edits.push({ path: file.path, isGone: file.kind === 'gone' });
+    else stale = true;
   }
 
   if (stale) await tree.refresh();

@@ -1,11 +1,12 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { listFolder, lookAt, readBytes } from './files.ts';
+import { heldValues, markValues, readMarks } from './held-values.ts';
 import { findState, KEEPER_FILE, parseKeeperRecord, publicKeyOf, readKey } from './keeper.ts';
 import { Refusal } from './refusal.ts';
 import { Repository } from './repository.ts';
 import type { Runtime } from './runtime.ts';
-import { heldValues, Secrets } from './secrets.ts';
+import { Secrets } from './secrets.ts';
 import { FORMAT, type Settings } from './setting-table.ts';
 import { describeProblem, parseSettings, SETTINGS_FILE, type SettingsFile } from './settings.ts';
 import { decodeText } from './text.ts';
@@ -18,6 +19,8 @@ export interface Files {
   list(folder: string): string[];
 }
 
+const MARKS_FILE = 'value-marks.json';
+
 export type Role = 'keeper' | 'bud';
 
 /** One agent's repository. It reads the working tree, so that a hand edit counts at once; `transact` writes. */
@@ -26,6 +29,7 @@ export class Home implements Files {
   readonly runtime: Runtime;
   readonly repository: Repository;
   #settingsText: string | undefined;
+  #lastValid: Settings | undefined;
   #settingsFile: SettingsFile | undefined;
 
   constructor(root: string, runtime: Runtime) {
@@ -92,6 +96,7 @@ export class Home implements Files {
     const text = this.text(SETTINGS_FILE) ?? '';
     if (!this.#settingsFile || text !== this.#settingsText) this.#settingsFile = parseSettings(text);
     this.#settingsText = text;
+    if (this.#settingsFile.problems.length === 0) this.#lastValid = this.#settingsFile.values;
     return this.#settingsFile;
   }
 
@@ -99,8 +104,10 @@ export class Home implements Files {
     return this.#settingsFile ?? this.reload();
   }
 
+  /** While the file has a mistake in it, a process that has seen it whole keeps to what it said then. */
   get settings(): Settings {
-    return this.settingsFile.values;
+    const { values } = this.settingsFile;
+    return this.#lastValid ?? values;
   }
 
   requireKnownFormat(): void {
@@ -157,13 +164,27 @@ export class Home implements Files {
     return join(this.repository.local, `${name}.lock`);
   }
 
+  /** The variables that the settings name: those for the engine, and those that hold an address. */
+  namedVariables(): string[] {
+    const addresses = [this.settings['alerts.webhook'], this.settings['alerts.deadman']];
+    return [
+      ...this.settings['engine.env'],
+      ...addresses.flatMap((address) => /^env:(.+)/.exec(address ?? '')?.[1] ?? []),
+    ];
+  }
+
+  /** The variables for the engine. From now on their values are known as secrets, to any process. */
+  handOverVariables(): Record<string, string> {
+    const names = this.settings['engine.env'];
+    const passed = Object.fromEntries(Object.entries(this.runtime.env).filter(([name]) => names.includes(name)));
+    markValues(this.state(MARKS_FILE), heldValues(passed, names));
+    return passed as Record<string, string>;
+  }
+
   secrets(): Secrets {
-    const { settings } = this;
-    const addresses = [settings['alerts.webhook'], settings['alerts.deadman']];
-    const named = addresses.flatMap((address) => /^env:(.+)/.exec(address ?? '')?.[1] ?? []);
-    const held = heldValues(this.runtime.env, [...settings['engine.env'], ...named]);
+    const held = heldValues(this.runtime.env, this.namedVariables());
     const key = readKey(this.findInState())?.split('\n')[1];
     if (key) held.set(key, "the keeper's key");
-    return new Secrets(held, settings['gate.harmless']);
+    return new Secrets(held, this.settings['gate.harmless'], readMarks(this.findInState(MARKS_FILE)));
   }
 }

@@ -100,6 +100,11 @@ export class Repository {
     if (!this.branch()) throw new Refusal(`${this.root} is not on a branch.`, 'Run `git switch main` there.');
   }
 
+  /** Packs loose objects once there are many. Refs are left alone, since a commit may be moving one. */
+  async pack(): Promise<void> {
+    await this.git(['-c', 'gc.auto=1000', '-c', 'gc.packRefs=false', 'gc', '--auto', '--quiet']);
+  }
+
   /** The content of each entry, in one git process. */
   async blobs(entries: Entry[]): Promise<(Blob | undefined)[]> {
     const isBlob = (entry: Entry): entry is string => Object.values(MODES).some((mode) => entry?.startsWith(mode));
@@ -118,7 +123,7 @@ export class Repository {
   }
 
   async differences(commit: string): Promise<Difference[]> {
-    const args = ['diff-tree', '-r', '-z', '--raw', '--no-renames', '--no-commit-id', '--root', commit];
+    const args = ['diff-tree', '-r', '-z', '--raw', '--no-renames', '--no-commit-id', '--root', commit, '--'];
     return parseDifferences((await this.git(args)).stdout);
   }
 

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { createRequire } from 'node:module';
+import { findMarked, type ValueMark } from './held-values.ts';
 import { decodeText } from './text.ts';
 
 interface Finding {
@@ -43,28 +44,9 @@ const PATTERNS: [string, RegExp][] = [
   ['a private key', /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\n){1,80}[\w+/=]{20}(?:[\w+/=\s]|\\n){0,20000}/g],
 ];
 
-const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL/i;
-const SHORTEST_VALUE = 8;
 /** Some rules take quadratic time on hostile text, so they see it in overlapping pieces. */
 const PIECE = 16_384;
 const OVERLAP = 2048;
-
-/**
- * The values in `env` that must reach no git object: those passed to the engine, and those whose names say that they
- * are secret. Paths and plain addresses are neither.
- */
-export function heldValues(env: Record<string, string | undefined>, passed: string[]): Map<string, string> {
-  const values = new Map<string, string>();
-  for (const [name, value = ''] of Object.entries(env)) {
-    const secretName = SECRET_NAME.test(name);
-    if (value.length < SHORTEST_VALUE || !(secretName || passed.includes(name))) continue;
-    const isPlace = /^\/[\w.@ -]+(\/[\w.@ -]*)+$|^https?:\/\/[\w.:-]+(\/[\w./-]{0,12})?$/.test(value);
-    // A value such as `production` would otherwise be censored in every note.
-    const isWord = !(secretName && passed.includes(name)) && /^([a-z]{1,15}|\d{1,12})$/i.test(value);
-    if (!isPlace && !isWord) values.set(value, name);
-  }
-  return values;
-}
 
 function occurrences(text: string, value: string, what: string): Finding[] {
   const found: Finding[] = [];
@@ -100,8 +82,10 @@ function lint(content: string): Finding[] {
 export class Secrets {
   readonly #held: Map<string, string>;
   readonly #harmless: string[];
+  readonly #marks: ValueMark[];
 
-  constructor(held: Map<string, string>, harmless: string[]) {
+  constructor(held: Map<string, string>, harmless: string[], marks: ValueMark[] = []) {
+    this.#marks = marks;
     this.#held = held;
     this.#harmless = harmless;
   }
@@ -117,6 +101,10 @@ export class Secrets {
 
   #find(text: string): Finding[] {
     const found = this.#findQuickly(text);
+    for (const mark of this.#marks) {
+      const what = `the value of ${mark.name}`;
+      for (const start of findMarked(text, mark)) found.push({ what, start, end: start + mark.length });
+    }
     // Every format that the rules know has a long unbroken run. Plain prose then never pays for loading them.
     for (let offset = 0; offset < text.length; offset += PIECE) {
       const piece = text.slice(offset, offset + PIECE + OVERLAP);

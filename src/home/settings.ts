@@ -44,7 +44,8 @@ export function unknownSetting(key: string): string {
   const depth = key.split('.').length;
   const sameDepth = SETTING_KEYS.map((known) => known.split('.').slice(0, depth).join('.'));
   const misplaced = SETTING_KEYS.find((known) => known.endsWith(`.${key}`));
-  const guess = misplaced ?? nearest(key.toLowerCase(), [...SETTING_KEYS, ...sameDepth]);
+  const guess =
+    misplaced ?? nearest(key.toLowerCase().replace(/(dollars?|cost)$/, 'usd'), [...SETTING_KEYS, ...sameDepth]);
   return `there is no setting \`${oneLine(key)}\`. Did you mean \`${guess}\`?`;
 }
 

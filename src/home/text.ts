@@ -1,4 +1,4 @@
-import { closest, distance } from 'fastest-levenshtein';
+import { distance } from 'fastest-levenshtein';
 
 /** Text as editors save it: UTF-8 with or without a mark, UTF-16 with one, Windows-1252, any line ending. */
 export function decodeText(bytes: Buffer): string {
@@ -51,8 +51,12 @@ export function fence(text: string): string {
   return `${mark}\n${text}${text.endsWith('\n') ? '' : '\n'}${mark}`;
 }
 
-export function nearest(word: string, choices: readonly string[]): string {
-  return closest(word.slice(0, 200), choices);
+/** Among equally near choices, the one with the same letters wins, so that `mxa` finds `max` and not `min`. */
+export function nearest(given: string, choices: readonly string[]): string {
+  const word = given.slice(0, 200);
+  const letters = (text: string) => [...text].sort().join('');
+  const score = (choice: string) => distance(word, choice) + distance(letters(word), letters(choice)) / 2;
+  return choices.toSorted((one, other) => score(one) - score(other))[0] ?? '';
 }
 
 export function isNear(word: string, other: string): boolean {

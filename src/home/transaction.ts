@@ -1,4 +1,4 @@
-import { type Blob, readBlob, sameBlob, textBlob } from './blob.ts';
+import { type Blob, blobIn, sameBlob, textBlob } from './blob.ts';
 import { type Author, commit, finishCommit, hasUnfinishedCommit } from './commit.ts';
 import { commitHandEdits, type Uncommitted } from './hand-edits.ts';
 import type { Files, Home } from './home.ts';
@@ -20,7 +20,7 @@ export class Transaction implements Files {
   }
 
   blob(path: string): Blob | undefined {
-    return this.#writes.has(path) ? this.#writes.get(path) : readBlob(this.home.path(path));
+    return this.#writes.has(path) ? this.#writes.get(path) : blobIn(this.home.root, path);
   }
 
   text(path: string): string | undefined {
@@ -60,7 +60,7 @@ export class Transaction implements Files {
 
   /** Returns the new commit, or undefined if nothing differs. */
   async commit(message: string, author: Author = 'owner'): Promise<string | undefined> {
-    const writes = new Map([...this.#writes].filter(([path, blob]) => !sameBlob(blob, readBlob(this.home.path(path)))));
+    const writes = new Map([...this.#writes].filter(([path, blob]) => !sameBlob(blob, blobIn(this.home.root, path))));
     this.#writes.clear();
     return writes.size > 0 ? commit(this.home.repository, { message, author, writes }) : undefined;
   }

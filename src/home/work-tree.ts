@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { constants, copyFileSync, existsSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Blob, fingerprint, foldersAbove, readBlob } from './blob.ts';
+import { type Blob, fingerprint, isReachable, readBlob } from './blob.ts';
 import { lookAt, readBytes } from './files.ts';
 import type { GitCommand, GitResult } from './git.ts';
 import { type Entry, parseDifferences, type Repository } from './repository.ts';
@@ -97,9 +97,7 @@ export class WorkTree {
 
   #look(path: string, before: Entry): Touched {
     if (path.endsWith('/')) return { path: path.slice(0, -1), before, kind: 'repository', size: 0 };
-    // A file reached through a link is somewhere else, and is never read as if it were here.
-    const reachable = !before || foldersAbove(path).every((folder) => lookAt(join(this.root, folder))?.isDirectory());
-    const stats = reachable ? lookAt(join(this.root, path)) : undefined;
+    const stats = isReachable(this.root, path) ? lookAt(join(this.root, path)) : undefined;
     if (!stats?.isFile() && !stats?.isSymbolicLink()) return { path, before, kind: 'gone', size: 0 };
     return { path, before, kind: 'file', size: stats.size };
   }

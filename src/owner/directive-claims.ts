@@ -6,7 +6,7 @@ import { type Transaction, transact } from '../home/transaction.ts';
 import { wakeAfter } from '../wake/chain.ts';
 import type { RunAtDesk } from '../wake/feature.ts';
 import { loadSchedule, writeSchedule } from '../wake/schedule.ts';
-import { type Directive, findDirective, isOpen, readDirectives, writeDirective } from './directives.ts';
+import { type Claim, type Directive, findDirective, isOpen, readDirectives, writeDirective } from './directives.ts';
 import { cleanWords } from './words.ts';
 
 export interface ClaimRequest {
@@ -50,11 +50,23 @@ export function describeState({ status, standing, check, claim }: Directive): st
   return claim.verified ? 'claimed, verified' : 'claimed, unverified (the check failed)';
 }
 
+export function awaitsCheck(directive: Directive): directive is Directive & { check: string; claim: Claim } {
+  return directive.status === 'claimed' && directive.check !== null && directive.claim?.verified === null;
+}
+
+/** A claim cannot outlast the work that it was about. */
+export function withdrawClaims(tx: Transaction, wake: string): string[] {
+  const claimed = readDirectives(tx).directives.filter(
+    ({ status, claim }) => status === 'claimed' && claim?.by === wake,
+  );
+  for (const directive of claimed) writeDirective(tx, { ...directive, status: 'open', claim: null });
+  return claimed.map(({ id }) => `${id}, which it had claimed, is open again.`);
+}
+
 /** Runs the owner's check for each claim that has not had it, against what landed and not against the agent's word. */
 export async function verifyClaims(home: Home, run: RunAtDesk): Promise<string[]> {
   const reports: string[] = [];
-  for (const { id, status, check, claim } of readDirectives(home).directives) {
-    if (status !== 'claimed' || !check || claim?.verified !== null) continue;
+  for (const { id, check, claim } of readDirectives(home).directives.filter(awaitsCheck)) {
     const { passed, detail } = await run(check);
     await transact(home, async (tx) => {
       const schedule = await loadSchedule(tx);

@@ -1,3 +1,5 @@
+import { parseJson } from '../home/files.ts';
+import { hasConflictMarkers } from '../home/hand-edits.ts';
 import { Refusal } from '../home/refusal.ts';
 import { iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
@@ -21,6 +23,16 @@ export interface Filing {
 
 const NEARLY_THE_SAME = 0.6;
 
+const COUNTER_FILE = 'ledger/directives.json';
+
+/** Letters and commits cite ids, so that of a file which the owner deleted is not used again. */
+function takeId(tx: Transaction): string {
+  const stored = (parseJson(tx.text(COUNTER_FILE) ?? '') as { last?: number } | undefined)?.last;
+  const last = Math.max(Number(stored) || 0, ...tx.list('directives').map((name) => numberOf(name) || 0)) + 1;
+  tx.write(COUNTER_FILE, `${JSON.stringify({ last })}\n`);
+  return directiveId(last);
+}
+
 /** Writes a directive that is to be open, unless the open ones would then be too big to arrive whole. */
 export function writeOpenDirective(tx: Transaction, directive: Directive): void {
   const others = readDirectives(tx).directives.filter(({ id }) => id !== directive.id);
@@ -43,14 +55,17 @@ export function fileDirective(tx: Transaction, filing: Filing): { directive: Dir
       'A directive is stored word for word in git, so leave the secret out. If it is none, list it in gate.harmless.';
     throw new Refusal(`The directive holds ${secret}.`, hint);
   }
+  if (hasConflictMarkers(text))
+    throw new Refusal('The directive has git conflict markers in it.', 'Indent them if you mean them.');
   if (filing.standing && check)
     throw new Refusal('A standing directive has no end, so it takes no check.', undefined, 'usage');
 
   const now = iso(home.now());
   const { directives } = readDirectives(tx);
   const same = directives.find((old) => isOpen(old) && sameWords(old.text, text));
-  const similar = directives.findLast((old) => sameWords(old.text, text) || overlap(old.text, text) >= NEARLY_THE_SAME);
-  const numbers = tx.list('directives').map((name) => numberOf(name) || 0);
+  const similar =
+    directives.findLast((old) => sameWords(old.text, text)) ??
+    directives.findLast((old) => overlap(old.text, text) >= NEARLY_THE_SAME);
   const directive: Directive = same
     ? {
         ...same,
@@ -63,7 +78,7 @@ export function fileDirective(tx: Transaction, filing: Filing): { directive: Dir
         claim: null,
       }
     : {
-        id: directiveId(Math.max(0, ...numbers) + 1),
+        id: takeId(tx),
         status: 'open',
         priority: filing.priority ?? 'normal',
         standing: filing.standing ?? false,

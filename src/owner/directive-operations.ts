@@ -4,7 +4,6 @@ import { explain, Refusal } from '../home/refusal.ts';
 import { columns, oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
-import { afterLanding } from '../wake/desk-commands.ts';
 import { type Owner, operation, type Reply, storing } from '../wake/operation.ts';
 import { asWriter } from '../wake/recover.ts';
 import { type ClaimRequest, checkClaim, describeState, recordClaim } from './directive-claims.ts';
@@ -78,12 +77,12 @@ const show = operation({
   read: ({ home }, input) => present(home, findDirective(home, input.id)),
 });
 
-/** During a wake the desk is taken, so the check runs when that wake lands. */
+/** Whoever becomes the writer runs the checks that are due. During a wake the desk is taken, so the check runs when that wake lands. */
 async function verifyNow(owner: Owner, name: string): Promise<Reply> {
   const { home, features } = owner;
   if (findDirective(home, name).check) {
     const signal = owner.interruption();
-    await asWriter({ home, features, signal }, () => afterLanding(home, features, signal)).catch((error) => {
+    await asWriter({ home, features, signal }, () => {}).catch((error) => {
       if (!(error instanceof Refusal && error.kind === 'busy')) throw error;
     });
   }

@@ -4,7 +4,8 @@ import type { Home } from '../home/home.ts';
 import { plural } from '../home/quantity.ts';
 import { decodeText, oneLine } from '../home/text.ts';
 import type { Arrival, Feature } from '../wake/feature.ts';
-import { describeState, verifyClaims } from './directive-claims.ts';
+import { readSchedule } from '../wake/schedule.ts';
+import { awaitsCheck, describeState, verifyClaims, withdrawClaims } from './directive-claims.ts';
 import { directiveOperations } from './directive-operations.ts';
 import { isOpen, readDirectives, sizeProblem } from './directives.ts';
 import { inboxOperations } from './inbox-operations.ts';
@@ -46,6 +47,9 @@ function status(home: Home): ReturnType<NonNullable<Feature['status']>> {
   const alerts = outbox.filter((mail) => mail.kind === 'alert').length;
   const messages = outbox.length - questions.length - alerts;
   const inbox = countMail(home, 'inbox');
+  const schedule = readSchedule(home);
+  const isIgnored =
+    schedule?.next === null && listMail(home, 'inbox').some(({ id }) => schedule.seen.includes(mailKey(id)));
   const unread = [messages > 0 && plural(messages, 'message'), alerts > 0 && plural(alerts, 'alert')].filter(Boolean);
   return {
     data: {
@@ -56,6 +60,9 @@ function status(home: Home): ReturnType<NonNullable<Feature['status']>> {
     lines: [['Work', `${plural(open.length, 'open directive')}, ${plural(inbox, 'message')} in the inbox`]],
     waiting: [
       ...(unread.length > 0 ? [`${unread.join(' and ')} to read: selfsame outbox`] : []),
+      ...(isIgnored
+        ? [`The agent went to sleep with ${plural(inbox, 'message')} not marked done: selfsame inbox`]
+        : []),
       ...questions.map(({ id, text }) => `"${oneLine(text, 60)}": selfsame answer ${id} TEXT`),
       ...claimed.map((each) => `${each.id} is ${describeState(each)}: selfsame directive show|close|reopen ${each.id}`),
     ],
@@ -73,6 +80,8 @@ export const owner: Feature = {
     readDirectives(files).directives.some(
       (each) => each.status === 'open' || (isOpen(each) && each.claim?.verified === false),
     ),
+  isDue: (home) => readDirectives(home).directives.some(awaitsCheck),
   afterLanding: verifyClaims,
+  undo: withdrawClaims,
   status,
 };

@@ -1,4 +1,5 @@
 import type { Home } from '../home/home.ts';
+import { plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { fence, oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
@@ -104,13 +105,15 @@ const done = storing<string>()({
     if (messages.length === 0) return;
     // A model may mark a message first and act on it second.
     if (!finished) return report(`It marked ${names} done, but did not finish, so the inbox is unchanged.`);
-    for (const mail of messages) archive(tx, 'inbox', mail, `wake ${wake.id}`);
-    report(`Dealt with ${names}.`, { progress: true });
+    const stuck = messages.filter((mail) => !archive(tx, 'inbox', mail, `wake ${wake.id}`)).length;
+    const note = stuck > 0 ? ` ${plural(stuck, 'file')} could not be committed, and stayed in the inbox.` : '';
+    report(`Dealt with ${names}.${note}`, { progress: stuck < messages.length });
   },
   owner: ({ home }, { id }) =>
     transact(home, async (tx) => {
       const mail = findMail(home, 'inbox', id);
-      archive(tx, 'inbox', mail, 'owner');
+      if (!archive(tx, 'inbox', mail, 'owner'))
+        throw new Refusal(`${mail.id} is not committed.`, '`selfsame status` says why.');
       await tx.commit('Take a message out of the inbox');
       return { data: mail, text: `${mail.id} has left the inbox.` };
     }),

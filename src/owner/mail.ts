@@ -1,9 +1,10 @@
+import { existsSync } from 'node:fs';
 import { readDocument, textField, writeDocument } from '../home/document.ts';
 import { lookAt } from '../home/files.ts';
 import { blobId } from '../home/git.ts';
 import type { Files, Home } from '../home/home.ts';
 import { KB } from '../home/quantity.ts';
-import { Refusal } from '../home/refusal.ts';
+import { errorCode, Refusal } from '../home/refusal.ts';
 import { randomHex } from '../home/runtime.ts';
 import { fence, oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
@@ -44,10 +45,17 @@ function pathOf(files: Files, box: Box, id: string): string | undefined {
   return name && `${box}/${name}`;
 }
 
+function contentOf(home: Home, path: string): string {
+  try {
+    return home.size(path) > FILE_BYTES ? `(This is too long to show. Read ${path}.)` : (home.text(path) ?? '');
+  } catch (error) {
+    return `(${path} cannot be read: ${errorCode(error)}.)`;
+  }
+}
+
 function readMail(home: Home, box: Box, name: string): Mail {
   const path = `${box}/${name}`;
-  const tooBig = home.size(path) > FILE_BYTES;
-  const { fields, body } = readDocument(tooBig ? `(This is too long to show. Read ${path}.)` : (home.text(path) ?? ''));
+  const { fields, body } = readDocument(contentOf(home, path));
   const stated = Date.parse(textField(fields, 'at') ?? '');
   return {
     id: idOf(name),
@@ -87,7 +95,7 @@ export function findMail(home: Home, box: Box, id: string): Mail {
 export function newMailId(home: Home, kind: Mail['kind']): string {
   for (;;) {
     const id = `${{ message: 'M', answer: 'M', question: 'Q', alert: 'A' }[kind]}-${randomHex(home.runtime, 6)}`;
-    if (!pathOf(home, 'inbox', id) && !pathOf(home, 'outbox', id)) return id;
+    if (!['inbox', 'outbox'].some((box) => existsSync(home.path(`${box}/${id}.md`)))) return id;
   }
 }
 
@@ -95,21 +103,22 @@ export function post(tx: Transaction, box: Box, { text, id, ...fields }: Mail): 
   tx.write(`${box}/${id}.md`, writeDocument(fields, text));
 }
 
-export function archive(tx: Transaction, box: Box, mail: Mail, by: string): void {
+export function archive(tx: Transaction, box: Box, mail: Mail, by: string): boolean {
   const path = pathOf(tx, box, mail.id);
-  if (!path) return;
+  // A file that is not in git would be lost, so it stays until the owner has seen to it.
+  if (!path || Object.hasOwn(tx.uncommitted, path)) return false;
   const { home } = tx;
   const heading = `## ${mail.id}: ${mail.kind} from ${mail.from}, ${mail.at}; done by ${by}`;
   const parts = [heading, ...(mail.question ? [`In answer to:\n\n${fence(mail.question)}`] : []), fence(mail.text)];
-  // A file that was put there by hand has not been through the scanner.
+  // It may have been committed by the owner's own git, unscanned.
   tx.append(
     `${box}/done/${home.today()}.md`,
     home.secrets().redact(`\n${parts.join('\n\n')}\n`),
     `# Done on ${home.today()}\n`,
   );
-  if (home.size(path) > FILE_BYTES && !Object.hasOwn(tx.uncommitted, path))
-    tx.put(`${box}/done/${mail.id}`, tx.blob(path));
+  if (home.size(path) > FILE_BYTES) tx.put(`${box}/done/${mail.id}`, tx.blob(path));
   tx.remove(path);
+  return true;
 }
 
 /** Stands for a message in the schedule. The name of a file that was put there by hand could hold anything. */

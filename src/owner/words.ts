@@ -53,8 +53,11 @@ function stems(text: string): Set<string> {
   );
 }
 
-/** The share of their meaningful words that two texts have in common, from 0 to 1. */
+const FORBIDS = /\b(not?|never|stop|avoid|without|dont)\b|n['’]t\b/i;
+
+/** The share of their meaningful words that two texts have in common, from 0 to 1. A rule and its opposite share none. */
 export function overlap(one: string, other: string): number {
+  if (FORBIDS.test(one) !== FORBIDS.test(other)) return 0;
   const [mine, theirs] = [stems(one), stems(other)];
   const shared = [...mine].filter((stem) => theirs.has(stem)).length;
   return shared < 2 ? 0 : (2 * shared) / (mine.size + theirs.size);

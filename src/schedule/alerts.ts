@@ -43,6 +43,23 @@ export function hasAlerts(home: Home): boolean {
   return active.length + queue.length > 0;
 }
 
+/** What this process has alerted to and could not write down, as on a full disk. */
+const unsaved = new WeakMap<Home, string[]>();
+
+function saveAlerts(home: Home, state: AlertState): void {
+  const text = JSON.stringify(state);
+  try {
+    if (text !== JSON.stringify(readAlerts(home))) writeWhole(home.state('alerts.json'), text);
+    unsaved.delete(home);
+  } catch {
+    unsaved.set(home, state.active);
+  }
+}
+
+function topics({ key, subjects }: Condition): string[] {
+  return subjects?.map((subject) => `${key} ${subject}`) ?? [key];
+}
+
 function send(home: Home, { id, key, at, text }: Alert, channel: Alert['pending'][number]): Promise<unknown> {
   const line = `selfsame (${basename(home.root)}): ${text}`;
   // Slack and its kin read `text`; Discord reads `content`.
@@ -70,7 +87,7 @@ export async function deliver(home: Home, alert: Alert): Promise<void> {
       errors.push(oneLine(home.secrets().redact(explain(error)), 300));
     }
   }
-  alert.error = errors.join('; ');
+  alert.error = errors.join('; ').replace(/\.$/, '');
 }
 
 /**
@@ -78,33 +95,24 @@ export async function deliver(home: Home, alert: Alert): Promise<void> {
  * may alert again when it returns. Returns the new alerts' texts.
  */
 export async function raiseAlerts(home: Home, current: Condition[], raising = current): Promise<string[]> {
-  if (raising.length === 0 && !hasAlerts(home)) return [];
+  if (raising.length === 0 && !hasAlerts(home) && !unsaved.has(home)) return [];
   const lock = await acquire(home.lockPath('alerts'), MINUTE);
   if (!lock) return [];
   try {
     const before = readAlerts(home);
-    const save = (next: AlertState) => {
-      try {
-        if (JSON.stringify(next) !== JSON.stringify(readAlerts(home)))
-          writeWhole(home.state('alerts.json'), JSON.stringify(next));
-      } catch {
-        // With a full disk the alert matters all the more. It may then be sent more than once.
-      }
-    };
+    const told = new Set([...before.active, ...(unsaved.get(home) ?? [])]);
     const fresh = [...Map.groupBy(raising, ({ key }) => key)]
-      .filter(([key]) => !before.active.includes(key))
+      .filter(([, group]) => group.flatMap(topics).some((topic) => !told.has(topic)))
       .map(([key, group]) => newAlert(home, key, group.map(({ text }) => text).join('\n')));
-    const active = [
-      ...before.active.filter((key) => current.some((condition) => condition.key === key)),
-      ...fresh.map(({ key }) => key),
-    ];
+    const stillTold = current.flatMap(topics).filter((topic) => told.has(topic));
+    const active = [...new Set([...stillTold, ...raising.flatMap(topics)])];
     const queue = [...before.queue.filter(({ at }) => home.now() - Date.parse(at) < RETRIED_FOR), ...fresh].slice(
       -QUEUED,
     );
-    save({ active, queue });
+    saveAlerts(home, { active, queue });
     // One old alert at a time, so that a dead webhook cannot hold up the daemon for long.
     for (const alert of new Set([...queue.slice(0, 1), ...fresh])) await deliver(home, alert);
-    save({ active, queue: queue.filter(({ pending }) => pending.length > 0) });
+    saveAlerts(home, { active, queue: queue.filter(({ pending }) => pending.length > 0) });
     return fresh.map(({ text }) => text);
   } finally {
     lock.release();

@@ -1,16 +1,21 @@
 import type { Home } from '../home/home.ts';
 import type { Feature } from '../wake/feature.ts';
 import { raiseAlerts } from './alerts.ts';
-import { type Condition, conditions } from './health.ts';
-import { readSituation } from './plan.ts';
+import { type Condition, examine } from './health.ts';
 
-/** Looks the home over and alerts the owner to what is new. A stall is left to the watchdog, which confirms it first. */
-export async function checkUp(home: Home, features: Feature[]): Promise<{ current: Condition[]; alerts: string[] }> {
-  const current = await conditions(home, features, readSituation(home, features));
-  const alerts = await raiseAlerts(
-    home,
-    current,
-    current.filter(({ key }) => key !== 'stalled'),
-  );
-  return { current, alerts };
+/**
+ * Looks the home over and alerts the owner to what is new. A stall is left to the watchdog, which confirms it first.
+ * The daemon passes its own `error`, since the fault may be that it cannot write one down.
+ */
+export async function checkUp(
+  home: Home,
+  features: Feature[],
+  error?: string,
+): Promise<{ current: Condition[]; alerts: string[] }> {
+  const current = await examine(home, features);
+  if (error && !current.some(({ key }) => key === 'erring')) {
+    current.push({ key: 'erring', text: `The daemon keeps failing: ${error}`, failing: true });
+  }
+  const raising = current.filter(({ key }) => key !== 'stalled');
+  return { current, alerts: await raiseAlerts(home, current, raising) };
 }

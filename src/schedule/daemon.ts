@@ -22,6 +22,8 @@ import { describeLanding, describeResult } from './report.ts';
 export interface DaemonOptions {
   features: Feature[];
   signal: AbortSignal;
+  /** Said once it is sure to be the only daemon. */
+  greeting: string;
   say(line: string): void;
   watch(event: WakeEvent): void;
 }
@@ -33,7 +35,6 @@ const REVIEW = 30 * SECOND;
 const PING = 5 * MINUTE;
 /** What one step may take beyond the engine's own time: landing, checks and upkeep. */
 const STEP_ALLOWANCE = 30 * MINUTE;
-const WAKES_BETWEEN_UPKEEP = 20;
 
 /** Changes when the owner or a wake does something that could bring the next wake forward. */
 function fingerprint(home: Home): string {
@@ -47,7 +48,6 @@ class Daemon {
   readonly #options: DaemonOptions;
   #lastSaid = '';
   #lastPing = Number.NEGATIVE_INFINITY;
-  #wakes = 0;
 
   constructor(home: Home, options: DaemonOptions) {
     this.#home = home;
@@ -61,8 +61,8 @@ class Daemon {
   }
 
   /** Alerts, and pings the dead-man address if nothing is wrong. Returns what blocks every wake. */
-  async inspect(): Promise<string[]> {
-    const { current, alerts } = await checkUp(this.#home, this.#options.features);
+  async inspect(error: string | undefined): Promise<string[]> {
+    const { current, alerts } = await checkUp(this.#home, this.#options.features, error);
     for (const alert of alerts) this.#options.say(`Alert: ${alert}`);
     if (!current.some(({ failing }) => failing) && performance.now() - this.#lastPing >= PING) {
       this.#lastPing = performance.now();
@@ -80,24 +80,21 @@ class Daemon {
         : due.cause;
     const result = await wake(home, { ...this.#options, kind: WORK, purpose: due.purpose, cause });
     this.announce(result.landed?.commit ?? `${result.reason}`, describeResult(result));
-    if (result.landed && ++this.#wakes % WAKES_BETWEEN_UPKEEP === 0) {
-      await home.repository.git(['-c', 'gc.auto=1000', 'gc', '--auto', '--quiet']);
-    }
     return Boolean(result.landed);
   }
 
   /** Does what is due. Returns when to come back, unless something changes first. */
-  async step(): Promise<number> {
+  async step(lastError: string | undefined): Promise<number> {
     const home = this.#home;
     const { features, say, signal } = this.#options;
     home.requireKeeper();
     if (isLocked(home.lockPath('writer'))) return home.now() + SECOND;
-    if (needsRecovery(home)) {
+    if (needsRecovery(home, features)) {
       await asWriter({ home, features, signal }, (landed) =>
         landed.map((each) => say(`Recovered: ${describeLanding(each)}`)),
       );
     }
-    const blocked = (await this.inspect()).join('\n');
+    const blocked = (await this.inspect(lastError)).join('\n');
     const situation = readSituation(home, features);
     const next = plan(situation);
     const { paused } = situation.schedule;
@@ -120,7 +117,7 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
     if (!stopped && Math.abs(Date.now() - lastBeat) < Math.min(15 * SECOND, home.settings['alerts.stall'] / 4)) return;
     lastBeat = Date.now();
     try {
-      writePulse(home, { process: identity, at: lastBeat, error, stopped });
+      writePulse(home, { process: identity, error, stopped });
     } catch {
       // A pulse that cannot be written is a missed one, and the watchdog reports that.
     }
@@ -135,7 +132,7 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
     const errorBefore = error;
     let comeBack = Number.POSITIVE_INFINITY;
     try {
-      comeBack = await daemon.step();
+      comeBack = await daemon.step(error);
       error = undefined;
     } catch (cause) {
       if (cause instanceof Refusal && cause.kind === 'busy') comeBack = home.now() + SECOND;
@@ -145,7 +142,7 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
     beat();
     if (error) {
       daemon.announce(error, `Error, and it will try again: ${error}`);
-      await daemon.inspect().catch(() => {});
+      await daemon.inspect(error).catch(() => {});
     }
     clearInterval(beating);
 
@@ -171,6 +168,7 @@ export async function runDaemon(home: Home, options: DaemonOptions): Promise<voi
   const lock = await acquire(home.lockPath('daemon'), SECOND);
   if (!lock) throw new Refusal('The daemon is running already for this home.', '`selfsame status` shows it.', 'busy');
   try {
+    options.say(options.greeting);
     await loop(home, options);
   } finally {
     lock.release();

@@ -10,7 +10,7 @@ import { WORK } from '../wake/kinds.ts';
 import { requireSandbox } from '../wake/launcher.ts';
 import { readSchedule, SCHEDULE_FILE } from '../wake/schedule.ts';
 import { sectionsFor } from '../wake/sections.ts';
-import type { Situation } from './plan.ts';
+import { readSituation, type Situation } from './plan.ts';
 import { daemonState, openWake } from './pulse.ts';
 import { installedService } from './service.ts';
 
@@ -20,6 +20,8 @@ export interface Condition {
   text: string;
   /** The agent cannot work until this is mended. */
   failing: boolean;
+  /** What it is about. A new one is news, although the key is not. */
+  subjects?: string[];
 }
 
 const FAILURES_BEFORE_ALERT = 3;
@@ -49,8 +51,8 @@ export async function blockers(home: Home, features: Feature[]): Promise<string[
 
 /** Whether the machinery is making progress, judged from outside it. */
 export function stall(home: Home): string | undefined {
-  const { state, pulse } = daemonState(home);
-  const silence = formatDuration(Date.now() - (pulse?.at ?? 0));
+  const { state, ...daemon } = daemonState(home);
+  const silence = formatDuration(daemon.silence);
   if (state === 'stalled') return `The daemon is alive but has made no progress for ${silence}.`;
   const open = openWake(home);
   if (open?.state === 'stalled')
@@ -78,8 +80,18 @@ export async function conditions(home: Home, features: Feature[], situation: Sit
   }
 
   const decision = allowance(situation.settings, situation.spending, 'owner', situation.now);
+  note('blocked', 'refused' in decision && decision.cap === 'zero' && decision.refused);
   note('month', 'refused' in decision && decision.cap === 'month' && decision.refused, false);
   const held = listHeld(home).map((change) => change.path);
-  note('held', held.length > 0 && `The gate held changes to ${nameSome(held, 5)}: selfsame held`, false);
-  return found;
+  const text = `The gate held changes to ${nameSome(held.toReversed(), 5)}: selfsame held`;
+  return held.length > 0 ? [...found, { key: 'held', text, failing: false, subjects: held }] : found;
+}
+
+/** For those who alert: a home that cannot even be looked at is the worst condition of all. */
+export async function examine(home: Home, features: Feature[]): Promise<Condition[]> {
+  try {
+    return await conditions(home, features, readSituation(home, features));
+  } catch (error) {
+    return [{ key: 'erring', text: `The home cannot be read: ${explain(error)}`, failing: true }];
+  }
 }

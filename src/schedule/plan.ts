@@ -41,7 +41,7 @@ function putOff(plan: Plan, { now, settings, schedule, spending }: Situation): P
       `The engine is ${block.kind === 'limited' ? 'at its usage limit' : 'logged out'}.`,
     );
   const decision = allowance(settings, spending, plan.purpose, now);
-  if ('refused' in decision) notBefore(decision.until, decision.refused);
+  if ('until' in decision) notBefore(decision.until, decision.refused);
   if (plan.purpose === 'self')
     notBefore(nextActive(Math.max(result.at, now), settings), 'It waits for the active hours.');
   return result;

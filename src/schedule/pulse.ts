@@ -1,5 +1,6 @@
+import { utimesSync } from 'node:fs';
 import type { StartRow } from '../budget/ledger.ts';
-import { readJson, writeWhole } from '../home/files.ts';
+import { lookAt, readJson, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { isLocked } from '../home/locks.ts';
 import { MINUTE } from '../home/quantity.ts';
@@ -10,8 +11,6 @@ import { readSchedule } from '../wake/schedule.ts';
 /** What the daemon's loop writes each time round. A process that is merely alive writes nothing. */
 export interface Pulse {
   process: ProcessIdentity | undefined;
-  /** By the system's clock, since another process reads it. */
-  at: number;
   /** It was told to stop, and did. */
   stopped?: true;
   /** What went wrong the last time round. */
@@ -19,20 +18,29 @@ export interface Pulse {
 }
 
 export function writePulse(home: Home, pulse: Pulse): void {
-  writeWhole(home.state('daemon.json'), JSON.stringify(pulse));
+  const path = home.state('daemon.json');
+  try {
+    writeWhole(path, JSON.stringify(pulse));
+  } catch {
+    // A time stamp needs no room, so a full disk does not make the daemon look frozen.
+    utimesSync(path, new Date(), new Date());
+  }
 }
 
 export interface DaemonState {
   state: 'running' | 'stalled' | 'died' | 'stopped';
   pulse: Pulse | undefined;
+  /** Milliseconds since the last pulse. */
+  silence: number;
 }
 
 export function daemonState(home: Home): DaemonState {
   const path = home.findInState('daemon.json');
   const pulse = path ? readJson<Pulse>(path) : undefined;
-  if (!pulse || pulse.stopped) return { state: 'stopped', pulse };
-  if (!isLocked(home.lockPath('daemon'))) return { state: 'died', pulse };
-  return { state: Date.now() - pulse.at > home.settings['alerts.stall'] ? 'stalled' : 'running', pulse };
+  const silence = Date.now() - ((path && lookAt(path)?.mtimeMs) || 0);
+  if (!pulse || pulse.stopped) return { state: 'stopped', pulse, silence };
+  if (!isLocked(home.lockPath('daemon'))) return { state: 'died', pulse, silence };
+  return { state: silence > home.settings['alerts.stall'] ? 'stalled' : 'running', pulse, silence };
 }
 
 export interface OpenWake {

@@ -9,9 +9,8 @@ import type { Feature } from '../wake/feature.ts';
 import { asWriter, needsRecovery } from '../wake/recover.ts';
 import { readSchedule } from '../wake/schedule.ts';
 import { raiseAlerts } from './alerts.ts';
-import { conditions, stall } from './health.ts';
+import { examine, stall } from './health.ts';
 import { callAddress } from './notify.ts';
-import { readSituation } from './plan.ts';
 import { daemonState, openWake } from './pulse.ts';
 import { installedService, startService } from './service.ts';
 
@@ -36,7 +35,7 @@ async function repair(home: Home, features: Feature[], repairs: string[]): Promi
     await killAndWait(identity);
     repairs.push(`Ended the frozen process ${pid}.`);
   }
-  if (needsRecovery(home) && openWake(home)?.state !== 'running') {
+  if (needsRecovery(home, features) && openWake(home)?.state !== 'running') {
     const wasDamaged = !readSchedule(home);
     await asWriter({ home, features }, (landed) => {
       if (wasDamaged) repairs.push('Restored the schedule.');
@@ -62,9 +61,8 @@ export async function watchdog(home: Home, features: Feature[]): Promise<Inspect
   const problems: string[] = [];
   await repair(home, features, repairs).catch((error) => problems.push(`A repair failed: ${explain(error)}`));
 
-  const current = (await conditions(home, features, readSituation(home, features))).filter(
-    ({ key }) => key !== 'stalled',
-  );
+  const current = (await examine(home, features)).filter(({ key }) => key !== 'stalled');
+  if (!stalled && problems[0]) current.push({ key: 'erring', text: problems.pop() ?? '', failing: true });
   if (stalled) {
     const advice = installedService(home) ? [] : ['Start it again with `selfsame run`.'];
     current.unshift({ key: 'stalled', text: [stalled, ...repairs, ...problems, ...advice].join(' '), failing: true });

@@ -41,8 +41,11 @@ export function factualLetter(facts: Facts, secrets: Secrets): string | undefine
 }
 
 /** One line for the log and the commit. */
-export function summarize({ ending, letter, landed }: Facts): string {
+export function summarize({ ending, letter, landed, held, notes }: Facts): string {
   const firstLine = letter?.split('\n').find((line) => /[\p{L}\p{N}]/u.test(line));
-  const changed = landed.length > 0 ? `Changed ${nameSome(landed, 3)}` : 'No letter and no change';
+  const changed =
+    landed.length > 0
+      ? `Changed ${nameSome(landed, 3)}`
+      : (notes[0] ?? `No letter, and ${held.length > 0 ? 'every change held' : 'no change'}`);
   return oneLine(ending.reason ?? firstLine?.replace(/^[#>*\s-]+/, '') ?? changed, 100);
 }

@@ -20,8 +20,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
   const launcher = new Launcher(home, desk, attendance.sandbox, run, progress);
   const requests = requestHandler({ ...attendance, emit: meter.emit });
   const log = new RawLog(home, wake.id);
-  const passed = Object.entries(home.runtime.env).filter(([name]) => home.settings['engine.env'].includes(name));
-  const env = { ...Object.fromEntries(passed), SELFSAME_WAKE: wake.id, SELFSAME_KIND: wake.kind };
+  const env = { ...home.handOverVariables(), SELFSAME_WAKE: wake.id, SELFSAME_KIND: wake.kind };
 
   const job: Job = {
     home,

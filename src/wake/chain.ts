@@ -1,6 +1,6 @@
 import type { Purpose } from '../budget/ledger.ts';
 import type { Ending } from '../engines/engine.ts';
-import { DAY, formatDuration, HOUR, MINUTE, plural } from '../home/quantity.ts';
+import { DAY, formatDuration, HOUR, MINUTE } from '../home/quantity.ts';
 import type { Settings } from '../home/setting-table.ts';
 import { iso } from '../home/time.ts';
 import type { Schedule } from './schedule.ts';
@@ -11,14 +11,17 @@ export type Wish = number | 'sleep';
 export interface Result {
   ending: Ending;
   wish: Wish | undefined;
-  /** It changed something besides its letter and working state. */
+  /** It changed something besides its letter, working state and journal. */
   progress: boolean;
+  journaled: boolean;
   hasOpenWork: boolean;
   purpose: Purpose;
 }
 
 type Chain = Pick<Schedule, 'next' | 'idle' | 'failures' | 'block'>;
 
+/** How idle a wake is that only adds to the journal. A few such are a diary; a long run is "nothing to do" over and over. */
+const JOURNAL_ONLY = 0.5;
 const LONGEST_RETRY = 4 * HOUR;
 /** For a usage limit that names no reset time. */
 const LIMIT_GUESS = 30 * MINUTE;
@@ -35,7 +38,7 @@ function doubling(first: number, times: number, most: number): number {
 
 /** Stored before launch. If nothing ever replaces it, the chain still goes on. */
 export function fallbackWake(settings: Settings, now: number): Schedule['next'] {
-  return wakeAfter(settings['wake.default'], 'the fallback stored before the last wake', 0, settings, now);
+  return wakeAfter(settings['wake.default'], 'a fallback, stored in case a wake never lands', 0, settings, now);
 }
 
 /** No link is longer than this. One that is was made under other settings, or before the clock was put back. */
@@ -52,13 +55,13 @@ export function currentBlock({ block }: Chain, now: number): Chain['block'] {
 /** A wake after `gap`, or later if the agent has been idle. */
 export function wakeAfter(gap: number, cause: string, idle: number, settings: Settings, now: number): Schedule['next'] {
   const wanted = withinBounds(gap, settings);
-  const floor = idle === 0 ? 0 : doubling(settings['wake.min'], idle, settings['wake.idle']);
-  const backedOff = `backed off to ${formatDuration(floor)} after ${plural(idle, 'wake')} that changed nothing`;
+  const floor = idle < 1 ? 0 : doubling(settings['wake.min'], Math.floor(idle), settings['wake.idle']);
+  const backedOff = `backed off to ${formatDuration(floor)} after wakes that changed next to nothing`;
   return { at: iso(now + Math.max(wanted, floor)), cause: floor > wanted ? backedOff : cause, purpose: 'self' };
 }
 
 function afterDone(before: Chain, result: Result, settings: Settings, now: number): Chain {
-  const idle = result.progress ? 0 : before.idle + 1;
+  const idle = result.progress ? 0 : before.idle + (result.journaled ? JOURNAL_ONLY : 1);
   const { wish = result.progress || result.hasOpenWork ? undefined : 'sleep' } = result;
   if (wish === 'sleep') return { next: null, idle, failures: 0, block: null };
   const cause = wish === undefined ? 'the last wake chose no time' : `the last wake asked for ${formatDuration(wish)}`;
@@ -72,9 +75,9 @@ function afterDone(before: Chain, result: Result, settings: Settings, now: numbe
 
 function afterFailure(before: Chain, result: Result, settings: Settings, now: number): Chain {
   const { outcome, reason = outcome, until: reset } = result.ending;
+  const failures = before.failures + 1;
   // A wake that was cut short after real work is not a sign of a broken engine.
-  const failures = result.progress ? 1 : before.failures + 1;
-  const backOff = doubling(settings['wake.min'], failures, LONGEST_RETRY);
+  const backOff = doubling(settings['wake.min'], result.progress ? 1 : failures, LONGEST_RETRY);
   const wished = typeof result.wish === 'number' ? withinBounds(result.wish, settings) : 0;
   let until = now + Math.max(backOff, wished);
   if (outcome === 'limited') {

@@ -1,5 +1,6 @@
 import { CORE_RULES, type Rule } from '../gate/rules.ts';
 import type { Files, Home } from '../home/home.ts';
+import type { Transaction } from '../home/transaction.ts';
 import type { Section } from './briefing.ts';
 import type { Operation } from './operation.ts';
 
@@ -29,6 +30,10 @@ export interface Feature {
   arrivals?(home: Home): Arrival[];
   /** Whether there is work to come back for, when a wake did not say when it wants the next. */
   hasOpenWork?(files: Files): boolean;
+  /** Whether `afterLanding` has something to do, as when it was interrupted. */
+  isDue?(home: Home): boolean;
+  /** Takes back what rested on a wake's work, in the commit that undoes it. Returns what to tell the owner. */
+  undo?(tx: Transaction, wake: string): string[];
   /** Runs under the writer's lock once a wake has landed. Returns what to tell whoever is watching. */
   afterLanding?(home: Home, run: RunAtDesk): Promise<string[]>;
   /** Its part of `status`: JSON fields, labelled lines, and what waits for the owner. */

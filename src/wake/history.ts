@@ -11,7 +11,9 @@ export function wakeTrailer(id: string): string {
 }
 
 export async function landingCommit(home: Home, id: string): Promise<string | undefined> {
-  return (await home.repository.git(['rev-list', '-n', '1', `--grep=^${wakeTrailer(id)}$`, 'HEAD'])).text || undefined;
+  return (
+    (await home.repository.git(['rev-list', '-n', '1', `--grep=^${wakeTrailer(id)}$`, 'HEAD', '--'])).text || undefined
+  );
 }
 
 /** Real work, as against the record of it and the working state that every wake rewrites. */

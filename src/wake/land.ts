@@ -2,20 +2,18 @@ import { appendRow, type EndRow, type StartRow } from '../budget/ledger.ts';
 import { charge, noAmounts } from '../budget/spending.ts';
 import type { Ending } from '../engines/engine.ts';
 import { Desk } from '../gate/desk.ts';
-import { keepHolds } from '../gate/held.ts';
-import { inLandingOrder, reconcile } from '../gate/reconcile.ts';
-import { groupHolds, review, type Verdict } from '../gate/review.ts';
-import type { Rule } from '../gate/rules.ts';
+import { review, type Verdict } from '../gate/review.ts';
+import { zoneOf } from '../gate/zones.ts';
 import type { Home } from '../home/home.ts';
 import { MINUTE } from '../home/quantity.ts';
-import { errorCode, explain } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
-import { type Transaction, transact } from '../home/transaction.ts';
+import { transact } from '../home/transaction.ts';
 import { type Facts, factualLetter, summarize } from './account.ts';
 import { nextLink, type Wish } from './chain.ts';
 import { allOperations, allRules, type Feature } from './feature.ts';
 import { isWork, wakeTrailer } from './history.ts';
+import { blameDesk, landFiles, UnreadableDesk } from './land-files.ts';
 import { appendLetter } from './letters.ts';
 import type { Landing } from './operation.ts';
 import { storeTranscript } from './records.ts';
@@ -33,32 +31,6 @@ const ORPHANED: Ending = {
   outcome: 'interrupted',
   reason: 'The process that ran it was killed, or its machine went down.',
 };
-
-/** A desk that cannot be read must not stop the chain for ever. A full disk can be mended, so that waits. */
-async function readDesk(home: Home, desk: Desk, rules: Rule[], notes: string[]): Promise<Verdict> {
-  try {
-    return await review(desk, home, rules);
-  } catch (error) {
-    if (errorCode(error) === 'ENOSPC' || /No space left/.test(explain(error))) throw error;
-    desk.setAside();
-    const cause = oneLine(home.secrets().redact(explain(error)), 200);
-    notes.push(
-      `No file landed, because the desk could not be read (${cause}). It is kept outside the home as desk.unread.`,
-    );
-    return NOTHING;
-  }
-}
-
-async function landFiles(tx: Transaction, desk: Desk, verdict: Verdict, rules: Rule[], id: string) {
-  const holds = [...verdict.held];
-  const landed: string[] = [];
-  for (const change of inLandingOrder(verdict.passed)) {
-    const reason = await reconcile(tx, change, rules);
-    if (reason) holds.push({ path: change.path, reason, files: [change.file], outside: false });
-    else landed.push(change.path);
-  }
-  return { landed, held: keepHolds(tx, desk, groupHolds(holds), id) };
-}
 
 /** Returns whether any request was progress. */
 function landRequests(landing: Omit<Landing, 'report'>, run: RunFolder, features: Feature[], notes: string[]): boolean {
@@ -83,20 +55,14 @@ function cost({ metering, reserved }: StartRow, progress: Progress | undefined):
   };
 }
 
-/**
- * Commits a wake's work, requests, letter, cost and next wake as one. It reads only what is on disk, so a wake that
- * has just ended and one whose runner died take this same path, and it is safe to repeat until it has committed.
- */
-export async function land(home: Home, wake: StartRow, features: Feature[]): Promise<Landed> {
+/** The gate's verdict on the desk or, where there is none, a note that says why. */
+type Work = { verdict: Verdict; notes: string[] };
+
+function commitWake(home: Home, wake: StartRow, features: Feature[], { verdict, notes }: Work): Promise<Landed> {
   const { id } = wake;
   const run = new RunFolder(home, id);
   const progress = run.progress();
-  const desk = new Desk(home);
-  const rules = allRules(features);
-  const notes: string[] = [];
-  const verdict = progress?.launched ? await readDesk(home, desk, rules, notes) : NOTHING;
-
-  const result = await transact(home, async (tx) => {
+  return transact(home, async (tx) => {
     const schedule = await loadSchedule(tx);
     const secrets = home.secrets();
     const { reason, ...rest } = progress?.ending ?? ORPHANED;
@@ -104,7 +70,7 @@ export async function land(home: Home, wake: StartRow, features: Feature[]): Pro
     const events = run.events();
     const letter = run.requests<string>('letter').at(-1);
 
-    const { landed, held } = await landFiles(tx, desk, verdict, rules, id);
+    const { landed, held } = await landFiles(tx, new Desk(home), verdict, allRules(features), id).catch(blameDesk);
     const asked = landRequests({ tx, wake, finished: ending.outcome === 'done' }, run, features, notes);
     for (const event of events.filter((candidate) => candidate.type === 'note').slice(0, 10)) {
       notes.push(oneLine(secrets.redact(event.text), 300));
@@ -119,7 +85,8 @@ export async function land(home: Home, wake: StartRow, features: Feature[]): Pro
     const outcome = {
       ending,
       wish: run.requests<Wish>('next').at(-1),
-      progress: asked || landed.some(isWork),
+      progress: asked || landed.some((path) => isWork(path) && zoneOf(path) !== 'journal'),
+      journaled: landed.some((path) => zoneOf(path) === 'journal'),
       hasOpenWork: features.some((feature) => feature.hasOpenWork?.(tx)),
       purpose: wake.purpose,
     };
@@ -143,8 +110,27 @@ export async function land(home: Home, wake: StartRow, features: Feature[]): Pro
     const commit = await tx.commit(`Wake ${id} ${end.outcome}: ${end.summary}\n\n${wakeTrailer(id)}`, 'agent');
     return { end, commit: commit as string, paths: landed };
   });
+}
 
-  if (verdict !== NOTHING) desk.clear(verdict.touched);
+/**
+ * Commits a wake's work, requests, letter, cost and next wake as one. It reads only what is on disk, so a wake that
+ * has just ended and one whose runner died take this same path, and it is safe to repeat until it has committed.
+ */
+export async function land(home: Home, wake: StartRow, features: Feature[]): Promise<Landed> {
+  const run = new RunFolder(home, wake.id);
+  const desk = new Desk(home);
+  let landed: Landed;
+  try {
+    const verdict = run.progress()?.launched ? await review(desk, home, allRules(features)).catch(blameDesk) : NOTHING;
+    landed = await commitWake(home, wake, features, { verdict, notes: [] });
+    if (verdict !== NOTHING) desk.clear(verdict.touched);
+  } catch (error) {
+    if (!(error instanceof UnreadableDesk)) throw error;
+    desk.setAside();
+    const cause = oneLine(home.secrets().redact(error.message), 200);
+    const note = `No file landed, because the desk could not be read (${cause}). It is kept outside the home as desk.unread.`;
+    landed = await commitWake(home, wake, features, { verdict: NOTHING, notes: [note] });
+  }
   run.remove();
-  return result;
+  return landed;
 }

@@ -78,7 +78,9 @@ export function storeTranscript(tx: Transaction, id: string, events: EngineEvent
   const body = renderTranscript(home, events);
   if (!body) return;
   const entry = `\n## Wake ${id}\n\n${body}\n`;
-  if (home.settings.transcripts === 'home') tx.append(transcriptsPath(id), entry, `# Transcripts of ${dateOf(id)}\n`);
+  // With a mistake in the settings, the owner's wish is unknown, and a commit cannot be taken back.
+  if (home.settings.transcripts === 'home' && home.settingsFile.problems.length === 0)
+    tx.append(transcriptsPath(id), entry, `# Transcripts of ${dateOf(id)}\n`);
   else if (readTranscript(home, id) === undefined) {
     const path = home.state(transcriptsPath(id));
     mkdirSync(dirname(path), { recursive: true });

@@ -15,23 +15,29 @@ import { loadSchedule, readSchedule } from './schedule.ts';
 const PATIENCE = 500;
 
 /** Whether a crash may have left something for `asWriter` to finish. A running wake looks the same. */
-export function needsRecovery(home: Home): boolean {
+export function needsRecovery(home: Home, features: Feature[]): boolean {
+  return hasOpenWake(home) || features.some((feature) => feature.isDue?.(home));
+}
+
+function hasOpenWake(home: Home): boolean {
   return hasUnfinishedCommit(home.repository) || readSchedule(home)?.open.length !== 0;
 }
 
 /** We hold the writer's lock, so every wake that is still open has lost its runner. */
 async function recover(home: Home, features: Feature[], signal?: AbortSignal): Promise<Landed[]> {
-  const runs = listFolder(home.state('wakes')).map((id) => new RunFolder(home, id));
+  const runs = listFolder(home.state('wakes'))
+    .filter((name) => !name.includes('.'))
+    .map((id) => new RunFolder(home, id));
   for (const run of runs) {
     const trail = run.progress()?.trail;
     if (trail) await sweep(trail);
   }
   const landed: Landed[] = [];
-  if (needsRecovery(home)) {
+  if (hasOpenWake(home)) {
     for (const wake of (await transact(home, loadSchedule)).open) landed.push(await land(home, wake, features));
   }
   for (const run of runs) run.remove();
-  if (runs.length > 0) await afterLanding(home, features, signal);
+  await afterLanding(home, features, signal);
   return landed;
 }
 

@@ -1,5 +1,5 @@
 import { allowance } from '../budget/allowance.ts';
-import { appendRow, type Purpose, type StartRow, wakeById } from '../budget/ledger.ts';
+import { appendRow, ledgerPath, type Purpose, type StartRow } from '../budget/ledger.ts';
 import { readSpending } from '../budget/spending.ts';
 import { engineOf } from '../engines/registry.ts';
 import { Desk } from '../gate/desk.ts';
@@ -43,7 +43,7 @@ function newId(home: Home): string {
   const stamp = wallClock(home.now(), home.settings.timezone).slice(0, 16).replace(/[-:]/g, '').replace(' ', '-');
   for (;;) {
     const id = `${stamp}-${randomHex(home.runtime, 4)}`;
-    if (!wakeById(home, id)) return id;
+    if (!home.text(ledgerPath(id))?.includes(id)) return id;
   }
 }
 
@@ -69,8 +69,12 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
 
     const spending = readSpending(tx, now, settings.timezone);
     const decision = allowance(settings, spending, call.purpose, now);
-    if ('refused' in decision)
-      throw new Refusal(decision.refused, `There is room again at ${home.when(decision.until)}.`);
+    if ('refused' in decision) {
+      throw new Refusal(
+        decision.refused,
+        'until' in decision ? `There is room again at ${home.when(decision.until)}.` : undefined,
+      );
+    }
     const engine = engineOf(home);
     const obstacle = engine.obstacle(home);
     if (obstacle) throw new Refusal(obstacle);

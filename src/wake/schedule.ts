@@ -10,7 +10,7 @@ export const SCHEDULE_FILE = 'ledger/schedule.json';
 const shape = z.looseObject({
   /** Null: asleep until something arrives. */
   next: z.nullable(z.object({ at: instant, cause: z.string(), purpose })),
-  /** Wakes in a row that changed nothing. */
+  /** Wakes in a row that changed nothing. One that only wrote in the journal counts for less. */
   idle: z.number(),
   /** Wakes in a row that did not finish. */
   failures: z.number(),

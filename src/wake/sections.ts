@@ -1,7 +1,9 @@
 import { dayLimits } from '../budget/allowance.ts';
+import type { Amounts } from '../budget/ledger.ts';
 import { describeTotal } from '../budget/spending.ts';
+import { engineOf } from '../engines/registry.ts';
 import { listHeld } from '../gate/held.ts';
-import { formatCount, formatDuration, formatUsd, KB, MINUTE } from '../home/quantity.ts';
+import { formatDuration, formatUsd, KB, MINUTE, plural } from '../home/quantity.ts';
 import { packageText } from '../home/runtime.ts';
 import { iso, relative, WEEKDAYS, wallClock, weekday } from '../home/time.ts';
 import { fitting, type Section } from './briefing.ts';
@@ -36,13 +38,21 @@ const budget: Section = {
   name: 'budget',
   order: 80,
   required: false,
-  build({ home: { settings }, granted, spending: { day, month } }) {
-    const limits = dayLimits(settings, 'self');
-    const left = (name: keyof typeof limits) => Math.max(0, limits[name] - day.charged[name]);
+  build({ home, granted, spending: { day, month } }) {
+    const limits = dayLimits(home.settings, 'self');
+    const left = (name: keyof Amounts) => Math.max(0, limits[name] - day.charged[name]);
+    const isMetered = engineOf(home).metering !== 'none';
+    const money = (usd: number, tokens: number) => (isMetered ? [formatUsd(usd), plural(tokens, 'token')] : []);
+    const allowed = [formatDuration(granted.minutes * MINUTE), ...money(granted.usd, granted.tokens)];
+    const today = [
+      plural(left('wakes'), 'wake'),
+      plural(Math.floor(left('minutes')), 'minute'),
+      ...money(left('usd'), left('tokens')),
+    ];
     const lines = [
-      `- This wake is stopped at ${formatDuration(granted.minutes * MINUTE)}, ${formatUsd(granted.usd)} or ${formatCount(granted.tokens)} tokens, whichever comes first. Save your letter well before that.`,
-      `- Left today for wakes that you schedule, counting this one: ${left('wakes')} wakes, ${Math.floor(left('minutes'))} minutes, ${formatUsd(left('usd'))} and ${formatCount(left('tokens'))} tokens.`,
-      `- Spent this month: ${describeTotal(month, 'usd')}, of ${formatUsd(settings['budget.month.usd'])}.`,
+      `- This wake is stopped at ${allowed.join(' or ')}. Save your letter well before that.`,
+      `- Left today for wakes that you schedule, counting this one: ${today.join('; ')}.`,
+      `- Spent this month: ${describeTotal(month, 'usd')}, of ${formatUsd(home.settings['budget.month.usd'])}.`,
     ];
     return { text: `# Budget\n\n${lines.join('\n')}` };
   },

@@ -1,5 +1,5 @@
 import { groupHolds, review } from '../gate/review.ts';
-import { formatDuration, parseDuration } from '../home/quantity.ts';
+import { formatDuration, parseDuration, plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { nameSome, oneLine, tidy } from '../home/text.ts';
 import { type Wish, withinBounds } from './chain.ts';
@@ -35,7 +35,7 @@ const letter = storing<string>()({
         () => [],
       )),
     ].filter((hint) => hint !== false);
-    return { data: { words, hints }, text: [`Letter saved, ${words} words.`, ...hints].join('\n') };
+    return { data: { words, hints }, text: [`Letter saved, ${plural(words, 'word')}.`, ...hints].join('\n') };
   },
 });
 
@@ -48,7 +48,10 @@ const next = storing<Wish>()({
   wake({ home: { settings }, store }, { duration }) {
     if (duration.trim().toLowerCase() === 'sleep') {
       store('sleep');
-      return { data: { seconds: null }, text: 'You will sleep until a message or a directive arrives.' };
+      return {
+        data: { seconds: null },
+        text: 'You will sleep until something new arrives. A message that is in the inbox now will not wake you again.',
+      };
     }
     const wanted = parseDuration(duration);
     const range = `${formatDuration(settings['wake.min'])} to ${formatDuration(settings['wake.max'])}`;
@@ -74,10 +77,10 @@ const preview = operation({
   parameters: {},
   async wake(asker) {
     const { landing, held, warnings } = await dryRun(asker);
-    return {
-      data: { landing, held },
-      text: [`Would land: ${nameSome(landing, 30) || 'nothing'}.`, ...warnings].join('\n'),
-    };
+    const ignored = await asker.desk.ignored();
+    const lines = [`Would land: ${nameSome(landing, 30) || 'nothing'}.`, ...warnings];
+    if (ignored.length > 0) lines.push(`Never committed, because of .gitignore: ${nameSome(ignored, 30)}.`);
+    return { data: { landing, held, ignored }, text: lines.join('\n') };
   },
 });
 

@@ -1,11 +1,11 @@
 import { appendRow, findWake } from '../budget/ledger.ts';
 import { inLandingOrder, reconcile } from '../gate/reconcile.ts';
-import type { Rule } from '../gate/rules.ts';
 import { zoneOf } from '../gate/zones.ts';
 import type { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
+import { allRules, type Feature } from './feature.ts';
 import { landingCommit } from './history.ts';
 
 export interface Undone {
@@ -14,10 +14,12 @@ export interface Undone {
   reverted: string[];
   /** Paths that stay as they are, and why. */
   kept: { path: string; reason: string }[];
+  notes: string[];
 }
 
 /** Reverts a wake's files in a new commit: all of them or none. Its record, its cost and the journal stay. */
-export function undo(home: Home, name: string, rules: Rule[]): Promise<Undone> {
+export function undo(home: Home, name: string, features: Feature[]): Promise<Undone> {
+  const rules = allRules(features);
   return transact(home, async (tx) => {
     const { start, end, undoneAt } = findWake(tx, name);
     const { id } = start;
@@ -47,6 +49,7 @@ export function undo(home: Home, name: string, rules: Rule[]): Promise<Undone> {
     if (reverted.length === 0)
       throw new Refusal(`Wake ${id} left no work to undo.`, 'Its record and journal always stay.');
     appendRow(tx, { event: 'undo', id, at: iso(home.now()) });
-    return { id, commit: await tx.commit(`Undo wake ${id}`), reverted, kept };
+    const notes = features.flatMap((feature) => feature.undo?.(tx, id) ?? []);
+    return { id, commit: await tx.commit(`Undo wake ${id}`), reverted, kept, notes };
   });
 }

@@ -54,6 +54,8 @@ export async function wake(home: Home, options: WakeOptions): Promise<WakeResult
 
       const landed = await land(home, reservation.wake, features);
       const reports = await afterLanding(home, features, signal);
+      // One wake in sixteen, by its id, so that no process has to live long enough to count them.
+      if (id.endsWith('0')) await home.repository.pack().catch((error) => reports.push(explain(error)));
       return { outcome: landed.end.outcome, reason: landed.end.reason, landed, recovered, reports };
     });
   } catch (error) {

@@ -1,6 +1,15 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -59,6 +68,7 @@ export class World {
     this.bin = join(this.root, 'bin');
     this.env = { HOME: join(this.root, 'user'), PATH: this.bin, TZ: 'UTC', LANG: 'C.UTF-8' };
     this.children = new Set();
+    this.wrapper = [];
     for (const folder of [this.env.HOME, this.bin, this.out]) mkdirSync(folder);
     symlinkSync(process.execPath, join(this.bin, 'node'));
     for (const tool of [...TOOLS, ...tools]) {
@@ -75,7 +85,8 @@ export class World {
 
   /** Starts a command. `done` resolves when it has ended; `output()` is what it has printed so far. */
   start(args, { input = '', env = {}, cwd } = {}) {
-    const child = spawn(selfCommand[0], [selfCommand[1], ...args], {
+    const [program, ...rest] = [...this.wrapper, ...selfCommand, ...args];
+    const child = spawn(program, rest, {
       cwd: cwd ?? (existsSync(this.home) ? this.home : this.root),
       env: { ...this.env, ...env },
     });
@@ -132,7 +143,9 @@ export class World {
 
   write(path, content) {
     mkdirSync(dirname(this.path(path)), { recursive: true });
-    writeFileSync(this.path(path), content);
+    // Whole or not at all, since a daemon may be reading.
+    writeFileSync(join(this.root, 'saving'), content);
+    renameSync(join(this.root, 'saving'), this.path(path));
   }
 
   /** What a scripted agent left in `$OUT`, or undefined. */
@@ -159,7 +172,8 @@ export class World {
   script(text) {
     const pause = 'pause() { : > "$OUT/$1.here"; while [ ! -e "$OUT/$1.go" ]; do sleep 0.05; done; }';
     const head = `OUT='${this.out}'\n${pause}\necho "$SELFSAME_WAKE" >> "$OUT/launches"\ncat > "$OUT/briefing"`;
-    writeFileSync(join(this.root, 'agent.sh'), `${head}\n${text}\n`);
+    writeFileSync(join(this.root, 'saving'), `${head}\n${text}\n`);
+    renameSync(join(this.root, 'saving'), join(this.root, 'agent.sh'));
   }
 
   launches() {
