@@ -12,6 +12,7 @@ const WARM_UP = 3;
 const scratch = mkdtempSync(join(tmpdir(), 'selfsame-bench-'));
 const bin = join(import.meta.dirname, '..', 'bin', 'selfsame.cjs');
 const home = join(scratch, 'home');
+const bare = join(scratch, 'bare');
 const env = { HOME: scratch, PATH: process.env.PATH };
 
 function node(...args: string[]): string {
@@ -68,20 +69,32 @@ function report(name: string, value: number, unit: string, target: number, detai
 }
 
 try {
-  node(bin, 'init', home, '--yes', '--engine', 'command', '--mission', 'Do nothing.');
-  const settings = { timezone: 'Europe/Berlin', 'engine.command': '["true"]', 'budget.day.wakes': '1000' };
-  for (const [key, value] of Object.entries(settings)) selfsame('config', 'set', key, value);
+  for (const [folder, mode] of [
+    [home, 'auto'],
+    [bare, 'off'],
+  ] as const) {
+    node(bin, 'init', folder, '--yes', '--engine', 'command', '--mission', 'Do nothing.');
+    const settings = {
+      timezone: 'Europe/Berlin',
+      'engine.command': '["true"]',
+      'budget.day.wakes': '1000',
+      'sandbox.mode': mode,
+    };
+    for (const [key, value] of Object.entries(settings)) node(bin, '-C', folder, 'config', 'set', key, value);
+  }
   const { sandbox } = JSON.parse(selfsame('status', '--json'));
   console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, sandbox: ${sandbox.detail}`);
 
-  const [empty = 0, version = 0, wake = 0] = race([
+  const [empty = 0, version = 0, wake = 0, bareWake = 0] = race([
     () => node('-e', '0'),
     () => node(bin, '--version'),
     () => selfsame('wake'),
+    () => node(bin, '-C', bare, 'wake'),
   ]);
   console.log(`node -e 0 takes ${empty.toFixed(1)} ms (medians of ${ROUNDS})\n`);
   report('--version', version / empty, '×', 1.5, `${version.toFixed(1)} ms`);
   report('do-nothing wake', wake / empty, '×', 7, `${wake.toFixed(1)} ms`);
+  report('  sandbox off', bareWake / empty, '×', 7, `${bareWake.toFixed(1)} ms`);
   report('idle daemon', await idleDaemon(), ' MB', 100);
 } finally {
   rmSync(scratch, { recursive: true, force: true });

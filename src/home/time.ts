@@ -8,8 +8,11 @@ function offsetFormat(zone: string): Intl.DateTimeFormat {
   return format;
 }
 
+let listed: string[] | undefined;
+
 function isListed(zone: string): boolean {
-  return zone === 'UTC' || Intl.supportedValuesOf('timeZone').includes(zone);
+  listed ??= ['UTC', ...Intl.supportedValuesOf('timeZone')];
+  return listed.includes(zone);
 }
 
 let adopted: string | undefined;
