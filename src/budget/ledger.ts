@@ -56,6 +56,8 @@ export type EndRow = z.infer<typeof endRow>;
 export type Usage = EndRow['usage'];
 export type Metering = StartRow['metering'];
 
+export const UNKNOWN_USAGE: Readonly<Usage> = { usd: null, tokens: null };
+
 export interface WakeRecord {
   start: StartRow;
   end?: EndRow;

@@ -1,7 +1,15 @@
 import type { Files } from '../home/home.ts';
 import { formatCount, formatUsd, plural } from '../home/quantity.ts';
 import { addDays, instantOf, localDate } from '../home/time.ts';
-import { type Amounts, ledgerDates, type Metering, readDay, type Usage, type WakeRecord } from './ledger.ts';
+import {
+  type Amounts,
+  ledgerDates,
+  type Metering,
+  readDay,
+  UNKNOWN_USAGE,
+  type Usage,
+  type WakeRecord,
+} from './ledger.ts';
 
 export const DIMENSIONS = ['wakes', 'minutes', 'usd', 'tokens'] as const;
 
@@ -26,8 +34,7 @@ export function noAmounts(): Amounts {
 function tally(wakes: WakeRecord[]): Tally {
   const total: Tally = { charged: noAmounts(), known: { usd: 0, tokens: 0 }, unknown: { usd: 0, tokens: 0 } };
   for (const { start, end } of wakes) {
-    const charged =
-      end?.charged ?? charge(start.metering, start.reserved, { usd: null, tokens: null }, start.reserved.minutes);
+    const charged = end?.charged ?? charge(start.metering, start.reserved, UNKNOWN_USAGE, start.reserved.minutes);
     for (const name of DIMENSIONS) total.charged[name] += charged[name];
     for (const name of ['usd', 'tokens'] as const) {
       const used = end?.usage[name] ?? null;

@@ -75,10 +75,10 @@ program.on('option:json', () => {
 program.parseAsync(process.argv.slice(2).map(protectText), { from: 'user' }).catch((error: unknown) => {
   if (!(error instanceof CommanderError)) process.exitCode = terminal.fail(error);
   else if (error.exitCode !== 0) {
-    if (terminal.json)
-      process.stdout.write(
-        `${JSON.stringify({ error: error.code === 'commander.help' ? 'A command is missing.' : error.message.replace(/^error: /, ''), hint: null })}\n`,
-      );
+    // Commander has written to stderr already.
+    terminal.failAsJson(
+      error.code === 'commander.help' ? 'A command is missing.' : error.message.replace(/^error: /, ''),
+    );
     process.exitCode = 2;
   }
 });

@@ -29,10 +29,14 @@ export class Terminal {
     return failed ? 1 : 0;
   }
 
+  failAsJson(message: string, hint?: string): void {
+    if (this.json) process.stdout.write(`${JSON.stringify({ error: message, hint: hint ?? null })}\n`);
+  }
+
   fail(error: unknown): number {
     const { message, hint, kind } =
       error instanceof Refusal ? error : new Refusal(error instanceof Error ? error.message : String(error));
-    if (this.json) process.stdout.write(`${JSON.stringify({ error: message, hint: hint ?? null })}\n`);
+    this.failAsJson(message, hint);
     process.stderr.write(harmless(`error: ${message}\n${hint ? `${hint}\n` : ''}`));
     return kind === 'usage' ? 2 : 1;
   }

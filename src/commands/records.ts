@@ -1,5 +1,5 @@
 import { allowance } from '../budget/allowance.ts';
-import { dateOf, findWake, recentWakes, type WakeRecord } from '../budget/ledger.ts';
+import { dateOf, findWake, recentWakes, UNKNOWN_USAGE, type WakeRecord } from '../budget/ledger.ts';
 import { noAmounts } from '../budget/spending.ts';
 import { zoneOf } from '../gate/zones.ts';
 import type { Home } from '../home/home.ts';
@@ -22,14 +22,7 @@ const id = { help: "A wake's id, its last four characters, or `last`.", position
 
 function wakeData({ start, end, undoneAt }: WakeRecord) {
   const { id, at, kind, cause, engine, model, reserved } = start;
-  const {
-    outcome = null,
-    reason = null,
-    summary = null,
-    usage = { usd: null, tokens: null },
-    held = [],
-    notes = [],
-  } = end ?? {};
+  const { outcome = null, reason = null, summary = null, usage = UNKNOWN_USAGE, held = [], notes = [] } = end ?? {};
   const ended = {
     endedAt: end?.at ?? null,
     outcome,

@@ -1,13 +1,12 @@
-import { recentWakes } from '../budget/ledger.ts';
+import { recentWakes, UNKNOWN_USAGE } from '../budget/ledger.ts';
 import { describeTotal, describeUsage, knownTotal, type Tally } from '../budget/spending.ts';
 import { engineOf } from '../engines/registry.ts';
 import { listHeld } from '../gate/held.ts';
-import { hasUnfinishedCommit } from '../home/commit.ts';
 import { readUncommitted } from '../home/hand-edits.ts';
 import type { Home } from '../home/home.ts';
-import { isLocked } from '../home/locks.ts';
 import { formatCount, formatDuration, formatUsd } from '../home/quantity.ts';
 import { columns, nameSome, oneLine } from '../home/text.ts';
+import { hasInterruptedCommit } from '../home/transaction.ts';
 import { probeSandbox, type SandboxStatus } from '../sandbox/bubblewrap.ts';
 import { readAlerts } from '../schedule/alerts.ts';
 import { conditions } from '../schedule/health.ts';
@@ -45,7 +44,7 @@ function describeOpenWake(home: Home, { wake, progress, state }: OpenWake): stri
       home.role === 'keeper' ? 'was cut short; the next start lands it' : 'had not landed when this copy was made';
     return `${wake.id} ${fate}`;
   }
-  return `${wake.id}, ${state} for ${formatDuration(progress?.elapsedMs ?? 0)}, ${describeUsage(progress?.usage ?? { usd: null, tokens: null })}`;
+  return `${wake.id}, ${state} for ${formatDuration(progress?.elapsedMs ?? 0)}, ${describeUsage(progress?.usage ?? UNKNOWN_USAGE)}`;
 }
 
 function spendData(total: Tally) {
@@ -75,9 +74,7 @@ export function blemishes(home: Home, { spending }: Situation): string[] {
       ([path, why]) => `Your edit of ${oneLine(path)} was not committed: ${why}.`,
     ),
     ...(spending.unreadable.length > 0 ? [`Unreadable, and not counted: ${nameSome(spending.unreadable, 3)}.`] : []),
-    ...(hasUnfinishedCommit(home.repository) && !isLocked(home.lockPath('mutex'))
-      ? ['A commit was cut short, and has not been finished.']
-      : []),
+    ...(hasInterruptedCommit(home) ? ['A commit was cut short, and has not been finished.'] : []),
     ...(undelivered?.error ? [`An alert has not been delivered: ${undelivered.error}.`] : []),
   ];
 }

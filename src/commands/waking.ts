@@ -1,3 +1,4 @@
+import { UNKNOWN_USAGE } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
 import { iso, wallClock } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
@@ -53,7 +54,7 @@ const wake = operation({
       commit: landed?.commit ?? null,
       landed: landed?.paths ?? [],
       held: landed?.end.held ?? [],
-      usage: landed?.end.usage ?? { usd: null, tokens: null },
+      usage: landed?.end.usage ?? UNKNOWN_USAGE,
       nextWakeAt: next.nextWakeAt,
       notes: [...(landed?.end.notes ?? []), ...reports],
       recovered: recovered.map(({ end }) => end.id),

@@ -1,4 +1,4 @@
-import type { Usage } from '../budget/ledger.ts';
+import { UNKNOWN_USAGE, type Usage } from '../budget/ledger.ts';
 import { parseJson } from '../home/files.ts';
 import type { Failure } from './claude-failure.ts';
 import type { EngineEvent } from './engine.ts';
@@ -110,7 +110,7 @@ export class ClaudeStream {
     const byModel = models.reduce((sum, model) => fields.reduce((all, field) => all + amount(model[field]), sum), 0);
     const tokens = Math.max(byModel, totalTokens(countsOf(object(event.usage))), this.#tokens);
     const usd = Math.max(amount(event.total_cost_usd), this.#usd ?? 0);
-    if (tokens === 0 && event.total_cost_usd === undefined) return { usd: null, tokens: null };
+    if (tokens === 0 && event.total_cost_usd === undefined) return UNKNOWN_USAGE;
     // Tokens are never free: a cost of zero beside them is a cost that was not reported.
     return { usd: usd === 0 && tokens > 0 ? null : usd, tokens };
   }

@@ -55,11 +55,16 @@ export class Desk {
     this.tree.copyIndex(join(gitDir, 'index'));
   }
 
-  /** Every path that may have changed. Only the home's own top `.gitignore` hides anything. */
+  /** Only the home's own top `.gitignore` hides anything. */
+  #ownersExcludes(): string[] {
+    const patterns = this.#home.path('.gitignore');
+    return existsSync(patterns) ? [`--exclude-from=${patterns}`] : [];
+  }
+
+  /** Every path that may have changed. */
   async scan(): Promise<Touched[]> {
     if (!lookAt(this.root)?.isDirectory() || !this.tree.commit) return [];
-    const patterns = this.#home.path('.gitignore');
-    const excludes = existsSync(patterns) ? [`--exclude-from=${patterns}`] : [];
+    const excludes = this.#ownersExcludes();
     // An ignored file stays on the desk, which these must not.
     excludes.push(...OBEYED_NAMES.map((name) => `--exclude=!/${name}`));
     let scan = await this.tree.scan(excludes).catch(() => undefined);
@@ -111,11 +116,9 @@ export class Desk {
 
   /** The files and folders on the desk that the owner's patterns hide. */
   async ignored(): Promise<string[]> {
-    const patterns = this.#home.path('.gitignore');
-    if (!existsSync(patterns)) return [];
-    return splitZ(
-      (await this.tree.git(['ls-files', '-z', '--others', '--ignored', '--directory', `--exclude-from=${patterns}`]))
-        .stdout,
-    );
+    const excludes = this.#ownersExcludes();
+    if (excludes.length === 0) return [];
+    const { stdout } = await this.tree.git(['ls-files', '-z', '--others', '--ignored', '--directory', ...excludes]);
+    return splitZ(stdout);
   }
 }

@@ -70,13 +70,8 @@ export async function commitHandEdits(home: Home): Promise<Uncommitted> {
 
   if (stale) await tree.refresh();
   if (edits.length > 0) {
-    const message = `Edit by hand: ${oneLine(
-      nameSome(
-        edits.map(({ path }) => path),
-        3,
-      ),
-      200,
-    )}`;
+    const paths = edits.map(({ path }) => path);
+    const message = `Edit by hand: ${oneLine(nameSome(paths, 3), 200)}`;
     await commit(home.repository, { message, author: 'owner', edits });
   }
   const uncommitted = Object.fromEntries(left);

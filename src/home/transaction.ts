@@ -92,8 +92,12 @@ export async function transact<T>(home: Home, change: (tx: Transaction) => Promi
   return transactAsAnyone(home, change);
 }
 
+/** A commit is unfinished, and nobody is at work on it. */
+export function hasInterruptedCommit(home: Home): boolean {
+  return hasUnfinishedCommit(home.repository) && !isLocked(home.lockPath('mutex'));
+}
+
 /** For readers, so that they do not show a commit that a crash left half written. If it cannot be finished, they still read. */
 export async function finishInterruptedCommit(home: Home): Promise<void> {
-  if (hasUnfinishedCommit(home.repository) && !isLocked(home.lockPath('mutex')))
-    await transact(home, () => {}).catch(() => {});
+  if (hasInterruptedCommit(home)) await transact(home, () => {}).catch(() => {});
 }

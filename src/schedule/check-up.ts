@@ -1,7 +1,7 @@
 import type { Home } from '../home/home.ts';
 import type { Feature } from '../wake/feature.ts';
 import { raiseAlerts } from './alerts.ts';
-import { type Condition, examine } from './health.ts';
+import { type Condition, daemonError, examine } from './health.ts';
 
 /**
  * Looks the home over and alerts the owner to what is new. A stall is left to the watchdog, which confirms it first.
@@ -13,9 +13,7 @@ export async function checkUp(
   error?: string,
 ): Promise<{ current: Condition[]; alerts: string[] }> {
   const current = await examine(home, features);
-  if (error && !current.some(({ key }) => key === 'erring')) {
-    current.push({ key: 'erring', text: `The daemon keeps failing: ${error}`, failing: true });
-  }
+  if (error && !current.some(({ key }) => key === 'erring')) current.push(daemonError(error));
   const raising = current.filter(({ key }) => key !== 'stalled');
   return { current, alerts: await raiseAlerts(home, current, raising) };
 }

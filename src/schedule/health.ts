@@ -63,6 +63,10 @@ export function stall(home: Home): string | undefined {
     : undefined;
 }
 
+export function daemonError(error: string): Condition {
+  return { key: 'erring', text: `The daemon keeps failing: ${error}`, failing: true };
+}
+
 export async function conditions(home: Home, features: Feature[], situation: Situation): Promise<Condition[]> {
   const { block, failures } = situation.schedule;
   const found: Condition[] = [];
@@ -71,7 +75,7 @@ export async function conditions(home: Home, features: Feature[], situation: Sit
 
   note('stalled', stall(home));
   const { state, pulse } = daemonState(home);
-  note('erring', state === 'running' && pulse?.error && `The daemon keeps failing: ${pulse.error}`);
+  if (state === 'running' && pulse?.error) found.push(daemonError(pulse.error));
   for (const blocker of await blockers(home, features)) note('blocked', blocker);
   note('schedule', !readSchedule(home) && `${SCHEDULE_FILE} is damaged. The next wake or watchdog run restores it.`);
   note('login', block?.kind === 'needs-login' && `The engine cannot log in. ${block.reason}`);

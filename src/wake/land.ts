@@ -1,4 +1,4 @@
-import { appendRow, type EndRow, type StartRow } from '../budget/ledger.ts';
+import { appendRow, type EndRow, type StartRow, UNKNOWN_USAGE } from '../budget/ledger.ts';
 import { charge, noAmounts } from '../budget/spending.ts';
 import type { Ending } from '../engines/engine.ts';
 import { Desk } from '../gate/desk.ts';
@@ -48,7 +48,7 @@ function landRequests(landing: Omit<Landing, 'report'>, run: RunFolder, features
 
 function cost({ metering, reserved }: StartRow, progress: Progress | undefined): Pick<EndRow, 'usage' | 'charged'> {
   if (progress && !progress.launched) return { usage: { usd: 0, tokens: 0 }, charged: noAmounts() };
-  const usage = progress?.usage ?? { usd: null, tokens: null };
+  const usage = progress?.usage ?? UNKNOWN_USAGE;
   return {
     usage,
     charged: charge(metering, reserved, usage, progress ? progress.elapsedMs / MINUTE : reserved.minutes),

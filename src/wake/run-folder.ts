@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Usage } from '../budget/ledger.ts';
+import { UNKNOWN_USAGE, type Usage } from '../budget/ledger.ts';
 import type { Ending, EngineEvent } from '../engines/engine.ts';
 import { appendJsonLine, lookAt, readJson, readJsonLines, removeAll, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
@@ -33,7 +33,7 @@ export class RunFolder {
 
   begin(runner: ProcessIdentity | undefined): Progress {
     mkdirSync(join(this.root, 'tmp'), { recursive: true });
-    const progress = { runner, launched: false, elapsedMs: 0, usage: { usd: null, tokens: null } };
+    const progress = { runner, launched: false, elapsedMs: 0, usage: UNKNOWN_USAGE };
     this.save(progress);
     return progress;
   }
