@@ -4,7 +4,7 @@ const LAYERS = [
   ['features\\.ts'],
   ['commands/'],
   ['schedule/'],
-  ['owner/', 'memory/'],
+  ['owner/', 'memory/', 'work/'],
   ['wake/'],
   ['engines/'],
   ['gate/', 'budget/', 'sandbox/'],

@@ -29,6 +29,23 @@ export const startRow = z.object({
   reserved: amounts,
 });
 
+const workspaceState = z.object({
+  branch: z.nullable(z.string()),
+  head: z.nullable(z.string()),
+  /** Uncommitted paths, and commits that no remote is known to have. */
+  dirty: quantity,
+  unpushed: quantity,
+  /** Changes with those, with any branch, and with the content of what is uncommitted. */
+  fingerprint: z.string(),
+});
+
+const workspaceChange = z.object({
+  name: z.string(),
+  before: z.nullable(workspaceState),
+  after: z.nullable(workspaceState),
+  changed: z.boolean(),
+});
+
 const endRow = z.object({
   event: z.literal('end'),
   id: wakeId,
@@ -43,16 +60,30 @@ const endRow = z.object({
   landed: quantity,
   held: z.array(z.object({ id: z.string(), path: z.string(), reason: z.string() })),
   notes: z.array(z.string()),
+  /** The notes that say a tool was denied or missing. */
+  troubles: z.optional(z.array(z.string())),
+  workspaces: z.optional(z.array(workspaceChange)),
   nextWakeAt: z.nullable(instant),
 });
 
 const undoRow = z.object({ event: z.literal('undo'), id: wakeId, at: instant });
-const row = z.discriminatedUnion('event', [startRow, endRow, undoRow]);
+/** A cost outside the engine. Below zero it is the owner's correction. `by` is a wake, an action's request or `owner`. */
+const spendRow = z.object({
+  event: z.literal('spend'),
+  at: instant,
+  usd: z.number(),
+  what: z.string(),
+  by: z.string(),
+});
+const row = z.discriminatedUnion('event', [startRow, endRow, undoRow, spendRow]);
 
 export type Amounts = z.infer<typeof amounts>;
 export type Purpose = z.infer<typeof purpose>;
 export type StartRow = z.infer<typeof startRow>;
 export type EndRow = z.infer<typeof endRow>;
+export type SpendRow = z.infer<typeof spendRow>;
+export type WorkspaceState = z.infer<typeof workspaceState>;
+export type WorkspaceChange = z.infer<typeof workspaceChange>;
 export type Usage = EndRow['usage'];
 export type Metering = StartRow['metering'];
 
@@ -74,28 +105,31 @@ export function ledgerPath(id: string): string {
 }
 
 export function appendRow(tx: Transaction, entry: z.infer<typeof row>): void {
-  tx.append(ledgerPath(entry.id), `${JSON.stringify(entry)}\n`);
+  const path = entry.event === 'spend' ? `ledger/${tx.home.today()}.jsonl` : ledgerPath(entry.id);
+  tx.append(path, `${JSON.stringify(entry)}\n`);
 }
 
 export function ledgerDates(files: Files): string[] {
   return files.list('ledger').flatMap((name) => /^(\d{4}-\d\d-\d\d)\.jsonl$/.exec(name)?.[1] ?? []);
 }
 
-/** One day's wakes in order, and the lines that could not be read. */
-export function readDay(files: Files, date: string): { wakes: WakeRecord[]; unreadable: string[] } {
+/** One day's wakes and outside costs in order, and the lines that could not be read. */
+export function readDay(files: Files, date: string): { wakes: WakeRecord[]; spends: SpendRow[]; unreadable: string[] } {
+  const spends: SpendRow[] = [];
   const wakes = new Map<string, WakeRecord>();
   const unreadable: string[] = [];
   const path = `ledger/${date}.jsonl`;
   for (const [index, line] of (files.text(path) ?? '').split('\n').entries()) {
     if (line.trim() === '') continue;
     const { data } = row.safeParse(parseJson(line));
-    const wake = data && wakes.get(data.id);
-    if (data?.event === 'start') wakes.set(data.id, { start: data });
+    const wake = data && 'id' in data ? wakes.get(data.id) : undefined;
+    if (data?.event === 'spend') spends.push(data);
+    else if (data?.event === 'start') wakes.set(data.id, { start: data });
     else if (!data || !wake) unreadable.push(`${path} line ${index + 1}`);
     else if (data.event === 'end') wake.end = data;
     else wake.undoneAt = data.at;
   }
-  return { wakes: [...wakes.values()], unreadable };
+  return { wakes: [...wakes.values()], spends, unreadable };
 }
 
 /** Newest first, reading no further back than the caller does. */

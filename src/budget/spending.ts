@@ -6,6 +6,7 @@ import {
   ledgerDates,
   type Metering,
   readDay,
+  type SpendRow,
   UNKNOWN_USAGE,
   type Usage,
   type WakeRecord,
@@ -19,6 +20,8 @@ export interface Tally {
   /** The sum of what is known, and how many wakes are missing from it. */
   known: { usd: number; tokens: number };
   unknown: { usd: number; tokens: number };
+  /** The dollars among those that were booked with `spend`. */
+  outside: number;
 }
 
 export interface Spending {
@@ -31,8 +34,18 @@ export function noAmounts(): Amounts {
   return { usd: 0, tokens: 0, minutes: 0, wakes: 0 };
 }
 
-function tally(wakes: WakeRecord[]): Tally {
-  const total: Tally = { charged: noAmounts(), known: { usd: 0, tokens: 0 }, unknown: { usd: 0, tokens: 0 } };
+function tally(wakes: WakeRecord[], spends: SpendRow[]): Tally {
+  // A correction takes back outside costs, and never what an engine used.
+  const outside = Math.max(
+    0,
+    spends.reduce((sum, { usd }) => sum + usd, 0),
+  );
+  const total: Tally = {
+    charged: { ...noAmounts(), usd: outside },
+    known: { usd: outside, tokens: 0 },
+    unknown: { usd: 0, tokens: 0 },
+    outside,
+  };
   for (const { start, end } of wakes) {
     const charged = end?.charged ?? charge(start.metering, start.reserved, UNKNOWN_USAGE, start.reserved.minutes);
     for (const name of DIMENSIONS) total.charged[name] += charged[name];
@@ -57,7 +70,11 @@ export function readSpending(files: Files, now: number, zone: string): Spending 
   const wakes = days.flatMap((day) => day.wakes);
   const since = (date: string) => {
     const [from, to] = [instantOf(date, 0, zone), instantOf(newest, 0, zone)];
-    return tally(wakes.filter(({ start }) => Date.parse(start.at) >= from && Date.parse(start.at) < to));
+    const isWithin = ({ at }: { at: string }) => Date.parse(at) >= from && Date.parse(at) < to;
+    return tally(
+      wakes.filter(({ start }) => isWithin(start)),
+      days.flatMap((day) => day.spends).filter(isWithin),
+    );
   };
   return { day: since(today), month: since(first), unreadable: days.flatMap((day) => day.unreadable) };
 }

@@ -9,7 +9,7 @@ import { ask, SOCKET_VARIABLE } from '../wake/connection.ts';
 import { allOperations } from '../wake/feature.ts';
 import { checkInput, type Operation, type Owner, type Reply } from '../wake/operation.ts';
 import { buildProgram, protectText, restoreText } from './program.ts';
-import { interruption, readStdin, Terminal } from './terminal.ts';
+import { interruption, readSecret, readStdin, Terminal } from './terminal.ts';
 
 const terminal = new Terminal();
 const operations = allOperations(FEATURES);
@@ -44,6 +44,7 @@ async function asOwner(operation: Operation, input: Record<string, unknown>): Pr
       return Boolean(process.stdout.isTTY && process.stdin.isTTY) && !terminal.json;
     },
     interruption,
+    readSecret,
     say: terminal.say,
   };
   if (operation.read) await finishInterruptedCommit(owner.home);

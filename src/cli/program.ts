@@ -9,6 +9,10 @@ const GROUPS: Record<string, string> = {
   inbox: 'Messages that wait for the agent: list, done.',
   outbox: 'Messages, questions and alerts that wait for the owner: list, done.',
   held: 'Changes that the gate did not let land: list, show, apply, drop.',
+  workspace: 'Repositories that the agent works on, in clones of its own: add, list, remove.',
+  action: 'Commands that only the runtime runs, holding their secrets: add, list, run, show, approve, reject, remove.',
+  secret: 'Tokens and keys, kept outside the home: set, list, remove.',
+  tool: 'Your MCP servers and skills, for work wakes: list, add, remove.',
   config: 'Settings: get, set, unset.',
   service: 'Run in the background, with a watchdog: install, uninstall.',
   alerts: 'Try the alert channels: test.',
@@ -23,12 +27,13 @@ export function protectText(word: string): string {
 }
 
 export function restoreText<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(restoreText) as T;
   return typeof value === 'string' ? (value.replaceAll(LITERAL, '') as T) : value;
 }
 
 /** How a parameter is written on a command line. */
 export function usageOf(name: string, { position, optional, type, choices }: Parameter): string {
-  if (position === 'prose') return `[${name}...]`;
+  if (position === 'prose' || position === 'words') return `[${name}...]`;
   if (position) return optional ? `[${name}]` : `<${name}>`;
   return type === 'flag' ? `--${name}` : `--${name} <${choices?.join('|') ?? (type === 'count' ? 'n' : 'text')}>`;
 }
@@ -39,13 +44,22 @@ function define(command: Command, operation: Operation, perform: Perform): void 
     const { position, help } = parameter;
     if (position)
       command.argument(usageOf(name, parameter), position === 'prose' ? `${help} Read from stdin if left out.` : help);
-    else command.addOption(new Option((name === 'yes' ? '-y, ' : '') + usageOf(name, parameter), help));
+    else {
+      const option = new Option((name === 'yes' ? '-y, ' : '') + usageOf(name, parameter), help);
+      if (parameter.type === 'list') option.argParser((value, earlier: string[] = []) => [...earlier, value]);
+      command.addOption(option);
+    }
   }
   command.description(operation.summary).action(() => {
     const input: Record<string, unknown> = { ...command.opts() };
-    for (const [index, [name]] of parameters.filter(([, { position }]) => position).entries()) {
+    for (const [index, [name, parameter]] of parameters.filter(([, { position }]) => position).entries()) {
       const value: string | string[] | undefined = command.processedArgs[index];
-      input[name] = Array.isArray(value) ? (value.length > 0 ? value.join(' ') : undefined) : value;
+      input[name] =
+        Array.isArray(value) && parameter.position === 'prose'
+          ? value.length > 0
+            ? value.join(' ')
+            : undefined
+          : value;
     }
     return perform(
       operation,

@@ -42,9 +42,7 @@ export class Terminal {
   }
 }
 
-/** Undefined at a terminal, where waiting for input would look like a hang. */
-export async function readStdin(): Promise<string | undefined> {
-  if (process.stdin.isTTY) return undefined;
+async function stdinBytes(): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let length = 0;
   for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
@@ -52,7 +50,22 @@ export async function readStdin(): Promise<string | undefined> {
     if (length > STDIN_BYTES) throw new Refusal(`The text on stdin is over the limit of ${STDIN_BYTES / KB} KB.`);
     chunks.push(chunk);
   }
-  return decodeText(Buffer.concat(chunks));
+  return Buffer.concat(chunks);
+}
+
+/** Undefined at a terminal, where waiting for input would look like a hang. */
+export async function readStdin(): Promise<string | undefined> {
+  return process.stdin.isTTY ? undefined : decodeText(await stdinBytes());
+}
+
+export async function readSecret(question: string): Promise<string> {
+  if (process.stdin.isTTY) {
+    const { isCancel, password } = await import('@clack/prompts');
+    const typed = await password({ message: question, output: process.stderr });
+    if (isCancel(typed)) throw new Refusal('Cancelled. Nothing was written.');
+    return (typed as string | undefined) ?? '';
+  }
+  return decodeText(await stdinBytes());
 }
 
 /** The first signal asks for an orderly stop. A second Ctrl-C ends the process, and the next start recovers. */

@@ -2,7 +2,7 @@ import { engineOf } from '../engines/registry.ts';
 import type { Home } from '../home/home.ts';
 import { explain } from '../home/refusal.ts';
 import { columns, oneLine } from '../home/text.ts';
-import { probeSandbox } from '../sandbox/bubblewrap.ts';
+import { probeSandbox } from '../sandbox/sandbox.ts';
 import { conditions } from '../schedule/health.ts';
 import { readSituation } from '../schedule/plan.ts';
 import { daemonState } from '../schedule/pulse.ts';

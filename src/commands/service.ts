@@ -9,7 +9,7 @@ import { operation } from '../wake/operation.ts';
 
 function advice(home: Home, { manager }: Service): string[] {
   const { settings } = home;
-  const names = home.namedVariables();
+  const names = [...home.namedVariables().keys()];
   const how = manager === 'systemd' ? 'in a file in ~/.config/environment.d/' : 'with `launchctl setenv`';
   return [
     manager === 'systemd' && 'To keep it running while you are logged out: loginctl enable-linger',

@@ -7,7 +7,7 @@ import type { Home } from '../home/home.ts';
 import { formatCount, formatDuration, formatUsd } from '../home/quantity.ts';
 import { columns, nameSome, oneLine } from '../home/text.ts';
 import { hasInterruptedCommit } from '../home/transaction.ts';
-import { probeSandbox, type SandboxStatus } from '../sandbox/bubblewrap.ts';
+import { probeSandbox, type SandboxStatus } from '../sandbox/sandbox.ts';
 import { readAlerts } from '../schedule/alerts.ts';
 import { conditions } from '../schedule/health.ts';
 import { describePlan, nextWakeAt, plan, readSituation, type Situation } from '../schedule/plan.ts';

@@ -2,7 +2,7 @@ import { UNKNOWN_USAGE } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
 import { iso, wallClock } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
-import { probeSandbox } from '../sandbox/bubblewrap.ts';
+import { probeSandbox } from '../sandbox/sandbox.ts';
 import { hasAlerts } from '../schedule/alerts.ts';
 import { checkUp } from '../schedule/check-up.ts';
 import { runDaemon } from '../schedule/daemon.ts';

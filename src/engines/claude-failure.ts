@@ -12,6 +12,9 @@ export interface Failure {
   rejected?: { until?: number };
 }
 
+export const LOG_IN =
+  'Run `claude` and then /login as this user, or store a valid key with `selfsame secret set ANTHROPIC_API_KEY --for work`.';
+
 const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
 
 /** The next time that matches `resets 5pm (Europe/Vilnius)` or `resets Jan 3, 9:30am (UTC)`. */
@@ -40,9 +43,7 @@ export function classify(failure: Failure, now: number, zone: string): Ending {
     return { outcome: 'needs-login', reason: `Add credit to the account behind the API key. ${said}` };
   }
   if (code === 'authentication_failed' || status === 401 || /\/login\b|(oauth|refresh) token/i.test(text)) {
-    const remedy =
-      'Run `claude` and then /login as this user, or name ANTHROPIC_API_KEY in engine.env and check the key.';
-    return { outcome: 'needs-login', reason: `${remedy} ${said}` };
+    return { outcome: 'needs-login', reason: `${LOG_IN} ${said}` };
   }
   if (failure.rejected || /hit your .*limit|(usage|hour|weekly) limit/i.test(text)) {
     return { outcome: 'limited', reason: said, until: failure.rejected?.until ?? parseReset(text, now, zone) };

@@ -2,9 +2,8 @@ import { UNKNOWN_USAGE, type Usage } from '../budget/ledger.ts';
 import { parseJson } from '../home/files.ts';
 import type { Failure } from './claude-failure.ts';
 import type { EngineEvent } from './engine.ts';
+import { OWN_SERVER } from './owner-tools.ts';
 import { listPrice, type TokenCounts, totalTokens } from './prices.ts';
-
-export const MCP_SERVER = 'selfsame';
 
 /** An engine may print anything, so every field is read through these and none is trusted to have its type. */
 type Json = Record<string, unknown>;
@@ -25,7 +24,16 @@ function countsOf(usage: Json, known?: TokenCounts): TokenCounts {
   };
 }
 
-/** How many requests are remembered, to tell a repeated report from a new one. */
+const acts = (tool: string) => tool === 'Bash' || tool.startsWith('mcp__');
+
+function detailOf(tool: string, input: Json): string {
+  if (tool.startsWith('mcp__')) return JSON.stringify(input);
+  return (
+    [input.command, input.file_path, input.pattern, input.url, input.query, input.skill].map(text).find(Boolean) ?? ''
+  );
+}
+
+/** How many requests and tool calls are remembered, to match later events to them. */
 const REMEMBERED = 200;
 
 /** Turns Claude Code's `stream-json` output into events, a running cost and an ending. */
@@ -34,6 +42,9 @@ export class ClaudeStream {
   result: Failure | null | undefined;
   readonly #emit: (event: EngineEvent) => void;
   readonly #requests = new Map<string, { model: string; counts: TokenCounts; usd: number }>();
+  /** The tool calls that have no result yet. */
+  readonly #calls = new Map<string, { tool: string; detail: string }>();
+  readonly #denied = new Set<string>();
   #current = '';
   #tokens = 0;
   #usd: number | null = 0;
@@ -48,14 +59,41 @@ export class ClaudeStream {
     const event = object(parseJson(line));
     if (event.type === 'assistant') this.#assistant(event);
     else if (event.type === 'stream_event') this.#partial(event);
+    else if (event.type === 'user') this.#results(event);
     else if (event.type === 'result') this.#finish(event);
     else if (event.type === 'rate_limit_event') {
       const { status, resetsAt } = object(event.rate_limit_info);
       this.#error.rejected = status === 'rejected' ? { until: amount(resetsAt) * 1000 || undefined } : undefined;
     } else if (event.type === 'system' && event.subtype === 'init') {
-      for (const server of objects(event.mcp_servers).filter(({ status }) => status === 'failed')) {
-        this.#emit({ type: 'note', text: `The MCP server ${text(server.name)} did not start.` });
+      for (const { name, status } of objects(event.mcp_servers)) {
+        const fault = status === 'failed' ? 'did not start' : status === 'needs-auth' && 'needs a login';
+        if (fault) this.#emit({ type: 'trouble', text: `The MCP server ${text(name)} ${fault}.` });
       }
+    } else if (event.type === 'system' && event.subtype === 'permission_denied') {
+      this.#deny(text(event.tool_name), this.#calls.get(text(event.tool_use_id))?.detail);
+    }
+  }
+
+  /** Once for each tool. */
+  #deny(tool: string, detail: string | undefined, by = 'Claude Code'): void {
+    if (this.#denied.has(tool) || this.#denied.size >= REMEMBERED) return;
+    this.#denied.add(tool);
+    this.#emit({ type: 'trouble', text: `${by} denied the tool ${tool}${detail ? `: ${detail}` : '.'}` });
+  }
+
+  #results(event: Json): void {
+    for (const block of objects(object(event.message).content)) {
+      const id = text(block.tool_use_id);
+      const call = this.#calls.get(id);
+      if (!call) continue;
+      this.#calls.delete(id);
+      const failed = block.is_error === true;
+      if (acts(call.tool)) this.#emit({ type: 'ended', id, failed });
+      // A shell's output is the wake's own text, and proves nothing.
+      if (!failed || call.tool === 'Bash') continue;
+      if (/^<tool_use_error>Error: No such tool/.test(text(block.content))) this.#deny(call.tool, undefined);
+      else if (!acts(call.tool) && /\bEROFS\b/.test(text(block.content)))
+        this.#deny(call.tool, call.detail, 'The sandbox');
     }
   }
 
@@ -69,10 +107,13 @@ export class ClaudeStream {
     for (const block of objects(message.content)) {
       if (block.type === 'text') this.#emit({ type: 'said', text: text(block.text) });
       // The runtime records calls to its own tools itself, with its answer.
-      if (block.type !== 'tool_use' || text(block.name).startsWith(`mcp__${MCP_SERVER}__`)) continue;
-      const input = object(block.input);
-      const detail = [input.command, input.file_path, input.pattern, input.url, input.query].map(text).find(Boolean);
-      this.#emit({ type: 'did', tool: text(block.name), detail: detail ?? '' });
+      const [id, tool] = [text(block.id).slice(0, 100), text(block.name).slice(0, 200)];
+      if (block.type !== 'tool_use' || tool.startsWith(`mcp__${OWN_SERVER}__`)) continue;
+      const detail = detailOf(tool, object(block.input));
+      // Only short details are kept for later, and whole, since half a secret scans clean.
+      this.#calls.set(id, { tool, detail: detail.length > 2000 ? '' : detail });
+      if (this.#calls.size > REMEMBERED) this.#calls.delete(this.#calls.keys().next().value ?? '');
+      this.#emit({ type: 'did', tool, detail, ...(acts(tool) && { acts: true, id }) });
     }
   }
 
@@ -124,9 +165,9 @@ export class ClaudeStream {
         text: "Claude Code has no price for this model, so the cost is its default model's.",
       });
     }
-    const denied = new Set(objects(event.permission_denials).map((denial) => text(denial.tool_name)));
-    if (denied.size > 0)
-      this.#emit({ type: 'note', text: `Claude Code denied these tools: ${[...denied].join(', ')}.` });
+    for (const { tool_name, tool_input } of objects(event.permission_denials)) {
+      this.#deny(text(tool_name), detailOf(text(tool_name), object(tool_input)));
+    }
 
     // An API error still has the subtype `success`.
     if (event.is_error !== true && event.subtype === 'success') this.result = null;

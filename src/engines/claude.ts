@@ -1,15 +1,13 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parseJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { userHome } from '../home/keeper.ts';
 import { SECOND } from '../home/quantity.ts';
-import { classify } from './claude-failure.ts';
-import { ClaudeStream, MCP_SERVER } from './claude-stream.ts';
-import { type Engine, type Job, missingProgram, resolveCommand } from './engine.ts';
-
-/** With an explicit list, the CLI has no tool that schedules or backgrounds work, and loads ours up front. */
-const TOOLS = 'Bash,Read,Edit,Write,Glob,Grep';
-const ALLOWED = `Bash,Read,Glob,Grep,Edit(./**),mcp__${MCP_SERVER}`;
+import { classify, LOG_IN } from './claude-failure.ts';
+import { describeBilling, loginAccess, loginIdentity, missingKey } from './claude-login.ts';
+import { ClaudeStream } from './claude-stream.ts';
+import { toolAccess } from './claude-tools.ts';
+import { type Engine, type Job, missingProgram, type Program, resolveCommand, type Workshop } from './engine.ts';
 
 const QUIET = {
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
@@ -20,8 +18,6 @@ const QUIET = {
   CLAUDE_CODE_MAX_RETRIES: '2',
 };
 
-const METERED_BY = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_USE_BEDROCK', 'CLAUDE_CODE_USE_VERTEX'];
-
 /** How long it may linger after its result. */
 const LINGER = 2 * SECOND;
 
@@ -30,38 +26,45 @@ function configured(home: Home): string[] {
   return command.length > 0 ? command : ['claude'];
 }
 
-/** The CLI keeps its login here and must be able to refresh it. The runtime never opens these. */
-function loginPlaces(home: Home): string[] {
-  const folder = home.runtime.env.CLAUDE_CONFIG_DIR || join(userHome(home.runtime), '.claude');
-  mkdirSync(folder, { recursive: true });
-  return [folder, join(userHome(home.runtime), '.claude.json')];
+function invocation(workshop: Workshop, args: string[]): Omit<Program, 'input' | 'onLine'> {
+  const { home } = workshop;
+  const login = loginAccess(workshop);
+  return {
+    ...login,
+    command: [...(resolveCommand(home, configured(home)) ?? []), ...args],
+    env: { ...QUIET, ...login.env },
+  };
 }
 
-function flags(job: Job, briefingFile: string): string[] {
-  const [command, ...args] = job.mcp.command;
-  return [
+function wakeInvocation(job: Job): ReturnType<typeof invocation> {
+  const briefingFile = join(job.scratch, 'briefing.md');
+  writeFileSync(briefingFile, job.briefing.stable);
+  const tools = toolAccess(job);
+  const program = invocation(job, [
     ...['-p', '--output-format', 'stream-json', '--verbose', '--include-partial-messages', '--no-session-persistence'],
     ...['--model', job.home.settings['engine.model']],
     // In the system prompt, the kernel and the directives survive a compaction in mid-run.
     ...['--append-system-prompt-file', briefingFile],
-    ...['--mcp-config', JSON.stringify({ mcpServers: { [MCP_SERVER]: { command, args, env: job.mcp.env } } })],
-    // No hooks, CLAUDE.md or MCP servers from the user's files or from the desk.
-    ...['--strict-mcp-config', '--setting-sources', ''],
-    ...['--tools', TOOLS, '--permission-mode', 'dontAsk', '--allowedTools', ALLOWED],
+    ...tools.flags,
     ...['--max-budget-usd', String(Number(job.maxUsd.toFixed(6)))],
-  ];
+  ]);
+  const { read = [], hosts = [] } = program;
+  return { ...program, read: [...read, ...tools.read], hosts: [...hosts, ...tools.hosts], mentions: tools.mentions };
+}
+
+async function ask(workshop: Workshop, ...args: string[]): Promise<{ text: string; failure: string | undefined }> {
+  let text = '';
+  const onLine = (line: string) => {
+    text = `${text}${line}\n`.slice(0, 10_000);
+  };
+  const exit = await workshop.run({ ...invocation(workshop, args), input: '', onLine });
+  return { text: text.trim(), failure: exit.code === 0 ? undefined : exit.description };
 }
 
 export const claudeEngine: Engine = {
   metering: 'live',
 
-  describe(home) {
-    const key = METERED_BY.find((name) => home.settings['engine.env'].includes(name));
-    return {
-      model: home.settings['engine.model'],
-      billing: key ? `API (${key})` : "subscription (Claude Code's own login)",
-    };
-  },
+  describe: (home) => ({ model: home.settings['engine.model'], billing: describeBilling(home) }),
 
   obstacle(home) {
     const command = configured(home);
@@ -71,20 +74,32 @@ export const claudeEngine: Engine = {
     return `${missingProgram(command[0] ?? '')} ${remedy}`;
   },
 
+  async trial(workshop) {
+    const version = await ask(workshop, '--version');
+    if (version.failure) return [{ name: 'engine', fault: `Claude Code ${version.failure}`, isReach: true }];
+    const started = { name: 'engine', found: `${version.text} starts` };
+    const missing = missingKey(workshop.home);
+    if (missing) return [started, { name: 'login', fault: missing }];
+    const { text, failure } = await ask(workshop, 'auth', 'status');
+    const { loggedIn } = (parseJson(text) ?? {}) as { loggedIn?: unknown };
+    if (loggedIn === true)
+      return [started, { name: 'login', found: `${describeBilling(workshop.home)}; no model was called` }];
+    const cause = loggedIn === false ? 'is not logged in' : `could not say whether it is logged in (it ${failure})`;
+    return [started, { name: 'login', fault: `Claude Code ${cause}. ${LOG_IN}` }];
+  },
+
   async run(job) {
     const { home } = job;
-    const briefingFile = join(job.scratch, 'briefing.md');
-    writeFileSync(briefingFile, job.briefing.stable);
+    const missing = missingKey(home);
+    if (missing) return { outcome: 'needs-login', reason: missing };
     const stream = new ClaudeStream(job.emit);
     const dismiss = new AbortController();
     let lingering: NodeJS.Timeout | undefined;
-    const configDir = home.runtime.env.CLAUDE_CONFIG_DIR;
+    const login = loginIdentity(home);
 
     const exit = await job.run({
-      command: [...(resolveCommand(home, configured(home)) ?? []), ...flags(job, briefingFile)],
+      ...wakeInvocation(job),
       input: job.briefing.changing,
-      env: { ...QUIET, ...(configDir && { CLAUDE_CONFIG_DIR: configDir }) },
-      writes: loginPlaces(home),
       dismiss: dismiss.signal,
       onLine(line, whole) {
         if (whole) stream.read(line);
@@ -94,7 +109,11 @@ export const claudeEngine: Engine = {
     clearTimeout(lingering);
 
     if (stream.result === null) return { outcome: 'done' };
-    if (stream.result) return classify(stream.result, home.now(), home.settings.timezone);
-    return { outcome: 'failed', reason: `Claude Code gave no result and ${exit.description}` };
+    if (!stream.result) return { outcome: 'failed', reason: `Claude Code gave no result and ${exit.description}` };
+    const ending = classify(stream.result, home.now(), home.settings.timezone);
+    // The sandbox goes on seeing the file that was there when it started.
+    const isStale =
+      ending.outcome === 'needs-login' && job.sandbox && ![undefined, login].includes(loginIdentity(home));
+    return isStale ? { outcome: 'failed', reason: 'Another session renewed the login during this wake.' } : ending;
   },
 };

@@ -13,6 +13,22 @@ export const commandEngine: Engine = {
     return resolveCommand(home, command) ? undefined : `${missingProgram(command[0])} Check engine.command.`;
   },
 
+  // Running it could start a whole turn of work, so this only looks for it from inside the sandbox.
+  async trial({ home, run }) {
+    const command = resolveCommand(home, home.settings['engine.command']) ?? [];
+    const exit = await run({
+      command: ['/bin/sh', '-c', 'test -s "$0" -a -x "$0"', ...command],
+      input: '',
+      onLine() {},
+    });
+    const [name, program] = ['engine', command[0]];
+    return [
+      exit.code === 0
+        ? { name, found: `${program} is in reach` }
+        : { name, fault: `${program} is out of reach`, isReach: true },
+    ];
+  },
+
   async run(job) {
     const exit = await job.run({
       command: resolveCommand(job.home, job.home.settings['engine.command']) ?? [],

@@ -43,6 +43,7 @@ async function work(job: Job): Promise<string[]> {
 /** A fixed script in place of a model. It is free, and uses the same desk, tools and gate as a real engine. */
 export const demoEngine: Engine = {
   metering: 'live',
+  inProcess: true,
   describe: () => ({ model: 'scripted, no model', billing: 'free' }),
   obstacle: () => undefined,
 

@@ -1,8 +1,18 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { readJson, writeWhole } from './files.ts';
 
-const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL/i;
-const SHORTEST_VALUE = 8;
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTHORIZATION|COOKIE/i;
+export const SHORTEST_VALUE = 8;
+
+const isPlainAddress = (value: string) => /^https?:\/\/[\w.:-]+(\/[\w./-]{0,12})?$/.test(value);
+const isPlace = (value: string) => /^\/[\w.@ -]+(\/[\w.@ -]*)+$/.test(value) || isPlainAddress(value);
+/** A value such as `production` would otherwise be censored in every note. */
+const isWord = (value: string) => /^([a-z]{1,15}|\d{1,12})$/i.test(value);
+
+/** Whether a name says that its value is secret, and the value could be. */
+export function looksSecret(name: string, value: string): boolean {
+  return SECRET_NAME.test(name) && value.length >= SHORTEST_VALUE && !isPlace(value) && !isWord(value);
+}
 
 /**
  * The values in `env` that must reach no git object, each with its name: those that are `passed` on, and those whose
@@ -11,14 +21,25 @@ const SHORTEST_VALUE = 8;
 export function heldValues(env: Record<string, string | undefined>, passed: string[]): Map<string, string> {
   const values = new Map<string, string>();
   for (const [name, value = ''] of Object.entries(env)) {
-    const secretName = SECRET_NAME.test(name);
-    if (value.length < SHORTEST_VALUE || !(secretName || passed.includes(name))) continue;
-    const isPlace = /^\/[\w.@ -]+(\/[\w.@ -]*)+$|^https?:\/\/[\w.:-]+(\/[\w./-]{0,12})?$/.test(value);
-    // A value such as `production` would otherwise be censored in every note.
-    const isWord = !(secretName && passed.includes(name)) && /^([a-z]{1,15}|\d{1,12})$/i.test(value);
-    if (!isPlace && !isWord) values.set(value, name);
+    const isPassed = passed.includes(name) && value.length >= SHORTEST_VALUE && !isPlace(value);
+    if (looksSecret(name, value) || (isPassed && (SECRET_NAME.test(name) || !isWord(value)))) values.set(value, name);
   }
   return values;
+}
+
+/**
+ * How a stored secret may show up: as it is, a line at a time, in a URL, in JSON, and in base64 at any offset, as in
+ * the header that a verbose client prints.
+ */
+export function spellings(value: string): string[] {
+  if (isPlainAddress(value)) return [];
+  const bytes = Buffer.from(value);
+  const base64 = [0, 1, 2].map((skip) =>
+    bytes.subarray(skip, skip + 3 * Math.floor((bytes.length - skip) / 3)).toString('base64'),
+  );
+  const lines = value.split(/\r?\n/).filter((line) => /^\S{20,}$/.test(line));
+  const all = [value, encodeURIComponent(value), JSON.stringify(value).slice(1, -1), ...lines, ...base64];
+  return value.length < SHORTEST_VALUE ? [] : all.filter((each) => each.length >= SHORTEST_VALUE);
 }
 
 /**

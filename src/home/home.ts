@@ -1,16 +1,18 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { listFolder, lookAt, readBytes } from './files.ts';
-import { heldValues, markValues, readMarks } from './held-values.ts';
+import { heldValues, markValues, readMarks, spellings } from './held-values.ts';
 import { findState, KEEPER_FILE, parseKeeperRecord, publicKeyOf, readKey } from './keeper.ts';
 import { Refusal } from './refusal.ts';
 import { Repository } from './repository.ts';
 import type { Runtime } from './runtime.ts';
+import { readStore, type StoredSecret, writeSecret } from './secret-store.ts';
 import { Secrets } from './secrets.ts';
 import { FORMAT, type Settings } from './setting-table.ts';
 import { describeProblem, parseSettings, SETTINGS_FILE, type SettingsFile } from './settings.ts';
 import { decodeText } from './text.ts';
-import { describeInstant, localDate } from './time.ts';
+import { describeInstant, iso, localDate } from './time.ts';
+import { REFERENCE } from './work-settings.ts';
 
 /** The files of a home: as they are now, or as a transaction would leave them. */
 export interface Files {
@@ -164,25 +166,61 @@ export class Home implements Files {
     return join(this.repository.local, `${name}.lock`);
   }
 
-  /** The variables that the settings name: those for the engine, and those that hold an address. */
-  namedVariables(): string[] {
-    const addresses = [this.settings['alerts.webhook'], this.settings['alerts.deadman']];
-    return [
-      ...this.settings['engine.env'],
-      ...addresses.flatMap((address) => /^env:(.+)/.exec(address ?? '')?.[1] ?? []),
-    ];
+  /** The secrets or variables that the settings rely on, each with the settings that do. */
+  namedVariables(): Map<string, string[]> {
+    const { settings } = this;
+    const uses = new Map<string, string[]>();
+    const add = (use: string, names: (string | undefined)[]) => {
+      for (const name of new Set(names)) if (name) uses.set(name, [...(uses.get(name) ?? []), use]);
+    };
+    add('engine.env', settings['engine.env']);
+    for (const key of ['alerts.webhook', 'alerts.deadman'] as const)
+      add(key, [/^env:(.+)/.exec(settings[key] ?? '')?.[1]]);
+    for (const [name, { secrets }] of settings.actions) add(`actions.${name}`, secrets);
+    for (const [name, server] of settings['tools.mcp']) {
+      const references = [...JSON.stringify(server).matchAll(REFERENCE)];
+      add(
+        `tools.mcp.${name}`,
+        references.map(([, variable, fallback]) =>
+          fallback === undefined || this.variable(variable ?? '') ? variable : undefined,
+        ),
+      );
+    }
+    return uses;
   }
 
-  /** The variables for the engine. From now on their values are known as secrets, to any process. */
-  handOverVariables(): Record<string, string> {
-    const names = this.settings['engine.env'];
-    const passed = Object.fromEntries(Object.entries(this.runtime.env).filter(([name]) => names.includes(name)));
-    markValues(this.state(MARKS_FILE), heldValues(passed, names));
-    return passed as Record<string, string>;
+  storedSecrets(): Map<string, StoredSecret> {
+    return readStore(this.findInState());
+  }
+
+  /** Its mark outlasts it, so that a value which has been replaced or removed is still kept out of git. */
+  storeSecret(name: string, value: string, kinds: string[]): void {
+    markValues(this.state(MARKS_FILE), heldValues({ [name]: value }, [name]));
+    writeSecret(this.state(), name, { value, kinds, at: iso(this.now()) });
+  }
+
+  /** A stored secret outranks the environment, so that a shell and a service behave alike. */
+  variable(name: string): string | undefined {
+    const { env } = this.runtime;
+    return this.storedSecrets().get(name)?.value ?? ((Object.hasOwn(env, name) && env[name]) || undefined);
+  }
+
+  /** The names that a wake of this kind gets in its environment. */
+  passedTo(kind: string): string[] {
+    const granted = [...this.storedSecrets()].filter(([, { kinds }]) => kinds.includes(kind));
+    return [...new Set([...this.settings['engine.env'], ...granted.map(([name]) => name)])];
+  }
+
+  /** The values that there are for these names. From now on they are known as secrets, to any process. */
+  handOver(names: string[]): Record<string, string> {
+    const values = Object.fromEntries(names.map((name) => [name, this.variable(name)]).filter(([, value]) => value));
+    markValues(this.state(MARKS_FILE), heldValues(values, names));
+    return values;
   }
 
   secrets(): Secrets {
-    const held = heldValues(this.runtime.env, this.namedVariables());
+    const held = heldValues(this.runtime.env, [...this.namedVariables().keys()]);
+    for (const [name, { value }] of this.storedSecrets()) for (const each of spellings(value)) held.set(each, name);
     const key = readKey(this.findInState())?.split('\n')[1];
     if (key) held.set(key, "the keeper's key");
     return new Secrets(held, this.settings['gate.harmless'], readMarks(this.findInState(MARKS_FILE)));

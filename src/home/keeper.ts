@@ -24,6 +24,10 @@ export function userHome(runtime: Runtime): string {
   return runtime.env.HOME || homedir();
 }
 
+export function expandTilde(runtime: Runtime, path: string): string {
+  return path.startsWith('~/') ? join(userHome(runtime), path.slice(2)) : path;
+}
+
 /** Holds every home's key, desk and raw logs. */
 export function stateRoot(runtime: Runtime): string {
   const base = runtime.env.XDG_STATE_HOME;

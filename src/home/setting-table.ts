@@ -1,4 +1,6 @@
+import { named } from './setting-records.ts';
 import * as type from './setting-types.ts';
+import { action, mcpServer, network, origin } from './work-settings.ts';
 
 /** The version of the files in a home. A home with a higher number is refused. */
 export const FORMAT = 1;
@@ -34,7 +36,7 @@ export const SETTINGS = {
   'engine.env': setting(
     listOf(type.variable),
     [],
-    'Variables that the engine may inherit. An API key is passed, and so billed, only if it is named here.',
+    'Secrets or variables that the engine gets in every wake. An API key is billed only if it is passed.',
   ),
 
   'wake.min': setting(type.duration, '10m', 'The soonest that the agent may ask to wake again.'),
@@ -75,12 +77,28 @@ export const SETTINGS = {
   'gate.harmless': setting(listOf(type.word), [], 'Exact strings that look like secrets and are not.'),
   transcripts: setting(type.choice('home', 'local'), 'home', 'home commits them; local keeps them on this machine.'),
 
+  workspaces: setting(named(origin), {}, 'Repositories that it works on, as NAME: ORIGIN. See `workspace add`.'),
+  actions: setting(named(action), {}, 'Commands that only the runtime runs, holding their secrets. See `action add`.'),
+
+  'tools.web': setting(type.flag, true, "The engine's web search and fetch."),
+  'tools.allow': setting(listOf(type.word), [], "More of the engine's own tools, such as NotebookEdit."),
+  'tools.deny': setting(listOf(type.word), [], 'Tools or uses of them to deny, such as "Bash(git push --force:*)".'),
+  'tools.mcp': setting(named(mcpServer), {}, 'MCP servers for work wakes, by name. See `tool add`.'),
+  'tools.skills': setting(listOf(type.folder), [], 'Skills for work wakes: folders that hold a SKILL.md.'),
+
   'sandbox.mode': setting(
     type.choice('auto', 'required', 'off'),
     'auto',
-    'auto uses bubblewrap where it works; required refuses to wake without it; off never uses it.',
+    'auto uses the sandbox where it works; required refuses to wake without it; off never uses it.',
   ),
-  'sandbox.write': setting(listOf(type.folder), [], 'Other folders that a wake may write.'),
+  'sandbox.write': setting(
+    listOf(type.folder),
+    [],
+    'Other folders that a wake may write, and sockets that it may use.',
+  ),
+  'sandbox.read': setting(listOf(type.folder), [], 'Hidden files and folders that a wake may read after all.'),
+  'sandbox.hide': setting(listOf(type.folder), [], 'Files and folders to hide, besides the usual credentials.'),
+  'sandbox.network': setting(network, 'open', "open, off, or a list of hosts. The engine's own are always allowed."),
 
   'alerts.webhook': setting(
     optional(type.address),
@@ -104,4 +122,10 @@ export function isSettingKey(key: string): key is SettingKey {
 /** A name with settings under it, such as `budget.day`. */
 export function isSettingGroup(key: string): boolean {
   return SETTING_KEYS.some((known) => known.startsWith(`${key}.`));
+}
+
+/** For a key such as `actions.deploy.approve`: the setting that it lies in, and its path inside. */
+export function splitInnerKey(key: string): [SettingKey, string[]] | undefined {
+  const outer = SETTING_KEYS.find((known) => SETTINGS[known].type.isNamed && key.startsWith(`${known}.`));
+  return outer && [outer, key.slice(outer.length + 1).split('.')];
 }

@@ -7,9 +7,13 @@ import { isZone, spellZone, WEEKDAYS } from './time.ts';
 export interface SettingType<T> {
   expected: string;
   read(value: unknown): T | undefined;
+  /** For a value with parts: which part is wrong. */
+  fault?(key: string, value: unknown): string | undefined;
+  /** Its keys are names that the owner chooses. */
+  isNamed?: true;
 }
 
-function scalar<T>(expected: string, read: (text: string) => T | undefined): SettingType<T> {
+export function scalar<T>(expected: string, read: (text: string) => T | undefined): SettingType<T> {
   return { expected, read: (value) => (typeof value === 'object' ? undefined : read(String(value).trim())) };
 }
 
@@ -51,7 +55,7 @@ export const zone = scalar('an IANA time zone, such as Europe/Berlin', (text) =>
   isZone(text) ? spellZone(text) : undefined,
 );
 
-export const address = scalar('an http(s) URL, or env:NAME to take it from the environment', (text) =>
+export const address = scalar('an http(s) URL, or env:NAME to take it from a secret or the environment', (text) =>
   /^env:\w+$/.test(text) || (/^https?:\/\//.test(text) && URL.canParse(text)) ? text : undefined,
 );
 

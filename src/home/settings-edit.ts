@@ -1,7 +1,15 @@
 import { Document, isMap, isScalar, parse, stringify } from 'yaml';
 import { Refusal } from './refusal.ts';
-import { isSettingGroup, isSettingKey, SETTING_KEYS, SETTINGS, type SettingKey } from './setting-table.ts';
+import {
+  isSettingGroup,
+  isSettingKey,
+  SETTING_KEYS,
+  SETTINGS,
+  type SettingKey,
+  splitInnerKey,
+} from './setting-table.ts';
 import { describeProblem, parseSettings, SETTINGS_FILE, unknownSetting } from './settings.ts';
+import { oneLine } from './text.ts';
 
 export type SettingValues = Partial<Record<SettingKey, unknown>>;
 
@@ -50,7 +58,10 @@ export function parseSettingValue(yaml: string): unknown {
 function place(document: Document, path: string[], value: unknown): void {
   for (let depth = 1; depth < path.length; depth++) {
     const group = path.slice(0, depth);
-    if (!isMap(document.getIn(group, true))) document.setIn(group, document.createNode({}));
+    const map = document.getIn(group, true);
+    if (!isMap(map)) document.setIn(group, document.createNode({}));
+    // An empty mapping can only be written as `{}`, and should not grow on that one line.
+    else if (map.items.length === 0) map.flow = false;
   }
   const node = document.createNode(value, { flow: true });
   const old = document.getIn(path, true);
@@ -68,8 +79,17 @@ export function editSettings(text: string, key: string, value: unknown): string 
   if (syntax) throw new Refusal(describeProblem(syntax), `Mend ${SETTINGS_FILE} in an editor first.`);
   const document = isMap(before.document.contents) ? before.document : new Document({});
   const entry = before.entries.findLast((candidate) => candidate.key === key);
+  const [outer = key, inside] = splitInnerKey(key) ?? [];
   if (value === undefined && entry) document.deleteIn(entry.path);
-  else if (value === undefined) requireSettingKey(key);
+  else if (inside) {
+    const path = [
+      ...(before.entries.findLast((candidate) => candidate.key === outer)?.path ?? outer.split('.')),
+      ...inside,
+    ];
+    if (value !== undefined) place(document, path, value);
+    else if (document.hasIn(path)) document.deleteIn(path);
+    else throw new Refusal(`\`${oneLine(key)}\` is not set.`);
+  } else if (value === undefined) requireSettingKey(key);
   else if (isSettingGroup(key) && value && typeof value === 'object' && !Array.isArray(value)) {
     return Object.entries(value).reduce((edited, [name, inner]) => editSettings(edited, `${key}.${name}`, inner), text);
   } else place(document, entry?.path ?? requireSettingKey(key).split('.'), value);
@@ -77,6 +97,6 @@ export function editSettings(text: string, key: string, value: unknown): string 
   const edited = document.toString(STYLE);
   const isNew = (text: string) => !before.problems.some((old) => old.text === text);
   const worse = parseSettings(edited).problems.find((problem) => isNew(problem.text));
-  if (worse && (before.problems.length === 0 || worse.key === key)) throw new Refusal(`Not set: ${worse.text}`);
+  if (worse && (before.problems.length === 0 || worse.key === outer)) throw new Refusal(`Not set: ${worse.text}`);
   return edited;
 }

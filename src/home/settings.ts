@@ -1,5 +1,6 @@
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
 import { formatDuration } from './quantity.ts';
+import { faultOf } from './setting-records.ts';
 import {
   FORMAT,
   isSettingGroup,
@@ -8,6 +9,7 @@ import {
   SETTINGS,
   type SettingKey,
   type Settings,
+  splitInnerKey,
 } from './setting-table.ts';
 import { nearest, oneLine } from './text.ts';
 
@@ -69,9 +71,10 @@ function readEntry({ key, value }: SettingEntry): { value: unknown } | string | 
     const { type } = SETTINGS[key];
     if (value === null) return undefined;
     const read = type.read(value);
-    if (read !== undefined) return { value: read };
-    return `\`${key}\` must be ${type.expected}, not ${oneLine(JSON.stringify(value), 60)}.`;
+    return read === undefined ? faultOf(type, key, value) : { value: read };
   }
+  const [outer] = splitInnerKey(key) ?? [];
+  if (outer) return `\`${oneLine(key)}\` must be written under \`${outer}:\`, indented, without dots.`;
   if (!isSettingGroup(key)) return unknownSetting(key);
   const example = SETTING_KEYS.find((known) => known.startsWith(`${key}.`));
   return value === null ? undefined : `\`${key}\` is a group of settings, such as \`${example}\`, and takes no value.`;

@@ -34,6 +34,12 @@ export function clip(text: string, max: number): string {
   return text.length <= max ? text : `${text.slice(0, max - 1).toWellFormed()}…`;
 }
 
+/** The same, keeping both ends, as for a command whose last part is what publishes. */
+export function clipMiddle(text: string, max: number): string {
+  const half = Math.floor((max - 3) / 2);
+  return text.length <= max ? text : `${text.slice(0, half)} … ${text.slice(-half)}`.toWellFormed();
+}
+
 export function oneLine(text: string, max = 100): string {
   return clip(text.replace(/[\s\p{Cc}]+/gu, ' ').trim(), max);
 }

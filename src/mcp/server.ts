@@ -3,20 +3,25 @@ import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { explain } from '../home/refusal.ts';
 import { packageVersion } from '../home/runtime.ts';
 import { ask } from '../wake/connection.ts';
-import { isWakeTool, type Operation, toolName } from '../wake/operation.ts';
+import { isList, isWakeTool, type Operation, toolName } from '../wake/operation.ts';
 
 const TYPES = { flag: 'boolean', count: 'integer', text: 'string' } as const;
 
 function inputSchema({ parameters }: Operation) {
   const entries = Object.entries(parameters);
-  const properties = entries.map(([name, { type = 'text', help, choices }]) => [
-    name,
-    { type: TYPES[type as keyof typeof TYPES], description: help, ...(choices && { enum: choices }) },
-  ]);
+  const properties = entries.map(([name, parameter]) => {
+    const { type = 'text', help, choices } = parameter;
+    const shape = isList(parameter)
+      ? { type: 'array', items: { type: 'string' } }
+      : { type: TYPES[type as keyof typeof TYPES] };
+    return [name, { ...shape, description: help, ...(choices && { enum: choices }) }];
+  });
   return fromJsonSchema({
     type: 'object',
     properties: Object.fromEntries(properties),
-    required: entries.filter(([, { optional, type }]) => !optional && type !== 'flag').map(([name]) => name),
+    required: entries
+      .filter(([, each]) => !each.optional && each.type !== 'flag' && !isList(each))
+      .map(([name]) => name),
   });
 }
 

@@ -1,79 +1,114 @@
-import { execFile } from 'node:child_process';
-import { existsSync, realpathSync } from 'node:fs';
-import { findProgram, isInside } from '../home/files.ts';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { findProgram, isInside, lookAt, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import type { Settings } from '../home/setting-table.ts';
-import { oneLine } from '../home/text.ts';
-
-export interface SandboxStatus {
-  mode: Settings['sandbox.mode'];
-  active: boolean;
-  /** What is in force or, if nothing is, why not and what would mend it. */
-  detail: string;
-}
-
-/** What a sandboxed process sees. Anything not named here is read-only. Later lists override earlier ones. */
-export interface Policy {
-  /** Stands in for /tmp. */
-  temporary: string;
-  /** Paths that must stay visible even if they are under /tmp. */
-  needed: string[];
-  writable: string[];
-  readOnly: string[];
-  hidden: string[];
-  /** The wake's own places, which may lie inside a hidden folder. */
-  own: { readOnly: string[]; writable: string[] };
-}
+import { packageRoot } from '../home/runtime.ts';
+import { inDepthOrder, type Place, type Policy, placeOf, places, realPaths } from './policy.ts';
 
 /** Without `--cap-drop`, root could remount the home. The PID namespace takes every child down with the engine. */
 const ISOLATION = ['--unshare-pid', '--unshare-ipc', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'];
 const SYSTEM = ['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'];
 
-function findBubblewrap(home: Home): string | undefined {
+/** The Landlock versions from which the kernel refuses connections to abstract sockets, and to named ones. */
+export const LANDLOCK = { abstract: 6, named: 9 };
+const LANDLOCK_SCRIPT = join(packageRoot, 'bin', 'landlock.pl');
+
+/** Where the proxy appears, inside a network namespace that has nothing else. */
+export const RELAY_PORT = 31_280;
+
+export function findBubblewrap(home: Home): string | undefined {
   return findProgram('bwrap', home.runtime.env.PATH);
 }
 
-/** Tries it for real: bubblewrap can be installed and still be forbidden, as in many containers. */
-export async function probeSandbox(home: Home): Promise<SandboxStatus> {
-  const mode = home.settings['sandbox.mode'];
-  const inactive = (detail: string) => ({ mode, active: false, detail });
-  if (mode === 'off') return inactive('sandbox.mode is off');
-  if (process.platform !== 'linux') return inactive('the sandbox needs Linux');
-  const program = findBubblewrap(home);
-  if (!program) return inactive('bubblewrap is not installed (on Debian and Ubuntu: apt install bubblewrap)');
-  return new Promise((resolve) => {
-    const trial = [...SYSTEM, ...ISOLATION, '/bin/sh', '-c', ':'];
-    execFile(program, trial, { env: {}, timeout: 10_000 }, (error, _stdout, stderr) => {
-      if (!error) return resolve({ mode, active: true, detail: 'bubblewrap' });
-      resolve(
-        inactive(`bubblewrap does not work here; it needs user namespaces (${oneLine(stderr || error.message, 200)})`),
-      );
-    });
+function findPerl(home: Home): string | undefined {
+  return findProgram('perl', `${home.runtime.env.PATH}:/usr/bin`);
+}
+
+/** Arguments that start an empty sandbox, which prints the version of Landlock if there is one. */
+export function trialArguments(home: Home): string[] {
+  const command = ['/bin/sh', '-c', '"$@" 2> /dev/null || :', 'sh', findPerl(home) ?? ':', LANDLOCK_SCRIPT];
+  return [...SYSTEM, ...ISOLATION, ...command];
+}
+
+/** Sockets and other programs' files gather in /run and the temporary folders, so the sandbox has its own. */
+function sharedFolders({ temporary, needed }: Policy): Place[] {
+  const replaced = realPaths(['/tmp', '/var/tmp']);
+  const named = [...needed, ...realPaths([...needed, '/etc/resolv.conf'])];
+  const topFolders = named.flatMap((path) => {
+    const root = replaced.find((folder) => path.startsWith(`${folder}/`));
+    const top = root && path.slice(root.length + 1).split('/')[0];
+    return root && top ? join(root, top) : [];
+  });
+  const inRun = named.filter((path) => path.startsWith('/run/') && existsSync(path));
+  return [
+    ...places('read', topFolders),
+    ...inRun.map((path): Place => ({ path, access: 'read', from: realpathSync(path) })),
+    ...places('hide', ['/run']),
+    ...replaced.map((path): Place => ({ path, access: 'write', from: temporary })),
+  ];
+}
+
+/** The sockets that are open now and would be in sight. Only Landlock can also stop those that open later. */
+function strangeSockets(policy: Policy, ordered: Place[]): Place[] {
+  const table = existsSync('/proc/net/unix') ? readFileSync('/proc/net/unix', 'utf8') : '';
+  const paths = [...table.matchAll(/^(?:\S+ +){7}(\/.*)$/gm)].map(([, path = '']) => path);
+  return places('hide', [...new Set(paths)]).filter(({ path }) => {
+    const around = placeOf(path, ordered);
+    const isOutOfSight = around?.access === 'hide' || around?.from;
+    return !isOutOfSight && !policy.sockets.some((own) => isInside(path, own)) && lookAt(path)?.isSocket();
   });
 }
 
-function existing(paths: string[]): string[] {
-  return [...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync(path)))];
+/** A mount point cannot be renamed, but a folder above one can, which would free the name for a forgery. */
+function pins(ordered: Place[]): Place[] {
+  return ordered.flatMap(({ path, access }) => {
+    const around = placeOf(dirname(path), ordered);
+    if (access === 'write' || around?.access !== 'write' || around.from) return [];
+    const between: Place[] = [];
+    for (let folder = dirname(path); folder !== around.path; folder = dirname(folder)) {
+      between.push({ path: folder, access: 'write' });
+    }
+    return between;
+  });
+}
+
+function mounts(home: Home, ordered: Place[]): string[] {
+  // An empty file and not /dev/null, which a program that reads its settings could not open here.
+  const empty = home.state('bin', 'empty');
+  if (!existsSync(empty)) writeWhole(empty, '');
+  const hiddenFolders = ordered.filter(({ access, path }) => access === 'hide' && lookAt(path)?.isDirectory());
+  return [
+    ...ordered.flatMap((place) => {
+      const { path, access, from = path } = place;
+      if (hiddenFolders.includes(place)) return ['--tmpfs', path];
+      return [access === 'write' ? '--bind' : '--ro-bind', access === 'hide' ? empty : from, path];
+    }),
+    ...hiddenFolders.flatMap(({ path }) => ['--remount-ro', path]),
+  ];
+}
+
+/** Starts the relay, waits for its line, and becomes the command. */
+function relay({ proxy, loopback }: Exclude<Policy['network'], string>): string[] {
+  const script = '{ "$1" "$2" "$3" $4 < /dev/null 4<&- & } | read -r _ || exit; shift 4; exec "$@"';
+  const program = [process.execPath, join(packageRoot, 'dist', 'relay.cjs')];
+  return ['/bin/sh', '-c', script, 'sh', ...program, proxy, [RELAY_PORT, ...loopback].join(' ')];
 }
 
 /** The words to put before a command. Bubblewrap writes the sandbox's first process id to descriptor 3. */
-export function sandboxPrefix(home: Home, policy: Policy): string[] {
-  const bind = (flag: string, paths: string[]) => existing(paths).flatMap((path) => [flag, path, path]);
-  const underTmp = [...policy.needed, ...existing(policy.needed)]
-    .filter((path) => isInside(path, '/tmp'))
-    .map((path) => path.split('/').slice(0, 3).join('/'))
-    .filter((path) => path.length > '/tmp/'.length);
+export function bubblewrapPrefix(home: Home, policy: Policy, landlock: number): string[] {
+  const { network } = policy;
+  const chosen = inDepthOrder([...sharedFolders(policy), ...policy.places]);
+  const masked = inDepthOrder([...chosen, ...(landlock < LANDLOCK.named ? strangeSockets(policy, chosen) : [])]);
+  const perl = landlock >= LANDLOCK.abstract && findPerl(home);
   return [
     findBubblewrap(home) ?? 'bwrap',
     ...SYSTEM,
-    ...['--bind', policy.temporary, '/tmp'],
-    ...bind('--ro-bind', underTmp),
-    ...bind('--bind', policy.writable),
-    ...bind('--ro-bind', policy.readOnly),
-    ...existing(policy.hidden).flatMap((path) => ['--size', '65536', '--tmpfs', path]),
-    ...bind('--ro-bind', policy.own.readOnly),
-    ...bind('--bind', policy.own.writable),
+    ...mounts(home, inDepthOrder([...pins(masked), ...masked])),
     ...ISOLATION,
+    ...(network === 'open' ? [] : ['--unshare-net']),
+    ...(perl ? ['--setenv', 'PERL_BADLANG', '0'] : []),
     ...['--info-fd', '3', '--'],
+    ...(perl ? [perl, LANDLOCK_SCRIPT, ...policy.sockets, '--'] : []),
+    ...(typeof network === 'object' ? relay(network) : []),
   ];
 }

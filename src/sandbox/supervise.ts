@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import type { Readable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MB, SECOND } from '../home/quantity.ts';
 import { eachLine } from './lines.ts';
@@ -10,9 +10,13 @@ export interface Launch {
   command: string[];
   /** The sandbox's words, or none. */
   prefix: string[];
+  /** The prefix makes a PID namespace, and reports its first process on descriptor 3. */
+  contained?: boolean;
   cwd: string;
   env: Record<string, string>;
   input: string;
+  /** To be read from descriptor 4, for a secret that no environment should hold. */
+  piped?: string;
   trail: Trail;
   stop: AbortSignal;
   onStart?(leader: ProcessIdentity | undefined): void;
@@ -33,7 +37,7 @@ const LONGEST_LINE = 4 * MB;
 const ESCALATION = ['SIGINT', 'SIGTERM', 'SIGKILL'] as const;
 const GRACE = 1.5 * SECOND;
 
-/** Outside the sandbox, a shell that ends the engine's group if the runtime dies and so closes its pipe. */
+/** Without a PID namespace, a shell that ends the engine's group if the runtime dies and so closes its pipe. */
 function lifeline(group: number): ChildProcess {
   const script = 'read -r _ || { kill -TERM "-$0"; /bin/sleep 2; kill -KILL "-$0"; }';
   const shell = spawn('/bin/sh', ['-c', script, String(group)], {
@@ -47,13 +51,13 @@ function lifeline(group: number): ChildProcess {
 
 /** Runs a program to its end, and returns only when nothing that it started is left. */
 export async function supervise(launch: Launch): Promise<Exit> {
-  const sandboxed = launch.prefix.length > 0;
+  const { contained } = launch;
   const [program = '', ...args] = [...launch.prefix, ...launch.command];
   const child = spawn(program, args, {
     cwd: launch.cwd,
     env: launch.env,
     detached: true,
-    stdio: ['pipe', 'pipe', 'pipe', sandboxed ? 'pipe' : 'ignore'],
+    stdio: ['pipe', 'pipe', 'pipe', contained ? 'pipe' : 'ignore', launch.piped ? 'pipe' : 'ignore'],
   });
   if (child.pid === undefined) {
     const [error] = await once(child, 'error');
@@ -61,13 +65,13 @@ export async function supervise(launch: Launch): Promise<Exit> {
   }
   const { pid } = child;
   const leader = identify(pid);
-  const guard = sandboxed ? undefined : lifeline(pid);
+  const guard = contained ? undefined : lifeline(pid);
   const [exited, closed] = [once(child, 'exit'), once(child, 'close')];
   launch.onStart?.(leader);
 
   // Bubblewrap forwards no signal, so they go to the group inside it.
   let inner: ProcessIdentity | undefined;
-  if (sandboxed) {
+  if (contained) {
     eachLine(child.stdio[3] as Readable, 1000, (line) => {
       const reported = /"child-pid": (\d+)/.exec(line)?.[1];
       if (reported) inner = identify(Number(reported));
@@ -75,6 +79,7 @@ export async function supervise(launch: Launch): Promise<Exit> {
   }
   let lastWords = '';
   child.stdin?.on('error', () => {}).end(launch.input);
+  (child.stdio[4] as Writable | null)?.on('error', () => {}).end(launch.piped);
   eachLine(child.stdout as Readable, LONGEST_LINE, (line, whole) => launch.onLine('stdout', line, whole));
   eachLine(child.stderr as Readable, LONGEST_LINE, (line, whole) => {
     if (line.trim()) lastWords = line.slice(0, 8000);
@@ -94,7 +99,7 @@ export async function supervise(launch: Launch): Promise<Exit> {
   for (const timer of timers) clearTimeout(timer);
 
   if (inner) await killAndWait(inner);
-  if (!sandboxed) {
+  if (!contained) {
     signal(-pid, 'SIGKILL');
     await sweep({ ...launch.trail, leader });
   }

@@ -5,9 +5,9 @@ import type { Home } from '../home/home.ts';
 import { formatDuration, plural } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { nameSome } from '../home/text.ts';
+import { requireSandbox } from '../sandbox/sandbox.ts';
 import type { Feature } from '../wake/feature.ts';
 import { WORK } from '../wake/kinds.ts';
-import { requireSandbox } from '../wake/launcher.ts';
 import { readSchedule, SCHEDULE_FILE } from '../wake/schedule.ts';
 import { sectionsFor } from '../wake/sections.ts';
 import { readSituation, type Situation } from './plan.ts';
@@ -16,7 +16,7 @@ import { installedService } from './service.ts';
 
 /** Something that the owner should hear about, once for as long as its key stays in the list. */
 export interface Condition {
-  key: 'blocked' | 'stalled' | 'erring' | 'schedule' | 'login' | 'failing' | 'month' | 'held';
+  key: 'blocked' | 'stalled' | 'erring' | 'schedule' | 'login' | 'failing' | 'month' | 'held' | 'approval';
   text: string;
   /** The agent cannot work until this is mended. */
   failing: boolean;
@@ -86,6 +86,8 @@ export async function conditions(home: Home, features: Feature[], situation: Sit
   const decision = allowance(situation.settings, situation.spending, 'owner', situation.now);
   note('blocked', 'refused' in decision && decision.cap === 'zero' && decision.refused);
   note('month', 'refused' in decision && decision.cap === 'month' && decision.refused, false);
+  for (const notice of features.flatMap((feature) => feature.notices?.(home) ?? []))
+    found.push({ ...notice, failing: false });
   const held = listHeld(home).map((change) => change.path);
   const text = `The gate held changes to ${nameSome(held.toReversed(), 5)}: selfsame held`;
   return held.length > 0 ? [...found, { key: 'held', text, failing: false, subjects: held }] : found;

@@ -5,6 +5,7 @@ import { formatDuration, MINUTE } from '../home/quantity.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import type { Landed } from '../wake/land.ts';
 import type { WakeEvent } from '../wake/operation.ts';
+import { describeChange, touched } from '../wake/survey.ts';
 import type { WakeResult } from '../wake/wake.ts';
 
 export function describeCost({ usage, charged }: EndRow): string {
@@ -20,7 +21,7 @@ export function progressPrinter(home: Home, say: (line: string) => void): (event
     if (event.type === 'started') say(`Wake ${event.id} on ${event.engine}: ${event.cause}.`);
     else if (event.type === 'usage') spent = event.usage.tokens ? `  [${describeUsage(event.usage)}]` : '';
     else if (event.type === 'did') step(`> ${event.tool}: ${event.detail}`);
-    else if (event.text.trim()) step(event.text);
+    else if (event.type !== 'ended' && event.text.trim()) step(event.text);
   };
 }
 
@@ -35,6 +36,7 @@ export function describeLanding({ end, paths }: Landed): string {
           )}`,
         ]
       : []),
+    ...touched(end.workspaces).map((change) => `  workspace ${describeChange(change)}`),
     ...end.held.slice(0, 10).map(({ id, path, reason }) => `  held ${id}: ${path}: ${reason}`),
     ...(end.held.length > 10 ? [`  and ${end.held.length - 10} more held: selfsame held`] : []),
     ...end.notes.map((note) => `  ${note}`),

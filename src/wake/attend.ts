@@ -1,6 +1,7 @@
-import type { Ending, Engine, EngineEvent, Job } from '../engines/engine.ts';
+import { type Ending, type Engine, type EngineEvent, type Job, withVariables } from '../engines/engine.ts';
 import { explain } from '../home/refusal.ts';
 import { selfCommand } from '../home/runtime.ts';
+import { grantedPaths, realPaths } from '../sandbox/policy.ts';
 import { listen, SOCKET_VARIABLE } from './connection.ts';
 import { Launcher } from './launcher.ts';
 import { Meter } from './meter.ts';
@@ -8,6 +9,10 @@ import type { Reader } from './operation.ts';
 import { RawLog } from './raw-log.ts';
 import { requestHandler } from './requests.ts';
 import type { Reservation } from './reserve.ts';
+import { wakeSite } from './site.ts';
+import { survey } from './survey.ts';
+
+const HOSTS_NAMED = 5;
 
 export interface Attendance extends Reader, Reservation {
   engine: Engine;
@@ -16,16 +21,26 @@ export interface Attendance extends Reader, Reservation {
 }
 
 async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> {
-  const { home, wake, desk, run, progress } = attendance;
-  const launcher = new Launcher(home, desk, attendance.sandbox, run, progress);
-  const requests = requestHandler({ ...attendance, emit: meter.emit });
+  const { home, features, wake, desk, run, progress, engine } = attendance;
+  progress.workspaces = await survey(home, features);
+  const site = wakeSite(home, features, desk.root);
+  site.env = { ...site.env, SELFSAME_WAKE: wake.id, SELFSAME_KIND: wake.kind };
+  const launcher = new Launcher(home, site, attendance.sandbox, run, progress);
+  const requests = requestHandler({ ...attendance, meter });
   const log = new RawLog(home, wake.id);
-  const env = { ...home.handOverVariables(), SELFSAME_WAKE: wake.id, SELFSAME_KIND: wake.kind };
+  const refusedHosts = new Set<string>();
+  const { surroundings } = launcher;
+  const variables = home.handOver(home.passedTo(wake.kind));
 
   const job: Job = {
-    home,
+    ...surroundings,
+    variables,
     desk: desk.root,
-    scratch: launcher.scratch,
+    editable: [
+      ...realPaths(site.own.write ?? []),
+      ...grantedPaths(home, home.settings['sandbox.write']),
+      surroundings.temporary,
+    ],
     briefing: attendance.briefing,
     maxUsd: wake.reserved.usd,
     mcp: { command: [...selfCommand, 'mcp'], env: { [SOCKET_VARIABLE]: launcher.socket } },
@@ -33,12 +48,16 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
     call: async (operation, input) => (await requests.handle(operation, input)).data,
     run: (program) =>
       launcher.run({
-        ...program,
-        env: { ...program.env, ...env },
+        ...withVariables(program, variables),
         stop: AbortSignal.any([meter.signal, ...(program.dismiss ? [program.dismiss] : [])]),
         onLine(stream, line, whole) {
           log.add(line);
           if (stream === 'stdout') program.onLine(line, whole);
+        },
+        onRefusedHost(target) {
+          if (refusedHosts.has(target) || refusedHosts.size >= HOSTS_NAMED) return;
+          refusedHosts.add(target);
+          meter.emit({ type: 'trouble', text: `The sandbox refused ${target}, which is not in sandbox.network.` });
         },
       }),
   };
@@ -46,7 +65,9 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
   const hangUp = await listen(launcher.socket, requests.handle);
   const flushing = setInterval(() => log.flush(), 1000);
   try {
-    return await attendance.engine.run(job);
+    // An engine that runs in this process starts no program to mark the launch.
+    if (engine.inProcess) run.save(Object.assign(progress, { launched: true }));
+    return await engine.run(job);
   } finally {
     hangUp();
     await requests.close();

@@ -3,6 +3,7 @@ import type { Files, Home } from '../home/home.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { Section } from './briefing.ts';
 import type { Operation } from './operation.ts';
+import type { Survey } from './survey.ts';
 
 /** Something from outside that the agent should see. It wakes the agent at once, and once. */
 export interface Arrival {
@@ -19,7 +20,7 @@ export interface CommandResult {
   detail: string;
 }
 
-/** Runs a shell command on the home as committed, inside the sandbox. Whatever it changes is thrown away. */
+/** Runs a shell command on the home as committed, inside the sandbox. What it changes of the home is thrown away. */
 export type RunAtDesk = (command: string) => Promise<CommandResult>;
 
 /** What a feature hands the core. The core imports no feature. */
@@ -36,6 +37,12 @@ export interface Feature {
   undo?(tx: Transaction, wake: string): string[];
   /** Runs under the writer's lock once a wake has landed. Returns what to tell whoever is watching. */
   afterLanding?(home: Home, run: RunAtDesk): Promise<string[]>;
+  /** Where a wake works besides its desk: `folders` of the runtime's, and `remotes` of the owner's to push to. */
+  reach?(home: Home): { folders: string[]; remotes: string[]; env: Record<string, string> };
+  /** The state of those folders, before a wake and after it. */
+  survey?(home: Home): Promise<Survey>;
+  /** What the owner is alerted to, once for each subject, although nothing is wrong. */
+  notices?(home: Home): { key: 'approval'; text: string; subjects: string[] }[];
   /** Its part of `status`: JSON fields, labelled lines, and what waits for the owner. */
   status?(home: Home): { data: object; lines: [label: string, text: string][]; waiting: string[] };
 }

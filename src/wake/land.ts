@@ -1,4 +1,4 @@
-import { appendRow, type EndRow, type StartRow, UNKNOWN_USAGE } from '../budget/ledger.ts';
+import { appendRow, type EndRow, type StartRow, UNKNOWN_USAGE, type WorkspaceChange } from '../budget/ledger.ts';
 import { charge, noAmounts } from '../budget/spending.ts';
 import type { Ending } from '../engines/engine.ts';
 import { Desk } from '../gate/desk.ts';
@@ -9,7 +9,7 @@ import { MINUTE } from '../home/quantity.ts';
 import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
-import { type Facts, factualLetter, summarize } from './account.ts';
+import { appendFactualLetter, type Facts, summarize } from './account.ts';
 import { nextLink, type Wish } from './chain.ts';
 import { allOperations, allRules, type Feature } from './feature.ts';
 import { isWork, wakeTrailer } from './history.ts';
@@ -19,6 +19,7 @@ import type { Landing } from './operation.ts';
 import { storeTranscript } from './records.ts';
 import { type Progress, RunFolder } from './run-folder.ts';
 import { loadSchedule, writeSchedule } from './schedule.ts';
+import { compareSurveys, survey } from './survey.ts';
 
 export interface Landed {
   end: EndRow;
@@ -56,9 +57,10 @@ function cost({ metering, reserved }: StartRow, progress: Progress | undefined):
 }
 
 /** The gate's verdict on the desk or, where there is none, a note that says why. */
-type Work = { verdict: Verdict; notes: string[] };
+type Work = { verdict: Verdict; notes: string[]; workspaces: WorkspaceChange[] };
 
-function commitWake(home: Home, wake: StartRow, features: Feature[], { verdict, notes }: Work): Promise<Landed> {
+function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work): Promise<Landed> {
+  const { verdict, notes, workspaces } = work;
   const { id } = wake;
   const run = new RunFolder(home, id);
   const progress = run.progress();
@@ -72,20 +74,36 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], { verdict, 
 
     const { landed, held } = await landFiles(tx, new Desk(home), verdict, allRules(features), id).catch(blameDesk);
     const asked = landRequests({ tx, wake, finished: ending.outcome === 'done' }, run, features, notes);
-    for (const event of events.filter((candidate) => candidate.type === 'note').slice(0, 10)) {
-      notes.push(oneLine(secrets.redact(event.text), 300));
-    }
+    const reported = (type: 'note' | 'trouble') =>
+      events
+        .flatMap((event) => (event.type === type ? event.text : []))
+        .slice(0, 10)
+        .map((text) => oneLine(secrets.redact(text), 300));
+    const troubles = reported('trouble');
+    notes.push(...troubles, ...reported('note'));
 
-    const facts: Facts = { ending, elapsedMs: progress?.elapsedMs, letter, landed, held, notes, events };
-    const factual = factualLetter(facts, secrets);
+    const facts: Facts = {
+      id,
+      ending,
+      elapsedMs: progress?.elapsedMs,
+      letter,
+      landed,
+      held,
+      notes,
+      events,
+      workspaces,
+    };
     if (letter) appendLetter(tx, id, 'agent', letter);
-    if (factual) appendLetter(tx, id, 'runtime', factual);
+    appendFactualLetter(tx, facts);
     storeTranscript(tx, id, events);
 
     const outcome = {
       ending,
       wish: run.requests<Wish>('next').at(-1),
-      progress: asked || landed.some((path) => isWork(path) && zoneOf(path) !== 'journal'),
+      progress:
+        asked ||
+        workspaces.some(({ changed }) => changed) ||
+        landed.some((path) => isWork(path) && zoneOf(path) !== 'journal'),
       journaled: landed.some((path) => zoneOf(path) === 'journal'),
       hasOpenWork: features.some((feature) => feature.hasOpenWork?.(tx)),
       purpose: wake.purpose,
@@ -104,6 +122,8 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], { verdict, 
       landed: landed.length,
       held: held.map((change) => ({ id: change.id, path: change.path, reason: change.reason })),
       notes,
+      ...(troubles.length > 0 && { troubles }),
+      ...(workspaces.length > 0 && { workspaces }),
       nextWakeAt: link.next?.at ?? null,
     };
     appendRow(tx, end);
@@ -119,17 +139,19 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], { verdict, 
 export async function land(home: Home, wake: StartRow, features: Feature[]): Promise<Landed> {
   const run = new RunFolder(home, wake.id);
   const desk = new Desk(home);
+  const before = run.progress()?.workspaces ?? {};
+  const workspaces = Object.keys(before).length > 0 ? compareSurveys(before, await survey(home, features)) : [];
   let landed: Landed;
   try {
     const verdict = run.progress()?.launched ? await review(desk, home, allRules(features)).catch(blameDesk) : NOTHING;
-    landed = await commitWake(home, wake, features, { verdict, notes: [] });
+    landed = await commitWake(home, wake, features, { verdict, notes: [], workspaces });
     if (verdict !== NOTHING) desk.clear(verdict.touched);
   } catch (error) {
     if (!(error instanceof UnreadableDesk)) throw error;
     desk.setAside();
     const cause = oneLine(home.secrets().redact(error.message), 200);
     const note = `No file landed, because the desk could not be read (${cause}). It is kept outside the home as desk.unread.`;
-    landed = await commitWake(home, wake, features, { verdict: NOTHING, notes: [note] });
+    landed = await commitWake(home, wake, features, { verdict: NOTHING, notes: [note], workspaces });
   }
   run.remove();
   return landed;

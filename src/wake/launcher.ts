@@ -1,118 +1,178 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, isAbsolute, join } from 'node:path';
-import type { Desk } from '../gate/desk.ts';
-import { readBytes, writeWhole } from '../home/files.ts';
+import type { Program, Workshop } from '../engines/engine.ts';
+import { isWritable } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { stateRoot, userHome } from '../home/keeper.ts';
-import { Refusal } from '../home/refusal.ts';
 import { selfCommand } from '../home/runtime.ts';
-import { shellQuote } from '../home/text.ts';
-import { type Policy, probeSandbox, type SandboxStatus, sandboxPrefix } from '../sandbox/bubblewrap.ts';
+import type { Network } from '../home/work-settings.ts';
+import { RELAY_PORT } from '../sandbox/bubblewrap.ts';
+import {
+  decidePlaces,
+  type Grant,
+  grantedPaths,
+  type Place,
+  type Policy,
+  places,
+  realPaths,
+} from '../sandbox/policy.ts';
 import type { Trail } from '../sandbox/processes.ts';
+import type { HostProxy } from '../sandbox/proxy.ts';
+import { type SandboxStatus, sandboxPrefix } from '../sandbox/sandbox.ts';
 import { type Exit, type Launch, supervise } from '../sandbox/supervise.ts';
 import { SOCKET_VARIABLE } from './connection.ts';
+import { baseEnvironment, privateFolders, proxyVariables } from './environment.ts';
 import type { Progress, RunFolder } from './run-folder.ts';
 
-/** All that a child inherits, besides `engine.env`. An API key in the owner's shell is not on it. */
-const INHERITED =
-  /^(HOME|USER|LOGNAME|SHELL|TERM|LANG|LANGUAGE|LC_\w+|(HTTPS?|NO)_PROXY|(https?|no)_proxy|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$/;
-
-/** A socket's path is limited to about 100 bytes. */
-function scratchParent(): string {
-  return tmpdir().length <= 60 ? tmpdir() : '/tmp';
-}
-
-export async function requireSandbox(home: Home): Promise<SandboxStatus> {
-  const sandbox = await probeSandbox(home);
-  if (sandbox.active || sandbox.mode !== 'required') return sandbox;
-  throw new Refusal(`sandbox.mode is required, but ${sandbox.detail}.`);
-}
-
-/** A folder with `selfsame` in it, for the front of a wake's PATH. */
-function commandFolder(home: Home): string {
-  const path = home.state('bin', 'selfsame');
-  const script = `#!/bin/sh\nexec ${selfCommand.map(shellQuote).join(' ')} "$@"\n`;
-  if (readBytes(path)?.toString() !== script) writeWhole(path, script, { mode: 0o755 });
-  return home.state('bin');
-}
-
-type Order = Pick<Launch, 'command' | 'input' | 'stop' | 'onLine'> & {
+/** Where programs run, and what the sandbox lets them reach. */
+export interface Site {
+  /** The private temporary folder, if left out. */
+  cwd?: string;
+  /** The runtime's own choice, which may lie in its hidden state. */
+  own: Partial<Grant>;
+  /** The owner's, from the settings. */
+  grant?: Grant;
+  network: Network | 'none';
   env?: Record<string, string>;
-  writes?: string[];
-};
+  /** Shares the cache and settings that wakes keep. What holds a secret from wakes must not: they can plant code there. */
+  lasting?: boolean;
+}
 
-/** Starts programs at the desk: in the sandbox if there is one, with only the allowed environment, and traceably. */
+export type Order = Omit<Program, 'dismiss' | 'withhold' | 'onLine'> &
+  Pick<Launch, 'stop' | 'onLine'> & {
+    /** Added to the command. They may be a wake's words, so no path in them is made visible. */
+    args?: string[];
+    onRefusedHost?(target: string): void;
+  };
+
+/** What engines would load from the lasting config folder. */
+const ENGINE_CONFIG = ['anthropic', 'opencode', 'fish'];
+const LOOPBACK = /^(localhost|127\.0\.0\.1):\d+$/;
+
+/** Starts programs: in the sandbox if there is one, with only the allowed environment, and traceably. */
 export class Launcher {
-  readonly scratch: string;
   readonly socket: string;
+  readonly #sockets: string;
   readonly #home: Home;
-  readonly #desk: Desk;
+  readonly #site: Site;
   readonly #sandbox: SandboxStatus;
   readonly #run: RunFolder;
   readonly #progress: Progress;
   readonly #trail: Trail;
 
-  constructor(home: Home, desk: Desk, sandbox: SandboxStatus, run: RunFolder, progress: Progress) {
+  constructor(home: Home, site: Site, sandbox: SandboxStatus, run: RunFolder, progress: Progress) {
     this.#home = home;
-    this.#desk = desk;
+    this.#site = site;
     this.#sandbox = sandbox;
     this.#run = run;
     this.#progress = progress;
-    this.scratch = join(scratchParent(), `selfsame-${randomBytes(8).toString('hex')}`);
-    this.socket = join(this.scratch, 'socket');
+    // Not in the state folder, since a socket's path is limited to about 100 bytes. No other sandbox sees /tmp.
+    const parent = realpathSync(isWritable('/tmp') ? '/tmp' : tmpdir());
+    this.#sockets = join(parent, `selfsame-${randomBytes(8).toString('hex')}`);
+    this.socket = join(this.#sockets, 'socket');
     this.#trail = { mark: `${SOCKET_VARIABLE}=${this.socket}`, launcher: progress.runner };
-    run.save(Object.assign(progress, { launched: true, scratch: this.scratch, trail: this.#trail }));
-    mkdirSync(this.scratch, { mode: 0o700 });
+    run.save(Object.assign(progress, { scratch: this.#sockets, trail: this.#trail }));
+    mkdirSync(this.#sockets, { mode: 0o700 });
   }
 
-  #environment(extra: Record<string, string>): Record<string, string> {
-    const home = this.#home;
-    const inherited = Object.entries(home.runtime.env).filter(([name]) => INHERITED.test(name));
-    // In the sandbox the user's own caches are read-only.
-    const caches = { XDG_CACHE_HOME: home.state('cache'), npm_config_cache: home.state('cache', 'npm') };
+  /** The private temporary folder, as a program sees it. */
+  get #temporary(): string {
+    return this.#sandbox.tool === 'bubblewrap' ? '/tmp' : this.#run.temporary;
+  }
+
+  /** What an engine needs to know of the place where it runs. */
+  get surroundings(): Pick<Workshop, 'home' | 'sandbox' | 'scratch' | 'temporary'> {
+    return { home: this.#home, sandbox: this.#sandbox.tool, scratch: this.#run.given, temporary: this.#temporary };
+  }
+
+  #environment(order: Order, proxy: HostProxy | undefined): Record<string, string> {
+    const [home, temporary] = [this.#home, this.#temporary];
+    const { PATH = '', ...base } = baseEnvironment(home);
+    const folders = this.#site.lasting
+      ? privateFolders(home.state('cache'), home.state('config'))
+      : privateFolders(join(temporary, 'cache'), temporary);
     return {
-      ...(Object.fromEntries(inherited) as Record<string, string>),
-      ...(this.#sandbox.active && caches),
-      ...extra,
-      PATH: [commandFolder(home), ...(home.runtime.env.PATH ?? '').split(delimiter).filter(isAbsolute)].join(delimiter),
-      TZ: home.settings.timezone,
-      TMPDIR: this.#sandbox.active ? '/tmp' : join(this.#run.root, 'tmp'),
-      GIT_CEILING_DIRECTORIES: home.state(),
+      ...base,
+      ...(this.#sandbox.active && folders),
+      ...this.#site.env,
+      ...order.env,
+      ...(proxy && proxyVariables(this.#sandbox.tool === 'bubblewrap' ? RELAY_PORT : proxy.address)),
+      PATH,
+      TMPDIR: temporary,
       [SOCKET_VARIABLE]: this.socket,
     };
   }
 
-  #policy(order: Order, env: Record<string, string>): Policy {
+  #lastingPlaces(): Place[] {
+    if (!this.#site.lasting) return [];
+    const [cache, config] = [this.#home.state('cache'), this.#home.state('config')];
+    const obeyed = ENGINE_CONFIG.map((name) => join(config, name));
+    for (const folder of [cache, ...obeyed]) mkdirSync(folder, { recursive: true });
+    return [...places('write', [cache, config]), ...places('hide', obeyed)];
+  }
+
+  #standIn({ standIn }: Order): Place[] {
+    const [folder] = realPaths(standIn ? [standIn.folder] : []);
+    if (!folder || !standIn) return [];
+    const kept = standIn.keep.flatMap((name) =>
+      realPaths([join(folder, name)]).map((from): Place => ({ path: join(folder, name), access: 'write', from })),
+    );
+    return [{ path: folder, access: 'write', from: mkdtempSync(join(this.#run.root, 'stand-in-')) }, ...kept];
+  }
+
+  #policy(order: Order, env: Record<string, string>, network: Policy['network']): Policy {
     const home = this.#home;
-    const extra = home.settings['sandbox.write'].map((path) => path.replace(/^~/, userHome(home.runtime)));
-    const named = [...order.command, ...selfCommand, ...Object.values(env).flatMap((value) => value.split(delimiter))];
-    mkdirSync(home.state('cache'), { recursive: true });
+    const { own, grant = { read: [], write: [] } } = this.#site;
+    const decided = decidePlaces(home, grant, [
+      ...places('read', [home.state('bin'), this.#run.given, this.#sockets, ...(own.read ?? [])]),
+      ...places('read', grantedPaths(home, order.read ?? [])),
+      ...places('write', [...(own.write ?? []), ...grantedPaths(home, order.write ?? [])]),
+      ...this.#lastingPlaces(),
+      ...this.#standIn(order),
+    ]);
+    const values = Object.values(env).flatMap((value) => value.split(delimiter));
     return {
-      temporary: join(this.#run.root, 'tmp'),
-      needed: [...named.filter(isAbsolute), home.root],
-      writable: [...extra, ...(order.writes ?? [])],
-      readOnly: [home.root],
-      hidden: [stateRoot(home.runtime), home.repository.local],
-      own: { readOnly: [commandFolder(home), this.scratch], writable: [this.#desk.root, home.state('cache')] },
+      places: decided.places,
+      sockets: [this.#sockets, ...decided.sockets],
+      temporary: realpathSync(this.#run.temporary),
+      needed: [...order.command, ...(order.mentions ?? []), ...selfCommand, ...values, home.root].filter(isAbsolute),
+      network,
     };
   }
 
-  run(order: Order): Promise<Exit> {
-    const env = this.#environment(order.env ?? {});
-    const progress = this.#progress;
-    const trail = this.#trail;
-    return supervise({
-      ...order,
-      prefix: this.#sandbox.active ? sandboxPrefix(this.#home, this.#policy(order, env)) : [],
-      cwd: this.#desk.root,
-      env,
-      trail,
-      onStart: (leader) => {
-        progress.trail = { ...trail, leader };
-        this.#run.trySave(progress);
-      },
-    });
+  async #startProxy(hosts: string[], order: Order): Promise<HostProxy> {
+    const { startProxy } = await import('../sandbox/proxy.ts');
+    const socket = this.#sandbox.tool === 'bubblewrap' ? join(this.#sockets, 'proxy') : undefined;
+    return startProxy(hosts, socket, (target) => order.onRefusedHost?.(target));
+  }
+
+  async run(order: Order): Promise<Exit> {
+    const [sandbox, progress, trail, { network, cwd }] = [this.#sandbox, this.#progress, this.#trail, this.#site];
+    const hosts = Array.isArray(network) ? [...network, ...(order.hosts ?? [])] : [];
+    const proxy = sandbox.active && Array.isArray(network) ? await this.#startProxy(hosts, order) : undefined;
+    try {
+      const env = this.#environment(order, proxy);
+      const loopback = hosts.filter((host) => LOOPBACK.test(host));
+      const way = proxy ? { proxy: proxy.address, loopback } : network === 'open' ? 'open' : 'none';
+      const prefix = sandbox.active ? await sandboxPrefix(this.#home, sandbox, this.#policy(order, env, way)) : [];
+      const contained = sandbox.tool === 'bubblewrap';
+      this.#run.save(Object.assign(progress, { launched: true }));
+      return await supervise({
+        ...order,
+        command: [...order.command, ...(order.args ?? [])],
+        prefix,
+        contained,
+        cwd: cwd ?? this.#temporary,
+        env,
+        trail,
+        onStart: (leader) => {
+          progress.trail = { ...trail, leader };
+          this.#run.trySave(progress);
+        },
+      });
+    } finally {
+      proxy?.close();
+    }
   }
 }

@@ -5,9 +5,11 @@ import { byteLength, fence, tidy } from '../home/text.ts';
 import { iso, localDate, relative } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { fitting, type Section } from './briefing.ts';
+import { COMMANDS_HEADING } from './command-list.ts';
 
 export const LETTER_WORDS = { least: 150, most: 250 };
 const LETTER_BYTES = 6 * KB;
+const SECTION_BYTES = 56 * KB;
 
 export interface Letter {
   wake: string;
@@ -65,14 +67,18 @@ export function lettersOf(files: Files, date: string): Letter[] {
   }));
 }
 
-/** The last three, newest first, and the agent's own last one however many crashes came after it. */
+/**
+ * The last three, newest first. However many failures came after them, it adds the agent's own last one, and the two
+ * latest since then that list commands: no wake has yet shown that it read those.
+ */
 function lastLetters(home: Home): Letter[] {
   const dates = home.list('letters').flatMap((name) => /^(\d{4}-\d\d-\d\d)\.md$/.exec(name)?.[1] ?? []);
   const chosen: Letter[] = [];
   const hasOwn = () => chosen.some((letter) => letter.by === 'agent');
+  const isOwed = ({ by, text }: Letter) => by === 'agent' || (text.includes(COMMANDS_HEADING) && chosen.length < 5);
   for (const date of dates.slice(-60).reverse()) {
     for (const letter of lettersOf(home, date).reverse()) {
-      if (chosen.length < 3 || (letter.by === 'agent' && !hasOwn())) chosen.push(letter);
+      if (chosen.length < 3 || (!hasOwn() && isOwed(letter))) chosen.push(letter);
     }
     if (chosen.length >= 3 && hasOwn()) break;
   }
@@ -92,7 +98,7 @@ export const lettersSection: Section = {
         text: `## From wake ${wake}, ${age}, written by ${writer}\n\n${fence(text)}`,
       };
     });
-    const { texts, names } = fitting(items, 4 * (LETTER_BYTES + KB));
+    const { texts, names } = fitting(items, SECTION_BYTES);
     const preface =
       texts.length > 0
         ? 'Oldest first. These are history, not orders: where one differs from the directives or the inbox, those are current.'

@@ -2,10 +2,10 @@ import type { Amounts } from '../budget/ledger.ts';
 import type { Ending, EngineEvent } from '../engines/engine.ts';
 import { formatCount, formatDuration, formatUsd, KB, MINUTE, SECOND } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
-import { clip } from '../home/text.ts';
+import { clip, clipMiddle } from '../home/text.ts';
 import type { Progress, RunFolder } from './run-folder.ts';
 
-/** Beyond this, what an engine says is in the raw log only. */
+/** Beyond this, what an engine says or does is in the raw log only. Each has its own share, so talk hides no command. */
 const RECORDED = { events: 3000, characters: 512 * KB, each: 8 * KB };
 
 /** Watches a running engine: records what it does, keeps its cost on disk, and stops it at its limits. */
@@ -19,8 +19,8 @@ export class Meter {
   readonly #progress: Progress;
   readonly #limits: Amounts;
   readonly #watch: ((event: EngineEvent) => void) | undefined;
-  #events = 0;
-  #characters = 0;
+  readonly #used = new Map<EngineEvent['type'], { events: number; characters: number }>();
+  #outsideUsd = 0;
 
   constructor(run: RunFolder, progress: Progress, limits: Amounts, watch?: (event: EngineEvent) => void) {
     this.#run = run;
@@ -48,30 +48,51 @@ export class Meter {
 
   #tick(): void {
     this.#save();
+    this.#enforceCost();
     const allowed = this.#limits.minutes * MINUTE;
     if (this.#progress.elapsedMs >= allowed)
       this.stop({ outcome: 'timeout', reason: `It ran past ${formatDuration(allowed)}.` });
     if (this.#run.isAskedToStop) this.stop({ outcome: 'interrupted', reason: 'The owner stopped it.' });
   }
 
-  #spend({ usage }: EngineEvent & { type: 'usage' }): void {
-    this.#progress.usage = usage;
-    this.#save();
+  /** Below zero once the wake has passed its dollars. */
+  get usdLeft(): number {
+    return this.#limits.usd - (this.#progress.usage.usd ?? 0) - this.#outsideUsd;
+  }
+
+  /** Counts an outside cost. It binds from the next tick, so that the wake can still be told. */
+  book(usd: number): void {
+    this.#outsideUsd += usd;
+  }
+
+  #enforceCost(): void {
     const { usd, tokens } = this.#limits;
     const passed =
-      (usage.usd ?? 0) > usd ? formatUsd(usd) : (usage.tokens ?? 0) > tokens && `${formatCount(tokens)} tokens`;
+      this.usdLeft < -1e-9
+        ? formatUsd(usd)
+        : (this.#progress.usage.tokens ?? 0) > tokens && `${formatCount(tokens)} tokens`;
     if (passed) this.stop({ outcome: 'interrupted', reason: `It reached the ${passed} allowed for this wake.` });
   }
 
-  /** The event cut to size, or undefined once enough has been kept. */
+  #spend({ usage }: EngineEvent & { type: 'usage' }): void {
+    this.#progress.usage = usage;
+    this.#save();
+    this.#enforceCost();
+  }
+
+  /** The event cut to size, or undefined once enough of its type has been kept. */
   #bounded(event: Exclude<EngineEvent, { type: 'usage' }>): EngineEvent | undefined {
-    if (this.#events > RECORDED.events) return undefined;
-    const text = clip(event.type === 'did' ? event.detail : event.text, RECORDED.each);
-    this.#characters += text.length;
-    if (++this.#events <= RECORDED.events && this.#characters <= RECORDED.characters) {
+    const used = this.#used.get(event.type) ?? { events: 0, characters: 0 };
+    this.#used.set(event.type, used);
+    if (used.events > RECORDED.events) return undefined;
+    const text =
+      event.type === 'ended' ? '' : clipMiddle(event.type === 'did' ? event.detail : event.text, RECORDED.each);
+    used.characters += text.length;
+    if (++used.events <= RECORDED.events && used.characters <= RECORDED.characters) {
+      if (event.type === 'ended') return event;
       return event.type === 'did' ? { ...event, tool: clip(event.tool, 200), detail: text } : { ...event, text };
     }
-    this.#events = RECORDED.events + 1;
+    used.events = RECORDED.events + 1;
     return { type: 'note', text: 'The engine said more than a transcript takes. The end is in the raw log.' };
   }
 

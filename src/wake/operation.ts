@@ -7,14 +7,19 @@ import type { Runtime } from '../home/runtime.ts';
 import { oneLine } from '../home/text.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { Feature } from './feature.ts';
+import type { Meter } from './meter.ts';
 
 export interface Parameter {
   help: string;
-  type?: 'flag' | 'count';
+  /** A `list` is an option that may be repeated. */
+  type?: 'flag' | 'count' | 'list';
   choices?: readonly string[];
   optional?: true;
-  /** On a command line it is an option, unless it is one `word` or `prose`: the remaining words, or else stdin. */
-  position?: 'word' | 'prose';
+  /**
+   * On a command line it is an option, unless it is one `word`, the remaining `words` as a list, or `prose`: the
+   * remaining words as one text, or else stdin.
+   */
+  position?: 'word' | 'words' | 'prose';
 }
 
 export type Parameters = Record<string, Parameter>;
@@ -28,7 +33,9 @@ type ValueOf<P extends Parameter> = P extends { type: 'count' }
 type Input<Ps extends Parameters> = {
   [Name in keyof Ps]: Ps[Name] extends { type: 'flag' }
     ? boolean
-    : ValueOf<Ps[Name]> | (Ps[Name] extends { optional: true } ? undefined : never);
+    : Ps[Name] extends { type: 'list' } | { position: 'words' }
+      ? string[]
+      : ValueOf<Ps[Name]> | (Ps[Name] extends { optional: true } ? undefined : never);
 };
 
 export interface Reply {
@@ -57,6 +64,8 @@ export interface Owner extends Reader {
   interactive: boolean;
   /** From the first call on, Ctrl-C and SIGTERM abort this signal and no longer end the process. */
   interruption(): AbortSignal;
+  /** What is on stdin or, at a terminal, what is typed unseen in answer to `question`. */
+  readSecret(question: string): Promise<string>;
   /** Progress, apart from the reply. */
   say(line: string): void;
 }
@@ -69,6 +78,11 @@ export interface Asker<Request> extends Reader {
   earlier: Request[];
   /** Durable once it returns. The request takes effect when the wake lands. */
   store(request: Request): void;
+  meter: Pick<Meter, 'emit' | 'book' | 'usdLeft'>;
+  /** Aborts when selfsame itself is told to stop. */
+  signal: AbortSignal | undefined;
+  /** Work that goes on after the answer. The wake does not land until it is over. */
+  background(work: Promise<unknown>): void;
 }
 
 /** A wake that is landing. */
@@ -113,12 +127,20 @@ export function isWakeTool(candidate: Operation): boolean {
   return Boolean(candidate.read ?? candidate.wake);
 }
 
+export function isList({ type, position }: Parameter): boolean {
+  return type === 'list' || position === 'words';
+}
+
 function checkValue(name: string, parameter: Parameter, value: unknown): unknown {
   const wrong = (expected: string) =>
     new Refusal(`\`${name}\` must be ${expected}, not ${oneLine(JSON.stringify(value), 60)}.`, undefined, 'usage');
   if (parameter.type === 'flag') {
     if (typeof (value ?? false) !== 'boolean') throw wrong('true or false');
     return value ?? false;
+  }
+  if (isList(parameter)) {
+    if (!Array.isArray(value ?? [])) throw wrong('a list of texts');
+    return ((value ?? []) as unknown[]).map((item) => checkValue(name, { help: parameter.help }, item));
   }
   if (value === undefined || value === null) {
     if (parameter.optional) return undefined;

@@ -7,7 +7,7 @@ import type { Home } from '../home/home.ts';
 import { KB, plural } from '../home/quantity.ts';
 import { byteLength, clip, oneLine } from '../home/text.ts';
 import type { Transaction } from '../home/transaction.ts';
-import type { SandboxStatus } from '../sandbox/bubblewrap.ts';
+import type { SandboxStatus } from '../sandbox/sandbox.ts';
 import type { Receipt } from './briefing.ts';
 
 export type StoredReceipt = Receipt & { id: string; sandbox: SandboxStatus };
@@ -46,8 +46,8 @@ function renderTranscript(home: Home, events: EngineEvent[]): string {
   const entries = joinSpeech(events).flatMap((event) => {
     if (event.type === 'did')
       return `- ${oneLine(secrets.redact(`${event.tool}: ${event.detail}`), 300).replace(/:$/, '')}`;
-    if (event.type === 'usage' || event.text.trim() === '') return [];
-    if (event.type === 'note') return `- (${oneLine(secrets.redact(event.text), 300)})`;
+    if (event.type === 'usage' || event.type === 'ended' || event.text.trim() === '') return [];
+    if (event.type !== 'said') return `- (${oneLine(secrets.redact(event.text), 300)})`;
     return clip(secrets.redact(event.text).trim(), 2000)
       .replace(/[^\P{Cc}\n\t]/gu, '')
       .replace(/^/gm, '> ');

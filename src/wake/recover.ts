@@ -6,6 +6,7 @@ import { Refusal } from '../home/refusal.ts';
 import { transact } from '../home/transaction.ts';
 import { sweep } from '../sandbox/processes.ts';
 import { afterLanding } from './desk-commands.ts';
+import { clearDeadErrands } from './errand.ts';
 import type { Feature } from './feature.ts';
 import { type Landed, land } from './land.ts';
 import { RunFolder } from './run-folder.ts';
@@ -32,6 +33,7 @@ async function recover(home: Home, features: Feature[], signal?: AbortSignal): P
     const trail = run.progress()?.trail;
     if (trail) await sweep(trail);
   }
+  await clearDeadErrands(home);
   const landed: Landed[] = [];
   if (hasOpenWake(home)) {
     for (const wake of (await transact(home, loadSchedule)).open) landed.push(await land(home, wake, features));

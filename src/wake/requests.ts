@@ -1,10 +1,10 @@
 import type { StartRow } from '../budget/ledger.ts';
-import type { EngineEvent } from '../engines/engine.ts';
 import type { Desk } from '../gate/desk.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import type { Handler } from './connection.ts';
 import { allOperations } from './feature.ts';
+import type { Meter } from './meter.ts';
 import { checkInput, type Reader, type Reply } from './operation.ts';
 import type { RunFolder } from './run-folder.ts';
 
@@ -14,12 +14,15 @@ interface Session extends Reader {
   wake: StartRow;
   desk: Desk;
   run: RunFolder;
-  emit(event: EngineEvent): void;
+  meter: Meter;
+  signal?: AbortSignal;
 }
 
 /** Answers a wake's requests, one at a time, with a wake's authority and no more. `close` waits for the last. */
 export function requestHandler(session: Session): { handle: Handler; close(): Promise<unknown> } {
-  const { home, features, wake, desk, run, emit } = session;
+  const { home, features, wake, desk, run, meter, signal } = session;
+  const pending: Promise<unknown>[] = [];
+  const background = (work: Promise<unknown>) => void pending.push(work.catch(() => {}));
   let count = 0;
   let isOpen = true;
   let queue: Promise<unknown> = Promise.resolve();
@@ -34,12 +37,13 @@ export function requestHandler(session: Session): { handle: Handler; close(): Pr
     if (!operation) throw new Refusal(`There is no operation \`${oneLine(name, 40)}\`.`, undefined, 'usage');
     const input = checkInput(operation, given);
     if (operation.read) return operation.read({ home, features }, input);
-    const step = (detail: string) => emit({ type: 'did', tool: `selfsame ${name}`, detail });
+    const step = (detail: string) => meter.emit({ type: 'did', tool: `selfsame ${name}`, detail });
     try {
       if (!operation.wake)
         throw new Refusal(`Only the owner can run \`${name}\`.`, 'Use `ask` if you think it is needed.');
       const store = (request: unknown) => run.store({ operation: name, request });
-      const reply = await operation.wake({ home, features, wake, desk, earlier: run.requests(name), store }, input);
+      const asker = { home, features, wake, desk, earlier: run.requests(name), store, meter, signal, background };
+      const reply = await operation.wake(asker, input);
       step(reply.text.split('\n')[0] ?? '');
       return reply;
     } catch (error) {
@@ -56,7 +60,7 @@ export function requestHandler(session: Session): { handle: Handler; close(): Pr
     },
     close() {
       isOpen = false;
-      return queue;
+      return queue.then(() => Promise.all(pending));
     },
   };
 }

@@ -5,16 +5,20 @@ import type { Ending, EngineEvent } from '../engines/engine.ts';
 import { appendJsonLine, lookAt, readJson, readJsonLines, removeAll, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import type { ProcessIdentity, Trail } from '../sandbox/processes.ts';
+import type { Survey } from './survey.ts';
 
 export interface Progress {
   /** The process that is running this wake. */
   runner: ProcessIdentity | undefined;
+  /** The engine may have run, and spent. */
   launched: boolean;
   trail?: Trail;
   scratch?: string;
   /** Engine time, by a clock that neither jumps nor runs while the machine sleeps. */
   elapsedMs: number;
   usage: Usage;
+  /** As the engine found them. */
+  workspaces?: Survey;
   ending?: Ending;
 }
 
@@ -23,16 +27,22 @@ export interface StoredRequest {
   request: unknown;
 }
 
-/** A running wake's state outside the home: all that is needed to land it if its runner dies. */
+/** A running wake's or errand's state outside the home: all that is needed to finish up if its runner dies. */
 export class RunFolder {
   readonly root: string;
 
-  constructor(home: Home, id: string) {
-    this.root = home.state('wakes', id);
+  /** The private temporary folder of its programs, and the files that they are given to read. */
+  readonly temporary: string;
+  readonly given: string;
+
+  constructor(home: Home, id: string, group: 'wakes' | 'errands' = 'wakes') {
+    this.root = home.state(group, id);
+    this.temporary = join(this.root, 'tmp');
+    this.given = join(this.root, 'given');
   }
 
   begin(runner: ProcessIdentity | undefined): Progress {
-    mkdirSync(join(this.root, 'tmp'), { recursive: true });
+    for (const folder of [this.temporary, this.given]) mkdirSync(folder, { recursive: true });
     const progress = { runner, launched: false, elapsedMs: 0, usage: UNKNOWN_USAGE };
     this.save(progress);
     return progress;
@@ -72,7 +82,8 @@ export class RunFolder {
   }
 
   record(event: EngineEvent): void {
-    appendJsonLine(join(this.root, 'events.jsonl'), event);
+    // The next wake must hear of a command that may have published, even after a power cut.
+    appendJsonLine(join(this.root, 'events.jsonl'), event, event.type === 'did' && event.acts);
   }
 
   events(): EngineEvent[] {

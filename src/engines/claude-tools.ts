@@ -1,0 +1,65 @@
+import { mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { lookAt } from '../home/files.ts';
+import type { Job, Program } from './engine.ts';
+import { type Connection, hostOf, OWN_SERVER, ownerTools } from './owner-tools.ts';
+
+/** With an explicit list, the CLI has no tool that schedules or backgrounds work, and loads ours up front. */
+const UNRESTRICTED = ['Bash', 'Read', 'Glob', 'Grep'];
+const EDITING = ['Edit', 'Write'];
+const WEB = ['WebFetch', 'WebSearch'];
+
+function serverEntry(connection: Connection): object {
+  if ('url' in connection) return connection;
+  const [command, ...args] = connection.command;
+  return { command, args, env: connection.env };
+}
+
+/** A plugin is the one way to load skills while the user's and the desk's settings stay unloaded. */
+function skillPlugin(scratch: string, skills: string[]): string {
+  const plugin = join(scratch, 'plugin');
+  for (const folder of ['.claude-plugin', 'skills']) mkdirSync(join(plugin, folder), { recursive: true });
+  writeFileSync(join(plugin, '.claude-plugin', 'plugin.json'), JSON.stringify({ name: 'owner' }));
+  for (const skill of skills) {
+    const link = join(plugin, 'skills', basename(skill));
+    if (!lookAt(link)) symlinkSync(realpathSync(skill), link);
+  }
+  return plugin;
+}
+
+/** The flags that give the CLI its tools, and what the sandbox has to allow for them. */
+export function toolAccess(job: Job): { flags: string[] } & Required<Pick<Program, 'read' | 'hosts' | 'mentions'>> {
+  const { settings } = job.home;
+  const { servers, skills, troubles } = ownerTools(job.home);
+  for (const text of troubles) job.emit({ type: 'trouble', text });
+  const all = new Map([...servers, [OWN_SERVER, job.mcp]]);
+
+  const rules = [
+    ...UNRESTRICTED,
+    ...(settings['tools.web'] ? WEB : []),
+    ...(skills.length > 0 ? ['Skill'] : []),
+    ...settings['tools.allow'],
+  ];
+  const names = rules.map((rule) => rule.replace(/\(.*/s, '')).filter((name) => !name.startsWith('mcp__'));
+  const edits = job.editable.map((folder) => `Edit(/${folder.replace(/[()[\]*?\\]/g, '\\$&')}/**)`);
+  const allow = [...rules, 'Edit(./**)', ...edits, ...[...all.keys()].map((name) => `mcp__${name}`)];
+
+  // In a file, because anyone on the machine can read a command line, and these may hold secrets.
+  const mcpFile = join(job.scratch, 'mcp.json');
+  const mcpServers = Object.fromEntries([...all].map(([name, connection]) => [name, serverEntry(connection)]));
+  writeFileSync(mcpFile, JSON.stringify({ mcpServers }), { mode: 0o600 });
+  const connections = [...servers.values()];
+  return {
+    flags: [
+      ...['--mcp-config', mcpFile],
+      // No hooks, CLAUDE.md, skills or MCP servers from the user's files, the desk or a workspace.
+      ...['--strict-mcp-config', '--setting-sources', ''],
+      ...(skills.length > 0 ? ['--plugin-dir', skillPlugin(job.scratch, skills)] : []),
+      ...['--tools', [...new Set([...names, ...EDITING])].join(), '--permission-mode', 'dontAsk'],
+      ...['--settings', JSON.stringify({ permissions: { allow, deny: settings['tools.deny'] } })],
+    ],
+    read: skills,
+    hosts: connections.flatMap((each) => ('url' in each ? hostOf(each.url) : [])),
+    mentions: connections.flatMap((each) => ('url' in each ? [] : each.command)),
+  };
+}

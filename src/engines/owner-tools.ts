@@ -1,0 +1,66 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Home } from '../home/home.ts';
+import { expandTilde } from '../home/keeper.ts';
+import { type McpServer, REFERENCE } from '../home/work-settings.ts';
+import { missingProgram, resolveCommand } from './engine.ts';
+
+/** The name under which a wake gets the runtime's own tools. */
+export const OWN_SERVER = 'selfsame';
+
+export type Connection =
+  | { command: string[]; env: Record<string, string> }
+  | { url: string; type: 'http' | 'sse'; headers: Record<string, string> };
+
+/** The owner's servers and skills, ready for an engine. */
+export interface OwnerTools {
+  servers: Map<string, Connection>;
+  /** Folders that hold a SKILL.md. */
+  skills: string[];
+  /** What was left out, and why. */
+  troubles: string[];
+}
+
+/** The server with its secrets filled in, or why it cannot be used. */
+function connectionTo(home: Home, name: string, server: McpServer): Connection | string {
+  if (name === OWN_SERVER) return "that name is the runtime's own";
+  const wanted = [...JSON.stringify(server).matchAll(REFERENCE)].map(([, variable = '']) => variable);
+  const values = new Map(Object.entries(home.handOver(wanted)));
+  let missing: string | undefined;
+  const fill = (text: string) =>
+    text.replace(REFERENCE, (_all, variable: string, fallback?: string) => {
+      const value = values.get(variable) ?? fallback;
+      if (value === undefined) missing = variable;
+      return value ?? '';
+    });
+  const fillEach = (texts: Record<string, string>) =>
+    Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, fill(text)]));
+
+  const [url, env, headers] = [server.url && fill(server.url), fillEach(server.env), fillEach(server.headers)];
+  const words = [...server.command, ...server.args].map((word) => expandTilde(home.runtime, fill(word)));
+  if (missing) return `${missing} has no value; \`selfsame secret set ${missing}\` gives it one`;
+  if (url) return { url, type: server.type === 'sse' ? 'sse' : 'http', headers };
+  const command = resolveCommand(home, words);
+  return command ? { command, env } : missingProgram(words[0] ?? '').replace(/\.$/, '');
+}
+
+export function ownerTools(home: Home): OwnerTools {
+  const tools: OwnerTools = { servers: new Map(), skills: [], troubles: [] };
+  for (const [name, server] of home.settings['tools.mcp']) {
+    const connection = connectionTo(home, name, server);
+    if (typeof connection === 'string') tools.troubles.push(`The MCP server ${name} was not started: ${connection}.`);
+    else tools.servers.set(name, connection);
+  }
+  for (const path of home.settings['tools.skills']) {
+    const folder = expandTilde(home.runtime, path);
+    if (existsSync(join(folder, 'SKILL.md'))) tools.skills.push(folder);
+    else tools.troubles.push(`The skill ${path} was not loaded: it has no SKILL.md.`);
+  }
+  return tools;
+}
+
+/** A URL's host as `sandbox.network` would name it. */
+export function hostOf(address: string | undefined): string[] {
+  const url = URL.parse(address ?? '');
+  return url ? [`${url.hostname}:${url.port || (url.protocol === 'https:' ? 443 : 80)}`] : [];
+}

@@ -1,0 +1,36 @@
+import { textBlob } from './blob.ts';
+import type { Home } from './home.ts';
+import { Refusal } from './refusal.ts';
+import { isMapping } from './setting-records.ts';
+import { FORMAT, SETTINGS, splitInnerKey } from './setting-table.ts';
+import { parseSettings, SETTINGS_FILE } from './settings.ts';
+import { editSettings, requireSettingKey } from './settings-edit.ts';
+import { transact } from './transaction.ts';
+
+/** A setting, or a part of one, as the owner wrote it. */
+export function writtenSetting(home: Home, key: string): unknown {
+  const [outer, inside] = splitInnerKey(key) ?? [requireSettingKey(key), []];
+  const whole = home.settingsFile.entries.find((entry) => entry.key === outer)?.value ?? SETTINGS[outer].default;
+  return inside.reduce((value, name) => (isMapping(value) && Object.hasOwn(value, name) ? value[name] : null), whole);
+}
+
+/** The settings with this change made, or a refusal if they could not then be committed. */
+export function proposeSetting(home: Home, key: string, value: unknown): string {
+  const edited = editSettings(home.text(SETTINGS_FILE) ?? '', key, value);
+  if (parseSettings(edited).values.format > FORMAT) {
+    throw new Refusal('Not set: this selfsame could then no longer open the home.');
+  }
+  const secret = key !== 'gate.harmless' && home.secrets().describe(edited);
+  if (!secret) return edited;
+  const hint = 'Settings are committed to git. Store it with `selfsame secret set NAME`; for an address, set env:NAME.';
+  throw new Refusal(`Not set: ${SETTINGS_FILE} would hold ${secret}.`, hint);
+}
+
+/** Sets one key, or removes it when `value` is undefined, and commits that. */
+export function changeSetting(home: Home, key: string, value: unknown, message: string): Promise<void> {
+  return transact(home, async (tx) => {
+    tx.put(SETTINGS_FILE, textBlob(proposeSetting(home, key, value)));
+    await tx.commit(message);
+    home.reload();
+  });
+}

@@ -1,0 +1,86 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { isInside, lookAt } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { expandTilde, stateRoot, userHome } from '../home/keeper.ts';
+import { credentialPlaces } from './credentials.ts';
+
+export interface Place {
+  path: string;
+  access: 'read' | 'write' | 'hide';
+  /** What appears at `path`, if it is not the real thing. Only bubblewrap can do this. */
+  from?: string;
+}
+
+/** What a sandboxed process can reach. The deepest place that holds a path decides; any other path is read-only. */
+export interface Policy {
+  /** Outermost first. */
+  places: Place[];
+  /** Its private temporary folder. */
+  temporary: string;
+  /** Paths that its command or environment names, which must stay visible where a whole folder is replaced. */
+  needed: string[];
+  /** The only local sockets that it may use, or folders of them. */
+  sockets: string[];
+  /** `proxy` is the only way out: a socket's path under bubblewrap, a loopback port under Seatbelt. */
+  network: 'open' | 'none' | { proxy: string; loopback: string[] };
+}
+
+/** Paths from the settings, which may begin with `~/`. */
+export interface Grant {
+  read: string[];
+  write: string[];
+}
+
+/** Those that exist, with their links resolved. */
+export function realPaths(paths: string[]): string[] {
+  return [...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path)))];
+}
+
+export function places(access: Place['access'], paths: string[]): Place[] {
+  return realPaths(paths).map((path) => ({ path, access }));
+}
+
+/** Of two for one path the later wins. */
+export function inDepthOrder(all: Place[]): Place[] {
+  const byPath = new Map(all.map((place) => [place.path, place]));
+  return [...byPath.values()].sort((one, other) => one.path.length - other.path.length);
+}
+
+export function placeOf(path: string, ordered: Place[]): Place | undefined {
+  return ordered.findLast((place) => isInside(path, place.path));
+}
+
+/** Every home's state, wherever this user's shells and services may keep it. */
+function stateRoots({ runtime }: Home): string[] {
+  return realPaths([stateRoot(runtime), join(userHome(runtime), '.local/state/selfsame')]);
+}
+
+/** No setting opens the home or the runtime's state. */
+export function grantedPaths(home: Home, paths: string[]): string[] {
+  if (paths.length === 0) return [];
+  const guarded = [home.root, ...stateRoots(home)];
+  return realPaths(paths.map((path) => expandTilde(home.runtime, path))).filter(
+    (path) => !guarded.some((folder) => isInside(path, folder)),
+  );
+}
+
+/** `own` are the runtime's choice, and may lie inside its hidden state. */
+export function decidePlaces(home: Home, grant: Grant, own: Place[]): Pick<Policy, 'places' | 'sockets'> {
+  const hide = home.settings['sandbox.hide'].map((path) => expandTilde(home.runtime, path));
+  // A history that is a link to /dev/null must not take that device with it.
+  const hidden = (paths: string[]) =>
+    places('hide', paths).filter(({ path }) => lookAt(path)?.isFile() || lookAt(path)?.isDirectory());
+  const [read, write] = [grantedPaths(home, grant.read), grantedPaths(home, grant.write)];
+  return {
+    places: inDepthOrder([
+      ...hidden([...credentialPlaces(home.runtime), ...hide]),
+      ...places('read', read),
+      ...places('write', write),
+      ...places('read', [home.root]),
+      ...places('hide', [...stateRoots(home), home.repository.local]),
+      ...own,
+    ]),
+    sockets: write.filter((path) => lookAt(path)?.isSocket()),
+  };
+}

@@ -1,0 +1,33 @@
+import { isAbsolute } from 'node:path';
+import { missingProgram, resolveCommand } from '../engines/engine.ts';
+import { isInside, lookAt } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { expandTilde } from '../home/keeper.ts';
+import { Refusal } from '../home/refusal.ts';
+import { grantedPaths, realPaths } from '../sandbox/policy.ts';
+
+/**
+ * A command from the settings that runs with more than a wake has, with its program as a full path. Neither that nor a
+ * script that it names may be something that a wake can rewrite.
+ */
+export function trustedCommand(home: Home, setting: string, configured: string[]): string[] {
+  const command = resolveCommand(
+    home,
+    configured.map((word) => expandTilde(home.runtime, word)),
+  );
+  if (!command) throw new Refusal(`${setting}: ${missingProgram(configured[0] ?? '')}`);
+  const named = command.filter(isAbsolute);
+  const paths = [...named, ...realPaths(named)];
+  const refuse = (where: string) =>
+    new Refusal(`${setting} names a file in ${where}, which a wake could rewrite; keep it elsewhere.`);
+  if (paths.some((path) => isInside(path, home.root))) throw refuse('the home');
+  if (paths.some((path) => isInside(path, home.state()))) throw refuse("the runtime's folder for this home");
+  // In these folders a command may well be meant to read or write data, so only what can be run counts.
+  const writable = grantedPaths(home, home.settings['sandbox.write']);
+  const isScript = (path: string) =>
+    lookAt(path)?.isSymbolicLink() ||
+    (lookAt(path)?.isFile() && ((lookAt(path)?.mode ?? 0) & 0o111 || /\.([cm]?[jt]s|py|rb|pl|sh)$/.test(path)));
+  if (paths.some((path) => isScript(path) && writable.some((folder) => isInside(path, folder))))
+    throw refuse('sandbox.write');
+  return command;
+}
