@@ -10,12 +10,14 @@ import { memory } from './memory/feature.ts';
 import { owner } from './owner/feature.ts';
 import type { Feature } from './wake/feature.ts';
 import { wakeTools } from './wake/tools.ts';
+import { work } from './work/feature.ts';
 
 /** Everything that selfsame is made of, in the order of `--help`. */
 export const FEATURES: Feature[] = [
   { operations: [init, status, ...wakingOperations] },
   owner,
   memory,
+  work,
   {
     operations: [
       ...recordOperations,

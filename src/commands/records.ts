@@ -157,7 +157,7 @@ const show = operation({
 
 const undo = operation({
   name: 'undo',
-  summary: "Revert a wake's changes to files. Its record, its cost and the journal stay.",
+  summary: "Revert a wake's changes to the home's files. Its record and cost stay, and pushes and deploys stand.",
   parameters: { id },
   async owner({ home, features }, input) {
     const undone = await undoWake(home, input.id, features);
@@ -165,7 +165,6 @@ const undo = operation({
       `Undid wake ${undone.id}: ${nameSome(undone.reverted, 10)}.`,
       ...undone.kept.map(({ path, reason }) => `${path} stays, because ${reason}.`),
       ...undone.notes,
-      'Its letter and messages stay, as does anything that it did outside the home.',
     ];
     return { data: undone, text: lines.join('\n') };
   },

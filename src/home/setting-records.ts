@@ -1,5 +1,6 @@
+import { Refusal } from './refusal.ts';
 import { type SettingType, scalar } from './setting-types.ts';
-import { nearest, oneLine } from './text.ts';
+import { nameSome, nearest, oneLine } from './text.ts';
 
 type Fields = Record<string, [type: SettingType<unknown>, fallback: unknown]>;
 type RecordOf<F extends Fields> = { [K in keyof F]: F[K][0] extends SettingType<infer T> ? T : never };
@@ -51,6 +52,16 @@ export function record<const F extends Fields>(
 export const NAME = /^[a-z0-9][\w-]{0,39}$/i;
 export const NAME_RULE = 'up to 40 letters, digits, `-` and `_`';
 export const name = scalar(`a name of ${NAME_RULE}`, (text) => (NAME.test(text) ? text : undefined));
+
+export function requireName(given: string, parameter: string): string {
+  if (NAME.test(given)) return given;
+  throw new Refusal(`\`${oneLine(given, 60)}\` is not a name.`, `As ${parameter}, give ${NAME_RULE}.`, 'usage');
+}
+
+export function unknownName(kind: string, given: string, known: Iterable<string>): Refusal {
+  const names = nameSome([...known], 10);
+  return new Refusal(`There is no ${kind} \`${oneLine(given, 60)}\`.`, names ? `There are: ${names}.` : undefined);
+}
 
 const MOST_NAMED = 40;
 

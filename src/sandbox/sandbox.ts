@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import type { Home } from '../home/home.ts';
-import { errorCode, explain, Refusal } from '../home/refusal.ts';
+import { explain, Refusal } from '../home/refusal.ts';
 import type { Settings } from '../home/setting-table.ts';
 import { oneLine } from '../home/text.ts';
 import { bubblewrapPrefix, findBubblewrap, LANDLOCK, trialArguments } from './bubblewrap.ts';
@@ -55,11 +55,7 @@ async function probeSeatbelt(): Promise<Found> {
     await attempt(program, [...args, '/bin/sh', '-c', ':']);
     return { active: true, detail: 'Seatbelt, which is untested', tool: 'seatbelt' };
   } catch (error) {
-    const isMissing = errorCode(error)?.toString().endsWith('MODULE_NOT_FOUND');
-    const remedy = 'install selfsame again with its optional dependencies';
-    return noSandbox(
-      isMissing ? `sandbox-runtime is missing; ${remedy}` : `Seatbelt does not work here (${causeOf(error)})`,
-    );
+    return noSandbox(`Seatbelt does not work here (${causeOf(error)})`);
   }
 }
 

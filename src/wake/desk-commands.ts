@@ -22,7 +22,7 @@ async function runAtDesk(
     const sandbox = await requireSandbox(home);
     await desk.lay((await home.repository.head()) ?? '');
     const result = await errand(home, sandbox, wakeSite(home, features, desk.root), ({ run }) =>
-      run({ command: ['/bin/sh', '-c', command], timeout, signal }),
+      run({ command: ['/bin/sh', '-c', `exec 2>&1; ${command}`], timeout, signal }),
     );
     desk.clear(await desk.scan());
     return { passed: result.passed, detail: describeResult(result) };

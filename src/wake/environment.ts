@@ -9,6 +9,8 @@ export const NETWORK_VARIABLES = /^((HTTPS?|NO)_PROXY|(https?|no)_proxy|SSL_CERT
 /** With those, all that a child inherits. An API key in the owner's shell is not among them. */
 const PERSONAL = /^(HOME|USER|LOGNAME|SHELL|TERM|LANG|LANGUAGE|LC_\w+)$/;
 
+export const GITHUB_TOKENS = ['GH_TOKEN', 'GITHUB_TOKEN'];
+
 /**
  * Git's lowest layer of settings. A wake has neither the owner's git settings nor their SSH keys, so it needs a name,
  * and a way to use a token.
@@ -16,7 +18,7 @@ const PERSONAL = /^(HOME|USER|LOGNAME|SHELL|TERM|LANG|LANGUAGE|LC_\w+)$/;
 export function gitDefaults(home: Home): string {
   const helper = String.raw`!f() { t=$GH_TOKEN; test \"$t\" || t=$GITHUB_TOKEN; test \"$1\" = get -a -n \"$t\" || exit 0; echo username=x-access-token; echo password=$t; }; f`;
   const name = basename(home.root).replace(/[^\p{L}\p{N} ._-]/gu, '');
-  const hasToken = ['GH_TOKEN', 'GITHUB_TOKEN'].some((token) => home.passedTo('work').includes(token));
+  const hasToken = GITHUB_TOKENS.some((token) => home.passedTo('work').includes(token));
   return ownFile(home, 'gitconfig', 0o644, [
     `[user]\nname = "${name} (selfsame)"\nemail = selfsame@localhost`,
     '[include]\npath = /etc/gitconfig',

@@ -1,6 +1,8 @@
+import type { WakeRecord } from '../budget/ledger.ts';
 import { CORE_RULES, type Rule } from '../gate/rules.ts';
 import type { Files, Home } from '../home/home.ts';
 import type { Transaction } from '../home/transaction.ts';
+import type { Grant } from '../sandbox/policy.ts';
 import type { Section } from './briefing.ts';
 import type { Operation } from './operation.ts';
 import type { Survey } from './survey.ts';
@@ -35,10 +37,12 @@ export interface Feature {
   isDue?(home: Home): boolean;
   /** Takes back what rested on a wake's work, in the commit that undoes it. Returns what to tell the owner. */
   undo?(tx: Transaction, wake: string): string[];
+  /** What a wake did outside the home, which no undo takes back. */
+  stands?(home: Home, wake: WakeRecord): string[];
   /** Runs under the writer's lock once a wake has landed. Returns what to tell whoever is watching. */
   afterLanding?(home: Home, run: RunAtDesk): Promise<string[]>;
-  /** Where a wake works besides its desk: `folders` of the runtime's, and `remotes` of the owner's to push to. */
-  reach?(home: Home): { folders: string[]; remotes: string[]; env: Record<string, string> };
+  /** Where a wake works besides its desk: `folders` of the runtime's, and a `grant` of the owner's. */
+  reach?(home: Home): { folders: string[]; grant: Grant; env: Record<string, string> };
   /** The state of those folders, before a wake and after it. */
   survey?(home: Home): Promise<Survey>;
   /** What the owner is alerted to, once for each subject, although nothing is wrong. */

@@ -10,8 +10,8 @@ export function wakeSite(home: Home, features: Feature[], desk?: string): Site {
     cwd: desk,
     own: { write: [...(desk ? [desk] : []), ...reaches.flatMap(({ folders }) => folders)] },
     grant: {
-      read: settings['sandbox.read'],
-      write: [...settings['sandbox.write'], ...reaches.flatMap(({ remotes }) => remotes)],
+      read: [...settings['sandbox.read'], ...reaches.flatMap(({ grant }) => grant.read)],
+      write: [...settings['sandbox.write'], ...reaches.flatMap(({ grant }) => grant.write)],
     },
     network: settings['sandbox.network'],
     env: Object.assign({}, ...reaches.map(({ env }) => env)),

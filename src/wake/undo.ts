@@ -17,11 +17,15 @@ export interface Undone {
   notes: string[];
 }
 
+const WHAT_STANDS =
+  'Its record, letter and messages stay. Pushes, deploys and anything else that it did outside the home stand.';
+
 /** Reverts a wake's files in a new commit: all of them or none. Its record, its cost and the journal stay. */
 export function undo(home: Home, name: string, features: Feature[]): Promise<Undone> {
   const rules = allRules(features);
   return transact(home, async (tx) => {
-    const { start, end, undoneAt } = findWake(tx, name);
+    const record = findWake(tx, name);
+    const { start, end, undoneAt } = record;
     const { id } = start;
     if (!end) throw new Refusal(`Wake ${id} has not landed yet.`);
     if (undoneAt) throw new Refusal(`Wake ${id} was undone already, ${home.when(undoneAt)}.`);
@@ -46,10 +50,10 @@ export function undo(home: Home, name: string, features: Feature[]): Promise<Und
         throw new Refusal(`${change.path} cannot be reverted: ${reason}.`, hint);
       }
     }
-    if (reverted.length === 0)
-      throw new Refusal(`Wake ${id} left no work to undo.`, 'Its record and journal always stay.');
+    const stands = [...features.flatMap((feature) => feature.stands?.(home, record) ?? []), WHAT_STANDS];
+    if (reverted.length === 0) throw new Refusal(`Wake ${id} left no work to undo in the home.`, stands.join('\n'));
     appendRow(tx, { event: 'undo', id, at: iso(home.now()) });
-    const notes = features.flatMap((feature) => feature.undo?.(tx, id) ?? []);
+    const notes = [...features.flatMap((feature) => feature.undo?.(tx, id) ?? []), ...stands];
     return { id, commit: await tx.commit(`Undo wake ${id}`), reverted, kept, notes };
   });
 }

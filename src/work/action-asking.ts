@@ -1,0 +1,140 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { removeAll } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { KB, SECOND } from '../home/quantity.ts';
+import { explain } from '../home/refusal.ts';
+import { oneLine } from '../home/text.ts';
+import { iso } from '../home/time.ts';
+import { transact } from '../home/transaction.ts';
+import { cleanWords } from '../owner/words.ts';
+import { type Asker, type Reply, storing } from '../wake/operation.ts';
+import { copyPath, freeze } from './action-copy.ts';
+import {
+  close,
+  describeCall,
+  describeFate,
+  describeOutcome,
+  findRequest,
+  newRequestId,
+  openRequests,
+  type Request,
+  saveOpen,
+  waitingRequests,
+} from './action-requests.ts';
+import { checkArguments, checkRate, findAction, readyCommand } from './action-rules.ts';
+import { perform } from './action-run.ts';
+
+/** A wake's request is answered within a minute, so a slower action reports to the inbox. */
+const PATIENCE = 45 * SECOND;
+
+interface Asking {
+  name: string;
+  args: string[];
+  why: string | undefined;
+}
+
+/** Checks a request and takes its files, which last only if `use` leaves the request open. */
+async function withRequest<T>(
+  home: Home,
+  { name, args, why, by, self }: Asking & { by: string; self: string },
+  use: (request: Request) => Promise<T>,
+): Promise<T> {
+  const action = findAction(home, name);
+  checkArguments(home, name, action, args);
+  readyCommand(home, name, action);
+  const reason = why?.trim() ? oneLine(cleanWords(home, 'The reason', why, KB).text, KB) : null;
+  const id = newRequestId(home);
+  try {
+    const copy = await freeze(home, action, id, self);
+    return await use({ id, action: name, args, why: reason, by, at: iso(home.now()), copy, state: 'running' });
+  } finally {
+    if (!openRequests(home).some((open) => open.id === id)) removeAll(copyPath(home, id));
+  }
+}
+
+/** Asking again for the same thing changes nothing, and asking with newer files replaces the earlier request. */
+async function queue(asker: Asker<string>, request: Request): Promise<Reply> {
+  const { home } = asker;
+  const call = describeCall(request);
+  const [waiting, replaced] = await transact(home, async (tx) => {
+    const earlier = waitingRequests(tx).find((each) => describeCall(each) === call);
+    if (earlier && earlier.copy?.digest === request.copy?.digest) return [earlier];
+    checkRate(home, request.action, findAction(home, request.action));
+    const fresh: Request = { ...request, state: 'waiting' };
+    if (earlier) close(tx, earlier, { state: 'replaced', how: `by ${fresh.id}, which has newer files` });
+    saveOpen(tx, fresh);
+    await tx.commit(`Ask for ${fresh.id}, ${oneLine(call, 50)}`, 'agent');
+    asker.store(fresh.id);
+    return [fresh, earlier];
+  });
+  if (replaced) removeAll(copyPath(home, replaced.id));
+  const lines = [
+    `${waiting.id} ${waiting.id === request.id ? 'waits' : 'is already waiting'} for the owner's approval, and has not run.`,
+    waiting.copy && `It will run on the files as they are now.${replaced ? ` It replaces ${replaced.id}.` : ''}`,
+    'The result will come to your inbox and wake you.',
+  ];
+  return { data: waiting, text: lines.filter(Boolean).join(' ') };
+}
+
+export function replyWith(ended: Request, text = describeOutcome(ended)): Reply {
+  return { data: ended, text, failed: ended.state !== 'done' };
+}
+
+async function runNow(asker: Asker<string>, request: Request, deadline: number): Promise<Reply> {
+  const { home, meter, signal } = asker;
+  const { id } = request;
+  let isUnseen = false;
+  const running = perform(home, request, {
+    signal,
+    meter,
+    isUnseen: () => isUnseen,
+    onStart() {
+      asker.store(id);
+      meter.emit({ type: 'did', tool: 'action', detail: `${describeCall(request)} (${id})`, acts: true, id });
+    },
+  }).then((ended) => {
+    if (ended.state !== 'interrupted') meter.emit({ type: 'ended', id, failed: ended.state !== 'done' });
+    return ended;
+  });
+  const ended = await Promise.race([running, sleep(deadline - performance.now(), undefined, { ref: false })]);
+  if (ended) return replyWith(ended);
+  isUnseen = true;
+  asker.background(running.catch((error) => meter.emit({ type: 'trouble', text: `${id}: ${explain(error)}` })));
+  const text = `${id} is still running; do not ask again. \`action show ${id}\` has its state, and the result will come to your inbox.`;
+  return { data: request, text };
+}
+
+export const run = storing<string>()({
+  name: 'action run',
+  summary: "Ask the runtime to run one of the owner's actions. It runs at once, or after approval if it needs that.",
+  parameters: {
+    name: { help: 'As `action list` gives it.', position: 'word' },
+    args: { help: 'Its arguments, if it takes any. No shell reads them.', position: 'words' },
+    why: { help: 'A line for the owner and the record.', optional: true },
+  },
+  owner({ home, interruption, say }, input) {
+    home.requireKeeper();
+    home.requireValidSettings();
+    return withRequest(home, { ...input, by: 'owner', self: home.root }, async (request) => {
+      const ended = await perform(home, request, { signal: interruption(), say, isUnseen: () => false });
+      return replyWith(ended, `${ended.id}: ${describeFate(ended)}.`);
+    });
+  },
+  wake(asker, input) {
+    const { home, wake, desk } = asker;
+    const deadline = performance.now() + PATIENCE;
+    // The owner may have removed the action, or asked to approve it, since this wake began.
+    home.requireValidSettings();
+    const action = findAction(home, input.name);
+    if (!action.approve) checkRate(home, input.name, action);
+    return withRequest(home, { ...input, by: wake.id, self: desk.root }, (request) =>
+      action.approve ? queue(asker, request) : runNow(asker, request, deadline),
+    );
+  },
+  land({ tx, report }, ids) {
+    for (const request of ids.map((id) => findRequest(tx, id))) {
+      const text = `Action ${oneLine(describeCall(request), 80)} (${request.id}): ${describeFate(request)}.`;
+      report(text, { progress: request.state === 'done' });
+    }
+  },
+});

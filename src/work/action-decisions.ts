@@ -1,0 +1,84 @@
+import { lookAt, removeAll } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { KB, plural } from '../home/quantity.ts';
+import { columns, nameSome, oneLine, shellQuote } from '../home/text.ts';
+import { type Transaction, transact } from '../home/transaction.ts';
+import { cleanWords } from '../owner/words.ts';
+import { operation } from '../wake/operation.ts';
+import { replyWith } from './action-asking.ts';
+import { copyPath, plainFiles } from './action-copy.ts';
+import { close, describeCall, describeFate, findRequest, type Request, tellAgent } from './action-requests.ts';
+import { perform, requireWaiting } from './action-run.ts';
+
+const id = { help: 'Such as R-1a2b3c.', position: 'word' } as const;
+
+function copyRows(home: Home, { id: name, copy, state }: Request): string[][] {
+  if (!copy) return [];
+  const rows = [['Files', `${plural(copy.files, 'file')}, ${plural(copy.bytes, 'byte')}, from ${copy.of}`]];
+  const folder = state === 'waiting' && home.findInState() && copyPath(home, name);
+  if (!folder || !lookAt(folder)) return rows;
+  const names = plainFiles(folder).map((file) => oneLine(file, 60));
+  return [...rows, ['', nameSome(names, 12)], ['Kept in', folder]];
+}
+
+const show = operation({
+  name: 'action show',
+  summary: 'Show one request: its command, its files and its result.',
+  parameters: { id },
+  read({ home }, input) {
+    const request = findRequest(home, input.id);
+    const action = request.state === 'waiting' ? home.settings.actions.get(request.action) : undefined;
+    const command = action && describeCall({ ...request, action: action.command.map(shellQuote).join(' ') });
+    const rows = [
+      ['Request', `${request.id}, ${describeFate(request)}`],
+      ['Action', describeCall(request)],
+      ['Asked', `${home.when(request.at)} by ${request.by === 'owner' ? 'the owner' : `wake ${request.by}`}`],
+      ...(request.why ? [['Why', request.why]] : []),
+      ...(command ? [['Will run', command + (action.secrets[0] ? `, with ${action.secrets.join(', ')}` : '')]] : []),
+      ...copyRows(home, request),
+      ...(request.endedAt ? [['Ended', home.when(request.endedAt)]] : []),
+    ];
+    const output = request.output ? `\n\nOutput\n${request.output.replace(/^/gm, '  ')}` : '';
+    return { data: request, text: columns(rows) + output };
+  },
+});
+
+const approve = operation({
+  name: 'action approve',
+  summary: 'Run a request that waits, on the files as they were when it was made. The agent is told the result.',
+  parameters: { id },
+  async owner({ home, interruption, say }, input) {
+    home.requireKeeper();
+    home.requireValidSettings();
+    const request = requireWaiting(home, input.id);
+    const onStart = () => say(`Running ${describeCall(request)}.`);
+    const ended = await perform(home, request, { signal: interruption(), say, onStart, isUnseen: () => true });
+    return replyWith(ended, `${ended.id}: ${describeFate(ended)}. The result is in the agent's inbox.`);
+  },
+});
+
+/** The caller commits, and then deletes the request's copy. */
+export function turnDown(tx: Transaction, request: Request, how: string): Request {
+  const ended = close(tx, request, { state: 'rejected', how });
+  tellAgent(tx, ended);
+  return ended;
+}
+
+const reject = operation({
+  name: 'action reject',
+  summary: 'Turn down a request that waits. The agent is told.',
+  parameters: { id, reason: { help: 'What to tell the agent.', position: 'words' } },
+  async owner({ home }, input) {
+    const given = input.reason.join(' ').trim();
+    const how = `by the owner${given && `: ${oneLine(cleanWords(home, 'The reason', given, KB).text, KB)}`}`;
+    const ended = await transact(home, async (tx) => {
+      const rejected = turnDown(tx, requireWaiting(tx, input.id), how);
+      await tx.commit(`Reject ${rejected.id}`);
+      return rejected;
+    });
+    removeAll(copyPath(home, ended.id));
+    return { data: ended, text: `Rejected ${ended.id}. The agent is told.` };
+  },
+});
+
+export const decisionOperations = [show, approve, reject];

@@ -1,0 +1,120 @@
+import * as z from 'zod/mini';
+import { instant } from '../budget/ledger.ts';
+import { parseJson } from '../home/files.ts';
+import type { Files, Home } from '../home/home.ts';
+import { Refusal } from '../home/refusal.ts';
+import { randomHex } from '../home/runtime.ts';
+import { fence, oneLine } from '../home/text.ts';
+import { iso } from '../home/time.ts';
+import type { Transaction } from '../home/transaction.ts';
+import { newMailId, post } from '../owner/mail.ts';
+
+/** An open request has a file of its own here. One that is over is a line in the file of the day on which it ended. */
+const FOLDER = 'ledger/actions';
+
+const copy = z.object({
+  /** Where the files were taken from, in words. */
+  of: z.string(),
+  commit: z.nullable(z.string()),
+  files: z.number(),
+  bytes: z.number(),
+  digest: z.string(),
+});
+
+const request = z.object({
+  id: z.string().check(z.regex(/^R-[0-9a-f]{6}$/)),
+  action: z.string(),
+  args: z.array(z.string()),
+  why: z.nullable(z.string()),
+  /** A wake's id, or `owner`. */
+  by: z.string(),
+  at: instant,
+  copy: z.nullable(copy),
+  state: z.enum(['waiting', 'running', 'done', 'failed', 'interrupted', 'rejected', 'replaced']),
+  /** The errand that runs it, by which a dead runner is known. */
+  errand: z.optional(z.string()),
+  endedAt: z.optional(instant),
+  /** How it ended, or why it never ran. */
+  how: z.optional(z.string()),
+  output: z.optional(z.string()),
+});
+
+/** One asking for an action, from then until it is over. */
+export type Request = z.infer<typeof request>;
+export type Copy = z.infer<typeof copy>;
+
+function parse(texts: string[]): Request[] {
+  return texts.flatMap((text) => request.safeParse(parseJson(text)).data ?? []);
+}
+
+/** Those that wait or run, oldest first. */
+export function openRequests(files: Files): Request[] {
+  const names = files.list(FOLDER).filter((name) => /^R-\w+\.json$/.test(name));
+  const all = parse(names.map((name) => files.text(`${FOLDER}/${name}`) ?? ''));
+  return all.sort((one, other) => one.at.localeCompare(other.at));
+}
+
+export function waitingRequests(files: Files): Request[] {
+  return openRequests(files).filter(({ state }) => state === 'waiting');
+}
+
+/** Newest first, back to those that ended on the date `since`. */
+export function* endedRequests(files: Files, since = ''): Generator<Request> {
+  const names = files.list(FOLDER).filter((name) => name.endsWith('.jsonl') && name >= since);
+  for (const name of names.reverse()) yield* parse(files.text(`${FOLDER}/${name}`)?.split('\n') ?? []).reverse();
+}
+
+export function latestEnded(files: Files, count: number): Request[] {
+  const found: Request[] = [];
+  for (const each of endedRequests(files)) if (found.push(each) >= count) break;
+  return found;
+}
+
+export function findRequest(files: Files, id: string): Request {
+  const isIt = (each: Request) => each.id.toLowerCase() === id.toLowerCase();
+  const found = openRequests(files).find(isIt) ?? endedRequests(files).find(isIt);
+  if (found) return found;
+  throw new Refusal(`There is no request \`${oneLine(id, 40)}\`.`, '`selfsame action list` shows them.');
+}
+
+export function newRequestId(home: Home): string {
+  for (;;) {
+    const id = `R-${randomHex(home.runtime, 6)}`;
+    if (!home.text(`${FOLDER}/${id}.json`)) return id;
+  }
+}
+
+export function saveOpen(tx: Transaction, open: Request): void {
+  tx.write(`${FOLDER}/${open.id}.json`, `${JSON.stringify(open, null, 2)}\n`);
+}
+
+export function close(tx: Transaction, open: Request, ending: Pick<Request, 'state' | 'how' | 'output'>): Request {
+  const ended = { ...open, ...ending, errand: undefined, endedAt: iso(tx.home.now()) };
+  tx.remove(`${FOLDER}/${open.id}.json`);
+  tx.append(`${FOLDER}/${tx.home.today()}.jsonl`, `${JSON.stringify(ended)}\n`);
+  return ended;
+}
+
+/** An argument is a wake's text, and the owner approves by what they read: nothing in one may be unseen or pose as two. */
+export function describeCall({ action, args }: Pick<Request, 'action' | 'args'>): string {
+  const visible = (text: string) =>
+    text.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (odd) => `\\u{${odd.codePointAt(0)?.toString(16)}}`);
+  return [action, ...args.map((arg) => (/^[\w@%+=:,./-]+$/.test(arg) ? arg : visible(JSON.stringify(arg))))].join(' ');
+}
+
+export function describeFate({ state, how }: Request): string {
+  return `${state === 'waiting' ? 'waiting for approval' : state}${how ? ` (${how})` : ''}`;
+}
+
+export function describeOutcome(ended: Request): string {
+  const caution = ended.state === 'interrupted' ? ' It may have had its effect, so check before you ask again.' : '';
+  const heading = `${ended.id}, ${oneLine(describeCall(ended), 300)}: ${describeFate(ended)}.${caution}`;
+  return ended.output ? `${heading} Its output:\n\n${fence(ended.output)}` : heading;
+}
+
+/** For a request whose wake did not see it end. The message wakes the agent. */
+export function tellAgent(tx: Transaction, ended: Request): void {
+  const { home } = tx;
+  const [id, at] = [newMailId(home, 'message'), iso(home.now())];
+  post(tx, 'inbox', { id, from: 'selfsame', at, kind: 'message', text: `The action ${describeOutcome(ended)}` });
+}

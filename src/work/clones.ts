@@ -1,0 +1,122 @@
+import { execFile } from 'node:child_process';
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, renameSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { isInside, lookAt, removeAll } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { expandTilde } from '../home/keeper.ts';
+import { MB } from '../home/quantity.ts';
+import { explain, Refusal } from '../home/refusal.ts';
+import { oneLine } from '../home/text.ts';
+import { origin as originType } from '../home/work-settings.ts';
+import { baseEnvironment, GITHUB_TOKENS } from '../wake/environment.ts';
+
+/** Where to clone from, and where the clone then fetches and pushes. They differ for a checkout with an origin. */
+export interface Source {
+  from: string;
+  origin: string;
+}
+
+type Environment = Record<string, string | undefined>;
+
+export function clonePath(home: Home, name: string): string {
+  return home.state('workspaces', name);
+}
+
+export function isCloned(home: Home, name: string): boolean {
+  return Boolean(home.findInState() && lookAt(clonePath(home, name))?.isDirectory());
+}
+
+export function clonedNames(home: Home): string[] {
+  return [...home.settings.workspaces.keys()].filter((name) => isCloned(home, name));
+}
+
+/** The folder that an origin names, if it is on this machine. */
+export function localPath(origin: string): string | undefined {
+  return /^(?:file:\/\/)?(\/.*)$/s.exec(origin)?.[1];
+}
+
+export function isBare(folder: string): boolean {
+  return ['HEAD', 'objects', 'refs'].every((part) => existsSync(join(folder, part))) && !folder.endsWith('/.git');
+}
+
+/** The owner's own git, with their settings and credentials. It never runs in a clone that a wake has had. */
+async function ownersGit(env: Environment, args: string[], signal?: AbortSignal): Promise<string> {
+  const clean = Object.entries(env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY)$/.test(name));
+  const options = { env: Object.fromEntries(clean), signal, maxBuffer: 16 * MB };
+  return (await promisify(execFile)('git', args, options)).stdout.trim();
+}
+
+const CREDENTIALS_IN_URL = /^(https?:\/\/)[^/]*@/;
+
+export async function findSource(home: Home, given: string): Promise<Source> {
+  const path = localPath(given) ?? resolve(expandTilde(home.runtime, given));
+  if (!existsSync(path)) {
+    if (CREDENTIALS_IN_URL.test(given)) {
+      const hint = 'Give the plain URL. For GitHub, `selfsame secret set GH_TOKEN --for work` lets it clone and push.';
+      throw new Refusal('That URL has a name or a token in it, and would be committed to git.', hint);
+    }
+    if (!localPath(given) && originType.read(given)) return { from: given, origin: given };
+    throw new Refusal(`${oneLine(given, 200)} is neither a folder nor a git URL.`);
+  }
+  const from = realpathSync(path);
+  if (isInside(from, home.root) || isInside(from, home.state())) {
+    throw new Refusal(`${from} is part of the agent's own home.`, 'A workspace is another repository.');
+  }
+  if (isBare(from)) return { from, origin: from };
+  if (!existsSync(join(from, '.git'))) {
+    throw new Refusal(`${from} is not the top of a git repository.`, 'Name that, or run `git init` and commit there.');
+  }
+  const url = await ownersGit(home.runtime.env, ['-C', from, 'config', 'remote.origin.url']).catch(() => '');
+  const upstream = url && (originType.read(url.replace(CREDENTIALS_IN_URL, '$1')) ?? resolve(from, url));
+  return { from, origin: upstream || from };
+}
+
+/** Makes a clone of the owner's checkout look like one of that checkout's origin. */
+async function repoint(env: Environment, clone: string, { from, origin }: Source, signal: AbortSignal): Promise<void> {
+  const git = (...args: string[]) => ownersGit(env, ['-C', clone, ...args], signal);
+  const remote = 'refs/remotes/origin';
+  await git('remote', 'remove', 'origin');
+  await git('remote', 'add', '--', 'origin', origin);
+  await git('fetch', '--quiet', '--no-write-fetch-head', from, `+${remote}/*:${remote}/*`, `^${remote}/HEAD`);
+  // A checkout need not know its origin's default branch, nor be on a branch that the origin has.
+  await ownersGit(env, ['-C', from, 'symbolic-ref', `${remote}/HEAD`])
+    .then((main) => git('symbolic-ref', `${remote}/HEAD`, main))
+    .catch(() => {});
+  await git('branch', '--show-current')
+    .then((branch) => git('branch', `--set-upstream-to=origin/${branch}`))
+    .catch(() => {});
+}
+
+/** Clones beside the final place and moves it there once `record` has succeeded, so no half clone is ever seen. */
+export async function makeClone(
+  home: Home,
+  name: string,
+  source: Source,
+  { signal, record }: { signal: AbortSignal; record(): Promise<void> },
+): Promise<void> {
+  mkdirSync(home.state('workspaces'), { recursive: true });
+  const folder = mkdtempSync(home.state('workspaces', '.cloning-'));
+  const clone = join(folder, name);
+  // Without --no-local the two would share object files, and a wake could corrupt the owner's.
+  const args = ['clone', '--quiet', '--no-local', '--template=', '--origin', 'origin', '--', source.from, clone];
+  const tokens = home.handOver(home.passedTo('work').filter((each) => GITHUB_TOKENS.includes(each)));
+  const { env } = home.runtime;
+  try {
+    try {
+      const hasToken = Object.keys(tokens).length > 0;
+      await ownersGit({ ...env, ...(hasToken && { GIT_TERMINAL_PROMPT: '0' }) }, args, signal).catch((error) => {
+        if (!hasToken) throw error;
+        return ownersGit({ ...baseEnvironment(home), ...tokens }, args, signal);
+      });
+      if (source.origin !== source.from) await repoint(env, clone, source, signal);
+    } catch (error) {
+      const cause = signal.aborted ? 'it was interrupted' : (error as { stderr?: string }).stderr || explain(error);
+      throw new Refusal(`${source.from} could not be cloned: ${oneLine(home.secrets().redact(cause), 400)}`);
+    }
+    await record();
+    renameSync(clone, clonePath(home, name));
+  } finally {
+    removeAll(folder);
+  }
+}

@@ -1,0 +1,89 @@
+import { join } from 'node:path';
+import { dateOf, type WakeRecord } from '../budget/ledger.ts';
+import type { Home } from '../home/home.ts';
+import { nameSome, oneLine } from '../home/text.ts';
+import type { Feature } from '../wake/feature.ts';
+import { describeState, touched } from '../wake/survey.ts';
+import { actionOperations } from './action-operations.ts';
+import { describeCall, describeFate, endedRequests, openRequests, waitingRequests } from './action-requests.ts';
+import { abandonedRequests, closeAbandoned } from './action-run.ts';
+import { clonedNames, clonePath, isBare, isCloned, localPath } from './clones.ts';
+import { inspect } from './inspect.ts';
+import { workSections } from './sections.ts';
+import { spend } from './spend.ts';
+import { cloneAgain, workspaceOperations } from './workspace-operations.ts';
+
+/** Enough of a bare repository to push a branch. Its hooks and settings, which the owner's git obeys, are not among them. */
+const PUSHED_TO = ['objects', 'refs', 'logs'];
+
+const reach: Feature['reach'] = (home) => {
+  const names = clonedNames(home);
+  const origins = names.flatMap((name) => localPath(home.settings.workspaces.get(name) ?? '') ?? []);
+  return {
+    folders: names.map((name) => clonePath(home, name)),
+    grant: {
+      read: origins,
+      write: origins.filter(isBare).flatMap((origin) => PUSHED_TO.map((part) => join(origin, part))),
+    },
+    env: { ...(names.length > 0 && { SELFSAME_WORKSPACES: home.state('workspaces') }) },
+  };
+};
+
+function stands(home: Home, { start: { id }, end }: WakeRecord): string[] {
+  const requests = [...openRequests(home), ...endedRequests(home, dateOf(id))].filter(({ by }) => by === id);
+  return [
+    ...touched(end?.workspaces).map(
+      ({ name, before }) => `Its work in the workspace ${name} stays; before it, that was ${describeState(before)}.`,
+    ),
+    ...requests
+      .filter(({ state }) => state !== 'rejected' && state !== 'replaced')
+      .map((each) => `Its action ${oneLine(describeCall(each), 80)} (${each.id}) stays ${describeFate(each)}.`),
+  ];
+}
+
+const notices: Feature['notices'] = (home) => {
+  const waiting = waitingRequests(home);
+  const calls = waiting.map((each) => `${each.id} (${oneLine(describeCall(each), 60)})`);
+  const id = waiting.length === 1 ? waiting[0]?.id : 'ID';
+  const text = `The agent asks to run ${nameSome(calls, 5)}: selfsame action show|approve|reject ${id}`;
+  return waiting.length > 0 ? [{ key: 'approval', text, subjects: waiting.map((each) => each.id) }] : [];
+};
+
+const status: Feature['status'] = (home) => {
+  const [workspaces, actions] = [[...home.settings.workspaces], [...home.settings.actions.keys()]];
+  const open = openRequests(home);
+  const running = open
+    .filter(({ state }) => state === 'running')
+    .map(({ id, action }) => `; ${action} is running as ${id}`);
+  const names = workspaces.map(([name]) => name);
+  const lines: [string, string][] = [
+    ['Workspaces', nameSome(names, 8)],
+    ['Actions', nameSome(actions, 8) + running.join('')],
+  ];
+  return {
+    data: {
+      workspaces: names,
+      actions: { names: actions, waiting: open.length - running.length, running: running.length },
+    },
+    lines: lines.filter(([, text]) => text),
+    waiting: workspaces
+      .filter(([name]) => home.role === 'keeper' && !isCloned(home, name))
+      .map(([name, origin]) => `The workspace ${name} is not cloned on this machine: ${cloneAgain(name, origin)}`),
+  };
+};
+
+/** What the agent does outside its home: workspaces, actions and what they cost. */
+export const work: Feature = {
+  operations: [...workspaceOperations, ...actionOperations, spend],
+  sections: workSections,
+  reach,
+  async survey(home) {
+    const found = await inspect(home, clonedNames(home));
+    return Object.fromEntries([...found].map(([name, { state }]) => [name, state]));
+  },
+  isDue: (home) => abandonedRequests(home).length > 0,
+  afterLanding: closeAbandoned,
+  stands,
+  notices,
+  status,
+};

@@ -1,0 +1,105 @@
+import type { WorkspaceState } from '../budget/ledger.ts';
+import type { Home } from '../home/home.ts';
+import { KB, SECOND } from '../home/quantity.ts';
+import { oneLine } from '../home/text.ts';
+import { requireSandbox } from '../sandbox/sandbox.ts';
+import { describeResult, type Errand, errand, script } from '../wake/errand.ts';
+import { clonePath } from './clones.ts';
+
+export const INSTRUCTION_BYTES = 24 * KB;
+
+export interface Inspection {
+  state: WorkspaceState | null;
+  /** Why there is no state. */
+  fault?: string;
+  /** Each with where it was read, as `origin/HEAD:AGENTS.md`. */
+  instructions: { source: string; text: string }[];
+}
+
+/**
+ * A wake can write a clone's git settings, and several of those name programs. So this runs in the sandbox, with no
+ * network and nothing to write, and it switches off the ones that these commands would start.
+ *
+ * Instructions come from the origin's default branch, so that checking out a stranger's branch does not change them.
+ */
+const INSPECT = script(String.raw`
+set -e
+cd "$1"
+export GIT_DIR="$PWD/.git" GIT_WORK_TREE="$PWD" GIT_CONFIG_GLOBAL=/dev/null
+export GIT_OPTIONAL_LOCKS=0 GIT_ALLOW_PROTOCOL=none GIT_NO_LAZY_FETCH=1
+n=0
+fix() { export "GIT_CONFIG_KEY_$n=$1" "GIT_CONFIG_VALUE_$n=$2"; n=$((n + 1)); export GIT_CONFIG_COUNT=$n; }
+fix core.fsmonitor false; fix core.hooksPath /dev/null; fix core.quotePath false
+while IFS= read -r key; do [ -z "$key" ] || fix "$key" ''; done <<END
+$(git config --name-only --get-regexp '^filter\.')
+END
+changes=$(git status --porcelain --untracked-files=normal --ignore-submodules=dirty)
+head=$(git rev-parse --quiet --verify HEAD) || :
+unpushed=$(git rev-list --count --branches --glob='refs/stas[h]' $head --not --remotes)
+echo "branch $(git branch --show-current)"
+echo "head $head"
+echo "unpushed $unpushed"
+echo "dirty $(printf %s "$changes" | grep -c '')"
+echo "fingerprint $({
+  echo "$unpushed $changes"
+  git for-each-ref refs/heads refs/stash
+  git diff-index --cached --ignore-submodules=dirty $head 2> /dev/null || :
+  git ls-files --modified --others --exclude-standard | head -n 2000 |
+    while IFS= read -r file; do if [ -f "$file" ] && [ ! -h "$file" ]; then printf '%s\n' "$file"; fi; done |
+    git hash-object --no-filters --stdin-paths || :
+} | git hash-object --stdin)"
+for ref in origin/HEAD origin/main origin/master HEAD; do
+  git rev-parse --quiet --verify "$ref" > /dev/null || continue
+  git ls-tree "$ref" AGENTS.md CLAUDE.md | while read -r mode type id file; do
+    case $mode in 100*) ;; *) continue ;; esac
+    echo "file $ref:$file"
+    { git cat-file blob "$id" | head -c ${INSTRUCTION_BYTES + 1}; echo; } | LC_ALL=C sed 's/^/line /'
+  done
+  break
+done`);
+
+async function inspectOne(home: Home, run: Errand['run'], name: string): Promise<Inspection> {
+  const facts = new Map<string, string>();
+  const files: { source: string; lines: string[] }[] = [];
+  const complaints: string[] = [];
+  const result = await run({
+    command: INSPECT,
+    args: [clonePath(home, name)],
+    timeout: 30 * SECOND,
+    onLine(stream, line) {
+      const [, key = '', value = ''] = /^(\w+) (.*)$/s.exec(line) ?? [];
+      if (stream === 'stderr') complaints[0] ??= line;
+      else if (key === 'file') files.push({ source: value, lines: [] });
+      else if (key === 'line') files.at(-1)?.lines.push(value);
+      else facts.set(key, value);
+    },
+  });
+  const secrets = home.secrets();
+  const fingerprint = facts.get('fingerprint');
+  if (!result.passed || !fingerprint) {
+    const fault = describeResult({ ...result, output: secrets.redact(complaints[0] ?? '') }, 200);
+    return { state: null, fault, instructions: [] };
+  }
+  const state = {
+    branch: oneLine(secrets.redact(facts.get('branch') ?? ''), 100) || null,
+    head: facts.get('head') || null,
+    dirty: Number(facts.get('dirty')) || 0,
+    unpushed: Number(facts.get('unpushed')) || 0,
+    fingerprint: fingerprint.slice(0, 12),
+  };
+  const instructions = files
+    .map(({ source, lines }) => ({ source, text: secrets.redact(lines.join('\n')) }))
+    .filter(({ text }, index, all) => text.trim() && all.findIndex((other) => other.text === text) === index);
+  return { state, instructions };
+}
+
+/** `names` must be cloned. */
+export async function inspect(home: Home, names: string[]): Promise<Map<string, Inspection>> {
+  const found = new Map<string, Inspection>();
+  if (names.length === 0) return found;
+  const own = { read: names.map((name) => clonePath(home, name)) };
+  await errand(home, await requireSandbox(home), { own, network: 'none' }, async ({ run }) => {
+    for (const name of names) found.set(name, await inspectOne(home, run, name));
+  });
+  return found;
+}
