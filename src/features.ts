@@ -3,8 +3,10 @@ import { doctor } from './commands/doctor.ts';
 import { heldOperations } from './commands/held.ts';
 import { init, keeperClaim } from './commands/init.ts';
 import { recordOperations } from './commands/records.ts';
+import { secretOperations } from './commands/secrets.ts';
 import { serviceOperations } from './commands/service.ts';
 import { status } from './commands/status.ts';
+import { toolOperations } from './commands/tools.ts';
 import { wakingOperations } from './commands/waking.ts';
 import { memory } from './memory/feature.ts';
 import { owner } from './owner/feature.ts';
@@ -20,6 +22,8 @@ export const FEATURES: Feature[] = [
   work,
   {
     operations: [
+      ...secretOperations,
+      ...toolOperations,
       ...recordOperations,
       ...heldOperations,
       ...configOperations,

@@ -176,6 +176,6 @@ describe("Claude Code's output", () => {
     const world = await agent(AS_CLAUDE);
     const init = { type: 'system', subtype: 'init', mcp_servers: [{ name: 'selfsame', status: 'failed' }] };
     const { notes } = await world.wake(prints(init, result({ permission_denials: [{ tool_name: 'Write' }] })));
-    expect(notes).toEqual(['The MCP server selfsame did not start.', 'Claude Code denied these tools: Write.']);
+    expect(notes).toEqual(['The MCP server selfsame did not start.', 'Claude Code denied the tool Write.']);
   });
 });

@@ -1,40 +1,35 @@
 import { engineOf } from '../engines/registry.ts';
+import { isInside } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
+import { userHome } from '../home/keeper.ts';
 import { explain } from '../home/refusal.ts';
-import { columns, oneLine } from '../home/text.ts';
-import { probeSandbox } from '../sandbox/sandbox.ts';
+import { oneLine } from '../home/text.ts';
+import { grantedPaths, realPaths } from '../sandbox/policy.ts';
+import { probeSandbox, type SandboxStatus } from '../sandbox/sandbox.ts';
+import { hasAlertChannel } from '../schedule/alerts.ts';
 import { conditions } from '../schedule/health.ts';
 import { readSituation } from '../schedule/plan.ts';
 import { daemonState } from '../schedule/pulse.ts';
 import { installedService } from '../schedule/service.ts';
 import { operation } from '../wake/operation.ts';
+import { leaks, obstacleTo } from '../work/action-rules.ts';
+import { advise, allPass, type Check, describeChecks, failure } from './checks.ts';
 import { blemishes, describeDaemon, describeEngine, describeSandbox } from './status.ts';
-
-interface Check {
-  name: string;
-  status: 'ok' | 'warn' | 'fail';
-  detail: string;
-}
-
-function advise(name: string, isWell: boolean, detail: string): Check {
-  return { name, status: isWell ? 'ok' : 'warn', detail };
-}
+import { tryAsWake } from './trials.ts';
 
 async function checkRepository({ repository }: Home): Promise<Check> {
   try {
     const { text } = await repository.git(['--version']);
     await repository.git(['fsck', '--connectivity-only', '--no-dangling', '--no-progress']);
-    return { name: 'git', status: 'ok', detail: `${text}; the history is whole` };
+    return advise('git', true, `${text}; the history is whole`);
   } catch (error) {
-    return { name: 'git', status: 'fail', detail: oneLine(explain(error), 400) };
+    return failure('git', oneLine(explain(error), 400));
   }
 }
 
 function checkSetUp(home: Home): Check[] {
-  const { settings } = home;
-  const unset = settings['engine.env'].filter((name) => !home.runtime.env[name]);
   const [isKeeper, daemon, service] = [home.role === 'keeper', daemonState(home), installedService(home)];
-  const hasChannel = Boolean(settings['alerts.webhook'] ?? settings['alerts.command'][0]);
+  const hasChannel = hasAlertChannel(home);
   return [
     advise(
       'keeper',
@@ -42,7 +37,6 @@ function checkSetUp(home: Home): Check[] {
       isKeeper ? 'this copy has the key' : 'no key here, so it is read-only: `selfsame keeper claim`',
     ),
     advise('engine', !engineOf(home).obstacle(home), describeEngine(home)),
-    ...unset.map((name) => advise('engine', false, `${name} is in engine.env, but is not set here`)),
     advise('daemon', daemon.state === 'running', describeDaemon(daemon)),
     advise(
       'watchdog',
@@ -57,9 +51,27 @@ function checkSetUp(home: Home): Check[] {
   ];
 }
 
+function checkSandbox(home: Home, sandbox: SandboxStatus): Check[] {
+  const [own = ''] = realPaths([userHome(home.runtime)]);
+  const wide = grantedPaths(home, home.settings['sandbox.write']).find((path) => isInside(own, path));
+  const danger = `sandbox.write has ${wide}, so a wake can plant code that you will run. Name only what it needs.`;
+  return [
+    advise('sandbox', sandbox.active && !sandbox.gap, describeSandbox(sandbox)),
+    ...(wide ? [advise('sandbox', false, danger)] : []),
+  ];
+}
+
+function checkActions(home: Home): Check[] {
+  return [...home.settings.actions].flatMap(([name, action]) => {
+    const obstacle = obstacleTo(home, name, action);
+    const check = obstacle ? failure('actions', obstacle) : advise('actions', true, `${name} is ready; it was not run`);
+    return [check, ...leaks(home, name, action).map((leak) => advise('actions', false, leak))];
+  });
+}
+
 export const doctor = operation({
   name: 'doctor',
-  summary: 'Check the home, the engine, the sandbox and the service, and say how to mend what is wrong.',
+  summary: 'Check the home and the service, try the engine and tools inside the sandbox, and name each fix.',
   parameters: {},
   async owner({ home, features }) {
     const situation = readSituation(home, features);
@@ -68,18 +80,14 @@ export const doctor = operation({
     const checks: Check[] = [
       await checkRepository(home),
       ...checkSetUp(home),
-      advise('sandbox', sandbox.active, describeSandbox(sandbox)),
+      ...checkSandbox(home, sandbox),
+      ...(home.role === 'keeper' ? [...(await tryAsWake(home, features, sandbox)), ...checkActions(home)] : []),
       ...(situation.schedule.paused ? [advise('wakes', false, 'paused: `selfsame resume`')] : []),
       ...blemishes(home, situation).map((detail) => advise('home', false, detail)),
-      ...failing.map(({ text }): Check => ({ name: 'wakes', status: 'fail', detail: text })),
+      ...failing.map(({ text }) => failure('wakes', text)),
       ...(failing.length > 0 ? [] : [advise('wakes', true, 'the settings, kernel and directives are sound')]),
     ];
-    const ok = checks.every((check) => check.status !== 'fail');
-    const rows = checks.map(({ name, status, detail }) => [
-      status === 'fail' ? 'FAIL' : status,
-      name,
-      detail.replaceAll('\n', ' '),
-    ]);
-    return { data: { ok, checks, sandbox }, text: columns(rows), failed: !ok };
+    const ok = allPass(checks);
+    return { data: { ok, checks, sandbox }, text: describeChecks(checks), failed: !ok };
   },
 });

@@ -1,12 +1,27 @@
-import { isCancel, select, text } from '@clack/prompts';
+import { confirm, isCancel, multiselect, password, select, text } from '@clack/prompts';
+import type { InstalledTool } from '../engines/claude-installed.ts';
+import { API_KEY } from '../engines/claude-login.ts';
 import { Refusal } from '../home/refusal.ts';
 import { type EngineKind, SETTINGS } from '../home/setting-table.ts';
+import { oneLine } from '../home/text.ts';
+import { TOOL_KINDS } from './tools.ts';
 
 export interface Answers {
   mission: string | undefined;
   engine: EngineKind;
+  billing: 'subscription' | 'api';
+  /** The API key to store. */
+  key: string | undefined;
+  tools: InstalledTool[];
   timezone: string;
   dayUsd: number;
+}
+
+/** What the command line has settled, and what is on this machine. */
+interface Known {
+  settled: { engine: boolean; billing: boolean; tools: boolean };
+  claude: string | undefined;
+  installed: InstalledTool[];
 }
 
 async function answerTo<T>(question: Promise<T>): Promise<Exclude<T, symbol>> {
@@ -22,27 +37,58 @@ async function askSetting<Key extends 'timezone' | 'budget.day.usd'>(key: Key, m
   return type.read(await answerTo(text({ message, placeholder: suggestion, defaultValue: suggestion, validate })));
 }
 
-/** Asks for whatever the command line did not settle. */
-export async function askQuestions(
-  defaults: Answers,
-  engineIsSettled: boolean,
-  claude: string | undefined,
-): Promise<Answers> {
-  const message = 'What is this agent for? (Filed as a standing directive. Leave it empty to say later.)';
-  const mission = defaults.mission ?? (await answerTo(text({ message, defaultValue: '' })));
+function askEngine(claude: string | undefined): Promise<EngineKind> {
   const options: { value: EngineKind; label: string; hint: string }[] = [
     { value: 'claude', label: 'Claude Code', hint: claude ?? 'not installed yet' },
     { value: 'command', label: 'A command of your own', hint: 'gets the briefing on stdin' },
     { value: 'demo', label: 'Demo', hint: 'scripted and free, no model' },
   ];
-  const engine = engineIsSettled
-    ? defaults.engine
-    : await answerTo(select({ message: 'What should run it?', options }));
-  const timezone = (await askSetting('timezone', 'Your time zone?', defaults.timezone)) as string;
-  const dayUsd = (await askSetting(
-    'budget.day.usd',
-    'The most dollars that it may use in a day?',
-    `${defaults.dayUsd}`,
-  )) as number;
-  return { mission: mission.trim() || undefined, engine, timezone, dayUsd };
+  return answerTo(select({ message: 'What should run it?', options }));
+}
+
+function askBilling(): Promise<Answers['billing']> {
+  const options: { value: Answers['billing']; label: string; hint: string }[] = [
+    {
+      value: 'subscription',
+      label: 'My Claude subscription',
+      hint: "Claude Code's own login; shares your usage limits",
+    },
+    { value: 'api', label: 'An API key', hint: 'paid by the token' },
+  ];
+  return answerTo(select({ message: 'How is it billed?', options }));
+}
+
+async function askKey(inShell: string | undefined): Promise<string | undefined> {
+  if (inShell && (await answerTo(confirm({ message: `Store this shell's ${API_KEY} for it?` })))) return inShell;
+  const typed = await answerTo(
+    password({ message: 'The API key? (Kept outside the home. Leave it empty to say later.)' }),
+  );
+  return (typed as string | undefined)?.trim() || undefined;
+}
+
+async function askTools(installed: InstalledTool[]): Promise<InstalledTool[]> {
+  const options = installed.map(({ name, kind }) => ({
+    value: name,
+    label: `${oneLine(name, 60)} (${TOOL_KINDS[kind]})`,
+  }));
+  const message = 'Which of your tools may it use, unattended? (Space chooses.)';
+  const names = await answerTo(multiselect({ message, options, required: false }));
+  return installed.filter(({ name }) => names.includes(name));
+}
+
+/** Asks for whatever the command line did not settle. */
+export async function askQuestions(defaults: Answers, { settled, claude, installed }: Known): Promise<Answers> {
+  const answers = { ...defaults };
+  const message = 'What is this agent for? (Filed as a standing directive. Leave it empty to say later.)';
+  answers.mission ??= (await answerTo(text({ message, defaultValue: '' }))).trim() || undefined;
+  if (!settled.engine) answers.engine = await askEngine(claude);
+  if (answers.engine === 'claude') {
+    if (!settled.billing) answers.billing = await askBilling();
+    if (answers.billing === 'api') answers.key = await askKey(defaults.key);
+    if (!settled.tools && installed.length > 0) answers.tools = await askTools(installed);
+  }
+  answers.timezone = (await askSetting('timezone', 'Your time zone?', defaults.timezone)) as string;
+  const dollars = 'The most dollars that it may use in a day?';
+  answers.dayUsd = (await askSetting('budget.day.usd', dollars, `${defaults.dayUsd}`)) as number;
+  return answers;
 }

@@ -1,18 +1,25 @@
 import { relative, resolve } from 'node:path';
 import { worstMonth } from '../budget/allowance.ts';
+import { type InstalledTool, installedTools } from '../engines/claude-installed.ts';
+import { API_KEY, meteredBy, missingKey } from '../engines/claude-login.ts';
 import { engineOf } from '../engines/registry.ts';
 import { findProgram } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { formatCount, formatUsd, plural } from '../home/quantity.ts';
+import { explain, Refusal } from '../home/refusal.ts';
+import type { Runtime } from '../home/runtime.ts';
+import { unknownName } from '../home/setting-records.ts';
 import { ENGINE_KINDS, SETTINGS } from '../home/setting-table.ts';
 import type { SettingValues } from '../home/settings-edit.ts';
-import { columns, shellQuote } from '../home/text.ts';
+import { columns, nameSome, oneLine, shellQuote } from '../home/text.ts';
 import { systemZone } from '../home/time.ts';
 import { transactAsAnyone } from '../home/transaction.ts';
 import { operation } from '../wake/operation.ts';
 import { becomeKeeper, createHome, requireRoom } from './create-home.ts';
 import type { Answers } from './init-questions.ts';
+import { checkSecretValue } from './secrets.ts';
 import { describeEngine } from './status.ts';
+import { adoptTool } from './tool-adoption.ts';
 
 const TEMPLATES = {
   agent: {},
@@ -40,20 +47,32 @@ function describeWorstMonth(home: Home): string {
   return `${formatUsd(usd)}, ${time} (the last request of a wake can pass a cap)`;
 }
 
-function welcome(home: Home, found: Record<string, string>, mission: string | undefined): string {
+function welcome(
+  home: Home,
+  found: Record<string, string>,
+  { mission, tools }: Answers,
+  offered: InstalledTool[],
+): string {
   const path = relative(process.cwd(), home.root);
   const here = path === '' ? 'selfsame' : `selfsame -C ${shellQuote(path.startsWith('..') ? home.root : path)}`;
   const facts = [
     ['  Mission', mission ? 'filed as OD-001, a standing directive' : 'none yet, so it has no reason to wake'],
     ['  Engine', describeEngine(home)],
+    ...(tools.length > 0 ? [['  Tools', tools.map(({ name }) => name).join(', ')]] : []),
     ['  Installed', Object.keys(found).join(', ') || 'no agent CLI was found on PATH'],
     ['  Worst month', describeWorstMonth(home)],
     ["  Keeper's key", home.state('keeper.key')],
   ];
-  const unusedKey = home.settings['engine.kind'] === 'claude' && home.runtime.env.ANTHROPIC_API_KEY;
+  const isClaude = home.settings['engine.kind'] === 'claude';
+  const unusedKey = isClaude && !meteredBy(home) && home.runtime.env[API_KEY];
+  const unadded = isClaude ? offered.map(({ name }) => oneLine(name, 40)) : [];
   const steps = [
-    unusedKey && [`  ${here} config set engine.env [ANTHROPIC_API_KEY]`, 'only if your API key should be billed'],
+    missingKey(home) && [`  ${here} secret set ${API_KEY}`, 'give it the key that is billed'],
+    unusedKey && [`  ${here} secret set ${API_KEY} --for work`, 'only if your API key should be billed'],
+    unadded.length > 0 && [`  ${here} tool add NAME`, `lend it one of your tools: ${nameSome(unadded, 5)}`],
     !mission && [`  ${here} directive add "..."`, 'say what you want'],
+    [`  ${here} workspace add PATH|URL`, 'if it is to work on code'],
+    [`  ${here} doctor`, 'try the engine and the sandbox'],
     [`  ${here} wake`, 'watch one wake'],
     [`  ${here} run`, 'keep it going here'],
     [`  ${here} service install`, 'or in the background'],
@@ -61,6 +80,24 @@ function welcome(home: Home, found: Record<string, string>, mission: string | un
   const obstacle = engineOf(home).obstacle(home);
   const parts = [`Made a home in ${home.root}. Its settings are in selfsame.yaml.`, columns(facts)];
   return [...parts, ...(obstacle ? [`Before it can wake: ${obstacle}`] : []), `Next:\n${columns(steps)}`].join('\n\n');
+}
+
+async function establish(root: string, runtime: Runtime, template: SettingValues, answers: Answers) {
+  const isMetered = answers.engine === 'claude' && answers.billing === 'api';
+  const key = isMetered && answers.key && checkSecretValue(answers.key);
+  const chosen = {
+    timezone: answers.timezone,
+    'engine.kind': answers.engine,
+    'engine.env': isMetered ? [API_KEY] : [],
+    'budget.day.usd': answers.dayUsd,
+  };
+  const home = await createHome(root, runtime, { ...template, ...chosen }, answers.mission);
+  if (key) home.storeSecret(API_KEY, key, []);
+  const warnings: string[] = [];
+  for (const tool of answers.tools) {
+    await adoptTool(home, tool).catch((error) => warnings.push(`${tool.name} was not added. ${explain(error)}`));
+  }
+  return { home, warnings };
 }
 
 export const init = operation({
@@ -74,6 +111,12 @@ export const init = operation({
       optional: true,
     },
     engine: { help: 'What runs the model.', choices: ENGINE_KINDS, optional: true },
+    billing: {
+      help: `subscription, the default, uses Claude Code's login. api stores this shell's ${API_KEY}, if it has one.`,
+      choices: ['subscription', 'api'],
+      optional: true,
+    },
+    tool: { help: "One of Claude Code's MCP servers or skills for it to use. May be repeated.", type: 'list' },
     mission: { help: 'What the agent is for. It is filed as a standing directive.', optional: true },
     yes: { help: 'Ask nothing, and take the defaults.', type: 'flag' },
   },
@@ -83,19 +126,41 @@ export const init = operation({
     const template: SettingValues = TEMPLATES[input.template ?? 'agent'];
     const paths = AGENT_CLIS.map((name) => [name, findProgram(name, runtime.env.PATH)]);
     const found: Record<string, string> = Object.fromEntries(paths.filter(([, path]) => path));
+    if ((input.engine ?? 'claude') !== 'claude' && (input.billing || input.tool.length > 0)) {
+      throw new Refusal(
+        `--billing and --tool are for Claude Code, not for the ${input.engine} engine.`,
+        undefined,
+        'usage',
+      );
+    }
+    const installed = (input.engine ?? 'claude') === 'claude' ? installedTools(runtime) : [];
+    const names = installed.map(({ name }) => name);
+    const stray = input.tool.find((name) => !names.includes(name));
+    if (stray !== undefined) throw unknownName('installed MCP server or skill', stray, names);
     let answers: Answers = {
+      billing: input.billing ?? 'subscription',
+      key: runtime.env[API_KEY]?.trim() || undefined,
+      tools: installed.filter(({ name }) => input.tool.includes(name)),
       mission: input.mission?.trim() ? input.mission : undefined,
       engine: input.engine ?? 'claude',
       timezone: systemZone(),
       dayUsd: Number(template['budget.day.usd'] ?? SETTINGS['budget.day.usd'].default),
     };
     if (interactive && !input.yes) {
-      answers = await (await import('./init-questions.ts')).askQuestions(answers, Boolean(input.engine), found.claude);
+      const settled = { engine: Boolean(input.engine), billing: Boolean(input.billing), tools: input.tool.length > 0 };
+      const { askQuestions } = await import('./init-questions.ts');
+      answers = await askQuestions(answers, { settled, claude: found.claude, installed });
     }
-    const chosen = { timezone: answers.timezone, 'engine.kind': answers.engine, 'budget.day.usd': answers.dayUsd };
-    const home = await createHome(root, runtime, { ...template, ...chosen }, answers.mission);
-    const data = { home: home.root, engine: answers.engine, installed: found, worstMonth: worstMonth(home.settings) };
-    return { data, text: welcome(home, found, answers.mission) };
+    const { home, warnings } = await establish(root, runtime, template, answers);
+    const offered = installed.filter((tool) => !answers.tools.includes(tool));
+    const data = {
+      home: home.root,
+      engine: answers.engine,
+      installed: found,
+      offeredTools: offered.map(({ name, kind }) => ({ name, kind })),
+      worstMonth: worstMonth(home.settings),
+    };
+    return { data, text: welcome(home, found, answers, offered), warnings };
   },
 });
 

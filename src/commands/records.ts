@@ -1,5 +1,5 @@
 import { allowance } from '../budget/allowance.ts';
-import { dateOf, findWake, recentWakes, UNKNOWN_USAGE, type WakeRecord } from '../budget/ledger.ts';
+import { dateOf, findWake, readDay, recentWakes, UNKNOWN_USAGE, type WakeRecord } from '../budget/ledger.ts';
 import { noAmounts } from '../budget/spending.ts';
 import { zoneOf } from '../gate/zones.ts';
 import type { Home } from '../home/home.ts';
@@ -15,6 +15,7 @@ import { lettersOf } from '../wake/letters.ts';
 import { operation } from '../wake/operation.ts';
 import { readReceipt, readTranscript } from '../wake/records.ts';
 import { sectionsFor } from '../wake/sections.ts';
+import { describeChange } from '../wake/survey.ts';
 import { undo as undoWake } from '../wake/undo.ts';
 import { describeSandbox } from './status.ts';
 
@@ -32,6 +33,8 @@ function wakeData({ start, end, undoneAt }: WakeRecord) {
     charged: end?.charged ?? reserved,
     held,
     notes,
+    troubles: end?.troubles ?? [],
+    workspaces: end?.workspaces ?? [],
   };
   return {
     id,
@@ -106,7 +109,9 @@ async function gather(home: Home, record: WakeRecord) {
     .map(({ path, before, after }) => ({ path, change: !before ? 'added' : after ? 'changed' : 'deleted' }));
   const dates = new Set([dateOf(id), localDate(Date.parse(record.end?.at ?? record.start.at), home.settings.timezone)]);
   const letters = [...dates].flatMap((date) => lettersOf(home, date)).filter((letter) => letter.wake === id);
+  const spends = [...dates].flatMap((date) => readDay(home, date).spends).filter(({ by }) => by === id);
   return {
+    spends: spends.map(({ usd, what }) => ({ usd, what })),
     commit: commit ?? null,
     changes,
     letters,
@@ -123,7 +128,7 @@ const show = operation({
     const record = findWake(home, input.id);
     const { start, end } = record;
     const details = await gather(home, record);
-    const { commit, changes, letters, transcript, receipt } = details;
+    const { commit, changes, spends, letters, transcript, receipt } = details;
     const facts = [
       ['Wake', `${start.id}, ${describeOutcome(record)}${end?.reason ? `. ${end.reason}` : ''}`],
       ['Began', `${home.when(start.at)}: ${start.cause}`],
@@ -139,6 +144,11 @@ const show = operation({
       ...part(
         'Landed',
         changes.map(({ path, change }) => `${change} ${oneLine(path, 200)}`),
+      ),
+      ...part('Workspaces', end?.workspaces?.map(describeChange) ?? []),
+      ...part(
+        'Outside costs',
+        spends.map(({ usd, what }) => `${formatUsd(usd)} ${what}`),
       ),
       ...part('Held', end?.held.map((held) => `${held.id} ${held.path}: ${held.reason}`) ?? []),
       ...part('Notes', end?.notes ?? []),

@@ -1,23 +1,29 @@
-import type { Home } from '../home/home.ts';
+import { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
-import { deliver, newAlert } from '../schedule/alerts.ts';
+import { probeSandbox } from '../sandbox/sandbox.ts';
+import { deliver, hasAlertChannel, newAlert } from '../schedule/alerts.ts';
+import { blockers } from '../schedule/health.ts';
 import { daemonState } from '../schedule/pulse.ts';
-import { installedService, installService, uninstallService } from '../schedule/service.ts';
-import { describeService, MANAGERS, type Service } from '../schedule/service-files.ts';
+import { enableLingering, installedService, installService, uninstallService } from '../schedule/service.ts';
+import { describeService, environment, MANAGERS } from '../schedule/service-files.ts';
 import { watchdog as inspect } from '../schedule/watchdog.ts';
+import type { Feature } from '../wake/feature.ts';
 import { operation } from '../wake/operation.ts';
+import { advise, allPass, type Check, describeChecks, failure } from './checks.ts';
+import { describeSandbox } from './status.ts';
+import { tryAsWake } from './trials.ts';
 
-function advice(home: Home, { manager }: Service): string[] {
-  const { settings } = home;
-  const names = [...home.namedVariables().keys()];
-  const how = manager === 'systemd' ? 'in a file in ~/.config/environment.d/' : 'with `launchctl setenv`';
+/** The same home and the same checks, with only the variables that the service will have. */
+async function checkAsService(home: Home, features: Feature[]): Promise<Check[]> {
+  const { HOME, USER, LOGNAME, SHELL } = home.runtime.env;
+  const env = { HOME, USER, LOGNAME, SHELL, ...Object.fromEntries(environment(home)) };
+  const seen = new Home(home.root, { ...home.runtime, env });
+  const sandbox = await probeSandbox(seen);
   return [
-    manager === 'systemd' && 'To keep it running while you are logged out: loginctl enable-linger',
-    names.length > 0 && `A service does not inherit your shell. Set ${names.join(', ')} ${how}.`,
-    !settings['alerts.webhook'] &&
-      !settings['alerts.command'][0] &&
-      'Alerts reach only the outbox until you set alerts.webhook or alerts.command.',
-  ].filter((line) => line !== false);
+    ...(await blockers(seen, features)).map((text) => failure('wakes', text)),
+    advise('sandbox', sandbox.active, describeSandbox(sandbox)),
+    ...(await tryAsWake(seen, features, sandbox)),
+  ];
 }
 
 const install = operation({
@@ -26,8 +32,12 @@ const install = operation({
   parameters: {
     manager: { help: "This system's own, unless you say otherwise.", choices: MANAGERS, optional: true },
     print: { help: 'Show the files and install nothing.', type: 'flag' },
+    force: {
+      help: 'Install it even if the engine, its login or a tool fails as the service would see it.',
+      type: 'flag',
+    },
   },
-  async owner({ home }, { manager = process.platform === 'darwin' ? 'launchd' : 'systemd', print }) {
+  async owner({ home, features }, { manager = process.platform === 'darwin' ? 'launchd' : 'systemd', print, force }) {
     home.requireKeeper();
     const service = describeService(home, manager);
     const data = { name: service.name, manager, files: service.files, installed: !print };
@@ -42,10 +52,25 @@ const install = operation({
     if (daemonState(home).state === 'running' && !installedService(home)) {
       throw new Refusal('`selfsame run` is running for this home.', 'Stop it first; the service takes its place.');
     }
+    const checks = await checkAsService(home, features);
+    if (!allPass(checks) && !force) {
+      throw new Refusal(
+        `Not installed. A service does not inherit your shell, and this is what it would find:\n${describeChecks(checks)}`,
+        'Mend what failed, or add --force.',
+      );
+    }
+    const lingering = manager === 'systemd' ? await enableLingering(home) : undefined;
     await installService(home, service);
+    const lines = [
+      `Installed and started ${service.name}, with its watchdog. It has this shell's PATH, and it finds:`,
+      describeChecks(checks),
+      manager === 'systemd' && !lingering && 'Lingering is on, so it runs from boot and while you are logged out.',
+      !hasAlertChannel(home) && 'Alerts reach only the outbox until you set alerts.webhook or alerts.command.',
+    ];
     return {
-      data,
-      text: [`Installed and started ${service.name}, with its watchdog.`, ...advice(home, service)].join('\n'),
+      data: { ...data, checks },
+      text: lines.filter(Boolean).join('\n'),
+      warnings: lingering ? [lingering] : [],
     };
   },
 });

@@ -15,6 +15,8 @@ import { type DaemonState, daemonState, type OpenWake, openWake } from '../sched
 import { installedService } from '../schedule/service.ts';
 import { operation } from '../wake/operation.ts';
 
+const TROUBLED_WAKES = 3;
+
 const METERING = {
   live: 'every cap binds as it runs',
   final: 'dollars and tokens are known only afterwards',
@@ -27,8 +29,8 @@ export function describeEngine(home: Home): string {
   return `${home.settings['engine.kind']}${model ? ` (${model})` : ''}; billing: ${billing}`;
 }
 
-export function describeSandbox({ active, detail }: SandboxStatus): string {
-  return active ? `on (${detail})` : `OFF, so a wake can do whatever you can: ${detail}`;
+export function describeSandbox({ active, detail, gap }: SandboxStatus): string {
+  return active ? `on (${detail})${gap ? `, but ${gap}` : ''}` : `OFF, so a wake can do whatever you can: ${detail}`;
 }
 
 export function describeDaemon({ state, pulse }: DaemonState): string {
@@ -48,28 +50,48 @@ function describeOpenWake(home: Home, { wake, progress, state }: OpenWake): stri
 }
 
 function spendData(total: Tally) {
-  const { charged, unknown } = total;
+  const { charged, unknown, outside } = total;
   const [usd, tokens] = [knownTotal(total, 'usd'), knownTotal(total, 'tokens')];
-  return { usd, tokens, wakes: charged.wakes, minutes: charged.minutes, wakesOfUnknownCost: unknown.usd, charged };
+  return {
+    usd,
+    tokens,
+    wakes: charged.wakes,
+    minutes: charged.minutes,
+    wakesOfUnknownCost: unknown.usd,
+    outside,
+    charged,
+  };
 }
 
 function spendLines({ settings, spending: { day, month } }: Situation): string[][] {
+  const outside = (total: Tally) => (total.outside > 0 ? `, ${formatUsd(total.outside)} of it outside the engine` : '');
   const today = [
     `${day.charged.wakes} of ${settings['budget.day.wakes']} wakes`,
     `${Math.round(day.charged.minutes)} of ${settings['budget.day.minutes']} minutes`,
-    `${describeTotal(day, 'usd')} of ${formatUsd(settings['budget.day.usd'])}`,
+    `${describeTotal(day, 'usd')} of ${formatUsd(settings['budget.day.usd'])}${outside(day)}`,
     `${describeTotal(day, 'tokens')} of ${formatCount(settings['budget.day.tokens'])} tokens`,
   ];
   return [
     ['Today', today.join('; ')],
-    ['Month', `${describeTotal(month, 'usd')} of ${formatUsd(settings['budget.month.usd'])}`],
+    ['Month', `${describeTotal(month, 'usd')} of ${formatUsd(settings['budget.month.usd'])}${outside(month)}`],
   ];
+}
+
+/** An engine exits 0 after these, and the next wake may not try the same tool, so they stay in view for a few. */
+function recentTroubles(home: Home): string[] {
+  const all = recentWakes(home, TROUBLED_WAKES).flatMap(({ start, end }) =>
+    (end?.troubles ?? []).map((text) => ({ id: start.id, text })),
+  );
+  return all
+    .filter(({ text }, index) => all.findIndex((other) => other.text === text) === index)
+    .map(({ id, text }) => `In wake ${id}: ${text}`);
 }
 
 /** Things that are wrong but stop nothing. */
 export function blemishes(home: Home, { spending }: Situation): string[] {
   const undelivered = readAlerts(home).queue.at(0);
   return [
+    ...recentTroubles(home),
     ...Object.entries(readUncommitted(home)).map(
       ([path, why]) => `Your edit of ${oneLine(path)} was not committed: ${why}.`,
     ),

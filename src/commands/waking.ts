@@ -45,7 +45,8 @@ const wake = operation({
     });
     const { outcome, reason, landed, recovered, reports } = result;
     const isEventful = outcome !== 'done' || landed?.end.held.length || recovered.length || hasAlerts(home);
-    if (landed && isEventful) await checkUp(home, features);
+    const notices = features.flatMap((feature) => feature.notices?.(home) ?? []).map(({ text }) => text);
+    if (landed && (isEventful || notices.length > 0)) await checkUp(home, features);
     const next = outlook(home, features);
     const data = {
       id: landed?.end.id ?? null,
@@ -57,9 +58,11 @@ const wake = operation({
       usage: landed?.end.usage ?? UNKNOWN_USAGE,
       nextWakeAt: next.nextWakeAt,
       notes: [...(landed?.end.notes ?? []), ...reports],
+      workspaces: landed?.end.workspaces ?? [],
       recovered: recovered.map(({ end }) => end.id),
     };
-    return { data, text: describeResult(result) + (landed ? `\n${next.line}` : ''), failed: outcome !== 'done' };
+    const text = [describeResult(result), ...(landed ? [...notices, next.line] : [])].join('\n');
+    return { data, text, failed: outcome !== 'done' };
   },
 });
 

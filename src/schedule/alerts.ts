@@ -118,3 +118,7 @@ export async function raiseAlerts(home: Home, current: Condition[], raising = cu
     lock.release();
   }
 }
+
+export function hasAlertChannel({ settings }: Home): boolean {
+  return Boolean(settings['alerts.webhook'] ?? settings['alerts.command'][0]);
+}

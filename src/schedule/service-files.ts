@@ -3,6 +3,8 @@ import type { Home } from '../home/home.ts';
 import { stateRoot, userHome } from '../home/keeper.ts';
 import { Refusal } from '../home/refusal.ts';
 import { selfCommand } from '../home/runtime.ts';
+import { MOVED_BY } from '../sandbox/credentials.ts';
+import { NETWORK_VARIABLES } from '../wake/environment.ts';
 
 export const MANAGERS = ['systemd', 'launchd'] as const;
 
@@ -22,11 +24,15 @@ function commandFor(home: Home, verb: string): string[] {
   return [...selfCommand, '-C', home.root, verb];
 }
 
-/** A service inherits nothing from a shell. These say where things are, and none is a secret. */
-function environment(home: Home): [string, string][] {
-  const { PATH, LANG, CLAUDE_CONFIG_DIR } = home.runtime.env;
-  const all = { PATH, LANG, CLAUDE_CONFIG_DIR, XDG_STATE_HOME: dirname(stateRoot(home.runtime)) };
-  return Object.entries(all).filter((entry): entry is [string, string] => Boolean(entry[1]));
+const RECORDED = ['PATH', 'LANG', 'XDG_CONFIG_HOME', 'XDG_DATA_HOME', ...MOVED_BY];
+
+/** A service inherits nothing from a shell. These say where things are; a proxy with a password is left out. */
+export function environment(home: Home): [string, string][] {
+  const kept = Object.entries(home.runtime.env).filter(
+    ([name, value = '']) => RECORDED.includes(name) || (NETWORK_VARIABLES.test(name) && !value.includes('@')),
+  );
+  const all = [...kept.sort(), ['XDG_STATE_HOME', dirname(stateRoot(home.runtime))]];
+  return all.filter((entry): entry is [string, string] => Boolean(entry[1]));
 }
 
 function systemd(home: Home, name: string): Service {

@@ -13,9 +13,9 @@ export function installedService(home: Home): Service | undefined {
   return path ? readJson<Service>(path) : undefined;
 }
 
-async function control(home: Home, [program = '', ...args]: string[]): Promise<void> {
+async function control(home: Home, [program = '', ...args]: string[]): Promise<string> {
   try {
-    await promisify(execFile)(program, args, { env: home.runtime.env, timeout: 2 * MINUTE });
+    return (await promisify(execFile)(program, args, { env: home.runtime.env, timeout: 2 * MINUTE })).stdout.trim();
   } catch (error) {
     const cause =
       errorCode(error) === 'ENOENT' ? 'it is not installed' : oneLine((error as { stderr?: string }).stderr ?? '', 300);
@@ -23,8 +23,20 @@ async function control(home: Home, [program = '', ...args]: string[]): Promise<v
   }
 }
 
-export function startService(home: Home): Promise<void> {
-  return control(home, installedService(home)?.start ?? []);
+export async function startService(home: Home): Promise<void> {
+  await control(home, installedService(home)?.start ?? []);
+}
+
+/** Without lingering, systemd stops a user's services at logout and starts none at boot. Returns what is left to do. */
+export async function enableLingering(home: Home): Promise<string | undefined> {
+  const user = String(process.getuid?.());
+  const state = await control(home, ['loginctl', 'show-user', user, '--property=Linger', '--value']).catch(() => '');
+  if (state === 'yes') return undefined;
+  return control(home, ['loginctl', '--no-ask-password', 'enable-linger', user]).then(
+    () => undefined,
+    (error: Error) =>
+      `It will stop when you log out, until you run \`sudo loginctl enable-linger ${user}\`. ${error.message}`,
+  );
 }
 
 /** Returns what could not be stopped. The files go in any case. */

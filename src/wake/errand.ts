@@ -79,7 +79,7 @@ async function runToEnd(home: Home, launcher: Launcher, order: Parameters<Errand
 }
 
 /** How it ended and its last words, on one line. */
-export function describeResult({ how, output }: Result, length = 400): string {
+export function describeResult({ how, output }: Pick<Result, 'how' | 'output'>, length = 400): string {
   return output ? `${how}: ${oneLine(output.slice(-length), length)}` : how;
 }
 

@@ -6,3 +6,5 @@ export interface Kind {
 }
 
 export const WORK: Kind = { name: 'work', prompt: 'prompts/work.md' };
+
+export const KINDS = [WORK];

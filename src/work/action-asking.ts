@@ -1,3 +1,4 @@
+import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { removeAll } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
@@ -14,10 +15,10 @@ import {
   describeCall,
   describeFate,
   describeOutcome,
-  findRequest,
   newRequestId,
   openRequests,
   type Request,
+  requestsOf,
   saveOpen,
   waitingRequests,
 } from './action-requests.ts';
@@ -84,11 +85,17 @@ async function runNow(asker: Asker<string>, request: Request, deadline: number):
   const { home, meter, signal } = asker;
   const { id } = request;
   let isUnseen = false;
+  const events = new EventEmitter();
+  // Until it has started there is no record to point the wake to.
+  const impatience = once(events, 'start').then(() =>
+    sleep(Math.max(0, deadline - performance.now()), undefined, { ref: false }),
+  );
   const running = perform(home, request, {
     signal,
     meter,
     isUnseen: () => isUnseen,
     onStart() {
+      events.emit('start');
       asker.store(id);
       meter.emit({ type: 'did', tool: 'action', detail: `${describeCall(request)} (${id})`, acts: true, id });
     },
@@ -96,7 +103,7 @@ async function runNow(asker: Asker<string>, request: Request, deadline: number):
     if (ended.state !== 'interrupted') meter.emit({ type: 'ended', id, failed: ended.state !== 'done' });
     return ended;
   });
-  const ended = await Promise.race([running, sleep(deadline - performance.now(), undefined, { ref: false })]);
+  const ended = await Promise.race([running, impatience]);
   if (ended) return replyWith(ended);
   isUnseen = true;
   asker.background(running.catch((error) => meter.emit({ type: 'trouble', text: `${id}: ${explain(error)}` })));
@@ -131,8 +138,8 @@ export const run = storing<string>()({
       action.approve ? queue(asker, request) : runNow(asker, request, deadline),
     );
   },
-  land({ tx, report }, ids) {
-    for (const request of ids.map((id) => findRequest(tx, id))) {
+  land({ tx, wake, report }) {
+    for (const request of requestsOf(tx, wake.id)) {
       const text = `Action ${oneLine(describeCall(request), 80)} (${request.id}): ${describeFate(request)}.`;
       report(text, { progress: request.state === 'done' });
     }

@@ -3,7 +3,7 @@ import { changeSetting, proposeSetting } from '../home/change-setting.ts';
 import { removeAll } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { formatUsd } from '../home/quantity.ts';
-import { explain, Refusal } from '../home/refusal.ts';
+import { Refusal } from '../home/refusal.ts';
 import { requireName, unknownName } from '../home/setting-records.ts';
 import { columns, oneLine, shellQuote } from '../home/text.ts';
 import { transact } from '../home/transaction.ts';
@@ -22,7 +22,7 @@ import {
   type Request,
   waitingRequests,
 } from './action-requests.ts';
-import { findAction, leaks, readyCommand } from './action-rules.ts';
+import { findAction, leaks, obstacleTo } from './action-rules.ts';
 
 /** What a wake needs to know in order to ask for it. */
 export function describeAction({ description, command, approve, args, workspace, folder, usd, daily }: Action): string {
@@ -40,14 +40,6 @@ export function describeAction({ description, command, approve, args, workspace,
 export function describeRequest(home: Home, request: Request): string {
   const when = home.when(request.endedAt ?? request.at);
   return `${request.id}  ${oneLine(describeCall(request), 80)}: ${oneLine(describeFate(request), 200)}, ${when}`;
-}
-
-export function obstacleTo(home: Home, name: string, action: Action): string | undefined {
-  try {
-    return void readyCommand(home, name, action);
-  } catch (error) {
-    return explain(error);
-  }
 }
 
 const fromHere = (path: string) => (isAbsolute(path) || path.startsWith('~/') ? path : resolve(path));

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { instant } from '../budget/ledger.ts';
+import { dateOf, instant } from '../budget/ledger.ts';
 import { parseJson } from '../home/files.ts';
 import type { Files, Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
@@ -72,9 +72,15 @@ export function latestEnded(files: Files, count: number): Request[] {
 
 export function findRequest(files: Files, id: string): Request {
   const isIt = (each: Request) => each.id.toLowerCase() === id.toLowerCase();
-  const found = openRequests(files).find(isIt) ?? endedRequests(files).find(isIt);
-  if (found) return found;
+  for (const requests of [openRequests(files), endedRequests(files)]) {
+    for (const each of requests) if (isIt(each)) return each;
+  }
   throw new Refusal(`There is no request \`${oneLine(id, 40)}\`.`, '`selfsame action list` shows them.');
+}
+
+export function requestsOf(files: Files, wake: string): Request[] {
+  const all = [...openRequests(files), ...endedRequests(files, dateOf(wake))].filter(({ by }) => by === wake);
+  return all.sort((one, other) => one.at.localeCompare(other.at));
 }
 
 export function newRequestId(home: Home): string {

@@ -3,7 +3,7 @@ import { basename, isAbsolute } from 'node:path';
 import type { Home } from '../home/home.ts';
 import { expandTilde } from '../home/keeper.ts';
 import { KB, plural } from '../home/quantity.ts';
-import { Refusal } from '../home/refusal.ts';
+import { explain, Refusal } from '../home/refusal.ts';
 import { unknownName } from '../home/setting-records.ts';
 import { byteLength, oneLine } from '../home/text.ts';
 import { localDate } from '../home/time.ts';
@@ -32,6 +32,14 @@ export function readyCommand(home: Home, name: string, action: Action): string[]
   const absent = [...action.read, ...action.write].find((path) => !existsSync(expandTilde(home.runtime, path)));
   if (absent) throw new Refusal(`${name} is to reach ${absent}, which does not exist.`);
   return command;
+}
+
+export function obstacleTo(home: Home, name: string, action: Action): string | undefined {
+  try {
+    return void readyCommand(home, name, action);
+  } catch (error) {
+    return explain(error);
+  }
 }
 
 /** No shell sees them, but the program itself would obey an option, so one passes only if the owner spelled it out. */

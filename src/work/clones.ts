@@ -36,6 +36,10 @@ export function localPath(origin: string): string | undefined {
   return /^(?:file:\/\/)?(\/.*)$/s.exec(origin)?.[1];
 }
 
+export function isOnGitHub(origin: string): boolean {
+  return /^(https:\/\/|(ssh:\/\/)?git@)github\.com[:/]/.test(origin);
+}
+
 export function isBare(folder: string): boolean {
   return ['HEAD', 'objects', 'refs'].every((part) => existsSync(join(folder, part))) && !folder.endsWith('/.git');
 }

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import { dateOf, type WakeRecord } from '../budget/ledger.ts';
+import type { WakeRecord } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import type { Feature } from '../wake/feature.ts';
 import { describeState, touched } from '../wake/survey.ts';
 import { actionOperations } from './action-operations.ts';
-import { describeCall, describeFate, endedRequests, openRequests, waitingRequests } from './action-requests.ts';
+import { describeCall, describeFate, openRequests, requestsOf, waitingRequests } from './action-requests.ts';
 import { abandonedRequests, closeAbandoned } from './action-run.ts';
 import { clonedNames, clonePath, isBare, isCloned, localPath } from './clones.ts';
 import { inspect } from './inspect.ts';
@@ -30,12 +30,11 @@ const reach: Feature['reach'] = (home) => {
 };
 
 function stands(home: Home, { start: { id }, end }: WakeRecord): string[] {
-  const requests = [...openRequests(home), ...endedRequests(home, dateOf(id))].filter(({ by }) => by === id);
   return [
     ...touched(end?.workspaces).map(
       ({ name, before }) => `Its work in the workspace ${name} stays; before it, that was ${describeState(before)}.`,
     ),
-    ...requests
+    ...requestsOf(home, id)
       .filter(({ state }) => state !== 'rejected' && state !== 'replaced')
       .map((each) => `Its action ${oneLine(describeCall(each), 80)} (${each.id}) stays ${describeFate(each)}.`),
   ];

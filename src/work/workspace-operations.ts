@@ -9,7 +9,7 @@ import { columns, shellQuote } from '../home/text.ts';
 import { GITHUB_TOKENS } from '../wake/environment.ts';
 import { operation } from '../wake/operation.ts';
 import { describeState } from '../wake/survey.ts';
-import { clonedNames, clonePath, findSource, isBare, isCloned, localPath, makeClone } from './clones.ts';
+import { clonedNames, clonePath, findSource, isBare, isCloned, isOnGitHub, localPath, makeClone } from './clones.ts';
 import { type Inspection, inspect } from './inspect.ts';
 
 export function describeInspection(inspection: Inspection | undefined): string {
@@ -30,12 +30,12 @@ export function pushAdvice(home: Home, name: string, origin: string): string | u
   if (local) {
     return `Its origin is your checkout, which a sandboxed wake cannot push to. Collect its work with: git fetch ${shellQuote(clonePath(home, name))} BRANCH`;
   }
-  if (/^(https:\/\/|(ssh:\/\/)?git@)github\.com[:/]/.test(origin)) {
+  if (isOnGitHub(origin)) {
     return home.passedTo('work').some((each) => GITHUB_TOKENS.includes(each))
       ? undefined
       : 'To let it push and open pull requests, give it a token for this repository: selfsame secret set GH_TOKEN --for work';
   }
-  return 'A wake has none of your SSH keys or git credentials. `selfsame doctor` tries a push as a wake would.';
+  return 'A wake has none of your SSH keys or git credentials. Give it a key of its own, and add that to sandbox.read.';
 }
 
 const add = operation({

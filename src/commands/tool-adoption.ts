@@ -1,0 +1,58 @@
+import type { InstalledTool } from '../engines/claude-installed.ts';
+import { changeSetting, proposeSetting } from '../home/change-setting.ts';
+import { looksSecret } from '../home/held-values.ts';
+import type { Home } from '../home/home.ts';
+import { Refusal } from '../home/refusal.ts';
+import { isMapping } from '../home/setting-records.ts';
+import { REFERENCE } from '../home/work-settings.ts';
+
+/** A query, a password or a long random part: the ways in which hosted servers put a key in their address. */
+const KEY_IN_URL = /^\w+:\/\/([^/]*@|.*\?|.*\/(?=[\w=-]*\d)[\w=-]{24,}(\/|$))/;
+
+/** The server's settings with a reference in place of each secret, and those secrets by name. */
+function withoutSecrets(home: Home, name: string, server: Record<string, unknown>) {
+  const moved = new Map<string, string>();
+  const scanner = home.secrets();
+  const clean = (label: string, given: unknown, keyName = label) => {
+    if (typeof given !== 'string' || given.match(REFERENCE)) return given;
+    const [, lead = '', value = ''] = /^((?:Bearer|Basic|Token) +|--?[\w-]+=)?(.*)$/is.exec(given) ?? [];
+    if (!looksSecret(keyName + lead, value) && !KEY_IN_URL.test(value) && !scanner.describe(value)) return given;
+    const variable = `MCP_${name}_${label}`.toUpperCase().replace(/\W/g, '_');
+    moved.set(variable, value);
+    return `${lead}\${${variable}}`;
+  };
+  const cleanEach = (texts: unknown) =>
+    isMapping(texts) && Object.keys(texts).length > 0
+      ? Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, clean(key, text)]))
+      : undefined;
+  const args = Array.isArray(server.args) ? server.args : [];
+  const optionBefore = (index: number) => /^--?[\w-]+$/.exec(String(args[index - 1]))?.[0] ?? '';
+  const entry = {
+    command: server.command ? [server.command] : undefined,
+    args: args.length > 0 ? args.map((arg, index) => clean(`ARG${index + 1}`, arg, optionBefore(index))) : undefined,
+    env: cleanEach(server.env),
+    url: clean('URL', server.url),
+    headers: cleanEach(server.headers),
+    type: server.type === 'sse' ? 'sse' : undefined,
+  };
+  return { entry: Object.fromEntries(Object.entries(entry).filter(([, value]) => value)), moved };
+}
+
+/** Adds a server or a skill to the settings. Returns the names of the secrets that it stored to keep them out of git. */
+export async function adoptTool(home: Home, tool: InstalledTool): Promise<string[]> {
+  const { name } = tool;
+  if (tool.kind === 'skill') {
+    const skills = [...home.settings['tools.skills'], tool.folder];
+    await changeSetting(home, 'tools.skills', skills, `Add the skill ${name}`);
+    return [];
+  }
+  const { entry, moved } = withoutSecrets(home, name, tool.server);
+  const key = `tools.mcp.${name}`;
+  proposeSetting(home, key, entry);
+  const uses = home.namedVariables();
+  const taken = [...moved.keys()].find((variable) => uses.has(variable));
+  if (taken) throw new Refusal(`The secret ${taken} is in use already.`, 'Give the server another name.');
+  for (const [variable, value] of moved) home.storeSecret(variable, value, []);
+  await changeSetting(home, key, entry, `Add the MCP server ${name}`);
+  return [...moved.keys()];
+}

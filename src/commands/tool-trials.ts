@@ -1,0 +1,104 @@
+import { join } from 'node:path';
+import { findProgram, lookAt } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { MINUTE, SECOND } from '../home/quantity.ts';
+import { oneLine } from '../home/text.ts';
+import { isAllowed } from '../sandbox/proxy.ts';
+import { describeResult, type Errand, script } from '../wake/errand.ts';
+import type { Launcher } from '../wake/launcher.ts';
+import { clonedNames, clonePath, isBare, isCloned, isOnGitHub, localPath } from '../work/clones.ts';
+import { cloneAgain, pushAdvice } from '../work/workspace-operations.ts';
+import { advise, type Check, failure } from './checks.ts';
+
+/** The setting that would most likely let a program do what it just could not. */
+export function reachAdvice({ surroundings }: Launcher, output: string): string {
+  if (!surroundings.sandbox) return 'Run it by hand to see why.';
+  if (/read-only file system|EROFS/i.test(output)) return 'Add the folder that it writes to sandbox.write.';
+  if (/sandbox\.network|CONNECT tunnel failed/.test(output)) return 'Add its host to sandbox.network.';
+  return 'If it works by hand, it needs something that the sandbox hides: add that file or folder to sandbox.read.';
+}
+
+const COMMIT = `set -e; cd "$(mktemp -d)"; git init --quiet --template=; git commit --quiet --allow-empty -m Trial`;
+
+async function tryPush(home: Home, { run, launcher }: Errand, name: string, origin: string): Promise<Check> {
+  if (!isCloned(home, name))
+    return advise('workspace', false, `${name} is not cloned here: ${cloneAgain(name, origin)}`);
+  const [local, advice] = [localPath(origin), pushAdvice(home, name, origin)];
+  if (local && lookAt(local) && !isBare(local)) return advise('workspace', true, `${name}: ${advice}`);
+  // From a new repository, so that no setting which a wake left in the clone has a say.
+  const result = await run({
+    command: script(`${COMMIT}; git push --quiet --dry-run -- "$1" HEAD:refs/heads/selfsame-trial`),
+    args: [origin],
+    env: { GIT_SSH_COMMAND: 'ssh -o BatchMode=yes' },
+    timeout: 30 * SECOND,
+  });
+  if (result.passed) return advise('workspace', true, `${name}: a dry run of a push to ${origin} passed`);
+  const isBlocked = result.output.includes('CONNECT tunnel failed');
+  const remedy = isBlocked || local ? reachAdvice(launcher, result.output) : (advice ?? 'Check what its token allows.');
+  return advise('workspace', false, `${name} cannot push to ${origin} (${describeResult(result, 200)}). ${remedy}`);
+}
+
+export async function tryGit(home: Home, trial: Errand): Promise<Check[]> {
+  const result = await trial.run({ command: script(COMMIT), timeout: 30 * SECOND });
+  if (!result.passed) {
+    return [
+      failure('git', `a wake cannot commit (${describeResult(result)}). ${reachAdvice(trial.launcher, result.output)}`),
+    ];
+  }
+  const checks = [advise('git', true, 'a wake can commit')];
+  for (const [name, origin] of home.settings.workspaces) checks.push(await tryPush(home, trial, name, origin));
+  if ([...home.settings.workspaces.values()].some(isOnGitHub) && !findProgram('gh', home.runtime.env.PATH)) {
+    checks.push(advise('workspace', false, '`gh` is not on PATH. Install it, so that a wake can open pull requests.'));
+  }
+  return checks;
+}
+
+/** Each with the files that call for it, and the hosts that it installs from. */
+const MANAGERS = {
+  npm: { files: ['package-lock.json'], hosts: ['registry.npmjs.org'] },
+  pnpm: { files: ['pnpm-lock.yaml'], hosts: ['registry.npmjs.org'] },
+  yarn: { files: ['yarn.lock'], hosts: ['registry.yarnpkg.com'] },
+  bun: { files: ['bun.lock', 'bun.lockb'], hosts: ['registry.npmjs.org'] },
+  uv: { files: ['uv.lock'], hosts: ['pypi.org', 'files.pythonhosted.org'] },
+  poetry: { files: ['poetry.lock'], hosts: ['pypi.org', 'files.pythonhosted.org'] },
+  pip3: { files: ['requirements.txt'], hosts: ['pypi.org', 'files.pythonhosted.org'] },
+  cargo: { files: ['Cargo.toml'], hosts: ['index.crates.io', 'static.crates.io'] },
+  go: { files: ['go.mod'], hosts: ['proxy.golang.org', 'sum.golang.org'] },
+};
+
+/** A tarball goes through npm's cache, which a linked folder would not. */
+const NPM_INSTALL = `
+set -e; cd "$(mktemp -d)"; mkdir part whole
+export npm_config_update_notifier=false npm_config_offline=true npm_config_audit=false npm_config_fund=false
+echo '{"name":"part","version":"1.0.0"}' > part/package.json; echo '{}' > whole/package.json
+cd whole; npm pack --loglevel=error ../part > /dev/null; npm install --loglevel=error ./part-1.0.0.tgz`;
+
+async function tryManager(home: Home, { run, launcher }: Errand, name: string, hosts: string[]): Promise<Check> {
+  const program = findProgram(name, home.runtime.env.PATH);
+  if (!program) return failure('packages', `a workspace needs \`${name}\`, which is not on PATH. Install it.`);
+  const start = [program, name === 'go' ? 'version' : '--version'];
+  const result = await run({
+    command: name === 'npm' ? script(NPM_INSTALL) : start,
+    mentions: [program],
+    timeout: MINUTE,
+  });
+  if (!result.passed)
+    return failure('packages', `${name} fails (${describeResult(result)}). ${reachAdvice(launcher, result.output)}`);
+  const network = launcher.surroundings.sandbox ? home.settings['sandbox.network'] : 'open';
+  const closed = network === 'open' ? [] : hosts.filter((host) => !isAllowed(network, { host, port: 443 }));
+  const works = name === 'npm' ? 'npm installs a local package' : `${name} starts (${oneLine(result.output, 40)})`;
+  const rest = closed.length > 0 ? `, but sandbox.network lacks ${closed.join(' and ')}` : '';
+  return advise('packages', closed.length === 0, works + rest);
+}
+
+/** Those that the workspaces use or, where they show none, npm if it is installed. */
+export async function tryPackageManagers(home: Home, trial: Errand): Promise<Check[]> {
+  const clones = clonedNames(home).map((name) => clonePath(home, name));
+  const used = Object.entries(MANAGERS).filter(([, { files }]) =>
+    files.some((file) => clones.some((clone) => lookAt(join(clone, file)))),
+  );
+  if (used.length === 0 && findProgram('npm', home.runtime.env.PATH)) used.push(['npm', MANAGERS.npm]);
+  const checks: Check[] = [];
+  for (const [name, { hosts }] of used) checks.push(await tryManager(home, trial, name, hosts));
+  return checks;
+}

@@ -1,0 +1,94 @@
+import { type Finding, withVariables } from '../engines/engine.ts';
+import { type Connection, ownerTools } from '../engines/owner-tools.ts';
+import { engineOf } from '../engines/registry.ts';
+import { parseJson } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { MINUTE } from '../home/quantity.ts';
+import { oneLine } from '../home/text.ts';
+import type { SandboxStatus } from '../sandbox/sandbox.ts';
+import { describeResult, type Errand, errand, script } from '../wake/errand.ts';
+import type { Feature } from '../wake/feature.ts';
+import { WORK } from '../wake/kinds.ts';
+import { wakeSite } from '../wake/site.ts';
+import { advise, type Check, failure } from './checks.ts';
+import { reachAdvice, tryGit, tryPackageManagers } from './tool-trials.ts';
+
+async function tryEngine(home: Home, { launcher }: Errand, variables: Record<string, string>): Promise<Check[]> {
+  const engine = engineOf(home);
+  if (!engine.trial || engine.obstacle(home)) return [];
+  const findings: Finding[] = await engine.trial({
+    ...launcher.surroundings,
+    variables,
+    run: (program) =>
+      launcher.run({
+        ...withVariables(program, variables),
+        stop: AbortSignal.timeout(MINUTE),
+        onLine: (stream, line, whole) => stream === 'stdout' && program.onLine(line, whole),
+      }),
+  });
+  const secrets = home.secrets();
+  return findings.map((finding) => {
+    if ('found' in finding) return advise(finding.name, true, oneLine(finding.found, 300));
+    const fault = oneLine(secrets.redact(finding.fault), 400);
+    return failure(finding.name, finding.isReach ? `${fault}. ${reachAdvice(launcher, fault)}` : fault);
+  });
+}
+
+const GREETING = JSON.stringify({
+  jsonrpc: '2.0',
+  id: 1,
+  method: 'initialize',
+  params: { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'selfsame', version: '0' } },
+});
+
+/** Its input stays open, as a client's would, so the shell has to say when it has left. */
+const SERVE = script('{ cat; sleep 120; } | { "$@"; echo "It left with exit $?."; }');
+
+async function tryServer({ run, launcher }: Errand, name: string, connection: Connection): Promise<Check> {
+  if ('url' in connection) return advise('tools', true, `${name} is remote, and is first tried by a wake`);
+  const over = new AbortController();
+  let hasAnswered = false;
+  const { output } = await run({
+    command: [...SERVE, ...connection.command],
+    env: connection.env,
+    input: `${GREETING}\n`,
+    timeout: MINUTE,
+    signal: over.signal,
+    onLine(_stream, line) {
+      hasAnswered ||= Boolean((parseJson(line) as { result?: unknown } | undefined)?.result);
+      if (hasAnswered || line.startsWith('It left with exit')) over.abort();
+    },
+  });
+  if (hasAnswered) return advise('tools', true, `the MCP server ${name} answers`);
+  const said = describeResult({ how: `the MCP server ${name} did not answer`, output });
+  return failure('tools', `${said} ${reachAdvice(launcher, output)}`);
+}
+
+function checkVariables(home: Home): Check[] {
+  return [...home.namedVariables()]
+    .filter(([name]) => !home.storedSecrets().has(name))
+    .map(([name, uses]) => {
+      const [subject, remedy] = [`${name}, named in ${uses.join(', ')},`, `\`selfsame secret set ${name}\``];
+      return home.variable(name)
+        ? advise('secrets', false, `${subject} is only in this environment, which a service does not get: ${remedy}`)
+        : failure('secrets', `${subject} has no value: ${remedy}`);
+    });
+}
+
+/** Tries the engine and the tools where a wake would run them, and with what it would have. No model is called. */
+export function tryAsWake(home: Home, features: Feature[], sandbox: SandboxStatus): Promise<Check[]> {
+  const variables = home.handOver(home.passedTo(WORK.name));
+  return errand(home, sandbox, wakeSite(home, features), async (plain) => {
+    const trial: Errand = { ...plain, run: (order) => plain.run({ ...order, env: { ...variables, ...order.env } }) };
+    const checks = [
+      ...checkVariables(home),
+      ...(await tryEngine(home, plain, variables)),
+      ...(await tryGit(home, trial)),
+      ...(await tryPackageManagers(home, trial)),
+    ];
+    const { servers, skills, troubles } = ownerTools(home);
+    for (const [name, connection] of servers) checks.push(await tryServer(trial, name, connection));
+    if (skills.length > 0) checks.push(advise('tools', true, `skills: ${skills.join(', ')}`));
+    return [...checks, ...troubles.map((trouble) => failure('tools', trouble))];
+  });
+}

@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { listFolder, readJson } from '../home/files.ts';
+import { userHome } from '../home/keeper.ts';
+import type { Runtime } from '../home/runtime.ts';
+import { isMapping } from '../home/setting-records.ts';
+import { configFolder } from './claude-login.ts';
+import { OWN_SERVER } from './owner-tools.ts';
+
+/** A server is as its client's settings give it, secrets and all. */
+export type InstalledTool = { name: string } & (
+  | { kind: 'server'; server: Record<string, unknown> }
+  | { kind: 'skill'; folder: string }
+);
+
+function serversIn(scope: unknown): [string, unknown][] {
+  return isMapping(scope) && isMapping(scope.mcpServers) ? Object.entries(scope.mcpServers) : [];
+}
+
+/** The MCP servers and skills that the owner has given Claude Code. Of two with one name, the user-wide one counts. */
+export function installedTools(runtime: Runtime): InstalledTool[] {
+  const file = readJson<unknown>(join(runtime.env.CLAUDE_CONFIG_DIR || userHome(runtime), '.claude.json'));
+  const projects = isMapping(file) && isMapping(file.projects) ? Object.values(file.projects) : [];
+  const servers = [file, ...projects].flatMap(serversIn).flatMap(([given, server]): InstalledTool[] => {
+    const name = given
+      .replace(/[^\w-]+/g, '-')
+      .replace(/^[_-]+/, '')
+      .slice(0, 40);
+    return name && name !== OWN_SERVER && isMapping(server) ? [{ name, kind: 'server', server }] : [];
+  });
+  const root = join(configFolder({ runtime }), 'skills');
+  const skills = listFolder(root)
+    .filter((name) => existsSync(join(root, name, 'SKILL.md')))
+    .map((name): InstalledTool => ({ name, kind: 'skill', folder: join(root, name) }));
+  return [...servers, ...skills].filter(
+    ({ name }, index, all) => all.findIndex((each) => each.name === name) === index,
+  );
+}
