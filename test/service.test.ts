@@ -27,9 +27,9 @@ test.each([
   ],
 ])('%s: install, restart by the watchdog, and uninstall', async (manager, program, count, enable, start, disable) => {
   const world = await agent({ 'engine.env': ['MY_KEY'] });
-  world.env.MY_KEY = 'dummy-0123456789';
+  await world.storeSecret('MY_KEY', 'dummy-0123456789');
   recordCalls(world, program);
-  expect(await world.ok('service', 'install', '--manager', manager)).toContain('Set MY_KEY');
+  await world.ok('service', 'install', '--manager', manager);
   const { files } = await world.json('service', 'install', '--manager', manager, '--print');
   expect(files).toHaveLength(count);
   for (const { path, text } of files) {
@@ -57,4 +57,33 @@ test('without a service manager, it says what it wrote and what is left to do', 
   const world = await agent();
   const text = await world.refused('service', 'install', '--manager', 'systemd');
   expect(text).toMatch(/not running.*it is not installed[\s\S]*\.service[\s\S]*systemctl --user enable/);
+});
+
+test('what works only in this shell is found before the service is installed', async () => {
+  const world = await agent({ 'engine.env': ['MY_KEY'] });
+  Object.assign(world.env, {
+    MY_KEY: 'dummy-0123456789',
+    HTTPS_PROXY: 'http://me:password@127.0.0.1:9',
+    NO_PROXY: 'localhost',
+  });
+  recordCalls(world, 'systemctl');
+  expect(await world.ok('doctor')).toMatch(/warn +secrets +MY_KEY.*only in this environment/);
+  const install = ['service', 'install', '--manager', 'systemd'];
+  expect(await world.refused(...install)).toMatch(/FAIL +secrets +MY_KEY.*selfsame secret set MY_KEY/);
+  expect(world.left('calls')).toBeUndefined();
+  const { files } = await world.json(...install, '--force');
+  expect(readFileSync(files[0].path, 'utf8')).toContain('NO_PROXY=localhost');
+  expect(readFileSync(files[0].path, 'utf8')).not.toMatch(/dummy|password/);
+});
+
+test.each([
+  ['echo yes', 'Lingering is on', false],
+  ['echo no', 'Lingering is on', true],
+  ['echo Access denied >&2; exit 1', 'sudo loginctl enable-linger', true],
+])('with a loginctl that does `%s`, it says "%s"', async (behaviour, said, isAsked) => {
+  const world = await agent();
+  recordCalls(world, 'systemctl');
+  world.place('bin/loginctl', `#!/bin/sh\necho "$*" >> ${world.out}/calls\n${behaviour}\n`, 0o755);
+  expect((await world.run(['service', 'install', '--manager', 'systemd'])).text).toContain(said);
+  expect(world.left('calls').includes('enable-linger')).toBe(isAsked);
 });

@@ -15,8 +15,8 @@ import { tryAsWake } from './trials.ts';
 
 /** The same home and the same checks, with only the variables that the service will have. */
 async function checkAsService(home: Home, features: Feature[]): Promise<Check[]> {
-  const { HOME, USER, LOGNAME, SHELL } = home.runtime.env;
-  const env = { HOME, USER, LOGNAME, SHELL, ...Object.fromEntries(environment(home)) };
+  const personal = Object.entries(home.runtime.env).filter(([name]) => /^(HOME|USER|LOGNAME|SHELL)$/.test(name));
+  const env = Object.fromEntries([...personal, ...environment(home)]);
   const seen = new Home(home.root, { ...home.runtime, env });
   const sandbox = await probeSandbox(seen);
   return [

@@ -3,7 +3,7 @@ import { findProgram, lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { MINUTE, SECOND } from '../home/quantity.ts';
 import { oneLine } from '../home/text.ts';
-import { isAllowed } from '../sandbox/proxy.ts';
+import { isAllowed } from '../sandbox/policy.ts';
 import { describeResult, type Errand, script } from '../wake/errand.ts';
 import type { Launcher } from '../wake/launcher.ts';
 import { clonedNames, clonePath, isBare, isCloned, isOnGitHub, localPath } from '../work/clones.ts';

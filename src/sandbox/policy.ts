@@ -84,3 +84,17 @@ export function decidePlaces(home: Home, grant: Grant, own: Place[]): Pick<Polic
     sockets: write.filter((path) => lookAt(path)?.isSocket()),
   };
 }
+
+export interface Target {
+  host: string;
+  port: number;
+}
+
+/** `*.example.com` is any host under that one. Without a port, every port is allowed. */
+export function isAllowed(allowed: string[], { host, port }: Target): boolean {
+  return allowed.some((entry) => {
+    const [pattern = '', onlyPort] = entry.split(':');
+    const matches = pattern.startsWith('*.') ? host.endsWith(pattern.slice(1)) : host === pattern;
+    return matches && (onlyPort === undefined || Number(onlyPort) === port);
+  });
+}

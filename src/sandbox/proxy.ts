@@ -1,22 +1,9 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
 import { type AddressInfo, connect, type Socket } from 'node:net';
+import { isAllowed, type Target } from './policy.ts';
 
 const CONNECTIONS = 256;
-
-interface Target {
-  host: string;
-  port: number;
-}
-
-/** `*.example.com` is any host under that one. Without a port, every port is allowed. */
-export function isAllowed(allowed: string[], { host, port }: Target): boolean {
-  return allowed.some((entry) => {
-    const [pattern = '', onlyPort] = entry.split(':');
-    const matches = pattern.startsWith('*.') ? host.endsWith(pattern.slice(1)) : host === pattern;
-    return matches && (onlyPort === undefined || Number(onlyPort) === port);
-  });
-}
 
 function targetOf(address: string): (Target & { path: string }) | undefined {
   const url = URL.parse(address);

@@ -18,6 +18,7 @@ import { expect, onTestFinished } from 'vitest';
 import { findProgram, removeAll } from '../../src/home/files.ts';
 import { selfCommand } from '../../src/home/runtime.ts';
 import { editSettings } from '../../src/home/settings-edit.ts';
+import { shellQuote } from '../../src/home/text.ts';
 
 /** All that a test's PATH has, so that no agent CLI on the machine can ever be picked up. */
 const TOOLS = 'bash cat chmod cp env git grep head ln ls mkdir mkfifo mv rm sed sh sleep touch tr uname yes'.split(' ');
@@ -50,7 +51,13 @@ export async function listener() {
   const state = { requests: [], status: 200, url: '' };
   const server = createServer(async (request, response) => {
     const body = Buffer.concat(await request.toArray()).toString();
-    state.requests.push({ method: request.method, path: request.url, body, status: state.status });
+    state.requests.push({
+      method: request.method,
+      path: request.url,
+      body,
+      status: state.status,
+      headers: request.headers,
+    });
     response.writeHead(state.status).end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -183,6 +190,43 @@ export class World {
   wake(script) {
     if (script !== undefined) this.script(script);
     return this.json('wake');
+  }
+
+  /** Runs a shell script as the owner, in the folder around the home, and returns what it printed. */
+  sh(script) {
+    const [program, ...args] = [...this.wrapper, '/bin/sh', '-ec', script];
+    const identity = { GIT_AUTHOR_NAME: 'Owner', GIT_COMMITTER_NAME: 'Owner', EMAIL: 'owner@example.com' };
+    const options = {
+      cwd: this.root,
+      env: { ...this.env, ...identity },
+      encoding: 'utf8',
+      maxBuffer: 2 ** 28,
+      stdio: 'pipe',
+    };
+    return execFileSync(program, args, options).trimEnd();
+  }
+
+  /** Writes a file outside the home, by its path from the folder around it. */
+  place(path, content, mode = 0o644) {
+    mkdirSync(dirname(join(this.root, path)), { recursive: true });
+    writeFileSync(join(this.root, path), content, { mode });
+    return join(this.root, path);
+  }
+
+  /** A bare repository `NAME.git` with these files on main, and the owner's checkout of it as `NAME`. */
+  repository(name, files = { 'README.md': 'Hello\n' }) {
+    this.sh(`git init -q --bare -b main ${name}.git; git init -q -b main ${name}`);
+    for (const [path, text] of Object.entries(files))
+      this.sh(`cd ${name}; mkdir -p ${dirname(path)}; printf %s ${shellQuote(text)} > ${path}`);
+    const origin = join(this.root, `${name}.git`);
+    this.sh(`cd ${name}; git add .; git commit -qm Begin; git remote add origin ${origin}; git push -qu origin main`);
+    return { origin, checkout: join(this.root, name) };
+  }
+
+  async storeSecret(name, value, ...options) {
+    const result = await this.run(['secret', 'set', name, ...options], { input: `${value}\n` });
+    expect(result.code, result.text).toBe(0);
+    return result.text;
   }
 
   git(...args) {
