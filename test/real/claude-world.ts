@@ -3,10 +3,18 @@ import { join } from 'node:path';
 import { agent } from '../support/world.ts';
 import { modelServer } from './model-server.ts';
 
-const CLAUDE = join(import.meta.dirname, 'vendor/node_modules/.bin/claude');
+export const CLAUDE = join(import.meta.dirname, 'vendor/node_modules/.bin/claude');
 
 export const API_KEY = { ANTHROPIC_API_KEY: 'sk-dummy-0123456789' };
 export const SUBSCRIPTION = { CLAUDE_CODE_OAUTH_TOKEN: 'dummy-oauth-0123456789' };
+
+/** Stores a dummy login where Claude Code keeps its own, and returns the token. */
+export function logIn(world, expiresAt = Date.now() + 86_400_000) {
+  const accessToken = 'dummy-stored-login-0123456789';
+  const claudeAiOauth = { accessToken, refreshToken: 'dummy-refresh', expiresAt, scopes: ['user:inference'] };
+  world.place('user/.claude/.credentials.json', JSON.stringify({ claudeAiOauth }), 0o600);
+  return accessToken;
+}
 
 /** A home on the real Claude Code CLI, inside the sandbox, talking to a scripted model. */
 export async function claudeAgent(scripts, { login = API_KEY, settings = {}, mission } = {}) {

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { API_KEY, claudeAgent, SUBSCRIPTION, survivors } from './claude-world.ts';
@@ -15,29 +15,6 @@ test("a subscriber's wake never gets the API key from the shell, and status name
   expect(await world.ok('status')).toContain('billing: subscription');
   world.set({ 'engine.env': ['ANTHROPIC_API_KEY'] });
   expect(await world.ok('status')).toContain('billing: API (ANTHROPIC_API_KEY)');
-});
-
-test("the CLI's own login works from inside the sandbox, stays writable, and is never copied", async () => {
-  const { world, model } = await claudeAgent([[() => bash(`sh ${world.root}/agent.sh < /dev/null`), say('Done.')]], {
-    login: {},
-  });
-  const folder = join(world.env.HOME, '.claude');
-  const accessToken = 'dummy-stored-login-0123456789';
-  const claudeAiOauth = {
-    accessToken,
-    refreshToken: 'dummy-refresh',
-    expiresAt: Date.now() + 86_400_000,
-    scopes: ['user:inference'],
-  };
-  world.script(': > ~/.claude/refreshed');
-  mkdirSync(folder);
-  writeFileSync(join(folder, '.credentials.json'), JSON.stringify({ claudeAiOauth }), { mode: 0o600 });
-  writeFileSync(join(world.env.HOME, '.claude.json'), '{"mine": true}');
-  const { id, outcome } = await world.wake();
-  expect([outcome, model.wakes()[0][0].headers.authorization]).toEqual(['done', `Bearer ${accessToken}`]);
-  expect(statSync(join(folder, 'refreshed')).isFile()).toBe(true);
-  expect(JSON.parse(readFileSync(join(world.env.HOME, '.claude.json'), 'utf8'))).toMatchObject({ mine: true });
-  expect(world.everyObject() + readFileSync(world.state('logs', `${id}.log`))).not.toContain(accessToken);
 });
 
 test("no instructions or hooks are loaded, from the user's files or from what a wake wrote", async () => {
@@ -74,13 +51,35 @@ test('the transcript has what was said and done, and no tool output', async () =
   expect(transcript).toBe('- Bash: echo output | tr a-z A-Z\n\n> All done here.');
 });
 
-test('a write outside the desk is denied, and the record says so', async () => {
-  const { world } = await claudeAgent([
-    [() => use('Write', { file_path: join(world.out, 'outside'), content: 'x' }), say('Done.')],
+test('a denied tool and a server that fails are in the record and in status, although the wake is done', async () => {
+  const outside = () => use('Write', { file_path: join(world.env.HOME, 'outside'), content: 'x' });
+  const settings = {
+    'tools.mcp.broken': { command: ['sh', '-c', 'exit 1'] },
+    'tools.deny': ['Bash(git push:*)'],
+    'tools.web': false,
+  };
+  const { world, model } = await claudeAgent([[outside, bash('git push'), say('Done.')]], { settings });
+  const { outcome, notes } = await world.wake();
+  expect([outcome, notes.join('\n')]).toEqual([
+    'done',
+    expect.stringMatching(/broken did not start[\s\S]*Write[\s\S]*Bash/),
   ]);
+  expect(await world.ok('status')).toMatch(/Problems[\s\S]*MCP server broken[\s\S]*denied the tool Write/);
+  expect(model.wakes()[0][0].body.tools.map(({ name }) => name)).not.toContain('WebFetch');
+});
+
+test("a killed wake's letter lists the commands that had run, and the one that was running", async () => {
+  const hang = () => bash(`sh ${world.root}/agent.sh < /dev/null`);
+  const { world, model } = await claudeAgent([[bash('echo publish 1.0'), bash('exit 3'), hang], [say('Done.')]]);
+  world.script('pause deploying');
+  const running = world.start(['wake']);
+  await world.paused('deploying');
+  running.kill('SIGKILL');
+  await running.done;
   await world.wake();
-  expect(world.left('outside')).toBeUndefined();
-  expect((await world.json('show', 'last')).notes).toEqual(['Claude Code denied these tools: Write.']);
+  expect(model.wakes()[1][0].messages).toMatch(
+    /\(finished\) Bash: echo publish 1.0\n.*\(failed\) Bash: exit 3\n.*\(no result seen\) Bash: sh /,
+  );
 });
 
 test('kernel and directives are still there after a compaction in mid-run', async () => {

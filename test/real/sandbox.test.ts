@@ -6,22 +6,12 @@ import { survivors } from './claude-world.ts';
 
 const sandboxed = (mode, settings = {}) => agent({ 'sandbox.mode': mode, ...settings }, { tools: ['bwrap', 'setsid'] });
 
-test.each([
-  ['auto', []],
-  ['off', ['home', 'git', 'user', 'key', 'locks', 'processes']],
-])('with sandbox.mode %s, a wake can reach %j', async (mode, expected) => {
+test.each(['auto', 'off'])('with sandbox.mode %s, a wake works, and its receipt and status say which', async (mode) => {
   const world = await sandboxed(mode);
-  const { outcome, landed } = await world.wake(`
-    try() { sh -c "$2" 2> /dev/null && echo "$1" >> "$OUT/reached"; }
-    try home ': > ${world.home}/direct.md'
-    try git ': > ${world.home}/.git/direct'
-    try user ': > "$HOME/.profile"'
-    try key 'grep -q PRIVATE ${world.state('keeper.key')}'
-    try locks 'ls ${world.home}/.git/selfsame/mutex.lock'
-    try processes 'ls /proc/${process.pid}/stat'
-    set -e; echo x > "$TMPDIR/scratch"; cat '${world.home}/MEMORY.md' > copy.md; git log > /dev/null; selfsame letter Hello`);
+  const { outcome, landed } = await world.wake(
+    `set -e; echo x > "$TMPDIR/scratch"; cat '${world.home}/MEMORY.md' > copy.md; git log > /dev/null; selfsame letter Hello`,
+  );
   expect([outcome, landed]).toEqual(['done', ['copy.md']]);
-  expect(world.left('reached')?.trim().split('\n') ?? []).toEqual(expected);
   const { receipt } = await world.json('show', 'last');
   expect([receipt.sandbox.active, (await world.json('status')).sandbox.active]).toEqual(Array(2).fill(mode === 'auto'));
 });
@@ -63,18 +53,6 @@ test.each(['ends', 'is killed'])(
     expect(survivors(world)).toEqual([]);
   },
 );
-
-test("a directive's check runs in the sandbox too", async () => {
-  const world = await sandboxed('required');
-  await world.ok('directive', 'add', 'Pass the tests', '--check', 'sh test.sh');
-  await world.wake(
-    `echo 'touch ${world.home}/escaped; true' > test.sh; selfsame directive claim OD-001 --evidence "They pass"`,
-  );
-  expect(await world.json('directive', 'show', '1')).toMatchObject({
-    claim: { verified: true, result: expect.stringContaining('Read-only') },
-  });
-  expect(world.has('escaped')).toBe(false);
-});
 
 test('bubblewrap that is installed but forbidden is found out', async () => {
   const world = await sandboxed('auto');

@@ -46,17 +46,52 @@ test('a property list parser reads the launchd agents, and the command in them w
   expect(execFileSync(program, args, { env, encoding: 'utf8' })).toContain('Nothing is wrong');
 });
 
-test('init asks its questions in a real terminal', async () => {
-  const world = new World({ tools: ['tmux'] });
-  const tmux = (...args) =>
-    execFileSync('tmux', ['-S', join(world.root, 'tmux'), ...args], { env: world.env, encoding: 'utf8' });
-  const command = [...selfCommand, 'init', world.home].map(shellQuote).join(' ');
-  tmux('new-session', '-d', '-x', '140', '-y', '50', 'sh', '-c', `${command}; sleep 100`);
+/** Runs a command in a real terminal. `answer` waits for a text to show, and then types. */
+function inTerminal(world, ...args) {
+  const tmux = (...words) =>
+    execFileSync('tmux', ['-S', join(world.root, 'tmux'), ...words], { env: world.env, encoding: 'utf8' });
+  const command = [...selfCommand, ...args].map(shellQuote).join(' ');
+  tmux('new-session', '-d', '-x', '140', '-y', '70', 'sh', '-c', `${command}; sleep 100`);
   onTestFinished(() => void tmux('kill-server'));
+  const screen = () => tmux('capture-pane', '-p');
   const answer = async (question, ...keys) => {
-    await until(() => tmux('capture-pane', '-p').includes(question), question);
+    await until(() => screen().includes(question), question);
     for (const key of keys) tmux('send-keys', key);
   };
+  return { answer, screen };
+}
+
+test('init asks how it is billed, takes the key unseen, and offers the installed tools', async () => {
+  const world = new World({ tools: ['tmux'] });
+  world.place(
+    'user/.claude.json',
+    JSON.stringify({ mcpServers: { mail: { command: 'sh' }, tracker: { command: 'sh' } } }),
+  );
+  const { answer, screen } = inTerminal(world, 'init', world.home, '--mission', 'Sell', '--engine', 'claude');
+  await answer('How is it billed?', 'Down', 'Enter');
+  await answer('The API key?', 'dummy-typed-0123456789', 'Enter');
+  await answer('Which of your tools', 'Down', 'Space', 'Enter');
+  await answer('Your time zone?', 'Enter');
+  await answer('most dollars', 'Enter');
+  await answer('billing: API (ANTHROPIC_API_KEY)');
+  expect(screen()).not.toContain('dummy-typed');
+  expect(await world.json('secret', 'list')).toMatchObject([{ name: 'ANTHROPIC_API_KEY', source: 'stored' }]);
+  expect((await world.json('tool', 'list')).added).toMatchObject([{ name: 'tracker' }]);
+});
+
+test('secret set does not show what is typed', async () => {
+  const world = await agent({}, { tools: ['tmux'] });
+  const { answer, screen } = inTerminal(world, '-C', world.home, 'secret', 'set', 'TOKEN', '--for', 'work');
+  await answer('The value of TOKEN', 'dummy-typed-0123456789', 'Enter');
+  await answer('Stored TOKEN');
+  expect(screen()).not.toContain('dummy-typed');
+  await world.wake('printf %s "$TOKEN" > "$OUT/token"');
+  expect(world.left('token')).toBe('dummy-typed-0123456789');
+});
+
+test('init asks its questions in a real terminal', async () => {
+  const world = new World({ tools: ['tmux'] });
+  const { answer } = inTerminal(world, 'init', world.home);
   await answer('What is this agent for?', 'Watch the tides', 'Enter');
   await answer('What should run it?', 'Down', 'Down', 'Enter');
   await answer('Your time zone?', 'Europe/Lisbo', 'Enter');
