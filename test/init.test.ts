@@ -29,7 +29,7 @@ describe('init', () => {
     for (const name of ['claude', 'codex'])
       writeFileSync(join(world.bin, name), `#!/bin/sh\n: > ${world.out}/ran\n`, { mode: 0o755 });
     const { installed } = await world.json('init', 'home', '--yes');
-    await world.ok('doctor');
+    await world.ok('status');
     expect(Object.keys(installed)).toEqual(['claude', 'codex']);
     expect(world.left('ran')).toBeUndefined();
   });

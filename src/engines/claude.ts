@@ -84,7 +84,8 @@ export const claudeEngine: Engine = {
     const { loggedIn } = (parseJson(text) ?? {}) as { loggedIn?: unknown };
     if (loggedIn === true)
       return [started, { name: 'login', found: `${describeBilling(workshop.home)}; no model was called` }];
-    const cause = loggedIn === false ? 'is not logged in' : `could not say whether it is logged in (it ${failure})`;
+    const cause =
+      loggedIn === false ? 'is not logged in' : `did not say whether it is logged in (it ${failure ?? 'gave no JSON'})`;
     return [started, { name: 'login', fault: `Claude Code ${cause}. ${LOG_IN}` }];
   },
 

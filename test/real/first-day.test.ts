@@ -56,7 +56,7 @@ test('a subscriber has two repositories maintained, with their own MCP server an
       () => use('Read', { file_path: total() }),
       () => use('Edit', { file_path: total(), old_string: ' + 1', new_string: '' }),
       inApp('npm test && git switch -c fix-total && git commit -am "Fix BUG-7" && git push -u origin fix-total'),
-      inApp('gh config set editor ed && echo "user $(id -u), token of ${#GH_TOKEN}"'),
+      inApp('gh config set editor ed && echo "user $(id -u), token of $(printf %s "$GH_TOKEN" | grep -c github)"'),
       ...finish('Pushed a fix for BUG-7.'),
     ],
     [
@@ -91,7 +91,7 @@ test('a subscriber has two repositories maintained, with their own MCP server an
   expect(requests[0].messages).toContain('Run npm test before you push.');
   expect(requests[0].body.tools.map(({ name }) => name)).toEqual(expect.arrayContaining(['WebFetch', 'WebSearch']));
   expect(requests.at(-1).messages).toMatch(
-    /BUG-7: total[\s\S]*SEMVER-STYLE[\s\S]*added 1 package[\s\S]*5 == 4[\s\S]*ALL PASSED[\s\S]*user [1-9]\d*, token of 23/,
+    /BUG-7: total[\s\S]*SEMVER-STYLE[\s\S]*added 1 package[\s\S]*5 == 4[\s\S]*ALL PASSED[\s\S]*user [1-9]\d*, token of 1/,
   );
   expect(wake.workspaces).toMatchObject([
     { name: 'app', changed: true, after: { branch: 'fix-total', dirty: 0, unpushed: 0 } },
