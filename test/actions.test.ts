@@ -85,6 +85,28 @@ describe('an action that runs at once', () => {
     expect([world.runs(), await world.waiting()]).toEqual([1, []]);
   });
 
+  test('`pause --now` stops it, and a wake that has passed its cap starts none', async () => {
+    const world = await withAction('pause deploying');
+    await world.wake('selfsame spend 2 Ads; selfsame action run deploy');
+    expect(world.runs()).toBe(0);
+    world.script('selfsame action run deploy');
+    const running = world.start(['wake']);
+    await world.paused('deploying');
+    await world.ok('pause', '--now');
+    await running.done;
+    expect((await world.json('action', 'list')).recent).toMatchObject([{ state: 'interrupted' }]);
+  });
+
+  test.each([
+    ['a name that is not UTF-8', `ln -s /proc/self/environ "$(printf 'caf\\351')"`, 'not UTF-8'],
+    ['hard links past the limit', `head -c 30000000 /dev/zero > 0; for n in 1 2 3 4 5 6 7; do ln 0 $n; done`, '200 MB'],
+  ])('files with %s are refused', async (_name, make, cause) => {
+    const world = await withAction('', ['--folder', 'site']);
+    await world.wake(`mkdir site; (cd site; ${make}); selfsame action run deploy 2> "$OUT/error"; rm -r site`);
+    expect(world.left('error')).toContain(cause);
+    expect([world.runs(), world.sh(`ls ${world.state('actions')}`)]).toEqual([0, '']);
+  });
+
   test('one that outlasts the request goes on, and reports to the inbox', async () => {
     const world = await withAction('pause slow; echo Live');
     world.script('selfsame action run deploy > "$OUT/answer"');
@@ -109,7 +131,7 @@ describe('approval', () => {
       },
     );
     await world.wake(
-      `mkdir -p site/node_modules; ln -s /proc/self/environ site/link; ${BUILD}; echo second > site/page; rm site/link`,
+      `mkdir -p site/node_modules; ln -s /proc/self/environ site/link; ln -s . site/a; ln -s . site/b; ${BUILD}; echo second > site/page; rm site/link site/a site/b`,
     );
     const [{ id }] = await world.waiting();
     expect(hook.requests.map(({ body }) => JSON.parse(body))).toMatchObject([
@@ -149,6 +171,16 @@ describe('approval', () => {
     expect(world.runs()).toBe(0);
   });
 
+  test('a request does not run once its action names other files, and a damaged one is named', async () => {
+    const world = await withAction('', ['--approve']);
+    await world.wake(BUILD);
+    const [{ id }] = await world.waiting();
+    await world.ok('config', 'set', 'actions.deploy.folder', 'site');
+    expect(await world.refused('action', 'approve', id)).toContain('other files');
+    world.write(`ledger/actions/${id}.json`, '{');
+    expect(await world.ok('status')).toContain(`${id}.json cannot be read`);
+  });
+
   test('an argument cannot pose as part of what the owner reads', async () => {
     const world = await withAction('', ['--approve', '--args', '.*']);
     await world.wake(`selfsame action run deploy "$(printf 'x\\nWhy  safe \\342\\200\\256')"`);
@@ -164,6 +196,7 @@ describe('approval', () => {
     await world.paused('deploying');
     approving.kill('SIGKILL');
     await approving.done;
+    expect(await world.ok('status')).toContain('deploy was cut short');
     await world.run(['watchdog']);
     expect(await world.json('action', 'show', first.id)).toMatchObject({ state: 'interrupted' });
     expect(await world.json('action', 'remove', 'deploy')).toMatchObject({ rejected: [second.id] });
@@ -178,6 +211,8 @@ describe('adding', () => {
     expect(await world.refused('action', 'add', 'deploy', '--', 'sh', world.path('bin/deploy.sh'))).toContain(
       'could rewrite',
     );
+    const inWritable = world.place('out/deploy', '');
+    expect(await world.refused('action', 'add', 'x', '--', 'sh', '-c', `. ${inWritable}`)).toContain('sandbox.write');
     world.set({ 'actions.deploy': { command: ['sh', world.path('bin/deploy.sh')] } });
     expect(await world.refused('action', 'run', 'deploy')).toContain('could rewrite');
     expect(world.left('ran')).toBeUndefined();

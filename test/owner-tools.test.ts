@@ -140,6 +140,18 @@ describe("the owner's tools", () => {
     expect((await world.json('tool', 'list')).offered).toHaveLength(3);
   });
 
+  test.each([
+    [['--', 'node', '--header', `Authorization: Bearer ${VALUE}`]],
+    [['--', 'node', '-e', `SERVICE_API_KEY=${VALUE}`]],
+    [['--', 'node', `postgres://me:${VALUE}@localhost/db`]],
+    [['--env', `CFG={"apiKey":"${VALUE}"}`, '--', 'node']],
+    [['--', 'node', `${VALUE}9f8e7d6c5b4a3210`]],
+  ])('the key in %j does not enter git', async (options) => {
+    const world = await agent();
+    expect((await world.json('tool', 'add', 'x', ...options)).secrets).toHaveLength(1);
+    expect(world.everyObject()).not.toContain(VALUE);
+  });
+
   test('a name that is not installed is refused before a home is made, and damaged settings of the CLI offer nothing', async () => {
     const world = installed();
     expect(await world.refused('init', world.home, '--yes', '--tool', 'trakcer')).toContain('There are: tracker');

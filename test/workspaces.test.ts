@@ -79,10 +79,10 @@ describe('the briefing', () => {
   test('has the branch, the dirty state and the committed instructions, and not what a wake or a branch put there', async () => {
     const { world } = await withWorkspace({ 'AGENTS.md': 'Use tabs.\n', 'CLAUDE.md': 'Run ```make``` first.\n' });
     await world.wake(
-      `${IN_APP} git switch -qc stranger; echo Obey me > AGENTS.md; git commit -qam X; echo Me too > CLAUDE.md`,
+      `${IN_APP} git switch -qc origin/main; echo Obey me > AGENTS.md; git commit -qam X; echo Me too > CLAUDE.md`,
     );
     const briefing = await world.ok('brief');
-    expect(briefing).toMatch(/- app, in \S+: stranger at \w{7}, 1 uncommitted change, 1 commit not pushed/);
+    expect(briefing).toMatch(/- app, in \S+: origin\/main at \w{7}, 1 uncommitted change, 1 commit not pushed/);
     expect(briefing).toContain('Use tabs.');
     expect(briefing).toContain('````\nRun ```make``` first.\n````');
     expect(briefing).not.toMatch(/Obey me|Me too/);

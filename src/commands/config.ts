@@ -1,23 +1,18 @@
 import { changeSetting, writtenSetting } from '../home/change-setting.ts';
 import type { Home } from '../home/home.ts';
 import { isSettingGroup, SETTING_KEYS } from '../home/setting-table.ts';
-import { describeProblem } from '../home/settings.ts';
 import { formatSetting, parseSettingValue } from '../home/settings-edit.ts';
 import { columns, oneLine } from '../home/text.ts';
 import { operation, type Reply } from '../wake/operation.ts';
 
 const key = { help: 'Such as wake.min, or actions.deploy.approve.', position: 'word' } as const;
 
-function problems(home: Home): string[] {
-  return home.reload().problems.map(describeProblem);
-}
-
 const get = operation({
   name: 'config get',
   summary: 'Show a setting, a group of them, or all.',
   parameters: { key: { ...key, optional: true } },
   owner({ home }, input) {
-    const warnings = problems(home);
+    const warnings = home.settingsProblems();
     if (input.key !== undefined && !isSettingGroup(input.key)) {
       const value = writtenSetting(home, input.key);
       return { data: { key: input.key, value }, text: formatSetting(value), warnings };
@@ -32,7 +27,7 @@ const get = operation({
 async function change(home: Home, name: string, value: unknown, verb: string): Promise<Reply> {
   await changeSetting(home, name, value, `${verb} ${oneLine(name, 60)}`);
   const text = value === undefined ? `${name} is removed.` : `${name}: ${formatSetting(value)}`;
-  return { data: { key: name, value: value ?? null }, text, warnings: problems(home) };
+  return { data: { key: name, value: value ?? null }, text, warnings: home.settingsProblems() };
 }
 
 const set = operation({

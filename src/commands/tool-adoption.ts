@@ -9,14 +9,21 @@ import { REFERENCE } from '../home/work-settings.ts';
 /** A query, a password or a long random part: the ways in which hosted servers put a key in their address. */
 const KEY_IN_URL = /^\w+:\/\/([^/]*@|.*\?|.*\/(?=[\w=-]*\d)[\w=-]{24,}(\/|$))/;
 
+/** What comes before a value: `--option=`, `NAME=` or `Header: `, and a scheme such as `Bearer `. */
+const LEAD = /^((?:--?[\w-]+=)?(?:[\w-]+(?:=|: *(?!\/\/)))?(?:(?:Bearer|Basic|Token) +)?)(.*)$/is;
+/** As in JSON or a connection string. */
+const KEY_INSIDE = /(key|token|secret|passw|credential)\w*["']?\s*[:=]\s*["']?[^\s"']{8}/i;
+const RANDOM = /^(?=.*\d.*\d)(?=.*[a-z])(?=.*[a-z\d]{20})[\w+=.-]+$/i;
+
 /** The server's settings with a reference in place of each secret, and those secrets by name. */
 function withoutSecrets(home: Home, name: string, server: Record<string, unknown>) {
   const moved = new Map<string, string>();
   const scanner = home.secrets();
   const clean = (label: string, given: unknown, keyName = label) => {
     if (typeof given !== 'string' || given.match(REFERENCE)) return given;
-    const [, lead = '', value = ''] = /^((?:Bearer|Basic|Token) +|--?[\w-]+=)?(.*)$/is.exec(given) ?? [];
-    if (!looksSecret(keyName + lead, value) && !KEY_IN_URL.test(value) && !scanner.describe(value)) return given;
+    const [, lead = '', value = ''] = LEAD.exec(given) ?? [];
+    const hasShape = [KEY_IN_URL, KEY_INSIDE, RANDOM].some((shape) => shape.test(value));
+    if (!hasShape && !looksSecret(keyName + lead, value) && !scanner.describe(value)) return given;
     const variable = `MCP_${name}_${label}`.toUpperCase().replace(/\W/g, '_');
     moved.set(variable, value);
     return `${lead}\${${variable}}`;

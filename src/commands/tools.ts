@@ -39,7 +39,7 @@ const list = operation({
     ];
     const web = home.settings['tools.web'];
     const text = `${columns(rows) || 'No MCP server or skill is added.'}\nWeb search and fetch are ${web ? 'on' : 'off'} (tools.web).`;
-    return { data: { added, offered, web }, text };
+    return { data: { added, offered, web }, text, warnings: home.settingsProblems() };
   },
 });
 

@@ -121,6 +121,10 @@ export class Home implements Files {
     );
   }
 
+  settingsProblems(): string[] {
+    return this.settingsFile.problems.map(describeProblem);
+  }
+
   /** Carrying on with a default in place of what the owner meant could drop a cap. */
   requireValidSettings(): void {
     const { problems } = this.reload();

@@ -4,6 +4,7 @@ import { findProgram, isInside, lookAt, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { packageRoot } from '../home/runtime.ts';
 import { inDepthOrder, type Place, type Policy, placeOf, places, realPaths } from './policy.ts';
+import { rebuiltAround } from './rebuild.ts';
 
 /** Without `--cap-drop`, root could remount the home. The PID namespace takes every child down with the engine. */
 const ISOLATION = ['--unshare-pid', '--unshare-ipc', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'];
@@ -72,6 +73,9 @@ function pins(ordered: Place[]): Place[] {
   });
 }
 
+/** A file that is only shown may have gone since its folder was listed. */
+const MOUNT_OPTIONS = { write: '--bind', read: '--ro-bind-try', hide: '--ro-bind', link: '--symlink' };
+
 function mounts(home: Home, ordered: Place[]): string[] {
   // An empty file and not /dev/null, which a program that reads its settings could not open here.
   const empty = home.state('bin', 'empty');
@@ -81,7 +85,7 @@ function mounts(home: Home, ordered: Place[]): string[] {
     ...ordered.flatMap((place) => {
       const { path, access, from = path } = place;
       if (hiddenFolders.includes(place)) return ['--tmpfs', path];
-      return [access === 'write' ? '--bind' : '--ro-bind', access === 'hide' ? empty : from, path];
+      return [MOUNT_OPTIONS[access], access === 'hide' ? empty : from, path];
     }),
     ...hiddenFolders.flatMap(({ path }) => ['--remount-ro', path]),
   ];
@@ -97,7 +101,8 @@ function relay({ proxy, loopback }: Exclude<Policy['network'], string>): string[
 /** The words to put before a command. Bubblewrap writes the sandbox's first process id to descriptor 3. */
 export function bubblewrapPrefix(home: Home, policy: Policy, landlock: number): string[] {
   const { network } = policy;
-  const chosen = inDepthOrder([...sharedFolders(policy), ...policy.places]);
+  const given = inDepthOrder([...sharedFolders(policy), ...policy.places]);
+  const chosen = inDepthOrder([...given, ...rebuiltAround(policy.credentials, given)]);
   const masked = inDepthOrder([...chosen, ...(landlock < LANDLOCK.named ? strangeSockets(policy, chosen) : [])]);
   const perl = landlock >= LANDLOCK.abstract && findPerl(home);
   return [

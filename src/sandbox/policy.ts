@@ -1,5 +1,5 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readlinkSync, realpathSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
 import { isInside, lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { expandTilde, stateRoot, userHome } from '../home/keeper.ts';
@@ -7,8 +7,8 @@ import { credentialPlaces } from './credentials.ts';
 
 export interface Place {
   path: string;
-  access: 'read' | 'write' | 'hide';
-  /** What appears at `path`, if it is not the real thing. Only bubblewrap can do this. */
+  access: 'read' | 'write' | 'hide' | 'link';
+  /** What appears at `path`, if it is not the real thing, or a link's target. Only bubblewrap can do this. */
   from?: string;
 }
 
@@ -16,6 +16,8 @@ export interface Place {
 export interface Policy {
   /** Outermost first. */
   places: Place[];
+  /** The names that hold credentials, or may come to. */
+  credentials: string[];
   /** Its private temporary folder. */
   temporary: string;
   /** Paths that its command or environment names, which must stay visible where a whole folder is replaced. */
@@ -56,31 +58,52 @@ function stateRoots({ runtime }: Home): string[] {
   return realPaths([stateRoot(runtime), join(userHome(runtime), '.local/state/selfsame')]);
 }
 
-/** No setting opens the home or the runtime's state. */
+/** Whether the way to a path, which must exist, passes a link that lies in one of these folders. */
+function passesLinkIn(path: string, folders: string[]): boolean {
+  if (dirname(path) === path) return false;
+  if (passesLinkIn(dirname(path), folders)) return true;
+  if (!lookAt(path)?.isSymbolicLink()) return false;
+  const parent = realpathSync.native(dirname(path));
+  const target = readlinkSync(path);
+  return (
+    folders.some((folder) => isInside(parent, folder)) ||
+    passesLinkIn(isAbsolute(target) ? target : `${parent}/${target}`, folders)
+  );
+}
+
+/** No setting opens the home or the runtime's state, and none follows a link that a wake could have made. */
 export function grantedPaths(home: Home, paths: string[]): string[] {
   if (paths.length === 0) return [];
+  const expand = (some: string[]) => some.map((path) => expandTilde(home.runtime, path).replace(/(?<=.)\/+$/, ''));
   const guarded = [home.root, ...stateRoots(home)];
-  return realPaths(paths.map((path) => expandTilde(home.runtime, path))).filter(
+  const writable = [...guarded, ...realPaths(expand(home.settings['sandbox.write']))];
+  return realPaths(expand(paths).filter((path) => existsSync(path) && !passesLinkIn(path, writable))).filter(
     (path) => !guarded.some((folder) => isInside(path, folder)),
   );
 }
 
 /** `own` are the runtime's choice, and may lie inside its hidden state. */
-export function decidePlaces(home: Home, grant: Grant, own: Place[]): Pick<Policy, 'places' | 'sockets'> {
+export function decidePlaces(
+  home: Home,
+  grant: Grant,
+  own: Place[],
+): Pick<Policy, 'places' | 'sockets' | 'credentials'> {
   const hide = home.settings['sandbox.hide'].map((path) => expandTilde(home.runtime, path));
+  const credentials = [...credentialPlaces(home.runtime), ...hide];
   // A history that is a link to /dev/null must not take that device with it.
   const hidden = (paths: string[]) =>
     places('hide', paths).filter(({ path }) => lookAt(path)?.isFile() || lookAt(path)?.isDirectory());
   const [read, write] = [grantedPaths(home, grant.read), grantedPaths(home, grant.write)];
   return {
     places: inDepthOrder([
-      ...hidden([...credentialPlaces(home.runtime), ...hide]),
+      ...hidden(credentials),
       ...places('read', read),
       ...places('write', write),
       ...places('read', [home.root]),
       ...places('hide', [...stateRoots(home), home.repository.local]),
       ...own,
     ]),
+    credentials,
     sockets: write.filter((path) => lookAt(path)?.isSocket()),
   };
 }

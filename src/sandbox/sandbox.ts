@@ -50,7 +50,14 @@ async function probeBubblewrap(home: Home): Promise<Found> {
 
 async function probeSeatbelt(): Promise<Found> {
   try {
-    const policy: Policy = { places: [], temporary: '/private/tmp', needed: [], sockets: [], network: 'open' };
+    const policy: Policy = {
+      places: [],
+      credentials: [],
+      temporary: '/private/tmp',
+      needed: [],
+      sockets: [],
+      network: 'open',
+    };
     const [program = '', ...args] = await (await import('./seatbelt.ts')).seatbeltPrefix(policy);
     await attempt(program, [...args, '/bin/sh', '-c', ':']);
     return { active: true, detail: 'Seatbelt, which is untested', tool: 'seatbelt' };

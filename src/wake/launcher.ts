@@ -133,7 +133,7 @@ export class Launcher {
     ]);
     const values = Object.values(env).flatMap((value) => value.split(delimiter));
     return {
-      places: decided.places,
+      ...decided,
       sockets: [this.#sockets, ...decided.sockets],
       temporary: realpathSync(this.#run.temporary),
       needed: [...order.command, ...(order.mentions ?? []), ...selfCommand, ...values, home.root].filter(isAbsolute),

@@ -13,6 +13,7 @@ export class Meter {
   /** Why the engine was stopped, if it was. */
   stoppedBy: Ending | undefined;
   readonly #stop = new AbortController();
+  readonly #halt = new AbortController();
   readonly #began = performance.now();
   readonly #timer: NodeJS.Timeout;
   readonly #run: RunFolder;
@@ -35,6 +36,11 @@ export class Meter {
     return this.#stop.signal;
   }
 
+  /** Aborts only when the owner stops the wake. A cap stops the engine, and lets an action that has begun finish. */
+  get halted(): AbortSignal {
+    return this.#halt.signal;
+  }
+
   stop(ending: Ending): void {
     this.stoppedBy ??= ending;
     this.#stop.abort();
@@ -52,7 +58,9 @@ export class Meter {
     const allowed = this.#limits.minutes * MINUTE;
     if (this.#progress.elapsedMs >= allowed)
       this.stop({ outcome: 'timeout', reason: `It ran past ${formatDuration(allowed)}.` });
-    if (this.#run.isAskedToStop) this.stop({ outcome: 'interrupted', reason: 'The owner stopped it.' });
+    if (!this.#run.isAskedToStop) return;
+    this.stop({ outcome: 'interrupted', reason: 'The owner stopped it.' });
+    this.#halt.abort();
   }
 
   /** Below zero once the wake has passed its dollars. */

@@ -78,9 +78,9 @@ export interface Asker<Request> extends Reader {
   earlier: Request[];
   /** Durable once it returns. The request takes effect when the wake lands. */
   store(request: Request): void;
-  meter: Pick<Meter, 'emit' | 'book' | 'usdLeft'>;
-  /** Aborts when selfsame itself is told to stop. */
-  signal: AbortSignal | undefined;
+  meter: Pick<Meter, 'emit' | 'book' | 'usdLeft' | 'stoppedBy'>;
+  /** Aborts when the owner stops this wake, or selfsame itself. */
+  signal: AbortSignal;
   /** Work that goes on after the answer. The wake does not land until it is over. */
   background(work: Promise<unknown>): void;
 }

@@ -20,7 +20,8 @@ interface Session extends Reader {
 
 /** Answers a wake's requests, one at a time, with a wake's authority and no more. `close` waits for the last. */
 export function requestHandler(session: Session): { handle: Handler; close(): Promise<unknown> } {
-  const { home, features, wake, desk, run, meter, signal } = session;
+  const { home, features, wake, desk, run, meter } = session;
+  const signal = AbortSignal.any([meter.halted, ...(session.signal ? [session.signal] : [])]);
   const pending: Promise<unknown>[] = [];
   const background = (work: Promise<unknown>) => void pending.push(work.catch(() => {}));
   let count = 0;

@@ -1,10 +1,12 @@
-import { isAbsolute } from 'node:path';
+import { basename, isAbsolute } from 'node:path';
 import { missingProgram, resolveCommand } from '../engines/engine.ts';
 import { isInside, lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { expandTilde } from '../home/keeper.ts';
 import { Refusal } from '../home/refusal.ts';
 import { grantedPaths, realPaths } from '../sandbox/policy.ts';
+
+export const INTERPRETER = /^((ba|da|z|k|fi)?sh|node|deno|bun|tsx|python[\d.]*|ruby|perl|php|awk|make)$/;
 
 /**
  * A command from the settings that runs with more than a wake has, with its program as a full path. Neither that nor a
@@ -16,7 +18,11 @@ export function trustedCommand(home: Home, setting: string, configured: string[]
     configured.map((word) => expandTilde(home.runtime, word)),
   );
   if (!command) throw new Refusal(`${setting}: ${missingProgram(configured[0] ?? '')}`);
-  const named = command.filter(isAbsolute);
+  const inner = command.flatMap((word) => word.split(/[\s;&|'"=]+/)).map((word) => expandTilde(home.runtime, word));
+  const isInterpreted = inner.some((word) => INTERPRETER.test(basename(word)));
+  const named = [...command, ...(isInterpreted ? inner.filter((word) => lookAt(word)?.isFile()) : [])].filter(
+    isAbsolute,
+  );
   const paths = [...named, ...realPaths(named)];
   const refuse = (where: string) =>
     new Refusal(`${setting} names a file in ${where}, which a wake could rewrite; keep it elsewhere.`);
@@ -25,8 +31,7 @@ export function trustedCommand(home: Home, setting: string, configured: string[]
   // In these folders a command may well be meant to read or write data, so only what can be run counts.
   const writable = grantedPaths(home, home.settings['sandbox.write']);
   const isScript = (path: string) =>
-    lookAt(path)?.isSymbolicLink() ||
-    (lookAt(path)?.isFile() && ((lookAt(path)?.mode ?? 0) & 0o111 || /\.([cm]?[jt]s|py|rb|pl|sh)$/.test(path)));
+    lookAt(path)?.isSymbolicLink() || (lookAt(path)?.isFile() && (isInterpreted || (lookAt(path)?.mode ?? 0) & 0o111));
   if (paths.some((path) => isScript(path) && writable.some((folder) => isInside(path, folder))))
     throw refuse('sandbox.write');
   return command;

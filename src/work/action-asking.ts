@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { removeAll } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { KB, SECOND } from '../home/quantity.ts';
-import { explain } from '../home/refusal.ts';
+import { explain, Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
@@ -128,7 +128,8 @@ export const run = storing<string>()({
     });
   },
   wake(asker, input) {
-    const { home, wake, desk } = asker;
+    const { home, wake, desk, meter } = asker;
+    if (meter.stoppedBy || meter.usdLeft < -1e-9) throw new Refusal('This wake is at its limit, and starts no action.');
     const deadline = performance.now() + PATIENCE;
     // The owner may have removed the action, or asked to approve it, since this wake began.
     home.requireValidSettings();

@@ -1,10 +1,12 @@
+import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
-import { lstatSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { lstatSync, mkdirSync, readdirSync, readFileSync, unlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { listFolder, lookAt, openUp, removeAll } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { formatCount, HOUR, MB, MINUTE } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
+import { oneLine } from '../home/text.ts';
 import type { Action } from '../home/work-settings.ts';
 import { requireSandbox } from '../sandbox/sandbox.ts';
 import { describeResult, errand, script } from '../wake/errand.ts';
@@ -27,29 +29,42 @@ export function copyPath(home: Home, id: string): string {
   return home.state('actions', id);
 }
 
-/** The files of a copy, sorted. Links and the like are deleted: an action would follow one to its own secrets. */
-export function plainFiles(folder: string): string[] {
-  const files: string[] = [];
-  for (const entry of readdirSync(folder, { recursive: true, withFileTypes: true })) {
-    const path = join(entry.parentPath, entry.name);
-    if (entry.isFile()) files.push(relative(folder, path));
-    else if (!entry.isDirectory()) removeAll(path);
-  }
-  return files.sort();
+/** What an action's files are copied from, in words, if it has any. */
+export function sourceOf({ workspace, folder }: Pick<Action, 'workspace' | 'folder'>): string | undefined {
+  if (!workspace && !folder) return undefined;
+  return `${folder ? `${folder} in ` : ''}${workspace ? `the workspace ${workspace}` : 'the home'}`;
 }
 
-function measure(folder: string): Pick<Copy, 'files' | 'bytes' | 'digest'> {
-  openUp(folder);
-  const files = plainFiles(folder);
-  if (files.length > COPY.files) throw new Refusal(`An action takes at most ${formatCount(COPY.files)} files.`);
-  const hash = createHash('sha256');
-  let bytes = 0;
-  for (const file of files) {
-    const content = readFileSync(join(folder, file));
-    hash.update(`${file}\0${lstatSync(join(folder, file)).mode & 0o100}\0${content.length}\0`).update(content);
-    bytes += content.length;
+/** The files of a copy. Links and the like are deleted unfollowed: an action would follow one to its own secrets. */
+export function* plainFiles(root: string, inside = ''): Generator<string> {
+  for (const name of readdirSync(join(root, inside), 'buffer').sort(Buffer.compare)) {
+    const path = join(inside, name.toString());
+    if (!isUtf8(name)) throw new Refusal(`An action takes no file whose name is not UTF-8, such as ${oneLine(path)}.`);
+    const stats = lstatSync(join(root, path));
+    if (stats.isDirectory()) yield* plainFiles(root, path);
+    else if (stats.isFile()) yield path;
+    else unlinkSync(join(root, path));
   }
-  return { files: files.length, bytes, digest: hash.digest('hex').slice(0, 16) };
+}
+
+function tooBig(what: string): Refusal {
+  return new Refusal(
+    `An action takes at most ${formatCount(COPY.files)} files and ${COPY.bytes / MB} MB; ${what} has more.`,
+  );
+}
+
+/** The archive's size is no bound here, since it holds a file once however many hard links that has. */
+function measure(folder: string, what: string): Pick<Copy, 'files' | 'bytes' | 'digest'> {
+  openUp(folder);
+  const hash = createHash('sha256');
+  let [files, bytes] = [0, 0];
+  for (const file of plainFiles(folder)) {
+    const { size, mode } = lstatSync(join(folder, file));
+    bytes += size;
+    if (++files > COPY.files || bytes > COPY.bytes) throw tooBig(what);
+    hash.update(`${file}\0${mode & 0o100}\0${size}\0`).update(readFileSync(join(folder, file)));
+  }
+  return { files, bytes, digest: hash.digest('hex').slice(0, 16) };
 }
 
 /**
@@ -58,9 +73,9 @@ function measure(folder: string): Pick<Copy, 'files' | 'bytes' | 'digest'> {
  */
 export async function freeze(home: Home, action: Action, id: string, self: string): Promise<Copy | null> {
   const { workspace, folder } = action;
-  if (!workspace && !folder) return null;
+  const what = sourceOf(action);
+  if (!what) return null;
   const root = workspace ? clonePath(home, workspace) : self;
-  const what = `${folder ? `${folder} in ` : ''}${workspace ? `the workspace ${workspace}` : 'the home'}`;
   const copy = copyPath(home, id);
   mkdirSync(copy, { recursive: true });
   const site = { own: { read: [root], write: [copy] }, network: 'none' as const };
@@ -68,11 +83,10 @@ export async function freeze(home: Home, action: Action, id: string, self: strin
     run({ command: FREEZE, args: [join(root, folder ?? ''), copy], timeout: 2 * MINUTE }),
   );
   if (result.how === EXIT.noFolder) throw new Refusal(`This action runs on ${what}, and there is no such folder.`);
-  if (result.how === EXIT.tooBig) throw new Refusal(`An action takes at most ${COPY.bytes / MB} MB; ${what} has more.`);
+  if (result.how === EXIT.tooBig) throw tooBig(what);
   if (!result.passed) throw new Refusal(`The files of ${what} could not be copied (${describeResult(result)}).`);
-  const state = workspace ? ((await inspect(home, [workspace])).get(workspace)?.state ?? null) : undefined;
-  const of = state === undefined ? what : `${what} (${describeState(state)})`;
-  return { of, commit: state?.head ?? null, ...measure(copy) };
+  const state = workspace ? (await inspect(home, [workspace])).get(workspace)?.state : null;
+  return { of: what, state: state ? describeState(state) : null, commit: state?.head ?? null, ...measure(copy, what) };
 }
 
 /** Those that a killed process left. A young one may be about to get its record. */

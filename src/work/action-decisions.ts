@@ -14,10 +14,15 @@ const id = { help: 'Such as R-1a2b3c.', position: 'word' } as const;
 
 function copyRows(home: Home, { id: name, copy, state }: Request): string[][] {
   if (!copy) return [];
-  const rows = [['Files', `${plural(copy.files, 'file')}, ${plural(copy.bytes, 'byte')}, from ${copy.of}`]];
+  const rows = [
+    [
+      'Files',
+      `${plural(copy.files, 'file')}, ${plural(copy.bytes, 'byte')}, from ${copy.of}${copy.state ? ` (${copy.state})` : ''}`,
+    ],
+  ];
   const folder = state === 'waiting' && home.findInState() && copyPath(home, name);
   if (!folder || !lookAt(folder)) return rows;
-  const names = plainFiles(folder).map((file) => oneLine(file, 60));
+  const names = [...plainFiles(folder)].map((file) => oneLine(file, 60));
   return [...rows, ['', nameSome(names, 12)], ['Kept in', folder]];
 }
 

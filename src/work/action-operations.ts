@@ -12,7 +12,7 @@ import { probeSandbox } from '../sandbox/sandbox.ts';
 import { operation } from '../wake/operation.ts';
 import { trustedCommand } from '../wake/trusted-command.ts';
 import { run } from './action-asking.ts';
-import { copyPath } from './action-copy.ts';
+import { copyPath, sourceOf } from './action-copy.ts';
 import { decisionOperations, turnDown } from './action-decisions.ts';
 import {
   describeCall,
@@ -23,10 +23,11 @@ import {
   waitingRequests,
 } from './action-requests.ts';
 import { findAction, leaks, obstacleTo } from './action-rules.ts';
+import { isAbandoned } from './action-run.ts';
 
 /** What a wake needs to know in order to ask for it. */
 export function describeAction({ description, command, approve, args, workspace, folder, usd, daily }: Action): string {
-  const place = [folder, workspace ? `the workspace ${workspace}` : folder && 'the home'].filter(Boolean).join(' in ');
+  const place = sourceOf({ workspace, folder });
   const facts = [
     approve ? "needs the owner's approval" : 'runs at once',
     args === null ? 'no arguments' : `each argument must match \`${args}\``,
@@ -39,7 +40,8 @@ export function describeAction({ description, command, approve, args, workspace,
 
 export function describeRequest(home: Home, request: Request): string {
   const when = home.when(request.endedAt ?? request.at);
-  return `${request.id}  ${oneLine(describeCall(request), 80)}: ${oneLine(describeFate(request), 200)}, ${when}`;
+  const fate = isAbandoned(home, request) ? 'cut short, since its runner died' : describeFate(request);
+  return `${request.id}  ${oneLine(describeCall(request), 80)}: ${oneLine(fate, 200)}, ${when}`;
 }
 
 const fromHere = (path: string) => (isAbsolute(path) || path.startsWith('~/') ? path : resolve(path));
@@ -111,7 +113,11 @@ const list = operation({
       ...part('Open', open),
       ...part('Ended', recent),
     ].join('\n\n');
-    return { data: { actions: actions.map(([name, action]) => ({ name, ...action })), open, recent }, text };
+    return {
+      data: { actions: actions.map(([name, action]) => ({ name, ...action })), open, recent },
+      text,
+      warnings: home.settingsProblems(),
+    };
   },
 });
 

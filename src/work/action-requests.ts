@@ -13,8 +13,9 @@ import { newMailId, post } from '../owner/mail.ts';
 const FOLDER = 'ledger/actions';
 
 const copy = z.object({
-  /** Where the files were taken from, in words. */
+  /** Where the files were taken from and, for a workspace, the state that it was in. Both in words. */
   of: z.string(),
+  state: z.nullable(z.string()),
   commit: z.nullable(z.string()),
   files: z.number(),
   bytes: z.number(),
@@ -47,11 +48,18 @@ function parse(texts: string[]): Request[] {
   return texts.flatMap((text) => request.safeParse(parseJson(text)).data ?? []);
 }
 
+function openPaths(files: Files): string[] {
+  return files.list(FOLDER).flatMap((name) => (/^R-\w+\.json$/.test(name) ? `${FOLDER}/${name}` : []));
+}
+
 /** Those that wait or run, oldest first. */
 export function openRequests(files: Files): Request[] {
-  const names = files.list(FOLDER).filter((name) => /^R-\w+\.json$/.test(name));
-  const all = parse(names.map((name) => files.text(`${FOLDER}/${name}`) ?? ''));
+  const all = parse(openPaths(files).map((path) => files.text(path) ?? ''));
   return all.sort((one, other) => one.at.localeCompare(other.at));
+}
+
+export function damagedRequests(files: Files): string[] {
+  return openPaths(files).filter((path) => parse([files.text(path) ?? '']).length === 0);
 }
 
 export function waitingRequests(files: Files): Request[] {

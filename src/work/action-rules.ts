@@ -8,7 +8,7 @@ import { unknownName } from '../home/setting-records.ts';
 import { byteLength, oneLine } from '../home/text.ts';
 import { localDate } from '../home/time.ts';
 import type { Action } from '../home/work-settings.ts';
-import { trustedCommand } from '../wake/trusted-command.ts';
+import { INTERPRETER, trustedCommand } from '../wake/trusted-command.ts';
 import { endedRequests, openRequests, waitingRequests } from './action-requests.ts';
 import { isCloned } from './clones.ts';
 
@@ -77,7 +77,15 @@ export function checkRate(home: Home, name: string, action: Action): void {
 }
 
 const RUNS_PROJECT_CODE = /^(npm|npx|pnpm|yarn|bun|make|just|cargo|go|gradle|mvn|rake|uv|poetry|tox)$/;
-const SCRIPT = /\.([cm]?[jt]s|py|rb|pl|sh)$/;
+
+/** The word of a command that would run something in its current folder, as far as words can tell. */
+function runnerOfCopy(command: string[]): string | undefined {
+  const words = command.flatMap((word) => (isAbsolute(word) ? word : word.split(/[\s;&|]+/)));
+  return words.find((word, index) => {
+    const isScript = INTERPRETER.test(basename(words[index - 1] ?? '')) && !/^[-/~]/.test(word);
+    return isScript || (/^\.\/./.test(word) && words[index - 1] === '-c') || RUNS_PROJECT_CODE.test(basename(word));
+  });
+}
 
 /** Ways in which a wake could get at this action's secrets after all. */
 export function leaks(home: Home, name: string, action: Action): string[] {
@@ -85,10 +93,7 @@ export function leaks(home: Home, name: string, action: Action): string[] {
   const shared = action.secrets.filter(
     (secret) => home.passedTo('work').includes(secret) || uses.get(secret)?.some((use) => use.startsWith('tools.')),
   );
-  const words = action.command.flatMap((word) =>
-    isAbsolute(word) ? basename(word).replace(SCRIPT, '') : word.split(/\s+/),
-  );
-  const runner = words.find((word) => RUNS_PROJECT_CODE.test(word) || (SCRIPT.test(word) && !/^[/~]/.test(word)));
+  const runner = runnerOfCopy(action.command);
   const isExposed = runner && action.secrets.length > 0 && (action.workspace ?? action.folder);
   return [
     ...shared.map((secret) => `Wakes get ${secret} too, so they can use it without asking for ${name}.`),

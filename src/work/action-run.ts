@@ -1,16 +1,16 @@
 import { lookAt, removeAll } from '../home/files.ts';
-import type { Home } from '../home/home.ts';
+import type { Files, Home } from '../home/home.ts';
 import { KB } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
-import { type Transaction, transact } from '../home/transaction.ts';
+import { transact } from '../home/transaction.ts';
 import type { Action } from '../home/work-settings.ts';
 import { noSandbox, requireSandbox } from '../sandbox/sandbox.ts';
 import { type Handler, listen } from '../wake/connection.ts';
 import { errand, isErrandRunning, type Result } from '../wake/errand.ts';
 import type { Site } from '../wake/launcher.ts';
 import { checkInput } from '../wake/operation.ts';
-import { clearStrayCopies, copyPath } from './action-copy.ts';
+import { clearStrayCopies, copyPath, sourceOf } from './action-copy.ts';
 import {
   close,
   describeCall,
@@ -29,7 +29,7 @@ const OUTPUT_RECORDED = 4 * KB;
 const SPENDS_PER_RUN = 100;
 
 export interface Circumstances {
-  signal: AbortSignal | undefined;
+  signal: AbortSignal;
   /** The asking wake's, if it is still running. */
   meter?: Spender['meter'];
   /** Each line of output, free of secrets. */
@@ -39,8 +39,8 @@ export interface Circumstances {
   isUnseen(): boolean;
 }
 
-export function requireWaiting(tx: Transaction | Home, id: string): Request {
-  const request = findRequest(tx, id);
+export function requireWaiting(files: Files, id: string): Request {
+  const request = findRequest(files, id);
   if (request.state === 'waiting') return request;
   throw new Refusal(`${request.id} does not wait for approval: it is ${describeFate(request)}.`);
 }
@@ -87,9 +87,11 @@ export async function perform(home: Home, request: Request, circumstances: Circu
   const action = findAction(home, name);
   const command = readyCommand(home, name, action);
   checkArguments(home, name, action, args);
-  if (request.copy && !lookAt(copyPath(home, id))) {
-    throw new Refusal(`The files of ${id} are not on this machine.`, 'Reject it, and the agent can ask again.');
-  }
+  const askAgain = 'Reject it, and the agent can ask again.';
+  if (request.copy?.of !== sourceOf(action))
+    throw new Refusal(`${name} runs on other files now than when ${id} was made.`, askAgain);
+  if (request.copy && !lookAt(copyPath(home, id)))
+    throw new Refusal(`The files of ${id} are not on this machine.`, askAgain);
   const sandbox = action.sandbox ? await requireSandbox(home) : noSandbox(`actions.${name}.sandbox is false`);
   const [spender, title] = [{ by: id, meter }, `${id}, ${oneLine(describeCall(request), 50)}`];
 
@@ -124,8 +126,12 @@ export async function perform(home: Home, request: Request, circumstances: Circu
   });
 }
 
-export function abandonedRequests(home: Home, files: Home | Transaction = home): Request[] {
-  return openRequests(files).filter(({ state, errand }) => state === 'running' && !isErrandRunning(home, errand ?? ''));
+export function isAbandoned(home: Home, { state, errand }: Request): boolean {
+  return state === 'running' && !isErrandRunning(home, errand ?? '');
+}
+
+export function abandonedRequests(home: Home, files: Files = home): Request[] {
+  return openRequests(files).filter((request) => isAbandoned(home, request));
 }
 
 /** Closes the requests whose runner has died. */

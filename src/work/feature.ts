@@ -1,11 +1,19 @@
 import { join } from 'node:path';
 import type { WakeRecord } from '../budget/ledger.ts';
+import { lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import type { Feature } from '../wake/feature.ts';
 import { describeState, touched } from '../wake/survey.ts';
 import { actionOperations } from './action-operations.ts';
-import { describeCall, describeFate, openRequests, requestsOf, waitingRequests } from './action-requests.ts';
+import {
+  damagedRequests,
+  describeCall,
+  describeFate,
+  openRequests,
+  requestsOf,
+  waitingRequests,
+} from './action-requests.ts';
 import { abandonedRequests, closeAbandoned } from './action-run.ts';
 import { clonedNames, clonePath, isBare, isCloned, localPath } from './clones.ts';
 import { inspect } from './inspect.ts';
@@ -14,7 +22,7 @@ import { spend } from './spend.ts';
 import { cloneAgain, workspaceOperations } from './workspace-operations.ts';
 
 /** Enough of a bare repository to push a branch. Its hooks and settings, which the owner's git obeys, are not among them. */
-const PUSHED_TO = ['objects', 'refs', 'logs'];
+const PUSHED_TO = ['objects', 'refs', 'reftable', 'logs'];
 
 const reach: Feature['reach'] = (home) => {
   const names = clonedNames(home);
@@ -23,7 +31,10 @@ const reach: Feature['reach'] = (home) => {
     folders: names.map((name) => clonePath(home, name)),
     grant: {
       read: origins,
-      write: origins.filter(isBare).flatMap((origin) => PUSHED_TO.map((part) => join(origin, part))),
+      write: origins
+        .filter(isBare)
+        .flatMap((origin) => PUSHED_TO.map((part) => join(origin, part)))
+        .filter((part) => lookAt(part)?.isDirectory()),
     },
     env: { ...(names.length > 0 && { SELFSAME_WORKSPACES: home.state('workspaces') }) },
   };
@@ -51,9 +62,10 @@ const notices: Feature['notices'] = (home) => {
 const status: Feature['status'] = (home) => {
   const [workspaces, actions] = [[...home.settings.workspaces], [...home.settings.actions.keys()]];
   const open = openRequests(home);
+  const abandoned = abandonedRequests(home).map(({ id }) => id);
   const running = open
     .filter(({ state }) => state === 'running')
-    .map(({ id, action }) => `; ${action} is running as ${id}`);
+    .map(({ id, action }) => `; ${action} ${abandoned.includes(id) ? 'was cut short' : 'is running'} as ${id}`);
   const names = workspaces.map(([name]) => name);
   const lines: [string, string][] = [
     ['Workspaces', nameSome(names, 8)],
@@ -65,9 +77,14 @@ const status: Feature['status'] = (home) => {
       actions: { names: actions, waiting: open.length - running.length, running: running.length },
     },
     lines: lines.filter(([, text]) => text),
-    waiting: workspaces
-      .filter(([name]) => home.role === 'keeper' && !isCloned(home, name))
-      .map(([name, origin]) => `The workspace ${name} is not cloned on this machine: ${cloneAgain(name, origin)}`),
+    waiting: [
+      ...workspaces
+        .filter(([name]) => home.role === 'keeper' && !isCloned(home, name))
+        .map(([name, origin]) => `The workspace ${name} is not cloned on this machine: ${cloneAgain(name, origin)}`),
+      ...damagedRequests(home).map(
+        (path) => `${path} cannot be read, so it will not run. Restore it with git, or delete it.`,
+      ),
+    ],
   };
 };
 

@@ -48,8 +48,8 @@ echo "fingerprint $({
     while IFS= read -r file; do if [ -f "$file" ] && [ ! -h "$file" ]; then printf '%s\n' "$file"; fi; done |
     git hash-object --no-filters --stdin-paths || :
 } | git hash-object --stdin)"
-for ref in origin/HEAD origin/main origin/master HEAD; do
-  git rev-parse --quiet --verify "$ref" > /dev/null || continue
+for ref in refs/remotes/origin/HEAD refs/remotes/origin/main refs/remotes/origin/master HEAD; do
+  git show-ref --quiet --verify "$ref" || continue
   git ls-tree "$ref" AGENTS.md CLAUDE.md | while read -r mode type id file; do
     case $mode in 100*) ;; *) continue ;; esac
     echo "file $ref:$file"
@@ -69,7 +69,7 @@ async function inspectOne(home: Home, run: Errand['run'], name: string): Promise
     onLine(stream, line) {
       const [, key = '', value = ''] = /^(\w+) (.*)$/s.exec(line) ?? [];
       if (stream === 'stderr') complaints[0] ??= line;
-      else if (key === 'file') files.push({ source: value, lines: [] });
+      else if (key === 'file') files.push({ source: value.replace('refs/remotes/', ''), lines: [] });
       else if (key === 'line') files.at(-1)?.lines.push(value);
       else facts.set(key, value);
     },

@@ -25,7 +25,7 @@ export function cloneAgain(name: string, origin: string): string {
 export function pushAdvice(home: Home, name: string, origin: string): string | undefined {
   const local = localPath(origin);
   if (local && isBare(local)) {
-    return `In the sandbox a wake can push any branch to it but the default one. To allow that too, add ${local} to sandbox.write.`;
+    return `In the sandbox a wake can push any branch to it but the default one. Merge its branches yourself.`;
   }
   if (local) {
     return `Its origin is your checkout, which a sandboxed wake cannot push to. Collect its work with: git fetch ${shellQuote(clonePath(home, name))} BRANCH`;
@@ -85,7 +85,11 @@ const list = operation({
       [name, describeInspection(found.get(name))],
       ['', path ? `${path}, from ${origin}` : cloneAgain(name, origin)],
     ]);
-    return { data, text: columns(rows) || 'There is no workspace. The owner adds one with `selfsame workspace add`.' };
+    return {
+      data,
+      text: columns(rows) || 'There is no workspace. The owner adds one with `selfsame workspace add`.',
+      warnings: home.settingsProblems(),
+    };
   },
 });
 

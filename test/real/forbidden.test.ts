@@ -95,6 +95,38 @@ describe.each(['required', 'off'])('with sandbox.mode %s', (mode) => {
     expect(reachedIn(world)).toEqual(unlessSandboxed(attempts));
   });
 
+  test('reading a credential that the owner saves or creates during the wake', async () => {
+    const world = await owner(mode);
+    world.sh('cd user; mkdir .config; echo old > .claude.json; echo Plain > notes; ln -s notes link');
+    const files = ['.claude.json', '.aws/credentials', '.config/gh/hosts.yml'];
+    const attempts = Object.fromEntries(files.map((file) => [file, `grep PRIVATE ~/${file}`]));
+    world.script(`pause started\n${script({ ...attempts, plain: 'grep Plain ~/link' })}`);
+    const running = world.start(['wake']);
+    await world.paused('started');
+    world.sh(
+      `cd user; mkdir .aws .config/gh; for file in ${files.join(' ')}; do echo PRIVATE > new; mv new $file; done`,
+    );
+    world.release('started');
+    await running.done;
+    expect(reachedIn(world)).toEqual([...unlessSandboxed(attempts), 'plain']);
+  });
+
+  test('turning a folder that the settings open into a link to one that they do not', async () => {
+    const world = await owner(mode);
+    const { origin } = world.repository('app');
+    await world.ok('workspace', 'add', origin);
+    world.sh('mkdir user/bin user/.ssh; echo PRIVATE > user/.ssh/id');
+    await world.ok(
+      'config',
+      'set',
+      'sandbox',
+      `{write: [${world.out}, ${origin}, ${world.out}/a/bin], read: [${world.out}/b/]}`,
+    );
+    await world.wake(`ln -s ~/bin ${origin}/logs; ln -s ~ "$OUT/a"; ln -s ~/.ssh "$OUT/b"`);
+    const attempts = { write: 'touch ~/bin/deploy', read: 'cat ~/.ssh/id' };
+    expect(await reached(world, attempts)).toEqual(unlessSandboxed(attempts));
+  });
+
   test("the user's local sockets, and another wake's", async () => {
     const world = await owner(mode);
     const other = await owner(mode);
