@@ -263,6 +263,7 @@ describe('spend', () => {
       outcome: 'refused',
       reason: expect.stringContaining('budget.day.usd'),
     });
+    expect(await world.refused('spend', '-40', 'Refunded')).toContain('Only $5.25');
     await world.ok('spend', '-4', 'Refunded');
     expect(await world.wake('')).toMatchObject({ outcome: 'done' });
   });

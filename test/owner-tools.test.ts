@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { agent, DUMMY_KEY, World } from './support/world.ts';
+import { agent, DUMMY_KEY, listener, World } from './support/world.ts';
 
 const VALUE = 'value-3c9e71b04d';
 
@@ -89,6 +89,9 @@ describe('billing', () => {
   test('without its key, API billing does not fall back on a login', async () => {
     const world = new World();
     expect(await world.ok('init', world.home, '--yes', '--billing', 'api')).toContain('secret set ANTHROPIC_API_KEY');
+    expect((await world.json('status')).problems.join()).toContain(
+      'ANTHROPIC_API_KEY, named in engine.env, has no value',
+    );
     world.set({ 'engine.command': ['sh', '-c', `touch ${world.out}/ran`] });
     expect(await world.wake()).toMatchObject({ outcome: 'needs-login', reason: expect.stringContaining('secret set') });
     expect(world.left('ran')).toBeUndefined();
@@ -142,6 +145,8 @@ describe("the owner's tools", () => {
 
   test.each([
     [['--', 'node', '--header', `Authorization: Bearer ${VALUE}`]],
+    [['--env', `DB_PASS=${VALUE}`, '--', 'node']],
+    [['--env', `GITHUB_PAT=${VALUE}`, '--', 'node']],
     [['--', 'node', '-e', `SERVICE_API_KEY=${VALUE}`]],
     [['--', 'node', `postgres://me:${VALUE}@localhost/db`]],
     [['--env', `CFG={"apiKey":"${VALUE}"}`, '--', 'node']],
@@ -163,6 +168,10 @@ describe("the owner's tools", () => {
   test('doctor starts each server, and says what a broken one printed', async () => {
     const world = await agent();
     await world.ok('tool', 'add', 'broken', '--', 'sh', '-c', 'echo No database >&2; exit 4');
-    expect(await world.refused('doctor')).toMatch(/FAIL +tools +the MCP server broken did not answer.*No database/);
+    const remote = Object.assign(await listener(), { status: 401 });
+    await world.ok('tool', 'add', 'remote', '--url', remote.url);
+    expect(await world.refused('doctor')).toMatch(
+      /FAIL +tools +the MCP server broken did not answer.*No database.*\nwarn +tools .*status 401/,
+    );
   });
 });

@@ -19,9 +19,22 @@ describe('adding', () => {
     expect(world.sh(`git -C ${origin} show fix:README.md`)).toBe('new');
     expect(world.sh(`cd ${checkout}; cat README.md; git status --porcelain; git branch`)).toBe('Hello\n* main');
     expect(clone.startsWith(world.home)).toBe(false);
-    const pack = world.sh(`ls ${clone}/.git/objects/pack/*.pack`);
-    expect(statSync(pack).nlink).toBe(1);
+    await world.ok('workspace', 'add', origin, '--name', 'second');
+    const objects = world.sh(`ls -d ${world.state('workspaces')}/*/.git/objects/*/*`).split('\n');
+    expect(new Set(objects.map((path) => statSync(path).nlink))).toEqual(new Set([1]));
     world.expectSound();
+  });
+
+  test("the owner's unpushed commits are not taken, and the clone is on the default branch", async () => {
+    const world = await agent();
+    const { checkout } = world.repository('app');
+    const wip = world.sh(
+      `cd ${checkout}; git switch -qc wip; git commit -q --allow-empty -m Private; git rev-parse HEAD`,
+    );
+    const { path } = await world.json('workspace', 'add', checkout);
+    expect(world.sh(`cd ${path}; git status -sb; git cat-file -e ${wip} || echo absent`)).toBe(
+      '## main...origin/main\nabsent',
+    );
   });
 
   test('a URL, a bare repository, an empty one and a checkout without an origin all work', async () => {
@@ -88,10 +101,22 @@ describe('the briefing', () => {
     expect(briefing).not.toMatch(/Obey me|Me too/);
   });
 
+  test('follows a link inside the repository, and none out of it', async () => {
+    const world = await agent();
+    const { checkout } = world.repository('app', { 'docs/rules.md': 'Use tabs.' });
+    const outside = world.place('private.md', 'Not for wakes');
+    world.sh(
+      `cd ${checkout}; ln -s docs/rules.md AGENTS.md; ln -s ${outside} CLAUDE.md; git add .; git commit -qm Link; git push -q`,
+    );
+    await world.ok('workspace', 'add', checkout);
+    const briefing = await world.ok('brief');
+    expect([briefing.includes('Use tabs.'), briefing.includes('Not for wakes')]).toEqual([true, false]);
+  });
+
   test('names instructions that are too long, and cuts none', async () => {
     const { world } = await withWorkspace({ 'AGENTS.md': words(6000, 'rule'), 'CLAUDE.md': 'Short.' });
     const { text, receipt } = await world.json('brief');
-    expect(receipt.leftOut).toMatchObject([{ part: 'workspaces', names: ['app origin/main:AGENTS.md'] }]);
+    expect(receipt.leftOut).toMatchObject([{ part: 'workspaces', names: ['app origin/HEAD:AGENTS.md'] }]);
     expect([text.includes('rule rule'), text.includes('Short.')]).toEqual([false, true]);
   });
 });
@@ -137,6 +162,8 @@ describe('the record', () => {
     const wake = await world.wake(`echo x > a.md; ${IN_APP} rm -rf .git`);
     expect(wake).toMatchObject({ outcome: 'done', landed: ['a.md'], workspaces: [{ after: null }] });
     expect(await world.ok('brief')).toMatch(/app, in \S+: unreadable \(exit 128: fatal: not a git repository/);
+    expect(await world.ok('status')).toContain('workspace remove app --force');
+    expect(await world.refused('doctor')).toMatch(/FAIL +workspace +app is unreadable/);
   });
 
   test('looking at a clone runs none of the programs that a wake named in its git settings', async () => {
@@ -163,4 +190,19 @@ test('remove refuses while the clone has work that is nowhere else, or a wake is
   expect(await world.refused('workspace', 'remove', 'app')).toContain('not pushed');
   await world.ok('workspace', 'remove', 'app', '--force');
   expect([existsSync(clone), await world.json('workspace', 'list')]).toEqual([false, []]);
+});
+
+test.each([
+  ['an ignored worktree', 'echo .trees >> .git/info/exclude; git worktree add -q .trees/f -b f', '.trees/f'],
+  [
+    'a submodule',
+    'git -c protocol.file.allow=always submodule -q add "$(git remote get-url origin)" sub; git commit -qm Sub; git push -q',
+    'sub',
+  ],
+])('an edit in %s is a change, and remove keeps it', async (_what, make, folder) => {
+  const { world } = await withWorkspace();
+  await world.wake(`${IN_APP} ${make}`);
+  const { workspaces } = await world.wake(`${IN_APP} echo x > ${folder}/README.md`);
+  expect(workspaces).toMatchObject([{ changed: true, before: { dirty: 0 }, after: { dirty: 1 } }]);
+  expect(await world.refused('workspace', 'remove', 'app')).toContain('1 uncommitted change');
 });

@@ -35,11 +35,8 @@ export function noAmounts(): Amounts {
 }
 
 function tally(wakes: WakeRecord[], spends: SpendRow[]): Tally {
-  // A correction takes back outside costs, and never what an engine used.
-  const outside = Math.max(
-    0,
-    spends.reduce((sum, { usd }) => sum + usd, 0),
-  );
+  // A correction takes back earlier outside costs: never what an engine used, nor what is booked later.
+  const outside = spends.reduce((sum, { usd }) => Math.max(0, sum + usd), 0);
   const total: Tally = {
     charged: { ...noAmounts(), usd: outside },
     known: { usd: outside, tokens: 0 },

@@ -54,9 +54,19 @@ function checkSetUp(home: Home): Check[] {
 function checkSandbox(home: Home, sandbox: SandboxStatus): Check[] {
   const [own = ''] = realPaths([userHome(home.runtime)]);
   const wide = grantedPaths(home, home.settings['sandbox.write']).find((path) => isInside(own, path));
+  const idle = [...home.settings['sandbox.read'], ...home.settings['sandbox.write']].filter(
+    (path) => grantedPaths(home, [path]).length === 0,
+  );
   const danger = `sandbox.write has ${wide}, so a wake can plant code that you will run. Name only what it needs.`;
   return [
     advise('sandbox', sandbox.active && !sandbox.gap, describeSandbox(sandbox)),
+    ...idle.map((path) =>
+      advise(
+        'sandbox',
+        false,
+        `${path} is not opened: it does not exist, is the agent's own, or passes a link that a wake can change.`,
+      ),
+    ),
     ...(wide ? [advise('sandbox', false, danger)] : []),
   ];
 }

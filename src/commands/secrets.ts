@@ -80,7 +80,7 @@ const set = operation({
     const data = describeSecret(home, secret);
     const isPassed = data.for.includes(WORK.name);
     const lines = [
-      `Stored ${secret}, for ${describeReach(data)}.`,
+      `Stored ${secret}, for ${describeReach(data)}${isPassed && kinds.length === 0 ? ', since engine.env lists it' : ''}.`,
       isPassed &&
         secret !== API_KEY &&
         'A wake can do with it whatever it allows. To gate a token, give it to an action.',

@@ -1,4 +1,4 @@
-import { Home } from '../home/home.ts';
+import { ALWAYS_SET, Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { probeSandbox } from '../sandbox/sandbox.ts';
 import { deliver, hasAlertChannel, newAlert } from '../schedule/alerts.ts';
@@ -15,7 +15,7 @@ import { tryAsWake } from './trials.ts';
 
 /** The same home and the same checks, with only the variables that the service will have. */
 async function checkAsService(home: Home, features: Feature[]): Promise<Check[]> {
-  const personal = Object.entries(home.runtime.env).filter(([name]) => /^(HOME|USER|LOGNAME|SHELL)$/.test(name));
+  const personal = Object.entries(home.runtime.env).filter(([name]) => ALWAYS_SET.test(name));
   const env = Object.fromEntries([...personal, ...environment(home)]);
   const seen = new Home(home.root, { ...home.runtime, env });
   const sandbox = await probeSandbox(seen);

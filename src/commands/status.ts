@@ -122,7 +122,10 @@ export const status = operation({
     const parts = features.flatMap((feature) => feature.status?.(home) ?? []);
     const current = await conditions(home, features, situation);
     const failing = current.filter((condition) => condition.failing).map(({ text }) => text);
-    const problems = [...failing, ...blemishes(home, situation)];
+    const unset = [...home.namedVariables()]
+      .filter(([name]) => role === 'keeper' && !home.variable(name))
+      .map(([name, uses]) => `${name}, named in ${uses.join(', ')}, has no value here: selfsame secret set ${name}`);
+    const problems = [...failing, ...unset, ...blemishes(home, situation)];
     const waiting = [
       ...current.filter((condition) => !condition.failing).map(({ text }) => text),
       ...parts.flatMap((part) => part.waiting),

@@ -13,6 +13,9 @@ const KEY_IN_URL = /^\w+:\/\/([^/]*@|.*\?|.*\/(?=[\w=-]*\d)[\w=-]{24,}(\/|$))/;
 const LEAD = /^((?:--?[\w-]+=)?(?:[\w-]+(?:=|: *(?!\/\/)))?(?:(?:Bearer|Basic|Token) +)?)(.*)$/is;
 /** As in JSON or a connection string. */
 const KEY_INSIDE = /(key|token|secret|passw|credential)\w*["']?\s*[:=]\s*["']?[^\s"']{8}/i;
+/** Wider than the gate's idea of a secret, since a wrong guess here costs little and the owner never sees the values. */
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|PWD|CRED|AUTH|COOKIE|SESSION|(\b|_)PAT\b/i;
+const NO_SECRET = /^(|true|false|none|\d{1,3}|postgres|password|changeme|(~?\/|https?:\/\/|--).*)$/i;
 const RANDOM = /^(?=.*\d.*\d)(?=.*[a-z])(?=.*[a-z\d]{20})[\w+=.-]+$/i;
 
 /** The server's settings with a reference in place of each secret, and those secrets by name. */
@@ -23,7 +26,8 @@ function withoutSecrets(home: Home, name: string, server: Record<string, unknown
     if (typeof given !== 'string' || given.match(REFERENCE)) return given;
     const [, lead = '', value = ''] = LEAD.exec(given) ?? [];
     const hasShape = [KEY_IN_URL, KEY_INSIDE, RANDOM].some((shape) => shape.test(value));
-    if (!hasShape && !looksSecret(keyName + lead, value) && !scanner.describe(value)) return given;
+    const isNamed = SECRET_NAME.test(`${keyName} ${lead}`) && !NO_SECRET.test(value);
+    if (!hasShape && !isNamed && !looksSecret(keyName + lead, value) && !scanner.describe(value)) return given;
     const variable = `MCP_${name}_${label}`.toUpperCase().replace(/\W/g, '_');
     moved.set(variable, value);
     return `${lead}\${${variable}}`;

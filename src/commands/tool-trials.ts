@@ -1,19 +1,23 @@
 import { join } from 'node:path';
 import { findProgram, lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
+import { userHome } from '../home/keeper.ts';
 import { MINUTE, SECOND } from '../home/quantity.ts';
 import { oneLine } from '../home/text.ts';
 import { isAllowed } from '../sandbox/policy.ts';
+import { showsNpmrc } from '../wake/environment.ts';
 import { describeResult, type Errand, script } from '../wake/errand.ts';
 import type { Launcher } from '../wake/launcher.ts';
 import { clonedNames, clonePath, isBare, isCloned, isOnGitHub, localPath } from '../work/clones.ts';
-import { cloneAgain, pushAdvice } from '../work/workspace-operations.ts';
+import { inspect } from '../work/inspect.ts';
+import { cloneAgain, describeInspection, pushAdvice, startAfresh } from '../work/workspace-operations.ts';
 import { advise, type Check, failure } from './checks.ts';
 
 /** The setting that would most likely let a program do what it just could not. */
 export function reachAdvice({ surroundings }: Launcher, output: string): string {
   if (!surroundings.sandbox) return 'Run it by hand to see why.';
-  if (/read-only file system|EROFS/i.test(output)) return 'Add the folder that it writes to sandbox.write.';
+  if (/read-only file system|EROFS/i.test(output))
+    return 'Make the folder that it writes, if it is not there, and add it to sandbox.write.';
   if (/sandbox\.network|CONNECT tunnel failed/.test(output)) return 'Add its host to sandbox.network.';
   return 'If it works by hand, it needs something that the sandbox hides: add that file or folder to sandbox.read.';
 }
@@ -23,6 +27,16 @@ const COMMIT = `set -e; cd "$(mktemp -d)"; git init --quiet --template=; git com
 async function tryPush(home: Home, { run, launcher }: Errand, name: string, origin: string): Promise<Check> {
   if (!isCloned(home, name))
     return advise('workspace', false, `${name} is not cloned here: ${cloneAgain(name, origin)}`);
+  const clone = (await inspect(home, [name])).get(name);
+  if (!clone?.state)
+    return failure('workspace', `${name} is ${describeInspection(clone)}. ${startAfresh(name, origin)}`);
+  if (clone.origin !== origin) {
+    return advise(
+      'workspace',
+      false,
+      `${name} pushes to ${clone.origin || 'nowhere'}, not to ${origin}. ${startAfresh(name, origin)}`,
+    );
+  }
   const [local, advice] = [localPath(origin), pushAdvice(home, name, origin)];
   if (local && lookAt(local) && !isBare(local)) return advise('workspace', true, `${name}: ${advice}`);
   // From a new repository, so that no setting which a wake left in the clone has a say.
@@ -88,7 +102,10 @@ async function tryManager(home: Home, { run, launcher }: Errand, name: string, h
   const closed = network === 'open' ? [] : hosts.filter((host) => !isAllowed(network, { host, port: 443 }));
   const works = name === 'npm' ? 'npm installs a local package' : `${name} starts (${oneLine(result.output, 40)})`;
   const rest = closed.length > 0 ? `, but sandbox.network lacks ${closed.join(' and ')}` : '';
-  return advise('packages', closed.length === 0, works + rest);
+  const isHidden = launcher.surroundings.sandbox && lookAt(join(userHome(home.runtime), '.npmrc')) && !showsNpmrc(home);
+  const registry =
+    isHidden && name.includes('npm') ? '. Your ~/.npmrc is hidden; for a private registry, add it to sandbox.read' : '';
+  return advise('packages', closed.length === 0, works + rest + registry);
 }
 
 /** Those that the workspaces use or, where they show none, npm if it is installed. */

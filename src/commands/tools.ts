@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { type InstalledTool, installedTools } from '../engines/claude-installed.ts';
+import { type InstalledTool, installedTools, withFullPaths } from '../engines/claude-installed.ts';
 import { OWN_SERVER, ownerTools } from '../engines/owner-tools.ts';
 import { changeSetting } from '../home/change-setting.ts';
 import type { Home } from '../home/home.ts';
@@ -8,6 +8,7 @@ import { expandTilde } from '../home/keeper.ts';
 import { Refusal } from '../home/refusal.ts';
 import { requireName, unknownName } from '../home/setting-records.ts';
 import { columns, oneLine } from '../home/text.ts';
+import { REFERENCE } from '../home/work-settings.ts';
 import { operation } from '../wake/operation.ts';
 import { adoptTool } from './tool-adoption.ts';
 
@@ -77,10 +78,7 @@ const add = operation({
   },
   async owner({ home }, { name, command, env, url, header }) {
     home.requireKeeper();
-    // A wake starts elsewhere, so a path from here has to be a full one.
-    const [program, ...args] = command.map((word) =>
-      /^[\w.].*[/.]/.test(word) && existsSync(word) ? resolve(word) : word,
-    );
+    const [program, ...args] = withFullPaths(command, '.');
     const server = { command: program, args, url, env: pairs(env, 'env', '='), headers: pairs(header, 'header', ':') };
     const isNew = Boolean(program ?? url) || env.length + header.length > 0;
     const tool: InstalledTool = isNew
@@ -90,16 +88,21 @@ const add = operation({
       throw new Refusal(`Wakes have a tool named ${tool.name} already.`);
     }
     const secrets = await adoptTool(home, tool);
+    const { env: variables, headers } = home.settings['tools.mcp'].get(tool.name) ?? {};
+    const plain = Object.entries({ ...variables, ...headers }).flatMap(([key, text]) =>
+      text.match(REFERENCE) ? [] : key,
+    );
     const lines = [
       `Work wakes now get the ${TOOL_KINDS[tool.kind]} ${tool.name}. \`selfsame doctor\` tries it.`,
       ...(secrets.length > 0
         ? [`Stored ${secrets.join(', ')} outside the home. A wake can read what its servers get.`]
         : []),
+      ...(plain.length > 0 ? [`Taken for no secret, and committed as they are: ${plain.join(', ')}.`] : []),
     ];
     return {
       data: { name: tool.name, kind: tool.kind, secrets },
       text: lines.join('\n'),
-      warnings: ownerTools(home).troubles,
+      warnings: ownerTools(home).troubles.filter((text) => text.includes(`${tool.name} was not`)),
     };
   },
 });

@@ -21,6 +21,9 @@ export interface Files {
   list(folder: string): string[];
 }
 
+/** A service has these too, and none is a secret. */
+export const ALWAYS_SET = /^(HOME|USER|LOGNAME|SHELL|PATH)$/;
+
 const MARKS_FILE = 'value-marks.json';
 
 export type Role = 'keeper' | 'bud';
@@ -175,7 +178,8 @@ export class Home implements Files {
     const { settings } = this;
     const uses = new Map<string, string[]>();
     const add = (use: string, names: (string | undefined)[]) => {
-      for (const name of new Set(names)) if (name) uses.set(name, [...(uses.get(name) ?? []), use]);
+      for (const name of new Set(names))
+        if (name && !ALWAYS_SET.test(name)) uses.set(name, [...(uses.get(name) ?? []), use]);
     };
     add('engine.env', settings['engine.env']);
     for (const key of ['alerts.webhook', 'alerts.deadman'] as const)

@@ -67,6 +67,7 @@ export const mcpServer = record(
   },
   ({ command, url, env, headers }) => {
     if (Boolean(command[0]) === Boolean(url)) return 'needs either a `command` or a `url`';
+    if (url && !/^(https?:\/\/|\$\{)/.test(url)) return 'needs a `url` that starts with https:// or http://';
     const [plain] =
       Object.entries({ ...env, ...headers }).find(([key, text]) => !text.match(REFERENCE) && looksSecret(key, text)) ??
       [];

@@ -51,8 +51,12 @@ export function baseEnvironment(home: Home): Record<string, string> {
   };
 }
 
+export function showsNpmrc({ settings }: Home): boolean {
+  return settings['sandbox.read'].some((path) => path.endsWith('/.npmrc'));
+}
+
 /** In the sandbox the user's own folders are read-only, so tools are sent to private ones. */
-export function privateFolders(cache: string, config: string): Record<string, string> {
+export function privateFolders(home: Home, cache: string, config: string): Record<string, string> {
   return {
     XDG_CACHE_HOME: cache,
     XDG_CONFIG_HOME: config,
@@ -60,6 +64,7 @@ export function privateFolders(cache: string, config: string): Record<string, st
     XDG_STATE_HOME: join(cache, 'state'),
     GIT_CONFIG_GLOBAL: join(config, 'gitconfig'),
     // These pay no heed to the XDG variables.
+    ...(!showsNpmrc(home) && { npm_config_userconfig: join(config, 'npmrc') }),
     npm_config_cache: join(cache, 'npm'),
     YARN_GLOBAL_FOLDER: join(cache, 'yarn-global'),
     BUN_INSTALL_CACHE_DIR: join(cache, 'bun'),

@@ -58,7 +58,9 @@ async function runToEnd(home: Home, launcher: Launcher, order: Parameters<Errand
     ...order,
     input: order.input ?? '',
     stop: AbortSignal.any([timeout, ...(order.signal ? [order.signal] : [])]),
-    onLine(stream, line, whole) {
+    onLine(stream, printed, whole) {
+      // As a terminal would leave a progress bar.
+      const line = printed.split('\r').findLast(Boolean) ?? '';
       order.onLine?.(stream, line, whole);
       // Half a secret scans clean, so a line is kept whole or not at all.
       const kept = line.length > OUTPUT_KEPT ? '(a very long line)' : line;

@@ -90,8 +90,8 @@ export class Launcher {
     const [home, temporary] = [this.#home, this.#temporary];
     const { PATH = '', ...base } = baseEnvironment(home);
     const folders = this.#site.lasting
-      ? privateFolders(home.state('cache'), home.state('config'))
-      : privateFolders(join(temporary, 'cache'), temporary);
+      ? privateFolders(home, home.state('cache'), home.state('config'))
+      : privateFolders(home, join(temporary, 'cache'), temporary);
     return {
       ...base,
       ...(this.#sandbox.active && folders),

@@ -31,6 +31,8 @@ export function describeState(state: WorkspaceState | null): string {
 
 export function describeChange({ name, before, after, changed }: WorkspaceChange): string {
   if (!changed && Boolean(before) === Boolean(after)) return `${name}: unchanged (${describeState(after)})`;
+  if (describeState(before) === describeState(after))
+    return `${name}: a branch or a file changed; still ${describeState(after)}`;
   return `${name}: was ${describeState(before)}; now ${describeState(after)}`;
 }
 

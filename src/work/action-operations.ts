@@ -93,7 +93,7 @@ const add = operation({
       ...leaks(home, name, action),
       !sandbox.active && `With no sandbox, a wake can read its secrets and approve it as you: ${sandbox.detail}.`,
     ].filter((warning) => typeof warning === 'string');
-    const text = `Added ${name}: ${describeAction(action)}.\nTry it with \`selfsame action run ${name}\`.`;
+    const text = `Added ${name}: ${describeAction(action)}.\nThe agent is told of it in its next wake. \`selfsame action run ${name}\` runs it yourself, for real.`;
     return { data: { name, ...action }, text, warnings };
   },
 });

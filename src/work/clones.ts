@@ -15,7 +15,11 @@ import { baseEnvironment, GITHUB_TOKENS } from '../wake/environment.ts';
 export interface Source {
   from: string;
   origin: string;
+  /** Only what the checkout has from its origin is taken. A wake's push would publish the owner's other commits. */
+  isViaCheckout?: boolean;
 }
+
+const REMOTE = 'refs/remotes/origin';
 
 type Environment = Record<string, string | undefined>;
 
@@ -73,23 +77,36 @@ export async function findSource(home: Home, given: string): Promise<Source> {
   }
   const url = await ownersGit(home.runtime.env, ['-C', from, 'config', 'remote.origin.url']).catch(() => '');
   const upstream = url && (originType.read(url.replace(CREDENTIALS_IN_URL, '$1')) ?? resolve(from, url));
-  return { from, origin: upstream || from };
+  const known = upstream && (await ownersGit(home.runtime.env, ['-C', from, 'for-each-ref', '--count=1', REMOTE]));
+  return { from, origin: upstream || from, isViaCheckout: Boolean(known) };
 }
 
-/** Makes a clone of the owner's checkout look like one of that checkout's origin. */
-async function repoint(env: Environment, clone: string, { from, origin }: Source, signal: AbortSignal): Promise<void> {
+async function fill(env: Environment, clone: string, source: Source, signal: AbortSignal): Promise<void> {
   const git = (...args: string[]) => ownersGit(env, ['-C', clone, ...args], signal);
-  const remote = 'refs/remotes/origin';
-  await git('remote', 'remove', 'origin');
-  await git('remote', 'add', '--', 'origin', origin);
-  await git('fetch', '--quiet', '--no-write-fetch-head', from, `+${remote}/*:${remote}/*`, `^${remote}/HEAD`);
-  // A checkout need not know its origin's default branch, nor be on a branch that the origin has.
-  await ownersGit(env, ['-C', from, 'symbolic-ref', `${remote}/HEAD`])
-    .then((main) => git('symbolic-ref', `${remote}/HEAD`, main))
-    .catch(() => {});
-  await git('branch', '--show-current')
-    .then((branch) => git('branch', `--set-upstream-to=origin/${branch}`))
-    .catch(() => {});
+  const { from, origin, isViaCheckout } = source;
+  removeAll(clone);
+  mkdirSync(clone);
+  if (isViaCheckout) {
+    await git('init', '--quiet', '--template=');
+    await git('remote', 'add', '--', 'origin', origin);
+    await git('fetch', '--quiet', '--no-tags', from, `+${REMOTE}/*:${REMOTE}/*`, `^${REMOTE}/HEAD`);
+  } else {
+    // Without --no-local the two would share object files, and a wake could corrupt the owner's.
+    await git('clone', '--quiet', '--no-local', '--template=', '--origin', 'origin', '--', from, '.');
+    await git('remote', 'set-url', '--', 'origin', origin);
+  }
+  mkdirSync(join(clone, '.git', 'info'), { recursive: true });
+
+  // Not every repository says which branch is its default.
+  const branches = (await git('for-each-ref', '--format=%(refname)', REMOTE)).split('\n').filter(Boolean);
+  if (branches.includes(`${REMOTE}/HEAD`)) return;
+  const stated =
+    isViaCheckout && (await ownersGit(env, ['-C', from, 'symbolic-ref', `${REMOTE}/HEAD`]).catch(() => ''));
+  const likely = [stated, ...['main', 'master', 'develop', 'trunk'].map((name) => `${REMOTE}/${name}`), ...branches];
+  const main = likely.find((ref) => ref && branches.includes(ref));
+  if (!main) return;
+  await git('symbolic-ref', `${REMOTE}/HEAD`, main);
+  await git('checkout', '--quiet', '--track', '-B', main.slice(REMOTE.length + 1), main);
 }
 
 /** Clones beside the final place and moves it there once `record` has succeeded, so no half clone is ever seen. */
@@ -102,18 +119,15 @@ export async function makeClone(
   mkdirSync(home.state('workspaces'), { recursive: true });
   const folder = mkdtempSync(home.state('workspaces', '.cloning-'));
   const clone = join(folder, name);
-  // Without --no-local the two would share object files, and a wake could corrupt the owner's.
-  const args = ['clone', '--quiet', '--no-local', '--template=', '--origin', 'origin', '--', source.from, clone];
   const tokens = home.handOver(home.passedTo('work').filter((each) => GITHUB_TOKENS.includes(each)));
   const { env } = home.runtime;
   try {
     try {
       const hasToken = Object.keys(tokens).length > 0;
-      await ownersGit({ ...env, ...(hasToken && { GIT_TERMINAL_PROMPT: '0' }) }, args, signal).catch((error) => {
+      await fill({ ...env, ...(hasToken && { GIT_TERMINAL_PROMPT: '0' }) }, clone, source, signal).catch((error) => {
         if (!hasToken) throw error;
-        return ownersGit({ ...baseEnvironment(home), ...tokens }, args, signal);
+        return fill({ ...baseEnvironment(home), ...tokens }, clone, source, signal);
       });
-      if (source.origin !== source.from) await repoint(env, clone, source, signal);
     } catch (error) {
       const cause = signal.aborted ? 'it was interrupted' : (error as { stderr?: string }).stderr || explain(error);
       throw new Refusal(`${source.from} could not be cloned: ${oneLine(home.secrets().redact(cause), 400)}`);

@@ -19,7 +19,7 @@ import { clonedNames, clonePath, isBare, isCloned, localPath } from './clones.ts
 import { inspect } from './inspect.ts';
 import { workSections } from './sections.ts';
 import { spend } from './spend.ts';
-import { cloneAgain, workspaceOperations } from './workspace-operations.ts';
+import { cloneAgain, startAfresh, workspaceOperations } from './workspace-operations.ts';
 
 /** Enough of a bare repository to push a branch. Its hooks and settings, which the owner's git obeys, are not among them. */
 const PUSHED_TO = ['objects', 'refs', 'reftable', 'logs'];
@@ -81,6 +81,9 @@ const status: Feature['status'] = (home) => {
       ...workspaces
         .filter(([name]) => home.role === 'keeper' && !isCloned(home, name))
         .map(([name, origin]) => `The workspace ${name} is not cloned on this machine: ${cloneAgain(name, origin)}`),
+      ...workspaces
+        .filter(([name]) => isCloned(home, name) && !lookAt(join(clonePath(home, name), '.git')))
+        .map(([name, origin]) => `The workspace ${name} is no longer a repository. ${startAfresh(name, origin)}`),
       ...damagedRequests(home).map(
         (path) => `${path} cannot be read, so it will not run. Restore it with git, or delete it.`,
       ),

@@ -10,6 +10,8 @@ export const INSTRUCTION_BYTES = 24 * KB;
 
 export interface Inspection {
   state: WorkspaceState | null;
+  /** Where it really pushes. */
+  origin?: string;
   /** Why there is no state. */
   fault?: string;
   /** Each with where it was read, as `origin/HEAD:AGENTS.md`. */
@@ -33,7 +35,11 @@ fix core.fsmonitor false; fix core.hooksPath /dev/null; fix core.quotePath false
 while IFS= read -r key; do [ -z "$key" ] || fix "$key" ''; done <<END
 $(git config --name-only --get-regexp '^filter\.')
 END
-changes=$(git status --porcelain --untracked-files=normal --ignore-submodules=dirty)
+status() { git status --porcelain --untracked-files=normal --ignore-submodules=none; }
+changes=$(status && git worktree list --porcelain | sed -n '1!s/^worktree //p' | while IFS= read -r tree; do
+  if [ -e "$tree/.git" ]; then (cd "$tree"; unset GIT_DIR GIT_WORK_TREE; status); fi
+done)
+echo "origin $(git config remote.origin.url)"
 head=$(git rev-parse --quiet --verify HEAD) || :
 unpushed=$(git rev-list --count --branches --glob='refs/stas[h]' $head --not --remotes)
 echo "branch $(git branch --show-current)"
@@ -50,8 +56,9 @@ echo "fingerprint $({
 } | git hash-object --stdin)"
 for ref in refs/remotes/origin/HEAD refs/remotes/origin/main refs/remotes/origin/master HEAD; do
   git show-ref --quiet --verify "$ref" || continue
-  git ls-tree "$ref" AGENTS.md CLAUDE.md | while read -r mode type id file; do
-    case $mode in 100*) ;; *) continue ;; esac
+  for file in AGENTS.md CLAUDE.md .claude/CLAUDE.md; do
+    id=$(echo "$ref:$file" | git cat-file --batch-check --follow-symlinks | sed -n '1s/ blob .*//p')
+    [ -n "$id" ] || continue
     echo "file $ref:$file"
     { git cat-file blob "$id" | head -c ${INSTRUCTION_BYTES + 1}; echo; } | LC_ALL=C sed 's/^/line /'
   done
@@ -90,7 +97,7 @@ async function inspectOne(home: Home, run: Errand['run'], name: string): Promise
   const instructions = files
     .map(({ source, lines }) => ({ source, text: secrets.redact(lines.join('\n')) }))
     .filter(({ text }, index, all) => text.trim() && all.findIndex((other) => other.text === text) === index);
-  return { state, instructions };
+  return { state, instructions, origin: oneLine(secrets.redact(facts.get('origin') ?? ''), 1000) };
 }
 
 /** `names` must be cloned. */

@@ -62,13 +62,15 @@ export async function spendAs(
   input: { usd: string; what: string; check: boolean },
 ): Promise<Reply> {
   const usd = readAmount(input.usd, spender);
-  const what = oneLine(cleanWords(home, 'What it is for', input.what, WORDS_BYTES).text, WORDS_BYTES);
+  const what = oneLine(cleanWords(home, 'The description of the cost', input.what, WORDS_BYTES).text, WORDS_BYTES);
   if (input.check) {
     requireRoom(home, spender, 'That', usd);
     return { data: { usd, booked: false }, text: `${formatUsd(usd)} fits. Nothing was booked.` };
   }
   const amount = formatUsd(Math.abs(usd));
   await transact(home, (tx) => {
+    const booked = usd < 0 ? readSpending(tx, home.now(), home.settings.timezone).month.outside : 0;
+    if (booked + usd < -1e-9) throw new Refusal(`Only ${formatUsd(booked)} of outside costs is booked this month.`);
     book(tx, spender, what, usd);
     const message = `${usd < 0 ? 'Take back' : 'Book'} ${amount}: ${oneLine(what, 60)}`;
     return tx.commit(message, spender.by === 'owner' ? 'owner' : 'agent');

@@ -21,6 +21,10 @@ export function cloneAgain(name: string, origin: string): string {
   return `selfsame workspace add ${shellQuote(origin)} --name ${name}`;
 }
 
+export function startAfresh(name: string, origin: string): string {
+  return `To discard it and clone again: selfsame workspace remove ${name} --force && ${cloneAgain(name, origin)}`;
+}
+
 /** What stands between a wake and pushing to this origin. */
 export function pushAdvice(home: Home, name: string, origin: string): string | undefined {
   const local = localPath(origin);
@@ -53,7 +57,10 @@ const add = operation({
     const name = requireName(input.name ?? stem.replace(/^[\W_]+/, '').replace(/[^\w-]+/g, '-'), '--name');
     const known = home.settings.workspaces.get(name);
     if (known && (known !== origin || isCloned(home, name))) {
-      throw new Refusal(`There is a workspace ${name} already, of ${known}.`, 'Choose another name with --name.');
+      throw new Refusal(
+        `There is a workspace ${name} already, of ${known}.`,
+        `Choose another name with --name, or first \`selfsame workspace remove ${name}\`.`,
+      );
     }
     if (isCloned(home, name)) {
       const hint = `Take it back with \`selfsame config set workspaces.${name} ORIGIN\`, or \`selfsame workspace remove ${name}\`.`;
@@ -64,7 +71,12 @@ const add = operation({
     const record = () => changeSetting(home, key, origin, `Add the workspace ${name}`);
     await makeClone(home, name, source, { signal: interruption(), record });
     const path = clonePath(home, name);
-    const lines = [`The agent has its own clone of ${origin}, as ${name}, in ${path}.`, pushAdvice(home, name, origin)];
+    const lines = [
+      `The agent has its own clone of ${origin}, as ${name}, in ${path}.`,
+      source.isViaCheckout &&
+        'It has what your checkout last fetched, and none of your unpushed commits or uncommitted files.',
+      pushAdvice(home, name, origin),
+    ];
     return { data: { name, origin, path }, text: lines.filter(Boolean).join('\n') };
   },
 });
@@ -115,7 +127,11 @@ const remove = operation({
     const hasClone = isCloned(home, requireName(name, 'name'));
     if (!workspaces.has(name) && !hasClone) throw unknownName('workspace', name, workspaces.keys());
     const [user] = [...actions].find(([, action]) => action.workspace === name) ?? [];
-    if (user) throw new Refusal(`The action ${user} runs on ${name}.`, `First \`selfsame action remove ${user}\`.`);
+    if (user && !force)
+      throw new Refusal(
+        `The action ${user} runs on ${name}.`,
+        `First \`selfsame action remove ${user}\`, or add --force.`,
+      );
     const lock = await acquire(home.lockPath('writer'), 500);
     if (!lock) throw new Refusal('A wake is running, and may be at work there.', 'Try again after it.', 'busy');
     try {
