@@ -7,7 +7,7 @@ const LAYERS = [
   ['owner/', 'memory/', 'work/'],
   ['wake/'],
   ['engines/'],
-  ['gate/', 'budget/', 'sandbox/'],
+  ['gate/', 'budget/', 'sandbox/', 'search/'],
   ['home/'],
 ];
 

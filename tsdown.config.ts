@@ -11,5 +11,5 @@ export default defineConfig({
   // This build of yaml is made of ES modules, so that the unused half can be dropped.
   alias: { yaml: `${import.meta.dirname}/node_modules/yaml/browser/index.js` },
   dts: false,
-  deps: { onlyBundle: ['commander', 'fastest-levenshtein', 'yaml', 'zod'] },
+  deps: { onlyBundle: ['commander', 'fastest-levenshtein', 'porter2', 'yaml', 'zod'] },
 });

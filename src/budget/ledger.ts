@@ -18,6 +18,7 @@ export const startRow = z.object({
   id: wakeId,
   at: instant,
   kind: z.string(),
+  depth: z.optional(z.enum(['slice', 'whole'])),
   purpose,
   /** Why it woke, in words. */
   cause: z.string(),

@@ -7,9 +7,17 @@ import { adoptZone } from '../home/time.ts';
 import { finishInterruptedCommit } from '../home/transaction.ts';
 import { ask, SOCKET_VARIABLE } from '../wake/connection.ts';
 import { allOperations } from '../wake/feature.ts';
-import { checkInput, type Operation, type Owner, type Reply } from '../wake/operation.ts';
+import {
+  callAsClient,
+  checkInput,
+  isClientTool,
+  isWakeTool,
+  type Operation,
+  type Owner,
+  type Reply,
+} from '../wake/operation.ts';
 import { buildProgram, protectText, restoreText } from './program.ts';
-import { interruption, readSecret, readStdin, Terminal } from './terminal.ts';
+import { interruption, readSecret, readStdin, stdinLines, Terminal } from './terminal.ts';
 
 const terminal = new Terminal();
 const operations = allOperations(FEATURES);
@@ -29,9 +37,11 @@ function openHome(folder: string): Home {
   return home;
 }
 
+let home: Home | undefined;
+const chosenFolder = () => restoreText(program.opts<{ C?: string }>().C ?? '.');
+
 async function asOwner(operation: Operation, input: Record<string, unknown>): Promise<Reply> {
-  const folder = restoreText(program.opts<{ C?: string }>().C ?? '.');
-  let home: Home | undefined;
+  const folder = chosenFolder();
   const owner: Owner = {
     get home() {
       home ??= openHome(folder);
@@ -46,27 +56,49 @@ async function asOwner(operation: Operation, input: Record<string, unknown>): Pr
     interruption,
     readSecret,
     say: terminal.say,
+    showProgress: terminal.progress,
   };
   if (operation.read) await finishInterruptedCommit(owner.home);
   return (operation.read ?? operation.owner)?.(owner, input) as Promise<Reply>;
 }
 
-const program = buildProgram(operations, async (operation, given) => {
+function call(operation: Operation, given: Record<string, unknown>): Promise<Reply> {
+  const input = checkInput(operation, given);
+  return socket ? ask(socket, operation.name, input) : asOwner(operation, input);
+}
+
+/** One JSON line for each line read, whatever goes wrong with it, so that a caller can keep count. */
+async function answerLines(operation: Operation, name: string, given: Record<string, unknown>): Promise<void> {
+  if (given[name] !== undefined) throw new Refusal(`With --stdin, the ${name} is not an argument.`, undefined, 'usage');
+  terminal.json = true;
+  for await (const line of stdinLines()) {
+    home?.requireKnownFormat();
+    try {
+      terminal.reply(await call(operation, { ...given, [name]: line }));
+    } catch (error) {
+      process.exitCode = terminal.fail(error);
+    }
+  }
+}
+
+const program = buildProgram(operations, async (operation, { stdin, ...given }) => {
   if (!socket && !operation.read && !operation.owner) throw onlyInWake(operation.name);
+  if (stdin && operation.eachLine) return answerLines(operation, operation.eachLine, given);
   for (const [name, { position }] of Object.entries(operation.parameters)) {
     if (position === 'prose' && (given[name] ?? '-') === '-') given[name] = await readStdin();
   }
-  const input = checkInput(operation, given);
-  process.exitCode = terminal.reply(await (socket ? ask(socket, operation.name, input) : asOwner(operation, input)));
+  process.exitCode = terminal.reply(await call(operation, given));
 });
 
 program
   .command('mcp')
-  .helpGroup('Inside a wake:')
-  .description("Serve the wake's tools over MCP, on stdio.")
+  .helpGroup('Commands:')
+  .description("Serve the home's memory to an MCP client, on stdio. Inside a wake, serve the wake's tools.")
   .action(async () => {
-    if (!socket) throw onlyInWake('mcp');
-    (await import('../mcp/server.ts')).serveTools(socket, operations);
+    const { serveTools } = await import('../mcp/server.ts');
+    if (socket) return serveTools(operations.filter(isWakeTool), (tool, input) => ask(socket, tool.name, input));
+    const reader = { home: openHome(chosenFolder()), features: FEATURES };
+    serveTools(operations.filter(isClientTool), (tool, input) => callAsClient(reader, tool, input));
   });
 
 program.on('option:json', () => {

@@ -9,6 +9,9 @@ const GROUPS: Record<string, string> = {
   inbox: 'Messages that wait for the agent: list, done.',
   outbox: 'Messages, questions and alerts that wait for the owner: list, done.',
   held: 'Changes that the gate did not let land: list, show, apply, drop.',
+  memory: 'The state of memory: sizes, check, reindex.',
+  proposals: 'Changes to the self that wakes have proposed: list, accept, reject.',
+  models: 'Local models for search by meaning: install.',
   workspace: 'Repositories that the agent works on, in clones of its own: add, list, remove.',
   action: 'Commands that only the runtime runs, holding their secrets: add, list, run, show, approve, reject, remove.',
   secret: 'Tokens and keys, kept outside the home: set, list, remove.',
@@ -23,7 +26,7 @@ const GROUPS: Record<string, string> = {
 const LITERAL = '\0';
 
 export function protectText(word: string): string {
-  return /^-(\d|\S*\s|--)/.test(word) && !/^--\w[\w-]*=/.test(word) ? LITERAL + word : word;
+  return /^-([^a-zA-Z-]|\S*\s|--|[^-C][^=]+$)/.test(word) && !/^--\w[\w-]*=/.test(word) ? LITERAL + word : word;
 }
 
 export function restoreText<T>(value: T): T {
@@ -50,6 +53,11 @@ function define(command: Command, operation: Operation, perform: Perform): void 
       command.addOption(option);
     }
   }
+  if (operation.eachLine)
+    command.option(
+      '--stdin',
+      `Take each line of stdin as the ${operation.eachLine}, and answer it with a line of JSON.`,
+    );
   command.description(operation.summary).action(() => {
     const input: Record<string, unknown> = { ...command.opts() };
     for (const [index, [name, parameter]] of parameters.filter(([, { position }]) => position).entries()) {
@@ -83,7 +91,11 @@ export function buildProgram(operations: Operation[], perform: Perform): Command
     const command = program.commands.find((known) => known.name() === first) ?? program.command(first);
     command.helpGroup(operation.read || operation.owner ? 'Commands:' : 'Inside a wake:');
     if (second) command.description(GROUPS[first] ?? '');
-    define(second ? command.command(second, { isDefault: second === 'list' }) : command, operation, perform);
+    define(
+      second ? command.command(second, { isDefault: second === 'list' || second === 'sizes' }) : command,
+      operation,
+      perform,
+    );
   }
   return program;
 }

@@ -13,6 +13,7 @@ function harmless(text: string): string {
 /** Where replies go. With `--json`, stdout holds one JSON value and everything else goes to stderr. */
 export class Terminal {
   json = false;
+  readonly #warned = new Set<string>();
 
   constructor() {
     // A reader that has gone, such as `head` or a closed window, must not end a wake.
@@ -23,9 +24,18 @@ export class Terminal {
     (this.json ? process.stderr : process.stdout).write(`${harmless(line)}\n`);
   };
 
+  /** On stderr. At a terminal each line takes the place of the last, and an empty one clears it. */
+  readonly progress = (line: string): void => {
+    if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${harmless(line)}`);
+    else if (line) process.stderr.write(`${harmless(line)}\n`);
+  };
+
   reply({ data, text, warnings = [], failed }: Reply): number {
     process.stdout.write(`${this.json ? JSON.stringify(data) : harmless(text)}\n`);
-    for (const warning of warnings) process.stderr.write(`warning: ${harmless(warning)}\n`);
+    for (const warning of warnings.filter((each) => !this.#warned.has(each))) {
+      this.#warned.add(warning);
+      process.stderr.write(`warning: ${harmless(warning)}\n`);
+    }
     return failed ? 1 : 0;
   }
 
@@ -56,6 +66,17 @@ async function stdinBytes(): Promise<Buffer> {
 /** Undefined at a terminal, where waiting for input would look like a hang. */
 export async function readStdin(): Promise<string | undefined> {
   return process.stdin.isTTY ? undefined : decodeText(await stdinBytes());
+}
+
+/** Lines end at a line feed and nowhere else, which is more than `readline` promises. */
+export async function* stdinLines(): AsyncGenerator<string> {
+  let rest = '';
+  for await (const chunk of process.stdin.setEncoding('utf8') as AsyncIterable<string>) {
+    const lines = (rest + chunk).split('\n');
+    rest = lines.pop()?.slice(0, STDIN_BYTES) ?? '';
+    yield* lines;
+  }
+  if (rest) yield rest;
 }
 
 export async function readSecret(question: string): Promise<string> {

@@ -9,6 +9,7 @@ import { packageText, type Runtime } from '../home/runtime.ts';
 import { SETTINGS_FILE } from '../home/settings.ts';
 import { renderSettings, type SettingValues } from '../home/settings-edit.ts';
 import { type Transaction, transactAsAnyone } from '../home/transaction.ts';
+import { writeIndexes } from '../memory/indexes.ts';
 import { fileDirective } from '../owner/directive-filing.ts';
 import { emptySchedule, writeSchedule } from '../wake/schedule.ts';
 
@@ -58,6 +59,7 @@ export async function createHome(
       for (const [path, template] of Object.entries(STARTER_FILES))
         tx.write(path, packageText(`templates/${template}`));
       if (mission) fileDirective(tx, { text: mission, standing: true });
+      await writeIndexes(tx);
       writeSchedule(tx, emptySchedule());
       becomeKeeper(tx);
       await tx.commit('Begin');

@@ -1,7 +1,7 @@
 import { listHeld } from '../gate/held.ts';
 import { applyHeld, describeHeld, dropHeld, findHeld } from '../gate/held-decisions.ts';
 import { plural } from '../home/quantity.ts';
-import { allRules } from '../wake/feature.ts';
+import { gateOf } from '../wake/feature.ts';
 import { operation } from '../wake/operation.ts';
 
 const id = { help: 'Such as H-1a2b3c, or the path.', position: 'word' } as const;
@@ -38,7 +38,7 @@ const apply = operation({
     'Land a held change on your authority. Secrets, size limits and links that leave the home are still refused.',
   parameters: { id, overwrite: { help: "In a conflict, take the wake's version whole.", type: 'flag' } },
   async owner({ home, features }, input) {
-    const held = await applyHeld(home, input.id, allRules(features), input.overwrite);
+    const held = await applyHeld(home, input.id, gateOf(features), input.overwrite);
     return { data: held, text: `Applied ${held.id}: ${held.path}.` };
   },
 });

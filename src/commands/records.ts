@@ -56,8 +56,14 @@ function describeOutcome({ end, undoneAt }: WakeRecord): string {
 const brief = operation({
   name: 'brief',
   summary: 'Print the briefing that a wake would get now. With --json, its receipt too.',
-  parameters: {},
-  async owner({ home, features }) {
+  parameters: {
+    depth: {
+      help: 'whole adds what a wake that may change the self is given.',
+      choices: ['slice', 'whole'],
+      optional: true,
+    },
+  },
+  async owner({ home, features }, { depth = WORK.depth }) {
     home.requireValidSettings();
     const situation = readSituation(home, features);
     const { settings, spending, schedule, now } = situation;
@@ -71,7 +77,7 @@ const brief = operation({
       spending,
       seen: schedule.seen,
     };
-    const { stable, changing, receipt } = await compose(sectionsFor(WORK, features), occasion);
+    const { stable, changing, receipt } = await compose(sectionsFor({ ...WORK, depth }, features), occasion);
     return { data: { text: stable + changing, receipt }, text: (stable + changing).trimEnd() };
   },
 });

@@ -3,8 +3,19 @@ import type { Files, Home } from '../home/home.ts';
 import { formatCount, overLimit } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
-import { transact } from '../home/transaction.ts';
-import { contentFolder, contentPath, type HeldChange, heldBlob, heldFiles, listHeld, settleHeld } from './held.ts';
+import { type Transaction, transact } from '../home/transaction.ts';
+import {
+  contentFolder,
+  contentPath,
+  type HeldChange,
+  heldBlob,
+  heldFiles,
+  isProposal,
+  listHeld,
+  recordDecision,
+  settleHeld,
+} from './held.ts';
+import { pinnedText } from './pins.ts';
 import { inLandingOrder, reconcile } from './reconcile.ts';
 import { badName, type Change, type Rule } from './rules.ts';
 
@@ -13,7 +24,10 @@ export function findHeld(files: Files, name: string): HeldChange {
   const matches = listHeld(files).filter(({ id, path }) => id.toLowerCase() === name.toLowerCase() || path === name);
   if (matches.length === 1 && matches[0]) return matches[0];
   const count = matches.length === 0 ? 'no held change' : 'more than one held change for';
-  throw new Refusal(`There is ${count} \`${oneLine(name)}\`.`, '`selfsame held` lists their ids.');
+  throw new Refusal(
+    `There is ${count} \`${oneLine(name)}\`.`,
+    '`selfsame held` lists the ids of held changes and proposals.',
+  );
 }
 
 /** Refuses whatever could not enter git as it is now, and says where the owner can mend it. */
@@ -66,8 +80,19 @@ export async function describeHeld(home: Home, held: HeldChange): Promise<string
   }
 }
 
+export async function touchesPins(home: Home, held: HeldChange): Promise<boolean> {
+  const changes = await loadChanges(home, held).catch(() => []);
+  return changes.some(({ path, before, after }) => path === 'MEMORY.md' && pinnedText(before) !== pinnedText(after));
+}
+
+/** What the features ask of any change, and what they write after one. */
+export interface Gate {
+  rules: Rule[];
+  derive(tx: Transaction): Promise<unknown>;
+}
+
 /** Lands a held change on the owner's authority: all of it or none. `overwrite` lets it win a conflict. */
-export function applyHeld(home: Home, name: string, rules: Rule[], overwrite: boolean): Promise<HeldChange> {
+export function applyHeld(home: Home, name: string, { rules, derive }: Gate, overwrite: boolean): Promise<HeldChange> {
   return transact(home, async (tx) => {
     const held = findHeld(tx, name);
     for (const change of inLandingOrder(await loadChanges(home, held))) {
@@ -76,14 +101,21 @@ export function applyHeld(home: Home, name: string, rules: Rule[], overwrite: bo
       const hint = reason?.includes('conflicts') ? "`--overwrite` takes the wake's version whole." : undefined;
       if (reason) throw new Refusal(`${change.path} cannot land: ${reason}.`, hint);
     }
-    await settleHeld(tx, [held], `Apply held change ${held.id}: ${held.path}`);
+    await derive(tx);
+    recordDecision(tx, held, 'accepted.');
+    await settleHeld(
+      tx,
+      [held],
+      `${isProposal(held) ? 'Accept proposal' : 'Apply held change'} ${held.id}: ${held.path}`,
+    );
     return held;
   });
 }
 
-export function dropHeld(home: Home, name: string): Promise<HeldChange[]> {
+export function dropHeld(home: Home, name: string, reason = ''): Promise<HeldChange[]> {
   return transact(home, async (tx) => {
     const held = name === 'all' ? listHeld(tx) : [findHeld(tx, name)];
+    for (const each of held) recordDecision(tx, each, reason ? `rejected: ${reason}` : 'rejected.');
     await settleHeld(
       tx,
       held,

@@ -8,13 +8,13 @@ import type { Files, Home } from '../home/home.ts';
 import { MB } from '../home/quantity.ts';
 import type { Entry } from '../home/repository.ts';
 import { oneLine } from '../home/text.ts';
-import { iso } from '../home/time.ts';
+import { addDays, iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { Touched } from '../home/work-tree.ts';
 import type { Desk } from './desk.ts';
 import type { Hold } from './review.ts';
 
-/** `held/ID.md`. Its content is in `held/ID/`, or outside the home when it may not enter git. */
+/** `held/ID.md` or `proposals/ID.md`. Its content is in `ID/` beside that, or outside the home when it may not enter git. */
 export interface HeldChange {
   id: string;
   path: string;
@@ -35,11 +35,20 @@ export interface HeldFile {
 
 const OUTSIDE_LIMIT = 1024 * MB;
 
+export function isProposal({ id }: Pick<HeldChange, 'id'>): boolean {
+  return id.startsWith('P-');
+}
+
+function placeOf(id: string): string {
+  return `${isProposal({ id }) ? 'proposals' : 'held'}/${id}`;
+}
+
+/** Proposals are among them. */
 export function listHeld(files: Files): HeldChange[] {
-  const changes = files.list('held').flatMap((name): HeldChange[] => {
-    const id = /^(H-[0-9a-f]{6})\.md$/.exec(name)?.[1];
+  const changes = [...files.list('held'), ...files.list('proposals')].flatMap((name): HeldChange[] => {
+    const id = /^([HP]-[0-9a-f]{6})\.md$/.exec(name)?.[1];
     if (!id) return [];
-    const { fields, body } = readDocument(files.text(`held/${name}`) ?? '');
+    const { fields, body } = readDocument(files.text(`${placeOf(id)}.md`) ?? '');
     const [path = '?', wake = '?', at = ''] = ['path', 'wake', 'at'].map((field) => textField(fields, field));
     const kept = fields.kept === 'home' || fields.kept === 'outside' ? fields.kept : 'nowhere';
     return [{ id, path, reason: body, wake, at, kept, bytes: Number(fields.bytes) || 0 }];
@@ -49,7 +58,7 @@ export function listHeld(files: Files): HeldChange[] {
 
 /** Undefined where this machine does not have it. */
 export function contentFolder(home: Home, { id, kept }: HeldChange): string | undefined {
-  const folder = kept === 'home' ? home.path(`held/${id}`) : home.findInState('held', id);
+  const folder = kept === 'home' ? home.path(placeOf(id)) : home.findInState('held', id);
   return folder && lookAt(folder) ? folder : undefined;
 }
 
@@ -100,17 +109,17 @@ function keepOutside(home: Home, desk: Desk, id: string, files: Touched[]): void
 function keepInHome(tx: Transaction, desk: Desk, id: string, files: Touched[]): void {
   const listing = files.map((file, index): HeldFile => {
     const { blob } = desk.tree.read(file);
-    if (blob) tx.put(`held/${id}/${index + 1}.held`, { mode: MODES.file, bytes: blob.bytes });
+    if (blob) tx.put(`${placeOf(id)}/${index + 1}.held`, { mode: MODES.file, bytes: blob.bytes });
     return { path: file.path, before: file.before, kind: file.kind, mode: blob?.mode };
   });
-  tx.put(`held/${id}/files.json`, textBlob(`${JSON.stringify(listing, null, 2)}\n`));
+  tx.put(`${placeOf(id)}/files.json`, textBlob(`${JSON.stringify(listing, null, 2)}\n`));
 }
 
 /** The id follows from the content, so an agent that makes the same change in every wake leaves one held change. */
 function heldId(desk: Desk, hold: Hold, wake: string, limit: number): string {
   const isSmall = (file: Touched) => file.kind !== 'repository' && file.size <= limit;
   const parts = hold.files.map((file) => [file.path, isSmall(file) ? fingerprint(desk.tree.read(file).blob) : wake]);
-  return `H-${blobId(Buffer.from(JSON.stringify(parts))).slice(0, 6)}`;
+  return `${hold.isProposal ? 'P' : 'H'}-${blobId(Buffer.from(JSON.stringify(parts))).slice(0, 6)}`;
 }
 
 /** Stores each hold for the owner to apply or drop. */
@@ -137,16 +146,30 @@ export function keepHolds(tx: Transaction, desk: Desk, holds: Hold[], wake: stri
     const lost = kept === 'nowhere' ? '; it was not kept, since held changes outside the home are limited to 1 GB' : '';
     const reason = oneLine(secrets.redact(hold.reason), 600) + lost;
     const fields = { path: oneLine(secrets.redact(hold.path), 300), wake, at: iso(home.now()), kept, bytes } as const;
-    tx.write(`held/${id}.md`, writeDocument(fields, reason));
+    tx.write(`${placeOf(id)}.md`, writeDocument(fields, reason));
     return { id, reason, ...fields };
   });
+}
+
+const DECISIONS = 'proposals/decided';
+
+export function recordDecision(tx: Transaction, held: HeldChange, decision: string): void {
+  const date = tx.home.today();
+  const line = `- ${date}: ${held.id}, a change to ${held.path} from wake ${held.wake}, was ${decision}\n`;
+  if (isProposal(held)) tx.append(`${DECISIONS}/${date}.md`, line, `# Decided on ${date}\n\n`);
+}
+
+/** The last few of this week. */
+export function recentDecisions(home: Home): string[] {
+  const names = home.list(DECISIONS).filter((name) => name >= addDays(home.today(), -7));
+  return names.flatMap((name) => home.text(`${DECISIONS}/${name}`)?.match(/^- .*/gm) ?? []).slice(-5);
 }
 
 /** Commits the transaction without the held change. Content outside the home goes only once that is safe. */
 export async function settleHeld(tx: Transaction, changes: HeldChange[], message: string): Promise<void> {
   for (const { id } of changes) {
-    for (const name of tx.list(`held/${id}`)) tx.remove(`held/${id}/${name}`);
-    tx.remove(`held/${id}.md`);
+    for (const name of tx.list(placeOf(id))) tx.remove(`${placeOf(id)}/${name}`);
+    tx.remove(`${placeOf(id)}.md`);
   }
   await tx.commit(message);
   for (const { id } of changes) removeAll(tx.home.state('held', id));

@@ -3,7 +3,8 @@ import type { Home } from '../home/home.ts';
 import { formatCount, overLimit, plural } from '../home/quantity.ts';
 import type { Touched } from '../home/work-tree.ts';
 import type { Desk } from './desk.ts';
-import { badName, beyondAuthority, breaches, type Change, type Rule } from './rules.ts';
+import { badName, beyondAuthority, breaches, type Change, type Depth, type Rule } from './rules.ts';
+import { zoneOf } from './zones.ts';
 
 /** Changes that may not land, for one reason. */
 export interface Hold {
@@ -13,6 +14,8 @@ export interface Hold {
   files: Touched[];
   /** Its content may not enter git at all, even as a held change. */
   outside: boolean;
+  /** A change to the self, which lacks nothing but the owner's word. */
+  isProposal?: boolean;
 }
 
 export interface Verdict {
@@ -75,7 +78,7 @@ export function groupHolds(held: Hold[]): Hold[] {
 }
 
 /** Decides, file by file, what may move from the desk to the home. It writes nothing to the home. */
-export async function review(desk: Desk, home: Home, rules: Rule[]): Promise<Verdict> {
+export async function review(desk: Desk, home: Home, rules: Rule[], depth: Depth): Promise<Verdict> {
   const touched = await desk.scan();
   const secrets = home.secrets();
   const limit = home.settings['limits.file'];
@@ -101,9 +104,12 @@ export async function review(desk: Desk, home: Home, rules: Rule[]): Promise<Ver
     const unfit = inContent
       ? `it holds a secret: ${inContent}`
       : !file.before && (secrets.describe(file.path) ? 'its name holds a secret' : badName(file.path));
-    const reasons = [beyondAuthority(change) ?? [], breaches(rules, change, home)].flat();
+    const broken = breaches(rules, change, home);
+    const reasons = [beyondAuthority(change, depth) ?? [], broken].flat();
+    const isProposal = broken.length === 0 && ['self', 'covenant'].includes(zoneOf(file.path));
     if (unfit) hold(file, unfit, true);
-    else if (reasons.length > 0) hold(file, reasons.join('; and '), false);
+    else if (reasons.length > 0)
+      held.push({ path: file.path, reason: reasons.join('; and '), files: [file], outside: false, isProposal });
     else passed.push(change);
   }
   return { touched, passed: withinLoss(passed, home, held), held };

@@ -2,6 +2,7 @@ import { type Blob, MODES } from '../home/blob.ts';
 import type { Home } from '../home/home.ts';
 import { describeProblem, parseSettings, SETTINGS_FILE } from '../home/settings.ts';
 import { decodeText, oneLine } from '../home/text.ts';
+import { pinnedText } from './pins.ts';
 import { foldPath, type Zone, zoneOf } from './zones.ts';
 
 /** One file's change. Undefined is no file. */
@@ -14,10 +15,13 @@ export interface Change {
 /** Says why a change may not land. A rule binds the owner too, when a held change is applied. */
 export type Rule = (change: Change, home: Home) => string | undefined;
 
+/** How much of the self a wake has loaded. Only one that has it all may change it. */
+export type Depth = 'slice' | 'whole';
+
 const NOT_A_WAKES: Partial<Record<Zone, string>> = {
   owner: 'only the owner changes this',
   engine: 'tools obey this file on sight, so only the owner changes it',
-  self: 'this is part of the self, which a work wake may propose to change but not decide',
+  self: 'this is part of the self, so the change is a proposal: a wake that loaded only a slice does not decide it',
   covenant: "the covenant grows only with the owner's approval",
   record: "this is the runtime's record; a wake asks for changes to it through its tools",
 };
@@ -28,8 +32,14 @@ export function appended({ before, after }: Change): Buffer | undefined {
 }
 
 /** What a wake has no authority for. The owner has, and may apply it. */
-export function beyondAuthority(change: Change): string | undefined {
+export function beyondAuthority(change: Change, depth: Depth): string | undefined {
   const zone = zoneOf(change.path);
+  if (depth === 'whole' && change.path === 'principles.md') return undefined;
+  if (depth === 'whole' && change.path === 'MEMORY.md') {
+    return pinnedText(change.before) === pinnedText(change.after)
+      ? undefined
+      : 'pins and identity facts change only with the owner';
+  }
   if (zone === 'journal' && !appended(change)) return 'the journal is append-only, and this changes what was there';
   return NOT_A_WAKES[zone];
 }
@@ -49,7 +59,8 @@ export function badName(path: string): string | undefined {
  */
 const linksStayInside: Rule = ({ path, after }) => {
   if (after?.mode !== MODES.link) return undefined;
-  if (/^(journal|memory|working\.md)(\/|$)/.test(foldPath(path))) return 'this must be a real file, not a link';
+  if (/^(journal|memory|(working|memory|principles)\.md)(\/|$)/.test(foldPath(path)))
+    return 'this must be a real file, not a link';
   const target = after.bytes.toString();
   const steps = target.split('/').filter((step) => step !== '' && step !== '.');
   const climbs = steps.lastIndexOf('..') + 1;

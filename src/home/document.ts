@@ -18,6 +18,23 @@ function quoteBareValues(source: string): string {
   );
 }
 
+/** A line whose value YAML is sure to read as text: words, a date, or a string in double quotes with no escapes. */
+const PLAIN_LINE =
+  /^([A-Za-z][\w-]*): +(?:([A-Za-z](?:[!-9;-~\u00c0-\u1fff\u3001-\ud7ff]|:(?=\S)| +(?=[^ #]))*|\d{4}-\d\d-\d\d)|"([ !#-[\]-~]*)")$/;
+const NOT_TEXT = /^(true|false|null)$/i;
+
+/** Most front matter is only such lines, and the YAML parser would be most of the time that indexing takes. */
+export function readPlainFields(source: string): Fields | undefined {
+  const fields: Record<string, string> = {};
+  for (const line of source.split('\n').filter(Boolean)) {
+    const [, name, bare, quoted = bare] = (line.length < 2000 && PLAIN_LINE.exec(line)) || [];
+    if (!name || quoted === undefined || name in fields || NOT_TEXT.test(name) || NOT_TEXT.test(bare ?? ''))
+      return undefined;
+    fields[name] = quoted;
+  }
+  return fields;
+}
+
 function parseFields(source: string): Fields | string {
   let yaml = parseDocument(source);
   if (yaml.errors.length > 0) yaml = parseDocument(quoteBareValues(source));
@@ -49,7 +66,8 @@ export function readDocument(text: string): Document {
   const rest = text.slice(opening[0].length);
   const closing = /(?<=^|\n)(---|\.\.\.)[ \t]*(\n|$)/.exec(rest);
   if (!closing) return { fields: {}, body: tidy(text), problem: 'the front matter has no closing `---` line' };
-  const fields = rememberedFields(rest.slice(0, closing.index));
+  const source = rest.slice(0, closing.index);
+  const fields = readPlainFields(source) ?? rememberedFields(source);
   if (typeof fields === 'string') return { fields: {}, body: tidy(text), problem: fields };
   return { fields, body: tidy(rest.slice(closing.index + closing[0].length)) };
 }

@@ -67,6 +67,8 @@ export const SETTINGS = {
   'budget.pace': setting(type.flag, true, "Spread the agent's own wakes over the day, so that the budget lasts."),
 
   'limits.kernel': setting(type.size, '16KB', 'The size of MEMORY.md.'),
+  'limits.principles': setting(type.size, '32KB', 'The size of principles.md.'),
+  'limits.index': setting(type.indexSize, '8KB', "The size at which an area's index splits into parts."),
   'limits.directives': setting(type.size, '32KB', 'The size of all open directives together.'),
   'limits.working': setting(type.size, '8KB', 'The size of working.md.'),
   'limits.file': setting(type.size, '2MB', 'The size of any one file that is committed.'),

@@ -33,6 +33,8 @@ export const size = scalar('a size such as 16KB or 2MB, up to 100MB', (text) =>
   within(parseSize(text), 1, 100 * 2 ** 20),
 );
 
+export const indexSize = scalar('a size from 2KB to 100KB', (text) => within(parseSize(text), 2048, 102_400));
+
 export const dollars = scalar('a number of dollars, such as 2.50', (text) => decimal(text.replace(/^\$/, '')));
 
 export const amount = scalar('a number, such as 90', decimal);

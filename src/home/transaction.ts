@@ -40,6 +40,10 @@ export class Transaction implements Files {
     return [...names].sort();
   }
 
+  changedPaths(): string[] {
+    return [...this.#writes.keys()];
+  }
+
   put(path: string, blob: Blob | undefined): void {
     this.#writes.set(path, blob);
   }

@@ -2,8 +2,7 @@ import { fromJsonSchema, McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { explain } from '../home/refusal.ts';
 import { packageVersion } from '../home/runtime.ts';
-import { ask } from '../wake/connection.ts';
-import { isList, isWakeTool, type Operation, toolName } from '../wake/operation.ts';
+import { isList, type Operation, type Reply, toolName } from '../wake/operation.ts';
 
 const TYPES = { flag: 'boolean', count: 'integer', text: 'string' } as const;
 
@@ -25,18 +24,18 @@ function inputSchema({ parameters }: Operation) {
   });
 }
 
-/** Serves a wake's tools on stdio. It decides nothing: each call goes to the runtime over the wake's connection. */
-export function serveTools(socket: string, operations: Operation[]): void {
+/** Serves tools on stdio. It decides nothing: `call` has the authority of a wake's connection, or of a client. */
+export function serveTools(tools: Operation[], call: (tool: Operation, input: unknown) => Promise<Reply>): void {
   serveStdio(() => {
     const server = new McpServer({ name: 'selfsame', version: packageVersion() });
-    for (const tool of operations.filter(isWakeTool)) {
+    for (const tool of tools) {
       const annotations = { readOnlyHint: Boolean(tool.read) };
       server.registerTool(
         toolName(tool),
         { description: tool.summary, inputSchema: inputSchema(tool), annotations },
         async (input) => {
           try {
-            const { text, warnings = [] } = await ask(socket, tool.name, input);
+            const { text, warnings = [] } = await call(tool, input);
             return { content: [{ type: 'text', text: [text, ...warnings].join('\n') }] };
           } catch (error) {
             return { content: [{ type: 'text', text: explain(error) }], isError: true };

@@ -1,6 +1,6 @@
 import { allowance } from '../budget/allowance.ts';
 import { engineOf } from '../engines/registry.ts';
-import { listHeld } from '../gate/held.ts';
+import { isProposal, listHeld } from '../gate/held.ts';
 import type { Home } from '../home/home.ts';
 import { formatDuration, plural } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
@@ -88,8 +88,10 @@ export async function conditions(home: Home, features: Feature[], situation: Sit
   note('month', 'refused' in decision && decision.cap === 'month' && decision.refused, false);
   for (const notice of features.flatMap((feature) => feature.notices?.(home) ?? []))
     found.push({ ...notice, failing: false });
-  const held = listHeld(home).map((change) => change.path);
-  const text = `The gate held changes to ${nameSome(held.toReversed(), 5)}: selfsame held`;
+  const all = listHeld(home);
+  const held = all.map((change) => change.path);
+  const command = all.every(isProposal) ? 'proposals' : 'held';
+  const text = `The gate held changes to ${nameSome(held.toReversed(), 5)}: selfsame ${command}`;
   return held.length > 0 ? [...found, { key: 'held', text, failing: false, subjects: held }] : found;
 }
 

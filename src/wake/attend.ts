@@ -14,7 +14,7 @@ import { survey } from './survey.ts';
 
 const HOSTS_NAMED = 5;
 
-export interface Attendance extends Reader, Reservation {
+export interface Attendance extends Pick<Reader, 'home' | 'features'>, Reservation {
   engine: Engine;
   signal?: AbortSignal;
   watch?(event: EngineEvent): void;

@@ -1,6 +1,10 @@
-import type { WakeRecord } from '../budget/ledger.ts';
+import type { StartRow, WakeRecord } from '../budget/ledger.ts';
+import type { EngineEvent } from '../engines/engine.ts';
+import type { Gate } from '../gate/held-decisions.ts';
 import { CORE_RULES, type Rule } from '../gate/rules.ts';
 import type { Files, Home } from '../home/home.ts';
+import { explain } from '../home/refusal.ts';
+import { oneLine } from '../home/text.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { Grant } from '../sandbox/policy.ts';
 import type { Section } from './briefing.ts';
@@ -25,6 +29,15 @@ export interface CommandResult {
 /** Runs a shell command on the home as committed, inside the sandbox. What it changes of the home is thrown away. */
 export type RunAtDesk = (command: string) => Promise<CommandResult>;
 
+export interface Arrived {
+  tx: Transaction;
+  wake: StartRow;
+  /** The paths that passed the gate. */
+  landed: string[];
+  events: EngineEvent[];
+  requests<Request>(kind: string): Request[];
+}
+
 /** What a feature hands the core. The core imports no feature. */
 export interface Feature {
   operations?: Operation[];
@@ -39,6 +52,10 @@ export interface Feature {
   undo?(tx: Transaction, wake: string): string[];
   /** What a wake did outside the home, which no undo takes back. */
   stands?(home: Home, wake: WakeRecord): string[];
+  /** Adds to the commit in which a wake's files land. */
+  onArrival?(arrived: Arrived): void;
+  /** Rewrites the files that follow from others, such as indexes, as the transaction leaves those. */
+  derive?(tx: Transaction): Promise<void>;
   /** Runs under the writer's lock once a wake has landed. Returns what to tell whoever is watching. */
   afterLanding?(home: Home, run: RunAtDesk): Promise<string[]>;
   /** Where a wake works besides its desk: `folders` of the runtime's, and a `grant` of the owner's. */
@@ -61,4 +78,25 @@ export function allRules(features: Feature[]): Rule[] {
 
 export function allArrivals(features: Feature[], home: Home): Arrival[] {
   return features.flatMap((feature) => feature.arrivals?.(home) ?? []);
+}
+
+/** Returns what went wrong. That stops no commit, since the next one derives the same files again. */
+export async function derive(tx: Transaction, features: Feature[]): Promise<string[]> {
+  const faults: string[] = [];
+  for (const feature of features) {
+    await feature
+      .derive?.(tx)
+      .catch((error) => faults.push(`The indexes were not rewritten: ${oneLine(explain(error), 200)}`));
+  }
+  return faults;
+}
+
+/** Catches up with hand edits and pulls, in a commit of its own if there is anything to do. */
+export async function commitDerived(tx: Transaction, features: Feature[]): Promise<void> {
+  await derive(tx, features);
+  await tx.commit('Index the notes', 'selfsame');
+}
+
+export function gateOf(features: Feature[]): Gate {
+  return { rules: allRules(features), derive: (tx) => derive(tx, features) };
 }

@@ -8,6 +8,7 @@ import { oneLine } from '../home/text.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { Feature } from './feature.ts';
 import type { Meter } from './meter.ts';
+import type { RunFolder } from './run-folder.ts';
 
 export interface Parameter {
   help: string;
@@ -30,7 +31,7 @@ type ValueOf<P extends Parameter> = P extends { type: 'count' }
     ? Choice
     : string;
 
-type Input<Ps extends Parameters> = {
+export type Input<Ps extends Parameters> = {
   [Name in keyof Ps]: Ps[Name] extends { type: 'flag' }
     ? boolean
     : Ps[Name] extends { type: 'list' } | { position: 'words' }
@@ -54,6 +55,10 @@ export type WakeEvent = EngineEvent | { type: 'started'; id: string; cause: stri
 export interface Reader {
   readonly home: Home;
   features: Feature[];
+  /** The asking wake's. */
+  desk?: Desk;
+  /** For a caller who is watching, and can wait. */
+  showProgress?(line: string): void;
 }
 
 /** The owner, at a command line. */
@@ -74,6 +79,8 @@ export interface Owner extends Reader {
 export interface Asker<Request> extends Reader {
   wake: StartRow;
   desk: Desk;
+  /** For requests that several operations share. */
+  run: Pick<RunFolder, 'store' | 'requests'>;
   /** This wake's earlier requests of this operation. */
   earlier: Request[];
   /** Durable once it returns. The request takes effect when the wake lands. */
@@ -104,6 +111,11 @@ interface Definition<Ps extends Parameters, Request> {
   parameters: Ps;
   /** Changes nothing, so the owner and a wake may both call it. */
   read?(reader: Reader, input: Input<Ps>): Answer;
+  /** An outside client, through `selfsame mcp` or the library, may call `read` too. */
+  isShared?: true;
+  /** With `--stdin`, a command line calls it once for each line, as this parameter. */
+  eachLine?: string;
+  client?(reader: Reader, input: Input<Ps>): Answer;
   owner?(owner: Owner, input: Input<Ps>): Answer;
   wake?(asker: Asker<Request>, input: Input<Ps>): Answer;
   land?(landing: Landing, requests: Request[]): void;
@@ -125,6 +137,16 @@ export function storing<Request>() {
 
 export function isWakeTool(candidate: Operation): boolean {
   return Boolean(candidate.read ?? candidate.wake);
+}
+
+export function isClientTool(candidate: Operation): boolean {
+  return Boolean(candidate.isShared ?? candidate.client);
+}
+
+/** With a client's authority, which is less than the owner's and than a wake's. */
+export async function callAsClient(reader: Reader, operation: Operation, given: unknown): Promise<Reply> {
+  reader.home.requireKnownFormat();
+  return (operation.client ?? operation.read)?.(reader, checkInput(operation, given)) as Answer;
 }
 
 export function isList({ type, position }: Parameter): boolean {

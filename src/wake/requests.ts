@@ -37,13 +37,13 @@ export function requestHandler(session: Session): { handle: Handler; close(): Pr
     const operation = allOperations(features).find((candidate) => candidate.name === name);
     if (!operation) throw new Refusal(`There is no operation \`${oneLine(name, 40)}\`.`, undefined, 'usage');
     const input = checkInput(operation, given);
-    if (operation.read) return operation.read({ home, features }, input);
+    if (operation.read) return operation.read({ home, features, desk }, input);
     const step = (detail: string) => meter.emit({ type: 'did', tool: `selfsame ${name}`, detail });
     try {
       if (!operation.wake)
         throw new Refusal(`Only the owner can run \`${name}\`.`, 'Use `ask` if you think it is needed.');
       const store = (request: unknown) => run.store({ operation: name, request });
-      const asker = { home, features, wake, desk, earlier: run.requests(name), store, meter, signal, background };
+      const asker = { home, features, wake, desk, run, earlier: run.requests(name), store, meter, signal, background };
       const reply = await operation.wake(asker, input);
       step(reply.text.split('\n')[0] ?? '');
       return reply;

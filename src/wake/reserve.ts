@@ -12,7 +12,7 @@ import { identify } from '../sandbox/processes.ts';
 import type { SandboxStatus } from '../sandbox/sandbox.ts';
 import { type Briefing, compose } from './briefing.ts';
 import { currentBlock, fallbackWake } from './chain.ts';
-import { allArrivals, type Feature } from './feature.ts';
+import { allArrivals, commitDerived, type Feature } from './feature.ts';
 import type { Kind } from './kinds.ts';
 import { storeReceipt } from './records.ts';
 import { type Progress, RunFolder } from './run-folder.ts';
@@ -80,6 +80,7 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
     if (obstacle) throw new Refusal(obstacle);
 
     const { kind, purpose, cause, features } = call;
+    await commitDerived(tx, features);
     const id = newId(home);
     // Before the briefing: something that arrives in between then causes one more wake, and is never missed.
     const seen = allArrivals(features, home).map((arrival) => arrival.key);
@@ -92,6 +93,7 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
       id,
       at: iso(now),
       kind: kind.name,
+      depth: kind.depth,
       purpose,
       cause,
       engine: settings['engine.kind'],

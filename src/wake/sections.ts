@@ -83,5 +83,6 @@ export function sectionsFor(kind: Kind, features: Feature[]): Section[] {
     build: () => packageText(kind.prompt).trim(),
   };
   const core = [instructions, lettersSection, recentChangesSection, held, budget, clock];
-  return [...core, ...features.flatMap((feature) => feature.sections ?? [])];
+  const all = [...core, ...features.flatMap((feature) => feature.sections ?? [])];
+  return all.filter(({ depth = kind.depth }) => depth === kind.depth);
 }

@@ -7,8 +7,8 @@ import { allRules, type Feature } from './feature.ts';
 import { checkLetter, LETTER_WORDS } from './letters.ts';
 import { type Asker, operation, storing } from './operation.ts';
 
-async function dryRun({ desk, home, features }: Asker<never> | Asker<string>) {
-  const verdict = await review(desk, home, allRules(features));
+async function dryRun({ desk, home, features, wake }: Asker<never> | Asker<string>) {
+  const verdict = await review(desk, home, allRules(features), wake.depth ?? 'slice');
   const secrets = home.secrets();
   const held = groupHolds(verdict.held).map((hold) => ({ path: secrets.redact(hold.path), reason: hold.reason }));
   const warnings = held

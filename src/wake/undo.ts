@@ -5,7 +5,7 @@ import type { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
-import { allRules, type Feature } from './feature.ts';
+import { allRules, derive, type Feature } from './feature.ts';
 import { landingCommit } from './history.ts';
 
 export interface Undone {
@@ -52,6 +52,7 @@ export function undo(home: Home, name: string, features: Feature[]): Promise<Und
     }
     const stands = [...features.flatMap((feature) => feature.stands?.(home, record) ?? []), WHAT_STANDS];
     if (reverted.length === 0) throw new Refusal(`Wake ${id} left no work to undo in the home.`, stands.join('\n'));
+    await derive(tx, features);
     appendRow(tx, { event: 'undo', id, at: iso(home.now()) });
     const notes = [...features.flatMap((feature) => feature.undo?.(tx, id) ?? []), ...stands];
     return { id, commit: await tx.commit(`Undo wake ${id}`), reverted, kept, notes };

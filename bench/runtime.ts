@@ -1,0 +1,65 @@
+// What the runtime itself costs: starting, a wake that does nothing, and an idle daemon.
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { bin, env, node, race, report, scratch } from './harness.ts';
+
+const home = join(scratch, 'home');
+const bare = join(scratch, 'bare');
+
+const selfsame = (...args: string[]) => node(bin, '-C', home, ...args);
+
+/** Resident megabytes once it has run some wakes and gone quiet, since that is how a daemon spends its life. */
+async function idleDaemon(): Promise<number> {
+  const script = 'date > "notes-$SELFSAME_WAKE.md"; selfsame letter "See notes-$SELFSAME_WAKE.md"; selfsame next sleep';
+  selfsame('config', 'set', 'engine.command', JSON.stringify(['sh', '-c', script]));
+  const daemon = spawn(process.execPath, [bin, '-C', home, 'run'], { env });
+  let output = '';
+  daemon.stdout.on('data', (text) => {
+    output += text;
+  });
+  try {
+    for (let wakes = 1; wakes <= 10; wakes++) {
+      selfsame('send', `Message ${wakes}`);
+      for (let waited = 0; output.split(' done (').length <= wakes; waited++) {
+        if (waited > 600) throw new Error(`The daemon did not wake:\n${output}`);
+        await sleep(50);
+      }
+    }
+    await sleep(15_000);
+    return Number(execFileSync('ps', ['-o', 'rss=', '-p', String(daemon.pid)], { encoding: 'utf8' })) / 1024;
+  } finally {
+    daemon.kill();
+    await once(daemon, 'close');
+  }
+}
+
+export async function benchRuntime(): Promise<void> {
+  for (const [folder, mode] of [
+    [home, 'auto'],
+    [bare, 'off'],
+  ] as const) {
+    node(bin, 'init', folder, '--yes', '--engine', 'command', '--mission', 'Do nothing.');
+    const settings = {
+      timezone: 'Europe/Berlin',
+      'engine.command': '["true"]',
+      'budget.day.wakes': '1000',
+      'sandbox.mode': mode,
+    };
+    for (const [key, value] of Object.entries(settings)) node(bin, '-C', folder, 'config', 'set', key, value);
+  }
+  const { sandbox } = JSON.parse(selfsame('status', '--json'));
+
+  const [empty = 0, version = 0, wake = 0, bareWake = 0] = race([
+    () => node('-e', '0'),
+    () => node(bin, '--version'),
+    () => selfsame('wake'),
+    () => node(bin, '-C', bare, 'wake'),
+  ]);
+  console.log(`node -e 0 takes ${empty.toFixed(1)} ms; sandbox: ${sandbox.detail}`);
+  report('--version', version / empty, '×', 1.5, `${version.toFixed(1)} ms`);
+  report('do-nothing wake', wake / empty, '×', 7, `${wake.toFixed(1)} ms`);
+  report('  sandbox off', bareWake / empty, '×', 7, `${bareWake.toFixed(1)} ms`);
+  report('idle daemon', await idleDaemon(), ' MB', 100);
+}

@@ -1,0 +1,162 @@
+import { writeToDesk } from '../gate/desk-files.ts';
+import { badName, beyondAuthority, breaches } from '../gate/rules.ts';
+import { textBlob, writeObstacle } from '../home/blob.ts';
+import { lookAt } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { overLimit } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
+import { byteLength } from '../home/text.ts';
+import { iso } from '../home/time.ts';
+import { transact } from '../home/transaction.ts';
+import { tierOf } from '../search/tiers.ts';
+import { allRules } from '../wake/feature.ts';
+import {
+  type Asker,
+  type Input,
+  type Operation,
+  operation,
+  type Parameters,
+  type Reader,
+  type Reply,
+} from '../wake/operation.ts';
+import { writeIndexes } from './indexes.ts';
+import { byTheOwner, type Origin, originsOf, recordOrigins, versionOf } from './origins.ts';
+import { View } from './view.ts';
+import { CLAIMS, type Claim } from './wake-origins.ts';
+
+export type Author = 'owner' | 'client' | 'wake';
+
+export interface Write {
+  path: string;
+  /** Undefined deletes. */
+  text: string | undefined;
+  /** Where new words come from. A write without this only mends the note, which keeps its origin. */
+  basis?: Partial<Pick<Origin, 'source' | 'from'>>;
+  /** The path that it had. */
+  was?: string;
+}
+
+export interface Edit {
+  writes: Write[];
+  message: string;
+  reply: Reply;
+}
+
+/** The gate's own tests, so that the writer hears at once and not when a wake lands. */
+export function objectionTo({ home, features }: Reader, { path, text }: Write, author: Author): string | undefined {
+  const limit = home.settings['limits.file'];
+  const old = home.text(path);
+  const change = {
+    path,
+    before: old === undefined ? old : textBlob(old),
+    after: text === undefined ? text : textBlob(text),
+  };
+  const secret = text !== undefined && home.secrets().describe(`${text}\n${path}`);
+  const isBlocked =
+    writeObstacle(home.root, path, () => false) ??
+    (lookAt(home.path(path))?.isFile() === false && 'something else has that name');
+  return (
+    (secret && `it holds ${secret}`) ||
+    (byteLength(text ?? '') > limit && overLimit('it', byteLength(text ?? ''), limit, 'limits.file')) ||
+    badName(path) ||
+    isBlocked ||
+    ((author !== 'owner' || tierOf(path) === 'cool') && beyondAuthority(change, 'slice')) ||
+    breaches(allRules(features), change, home)[0]
+  );
+}
+
+function requirePassage(reader: Reader, writes: Write[], author: Author): void {
+  for (const write of writes) {
+    const objection = objectionTo(reader, write, author);
+    if (objection)
+      throw new Refusal(
+        reader.home.secrets().redact(`${write.path} cannot be written: ${objection}.`),
+        'Nothing was changed.',
+      );
+  }
+}
+
+const isNote = (write: Write): write is Write & { text: string } =>
+  write.text !== undefined && tierOf(write.path) === 'cool';
+
+const forgotten = new WeakMap<Home, number>();
+
+/** A client has no wake to bound it, so the limit on deletions holds for as long as it is connected. */
+function requireWithinLoss(home: Home, writes: Write[]): void {
+  const lost = writes.filter(({ path, text }) => text === undefined && !writes.some(({ was }) => was === path));
+  const [total, limit] = [(forgotten.get(home) ?? 0) + lost.length, home.settings['limits.deletions']];
+  if (total > limit) throw new Refusal(`One client may forget ${limit} notes (limits.deletions).`);
+  forgotten.set(home, total);
+}
+
+function editHome(reader: Reader, author: 'owner' | 'client', plan: (view: View) => Promise<Edit>): Promise<Reply> {
+  const { home } = reader;
+  return transact(home, async (tx) => {
+    const { writes, message, reply } = await plan(new View(home));
+    const kept = writes.find(({ path }) => Object.hasOwn(tx.uncommitted, path));
+    if (kept)
+      throw new Refusal(
+        `${kept.path} is not committed, because ${tx.uncommitted[kept.path]}.`,
+        'Mend it by hand first.',
+      );
+    requirePassage(reader, writes, author);
+    if (author === 'client') requireWithinLoss(home, writes);
+    const notes = writes.filter(isNote);
+    const earlier = originsOf(
+      home,
+      notes.map(({ path, was, basis }) => (basis ? '' : (home.text(was ?? path) ?? ''))).filter(Boolean),
+    );
+    const own: Origin = { by: author, source: author === 'owner' ? 'owner' : 'work', from: null, at: iso(home.now()) };
+    const entries = notes.map(({ path, text, basis, was }) => ({
+      path,
+      text,
+      origin: basis
+        ? { ...own, ...basis }
+        : { ...((home.text(was ?? path) && earlier.shift()) || byTheOwner(home.now())), was },
+    }));
+    recordOrigins(
+      tx,
+      entries.filter(({ path, text }) => text !== home.text(path)),
+    );
+    for (const { path, text } of writes) tx.put(path, text === undefined ? text : textBlob(text));
+    await writeIndexes(tx);
+    await tx.commit(message, author === 'owner' ? 'owner' : 'agent');
+    return reply;
+  });
+}
+
+/** A wake's notes are files on its desk like any other, and land or are held with the rest. */
+async function editDesk(asker: Asker<never>, plan: (view: View) => Promise<Edit>): Promise<Reply> {
+  const { home, desk, run } = asker;
+  const view = await View.of(asker);
+  const { writes, reply } = await plan(view);
+  requirePassage(asker, writes, 'wake');
+  const claims = new Map(run.requests<Claim>(CLAIMS).map(({ version, origin }) => [version, origin]));
+  const carried = (path: string) => {
+    const old = view.text(path) ?? '';
+    const isUntouched = old === home.text(path);
+    return claims.get(versionOf(old)) ?? originsOf(home, [old])[0] ?? (isUntouched ? byTheOwner(home.now()) : {});
+  };
+  for (const { path, text, basis, was } of writes.filter(isNote)) {
+    const claim: Claim = { version: versionOf(text), origin: basis ?? { ...carried(was ?? path), was } };
+    run.store({ operation: CLAIMS, request: claim });
+  }
+  for (const { path, text } of writes) writeToDesk(desk.root, path, text);
+  return reply;
+}
+
+/** An operation that changes notes, for the owner, a wake and an outside client alike. */
+export function noteOperation<const Ps extends Parameters>(definition: {
+  name: string;
+  summary: string;
+  parameters: Ps;
+  plan(view: View, input: Input<Ps>, author: Author): Promise<Edit>;
+}): Operation {
+  const { plan, ...rest } = definition;
+  return operation<Ps>({
+    ...rest,
+    owner: (owner, input) => editHome(owner, 'owner', (view) => plan(view, input, 'owner')),
+    client: (reader, input) => editHome(reader, 'client', (view) => plan(view, input, 'client')),
+    wake: (asker, input) => editDesk(asker, (view) => plan(view, input, 'wake')),
+  });
+}

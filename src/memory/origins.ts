@@ -1,0 +1,67 @@
+import { hash as digest } from 'node:crypto';
+import * as z from 'zod/mini';
+import { parseJson } from '../home/files.ts';
+import type { Files } from '../home/home.ts';
+import { iso } from '../home/time.ts';
+import type { Transaction } from '../home/transaction.ts';
+
+export const SOURCES = ['owner', 'work', 'outside'] as const;
+
+/** Beside the notes and not in them, where a wake could write whatever it liked. */
+const FOLDER = 'ledger/notes';
+
+const origin = z.object({
+  /** A wake's id, or `owner`, `client` or `import`. */
+  by: z.string(),
+  source: z.enum(SOURCES),
+  /** Which message, page or file. */
+  from: z.nullable(z.string()),
+  /** The outside text that the wake had read, whatever it says of its source. */
+  exposedTo: z.optional(z.string()),
+  at: z.string(),
+  /** The note's path before this version, if that was another. */
+  was: z.optional(z.string()),
+});
+
+export type Origin = z.infer<typeof origin>;
+
+/** An origin belongs to a text and not to a path, so it follows a move and an undo, and a hand edit ends it. */
+export function versionOf(text: string): string {
+  return digest('sha256', text).slice(0, 16);
+}
+
+export function recordOrigins(tx: Transaction, entries: { path: string; text: string; origin: Origin }[]): void {
+  const rows = entries.map(({ path, text, origin }) => JSON.stringify({ version: versionOf(text), path, ...origin }));
+  if (rows.length > 0) tx.append(`${FOLDER}/${tx.home.today()}.jsonl`, `${rows.join('\n')}\n`);
+}
+
+/** The origin of each of these texts, where one is on record. */
+export function originsOf(files: Files, texts: string[]): (Origin | undefined)[] {
+  const versions = texts.map(versionOf);
+  const wanted = new Set(versions);
+  const found = new Map<string, Origin>();
+  for (const name of files.list(FOLDER).reverse()) {
+    if (found.size === wanted.size) break;
+    for (const [line, version = ''] of (files.text(`${FOLDER}/${name}`) ?? '').matchAll(/^\{"version":"(\w+)".*/gm)) {
+      const row = wanted.has(version) && !found.has(version) && origin.safeParse(parseJson(line)).data;
+      if (row) found.set(version, row);
+    }
+  }
+  return versions.map((version) => found.get(version));
+}
+
+export function byTheOwner(now: number): Origin {
+  return { by: 'owner', source: 'owner', from: null, at: iso(now) };
+}
+
+const AUTHORS: Record<string, string> = { owner: 'the owner', client: 'an outside client', import: 'an import' };
+const SOURCE_NAMES = { owner: "the owner's word", work: 'its own work', outside: 'outside text' };
+
+export function describeOrigin(known: Origin | undefined): string {
+  if (!known) return 'put there by hand';
+  const { by, source, from, exposedTo } = known;
+  const author = `by ${AUTHORS[by] ?? `wake ${by}`}`;
+  if (by === 'owner' && source === 'owner' && !from) return author;
+  const basis = `from ${SOURCE_NAMES[source]}${from ? ` (${from})` : ''}`;
+  return `${author}, ${basis}${exposedTo ? `; that wake had read outside text: ${exposedTo}` : ''}`;
+}

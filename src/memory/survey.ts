@@ -1,0 +1,67 @@
+import type { Database } from '../search/database.ts';
+import { allNotes, type Entry, resolve, successorOf } from '../search/graph.ts';
+import { passagesOf } from '../search/indexing.ts';
+import { keyOf } from '../search/links.ts';
+import { bucketsOf, gistOf, isDuplicate } from './likeness.ts';
+
+/** How many earlier notes of one bucket a note is compared with. */
+const COMPARED = 5;
+
+export interface Linkage {
+  links: number;
+  /** From the self and from notes. One in a journal is history, and cannot be mended. */
+  broken: { path: string; target: string }[];
+  /** Current notes that link to nothing, and to which nothing links but their index. */
+  orphans: string[];
+}
+
+export function surveyLinks(database: Database, notes: Entry[]): Linkage {
+  const rows = database.all<Pick<Entry, 'id' | 'path' | 'tier'> & { target: string }>(
+    'SELECT id, path, tier, target FROM links JOIN files ON id = file ORDER BY path',
+  );
+  const linked = new Set<number>();
+  const broken: Linkage['broken'] = [];
+  let links = 0;
+  for (const { id, path, tier, target } of rows) {
+    const entry = resolve(database, target, path);
+    if (entry && entry.id !== id) linked.add(id).add(entry.id);
+    if (entry) links++;
+    else if (tier !== 'cold') broken.push({ path, target });
+  }
+  return {
+    links,
+    broken,
+    orphans: notes.filter(({ id, successor }) => !successor && !linked.has(id)).map(({ path }) => path),
+  };
+}
+
+/** Pairs of current notes that say the same. */
+export function findDuplicates(database: Database): [string, string][] {
+  const gistAt = ({ id }: Entry) =>
+    gistOf(
+      passagesOf(database, id)
+        .map(({ text }) => text)
+        .join('\n'),
+    );
+  const buckets = new Map<number, Entry[]>();
+  const pairs: [string, string][] = [];
+  for (const note of allNotes(database).filter((each) => !successorOf(database, each))) {
+    const gist = gistAt(note);
+    const keys = bucketsOf(gist);
+    const twin = [...new Set(keys.flatMap((key) => buckets.get(key) ?? []))].find((other) =>
+      isDuplicate(gist, gistAt(other)),
+    );
+    if (twin) pairs.push([twin.path, note.path]);
+    else for (const key of keys) buckets.set(key, [...(buckets.get(key) ?? []).slice(1 - COMPARED), note]);
+  }
+  return pairs;
+}
+
+/** Notes that a link cannot tell apart. */
+export function findNamesakes(notes: Entry[]): string[][] {
+  const groups = Map.groupBy(
+    notes.map(({ path }) => path),
+    keyOf,
+  );
+  return [...groups.values()].filter((paths) => paths.length > 1);
+}

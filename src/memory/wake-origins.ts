@@ -1,0 +1,65 @@
+import { readDocument, textField } from '../home/document.ts';
+import type { Home } from '../home/home.ts';
+import { Refusal } from '../home/refusal.ts';
+import { nameSome, oneLine } from '../home/text.ts';
+import { iso } from '../home/time.ts';
+import { readDirectives } from '../owner/directives.ts';
+import { listMail, mailById } from '../owner/mail.ts';
+import { tierOf } from '../search/tiers.ts';
+import type { Arrived } from '../wake/feature.ts';
+import { type Origin, originsOf, recordOrigins, versionOf } from './origins.ts';
+
+/** What a wake's tools stored about one version of a note. Without a source, the runtime infers one. */
+export interface Claim {
+  version: string;
+  origin: Partial<Origin>;
+}
+
+export const CLAIMS = 'note origins';
+
+/** A wake may say that the owner told it something only by pointing at where. */
+export function requireOwnersWord(home: Home, from: string | undefined): void {
+  const id = from?.trim().toUpperCase() ?? '';
+  const isDirective = readDirectives(home).directives.some((directive) => directive.id === id);
+  if (isDirective || mailById(home, 'inbox', id)?.from === 'owner') return;
+  throw new Refusal(
+    "To mark a note as the owner's word, `from` must be a directive or a message of the owner's in the inbox.",
+    'Give its id, such as OD-001 or M-1a2b3c. For anything else, the source is work or outside.',
+  );
+}
+
+/** What the runtime saw come in. It does not see what a shell command fetches. */
+function outsideText({ tx, events }: Arrived): string | undefined {
+  const tools = events.flatMap((event) =>
+    event.type === 'did' && /^(Web|mcp__(?!selfsame__))/.test(event.tool) ? oneLine(event.tool, 40) : [],
+  );
+  const strangers = listMail(tx.home, 'inbox').filter(({ from }) => from !== 'owner' && from !== 'selfsame');
+  const all = new Set([...tools, ...strangers.map(({ from }) => `a message from ${from}`)]);
+  return all.size > 0 ? tx.home.secrets().redact(nameSome([...all], 3)) : undefined;
+}
+
+/** Records who wrote each note that lands, and from what, whether it came through `remember` or an editor. */
+export function recordLandedNotes(arrived: Arrived): void {
+  const { tx, wake, landed, requests } = arrived;
+  const notes = landed.flatMap((path) => {
+    const text = tierOf(path) === 'cool' ? tx.text(path) : undefined;
+    return text === undefined ? [] : { path, text };
+  });
+  if (notes.length === 0) return;
+  const claims = new Map(requests<Claim>(CLAIMS).map(({ version, origin }) => [version, origin]));
+  const known = originsOf(
+    tx,
+    notes.map(({ text }) => text),
+  );
+  const exposedTo = outsideText(arrived);
+  const entries = notes.flatMap(({ path, text }, index) => {
+    if (known[index]) return [];
+    const claim = claims.get(versionOf(text));
+    const admits = textField(readDocument(text).fields, 'source') === 'outside';
+    const source = exposedTo || admits ? 'outside' : 'work';
+    const own: Origin = { by: wake.id, source, from: null, at: iso(tx.home.now()), exposedTo };
+    // One that names its author is an older origin, carried through a rename or a mended link.
+    return { path, text, origin: claim?.by ? (claim as Origin) : { ...own, ...claim } };
+  });
+  recordOrigins(tx, entries);
+}

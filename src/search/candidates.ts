@@ -1,0 +1,74 @@
+import type { Database } from './database.ts';
+import { type Filters, filterClause } from './filters.ts';
+import { isBrief } from './periods.ts';
+import type { Query, Term } from './query.ts';
+
+export interface Weighed extends Term {
+  /** How many passages have it. For a pair, at most that many. */
+  frequency: number;
+}
+
+const MOST_TERMS = 48;
+
+/** The terms that occur at all, rarest first. */
+export function weighTerms(database: Database, { terms }: Query): Weighed[] {
+  const counted = new Map<string, number>();
+  const count = (word: string) => {
+    if (!counted.has(word))
+      counted.set(word, database.one<{ doc: number }>('SELECT doc FROM vocabulary WHERE term = ?', word)?.doc ?? 0);
+    return counted.get(word) as number;
+  };
+  return terms
+    .map((term) => ({ ...term, frequency: Math.min(...term.text.split(' ').map(count)) }))
+    .filter(({ frequency }) => frequency > 0)
+    .sort((one, other) => one.frequency - other.frequency);
+}
+
+function matching(database: Database, terms: Term[], filters: Filters, count: number): number[] {
+  if (terms.length === 0) return [];
+  const { sql, values } = filterClause('words.rowid', filters);
+  // A term has only letters, digits and symbols, so these quotes hold.
+  const expression = terms.map(({ text }) => `"${text}"`).join(' OR ');
+  const statement = `SELECT rowid AS id FROM words WHERE words MATCH ? AND ${sql} ORDER BY bm25(words), rowid DESC LIMIT ${count}`;
+  return database.all<{ id: number }>(statement, expression, ...values).map(({ id }) => id);
+}
+
+/** Scoring costs as much as a term is common, and a common term decides little, so at first those are left out. */
+function rarest(terms: Weighed[], budget: number): Weighed[] {
+  let left = budget;
+  return terms.filter(({ frequency }, index) => {
+    left -= frequency;
+    return index < 2 || left >= 0;
+  });
+}
+
+function scanning(database: Database, condition: string, value: string, filters: Filters, count: number): number[] {
+  const { sql, values } = filterClause('passages.id', filters);
+  const statement = `SELECT id FROM passages WHERE ${condition} AND ${sql} ORDER BY id DESC LIMIT ${count}`;
+  return database.all<{ id: number }>(statement, value, ...values).map(({ id }) => id);
+}
+
+/** The passages that are worth a closer look: by their words, and by their date if the query names one. */
+export function findCandidates(
+  database: Database,
+  query: Query,
+  terms: Weighed[],
+  filters: Filters,
+  count: number,
+): number[] {
+  const finding = terms.filter(({ finds }) => finds).slice(0, MOST_TERMS);
+  const few = rarest(finding, Math.max(4000, (database.fact<number>('passages') ?? 0) / 20));
+  let ids = matching(database, few, filters, count);
+  if (ids.length < count && few.length < finding.length) ids = [...ids, ...matching(database, finding, filters, count)];
+  const { period } = query;
+  if (!period || !isBrief(period)) return ids;
+  const since = [period.from, filters.since ?? ''].sort()[1];
+  const during = { ...filters, since, until: [period.to, filters.until ?? '9'].sort()[0] };
+  const dated = matching(database, finding, during, count >> 1);
+  return [...ids, ...(dated.length > 0 ? dated : scanning(database, 'date >= ?', period.from, during, count >> 1))];
+}
+
+/** For what no word finds: a part of a word, or nothing but signs. */
+export function findLiterally(database: Database, text: string, filters: Filters, count: number): number[] {
+  return scanning(database, "text LIKE ? ESCAPE '!'", `%${text.trim().replace(/[%_!]/g, '!$&')}%`, filters, count);
+}

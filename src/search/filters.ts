@@ -1,0 +1,24 @@
+import { PASSAGES_PER_FILE } from './database.ts';
+import type { Tier } from './tiers.ts';
+
+/** An empty list and a missing date let everything through. */
+export interface Filters {
+  tiers: Tier[];
+  areas: string[];
+  since?: string | undefined;
+  until?: string | undefined;
+}
+
+/** A condition on the passage whose id is in the column `id`. */
+export function filterClause(id: string, { tiers, areas, since, until }: Filters): { sql: string; values: string[] } {
+  const ofFile = (column: string) =>
+    `(SELECT ${column} FROM files WHERE files.id = ${id} / ${PASSAGES_PER_FILE}) IN (SELECT value FROM json_each(?))`;
+  const date = `(SELECT date FROM passages AS dated WHERE dated.id = ${id})`;
+  const conditions = [
+    tiers.length > 0 && [ofFile('tier'), JSON.stringify(tiers)],
+    areas.length > 0 && [ofFile('area COLLATE NOCASE'), JSON.stringify(areas)],
+    since && [`${date} >= ?`, since],
+    until && [`${date} <= ?`, until],
+  ].filter((condition): condition is [string, string] => Array.isArray(condition));
+  return { sql: conditions.map(([sql]) => sql).join(' AND ') || 'TRUE', values: conditions.map(([, value]) => value) };
+}

@@ -1,0 +1,82 @@
+import { join } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import type { Home } from '../home/home.ts';
+import { errorCode, Refusal } from '../home/refusal.ts';
+import { oneLine } from '../home/text.ts';
+import { DAMAGED, type Database, useDatabase } from './database.ts';
+import { indexFile, recount } from './indexing.ts';
+import { type Changes, Snapshot } from './snapshot.ts';
+
+/** Files that are not in the home yet, or not as they are there, such as a running wake's. Undefined is a deletion. */
+export type Overlay = Map<string, string | undefined>;
+
+export interface Looked<T> {
+  found: T;
+  /** The files that were skipped or only partly understood. */
+  warnings: string[];
+}
+
+/** It belongs to one working copy, with or without the keeper's key, and the sandbox hides it. */
+export function indexFolder(home: Home): string {
+  return join(home.repository.local, 'search');
+}
+
+async function catchUp(database: Database, snapshot: Snapshot, changes: Changes): Promise<void> {
+  database.setFact('snapshot', await snapshot.advance(changes));
+  for (const path of changes.dropped) indexFile(database, { path, text: undefined, modified: () => '' });
+  for (const [count, path] of changes.read.entries()) {
+    indexFile(database, snapshot.read(path));
+    // A daemon has a pulse to keep up.
+    if (count % 500 === 499) await breathe();
+  }
+  recount(database);
+}
+
+function lookThrough<T>(home: Home, database: Database, overlay: Overlay, look: (database: Database) => T): Looked<T> {
+  database.run('SAVEPOINT overlay');
+  try {
+    for (const [path, text] of overlay) indexFile(database, { path, text, modified: () => home.today() });
+    const broken = database.all<{ path: string; problem: string }>(
+      'SELECT path, problem FROM files WHERE problem IS NOT NULL',
+    );
+    const warnings = broken.map(
+      ({ path, problem }) => `${oneLine(path, 200)}: its front matter is read as plain text (${oneLine(problem)}).`,
+    );
+    return { found: look(database), warnings };
+  } finally {
+    if (overlay.size > 0) database.run('ROLLBACK TO overlay');
+  }
+}
+
+/**
+ * Runs `look` on an index of the home as it is this moment. It must change nothing, since it may run twice: first
+ * while git is still comparing the files, and again only if one has changed.
+ */
+export async function lookUp<T>(
+  home: Home,
+  look: (database: Database) => T,
+  overlay: Overlay = new Map(),
+): Promise<Looked<T>> {
+  const folder = indexFolder(home);
+  try {
+    return await useDatabase(folder, async (database) => {
+      const snapshot = new Snapshot(home, folder, database.fact('snapshot'));
+      const scan = snapshot.changes();
+      scan.catch(() => {});
+      const early = snapshot.exists ? lookThrough(home, database, overlay, look) : undefined;
+      const changes = await scan.catch((error: Error) => {
+        throw /index/.test(error.message) ? Object.assign(error, DAMAGED) : error;
+      });
+      if (!early && database.fact('snapshot'))
+        throw Object.assign(new Error('The index has lost its snapshot.'), DAMAGED);
+      const isStale = changes.read.length + changes.dropped.length > 0;
+      if (isStale) await catchUp(database, snapshot, changes);
+      const { found, warnings } = (!isStale && early) || lookThrough(home, database, overlay, look);
+      return { found, warnings: [...changes.skipped, ...warnings] };
+    });
+  } catch (error) {
+    const isReadOnly =
+      ['EACCES', 'EROFS'].includes(errorCode(error) ?? '') || /readonly|unable to open/.test(`${error}`);
+    throw isReadOnly ? new Refusal(`Search keeps its index in ${folder}, which it cannot write.`) : error;
+  }
+}

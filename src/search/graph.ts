@@ -1,0 +1,84 @@
+import type { Database } from './database.ts';
+import { keyOf } from './links.ts';
+import { areaOf, type Tier } from './tiers.ts';
+
+export interface Entry {
+  id: number;
+  path: string;
+  tier: Tier;
+  area: string | null;
+  bytes: number;
+  description: string | null;
+  successor: string | null;
+}
+
+const COLUMNS = 'files.id, path, tier, area, bytes, description, successor';
+
+export function entryAt(database: Database, path: string): Entry | undefined {
+  return database.one<Entry>(`SELECT ${COLUMNS} FROM files WHERE path = ?`, path);
+}
+
+export function entryOf(database: Database, id: number): Entry {
+  return database.one<Entry>(`SELECT ${COLUMNS} FROM files WHERE id = ?`, id) as Entry;
+}
+
+/** In the order of their paths. */
+export function allNotes(database: Database): Entry[] {
+  return database.all<Entry>(`SELECT ${COLUMNS} FROM files WHERE tier = 'cool' ORDER BY path`);
+}
+
+/** Every file that goes by this name, the likeliest first for a link in the file `from`. */
+export function named(database: Database, target: string, from = ''): Entry[] {
+  const key = keyOf(target);
+  const ending = `/${target.replace(/\.md$/i, '')}.md`.toLowerCase();
+  const merits = ({ path, tier, area }: Entry) => [
+    target.includes('/') && `/${path}`.toLowerCase().endsWith(ending),
+    tier === 'cool',
+    keyOf(path) === key,
+    area === areaOf(from),
+  ];
+  const merit = (entry: Entry) => merits(entry).reduce((sum, has) => 2 * sum + Number(has), 0);
+  const entries = database.all<Entry>(
+    `SELECT ${COLUMNS} FROM names JOIN files ON id = file WHERE key = ? ORDER BY path`,
+    key,
+  );
+  return entries.sort((one, other) => merit(other) - merit(one));
+}
+
+export function resolve(database: Database, target: string, from: string): Entry | undefined {
+  return named(database, target, from)[0];
+}
+
+/** The note that now stands for this one, through any number of steps, or undefined if it stands itself. */
+export function successorOf(database: Database, note: Entry): Entry | undefined {
+  const passed = new Set([note.id]);
+  let last: Entry | undefined;
+  for (let at = note; at.successor; ) {
+    const next = resolve(database, at.successor, at.path);
+    if (!next) break;
+    // In a circle none is the newest.
+    if (passed.has(next.id)) return undefined;
+    passed.add(next.id);
+    at = last = next;
+  }
+  return last;
+}
+
+export function linksFrom(database: Database, { id, path }: Entry): { target: string; entry: Entry | undefined }[] {
+  const rows = database.all<{ target: string }>('SELECT target FROM links WHERE file = ?', id);
+  return rows.map(({ target }) => ({ target, entry: resolve(database, target, path) }));
+}
+
+/** The files that link to this one, each with the ways in which it spells the link. */
+export function linksTo(database: Database, { id }: Entry): { entry: Entry; targets: string[] }[] {
+  const rows = database.all<Entry & { target: string }>(
+    `SELECT ${COLUMNS}, target FROM names JOIN links USING (key) JOIN files ON files.id = links.file
+     WHERE names.file = ? ORDER BY path`,
+    id,
+  );
+  const real = rows.filter(({ target, path }) => resolve(database, target, path)?.id === id);
+  return [...Map.groupBy(real, (row) => row.id).values()].map((group) => ({
+    entry: group[0] as Entry,
+    targets: group.map(({ target }) => target),
+  }));
+}

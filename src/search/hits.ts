@@ -1,0 +1,99 @@
+import type { Database } from './database.ts';
+import { PASSAGES_PER_FILE } from './database.ts';
+import type { Filters } from './filters.ts';
+import { entryOf, successorOf } from './graph.ts';
+import type { Query } from './query.ts';
+import { byScore, fileOf, loadPassages, type Scored } from './ranking.ts';
+import { areaOf, type Tier, tierOf } from './tiers.ts';
+import { fold, termsOf } from './words.ts';
+
+export interface Hit {
+  /** From the top of the home. */
+  path: string;
+  /** Where the passage starts, from 1. */
+  line: number;
+  /** The passage or, of a very long line, the part that fits the query best. */
+  text: string;
+  /** Comparable only among the hits of one query. */
+  score: number;
+  tier: Tier;
+  area: string | null;
+  date: string | null;
+  /** The path of the note that has replaced this one. */
+  supersededBy: string | null;
+}
+
+const SHOWN = 1200;
+const WEIGHT = { superseded: 0.5, sameNote: 0.6 };
+
+/** Cut at spaces where there are any. */
+export function piecesOf(text: string, length: number): string[] {
+  const pieces: string[] = [];
+  for (let start = 0; start < text.length; ) {
+    const space = text.lastIndexOf(' ', start + length);
+    const end = start + length < text.length && space > start + length / 2 ? space : start + length;
+    pieces.push(text.slice(start, end).toWellFormed());
+    start = end;
+  }
+  return pieces;
+}
+
+export function excerpt(text: string, query: Query, length: number): string {
+  if (text.length <= length) return text;
+  const thirds = piecesOf(text, Math.floor(length / 3));
+  const wanted = new Set(query.terms.map((term) => term.text));
+  const found = thirds.map((piece) => termsOf(piece).filter((term) => wanted.has(term)));
+  const merits = thirds.map(
+    (piece, at) =>
+      new Set(found.slice(Math.max(0, at - 1), at + 2).flat()).size +
+      new Set(found[at]).size / 2 +
+      (fold(piece).includes(query.literal) ? 100 : 0),
+  );
+  const best = merits.indexOf(merits.reduce((most, merit) => Math.max(most, merit)));
+  const first = Math.max(0, Math.min(best - 1, thirds.length - 3));
+  return `${first > 0 ? '…' : ''}${thirds
+    .slice(first, first + 3)
+    .join('')
+    .trim()}${first + 3 < thirds.length ? '…' : ''}`;
+}
+
+/**
+ * Puts ranked passages in their final order. One note does not crowd out the rest, and a superseded note comes after its
+ * successor, which is brought in if the query missed it.
+ */
+export function finish(database: Database, query: Query, ranked: Scored[], filters: Filters, limit: number): Hit[] {
+  const hits: (Scored & { supersededBy?: string })[] = ranked.slice(0, 4 * limit + 20).map((hit) => ({ ...hit }));
+  const notes = Map.groupBy(
+    hits.filter(({ path }) => tierOf(path) === 'cool'),
+    ({ id }) => fileOf(id),
+  );
+  for (const group of notes.values()) for (const [place, hit] of group.entries()) hit.score *= WEIGHT.sameNote ** place;
+  for (const [file, group] of [...notes]) {
+    const successor = successorOf(database, entryOf(database, file));
+    if (!successor) continue;
+    if (!notes.has(successor.id)) {
+      const opening = loadPassages(database, [successor.id * PASSAGES_PER_FILE], filters).map((each) => ({
+        ...each,
+        score: 0,
+      }));
+      notes.set(successor.id, opening);
+      hits.push(...opening);
+    }
+    const [heir] = notes.get(successor.id) ?? [];
+    if (heir) heir.score = Math.max(heir.score, group[0]?.score ?? 0);
+    for (const hit of group) Object.assign(hit, { score: hit.score * WEIGHT.superseded, supersededBy: successor.path });
+  }
+  return hits
+    .sort(byScore)
+    .slice(0, limit)
+    .map(({ path, line, text, score, date, supersededBy = null }) => ({
+      path,
+      line,
+      text: excerpt(text, query, SHOWN),
+      score: Number(score.toPrecision(4)),
+      tier: tierOf(path),
+      area: areaOf(path) ?? null,
+      date,
+      supersededBy,
+    }));
+}

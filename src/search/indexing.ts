@@ -1,0 +1,82 @@
+import { byteLength } from '../home/text.ts';
+import { type Database, PASSAGES_PER_FILE } from './database.ts';
+import { keyOf } from './links.ts';
+import type { Passage } from './passages.ts';
+import { readForIndex } from './reading.ts';
+import { areaOf, tierOf } from './tiers.ts';
+import { termsOf } from './words.ts';
+
+/** One file's new content. Undefined text takes it out of the index. */
+export interface Update {
+  path: string;
+  text: string | undefined;
+  /** Its date, if it does not state one. */
+  modified(): string;
+}
+
+type Stored = Passage & { id: number };
+
+export function passagesOf(database: Database, file: number): Stored[] {
+  const first = file * PASSAGES_PER_FILE;
+  return database.all<Stored>('SELECT * FROM passages WHERE id BETWEEN ? AND ?', first, first + PASSAGES_PER_FILE - 1);
+}
+
+export function termsOfPassage({ text, context }: Pick<Passage, 'text' | 'context'>): string[] {
+  return termsOf(context ? `${text} ${context}` : text);
+}
+
+/** Returns how many words went. */
+function dropPassage(database: Database, passage: Stored): number {
+  database.run('DELETE FROM passages WHERE id = ?', passage.id);
+  database.run('DELETE FROM vectors WHERE id = ?', passage.id);
+  database.run('DELETE FROM words WHERE rowid = ?', BigInt(passage.id));
+  return termsOfPassage(passage).length;
+}
+
+/** A passage that has not changed is left alone, so that appending to a long journal costs only what was added. */
+function replacePassages(database: Database, file: number, old: Stored[], passages: Passage[]): number {
+  const isKept = old.map(
+    ({ text, context }, index) => text === passages[index]?.text && context === passages[index].context,
+  );
+  let words = 0;
+  for (const [index, passage] of old.entries()) if (!isKept[index]) words -= dropPassage(database, passage);
+  for (const [index, passage] of passages.entries()) {
+    const { line, date, context, text } = passage;
+    const id = file * PASSAGES_PER_FILE + index;
+    if (isKept[index]) {
+      const hasMoved = old[index]?.line !== line || old[index].date !== date;
+      if (hasMoved) database.run('UPDATE passages SET line = ?, date = ? WHERE id = ?', line, date, id);
+      continue;
+    }
+    const terms = termsOfPassage(passage);
+    words += terms.length;
+    database.run('INSERT INTO passages VALUES (?, ?, ?, ?, ?)', id, line, date, context, text);
+    database.run('INSERT INTO words (rowid, terms) VALUES (?, ?)', BigInt(id), terms.join(' '));
+  }
+  return words;
+}
+
+export function indexFile(database: Database, { path, text, modified }: Update): void {
+  const known = database.one<{ id: number; words: number }>('SELECT id, words FROM files WHERE path = ?', path);
+  if (known) for (const table of ['names', 'links']) database.run(`DELETE FROM ${table} WHERE file = ?`, known.id);
+  const old = known ? passagesOf(database, known.id) : [];
+  if (text === undefined) {
+    for (const passage of old) dropPassage(database, passage);
+    database.run('DELETE FROM files WHERE path = ?', path);
+    return;
+  }
+  const { passages, keys, links, description, successor, problem } = readForIndex(path, text, modified);
+  const id = known?.id ?? (database.one<{ id: number }>('SELECT max(id) AS id FROM files')?.id ?? 0) + 1;
+  const words = (known?.words ?? 0) + replacePassages(database, id, old, passages);
+  const row = [id, path, tierOf(path), areaOf(path) ?? null, byteLength(text), passages.length, words];
+  if (known) database.run('DELETE FROM files WHERE id = ?', id);
+  database.run('INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', ...row, description, successor, problem);
+  for (const key of keys) database.run('INSERT INTO names VALUES (?, ?)', id, key);
+  for (const target of links) database.run('INSERT INTO links VALUES (?, ?, ?)', id, target, keyOf(target));
+}
+
+/** Ranking needs these on every query, and counting them takes as long as the home is large. */
+export function recount(database: Database): void {
+  database.run("INSERT OR REPLACE INTO facts SELECT 'passages', total(passages) FROM files");
+  database.run("INSERT OR REPLACE INTO facts SELECT 'words', total(words) FROM files");
+}

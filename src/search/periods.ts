@@ -1,0 +1,69 @@
+import { DAY } from '../home/quantity.ts';
+import { addDays } from '../home/time.ts';
+import { MONTHS } from './english.ts';
+
+/** Dates, both included. In a period such as "in June", which names no year, the year is `????`. */
+export interface Period {
+  from: string;
+  to: string;
+}
+
+const ANY_YEAR = '????';
+const two = (number: string | number) => String(number).padStart(2, '0');
+
+function spanOf(year: string, month?: string | number, day?: string): Period {
+  const [first, last] = month ? [two(month), two(month)] : ['01', '12'];
+  return { from: `${year}-${first}-${two(day ?? 1)}`, to: `${year}-${last}-${two(day ?? 31)}` };
+}
+
+/** `2026`, `2026-03` or `2026-03-14`. */
+export function readPeriod(text: string): Period | undefined {
+  const [, year, month, day] = /^(\d{4})(?:-(0[1-9]|1[0-2])(?:-(0[1-9]|[12]\d|3[01]))?)?$/.exec(text) ?? [];
+  return year ? spanOf(year, month, day) : undefined;
+}
+
+function inWords(text: string): Period | undefined {
+  const day = '([012]?[1-9]|[123]0|31)(?:st|nd|rd|th)?';
+  const names = MONTHS.map((name) => `${name.slice(0, 3)}(?:${name.slice(3)})?`).join('|');
+  const pattern = new RegExp(
+    String.raw`\b(in )?(?:${day} (?:of )?)?(${names})\b\.?(?: ${day}\b)?(?:,? ((?:19|20)\d\d))?`,
+    'g',
+  );
+  for (const [, within, before, name = '', after, year] of text.matchAll(pattern)) {
+    // Alone, `may`, `march` and `jan` are more often something else.
+    const isSure = within || before || after || year || (MONTHS.includes(name) && !name.startsWith('ma'));
+    if (isSure)
+      return spanOf(year ?? ANY_YEAR, MONTHS.findIndex((month) => month.startsWith(name)) + 1, before ?? after);
+  }
+  return undefined;
+}
+
+const DAYS_AGO: Record<string, [number, number]> = {
+  today: [0, 0],
+  yesterday: [1, 1],
+  'this week': [6, 0],
+  'last week': [13, 1],
+  'this month': [30, 0],
+  'last month': [60, 1],
+};
+
+/** The time that a query names, if any. `text` is in lower case. */
+export function periodIn(text: string, today: () => string): Period | undefined {
+  const numeric = /\b(19|20)\d\d(-\d\d){0,2}\b/.exec(text)?.[0];
+  const stated = (numeric?.includes('-') && readPeriod(numeric)) || inWords(text) || (numeric && readPeriod(numeric));
+  if (stated) return stated;
+  const [first, last] = DAYS_AGO[/\b(today|yesterday|(this|last) (week|month))\b/.exec(text)?.[0] ?? ''] ?? [];
+  return first === undefined ? undefined : { from: addDays(today(), -first), to: addDays(today(), -(last ?? 0)) };
+}
+
+/** 1 inside the period, and falling away outside it: slowly afterwards, since things are written down later. */
+export function nearness({ from, to }: Period, date: string | null): number {
+  if (!date) return 0;
+  const daysFrom = (end: string) => (Date.parse(date) - Date.parse(end.replace(ANY_YEAR, date.slice(0, 4)))) / DAY;
+  return Math.min(1, 2 ** daysFrom(from), 2 ** (-daysFrom(to) / 5));
+}
+
+/** Whether it is short and definite enough for its entries to be an answer, whatever words they have. */
+export function isBrief({ from, to }: Period): boolean {
+  return Date.parse(to) - Date.parse(from) <= 31 * DAY && !from.startsWith(ANY_YEAR);
+}

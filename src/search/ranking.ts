@@ -1,0 +1,156 @@
+import { findCandidates, findLiterally, type Weighed, weighTerms } from './candidates.ts';
+import { type Database, PASSAGES_PER_FILE } from './database.ts';
+import { FIRST_PERSON } from './english.ts';
+import { type Filters, filterClause } from './filters.ts';
+import { termsOfPassage } from './indexing.ts';
+import { isHeading, type Passage } from './passages.ts';
+import { isBrief, nearness } from './periods.ts';
+import type { Query } from './query.ts';
+import { weightOf } from './tiers.ts';
+import { fold, termsOf } from './words.ts';
+
+export interface Found extends Passage {
+  id: number;
+  path: string;
+}
+
+export interface Scored extends Found {
+  score: number;
+}
+
+/** BM25's usual constants. */
+const [K1, B] = [1.2, 0.75];
+
+/** How much of a word's score passes to the passage so many places on. An answer rarely repeats its question. */
+const SPREAD = { '-2': 0.2, '-1': 0.3, 0: 1, 1: 0.4, 2: 0.25, afterQuestion: 0.7 };
+/** How much a word counts for every passage of its file. */
+const FILE_SHARE = 0.3;
+const BOOST = { date: 1, dateAlone: 0.2, speaker: 0.6, firstPerson: 0.5, literal: 1 };
+const HEADING_WEIGHT = 0.7;
+/** Such as `Ana:` or `- **Decision:**`. */
+const LABEL = /^[-*\s]{0,4}([^\s:*]{1,30}(?: [^\s:*]{1,30})?)\**:\**\s/;
+
+export const fileOf = (id: number) => Math.floor(id / PASSAGES_PER_FILE);
+
+export function loadPassages(database: Database, ids: Iterable<number>, filters: Filters): Found[] {
+  const { sql, values } = filterClause('passages.id', filters);
+  return database.all<Found>(
+    `SELECT passages.id, line, date, context, text, path FROM json_each(?) AS wanted
+     CROSS JOIN passages ON passages.id = wanted.value CROSS JOIN files ON files.id = passages.id / ${PASSAGES_PER_FILE}
+     WHERE ${sql}`,
+    JSON.stringify([...ids]),
+    ...values,
+  );
+}
+
+/** What a passage is worth beside its words: its tier, its date, and who is speaking. */
+export function standing(query: Query, passage: Found, terms = termsOfPassage(passage)): number {
+  const label = termsOf(LABEL.exec(passage.text)?.[1] ?? '');
+  const isNamed = label.length > 0 && label.every((word) => query.terms.some(({ text }) => text === word));
+  // A question about "my" things is answered by a passage in the first person, more than by advice on the subject.
+  const personal = query.isPersonal ? terms.filter((term) => FIRST_PERSON.has(term)).length / (terms.length || 1) : 0;
+  return (
+    weightOf(passage.path) *
+    (isHeading(passage.text) ? HEADING_WEIGHT : 1) *
+    (1 + BOOST.date * (query.period ? nearness(query.period, passage.date) : 0)) *
+    (1 + BOOST.speaker * Number(isNamed)) *
+    (1 + BOOST.firstPerson * Math.min(1, 50 * personal))
+  );
+}
+
+/** Each query term's BM25 score in a passage of these words. */
+function scorer(database: Database, terms: Weighed[]): (words: string[]) => number[] {
+  const total = database.fact<number>('passages') || 1;
+  const usualLength = (database.fact<number>('words') || 1) / total;
+  const places = new Map(terms.map(({ text }, index) => [text, index]));
+  const worth = terms.map(
+    ({ weight, frequency }) => weight * Math.log(1 + (Math.max(0, total - frequency) + 0.5) / (frequency + 0.5)),
+  );
+  return (words) => {
+    const counts = terms.map(() => 0);
+    for (let at = 0; at < words.length; at++) {
+      const single = places.get(words[at] as string);
+      if (single === undefined) continue;
+      (counts[single] as number)++;
+      const pair = places.get(`${words[at]} ${words[at + 1]}`);
+      if (pair !== undefined) (counts[pair] as number)++;
+    }
+    const damping = K1 * (1 - B + (B * words.length) / usualLength);
+    return counts.map((count, index) => ((worth[index] as number) * count * (K1 + 1)) / (count + damping));
+  };
+}
+
+function score(database: Database, query: Query, terms: Weighed[], passages: Found[]): Scored[] {
+  const scoreOf = scorer(database, terms);
+  const own = new Map(
+    passages.map((passage) => {
+      const words = termsOfPassage(passage);
+      const leadsOn = isHeading(passage.text) || /[?？]/.test(passage.text.slice(-150));
+      return [passage.id, { passage, words, leadsOn, scores: scoreOf(words) }];
+    }),
+  );
+  const inFile = new Map<number, number[]>();
+  for (const [id, { scores }] of own) {
+    const best = inFile.get(fileOf(id));
+    inFile.set(fileOf(id), best ? best.map((value, index) => Math.max(value, scores[index] as number)) : scores);
+  }
+
+  const { period, literal } = query;
+  const isTimely = ({ date }: Found) => (period && isBrief(period) ? nearness(period, date) : 0);
+  const hits = [...own.values()]
+    .filter(
+      ({ passage, scores }) => terms.some(({ finds }, index) => finds && scores[index]) || isTimely(passage) === 1,
+    )
+    .map(({ passage, words }) => {
+      // A word counts once, from wherever nearby it counts most, so that covering the query beats repeating a part of it.
+      const best = terms.map(() => 0);
+      for (const step of [-2, -1, 0, 1, 2] as const) {
+        const source = own.get(passage.id - step);
+        const share = step === 1 && source?.leadsOn ? SPREAD.afterQuestion : SPREAD[step];
+        source?.scores.forEach((value, index) => {
+          best[index] = Math.max(best[index] as number, share * value);
+        });
+      }
+      const around = inFile.get(fileOf(passage.id)) as number[];
+      return {
+        passage,
+        words,
+        sum: best.reduce((sum, value, index) => sum + value + FILE_SHARE * (around[index] as number), 0),
+      };
+    });
+  const top = hits.reduce((most, { sum }) => Math.max(most, sum), 0) || 1;
+  return hits.map(({ passage, words, sum }) => {
+    const isVerbatim = /\W/.test(literal) && fold(passage.text).replace(/\s+/g, ' ').includes(literal);
+    const relevance = (sum + top * BOOST.dateAlone * isTimely(passage)) * (isVerbatim ? 1 + BOOST.literal : 1);
+    return { ...passage, score: relevance * standing(query, passage, words) };
+  });
+}
+
+export function byScore(one: Scored, other: Scored): number {
+  return other.score - one.score || (other.date ?? '').localeCompare(one.date ?? '') || one.id - other.id;
+}
+
+/** SQLite picks `count` candidates by BM25. Those and their neighbours are then scored in their context. */
+export function rankLexically(
+  database: Database,
+  query: Query,
+  text: string,
+  filters: Filters,
+  count: number,
+): Scored[] {
+  const rank = (terms: Weighed[]) => {
+    const ids = findCandidates(database, query, terms, filters, count);
+    const near = new Set(ids.flatMap((id) => [id - 2, id - 1, id, id + 1, id + 2]));
+    return score(database, query, terms, loadPassages(database, near, filters));
+  };
+  const terms = weighTerms(database, query);
+  let hits = rank(terms);
+  // No two characters of a Chinese or Japanese query stand together anywhere, but one may be a word by itself.
+  if (hits.length === 0 && terms.some(({ finds }) => !finds))
+    hits = rank(terms.map((term) => ({ ...term, finds: true })));
+  if (hits.length === 0 && query.literal) {
+    const literal = loadPassages(database, findLiterally(database, text, filters, count), filters);
+    hits = literal.map((passage) => ({ ...passage, score: standing(query, passage) }));
+  }
+  return hits.sort(byScore);
+}

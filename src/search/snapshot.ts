@@ -1,0 +1,109 @@
+import { randomBytes } from 'node:crypto';
+import { accessSync, constants, existsSync, linkSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { listFolder, lookAt, removeAll } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { MB, overLimit } from '../home/quantity.ts';
+import { errorCode } from '../home/refusal.ts';
+import { decodeText, oneLine } from '../home/text.ts';
+import { localDate } from '../home/time.ts';
+import { type Touched, WorkTree } from '../home/work-tree.ts';
+import type { Update } from './indexing.ts';
+
+export const LARGEST_FILE = 5 * MB;
+
+const NOT_TEXT = '.obsidian .trash *.png *.jpg *.jpeg *.gif *.webp *.pdf *.zip *.gz *.mp3 *.mp4 *.mov *.wav'.split(' ');
+
+/** What differs from a snapshot. */
+export interface Changes {
+  read: string[];
+  dropped: string[];
+  /** Sentences that name the files which search leaves out. They are in no snapshot, so each scan finds them again. */
+  skipped: string[];
+}
+
+/** Undefined for what is not text. */
+export function asText(bytes: Buffer): string | undefined {
+  const text = decodeText(bytes);
+  return text.includes('\0') ? undefined : text;
+}
+
+/**
+ * The size and time of every file when it was last indexed. It is a git index of the search's own, because git compares
+ * ten thousand files faster than Node can list them, and knows when a time stamp is too fresh to trust.
+ */
+export class Snapshot {
+  readonly #home: Home;
+  readonly #folder: string;
+  readonly #name: string;
+
+  constructor(home: Home, folder: string, name = 'snapshot-none') {
+    this.#home = home;
+    this.#folder = folder;
+    this.#name = name;
+  }
+
+  get exists(): boolean {
+    return existsSync(join(this.#folder, this.#name));
+  }
+
+  #tree(name: string): WorkTree {
+    return new WorkTree(this.#home.repository, this.#home.root, join(this.#folder, name));
+  }
+
+  #obstacle({ path, kind, size }: Touched): string | undefined {
+    if (kind === 'repository') return 'it is a git repository of its own';
+    if (kind === 'gone') return undefined;
+    if (size > LARGEST_FILE) return overLimit('it', size, LARGEST_FILE);
+    try {
+      accessSync(this.#home.path(path), constants.R_OK);
+    } catch (error) {
+      if (errorCode(error) === 'EACCES' && lookAt(this.#home.path(path))?.isFile()) return 'it cannot be read';
+    }
+    return undefined;
+  }
+
+  async changes(): Promise<Changes> {
+    const excludes = ['--exclude-per-directory=.gitignore', ...NOT_TEXT.map((pattern) => `--exclude=${pattern}`)];
+    const { touched, misnamed } = await this.#tree(this.#name).scan(excludes);
+    const changes: Changes = { read: [], dropped: [], skipped: [] };
+    const skip = (path: string, why: string) => changes.skipped.push(`${oneLine(path, 200)} is not searched: ${why}.`);
+    for (const name of misnamed) skip(name.toString(), 'its name is not UTF-8');
+    for (const file of touched) {
+      const obstacle = this.#obstacle(file);
+      if (obstacle) skip(file.path, obstacle);
+      if (!obstacle && file.kind === 'file') changes.read.push(file.path);
+      else if (file.before) changes.dropped.push(file.path);
+    }
+    return changes;
+  }
+
+  /** Takes the next snapshot and returns its name. Files are to be read after this, so that no edit falls between. */
+  async advance({ read, dropped }: Changes): Promise<string> {
+    const name = `snapshot-${randomBytes(6).toString('hex')}`;
+    for (const stale of listFolder(this.#folder)) {
+      if (stale.startsWith('snapshot-') && stale !== this.#name) removeAll(join(this.#folder, stale));
+    }
+    // Git replaces an index and never edits it, so a second name is a perfect copy.
+    if (this.exists) linkSync(join(this.#folder, this.#name), join(this.#folder, name));
+    const update = (options: string[], paths: string[]) =>
+      paths.length > 0 && this.#tree(name).git(['update-index', ...options, '-z', '--stdin'], `${paths.join('\0')}\0`);
+    await update(['--force-remove'], dropped);
+    await update(['--add', '--remove', '--replace', '--info-only'], read);
+    return name;
+  }
+
+  /** A link is not followed: what it points to is either indexed under its own name or not part of the home. */
+  read(path: string): Update {
+    const full = this.#home.path(path);
+    const modified = () =>
+      localDate(statSync(full, { throwIfNoEntry: false })?.mtimeMs ?? 0, this.#home.settings.timezone);
+    try {
+      const flag = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+      return { path, text: asText(readFileSync(full, { flag: flag as unknown as string })), modified };
+    } catch (error) {
+      if (!['ENOENT', 'ELOOP', 'EISDIR', 'ENOTDIR'].includes(errorCode(error) ?? '')) throw error;
+      return { path, text: undefined, modified };
+    }
+  }
+}

@@ -1,0 +1,76 @@
+import { stem } from 'porter2';
+import { IRREGULAR } from './english.ts';
+
+/** Scripts that put no space between words. Each of their characters is a word here, and a query asks for pairs. */
+const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
+const PLAIN_WORD = /[a-z0-9]+(?:\+\+|#)?/g;
+const NOT_ASCII = /[^ -~\s]/;
+/** Letters that Unicode does not take apart into a plain one and an accent. */
+const PLAINER: Record<string, string> = {
+  ß: 'ss',
+  æ: 'ae',
+  œ: 'oe',
+  ø: 'o',
+  ł: 'l',
+  đ: 'd',
+  ð: 'd',
+  þ: 'th',
+  ı: 'i',
+  ς: 'σ',
+  '’': "'",
+};
+const LONGEST_WORD = 64;
+
+/** Compiled on first use, which plain English never pays for. */
+let unicode: { word: RegExp; unspaced: RegExp; silent: RegExp } | undefined;
+
+function patterns(): NonNullable<typeof unicode> {
+  unicode ??= {
+    word: new RegExp(
+      String.raw`[[${UNSPACED}]&&[\p{L}\p{N}]]|[[\p{L}\p{N}\p{M}]--[${UNSPACED}]]+(?:\+\+|#)?|[[\p{So}\p{Sc}]--$]`,
+      'gv',
+    ),
+    unspaced: new RegExp(`^[${UNSPACED}]$`, 'v'),
+    // Accents, the optional vowels of Hebrew and Arabic, and what is never seen.
+    silent: /[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f]|\u0640|\ufe0e|\ufe0f|\u00ad|\u200c|\u200d/g,
+  };
+  return unicode;
+}
+
+/** Without case, accents or differences of width. */
+export function fold(text: string): string {
+  if (!NOT_ASCII.test(text)) return text.toLowerCase();
+  return text
+    .normalize('NFKD')
+    .toLowerCase()
+    .replace(patterns().silent, '')
+    .replace(/[ßæœøłđðþıς’]/g, (letter) => PLAINER[letter] ?? letter)
+    .normalize('NFC');
+}
+
+export function wordsOf(text: string): string[] {
+  const folded = fold(text);
+  return folded.match(NOT_ASCII.test(folded) ? patterns().word : PLAIN_WORD) ?? [];
+}
+
+export function isUnspaced(word: string): boolean {
+  return NOT_ASCII.test(word) && patterns().unspaced.test(word);
+}
+
+const known = new Map<string, string>();
+
+/** What a word is indexed as. `C#` and `C++` keep their signs. */
+export function termOf(word: string): string {
+  let term = known.get(word);
+  if (term === undefined) {
+    if (known.size > 200_000) known.clear();
+    const bare = word.length > 2 ? word.slice(0, LONGEST_WORD).toWellFormed().replace(/#$/, '') : word;
+    term = /^[a-z]+$/.test(bare) ? stem(IRREGULAR.get(bare) ?? bare) : bare;
+    known.set(word, term);
+  }
+  return term;
+}
+
+export function termsOf(text: string): string[] {
+  return wordsOf(text).map(termOf);
+}
