@@ -182,6 +182,7 @@ export class Home implements Files {
         if (name && !ALWAYS_SET.test(name)) uses.set(name, [...(uses.get(name) ?? []), use]);
     };
     add('engine.env', settings['engine.env']);
+    add('search.key', [settings['search.key'] ?? undefined]);
     for (const key of ['alerts.webhook', 'alerts.deadman'] as const)
       add(key, [/^env:(.+)/.exec(settings[key] ?? '')?.[1]]);
     for (const [name, { secrets }] of settings.actions) add(`actions.${name}`, secrets);

@@ -79,6 +79,23 @@ export const SETTINGS = {
   'gate.harmless': setting(listOf(type.word), [], 'Exact strings that look like secrets and are not.'),
   transcripts: setting(type.choice('home', 'local'), 'home', 'home commits them; local keeps them on this machine.'),
 
+  'search.semantic': setting(
+    type.semantic,
+    'off',
+    'Also search by meaning: local (see `models install`), or the URL of an OpenAI-compatible server.',
+  ),
+  'search.model': setting(
+    optional(type.word),
+    null,
+    'The embedding model. If empty, Xenova/all-MiniLM-L6-v2 for local, and nomic-embed-text for a URL.',
+  ),
+  'search.key': setting(optional(type.variable), null, "The secret that holds that server's API key, if it needs one."),
+  'search.rerank': setting(
+    type.flag,
+    true,
+    'With search.semantic, reorder the best hits by the local reranker, if that is installed.',
+  ),
+
   workspaces: setting(named(origin), {}, 'Repositories that it works on, as NAME: ORIGIN. See `workspace add`.'),
   actions: setting(named(action), {}, 'Commands that only the runtime runs, holding their secrets. See `action add`.'),
 

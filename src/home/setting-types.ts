@@ -61,6 +61,11 @@ export const address = scalar('an http(s) URL, or env:NAME to take it from a sec
   /^env:\w+$/.test(text) || (/^https?:\/\//.test(text) && URL.canParse(text)) ? text : undefined,
 );
 
+export const semantic = scalar('off, local, or an http(s) URL', (text) => {
+  if (/^https?:\/\//.test(text)) return URL.canParse(text) ? text : undefined;
+  return text.toLowerCase() === 'local' ? 'local' : parseFlag(text) === false ? 'off' : undefined;
+});
+
 export const variable = scalar('the name of an environment variable', (text) =>
   /^[a-z_]\w*$/i.test(text) ? text : undefined,
 );

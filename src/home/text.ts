@@ -80,3 +80,15 @@ export function columns(rows: string[][]): string {
   const line = (row: string[]) => row.map((cell, index) => cell.padEnd(widths[index] ?? 0)).join('  ');
   return rows.map((row) => line(row).trimEnd()).join('\n');
 }
+
+/** Takes shares from 0 to 1, and shows a line for each twentieth. The empty line at the end clears the bar. */
+export function progressBar(label: string, show: ((line: string) => void) | undefined): (share: number) => void {
+  let shown = -1;
+  return (share) => {
+    const steps = Math.floor(20 * Math.min(1, share || 0));
+    if (steps === shown) return;
+    shown = steps;
+    show?.(`${label} [${'#'.repeat(steps).padEnd(20, '-')}] ${5 * steps}%`);
+    if (steps === 20) show?.('');
+  };
+}

@@ -1,6 +1,7 @@
 import type { Feature } from '../wake/feature.ts';
 import { describeHeadroom, hotSections, kernelSize, withinBudget } from './hot.ts';
 import { writeIndexes } from './indexes.ts';
+import { modelsInstall } from './model-install.ts';
 import { decisionsSection, proposalOperations } from './proposals.ts';
 import { recall } from './recall.ts';
 import { relevantSection } from './relevant.ts';
@@ -14,7 +15,16 @@ import { why } from './why.ts';
 
 /** The four tiers: the kernel, the indexes, the notes, and search over those and all the rest. */
 export const memory: Feature = {
-  operations: [search, recall, remember, ...revisingOperations, why, ...upkeepOperations, ...proposalOperations],
+  operations: [
+    search,
+    recall,
+    remember,
+    ...revisingOperations,
+    why,
+    ...upkeepOperations,
+    ...proposalOperations,
+    modelsInstall,
+  ],
   sections: [...hotSections, ...wholeSelfSections, relevantSection, decisionsSection],
   rules: [withinBudget],
   onArrival: recordLandedNotes,

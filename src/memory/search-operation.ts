@@ -53,7 +53,13 @@ export const search = operation({
       until: readDate('until', until)?.to,
     };
     const { home, overlay } = await View.of(reader);
-    const { found, warnings } = await find(home, { text: query, filters, limit, overlay, say: reader.showProgress });
+    const { found, warnings } = await find(home, {
+      text: query,
+      filters,
+      limit,
+      overlay,
+      showProgress: reader.showProgress,
+    });
     return {
       data: found,
       text: found.map(describeHit).join('\n\n') || 'Nothing found.',

@@ -1,5 +1,4 @@
 import { removeAll } from '../home/files.ts';
-import type { Home } from '../home/home.ts';
 import { formatCount, plural } from '../home/quantity.ts';
 import { columns, nameSome, oneLine } from '../home/text.ts';
 import { transact } from '../home/transaction.ts';
@@ -144,18 +143,19 @@ const check = operation({
   },
 });
 
-async function rebuild(home: Home, say: (line: string) => void) {
-  removeAll(indexFolder(home));
-  return search(home, { text: 'memory', filters: { tiers: [], areas: [] }, limit: 1, say });
-}
-
 const reindex = operation({
   name: 'memory reindex',
   summary:
     'Throw the search index away and build it again, with its embeddings. Nothing is lost, and no search needs this.',
   parameters: {},
-  async owner({ home, say }) {
-    const { warnings } = await rebuild(home, say);
+  async owner({ home, showProgress }) {
+    removeAll(indexFolder(home));
+    const { warnings } = await search(home, {
+      text: 'memory',
+      filters: { tiers: [], areas: [] },
+      limit: 1,
+      showProgress,
+    });
     const { found } = await new View(home).look((database) => database.fact<number>('passages') ?? 0);
     return { data: { passages: found }, text: `Indexed ${plural(found, 'passage')}.`, warnings };
   },

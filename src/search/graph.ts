@@ -18,10 +18,6 @@ export function entryAt(database: Database, path: string): Entry | undefined {
   return database.one<Entry>(`SELECT ${COLUMNS} FROM files WHERE path = ?`, path);
 }
 
-export function entryOf(database: Database, id: number): Entry {
-  return database.one<Entry>(`SELECT ${COLUMNS} FROM files WHERE id = ?`, id) as Entry;
-}
-
 /** In the order of their paths. */
 export function allNotes(database: Database): Entry[] {
   return database.all<Entry>(`SELECT ${COLUMNS} FROM files WHERE tier = 'cool' ORDER BY path`);

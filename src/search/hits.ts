@@ -1,7 +1,7 @@
 import type { Database } from './database.ts';
 import { PASSAGES_PER_FILE } from './database.ts';
 import type { Filters } from './filters.ts';
-import { entryOf, successorOf } from './graph.ts';
+import { entryAt, successorOf } from './graph.ts';
 import type { Query } from './query.ts';
 import { byScore, fileOf, loadPassages, type Scored } from './ranking.ts';
 import { areaOf, type Tier, tierOf } from './tiers.ts';
@@ -27,7 +27,7 @@ const SHOWN = 1200;
 const WEIGHT = { superseded: 0.5, sameNote: 0.6 };
 
 /** Cut at spaces where there are any. */
-export function piecesOf(text: string, length: number): string[] {
+function piecesOf(text: string, length: number): string[] {
   const pieces: string[] = [];
   for (let start = 0; start < text.length; ) {
     const space = text.lastIndexOf(' ', start + length);
@@ -68,8 +68,9 @@ export function finish(database: Database, query: Query, ranked: Scored[], filte
     ({ id }) => fileOf(id),
   );
   for (const group of notes.values()) for (const [place, hit] of group.entries()) hit.score *= WEIGHT.sameNote ** place;
-  for (const [file, group] of [...notes]) {
-    const successor = successorOf(database, entryOf(database, file));
+  for (const group of [...notes.values()]) {
+    const note = entryAt(database, group[0]?.path ?? '');
+    const successor = note && successorOf(database, note);
     if (!successor) continue;
     if (!notes.has(successor.id)) {
       const opening = loadPassages(database, [successor.id * PASSAGES_PER_FILE], filters).map((each) => ({

@@ -6,7 +6,8 @@ import { termsOfPassage } from './indexing.ts';
 import { isHeading, type Passage } from './passages.ts';
 import { isBrief, nearness } from './periods.ts';
 import type { Query } from './query.ts';
-import { weightOf } from './tiers.ts';
+import type { Search } from './search.ts';
+import { tierOf, weightOf } from './tiers.ts';
 import { fold, termsOf } from './words.ts';
 
 export interface Found extends Passage {
@@ -35,7 +36,7 @@ export const fileOf = (id: number) => Math.floor(id / PASSAGES_PER_FILE);
 export function loadPassages(database: Database, ids: Iterable<number>, filters: Filters): Found[] {
   const { sql, values } = filterClause('passages.id', filters);
   return database.all<Found>(
-    `SELECT passages.id, line, date, context, text, path FROM json_each(?) AS wanted
+    `SELECT passages.id, line, date, context, text, files.path FROM json_each(?) AS wanted
      CROSS JOIN passages ON passages.id = wanted.value CROSS JOIN files ON files.id = passages.id / ${PASSAGES_PER_FILE}
      WHERE ${sql}`,
     JSON.stringify([...ids]),
@@ -52,6 +53,8 @@ export function standing(query: Query, passage: Found, terms = termsOfPassage(pa
   return (
     weightOf(passage.path) *
     (isHeading(passage.text) ? HEADING_WEIGHT : 1) *
+    // BM25 favours the short, and in a journal or a transcript the very short are seldom the answer.
+    (tierOf(passage.path) === 'cold' ? Math.min(1, terms.length / 40) ** 0.25 : 1) *
     (1 + BOOST.date * (query.period ? nearness(query.period, passage.date) : 0)) *
     (1 + BOOST.speaker * Number(isNamed)) *
     (1 + BOOST.firstPerson * Math.min(1, 50 * personal))
@@ -130,14 +133,9 @@ export function byScore(one: Scored, other: Scored): number {
   return other.score - one.score || (other.date ?? '').localeCompare(one.date ?? '') || one.id - other.id;
 }
 
-/** SQLite picks `count` candidates by BM25. Those and their neighbours are then scored in their context. */
-export function rankLexically(
-  database: Database,
-  query: Query,
-  text: string,
-  filters: Filters,
-  count: number,
-): Scored[] {
+/** SQLite picks candidates by BM25. Those and their neighbours are then scored in their context. */
+export function rankLexically(database: Database, query: Query, { text, filters, limit }: Search): Scored[] {
+  const count = 30 + 3 * limit;
   const rank = (terms: Weighed[]) => {
     const ids = findCandidates(database, query, terms, filters, count);
     const near = new Set(ids.flatMap((id) => [id - 2, id - 1, id, id + 1, id + 2]));

@@ -1,6 +1,6 @@
 import type { Home } from '../home/home.ts';
 import { KB, overLimit } from '../home/quantity.ts';
-import { Refusal } from '../home/refusal.ts';
+import { explain, Refusal } from '../home/refusal.ts';
 import { byteLength } from '../home/text.ts';
 import type { Database } from './database.ts';
 import type { Filters } from './filters.ts';
@@ -8,6 +8,7 @@ import { type Looked, lookUp, type Overlay } from './fresh-index.ts';
 import { finish, type Hit } from './hits.ts';
 import { readQuery } from './query.ts';
 import { rankLexically } from './ranking.ts';
+import { searchSemantically } from './semantic.ts';
 
 export const MOST_HITS = 200;
 const QUERY_BYTES = 16 * KB;
@@ -17,23 +18,27 @@ export interface Search {
   filters: Filters;
   limit: number;
   overlay?: Overlay;
-  /** For a wake, which cannot wait for a whole home to be embedded. */
-  isHurried?: boolean;
-  say?(line: string): void;
+  /** With someone to watch, a search waits until all is embedded. Without, it answers with what there is. */
+  showProgress?(line: string): void;
 }
 
-export function candidatesFor(limit: number): number {
-  return 60 + 4 * limit;
-}
-
-export function searchLexically(home: Home, database: Database, { text, filters, limit }: Search): Hit[] {
-  const query = readQuery(text, () => home.today());
-  return finish(database, query, rankLexically(database, query, text, filters, candidatesFor(limit)), filters, limit);
+export function searchLexically(home: Home, database: Database, asked: Search): Hit[] {
+  const query = readQuery(asked.text, () => home.today());
+  return finish(database, query, rankLexically(database, query, asked), asked.filters, asked.limit);
 }
 
 export async function search(home: Home, asked: Search): Promise<Looked<Hit[]>> {
   const { text, limit, overlay } = asked;
   if (limit > MOST_HITS) throw new Refusal(`A search gives at most ${MOST_HITS} hits.`, undefined, 'usage');
   if (byteLength(text) > QUERY_BYTES) throw new Refusal(`${overLimit('The query', byteLength(text), QUERY_BYTES)}.`);
-  return lookUp(home, (database) => searchLexically(home, database, asked), overlay);
+  const notes: string[] = [];
+  if (home.settings['search.semantic'] !== 'off' && text.trim()) {
+    try {
+      return await searchSemantically(home, asked);
+    } catch (error) {
+      notes.push(`This search was lexical only: ${explain(error)}.`);
+    }
+  }
+  const { found, warnings } = await lookUp(home, (database) => searchLexically(home, database, asked), overlay);
+  return { found, warnings: [...notes, ...warnings] };
 }

@@ -1,0 +1,95 @@
+import type { Home } from '../home/home.ts';
+import { plural, SECOND } from '../home/quantity.ts';
+import { explain } from '../home/refusal.ts';
+import type { Database } from './database.ts';
+import { type Looked, lookUp } from './fresh-index.ts';
+import { excerpt, finish, type Hit } from './hits.ts';
+import { termsOfPassage } from './indexing.ts';
+import { modelsOf } from './models.ts';
+import { type Query, readQuery } from './query.ts';
+import { byScore, loadPassages, rankLexically, type Scored, standing } from './ranking.ts';
+import type { Search } from './search.ts';
+import { EMBEDDED, embedBacklog, nearest } from './vectors.ts';
+
+/** Cosines mean little by themselves, so they are scaled between the best and the one this far down. */
+const FIELD = 150;
+const UNRELATED = 0.15;
+const RERANKED = 30;
+/** Against the best lexical score, which counts 1. */
+const WEIGHT = { meaning: 0.25, logit: 0.05 };
+/** A short passage often leans on the one before it, so the reranker reads the end of that too. */
+const CONTEXT = { under: 500, length: 200 };
+const HURRIED = 15 * SECOND;
+
+/** The less of the query that the best lexical hit has, the more it is left to meaning. */
+function weightOfMeaning({ terms }: Query, best: Scored | undefined): number {
+  const words = terms.filter(({ text }) => !text.includes(' '));
+  const present = new Set(best ? termsOfPassage(best) : []);
+  const coverage = words.filter(({ text }) => present.has(text)).length / (words.length || 1);
+  return WEIGHT.meaning / Math.max(0.2, coverage);
+}
+
+function fuse(database: Database, query: Query, vector: number[], asked: Search): Scored[] {
+  const lexical = rankLexically(database, query, asked);
+  const top = lexical[0]?.score || 1;
+  const fused = new Map(lexical.map((hit) => [hit.id, { ...hit, score: hit.score / top }]));
+  const near = nearest(database, vector, asked.filters, FIELD);
+  const floor = Math.max(UNRELATED, near[FIELD - 1]?.cosine ?? 0);
+  const range = (near[0]?.cosine ?? 0) - floor;
+  const shares = new Map(
+    near.filter(({ cosine }) => cosine > floor).map(({ id, cosine }) => [id, (cosine - floor) / range]),
+  );
+  const related = loadPassages(database, shares.keys(), asked.filters).map((passage) => ({
+    ...passage,
+    score: (shares.get(passage.id) ?? 0) * standing(query, passage),
+  }));
+  const scale = weightOfMeaning(query, lexical[0]) / related.reduce((most, { score }) => Math.max(most, score), 0);
+  for (const hit of related) fused.set(hit.id, { ...hit, score: (fused.get(hit.id)?.score ?? 0) + scale * hit.score });
+  return [...fused.values()].sort(byScore);
+}
+
+function textsToRerank(database: Database, query: Query, ranked: Scored[]): string[] {
+  const best = ranked.slice(0, RERANKED);
+  const earlier = loadPassages(
+    database,
+    best.map(({ id }) => id - 1),
+    { tiers: [], areas: [] },
+  );
+  return best.map(({ id, text }) => {
+    const before = text.length < CONTEXT.under ? earlier.find((each) => each.id === id - 1)?.text : undefined;
+    return `${before?.slice(-CONTEXT.length).toWellFormed() ?? ''} ${excerpt(text, query, EMBEDDED)}`.trim();
+  });
+}
+
+/** Lexical and embedding scores added together, and the best of those reranked. It throws if it cannot embed. */
+export async function searchSemantically(home: Home, asked: Search): Promise<Looked<Hit[]>> {
+  const { text, filters, limit, overlay, showProgress } = asked;
+  const models = modelsOf(home);
+  const query = readQuery(text, () => home.today());
+  const question = text.slice(0, EMBEDDED).toWellFormed();
+  const [vector = []] = await models.embed([question]);
+  await lookUp(home, () => {});
+  const deadline = showProgress ? Number.POSITIVE_INFINITY : performance.now() + HURRIED;
+  const left = await embedBacklog(home, models, vector.length, deadline, showProgress);
+  const notes =
+    left > 0 ? [`${plural(left, 'passage')} can so far be found only by their words. Later searches catch up.`] : [];
+
+  const { found } = await lookUp(
+    home,
+    (database) => {
+      const ranked = fuse(database, query, vector, asked);
+      return { ranked, texts: models.rerank ? textsToRerank(database, query, ranked) : [] };
+    },
+    overlay,
+  );
+  const logits = await models
+    .rerank?.(question, found.texts)
+    .catch((error) => void notes.push(`Not reranked: ${explain(error)}.`));
+  // Counted from the worst, so that reranking only reorders these and never drops one below the rest.
+  const worst = Math.min(...(logits ?? []));
+  for (const [index, logit] of (logits ?? []).entries())
+    (found.ranked[index] as Scored).score += WEIGHT.logit * (logit - worst);
+  const ranked = found.ranked.sort(byScore);
+  const hits = await lookUp(home, (database) => finish(database, query, ranked, filters, limit), overlay);
+  return { found: hits.found, warnings: [...notes, ...hits.warnings] };
+}
