@@ -1,10 +1,10 @@
 // Imports point down only. Folders on one line may import one another, as long as no cycle results.
 const LAYERS = [
-  ['cli/', 'mcp/'],
+  ['cli/', 'mcp/', 'index\\.ts'],
   ['features\\.ts'],
   ['commands/'],
   ['schedule/'],
-  ['owner/', 'memory/', 'work/'],
+  ['owner/', 'memory/', 'import/', 'work/'],
   ['wake/'],
   ['engines/'],
   ['gate/', 'budget/', 'sandbox/', 'search/'],

@@ -1,15 +1,31 @@
-import { defineConfig } from 'tsdown';
+import { defineConfig, type UserConfig } from 'tsdown';
+
+/** Loading this module takes a tenth of a short command's time, and most commands never call it. */
+const lazyCrypto = {
+  name: 'lazy-crypto',
+  renderChunk: (code: string) =>
+    code.replaceAll('require("node:crypto")', 'new Proxy({}, { get: (_, name) => require("node:crypto")[name] })'),
+};
 
 // What every command needs (commander, yaml, zod) is bundled, because loading it file by file costs more than the
 // rest of a command. It is therefore in devDependencies. What only some commands need is loaded when they need it.
-export default defineConfig({
-  entry: { main: 'src/cli/main.ts', relay: 'src/sandbox/relay.ts', 'model-worker': 'src/search/model-worker.ts' },
+const bundle = {
   platform: 'node',
-  // Node's loader for ES modules would add a third to the time that it takes to start.
-  format: 'cjs',
-  checks: { legacyCjs: false },
   // This build of yaml is made of ES modules, so that the unused half can be dropped.
   alias: { yaml: `${import.meta.dirname}/node_modules/yaml/browser/index.js` },
   dts: false,
   deps: { onlyBundle: ['commander', 'fastest-levenshtein', 'porter2', 'yaml', 'zod'] },
-});
+  outputOptions: { comments: false },
+} satisfies UserConfig;
+
+// Node's loader for ES modules would add a third to the time that a command takes to start.
+const command = { ...bundle, format: 'cjs', checks: { legacyCjs: false }, plugins: [lazyCrypto] } satisfies UserConfig;
+
+export default defineConfig([
+  {
+    ...command,
+    entry: { main: 'src/cli/main.ts', relay: 'src/sandbox/relay.ts', 'model-worker': 'src/search/model-worker.ts' },
+  },
+  { ...command, entry: { search: 'src/cli/search-main.ts' }, treeshake: { moduleSideEffects: false } },
+  { ...bundle, entry: { index: 'src/index.ts' }, format: 'esm', dts: true },
+]);

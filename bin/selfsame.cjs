@@ -13,5 +13,7 @@ if (major < 22 || (major === 22 && minor < 18)) {
   require('node:fs').writeSync(1, `${require('../package.json').version}\n`);
 } else {
   require('node:module').enableCompileCache();
-  require('../dist/main.cjs');
+  const args = process.argv.slice(2);
+  const command = args.find((word, index) => word[0] !== '-' && args[index - 1] !== '-C');
+  require(command === 'search' ? '../dist/search.cjs' : '../dist/main.cjs');
 }

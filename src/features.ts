@@ -8,6 +8,7 @@ import { serviceOperations } from './commands/service.ts';
 import { status } from './commands/status.ts';
 import { toolOperations } from './commands/tools.ts';
 import { wakingOperations } from './commands/waking.ts';
+import { importing } from './import/feature.ts';
 import { memory } from './memory/feature.ts';
 import { owner } from './owner/feature.ts';
 import type { Feature } from './wake/feature.ts';
@@ -19,6 +20,7 @@ export const FEATURES: Feature[] = [
   { operations: [init, status, ...wakingOperations] },
   owner,
   memory,
+  importing,
   work,
   {
     operations: [

@@ -38,7 +38,8 @@ export function restoreText<T>(value: T): T {
 export function usageOf(name: string, { position, optional, type, choices }: Parameter): string {
   if (position === 'prose' || position === 'words') return `[${name}...]`;
   if (position) return optional ? `[${name}]` : `<${name}>`;
-  return type === 'flag' ? `--${name}` : `--${name} <${choices?.join('|') ?? (type === 'count' ? 'n' : 'text')}>`;
+  const option = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  return type === 'flag' ? option : `${option} <${choices?.join('|') ?? (type === 'count' ? 'n' : 'text')}>`;
 }
 
 function define(command: Command, operation: Operation, perform: Perform): void {

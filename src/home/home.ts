@@ -9,7 +9,8 @@ import type { Runtime } from './runtime.ts';
 import { readStore, type StoredSecret, writeSecret } from './secret-store.ts';
 import { Secrets } from './secrets.ts';
 import { FORMAT, type Settings } from './setting-table.ts';
-import { describeProblem, parseSettings, SETTINGS_FILE, type SettingsFile } from './settings.ts';
+import { describeProblem, SETTINGS_FILE, type SettingsFile } from './settings.ts';
+import { cacheSettings, readSettings } from './settings-cache.ts';
 import { decodeText } from './text.ts';
 import { describeInstant, iso, localDate } from './time.ts';
 import { REFERENCE } from './work-settings.ts';
@@ -99,10 +100,21 @@ export class Home implements Files {
   /** Settings are read once and then stay put until this is called. */
   reload(): SettingsFile {
     const text = this.text(SETTINGS_FILE) ?? '';
-    if (!this.#settingsFile || text !== this.#settingsText) this.#settingsFile = parseSettings(text);
+    if (!this.#settingsFile || text !== this.#settingsText)
+      this.#settingsFile = readSettings(this.repository.local, text);
     this.#settingsText = text;
     if (this.#settingsFile.problems.length === 0) this.#lastValid = this.#settingsFile.values;
     return this.#settingsFile;
+  }
+
+  /** For a writer to call, so that reading a home never writes to it. */
+  cacheSettings(): void {
+    const text = this.text(SETTINGS_FILE) ?? '';
+    cacheSettings(
+      this.repository.local,
+      text,
+      text === this.#settingsText ? this.settingsFile : readSettings(this.repository.local, text),
+    );
   }
 
   get settingsFile(): SettingsFile {

@@ -35,7 +35,6 @@ export interface SettingsFile {
   values: Settings;
   problems: SettingProblem[];
   entries: SettingEntry[];
-  document: Document;
 }
 
 export function describeProblem(problem: SettingProblem): string {
@@ -80,7 +79,7 @@ function readEntry({ key, value }: SettingEntry): { value: unknown } | string | 
   return value === null ? undefined : `\`${key}\` is a group of settings, such as \`${example}\`, and takes no value.`;
 }
 
-export function parseSettings(text: string): SettingsFile {
+export function parseSettings(text: string): SettingsFile & { document: Document } {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false });
   const problems: SettingProblem[] = document.errors
@@ -92,7 +91,11 @@ export function parseSettings(text: string): SettingsFile {
   } catch (error) {
     problems.push({ line: 1, text: `${(error as Error).message}.` });
   }
+  return { ...settle(entries, problems), document };
+}
 
+/** `problems` are those of the YAML itself, and the rest are added to them. */
+export function settle(entries: SettingEntry[], problems: SettingProblem[]): SettingsFile {
   const broken = problems.length > 0;
   const found = new Map<string, unknown>();
   for (const entry of entries) {
@@ -114,5 +117,5 @@ export function parseSettings(text: string): SettingsFile {
     const [min, max] = [values['wake.min'], values['wake.max']].map(formatDuration);
     complain('wake.min', `\`wake.min\` (${min}) is longer than \`wake.max\` (${max}).`);
   }
-  return { values, problems, entries, document };
+  return { values, problems, entries };
 }

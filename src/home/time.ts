@@ -11,7 +11,8 @@ function offsetFormat(zone: string): Intl.DateTimeFormat {
 let listed: string[] | undefined;
 
 function isListed(zone: string): boolean {
-  listed ??= ['UTC', ...Intl.supportedValuesOf('timeZone')];
+  if (zone === 'UTC') return true;
+  listed ??= Intl.supportedValuesOf('timeZone');
   return listed.includes(zone);
 }
 
@@ -22,7 +23,7 @@ let adopted: string | undefined;
  * spares the half of Node's start-up time that the first `Intl.DateTimeFormat` costs.
  */
 export function adoptZone(zone: string): void {
-  if (!isListed(zone)) return;
+  if (zone === adopted || !isListed(zone)) return;
   process.env.TZ = zone;
   adopted = zone;
 }

@@ -84,7 +84,9 @@ export async function transactAsAnyone<T>(home: Home, change: (tx: Transaction) 
     bindState(home.repository, home.runtime);
     await finishCommit(home.repository);
     home.reload();
-    return await change(new Transaction(home, await commitHandEdits(home)));
+    const result = await change(new Transaction(home, await commitHandEdits(home)));
+    home.cacheSettings();
+    return result;
   } finally {
     mutex.release();
   }

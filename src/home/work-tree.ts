@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { constants, copyFileSync, existsSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { type Blob, fingerprint, isReachable, readBlob } from './blob.ts';
 import { lookAt, readBytes } from './files.ts';
 import type { GitCommand, GitResult } from './git.ts';
@@ -23,8 +23,12 @@ export interface Scan {
   incomplete: boolean;
 }
 
-/** The tracked paths that differ, an empty field, and the untracked ones. */
-const SCAN_SCRIPT = `git diff-files --raw -z --ignore-submodules; printf '\\0'; git ls-files --others -z "$@"`;
+/**
+ * The tracked paths that differ, an empty field, and the untracked ones. The pipe lets the two commands run side by side,
+ * and a last field says that the one on its left did not fail.
+ */
+const SCAN_SCRIPT = `{ git ls-files --others -z "$@" && printf 'end'; } |
+  { git diff-files --raw -z --ignore-submodules; printf '\\0'; command -p cat; }`;
 
 /** A folder of files beside an index that only the runtime uses: the home itself, or a desk. */
 export class WorkTree {
@@ -79,6 +83,7 @@ export class WorkTree {
 
   async scan(excludes: string[]): Promise<Scan> {
     const { stdout, stderr } = await this.git({ name: 'scan', script: SCAN_SCRIPT, args: excludes });
+    if (stdout.subarray(-4).toString() !== '\0end') throw new Error(`git scan failed: ${stderr.trim()}`);
     const divide = stdout[0] === 0 ? 0 : stdout.indexOf('\0\0') + 1;
     const names = stdout
       .toString('latin1', divide + 1)
@@ -86,18 +91,21 @@ export class WorkTree {
       .slice(0, -1)
       .map((name) => Buffer.from(name, 'latin1'));
     const added = names.filter((name) => isUtf8(name)).map((name) => ({ path: name.toString(), before: null }));
+    const folders = new Map<string, boolean>();
     return {
       touched: [...parseDifferences(stdout.subarray(0, divide)), ...added].map(({ path, before }) =>
-        this.#look(path, before),
+        this.#look(path, before, folders),
       ),
       misnamed: names.filter((name) => !isUtf8(name)),
       incomplete: /Permission denied/.test(stderr),
     };
   }
 
-  #look(path: string, before: Entry): Touched {
+  /** `folders` remembers which are real ones, since thousands of files may share a few. */
+  #look(path: string, before: Entry, folders: Map<string, boolean>): Touched {
     if (path.endsWith('/')) return { path: path.slice(0, -1), before, kind: 'repository', size: 0 };
-    const stats = isReachable(this.root, path) ? lookAt(join(this.root, path)) : undefined;
+    if (!folders.has(dirname(path))) folders.set(dirname(path), isReachable(this.root, path));
+    const stats = folders.get(dirname(path)) ? lookAt(join(this.root, path)) : undefined;
     if (!stats?.isFile() && !stats?.isSymbolicLink()) return { path, before, kind: 'gone', size: 0 };
     return { path, before, kind: 'file', size: stats.size };
   }

@@ -7,7 +7,7 @@ import { overLimit } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { byteLength } from '../home/text.ts';
 import { iso } from '../home/time.ts';
-import { transact } from '../home/transaction.ts';
+import { type Transaction, transact } from '../home/transaction.ts';
 import { tierOf } from '../search/tiers.ts';
 import { allRules } from '../wake/feature.ts';
 import {
@@ -24,7 +24,7 @@ import { byTheOwner, type Origin, originsOf, recordOrigins, versionOf } from './
 import { View } from './view.ts';
 import { CLAIMS, type Claim } from './wake-origins.ts';
 
-export type Author = 'owner' | 'client' | 'wake';
+export type Author = 'owner' | 'client' | 'wake' | 'import';
 
 export interface Write {
   path: string;
@@ -43,7 +43,12 @@ export interface Edit {
 }
 
 /** The gate's own tests, so that the writer hears at once and not when a wake lands. */
-export function objectionTo({ home, features }: Reader, { path, text }: Write, author: Author): string | undefined {
+export function objectionTo(
+  { home, features }: Reader,
+  { path, text }: Write,
+  author: Author,
+  secrets = home.secrets(),
+): string | undefined {
   const limit = home.settings['limits.file'];
   const old = home.text(path);
   const change = {
@@ -51,7 +56,7 @@ export function objectionTo({ home, features }: Reader, { path, text }: Write, a
     before: old === undefined ? old : textBlob(old),
     after: text === undefined ? text : textBlob(text),
   };
-  const secret = text !== undefined && home.secrets().describe(`${text}\n${path}`);
+  const secret = text !== undefined && secrets.describe(`${text}\n${path}`);
   const isBlocked =
     writeObstacle(home.root, path, () => false) ??
     (lookAt(home.path(path))?.isFile() === false && 'something else has that name');
@@ -60,7 +65,7 @@ export function objectionTo({ home, features }: Reader, { path, text }: Write, a
     (byteLength(text ?? '') > limit && overLimit('it', byteLength(text ?? ''), limit, 'limits.file')) ||
     badName(path) ||
     isBlocked ||
-    ((author !== 'owner' || tierOf(path) === 'cool') && beyondAuthority(change, 'slice')) ||
+    ((author === 'wake' || author === 'client' || tierOf(path) === 'cool') && beyondAuthority(change, 'slice')) ||
     breaches(allRules(features), change, home)[0]
   );
 }
@@ -89,38 +94,42 @@ function requireWithinLoss(home: Home, writes: Write[]): void {
   forgotten.set(home, total);
 }
 
+/** Commits writes that have passed the gate, with the notes' origins and the indexes. */
+export async function commitWrites(
+  tx: Transaction,
+  writes: Write[],
+  author: Exclude<Author, 'wake'>,
+  message: string,
+): Promise<void> {
+  const { home } = tx;
+  const kept = writes.find(({ path }) => Object.hasOwn(tx.uncommitted, path));
+  if (kept)
+    throw new Refusal(`${kept.path} is not committed, because ${tx.uncommitted[kept.path]}.`, 'Mend it by hand first.');
+  const notes = writes.filter(isNote).filter(({ path, text }) => text !== home.text(path));
+  const mended = notes.filter(({ basis }) => !basis);
+  const earlier = originsOf(
+    home,
+    mended.map(({ path, was }) => home.text(was ?? path) ?? ''),
+  );
+  const own: Origin = { by: author, source: author === 'owner' ? 'owner' : 'work', from: null, at: iso(home.now()) };
+  recordOrigins(tx, [
+    ...notes.filter(({ basis }) => basis).map((note) => ({ ...note, origin: { ...own, ...note.basis } })),
+    ...mended.map((note, index) => ({
+      ...note,
+      origin: { ...(earlier[index] ?? byTheOwner(home.now())), was: note.was },
+    })),
+  ]);
+  for (const { path, text } of writes) tx.put(path, text === undefined ? text : textBlob(text));
+  await writeIndexes(tx);
+  await tx.commit(message, author === 'client' ? 'agent' : 'owner');
+}
+
 function editHome(reader: Reader, author: 'owner' | 'client', plan: (view: View) => Promise<Edit>): Promise<Reply> {
-  const { home } = reader;
-  return transact(home, async (tx) => {
-    const { writes, message, reply } = await plan(new View(home));
-    const kept = writes.find(({ path }) => Object.hasOwn(tx.uncommitted, path));
-    if (kept)
-      throw new Refusal(
-        `${kept.path} is not committed, because ${tx.uncommitted[kept.path]}.`,
-        'Mend it by hand first.',
-      );
+  return transact(reader.home, async (tx) => {
+    const { writes, message, reply } = await plan(new View(reader.home));
     requirePassage(reader, writes, author);
-    if (author === 'client') requireWithinLoss(home, writes);
-    const notes = writes.filter(isNote);
-    const earlier = originsOf(
-      home,
-      notes.map(({ path, was, basis }) => (basis ? '' : (home.text(was ?? path) ?? ''))).filter(Boolean),
-    );
-    const own: Origin = { by: author, source: author === 'owner' ? 'owner' : 'work', from: null, at: iso(home.now()) };
-    const entries = notes.map(({ path, text, basis, was }) => ({
-      path,
-      text,
-      origin: basis
-        ? { ...own, ...basis }
-        : { ...((home.text(was ?? path) && earlier.shift()) || byTheOwner(home.now())), was },
-    }));
-    recordOrigins(
-      tx,
-      entries.filter(({ path, text }) => text !== home.text(path)),
-    );
-    for (const { path, text } of writes) tx.put(path, text === undefined ? text : textBlob(text));
-    await writeIndexes(tx);
-    await tx.commit(message, author === 'owner' ? 'owner' : 'agent');
+    if (author === 'client') requireWithinLoss(reader.home, writes);
+    await commitWrites(tx, writes, author, message);
     return reply;
   });
 }

@@ -2,6 +2,7 @@ import { KB } from '../home/quantity.ts';
 import { byteLength, fence, nameSome } from '../home/text.ts';
 import type { Database } from '../search/database.ts';
 import { type Entry, linksFrom, linksTo, successorOf } from '../search/graph.ts';
+import type { LinkedNote, Note } from '../search/interface.ts';
 import { stemOf } from '../search/tiers.ts';
 import { operation } from '../wake/operation.ts';
 import { gistOf, likeness } from './likeness.ts';
@@ -11,28 +12,6 @@ import { findNote, View } from './view.ts';
 
 const NEAREST = { notes: 3, bytes: 6 * KB };
 const LISTED = 20;
-
-export interface Neighbour {
-  name: string;
-  path: string;
-  description: string | null;
-  /** Only of the nearest few. */
-  text: string | null;
-}
-
-export interface Recalled {
-  name: string;
-  path: string;
-  area: string | null;
-  description: string | null;
-  text: string;
-  /** Null where no wake, client or import wrote this version. */
-  origin: Origin | null;
-  supersededBy: string | null;
-  links: Neighbour[];
-  backlinks: Neighbour[];
-  broken: string[];
-}
 
 /** A successor is nearest, then a note that links back, and then whichever is most alike. */
 function nearestOf(
@@ -76,7 +55,7 @@ function gather(view: View, database: Database, name: string) {
     others(linksTo(database, note).map(({ entry }) => entry)),
   ];
   const texts = nearestOf(view, note, successor, out, back);
-  const neighbour = ({ path, description }: Entry): Neighbour => ({
+  const neighbour = ({ path, description }: Entry): LinkedNote => ({
     name: stemOf(path),
     path,
     description,
@@ -93,8 +72,8 @@ function gather(view: View, database: Database, name: string) {
   };
 }
 
-function describe(view: View, note: Recalled): string {
-  const list = (title: string, neighbours: Neighbour[]) => {
+function describe(view: View, note: Note): string {
+  const list = (title: string, neighbours: LinkedNote[]) => {
     const lines = neighbours
       .slice(0, LISTED)
       .map(({ name, path, description }) => `- ${description ? `[[${name}]]: ${description}` : path}`);
@@ -128,7 +107,7 @@ export const recall = operation({
   async read(reader, input) {
     const view = await View.of(reader);
     const { found, warnings } = await view.look((database) => gather(view, database, input.note));
-    const data: Recalled = { ...found, origin: originsOf(view.home, [found.text])[0] ?? null };
+    const data: Note = { ...found, origin: originsOf(view.home, [found.text])[0] ?? null };
     return { data, text: describe(view, data), warnings: warnings.filter((warning) => warning.startsWith(found.path)) };
   },
 });

@@ -1,6 +1,6 @@
 import { Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
-import type { Hit } from '../search/hits.ts';
+import type { Hit } from '../search/interface.ts';
 import { type Period, readPeriod } from '../search/periods.ts';
 import { search as find, MOST_HITS } from '../search/search.ts';
 import { TIERS, type Tier } from '../search/tiers.ts';

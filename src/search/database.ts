@@ -24,7 +24,9 @@ const SCHEMA = `
   CREATE INDEX names_by_key ON names (key);
   CREATE TABLE links (file INTEGER, target TEXT, key TEXT NOT NULL, PRIMARY KEY (file, target)) WITHOUT ROWID;
   CREATE INDEX links_by_key ON links (key);
-  CREATE TABLE passages (id INTEGER PRIMARY KEY, line INTEGER NOT NULL, date TEXT, context TEXT NOT NULL, text TEXT NOT NULL);
+  CREATE TABLE passages (
+    id INTEGER PRIMARY KEY, line INTEGER NOT NULL, date TEXT, context TEXT NOT NULL, text TEXT NOT NULL,
+    terms TEXT NOT NULL);
   CREATE TABLE vectors (id INTEGER PRIMARY KEY, vector BLOB NOT NULL);
   CREATE VIRTUAL TABLE words USING fts5 (terms, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '+#'");
   CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, row);
@@ -52,6 +54,7 @@ function loadSqlite(): typeof import('node:sqlite') {
 export class Database {
   readonly #connection: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
+  #lastFile: number | undefined;
 
   constructor(connection: DatabaseSync) {
     this.#connection = connection;
@@ -75,9 +78,14 @@ export class Database {
     return this.#prepared(sql).get(...values) as Row | undefined;
   }
 
-  /** Returns the id of the row that it inserted, if it did. */
-  run(sql: string, ...values: SQLInputValue[]): number {
-    return Number(this.#prepared(sql).run(...values).lastInsertRowid);
+  run(sql: string, ...values: SQLInputValue[]): void {
+    this.#prepared(sql).run(...values);
+  }
+
+  /** An id that no file has. */
+  nextFile(): number {
+    this.#lastFile ??= this.one<{ id: number | null }>('SELECT max(id) AS id FROM files')?.id ?? 0;
+    return ++this.#lastFile;
   }
 
   fact<Value>(name: string): Value | undefined {

@@ -2,26 +2,11 @@ import type { Database } from './database.ts';
 import { PASSAGES_PER_FILE } from './database.ts';
 import type { Filters } from './filters.ts';
 import { entryAt, successorOf } from './graph.ts';
+import type { Hit } from './interface.ts';
 import type { Query } from './query.ts';
 import { byScore, fileOf, loadPassages, type Scored } from './ranking.ts';
-import { areaOf, type Tier, tierOf } from './tiers.ts';
+import { areaOf, tierOf } from './tiers.ts';
 import { fold, termsOf } from './words.ts';
-
-export interface Hit {
-  /** From the top of the home. */
-  path: string;
-  /** Where the passage starts, from 1. */
-  line: number;
-  /** The passage or, of a very long line, the part that fits the query best. */
-  text: string;
-  /** Comparable only among the hits of one query. */
-  score: number;
-  tier: Tier;
-  area: string | null;
-  date: string | null;
-  /** The path of the note that has replaced this one. */
-  supersededBy: string | null;
-}
 
 const SHOWN = 1200;
 const WEIGHT = { superseded: 0.5, sameNote: 0.6 };

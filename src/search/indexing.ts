@@ -14,15 +14,19 @@ export interface Update {
   modified(): string;
 }
 
-type Stored = Passage & { id: number };
+export interface Stored extends Passage {
+  id: number;
+  /** With a space between each two. They are kept, since stemming again would be most of a query's time. */
+  terms: string;
+}
 
 export function passagesOf(database: Database, file: number): Stored[] {
   const first = file * PASSAGES_PER_FILE;
   return database.all<Stored>('SELECT * FROM passages WHERE id BETWEEN ? AND ?', first, first + PASSAGES_PER_FILE - 1);
 }
 
-export function termsOfPassage({ text, context }: Pick<Passage, 'text' | 'context'>): string[] {
-  return termsOf(context ? `${text} ${context}` : text);
+export function termsOfPassage({ terms }: Stored): string[] {
+  return terms ? terms.split(' ') : [];
 }
 
 /** Returns how many words went. */
@@ -48,10 +52,11 @@ function replacePassages(database: Database, file: number, old: Stored[], passag
       if (hasMoved) database.run('UPDATE passages SET line = ?, date = ? WHERE id = ?', line, date, id);
       continue;
     }
-    const terms = termsOfPassage(passage);
-    words += terms.length;
-    database.run('INSERT INTO passages VALUES (?, ?, ?, ?, ?)', id, line, date, context, text);
-    database.run('INSERT INTO words (rowid, terms) VALUES (?, ?)', BigInt(id), terms.join(' '));
+    const list = termsOf(context ? `${text} ${context}` : text);
+    const terms = list.join(' ');
+    words += list.length;
+    database.run('INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)', id, line, date, context, text, terms);
+    database.run('INSERT INTO words (rowid, terms) VALUES (?, ?)', BigInt(id), terms);
   }
   return words;
 }
@@ -66,7 +71,7 @@ export function indexFile(database: Database, { path, text, modified }: Update):
     return;
   }
   const { passages, keys, links, description, successor, problem } = readForIndex(path, text, modified);
-  const id = known?.id ?? (database.one<{ id: number }>('SELECT max(id) AS id FROM files')?.id ?? 0) + 1;
+  const id = known?.id ?? database.nextFile();
   const words = (known?.words ?? 0) + replacePassages(database, id, old, passages);
   const row = [id, path, tierOf(path), areaOf(path) ?? null, byteLength(text), passages.length, words];
   if (known) database.run('DELETE FROM files WHERE id = ?', id);

@@ -48,7 +48,7 @@ function hire(runtime: Runtime): ChildProcess {
 function send<Result>(
   runtime: Runtime,
   task: Task,
-  onDownload?: (report: Report & { file: string }) => void,
+  onDownload?: (report: Extract<Report, { file: string }>) => void,
 ): Promise<Result> {
   const child = hire(runtime);
   // It keeps this process alive only while it has work.

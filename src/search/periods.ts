@@ -23,8 +23,11 @@ export function readPeriod(text: string): Period | undefined {
 }
 
 function inWords(text: string): Period | undefined {
+  // Compiling the pattern costs more than the rest of a small search.
+  const months = MONTHS.filter((name) => text.includes(name.slice(0, 3)));
+  if (months.length === 0) return undefined;
   const day = '([012]?[1-9]|[123]0|31)(?:st|nd|rd|th)?';
-  const names = MONTHS.map((name) => `${name.slice(0, 3)}(?:${name.slice(3)})?`).join('|');
+  const names = months.map((name) => `${name.slice(0, 3)}(?:${name.slice(3)})?`).join('|');
   const pattern = new RegExp(
     String.raw`\b(in )?(?:${day} (?:of )?)?(${names})\b\.?(?: ${day}\b)?(?:,? ((?:19|20)\d\d))?`,
     'g',

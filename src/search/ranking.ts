@@ -2,16 +2,15 @@ import { findCandidates, findLiterally, type Weighed, weighTerms } from './candi
 import { type Database, PASSAGES_PER_FILE } from './database.ts';
 import { FIRST_PERSON } from './english.ts';
 import { type Filters, filterClause } from './filters.ts';
-import { termsOfPassage } from './indexing.ts';
-import { isHeading, type Passage } from './passages.ts';
+import { type Stored, termsOfPassage } from './indexing.ts';
+import { isHeading } from './passages.ts';
 import { isBrief, nearness } from './periods.ts';
 import type { Query } from './query.ts';
 import type { Search } from './search.ts';
 import { tierOf, weightOf } from './tiers.ts';
 import { fold, termsOf } from './words.ts';
 
-export interface Found extends Passage {
-  id: number;
+export interface Found extends Stored {
   path: string;
 }
 
@@ -36,7 +35,7 @@ export const fileOf = (id: number) => Math.floor(id / PASSAGES_PER_FILE);
 export function loadPassages(database: Database, ids: Iterable<number>, filters: Filters): Found[] {
   const { sql, values } = filterClause('passages.id', filters);
   return database.all<Found>(
-    `SELECT passages.id, line, date, context, text, files.path FROM json_each(?) AS wanted
+    `SELECT passages.id, line, date, context, text, terms, files.path FROM json_each(?) AS wanted
      CROSS JOIN passages ON passages.id = wanted.value CROSS JOIN files ON files.id = passages.id / ${PASSAGES_PER_FILE}
      WHERE ${sql}`,
     JSON.stringify([...ids]),
@@ -130,7 +129,9 @@ function score(database: Database, query: Query, terms: Weighed[], passages: Fou
 }
 
 export function byScore(one: Scored, other: Scored): number {
-  return other.score - one.score || (other.date ?? '').localeCompare(one.date ?? '') || one.id - other.id;
+  // Not localeCompare, whose first call loads the collation tables.
+  const [mine, theirs] = [one.date ?? '', other.date ?? ''];
+  return other.score - one.score || Number(theirs > mine) - Number(theirs < mine) || one.id - other.id;
 }
 
 /** SQLite picks candidates by BM25. Those and their neighbours are then scored in their context. */

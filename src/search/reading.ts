@@ -29,7 +29,7 @@ export function fieldsOf({ fields }: Document): Record<string, unknown> {
   return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name.toLowerCase(), value]));
 }
 
-function openingWords(passages: Passage[]): string {
+export function openingWords(passages: Passage[]): string {
   const texts = passages.slice(0, 8).map(({ text }) => text);
   return (texts.find((text) => !isHeading(text) && !/^\w+:/.test(text)) ?? texts[0] ?? '').replace(/^[#>*\s-]+/, '');
 }

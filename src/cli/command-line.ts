@@ -1,0 +1,111 @@
+import { CommanderError } from 'commander';
+import { Home } from '../home/home.ts';
+import { Refusal } from '../home/refusal.ts';
+import { systemRuntime } from '../home/runtime.ts';
+import { adoptZone } from '../home/time.ts';
+import { finishInterruptedCommit } from '../home/transaction.ts';
+import { ask, SOCKET_VARIABLE } from '../wake/connection.ts';
+import { allOperations, type Feature } from '../wake/feature.ts';
+import {
+  callAsClient,
+  checkInput,
+  isClientTool,
+  isWakeTool,
+  type Operation,
+  type Owner,
+  type Reply,
+} from '../wake/operation.ts';
+import { buildProgram, protectText, restoreText } from './program.ts';
+import { interruption, readSecret, readStdin, stdinLines, Terminal } from './terminal.ts';
+
+type Given = Record<string, unknown>;
+
+const terminal = new Terminal();
+/** Inside a wake every command is a request to the runtime, which decides what a wake may do. */
+const socket = process.env[SOCKET_VARIABLE];
+
+/** The home is opened when it is first asked for, since `init` has none. */
+function ownerAt(folder: string, features: Feature[]): Owner {
+  let home: Home | undefined;
+  return {
+    get home() {
+      home ??= Home.find(folder, systemRuntime);
+      adoptZone(home.settings.timezone);
+      return home;
+    },
+    features,
+    runtime: systemRuntime,
+    folder,
+    get interactive() {
+      return Boolean(process.stdout.isTTY && process.stdin.isTTY) && !terminal.json;
+    },
+    interruption,
+    readSecret,
+    say: terminal.say,
+    showProgress: terminal.progress,
+  };
+}
+
+async function call(owner: Owner, operation: Operation, given: Given): Promise<Reply> {
+  const input = checkInput(operation, given);
+  if (socket) return ask(socket, operation.name, input);
+  if (operation.read) await finishInterruptedCommit(owner.home);
+  return (operation.read ?? operation.owner)?.(owner, input) as Promise<Reply>;
+}
+
+/** One JSON line for each line read, whatever goes wrong with it, so that a caller can keep count. */
+async function answerLines(owner: Owner, operation: Operation, name: string, given: Given): Promise<void> {
+  if (given[name] !== undefined) throw new Refusal(`With --stdin, the ${name} is not an argument.`, undefined, 'usage');
+  terminal.json = true;
+  for await (const line of stdinLines()) {
+    if (!socket) owner.home.requireKnownFormat();
+    try {
+      terminal.reply(await call(owner, operation, { ...given, [name]: line }));
+    } catch (error) {
+      process.exitCode = terminal.fail(error);
+    }
+  }
+}
+
+async function perform(owner: Owner, operation: Operation, { stdin, ...given }: Given): Promise<void> {
+  if (!socket && !operation.read && !operation.owner) {
+    const hint = 'To write to the agent, use `selfsame send TEXT`.';
+    throw new Refusal(`\`${operation.name}\` is one of the agent's tools, and works only inside a wake.`, hint);
+  }
+  if (stdin && operation.eachLine) return answerLines(owner, operation, operation.eachLine, given);
+  for (const [name, { position }] of Object.entries(operation.parameters)) {
+    if (position === 'prose' && (given[name] ?? '-') === '-') given[name] = await readStdin();
+  }
+  process.exitCode = terminal.reply(await call(owner, operation, given));
+}
+
+async function serveMcp(owner: Owner): Promise<void> {
+  const { serveTools } = await import('../mcp/server.ts');
+  const operations = allOperations(owner.features);
+  if (socket) return serveTools(operations.filter(isWakeTool), (tool, input) => ask(socket, tool.name, input));
+  const reader = { home: owner.home, features: owner.features };
+  serveTools(operations.filter(isClientTool), (tool, input) => callAsClient(reader, tool, input));
+}
+
+export function runCommandLine(features: Feature[]): void {
+  const owner = () => ownerAt(restoreText(program.opts<{ C?: string }>().C ?? '.'), features);
+  const program = buildProgram(allOperations(features), (operation, given) => perform(owner(), operation, given));
+  program
+    .command('mcp')
+    .helpGroup('Commands:')
+    .description("Serve the home's memory to an MCP client, on stdio. Inside a wake, serve the wake's tools.")
+    .action(() => serveMcp(owner()));
+  program.on('option:json', () => {
+    terminal.json = true;
+  });
+  program.parseAsync(process.argv.slice(2).map(protectText), { from: 'user' }).catch((error: unknown) => {
+    if (!(error instanceof CommanderError)) process.exitCode = terminal.fail(error);
+    else if (error.exitCode !== 0) {
+      // Commander has written to stderr already.
+      terminal.failAsJson(
+        error.code === 'commander.help' ? 'A command is missing.' : error.message.replace(/^error: /, ''),
+      );
+      process.exitCode = 2;
+    }
+  });
+}

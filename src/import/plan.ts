@@ -1,0 +1,155 @@
+import { parseJson } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { byteLength } from '../home/text.ts';
+import { objectionTo, type Write } from '../memory/editing.ts';
+import { KERNEL_FILE } from '../memory/hot.ts';
+import { versionOf } from '../memory/origins.ts';
+import { lookUp } from '../search/fresh-index.ts';
+import { allNotes } from '../search/graph.ts';
+import { keyOf } from '../search/links.ts';
+import type { Reader } from '../wake/operation.ts';
+import { FORMATS } from './formats.ts';
+import type { Piece } from './pieces.ts';
+import { linkMender, pathsFor, renderKernelPart, renderNote, withKernelPart } from './placing.ts';
+import type { Source } from './source.ts';
+
+export const RECORD_FOLDER = 'ledger/imports';
+/** The rest is left for the agent's own use. */
+const KERNEL_SHARE = 0.75;
+
+/** What was taken once. With it, a repeat neither copies a piece again nor brings back one that was forgotten. */
+export interface Taken {
+  source: string;
+  key: string;
+  path: string;
+  /** Of the piece as it was read, and as it was written. */
+  read: string;
+  written: string;
+}
+
+export interface Plan {
+  writes: Write[];
+  taken: (Taken & { from: string; note?: string })[];
+  unchanged: number;
+}
+
+function earlierImports(home: Home): Taken[] {
+  const lines = home.list(RECORD_FOLDER).flatMap((name) => home.text(`${RECORD_FOLDER}/${name}`)?.split('\n') ?? []);
+  return lines.map(parseJson).filter((row): row is Taken => typeof (row as Taken | undefined)?.path === 'string');
+}
+
+function readPieces(home: Home, source: Source, name: keyof typeof FORMATS): Piece[] {
+  const format = FORMATS[name];
+  const files = source.files((path) => format.objection?.(path));
+  const secrets = home.secrets();
+  const pieces = files.flatMap((file) => {
+    const [skipped, found] = [
+      source.skipped.length,
+      format.pieces(file, source, files).filter(({ body, fields }) => body || fields.description),
+    ];
+    if (found.length === 0 && source.skipped.length === skipped)
+      source.skip(file.path, 'it has nothing but headings or placeholders');
+    return found;
+  });
+  return [...new Map(pieces.map((piece) => [piece.key, piece])).values()].filter(({ file, key, body, fields }) => {
+    const isWhole = key === file.path;
+    const secret = secrets.describe(`${body}\n${JSON.stringify(fields)}\n${file.path}`);
+    const where = secret && isWhole && secrets.describe(file.text);
+    return (
+      !secret ||
+      source.skip(
+        file.path,
+        isWhole
+          ? `it holds ${where || secret}`
+          : `one of its entries holds ${secret.replace(/ on line \d+$/, '')}; the others are taken`,
+      )
+    );
+  });
+}
+
+/** The kernel with this piece in it, in place of its earlier version if that is still there, or undefined if it cannot be. */
+function kernelWith(home: Home, kernel: string, part: string, earlier: Taken | undefined): string | undefined {
+  const old =
+    earlier &&
+    kernel.match(/^### From .*\n(?:(?!#{1,3} ).*\n)*/gm)?.find((text) => versionOf(text.trimEnd()) === earlier.written);
+  if (earlier && !old) return undefined;
+  const grown = old ? kernel.replace(old, () => part) : withKernelPart(kernel, part);
+  return byteLength(grown) <= KERNEL_SHARE * home.settings['limits.kernel'] ? grown : undefined;
+}
+
+/** Decides what an import would write. It writes nothing itself. */
+export async function planImport(reader: Reader, source: Source, format: keyof typeof FORMATS): Promise<Plan> {
+  const { home } = reader;
+  const pieces = readPieces(home, source, format);
+  const sourceId = versionOf(source.root);
+  const records = earlierImports(home);
+  const own = new Map(records.filter((row) => row.source === sourceId).map((row) => [row.key, row]));
+  // The same piece under the same key is the same source, moved or copied.
+  const same = new Map(records.map((row) => [`${row.key} ${row.read}`, row]));
+  const names = new Set((await lookUp(home, allNotes)).found.map(({ path }) => keyOf(path)));
+  const freePath = (piece: Piece) => {
+    for (const path of pathsFor(piece, format)) {
+      if (names.has(keyOf(path)) || home.size(path) > 0) continue;
+      names.add(keyOf(path));
+      return path;
+    }
+    throw new Error('The names ran out.');
+  };
+
+  const plan: Plan = { writes: [], taken: [], unchanged: 0 };
+  const original = home.text(KERNEL_FILE) ?? '';
+  let kernel = original;
+  const placed = new Map<string, string>();
+  const fresh: { piece: Piece; path: string; read: string; note?: string }[] = [];
+  const take = (piece: Piece, path: string, read: string, text: string, note?: string) =>
+    plan.taken.push({
+      source: sourceId,
+      key: piece.key,
+      path,
+      read,
+      written: versionOf(text),
+      from: piece.file.path,
+      note,
+    });
+
+  // The smallest first, so that one long file does not keep a name and a few facts out of the kernel.
+  const sizeOf = ({ into, body }: Piece) => (into === 'kernel' ? body.length : 0);
+  for (const piece of pieces.sort((one, other) => sizeOf(one) - sizeOf(other))) {
+    const read = versionOf(JSON.stringify([piece.fields, piece.body]));
+    const earlier = own.get(piece.key) ?? same.get(`${piece.key} ${read}`);
+    const isInKernel = earlier ? earlier.path === KERNEL_FILE : piece.into === 'kernel';
+    const part = isInKernel && earlier?.read !== read ? renderKernelPart(piece, piece.body) : undefined;
+    const grown = part && piece.body && kernelWith(home, kernel, part, earlier);
+    let path = earlier?.path;
+    if (earlier?.read === read) plan.unchanged++;
+    else if (grown) {
+      [kernel, path] = [grown, KERNEL_FILE];
+      take(piece, path, read, part.trimEnd());
+    } else if (earlier && !isInKernel && versionOf(home.text(earlier.path) ?? '') !== earlier.written) {
+      source.skip(piece.file.path, `it has changed, but so has its copy here, ${earlier.path}, which stands`);
+    } else {
+      path = isInKernel || !path ? freePath(piece) : path;
+      const why = earlier ? `its earlier version stays in ${KERNEL_FILE}` : 'it does not fit in the kernel';
+      fresh.push({ piece, path, read, note: isInKernel ? `a note, since ${why}` : undefined });
+    }
+    if (path && piece.key === piece.file.path) placed.set(piece.key, path);
+  }
+
+  const [mend, secrets] = [linkMender(placed), home.secrets()];
+  for (const { piece, path, read, note } of fresh) {
+    const text = piece.into === 'journal' ? `${mend(piece)}\n` : renderNote(piece, path, mend(piece), placed);
+    const write: Write = {
+      path,
+      text,
+      basis: { source: 'outside', from: `${FORMATS[format].title}: ${piece.file.path}` },
+    };
+    const objection = objectionTo(reader, write, 'import', secrets);
+    if (objection) source.skip(piece.file.path, `as ${path} it cannot be written: ${objection}`);
+    else {
+      plan.writes.push(write);
+      take(piece, path, read, text, note);
+    }
+  }
+  if (kernel !== original) plan.writes.push({ path: KERNEL_FILE, text: kernel });
+  return plan;
+}

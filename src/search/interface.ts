@@ -1,0 +1,85 @@
+// The types of the package's own interface. What is here is promised to later releases.
+
+export type Tier = 'hot' | 'warm' | 'cool' | 'cold';
+export type Source = 'owner' | 'work' | 'outside';
+
+export interface Hit {
+  /** From the top of the home. */
+  path: string;
+  /** Where the passage starts, from 1. */
+  line: number;
+  /** The passage or, of a very long line, the part that fits the query best. */
+  text: string;
+  /** Comparable only among the hits of one query. */
+  score: number;
+  tier: Tier;
+  area: string | null;
+  date: string | null;
+  /** The path of the note that has replaced this one. */
+  supersededBy: string | null;
+}
+
+export interface SearchOptions {
+  limit?: number;
+  tier?: Tier | Tier[];
+  area?: string | string[];
+  /** `2026-03-14`, `2026-03` or `2026`. Both ends are included. */
+  since?: string;
+  until?: string;
+}
+
+export interface LinkedNote {
+  name: string;
+  path: string;
+  description: string | null;
+  /** Only of the nearest few. */
+  text: string | null;
+}
+
+export interface Note {
+  name: string;
+  path: string;
+  area: string | null;
+  description: string | null;
+  /** The whole file. */
+  text: string;
+  /** `by` is a wake's id, `owner`, `client` or `import`. Null for a version that was written by hand. */
+  origin: { by: string; source: Source; from: string | null; at: string } | null;
+  supersededBy: string | null;
+  links: LinkedNote[];
+  backlinks: LinkedNote[];
+  /** Its links that lead nowhere. */
+  broken: string[];
+}
+
+export interface NoteToSave {
+  name: string;
+  description?: string;
+  body?: string;
+  area?: string;
+  source?: Exclude<Source, 'owner'>;
+  from?: string;
+  supersedes?: string;
+  force?: boolean;
+}
+
+export interface SavedNote {
+  name: string;
+  path: string;
+  created: boolean;
+  /** The paths of notes that are much like it. */
+  similar: string[];
+  supersedes: string | null;
+}
+
+export interface MemoryOptions {
+  /** Called for a file that was skipped, a model that is missing, and the like. */
+  onWarning?(warning: string): void;
+}
+
+/** Each method takes what its command takes, and rejects with the command's message. */
+export interface Memory {
+  search(query: string, options?: SearchOptions): Promise<Hit[]>;
+  recall(note: string): Promise<Note>;
+  remember(note: NoteToSave): Promise<SavedNote>;
+}
