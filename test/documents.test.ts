@@ -1,6 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readDocument, writeDocument } from '../src/home/document.ts';
+import { parse } from 'yaml';
+import { readDocument, readPlainFields, writeDocument } from '../src/home/document.ts';
 import { decodeText, tidy } from '../src/home/text.ts';
 
 test('an unquoted colon in a value loads', () => {
@@ -45,4 +46,26 @@ test('text reads the same however it was saved', () => {
   for (const bytes of [Buffer.from(`\uFEFF${crlf}`), wide, Buffer.from(wide).swap16(), Buffer.from(text, 'latin1')]) {
     expect(decodeText(bytes)).toBe(text);
   }
+});
+
+test('the quick reader of front matter agrees with YAML wherever it answers', () => {
+  const piece = fc.constantFrom(
+    ...'a Z 1 0x1 true null ~ : # " \' [ { , - . é 猫 \\ & * ! | 2026-03-14'.split(' '),
+    ' ',
+    '\t',
+    '\u00a0',
+  );
+  const line = fc.tuple(fc.constantFrom('name', 'true', 'a-b', 'constructor'), fc.array(piece, { maxLength: 5 }));
+  let answered = 0;
+  fc.assert(
+    fc.property(fc.array(line, { minLength: 1, maxLength: 2 }), (lines) => {
+      const source = lines.map(([name, value]) => `${name}: ${value.join('')}\n`).join('');
+      const fields = readPlainFields(source);
+      if (!fields) return;
+      answered++;
+      expect(fields).toEqual(parse(source));
+    }),
+    { numRuns: 30_000 },
+  );
+  expect(answered).toBeGreaterThan(100);
 });

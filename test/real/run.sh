@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the pinned vendor CLIs, then runs the tests that need real outside parts. Arguments go to vitest.
+# Installs the pinned vendor CLIs and the local models, then runs the tests that need real outside parts. Arguments go to vitest.
 set -eu
 cd "$(dirname "$0")/../.."
 
@@ -7,6 +7,11 @@ vendor=test/real/vendor
 if ! cmp -s "$vendor/package-lock.json" "$vendor/node_modules/.installed"; then
   npm ci --prefix "$vendor"
   cp "$vendor/package-lock.json" "$vendor/node_modules/.installed"
+fi
+
+if [ ! -e "$vendor/data/installed" ]; then
+  XDG_DATA_HOME="$PWD/$vendor/data" node bin/selfsame.cjs models install
+  : > "$vendor/data/installed"
 fi
 
 # With only a loopback interface, a vendor CLI can reach the scripted server and nothing else.

@@ -43,6 +43,8 @@ export function isRunning(pid) {
 
 export const words = (count, word = 'word') => Array(count).fill(word).join(' ');
 
+export const note = (description, body) => `---\ndescription: ${description}\n---\n\n${body}\n`;
+
 /** In the format of a GitHub token. Built here, so that no scanner takes this file for a leak. */
 export const DUMMY_KEY = ['ghp', 'wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx'].join('_');
 
