@@ -27,5 +27,11 @@ export default defineConfig([
     entry: { main: 'src/cli/main.ts', relay: 'src/sandbox/relay.ts', 'model-worker': 'src/search/model-worker.ts' },
   },
   { ...command, entry: { search: 'src/cli/search-main.ts' }, treeshake: { moduleSideEffects: false } },
-  { ...bundle, entry: { index: 'src/index.ts' }, format: 'esm', dts: true },
+  {
+    ...bundle,
+    entry: { index: 'src/index.ts' },
+    format: 'esm',
+    dts: true,
+    suppressWarnings: ['TypeScript Go is experimental'],
+  },
 ]);

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { agent, DUMMY_KEY, note, words } from './support/world.ts';
 
@@ -63,7 +63,7 @@ describe('a query is literal text', () => {
       fc.string({ unit: 'binary' }),
       fc.constantFrom('"', "'", '*', '(', ' OR ', '%', '\\', 'may 31', '2026-02-31', '\u2028'),
     );
-    const random = fc.sample(
+    const random = await fc.sample(
       fc.array(piece).map((pieces) => pieces.join('').replace(/[\n\0]/g, ' ')),
       60,
     );

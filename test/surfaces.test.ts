@@ -130,7 +130,7 @@ test('the demo plays wakes through the real runtime, and writes only to its scra
   });
   expect([status, stdout]).toEqual([
     0,
-    expect.stringMatching(/scripted[\s\S]*claim is verified[\s\S]*held H-\w+: MEMORY\.md/),
+    expect.stringMatching(/scripted[\s\S]*claim is verified[\s\S]*held P-\w+: MEMORY\.md/),
   ]);
   expect([readdirSync(world.env.HOME), readdirSync(world.out)]).toEqual([
     [],

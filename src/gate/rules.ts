@@ -21,7 +21,7 @@ export type Depth = 'slice' | 'whole';
 const NOT_A_WAKES: Partial<Record<Zone, string>> = {
   owner: 'only the owner changes this',
   engine: 'tools obey this file on sight, so only the owner changes it',
-  self: 'this is part of the self, so the change is a proposal: a wake that loaded only a slice does not decide it',
+  self: 'this is part of the self, which a wake that loaded only a slice may propose to change but not decide',
   covenant: "the covenant grows only with the owner's approval",
   record: "this is the runtime's record; a wake asks for changes to it through its tools",
 };

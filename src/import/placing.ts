@@ -84,7 +84,7 @@ export function renderNote({ fields, file }: Piece, path: string, body: string, 
     ...others,
     ...(given && whole !== description ? { full_description: whole } : {}),
     ...(!isDated && { date: file.date }),
-    ...(heir ? { [SUCCESSOR_FIELD]: `[[${stemOf(heir)}]]` } : {}),
+    ...(heir?.startsWith('memory/') ? { [SUCCESSOR_FIELD]: `[[${stemOf(heir)}]]` } : {}),
   };
   return writeDocument(all, body);
 }

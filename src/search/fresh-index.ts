@@ -48,6 +48,15 @@ function lookThrough<T>(home: Home, database: Database, overlay: Overlay, look: 
   }
 }
 
+/** What fails on an index that may be stale is tried again on one that is not. */
+function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
 /**
  * Runs `look` on an index of the home as it is this moment. It must change nothing, since it may run twice: first
  * while git is still comparing the files, and again only if one has changed.
@@ -63,11 +72,11 @@ export async function lookUp<T>(
       const snapshot = new Snapshot(home, folder, database.fact('snapshot'));
       const scan = snapshot.changes();
       scan.catch(() => {});
-      const early = snapshot.exists ? lookThrough(home, database, overlay, look) : undefined;
+      const early = snapshot.exists && attempt(() => lookThrough(home, database, overlay, look));
       const changes = await scan.catch((error: Error) => {
         throw /index/.test(error.message) ? Object.assign(error, DAMAGED) : error;
       });
-      if (!early && database.fact('snapshot'))
+      if (!snapshot.exists && database.fact('snapshot'))
         throw Object.assign(new Error('The index has lost its snapshot.'), DAMAGED);
       const isStale = changes.read.length + changes.dropped.length > 0;
       if (isStale) await catchUp(database, snapshot, changes);

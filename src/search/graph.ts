@@ -51,7 +51,7 @@ export function successorOf(database: Database, note: Entry): Entry | undefined 
   let last: Entry | undefined;
   for (let at = note; at.successor; ) {
     const next = resolve(database, at.successor, at.path);
-    if (!next) break;
+    if (next?.tier !== 'cool') break;
     // In a circle none is the newest.
     if (passed.has(next.id)) return undefined;
     passed.add(next.id);

@@ -12,7 +12,10 @@ import type { Update } from './indexing.ts';
 
 export const LARGEST_FILE = 5 * MB;
 
-const NOT_TEXT = '.obsidian .trash *.png *.jpg *.jpeg *.gif *.webp *.pdf *.zip *.gz *.mp3 *.mp4 *.mov *.wav'.split(' ');
+const NOT_MEMORY = [
+  ...['/selfsame.yaml', '/ledger/keeper.json', '.gitignore', '.obsidian', '.trash'],
+  ...'png jpg jpeg gif webp pdf zip gz mp3 mp4 mov wav'.split(' ').map((type) => `*.${type}`),
+];
 
 /** What differs from a snapshot. */
 export interface Changes {
@@ -64,7 +67,7 @@ export class Snapshot {
   }
 
   async changes(): Promise<Changes> {
-    const excludes = ['--exclude-per-directory=.gitignore', ...NOT_TEXT.map((pattern) => `--exclude=${pattern}`)];
+    const excludes = ['--exclude-per-directory=.gitignore', ...NOT_MEMORY.map((pattern) => `--exclude=${pattern}`)];
     const { touched, misnamed } = await this.#tree(this.#name).scan(excludes);
     const changes: Changes = { read: [], dropped: [], skipped: [] };
     const skip = (path: string, why: string) => changes.skipped.push(`${oneLine(path, 200)} is not searched: ${why}.`);

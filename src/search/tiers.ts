@@ -25,7 +25,7 @@ export function stemOf(path: string): string {
 export function weightOf(path: string): number {
   const tier = tierOf(path);
   if (tier !== 'cold') return { hot: 1, warm: 0.4, cool: 1.15 }[tier];
-  if (/^(ledger|held|proposals)\/|^selfsame\.yaml$/.test(path)) return 0.4;
+  if (/^(ledger|held|proposals)\//.test(path)) return 0.4;
   return path.startsWith('transcripts/') ? 0.8 : 1;
 }
 

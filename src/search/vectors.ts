@@ -11,7 +11,7 @@ const BATCH = 64;
 
 /** Indexes only repeat the notes, and records are found by their ids and words. */
 const UNEMBEDDED = `FROM passages JOIN files ON files.id = passages.id / ${PASSAGES_PER_FILE}
-  WHERE tier != 'warm' AND NOT (path GLOB 'ledger/*' OR path GLOB 'held/*' OR path GLOB 'proposals/*' OR path = 'selfsame.yaml')
+  WHERE tier != 'warm' AND NOT (path GLOB 'ledger/*' OR path GLOB 'held/*' OR path GLOB 'proposals/*')
   AND NOT EXISTS (SELECT 1 FROM vectors WHERE vectors.id = passages.id)`;
 
 /** One byte for each dimension. Only the direction counts, so the largest is scaled to fill it. */
