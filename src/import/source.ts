@@ -6,7 +6,7 @@ import { expandTilde } from '../home/keeper.ts';
 import { formatCount, MB, overLimit } from '../home/quantity.ts';
 import { errorCode, Refusal } from '../home/refusal.ts';
 import { localDate } from '../home/time.ts';
-import { asText } from '../search/snapshot.ts';
+import { asText } from '../search/file-reading.ts';
 
 const MOST = { files: 20_000, bytes: 100 * MB };
 

@@ -3,11 +3,12 @@ import type { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import type { Database } from '../search/database.ts';
+import { asText } from '../search/file-reading.ts';
 import { type Looked, lookUp, type Overlay } from '../search/fresh-index.ts';
 import { type Entry, entryAt, named } from '../search/graph.ts';
 import { keyOf } from '../search/links.ts';
 import { searchLexically } from '../search/search.ts';
-import { asText, LARGEST_FILE } from '../search/snapshot.ts';
+import { LARGEST_FILE } from '../search/snapshot.ts';
 import { stemOf, tierOf } from '../search/tiers.ts';
 import type { Reader } from '../wake/operation.ts';
 

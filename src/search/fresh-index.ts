@@ -1,10 +1,11 @@
 import { join } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
 import type { Home } from '../home/home.ts';
 import { errorCode, Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { DAMAGED, type Database, useDatabase } from './database.ts';
+import { readFiles } from './file-reading.ts';
 import { indexFile, recount } from './indexing.ts';
+import { readForIndex } from './reading.ts';
 import { type Changes, Snapshot } from './snapshot.ts';
 
 /** Files that are not in the home yet, or not as they are there, such as a running wake's. Undefined is a deletion. */
@@ -21,21 +22,19 @@ export function indexFolder(home: Home): string {
   return join(home.repository.local, 'search');
 }
 
-async function catchUp(database: Database, snapshot: Snapshot, changes: Changes): Promise<void> {
+async function catchUp(home: Home, database: Database, snapshot: Snapshot, changes: Changes): Promise<void> {
   database.setFact('snapshot', await snapshot.advance(changes));
-  for (const path of changes.dropped) indexFile(database, { path, text: undefined, modified: () => '' });
-  for (const [count, path] of changes.read.entries()) {
-    indexFile(database, snapshot.read(path));
-    // A daemon has a pulse to keep up.
-    if (count % 500 === 499) await breathe();
-  }
+  for (const path of changes.dropped) indexFile(database, path, undefined);
+  const batch = { root: home.root, zone: home.settings.timezone, paths: changes.read };
+  await readFiles(batch, (path, reading) => indexFile(database, path, reading));
   recount(database);
 }
 
 function lookThrough<T>(home: Home, database: Database, overlay: Overlay, look: (database: Database) => T): Looked<T> {
   database.run('SAVEPOINT overlay');
   try {
-    for (const [path, text] of overlay) indexFile(database, { path, text, modified: () => home.today() });
+    for (const [path, text] of overlay)
+      indexFile(database, path, text === undefined ? text : readForIndex(path, text, () => home.today()));
     const broken = database.all<{ path: string; problem: string }>(
       'SELECT path, problem FROM files WHERE problem IS NOT NULL',
     );
@@ -79,7 +78,7 @@ export async function lookUp<T>(
       if (!snapshot.exists && database.fact('snapshot'))
         throw Object.assign(new Error('The index has lost its snapshot.'), DAMAGED);
       const isStale = changes.read.length + changes.dropped.length > 0;
-      if (isStale) await catchUp(database, snapshot, changes);
+      if (isStale) await catchUp(home, database, snapshot, changes);
       const { found, warnings } = (!isStale && early) || lookThrough(home, database, overlay, look);
       return { found, warnings: [...changes.skipped, ...warnings] };
     });

@@ -1,18 +1,8 @@
-import { byteLength } from '../home/text.ts';
 import { type Database, PASSAGES_PER_FILE } from './database.ts';
 import { keyOf } from './links.ts';
-import type { Passage } from './passages.ts';
-import { readForIndex } from './reading.ts';
+import { type Passage, stemPassage } from './passages.ts';
+import type { Reading } from './reading.ts';
 import { areaOf, tierOf } from './tiers.ts';
-import { termsOf } from './words.ts';
-
-/** One file's new content. Undefined text takes it out of the index. */
-export interface Update {
-  path: string;
-  text: string | undefined;
-  /** Its date, if it does not state one. */
-  modified(): string;
-}
 
 export interface Stored extends Passage {
   id: number;
@@ -52,28 +42,28 @@ function replacePassages(database: Database, file: number, old: Stored[], passag
       if (hasMoved) database.run('UPDATE passages SET line = ?, date = ? WHERE id = ?', line, date, id);
       continue;
     }
-    const list = termsOf(context ? `${text} ${context}` : text);
-    const terms = list.join(' ');
-    words += list.length;
+    const { terms, count } = passage.stemmed ?? stemPassage(passage);
+    words += count;
     database.run('INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)', id, line, date, context, text, terms);
     database.run('INSERT INTO words (rowid, terms) VALUES (?, ?)', BigInt(id), terms);
   }
   return words;
 }
 
-export function indexFile(database: Database, { path, text, modified }: Update): void {
+/** With no reading, the file is taken out. */
+export function indexFile(database: Database, path: string, reading: Reading | undefined): void {
   const known = database.one<{ id: number; words: number }>('SELECT id, words FROM files WHERE path = ?', path);
   if (known) for (const table of ['names', 'links']) database.run(`DELETE FROM ${table} WHERE file = ?`, known.id);
   const old = known ? passagesOf(database, known.id) : [];
-  if (text === undefined) {
+  if (!reading) {
     for (const passage of old) dropPassage(database, passage);
     database.run('DELETE FROM files WHERE path = ?', path);
     return;
   }
-  const { passages, keys, links, description, successor, problem } = readForIndex(path, text, modified);
+  const { bytes, passages, keys, links, description, successor, problem } = reading;
   const id = known?.id ?? database.nextFile();
   const words = (known?.words ?? 0) + replacePassages(database, id, old, passages);
-  const row = [id, path, tierOf(path), areaOf(path) ?? null, byteLength(text), passages.length, words];
+  const row = [id, path, tierOf(path), areaOf(path) ?? null, bytes, passages.length, words];
   if (known) database.run('DELETE FROM files WHERE id = ?', id);
   database.run('INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', ...row, description, successor, problem);
   for (const key of keys) database.run('INSERT INTO names VALUES (?, ?)', id, key);

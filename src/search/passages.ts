@@ -1,3 +1,5 @@
+import { termsOf } from './words.ts';
+
 export interface Passage {
   /** Where it starts, from 1. */
   line: number;
@@ -5,6 +7,8 @@ export interface Passage {
   /** Words that it is found by although they are not in it, such as its file's name. */
   context: string;
   date: string | null;
+  /** If that has been done ahead. */
+  stemmed?: ReturnType<typeof stemPassage>;
 }
 
 /** Wrapped lines join a passage up to this length. One line is never split, so that a line has one hit. */
@@ -47,4 +51,9 @@ export function splitPassages(lines: string[], from: number, date: string | null
 
 export function isHeading(text: string): boolean {
   return HEADING.test(text);
+}
+
+export function stemPassage({ text, context }: { text: string; context: string }): { terms: string; count: number } {
+  const terms = termsOf(context ? `${text} ${context}` : text);
+  return { terms: terms.join(' '), count: terms.length };
 }

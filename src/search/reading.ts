@@ -1,11 +1,12 @@
 import { type Document, readDocument, textField } from '../home/document.ts';
-import { oneLine } from '../home/text.ts';
+import { byteLength, oneLine } from '../home/text.ts';
 import { keyOf, linksIn } from './links.ts';
 import { dateIn, isHeading, type Passage, splitPassages } from './passages.ts';
 import { areaOf, mayLink, stemOf, tierOf } from './tiers.ts';
 
 /** What the index keeps of one file. */
 export interface Reading {
+  bytes: number;
   passages: Passage[];
   /** What a link may call it. */
   keys: string[];
@@ -66,6 +67,7 @@ export function readForIndex(path: string, text: string, modified: () => string)
 
   const names = [stemOf(path), ...(isNote ? valuesOf([fields.name, fields.aliases]) : [])];
   return {
+    bytes: byteLength(text),
     passages,
     keys: mayLink(path) || tierOf(path) === 'warm' ? [...new Set(names.map(keyOf))] : [],
     links: mayLink(path) ? linksIn(text) : [],

@@ -1,14 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { accessSync, constants, existsSync, linkSync, readFileSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, linkSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, lookAt, removeAll } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { MB, overLimit } from '../home/quantity.ts';
 import { errorCode } from '../home/refusal.ts';
-import { decodeText, oneLine } from '../home/text.ts';
-import { localDate } from '../home/time.ts';
+import { oneLine } from '../home/text.ts';
 import { type Touched, WorkTree } from '../home/work-tree.ts';
-import type { Update } from './indexing.ts';
 
 export const LARGEST_FILE = 5 * MB;
 
@@ -23,12 +21,6 @@ export interface Changes {
   dropped: string[];
   /** Sentences that name the files which search leaves out. They are in no snapshot, so each scan finds them again. */
   skipped: string[];
-}
-
-/** Undefined for what is not text. */
-export function asText(bytes: Buffer): string | undefined {
-  const text = decodeText(bytes);
-  return text.includes('\0') ? undefined : text;
 }
 
 /**
@@ -94,19 +86,5 @@ export class Snapshot {
     await update(['--force-remove'], dropped);
     await update(['--add', '--remove', '--replace', '--info-only'], read);
     return name;
-  }
-
-  /** A link is not followed: what it points to is either indexed under its own name or not part of the home. */
-  read(path: string): Update {
-    const full = this.#home.path(path);
-    const modified = () =>
-      localDate(statSync(full, { throwIfNoEntry: false })?.mtimeMs ?? 0, this.#home.settings.timezone);
-    try {
-      const flag = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
-      return { path, text: asText(readFileSync(full, { flag: flag as unknown as string })), modified };
-    } catch (error) {
-      if (!['ENOENT', 'ELOOP', 'EISDIR', 'ENOTDIR'].includes(errorCode(error) ?? '')) throw error;
-      return { path, text: undefined, modified };
-    }
   }
 }

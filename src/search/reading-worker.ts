@@ -1,0 +1,10 @@
+import { parentPort } from 'node:worker_threads';
+import { type Batch, readFile } from './file-reading.ts';
+import { stemPassage } from './passages.ts';
+
+parentPort?.on('message', (batch: Batch) => {
+  const readings = batch.paths.map((path) => readFile(batch, path));
+  for (const passage of readings.flatMap((reading) => reading?.passages ?? [])) passage.stemmed = stemPassage(passage);
+  // As JSON, which crosses between threads faster than objects do.
+  parentPort?.postMessage(JSON.stringify(readings));
+});
