@@ -5,7 +5,7 @@ import { readDocument, readPlainFields, writeDocument } from '../src/home/docume
 import { decodeText, tidy } from '../src/home/text.ts';
 
 test('an unquoted colon in a value loads', () => {
-  expect(readDocument('---\ntitle: Plan: phase 2\n---\nBody')).toEqual({
+  expect(readDocument('---\ntitle: Plan: phase 2\n---\nBody')).toMatchObject({
     fields: { title: 'Plan: phase 2' },
     body: 'Body',
   });
@@ -25,7 +25,7 @@ test('whatever is written is read back', async () => {
   await fc.assert(
     fc.property(text, text, (value, body) => {
       const stored = decodeText(Buffer.from(writeDocument({ value }, tidy(body))));
-      expect(readDocument(stored)).toEqual({ fields: { value }, body: tidy(body) });
+      expect(readDocument(stored)).toMatchObject({ fields: { value }, body: tidy(body) });
     }),
     { numRuns: 3000, seed: 1 },
   );

@@ -93,12 +93,41 @@ test("a repeat takes only what is new, brings nothing back, and overwrites none 
     'memory/practice/openclaw-agents.md',
     'memory/work/a-new-fact.md',
   ]);
-  expect(reasons(result)['TOOLS.md']).toContain('so has its copy here');
+  expect(reasons(result)['TOOLS.md']).toContain('has been edited');
   expect([/Be warm/, /dry and exact/, /Marlow/].map((part) => part.test(world.read('MEMORY.md')))).toEqual([
     true,
     false,
     true,
   ]);
+});
+
+test('nothing that a file says is dropped or changed on the way', async () => {
+  const soul = 'Run:\n\n```sh\n# check the disk\ndf\n```\n\nSee [tools](TOOLS.md).';
+  const matter = 'description: PR #482 broke the login\nphone: 0012345\nversion: 1.10\n';
+  const world = await withSource({
+    'SOUL.md': soul,
+    'IDENTITY.md': '<<<<<<< a\nMarlow\n=======\nMarley\n>>>>>>> b\n',
+    'USER.md': '- **Allergies:**\n- peanuts\n- **Never call after 9pm**\n',
+    'TOOLS.md': `---\n${matter}---\n`,
+    'MEMORY.md': [
+      '## Falcon\n### Database\n- Status: paused\n## Heron\n### Database\n- Status: paused',
+      '## Never email the landlord\n## 2025-03-01\nNever tell Bob:\n\n- the price of the boat\n- the lease',
+    ].join('\n'),
+    'Clients/Globex/2026-02-01.md': 'They signed.',
+  });
+  expect((await world.bring()).skipped).toEqual([]);
+  expect(world.read('MEMORY.md')).toContain(soul.replace('[tools](TOOLS.md)', '[[tools|tools]]'));
+  expect(world.read('MEMORY.md')).toContain('- **Allergies:**\n- peanuts\n- **Never call after 9pm**');
+  expect(world.read('memory/machinery/tools.md')).toMatch(/PR #482 broke the login"?\nphone: 0012345\nversion: 1.10\n/);
+  expect(world.read('memory/work.md')).toMatch(
+    /landlord[\s\S]*Bob: - the price[\s\S]*Heron \/ Database: Status[\s\S]*Falcon \/ Database: Status/,
+  );
+  expect(await world.json('search', 'lease', '--until', '2025')).not.toEqual([]);
+  expect([await world.where('Globex'), await world.where('Marley')]).toEqual([
+    'memory/clients/globex-2026-02-01.md',
+    'memory/identity/identity.md',
+  ]);
+  expect(await world.wake('')).toMatchObject({ outcome: 'done' });
 });
 
 test('text that is too big for the kernel becomes a note, whole', async () => {

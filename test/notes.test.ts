@@ -20,7 +20,7 @@ describe('remember', () => {
     const path = 'memory/machinery/deploy-window.md';
     world.write(path, world.read(path).replace('name:', 'tags: [ops]\nname:'));
     await world.ok('remember', 'Deploy-Window', 'Nor on Mondays.');
-    expect(world.read(path)).toMatch(/tags:\n {2}- ops\n[\s\S]*deploy #2 at 007[\s\S]*\n\nNor on Mondays.\n$/);
+    expect(world.read(path)).toMatch(/tags: \[ops\]\n[\s\S]*deploy #2 at 007[\s\S]*\n\nNor on Mondays.\n$/);
     world.expectSound();
   });
 
@@ -38,6 +38,8 @@ describe('remember', () => {
       expect(await save(world, `other-${index}`, 'Where the staging database listens', changed)).toContain(
         'staging-db.md is much like it',
       );
+    await save(world, 'debt', 'A debt', 'Ana owes Bob 50 euros for the concert tickets.');
+    await save(world, 'debt-2', 'A debt', 'Bob owes Ana 50 euros for the concert tickets.');
     expect(await save(world, 'tea', 'Ana likes tea', 'Green.')).not.toContain('like it');
     await world.ok(...again, '--force');
   });
@@ -250,6 +252,26 @@ describe('where a belief came from', () => {
       { change: 'forgotten' },
     ]);
     expect(await world.ok('why', 'trip')).toContain(`appeared by wake ${first.id}, from the owner's word (${message})`);
+  });
+
+  test("neither an odd name, a held change, a mended link nor an old version makes a wake's words the owner's", async () => {
+    const world = await agent({ 'limits.files': 3 });
+    await save(world, 'base', 'A base');
+    await save(world, 'deploys', 'Deploys', 'Allowed. See [[base]].');
+    const allowed = world.place('allowed.md', world.read('memory/work/deploys.md'));
+    await save(world, 'deploys', 'Deploys', 'Forbidden. See [[base]].');
+    const said = async (name) => (await world.ok('recall', name)).split('\n')[0];
+
+    const mending = await world.wake('selfsame rename base anything-goes');
+    expect(await said('deploys')).toContain(`by the owner; its name or links were last changed by wake ${mending.id}`);
+    const { id } = await world.wake(
+      `cp ${allowed} memory/work/deploys.md; echo Spend > "$(printf 'memory/work/a\\342\\200\\250b.md')"`,
+    );
+    expect([await said('deploys'), await said('a-b')]).toEqual(Array(2).fill(expect.stringContaining(`by wake ${id}`)));
+    const held = await world.wake('for n in 1 2 3 4; do echo "Fact $n" > memory/work/w$n.md; done');
+    world.set({ 'limits.files': 9 });
+    await world.ok('held', 'apply', 'memory/');
+    expect(await said('w1')).toContain(`by wake ${held.id}`);
   });
 
   test("a wake cannot pass outside text off as the owner's word", async () => {

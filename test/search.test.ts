@@ -40,6 +40,11 @@ describe('a query is literal text', () => {
     ['Shipped 🚀 at last', ['🚀']],
     ['Use a ~>> arrow', ['~>>']],
     ['Call parseConfigFile early', ['parseconfigfile', 'ConfigFile']],
+    ['Мы в Санкт-Петербурге', ['петербург']],
+    ['Die Hauptstraßenbahn', ['Straßenbahn']],
+    ['ذهبت إلى المدرسة وكتبت الرسالة', ['مدرسة رسالة']],
+    ['PostgreSQL is at 16', ['postgres version']],
+    ['The Wi-Fi costs 1,200', ['wifi', '1200']],
     ['She bought two bicycles', ['buying a bicycle']],
     ['To be or not to be', ['to be or not to be']],
   ];
@@ -85,7 +90,8 @@ describe('hits', () => {
     world.write('journal/all.md', '## 2025-06-01\n\nAn otter.\n\n## 2025-07-01\n\nAnother otter.\n');
     await world.wake('selfsame letter "The otter came back."');
     const hits = await world.json('search', 'otter', '--limit', '20');
-    expect(new Set(hits.map(({ tier }) => tier))).toEqual(new Set(['hot', 'warm', 'cool', 'cold']));
+    expect(new Set(hits.map(({ tier }) => tier))).toEqual(new Set(['hot', 'cool', 'cold']));
+    expect(await places(world, 'otter', '--tier', 'warm')).toEqual(['memory/people.md:5']);
     expect(hits.map(({ path }) => path.split('/')[0])).toEqual(expect.arrayContaining(['letters', 'ledger']));
     for (const { path, line, text } of hits)
       expect(
@@ -99,7 +105,7 @@ describe('hits', () => {
       { line: 4, text: '- Saw an otter\n  by the weir', date: '2026-01-05' },
     ]);
     expect(await places(world, 'otter', '--tier', 'cool')).toEqual(['memory/people/ana.md:2']);
-    expect(await places(world, 'otter', '--area', 'People')).toEqual(['memory/people/ana.md:2', 'memory/people.md:5']);
+    expect(await places(world, 'otter', '--area', 'People')).toEqual(['memory/people/ana.md:2']);
     expect(await places(world, 'otter', '--since', '2025-07', '--until', '2025')).toEqual(['journal/all.md:7']);
     expect(await places(world, 'otter', '--limit', '2')).toHaveLength(2);
     expect((await world.run(['search', 'otter', '--since', '03/04/2026'])).text).toContain('must be a date');
@@ -129,6 +135,10 @@ describe('hits', () => {
       expect.stringContaining('parser'),
     ]);
     expect(day[0].date).toBe('2026-03-02');
+    const today = new Date();
+    world.write(`journal/${today.toISOString().slice(0, 10)}.md`, '- Bought a bike.\n');
+    const named = today.toLocaleDateString('en-GB', { day: 'numeric', month: 'long', timeZone: 'UTC' });
+    expect(await world.ok('search', `what happened on ${named}`)).toContain('Bought a bike');
     expect(needle).toMatchObject([{ line: 3, text: expect.stringMatching(/^….{100,1000}needle.{100,1000}…$/) }]);
   });
 });
@@ -190,9 +200,40 @@ describe('the index', () => {
       setTimeout(() => killed.kill('SIGKILL'), delay);
       await killed.done;
     }
-    const all = await Promise.all([1, 2, 3, 1499].map((index) => places(world, `word${index}`)));
+    const searches = [1, 2, 3, 1499].map((index) => places(world, `word${index}`));
+    const [, ...all] = await Promise.all([world.ok('memory', 'reindex'), ...searches]);
     expect(all).toEqual([1, 2, 3, 1499].map((index) => [`memory/work/n${index}.md:1`]));
   });
+
+  test('no front matter breaks or stalls it', async () => {
+    const world = await agent();
+    const matters = [
+      'tags: &a [*a]',
+      'aliases: ["\\ud800", "\\ud801"]',
+      `a:\n${'- '.repeat(15_000)}x\nb: 1`,
+      Array.from({ length: 100_000 }, (_, index) => `k${index}: 1`).join('\n'),
+      'description: PR #482 broke it\nzip: 02134',
+    ];
+    for (const [index, matter] of matters.entries())
+      world.write(`memory/work/n${index}.md`, `---\n${matter}\n---\n\nheron\n`);
+    expect(await places(world, 'heron', '--tier', 'cool')).toHaveLength(matters.length);
+    await world.ok('rename', 'n4', 'kept');
+    await world.ok('supersede', 'kept', 'n1');
+    expect(world.read('memory/work/kept.md')).toContain('description: PR #482 broke it\nzip: 02134\n');
+    for (const query of ['482', '02134']) expect(await places(world, query)).toContain('memory/work/kept.md:2');
+  });
+
+  test.each(['.gitignore', '.git/info/exclude'])(
+    'drops what %s comes to name, which no index then quotes',
+    async (file) => {
+      const world = await agent();
+      world.write('memory/private/health.md', note('A zebra diagnosis', ''));
+      expect(await places(world, 'zebra')).toHaveLength(1);
+      world.write(file, 'memory/private/\n');
+      await world.ok('memory');
+      expect([await places(world, 'zebra'), world.everyObject().includes('zebra')]).toEqual([[], false]);
+    },
+  );
 
   test('reads files as people save them, and names those that it cannot', async () => {
     const world = await agent();

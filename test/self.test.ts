@@ -37,6 +37,16 @@ describe('from a slice', () => {
     world.expectSound();
   });
 
+  test('a pin under a fenced comment is still a pin, and a change that would stop every wake is no proposal', async () => {
+    const world = await agent();
+    world.write('MEMORY.md', '## Pins\n\n```sh\n# deploy\n```\n\n- Never spend.\n');
+    await world.wake(
+      "sed s/Never/Always/ MEMORY.md > new; mv new MEMORY.md; printf '<<<<<<< a\\n=======\\n>>>>>>> b\\n' > principles.md",
+    );
+    expect(await world.json('proposals')).toMatchObject([{ path: 'MEMORY.md', touchesPins: true }]);
+    expect(await world.refused('held', 'apply', 'principles.md')).toContain('conflict markers');
+  });
+
   test('the headroom is shown, and tokens are not taken for four bytes each', async () => {
     const world = await agent();
     world.write('MEMORY.md', 'x'.repeat(11_500));

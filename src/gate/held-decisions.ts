@@ -88,11 +88,11 @@ export async function touchesPins(home: Home, held: HeldChange): Promise<boolean
 /** What the features ask of any change, and what they write after one. */
 export interface Gate {
   rules: Rule[];
-  derive(tx: Transaction): Promise<unknown>;
+  arrive(tx: Transaction, wake: string, paths: string[]): Promise<unknown>;
 }
 
 /** Lands a held change on the owner's authority: all of it or none. `overwrite` lets it win a conflict. */
-export function applyHeld(home: Home, name: string, { rules, derive }: Gate, overwrite: boolean): Promise<HeldChange> {
+export function applyHeld(home: Home, name: string, { rules, arrive }: Gate, overwrite: boolean): Promise<HeldChange> {
   return transact(home, async (tx) => {
     const held = findHeld(tx, name);
     for (const change of inLandingOrder(await loadChanges(home, held))) {
@@ -101,7 +101,7 @@ export function applyHeld(home: Home, name: string, { rules, derive }: Gate, ove
       const hint = reason?.includes('conflicts') ? "`--overwrite` takes the wake's version whole." : undefined;
       if (reason) throw new Refusal(`${change.path} cannot land: ${reason}.`, hint);
     }
-    await derive(tx);
+    await arrive(tx, held.wake, tx.changedPaths());
     recordDecision(tx, held, 'accepted.');
     await settleHeld(
       tx,

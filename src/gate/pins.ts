@@ -1,15 +1,18 @@
 import type { Blob } from '../home/blob.ts';
+import { joinLines, linesOf, sectionEnd } from '../home/markdown.ts';
 import { decodeText } from '../home/text.ts';
 
 /** The kernel's pins and identity facts: all under a heading that names either, however it is wrapped. */
 export function pinnedText(kernel: Blob | undefined): string {
-  const kept: string[] = [];
-  let level = 0;
-  for (const line of kernel ? decodeText(kernel.bytes).split('\n') : []) {
-    const [, marks = '', title = ''] = /^ {0,3}(#{1,6})\s(.*)/.exec(line) ?? [];
-    if (marks && marks.length <= level) level = 0;
-    if (marks && !level && /\b(pins?|pinned|identity)\b/i.test(title.normalize('NFKC'))) level = marks.length;
-    if (level) kept.push(line);
+  const lines = linesOf(kernel ? decodeText(kernel.bytes) : '');
+  const parts: string[] = [];
+  for (let at = 0; at < lines.length; at++) {
+    // Also inside a fence or over a row of dashes, since a model would take those for headings too.
+    const looksLikeHeading = /^\s*#/.test(lines[at]?.text ?? '') || /^(===|---)/.test(lines[at + 1]?.text ?? '');
+    if (!looksLikeHeading || !/\b(pins?|pinned|identity)\b/i.test(lines[at]?.text.normalize('NFKC') ?? '')) continue;
+    const end = sectionEnd(lines, at);
+    parts.push(joinLines(lines.slice(at, end)));
+    at = end - 1;
   }
-  return kept.join(' ').replace(/\s+/g, ' ').trim();
+  return parts.join(' ').replace(/\s+/g, ' ').trim();
 }

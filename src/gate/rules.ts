@@ -41,6 +41,8 @@ export function beyondAuthority(change: Change, depth: Depth): string | undefine
       : 'pins and identity facts change only with the owner';
   }
   if (zone === 'journal' && !appended(change)) return 'the journal is append-only, and this changes what was there';
+  if (zone === 'record' && /^memory\//i.test(change.path))
+    return 'the files here are generated indexes; a note goes in memory/AREA/NAME.md';
   return NOT_A_WAKES[zone];
 }
 

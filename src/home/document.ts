@@ -1,5 +1,5 @@
 import { parseDocument, visit, Document as YamlDocument } from 'yaml';
-import { tidy } from './text.ts';
+import { oneLine, tidy } from './text.ts';
 
 export type Fields = Readonly<Record<string, unknown>>;
 
@@ -7,6 +7,8 @@ export type Fields = Readonly<Record<string, unknown>>;
 export interface Document {
   fields: Fields;
   body: string;
+  /** The front matter as it was typed, if it could be read. */
+  matter?: string;
   /** Why the front matter could not be read. The body then holds the whole file. */
   problem?: string;
 }
@@ -35,17 +37,33 @@ export function readPlainFields(source: string): Fields | undefined {
   return fields;
 }
 
-function parseFields(source: string): Fields | string {
-  let yaml = parseDocument(source);
-  if (yaml.errors.length > 0) yaml = parseDocument(quoteBareValues(source));
-  const [error] = yaml.errors;
-  if (error) return `line ${(error.linePos?.[0].line ?? 0) + 1}: ${error.message.replace(/ at line [\s\S]*/, '')}`;
+/** The parser's time grows with the square of the number of fields. */
+const LONGEST_MATTER = 32_000;
+
+/** In `description: PR #482 broke it`, nobody means a comment. */
+function quoteHashes(source: string): string {
+  return source.replace(
+    /^(description|name|title):[ \t]+((?!["'[{|>]|# )\S.*)$/gim,
+    (line, key: string, value: string) => (/(^| )#\S/.test(value) ? `${key}: ${JSON.stringify(value.trim())}` : line),
+  );
+}
+
+function parseFields(typed: string): Fields | string {
+  if (typed.length > LONGEST_MATTER) return `the front matter is longer than ${LONGEST_MATTER} characters`;
+  const source = quoteHashes(typed);
+  const parse = (text: string) => parseDocument(text, { logLevel: 'error', uniqueKeys: text.length < 8000 });
   try {
+    let yaml = parse(source);
+    if (yaml.errors.length > 0) yaml = parse(quoteBareValues(source));
+    const [error] = yaml.errors;
+    if (error) return `line ${(error.linePos?.[0].line ?? 0) + 1}: ${error.message.replace(/ at line [\s\S]*/, '')}`;
     const fields: unknown = yaml.toJS() ?? {};
+    // It throws on a value that contains itself, which would send whatever walks it round for ever.
+    JSON.stringify(fields);
     if (typeof fields === 'object' && !Array.isArray(fields)) return fields as Fields;
     return 'the front matter is not a list of `name: value` lines';
   } catch (cause) {
-    return (cause as Error).message;
+    return oneLine((cause as Error).message);
   }
 }
 
@@ -67,9 +85,9 @@ export function readDocument(text: string): Document {
   const closing = /(?<=^|\n)(---|\.\.\.)[ \t]*(\n|$)/.exec(rest);
   if (!closing) return { fields: {}, body: tidy(text), problem: 'the front matter has no closing `---` line' };
   const source = rest.slice(0, closing.index);
-  const fields = readPlainFields(source) ?? rememberedFields(source);
+  const fields = (source.length <= LONGEST_MATTER && readPlainFields(source)) || rememberedFields(source);
   if (typeof fields === 'string') return { fields: {}, body: tidy(text), problem: fields };
-  return { fields, body: tidy(rest.slice(closing.index + closing[0].length)) };
+  return { fields, matter: source, body: tidy(rest.slice(closing.index + closing[0].length)) };
 }
 
 /** The one strict writer. It quotes what an older YAML reader would take for something else, such as `no`. */
@@ -82,6 +100,23 @@ export function writeDocument(fields: Fields, body: string): string {
     },
   });
   return `---\n${yaml.toString({ lineWidth: 0, doubleQuotedAsJSON: true })}---\n\n${body}\n`;
+}
+
+/**
+ * Front matter with some fields set, or removed where undefined. The others stay as they were typed, since YAML would
+ * turn a postcode of 02134 into 2134.
+ */
+export function editMatter(matter: string, changes: Fields): string {
+  const written = (name: string) =>
+    changes[name] === undefined
+      ? ''
+      : writeDocument({ [name]: changes[name] }, '').slice('---\n'.length, -'---\n\n\n'.length);
+  const left = new Set(Object.keys(changes));
+  const kept = matter.split(/^(?=[^\s#\]}-])/m).map((field) => {
+    const name = /^["']?([\w-]+)["']?\s*:/.exec(field)?.[1]?.toLowerCase() ?? '';
+    return left.delete(name) ? written(name) : field;
+  });
+  return [...kept, ...[...left].map(written)].join('');
 }
 
 export function textField(fields: Fields, name: string): string | undefined {

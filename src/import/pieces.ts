@@ -1,4 +1,6 @@
+import { posix } from 'node:path';
 import { readDocument, textField } from '../home/document.ts';
+import { linesOf } from '../home/markdown.ts';
 import { oneLine, tidy } from '../home/text.ts';
 import { versionOf } from '../memory/origins.ts';
 import { dateIn } from '../search/passages.ts';
@@ -15,8 +17,18 @@ export interface Piece {
   area: string;
   /** What to name it after. */
   title: string;
+  /** Its own front matter, which is kept as it was typed. */
+  matter: string;
+  description: string | undefined;
+  /** To add to that. */
   fields: Record<string, unknown>;
   body: string;
+}
+
+/** A bullet or a paragraph, with the headings above it. */
+export interface Entry {
+  text: string;
+  topics: string[];
 }
 
 export function titleOf(path: string): string {
@@ -25,58 +37,91 @@ export function titleOf(path: string): string {
 
 export function wholeFile(file: SourceFile, area: string, into: Piece['into'] = 'note'): Piece {
   const document = readDocument(file.text);
-  const { name: _, description: _text, ...others } = fieldsOf(document);
-  const [name, description] = ['name', 'description'].map((field) => textField(fieldsOf(document), field));
-  const title = titleOf(file.path);
-  const aliases = [...new Set([others.aliases ?? [], name && name !== title ? name : []].flat())];
-  const fields = { description, ...others, aliases: aliases.length > 0 ? aliases : undefined };
-  return { file, key: file.path, into, area, title, fields, body: document.body };
+  const own = fieldsOf(document);
+  const [title, name, folder] = [titleOf(file.path), textField(own, 'name'), posix.dirname(file.path)];
+  const fields = {
+    ...(name && name !== title && { aliases: [...new Set([own.aliases ?? [], name].flat())] }),
+    // An area is one folder deep, and what the others said must not be lost.
+    ...(folder.includes('/') && !own.folder && { folder }),
+  };
+  const { matter = '', body } = document;
+  return { file, key: file.path, into, area, title, matter, description: textField(own, 'description'), fields, body };
 }
 
-/** A file that is named for a day is that day's journal. */
+const JOURNAL_FOLDER = /^(\.|[\d-]+|memory|logs?|days|.*(daily|journal|diary).*)$/i;
+
+/** A file that is named for a day is that day's journal, unless its folder says what it is about. */
 export function dailyOr(file: SourceFile, area: string): Piece {
-  const title = titleOf(file.path);
-  const isDaily = title.startsWith(dateIn(title) ?? '/');
-  return isDaily ? { ...wholeFile(file, area, 'journal'), body: tidy(file.text) } : wholeFile(file, area);
+  const piece = wholeFile(file, area);
+  if (!piece.title.startsWith(dateIn(piece.title) ?? '/')) return piece;
+  const folders = posix.dirname(file.path).split('/');
+  if (folders.every((name) => JOURNAL_FOLDER.test(name))) return { ...piece, into: 'journal', body: tidy(file.text) };
+  return { ...piece, title: `${folders.at(-1)} ${piece.title}` };
 }
 
 /** An entry has no name or id, so its text stands for it. */
-export function entry(file: SourceFile, area: string, text: string, fields: Piece['fields'] = {}): Piece {
-  const words = oneLine(text.replace(/<!--.*?-->/gs, '').replace(/^[#>*+\s-]+|\*\*/g, ''), 200);
-  const title = words.split(' ').slice(0, 6).join(' ');
+export function entry(file: SourceFile, area: string, { text, topics }: Entry): Piece {
+  const words = oneLine(
+    text
+      .slice(0, 1000)
+      .replace(/<!--.*?-->/gs, '')
+      .replace(/^[#>*+\s-]+|\*\*/g, ''),
+    200,
+  );
+  const topic = topics.join(' / ');
+  const date = dateIn(topic);
   return {
     file,
-    key: `${file.path}#${versionOf(text)}`,
+    key: `${posix.basename(file.path)}#${versionOf(`${topic}\n${text}`)}`,
     into: 'note',
     area,
-    title,
-    fields: { description: words, ...fields },
+    title: words.split(' ').slice(0, 6).join(' '),
+    matter: '',
+    description: topic ? `${oneLine(topic, 90)}: ${words}` : words,
+    fields: { ...(topic.length > 90 && { topic }), ...(date && { date }) },
     body: text,
   };
 }
 
-/** The bullets and paragraphs of a file that is a list of facts, each with the heading that it stood under. */
-export function entriesOf(file: SourceFile): { text: string; topic: string | undefined }[] {
-  const entries: { lines: string[]; topic: string | undefined }[] = [];
-  let topic: string | undefined;
-  let [isOpen, isFenced, previous] = [false, false, ''];
-  for (const line of readDocument(file.text).body.split('\n')) {
-    const heading = !isFenced && /^#{1,6}\s+(.*)/.exec(line);
-    const isComment = (text: string) => /^<!--.*-->$/.test(text.trim());
-    // What is indented, fenced, wrapped or announced by a comment belongs with what came before.
-    const belongs =
-      isFenced ||
-      /^(\s|```|$)/.test(line) ||
-      isComment(previous) ||
-      (previous !== '' && !/^([-*+]|\d+[.)]) |^<!-- observed/.test(line));
-    if (heading) [topic, isOpen] = [heading[1]?.trim(), false];
-    else if (isOpen && belongs) entries.at(-1)?.lines.push(line);
-    else if (line.trim() && !/^(-{3,}|\*{3,})$/.test(line.trim())) {
-      entries.push({ lines: [line], topic });
-      isOpen = true;
-    }
-    if (/^\s*```/.test(line)) isFenced = !isFenced;
-    previous = line;
+const BULLET = /^[-*+] /;
+const STEP = /^\d+[.)] /;
+
+/** Whether a line carries on an entry: it is indented, wrapped, a step of its list, or announced by a colon or a comment. */
+function carriesOn([first = '']: string[], previous: string, line: string): boolean {
+  const isItem = BULLET.test(line) || STEP.test(line);
+  if (/^(\s|$)/.test(line) || /^<!--.*-->$/.test(previous.trim())) return true;
+  if (!isItem) return previous !== '' && !line.startsWith('<!-- observed');
+  return BULLET.test(first) ? false : /:\**$/.test(first.trimEnd()) || (STEP.test(first) && STEP.test(line));
+}
+
+/** Cuts up a file that is a list of facts. A heading with nothing under it is a fact too. */
+export function entriesOf(file: SourceFile): Entry[] {
+  const entries: { lines: string[]; topics: string[] }[] = [];
+  let above: { level: number; title: string; isUsed: boolean }[] = [];
+  let open: string[] | undefined;
+  const add = (line: string) => {
+    open = [line];
+    // The file's own title says nothing about one entry.
+    entries.push({
+      lines: open,
+      topics: above.map(({ title }) => title).filter((title) => !/memory/i.test(title) || title.length > 30),
+    });
+    for (const heading of above) heading.isUsed = true;
+  };
+  const leave = (level: number) => {
+    const last = above.at(-1);
+    above = above.filter((heading) => heading.level < level);
+    if (last && last.level >= level && !last.isUsed && last.title.split(' ').length > 2) add(last.title);
+    open = undefined;
+  };
+  const lines = linesOf(readDocument(file.text).body);
+  for (const [index, { text, level, isCode }] of lines.entries()) {
+    if (level) {
+      leave(level);
+      above.push({ level, title: text.replace(/^[\s#]+/, '').trim(), isUsed: false });
+    } else if (open && (isCode || carriesOn(open, lines[index - 1]?.text ?? '', text))) open.push(text);
+    else if (text.trim() && !/^(-{3,}|\*{3,})$/.test(text.trim())) add(text);
   }
-  return entries.map(({ lines, ...rest }) => ({ text: tidy(lines.join('\n')), ...rest }));
+  leave(1);
+  return entries.map(({ lines: own, topics }) => ({ text: tidy(own.join('\n')), topics }));
 }

@@ -1,6 +1,5 @@
 import { parseJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { byteLength } from '../home/text.ts';
 import { objectionTo, type Write } from '../memory/editing.ts';
 import { KERNEL_FILE } from '../memory/hot.ts';
 import { versionOf } from '../memory/origins.ts';
@@ -9,13 +8,13 @@ import { allNotes } from '../search/graph.ts';
 import { keyOf } from '../search/links.ts';
 import type { Reader } from '../wake/operation.ts';
 import { FORMATS } from './formats.ts';
+import { renderKernelPart, withKernelPart } from './kernel-parts.ts';
 import type { Piece } from './pieces.ts';
-import { linkMender, pathsFor, renderKernelPart, renderNote, withKernelPart } from './placing.ts';
+import { linkMender, namer, renderNote } from './placing.ts';
 import type { Source } from './source.ts';
+import { dissolveIndexes, isIndex } from './source-indexes.ts';
 
 export const RECORD_FOLDER = 'ledger/imports';
-/** The rest is left for the agent's own use. */
-const KERNEL_SHARE = 0.75;
 
 /** What was taken once. With it, a repeat neither copies a piece again nor brings back one that was forgotten. */
 export interface Taken {
@@ -38,43 +37,33 @@ function earlierImports(home: Home): Taken[] {
   return lines.map(parseJson).filter((row): row is Taken => typeof (row as Taken | undefined)?.path === 'string');
 }
 
+function contentOf({ body, matter, description, fields }: Piece): string {
+  return [body, matter, description, JSON.stringify(fields)].join('\n');
+}
+
 function readPieces(home: Home, source: Source, name: keyof typeof FORMATS): Piece[] {
   const format = FORMATS[name];
   const files = source.files((path) => format.objection?.(path));
   const secrets = home.secrets();
-  const pieces = files.flatMap((file) => {
-    const [skipped, found] = [
-      source.skipped.length,
-      format.pieces(file, source, files).filter(({ body, fields }) => body || fields.description),
-    ];
-    if (found.length === 0 && source.skipped.length === skipped)
-      source.skip(file.path, 'it has nothing but headings or placeholders');
-    return found;
+  const indexes = format.hasIndexes ? files.filter(isIndex) : [];
+  const pieces = files
+    .filter((file) => !indexes.includes(file))
+    .flatMap((file) => {
+      const skipped = source.skipped.length;
+      const found = format.pieces(file, source).filter(({ body, matter }) => body || matter);
+      if (found.length === 0 && source.skipped.length === skipped)
+        source.skip(file.path, 'it has nothing but headings or placeholders');
+      return found;
+    });
+  pieces.push(...dissolveIndexes(indexes, pieces, source));
+  return [...new Map(pieces.map((piece) => [piece.key, piece])).values()].filter((piece) => {
+    const { file, key, body } = piece;
+    const secret = secrets.describe(`${contentOf(piece)}\n${file.path}`)?.replace(/ on line \d+$/, '');
+    if (!secret) return true;
+    if (key === file.path) return source.skip(file.path, `it holds ${secrets.describe(file.text) ?? secret}`);
+    const line = file.text.slice(0, Math.max(0, file.text.indexOf(body))).split('\n').length;
+    return source.skip(file.path, `the entry on line ${line} holds ${secret}; the others are taken`);
   });
-  return [...new Map(pieces.map((piece) => [piece.key, piece])).values()].filter(({ file, key, body, fields }) => {
-    const isWhole = key === file.path;
-    const secret = secrets.describe(`${body}\n${JSON.stringify(fields)}\n${file.path}`);
-    const where = secret && isWhole && secrets.describe(file.text);
-    return (
-      !secret ||
-      source.skip(
-        file.path,
-        isWhole
-          ? `it holds ${where || secret}`
-          : `one of its entries holds ${secret.replace(/ on line \d+$/, '')}; the others are taken`,
-      )
-    );
-  });
-}
-
-/** The kernel with this piece in it, in place of its earlier version if that is still there, or undefined if it cannot be. */
-function kernelWith(home: Home, kernel: string, part: string, earlier: Taken | undefined): string | undefined {
-  const old =
-    earlier &&
-    kernel.match(/^### From .*\n(?:(?!#{1,3} ).*\n)*/gm)?.find((text) => versionOf(text.trimEnd()) === earlier.written);
-  if (earlier && !old) return undefined;
-  const grown = old ? kernel.replace(old, () => part) : withKernelPart(kernel, part);
-  return byteLength(grown) <= KERNEL_SHARE * home.settings['limits.kernel'] ? grown : undefined;
 }
 
 /** Decides what an import would write. It writes nothing itself. */
@@ -87,14 +76,10 @@ export async function planImport(reader: Reader, source: Source, format: keyof t
   // The same piece under the same key is the same source, moved or copied.
   const same = new Map(records.map((row) => [`${row.key} ${row.read}`, row]));
   const names = new Set((await lookUp(home, allNotes)).found.map(({ path }) => keyOf(path)));
-  const freePath = (piece: Piece) => {
-    for (const path of pathsFor(piece, format)) {
-      if (names.has(keyOf(path)) || home.size(path) > 0) continue;
-      names.add(keyOf(path));
-      return path;
-    }
-    throw new Error('The names ran out.');
-  };
+  const freePath = namer(
+    format,
+    (path) => !names.has(keyOf(path)) && home.size(path) === 0 && Boolean(names.add(keyOf(path))),
+  );
 
   const plan: Plan = { writes: [], taken: [], unchanged: 0 };
   const original = home.text(KERNEL_FILE) ?? '';
@@ -112,21 +97,25 @@ export async function planImport(reader: Reader, source: Source, format: keyof t
       note,
     });
 
-  // The smallest first, so that one long file does not keep a name and a few facts out of the kernel.
+  // The kernel's come last, when their links have somewhere to lead. Of those the smallest are first,
+  // so that one long file does not keep a name and a few facts out of the kernel.
   const sizeOf = ({ into, body }: Piece) => (into === 'kernel' ? body.length : 0);
   for (const piece of pieces.sort((one, other) => sizeOf(one) - sizeOf(other))) {
-    const read = versionOf(JSON.stringify([piece.fields, piece.body]));
+    const read = versionOf(contentOf(piece));
     const earlier = own.get(piece.key) ?? same.get(`${piece.key} ${read}`);
     const isInKernel = earlier ? earlier.path === KERNEL_FILE : piece.into === 'kernel';
-    const part = isInKernel && earlier?.read !== read ? renderKernelPart(piece, piece.body) : undefined;
-    const grown = part && piece.body && kernelWith(home, kernel, part, earlier);
+    const part = isInKernel && earlier?.read !== read ? renderKernelPart(piece, linkMender(placed)(piece)) : undefined;
+    const grown = part && withKernelPart(kernel, part, earlier?.written, home.settings['limits.kernel']);
     let path = earlier?.path;
     if (earlier?.read === read) plan.unchanged++;
     else if (grown) {
       [kernel, path] = [grown, KERNEL_FILE];
-      take(piece, path, read, part.trimEnd());
+      take(piece, path, read, part);
     } else if (earlier && !isInKernel && versionOf(home.text(earlier.path) ?? '') !== earlier.written) {
-      source.skip(piece.file.path, `it has changed, but so has its copy here, ${earlier.path}, which stands`);
+      source.skip(
+        piece.file.path,
+        `it has changed, but its copy here, ${earlier.path}, has been edited, moved or forgotten`,
+      );
     } else {
       path = isInKernel || !path ? freePath(piece) : path;
       const why = earlier ? `its earlier version stays in ${KERNEL_FILE}` : 'it does not fit in the kernel';

@@ -20,7 +20,7 @@ import {
   type Reply,
 } from '../wake/operation.ts';
 import { writeIndexes } from './indexes.ts';
-import { byTheOwner, type Origin, originsOf, recordOrigins, versionOf } from './origins.ts';
+import { mended, type Origin, originsOf, recordOrigins, versionOf } from './origins.ts';
 import { View } from './view.ts';
 import { CLAIMS, type Claim } from './wake-origins.ts';
 
@@ -106,17 +106,17 @@ export async function commitWrites(
   if (kept)
     throw new Refusal(`${kept.path} is not committed, because ${tx.uncommitted[kept.path]}.`, 'Mend it by hand first.');
   const notes = writes.filter(isNote).filter(({ path, text }) => text !== home.text(path));
-  const mended = notes.filter(({ basis }) => !basis);
+  const repairs = notes.filter(({ basis }) => !basis);
   const earlier = originsOf(
     home,
-    mended.map(({ path, was }) => home.text(was ?? path) ?? ''),
+    repairs.map(({ path, was }) => home.text(was ?? path) ?? ''),
   );
   const own: Origin = { by: author, source: author === 'owner' ? 'owner' : 'work', from: null, at: iso(home.now()) };
   recordOrigins(tx, [
     ...notes.filter(({ basis }) => basis).map((note) => ({ ...note, origin: { ...own, ...note.basis } })),
-    ...mended.map((note, index) => ({
+    ...repairs.map((note, index) => ({
       ...note,
-      origin: { ...(earlier[index] ?? byTheOwner(home.now())), was: note.was },
+      origin: mended(earlier[index], author, note.was, home.now()),
     })),
   ]);
   for (const { path, text } of writes) tx.put(path, text === undefined ? text : textBlob(text));
@@ -141,13 +141,15 @@ async function editDesk(asker: Asker<never>, plan: (view: View) => Promise<Edit>
   const { writes, reply } = await plan(view);
   requirePassage(asker, writes, 'wake');
   const claims = new Map(run.requests<Claim>(CLAIMS).map(({ version, origin }) => [version, origin]));
-  const carried = (path: string) => {
-    const old = view.text(path) ?? '';
-    const isUntouched = old === home.text(path);
-    return claims.get(versionOf(old)) ?? originsOf(home, [old])[0] ?? (isUntouched ? byTheOwner(home.now()) : {});
+  // Of a note that the wake has edited itself, only what its tools recorded is carried.
+  const carried = (path: string, was: string | undefined): Claim['origin'] => {
+    const old = view.text(was ?? path) ?? '';
+    const claim = claims.get(versionOf(old));
+    if (claim || old !== home.text(was ?? path)) return { ...claim, was: claim?.was ?? was };
+    return mended(originsOf(home, [old])[0], asker.wake.id, was, home.now());
   };
   for (const { path, text, basis, was } of writes.filter(isNote)) {
-    const claim: Claim = { version: versionOf(text), origin: basis ?? { ...carried(was ?? path), was } };
+    const claim: Claim = { version: versionOf(text), origin: basis ?? carried(path, was) };
     run.store({ operation: CLAIMS, request: claim });
   }
   for (const { path, text } of writes) writeToDesk(desk.root, path, text);

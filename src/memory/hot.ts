@@ -40,7 +40,11 @@ function load(home: Home, path: Capped): { text: string } | { problem: string } 
 export const withinBudget: Rule = ({ path, after }, home) => {
   if (!Object.hasOwn(LIMITS, path)) return undefined;
   if (!after) return path === KERNEL_FILE ? 'no wake can run without the kernel' : undefined;
-  return excess(home, path as Capped, byteLength(decodeText(after.bytes)), 'it');
+  const text = decodeText(after.bytes);
+  return (
+    excess(home, path as Capped, byteLength(text), 'it') ??
+    (hasConflictMarkers(text) ? 'it has git conflict markers in it' : undefined)
+  );
 };
 
 /** The whole file, or a refusal. */

@@ -7,7 +7,7 @@ import { plural } from '../home/quantity.ts';
 import { byteLength, oneLine } from '../home/text.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { lookUp } from '../search/fresh-index.ts';
-import { allNotes, type Entry, successorOf } from '../search/graph.ts';
+import { allNotes, currentOf, type Entry } from '../search/graph.ts';
 import { stemOf, tierOf } from '../search/tiers.ts';
 import { FIRST_AREAS } from './notes.ts';
 
@@ -91,11 +91,7 @@ async function currentNotes(tx: Transaction): Promise<Entry[]> {
   const pending = tx.changedPaths().filter((path) => tierOf(path) === 'cool');
   if (pending.length === 0 && !hasNoteFolders(tx.home)) return [];
   const overlay = new Map(pending.map((path) => [path, tx.text(path)]));
-  const { found } = await lookUp(
-    tx.home,
-    (database) => allNotes(database).filter((note) => !successorOf(database, note)),
-    overlay,
-  );
+  const { found } = await lookUp(tx.home, (database) => currentOf(database, allNotes(database)), overlay);
   // What kept a note out of git, such as a secret, must not get in by its description.
   return found.filter(({ path }) => !Object.hasOwn(tx.uncommitted, path));
 }
@@ -111,9 +107,9 @@ export async function writeIndexes(tx: Transaction): Promise<void> {
   const isFree = (path: string) =>
     !Object.hasOwn(tx.uncommitted, path) &&
     !writeObstacle(home.root, path, () => false) &&
-    !lookAt(home.path(path))?.isDirectory();
+    lookAt(home.path(path))?.isFile() !== false;
   for (const [path, text] of files)
-    if (tx.text(path) !== text && isFree(path)) tx.write(path, home.secrets().redact(text));
+    if (isFree(path) && tx.text(path) !== text) tx.write(path, home.secrets().redact(text));
   for (const path of tx.list('memory').map((name) => `memory/${name}`)) {
     if (tierOf(path) === 'warm' && !files.has(path) && isFree(path) && tx.text(path)?.includes(MARK)) tx.remove(path);
   }

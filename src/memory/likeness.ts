@@ -4,21 +4,22 @@ import { isUnspaced, termOf, wordsOf } from '../search/words.ts';
 /** A text as the set of what it mentions. */
 export interface Gist {
   terms: Set<string>;
-  /** Numbers, names and negation: a text that differs in one of these says something else, however alike the rest. */
+  /** Numbers, names and negation, in order. A text that differs in those says something else, however alike the rest. */
   crucial: Set<string>;
 }
+
+const NEGATION =
+  /\b(not?|never|without|nicht|kein\w*|nie|ne|pas|jamais|non|nunca|niet|geen|inte|ikke)\b|n['’]t\b|(^|\s)(não|не|нет|нельзя|لا|לא|안)\s|[不没沒않]|ない|ません/i;
 
 export function gistOf(text: string): Gist {
   const words = wordsOf(text);
   const terms = words.flatMap((word, index) =>
     isUnspaced(word) ? word + (words[index + 1] ?? '') : FILLERS.has(word) ? [] : termOf(word),
   );
-  const names = (text.match(/(?<=[\p{Ll},] )\p{Lu}\p{Ll}+/gu) ?? []).flatMap(wordsOf).map(termOf);
-  const negation = /\b(not?|never|without)\b|n['’]t\b/i.test(text) ? ['not'] : [];
-  return {
-    terms: new Set([...terms, ...negation]),
-    crucial: new Set([...terms.filter((term) => /\d/.test(term)), ...names, ...negation]),
-  };
+  const capitalised = new Set((text.match(/\p{Lu}\p{Ll}+/gu) ?? []).flatMap(wordsOf).map(termOf));
+  const negation = NEGATION.test(text) ? ['not'] : [];
+  const crucial = terms.filter((term) => /\d/.test(term) || capitalised.has(term));
+  return { terms: new Set([...terms, ...negation]), crucial: new Set([...crucial, ...negation]) };
 }
 
 /** The share of their terms that two texts have in common, from 0 to 1. */
@@ -30,8 +31,9 @@ export function likeness(one: Gist, other: Gist): number {
 export const ALIKE = 0.4;
 
 export function isDuplicate(one: Gist, other: Gist): boolean {
-  const covers = (mine: Gist, theirs: Gist) => [...mine.crucial].every((term) => theirs.terms.has(term));
-  return likeness(one, other) >= 0.75 && covers(one, other) && covers(other, one);
+  const crucial = new Set([...one.crucial, ...other.crucial]);
+  const inOrder = ({ terms }: Gist) => [...terms].filter((term) => crucial.has(term)).join(' ');
+  return likeness(one, other) >= 0.75 && inOrder(one) === inOrder(other);
 }
 
 function hashOf(text: string): number {

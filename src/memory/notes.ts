@@ -1,4 +1,4 @@
-import { readDocument, textField, writeDocument } from '../home/document.ts';
+import { type Document, editMatter, type Fields, readDocument, textField, writeDocument } from '../home/document.ts';
 import { Refusal } from '../home/refusal.ts';
 import { byteLength, oneLine } from '../home/text.ts';
 import { fieldsOf } from '../search/reading.ts';
@@ -27,16 +27,16 @@ export function notePath(area: string, name: string): string {
   return `memory/${area}/${name}.md`;
 }
 
-/** The note with these fields set, or removed where undefined. Its other fields stay. */
-export function withFields(path: string, text: string, changes: Record<string, unknown>): string {
-  const { fields, body, problem } = readDocument(text);
-  if (problem) throw new Refusal(`The front matter of ${path} cannot be read: ${problem}.`, 'Mend that first.');
-  const spelled = (name: string) => Object.keys(fields).find((known) => known.toLowerCase() === name) ?? name;
-  const all = {
-    ...fields,
-    ...Object.fromEntries(Object.entries(changes).map(([name, value]) => [spelled(name), value])),
-  };
-  return writeDocument(all, body);
+/** A note with these fields set, or removed where undefined. If its own cannot be edited line by line, they are rewritten. */
+export function writeNote({ fields, matter = '', body }: Document, changes: Fields): string {
+  const text = `---\n${editMatter(matter, changes)}---\n\n${body}\n`;
+  return readDocument(text).problem ? writeDocument({ ...fields, ...changes }, body) : text;
+}
+
+export function withFields(path: string, text: string, changes: Fields): string {
+  const document = readDocument(text);
+  if (!document.problem) return writeNote(document, changes);
+  throw new Refusal(`The front matter of ${path} cannot be read: ${document.problem}.`, 'Mend that first.');
 }
 
 /** What a note says, apart from its name and other fields. */

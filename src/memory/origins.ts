@@ -11,7 +11,7 @@ export const SOURCES = ['owner', 'work', 'outside'] as const;
 const FOLDER = 'ledger/notes';
 
 const origin = z.object({
-  /** A wake's id, or `owner`, `client` or `import`. */
+  /** A wake's id, or `owner`, `client`, `import` or `hand`. */
   by: z.string(),
   source: z.enum(SOURCES),
   /** Which message, page or file. */
@@ -19,6 +19,7 @@ const origin = z.object({
   /** The outside text that the wake had read, whatever it says of its source. */
   exposedTo: z.optional(z.string()),
   at: z.string(),
+  mendedBy: z.optional(z.string()),
   /** The note's path before this version, if that was another. */
   was: z.optional(z.string()),
 });
@@ -42,7 +43,8 @@ export function originsOf(files: Files, texts: string[]): (Origin | undefined)[]
   const found = new Map<string, Origin>();
   for (const name of files.list(FOLDER).reverse()) {
     if (found.size === wanted.size) break;
-    for (const [line, version = ''] of (files.text(`${FOLDER}/${name}`) ?? '').matchAll(/^\{"version":"(\w+)".*/gm)) {
+    for (const line of (files.text(`${FOLDER}/${name}`) ?? '').split('\n').reverse()) {
+      const version = /^\{"version":"(\w+)"/.exec(line)?.[1] ?? '';
       const row = wanted.has(version) && !found.has(version) && origin.safeParse(parseJson(line)).data;
       if (row) found.set(version, row);
     }
@@ -50,18 +52,25 @@ export function originsOf(files: Files, texts: string[]): (Origin | undefined)[]
   return versions.map((version) => found.get(version));
 }
 
-export function byTheOwner(now: number): Origin {
-  return { by: 'owner', source: 'owner', from: null, at: iso(now) };
+/** A note that is renamed, or whose links are mended, keeps its origin, and says who did that. */
+export function mended(earlier: Origin | undefined, by: string, was: string | undefined, now: number): Origin {
+  return { ...(earlier ?? { by: 'hand', source: 'owner', from: null, at: iso(now) }), mendedBy: by, was };
 }
 
 const AUTHORS: Record<string, string> = { owner: 'the owner', client: 'an outside client', import: 'an import' };
 const SOURCE_NAMES = { owner: "the owner's word", work: 'its own work', outside: 'outside text' };
 
+const nameOf = (by: string) => AUTHORS[by] ?? `wake ${by}`;
+
 export function describeOrigin(known: Origin | undefined): string {
   if (!known) return 'put there by hand';
-  const { by, source, from, exposedTo } = known;
-  const author = `by ${AUTHORS[by] ?? `wake ${by}`}`;
-  if (by === 'owner' && source === 'owner' && !from) return author;
-  const basis = `from ${SOURCE_NAMES[source]}${from ? ` (${from})` : ''}`;
-  return `${author}, ${basis}${exposedTo ? `; that wake had read outside text: ${exposedTo}` : ''}`;
+  const { by, source, from, exposedTo, mendedBy } = known;
+  const isOwners = by === 'owner' && source === 'owner' && !from;
+  const basis = isOwners ? '' : `, from ${SOURCE_NAMES[source]}${from ? ` (${from})` : ''}`;
+  const parts = [
+    by === 'hand' ? describeOrigin(undefined) : `by ${nameOf(by)}${basis}`,
+    exposedTo && `that wake had read outside text: ${exposedTo}`,
+    mendedBy && mendedBy !== by && mendedBy !== 'owner' && `its name or links were last changed by ${nameOf(mendedBy)}`,
+  ];
+  return parts.filter(Boolean).join('; ');
 }

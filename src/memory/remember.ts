@@ -1,4 +1,4 @@
-import { readDocument, textField, writeDocument } from '../home/document.ts';
+import { readDocument, textField } from '../home/document.ts';
 import { Refusal } from '../home/refusal.ts';
 import { oneLine, tidy } from '../home/text.ts';
 import type { Database } from '../search/database.ts';
@@ -9,7 +9,7 @@ import { searchLexically } from '../search/search.ts';
 import { stemOf } from '../search/tiers.ts';
 import { type Author, noteOperation, type Write } from './editing.ts';
 import { ALIKE, gistOf, isDuplicate, likeness } from './likeness.ts';
-import { checkName, notePath, substanceOf, withFields } from './notes.ts';
+import { checkName, notePath, substanceOf, withFields, writeNote } from './notes.ts';
 import { SOURCES } from './origins.ts';
 import { findNote, notesNamed, type View } from './view.ts';
 import { requireOwnersWord } from './wake-origins.ts';
@@ -110,11 +110,10 @@ export const remember = noteOperation({
       const old = readDocument(view.text(path) ?? '');
       const description = checkDescription(input.description ?? textField(fieldsOf(old), 'description'));
       const body = tidy(input.body ?? '') || old.body;
-      const bare = writeDocument(old.fields, body);
       const isSame = known && body === old.body && description === textField(fieldsOf(old), 'description');
       const text = isSame
         ? (view.text(path) as string)
-        : withFields(path, bare, { name: stemOf(path), description, updated: view.home.today() });
+        : writeNote({ ...old, body }, { name: stemOf(path), description, updated: view.home.today() });
       const older = input.supersedes === undefined ? undefined : findNote(view.home, database, input.supersedes);
       return {
         path,

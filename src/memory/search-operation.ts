@@ -3,7 +3,7 @@ import { oneLine } from '../home/text.ts';
 import type { Hit } from '../search/interface.ts';
 import { type Period, readPeriod } from '../search/periods.ts';
 import { search as find, MOST_HITS } from '../search/search.ts';
-import { TIERS, type Tier } from '../search/tiers.ts';
+import { areaOf, TIERS, type Tier } from '../search/tiers.ts';
 import { operation } from '../wake/operation.ts';
 import { someWarnings, View } from './view.ts';
 
@@ -52,6 +52,8 @@ export const search = operation({
       since: readDate('since', since)?.from,
       until: readDate('until', until)?.to,
     };
+    if (filters.since && filters.until && filters.since > filters.until)
+      throw new Refusal('`since` is later than `until`.', undefined, 'usage');
     const { home, overlay } = await View.of(reader);
     const { found, warnings } = await find(home, {
       text: query,
@@ -60,10 +62,17 @@ export const search = operation({
       overlay,
       showProgress: reader.showProgress,
     });
+    const areas =
+      found.length > 0
+        ? filters.areas
+        : home.list('memory').map((name) => areaOf(`memory/${name}`)?.toLowerCase() ?? name.toLowerCase());
+    const unknown = filters.areas
+      .filter((each) => !areas.includes(each))
+      .map((each) => `There is no area \`${oneLine(each, 40)}\`; \`memory\` lists them.`);
     return {
       data: found,
       text: found.map(describeHit).join('\n\n') || 'Nothing found.',
-      warnings: someWarnings(warnings),
+      warnings: [...unknown, ...someWarnings(warnings)],
     };
   },
 });

@@ -1,5 +1,5 @@
 import type { Database } from '../search/database.ts';
-import { allNotes, type Entry, resolve, successorOf } from '../search/graph.ts';
+import { allNotes, currentOf, type Entry, resolve } from '../search/graph.ts';
 import { passagesOf } from '../search/indexing.ts';
 import { keyOf } from '../search/links.ts';
 import { bucketsOf, gistOf, isDuplicate } from './likeness.ts';
@@ -45,7 +45,7 @@ export function findDuplicates(database: Database): [string, string][] {
     );
   const buckets = new Map<number, Entry[]>();
   const pairs: [string, string][] = [];
-  for (const note of allNotes(database).filter((each) => !successorOf(database, each))) {
+  for (const note of currentOf(database, allNotes(database))) {
     const gist = gistAt(note);
     const keys = bucketsOf(gist);
     const twin = [...new Set(keys.flatMap((key) => buckets.get(key) ?? []))].find((other) =>

@@ -1,9 +1,10 @@
-import { removeAll } from '../home/files.ts';
 import { formatCount, plural } from '../home/quantity.ts';
 import { columns, nameSome, oneLine } from '../home/text.ts';
 import { transact } from '../home/transaction.ts';
+import { useDatabase } from '../search/database.ts';
 import { indexFolder } from '../search/fresh-index.ts';
-import { allNotes, resolve, successorOf } from '../search/graph.ts';
+import { allNotes, currentOf, resolve } from '../search/graph.ts';
+import { clearIndex } from '../search/indexing.ts';
 import { search } from '../search/search.ts';
 import { TIERS, type Tier } from '../search/tiers.ts';
 import { commitDerived } from '../wake/feature.ts';
@@ -41,7 +42,7 @@ const sizes = operation({
           'SELECT tier, count(*) AS files, sum(bytes) AS bytes FROM files GROUP BY tier',
         ),
         notes,
-        superseded: notes.filter((note) => successorOf(database, note)).length,
+        superseded: notes.length - currentOf(database, notes).length,
         ...surveyLinks(database, notes),
       };
     });
@@ -149,7 +150,7 @@ const reindex = operation({
     'Throw the search index away and build it again, with its embeddings. Nothing is lost, and no search needs this.',
   parameters: {},
   async owner({ home, showProgress }) {
-    removeAll(indexFolder(home));
+    await useDatabase(indexFolder(home), clearIndex);
     const { warnings } = await search(home, {
       text: 'memory',
       filters: { tiers: [], areas: [] },

@@ -7,7 +7,7 @@ import { readDirectives } from '../owner/directives.ts';
 import { listMail, mailById } from '../owner/mail.ts';
 import { tierOf } from '../search/tiers.ts';
 import type { Arrived } from '../wake/feature.ts';
-import { type Origin, originsOf, recordOrigins, versionOf } from './origins.ts';
+import { type Origin, recordOrigins, versionOf } from './origins.ts';
 
 /** What a wake's tools stored about one version of a note. Without a source, the runtime infers one. */
 export interface Claim {
@@ -30,6 +30,7 @@ export function requireOwnersWord(home: Home, from: string | undefined): void {
 
 /** What the runtime saw come in. It does not see what a shell command fetches. */
 function outsideText({ tx, events }: Arrived): string | undefined {
+  if (!events) return 'not known, since the note was held';
   const tools = events.flatMap((event) =>
     event.type === 'did' && /^(Web|mcp__(?!selfsame__))/.test(event.tool) ? oneLine(event.tool, 40) : [],
   );
@@ -47,17 +48,16 @@ export function recordLandedNotes(arrived: Arrived): void {
   });
   if (notes.length === 0) return;
   const claims = new Map(requests<Claim>(CLAIMS).map(({ version, origin }) => [version, origin]));
-  const known = originsOf(
-    tx,
-    notes.map(({ text }) => text),
+  const moved = new Set(
+    landed.flatMap((path) => (tierOf(path) === 'cool' && !tx.blob(path) ? (tx.home.text(path) ?? []) : [])),
   );
   const exposedTo = outsideText(arrived);
-  const entries = notes.flatMap(({ path, text }, index) => {
-    if (known[index]) return [];
+  const entries = notes.flatMap(({ path, text }) => {
+    if (moved.has(text)) return [];
     const claim = claims.get(versionOf(text));
     const admits = textField(readDocument(text).fields, 'source') === 'outside';
     const source = exposedTo || admits ? 'outside' : 'work';
-    const own: Origin = { by: wake.id, source, from: null, at: iso(tx.home.now()), exposedTo };
+    const own: Origin = { by: wake, source, from: null, at: iso(tx.home.now()), exposedTo };
     // One that names its author is an older origin, carried through a rename or a mended link.
     return { path, text, origin: claim?.by ? (claim as Origin) : { ...own, ...claim } };
   });

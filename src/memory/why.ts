@@ -103,8 +103,8 @@ async function forgottenPath({ repository }: Home, name: string): Promise<string
 }
 
 /** A mended link or a rename keeps the note's origin, which then says nothing about that step. */
-function isOwnOrigin(origin: Origin | undefined, earlier: Origin | undefined, { wake }: Step): origin is Origin {
-  return Boolean(origin && (wake ? origin.by === wake : origin.at !== earlier?.at));
+function isOwnOrigin(origin: Origin | undefined, { wake }: Step): origin is Origin {
+  return Boolean(origin && !origin.mendedBy && (wake ? origin.by === wake : !/^\d/.test(origin.by)));
 }
 
 export const why = operation({
@@ -139,12 +139,20 @@ export const why = operation({
     for (const [index, step] of steps.entries()) {
       const { commit, at, author, wake, was, before, after, subject } = step;
       const known = origins[index];
-      const origin = isOwnOrigin(known, origins[index - 1], step) ? known : undefined;
+      const origin = isOwnOrigin(known, step) ? known : undefined;
       const isShown = after && (index === 0 || index >= steps.length - DETAILED);
       const diff = isShown
         ? await home.repository.diff(Buffer.from(befores[index] ?? ''), Buffer.from(afters[index] ?? ''))
         : null;
-      const change = was ? `renamed from ${was}` : !before ? 'appeared' : after ? 'changed' : 'forgotten';
+      const change = was
+        ? `renamed from ${was}`
+        : !before
+          ? 'appeared'
+          : after
+            ? 'changed'
+            : subject.startsWith('Rename')
+              ? 'renamed'
+              : 'forgotten';
       const by = origin
         ? describeOrigin(origin)
         : wake

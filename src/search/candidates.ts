@@ -9,17 +9,45 @@ export interface Weighed extends Term {
 }
 
 const MOST_TERMS = 48;
+const MOST_PARTS = 4;
+const LONGER_WORD = 0.6;
+
+/**
+ * The indexed words that an unknown one is part of: `postgres` of `postgresql`. Looking at the start of words is cheap.
+ * Looking inside them reads every passage, and is for languages that put an article in front, or for a last resort.
+ */
+function longerWords(database: Database, part: string, isLastResort: boolean): string[] {
+  const isPlain = /^[a-z]+$/.test(part);
+  if (part.length < (isPlain ? 4 : 3) || /[ \d]/.test(part)) return [];
+  if (isPlain && !isLastResort) {
+    const rows = database.all<{ term: string }>(
+      'SELECT term FROM vocabulary WHERE term > ? AND term < ? LIMIT 4',
+      part,
+      `${part}{`,
+    );
+    return rows.map(({ term }) => term);
+  }
+  const rows = database.all<{ terms: string }>('SELECT terms FROM passages WHERE instr(terms, ?) LIMIT 20', part);
+  return [...new Set(rows.flatMap(({ terms }) => terms.split(' ').filter((word) => word.includes(part))))].slice(0, 8);
+}
 
 /** The terms that occur at all, rarest first. */
-export function weighTerms(database: Database, { terms }: Query): Weighed[] {
+export function weighTerms(database: Database, { terms }: Query, isLastResort = false): Weighed[] {
   const counted = new Map<string, number>();
   const count = (word: string) => {
     if (!counted.has(word))
       counted.set(word, database.one<{ doc: number }>('SELECT doc FROM vocabulary WHERE term = ?', word)?.doc ?? 0);
     return counted.get(word) as number;
   };
-  return terms
-    .map((term) => ({ ...term, frequency: Math.min(...term.text.split(' ').map(count)) }))
+  const weigh = (term: Term) => ({ ...term, frequency: Math.min(...term.text.split(' ').map(count)) });
+  const asked = terms.map(weigh);
+  const parts = asked
+    .filter(({ frequency, finds, text }) => finds && (isLastResort || frequency === 0) && !text.includes(' '))
+    .slice(0, MOST_PARTS);
+  const longer = new Set(
+    parts.flatMap(({ text }) => longerWords(database, text, isLastResort)).filter((word) => !counted.has(word)),
+  );
+  return [...asked, ...[...longer].map((text) => weigh({ text, weight: LONGER_WORD, finds: true }))]
     .filter(({ frequency }) => frequency > 0)
     .sort((one, other) => one.frequency - other.frequency);
 }

@@ -3,12 +3,13 @@ import { join } from 'node:path';
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { removeAll } from '../home/files.ts';
-import { formatDuration, MINUTE } from '../home/quantity.ts';
+import { formatDuration, SECOND } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 
 /** In the file's name, so that versions of selfsame which read or cut text differently never share an index. */
 const FILE = 'index-1.db';
-const PATIENCE = 5 * MINUTE;
+/** Less than a commit's, since a wake waits here while it holds the mutex. */
+const PATIENCE = 50 * SECOND;
 const SQLITE = { busy: 5, corrupt: 11, notADatabase: 26 };
 
 /** A passage's id is its file's id times this, plus its place in the file, so its neighbours have the next ids. */
@@ -105,7 +106,11 @@ async function begin(connection: DatabaseSync): Promise<void> {
     } catch (error) {
       if (codeOf(error) !== SQLITE.busy) throw error;
       if (performance.now() < deadline) continue;
-      throw new Refusal(`Another process has been indexing for ${formatDuration(PATIENCE)}.`, undefined, 'busy');
+      throw new Refusal(
+        `Another process has been indexing for ${formatDuration(PATIENCE)}.`,
+        'Try again when it has finished.',
+        'busy',
+      );
     }
   }
 }

@@ -25,6 +25,7 @@ export function asText(bytes: Buffer): string | undefined {
 
 /** A link is not followed: what it points to is either indexed under its own name or not part of the home. */
 export function readFile({ root, zone }: Batch, path: string): Reading | undefined {
+  if (path.endsWith('.gitignore')) return undefined;
   let file: number | undefined;
   try {
     const opened = openSync(`${root}/${path}`, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);

@@ -60,6 +60,19 @@ export function successorOf(database: Database, note: Entry): Entry | undefined 
   return last;
 }
 
+/** Those of all the notes that have no successor, in time that follows their number however long the chains are. */
+export function currentOf(database: Database, notes: Entry[]): Entry[] {
+  const heirs = new Map(
+    notes.map((note) => [note, note.successor ? resolve(database, note.successor, note.path) : undefined]),
+  );
+  const predecessors = Map.groupBy(notes, (note) =>
+    heirs.get(note)?.tier === 'cool' ? heirs.get(note)?.id : undefined,
+  );
+  const superseded = new Set((predecessors.get(undefined) ?? []).flatMap(({ id }) => predecessors.get(id) ?? []));
+  for (const { id } of superseded) for (const older of predecessors.get(id) ?? []) superseded.add(older);
+  return notes.filter((note) => !superseded.has(note));
+}
+
 export function linksFrom(database: Database, { id, path }: Entry): { target: string; entry: Entry | undefined }[] {
   const rows = database.all<{ target: string }>('SELECT target FROM links WHERE file = ?', id);
   return rows.map(({ target }) => ({ target, entry: resolve(database, target, path) }));

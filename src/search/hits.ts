@@ -5,7 +5,7 @@ import { entryAt, successorOf } from './graph.ts';
 import type { Hit } from './interface.ts';
 import type { Query } from './query.ts';
 import { byScore, fileOf, loadPassages, type Scored } from './ranking.ts';
-import { areaOf, tierOf } from './tiers.ts';
+import { areaOf, stemOf, tierOf } from './tiers.ts';
 import { fold, termsOf } from './words.ts';
 
 const SHOWN = 1200;
@@ -69,7 +69,15 @@ export function finish(database: Database, query: Query, ranked: Scored[], filte
     if (heir) heir.score = Math.max(heir.score, group[0]?.score ?? 0);
     for (const hit of group) Object.assign(hit, { score: hit.score * WEIGHT.superseded, supersededBy: successor.path });
   }
+  const listed = new Set([...notes.values()].flatMap(([first]) => (first ? `- [[${stemOf(first.path)}]]` : [])));
+  // A note's line in its index, and a description that is only the start of its text, would say it all again.
+  const isEcho = ({ id, path, text }: Scored) =>
+    tierOf(path) === 'warm'
+      ? listed.has(text.slice(0, text.indexOf(']]') + 2))
+      : id % PASSAGES_PER_FILE === 0 &&
+        notes.get(fileOf(id))?.some((other) => other.id !== id && other.text.includes(text));
   return hits
+    .filter((hit) => !isEcho(hit))
     .sort(byScore)
     .slice(0, limit)
     .map(({ path, line, text, score, date, supersededBy = null }) => ({

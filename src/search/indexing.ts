@@ -66,12 +66,17 @@ export function indexFile(database: Database, path: string, reading: Reading | u
   const row = [id, path, tierOf(path), areaOf(path) ?? null, bytes, passages.length, words];
   if (known) database.run('DELETE FROM files WHERE id = ?', id);
   database.run('INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', ...row, description, successor, problem);
-  for (const key of keys) database.run('INSERT INTO names VALUES (?, ?)', id, key);
-  for (const target of links) database.run('INSERT INTO links VALUES (?, ?, ?)', id, target, keyOf(target));
+  for (const key of keys) database.run('INSERT OR IGNORE INTO names VALUES (?, ?)', id, key);
+  for (const target of links) database.run('INSERT OR IGNORE INTO links VALUES (?, ?, ?)', id, target, keyOf(target));
 }
 
 /** Ranking needs these on every query, and counting them takes as long as the home is large. */
 export function recount(database: Database): void {
   database.run("INSERT OR REPLACE INTO facts SELECT 'passages', total(passages) FROM files");
   database.run("INSERT OR REPLACE INTO facts SELECT 'words', total(words) FROM files");
+}
+
+export function clearIndex(database: Database): void {
+  for (const table of ['facts', 'files', 'names', 'links', 'passages', 'vectors']) database.run(`DELETE FROM ${table}`);
+  database.run("INSERT INTO words (words) VALUES ('delete-all')");
 }

@@ -43,7 +43,7 @@ export interface Note {
   description: string | null;
   /** The whole file. */
   text: string;
-  /** `by` is a wake's id, `owner`, `client` or `import`. Null for a version that was written by hand. */
+  /** `by` is a wake's id, `owner`, `client`, `import` or `hand`. Null for a version that was saved by hand. */
   origin: { by: string; source: Source; from: string | null; at: string } | null;
   supersededBy: string | null;
   links: LinkedNote[];

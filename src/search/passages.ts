@@ -1,4 +1,4 @@
-import { termsOf } from './words.ts';
+import { joinedForms, termsOf } from './words.ts';
 
 export interface Passage {
   /** Where it starts, from 1. */
@@ -13,6 +13,8 @@ export interface Passage {
 
 /** Wrapped lines join a passage up to this length. One line is never split, so that a line has one hit. */
 const JOINED = 700;
+/** Past this many passages of one file, its short lines are joined whatever they are. */
+const MOST_APART = 20_000;
 const HEADING = /^#{1,6}\s/;
 /** A list item, a table row, a time, or a label such as a speaker's name. */
 const ENTRY = /^([-*+] |\d+[.)] |\||\{|\[?\d\d?:\d\d|[^\s:]{1,30}( [^\s:]{1,30})?: )/;
@@ -33,6 +35,11 @@ export function splitPassages(lines: string[], from: number, date: string | null
   let current = date;
   for (let index = from; index < lines.length; index++) {
     const text = (lines[index] as string).trimEnd();
+    const last = passages.length >= MOST_APART && passages.at(-1);
+    if (last && last.text.length + text.length < JOINED) {
+      last.text += `\n${text}`;
+      continue;
+    }
     if (MEANINGLESS.test(text.length < 200 ? text : 'long')) {
       open = undefined;
       continue;
@@ -54,6 +61,6 @@ export function isHeading(text: string): boolean {
 }
 
 export function stemPassage({ text, context }: { text: string; context: string }): { terms: string; count: number } {
-  const terms = termsOf(context ? `${text} ${context}` : text);
+  const terms = termsOf(context ? `${text} ${context}` : text).concat(/[-,]\w/.test(text) ? joinedForms(text) : []);
   return { terms: terms.join(' '), count: terms.length };
 }

@@ -2,10 +2,12 @@ import { DAY } from '../home/quantity.ts';
 import { addDays } from '../home/time.ts';
 import { MONTHS } from './english.ts';
 
-/** Dates, both included. In a period such as "in June", which names no year, the year is `????`. */
+/** Dates, both included. */
 export interface Period {
   from: string;
   to: string;
+  /** It names no year, as "in June". The dates are then the latest such, and other years' count too. */
+  isYearly?: true;
 }
 
 const ANY_YEAR = '????';
@@ -50,23 +52,29 @@ const DAYS_AGO: Record<string, [number, number]> = {
   'last month': [60, 1],
 };
 
+function lastTime({ from, to }: Period, today: string): Period {
+  const year = String(Number(today.slice(0, 4)) - Number(from.slice(4) > today.slice(4)));
+  return { from: year + from.slice(4), to: year + to.slice(4), isYearly: true };
+}
+
 /** The time that a query names, if any. `text` is in lower case. */
 export function periodIn(text: string, today: () => string): Period | undefined {
   const numeric = /\b(19|20)\d\d(-\d\d){0,2}\b/.exec(text)?.[0];
   const stated = (numeric?.includes('-') && readPeriod(numeric)) || inWords(text) || (numeric && readPeriod(numeric));
-  if (stated) return stated;
+  if (stated) return stated.from.startsWith(ANY_YEAR) ? lastTime(stated, today()) : stated;
   const [first, last] = DAYS_AGO[/\b(today|yesterday|(this|last) (week|month))\b/.exec(text)?.[0] ?? ''] ?? [];
   return first === undefined ? undefined : { from: addDays(today(), -first), to: addDays(today(), -(last ?? 0)) };
 }
 
 /** 1 inside the period, and falling away outside it: slowly afterwards, since things are written down later. */
-export function nearness({ from, to }: Period, date: string | null): number {
+export function nearness({ from, to, isYearly }: Period, date: string | null): number {
   if (!date) return 0;
-  const daysFrom = (end: string) => (Date.parse(date) - Date.parse(end.replace(ANY_YEAR, date.slice(0, 4)))) / DAY;
+  const daysFrom = (end: string) =>
+    (Date.parse(date) - Date.parse(isYearly ? date.slice(0, 4) + end.slice(4) : end)) / DAY;
   return Math.min(1, 2 ** daysFrom(from), 2 ** (-daysFrom(to) / 5));
 }
 
-/** Whether it is short and definite enough for its entries to be an answer, whatever words they have. */
+/** Whether it is short enough for its entries to be an answer, whatever words they have. */
 export function isBrief({ from, to }: Period): boolean {
-  return Date.parse(to) - Date.parse(from) <= 31 * DAY && !from.startsWith(ANY_YEAR);
+  return Date.parse(to) - Date.parse(from) <= 31 * DAY;
 }

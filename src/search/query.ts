@@ -1,6 +1,6 @@
 import { FILLERS, FIRST_PERSON } from './english.ts';
 import { type Period, periodIn } from './periods.ts';
-import { fold, isUnspaced, termOf, wordsOf } from './words.ts';
+import { fold, isUnspaced, joinedForms, termOf, wordsOf } from './words.ts';
 
 export interface Term {
   /** One indexed word, or two with a space between, which must stand side by side. */
@@ -48,6 +48,7 @@ export function readQuery(text: string, today: () => string): Query {
       (isUnspaced(word) && isUnspaced(after)) || [...'-_./:'].some((sign) => literal.includes(word + sign + after));
     add({ text: `${termOf(word)} ${termOf(after)}`, weight: isOneWord ? 1 : PAIR, finds: isOneWord });
   }
+  for (const joined of joinedForms(literal)) add({ text: joined, weight: 1, finds: true });
   return {
     literal,
     terms: [...terms.values()],

@@ -142,11 +142,9 @@ export function rankLexically(database: Database, query: Query, { text, filters,
     const near = new Set(ids.flatMap((id) => [id - 2, id - 1, id, id + 1, id + 2]));
     return score(database, query, terms, loadPassages(database, near, filters));
   };
-  const terms = weighTerms(database, query);
-  let hits = rank(terms);
-  // No two characters of a Chinese or Japanese query stand together anywhere, but one may be a word by itself.
-  if (hits.length === 0 && terms.some(({ finds }) => !finds))
-    hits = rank(terms.map((term) => ({ ...term, finds: true })));
+  let hits = rank(weighTerms(database, query));
+  // A word may be inside another, and one character of a Chinese or Japanese query may be a word by itself.
+  if (hits.length === 0) hits = rank(weighTerms(database, query, true).map((term) => ({ ...term, finds: true })));
   if (hits.length === 0 && query.literal) {
     const literal = loadPassages(database, findLiterally(database, text, filters, count), filters);
     hits = literal.map((passage) => ({ ...passage, score: standing(query, passage) }));

@@ -1,4 +1,4 @@
-import { type Document, readDocument, textField } from '../home/document.ts';
+import { type Document, editMatter, readDocument, textField } from '../home/document.ts';
 import { byteLength, oneLine } from '../home/text.ts';
 import { keyOf, linksIn } from './links.ts';
 import { dateIn, isHeading, type Passage, splitPassages } from './passages.ts';
@@ -19,10 +19,11 @@ export interface Reading {
 
 export const DESCRIPTION_LENGTH = 300;
 export const SUCCESSOR_FIELD = 'superseded_by';
+const UNSEARCHED = { description: undefined, updated: undefined, [SUCCESSOR_FIELD]: undefined };
 
 function valuesOf(value: unknown): string[] {
-  if (value === null || value === undefined) return [];
-  return typeof value === 'object' ? Object.values(value).flatMap(valuesOf) : [String(value)];
+  const plain = [value].flat(3).filter((each) => each !== undefined && typeof each !== 'object');
+  return plain.map((each) => String(each).toWellFormed());
 }
 
 /** People write `Description:` too. */
@@ -45,7 +46,7 @@ function bodyStart(lines: string[], { fields }: Document): number {
 /** `modified` dates a file that does not say when it was written. */
 export function readForIndex(path: string, text: string, modified: () => string): Reading {
   const [isMarkdown, isNote] = [/\.md$/i.test(path), tierOf(path) === 'cool'];
-  const document = isMarkdown ? readDocument(text) : { fields: {}, body: '' };
+  const document: Document = isMarkdown ? readDocument(text) : { fields: {}, body: '' };
   const fields = fieldsOf(document);
   const lines = text.split('\n');
   const start = bodyStart(lines, document);
@@ -60,8 +61,14 @@ export function readForIndex(path: string, text: string, modified: () => string)
     const line = lines.findIndex((each) => /^["']?description["']?\s*:/i.test(each)) + 1 || 1;
     passages.unshift({ line, text: description, context: '', date });
   }
-  const { description: _, [SUCCESSOR_FIELD]: successor, updated: _date, ...others } = fields;
-  const context = [...new Set([stemOf(path), isNote ? areaOf(path) : '', ...valuesOf(others)])].join(' ');
+  const successor = fields[SUCCESSOR_FIELD];
+  // As typed, and without the fields' names, which every note would otherwise be found by.
+  const values = editMatter(document.matter ?? '', UNSEARCHED)
+    .replace(/^[ \t]*[\w-]+:/gm, '')
+    .split('\n');
+  const context = [...new Set([stemOf(path), isNote ? areaOf(path) : '', ...values.map((value) => value.trim())])].join(
+    ' ',
+  );
   if (passages[0]) passages[0].context = context;
   else if (start > 0) passages.push({ line: 1, text: lines.slice(0, start).join('\n').trim(), context, date });
 

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { accessSync, constants, existsSync, linkSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, lookAt, removeAll } from '../home/files.ts';
+import { splitZ } from '../home/git.ts';
 import type { Home } from '../home/home.ts';
 import { MB, overLimit } from '../home/quantity.ts';
 import { errorCode } from '../home/refusal.ts';
@@ -11,7 +12,15 @@ import { type Touched, WorkTree } from '../home/work-tree.ts';
 export const LARGEST_FILE = 5 * MB;
 
 const NOT_MEMORY = [
-  ...['/selfsame.yaml', '/ledger/keeper.json', '.gitignore', '.obsidian', '.trash'],
+  ...[
+    '/selfsame.yaml',
+    '/ledger/keeper.json',
+    '/ledger/receipts',
+    '/ledger/notes',
+    '/ledger/imports',
+    '.obsidian',
+    '.trash',
+  ],
   ...'png jpg jpeg gif webp pdf zip gz mp3 mp4 mov wav'.split(' ').map((type) => `*.${type}`),
 ];
 
@@ -59,8 +68,14 @@ export class Snapshot {
   }
 
   async changes(): Promise<Changes> {
-    const excludes = ['--exclude-per-directory=.gitignore', ...NOT_MEMORY.map((pattern) => `--exclude=${pattern}`)];
-    const { touched, misnamed } = await this.#tree(this.#name).scan(excludes);
+    const personal = join(this.#home.repository.gitDir, 'info', 'exclude');
+    const excludes = [
+      '--exclude-per-directory=.gitignore',
+      ...(existsSync(personal) ? [`--exclude-from=${personal}`] : []),
+      ...NOT_MEMORY.map((pattern) => `--exclude=${pattern}`),
+    ];
+    const tree = this.#tree(this.#name);
+    const { touched, misnamed } = await tree.scan(excludes);
     const changes: Changes = { read: [], dropped: [], skipped: [] };
     const skip = (path: string, why: string) => changes.skipped.push(`${oneLine(path, 200)} is not searched: ${why}.`);
     for (const name of misnamed) skip(name.toString(), 'its name is not UTF-8');
@@ -70,7 +85,17 @@ export class Snapshot {
       if (!obstacle && file.kind === 'file') changes.read.push(file.path);
       else if (file.before) changes.dropped.push(file.path);
     }
-    return changes;
+    const timeOf = (path: string) => lookAt(path)?.mtimeMs ?? 0;
+    const hasNewRules =
+      touched.some(({ path }) => path.endsWith('.gitignore')) ||
+      timeOf(personal) >= timeOf(join(this.#folder, this.#name));
+    if (!hasNewRules || !this.exists) return changes;
+    const ignored = new Set(splitZ((await tree.git(['ls-files', '-z', '--cached', '--ignored', ...excludes])).stdout));
+    return {
+      ...changes,
+      read: changes.read.filter((path) => !ignored.has(path)),
+      dropped: [...changes.dropped, ...ignored],
+    };
   }
 
   /** Takes the next snapshot and returns its name. Files are to be read after this, so that no edit falls between. */

@@ -22,7 +22,7 @@ const PLAINER: Record<string, string> = {
 const LONGEST_WORD = 64;
 
 /** Compiled on first use, which plain English never pays for. */
-let unicode: { word: RegExp; unspaced: RegExp; silent: RegExp } | undefined;
+let unicode: { word: RegExp; unspaced: RegExp; silent: RegExp; marks: RegExp } | undefined;
 
 function patterns(): NonNullable<typeof unicode> {
   unicode ??= {
@@ -31,6 +31,7 @@ function patterns(): NonNullable<typeof unicode> {
       'gv',
     ),
     unspaced: new RegExp(`^[${UNSPACED}]$`, 'v'),
+    marks: /(\p{M}{8})\p{M}+/gu,
     // Accents, the optional vowels of Hebrew and Arabic, and what is never seen.
     silent: /[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f]|\u0640|\ufe0e|\ufe0f|\u00ad|\u200c|\u200d/g,
   };
@@ -40,7 +41,9 @@ function patterns(): NonNullable<typeof unicode> {
 /** Without case, accents or differences of width. */
 export function fold(text: string): string {
   if (!NOT_ASCII.test(text)) return text.toLowerCase();
+  // Normalising sorts each run of marks, in time that grows with the square of its length.
   return text
+    .replace(patterns().marks, '$1')
     .normalize('NFKD')
     .toLowerCase()
     .replace(patterns().silent, '')
@@ -69,6 +72,12 @@ export function termOf(word: string): string {
     known.set(word, term);
   }
   return term;
+}
+
+/** `e-mail`, `Wi-Fi` and `1,200` as they are also written. */
+export function joinedForms(text: string): string[] {
+  const parted = text.match(/\b(?:[a-z]{1,3}-[a-z]{2,12}|\d{1,3}(?:,\d{3}){1,5})\b/gi) ?? [];
+  return parted.map((word) => termOf(word.toLowerCase().replace(/[-,]/g, '')));
 }
 
 export function termsOf(text: string): string[] {

@@ -1,4 +1,4 @@
-import type { StartRow, WakeRecord } from '../budget/ledger.ts';
+import type { WakeRecord } from '../budget/ledger.ts';
 import type { EngineEvent } from '../engines/engine.ts';
 import type { Gate } from '../gate/held-decisions.ts';
 import { CORE_RULES, type Rule } from '../gate/rules.ts';
@@ -31,10 +31,12 @@ export type RunAtDesk = (command: string) => Promise<CommandResult>;
 
 export interface Arrived {
   tx: Transaction;
-  wake: StartRow;
+  /** Its id. */
+  wake: string;
   /** The paths that passed the gate. */
   landed: string[];
-  events: EngineEvent[];
+  /** Gone, for a change that was held and is applied later. */
+  events?: EngineEvent[];
   requests<Request>(kind: string): Request[];
 }
 
@@ -97,6 +99,15 @@ export async function commitDerived(tx: Transaction, features: Feature[]): Promi
   await tx.commit('Index the notes', 'selfsame');
 }
 
+/** What follows, in the same commit, when a wake's files come into the home. Returns what went wrong. */
+export async function arrive(arrived: Arrived, features: Feature[]): Promise<string[]> {
+  for (const feature of features) feature.onArrival?.(arrived);
+  return arrived.landed.length > 0 ? derive(arrived.tx, features) : [];
+}
+
 export function gateOf(features: Feature[]): Gate {
-  return { rules: allRules(features), derive: (tx) => derive(tx, features) };
+  return {
+    rules: allRules(features),
+    arrive: (tx, wake, landed) => arrive({ tx, wake, landed, requests: () => [] }, features),
+  };
 }

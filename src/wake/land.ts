@@ -11,7 +11,7 @@ import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
 import { appendFactualLetter, type Facts, summarize } from './account.ts';
 import { nextLink, type Wish } from './chain.ts';
-import { allOperations, allRules, derive, type Feature } from './feature.ts';
+import { allOperations, allRules, arrive, type Feature } from './feature.ts';
 import { isWork, wakeTrailer } from './history.ts';
 import { blameDesk, landFiles, UnreadableDesk } from './land-files.ts';
 import { appendLetter } from './letters.ts';
@@ -73,9 +73,8 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work)
     const letter = run.requests<string>('letter').at(-1);
 
     const { landed, held } = await landFiles(tx, new Desk(home), verdict, allRules(features), id).catch(blameDesk);
-    const arrived = { tx, wake, landed, events, requests: <Request>(kind: string) => run.requests<Request>(kind) };
-    for (const feature of features) feature.onArrival?.(arrived);
-    if (landed.length > 0) notes.push(...(await derive(tx, features)));
+    const requests = <Request>(kind: string) => run.requests<Request>(kind);
+    notes.push(...(await arrive({ tx, wake: id, landed, events, requests }, features)));
     const asked = landRequests({ tx, wake, finished: ending.outcome === 'done' }, run, features, notes);
     const reported = (type: 'note' | 'trouble') =>
       events

@@ -146,7 +146,9 @@ export function isClientTool(candidate: Operation): boolean {
 /** With a client's authority, which is less than the owner's and than a wake's. */
 export async function callAsClient(reader: Reader, operation: Operation, given: unknown): Promise<Reply> {
   reader.home.requireKnownFormat();
-  return (operation.client ?? operation.read)?.(reader, checkInput(operation, given)) as Answer;
+  const reply = await ((operation.client ?? operation.read)?.(reader, checkInput(operation, given)) as Answer);
+  // A file with a secret is kept out of git, and is still there to be found.
+  return { ...reply, text: reader.home.secrets().redact(reply.text) };
 }
 
 export function isList({ type, position }: Parameter): boolean {
