@@ -229,7 +229,7 @@ describe('the index', () => {
       const world = await agent();
       world.write('memory/private/health.md', note('A zebra diagnosis', ''));
       expect(await places(world, 'zebra')).toHaveLength(1);
-      world.write(file, 'memory/private/\n');
+      world.write(file, 'health.md\n');
       await world.ok('memory');
       expect([await places(world, 'zebra'), world.everyObject().includes('zebra')]).toEqual([[], false]);
     },
