@@ -102,7 +102,9 @@ export class Database {
 async function begin(connection: DatabaseSync): Promise<void> {
   for (const deadline = performance.now() + PATIENCE; ; await sleep(10)) {
     try {
-      return connection.exec('BEGIN IMMEDIATE; PRAGMA busy_timeout = 5000; PRAGMA cache_size = -32000');
+      return connection.exec(
+        'BEGIN IMMEDIATE; PRAGMA busy_timeout = 5000; PRAGMA cache_size = -32000; PRAGMA mmap_size = 64000000',
+      );
     } catch (error) {
       if (codeOf(error) !== SQLITE.busy) throw error;
       if (performance.now() < deadline) continue;

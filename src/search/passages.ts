@@ -61,6 +61,6 @@ export function isHeading(text: string): boolean {
 }
 
 export function stemPassage({ text, context }: { text: string; context: string }): { terms: string; count: number } {
-  const terms = termsOf(context ? `${text} ${context}` : text).concat(/[-,]\w/.test(text) ? joinedForms(text) : []);
+  const terms = termsOf(context ? `${text} ${context}` : text).concat(joinedForms(text));
   return { terms: terms.join(' '), count: terms.length };
 }

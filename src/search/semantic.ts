@@ -8,16 +8,17 @@ import { termsOfPassage } from './indexing.ts';
 import type { Hit } from './interface.ts';
 import { modelsOf } from './models.ts';
 import { type Query, readQuery } from './query.ts';
-import { byScore, loadPassages, rankLexically, type Scored, standing } from './ranking.ts';
+import { byScore, fileOf, loadPassages, rankLexically, type Scored, standing } from './ranking.ts';
 import type { Search } from './search.ts';
 import { EMBEDDED, embedBacklog, nearest } from './vectors.ts';
 
 /** Cosines mean little by themselves, so they are scaled between the best and the one this far down. */
 const FIELD = 150;
 const UNRELATED = 0.15;
-const RERANKED = 30;
+const RERANKED = 40;
 /** Against the best lexical score, which counts 1. */
-const WEIGHT = { meaning: 0.25, logit: 0.05 };
+const WEIGHT = { meaning: 0.3, logit: 0.08 };
+const AROUND = { before: 0.6, after: 0.4, file: 0.3 };
 /** A short passage often leans on the one before it, so the reranker reads the end of that too. */
 const CONTEXT = { under: 500, length: 200 };
 const HURRIED = 15 * SECOND;
@@ -40,10 +41,14 @@ function fuse(database: Database, query: Query, vector: number[], asked: Search)
   const shares = new Map(
     near.filter(({ cosine }) => cosine > floor).map(({ id, cosine }) => [id, (cosine - floor) / range]),
   );
-  const related = loadPassages(database, shares.keys(), asked.filters).map((passage) => ({
-    ...passage,
-    score: (shares.get(passage.id) ?? 0) * standing(query, passage),
-  }));
+  const inFile = new Map([...shares].toReversed().map(([id, share]) => [fileOf(id), share]));
+  // As with words, an answer gains from the question before it and from the subject of its file.
+  const meaningOf = (id: number) =>
+    Math.max(shares.get(id) ?? 0, AROUND.before * (shares.get(id - 1) ?? 0), AROUND.after * (shares.get(id + 1) ?? 0)) +
+    AROUND.file * (inFile.get(fileOf(id)) ?? 0);
+  const related = loadPassages(database, new Set([...shares.keys(), ...fused.keys()]), asked.filters)
+    .map((passage) => ({ ...passage, score: meaningOf(passage.id) * standing(query, passage) }))
+    .filter(({ score }) => score > 0);
   const scale = weightOfMeaning(query, lexical[0]) / related.reduce((most, { score }) => Math.max(most, score), 0);
   for (const hit of related) fused.set(hit.id, { ...hit, score: (fused.get(hit.id)?.score ?? 0) + scale * hit.score });
   return [...fused.values()].sort(byScore);
@@ -88,8 +93,12 @@ export async function searchSemantically(home: Home, asked: Search): Promise<Loo
     .catch((error) => void notes.push(`Not reranked: ${explain(error)}.`));
   // Counted from the worst, so that reranking only reorders these and never drops one below the rest.
   const worst = Math.min(...(logits ?? []));
-  for (const [index, logit] of (logits ?? []).entries())
-    (found.ranked[index] as Scored).score += WEIGHT.logit * (logit - worst);
+  // The reranker knows nothing of tiers, dates or speakers, and must not undo what they say.
+  const standings = found.ranked.slice(0, RERANKED).map((hit) => standing(query, hit));
+  const highest = Math.max(...standings);
+  for (const [index, hit] of found.ranked.slice(0, logits?.length ?? 0).entries()) {
+    hit.score += (WEIGHT.logit * ((logits?.[index] ?? 0) - worst) * (standings[index] ?? 0)) / highest;
+  }
   const ranked = found.ranked.sort(byScore);
   const hits = await lookUp(home, (database) => finish(database, query, ranked, filters, limit), overlay);
   return { found: hits.found, warnings: [...notes, ...hits.warnings] };

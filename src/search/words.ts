@@ -76,6 +76,7 @@ export function termOf(word: string): string {
 
 /** `e-mail`, `Wi-Fi` and `1,200` as they are also written. */
 export function joinedForms(text: string): string[] {
+  if (!/[-,]\w/.test(text)) return [];
   const parted = text.match(/\b(?:[a-z]{1,3}-[a-z]{2,12}|\d{1,3}(?:,\d{3}){1,5})\b/gi) ?? [];
   return parted.map((word) => termOf(word.toLowerCase().replace(/[-,]/g, '')));
 }
