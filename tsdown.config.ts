@@ -7,6 +7,15 @@ const lazyCrypto = {
     code.replaceAll('require("node:crypto")', 'new Proxy({}, { get: (_, name) => require("node:crypto")[name] })'),
 };
 
+/** One character outside ASCII makes Node decode a bundle slowly, and keep it at twice the size. */
+const asciiOnly = {
+  name: 'ascii-only',
+  generateBundle(_options: unknown, bundle: Record<string, { type: string; code?: string }>) {
+    const escaped = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+    for (const file of Object.values(bundle)) if (file.code) file.code = file.code.replace(/[\u0080-\uffff]/g, escaped);
+  },
+};
+
 // What every command needs (commander, yaml, zod) is bundled, because loading it file by file costs more than the
 // rest of a command. It is therefore in devDependencies. What only some commands need is loaded when they need it.
 const bundle = {
@@ -19,7 +28,12 @@ const bundle = {
 } satisfies UserConfig;
 
 // Node's loader for ES modules would add a third to the time that a command takes to start.
-const command = { ...bundle, format: 'cjs', checks: { legacyCjs: false }, plugins: [lazyCrypto] } satisfies UserConfig;
+const command = {
+  ...bundle,
+  format: 'cjs',
+  checks: { legacyCjs: false },
+  plugins: [lazyCrypto, asciiOnly],
+} satisfies UserConfig;
 
 export default defineConfig([
   {
