@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Home } from '../home/home.ts';
+import { SECOND } from '../home/quantity.ts';
 import { errorCode, Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { DAMAGED, type Database, useDatabase } from './database.ts';
@@ -23,11 +24,18 @@ export function indexFolder(home: Home): string {
 }
 
 async function catchUp(home: Home, database: Database, snapshot: Snapshot, changes: Changes): Promise<void> {
-  database.setFact('snapshot', await snapshot.advance(changes));
+  const next = await snapshot.advance(changes);
+  const second = Math.floor(Date.now() / SECOND);
+  database.setFact('snapshot', next);
   for (const path of changes.dropped) indexFile(database, path, undefined);
   const batch = { root: home.root, zone: home.settings.timezone, paths: changes.read };
   await readFiles(batch, (path, reading) => indexFile(database, path, reading));
-  recount(database);
+  const settled = Math.floor(Date.now() / SECOND) > second && snapshot.settle(next);
+  try {
+    recount(database);
+  } finally {
+    await settled;
+  }
 }
 
 function lookThrough<T>(home: Home, database: Database, overlay: Overlay, look: (database: Database) => T): Looked<T> {

@@ -112,4 +112,12 @@ export class Snapshot {
     await update(['--add', '--remove', '--replace', '--info-only'], read);
     return name;
   }
+
+  /**
+   * Git distrusts the time of a file that was saved in the same second as the snapshot, and reads it at every scan.
+   * After a clone or an import that can be thousands, so once that second is over they are settled for good.
+   */
+  async settle(name: string): Promise<void> {
+    await this.#tree(name).git(['update-index', '-q', '--refresh', '--force-write-index']);
+  }
 }
