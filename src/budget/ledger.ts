@@ -101,12 +101,16 @@ export function dateOf(id: string): string {
   return `${id.slice(0, 4)}-${id.slice(4, 6)}-${id.slice(6, 8)}`;
 }
 
+function dayPath(date: string): string {
+  return `ledger/${date}.jsonl`;
+}
+
 export function ledgerPath(id: string): string {
-  return `ledger/${dateOf(id)}.jsonl`;
+  return dayPath(dateOf(id));
 }
 
 export function appendRow(tx: Transaction, entry: z.infer<typeof row>): void {
-  const path = entry.event === 'spend' ? `ledger/${tx.home.today()}.jsonl` : ledgerPath(entry.id);
+  const path = entry.event === 'spend' ? dayPath(tx.home.today()) : ledgerPath(entry.id);
   tx.append(path, `${JSON.stringify(entry)}\n`);
 }
 
@@ -119,7 +123,7 @@ export function readDay(files: Files, date: string): { wakes: WakeRecord[]; spen
   const spends: SpendRow[] = [];
   const wakes = new Map<string, WakeRecord>();
   const unreadable: string[] = [];
-  const path = `ledger/${date}.jsonl`;
+  const path = dayPath(date);
   for (const [index, line] of (files.text(path) ?? '').split('\n').entries()) {
     if (line.trim() === '') continue;
     const { data } = row.safeParse(parseJson(line));

@@ -63,12 +63,8 @@ function define(command: Command, operation: Operation, perform: Perform): void 
     const input: Record<string, unknown> = { ...command.opts() };
     for (const [index, [name, parameter]] of parameters.filter(([, { position }]) => position).entries()) {
       const value: string | string[] | undefined = command.processedArgs[index];
-      input[name] =
-        Array.isArray(value) && parameter.position === 'prose'
-          ? value.length > 0
-            ? value.join(' ')
-            : undefined
-          : value;
+      if (!Array.isArray(value) || parameter.position !== 'prose') input[name] = value;
+      else input[name] = value.length > 0 ? value.join(' ') : undefined;
     }
     return perform(
       operation,

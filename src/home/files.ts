@@ -20,7 +20,7 @@ import {
 import { delimiter, dirname, isAbsolute, join, sep } from 'node:path';
 import { errorCode } from './refusal.ts';
 
-function unlessAbsent<T>(read: () => T): T | undefined {
+export function unlessAbsent<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { commit, type Edit, followHead, homeTree } from './commit.ts';
 import { readJson, removeAll, writeWhole } from './files.ts';
@@ -7,7 +6,7 @@ import { overLimit } from './quantity.ts';
 import { errorCode } from './refusal.ts';
 import type { Secrets } from './secrets.ts';
 import { decodeText, nameSome, oneLine } from './text.ts';
-import type { Touched, WorkTree } from './work-tree.ts';
+import { homeExcludes, type Touched, type WorkTree } from './work-tree.ts';
 
 /** Why each hand-edited path was left out of git. */
 export type Uncommitted = Record<string, string>;
@@ -49,12 +48,7 @@ function judge(tree: WorkTree, file: Touched, secrets: Secrets, limit: number): 
 export async function commitHandEdits(home: Home): Promise<Uncommitted> {
   if (!(await followHead(home.repository))) return {};
   const tree = homeTree(home.repository);
-  const personal = join(home.repository.gitDir, 'info', 'exclude');
-  const excludes = [
-    '--exclude-per-directory=.gitignore',
-    ...(existsSync(personal) ? [`--exclude-from=${personal}`] : []),
-  ];
-  const { touched } = await tree.scan(excludes);
+  const { touched } = await tree.scan(homeExcludes(home.repository));
 
   const secrets = home.secrets();
   const limit = home.settings['limits.file'];

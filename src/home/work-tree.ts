@@ -23,6 +23,16 @@ export interface Scan {
   incomplete: boolean;
 }
 
+export function personalExcludeFile({ gitDir }: Repository): string {
+  return join(gitDir, 'info', 'exclude');
+}
+
+/** The options that make a scan of the home pass over what its owner has told git to ignore there. */
+export function homeExcludes(repository: Repository): string[] {
+  const personal = personalExcludeFile(repository);
+  return ['--exclude-per-directory=.gitignore', ...(existsSync(personal) ? [`--exclude-from=${personal}`] : [])];
+}
+
 /**
  * The tracked paths that differ, an empty field, and the untracked ones. The pipe lets the two commands run side by side,
  * and a last field says that the one on its left did not fail.

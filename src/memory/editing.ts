@@ -71,13 +71,11 @@ export function objectionTo(
 }
 
 function requirePassage(reader: Reader, writes: Write[], author: Author): void {
+  const secrets = reader.home.secrets();
   for (const write of writes) {
-    const objection = objectionTo(reader, write, author);
+    const objection = objectionTo(reader, write, author, secrets);
     if (objection)
-      throw new Refusal(
-        reader.home.secrets().redact(`${write.path} cannot be written: ${objection}.`),
-        'Nothing was changed.',
-      );
+      throw new Refusal(secrets.redact(`${write.path} cannot be written: ${objection}.`), 'Nothing was changed.');
   }
 }
 

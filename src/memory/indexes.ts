@@ -108,8 +108,11 @@ export async function writeIndexes(tx: Transaction): Promise<void> {
     !Object.hasOwn(tx.uncommitted, path) &&
     !writeObstacle(home.root, path, () => false) &&
     lookAt(home.path(path))?.isFile() !== false;
-  for (const [path, text] of files)
-    if (isFree(path) && tx.text(path) !== text) tx.write(path, home.secrets().redact(text));
+  const stale = [...files].filter(([path, text]) => isFree(path) && tx.text(path) !== text);
+  if (stale.length > 0) {
+    const secrets = home.secrets();
+    for (const [path, text] of stale) tx.write(path, secrets.redact(text));
+  }
   for (const path of tx.list('memory').map((name) => `memory/${name}`)) {
     if (tierOf(path) === 'warm' && !files.has(path) && isFree(path) && tx.text(path)?.includes(MARK)) tx.remove(path);
   }

@@ -4,8 +4,7 @@ import { applyHeld, describeHeld, dropHeld, findHeld, touchesPins } from '../gat
 import type { Home } from '../home/home.ts';
 import { KB } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
-import { oneLine } from '../home/text.ts';
-import { cleanWords } from '../owner/words.ts';
+import { cleanLine } from '../owner/words.ts';
 import type { Section } from '../wake/briefing.ts';
 import { gateOf } from '../wake/feature.ts';
 import { operation } from '../wake/operation.ts';
@@ -84,7 +83,7 @@ const reject = operation({
   parameters: { id, reason: { help: 'What to tell the agent.', position: 'words' } },
   async owner({ home }, input) {
     const given = input.reason.join(' ').trim();
-    const reason = given && oneLine(cleanWords(home, 'The reason', given, KB).text, KB);
+    const reason = given && cleanLine(home, 'The reason', given, KB);
     const held = findProposal(home, input.id);
     await dropHeld(home, held.id, reason);
     return { data: { id: held.id, path: held.path, status: 'rejected' }, text: `Rejected ${held.id}: ${held.path}.` };

@@ -30,9 +30,10 @@ function nearestOf(
     has(back, id) -
     Number(Boolean(heir)) +
     likeness(gist, gistOf(description ?? ''));
+  const ranked = all.map((entry) => ({ path: entry.path, score: nearness(entry) }));
   const texts = new Map<string, string>();
   let room = NEAREST.bytes;
-  for (const { path } of all.sort((one, other) => nearness(other) - nearness(one))) {
+  for (const { path } of ranked.sort((one, other) => other.score - one.score)) {
     const text = texts.size < NEAREST.notes && !texts.has(path) && view.text(path);
     if (!text || byteLength(text) > room) continue;
     texts.set(path, text);

@@ -1,7 +1,7 @@
 import type { Home } from '../home/home.ts';
 import { overLimit } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
-import { byteLength, tidy } from '../home/text.ts';
+import { byteLength, oneLine, tidy } from '../home/text.ts';
 
 /** Text on its way into a record: not empty and not too long. */
 export function checkWords(what: string, given: string, limit: number): string {
@@ -22,6 +22,11 @@ export function cleanWords(home: Home, what: string, given: string, limit: numbe
     text,
     notice: text === original ? '' : ' A secret in it was redacted, since nothing in git can be taken back.',
   };
+}
+
+/** The same, for a record that gives it one line. */
+export function cleanLine(home: Home, what: string, given: string, limit: number): string {
+  return oneLine(cleanWords(home, what, given, limit).text, limit);
 }
 
 /** Differences of case, spacing and final punctuation are not differences of meaning. Any other may be. */

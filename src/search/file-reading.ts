@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { errorCode } from '../home/refusal.ts';
+import { unlessAbsent } from '../home/files.ts';
 import { packageRoot } from '../home/runtime.ts';
 import { decodeText } from '../home/text.ts';
 import { localDate } from '../home/time.ts';
@@ -26,18 +26,15 @@ export function asText(bytes: Buffer): string | undefined {
 /** A link is not followed: what it points to is either indexed under its own name or not part of the home. */
 export function readFile({ root, zone }: Batch, path: string): Reading | undefined {
   if (path.endsWith('.gitignore')) return undefined;
-  let file: number | undefined;
-  try {
-    const opened = openSync(`${root}/${path}`, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-    file = opened;
-    const text = asText(readFileSync(opened));
-    return text === undefined ? text : readForIndex(path, text, () => localDate(fstatSync(opened).mtimeMs, zone));
-  } catch (error) {
-    if (['ENOENT', 'ELOOP', 'EISDIR', 'ENOTDIR'].includes(errorCode(error) ?? '')) return undefined;
-    throw error;
-  } finally {
-    if (file !== undefined) closeSync(file);
-  }
+  return unlessAbsent(() => {
+    const file = openSync(`${root}/${path}`, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    try {
+      const text = asText(readFileSync(file));
+      return text === undefined ? text : readForIndex(path, text, () => localDate(fstatSync(file).mtimeMs, zone));
+    } finally {
+      closeSync(file);
+    }
+  });
 }
 
 /** Reading and stemming take as long as SQLite does, so for many files another thread does that a batch ahead. */

@@ -1,5 +1,4 @@
-import type { Database } from './database.ts';
-import { PASSAGES_PER_FILE } from './database.ts';
+import { type Database, PASSAGES_PER_FILE } from './database.ts';
 import type { Filters } from './filters.ts';
 import { entryAt, successorOf } from './graph.ts';
 import type { Hit } from './interface.ts';

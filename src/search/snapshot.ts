@@ -7,7 +7,7 @@ import type { Home } from '../home/home.ts';
 import { MB, overLimit } from '../home/quantity.ts';
 import { errorCode } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
-import { type Touched, WorkTree } from '../home/work-tree.ts';
+import { homeExcludes, personalExcludeFile, type Touched, WorkTree } from '../home/work-tree.ts';
 
 export const LARGEST_FILE = 5 * MB;
 
@@ -68,12 +68,8 @@ export class Snapshot {
   }
 
   async changes(): Promise<Changes> {
-    const personal = join(this.#home.repository.gitDir, 'info', 'exclude');
-    const excludes = [
-      '--exclude-per-directory=.gitignore',
-      ...(existsSync(personal) ? [`--exclude-from=${personal}`] : []),
-      ...NOT_MEMORY.map((pattern) => `--exclude=${pattern}`),
-    ];
+    const { repository } = this.#home;
+    const excludes = [...homeExcludes(repository), ...NOT_MEMORY.map((pattern) => `--exclude=${pattern}`)];
     const tree = this.#tree(this.#name);
     const { touched, misnamed } = await tree.scan(excludes);
     const changes: Changes = { read: [], dropped: [], skipped: [] };
@@ -88,7 +84,7 @@ export class Snapshot {
     const timeOf = (path: string) => lookAt(path)?.mtimeMs ?? 0;
     const hasNewRules =
       touched.some(({ path }) => path.endsWith('.gitignore')) ||
-      timeOf(personal) >= timeOf(join(this.#folder, this.#name));
+      timeOf(personalExcludeFile(repository)) >= timeOf(join(this.#folder, this.#name));
     if (!hasNewRules || !this.exists) return changes;
     const ignored = new Set(splitZ((await tree.git(['ls-files', '-z', '--cached', '--ignored', ...excludes])).stdout));
     return {

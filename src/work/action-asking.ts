@@ -7,7 +7,7 @@ import { explain, Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
-import { cleanWords } from '../owner/words.ts';
+import { cleanLine } from '../owner/words.ts';
 import { type Asker, type Reply, storing } from '../wake/operation.ts';
 import { copyPath, freeze } from './action-copy.ts';
 import {
@@ -43,7 +43,7 @@ async function withRequest<T>(
   const action = findAction(home, name);
   checkArguments(home, name, action, args);
   readyCommand(home, name, action);
-  const reason = why?.trim() ? oneLine(cleanWords(home, 'The reason', why, KB).text, KB) : null;
+  const reason = why?.trim() ? cleanLine(home, 'The reason', why, KB) : null;
   const id = newRequestId(home);
   try {
     const copy = await freeze(home, action, id, self);

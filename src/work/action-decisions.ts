@@ -3,7 +3,7 @@ import type { Home } from '../home/home.ts';
 import { KB, plural } from '../home/quantity.ts';
 import { columns, nameSome, oneLine, shellQuote } from '../home/text.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
-import { cleanWords } from '../owner/words.ts';
+import { cleanLine } from '../owner/words.ts';
 import { operation } from '../wake/operation.ts';
 import { replyWith } from './action-asking.ts';
 import { copyPath, plainFiles } from './action-copy.ts';
@@ -75,7 +75,7 @@ const reject = operation({
   parameters: { id, reason: { help: 'What to tell the agent.', position: 'words' } },
   async owner({ home }, input) {
     const given = input.reason.join(' ').trim();
-    const how = `by the owner${given && `: ${oneLine(cleanWords(home, 'The reason', given, KB).text, KB)}`}`;
+    const how = `by the owner${given && `: ${cleanLine(home, 'The reason', given, KB)}`}`;
     const ended = await transact(home, async (tx) => {
       const rejected = turnDown(tx, requireWaiting(tx, input.id), how);
       await tx.commit(`Reject ${rejected.id}`);

@@ -14,7 +14,7 @@ import {
   requestsOf,
   waitingRequests,
 } from './action-requests.ts';
-import { abandonedRequests, closeAbandoned } from './action-run.ts';
+import { abandonedRequests, closeAbandoned, isAbandoned } from './action-run.ts';
 import { clonedNames, clonePath, isBare, isCloned, localPath } from './clones.ts';
 import { inspect } from './inspect.ts';
 import { workSections } from './sections.ts';
@@ -62,7 +62,7 @@ const notices: Feature['notices'] = (home) => {
 const status: Feature['status'] = (home) => {
   const [workspaces, actions] = [[...home.settings.workspaces], [...home.settings.actions.keys()]];
   const open = openRequests(home);
-  const abandoned = abandonedRequests(home).map(({ id }) => id);
+  const abandoned = open.filter((request) => isAbandoned(home, request)).map(({ id }) => id);
   const running = open
     .filter(({ state }) => state === 'running')
     .map(({ id, action }) => `; ${action} ${abandoned.includes(id) ? 'was cut short' : 'is running'} as ${id}`);

@@ -8,7 +8,7 @@ import { dollars } from '../home/setting-types.ts';
 import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
-import { cleanWords } from '../owner/words.ts';
+import { cleanLine } from '../owner/words.ts';
 import { type Asker, operation, type Reply } from '../wake/operation.ts';
 
 const MOST_USD = 100_000;
@@ -62,7 +62,7 @@ export async function spendAs(
   input: { usd: string; what: string; check: boolean },
 ): Promise<Reply> {
   const usd = readAmount(input.usd, spender);
-  const what = oneLine(cleanWords(home, 'The description of the cost', input.what, WORDS_BYTES).text, WORDS_BYTES);
+  const what = cleanLine(home, 'The description of the cost', input.what, WORDS_BYTES);
   if (input.check) {
     requireRoom(home, spender, 'That', usd);
     return { data: { usd, booked: false }, text: `${formatUsd(usd)} fits. Nothing was booked.` };
