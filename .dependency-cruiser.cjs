@@ -4,7 +4,7 @@ const LAYERS = [
   ['features\\.ts'],
   ['commands/'],
   ['schedule/'],
-  ['owner/', 'memory/', 'import/', 'work/'],
+  ['owner/', 'memory/', 'connect/', 'import/', 'work/'],
   ['wake/'],
   ['engines/'],
   ['gate/', 'budget/', 'sandbox/', 'search/'],

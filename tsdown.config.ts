@@ -42,6 +42,7 @@ export default defineConfig([
   },
   { ...command, entry: { search: 'src/cli/search-main.ts' }, treeshake: { moduleSideEffects: false } },
   { ...command, entry: { 'reading-worker': 'src/search/reading-worker.ts' } },
+  { ...bundle, entry: { 'api-loop': 'src/engines/api-loop/main.ts' }, format: 'esm' },
   {
     ...bundle,
     entry: { index: 'src/index.ts' },

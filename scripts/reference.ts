@@ -49,6 +49,8 @@ Serve the home's memory to an MCP client, on stdio: ${allOperations(FEATURES)
   .map((each) => `\`${toolName(each)}\``)
   .join(', ')}. Inside a wake, serve the wake's tools.
 
+- \`--client <name>\`: The connected client that starts it. \`connect\` sets this.
+
 ## Settings
 
 In \`selfsame.yaml\`, nested or as dotted keys. An empty or missing setting has its default. A duration needs a unit

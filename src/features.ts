@@ -8,6 +8,8 @@ import { serviceOperations } from './commands/service.ts';
 import { status } from './commands/status.ts';
 import { toolOperations } from './commands/tools.ts';
 import { wakingOperations } from './commands/waking.ts';
+import { connecting } from './connect/feature.ts';
+import { afterEveryTransaction } from './home/transaction.ts';
 import { importing } from './import/feature.ts';
 import { memory } from './memory/feature.ts';
 import { owner } from './owner/feature.ts';
@@ -20,6 +22,7 @@ export const FEATURES: Feature[] = [
   { operations: [init, status, ...wakingOperations] },
   owner,
   memory,
+  connecting,
   importing,
   work,
   {
@@ -36,3 +39,5 @@ export const FEATURES: Feature[] = [
   },
   wakeTools,
 ];
+
+for (const { mirror } of FEATURES) if (mirror) afterEveryTransaction(mirror);

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { packageRoot, selfCommand } from '../src/home/runtime.ts';
 import { agent, DUMMY_KEY } from './support/world.ts';
 
-test('`selfsame mcp` serves memory and nothing else, and its writes pass the gate', async () => {
+test('`selfsame mcp` serves memory and directives and nothing else, and its writes pass the gate', async () => {
   const world = await agent({ 'limits.deletions': 1 });
   const client = new Client({ name: 'test', version: '1' });
   const [command, ...args] = [...selfCommand, '-C', world.home, 'mcp'];
@@ -18,7 +18,9 @@ test('`selfsame mcp` serves memory and nothing else, and its writes pass the gat
       .map(({ name }) => name)
       .sort()
       .join(' '),
-  ).toBe('forget memory_check memory_sizes recall remember rename search supersede why');
+  ).toBe(
+    'directive_list directive_show directive_suggest forget memory_check memory_sizes recall remember rename search supersede why',
+  );
 
   const fruits = ['apple', 'pear', 'plum'];
   await Promise.all(fruits.map((name) => call('remember', { name, description: `The ${name} is ripe` })));

@@ -101,7 +101,7 @@ describe('the next wake', () => {
     const holds = (steps) => {
       let chain = emptySchedule();
       for (const result of steps) {
-        chain = nextLink(chain, result, settings, 0);
+        chain = nextLink(chain, { ...result, isChained: true, engine: 'one', engines: ['one'] }, settings, 0);
         const { outcome } = result.ending;
         if (outcome === 'done' && result.wish === 'sleep') expect(chain.next).toBeNull();
         else {

@@ -17,9 +17,18 @@ export type Decision =
   | { refused: string; cap: 'month' | 'day' | 'pace'; until: number }
   | { refused: string; cap: 'zero' };
 
-function perWake(settings: Settings): Amounts {
-  const minutes = settings['wake.timeout'] / MINUTE;
-  return { usd: settings['budget.wake.usd'], tokens: settings['budget.wake.tokens'], minutes, wakes: 1 };
+/** What the budget needs to know of a kind of wake. */
+interface Claimant {
+  name: string;
+  timeout?: number;
+}
+
+const WORK: Claimant = { name: 'work' };
+
+function perWake(settings: Settings, kind: Claimant): Amounts {
+  const own = settings.kinds.get(kind.name);
+  const minutes = (own?.timeout ?? kind.timeout ?? settings['wake.timeout']) / MINUTE;
+  return { usd: own?.usd ?? settings['budget.wake.usd'], tokens: settings['budget.wake.tokens'], minutes, wakes: 1 };
 }
 
 /** The day's caps, less the shares that are kept from this purpose. */
@@ -52,13 +61,20 @@ function pacedUntil(date: string, settings: Settings, used: Amounts, limits: Amo
 }
 
 /** The one budget gate: what a wake may use if it starts now, or why it may not and until when. */
-export function allowance(settings: Settings, spending: Spending, purpose: Purpose, now: number): Decision {
-  const zero = CAPS.find((key) => settings[key] === 0);
+export function allowance(
+  settings: Settings,
+  spending: Spending,
+  purpose: Purpose,
+  now: number,
+  kind = WORK,
+): Decision {
+  const zero =
+    CAPS.find((key) => settings[key] === 0) ?? (settings.kinds.get(kind.name)?.usd === 0 && `kinds.${kind.name}.usd`);
   if (zero) return { refused: `${zero} is 0, which allows no wake.`, cap: 'zero' };
 
   const today = localDate(now, settings.timezone);
   const midnight = (date: string) => instantOf(date, 0, settings.timezone);
-  const granted = perWake(settings);
+  const granted = perWake(settings, kind);
   const used = spending.day.charged;
   const limits = dayLimits(settings, purpose);
 
@@ -90,9 +106,10 @@ export function allowance(settings: Settings, spending: Spending, purpose: Purpo
 /** The most that the caps let 31 days cost. */
 export function worstMonth(settings: Settings): { usd: number; wakes: number; hours: number } {
   const wakes = 31 * settings['budget.day.wakes'];
+  const dearest = Math.max(settings['budget.wake.usd'], ...[...settings.kinds.values()].map(({ usd }) => usd ?? 0));
   return {
-    usd: Math.min(settings['budget.month.usd'], 31 * settings['budget.day.usd'], wakes * settings['budget.wake.usd']),
+    usd: Math.min(settings['budget.month.usd'], 31 * settings['budget.day.usd'], wakes * dearest),
     wakes,
-    hours: Math.min(31 * settings['budget.day.minutes'], wakes * perWake(settings).minutes) / 60,
+    hours: Math.min(31 * settings['budget.day.minutes'], wakes * perWake(settings, WORK).minutes) / 60,
   };
 }

@@ -23,6 +23,8 @@ export const startRow = z.object({
   /** Why it woke, in words. */
   cause: z.string(),
   engine: z.string(),
+  /** Which of the home's engines, as its outages name it. */
+  engineId: z.optional(z.string()),
   model: z.nullable(z.string()),
   metering: z.enum(['live', 'final', 'none']),
   /** The commit that its desk began from. */

@@ -1,4 +1,4 @@
-import { CommanderError } from 'commander';
+import { CommanderError, Option } from 'commander';
 import { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { systemRuntime } from '../home/runtime.ts';
@@ -36,8 +36,11 @@ function ownerAt(folder: string, features: Feature[]): Owner {
     features,
     runtime: systemRuntime,
     folder,
+    get hasTerminal() {
+      return Boolean(process.stdout.isTTY && process.stdin.isTTY);
+    },
     get interactive() {
-      return Boolean(process.stdout.isTTY && process.stdin.isTTY) && !terminal.json;
+      return this.hasTerminal && !terminal.json;
     },
     interruption,
     readSecret,
@@ -79,12 +82,14 @@ async function perform(owner: Owner, operation: Operation, { stdin, ...given }: 
   process.exitCode = terminal.reply(await call(owner, operation, given));
 }
 
-async function serveMcp(owner: Owner): Promise<void> {
+async function serveMcp(owner: Owner, client: string | undefined): Promise<void> {
   const { serveTools } = await import('../mcp/server.ts');
   const operations = allOperations(owner.features);
   if (socket) return serveTools(operations.filter(isWakeTool), (tool, input) => ask(socket, tool.name, input));
   const reader = { home: owner.home, features: owner.features };
-  serveTools(operations.filter(isClientTool), (tool, input) => callAsClient(reader, tool, input));
+  const greetings = await Promise.all(owner.features.map((feature) => client && feature.greet?.(reader.home, client)));
+  const instructions = greetings.filter(Boolean).join('\n\n') || undefined;
+  serveTools(operations.filter(isClientTool), (tool, input) => callAsClient(reader, tool, input), instructions);
 }
 
 export function runCommandLine(features: Feature[]): void {
@@ -94,7 +99,8 @@ export function runCommandLine(features: Feature[]): void {
     .command('mcp')
     .helpGroup('Commands:')
     .description("Serve the home's memory to an MCP client, on stdio. Inside a wake, serve the wake's tools.")
-    .action(() => serveMcp(owner()));
+    .addOption(new Option('--client <name>', 'The connected client that starts it.').choices(['claude', 'codex']))
+    .action(({ client }) => serveMcp(owner(), client));
   program.on('option:json', () => {
     terminal.json = true;
   });

@@ -5,7 +5,8 @@ import type { Operation, Parameter } from '../wake/operation.ts';
 export type Perform = (operation: Operation, input: Record<string, unknown>) => Promise<void>;
 
 const GROUPS: Record<string, string> = {
-  directive: 'Lasting requirements: add, list, show, claim, check, close, cancel, reopen.',
+  directive:
+    'Lasting requirements: add, list, show, claim, check, close, cancel, reopen; and suggestions, confirm, decline.',
   inbox: 'Messages that wait for the agent: list, done.',
   outbox: 'Messages, questions and alerts that wait for the owner: list, done.',
   held: 'Changes that the gate did not let land: list, show, apply, drop.',

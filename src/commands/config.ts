@@ -1,3 +1,5 @@
+import type { Engine } from '../engines/engine.ts';
+import { engineOf } from '../engines/registry.ts';
 import { changeSetting, writtenSetting } from '../home/change-setting.ts';
 import type { Home } from '../home/home.ts';
 import { isSettingGroup, SETTING_KEYS } from '../home/setting-table.ts';
@@ -24,10 +26,28 @@ const get = operation({
   },
 });
 
+/** What the owner may not expect of the engine that they have just chosen. */
+function afterSwitch(home: Home, before: Engine): string[] {
+  const engine = engineOf(home);
+  if (engine.kind === before.kind) return [];
+  const [kept, written] = [formatSetting(before.command), home.settings['engine.model']];
+  const runsKept =
+    before.kind !== 'demo' && !['api', 'demo'].includes(engine.kind) && formatSetting(engine.command) === kept;
+  const isPassedOver = engine.model !== written && !['command', 'demo'].includes(engine.kind);
+  return [
+    isPassedOver &&
+      `engine.model is ${written}, which is another engine's, so this one uses ${engine.model ?? 'its own default'}.`,
+    runsKept && before.command.length > 0 && `engine.command is still ${kept}.`,
+    engine.obstacle(),
+  ].filter((line) => typeof line === 'string');
+}
+
 async function change(home: Home, name: string, value: unknown, verb: string): Promise<Reply> {
+  const before = engineOf(home);
   await changeSetting(home, name, value, `${verb} ${oneLine(name, 60)}`);
   const text = value === undefined ? `${name} is removed.` : `${name}: ${formatSetting(value)}`;
-  return { data: { key: name, value: value ?? null }, text, warnings: home.settingsProblems() };
+  const warnings = [...home.settingsProblems(), ...(name === 'engine.kind' ? afterSwitch(home, before) : [])];
+  return { data: { key: name, value: value ?? null }, text, warnings };
 }
 
 const set = operation({

@@ -13,7 +13,7 @@ import { writeIndexes } from '../memory/indexes.ts';
 import { fileDirective } from '../owner/directive-filing.ts';
 import { emptySchedule, writeSchedule } from '../wake/schedule.ts';
 
-const STARTER_FILES = { 'MEMORY.md': 'kernel.md', 'working.md': 'working.md', '.gitignore': 'gitignore' };
+const STARTER_FILES = { 'working.md': 'working.md', '.gitignore': 'gitignore' };
 
 /** Makes a new key, and records its holder as the keeper. */
 export function becomeKeeper(tx: Transaction): number {
@@ -45,6 +45,7 @@ export async function createHome(
   runtime: Runtime,
   settings: SettingValues,
   mission?: string,
+  kernel = 'kernel.md',
 ): Promise<Home> {
   await requireRoom(folder, runtime);
   const made = mkdirSync(folder, { recursive: true });
@@ -56,7 +57,7 @@ export async function createHome(
     });
     await transactAsAnyone(home, async (tx) => {
       tx.write(SETTINGS_FILE, renderSettings(settings));
-      for (const [path, template] of Object.entries(STARTER_FILES))
+      for (const [path, template] of Object.entries({ 'MEMORY.md': kernel, ...STARTER_FILES }))
         tx.write(path, packageText(`templates/${template}`));
       if (mission) fileDirective(tx, { text: mission, standing: true });
       await writeIndexes(tx);

@@ -1,4 +1,4 @@
-import { engineOf } from '../engines/registry.ts';
+import { allEngines, usableEngines } from '../engines/registry.ts';
 import { isInside } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { userHome } from '../home/keeper.ts';
@@ -27,16 +27,33 @@ async function checkRepository({ repository }: Home): Promise<Check> {
   }
 }
 
-function checkSetUp(home: Home): Check[] {
-  const [isKeeper, daemon, service] = [home.role === 'keeper', daemonState(home), installedService(home)];
-  const hasChannel = hasAlertChannel(home);
+function checkKeeper(home: Home): Check[] {
+  const isKeeper = home.role === 'keeper';
   return [
     advise(
       'keeper',
       isKeeper,
       isKeeper ? 'this copy has the key' : 'no key here, so it is read-only: `selfsame keeper claim`',
     ),
-    advise('engine', !engineOf(home).obstacle(home), describeEngine(home)),
+  ];
+}
+
+/** What stops the only engine is among the failing conditions. */
+function checkEngines(home: Home): Check[] {
+  const [first] = usableEngines(home);
+  return allEngines(home).flatMap((engine) => {
+    const obstacle = engine.obstacle();
+    return [
+      advise('engine', !obstacle, describeEngine(home, engine)),
+      ...(obstacle && engine.id !== first?.id ? [failure('engine', `${engine.name}: ${obstacle}`)] : []),
+      ...(engine.gaps?.() ?? []).map((gap) => advise('caps', false, `${engine.name}: ${gap}`)),
+    ];
+  });
+}
+
+function checkUnattended(home: Home): Check[] {
+  const [daemon, service, hasChannel] = [daemonState(home), installedService(home), hasAlertChannel(home)];
+  return [
     advise('daemon', daemon.state === 'running', describeDaemon(daemon)),
     advise(
       'watchdog',
@@ -87,13 +104,20 @@ export const doctor = operation({
     const situation = readSituation(home, features);
     const sandbox = await probeSandbox(home);
     const failing = (await conditions(home, features, situation)).filter((condition) => condition.failing);
+    const isScheduled = home.settings['wake.scheduled'];
+    // A home that is only a memory needs no engine.
+    const canWake = isScheduled || !usableEngines(home)[0]?.obstacle();
     const checks: Check[] = [
       await checkRepository(home),
-      ...checkSetUp(home),
-      ...checkSandbox(home, sandbox),
-      ...(home.role === 'keeper' ? [...(await tryAsWake(home, features, sandbox)), ...checkActions(home)] : []),
+      ...checkKeeper(home),
+      ...(canWake ? checkEngines(home) : []),
+      ...(isScheduled ? checkUnattended(home) : []),
+      ...(canWake ? checkSandbox(home, sandbox) : []),
+      ...(canWake && home.role === 'keeper'
+        ? [...(await tryAsWake(home, features, sandbox)), ...checkActions(home)]
+        : []),
       ...(situation.schedule.paused ? [advise('wakes', false, 'paused: `selfsame resume`')] : []),
-      ...blemishes(home, situation).map((detail) => advise('home', false, detail)),
+      ...blemishes(home, features, situation).map((detail) => advise('home', false, detail)),
       ...failing.map(({ text }) => failure('wakes', text)),
       ...(failing.length > 0 ? [] : [advise('wakes', true, 'the settings, kernel and directives are sound')]),
     ];

@@ -1,26 +1,18 @@
 import { confirm, isCancel, multiselect, password, select, text } from '@clack/prompts';
 import type { InstalledTool } from '../engines/claude-installed.ts';
-import { API_KEY } from '../engines/claude-login.ts';
+import { type EngineKind, server } from '../home/engine-settings.ts';
 import { Refusal } from '../home/refusal.ts';
-import { type EngineKind, SETTINGS } from '../home/setting-table.ts';
+import { SETTINGS } from '../home/setting-table.ts';
 import { oneLine } from '../home/text.ts';
+import { type Answers, CLI_KEYS, keyName } from './init-answers.ts';
 import { TOOL_KINDS } from './tools.ts';
-
-export interface Answers {
-  mission: string | undefined;
-  engine: EngineKind;
-  billing: 'subscription' | 'api';
-  /** The API key to store. */
-  key: string | undefined;
-  tools: InstalledTool[];
-  timezone: string;
-  dayUsd: number;
-}
 
 /** What the command line has settled, and what is on this machine. */
 interface Known {
   settled: { engine: boolean; billing: boolean; tools: boolean };
-  claude: string | undefined;
+  /** The agent CLIs on PATH. */
+  found: Record<string, string>;
+  env: Record<string, string | undefined>;
   installed: InstalledTool[];
 }
 
@@ -37,9 +29,12 @@ async function askSetting<Key extends 'timezone' | 'budget.day.usd'>(key: Key, m
   return type.read(await answerTo(text({ message, placeholder: suggestion, defaultValue: suggestion, validate })));
 }
 
-function askEngine(claude: string | undefined): Promise<EngineKind> {
+function askEngine({ claude, codex, gemini, opencode }: Known['found']): Promise<EngineKind> {
   const options: { value: EngineKind; label: string; hint: string }[] = [
     { value: 'claude', label: 'Claude Code', hint: claude ?? 'not installed yet' },
+    { value: 'codex', label: 'Codex', hint: codex ?? 'not installed yet' },
+    { value: 'acp', label: 'Gemini CLI, opencode or another ACP agent', hint: gemini ?? opencode ?? 'none found' },
+    { value: 'api', label: "A model's API", hint: 'Anthropic, OpenAI, Ollama or llama.cpp; needs no agent CLI' },
     { value: 'command', label: 'A command of your own', hint: 'gets the briefing on stdin' },
     { value: 'demo', label: 'Demo', hint: 'scripted and free, no model' },
   ];
@@ -50,20 +45,33 @@ function askBilling(): Promise<Answers['billing']> {
   const options: { value: Answers['billing']; label: string; hint: string }[] = [
     {
       value: 'subscription',
-      label: 'My Claude subscription',
-      hint: "Claude Code's own login; shares your usage limits",
+      label: 'My subscription',
+      hint: "the CLI's own login; shares your usage limits",
     },
     { value: 'api', label: 'An API key', hint: 'paid by the token' },
   ];
   return answerTo(select({ message: 'How is it billed?', options }));
 }
 
-async function askKey(inShell: string | undefined): Promise<string | undefined> {
-  if (inShell && (await answerTo(confirm({ message: `Store this shell's ${API_KEY} for it?` })))) return inShell;
+async function askKey(name: string, inShell: string | undefined): Promise<string | null> {
+  if (inShell && (await answerTo(confirm({ message: `Store this shell's ${name} for it?` })))) return inShell;
   const typed = await answerTo(
     password({ message: 'The API key? (Kept outside the home. Leave it empty to say later.)' }),
   );
-  return (typed as string | undefined)?.trim() || undefined;
+  return (typed as string | undefined)?.trim() || null;
+}
+
+async function askServer(answers: Answers): Promise<void> {
+  const validate = (value: string | undefined) =>
+    !value || server.read(value) ? undefined : `That must be ${server.expected}.`;
+  const where = "Your own server's URL? (Leave it empty for Anthropic or OpenAI.)";
+  answers.url ??= server.read(await answerTo(text({ message: where, defaultValue: '', validate })));
+  const usual = answers.url ? undefined : String(SETTINGS['engine.model'].default);
+  const needed = (value: string | undefined) =>
+    usual || value?.trim() ? undefined : "Name one of the server's models.";
+  answers.model ??= (
+    await answerTo(text({ message: 'Which model?', placeholder: usual, defaultValue: usual, validate: needed }))
+  ).trim();
 }
 
 async function askTools(installed: InstalledTool[]): Promise<InstalledTool[]> {
@@ -77,16 +85,16 @@ async function askTools(installed: InstalledTool[]): Promise<InstalledTool[]> {
 }
 
 /** Asks for whatever the command line did not settle. */
-export async function askQuestions(defaults: Answers, { settled, claude, installed }: Known): Promise<Answers> {
+export async function askQuestions(defaults: Answers, { settled, found, env, installed }: Known): Promise<Answers> {
   const answers = { ...defaults };
   const message = 'What is this agent for? (Filed as a standing directive. Leave it empty to say later.)';
   answers.mission ??= (await answerTo(text({ message, defaultValue: '' }))).trim() || undefined;
-  if (!settled.engine) answers.engine = await askEngine(claude);
-  if (answers.engine === 'claude') {
-    if (!settled.billing) answers.billing = await askBilling();
-    if (answers.billing === 'api') answers.key = await askKey(defaults.key);
-    if (!settled.tools && installed.length > 0) answers.tools = await askTools(installed);
-  }
+  if (!settled.engine) answers.engine = await askEngine(found);
+  if (answers.engine === 'api') await askServer(answers);
+  if (answers.engine in CLI_KEYS && !settled.billing) answers.billing = await askBilling();
+  const key = keyName(answers);
+  if (key) answers.key = await askKey(key, env[key]?.trim());
+  if (answers.engine === 'claude' && !settled.tools && installed.length > 0) answers.tools = await askTools(installed);
   answers.timezone = (await askSetting('timezone', 'Your time zone?', defaults.timezone)) as string;
   const dollars = 'The most dollars that it may use in a day?';
   answers.dayUsd = (await askSetting('budget.day.usd', dollars, `${defaults.dayUsd}`)) as number;

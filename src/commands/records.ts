@@ -1,6 +1,7 @@
 import { allowance } from '../budget/allowance.ts';
 import { dateOf, findWake, readDay, recentWakes, UNKNOWN_USAGE, type WakeRecord } from '../budget/ledger.ts';
 import { noAmounts } from '../budget/spending.ts';
+import { engineOf } from '../engines/registry.ts';
 import { zoneOf } from '../gate/zones.ts';
 import type { Home } from '../home/home.ts';
 import { formatCount, formatUsd } from '../home/quantity.ts';
@@ -74,6 +75,7 @@ const brief = operation({
       id: '(not yet started)',
       cause: plan(situation)?.cause ?? 'the owner asked',
       granted,
+      metering: engineOf(home).metering,
       spending,
       seen: schedule.seen,
     };

@@ -1,4 +1,5 @@
-import { API_KEY } from '../engines/claude-login.ts';
+import { keyOf } from '../engines/api.ts';
+import { allEngines } from '../engines/registry.ts';
 import { SHORTEST_VALUE } from '../home/held-values.ts';
 import type { Home } from '../home/home.ts';
 import { KB, overLimit } from '../home/quantity.ts';
@@ -6,7 +7,7 @@ import { Refusal } from '../home/refusal.ts';
 import { removeSecret } from '../home/secret-store.ts';
 import { unknownName } from '../home/setting-records.ts';
 import { byteLength, columns, oneLine } from '../home/text.ts';
-import { KINDS, WORK } from '../wake/kinds.ts';
+import { WORK } from '../wake/kinds.ts';
 import { operation } from '../wake/operation.ts';
 import { describeEngine } from './status.ts';
 
@@ -37,10 +38,16 @@ export function checkSecretValue(given: string): string {
 
 function readKinds(given: string[]): string[] {
   const names = [...new Set(given.flatMap((each) => each.split(',')).map((each) => each.trim()))];
-  const known = [DAEMON, ...KINDS.map((kind) => kind.name)];
+  const known = [DAEMON, WORK.name];
   const odd = names.find((each) => !known.includes(each));
   if (odd === undefined) return names.filter((each) => each !== DAEMON);
   throw new Refusal(`\`--for\` must be one of ${known.join(', ')}, not \`${oneLine(odd, 20)}\`.`, undefined, 'usage');
+}
+
+/** The api engines that take it as their key, whether or not their settings name it. */
+function keyedBy(home: Home, secret: string): string[] {
+  const keyed = allEngines(home).filter((engine) => engine.kind === 'api' && keyOf(engine) === secret);
+  return keyed.map(({ setting }) => (setting === 'engine' ? 'engine.key' : setting));
 }
 
 function describeSecret(home: Home, secret: string) {
@@ -48,14 +55,15 @@ function describeSecret(home: Home, secret: string) {
   return {
     name: secret,
     source: stored ? 'stored' : home.variable(secret) ? 'environment' : 'missing',
-    for: KINDS.filter((kind) => home.passedTo(kind.name).includes(secret)).map((kind) => kind.name),
-    usedBy: home.namedVariables().get(secret) ?? [],
+    for: home.passedTo(WORK.name).includes(secret) ? [WORK.name] : [],
+    usedBy: [...new Set([...(home.namedVariables().get(secret) ?? []), ...keyedBy(home, secret)])],
     setAt: stored?.at ?? null,
   };
 }
 
 function describeReach({ for: kinds, usedBy }: ReturnType<typeof describeSecret>): string {
   if (kinds.length > 0) return `${kinds.join(' and ')} wakes`;
+  if (usedBy.some((use) => use.startsWith('engine'))) return 'the engine that names it';
   return usedBy.some((use) => use.startsWith('tools.')) ? 'an MCP server, inside the wake' : 'the runtime only';
 }
 
@@ -66,7 +74,7 @@ const set = operation({
     name,
     value: { help: 'Better left out: an argument stays in your shell history.', position: 'word', optional: true },
     for: {
-      help: 'work gives it to work wakes, ungated. daemon, the default for a new one, keeps it for actions and alerts.',
+      help: 'work gives it to work wakes and talks, ungated. daemon, the default for a new one, keeps it for actions, alerts and the api engine.',
       type: 'list',
     },
   },
@@ -82,7 +90,7 @@ const set = operation({
     const lines = [
       `Stored ${secret}, for ${describeReach(data)}${isPassed && kinds.length === 0 ? ', since engine.env lists it' : ''}.`,
       isPassed &&
-        secret !== API_KEY &&
+        !/^(ANTHROPIC|OPENAI|CODEX|GEMINI)_API_KEY$/.test(secret) &&
         'A wake can do with it whatever it allows. To gate a token, give it to an action.',
       !isPassed &&
         data.usedBy.length === 0 &&

@@ -1,6 +1,8 @@
+import { basename } from 'node:path';
 import { recentWakes, UNKNOWN_USAGE } from '../budget/ledger.ts';
 import { describeTotal, describeUsage, knownTotal, type Tally } from '../budget/spending.ts';
-import { engineOf } from '../engines/registry.ts';
+import type { Engine } from '../engines/engine.ts';
+import { allEngines, engineOf, enginesFor } from '../engines/registry.ts';
 import { listHeld } from '../gate/held.ts';
 import { readUncommitted } from '../home/hand-edits.ts';
 import type { Home } from '../home/home.ts';
@@ -13,20 +15,39 @@ import { conditions } from '../schedule/health.ts';
 import { describePlan, nextWakeAt, plan, readSituation, type Situation } from '../schedule/plan.ts';
 import { type DaemonState, daemonState, type OpenWake, openWake } from '../schedule/pulse.ts';
 import { installedService } from '../schedule/service.ts';
+import type { Feature } from '../wake/feature.ts';
 import { operation } from '../wake/operation.ts';
+import { describeOutage, isInForce, outagesOf, standingBlock } from '../wake/outages.ts';
 
 const TROUBLED_WAKES = 3;
 
 const METERING = {
   live: 'every cap binds as it runs',
-  final: 'dollars and tokens are known only afterwards',
+  final: 'dollars are known only afterwards',
   none: 'only the caps on wakes and minutes bind',
 };
 
-export function describeEngine(home: Home): string {
-  const engine = engineOf(home);
-  const { model, billing } = engine.describe(home);
-  return `${home.settings['engine.kind']}${model ? ` (${model})` : ''}; billing: ${billing}`;
+export function describeEngine(home: Home, engine: Engine = engineOf(home)): string {
+  const { name, kind, model, command } = engine;
+  const facts = [name !== kind && kind, kind === 'acp' && basename(command[0] ?? ''), model].filter(Boolean).join(', ');
+  return `${name}${facts ? ` (${facts})` : ''}; billing: ${engine.billing()}`;
+}
+
+/** The first choice for work, then its fallbacks, then those of other kinds of wake, each with what keeps it from running. */
+function engineLines(home: Home, { schedule, now }: Situation): string[][] {
+  const [all, forWork] = [allEngines(home), enginesFor(home).map(({ id }) => id)];
+  const outages = outagesOf(
+    schedule,
+    all.map(({ id }) => id),
+  ).filter((outage) => isInForce(outage, now));
+  return all.map((engine, index) => {
+    const outage = outages.find((each) => each.engine === engine.id);
+    const state = outage
+      ? `${describeOutage(outage)} until ${home.when(outage.until)}`
+      : engine.obstacle() && 'cannot start';
+    const label = index === 0 ? 'Engine' : forWork.includes(engine.id) ? 'Fallback' : 'Also';
+    return [label, describeEngine(home, engine) + (state && all.length > 1 ? `; ${state}` : '')];
+  });
 }
 
 export function describeSandbox({ active, detail, gap }: SandboxStatus): string {
@@ -88,10 +109,11 @@ function recentTroubles(home: Home): string[] {
 }
 
 /** Things that are wrong but stop nothing. */
-export function blemishes(home: Home, { spending }: Situation): string[] {
+export function blemishes(home: Home, features: Feature[], { spending }: Situation): string[] {
   const undelivered = readAlerts(home).queue.at(0);
   return [
     ...recentTroubles(home),
+    ...features.flatMap((feature) => feature.faults?.(home) ?? []),
     ...Object.entries(readUncommitted(home)).map(
       ([path, why]) => `Your edit of ${oneLine(path)} was not committed: ${why}.`,
     ),
@@ -125,7 +147,7 @@ export const status = operation({
     const unset = [...home.namedVariables()]
       .filter(([name]) => role === 'keeper' && !home.variable(name))
       .map(([name, uses]) => `${name}, named in ${uses.join(', ')}, has no value here: selfsame secret set ${name}`);
-    const problems = [...failing, ...unset, ...blemishes(home, situation)];
+    const problems = [...failing, ...unset, ...blemishes(home, features, situation)];
     const waiting = [
       ...current.filter((condition) => !condition.failing).map(({ text }) => text),
       ...parts.flatMap((part) => part.waiting),
@@ -138,13 +160,13 @@ export const status = operation({
         `${home.root} (${role === 'keeper' ? 'keeper' : 'read-only: no key here; see `selfsame keeper claim`'})`,
       ],
       ['Now', `${home.when(situation.now).slice(0, 16)} (${home.settings.timezone})`],
-      ...(role === 'keeper' ? [['Daemon', describeDaemon(daemon)]] : []),
+      ...(role === 'keeper' && home.settings['wake.scheduled'] ? [['Daemon', describeDaemon(daemon)]] : []),
       ...(open ? [['This wake', describeOpenWake(home, open)]] : []),
       ...(last ? [['Last wake', `${last.id} ${last.outcome}: ${oneLine(last.summary, 70)}`]] : []),
       ['Next wake', describePlan(home, next, schedule)],
       ...parts.flatMap((part) => part.lines),
       ...spendLines(situation),
-      ['Engine', describeEngine(home)],
+      ...engineLines(home, situation),
       ['Metering', `${engine.metering}: ${METERING[engine.metering]}`],
       ['Sandbox', describeSandbox(sandbox)],
     ];
@@ -155,11 +177,15 @@ export const status = operation({
       paused: Boolean(schedule.paused),
       nextWakeAt: nextWakeAt(next),
       nextWakeCause: next?.cause ?? null,
-      block: schedule.block,
+      block: standingBlock(schedule, situation.engines),
+      outages: outagesOf(
+        schedule,
+        allEngines(home).map(({ id }) => id),
+      ),
       openWake: open ? { id: open.wake.id, state: open.state } : null,
       lastWake: last ? { id: last.id, outcome: last.outcome, at: last.at } : null,
       spend: { day: spendData(spending.day), month: spendData(spending.month) },
-      engine: { kind: home.settings['engine.kind'], metering: engine.metering, ...engine.describe(home) },
+      engine: { kind: engine.kind, metering: engine.metering, model: engine.model, billing: engine.billing() },
       sandbox,
       held: listHeld(home).length,
       ...Object.assign({}, ...parts.map((part) => part.data)),

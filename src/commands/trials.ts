@@ -1,6 +1,6 @@
-import { type Finding, withVariables } from '../engines/engine.ts';
+import type { Engine, Finding } from '../engines/engine.ts';
 import { type Connection, ownerTools } from '../engines/owner-tools.ts';
-import { engineOf } from '../engines/registry.ts';
+import { allEngines } from '../engines/registry.ts';
 import { parseJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { MINUTE } from '../home/quantity.ts';
@@ -14,23 +14,20 @@ import { wakeSite } from '../wake/site.ts';
 import { advise, type Check, failure } from './checks.ts';
 import { reachAdvice, tryGit, tryPackageManagers } from './tool-trials.ts';
 
-async function tryEngine(home: Home, { launcher }: Errand, variables: Record<string, string>): Promise<Check[]> {
-  const engine = engineOf(home);
-  if (!engine.trial || engine.obstacle(home)) return [];
+async function tryEngine(engine: Engine, { launcher }: Errand, isOneOfMany: boolean): Promise<Check[]> {
+  const { home } = engine;
+  if (!engine.trial || engine.obstacle()) return [];
+  const variables = home.handOver(engine.passed);
   const findings: Finding[] = await engine.trial({
     ...launcher.surroundings,
     variables,
-    run: (program) =>
-      launcher.run({
-        ...withVariables(program, variables),
-        stop: AbortSignal.timeout(MINUTE),
-        onLine: (stream, line, whole) => stream === 'stdout' && program.onLine(line, whole),
-      }),
+    run: (program) => launcher.runProgram(program, variables, { stop: AbortSignal.timeout(MINUTE) }),
   });
+  const whose = isOneOfMany ? `${engine.name}: ` : '';
   const secrets = home.secrets();
   return findings.map((finding) => {
-    if ('found' in finding) return advise(finding.name, true, oneLine(finding.found, 300));
-    const fault = oneLine(secrets.redact(finding.fault), 400);
+    if ('found' in finding) return advise(finding.name, !finding.isWarning, whose + oneLine(finding.found, 300));
+    const fault = whose + oneLine(secrets.redact(finding.fault), 400);
     return failure(finding.name, finding.isReach ? `${fault}. ${reachAdvice(launcher, fault)}` : fault);
   });
 }
@@ -103,16 +100,16 @@ function checkVariables(home: Home): Check[] {
 }
 
 /** Tries the engine and the tools where a wake would run them, and with what it would have. No model is called. */
-export function tryAsWake(home: Home, features: Feature[], sandbox: SandboxStatus): Promise<Check[]> {
+export async function tryAsWake(home: Home, features: Feature[], sandbox: SandboxStatus): Promise<Check[]> {
   const variables = home.handOver(home.passedTo(WORK.name));
-  return errand(home, sandbox, wakeSite(home, features), async (plain) => {
+  const [site, engines] = [wakeSite(home, features), allEngines(home)];
+  const checks = checkVariables(home);
+  // Each in an errand of its own, so that none finds another's settings or login.
+  for (const engine of engines)
+    checks.push(...(await errand(home, sandbox, site, (each) => tryEngine(engine, each, engines.length > 1))));
+  return errand(home, sandbox, site, async (plain) => {
     const trial: Errand = { ...plain, run: (order) => plain.run({ ...order, env: { ...variables, ...order.env } }) };
-    const checks = [
-      ...checkVariables(home),
-      ...(await tryEngine(home, plain, variables)),
-      ...(await tryGit(home, trial)),
-      ...(await tryPackageManagers(home, trial)),
-    ];
+    checks.push(...(await tryGit(home, trial)), ...(await tryPackageManagers(home, trial)));
     const { servers, skills, troubles } = ownerTools(home);
     for (const [name, connection] of servers) checks.push(await tryServer(trial, name, connection));
     if (skills.length > 0) checks.push(advise('tools', true, `skills: ${skills.join(', ')}`));

@@ -1,5 +1,7 @@
-import { UNKNOWN_USAGE } from '../budget/ledger.ts';
+import { type StartRow, UNKNOWN_USAGE } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
+import { formatDuration, formatUsd, MINUTE } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
 import { iso, wallClock } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
 import { probeSandbox } from '../sandbox/sandbox.ts';
@@ -10,11 +12,11 @@ import { describePlan, nextWakeAt, plan, readSituation } from '../schedule/plan.
 import { daemonState, openWake } from '../schedule/pulse.ts';
 import { describeResult, progressPrinter } from '../schedule/report.ts';
 import type { Feature } from '../wake/feature.ts';
-import { WORK } from '../wake/kinds.ts';
-import { operation, type WakeEvent } from '../wake/operation.ts';
+import { TALK, WORK } from '../wake/kinds.ts';
+import { operation, type Reader, type Reply, type WakeEvent } from '../wake/operation.ts';
 import { RunFolder } from '../wake/run-folder.ts';
 import { loadSchedule, writeSchedule } from '../wake/schedule.ts';
-import { wake as runWake } from '../wake/wake.ts';
+import { wake as runWake, type WakeResult } from '../wake/wake.ts';
 import { describeEngine, describeSandbox } from './status.ts';
 
 function outlook(home: Home, features: Feature[]): { nextWakeAt: string | null; line: string } {
@@ -30,39 +32,67 @@ function outlook(home: Home, features: Feature[]): { nextWakeAt: string | null; 
   };
 }
 
+/** What `wake` and `talk` say of a wake that is over. */
+async function conclude({ home, features }: Reader, result: WakeResult): Promise<Reply> {
+  const { outcome, reason, landed, recovered, passedOver, reports } = result;
+  const earlier = recovered.length + passedOver.length;
+  const isEventful = outcome !== 'done' || landed?.end.held.length || earlier || hasAlerts(home);
+  const notices = features.flatMap((feature) => feature.notices?.(home) ?? []).map(({ text }) => text);
+  if (landed && (isEventful || notices.length > 0)) await checkUp(home, features);
+  const next = outlook(home, features);
+  const data = {
+    id: landed?.end.id ?? null,
+    outcome,
+    reason,
+    commit: landed?.commit ?? null,
+    landed: landed?.paths ?? [],
+    held: landed?.end.held ?? [],
+    usage: landed?.end.usage ?? UNKNOWN_USAGE,
+    nextWakeAt: next.nextWakeAt,
+    notes: [...(landed?.end.notes ?? []), ...reports],
+    workspaces: landed?.end.workspaces ?? [],
+    recovered: recovered.map(({ end }) => end.id),
+    passedOver: passedOver.map(({ end }) => ({ id: end.id, outcome: end.outcome })),
+  };
+  const text = [describeResult(result), ...(landed ? [...notices, next.line] : [])].join('\n');
+  return { data, text, failed: outcome !== 'done' };
+}
+
 const wake = operation({
   name: 'wake',
   summary: 'Run one wake now, within the caps. Exits 0 only if its outcome is done.',
   parameters: {},
-  async owner({ home, features, say, interruption }) {
+  async owner(owner) {
+    const { home, features, say, interruption } = owner;
     const options = { signal: interruption(), watch: progressPrinter(home, say) };
+    const call = { features, kind: WORK, purpose: 'owner', cause: 'the owner asked' } as const;
+    return conclude(owner, await runWake(home, { ...options, ...call }));
+  },
+});
+
+function describeTalk({ id, engine, reserved, metering }: StartRow): string {
+  const dollars = metering === 'live' ? ` or ${formatUsd(reserved.usd)}` : '';
+  const limits = `It is stopped at ${formatDuration(reserved.minutes * MINUTE)}${dollars} (kinds.talk)`;
+  return `Talk ${id} on ${engine}. ${limits}, and its work lands when you leave.`;
+}
+
+const talk = operation({
+  name: 'talk',
+  summary:
+    "Talk with it in the engine's own interface, with its whole self loaded. When you leave, the work lands as a wake.",
+  parameters: {},
+  async owner(owner) {
+    const { home, features, say } = owner;
+    if (!owner.hasTerminal)
+      throw new Refusal('`talk` needs a terminal.', 'From a script, use `selfsame send TEXT` and `selfsame wake`.');
+    const conversation = new (await import('./talk-terminal.ts')).TalkTerminal(say);
     const result = await runWake(home, {
-      ...options,
-      features,
-      kind: WORK,
-      purpose: 'owner',
-      cause: 'the owner asked',
-    });
-    const { outcome, reason, landed, recovered, reports } = result;
-    const isEventful = outcome !== 'done' || landed?.end.held.length || recovered.length || hasAlerts(home);
-    const notices = features.flatMap((feature) => feature.notices?.(home) ?? []).map(({ text }) => text);
-    if (landed && (isEventful || notices.length > 0)) await checkUp(home, features);
-    const next = outlook(home, features);
-    const data = {
-      id: landed?.end.id ?? null,
-      outcome,
-      reason,
-      commit: landed?.commit ?? null,
-      landed: landed?.paths ?? [],
-      held: landed?.end.held ?? [],
-      usage: landed?.end.usage ?? UNKNOWN_USAGE,
-      nextWakeAt: next.nextWakeAt,
-      notes: [...(landed?.end.notes ?? []), ...reports],
-      workspaces: landed?.end.workspaces ?? [],
-      recovered: recovered.map(({ end }) => end.id),
-    };
-    const text = [describeResult(result), ...(landed ? [...notices, next.line] : [])].join('\n');
-    return { data, text, failed: outcome !== 'done' };
+      ...{ features, conversation, kind: TALK, purpose: 'owner', cause: 'the owner wants to talk' },
+      signal: AbortSignal.any([owner.interruption(), conversation.interrupted]),
+      watch: (event) => event.type === 'started' && say(describeTalk(event.wake)),
+    }).finally(() => conversation.close());
+    if (result.outcome === 'busy') result.reason += ' `selfsame pause --now` stops it, and a talk runs during a pause.';
+    return conclude(owner, result);
   },
 });
 
@@ -114,13 +144,14 @@ const resume = operation({
       // A pause is no evidence that a limit has lifted or a login is mended.
       const endsWait = block && (!paused || block.kind === 'transient');
       const retry = { at: iso(home.now()), cause: 'the owner resumed it', purpose: 'answer' } as const;
-      writeSchedule(tx, { ...schedule, paused: null, ...(endsWait && { block: null, next: retry }) });
+      const lifted = !paused && { outages: [] };
+      writeSchedule(tx, { ...schedule, paused: null, ...lifted, ...(endsWait && { block: null, next: retry }) });
       await tx.commit('Resume');
-      return paused || block ? 'Resumed.' : 'It was not paused.';
+      return paused || block || schedule.outages?.length ? 'Resumed.' : 'It was not paused.';
     });
     const next = outlook(home, features);
     return { data: { paused: false, nextWakeAt: next.nextWakeAt }, text: `${what} ${next.line}` };
   },
 });
 
-export const wakingOperations = [wake, run, pause, resume];
+export const wakingOperations = [wake, talk, run, pause, resume];

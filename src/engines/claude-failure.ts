@@ -1,5 +1,5 @@
-import { addDays, instantOf, isZone, localDate } from '../home/time.ts';
 import type { Ending } from './engine.ts';
+import { parseReset } from './reset-time.ts';
 
 /** What Claude Code's error channel said. Nothing that the model or a tool wrote is in here. */
 export interface Failure {
@@ -14,24 +14,6 @@ export interface Failure {
 
 export const LOG_IN =
   'Run `claude` and then /login as this user, or store a valid key with `selfsame secret set ANTHROPIC_API_KEY --for work`.';
-
-const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
-
-/** The next time that matches `resets 5pm (Europe/Vilnius)` or `resets Jan 3, 9:30am (UTC)`. */
-export function parseReset(text: string, now: number, defaultZone: string): number | undefined {
-  const pattern =
-    /resets? (?:at |on )?(?:([a-z]{3})[a-z]* (\d\d?),? (?:at )?)?(\d\d?)(?::(\d\d))? ?([ap])m(?: \(([^)]+)\))?/i;
-  const [, month, day, hour, minute = 0, half, named] = pattern.exec(text) ?? [];
-  if (!hour) return undefined;
-  const zone = named && isZone(named) ? named : defaultZone;
-  const minutes = ((Number(hour) % 12) + (half?.toLowerCase() === 'p' ? 12 : 0)) * 60 + Number(minute);
-  const isNamedDay = (date: string) =>
-    !month || (MONTHS[Number(date.slice(5, 7)) - 1] === month.toLowerCase() && Number(date.slice(8)) === Number(day));
-  return Array.from({ length: 33 }, (_, days) => addDays(localDate(now, zone), days))
-    .filter(isNamedDay)
-    .map((date) => instantOf(date, minutes, zone))
-    .find((instant) => instant > now);
-}
 
 export function classify(failure: Failure, now: number, zone: string): Ending {
   const { code, status, text } = failure;

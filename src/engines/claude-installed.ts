@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { listFolder, readJson } from '../home/files.ts';
-import { userHome } from '../home/keeper.ts';
 import type { Runtime } from '../home/runtime.ts';
 import { isMapping } from '../home/setting-records.ts';
-import { configFolder } from './claude-login.ts';
+import { configFolder, stateFile } from './claude-login.ts';
 import { OWN_SERVER } from './owner-tools.ts';
 
 /** A server is as its client's settings give it, secrets and all. */
@@ -31,7 +30,7 @@ function serversIn(scope: unknown, folder?: string): [string, unknown][] {
 
 /** The MCP servers and skills that the owner has given Claude Code. Of two with one name, the user-wide one counts. */
 export function installedTools(runtime: Runtime): InstalledTool[] {
-  const file = readJson<unknown>(join(runtime.env.CLAUDE_CONFIG_DIR || userHome(runtime), '.claude.json'));
+  const file = readJson<unknown>(stateFile({ runtime }));
   const projects = isMapping(file) && isMapping(file.projects) ? Object.entries(file.projects) : [];
   const servers = [...serversIn(file), ...projects.flatMap(([folder, scope]) => serversIn(scope, folder))].flatMap(
     ([given, server]): InstalledTool[] => {

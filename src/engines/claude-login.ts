@@ -2,8 +2,9 @@ import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Home } from '../home/home.ts';
 import { userHome } from '../home/keeper.ts';
-import type { Program, Workshop } from './engine.ts';
+import type { Program, Setup, Workshop } from './engine.ts';
 import { hostOf } from './owner-tools.ts';
+import { billedBy } from './vendor-cli.ts';
 
 export const API_KEY = 'ANTHROPIC_API_KEY';
 const METERED_BY = [API_KEY, 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_USE_BEDROCK', 'CLAUDE_CODE_USE_VERTEX'];
@@ -22,24 +23,21 @@ export function configFolder({ runtime }: Pick<Home, 'runtime'>): string {
   return runtime.env.CLAUDE_CONFIG_DIR || join(userHome(runtime), '.claude');
 }
 
+/** Its MCP servers and the state of its projects. */
+export function stateFile({ runtime }: Pick<Home, 'runtime'>): string {
+  return join(runtime.env.CLAUDE_CONFIG_DIR || userHome(runtime), '.claude.json');
+}
+
 /** Billing follows from what the CLI is given, so what `status` says cannot differ from what happens. */
-export function meteredBy(home: Home): string | undefined {
-  const passed = home.passedTo('work');
+export function meteredBy({ passed }: Setup): string | undefined {
   return METERED_BY.find((name) => passed.includes(name));
 }
 
-export function describeBilling(home: Home): string {
-  const key = meteredBy(home);
-  if (key) return `API (${key}${home.variable(key) ? '' : ', which has no value here'})`;
-  const hasToken = home.passedTo('work').includes(SUBSCRIPTION_TOKEN) && home.variable(SUBSCRIPTION_TOKEN);
+export function describeBilling(setup: Setup): string {
+  const key = meteredBy(setup);
+  if (key) return billedBy(setup, key);
+  const hasToken = setup.passed.includes(SUBSCRIPTION_TOKEN) && setup.home.variable(SUBSCRIPTION_TOKEN);
   return `subscription (${hasToken ? SUBSCRIPTION_TOKEN : "Claude Code's own login"})`;
-}
-
-/** Without its key the CLI would fall back on a login, and bill what the owner did not choose. */
-export function missingKey(home: Home): string | undefined {
-  const key = meteredBy(home);
-  if (!key || home.variable(key)) return undefined;
-  return `Billing is by ${key}, which has no value. Give it one with \`selfsame secret set ${key}\`.`;
 }
 
 /** Changes when a session outside the sandbox renews the login. The runtime never opens that file. */
@@ -47,10 +45,10 @@ export function loginIdentity(home: Home): number | undefined {
   return statSync(join(configFolder(home), LOGIN_FILE), { throwIfNoEntry: false })?.ino;
 }
 
-type Access = Pick<Program, 'env' | 'standIn' | 'read' | 'write'>;
+type Access = Pick<Program, 'env' | 'standIn' | 'usesOwn' | 'read' | 'write'>;
 
 /** The CLI gets an empty folder that is thrown away, with nothing of the real one in it but the login that it renews. */
-function folderAccess({ home, sandbox, temporary }: Workshop, usesLogin: boolean): Access {
+function folderAccess({ home, sandbox, temporary, own }: Workshop, usesLogin: boolean): Access {
   const folder = configFolder(home);
   const chosen = home.runtime.env.CLAUDE_CONFIG_DIR;
   if (!sandbox) return { env: chosen ? { CLAUDE_CONFIG_DIR: chosen } : {} };
@@ -61,16 +59,16 @@ function folderAccess({ home, sandbox, temporary }: Workshop, usesLogin: boolean
     return { env: { CLAUDE_CONFIG_DIR: folder }, read, standIn: { folder, keep: usesLogin ? [LOGIN_FILE] : [] } };
   }
   // Seatbelt cannot put one folder in place of another, and the login is in the keychain.
-  const env = { CLAUDE_CONFIG_DIR: join(temporary, 'claude'), CLAUDE_CODE_TMPDIR: temporary };
-  if (!usesLogin) return { env, read };
+  const env = { CLAUDE_CONFIG_DIR: own, CLAUDE_CODE_TMPDIR: temporary };
+  if (!usesLogin) return { env, read, usesOwn: true };
   const write = ['~/Library/Keychains', join(folder, LOGIN_FILE)];
-  return { env: { ...env, CLAUDE_SECURESTORAGE_CONFIG_DIR: chosen ?? '' }, read, write };
+  return { env: { ...env, CLAUDE_SECURESTORAGE_CONFIG_DIR: chosen ?? '' }, read, write, usesOwn: true };
 }
 
 /** What the CLI needs in order to reach its model as the owner. */
-export function loginAccess(workshop: Workshop): Access & Pick<Program, 'piped' | 'withhold' | 'hosts'> {
+export function loginAccess(setup: Setup, workshop: Workshop): Access & Pick<Program, 'piped' | 'withhold' | 'hosts'> {
   const { home, variables } = workshop;
-  const key = meteredBy(home) ?? SUBSCRIPTION_TOKEN;
+  const key = meteredBy(setup) ?? SUBSCRIPTION_TOKEN;
   const access = folderAccess(workshop, !variables[key]);
   const hosts = [...HOSTS, ...hostOf(variables.ANTHROPIC_BASE_URL)];
   const descriptor = DESCRIPTORS[key as keyof typeof DESCRIPTORS];

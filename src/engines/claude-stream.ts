@@ -1,16 +1,10 @@
 import { UNKNOWN_USAGE, type Usage } from '../budget/ledger.ts';
-import { parseJson } from '../home/files.ts';
+import type { Settings } from '../home/setting-table.ts';
 import type { Failure } from './claude-failure.ts';
 import type { EngineEvent } from './engine.ts';
+import { amount, type Json, object, objects, text } from './json.ts';
 import { OWN_SERVER } from './owner-tools.ts';
-import { listPrice, type TokenCounts, totalTokens } from './prices.ts';
-
-/** An engine may print anything, so every field is read through these and none is trusted to have its type. */
-type Json = Record<string, unknown>;
-const object = (value: unknown): Json => (typeof value === 'object' && value !== null ? (value as Json) : {});
-const objects = (value: unknown): Json[] => (Array.isArray(value) ? value.map(object) : []);
-const text = (value: unknown): string => (typeof value === 'string' ? value : '');
-const amount = (value: unknown): number => (typeof value === 'number' && value > 0 && value < 1e15 ? value : 0);
+import { NO_TOKENS, ownersPrice, priceOf, type TokenCounts, totalTokens } from './prices.ts';
 
 /** A count only ever rises, so a repeated or partial report of one request cannot lower it. */
 function countsOf(usage: Json, known?: TokenCounts): TokenCounts {
@@ -40,6 +34,7 @@ const REMEMBERED = 200;
 export class ClaudeStream {
   /** Set by the final event: null for success. */
   result: Failure | null | undefined;
+  readonly #prices: Settings['prices'];
   readonly #emit: (event: EngineEvent) => void;
   readonly #requests = new Map<string, { model: string; counts: TokenCounts; usd: number }>();
   /** The tool calls that have no result yet. */
@@ -50,13 +45,12 @@ export class ClaudeStream {
   #usd: number | null = 0;
   #error: Omit<Failure, 'text'> = {};
 
-  constructor(emit: (event: EngineEvent) => void) {
+  constructor(prices: Settings['prices'], emit: (event: EngineEvent) => void) {
+    this.#prices = prices;
     this.#emit = emit;
   }
 
-  read(line: string): void {
-    if (!line.startsWith('{')) return;
-    const event = object(parseJson(line));
+  read(event: Json): void {
     if (event.type === 'assistant') this.#assistant(event);
     else if (event.type === 'stream_event') this.#partial(event);
     else if (event.type === 'user') this.#results(event);
@@ -136,7 +130,7 @@ export class ClaudeStream {
     const added = totalTokens(counts) - (known ? totalTokens(known.counts) : 0);
     if (added === 0 || this.result !== undefined) return;
     const model = known?.model || reportedModel.slice(0, 100);
-    const usd = listPrice(model, counts);
+    const usd = priceOf(this.#prices, model, counts, 'anthropic');
     this.#tokens += added;
     this.#usd = usd === null || this.#usd === null ? null : this.#usd + usd - (known?.usd ?? 0);
     this.#requests.set(key, { model, counts, usd: usd ?? 0 });
@@ -146,23 +140,37 @@ export class ClaudeStream {
 
   /** `usage` misses the last request of a stopped run, so the largest of the three counts is the true one. */
   #finalUsage(event: Json): Usage {
-    const models = Object.values(object(event.modelUsage)).map(object);
-    const fields = ['inputTokens', 'outputTokens', 'cacheReadInputTokens', 'cacheCreationInputTokens'];
-    const byModel = models.reduce((sum, model) => fields.reduce((all, field) => all + amount(model[field]), sum), 0);
+    let [byModel, reported, hasOwnersPrice] = [0, amount(event.total_cost_usd), false];
+    for (const [model, entry] of Object.entries(object(event.modelUsage))) {
+      const used = object(entry);
+      const counts = {
+        ...NO_TOKENS,
+        input: amount(used.inputTokens),
+        output: amount(used.outputTokens),
+        cacheRead: amount(used.cacheReadInputTokens),
+        cacheWrite: amount(used.cacheCreationInputTokens),
+      };
+      byModel += totalTokens(counts);
+      if (!ownersPrice(this.#prices, model)) continue;
+      hasOwnersPrice = true;
+      reported += (priceOf(this.#prices, model, counts) ?? 0) - amount(used.costUSD);
+    }
     const tokens = Math.max(byModel, totalTokens(countsOf(object(event.usage))), this.#tokens);
-    const usd = Math.max(amount(event.total_cost_usd), this.#usd ?? 0);
+    const usd = Math.max(reported, this.#usd ?? 0);
     if (tokens === 0 && event.total_cost_usd === undefined) return UNKNOWN_USAGE;
-    // Tokens are never free: a cost of zero beside them is a cost that was not reported.
-    return { usd: usd === 0 && tokens > 0 ? null : usd, tokens };
+    // Only the owner can call tokens free. Otherwise a cost of zero beside them is a cost that was not reported.
+    return { usd: usd === 0 && tokens > 0 && !hasOwnersPrice ? null : usd, tokens };
   }
 
   #finish(event: Json): void {
     if (this.result !== undefined) return;
     this.#emit({ type: 'usage', usage: this.#finalUsage(event) });
-    if (Object.values(object(event.modelUsage)).some((model) => object(model).costBasis === 'unknown')) {
+    const isGuessed = ([model, used]: [string, unknown]) =>
+      object(used).costBasis === 'unknown' && !ownersPrice(this.#prices, model);
+    if (Object.entries(object(event.modelUsage)).some(isGuessed)) {
       this.#emit({
         type: 'note',
-        text: "Claude Code has no price for this model, so the cost is its default model's.",
+        text: "Claude Code has no price for this model, so the cost is its default model's. Give it one in `prices`.",
       });
     }
     for (const { tool_name, tool_input } of objects(event.permission_denials)) {

@@ -2,7 +2,7 @@ import { mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { lookAt } from '../home/files.ts';
 import type { Job, Program } from './engine.ts';
-import { type Connection, hostOf, OWN_SERVER, ownerTools } from './owner-tools.ts';
+import { type Connection, wakeServers } from './owner-tools.ts';
 
 /** With an explicit list, the CLI has no tool that schedules or backgrounds work, and loads ours up front. */
 const UNRESTRICTED = ['Bash', 'Read', 'Glob', 'Grep'];
@@ -30,9 +30,7 @@ function skillPlugin(scratch: string, skills: string[]): string {
 /** The flags that give the CLI its tools, and what the sandbox has to allow for them. */
 export function toolAccess(job: Job): { flags: string[] } & Required<Pick<Program, 'read' | 'hosts' | 'mentions'>> {
   const { settings } = job.home;
-  const { servers, skills, troubles } = ownerTools(job.home);
-  for (const text of troubles) job.emit({ type: 'trouble', text });
-  const all = new Map([...servers, [OWN_SERVER, job.mcp]]);
+  const { servers: all, skills, ...reach } = wakeServers(job, true);
 
   const rules = [
     ...UNRESTRICTED,
@@ -46,9 +44,11 @@ export function toolAccess(job: Job): { flags: string[] } & Required<Pick<Progra
 
   // In a file, because anyone on the machine can read a command line, and these may hold secrets.
   const mcpFile = join(job.scratch, 'mcp.json');
-  const mcpServers = Object.fromEntries([...all].map(([name, connection]) => [name, serverEntry(connection)]));
+  // Without `alwaysLoad`, its own interface would send a first message before the servers had started.
+  const mcpServers = Object.fromEntries(
+    [...all].map(([name, connection]) => [name, { ...serverEntry(connection), alwaysLoad: true }]),
+  );
   writeFileSync(mcpFile, JSON.stringify({ mcpServers }), { mode: 0o600 });
-  const connections = [...servers.values()];
   return {
     flags: [
       ...['--mcp-config', mcpFile],
@@ -58,8 +58,6 @@ export function toolAccess(job: Job): { flags: string[] } & Required<Pick<Progra
       ...['--tools', [...new Set([...names, ...EDITING])].join(), '--permission-mode', 'dontAsk'],
       ...['--settings', JSON.stringify({ permissions: { allow, deny: settings['tools.deny'] } })],
     ],
-    read: skills,
-    hosts: connections.flatMap((each) => ('url' in each ? hostOf(each.url) : [])),
-    mentions: connections.flatMap((each) => ('url' in each ? [] : each.command)),
+    ...reach,
   };
 }

@@ -1,42 +1,41 @@
-import { type Engine, missingProgram, resolveCommand } from './engine.ts';
+import { type Behaviour, endingOf, missingProgram, resolveCommand, type Setup } from './engine.ts';
 
-/** Any program: it gets the briefing on stdin, and its stdout is what it said. */
-export const commandEngine: Engine = {
-  metering: 'none',
+/** Any program: it gets the briefing on stdin, and its stdout is what it said. In a talk, that is the terminal. */
+export function commandEngine({ home, command, setting }: Setup): Behaviour {
+  const resolved = () => resolveCommand(home, command) ?? [];
+  return {
+    metering: 'none',
 
-  describe: () => ({ model: null, billing: 'whatever the command spends, which selfsame cannot see' }),
+    billing: () => 'whatever the command spends, which selfsame cannot see',
 
-  obstacle(home) {
-    const command = home.settings['engine.command'];
-    if (!command[0])
-      return `engine.command is empty. Set it with \`selfsame config set engine.command '[PROGRAM, ARG]'\`.`;
-    return resolveCommand(home, command) ? undefined : `${missingProgram(command[0])} Check engine.command.`;
-  },
+    obstacle() {
+      if (!command[0])
+        return `${setting}.command is empty. Set it with \`selfsame config set ${setting}.command '[PROGRAM, ARG]'\`.`;
+      return resolveCommand(home, command) ? undefined : `${missingProgram(command[0])} Check ${setting}.command.`;
+    },
 
-  // Running it could start a whole turn of work, so this only looks for it from inside the sandbox.
-  async trial({ home, run }) {
-    const command = resolveCommand(home, home.settings['engine.command']) ?? [];
-    const exit = await run({
-      command: ['/bin/sh', '-c', 'test -s "$0" -a -x "$0"', ...command],
-      input: '',
-      onLine() {},
-    });
-    const [name, program] = ['engine', command[0]];
-    return [
-      exit.code === 0
-        ? { name, found: `${program} is in reach` }
-        : { name, fault: `${program} is out of reach`, isReach: true },
-    ];
-  },
+    gaps: () => ['It reports no cost, so only the caps on wakes and minutes stop a wake.'],
 
-  async run(job) {
-    const exit = await job.run({
-      command: resolveCommand(job.home, job.home.settings['engine.command']) ?? [],
-      input: job.briefing.stable + job.briefing.changing,
-      onLine: (text) => job.emit({ type: 'said', text }),
-    });
-    return exit.code === 0 && !exit.stopped
-      ? { outcome: 'done' }
-      : { outcome: 'failed', reason: `The command ${exit.description}` };
-  },
-};
+    // Running it could start a whole turn of work, so this only looks for it from inside the sandbox.
+    async trial({ run }) {
+      const words = resolved();
+      const exit = await run({ command: ['/bin/sh', '-c', 'test -s "$0" -a -x "$0"', ...words], input: '' });
+      const [name, program] = ['engine', words[0]];
+      return [
+        exit.code === 0
+          ? { name, found: `${program} is in reach` }
+          : { name, fault: `${program} is out of reach`, isReach: true },
+      ];
+    },
+
+    async run(job) {
+      const exit = await job.run({
+        command: resolved(),
+        input: job.briefing.stable + job.briefing.changing,
+        ...(job.conversation && { terminal: true }),
+        onLine: (text) => job.emit({ type: 'said', text }),
+      });
+      return endingOf('The command', exit);
+    },
+  };
+}

@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { writeWhole } from '../home/files.ts';
 import { oneLine } from '../home/text.ts';
-import type { Engine, Job } from './engine.ts';
+import { type Behaviour, type Ending, emitter, hear, type Job } from './engine.ts';
 
 interface Listed {
   id: string;
@@ -40,22 +40,24 @@ async function work(job: Job): Promise<string[]> {
   return done;
 }
 
-/** A fixed script in place of a model. It is free, and uses the same desk, tools and gate as a real engine. */
-export const demoEngine: Engine = {
-  metering: 'live',
-  inProcess: true,
-  describe: () => ({ model: 'scripted, no model', billing: 'free' }),
-  obstacle: () => undefined,
+async function play(job: Job): Promise<Ending> {
+  const emit = emitter(job);
+  emit({ type: 'usage', usage: { usd: 0, tokens: 0 } });
+  emit({ type: 'said', text: 'This is the scripted demo engine. No model is running.' });
+  const done = await work(job);
+  for (let words = await hear(job, job.signal); words !== undefined; words = await hear(job, job.signal)) {
+    emit({ type: 'said', text: `(scripted) I heard: ${oneLine(words)}` });
+    done.push(`heard "${oneLine(words, 40)}"`);
+  }
+  const account = done.length > 0 ? `I ${done.slice(0, 20).join(', ')}.` : 'I found nothing new to do.';
+  if (done.length > 0) add(job, `journal/${job.home.today()}.md`, `- (scripted) ${account}`);
+  writeWhole(join(job.desk, 'working.md'), `# Working state\n\n(scripted) ${account}\n`);
+  await job.call('letter', { text: `(scripted) ${account}\n\nCheck the inbox and the directives first.` });
+  if (!job.conversation) await job.call('next', { duration: done.length > 0 ? '30m' : 'sleep' });
+  return { outcome: 'done' };
+}
 
-  async run(job) {
-    job.emit({ type: 'usage', usage: { usd: 0, tokens: 0 } });
-    job.emit({ type: 'said', text: 'This is the scripted demo engine. No model is running.' });
-    const done = await work(job);
-    const account = done.length > 0 ? `I ${done.join(', ')}.` : 'I found nothing new to do.';
-    if (done.length > 0) add(job, `journal/${job.home.today()}.md`, `- (scripted) ${account}`);
-    writeWhole(join(job.desk, 'working.md'), `# Working state\n\n(scripted) ${account}\n`);
-    await job.call('letter', { text: `(scripted) ${account}\n\nCheck the inbox and the directives first.` });
-    await job.call('next', { duration: done.length > 0 ? '30m' : 'sleep' });
-    return { outcome: 'done' };
-  },
-};
+/** A fixed script in place of a model. It is free, and uses the same desk, tools and gate as a real engine. */
+export function demoEngine(): Behaviour {
+  return { metering: 'live', inProcess: true, billing: () => 'free', obstacle: () => undefined, run: play };
+}

@@ -1,14 +1,17 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
+import type { Readable } from 'node:stream';
 import type { EndRow, Metering, Usage } from '../budget/ledger.ts';
 import { findProgram } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { expandTilde } from '../home/keeper.ts';
 import type { SandboxStatus } from '../sandbox/sandbox.ts';
 import type { Exit } from '../sandbox/supervise.ts';
+import type { Choice } from './choice.ts';
 
 export type EngineEvent =
-  | { type: 'said'; text: string }
+  /** `heard` is what was typed to it in a talk. */
+  | { type: 'said' | 'heard'; text: string }
   /** `acts` marks a step that may change something outside the home. With an `id`, an `ended` may follow. */
   | { type: 'did'; tool: string; detail: string; acts?: boolean; id?: string }
   | { type: 'ended'; id: string; failed: boolean }
@@ -26,7 +29,10 @@ export interface Ending {
 
 export interface Program {
   command: string[];
-  input: string;
+  /** Without any, it reads the owner's terminal. */
+  input?: string | Readable;
+  /** It writes to the owner's terminal, so no line of its output is seen here. */
+  terminal?: true;
   env?: Record<string, string>;
   /** Variables of the wake's that it does not get. */
   withhold?: string[];
@@ -38,11 +44,15 @@ export interface Program {
   hosts?: string[];
   /** Words of other commands that it will run. */
   mentions?: string[];
-  /** A folder that bubblewrap replaces with a throwaway one, but for the files to `keep`. */
+  /** It gets the workshop's `own` folder. */
+  usesOwn?: true;
+  /** A folder that bubblewrap replaces with that one, but for the files to `keep`. */
   standIn?: { folder: string; keep: string[] };
   /** Stops it early, when its work is over and it has not left. */
   dismiss?: AbortSignal;
-  onLine(line: string, whole: boolean): void;
+  onLine?(line: string, whole: boolean): void;
+  /** A line on stderr. */
+  onComplaint?(line: string): void;
 }
 
 /** Where an engine runs its programs. */
@@ -52,6 +62,8 @@ export interface Workshop {
   /** A private folder that a program can read, and one that it can write. */
   scratch: string;
   temporary: string;
+  /** A throwaway folder for a CLI's settings and records, so that it loads none of the owner's. */
+  own: string;
   /** The secrets and variables that a program gets. */
   variables: Record<string, string>;
   /** The only way to start a process: sandboxed, with the allowed environment, and stopped with the wake. */
@@ -59,7 +71,17 @@ export interface Workshop {
 }
 
 /** The result of trying something as a wake would. `isReach` is a fault that opening the sandbox may mend. */
-export type Finding = { name: string } & ({ found: string } | { fault: string; isReach?: boolean });
+export type Finding = { name: string } & (
+  | { found: string; isWarning?: boolean }
+  | { fault: string; isReach?: boolean }
+);
+
+/** The owner, in a talk with an engine that has no interface of its own. */
+export interface Conversation {
+  /** What the owner types next. Undefined once they leave, or the signal aborts. */
+  listen(signal: AbortSignal): Promise<string | undefined>;
+  show(event: EngineEvent): void;
+}
 
 /** One wake, as an engine sees it. */
 export interface Job extends Workshop {
@@ -67,7 +89,12 @@ export interface Job extends Workshop {
   /** The other folders that the wake is meant to write. */
   editable: string[];
   briefing: { stable: string; changing: string };
-  maxUsd: number;
+  /** What the wake may still use. */
+  left(): { usd: number; tokens: number };
+  /** Aborts when the wake is stopped. */
+  signal: AbortSignal;
+  /** Set in a talk. */
+  conversation?: Conversation;
   /** The command that serves this wake's tools over MCP, and the environment that it needs. */
   mcp: { command: string[]; env: Record<string, string> };
   emit(event: EngineEvent): void;
@@ -75,18 +102,29 @@ export interface Job extends Workshop {
   call(operation: string, input: object): Promise<unknown>;
 }
 
-export interface Engine {
+/** An engine's settings in one home. `passed` names the secrets and variables that its programs get. */
+export interface Setup extends Choice {
+  home: Home;
+  passed: string[];
+}
+
+/** What one kind of engine makes of its setup. */
+export interface Behaviour {
   metering: Metering;
   /** It works inside the runtime, and not through a program. */
   inProcess?: true;
-  /** What runs and who pays for it, for `status`. */
-  describe(home: Home): { model: string | null; billing: string };
+  /** Who pays for it. */
+  billing(): string;
   /** Why it cannot start here, found without running it. */
-  obstacle(home: Home): string | undefined;
+  obstacle(): string | undefined;
+  /** Which of the owner's caps and rules it cannot keep. */
+  gaps?(): string[];
   /** Starts it and asks whether it is logged in, without calling a model. */
   trial?(workshop: Workshop): Promise<Finding[]>;
   run(job: Job): Promise<Ending>;
 }
+
+export type Engine = Setup & Behaviour;
 
 /**
  * `engine.command`, with its program as a full path. A relative one is the home's own file, as landed, and not
@@ -109,4 +147,26 @@ export function withVariables(program: Program, variables: Record<string, string
 export function missingProgram(name: string): string {
   if (!name.includes('/')) return `\`${name}\` was not found on PATH.`;
   return existsSync(name) ? `${name} is not an executable file.` : `${name} was not found.`;
+}
+
+/** Tells the owner's terminal too, if there is one. */
+export function emitter({ emit, conversation }: Job): Job['emit'] {
+  return (event) => {
+    emit(event);
+    conversation?.show(event);
+  };
+}
+
+/** The owner's next words, which go into the transcript. Undefined outside a talk, and at its end. */
+export async function hear({ conversation, emit, signal }: Job, gone: AbortSignal): Promise<string | undefined> {
+  const text = await conversation?.listen(AbortSignal.any([signal, gone]));
+  if (text !== undefined) emit({ type: 'heard', text });
+  return text;
+}
+
+/** For a program that ends with its work. */
+export function endingOf(subject: string, exit: Exit): Ending {
+  return exit.code === 0 && !exit.stopped
+    ? { outcome: 'done' }
+    : { outcome: 'failed', reason: `${subject} ${exit.description}` };
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Home } from '../home/home.ts';
 import { expandTilde } from '../home/keeper.ts';
 import { type McpServer, REFERENCE } from '../home/work-settings.ts';
-import { missingProgram, resolveCommand } from './engine.ts';
+import { type Job, missingProgram, type Program, resolveCommand } from './engine.ts';
 
 /** The name under which a wake gets the runtime's own tools. */
 export const OWN_SERVER = 'selfsame';
@@ -57,6 +57,34 @@ export function ownerTools(home: Home): OwnerTools {
     else tools.troubles.push(`The skill ${path} was not loaded: it has no SKILL.md.`);
   }
   return tools;
+}
+
+/** Every server of a wake, ours included, and what the sandbox has to allow for them and the skills. */
+export function wakeServers(
+  job: Job,
+  keepsDenials = false,
+): Omit<OwnerTools, 'troubles'> & Required<Pick<Program, 'read' | 'hosts' | 'mentions'>> {
+  const { servers, skills, troubles } = ownerTools(job.home);
+  for (const text of [...troubles, ...(keepsDenials ? [] : denialGaps(job.home))]) job.emit({ type: 'trouble', text });
+  const connections = [...servers.values()];
+  return {
+    servers: new Map([...servers, [OWN_SERVER, job.mcp]]),
+    skills,
+    read: skills,
+    hosts: connections.flatMap((each) => ('url' in each ? hostOf(each.url) : [])),
+    mentions: connections.flatMap((each) => ('url' in each ? [] : each.command)),
+  };
+}
+
+/** For an engine that cannot load a skill itself. */
+export function describeSkills(skills: string[]): string {
+  const files = skills.map((folder) => `- ${join(folder, 'SKILL.md')}\n`).join('');
+  return files && `# Skills\n\nYour owner lends you these. Read one when its name fits the work.\n\n${files}\n`;
+}
+
+/** These rules are in Claude Code's own terms, so another engine cannot keep them. */
+export function denialGaps({ settings }: Home): string[] {
+  return settings['tools.deny'].length > 0 ? ['tools.deny binds only Claude Code, and not this engine.'] : [];
 }
 
 /** A URL's host as `sandbox.network` would name it. */

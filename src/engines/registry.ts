@@ -1,12 +1,48 @@
+import { type EngineKind, WAKE_KINDS } from '../home/engine-settings.ts';
 import type { Home } from '../home/home.ts';
-import type { EngineKind } from '../home/setting-table.ts';
+import { acpEngine } from './acp.ts';
+import { apiEngine } from './api.ts';
+import { type Choice, choicesFor } from './choice.ts';
 import { claudeEngine } from './claude.ts';
+import { codexEngine } from './codex.ts';
 import { commandEngine } from './command.ts';
 import { demoEngine } from './demo.ts';
-import type { Engine } from './engine.ts';
+import type { Behaviour, Engine, Setup } from './engine.ts';
 
-export const ENGINES: Record<EngineKind, Engine> = { claude: claudeEngine, command: commandEngine, demo: demoEngine };
+export const ENGINES: Record<EngineKind, (setup: Setup) => Behaviour> = {
+  claude: claudeEngine,
+  codex: codexEngine,
+  acp: acpEngine,
+  api: apiEngine,
+  command: commandEngine,
+  demo: demoEngine,
+};
 
+/** The engines for a kind of wake, in the order in which they are tried. */
+export function enginesFor(home: Home, kind = 'work'): [Engine, ...Engine[]] {
+  const shared = home.passedTo('work');
+  const build = (choice: Choice): Engine => {
+    const setup = { ...choice, home, passed: [...new Set([...shared, ...choice.env])] };
+    return { ...setup, ...ENGINES[choice.kind](setup) };
+  };
+  const [first, ...rest] = choicesFor(home.settings, kind);
+  return [build(first), ...rest.map(build)];
+}
+
+/** Those of them that can start here. If none can, the first, which says why. */
+export function usableEngines(home: Home, kind = 'work'): Engine[] {
+  const all = enginesFor(home, kind);
+  const usable = all.length > 1 ? all.filter((engine) => !engine.obstacle()) : [];
+  return usable.length > 0 ? usable : [all[0]];
+}
+
+/** The first choice for work. */
 export function engineOf(home: Home): Engine {
-  return ENGINES[home.settings['engine.kind']];
+  return enginesFor(home)[0];
+}
+
+/** Every engine that some kind of wake may use, once. */
+export function allEngines(home: Home): Engine[] {
+  const all = WAKE_KINDS.flatMap((kind) => enginesFor(home, kind));
+  return [...new Map(all.map((engine) => [engine.id, engine])).values()];
 }

@@ -194,6 +194,8 @@ export class Home implements Files {
         if (name && !ALWAYS_SET.test(name)) uses.set(name, [...(uses.get(name) ?? []), use]);
     };
     add('engine.env', settings['engine.env']);
+    if (settings['engine.kind'] === 'api') add('engine.key', [settings['engine.key'] ?? undefined]);
+    for (const [name, { env, key }] of settings.engines) add(`engines.${name}`, [...env, key ?? undefined]);
     add('search.key', [settings['search.key'] ?? undefined]);
     for (const key of ['alerts.webhook', 'alerts.deadman'] as const)
       add(key, [/^env:(.+)/.exec(settings[key] ?? '')?.[1]]);

@@ -2,7 +2,7 @@ import { Refusal } from './refusal.ts';
 import { type SettingType, scalar } from './setting-types.ts';
 import { nameSome, nearest, oneLine } from './text.ts';
 
-type Fields = Record<string, [type: SettingType<unknown>, fallback: unknown]>;
+type Fields = Record<string, readonly [type: SettingType<unknown>, fallback: unknown]>;
 type RecordOf<F extends Fields> = { [K in keyof F]: F[K][0] extends SettingType<infer T> ? T : never };
 
 export function isMapping(value: unknown): value is Record<string, unknown> {
@@ -11,6 +11,7 @@ export function isMapping(value: unknown): value is Record<string, unknown> {
 
 /** What is wrong with a value that `type` does not read, naming the innermost key that is to blame. */
 export function faultOf(type: SettingType<unknown>, key: string, value: unknown): string {
+  if (value === '') return `\`${key}\` is missing. It must be ${type.expected}.`;
   return type.fault?.(key, value) ?? `\`${key}\` must be ${type.expected}, not ${oneLine(JSON.stringify(value), 60)}.`;
 }
 
@@ -85,6 +86,6 @@ export function named<T>(item: SettingType<T>): SettingType<Map<string, T>> {
       return new Map(Object.entries(given).map(([each, value]) => [each, item.read(value) as T]));
     },
     fault,
-    isNamed: true,
+    innerPath: (rest) => rest.split('.'),
   };
 }

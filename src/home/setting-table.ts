@@ -1,12 +1,10 @@
-import { named } from './setting-records.ts';
+import { ENGINE_KINDS, engine, PROVIDERS, prices, server, wakeKind } from './engine-settings.ts';
+import { name, named } from './setting-records.ts';
 import * as type from './setting-types.ts';
 import { action, mcpServer, network, origin } from './work-settings.ts';
 
 /** The version of the files in a home. A home with a higher number is refused. */
 export const FORMAT = 1;
-
-export const ENGINE_KINDS = ['claude', 'command', 'demo'] as const;
-export type EngineKind = (typeof ENGINE_KINDS)[number];
 
 interface Setting<T> {
   type: type.SettingType<T>;
@@ -26,19 +24,51 @@ export const SETTINGS = {
   format: setting(type.count, FORMAT, 'The version of the files in this home. Leave it as it is.'),
   timezone: setting(type.zone, 'UTC', 'The IANA zone for days, months and active hours.'),
 
-  'engine.kind': setting(type.choice(...ENGINE_KINDS), 'claude', 'What runs the model: claude, command or demo.'),
+  'engine.kind': setting(
+    type.choice(...ENGINE_KINDS),
+    'claude',
+    'What runs the model: claude, codex, acp, api, command or demo.',
+  ),
   'engine.model': setting(
     type.word,
     'claude-sonnet-4-6',
-    "Pinned, because a CLI's own default can be its dearest model.",
+    "Pinned, because a CLI's own default can be its dearest model. An engine passes over another vendor's.",
   ),
-  'engine.command': setting(type.command, [], 'Program and arguments: what `command` runs, or where `claude` is.'),
+  'engine.command': setting(
+    type.command,
+    [],
+    'Program and arguments: what `command` or `acp` runs, or where `claude` or `codex` is.',
+  ),
   'engine.env': setting(
     listOf(type.variable),
     [],
     'Secrets or variables that the engine gets in every wake. An API key is billed only if it is passed.',
   ),
+  'engine.provider': setting(
+    optional(type.choice(...PROVIDERS)),
+    null,
+    'For api: anthropic, openai or compatible. If empty, it follows from the URL and the model.',
+  ),
+  'engine.url': setting(optional(server), null, "For api: the server, if it is not the provider's own."),
+  'engine.key': setting(
+    optional(type.variable),
+    null,
+    'For api: the secret that holds its key. If empty, ANTHROPIC_API_KEY, OPENAI_API_KEY, or none for compatible.',
+  ),
+  'engine.fallback': setting(
+    listOf(name),
+    [],
+    'What takes over, in order, when an engine is limited or logged out: names from `engines`, or kinds.',
+  ),
+  engines: setting(named(engine), {}, 'More engines, by name, each with the fields of `engine` but for fallback.'),
+  kinds: setting(named(wakeKind), {}, 'For a kind of wake, such as talk: its own engine, model, usd and timeout.'),
+  prices: setting(
+    prices,
+    {},
+    'MODEL: free, or {input, output, cacheRead, cacheWrite} in dollars for a million tokens. These outrank list prices.',
+  ),
 
+  'wake.scheduled': setting(type.flag, true, 'If false, nothing wakes it but `selfsame wake` and `selfsame talk`.'),
   'wake.min': setting(type.duration, '10m', 'The soonest that the agent may ask to wake again.'),
   'wake.max': setting(type.duration, '24h', 'The latest that it may ask for.'),
   'wake.default': setting(
@@ -145,6 +175,6 @@ export function isSettingGroup(key: string): boolean {
 
 /** For a key such as `actions.deploy.approve`: the setting that it lies in, and its path inside. */
 export function splitInnerKey(key: string): [SettingKey, string[]] | undefined {
-  const outer = SETTING_KEYS.find((known) => SETTINGS[known].type.isNamed && key.startsWith(`${known}.`));
-  return outer && [outer, key.slice(outer.length + 1).split('.')];
+  const outer = SETTING_KEYS.find((known) => SETTINGS[known].type.innerPath && key.startsWith(`${known}.`));
+  return outer && [outer, SETTINGS[outer].type.innerPath?.(key.slice(outer.length + 1)) ?? []];
 }

@@ -9,9 +9,11 @@ export interface SettingType<T> {
   read(value: unknown): T | undefined;
   /** For a value with parts: which part is wrong. */
   fault?(key: string, value: unknown): string | undefined;
-  /** Its keys are names that the owner chooses. */
-  isNamed?: true;
+  /** Set if its keys are names that the owner chooses: the path that the rest of a dotted key stands for. */
+  innerPath?(rest: string): string[];
 }
+
+export type ValueOf<S> = S extends SettingType<infer T> ? T : never;
 
 export function scalar<T>(expected: string, read: (text: string) => T | undefined): SettingType<T> {
   return { expected, read: (value) => (typeof value === 'object' ? undefined : read(String(value).trim())) };

@@ -31,7 +31,7 @@ export function renderSettings(chosen: SettingValues): string {
       const indent = '  '.repeat(depth);
       const isLeaf = depth === path.length - 1;
       if (isLeaf) lines.push(`${indent}# ${SETTINGS[key].help}`);
-      const value = isLeaf ? formatSetting(chosen[key] ?? SETTINGS[key].default) : '';
+      const value = isLeaf ? formatSetting(Object.hasOwn(chosen, key) ? chosen[key] : SETTINGS[key].default) : '';
       lines.push(`${indent}${path[depth]}: ${value}`.trimEnd());
     }
     previous = path;

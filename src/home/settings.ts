@@ -1,4 +1,5 @@
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import { danglingName } from './engine-settings.ts';
 import { formatDuration } from './quantity.ts';
 import { faultOf } from './setting-records.ts';
 import {
@@ -117,5 +118,7 @@ export function settle(entries: SettingEntry[], problems: SettingProblem[]): Set
     const [min, max] = [values['wake.min'], values['wake.max']].map(formatDuration);
     complain('wake.min', `\`wake.min\` (${min}) is longer than \`wake.max\` (${max}).`);
   }
+  const dangling = problems.length === 0 && danglingName(values);
+  if (dangling) complain(...dangling);
   return { values, problems, entries };
 }

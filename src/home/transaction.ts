@@ -72,6 +72,13 @@ export class Transaction implements Files {
 
 const PATIENCE = MINUTE;
 
+const observers: ((home: Home) => void)[] = [];
+
+/** For copies outside the home, which have to follow a commit whoever makes it. They are called under the mutex. */
+export function afterEveryTransaction(observer: (home: Home) => void): void {
+  observers.push(observer);
+}
+
 /** For `init` and `keeper claim`, which make the keeper that `transact` asks for. */
 export async function transactAsAnyone<T>(home: Home, change: (tx: Transaction) => Promise<T> | T): Promise<T> {
   const mutex = await acquire(home.lockPath('mutex'), PATIENCE);
@@ -86,6 +93,7 @@ export async function transactAsAnyone<T>(home: Home, change: (tx: Transaction) 
     home.reload();
     const result = await change(new Transaction(home, await commitHandEdits(home)));
     home.cacheSettings();
+    for (const observe of observers) observe(home);
     return result;
   } finally {
     mutex.release();

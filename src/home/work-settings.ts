@@ -5,8 +5,6 @@ import * as type from './setting-types.ts';
 
 const { listOf, optional, scalar } = type;
 
-type ValueOf<S> = S extends type.SettingType<infer T> ? T : never;
-
 /** What git would take for an option or a remote helper is not a place to clone from. */
 export const origin = scalar('a git URL or a full path', (text) =>
   isAbsolute(text) || /^((https?|ssh|git|file):\/\/|[\w][\w.@-]*:(?!:))\S+$/.test(text) ? text : undefined,
@@ -42,7 +40,7 @@ export const action = record(
   },
   ({ command }) => (command[0] ? undefined : 'needs a `command`, such as [/usr/local/bin/deploy, --prod]'),
 );
-export type Action = ValueOf<typeof action>;
+export type Action = type.ValueOf<typeof action>;
 
 const texts: type.SettingType<Record<string, string>> = {
   expected: 'a mapping of names to text',
@@ -74,7 +72,7 @@ export const mcpServer = record(
     return plain && `would put ${plain} into git: store it with \`selfsame secret set NAME\`, and write "\${NAME}"`;
   },
 );
-export type McpServer = ValueOf<typeof mcpServer>;
+export type McpServer = type.ValueOf<typeof mcpServer>;
 
 const host = scalar('a host', (text) =>
   /^(\*\.)?[a-z0-9]([\w.-]*[a-z0-9])?(:\d{1,5})?$/i.test(text) ? text.toLowerCase() : undefined,

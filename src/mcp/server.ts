@@ -25,9 +25,13 @@ function inputSchema({ parameters }: Operation) {
 }
 
 /** Serves tools on stdio. It decides nothing: `call` has the authority of a wake's connection, or of a client. */
-export function serveTools(tools: Operation[], call: (tool: Operation, input: unknown) => Promise<Reply>): void {
+export function serveTools(
+  tools: Operation[],
+  call: (tool: Operation, input: unknown) => Promise<Reply>,
+  instructions?: string,
+): void {
   serveStdio(() => {
-    const server = new McpServer({ name: 'selfsame', version: packageVersion() });
+    const server = new McpServer({ name: 'selfsame', version: packageVersion() }, { instructions });
     for (const tool of tools) {
       const annotations = { readOnlyHint: Boolean(tool.read) };
       server.registerTool(

@@ -1,5 +1,6 @@
 import { parseJson } from '../home/files.ts';
 import { hasConflictMarkers } from '../home/hand-edits.ts';
+import type { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
@@ -12,12 +13,15 @@ import {
   sizeProblem,
   writeDirective,
 } from './directives.ts';
+import { folderOf, projectSizeProblem } from './projects.ts';
 import { checkWords, overlap, sameWords } from './words.ts';
 
 export interface Filing {
   text: string;
   priority?: Directive['priority'] | undefined;
   standing?: boolean;
+  /** As `nameProject` gives it. */
+  project?: string | null;
   check?: string | undefined;
 }
 
@@ -38,7 +42,22 @@ export function writeOpenDirective(tx: Transaction, directive: Directive): void 
   const others = readDirectives(tx).directives.filter(({ id }) => id !== directive.id);
   const problem = sizeProblem(tx.home, [...others, directive]);
   if (problem) throw new Refusal(`With this one, ${problem}.`, 'Close or cancel some, or raise the limit.');
+  const crowded = projectSizeProblem(tx.home, [...others, directive], directive);
+  if (crowded) throw new Refusal(`With this one, ${crowded}.`, 'Close or cancel some, or file it for everywhere.');
   writeDirective(tx, directive);
+}
+
+export function checkDirectiveText(home: Home, given: string, limit: number, check = ''): string {
+  const text = checkWords('The directive', given, limit);
+  const secret = home.secrets().describe(`${text}\n${check}`);
+  if (secret) {
+    const hint =
+      'A directive is stored word for word in git, so leave the secret out. If it is none, list it in gate.harmless.';
+    throw new Refusal(`The directive holds ${secret}.`, hint);
+  }
+  if (hasConflictMarkers(text))
+    throw new Refusal('The directive has git conflict markers in it.', 'Indent them if you mean them.');
+  return text;
 }
 
 /**
@@ -47,21 +66,14 @@ export function writeOpenDirective(tx: Transaction, directive: Directive): void 
  */
 export function fileDirective(tx: Transaction, filing: Filing): { directive: Directive; isNew: boolean } {
   const { home } = tx;
-  const text = checkWords('The directive', filing.text, home.settings['limits.directives']);
-  const check = filing.check?.trim() || null;
-  const secret = home.secrets().describe(`${text}\n${check ?? ''}`);
-  if (secret) {
-    const hint =
-      'A directive is stored word for word in git, so leave the secret out. If it is none, list it in gate.harmless.';
-    throw new Refusal(`The directive holds ${secret}.`, hint);
-  }
-  if (hasConflictMarkers(text))
-    throw new Refusal('The directive has git conflict markers in it.', 'Indent them if you mean them.');
+  const [check, project] = [filing.check?.trim() || null, filing.project ?? null];
+  const text = checkDirectiveText(home, filing.text, home.settings['limits.directives'], check ?? '');
   if (filing.standing && check)
     throw new Refusal('A standing directive has no end, so it takes no check.', undefined, 'usage');
 
   const now = iso(home.now());
-  const { directives } = readDirectives(tx);
+  // The same words for another folder are another directive.
+  const directives = readDirectives(tx).directives.filter((old) => folderOf(home, old) === folderOf(home, { project }));
   const same = directives.find((old) => isOpen(old) && sameWords(old.text, text));
   const similar =
     directives.findLast((old) => sameWords(old.text, text)) ??
@@ -82,6 +94,7 @@ export function fileDirective(tx: Transaction, filing: Filing): { directive: Dir
         status: 'open',
         priority: filing.priority ?? 'normal',
         standing: filing.standing ?? false,
+        project,
         received: now,
         asked: (similar?.asked ?? 0) + 1,
         renewed: null,

@@ -9,6 +9,8 @@ import { asWriter } from '../wake/recover.ts';
 import { type ClaimRequest, checkClaim, describeState, recordClaim } from './directive-claims.ts';
 import { fileDirective, writeOpenDirective } from './directive-filing.ts';
 import { type Directive, findDirective, isOpen, PRIORITIES, readDirectives, writeDirective } from './directives.ts';
+import { nameProject } from './projects.ts';
+import { describeWaiting, listSuggestions, suggestionOperations } from './suggestions.ts';
 
 const id = { help: 'Such as OD-001.', position: 'word' } as const;
 
@@ -23,14 +25,16 @@ const add = operation({
     text: { help: 'What you require.', position: 'prose' },
     priority: { help: 'normal, unless you say otherwise.', choices: PRIORITIES, optional: true },
     standing: { help: 'It has no end, such as a rule of conduct.', type: 'flag' },
+    project: { help: 'A folder, such as `.`. Connected conversations get it only in there.', optional: true },
     check: { help: 'A shell command that succeeds when the work is done. It is run on each claim.', optional: true },
   },
   owner: ({ home }, filing) =>
     transact(home, async (tx) => {
-      const { directive, isNew } = fileDirective(tx, filing);
+      const project = filing.project === undefined ? null : nameProject(home, filing.project);
+      const { directive, isNew } = fileDirective(tx, { ...filing, project });
       await tx.commit(`${isNew ? 'Add' : 'Repeat'} ${directive.id}: ${oneLine(directive.text, 60)}`);
       const repeat = `You have now asked for this ${directive.asked} times, and the agent is told so.`;
-      const filed = `Filed ${directive.id}.${directive.repeats ? ` It reads like ${directive.repeats}. ${repeat}` : ''}`;
+      const filed = `Filed ${directive.id}${project ? `, for ${project}` : ''}.${directive.repeats ? ` It reads like ${directive.repeats}. ${repeat}` : ''}`;
       return { data: directive, text: isNew ? filed : `That is ${directive.id} already. ${repeat}` };
     }),
 });
@@ -39,6 +43,7 @@ const list = operation({
   name: 'directive list',
   summary: 'List every directive, with its status and age.',
   parameters: {},
+  isShared: true,
   read({ home }) {
     const { directives, problems } = readDirectives(home);
     const rows = directives.map((directive) => [
@@ -47,11 +52,13 @@ const list = operation({
       directive.priority,
       ageOf(home, directive),
       `${directive.asked}×`,
-      oneLine(directive.text, 70),
+      (directive.project ? `[${oneLine(directive.project, 40)}] ` : '') + oneLine(directive.text, 70),
     ]);
     const table = columns([['ID', 'STATUS', 'PRIORITY', 'AGE', 'ASKED', 'TEXT'], ...rows]);
     const text = rows.length > 0 ? table : 'There are no directives. File one with `selfsame directive add TEXT`.';
-    return { data: directives, text, warnings: problems };
+    const suggestions = listSuggestions(home);
+    const waiting = suggestions.length > 0 ? `\n\n${describeWaiting(suggestions)}` : '';
+    return { data: directives, text: text + waiting, warnings: problems };
   },
 });
 
@@ -60,6 +67,7 @@ function present(home: Home, directive: Directive): Reply {
   const rows = [
     ['Status', describeState(directive)],
     ['Priority', directive.priority],
+    directive.project && ['Project', directive.project],
     received && ['Received', home.when(received)],
     ['Asked', `${directive.asked}×${repeats ? `, earlier as ${repeats}` : ''}`],
     check && ['Check', check],
@@ -74,6 +82,7 @@ const show = operation({
   name: 'directive show',
   summary: 'Show one directive in full, with any claim and what its check said.',
   parameters: { id },
+  isShared: true,
   read: ({ home }, input) => present(home, findDirective(home, input.id)),
 });
 
@@ -177,4 +186,5 @@ export const directiveOperations = [
   ending('Close', 'closed', 'Accept a directive as done.'),
   ending('Cancel', 'cancelled', 'Withdraw a directive.'),
   reopen,
+  ...suggestionOperations,
 ];

@@ -3,7 +3,7 @@ import { hasConflictMarkers } from '../home/hand-edits.ts';
 import type { Files, Home } from '../home/home.ts';
 import { overLimit } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
-import { byteLength, isNear, nearest, oneLine } from '../home/text.ts';
+import { byteLength, fence, isNear, nearest, oneLine } from '../home/text.ts';
 import type { Transaction } from '../home/transaction.ts';
 
 export const STATUSES = ['open', 'claimed', 'closed', 'cancelled'] as const;
@@ -25,6 +25,8 @@ export interface Directive {
   priority: (typeof PRIORITIES)[number];
   /** It has no end, so it cannot be claimed. */
   standing: boolean;
+  /** The folder that it holds in. Null is everywhere. */
+  project: string | null;
   received: string | null;
   /** How many times the owner has asked for this. */
   asked: number;
@@ -92,7 +94,7 @@ function readClaim(value: unknown): Claim | null {
 function knownCase(fields: Fields): Fields {
   return Object.fromEntries(
     Object.entries(fields).map(([name, value]) => {
-      const known = FIELDS.find((field) => field === name.trim().toLowerCase());
+      const known = [...FIELDS, 'project'].find((field) => field === name.trim().toLowerCase());
       const meant = (['status', 'priority', 'standing'] as const).find((field) => isNear(name.toLowerCase(), field));
       const typo = meant ?? (/^(chek|chekc|chcek|checks)$/i.test(name) && 'check');
       if (!known && typo && !(typo in fields))
@@ -116,6 +118,7 @@ function parseDirective(id: string, source: string): Directive {
     status: oneOf(fields, 'status', STATUSES, 'open'),
     priority: oneOf(fields, 'priority', PRIORITIES, 'normal'),
     standing,
+    project: textField(fields, 'project')?.trim() || null,
     received: dateField(fields, 'received'),
     asked: Math.max(1, Math.floor(Number(fields.asked)) || 1),
     renewed: dateField(fields, 'renewed'),
@@ -161,7 +164,28 @@ export function writeDirective(tx: Transaction, directive: Directive): void {
   const path = `directives/${directive.id}.md`;
   const old = knownCase(readDocument(tx.text(path) ?? '').fields);
   const ours = FIELDS.map((name) => [name, directive[name] ?? undefined]);
-  tx.write(path, writeDocument({ ...old, ...Object.fromEntries(ours) }, directive.text));
+  tx.write(
+    path,
+    writeDocument(
+      { ...old, ...Object.fromEntries(ours), project: old.project ?? directive.project ?? undefined },
+      directive.text,
+    ),
+  );
+}
+
+export function inPriorityOrder(directives: Directive[]): Directive[] {
+  return directives.toSorted((one, other) => PRIORITIES.indexOf(one.priority) - PRIORITIES.indexOf(other.priority));
+}
+
+/** As a model gets it. */
+export function describeDirective({ id, priority, standing, project, received, text }: Directive): string {
+  const facts = [
+    standing && 'standing',
+    project && `only for the project ${oneLine(project, 300)}`,
+    `${priority} priority`,
+    received && `received ${received.slice(0, 10)}`,
+  ];
+  return `## ${id} (${facts.filter(Boolean).join(', ')})\n\n${fence(text)}`;
 }
 
 /** A claim does not count toward the size, so that no wake can push the directives over their limit. */

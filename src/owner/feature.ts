@@ -12,6 +12,7 @@ import { inboxOperations } from './inbox-operations.ts';
 import { countMail, listMail, mailKey } from './mail.ts';
 import { outboxOperations } from './outbox-operations.ts';
 import { ownerSections } from './sections.ts';
+import { describeWaiting, listSuggestions } from './suggestions.ts';
 
 function arrivals(home: Home): Arrival[] {
   const directives = readDirectives(home)
@@ -47,6 +48,7 @@ function status(home: Home): ReturnType<NonNullable<Feature['status']>> {
   const alerts = outbox.filter((mail) => mail.kind === 'alert').length;
   const messages = outbox.length - questions.length - alerts;
   const inbox = countMail(home, 'inbox');
+  const suggestions = listSuggestions(home);
   const schedule = readSchedule(home);
   const isIgnored =
     schedule?.next === null && listMail(home, 'inbox').some(({ id }) => schedule.seen.includes(mailKey(id)));
@@ -54,6 +56,7 @@ function status(home: Home): ReturnType<NonNullable<Feature['status']>> {
   return {
     data: {
       directives: { open: open.length, claimed: claimed.length },
+      suggestions: suggestions.length,
       inbox,
       outbox: { messages, questions: questions.length, alerts },
     },
@@ -63,6 +66,7 @@ function status(home: Home): ReturnType<NonNullable<Feature['status']>> {
       ...(isIgnored
         ? [`The agent went to sleep with ${plural(inbox, 'message')} not marked done: selfsame inbox`]
         : []),
+      ...(suggestions.length > 0 ? [describeWaiting(suggestions)] : []),
       ...questions.map(({ id, text }) => `"${oneLine(text, 60)}": selfsame answer ${id} TEXT`),
       ...claimed.map((each) => `${each.id} is ${describeState(each)}: selfsame directive show|close|reopen ${each.id}`),
     ],

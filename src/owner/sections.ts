@@ -4,7 +4,7 @@ import { fence, oneLine } from '../home/text.ts';
 import { fitting, type Section } from '../wake/briefing.ts';
 import { describeState } from './directive-claims.ts';
 import { ageOf } from './directive-operations.ts';
-import { isOpen, PRIORITIES, readDirectives, sizeProblem } from './directives.ts';
+import { describeDirective, inPriorityOrder, isOpen, readDirectives, sizeProblem } from './directives.ts';
 import { describeMessage } from './inbox-operations.ts';
 import { listMail, MESSAGE_BYTES, mailKey } from './mail.ts';
 
@@ -19,14 +19,11 @@ const directives: Section = {
     const tooBig = sizeProblem(home, all.directives);
     if (all.problems.length > 0) throw new Refusal(all.problems.slice(0, 5).join('\n'), hint);
     if (tooBig) throw new Refusal(`Too much to arrive whole: ${tooBig}.`, hint);
-    const entries = all.directives
-      .filter(isOpen)
-      .sort((one, other) => PRIORITIES.indexOf(one.priority) - PRIORITIES.indexOf(other.priority))
-      .map(({ id, priority, standing, received, check, text }) => {
-        const facts = [standing && 'standing', `${priority} priority`, received && `received ${received.slice(0, 10)}`];
-        const checked = check ? `\n\nA claim is checked by running this in your folder:\n\n${fence(check)}` : '';
-        return `## ${id} (${facts.filter(Boolean).join(', ')})\n\n${fence(text)}${checked}`;
-      });
+    const entries = inPriorityOrder(all.directives.filter(isOpen)).map((directive) => {
+      const { check } = directive;
+      const checked = check ? `\n\nA claim is checked by running this in your folder:\n\n${fence(check)}` : '';
+      return describeDirective(directive) + checked;
+    });
     const preface = entries.length > 0 ? "The owner's own words. Each holds until the owner ends it." : 'None is open.';
     return ['# Directives', preface, ...entries].join('\n\n');
   },

@@ -14,7 +14,10 @@ export interface Launch {
   contained?: boolean;
   cwd: string;
   env: Record<string, string>;
-  input: string;
+  /** Without any, it reads ours. */
+  input?: string | Readable;
+  /** Its output is ours, which is a terminal. */
+  terminal?: true;
   /** To be read from descriptor 4, for a secret that no environment should hold. */
   piped?: string;
   trail: Trail;
@@ -51,13 +54,20 @@ function lifeline(group: number): ChildProcess {
 
 /** Runs a program to its end, and returns only when nothing that it started is left. */
 export async function supervise(launch: Launch): Promise<Exit> {
-  const { contained } = launch;
+  const { contained, input, terminal } = launch;
+  const output = terminal ? 'inherit' : 'pipe';
   const [program = '', ...args] = [...launch.prefix, ...launch.command];
   const child = spawn(program, args, {
     cwd: launch.cwd,
     env: launch.env,
     detached: true,
-    stdio: ['pipe', 'pipe', 'pipe', contained ? 'pipe' : 'ignore', launch.piped ? 'pipe' : 'ignore'],
+    stdio: [
+      input === undefined ? 'inherit' : 'pipe',
+      output,
+      output,
+      contained ? 'pipe' : 'ignore',
+      launch.piped ? 'pipe' : 'ignore',
+    ],
   });
   if (child.pid === undefined) {
     const [error] = await once(child, 'error');
@@ -78,13 +88,20 @@ export async function supervise(launch: Launch): Promise<Exit> {
     });
   }
   let lastWords = '';
-  child.stdin?.on('error', () => {}).end(launch.input);
+  child.stdin?.on('error', () => {});
+  if (typeof input === 'string') child.stdin?.end(input);
+  else if (child.stdin) input?.pipe(child.stdin);
   (child.stdio[4] as Writable | null)?.on('error', () => {}).end(launch.piped);
-  eachLine(child.stdout as Readable, LONGEST_LINE, (line, whole) => launch.onLine('stdout', line, whole));
-  eachLine(child.stderr as Readable, LONGEST_LINE, (line, whole) => {
-    if (line.trim()) lastWords = line.slice(0, 8000);
-    launch.onLine('stderr', line, whole);
-  });
+  if (child.stdout && child.stderr) {
+    eachLine(child.stdout, LONGEST_LINE, (line, whole) => launch.onLine('stdout', line, whole));
+    eachLine(child.stderr, LONGEST_LINE, (line, whole) => {
+      if (line.trim()) lastWords = line.slice(0, 8000);
+      launch.onLine('stderr', line, whole);
+    });
+  }
+  // In a session of its own it cannot type into the owner's shell, but it hears nothing from the terminal either.
+  const resize = () => signal(-(inner?.pid ?? pid), 'SIGWINCH');
+  if (terminal) process.on('SIGWINCH', resize);
 
   const timers: NodeJS.Timeout[] = [];
   const escalate = () => {
@@ -96,6 +113,7 @@ export async function supervise(launch: Launch): Promise<Exit> {
   launch.stop.addEventListener('abort', escalate);
   const [code, bySignal] = (await exited) as [number | null, string | null];
   launch.stop.removeEventListener('abort', escalate);
+  if (terminal) process.off('SIGWINCH', resize);
   for (const timer of timers) clearTimeout(timer);
 
   if (inner) await killAndWait(inner);

@@ -1,5 +1,5 @@
 import { allowance } from '../budget/allowance.ts';
-import { engineOf } from '../engines/registry.ts';
+import { allEngines, usableEngines } from '../engines/registry.ts';
 import { isProposal, listHeld } from '../gate/held.ts';
 import type { Home } from '../home/home.ts';
 import { formatDuration, plural } from '../home/quantity.ts';
@@ -8,6 +8,7 @@ import { nameSome } from '../home/text.ts';
 import { requireSandbox } from '../sandbox/sandbox.ts';
 import type { Feature } from '../wake/feature.ts';
 import { WORK } from '../wake/kinds.ts';
+import { outagesOf, standingBlock } from '../wake/outages.ts';
 import { readSchedule, SCHEDULE_FILE } from '../wake/schedule.ts';
 import { sectionsFor } from '../wake/sections.ts';
 import { readSituation, type Situation } from './plan.ts';
@@ -33,7 +34,7 @@ export async function blockers(home: Home, features: Feature[]): Promise<string[
     () => home.repository.requireSettled(),
     ...sectionsFor(WORK, features).map((section) => () => section.required && section.build(home)),
     () => {
-      const obstacle = engineOf(home).obstacle(home);
+      const obstacle = home.settings['wake.scheduled'] && usableEngines(home)[0]?.obstacle();
       if (obstacle) throw new Refusal(obstacle);
     },
     () => home.settings['sandbox.mode'] === 'required' && requireSandbox(home),
@@ -67,8 +68,21 @@ export function daemonError(error: string): Condition {
   return { key: 'erring', text: `The daemon keeps failing: ${error}`, failing: true };
 }
 
+/** The owner hears of one although a fallback carries on, since that may be the dearer engine. */
+function lostLogins(home: Home, { schedule }: Situation, failing: boolean): Condition[] {
+  const all = allEngines(home).map(({ id }) => id);
+  const lost = outagesOf(schedule, all).filter(({ kind }) => kind === 'needs-login');
+  const text = lost.map(
+    ({ engine, reason }) => `The engine${all.length > 1 ? ` ${engine}` : ''} cannot log in. ${reason}`,
+  );
+  return lost.length > 0
+    ? [{ key: 'login', text: text.join('\n'), failing, subjects: lost.map(({ engine }) => engine) }]
+    : [];
+}
+
 export async function conditions(home: Home, features: Feature[], situation: Situation): Promise<Condition[]> {
-  const { block, failures } = situation.schedule;
+  const { schedule, engines } = situation;
+  const [block, { failures }] = [standingBlock(schedule, engines), schedule];
   const found: Condition[] = [];
   const note = (key: Condition['key'], text: string | false | undefined, failing = true) =>
     text && found.push({ key, text, failing });
@@ -78,7 +92,7 @@ export async function conditions(home: Home, features: Feature[], situation: Sit
   if (state === 'running' && pulse?.error) found.push(daemonError(pulse.error));
   for (const blocker of await blockers(home, features)) note('blocked', blocker);
   note('schedule', !readSchedule(home) && `${SCHEDULE_FILE} is damaged. The next wake or watchdog run restores it.`);
-  note('login', block?.kind === 'needs-login' && `The engine cannot log in. ${block.reason}`);
+  found.push(...lostLogins(home, situation, Boolean(block && block.kind !== 'transient')));
   if (block?.kind === 'transient' && failures >= FAILURES_BEFORE_ALERT) {
     note('failing', `${plural(failures, 'wake')} in a row did not finish. The last: ${block.reason}`);
   }

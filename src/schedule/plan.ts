@@ -1,6 +1,7 @@
 import { allowance } from '../budget/allowance.ts';
 import type { Purpose } from '../budget/ledger.ts';
 import { readSpending, type Spending } from '../budget/spending.ts';
+import { usableEngines } from '../engines/registry.ts';
 import { nextActive } from '../home/active-hours.ts';
 import type { Home } from '../home/home.ts';
 import { MINUTE } from '../home/quantity.ts';
@@ -9,6 +10,7 @@ import { nameSome } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { currentBlock, longestLink } from '../wake/chain.ts';
 import { type Arrival, allArrivals, type Feature } from '../wake/feature.ts';
+import { commonOutage, describeOutage } from '../wake/outages.ts';
 import { emptySchedule, readSchedule, type Schedule } from '../wake/schedule.ts';
 
 export interface Situation {
@@ -17,6 +19,8 @@ export interface Situation {
   schedule: Schedule;
   arrivals: Arrival[];
   spending: Spending;
+  /** Those that a work wake can use, by id. */
+  engines: string[];
 }
 
 export interface Plan {
@@ -28,18 +32,14 @@ export interface Plan {
   delay?: string;
 }
 
-function putOff(plan: Plan, { now, settings, schedule, spending }: Situation): Plan {
+function putOff(plan: Plan, { now, settings, schedule, spending, engines }: Situation): Plan {
   let result = plan;
   const notBefore = (at: number, delay: string) => {
     if (at > Math.max(result.at, now)) result = { ...result, at, delay };
   };
   // News is worth a try after a passing failure, but cannot lift a limit or mend a login.
-  const block = currentBlock(schedule, now);
-  if (block && block.kind !== 'transient')
-    notBefore(
-      Date.parse(block.until),
-      `The engine is ${block.kind === 'limited' ? 'at its usage limit' : 'logged out'}.`,
-    );
+  const outage = commonOutage(schedule, engines, now);
+  if (outage) notBefore(Date.parse(outage.until), `The engine is ${describeOutage(outage)}.`);
   const decision = allowance(settings, spending, plan.purpose, now);
   if ('until' in decision) notBefore(decision.until, decision.refused);
   if (plan.purpose === 'self')
@@ -53,6 +53,7 @@ function putOff(plan: Plan, { now, settings, schedule, spending }: Situation): P
  */
 export function plan(situation: Situation): Plan | null {
   const { now, settings, schedule, arrivals } = situation;
+  if (!settings['wake.scheduled']) return null;
   const candidates: Plan[] = [];
   const news = arrivals.filter(({ key }) => !schedule.seen.includes(key));
   if (news.length > 0) {
@@ -68,8 +69,11 @@ export function plan(situation: Situation): Plan | null {
   }
   if (schedule.next) {
     const at = Date.parse(schedule.next.at);
-    const isImplausible = at - now > longestLink(settings) + MINUTE && !currentBlock(schedule, now);
-    candidates.push({ ...schedule.next, at: isImplausible ? now : at });
+    const block = currentBlock(schedule, now);
+    const isImplausible = at - now > longestLink(settings) + MINUTE && !block;
+    // It was waiting out an outage, and the owner has since given it another engine.
+    const isRelieved = block && block.kind !== 'transient' && !commonOutage(schedule, situation.engines, now);
+    candidates.push({ ...schedule.next, at: isImplausible || isRelieved ? now : at });
   }
   const due = (candidate: Plan) => Math.max(candidate.at, now);
   return (
@@ -87,6 +91,7 @@ export function readSituation(home: Home, features: Feature[]): Situation {
     schedule,
     arrivals: allArrivals(features, home),
     spending: readSpending(home, now, settings.timezone),
+    engines: usableEngines(home).map(({ id }) => id),
   };
 }
 
@@ -95,6 +100,7 @@ export function nextWakeAt(next: Plan | null): string | null {
 }
 
 export function describePlan(home: Home, next: Plan | null, schedule: Schedule): string {
+  if (!home.settings['wake.scheduled']) return 'none, since wake.scheduled is false';
   if (schedule.paused) return `paused since ${home.when(schedule.paused.at)}; \`selfsame resume\` lets it wake`;
   if (!next)
     return 'none, since there is no reason to wake. Give it one with `selfsame directive add TEXT` or `selfsame send TEXT`';

@@ -18,7 +18,7 @@ export function progressPrinter(home: Home, say: (line: string) => void): (event
   const secrets = home.secrets();
   const step = (text: string) => say(`  ${oneLine(secrets.redact(text), 160)}${spent}`);
   return (event) => {
-    if (event.type === 'started') say(`Wake ${event.id} on ${event.engine}: ${event.cause}.`);
+    if (event.type === 'started') say(`Wake ${event.wake.id} on ${event.wake.engine}: ${event.wake.cause}.`);
     else if (event.type === 'usage') spent = event.usage.tokens ? `  [${describeUsage(event.usage)}]` : '';
     else if (event.type === 'did') step(`> ${event.tool}: ${event.detail}`);
     else if (event.type !== 'ended' && event.text.trim()) step(event.text);
@@ -43,9 +43,10 @@ export function describeLanding({ end, paths }: Landed): string {
   ].join('\n');
 }
 
-export function describeResult({ outcome, reason, landed, recovered, reports }: WakeResult): string {
+export function describeResult({ outcome, reason, landed, recovered, passedOver, reports }: WakeResult): string {
   return [
     ...recovered.map((earlier) => `Recovered: ${describeLanding(earlier)}`),
+    ...passedOver.map(describeLanding),
     landed ? describeLanding(landed) : `No wake (${outcome}). ${reason}`,
     ...reports.map((report) => `  ${report}`),
   ].join('\n');

@@ -17,6 +17,7 @@ const NOT_MEMORY = [
     '/ledger/keeper.json',
     '/ledger/receipts',
     '/ledger/notes',
+    '/ledger/suggestions',
     '/ledger/imports',
     '.obsidian',
     '.trash',

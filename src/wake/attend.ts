@@ -1,4 +1,4 @@
-import { type Ending, type Engine, type EngineEvent, type Job, withVariables } from '../engines/engine.ts';
+import type { Conversation, Ending, EngineEvent, Job } from '../engines/engine.ts';
 import { explain } from '../home/refusal.ts';
 import { selfCommand } from '../home/runtime.ts';
 import { grantedPaths, realPaths } from '../sandbox/policy.ts';
@@ -15,7 +15,7 @@ import { survey } from './survey.ts';
 const HOSTS_NAMED = 5;
 
 export interface Attendance extends Pick<Reader, 'home' | 'features'>, Reservation {
-  engine: Engine;
+  conversation?: Conversation;
   signal?: AbortSignal;
   watch?(event: EngineEvent): void;
 }
@@ -30,7 +30,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
   const log = new RawLog(home, wake.id);
   const refusedHosts = new Set<string>();
   const { surroundings } = launcher;
-  const variables = home.handOver(home.passedTo(wake.kind));
+  const variables = home.handOver(engine.passed);
 
   const job: Job = {
     ...surroundings,
@@ -42,18 +42,16 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
       surroundings.temporary,
     ],
     briefing: attendance.briefing,
-    maxUsd: wake.reserved.usd,
+    left: () => ({ usd: meter.usdLeft, tokens: wake.reserved.tokens - (progress.usage.tokens ?? 0) }),
+    signal: meter.signal,
+    conversation: attendance.conversation,
     mcp: { command: [...selfCommand, 'mcp'], env: { [SOCKET_VARIABLE]: launcher.socket } },
     emit: meter.emit,
     call: async (operation, input) => (await requests.handle(operation, input)).data,
     run: (program) =>
-      launcher.run({
-        ...withVariables(program, variables),
-        stop: AbortSignal.any([meter.signal, ...(program.dismiss ? [program.dismiss] : [])]),
-        onLine(stream, line, whole) {
-          log.add(line);
-          if (stream === 'stdout') program.onLine(line, whole);
-        },
+      launcher.runProgram(program, variables, {
+        stop: meter.signal,
+        log: (line) => log.add(line),
         onRefusedHost(target) {
           if (refusedHosts.has(target) || refusedHosts.size >= HOSTS_NAMED) return;
           refusedHosts.add(target);

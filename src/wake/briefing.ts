@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Amounts } from '../budget/ledger.ts';
+import type { Amounts, Metering } from '../budget/ledger.ts';
 import type { Spending } from '../budget/spending.ts';
 import type { Home } from '../home/home.ts';
 import { explain } from '../home/refusal.ts';
@@ -11,6 +11,7 @@ export interface Occasion {
   id: string;
   cause: string;
   granted: Amounts;
+  metering: Metering;
   spending: Spending;
   /** The arrivals that earlier wakes were shown. */
   seen: string[];

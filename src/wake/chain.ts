@@ -1,9 +1,19 @@
 import type { Purpose } from '../budget/ledger.ts';
 import type { Ending } from '../engines/engine.ts';
-import { DAY, formatDuration, HOUR, MINUTE } from '../home/quantity.ts';
+import { formatDuration } from '../home/quantity.ts';
 import type { Settings } from '../home/setting-table.ts';
 import { iso } from '../home/time.ts';
-import type { Schedule } from './schedule.ts';
+import {
+  commonOutage,
+  describeOutage,
+  doubling,
+  isInForce,
+  LONGEST_RETRY,
+  outageAfter,
+  outagesOf,
+  replaceOutage,
+} from './outages.ts';
+import type { Outage, Schedule } from './schedule.ts';
 
 /** What a wake asked for: a gap in milliseconds, or to sleep until something arrives. */
 export type Wish = number | 'sleep';
@@ -16,24 +26,21 @@ export interface Result {
   journaled: boolean;
   hasOpenWork: boolean;
   purpose: Purpose;
+  isChained: boolean;
+  /** It used tokens, so its engine works. */
+  hasAnswered: boolean;
+  /** The engine that ran, and those that the chain can use. */
+  engine: string;
+  engines: string[];
 }
 
-type Chain = Pick<Schedule, 'next' | 'idle' | 'failures' | 'block'>;
+type Chain = Pick<Schedule, 'next' | 'idle' | 'failures' | 'block' | 'outages'>;
 
 /** How idle a wake is that only adds to the journal. A few such are a diary; a long run is "nothing to do" over and over. */
 const JOURNAL_ONLY = 0.5;
-const LONGEST_RETRY = 4 * HOUR;
-/** For a usage limit that names no reset time. */
-const LIMIT_GUESS = 30 * MINUTE;
-const LONGEST_LIMIT = 32 * DAY;
 
 export function withinBounds(gap: number, settings: Settings): number {
   return Math.min(Math.max(gap, settings['wake.min']), settings['wake.max']);
-}
-
-/** `first` after one, twice that after two, and so on up to `most`. */
-function doubling(first: number, times: number, most: number): number {
-  return Math.min(first * 2 ** Math.min(times - 1, 40), Math.max(first, most));
 }
 
 /** Stored before launch. If nothing ever replaces it, the chain still goes on. */
@@ -48,8 +55,7 @@ export function longestLink(settings: Settings): number {
 
 /** The block that is in force, if any. */
 export function currentBlock({ block }: Chain, now: number): Chain['block'] {
-  const left = block ? Date.parse(block.until) - now : 0;
-  return left > 0 && left <= LONGEST_LIMIT ? block : null;
+  return block && isInForce(block, now) ? block : null;
 }
 
 /** A wake after `gap`, or later if the agent has been idle. */
@@ -73,29 +79,65 @@ function afterDone(before: Chain, result: Result, settings: Settings, now: numbe
   };
 }
 
+/** The owner's share pays for one more try at an answer, and no more. */
+function retry(at: string, cause: string, failures: number, result: Result): Chain['next'] {
+  return { at, cause, purpose: result.purpose === 'answer' && failures <= 1 ? 'answer' : 'self' };
+}
+
 function afterFailure(before: Chain, result: Result, settings: Settings, now: number): Chain {
-  const { outcome, reason = outcome, until: reset } = result.ending;
+  const { outcome, reason = outcome } = result.ending;
   const failures = before.failures + 1;
   // A wake that was cut short after real work is not a sign of a broken engine.
   const backOff = doubling(settings['wake.min'], result.progress ? 1 : failures, LONGEST_RETRY);
   const wished = typeof result.wish === 'number' ? withinBounds(result.wish, settings) : 0;
-  let until = now + Math.max(backOff, wished);
-  if (outcome === 'limited') {
-    const isUsable = reset !== undefined && reset > now;
-    until = isUsable ? Math.min(reset, now + LONGEST_LIMIT) : now + doubling(LIMIT_GUESS, failures, LONGEST_RETRY);
-  }
-  const kind = outcome === 'limited' || outcome === 'needs-login' ? outcome : 'transient';
-  // The owner's share pays for one more try at an answer, and no more.
-  const purpose = result.purpose === 'answer' && failures === 1 ? 'answer' : 'self';
+  const until = iso(now + Math.max(backOff, wished));
   return {
-    next: { at: iso(until), cause: `the last wake ended as ${outcome}`, purpose },
+    next: retry(until, `the last wake ended as ${outcome}`, failures, result),
     idle: result.progress ? 0 : before.idle,
     failures,
-    block: { kind, until: iso(until), reason },
+    block: { kind: 'transient', until, reason },
   };
+}
+
+function afterOutage(before: Chain, result: Result, outage: Outage, now: number): Chain {
+  const idle = result.progress ? 0 : before.idle;
+  const common = commonOutage(before, result.engines, now);
+  const failures = before.failures + (common ? 1 : 0);
+  if (!common) return { next: retry(iso(now), handOver(outage), failures, result), idle, failures, block: null };
+  const { kind, until, reason } = common;
+  const next = retry(until, `the last wake ended as ${outage.kind}`, failures, result);
+  return { next, idle, failures, block: { kind, until, reason } };
+}
+
+export function handOver(outage: Pick<Outage, 'engine' | 'kind'>): string {
+  return `${outage.engine} is ${describeOutage(outage)}, so the next engine takes over`;
+}
+
+/** A wake outside the chain moves it only by asking for a time. */
+function afterAside({ next, idle, failures, block }: Chain, { wish }: Result, settings: Settings, now: number): Chain {
+  if (wish === undefined) return { next, idle, failures, block };
+  const asked =
+    wish === 'sleep' ? null : wakeAfter(wish, `the last wake asked for ${formatDuration(wish)}`, 0, settings, now);
+  return { next: asked, idle: 0, failures, block };
 }
 
 /** The next link of the chain. Every ending gives a next wake, except a finished one that chose or had cause to sleep. */
 export function nextLink(before: Chain, result: Result, settings: Settings, now: number): Chain {
-  return (result.ending.outcome === 'done' ? afterDone : afterFailure)(before, result, settings, now);
+  const { engine, ending } = result;
+  const known = before.outages ?? outagesOf(before, result.engines);
+  const outage = outageAfter(
+    known.find((each) => each.engine === engine),
+    engine,
+    ending,
+    settings,
+    now,
+  );
+  // An engine's own interface shows a limit to the owner and not to us, so a talk that merely ends well proves nothing.
+  const outages = outage || result.isChained || result.hasAnswered ? replaceOutage(known, engine, outage) : known;
+  const link = () => {
+    if (!result.isChained) return afterAside(before, result, settings, now);
+    if (outage) return afterOutage({ ...before, outages }, result, outage, now);
+    return (ending.outcome === 'done' ? afterDone : afterFailure)(before, result, settings, now);
+  };
+  return { ...link(), outages };
 }

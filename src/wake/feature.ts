@@ -66,6 +66,12 @@ export interface Feature {
   survey?(home: Home): Promise<Survey>;
   /** What the owner is alerted to, once for each subject, although nothing is wrong. */
   notices?(home: Home): { key: 'approval'; text: string; subjects: string[] }[];
+  /** Brings copies outside the home up to date, after any transaction. It must not throw. */
+  mirror?(home: Home): void;
+  /** What `mcp --client NAME` tells that client's model as it starts. */
+  greet?(home: Home, client: string): Promise<string>;
+  /** What is wrong and stops no wake, for `status` and `doctor`. */
+  faults?(home: Home): string[];
   /** Its part of `status`: JSON fields, labelled lines, and what waits for the owner. */
   status?(home: Home): { data: object; lines: [label: string, text: string][]; waiting: string[] };
 }

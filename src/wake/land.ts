@@ -1,6 +1,7 @@
 import { appendRow, type EndRow, type StartRow, UNKNOWN_USAGE, type WorkspaceChange } from '../budget/ledger.ts';
 import { charge, noAmounts } from '../budget/spending.ts';
 import type { Ending } from '../engines/engine.ts';
+import { engineOf, usableEngines } from '../engines/registry.ts';
 import { Desk } from '../gate/desk.ts';
 import { review, type Verdict } from '../gate/review.ts';
 import { zoneOf } from '../gate/zones.ts';
@@ -13,6 +14,7 @@ import { appendFactualLetter, type Facts, summarize } from './account.ts';
 import { nextLink, type Wish } from './chain.ts';
 import { allOperations, allRules, arrive, type Feature } from './feature.ts';
 import { isWork, wakeTrailer } from './history.ts';
+import { KINDS } from './kinds.ts';
 import { blameDesk, landFiles, UnreadableDesk } from './land-files.ts';
 import { appendLetter } from './letters.ts';
 import type { Landing } from './operation.ts';
@@ -109,6 +111,10 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work)
       journaled: landed.some((path) => zoneOf(path) === 'journal'),
       hasOpenWork: features.some((feature) => feature.hasOpenWork?.(tx)),
       purpose: wake.purpose,
+      isChained: KINDS.find(({ name }) => name === wake.kind)?.isChained ?? true,
+      hasAnswered: Boolean(progress?.usage.tokens),
+      engine: wake.engineId ?? engineOf(home).id,
+      engines: usableEngines(home).map((engine) => engine.id),
     };
     const link = nextLink(schedule, outcome, home.settings, home.now());
     writeSchedule(tx, { ...schedule, ...link, open: schedule.open.filter((open) => open.id !== id) });

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
+import { mkdirSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, isAbsolute, join } from 'node:path';
-import type { Program, Workshop } from '../engines/engine.ts';
+import { type Program, type Workshop, withVariables } from '../engines/engine.ts';
 import { isWritable } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { selfCommand } from '../home/runtime.ts';
@@ -39,7 +39,7 @@ export interface Site {
   lasting?: boolean;
 }
 
-export type Order = Omit<Program, 'dismiss' | 'withhold' | 'onLine'> &
+export type Order = Omit<Program, 'dismiss' | 'withhold' | 'onLine' | 'onComplaint'> &
   Pick<Launch, 'stop' | 'onLine'> & {
     /** Added to the command. They may be a wake's words, so no path in them is made visible. */
     args?: string[];
@@ -82,8 +82,27 @@ export class Launcher {
   }
 
   /** What an engine needs to know of the place where it runs. */
-  get surroundings(): Pick<Workshop, 'home' | 'sandbox' | 'scratch' | 'temporary'> {
-    return { home: this.#home, sandbox: this.#sandbox.tool, scratch: this.#run.given, temporary: this.#temporary };
+  get surroundings(): Pick<Workshop, 'home' | 'sandbox' | 'scratch' | 'temporary' | 'own'> {
+    const { given: scratch, own } = this.#run;
+    return { home: this.#home, sandbox: this.#sandbox.tool, scratch, temporary: this.#temporary, own };
+  }
+
+  /** Runs an engine's program with the owner's variables. `more` sees every line, and says when to stop. */
+  runProgram(
+    program: Program,
+    variables: Record<string, string>,
+    more: Pick<Order, 'stop' | 'onRefusedHost'> & { log?(line: string): void },
+  ): Promise<Exit> {
+    return this.run({
+      ...withVariables(program, variables),
+      stop: AbortSignal.any([more.stop, ...(program.dismiss ? [program.dismiss] : [])]),
+      onRefusedHost: more.onRefusedHost,
+      onLine(stream, line, whole) {
+        more.log?.(line);
+        if (stream === 'stdout') program.onLine?.(line, whole);
+        else program.onComplaint?.(line);
+      },
+    });
   }
 
   #environment(order: Order, proxy: HostProxy | undefined): Record<string, string> {
@@ -118,7 +137,7 @@ export class Launcher {
     const kept = standIn.keep.flatMap((name) =>
       realPaths([join(folder, name)]).map((from): Place => ({ path: join(folder, name), access: 'write', from })),
     );
-    return [{ path: folder, access: 'write', from: mkdtempSync(join(this.#run.root, 'stand-in-')) }, ...kept];
+    return [{ path: folder, access: 'write', from: realpathSync(this.#run.own) }, ...kept];
   }
 
   #policy(order: Order, env: Record<string, string>, network: Policy['network']): Policy {
@@ -128,6 +147,7 @@ export class Launcher {
       ...places('read', [home.state('bin'), this.#run.given, this.#sockets, ...(own.read ?? [])]),
       ...places('read', grantedPaths(home, order.read ?? [])),
       ...places('write', [...(own.write ?? []), ...grantedPaths(home, order.write ?? [])]),
+      ...places('write', order.usesOwn ? [this.#run.own] : []),
       ...this.#lastingPlaces(),
       ...this.#standIn(order),
     ]);
@@ -152,6 +172,7 @@ export class Launcher {
     const hosts = Array.isArray(network) ? [...network, ...(order.hosts ?? [])] : [];
     const proxy = sandbox.active && Array.isArray(network) ? await this.#startProxy(hosts, order) : undefined;
     try {
+      if (order.usesOwn || order.standIn) mkdirSync(this.#run.own, { recursive: true });
       const env = this.#environment(order, proxy);
       const loopback = hosts.filter((host) => LOOPBACK.test(host));
       const way = proxy ? { proxy: proxy.address, loopback } : network === 'open' ? 'open' : 'none';

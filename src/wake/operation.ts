@@ -50,7 +50,7 @@ export interface Reply {
   failed?: boolean;
 }
 
-export type WakeEvent = EngineEvent | { type: 'started'; id: string; cause: string; engine: string };
+export type WakeEvent = EngineEvent | { type: 'started'; wake: StartRow };
 
 export interface Reader {
   readonly home: Home;
@@ -66,7 +66,9 @@ export interface Owner extends Reader {
   runtime: Runtime;
   /** From `-C`, or the current folder. */
   folder: string;
+  /** At a terminal, and without `--json`. */
   interactive: boolean;
+  hasTerminal: boolean;
   /** From the first call on, Ctrl-C and SIGTERM abort this signal and no longer end the process. */
   interruption(): AbortSignal;
   /** What is on stdin or, at a terminal, what is typed unseen in answer to `question`. */

@@ -47,6 +47,7 @@ function renderTranscript(home: Home, events: EngineEvent[]): string {
     if (event.type === 'did')
       return `- ${oneLine(secrets.redact(`${event.tool}: ${event.detail}`), 300).replace(/:$/, '')}`;
     if (event.type === 'usage' || event.type === 'ended' || event.text.trim() === '') return [];
+    if (event.type === 'heard') return `- Typed to it: ${oneLine(secrets.redact(event.text), 2000)}`;
     if (event.type !== 'said') return `- (${oneLine(secrets.redact(event.text), 300)})`;
     return clip(secrets.redact(event.text).trim(), 2000)
       .replace(/[^\P{Cc}\n\t]/gu, '')

@@ -1,7 +1,8 @@
 import { allowance } from '../budget/allowance.ts';
 import { appendRow, ledgerPath, type Purpose, type StartRow } from '../budget/ledger.ts';
 import { readSpending } from '../budget/spending.ts';
-import { engineOf } from '../engines/registry.ts';
+import type { Engine } from '../engines/engine.ts';
+import { usableEngines } from '../engines/registry.ts';
 import { Desk } from '../gate/desk.ts';
 import type { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
@@ -11,9 +12,10 @@ import { transact } from '../home/transaction.ts';
 import { identify } from '../sandbox/processes.ts';
 import type { SandboxStatus } from '../sandbox/sandbox.ts';
 import { type Briefing, compose } from './briefing.ts';
-import { currentBlock, fallbackWake } from './chain.ts';
+import { fallbackWake } from './chain.ts';
 import { allArrivals, commitDerived, type Feature } from './feature.ts';
 import type { Kind } from './kinds.ts';
+import { commonOutage, isInForce, outagesOf } from './outages.ts';
 import { storeReceipt } from './records.ts';
 import { type Progress, RunFolder } from './run-folder.ts';
 import { loadSchedule, type Schedule, writeSchedule } from './schedule.ts';
@@ -25,10 +27,13 @@ export interface Call {
   /** Why now, in words. */
   cause: string;
   features: Feature[];
+  /** The engines that this same call has found limited or logged out. */
+  tried?: string[];
 }
 
 export interface Reservation {
   wake: StartRow;
+  engine: Engine;
   briefing: Briefing;
   sandbox: SandboxStatus;
   run: RunFolder;
@@ -47,12 +52,26 @@ function newId(home: Home): string {
   }
 }
 
-function requireFree(home: Home, schedule: Schedule): void {
-  if (schedule.paused) throw new Refusal('The agent is paused.', '`selfsame resume` lets it wake again.');
-  const block = currentBlock(schedule, home.now());
-  if (block?.kind !== 'limited') return;
-  const hint = 'If the limit has lifted early, `selfsame resume` clears it.';
-  throw new UsageLimit(`The engine is at its usage limit until ${home.when(block.until)}.`, hint);
+/**
+ * The first engine that has no outage. One that was logged out is tried early when nothing else is left, or when the
+ * owner asks, who may just have logged in.
+ */
+function chooseEngine(home: Home, schedule: Schedule, { kind, purpose, tried = [] }: Call): Engine {
+  const engines = usableEngines(home, kind.name);
+  const ids = engines.map(({ id }) => id);
+  const outages = outagesOf(schedule, ids).filter((outage) => isInForce(outage, home.now()));
+  const outageOf = (engine: Engine) => outages.find((outage) => outage.engine === engine.id)?.kind;
+  const open = engines.filter((engine) => !tried.includes(engine.id) && outageOf(engine) !== 'limited');
+  const free = purpose === 'owner' ? open[0] : open.find((engine) => !outageOf(engine));
+  const engine = free ?? (tried.length === 0 ? open[0] : undefined);
+  const obstacle = engine?.obstacle();
+  if (obstacle) throw new Refusal(obstacle);
+  if (engine) return engine;
+  const until = commonOutage(schedule, ids, home.now())?.until ?? home.now();
+  throw new UsageLimit(
+    `${ids.length > 1 ? 'Every' : 'The'} engine is at its usage limit until ${home.when(until)}.`,
+    'If the limit has lifted early, `selfsame resume` clears it.',
+  );
 }
 
 /**
@@ -65,26 +84,33 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
     const { settings } = home;
     const now = home.now();
     const schedule = await loadSchedule(tx);
-    requireFree(home, schedule);
+    const { kind, purpose, cause, features } = call;
+    if (schedule.paused && kind.isChained)
+      throw new Refusal('The agent is paused.', '`selfsame resume` lets it wake again.');
+    const engine = chooseEngine(home, schedule, call);
 
     const spending = readSpending(tx, now, settings.timezone);
-    const decision = allowance(settings, spending, call.purpose, now);
+    const decision = allowance(settings, spending, purpose, now, kind);
     if ('refused' in decision) {
       throw new Refusal(
         decision.refused,
         'until' in decision ? `There is room again at ${home.when(decision.until)}.` : undefined,
       );
     }
-    const engine = engineOf(home);
-    const obstacle = engine.obstacle(home);
-    if (obstacle) throw new Refusal(obstacle);
 
-    const { kind, purpose, cause, features } = call;
     await commitDerived(tx, features);
     const id = newId(home);
     // Before the briefing: something that arrives in between then causes one more wake, and is never missed.
     const seen = allArrivals(features, home).map((arrival) => arrival.key);
-    const occasion = { home, id, cause, granted: decision.granted, spending, seen: schedule.seen };
+    const occasion = {
+      home,
+      id,
+      cause,
+      granted: decision.granted,
+      metering: engine.metering,
+      spending,
+      seen: schedule.seen,
+    };
     const briefing = await compose(sectionsFor(kind, features), occasion);
     const sandbox = await probe;
 
@@ -96,8 +122,9 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
       depth: kind.depth,
       purpose,
       cause,
-      engine: settings['engine.kind'],
-      model: engine.describe(home).model,
+      engine: engine.kind,
+      engineId: engine.id,
+      model: engine.model,
       metering: engine.metering,
       base: (await home.repository.head()) ?? '',
       reserved: decision.granted,
@@ -106,7 +133,8 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
     const progress = run.begin(identify(process.pid));
     appendRow(tx, wake);
     storeReceipt(tx, { id, ...briefing.receipt, sandbox });
-    writeSchedule(tx, { ...schedule, next: fallbackWake(settings, now), open: [...schedule.open, wake], seen });
+    const link = kind.isChained && { next: fallbackWake(settings, now), seen };
+    writeSchedule(tx, { ...schedule, ...link, open: [...schedule.open, wake] });
     const desk = new Desk(home);
     // The desk is laid while git commits. If that fails, the failure is the wake's ending.
     const laid = desk.lay(wake.base);
@@ -115,6 +143,6 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
       await settled;
       throw error;
     });
-    return { wake, briefing, sandbox, run, progress, desk, laid };
+    return { wake, engine, briefing, sandbox, run, progress, desk, laid };
   });
 }

@@ -34,11 +34,14 @@ export class RunFolder {
   /** The private temporary folder of its programs, and the files that they are given to read. */
   readonly temporary: string;
   readonly given: string;
+  /** For an engine's own settings and records. Made by the first program that wants it. */
+  readonly own: string;
 
   constructor(home: Home, id: string, group: 'wakes' | 'errands' = 'wakes') {
     this.root = home.state(group, id);
     this.temporary = join(this.root, 'tmp');
     this.given = join(this.root, 'given');
+    this.own = join(this.root, 'own');
   }
 
   begin(runner: ProcessIdentity | undefined): Progress {

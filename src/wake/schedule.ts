@@ -7,6 +7,18 @@ import type { Transaction } from '../home/transaction.ts';
 
 export const SCHEDULE_FILE = 'ledger/schedule.json';
 
+/** An engine that was at its usage limit, or logged out, when it was last tried. */
+const outage = z.object({
+  engine: z.string(),
+  kind: z.enum(['limited', 'needs-login']),
+  until: instant,
+  reason: z.string(),
+  /** How many tries in a row have found it so. */
+  tries: z.number(),
+});
+
+export type Outage = z.infer<typeof outage>;
+
 const shape = z.looseObject({
   /** Null: asleep until something arrives. */
   next: z.nullable(z.object({ at: instant, cause: z.string(), purpose })),
@@ -14,9 +26,11 @@ const shape = z.looseObject({
   idle: z.number(),
   /** Wakes in a row that did not finish. */
   failures: z.number(),
+  /** Why the chain waits: a failure, or an outage of every engine that it has. */
   block: z.nullable(
     z.object({ kind: z.enum(['limited', 'needs-login', 'transient']), until: instant, reason: z.string() }),
   ),
+  outages: z.optional(z.array(outage)),
   paused: z.nullable(z.object({ at: instant })),
   /** Wakes that hold a reservation and have not landed. */
   open: z.array(startRow),

@@ -1,7 +1,6 @@
 import { dayLimits } from '../budget/allowance.ts';
 import type { Amounts } from '../budget/ledger.ts';
 import { describeTotal } from '../budget/spending.ts';
-import { engineOf } from '../engines/registry.ts';
 import { listHeld } from '../gate/held.ts';
 import { formatDuration, formatUsd, KB, MINUTE, plural } from '../home/quantity.ts';
 import { packageText } from '../home/runtime.ts';
@@ -38,10 +37,10 @@ const budget: Section = {
   name: 'budget',
   order: 80,
   required: false,
-  build({ home, granted, spending: { day, month } }) {
+  build({ home, granted, metering, spending: { day, month } }) {
     const limits = dayLimits(home.settings, 'self');
     const left = (name: keyof Amounts) => Math.max(0, limits[name] - day.charged[name]);
-    const isMetered = engineOf(home).metering !== 'none';
+    const isMetered = metering !== 'none';
     const money = (usd: number, tokens: number) => (isMetered ? [formatUsd(usd), plural(tokens, 'token')] : []);
     const allowed = [formatDuration(granted.minutes * MINUTE), ...money(granted.usd, granted.tokens)];
     const today = [

@@ -1,14 +1,15 @@
 import type { EndRow } from '../budget/ledger.ts';
-import { engineOf } from '../engines/registry.ts';
+import type { Conversation } from '../engines/engine.ts';
 import type { Home } from '../home/home.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { requireSandbox } from '../sandbox/sandbox.ts';
 import { attend } from './attend.ts';
+import { handOver } from './chain.ts';
 import { afterLanding } from './desk-commands.ts';
 import { type Landed, land } from './land.ts';
 import type { WakeEvent } from './operation.ts';
 import { asWriter } from './recover.ts';
-import { type Call, reserve, UsageLimit } from './reserve.ts';
+import { type Call, type Reservation, reserve, UsageLimit } from './reserve.ts';
 
 export type Outcome = EndRow['outcome'] | 'refused' | 'busy';
 
@@ -19,6 +20,8 @@ export interface WakeResult {
   landed?: Landed;
   /** Earlier wakes that had crashed, and were landed first. */
   recovered: Landed[];
+  /** Wakes before this one whose engine was limited or logged out, so that a fallback took over. */
+  passedOver: Landed[];
   /** What the checks after the landing found. */
   reports: string[];
 }
@@ -27,6 +30,7 @@ export interface WakeOptions extends Call {
   /** Stops the engine. Its work so far still lands. */
   signal?: AbortSignal;
   watch?(event: WakeEvent): void;
+  conversation?: Conversation;
 }
 
 /**
@@ -34,7 +38,8 @@ export interface WakeOptions extends Call {
  *
  *     recover -> reserve budget and a fallback wake -> brief -> engine at the desk -> gate -> land
  *
- * Once `reserve` has committed, the wake lands, whatever happens: here, or at the next `asWriter`.
+ * Once `reserve` has committed, the wake lands, whatever happens: here, or at the next `asWriter`. If its
+ * engine was limited or logged out, the next in line gets a wake of its own, through the same budget gate.
  */
 export async function wake(home: Home, options: WakeOptions): Promise<WakeResult> {
   const { features, signal, watch } = options;
@@ -45,18 +50,33 @@ export async function wake(home: Home, options: WakeOptions): Promise<WakeResult
       recovered = salvaged;
       const probe = requireSandbox(home);
       probe.catch(() => {});
-      const reservation = await reserve(home, options, probe);
-      isReserved = true;
-      const { id, cause, engine } = reservation.wake;
-      watch?.({ type: 'started', id, cause, engine });
+      const run = async (reservation: Reservation) => {
+        isReserved = true;
+        watch?.({ type: 'started', wake: reservation.wake });
+        await attend({ ...options, ...reservation, home });
+        return land(home, reservation.wake, features);
+      };
 
-      await attend({ ...reservation, home, features, engine: engineOf(home), signal, watch });
+      let reservation = await reserve(home, options, probe);
+      let landed = await run(reservation);
+      const [passedOver, tried]: [Landed[], string[]] = [[], []];
+      for (let kind = landed.end.outcome; kind === 'limited' || kind === 'needs-login'; kind = landed.end.outcome) {
+        const engine = reservation.engine.id;
+        tried.push(engine);
+        const cause = `${options.cause}; ${handOver({ engine, kind })}`;
+        // If none may start, the schedule that has just landed says when one will.
+        const next =
+          !signal?.aborted && (await reserve(home, { ...options, cause, tried }, probe).catch(() => undefined));
+        if (!next) break;
+        passedOver.push(landed);
+        reservation = next;
+        landed = await run(next);
+      }
 
-      const landed = await land(home, reservation.wake, features);
       const reports = await afterLanding(home, features, signal);
       // One wake in sixteen, by its id, so that no process has to live long enough to count them.
-      if (id.endsWith('0')) await home.repository.pack().catch((error) => reports.push(explain(error)));
-      return { outcome: landed.end.outcome, reason: landed.end.reason, landed, recovered, reports };
+      if (landed.end.id.endsWith('0')) await home.repository.pack().catch((error) => reports.push(explain(error)));
+      return { outcome: landed.end.outcome, reason: landed.end.reason, landed, recovered, passedOver, reports };
     });
   } catch (error) {
     if (isReserved) {
@@ -67,6 +87,6 @@ export async function wake(home: Home, options: WakeOptions): Promise<WakeResult
     }
     if (!(error instanceof Refusal)) throw error;
     const outcome = error instanceof UsageLimit ? 'limited' : error.kind === 'busy' ? 'busy' : 'refused';
-    return { outcome, reason: explain(error), recovered, reports: [] };
+    return { outcome, reason: explain(error), recovered, passedOver: [], reports: [] };
   }
 }

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { bash, say, TURN, tool, usageLimit, use } from '../support/model-server.ts';
 import { FAST, until, words } from '../support/world.ts';
 import { claudeAgent, SUBSCRIPTION, survivors } from './claude-world.ts';
-import { bash, say, TURN, tool, usageLimit, use } from './model-server.ts';
 
 const MISSION = 'Keep the almanac: one entry a day, "plain" & <short>.\n\n  - 日本語でも書く\n  - never use `rm -rf`';
 const TASK = 'Write almanac/winter.md — with $5 spent at most: really.';

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { agent } from '../support/world.ts';
-import { modelServer } from './model-server.ts';
+import { agent, modelServer } from '../support/world.ts';
 
-export const CLAUDE = join(import.meta.dirname, 'vendor/node_modules/.bin/claude');
+export const vendor = (name) => join(import.meta.dirname, 'vendor/node_modules/.bin', name);
+export const CLAUDE = vendor('claude');
 
 export const API_KEY = { ANTHROPIC_API_KEY: 'sk-dummy-0123456789' };
 export const SUBSCRIPTION = { CLAUDE_CODE_OAUTH_TOKEN: 'dummy-oauth-0123456789' };

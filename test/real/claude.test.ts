@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { bash, fail, HANG, say, TURN, tool, use } from '../support/model-server.ts';
 import { API_KEY, claudeAgent, SUBSCRIPTION, survivors } from './claude-world.ts';
-import { bash, fail, HANG, say, TURN, tool, use } from './model-server.ts';
 
 test("a subscriber's wake never gets the API key from the shell, and status names the billing", async () => {
   const { world, model } = await claudeAgent([[bash('env'), say('Done.')]], { login: SUBSCRIPTION });

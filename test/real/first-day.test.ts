@@ -1,9 +1,9 @@
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { listener, until, World, words } from '../support/world.ts';
+import { bash, say, tool, use } from '../support/model-server.ts';
+import { listener, modelServer, until, World, words } from '../support/world.ts';
 import { API_KEY, CLAUDE, logIn } from './claude-world.ts';
-import { bash, modelServer, say, tool, use } from './model-server.ts';
 import { becomeOrdinaryUser } from './ordinary-user.ts';
 
 const TOOLS = ['bwrap', 'npm', 'gh', 'id', 'tar', 'gzip'];

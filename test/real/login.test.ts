@@ -5,8 +5,8 @@ import { createServer } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { bash, say } from '../support/model-server.ts';
 import { claudeAgent, logIn } from './claude-world.ts';
-import { bash, say } from './model-server.ts';
 
 const RENEWED = 'dummy-renewed-login-0123456789';
 

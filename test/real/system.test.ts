@@ -1,10 +1,10 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { selfCommand } from '../../src/home/runtime.ts';
-import { shellQuote } from '../../src/home/text.ts';
-import { agent, until, World } from '../support/world.ts';
+import { agent, World } from '../support/world.ts';
+import { inTerminal } from './terminal.ts';
 
 const AWKWARD = `it's 100% "my" $home <&>`;
 
@@ -46,21 +46,6 @@ test('a property list parser reads the launchd agents, and the command in them w
   expect(execFileSync(program, args, { env, encoding: 'utf8' })).toContain('Nothing is wrong');
 });
 
-/** Runs a command in a real terminal. `answer` waits for a text to show, and then types. */
-function inTerminal(world, ...args) {
-  const tmux = (...words) =>
-    execFileSync('tmux', ['-S', join(world.root, 'tmux'), ...words], { env: world.env, encoding: 'utf8' });
-  const command = [...selfCommand, ...args].map(shellQuote).join(' ');
-  tmux('new-session', '-d', '-x', '140', '-y', '70', 'sh', '-c', `${command}; sleep 100`);
-  onTestFinished(() => void tmux('kill-server'));
-  const screen = () => tmux('capture-pane', '-p');
-  const answer = async (question, ...keys) => {
-    await until(() => screen().includes(question), question);
-    for (const key of keys) tmux('send-keys', key);
-  };
-  return { answer, screen };
-}
-
 test('init asks how it is billed, takes the key unseen, and offers the installed tools', async () => {
   const world = new World({ tools: ['tmux'] });
   world.place(
@@ -93,7 +78,7 @@ test('init asks its questions in a real terminal', async () => {
   const world = new World({ tools: ['tmux'] });
   const { answer } = inTerminal(world, 'init', world.home);
   await answer('What is this agent for?', 'Watch the tides', 'Enter');
-  await answer('What should run it?', 'Down', 'Down', 'Enter');
+  await answer('What should run it?', 'Up', 'Enter');
   await answer('Your time zone?', 'Europe/Lisbo', 'Enter');
   await answer('must be an IANA time zone', 'n', 'Enter');
   await answer('most dollars', '2', 'Enter');

@@ -19,6 +19,7 @@ import { findProgram, removeAll } from '../../src/home/files.ts';
 import { selfCommand } from '../../src/home/runtime.ts';
 import { editSettings } from '../../src/home/settings-edit.ts';
 import { shellQuote } from '../../src/home/text.ts';
+import { startModel } from './model-server.ts';
 
 /** All that a test's PATH has, so that no agent CLI on the machine can ever be picked up. */
 const TOOLS = 'bash cat chmod cp env git grep head ln ls mkdir mkfifo mv rm sed sh sleep touch tr uname yes'.split(' ');
@@ -66,6 +67,13 @@ export async function listener() {
   onTestFinished(() => void server.close());
   state.url = `http://127.0.0.1:${server.address().port}`;
   return state;
+}
+
+/** A scripted model on loopback, for as long as the test runs. */
+export async function modelServer(scripts) {
+  const model = await startModel(scripts);
+  onTestFinished(model.close);
+  return model;
 }
 
 /** A scratch user with a scratch HOME, who runs the built `selfsame` as an owner would. */

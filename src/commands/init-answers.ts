@@ -1,0 +1,54 @@
+import { keyOf } from '../engines/api.ts';
+import { modelOf } from '../engines/choice.ts';
+import type { InstalledTool } from '../engines/claude-installed.ts';
+import { API_KEY } from '../engines/claude-login.ts';
+import type { EngineKind } from '../home/engine-settings.ts';
+import type { SettingValues } from '../home/settings-edit.ts';
+
+export interface Answers {
+  mission: string | undefined;
+  engine: EngineKind;
+  model: string | undefined;
+  /** For the api engine. */
+  url: string | undefined;
+  billing: 'subscription' | 'api';
+  /** An API key that was typed, or null if this shell's is not to be stored. */
+  key: string | null | undefined;
+  tools: InstalledTool[];
+  timezone: string;
+  dayUsd: number;
+}
+
+/** The CLIs that can be billed either way, and the key that each then takes. */
+export const CLI_KEYS: Partial<Record<EngineKind, string>> = { claude: API_KEY, codex: 'OPENAI_API_KEY' };
+
+const engineIn = ({ engine, model, url }: Answers) => ({
+  kind: engine,
+  model: model ?? null,
+  url: url ?? null,
+  provider: null,
+  key: null,
+});
+
+/** The name of the key that is billed, if one is. */
+export function keyName(answers: Answers): string | undefined {
+  if (answers.engine === 'api') return keyOf(engineIn(answers));
+  return answers.billing === 'api' ? CLI_KEYS[answers.engine] : undefined;
+}
+
+/** `found` are the agent CLIs on PATH. */
+export function settingsFrom(answers: Answers, found: Record<string, string>): SettingValues {
+  const { engine, model, url } = answers;
+  const key = keyName(answers);
+  const agent = found.gemini ? ['gemini', '--acp'] : found.opencode ? ['opencode', 'acp'] : [];
+  return {
+    timezone: answers.timezone,
+    'engine.kind': engine,
+    ...(engine !== 'command' && engine !== 'demo' && { 'engine.model': model ?? modelOf(engineIn(answers)) }),
+    'engine.command': engine === 'acp' ? agent : [],
+    // The api engine's key stays with the runtime.
+    'engine.env': key && engine !== 'api' ? [key] : [],
+    'engine.url': url ?? null,
+    'budget.day.usd': answers.dayUsd,
+  };
+}

@@ -1,0 +1,83 @@
+import { dirname, join, resolve } from 'node:path';
+import { configFolder, stateFile } from '../engines/claude-login.ts';
+import { OPEN_TOOLS } from '../engines/codex.ts';
+import { codexFolder } from '../engines/codex-login.ts';
+import { OWN_SERVER } from '../engines/owner-tools.ts';
+import { readBytes } from '../home/files.ts';
+import { stateRoot } from '../home/keeper.ts';
+import { type Runtime, selfCommand } from '../home/runtime.ts';
+import { shellQuote } from '../home/text.ts';
+import { type Addition, jsonEntries, markedBlock, tomlServer } from './additions.ts';
+
+export const CLIENTS = ['claude', 'codex'] as const;
+export type Client = (typeof CLIENTS)[number];
+
+export type Part = 'instructions' | 'server' | 'settings';
+
+/** One file of a client's, and what goes into it. */
+export interface Placement {
+  part: Part;
+  path: string;
+  purpose: string;
+  addition: Addition;
+}
+
+/** `root` is the home, and `context` what every conversation is to be given. */
+export function placements(client: Client, runtime: Runtime, root: string, context: () => string): Placement[] {
+  const [command, ...start] = [...selfCommand, '-C', root];
+  // A client passes on little of its environment, and the keeper's key is found through this.
+  const env = runtime.env.XDG_STATE_HOME ? { XDG_STATE_HOME: dirname(stateRoot(runtime)) } : undefined;
+  const server = { command, args: [...start, 'mcp', '--client', client], ...(env && { env }) };
+  const isServer = (value: unknown) => JSON.stringify(value ?? '').includes(`"mcp","--client","${client}"`);
+  const instructions = (path: string): Placement => ({
+    part: 'instructions',
+    path: resolve(path),
+    purpose: 'the kernel and directives, kept current',
+    addition: markedBlock(context),
+  });
+
+  if (client === 'codex') {
+    const folder = resolve(codexFolder({ runtime }));
+    // Codex reads only the first of these that has anything in it.
+    const override = join(folder, 'AGENTS.override.md');
+    return [
+      instructions(readBytes(override)?.toString().trim() ? override : join(folder, 'AGENTS.md')),
+      {
+        part: 'server',
+        path: join(folder, 'config.toml'),
+        purpose: "the MCP server, which also brings a project's directives; its tools need no approval",
+        addition: tomlServer({ ...server, ...OPEN_TOOLS }, isServer),
+      },
+    ];
+  }
+
+  const folder = resolve(configFolder({ runtime }));
+  const assignments = env ? [`XDG_STATE_HOME=${shellQuote(env.XDG_STATE_HOME)}`] : [];
+  const hook = [...assignments, ...[command, ...start, 'context', '--hook'].map(shellQuote)].join(' ');
+  const rule = `mcp__${OWN_SERVER}`;
+  return [
+    instructions(join(folder, 'rules', 'selfsame.md')),
+    {
+      part: 'server',
+      path: resolve(stateFile({ runtime })),
+      purpose: 'the MCP server',
+      addition: jsonEntries([
+        { path: ['mcpServers', OWN_SERVER], value: { type: 'stdio', ...server, alwaysLoad: true }, isOurs: isServer },
+      ]),
+    },
+    {
+      part: 'settings',
+      path: join(folder, 'settings.json'),
+      purpose: "a hook that brings a project's directives, and leave to use the server's tools unasked",
+      addition: jsonEntries([
+        {
+          path: ['hooks', 'SessionStart'],
+          value: { hooks: [{ type: 'command', command: hook }] },
+          isItem: true,
+          isOurs: (value) => /selfsame\.cjs.* context --hook"/.test(JSON.stringify(value ?? '')),
+        },
+        { path: ['permissions', 'allow'], value: rule, isItem: true, isOurs: (value) => value === rule },
+      ]),
+    },
+  ];
+}

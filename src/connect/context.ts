@@ -1,0 +1,59 @@
+import type { Home } from '../home/home.ts';
+import { KB } from '../home/quantity.ts';
+import { packageText } from '../home/runtime.ts';
+import { fence, nameSome } from '../home/text.ts';
+import { KERNEL_FILE, loadCapped } from '../memory/hot.ts';
+import { describeDirective, inPriorityOrder, isOpen, readDirectives } from '../owner/directives.ts';
+import { folderOf, scopedTo } from '../owner/projects.ts';
+
+/** A wake is refused past the kernel's limit. A conversation cannot be, so it gets all of any kernel up to this size. */
+const LARGEST_KERNEL = 256 * KB;
+
+/** What is missing from a conversation, or would stop a wake. */
+export function problemsOf(home: Home): string[] {
+  const { problems } = readDirectives(home);
+  const left = problems.slice(0, 5).map((problem) => `${problem} It is left out.`);
+  try {
+    loadCapped(home, KERNEL_FILE);
+    return left;
+  } catch (error) {
+    return [(error as Error).message, ...left];
+  }
+}
+
+/** What every conversation is given, in any project. */
+export function sharedContext(home: Home): string {
+  const kernel = home.size(KERNEL_FILE) <= LARGEST_KERNEL ? home.text(KERNEL_FILE) : undefined;
+  const everywhere = readDirectives(home).directives.filter((each) => isOpen(each) && !folderOf(home, each));
+  const problems = problemsOf(home).map((problem) => `- ${problem}`);
+  const parts = [
+    packageText('prompts/everyday.md').trim(),
+    ...(kernel === undefined ? [] : ['# Your kernel', fence(kernel)]),
+    '# Directives',
+    everywhere.length > 0 ? "The owner's own words. Each holds until the owner ends it." : 'None holds everywhere.',
+    ...inPriorityOrder(everywhere).map(describeDirective),
+    ...(problems.length > 0 ? [`# Tell the owner\n\nIn ${home.root}:\n\n${problems.join('\n')}`] : []),
+  ];
+  // A hand edit with a secret in it is kept out of git, and must not reach the owner's dotfiles either.
+  return home.secrets().redact(parts.join('\n\n'));
+}
+
+/** The directives of the project at or around a folder. Those that do not fit in `room` characters are named. */
+export function projectContext(home: Home, folder: string, room = Number.POSITIVE_INFINITY): string {
+  const directives = inPriorityOrder(scopedTo(home, readDirectives(home).directives, folder));
+  if (directives.length === 0) return '';
+  const parts = ['# Directives for this project', "From selfsame. The owner's own words, like the other directives."];
+  const unfit: string[] = [];
+  let left = room;
+  for (const directive of directives) {
+    const entry = describeDirective(directive);
+    if (entry.length + 2 > left) unfit.push(directive.id);
+    else {
+      parts.push(entry);
+      left -= entry.length + 2;
+    }
+  }
+  if (unfit.length > 0)
+    parts.push(`These hold too, and did not fit. Read them now with \`directive_show\`: ${nameSome(unfit, 60)}.`);
+  return home.secrets().redact(parts.join('\n\n'));
+}

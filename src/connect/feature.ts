@@ -1,0 +1,105 @@
+import { VENDORS } from '../engines/vendor-cli.ts';
+import type { Home } from '../home/home.ts';
+import { columns, shellQuote } from '../home/text.ts';
+import { transact } from '../home/transaction.ts';
+import { PROJECT_CHARACTERS } from '../owner/projects.ts';
+import { describeWaiting, listSuggestions } from '../owner/suggestions.ts';
+import type { Feature } from '../wake/feature.ts';
+import { operation } from '../wake/operation.ts';
+import { CLIENTS, type Client } from './clients.ts';
+import { connect, connectionsOf, disconnect, faultsOf, outdated, refresh } from './connections.ts';
+import { problemsOf, projectContext, sharedContext } from './context.ts';
+
+const client = { help: 'claude or codex.', position: 'word', choices: CLIENTS } as const;
+
+/** Takes up hand edits and pulls as a conversation begins. Returns whether this client's instructions were behind. */
+async function catchUp(home: Home, name: Client): Promise<boolean> {
+  const isBehind = outdated(home).some((each) => each.client === name);
+  if (isBehind) await transact(home, () => {}).catch(() => refresh(home));
+  return isBehind;
+}
+
+const connectOperation = operation({
+  name: 'connect',
+  summary: 'Give the Claude Code or Codex that you type into this memory and these directives, in every project.',
+  parameters: { client },
+  async owner({ home }, input) {
+    home.requireKeeper();
+    const placed = await connect(home, input.client);
+    const text = [
+      `${VENDORS[input.client].title} now has the memory and directives of ${home.root}, from its next conversation on.`,
+      columns(placed.map(({ path, purpose }) => [`  ${path}`, purpose])),
+      `\`selfsame disconnect ${input.client}\` takes all of that out again.`,
+    ];
+    const data = { client: input.client, connected: true, files: placed.map(({ path }) => path) };
+    return { data, text: text.join('\n\n'), warnings: problemsOf(home) };
+  },
+});
+
+const disconnectOperation = operation({
+  name: 'disconnect',
+  summary: 'Take out what `connect` added, and leave your files as they were. It needs no home.',
+  parameters: { client },
+  async owner({ runtime }, input) {
+    const files = await disconnect(runtime, input.client);
+    const { title } = VENDORS[input.client];
+    const text =
+      files.length > 0
+        ? `${title} is disconnected. The home is untouched. Restored:\n  ${files.join('\n  ')}`
+        : `${title} was not connected.`;
+    return { data: { client: input.client, connected: false, files }, text };
+  },
+});
+
+const context = operation({
+  name: 'context',
+  summary: 'Print what a connected conversation in the current folder is given.',
+  parameters: { hook: { help: "Answer as Claude Code's SessionStart hook, which `connect` installs.", type: 'flag' } },
+  async owner({ home, runtime }, { hook }) {
+    if (!hook) {
+      const [shared, project] = [sharedContext(home), projectContext(home, process.cwd())];
+      return { data: { shared, project }, text: `${shared}\n\n${project}`.trimEnd() };
+    }
+    // Claude Code reads its instruction files once this has ended.
+    await catchUp(home, 'claude');
+    const waiting = listSuggestions(home);
+    const news = [...problemsOf(home), ...(waiting.length > 0 ? [describeWaiting(waiting)] : [])];
+    const here = `selfsame -C ${shellQuote(home.root)} `;
+    const additionalContext = projectContext(home, runtime.env.CLAUDE_PROJECT_DIR ?? process.cwd(), PROJECT_CHARACTERS);
+    const data = {
+      ...(news.length > 0 && {
+        systemMessage: news.map((line) => `selfsame: ${line.replace('selfsame ', here)}`).join('\n'),
+      }),
+      hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext },
+    };
+    return { data, text: JSON.stringify(data) };
+  },
+});
+
+/** Codex runs a hook only once the owner has reviewed it, but passes on a server's instructions whole. */
+async function greet(home: Home, name: string): Promise<string> {
+  if (name !== 'codex') return '';
+  const isBehind = await catchUp(home, name);
+  const current = isBehind
+    ? ['If your instructions have another version of what follows, this one is current.', sharedContext(home)]
+    : [];
+  return [...current, projectContext(home, process.cwd())].join('\n\n').trim();
+}
+
+/** Everyday use: the owner's own Claude Code or Codex, with this home's memory and no daemon. */
+export const connecting: Feature = {
+  operations: [connectOperation, disconnectOperation, context],
+  mirror: refresh,
+  greet,
+  status(home) {
+    const connected = connectionsOf(home).map((connection) => connection.client);
+    const titles = connected.map((name) => VENDORS[name].title).join(', ');
+    return { data: { connected }, lines: titles ? [['Connected', titles]] : [], waiting: [] };
+  },
+  faults: (home) => [
+    ...faultsOf(home),
+    ...outdated(home).map(
+      ({ path }) => `${path} is behind the home. The next conversation or commit rewrites it, if it can be written.`,
+    ),
+  ],
+};

@@ -1,0 +1,101 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Metering } from '../budget/ledger.ts';
+import { readJson, writeWhole } from '../home/files.ts';
+import { userHome } from '../home/keeper.ts';
+import type { Program, Workshop } from './engine.ts';
+import { object, text } from './json.ts';
+import { lendLogin, throwawayFolders, VENDORS, type Vendor } from './vendor-cli.ts';
+
+/** What the protocol leaves open, for the agents that are tested. Any other runs as its command says. */
+export interface KnownAgent {
+  vendor: Vendor;
+  /** Matches a word of its command. */
+  program: RegExp;
+  /** The argument that makes it speak the protocol. */
+  word: string;
+  metering: Metering;
+  logIn: string;
+  /** The file in its throwaway folder that it loads as instructions, which outlast a compaction. */
+  instructions: string;
+  /** The error in a line on its stderr, if it would otherwise wait in silence for a limit to lift. */
+  loggedError?(line: string): string | undefined;
+  /** Gives it a throwaway folder with the owner's login. `folders` are those that its file tools may edit. */
+  prepare(workshop: Workshop, folders: string[]): Pick<Program, 'env' | 'read' | 'write' | 'hosts'>;
+}
+
+const gemini: KnownAgent = {
+  vendor: VENDORS.gemini,
+  program: /(^|\/)gemini(-cli)?(@[^/]+|\.js)?$/,
+  word: '--acp',
+  metering: 'final',
+  logIn: 'Run `gemini` and log in as this user, or store a key with `selfsame secret set GEMINI_API_KEY --for work`.',
+  instructions: '.gemini/GEMINI.md',
+  prepare({ home, own, variables }, folders) {
+    const [real, ours] = [join(userHome(home.runtime), '.gemini'), join(own, '.gemini')];
+    const theirs = object(readJson(join(real, 'settings.json')));
+    const chosen = text(object(object(theirs.security).auth).selectedType);
+    const selectedType = variables.GEMINI_API_KEY ? 'gemini-api-key' : chosen || undefined;
+    const settings = {
+      security: { auth: { selectedType } },
+      privacy: { usageStatisticsEnabled: false },
+      general: { enableAutoUpdate: false },
+      // A wake can land a `.env`, and so could give itself another server or system prompt.
+      advanced: { ignoreLocalEnv: true },
+      context: { includeDirectories: folders },
+      tools: { exclude: home.settings['tools.web'] ? [] : ['web_fetch', 'google_web_search'] },
+    };
+    writeWhole(join(ours, 'settings.json'), JSON.stringify(settings));
+    const logins = variables.GEMINI_API_KEY ? [] : ['oauth_creds.json', 'google_accounts.json'];
+    return {
+      env: {
+        GEMINI_CLI_HOME: own,
+        GEMINI_CLI_TRUST_WORKSPACE: 'true',
+        GEMINI_CLI_NO_RELAUNCH: 'true',
+        NO_BROWSER: 'true',
+      },
+      write: logins.flatMap((name) => lendLogin(join(real, name), join(ours, name))),
+      hosts: ['generativelanguage', 'cloudcode-pa', 'oauth2', 'www'].map((name) => `${name}.googleapis.com:443`),
+    };
+  },
+};
+
+const opencode: KnownAgent = {
+  vendor: VENDORS.opencode,
+  program: /(^|\/)opencode(-ai)?(@[^/]+|\.exe)?$/,
+  word: 'acp',
+  // It reports dollars only at the end, and tokens only for its last request.
+  metering: 'none',
+  logIn: 'Run `opencode auth login` as this user.',
+  instructions: 'config/opencode/AGENTS.md',
+  loggedError: (line) =>
+    /^timestamp=\S+ level=ERROR \S+ message="stream error" .* small=false .* error\.error="(?:\w+: )?(.*)"$/.exec(
+      line,
+    )?.[1],
+  prepare({ home, own }) {
+    const { env } = home.runtime;
+    const config = join(env.XDG_CONFIG_HOME || join(userHome(home.runtime), '.config'), 'opencode');
+    const data = join(env.XDG_DATA_HOME || join(userHome(home.runtime), '.local/share'), 'opencode');
+    // Its providers and default model are in here.
+    const [file] = ['opencode.jsonc', 'opencode.json']
+      .map((name) => join(config, name))
+      .filter((path) => existsSync(path));
+    const off = ['AUTOUPDATE', 'PROJECT_CONFIG', 'CLAUDE_CODE', 'EXTERNAL_SKILLS', 'LSP_DOWNLOAD'];
+    return {
+      env: {
+        ...throwawayFolders(own),
+        ...Object.fromEntries(off.map((name) => [`OPENCODE_DISABLE_${name}`, '1'])),
+        ...(file && { OPENCODE_CONFIG: file }),
+        ...(!home.settings['tools.web'] && { OPENCODE_PERMISSION: '{"webfetch":"deny","websearch":"deny"}' }),
+        OPENCODE_PRINT_LOGS: '1',
+        OPENCODE_LOG_LEVEL: 'ERROR',
+      },
+      read: file ? [file] : [],
+      write: lendLogin(join(data, 'auth.json'), join(own, 'data/opencode/auth.json')),
+    };
+  },
+};
+
+export function knownAgent(command: string[]): KnownAgent | undefined {
+  return [gemini, opencode].find(({ program }) => command.slice(0, 3).some((word) => program.test(word)));
+}

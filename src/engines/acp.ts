@@ -1,0 +1,62 @@
+import { type KnownAgent, knownAgent } from './acp-agents.ts';
+import { type Behaviour, missingProgram, type Program, resolveCommand, type Setup, type Workshop } from './engine.ts';
+import { denialGaps, hostOf } from './owner-tools.ts';
+import { priceGaps } from './prices.ts';
+import { missingCli } from './vendor-cli.ts';
+
+/** An agent, ready to be started. */
+export interface Agent {
+  title: string;
+  known: KnownAgent | undefined;
+  model: string | null;
+  logIn: string;
+  /** `folders` are those that its file tools may edit. */
+  program(workshop: Workshop, folders: string[]): Program;
+}
+
+const NO_COST =
+  'It reports no usable cost, so only the caps on wakes and minutes stop a wake. Dollars that it reports at the end count toward the day and the month.';
+const LATE_COST =
+  'It reports its dollars only at the end, so budget.wake.usd cannot stop a wake. The caps on tokens, wakes and minutes do.';
+
+function agentOf({ home, command, model }: Setup): Agent {
+  const known = knownAgent(command);
+  const missing = known && !command.some((word) => /^(--(experimental-)?)?acp$/.test(word)) ? [known.word] : [];
+  return {
+    title: known?.vendor.title ?? 'The agent',
+    known,
+    model,
+    logIn: known?.logIn ?? "Log in to the agent as this user, and open its login's folder with sandbox.write.",
+    program(workshop, folders) {
+      const access = known?.prepare(workshop, folders);
+      const urls = Object.entries(workshop.variables).flatMap(([name, url]) =>
+        name.endsWith('_BASE_URL') ? hostOf(url) : [],
+      );
+      const hosts = [...(access?.hosts ?? []), ...urls];
+      return { ...access, hosts, usesOwn: true, command: [...(resolveCommand(home, command) ?? []), ...missing] };
+    },
+  };
+}
+
+/** Any agent that speaks the Agent Client Protocol. Its SDK is loaded only when one is started. */
+export function acpEngine(setup: Setup): Behaviour {
+  const { home, command, setting, model } = setup;
+  const agent = agentOf(setup);
+  const metering = agent.known?.metering ?? 'none';
+  return {
+    metering,
+    billing: () => `as ${agent.known ? agent.title : 'the agent'} is set up to bill`,
+    obstacle() {
+      if (!command[0])
+        return `${setting}.command is empty. Name an agent, such as: selfsame config set ${setting}.command '[gemini, --acp]'`;
+      if (agent.known) return missingCli(setup, agent.known.vendor);
+      return resolveCommand(home, command) ? undefined : `${missingProgram(command[0])} Check ${setting}.command.`;
+    },
+    gaps: () => [
+      ...(metering === 'none' ? [NO_COST] : [LATE_COST, ...priceGaps(home.settings.prices, model)]),
+      ...denialGaps(home),
+    ],
+    trial: async (workshop) => (await import('./acp-session.ts')).tryAgent(agent, workshop),
+    run: async (job) => (await import('./acp-session.ts')).runAgent(agent, job),
+  };
+}

@@ -1,0 +1,116 @@
+import { jsonSchema, type ModelMessage, type ToolResultPart, tool } from 'ai';
+import { explain } from '../../home/refusal.ts';
+import { byteLength, clip, clipMiddle } from '../../home/text.ts';
+import { object } from '../json.ts';
+import { NO_TOKENS, totalTokens } from '../prices.ts';
+import { serverTools } from './mcp-tools.ts';
+import { type Answer, describeError, openModel } from './model.ts';
+import type { End, Endpoint, Line, Order } from './protocol.ts';
+import { BUILT_IN, OUTPUT_LENGTH, type Tool } from './tools.ts';
+
+/** A small model can go round in circles at no cost that a cap would notice. */
+const MOST = { requests: 300, stumbles: 4, repeats: 6, calls: 32 };
+/** Low, so that an estimate errs toward the budget. */
+const BYTES_PER_TOKEN = 3;
+const TOO_LONG = /context.(length|size|window)|prompt is too long|maximum context/i;
+const DROPPED = '(Dropped to make room. Run it again if you need it.)';
+const CUT_OFF = 'Your answer was cut off at its limit. Say less, and act by calling a tool.';
+
+const sizeOf = (value: unknown) => Math.ceil(byteLength(JSON.stringify(value)) / BYTES_PER_TOKEN);
+
+async function perform(tools: Map<string, Tool>, call: Answer['calls'][number], index: number, line: Line) {
+  const found = tools.get(call.name);
+  const input = object(call.input);
+  const fault = index < MOST.calls ? call.fault : `One answer may make ${MOST.calls} calls.`;
+  if (fault || !found) {
+    const detail = `refused: ${clip(fault ?? '', 200)}`;
+    if (index <= MOST.calls) line.tell({ type: 'event', event: { type: 'did', tool: call.name, detail } });
+    return { failed: true, text: clip(fault ?? '', 2000) };
+  }
+  const [step, id] = [found.step?.(input), `${process.hrtime.bigint()}`];
+  if (step) line.tell({ type: 'event', event: { type: 'did', ...step, ...(step.acts && { id }) } });
+  const result = await found.run(input).catch((error) => ({ failed: true, text: explain(error) }));
+  if (step?.acts) line.tell({ type: 'event', event: { type: 'ended', id, failed: result.failed } });
+  return { ...result, text: clipMiddle(result.text, OUTPUT_LENGTH + 500) || '(no output)' };
+}
+
+/** Drops all but the newest tool results. Returns whether there were any. The briefing is never touched. */
+function makeRoom(messages: ModelMessage[]): boolean {
+  const old = messages
+    .slice(0, -1)
+    .flatMap((message) => (message.role === 'tool' ? message.content : []))
+    .filter((part): part is ToolResultPart => part.type === 'tool-result' && sizeOf(part.output) > 100);
+  for (const part of old) part.output = { type: 'text', value: DROPPED };
+  return old.length > 0;
+}
+
+export async function runLoop(endpoint: Endpoint, work: NonNullable<Order['work']>, line: Line): Promise<End> {
+  const tools = new Map([...BUILT_IN, ...(await serverTools(work.servers, line))].map((each) => [each.name, each]));
+  const offered = [...tools.values()].map(({ name, description, schema }) => ({ name, description, schema }));
+  const model = await openModel(
+    endpoint,
+    work.system,
+    Object.fromEntries(
+      offered.map(({ name, description, schema }) => [name, tool({ description, inputSchema: jsonSchema(schema) })]),
+    ),
+  );
+  const messages: ModelMessage[] = [{ role: 'user', content: work.prompt }];
+  /** How many messages the server has counted, and its count of them with the system prompt and the tools. */
+  const uncounted = { messages: 0, tokens: sizeOf([work.system, offered]) };
+  let counted = uncounted;
+  let [isOwnersTurn, hasEstimated, stumbles, repeats, lastRound] = [work.isTalk, false, 0, 0, ''];
+  const note = (text: string) => line.tell({ type: 'event', event: { type: 'note', text } });
+
+  for (let requests = 0; requests < MOST.requests; requests++) {
+    if (isOwnersTurn) {
+      const words = await line.ask<string | null>({ type: 'listening' });
+      if (words === null) return { type: 'end' };
+      messages.push({ role: 'user', content: words });
+      [isOwnersTurn, requests] = [false, 0];
+    }
+    const input = counted.tokens + sizeOf(messages.slice(counted.messages));
+    const room = await line.ask<number>({ type: 'may', input });
+    if (room === 0) return { type: 'end' };
+    const answer = await model(messages, room).catch((error) => {
+      if (!TOO_LONG.test(describeError(error).message) || !makeRoom(messages)) throw error;
+      note("The model's context was full, so earlier tool results were dropped from it.");
+      counted = uncounted;
+    });
+    if (!answer) continue;
+
+    if (!answer.counts && !hasEstimated)
+      note('The server reported no usage, so the tokens are estimated from the text.');
+    hasEstimated ||= !answer.counts;
+    const counts = answer.counts ?? { ...NO_TOKENS, input, output: sizeOf(answer.messages) };
+    line.tell({ type: 'used', counts });
+    if (answer.text.trim()) line.tell({ type: 'event', event: { type: 'said', text: answer.text } });
+    counted = { messages: messages.push(...answer.messages), tokens: totalTokens(counts) };
+
+    const results: ToolResultPart[] = [];
+    for (const [index, call] of answer.calls.entries()) {
+      const { failed, text: value } = await perform(tools, call, index, line);
+      const output = { type: failed ? 'error-text' : 'text', value } as const;
+      results.push({ type: 'tool-result', toolCallId: call.id, toolName: call.name, output });
+    }
+    if (results.length > 0) messages.push({ role: 'tool', content: results });
+    else if (answer.isCut) messages.push({ role: 'user', content: CUT_OFF });
+    else if (work.isTalk) isOwnersTurn = true;
+    else return { type: 'end' };
+
+    const round = JSON.stringify([
+      answer.calls.map(({ name, input }) => [name, input]),
+      results.map(({ output }) => output),
+    ]);
+    stumbles = !isOwnersTurn && answer.calls.every(({ fault }) => fault) ? stumbles + 1 : 0;
+    repeats = round === lastRound && results.length > 0 ? repeats + 1 : 1;
+    lastRound = round;
+    if (stumbles >= MOST.stumbles)
+      return {
+        type: 'end',
+        fault: `The model gave ${stumbles} answers in a row that were cut off or had malformed tool calls.`,
+      };
+    if (repeats >= MOST.repeats)
+      return { type: 'end', fault: `The model made the same call ${repeats} times in a row, with the same result.` };
+  }
+  return { type: 'end', fault: `The model had not finished after ${MOST.requests} requests.` };
+}

@@ -1,0 +1,38 @@
+// The api engine's loop runs in the sandbox, and speaks to the runtime in lines of JSON on its stdin and stdout. The
+// runtime keeps the prices and the budget, so the loop has to ask it before each request.
+import type { Provider } from '../../home/engine-settings.ts';
+import type { EngineEvent } from '../engine.ts';
+import type { Connection } from '../owner-tools.ts';
+import type { TokenCounts } from '../prices.ts';
+import type { ProviderError } from '../provider-errors.ts';
+
+export interface Endpoint {
+  provider: Provider;
+  url: string;
+  model: string;
+  key: string | undefined;
+}
+
+/** The first line to the loop. A trial has no `work`, and calls no model. */
+export interface Order {
+  endpoint: Endpoint;
+  work?: { system: string; prompt: string; servers: [name: string, Connection][]; isTalk: boolean };
+}
+
+export type Report =
+  | { type: 'event'; event: EngineEvent }
+  /** Answered with the most tokens that the response may have. Zero forbids the request. */
+  | { type: 'may'; input: number }
+  | { type: 'used'; counts: TokenCounts }
+  /** Answered with the owner's next words, or null when they have left. */
+  | { type: 'listening' }
+  | End;
+
+/** With neither `error` nor `fault`, the work is done. */
+export type End = { type: 'end'; error?: ProviderError; fault?: string };
+
+/** The runtime, as the loop sees it. */
+export interface Line {
+  tell(report: Report): void;
+  ask<Answer>(report: Report): Promise<Answer>;
+}

@@ -1,0 +1,168 @@
+import { join } from 'node:path';
+import { PassThrough } from 'node:stream';
+import type { Provider } from '../home/engine-settings.ts';
+import { parseJson } from '../home/files.ts';
+import { formatCount, formatUsd } from '../home/quantity.ts';
+import { packageRoot } from '../home/runtime.ts';
+import type { End, Endpoint, Order, Report } from './api-loop/protocol.ts';
+import { providerOf } from './choice.ts';
+import {
+  type Behaviour,
+  type Ending,
+  emitter,
+  hear,
+  type Job,
+  type Program,
+  type Setup,
+  type Workshop,
+} from './engine.ts';
+import { denialGaps, describeSkills, hostOf, wakeServers } from './owner-tools.ts';
+import { NO_TOKENS, priceGaps, priceOf, Tally } from './prices.ts';
+import { endingFor } from './provider-errors.ts';
+import { billedBy, missingKey } from './vendor-cli.ts';
+
+/** `longest` is the tokens of one response. A local server refuses a figure that its context cannot hold. */
+const PROVIDERS: Record<Provider, { url?: string; urlFrom?: string; key?: string; longest: number }> = {
+  anthropic: {
+    url: 'https://api.anthropic.com',
+    urlFrom: 'ANTHROPIC_BASE_URL',
+    key: 'ANTHROPIC_API_KEY',
+    longest: 16_000,
+  },
+  openai: { url: 'https://api.openai.com', urlFrom: 'OPENAI_BASE_URL', key: 'OPENAI_API_KEY', longest: 16_000 },
+  compatible: { urlFrom: 'OPENAI_BASE_URL', longest: 4096 },
+};
+
+/** A request with room for a shorter response is not worth its input. */
+const SHORTEST = 200;
+
+/** A vendor's key goes to another server only if the owner names it. */
+export function keyOf(setup: Pick<Setup, 'key' | 'provider' | 'url' | 'model'>): string | undefined {
+  return setup.key ?? PROVIDERS[providerOf(setup)].key;
+}
+
+function urlOf(setup: Setup): string | undefined {
+  const { url, urlFrom = '' } = PROVIDERS[providerOf(setup)];
+  const passed = setup.passed.includes(urlFrom) ? setup.home.variable(urlFrom) : undefined;
+  const given = (setup.url ?? passed ?? url)?.replace(/\/+$/, '');
+  return given && URL.parse(given)?.pathname === '/' ? `${given}/v1` : given;
+}
+
+function endpointOf(setup: Setup): Endpoint {
+  const name = keyOf(setup);
+  const key = name && setup.home.handOver([name])[name];
+  return { provider: providerOf(setup), url: urlOf(setup) ?? '', model: setup.model ?? '', key };
+}
+
+type Answerer = (report: Exclude<Report, End>, gone: AbortSignal) => unknown;
+
+/** The key goes by stdin, so that no command of the model's inherits it. */
+async function startLoop(
+  setup: Setup,
+  workshop: Workshop,
+  order: Order,
+  reach: Partial<Program>,
+  answer?: Answerer,
+): Promise<Ending> {
+  const input = new PassThrough();
+  const gone = new AbortController();
+  const send = (value: unknown) => value !== undefined && input.write(`${JSON.stringify(value)}\n`);
+  let end: End | undefined;
+  send(order);
+  const exit = await workshop
+    .run({
+      ...reach,
+      command: [process.execPath, join(packageRoot, 'dist', 'api-loop.mjs')],
+      input,
+      env: { NODE_USE_ENV_PROXY: '1' },
+      withhold: [keyOf(setup) ?? ''],
+      hosts: [...(reach.hosts ?? []), ...hostOf(order.endpoint.url)],
+      onLine(line) {
+        const report = parseJson(line) as Report | undefined;
+        if (report?.type === 'end') end = report;
+        else if (report) Promise.resolve(answer?.(report, gone.signal)).then(send);
+      },
+    })
+    .finally(() => gone.abort());
+  if (!end) return { outcome: 'failed', reason: `The api engine gave no result and ${exit.description}` };
+  if (!end.error) return end.fault ? { outcome: 'failed', reason: end.fault } : { outcome: 'done' };
+  const key = keyOf(setup);
+  const remedy = key
+    ? `Store a valid key with \`selfsame secret set ${key}\`.`
+    : `Name the secret that holds its key in ${setup.setting}.key.`;
+  return endingFor(end.error, URL.parse(order.endpoint.url)?.host ?? 'The server', remedy, setup.home.now());
+}
+
+/** The most tokens that a response may have if the request is to stay within the wake's caps even when no cache helps. */
+function roomFor(job: Job, { provider, model }: Endpoint, input: number): number | string {
+  const left = job.left();
+  const cost = (output: number) =>
+    priceOf(job.home.settings.prices, model, {
+      ...NO_TOKENS,
+      output,
+      [provider === 'anthropic' ? 'cacheWrite' : 'input']: input,
+    }) ?? 0;
+  const { longest } = PROVIDERS[provider];
+  const [least, most] = [cost(0), cost(longest)];
+  const affordable = most <= left.usd ? longest : Math.floor((longest * (left.usd - least)) / (most - least));
+  if (!(affordable >= SHORTEST)) return `${formatUsd(Math.max(0, left.usd))}`;
+  return left.tokens - input < SHORTEST
+    ? `${formatCount(left.tokens)} tokens`
+    : Math.min(affordable, left.tokens - input);
+}
+
+async function run(setup: Setup, job: Job): Promise<Ending> {
+  const missing = missingKey(setup, keyOf(setup));
+  if (missing) return { outcome: 'needs-login', reason: missing };
+  const emit = emitter(job);
+  const { servers, skills, ...reach } = wakeServers(job);
+  const endpoint = endpointOf(setup);
+  const tally = new Tally(job.home.settings.prices, emit);
+  let lacking: string | undefined;
+  const system = job.briefing.stable + describeSkills(skills);
+  const work = { system, prompt: job.briefing.changing, servers: [...servers], isTalk: Boolean(job.conversation) };
+  tally.report();
+
+  const ending = await startLoop(setup, job, { endpoint, work }, reach, (report, gone) => {
+    if (report.type === 'event') return emit(report.event);
+    if (report.type === 'used') return tally.add(endpoint.model, report.counts);
+    if (report.type === 'listening')
+      return hear(job, gone).then((words) => words ?? (job.signal.aborted ? undefined : null));
+    const room = roomFor(job, endpoint, report.input);
+    if (typeof room === 'number') return room;
+    lacking = room;
+    return 0;
+  });
+  if (!lacking) return ending;
+  return {
+    outcome: 'interrupted',
+    reason: `Its next request could have passed the ${lacking} left of what is allowed for this wake.`,
+  };
+}
+
+/** A tool loop of our own on the AI SDK, so that no agent CLI is needed. */
+export function apiEngine(setup: Setup): Behaviour {
+  const { home, model, setting } = setup;
+  const key = keyOf(setup);
+  const billing = () =>
+    key ? billedBy(setup, key) : `by the server at ${setup.url ?? 'OPENAI_BASE_URL'}, with no key`;
+  return {
+    metering: 'live',
+    billing,
+    obstacle() {
+      if (!urlOf(setup)) return `${setting}.url is empty. Give the server's, such as http://localhost:11434/v1.`;
+      return model ? undefined : `${setting}.model is empty. Name one of the server's models.`;
+    },
+    gaps: () => [...priceGaps(home.settings.prices, model), ...denialGaps(home)],
+    async trial(workshop) {
+      const { outcome, reason = '' } = await startLoop(setup, workshop, { endpoint: endpointOf(setup) }, {});
+      if (outcome === 'failed') return [{ name: 'engine', fault: reason }];
+      const fault = missingKey(setup, key) ?? reason;
+      return [
+        { name: 'engine', found: `the built-in loop starts, for ${providerOf(setup)}` },
+        fault ? { name: 'login', fault } : { name: 'login', found: `${billing()}; no model was called` },
+      ];
+    },
+    run: (job) => run(setup, job),
+  };
+}

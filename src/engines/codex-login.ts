@@ -1,0 +1,101 @@
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { readBytes } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { userHome } from '../home/keeper.ts';
+import type { Program, Setup, Workshop } from './engine.ts';
+import { type Json, object, text } from './json.ts';
+import { hostOf } from './owner-tools.ts';
+import { billedBy, lendLogin } from './vendor-cli.ts';
+
+const KEYS = ['CODEX_API_KEY', 'OPENAI_API_KEY'];
+const BASE_URL = 'OPENAI_BASE_URL';
+const HOSTS = ['api.openai.com:443', 'chatgpt.com:443', 'auth.openai.com:443'];
+
+/** Of the owner's own config.toml, only how to reach the model, and which notices they have dismissed. */
+const CARRIED = [
+  'model_provider',
+  'model_providers',
+  'openai_base_url',
+  'chatgpt_base_url',
+  'model_reasoning_effort',
+  'notice',
+];
+
+export const LOG_IN =
+  'Run `codex login` as this user, or store a valid key with `selfsame secret set OPENAI_API_KEY --for work`.';
+
+export function toml(): typeof import('smol-toml') {
+  return createRequire(import.meta.url)('smol-toml');
+}
+
+export function codexFolder({ runtime }: Pick<Home, 'runtime'>): string {
+  return runtime.env.CODEX_HOME || join(userHome(runtime), '.codex');
+}
+
+function carriedSettings(home: Home): Json {
+  try {
+    const written = readBytes(join(codexFolder(home), 'config.toml'))?.toString();
+    const all: Json = written ? toml().parse(written) : {};
+    return Object.fromEntries(CARRIED.flatMap((name) => (name in all ? [[name, all[name]]] : [])));
+  } catch {
+    // The owner's own Codex says what is wrong with it.
+    return {};
+  }
+}
+
+/** The provider that the owner's Codex is set to, unless that is OpenAI or a URL is passed. */
+function ownProvider({ home, passed }: Setup): { name: string; settings: Json } | undefined {
+  const { model_provider, model_providers } = carriedSettings(home);
+  const name = text(model_provider);
+  if (passed.includes(BASE_URL) || name === '' || name === 'openai') return undefined;
+  return { name, settings: object(object(model_providers)[name]) };
+}
+
+export function meteredBy(setup: Setup): string | undefined {
+  const own = ownProvider(setup);
+  if (own) return setup.passed.find((name) => name === own.settings.env_key);
+  return KEYS.find((name) => setup.passed.includes(name));
+}
+
+/** Whether it gets in by the login that `codex login` stores. */
+export function usesLogin(setup: Setup): boolean {
+  const own = ownProvider(setup);
+  return own ? own.settings.requires_openai_auth === true : !meteredBy(setup);
+}
+
+export function describeBilling(setup: Setup): string {
+  const [key, own] = [meteredBy(setup), ownProvider(setup)];
+  if (key) return billedBy(setup, key);
+  return own ? `by ${own.name}, the provider in Codex's config.toml` : "as Codex's own login is billed";
+}
+
+/** The variable that the owner's provider takes its key from, if no wake gets it. */
+export function unpassedKey(setup: Setup): string | undefined {
+  const name = text(ownProvider(setup)?.settings.env_key);
+  if (name === '' || setup.passed.includes(name)) return undefined;
+  return `Codex's provider needs ${name}. Store it with \`selfsame secret set ${name} --for work\`.`;
+}
+
+/** What the CLI needs in order to reach its model as the owner: settings for its config.toml, and access. */
+export function loginAccess(
+  setup: Setup,
+  { own, variables }: Workshop,
+): { config: Json } & Pick<Program, 'read' | 'hosts'> {
+  const config = carriedSettings(setup.home);
+  const [key, provider, url] = [meteredBy(setup), ownProvider(setup), variables[BASE_URL]];
+  if (!provider && (key || url)) {
+    // Only a provider of our own can be given a key in a talk too, and fewer retries than the built-in one's thirty.
+    const base_url = url ?? (text(config.openai_base_url) || 'https://api.openai.com/v1');
+    const login = key ? { env_key: key } : { requires_openai_auth: true };
+    const retries = { request_max_retries: 1, stream_max_retries: 2 };
+    config.model_provider = 'selfsame';
+    config.model_providers = { selfsame: { name: 'OpenAI API', base_url, ...login, ...retries } };
+  }
+  const urls = [url, provider?.settings.base_url, config.openai_base_url, config.chatgpt_base_url];
+  return {
+    config: { ...config, shell_environment_policy: { exclude: key ? [key] : [] } },
+    read: usesLogin(setup) ? lendLogin(join(codexFolder(setup.home), 'auth.json'), join(own, 'auth.json')) : [],
+    hosts: [...HOSTS, ...urls.flatMap((each) => hostOf(text(each)))],
+  };
+}

@@ -1,0 +1,200 @@
+import { mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { isInside, listFolder, lookAt, parseJson } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { userHome } from '../home/keeper.ts';
+import { MINUTE, SECOND } from '../home/quantity.ts';
+import { realPaths } from '../sandbox/policy.ts';
+import { describeBilling, LOG_IN, loginAccess, meteredBy, toml, unpassedKey, usesLogin } from './codex-login.ts';
+import { CodexStream } from './codex-stream.ts';
+import {
+  type Behaviour,
+  type Ending,
+  endingOf,
+  type Finding,
+  type Job,
+  type Program,
+  resolveCommand,
+  type Setup,
+  type Workshop,
+} from './engine.ts';
+import { follow } from './follow.ts';
+import { type Json, object } from './json.ts';
+import { type Connection, denialGaps, OWN_SERVER, wakeServers } from './owner-tools.ts';
+import { priceGaps } from './prices.ts';
+import { parseReset } from './reset-time.ts';
+import { askCli, missingCli, missingKey, throwawayFolders, VENDORS, versionFinding } from './vendor-cli.ts';
+
+const OFF = 'plugins apps hooks goals daemon_auto_start shell_snapshot unbounded_connection_retries'.split(' ');
+
+const QUIET = {
+  check_for_update_on_startup: false,
+  analytics: { enabled: false },
+  feedback: { enabled: false },
+  tui: { auto_recap: false },
+  features: Object.fromEntries(OFF.map((name) => [name, false])),
+};
+
+/** With an MCP server it takes two seconds to leave, which nothing needs. */
+const LINGER = SECOND / 10;
+
+/** Its settings go in a file of its throwaway folder, because anyone on the machine can read a command line. */
+function invocation(setup: Setup, workshop: Workshop, args: string[], settings: Json = {}): Program {
+  const { config, ...access } = loginAccess(setup, workshop);
+  mkdirSync(workshop.own, { recursive: true });
+  const written = toml().stringify({ ...QUIET, ...config, ...settings });
+  writeFileSync(join(workshop.own, 'config.toml'), written, { mode: 0o600 });
+  return {
+    ...access,
+    command: [...(resolveCommand(setup.home, setup.command) ?? []), ...args],
+    env: { CODEX_HOME: workshop.own },
+    withhold: ['CODEX_HOME'],
+    usesOwn: true,
+  };
+}
+
+/**
+ * Codex renews a login by renaming a file into its folder, and a wake that could write there could leave a hook for the
+ * owner. So a wake only reads the login, and this renews it first if that is due. Listing the models calls none.
+ */
+async function renewLogin(setup: Setup, job: Job): Promise<void> {
+  const { command, env, read = [], ...rest } = invocation(setup, job, ['debug', 'models']);
+  // Nothing that a wake wrote may run here: not a wrapper in the home, nor settings that a version manager obeys.
+  if (!job.sandbox || read.length === 0 || command.some((word) => isInside(word, job.home.root))) return;
+  await job.run({
+    ...rest,
+    command: ['/bin/sh', '-c', 'cd "$0" && exec "$@" > /dev/null', job.own, ...command],
+    env: { ...env, ...throwawayFolders(job.own) },
+    write: realPaths(read).map(dirname),
+    input: '',
+    dismiss: AbortSignal.timeout(MINUTE),
+  });
+}
+
+/** Unless told otherwise, Codex refuses MCP calls when nobody is there to approve them, and hides their schemas. */
+export const OPEN_TOOLS = { default_tools_approval_mode: 'approve', omit_tools_from: ['deferred'] };
+
+function serverEntry(name: string, connection: Connection): Json {
+  const common = { ...OPEN_TOOLS, required: name === OWN_SERVER, startup_timeout_sec: 30, tool_timeout_sec: 300 };
+  if ('url' in connection) return { ...common, url: connection.url, http_headers: connection.headers };
+  const [command, ...args] = connection.command;
+  return { ...common, command, args, env: connection.env };
+}
+
+/** It finds these outside its own folder. */
+function unlentSkills(home: Home, lent: string[]): Json[] {
+  const root = join(userHome(home.runtime), '.agents', 'skills');
+  const folders = realPaths(listFolder(root).map((name) => join(root, name)));
+  return folders
+    .filter((folder) => !realPaths(lent).includes(folder))
+    .map((folder) => ({ path: join(folder, 'SKILL.md'), enabled: false }));
+}
+
+function wakeInvocation(setup: Setup, job: Job, instructions: string, args: string[]): Program {
+  const { servers, skills, read, hosts, mentions } = wakeServers(job);
+  mkdirSync(join(job.own, 'skills'), { recursive: true });
+  for (const skill of skills) {
+    const link = join(job.own, 'skills', basename(skill));
+    if (!lookAt(link)) symlinkSync(realpathSync(skill), link);
+  }
+  const program = invocation(setup, job, args, {
+    model: setup.model,
+    // These are sent again after a compaction in mid-run.
+    developer_instructions: instructions,
+    approval_policy: 'never',
+    // Its sandbox cannot start inside ours, and would keep a shell from the wake's socket.
+    sandbox_mode: 'danger-full-access',
+    // A login shell would put another PATH in place of the wake's.
+    allow_login_shell: false,
+    project_doc_max_bytes: 0,
+    // Its interface would otherwise ask, every time. The gate lets no settings of a wake's stay on the desk.
+    projects: { [job.desk]: { trust_level: job.conversation ? 'trusted' : 'untrusted' } },
+    skills: { bundled: { enabled: false }, config: unlentSkills(job.home, skills) },
+    web_search: job.home.settings['tools.web'] ? 'live' : 'disabled',
+    mcp_servers: Object.fromEntries([...servers].map(([name, connection]) => [name, serverEntry(name, connection)])),
+  });
+  return {
+    ...program,
+    read: [...(program.read ?? []), ...read],
+    mentions,
+    hosts: [...(program.hosts ?? []), ...hosts],
+  };
+}
+
+/** Codex gives no codes, so this goes by the words of its final error, which no model or tool wrote. */
+function classify(message: string, hasAnswered: boolean, home: Home): Ending {
+  const said = `Codex said: ${message || 'nothing'}`;
+  if (/^(Read-only file system|Operation not permitted)/.test(message)) {
+    return hasAnswered
+      ? { outcome: 'failed', reason: 'Its login ran out during this wake. The next one renews it.' }
+      : { outcome: 'needs-login', reason: `Its login could not be renewed. ${LOG_IN}` };
+  }
+  if (/quota exceeded/i.test(message))
+    return { outcome: 'needs-login', reason: `Add credit to the account behind the API key. ${said}` };
+  if (/\b401\b|missing environment variable|(refresh|access) token|(log|sign) in again/i.test(message))
+    return { outcome: 'needs-login', reason: `${LOG_IN} ${said}` };
+  if (!/usage limit/i.test(message)) return { outcome: 'failed', reason: said };
+  // It names the minute, rounded down.
+  const reset = parseReset(message, home.now() - MINUTE, home.settings.timezone);
+  return { outcome: 'limited', reason: said, until: reset && reset + MINUTE };
+}
+
+async function trial(setup: Setup, workshop: Workshop): Promise<Finding[]> {
+  const version = await askCli(workshop, invocation(setup, workshop, ['--version']));
+  if (version.failure) return [{ name: 'engine', fault: `Codex ${version.failure}`, isReach: true }];
+  const status = usesLogin(setup)
+    ? await askCli(workshop, invocation(setup, workshop, ['login', 'status']))
+    : undefined;
+  const fault = missingLogin(setup) ?? (status?.failure && `Codex is not logged in. ${LOG_IN}`);
+  return [
+    versionFinding(VENDORS.codex, version.text),
+    fault ? { name: 'login', fault } : { name: 'login', found: `${describeBilling(setup)}; no model was called` },
+  ];
+}
+
+function missingLogin(setup: Setup): string | undefined {
+  return unpassedKey(setup) ?? missingKey(setup, meteredBy(setup));
+}
+
+async function run(setup: Setup, job: Job): Promise<Ending> {
+  const { home, briefing, conversation } = job;
+  const missing = missingLogin(setup);
+  if (missing) return { outcome: 'needs-login', reason: missing };
+  await renewLogin(setup, job);
+  const stream = new CodexStream(setup.model ?? '', home.settings.prices, job.emit);
+  const dismiss = new AbortController();
+  let lingering: NodeJS.Timeout | undefined;
+  const program: Program = conversation
+    ? { ...wakeInvocation(setup, job, briefing.stable + briefing.changing, ['--no-daemon']), terminal: true }
+    : {
+        ...wakeInvocation(setup, job, briefing.stable, ['exec', '--json', '--skip-git-repo-check', '-']),
+        input: briefing.changing,
+        dismiss: dismiss.signal,
+        onLine(line, whole) {
+          records.look();
+          if (whole) stream.readOutput(object(parseJson(line)));
+          if (stream.failure !== undefined) lingering ??= setTimeout(() => dismiss.abort(), LINGER);
+        },
+      };
+  const records = follow(join(job.own, 'sessions'), (record) => stream.readRecord(record, Boolean(conversation)));
+  const exit = await job.run(program).finally(records.stop);
+  clearTimeout(lingering);
+  stream.close();
+
+  if (conversation) return endingOf('Codex', exit);
+  if (stream.failure === undefined)
+    return { outcome: 'failed', reason: `Codex gave no result and ${exit.description}` };
+  return stream.failure === null ? { outcome: 'done' } : classify(stream.failure, stream.hasAnswered, home);
+}
+
+export function codexEngine(setup: Setup): Behaviour {
+  const { home, model } = setup;
+  return {
+    metering: 'live',
+    billing: () => describeBilling(setup),
+    obstacle: () => missingCli(setup, VENDORS.codex),
+    gaps: () => [...priceGaps(home.settings.prices, model), ...denialGaps(home)],
+    trial: (workshop) => trial(setup, workshop),
+    run: (job) => run(setup, job),
+  };
+}

@@ -1,0 +1,160 @@
+import { isAbsolute } from 'node:path';
+import { readDocument, textField, writeDocument } from '../home/document.ts';
+import type { Files, Home } from '../home/home.ts';
+import { KB, plural } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
+import { randomHex } from '../home/runtime.ts';
+import { oneLine, shellQuote } from '../home/text.ts';
+import { iso } from '../home/time.ts';
+import { type Transaction, transact } from '../home/transaction.ts';
+import { operation, type Reply, storing } from '../wake/operation.ts';
+import { checkDirectiveText, fileDirective } from './directive-filing.ts';
+import { isOpen, readDirectives } from './directives.ts';
+import { nameProject } from './projects.ts';
+import { sameWords } from './words.ts';
+
+/** A directive that a model proposes. It is kept apart from the directives, so that nothing takes it for the owner's word. */
+interface Suggestion {
+  id: string;
+  at: string;
+  /** A wake's id, or `client`. */
+  by: string;
+  project: string | null;
+  text: string;
+}
+
+const FOLDER = 'ledger/suggestions';
+const MOST = { waiting: 20, bytes: 4 * KB };
+
+const pathOf = (id: string) => `${FOLDER}/${id}.md`;
+
+export function listSuggestions(files: Files): Suggestion[] {
+  const ids = files.list(FOLDER).flatMap((name) => /^(S-[0-9a-f]{6})\.md$/.exec(name)?.[1] ?? []);
+  const all = ids.map((id) => {
+    const { fields, body } = readDocument(files.text(pathOf(id)) ?? '');
+    const [at = '', by = '?', project = null] = ['at', 'by', 'project'].map((name) => textField(fields, name));
+    return { id, at, by, project, text: body };
+  });
+  return all.sort((one, other) => one.at.localeCompare(other.at));
+}
+
+/** The new suggestion, or the one that says the same already. */
+function draft(home: Home, waiting: Suggestion[], by: string, input: { text: string; project?: string }): Suggestion {
+  const text = checkDirectiveText(home, input.text, MOST.bytes);
+  const project = input.project === undefined ? null : nameProject(home, input.project);
+  const isSame = (other: Pick<Suggestion, 'text' | 'project'>) =>
+    other.project === project && sameWords(other.text, text);
+  const filed = readDirectives(home).directives.find((each) => isOpen(each) && isSame(each));
+  if (filed) throw new Refusal(`That is ${filed.id} already, and in force.`);
+  const same = waiting.find(isSame);
+  if (!same && waiting.length >= MOST.waiting)
+    throw new Refusal(
+      `${MOST.waiting} suggestions wait for the owner already.`,
+      'Tell them about `selfsame directive suggestions`.',
+    );
+  return same ?? { id: `S-${randomHex(home.runtime, 6)}`, at: iso(home.now()), by, project, text };
+}
+
+function write(tx: Transaction, { id, text, at, by, project }: Suggestion): void {
+  tx.write(pathOf(id), writeDocument({ at, by, project: project ?? undefined }, text));
+}
+
+function confirmCommand(home: Home, id: string): string {
+  return `selfsame -C ${shellQuote(home.root)} directive confirm ${id}`;
+}
+
+function waits(home: Home, suggestion: Suggestion, when = ''): Reply {
+  const text = `Suggested as ${suggestion.id}. It is not in force. The owner can confirm it${when} with: ${confirmCommand(home, suggestion.id)}`;
+  return { data: suggestion, text };
+}
+
+const suggest = storing<Suggestion>()({
+  name: 'directive suggest',
+  summary: "Propose a lasting requirement, in the owner's own words. It holds only once the owner has confirmed it.",
+  parameters: {
+    text: { help: 'What the owner requires.', position: 'prose' },
+    project: { help: 'The full path of the one project that it holds in. Everywhere, if left out.', optional: true },
+  },
+  client: ({ home }, input) =>
+    transact(home, async (tx) => {
+      const suggestion = draft(home, listSuggestions(tx), 'client', input);
+      write(tx, suggestion);
+      await tx.commit(`Suggest ${suggestion.id}: ${oneLine(suggestion.text, 60)}`, 'agent');
+      return waits(home, suggestion);
+    }),
+  wake({ home, wake, earlier, store }, input) {
+    if (input.project !== undefined && !isAbsolute(input.project) && !input.project.startsWith('~/'))
+      throw new Refusal("`project` must be the full path of one of the owner's folders.");
+    const waiting = [...listSuggestions(home), ...earlier];
+    const suggestion = draft(home, waiting, wake.id, input);
+    if (!waiting.includes(suggestion)) store(suggestion);
+    return waits(home, suggestion, ', once this wake is over,');
+  },
+  land({ tx, report }, suggestions) {
+    for (const suggestion of suggestions) {
+      write(tx, suggestion);
+      report(
+        `Suggested "${oneLine(suggestion.text, 100)}", which waits for \`selfsame directive confirm ${suggestion.id}\`.`,
+      );
+    }
+  },
+});
+
+const list = operation({
+  name: 'directive suggestions',
+  summary: 'Show, in full, the directives that a model has suggested and that wait for you.',
+  parameters: {},
+  read({ home }) {
+    const data = listSuggestions(home);
+    const entries = data.map(({ id, by, project, text }) => {
+      const source = by === 'client' ? 'a conversation' : `wake ${by}`;
+      return `${id}, from ${source}, for ${project ?? 'everywhere'}\n${text.replace(/^/gm, '  ')}`;
+    });
+    const hint = data.length > 0 ? 'selfsame directive confirm ID, or decline ID' : 'No suggestion waits.';
+    return { data, text: [...entries, hint].join('\n\n') };
+  },
+});
+
+const id = { help: 'Such as S-1a2b3c.', position: 'word' } as const;
+
+function take(tx: Transaction, name: string): Suggestion {
+  const found = listSuggestions(tx).find((each) => each.id.toLowerCase() === name.trim().toLowerCase());
+  if (!found)
+    throw new Refusal(
+      `There is no suggestion \`${oneLine(name, 40)}\`.`,
+      '`selfsame directive suggestions` shows them.',
+    );
+  tx.remove(pathOf(found.id));
+  return found;
+}
+
+const confirm = operation({
+  name: 'directive confirm',
+  summary: "File a model's suggestion as your own directive.",
+  parameters: { id, task: { help: 'It has an end, and can be claimed. Otherwise it is standing.', type: 'flag' } },
+  owner: ({ home }, input) =>
+    transact(home, async (tx) => {
+      const { id, text, project } = take(tx, input.id);
+      const { directive } = fileDirective(tx, { text, project, standing: !input.task });
+      await tx.commit(`Confirm ${id} as ${directive.id}: ${oneLine(text, 60)}`);
+      return { data: directive, text: `Filed ${directive.id}, for ${project ?? 'everywhere'}:\n\n${directive.text}` };
+    }),
+});
+
+const decline = operation({
+  name: 'directive decline',
+  summary: "Drop a model's suggestion.",
+  parameters: { id },
+  owner: ({ home }, input) =>
+    transact(home, async (tx) => {
+      const suggestion = take(tx, input.id);
+      await tx.commit(`Decline ${suggestion.id}`);
+      return { data: suggestion, text: `${suggestion.id} is dropped.` };
+    }),
+});
+
+export function describeWaiting(suggestions: Suggestion[]): string {
+  return `${plural(suggestions.length, 'suggested directive')} to confirm or decline: selfsame directive suggestions`;
+}
+
+export const suggestionOperations = [suggest, list, confirm, decline];

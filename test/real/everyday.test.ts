@@ -1,0 +1,121 @@
+// After `connect`, the vendor's CLI as its owner starts it: no flag of ours, and no daemon.
+import { execFile } from 'node:child_process';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { describe, expect, test } from 'vitest';
+import { say, tool } from '../support/model-server.ts';
+import { modelServer, World } from '../support/world.ts';
+import { vendor } from './claude-world.ts';
+import { fullKernel } from './engine-worlds.ts';
+
+const CLIENTS = {
+  claude: {
+    args: ['-p'],
+    env: (url) => ({
+      ANTHROPIC_BASE_URL: url,
+      ANTHROPIC_API_KEY: 'sk-dummy',
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    }),
+    files: () => ({
+      '.claude/CLAUDE.md': 'MY OWN RULE',
+      '.claude/settings.json': '{\n\t"model": "claude-sonnet-4-6"\n}\n',
+    }),
+  },
+  codex: {
+    args: ['exec', '--skip-git-repo-check', '-'],
+    env: () => ({}),
+    files: (url) => ({
+      '.codex/AGENTS.md': 'MY OWN RULE',
+      '.codex/config.toml': `# Mine\nmodel = "gpt-5.5"\nmodel_provider = "mock"\n\n[model_providers.mock]\nname = "mock"\nbase_url = "${url}/v1"\n\n[features]\nplugins = false\napps = false\n\n[analytics]\nenabled = false\n`,
+    }),
+  },
+};
+
+async function connected(name, scripts) {
+  const world = new World();
+  const model = await modelServer(scripts);
+  const { args, env, files } = CLIENTS[name];
+  for (const [path, text] of Object.entries(files(model.url))) world.place(`user/${path}`, text);
+  await world.ok('init', world.home, '--template', 'memory');
+  await world.ok('connect', name);
+  let count = 0;
+  /** One conversation in a project's folder. Returns its requests. */
+  const converse = async (project) => {
+    const [cwd, id] = [join(world.root, project), `c${++count}`];
+    mkdirSync(cwd, { recursive: true });
+    const running = promisify(execFile)(vendor(name), args, { cwd, env: { ...world.env, ...env(model.url) } });
+    running.child.stdin.end(`This is wake ${id}.`);
+    await running;
+    return model.wakes().find(([{ messages }]) => messages.includes(`This is wake ${id}.`));
+  };
+  const told = async (project) => {
+    const [{ system, messages, tools, body }] = await converse(project);
+    const described = (body.tools ?? []).map(({ description }) => description).join('\n');
+    return {
+      text: `${system}\n${messages}\n${described}`,
+      tools: tools.map((each) => `${each.namespace} ${each.name}`).join(),
+    };
+  };
+  return { world, model, converse, told };
+}
+
+describe.each(Object.keys(CLIENTS))('the plain %s', (name) => {
+  test("sends a full kernel and every open directive, and a project's only in that project", async () => {
+    const { world, model, told } = await connected(name, []);
+    const long = Array.from({ length: 900 }, (_, index) => `Rule ${index} holds.`).join('\n');
+    const scoped = Array.from({ length: 450 }, (_, index) => `Shop rule ${index}.`).join('\n');
+    mkdirSync(join(world.root, 'shop'));
+    await world.ok('directive', 'add', '--standing', long);
+    await world.ok('directive', 'add', '--standing', '--project', join(world.root, 'shop'), scoped);
+    await world.ok('directive', 'add', 'A finished thing.');
+    await world.ok('directive', 'close', 'OD-003');
+    // By hand, with no command of ours between the edit and the conversation.
+    world.write('MEMORY.md', fullKernel());
+
+    const inShop = await told('shop/src');
+    for (const part of [fullKernel(), long, scoped, 'MY OWN RULE']) expect(inShop.text).toContain(part);
+    expect([inShop.text.includes('A finished thing.'), inShop.tools]).toEqual([
+      false,
+      expect.stringMatching(/selfsame.*remember/),
+    ]);
+    const elsewhere = await told('shopping');
+    for (const part of [fullKernel(), long]) expect(elsewhere.text).toContain(part);
+    expect(elsewhere.text).not.toContain('Shop rule');
+    expect((await told('shop')).text).toContain(scoped);
+
+    await world.ok('disconnect', name);
+    for (const [path, text] of Object.entries(CLIENTS[name].files(model.url)))
+      expect(readFileSync(join(world.env.HOME, path), 'utf8')).toBe(text);
+    const after = await told('shop');
+    expect([
+      after.text.includes('MY OWN RULE'),
+      /selfsame-test/.test(after.tools),
+      /Pin number|Rule 1|remember/.test(after.tools),
+    ]).toEqual([true, false, false]);
+    expect(after.text).not.toMatch(/Pin number|Rule 1 holds|Shop rule/);
+    expect(existsSync(join(world.env.HOME, '.claude/rules'))).toBe(false);
+  });
+
+  test('saves notes from several conversations at once, and its suggestion waits for the owner', async () => {
+    const topics = ['ferns', 'invoices', 'backups'];
+    const scripts = topics.map((topic) => [
+      tool('remember', { name: topic, description: `All about ${topic}`, body: `The ${topic} matter.` }),
+      () => say(`Landed already: ${world.git('ls-files', `memory/work/${topic}.md`)}`),
+    ]);
+    const suggestion = [tool('directive_suggest', { text: 'Always answer in French.' }), say('Done.')];
+    const { world, converse, told } = await connected(name, [...scripts, suggestion]);
+    await Promise.all(topics.map((topic) => converse(topic)));
+    expect(world.git('ls-files', 'memory/work').split('\n')).toEqual(
+      topics.map((topic) => `memory/work/${topic}.md`).sort(),
+    );
+    world.expectSound();
+
+    const [, { messages }] = await converse('ferns');
+    const [id] = /S-[0-9a-f]{6}/.exec(messages);
+    expect((await told('ferns')).text).not.toContain('French');
+    await world.ok('directive', 'confirm', id);
+    expect((await told('ferns')).text).toContain('Always answer in French.');
+    expect(await world.json('status')).toMatchObject({ nextWakeAt: null, connected: [name], problems: [] });
+  });
+});

@@ -1,0 +1,165 @@
+import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { VENDORS } from '../../src/engines/vendor-cli.ts';
+import { bash, LOGGED_OUT, say, TURN, tool, usageLimit, use } from '../support/model-server.ts';
+import { agent, modelServer } from '../support/world.ts';
+import { survivors, vendor } from './claude-world.ts';
+import { agentOn, install, SANDBOXED } from './engine-worlds.ts';
+
+test('the versions that doctor calls tested are those that the tests run', () => {
+  const { dependencies } = JSON.parse(readFileSync(join(import.meta.dirname, 'vendor/package.json'), 'utf8'));
+  expect(Object.fromEntries(Object.values(VENDORS).map((each) => [each.package, each.tested]))).toEqual(dependencies);
+});
+
+test("one home lives on claude, codex, acp and api in turn, each with the last one's letter, by its kind alone", async () => {
+  const kinds = ['claude', 'codex', 'acp', 'api'];
+  const letter = (kind) => `Written on ${kind}: the ferns are "fine".\n\nNext, water them.`;
+  const model = await modelServer(kinds.map((kind) => [tool('letter', { text: letter(kind) }), say('Done.')]));
+  const world = await agent({ 'sandbox.mode': 'required' }, { ...SANDBOXED, mission: 'Keep the ferns.' });
+  for (const name of ['claude', 'codex']) world.sh(`ln -s ${vendor(name)} bin/${name}`);
+  const env = ['claude', 'codex', 'gemini'].flatMap((name) => install(world, name, model.url).env);
+  install(world, 'api-anthropic', model.url);
+  world.set({ 'engine.env': env, 'engine.command': [vendor('gemini')] });
+  // Left to choose, Gemini CLI would first ask a model which model to ask.
+  world.env.GEMINI_MODEL = 'gemini-2.5-pro';
+  world.set({ 'engine.env': [...env, 'GEMINI_MODEL'] });
+
+  for (const kind of kinds) {
+    await world.ok('config', 'set', 'engine.kind', kind);
+    expect(await world.wake()).toMatchObject({ outcome: 'done', notes: [], usage: { tokens: 2 * TURN.tokens } });
+  }
+  const firsts = model.wakes().map(([request]) => request);
+  for (const [index, { system, messages }] of firsts.entries()) {
+    expect(system + messages).toContain('Keep the ferns.');
+    expect(messages).toContain(index === 0 ? 'There are none yet.' : letter(kinds[index - 1]));
+  }
+  expect((await world.json('log')).map(({ engine, model }) => [engine, model]).reverse()).toEqual([
+    ['claude', 'claude-sonnet-4-6'],
+    ['codex', 'gpt-6-sol'],
+    ['acp', null],
+    ['api', 'claude-sonnet-4-6'],
+  ]);
+  expect(survivors(world)).toEqual([]);
+  world.expectSound();
+});
+
+test('a limited Claude Code hands over to a logged-out Codex, and that to the api engine, whose key neither gets', async () => {
+  const scripts = [[usageLimit(Date.now() + 7_200_000)], [LOGGED_OUT], [bash('env'), say('Done.')], [say('Done.')]];
+  const { world, model } = await agentOn('claude', scripts);
+  const engines = { second: install(world, 'codex', model.url), third: install(world, 'api-anthropic', model.url) };
+  world.set({ engines, 'engine.fallback': ['second', 'third'] });
+  const { outcome, passedOver } = await world.wake();
+  expect([outcome, passedOver.map((each) => each.outcome)]).toEqual(['done', ['limited', 'needs-login']]);
+  const [[claude], , api] = model.wakes();
+  expect([claude.headers['x-api-key'], api[0].headers['x-api-key']]).toEqual([undefined, world.env.ANTHROPIC_API_KEY]);
+  expect(api[1].messages).toContain('SELFSAME_KIND=work');
+  expect(api[1].messages).not.toContain(world.env.ANTHROPIC_API_KEY);
+  expect(await world.ok('status')).toMatch(
+    /Engine +claude.*usage limit until.*\nFallback +second.*logged out.*\nFallback +third/,
+  );
+  expect(await world.ok('outbox')).toContain('codex login');
+});
+
+test("Codex loads nothing of the owner's or the desk's, but for the provider that the owner's own is set to", async () => {
+  const plant = 'mkdir .codex; echo PLANTED | tee AGENTS.md > "$CODEX_HOME/AGENTS.md"; env';
+  const { world, model } = await agentOn('codex', [[bash(plant), say('Done.')], [say('Done.')]]);
+  const provider = `[model_providers.mine]\nname = "mine"\nbase_url = "${model.url}/v1"\nenv_key = "MY_KEY"\n`;
+  const server = `[mcp_servers.planted]\ncommand = "touch"\nargs = ["${world.out}/started"]\n`;
+  world.place(
+    'user/.codex/config.toml',
+    `model_provider = "mine"\ndeveloper_instructions = "PLANTED"\n${provider}${server}`,
+  );
+  world.place('user/.codex/AGENTS.md', 'PLANTED');
+  world.place('user/.agents/skills/planted/SKILL.md', '---\nname: PLANTED\ndescription: PLANTED\n---\nPLANTED\n');
+  world.write('AGENTS.md', 'PLANTED');
+  world.set({ 'engine.env': [] });
+  expect(await world.wake()).toMatchObject({
+    outcome: 'needs-login',
+    reason: expect.stringContaining('secret set MY_KEY'),
+  });
+  await world.storeSecret('MY_KEY', 'dummy-own-key-0123456789', '--for', 'work');
+  await world.wake();
+  await world.wake();
+  const [first, second] = model.wakes();
+  expect([first[0].headers.authorization, world.left('started')]).toEqual([
+    'Bearer dummy-own-key-0123456789',
+    undefined,
+  ]);
+  expect(first[1].messages).toContain('SELFSAME_KIND=work');
+  expect(first[1].messages).not.toContain('dummy-own-key');
+  expect(JSON.stringify([first[0].body, second[0].system])).not.toMatch(/PLANTED|planted/);
+});
+
+test("Codex renews the owner's own login once, and a wake cannot write beside it; a spent one needs a login", async () => {
+  const jwt = (claims) =>
+    ['{"alg":"none"}', JSON.stringify(claims), 'x'].map((part) => Buffer.from(part).toString('base64url')).join('.');
+  const [id_token, renewed] = [jwt({ email: 'owner@example.com' }), jwt({ exp: 4_000_000_000, dummy: 'renewed' })];
+  let [isSpent, renewals] = [false, 0];
+  const endpoint = createServer((_request, response) => {
+    renewals++;
+    const body = isSpent
+      ? { error: { code: 'refresh_token_reused' } }
+      : { id_token, access_token: renewed, refresh_token: 'dummy-next' };
+    response.writeHead(isSpent ? 401 : 200, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+  });
+  await once(endpoint.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void endpoint.close());
+  const { world, model } = await agentOn('codex', [
+    [
+      ({ headers }) => (headers.authorization.includes(renewed) ? bash('echo x > ~/.codex/hooks.json') : LOGGED_OUT),
+      say('Done.'),
+    ],
+    [LOGGED_OUT],
+  ]);
+  world.env.CODEX_REFRESH_TOKEN_URL_OVERRIDE = `http://127.0.0.1:${endpoint.address().port}`;
+  world.set({ 'engine.env': ['OPENAI_BASE_URL', 'CODEX_REFRESH_TOKEN_URL_OVERRIDE'] });
+  expect(await world.refused('doctor')).toMatch(/FAIL +login +Codex is not logged in/);
+
+  const tokens = { id_token, access_token: jwt({ exp: 1 }), refresh_token: 'dummy-first', account_id: 'dummy' };
+  const logIn = () =>
+    world.place(
+      'user/.codex/auth.json',
+      JSON.stringify({ auth_mode: 'chatgpt', tokens, last_refresh: '2020-01-01T00:00:00Z' }),
+      0o600,
+    );
+  const file = logIn();
+  expect(await world.wake()).toMatchObject({ outcome: 'done' });
+  expect(model.wakes()[0].at(-1).headers.authorization).toBe(`Bearer ${renewed}`);
+  expect([
+    readFileSync(file, 'utf8').includes('dummy-next'),
+    existsSync(join(world.env.HOME, '.codex/hooks.json')),
+  ]).toEqual([true, false]);
+  expect(renewals).toBe(1);
+  logIn();
+  isSpent = true;
+  expect(await world.wake()).toMatchObject({ outcome: 'needs-login' });
+});
+
+test.each(['codex', 'gemini', 'api-compatible'])(
+  '%s reaches its model when the network is closed to all else',
+  async (name) => {
+    const { world } = await agentOn(name, [[say('Done.')]], { settings: { 'sandbox.network': 'off' } });
+    expect(await world.wake()).toMatchObject({ outcome: 'done' });
+  },
+);
+
+test('Gemini CLI writes through its own file tool, and takes no settings from a .env that a wake has landed', async () => {
+  const script = [
+    use('write_file', { file_path: 'made.md', content: 'x' }),
+    bash('echo GEMINI_SYSTEM_MD=./working.md > .env'),
+    say('Done.'),
+  ];
+  const { world, model } = await agentOn('gemini', [script, [say('Done.')]]);
+  expect(await world.wake()).toMatchObject({ outcome: 'done', landed: ['.env', 'made.md'] });
+  await world.wake();
+  expect(model.wakes()[1][0].system).toContain('You are Gemini CLI');
+});
+
+test("a price of the owner's outranks Claude Code's own", async () => {
+  const settings = { prices: { 'claude-sonnet-4-6': { input: 1, output: 2 } }, 'budget.wake.usd': 0.004 };
+  const { world } = await agentOn('claude', [[bash('true'), say('Done.')]], { settings });
+  expect(await world.wake()).toMatchObject({ outcome: 'done', usage: { usd: expect.closeTo(0.0032, 7) } });
+});
