@@ -31,13 +31,17 @@ export function timed(work: () => unknown): number {
   return performance.now() - began;
 }
 
+export function median(times: number[]): number {
+  return times.toSorted((one, other) => one - other)[times.length >> 1] ?? Number.NaN;
+}
+
 /** The median milliseconds of each case. */
 export function race(cases: ((round: number) => unknown)[], rounds = 40): number[] {
   const samples = cases.map((): number[] => []);
   for (let round = 0; round < WARM_UP + rounds; round++) {
     for (const [index, work] of cases.entries()) samples[index]?.push(timed(() => work(round)));
   }
-  return samples.map((times) => times.slice(WARM_UP).sort((one, other) => one - other)[rounds >> 1] ?? Number.NaN);
+  return samples.map((times) => median(times.slice(WARM_UP)));
 }
 
 export function report(name: string, value: number, unit: string, target: number, detail = '', isFloor = false): void {

@@ -15,7 +15,7 @@ import {
   type Owner,
   type Reply,
 } from '../wake/operation.ts';
-import { buildProgram, protectText, restoreText } from './program.ts';
+import { buildProgram, operationsFor, protectText, restoreText } from './program.ts';
 import { interruption, readSecret, readStdin, stdinLines, Terminal } from './terminal.ts';
 
 type Given = Record<string, unknown>;
@@ -93,8 +93,11 @@ async function serveMcp(owner: Owner, client: string | undefined): Promise<void>
 }
 
 export function runCommandLine(features: Feature[]): void {
+  const words = process.argv.slice(2).map(protectText);
   const owner = () => ownerAt(restoreText(program.opts<{ C?: string }>().C ?? '.'), features);
-  const program = buildProgram(allOperations(features), (operation, given) => perform(owner(), operation, given));
+  const program = buildProgram(operationsFor(words, allOperations(features)), (operation, given) =>
+    perform(owner(), operation, given),
+  );
   program
     .command('mcp')
     .helpGroup('Commands:')
@@ -104,7 +107,7 @@ export function runCommandLine(features: Feature[]): void {
   program.on('option:json', () => {
     terminal.json = true;
   });
-  program.parseAsync(process.argv.slice(2).map(protectText), { from: 'user' }).catch((error: unknown) => {
+  program.parseAsync(words, { from: 'user' }).catch((error: unknown) => {
     if (!(error instanceof CommanderError)) process.exitCode = terminal.fail(error);
     else if (error.exitCode !== 0) {
       // Commander has written to stderr already.

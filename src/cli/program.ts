@@ -74,6 +74,13 @@ function define(command: Command, operation: Operation, perform: Perform): void 
   });
 }
 
+/** Defining every command takes a tenth of a short one's time, so only the one that the words begin with is. */
+export function operationsFor(words: string[], all: Operation[]): Operation[] {
+  const first = words.find((word, index) => word !== '--json' && word !== '-C' && words[index - 1] !== '-C');
+  const named = all.filter(({ name }) => name.split(' ')[0] === first);
+  return named.length > 0 ? named : all;
+}
+
 export function buildProgram(operations: Operation[], perform: Perform): Command {
   const program = new Command('selfsame')
     .description(

@@ -18,7 +18,7 @@ import {
   type Workshop,
 } from './engine.ts';
 import { object } from './json.ts';
-import { ownersPrice } from './prices.ts';
+import { NO_TOKENS, ownersPrice, priceOf } from './prices.ts';
 import { askCli, missingCli, missingKey, VENDORS, versionFinding } from './vendor-cli.ts';
 
 const QUIET = {
@@ -50,7 +50,18 @@ function wakeInvocation(setup: Setup, job: Job, system: string, flags: string[])
   const shared = ['--model', setup.model ?? '', '--append-system-prompt-file', briefingFile, ...tools.flags];
   const program = invocation(setup, job, [...shared, ...flags]);
   const { read = [], hosts = [] } = program;
-  return { ...program, read: [...read, ...tools.read], hosts: [...hosts, ...tools.hosts], mentions: tools.mentions };
+  // It would start our server twice, the first time to ask about a newer protocol.
+  const env = {
+    ...program.env,
+    ...(job.home.settings['tools.mcp'].size === 0 && { MCP_PROTOCOL_NEGOTIATION: 'legacy' }),
+  };
+  return {
+    ...program,
+    env,
+    read: [...read, ...tools.read],
+    hosts: [...hosts, ...tools.hosts],
+    mentions: tools.mentions,
+  };
 }
 
 async function trial(setup: Setup, workshop: Workshop): Promise<Finding[]> {
@@ -80,6 +91,8 @@ async function runAlone(setup: Setup, job: Job): Promise<Ending> {
     ...(ownersPrice(prices, setup.model ?? '') ? [] : ['--max-budget-usd', String(Number(job.left().usd.toFixed(6)))]),
   ];
 
+  // Loading the list of prices takes a while, and is best done while the CLI starts.
+  setImmediate(() => priceOf(prices, setup.model ?? '', NO_TOKENS, 'anthropic'));
   const exit = await job.run({
     ...wakeInvocation(setup, job, job.briefing.stable, flags),
     input: job.briefing.changing,

@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { isInside, listFolder, lookAt, parseJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { userHome } from '../home/keeper.ts';
-import { MINUTE, SECOND } from '../home/quantity.ts';
+import { MINUTE } from '../home/quantity.ts';
 import { realPaths } from '../sandbox/policy.ts';
 import { describeBilling, LOG_IN, loginAccess, meteredBy, toml, unpassedKey, usesLogin } from './codex-login.ts';
 import { CodexStream } from './codex-stream.ts';
@@ -34,9 +34,6 @@ const QUIET = {
   tui: { auto_recap: false },
   features: Object.fromEntries(OFF.map((name) => [name, false])),
 };
-
-/** With an MCP server it takes two seconds to leave, which nothing needs. */
-const LINGER = SECOND / 10;
 
 /** Its settings go in a file of its throwaway folder, because anyone on the machine can read a command line. */
 function invocation(setup: Setup, workshop: Workshop, args: string[], settings: Json = {}): Program {
@@ -163,22 +160,22 @@ async function run(setup: Setup, job: Job): Promise<Ending> {
   await renewLogin(setup, job);
   const stream = new CodexStream(setup.model ?? '', home.settings.prices, job.emit);
   const dismiss = new AbortController();
-  let lingering: NodeJS.Timeout | undefined;
   const program: Program = conversation
     ? { ...wakeInvocation(setup, job, briefing.stable + briefing.changing, ['--no-daemon']), terminal: true }
     : {
         ...wakeInvocation(setup, job, briefing.stable, ['exec', '--json', '--skip-git-repo-check', '-']),
         input: briefing.changing,
+        // With an MCP server it would take two seconds to leave. Only a server of the owner's may need them.
         dismiss: dismiss.signal,
+        isDisposable: () => dismiss.signal.aborted && home.settings['tools.mcp'].size === 0,
         onLine(line, whole) {
           records.look();
           if (whole) stream.readOutput(object(parseJson(line)));
-          if (stream.failure !== undefined) lingering ??= setTimeout(() => dismiss.abort(), LINGER);
+          if (stream.failure !== undefined) dismiss.abort();
         },
       };
   const records = follow(join(job.own, 'sessions'), (record) => stream.readRecord(record, Boolean(conversation)));
   const exit = await job.run(program).finally(records.stop);
-  clearTimeout(lingering);
   stream.close();
 
   if (conversation) return endingOf('Codex', exit);

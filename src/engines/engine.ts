@@ -50,6 +50,8 @@ export interface Program {
   standIn?: { folder: string; keep: string[] };
   /** Stops it early, when its work is over and it has not left. */
   dismiss?: AbortSignal;
+  /** Whether it can be killed at once when it is stopped. */
+  isDisposable?(): boolean;
   onLine?(line: string, whole: boolean): void;
   /** A line on stderr. */
   onComplaint?(line: string): void;
@@ -96,7 +98,7 @@ export interface Job extends Workshop {
   /** Set in a talk. */
   conversation?: Conversation;
   /** The command that serves this wake's tools over MCP, and the environment that it needs. */
-  mcp: { command: string[]; env: Record<string, string> };
+  mcp(): { command: string[]; env: Record<string, string> };
   emit(event: EngineEvent): void;
   /** Asks the runtime, as a tool call would. */
   call(operation: string, input: object): Promise<unknown>;

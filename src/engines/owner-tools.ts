@@ -68,7 +68,7 @@ export function wakeServers(
   for (const text of [...troubles, ...(keepsDenials ? [] : denialGaps(job.home))]) job.emit({ type: 'trouble', text });
   const connections = [...servers.values()];
   return {
-    servers: new Map([...servers, [OWN_SERVER, job.mcp]]),
+    servers: new Map([...servers, [OWN_SERVER, job.mcp()]]),
     skills,
     read: skills,
     hosts: connections.flatMap((each) => ('url' in each ? hostOf(each.url) : [])),

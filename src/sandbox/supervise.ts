@@ -22,6 +22,8 @@ export interface Launch {
   piped?: string;
   trail: Trail;
   stop: AbortSignal;
+  /** It has nothing left to say or save when it is stopped, so it is simply killed. */
+  isDisposable?(): boolean;
   onStart?(leader: ProcessIdentity | undefined): void;
   onLine(stream: 'stdout' | 'stderr', line: string, whole: boolean): void;
 }
@@ -105,7 +107,7 @@ export async function supervise(launch: Launch): Promise<Exit> {
 
   const timers: NodeJS.Timeout[] = [];
   const escalate = () => {
-    for (const [step, name] of ESCALATION.entries()) {
+    for (const [step, name] of (launch.isDisposable?.() ? ESCALATION.slice(-1) : ESCALATION).entries()) {
       timers.push(setTimeout(() => signal(-(inner && name !== 'SIGKILL' ? inner.pid : pid), name), step * GRACE));
     }
   };

@@ -1,16 +1,21 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Conversation, Ending, EngineEvent, Job } from '../engines/engine.ts';
 import { explain } from '../home/refusal.ts';
-import { selfCommand } from '../home/runtime.ts';
+import { packageRoot } from '../home/runtime.ts';
 import { grantedPaths, realPaths } from '../sandbox/policy.ts';
 import { listen, SOCKET_VARIABLE } from './connection.ts';
+import { allOperations, type Feature } from './feature.ts';
 import { Launcher } from './launcher.ts';
 import { Meter } from './meter.ts';
-import type { Reader } from './operation.ts';
+import { isWakeTool, type Reader } from './operation.ts';
 import { RawLog } from './raw-log.ts';
 import { requestHandler } from './requests.ts';
 import type { Reservation } from './reserve.ts';
+import type { RunFolder } from './run-folder.ts';
 import { wakeSite } from './site.ts';
 import { survey } from './survey.ts';
+import { describeTool } from './tool-format.ts';
 
 const HOSTS_NAMED = 5;
 
@@ -18,6 +23,12 @@ export interface Attendance extends Pick<Reader, 'home' | 'features'>, Reservati
   conversation?: Conversation;
   signal?: AbortSignal;
   watch?(event: EngineEvent): void;
+}
+
+function bridgeCommand(run: RunFolder, features: Feature[]): string[] {
+  const list = join(run.given, 'tools.json');
+  writeFileSync(list, JSON.stringify(allOperations(features).filter(isWakeTool).map(describeTool)));
+  return [process.execPath, join(packageRoot, 'dist', 'bridge.cjs'), list];
 }
 
 async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> {
@@ -45,7 +56,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
     left: () => ({ usd: meter.usdLeft, tokens: wake.reserved.tokens - (progress.usage.tokens ?? 0) }),
     signal: meter.signal,
     conversation: attendance.conversation,
-    mcp: { command: [...selfCommand, 'mcp'], env: { [SOCKET_VARIABLE]: launcher.socket } },
+    mcp: () => ({ command: bridgeCommand(run, features), env: { [SOCKET_VARIABLE]: launcher.socket } }),
     emit: meter.emit,
     call: async (operation, input) => (await requests.handle(operation, input)).data,
     run: (program) =>

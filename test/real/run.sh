@@ -14,11 +14,4 @@ if [ ! -e "$vendor/data/installed" ]; then
   : > "$vendor/data/installed"
 fi
 
-# With only a loopback interface, a vendor CLI can reach the scripted server and nothing else.
-PATH="$PATH:/usr/sbin:/sbin"
-[ "$(id -u)" = 0 ] && flags=-n || flags=-rn
-if unshare "$flags" ip link set lo up 2>/dev/null; then
-  exec unshare "$flags" sh -c 'ip link set lo up && exec vitest run --project real "$@"' sh "$@"
-fi
-echo 'No network namespace can be made here, so the tests run on the ordinary network.' >&2
-exec vitest run --project real "$@"
+exec sh test/real/isolated.sh vitest run --project real "$@"

@@ -122,7 +122,7 @@ const chat = {
     messages: messages.filter((message) => !isSystem(message)),
     tools: tools.map((each) => each.function),
   }),
-  frames({ text, call, usage: given }, number, model) {
+  frames({ text, call, finish, usage: given }, number, model) {
     const chunk = (rest) =>
       frame({ id: `chat_${number}`, object: 'chat.completion.chunk', created: 1, model, ...rest });
     const calls = call && [
@@ -136,7 +136,7 @@ const chat = {
     };
     return [
       chunk({ choices: [{ index: 0, delta: { role: 'assistant', content: text, tool_calls: calls } }] }),
-      chunk({ choices: [{ index: 0, delta: {}, finish_reason: call ? 'tool_calls' : 'stop' }] }),
+      chunk({ choices: [{ index: 0, delta: {}, finish_reason: finish ?? (call ? 'tool_calls' : 'stop') }] }),
       ...(given === null ? [] : [chunk({ choices: [], usage })]),
       'data: [DONE]\n\n',
     ];

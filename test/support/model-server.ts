@@ -81,7 +81,9 @@ export async function startModel(scripts) {
       response.end(JSON.stringify({ type: 'error', error: turn.error }));
     } else if (!turn.hang) {
       response.writeHead(200, { 'content-type': 'text/event-stream' });
-      response.end(protocol.frames(turn, ++number, body.model).join(''));
+      const frames = protocol.frames(turn, ++number, body.model);
+      if (turn.stall) response.write(frames[0]);
+      else response.end(frames.join(''));
     }
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -1,10 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { jsonSchema, type ModelMessage, type ToolResultPart, tool } from 'ai';
 import { explain } from '../../home/refusal.ts';
 import { byteLength, clip, clipMiddle } from '../../home/text.ts';
 import { object } from '../json.ts';
 import { NO_TOKENS, totalTokens } from '../prices.ts';
 import { serverTools } from './mcp-tools.ts';
-import { type Answer, describeError, openModel } from './model.ts';
+import { type Answer, describeError, type Model, openModel, pauseAfter } from './model.ts';
 import type { End, Endpoint, Line, Order } from './protocol.ts';
 import { BUILT_IN, OUTPUT_LENGTH, type Tool } from './tools.ts';
 
@@ -34,6 +35,38 @@ async function perform(tools: Map<string, Tool>, call: Answer['calls'][number], 
   return { ...result, text: clipMiddle(result.text, OUTPUT_LENGTH + 500) || '(no output)' };
 }
 
+/** An answer that is broken off is still billed, and no server says for how much. What had come of it is recorded. */
+async function request(
+  model: Model,
+  messages: ModelMessage[],
+  { input, room }: { input: number; room: number },
+  line: Line,
+): Promise<Answer> {
+  const draft = { text: '', length: 0 };
+  const salvage = () => {
+    if (draft.length === 0) return;
+    line.tell({ type: 'event', event: { type: 'said', text: draft.text } });
+    line.tell({
+      type: 'event',
+      event: { type: 'note', text: 'Its last answer was broken off, so those tokens are estimated.' },
+    });
+    line.tell({ type: 'used', counts: { ...NO_TOKENS, input, output: Math.ceil(draft.length / BYTES_PER_TOKEN) } });
+  };
+  const leave = () => {
+    salvage();
+    process.stdout.write('', () => process.exit(130));
+  };
+  process.once('SIGINT', leave);
+  try {
+    return await model(messages, room, draft);
+  } catch (error) {
+    salvage();
+    throw error;
+  } finally {
+    process.off('SIGINT', leave);
+  }
+}
+
 /** Drops all but the newest tool results. Returns whether there were any. The briefing is never touched. */
 function makeRoom(messages: ModelMessage[]): boolean {
   const old = messages
@@ -58,7 +91,7 @@ export async function runLoop(endpoint: Endpoint, work: NonNullable<Order['work'
   /** How many messages the server has counted, and its count of them with the system prompt and the tools. */
   const uncounted = { messages: 0, tokens: sizeOf([work.system, offered]) };
   let counted = uncounted;
-  let [isOwnersTurn, hasEstimated, stumbles, repeats, lastRound] = [work.isTalk, false, 0, 0, ''];
+  let [isOwnersTurn, hasEstimated, tries, stumbles, repeats, lastRound] = [work.isTalk, false, 0, 0, 0, ''];
   const note = (text: string) => line.tell({ type: 'event', event: { type: 'note', text } });
 
   for (let requests = 0; requests < MOST.requests; requests++) {
@@ -71,12 +104,15 @@ export async function runLoop(endpoint: Endpoint, work: NonNullable<Order['work'
     const input = counted.tokens + sizeOf(messages.slice(counted.messages));
     const room = await line.ask<number>({ type: 'may', input });
     if (room === 0) return { type: 'end' };
-    const answer = await model(messages, room).catch((error) => {
+    const answer = await request(model, messages, { input, room }, line).catch(async (error) => {
+      const pause = pauseAfter(error, ++tries);
+      if (pause !== undefined) return sleep(pause, undefined);
       if (!TOO_LONG.test(describeError(error).message) || !makeRoom(messages)) throw error;
       note("The model's context was full, so earlier tool results were dropped from it.");
       counted = uncounted;
     });
     if (!answer) continue;
+    tries = 0;
 
     if (!answer.counts && !hasEstimated)
       note('The server reported no usage, so the tokens are estimated from the text.');

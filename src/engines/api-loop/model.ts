@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import { APICallError, type LanguageModel, type ModelMessage, RetryError, streamText, type ToolSet } from 'ai';
+import { APICallError, type LanguageModel, type ModelMessage, streamText, type ToolSet } from 'ai';
 import { parseJson } from '../../home/files.ts';
+import { MINUTE, SECOND } from '../../home/quantity.ts';
 import { amount, object, text } from '../json.ts';
 import { splitInput, type TokenCounts } from '../prices.ts';
-import type { ProviderError } from '../provider-errors.ts';
+import { endingFor, type ProviderError } from '../provider-errors.ts';
 import type { End, Endpoint } from './protocol.ts';
 
 // It would print them on stdout, which is the line to the runtime.
@@ -20,7 +21,13 @@ export interface Answer {
   counts: TokenCounts | undefined;
 }
 
-export type Model = (messages: ModelMessage[], maxOutputTokens: number) => Promise<Answer>;
+/** What has come of an answer so far: what it says, and the characters of that with its reasoning and calls. */
+export interface Draft {
+  text: string;
+  length: number;
+}
+
+export type Model = (messages: ModelMessage[], maxOutputTokens: number, draft: Draft) => Promise<Answer>;
 
 async function connect({ provider, url: baseURL, model, key: apiKey }: Endpoint): Promise<LanguageModel> {
   if (provider === 'anthropic') return (await import('@ai-sdk/anthropic')).createAnthropic({ baseURL, apiKey })(model);
@@ -29,6 +36,8 @@ async function connect({ provider, url: baseURL, model, key: apiKey }: Endpoint)
   return createOpenAICompatible({ name: 'server', baseURL, apiKey, includeUsage: true })(model);
 }
 
+const TRIES = 3;
+
 /** Anthropic caches up to each mark: the stable briefing for the next wake, and the conversation for the next request. */
 const CACHE = { anthropic: { cacheControl: { type: 'ephemeral' } } };
 
@@ -36,7 +45,7 @@ export async function openModel(endpoint: Endpoint, system: string, tools: ToolS
   const model = await connect(endpoint);
   // OpenAI caches by itself, and finds the cache by this key.
   const promptCacheKey = createHash('sha256').update(system).digest('hex').slice(0, 32);
-  return async (messages, maxOutputTokens) => {
+  return async (messages, maxOutputTokens, draft) => {
     const result = streamText({
       model,
       instructions: { role: 'system', content: system, providerOptions: CACHE },
@@ -45,10 +54,17 @@ export async function openModel(endpoint: Endpoint, system: string, tools: ToolS
       ),
       tools,
       maxOutputTokens,
+      // The loop retries, so that each try passes the budget and a long limit is not knocked at.
+      maxRetries: 0,
       providerOptions: { openai: { store: false, promptCacheKey } },
       onError() {},
     });
-    for await (const part of result.stream) if (part.type === 'error') throw part.error;
+    for await (const part of result.stream) {
+      if (part.type === 'error') throw part.error;
+      if (part.type === 'text-delta') draft.text += part.text;
+      if (part.type === 'text-delta' || part.type === 'reasoning-delta') draft.length += part.text.length;
+      else if (part.type === 'tool-input-delta') draft.length += part.delta.length;
+    }
     const step = await result.finalStep;
     const { inputTokens, inputTokenDetails: cached, outputTokens } = step.usage;
     return {
@@ -68,8 +84,15 @@ export async function openModel(endpoint: Endpoint, system: string, tools: ToolS
   };
 }
 
-export function describeError(thrown: unknown): ProviderError {
-  const error = RetryError.isInstance(thrown) ? thrown.lastError : thrown;
+/** How long to wait before another try, or undefined if that would not help. */
+export function pauseAfter(error: unknown, tries: number): number | undefined {
+  const described = describeError(error);
+  const isPassing =
+    APICallError.isInstance(error) && error.isRetryable && endingFor(described, '', '', 0).outcome === 'failed';
+  return isPassing && tries < TRIES ? Math.min(MINUTE, described.wait || tries * SECOND) : undefined;
+}
+
+export function describeError(error: unknown): ProviderError {
   const message = (text(object(error).message) || String(error)).slice(0, 4000);
   if (!APICallError.isInstance(error)) return { message, code: text(object(error).type) };
   const body = object(object(parseJson(error.responseBody ?? '')).error);

@@ -1,0 +1,186 @@
+// The built-in loop against a scripted model that behaves badly. What every engine must do is in real/conformance.test.ts.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { packageRoot } from '../src/home/runtime.ts';
+import { bash, fail, say, TURN, tool, use } from './support/model-server.ts';
+import { agent, modelServer } from './support/world.ts';
+
+async function onApi(scripts, settings = {}) {
+  const model = await modelServer(scripts);
+  const engine = { kind: 'api', url: model.url, model: 'small' };
+  const world = await agent({ engine, prices: { small: 'free' }, ...settings });
+  return { world, model };
+}
+
+const raw = (name, json) => ({ call: { name, json } });
+
+test('its file and shell tools work, and say what is wrong with a call', async () => {
+  const script = [
+    use('write_file', { path: 'a/b.md', content: 'one two two $& \n' }),
+    use('edit_file', { path: 'a/b.md', old: 'two', new: 'x' }),
+    use('edit_file', { path: 'a/b.md', old: 'one', new: '$& three' }),
+    bash('mkfifo pipe; yes line | head -n 9000 > long.md; cat long.md; sleep 60 &'),
+    use('read_file', { path: 'long.md', offset: 20_000 }),
+    use('read_file', { path: 'pipe' }),
+    use('shell', { command: 'rm pipe; echo begun; sleep 60', timeout: 1 }),
+    use('shell', { cmd: 'ls' }),
+    say('Done.'),
+  ];
+  const { world, model } = await onApi([script]);
+  expect(await world.wake()).toMatchObject({ outcome: 'done', usage: { usd: 0, tokens: script.length * TURN.tokens } });
+  expect(world.read('a/b.md')).toBe('$& three two two $& \n');
+  const { messages } = model.wakes()[0].at(-1);
+  const said = [
+    '2 times, and must be there once',
+    '(25000 characters left out)',
+    'read on with offset 40000',
+    'pipe is not a file',
+  ];
+  for (const part of [...said, 'begun\n\n(stopped after 1 seconds)', '`command` is missing'])
+    expect(messages).toContain(part);
+});
+
+test('a malformed call is answered, so that the model can mend it', async () => {
+  const script = [
+    raw('letter', '{"text": "Half'),
+    raw('teleport', '{}'),
+    raw('letter', '[1]'),
+    tool('letter', { text: 'Whole.' }),
+    say('Done.'),
+  ];
+  const { world, model } = await onApi([script]);
+  expect((await world.wake()).outcome).toBe('done');
+  expect(model.wakes()[0].at(-1).messages).toMatch(
+    /Invalid input for tool letter[\s\S]*unavailable tool 'teleport'[\s\S]*Letter saved/,
+  );
+  expect((await world.json('show', 'last')).transcript).toMatch(/letter: refused[\s\S]*teleport: refused/);
+});
+
+test.each([
+  ['calls that stay malformed', raw('shell', '{{{'), 'malformed tool calls', 4],
+  ['rambling', { ...say('and so on '.repeat(500)), finish: 'length' }, 'cut off', 4],
+  ['one call over and over', bash('echo same'), 'the same call 6 times', 6],
+])('after %s, the wake is recorded and keeps its work', async (_name, turn, reason, requests) => {
+  const { world, model } = await onApi([[bash('echo kept > kept.md'), turn]]);
+  const result = await world.wake();
+  expect(result).toMatchObject({ outcome: 'failed', landed: ['kept.md'], nextWakeAt: expect.any(String) });
+  expect([result.reason, model.wakes()[0].length]).toEqual([expect.stringContaining(reason), 1 + requests]);
+  world.expectSound();
+});
+
+test('an answer that is still coming when time is up is recorded and paid for', async () => {
+  const settings = { 'wake.timeout': '4s', prices: { small: { input: 1, output: 1 } } };
+  const { world } = await onApi([[{ ...say('It goes on and on'), stall: true }]], settings);
+  const { outcome, usage, notes } = await world.wake();
+  expect([outcome, usage.tokens > 2000, usage.usd, notes]).toEqual([
+    'timeout',
+    true,
+    usage.tokens / 1e6,
+    [expect.stringContaining('estimated')],
+  ]);
+  expect((await world.json('show', 'last')).transcript).toContain('> It goes on and on');
+});
+
+test('no request is made that could pass the cap, and the last is given only the room that is left', async () => {
+  const prices = { small: { input: 1, output: 100 } };
+  const { world, model } = await onApi([[bash('true'), say('Done.')]], { prices, 'budget.wake.usd': 0.005 });
+  expect(await world.wake()).toMatchObject({
+    outcome: 'interrupted',
+    usage: { usd: 0 },
+    reason: expect.stringContaining('next request'),
+  });
+  expect(model.wakes()).toEqual([]);
+  world.set({ 'budget.wake.usd': 0.05 });
+  await world.wake();
+  const [first] = model.wakes()[0].map(({ body }) => body.max_tokens);
+  expect([first > 300, first < 500]).toEqual([true, true]);
+});
+
+test('a model without a price is not free, and a server that reports no usage is estimated', async () => {
+  const { world } = await onApi([[{ ...say('Done.'), usage: null }]], { prices: {} });
+  const { usage, notes } = await world.wake();
+  expect([usage.usd, usage.tokens > 2000, notes.join()]).toEqual([
+    null,
+    true,
+    expect.stringMatching(/no price.*estimated/),
+  ]);
+  expect((await world.json('status')).spend.day.charged.usd).toBe(1.5);
+  expect(await world.ok('doctor')).toMatch(/warn +caps +api: small has no price/);
+});
+
+test('a passing fault is tried again, three times in all', async () => {
+  const busy = fail(429, 'rate_limit_error', 'Slow down', { 'retry-after': '0.1' });
+  const { world, model } = await onApi([[busy, busy, say('Done.')], [busy]]);
+  expect([(await world.wake()).outcome, (await world.wake()).outcome]).toEqual(['done', 'failed']);
+  expect([model.wakes().map((requests) => requests.length), world.schedule().block.kind]).toEqual([
+    [3, 3],
+    'transient',
+  ]);
+});
+
+test('a full context costs old tool results and never the briefing', async () => {
+  const tooLong = fail(400, 'invalid_request_error', 'the request exceeds the available context size');
+  const { world, model } = await onApi([
+    [bash('yes OLD | head -n 500'), bash('echo NEW'), tooLong, say('Done.')],
+    [tooLong],
+  ]);
+  expect(await world.wake()).toMatchObject({ outcome: 'done', notes: [expect.stringContaining('context was full')] });
+  const [first, , , last] = model.wakes()[0];
+  expect([last.system, last.messages.startsWith(first.messages), /OLD\nOLD/.test(last.messages)]).toEqual([
+    first.system,
+    true,
+    false,
+  ]);
+  expect(await world.wake()).toMatchObject({ outcome: 'failed', reason: expect.stringContaining('context size') });
+});
+
+test('the stable briefing and the conversation are marked for the cache', async () => {
+  const { world, model } = await onApi([[bash('true'), say('Done.')], [say('Done.')], [say('Done.')], [say('Done.')]]);
+  Object.assign(world.env, { ANTHROPIC_API_KEY: 'dummy-anthropic-0123', OPENAI_API_KEY: 'dummy-openai-0123' });
+  for (const provider of ['anthropic', 'openai', 'openai', 'compatible']) {
+    world.set({ 'engine.provider': provider });
+    expect((await world.wake()).outcome).toBe('done');
+  }
+  const [[, { body }], [one], [two], [local]] = model.wakes();
+  const marks = [body.system[0], ...body.messages.map(({ content }) => content.at(-1))].map((part) =>
+    Boolean(part.cache_control),
+  );
+  expect(marks).toEqual([true, false, false, true]);
+  expect([one.body.prompt_cache_key, one.body.store]).toEqual([two.body.prompt_cache_key, false]);
+  expect(one.body.prompt_cache_key).toMatch(/^\w{32}$/);
+  expect([one.headers.authorization, local.headers.authorization]).toEqual(['Bearer dummy-openai-0123', undefined]);
+});
+
+test('a missing key, no credit and a server that is down each say what to do', async () => {
+  const broke = fail(400, 'invalid_request_error', 'Your credit balance is too low');
+  const { world, model } = await onApi([[broke]], { 'engine.provider': 'anthropic' });
+  expect(await world.wake()).toMatchObject({
+    outcome: 'needs-login',
+    reason: expect.stringContaining('secret set ANTHROPIC_API_KEY'),
+  });
+  expect(await world.storeSecret('ANTHROPIC_API_KEY', 'dummy-anthropic-0123')).toContain(
+    'for the engine that names it',
+  );
+  expect(await world.wake()).toMatchObject({ outcome: 'needs-login', reason: expect.stringContaining('Add credit') });
+  model.close();
+  world.set({ 'engine.provider': 'compatible' });
+  expect(await world.refused('doctor')).toMatch(/FAIL +engine .*cannot be reached \(ECONNREFUSED\)/);
+});
+
+test('no command loads the SDKs of the api and acp engines, or the list of prices', async () => {
+  const world = await agent();
+  const spy = world.place(
+    'spy.cjs',
+    `const fs = require('node:fs'); require('node:module').registerHooks({ load(url, context, next) { fs.appendFileSync('${world.out}/loaded', url + '\\n'); return next(url, context); } });`,
+  );
+  world.set({
+    'engines.cheap': { kind: 'api' },
+    'engines.other': { kind: 'acp', command: ['sh'] },
+    'engine.fallback': ['cheap', 'other'],
+  });
+  for (const command of ['status', 'wake']) await world.run([command], { env: { NODE_OPTIONS: `--require ${spy}` } });
+  expect([world.launches(), world.left('loaded')]).toEqual([1, expect.stringContaining('main.cjs')]);
+  expect(world.left('loaded')).not.toMatch(/node_modules\/(ai|@ai-sdk|@agentclientprotocol|@pydantic)\//);
+  expect(readFileSync(join(packageRoot, 'dist/main.cjs'), 'utf8')).not.toContain('streamText');
+});
