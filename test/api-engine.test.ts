@@ -119,6 +119,32 @@ test('a passing fault is tried again, three times in all', async () => {
   ]);
 });
 
+test.each([
+  [
+    'a quota that lifts in a moment',
+    fail(429, 'x', 'Quota exceeded for requests per minute', { 'retry-after': '0.1' }),
+    'Quota',
+  ],
+  [
+    'an error that quotes the model',
+    fail(500, 'x', 'error parsing tool call: grep quota login.ts', { 'retry-after': '0.1' }),
+    'parsing',
+  ],
+  ['a filtered answer', { ...say(''), finish: 'content_filter' }, 'content filter'],
+])('%s is a plain failure', async (_name, turn, reason) => {
+  const { world } = await onApi([[turn]]);
+  expect(await world.wake()).toMatchObject({ outcome: 'failed', reason: expect.stringContaining(reason) });
+});
+
+test('a request that breaks off before any text is paid for, and tried again', async () => {
+  const overloaded = { ...say('Unsent'), breakOff: { type: 'overloaded_error', message: 'Overloaded' } };
+  const { world } = await onApi([[overloaded, say('Done.')]], { 'engine.provider': 'anthropic' });
+  world.env.ANTHROPIC_API_KEY = 'dummy-anthropic-0123';
+  const { outcome, usage } = await world.wake();
+  expect([outcome, usage.tokens > 2000 + TURN.tokens]).toEqual(['done', true]);
+  expect(await world.ok('doctor')).toMatch(/warn +secrets +ANTHROPIC_API_KEY.*only in this environment/);
+});
+
 test('a full context costs old tool results and never the briefing', async () => {
   const tooLong = fail(400, 'invalid_request_error', 'the request exceeds the available context size');
   const { world, model } = await onApi([
@@ -163,8 +189,9 @@ test('a missing key, no credit and a server that is down each say what to do', a
     'for the engine that names it',
   );
   expect(await world.wake()).toMatchObject({ outcome: 'needs-login', reason: expect.stringContaining('Add credit') });
-  model.close();
   world.set({ 'engine.provider': 'compatible' });
+  expect((await world.run(['doctor'])).text).toContain('status 404. Is the URL right?');
+  model.close();
   expect(await world.refused('doctor')).toMatch(/FAIL +engine .*cannot be reached \(ECONNREFUSED\)/);
 });
 

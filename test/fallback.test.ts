@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { choicesFor } from '../src/engines/choice.ts';
+import { parseSettings } from '../src/home/settings.ts';
 import { onClock } from './support/clock.ts';
 import { LOGGED_OUT, say, usageLimit } from './support/model-server.ts';
 import { agent, FAST, modelServer, until, World } from './support/world.ts';
@@ -139,6 +141,29 @@ test('a name that stands for nothing, or half a price, is refused with its cause
   await world.ok('config', 'set', 'prices.org/gpt-5.5:q4', '{input: 2, output: 3}');
   await world.ok('config', 'set', 'prices.org/gpt-5.5:q4.output', '4');
   expect((await world.json('config', 'get', 'prices')).value).toEqual({ 'org/gpt-5.5:q4': { input: 2, output: 4 } });
+});
+
+test.each([
+  [{ kind: 'codex', model: 'claude-opus-4-6' }, 'gpt-6-sol'],
+  [{ kind: 'codex', model: 'claude-opus-4-6', env: ['OPENAI_BASE_URL'] }, 'claude-opus-4-6'],
+  [{ kind: 'claude', model: 'gemini-2.5-pro' }, 'claude-sonnet-4-6'],
+  [{ kind: 'claude', model: 'gpt-5.5', env: ['ANTHROPIC_BASE_URL'] }, 'gpt-5.5'],
+  [{ kind: 'claude', model: 'gpt-5.5', command: ['/opt/router'] }, 'gpt-5.5'],
+  [{ kind: 'acp', model: 'claude-opus-4-6', command: ['gemini'] }, null],
+  [{ kind: 'acp', model: 'claude-opus-4-6', command: ['opencode'] }, 'claude-opus-4-6'],
+  [{ kind: 'api', model: 'opus' }, 'claude-sonnet-4-6'],
+  [{ kind: 'api', model: 'gpt-5.5' }, 'gpt-5.5'],
+])('with %j the model is %s', (engine, model) => {
+  const { values } = parseSettings(JSON.stringify({ format: 1, engine }));
+  expect(choicesFor(values, engine.env ?? [], 'work')[0].model).toBe(model);
+});
+
+test("a fallback's lost login is forgotten once the first engine works again", async () => {
+  const { world } = await twoEngines([[LOGGED_OUT], DONE], [[LOGGED_OUT]]);
+  await world.wake();
+  expect(world.schedule().outages).toHaveLength(2);
+  await world.wake();
+  expect(await world.json('status')).toMatchObject({ outages: [], healthy: true });
 });
 
 test('init sets each engine up with its own model and key', async () => {

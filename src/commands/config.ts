@@ -6,6 +6,7 @@ import { isSettingGroup, SETTING_KEYS } from '../home/setting-table.ts';
 import { formatSetting, parseSettingValue } from '../home/settings-edit.ts';
 import { columns, oneLine } from '../home/text.ts';
 import { operation, type Reply } from '../wake/operation.ts';
+import { describePassedOver } from './status.ts';
 
 const key = { help: 'Such as wake.min, or actions.deploy.approve.', position: 'word' } as const;
 
@@ -30,13 +31,11 @@ const get = operation({
 function afterSwitch(home: Home, before: Engine): string[] {
   const engine = engineOf(home);
   if (engine.kind === before.kind) return [];
-  const [kept, written] = [formatSetting(before.command), home.settings['engine.model']];
+  const kept = formatSetting(before.command);
   const runsKept =
     before.kind !== 'demo' && !['api', 'demo'].includes(engine.kind) && formatSetting(engine.command) === kept;
-  const isPassedOver = engine.model !== written && !['command', 'demo'].includes(engine.kind);
   return [
-    isPassedOver &&
-      `engine.model is ${written}, which is another engine's, so this one uses ${engine.model ?? 'its own default'}.`,
+    describePassedOver(engine),
     runsKept && before.command.length > 0 && `engine.command is still ${kept}.`,
     engine.obstacle(),
   ].filter((line) => typeof line === 'string');

@@ -14,7 +14,7 @@ import { installedService } from '../schedule/service.ts';
 import { operation } from '../wake/operation.ts';
 import { leaks, obstacleTo } from '../work/action-rules.ts';
 import { advise, allPass, type Check, describeChecks, failure } from './checks.ts';
-import { blemishes, describeDaemon, describeEngine, describeSandbox } from './status.ts';
+import { blemishes, describeDaemon, describeEngine, describePassedOver, describeSandbox } from './status.ts';
 import { tryAsWake } from './trials.ts';
 
 async function checkRepository({ repository }: Home): Promise<Check> {
@@ -45,6 +45,7 @@ function checkEngines(home: Home): Check[] {
     const obstacle = engine.obstacle();
     return [
       advise('engine', !obstacle, describeEngine(home, engine)),
+      ...[describePassedOver(engine) ?? []].flat().map((detail) => advise('engine', false, detail)),
       ...(obstacle && engine.id !== first?.id ? [failure('engine', `${engine.name}: ${obstacle}`)] : []),
       ...(engine.gaps?.() ?? []).map((gap) => advise('caps', false, `${engine.name}: ${gap}`)),
     ];

@@ -1,7 +1,7 @@
 import { keyOf } from '../engines/api.ts';
-import { modelOf } from '../engines/choice.ts';
 import type { InstalledTool } from '../engines/claude-installed.ts';
 import { API_KEY } from '../engines/claude-login.ts';
+import { modelOf } from '../engines/models.ts';
 import type { EngineKind } from '../home/engine-settings.ts';
 import type { SettingValues } from '../home/settings-edit.ts';
 

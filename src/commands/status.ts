@@ -33,6 +33,13 @@ export function describeEngine(home: Home, engine: Engine = engineOf(home)): str
   return `${name}${facts ? ` (${facts})` : ''}; billing: ${engine.billing()}`;
 }
 
+export function describePassedOver({ passedOver, model }: Engine): string | undefined {
+  return (
+    passedOver &&
+    `engine.model is ${passedOver}, which is taken for another engine's, so this one uses ${model ?? 'its own default'}.`
+  );
+}
+
 /** The first choice for work, then its fallbacks, then those of other kinds of wake, each with what keeps it from running. */
 function engineLines(home: Home, { schedule, now }: Situation): string[][] {
   const [all, forWork] = [allEngines(home), enginesFor(home).map(({ id }) => id)];

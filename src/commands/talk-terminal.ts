@@ -1,20 +1,14 @@
-import { spawnSync } from 'node:child_process';
 import { createInterface, type Interface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Conversation, EngineEvent } from '../engines/engine.ts';
 import { oneLine } from '../home/text.ts';
+import { stty } from '../sandbox/terminal.ts';
 
 /** Lines that come closer together than this were pasted, and are one message. */
 const PASTE = 30;
 /** Leaves the other screen, shows the cursor, and ends mouse, focus, paste and keyboard reports. */
 const RESET =
   '\x1b[?1047l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[<u\x1b[>4m\x1b[0m';
-
-function stty(...args: string[]): string {
-  const options = { env: {}, encoding: 'utf8' } as const;
-  const command = ['-c', 'command -p stty "$@"', 'sh', ...args];
-  return spawnSync('/bin/sh', command, { ...options, stdio: ['inherit', 'pipe', 'ignore'] }).stdout?.trim() ?? '';
-}
 
 /** The owner's terminal during a talk. It reads nothing until an engine without an interface of its own listens. */
 export class TalkTerminal implements Conversation {

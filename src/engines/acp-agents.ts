@@ -15,6 +15,8 @@ export interface KnownAgent {
   /** The argument that makes it speak the protocol. */
   word: string;
   metering: Metering;
+  /** Set if it runs only that maker's models, and needs no other's key. */
+  maker?: 'google';
   logIn: string;
   /** The file in its throwaway folder that it loads as instructions, which outlast a compaction. */
   instructions: string;
@@ -29,6 +31,7 @@ const gemini: KnownAgent = {
   program: /(^|\/)gemini(-cli)?(@[^/]+|\.js)?$/,
   word: '--acp',
   metering: 'final',
+  maker: 'google',
   logIn: 'Run `gemini` and log in as this user, or store a key with `selfsame secret set GEMINI_API_KEY --for work`.',
   instructions: '.gemini/GEMINI.md',
   prepare({ home, own, variables }, folders) {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { PassThrough, Readable, Writable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type ClientContext,
   client,
@@ -15,6 +16,7 @@ import {
   type StopReason,
 } from '@agentclientprotocol/sdk';
 import { parseJson, writeWhole } from '../home/files.ts';
+import { SECOND } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { packageVersion } from '../home/runtime.ts';
 import { nameSome, oneLine } from '../home/text.ts';
@@ -64,7 +66,9 @@ async function withAgent<T>(
         const error = agent.known?.loggedError?.(line);
         if (!error || !USAGE_LIMIT.test(error)) return;
         logged = error;
-        dismiss.abort();
+        Promise.race([program.windDown?.(), sleep(3 * SECOND, undefined, { ref: false })]).finally(() =>
+          dismiss.abort(),
+        );
       },
     })
     .finally(() => {
@@ -81,7 +85,9 @@ async function withAgent<T>(
         clientInfo,
         clientCapabilities: {},
       });
-      return work(context, greeting, gone.signal);
+      const result = await work(context, greeting, gone.signal);
+      if (logged) throw new RequestError(429, logged);
+      return result;
     });
   } catch (error) {
     if (logged) throw new RequestError(429, logged);
@@ -156,6 +162,8 @@ export async function runAgent(agent: Agent, job: Job): Promise<Ending> {
     .onNotification('session/update', ({ params }) => stream.read(params.update));
 
   let hasPrompted = false;
+  /** Only an agent that is cancelled, and not killed, says what it has spent. It never throws. */
+  let cancel = async () => {};
   const converse: Work<Ending> = async (context, { agentCapabilities }, gone) => {
     const { sessionCapabilities: can, mcpCapabilities: remote } = agentCapabilities ?? {};
     const isSystem = !known && Boolean(can?.systemPrompt);
@@ -179,7 +187,11 @@ export async function runAgent(agent: Agent, job: Job): Promise<Ending> {
     ) {
       const prompt = [briefing, words].filter(Boolean).map((each) => ({ type: 'text' as const, text: each }));
       [briefing, hasPrompted] = ['', true];
-      const answer: PromptResponse = await context.request('session/prompt', { sessionId: session.sessionId, prompt });
+      const { sessionId } = session;
+      const answering: Promise<PromptResponse> = context.request('session/prompt', { sessionId, prompt });
+      cancel = async () =>
+        void (await Promise.allSettled([context.notify('session/cancel', { sessionId }), answering]));
+      const answer = await answering;
       stream.readAnswer(answer);
       const cut = CUT_SHORT[answer.stopReason];
       if (cut) return { outcome: 'failed', reason: `${agent.title} ${cut}.` };
@@ -188,7 +200,13 @@ export async function runAgent(agent: Agent, job: Job): Promise<Ending> {
     return { outcome: 'done' };
   };
 
-  const reaching = { ...program, ...reach, read: [...read, ...reach.read], hosts: [...hosts, ...reach.hosts] };
+  const reaching = {
+    ...program,
+    ...reach,
+    windDown: () => cancel(),
+    read: [...read, ...reach.read],
+    hosts: [...hosts, ...reach.hosts],
+  };
   const ending = await withAgent(agent, job, reaching, app, converse).catch((error) =>
     endingOfError(agent, error, job.home.now()),
   );

@@ -5,7 +5,6 @@ import { parseJson } from '../home/files.ts';
 import { formatCount, formatUsd } from '../home/quantity.ts';
 import { packageRoot } from '../home/runtime.ts';
 import type { End, Endpoint, Order, Report } from './api-loop/protocol.ts';
-import { providerOf } from './choice.ts';
 import {
   type Behaviour,
   type Ending,
@@ -16,10 +15,11 @@ import {
   type Setup,
   type Workshop,
 } from './engine.ts';
+import { providerOf } from './models.ts';
 import { denialGaps, describeSkills, hostOf, wakeServers } from './owner-tools.ts';
 import { NO_TOKENS, priceGaps, priceOf, Tally } from './prices.ts';
 import { endingFor } from './provider-errors.ts';
-import { billedBy, missingKey } from './vendor-cli.ts';
+import { billedAt, missingKey } from './vendor-cli.ts';
 
 /** `longest` is the tokens of one response. A local server refuses a figure that its context cannot hold. */
 const PROVIDERS: Record<Provider, { url?: string; urlFrom?: string; key?: string; longest: number }> = {
@@ -85,7 +85,7 @@ async function startLoop(
     })
     .finally(() => gone.abort());
   if (!end) return { outcome: 'failed', reason: `The api engine gave no result and ${exit.description}` };
-  if (!end.error) return end.fault ? { outcome: 'failed', reason: end.fault } : { outcome: 'done' };
+  if (!end.error) return end.fault ? { outcome: 'failed', reason: end.fault } : { outcome: 'done', reason: end.doubt };
   const key = keyOf(setup);
   const remedy = key
     ? `Store a valid key with \`selfsame secret set ${key}\`.`
@@ -144,21 +144,26 @@ async function run(setup: Setup, job: Job): Promise<Ending> {
 export function apiEngine(setup: Setup): Behaviour {
   const { home, model, setting } = setup;
   const key = keyOf(setup);
-  const billing = () =>
-    key ? billedBy(setup, key) : `by the server at ${setup.url ?? 'OPENAI_BASE_URL'}, with no key`;
+  const billing = () => {
+    const url = urlOf(setup) ?? 'none';
+    return billedAt(setup, key, url === `${PROVIDERS[providerOf(setup)].url}/v1` ? undefined : url);
+  };
   return {
     metering: 'live',
     billing,
     obstacle() {
       if (!urlOf(setup)) return `${setting}.url is empty. Give the server's, such as http://localhost:11434/v1.`;
+      if (setup.key && !setup.url && !setup.provider)
+        return `${setting}.key names ${setup.key}, but not whose key that is. Set ${setting}.provider or ${setting}.url.`;
       return model ? undefined : `${setting}.model is empty. Name one of the server's models.`;
     },
     gaps: () => [...priceGaps(home.settings.prices, model), ...denialGaps(home)],
     async trial(workshop) {
       const { outcome, reason = '' } = await startLoop(setup, workshop, { endpoint: endpointOf(setup) }, {});
       if (outcome === 'failed') return [{ name: 'engine', fault: reason }];
-      const fault = missingKey(setup, key) ?? reason;
+      const fault = missingKey(setup, key) ?? (outcome === 'done' ? undefined : reason);
       return [
+        ...(outcome === 'done' && reason ? [{ name: 'engine', found: reason, isWarning: true }] : []),
         { name: 'engine', found: `the built-in loop starts, for ${providerOf(setup)}` },
         fault ? { name: 'login', fault } : { name: 'login', found: `${billing()}; no model was called` },
       ];

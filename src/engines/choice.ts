@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
-import type { EngineKind, EngineSettings, Provider } from '../home/engine-settings.ts';
-import { SETTINGS, type Settings } from '../home/setting-table.ts';
+import type { EngineKind, EngineSettings } from '../home/engine-settings.ts';
+import type { Settings } from '../home/setting-table.ts';
+import { isLeftOver, modelOf } from './models.ts';
 
 /** One engine as the settings describe it, with its defaults filled in. */
 export interface Choice extends EngineSettings {
@@ -10,42 +11,27 @@ export interface Choice extends EngineSettings {
   setting: string;
   /** What a usage limit or a lost login is recorded against. */
   id: string;
+  /** The `engine.model` that it does not use, since that is another engine's. */
+  passedOver?: string;
 }
 
-const STOCK_MODEL = String(SETTINGS['engine.model'].default);
-const OPENAI_MODEL = 'gpt-6-sol';
-const ANTHROPIC = /^(claude|sonnet|opus|haiku)\b/i;
-const OPENAI = /^(gpt-\d|o\d|codex)/i;
-
-export function providerOf({ provider, url, model }: Pick<EngineSettings, 'provider' | 'url' | 'model'>): Provider {
-  return provider ?? (url ? 'compatible' : !model || ANTHROPIC.test(model) ? 'anthropic' : 'openai');
-}
-
-/** A model that is left over from another engine is passed over, so that changing the kind is enough. */
-export function modelOf(engine: Pick<EngineSettings, 'kind' | 'model' | 'provider' | 'url'>): string | null {
-  const { kind, model } = engine;
-  const vendor = kind === 'api' ? providerOf(engine) : kind;
-  if (vendor === 'claude' || vendor === 'anthropic') return model && !OPENAI.test(model) ? model : STOCK_MODEL;
-  if (vendor === 'codex' || vendor === 'openai') return model && !ANTHROPIC.test(model) ? model : OPENAI_MODEL;
-  if (vendor === 'acp') return model === STOCK_MODEL || model === OPENAI_MODEL ? null : model;
-  return vendor === 'compatible' ? model : vendor === 'demo' ? 'scripted, no model' : null;
-}
-
-/** Likewise the path of another vendor's CLI. */
+/** The path of another vendor's CLI is left over from that engine. */
 function commandOf({ kind, command }: EngineSettings): string[] {
   if (kind !== 'claude' && kind !== 'codex') return command;
   const program = basename(command[0] ?? '');
-  const isLeftOver = program !== kind && ['claude', 'codex', 'gemini', 'opencode'].includes(program);
-  return command.length === 0 || isLeftOver ? [kind] : command;
+  const isAnothers = program !== kind && ['claude', 'codex', 'gemini', 'opencode'].includes(program);
+  return command.length === 0 || isAnothers ? [kind] : command;
 }
 
-function lookUp(settings: Settings, name: string | null | undefined): Omit<Choice, 'id'> {
+const GATEWAYS: Partial<Record<EngineKind, string>> = { claude: 'ANTHROPIC_BASE_URL', codex: 'OPENAI_BASE_URL' };
+
+function lookUp(settings: Settings, passed: string[], name: string | null | undefined): Omit<Choice, 'id'> {
   const named = name && settings.engines.get(name);
   if (named) return { ...named, name, setting: `engines.${name}` };
   const kind = (name ?? settings['engine.kind']) as EngineKind;
   const bare = { kind, name: kind, env: [], model: null, command: [], provider: null, url: null, key: null };
   if (kind !== settings['engine.kind']) return { ...bare, setting: `engines.${kind}` };
-  return {
+  const main = {
     ...bare,
     setting: 'engine',
     model: settings['engine.model'],
@@ -54,6 +40,9 @@ function lookUp(settings: Settings, name: string | null | undefined): Omit<Choic
     url: settings['engine.url'],
     key: settings['engine.key'],
   };
+  const isWrapped = kind in GATEWAYS && basename(commandOf(main)[0] ?? '') !== kind;
+  const hasGateway = isWrapped || passed.includes(GATEWAYS[kind] ?? '') || (kind === 'api' && main.url !== null);
+  return isLeftOver(main, hasGateway) ? { ...main, model: null, passedOver: main.model } : main;
 }
 
 function settle(given: Omit<Choice, 'id'>): Choice {
@@ -64,10 +53,10 @@ function settle(given: Omit<Choice, 'id'>): Choice {
 }
 
 /** The engines for a kind of wake, in the order in which they are tried. */
-export function choicesFor(settings: Settings, kind: string): [Choice, ...Choice[]] {
+export function choicesFor(settings: Settings, passed: string[], kind: string): [Choice, ...Choice[]] {
   const own = settings.kinds.get(kind);
-  const chosen = lookUp(settings, own?.engine);
-  const first = settle({ ...chosen, model: own?.model ?? chosen.model });
-  const rest = settings['engine.fallback'].map((name) => settle(lookUp(settings, name)));
+  const chosen = lookUp(settings, passed, own?.engine);
+  const first = settle(own?.model ? { ...chosen, model: own.model, passedOver: undefined } : chosen);
+  const rest = settings['engine.fallback'].map((name) => settle(lookUp(settings, passed, name)));
   return [first, ...new Map(rest.filter(({ id }) => id !== first.id).map((each) => [each.id, each])).values()];
 }

@@ -6,7 +6,7 @@ import { userHome } from '../home/keeper.ts';
 import type { Program, Setup, Workshop } from './engine.ts';
 import { type Json, object, text } from './json.ts';
 import { hostOf } from './owner-tools.ts';
-import { billedBy, lendLogin } from './vendor-cli.ts';
+import { billedAt, lendLogin } from './vendor-cli.ts';
 
 const KEYS = ['CODEX_API_KEY', 'OPENAI_API_KEY'];
 const BASE_URL = 'OPENAI_BASE_URL';
@@ -58,15 +58,16 @@ export function meteredBy(setup: Setup): string | undefined {
   return KEYS.find((name) => setup.passed.includes(name));
 }
 
-/** Whether it gets in by the login that `codex login` stores. */
+/** Whether it gets in by the login that `codex login` stores, which goes to no server that is merely passed. */
 export function usesLogin(setup: Setup): boolean {
   const own = ownProvider(setup);
-  return own ? own.settings.requires_openai_auth === true : !meteredBy(setup);
+  return own ? own.settings.requires_openai_auth === true : !meteredBy(setup) && !setup.passed.includes(BASE_URL);
 }
 
 export function describeBilling(setup: Setup): string {
   const [key, own] = [meteredBy(setup), ownProvider(setup)];
-  if (key) return billedBy(setup, key);
+  const url = setup.passed.includes(BASE_URL) && setup.home.variable(BASE_URL);
+  if (key || url) return billedAt(setup, key, url || undefined);
   return own ? `by ${own.name}, the provider in Codex's config.toml` : "as Codex's own login is billed";
 }
 
@@ -87,7 +88,7 @@ export function loginAccess(
   if (!provider && (key || url)) {
     // Only a provider of our own can be given a key in a talk too, and fewer retries than the built-in one's thirty.
     const base_url = url ?? (text(config.openai_base_url) || 'https://api.openai.com/v1');
-    const login = key ? { env_key: key } : { requires_openai_auth: true };
+    const login = key && { env_key: key };
     const retries = { request_max_retries: 1, stream_max_retries: 2 };
     config.model_provider = 'selfsame';
     config.model_providers = { selfsame: { name: 'OpenAI API', base_url, ...login, ...retries } };

@@ -50,6 +50,8 @@ export interface Program {
   standIn?: { folder: string; keep: string[] };
   /** Stops it early, when its work is over and it has not left. */
   dismiss?: AbortSignal;
+  /** Asks it to stop in its own way when the wake is stopped. Signals follow once that is done, or has taken too long. */
+  windDown?(): Promise<unknown>;
   /** Whether it can be killed at once when it is stopped. */
   isDisposable?(): boolean;
   onLine?(line: string, whole: boolean): void;

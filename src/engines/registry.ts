@@ -1,6 +1,7 @@
 import { type EngineKind, WAKE_KINDS } from '../home/engine-settings.ts';
 import type { Home } from '../home/home.ts';
 import { acpEngine } from './acp.ts';
+import { knownAgent } from './acp-agents.ts';
 import { apiEngine } from './api.ts';
 import { type Choice, choicesFor } from './choice.ts';
 import { claudeEngine } from './claude.ts';
@@ -18,14 +19,38 @@ export const ENGINES: Record<EngineKind, (setup: Setup) => Behaviour> = {
   demo: demoEngine,
 };
 
+/** What each kind of CLI is billed by. */
+const KEYS: Partial<Record<EngineKind | 'gemini', string[]>> = {
+  claude: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'],
+  codex: ['OPENAI_API_KEY', 'CODEX_API_KEY'],
+  gemini: ['GEMINI_API_KEY'],
+};
+
+const keysOf = ({ kind, command }: Choice) => KEYS[kind === 'acp' && knownAgent(command)?.maker ? 'gemini' : kind];
+
+/**
+ * A key that is passed for one engine must not reach the shell of another. An engine that may run any model gets them all.
+ * So does Claude Code, but for those of this home's other engines: a key passed to it alone is meant for the work.
+ */
+function foreignKeys(home: Home, shared: string[], choice: Choice): string[] {
+  const own = keysOf(choice);
+  if (!own && choice.kind !== 'api') return [];
+  const others = WAKE_KINDS.flatMap((kind) => choicesFor(home.settings, shared, kind)).map(keysOf);
+  return (choice.kind === 'claude' ? others : Object.values(KEYS)).flatMap((keys) =>
+    keys === own ? [] : (keys ?? []),
+  );
+}
+
 /** The engines for a kind of wake, in the order in which they are tried. */
 export function enginesFor(home: Home, kind = 'work'): [Engine, ...Engine[]] {
   const shared = home.passedTo('work');
   const build = (choice: Choice): Engine => {
-    const setup = { ...choice, home, passed: [...new Set([...shared, ...choice.env])] };
+    const foreign = foreignKeys(home, shared, choice);
+    const passed = [...new Set([...shared.filter((name) => !foreign.includes(name)), ...choice.env])];
+    const setup = { ...choice, home, passed };
     return { ...setup, ...ENGINES[choice.kind](setup) };
   };
-  const [first, ...rest] = choicesFor(home.settings, kind);
+  const [first, ...rest] = choicesFor(home.settings, shared, kind);
   return [build(first), ...rest.map(build)];
 }
 

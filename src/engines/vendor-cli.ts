@@ -45,6 +45,12 @@ export function billedBy({ home }: Setup, key: string): string {
   return `API (${key}${home.variable(key) ? '' : ', which has no value here'})`;
 }
 
+/** Names the server too, if it is not the vendor's own, so that the owner sees where a key goes. */
+export function billedAt(setup: Setup, key: string | undefined, url: string | undefined): string {
+  const host = url && (URL.parse(url)?.host ?? 'an address that is no URL');
+  return key ? `${billedBy(setup, key)}${host ? ` at ${host}` : ''}` : `by the server at ${host}, with no key`;
+}
+
 /**
  * Puts the owner's login into a throwaway folder as a link. A refresh token works once, so a copy that was renewed
  * would log the owner out. Returns what the sandbox has to open.

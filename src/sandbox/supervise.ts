@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MB, SECOND } from '../home/quantity.ts';
 import { eachLine } from './lines.ts';
 import { identify, killAndWait, type ProcessIdentity, signal, sweep, type Trail } from './processes.ts';
+import { attendTerminal } from './terminal.ts';
 
 export interface Launch {
   command: string[];
@@ -101,9 +102,7 @@ export async function supervise(launch: Launch): Promise<Exit> {
       launch.onLine('stderr', line, whole);
     });
   }
-  // In a session of its own it cannot type into the owner's shell, but it hears nothing from the terminal either.
-  const resize = () => signal(-(inner?.pid ?? pid), 'SIGWINCH');
-  if (terminal) process.on('SIGWINCH', resize);
+  const leaveTerminal = terminal && attendTerminal(() => inner?.pid ?? pid);
 
   const timers: NodeJS.Timeout[] = [];
   const escalate = () => {
@@ -115,7 +114,7 @@ export async function supervise(launch: Launch): Promise<Exit> {
   launch.stop.addEventListener('abort', escalate);
   const [code, bySignal] = (await exited) as [number | null, string | null];
   launch.stop.removeEventListener('abort', escalate);
-  if (terminal) process.off('SIGWINCH', resize);
+  leaveTerminal?.();
   for (const timer of timers) clearTimeout(timer);
 
   if (inner) await killAndWait(inner);

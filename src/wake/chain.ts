@@ -139,5 +139,10 @@ export function nextLink(before: Chain, result: Result, settings: Settings, now:
     if (outage) return afterOutage({ ...before, outages }, result, outage, now);
     return (ending.outcome === 'done' ? afterDone : afterFailure)(before, result, settings, now);
   };
-  return { ...link(), outages };
+  // A fallback is not tried while an engine before it works, so its lost login would be reported for ever.
+  const idle =
+    ending.outcome === 'done' && result.engines.includes(engine)
+      ? result.engines.slice(result.engines.indexOf(engine) + 1)
+      : [];
+  return { ...link(), outages: outages.filter((each) => each.kind === 'limited' || !idle.includes(each.engine)) };
 }

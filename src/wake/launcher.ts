@@ -2,9 +2,11 @@ import { randomBytes } from 'node:crypto';
 import { mkdirSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, isAbsolute, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Program, type Workshop, withVariables } from '../engines/engine.ts';
 import { isWritable } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
+import { SECOND } from '../home/quantity.ts';
 import { selfCommand } from '../home/runtime.ts';
 import type { Network } from '../home/work-settings.ts';
 import { RELAY_PORT } from '../sandbox/bubblewrap.ts';
@@ -39,7 +41,7 @@ export interface Site {
   lasting?: boolean;
 }
 
-export type Order = Omit<Program, 'dismiss' | 'withhold' | 'onLine' | 'onComplaint'> &
+export type Order = Omit<Program, 'dismiss' | 'windDown' | 'withhold' | 'onLine' | 'onComplaint'> &
   Pick<Launch, 'stop' | 'onLine'> & {
     /** Added to the command. They may be a wake's words, so no path in them is made visible. */
     args?: string[];
@@ -49,6 +51,16 @@ export type Order = Omit<Program, 'dismiss' | 'withhold' | 'onLine' | 'onComplai
 /** What engines would load from the lasting config folder. */
 const ENGINE_CONFIG = ['anthropic', 'opencode', 'fish'];
 const LOOPBACK = /^(localhost|127\.0\.0\.1):\d+$/;
+
+const WIND_DOWN = 3 * SECOND;
+
+function afterWindingDown({ windDown }: Program, stop: AbortSignal): AbortSignal {
+  if (!windDown || stop.aborted) return stop;
+  const later = new AbortController();
+  const wait = () => Promise.race([windDown().catch(() => {}), sleep(WIND_DOWN, undefined, { ref: false })]);
+  stop.addEventListener('abort', () => wait().then(() => later.abort()));
+  return later.signal;
+}
 
 /** Starts programs: in the sandbox if there is one, with only the allowed environment, and traceably. */
 export class Launcher {
@@ -95,7 +107,7 @@ export class Launcher {
   ): Promise<Exit> {
     return this.run({
       ...withVariables(program, variables),
-      stop: AbortSignal.any([more.stop, ...(program.dismiss ? [program.dismiss] : [])]),
+      stop: AbortSignal.any([afterWindingDown(program, more.stop), ...(program.dismiss ? [program.dismiss] : [])]),
       onRefusedHost: more.onRefusedHost,
       onLine(stream, line, whole) {
         more.log?.(line);

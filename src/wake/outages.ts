@@ -57,7 +57,9 @@ export function outageAfter(
   const tries = (before?.tries ?? 0) + 1;
   const guess = now + doubling(kind === 'limited' ? LIMIT_GUESS : settings['wake.min'], tries, LONGEST_RETRY);
   const until = kind === 'limited' && reset !== undefined && reset > now ? Math.min(reset, now + LONGEST_LIMIT) : guess;
-  return { engine, kind, until: iso(until), reason, tries };
+  // A reset that did not hold is not believed so far as to use up the day's wakes.
+  const soonest = tries > 1 ? now + settings['wake.min'] : now;
+  return { engine, kind, until: iso(Math.max(until, soonest)), reason, tries };
 }
 
 export function replaceOutage(all: Outage[], engine: string, outage: Outage | undefined): Outage[] {

@@ -72,7 +72,7 @@ describe.each(Object.entries(ENGINES))('%s', (name, { usd, stops, namesReset }) 
     if (cap === 'minutes') return;
     const made = model.wakes()[0].length;
     expect(usage.tokens).toBe(made * TURN.tokens);
-    expect(usage.usd).toEqual(stops.includes('usd') ? expect.closeTo(made * usd, 6) : null);
+    expect(usage.usd).toBeCloseTo(made * usd, 6);
     expect(made).toBeLessThanOrEqual(Math.ceil(turns));
   });
 
@@ -83,7 +83,11 @@ describe.each(Object.entries(ENGINES))('%s', (name, { usd, stops, namesReset }) 
     ];
     const slow = ENGINES[name].settings('').kind === 'acp';
     const { world, model } = await agentOn(name, [script], { settings: { 'wake.timeout': slow ? '15s' : '7s' } });
-    expect(await world.wake()).toMatchObject({ outcome: 'timeout', landed: ['kept.md'] });
+    expect(await world.wake()).toMatchObject({
+      outcome: 'timeout',
+      landed: ['kept.md'],
+      usage: { usd: expect.closeTo(usd, 6) },
+    });
     expect([model.wakes()[0].length, survivors(world)]).toEqual([2, []]);
   });
 

@@ -115,7 +115,12 @@ test("Codex renews the owner's own login once, and a wake cannot write beside it
     [LOGGED_OUT],
   ]);
   world.env.CODEX_REFRESH_TOKEN_URL_OVERRIDE = `http://127.0.0.1:${endpoint.address().port}`;
-  world.set({ 'engine.env': ['OPENAI_BASE_URL', 'CODEX_REFRESH_TOKEN_URL_OVERRIDE'] });
+  world.set({ 'engine.env': ['CODEX_REFRESH_TOKEN_URL_OVERRIDE'] });
+  const provider = `name = "mine"\nbase_url = "${model.url}/v1"\nrequires_openai_auth = true\nstream_max_retries = 0\n`;
+  world.place(
+    'user/.codex/config.toml',
+    `model_provider = "mine"\nchatgpt_base_url = "${model.url}"\n[model_providers.mine]\n${provider}`,
+  );
   expect(await world.refused('doctor')).toMatch(/FAIL +login +Codex is not logged in/);
 
   const tokens = { id_token, access_token: jwt({ exp: 1 }), refresh_token: 'dummy-first', account_id: 'dummy' };
@@ -162,4 +167,30 @@ test("a price of the owner's outranks Claude Code's own", async () => {
   const settings = { prices: { 'claude-sonnet-4-6': { input: 1, output: 2 } }, 'budget.wake.usd': 0.004 };
   const { world } = await agentOn('claude', [[bash('true'), say('Done.')]], { settings });
   expect(await world.wake()).toMatchObject({ outcome: 'done', usage: { usd: expect.closeTo(0.0032, 7) } });
+});
+
+test("no engine's shell gets another's key, and a server that is merely passed gets no login", async () => {
+  const script = [bash('env'), say('Done.')];
+  const { world, model } = await agentOn('claude', [script, script, script]);
+  const codex = install(world, 'codex', model.url);
+  world.set({
+    'engine.env': ['ANTHROPIC_BASE_URL', 'OPENAI_BASE_URL'],
+    'engines.other': { ...codex, env: [] },
+    'engine.fallback': ['other'],
+  });
+  await world.storeSecret('ANTHROPIC_API_KEY', 'dummy-for-claude-0123', '--for', 'work');
+  await world.storeSecret('OPENAI_API_KEY', 'dummy-for-codex-0123', '--for', 'work');
+  await world.wake();
+  world.set({ 'kinds.work.engine': 'other' });
+  await world.wake();
+  await world.ok('secret', 'remove', 'OPENAI_API_KEY');
+  world.place('user/.codex/auth.json', JSON.stringify({ OPENAI_API_KEY: 'dummy-for-login-0123' }));
+  await world.wake();
+  for (const [, { messages }] of model.wakes())
+    expect([/SELFSAME_KIND/.test(messages), /dummy-for/.test(messages)]).toEqual([true, false]);
+  expect(model.wakes().map(([{ headers }]) => headers['x-api-key'] ?? headers.authorization)).toEqual([
+    'dummy-for-claude-0123',
+    'Bearer dummy-for-codex-0123',
+    undefined,
+  ]);
 });

@@ -90,12 +90,15 @@ test.each(['claude', 'codex'])(
   },
 );
 
-test('the interface follows the size of the window, and closing that lands the work', async () => {
+test('the interface comes back after Ctrl-Z and follows the size of the window, and closing that lands the work', async () => {
   const { world } = await agentOn('claude', [[bash('echo kept > kept.md'), say('Written.')]]);
   const terminal = talk(world);
   await terminal.shows(READY.claude);
   await terminal.type('Write it');
   await terminal.shows('Written.');
+  await terminal.answer('Written.', 'C-z');
+  await terminal.shows('suspended');
+  await until(() => /suspended[\s\S]*ask on/.test(terminal.screen()) || !terminal.screen().includes('suspended'));
   terminal.tmux('resize-window', '-x', '170');
   await terminal.shows('─'.repeat(165));
   terminal.close();

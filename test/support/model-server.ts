@@ -83,6 +83,8 @@ export async function startModel(scripts) {
       response.writeHead(200, { 'content-type': 'text/event-stream' });
       const frames = protocol.frames(turn, ++number, body.model);
       if (turn.stall) response.write(frames[0]);
+      else if (turn.breakOff)
+        response.end(`${frames[0]}event: error\ndata: ${JSON.stringify({ type: 'error', error: turn.breakOff })}\n\n`);
       else response.end(frames.join(''));
     }
   });

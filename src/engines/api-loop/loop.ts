@@ -4,6 +4,7 @@ import { explain } from '../../home/refusal.ts';
 import { byteLength, clip, clipMiddle } from '../../home/text.ts';
 import { object } from '../json.ts';
 import { NO_TOKENS, totalTokens } from '../prices.ts';
+import { isMereFailure } from '../provider-errors.ts';
 import { serverTools } from './mcp-tools.ts';
 import { type Answer, describeError, type Model, openModel, pauseAfter } from './model.ts';
 import type { End, Endpoint, Line, Order } from './protocol.ts';
@@ -42,10 +43,10 @@ async function request(
   { input, room }: { input: number; room: number },
   line: Line,
 ): Promise<Answer> {
-  const draft = { text: '', length: 0 };
+  const draft = { text: '', length: 0, hasBegun: false };
   const salvage = () => {
-    if (draft.length === 0) return;
-    line.tell({ type: 'event', event: { type: 'said', text: draft.text } });
+    if (!draft.hasBegun) return;
+    if (draft.text) line.tell({ type: 'event', event: { type: 'said', text: draft.text } });
     line.tell({
       type: 'event',
       event: { type: 'note', text: 'Its last answer was broken off, so those tokens are estimated.' },
@@ -107,9 +108,14 @@ export async function runLoop(endpoint: Endpoint, work: NonNullable<Order['work'
     const answer = await request(model, messages, { input, room }, line).catch(async (error) => {
       const pause = pauseAfter(error, ++tries);
       if (pause !== undefined) return sleep(pause, undefined);
-      if (!TOO_LONG.test(describeError(error).message) || !makeRoom(messages)) throw error;
-      note("The model's context was full, so earlier tool results were dropped from it.");
-      counted = uncounted;
+      const described = describeError(error);
+      if (TOO_LONG.test(described.message) && makeRoom(messages)) {
+        note("The model's context was full, so earlier tool results were dropped from it.");
+        counted = uncounted;
+      } else if (work.isTalk && isMereFailure(described)) {
+        note(`The server said: ${described.message}`);
+        [isOwnersTurn, tries] = [true, 0];
+      } else throw error;
     });
     if (!answer) continue;
     tries = 0;
@@ -120,6 +126,7 @@ export async function runLoop(endpoint: Endpoint, work: NonNullable<Order['work'
     const counts = answer.counts ?? { ...NO_TOKENS, input, output: sizeOf(answer.messages) };
     line.tell({ type: 'used', counts });
     if (answer.text.trim()) line.tell({ type: 'event', event: { type: 'said', text: answer.text } });
+    if (answer.isFiltered) return { type: 'end', fault: "The provider's content filter stopped its answer." };
     counted = { messages: messages.push(...answer.messages), tokens: totalTokens(counts) };
 
     const results: ToolResultPart[] = [];

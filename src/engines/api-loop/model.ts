@@ -2,9 +2,10 @@ import { createHash } from 'node:crypto';
 import { APICallError, type LanguageModel, type ModelMessage, streamText, type ToolSet } from 'ai';
 import { parseJson } from '../../home/files.ts';
 import { MINUTE, SECOND } from '../../home/quantity.ts';
-import { amount, object, text } from '../json.ts';
+import { nameSome } from '../../home/text.ts';
+import { amount, object, objects, text } from '../json.ts';
 import { splitInput, type TokenCounts } from '../prices.ts';
-import { endingFor, type ProviderError } from '../provider-errors.ts';
+import { isMereFailure, type ProviderError } from '../provider-errors.ts';
 import type { End, Endpoint } from './protocol.ts';
 
 // It would print them on stdout, which is the line to the runtime.
@@ -16,6 +17,7 @@ export interface Answer {
   calls: { id: string; name: string; input: unknown; fault?: string }[];
   /** It stopped at its limit on tokens. */
   isCut: boolean;
+  isFiltered: boolean;
   messages: ModelMessage[];
   /** Undefined if the server did not say. */
   counts: TokenCounts | undefined;
@@ -25,6 +27,8 @@ export interface Answer {
 export interface Draft {
   text: string;
   length: number;
+  /** The server has taken the request, and bills its input. */
+  hasBegun: boolean;
 }
 
 export type Model = (messages: ModelMessage[], maxOutputTokens: number, draft: Draft) => Promise<Answer>;
@@ -61,6 +65,7 @@ export async function openModel(endpoint: Endpoint, system: string, tools: ToolS
     });
     for await (const part of result.stream) {
       if (part.type === 'error') throw part.error;
+      draft.hasBegun ||= part.type !== 'start';
       if (part.type === 'text-delta') draft.text += part.text;
       if (part.type === 'text-delta' || part.type === 'reasoning-delta') draft.length += part.text.length;
       else if (part.type === 'tool-input-delta') draft.length += part.delta.length;
@@ -76,6 +81,7 @@ export async function openModel(endpoint: Endpoint, system: string, tools: ToolS
         fault: call.invalid ? String(object(call.error).message ?? call.error) : undefined,
       })),
       isCut: step.finishReason === 'length',
+      isFiltered: step.finishReason === 'content-filter',
       messages: step.response.messages.filter(({ role }) => role === 'assistant'),
       counts: inputTokens
         ? splitInput(inputTokens, amount(cached.cacheReadTokens), amount(cached.cacheWriteTokens), amount(outputTokens))
@@ -87,8 +93,11 @@ export async function openModel(endpoint: Endpoint, system: string, tools: ToolS
 /** How long to wait before another try, or undefined if that would not help. */
 export function pauseAfter(error: unknown, tries: number): number | undefined {
   const described = describeError(error);
-  const isPassing =
-    APICallError.isInstance(error) && error.isRetryable && endingFor(described, '', '', 0).outcome === 'failed';
+  // An error that comes in the middle of an answer has no status.
+  const mayPass = APICallError.isInstance(error)
+    ? error.isRetryable
+    : /overloaded|(api|server)_error/i.test(`${described.code} ${described.message}`);
+  const isPassing = mayPass && isMereFailure(described);
   return isPassing && tries < TRIES ? Math.min(MINUTE, described.wait || tries * SECOND) : undefined;
 }
 
@@ -101,12 +110,17 @@ export function describeError(error: unknown): ProviderError {
 }
 
 /** A server of the owner's own may simply not be running. Listing its models costs nothing. */
-export async function tryServer({ provider, url, key }: Endpoint): Promise<End> {
+export async function tryServer({ provider, url, key, model }: Endpoint): Promise<End> {
   if (provider !== 'compatible') return { type: 'end' };
   try {
     const headers: Record<string, string> = key ? { authorization: `Bearer ${key}` } : {};
-    const { status } = await fetch(`${url}/models`, { headers, signal: AbortSignal.timeout(10_000) });
-    return status === 401 ? { type: 'end', error: { status, message: '401 Unauthorized' } } : { type: 'end' };
+    const response = await fetch(`${url}/models`, { headers, signal: AbortSignal.timeout(10_000) });
+    const { ok, status } = response;
+    if (status === 401) return { type: 'end', error: { status, message: '401 Unauthorized' } };
+    if (!ok) return { type: 'end', doubt: `${url}/models answers with status ${status}. Is the URL right?` };
+    const names = objects(object(parseJson(await response.text())).data).map(({ id }) => text(id));
+    if (names.includes(model) || names.includes(`${model}:latest`)) return { type: 'end' };
+    return { type: 'end', doubt: `the server does not list ${model}. It has: ${nameSome(names, 8) || 'nothing'}` };
   } catch (error) {
     const cause = text(object(object(error).cause).code) || text(object(error).name);
     return { type: 'end', fault: `${url} cannot be reached (${cause}). Is the server running?` };

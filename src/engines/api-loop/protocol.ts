@@ -28,8 +28,8 @@ export type Report =
   | { type: 'listening' }
   | End;
 
-/** With neither `error` nor `fault`, the work is done. */
-export type End = { type: 'end'; error?: ProviderError; fault?: string };
+/** With neither `error` nor `fault`, the work is done. A `doubt` is a trial's warning. */
+export type End = { type: 'end'; error?: ProviderError; fault?: string; doubt?: string };
 
 /** The runtime, as the loop sees it. */
 export interface Line {
