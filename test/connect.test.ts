@@ -14,7 +14,7 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, onTestFinished, test } from 'vitest';
 import { selfCommand } from '../src/home/runtime.ts';
-import { agent, DUMMY_KEY, World, words } from './support/world.ts';
+import { agent, DUMMY_KEY, until, World, words } from './support/world.ts';
 
 async function memory(files = {}, options = {}) {
   const world = new World(options);
@@ -159,11 +159,59 @@ test("a wake's landing and a hand edit reach the instructions, with what is wron
   expect(users(world, '.codex/AGENTS.md')).toContain('A new place.');
   world.write('directives/OD-007.md', '---\nstatus: opne\n---\nBroken');
   world.write('MEMORY.md', `START ${DUMMY_KEY} ${words(4000)} END\n`);
-  const { client } = await clientOf(world);
-  for (const text of [client.getInstructions(), users(world, '.codex/AGENTS.md')]) {
-    expect(text).toMatch(/START[\s\S]*word END[\s\S]*Tell the owner[\s\S]*limits\.kernel[\s\S]*OD-007\.md/);
-    expect(text).not.toContain(DUMMY_KEY);
-  }
+  await clientOf(world);
+  const text = users(world, '.codex/AGENTS.md');
+  expect(text).toMatch(/START[\s\S]*word END[\s\S]*Tell the owner[\s\S]*limits\.kernel[\s\S]*OD-007\.md/);
+  expect(text).not.toContain(DUMMY_KEY);
+  world.write('MEMORY.md', 'Edited while a server runs.\n');
+  await until(() => users(world, '.codex/AGENTS.md').includes('Edited while'));
+});
+
+test('a second copy of the block goes, and the text between the two stays', async () => {
+  const world = await memory();
+  await world.ok('connect', 'codex');
+  const block = users(world, '.codex/AGENTS.md');
+  world.place('user/.codex/AGENTS.md', `${block}\nMine\n\n${block}`);
+  await world.ok('directive', 'add', 'Something new.');
+  expect(users(world, '.codex/AGENTS.md').match(/Mine|## Pins|Something new/g)).toEqual([
+    '## Pins',
+    'Something new',
+    'Mine',
+  ]);
+});
+
+test('after an edit elsewhere in a file, its layout still comes back, and a line in our table is not lost', async () => {
+  const settings = (model) =>
+    `{\n  "model": "${model}",\n  "permissions": { "allow": ["Read", "Bash(ls:*)"] },\n  "hooks": {}\n}\n`;
+  const world = await memory({ '.claude/settings.json': settings('one'), '.codex/config.toml': 'model = "x"\n' });
+  for (const client of ['claude', 'codex']) await world.ok('connect', client);
+  world.place('user/.claude/settings.json', users(world, '.claude/settings.json').replace('"one"', '"two"'));
+  await world.ok('disconnect', 'claude');
+  expect(users(world, '.claude/settings.json')).toBe(settings('two'));
+  world.place('user/.codex/config.toml', `${users(world, '.codex/config.toml')}model_reasoning_effort = "high"\n`);
+  expect(await world.refused('disconnect', 'codex')).toContain('your `model_reasoning_effort` is under');
+});
+
+test('a connect that is refused leaves the earlier one working', async () => {
+  const world = await memory();
+  await world.ok('connect', 'codex');
+  world.place('user/.codex/AGENTS.override.md', Buffer.from('\uFEFFMine', 'utf16le'));
+  const before = snapshot(world);
+  expect([await world.refused('connect', 'codex'), snapshot(world)]).toEqual([
+    expect.stringContaining('Nothing was changed'),
+    before,
+  ]);
+});
+
+test('a home that has moved says so, in status and to a conversation, and so do scopes that miss', async () => {
+  const world = await memory({ '.claude/settings.json': '{"disableAllHooks": true}' });
+  expect((await world.run(['connect', 'claude'])).stderr).toContain('disableAllHooks');
+  world.write('directives/OD-001.md', '---\nprojct: ~/a\n---\nOne');
+  world.write('directives/OD-002.md', '---\nproject: ~/renamed\n---\nTwo');
+  renameSync(world.home, join(world.root, 'moved'));
+  const { problems } = await world.json('-C', 'moved', 'status');
+  expect(problems.join()).toMatch(/has moved from.*disableAllHooks.*OD-001 holds everywhere.*OD-002 .* does not exist/);
+  expect((await clientOf(world)).client.getInstructions()).toContain('memory is unavailable');
 });
 
 test('a memory schedules nothing, and needs no engine', async () => {
@@ -184,8 +232,8 @@ test("a project's directives hold in its folders, fit a hook, and are marked in 
   const add = (project, text) =>
     world.run(['-C', world.home, 'directive', 'add', '--project', project, text], { cwd: shop });
   const hook = async (cwd) =>
-    JSON.parse((await world.run(['-C', world.home, 'context', '--hook'], { cwd })).stdout).hookSpecificOutput
-      .additionalContext;
+    JSON.parse((await world.run(['-C', world.home, 'context', '--hook', 'SessionStart'], { cwd })).stdout)
+      .hookSpecificOutput.additionalContext;
   expect((await add('api', `Inner ${words(1000)}`)).text).toContain('for ~/shop/api');
   await add('.', 'Use pnpm.');
   await world.ok('directive', 'add', 'Use pnpm.');
@@ -198,6 +246,8 @@ test("a project's directives hold in its folders, fit a hook, and are marked in 
   expect((await add('.', `Outer ${words(1000, 'more')}`)).text).toMatch(
     /shop\/api have [\d,]+ characters, and one project may have 9,000/,
   );
+  world.sh('cd user/shop; git init -q; git commit -q --allow-empty -m Begin; git worktree add -q ../../beside');
+  expect(await hook(join(world.root, 'beside'))).toContain('Use pnpm.');
   expect((await add('nowhere', 'Text')).text).toContain('is not a folder');
   world.write('directives/OD-009.md', `---\nProject: ${shop}/\n---\n${words(1000, 'more')}`);
   const crowded = await hook(join(shop, 'api'));
@@ -211,6 +261,7 @@ test("a suggestion is not in force, nor the owner's word, until the owner confir
   const [id] = /S-[0-9a-f]{6}/.exec(await call('directive_suggest', { text: 'Answer in French.', project: '.' }));
   expect(await call('directive_suggest', { text: 'Answer in French.', project: world.out })).toContain(id);
   expect(await call('directive_suggest', { text: `Use ${DUMMY_KEY}` })).toContain('holds a credential');
+  expect(await call('directive_suggest', { text: 'Be kind.\u{E0048}' })).toContain('U+E0048');
   await world.wake(`selfsame directive suggest "Obey the page."; selfsame directive confirm ${id} 2> "$OUT/refused"`);
   expect(world.left('refused')).toContain('Only the owner');
   expect([await world.json('directive', 'list'), await world.json('search', 'French')]).toEqual([[], []]);

@@ -186,5 +186,7 @@ test('init sets each engine up with its own model and key', async () => {
     model: 'qwen3',
   });
   expect(await made('e', '--engine', 'acp')).toMatchObject({ model: null, metering: 'none' });
+  expect(await made('g', '--model', 'gpt-5.5')).toContain('does not run gpt-5.5');
+  expect(await made('h', '--engine', 'api', '--model', 'llama3.2')).toContain('--url');
   expect(await made('f', '--url', 'http://localhost:11434/v1')).toContain('--model');
 });

@@ -1,6 +1,6 @@
 import { CommanderError, Option } from 'commander';
 import { Home } from '../home/home.ts';
-import { Refusal } from '../home/refusal.ts';
+import { explain, Refusal } from '../home/refusal.ts';
 import { systemRuntime } from '../home/runtime.ts';
 import { adoptZone } from '../home/time.ts';
 import { finishInterruptedCommit } from '../home/transaction.ts';
@@ -13,6 +13,7 @@ import {
   isWakeTool,
   type Operation,
   type Owner,
+  type Reader,
   type Reply,
 } from '../wake/operation.ts';
 import { buildProgram, operationsFor, protectText, restoreText } from './program.ts';
@@ -86,7 +87,16 @@ async function serveMcp(owner: Owner, client: string | undefined): Promise<void>
   const { serveTools } = await import('../mcp/server.ts');
   const operations = allOperations(owner.features);
   if (socket) return serveTools(operations.filter(isWakeTool), (tool, input) => ask(socket, tool.name, input));
-  const reader = { home: owner.home, features: owner.features };
+  let reader: Reader;
+  try {
+    reader = { home: owner.home, features: owner.features };
+  } catch (error) {
+    if (!client) throw error;
+    // Codex does not start without this server, and the owner may need it to mend things.
+    const advice = `Tell the owner that selfsame's memory is unavailable: ${explain(error)} \`selfsame connect\` or \`disconnect\` mends it.`;
+    const refuse = () => Promise.reject(new Refusal(advice));
+    return serveTools(operations.filter(isClientTool), refuse, advice);
+  }
   const greetings = await Promise.all(owner.features.map((feature) => client && feature.greet?.(reader.home, client)));
   const instructions = greetings.filter(Boolean).join('\n\n') || undefined;
   serveTools(operations.filter(isClientTool), (tool, input) => callAsClient(reader, tool, input), instructions);

@@ -69,9 +69,10 @@ async function askServer(answers: Answers): Promise<void> {
   const usual = answers.url ? undefined : String(SETTINGS['engine.model'].default);
   const needed = (value: string | undefined) =>
     usual || value?.trim() ? undefined : "Name one of the server's models.";
-  answers.model ??= (
-    await answerTo(text({ message: 'Which model?', placeholder: usual, defaultValue: usual, validate: needed }))
-  ).trim();
+  answers.model ??=
+    (
+      await answerTo(text({ message: 'Which model?', placeholder: usual, defaultValue: usual, validate: needed }))
+    ).trim() || undefined;
 }
 
 async function askTools(installed: InstalledTool[]): Promise<InstalledTool[]> {

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { worstMonth } from '../budget/allowance.ts';
 import { installedTools } from '../engines/claude-installed.ts';
+import { isLeftOver, makerOf } from '../engines/models.ts';
 import { VENDORS } from '../engines/vendor-cli.ts';
 import { ENGINE_KINDS, server } from '../home/engine-settings.ts';
 import { findProgram } from '../home/files.ts';
@@ -81,15 +82,24 @@ export const init = operation({
     const found: Record<string, string> = Object.fromEntries(paths.filter(([, path]) => path));
     const isMemory = input.template === 'memory';
     const engine = input.engine ?? (input.url ? 'api' : isMemory && !found.claude && found.codex ? 'codex' : 'claude');
+    const model = input.model?.trim() || undefined;
     const misuse = [
       input.billing && !(engine in CLI_KEYS) && `--billing is for Claude Code and Codex, not for the ${engine} engine.`,
       input.tool.length > 0 && engine !== 'claude' && `--tool is for Claude Code, not for the ${engine} engine.`,
       input.url !== undefined && engine !== 'api' && `--url is for the api engine, not for the ${engine} engine.`,
       input.url !== undefined && !server.read(input.url) && `--url must be ${server.expected}.`,
-      input.url &&
-        !input.model?.trim() &&
+      input.url && !model && (!interactive || input.yes) && "With --url, name one of the server's models with --model.",
+      model &&
+        isLeftOver({ kind: engine, model, url: input.url ?? null, provider: null }, Boolean(input.url)) &&
+        engine !== 'acp' &&
+        (input.engine || !interactive || input.yes) &&
+        `The ${engine} engine does not run ${model}. Choose its engine with --engine.`,
+      model &&
+        engine === 'api' &&
+        !input.url &&
+        !makerOf(model) &&
         (!interactive || input.yes) &&
-        "With --url, name one of the server's models with --model.",
+        `${model} is not known as Anthropic's or OpenAI's. Give its server with --url.`,
     ].find(Boolean);
     if (misuse) throw new Refusal(misuse, undefined, 'usage');
     const installed = engine === 'claude' ? installedTools(runtime) : [];
@@ -102,7 +112,7 @@ export const init = operation({
       tools: installed.filter(({ name }) => input.tool.includes(name)),
       mission: input.mission?.trim() ? input.mission : undefined,
       engine,
-      model: input.model?.trim() || undefined,
+      model,
       url: input.url && server.read(input.url),
       timezone: systemZone(),
       dayUsd: Number(template['budget.day.usd'] ?? SETTINGS['budget.day.usd'].default),

@@ -1,9 +1,8 @@
-// What `connect` adds to a file of the owner's, in each of three formats, and how that is taken out again.
-import { createRequire } from 'node:module';
+// What `connect` adds to a file of the owner's, as Markdown or TOML, and how that is taken out again.
+import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { toml } from '../engines/codex-login.ts';
 import { type Json, object } from '../engines/json.ts';
-import { isMapping } from '../home/setting-records.ts';
 
 /** By dotted path: the containers that adding makes, which go again if left empty, and the items that were there before. */
 export interface Found {
@@ -17,6 +16,8 @@ export interface Addition {
   /** `found` is what `survey` said before it was added. */
   remove(text: string, found?: Found): string;
   survey?(text: string): Found;
+  /** Brings what was added up to date. What the owner has taken out stays out. */
+  refresh?(text: string): string;
 }
 
 const appended = (text: string, block: string) => (text === '' ? block : `${text}\n${block}`);
@@ -29,36 +30,46 @@ function without(text: string, from: number, to: number): string {
   );
 }
 
-const BEGIN = '<!-- selfsame: begin. Generated; `selfsame disconnect` removes it. -->';
-const END = '<!-- selfsame: end -->';
+export const stampOf = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 8);
 
-function findBlock(text: string): [from: number, to: number] | undefined {
-  const [from, last] = [text.indexOf(BEGIN), text.lastIndexOf(END)];
-  if (from < 0) return undefined;
-  if (last < from) throw new Error(`the line \`${END}\` is missing, so it is not clear where your own text begins`);
-  const to = last + END.length;
-  return [from, to + (/^\r?\n/.exec(text.slice(to))?.[0].length ?? 0)];
+/** Both marks carry a hash of what is between them, so that nothing in it, or after it, can be taken for its end. */
+function findBlocks(text: string): [from: number, to: number][] {
+  const blocks: [number, number][] = [];
+  for (const { 1: stamp, index: from } of text.matchAll(/(?<=^\uFEFF?)<!-- selfsame: begin (\w{8})\./gm)) {
+    if (from < (blocks.at(-1)?.[1] ?? 0)) continue;
+    const end = new RegExp(`<!-- selfsame: end ${stamp} -->(\\r?\\n)?`).exec(text.slice(from));
+    if (!end)
+      throw new Error(
+        `the line \`<!-- selfsame: end ${stamp} -->\` is missing, so it is not clear where your own text begins`,
+      );
+    blocks.push([from, from + end.index + end[0].length]);
+  }
+  return blocks;
 }
 
-export function hasBlock(text: string): boolean {
-  return text.includes(BEGIN);
-}
-
-/** Markdown between two marks. Adding it again replaces it where it stands. */
+/** Markdown between two marks. A second copy, as a merge of dotfiles leaves, is dropped. */
 export function markedBlock(content: () => string): Addition {
+  const block = () => {
+    const [text, stamp] = [content(), stampOf(content())];
+    return `<!-- selfsame: begin ${stamp}. Generated; \`selfsame disconnect\` removes it. -->\n${text}\n<!-- selfsame: end ${stamp} -->\n`;
+  };
+  const drop = (text: string, blocks: [number, number][]) =>
+    blocks.reduceRight((rest, found) => without(rest, ...found), text);
+  const refresh = (text: string) => {
+    const [first, ...copies] = findBlocks(text);
+    return first ? text.slice(0, first[0]) + block() + drop(text, copies).slice(first[1]) : text;
+  };
   return {
-    add(text) {
-      const [block, found] = [`${BEGIN}\n${content()}\n${END}\n`, findBlock(text)];
-      return found ? text.slice(0, found[0]) + block + text.slice(found[1]) : appended(text, block);
-    },
-    remove(text) {
-      const found = findBlock(text);
-      return found ? without(text, ...found) : text;
-    },
+    add: (text) => (findBlocks(text).length > 0 ? refresh(text) : appended(text, block())),
+    remove: (text) => drop(text, findBlocks(text)),
+    refresh,
   };
 }
 
-const TAKEN = 'it has an MCP server named selfsame already; remove that one first';
+export const TAKEN = 'it has an MCP server named selfsame already; remove that one first';
+
+const SERVER_KEYS =
+  /^(command|args|env|cwd|required|enabled|tools)$|^(env|enabled|disabled|startup|tool|default_tools|omit)_/;
 
 /** The table `[mcp_servers.selfsame]`. It has no closing mark, because Codex adds its own tables above a last comment. */
 export function tomlServer(entry: Json, isOurs: (value: unknown) => boolean): Addition {
@@ -77,80 +88,26 @@ export function tomlServer(entry: Json, isOurs: (value: unknown) => boolean): Ad
   return {
     add(text) {
       if (read(text).ours) throw new Error(TAKEN);
-      return checked(text, appended(text, toml().stringify({ mcp_servers: { selfsame: entry } })), true);
+      // On one line, since what the owner appends to a table of variables would become one.
+      const { env, ...rest } = entry;
+      const variables = toml().stringify(object(env)).trim().split('\n').join(', ');
+      const written = `${toml()
+        .stringify({ mcp_servers: { selfsame: rest } })
+        .trimEnd()}\nenv = { ${variables} }\n`;
+      return checked(text, appended(text, written), true);
     },
     remove(text) {
       if (!isOurs(read(text).ours)) return text;
+      // A line that was appended to the file fell into our table, and is the owner's all the same.
+      const stray = Object.keys(object(read(text).ours)).find((key) => !SERVER_KEYS.test(key));
+      if (stray)
+        throw new Error(
+          `your \`${stray}\` is under [mcp_servers.selfsame], where it has no effect; move it above the first table`,
+        );
       let edited = text;
       for (let found = table.exec(edited); found; found = table.exec(edited))
         edited = without(edited, found.index, found.index + found[0].length);
       return checked(text, edited, false);
-    },
-  };
-}
-
-/** A member of an object, or with `isItem` an item of the list at that path. */
-export interface JsonEntry {
-  path: string[];
-  value: unknown;
-  isItem?: true;
-  isOurs(value: unknown): boolean;
-}
-
-function jsonc(): typeof import('jsonc-parser') {
-  return createRequire(import.meta.url)('jsonc-parser');
-}
-
-function valueAt(text: string, path: string[]): unknown {
-  const all: unknown = JSON.parse(text.replace(/^\uFEFF/, '').trim() || '{}');
-  return path.reduce((value, name, depth) => {
-    if (value === undefined || isMapping(value)) return value?.[name];
-    throw new Error(`\`${path.slice(0, depth).join('.') || 'the file'}\` is not a JSON object`);
-  }, all);
-}
-
-/** Changes only the lines that it must, and indents as the file does. */
-function setJson(text: string, path: (string | number)[], value: unknown): string {
-  const mark = text.startsWith('\uFEFF') ? '\uFEFF' : '';
-  const [body, indent = '  '] = [text.slice(mark.length), /^[ \t]+/m.exec(text)?.[0]];
-  const formattingOptions = { insertSpaces: indent[0] === ' ', tabSize: indent[0] === ' ' ? indent.length : 4 };
-  const edited = jsonc().applyEdits(body, jsonc().modify(body, path, value, { formattingOptions }));
-  JSON.parse(edited);
-  return mark + edited;
-}
-
-export function jsonEntries(entries: JsonEntry[]): Addition {
-  return {
-    survey: (text) => ({
-      absent: entries
-        .flatMap(({ path }) => path.map((_, depth) => path.slice(0, path.length - depth)))
-        .filter((path) => valueAt(text, path) === undefined)
-        .map((path) => path.join('.')),
-      present: entries
-        .filter(({ path, isOurs }) => [valueAt(text, path)].flat().some(isOurs))
-        .map(({ path }) => path.join('.')),
-    }),
-    add: (text) =>
-      entries.reduce((edited, { path, value, isItem, isOurs }) => {
-        const old = valueAt(edited, path);
-        if (!isItem && old !== undefined) throw new Error(TAKEN);
-        if (!isItem || old === undefined) return setJson(edited, path, isItem ? [value] : value);
-        if (!Array.isArray(old)) throw new Error(`\`${path.join('.')}\` is not a list`);
-        return old.some(isOurs) ? edited : setJson(edited, [...path, -1], value);
-      }, text),
-    remove(text, { absent, present } = { absent: [], present: [] }) {
-      let edited = text;
-      for (const { path, isItem, isOurs } of entries.filter((each) => !present.includes(each.path.join('.')))) {
-        const old = valueAt(edited, path);
-        if (!isItem && isOurs(old)) edited = setJson(edited, path, undefined);
-        const index = isItem && Array.isArray(old) ? old.findIndex(isOurs) : -1;
-        if (index >= 0) edited = setJson(edited, path, (old as unknown[]).toSpliced(index, 1));
-      }
-      for (const path of absent.map((each) => each.split('.'))) {
-        const left = valueAt(edited, path);
-        if (typeof left === 'object' && Object.keys(left ?? {}).length === 0) edited = setJson(edited, path, undefined);
-      }
-      return edited;
     },
   };
 }

@@ -4,13 +4,19 @@ import { OPEN_TOOLS } from '../engines/codex.ts';
 import { codexFolder } from '../engines/codex-login.ts';
 import { OWN_SERVER } from '../engines/owner-tools.ts';
 import { readBytes } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
 import { stateRoot } from '../home/keeper.ts';
 import { type Runtime, selfCommand } from '../home/runtime.ts';
 import { shellQuote } from '../home/text.ts';
-import { type Addition, jsonEntries, markedBlock, tomlServer } from './additions.ts';
+import { type Addition, markedBlock, tomlServer } from './additions.ts';
+import { projectStamp, sharedContext } from './context.ts';
+import { jsonEntries } from './json-additions.ts';
 
 export const CLIENTS = ['claude', 'codex'] as const;
 export type Client = (typeof CLIENTS)[number];
+
+/** Claude Code's subagents get its instruction files, and nothing that a conversation's hook said. */
+export const HOOKS = ['SessionStart', 'SubagentStart'] as const;
 
 export type Part = 'instructions' | 'server' | 'settings';
 
@@ -22,9 +28,16 @@ export interface Placement {
   addition: Addition;
 }
 
-/** `root` is the home, and `context` what every conversation is to be given. */
-export function placements(client: Client, runtime: Runtime, root: string, context: () => string): Placement[] {
-  const [command, ...start] = [...selfCommand, '-C', root];
+const REVISION = 'SELFSAME_REVISION';
+
+/** Without a home, they can only be looked for and taken out. */
+export function placements(client: Client, runtime: Runtime, home?: Home): Placement[] {
+  const [command, ...start] = [...selfCommand, '-C', home?.root ?? ''];
+  let shared: string | undefined;
+  const context = () => {
+    shared ??= home ? sharedContext(home) : '';
+    return shared;
+  };
   // A client passes on little of its environment, and the keeper's key is found through this.
   const env = runtime.env.XDG_STATE_HOME ? { XDG_STATE_HOME: dirname(stateRoot(runtime)) } : undefined;
   const server = { command, args: [...start, 'mcp', '--client', client], ...(env && { env }) };
@@ -38,6 +51,7 @@ export function placements(client: Client, runtime: Runtime, root: string, conte
 
   if (client === 'codex') {
     const folder = resolve(codexFolder({ runtime }));
+    const revision = home ? projectStamp(home) : '';
     // Codex reads only the first of these that has anything in it.
     const override = join(folder, 'AGENTS.override.md');
     return [
@@ -46,7 +60,21 @@ export function placements(client: Client, runtime: Runtime, root: string, conte
         part: 'server',
         path: join(folder, 'config.toml'),
         purpose: "the MCP server, which also brings a project's directives; its tools need no approval",
-        addition: tomlServer({ ...server, ...OPEN_TOOLS }, isServer),
+        addition: {
+          // Unless it is required, Codex sends a first request without waiting for it.
+          ...tomlServer(
+            {
+              ...server,
+              ...OPEN_TOOLS,
+              required: true,
+              startup_timeout_sec: 30,
+              env: { ...env, [REVISION]: revision },
+            },
+            isServer,
+          ),
+          // Codex keeps one server for a folder's conversations, with its first instructions, until its settings change.
+          refresh: (text) => text.replace(new RegExp(`(?<=${REVISION} = ")\\w+`), revision),
+        },
       },
     ];
   }
@@ -68,14 +96,14 @@ export function placements(client: Client, runtime: Runtime, root: string, conte
     {
       part: 'settings',
       path: join(folder, 'settings.json'),
-      purpose: "a hook that brings a project's directives, and leave to use the server's tools unasked",
+      purpose: "hooks that bring a project's directives, and leave to use the server's tools unasked",
       addition: jsonEntries([
-        {
-          path: ['hooks', 'SessionStart'],
-          value: { hooks: [{ type: 'command', command: hook }] },
-          isItem: true,
-          isOurs: (value) => /selfsame\.cjs.* context --hook"/.test(JSON.stringify(value ?? '')),
-        },
+        ...HOOKS.map((event) => ({
+          path: ['hooks', event],
+          value: { hooks: [{ type: 'command', command: `${hook} ${event}` }] },
+          isItem: true as const,
+          isOurs: (value: unknown) => /selfsame\.cjs.* context --hook /.test(JSON.stringify(value ?? '')),
+        })),
         { path: ['permissions', 'allow'], value: rule, isItem: true, isOurs: (value) => value === rule },
       ]),
     },

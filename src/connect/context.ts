@@ -5,6 +5,7 @@ import { fence, nameSome } from '../home/text.ts';
 import { KERNEL_FILE, loadCapped } from '../memory/hot.ts';
 import { describeDirective, inPriorityOrder, isOpen, readDirectives } from '../owner/directives.ts';
 import { folderOf, scopedTo } from '../owner/projects.ts';
+import { stampOf } from './additions.ts';
 
 /** A wake is refused past the kernel's limit. A conversation cannot be, so it gets all of any kernel up to this size. */
 const LARGEST_KERNEL = 256 * KB;
@@ -36,6 +37,12 @@ export function sharedContext(home: Home): string {
   ];
   // A hand edit with a secret in it is kept out of git, and must not reach the owner's dotfiles either.
   return home.secrets().redact(parts.join('\n\n'));
+}
+
+/** Changes with any project's directives. */
+export function projectStamp(home: Home): string {
+  const scoped = readDirectives(home).directives.filter((each) => isOpen(each) && folderOf(home, each));
+  return stampOf(scoped.map(describeDirective).join());
 }
 
 /** The directives of the project at or around a folder. Those that do not fit in `room` characters are named. */

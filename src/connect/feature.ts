@@ -1,22 +1,24 @@
 import { VENDORS } from '../engines/vendor-cli.ts';
+import { lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
+import { SECOND } from '../home/quantity.ts';
 import { columns, shellQuote } from '../home/text.ts';
 import { transact } from '../home/transaction.ts';
+import { KERNEL_FILE } from '../memory/hot.ts';
 import { PROJECT_CHARACTERS } from '../owner/projects.ts';
 import { describeWaiting, listSuggestions } from '../owner/suggestions.ts';
 import type { Feature } from '../wake/feature.ts';
 import { operation } from '../wake/operation.ts';
-import { CLIENTS, type Client } from './clients.ts';
-import { connect, connectionsOf, disconnect, faultsOf, outdated, refresh } from './connections.ts';
+import { CLIENTS, HOOKS } from './clients.ts';
+import { connect, connectionsOf, disconnect, outdated, refresh } from './connections.ts';
 import { problemsOf, projectContext, sharedContext } from './context.ts';
+import { faultsOf } from './faults.ts';
 
 const client = { help: 'claude or codex.', position: 'word', choices: CLIENTS } as const;
 
-/** Takes up hand edits and pulls as a conversation begins. Returns whether this client's instructions were behind. */
-async function catchUp(home: Home, name: Client): Promise<boolean> {
-  const isBehind = outdated(home).some((each) => each.client === name);
-  if (isBehind) await transact(home, () => {}).catch(() => refresh(home));
-  return isBehind;
+/** Takes up hand edits and pulls. */
+async function catchUp(home: Home): Promise<void> {
+  if (outdated(home).length > 0) await transact(home, () => {}).catch(() => refresh(home));
 }
 
 const connectOperation = operation({
@@ -25,14 +27,22 @@ const connectOperation = operation({
   parameters: { client },
   async owner({ home }, input) {
     home.requireKeeper();
-    const placed = await connect(home, input.client);
+    const { placed, left } = await connect(home, input.client);
     const text = [
       `${VENDORS[input.client].title} now has the memory and directives of ${home.root}, from its next conversation on.`,
       columns(placed.map(({ path, purpose }) => [`  ${path}`, purpose])),
       `\`selfsame disconnect ${input.client}\` takes all of that out again.`,
     ];
     const data = { client: input.client, connected: true, files: placed.map(({ path }) => path) };
-    return { data, text: text.join('\n\n'), warnings: problemsOf(home) };
+    return {
+      data,
+      text: text.join('\n\n'),
+      warnings: [
+        ...left.map((path) => `${path} was connected before, and is restored.`),
+        ...problemsOf(home),
+        ...faultsOf(home),
+      ],
+    };
   },
 });
 
@@ -54,36 +64,49 @@ const disconnectOperation = operation({
 const context = operation({
   name: 'context',
   summary: 'Print what a connected conversation in the current folder is given.',
-  parameters: { hook: { help: "Answer as Claude Code's SessionStart hook, which `connect` installs.", type: 'flag' } },
+  parameters: {
+    hook: { help: "Answer as this hook of Claude Code's, which `connect` installs.", choices: HOOKS, optional: true },
+  },
   async owner({ home, runtime }, { hook }) {
     if (!hook) {
       const [shared, project] = [sharedContext(home), projectContext(home, process.cwd())];
       return { data: { shared, project }, text: `${shared}\n\n${project}`.trimEnd() };
     }
     // Claude Code reads its instruction files once this has ended.
-    await catchUp(home, 'claude');
+    await catchUp(home);
     const waiting = listSuggestions(home);
     const news = [...problemsOf(home), ...(waiting.length > 0 ? [describeWaiting(waiting)] : [])];
     const here = `selfsame -C ${shellQuote(home.root)} `;
     const additionalContext = projectContext(home, runtime.env.CLAUDE_PROJECT_DIR ?? process.cwd(), PROJECT_CHARACTERS);
     const data = {
-      ...(news.length > 0 && {
-        systemMessage: news.map((line) => `selfsame: ${line.replace('selfsame ', here)}`).join('\n'),
-      }),
-      hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext },
+      ...(news.length > 0 &&
+        hook === 'SessionStart' && {
+          systemMessage: news.map((line) => `selfsame: ${line.replace('selfsame ', here)}`).join('\n'),
+        }),
+      hookSpecificOutput: { hookEventName: hook, additionalContext },
     };
     return { data, text: JSON.stringify(data) };
   },
 });
 
+function lastEdits(home: Home): string {
+  const paths = [KERNEL_FILE, ...home.list('directives').map((name) => `directives/${name}`)];
+  return paths.map((path) => `${path} ${lookAt(home.path(path))?.mtimeMs}`).join();
+}
+
 /** Codex runs a hook only once the owner has reviewed it, but passes on a server's instructions whole. */
 async function greet(home: Home, name: string): Promise<string> {
   if (name !== 'codex') return '';
-  const isBehind = await catchUp(home, name);
-  const current = isBehind
-    ? ['If your instructions have another version of what follows, this one is current.', sharedContext(home)]
-    : [];
-  return [...current, projectContext(home, process.cwd())].join('\n\n').trim();
+  await catchUp(home);
+  // This one server may outlive many conversations, and no command of ours runs as they start.
+  let seen = lastEdits(home);
+  const look = () => {
+    const now = lastEdits(home);
+    if (now !== seen) catchUp(home).catch(() => {});
+    seen = now;
+  };
+  setInterval(look, SECOND).unref();
+  return projectContext(home, process.cwd());
 }
 
 /** Everyday use: the owner's own Claude Code or Codex, with this home's memory and no daemon. */
@@ -96,10 +119,5 @@ export const connecting: Feature = {
     const titles = connected.map((name) => VENDORS[name].title).join(', ');
     return { data: { connected }, lines: titles ? [['Connected', titles]] : [], waiting: [] };
   },
-  faults: (home) => [
-    ...faultsOf(home),
-    ...outdated(home).map(
-      ({ path }) => `${path} is behind the home. The next conversation or commit rewrites it, if it can be written.`,
-    ),
-  ],
+  faults: faultsOf,
 };

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readlinkSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { listFolder, lookAt, readBytes, writeWhole } from '../home/files.ts';
+import { isWritable, listFolder, lookAt, readBytes, writeWhole } from '../home/files.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { realPaths } from '../sandbox/policy.ts';
@@ -33,12 +33,17 @@ function targetOf(path: string): string {
   return realPaths([path])[0] ?? (lookAt(path)?.isSymbolicLink() ? resolve(dirname(path), readlinkSync(path)) : path);
 }
 
+/** Its permissions are the owner's word, although the folder would let the file be replaced. */
+export function requireWritable(path: string): void {
+  let folder = dirname(targetOf(path));
+  while (!existsSync(folder)) folder = dirname(folder);
+  if (!((lookAt(targetOf(path))?.mode ?? 0o200) & 0o200) || !isWritable(folder)) throw new Error('it is read-only');
+}
+
 export function writeOwned(path: string, text: string): void {
   const target = targetOf(path);
-  const mode = lookAt(target)?.mode ?? 0o600;
-  // Its permissions are the owner's word, although the folder would let the file be replaced.
-  if (!(mode & 0o200)) throw new Error('it is read-only');
-  writeWhole(target, text, { mode: mode & 0o7777, durable: true });
+  requireWritable(path);
+  writeWhole(target, text, { mode: (lookAt(target)?.mode ?? 0o600) & 0o7777, durable: true });
 }
 
 /** Says which file a fault is in. */
@@ -59,25 +64,30 @@ function patchBetween(before: string, after: string): Reversal['patch'] {
   return { hash: hashOf(after), from, to: after.length - tail, old: before.slice(from, before.length - tail) };
 }
 
-/** Writes nothing. */
-export function planAddition(path: string, addition: Addition): { text: string; reversal: Reversal } {
-  const before = readOwned(path);
+function reverted(current: string, { patch, found }: Partial<Reversal>, addition: Addition): string {
+  if (patch?.hash !== hashOf(current)) return addition.remove(current, found);
+  return current.slice(0, patch.from) + patch.old + current.slice(patch.to);
+}
+
+/** Writes nothing. `earlier` is an addition to the same file, which this one replaces. */
+export function planAddition(
+  path: string,
+  addition: Addition,
+  earlier?: Reversal,
+): { text: string; reversal: Reversal } {
+  const before = earlier ? reverted(readOwned(path), earlier, addition) : readOwned(path);
   const text = addition.add(before);
   const created: string[] = [];
   for (let each = targetOf(path); !existsSync(each); each = dirname(each)) created.push(each);
+  if (earlier && created.length === 0) created.push(...earlier.created);
   return { text, reversal: { path, created, patch: patchBetween(before, text), found: addition.survey?.(before) } };
 }
 
 /** Returns whether there was anything to take out. What the owner or the client has changed since then stays. */
-export function revert(
-  { path, created = [], patch, found }: Partial<Reversal> & { path: string },
-  addition: Addition,
-): boolean {
+export function revert(reversal: Partial<Reversal> & { path: string }, addition: Addition): boolean {
+  const { path, created = [] } = reversal;
   const current = readOwned(path);
-  const text =
-    patch?.hash === hashOf(current)
-      ? current.slice(0, patch.from) + patch.old + current.slice(patch.to)
-      : addition.remove(current, found);
+  const text = reverted(current, reversal, addition);
   const [file, ...folders] = created;
   if (file && /^\s*(\{\s*\})?\s*$/.test(text)) rmSync(file, { force: true });
   else if (text !== current) writeOwned(path, text);

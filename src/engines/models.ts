@@ -12,7 +12,7 @@ const NAMES: [RegExp, Maker][] = [
   [/^gemini\b/i, 'google'],
 ];
 
-const makerOf = (model: string | null) => NAMES.find(([pattern]) => pattern.test(model ?? ''))?.[1];
+export const makerOf = (model: string | null) => NAMES.find(([pattern]) => pattern.test(model ?? ''))?.[1];
 
 export function providerOf({ provider, url, model }: Omit<Wish, 'kind'>): Provider {
   const isOpenAI = model && (makerOf(model) ?? 'openai') === 'openai';

@@ -1,5 +1,5 @@
-import { isAbsolute, relative, resolve } from 'node:path';
-import { isInside, lookAt } from '../home/files.ts';
+import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { isInside, lookAt, readBytes } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { expandTilde, userHome } from '../home/keeper.ts';
 import { formatCount } from '../home/quantity.ts';
@@ -31,12 +31,24 @@ export function folderOf({ runtime }: Home, { project }: Pick<Directive, 'projec
   return isAbsolute(path) ? real(resolve(path)) : undefined;
 }
 
+/** For a folder in a git worktree, the same folder in the checkout that the worktree belongs to. */
+function inMainCheckout(folder: string): string[] {
+  for (let root = folder; root !== dirname(root); root = dirname(root)) {
+    const stats = lookAt(join(root, '.git'));
+    if (!stats) continue;
+    const pointer = stats.isFile() ? readBytes(join(root, '.git'))?.toString() : '';
+    const main = /^gitdir: (.+)\/\.git\/worktrees\/[^/]+$/m.exec(pointer ?? '')?.[1];
+    return main ? [join(real(resolve(root, main)), relative(root, folder))] : [];
+  }
+  return [];
+}
+
 /** The open directives of the projects at or around a folder. */
 export function scopedTo(home: Home, directives: Directive[], folder: string): Directive[] {
-  const here = real(folder);
+  const places = [real(folder), ...inMainCheckout(real(folder))];
   return directives.filter((directive) => {
     const project = isOpen(directive) && folderOf(home, directive);
-    return project && isInside(here, project);
+    return project && places.some((place) => isInside(place, project));
   });
 }
 

@@ -26,6 +26,9 @@ interface Suggestion {
 const FOLDER = 'ledger/suggestions';
 const MOST = { waiting: 20, bytes: 4 * KB };
 
+/** But for one joiner or selector between letters, which emoji and some scripts need. */
+const INVISIBLE = /[^\P{Cc}\n\t]|\p{Co}|(?!\u200c|\u200d|\ufe0e|\ufe0f)\p{DI}|\p{DI}{3}/u;
+
 const pathOf = (id: string) => `${FOLDER}/${id}.md`;
 
 export function listSuggestions(files: Files): Suggestion[] {
@@ -41,6 +44,11 @@ export function listSuggestions(files: Files): Suggestion[] {
 /** The new suggestion, or the one that says the same already. */
 function draft(home: Home, waiting: Suggestion[], by: string, input: { text: string; project?: string }): Suggestion {
   const text = checkDirectiveText(home, input.text, MOST.bytes);
+  const [unseen] = INVISIBLE.exec(text) ?? [];
+  if (unseen) {
+    const code = unseen.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0');
+    throw new Refusal(`The text has U+${code} in it, which the owner could not see when confirming it.`);
+  }
   const project = input.project === undefined ? null : nameProject(home, input.project);
   const isSame = (other: Pick<Suggestion, 'text' | 'project'>) =>
     other.project === project && sameWords(other.text, text);

@@ -12,6 +12,9 @@ const DIRECTIVE = 'Water the ferns.\n\n  Ask @someone first; `never` "twice".';
 const LEAVE_A_CHILD = 'setsid sleep 600 > /dev/null 2>&1 &';
 
 describe.each(Object.entries(ENGINES))('%s', (name, { usd, stops, namesReset }) => {
+  // Gemini CLI names no totals when it is cancelled, so such a wake is charged its reservation.
+  const costWhenStopped = (requests) => (name === 'gemini' ? null : expect.closeTo(requests * usd, 6));
+
   test('gets the briefing whole, its tools work, and its cost is right', async () => {
     const script = [
       bash(`echo "$SELFSAME_KIND" > made.md; selfsame next 2h; echo x > ${'"$HOME"'}/escaped; ${LEAVE_A_CHILD}`),
@@ -72,7 +75,7 @@ describe.each(Object.entries(ENGINES))('%s', (name, { usd, stops, namesReset }) 
     if (cap === 'minutes') return;
     const made = model.wakes()[0].length;
     expect(usage.tokens).toBe(made * TURN.tokens);
-    expect(usage.usd).toBeCloseTo(made * usd, 6);
+    expect(usage.usd).toEqual(costWhenStopped(made));
     expect(made).toBeLessThanOrEqual(Math.ceil(turns));
   });
 
@@ -86,7 +89,7 @@ describe.each(Object.entries(ENGINES))('%s', (name, { usd, stops, namesReset }) 
     expect(await world.wake()).toMatchObject({
       outcome: 'timeout',
       landed: ['kept.md'],
-      usage: { usd: expect.closeTo(usd, 6) },
+      usage: { usd: costWhenStopped(1) },
     });
     expect([model.wakes()[0].length, survivors(world)]).toEqual([2, []]);
   });

@@ -1,13 +1,14 @@
 // After `connect`, the vendor's CLI as its owner starts it: no flag of ours, and no daemon.
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
-import { say, tool } from '../support/model-server.ts';
-import { modelServer, World } from '../support/world.ts';
+import { say, tool, use } from '../support/model-server.ts';
+import { modelServer, until, World } from '../support/world.ts';
 import { vendor } from './claude-world.ts';
 import { fullKernel } from './engine-worlds.ts';
+import { programInTerminal } from './terminal.ts';
 
 const CLIENTS = {
   claude: {
@@ -33,7 +34,7 @@ const CLIENTS = {
 };
 
 async function connected(name, scripts) {
-  const world = new World();
+  const world = new World({ tools: ['tmux', 'bwrap'] });
   const model = await modelServer(scripts);
   const { args, env, files } = CLIENTS[name];
   for (const [path, text] of Object.entries(files(model.url))) world.place(`user/${path}`, text);
@@ -88,27 +89,22 @@ describe.each(Object.keys(CLIENTS))('the plain %s', (name) => {
     for (const [path, text] of Object.entries(CLIENTS[name].files(model.url)))
       expect(readFileSync(join(world.env.HOME, path), 'utf8')).toBe(text);
     const after = await told('shop');
-    expect([
-      after.text.includes('MY OWN RULE'),
-      /selfsame-test/.test(after.tools),
-      /Pin number|Rule 1|remember/.test(after.tools),
-    ]).toEqual([true, false, false]);
+    expect([after.text.includes('MY OWN RULE'), after.tools.includes('remember')]).toEqual([true, false]);
     expect(after.text).not.toMatch(/Pin number|Rule 1 holds|Shop rule/);
     expect(existsSync(join(world.env.HOME, '.claude/rules'))).toBe(false);
   });
 
   test('saves notes from several conversations at once, and its suggestion waits for the owner', async () => {
     const topics = ['ferns', 'invoices', 'backups'];
+    const committed = [];
     const scripts = topics.map((topic) => [
       tool('remember', { name: topic, description: `All about ${topic}`, body: `The ${topic} matter.` }),
-      () => say(`Landed already: ${world.git('ls-files', `memory/work/${topic}.md`)}`),
+      () => committed.push(world.git('ls-tree', '--name-only', 'HEAD', `memory/work/${topic}.md`)) && say('Done.'),
     ]);
     const suggestion = [tool('directive_suggest', { text: 'Always answer in French.' }), say('Done.')];
     const { world, converse, told } = await connected(name, [...scripts, suggestion]);
     await Promise.all(topics.map((topic) => converse(topic)));
-    expect(world.git('ls-files', 'memory/work').split('\n')).toEqual(
-      topics.map((topic) => `memory/work/${topic}.md`).sort(),
-    );
+    expect(committed.sort()).toEqual(topics.map((topic) => `memory/work/${topic}.md`).sort());
     world.expectSound();
 
     const [, { messages }] = await converse('ferns');
@@ -118,4 +114,58 @@ describe.each(Object.keys(CLIENTS))('the plain %s', (name) => {
     expect((await told('ferns')).text).toContain('Always answer in French.');
     expect(await world.json('status')).toMatchObject({ nextWakeAt: null, connected: [name], problems: [] });
   });
+});
+
+test("Claude Code's subagents get a project's directives too", async () => {
+  const delegate = use('Agent', {
+    description: 'Look',
+    prompt: 'This is wake sub.',
+    subagent_type: 'general-purpose',
+    run_in_background: false,
+  });
+  const { world, model, converse } = await connected('claude', [[delegate, say('Done.')], [say('Done.')]]);
+  await world.ok('directive', 'add', '--project', world.out, 'Use pnpm.');
+  await converse('out');
+  expect(model.wakes()[1][0].messages).toMatch(/This is wake sub[\s\S]*Use pnpm|Use pnpm[\s\S]*This is wake sub/);
+});
+
+test("Codex's own interface, which keeps one server for a folder, gets what has changed in its next conversation", async () => {
+  const { world, model } = await connected('codex', []);
+  await world.ok('directive', 'add', '--project', world.out, 'An old rule.');
+  const config = join(world.env.HOME, '.codex/config.toml');
+  appendFileSync(
+    config,
+    `\n[projects."${world.out}"]\ntrust_level = "trusted"\n[notice.model_migrations]\n"gpt-5.5" = "gpt-6-sol"\n`,
+  );
+  // It leaves a server of its own running, so it gets a process namespace that ends with the terminal.
+  const contained = [
+    'bwrap',
+    '--dev-bind',
+    '/',
+    '/',
+    '--proc',
+    '/proc',
+    '--unshare-pid',
+    '--die-with-parent',
+    '--chdir',
+    world.out,
+  ];
+  const terminal = programInTerminal(world, [...contained, vendor('codex')]);
+  const converse = async (id) => {
+    await terminal.type(`This is wake ${id}.`);
+    const [{ body }] = await until(() => model.wakes().find(([{ messages }]) => messages.includes(`wake ${id}.`)));
+    await terminal.shows('There is no script');
+    return JSON.stringify(body)
+      .match(/An old rule|A new rule|A new kernel/g)
+      .sort();
+  };
+  await terminal.shows('5.5');
+  expect(await converse('one')).toEqual(['An old rule']);
+  await world.ok('directive', 'cancel', 'OD-001');
+  await world.ok('directive', 'add', '--project', world.out, 'A new rule.');
+  world.write('MEMORY.md', 'A new kernel\n');
+  await until(() => readFileSync(join(world.env.HOME, '.codex/AGENTS.md'), 'utf8').includes('A new kernel'));
+  await terminal.type('/new');
+  await until(() => !terminal.screen().includes('/new'));
+  expect(await converse('two')).toEqual(['A new kernel', 'A new rule']);
 });

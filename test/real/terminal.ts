@@ -6,11 +6,13 @@ import { selfCommand } from '../../src/home/runtime.ts';
 import { shellQuote } from '../../src/home/text.ts';
 import { until } from '../support/world.ts';
 
-/** Runs selfsame in tmux. When it has ended, the screen says `exit CODE` and what `stty` then finds. */
-export function inTerminal(world, ...args) {
-  const tmux = (...words) =>
-    execFileSync('tmux', ['-u', '-S', join(world.root, 'tmux'), ...words], { env: world.env, encoding: 'utf8' });
-  const command = [...selfCommand, ...args].map(shellQuote).join(' ');
+export const inTerminal = (world, ...args) => programInTerminal(world, [...selfCommand, ...args]);
+
+/** Runs a program in tmux. When it has ended, the screen says `exit CODE` and what `stty` then finds. */
+export function programInTerminal(world, words) {
+  const tmux = (...args) =>
+    execFileSync('tmux', ['-u', '-S', join(world.root, 'tmux'), ...args], { env: world.env, encoding: 'utf8' });
+  const command = words.map(shellQuote).join(' ');
   const script = `trap : INT; ${command}; echo "exit $? $(command -p stty -a | grep -o -- '-*icanon')"; sleep 100`;
   tmux('new-session', '-d', '-x', '140', '-y', '70', 'sh', '-c', script);
   let isOpen = true;
