@@ -50,10 +50,13 @@ function wakeInvocation(setup: Setup, job: Job, system: string, flags: string[])
   const shared = ['--model', setup.model ?? '', '--append-system-prompt-file', briefingFile, ...tools.flags];
   const program = invocation(setup, job, [...shared, ...flags]);
   const { read = [], hosts = [] } = program;
-  // It would start our server twice, the first time to ask about a newer protocol.
+  const { settings } = job.home;
   const env = {
     ...program.env,
-    ...(job.home.settings['tools.mcp'].size === 0 && { MCP_PROTOCOL_NEGOTIATION: 'legacy' }),
+    // It would start our server twice, the first time to ask about a newer protocol.
+    ...(settings['tools.mcp'].size === 0 && { MCP_PROTOCOL_NEGOTIATION: 'legacy' }),
+    // The desk's own git is a throwaway, so its status and the advice on committing would be paid for in vain.
+    ...(settings.workspaces.size === 0 && { CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS: '1' }),
   };
   return {
     ...program,
