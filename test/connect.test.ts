@@ -188,8 +188,40 @@ test('after an edit elsewhere in a file, its layout still comes back, and a line
   world.place('user/.claude/settings.json', users(world, '.claude/settings.json').replace('"one"', '"two"'));
   await world.ok('disconnect', 'claude');
   expect(users(world, '.claude/settings.json')).toBe(settings('two'));
-  world.place('user/.codex/config.toml', `${users(world, '.codex/config.toml')}model_reasoning_effort = "high"\n`);
-  expect(await world.refused('disconnect', 'codex')).toContain('your `model_reasoning_effort` is under');
+  world.place('user/.codex/config.toml', `${users(world, '.codex/config.toml')}tool_output_token_limit = 5000\n`);
+  expect(await world.refused('disconnect', 'codex')).toContain('your `tool_output_token_limit` is under');
+});
+
+test("the owner's hook beside ours stays, and so does their own permission, and a lost hook shows", async () => {
+  const world = await memory({ '.claude/settings.json': '{"permissions": {"allow": ["mcp__selfsame"]}}' });
+  await world.ok('connect', 'claude');
+  const settings = JSON.parse(users(world, '.claude/settings.json'));
+  const mine = { type: 'command', command: 'echo mine' };
+  settings.hooks.SessionStart[0].hooks.push(mine);
+  delete settings.hooks.SubagentStart;
+  world.place('user/.claude/settings.json', JSON.stringify(settings));
+  expect((await world.json('status')).problems).toEqual([expect.stringContaining('settings.json has lost')]);
+  await world.ok('disconnect', 'claude');
+  expect(await world.ok('disconnect', 'claude')).toContain('was not connected');
+  expect(JSON.parse(users(world, '.claude/settings.json'))).toEqual({
+    permissions: settings.permissions,
+    hooks: { SessionStart: [{ hooks: [mine] }] },
+  });
+});
+
+test('no block is left in a file that was copied, or moved behind a link', async () => {
+  const world = await memory();
+  await world.ok('connect', 'codex');
+  world.sh(
+    'cd user/.codex; { echo Mine; echo; cat AGENTS.md; } > AGENTS.override.md; mv AGENTS.md ../kept.md; ln -s ../kept.md AGENTS.md',
+  );
+  await world.ok('connect', 'codex');
+  await world.ok('disconnect', 'codex');
+  expect(['.codex/AGENTS.override.md', '.codex/AGENTS.md', 'kept.md'].map((path) => users(world, path))).toEqual([
+    'Mine\n',
+    '',
+    '',
+  ]);
 });
 
 test('a connect that is refused leaves the earlier one working', async () => {

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
-import { choicesFor } from '../src/engines/choice.ts';
-import { parseSettings } from '../src/home/settings.ts';
+import { engineOf } from '../src/engines/registry.ts';
+import { Home } from '../src/home/home.ts';
+import { systemRuntime } from '../src/home/runtime.ts';
 import { onClock } from './support/clock.ts';
 import { LOGGED_OUT, say, usageLimit } from './support/model-server.ts';
 import { agent, FAST, modelServer, until, World } from './support/world.ts';
@@ -17,6 +18,13 @@ async function twoEngines(mainScripts, spareScripts, settings = {}) {
     { mission: 'Work.' },
   );
   return { world, main, spare };
+}
+
+function engineWith(settings, codexConfig = '') {
+  const world = new World();
+  world.place('home/selfsame.yaml', JSON.stringify({ format: 1, ...settings }));
+  world.place('user/.codex/config.toml', codexConfig);
+  return engineOf(new Home(world.home, { ...systemRuntime, env: world.env }));
 }
 
 const DONE = [say('Done.')];
@@ -153,9 +161,23 @@ test.each([
   [{ kind: 'acp', model: 'claude-opus-4-6', command: ['opencode'] }, 'claude-opus-4-6'],
   [{ kind: 'api', model: 'opus' }, 'claude-sonnet-4-6'],
   [{ kind: 'api', model: 'gpt-5.5' }, 'gpt-5.5'],
+  [{ kind: 'api', provider: 'openai', model: 'gemini-2.5-pro', env: ['OPENAI_BASE_URL'] }, 'gemini-2.5-pro'],
 ])('with %j the model is %s', (engine, model) => {
-  const { values } = parseSettings(JSON.stringify({ format: 1, engine }));
-  expect(choicesFor(values, engine.env ?? [], 'work')[0].model).toBe(model);
+  expect(engineWith({ engine }).model).toBe(model);
+});
+
+test("Codex's own provider is a gateway and gets its key, and Claude Code does not get the api engine's", () => {
+  const config = 'model_provider = "mine"\n[model_providers.mine]\nenv_key = "GEMINI_API_KEY"\n';
+  const env = ['GEMINI_API_KEY', 'OPENAI_API_KEY', 'ANTHROPIC_API_KEY'];
+  expect(engineWith({ engine: { kind: 'codex', model: 'gemini-2.5-pro', env } }, config)).toMatchObject({
+    model: 'gemini-2.5-pro',
+    passed: ['GEMINI_API_KEY', 'OPENAI_API_KEY'],
+  });
+  const engines = { spare: { kind: 'api', model: 'gpt-5.5' } };
+  expect(engineWith({ engine: { env, fallback: ['spare'] }, engines }).passed).toEqual([
+    'GEMINI_API_KEY',
+    'ANTHROPIC_API_KEY',
+  ]);
 });
 
 test("a fallback's lost login is forgotten once the first engine works again", async () => {

@@ -16,6 +16,10 @@ export interface Addition {
   /** `found` is what `survey` said before it was added. */
   remove(text: string, found?: Found): string;
   survey?(text: string): Found;
+  /** Whether all of it is there. */
+  isWhole(text: string): boolean;
+  /** The text without what another file's or machine's `connect` left in it. */
+  clean?(text: string): string;
   /** Brings what was added up to date. What the owner has taken out stays out. */
   refresh?(text: string): string;
 }
@@ -26,7 +30,7 @@ const appended = (text: string, block: string) => (text === '' ? block : `${text
 function without(text: string, from: number, to: number): string {
   const [before, after] = [text.slice(0, from), text.slice(to)];
   return (
-    (after === '' || before.endsWith('\n\n') || after.startsWith('\n') ? before.replace(/\n$/, '') : before) + after
+    (after === '' || /\n\r?\n$/.test(before) || /^\r?\n/.test(after) ? before.replace(/\r?\n$/, '') : before) + after
   );
 }
 
@@ -55,13 +59,16 @@ export function markedBlock(content: () => string): Addition {
   };
   const drop = (text: string, blocks: [number, number][]) =>
     blocks.reduceRight((rest, found) => without(rest, ...found), text);
+  const remove = (text: string) => drop(text, findBlocks(text));
   const refresh = (text: string) => {
     const [first, ...copies] = findBlocks(text);
     return first ? text.slice(0, first[0]) + block() + drop(text, copies).slice(first[1]) : text;
   };
   return {
-    add: (text) => (findBlocks(text).length > 0 ? refresh(text) : appended(text, block())),
-    remove: (text) => drop(text, findBlocks(text)),
+    add: (text) => appended(text, block()),
+    remove,
+    clean: remove,
+    isWhole: (text) => findBlocks(text).length > 0,
     refresh,
   };
 }
@@ -69,7 +76,7 @@ export function markedBlock(content: () => string): Addition {
 export const TAKEN = 'it has an MCP server named selfsame already; remove that one first';
 
 const SERVER_KEYS =
-  /^(command|args|env|cwd|required|enabled|tools)$|^(env|enabled|disabled|startup|tool|default_tools|omit)_/;
+  /^(command|args|env|env_vars|cwd|required|enabled|(enabled_|disabled_)?tools|(startup|tool)_timeout_sec|default_tools_approval_mode|omit_tools_from)$/;
 
 /** The table `[mcp_servers.selfsame]`. It has no closing mark, because Codex adds its own tables above a last comment. */
 export function tomlServer(entry: Json, isOurs: (value: unknown) => boolean): Addition {
@@ -86,6 +93,7 @@ export function tomlServer(entry: Json, isOurs: (value: unknown) => boolean): Ad
   const table =
     /^[ \t]*\[mcp_servers\.selfsame(\.[^\]\n]+)?\].*(\r?\n|$)(([ \t]*(#.*)?\r?\n)*[ \t]*[^\s#[].*(\r?\n|$))*/m;
   return {
+    isWhole: (text) => isOurs(read(text).ours),
     add(text) {
       if (read(text).ours) throw new Error(TAKEN);
       // On one line, since what the owner appends to a table of variables would become one.

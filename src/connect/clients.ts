@@ -102,9 +102,16 @@ export function placements(client: Client, runtime: Runtime, home?: Home): Place
           path: ['hooks', event],
           value: { hooks: [{ type: 'command', command: `${hook} ${event}` }] },
           isItem: true as const,
+          shared: 'hooks',
           isOurs: (value: unknown) => /selfsame\.cjs.* context --hook /.test(JSON.stringify(value ?? '')),
         })),
-        { path: ['permissions', 'allow'], value: rule, isItem: true, isOurs: (value) => value === rule },
+        {
+          path: ['permissions', 'allow'],
+          value: rule,
+          isItem: true,
+          isCommon: true,
+          isOurs: (value) => value === rule,
+        },
       ]),
     },
   ];

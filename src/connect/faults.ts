@@ -17,8 +17,7 @@ function breaks(home: Home, { client, command, files, ...connection }: Connectio
     if (part === 'instructions' && dirname(path) === dirname(wanted) && path !== wanted)
       return `it now reads ${wanted}`;
     try {
-      const text = readOwned(path);
-      return addition.remove(text) === text ? `${path} has lost what was added to it` : [];
+      return addition.isWhole(readOwned(path)) ? [] : `${path} has lost what was added to it`;
     } catch {
       return `${path} has to be mended first`;
     }

@@ -102,7 +102,7 @@ async function greet(home: Home, name: string): Promise<string> {
   let seen = lastEdits(home);
   const look = () => {
     const now = lastEdits(home);
-    if (now !== seen) catchUp(home).catch(() => {});
+    if (now !== seen) refresh(home);
     seen = now;
   };
   setInterval(look, SECOND).unref();

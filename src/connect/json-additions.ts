@@ -10,6 +10,10 @@ export interface JsonEntry {
   value: unknown;
   isItem?: true;
   isOurs(value: unknown): boolean;
+  /** A list in the item, to which the owner may have added. Then only what is ours goes from it. */
+  shared?: string;
+  /** The owner may have written the very same, so alone it does not show that `connect` was here. */
+  isCommon?: true;
 }
 
 export function valueAt(text: string, path: string[]): unknown {
@@ -59,6 +63,18 @@ function cut(text: string, path: (string | number)[]): string {
   );
 }
 
+const has = (text: string, { path, isOurs }: JsonEntry) => [valueAt(text, path)].flat().some(isOurs);
+
+function placeOf(text: string, { path, isItem, isOurs, shared }: JsonEntry): (string | number)[] {
+  const items = valueAt(text, path);
+  if (!isItem || !Array.isArray(items)) return path;
+  const index = items.findIndex(isOurs);
+  const inner: unknown = shared && items[index][shared];
+  return shared && Array.isArray(inner) && inner.length > 1
+    ? [...path, index, shared, inner.findIndex(isOurs)]
+    : [...path, index];
+}
+
 export function jsonEntries(entries: JsonEntry[]): Addition {
   return {
     survey: (text) => ({
@@ -66,9 +82,7 @@ export function jsonEntries(entries: JsonEntry[]): Addition {
         .flatMap(({ path }) => path.map((_, depth) => path.slice(0, path.length - depth)))
         .filter((path) => valueAt(text, path) === undefined)
         .map((path) => path.join('.')),
-      present: entries
-        .filter(({ path, isOurs }) => [valueAt(text, path)].flat().some(isOurs))
-        .map(({ path }) => path.join('.')),
+      present: entries.filter((entry) => has(text, entry)).map(({ path }) => path.join('.')),
     }),
     add: (text) =>
       entries.reduce((edited, { path, value, isItem, isOurs }) => {
@@ -78,12 +92,14 @@ export function jsonEntries(entries: JsonEntry[]): Addition {
         if (old !== undefined && !Array.isArray(old)) throw new Error(`\`${path.join('.')}\` is not a list`);
         return old?.some(isOurs) ? edited : append(edited, path, undefined, value);
       }, text),
-    remove(text, { absent, present } = { absent: [], present: [] }) {
+    isWhole: (text) => entries.every((entry) => has(text, entry)),
+    remove(text, found) {
+      if (!found && !entries.some((entry) => !entry.isCommon && has(text, entry))) return text;
+      const { absent = [], present = [] } = found ?? {};
       let edited = text;
-      for (const { path, isItem, isOurs } of entries.filter((each) => !present.includes(each.path.join('.')))) {
-        const old = valueAt(edited, path);
-        const index = isItem && Array.isArray(old) ? old.findIndex(isOurs) : -1;
-        if (isItem ? index >= 0 : isOurs(old)) edited = cut(edited, isItem ? [...path, index] : path);
+      for (const entry of entries) {
+        if (has(edited, entry) && !(entry.isCommon && present.includes(entry.path.join('.'))))
+          edited = cut(edited, placeOf(edited, entry));
       }
       for (const path of absent.map((each) => each.split('.')).sort((one, other) => other.length - one.length)) {
         const left = valueAt(edited, path);

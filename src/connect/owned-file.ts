@@ -75,7 +75,8 @@ export function planAddition(
   addition: Addition,
   earlier?: Reversal,
 ): { text: string; reversal: Reversal } {
-  const before = earlier ? reverted(readOwned(path), earlier, addition) : readOwned(path);
+  const current = readOwned(path);
+  const before = earlier ? reverted(current, earlier, addition) : (addition.clean?.(current) ?? current);
   const text = addition.add(before);
   const created: string[] = [];
   for (let each = targetOf(path); !existsSync(each); each = dirname(each)) created.push(each);
@@ -89,7 +90,7 @@ export function revert(reversal: Partial<Reversal> & { path: string }, addition:
   const current = readOwned(path);
   const text = reverted(current, reversal, addition);
   const [file, ...folders] = created;
-  if (file && /^\s*(\{\s*\})?\s*$/.test(text)) rmSync(file, { force: true });
+  if (file && !lookAt(file)?.isSymbolicLink() && /^\s*(\{\s*\})?\s*$/.test(text)) rmSync(file, { force: true });
   else if (text !== current) writeOwned(path, text);
   for (const folder of folders) if (existsSync(folder) && listFolder(folder).length === 0) rmdirSync(folder);
   return text !== current;

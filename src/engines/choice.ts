@@ -23,9 +23,10 @@ function commandOf({ kind, command }: EngineSettings): string[] {
   return command.length === 0 || isAnothers ? [kind] : command;
 }
 
-const GATEWAYS: Partial<Record<EngineKind, string>> = { claude: 'ANTHROPIC_BASE_URL', codex: 'OPENAI_BASE_URL' };
+/** Whether an engine is sent to a server that may have any maker's models. */
+export type Gateways = (engine: EngineSettings) => boolean;
 
-function lookUp(settings: Settings, passed: string[], name: string | null | undefined): Omit<Choice, 'id'> {
+function lookUp(settings: Settings, hasGateway: Gateways, name: string | null | undefined): Omit<Choice, 'id'> {
   const named = name && settings.engines.get(name);
   if (named) return { ...named, name, setting: `engines.${name}` };
   const kind = (name ?? settings['engine.kind']) as EngineKind;
@@ -40,9 +41,8 @@ function lookUp(settings: Settings, passed: string[], name: string | null | unde
     url: settings['engine.url'],
     key: settings['engine.key'],
   };
-  const isWrapped = kind in GATEWAYS && basename(commandOf(main)[0] ?? '') !== kind;
-  const hasGateway = isWrapped || passed.includes(GATEWAYS[kind] ?? '') || (kind === 'api' && main.url !== null);
-  return isLeftOver(main, hasGateway) ? { ...main, model: null, passedOver: main.model } : main;
+  const isWrapped = (kind === 'claude' || kind === 'codex') && basename(commandOf(main)[0] ?? '') !== kind;
+  return isLeftOver(main, isWrapped || hasGateway(main)) ? { ...main, model: null, passedOver: main.model } : main;
 }
 
 function settle(given: Omit<Choice, 'id'>): Choice {
@@ -53,10 +53,10 @@ function settle(given: Omit<Choice, 'id'>): Choice {
 }
 
 /** The engines for a kind of wake, in the order in which they are tried. */
-export function choicesFor(settings: Settings, passed: string[], kind: string): [Choice, ...Choice[]] {
+export function choicesFor(settings: Settings, hasGateway: Gateways, kind: string): [Choice, ...Choice[]] {
   const own = settings.kinds.get(kind);
-  const chosen = lookUp(settings, passed, own?.engine);
+  const chosen = lookUp(settings, hasGateway, own?.engine);
   const first = settle(own?.model ? { ...chosen, model: own.model, passedOver: undefined } : chosen);
-  const rest = settings['engine.fallback'].map((name) => settle(lookUp(settings, passed, name)));
+  const rest = settings['engine.fallback'].map((name) => settle(lookUp(settings, hasGateway, name)));
   return [first, ...new Map(rest.filter(({ id }) => id !== first.id).map((each) => [each.id, each])).values()];
 }

@@ -45,7 +45,10 @@ function carriedSettings(home: Home): Json {
 }
 
 /** The provider that the owner's Codex is set to, unless that is OpenAI or a URL is passed. */
-function ownProvider({ home, passed }: Setup): { name: string; settings: Json } | undefined {
+export function ownProvider({
+  home,
+  passed,
+}: Pick<Setup, 'home' | 'passed'>): { name: string; settings: Json } | undefined {
   const { model_provider, model_providers } = carriedSettings(home);
   const name = text(model_provider);
   if (passed.includes(BASE_URL) || name === '' || name === 'openai') return undefined;

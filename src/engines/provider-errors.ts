@@ -25,7 +25,8 @@ function causeOf({
   const words = status >= 500 || /tool.call|failed.generation/i.test(message) ? '' : `${code} ${message}`;
   if (status === 402 || NO_CREDIT.test(words)) return 'credit';
   // A short wait is a passing failure, whatever it is called.
-  if (wait ? wait > MINUTE && status === 429 : USAGE_LIMIT.test(words)) return 'limit';
+  const isShort = wait > 0 && wait <= MINUTE;
+  if (!isShort && (USAGE_LIMIT.test(words) || (status === 429 && wait > 0))) return 'limit';
   return status === 401 || (status !== 429 && LOGGED_OUT.test(words)) ? 'login' : undefined;
 }
 

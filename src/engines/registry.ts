@@ -2,13 +2,15 @@ import { type EngineKind, WAKE_KINDS } from '../home/engine-settings.ts';
 import type { Home } from '../home/home.ts';
 import { acpEngine } from './acp.ts';
 import { knownAgent } from './acp-agents.ts';
-import { apiEngine } from './api.ts';
-import { type Choice, choicesFor } from './choice.ts';
+import { apiEngine, keyOf } from './api.ts';
+import { type Choice, choicesFor, type Gateways } from './choice.ts';
 import { claudeEngine } from './claude.ts';
 import { codexEngine } from './codex.ts';
+import { ownProvider } from './codex-login.ts';
 import { commandEngine } from './command.ts';
 import { demoEngine } from './demo.ts';
 import type { Behaviour, Engine, Setup } from './engine.ts';
+import { providerOf } from './models.ts';
 
 export const ENGINES: Record<EngineKind, (setup: Setup) => Behaviour> = {
   claude: claudeEngine,
@@ -28,6 +30,16 @@ const KEYS: Partial<Record<EngineKind | 'gemini', string[]>> = {
 
 const keysOf = ({ kind, command }: Choice) => KEYS[kind === 'acp' && knownAgent(command)?.maker ? 'gemini' : kind];
 
+function gatewaysOf(home: Home, passed: string[]): Gateways {
+  return (engine) => {
+    if (engine.kind === 'api' && engine.url) return true;
+    const vendor = engine.kind === 'api' ? providerOf(engine) : engine.kind;
+    if (vendor === 'claude' || vendor === 'anthropic') return passed.includes('ANTHROPIC_BASE_URL');
+    if (vendor === 'codex' && ownProvider({ home, passed })) return true;
+    return vendor !== 'acp' && passed.includes('OPENAI_BASE_URL');
+  };
+}
+
 /**
  * A key that is passed for one engine must not reach the shell of another. An engine that may run any model gets them all.
  * So does Claude Code, but for those of this home's other engines: a key passed to it alone is meant for the work.
@@ -35,10 +47,13 @@ const keysOf = ({ kind, command }: Choice) => KEYS[kind === 'acp' && knownAgent(
 function foreignKeys(home: Home, shared: string[], choice: Choice): string[] {
   const own = keysOf(choice);
   if (!own && choice.kind !== 'api') return [];
-  const others = WAKE_KINDS.flatMap((kind) => choicesFor(home.settings, shared, kind)).map(keysOf);
-  return (choice.kind === 'claude' ? others : Object.values(KEYS)).flatMap((keys) =>
-    keys === own ? [] : (keys ?? []),
-  );
+  const everyEngine = () => WAKE_KINDS.flatMap((kind) => choicesFor(home.settings, gatewaysOf(home, shared), kind));
+  const others =
+    choice.kind === 'claude'
+      ? everyEngine().flatMap((each) => (each.kind === 'api' ? keyOf(each) : keysOf(each)) ?? [])
+      : Object.values(KEYS).flat();
+  const providers = choice.kind === 'codex' && ownProvider({ home, passed: shared })?.settings.env_key;
+  return others.filter((key) => !own?.includes(key) && key !== providers);
 }
 
 /** The engines for a kind of wake, in the order in which they are tried. */
@@ -50,7 +65,7 @@ export function enginesFor(home: Home, kind = 'work'): [Engine, ...Engine[]] {
     const setup = { ...choice, home, passed };
     return { ...setup, ...ENGINES[choice.kind](setup) };
   };
-  const [first, ...rest] = choicesFor(home.settings, shared, kind);
+  const [first, ...rest] = choicesFor(home.settings, gatewaysOf(home, shared), kind);
   return [build(first), ...rest.map(build)];
 }
 

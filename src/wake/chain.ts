@@ -133,7 +133,8 @@ export function nextLink(before: Chain, result: Result, settings: Settings, now:
     now,
   );
   // An engine's own interface shows a limit to the owner and not to us, so a talk that merely ends well proves nothing.
-  const outages = outage || result.isChained || result.hasAnswered ? replaceOutage(known, engine, outage) : known;
+  const isProof = result.isChained || result.hasAnswered;
+  const outages = outage || isProof ? replaceOutage(known, engine, outage) : known;
   const link = () => {
     if (!result.isChained) return afterAside(before, result, settings, now);
     if (outage) return afterOutage({ ...before, outages }, result, outage, now);
@@ -141,7 +142,7 @@ export function nextLink(before: Chain, result: Result, settings: Settings, now:
   };
   // A fallback is not tried while an engine before it works, so its lost login would be reported for ever.
   const idle =
-    ending.outcome === 'done' && result.engines.includes(engine)
+    isProof && ending.outcome === 'done' && result.engines.includes(engine)
       ? result.engines.slice(result.engines.indexOf(engine) + 1)
       : [];
   return { ...link(), outages: outages.filter((each) => each.kind === 'limited' || !idle.includes(each.engine)) };

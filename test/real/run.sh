@@ -5,7 +5,9 @@ cd "$(dirname "$0")/../.."
 
 vendor=test/real/vendor
 if ! cmp -s "$vendor/package-lock.json" "$vendor/node_modules/.installed"; then
-  npm ci --prefix "$vendor"
+  # Not `npm ci`, which refuses a lock file that lacks opencode's builds for other systems.
+  rm -rf "$vendor/node_modules"
+  npm install --no-save --prefix "$vendor"
   cp "$vendor/package-lock.json" "$vendor/node_modules/.installed"
 fi
 
