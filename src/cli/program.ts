@@ -74,7 +74,7 @@ function define(command: Command, operation: Operation, perform: Perform): void 
   });
 }
 
-/** Defining every command takes a tenth of a short one's time, so only the one that the words begin with is. */
+/** Only the command that the words begin with has to be defined, which spares start-up the others. */
 export function operationsFor(words: string[], all: Operation[]): Operation[] {
   const first = words.find((word, index) => word !== '--json' && word !== '-C' && words[index - 1] !== '-C');
   const named = all.filter(({ name }) => name.split(' ')[0] === first);

@@ -42,10 +42,10 @@ function afterSwitch(home: Home, before: Engine): string[] {
 }
 
 async function change(home: Home, name: string, value: unknown, verb: string): Promise<Reply> {
-  const before = engineOf(home);
+  const before = name === 'engine.kind' && engineOf(home);
   await changeSetting(home, name, value, `${verb} ${oneLine(name, 60)}`);
   const text = value === undefined ? `${name} is removed.` : `${name}: ${formatSetting(value)}`;
-  const warnings = [...home.settingsProblems(), ...(name === 'engine.kind' ? afterSwitch(home, before) : [])];
+  const warnings = [...home.settingsProblems(), ...(before ? afterSwitch(home, before) : [])];
   return { data: { key: name, value: value ?? null }, text, warnings };
 }
 

@@ -17,7 +17,7 @@ import { type DaemonState, daemonState, type OpenWake, openWake } from '../sched
 import { installedService } from '../schedule/service.ts';
 import type { Feature } from '../wake/feature.ts';
 import { operation } from '../wake/operation.ts';
-import { describeOutage, isInForce, outagesOf, standingBlock } from '../wake/outages.ts';
+import { describeOutage, outagesInForce, outagesOf, standingBlock } from '../wake/outages.ts';
 
 const TROUBLED_WAKES = 3;
 
@@ -43,10 +43,11 @@ export function describePassedOver({ passedOver, model }: Engine): string | unde
 /** The first choice for work, then its fallbacks, then those of other kinds of wake, each with what keeps it from running. */
 function engineLines(home: Home, { schedule, now }: Situation): string[][] {
   const [all, forWork] = [allEngines(home), enginesFor(home).map(({ id }) => id)];
-  const outages = outagesOf(
+  const outages = outagesInForce(
     schedule,
     all.map(({ id }) => id),
-  ).filter((outage) => isInForce(outage, now));
+    now,
+  );
   return all.map((engine, index) => {
     const outage = outages.find((each) => each.engine === engine.id);
     const state = outage

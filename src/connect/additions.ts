@@ -54,7 +54,8 @@ function findBlocks(text: string): [from: number, to: number][] {
 /** Markdown between two marks. A second copy, as a merge of dotfiles leaves, is dropped. */
 export function markedBlock(content: () => string): Addition {
   const block = () => {
-    const [text, stamp] = [content(), stampOf(content())];
+    const text = content();
+    const stamp = stampOf(text);
     return `<!-- selfsame: begin ${stamp}. Generated; \`selfsame disconnect\` removes it. -->\n${text}\n<!-- selfsame: end ${stamp} -->\n`;
   };
   const drop = (text: string, blocks: [number, number][]) =>

@@ -33,11 +33,6 @@ const REVISION = 'SELFSAME_REVISION';
 /** Without a home, they can only be looked for and taken out. */
 export function placements(client: Client, runtime: Runtime, home?: Home): Placement[] {
   const [command, ...start] = [...selfCommand, '-C', home?.root ?? ''];
-  let shared: string | undefined;
-  const context = () => {
-    shared ??= home ? sharedContext(home) : '';
-    return shared;
-  };
   // A client passes on little of its environment, and the keeper's key is found through this.
   const env = runtime.env.XDG_STATE_HOME ? { XDG_STATE_HOME: dirname(stateRoot(runtime)) } : undefined;
   const server = { command, args: [...start, 'mcp', '--client', client], ...(env && { env }) };
@@ -46,7 +41,7 @@ export function placements(client: Client, runtime: Runtime, home?: Home): Place
     part: 'instructions',
     path: resolve(path),
     purpose: 'the kernel and directives, kept current',
-    addition: markedBlock(context),
+    addition: markedBlock(() => (home ? sharedContext(home) : '')),
   });
 
   if (client === 'codex') {

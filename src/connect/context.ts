@@ -4,7 +4,8 @@ import { packageText } from '../home/runtime.ts';
 import { fence, nameSome } from '../home/text.ts';
 import { KERNEL_FILE, loadCapped } from '../memory/hot.ts';
 import { describeDirective, inPriorityOrder, isOpen, readDirectives } from '../owner/directives.ts';
-import { folderOf, scopedTo } from '../owner/projects.ts';
+import { entryLength, folderOf, scopedTo } from '../owner/projects.ts';
+import { fitting } from '../wake/briefing.ts';
 import { stampOf } from './additions.ts';
 
 /** A wake is refused past the kernel's limit. A conversation cannot be, so it gets all of any kernel up to this size. */
@@ -50,16 +51,9 @@ export function projectContext(home: Home, folder: string, room = Number.POSITIV
   const directives = inPriorityOrder(scopedTo(home, readDirectives(home).directives, folder));
   if (directives.length === 0) return '';
   const parts = ['# Directives for this project', "From selfsame. The owner's own words, like the other directives."];
-  const unfit: string[] = [];
-  let left = room;
-  for (const directive of directives) {
-    const entry = describeDirective(directive);
-    if (entry.length + 2 > left) unfit.push(directive.id);
-    else {
-      parts.push(entry);
-      left -= entry.length + 2;
-    }
-  }
+  const items = directives.map((directive) => ({ name: directive.id, text: describeDirective(directive) }));
+  const { texts, names: unfit } = fitting(items, room, entryLength);
+  parts.push(...texts);
   if (unfit.length > 0)
     parts.push(`These hold too, and did not fit. Read them now with \`directive_show\`: ${nameSome(unfit, 60)}.`);
   return home.secrets().redact(parts.join('\n\n'));

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { PassThrough, Readable, Writable } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type ClientContext,
   client,
@@ -16,15 +15,14 @@ import {
   type StopReason,
 } from '@agentclientprotocol/sdk';
 import { parseJson, writeWhole } from '../home/files.ts';
-import { SECOND } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { packageVersion } from '../home/runtime.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import type { Agent } from './acp.ts';
 import { AcpStream } from './acp-stream.ts';
-import { type Ending, emitter, type Finding, hear, type Job, type Program, type Workshop } from './engine.ts';
+import { type Ending, emitter, type Finding, hear, type Job, type Program, type Workshop, windDown } from './engine.ts';
 import { object, text } from './json.ts';
-import { type Connection, describeSkills, wakeServers } from './owner-tools.ts';
+import { type Connection, describeSkills, wakeServers, withReach } from './owner-tools.ts';
 import { endingFor, USAGE_LIMIT } from './provider-errors.ts';
 import { versionFinding } from './vendor-cli.ts';
 
@@ -66,9 +64,7 @@ async function withAgent<T>(
         const error = agent.known?.loggedError?.(line);
         if (!error || !USAGE_LIMIT.test(error)) return;
         logged = error;
-        Promise.race([program.windDown?.(), sleep(3 * SECOND, undefined, { ref: false })]).finally(() =>
-          dismiss.abort(),
-        );
+        windDown(program).then(() => dismiss.abort());
       },
     })
     .finally(() => {
@@ -155,7 +151,7 @@ export async function runAgent(agent: Agent, job: Job): Promise<Ending> {
   const prices = known?.metering === 'final' ? job.home.settings.prices : undefined;
   const stream = new AcpStream(emitter(job), [...servers.keys()], prices);
   const stable = job.briefing.stable + describeSkills(skills);
-  const { read = [], hosts = [], ...program } = agent.program(job, [...job.editable, ...skills]);
+  const program = agent.program(job, [...job.editable, ...skills]);
   if (known) writeWhole(join(job.own, known.instructions), stable);
   const app = client({ name: 'selfsame' })
     .onRequest('session/request_permission', ({ params }) => permit(job, stream, params))
@@ -200,13 +196,7 @@ export async function runAgent(agent: Agent, job: Job): Promise<Ending> {
     return { outcome: 'done' };
   };
 
-  const reaching = {
-    ...program,
-    ...reach,
-    windDown: () => cancel(),
-    read: [...read, ...reach.read],
-    hosts: [...hosts, ...reach.hosts],
-  };
+  const reaching = withReach({ ...program, windDown: () => cancel() }, reach);
   const ending = await withAgent(agent, job, reaching, app, converse).catch((error) =>
     endingOfError(agent, error, job.home.now()),
   );

@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import type { EngineKind, EngineSettings } from '../home/engine-settings.ts';
 import type { Settings } from '../home/setting-table.ts';
 import { isLeftOver, modelOf } from './models.ts';
+import { VENDORS } from './vendor-cli.ts';
 
 /** One engine as the settings describe it, with its defaults filled in. */
 export interface Choice extends EngineSettings {
@@ -19,7 +20,7 @@ export interface Choice extends EngineSettings {
 function commandOf({ kind, command }: EngineSettings): string[] {
   if (kind !== 'claude' && kind !== 'codex') return command;
   const program = basename(command[0] ?? '');
-  const isAnothers = program !== kind && ['claude', 'codex', 'gemini', 'opencode'].includes(program);
+  const isAnothers = program !== kind && Object.hasOwn(VENDORS, program);
   return command.length === 0 || isAnothers ? [kind] : command;
 }
 

@@ -1,8 +1,7 @@
-import { mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
-import { lookAt } from '../home/files.ts';
-import type { Job, Program } from './engine.ts';
-import { type Connection, wakeServers } from './owner-tools.ts';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Job } from './engine.ts';
+import { type Connection, linkSkills, type Reach, wakeServers } from './owner-tools.ts';
 
 /** With an explicit list, the CLI has no tool that schedules or backgrounds work, and loads ours up front. */
 const UNRESTRICTED = ['Bash', 'Read', 'Glob', 'Grep'];
@@ -18,17 +17,14 @@ function serverEntry(connection: Connection): object {
 /** A plugin is the one way to load skills while the user's and the desk's settings stay unloaded. */
 function skillPlugin(scratch: string, skills: string[]): string {
   const plugin = join(scratch, 'plugin');
-  for (const folder of ['.claude-plugin', 'skills']) mkdirSync(join(plugin, folder), { recursive: true });
+  mkdirSync(join(plugin, '.claude-plugin'), { recursive: true });
   writeFileSync(join(plugin, '.claude-plugin', 'plugin.json'), JSON.stringify({ name: 'owner' }));
-  for (const skill of skills) {
-    const link = join(plugin, 'skills', basename(skill));
-    if (!lookAt(link)) symlinkSync(realpathSync(skill), link);
-  }
+  linkSkills(join(plugin, 'skills'), skills);
   return plugin;
 }
 
 /** The flags that give the CLI its tools, and what the sandbox has to allow for them. */
-export function toolAccess(job: Job): { flags: string[] } & Required<Pick<Program, 'read' | 'hosts' | 'mentions'>> {
+export function toolAccess(job: Job): { flags: string[] } & Reach {
   const { settings } = job.home;
   const { servers: all, skills, ...reach } = wakeServers(job, true);
 
@@ -44,7 +40,7 @@ export function toolAccess(job: Job): { flags: string[] } & Required<Pick<Progra
 
   // In a file, because anyone on the machine can read a command line, and these may hold secrets.
   const mcpFile = join(job.scratch, 'mcp.json');
-  // Without `alwaysLoad`, its own interface would send a first message before the servers had started.
+  // `alwaysLoad` asks for the tools up front. Its own interface can still send a first message before they are ready.
   const mcpServers = Object.fromEntries(
     [...all].map(([name, connection]) => [name, { ...serverEntry(connection), alwaysLoad: true }]),
   );

@@ -18,6 +18,7 @@ import {
   type Workshop,
 } from './engine.ts';
 import { object } from './json.ts';
+import { withReach } from './owner-tools.ts';
 import { NO_TOKENS, ownersPrice, priceOf } from './prices.ts';
 import { askCli, missingCli, missingKey, VENDORS, versionFinding } from './vendor-cli.ts';
 
@@ -49,7 +50,6 @@ function wakeInvocation(setup: Setup, job: Job, system: string, flags: string[])
   const tools = toolAccess(job);
   const shared = ['--model', setup.model ?? '', '--append-system-prompt-file', briefingFile, ...tools.flags];
   const program = invocation(setup, job, [...shared, ...flags]);
-  const { read = [], hosts = [] } = program;
   const { settings } = job.home;
   const env = {
     ...program.env,
@@ -58,13 +58,7 @@ function wakeInvocation(setup: Setup, job: Job, system: string, flags: string[])
     // The desk's own git is a throwaway, so its status and the advice on committing would be paid for in vain.
     ...(settings.workspaces.size === 0 && { CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS: '1' }),
   };
-  return {
-    ...program,
-    env,
-    read: [...read, ...tools.read],
-    hosts: [...hosts, ...tools.hosts],
-    mentions: tools.mentions,
-  };
+  return withReach({ ...program, env }, tools);
 }
 
 async function trial(setup: Setup, workshop: Workshop): Promise<Finding[]> {

@@ -1,6 +1,6 @@
-import { mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { isInside, listFolder, lookAt, parseJson } from '../home/files.ts';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isInside, listFolder, parseJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { userHome } from '../home/keeper.ts';
 import { MINUTE } from '../home/quantity.ts';
@@ -20,7 +20,7 @@ import {
 } from './engine.ts';
 import { follow } from './follow.ts';
 import { type Json, object } from './json.ts';
-import { type Connection, denialGaps, OWN_SERVER, wakeServers } from './owner-tools.ts';
+import { type Connection, denialGaps, linkSkills, OWN_SERVER, wakeServers, withReach } from './owner-tools.ts';
 import { priceGaps } from './prices.ts';
 import { parseReset } from './reset-time.ts';
 import { askCli, missingCli, missingKey, throwawayFolders, VENDORS, versionFinding } from './vendor-cli.ts';
@@ -88,12 +88,8 @@ function unlentSkills(home: Home, lent: string[]): Json[] {
 }
 
 function wakeInvocation(setup: Setup, job: Job, instructions: string, args: string[]): Program {
-  const { servers, skills, read, hosts, mentions } = wakeServers(job);
-  mkdirSync(join(job.own, 'skills'), { recursive: true });
-  for (const skill of skills) {
-    const link = join(job.own, 'skills', basename(skill));
-    if (!lookAt(link)) symlinkSync(realpathSync(skill), link);
-  }
+  const { servers, skills, ...reach } = wakeServers(job);
+  linkSkills(join(job.own, 'skills'), skills);
   const program = invocation(setup, job, args, {
     model: setup.model,
     // These are sent again after a compaction in mid-run.
@@ -110,12 +106,7 @@ function wakeInvocation(setup: Setup, job: Job, instructions: string, args: stri
     web_search: job.home.settings['tools.web'] ? 'live' : 'disabled',
     mcp_servers: Object.fromEntries([...servers].map(([name, connection]) => [name, serverEntry(name, connection)])),
   });
-  return {
-    ...program,
-    read: [...(program.read ?? []), ...read],
-    mentions,
-    hosts: [...(program.hosts ?? []), ...hosts],
-  };
+  return withReach(program, reach);
 }
 
 /** Codex gives no codes, so this goes by the words of its final error, which no model or tool wrote. */

@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { EndRow, Metering, Usage } from '../budget/ledger.ts';
 import { findProgram } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { expandTilde } from '../home/keeper.ts';
+import { SECOND } from '../home/quantity.ts';
 import type { SandboxStatus } from '../sandbox/sandbox.ts';
 import type { Exit } from '../sandbox/supervise.ts';
 import type { Choice } from './choice.ts';
@@ -146,6 +148,13 @@ export function resolveCommand(home: Home, [name, ...args]: string[]): string[] 
 export function withVariables(program: Program, variables: Record<string, string>): Program {
   const given = Object.entries(variables).filter(([name]) => !program.withhold?.includes(name));
   return { ...program, env: { ...program.env, ...Object.fromEntries(given) } };
+}
+
+const WIND_DOWN = 3 * SECOND;
+
+/** Resolves once the program has stopped in its own way, or has had its time for that. */
+export async function windDown(program: Program): Promise<void> {
+  await Promise.race([program.windDown?.().catch(() => {}), sleep(WIND_DOWN, undefined, { ref: false })]);
 }
 
 export function missingProgram(name: string): string {

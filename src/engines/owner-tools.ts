@@ -1,5 +1,6 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { expandTilde } from '../home/keeper.ts';
 import { type McpServer, REFERENCE } from '../home/work-settings.ts';
@@ -59,11 +60,20 @@ export function ownerTools(home: Home): OwnerTools {
   return tools;
 }
 
+/** What the sandbox has to allow for a wake's servers and skills. */
+export type Reach = Required<Pick<Program, 'read' | 'hosts' | 'mentions'>>;
+
+export function withReach(program: Program, { read, hosts, mentions }: Reach): Program {
+  return {
+    ...program,
+    read: [...(program.read ?? []), ...read],
+    hosts: [...(program.hosts ?? []), ...hosts],
+    mentions,
+  };
+}
+
 /** Every server of a wake, ours included, and what the sandbox has to allow for them and the skills. */
-export function wakeServers(
-  job: Job,
-  keepsDenials = false,
-): Omit<OwnerTools, 'troubles'> & Required<Pick<Program, 'read' | 'hosts' | 'mentions'>> {
+export function wakeServers(job: Job, keepsDenials = false): Omit<OwnerTools, 'troubles'> & Reach {
   const { servers, skills, troubles } = ownerTools(job.home);
   for (const text of [...troubles, ...(keepsDenials ? [] : denialGaps(job.home))]) job.emit({ type: 'trouble', text });
   const connections = [...servers.values()];
@@ -74,6 +84,15 @@ export function wakeServers(
     hosts: connections.flatMap((each) => ('url' in each ? hostOf(each.url) : [])),
     mentions: connections.flatMap((each) => ('url' in each ? [] : each.command)),
   };
+}
+
+/** For an engine that loads the skills in a folder. */
+export function linkSkills(folder: string, skills: string[]): void {
+  mkdirSync(folder, { recursive: true });
+  for (const skill of skills) {
+    const link = join(folder, basename(skill));
+    if (!lookAt(link)) symlinkSync(realpathSync(skill), link);
+  }
 }
 
 /** For an engine that cannot load a skill itself. */

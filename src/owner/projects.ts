@@ -11,6 +11,9 @@ import { type Directive, describeDirective, isOpen } from './directives.ts';
 /** A project's directives reach Claude Code through a hook, which cuts its output at 10,000 characters. */
 export const PROJECT_CHARACTERS = 9000;
 
+/** With the blank line that follows it. */
+export const entryLength = (entry: string) => entry.length + 2;
+
 const real = (path: string) => realPaths([path])[0] ?? path;
 
 /** As it is stored. From `~/` where it can be, so that it still holds on another machine. */
@@ -58,7 +61,7 @@ export function projectSizeProblem(home: Home, directives: Directive[], added: D
   for (const folder of new Set(directives.flatMap((each) => folderOf(home, each) ?? []))) {
     if (!own || !isInside(folder, own)) continue;
     const length = scopedTo(home, directives, folder).reduce(
-      (sum, each) => sum + describeDirective(each).length + 2,
+      (sum, each) => sum + entryLength(describeDirective(each)),
       0,
     );
     if (length > PROJECT_CHARACTERS)

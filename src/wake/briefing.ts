@@ -44,15 +44,19 @@ export interface Briefing {
   receipt: Receipt;
 }
 
-/** The items that fit in `budget` bytes, whole and in order, and the names of the others. */
-export function fitting(items: { name: string; text: string }[], budget: number): { texts: string[]; names: string[] } {
+/** The items that fit in `budget`, in bytes unless `sizeOf` says otherwise, whole and in order, and the names of the others. */
+export function fitting(
+  items: { name: string; text: string }[],
+  budget: number,
+  sizeOf = byteLength,
+): { texts: string[]; names: string[] } {
   const result = { texts: [] as string[], names: [] as string[] };
   let left = budget;
   for (const { name, text } of items) {
-    if (byteLength(text) > left) result.names.push(name);
+    if (sizeOf(text) > left) result.names.push(name);
     else {
       result.texts.push(text);
-      left -= byteLength(text);
+      left -= sizeOf(text);
     }
   }
   return result;

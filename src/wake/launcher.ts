@@ -2,11 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { mkdirSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, isAbsolute, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { type Program, type Workshop, withVariables } from '../engines/engine.ts';
+import { type Program, type Workshop, windDown, withVariables } from '../engines/engine.ts';
 import { isWritable } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { SECOND } from '../home/quantity.ts';
 import { selfCommand } from '../home/runtime.ts';
 import type { Network } from '../home/work-settings.ts';
 import { RELAY_PORT } from '../sandbox/bubblewrap.ts';
@@ -52,13 +50,10 @@ export type Order = Omit<Program, 'dismiss' | 'windDown' | 'withhold' | 'onLine'
 const ENGINE_CONFIG = ['anthropic', 'opencode', 'fish'];
 const LOOPBACK = /^(localhost|127\.0\.0\.1):\d+$/;
 
-const WIND_DOWN = 3 * SECOND;
-
-function afterWindingDown({ windDown }: Program, stop: AbortSignal): AbortSignal {
-  if (!windDown || stop.aborted) return stop;
+function afterWindingDown(program: Program, stop: AbortSignal): AbortSignal {
+  if (!program.windDown || stop.aborted) return stop;
   const later = new AbortController();
-  const wait = () => Promise.race([windDown().catch(() => {}), sleep(WIND_DOWN, undefined, { ref: false })]);
-  stop.addEventListener('abort', () => wait().then(() => later.abort()));
+  stop.addEventListener('abort', () => windDown(program).then(() => later.abort()));
   return later.signal;
 }
 

@@ -30,9 +30,13 @@ export function outagesOf({ outages, block, failures }: Standing, engines: strin
   return engine && block && block.kind !== 'transient' ? [{ ...block, kind: block.kind, engine, tries: failures }] : [];
 }
 
+export function outagesInForce(schedule: Standing, engines: string[], now: number): Outage[] {
+  return outagesOf(schedule, engines).filter((outage) => isInForce(outage, now));
+}
+
 /** The outage that ends first, if every one of these engines has one in force. */
 export function commonOutage(schedule: Standing, engines: string[], now: number): Outage | undefined {
-  const current = outagesOf(schedule, engines).filter((outage) => isInForce(outage, now));
+  const current = outagesInForce(schedule, engines, now);
   return current.length < engines.length
     ? undefined
     : current.sort((one, other) => one.until.localeCompare(other.until))[0];

@@ -15,7 +15,7 @@ import { type Briefing, compose } from './briefing.ts';
 import { fallbackWake } from './chain.ts';
 import { allArrivals, commitDerived, type Feature } from './feature.ts';
 import type { Kind } from './kinds.ts';
-import { commonOutage, isInForce, outagesOf } from './outages.ts';
+import { commonOutage, outagesInForce } from './outages.ts';
 import { storeReceipt } from './records.ts';
 import { type Progress, RunFolder } from './run-folder.ts';
 import { loadSchedule, type Schedule, writeSchedule } from './schedule.ts';
@@ -59,7 +59,7 @@ function newId(home: Home): string {
 function chooseEngine(home: Home, schedule: Schedule, { kind, purpose, tried = [] }: Call): Engine {
   const engines = usableEngines(home, kind.name);
   const ids = engines.map(({ id }) => id);
-  const outages = outagesOf(schedule, ids).filter((outage) => isInForce(outage, home.now()));
+  const outages = outagesInForce(schedule, ids, home.now());
   const outageOf = (engine: Engine) => outages.find((outage) => outage.engine === engine.id)?.kind;
   const open = engines.filter((engine) => !tried.includes(engine.id) && outageOf(engine) !== 'limited');
   const free = purpose === 'owner' ? open[0] : open.find((engine) => !outageOf(engine));
