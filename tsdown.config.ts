@@ -23,7 +23,7 @@ const bundle = {
   // This build of yaml is made of ES modules, so that the unused half can be dropped.
   alias: { yaml: `${import.meta.dirname}/node_modules/yaml/browser/index.js` },
   dts: false,
-  deps: { onlyBundle: ['commander', 'fastest-levenshtein', 'porter2', 'yaml', 'zod'] },
+  deps: { onlyBundle: ['commander', 'croner', 'fastest-levenshtein', 'porter2', 'yaml', 'zod'] },
   outputOptions: { comments: false },
 } satisfies UserConfig;
 

@@ -9,12 +9,16 @@ import { status } from './commands/status.ts';
 import { toolOperations } from './commands/tools.ts';
 import { wakingOperations } from './commands/waking.ts';
 import { connecting } from './connect/feature.ts';
+import { critics } from './critic/feature.ts';
 import { afterEveryTransaction } from './home/transaction.ts';
 import { importing } from './import/feature.ts';
 import { memory } from './memory/feature.ts';
+import { nights } from './night/feature.ts';
 import { owner } from './owner/feature.ts';
+import { routines } from './routines/feature.ts';
 import type { Feature } from './wake/feature.ts';
 import { wakeTools } from './wake/tools.ts';
+import { walls } from './walls/feature.ts';
 import { work } from './work/feature.ts';
 
 /** Everything that selfsame is made of, in the order of `--help`. */
@@ -22,6 +26,10 @@ export const FEATURES: Feature[] = [
   { operations: [init, status, ...wakingOperations] },
   owner,
   memory,
+  nights,
+  walls,
+  routines,
+  critics,
   connecting,
   importing,
   work,

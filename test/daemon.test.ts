@@ -191,7 +191,7 @@ describe('the watchdog', () => {
 
   test('an alert command that a wake could have written is not run', async () => {
     const world = await agent({ 'alerts.command': ['bin/notify'] });
-    await world.wake('mkdir bin; echo "#!/bin/sh\n: > $OUT/ran" > bin/notify; chmod +x bin/notify');
+    await world.wake('mkdir bin; echo "#!/bin/sh\n# Notifies\n: > $OUT/ran" > bin/notify; chmod +x bin/notify');
     expect(await world.refused('alerts', 'test')).toContain('a wake could rewrite');
     expect(world.left('ran')).toBeUndefined();
   });

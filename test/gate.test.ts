@@ -13,7 +13,7 @@ describe('zones', () => {
     const result = await world.wake(`
       mkdir -p bin memory/work journal 'odd dir'
       echo now > working.md; echo fact > memory/work/fact.md; echo day > journal/day.md
-      printf 'a\\r\\nb\\0' > 'odd dir/-é "q" *.bin'; echo true > bin/tool; chmod +x bin/tool; ln -s ../bin/tool 'odd dir/link'`);
+      printf 'a\\r\\nb\\0' > 'odd dir/-é "q" *.bin'; echo '# Does nothing' > bin/tool; chmod +x bin/tool; ln -s ../bin/tool 'odd dir/link'`);
     expect(result).toMatchObject({ outcome: 'done', held: [], commit: world.git('rev-parse', 'HEAD') });
     expect(result.landed).toHaveLength(6);
     expect(world.read('odd dir/-é "q" *.bin')).toBe('a\r\nb\0');

@@ -3,7 +3,7 @@ import { formatCount, formatUsd, MINUTE } from '../home/quantity.ts';
 import { SETTING_KEYS, type Settings } from '../home/setting-table.ts';
 import { addDays, instantOf, localDate } from '../home/time.ts';
 import type { Amounts, Purpose } from './ledger.ts';
-import { DIMENSIONS, noAmounts, type Spending } from './spending.ts';
+import { DIMENSIONS, noAmounts, type Spending, type Tally } from './spending.ts';
 
 /** The share of a day's budget that is free from its first minute. The rest is released evenly. */
 const BURST = 0.25;
@@ -15,33 +15,57 @@ const CAPS = SETTING_KEYS.filter((key) => /^budget\.(wake|day|month)\./.test(key
 export type Decision =
   | { granted: Amounts }
   | { refused: string; cap: 'month' | 'day' | 'pace'; until: number }
-  | { refused: string; cap: 'zero' };
+  | { refused: string; cap: 'zero' | 'parent' };
 
 /** What the budget needs to know of a kind of wake. */
-interface Claimant {
+export interface Claimant {
   name: string;
+  /** In place of `wake.timeout`. */
   timeout?: number;
+  /** Its usual dollars, if those are fewer than `budget.wake.usd`. */
+  usd?: number;
+  /** The owner's caps for this one job, which outrank its kind's. */
+  own?: { usd?: number | null; tokens?: number | null; timeout?: number | null };
+  /** It has a time of its own, so it is not paced. */
+  isPunctual?: true;
+  /** It calls no model, so only the day's minutes can refuse it, and it does not count as a wake. */
+  isFree?: boolean;
 }
 
 const WORK: Claimant = { name: 'work' };
 
-function perWake(settings: Settings, kind: Claimant): Amounts {
-  const own = settings.kinds.get(kind.name);
-  const minutes = (own?.timeout ?? kind.timeout ?? settings['wake.timeout']) / MINUTE;
-  return { usd: own?.usd ?? settings['budget.wake.usd'], tokens: settings['budget.wake.tokens'], minutes, wakes: 1 };
+export function perWake(settings: Settings, { name, own, isFree, ...usual }: Claimant): Amounts {
+  const set = settings.kinds.get(name);
+  return {
+    usd: own?.usd ?? set?.usd ?? Math.min(usual.usd ?? Number.POSITIVE_INFINITY, settings['budget.wake.usd']),
+    tokens: own?.tokens ?? settings['budget.wake.tokens'],
+    minutes: (own?.timeout ?? set?.timeout ?? usual.timeout ?? settings['wake.timeout']) / MINUTE,
+    wakes: isFree ? 0 : 1,
+  };
+}
+
+function keptShare(settings: Settings, name: keyof Amounts, whose: 'night' | 'owner'): number {
+  const amount = settings[`budget.day.${name}`] * settings[`budget.keep.${whose}`];
+  return name === 'wakes' ? Math.floor(amount + 1e-9) : amount;
 }
 
 /** The day's caps, less the shares that are kept from this purpose. */
 export function dayLimits(settings: Settings, purpose: Purpose): Amounts {
-  const { 'budget.keep.night': night, 'budget.keep.owner': owner } = settings;
-  const kept = { self: [night, owner], answer: [night], night: [], owner: [] }[purpose];
+  const kept = ({ self: ['night', 'owner'], answer: ['night'], night: [], owner: [] } as const)[purpose];
   const limits = noAmounts();
   for (const name of DIMENSIONS) {
-    const cap = settings[`budget.day.${name}`];
-    const whole = (amount: number) => (name === 'wakes' ? Math.floor(amount + 1e-9) : amount);
-    limits[name] = kept.reduce((left, share) => left - whole(cap * share), cap);
+    limits[name] = settings[`budget.day.${name}`];
+    for (const whose of kept) limits[name] -= keptShare(settings, name, whose);
   }
   return limits;
+}
+
+/** What counts against those limits. What the night took from its own share has been left out of them already. */
+export function dayUsed(settings: Settings, { charged, night }: Tally, purpose: Purpose): Amounts {
+  const used = { ...charged };
+  if (purpose === 'self' || purpose === 'answer')
+    for (const name of DIMENSIONS) used[name] -= Math.min(night[name], keptShare(settings, name, 'night'));
+  return used;
 }
 
 function figure(name: keyof Amounts, amount: number): string {
@@ -60,6 +84,22 @@ function pacedUntil(date: string, settings: Settings, used: Amounts, limits: Amo
   return fraction <= BURST ? 0 : Math.ceil(start + ((fraction - BURST) / (1 - BURST)) * (end - start));
 }
 
+function zeroCap(settings: Settings, { name, isFree }: Claimant): Decision | undefined {
+  const isOff = !isFree && settings.kinds.get(name)?.usd === 0;
+  const zero = CAPS.find((key) => settings[key] === 0) ?? (isOff && `kinds.${name}.usd`);
+  return zero ? { refused: `${zero} is 0, which allows no wake.`, cap: 'zero' } : undefined;
+}
+
+/** For a wake that another starts: at most half of what that one has left, so that it can still act on the result. */
+export function shareOf(settings: Settings, left: Omit<Amounts, 'wakes'>, kind: Claimant): Decision {
+  const usual = perWake(settings, kind);
+  const granted = noAmounts();
+  for (const name of ['usd', 'tokens', 'minutes'] as const) granted[name] = Math.min(usual[name], left[name] / 2);
+  const isSliver = granted.usd < SLIVER * usual.usd || granted.tokens < SLIVER * usual.tokens || granted.minutes <= 0;
+  const refused = 'Too little is left of this wake to pay for another.';
+  return zeroCap(settings, kind) ?? (isSliver ? { refused, cap: 'parent' } : { granted });
+}
+
 /** The one budget gate: what a wake may use if it starts now, or why it may not and until when. */
 export function allowance(
   settings: Settings,
@@ -68,36 +108,36 @@ export function allowance(
   now: number,
   kind = WORK,
 ): Decision {
-  const zero =
-    CAPS.find((key) => settings[key] === 0) ?? (settings.kinds.get(kind.name)?.usd === 0 && `kinds.${kind.name}.usd`);
-  if (zero) return { refused: `${zero} is 0, which allows no wake.`, cap: 'zero' };
+  const zero = zeroCap(settings, kind);
+  if (zero) return zero;
 
   const today = localDate(now, settings.timezone);
   const midnight = (date: string) => instantOf(date, 0, settings.timezone);
   const granted = perWake(settings, kind);
-  const used = spending.day.charged;
+  const used = dayUsed(settings, spending.day, purpose);
   const limits = dayLimits(settings, purpose);
 
   const monthCap = settings['budget.month.usd'];
   const monthUsed = spending.month.charged.usd;
-  if (tooLittle(monthCap - monthUsed, monthCap, granted.usd)) {
+  if (!kind.isFree && tooLittle(monthCap - monthUsed, monthCap, granted.usd)) {
     const refused = `The month's cap is reached: ${formatUsd(monthUsed)} of ${formatUsd(monthCap)} (budget.month.usd).`;
     return { refused, cap: 'month', until: midnight(`${addDays(`${today.slice(0, 8)}28`, 4).slice(0, 8)}01`) };
   }
 
   for (const name of DIMENSIONS) {
     const left = limits[name] - used[name];
-    if (tooLittle(left, limits[name], granted[name])) {
-      const cap = settings[`budget.day.${name}`];
-      const rest = limits[name] < cap && used[name] < cap ? ' The rest is kept (budget.keep).' : '';
-      const refused = `The day's cap is reached: ${figure(name, used[name])} of ${figure(name, cap)} (budget.day.${name}).`;
+    if ((!kind.isFree || name === 'minutes') && tooLittle(left, limits[name], granted[name])) {
+      const [cap, all] = [settings[`budget.day.${name}`], spending.day.charged[name]];
+      const rest = limits[name] < cap && all < cap ? ' The rest is kept (budget.keep).' : '';
+      const refused = `The day's cap is reached: ${figure(name, all)} of ${figure(name, cap)} (budget.day.${name}).`;
       return { refused: refused + rest, cap: 'day', until: midnight(addDays(today, 1)) };
     }
-    granted[name] = Math.min(granted[name], left);
+    granted[name] = Math.max(0, Math.min(granted[name], left));
   }
-  granted.usd = Math.min(granted.usd, monthCap - monthUsed);
+  granted.usd = Math.max(0, Math.min(granted.usd, monthCap - monthUsed));
 
-  const until = purpose === 'self' && settings['budget.pace'] ? pacedUntil(today, settings, used, limits) : 0;
+  const isPaced = purpose === 'self' && settings['budget.pace'] && !kind.isPunctual;
+  const until = isPaced ? pacedUntil(today, settings, used, limits) : 0;
   return until > now
     ? { refused: "The day's budget is being spread over the day (budget.pace).", cap: 'pace', until }
     : { granted };

@@ -3,11 +3,12 @@ import { parseJson } from '../home/files.ts';
 import type { Files } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
+import { addDays } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 
 export const instant = z.string().check(z.refine((text) => !Number.isNaN(Date.parse(text))));
 const quantity = z.number().check(z.gte(0));
-const wakeId = z.string().check(z.regex(/^\d{8}-\d{4}-[0-9a-f]{4}$/));
+export const wakeId = z.string().check(z.regex(/^\d{8}-\d{4}-[0-9a-f]{4}$/));
 const amounts = z.object({ usd: quantity, tokens: quantity, minutes: quantity, wakes: quantity });
 
 /** Who a wake is for, which decides how much of the day's caps it may use. */
@@ -19,6 +20,12 @@ export const startRow = z.object({
   at: instant,
   kind: z.string(),
   depth: z.optional(z.enum(['slice', 'whole'])),
+  /** What it is about: a routine's name, a night's id, or what a critic looks at. */
+  subject: z.optional(z.string()),
+  /** The wake that started it, and whose reservation it spends. */
+  parent: z.optional(wakeId),
+  /** Set for a wake that runs beside the writer. */
+  seat: z.optional(z.int().check(z.gte(1), z.lte(99))),
   purpose,
   /** Why it woke, in words. */
   cause: z.string(),
@@ -98,6 +105,11 @@ export interface WakeRecord {
   undoneAt?: string;
 }
 
+/** A routine's command, which took a wake's path and called no model. */
+export function isPlainCommand({ kind, reserved }: StartRow): boolean {
+  return kind === 'routine' && reserved.wakes === 0;
+}
+
 /** A wake's id begins with the owner's date, which names the one file of each kind that holds its records. */
 export function dateOf(id: string): string {
   return `${id.slice(0, 4)}-${id.slice(4, 6)}-${id.slice(6, 8)}`;
@@ -150,10 +162,22 @@ export function recentWakes(files: Files, count: number): WakeRecord[] {
   return wakes;
 }
 
-function wakeById(files: Files, id: string): WakeRecord | undefined {
+export function wakeById(files: Files, id: string): WakeRecord | undefined {
   return wakeId.safeParse(id).success
     ? readDay(files, dateOf(id)).wakes.find((wake) => wake.start.id === id)
     : undefined;
+}
+
+/** The wakes and outside costs from an instant on, oldest first. */
+export function recordSince(files: Files, instant: string): { wakes: WakeRecord[]; spends: SpendRow[] } {
+  const first = addDays(instant.slice(0, 10), -1);
+  const days = ledgerDates(files)
+    .filter((date) => date >= first)
+    .map((date) => readDay(files, date));
+  return {
+    wakes: days.flatMap((day) => day.wakes).filter(({ start }) => start.at >= instant),
+    spends: days.flatMap((day) => day.spends).filter(({ at }) => at >= instant),
+  };
 }
 
 /** By its id, by `last`, or as the newest whose id ends in `name`. */

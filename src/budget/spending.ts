@@ -4,9 +4,9 @@ import { addDays, instantOf, localDate } from '../home/time.ts';
 import {
   type Amounts,
   ledgerDates,
-  type Metering,
   readDay,
   type SpendRow,
+  type StartRow,
   UNKNOWN_USAGE,
   type Usage,
   type WakeRecord,
@@ -17,6 +17,8 @@ export const DIMENSIONS = ['wakes', 'minutes', 'usd', 'tokens'] as const;
 export interface Tally {
   /** What counts against the caps, with the reservations of running wakes. */
   charged: Amounts;
+  /** The night's part of that. */
+  night: Amounts;
   /** The sum of what is known, and how many wakes are missing from it. */
   known: { usd: number; tokens: number };
   unknown: { usd: number; tokens: number };
@@ -34,18 +36,24 @@ export function noAmounts(): Amounts {
   return { usd: 0, tokens: 0, minutes: 0, wakes: 0 };
 }
 
-function tally(wakes: WakeRecord[], spends: SpendRow[]): Tally {
+export function tally(wakes: WakeRecord[], spends: SpendRow[]): Tally {
   // A correction takes back earlier outside costs: never what an engine used, nor what is booked later.
   const outside = spends.reduce((sum, { usd }) => Math.max(0, sum + usd), 0);
   const total: Tally = {
     charged: { ...noAmounts(), usd: outside },
+    night: noAmounts(),
     known: { usd: outside, tokens: 0 },
     unknown: { usd: 0, tokens: 0 },
     outside,
   };
   for (const { start, end } of wakes) {
-    const charged = end?.charged ?? charge(start.metering, start.reserved, UNKNOWN_USAGE, start.reserved.minutes);
-    for (const name of DIMENSIONS) total.charged[name] += charged[name];
+    // While it runs, it is inside its parent's reservation.
+    if (start.parent && !end) continue;
+    const charged = end?.charged ?? charge(start, UNKNOWN_USAGE, start.reserved.minutes);
+    for (const name of DIMENSIONS) {
+      total.charged[name] += charged[name];
+      if (start.purpose === 'night') total.night[name] += charged[name];
+    }
     for (const name of ['usd', 'tokens'] as const) {
       const used = end?.usage[name] ?? null;
       if (used === null) total.unknown[name] += 1;
@@ -76,10 +84,14 @@ export function readSpending(files: Files, now: number, zone: string): Spending 
   return { day: since(today), month: since(first), unreadable: days.flatMap((day) => day.unreadable) };
 }
 
-/** An engine that should have reported and did not is charged all that it was allowed. */
-export function charge(metering: Metering, reserved: Amounts, usage: Usage, minutes: number): Amounts {
+/**
+ * An engine that should have reported and did not is charged all that it was allowed. The minutes of a wake that another
+ * started pass within that one's.
+ */
+export function charge({ metering, reserved, parent }: StartRow, usage: Usage, minutes: number): Amounts {
   const owed = (name: keyof Usage) => usage[name] ?? (metering === 'none' ? 0 : reserved[name]);
-  return { usd: owed('usd'), tokens: owed('tokens'), minutes: Math.ceil(minutes * 1000) / 1000, wakes: 1 };
+  const own = parent ? 0 : Math.ceil(minutes * 1000) / 1000;
+  return { usd: owed('usd'), tokens: owed('tokens'), minutes: own, wakes: reserved.wakes };
 }
 
 /** The total, or null where nothing is known of it. */

@@ -6,11 +6,11 @@ import { adoptZone } from '../home/time.ts';
 import { finishInterruptedCommit } from '../home/transaction.ts';
 import { ask, SOCKET_VARIABLE } from '../wake/connection.ts';
 import { allOperations, type Feature } from '../wake/feature.ts';
+import { isOffered, kindNamed } from '../wake/kinds.ts';
 import {
   callAsClient,
   checkInput,
   isClientTool,
-  isWakeTool,
   type Operation,
   type Owner,
   type Reader,
@@ -77,8 +77,8 @@ async function perform(owner: Owner, operation: Operation, { stdin, ...given }: 
     throw new Refusal(`\`${operation.name}\` is one of the agent's tools, and works only inside a wake.`, hint);
   }
   if (stdin && operation.eachLine) return answerLines(owner, operation, operation.eachLine, given);
-  for (const [name, { position }] of Object.entries(operation.parameters)) {
-    if (position === 'prose' && (given[name] ?? '-') === '-') given[name] = await readStdin();
+  for (const [name, { position, isNeverPiped }] of Object.entries(operation.parameters)) {
+    if (position === 'prose' && !isNeverPiped && (given[name] ?? '-') === '-') given[name] = await readStdin();
   }
   process.exitCode = terminal.reply(await call(owner, operation, given));
 }
@@ -86,7 +86,11 @@ async function perform(owner: Owner, operation: Operation, { stdin, ...given }: 
 async function serveMcp(owner: Owner, client: string | undefined): Promise<void> {
   const { serveTools } = await import('../mcp/server.ts');
   const operations = allOperations(owner.features);
-  if (socket) return serveTools(operations.filter(isWakeTool), (tool, input) => ask(socket, tool.name, input));
+  if (socket) {
+    const kind = kindNamed(owner.features, process.env.SELFSAME_KIND);
+    const offered = operations.filter((operation) => isOffered(kind, operation));
+    return serveTools(offered, (tool, input) => ask(socket, tool.name, input));
+  }
   let reader: Reader;
   try {
     reader = { home: owner.home, features: owner.features };

@@ -12,6 +12,13 @@ const GROUPS: Record<string, string> = {
   held: 'Changes that the gate did not let land: list, show, apply, drop.',
   memory: 'The state of memory: sizes, check, reindex.',
   proposals: 'Changes to the self that wakes have proposed: list, accept, reject.',
+  floors: 'Sentences that must stay in the principles and the kernel: list, add, check.',
+  covenant: 'What you and the agent promise each other: add, verify.',
+  probes: 'Questions that memory must go on answering: list, add, remove, check.',
+  nights: 'The record of the nights: list, show.',
+  fold: 'What waits to be folded into memory: status, resume, skip.',
+  ideas: 'What dreams have invented: list, promote, drop.',
+  routine: 'Scheduled jobs and sub-agents: list, add, run, remove.',
   models: 'Local models for search by meaning: install.',
   workspace: 'Repositories that the agent works on, in clones of its own: add, list, remove.',
   action: 'Commands that only the runtime runs, holding their secrets: add, list, run, show, approve, reject, remove.',
@@ -46,9 +53,9 @@ export function usageOf(name: string, { position, optional, type, choices }: Par
 function define(command: Command, operation: Operation, perform: Perform): void {
   const parameters = Object.entries(operation.parameters);
   for (const [name, parameter] of parameters) {
-    const { position, help } = parameter;
-    if (position)
-      command.argument(usageOf(name, parameter), position === 'prose' ? `${help} Read from stdin if left out.` : help);
+    const { position, help, isNeverPiped } = parameter;
+    const isPiped = position === 'prose' && !isNeverPiped;
+    if (position) command.argument(usageOf(name, parameter), isPiped ? `${help} Read from stdin if left out.` : help);
     else {
       const option = new Option((name === 'yes' ? '-y, ' : '') + usageOf(name, parameter), help);
       if (parameter.type === 'list') option.argParser((value, earlier: string[] = []) => [...earlier, value]);
@@ -97,7 +104,7 @@ export function buildProgram(operations: Operation[], perform: Perform): Command
     command.helpGroup(operation.read || operation.owner ? 'Commands:' : 'Inside a wake:');
     if (second) command.description(GROUPS[first] ?? '');
     define(
-      second ? command.command(second, { isDefault: second === 'list' || second === 'sizes' }) : command,
+      second ? command.command(second, { isDefault: ['list', 'sizes', 'status'].includes(second) }) : command,
       operation,
       perform,
     );

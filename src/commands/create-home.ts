@@ -14,6 +14,8 @@ import { fileDirective } from '../owner/directive-filing.ts';
 import { emptySchedule, writeSchedule } from '../wake/schedule.ts';
 
 const STARTER_FILES = { 'working.md': 'working.md', '.gitignore': 'gitignore' };
+export const AGENT_FILES = { 'MEMORY.md': 'kernel.md', 'covenant.md': 'covenant.md' };
+export const MEMORY_FILES = { 'MEMORY.md': 'kernel-memory.md' };
 
 /** Makes a new key, and records its holder as the keeper. */
 export function becomeKeeper(tx: Transaction): number {
@@ -45,7 +47,7 @@ export async function createHome(
   runtime: Runtime,
   settings: SettingValues,
   mission?: string,
-  kernel = 'kernel.md',
+  templates: Record<string, string> = AGENT_FILES,
 ): Promise<Home> {
   await requireRoom(folder, runtime);
   const made = mkdirSync(folder, { recursive: true });
@@ -57,7 +59,7 @@ export async function createHome(
     });
     await transactAsAnyone(home, async (tx) => {
       tx.write(SETTINGS_FILE, renderSettings(settings));
-      for (const [path, template] of Object.entries({ 'MEMORY.md': kernel, ...STARTER_FILES }))
+      for (const [path, template] of Object.entries({ ...templates, ...STARTER_FILES }))
         tx.write(path, packageText(`templates/${template}`));
       if (mission) fileDirective(tx, { text: mission, standing: true });
       await writeIndexes(tx);

@@ -13,7 +13,7 @@ import type { SettingValues } from '../home/settings-edit.ts';
 import { systemZone } from '../home/time.ts';
 import { transactAsAnyone } from '../home/transaction.ts';
 import { operation } from '../wake/operation.ts';
-import { becomeKeeper, createHome, requireRoom } from './create-home.ts';
+import { AGENT_FILES, becomeKeeper, createHome, MEMORY_FILES, requireRoom } from './create-home.ts';
 import { type Answers, CLI_KEYS, keyName, settingsFrom } from './init-answers.ts';
 import { welcome, welcomeToMemory } from './init-welcome.ts';
 import { checkSecretValue } from './secrets.ts';
@@ -36,11 +36,11 @@ const TEMPLATES = {
   memory: { 'wake.scheduled': false },
 } satisfies Record<string, SettingValues>;
 
-async function establish(root: string, runtime: Runtime, settings: SettingValues, answers: Answers, kernel?: string) {
+async function establish(root: string, runtime: Runtime, settings: SettingValues, answers: Answers, isMemory: boolean) {
   const name = keyName(answers);
   const given = name && (answers.key === undefined ? runtime.env[name]?.trim() : answers.key);
   const key = given && checkSecretValue(given);
-  const home = await createHome(root, runtime, settings, answers.mission, kernel);
+  const home = await createHome(root, runtime, settings, answers.mission, isMemory ? MEMORY_FILES : AGENT_FILES);
   if (name && key) home.storeSecret(name, key, []);
   const warnings: string[] = [];
   for (const tool of answers.tools) {
@@ -127,13 +127,7 @@ export const init = operation({
       answers = await askQuestions(answers, { settled, found, env: runtime.env, installed });
     }
     const settings = { ...template, ...settingsFrom(answers, found) };
-    const { home, warnings } = await establish(
-      root,
-      runtime,
-      settings,
-      answers,
-      isMemory ? 'kernel-memory.md' : undefined,
-    );
+    const { home, warnings } = await establish(root, runtime, settings, answers, isMemory);
     const offered = installed.filter((tool) => !answers.tools.includes(tool));
     const data = {
       home: home.root,

@@ -1,21 +1,17 @@
-import { allowance } from '../budget/allowance.ts';
 import { dateOf, findWake, readDay, recentWakes, UNKNOWN_USAGE, type WakeRecord } from '../budget/ledger.ts';
-import { noAmounts } from '../budget/spending.ts';
-import { engineOf } from '../engines/registry.ts';
 import { zoneOf } from '../gate/zones.ts';
 import type { Home } from '../home/home.ts';
 import { formatCount, formatUsd } from '../home/quantity.ts';
 import { columns, nameSome, oneLine } from '../home/text.ts';
 import { localDate } from '../home/time.ts';
-import { plan, readSituation } from '../schedule/plan.ts';
+import { previewBriefing } from '../schedule/preview.ts';
 import { describeCost } from '../schedule/report.ts';
-import { compose } from '../wake/briefing.ts';
+import type { Feature } from '../wake/feature.ts';
 import { landingCommit } from '../wake/history.ts';
 import { WORK } from '../wake/kinds.ts';
-import { lettersOf } from '../wake/letters.ts';
+import { lettersOfWake } from '../wake/letters.ts';
 import { operation } from '../wake/operation.ts';
 import { readReceipt, readTranscript } from '../wake/records.ts';
-import { sectionsFor } from '../wake/sections.ts';
 import { describeChange } from '../wake/survey.ts';
 import { undo as undoWake } from '../wake/undo.ts';
 import { describeSandbox } from './status.ts';
@@ -23,7 +19,7 @@ import { describeSandbox } from './status.ts';
 const id = { help: "A wake's id, its last four characters, or `last`.", position: 'word' } as const;
 
 function wakeData({ start, end, undoneAt }: WakeRecord) {
-  const { id, at, kind, cause, engine, model, reserved } = start;
+  const { id, at, kind, subject = null, parent = null, cause, engine, model, reserved } = start;
   const { outcome = null, reason = null, summary = null, usage = UNKNOWN_USAGE, held = [], notes = [] } = end ?? {};
   const ended = {
     endedAt: end?.at ?? null,
@@ -41,6 +37,8 @@ function wakeData({ start, end, undoneAt }: WakeRecord) {
     id,
     at,
     kind,
+    subject,
+    parent,
     cause,
     engine,
     model,
@@ -65,21 +63,7 @@ const brief = operation({
     },
   },
   async owner({ home, features }, { depth = WORK.depth }) {
-    home.requireValidSettings();
-    const situation = readSituation(home, features);
-    const { settings, spending, schedule, now } = situation;
-    const decision = allowance(settings, spending, 'owner', now);
-    const granted = 'granted' in decision ? decision.granted : noAmounts();
-    const occasion = {
-      home,
-      id: '(not yet started)',
-      cause: plan(situation)?.cause ?? 'the owner asked',
-      granted,
-      metering: engineOf(home).metering,
-      spending,
-      seen: schedule.seen,
-    };
-    const { stable, changing, receipt } = await compose(sectionsFor({ ...WORK, depth }, features), occasion);
+    const { stable, changing, receipt } = await previewBriefing(home, features, { ...WORK, depth });
     return { data: { text: stable + changing, receipt }, text: (stable + changing).trimEnd() };
   },
 });
@@ -95,6 +79,7 @@ const log = operation({
       const files = end ? `${end.landed}${end.held.length > 0 ? ` +${end.held.length} held` : ''}` : '';
       return [
         start.id,
+        start.kind,
         describeOutcome(wake),
         formatUsd(end?.usage.usd ?? null),
         files,
@@ -103,20 +88,20 @@ const log = operation({
     });
     const text =
       rows.length > 0
-        ? columns([['WAKE', 'OUTCOME', 'COST', 'FILES', 'SUMMARY'], ...rows])
+        ? columns([['WAKE', 'KIND', 'OUTCOME', 'COST', 'FILES', 'SUMMARY'], ...rows])
         : 'There has been no wake yet.';
     return { data: wakes.map(wakeData), text };
   },
 });
 
-async function gather(home: Home, record: WakeRecord) {
+async function gather(home: Home, features: Feature[], record: WakeRecord) {
   const { id } = record.start;
   const commit = record.end && (await landingCommit(home, id));
   const changes = (commit ? await home.repository.differences(commit) : [])
     .filter(({ path }) => zoneOf(path) !== 'record' && zoneOf(path) !== 'owner')
     .map(({ path, before, after }) => ({ path, change: !before ? 'added' : after ? 'changed' : 'deleted' }));
   const dates = new Set([dateOf(id), localDate(Date.parse(record.end?.at ?? record.start.at), home.settings.timezone)]);
-  const letters = [...dates].flatMap((date) => lettersOf(home, date)).filter((letter) => letter.wake === id);
+  const letters = lettersOfWake(home, features, record);
   const spends = [...dates].flatMap((date) => readDay(home, date).spends).filter(({ by }) => by === id);
   return {
     spends: spends.map(({ usd, what }) => ({ usd, what })),
@@ -132,13 +117,17 @@ const show = operation({
   name: 'show',
   summary: 'Show one wake: its cost, changes, letter, transcript and receipt.',
   parameters: { id },
-  async read({ home }, input) {
+  async read({ home, features }, input) {
     const record = findWake(home, input.id);
     const { start, end } = record;
-    const details = await gather(home, record);
+    const details = await gather(home, features, record);
     const { commit, changes, spends, letters, transcript, receipt } = details;
     const facts = [
       ['Wake', `${start.id}, ${describeOutcome(record)}${end?.reason ? `. ${end.reason}` : ''}`],
+      [
+        'Kind',
+        `${start.kind}${start.subject ? ` (${oneLine(start.subject)})` : ''}${start.parent ? `, started by ${start.parent}` : ''}`,
+      ],
       ['Began', `${home.when(start.at)}: ${start.cause}`],
       ['Engine', `${start.engine}${start.model ? ` (${start.model})` : ''}`],
       receipt && ['Sandbox', describeSandbox(receipt.sandbox)],

@@ -13,7 +13,7 @@ import { probeSandbox, type SandboxStatus } from '../sandbox/sandbox.ts';
 import { readAlerts } from '../schedule/alerts.ts';
 import { conditions } from '../schedule/health.ts';
 import { describePlan, nextWakeAt, plan, readSituation, type Situation } from '../schedule/plan.ts';
-import { type DaemonState, daemonState, type OpenWake, openWake } from '../schedule/pulse.ts';
+import { type DaemonState, daemonState, type OpenWake, openWakes } from '../schedule/pulse.ts';
 import { installedService } from '../schedule/service.ts';
 import type { Feature } from '../wake/feature.ts';
 import { operation } from '../wake/operation.ts';
@@ -75,7 +75,7 @@ function describeOpenWake(home: Home, { wake, progress, state }: OpenWake): stri
       home.role === 'keeper' ? 'was cut short; the next start lands it' : 'had not landed when this copy was made';
     return `${wake.id} ${fate}`;
   }
-  return `${wake.id}, ${state} for ${formatDuration(progress?.elapsedMs ?? 0)}, ${describeUsage(progress?.usage ?? UNKNOWN_USAGE)}`;
+  return `${wake.id}${wake.kind === 'work' ? '' : ` (${wake.kind})`}, ${state} for ${formatDuration(progress?.elapsedMs ?? 0)}, ${describeUsage(progress?.usage ?? UNKNOWN_USAGE)}`;
 }
 
 function spendData(total: Tally) {
@@ -147,7 +147,7 @@ export const status = operation({
     const situation = readSituation(home, features);
     const { schedule, spending } = situation;
     const next = plan(situation);
-    const [daemon, open, role, engine] = [daemonState(home), openWake(home), home.role, engineOf(home)];
+    const [daemon, [open, ...beside], role, engine] = [daemonState(home), openWakes(home), home.role, engineOf(home)];
     const last = recentWakes(home, 2).find((wake) => wake.end)?.end;
     const parts = features.flatMap((feature) => feature.status?.(home) ?? []);
     const current = await conditions(home, features, situation);
@@ -170,6 +170,7 @@ export const status = operation({
       ['Now', `${home.when(situation.now).slice(0, 16)} (${home.settings.timezone})`],
       ...(role === 'keeper' && home.settings['wake.scheduled'] ? [['Daemon', describeDaemon(daemon)]] : []),
       ...(open ? [['This wake', describeOpenWake(home, open)]] : []),
+      ...beside.map((each) => ['Beside it', describeOpenWake(home, each)]),
       ...(last ? [['Last wake', `${last.id} ${last.outcome}: ${oneLine(last.summary, 70)}`]] : []),
       ['Next wake', describePlan(home, next, schedule)],
       ...parts.flatMap((part) => part.lines),

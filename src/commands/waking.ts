@@ -9,13 +9,13 @@ import { hasAlerts } from '../schedule/alerts.ts';
 import { checkUp } from '../schedule/check-up.ts';
 import { runDaemon } from '../schedule/daemon.ts';
 import { describePlan, nextWakeAt, plan, readSituation } from '../schedule/plan.ts';
-import { daemonState, openWake } from '../schedule/pulse.ts';
+import { daemonState, openWakes } from '../schedule/pulse.ts';
 import { describeResult, progressPrinter } from '../schedule/report.ts';
 import type { Feature } from '../wake/feature.ts';
 import { TALK, WORK } from '../wake/kinds.ts';
 import { operation, type Reader, type Reply, type WakeEvent } from '../wake/operation.ts';
-import { RunFolder } from '../wake/run-folder.ts';
 import { loadSchedule, writeSchedule } from '../wake/schedule.ts';
+import { runOf } from '../wake/seats.ts';
 import { wake as runWake, type WakeResult } from '../wake/wake.ts';
 import { describeEngine, describeSandbox } from './status.ts';
 
@@ -124,11 +124,13 @@ const pause = operation({
       writeSchedule(tx, { ...schedule, paused: schedule.paused ?? { at: iso(home.now()) } });
       await tx.commit('Pause');
     });
-    const open = openWake(home);
-    if (open?.state !== 'running') return { data: { paused: true }, text: 'Paused.' };
-    if (now) new RunFolder(home, open.wake.id).askToStop();
+    const running = openWakes(home).filter(({ state }) => state === 'running');
+    if (now) for (const { wake } of running) runOf(home, wake).askToStop();
     const fate = now ? 'is being stopped' : 'runs to its end; `selfsame pause --now` stops it';
-    return { data: { paused: true }, text: `Paused. Wake ${open.wake.id} ${fate}.` };
+    return {
+      data: { paused: true },
+      text: ['Paused.', ...running.map(({ wake }) => `Wake ${wake.id} ${fate}.`)].join(' '),
+    };
   },
 });
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Metering } from '../budget/ledger.ts';
 import { readJson, writeWhole } from '../home/files.ts';
 import { userHome } from '../home/keeper.ts';
-import type { Program, Workshop } from './engine.ts';
+import { hasWeb, type Program, type Workshop } from './engine.ts';
 import { object, text } from './json.ts';
 import { lendLogin, throwawayFolders, VENDORS, type Vendor } from './vendor-cli.ts';
 
@@ -34,7 +34,8 @@ const gemini: KnownAgent = {
   maker: 'google',
   logIn: 'Run `gemini` and log in as this user, or store a key with `selfsame secret set GEMINI_API_KEY --for work`.',
   instructions: '.gemini/GEMINI.md',
-  prepare({ home, own, variables }, folders) {
+  prepare(workshop, folders) {
+    const { home, own, variables } = workshop;
     const [real, ours] = [join(userHome(home.runtime), '.gemini'), join(own, '.gemini')];
     const theirs = object(readJson(join(real, 'settings.json')));
     const chosen = text(object(object(theirs.security).auth).selectedType);
@@ -46,7 +47,7 @@ const gemini: KnownAgent = {
       // A wake can land a `.env`, and so could give itself another server or system prompt.
       advanced: { ignoreLocalEnv: true },
       context: { includeDirectories: folders },
-      tools: { exclude: home.settings['tools.web'] ? [] : ['web_fetch', 'google_web_search'] },
+      tools: { exclude: hasWeb(workshop) ? [] : ['web_fetch', 'google_web_search'] },
     };
     writeWhole(join(ours, 'settings.json'), JSON.stringify(settings));
     const logins = variables.GEMINI_API_KEY ? [] : ['oauth_creds.json', 'google_accounts.json'];
@@ -75,7 +76,8 @@ const opencode: KnownAgent = {
     /^timestamp=\S+ level=ERROR \S+ message="stream error" .* small=false .* error\.error="(?:\w+: )?(.*)"$/.exec(
       line,
     )?.[1],
-  prepare({ home, own }) {
+  prepare(workshop) {
+    const { home, own } = workshop;
     const { env } = home.runtime;
     const config = join(env.XDG_CONFIG_HOME || join(userHome(home.runtime), '.config'), 'opencode');
     const data = join(env.XDG_DATA_HOME || join(userHome(home.runtime), '.local/share'), 'opencode');
@@ -89,7 +91,7 @@ const opencode: KnownAgent = {
         ...throwawayFolders(own),
         ...Object.fromEntries(off.map((name) => [`OPENCODE_DISABLE_${name}`, '1'])),
         ...(file && { OPENCODE_CONFIG: file }),
-        ...(!home.settings['tools.web'] && { OPENCODE_PERMISSION: '{"webfetch":"deny","websearch":"deny"}' }),
+        ...(!hasWeb(workshop) && { OPENCODE_PERMISSION: '{"webfetch":"deny","websearch":"deny"}' }),
         OPENCODE_PRINT_LOGS: '1',
         OPENCODE_LOG_LEVEL: 'ERROR',
       },

@@ -20,7 +20,17 @@ import { packageVersion } from '../home/runtime.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import type { Agent } from './acp.ts';
 import { AcpStream } from './acp-stream.ts';
-import { type Ending, emitter, type Finding, hear, type Job, type Program, type Workshop, windDown } from './engine.ts';
+import {
+  type Ending,
+  emitter,
+  type Finding,
+  hasWeb,
+  hear,
+  type Job,
+  type Program,
+  type Workshop,
+  windDown,
+} from './engine.ts';
 import { object, text } from './json.ts';
 import { type Connection, describeSkills, wakeServers, withReach } from './owner-tools.ts';
 import { endingFor, USAGE_LIMIT } from './provider-errors.ts';
@@ -137,7 +147,7 @@ function permit(
   stream: AcpStream,
   { options, toolCall }: RequestPermissionRequest,
 ): RequestPermissionResponse {
-  const isAllowed = toolCall.kind !== 'fetch' || job.home.settings['tools.web'];
+  const isAllowed = toolCall.kind !== 'fetch' || hasWeb(job);
   const verb = isAllowed ? 'allow' : 'reject';
   const option =
     options.find(({ kind }) => kind === `${verb}_once`) ?? options.find(({ kind }) => kind === `${verb}_always`);

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Job } from './engine.ts';
+import { hasWeb, type Job } from './engine.ts';
 import { type Connection, linkSkills, type Reach, wakeServers } from './owner-tools.ts';
 
 /** With an explicit list, the CLI has no tool that schedules or backgrounds work, and loads ours up front. */
@@ -30,9 +30,9 @@ export function toolAccess(job: Job): { flags: string[] } & Reach {
 
   const rules = [
     ...UNRESTRICTED,
-    ...(settings['tools.web'] ? WEB : []),
+    ...(hasWeb(job) ? WEB : []),
     ...(skills.length > 0 ? ['Skill'] : []),
-    ...settings['tools.allow'],
+    ...(job.isBare ? [] : settings['tools.allow']),
   ];
   const names = rules.map((rule) => rule.replace(/\(.*/s, '')).filter((name) => !name.startsWith('mcp__'));
   const edits = job.editable.map((folder) => `Edit(/${folder.replace(/[()[\]*?\\]/g, '\\$&')}/**)`);

@@ -12,6 +12,7 @@ import {
   type Ending,
   endingOf,
   type Finding,
+  hasWeb,
   type Job,
   type Program,
   resolveCommand,
@@ -103,7 +104,7 @@ function wakeInvocation(setup: Setup, job: Job, instructions: string, args: stri
     // Its interface would otherwise ask, every time. The gate lets no settings of a wake's stay on the desk.
     projects: { [job.desk]: { trust_level: job.conversation ? 'trusted' : 'untrusted' } },
     skills: { bundled: { enabled: false }, config: unlentSkills(job.home, skills) },
-    web_search: job.home.settings['tools.web'] ? 'live' : 'disabled',
+    web_search: hasWeb(job) ? 'live' : 'disabled',
     mcp_servers: Object.fromEntries([...servers].map(([name, connection]) => [name, serverEntry(name, connection)])),
   });
   return withReach(program, reach);

@@ -1,6 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { writeWhole } from '../home/files.ts';
+import { plural } from '../home/quantity.ts';
 import { oneLine } from '../home/text.ts';
 import { type Behaviour, type Ending, emitter, hear, type Job } from './engine.ts';
 
@@ -40,10 +41,48 @@ async function work(job: Job): Promise<string[]> {
   return done;
 }
 
+const wakesIn = ({ briefing }: Job) => [...briefing.changing.matchAll(/^## Wake ([\w-]+):/gm)].map(([, id = '']) => id);
+
+/** What it plays in the kinds of wake that are not work or a talk. */
+const SCENES: Record<string, (job: Job) => Promise<unknown>> = {
+  async fold(job) {
+    const [wakes, today] = [wakesIn(job), job.home.today()];
+    add(
+      job,
+      `journal/${today}.md`,
+      `\n## Fold\n\n(scripted) I read ${plural(wakes.length, 'wake')}, and verified nothing.`,
+    );
+    const note = { description: `(scripted) A stand-in for what I learned by ${today}`, cites: wakes.slice(-3) };
+    await job.call('remember', {
+      ...note,
+      name: `lessons-${today}`,
+      body: 'A model would keep a fact here.',
+      force: true,
+    });
+  },
+  async dream(job) {
+    job.emit({ type: 'did', tool: 'Read', detail: 'the day' });
+    job.emit({
+      type: 'said',
+      text: `- (scripted) What if the last ${plural(wakesIn(job).length, 'wake')} had run backwards?`,
+    });
+  },
+  async critic(job) {
+    job.emit({ type: 'did', tool: 'Read', detail: `${job.wake.subject}` });
+    job.emit({ type: 'said', text: '(scripted) No model looked at this, so nothing was checked.' });
+  },
+  async routine(job) {
+    for (const { id } of (await job.call('inbox list', {})) as Listed[]) await job.call('inbox done', { id });
+    await job.call('letter', { text: `(scripted) I ran as ${job.wake.subject}.` });
+  },
+};
+
 async function play(job: Job): Promise<Ending> {
   const emit = emitter(job);
   emit({ type: 'usage', usage: { usd: 0, tokens: 0 } });
   emit({ type: 'said', text: 'This is the scripted demo engine. No model is running.' });
+  const scene = SCENES[job.wake.kind];
+  if (scene) return scene(job).then(() => ({ outcome: 'done' }));
   const done = await work(job);
   for (let words = await hear(job, job.signal); words !== undefined; words = await hear(job, job.signal)) {
     emit({ type: 'said', text: `(scripted) I heard: ${oneLine(words)}` });

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { EndRow, Metering, Usage } from '../budget/ledger.ts';
+import type { EndRow, Metering, StartRow, Usage } from '../budget/ledger.ts';
 import { findProgram } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { expandTilde } from '../home/keeper.ts';
@@ -72,6 +72,8 @@ export interface Workshop {
   own: string;
   /** The secrets and variables that a program gets. */
   variables: Record<string, string>;
+  /** It gets none of the owner's servers, skills or web. */
+  isBare?: boolean;
   /** The only way to start a process: sandboxed, with the allowed environment, and stopped with the wake. */
   run(program: Program): Promise<Exit>;
 }
@@ -91,6 +93,7 @@ export interface Conversation {
 
 /** One wake, as an engine sees it. */
 export interface Job extends Workshop {
+  wake: StartRow;
   desk: string;
   /** The other folders that the wake is meant to write. */
   editable: string[];
@@ -148,6 +151,10 @@ export function resolveCommand(home: Home, [name, ...args]: string[]): string[] 
 export function withVariables(program: Program, variables: Record<string, string>): Program {
   const given = Object.entries(variables).filter(([name]) => !program.withhold?.includes(name));
   return { ...program, env: { ...program.env, ...Object.fromEntries(given) } };
+}
+
+export function hasWeb({ home, isBare }: Workshop): boolean {
+  return !isBare && home.settings['tools.web'];
 }
 
 const WIND_DOWN = 3 * SECOND;

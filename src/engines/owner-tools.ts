@@ -45,8 +45,10 @@ function connectionTo(home: Home, name: string, server: McpServer): Connection |
   return command ? { command, env } : missingProgram(words[0] ?? '').replace(/\.$/, '');
 }
 
+const noTools = (): OwnerTools => ({ servers: new Map(), skills: [], troubles: [] });
+
 export function ownerTools(home: Home): OwnerTools {
-  const tools: OwnerTools = { servers: new Map(), skills: [], troubles: [] };
+  const tools = noTools();
   for (const [name, server] of home.settings['tools.mcp']) {
     const connection = connectionTo(home, name, server);
     if (typeof connection === 'string') tools.troubles.push(`The MCP server ${name} was not started: ${connection}.`);
@@ -74,7 +76,7 @@ export function withReach(program: Program, { read, hosts, mentions }: Reach): P
 
 /** Every server of a wake, ours included, and what the sandbox has to allow for them and the skills. */
 export function wakeServers(job: Job, keepsDenials = false): Omit<OwnerTools, 'troubles'> & Reach {
-  const { servers, skills, troubles } = ownerTools(job.home);
+  const { servers, skills, troubles } = job.isBare ? noTools() : ownerTools(job.home);
   for (const text of [...troubles, ...(keepsDenials ? [] : denialGaps(job.home))]) job.emit({ type: 'trouble', text });
   const connections = [...servers.values()];
   return {

@@ -1,4 +1,4 @@
-import { type EngineKind, WAKE_KINDS } from '../home/engine-settings.ts';
+import type { EngineKind } from '../home/engine-settings.ts';
 import type { Home } from '../home/home.ts';
 import { acpEngine } from './acp.ts';
 import { knownAgent } from './acp-agents.ts';
@@ -30,6 +30,11 @@ const KEYS: Partial<Record<EngineKind | 'gemini', string[]>> = {
 
 const keysOf = ({ kind, command }: Choice) => KEYS[kind === 'acp' && knownAgent(command)?.maker ? 'gemini' : kind];
 
+/** Any other kind of wake has the engines that it would have with no settings of its own. */
+function kindsInUse({ settings }: Home): string[] {
+  return [...new Set(['work', ...settings.kinds.keys(), ...(settings.kinds.has('work') ? ['any other'] : [])])];
+}
+
 function gatewaysOf(home: Home, passed: string[]): Gateways {
   return (engine) => {
     if (engine.kind === 'api' && engine.url) return true;
@@ -47,7 +52,8 @@ function gatewaysOf(home: Home, passed: string[]): Gateways {
 function foreignKeys(home: Home, shared: string[], choice: Choice): string[] {
   const own = keysOf(choice);
   if (!own && choice.kind !== 'api') return [];
-  const everyEngine = () => WAKE_KINDS.flatMap((kind) => choicesFor(home.settings, gatewaysOf(home, shared), kind));
+  const everyEngine = () =>
+    kindsInUse(home).flatMap((kind) => choicesFor(home.settings, gatewaysOf(home, shared), kind));
   const others =
     choice.kind === 'claude'
       ? everyEngine().flatMap((each) => (each.kind === 'api' ? keyOf(each) : keysOf(each)) ?? [])
@@ -76,6 +82,30 @@ export function usableEngines(home: Home, kind = 'work'): Engine[] {
   return usable.length > 0 ? usable : [all[0]];
 }
 
+/** With only those of the work's secrets that decide how it reaches its model, so that it is billed as work is. */
+export function bareVariables({ home, kind, passed, env }: Engine): string[] {
+  const named = [...home.settings['engine.env'], ...env];
+  const providers = kind === 'codex' && ownProvider({ home, passed })?.settings.env_key;
+  const isOnCloud = passed.some((name) => name.startsWith('CLAUDE_CODE_USE_'));
+  return passed.filter(
+    (name) =>
+      named.includes(name) ||
+      name === providers ||
+      /^(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI)_/.test(name) ||
+      (isOnCloud && /^(AWS|GOOGLE|CLOUD_ML|VERTEX)_/.test(name)) ||
+      ((kind === 'acp' || kind === 'command') && /_(API_KEY|BASE_URL)$/.test(name)),
+  );
+}
+
+/** Stands in for an engine, to run a shell command as a wake. It gets the work's secrets, and no model's key. */
+export function shellEngine(home: Home, script: string): Engine {
+  const passed = home.passedTo('work').filter((name) => !Object.values(KEYS).flat().includes(name));
+  const choice = { kind: 'command', name: 'sh', id: 'sh', setting: 'engine', env: [] as string[] } as const;
+  const unset = { model: null, provider: null, url: null, key: null };
+  const setup = { ...choice, ...unset, command: ['/bin/sh', '-c', `exec < /dev/null\n${script}`], home, passed };
+  return { ...setup, ...commandEngine(setup) };
+}
+
 /** The first choice for work. */
 export function engineOf(home: Home): Engine {
   return enginesFor(home)[0];
@@ -83,6 +113,6 @@ export function engineOf(home: Home): Engine {
 
 /** Every engine that some kind of wake may use, once. */
 export function allEngines(home: Home): Engine[] {
-  const all = WAKE_KINDS.flatMap((kind) => enginesFor(home, kind));
+  const all = kindsInUse(home).flatMap((kind) => enginesFor(home, kind));
   return [...new Map(all.map((engine) => [engine.id, engine])).values()];
 }

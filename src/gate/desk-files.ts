@@ -54,12 +54,12 @@ export function readFromDesk(root: string, path: string, limit: number): Buffer 
 }
 
 /** Undefined text deletes. */
-export function writeToDesk(root: string, path: string, text: string | undefined): void {
+export function writeToDesk(root: string, path: string, text: string | Buffer | undefined, isProgram = false): void {
   inFolder(root, dirname(path), true, () => {
     const temporary = `.writing-${process.pid}`;
     rmSync(text === undefined ? basename(path) : temporary, { force: true });
     if (text === undefined) return;
-    writeFileSync(temporary, text, { flag: 'wx' });
+    writeFileSync(temporary, text, { flag: 'wx', mode: isProgram ? 0o777 : 0o666 });
     renameSync(temporary, basename(path));
   });
 }

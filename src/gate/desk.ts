@@ -14,9 +14,9 @@ export class Desk {
   readonly #home: Home;
   readonly #inUse: string;
 
-  constructor(home: Home) {
+  constructor(home: Home, name = 'desk') {
     this.#home = home;
-    this.root = home.state('desk');
+    this.root = home.state(name);
     this.#inUse = `${this.root}.in-use`;
     this.tree = new WorkTree(home.repository, this.root, `${this.root}.index`);
   }
@@ -93,7 +93,7 @@ export class Desk {
   }
 
   /** Removes the new files among `touched`; `lay` restores the rest. If this fails, `lay` starts from nothing. */
-  clear(touched: Touched[]): void {
+  clear(touched: Pick<Touched, 'path' | 'before'>[]): void {
     if (!lookAt(this.root)?.isDirectory()) return;
     try {
       for (const { path } of touched.filter((file) => !file.before)) {

@@ -31,7 +31,7 @@ export function findHeld(files: Files, name: string): HeldChange {
 }
 
 /** Refuses whatever could not enter git as it is now, and says where the owner can mend it. */
-async function loadChanges(home: Home, held: HeldChange): Promise<Change[]> {
+export async function loadChanges(home: Home, held: HeldChange): Promise<Change[]> {
   const folder = contentFolder(home, held);
   if (!folder) throw new Refusal(`The content of ${held.id} is not on this machine.`, 'You can only drop it here.');
   const files = heldFiles(folder);

@@ -165,12 +165,14 @@ export function recentDecisions(home: Home): string[] {
   return names.flatMap((name) => home.text(`${DECISIONS}/${name}`)?.match(/^- .*/gm) ?? []).slice(-5);
 }
 
+export function removeHeld(tx: Transaction, { id }: Pick<HeldChange, 'id'>): void {
+  for (const name of tx.list(placeOf(id))) tx.remove(`${placeOf(id)}/${name}`);
+  tx.remove(`${placeOf(id)}.md`);
+}
+
 /** Commits the transaction without the held change. Content outside the home goes only once that is safe. */
 export async function settleHeld(tx: Transaction, changes: HeldChange[], message: string): Promise<void> {
-  for (const { id } of changes) {
-    for (const name of tx.list(placeOf(id))) tx.remove(`${placeOf(id)}/${name}`);
-    tx.remove(`${placeOf(id)}.md`);
-  }
+  for (const change of changes) removeHeld(tx, change);
   await tx.commit(message);
   for (const { id } of changes) removeAll(tx.home.state('held', id));
 }

@@ -2,8 +2,8 @@ import type { Blob } from '../home/blob.ts';
 import { joinLines, linesOf, sectionEnd } from '../home/markdown.ts';
 import { decodeText } from '../home/text.ts';
 
-/** The kernel's pins and identity facts: all under a heading that names either, however it is wrapped. */
-export function pinnedText(kernel: Blob | undefined): string {
+/** The kernel's pins and identity facts are all under a heading that names either. */
+function pinnedParts(kernel: Blob | undefined): string[] {
   const lines = linesOf(kernel ? decodeText(kernel.bytes) : '');
   const parts: string[] = [];
   for (let at = 0; at < lines.length; at++) {
@@ -14,5 +14,18 @@ export function pinnedText(kernel: Blob | undefined): string {
     parts.push(joinLines(lines.slice(at, end)));
     at = end - 1;
   }
-  return parts.join(' ').replace(/\s+/g, ' ').trim();
+  return parts;
+}
+
+const unwrap = (text: string) => text.replace(/\s+/g, ' ').trim();
+
+/** However it is wrapped. */
+export function pinnedText(kernel: Blob | undefined): string {
+  return unwrap(pinnedParts(kernel).join(' '));
+}
+
+/** Each list item or paragraph, without its number. */
+export function pinnedItems(kernel: Blob | undefined): string[] {
+  const starts = /\n\n|^ {0,8}(?:#.*|[-*+] |\d{1,4}[.)] )/m;
+  return pinnedParts(kernel).flatMap((part) => part.split(starts).flatMap((item) => unwrap(item) || []));
 }

@@ -14,7 +14,7 @@ export interface Hold {
   files: Touched[];
   /** Its content may not enter git at all, even as a held change. */
   outside: boolean;
-  /** A change to the self, which lacks nothing but the owner's word. */
+  /** A change to the self or a routine, which lacks nothing but the owner's word. */
   isProposal?: boolean;
 }
 
@@ -106,7 +106,8 @@ export async function review(desk: Desk, home: Home, rules: Rule[], depth: Depth
       : !file.before && (secrets.describe(file.path) ? 'its name holds a secret' : badName(file.path));
     const broken = breaches(rules, change, home);
     const reasons = [beyondAuthority(change, depth) ?? [], broken].flat();
-    const isProposal = broken.length === 0 && ['self', 'covenant'].includes(zoneOf(file.path));
+    const isProposable = ['self', 'covenant'].includes(zoneOf(file.path)) || /^routines\/[^/]+\.md$/.test(file.path);
+    const isProposal = broken.length === 0 && isProposable;
     if (unfit) hold(file, unfit, true);
     else if (reasons.length > 0)
       held.push({ path: file.path, reason: reasons.join('; and '), files: [file], outside: false, isProposal });

@@ -3,7 +3,7 @@ import type { Home } from '../home/home.ts';
 import { describeProblem, parseSettings, SETTINGS_FILE } from '../home/settings.ts';
 import { decodeText, oneLine } from '../home/text.ts';
 import { pinnedText } from './pins.ts';
-import { foldPath, type Zone, zoneOf } from './zones.ts';
+import { foldPath, TOOL_INDEX, type Zone, zoneOf } from './zones.ts';
 
 /** One file's change. Undefined is no file. */
 export interface Change {
@@ -43,6 +43,7 @@ export function beyondAuthority(change: Change, depth: Depth): string | undefine
   if (zone === 'journal' && !appended(change)) return 'the journal is append-only, and this changes what was there';
   if (zone === 'record' && /^memory\//i.test(change.path))
     return 'the files here are generated indexes; a note goes in memory/AREA/NAME.md';
+  if (foldPath(change.path) === foldPath(TOOL_INDEX)) return "this is generated from the tools' own comments";
   return NOT_A_WAKES[zone];
 }
 
@@ -61,7 +62,7 @@ export function badName(path: string): string | undefined {
  */
 const linksStayInside: Rule = ({ path, after }) => {
   if (after?.mode !== MODES.link) return undefined;
-  if (/^(journal|memory|(working|memory|principles)\.md)(\/|$)/.test(foldPath(path)))
+  if (/^(journal|memory|(working|memory|principles|covenant)\.md)(\/|$)/.test(foldPath(path)))
     return 'this must be a real file, not a link';
   const target = after.bytes.toString();
   const steps = target.split('/').filter((step) => step !== '' && step !== '.');
@@ -74,8 +75,24 @@ const linksStayInside: Rule = ({ path, after }) => {
   return leaves ? `it is a link that leaves the home (to ${oneLine(target)})` : undefined;
 };
 
-const covenantOnlyGrows: Rule = (change) =>
-  zoneOf(change.path) === 'covenant' && !appended(change) ? 'the covenant is append-only' : undefined;
+/** The first few lines that a change removes, rewords or moves. Blank lines and line endings do not count. */
+export function linesLost({ before, after }: Change): string[] {
+  const lines = (blob: Blob | undefined) =>
+    (blob ? decodeText(blob.bytes) : '').split('\n').flatMap((line) => line.trimEnd() || []);
+  const [lost, kept] = [[] as string[], lines(after)];
+  let next = 0;
+  for (const line of lines(before)) {
+    const at = kept.indexOf(line, next);
+    if (at >= 0) next = at + 1;
+    else if (lost.push(line) >= 20) break;
+  }
+  return lost;
+}
+
+const covenantOnlyGrows: Rule = (change) => {
+  const [lost] = zoneOf(change.path) === 'covenant' ? linesLost(change) : [];
+  return lost && `the covenant is append-only, and this removes or changes "${oneLine(lost, 80)}"`;
+};
 
 const settingsStayValid: Rule = ({ path, after }) => {
   if (path !== SETTINGS_FILE) return undefined;

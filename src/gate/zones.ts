@@ -1,6 +1,8 @@
 /** Who may write a path. */
 export type Zone = 'owner' | 'engine' | 'self' | 'covenant' | 'record' | 'journal' | 'wake';
 
+export const TOOL_INDEX = 'bin/INDEX.md';
+
 const RECORDS = 'letters|inbox|outbox|tasks|bets|dreams|proposals|held|ledger|transcripts|generations';
 
 /** Files that git, a forge, an editor or an agent CLI obeys on sight, in whatever folder it finds them. */
@@ -32,11 +34,11 @@ const obeyed = new Set(OBEYED_NAMES.map((name) => name.toLowerCase()));
 
 /** A folder's own name is in its zone too, so that it cannot be replaced by a file or a link. */
 const ZONES: [RegExp, Zone][] = [
-  [/^(selfsame\.yaml|floors\.yaml|directives|routines)(\/|$)/, 'owner'],
+  [/^(selfsame\.yaml|floors\.yaml|probes\.yaml|directives|routines)(\/|$)/, 'owner'],
   [/^(\.github|\.gitlab-ci\.yml|\.forgejo|\.gitea)(\/|$)/, 'engine'],
   [/^(memory|principles)\.md(\/|$)/, 'self'],
   [/^covenant\.md(\/|$)/, 'covenant'],
-  [new RegExp(`^(${RECORDS})(/|$)|^memory/[^/]+\\.md$`), 'record'],
+  [new RegExp(`^(${RECORDS})(/|$)|^memory/[^/]+\\.md$|^bin/index\\.md$`), 'record'],
   [/^journal(\/|$)/, 'journal'],
 ];
 

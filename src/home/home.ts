@@ -178,10 +178,10 @@ export class Home implements Files {
   }
 
   /**
-   * `writer` is held throughout a wake, `mutex` around each commit, `daemon` by `selfsame run`, and `alerts` while
-   * they are sent.
+   * `writer` is held throughout a wake that may write and a `seat` throughout one that may not, `mutex` around each
+   * commit, `daemon` by `selfsame run`, `night` throughout a night, and `alerts` and `backup` while those are made.
    */
-  lockPath(name: 'writer' | 'mutex' | 'daemon' | 'alerts'): string {
+  lockPath(name: 'writer' | `seat-${number}` | 'mutex' | 'daemon' | 'night' | 'alerts' | 'backup'): string {
     return join(this.repository.local, `${name}.lock`);
   }
 

@@ -101,8 +101,8 @@ export class Repository {
   }
 
   /** Packs loose objects once there are many. Refs are left alone, since a commit may be moving one. */
-  async pack(): Promise<void> {
-    await this.git(['-c', 'gc.auto=1000', '-c', 'gc.packRefs=false', 'gc', '--auto', '--quiet']);
+  async pack(many = 1000): Promise<void> {
+    await this.git(['-c', `gc.auto=${many}`, '-c', 'gc.packRefs=false', 'gc', '--auto', '--quiet']);
   }
 
   /** The content of each entry, in one git process. */
@@ -125,6 +125,48 @@ export class Repository {
   async differences(commit: string): Promise<Difference[]> {
     const args = ['diff-tree', '-r', '-z', '--raw', '--no-renames', '--no-commit-id', '--root', commit, '--'];
     return parseDifferences((await this.git(args)).stdout);
+  }
+
+  async subjectOf(commit: string): Promise<string> {
+    return (await this.git(['log', '-n', '1', '--format=%s', commit, '--'])).text;
+  }
+
+  async blobAt(commit: string, path: string): Promise<Blob | undefined> {
+    const { text } = await this.git(['ls-tree', '-z', commit, '--', path]);
+    const [, mode, id] = /^(\d+) blob (\w+)/.exec(text) ?? [];
+    return (await this.blobs([id ? `${mode} ${id}` : null]))[0];
+  }
+
+  async differencesBetween(from: string, to: string): Promise<Difference[]> {
+    return parseDifferences(
+      (await this.git(['diff-tree', '-r', '-z', '--raw', '--no-renames', from, to, '--'])).stdout,
+    );
+  }
+
+  /** False too for a commit that this copy does not have. */
+  async isAncestor(commit: string, of = 'HEAD'): Promise<boolean> {
+    return (await this.git(['merge-base', '--is-ancestor', commit, of], { accept: () => true })).code === 0;
+  }
+
+  /** Every change of one file, newest first, on every branch that was merged. A merge has one for each parent. */
+  async historyOf(path: string, since?: string): Promise<(Difference & { commit: string; author: string })[]> {
+    const options = [
+      '--full-history',
+      '--diff-merges=separate',
+      '--root',
+      '--raw',
+      '-z',
+      '--no-abbrev',
+      '--no-renames',
+    ];
+    const range = ['--format=%x01%H%x02%an%x03', 'HEAD', ...(since ? [`^${since}`] : [])];
+    const { stdout } = await this.git(['--no-replace-objects', 'log', '--no-follow', ...options, ...range, '--', path]);
+    return `${stdout}`.split('\x01').flatMap((entry) => {
+      const [header = '', raw = ''] = entry.split('\x03');
+      const [commit = '', author = ''] = header.split('\x02');
+      const differences = parseDifferences(Buffer.from(raw.replace(/^[\0\n]+/, '')));
+      return differences.filter((each) => each.path === path).map((each) => ({ ...each, commit, author }));
+    });
   }
 
   /** Runs a git command on contents that are in no repository, each in a file of the given name. */

@@ -1,7 +1,7 @@
 import { ENGINE_KINDS, engine, PROVIDERS, prices, server, wakeKind } from './engine-settings.ts';
 import { name, named } from './setting-records.ts';
 import * as type from './setting-types.ts';
-import { action, mcpServer, network, origin } from './work-settings.ts';
+import { action, mcpServer, network, origin, remote } from './work-settings.ts';
 
 /** The version of the files in a home. A home with a higher number is refused. */
 export const FORMAT = 1;
@@ -61,14 +61,18 @@ export const SETTINGS = {
     'What takes over, in order, when an engine is limited or logged out: names from `engines`, or kinds.',
   ),
   engines: setting(named(engine), {}, 'More engines, by name, each with the fields of `engine` but for fallback.'),
-  kinds: setting(named(wakeKind), {}, 'For a kind of wake, such as talk: its own engine, model, usd and timeout.'),
+  kinds: setting(
+    named(wakeKind),
+    {},
+    'For a kind of wake, such as talk or fold: its own engine, model, usd and timeout.',
+  ),
   prices: setting(
     prices,
     {},
     'MODEL: free, or {input, output, cacheRead, cacheWrite} in dollars for a million tokens. These outrank list prices.',
   ),
 
-  'wake.scheduled': setting(type.flag, true, 'If false, nothing wakes it but `selfsame wake` and `selfsame talk`.'),
+  'wake.scheduled': setting(type.flag, true, 'If false, the daemon starts no wake, routine or night.'),
   'wake.min': setting(type.duration, '10m', 'The soonest that the agent may ask to wake again.'),
   'wake.max': setting(type.duration, '24h', 'The latest that it may ask for.'),
   'wake.default': setting(
@@ -92,9 +96,30 @@ export const SETTINGS = {
   'budget.day.wakes': setting(type.count, 24, 'Wakes a day.'),
   'budget.day.minutes': setting(type.amount, 240, 'Minutes of engine time a day.'),
   'budget.month.usd': setting(type.dollars, 200, 'Dollars a calendar month.'),
+  'budget.night.usd': setting(type.dollars, 3, "Dollars for one night's folds and dream, within the day's."),
   'budget.keep.owner': setting(type.share, '10%', "The share of each day's caps kept for answering you."),
   'budget.keep.night': setting(type.share, '10%', "The share of each day's caps kept for the night."),
   'budget.pace': setting(type.flag, true, "Spread the agent's own wakes over the day, so that the budget lasts."),
+
+  'night.at': setting(type.timeOfDay, '03:00', 'When the daemon runs the night, or off.'),
+  'night.batches': setting(type.count, 6, 'The most fold wakes in one night. With 0, nothing is folded.'),
+  'night.batch': setting(type.batchSize, '128KB', 'The size of the material that one fold wake is given.'),
+  'night.loss': setting(type.share, '10%', 'The share of the notes that one night may delete or gut.'),
+  'night.dream': setting(type.flag, true, 'Whether it dreams after a day in which something happened.'),
+  'night.stale': setting(type.duration, '180d', 'The audit names notes that have not been updated for this long.'),
+  'night.tests': setting(
+    listOf(type.word),
+    [],
+    'Shell commands to run each night, in the sandbox, on a copy of the home.',
+  ),
+  'night.timeout': setting(type.duration, '10m', 'The longest that one of those, or a sync, may run.'),
+  'sync.remote': setting(
+    optional(remote),
+    null,
+    "Where each night pushes the home: a git URL, a path, or a remote's name.",
+  ),
+  'backup.folder': setting(optional(type.folder), null, "Where backups go. If empty, beside the keeper's key."),
+  'backup.keep': setting(type.count, 7, 'How many backups are kept. With 0, none is made.'),
 
   'limits.kernel': setting(type.size, '16KB', 'The size of MEMORY.md.'),
   'limits.principles': setting(type.size, '32KB', 'The size of principles.md.'),

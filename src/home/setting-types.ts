@@ -37,6 +37,8 @@ export const size = scalar('a size such as 16KB or 2MB, up to 100MB', (text) =>
 
 export const indexSize = scalar('a size from 2KB to 100KB', (text) => within(parseSize(text), 2048, 102_400));
 
+export const batchSize = scalar('a size from 16KB to 2MB', (text) => within(parseSize(text), 16_384, 2 ** 21));
+
 export const dollars = scalar('a number of dollars, such as 2.50', (text) => decimal(text.replace(/^\$/, '')));
 
 export const amount = scalar('a number, such as 90', decimal);
@@ -91,6 +93,13 @@ export const hours = scalar('a range such as 08:00-22:00', (text) => {
   const from = Number(match[1]) * 60 + Number(match[2]);
   const to = Number(match[3]) * 60 + Number(match[4]);
   return { from, to: to > from ? to : to + 24 * 60 };
+});
+
+/** Minutes past midnight. */
+export const timeOfDay = scalar('a time such as 03:00, or off', (text) => {
+  const match = /^([01]?\d|2[0-3]):([0-5]\d)$/.exec(text);
+  if (match) return Number(match[1]) * 60 + Number(match[2]);
+  return parseFlag(text) === false ? 'off' : undefined;
 });
 
 export function choice<const T extends string>(...choices: T[]): SettingType<T> {

@@ -10,6 +10,12 @@ export const origin = scalar('a git URL or a full path', (text) =>
   isAbsolute(text) || /^((https?|ssh|git|file):\/\/|[\w][\w.@-]*:(?!:))\S+$/.test(text) ? text : undefined,
 );
 
+/** A password in it would be committed with the settings. */
+export const remote = scalar("a git URL without a password in it, a full path, or a remote's name", (text) => {
+  if (/^[a-z]+:\/\/[^/@]*:[^/@]*@/.test(text)) return undefined;
+  return text.startsWith('~/') ? text : (origin.read(text) ?? name.read(text));
+});
+
 const subfolder = scalar('a path inside the workspace or the home, such as dist', (text) =>
   text && !isAbsolute(text) && !normalize(text).split('/').includes('..') ? text : undefined,
 );

@@ -13,7 +13,7 @@ export const PRINCIPLES_FILE = 'principles.md';
 /** An agent's own prose, full of paths, ids and marks, measures nearer this than the usual 4. */
 const BYTES_PER_TOKEN = 2.3;
 
-const LIMITS = {
+export const LIMITS = {
   [KERNEL_FILE]: 'limits.kernel',
   [WORKING_FILE]: 'limits.working',
   [PRINCIPLES_FILE]: 'limits.principles',

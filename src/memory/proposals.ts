@@ -7,7 +7,8 @@ import { Refusal } from '../home/refusal.ts';
 import { cleanLine } from '../owner/words.ts';
 import type { Section } from '../wake/briefing.ts';
 import { gateOf } from '../wake/feature.ts';
-import { operation } from '../wake/operation.ts';
+import { operation, storing } from '../wake/operation.ts';
+import { acceptAtDesk, type Decision, landDecisions, rejectAtDesk } from './deciding.ts';
 
 const id = { help: 'Such as P-1a2b3c, or the path.', position: 'word' } as const;
 
@@ -54,7 +55,8 @@ function describe(
 
 const list = operation({
   name: 'proposals list',
-  summary: 'List the changes to the kernel, principles or covenant that wakes have proposed, each with its lines.',
+  summary:
+    'List the changes to the kernel, principles, covenant or routines that wakes have proposed, each with its lines.',
   parameters: {},
   async read({ home }) {
     const data = [];
@@ -67,23 +69,38 @@ const list = operation({
   },
 });
 
-const accept = operation({
+const accept = storing<Decision>()({
   name: 'proposals accept',
   summary: "Make a proposed change. It is merged with what has changed since, and must fit the kernel's budget.",
   parameters: { id, overwrite: { help: 'In a conflict, take the proposed version whole.', type: 'flag' } },
+  depth: 'whole',
+  wake(asker, input) {
+    if (input.overwrite) throw new Refusal('Only the owner can use `overwrite`.');
+    return acceptAtDesk(asker, findProposal(asker.home, input.id));
+  },
+  land: landDecisions,
   async owner({ home, features }, input) {
     const held = await applyHeld(home, findProposal(home, input.id).id, gateOf(features), input.overwrite);
     return { data: { id: held.id, path: held.path, status: 'accepted' }, text: `Accepted ${held.id}: ${held.path}.` };
   },
 });
 
-const reject = operation({
+function reasonOf(home: Home, given = ''): string {
+  return given.trim() && cleanLine(home, 'The reason', given, KB);
+}
+
+const reject = storing<Decision>()({
   name: 'proposals reject',
   summary: 'Turn a proposal down. Its next briefings tell the agent.',
-  parameters: { id, reason: { help: 'What to tell the agent.', position: 'words' } },
+  parameters: {
+    id,
+    reason: { help: 'What to tell the agent.', position: 'prose', optional: true, isNeverPiped: true },
+  },
+  depth: 'whole',
+  wake: (asker, input) => rejectAtDesk(asker, findProposal(asker.home, input.id), reasonOf(asker.home, input.reason)),
+  land: landDecisions,
   async owner({ home }, input) {
-    const given = input.reason.join(' ').trim();
-    const reason = given && cleanLine(home, 'The reason', given, KB);
+    const reason = reasonOf(home, input.reason);
     const held = findProposal(home, input.id);
     await dropHeld(home, held.id, reason);
     return { data: { id: held.id, path: held.path, status: 'rejected' }, text: `Rejected ${held.id}: ${held.path}.` };
@@ -99,6 +116,6 @@ export const decisionsSection: Section = {
   required: false,
   build({ home }) {
     const lines = recentDecisions(home);
-    return lines.length > 0 ? { text: `# Proposals that the owner decided lately\n\n${lines.join('\n')}` } : undefined;
+    return lines.length > 0 ? { text: `# Proposals that were decided lately\n\n${lines.join('\n')}` } : undefined;
   },
 };

@@ -1,6 +1,8 @@
+import { wakeById } from '../budget/ledger.ts';
 import { readDocument, textField } from '../home/document.ts';
 import { Refusal } from '../home/refusal.ts';
 import { oneLine, tidy } from '../home/text.ts';
+import { inboxOf } from '../owner/mail.ts';
 import type { Database } from '../search/database.ts';
 import { type Entry, resolve, successorOf } from '../search/graph.ts';
 import { keyOf, linksIn } from '../search/links.ts';
@@ -36,9 +38,17 @@ function basisOf(
   source: (typeof SOURCES)[number] | undefined,
   from: string | undefined,
 ): Write['basis'] {
-  if (source === 'owner' && author === 'wake') requireOwnersWord(view.home, from);
+  if (source === 'owner' && author === 'wake') requireOwnersWord(view.home, inboxOf(view.wake), from);
   if (source === 'owner' && author === 'client') throw new Refusal("A client cannot mark a note as the owner's word.");
   return { ...(source && { source }), ...(from && { from: oneLine(view.home.secrets().redact(from), 300) }) };
+}
+
+function citedWakes({ home }: View, given: string[], from = ''): string[] {
+  const ids = given.flatMap((each) => each.split(/[\s,]+/)).filter(Boolean);
+  const unknown = ids.find((id) => !wakeById(home, id));
+  if (unknown)
+    throw new Refusal(`There is no wake \`${oneLine(unknown, 40)}\`.`, 'Give its whole id, as `log` shows it.');
+  return [...ids, ...from.split(/[^\w-]+/).filter((id) => wakeById(home, id))];
 }
 
 function checkDescription(given: string | undefined): string {
@@ -90,6 +100,7 @@ export const remember = noteOperation({
       optional: true,
     },
     from: { help: 'Which directive, message, page or file, such as OD-001 or a URL.', optional: true },
+    cites: { help: 'The id of a wake in which it was learned. May be repeated.', type: 'list' },
     supersedes: { help: 'An older note that this one replaces.', optional: true },
     force: { help: 'Save it although another note says the same.', type: 'flag' },
   },
@@ -97,6 +108,7 @@ export const remember = noteOperation({
     const name = checkName(input.name, 'name');
     const area = input.area === undefined ? undefined : checkName(input.area, 'area');
     const basis = basisOf(view, author, input.source, input.from);
+    const cited = citedWakes(view, input.cites, input.from);
     const { found } = await view.look((database) => {
       const namesakes = notesNamed(database, name).filter(({ path }) => keyOf(path) === keyOf(name));
       const known = namesakes.find((note) => note.area?.toLowerCase() === (area ?? note.area?.toLowerCase()));
@@ -110,10 +122,11 @@ export const remember = noteOperation({
       const old = readDocument(view.text(path) ?? '');
       const description = checkDescription(input.description ?? textField(fieldsOf(old), 'description'));
       const body = tidy(input.body ?? '') || old.body;
-      const isSame = known && body === old.body && description === textField(fieldsOf(old), 'description');
+      const wakes = cited.length > 0 && { wakes: [...new Set([fieldsOf(old).wakes ?? [], cited].flat())] };
+      const isSame = known && !wakes && body === old.body && description === textField(fieldsOf(old), 'description');
       const text = isSame
         ? (view.text(path) as string)
-        : writeNote({ ...old, body }, { name: stemOf(path), description, updated: view.home.today() });
+        : writeNote({ ...old, body }, { name: stemOf(path), description, updated: view.home.today(), ...wakes });
       const older = input.supersedes === undefined ? undefined : findNote(view.home, database, input.supersedes);
       return {
         path,

@@ -16,14 +16,16 @@ import type { Reader } from '../wake/operation.ts';
 export class View {
   readonly home: Home;
   readonly overlay: Overlay;
+  readonly wake: Reader['wake'];
 
-  constructor(home: Home, overlay: Overlay = new Map()) {
+  constructor(home: Home, overlay: Overlay = new Map(), wake?: Reader['wake']) {
+    this.wake = wake;
     this.home = home;
     this.overlay = overlay;
   }
 
-  static async of({ home, desk }: Reader): Promise<View> {
-    const view = new View(home);
+  static async of({ home, desk, wake }: Reader): Promise<View> {
+    const view = new View(home, new Map(), wake);
     if (!desk) return view;
     const touched = (await desk.scan()).filter(({ path }) => tierOf(path) !== 'warm');
     // Notes first, so that a stray build cannot use up the room.

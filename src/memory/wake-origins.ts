@@ -4,7 +4,7 @@ import { Refusal } from '../home/refusal.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { readDirectives } from '../owner/directives.ts';
-import { listMail, mailById } from '../owner/mail.ts';
+import { type Box, inboxOf, listMail, mailById } from '../owner/mail.ts';
 import { tierOf } from '../search/tiers.ts';
 import type { Arrived } from '../wake/feature.ts';
 import { type Origin, recordOrigins, versionOf } from './origins.ts';
@@ -18,10 +18,10 @@ export interface Claim {
 export const CLAIMS = 'note origins';
 
 /** A wake may say that the owner told it something only by pointing at where. */
-export function requireOwnersWord(home: Home, from: string | undefined): void {
+export function requireOwnersWord(home: Home, box: Box, from: string | undefined): void {
   const id = from?.trim().toUpperCase() ?? '';
   const isDirective = readDirectives(home).directives.some((directive) => directive.id === id);
-  if (isDirective || mailById(home, 'inbox', id)?.from === 'owner') return;
+  if (isDirective || mailById(home, box, id)?.from === 'owner') return;
   throw new Refusal(
     "To mark a note as the owner's word, `from` must be a directive or a message of the owner's in the inbox.",
     'Give its id, such as OD-001 or M-1a2b3c. For anything else, the source is work or outside.',
@@ -29,12 +29,14 @@ export function requireOwnersWord(home: Home, from: string | undefined): void {
 }
 
 /** What the runtime saw come in. It does not see what a shell command fetches. */
-function outsideText({ tx, events }: Arrived): string | undefined {
-  if (!events) return 'not known, since the note was held';
-  const tools = events.flatMap((event) =>
+export function outsideText({ tx, ran }: Arrived): string | undefined {
+  if (!ran) return 'not known, since the note was held';
+  const tools = ran.events.flatMap((event) =>
     event.type === 'did' && /^(Web|mcp__(?!selfsame__))/.test(event.tool) ? oneLine(event.tool, 40) : [],
   );
-  const strangers = listMail(tx.home, 'inbox').filter(({ from }) => from !== 'owner' && from !== 'selfsame');
+  // A wake that reads no inbox has read no stranger.
+  const mail = ran.start.purpose === 'night' ? [] : listMail(tx.home, inboxOf(ran.start));
+  const strangers = mail.filter(({ from }) => from !== 'owner' && from !== 'selfsame');
   const all = new Set([...tools, ...strangers.map(({ from }) => `a message from ${from}`)]);
   return all.size > 0 ? tx.home.secrets().redact(nameSome([...all], 3)) : undefined;
 }

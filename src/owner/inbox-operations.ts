@@ -1,14 +1,40 @@
 import type { Home } from '../home/home.ts';
 import { plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
+import { NAME, unknownName } from '../home/setting-records.ts';
 import { fence, oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
-import { operation, storing } from '../wake/operation.ts';
-import { archive, countMail, findMail, listMail, type Mail, MESSAGE_BYTES, mailById, newMailId, post } from './mail.ts';
+import { operation, type Reader, storing } from '../wake/operation.ts';
+import {
+  archive,
+  type Box,
+  findMail,
+  inboxOf,
+  listMail,
+  type Mail,
+  MESSAGE_BYTES,
+  mailById,
+  newMailId,
+  post,
+  requireRoomIn,
+  routineInbox,
+} from './mail.ts';
 import { cleanWords } from './words.ts';
 
-const WAITING_MESSAGES = 500;
+const routine = { help: "A routine's name, for its own inbox.", optional: true } as const;
+
+/** The name as its file spells it. */
+export function requireRoutine(home: Home, given: string): string {
+  const names = home.list('routines').flatMap((file) => NAME.exec(/^(.*)\.md$/.exec(file)?.[1] ?? '') ?? []);
+  const name = names.find((each) => each === given) ?? names.find((each) => each.toLowerCase() === given.toLowerCase());
+  if (name) return name;
+  throw unknownName('routine', given, names);
+}
+
+function boxNamed({ home, wake }: Reader, name: string | undefined): Box {
+  return name === undefined ? inboxOf(wake) : routineInbox(requireRoutine(home, name));
+}
 
 export function describeMessage(home: Home, { id, from, at, question, text }: Mail): string {
   const sender = from === 'owner' ? 'the owner' : `"${from}", who is not the owner`;
@@ -16,17 +42,12 @@ export function describeMessage(home: Home, { id, from, at, question, text }: Ma
   return `## ${oneLine(id)}, from ${sender}, ${home.when(at)}\n\n${asked}${fence(text)}`;
 }
 
-function deliver(tx: Transaction, given: string, fields: Pick<Mail, 'from' | 'kind' | 'question'>) {
+function deliver(tx: Transaction, box: Box, given: string, fields: Pick<Mail, 'from' | 'kind' | 'question'>) {
   const { home } = tx;
-  if (countMail(tx, 'inbox') >= WAITING_MESSAGES) {
-    throw new Refusal(
-      `The inbox is full, at ${WAITING_MESSAGES} messages.`,
-      'Let the agent work through it, or use `inbox done ID`.',
-    );
-  }
+  requireRoomIn(tx, box);
   const { text, notice } = cleanWords(home, 'The message', given, MESSAGE_BYTES);
   const mail: Mail = { id: newMailId(home, fields.kind), at: iso(home.now()), ...fields, text };
-  post(tx, 'inbox', mail);
+  post(tx, box, mail);
   return { data: mail, text: `Sent as ${mail.id}.${notice}` };
 }
 
@@ -39,13 +60,14 @@ const send = operation({
       help: "Who it is from, if not from you. The agent is told that it is not the owner's word.",
       optional: true,
     },
+    to: routine,
   },
-  owner: ({ home }, { text, from = 'owner' }) =>
+  owner: ({ home, features }, { text, from = 'owner', to }) =>
     transact(home, async (tx) => {
       if (!/^[\p{L}\p{N}][\p{L}\p{N} .@_-]{0,39}$/u.test(from) || home.secrets().describe(from)) {
         throw new Refusal('`from` must be a name of up to 40 letters, digits, spaces and `.@_-`.', undefined, 'usage');
       }
-      const reply = deliver(tx, text, { from, kind: 'message' });
+      const reply = deliver(tx, boxNamed({ home, features }, to), text, { from, kind: 'message' });
       await tx.commit(`Send ${reply.data.id}`);
       return reply;
     }),
@@ -63,7 +85,8 @@ const answer = operation({
       const question = findMail(home, 'outbox', id);
       if (question.kind !== 'question')
         throw new Refusal(`${question.id} is not a question.`, 'Reply with `selfsame send TEXT`.');
-      const reply = deliver(tx, text, {
+      const asker = home.size(`routines/${question.routine}.md`) > 0 ? question.routine : undefined;
+      const reply = deliver(tx, routineInbox(asker), text, {
         from: 'owner',
         kind: 'answer',
         question: home.secrets().redact(question.text),
@@ -80,9 +103,11 @@ const list = operation({
   parameters: {
     skip: { help: 'Leave out this many from the start.', type: 'count', optional: true },
     limit: { help: 'Show at most this many.', type: 'count', optional: true },
+    routine,
   },
-  read({ home }, { skip = 0, limit = Number.POSITIVE_INFINITY }) {
-    const messages = listMail(home, 'inbox').slice(skip, skip + limit);
+  read(reader, { skip = 0, limit = Number.POSITIVE_INFINITY, routine }) {
+    const { home } = reader;
+    const messages = listMail(home, boxNamed(reader, routine)).slice(skip, skip + limit);
     return {
       data: messages,
       text: messages.map((mail) => describeMessage(home, mail)).join('\n\n') || 'The inbox is empty.',
@@ -94,25 +119,30 @@ const done = storing<string>()({
   name: 'inbox done',
   summary: 'Mark a message as dealt with.',
   parameters: { id: { help: 'Such as M-1a2b3c.', position: 'word' } },
-  wake({ home, store }, { id }) {
-    const mail = findMail(home, 'inbox', id);
+  wake({ home, wake, store }, { id }) {
+    const mail = findMail(home, inboxOf(wake), id);
     store(mail.id);
     return { data: mail, text: `${mail.id} will leave the inbox when this wake finishes.` };
   },
   land({ tx, wake, finished, report }, ids) {
-    const messages = [...new Set(ids)].flatMap((id) => mailById(tx.home, 'inbox', id) ?? []);
+    const messages = [...new Set(ids)].flatMap((id) => mailById(tx.home, inboxOf(wake), id) ?? []);
     const names = oneLine(tx.home.secrets().redact(messages.map((mail) => mail.id).join(', ')), 150);
     if (messages.length === 0) return;
     // A model may mark a message first and act on it second.
     if (!finished) return report(`It marked ${names} done, but did not finish, so the inbox is unchanged.`);
-    const stuck = messages.filter((mail) => !archive(tx, 'inbox', mail, `wake ${wake.id}`)).length;
+    const stuck = messages.filter((mail) => !archive(tx, inboxOf(wake), mail, `wake ${wake.id}`)).length;
     const note = stuck > 0 ? ` ${plural(stuck, 'file')} could not be committed, and stayed in the inbox.` : '';
     report(`Dealt with ${names}.${note}`, { progress: stuck < messages.length });
   },
   owner: ({ home }, { id }) =>
     transact(home, async (tx) => {
-      const mail = findMail(home, 'inbox', id);
-      if (!archive(tx, 'inbox', mail, 'owner'))
+      const box =
+        home
+          .list('inbox/routines')
+          .map(routineInbox)
+          .find((each) => mailById(home, each, id)) ?? 'inbox';
+      const mail = findMail(home, box, id);
+      if (!archive(tx, box, mail, 'owner'))
         throw new Refusal(`${mail.id} is not committed.`, '`selfsame status` says why.');
       await tx.commit('Take a message out of the inbox');
       return { data: mail, text: `${mail.id} has left the inbox.` };

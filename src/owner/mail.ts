@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import type { StartRow } from '../budget/ledger.ts';
 import { readDocument, textField, writeDocument } from '../home/document.ts';
 import { lookAt } from '../home/files.ts';
 import { blobId } from '../home/git.ts';
@@ -6,11 +7,25 @@ import type { Files, Home } from '../home/home.ts';
 import { KB } from '../home/quantity.ts';
 import { errorCode, Refusal } from '../home/refusal.ts';
 import { randomHex } from '../home/runtime.ts';
+import { NAME } from '../home/setting-records.ts';
 import { fence, oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 
-export type Box = 'inbox' | 'outbox';
+export type Box = 'inbox' | 'outbox' | `inbox/routines/${string}`;
+
+export function routineInbox(name: string | undefined): Box {
+  return name ? `inbox/routines/${name}` : 'inbox';
+}
+
+export function routineOf(wake: Pick<StartRow, 'kind' | 'subject'> | undefined): string | undefined {
+  return wake?.kind === 'routine' ? wake.subject : undefined;
+}
+
+/** A routine has an inbox of its own. */
+export function inboxOf(wake: Pick<StartRow, 'kind' | 'subject'> | undefined): Box {
+  return routineInbox(routineOf(wake));
+}
 
 /** One file in a box. When it has been dealt with, it joins the day's file in the box's `done/`. */
 export interface Mail {
@@ -18,18 +33,21 @@ export interface Mail {
   /** `owner`, `agent`, `selfsame`, a name given to `send`, or `unknown` for a file that was simply put there. */
   from: string;
   at: string;
-  kind: 'message' | 'question' | 'answer' | 'alert';
+  kind: 'message' | 'question' | 'answer' | 'alert' | 'morning';
   text: string;
   /** For an answer. */
   question?: string | undefined;
   wake?: string | undefined;
+  /** The routine that wrote it, and that gets the answer. */
+  routine?: string | undefined;
 }
 
 export const MESSAGE_BYTES = 16 * KB;
+const WAITING_MESSAGES = 500;
 /** A larger file is named and not read. */
 const FILE_BYTES = 8 * MESSAGE_BYTES;
 
-const KINDS = ['question', 'answer', 'alert'] as const;
+const KINDS = ['question', 'answer', 'alert', 'morning'] as const;
 
 function fileNames(files: Files, box: Box): string[] {
   return files.list(box).filter((name) => /^[^.].*\.(md|txt)$/i.test(name));
@@ -65,6 +83,7 @@ function readMail(home: Home, box: Box, name: string): Mail {
     text: body,
     question: textField(fields, 'question'),
     wake: textField(fields, 'wake'),
+    routine: NAME.exec(textField(fields, 'routine') ?? '')?.[0],
   };
 }
 
@@ -88,15 +107,23 @@ export function findMail(home: Home, box: Box, id: string): Mail {
   if (mail) return mail;
   throw new Refusal(
     `There is no \`${oneLine(id, 40)}\` in the ${box}.`,
-    `\`selfsame ${box} list\` shows what is there.`,
+    `\`selfsame ${box.split('/')[0]} list\` shows what is there.`,
   );
 }
 
 export function newMailId(home: Home, kind: Mail['kind']): string {
   for (;;) {
-    const id = `${{ message: 'M', answer: 'M', question: 'Q', alert: 'A' }[kind]}-${randomHex(home.runtime, 6)}`;
+    const id = `${{ message: 'M', answer: 'M', question: 'Q', alert: 'A', morning: 'N' }[kind]}-${randomHex(home.runtime, 6)}`;
     if (!['inbox', 'outbox'].some((box) => existsSync(home.path(`${box}/${id}.md`)))) return id;
   }
+}
+
+export function requireRoomIn(files: Files, box: Box, coming = 0): void {
+  if (countMail(files, box) + coming < WAITING_MESSAGES) return;
+  throw new Refusal(
+    `The inbox is full, at ${WAITING_MESSAGES} messages.`,
+    'Let the agent work through it, or use `inbox done ID`.',
+  );
 }
 
 export function post(tx: Transaction, box: Box, { text, id, ...fields }: Mail): void {

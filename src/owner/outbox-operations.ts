@@ -3,7 +3,7 @@ import { Refusal } from '../home/refusal.ts';
 import { iso } from '../home/time.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
 import { operation, storing } from '../wake/operation.ts';
-import { archive, findMail, listMail, type Mail, newMailId, post } from './mail.ts';
+import { archive, findMail, listMail, type Mail, newMailId, post, routineOf } from './mail.ts';
 import { cleanWords, sameWords } from './words.ts';
 
 const PER_WAKE = 10;
@@ -33,7 +33,15 @@ function toOwner(name: 'tell' | 'ask', kind: Mail['kind'], summary: string, help
         throw new Refusal(`A wake may use \`${name}\` ${PER_WAKE} times.`, 'Put the rest in a file.');
       if (waiting.length >= OPEN_QUESTIONS)
         throw new Refusal(`${OPEN_QUESTIONS} questions wait already, and that is the limit.`);
-      const mail: Mail = { id: newMailId(home, kind), from: 'agent', at: iso(home.now()), kind, wake: wake.id, text };
+      const mail: Mail = {
+        id: newMailId(home, kind),
+        from: 'agent',
+        at: iso(home.now()),
+        kind,
+        wake: wake.id,
+        routine: routineOf(wake),
+        text,
+      };
       store(mail);
       const after = kind === 'question' ? ' The answer will wake you, so do not wait for it.' : '';
       return { data: mail, text: `${mail.id} goes to the owner when this wake lands.${after}${notice}` };
@@ -48,13 +56,13 @@ function toOwner(name: 'tell' | 'ask', kind: Mail['kind'], summary: string, help
 
 const list = operation({
   name: 'outbox list',
-  summary: "Read the agent's messages and questions to the owner, and any alerts.",
+  summary: "Read the agent's messages and questions to the owner, the morning notes, and any alerts.",
   parameters: {},
   read({ home }) {
     const all = listMail(home, 'outbox');
-    const entries = all.map(({ id, kind, at, text }) => {
+    const entries = all.map(({ id, kind, at, routine, text }) => {
       const reply = kind === 'question' ? `\n  (selfsame answer ${id} TEXT)` : '';
-      return `${id}  ${kind}  ${home.when(at)}\n${text.replace(/^/gm, '  ')}${reply}`;
+      return `${id}  ${kind === 'morning' ? 'morning note' : kind}${routine ? ` from the routine ${routine}` : ''}  ${home.when(at)}\n${text.replace(/^/gm, '  ')}${reply}`;
     });
     return { data: all, text: entries.join('\n\n') || 'The outbox is empty.' };
   },

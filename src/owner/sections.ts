@@ -6,7 +6,7 @@ import { describeState } from './directive-claims.ts';
 import { ageOf } from './directive-operations.ts';
 import { describeDirective, inPriorityOrder, isOpen, readDirectives, sizeProblem } from './directives.ts';
 import { describeMessage } from './inbox-operations.ts';
-import { listMail, MESSAGE_BYTES, mailKey } from './mail.ts';
+import { inboxOf, listMail, MESSAGE_BYTES, mailKey } from './mail.ts';
 
 /** Only what the owner wrote. Age and claims change from wake to wake, and come later, past the cached part. */
 const directives: Section = {
@@ -33,9 +33,10 @@ const inbox: Section = {
   name: 'inbox',
   order: 10,
   required: false,
-  build({ home, seen }) {
+  build({ home, seen, kind, subject }) {
+    const box = inboxOf({ kind: kind.name, subject });
     // New ones first, so that messages which no wake has dealt with cannot crowd them out.
-    const messages = listMail(home, 'inbox').sort(
+    const messages = listMail(home, box).sort(
       (one, other) => Number(seen.includes(mailKey(one.id))) - Number(seen.includes(mailKey(other.id))),
     );
     const items = messages.map((mail) => ({ name: oneLine(mail.id), text: describeMessage(home, mail) }));
@@ -44,7 +45,7 @@ const inbox: Section = {
       messages.length > 0 ? `${plural(messages.length, 'message')}. Each stays until you mark it done.` : 'Empty.';
     return {
       text: ['# Inbox', preface, ...texts].join('\n\n'),
-      leftOut: { names, why: 'Read them with `inbox list` or in inbox/.' },
+      leftOut: { names, why: `Read them with \`inbox list\` or in ${box}/.` },
     };
   },
 };
@@ -56,7 +57,7 @@ const owed: Section = {
   build({ home }) {
     const outbox = listMail(home, 'outbox');
     const unanswered = listMail(home, 'inbox').filter((mail) => mail.from === 'owner');
-    const unread = outbox.filter((mail) => mail.kind === 'message');
+    const unread = outbox.filter((mail) => mail.kind === 'message' && !mail.routine);
     const open = readDirectives(home).directives.filter(isOpen);
     const states = open.map((directive) => {
       const { id, asked, repeats, renewed, claim } = directive;
@@ -71,7 +72,7 @@ const owed: Section = {
       return { name: id, text: `- ${facts.filter(Boolean).join(' ')}` };
     });
     const questions = outbox
-      .filter((mail) => mail.kind === 'question')
+      .filter((mail) => mail.kind === 'question' && !mail.routine)
       .map(({ id, at, text }) => ({
         name: id,
         text: `- The owner has yet to answer ${id} of ${home.when(at)}: "${oneLine(text, 200)}"`,

@@ -7,11 +7,12 @@ import { explain, Refusal } from '../home/refusal.ts';
 import { SETTINGS_FILE } from '../home/settings.ts';
 import { oneLine } from '../home/text.ts';
 import { identify } from '../sandbox/processes.ts';
-import type { Feature } from '../wake/feature.ts';
+import type { Duty, Feature } from '../wake/feature.ts';
 import { WORK } from '../wake/kinds.ts';
 import type { WakeEvent } from '../wake/operation.ts';
 import { asWriter, needsRecovery } from '../wake/recover.ts';
 import { SCHEDULE_FILE } from '../wake/schedule.ts';
+import { isNight } from '../wake/seats.ts';
 import { wake } from '../wake/wake.ts';
 import { checkUp } from './check-up.ts';
 import { callAddress } from './notify.ts';
@@ -36,9 +37,13 @@ const PING = 5 * MINUTE;
 /** What one step may take beyond the engine's own time: landing, checks and upkeep. */
 const STEP_ALLOWANCE = 30 * MINUTE;
 
+function routineFiles(home: Home): string[] {
+  return ['routines', 'inbox/routines'].flatMap((folder) => home.list(folder).map((name) => `${folder}/${name}`));
+}
+
 /** Changes when the owner or a wake does something that could bring the next wake forward. */
 function fingerprint(home: Home): string {
-  return [SETTINGS_FILE, SCHEDULE_FILE, 'MEMORY.md', 'inbox', 'directives']
+  return [SETTINGS_FILE, SCHEDULE_FILE, 'MEMORY.md', 'inbox', 'directives', 'routines', ...routineFiles(home)]
     .map((path) => lookAt(home.path(path))?.mtimeMs)
     .join();
 }
@@ -83,12 +88,21 @@ class Daemon {
     return Boolean(result.landed);
   }
 
+  async #doOneOf(duties: Duty[]): Promise<boolean> {
+    const { signal } = this.#options;
+    for (const duty of duties) {
+      const driver = { ...this.#options, home: this.#home, say: (line: string) => this.announce(line, line) };
+      if (!signal.aborted && (await duty.run(driver))) return true;
+    }
+    return false;
+  }
+
   /** Does what is due. Returns when to come back, unless something changes first. */
   async step(lastError: string | undefined): Promise<number> {
     const home = this.#home;
     const { features, say, signal } = this.#options;
     home.requireKeeper();
-    if (isLocked(home.lockPath('writer'))) return home.now() + SECOND;
+    if (isLocked(home.lockPath('writer')) || isNight(home)) return home.now() + SECOND;
     if (needsRecovery(home, features)) {
       await asWriter({ home, features, signal }, (landed) =>
         landed.map((each) => say(`Recovered: ${describeLanding(each)}`)),
@@ -98,17 +112,44 @@ class Daemon {
     const situation = readSituation(home, features);
     const next = plan(situation);
     const { paused } = situation.schedule;
+    const duties = (paused || !home.settings['wake.scheduled'] ? [] : features)
+      .flatMap((feature) => feature.duties?.(home) ?? [])
+      .filter((duty) => !blocked || duty.needsNoWake)
+      .sort((one, other) => one.at - other.at);
+    const due = duties.filter(({ at }) => at <= situation.now);
+    const isWakeDue = next && !blocked && !paused && next.at <= situation.now;
+    // Otherwise what has waited longest goes first, so that neither a busy chain nor a slow routine starves the other.
+    const goesFirst = ({ at, isUrgent }: Duty) => isUrgent || !isWakeDue || (next.purpose === 'self' && at <= next.at);
+    if (await this.#doOneOf(due.filter(goesFirst))) return 0;
+    if (isWakeDue && !signal.aborted && (await this.#wake(next))) return 0;
+    if (await this.#doOneOf(due.filter((duty) => !goesFirst(duty)))) return 0;
+
     if (blocked) this.announce(blocked, `No wake can run. ${blocked}`);
-    else if (paused || !next || next.at > situation.now) {
+    else if (!isWakeDue && due.length === 0)
       this.announce(JSON.stringify([paused, next]), `Next wake: ${describePlan(home, next, situation.schedule)}.`);
-      if (next && !paused) return next.at;
-    } else if (!signal.aborted && (await this.#wake(next))) return 0;
-    return Number.POSITIVE_INFINITY;
+    const times = [...duties, ...(next && !paused && !blocked ? [next] : [])].map(({ at }) => at);
+    return Math.min(...times.filter((at) => at > situation.now));
   }
 }
 
 async function loop(home: Home, options: DaemonOptions): Promise<void> {
-  const daemon = new Daemon(home, options);
+  let deadline = 0;
+  // A step that runs far past its time is stuck, and must not look alive. Each sign of progress gives it more.
+  const extend = (expected = 0) => {
+    const { 'wake.timeout': wake, 'night.timeout': stage } = home.settings;
+    deadline = performance.now() + Math.max(wake, stage, expected) + STEP_ALLOWANCE;
+  };
+  const daemon = new Daemon(home, {
+    ...options,
+    say(line) {
+      extend();
+      options.say(line);
+    },
+    watch(event) {
+      options.watch(event);
+      if (event.type === 'started') extend(event.wake.reserved.minutes * MINUTE);
+    },
+  });
   const identity = identify(process.pid);
   let error: string | undefined;
   let lastBeat = 0;
@@ -126,8 +167,7 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
   while (!options.signal.aborted) {
     beat();
     const seen = fingerprint(home);
-    // A step that runs far past its time is stuck, and must not look alive.
-    const deadline = performance.now() + home.settings['wake.timeout'] + STEP_ALLOWANCE;
+    extend();
     const beating = setInterval(() => performance.now() < deadline && beat(), TICK);
     const errorBefore = error;
     let comeBack = Number.POSITIVE_INFINITY;

@@ -6,18 +6,18 @@ import { formatDuration, plural } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { nameSome } from '../home/text.ts';
 import { requireSandbox } from '../sandbox/sandbox.ts';
-import type { Feature } from '../wake/feature.ts';
+import type { Feature, Notice } from '../wake/feature.ts';
 import { WORK } from '../wake/kinds.ts';
 import { outagesOf, standingBlock } from '../wake/outages.ts';
 import { readSchedule, SCHEDULE_FILE } from '../wake/schedule.ts';
 import { sectionsFor } from '../wake/sections.ts';
 import { readSituation, type Situation } from './plan.ts';
-import { daemonState, openWake } from './pulse.ts';
+import { daemonState, nightPulse, openWakes } from './pulse.ts';
 import { installedService } from './service.ts';
 
 /** Something that the owner should hear about, once for as long as its key stays in the list. */
 export interface Condition {
-  key: 'blocked' | 'stalled' | 'erring' | 'schedule' | 'login' | 'failing' | 'month' | 'held' | 'approval';
+  key: 'blocked' | 'stalled' | 'erring' | 'schedule' | 'login' | 'failing' | 'month' | 'held' | Notice['key'];
   text: string;
   /** The agent cannot work until this is mended. */
   failing: boolean;
@@ -32,6 +32,7 @@ export async function blockers(home: Home, features: Feature[]): Promise<string[
   const checks = [
     () => home.requireValidSettings(),
     () => home.repository.requireSettled(),
+    ...features.map((feature) => () => feature.requireSound?.(home)),
     ...sectionsFor(WORK, features).map((section) => () => section.required && section.build(home)),
     () => {
       const obstacle = home.settings['wake.scheduled'] && usableEngines(home)[0]?.obstacle();
@@ -55,9 +56,9 @@ export function stall(home: Home): string | undefined {
   const { state, ...daemon } = daemonState(home);
   const silence = formatDuration(daemon.silence);
   if (state === 'stalled') return `The daemon is alive but has made no progress for ${silence}.`;
-  const open = openWake(home);
-  if (open?.state === 'stalled')
-    return `Wake ${open.wake.id} is frozen: the process that runs it has stopped reporting.`;
+  const frozen = openWakes(home).find((open) => open.state === 'stalled');
+  const subject = frozen ? `Wake ${frozen.wake.id}` : nightPulse(home)?.state === 'stalled' && 'The night';
+  if (subject) return `${subject} is frozen: the process that runs it has stopped reporting.`;
   if (state === 'died') return `The daemon died; it was last seen ${silence} ago.`;
   return state === 'stopped' && installedService(home)
     ? 'The service is installed, but the daemon is not running.'

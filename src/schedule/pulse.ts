@@ -5,8 +5,9 @@ import type { Home } from '../home/home.ts';
 import { isLocked } from '../home/locks.ts';
 import { MINUTE } from '../home/quantity.ts';
 import { isAlive, type ProcessIdentity } from '../sandbox/processes.ts';
-import { type Progress, RunFolder } from '../wake/run-folder.ts';
+import type { Progress } from '../wake/run-folder.ts';
 import { readSchedule } from '../wake/schedule.ts';
+import { isNight, runOf, seatLock, seatOf } from '../wake/seats.ts';
 
 /** What the daemon's loop writes each time round. A process that is merely alive writes nothing. */
 export interface Pulse {
@@ -52,14 +53,38 @@ export interface OpenWake {
 /** Landing a big wake can take a while, and writes no progress. */
 const LANDING_TIME = 10 * MINUTE;
 
-export function openWake(home: Home): OpenWake | undefined {
-  const wake = readSchedule(home)?.open[0];
-  if (!wake) return undefined;
-  const run = home.findInState() ? new RunFolder(home, wake.id) : undefined;
+/** The writer's first. */
+export function openWakes(home: Home): OpenWake[] {
+  const open = readSchedule(home)?.open ?? [];
+  return open.toSorted((one, other) => seatOf(one) - seatOf(other)).map((wake) => lookAtWake(home, wake));
+}
+
+function lookAtWake(home: Home, wake: StartRow): OpenWake {
+  const run = home.findInState() ? runOf(home, wake) : undefined;
   const progress = run?.progress();
-  if (!progress?.runner || !isAlive(progress.runner) || !isLocked(home.lockPath('writer'))) {
+  if (!progress?.runner || !isAlive(progress.runner) || !isLocked(seatLock(home, seatOf(wake)))) {
     return { wake, progress, state: 'orphaned' };
   }
   const patience = home.settings['alerts.stall'] + (progress.ending ? LANDING_TIME : 0);
   return { wake, progress, state: Date.now() - (run?.lastSign() ?? 0) > patience ? 'stalled' : 'running' };
+}
+
+/** What a night's runner writes as it goes. */
+export interface NightPulse {
+  process: ProcessIdentity | undefined;
+  night: string;
+  stage: string;
+  /** How many times this stage has been begun. */
+  tries: number;
+}
+
+export const NIGHT_PULSE = 'night.json';
+
+export function nightPulse(home: Home): (NightPulse & { state: OpenWake['state'] }) | undefined {
+  const path = home.findInState(NIGHT_PULSE);
+  const pulse = path && readJson<NightPulse>(path);
+  if (!pulse) return undefined;
+  if (!pulse.process || !isAlive(pulse.process) || !isNight(home)) return { ...pulse, state: 'orphaned' };
+  const silence = Date.now() - (lookAt(path)?.mtimeMs ?? 0);
+  return { ...pulse, state: silence > home.settings['alerts.stall'] + LANDING_TIME ? 'stalled' : 'running' };
 }

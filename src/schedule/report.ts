@@ -1,4 +1,4 @@
-import type { EndRow } from '../budget/ledger.ts';
+import type { EndRow, StartRow } from '../budget/ledger.ts';
 import { describeUsage } from '../budget/spending.ts';
 import type { Home } from '../home/home.ts';
 import { formatDuration, MINUTE } from '../home/quantity.ts';
@@ -12,13 +12,19 @@ export function describeCost({ usage, charged }: EndRow): string {
   return `${formatDuration(charged.minutes * MINUTE)}, ${describeUsage(usage)}`;
 }
 
+/** Nothing for work, which is the usual kind. */
+function describeKind({ kind }: StartRow): string {
+  return kind === 'work' ? '' : `, a ${kind},`;
+}
+
 /** Turns a wake's events into lines of live progress. */
 export function progressPrinter(home: Home, say: (line: string) => void): (event: WakeEvent) => void {
   let spent = '';
   const secrets = home.secrets();
   const step = (text: string) => say(`  ${oneLine(secrets.redact(text), 160)}${spent}`);
   return (event) => {
-    if (event.type === 'started') say(`Wake ${event.wake.id} on ${event.wake.engine}: ${event.wake.cause}.`);
+    if (event.type === 'started')
+      say(`Wake ${event.wake.id}${describeKind(event.wake)} on ${event.wake.engine}: ${event.wake.cause}.`);
     else if (event.type === 'usage') spent = event.usage.tokens ? `  [${describeUsage(event.usage)}]` : '';
     else if (event.type === 'did') step(`> ${event.tool}: ${event.detail}`);
     else if (event.type !== 'ended' && event.text.trim()) step(event.text);

@@ -11,7 +11,7 @@ import { readSchedule } from '../wake/schedule.ts';
 import { raiseAlerts } from './alerts.ts';
 import { examine, stall } from './health.ts';
 import { callAddress } from './notify.ts';
-import { daemonState, openWake } from './pulse.ts';
+import { daemonState, nightPulse, openWakes } from './pulse.ts';
 import { installedService, startService } from './service.ts';
 
 export interface Inspection {
@@ -26,16 +26,17 @@ const SECOND_LOOK = 2 * SECOND;
 
 async function repair(home: Home, features: Feature[], repairs: string[]): Promise<void> {
   const daemon = daemonState(home);
-  const open = openWake(home);
+  const night = nightPulse(home);
   const frozen = [
     daemon.state === 'stalled' && daemon.pulse?.process,
-    open?.state === 'stalled' && open.progress?.runner,
+    night?.state === 'stalled' && night.process,
+    ...openWakes(home).map((open) => open.state === 'stalled' && open.progress?.runner),
   ];
   for (const [pid, identity] of new Map(frozen.flatMap((each) => (each ? [[each.pid, each] as const] : [])))) {
     await killAndWait(identity);
     repairs.push(`Ended the frozen process ${pid}.`);
   }
-  if (needsRecovery(home, features) && openWake(home)?.state !== 'running') {
+  if (needsRecovery(home, features) && !openWakes(home).some(({ wake, state }) => !wake.seat && state === 'running')) {
     const wasDamaged = !readSchedule(home);
     await asWriter({ home, features }, (landed) => {
       if (wasDamaged) repairs.push('Restored the schedule.');

@@ -21,6 +21,17 @@ export interface Facts {
   workspaces: WorkspaceChange[];
 }
 
+export const STOPS = {
+  orphaned: 'The process that ran it was killed, or its machine went down.',
+  signal: 'selfsame was told to stop.',
+  owner: 'The owner stopped it.',
+};
+
+/** Such an ending says nothing about the wake's own work. */
+export function wasStoppedFromOutside({ outcome, reason = '' }: Ending): boolean {
+  return outcome === 'limited' || outcome === 'needs-login' || Object.values(STOPS).includes(reason);
+}
+
 /** So that nothing is published twice. A list that is too long for a letter is also stored whole. */
 function listCommands(tx: Transaction, { id, events }: Facts): string[] {
   const all = commandsOf(events, tx.home.secrets());
@@ -36,7 +47,7 @@ function listCommands(tx: Transaction, { id, events }: Facts): string[] {
 }
 
 /** The runtime's letter, for a wake that wrote none or did not finish. It states only what the runtime saw. */
-export function appendFactualLetter(tx: Transaction, facts: Facts): void {
+export function appendFactualLetter(tx: Transaction, folder: string, facts: Facts): void {
   const { ending, elapsedMs, letter, landed, held, notes } = facts;
   if (ending.outcome === 'done' && letter) return;
   const secrets = tx.home.secrets();
@@ -63,7 +74,7 @@ export function appendFactualLetter(tx: Transaction, facts: Facts): void {
     ...listCommands(tx, facts),
     ...(steps.length > 0 ? ['- Its last other steps, which may or may not have completed:', ...steps] : []),
   ];
-  appendLetter(tx, facts.id, 'runtime', lines.join('\n'));
+  appendLetter(tx, folder, facts.id, 'runtime', lines.join('\n'));
 }
 
 /** One line for the log and the commit. */

@@ -1,62 +1,69 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Conversation, Ending, EngineEvent, Job } from '../engines/engine.ts';
+import { bareVariables } from '../engines/registry.ts';
 import { explain } from '../home/refusal.ts';
 import { packageRoot } from '../home/runtime.ts';
 import { grantedPaths, realPaths } from '../sandbox/policy.ts';
+import { STOPS } from './account.ts';
 import { listen, SOCKET_VARIABLE } from './connection.ts';
 import { allOperations, type Feature } from './feature.ts';
+import { isOffered, type Kind } from './kinds.ts';
 import { Launcher } from './launcher.ts';
 import { Meter } from './meter.ts';
-import { isWakeTool, type Reader } from './operation.ts';
+import type { Reader } from './operation.ts';
 import { RawLog } from './raw-log.ts';
 import { requestHandler } from './requests.ts';
 import type { Reservation } from './reserve.ts';
 import type { RunFolder } from './run-folder.ts';
-import { wakeSite } from './site.ts';
+import { bareSite, wakeSite } from './site.ts';
 import { survey } from './survey.ts';
 import { describeTool } from './tool-format.ts';
 
 const HOSTS_NAMED = 5;
 
 export interface Attendance extends Pick<Reader, 'home' | 'features'>, Reservation {
+  kind: Kind;
   conversation?: Conversation;
   signal?: AbortSignal;
   watch?(event: EngineEvent): void;
 }
 
-function bridgeCommand(run: RunFolder, features: Feature[]): string[] {
+function bridgeCommand(run: RunFolder, features: Feature[], kind: Kind): string[] {
   const list = join(run.given, 'tools.json');
-  writeFileSync(list, JSON.stringify(allOperations(features).filter(isWakeTool).map(describeTool)));
+  const offered = allOperations(features).filter((operation) => isOffered(kind, operation));
+  writeFileSync(list, JSON.stringify(offered.map(describeTool)));
   return [process.execPath, join(packageRoot, 'dist', 'bridge.cjs'), list];
 }
 
 async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> {
-  const { home, features, wake, desk, run, progress, engine } = attendance;
-  progress.workspaces = await survey(home, features);
-  const site = wakeSite(home, features, desk.root);
+  const { home, features, wake, desk, run, progress, engine, kind } = attendance;
+  if (!kind.isBare) progress.workspaces = await survey(home, features);
+  const site = kind.isBare ? bareSite(home, features, desk.root, engine) : wakeSite(home, features, desk.root);
   site.env = { ...site.env, SELFSAME_WAKE: wake.id, SELFSAME_KIND: wake.kind };
   const launcher = new Launcher(home, site, attendance.sandbox, run, progress);
   const requests = requestHandler({ ...attendance, meter });
   const log = new RawLog(home, wake.id);
   const refusedHosts = new Set<string>();
   const { surroundings } = launcher;
-  const variables = home.handOver(engine.passed);
+  const variables = home.handOver(kind.isBare ? bareVariables(engine) : engine.passed);
 
   const job: Job = {
     ...surroundings,
     variables,
+    isBare: kind.isBare,
+    wake,
     desk: desk.root,
     editable: [
       ...realPaths(site.own.write ?? []),
-      ...grantedPaths(home, home.settings['sandbox.write']),
+      ...grantedPaths(home, kind.isBare ? [] : home.settings['sandbox.write']),
       surroundings.temporary,
     ],
     briefing: attendance.briefing,
-    left: () => ({ usd: meter.usdLeft, tokens: wake.reserved.tokens - (progress.usage.tokens ?? 0) }),
+    left: () => meter.left,
     signal: meter.signal,
     conversation: attendance.conversation,
-    mcp: () => ({ command: bridgeCommand(run, features), env: { [SOCKET_VARIABLE]: launcher.socket } }),
+    mcp: () => ({ command: bridgeCommand(run, features, kind), env: { [SOCKET_VARIABLE]: launcher.socket } }),
     emit: meter.emit,
     call: async (operation, input) => (await requests.handle(operation, input)).data,
     run: (program) =>
@@ -89,7 +96,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
 export async function attend(attendance: Attendance): Promise<void> {
   const { wake, run, progress, signal } = attendance;
   const meter = new Meter(run, progress, wake.reserved, attendance.watch);
-  const interrupt = () => meter.stop({ outcome: 'interrupted', reason: 'selfsame was told to stop.' });
+  const interrupt = () => meter.stop({ outcome: 'interrupted', reason: STOPS.signal });
   if (signal?.aborted) interrupt();
   signal?.addEventListener('abort', interrupt);
   try {

@@ -4,10 +4,13 @@ import type { Spending } from '../budget/spending.ts';
 import type { Home } from '../home/home.ts';
 import { explain } from '../home/refusal.ts';
 import { byteLength, nameSome, oneLine } from '../home/text.ts';
+import type { Kind } from './kinds.ts';
 
 /** What is known of the wake that is being briefed. */
 export interface Occasion {
   home: Home;
+  kind: Kind;
+  subject?: string;
   id: string;
   cause: string;
   granted: Amounts;
@@ -24,7 +27,7 @@ export interface Content {
 }
 
 /**
- * A required part depends on the home alone, so it stays the same from wake to wake and can be cached. It arrives
+ * A required part depends on the home and the job alone, so it stays the same from wake to wake and can be cached. It arrives
  * whole, or it throws and the wake is refused. An optional part keeps to a budget of its own.
  */
 export type Section = { name: string; order: number; depth?: 'whole' } & (

@@ -10,14 +10,15 @@ import { wakeSite } from './site.ts';
 
 export const COMMAND_TIMEOUT = 5 * MINUTE;
 
-async function runAtDesk(
+/** The caller holds the writer's lock. */
+export async function runAtDesk(
   home: Home,
   features: Feature[],
   command: string,
   signal?: AbortSignal,
+  timeout = Math.min(COMMAND_TIMEOUT, home.settings['wake.timeout']),
 ): Promise<CommandResult> {
   const desk = new Desk(home);
-  const timeout = Math.min(COMMAND_TIMEOUT, home.settings['wake.timeout']);
   try {
     const sandbox = await requireSandbox(home);
     await desk.lay((await home.repository.head()) ?? '');
@@ -25,9 +26,9 @@ async function runAtDesk(
       run({ command: ['/bin/sh', '-c', `exec 2>&1; ${command}`], timeout, signal }),
     );
     desk.clear(await desk.scan());
-    return { passed: result.passed, detail: describeResult(result) };
+    return { passed: result.passed, how: result.how, detail: describeResult(result) };
   } catch (error) {
-    return { passed: false, detail: `it could not run: ${oneLine(explain(error), 300)}` };
+    return { passed: false, how: 'not run', detail: `it could not run: ${oneLine(explain(error), 300)}` };
   }
 }
 

@@ -1,4 +1,4 @@
-import type { WakeRecord } from '../budget/ledger.ts';
+import type { StartRow, WakeRecord } from '../budget/ledger.ts';
 import type { EngineEvent } from '../engines/engine.ts';
 import type { Gate } from '../gate/held-decisions.ts';
 import { CORE_RULES, type Rule } from '../gate/rules.ts';
@@ -8,7 +8,8 @@ import { oneLine } from '../home/text.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { Grant } from '../sandbox/policy.ts';
 import type { Section } from './briefing.ts';
-import type { Operation } from './operation.ts';
+import type { Kind } from './kinds.ts';
+import type { Operation, WakeEvent } from './operation.ts';
 import type { Survey } from './survey.ts';
 
 /** Something from outside that the agent should see. It wakes the agent at once, and once. */
@@ -22,6 +23,8 @@ export interface Arrival {
 
 export interface CommandResult {
   passed: boolean;
+  /** `exit 1`, or why there was no exit. */
+  how: string;
   /** How it ended, and the end of what it printed. Free of secrets. */
   detail: string;
 }
@@ -31,13 +34,49 @@ export type RunAtDesk = (command: string) => Promise<CommandResult>;
 
 export interface Arrived {
   tx: Transaction;
+  features: Feature[];
   /** Its id. */
   wake: string;
   /** The paths that passed the gate. */
   landed: string[];
   /** Gone, for a change that was held and is applied later. */
-  events?: EngineEvent[];
+  ran?: { start: StartRow; events: EngineEvent[]; held: number };
   requests<Request>(kind: string): Request[];
+}
+
+/** Whoever runs something long, and watches it. */
+export interface Driver {
+  home: Home;
+  features: Feature[];
+  signal: AbortSignal;
+  say(line: string): void;
+  watch(event: WakeEvent): void;
+}
+
+/** Something besides the chain that the daemon does at a time of its own. */
+export interface Duty {
+  at: number;
+  /** It goes before an answer to the owner, and not after. */
+  isUrgent?: boolean;
+  /** It has work to do although no wake can run. */
+  needsNoWake?: boolean;
+  /** False if it could not start, and is still due. */
+  run(driver: Driver): Promise<boolean>;
+}
+
+/** What a feature did or found at one step of the night. */
+export interface Findings {
+  evidence: string[];
+  /** Each of these fails the step. */
+  faults?: string[];
+  /** The owner and the agent hear of these too. */
+  warnings?: string[];
+}
+
+export interface Notice {
+  key: 'approval' | 'floors' | 'fold' | 'night' | 'routines';
+  text: string;
+  subjects: string[];
 }
 
 /** What a feature hands the core. The core imports no feature. */
@@ -45,6 +84,12 @@ export interface Feature {
   operations?: Operation[];
   sections?: Section[];
   rules?: Rule[];
+  kinds?: Kind[];
+  /** Throws if a file of the owner's is so broken that a wake could pass one of its rules. */
+  requireSound?(home: Home): void;
+  duties?(home: Home): Duty[];
+  /** Its part of those steps of the night that are open to any feature. */
+  atNight?: Partial<Record<'gather' | 'fleet-check' | 'waking', (home: Home) => Promise<Findings> | Findings>>;
   arrivals?(home: Home): Arrival[];
   /** Whether there is work to come back for, when a wake did not say when it wants the next. */
   hasOpenWork?(files: Files): boolean;
@@ -64,8 +109,8 @@ export interface Feature {
   reach?(home: Home): { folders: string[]; grant: Grant; env: Record<string, string> };
   /** The state of those folders, before a wake and after it. */
   survey?(home: Home): Promise<Survey>;
-  /** What the owner is alerted to, once for each subject, although nothing is wrong. */
-  notices?(home: Home): { key: 'approval'; text: string; subjects: string[] }[];
+  /** What the owner is alerted to, once for each subject, although wakes go on. */
+  notices?(home: Home): Notice[];
   /** Brings copies outside the home up to date, after any transaction. It must not throw. */
   mirror?(home: Home): void;
   /** What `mcp --client NAME` tells that client's model as it starts. */
@@ -106,7 +151,8 @@ export async function commitDerived(tx: Transaction, features: Feature[]): Promi
 }
 
 /** What follows, in the same commit, when a wake's files come into the home. Returns what went wrong. */
-export async function arrive(arrived: Arrived, features: Feature[]): Promise<string[]> {
+export async function arrive(arrived: Arrived): Promise<string[]> {
+  const { features } = arrived;
   for (const feature of features) feature.onArrival?.(arrived);
   return arrived.landed.length > 0 ? derive(arrived.tx, features) : [];
 }
@@ -114,6 +160,6 @@ export async function arrive(arrived: Arrived, features: Feature[]): Promise<str
 export function gateOf(features: Feature[]): Gate {
   return {
     rules: allRules(features),
-    arrive: (tx, wake, landed) => arrive({ tx, wake, landed, requests: () => [] }, features),
+    arrive: (tx, wake, landed) => arrive({ tx, features, wake, landed, requests: () => [] }),
   };
 }

@@ -1,20 +1,85 @@
+import type { Claimant } from '../budget/allowance.ts';
+import type { StartRow } from '../budget/ledger.ts';
+import type { Verdict } from '../gate/review.ts';
 import type { Depth } from '../gate/rules.ts';
 import type { WAKE_KINDS } from '../home/engine-settings.ts';
 import { HOUR } from '../home/quantity.ts';
+import type { Transaction } from '../home/transaction.ts';
+import type { Facts } from './account.ts';
+import type { Feature } from './feature.ts';
+import { isWakeTool, type Operation } from './operation.ts';
+import type { RunFolder } from './run-folder.ts';
+
+/** A wake's work, once the gate has been over it file by file. */
+export interface Trial {
+  /** For reading. In a preview it is never committed. */
+  tx: Transaction;
+  features: Feature[];
+  wake: StartRow;
+  run: RunFolder;
+  verdict: Verdict;
+  /** False for a wake that failed or was cut short, or whose desk could not be read. */
+  finished: boolean;
+}
+
+export interface Judgement {
+  verdict: Verdict;
+  notes?: string[];
+  /** Nothing of it stands, so its requests count as an unfinished wake's. */
+  isVoid?: boolean;
+  /** Adds to the commit in which it lands, and to its notes. */
+  land?(facts: Facts): void;
+}
 
 /** A kind of wake is data. Every kind takes the one path in `wake.ts`. */
-export interface Kind {
+export interface Kind extends Claimant {
   name: (typeof WAKE_KINDS)[number];
   /** Its instructions, as a file in the package. */
   prompt: string;
   depth: Depth;
-  /** It is a link of the chain: it answers arrivals, obeys a pause, and decides when the next wake is. */
-  isChained: boolean;
-  /** In place of `wake.timeout`. */
-  timeout?: number;
+  /** The standing parts of its briefing, by name. If left out, all of its depth. */
+  parts?: string[];
+  /** Its tools, by name. If left out, all but those that it `lacks`. */
+  tools?: string[];
+  lacks?: string[];
+  /** It is a link of the chain: it answers arrivals, and decides when the next wake is. */
+  isChained?: true;
+  ignoresPause?: true;
+  /** What it does is material for the night. */
+  isFolded?: true;
+  /** It has the home and its model, and none of the owner's secrets, servers, skills or web. It only reads workspaces. */
+  isBare?: true;
+  /** It lands no file, so it can run beside the writer. */
+  isAside?: true;
+  /** The folder of its letters, if they are not for the main agent. */
+  letters?(subject: string): string;
+  /** What it asks of its work as a whole. */
+  judge?(trial: Trial): Promise<Judgement> | Judgement;
 }
 
-export const WORK: Kind = { name: 'work', prompt: 'prompts/work.md', depth: 'slice', isChained: true };
-export const TALK: Kind = { name: 'talk', prompt: 'prompts/talk.md', depth: 'whole', isChained: false, timeout: HOUR };
+export const WORK: Kind = { name: 'work', prompt: 'prompts/work.md', depth: 'slice', isChained: true, isFolded: true };
 
-export const KINDS = [WORK, TALK];
+export const TALK: Kind = {
+  name: 'talk',
+  prompt: 'prompts/talk.md',
+  depth: 'whole',
+  ignoresPause: true,
+  isFolded: true,
+  timeout: HOUR,
+};
+
+export function kindNamed(features: Feature[], name: string | undefined): Kind {
+  return [TALK, ...features.flatMap((feature) => feature.kinds ?? [])].find((kind) => kind.name === name) ?? WORK;
+}
+
+export function hasTool({ tools, lacks }: Kind, name: string): boolean {
+  return (tools?.includes(name) ?? true) && !lacks?.includes(name);
+}
+
+export function isOffered(kind: Kind, operation: Operation): boolean {
+  return isWakeTool(operation) && hasTool(kind, operation.name) && (operation.depth ?? kind.depth) === kind.depth;
+}
+
+export function lettersFolder(kind: Kind, { subject = '' }: Pick<StartRow, 'subject'>): string {
+  return kind.letters?.(subject) ?? 'letters';
+}

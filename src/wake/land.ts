@@ -1,8 +1,15 @@
-import { appendRow, type EndRow, type StartRow, UNKNOWN_USAGE, type WorkspaceChange } from '../budget/ledger.ts';
+import { basename } from 'node:path';
+import {
+  appendRow,
+  type EndRow,
+  isPlainCommand,
+  type StartRow,
+  UNKNOWN_USAGE,
+  type WorkspaceChange,
+} from '../budget/ledger.ts';
 import { charge, noAmounts } from '../budget/spending.ts';
 import type { Ending } from '../engines/engine.ts';
 import { engineOf, usableEngines } from '../engines/registry.ts';
-import { Desk } from '../gate/desk.ts';
 import { review, type Verdict } from '../gate/review.ts';
 import { zoneOf } from '../gate/zones.ts';
 import type { Home } from '../home/home.ts';
@@ -10,17 +17,18 @@ import { MINUTE } from '../home/quantity.ts';
 import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
-import { appendFactualLetter, type Facts, summarize } from './account.ts';
+import { appendFactualLetter, type Facts, STOPS, summarize } from './account.ts';
 import { nextLink, type Wish } from './chain.ts';
 import { allOperations, allRules, arrive, type Feature } from './feature.ts';
 import { isWork, wakeTrailer } from './history.ts';
-import { KINDS } from './kinds.ts';
+import { hasTool, type Judgement, kindNamed, lettersFolder } from './kinds.ts';
 import { blameDesk, landFiles, UnreadableDesk } from './land-files.ts';
 import { appendLetter } from './letters.ts';
 import type { Landing } from './operation.ts';
 import { storeTranscript } from './records.ts';
-import { type Progress, RunFolder } from './run-folder.ts';
+import type { Progress, RunFolder } from './run-folder.ts';
 import { loadSchedule, writeSchedule } from './schedule.ts';
+import { deskAt, runOf, seatOf } from './seats.ts';
 import { compareSurveys, survey } from './survey.ts';
 
 export interface Landed {
@@ -30,10 +38,7 @@ export interface Landed {
 }
 
 const NOTHING: Verdict = { touched: [], passed: [], held: [] };
-const ORPHANED: Ending = {
-  outcome: 'interrupted',
-  reason: 'The process that ran it was killed, or its machine went down.',
-};
+const ORPHANED: Ending = { outcome: 'interrupted', reason: STOPS.orphaned };
 
 /** Returns whether any request was progress. */
 function landRequests(landing: Omit<Landing, 'report'>, run: RunFolder, features: Feature[], notes: string[]): boolean {
@@ -49,22 +54,19 @@ function landRequests(landing: Omit<Landing, 'report'>, run: RunFolder, features
   return progress;
 }
 
-function cost({ metering, reserved }: StartRow, progress: Progress | undefined): Pick<EndRow, 'usage' | 'charged'> {
+function cost(wake: StartRow, progress: Progress | undefined): Pick<EndRow, 'usage' | 'charged'> {
   if (progress && !progress.launched) return { usage: { usd: 0, tokens: 0 }, charged: noAmounts() };
-  const usage = progress?.usage ?? UNKNOWN_USAGE;
-  return {
-    usage,
-    charged: charge(metering, reserved, usage, progress ? progress.elapsedMs / MINUTE : reserved.minutes),
-  };
+  const usage = isPlainCommand(wake) ? { usd: 0, tokens: 0 } : (progress?.usage ?? UNKNOWN_USAGE);
+  return { usage, charged: charge(wake, usage, progress ? progress.elapsedMs / MINUTE : wake.reserved.minutes) };
 }
 
 /** The gate's verdict on the desk or, where there is none, a note that says why. */
-type Work = { verdict: Verdict; notes: string[]; workspaces: WorkspaceChange[] };
+type Work = { verdict: Verdict; notes: string[]; workspaces: WorkspaceChange[]; isUnread?: true };
 
 function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work): Promise<Landed> {
-  const { verdict, notes, workspaces } = work;
+  const { notes, workspaces } = work;
   const { id } = wake;
-  const run = new RunFolder(home, id);
+  const [run, desk, kind] = [runOf(home, wake), deskAt(home, seatOf(wake)), kindNamed(features, wake.kind)];
   const progress = run.progress();
   return transact(home, async (tx) => {
     const schedule = await loadSchedule(tx);
@@ -74,10 +76,16 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work)
     const events = run.events();
     const letter = run.requests<string>('letter').at(-1);
 
-    const { landed, held } = await landFiles(tx, new Desk(home), verdict, allRules(features), id).catch(blameDesk);
-    const requests = <Request>(kind: string) => run.requests<Request>(kind);
-    notes.push(...(await arrive({ tx, wake: id, landed, events, requests }, features)));
-    const asked = landRequests({ tx, wake, finished: ending.outcome === 'done' }, run, features, notes);
+    const isDone = ending.outcome === 'done';
+    const trial = { tx, features, wake, run, verdict: work.verdict, finished: isDone && !work.isUnread };
+    const judgement: Judgement = (await kind.judge?.(trial)) ?? { verdict: work.verdict };
+    notes.push(...(judgement.notes ?? []));
+    const { landed, held } = await landFiles(tx, desk, judgement.verdict, allRules(features), id).catch(blameDesk);
+    const requests = <Request>(name: string) => run.requests<Request>(name);
+    const ran = { start: wake, events, held: held.length };
+    notes.push(...(await arrive({ tx, features, wake: id, landed, ran, requests })));
+    const landing = { tx, wake, landed, held: held.map(({ path }) => path), finished: isDone && !judgement.isVoid };
+    const asked = landRequests(landing, run, features, notes);
     const reported = (type: 'note' | 'trouble') =>
       events
         .flatMap((event) => (event.type === type ? event.text : []))
@@ -97,8 +105,10 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work)
       events,
       workspaces,
     };
-    if (letter) appendLetter(tx, id, 'agent', letter);
-    appendFactualLetter(tx, facts);
+    judgement.land?.(facts);
+    const letters = lettersFolder(kind, wake);
+    if (letter) appendLetter(tx, letters, id, 'agent', letter);
+    if (hasTool(kind, 'letter') && !isPlainCommand(wake)) appendFactualLetter(tx, letters, facts);
     storeTranscript(tx, id, events);
 
     const outcome = {
@@ -111,7 +121,7 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work)
       journaled: landed.some((path) => zoneOf(path) === 'journal'),
       hasOpenWork: features.some((feature) => feature.hasOpenWork?.(tx)),
       purpose: wake.purpose,
-      isChained: KINDS.find(({ name }) => name === wake.kind)?.isChained ?? true,
+      isChained: Boolean(kind.isChained),
       hasAnswered: Boolean(progress?.usage.tokens),
       engine: wake.engineId ?? engineOf(home).id,
       engines: usableEngines(home).map((engine) => engine.id),
@@ -145,8 +155,7 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work)
  * has just ended and one whose runner died take this same path, and it is safe to repeat until it has committed.
  */
 export async function land(home: Home, wake: StartRow, features: Feature[]): Promise<Landed> {
-  const run = new RunFolder(home, wake.id);
-  const desk = new Desk(home);
+  const [run, desk] = [runOf(home, wake), deskAt(home, seatOf(wake))];
   const before = run.progress()?.workspaces ?? {};
   const workspaces = Object.keys(before).length > 0 ? compareSurveys(before, await survey(home, features)) : [];
   let landed: Landed;
@@ -155,13 +164,15 @@ export async function land(home: Home, wake: StartRow, features: Feature[]): Pro
       ? await review(desk, home, allRules(features), wake.depth ?? 'slice').catch(blameDesk)
       : NOTHING;
     landed = await commitWake(home, wake, features, { verdict, notes: [], workspaces });
-    if (verdict !== NOTHING) desk.clear(verdict.touched);
+    // What git ignores stays on the writer's desk as a cache. A wake that writes nothing leaves not even that.
+    const ignored = wake.seat && verdict !== NOTHING ? await desk.ignored().catch(() => []) : [];
+    if (verdict !== NOTHING) desk.clear([...verdict.touched, ...ignored.map((path) => ({ path, before: null }))]);
   } catch (error) {
     if (!(error instanceof UnreadableDesk)) throw error;
     desk.setAside();
     const cause = oneLine(home.secrets().redact(error.message), 200);
-    const note = `No file landed, because the desk could not be read (${cause}). It is kept outside the home as desk.unread.`;
-    landed = await commitWake(home, wake, features, { verdict: NOTHING, notes: [note], workspaces });
+    const note = `No file landed, because the desk could not be read (${cause}). It is kept outside the home as ${basename(desk.root)}.unread.`;
+    landed = await commitWake(home, wake, features, { verdict: NOTHING, notes: [note], workspaces, isUnread: true });
   }
   run.remove();
   return landed;

@@ -1,3 +1,4 @@
+import { dateOf, type WakeRecord } from '../budget/ledger.ts';
 import type { Files, Home } from '../home/home.ts';
 import { KB, overLimit } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
@@ -6,6 +7,8 @@ import { iso, localDate, relative } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { fitting, type Section } from './briefing.ts';
 import { COMMANDS_HEADING } from './command-list.ts';
+import type { Feature } from './feature.ts';
+import { kindNamed, lettersFolder } from './kinds.ts';
 
 export const LETTER_WORDS = { least: 150, most: 250 };
 const LETTER_BYTES = 6 * KB;
@@ -42,19 +45,19 @@ export function checkLetter(text: string): number {
 }
 
 /** A line of a letter that looks like a heading gains a backslash, so that no letter can pose as another. */
-export function appendLetter(tx: Transaction, wake: string, by: Letter['by'], text: string): void {
+export function appendLetter(tx: Transaction, folder: string, wake: string, by: Letter['by'], text: string): void {
   const now = tx.home.now();
   const date = localDate(now, tx.home.settings.timezone);
   const heading = `## Wake ${wake}, ${iso(now).slice(0, 19)}Z, by the ${by}`;
   tx.append(
-    `letters/${date}.md`,
+    `${folder}/${date}.md`,
     `\n${heading}\n\n${text.replace(/^\\*## Wake /gm, '\\$&')}\n`,
     `# Letters of ${date}\n`,
   );
 }
 
-export function lettersOf(files: Files, date: string): Letter[] {
-  const text = files.text(`letters/${date}.md`) ?? '';
+export function lettersOf(files: Files, folder: string, date: string): Letter[] {
+  const text = files.text(`${folder}/${date}.md`) ?? '';
   const headings = [...text.matchAll(HEADING)];
   return headings.map((heading, index) => ({
     wake: heading[1] ?? '',
@@ -67,17 +70,24 @@ export function lettersOf(files: Files, date: string): Letter[] {
   }));
 }
 
+/** The agent's own, and then the runtime's if it wrote one. */
+export function lettersOfWake(home: Home, features: Feature[], { start, end }: WakeRecord): Letter[] {
+  const folder = lettersFolder(kindNamed(features, start.kind), start);
+  const dates = new Set([dateOf(start.id), localDate(Date.parse(end?.at ?? start.at), home.settings.timezone)]);
+  return [...dates].flatMap((date) => lettersOf(home, folder, date)).filter((letter) => letter.wake === start.id);
+}
+
 /**
  * The last three, newest first. However many failures came after them, it adds the agent's own last one, and the two
  * latest since then that list commands: no wake has yet shown that it read those.
  */
-function lastLetters(home: Home): Letter[] {
-  const dates = home.list('letters').flatMap((name) => /^(\d{4}-\d\d-\d\d)\.md$/.exec(name)?.[1] ?? []);
+function lastLetters(home: Home, folder: string): Letter[] {
+  const dates = home.list(folder).flatMap((name) => /^(\d{4}-\d\d-\d\d)\.md$/.exec(name)?.[1] ?? []);
   const chosen: Letter[] = [];
   const hasOwn = () => chosen.some((letter) => letter.by === 'agent');
   const isOwed = ({ by, text }: Letter) => by === 'agent' || (text.includes(COMMANDS_HEADING) && chosen.length < 5);
   for (const date of dates.slice(-60).reverse()) {
-    for (const letter of lettersOf(home, date).reverse()) {
+    for (const letter of lettersOf(home, folder, date).reverse()) {
       if (chosen.length < 3 || (!hasOwn() && isOwed(letter))) chosen.push(letter);
     }
     if (chosen.length >= 3 && hasOwn()) break;
@@ -89,8 +99,9 @@ export const lettersSection: Section = {
   name: 'letters',
   order: 40,
   required: false,
-  build({ home }) {
-    const items = lastLetters(home).map(({ wake, at, by, text }) => {
+  build({ home, kind, subject }) {
+    const folder = lettersFolder(kind, { subject });
+    const items = lastLetters(home, folder).map(({ wake, at, by, text }) => {
       const writer = by === 'agent' ? 'you' : 'the runtime';
       const age = Number.isNaN(Date.parse(at)) ? at : relative(Date.parse(at), home.now());
       return {
@@ -105,7 +116,7 @@ export const lettersSection: Section = {
         : 'There are none yet.';
     return {
       text: ['# Last letters', preface, ...texts.reverse()].join('\n\n'),
-      leftOut: { names, why: 'It is too long; read it in letters/.' },
+      leftOut: { names, why: `It is too long; read it in ${folder}/.` },
     };
   },
 };

@@ -3,6 +3,7 @@ import type { Ending, EngineEvent } from '../engines/engine.ts';
 import { formatCount, formatDuration, formatUsd, KB, MINUTE, SECOND } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
 import { clip, clipMiddle } from '../home/text.ts';
+import { STOPS } from './account.ts';
 import type { Progress, RunFolder } from './run-folder.ts';
 
 /** Beyond this, what an engine says or does is in the raw log only. Each has its own share, so talk hides no command. */
@@ -21,7 +22,7 @@ export class Meter {
   readonly #limits: Amounts;
   readonly #watch: ((event: EngineEvent) => void) | undefined;
   readonly #used = new Map<EngineEvent['type'], { events: number; characters: number }>();
-  #outsideUsd = 0;
+  readonly #outside = { usd: 0, tokens: 0 };
 
   constructor(run: RunFolder, progress: Progress, limits: Amounts, watch?: (event: EngineEvent) => void) {
     this.#run = run;
@@ -59,26 +60,29 @@ export class Meter {
     if (this.#progress.elapsedMs >= allowed)
       this.stop({ outcome: 'timeout', reason: `It ran past ${formatDuration(allowed)}.` });
     if (!this.#run.isAskedToStop) return;
-    this.stop({ outcome: 'interrupted', reason: 'The owner stopped it.' });
+    this.stop({ outcome: 'interrupted', reason: STOPS.owner });
     this.#halt.abort();
   }
 
   /** Below zero once the wake has passed its dollars. */
   get usdLeft(): number {
-    return this.#limits.usd - (this.#progress.usage.usd ?? 0) - this.#outsideUsd;
+    return this.#limits.usd - (this.#progress.usage.usd ?? 0) - this.#outside.usd;
+  }
+
+  get left(): Omit<Amounts, 'wakes'> {
+    const tokens = this.#limits.tokens - (this.#progress.usage.tokens ?? 0) - this.#outside.tokens;
+    return { usd: this.usdLeft, tokens, minutes: this.#limits.minutes - this.#progress.elapsedMs / MINUTE };
   }
 
   /** Counts an outside cost. It binds from the next tick, so that the wake can still be told. */
-  book(usd: number): void {
-    this.#outsideUsd += usd;
+  book(usd: number, tokens = 0): void {
+    this.#outside.usd += usd;
+    this.#outside.tokens += tokens;
   }
 
   #enforceCost(): void {
     const { usd, tokens } = this.#limits;
-    const passed =
-      this.usdLeft < -1e-9
-        ? formatUsd(usd)
-        : (this.#progress.usage.tokens ?? 0) > tokens && `${formatCount(tokens)} tokens`;
+    const passed = this.usdLeft < -1e-9 ? formatUsd(usd) : this.left.tokens < 0 && `${formatCount(tokens)} tokens`;
     if (passed) this.stop({ outcome: 'interrupted', reason: `It reached the ${passed} allowed for this wake.` });
   }
 

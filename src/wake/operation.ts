@@ -21,6 +21,8 @@ export interface Parameter {
    * remaining words as one text, or else stdin.
    */
   position?: 'word' | 'words' | 'prose';
+  /** Prose that is simply absent when it is left out. */
+  isNeverPiped?: true;
 }
 
 export type Parameters = Record<string, Parameter>;
@@ -55,7 +57,8 @@ export type WakeEvent = EngineEvent | { type: 'started'; wake: StartRow };
 export interface Reader {
   readonly home: Home;
   features: Feature[];
-  /** The asking wake's. */
+  /** The asking wake, and its desk. */
+  wake?: StartRow;
   desk?: Desk;
   /** For a caller who is watching, and can wait. */
   showProgress?(line: string): void;
@@ -82,12 +85,12 @@ export interface Asker<Request> extends Reader {
   wake: StartRow;
   desk: Desk;
   /** For requests that several operations share. */
-  run: Pick<RunFolder, 'store' | 'requests'>;
+  run: RunFolder;
   /** This wake's earlier requests of this operation. */
   earlier: Request[];
   /** Durable once it returns. The request takes effect when the wake lands. */
   store(request: Request): void;
-  meter: Pick<Meter, 'emit' | 'book' | 'usdLeft' | 'stoppedBy'>;
+  meter: Pick<Meter, 'emit' | 'book' | 'usdLeft' | 'left' | 'signal' | 'stoppedBy'>;
   /** Aborts when the owner stops this wake, or selfsame itself. */
   signal: AbortSignal;
   /** Work that goes on after the answer. The wake does not land until it is over. */
@@ -100,6 +103,9 @@ export interface Landing {
   wake: StartRow;
   /** False for a wake that failed or was cut short. */
   finished: boolean;
+  /** The paths that passed the gate, and those that did not. */
+  landed: string[];
+  held: string[];
   /** Records what a request did. `progress` is work that spares the agent the idle back-off. */
   report(text: string, options?: { progress: boolean }): void;
 }
@@ -117,6 +123,8 @@ interface Definition<Ps extends Parameters, Request> {
   isShared?: true;
   /** With `--stdin`, a command line calls it once for each line, as this parameter. */
   eachLine?: string;
+  /** Only a wake that has loaded this much is offered it. */
+  depth?: 'whole';
   client?(reader: Reader, input: Input<Ps>): Answer;
   owner?(owner: Owner, input: Input<Ps>): Answer;
   wake?(asker: Asker<Request>, input: Input<Ps>): Answer;

@@ -1,7 +1,7 @@
 import { hasUnfinishedCommit } from '../home/commit.ts';
 import { listFolder } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { acquire } from '../home/locks.ts';
+import { acquire, isLocked } from '../home/locks.ts';
 import { Refusal } from '../home/refusal.ts';
 import { transact } from '../home/transaction.ts';
 import { sweep } from '../sandbox/processes.ts';
@@ -11,49 +11,87 @@ import type { Feature } from './feature.ts';
 import { type Landed, land } from './land.ts';
 import { RunFolder } from './run-folder.ts';
 import { loadSchedule, readSchedule } from './schedule.ts';
+import { isNight, NIGHT_RUNS, runsAt, SIDE_SEATS, seatLock, seatOf, WRITER } from './seats.ts';
 
 /** Long enough to outlast a probe by `status`, or a git process that a killed runner left to finish. */
 const PATIENCE = 500;
 
-/** Whether a crash may have left something for `asWriter` to finish. A running wake looks the same. */
+interface Sitter {
+  home: Home;
+  features: Feature[];
+  signal?: AbortSignal;
+}
+
+/** Whether a crash may have left something for `asWriter` to finish. A running writer looks the same. */
 export function needsRecovery(home: Home, features: Feature[]): boolean {
-  return hasOpenWake(home) || features.some((feature) => feature.isDue?.(home));
+  return (
+    hasOpenWake(home, WRITER) || abandonedSeats(home).length > 0 || features.some((feature) => feature.isDue?.(home))
+  );
 }
 
-function hasOpenWake(home: Home): boolean {
-  return hasUnfinishedCommit(home.repository) || readSchedule(home)?.open.length !== 0;
+function hasOpenWake(home: Home, seat: number): boolean {
+  const open = readSchedule(home)?.open;
+  return hasUnfinishedCommit(home.repository) || !open || open.some((wake) => seatOf(wake) === seat);
 }
 
-/** We hold the writer's lock, so every wake that is still open has lost its runner. */
-async function recover(home: Home, features: Feature[], signal?: AbortSignal): Promise<Landed[]> {
-  const runs = listFolder(home.state('wakes'))
+function abandonedSeats(home: Home): number[] {
+  const taken = new Set(readSchedule(home)?.open.map(seatOf));
+  return [...taken].filter((seat) => seat !== WRITER && !isLocked(seatLock(home, seat)));
+}
+
+/** We hold the seat's lock, so every wake that is still open there has lost its runner. */
+async function recover({ home, features }: Sitter, seat: number): Promise<Landed[]> {
+  const runs = listFolder(home.state(runsAt(seat)))
     .filter((name) => !name.includes('.'))
-    .map((id) => new RunFolder(home, id));
+    .map((id) => new RunFolder(home, id, runsAt(seat)));
   for (const run of runs) {
     const trail = run.progress()?.trail;
     if (trail) await sweep(trail);
   }
-  await clearDeadErrands(home);
+  if (seat === WRITER) await clearDeadErrands(home);
   const landed: Landed[] = [];
-  if (hasOpenWake(home)) {
-    for (const wake of (await transact(home, loadSchedule)).open) landed.push(await land(home, wake, features));
-  }
+  const open = hasOpenWake(home, seat) ? (await transact(home, loadSchedule)).open : [];
+  for (const wake of open) if (seatOf(wake) === seat) landed.push(await land(home, wake, features));
   for (const run of runs) run.remove();
-  await afterLanding(home, features, signal);
   return landed;
 }
 
-/** Takes the writer's lock, finishes whatever a crash left, and then runs `work`. Refuses as `busy` during a wake. */
-export async function asWriter<T>(
-  { home, features, signal }: { home: Home; features: Feature[]; signal?: AbortSignal },
+/** Takes a seat, finishes whatever a crash left there, and then runs `work`. Undefined if someone has it. */
+export async function atSeat<T>(
+  sitter: Sitter,
+  seat: number,
   work: (recovered: Landed[]) => Promise<T> | T,
-): Promise<T> {
-  home.requireKeeper();
-  const lock = await acquire(home.lockPath('writer'), PATIENCE);
-  if (!lock) throw new Refusal('Another wake is running.', '`selfsame status` shows it.', 'busy');
+  patience = PATIENCE,
+): Promise<{ result: T } | undefined> {
+  sitter.home.requireKeeper();
+  const lock = await acquire(seatLock(sitter.home, seat), patience);
+  if (!lock) return undefined;
   try {
-    return await work(await recover(home, features, signal));
+    return { result: await work(await recover(sitter, seat)) };
   } finally {
     lock.release();
   }
+}
+
+/** Takes the writer's seat, and finishes what crashes left at any. Refuses as `busy` during a wake. */
+export async function asWriter<T>(sitter: Sitter, work: (recovered: Landed[]) => Promise<T> | T): Promise<T> {
+  const { home, features, signal } = sitter;
+  const sat = await atSeat(sitter, WRITER, async (recovered) => {
+    for (const seat of abandonedSeats(home)) await atSeat(sitter, seat, (landed) => recovered.push(...landed));
+    await afterLanding(home, features, signal);
+    return work(recovered);
+  });
+  if (sat) return sat.result;
+  throw new Refusal(isNight(home) ? NIGHT_RUNS : 'Another wake is running.', '`selfsame status` shows it.', 'busy');
+}
+
+export async function atTheSide<T>(
+  sitter: Sitter,
+  work: (recovered: Landed[], seat: number) => Promise<T>,
+): Promise<T> {
+  for (const seat of SIDE_SEATS) {
+    const sat = await atSeat(sitter, seat, (recovered) => work(recovered, seat), PATIENCE / 10);
+    if (sat) return sat.result;
+  }
+  throw new Refusal(`${SIDE_SEATS.length} read-only wakes are running, and that is the limit.`, undefined, 'busy');
 }

@@ -4,8 +4,9 @@ import { explain, Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import type { Handler } from './connection.ts';
 import { allOperations } from './feature.ts';
+import { isOffered, kindNamed } from './kinds.ts';
 import type { Meter } from './meter.ts';
-import { checkInput, type Reader, type Reply } from './operation.ts';
+import { checkInput, isWakeTool, type Reader, type Reply } from './operation.ts';
 import type { RunFolder } from './run-folder.ts';
 
 const REQUESTS_PER_WAKE = 500;
@@ -37,9 +38,13 @@ export function requestHandler(session: Session): { handle: Handler; close(): Pr
     const operation = allOperations(features).find((candidate) => candidate.name === name);
     if (!operation) throw new Refusal(`There is no operation \`${oneLine(name, 40)}\`.`, undefined, 'usage');
     const input = checkInput(operation, given);
-    if (operation.read) return operation.read({ home, features, desk }, input);
+    const isWithheld = isWakeTool(operation) && !isOffered(kindNamed(features, wake.kind), operation);
+    if (operation.read && !isWithheld) return operation.read({ home, features, wake, desk }, input);
     const step = (detail: string) => meter.emit({ type: 'did', tool: `selfsame ${name}`, detail });
     try {
+      if (isWithheld && operation.depth && wake.depth !== operation.depth)
+        throw new Refusal(`Only the owner, or a wake that has loaded the whole self, can run \`${name}\`.`);
+      if (isWithheld) throw new Refusal(`A ${wake.kind} wake cannot use \`${name}\`.`);
       if (!operation.wake)
         throw new Refusal(`Only the owner can run \`${name}\`.`, 'Use `ask` if you think it is needed.');
       const store = (request: unknown) => run.store({ operation: name, request });

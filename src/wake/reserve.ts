@@ -1,27 +1,46 @@
-import { allowance } from '../budget/allowance.ts';
-import { appendRow, ledgerPath, type Purpose, type StartRow } from '../budget/ledger.ts';
+import { allowance, type Claimant, shareOf } from '../budget/allowance.ts';
+import { type Amounts, appendRow, ledgerPath, type Purpose, type StartRow } from '../budget/ledger.ts';
 import { readSpending } from '../budget/spending.ts';
 import type { Engine } from '../engines/engine.ts';
 import { usableEngines } from '../engines/registry.ts';
-import { Desk } from '../gate/desk.ts';
+import type { Desk } from '../gate/desk.ts';
 import type { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { randomHex } from '../home/runtime.ts';
 import { iso, wallClock } from '../home/time.ts';
-import { transact } from '../home/transaction.ts';
+import { type Transaction, transact } from '../home/transaction.ts';
 import { identify } from '../sandbox/processes.ts';
 import type { SandboxStatus } from '../sandbox/sandbox.ts';
-import { type Briefing, compose } from './briefing.ts';
+import { type Briefing, compose, type Section } from './briefing.ts';
 import { fallbackWake } from './chain.ts';
 import { allArrivals, commitDerived, type Feature } from './feature.ts';
 import type { Kind } from './kinds.ts';
 import { commonOutage, outagesInForce } from './outages.ts';
 import { storeReceipt } from './records.ts';
-import { type Progress, RunFolder } from './run-folder.ts';
+import type { Progress, RunFolder } from './run-folder.ts';
 import { loadSchedule, type Schedule, writeSchedule } from './schedule.ts';
+import { deskAt, isNight, NIGHT_RUNS, runOf, seatOf } from './seats.ts';
 import { sectionsFor } from './sections.ts';
 
+/** What sets one wake apart from the others of its kind. */
+export interface Assignment extends Pick<Claimant, 'own' | 'isFree'> {
+  subject: string;
+  sections?: Section[];
+  /** For its kind's `judge`. */
+  data?: unknown;
+  /** In place of the home's engines. */
+  engine?: Engine;
+  parent?: { id: string; left: Omit<Amounts, 'wakes'> };
+  /** Adds to the commit that reserves it. */
+  claim?(tx: Transaction, wake: StartRow): void;
+  /** Adds to the desk, once that is laid. */
+  furnish?(desk: Desk): void;
+}
+
 export interface Call {
+  assignment?: Assignment;
+  /** The caller holds this seat already. */
+  seat?: number;
   kind: Kind;
   purpose: Purpose;
   /** Why now, in words. */
@@ -74,23 +93,34 @@ function chooseEngine(home: Home, schedule: Schedule, { kind, purpose, tried = [
   );
 }
 
+function requireLeave(home: Home, schedule: Schedule, { kind, purpose, features, assignment }: Call): void {
+  home.requireValidSettings();
+  for (const feature of features) feature.requireSound?.(home);
+  if (assignment?.parent) return;
+  if (schedule.paused && !kind.ignoresPause)
+    throw new Refusal('The agent is paused.', '`selfsame resume` lets it wake again.');
+  if (purpose !== 'night' && isNight(home)) throw new Refusal(NIGHT_RUNS, undefined, 'busy');
+}
+
 /**
  * Passes the budget gate, builds the briefing, and commits the reservation with a fallback wake. Whatever refuses
  * the wake does so here, before anything is stored or spent.
  */
 export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): Promise<Reservation> {
   return transact(home, async (tx) => {
-    home.requireValidSettings();
+    const schedule = await loadSchedule(tx);
+    requireLeave(home, schedule, call);
     const { settings } = home;
     const now = home.now();
-    const schedule = await loadSchedule(tx);
-    const { kind, purpose, cause, features } = call;
-    if (schedule.paused && kind.isChained)
-      throw new Refusal('The agent is paused.', '`selfsame resume` lets it wake again.');
-    const engine = chooseEngine(home, schedule, call);
+    const { kind, purpose, cause, features, assignment } = call;
+    const { subject, parent, own, isFree } = assignment ?? {};
+    const engine = assignment?.engine ?? chooseEngine(home, schedule, call);
 
     const spending = readSpending(tx, now, settings.timezone);
-    const decision = allowance(settings, spending, purpose, now, kind);
+    const claimant = { ...kind, own, isFree };
+    const decision = parent
+      ? shareOf(settings, parent.left, claimant)
+      : allowance(settings, spending, purpose, now, claimant);
     if ('refused' in decision) {
       throw new Refusal(
         decision.refused,
@@ -104,6 +134,8 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
     const seen = allArrivals(features, home).map((arrival) => arrival.key);
     const occasion = {
       home,
+      kind,
+      subject,
       id,
       cause,
       granted: decision.granted,
@@ -111,7 +143,7 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
       spending,
       seen: schedule.seen,
     };
-    const briefing = await compose(sectionsFor(kind, features), occasion);
+    const briefing = await compose(sectionsFor(kind, features, assignment?.sections), occasion);
     const sandbox = await probe;
 
     const wake: StartRow = {
@@ -120,6 +152,9 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
       at: iso(now),
       kind: kind.name,
       depth: kind.depth,
+      subject,
+      parent: parent?.id,
+      seat: call.seat || undefined,
       purpose,
       cause,
       engine: engine.kind,
@@ -129,15 +164,17 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
       base: (await home.repository.head()) ?? '',
       reserved: decision.granted,
     };
-    const run = new RunFolder(home, id);
+    const run = runOf(home, wake);
     const progress = run.begin(identify(process.pid));
+    if (assignment?.data) run.assign(assignment.data);
+    assignment?.claim?.(tx, wake);
     appendRow(tx, wake);
     storeReceipt(tx, { id, ...briefing.receipt, sandbox });
     const link = kind.isChained && { next: fallbackWake(settings, now), seen };
     writeSchedule(tx, { ...schedule, ...link, open: [...schedule.open, wake] });
-    const desk = new Desk(home);
+    const desk = deskAt(home, seatOf(wake));
     // The desk is laid while git commits. If that fails, the failure is the wake's ending.
-    const laid = desk.lay(wake.base);
+    const laid = desk.lay(wake.base).then(() => assignment?.furnish?.(desk));
     const settled = laid.catch(() => {});
     await tx.commit(`Reserve wake ${id}`, 'selfsame').catch(async (error) => {
       await settled;

@@ -37,7 +37,7 @@ export class RunFolder {
   /** For an engine's own settings and records. Made by the first program that wants it. */
   readonly own: string;
 
-  constructor(home: Home, id: string, group: 'wakes' | 'errands' = 'wakes') {
+  constructor(home: Home, id: string, group: 'wakes' | `wakes-${number}` | 'errands') {
     this.root = home.state(group, id);
     this.temporary = join(this.root, 'tmp');
     this.given = join(this.root, 'given');
@@ -73,6 +73,15 @@ export class RunFolder {
   /** When the runner last saved, by the system's clock. */
   lastSign(): number | undefined {
     return lookAt(join(this.root, 'progress.json'))?.mtimeMs;
+  }
+
+  /** What its kind needs to know in order to land it. */
+  assign(data: unknown): void {
+    writeWhole(join(this.root, 'assignment.json'), JSON.stringify(data), { durable: true });
+  }
+
+  assignment<Data>(): Data | undefined {
+    return readJson<Data>(join(this.root, 'assignment.json'));
   }
 
   store(request: StoredRequest): void {

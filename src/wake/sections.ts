@@ -1,4 +1,4 @@
-import { dayLimits } from '../budget/allowance.ts';
+import { dayLimits, dayUsed } from '../budget/allowance.ts';
 import type { Amounts } from '../budget/ledger.ts';
 import { describeTotal } from '../budget/spending.ts';
 import { listHeld } from '../gate/held.ts';
@@ -8,7 +8,7 @@ import { iso, relative, WEEKDAYS, wallClock, weekday } from '../home/time.ts';
 import { fitting, type Section } from './briefing.ts';
 import type { Feature } from './feature.ts';
 import { recentChangesSection } from './history.ts';
-import type { Kind } from './kinds.ts';
+import { hasTool, type Kind } from './kinds.ts';
 import { lettersSection } from './letters.ts';
 
 const held: Section = {
@@ -37,9 +37,9 @@ const budget: Section = {
   name: 'budget',
   order: 80,
   required: false,
-  build({ home, granted, metering, spending: { day, month } }) {
-    const limits = dayLimits(home.settings, 'self');
-    const left = (name: keyof Amounts) => Math.max(0, limits[name] - day.charged[name]);
+  build({ home, kind, granted, metering, spending: { day, month } }) {
+    const [limits, used] = [dayLimits(home.settings, 'self'), dayUsed(home.settings, day, 'self')];
+    const left = (name: keyof Amounts) => Math.max(0, limits[name] - used[name]);
     const isMetered = metering !== 'none';
     const money = (usd: number, tokens: number) => (isMetered ? [formatUsd(usd), plural(tokens, 'token')] : []);
     const allowed = [formatDuration(granted.minutes * MINUTE), ...money(granted.usd, granted.tokens)];
@@ -48,8 +48,10 @@ const budget: Section = {
       plural(Math.floor(left('minutes')), 'minute'),
       ...money(left('usd'), left('tokens')),
     ];
+    const stop = `- This wake is stopped at ${allowed.join(' or ')}.`;
+    if (!hasTool(kind, 'next')) return { text: `# Budget\n\n${stop} Finish well before that.` };
     const lines = [
-      `- This wake is stopped at ${allowed.join(' or ')}. Save your letter well before that.`,
+      `${stop} Save your letter well before that.`,
       `- Left today for wakes that you schedule, counting this one: ${today.join('; ')}.`,
       `- Spent this month: ${describeTotal(month, 'usd')}, of ${formatUsd(home.settings['budget.month.usd'])}.`,
     ];
@@ -61,27 +63,28 @@ const clock: Section = {
   name: 'clock',
   order: 90,
   required: false,
-  build({ home, id, cause }) {
+  build({ home, kind, id, cause }) {
     const { timezone, 'wake.min': min, 'wake.max': max } = home.settings;
     const now = home.now();
     const day = WEEKDAYS[weekday(home.today())]?.replace(/^./, (first) => first.toUpperCase());
     const lines = [
       `- It is ${day}, ${wallClock(now, timezone).slice(0, 16)} for the owner (${timezone}); ${iso(now).slice(0, 19)}Z.`,
       `- This is wake ${id}. Why now: ${cause}.`,
-      `- You may ask for the next wake in ${formatDuration(min)} to ${formatDuration(max)}, or sleep.`,
     ];
+    if (hasTool(kind, 'next'))
+      lines.push(`- You may ask for the next wake in ${formatDuration(min)} to ${formatDuration(max)}, or sleep.`);
     return { text: `# Clock\n\n${lines.join('\n')}` };
   },
 };
 
-export function sectionsFor(kind: Kind, features: Feature[]): Section[] {
+export function sectionsFor(kind: Kind, features: Feature[], own: Section[] = []): Section[] {
   const instructions: Section = {
     name: 'instructions',
     order: 0,
     required: true,
     build: () => packageText(kind.prompt).trim(),
   };
-  const core = [instructions, lettersSection, recentChangesSection, held, budget, clock];
-  const all = [...core, ...features.flatMap((feature) => feature.sections ?? [])];
-  return all.filter(({ depth = kind.depth }) => depth === kind.depth);
+  const standing = [lettersSection, recentChangesSection, held, ...features.flatMap((each) => each.sections ?? [])];
+  const isWanted = ({ name, depth }: Section) => kind.parts?.includes(name) ?? (depth ?? kind.depth) === kind.depth;
+  return [instructions, ...standing.filter(isWanted), ...own, budget, clock];
 }

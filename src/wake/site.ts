@@ -1,3 +1,5 @@
+import { knownAgent } from '../engines/acp-agents.ts';
+import type { Engine } from '../engines/engine.ts';
 import type { Home } from '../home/home.ts';
 import type { Feature } from './feature.ts';
 import type { Site } from './launcher.ts';
@@ -16,5 +18,18 @@ export function wakeSite(home: Home, features: Feature[], desk?: string): Site {
     network: settings['sandbox.network'],
     env: Object.assign({}, ...reaches.map(({ env }) => env)),
     lasting: true,
+  };
+}
+
+/** The same, with nothing to write but its desk. A program that we do not know may keep its login in `sandbox.write`. */
+export function bareSite(home: Home, features: Feature[], desk: string, { kind, command }: Engine): Site {
+  const { own, grant = { read: [], write: [] }, ...site } = wakeSite(home, features);
+  const isUnknown = kind === 'command' || (kind === 'acp' && !knownAgent(command));
+  return {
+    ...site,
+    cwd: desk,
+    own: { read: own.write, write: [desk] },
+    grant: { read: grant.read, write: isUnknown ? home.settings['sandbox.write'] : [] },
+    lasting: false,
   };
 }

@@ -2,19 +2,23 @@ import { groupHolds, review } from '../gate/review.ts';
 import { formatDuration, parseDuration, plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { nameSome, oneLine, tidy } from '../home/text.ts';
+import { Transaction } from '../home/transaction.ts';
 import { type Wish, withinBounds } from './chain.ts';
 import { allRules, type Feature } from './feature.ts';
+import { kindNamed } from './kinds.ts';
 import { checkLetter, LETTER_WORDS } from './letters.ts';
 import { type Asker, operation, storing } from './operation.ts';
 
-async function dryRun({ desk, home, features, wake }: Asker<never> | Asker<string>) {
-  const verdict = await review(desk, home, allRules(features), wake.depth ?? 'slice');
+async function dryRun({ desk, home, features, wake, run }: Asker<never> | Asker<string>) {
+  const reviewed = await review(desk, home, allRules(features), wake.depth ?? 'slice');
+  const trial = { tx: new Transaction(home, {}), features, wake, run, verdict: reviewed, finished: true };
+  const { verdict = reviewed, notes = [] } = (await kindNamed(features, wake.kind).judge?.(trial)) ?? {};
   const secrets = home.secrets();
   const held = groupHolds(verdict.held).map((hold) => ({ path: secrets.redact(hold.path), reason: hold.reason }));
   const warnings = held
     .slice(0, 30)
     .map(({ path, reason }) => `As it stands, ${oneLine(path)} will be held: ${reason}.`);
-  return { landing: verdict.passed.map((change) => change.path), held, warnings };
+  return { landing: verdict.passed.map((change) => change.path), held, warnings: [...warnings, ...notes] };
 }
 
 const letter = storing<string>()({
@@ -84,5 +88,5 @@ const preview = operation({
   },
 });
 
-/** The tools that every wake has. `land` reads the last letter and the last wish itself. */
+/** The core's own tools. `land` reads the last letter and the last wish itself. */
 export const wakeTools: Feature = { operations: [letter, next, preview] };

@@ -33,7 +33,7 @@ export function undo(home: Home, name: string, features: Feature[]): Promise<Und
     if (!landing) throw new Refusal(`The commit of wake ${id} is not in this history.`);
 
     const differences = await home.repository.differences(landing);
-    const work = differences.filter(({ path }) => zoneOf(path) === 'wake');
+    const work = differences.filter(({ path }) => ['wake', 'self'].includes(zoneOf(path)));
     const blobs = await home.repository.blobs(work.flatMap(({ before, after }) => [after, before]));
     const reversed = work.map(({ path }, index) => ({ path, before: blobs[2 * index], after: blobs[2 * index + 1] }));
     const kept = differences

@@ -8,8 +8,9 @@ import { handOver } from './chain.ts';
 import { afterLanding } from './desk-commands.ts';
 import { type Landed, land } from './land.ts';
 import type { WakeEvent } from './operation.ts';
-import { asWriter } from './recover.ts';
+import { asWriter, atTheSide } from './recover.ts';
 import { type Call, type Reservation, reserve, UsageLimit } from './reserve.ts';
+import { WRITER } from './seats.ts';
 
 export type Outcome = EndRow['outcome'] | 'refused' | 'busy';
 
@@ -33,6 +34,12 @@ export interface WakeOptions extends Call {
   conversation?: Conversation;
 }
 
+function takeSeat<T>(home: Home, options: WakeOptions, work: (recovered: Landed[], seat: number) => Promise<T>) {
+  if (options.seat !== undefined) return work([], options.seat);
+  const sitter = { ...options, home };
+  return options.kind.isAside ? atTheSide(sitter, work) : asWriter(sitter, (recovered) => work(recovered, WRITER));
+}
+
 /**
  * One wake, as a transaction:
  *
@@ -46,7 +53,7 @@ export async function wake(home: Home, options: WakeOptions): Promise<WakeResult
   let recovered: Landed[] = [];
   let isReserved = false;
   try {
-    return await asWriter({ home, features, signal }, async (salvaged) => {
+    return await takeSeat(home, options, async (salvaged, seat) => {
       recovered = salvaged;
       const probe = requireSandbox(home);
       probe.catch(() => {});
@@ -57,7 +64,7 @@ export async function wake(home: Home, options: WakeOptions): Promise<WakeResult
         return land(home, reservation.wake, features);
       };
 
-      let reservation = await reserve(home, options, probe);
+      let reservation = await reserve(home, { ...options, seat }, probe);
       let landed = await run(reservation);
       const [passedOver, tried]: [Landed[], string[]] = [[], []];
       for (let kind = landed.end.outcome; kind === 'limited' || kind === 'needs-login'; kind = landed.end.outcome) {
@@ -66,16 +73,17 @@ export async function wake(home: Home, options: WakeOptions): Promise<WakeResult
         const cause = `${options.cause}; ${handOver({ engine, kind })}`;
         // If none may start, the schedule that has just landed says when one will.
         const next =
-          !signal?.aborted && (await reserve(home, { ...options, cause, tried }, probe).catch(() => undefined));
+          !signal?.aborted && (await reserve(home, { ...options, seat, cause, tried }, probe).catch(() => undefined));
         if (!next) break;
         passedOver.push(landed);
         reservation = next;
         landed = await run(next);
       }
 
-      const reports = await afterLanding(home, features, signal);
+      const reports = seat === WRITER ? await afterLanding(home, features, signal) : [];
       // One wake in sixteen, by its id, so that no process has to live long enough to count them.
-      if (landed.end.id.endsWith('0')) await home.repository.pack().catch((error) => reports.push(explain(error)));
+      if (seat === WRITER && landed.end.id.endsWith('0'))
+        await home.repository.pack().catch((error) => reports.push(explain(error)));
       return { outcome: landed.end.outcome, reason: landed.end.reason, landed, recovered, passedOver, reports };
     });
   } catch (error) {

@@ -1,11 +1,9 @@
-import { execFile } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, renameSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { promisify } from 'node:util';
 import { isInside, lookAt, removeAll } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { expandTilde } from '../home/keeper.ts';
-import { MB } from '../home/quantity.ts';
+import { type Environment, ownersGit } from '../home/owners-git.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { origin as originType } from '../home/work-settings.ts';
@@ -20,8 +18,6 @@ export interface Source {
 }
 
 const REMOTE = 'refs/remotes/origin';
-
-type Environment = Record<string, string | undefined>;
 
 export function clonePath(home: Home, name: string): string {
   return home.state('workspaces', name);
@@ -46,13 +42,6 @@ export function isOnGitHub(origin: string): boolean {
 
 export function isBare(folder: string): boolean {
   return ['HEAD', 'objects', 'refs'].every((part) => existsSync(join(folder, part))) && !folder.endsWith('/.git');
-}
-
-/** The owner's own git, with their settings and credentials. It never runs in a clone that a wake has had. */
-async function ownersGit(env: Environment, args: string[], signal?: AbortSignal): Promise<string> {
-  const clean = Object.entries(env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY)$/.test(name));
-  const options = { env: Object.fromEntries(clean), signal, maxBuffer: 16 * MB };
-  return (await promisify(execFile)('git', args, options)).stdout.trim();
 }
 
 const CREDENTIALS_IN_URL = /^(https?:\/\/)[^/]*@/;

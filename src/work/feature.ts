@@ -19,6 +19,7 @@ import { clonedNames, clonePath, isBare, isCloned, localPath } from './clones.ts
 import { inspect } from './inspect.ts';
 import { workSections } from './sections.ts';
 import { spend } from './spend.ts';
+import { toolsAreDescribed, toolsSection, writeToolIndex } from './tool-index.ts';
 import { cloneAgain, startAfresh, workspaceOperations } from './workspace-operations.ts';
 
 /** Enough of a bare repository to push a branch. Its hooks and settings, which the owner's git obeys, are not among them. */
@@ -91,10 +92,12 @@ const status: Feature['status'] = (home) => {
   };
 };
 
-/** What the agent does outside its home: workspaces, actions and what they cost. */
+/** What the agent works with: its own tools, workspaces, actions and what they cost. */
 export const work: Feature = {
   operations: [...workspaceOperations, ...actionOperations, spend],
-  sections: workSections,
+  sections: [...workSections, toolsSection],
+  rules: [toolsAreDescribed],
+  derive: writeToolIndex,
   reach,
   async survey(home) {
     const found = await inspect(home, clonedNames(home));

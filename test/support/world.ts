@@ -269,7 +269,9 @@ export async function agent(settings = {}, { mission, ...options } = {}) {
   const world = new World(options);
   await world.ok('init', world.home, '--yes', '--engine', 'command', ...(mission ? ['--mission', mission] : []));
   world.script('');
-  world.set({ 'engine.command': ['sh', join(world.root, 'agent.sh')], 'sandbox.write': [world.out], ...settings });
+  const engine = { 'engine.command': ['sh', join(world.root, 'agent.sh')], 'sandbox.write': [world.out] };
+  // Otherwise a daemon's test would have a night in it whenever it ran at that hour.
+  world.set({ ...engine, 'night.at': 'off', ...settings });
   world.git('commit', '-qam', 'Set up');
   return world;
 }

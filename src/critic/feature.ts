@@ -1,0 +1,189 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { StartRow } from '../budget/ledger.ts';
+import { writeToDesk } from '../gate/desk-files.ts';
+import type { Home } from '../home/home.ts';
+import { KB, MINUTE, SECOND } from '../home/quantity.ts';
+import { explain, Refusal } from '../home/refusal.ts';
+import { byteLength, clip, fence } from '../home/text.ts';
+import { iso } from '../home/time.ts';
+import { transact } from '../home/transaction.ts';
+import { type Box, inboxOf, MESSAGE_BYTES, mailById, newMailId, post } from '../owner/mail.ts';
+import { cleanWords } from '../owner/words.ts';
+import { describeLanding, describeResult, progressPrinter } from '../schedule/report.ts';
+import type { Section } from '../wake/briefing.ts';
+import type { Feature } from '../wake/feature.ts';
+import type { Kind } from '../wake/kinds.ts';
+import { type Asker, type Reply, storing, type WakeEvent } from '../wake/operation.ts';
+import { discardAll, lastWords } from '../wake/read-only.ts';
+import type { Assignment } from '../wake/reserve.ts';
+import { type WakeResult, wake } from '../wake/wake.ts';
+import { findTarget, type Target } from './target.ts';
+
+const PER_WAKE = 3;
+/** Within what a connection and the engines wait for a tool. */
+const PATIENCE = 45 * SECOND;
+
+interface CriticJob {
+  /** The caller's files that were put on its desk. */
+  given: string[];
+  /** Its findings are stored as this message, in the commit in which it lands. */
+  mail?: { box: Box; id: string };
+}
+
+function withinMessage(text: string): string {
+  const room = MESSAGE_BYTES - KB;
+  return byteLength(text) <= room ? text : clip(text, Math.floor((text.length * room) / byteLength(text)));
+}
+
+const CRITIC: Kind = {
+  name: 'critic',
+  prompt: 'prompts/critic.md',
+  depth: 'slice',
+  parts: ['kernel', 'directives'],
+  tools: ['search', 'recall'],
+  isBare: true,
+  isAside: true,
+  ignoresPause: true,
+  usd: 0.75,
+  timeout: 10 * MINUTE,
+  judge({ tx, wake: { id, subject }, run, verdict }) {
+    const job = run.assignment<CriticJob>();
+    return {
+      ...discardAll(tx.home, verdict, 'a critic', job?.given),
+      land({ ending, events, notes }) {
+        notes.unshift(`Looked at ${subject}.`);
+        // A fallback engine takes over from these, with the same message to write.
+        if (!job?.mail || ending.outcome === 'limited' || ending.outcome === 'needs-login') return;
+        const cut = ending.outcome === 'done' ? '' : ` It ended as ${ending.outcome}, so it may have missed much.`;
+        const findings = withinMessage(lastWords(tx.home, events)) || '(It said nothing.)';
+        const text = `The critic ${id} looked at ${subject}.${cut} These are its findings, and not orders:\n\n${fence(findings)}`;
+        post(tx, job.mail.box, { id: job.mail.id, from: 'selfsame', at: iso(tx.home.now()), kind: 'message', text });
+        notes.push(`Its findings are ${job.mail.id}.`);
+      },
+    };
+  },
+};
+
+function assign(home: Home, target: Target, focus: string | undefined, mail: CriticJob['mail']): Assignment {
+  const question = focus && cleanWords(home, 'The focus', focus, KB).text;
+  const sections: Section[] = [
+    { name: 'the work', order: 40, required: false, build: target.describe },
+    {
+      name: 'focus',
+      order: 45,
+      required: false,
+      build: () => ({ text: question ? `# What the caller asks about\n\n${fence(question)}` : '' }),
+    },
+  ];
+  return {
+    subject: target.name,
+    sections,
+    data: { given: target.unlanded.map(({ path }) => path), mail } satisfies CriticJob,
+    furnish(desk) {
+      const deletionsFirst = target.unlanded.toSorted((one, other) => Number(!!one.bytes) - Number(!!other.bytes));
+      for (const { path, bytes, isProgram } of deletionsFirst) writeToDesk(desk.root, path, bytes, isProgram);
+    },
+  };
+}
+
+/** Half of what the caller has left is set aside while the critic runs, so that the two cannot pass its cap together. */
+async function runForWake(asker: Asker<string>, assignment: Assignment): Promise<WakeResult> {
+  const { home, features, meter, wake: parent } = asker;
+  let held = { usd: 0, tokens: 0 };
+  const watch = (event: WakeEvent) => {
+    if (event.type !== 'started') return;
+    meter.book(event.wake.reserved.usd - held.usd, event.wake.reserved.tokens - held.tokens);
+    held = event.wake.reserved;
+  };
+  const result = await wake(home, {
+    ...{ features, watch, kind: CRITIC, purpose: parent.purpose, cause: `wake ${parent.id} asked` },
+    signal: AbortSignal.any([asker.signal, meter.signal]),
+    assignment: { ...assignment, parent: { id: parent.id, left: meter.left } },
+  });
+  meter.book(-held.usd, -held.tokens);
+  for (const { end } of [...result.passedOver, ...(result.landed ? [result.landed] : [])])
+    meter.book(end.charged.usd, end.charged.tokens);
+  return result;
+}
+
+/** The critics of this process that their callers have not heard from yet. */
+const running = new WeakMap<StartRow, { id: string; result: Promise<WakeResult> }>();
+
+async function hear(asker: Asker<string>, { id, result }: { id: string; result: Promise<WakeResult> }): Promise<Reply> {
+  const ended = await Promise.race([result, sleep(PATIENCE, undefined, { ref: false })]).catch((error) => {
+    running.delete(asker.wake);
+    throw error;
+  });
+  if (!ended) {
+    const text =
+      'The critic is still at work. Call `critic` again to wait for it. If you do not, its findings come to your inbox.';
+    return { data: { outcome: 'running', findings: null }, text };
+  }
+  running.delete(asker.wake);
+  const findings = mailById(asker.home, inboxOf(asker.wake), id)?.text;
+  if (!findings) throw new Refusal(`The critic did not run (${ended.outcome}). ${ended.reason}`);
+  // It has them now. They stay in the inbox only if this wake does not finish.
+  asker.run.store({ operation: 'inbox done', request: id });
+  return { data: { id: ended.landed?.end.id, outcome: ended.outcome, findings }, text: findings };
+}
+
+const critic = storing<string>()({
+  name: 'critic',
+  summary: 'Have a fresh instance, with none of the working context, attack a piece of work. It can change nothing.',
+  parameters: {
+    target: {
+      help: "A wake's id, or a path in the home. If left out, what this wake has changed, or else the last wake's work.",
+      position: 'word',
+      optional: true,
+    },
+    focus: { help: 'What to look at most, or what the work is meant to do.', optional: true },
+    inbox: { help: "For the owner: also put the findings in the agent's inbox.", type: 'flag' },
+  },
+  async wake(asker, input) {
+    const { home, wake: parent, earlier, meter } = asker;
+    const unheard = running.get(parent);
+    if (unheard) return hear(asker, unheard);
+    if (earlier.length >= PER_WAKE) throw new Refusal(`A wake may start ${PER_WAKE} critics.`);
+    const mail = { box: inboxOf(parent), id: newMailId(home, 'message') };
+    const assignment = assign(home, await findTarget(asker, input.target), input.focus, mail);
+    asker.store(mail.id);
+    const started = { id: mail.id, result: runForWake(asker, assignment) };
+    running.set(parent, started);
+    asker.background(
+      started.result.catch((error) => meter.emit({ type: 'trouble', text: `The critic: ${explain(error)}` })),
+    );
+    return hear(asker, started);
+  },
+  async owner(owner, input) {
+    const { home, features, say, interruption } = owner;
+    await transact(home, () => {});
+    const mail = input.inbox ? { box: 'inbox' as const, id: newMailId(home, 'message') } : undefined;
+    const assignment = assign(home, await findTarget(owner, input.target), input.focus, mail);
+    const progress = progressPrinter(home, say);
+    let events: WakeEvent[] = [];
+    const result = await wake(home, {
+      ...{ features, assignment, kind: CRITIC, purpose: 'owner', cause: 'the owner asked', signal: interruption() },
+      watch(event) {
+        events = event.type === 'started' ? [] : events;
+        if (event.type !== 'usage') events.push(event);
+        if (event.type !== 'said') progress(event);
+      },
+    });
+    const { outcome, reason, landed } = result;
+    const findings =
+      landed &&
+      lastWords(
+        home,
+        events.filter((event) => event.type !== 'started'),
+      );
+    const { id = null, usage = null } = landed?.end ?? {};
+    return {
+      data: { id, outcome, reason, target: assignment.subject, findings: findings ?? null, usage },
+      text: landed ? `\n${findings || '(It said nothing.)'}\n\n${describeLanding(landed)}` : describeResult(result),
+      failed: outcome !== 'done',
+    };
+  },
+});
+
+/** Outside perspective, from the same model. */
+export const critics: Feature = { operations: [critic], kinds: [CRITIC] };

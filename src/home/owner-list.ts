@@ -1,0 +1,56 @@
+// A YAML file of the owner's that lists rules, such as the floors.
+import { type Document, parseDocument } from 'yaml';
+import { hasConflictMarkers } from './hand-edits.ts';
+import { KB, overLimit } from './quantity.ts';
+import { Refusal } from './refusal.ts';
+import { byteLength, oneLine } from './text.ts';
+import type { Transaction } from './transaction.ts';
+
+const FILE_BYTES = 256 * KB;
+
+export type Listed<Item> = { items: Item[]; problem?: undefined } | { items?: undefined; problem: string };
+
+/** Every value stays the text that was typed, so that an answer of `007` or `no` is not taken for something else. */
+export function parseOwnerList(text: string): Document {
+  return parseDocument(text, { schema: 'failsafe', logLevel: 'error' });
+}
+
+/** `interpret` throws what is wrong. The gate asks once for each changed file, so the last answer is kept. */
+export function ownerList<Item>(path: string, interpret: (value: unknown) => Item[]): (text?: string) => Listed<Item> {
+  let last: { text: string; listed: Listed<Item> } | undefined;
+  const read = (text: string): Listed<Item> => {
+    try {
+      if (byteLength(text) > FILE_BYTES) throw new Error(overLimit('it', byteLength(text), FILE_BYTES));
+      if (hasConflictMarkers(text)) throw new Error('it has git conflict markers in it');
+      const document = parseOwnerList(text);
+      const [error] = document.errors;
+      if (error) throw new Error(`line ${error.linePos?.[0].line}: ${error.message.replace(/ at line [\s\S]*/, '')}`);
+      const value: unknown = document.toJS();
+      return { items: value ? interpret(value) : [] };
+    } catch (error) {
+      return { problem: `${path}: ${oneLine((error as Error).message, 300)}` };
+    }
+  };
+  return (text = '') => {
+    if (text === '') return { items: [] };
+    if (last?.text !== text) last = { text, listed: read(text) };
+    return last.listed;
+  };
+}
+
+export function requireList<Item>({ items, problem }: Listed<Item>, hint = 'Mend it in an editor.'): Item[] {
+  if (items) return items;
+  throw new Refusal(`${problem}.`, hint);
+}
+
+/** Keeps the owner's comments. */
+export function editOwnerList(tx: Transaction, path: string, heading: string, edit: (yaml: Document) => void): void {
+  const document = parseOwnerList(tx.text(path) ?? '');
+  if (!document.contents) document.commentBefore ??= ` ${heading}`;
+  edit(document);
+  const text = document.toString({ lineWidth: 0 });
+  const secret = tx.home.secrets().describe(text);
+  if (secret) throw new Refusal(`${path} would hold ${secret}.`, 'Nothing was changed.');
+  if (byteLength(text) > FILE_BYTES) throw new Refusal(`${overLimit(path, byteLength(text), FILE_BYTES)}.`);
+  tx.write(path, text);
+}

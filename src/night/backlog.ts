@@ -1,0 +1,45 @@
+// The fold's cursor. It is a list of what waits and not a place in the ledger, so that no jump of the clock can pass a wake.
+import * as z from 'zod/mini';
+import { dateOf, instant, wakeId } from '../budget/ledger.ts';
+import { parseJson } from '../home/files.ts';
+import type { Files } from '../home/home.ts';
+import type { Transaction } from '../home/transaction.ts';
+
+const FOLDER = 'ledger/unfolded';
+
+export const waitingWake = z.object({
+  id: wakeId,
+  at: instant,
+  /** The outside text that it had read. */
+  exposedTo: z.optional(z.string()),
+});
+
+export type Waiting = z.infer<typeof waitingWake>;
+
+const pathOf = (id: string) => `${FOLDER}/${dateOf(id)}.jsonl`;
+
+function waitingIn(files: Files, path: string): Waiting[] {
+  return (files.text(path)?.split('\n') ?? []).flatMap((line) => waitingWake.safeParse(parseJson(line)).data ?? []);
+}
+
+/** Oldest first. */
+export function readBacklog(files: Files): Waiting[] {
+  return files.list(FOLDER).flatMap((name) => waitingIn(files, `${FOLDER}/${name}`));
+}
+
+export function hasBacklog(files: Files): boolean {
+  return files.list(FOLDER).some((name) => waitingIn(files, `${FOLDER}/${name}`).length > 0);
+}
+
+function rewrite(tx: Transaction, wakes: Waiting[], isWaiting: boolean): void {
+  for (const [path, some] of Map.groupBy(wakes, ({ id }) => pathOf(id))) {
+    const ids = new Set(some.map(({ id }) => id));
+    const rows = [...waitingIn(tx, path).filter(({ id }) => !ids.has(id)), ...(isWaiting ? some : [])];
+    rows.sort((one, other) => one.at.localeCompare(other.at));
+    if (rows.length > 0) tx.write(path, rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
+    else tx.remove(path);
+  }
+}
+
+export const addToBacklog = (tx: Transaction, wakes: Waiting[]) => rewrite(tx, wakes, true);
+export const takeFromBacklog = (tx: Transaction, wakes: Waiting[]) => rewrite(tx, wakes, false);

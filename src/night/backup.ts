@@ -1,0 +1,132 @@
+import { createHash } from 'node:crypto';
+import { closeSync, createReadStream, fsyncSync, mkdirSync, openSync, realpathSync, renameSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { isInside, listFolder, lookAt, removeAll } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { expandTilde } from '../home/keeper.ts';
+import { acquire } from '../home/locks.ts';
+import { formatCount, KB, MINUTE, plural } from '../home/quantity.ts';
+import { explain, Refusal } from '../home/refusal.ts';
+import { oneLine, shellQuote } from '../home/text.ts';
+import { iso } from '../home/time.ts';
+import { transact } from '../home/transaction.ts';
+import { operation } from '../wake/operation.ts';
+import { hasChangedSince, stepOf, textOf } from './record.ts';
+import { type Stage, skipped } from './stage.ts';
+
+type Backup = { file: string; commit: string; sha256: string };
+
+function folderOf(home: Home): string {
+  const chosen = home.settings['backup.folder'];
+  return chosen ? expandTilde(home.runtime, chosen) : home.state('backups');
+}
+
+/** Several homes may share a folder, and each must prune only its own. */
+const prefixOf = (home: Home) => `selfsame-${basename(home.state())}-`;
+
+async function digestOf(path: string): Promise<string | undefined> {
+  if (!lookAt(path)?.isFile()) return undefined;
+  const hash = createHash('sha256');
+  for await (const chunk of createReadStream(path)) hash.update(chunk);
+  return hash.digest('hex');
+}
+
+async function isIntact(home: Home, { file = '', sha256 }: Partial<Backup>): Promise<boolean> {
+  return Boolean(sha256) && (await digestOf(join(folderOf(home), basename(file)))) === sha256;
+}
+
+/** Clones the bundle as an owner would, with nothing of the home's to lean on. Returns the commit that came back. */
+async function restore(home: Home, bundle: string): Promise<string> {
+  const [copy, { repository }] = [home.state('restoring'), home];
+  const git = (...args: string[]) => repository.git(args, { cwd: home.state(), env: { GIT_DIR: undefined } });
+  removeAll(copy);
+  try {
+    await git(
+      '-c',
+      'protocol.file.allow=always',
+      '-c',
+      'core.fsync=none',
+      'clone',
+      '-q',
+      '--template=',
+      '--',
+      bundle,
+      copy,
+    );
+    await git('-C', copy, 'fsck', '--full', '--no-dangling', '--no-progress');
+    const commit = (await git('-C', copy, 'rev-parse', 'HEAD')).text;
+    if (!(await repository.isAncestor(commit))) throw new Error(`it restored ${commit}, which is not of this home`);
+    return commit;
+  } finally {
+    removeAll(copy);
+  }
+}
+
+/** A bundle gets its name only once it has been restored, and the oldest go only after that. */
+async function makeBackup(home: Home): Promise<Backup & { bytes: number; pruned: number }> {
+  const [folder, prefix, { repository }] = [folderOf(home), prefixOf(home), home];
+  const lock = await acquire(home.lockPath('backup'), MINUTE);
+  if (!lock) throw new Refusal('Another backup is being made.', undefined, 'busy');
+  const partial = join(folder, `${prefix}unproved`);
+  const isInHome = (path: string) => isInside(path, home.root);
+  try {
+    if (!isInHome(folder)) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    if (isInHome(folder) || isInHome(realpathSync(folder))) throw new Error('backup.folder is inside the home');
+    removeAll(`${partial}.lock`);
+    await repository.git(['bundle', 'create', '--quiet', partial, 'HEAD', repository.branch() ?? 'HEAD']);
+    const commit = await restore(home, partial);
+    const descriptor = openSync(partial, 'r');
+    fsyncSync(descriptor);
+    closeSync(descriptor);
+    const stamp = iso(home.now()).replace(/[-:]|\.\d+/g, '');
+    const file = join(folder, `${prefix}${stamp}-${commit.slice(0, 12)}.bundle`);
+    renameSync(partial, file);
+    const others = listFolder(folder)
+      .filter((name) => name.startsWith(prefix) && name.endsWith('.bundle') && name !== basename(file))
+      .map((name) => join(folder, name))
+      .sort((one, other) => (lookAt(other)?.mtimeMs ?? 0) - (lookAt(one)?.mtimeMs ?? 0));
+    const old = others.slice(Math.max(1, home.settings['backup.keep']) - 1);
+    for (const path of old) removeAll(path);
+    return { file, commit, sha256: (await digestOf(file)) ?? '', bytes: lookAt(file)?.size ?? 0, pruned: old.length };
+  } catch (error) {
+    removeAll(partial);
+    throw new Refusal(`No backup was made in ${folder}, and the older ones stay: ${oneLine(explain(error), 300)}`);
+  } finally {
+    lock.release();
+  }
+}
+
+function describeBackup({ file, commit, bytes, pruned }: Awaited<ReturnType<typeof makeBackup>>): string {
+  const rest = pruned > 0 ? ` Removed ${plural(pruned, 'older one')}.` : '';
+  return `${file} (${formatCount(bytes / KB)} KB) was restored, and gave ${commit.slice(0, 7)} whole.${rest}`;
+}
+
+export const backup: Stage = {
+  name: 'backup',
+  async run({ home, previous }) {
+    if (home.settings['backup.keep'] === 0) return skipped('backup.keep is 0.');
+    const last = stepOf(previous, 'backup');
+    if (!(await hasChangedSince(home, textOf(last, 'commit'))) && (await isIntact(home, last?.artefact ?? {})))
+      return skipped('The last backup is intact, and has everything.', last?.artefact);
+    const made = await makeBackup(home);
+    return {
+      evidence: [describeBackup(made)],
+      artefact: { file: made.file, commit: made.commit, sha256: made.sha256 },
+    };
+  },
+  confirm: async ({ home }, step) =>
+    !(await isIntact(home, step.artefact ?? {})) && `${textOf(step, 'file')} is missing, or is not what was proved`,
+};
+
+export const backupNow = operation({
+  name: 'backup',
+  summary: 'Make a backup now, as each night does: a git bundle of the whole history, proved by restoring it.',
+  parameters: {},
+  async owner({ home }) {
+    home.requireValidSettings();
+    await transact(home, () => {});
+    const made = await makeBackup(home);
+    const text = `${describeBackup(made)}\nTo restore: git clone ${shellQuote(made.file)} DIR, then selfsame -C DIR keeper claim`;
+    return { data: made, text };
+  },
+});

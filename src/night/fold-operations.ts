@@ -1,0 +1,149 @@
+import { isPlainCommand } from '../budget/ledger.ts';
+import type { Home } from '../home/home.ts';
+import { formatCount, formatUsd, plural } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
+import { columns } from '../home/text.ts';
+import { iso } from '../home/time.ts';
+import { type Transaction, transact } from '../home/transaction.ts';
+import { outsideText } from '../memory/wake-origins.ts';
+import { previewBriefing } from '../schedule/preview.ts';
+import type { Arrived, Feature } from '../wake/feature.ts';
+import { kindNamed } from '../wake/kinds.ts';
+import { operation, type Reply } from '../wake/operation.ts';
+import { addToBacklog, readBacklog, takeFromBacklog } from './backlog.ts';
+import { describeBacklog, describeFailure } from './fold.ts';
+import { assignFold, FOLD } from './fold-briefing.ts';
+import { ALL_WELL, describeStop, findFold, isStopped, readFoldState, writeFoldState } from './fold-record.ts';
+import { roomFor } from './night-wakes.ts';
+import { readProbes } from './probes.ts';
+import { newNightId } from './record.ts';
+
+/** Each wake that leaves anything to read joins the backlog. A held fold that the owner applies moves the cursor too. */
+export function noteArrival(arrived: Arrived): void {
+  const { tx, features, wake, landed, ran, requests } = arrived;
+  if (!ran) {
+    const applied = findFold(tx, wake);
+    if (!applied || applied.result === 'landed' || !landed.some((path) => applied.paths.includes(path))) return;
+    takeFromBacklog(tx, applied.wakes);
+    writeFoldState(tx, ALL_WELL);
+    return;
+  }
+  const { start, events, held } = ran;
+  const hasSpoken = !isPlainCommand(start) && events.some(({ type }) => ['said', 'did', 'heard'].includes(type));
+  if (kindNamed(features, start.kind).isFolded && (hasSpoken || landed.length + held + requests('letter').length > 0))
+    addToBacklog(tx, [{ id: wake, at: iso(tx.home.now()), exposedTo: outsideText(arrived) }]);
+}
+
+/** An undone fold's wakes wait again, and an undone wake is nothing to learn from. */
+export function noteUndo(tx: Transaction, wake: string): string[] {
+  takeFromBacklog(
+    tx,
+    readBacklog(tx).filter(({ id }) => id === wake),
+  );
+  const undone = findFold(tx, wake);
+  if (undone?.result !== 'landed') return [];
+  addToBacklog(tx, undone.wakes);
+  return [
+    `The next night folds its ${plural(undone.wakes.length, 'wake')} again, unless you run \`selfsame fold skip\`.`,
+  ];
+}
+
+/** What tonight's folds would be given. It starts nothing and commits nothing. */
+export async function previewFolds(home: Home, features: Feature[]): Promise<Reply & { data: object }> {
+  const night = { id: newNightId(home), startedAt: iso(home.now()), review: false };
+  const room = roomFor(home, night, FOLD);
+  const obstacle = isStopped(home) ? describeStop(home) : typeof room === 'string' ? room : undefined;
+  let backlog = readBacklog(home);
+  const batches: { wakes: string[]; bytes: number; briefing: string }[] = [];
+  readProbes(home);
+  while (backlog.length > 0 && batches.length < home.settings['night.batches']) {
+    const earlier = batches.map(() => ({ result: 'landed' as const, lost: [] }));
+    const assignment = await assignFold(home, features, night, backlog, earlier);
+    const { stable, changing, receipt } = await previewBriefing(home, features, FOLD, assignment);
+    batches.push({
+      wakes: assignment.data.wakes.map(({ id }) => id),
+      bytes: receipt.bytes,
+      briefing: stable + changing,
+    });
+    backlog = backlog.slice(assignment.data.wakes.length);
+  }
+  const rows = batches.map(({ wakes, bytes }, at) => [
+    `  Fold ${at + 1}`,
+    plural(wakes.length, 'wake'),
+    wakes.length > 1 ? `${wakes[0]} to ${wakes.at(-1)}` : `${wakes[0]}`,
+    `a briefing of ${formatCount(bytes)} bytes`,
+  ]);
+  const cap = formatUsd(home.settings['budget.night.usd']);
+  const lines = [
+    batches.length > 0 ? `The night would fold, for ${cap} at most:\n${columns(rows)}` : 'Nothing would be folded.',
+    backlog.length > 0 && `${plural(backlog.length, 'wake')} would be left for a later night.`,
+    batches.length > 0 && obstacle && `But no fold can start now. ${obstacle}`,
+    batches.length > 0 &&
+      '--json has each briefing. `night --review` runs the fold and holds its result for you to read.',
+  ];
+  return {
+    data: { batches, left: backlog.length, obstacle: obstacle ?? null },
+    text: lines.filter(Boolean).join('\n'),
+  };
+}
+
+export function foldData(home: Home) {
+  const backlog = readBacklog(home);
+  return {
+    backlog: backlog.length,
+    oldest: backlog[0]?.id ?? null,
+    failures: readFoldState(home).failures,
+    stopped: isStopped(home),
+  };
+}
+
+const status = operation({
+  name: 'fold status',
+  summary: 'Show what waits to be folded, and why the last fold did not land.',
+  parameters: {},
+  owner({ home }) {
+    const last = findFold(home, readFoldState(home).last);
+    const lines = [
+      `${describeBacklog(home) ?? 'Nothing waits to be folded'}.`,
+      last && last.reasons.length > 0 && describeFailure(last),
+      isStopped(home) && describeStop(home),
+    ];
+    return { data: { ...foldData(home), last: last ?? null }, text: lines.filter(Boolean).join('\n') };
+  },
+});
+
+const resume = operation({
+  name: 'fold resume',
+  summary: 'Let the fold try again, after failures have stopped it.',
+  parameters: {},
+  owner: ({ home }) =>
+    transact(home, async (tx) => {
+      const wasStopped = isStopped(tx);
+      writeFoldState(tx, { ...readFoldState(tx), failures: 0 });
+      await tx.commit('Resume the fold');
+      const text = `${wasStopped ? 'The next night folds again.' : 'It had not stopped.'} \`selfsame night\` runs one now.`;
+      return { data: { resumed: wasStopped }, text };
+    }),
+});
+
+const skip = operation({
+  name: 'fold skip',
+  summary:
+    'Pass over the wakes that the last fold failed on, or else all that wait. Their records stay, and can be searched.',
+  parameters: {},
+  owner: ({ home }) =>
+    transact(home, async (tx) => {
+      const backlog = readBacklog(tx);
+      const failed = new Set(findFold(tx, readFoldState(tx).last)?.wakes.map(({ id }) => id));
+      const some = backlog.filter(({ id }) => failed.has(id));
+      const passed = some.length > 0 ? some : backlog;
+      if (passed.length === 0) throw new Refusal('Nothing waits to be folded.');
+      takeFromBacklog(tx, passed);
+      writeFoldState(tx, ALL_WELL);
+      await tx.commit(`Leave ${plural(passed.length, 'wake')} unfolded`);
+      const text = `${plural(passed.length, 'wake')} will not be folded. ${backlog.length - passed.length} still wait.`;
+      return { data: { skipped: passed.map(({ id }) => id) }, text };
+    }),
+});
+
+export const foldOperations = [status, resume, skip];

@@ -1,0 +1,70 @@
+import * as z from 'zod/mini';
+import { dateOf, wakeId } from '../budget/ledger.ts';
+import { parseJson } from '../home/files.ts';
+import type { Files } from '../home/home.ts';
+import type { Transaction } from '../home/transaction.ts';
+import { waitingWake } from './backlog.ts';
+
+const STATE = 'ledger/fold.json';
+const pathOf = (id: string) => `ledger/folds/${dateOf(id)}.jsonl`;
+
+export const FAILURES_BEFORE_STOP = 3;
+
+const texts = z.array(z.string());
+
+const foldRow = z.object({
+  id: wakeId,
+  /** `held` broke a check, `failed` did not finish, `cut` was stopped from outside, and `review` waits as the owner asked. */
+  result: z.enum(['landed', 'held', 'failed', 'cut', 'review']),
+  wakes: z.array(waitingWake),
+  reasons: texts,
+  /** The id of the held change that has its files, and their paths. */
+  held: z.optional(z.string()),
+  paths: texts,
+  added: texts,
+  changed: texts,
+  /** Notes that it deleted or gutted. */
+  lost: texts,
+  /** The questions of probes that memory answered before it, and would not after. */
+  forgotten: texts,
+});
+
+const foldState = z.object({
+  /** In a row. */
+  failures: z.number(),
+  /** The last fold that did not land, until one does. */
+  last: z.nullable(wakeId),
+});
+
+export type FoldRow = z.infer<typeof foldRow>;
+export type FoldState = z.infer<typeof foldState>;
+
+export const ALL_WELL: FoldState = { failures: 0, last: null };
+
+export function readFoldState(files: Files): FoldState {
+  return foldState.safeParse(parseJson(files.text(STATE) ?? '{}')).data ?? ALL_WELL;
+}
+
+export function writeFoldState(tx: Transaction, state: FoldState): void {
+  if (state.last) tx.write(STATE, `${JSON.stringify(state, null, 2)}\n`);
+  else tx.remove(STATE);
+}
+
+export function isStopped(files: Files): boolean {
+  return readFoldState(files).failures >= FAILURES_BEFORE_STOP;
+}
+
+export function appendFold(tx: Transaction, row: FoldRow): void {
+  tx.append(pathOf(row.id), `${JSON.stringify(row)}\n`);
+}
+
+export function findFold(files: Files, id: string | null): FoldRow | undefined {
+  const lines = (id && files.text(pathOf(id))?.split('\n')) || [];
+  return lines.map((line) => foldRow.safeParse(parseJson(line)).data).find((row) => row?.id === id);
+}
+
+export function describeStop(files: Files): string {
+  const reason = findFold(files, readFoldState(files).last)?.reasons[0];
+  const cause = reason ? ` The last: ${reason.replace(/\.$/, '')}.` : '';
+  return `The fold has stopped, after ${FAILURES_BEFORE_STOP} failures in a row.${cause} \`selfsame fold resume\` tries again, and \`fold skip\` passes over what it failed on.`;
+}

@@ -1,0 +1,155 @@
+// What the owner is told of a day. All of it is read from the ledger and from git, and none from what the agent says.
+import { recordSince, type WakeRecord } from '../budget/ledger.ts';
+import { describeTotal, readSpending, tally } from '../budget/spending.ts';
+import { isProposal, listHeld } from '../gate/held.ts';
+import { pinnedText } from '../gate/pins.ts';
+import { zoneOf } from '../gate/zones.ts';
+import type { Home } from '../home/home.ts';
+import { formatDuration, formatUsd, MINUTE, plural } from '../home/quantity.ts';
+import { nameSome, oneLine } from '../home/text.ts';
+import { iso, wallClock } from '../home/time.ts';
+import type { Transaction } from '../home/transaction.ts';
+import { describeState } from '../owner/directive-claims.ts';
+import { readDirectives } from '../owner/directives.ts';
+import { archive, listMail, mailById, newMailId, post } from '../owner/mail.ts';
+import { examine } from '../schedule/health.ts';
+import { stemOf, tierOf } from '../search/tiers.ts';
+import { addedLines } from './material.ts';
+import { allSteps, type Night, stepOf, textOf, troublesOf } from './record.ts';
+import { type Stage, skipped, type Tonight } from './stage.ts';
+
+const LISTED = 12;
+const UNREAD_KEPT = 7;
+/** The night has said these in its own words, or they are listed one by one. */
+const TOLD_ELSEWHERE = ['night', 'fold', 'floors', 'routines', 'held'];
+
+function part(title: string, lines: string[]): string[] {
+  const shown = lines.length > LISTED ? [...lines.slice(0, LISTED), `and ${lines.length - LISTED} more`] : lines;
+  return lines.length > 0 ? [`${title}\n${shown.map((line) => `- ${oneLine(line, 900)}`).join('\n')}`] : [];
+}
+
+function describeWakes(wakes: WakeRecord[]): string[] {
+  const groups = Map.groupBy(wakes, ({ start }) =>
+    start.kind === 'routine' ? `routine ${start.subject}` : start.kind,
+  );
+  return [...groups].map(([kind, some]) => {
+    const outcomes = [...Map.groupBy(some, ({ end }) => end?.outcome ?? 'not landed')];
+    const cut = some.findLast(({ end }) => end?.reason && end.outcome !== 'done')?.end;
+    const counts = outcomes.map(([outcome, each]) => `${each.length} ${outcome}`).join(', ');
+    return `${kind}: ${counts}.${cut ? ` ${cut.id}: ${oneLine(cut.reason ?? '', 160)}` : ''}`;
+  });
+}
+
+async function changesToSelf(home: Home, since: string): Promise<string[]> {
+  const { repository } = home;
+  if (!(await repository.isAncestor(since))) return [];
+  const differences = await repository.differencesBetween(since, 'HEAD');
+  const lines: string[] = [];
+  for (const { path, before, after } of differences.filter((each) =>
+    ['self', 'covenant'].includes(zoneOf(each.path)),
+  )) {
+    const [old, now] = await repository.blobs([before, after]);
+    const count = (text: string) => (text ? text.split('\n').length : 0);
+    const authors = new Set((await repository.historyOf(path, since)).map(({ author }) => author === 'agent'));
+    const who = [...authors].map((isAgent) => (isAgent ? 'the agent' : 'you')).join(' and ');
+    const pins = path === 'MEMORY.md' && pinnedText(old) !== pinnedText(now) ? ', pins or identity among them' : '';
+    lines.push(
+      `${path}: ${plural(count(addedLines(old, now)), 'line')} added and ${count(addedLines(now, old))} removed${pins}, by ${who}.`,
+    );
+  }
+  const notes = differences.filter(({ path }) => tierOf(path) === 'cool');
+  for (const [verb, some] of Map.groupBy(notes, ({ before, after }) =>
+    !before ? 'added' : after ? 'changed' : 'deleted',
+  )) {
+    const names = some.map(({ path }) => oneLine(stemOf(path), 60));
+    lines.push(`${plural(some.length, 'note')} ${verb}: ${nameSome(names, 8)}.`);
+  }
+  return lines;
+}
+
+function waitingForOwner(home: Home): string[] {
+  const claims = readDirectives(home)
+    .directives.filter(({ status }) => status === 'claimed')
+    .map((each) => `${each.id} is ${describeState(each)}: selfsame directive show|close|reopen ${each.id}`);
+  const questions = listMail(home, 'outbox')
+    .filter(({ kind }) => kind === 'question')
+    .map(({ id, text }) => `It asks "${oneLine(text, 200)}": selfsame answer ${id} TEXT`);
+  const held = listHeld(home)
+    .reverse()
+    .map((each) => `${each.id}, ${each.path}: ${isProposal(each) ? 'a proposal' : oneLine(each.reason, 160)}`);
+  return [...part('Claims', claims), ...part('Questions', questions), ...part('Held (selfsame held)', held)];
+}
+
+/** `isNews` is false for a day in which nothing ran or changed, and nothing new went wrong. */
+async function composeNote({ home, features, night, previous }: Tonight): Promise<{ text: string; isNews: boolean }> {
+  const { settings } = home;
+  const record = recordSince(home, night.since.at);
+  const wakes = record.wakes.filter(({ start }) => start.purpose !== 'night' || start.subject !== previous?.id);
+  const [total, { month }] = [tally(wakes, record.spends), readSpending(home, home.now(), settings.timezone)];
+  const conditions = (await examine(home, features)).filter(({ key }) => !TOLD_ELSEWHERE.includes(key));
+  const said = (failing: boolean) => conditions.filter((each) => each.failing === failing).map(({ text }) => text);
+  const changes = await changesToSelf(home, night.since.commit);
+  const troubles = (which: Night | undefined) => [...troublesOf(which, 'faults'), ...troublesOf(which, 'warnings')];
+  const stages = [...Map.groupBy(allSteps(night), ({ status }) => status)].map(
+    ([status, steps]) => `${status}: ${steps.map(({ name }) => name).join(', ')}`,
+  );
+  const parts = [
+    `Since ${wallClock(Date.parse(night.since.at), settings.timezone).slice(0, 16)}, from the record.`,
+    ...part('Failing', [...troublesOf(night, 'faults'), ...said(true)]),
+    ...part(`Wakes: ${wakes.length}`, wakes.length > 0 ? describeWakes(wakes) : ['Nothing ran.']),
+    ...part('Spend', [
+      `${describeTotal(total, 'usd')}, with ${formatDuration(total.charged.minutes * MINUTE)} of engine time. Tokens: ${describeTotal(total, 'tokens')}.`,
+      ...(total.night.usd > 0 ? [`The night took ${formatUsd(total.night.usd)} of that.`] : []),
+      ...(total.outside > 0 ? [`${formatUsd(total.outside)} of it was outside the engine.`] : []),
+      `This month: ${describeTotal(month, 'usd')}, of ${formatUsd(settings['budget.month.usd'])}.`,
+    ]),
+    ...part('Changes to the self', changes.length > 0 ? changes : ['None.']),
+    ...waitingForOwner(home),
+    ...part('Worth a look', [...troublesOf(night, 'warnings'), ...said(false)]),
+    ...part(`The night (selfsame nights show ${night.id})`, stages),
+  ];
+  const hasNewTrouble = troubles(night).some((text) => !troubles(previous).includes(text));
+  return {
+    text: home.secrets().redact(parts.join('\n\n')),
+    isNews: wakes.length + record.spends.length + changes.length > 0 || hasNewTrouble,
+  };
+}
+
+function postNote(tx: Transaction, id: string, text: string): void {
+  const { home } = tx;
+  const unread = listMail(home, 'outbox').filter((mail) => mail.kind === 'morning' && mail.id !== id);
+  for (const mail of unread.slice(0, 1 - UNREAD_KEPT)) archive(tx, 'outbox', mail, 'the runtime, unread');
+  post(tx, 'outbox', { id, from: 'selfsame', at: iso(home.now()), kind: 'morning', text });
+}
+
+/** The stages after the note, and waking, can fail too. So it is written again at the end, or only now if it has to be. */
+export async function completeNote(tonight: Tonight): Promise<(tx: Transaction) => void> {
+  const { home, night } = tonight;
+  const { text, isNews } = await composeNote(tonight);
+  const id = textOf(stepOf(night, morningNote.name), 'note');
+  const later = allSteps(night).slice(night.stages.findIndex(({ name }) => name === morningNote.name));
+  const isOwed = isNews && later.some(({ faults, warnings }) => faults.length + warnings.length > 0);
+  return (tx) => {
+    if (id && mailById(home, 'outbox', id)) postNote(tx, id, text);
+    else if (isOwed) postNote(tx, newMailId(home, 'morning'), text);
+  };
+}
+
+export const morningNote: Stage = {
+  name: 'morning-note',
+  async run(tonight) {
+    const { text, isNews } = await composeNote(tonight);
+    if (!isNews) return skipped('Nothing has run, changed or gone wrong since the last one.');
+    const id = newMailId(tonight.home, 'morning');
+    return { evidence: [`${id} is in the outbox.`], artefact: { note: id }, write: (tx) => postNote(tx, id, text) };
+  },
+  confirm({ home }, step) {
+    const id = textOf(step, 'note') ?? '';
+    const isPutAway = () =>
+      home
+        .list('outbox/done')
+        .slice(-30)
+        .some((name) => home.text(`outbox/done/${name}`)?.includes(`## ${id}:`));
+    return !mailById(home, 'outbox', id) && !isPutAway() && `${id} is not in the outbox`;
+  },
+};

@@ -1,0 +1,132 @@
+// Where each routine stands: which of its times are claimed, and how it last went.
+import * as z from 'zod/mini';
+import { instant, type Purpose, wakeById } from '../budget/ledger.ts';
+import { lookAt, parseJson, readBytes, writeWhole } from '../home/files.ts';
+import type { Files, Home } from '../home/home.ts';
+import { HOUR } from '../home/quantity.ts';
+import { iso } from '../home/time.ts';
+import type { Transaction } from '../home/transaction.ts';
+import { listMail, mailKey, routineInbox } from '../owner/mail.ts';
+import { doubling, LONGEST_RETRY } from '../wake/outages.ts';
+import { nextOccurrence } from './cron.ts';
+import { type Routine, routinePath } from './routine.ts';
+
+const FILE = 'ledger/routines.json';
+/** A condition may say no every minute. That is kept outside git, since losing it only asks the condition again. */
+const CALLED_OFF = 'routines.json';
+const TRIES_AT_MAIL = 3;
+
+const standing = z.object({
+  /** The schedule that `after` is about. */
+  schedule: z.string(),
+  /** Every time up to this one is claimed. */
+  after: instant,
+  last: z.nullable(
+    z.object({
+      at: instant,
+      wake: z.optional(z.string()),
+      /** What its condition said, if that called it off. */
+      condition: z.optional(z.string()),
+      isFault: z.optional(z.boolean()),
+      /** The earlier times that this one stood for. */
+      missed: z.number(),
+    }),
+  ),
+  /** The messages that it has been shown, and how many of its wakes in a row have had no newer one. */
+  seen: z.array(z.string()),
+  tries: z.number(),
+});
+
+export type Standing = z.infer<typeof standing>;
+
+function parseStandings(text = '{}'): Map<string, Standing> {
+  const entries = Object.entries(parseJson(text) ?? {});
+  return new Map(entries.flatMap(([name, value]) => (standing.safeParse(value).success ? [[name, value]] : [])));
+}
+
+const render = (all: Map<string, Standing>) => `${JSON.stringify(Object.fromEntries(all), null, 2)}\n`;
+
+function calledOff(home: Home): Map<string, Standing> {
+  const path = home.findInState(CALLED_OFF);
+  return parseStandings(path && readBytes(path)?.toString());
+}
+
+function keyOf({ timetable, enabled }: Routine): string {
+  return timetable && enabled ? `${timetable.cron} ${timetable.zone}` : 'none';
+}
+
+/** A new schedule counts from when its file was saved. That is `isNew` until it has been written down. */
+export function standingOf(home: Home, routine: Routine, files: Files = home): Standing & { isNew: boolean } {
+  const kept = parseStandings(files.text(FILE)).get(routine.name);
+  const local = calledOff(home).get(routine.name);
+  const isPlausible = (after: string) => Date.parse(after) <= home.now() + HOUR;
+  const isLater = kept && local?.schedule === kept.schedule && local.after > kept.after && isPlausible(local.after);
+  const known = isLater ? { ...kept, after: local.after, last: local.last } : kept;
+  if (known?.schedule === keyOf(routine) && isPlausible(known.after)) return { ...known, isNew: false };
+  const saved = lookAt(home.path(routinePath(routine.name)))?.mtimeMs ?? 0;
+  const claimed = known && isPlausible(known.after) ? Date.parse(known.after) : 0;
+  const after = iso(Math.min(Math.max(saved, claimed), home.now()));
+  return { last: null, seen: [], tries: 0, ...known, schedule: keyOf(routine), after, isNew: true };
+}
+
+/** Undefined forgets the routine. */
+export function writeStanding(tx: Transaction, name: string, value: Standing | undefined): void {
+  const all = parseStandings(tx.text(FILE));
+  if (value) all.set(name, standing.parse(value));
+  else all.delete(name);
+  tx.write(FILE, render(all));
+}
+
+export function noteCalledOff(home: Home, name: string, value: Standing): void {
+  writeWhole(home.state(CALLED_OFF), render(calledOff(home).set(name, value)));
+}
+
+export interface Call {
+  at: number;
+  cause: string;
+  purpose: Purpose;
+  /** Its time has come, as against a message. */
+  isTimed: boolean;
+}
+
+/** Why it runs next, and from when. */
+export function nextCall(home: Home, routine: Routine, { after, last, seen, tries }: Standing): Call | undefined {
+  if (!routine.enabled) return undefined;
+  const [calls, gap, now] = [[] as Call[], home.settings['wake.min'], home.now()];
+  const lastRun = last?.wake ? Math.min(Date.parse(last.at), now) : 0;
+  const mail = listMail(home, routineInbox(routine.name));
+  for (const { id, at, from } of mail.filter((each) => !seen.includes(mailKey(each.id)))) {
+    // Two routines that write to each other must not keep each other running.
+    const [soonest, purpose] = from === 'owner' ? [0, 'answer' as const] : [lastRun + gap, 'self' as const];
+    calls.push({
+      at: Math.max(Math.min(Date.parse(at), now), soonest),
+      cause: `message ${mailKey(id)} arrived`,
+      purpose,
+      isTimed: false,
+    });
+  }
+  const outcome = mail.length > 0 && last?.wake && wakeById(home, last.wake)?.end?.outcome;
+  if (outcome && outcome !== 'done' && tries < TRIES_AT_MAIL) {
+    const cause = `its last wake ended as ${outcome}, with messages waiting`;
+    calls.push({ at: lastRun + doubling(gap, tries, LONGEST_RETRY), cause, purpose: 'self', isTimed: false });
+  }
+  const at = routine.timetable && nextOccurrence(routine.timetable, Date.parse(after));
+  if (at) calls.push({ at, cause: 'its time has come', purpose: 'self', isTimed: true });
+  // Of those that are due, the owner's comes first and then any other message, since no condition calls those off.
+  const rank = (call: Call) => (call.at > now ? call.at : Number(call.isTimed) - Number(call.purpose === 'answer'));
+  return calls.sort((one, other) => rank(one) - rank(other))[0];
+}
+
+export function describeLast(home: Home, { last }: Standing): { text: string; isFault: boolean } {
+  if (!last) return { text: 'it has not run yet', isFault: false };
+  const time = home.when(last.at).slice(0, 16);
+  const missed =
+    last.missed > 0 ? `; ${last.missed} earlier ${last.missed === 1 ? 'time was' : 'times were'} skipped` : '';
+  if (!last.wake) {
+    const text = `at ${time} its condition ${last.isFault ? 'failed' : 'called it off'} (${last.condition})${missed}`;
+    return { text, isFault: Boolean(last.isFault) };
+  }
+  const end = wakeById(home, last.wake)?.end;
+  const how = end ? `ended as ${end.outcome}${end.reason ? ` (${end.reason})` : ''}` : 'has not landed';
+  return { text: `wake ${last.wake} ${how}${missed}`, isFault: Boolean(end && end.outcome !== 'done') };
+}

@@ -1,0 +1,112 @@
+// The agent's own tools in bin/, listed so that none is built twice.
+import type { Rule } from '../gate/rules.ts';
+import { TOOL_INDEX, zoneOf } from '../gate/zones.ts';
+import { type Blob, blobIn, MODES, writeObstacle } from '../home/blob.ts';
+import { lookAt } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { KB } from '../home/quantity.ts';
+import { decodeText, oneLine } from '../home/text.ts';
+import { Transaction } from '../home/transaction.ts';
+import { fitting, type Section } from '../wake/briefing.ts';
+
+const MARK = '<!-- Generated from the comment at the top of each tool. To change it, change that. -->';
+const HEAD = { bytes: 4 * KB, lines: 15 };
+const SECTION_BYTES = 16 * KB;
+const NO_TOOL = /(^|\/)(\.|_|(readme|licen[sc]e)\b)|\.(md|txt|json|ya?ml|toml|lock|csv|mod|sum)$/i;
+const COMMENT = /^\s*(?:#+|\/\/+|--|;+|\/\*+|\*|"""|'''|<!--|rem\b)\s*(.*?)\s*(?:\*\/|"""|'''|-->)?$/i;
+/** Comments that are for a program, and not for a reader. */
+const DIRECTIVE =
+  /^(!|-\*-|@|<|(include|define|pragma)\b|(coding|vim|spdx|copyright|shellcheck|eslint|go:|type:|noqa))/i;
+
+export interface Tool {
+  path: string;
+  description: string | undefined;
+}
+
+/** A file directly in bin/, or an executable deeper down. Data, documents and a tool's own modules are none. */
+function isTool(path: string, { mode }: Blob): boolean {
+  if (!path.startsWith('bin/') || NO_TOOL.test(path) || zoneOf(path) !== 'wake' || mode === MODES.link) return false;
+  return mode === MODES.program || !path.includes('/', 'bin/'.length);
+}
+
+/** A comment that says `description:`, or else the first that says anything. */
+function descriptionOf({ bytes }: Blob): string | undefined {
+  const lines = decodeText(bytes.subarray(0, HEAD.bytes)).split('\n').slice(0, HEAD.lines);
+  const comments = lines
+    .map((line) => line.slice(0, 400))
+    .flatMap(
+      (line, at) => COMMENT.exec(line)?.[1] ?? (/^\s*("""|''')\s*$/.test(lines[at - 1] ?? '') ? line.trim() : []),
+    );
+  const labelled = comments.map((text) => /^@?desc(?:ription)?\b:?\s*(\S.*)/i.exec(text)?.[1]).find(Boolean);
+  const first = comments.find((text) => /\p{L}/u.test(text) && !DIRECTIVE.test(text) && !/^desc\w*:?$/i.test(text));
+  const description = labelled ?? first;
+  return description && oneLine(description, 200);
+}
+
+function pathsUnder(tx: Transaction, folder: string, depth: number): string[] {
+  const names = tx.list(folder).filter((name) => !/^(\.|(node_modules|__pycache__|venv)$)/.test(name));
+  return names.flatMap((name) => {
+    const path = `${folder}/${name}`;
+    const stats = lookAt(tx.home.path(path));
+    if (stats?.isSymbolicLink() || (stats?.size ?? 0) > tx.home.settings['limits.file']) return [];
+    return [path, ...(depth > 1 && !stats?.isFile() ? pathsUnder(tx, path, depth - 1) : [])];
+  });
+}
+
+export function listTools(tx: Transaction): Tool[] {
+  if (lookAt(tx.home.path('bin'))?.isDirectory() === false) return [];
+  return pathsUnder(tx, 'bin', 3).flatMap((path) => {
+    const blob = Object.hasOwn(tx.uncommitted, path) ? undefined : tx.blob(path);
+    return blob && isTool(path, blob) ? { path, description: descriptionOf(blob) } : [];
+  });
+}
+
+function lineOf(home: Home): (tool: Tool) => string {
+  const secrets = home.secrets();
+  return ({ path, description }) => secrets.redact(`- \`${oneLine(path, 200)}\`: ${description ?? '(no description)'}`);
+}
+
+/** As it should be, or undefined where there should be none. */
+export function renderToolIndex(tx: Transaction): string | undefined {
+  const tools = listTools(tx);
+  return tools.length > 0 ? `# Tools\n\n${MARK}\n\n${tools.map(lineOf(tx.home)).join('\n')}\n` : undefined;
+}
+
+/** False where something of the owner's has that name. */
+export function mayWriteToolIndex({ home, uncommitted }: Transaction): boolean {
+  if (Object.hasOwn(uncommitted, TOOL_INDEX) || writeObstacle(home.root, TOOL_INDEX, () => false)) return false;
+  return !lookAt(home.path(TOOL_INDEX)) || Boolean(blobIn(home.root, TOOL_INDEX)?.bytes.includes(MARK));
+}
+
+export async function writeToolIndex(tx: Transaction): Promise<void> {
+  const text = renderToolIndex(tx);
+  if (text === tx.text(TOOL_INDEX) || !mayWriteToolIndex(tx)) return;
+  if (text) tx.write(TOOL_INDEX, text);
+  else tx.remove(TOOL_INDEX);
+}
+
+/** An older tool that never had one can still be mended. */
+export const toolsAreDescribed: Rule = ({ path, before, after }) => {
+  if (!after || !isTool(path, after) || descriptionOf(after)) return undefined;
+  if (before && isTool(path, before) && !descriptionOf(before)) return undefined;
+  return `a tool lands only with a description: a comment in its first ${HEAD.lines} lines, such as "# description: Counts the words in a file"`;
+};
+
+export const toolsSection: Section = {
+  name: 'tools',
+  order: 37,
+  required: false,
+  build({ home }) {
+    const tools = listTools(new Transaction(home, {}));
+    if (tools.length === 0) return undefined;
+    const line = lineOf(home);
+    const { texts, names } = fitting(
+      tools.map((tool) => ({ name: oneLine(tool.path), text: line(tool) })),
+      SECTION_BYTES,
+    );
+    return {
+      text: `# Tools that you have made\n\nUse or extend one of these before you build another.\n\n${texts.join('\n')}`,
+      leftOut: { names, why: `${TOOL_INDEX} describes them all.` },
+    };
+  },
+};
