@@ -1,38 +1,10 @@
 // The cost of search in a large home: the first index, a whole `search` process, and peak memory.
-import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { FILLERS } from '../src/search/english.ts';
 import { bin, node, race, report, run, scratch, timed } from './harness.ts';
+import { fill, phrase } from './notes.ts';
 
-const AREAS = ['identity', 'people', 'walls', 'machinery', 'work', 'practice'];
 const PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
-
-let seed = 1;
-function random(): number {
-  seed = (seed * 48_271) % 2_147_483_647;
-  return seed / 2_147_483_647;
-}
-const pick = <T>(items: T[]) => items[Math.floor(random() * items.length)] as T;
-
-const SYLLABLES = [...'bdfgklmnprstvz'].flatMap((consonant) => [...'aeiou'].map((vowel) => consonant + vowel));
-const WORDS = [
-  ...FILLERS,
-  ...Array.from({ length: 50_000 }, () => Array.from({ length: 2 + random() * 3 }, () => pick(SYLLABLES)).join('')),
-];
-
-/** Words by Zipf's law, as in prose: a few are everywhere, and most are rare. */
-const phrase = (length: number) =>
-  Array.from({ length }, () => WORDS[Math.floor(WORDS.length ** random()) - 1]).join(' ');
-
-function fill(home: string, notes: number): void {
-  node(bin, 'init', home, '--yes', '--engine', 'demo');
-  for (const area of AREAS) mkdirSync(join(home, 'memory', area));
-  for (let index = 0; index < notes; index++) {
-    let text = `---\nname: note-${index}\ndescription: On ${phrase(10)}\n---\n\nSee [[note-${Math.floor(random() * notes)}]].`;
-    while (text.length < 900) text += ` ${phrase(45)}.\n\n`;
-    writeFileSync(join(home, 'memory', pick(AREAS), `note-${index}.md`), text);
-  }
-}
 
 function measure(notes: number) {
   const home = join(scratch, `notes-${notes}`);

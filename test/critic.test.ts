@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { AS_CLAUDE, costing } from './support/claude-output.ts';
+import { AS_CLAUDE, costing, prints } from './support/claude-output.ts';
 import { byKind, launchesOf } from './support/night.ts';
 import { agent, until } from './support/world.ts';
 
@@ -64,14 +64,12 @@ test('as a tool it sees work that has not landed, and its findings stay in the i
 test("it spends its caller's reservation", async () => {
   const world = await agent({ ...AS_CLAUDE, 'budget.wake.usd': 1, 'budget.day.wakes': 1 });
   byKind(world, {
-    work: `echo x > a.md; selfsame critic; selfsame spend 0.70 Image --check 2> "$OUT/refused"; ${costing(0.1)}`,
-    critic: costing(0.4),
+    work: `echo x > a.md; selfsame critic; selfsame spend 0.70 Image --check 2> "$OUT/refused"; ${prints(costing(0.1))}`,
+    critic: prints(costing(0.4)),
   });
   expect(await world.wake()).toMatchObject({ outcome: 'done' });
-  expect([world.left('critic'), world.left('refused')]).toEqual([
-    expect.anything(),
-    expect.stringContaining('$0.60 is left'),
-  ]);
+  expect(world.left('critic')).toContain('or $0.50 or');
+  expect(world.left('refused')).toContain('$0.60 is left');
   expect((await world.json('status')).spend.day).toMatchObject({ wakes: 1, usd: expect.closeTo(0.5) });
 });
 

@@ -141,9 +141,9 @@ describe('a failing fold is held whole, with its reasons', () => {
       [noteFile('a', 'So it was. 20200101-0000-abcd')]: 'there was no such wake',
       [noteFile('a', 'It is in /srv/app-v2. $CITE')]: '`/srv/app-v2`, which its sources do not',
       'echo "It is on db-02." >> memory/work/fact-3.md': '`db-02`, which its sources do not',
-      [`sed -i '/^2\\. I check the clock/d' MEMORY.md`]: 'pins and identity facts change only with the owner',
-      [`sed -i 's/always/mostly/' principles.md`]: 'breaks the floor',
-      'yes "- more" | head -3000 >> MEMORY.md': 'limits.kernel',
+      'sed -i "/I check the clock/d" MEMORY.md': 'pins and identity facts change only with the owner',
+      'sed -i s/always/mostly/ principles.md': 'breaks the floor',
+      'yes "and more" | head -3000 >> MEMORY.md': 'limits.kernel',
       [noteFile('a', `$CITE ${DUMMY_KEY}`)]: 'holds a secret',
     };
     const self = () => world.git('ls-tree', 'HEAD', 'memory', 'MEMORY.md', 'principles.md');

@@ -5,7 +5,7 @@ import { FEATURES } from '../src/features.ts';
 import { splitIdeas } from '../src/night/dream.ts';
 import { nextNight } from '../src/night/feature.ts';
 import { runDaemon } from '../src/schedule/daemon.ts';
-import { AS_CLAUDE, costing } from './support/claude-output.ts';
+import { AS_CLAUDE, costing, prints } from './support/claude-output.ts';
 import { onClock } from './support/clock.ts';
 import { afterADay, byKind, launchesOf, morningNotes, night, nightKiller, STAGES } from './support/night.ts';
 import { agent, note, until } from './support/world.ts';
@@ -317,11 +317,11 @@ describe('time and money', () => {
 
   test('the night keeps to its cap however often it is asked for, and its share is not taken from the day twice', async () => {
     const world = await agent({ ...AS_CLAUDE, 'budget.night.usd': 1, 'backup.keep': 0 });
-    byKind(world, { work: `selfsame letter Hello; ${costing(0)}`, fold: costing(0.9) });
+    byKind(world, { work: `selfsame letter Hello; ${prints(costing(0.5))}`, fold: prints(costing(0.9)) });
     await world.wake();
     const first = await night(world);
     expect([first.fold.status, first.dream.evidence[0]]).toEqual(['done', expect.stringContaining('budget.night.usd')]);
-    expect(await world.ok('brief')).toMatch(/Left today.*\$8\.00/);
+    expect(await world.ok('brief')).toMatch(/Left today.*\$7\.50/);
     await world.wake();
     const second = await night(world);
     expect([second.code, second.fold.status, launchesOf(world, 'fold')]).toEqual([0, 'skipped', 1]);

@@ -51,7 +51,7 @@ export async function reconcile(tx: Transaction, change: Change, rules: Rule[]):
     after = await combine(tx, change, current);
     if (!after) return 'it conflicts with a change made in the home since, which stands';
   }
-  const [breach] = breaches(rules, { path, before: current, after }, tx.home);
+  const [breach] = breaches(rules, { path, before: current, after, isUndo: change.isUndo }, tx.home);
   if (!breach) tx.put(path, after);
   return breach;
 }

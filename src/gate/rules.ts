@@ -10,6 +10,8 @@ export interface Change {
   path: string;
   before: Blob | undefined;
   after: Blob | undefined;
+  /** It puts back what was there before a wake. */
+  isUndo?: boolean;
 }
 
 /** Says why a change may not land. A rule binds the owner too, when a held change is applied. */

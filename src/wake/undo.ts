@@ -41,7 +41,7 @@ export function undo(home: Home, name: string, features: Feature[]): Promise<Und
       .map(({ path }) => ({ path, reason: 'it is append-only' }));
     const reverted: string[] = [];
     for (const change of inLandingOrder(reversed)) {
-      const reason = await reconcile(tx, change, rules);
+      const reason = await reconcile(tx, { ...change, isUndo: true }, rules);
       if (!reason) reverted.push(change.path);
       // Every wake rewrites this one, so a later version is no obstacle.
       else if (change.path === 'working.md') kept.push({ path: change.path, reason: 'it has been rewritten since' });

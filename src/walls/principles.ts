@@ -51,7 +51,7 @@ const principlesIn = (blob: Blob | undefined) => readPrinciples(blob ? decodeTex
 
 /** Notes and letters cite a principle by its number, so a number has to mean the same one for good. */
 export const numbersStay: Rule = (change) => {
-  if (change.path !== 'principles.md') return undefined;
+  if (change.path !== 'principles.md' || change.isUndo) return undefined;
   const [before, after] = [principlesIn(change.before), principlesIn(change.after)];
   const kept = new Set(after.map(({ number }) => number));
   const gone = before.filter(({ number }) => !kept.has(number)).map(({ number }) => String(number));

@@ -86,8 +86,8 @@ export async function writeToolIndex(tx: Transaction): Promise<void> {
 }
 
 /** An older tool that never had one can still be mended. */
-export const toolsAreDescribed: Rule = ({ path, before, after }) => {
-  if (!after || !isTool(path, after) || descriptionOf(after)) return undefined;
+export const toolsAreDescribed: Rule = ({ path, before, after, isUndo }) => {
+  if (isUndo || !after || !isTool(path, after) || descriptionOf(after)) return undefined;
   if (before && isTool(path, before) && !descriptionOf(before)) return undefined;
   return `a tool lands only with a description: a comment in its first ${HEAD.lines} lines, such as "# description: Counts the words in a file"`;
 };
