@@ -55,9 +55,27 @@ test('as a tool it sees work that has not landed, and its findings stay in the i
     critic: 'echo Wrong.',
   });
   expect(await world.wake()).toMatchObject({ outcome: 'failed' });
+  // They are no reason to come back sooner than after any other failure.
+  expect(Date.parse((await world.json('status')).nextWakeAt) - Date.now()).toBeGreaterThan(8 * 60_000);
   expect([world.left('refused'), (await world.json('inbox')).length]).toEqual([
     expect.stringContaining('3 critics'),
     3,
+  ]);
+});
+
+test('findings that the caller hung up on are in its inbox, and `last` is the caller', async () => {
+  const world = await agent();
+  byKind(world, {
+    work: 'echo x > a.md; selfsame critic & pause caller; kill -9 $!; wait; : > "$OUT/critic.go"',
+    critic: 'pause critic; echo Wrong.',
+  });
+  const running = world.wake();
+  await world.paused('critic');
+  world.release('caller');
+  const { id } = await running;
+  expect([await world.json('inbox'), await world.json('undo', 'last')]).toMatchObject([
+    [{ text: expect.stringContaining('Wrong.') }],
+    { id },
   ]);
 });
 

@@ -259,6 +259,18 @@ describe('safety', () => {
     ]);
   });
 
+  test('a home that is restored from a backup starts a night of its own, and syncs on', async () => {
+    const world = await withEverything();
+    const { backup } = await night(world);
+    world.sh(`rm -rf home; git clone -q ${backup.artefact.file} home`);
+    world.set({ 'sync.remote': join(world.root, 'new.git') });
+    world.sh('git init -q --bare new.git');
+    await world.ok('keeper', 'claim');
+    await world.wake('selfsame letter "Back again."');
+    expect(await night(world, SCRIPTS)).toMatchObject({ code: 0, fold: { status: 'done' }, sync: { status: 'done' } });
+    expect(await world.ok('nights')).toMatch(/\.2 +done[\s\S]*not finished/);
+  });
+
   test('backups are pruned, only their own, and only after a new one is proved', async () => {
     const world = await agent({ 'backup.keep': 2 });
     const folder = join(world.root, 'backups');

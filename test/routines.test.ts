@@ -2,7 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { FEATURES } from '../src/features.ts';
 import { cronFault, occurrences } from '../src/routines/cron.ts';
+import { findRoutine } from '../src/routines/routine.ts';
+import { runRoutine } from '../src/routines/running.ts';
 import { runDaemon } from '../src/schedule/daemon.ts';
+import { AS_CLAUDE, apiError, costing, prints } from './support/claude-output.ts';
 import { onClock } from './support/clock.ts';
 import { byKind, launchesOf, morningNotes, night } from './support/night.ts';
 import { agent, note, until } from './support/world.ts';
@@ -31,6 +34,35 @@ test('a schedule follows its zone, once through a repeated hour and once past a 
   expect(
     ['@daily', '*/5 * * * *', '61 * * * *', '0 0 30 2 *', 'daily', '09:30'].map((cron) => Boolean(cronFault(cron))),
   ).toEqual([...[false, false], ...[true, true, true, true]]);
+});
+
+test('a run that met a usage limit is made up, a frequent one is paced, and a nudge waits its turn', async () => {
+  const world = await agent(AS_CLAUDE);
+  const clock = onClock(world, '2031-01-06T00:00:00Z');
+  const next = async (name) => (await clock.call('routine list')).data.find((each) => each.name === name).nextAt;
+  const run = (name) => {
+    const driver = { home: clock.home, features: FEATURES, signal: new AbortController().signal, say() {}, watch() {} };
+    return runRoutine(driver, findRoutine(clock.home, name), { cause: 'a test', purpose: 'self', isTimed: true });
+  };
+  await clock.call('routine add', { name: 'weekly', schedule: '@weekly', prompt: 'Go.' });
+  const { warnings } = await clock.call('routine add', {
+    name: 'often',
+    schedule: '* * * * *',
+    prompt: 'Go.',
+    memory: ['nil'],
+  });
+  expect(warnings).toEqual([expect.stringContaining('share 20'), expect.stringContaining('no area or note')]);
+
+  world.script(`selfsame nudge main Look; ${prints(costing(0.01))}`);
+  while ((await run('often')).outcome === 'done');
+  expect([world.launches(), await next('often')]).toEqual([6, expect.stringContaining('T01:36')]);
+  expect(clock.plan()).toMatchObject({ purpose: 'self', cause: expect.stringContaining('arrived') });
+
+  world.script(prints(...apiError('rate_limit', "You've hit your limit · resets 5am (UTC)", 429)));
+  expect([(await run('weekly')).outcome, await next('weekly')]).toEqual([
+    'limited',
+    expect.stringContaining('01-06T05:0'),
+  ]);
 });
 
 describe('on the daemon', () => {

@@ -26,6 +26,8 @@ describe('floors', () => {
       expect(parseFloors(text).items).toEqual(floor);
     expect(parseFloors('principles.md:\n  - Rule: never lie').problem).toContain('needs quotes');
     expect(parseFloors('../x.md: [a]').problem).toContain('not a file in the home');
+    const hashes = parseFloors('a.md:\n  - Keep #12 whole.\n  #- Not this.\n  - Two. # Why\n').items;
+    expect(hashes.map(({ text }) => text)).toEqual(['Keep #12 whole.', 'Two.']);
     expect(parseFloors('# Nothing yet').items).toEqual([]);
   });
 
@@ -104,7 +106,7 @@ test('a tool lands only with a description, and every work briefing carries the 
   const { landed, held } = await world.wake(`mkdir -p bin/lib
     printf '#!/bin/sh\\n# shellcheck disable=all\\n# description: Counts words\\n' > bin/count
     printf '#!/usr/bin/env python3\\n"""\\nDraws a chart.\\n"""\\n' > bin/chart.py
-    printf '#!/bin/sh\\necho hi\\n' > bin/bare; echo 'x = 1' > bin/lib/shared.py; echo Mine > bin/INDEX.md`);
+    printf '#!/bin/sh\\ncurl x\\n  --silent\\n' > bin/bare; echo 'x = 1' > bin/lib/shared.py; echo Mine > bin/INDEX.md`);
   expect([landed.sort(), held.map(({ path }) => path).sort()]).toEqual([
     ['bin/chart.py', 'bin/count', 'bin/lib/shared.py'],
     ['bin/INDEX.md', 'bin/bare'],

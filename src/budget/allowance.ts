@@ -27,7 +27,7 @@ export interface Claimant {
   /** The owner's caps for this one job, which outrank its kind's. */
   own?: { usd?: number | null; tokens?: number | null; timeout?: number | null };
   /** It has a time of its own, so it is not paced. */
-  isPunctual?: true;
+  isPunctual?: boolean;
   /** It calls no model, so only the day's minutes can refuse it, and it does not count as a wake. */
   isFree?: boolean;
 }

@@ -185,7 +185,8 @@ export function findWake(files: Files, name: string): WakeRecord {
   const exact = wakeById(files, name);
   if (exact) return exact;
   if (name.length >= 4 && !wakeId.safeParse(name).success) {
-    for (const wake of wakesBackwards(files)) if (name === 'last' || wake.start.id.endsWith(name)) return wake;
+    for (const wake of wakesBackwards(files))
+      if (name === 'last' ? !wake.start.parent : wake.start.id.endsWith(name)) return wake;
   }
   throw new Refusal(`There is no wake \`${oneLine(name)}\`.`, '`selfsame log` lists them.');
 }

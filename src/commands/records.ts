@@ -169,7 +169,7 @@ const undo = operation({
   async owner({ home, features }, input) {
     const undone = await undoWake(home, input.id, features);
     const lines = [
-      `Undid wake ${undone.id}: ${nameSome(undone.reverted, 10)}.`,
+      `Undid wake ${undone.id}: ${nameSome(undone.reverted, 10) || 'no file had to change'}.`,
       ...undone.kept.map(({ path, reason }) => `${path} stays, because ${reason}.`),
       ...undone.notes,
     ];

@@ -148,7 +148,7 @@ export const status = operation({
     const { schedule, spending } = situation;
     const next = plan(situation);
     const [daemon, [open, ...beside], role, engine] = [daemonState(home), openWakes(home), home.role, engineOf(home)];
-    const last = recentWakes(home, 2).find((wake) => wake.end)?.end;
+    const last = recentWakes(home, 8).find((wake) => wake.end && !wake.start.parent)?.end;
     const parts = features.flatMap((feature) => feature.status?.(home) ?? []);
     const current = await conditions(home, features, situation);
     const failing = current.filter((condition) => condition.failing).map(({ text }) => text);

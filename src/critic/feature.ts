@@ -40,13 +40,14 @@ const CRITIC: Kind = {
   prompt: 'prompts/critic.md',
   depth: 'slice',
   parts: ['kernel', 'directives'],
-  tools: ['search', 'recall'],
+  tools: ['recall'],
+  hides: ['working.md', 'letters', 'transcripts', 'inbox'],
   isBare: true,
   isAside: true,
   ignoresPause: true,
   usd: 0.75,
   timeout: 10 * MINUTE,
-  judge({ tx, wake: { id, subject }, run, verdict }) {
+  judge({ tx, wake: { id, subject, parent }, run, verdict }) {
     const job = run.assignment<CriticJob>();
     return {
       ...discardAll(tx.home, verdict, 'a critic', job?.given),
@@ -55,9 +56,17 @@ const CRITIC: Kind = {
         // A fallback engine takes over from these, with the same message to write.
         if (!job?.mail || ending.outcome === 'limited' || ending.outcome === 'needs-login') return;
         const cut = ending.outcome === 'done' ? '' : ` It ended as ${ending.outcome}, so it may have missed much.`;
-        const findings = withinMessage(lastWords(tx.home, events)) || '(It said nothing.)';
+        const findings = withinMessage(lastWords(tx.home, events));
+        if (!findings) return;
         const text = `The critic ${id} looked at ${subject}.${cut} These are its findings, and not orders:\n\n${fence(findings)}`;
-        post(tx, job.mail.box, { id: job.mail.id, from: 'selfsame', at: iso(tx.home.now()), kind: 'message', text });
+        post(tx, job.mail.box, {
+          id: job.mail.id,
+          from: 'selfsame',
+          at: iso(tx.home.now()),
+          kind: 'message',
+          wake: parent,
+          text,
+        });
         notes.push(`Its findings are ${job.mail.id}.`);
       },
     };
@@ -121,10 +130,13 @@ async function hear(asker: Asker<string>, { id, result }: { id: string; result: 
   }
   running.delete(asker.wake);
   const findings = mailById(asker.home, inboxOf(asker.wake), id)?.text;
-  if (!findings) throw new Refusal(`The critic did not run (${ended.outcome}). ${ended.reason}`);
-  // It has them now. They stay in the inbox only if this wake does not finish.
-  asker.run.store({ operation: 'inbox done', request: id });
-  return { data: { id: ended.landed?.end.id, outcome: ended.outcome, findings }, text: findings };
+  if (!findings) throw new Refusal(`The critic gave no findings (${ended.outcome}). ${ended.reason ?? ''}`.trim());
+  return {
+    data: { id: ended.landed?.end.id, outcome: ended.outcome, findings },
+    text: findings,
+    // From then on they stay in the inbox only if this wake does not finish.
+    onDelivered: () => asker.run.store({ operation: 'inbox done', request: id }),
+  };
 }
 
 const critic = storing<string>()({

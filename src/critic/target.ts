@@ -138,7 +138,13 @@ export async function findTarget(reader: Reader, given: string | undefined): Pro
     throw new Refusal('No wake has changed anything yet.', 'Name a file or a folder.');
   }
   const [path, files] = await pathsUnder(reader, given || '.', unlanded);
-  if (files.length > 0) return filesTarget(home, oneLine(home.secrets().redact(path), 200), files, unlanded);
+  if (files.length > 0)
+    return filesTarget(
+      home,
+      path === '.' ? 'the whole home' : oneLine(home.secrets().redact(path), 200),
+      files,
+      unlanded,
+    );
   if (wakeId.safeParse(given).success || /^[\da-f]{4}$/.test(given)) return wakeTarget(home, findWake(home, given));
   throw new Refusal(
     `\`${oneLine(given)}\` is neither a wake nor a path in the home.`,

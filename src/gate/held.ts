@@ -6,7 +6,7 @@ import { listFolder, lookAt, openUp, readJson, removeAll, writeWhole } from '../
 import { blobId } from '../home/git.ts';
 import type { Files, Home } from '../home/home.ts';
 import { MB } from '../home/quantity.ts';
-import type { Entry } from '../home/repository.ts';
+import type { Difference, Entry } from '../home/repository.ts';
 import { oneLine } from '../home/text.ts';
 import { addDays, iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
@@ -23,6 +23,8 @@ export interface HeldChange {
   at: string;
   kept: 'home' | 'outside' | 'nowhere';
   bytes: number;
+  /** Why no fold may decide this proposal. */
+  ownersOnly?: string;
 }
 
 /** A line of the `files.json` beside the content. */
@@ -51,7 +53,18 @@ export function listHeld(files: Files): HeldChange[] {
     const { fields, body } = readDocument(files.text(`${placeOf(id)}.md`) ?? '');
     const [path = '?', wake = '?', at = ''] = ['path', 'wake', 'at'].map((field) => textField(fields, field));
     const kept = fields.kept === 'home' || fields.kept === 'outside' ? fields.kept : 'nowhere';
-    return [{ id, path, reason: body, wake, at, kept, bytes: Number(fields.bytes) || 0 }];
+    return [
+      {
+        id,
+        path,
+        reason: body,
+        wake,
+        at,
+        kept,
+        bytes: Number(fields.bytes) || 0,
+        ownersOnly: textField(fields, 'ownersOnly'),
+      },
+    ];
   });
   return changes.sort((one, other) => one.at.localeCompare(other.at));
 }
@@ -151,12 +164,26 @@ export function keepHolds(tx: Transaction, desk: Desk, holds: Hold[], wake: stri
   });
 }
 
+export function reserveForOwner(tx: Transaction, { id, reason, ...fields }: HeldChange, ownersOnly: string): void {
+  if (isProposal({ id })) tx.write(`${placeOf(id)}.md`, writeDocument({ ...fields, ownersOnly }, reason));
+}
+
 const DECISIONS = 'proposals/decided';
 
 export function recordDecision(tx: Transaction, held: HeldChange, decision: string): void {
   const date = tx.home.today();
   const line = `- ${date}: ${held.id}, a change to ${held.path} from wake ${held.wake}, was ${decision}\n`;
   if (isProposal(held)) tx.append(`${DECISIONS}/${date}.md`, line, `# Decided on ${date}\n\n`);
+}
+
+/** Brings back the proposals that a commit decided. Returns what to tell the owner. */
+export async function reopenProposals(tx: Transaction, differences: Difference[]): Promise<string[]> {
+  const gone = differences.filter(({ path, after }) => path.startsWith('proposals/P-') && !after);
+  const blobs = await tx.home.repository.blobs(gone.map(({ before }) => before));
+  for (const [at, { path }] of gone.entries()) tx.put(path, blobs[at]);
+  const open = listHeld(tx).filter(({ id }) => gone.some(({ path }) => path === `${placeOf(id)}.md`));
+  for (const held of open) recordDecision(tx, held, 'opened again, since the owner undid the wake that decided it.');
+  return open.map(({ id }) => `${id}, which it had decided, is open again.`);
 }
 
 /** The last few of this week. */

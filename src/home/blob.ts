@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, readlinkSync, renameSync, rmdirSync, rmSync, s
 import { dirname, join } from 'node:path';
 import { isWritable, lookAt, writeWhole } from './files.ts';
 import { blobId } from './git.ts';
+import { decodeText } from './text.ts';
 
 /** Git's three kinds of file: plain, executable and symbolic link. */
 export const MODES = { file: '100644', program: '100755', link: '120000' } as const;
@@ -15,6 +16,10 @@ export interface Blob {
 
 export function textBlob(text: string): Blob {
   return { mode: MODES.file, bytes: Buffer.from(text) };
+}
+
+export function blobText(blob: Blob | undefined): string {
+  return blob ? decodeText(blob.bytes) : '';
 }
 
 export function sameBlob(one: Blob | undefined, other: Blob | undefined): boolean {

@@ -43,7 +43,7 @@ const LONGEST_MATTER = 32_000;
 /** In `description: PR #482 broke it`, nobody means a comment. */
 function quoteHashes(source: string): string {
   return source.replace(
-    /^(description|name|title):[ \t]+((?!["'[{|>]|# )\S.*)$/gim,
+    /^(description|name|title|command|condition):[ \t]+((?!["'[{|>]|# )\S.*)$/gim,
     (line, key: string, value: string) => (/(^| )#\S/.test(value) ? `${key}: ${JSON.stringify(value.trim())}` : line),
   );
 }

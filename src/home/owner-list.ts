@@ -1,5 +1,5 @@
 // A YAML file of the owner's that lists rules, such as the floors.
-import { type Document, parseDocument } from 'yaml';
+import { type Document, parseDocument, visit } from 'yaml';
 import { hasConflictMarkers } from './hand-edits.ts';
 import { KB, overLimit } from './quantity.ts';
 import { Refusal } from './refusal.ts';
@@ -12,7 +12,22 @@ export type Listed<Item> = { items: Item[]; problem?: undefined } | { items?: un
 
 /** Every value stays the text that was typed, so that an answer of `007` or `no` is not taken for something else. */
 export function parseOwnerList(text: string): Document {
-  return parseDocument(text, { schema: 'failsafe', logLevel: 'error' });
+  const document = parseDocument(text, { schema: 'failsafe', logLevel: 'error' });
+  // In `never touch issue #12 or the database`, nobody means a comment.
+  visit(document, {
+    Scalar(_key, node) {
+      const [rest = '', ...below] = node.comment?.split('\n') ?? [];
+      if (
+        node.type !== 'PLAIN' ||
+        !node.value ||
+        !/^\S/.test(rest) ||
+        !text.includes(`${node.source?.slice(-10)} #${rest}`)
+      )
+        return;
+      Object.assign(node, { value: `${node.value} #${rest.trimEnd()}`, comment: below.join('\n') || undefined });
+    },
+  });
+  return document;
 }
 
 /** `interpret` throws what is wrong. The gate asks once for each changed file, so the last answer is kept. */

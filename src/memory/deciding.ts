@@ -7,8 +7,10 @@ import { sameBlob, textBlob } from '../home/blob.ts';
 import type { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { decodeText } from '../home/text.ts';
+import type { Transaction } from '../home/transaction.ts';
 import { allRules } from '../wake/feature.ts';
 import type { Asker, Landing, Reply } from '../wake/operation.ts';
+import type { RunFolder } from '../wake/run-folder.ts';
 
 export interface Decision {
   id: string;
@@ -16,17 +18,21 @@ export interface Decision {
   reason?: string;
 }
 
-/** Its change, or why only the owner can decide it. */
-export async function decidableChange(home: Home, held: HeldChange): Promise<Change | string> {
+export function decisionsOf(run: RunFolder): Decision[] {
+  return ['proposals accept', 'proposals reject'].flatMap((name) => run.requests<Decision>(name));
+}
+
+/** Its change, or why only the owner can decide it. A wake `isAlone` unless the owner is at the keyboard. */
+export async function decidableChange(home: Home, held: HeldChange, isAlone: boolean): Promise<Change | string> {
+  if (isAlone && held.ownersOnly) return held.ownersOnly;
   const [change, ...others] = await loadChanges(home, held).catch(() => []);
   if (!change || others.length > 0) return 'it cannot be read as one change';
   return beyondAuthority(change, 'whole') ?? change;
 }
 
-async function requireDecidable({ home, run }: Asker<Decision>, held: HeldChange): Promise<Change> {
-  const earlier = ['proposals accept', 'proposals reject'].flatMap((name) => run.requests<Decision>(name));
-  if (earlier.some(({ id }) => id === held.id)) throw new Refusal(`You have decided ${held.id} already.`);
-  const change = await decidableChange(home, held);
+async function requireDecidable({ home, wake, run }: Asker<Decision>, held: HeldChange): Promise<Change> {
+  if (decisionsOf(run).some(({ id }) => id === held.id)) throw new Refusal(`You have decided ${held.id} already.`);
+  const change = await decidableChange(home, held, wake.purpose !== 'owner');
   if (typeof change === 'string') throw new Refusal(`${held.id} waits for the owner: ${change}.`);
   return change;
 }
@@ -62,15 +68,21 @@ export async function rejectAtDesk(asker: Asker<Decision>, held: HeldChange, rea
   return { data: { id: held.id, path, status: 'rejected' }, text: `${held.id} is rejected when this wake finishes.` };
 }
 
-/** An acceptance stands if its file landed, or needed no change. The owner may have decided in the meantime. */
+/** False if the owner has decided it in the meantime. */
+export function settleDecision(tx: Transaction, { id, reason }: Decision, by: string): boolean {
+  const proposal = listHeld(tx).find((each) => each.id === id);
+  if (!proposal) return false;
+  recordDecision(tx, proposal, reason ? `rejected by ${by}: ${reason}` : `accepted by ${by}.`);
+  removeHeld(tx, proposal);
+  return true;
+}
+
+/** An acceptance stands if its file landed, or needed no change. */
 export function landDecisions({ tx, wake, finished, landed, held, report }: Landing, decisions: Decision[]): void {
-  for (const { id, path, reason } of decisions) {
-    const proposal = listHeld(tx).find((each) => each.id === id);
+  for (const decision of decisions) {
+    const { id, path, reason } = decision;
     const stands = reason ? finished : landed.includes(path) || (finished && !held.includes(path));
-    if (!proposal || !stands) continue;
-    const by = `by ${wake.kind} ${wake.id}`;
-    recordDecision(tx, proposal, reason ? `rejected ${by}: ${reason}` : `accepted ${by}.`);
-    removeHeld(tx, proposal);
-    report(`${reason ? 'Rejected' : 'Accepted'} ${id}, a change to ${path}.`);
+    if (stands && settleDecision(tx, decision, `${wake.kind} ${wake.id}`))
+      report(`${reason ? 'Rejected' : 'Accepted'} ${id}, a change to ${path}.`);
   }
 }

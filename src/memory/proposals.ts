@@ -28,12 +28,13 @@ function summaryOf(home: Home, { wake }: HeldChange): string | null {
 }
 
 async function detailsOf(home: Home, held: HeldChange) {
-  const { id, path, wake, at } = held;
+  const { id, path, wake, at, ownersOnly = null } = held;
   return {
     id,
     path,
     wake,
     at,
+    ownersOnly,
     summary: summaryOf(home, held),
     touchesPins: await touchesPins(home, held),
     diff: await describeHeld(home, held),
@@ -42,11 +43,12 @@ async function detailsOf(home: Home, held: HeldChange) {
 
 function describe(
   home: Home,
-  { id, path, wake, at, summary, touchesPins, diff }: Awaited<ReturnType<typeof detailsOf>>,
+  { id, path, wake, at, ownersOnly, summary, touchesPins, diff }: Awaited<ReturnType<typeof detailsOf>>,
 ): string {
   const lines = [
     `${id}  ${path}, from wake ${wake}, ${home.when(at)}`,
     summary && `  That wake: ${summary}`,
+    ownersOnly && `  No fold will decide it, because ${ownersOnly}.`,
     touchesPins && '  It changes a pin or an identity fact.',
     diff.replace(/^--- .*\n\+\+\+ .*\n/, '').replace(/^/gm, '    '),
   ];

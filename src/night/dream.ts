@@ -86,28 +86,28 @@ function dreamSection({ home, features }: Tonight, day: string[]): Section {
 export const dream: Stage = {
   name: 'dream',
   async run(tonight) {
-    const { home, night } = tonight;
-    const day = listOf(stepOf(night, 'gather'), 'day');
+    const { home, night, previous } = tonight;
+    const fresh = listOf(stepOf(night, 'gather'), 'day');
+    const day = fresh.length > 0 ? fresh : listOf(stepOf(previous, 'dream'), 'owed');
     if (!home.settings['night.dream']) return skipped('night.dream is off.');
     if (day.length === 0) return skipped('Nothing has happened since the last night.');
     const earlier = wakesOf(home, night, DREAM.name);
     const mayTry = earlier.every(({ end }) => end && wasStoppedFromOutside({ ...end, reason: end.reason ?? '' }));
     if (mayTry && earlier.length < TRIES) {
       const usd = roomFor(home, night, DREAM);
-      if (typeof usd === 'string') return skipped(usd);
+      if (typeof usd === 'string') return skipped(usd, { owed: day });
       const assignment = { subject: night.id, sections: [dreamSection(tonight, day)] };
       const { landed, outcome, reason } = await wakeTonight(tonight, DREAM, assignment, usd);
-      if (!landed && outcome === 'limited') return skipped(`${reason}`);
+      if (!landed && outcome === 'limited') return skipped(`${reason}`, { owed: day });
       if (!landed) return { evidence: [], faults: [`The dream could not run: ${reason}`] };
     }
     const { id = '', outcome, reason, notes = [] } = wakesOf(home, night, DREAM.name).at(-1)?.end ?? {};
     const ideas = recentIdeas(home).filter((idea) => idea.dream === id);
     return {
       evidence: [`Dream ${id} invented ${plural(ideas.length, 'idea')}.`],
-      warnings: [
-        ...(outcome === 'done' ? [] : [`Dream ${id} ended as ${outcome}. ${reason ?? ''}`.trim()]),
-        ...notes.filter((note) => note.startsWith(DISCARDED)),
-      ],
+      faults:
+        outcome === 'done' || outcome === 'limited' ? [] : [`Dream ${id} ended as ${outcome}. ${reason ?? ''}`.trim()],
+      warnings: notes.filter((note) => note.startsWith(DISCARDED)),
       artefact: { dream: id, ideas: ideas.map((idea) => idea.id) },
     };
   },

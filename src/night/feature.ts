@@ -13,7 +13,8 @@ import { backupNow } from './backup.ts';
 import { DREAM } from './dream.ts';
 import { describeBacklog } from './fold.ts';
 import { FOLD } from './fold-briefing.ts';
-import { foldData, foldOperations, noteArrival, noteUndo, previewFolds } from './fold-operations.ts';
+import { foldData, foldOperations, previewFolds } from './fold-operations.ts';
+import { noteArrival, noteUndo } from './fold-outcome.ts';
 import { describeStop, isStopped } from './fold-record.ts';
 import { handoffSection } from './handoff.ts';
 import { ideaOperations, ideasSection } from './ideas.ts';
@@ -45,7 +46,7 @@ function duties(home: Home): Duty[] {
 }
 
 function verdictOn(night: Night): string {
-  if (!night.endedAt) return 'not finished';
+  if (!night.endedAt || !night.waking) return 'not finished';
   const failed = allSteps(night).filter(({ status }) => status === 'failed');
   return failed.length > 0 ? `FAILED at ${failed.map(({ name }) => name).join(', ')}` : 'done';
 }

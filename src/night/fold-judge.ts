@@ -1,5 +1,4 @@
 // A fold lands whole, with its cursor, or is held whole: its deletions make sense only with its additions.
-import { listHeld, removeHeld } from '../gate/held.ts';
 import { pinnedItems } from '../gate/pins.ts';
 import { inLandingOrder, reconcile } from '../gate/reconcile.ts';
 import type { Hold, Verdict } from '../gate/review.ts';
@@ -7,24 +6,28 @@ import { zoneOf } from '../gate/zones.ts';
 import { plural } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
 import { nameSome, oneLine } from '../home/text.ts';
-import { iso } from '../home/time.ts';
 import { Transaction } from '../home/transaction.ts';
+import { decisionsOf } from '../memory/deciding.ts';
 import { KERNEL_FILE } from '../memory/hot.ts';
-import { recordOrigins } from '../memory/origins.ts';
 import { View } from '../memory/view.ts';
 import { tierOf } from '../search/tiers.ts';
-import { type Facts, wasStoppedFromOutside } from '../wake/account.ts';
+import { wasStoppedFromOutside } from '../wake/account.ts';
 import { allRules } from '../wake/feature.ts';
 import type { Judgement, Trial } from '../wake/kinds.ts';
 import { deskAt, seatOf } from '../wake/seats.ts';
-import { takeFromBacklog, type Waiting } from './backlog.ts';
-import { checkCitations, checkIdentifiers, checkLoss, citedIn, lossLimit, sortNotes } from './fold-checks.ts';
-import { ALL_WELL, appendFold, type FoldRow, findFold, readFoldState, writeFoldState } from './fold-record.ts';
+import type { Waiting } from './backlog.ts';
+import { checkCitations, checkIdentifiers } from './fold-checks.ts';
+import { needsOwner } from './fold-exposure.ts';
+import { checkLoss, lossLimit, sortNotes } from './fold-loss.ts';
+import { recordFold } from './fold-outcome.ts';
+import type { FoldRow } from './fold-record.ts';
 import { askProbes, readProbes } from './probes.ts';
 
 /** What a fold was given. */
 export interface FoldJob {
   wakes: Waiting[];
+  /** As its briefing had them. */
+  notes: string;
   proposals: string;
   /** The notes that earlier folds of this night deleted or gutted. */
   lostTonight: number;
@@ -67,9 +70,9 @@ async function examine({ tx, features }: Trial, job: FoldJob, changes: Verdict['
   const counted = await before.look((database) =>
     database.one<{ notes: number }>("SELECT count(*) AS notes FROM files WHERE tier = 'cool'"),
   );
-  const sorted = sortNotes(changes);
+  const sorted = await sortNotes(changes, after);
   const allowed = Math.max(0, lossLimit(home, (counted.found?.notes ?? 0) + job.lostTonight) - job.lostTonight);
-  const shown = { wakes: job.wakes.map(({ id }) => id), proposals: job.proposals };
+  const shown = { wakes: job.wakes.map(({ id }) => id), text: `${job.notes}\n${job.proposals}` };
   return {
     reasons: [
       ...checkLoss(changes, sorted, allowed),
@@ -85,87 +88,75 @@ async function examine({ tx, features }: Trial, job: FoldJob, changes: Verdict['
   };
 }
 
-/** What a stranger told a wake must not become the agent's own work by passing through a fold. */
-function carryExposure({ tx, wake }: Trial, job: FoldJob, landed: string[]): void {
-  const entries = landed.flatMap((path) => {
-    const text = (tierOf(path) === 'cool' && tx.text(path)) || '';
-    const exposed = job.wakes.find(({ id, exposedTo }) => exposedTo && citedIn(text).includes(id));
-    const from = `wake ${exposed?.id}, which had read ${exposed?.exposedTo}`;
-    return exposed
-      ? { path, text, origin: { by: wake.id, source: 'outside' as const, from, at: iso(tx.home.now()) } }
-      : [];
+/** The gate's verdict, sorted into what is the fold's own, what sinks it, and what is held by itself. */
+function sortOut(trial: Trial, job: FoldJob) {
+  const { passed, held } = trial.verdict;
+  const sinking = held.filter((hold) => sinks(trial, hold));
+  const apart = passed.flatMap((change): Hold[] => {
+    const isProposal = isFoldsOwn(change.path);
+    const reason = isProposal ? needsOwner(change, job.wakes, job.proposals) : STRAY;
+    return reason ? [{ path: change.path, reason, files: [change.file], outside: false, isProposal }] : [];
   });
-  recordOrigins(tx, entries);
+  return {
+    own: passed.filter(({ path }) => !apart.some((hold) => hold.path === path)),
+    sinking,
+    others: [...held.filter((hold) => hold.outside || !sinking.includes(hold)), ...apart],
+  };
 }
 
-function record({ tx }: Trial, row: FoldRow): void {
-  const state = readFoldState(tx);
-  appendFold(tx, row);
-  if (row.result === 'cut' && !row.held) return;
-  // This one was made from the same wakes. The older stays in git history.
-  const older = findFold(tx, state.last)?.held;
-  if (older && older !== row.held && listHeld(tx).some(({ id }) => id === older)) removeHeld(tx, { id: older });
-  const failures = state.failures + Number(row.result === 'held' || row.result === 'failed');
-  writeFoldState(tx, row.result === 'landed' ? ALL_WELL : { failures, last: row.id });
-  if (row.result === 'landed') takeFromBacklog(tx, row.wakes);
-}
+const NOTHING: Found = { reasons: [], lost: [], forgotten: [] };
+const objecting = (reason: string): Found => ({ ...NOTHING, reasons: [reason] });
 
-function resultOf({ finished }: Trial, { ending }: Facts, isSound: boolean, isHeld: boolean): FoldRow['result'] {
-  if (finished) return !isSound ? 'held' : isHeld ? 'review' : 'landed';
-  return wasStoppedFromOutside(ending) ? 'cut' : 'failed';
+async function findFaults(trial: Trial, job: FoldJob, own: Verdict['passed']): Promise<Found> {
+  const { run, ending, finished } = trial;
+  if (!finished) return objecting(`it ended as ${ending.outcome}: ${ending.reason ?? 'its desk could not be read'}`);
+  if (own.length > 0)
+    return examine(trial, job, own).catch((error) => objecting(`it could not be checked: ${explain(error)}`));
+  const [trouble] = run.events().flatMap((event) => (event.type === 'trouble' ? event.text : []));
+  return trouble && trial.verdict.touched.length === 0
+    ? objecting(`it wrote nothing, after this: ${trouble}`)
+    : NOTHING;
 }
 
 export async function judgeFold(trial: Trial): Promise<Judgement> {
-  const { tx, wake, run, verdict, finished } = trial;
-  const job = run.assignment<FoldJob>() ?? { wakes: [], proposals: '', lostTonight: 0, review: false };
-  const own = verdict.passed.filter(({ path }) => isFoldsOwn(path));
-  const strays = verdict.passed
-    .filter((change) => !own.includes(change))
-    .map(({ path, file }): Hold => ({ path, reason: STRAY, files: [file], outside: false }));
-  const sinking = verdict.held.filter((hold) => sinks(trial, hold));
-
-  const nothing: Found = { reasons: [], lost: [], forgotten: [] };
-  const found = !finished
-    ? { ...nothing, reasons: ['it did not finish'] }
-    : own.length === 0
-      ? nothing
-      : await examine(trial, job, own).catch((error) => ({
-          ...nothing,
-          reasons: [`it could not be checked: ${explain(error)}`],
-        }));
-  const all = [...sinking.map(({ path, reason }) => `${path}: ${reason}`), ...found.reasons];
+  const { tx, wake, run, verdict, ending, finished } = trial;
+  const job = run.assignment<FoldJob>() ?? { wakes: [], notes: '', proposals: '', lostTonight: 0, review: false };
+  const { own, sinking, others } = sortOut(trial, job);
+  const found = await findFaults(trial, job, own);
+  const all = [...found.reasons, ...sinking.map(({ path, reason }) => `${path}: ${reason}`)];
   const secrets = tx.home.secrets();
   const reasons = all.slice(0, REASONS_KEPT).map((reason) => oneLine(secrets.redact(reason), 400));
   if (all.length > reasons.length) reasons.push(`and ${plural(all.length - reasons.length, 'more reason')}`);
 
-  const isHeld = reasons.length > 0 || (job.review && own.length > 0);
-  const merged = sinking.filter(({ outside }) => !outside);
-  const files = [...own.map(({ file }) => file), ...merged.flatMap((hold) => hold.files)];
+  let result: FoldRow['result'] = reasons.length > 0 ? 'held' : job.review && own.length > 0 ? 'review' : 'landed';
+  if (!finished) result = wasStoppedFromOutside(ending) ? 'cut' : 'failed';
+  const files = [...own.map(({ file }) => file), ...sinking.flatMap((hold) => (hold.outside ? [] : hold.files))];
+  const paths = files.map(({ path }) => path);
   const why =
-    reasons.length > 0 ? `the fold is held whole, because ${reasons.join('; ')}` : 'you asked to review this fold';
-  const whole: Hold[] = isHeld && files.length > 0 ? [{ path: 'memory/', reason: why, files, outside: false }] : [];
-  const others = [...verdict.held.filter((hold) => !merged.includes(hold)), ...strays];
+    result === 'review' ? 'you asked to review this fold' : `the fold is held whole, because ${reasons.join('; ')}`;
+  const place = paths.length > 1 && paths.some((path) => path.startsWith('memory/')) ? 'memory/' : paths[0];
+  // One that was stopped from outside simply runs again.
+  const isKept = result !== 'landed' && result !== 'cut';
+  const whole: Hold[] = isKept && place ? [{ path: place, reason: why, files, outside: false }] : [];
   const unanswered = found.forgotten.map((question) => `"${question}"`);
+  const notes = own.filter(({ path, after }) => tierOf(path) === 'cool' && after);
   return {
-    verdict: { ...verdict, passed: isHeld ? [] : own, held: [...whole, ...others] },
-    isVoid: isHeld,
+    verdict: {
+      ...verdict,
+      passed: result === 'landed' ? own : [],
+      held: result === 'cut' ? [] : [...whole, ...others],
+    },
+    isVoid: result !== 'landed',
     notes: unanswered.length > 0 ? [`With this fold, memory no longer answers ${nameSome(unanswered, 5)}.`] : [],
-    land(facts) {
-      const notes = own.filter(({ path, after }) => tierOf(path) === 'cool' && after);
-      carryExposure(trial, job, facts.landed);
-      record(trial, {
-        ...found,
-        id: wake.id,
-        result: resultOf(trial, facts, reasons.length === 0, isHeld),
-        wakes: job.wakes,
-        reasons: finished
-          ? reasons
-          : [`it ended as ${facts.ending.outcome}: ${facts.ending.reason ?? 'its desk was unreadable'}`],
-        held: whole.length > 0 ? facts.held[0]?.id : undefined,
-        paths: files.map(({ path }) => path),
+    land({ held, landed }) {
+      const row: FoldRow = {
+        ...{ ...found, id: wake.id, result, wakes: job.wakes, reasons, paths },
+        held: whole.length > 0 ? held[0]?.id : undefined,
         added: notes.filter(({ before }) => !before).map(({ path }) => path),
         changed: notes.filter(({ before }) => before).map(({ path }) => path),
-      });
+        decisions: isKept ? decisionsOf(run).filter(({ path, reason }) => reason || paths.includes(path)) : [],
+      };
+      recordFold(tx, row, landed);
     },
   };
 }

@@ -1,52 +1,20 @@
-import { isPlainCommand } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
 import { formatCount, formatUsd, plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { columns } from '../home/text.ts';
 import { iso } from '../home/time.ts';
-import { type Transaction, transact } from '../home/transaction.ts';
-import { outsideText } from '../memory/wake-origins.ts';
+import { transact } from '../home/transaction.ts';
 import { previewBriefing } from '../schedule/preview.ts';
-import type { Arrived, Feature } from '../wake/feature.ts';
-import { kindNamed } from '../wake/kinds.ts';
+import type { Feature } from '../wake/feature.ts';
 import { operation, type Reply } from '../wake/operation.ts';
-import { addToBacklog, readBacklog, takeFromBacklog } from './backlog.ts';
+import { readBacklog, takeFromBacklog } from './backlog.ts';
 import { describeBacklog, describeFailure } from './fold.ts';
 import { assignFold, FOLD } from './fold-briefing.ts';
+import { dropLastHeld } from './fold-outcome.ts';
 import { ALL_WELL, describeStop, findFold, isStopped, readFoldState, writeFoldState } from './fold-record.ts';
 import { roomFor } from './night-wakes.ts';
 import { readProbes } from './probes.ts';
 import { newNightId } from './record.ts';
-
-/** Each wake that leaves anything to read joins the backlog. A held fold that the owner applies moves the cursor too. */
-export function noteArrival(arrived: Arrived): void {
-  const { tx, features, wake, landed, ran, requests } = arrived;
-  if (!ran) {
-    const applied = findFold(tx, wake);
-    if (!applied || applied.result === 'landed' || !landed.some((path) => applied.paths.includes(path))) return;
-    takeFromBacklog(tx, applied.wakes);
-    writeFoldState(tx, ALL_WELL);
-    return;
-  }
-  const { start, events, held } = ran;
-  const hasSpoken = !isPlainCommand(start) && events.some(({ type }) => ['said', 'did', 'heard'].includes(type));
-  if (kindNamed(features, start.kind).isFolded && (hasSpoken || landed.length + held + requests('letter').length > 0))
-    addToBacklog(tx, [{ id: wake, at: iso(tx.home.now()), exposedTo: outsideText(arrived) }]);
-}
-
-/** An undone fold's wakes wait again, and an undone wake is nothing to learn from. */
-export function noteUndo(tx: Transaction, wake: string): string[] {
-  takeFromBacklog(
-    tx,
-    readBacklog(tx).filter(({ id }) => id === wake),
-  );
-  const undone = findFold(tx, wake);
-  if (undone?.result !== 'landed') return [];
-  addToBacklog(tx, undone.wakes);
-  return [
-    `The next night folds its ${plural(undone.wakes.length, 'wake')} again, unless you run \`selfsame fold skip\`.`,
-  ];
-}
 
 /** What tonight's folds would be given. It starts nothing and commits nothing. */
 export async function previewFolds(home: Home, features: Feature[]): Promise<Reply & { data: object }> {
@@ -128,16 +96,20 @@ const resume = operation({
 
 const skip = operation({
   name: 'fold skip',
-  summary:
-    'Pass over the wakes that the last fold failed on, or else all that wait. Their records stay, and can be searched.',
-  parameters: {},
-  owner: ({ home }) =>
+  summary: 'Pass over the wakes of the last fold that failed or was undone. Their records stay, and can be searched.',
+  parameters: { all: { help: 'Pass over every wake that waits.', type: 'flag' } },
+  owner: ({ home }, { all }) =>
     transact(home, async (tx) => {
       const backlog = readBacklog(tx);
       const failed = new Set(findFold(tx, readFoldState(tx).last)?.wakes.map(({ id }) => id));
-      const some = backlog.filter(({ id }) => failed.has(id));
-      const passed = some.length > 0 ? some : backlog;
-      if (passed.length === 0) throw new Refusal('Nothing waits to be folded.');
+      const passed = backlog.filter(({ id }) => all || failed.has(id));
+      if (backlog.length === 0) throw new Refusal('Nothing waits to be folded.');
+      if (passed.length === 0)
+        throw new Refusal(
+          'No fold has failed or been undone.',
+          `--all passes over the ${plural(backlog.length, 'wake')} waiting.`,
+        );
+      dropLastHeld(tx);
       takeFromBacklog(tx, passed);
       writeFoldState(tx, ALL_WELL);
       await tx.commit(`Leave ${plural(passed.length, 'wake')} unfolded`);

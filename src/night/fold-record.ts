@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { dateOf, wakeId } from '../budget/ledger.ts';
+import { listHeld } from '../gate/held.ts';
 import { parseJson } from '../home/files.ts';
 import type { Files } from '../home/home.ts';
 import type { Transaction } from '../home/transaction.ts';
@@ -27,12 +28,14 @@ const foldRow = z.object({
   lost: texts,
   /** The questions of probes that memory answered before it, and would not after. */
   forgotten: texts,
+  /** Of a fold that is held: they take effect if the owner applies it. */
+  decisions: z.array(z.object({ id: z.string(), path: z.string(), reason: z.optional(z.string()) })),
 });
 
 const foldState = z.object({
   /** In a row. */
   failures: z.number(),
-  /** The last fold that did not land, until one does. */
+  /** The last fold that did not land or was undone, until one does. */
   last: z.nullable(wakeId),
 });
 
@@ -60,7 +63,13 @@ export function appendFold(tx: Transaction, row: FoldRow): void {
 
 export function findFold(files: Files, id: string | null): FoldRow | undefined {
   const lines = (id && files.text(pathOf(id))?.split('\n')) || [];
-  return lines.map((line) => foldRow.safeParse(parseJson(line)).data).find((row) => row?.id === id);
+  return lines.map((line) => foldRow.safeParse(parseJson(line)).data).findLast((row) => row?.id === id);
+}
+
+/** The held change of a fold that the owner asked to review, and has not decided. */
+export function awaitedReview(files: Files): string | undefined {
+  const last = findFold(files, readFoldState(files).last);
+  return last?.result === 'review' ? listHeld(files).find(({ id }) => id === last.held)?.id : undefined;
 }
 
 export function describeStop(files: Files): string {

@@ -5,7 +5,7 @@ import { plural } from '../home/quantity.ts';
 import { landingCommit } from '../wake/history.ts';
 import { readBacklog } from './backlog.ts';
 import { assignFold, FOLD } from './fold-briefing.ts';
-import { describeStop, type FoldRow, findFold, isStopped } from './fold-record.ts';
+import { awaitedReview, describeStop, type FoldRow, findFold, isStopped } from './fold-record.ts';
 import { roomFor, wakesOf, wakeTonight } from './night-wakes.ts';
 import { readProbes } from './probes.ts';
 import type { Night } from './record.ts';
@@ -28,6 +28,8 @@ async function foldBatches(tonight: Tonight): Promise<{ limit?: string; refusal?
     // One failure ends it for tonight, so that a bad batch is not paid for three times in a minute.
     const isOver = earlier.some(({ result }) => result !== 'landed' && result !== 'cut');
     if (backlog.length === 0 || isOver || isStopped(home)) return {};
+    const review = awaitedReview(home);
+    if (review) return { limit: `The last fold waits for you: selfsame held show|apply|drop ${review}` };
     const batches = home.settings['night.batches'];
     if (earlier.length >= batches) return { limit: `One night runs ${plural(batches, 'fold')} (night.batches).` };
     const usd = roomFor(home, night, FOLD);
@@ -78,6 +80,11 @@ export const fold: Stage = {
             (question) => `Memory no longer answers "${question}". \`selfsame undo ${id}\` reverts that fold.`,
           ),
         ),
+        ...landed
+          .filter(({ paths }) => paths.length === 0)
+          .map(
+            ({ id }) => `Fold ${id} wrote nothing, not even its account. \`selfsame undo ${id}\` has it done again.`,
+          ),
         ...(backlog ? [`Backlog: ${backlog}. ${limit ?? ''}`.trim()] : []),
       ],
       artefact: { landed: landed.map(({ id }) => id) },
@@ -92,7 +99,7 @@ export const fold: Stage = {
       const row = findFold(home, start.id);
       const commit = await landingCommit(home, start.id);
       if (!row || !commit) return `fold ${start.id} has no ${row ? 'commit' : 'record'}`;
-      if (row.result !== 'landed' || undoneAt) continue;
+      if (row.result !== 'landed' || row.held || undoneAt) continue;
       const committed = new Set((await home.repository.differences(commit)).map(({ path }) => path));
       const absent = row.added.find((path) => !committed.has(path) && home.size(path) === 0);
       if (absent) return `${absent} is not in the commit of fold ${start.id}`;

@@ -78,9 +78,10 @@ export const handoffSection: Section = {
   build({ home }) {
     const night = latestNight(home);
     if (!night || !stepOf(night, handoff.name) || isDelivered(home, night)) return undefined;
+    const stands = (item: string) => !wakeById(home, /^- Fold (\S+)/.exec(item)?.[1] ?? '')?.undoneAt;
     const lines = [
       ...troublesOf(night, 'faults').map((text) => `- FAILED at ${text}`),
-      ...listOf(stepOf(night, handoff.name), 'items').reverse(),
+      ...listOf(stepOf(night, handoff.name), 'items').filter(stands).reverse(),
       ...troublesOf(night, 'warnings').map((text) => `- Found at ${text}`),
     ];
     if (lines.length === 0) return undefined;

@@ -1,6 +1,6 @@
 // Words that are worth nothing unless they are exact: paths, addresses, names in code, versions and ids.
 
-export const WAKE_ID = /(?<!\d)\d{8}-\d{4}-[0-9a-f]{4}(?![0-9a-z])/g;
+const WAKE_ID = /(?<!\d)\d{8}-\d{4}-[0-9a-f]{4}(?![0-9a-z])/g;
 
 const WORD = /(?:(?<![\w/])(?:~|\.\.?)?\/|(?<![\w-])--|(?<!\w)[#$])?\w[\w~./:@#%+=?&-]{0,499}/g;
 const QUOTED = /`([^`\s]{3,500})`/g;
@@ -24,19 +24,34 @@ const SHAPES = [
   /^[a-z][\w.-]*\/([\w.-]*\/$|$|[\w./-]*\d)/i,
 ];
 
+/** Prose that has the shape of one: Node.js, mid-2026, Q4-2026, SHA-256. */
+const PROSE = /^([A-Z][a-z]+\.js|([a-z]{2,5}|[QH]\d|FY)-(19|20)\d\d|(SHA|UTF|ISO|AES|RSA|RFC|COVID|HTTP|TLS)-[\d.]+)$/;
+
+export function citedIn(text: string): string[] {
+  return [...new Set(text.match(WAKE_ID))];
+}
+
 export function identifiersIn(text: string): string[] {
   const prose = text.replace(/\[\[[^\]\n]{0,300}\]\]/g, ' ').replace(WAKE_ID, ' ');
   const words = [...prose.matchAll(WORD)]
     .map(([word]) => word.replace(/[.:?=&#_-]{1,20}$/, ''))
-    .filter((word) => SHAPES.some((shape) => shape.test(word)));
+    .filter((word) => SHAPES.some((shape) => shape.test(word)) && !PROSE.test(word));
   const quoted = [...prose.matchAll(QUOTED)].flatMap(([, word = '']) =>
     /^[\w~./@-]+$/.test(word) && /\w[-_/.]\w|[a-z]\d/.test(word) ? word : [],
   );
   return [...new Set([...words, ...quoted])];
 }
 
-/** As a whole: `/srv/app` is in `/srv/app/logs`, and not in `/srv/app_v2` or `/srv/app.old`. */
+/** As it is written, or as the start of a hash, or as a folder and a file that are both there. */
 export function occursIn(identifier: string, source: string): boolean {
+  const [, folder, file] = /^([^:]{2,})\/([\w-]+\.\w+)$/.exec(identifier) ?? [];
+  const isHashStart = /^[0-9a-f]{7,}$/.test(identifier) && new RegExp(`\\b${identifier}[0-9a-f]`).test(source);
+  const isJoined = () => Boolean(folder && file && occursWhole(folder, source) && occursWhole(file, source));
+  return occursWhole(identifier, source) || isHashStart || isJoined();
+}
+
+/** `/srv/app` is in `/srv/app/logs`, and not in `/srv/app_v2` or `/srv/app.old`. */
+function occursWhole(identifier: string, source: string): boolean {
   const word = identifier.replace(/(?<=.)\/$/, '').replace(/^(\.\/|#|\$|v(?=\d))/, '');
   for (let at = source.indexOf(word); at >= 0; at = source.indexOf(word, at + 1)) {
     const [before, after] = [

@@ -11,6 +11,7 @@ import type { Feature } from '../wake/feature.ts';
 import { isWork } from '../wake/history.ts';
 import { lettersOfWake } from '../wake/letters.ts';
 import { readTranscript } from '../wake/records.ts';
+import { describeChange, touched } from '../wake/survey.ts';
 import type { Waiting } from './backlog.ts';
 
 const FILES = { named: 12, read: 20, characters: 16 * KB };
@@ -84,10 +85,13 @@ export async function readAccount(
   const files = differences
     .filter(({ path }) => isWork(path) && zoneOf(path) !== 'owner')
     .map(({ path, before, after }) => `${!before ? 'added' : after ? 'changed' : 'deleted'} ${oneLine(path, 100)}`);
-  const { held = [], notes = [] } = record.end ?? {};
+  const { held = [], notes = [], workspaces } = record.end ?? {};
   const facts = [
     exposedTo && `It had read outside text (${exposedTo}), so weigh what it says.`,
     files.length > 0 && `It ${nameSome(files, FILES.named)}.`,
+    ...touched(workspaces)
+      .slice(0, 5)
+      .map((change) => `Workspace ${oneLine(describeChange(change), 300)}.`),
     held.length > 0 &&
       `Held, and not in the files: ${nameSome(
         held.map(({ path }) => oneLine(path, 100)),

@@ -19,6 +19,7 @@ import { allSteps, type Night, stepOf, textOf, troublesOf } from './record.ts';
 import { type Stage, skipped, type Tonight } from './stage.ts';
 
 const LISTED = 12;
+const QUOTED = 3;
 const UNREAD_KEPT = 7;
 /** The night has said these in its own words, or they are listed one by one. */
 const TOLD_ELSEWHERE = ['night', 'fold', 'floors', 'routines', 'held'];
@@ -56,6 +57,9 @@ async function changesToSelf(home: Home, since: string): Promise<string[]> {
     lines.push(
       `${path}: ${plural(count(addedLines(old, now)), 'line')} added and ${count(addedLines(now, old))} removed${pins}, by ${who}.`,
     );
+    const added = addedLines(old, now).split('\n').filter(Boolean);
+    if (authors.has(true))
+      lines.push(...added.slice(0, QUOTED).map((line) => `New in ${path}: "${oneLine(line, 200)}"`));
   }
   const notes = differences.filter(({ path }) => tierOf(path) === 'cool');
   for (const [verb, some] of Map.groupBy(notes, ({ before, after }) =>

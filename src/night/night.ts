@@ -1,6 +1,7 @@
 import { utimesSync } from 'node:fs';
 import { removeAll, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
+import { KEEPER_FILE, parseKeeperRecord } from '../home/keeper.ts';
 import { acquire } from '../home/locks.ts';
 import { formatDuration, HOUR, MINUTE, SECOND } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
@@ -83,6 +84,8 @@ async function momentNow(home: Home): Promise<Night['since']> {
   return { at: iso(home.now()), commit: (await home.repository.head()) ?? '' };
 }
 
+const epochOf = (home: Home) => parseKeeperRecord(home.text(KEEPER_FILE)).epoch ?? 0;
+
 async function begin(home: Home, last: Night | undefined, { cause, review = false }: Occasion): Promise<Night> {
   const birth = async () => {
     const { text } = await home.repository.git([
@@ -97,7 +100,14 @@ async function begin(home: Home, last: Night | undefined, { cause, review = fals
     return { commit, at: iso(Math.min(Number(seconds) * SECOND, home.now())) };
   };
   return {
-    ...{ id: newNightId(home), cause, startedAt: iso(home.now()), endedAt: null, previous: last?.id ?? null },
+    ...{
+      id: newNightId(home),
+      cause,
+      epoch: epochOf(home),
+      startedAt: iso(home.now()),
+      endedAt: null,
+      previous: last?.id ?? null,
+    },
     ...{ since: last?.until ?? (await birth()), until: null, review, resumed: 0, stages: [], waking: null },
   };
 }
@@ -105,7 +115,7 @@ async function begin(home: Home, last: Night | undefined, { cause, review = fals
 /** A night has ended well today, and nothing has happened since. */
 async function isDoneAlready(home: Home, last: Night): Promise<boolean> {
   const isToday = last.id.startsWith(home.today()) && allSteps(last).every(({ status }) => status !== 'failed');
-  if (!isToday || (hasBacklog(home) && home.settings['night.batches'] > 0)) return false;
+  if (!isToday || !last.waking || (hasBacklog(home) && home.settings['night.batches'] > 0)) return false;
   const { text } = await home.repository.git(['rev-list', '-n', '1', 'HEAD', '--', 'ledger/night.json']);
   return !(await hasChangedSince(home, text));
 }
@@ -163,7 +173,14 @@ async function underLocks(
   crashed?: NightPulse,
 ): Promise<NightResult> {
   const { home, signal, say } = driver;
-  await transact(home, () => home.requireValidSettings());
+  await transact(home, (tx) => {
+    home.requireValidSettings();
+    const open = latestNight(tx);
+    if (!open || open.endedAt || open.epoch === epochOf(home)) return undefined;
+    // A backup is made in mid-night. What that night's stages left is on another machine, so it is not resumed.
+    writeNight(tx, { ...open, endedAt: iso(home.now()), until: open.since });
+    return tx.commit(`Night ${open.id}: left unfinished by the last keeper`, 'selfsame');
+  });
   const last = latestNight(home);
   if (last?.endedAt && !occasion.isScheduled && (await isDoneAlready(home, last))) {
     const stages = STAGES.map(({ name }) => stepFrom(home, name, skipped(`Done already, in the night of ${last.id}.`)));

@@ -26,6 +26,8 @@ const night = z.looseObject({
   /** The owner's date on which it began, and a number if it was not that date's first. */
   id: z.string().check(z.regex(/^\d{4}-\d\d-\d\d(\.\d+)?$/)),
   cause: z.string(),
+  /** Of the keeper that ran it. */
+  epoch: z.number(),
   startedAt: instant,
   endedAt: z.nullable(instant),
   previous: z.nullable(z.string()),

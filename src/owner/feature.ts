@@ -22,7 +22,8 @@ function arrivals(home: Home): Arrival[] {
       what: `directive ${id}`,
       at: Date.parse(renewed ?? received ?? '') || home.now(),
     }));
-  const messages = listMail(home, 'inbox').map(({ id, at }) => ({
+  const messages = listMail(home, 'inbox').map(({ id, at, wake }) => ({
+    isOwn: Boolean(wake),
     key: mailKey(id),
     what: mailKey(id) === id ? `message ${id}` : 'a file in the inbox',
     at: Date.parse(at),

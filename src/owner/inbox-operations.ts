@@ -131,8 +131,10 @@ const done = storing<string>()({
     // A model may mark a message first and act on it second.
     if (!finished) return report(`It marked ${names} done, but did not finish, so the inbox is unchanged.`);
     const stuck = messages.filter((mail) => !archive(tx, inboxOf(wake), mail, `wake ${wake.id}`)).length;
+    // Reading what its own critic found is not yet work.
+    const isOwnDoing = messages.every((mail) => mail.wake === wake.id);
     const note = stuck > 0 ? ` ${plural(stuck, 'file')} could not be committed, and stayed in the inbox.` : '';
-    report(`Dealt with ${names}.${note}`, { progress: stuck < messages.length });
+    report(`Dealt with ${names}.${note}`, { progress: stuck < messages.length && !isOwnDoing });
   },
   owner: ({ home }, { id }) =>
     transact(home, async (tx) => {

@@ -18,6 +18,7 @@ export function cronFault(cron: string): string | undefined {
   try {
     // Croner would take it for one date.
     if (cron.includes(':')) return 'it has a colon; 09:30 each day is "30 9 * * *"';
+    if (!/^(@\w+|(\S+\s+){4,5}\S+)$/.test(cron)) return 'it needs five fields';
     return matcher(cron).nextRun(new Date(0)) ? undefined : 'it never comes';
   } catch (error) {
     return (error as Error).message.replace(/^\w+: /, '').replace(/\.$/, '');

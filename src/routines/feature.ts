@@ -2,27 +2,17 @@ import type { Home } from '../home/home.ts';
 import { HOUR, KB, plural } from '../home/quantity.ts';
 import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
-import { readSituation } from '../schedule/plan.ts';
 import { daemonState } from '../schedule/pulse.ts';
 import { fitting, type Section } from '../wake/briefing.ts';
 import type { Duty, Feature, Findings } from '../wake/feature.ts';
 import { readSchedule } from '../wake/schedule.ts';
 import { describeRun, describeTimetable, routineOperations } from './operations.ts';
-import { type Routine, readRoutines, routinesStayValid } from './routine.ts';
-import { putOff, ROUTINE, register, runRoutine } from './running.ts';
-import { type Call, describeLast, nextCall, standingOf } from './standing.ts';
+import { readRoutines, routinesStayValid } from './routine.ts';
+import { nextRuns, ROUTINE, register, runRoutine } from './running.ts';
+import { describeLast, standingOf } from './standing.ts';
 
 /** One that is this late has not merely waited for a wake to end. */
 const OVERDUE = HOUR;
-
-function nextRuns(home: Home, routines: Routine[]): { routine: Routine; call: Call; at: number; why?: string }[] {
-  if (routines.length === 0) return [];
-  const situation = readSituation(home, []);
-  return routines.flatMap((routine) => {
-    const call = nextCall(home, routine, standingOf(home, routine));
-    return call ? { routine, call, ...putOff(home, situation, routine, call) } : [];
-  });
-}
 
 function duties(home: Home): Duty[] {
   const { routines } = readRoutines(home);
@@ -60,7 +50,7 @@ function heardFrom(home: Home): Findings {
     const subject = `The routine ${routine.name}`;
     if (call && home.now() - call.at > OVERDUE) {
       // After the machine has slept, the daemon may simply come to the night first.
-      const isNextInLine = !why && daemonState(home).state === 'running';
+      const isNextInLine = daemonState(home).state === 'running' && (!why || why.includes('budget.pace'));
       const late = `${subject} has not been heard from: it was due at ${home.when(call.at).slice(0, 16)}. ${why ?? ''}`;
       found[isNextInLine ? 'warnings' : 'faults'].push(late.trim());
     }

@@ -1,10 +1,13 @@
+import { dayLimits } from '../budget/allowance.ts';
 import { writeDocument } from '../home/document.ts';
 import type { Home } from '../home/home.ts';
+import { DAY } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { requireName } from '../home/setting-records.ts';
 import { columns, oneLine, tidy } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
+import { notesNamed, View } from '../memory/view.ts';
 import { requireRoutine } from '../owner/inbox-operations.ts';
 import {
   countMail,
@@ -21,8 +24,8 @@ import { daemonState } from '../schedule/pulse.ts';
 import { describeResult, progressPrinter } from '../schedule/report.ts';
 import { operation, storing } from '../wake/operation.ts';
 import { findRoutine, MAIN, MOST_ROUTINES, parseRoutine, type Routine, readRoutines, routinePath } from './routine.ts';
-import { type RoutineResult, runRoutine } from './running.ts';
-import { describeLast, nextCall, standingOf, writeStanding } from './standing.ts';
+import { indexOf, nextRuns, type RoutineResult, runRoutine, timesBetween } from './running.ts';
+import { describeLast, standingOf, writeStanding } from './standing.ts';
 
 const NUDGES_PER_WAKE = 10;
 
@@ -42,7 +45,7 @@ export function describeRun(routine: Routine, result: RoutineResult): string {
 function routineData(home: Home, routine: Routine) {
   const { name, timetable, enabled, command, condition, description } = routine;
   const standing = standingOf(home, routine);
-  const next = nextCall(home, routine, standing);
+  const next = nextRuns(home, [routine]).find(({ at }) => Number.isFinite(at));
   return {
     ...{
       name,
@@ -59,11 +62,37 @@ function routineData(home: Home, routine: Routine) {
   };
 }
 
+/** What is valid, and can hardly be meant. */
+async function doubts(home: Home, routines: Routine[]): Promise<string[]> {
+  const prompted = routines.filter(({ enabled, command }) => enabled && !command);
+  const perDay = (routine: Routine) => (routine.condition ? 0 : timesBetween(routine, home.now(), home.now() + DAY));
+  const [runs, wakes] = [prompted.reduce((sum, each) => sum + perDay(each), 0), dayLimits(home.settings, 'self').wakes];
+  const names = prompted.flatMap(({ name, memory }) => memory.map((each) => ({ name, each })));
+  const isArea = (each: string) => home.size(indexOf(each)) > 0;
+  const unknown = names.every(({ each }) => isArea(each))
+    ? []
+    : (
+        await new View(home).look((database) =>
+          names.filter(({ each }) => !isArea(each) && notesNamed(database, each).length === 0),
+        )
+      ).found;
+  return [
+    ...(runs > wakes / 2
+      ? [
+          `The routines ask for ${runs} wakes in the next day, and share ${wakes} with the main agent (budget.day.wakes), so expect them to be put off.`,
+        ]
+      : []),
+    ...unknown.map(
+      ({ name, each }) => `The memory of ${name} names \`${oneLine(each, 60)}\`, which is no area or note.`,
+    ),
+  ];
+}
+
 const list = operation({
   name: 'routine list',
   summary: 'List the routines, each with its next time and how it last went.',
   parameters: {},
-  read({ home }) {
+  async read({ home }) {
     const { routines, problems } = readRoutines(home);
     const data = routines.map((routine) => routineData(home, routine));
     const rows = data.map(({ name, nextAt, last }, at) => [
@@ -73,7 +102,7 @@ const list = operation({
       oneLine(last, 100),
     ]);
     const text = rows.length > 0 ? columns([['ROUTINE', 'SCHEDULE', 'NEXT', 'LAST'], ...rows]) : 'There is no routine.';
-    return { data, text, warnings: problems };
+    return { data, text, warnings: [...problems, ...(await doubts(home, routines))] };
   },
 });
 
@@ -94,6 +123,8 @@ const add = operation({
   owner: ({ home }, { name: given, prompt = '', memory, usd, timeout, ...fields }) =>
     transact(home, async (tx) => {
       const path = routinePath(requireName(given, 'its name'));
+      if (fields.command && prompt.trim())
+        throw new Refusal('Give a prompt or a --command, and not both.', undefined, 'usage');
       const files = tx.list('routines');
       const twin = files.find((file) => file.toLowerCase() === `${given.toLowerCase()}.md`);
       if (twin)
@@ -121,7 +152,11 @@ const add = operation({
         ? `It first runs at ${home.when(data.nextAt)}.`
         : `\`selfsame send --to ${given} TEXT\` wakes it.`;
       const daemon = daemonState(home).state === 'running' ? '' : ' That needs the daemon: `selfsame run`.';
-      return { data, text: `Wrote ${path}. ${when}${daemon}` };
+      return {
+        data,
+        text: `Wrote ${path}. ${when}${daemon}`,
+        warnings: await doubts(home, readRoutines(home).routines),
+      };
     }),
 });
 

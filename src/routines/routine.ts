@@ -38,7 +38,15 @@ const OTHER_NAMES: Record<string, string> = { cron: 'schedule', timezone: 'zone'
 /** Someone who writes one of these means a rule, which would otherwise be passed over as a field of their own. */
 const MISPLACED: Record<string, string> = {
   ...Object.fromEntries(['usd', 'tokens', 'timeout'].map((name) => [name, `budget: {${name}: ...}`])),
-  ...{ paused: 'enabled: false', disabled: 'enabled: false', if: 'condition', run: 'command' },
+  ...{
+    paused: 'enabled: false',
+    disabled: 'enabled: false',
+    active: 'enabled',
+    max_usd: 'budget',
+    cost: 'budget',
+    if: 'condition',
+    run: 'command',
+  },
   ...{ model: 'kinds.routine.model, in the settings', engine: 'kinds.routine.engine, in the settings' },
 };
 

@@ -1,28 +1,31 @@
 import { allowance } from '../budget/allowance.ts';
 import { shellEngine, usableEngines } from '../engines/registry.ts';
 import type { Home } from '../home/home.ts';
-import { KB } from '../home/quantity.ts';
+import { HOUR, KB, MINUTE } from '../home/quantity.ts';
 import { fence, oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
 import { WORKING_FILE } from '../memory/hot.ts';
 import { notesNear, SLICE } from '../memory/relevant.ts';
 import { listMail, mailKey, routineInbox } from '../owner/mail.ts';
-import type { Situation } from '../schedule/plan.ts';
+import { readSituation, type Situation } from '../schedule/plan.ts';
 import { fitting, type Section } from '../wake/briefing.ts';
 import { runAtDesk } from '../wake/desk-commands.ts';
 import type { Driver } from '../wake/feature.ts';
 import type { Kind } from '../wake/kinds.ts';
-import { commonOutage } from '../wake/outages.ts';
+import { commonOutage, describeOutage } from '../wake/outages.ts';
 import { asWriter } from '../wake/recover.ts';
 import type { Assignment } from '../wake/reserve.ts';
 import { WRITER } from '../wake/seats.ts';
 import { type WakeResult, wake } from '../wake/wake.ts';
 import { occurrences } from './cron.ts';
 import type { Routine } from './routine.ts';
-import { type Call, noteCalledOff, type Standing, standingOf, writeStanding } from './standing.ts';
+import { type Call, nextCall, noteCalledOff, type Standing, standingOf, writeStanding } from './standing.ts';
 
 const SLICE_BYTES = 16 * KB;
+const RESTED = 3 * HOUR;
+/** It holds the writer's lock, and nothing meters it. */
+const CONDITION_TIMEOUT = MINUTE;
 const MISSES_COUNTED = 1000;
 
 export const ROUTINE: Kind = {
@@ -32,7 +35,6 @@ export const ROUTINE: Kind = {
   parts: ['kernel', 'directives', 'inbox', 'letters', 'tools', 'workspaces', 'actions', 'held changes'],
   lacks: ['next'],
   isFolded: true,
-  isPunctual: true,
   letters: (name) => `letters/routines/${name}`,
   judge({ verdict }) {
     const mine = verdict.passed.filter(({ path }) => path !== WORKING_FILE);
@@ -44,9 +46,10 @@ export const ROUTINE: Kind = {
   },
 };
 
+export const indexOf = (each: string) => `memory/${each.replace(/^memory\/|\/$|\.md$/g, '').toLowerCase()}.md`;
+
 /** Its `memory` names areas and notes. Without one, it gets the notes nearest to its job, as a work wake does. */
 function sliceOf(home: Home, { name, prompt, memory }: Routine): Section[] {
-  const indexOf = (each: string) => `memory/${each.replace(/^memory\/|\/$|\.md$/g, '').toLowerCase()}.md`;
   const areas = memory.filter((each) => home.list('memory').includes(indexOf(each).slice('memory/'.length)));
   const cues = () => [
     ...listMail(home, routineInbox(name))
@@ -78,11 +81,13 @@ function sliceOf(home: Home, { name, prompt, memory }: Routine): Section[] {
   ];
 }
 
-function claimantOf({ budget, command }: Routine) {
-  return { own: budget, isFree: Boolean(command) };
+/** A rare routine keeps its time. A frequent one is paced with the main agent, or it would use up the day by dawn. */
+function claimantOf(home: Home, { budget, command }: Routine, { last }: Standing) {
+  const isRested = !last || Math.abs(home.now() - Date.parse(last.at)) >= RESTED;
+  return { own: budget, isFree: Boolean(command), isPunctual: Boolean(command) || isRested };
 }
 
-export function assignmentOf(home: Home, routine: Routine): Assignment {
+function assignmentOf(home: Home, routine: Routine, standing: Standing): Assignment {
   const { name, command, prompt } = routine;
   const job: Section = {
     name: 'job',
@@ -91,33 +96,48 @@ export function assignmentOf(home: Home, routine: Routine): Assignment {
     build: () => `# Your job: the routine ${name}\n\nThe owner's own words.\n\n${fence(prompt)}`,
   };
   const way = command ? { engine: shellEngine(home, command) } : { sections: [job, ...sliceOf(home, routine)] };
-  return { subject: name, ...claimantOf(routine), ...way };
+  return { subject: name, ...claimantOf(home, routine, standing), ...way };
 }
 
-/** When the budget and the engines next let it run, and what keeps it until then. */
-export function putOff(home: Home, situation: Situation, routine: Routine, call: Call): { at: number; why?: string } {
-  const { settings, spending, schedule, now } = situation;
-  const decision = allowance(settings, spending, call.purpose, now, { ...ROUTINE, ...claimantOf(routine) });
+export interface NextRun {
+  routine: Routine;
+  call: Call;
+  /** When the budget and the engines let it run, and what keeps it until then. */
+  at: number;
+  why?: string;
+}
+
+function nextRun(home: Home, { settings, spending, schedule, now }: Situation, routine: Routine): NextRun | undefined {
+  const standing = standingOf(home, routine);
+  const call = nextCall(home, routine, standing);
+  if (!call) return undefined;
+  const next: NextRun = { routine, call, at: call.at };
+  const notBefore = (at: number, why: string) => at > Math.max(next.at, now) && Object.assign(next, { at, why });
+  const decision = allowance(settings, spending, call.purpose, now, {
+    ...ROUTINE,
+    ...claimantOf(home, routine, standing),
+  });
+  if ('refused' in decision) {
+    const until = 'until' in decision ? decision.until : Number.POSITIVE_INFINITY;
+    const rested = Date.parse(standing.last?.at ?? '') + RESTED;
+    notBefore(decision.cap === 'pace' ? Math.min(until, rested) : until, decision.refused);
+  }
   const engines = routine.command ? [] : usableEngines(home, ROUTINE.name).map(({ id }) => id);
   const outage = commonOutage(schedule, engines, now);
-  const until = 'refused' in decision ? ('until' in decision ? decision.until : Number.POSITIVE_INFINITY) : 0;
-  const delays = [
-    { at: until, why: 'refused' in decision ? decision.refused : '' },
-    { at: outage ? Date.parse(outage.until) : 0, why: `The engine is ${outage?.kind}.` },
-  ];
-  return [{ at: call.at }, ...delays.filter(({ at }) => at > now)].reduce((latest, each) =>
-    each.at > latest.at ? each : latest,
-  );
+  if (outage) notBefore(Date.parse(outage.until), `The engine is ${describeOutage(outage)}.`);
+  return next;
 }
 
-/** The standing once every time up to now is claimed. One run stands for all that were missed. */
-function claimed(home: Home, routine: Routine, before: Standing): Standing & { last: NonNullable<Standing['last']> } {
-  const now = home.now();
-  let due = 0;
-  for (const at of routine.timetable ? occurrences(routine.timetable, Date.parse(before.after)) : [])
-    if (at > now || ++due > MISSES_COUNTED) break;
-  const after = iso(Math.max(now, Date.parse(before.after)));
-  return { ...before, after, last: { at: iso(now), missed: Math.max(0, due - 1) } };
+export function nextRuns(home: Home, routines: Routine[]): NextRun[] {
+  const situation = routines.length > 0 && readSituation(home, []);
+  return situation ? routines.flatMap((routine) => nextRun(home, situation, routine) ?? []) : [];
+}
+
+/** How many of its times lie after one instant, up to and including another. */
+export function timesBetween({ timetable }: Routine, from: number, to: number): number {
+  let count = 0;
+  for (const at of timetable ? occurrences(timetable, from) : []) if (at > to || ++count > MISSES_COUNTED) break;
+  return count;
 }
 
 export type RoutineResult = WakeResult | { outcome: 'called-off' | 'condition-failed'; reason: string };
@@ -129,27 +149,30 @@ export function runRoutine(driver: Driver, routine: Routine, call: Omit<Call, 'a
   return asWriter(driver, async (recovered) => {
     const before = standingOf(home, routine);
     if (before.isNew) await register(home, routine);
+    // Every time up to now is claimed at once, so that one run stands for all that were missed.
+    const now = home.now();
+    const after = iso(Math.max(now, Date.parse(before.after)));
     if (condition && call.isTimed) {
       // The desk is laid from the last commit.
       await transact(home, () => home.requireValidSettings());
-      const { passed, how, detail } = await runAtDesk(home, features, condition, signal);
+      const { passed, how, detail } = await runAtDesk(home, features, condition, signal, CONDITION_TIMEOUT);
       if (signal.aborted) return { outcome: 'called-off', reason: 'selfsame was told to stop' };
       if (!passed) {
-        const [next, isFault] = [claimed(home, routine, before), how !== 'exit 1'];
-        noteCalledOff(home, name, { ...next, last: { ...next.last, condition: oneLine(detail, 200), isFault } });
-        return { outcome: isFault ? 'condition-failed' : 'called-off', reason: detail };
+        const calledOff = { at: iso(now), said: oneLine(detail, 200), isFault: how !== 'exit 1' };
+        // From its end, so that a slow condition leaves the lock free for a while.
+        noteCalledOff(home, name, { ...before, after: iso(Math.max(home.now(), Date.parse(after))), calledOff });
+        return { outcome: calledOff.isFault ? 'condition-failed' : 'called-off', reason: detail };
       }
     }
-    const next = claimed(home, routine, before);
     const seen = listMail(home, routineInbox(name)).map(({ id }) => mailKey(id));
-    const tries = seen.some((key) => !before.seen.includes(key)) ? 1 : before.tries + 1;
-    const { missed } = next.last;
+    const next = { schedule: before.schedule, after, seen, tries: call.isRetry ? before.tries + 1 : 1 };
+    const missed = Math.max(0, timesBetween(routine, Date.parse(before.after), now) - 1);
     const result = await wake(home, {
       ...{ features, signal, watch, kind: ROUTINE, seat: WRITER, purpose: call.purpose },
       cause: `the routine ${name}: ${call.cause}${missed > 0 ? ` (it stands for ${missed} more that were missed)` : ''}`,
       assignment: {
-        ...assignmentOf(home, routine),
-        claim: (tx, { id }) => writeStanding(tx, name, { ...next, seen, tries, last: { ...next.last, wake: id } }),
+        ...assignmentOf(home, routine, before),
+        claim: (tx, { id }) => writeStanding(tx, name, { ...next, last: { at: iso(now), wake: id, missed } }),
       },
     });
     return { ...result, recovered };

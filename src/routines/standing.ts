@@ -1,6 +1,6 @@
 // Where each routine stands: which of its times are claimed, and how it last went.
 import * as z from 'zod/mini';
-import { instant, type Purpose, wakeById } from '../budget/ledger.ts';
+import { instant, isPlainCommand, type Purpose, type WakeRecord, wakeById } from '../budget/ledger.ts';
 import { lookAt, parseJson, readBytes, writeWhole } from '../home/files.ts';
 import type { Files, Home } from '../home/home.ts';
 import { HOUR } from '../home/quantity.ts';
@@ -14,25 +14,18 @@ import { type Routine, routinePath } from './routine.ts';
 const FILE = 'ledger/routines.json';
 /** A condition may say no every minute. That is kept outside git, since losing it only asks the condition again. */
 const CALLED_OFF = 'routines.json';
-const TRIES_AT_MAIL = 3;
+const MOST_TRIES = 3;
 
 const standing = z.object({
   /** The schedule that `after` is about. */
   schedule: z.string(),
   /** Every time up to this one is claimed. */
   after: instant,
-  last: z.nullable(
-    z.object({
-      at: instant,
-      wake: z.optional(z.string()),
-      /** What its condition said, if that called it off. */
-      condition: z.optional(z.string()),
-      isFault: z.optional(z.boolean()),
-      /** The earlier times that this one stood for. */
-      missed: z.number(),
-    }),
-  ),
-  /** The messages that it has been shown, and how many of its wakes in a row have had no newer one. */
+  /** Its last wake, and the earlier times that this stood for. */
+  last: z.nullable(z.object({ at: instant, wake: z.string(), missed: z.number() })),
+  /** What its condition said, if that has called it off since. */
+  calledOff: z.optional(z.object({ at: instant, said: z.string(), isFault: z.boolean() })),
+  /** The messages that it has been shown, and how many wakes it has had for the same reason. */
   seen: z.array(z.string()),
   tries: z.number(),
 });
@@ -61,7 +54,7 @@ export function standingOf(home: Home, routine: Routine, files: Files = home): S
   const local = calledOff(home).get(routine.name);
   const isPlausible = (after: string) => Date.parse(after) <= home.now() + HOUR;
   const isLater = kept && local?.schedule === kept.schedule && local.after > kept.after && isPlausible(local.after);
-  const known = isLater ? { ...kept, after: local.after, last: local.last } : kept;
+  const known = isLater ? { ...kept, after: local.after, calledOff: local.calledOff } : kept;
   if (known?.schedule === keyOf(routine) && isPlausible(known.after)) return { ...known, isNew: false };
   const saved = lookAt(home.path(routinePath(routine.name)))?.mtimeMs ?? 0;
   const claimed = known && isPlausible(known.after) ? Date.parse(known.after) : 0;
@@ -87,13 +80,23 @@ export interface Call {
   purpose: Purpose;
   /** Its time has come, as against a message. */
   isTimed: boolean;
+  isRetry?: true;
+}
+
+/** One that never got to its job is owed it. One that may have done half of it runs again only for its messages. */
+function isOwed({ start, end }: WakeRecord, hasMail: boolean, tries: number): boolean {
+  if (!end || end.outcome === 'done') return false;
+  if (end.outcome === 'limited' || end.outcome === 'needs-login') return true;
+  return (
+    tries < MOST_TRIES && (hasMail || (end.outcome === 'failed' && end.usage.tokens === 0 && !isPlainCommand(start)))
+  );
 }
 
 /** Why it runs next, and from when. */
 export function nextCall(home: Home, routine: Routine, { after, last, seen, tries }: Standing): Call | undefined {
   if (!routine.enabled) return undefined;
   const [calls, gap, now] = [[] as Call[], home.settings['wake.min'], home.now()];
-  const lastRun = last?.wake ? Math.min(Date.parse(last.at), now) : 0;
+  const lastRun = last ? Math.min(Date.parse(last.at), now) : 0;
   const mail = listMail(home, routineInbox(routine.name));
   for (const { id, at, from } of mail.filter((each) => !seen.includes(mailKey(each.id)))) {
     // Two routines that write to each other must not keep each other running.
@@ -105,10 +108,16 @@ export function nextCall(home: Home, routine: Routine, { after, last, seen, trie
       isTimed: false,
     });
   }
-  const outcome = mail.length > 0 && last?.wake && wakeById(home, last.wake)?.end?.outcome;
-  if (outcome && outcome !== 'done' && tries < TRIES_AT_MAIL) {
-    const cause = `its last wake ended as ${outcome}, with messages waiting`;
-    calls.push({ at: lastRun + doubling(gap, tries, LONGEST_RETRY), cause, purpose: 'self', isTimed: false });
+  const record = last && wakeById(home, last.wake);
+  if (record && isOwed(record, mail.length > 0, tries)) {
+    const cause = `its last wake ended as ${record.end?.outcome}`;
+    calls.push({
+      at: lastRun + doubling(gap, tries, LONGEST_RETRY),
+      cause,
+      purpose: 'self',
+      isTimed: false,
+      isRetry: true,
+    });
   }
   const at = routine.timetable && nextOccurrence(routine.timetable, Date.parse(after));
   if (at) calls.push({ at, cause: 'its time has come', purpose: 'self', isTimed: true });
@@ -117,16 +126,17 @@ export function nextCall(home: Home, routine: Routine, { after, last, seen, trie
   return calls.sort((one, other) => rank(one) - rank(other))[0];
 }
 
-export function describeLast(home: Home, { last }: Standing): { text: string; isFault: boolean } {
-  if (!last) return { text: 'it has not run yet', isFault: false };
-  const time = home.when(last.at).slice(0, 16);
-  const missed =
-    last.missed > 0 ? `; ${last.missed} earlier ${last.missed === 1 ? 'time was' : 'times were'} skipped` : '';
-  if (!last.wake) {
-    const text = `at ${time} its condition ${last.isFault ? 'failed' : 'called it off'} (${last.condition})${missed}`;
-    return { text, isFault: Boolean(last.isFault) };
-  }
-  const end = wakeById(home, last.wake)?.end;
+export function describeLast(home: Home, { last, calledOff }: Standing): { text: string; isFault: boolean } {
+  const end = last ? wakeById(home, last.wake)?.end : undefined;
   const how = end ? `ended as ${end.outcome}${end.reason ? ` (${end.reason})` : ''}` : 'has not landed';
-  return { text: `wake ${last.wake} ${how}${missed}`, isFault: Boolean(end && end.outcome !== 'done') };
+  const parts = [
+    calledOff &&
+      `at ${home.when(calledOff.at).slice(0, 16)} its condition ${calledOff.isFault ? 'failed' : 'called it off'} (${calledOff.said})`,
+    last && `wake ${last.wake} ${how}`,
+    last && last.missed > 0 && `${last.missed} earlier ${last.missed === 1 ? 'time was' : 'times were'} skipped`,
+  ];
+  return {
+    text: parts.filter(Boolean).join('; ') || 'it has not run yet',
+    isFault: Boolean(calledOff?.isFault || (end && end.outcome !== 'done')),
+  };
 }

@@ -8,7 +8,7 @@ import { MINUTE } from '../home/quantity.ts';
 import type { Settings } from '../home/setting-table.ts';
 import { nameSome } from '../home/text.ts';
 import { iso } from '../home/time.ts';
-import { currentBlock, longestLink } from '../wake/chain.ts';
+import { currentBlock, longestLink, wakeAfter } from '../wake/chain.ts';
 import { type Arrival, allArrivals, type Feature } from '../wake/feature.ts';
 import { commonOutage, describeOutage } from '../wake/outages.ts';
 import { emptySchedule, readSchedule, type Schedule } from '../wake/schedule.ts';
@@ -55,17 +55,14 @@ export function plan(situation: Situation): Plan | null {
   const { now, settings, schedule, arrivals } = situation;
   if (!settings['wake.scheduled']) return null;
   const candidates: Plan[] = [];
-  const news = arrivals.filter(({ key }) => !schedule.seen.includes(key));
-  if (news.length > 0) {
-    const at = news.reduce((earliest, arrival) => Math.min(earliest, arrival.at), now);
-    candidates.push({
-      at,
-      cause: `${nameSome(
-        news.map(({ what }) => what),
-        3,
-      )} arrived`,
-      purpose: 'answer',
-    });
+  const unseen = arrivals.filter(({ key }) => !schedule.seen.includes(key));
+  for (const [isOwn, news] of Map.groupBy(unseen, (arrival) => Boolean(arrival.isOwn))) {
+    const first = news.reduce((earliest, arrival) => Math.min(earliest, arrival.at), now);
+    const names = news.map(({ what }) => what);
+    const cause = `${nameSome(names, 3)} arrived`;
+    const backOff = Date.parse(currentBlock(schedule, now)?.until ?? '') || 0;
+    const later = Math.max(Date.parse(wakeAfter(0, cause, schedule.idle, settings, first).at), backOff);
+    candidates.push(isOwn ? { at: later, cause, purpose: 'self' } : { at: first, cause, purpose: 'answer' });
   }
   if (schedule.next) {
     const at = Date.parse(schedule.next.at);

@@ -40,6 +40,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
   const { home, features, wake, desk, run, progress, engine, kind } = attendance;
   if (!kind.isBare) progress.workspaces = await survey(home, features);
   const site = kind.isBare ? bareSite(home, features, desk.root, engine) : wakeSite(home, features, desk.root);
+  site.hide = kind.hides?.flatMap((path) => [join(desk.root, path), home.path(path)]);
   site.env = { ...site.env, SELFSAME_WAKE: wake.id, SELFSAME_KIND: wake.kind };
   const launcher = new Launcher(home, site, attendance.sandbox, run, progress);
   const requests = requestHandler({ ...attendance, meter });

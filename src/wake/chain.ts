@@ -59,7 +59,13 @@ export function currentBlock({ block }: Chain, now: number): Chain['block'] {
 }
 
 /** A wake after `gap`, or later if the agent has been idle. */
-export function wakeAfter(gap: number, cause: string, idle: number, settings: Settings, now: number): Schedule['next'] {
+export function wakeAfter(
+  gap: number,
+  cause: string,
+  idle: number,
+  settings: Settings,
+  now: number,
+): NonNullable<Schedule['next']> {
   const wanted = withinBounds(gap, settings);
   const floor = idle < 1 ? 0 : doubling(settings['wake.min'], Math.floor(idle), settings['wake.idle']);
   const backedOff = `backed off to ${formatDuration(floor)} after wakes that changed next to nothing`;

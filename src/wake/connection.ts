@@ -54,7 +54,15 @@ export async function listen(path: string, handle: Handler): Promise<() => void>
     sockets.add(socket);
     socket.on('close', () => sockets.delete(socket));
     socket.setTimeout(60 * SECOND, () => socket.destroy());
-    socket.end(JSON.stringify(await respond(socket, handle)), () => socket.destroy());
+    const response = await respond(socket, handle);
+    socket.write(JSON.stringify(response), (error) => {
+      try {
+        if (!error && 'reply' in response) response.reply.onDelivered?.();
+      } catch {
+        // Then it counts as not delivered.
+      }
+    });
+    socket.end(() => socket.destroy());
   });
   server.maxConnections = CONNECTIONS;
   await once(server.listen(path), 'listening');

@@ -19,6 +19,8 @@ export interface Arrival {
   /** In words: `message M-1a2b3c`. */
   what: string;
   at: number;
+  /** One of the agent's own wakes wrote it, so it waits as a wake that the agent asks for does. */
+  isOwn?: boolean;
 }
 
 export interface CommandResult {

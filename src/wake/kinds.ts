@@ -1,8 +1,10 @@
 import type { Claimant } from '../budget/allowance.ts';
 import type { StartRow } from '../budget/ledger.ts';
+import type { Ending } from '../engines/engine.ts';
 import type { Verdict } from '../gate/review.ts';
 import type { Depth } from '../gate/rules.ts';
 import type { WAKE_KINDS } from '../home/engine-settings.ts';
+import type { Home } from '../home/home.ts';
 import { HOUR } from '../home/quantity.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { Facts } from './account.ts';
@@ -18,6 +20,7 @@ export interface Trial {
   wake: StartRow;
   run: RunFolder;
   verdict: Verdict;
+  ending: Ending;
   /** False for a wake that failed or was cut short, or whose desk could not be read. */
   finished: boolean;
 }
@@ -49,10 +52,14 @@ export interface Kind extends Claimant {
   isFolded?: true;
   /** It has the home and its model, and none of the owner's secrets, servers, skills or web. It only reads workspaces. */
   isBare?: true;
+  /** What the sandbox hides of the home and of its desk. */
+  hides?: string[];
   /** It lands no file, so it can run beside the writer. */
   isAside?: true;
   /** The folder of its letters, if they are not for the main agent. */
   letters?(subject: string): string;
+  /** The commit that `undo` reverts, for a kind that has something to take back even if it wrote no file. */
+  undoes?(home: Home, wake: string): Promise<string | undefined>;
   /** What it asks of its work as a whole. */
   judge?(trial: Trial): Promise<Judgement> | Judgement;
 }

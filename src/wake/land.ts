@@ -77,7 +77,7 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work)
     const letter = run.requests<string>('letter').at(-1);
 
     const isDone = ending.outcome === 'done';
-    const trial = { tx, features, wake, run, verdict: work.verdict, finished: isDone && !work.isUnread };
+    const trial = { tx, features, wake, run, verdict: work.verdict, ending, finished: isDone && !work.isUnread };
     const judgement: Judgement = (await kind.judge?.(trial)) ?? { verdict: work.verdict };
     notes.push(...(judgement.notes ?? []));
     const { landed, held } = await landFiles(tx, desk, judgement.verdict, allRules(features), id).catch(blameDesk);

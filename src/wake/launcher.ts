@@ -31,6 +31,7 @@ export interface Site {
   cwd?: string;
   /** The runtime's own choice, which may lie in its hidden state. */
   own: Partial<Grant>;
+  hide?: string[];
   /** The owner's, from the settings. */
   grant?: Grant;
   network: Network | 'none';
@@ -155,6 +156,7 @@ export class Launcher {
       ...places('read', grantedPaths(home, order.read ?? [])),
       ...places('write', [...(own.write ?? []), ...grantedPaths(home, order.write ?? [])]),
       ...places('write', order.usesOwn ? [this.#run.own] : []),
+      ...places('hide', this.#site.hide ?? []),
       ...this.#lastingPlaces(),
       ...this.#standIn(order),
     ]);

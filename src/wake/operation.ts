@@ -50,6 +50,8 @@ export interface Reply {
   warnings?: string[];
   /** A check that ran and failed: exit 1. */
   failed?: boolean;
+  /** Called once it has been written to a wake that was still listening. */
+  onDelivered?(): void;
 }
 
 export type WakeEvent = EngineEvent | { type: 'started'; wake: StartRow };

@@ -82,7 +82,11 @@ export async function asWriter<T>(sitter: Sitter, work: (recovered: Landed[]) =>
     return work(recovered);
   });
   if (sat) return sat.result;
-  throw new Refusal(isNight(home) ? NIGHT_RUNS : 'Another wake is running.', '`selfsame status` shows it.', 'busy');
+  if (isNight(home)) throw new Refusal(NIGHT_RUNS, '`selfsame status` shows it.', 'busy');
+  const hint = hasOpenWake(home, WRITER)
+    ? '`selfsame status` shows it.'
+    : "Or a check or a routine's condition is; try again.";
+  throw new Refusal('Another wake is running.', hint, 'busy');
 }
 
 export async function atTheSide<T>(

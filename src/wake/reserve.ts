@@ -23,7 +23,7 @@ import { deskAt, isNight, NIGHT_RUNS, runOf, seatOf } from './seats.ts';
 import { sectionsFor } from './sections.ts';
 
 /** What sets one wake apart from the others of its kind. */
-export interface Assignment extends Pick<Claimant, 'own' | 'isFree'> {
+export interface Assignment extends Pick<Claimant, 'own' | 'isFree' | 'isPunctual'> {
   subject: string;
   sections?: Section[];
   /** For its kind's `judge`. */
@@ -113,11 +113,11 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
     const { settings } = home;
     const now = home.now();
     const { kind, purpose, cause, features, assignment } = call;
-    const { subject, parent, own, isFree } = assignment ?? {};
+    const { subject, parent, own, isFree, isPunctual } = assignment ?? {};
     const engine = assignment?.engine ?? chooseEngine(home, schedule, call);
 
     const spending = readSpending(tx, now, settings.timezone);
-    const claimant = { ...kind, own, isFree };
+    const claimant = { ...kind, own, isFree, isPunctual };
     const decision = parent
       ? shareOf(settings, parent.left, claimant)
       : allowance(settings, spending, purpose, now, claimant);

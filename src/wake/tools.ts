@@ -11,7 +11,8 @@ import { type Asker, operation, storing } from './operation.ts';
 
 async function dryRun({ desk, home, features, wake, run }: Asker<never> | Asker<string>) {
   const reviewed = await review(desk, home, allRules(features), wake.depth ?? 'slice');
-  const trial = { tx: new Transaction(home, {}), features, wake, run, verdict: reviewed, finished: true };
+  const ending = { outcome: 'done' } as const;
+  const trial = { tx: new Transaction(home, {}), features, wake, run, verdict: reviewed, ending, finished: true };
   const { verdict = reviewed, notes = [] } = (await kindNamed(features, wake.kind).judge?.(trial)) ?? {};
   const secrets = home.secrets();
   const held = groupHolds(verdict.held).map((hold) => ({ path: secrets.redact(hold.path), reason: hold.reason }));

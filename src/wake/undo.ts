@@ -1,4 +1,5 @@
 import { appendRow, findWake } from '../budget/ledger.ts';
+import { reopenProposals } from '../gate/held.ts';
 import { inLandingOrder, reconcile } from '../gate/reconcile.ts';
 import { zoneOf } from '../gate/zones.ts';
 import type { Home } from '../home/home.ts';
@@ -7,6 +8,7 @@ import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
 import { allRules, derive, type Feature } from './feature.ts';
 import { landingCommit } from './history.ts';
+import { kindNamed } from './kinds.ts';
 
 export interface Undone {
   id: string;
@@ -29,7 +31,9 @@ export function undo(home: Home, name: string, features: Feature[]): Promise<Und
     const { id } = start;
     if (!end) throw new Refusal(`Wake ${id} has not landed yet.`);
     if (undoneAt) throw new Refusal(`Wake ${id} was undone already, ${home.when(undoneAt)}.`);
-    const landing = await landingCommit(home, id);
+    const { undoes } = kindNamed(features, start.kind);
+    const landing = await (undoes ?? landingCommit)(home, id);
+    if (!landing && undoes) throw new Refusal(`Nothing of wake ${id} has landed.`, '`selfsame held` shows what waits.');
     if (!landing) throw new Refusal(`The commit of wake ${id} is not in this history.`);
 
     const differences = await home.repository.differences(landing);
@@ -51,7 +55,9 @@ export function undo(home: Home, name: string, features: Feature[]): Promise<Und
       }
     }
     const stands = [...features.flatMap((feature) => feature.stands?.(home, record) ?? []), WHAT_STANDS];
-    if (reverted.length === 0) throw new Refusal(`Wake ${id} left no work to undo in the home.`, stands.join('\n'));
+    if (reverted.length === 0 && !undoes)
+      throw new Refusal(`Wake ${id} left no work to undo in the home.`, stands.join('\n'));
+    stands.unshift(...(await reopenProposals(tx, differences)));
     await derive(tx, features);
     appendRow(tx, { event: 'undo', id, at: iso(home.now()) });
     const notes = [...features.flatMap((feature) => feature.undo?.(tx, id) ?? []), ...stands];

@@ -12,11 +12,13 @@ import { fitting, type Section } from '../wake/briefing.ts';
 const MARK = '<!-- Generated from the comment at the top of each tool. To change it, change that. -->';
 const HEAD = { bytes: 4 * KB, lines: 15 };
 const SECTION_BYTES = 16 * KB;
-const NO_TOOL = /(^|\/)(\.|_|(readme|licen[sc]e)\b)|\.(md|txt|json|ya?ml|toml|lock|csv|mod|sum)$/i;
+const NO_TOOL = /(^|\/)(\.|_|(readme|licen[sc]e)$)|\.(md|txt|json|ya?ml|toml|lock|csv|mod|sum)$/i;
 const COMMENT = /^\s*(?:#+|\/\/+|--|;+|\/\*+|\*|"""|'''|<!--|rem\b)\s*(.*?)\s*(?:\*\/|"""|'''|-->)?$/i;
 /** Comments that are for a program, and not for a reader. */
 const DIRECTIVE =
-  /^(!|-\*-|@|<|(include|define|pragma)\b|(coding|vim|spdx|copyright|shellcheck|eslint|go:|type:|noqa))/i;
+  /^(!|-\*-|@|<|\/|(include|import)\s*[<"]|\w+[-_][\w-]+\s*[:=]|\w+ = |["\]]|desc\w*:?$|(coding|vim|spdx|copyright|shellcheck|eslint|go:|type:|noqa))/i;
+/** Code that may come before a description. */
+const PREAMBLE = /^\s*($|set -|['"]use strict|<\?php|#(define|pragma|ifn?def)\b)/;
 
 export interface Tool {
   path: string;
@@ -29,16 +31,16 @@ function isTool(path: string, { mode }: Blob): boolean {
   return mode === MODES.program || !path.includes('/', 'bin/'.length);
 }
 
-/** A comment that says `description:`, or else the first that says anything. */
+/** A comment that says `description:`, or else the first before any code that says anything. */
 function descriptionOf({ bytes }: Blob): string | undefined {
-  const lines = decodeText(bytes.subarray(0, HEAD.bytes)).split('\n').slice(0, HEAD.lines);
-  const comments = lines
-    .map((line) => line.slice(0, 400))
-    .flatMap(
-      (line, at) => COMMENT.exec(line)?.[1] ?? (/^\s*("""|''')\s*$/.test(lines[at - 1] ?? '') ? line.trim() : []),
-    );
-  const labelled = comments.map((text) => /^@?desc(?:ription)?\b:?\s*(\S.*)/i.exec(text)?.[1]).find(Boolean);
-  const first = comments.find((text) => /\p{L}/u.test(text) && !DIRECTIVE.test(text) && !/^desc\w*:?$/i.test(text));
+  const head = decodeText(bytes.subarray(0, HEAD.bytes)).split('\n').slice(0, HEAD.lines);
+  const lines = head.map((line) => line.slice(0, 400)).filter((line) => !PREAMBLE.test(line));
+  const comments = lines.map(
+    (line, at) => COMMENT.exec(line)?.[1] ?? (/^\s*("""|''')\s*$/.test(lines[at - 1] ?? '') ? line.trim() : undefined),
+  );
+  const labelled = comments.map((text) => /^@?desc(?:ription)?\b:?\s*([^\s:].*)/i.exec(text ?? '')?.[1]).find(Boolean);
+  const opening = comments.slice(0, [...comments, undefined].indexOf(undefined));
+  const first = opening.find((text = '') => /\p{L}/u.test(text) && !DIRECTIVE.test(text));
   const description = labelled ?? first;
   return description && oneLine(description, 200);
 }

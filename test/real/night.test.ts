@@ -135,7 +135,7 @@ test('a wake on Claude Code calls a critic, which reads its workspace and cannot
   const { world, model } = await claudeAgent([
     [bash('echo "Two and two is five." > essay.md'), tool('critic', { target: 'essay.md' }), say('Done.')],
     [
-      bash('cat $SELFSAME_WORKSPACES/app/README.md; echo Mine > $SELFSAME_WORKSPACES/app/README.md'),
+      bash('cat working.md; cat $SELFSAME_WORKSPACES/app/README.md; echo Mine > $SELFSAME_WORKSPACES/app/README.md'),
       say('It is four.'),
     ],
     [tool('nudge', { to: 'main', text: 'We rank third.' }), say('Done.')],
@@ -147,6 +147,7 @@ test('a wake on Claude Code calls a critic, which reads its workspace and cannot
     expect.stringContaining('is five'),
     expect.stringMatching(/Hello[\s\S]*Read-only/),
   ]);
+  expect(critic[1].messages).not.toContain('Nothing is in progress');
   expect(work[2].messages).toContain('It is four.');
 
   await world.ok('routine', 'add', 'seo', '--schedule', '@daily', 'Check the rankings.');

@@ -1,0 +1,50 @@
+// What a page or a stranger told a wake must not become the agent's own by passing through a fold.
+import { listHeld, reserveForOwner } from '../gate/held.ts';
+import type { Change } from '../gate/rules.ts';
+import { zoneOf } from '../gate/zones.ts';
+import { blobIn } from '../home/blob.ts';
+import { iso } from '../home/time.ts';
+import type { Transaction } from '../home/transaction.ts';
+import { substanceOf } from '../memory/notes.ts';
+import { recordOrigins } from '../memory/origins.ts';
+import { tierOf } from '../search/tiers.ts';
+import type { Waiting } from './backlog.ts';
+import { citedIn } from './identifiers.ts';
+import { addedLines } from './material.ts';
+
+function describeExposure(wakes: Waiting[]): string | undefined {
+  const exposed = wakes.find(({ exposedTo }) => exposedTo);
+  return exposed && `wake ${exposed.id} had read outside text (${exposed.exposedTo})`;
+}
+
+/** Why a fold's change to the self needs the owner. One that only carries out the proposals that it was given does not. */
+export function needsOwner({ path, before, after }: Change, wakes: Waiting[], proposals: string): string | undefined {
+  const exposure = zoneOf(path) === 'self' && describeExposure(wakes);
+  if (!exposure) return undefined;
+  const offered = new Set(proposals.split('\n'));
+  const isOffered = (sign: string, lines: string) =>
+    !lines || lines.split('\n').every((line) => offered.has(sign + line));
+  const isProposed = isOffered('+', addedLines(before, after)) && isOffered('-', addedLines(after, before));
+  return isProposed ? undefined : `${exposure}, so this change to the self waits for the owner`;
+}
+
+export function keepProposalsFromFolds(tx: Transaction, wake: string, why: string): void {
+  for (const held of listHeld(tx)) if (held.wake === wake) reserveForOwner(tx, held, why);
+}
+
+/** New words come from the wakes that they cite or, if they cite none of the batch, from any of it. */
+export function recordFoldOrigins(tx: Transaction, fold: string, wakes: Waiting[], landed: string[]): void {
+  const { home } = tx;
+  const notes = landed.filter((path) => tierOf(path) === 'cool');
+  const former = new Set(notes.map((path) => substanceOf(home.text(path) ?? '')));
+  const entries = notes.flatMap((path) => {
+    const text = tx.text(path);
+    if (text === undefined || former.has(substanceOf(text))) return [];
+    const ids = citedIn(addedLines(blobIn(home.root, path), tx.blob(path)));
+    const cited = wakes.filter(({ id }) => ids.includes(id));
+    const exposure = describeExposure(cited.length > 0 ? cited : wakes);
+    const source = exposure ? ('outside' as const) : ('work' as const);
+    return { path, text, origin: { by: fold, source, from: exposure ?? null, at: iso(home.now()) } };
+  });
+  recordOrigins(tx, entries);
+}
