@@ -5,7 +5,7 @@ const LAYERS = [
   ['commands/'],
   ['night/', 'routines/', 'critic/'],
   ['schedule/'],
-  ['owner/', 'memory/', 'walls/', 'connect/', 'import/', 'work/'],
+  ['owner/', 'memory/', 'walls/', 'ritual/', 'tasks/', 'connect/', 'import/', 'work/'],
   ['wake/'],
   ['engines/'],
   ['gate/', 'budget/', 'sandbox/', 'search/'],

@@ -15,7 +15,10 @@ import { importing } from './import/feature.ts';
 import { memory } from './memory/feature.ts';
 import { nights } from './night/feature.ts';
 import { owner } from './owner/feature.ts';
+import { ritual } from './ritual/feature.ts';
+import { watchlist } from './ritual/watchlist.ts';
 import { routines } from './routines/feature.ts';
+import { tasks } from './tasks/feature.ts';
 import type { Feature } from './wake/feature.ts';
 import { wakeTools } from './wake/tools.ts';
 import { walls } from './walls/feature.ts';
@@ -25,6 +28,9 @@ import { work } from './work/feature.ts';
 export const FEATURES: Feature[] = [
   { operations: [init, status, ...wakingOperations] },
   owner,
+  ritual,
+  watchlist,
+  tasks,
   memory,
   nights,
   walls,

@@ -23,6 +23,7 @@ const TEMPLATES = {
   agent: {},
   // Short, frequent wakes: up to 144 a day.
   venture: {
+    'ritual.enabled': true,
     'wake.max': '20m',
     'wake.default': '15m',
     'wake.timeout': '15m',
@@ -55,7 +56,7 @@ export const init = operation({
   parameters: {
     dir: { help: 'A new or empty folder. The current one if left out.', position: 'word', optional: true },
     template: {
-      help: 'venture wakes every 10 to 20 minutes, with caps to match. memory schedules nothing, and is for `connect`.',
+      help: 'venture wakes every 10 to 20 minutes, with caps to match, and keeps bets. memory schedules nothing, and is for `connect`.',
       choices: ['agent', 'venture', 'memory'],
       optional: true,
     },

@@ -121,6 +121,23 @@ export const SETTINGS = {
   'backup.folder': setting(optional(type.folder), null, "Where backups go. If empty, beside the keeper's key."),
   'backup.keep': setting(type.count, 7, 'How many backups are kept. With 0, none is made.'),
 
+  'ritual.enabled': setting(type.flag, false, 'Whether it keeps bets, which the runtime has it review.'),
+  'ritual.slots': setting(listOf(name), ['product', 'content', 'platform'], 'The slots, each for one bet.'),
+  'ritual.interval': setting(
+    type.gap,
+    '1d',
+    'The least time between two draws of one slot. With 0s, any wake may draw it.',
+  ),
+  'ritual.arm': setting(type.positive, 2, 'The count at which a slot is armed.'),
+  'ritual.deferrals': setting(type.count, 2, 'How often in a row an armed review may be deferred.'),
+  'ritual.lenses': setting(
+    type.positive,
+    2,
+    'The fresh lenses that reject a candidate. Two reused ones may stand in for one, if it is not the only one.',
+  ),
+  'tasks.lease': setting(type.duration, '2h', 'How long a claim of a task lasts.'),
+  'tasks.keep': setting(type.duration, '14d', 'How long a closed task stays whole, before it is compacted to a line.'),
+
   'limits.kernel': setting(type.size, '16KB', 'The size of MEMORY.md.'),
   'limits.principles': setting(type.size, '32KB', 'The size of principles.md.'),
   'limits.index': setting(type.indexSize, '8KB', "The size at which an area's index splits into parts."),

@@ -31,6 +31,10 @@ export const duration = scalar('a duration with a unit, from 1s to 365d, such as
   within(parseDuration(text), 1, 365 * DAY),
 );
 
+export const gap = scalar('a duration with a unit, from 0s to 365d, such as 12h', (text) =>
+  within(text === '0' ? 0 : parseDuration(text), 0, 365 * DAY),
+);
+
 export const size = scalar('a size such as 16KB or 2MB, up to 100MB', (text) =>
   within(parseSize(text), 1, 100 * 2 ** 20),
 );
@@ -48,6 +52,8 @@ export const count = scalar('a whole number, such as 24, 500k or 30M', (text) =>
   const value = Number(match?.[1]) * ({ k: 1e3, m: 1e6 }[match?.[2]?.toLowerCase() ?? ''] ?? 1);
   return Math.abs(value - Math.round(value)) < 1e-6 ? Math.round(value) : undefined;
 });
+
+export const positive = scalar('a whole number from 1 to 100', (text) => within(count.read(text), 1, 100));
 
 export const share = scalar('a share from 0% to 45%', (text) =>
   within(text.endsWith('%') ? (decimal(text.slice(0, -1).trim()) ?? -1) / 100 : decimal(text), 0, 0.45),

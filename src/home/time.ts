@@ -1,4 +1,6 @@
-import { DAY, formatDuration, MINUTE } from './quantity.ts';
+import { DAY, formatDuration, MINUTE, parseDuration } from './quantity.ts';
+import { Refusal } from './refusal.ts';
+import { oneLine } from './text.ts';
 
 const formats = new Map<string, Intl.DateTimeFormat>();
 
@@ -89,6 +91,27 @@ export function instantOf(date: string, minutes: number, zone: string): number {
   const byOldRule = wall - offsetAt(wall - DAY, zone);
   const byNewRule = wall - offsetAt(wall + DAY, zone);
   return [byOldRule, byNewRule].find((instant) => instant + offsetAt(instant, zone) === wall) ?? byOldRule;
+}
+
+/** A duration from now, a date or a time on the zone's clocks, or an instant with its offset. */
+export function readMoment(given: string, now: number, zone: string): number {
+  const text = given.trim().replace(/^in\s+/i, '');
+  const [, date = '', hours = 0, minutes = 0] =
+    /^(\d{4}-\d\d-\d\d)(?:[T ]([01]\d|2[0-3]):([0-5]\d))?$/.exec(text) ?? [];
+  const gap = parseDuration(text);
+  const stated = /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:?\d\d)$/.test(text) ? Date.parse(text) : Number.NaN;
+  const isDate = Date.parse(date) > 0 && iso(Date.parse(date)).startsWith(date);
+  const instant = isDate
+    ? instantOf(date, 60 * Number(hours) + Number(minutes), zone)
+    : gap === undefined
+      ? stated
+      : now + gap;
+  if (instant < now + 36_500 * DAY) return instant;
+  throw new Refusal(
+    `\`${oneLine(given, 40)}\` is not a time.`,
+    'Give one such as 36h, 2026-03-14 or "2026-03-14 09:30".',
+    'usage',
+  );
 }
 
 export function relative(instant: number, now: number): string {

@@ -1,10 +1,13 @@
 import { plural } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
 import { columns, oneLine } from '../home/text.ts';
-import { transact } from '../home/transaction.ts';
+import { Transaction, transact } from '../home/transaction.ts';
 import { commitWrites } from '../memory/editing.ts';
 import { describeHeadroom, KERNEL_FILE } from '../memory/hot.ts';
+import { wakeSoon } from '../wake/chain.ts';
 import type { Feature } from '../wake/feature.ts';
 import { operation, type Reader } from '../wake/operation.ts';
+import { type BeadsPlan, findExport, planBeads } from './beads.ts';
 import { FORMAT_NAMES, FORMATS, recognise } from './formats.ts';
 import { type Plan, planImport, RECORD_FOLDER } from './plan.ts';
 import { Source } from './source.ts';
@@ -22,26 +25,61 @@ function carryOut(reader: Reader, source: Source, format: keyof typeof FORMATS):
   });
 }
 
+type Outcome = Omit<BeadsPlan, 'notes'> & { root: string; format: string; title: string };
+
+async function importBeads(reader: Reader, file: string, dryRun: boolean): Promise<Outcome> {
+  const { home } = reader;
+  const carry = async (tx: Transaction) => {
+    const plan = planBeads(reader, tx, file);
+    if (plan.taken.length > 0) wakeSoon(tx, 'tasks were imported');
+    if (!dryRun) await commitWrites(tx, plan.notes, 'import', `Import ${plural(plan.taken.length, 'piece')} of Beads`);
+    return { ...plan, root: file, format: 'beads', title: 'a Beads export' };
+  };
+  return dryRun ? carry(new Transaction(home, {})) : transact(home, carry);
+}
+
+async function importFolder(
+  reader: Reader,
+  path: string,
+  given: keyof typeof FORMATS | undefined,
+  dryRun: boolean,
+): Promise<Outcome> {
+  const source = new Source(reader.home, path);
+  const format = given ?? recognise(source);
+  const { taken, unchanged } = await (dryRun ? planImport : carryOut)(reader, source, format);
+  return { taken, unchanged, skipped: source.skipped, root: source.root, format, title: FORMATS[format].title };
+}
+
 const importOperation = operation({
   name: 'import',
   summary:
-    "Take in another agent's memory, or a folder of Markdown. It is safe to repeat, and the source is only read.",
+    "Take in another agent's memory, a folder of Markdown, or tasks from Beads. It is safe to repeat, and the source is only read.",
   parameters: {
     path: {
-      help: "An OpenClaw workspace, Claude Code's auto-memory, Letta MemFS, Hermes, or any folder.",
+      help: "An OpenClaw workspace, Claude Code's auto-memory, Letta MemFS, Hermes, a Beads export, or any folder.",
       position: 'word',
     },
-    format: { help: 'Recognised from the folder, if left out.', choices: FORMAT_NAMES, optional: true },
+    format: { help: 'Recognised from the folder, if left out.', choices: [...FORMAT_NAMES, 'beads'], optional: true },
     dryRun: { help: 'Say what it would do, and write nothing.', type: 'flag' },
   },
   async owner(owner, { path, format: given, dryRun }) {
     const { home } = owner;
     home.requireValidSettings();
-    const source = new Source(home, path);
-    const format = given ?? recognise(source);
-    const { taken, unchanged } = await (dryRun ? planImport : carryOut)(owner, source, format);
+    const file = given === undefined || given === 'beads' ? findExport(home, path, given === 'beads') : undefined;
+    const outcome = file
+      ? await importBeads(owner, file, dryRun)
+      : given !== 'beads' && (await importFolder(owner, path, given, dryRun));
+    if (!outcome)
+      throw new Refusal(
+        `${oneLine(path)} is no .jsonl file, and has no issues.jsonl.`,
+        'Make one with `bd export --all -o full.jsonl`.',
+      );
+    const { taken, unchanged, format } = outcome;
     const secrets = home.secrets();
-    const skipped = source.skipped.map((each) => ({ ...each, path: secrets.redact(each.path) }));
+    const skipped = outcome.skipped.map((each) => ({
+      path: secrets.redact(each.path),
+      reason: secrets.redact(each.reason),
+    }));
     const imported = taken.map(({ from, path: to, note }) => ({ from, path: to, note: note ?? null }));
 
     const telling = imported.filter(({ path: to, note }, index) => index < LISTED || note || to === KERNEL_FILE);
@@ -51,7 +89,7 @@ const importOperation = operation({
     ]);
     const counts = `${dryRun ? 'Would take' : 'Took'} ${plural(imported.length, 'piece')}${unchanged > 0 ? `; ${unchanged} taken before and unchanged` : ''}.`;
     const parts = [
-      `${source.root} is ${FORMATS[format].title}. ${counts}`,
+      `${outcome.root} is ${outcome.title}. ${counts}`,
       columns(rows) +
         (telling.length < imported.length ? `\n  and ${imported.length - telling.length} more; --json has all` : ''),
       skipped.length > 0 &&
@@ -59,6 +97,8 @@ const importOperation = operation({
       !dryRun &&
         imported.some((each) => each.path === KERNEL_FILE) &&
         `The kernel is now ${describeHeadroom(home)}. Read it: every wake does.`,
+      file?.endsWith('.beads/issues.jsonl') &&
+        'That file may be stale, and has no memories. `bd export --all -o full.jsonl` makes a whole one, and importing again is safe.',
       format === 'openclaw' &&
         imported.some(({ from }) => from === 'AGENTS.md') &&
         'AGENTS.md is only a note here. Make its standing orders binding with `selfsame directive add --standing`.',

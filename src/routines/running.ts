@@ -32,7 +32,7 @@ export const ROUTINE: Kind = {
   name: 'routine',
   prompt: 'prompts/routine.md',
   depth: 'slice',
-  parts: ['kernel', 'directives', 'inbox', 'letters', 'tools', 'workspaces', 'actions', 'held changes'],
+  parts: ['kernel', 'directives', 'inbox', 'letters', 'tasks', 'tools', 'workspaces', 'actions', 'held changes'],
   lacks: ['next'],
   isFolded: true,
   letters: (name) => `letters/routines/${name}`,

@@ -7,7 +7,7 @@ import { packageRoot } from '../home/runtime.ts';
 import { grantedPaths, realPaths } from '../sandbox/policy.ts';
 import { STOPS } from './account.ts';
 import { listen, SOCKET_VARIABLE } from './connection.ts';
-import { allOperations, type Feature } from './feature.ts';
+import { allOperations, restraintOn } from './feature.ts';
 import { isOffered, type Kind } from './kinds.ts';
 import { Launcher } from './launcher.ts';
 import { Meter } from './meter.ts';
@@ -15,7 +15,6 @@ import type { Reader } from './operation.ts';
 import { RawLog } from './raw-log.ts';
 import { requestHandler } from './requests.ts';
 import type { Reservation } from './reserve.ts';
-import type { RunFolder } from './run-folder.ts';
 import { bareSite, wakeSite } from './site.ts';
 import { survey } from './survey.ts';
 import { describeTool } from './tool-format.ts';
@@ -29,9 +28,11 @@ export interface Attendance extends Pick<Reader, 'home' | 'features'>, Reservati
   watch?(event: EngineEvent): void;
 }
 
-function bridgeCommand(run: RunFolder, features: Feature[], kind: Kind): string[] {
+function bridgeCommand({ home, features, kind, run }: Attendance): string[] {
   const list = join(run.given, 'tools.json');
-  const offered = allOperations(features).filter((operation) => isOffered(kind, operation));
+  const offered = allOperations(features).filter(
+    (operation) => isOffered(kind, operation) && (operation.isOn?.(home) ?? true),
+  );
   writeFileSync(list, JSON.stringify(offered.map(describeTool)));
   return [process.execPath, join(packageRoot, 'dist', 'bridge.cjs'), list];
 }
@@ -39,7 +40,9 @@ function bridgeCommand(run: RunFolder, features: Feature[], kind: Kind): string[
 async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> {
   const { home, features, wake, desk, run, progress, engine, kind } = attendance;
   if (!kind.isBare) progress.workspaces = await survey(home, features);
-  const site = kind.isBare ? bareSite(home, features, desk.root, engine) : wakeSite(home, features, desk.root);
+  const site = kind.isBare
+    ? bareSite(home, features, desk.root, engine)
+    : wakeSite(home, features, desk.root, !restraintOn(home, features, wake));
   site.hide = kind.hides?.flatMap((path) => [join(desk.root, path), home.path(path)]);
   site.env = { ...site.env, SELFSAME_WAKE: wake.id, SELFSAME_KIND: wake.kind };
   const launcher = new Launcher(home, site, attendance.sandbox, run, progress);
@@ -64,7 +67,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
     left: () => meter.left,
     signal: meter.signal,
     conversation: attendance.conversation,
-    mcp: () => ({ command: bridgeCommand(run, features, kind), env: { [SOCKET_VARIABLE]: launcher.socket } }),
+    mcp: () => ({ command: bridgeCommand(attendance), env: { [SOCKET_VARIABLE]: launcher.socket } }),
     emit: meter.emit,
     call: async (operation, input) => (await requests.handle(operation, input)).data,
     run: (program) =>

@@ -30,7 +30,7 @@ export interface Content {
  * A required part depends on the home and the job alone, so it stays the same from wake to wake and can be cached. It arrives
  * whole, or it throws and the wake is refused. An optional part keeps to a budget of its own.
  */
-export type Section = { name: string; order: number; depth?: 'whole' } & (
+export type Section = { name: string; order: number; depth?: Kind['depth'] } & (
   | { required: true; build(home: Home): string }
   | { required: false; build(occasion: Occasion): Content | undefined | Promise<Content | undefined> }
 );

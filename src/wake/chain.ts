@@ -3,6 +3,7 @@ import type { Ending } from '../engines/engine.ts';
 import { formatDuration } from '../home/quantity.ts';
 import type { Settings } from '../home/setting-table.ts';
 import { iso } from '../home/time.ts';
+import type { Transaction } from '../home/transaction.ts';
 import {
   commonOutage,
   describeOutage,
@@ -13,7 +14,7 @@ import {
   outagesOf,
   replaceOutage,
 } from './outages.ts';
-import type { Outage, Schedule } from './schedule.ts';
+import { type Outage, readSchedule, type Schedule, writeSchedule } from './schedule.ts';
 
 /** What a wake asked for: a gap in milliseconds, or to sleep until something arrives. */
 export type Wish = number | 'sleep';
@@ -70,6 +71,13 @@ export function wakeAfter(
   const floor = idle < 1 ? 0 : doubling(settings['wake.min'], Math.floor(idle), settings['wake.idle']);
   const backedOff = `backed off to ${formatDuration(floor)} after wakes that changed next to nothing`;
   return { at: iso(now + Math.max(wanted, floor)), cause: floor > wanted ? backedOff : cause, purpose: 'self' };
+}
+
+/** Gives an agent that sleeps a wake, since the owner has left it something that is no message. */
+export function wakeSoon(tx: Transaction, cause: string): void {
+  const schedule = readSchedule(tx);
+  if (schedule && !schedule.next)
+    writeSchedule(tx, { ...schedule, next: { at: iso(tx.home.now()), cause, purpose: 'self' } });
 }
 
 function afterDone(before: Chain, result: Result, settings: Settings, now: number): Chain {

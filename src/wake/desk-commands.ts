@@ -38,9 +38,9 @@ export async function runAtDesk(
  */
 export async function afterLanding(home: Home, features: Feature[], signal?: AbortSignal): Promise<string[]> {
   const reports: string[] = [];
-  const run = async (command: string) => {
+  const run = async (command: string, timeout?: number) => {
     signal?.throwIfAborted();
-    const result = await runAtDesk(home, features, command, signal);
+    const result = await runAtDesk(home, features, command, signal, timeout);
     signal?.throwIfAborted();
     return result;
   };

@@ -2,14 +2,16 @@ import type { StartRow, WakeRecord } from '../budget/ledger.ts';
 import type { EngineEvent } from '../engines/engine.ts';
 import type { Gate } from '../gate/held-decisions.ts';
 import { CORE_RULES, type Rule } from '../gate/rules.ts';
-import type { Files, Home } from '../home/home.ts';
+import type { Home } from '../home/home.ts';
 import { explain } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { Grant } from '../sandbox/policy.ts';
+import type { Facts } from './account.ts';
 import type { Section } from './briefing.ts';
 import type { Kind } from './kinds.ts';
 import type { Operation, WakeEvent } from './operation.ts';
+import type { RunFolder } from './run-folder.ts';
 import type { Survey } from './survey.ts';
 
 /** Something from outside that the agent should see. It wakes the agent at once, and once. */
@@ -32,7 +34,7 @@ export interface CommandResult {
 }
 
 /** Runs a shell command on the home as committed, inside the sandbox. What it changes of the home is thrown away. */
-export type RunAtDesk = (command: string) => Promise<CommandResult>;
+export type RunAtDesk = (command: string, timeout?: number) => Promise<CommandResult>;
 
 export interface Arrived {
   tx: Transaction;
@@ -75,8 +77,16 @@ export interface Findings {
   warnings?: string[];
 }
 
+/** A wake under one only reads its workspaces, lands no file, and has few tools. */
+export interface Restraint {
+  reason: string;
+  remedy: string;
+  /** Those that it has, besides the ones that only read. */
+  tools: string[];
+}
+
 export interface Notice {
-  key: 'approval' | 'floors' | 'fold' | 'night' | 'routines';
+  key: 'approval' | 'floors' | 'fold' | 'night' | 'routines' | 'bets';
   text: string;
   subjects: string[];
 }
@@ -94,13 +104,19 @@ export interface Feature {
   atNight?: Partial<Record<'gather' | 'fleet-check' | 'waking', (home: Home) => Promise<Findings> | Findings>>;
   arrivals?(home: Home): Arrival[];
   /** Whether there is work to come back for, when a wake did not say when it wants the next. */
-  hasOpenWork?(files: Files): boolean;
+  hasOpenWork?(tx: Transaction): boolean;
   /** Whether `afterLanding` has something to do, as when it was interrupted. */
   isDue?(home: Home): boolean;
   /** Takes back what rested on a wake's work, in the commit that undoes it. Returns what to tell the owner. */
   undo?(tx: Transaction, wake: string): string[];
   /** What a wake did outside the home, which no undo takes back. */
   stands?(home: Home, wake: WakeRecord): string[];
+  /** Asked as a wake starts, at each of its requests, and as it lands. */
+  restraint?(home: Home, wake: StartRow): Restraint | undefined;
+  /** Notes for a wake's landing what was so as it was briefed. */
+  onReserve?(home: Home, wake: StartRow, run: RunFolder): void;
+  /** Adds to the commit in which a wake lands, and to its notes. */
+  onLanding?(tx: Transaction, wake: StartRow, facts: Facts, run: RunFolder): Promise<void> | void;
   /** Adds to the commit in which a wake's files land. */
   onArrival?(arrived: Arrived): void;
   /** Rewrites the files that follow from others, such as indexes, as the transaction leaves those. */
@@ -129,6 +145,10 @@ export function allOperations(features: Feature[]): Operation[] {
 
 export function allRules(features: Feature[]): Rule[] {
   return [...CORE_RULES, ...features.flatMap((feature) => feature.rules ?? [])];
+}
+
+export function restraintOn(home: Home, features: Feature[], wake: StartRow): Restraint | undefined {
+  return features.map((feature) => feature.restraint?.(home, wake)).find(Boolean);
 }
 
 export function allArrivals(features: Feature[], home: Home): Arrival[] {

@@ -84,7 +84,8 @@ export function hasTool({ tools, lacks }: Kind, name: string): boolean {
 }
 
 export function isOffered(kind: Kind, operation: Operation): boolean {
-  return isWakeTool(operation) && hasTool(kind, operation.name) && (operation.depth ?? kind.depth) === kind.depth;
+  const { name, depth = kind.depth, kinds } = operation;
+  return isWakeTool(operation) && hasTool(kind, name) && depth === kind.depth && (kinds?.includes(kind.name) ?? true);
 }
 
 export function lettersFolder(kind: Kind, { subject = '' }: Pick<StartRow, 'subject'>): string {

@@ -21,7 +21,8 @@ import { appendFactualLetter, type Facts, STOPS, summarize } from './account.ts'
 import { nextLink, type Wish } from './chain.ts';
 import { allOperations, allRules, arrive, type Feature } from './feature.ts';
 import { isWork, wakeTrailer } from './history.ts';
-import { hasTool, type Judgement, kindNamed, lettersFolder } from './kinds.ts';
+import { judge } from './judge.ts';
+import { hasTool, kindNamed, lettersFolder } from './kinds.ts';
 import { blameDesk, landFiles, UnreadableDesk } from './land-files.ts';
 import { appendLetter } from './letters.ts';
 import type { Landing } from './operation.ts';
@@ -78,7 +79,7 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work)
 
     const isDone = ending.outcome === 'done';
     const trial = { tx, features, wake, run, verdict: work.verdict, ending, finished: isDone && !work.isUnread };
-    const judgement: Judgement = (await kind.judge?.(trial)) ?? { verdict: work.verdict };
+    const judgement = await judge(trial);
     notes.push(...(judgement.notes ?? []));
     const { landed, held } = await landFiles(tx, desk, judgement.verdict, allRules(features), id).catch(blameDesk);
     const requests = <Request>(name: string) => run.requests<Request>(name);
@@ -106,6 +107,7 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work)
       workspaces,
     };
     judgement.land?.(facts);
+    for (const feature of features) await feature.onLanding?.(tx, wake, facts, run);
     const letters = lettersFolder(kind, wake);
     if (letter) appendLetter(tx, letters, id, 'agent', letter);
     if (hasTool(kind, 'letter') && !isPlainCommand(wake)) appendFactualLetter(tx, letters, facts);

@@ -127,6 +127,10 @@ interface Definition<Ps extends Parameters, Request> {
   eachLine?: string;
   /** Only a wake that has loaded this much is offered it. */
   depth?: 'whole';
+  /** Only these kinds of wake are. */
+  kinds?: string[];
+  /** Whether it is listed among a wake's tools in this home. Each costs tokens in every request. */
+  isOn?(home: Home): boolean;
   client?(reader: Reader, input: Input<Ps>): Answer;
   owner?(owner: Owner, input: Input<Ps>): Answer;
   wake?(asker: Asker<Request>, input: Input<Ps>): Answer;

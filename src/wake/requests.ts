@@ -3,7 +3,7 @@ import type { Desk } from '../gate/desk.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import type { Handler } from './connection.ts';
-import { allOperations } from './feature.ts';
+import { allOperations, restraintOn } from './feature.ts';
 import { isOffered, kindNamed } from './kinds.ts';
 import type { Meter } from './meter.ts';
 import { checkInput, isWakeTool, type Reader, type Reply } from './operation.ts';
@@ -47,6 +47,9 @@ export function requestHandler(session: Session): { handle: Handler; close(): Pr
       if (isWithheld) throw new Refusal(`A ${wake.kind} wake cannot use \`${name}\`.`);
       if (!operation.wake)
         throw new Refusal(`Only the owner can run \`${name}\`.`, 'Use `ask` if you think it is needed.');
+      const restraint = restraintOn(home, features, wake);
+      if (restraint && !restraint.tools.includes(name))
+        throw new Refusal(`Not now: ${restraint.reason}.`, restraint.remedy);
       const store = (request: unknown) => run.store({ operation: name, request });
       const asker = { home, features, wake, desk, run, earlier: run.requests(name), store, meter, signal, background };
       const reply = await operation.wake(asker, input);

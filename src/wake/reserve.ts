@@ -168,6 +168,7 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
     const progress = run.begin(identify(process.pid));
     if (assignment?.data) run.assign(assignment.data);
     assignment?.claim?.(tx, wake);
+    for (const feature of features) feature.onReserve?.(home, wake, run);
     appendRow(tx, wake);
     storeReceipt(tx, { id, ...briefing.receipt, sandbox });
     const link = kind.isChained && { next: fallbackWake(settings, now), seen };

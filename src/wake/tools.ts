@@ -5,7 +5,7 @@ import { nameSome, oneLine, tidy } from '../home/text.ts';
 import { Transaction } from '../home/transaction.ts';
 import { type Wish, withinBounds } from './chain.ts';
 import { allRules, type Feature } from './feature.ts';
-import { kindNamed } from './kinds.ts';
+import { judge } from './judge.ts';
 import { checkLetter, LETTER_WORDS } from './letters.ts';
 import { type Asker, operation, storing } from './operation.ts';
 
@@ -13,7 +13,7 @@ async function dryRun({ desk, home, features, wake, run }: Asker<never> | Asker<
   const reviewed = await review(desk, home, allRules(features), wake.depth ?? 'slice');
   const ending = { outcome: 'done' } as const;
   const trial = { tx: new Transaction(home, {}), features, wake, run, verdict: reviewed, ending, finished: true };
-  const { verdict = reviewed, notes = [] } = (await kindNamed(features, wake.kind).judge?.(trial)) ?? {};
+  const { verdict, notes = [] } = await judge(trial);
   const secrets = home.secrets();
   const held = groupHolds(verdict.held).map((hold) => ({ path: secrets.redact(hold.path), reason: hold.reason }));
   const warnings = held

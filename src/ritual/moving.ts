@@ -1,0 +1,106 @@
+// How a move is made: by the owner or a wake alike, and committed at once, so that no crash can take back a roll.
+import type { Home } from '../home/home.ts';
+import { KB } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
+import { oneLine } from '../home/text.ts';
+import { type Transaction, transact } from '../home/transaction.ts';
+import { cleanLine } from '../owner/words.ts';
+import { type Input, type Operation, type Parameters, type Reply, storing } from '../wake/operation.ts';
+import type { RunFolder } from '../wake/run-folder.ts';
+import type { Bet, Ritual, Shape } from './bet.ts';
+import { OWNER, type Turn } from './rules.ts';
+import { type Comparer, comparerFor, repeatsInWords } from './sameness.ts';
+import { changeRitual, isRitualOn, limitsOf, readRitual } from './store.ts';
+
+export const DRAWS = 'ritual draws';
+
+/** What a wake was told by `bet draw`. */
+export interface Drawn {
+  shown: string | undefined;
+  rolled: boolean;
+}
+
+export function turnOf(home: Home, ritual: Ritual, by: string, repeats: Comparer['repeats'] = repeatsInWords): Turn {
+  return { ritual, limits: limitsOf(home), now: home.now(), by, random: home.runtime.random, repeats };
+}
+
+/** A bar parts the fields of a line in a bet's history. */
+export function words(home: Home, what: string, given: string, limit = KB): string {
+  return cleanLine(home, what, given, limit).replaceAll(' | ', ' / ');
+}
+
+export function shapeFrom(home: Home, given: Partial<Shape>): Partial<Shape> {
+  const label = (what: string, text: string | undefined) =>
+    text === undefined
+      ? text
+      : words(home, what, text, 40)
+          .toLowerCase()
+          .replace(/[()×:]/g, '-');
+  return {
+    title: given.title === undefined ? undefined : words(home, 'The title', given.title, 200),
+    lane: label('The lane', given.lane),
+    medium: label('The medium', given.medium),
+  };
+}
+
+export function betData({ id, slot, state, title, lane, medium, count, deferrals, deadline, review }: Bet) {
+  const due = deadline === null ? null : new Date(deadline).toISOString();
+  return { slot, state, id, title, lane, medium, count, deferrals, deadline: due, underReview: Boolean(review) };
+}
+
+export interface Moved extends Reply {
+  /** For the commit and the wake's record, and so without any title. Left out if nothing changed. */
+  summary?: string;
+  /** A change of course, which spares the agent the idle back-off. */
+  isProgress?: boolean;
+}
+
+interface Move<Ps extends Parameters> {
+  name: string;
+  summary: string;
+  parameters: Ps;
+  /** The kinds of wake that may make it, if not work and talk. */
+  kinds?: string[];
+  /** The texts that it will compare. */
+  compares?(ritual: Ritual, input: Input<Ps>, home: Home): string[];
+  /** For the owner's move only, in the same commit. */
+  prepare?(tx: Transaction): string | undefined;
+  make(turn: Turn, input: Input<Ps>, context: { home: Home; run?: RunFolder }): Moved;
+}
+
+export function move<const Ps extends Parameters>({
+  kinds = ['work', 'talk'],
+  compares,
+  prepare,
+  make,
+  ...rest
+}: Move<Ps>): Operation {
+  const perform = async (home: Home, by: string, input: Input<Ps>, run?: RunFolder): Promise<Moved> => {
+    if (!isRitualOn(home) && !(prepare && by === OWNER))
+      throw new Refusal(
+        'The ritual is off in this home.',
+        'The owner turns it on with `selfsame config set ritual.enabled true`.',
+      );
+    const { repeats, warning } = await comparerFor(home, compares?.(readRitual(home), input, home) ?? []);
+    return transact(home, async (tx) => {
+      const moved = changeRitual(tx, (ritual) => make(turnOf(home, ritual, by, repeats), input, { home, run }));
+      const prepared = by === OWNER ? prepare?.(tx) : undefined;
+      await tx.commit(oneLine(moved.summary ?? rest.name), by === OWNER ? 'owner' : 'agent');
+      return { ...moved, text: [moved.text, prepared].filter(Boolean).join('\n'), warnings: warning ? [warning] : [] };
+    });
+  };
+  return storing<Pick<Moved, 'summary' | 'isProgress'>>()<Ps>({
+    ...rest,
+    kinds,
+    isOn: isRitualOn,
+    owner: ({ home }, input) => perform(home, OWNER, input),
+    async wake({ home, wake, run, store }, input) {
+      const { summary, isProgress, ...reply } = await perform(home, wake.id, input, run);
+      if (summary) store({ summary, isProgress });
+      return reply;
+    },
+    land({ report }, moves) {
+      for (const { summary, isProgress = false } of moves) report(`${summary}.`, { progress: isProgress });
+    },
+  });
+}

@@ -1,0 +1,72 @@
+// Which tasks can be done now.
+import type { Files } from '../home/home.ts';
+import { isOpen, readDirectives } from '../owner/directives.ts';
+import { readBets } from '../ritual/store.ts';
+import type { Board } from './board.ts';
+import { holderOf, type Task } from './task.ts';
+
+/** The way from one task to another along what each waits for, if there is one. */
+export function pathBetween({ tasks }: Pick<Board, 'tasks'>, from: string, to: string): string[] | undefined {
+  const cameFrom = new Map<string, string | undefined>([[from, undefined]]);
+  for (const id of cameFrom.keys()) {
+    if (id !== to) {
+      for (const next of tasks.get(id)?.after ?? []) if (!cameFrom.has(next)) cameFrom.set(next, id);
+      continue;
+    }
+    const path = [];
+    for (let at: string | undefined = id; at; at = cameFrom.get(at)) path.push(at);
+    return path.reverse();
+  }
+  return undefined;
+}
+
+/** What can still be served, by its id, each with its name in words. It is read only once a task asks. */
+export function purposesOf(files: Files): (id: string) => string | undefined {
+  let known: Map<string, string> | undefined;
+  return (id) => {
+    known ??= new Map([
+      ...readDirectives(files).directives.flatMap((each): [string, string][] =>
+        isOpen(each) ? [[each.id, each.id]] : [],
+      ),
+      ...readBets(files).bets.flatMap(({ id: bet, slot }) =>
+        [bet, slot].map((name): [string, string] => [name, `the ${slot} bet`]),
+      ),
+    ]);
+    return known.get(id);
+  };
+}
+
+export class Outlook {
+  readonly purposeOf: ReturnType<typeof purposesOf>;
+  readonly #board: Board;
+  readonly #now: number;
+
+  constructor(files: Files, board: Board, now: number) {
+    this.purposeOf = purposesOf(files);
+    this.#board = board;
+    this.#now = now;
+  }
+
+  /** Why it cannot be begun, whoever has it. */
+  obstacle({ status, after, fields, problem }: Task): string | undefined {
+    if (status !== 'open' || problem) return problem ?? status;
+    const { tasks } = this.#board;
+    const first = after.find((id) => (tasks.has(id) ? tasks.get(id)?.status !== 'closed' : !this.#board.has(id)));
+    if (first) return `waits for ${first}${tasks.has(first) ? '' : ', which does not exist'}`;
+    if (fields.from && Date.parse(fields.from) > this.#now) return `not before ${fields.from.slice(0, 10)}`;
+    return fields.serves && !this.purposeOf(fields.serves) ? `serves ${fields.serves}, which has ended` : undefined;
+  }
+
+  stateOf(task: Task): string {
+    const holder = holderOf(task, this.#now);
+    return holder ? `claimed by ${holder}` : (this.obstacle(task) ?? 'ready');
+  }
+
+  /** By priority, and then oldest first. */
+  ready(): Task[] {
+    const byPriority: Task[][] = [[], [], [], [], []];
+    for (const task of this.#board.tasks.values())
+      if (!holderOf(task, this.#now) && !this.obstacle(task)) byPriority[task.priority]?.push(task);
+    return byPriority.flat();
+  }
+}

@@ -1,0 +1,52 @@
+import type { StartRow } from '../budget/ledger.ts';
+import type { Home } from '../home/home.ts';
+import { oneLine } from '../home/text.ts';
+import { type Transaction, transact } from '../home/transaction.ts';
+import { type Input, type Operation, type Parameters, type Reply, storing } from './operation.ts';
+
+export interface Actor {
+  /** A wake's id, or `owner`. */
+  id: string;
+  isOwner: boolean;
+  wake?: StartRow;
+}
+
+export interface Done extends Reply {
+  /** For the commit and the wake's record. */
+  summary: string;
+  /** It spares the agent the idle back-off. */
+  isProgress?: boolean;
+}
+
+interface Definition<Ps extends Parameters> {
+  name: string;
+  summary: string;
+  parameters: Ps;
+  kinds?: string[];
+  change(tx: Transaction, input: Input<Ps>, actor: Actor): Promise<Done> | Done;
+}
+
+/** An operation on a record that others share, which a wake commits as it asks, just as the owner does. */
+export function atOnce<const Ps extends Parameters>({ change, ...rest }: Definition<Ps>): Operation {
+  const perform = (home: Home, input: Input<Ps>, wake?: StartRow) =>
+    transact(home, async (tx) => {
+      const done = await change(tx, input, { id: wake?.id ?? 'owner', isOwner: !wake, wake });
+      await tx.commit(oneLine(done.summary), wake ? 'agent' : 'owner');
+      return done;
+    });
+  return storing<Pick<Done, 'summary' | 'isProgress'>>()<Ps>({
+    ...rest,
+    owner: ({ home }, input) => perform(home, input),
+    async wake({ home, wake, store }, input) {
+      const { summary, isProgress, ...reply } = await perform(home, input, wake);
+      store({ summary, isProgress });
+      return reply;
+    },
+    land({ report }, all) {
+      const summaries = all.map(({ summary }) => summary);
+      const text =
+        summaries.length > 3 ? `${summaries[0]}, and ${summaries.length - 1} more like that` : summaries.join('. ');
+      report(`${text}.`, { progress: all.some(({ isProgress }) => isProgress) });
+    },
+  });
+}

@@ -1,0 +1,16 @@
+import type { Hold } from '../gate/review.ts';
+import { restraintOn } from './feature.ts';
+import { type Judgement, kindNamed, type Trial } from './kinds.ts';
+
+/** What becomes of a wake's work as a whole: all is held under a restraint, and otherwise its kind decides. */
+export async function judge(trial: Trial): Promise<Judgement> {
+  const { tx, features, wake, verdict } = trial;
+  const reason = restraintOn(tx.home, features, wake)?.reason;
+  if (!reason) return (await kindNamed(features, wake.kind).judge?.(trial)) ?? { verdict };
+  const held: Hold[] = [
+    ...verdict.passed.map(({ path, file }) => ({ path, reason, files: [file], outside: false })),
+    // As a proposal, a fold could let it land.
+    ...verdict.held.map((hold) => (hold.isProposal ? { ...hold, reason, isProposal: false } : hold)),
+  ];
+  return { verdict: { ...verdict, passed: [], held } };
+}
