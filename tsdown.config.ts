@@ -41,6 +41,7 @@ export default defineConfig([
     entry: { main: 'src/cli/main.ts', relay: 'src/sandbox/relay.ts', 'model-worker': 'src/search/model-worker.ts' },
   },
   { ...command, entry: { search: 'src/cli/search-main.ts' }, treeshake: { moduleSideEffects: false } },
+  { ...command, entry: { ready: 'src/cli/ready-main.ts' }, treeshake: { moduleSideEffects: false } },
   { ...command, entry: { bridge: 'src/mcp/bridge.ts' }, treeshake: { moduleSideEffects: false } },
   { ...command, entry: { 'reading-worker': 'src/search/reading-worker.ts' } },
   { ...bundle, entry: { 'api-loop': 'src/engines/api-loop/main.ts' }, format: 'esm' },

@@ -50,3 +50,20 @@ export function report(name: string, value: number, unit: string, target: number
     `${name.padEnd(34)}${`${value.toFixed(2)}${unit}`.padStart(11)}  target ${target}${unit}: ${verdict}  ${detail}`,
   );
 }
+
+let hasModels = false;
+
+/** Into the scratch HOME. It needs this machine's way to the network. */
+export function installModels(): void {
+  if (hasModels) return;
+  const plain = { ...env };
+  Object.assign(env, {
+    ...process.env,
+    HOME: scratch,
+    XDG_DATA_HOME: '',
+    npm_config_userconfig: join(process.env.HOME ?? '', '.npmrc'),
+  });
+  node(bin, 'models', 'install');
+  for (const name of Object.keys(env)) env[name] = plain[name];
+  hasModels = true;
+}

@@ -2,7 +2,7 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
-import { bin, env, node, report, run, scratch } from './harness.ts';
+import { bin, installModels, node, report, run, scratch } from './harness.ts';
 
 interface Conversation {
   sessions: { id: string; date: string; turns: { id: string; speaker: string; text: string }[] }[];
@@ -53,18 +53,7 @@ function searched(home: string, turns: Turn[], questions: string[]): string[][] 
 }
 
 export function benchRecall(folder: string, withModels: boolean): void {
-  if (withModels) {
-    // Installing needs this machine's way to the network.
-    const plain = { ...env };
-    Object.assign(env, {
-      ...process.env,
-      HOME: scratch,
-      XDG_DATA_HOME: '',
-      npm_config_userconfig: join(process.env.HOME ?? '', '.npmrc'),
-    });
-    node(bin, 'models', 'install');
-    for (const name of Object.keys(env)) env[name] = plain[name];
-  }
+  if (withModels) installModels();
   for (const file of readdirSync(folder).filter((name) => name.endsWith('.json'))) {
     const shares: Record<string, number[]> = { baseline: [], lexical: [], models: [] };
     for (const [index, conversation] of (

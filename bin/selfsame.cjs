@@ -14,6 +14,7 @@ if (major < 22 || (major === 22 && minor < 18)) {
 } else {
   require('node:module').enableCompileCache();
   const args = process.argv.slice(2);
-  const command = args.find((word, index) => word[0] !== '-' && args[index - 1] !== '-C');
-  require(command === 'search' ? '../dist/search.cjs' : '../dist/main.cjs');
+  const [command, second] = args.filter((word, index) => word[0] !== '-' && args[index - 1] !== '-C');
+  const bundle = command === 'search' ? 'search' : command === 'task' && second === 'ready' ? 'ready' : 'main';
+  require(`../dist/${bundle}.cjs`);
 }

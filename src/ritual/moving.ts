@@ -8,8 +8,9 @@ import { cleanLine } from '../owner/words.ts';
 import { type Input, type Operation, type Parameters, type Reply, storing } from '../wake/operation.ts';
 import type { RunFolder } from '../wake/run-folder.ts';
 import type { Bet, Ritual, Shape } from './bet.ts';
+import { type Comparer, comparerFor, type Pair } from './meaning.ts';
 import { OWNER, type Turn } from './rules.ts';
-import { type Comparer, comparerFor, repeatsInWords } from './sameness.ts';
+import { repeatsInWords } from './sameness.ts';
 import { changeRitual, isRitualOn, limitsOf, readRitual } from './store.ts';
 
 export const DRAWS = 'ritual draws';
@@ -61,16 +62,26 @@ interface Move<Ps extends Parameters> {
   parameters: Ps;
   /** The kinds of wake that may make it, if not work and talk. */
   kinds?: string[];
-  /** The texts that it will compare. */
-  compares?(ritual: Ritual, input: Input<Ps>, home: Home): string[];
   /** For the owner's move only, in the same commit. */
   prepare?(tx: Transaction): string | undefined;
   make(turn: Turn, input: Input<Ps>, context: { home: Home; run?: RunFolder }): Moved;
 }
 
+/** The texts that a move will compare, found by making it on a copy. */
+function pairsIn(home: Home, by: string, make: (turn: Turn) => unknown): Pair[] {
+  const pairs: Pair[] = [];
+  if (home.settings['search.semantic'] === 'off') return pairs;
+  const repeats = (...pair: Pair) => pairs.push(pair) > 0 && repeatsInWords(...pair);
+  try {
+    make({ ...turnOf(home, readRitual(home), by, repeats), random: () => 0 });
+  } catch {
+    // The move itself is refused in the same way.
+  }
+  return pairs;
+}
+
 export function move<const Ps extends Parameters>({
   kinds = ['work', 'talk'],
-  compares,
   prepare,
   make,
   ...rest
@@ -81,7 +92,10 @@ export function move<const Ps extends Parameters>({
         'The ritual is off in this home.',
         'The owner turns it on with `selfsame config set ritual.enabled true`.',
       );
-    const { repeats, warning } = await comparerFor(home, compares?.(readRitual(home), input, home) ?? []);
+    const { repeats, warning } = await comparerFor(
+      home,
+      pairsIn(home, by, (turn) => make(turn, input, { home })),
+    );
     return transact(home, async (tx) => {
       const moved = changeRitual(tx, (ritual) => make(turnOf(home, ritual, by, repeats), input, { home, run }));
       const prepared = by === OWNER ? prepare?.(tx) : undefined;

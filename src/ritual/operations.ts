@@ -8,7 +8,7 @@ import { transact } from '../home/transaction.ts';
 import { wakeSoon } from '../wake/chain.ts';
 import { operation } from '../wake/operation.ts';
 import { admissible } from './admissible.ts';
-import { type Bet, isYes, pairings, type Ritual, restsOnPraise, type Shape, tripwiresOf } from './bet.ts';
+import { type Bet, pairings, type Ritual, restsOnPraise, type Shape, tripwiresOf } from './bet.ts';
 import { betData, DRAWS, type Drawn, type Moved, move, shapeFrom, turnOf, words } from './moving.ts';
 import * as rules from './rules.ts';
 import { describeBet, describePairings, describeReview, describeRut, shapes } from './sections.ts';
@@ -37,15 +37,6 @@ function wholeShape(home: Home, given: Partial<Shape>, usualLane: string): Shape
 
 function moved(bet: Bet, summary: string, more: string[] = [], isProgress = false): Moved {
   return { data: betData(bet), text: [`${summary}.`, ...more].join('\n'), summary, isProgress };
-}
-
-/** Every earlier rationale as the rules will compare it, and the new one. */
-function rationales({ bets }: Ritual, input: { because: string }, home: Home): string[] {
-  return bets.flatMap((bet) => {
-    const earlier = bet.history.filter((entry) => isYes(entry) || entry.verb === 'pivot').slice(-rules.COMPARED);
-    const texts = [rationale(home, input.because), ...earlier.map(({ text }) => text.split(' | ')[0] ?? '')];
-    return [...texts, ...texts.map((text) => rules.weighed(bet, text))];
-  });
 }
 
 const pivoted = (bet: Bet) => moved(bet, `Pivoted the ${bet.slot} bet`, ['Its counter is back at 0.'], true);
@@ -125,7 +116,6 @@ const answer = move({
     lane,
     medium,
   },
-  compares: rationales,
   make(turn, input, { home }) {
     const bet = rules.answer(
       turn,
@@ -150,7 +140,6 @@ const pivot = move({
   name: 'bet pivot',
   summary: "Change a bet's course, at any time. That resets its counter, and ends its rut.",
   parameters: { slot, because: { help: 'What will be different, and why.' }, to, lane, medium },
-  compares: rationales,
   make: (turn, input, { home }) =>
     pivoted(
       rules.pivot(turn, input.slot, rationale(home, input.because), shapeFrom(home, { ...input, title: input.to })),
@@ -243,7 +232,6 @@ const reject = move({
       type: 'list',
     },
   },
-  compares: (ritual, input, home) => [...lensesIn(home, input.lens), ...ritual.lenses.map(({ text }) => text)],
   make(turn, input, { home }) {
     const { bet, fresh, reused } = rules.reject(turn, lensesIn(home, input.lens));
     const reply = moved(bet, `Rejected a candidate for the ${bet.slot} slot, on ${[...fresh, ...reused].join(', ')}`, [

@@ -17,10 +17,10 @@ import {
 } from './bet.ts';
 import { isEmpty, isSameTitle, mentions, withoutPraise } from './sameness.ts';
 
-export const LONGEST_DEFERRAL = 7 * DAY;
+const LONGEST_DEFERRAL = 7 * DAY;
 /** A bet that was killed may not come back under its own name for this long. */
 const MOURNING = 30 * DAY;
-export const COMPARED = 200;
+const COMPARED = 200;
 
 export interface Turn {
   ritual: Ritual;
@@ -198,7 +198,7 @@ export function draw(turn: Turn, hasRolled: boolean): { bet: Bet | undefined; ro
 }
 
 /** Praise is taken out before anything is compared, so it can neither be a reason nor make an old one look new. */
-export function weighed(bet: Bet, text: string): string {
+function weighed(bet: Bet, text: string): string {
   const praise = bet.history.filter(({ verb }) => verb === 'praise').map((entry) => entry.text);
   return withoutPraise(text, praise);
 }

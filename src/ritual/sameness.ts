@@ -1,9 +1,5 @@
 // Whether a text says anything that an earlier one did not. docs/bets.md has how well that works.
-import type { Home } from '../home/home.ts';
-import { explain } from '../home/refusal.ts';
-import { oneLine } from '../home/text.ts';
 import { gistOf, likeness } from '../memory/likeness.ts';
-import { modelsOf } from '../search/models.ts';
 import { fold, termsOf } from '../search/words.ts';
 
 /** What any rationale may say, and that is no reason. */
@@ -16,8 +12,11 @@ const PADDING = new Set(
 
 const COUNTERS =
   /\b(wake|session|day|review|week|round|check|draw|attempt)s?\s+(number\s+|#)?\d[\w-]*|\b\d+(st|nd|rd|th)\b/gi;
-const NUMBER_WORDS = 'zero one two three four five six seven eight nine ten eleven twelve'.split(' ');
-const NUMBER_WORD = new RegExp(`\\b(${NUMBER_WORDS.slice(2).join('|')})\\b`, 'gi');
+const NUMBER_WORDS: Record<string, number> = Object.fromEntries([
+  ...'two three four five six seven eight nine ten eleven twelve'.split(' ').map((word, at) => [word, at + 2]),
+  ...'twenty thirty forty fifty sixty seventy eighty ninety hundred'.split(' ').map((word, at) => [word, 10 * at + 20]),
+]);
+const NUMBER_WORD = new RegExp(`\\b(${Object.keys(NUMBER_WORDS).join('|')})\\b`, 'gi');
 
 interface Reading {
   terms: Set<string>;
@@ -26,7 +25,7 @@ interface Reading {
 
 function read(text: string): Reading {
   const plain = text
-    .replace(NUMBER_WORD, (word) => String(NUMBER_WORDS.indexOf(word.toLowerCase())))
+    .replace(NUMBER_WORD, (word) => String(NUMBER_WORDS[word.toLowerCase()]))
     .replace(COUNTERS, ' ')
     .replace(/(?<=\d),(?=\d{3})/g, '');
   const terms = [...gistOf(plain).terms].filter((term) => !PADDING.has(term) && term !== 'not');
@@ -38,10 +37,19 @@ export function isEmpty(text: string): boolean {
 }
 
 /** From 0 to 1: the share of both texts' words that they have in common, or of the later one's if that is shorter. */
-export function overlapOf(text: string, earlier: string): number {
+function overlapOf(text: string, earlier: string): number {
   const [one, other] = [read(text).terms, read(earlier).terms];
   const shared = [...one].filter((term) => other.has(term)).length;
   return (2 * shared) / (one.size + Math.min(other.size, 2 * one.size) || 1);
+}
+
+/** The meaningful words of a text that the other does not have. */
+export function ownWords(text: string, other: string): string {
+  const shared = gistOf(other).terms;
+  return text
+    .split(/\s+/)
+    .filter((word) => [...gistOf(word).terms].some((term) => !shared.has(term)))
+    .join(' ');
 }
 
 /** A figure that the earlier text did not have is evidence, however alike the rest. */
@@ -50,45 +58,10 @@ export function hasNewFigure(text: string, earlier: string): boolean {
   return [...read(text).figures].some((figure) => !known.has(figure));
 }
 
-export const THRESHOLDS = { words: 0.5, meaning: 0.7 };
+const SAME_WORDS = 0.65;
 
 export function repeatsInWords(text: string, earlier: string): boolean {
-  return fold(text) === fold(earlier) || (!hasNewFigure(text, earlier) && overlapOf(text, earlier) >= THRESHOLDS.words);
-}
-
-export function cosine(one: number[], other: number[]): number {
-  const dot = (left: number[], right: number[]) => left.reduce((sum, value, at) => sum + value * (right[at] ?? 0), 0);
-  return dot(one, other) / (Math.sqrt(dot(one, one) * dot(other, other)) || 1);
-}
-
-export interface Comparer {
-  repeats(text: string, earlier: string): boolean;
-  /** Why meaning was not compared, although it is on. */
-  warning?: string;
-}
-
-const EMBEDDED_AT_ONCE = 64;
-
-/** Embeds first, so that the rules need not wait for a model while they hold the mutex. Other texts go by their words. */
-export async function comparerFor(home: Home, texts: string[]): Promise<Comparer> {
-  const all = [...new Set(texts)].filter(Boolean);
-  if (home.settings['search.semantic'] === 'off' || all.length < 2) return { repeats: repeatsInWords };
-  const vectors = new Map<string, number[] | undefined>();
-  try {
-    for (let from = 0; from < all.length; from += EMBEDDED_AT_ONCE) {
-      const some = all.slice(from, from + EMBEDDED_AT_ONCE);
-      for (const [at, vector] of (await modelsOf(home).embed(some)).entries()) vectors.set(some[at] as string, vector);
-    }
-  } catch (error) {
-    return { repeats: repeatsInWords, warning: `Only the words were compared: ${oneLine(explain(error), 200)}.` };
-  }
-  return {
-    repeats(text, earlier) {
-      const [one, other] = [vectors.get(text), vectors.get(earlier)];
-      const isNear = Boolean(one && other && cosine(one, other) >= THRESHOLDS.meaning);
-      return repeatsInWords(text, earlier) || (isNear && !hasNewFigure(text, earlier));
-    },
-  };
+  return fold(text) === fold(earlier) || (!hasNewFigure(text, earlier) && overlapOf(text, earlier) >= SAME_WORDS);
 }
 
 /** Titles are short, so one word may be the whole difference. */

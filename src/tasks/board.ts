@@ -6,7 +6,7 @@ import { formatCount, KB } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import type { Transaction } from '../home/transaction.ts';
-import { idFor, parseTask, renderTask, spellId, type Task } from './task.ts';
+import { idFor, parseTask, renderTask, skimTask, spellId, type Task } from './task.ts';
 
 const FOLDER = 'tasks';
 const COMPACTED = 'tasks/closed';
@@ -21,6 +21,11 @@ interface Page {
   isChanged?: true;
 }
 
+/** Enough to tell which tasks are ready, and not to change any. */
+export type Skim = Pick<Board, 'tasks' | 'problems' | 'has'>;
+
+export const skim = (files: Files): Skim => new Board(files, skimTask);
+
 export class Board {
   readonly tasks = new Map<string, Task>();
   readonly problems: string[] = [];
@@ -29,26 +34,26 @@ export class Board {
   readonly #places = new Map<string, [Page, number]>();
   #compacted: Map<string, string> | undefined;
 
-  constructor(files: Files) {
+  constructor(files: Files, parse = parseTask) {
     this.#files = files;
     for (const name of files.list(FOLDER).filter((each) => /^[^.#].*\.md$/.test(each) && !/^readme/i.test(each))) {
       const [path, text] = [`${FOLDER}/${name}`, files.text(`${FOLDER}/${name}`) ?? ''];
       if (hasConflictMarkers(text))
         this.problems.push(`${oneLine(path)} is passed over: it has git conflict markers in it.`);
-      else this.#read({ path, sections: `\n${text}`.split('\n## '), characters: text.length });
+      else this.#read({ path, sections: `\n${text}`.split('\n## '), characters: text.length }, parse);
     }
   }
 
-  #read(page: Page): void {
+  #read(page: Page, parse: typeof parseTask): void {
     this.#pages.push(page);
     for (let at = 1; at < page.sections.length; at++) {
-      const task = parseTask(page.sections[at] as string);
+      const task = parse(page.sections[at] as string);
       const isTwin = this.tasks.has(task.id);
       const problem = isTwin ? 'another task has that id, so this one is passed over' : task.problem;
       if (problem) this.problems.push(`${oneLine(page.path)}, ${task.id}: ${problem}.`);
       if (isTwin) continue;
       this.tasks.set(task.id, task);
-      this.#places.set(task.id, [page, at]);
+      if (parse === parseTask) this.#places.set(task.id, [page, at]);
     }
   }
 

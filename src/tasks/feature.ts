@@ -5,7 +5,7 @@ import { type Transaction, transact } from '../home/transaction.ts';
 import { routineOf } from '../owner/mail.ts';
 import { fitting, type Section } from '../wake/briefing.ts';
 import type { Feature, Findings } from '../wake/feature.ts';
-import { Board } from './board.ts';
+import { Board, skim } from './board.ts';
 import { Outlook } from './graph.ts';
 import { MAIN_HOLDER, REOPENED, taskChanges } from './operations.ts';
 import { holderOf, type Task } from './task.ts';
@@ -60,7 +60,7 @@ const section: Section = {
 };
 
 function hasOpenWork(tx: Transaction): boolean {
-  const [board, now] = [new Board(tx), tx.home.now()];
+  const [board, now] = [skim(tx), tx.home.now()];
   const outlook = new Outlook(tx, board, now);
   return [...board.tasks.values()].some(
     (task) => (holderOf(task, now) ?? MAIN_HOLDER) === MAIN_HOLDER && !outlook.obstacle(task),
@@ -96,7 +96,7 @@ function compactOld(home: Home): Promise<Findings> {
 }
 
 const status: Feature['status'] = (home) => {
-  const [board, now] = [new Board(home), home.now()];
+  const [board, now] = [skim(home), home.now()];
   const live = [...board.tasks.values()].filter((task) => task.status !== 'closed');
   const tasks = {
     open: live.length,

@@ -2,11 +2,11 @@
 import type { Files } from '../home/home.ts';
 import { isOpen, readDirectives } from '../owner/directives.ts';
 import { readBets } from '../ritual/store.ts';
-import type { Board } from './board.ts';
+import type { Skim } from './board.ts';
 import { holderOf, type Task } from './task.ts';
 
 /** The way from one task to another along what each waits for, if there is one. */
-export function pathBetween({ tasks }: Pick<Board, 'tasks'>, from: string, to: string): string[] | undefined {
+export function pathBetween({ tasks }: Skim, from: string, to: string): string[] | undefined {
   const cameFrom = new Map<string, string | undefined>([[from, undefined]]);
   for (const id of cameFrom.keys()) {
     if (id !== to) {
@@ -38,10 +38,10 @@ export function purposesOf(files: Files): (id: string) => string | undefined {
 
 export class Outlook {
   readonly purposeOf: ReturnType<typeof purposesOf>;
-  readonly #board: Board;
+  readonly #board: Skim;
   readonly #now: number;
 
-  constructor(files: Files, board: Board, now: number) {
+  constructor(files: Files, board: Skim, now: number) {
     this.purposeOf = purposesOf(files);
     this.#board = board;
     this.#now = now;

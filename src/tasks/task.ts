@@ -80,6 +80,27 @@ export function parseTask(section: string): Task {
   };
 }
 
+/** As `renderTask` writes one that has no other field which bears on whether it is ready. */
+const PLAIN =
+  /^(T-[0-9a-f]{4,40}) (\S.*\S)\n\n- status: (open|closed)\n- priority: ([0-4])\n(?:- after: (T-[0-9a-f]+(?:, T-[0-9a-f]+)*)\n)?(?:- (?!status|priority|after|from|lease|holder|serves)[a-z]+: .*\n)*(?:\n|$)/;
+const NOTHING = Object.freeze({});
+
+/** Several times as fast, since most tasks then come without their fields and description. */
+export function skimTask(section: string): Task {
+  const match = PLAIN.exec(section);
+  if (!match) return parseTask(section);
+  return {
+    id: match[1] as string,
+    title: match[2] as string,
+    status: match[3] === 'open' ? 'open' : 'closed',
+    priority: Number(match[4]),
+    after: match[5]?.split(', ') ?? [],
+    fields: NOTHING,
+    description: '',
+    problem: undefined,
+  };
+}
+
 /** A line of a description that looks like a task's heading has a backslash in the file. */
 export const descriptionOf = ({ description }: Task) => description.trim().replace(/^\\(\\*## )/gm, '$1');
 export const asDescription = (text: string) => text.replace(/^\\*## /gm, '\\$&');

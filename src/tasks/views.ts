@@ -2,7 +2,7 @@
 import type { Home } from '../home/home.ts';
 import { columns, oneLine } from '../home/text.ts';
 import { operation, type Reply } from '../wake/operation.ts';
-import { Board } from './board.ts';
+import { Board, type Skim, skim } from './board.ts';
 import { Outlook } from './graph.ts';
 import { descriptionOf, holderOf, spellId, type Task } from './task.ts';
 
@@ -27,8 +27,8 @@ export function taskData(home: Home, outlook: Outlook, task: Task) {
   };
 }
 
-function listing(home: Home, choose: (board: Board, outlook: Outlook) => Task[], most: number, none: string): Reply {
-  const board = new Board(home);
+function listing(home: Home, choose: (board: Skim, outlook: Outlook) => Task[], most: number, none: string): Reply {
+  const board = skim(home);
   const outlook = new Outlook(home, board, home.now());
   const all = choose(board, outlook);
   const data = all.slice(0, most).map((task) => taskData(home, outlook, task));
@@ -51,7 +51,7 @@ const list = operation({
     all: { help: 'Also those that were closed lately.', type: 'flag' },
   },
   read({ home }, { limit = 200, all }) {
-    const choose = ({ tasks }: Board) =>
+    const choose = ({ tasks }: Skim) =>
       [...tasks.values()]
         .filter(({ status }) => all || status !== 'closed')
         .sort((one, other) => one.priority - other.priority);
