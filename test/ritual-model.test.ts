@@ -18,25 +18,26 @@ const REASONS = [
 ];
 
 const slot = fc.constantFrom(...SLOTS, ...SLOTS, 'fourth');
-const move = (weight, name, fields = {}) => ({ weight, arbitrary: fc.record({ name: fc.constant(name), ...fields }) });
-const moves = fc.array(
-  fc.oneof(
-    move(6, 'open', { slot }),
-    move(8, 'draw', { roll: fc.double({ min: 0, max: 0.999, noNaN: true }) }),
-    move(10, 'yes', { reason: fc.nat(1), wording: fc.nat(1) }),
-    move(2, 'no'),
-    move(5, 'defer'),
-    move(3, 'candidate'),
-    move(3, 'reject', { fresh: fc.nat(2), reused: fc.nat(2) }),
-    move(1, 'pass'),
-    move(1, 'kill', { slot }),
-    move(1, 'pivot', { slot }),
-    move(1, 'praise', { slot }),
-    move(1, 'lift', { slot }),
-    move(10, 'end', { roll: fc.double({ min: 0, max: 0.999, noNaN: true }) }),
-  ),
-  { minLength: 40, maxLength: 120 },
+const roll = fc.nat(99).map((number) => number / 100);
+const move = (name, fields = {}) => fc.record({ name: fc.constant(name), ...fields });
+const [draw, end] = [move('draw', { roll }), move('end', { roll })];
+const [yes, defer] = [move('yes', { reason: fc.nat(1), wording: fc.nat(1) }), move('defer')];
+const verdict = fc.oneof(move('reject', { fresh: fc.nat(2), reused: fc.nat(2) }), move('pass'));
+const anyMove = fc.oneof(
+  ...[draw, end, yes, defer, verdict, move('no'), move('candidate')],
+  ...['open', 'open', 'kill', 'pivot', 'praise', 'lift'].map((name) => move(name, { slot })),
 );
+/** Moves in any order, among whole wakes, without which few sequences would get as far as a third deferral. */
+const moves = fc
+  .array(
+    fc.oneof(
+      { weight: 12, arbitrary: fc.tuple(anyMove) },
+      { weight: 6, arbitrary: fc.tuple(draw, yes, defer, end) },
+      { weight: 1, arbitrary: fc.tuple(draw, move('candidate'), verdict) },
+    ),
+    { minLength: 30, maxLength: 60 },
+  )
+  .map((groups) => groups.flat());
 
 let serial = 0;
 const letters = (number) => [...String(number)].map((digit) => 'bcdfgklmnp'[digit]).join('a');
@@ -133,7 +134,7 @@ class Model {
 test('no sequence of moves escapes a rut, skips a count or exceeds the slots', async () => {
   const world = await agent({ 'ritual.enabled': true, 'ritual.interval': '0s' });
   const { home } = onClock(world, '2026-03-14T09:00:00Z');
-  const seen = { rut: 0, refusedInRut: 0, full: 0, reject: 0, pass: 0, lift: 0 };
+  const seen = { rut: 0, thirdDeferral: 0, refusedInRut: 0, full: 0, reject: 0, pass: 0, lift: 0 };
 
   const property = fc.property(moves, (sequence) => {
     const [tx, model] = [new Transaction(home, {}), new Model()];
@@ -152,6 +153,7 @@ test('no sequence of moves escapes a rut, skips a count or exceeds the slots', a
       }
       expect(!refusal, `${each.name}: ${refusal?.message}`).toBe(model.allows(each));
       if (refusal && model.isBound) seen.refusedInRut++;
+      if (each.name === 'defer' && result?.state === 'rut') seen.thirdDeferral++;
       if (!refusal && each.name in seen) seen[each.name]++;
 
       const { bets, graves, lenses, problems } = readRitual(tx);
