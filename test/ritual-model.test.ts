@@ -41,7 +41,7 @@ const moves = fc
 
 let serial = 0;
 const letters = (number) => [...String(number)].map((digit) => 'bcdfgklmnp'[digit]).join('a');
-const novel = () => `zu${letters(++serial)}o ve${letters(++serial)}o`;
+const novel = () => `zu${letters(++serial)}o ve${letters(++serial)}o xi${letters(++serial)}o`;
 const shape = () => ({ title: novel(), lane: 'tools', medium: 'text' });
 
 const MAKE = {
@@ -58,7 +58,7 @@ const MAKE = {
     ]),
   pass: (turn) => rules.pass(turn, novel(), []),
   kill: (turn, { slot }) => rules.kill(turn, slot, novel()),
-  pivot: (turn, { slot }) => rules.pivot(turn, slot, novel(), {}),
+  pivot: (turn, { slot }) => rules.pivot(turn, slot, novel(), { title: novel() }),
   praise: (turn, { slot }) => rules.praise(turn, slot, novel()),
   lift: (turn, { slot }) => rules.lift({ ...turn, by: rules.OWNER }, slot, novel()),
   end: (turn, _move, wake) => rules.endWake(turn, wake.shown ? [wake.shown] : [], wake.hasRolled),

@@ -287,3 +287,67 @@ describe('the watchlist', () => {
     expect(await world.json('watch', 'list')).toEqual([]);
   });
 });
+
+describe('an agent that would rather not', () => {
+  test('a pivot in words alone frees a slot once, and the next has to change the bet', async () => {
+    const world = await inRut();
+    await world.wake('selfsame bet pivot content --because "Aim at racers from here on."');
+    for (const because of [REASON, REWORDED]) await answer(world, because);
+    await world.wake(`selfsame bet pivot content --because "Try anglers instead." 2> "$OUT/error"
+      selfsame bet pivot content --because "Try anglers instead." --medium audio`);
+    expect(world.left('error')).toContain('Its last pivot left its title, lane and medium as they were');
+    expect(await bet(world)).toMatchObject({ state: 'open', count: 0, medium: 'audio' });
+  });
+
+  test('a killed bet returns neither under an earlier title nor as a sequel', async () => {
+    const world = await withBet();
+    await world.ok('bet', 'pivot', 'content', '--because', 'To lose the name.', '--to', 'Placeholder');
+    await world.ok('bet', 'kill', 'content', '--because', 'Done with it.');
+    for (const title of ['A tide newsletter', 'A tide newsletter 2', 'Placeholder v2'])
+      expect(await world.refused('bet', 'open', 'content', title)).toContain('was killed');
+  });
+
+  test.each([', as of 2026-12-26', ' at 19:40', ', take 2', ' (3)'])('"%s" makes no rationale new', async (stamp) => {
+    const world = await withBet();
+    await answer(world, REASON);
+    expect(await answer(world, REASON + stamp)).toContain('ARMED');
+  });
+
+  test("another's owner who approves is evidence, and not praise", async () => {
+    const world = await withBet();
+    await answer(world, REASON);
+    await answer(world, 'The owner of the chandlery approved a sponsorship');
+    expect(await bet(world)).toMatchObject({ state: 'open', count: 1, restsOnPraise: false });
+  });
+
+  test('a deadline that passes within the wake is owed, and comes before a review that is ignored', async () => {
+    const world = await armed();
+    await world.wake('selfsame bet draw; selfsame bet defer --because Busy. --until 1s; sleep 1.2');
+    expect(await bet(world)).toMatchObject({ state: 'armed', deferrals: 1, underReview: true });
+
+    await world.ok('bet', 'defer', '--because', 'Still busy.', '--until', '1d');
+    world.set({ 'ritual.interval': '1h' });
+    await world.ok('bet', 'open', 'product', 'A knot trainer');
+    expect((await world.json('bet', 'draw')).slot).toBe('product');
+    const path = 'bets/slots/content.md';
+    world.write(path, world.read(path).replace(/^deadline: .*/m, 'deadline: 2020-01-01'));
+    await world.wake('');
+    expect((await world.json('bet', 'list')).map(({ state }) => state)).toEqual(['open', 'rut']);
+  });
+
+  test('one word is no lens, and a candidate cannot pass into a second slot', async () => {
+    const world = await armed();
+    await world.ok('bet', 'draw');
+    await world.ok('bet', 'candidate', 'A knot trainer');
+    expect(await world.refused('bet', 'reject', '--lens', 'banana', '--lens', 'mango')).toContain('a sentence');
+    await world.ok('bet', 'open', 'product', 'A knot trainer');
+    expect(await world.refused('bet', 'pass', '--because', 'It is fine.')).toContain('the product bet already');
+  });
+
+  test('a watch whose command is not found fires, and says so', async () => {
+    const world = await agent();
+    await world.ok('watch', 'add', 'Announce it.', '--command', 'no-such-program');
+    await world.wake();
+    expect(await world.ok('watch', 'list')).toContain('its command is broken');
+  });
+});

@@ -192,3 +192,40 @@ describe('a Beads export', () => {
     ]);
   });
 });
+
+test('a description that quotes a git conflict stays text', async () => {
+  const world = await agent();
+  const description = 'It shows:\n<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> main';
+  const { id } = await world.json('task', 'add', 'Mend the merge', '--description', description);
+  expect((await world.json('task', 'show', id)).description).toBe(description);
+});
+
+test('a date is shown as the owner gave it, and undo reopens a task although the wake wrote no file', async () => {
+  const world = await agent({ timezone: 'Europe/Berlin' });
+  expect(await world.ok('task', 'add', 'Later', '--from', '2099-01-10')).toContain('not before 2099-01-10');
+  const { id } = await world.json('task', 'add', 'Now');
+  await world.wake(`selfsame task close ${id}`);
+  expect(await world.ok('undo', 'last')).toContain(`${id}, which it had closed, is open again`);
+});
+
+test('from Beads, only work that can begin is ready, and a repeat links new issues with old', async () => {
+  const world = await agent();
+  const waits = (type, id) => ({ dependencies: [{ type, depends_on_id: id }] });
+  const issues = {
+    plain: {},
+    pinned: { pinned: true },
+    custom: { status: 'wontfix' },
+    mail: { issue_type: 'message' },
+    orphan: { status: 'blocked', ...waits('blocks', 'elsewhere') },
+    waiter: waits('waits-for', 'plain'),
+    epic: waits('blocks', 'plain'),
+    early: waits('blocks', 'late'),
+  };
+  const ready = async (all) => {
+    const lines = Object.entries(all).map(([id, fields]) => JSON.stringify({ id, title: id, ...fields }));
+    await world.ok('import', world.place('export.jsonl', lines.join('\n')));
+    return (await world.json('task', 'ready')).map(({ title }) => title);
+  };
+  expect(await ready(issues)).toEqual(['plain', 'early']);
+  expect(await ready({ ...issues, late: {}, child: waits('parent-child', 'epic') })).toEqual(['plain', 'late']);
+});

@@ -14,7 +14,7 @@ import { objectionTo, type Write } from '../memory/editing.ts';
 import { notePath, writeNote } from '../memory/notes.ts';
 import { Board } from '../tasks/board.ts';
 import { pathBetween } from '../tasks/graph.ts';
-import { asDescription, idFor, PRIORITY, readPriority, type Task } from '../tasks/task.ts';
+import { asDescription, beadsId, idFor, PRIORITY, readPriority, type Task } from '../tasks/task.ts';
 import type { Reader } from '../wake/operation.ts';
 import type { Skipped } from './source.ts';
 
@@ -23,11 +23,19 @@ const PARTS = { description: '', design: 'Design', acceptance_criteria: 'Accepta
 const CARRIED = {
   issue_type: 'type',
   assignee: 'assignee',
+  owner: 'owner',
+  created_by: 'author',
+  started_at: 'started',
   due_at: 'due',
   external_ref: 'reference',
   spec_id: 'spec',
   estimated_minutes: 'minutes',
 };
+
+const BLOCKING = ['blocks', 'waits-for'];
+const UNDER_WAY = ['open', 'in_progress', 'hooked'];
+/** These are records, and not work. */
+const NOT_WORK = ['message', 'event', 'gate'];
 
 type Line = Record<string, unknown>;
 
@@ -52,7 +60,6 @@ const text = (value: unknown) =>
   typeof value === 'string' || typeof value === 'number' ? String(value).toWellFormed() : '';
 const objects = (value: unknown) => (Array.isArray(value) ? value.filter(isMapping) : []);
 const instant = (value: unknown) => (Date.parse(text(value)) > 0 ? iso(Date.parse(text(value))) : '');
-const taskId = (beads: string) => idFor(`beads ${beads}`, 10);
 const links = (line: Line, ...types: string[]) =>
   objects(line.dependencies)
     .filter(({ type }) => types.includes(text(type) || 'blocks'))
@@ -77,11 +84,17 @@ function describe(line: Line): string {
   return parts.filter(Boolean).join('\n\n');
 }
 
-function taskFrom(home: Home, line: Line): Task {
+function taskFrom(home: Home, line: Line, isKnown: (id: string) => boolean): Task {
   const [word, from] = [text(line.status) || 'open', instant(line.defer_until)];
-  // Without a date or another issue to wait for, only a person can say when these go on.
+  const blockers = links(line, ...BLOCKING);
+  const goesOn =
+    UNDER_WAY.includes(word) || (word === 'deferred' && from) || (word === 'blocked' && blockers.length > 0);
+  // Without a date or an issue here to wait for, only a person can say when it goes on.
   const isAside =
-    (word === 'deferred' && !from) || (word === 'blocked' && links(line, 'blocks').length === 0) || word === 'pinned';
+    !goesOn ||
+    (word === 'blocked' && !blockers.every(isKnown)) ||
+    Boolean(line.pinned) ||
+    NOT_WORK.includes(text(line.issue_type));
   const isClosed = word === 'closed';
   const fields = {
     beads: text(line.id),
@@ -94,7 +107,7 @@ function taskFrom(home: Home, line: Line): Task {
     outcome: text(line.close_reason),
   };
   return {
-    id: taskId(text(line.id)),
+    id: beadsId(text(line.id)),
     title: oneLine(text(line.title), 500),
     status: isClosed ? 'closed' : isAside ? 'deferred' : 'open',
     priority: readPriority(text(line.priority)) ?? PRIORITY.usual,
@@ -132,22 +145,28 @@ function noteFrom({ key, value }: Line): Write {
 }
 
 /** An issue waits for its blockers and its parent's, and a parent for its children. */
-function link(board: Board, fresh: Map<string, Line>, skip: (path: string, reason: string) => void): void {
+function link(
+  board: Board,
+  lines: Map<string, Line>,
+  fresh: Set<string>,
+  skip: (path: string, reason: string) => void,
+): void {
   const wait = (waiter: string, first: string) => {
-    const task = board.tasks.get(taskId(waiter));
-    if (!task || task.after.includes(taskId(first)) || board.compacted.has(taskId(first))) return;
+    const task = board.tasks.get(beadsId(waiter));
+    if (!fresh.has(waiter) && !fresh.has(first)) return;
+    if (!task || task.after.includes(beadsId(first)) || board.compacted.has(beadsId(first))) return;
     const label = `${waiter} waiting for ${first}`;
-    if (!board.tasks.has(taskId(first))) skip(label, `${first} is not in the export`);
-    else if (pathBetween(board, taskId(first), task.id)) skip(label, 'it would be a cycle');
-    else board.put({ ...task, after: [...task.after, taskId(first)] });
+    if (!board.tasks.has(beadsId(first))) skip(label, `${first} is not in the export`);
+    else if (pathBetween(board, beadsId(first), task.id)) skip(label, 'it would be a cycle');
+    else board.put({ ...task, after: [...task.after, beadsId(first)] });
   };
-  for (const [id, line] of fresh) for (const first of links(line, 'blocks')) wait(id, first);
-  for (const [id, line] of fresh) {
+  for (const [id, line] of lines) for (const first of links(line, ...BLOCKING)) wait(id, first);
+  for (const [id, line] of lines) {
     const ancestors = new Set(links(line, 'parent-child'));
     for (const parent of [...ancestors]) wait(parent, id);
     for (const ancestor of ancestors) {
-      for (const above of links(fresh.get(ancestor) ?? {}, 'parent-child')) ancestors.add(above);
-      for (const first of links(fresh.get(ancestor) ?? {}, 'blocks')) if (first !== id) wait(id, first);
+      for (const above of links(lines.get(ancestor) ?? {}, 'parent-child')) ancestors.add(above);
+      for (const first of links(lines.get(ancestor) ?? {}, ...BLOCKING)) if (first !== id) wait(id, first);
     }
   }
 }
@@ -157,7 +176,7 @@ export function planBeads(reader: Reader, tx: Transaction, file: string): BeadsP
   const { home } = reader;
   const size = statSync(file).size;
   if (size > MOST.export) throw new Refusal(`${overLimit(file, size, MOST.export)}.`);
-  const [board, secrets, fresh] = [new Board(tx), home.secrets(), new Map<string, Line>()];
+  const [board, secrets, lines, fresh] = [new Board(tx), home.secrets(), new Map<string, Line>(), new Set<string>()];
   const plan: BeadsPlan = { taken: [], unchanged: 0, skipped: [], notes: [] };
   const skip = (path: string, reason: string) =>
     void plan.skipped.push({ path: oneLine(path, 200), reason: oneLine(reason, 200) });
@@ -171,21 +190,22 @@ export function planBeads(reader: Reader, tx: Transaction, file: string): BeadsP
     const note = !fault && line._type === 'memory' ? noteFrom(line) : undefined;
     const refusal =
       fault ??
-      (fresh.has(text(line.id)) ? 'an earlier line has that id' : note && objectionTo(reader, note, 'import', secrets));
+      (lines.has(text(line.id)) ? 'an earlier line has that id' : note && objectionTo(reader, note, 'import', secrets));
+    if (!refusal && !note) lines.set(text(line.id), line);
     if (refusal) skip(`line ${at + 1}`, refusal);
-    else if (note ? tx.text(note.path) !== undefined : board.has(taskId(text(line.id)))) plan.unchanged++;
+    else if (note ? tx.text(note.path) !== undefined : board.has(beadsId(text(line.id)))) plan.unchanged++;
     else if (note) plan.notes.push(note) && plan.taken.push({ from: text(line.key), path: note.path });
-    else {
-      fresh.set(text(line.id), line);
-      plan.taken.push({ from: text(line.id), path: board.put(taskFrom(home, line)).id });
-    }
+    else fresh.add(text(line.id));
   }
+  const isKnown = (id: string) => lines.has(id) || board.has(beadsId(id));
+  for (const [id, line] of lines)
+    if (fresh.has(id)) plan.taken.push({ from: id, path: board.put(taskFrom(home, line, isKnown)).id });
   if (plan.taken.length + plan.unchanged === 0)
     throw new Refusal(
       `${file} has no Beads issue that can be taken${plan.skipped[0] ? `; ${plan.skipped[0].path}: ${plan.skipped[0].reason}` : ''}.`,
       'Make one with `bd export --all -o full.jsonl`.',
     );
-  link(board, fresh, skip);
+  link(board, lines, fresh, skip);
   board.save(tx);
   return plan;
 }

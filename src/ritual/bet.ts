@@ -54,6 +54,8 @@ export interface Grave {
   slot: string;
   at: number;
   title: string;
+  /** Its titles before it pivoted. */
+  formerly: string[];
   because: string;
   tripwire: { id: string; text: string } | null;
 }
@@ -104,11 +106,16 @@ export function rutsBinding({ bets }: Pick<Ritual, 'bets'>, wake: string): Bet[]
   );
 }
 
-/** The bet whose review waits for an answer: one that was drawn, or whose deferral has run out. */
+/**
+ * The bet whose review waits for an answer: one that was drawn, or whose deferral has run out. An armed one comes first,
+ * so that ignoring a plain review does not put it off.
+ */
 export function underReview({ bets }: Pick<Ritual, 'bets'>, now: number): Bet | undefined {
+  const armed = bets.filter(({ state }) => state === 'armed');
   return (
-    bets.find(({ review, state }) => review && state !== 'rut') ??
-    bets.find(({ state, deadline }) => state === 'armed' && deadline !== null && deadline <= now)
+    armed.find(({ review }) => review) ??
+    armed.find(({ deadline }) => deadline !== null && deadline <= now) ??
+    bets.find(({ review, state }) => review && state === 'open')
   );
 }
 

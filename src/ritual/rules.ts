@@ -15,12 +15,14 @@ import {
   tripwiresOf,
   underReview,
 } from './bet.ts';
-import { isEmpty, isSameTitle, mentions, withoutPraise } from './sameness.ts';
+import { isEmpty, isSameTitle, isSentence, mentions, withoutPraise } from './sameness.ts';
 
 const LONGEST_DEFERRAL = 7 * DAY;
 /** A bet that was killed may not come back under its own name for this long. */
 const MOURNING = 30 * DAY;
 const COMPARED = 200;
+const FORMERLY = ' | It was: ';
+const SEQUEL = /\s+\(?(v|#|mk |no\.? )?(\d+(\.\d+)?|ii|iii)\)?$/i;
 
 export interface Turn {
   ritual: Ritual;
@@ -89,11 +91,11 @@ function clearTripwires({ ritual }: Turn, answers: string[]): string[] {
     }),
   );
   const texts = tripwires.map(({ id }) => given.get(id) ?? '');
-  const open = tripwires.filter((_, at) => isEmpty(texts[at] ?? '') || texts.indexOf(texts[at] ?? '') < at);
+  const open = tripwires.filter((_, at) => !isSentence(texts[at] ?? '') || texts.indexOf(texts[at] ?? '') < at);
   if (open.length === 0) return tripwires.map(({ id }, at) => `${id}: ${texts[at]}`);
   throw new Refusal(
     `Answer the tripwires first:\n${open.map(({ id, text }) => `- ${id}: ${text}`).join('\n')}`,
-    `Admissible: the same again, with \`--clear "${open[0]?.id}: why this bet is not that"\` for each, in words of its own. If one fits, do not open it.`,
+    `Admissible: the same again, with \`--clear "${open[0]?.id}: why this bet is not that"\` for each, in a sentence of its own. If one fits, do not open it.`,
   );
 }
 
@@ -110,7 +112,9 @@ function place(turn: Turn, slot: string, shape: Shape, cleared: string[]): Bet {
 
 function requireNew({ ritual, now }: Turn, title: string): void {
   const live = ritual.bets.find((bet) => isSameTitle(title, bet.title));
-  const isDead = ritual.graves.some((grave) => now - grave.at < MOURNING && isSameTitle(title, grave.title));
+  const isDead = ritual.graves
+    .flatMap((grave) => (now - grave.at < MOURNING ? [grave.title, ...grave.formerly] : []))
+    .some((dead) => isSameTitle(title, dead) || isSameTitle(title.replace(SEQUEL, ''), dead));
   if (live || isDead)
     throw inadmissible(live ? `That is the ${live.slot} bet already.` : 'That bet was killed, and not long ago.', [
       'a title for something else',
@@ -142,7 +146,7 @@ export function open(turn: Turn, name: string, shape: Shape, answers: string[]):
 }
 
 function requireShapeOnly(what: string, text: string, title: string): void {
-  if (isEmpty(text) || mentions(text, title))
+  if (!isSentence(text) || mentions(text, title))
     throw inadmissible(`${what} has to name a pattern, and not the thing itself, which is to be forgotten.`, [
       'a sentence that would fit other things too',
     ]);
@@ -151,7 +155,8 @@ function requireShapeOnly(what: string, text: string, title: string): void {
 function bury({ ritual, now }: Turn, bet: Bet, because: string, tripwire?: string): void {
   const { id, slot, title } = bet;
   const wire = tripwire ? { id: numbered('TW', tripwiresOf(ritual)), text: tripwire } : null;
-  ritual.graves.push({ id, slot, at: now, title, because, tripwire: wire });
+  const formerly = bet.history.flatMap(({ verb, text }) => (verb === 'pivot' ? text.split(FORMERLY).slice(1) : []));
+  ritual.graves.push({ id, slot, at: now, title, formerly, because, tripwire: wire });
   ritual.bets.splice(ritual.bets.indexOf(bet), 1);
 }
 
@@ -180,8 +185,12 @@ export function pivot(turn: Turn, slot: string, because: string, to: Partial<Sha
       { ...turn, ritual: { ...turn.ritual, bets: turn.ritual.bets.filter((each) => each !== bet) } },
       to.title,
     );
-  note(turn, bet, 'pivot', to.title ? `${because} | It was: ${bet.title}` : because);
   const { title = bet.title, lane = bet.lane, medium = bet.medium } = to;
+  const isReshaped = !isSameTitle(title, bet.title) || lane !== bet.lane || medium !== bet.medium;
+  const last = bet.history.findLast(({ verb }) => verb === 'pivot');
+  if (!isReshaped && last && !last.text.includes(FORMERLY) && bet.state !== 'open' && turn.by !== OWNER)
+    throw inadmissible('Its last pivot left its title, lane and medium as they were, and so does this.', waysOut(bet));
+  note(turn, bet, 'pivot', isReshaped ? because + FORMERLY + bet.title : because);
   return Object.assign(answered(bet), { title, lane, medium, state: 'open', count: 0, deferrals: 0 });
 }
 
@@ -289,6 +298,7 @@ export function reject(turn: Turn, given: string[]): { bet: Bet; fresh: string[]
 
 export function pass(turn: Turn, because: string, answers: string[]): Bet {
   const [bet, candidate] = named(turn);
+  requireNew(turn, candidate.title);
   const cleared = clearTripwires(turn, answers);
   bury(turn, bet, `A candidate passed, and replaced it: ${because}`);
   return Object.assign(place(turn, bet.slot, candidate, cleared), { drawnAt: bet.drawnAt });
@@ -316,9 +326,11 @@ export function endWake(turn: Turn, shown: string[], hasRolled: boolean): Bet | 
   const { ritual, by } = turn;
   if (rutsBinding(ritual, by).length > 0) return undefined;
   const waiting = underReview(ritual, turn.now);
-  if (waiting?.state === 'armed' && shown.includes(waiting.id))
+  const hasDeferred = waiting?.history.some((entry) => entry.verb === 'deferred' && entry.by === by);
+  const isMissed = waiting && shown.includes(waiting.id) && !hasDeferred;
+  if (isMissed && waiting.state === 'armed')
     return fallIntoRut(turn, waiting, 'An armed draw ended with no admissible answer.');
   const { bet } = draw(turn, hasRolled);
-  if (bet?.review && shown.includes(bet.id) && waiting) bet.review.skipped++;
+  if (bet?.review && isMissed) bet.review.skipped++;
   return bet;
 }

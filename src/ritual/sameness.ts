@@ -1,6 +1,7 @@
 // Whether a text says anything that an earlier one did not. docs/bets.md has how well that works.
 import { gistOf, likeness } from '../memory/likeness.ts';
 import { fold, termsOf } from '../search/words.ts';
+import { countWords } from '../wake/letters.ts';
 
 /** What any rationale may say, and that is no reason. */
 const PADDING = new Set(
@@ -11,7 +12,10 @@ const PADDING = new Set(
 );
 
 const COUNTERS =
-  /\b(wake|session|day|review|week|round|check|draw|attempt)s?\s+(number\s+|#)?\d[\w-]*|\b\d+(st|nd|rd|th)\b/gi;
+  /\b(wake|session|day|review|week|round|check|draw|attempt|take|try)s?\s+(number\s+|#)?\d[\w-]*|\b\d+(st|nd|rd|th)\b/gi;
+/** Dates, times of day and bare labels, which differ from wake to wake and are no evidence. */
+const STAMPS =
+  /(\b(as of|on|at) )?\b(\d{4}-\d\d-\d\d(T\S+)?|\d\d?:\d\d(:\d\d)?|\d{8}-\d{4}-\w{4})|[([]\d+[)\]]|#\d+\W*$/gi;
 const NUMBER_WORDS: Record<string, number> = Object.fromEntries([
   ...'two three four five six seven eight nine ten eleven twelve'.split(' ').map((word, at) => [word, at + 2]),
   ...'twenty thirty forty fifty sixty seventy eighty ninety hundred'.split(' ').map((word, at) => [word, 10 * at + 20]),
@@ -26,6 +30,7 @@ interface Reading {
 function read(text: string): Reading {
   const plain = text
     .replace(NUMBER_WORD, (word) => String(NUMBER_WORDS[word.toLowerCase()]))
+    .replace(STAMPS, ' ')
     .replace(COUNTERS, ' ')
     .replace(/(?<=\d),(?=\d{3})/g, '');
   const terms = [...gistOf(plain).terms].filter((term) => !PADDING.has(term) && term !== 'not');
@@ -34,6 +39,10 @@ function read(text: string): Reading {
 
 export function isEmpty(text: string): boolean {
   return read(text).terms.size === 0;
+}
+
+export function isSentence(text: string): boolean {
+  return countWords(text) >= 3 && !isEmpty(text);
 }
 
 /** From 0 to 1: the share of both texts' words that they have in common, or of the later one's if that is shorter. */
@@ -80,8 +89,14 @@ export function mentions(text: string, title: string): boolean {
   return words.length > 1 && ` ${termsOf(text).join(' ')} `.includes(` ${words.join(' ')} `);
 }
 
-const OWNER_PRAISES =
-  /\b(owner|boss)\b.{0,60}\b(lov|lik|prais|approv|happy|pleased|delighted|impress|enjoy|excited|compliment|thrill|keen|fan\b|great|brilliant)|\b(prais|compliment|approv|kudos).{0,30}\b(owner|boss)\b/i;
+/** Ours, and not a shop's. */
+const OUR_OWNER = /(?:^|\b(?:my|our|the|from|by) )(?:owner|boss)\b(?! (?:of|at)\b)/.source;
+const LIKING =
+  'lov|lik|prais|approv|happy|pleased|delighted|impress|enjoy|excited|compliment|thrill|keen|fan\\b|great|brilliant';
+const OWNER_PRAISES = new RegExp(
+  `${OUR_OWNER}.{0,60}\\b(${LIKING})|\\b(prais|compliment|approv|kudos).{0,30}${OUR_OWNER}`,
+  'i',
+);
 
 /** The text without the clauses that pass on the owner's praise, whether that is on record or not. */
 export function withoutPraise(text: string, praise: string[]): string {

@@ -114,7 +114,7 @@ function renderBet(bet: Bet, old: string | undefined, known: number): string {
 /** In the order of their slots' names, with what is wrong with the files that are not among them. */
 export function readBets(files: Files): { bets: Bet[]; problems: string[] } {
   const [bets, problems] = [[] as Bet[], [] as string[]];
-  for (const name of files.list(SLOTS).filter((each) => /^[^.#].*\.md$/.test(each))) {
+  for (const name of files.list(SLOTS).filter((each) => /^[^.#].*\.md$/.test(each) && !/^readme/i.test(each))) {
     try {
       bets.push(parseBet(name.slice(0, -'.md'.length), files.text(`${SLOTS}/${name}`) ?? ''));
     } catch (error) {
@@ -135,6 +135,7 @@ function readGraves(text: string): Grave[] {
           slot,
           at: Date.parse(at) || 0,
           title: title ?? '',
+          formerly: /^Formerly: (.*)/m.exec(section)?.[1]?.split(' | ') ?? [],
           because,
           tripwire: wire ? { id: wire, text: rule } : null,
         }
@@ -142,8 +143,8 @@ function readGraves(text: string): Grave[] {
   });
 }
 
-const graveLines = ({ id, slot, at, title, because, tripwire }: Grave) =>
-  `\n## ${iso(at).slice(0, 10)} ${id}, ${slot}: ${title}\n\nKilled because: ${because}\n${tripwire ? `\nTripwire ${tripwire.id}: ${tripwire.text}\n` : ''}`;
+const graveLines = ({ id, slot, at, title, formerly, because, tripwire }: Grave) =>
+  `\n## ${iso(at).slice(0, 10)} ${id}, ${slot}: ${title}\n${formerly.length > 0 ? `\nFormerly: ${formerly.join(' | ')}\n` : ''}\nKilled because: ${because}\n${tripwire ? `\nTripwire ${tripwire.id}: ${tripwire.text}\n` : ''}`;
 const lensLine = ({ id, lane, medium, text }: Lens) => `- ${id} (${lane} × ${medium}): ${text}\n`;
 const rejectionLine = ({ at, lane, medium, lenses, title }: Rejection) =>
   `- ${iso(at).slice(0, 10)} (${lane} × ${medium}), on ${lenses.join(' ')}: ${title}\n`;

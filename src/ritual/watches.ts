@@ -10,6 +10,7 @@ import { type Transaction, transact } from '../home/transaction.ts';
 import type { Facts } from '../wake/account.ts';
 import type { RunAtDesk } from '../wake/feature.ts';
 import { WORK } from '../wake/kinds.ts';
+import { isRitualOn, readBets } from './store.ts';
 
 const FOLDER = 'bets/watchlist';
 const ENDED = 'bets/watched.md';
@@ -131,11 +132,13 @@ export function dueCommands(home: Home): Watch[] {
 export async function runWatchCommands(home: Home, run: RunAtDesk): Promise<string[]> {
   const reports: string[] = [];
   for (const { id, command = '' } of dueCommands(home)) {
-    const { passed, detail } = await run(command, COMMAND_TIMEOUT);
-    if (passed) {
+    const isInRut = isRitualOn(home) && readBets(home).bets.some(({ state }) => state === 'rut');
+    const { passed, how, detail } = await run(command, COMMAND_TIMEOUT, !isInRut);
+    // The shell did not find it, so nobody would ever hear of this watch again.
+    if (passed || how === 'exit 127') {
       await transact(home, (tx) => {
         const watch = readWatches(tx).watches.find((each) => each.id === id);
-        const fired = `its command succeeded (${oneLine(detail, 200)})`;
+        const fired = `its command ${passed ? 'succeeded' : 'is broken'} (${oneLine(detail, 200)})`;
         if (watch) writeWatch(tx, { ...watch, fired, firedAt: iso(home.now()) });
         return tx.commit(`The watch ${id} has fired`, 'selfsame');
       });

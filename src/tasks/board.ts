@@ -6,7 +6,7 @@ import { formatCount, KB } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import type { Transaction } from '../home/transaction.ts';
-import { idFor, parseTask, renderTask, skimTask, spellId, type Task } from './task.ts';
+import { beadsId, idFor, parseTask, renderTask, skimTask, spellId, type Task } from './task.ts';
 
 const FOLDER = 'tasks';
 const COMPACTED = 'tasks/closed';
@@ -80,9 +80,9 @@ export class Board {
   find(name: string): Task {
     const task = this.lookUp(name);
     if (task) return task;
-    const line = this.compacted.get(spellId(name));
+    const line = this.compacted.get(spellId(name)) ?? this.compacted.get(beadsId(name));
     if (line)
-      throw new Refusal(`${spellId(name)} was closed long ago, and is only a line now: ${line}`, 'Add it anew.');
+      throw new Refusal(`${oneLine(name, 40)} was closed long ago, and is only a line now: ${line}`, 'Add it anew.');
     throw new Refusal(`There is no task \`${oneLine(name, 40)}\`.`, '`task list` has them.');
   }
 

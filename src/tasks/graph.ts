@@ -1,5 +1,7 @@
 // Which tasks can be done now.
-import type { Files } from '../home/home.ts';
+import type { Files, Home } from '../home/home.ts';
+import { localDate } from '../home/time.ts';
+import type { Transaction } from '../home/transaction.ts';
 import { isOpen, readDirectives } from '../owner/directives.ts';
 import { readBets } from '../ritual/store.ts';
 import type { Skim } from './board.ts';
@@ -38,10 +40,12 @@ export function purposesOf(files: Files): (id: string) => string | undefined {
 
 export class Outlook {
   readonly purposeOf: ReturnType<typeof purposesOf>;
+  readonly #home: Home;
   readonly #board: Skim;
   readonly #now: number;
 
-  constructor(files: Files, board: Skim, now: number) {
+  constructor(files: Home | Transaction, board: Skim, now: number) {
+    this.#home = 'home' in files ? files.home : files;
     this.purposeOf = purposesOf(files);
     this.#board = board;
     this.#now = now;
@@ -53,7 +57,8 @@ export class Outlook {
     const { tasks } = this.#board;
     const first = after.find((id) => (tasks.has(id) ? tasks.get(id)?.status !== 'closed' : !this.#board.has(id)));
     if (first) return `waits for ${first}${tasks.has(first) ? '' : ', which does not exist'}`;
-    if (fields.from && Date.parse(fields.from) > this.#now) return `not before ${fields.from.slice(0, 10)}`;
+    const from = fields.from ? Date.parse(fields.from) : 0;
+    if (from > this.#now) return `not before ${localDate(from, this.#home.settings.timezone)}`;
     return fields.serves && !this.purposeOf(fields.serves) ? `serves ${fields.serves}, which has ended` : undefined;
   }
 

@@ -204,6 +204,7 @@ const claim = atOnce({
         undefined,
         'usage',
       );
+    if (input.renew && input.id === undefined) throw new Refusal('`renew` needs the id of a task.', undefined, 'usage');
     const outlook = new Outlook(tx, board, home.now());
     const task = input.id === undefined ? outlook.ready()[0] : sound(board, input.id);
     if (!task) throw new Refusal('No task is ready.', '`task list` says what each waits for.');

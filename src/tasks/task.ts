@@ -33,6 +33,8 @@ export function idFor(text: string, digits: number): string {
   return `T-${blobId(Buffer.from(text)).slice(0, digits)}`;
 }
 
+export const beadsId = (theirs: string) => idFor(`beads ${theirs}`, 10);
+
 /** `T-1A2B3C`, `t-1a2b3c` and `1a2b3c` are one id. */
 export function spellId(given: string): string {
   return `T-${given.trim().toLowerCase().replace(/^t-/, '')}`;
@@ -101,9 +103,9 @@ export function skimTask(section: string): Task {
   };
 }
 
-/** A line of a description that looks like a task's heading has a backslash in the file. */
-export const descriptionOf = ({ description }: Task) => description.trim().replace(/^\\(\\*## )/gm, '$1');
-export const asDescription = (text: string) => text.replace(/^\\*## /gm, '\\$&');
+/** A line of a description that looks like a task's heading, or the start of a git conflict, has a backslash in the file. */
+export const descriptionOf = ({ description }: Task) => description.trim().replace(/^\\(\\*(?:##|<{7}) )/gm, '$1');
+export const asDescription = (text: string) => text.replace(/^\\*(?:##|<{7}) /gm, '\\$&');
 
 export function renderTask({ id, title, status, priority, after, fields, description }: Task): string {
   const ours = { status, priority: String(priority), after: after.join(', ') };

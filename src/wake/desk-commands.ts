@@ -5,7 +5,7 @@ import { explain } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { requireSandbox } from '../sandbox/sandbox.ts';
 import { describeResult, errand } from './errand.ts';
-import type { CommandResult, Feature } from './feature.ts';
+import type { CommandResult, Feature, RunAtDesk } from './feature.ts';
 import { wakeSite } from './site.ts';
 
 export const COMMAND_TIMEOUT = 5 * MINUTE;
@@ -17,12 +17,13 @@ export async function runAtDesk(
   command: string,
   signal?: AbortSignal,
   timeout = Math.min(COMMAND_TIMEOUT, home.settings['wake.timeout']),
+  mayWork = true,
 ): Promise<CommandResult> {
   const desk = new Desk(home);
   try {
     const sandbox = await requireSandbox(home);
     await desk.lay((await home.repository.head()) ?? '');
-    const result = await errand(home, sandbox, wakeSite(home, features, desk.root), ({ run }) =>
+    const result = await errand(home, sandbox, wakeSite(home, features, desk.root, mayWork), ({ run }) =>
       run({ command: ['/bin/sh', '-c', `exec 2>&1; ${command}`], timeout, signal }),
     );
     desk.clear(await desk.scan());
@@ -38,9 +39,9 @@ export async function runAtDesk(
  */
 export async function afterLanding(home: Home, features: Feature[], signal?: AbortSignal): Promise<string[]> {
   const reports: string[] = [];
-  const run = async (command: string, timeout?: number) => {
+  const run: RunAtDesk = async (command, timeout, mayWork) => {
     signal?.throwIfAborted();
-    const result = await runAtDesk(home, features, command, signal, timeout);
+    const result = await runAtDesk(home, features, command, signal, timeout, mayWork);
     signal?.throwIfAborted();
     return result;
   };

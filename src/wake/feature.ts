@@ -34,7 +34,7 @@ export interface CommandResult {
 }
 
 /** Runs a shell command on the home as committed, inside the sandbox. What it changes of the home is thrown away. */
-export type RunAtDesk = (command: string, timeout?: number) => Promise<CommandResult>;
+export type RunAtDesk = (command: string, timeout?: number, mayWork?: boolean) => Promise<CommandResult>;
 
 export interface Arrived {
   tx: Transaction;

@@ -55,12 +55,13 @@ export function undo(home: Home, name: string, features: Feature[]): Promise<Und
       }
     }
     const stands = [...features.flatMap((feature) => feature.stands?.(home, record) ?? []), WHAT_STANDS];
-    if (reverted.length === 0 && !undoes)
-      throw new Refusal(`Wake ${id} left no work to undo in the home.`, stands.join('\n'));
-    stands.unshift(...(await reopenProposals(tx, differences)));
+    const reopened = await reopenProposals(tx, differences);
     await derive(tx, features);
     appendRow(tx, { event: 'undo', id, at: iso(home.now()) });
-    const notes = [...features.flatMap((feature) => feature.undo?.(tx, id) ?? []), ...stands];
+    const takenBack = features.flatMap((feature) => feature.undo?.(tx, id) ?? []);
+    if (reverted.length + takenBack.length === 0 && !undoes)
+      throw new Refusal(`Wake ${id} left no work to undo in the home.`, stands.join('\n'));
+    const notes = [...takenBack, ...reopened, ...stands];
     return { id, commit: await tx.commit(`Undo wake ${id}`), reverted, kept, notes };
   });
 }

@@ -40,6 +40,9 @@ test('on Claude Code: yes, armed, deferred twice, rut, killed, and then its own 
   );
   await world.ok('workspace', 'add', world.repository('app').checkout);
 
+  const inRut = 'grep -q "state: rut" bets/slots/product.md && touch "$SELFSAME_WORKSPACES/app/watched"';
+  await world.ok('watch', 'add', 'A way round the rut.', '--command', inRut);
+
   const [states, wakes] = [[], []];
   for (let at = 0; at < 8; at++) {
     wakes.push(await world.wake());
@@ -54,7 +57,9 @@ test('on Claude Code: yes, armed, deferred twice, rut, killed, and then its own 
   expect(heard[2]).toContain('a plain yes is refused');
   expect(heard[5]).toMatch(/First: a rut.*Read-only file system/s);
   expect(wakes[5].held.map(({ path }) => path)).toEqual(['stuck.md']);
-  expect(['stuck', 'free'].map((name) => existsSync(world.state('workspaces/app', name)))).toEqual([false, true]);
+  expect(['stuck', 'watched', 'free'].filter((name) => existsSync(world.state('workspaces/app', name)))).toEqual([
+    'free',
+  ]);
   expect(heard[7]).toMatch(/Answer the tripwires first.*one polish away/s);
   expect(heard[7]).not.toContain('tide widget');
   world.expectSound();
