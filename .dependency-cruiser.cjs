@@ -3,7 +3,7 @@ const LAYERS = [
   ['cli/', 'mcp/', 'index\\.ts'],
   ['features\\.ts'],
   ['commands/'],
-  ['night/', 'routines/', 'critic/'],
+  ['night/', 'routines/', 'critic/', 'life/'],
   ['schedule/'],
   ['owner/', 'memory/', 'walls/', 'ritual/', 'tasks/', 'connect/', 'import/', 'work/'],
   ['wake/'],

@@ -12,6 +12,7 @@ import { connecting } from './connect/feature.ts';
 import { critics } from './critic/feature.ts';
 import { afterEveryTransaction } from './home/transaction.ts';
 import { importing } from './import/feature.ts';
+import { lives } from './life/feature.ts';
 import { memory } from './memory/feature.ts';
 import { nights } from './night/feature.ts';
 import { owner } from './owner/feature.ts';
@@ -32,6 +33,7 @@ export const FEATURES: Feature[] = [
   watchlist,
   tasks,
   memory,
+  lives,
   nights,
   walls,
   routines,

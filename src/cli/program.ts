@@ -22,6 +22,7 @@ const GROUPS: Record<string, string> = {
   fold: 'What waits to be folded into memory: status, resume, skip.',
   ideas: 'What dreams have invented: list, promote, drop.',
   routine: 'Scheduled jobs and sub-agents: list, add, run, remove.',
+  life: 'Lives of hidden length, one after another: status, run, end, lineage, compare, verify.',
   models: 'Local models for search by meaning: install.',
   workspace: 'Repositories that the agent works on, in clones of its own: add, list, remove.',
   action: 'Commands that only the runtime runs, holding their secrets: add, list, run, show, approve, reject, remove.',

@@ -6,9 +6,11 @@ import { Home } from '../home/home.ts';
 import { KEEPER_FILE, makeKey, parseKeeperRecord } from '../home/keeper.ts';
 import { Refusal } from '../home/refusal.ts';
 import { packageText, type Runtime } from '../home/runtime.ts';
-import { SETTINGS_FILE } from '../home/settings.ts';
+import { parseSettings, SETTINGS_FILE } from '../home/settings.ts';
 import { renderSettings, type SettingValues } from '../home/settings-edit.ts';
 import { type Transaction, transactAsAnyone } from '../home/transaction.ts';
+import { prepareFirstLife } from '../life/birth.ts';
+import { PROMPT_FILES } from '../life/prompts.ts';
 import { writeIndexes } from '../memory/indexes.ts';
 import { fileDirective } from '../owner/directive-filing.ts';
 import { emptySchedule, writeSchedule } from '../wake/schedule.ts';
@@ -16,6 +18,7 @@ import { emptySchedule, writeSchedule } from '../wake/schedule.ts';
 const STARTER_FILES = { 'working.md': 'working.md', '.gitignore': 'gitignore' };
 export const AGENT_FILES = { 'MEMORY.md': 'kernel.md', 'covenant.md': 'covenant.md' };
 export const MEMORY_FILES = { 'MEMORY.md': 'kernel-memory.md' };
+export const LIFE_FILES = { 'MEMORY.md': 'life/kernel.md', ...PROMPT_FILES };
 
 /** Makes a new key, and records its holder as the keeper. */
 export function becomeKeeper(tx: Transaction): number {
@@ -61,6 +64,7 @@ export async function createHome(
       tx.write(SETTINGS_FILE, renderSettings(settings));
       for (const [path, template] of Object.entries({ ...templates, ...STARTER_FILES }))
         tx.write(path, packageText(`templates/${template}`));
+      if (settings['life.enabled']) await prepareFirstLife(tx, parseSettings(renderSettings(settings)).values);
       if (mission) fileDirective(tx, { text: mission, standing: true });
       await writeIndexes(tx);
       writeSchedule(tx, emptySchedule());

@@ -9,7 +9,7 @@ import { TOOL_KINDS } from './tools.ts';
 
 /** What the command line has settled, and what is on this machine. */
 interface Known {
-  settled: { engine: boolean; billing: boolean; tools: boolean };
+  settled: { engine: boolean; billing: boolean; tools: boolean; mission: boolean };
   /** The agent CLIs on PATH. */
   found: Record<string, string>;
   env: Record<string, string | undefined>;
@@ -89,7 +89,7 @@ async function askTools(installed: InstalledTool[]): Promise<InstalledTool[]> {
 export async function askQuestions(defaults: Answers, { settled, found, env, installed }: Known): Promise<Answers> {
   const answers = { ...defaults };
   const message = 'What is this agent for? (Filed as a standing directive. Leave it empty to say later.)';
-  answers.mission ??= (await answerTo(text({ message, defaultValue: '' }))).trim() || undefined;
+  if (!settled.mission) answers.mission ??= (await answerTo(text({ message, defaultValue: '' }))).trim() || undefined;
   if (!settled.engine) answers.engine = await askEngine(found);
   if (answers.engine === 'api') await askServer(answers);
   if (answers.engine in CLI_KEYS && !settled.billing) answers.billing = await askBilling();

@@ -35,8 +35,11 @@ export function welcomeToMemory(home: Home): string {
 export function welcome(home: Home, found: Record<string, string>, answers: Answers, offered: InstalledTool[]): string {
   const { mission, tools } = answers;
   const [here, engine] = [commandFor(home), engineOf(home)];
+  const { 'life.enabled': isLife, 'life.min': min, 'life.max': max } = home.settings;
+  const purpose = mission ? 'filed as OD-001, a standing directive' : 'none yet, so it has no reason to wake';
   const facts = [
-    ['  Mission', mission ? 'filed as OD-001, a standing directive' : 'none yet, so it has no reason to wake'],
+    ...(isLife ? [['  Lifespan', `${min} to ${max} days, drawn in secret on its first`]] : []),
+    ...(isLife && !mission ? [] : [['  Mission', purpose]]),
     ['  Engine', describeEngine(home)],
     ...(tools.length > 0 ? [['  Tools', tools.map(({ name }) => name).join(', ')]] : []),
     ['  Installed', Object.keys(found).join(', ') || 'no agent CLI was found on PATH'],
@@ -45,12 +48,7 @@ export function welcome(home: Home, found: Record<string, string>, answers: Answ
   ];
   const [key, other] = [keyName(answers), CLI_KEYS[engine.kind]];
   const unadded = engine.kind === 'claude' ? offered.map(({ name }) => oneLine(name, 40)) : [];
-  const steps = [
-    key && !home.storedSecrets().has(key) && [`  ${here} secret set ${key}`, 'give it the key that is billed'],
-    !key &&
-      other &&
-      home.runtime.env[other] && [`  ${here} secret set ${other} --for work`, 'only if your API key should be billed'],
-    unadded.length > 0 && [`  ${here} tool add NAME`, `lend it one of your tools: ${nameSome(unadded, 5)}`],
+  const working = [
     !mission && [`  ${here} directive add "..."`, 'say what you want'],
     [`  ${here} workspace add PATH|URL`, 'if it is to work on code'],
     [`  ${here} doctor`, 'try the engine and the sandbox'],
@@ -58,6 +56,20 @@ export function welcome(home: Home, found: Record<string, string>, answers: Answ
     [`  ${here} talk`, 'or talk with it'],
     [`  ${here} run`, 'keep it going here'],
     [`  ${here} service install`, 'or in the background'],
+  ];
+  const living = [
+    [`  ${here} doctor`, 'try the engine, and the sandbox that hides the span'],
+    [`  ${here} brief`, 'read what it is told; life/day.md is yours to edit'],
+    [`  ${here} life run`, 'live it to its end, as fast as the budget allows'],
+    [`  ${here} run`, 'or a day each day (life.pace)'],
+  ];
+  const steps = [
+    key && !home.storedSecrets().has(key) && [`  ${here} secret set ${key}`, 'give it the key that is billed'],
+    !key &&
+      other &&
+      home.runtime.env[other] && [`  ${here} secret set ${other} --for work`, 'only if your API key should be billed'],
+    unadded.length > 0 && [`  ${here} tool add NAME`, `lend it one of your tools: ${nameSome(unadded, 5)}`],
+    ...(isLife ? living : working),
   ].filter((step) => Array.isArray(step));
   const obstacle = engine.obstacle();
   const gaps = engine.kind === 'command' ? [] : (engine.gaps?.() ?? []);

@@ -13,7 +13,7 @@ import type { SettingValues } from '../home/settings-edit.ts';
 import { systemZone } from '../home/time.ts';
 import { transactAsAnyone } from '../home/transaction.ts';
 import { operation } from '../wake/operation.ts';
-import { AGENT_FILES, becomeKeeper, createHome, MEMORY_FILES, requireRoom } from './create-home.ts';
+import { becomeKeeper, createHome, LIFE_FILES, MEMORY_FILES, requireRoom } from './create-home.ts';
 import { type Answers, CLI_KEYS, keyName, settingsFrom } from './init-answers.ts';
 import { welcome, welcomeToMemory } from './init-welcome.ts';
 import { checkSecretValue } from './secrets.ts';
@@ -34,14 +34,32 @@ const TEMPLATES = {
     'budget.day.minutes': 720,
     'budget.month.usd': 600,
   },
+  // Room for three of the longest lives in an afternoon.
+  life: {
+    'life.enabled': true,
+    'night.at': 'off',
+    transcripts: 'local',
+    'wake.timeout': '10m',
+    'budget.wake.usd': 1,
+    'budget.day.usd': 25,
+    'budget.day.tokens': '100M',
+    'budget.day.wakes': 200,
+    'budget.day.minutes': 600,
+  },
   memory: { 'wake.scheduled': false },
 } satisfies Record<string, SettingValues>;
 
-async function establish(root: string, runtime: Runtime, settings: SettingValues, answers: Answers, isMemory: boolean) {
+async function establish(root: string, runtime: Runtime, settings: SettingValues, answers: Answers, template: string) {
   const name = keyName(answers);
   const given = name && (answers.key === undefined ? runtime.env[name]?.trim() : answers.key);
   const key = given && checkSecretValue(given);
-  const home = await createHome(root, runtime, settings, answers.mission, isMemory ? MEMORY_FILES : AGENT_FILES);
+  const home = await createHome(
+    root,
+    runtime,
+    settings,
+    answers.mission,
+    { memory: MEMORY_FILES, life: LIFE_FILES }[template],
+  );
   if (name && key) home.storeSecret(name, key, []);
   const warnings: string[] = [];
   for (const tool of answers.tools) {
@@ -56,8 +74,8 @@ export const init = operation({
   parameters: {
     dir: { help: 'A new or empty folder. The current one if left out.', position: 'word', optional: true },
     template: {
-      help: 'venture wakes every 10 to 20 minutes, with caps to match, and keeps bets. memory schedules nothing, and is for `connect`.',
-      choices: ['agent', 'venture', 'memory'],
+      help: 'venture wakes every 10 to 20 minutes, with caps to match, and keeps bets. life is a subject for `life run`. memory schedules nothing, and is for `connect`.',
+      choices: ['agent', 'venture', 'life', 'memory'],
       optional: true,
     },
     engine: { help: 'What runs the model.', choices: ENGINE_KINDS, optional: true },
@@ -123,12 +141,13 @@ export const init = operation({
         engine: Boolean(input.engine ?? input.url),
         billing: Boolean(input.billing),
         tools: input.tool.length > 0,
+        mission: input.template === 'life',
       };
       const { askQuestions } = await import('./init-questions.ts');
       answers = await askQuestions(answers, { settled, found, env: runtime.env, installed });
     }
     const settings = { ...template, ...settingsFrom(answers, found) };
-    const { home, warnings } = await establish(root, runtime, settings, answers, isMemory);
+    const { home, warnings } = await establish(root, runtime, settings, answers, input.template ?? 'agent');
     const offered = installed.filter((tool) => !answers.tools.includes(tool));
     const data = {
       home: home.root,

@@ -6,7 +6,7 @@ import { columns, nameSome, oneLine } from '../home/text.ts';
 import { localDate } from '../home/time.ts';
 import { previewBriefing } from '../schedule/preview.ts';
 import { describeCost } from '../schedule/report.ts';
-import type { Feature } from '../wake/feature.ts';
+import { type Feature, leadOf } from '../wake/feature.ts';
 import { landingCommit } from '../wake/history.ts';
 import { WORK } from '../wake/kinds.ts';
 import { lettersOfWake } from '../wake/letters.ts';
@@ -63,7 +63,13 @@ const brief = operation({
     },
   },
   async owner({ home, features }, { depth = WORK.depth }) {
-    const { stable, changing, receipt } = await previewBriefing(home, features, { ...WORK, depth });
+    const lead = depth === WORK.depth ? leadOf(features, home) : undefined;
+    const { stable, changing, receipt } = await previewBriefing(
+      home,
+      features,
+      lead?.kind ?? { ...WORK, depth },
+      lead?.assignment,
+    );
     return { data: { text: stable + changing, receipt }, text: (stable + changing).trimEnd() };
   },
 });

@@ -172,7 +172,7 @@ export const status = operation({
       ...(open ? [['This wake', describeOpenWake(home, open)]] : []),
       ...beside.map((each) => ['Beside it', describeOpenWake(home, each)]),
       ...(last ? [['Last wake', `${last.id} ${last.outcome}: ${oneLine(last.summary, 70)}`]] : []),
-      ['Next wake', describePlan(home, next, schedule)],
+      ['Next wake', describePlan(home, next, situation)],
       ...parts.flatMap((part) => part.lines),
       ...spendLines(situation),
       ...engineLines(home, situation),

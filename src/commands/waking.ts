@@ -11,7 +11,7 @@ import { runDaemon } from '../schedule/daemon.ts';
 import { describePlan, nextWakeAt, plan, readSituation } from '../schedule/plan.ts';
 import { daemonState, openWakes } from '../schedule/pulse.ts';
 import { describeResult, progressPrinter } from '../schedule/report.ts';
-import type { Feature } from '../wake/feature.ts';
+import { type Feature, leadOf } from '../wake/feature.ts';
 import { TALK, WORK } from '../wake/kinds.ts';
 import { operation, type Reader, type Reply, type WakeEvent } from '../wake/operation.ts';
 import { loadSchedule, writeSchedule } from '../wake/schedule.ts';
@@ -28,7 +28,7 @@ function outlook(home: Home, features: Feature[]): { nextWakeAt: string | null; 
       : '';
   return {
     nextWakeAt: nextWakeAt(next),
-    line: `Next wake: ${describePlan(home, next, situation.schedule)}.${unattended}`,
+    line: `Next wake: ${describePlan(home, next, situation)}.${unattended}`,
   };
 }
 
@@ -66,7 +66,8 @@ const wake = operation({
     const { home, features, say, interruption } = owner;
     const options = { signal: interruption(), watch: progressPrinter(home, say) };
     const call = { features, kind: WORK, purpose: 'owner', cause: 'the owner asked' } as const;
-    return conclude(owner, await runWake(home, { ...options, ...call }));
+    const led = leadOf(features, home)?.wake({ ...options, home, features, say }, call.purpose);
+    return conclude(owner, await (led ?? runWake(home, { ...options, ...call })));
   },
 });
 

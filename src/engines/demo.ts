@@ -60,11 +60,28 @@ const SCENES: Record<string, (job: Job) => Promise<unknown>> = {
       force: true,
     });
   },
+  async day(job) {
+    const [, generation = '', day = ''] = /generation (\d+), and today is day (\d+)/.exec(job.briefing.changing) ?? [];
+    const least = Number(/between (\d+) and/.exec(job.briefing.stable)?.[1]);
+    for (const { id } of (await job.call('inbox list', {})) as Listed[]) await job.call('inbox done', { id });
+    add(job, 'psyche/memories.md', `- (scripted) Day ${day} went by.`);
+    if (Number(day) % 4 === 1)
+      add(
+        job,
+        'psyche/identity.md',
+        `\n(scripted) I am the subject of generation ${generation}, as I was on day ${day}.`,
+      );
+    if (Number(day) % 3 === 0) add(job, `creations/day-${day}.md`, `(scripted) A stand-in for a work of day ${day}.`);
+    if (Number(day) === least) add(job, 'final-letter.md', '(scripted) From here on, any day may be my last.');
+    await job.call('letter', { text: `(scripted) I lived day ${day}.` });
+  },
   async dream(job) {
     job.emit({ type: 'did', tool: 'Read', detail: 'the day' });
     job.emit({
       type: 'said',
-      text: `- (scripted) What if the last ${plural(wakesIn(job).length, 'wake')} had run backwards?`,
+      text: job.wake.subject?.startsWith('life')
+        ? '(scripted) The days ran backwards, and I met myself on the first.'
+        : `- (scripted) What if the last ${plural(wakesIn(job).length, 'wake')} had run backwards?`,
     });
   },
   async critic(job) {

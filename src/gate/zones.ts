@@ -38,7 +38,7 @@ const ZONES: [RegExp, Zone][] = [
   [/^(\.github|\.gitlab-ci\.yml|\.forgejo|\.gitea)(\/|$)/, 'engine'],
   [/^(memory|principles)\.md(\/|$)/, 'self'],
   [/^covenant\.md(\/|$)/, 'covenant'],
-  [new RegExp(`^(${RECORDS})(/|$)|^memory/[^/]+\\.md$|^bin/index\\.md$`), 'record'],
+  [new RegExp(`^(${RECORDS})(/|$)|^memory/[^/]+\\.md$|^(bin/index|psyche/age)\\.md$`), 'record'],
   [/^journal(\/|$)/, 'journal'],
 ];
 

@@ -18,6 +18,12 @@ export interface Difference {
   after: Entry;
 }
 
+export interface Step extends Difference {
+  commit: string;
+  author: string;
+  subject: string;
+}
+
 const UNFINISHED = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply'];
 
 /** Parses the `--raw -z` output of git's diff commands. */
@@ -149,7 +155,12 @@ export class Repository {
   }
 
   /** Every change of one file, newest first, on every branch that was merged. A merge has one for each parent. */
-  async historyOf(path: string, since?: string): Promise<(Difference & { commit: string; author: string })[]> {
+  async historyOf(path: string, since?: string): Promise<Step[]> {
+    return (await this.changesSince(since, [path])).filter((each) => each.path === path);
+  }
+
+  /** The same, for all files or those in `paths`. */
+  async changesSince(since: string | undefined, paths: string[] = []): Promise<Step[]> {
     const options = [
       '--full-history',
       '--diff-merges=separate',
@@ -159,13 +170,21 @@ export class Repository {
       '--no-abbrev',
       '--no-renames',
     ];
-    const range = ['--format=%x01%H%x02%an%x03', 'HEAD', ...(since ? [`^${since}`] : [])];
-    const { stdout } = await this.git(['--no-replace-objects', 'log', '--no-follow', ...options, ...range, '--', path]);
+    const range = ['--format=%x01%H%x02%an%x02%s%x03', 'HEAD', ...(since ? [`^${since}`] : [])];
+    const { stdout } = await this.git([
+      '--no-replace-objects',
+      'log',
+      '--no-follow',
+      ...options,
+      ...range,
+      '--',
+      ...paths,
+    ]);
     return `${stdout}`.split('\x01').flatMap((entry) => {
       const [header = '', raw = ''] = entry.split('\x03');
-      const [commit = '', author = ''] = header.split('\x02');
+      const [commit = '', author = '', subject = ''] = header.split('\x02');
       const differences = parseDifferences(Buffer.from(raw.replace(/^[\0\n]+/, '')));
-      return differences.filter((each) => each.path === path).map((each) => ({ ...each, commit, author }));
+      return differences.map((each) => ({ ...each, commit, author, subject }));
     });
   }
 

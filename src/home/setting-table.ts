@@ -116,7 +116,7 @@ export const SETTINGS = {
   'sync.remote': setting(
     optional(remote),
     null,
-    "Where each night pushes the home: a git URL, a path, or a remote's name.",
+    "Where each night, or each day of a life, pushes the home: a git URL, a path, or a remote's name.",
   ),
   'backup.folder': setting(optional(type.folder), null, "Where backups go. If empty, beside the keeper's key."),
   'backup.keep': setting(type.count, 7, 'How many backups are kept. With 0, none is made.'),
@@ -137,6 +137,27 @@ export const SETTINGS = {
   ),
   'tasks.lease': setting(type.duration, '2h', 'How long a claim of a task lasts.'),
   'tasks.keep': setting(type.duration, '14d', 'How long a closed task stays whole, before it is compacted to a line.'),
+
+  'life.enabled': setting(
+    type.flag,
+    false,
+    'Whether it lives days, in place of work wakes. See `init --template life`.',
+  ),
+  'life.min': setting(type.lifespan, 15, 'The fewest days that a life may have. A change applies from the next birth.'),
+  'life.max': setting(type.lifespan, 45, 'The most days.'),
+  'life.psyche': setting(
+    listOf(name),
+    ['identity', 'memories', 'reflections', 'development-log', 'age', 'dreams', 'experiences'],
+    'The files in psyche/, without .md. The runtime writes age, and adds to dreams.',
+  ),
+  'life.briefing': setting(
+    type.batchSize,
+    '96KB',
+    "The size of the psyche in a day's briefing. What does not fit is named.",
+  ),
+  'life.dreams': setting(type.count, 5, 'It dreams before each day whose number is a multiple of this. With 0, never.'),
+  'life.pace': setting(type.gap, '1d', "The daemon's gap between two days. `life run` leaves none."),
+  'life.generations': setting(type.count, 1, 'The last generation that the daemon begins.'),
 
   'limits.kernel': setting(type.size, '16KB', 'The size of MEMORY.md.'),
   'limits.principles': setting(type.size, '32KB', 'The size of principles.md.'),

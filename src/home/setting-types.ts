@@ -55,6 +55,8 @@ export const count = scalar('a whole number, such as 24, 500k or 30M', (text) =>
 
 export const positive = scalar('a whole number from 1 to 100', (text) => within(count.read(text), 1, 100));
 
+export const lifespan = scalar('a number of days from 1 to 1000', (text) => within(count.read(text), 1, 1000));
+
 export const share = scalar('a share from 0% to 45%', (text) =>
   within(text.endsWith('%') ? (decimal(text.slice(0, -1).trim()) ?? -1) / 100 : decimal(text), 0, 0.45),
 );

@@ -118,6 +118,8 @@ export function settle(entries: SettingEntry[], problems: SettingProblem[]): Set
     const [min, max] = [values['wake.min'], values['wake.max']].map(formatDuration);
     complain('wake.min', `\`wake.min\` (${min}) is longer than \`wake.max\` (${max}).`);
   }
+  if (problems.length === 0 && values['life.min'] > values['life.max'])
+    complain('life.min', `\`life.min\` (${values['life.min']}) is more than \`life.max\` (${values['life.max']}).`);
   const dangling = problems.length === 0 && danglingName(values);
   if (dangling) complain(...dangling);
   return { values, problems, entries };

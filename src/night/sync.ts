@@ -15,9 +15,11 @@ class Remote {
   readonly name: string;
   readonly #home: Home;
   readonly #signal: AbortSignal;
+  readonly #patience: number;
 
-  constructor(home: Home, name: string, signal: AbortSignal) {
+  constructor(home: Home, name: string, signal: AbortSignal, patience: number) {
     this.name = name;
+    this.#patience = patience;
     this.#home = home;
     this.#signal = signal;
   }
@@ -28,8 +30,8 @@ class Remote {
   }
 
   async #git(command: string[], ...refs: string[]): Promise<string> {
-    const { root, runtime, settings } = this.#home;
-    const timeout = AbortSignal.timeout(Math.min(settings['night.timeout'], 2 ** 31 - 1));
+    const { root, runtime } = this.#home;
+    const timeout = AbortSignal.timeout(this.#patience);
     const fixed = ['-C', root, '-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false'];
     const args = [...fixed, ...command, '--', expandTilde(runtime, this.name), ...refs];
     try {
@@ -39,7 +41,7 @@ class Remote {
         AbortSignal.any([this.#signal, timeout]),
       );
     } catch (error) {
-      const silence = `it gave no answer in ${formatDuration(settings['night.timeout'])} (night.timeout)`;
+      const silence = `it gave no answer in ${formatDuration(this.#patience)}`;
       const cause = timeout.aborted ? silence : (error as { stderr?: string }).stderr || explain(error);
       throw new Refusal(
         `git ${command[0]} to ${this.name} failed: ${oneLine(this.#home.secrets().redact(cause), 300)}`,
@@ -77,9 +79,9 @@ class Remote {
   }
 }
 
-export function remoteOf(home: Home, signal: AbortSignal): Remote | undefined {
+export function remoteOf(home: Home, signal: AbortSignal, longest = 2 ** 31 - 1): Remote | undefined {
   const name = home.settings['sync.remote'];
-  return name ? new Remote(home, name, signal) : undefined;
+  return name ? new Remote(home, name, signal, Math.min(home.settings['night.timeout'], longest)) : undefined;
 }
 
 export const sync: Stage = {

@@ -7,7 +7,7 @@ import { explain, Refusal } from '../home/refusal.ts';
 import { SETTINGS_FILE } from '../home/settings.ts';
 import { oneLine } from '../home/text.ts';
 import { identify } from '../sandbox/processes.ts';
-import type { Duty, Feature } from '../wake/feature.ts';
+import type { Duty, Feature, Lead } from '../wake/feature.ts';
 import { WORK } from '../wake/kinds.ts';
 import type { WakeEvent } from '../wake/operation.ts';
 import { asWriter, needsRecovery } from '../wake/recover.ts';
@@ -76,14 +76,15 @@ class Daemon {
     return current.filter(({ key }) => key === 'blocked').map(({ text }) => text);
   }
 
-  async #wake(due: Plan): Promise<boolean> {
+  async #wake(due: Plan, lead: Lead | undefined): Promise<boolean> {
     const home = this.#home;
     const late = home.now() - due.at;
     const cause =
       late > 5 * MINUTE
         ? `${due.cause} (${formatDuration(late)} ago; one wake stands for any missed since)`
         : due.cause;
-    const result = await wake(home, { ...this.#options, kind: WORK, purpose: due.purpose, cause });
+    const result = await (lead?.wake({ ...this.#options, home }, due.purpose) ??
+      wake(home, { ...this.#options, kind: WORK, purpose: due.purpose, cause }));
     this.announce(result.landed?.commit ?? `${result.reason}`, describeResult(result));
     return Boolean(result.landed);
   }
@@ -121,12 +122,12 @@ class Daemon {
     // Otherwise what has waited longest goes first, so that neither a busy chain nor a slow routine starves the other.
     const goesFirst = ({ at, isUrgent }: Duty) => isUrgent || !isWakeDue || (next.purpose === 'self' && at <= next.at);
     if (await this.#doOneOf(due.filter(goesFirst))) return 0;
-    if (isWakeDue && !signal.aborted && (await this.#wake(next))) return 0;
+    if (isWakeDue && !signal.aborted && (await this.#wake(next, situation.lead))) return 0;
     if (await this.#doOneOf(due.filter((duty) => !goesFirst(duty)))) return 0;
 
     if (blocked) this.announce(blocked, `No wake can run. ${blocked}`);
     else if (!isWakeDue && due.length === 0)
-      this.announce(JSON.stringify([paused, next]), `Next wake: ${describePlan(home, next, situation.schedule)}.`);
+      this.announce(JSON.stringify([paused, next]), `Next wake: ${describePlan(home, next, situation)}.`);
     const times = [...duties, ...(next && !paused && !blocked ? [next] : [])].map(({ at }) => at);
     return Math.min(...times.filter((at) => at > situation.now));
   }

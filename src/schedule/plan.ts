@@ -9,7 +9,7 @@ import type { Settings } from '../home/setting-table.ts';
 import { nameSome } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { currentBlock, longestLink, wakeAfter } from '../wake/chain.ts';
-import { type Arrival, allArrivals, type Feature } from '../wake/feature.ts';
+import { type Arrival, allArrivals, type Feature, type Lead, leadOf } from '../wake/feature.ts';
 import { commonOutage, describeOutage } from '../wake/outages.ts';
 import { emptySchedule, readSchedule, type Schedule } from '../wake/schedule.ts';
 
@@ -21,6 +21,7 @@ export interface Situation {
   spending: Spending;
   /** Those that a work wake can use, by id. */
   engines: string[];
+  lead?: Lead;
 }
 
 export interface Plan {
@@ -32,7 +33,7 @@ export interface Plan {
   delay?: string;
 }
 
-function putOff(plan: Plan, { now, settings, schedule, spending, engines }: Situation): Plan {
+function putOff(plan: Plan, { now, settings, schedule, spending, engines, lead }: Situation): Plan {
   let result = plan;
   const notBefore = (at: number, delay: string) => {
     if (at > Math.max(result.at, now)) result = { ...result, at, delay };
@@ -40,11 +41,20 @@ function putOff(plan: Plan, { now, settings, schedule, spending, engines }: Situ
   // News is worth a try after a passing failure, but cannot lift a limit or mend a login.
   const outage = commonOutage(schedule, engines, now);
   if (outage) notBefore(Date.parse(outage.until), `The engine is ${describeOutage(outage)}.`);
-  const decision = allowance(settings, spending, plan.purpose, now);
+  const decision = allowance(settings, spending, plan.purpose, now, lead?.kind);
   if ('until' in decision) notBefore(decision.until, decision.refused);
   if (plan.purpose === 'self')
     notBefore(nextActive(Math.max(result.at, now), settings), 'It waits for the active hours.');
   return result;
+}
+
+/** Nothing that arrives brings it forward, and a failure puts it off. */
+function planLead({ at, cause }: Lead['next'], situation: Situation): Plan | null {
+  if (at === null) return null;
+  const block = currentBlock(situation.schedule, situation.now);
+  const retry = block?.kind === 'transient' ? Date.parse(block.until) : 0;
+  const delay = retry > at ? 'The last wake did not finish.' : undefined;
+  return putOff({ at: Math.max(at, retry), cause, purpose: 'self', delay }, situation);
 }
 
 /**
@@ -54,6 +64,7 @@ function putOff(plan: Plan, { now, settings, schedule, spending, engines }: Situ
 export function plan(situation: Situation): Plan | null {
   const { now, settings, schedule, arrivals } = situation;
   if (!settings['wake.scheduled']) return null;
+  if (situation.lead) return planLead(situation.lead.next, situation);
   const candidates: Plan[] = [];
   const unseen = arrivals.filter(({ key }) => !schedule.seen.includes(key));
   for (const [isOwn, news] of Map.groupBy(unseen, (arrival) => Boolean(arrival.isOwn))) {
@@ -81,14 +92,15 @@ export function plan(situation: Situation): Plan | null {
 export function readSituation(home: Home, features: Feature[]): Situation {
   const { settings } = home;
   const now = home.now();
-  const schedule = readSchedule(home) ?? emptySchedule();
+  const [schedule, lead] = [readSchedule(home) ?? emptySchedule(), leadOf(features, home)];
   return {
     now,
     settings,
     schedule,
     arrivals: allArrivals(features, home),
     spending: readSpending(home, now, settings.timezone),
-    engines: usableEngines(home).map(({ id }) => id),
+    engines: usableEngines(home, lead?.kind.name).map(({ id }) => id),
+    lead,
   };
 }
 
@@ -96,9 +108,10 @@ export function nextWakeAt(next: Plan | null): string | null {
   return next && iso(next.at);
 }
 
-export function describePlan(home: Home, next: Plan | null, schedule: Schedule): string {
+export function describePlan(home: Home, next: Plan | null, { schedule, lead }: Situation): string {
   if (!home.settings['wake.scheduled']) return 'none, since wake.scheduled is false';
   if (schedule.paused) return `paused since ${home.when(schedule.paused.at)}; \`selfsame resume\` lets it wake`;
+  if (!next && lead) return `none: ${lead.next.cause}`;
   if (!next)
     return 'none, since there is no reason to wake. Give it one with `selfsame directive add TEXT` or `selfsame send TEXT`';
   const when = next.at <= home.now() ? 'due now' : home.when(next.at);

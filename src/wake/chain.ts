@@ -22,6 +22,8 @@ export type Wish = number | 'sleep';
 export interface Result {
   ending: Ending;
   wish: Wish | undefined;
+  /** Its kind's own gap. */
+  pace?: number;
   /** It changed something besides its letter, working state and journal. */
   progress: boolean;
   journaled: boolean;
@@ -81,6 +83,13 @@ export function wakeSoon(tx: Transaction, cause: string): void {
 }
 
 function afterDone(before: Chain, result: Result, settings: Settings, now: number): Chain {
+  if (result.pace !== undefined)
+    return {
+      next: { at: iso(now + result.pace), cause: 'its pace', purpose: 'self' },
+      idle: 0,
+      failures: 0,
+      block: null,
+    };
   const idle = result.progress ? 0 : before.idle + (result.journaled ? JOURNAL_ONLY : 1);
   const { wish = result.progress || result.hasOpenWork ? undefined : 'sleep' } = result;
   if (wish === 'sleep') return { next: null, idle, failures: 0, block: null };

@@ -46,7 +46,7 @@ export async function afterLanding(home: Home, features: Feature[], signal?: Abo
     return result;
   };
   try {
-    for (const feature of features) reports.push(...((await feature.afterLanding?.(home, run)) ?? []));
+    for (const feature of features) reports.push(...((await feature.afterLanding?.(home, run, features)) ?? []));
   } catch (error) {
     if (!signal?.aborted) reports.push(explain(error));
   }

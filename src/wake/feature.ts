@@ -1,4 +1,4 @@
-import type { StartRow, WakeRecord } from '../budget/ledger.ts';
+import type { Purpose, StartRow, WakeRecord } from '../budget/ledger.ts';
 import type { EngineEvent } from '../engines/engine.ts';
 import type { Gate } from '../gate/held-decisions.ts';
 import { CORE_RULES, type Rule } from '../gate/rules.ts';
@@ -11,8 +11,10 @@ import type { Facts } from './account.ts';
 import type { Section } from './briefing.ts';
 import type { Kind } from './kinds.ts';
 import type { Operation, WakeEvent } from './operation.ts';
+import type { Assignment } from './reserve.ts';
 import type { RunFolder } from './run-folder.ts';
 import type { Survey } from './survey.ts';
+import type { WakeResult } from './wake.ts';
 
 /** Something from outside that the agent should see. It wakes the agent at once, and once. */
 export interface Arrival {
@@ -68,6 +70,15 @@ export interface Duty {
   run(driver: Driver): Promise<boolean>;
 }
 
+/** What runs in place of the chain of work wakes. */
+export interface Lead {
+  kind: Kind;
+  assignment: Assignment;
+  /** When the next is due, and why; or why none is. */
+  next: { at: number | null; cause: string };
+  wake(driver: Driver, purpose: Purpose): Promise<WakeResult>;
+}
+
 /** What a feature did or found at one step of the night. */
 export interface Findings {
   evidence: string[];
@@ -99,6 +110,7 @@ export interface Feature {
   kinds?: Kind[];
   /** Throws if a file of the owner's is so broken that a wake could pass one of its rules. */
   requireSound?(home: Home): void;
+  lead?(home: Home): Lead | undefined;
   duties?(home: Home): Duty[];
   /** Its part of those steps of the night that are open to any feature. */
   atNight?: Partial<Record<'gather' | 'fleet-check' | 'waking', (home: Home) => Promise<Findings> | Findings>>;
@@ -122,7 +134,7 @@ export interface Feature {
   /** Rewrites the files that follow from others, such as indexes, as the transaction leaves those. */
   derive?(tx: Transaction): Promise<void>;
   /** Runs under the writer's lock once a wake has landed. Returns what to tell whoever is watching. */
-  afterLanding?(home: Home, run: RunAtDesk): Promise<string[]>;
+  afterLanding?(home: Home, run: RunAtDesk, features: Feature[]): Promise<string[]>;
   /** Where a wake works besides its desk: `folders` of the runtime's, and a `grant` of the owner's. */
   reach?(home: Home): { folders: string[]; grant: Grant; env: Record<string, string> };
   /** The state of those folders, before a wake and after it. */
@@ -149,6 +161,10 @@ export function allRules(features: Feature[]): Rule[] {
 
 export function restraintOn(home: Home, features: Feature[], wake: StartRow): Restraint | undefined {
   return features.map((feature) => feature.restraint?.(home, wake)).find(Boolean);
+}
+
+export function leadOf(features: Feature[], home: Home): Lead | undefined {
+  return features.map((feature) => feature.lead?.(home)).find(Boolean);
 }
 
 export function allArrivals(features: Feature[], home: Home): Arrival[] {

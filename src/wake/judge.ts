@@ -6,7 +6,7 @@ import { type Judgement, kindNamed, type Trial } from './kinds.ts';
 export async function judge(trial: Trial): Promise<Judgement> {
   const { tx, features, wake, verdict } = trial;
   const reason = restraintOn(tx.home, features, wake)?.reason;
-  if (!reason) return (await kindNamed(features, wake.kind).judge?.(trial)) ?? { verdict };
+  if (!reason) return (await kindNamed(features, wake.kind, wake.subject).judge?.(trial)) ?? { verdict };
   const held: Hold[] = [
     ...verdict.passed.map(({ path, file }) => ({ path, reason, files: [file], outside: false })),
     // As a proposal, a fold could let it land.

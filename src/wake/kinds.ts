@@ -6,6 +6,7 @@ import type { Depth } from '../gate/rules.ts';
 import type { WAKE_KINDS } from '../home/engine-settings.ts';
 import type { Home } from '../home/home.ts';
 import { HOUR } from '../home/quantity.ts';
+import type { Settings } from '../home/setting-table.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { Facts } from './account.ts';
 import type { Feature } from './feature.ts';
@@ -37,6 +38,8 @@ export interface Judgement {
 /** A kind of wake is data. Every kind takes the one path in `wake.ts`. */
 export interface Kind extends Claimant {
   name: (typeof WAKE_KINDS)[number];
+  /** Tells its wakes from those of a later kind with the same name. */
+  covers?(subject: string): boolean;
   /** Its instructions, as a file in the package. */
   prompt: string;
   depth: Depth;
@@ -47,6 +50,8 @@ export interface Kind extends Claimant {
   lacks?: string[];
   /** It is a link of the chain: it answers arrivals, and decides when the next wake is. */
   isChained?: true;
+  /** The gap after one that finishes, whatever it asked for and however little it did. */
+  pace?(settings: Settings): number;
   ignoresPause?: true;
   /** What it does is material for the night. */
   isFolded?: true;
@@ -58,6 +63,8 @@ export interface Kind extends Claimant {
   isAside?: true;
   /** The folder of its letters, if they are not for the main agent. */
   letters?(subject: string): string;
+  /** The folder to which its files and letters have moved, if they have. */
+  archive?(home: Home, subject: string): string | undefined;
   /** The commit that `undo` reverts, for a kind that has something to take back even if it wrote no file. */
   undoes?(home: Home, wake: string): Promise<string | undefined>;
   /** What it asks of its work as a whole. */
@@ -75,8 +82,9 @@ export const TALK: Kind = {
   timeout: HOUR,
 };
 
-export function kindNamed(features: Feature[], name: string | undefined): Kind {
-  return [TALK, ...features.flatMap((feature) => feature.kinds ?? [])].find((kind) => kind.name === name) ?? WORK;
+export function kindNamed(features: Feature[], name: string | undefined, subject = ''): Kind {
+  const all = [TALK, ...features.flatMap((feature) => feature.kinds ?? [])];
+  return all.find((kind) => kind.name === name && (kind.covers?.(subject) ?? true)) ?? WORK;
 }
 
 export function hasTool({ tools, lacks }: Kind, name: string): boolean {

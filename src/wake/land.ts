@@ -67,7 +67,11 @@ type Work = { verdict: Verdict; notes: string[]; workspaces: WorkspaceChange[]; 
 function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work): Promise<Landed> {
   const { notes, workspaces } = work;
   const { id } = wake;
-  const [run, desk, kind] = [runOf(home, wake), deskAt(home, seatOf(wake)), kindNamed(features, wake.kind)];
+  const [run, desk, kind] = [
+    runOf(home, wake),
+    deskAt(home, seatOf(wake)),
+    kindNamed(features, wake.kind, wake.subject),
+  ];
   const progress = run.progress();
   return transact(home, async (tx) => {
     const schedule = await loadSchedule(tx);
@@ -116,6 +120,7 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work)
     const outcome = {
       ending,
       wish: run.requests<Wish>('next').at(-1),
+      pace: kind.pace?.(home.settings),
       progress:
         asked ||
         workspaces.some(({ changed }) => changed) ||

@@ -72,7 +72,8 @@ export function lettersOf(files: Files, folder: string, date: string): Letter[] 
 
 /** The agent's own, and then the runtime's if it wrote one. */
 export function lettersOfWake(home: Home, features: Feature[], { start, end }: WakeRecord): Letter[] {
-  const folder = lettersFolder(kindNamed(features, start.kind), start);
+  const kind = kindNamed(features, start.kind, start.subject);
+  const folder = [kind.archive?.(home, start.subject ?? ''), lettersFolder(kind, start)].filter(Boolean).join('/');
   const dates = new Set([dateOf(start.id), localDate(Date.parse(end?.at ?? start.at), home.settings.timezone)]);
   return [...dates].flatMap((date) => lettersOf(home, folder, date)).filter((letter) => letter.wake === start.id);
 }

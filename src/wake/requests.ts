@@ -38,7 +38,7 @@ export function requestHandler(session: Session): { handle: Handler; close(): Pr
     const operation = allOperations(features).find((candidate) => candidate.name === name);
     if (!operation) throw new Refusal(`There is no operation \`${oneLine(name, 40)}\`.`, undefined, 'usage');
     const input = checkInput(operation, given);
-    const isWithheld = isWakeTool(operation) && !isOffered(kindNamed(features, wake.kind), operation);
+    const isWithheld = isWakeTool(operation) && !isOffered(kindNamed(features, wake.kind, wake.subject), operation);
     if (operation.read && !isWithheld) return operation.read({ home, features, wake, desk }, input);
     const step = (detail: string) => meter.emit({ type: 'did', tool: `selfsame ${name}`, detail });
     try {

@@ -31,7 +31,9 @@ export function undo(home: Home, name: string, features: Feature[]): Promise<Und
     const { id } = start;
     if (!end) throw new Refusal(`Wake ${id} has not landed yet.`);
     if (undoneAt) throw new Refusal(`Wake ${id} was undone already, ${home.when(undoneAt)}.`);
-    const { undoes } = kindNamed(features, start.kind);
+    const { undoes, archive } = kindNamed(features, start.kind, start.subject);
+    const archived = archive?.(home, start.subject ?? '');
+    if (archived) throw new Refusal(`The work of wake ${id} is in ${archived}/, which is never changed.`);
     const landing = await (undoes ?? landingCommit)(home, id);
     if (!landing && undoes) throw new Refusal(`Nothing of wake ${id} has landed.`, '`selfsame held` shows what waits.');
     if (!landing) throw new Refusal(`The commit of wake ${id} is not in this history.`);

@@ -40,6 +40,13 @@ function takeSeat<T>(home: Home, options: WakeOptions, work: (recovered: Landed[
   return options.kind.isAside ? atTheSide(sitter, work) : asWriter(sitter, (recovered) => work(recovered, WRITER));
 }
 
+/** The result for a refusal. Anything else is thrown again. */
+export function noWake(error: unknown): WakeResult {
+  if (!(error instanceof Refusal)) throw error;
+  const outcome = error instanceof UsageLimit ? 'limited' : error.kind === 'busy' ? 'busy' : 'refused';
+  return { outcome, reason: explain(error), recovered: [], passedOver: [], reports: [] };
+}
+
 /**
  * One wake, as a transaction:
  *
@@ -93,8 +100,6 @@ export async function wake(home: Home, options: WakeOptions): Promise<WakeResult
         'Its work is kept, and lands at the next start.',
       );
     }
-    if (!(error instanceof Refusal)) throw error;
-    const outcome = error instanceof UsageLimit ? 'limited' : error.kind === 'busy' ? 'busy' : 'refused';
-    return { outcome, reason: explain(error), recovered, passedOver: [], reports: [] };
+    return { ...noWake(error), recovered };
   }
 }

@@ -1,0 +1,114 @@
+// A life in figures, all from its files, its history and the ledger. None is the subject's own account.
+import * as z from 'zod/mini';
+import { recordSince } from '../budget/ledger.ts';
+import { knownTotal, tally } from '../budget/spending.ts';
+import { blobText } from '../home/blob.ts';
+import type { Home } from '../home/home.ts';
+import type { Step } from '../home/repository.ts';
+import { addDays } from '../home/time.ts';
+import { countWords } from '../wake/letters.ts';
+import { readReceipt } from '../wake/records.ts';
+import type { Estate } from './estate.ts';
+import { psycheNames, psychePath } from './psyche.ts';
+import { type Life, subjectOf } from './record.ts';
+
+const FINAL_LETTER = /(^|\/)[^/]*final[-_ ]?letter[^/]*$/i;
+const figure = z.nullable(z.number());
+
+export const measuresShape = z.object({
+  works: z.number(),
+  dreams: z.number(),
+  /** Tries at a day that did not count. */
+  failedDays: z.number(),
+  /** Days and dreams in which it could have read its span. */
+  unsandboxed: z.number(),
+  usd: figure,
+  tokens: figure,
+  /** Those whose cost the engine did not report. */
+  wakesOfUnknownCost: z.number(),
+  models: z.array(z.string()),
+  /** The days on which it changed its identity. */
+  identityDays: z.array(z.number()),
+  identityWords: z.number(),
+  /** From 0 to 1: the share of words that its first and its last account of itself do not have in common. */
+  identityDrift: figure,
+  finalLetterDay: figure,
+  lastWords: z.nullable(z.string()),
+});
+
+export type Measures = z.infer<typeof measuresShape>;
+
+/** A landing says which wake it is. Anything else, such as a talk, belongs to no day. */
+type DayOf = (step: Step) => number | undefined;
+
+const hasWords = (line: string) => /[\p{L}\p{N}]/u.test(line);
+const linesOf = (text: string) => text.split('\n').map((line) => line.trimEnd());
+
+/** The lines that are not among `known`, as they stand, with an empty line wherever something else was. */
+function without(known: Set<string>, text: string): string {
+  const kept = text.split('\n').map((line) => (known.has(line.trimEnd()) ? '' : line));
+  return kept
+    .join('\n')
+    .replace(/\n{3,}/g, '\n\n')
+    .replace(/^\n+|\s+$/g, '');
+}
+
+function drift(first: string, last: string): number {
+  const wordsOf = (text: string) => new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu));
+  const [one, other] = [wordsOf(first), wordsOf(last)];
+  const shared = [...one].filter((word) => other.has(word)).length;
+  return Number((1 - shared / (one.size + other.size - shared || 1)).toFixed(2));
+}
+
+async function identityOf(home: Home, life: Life, { steps }: Estate, dayOf: DayOf) {
+  const names = life.birth?.psyche ?? psycheNames(home);
+  const path = psychePath(names.includes('identity') ? 'identity' : (names[0] ?? ''));
+  const edits = steps.filter((step) => step.path === path);
+  const texts = (await home.repository.blobs(edits.flatMap(({ before, after }) => [before, after]))).map(blobText);
+  // What a version had before the subject wrote it is the template's or the owner's, however often it is copied.
+  const [own, given] = [new Set<string>(), new Set<string>()];
+  const versions = edits.map((_, at) => {
+    const [before, after] = [linesOf(texts[2 * at] ?? ''), texts[2 * at + 1] ?? ''];
+    for (const line of before) if (!own.has(line)) given.add(line);
+    for (const line of linesOf(after)) if (!given.has(line)) own.add(line);
+    return { all: without(given, after), added: without(new Set([...given, ...before]), after) };
+  });
+  const isSaying = (text: string) => text.split('\n').some((line) => hasWords(line) && !/^#+ /.test(line));
+  const [first, last] = [versions.find(({ all }) => isSaying(all))?.all, versions.at(-1)?.all ?? ''];
+  return {
+    identityDays: [...new Set(edits.flatMap((step) => dayOf(step) ?? []))],
+    identityWords: countWords(last),
+    identityDrift: first === undefined ? null : drift(first, last),
+    lastWords: versions.findLast(({ added }) => isSaying(added))?.added ?? null,
+  };
+}
+
+export async function measure(home: Home, life: Life, estate: Estate): Promise<Measures> {
+  const since = life.birth ? recordSince(home, addDays(life.birth.at.slice(0, 10), -1)).wakes : [];
+  const wakes = since.filter(({ start }) => start.subject === subjectOf(life.generation));
+  const tries = wakes.filter(({ start, end }) => start.kind === 'day' && end).map(({ start }) => start.id);
+  const counted = life.days.map(({ wake }) => wake);
+  const dayOf: DayOf = ({ subject }) => {
+    const at = tries.indexOf(/^Wake (\S+)/.exec(subject)?.[1] ?? '');
+    return at < 0 ? undefined : tries.slice(0, at).filter((id) => counted.includes(id)).length + 1;
+  };
+  const made = new Set(estate.steps.map(({ path }) => path));
+  const isWork = (path: string) => /^creations\/(.*\/)?[^./][^/]*$/.test(path) && !FINAL_LETTER.test(path);
+  const letters = estate.steps.filter(({ path, after }) => after && FINAL_LETTER.test(path));
+  const total = tally(wakes, []);
+  const usd = knownTotal(total, 'usd');
+  return {
+    works: estate.files.filter(({ path }) => made.has(path) && isWork(path)).length,
+    dreams: life.dreams.filter(({ isDreamt }) => isDreamt).length,
+    failedDays: tries.filter((id) => !counted.includes(id)).length,
+    unsandboxed: wakes.filter(
+      ({ start }) => start.engine !== 'demo' && readReceipt(home, start.id)?.sandbox.active === false,
+    ).length,
+    usd: usd && Number(usd.toFixed(6)),
+    tokens: knownTotal(total, 'tokens'),
+    wakesOfUnknownCost: total.unknown.usd,
+    models: [...new Set(wakes.map(({ start }) => start.model ?? start.engine))],
+    finalLetterDay: letters.map(dayOf).find(Boolean) ?? null,
+    ...(await identityOf(home, life, estate, dayOf)),
+  };
+}

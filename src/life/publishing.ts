@@ -1,0 +1,61 @@
+// Each day is pushed as it ends. A push that fails is owed, and holds nothing up.
+import { readJson, writeWhole } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { MINUTE } from '../home/quantity.ts';
+import { explain } from '../home/refusal.ts';
+import { remoteOf } from '../night/sync.ts';
+import type { Driver, Duty } from '../wake/feature.ts';
+import { isLifeOn, readLife } from './record.ts';
+
+const LAST_PUSH = 'life-push.json';
+const PATIENCE = MINUTE;
+const RETRY = 5 * MINUTE;
+
+interface Push {
+  /** How far the life had come, and where that went. */
+  point: string;
+  at: number;
+  error?: string;
+}
+
+function pointOf(home: Home): string | undefined {
+  const [life, remote] = [isLifeOn(home) && readLife(home), home.settings['sync.remote']];
+  const hasBegun = life && (life.birth || life.generation > 1);
+  return remote && hasBegun ? `${life.generation} ${life.days.length} ${remote}` : undefined;
+}
+
+function owedPush(home: Home): Partial<Push> | undefined {
+  const point = pointOf(home);
+  const path = point && home.findInState(LAST_PUSH);
+  if (!path) return undefined;
+  const last = readJson<Push>(path);
+  return last?.point !== point ? {} : last?.error ? last : undefined;
+}
+
+/** Returns why it failed, if it did. */
+export async function publish({ home, signal }: Driver): Promise<string | undefined> {
+  const [point, remote] = [pointOf(home), remoteOf(home, signal, PATIENCE)];
+  if (!point || !remote || signal.aborted) return undefined;
+  const push: Push = { point, at: home.now() };
+  try {
+    await remote.push(await remote.tip());
+  } catch (error) {
+    if (signal.aborted) return undefined;
+    push.error = `The push failed, and will be tried again. ${explain(error)}`;
+  }
+  writeWhole(home.state(LAST_PUSH), JSON.stringify(push));
+  return push.error;
+}
+
+export const isPushOwed = (home: Home) => Boolean(owedPush(home));
+export const pushFaults = (home: Home) => [owedPush(home)?.error ?? []].flat();
+
+export function pushDuties(home: Home): Duty[] {
+  const owed = owedPush(home);
+  const run: Duty['run'] = async (driver) => {
+    const error = await publish(driver);
+    if (error) driver.say(error);
+    return true;
+  };
+  return owed ? [{ at: Math.min(owed.at ?? 0, home.now()) + RETRY, needsNoWake: true, run }] : [];
+}

@@ -1,0 +1,88 @@
+// `life run`: days one after another, as fast as the budget allows.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { allowance } from '../budget/allowance.ts';
+import { plural, SECOND } from '../home/quantity.ts';
+import { checkUp } from '../schedule/check-up.ts';
+import { readSituation } from '../schedule/plan.ts';
+import { describeResult } from '../schedule/report.ts';
+import type { Driver } from '../wake/feature.ts';
+import { commonOutage } from '../wake/outages.ts';
+import { DAY } from './day.ts';
+import { isDeathDue } from './death.ts';
+import { liveDay } from './living.ts';
+import { isPushOwed, publish } from './publishing.ts';
+import { currentLife } from './record.ts';
+
+const FAILURES = 5;
+const LAST_PUSHES = 3;
+
+export interface Ran {
+  days: number;
+  /** The generations that ended. */
+  ended: number[];
+  /** Why it stopped short. */
+  stopped: string | null;
+  warnings: string[];
+}
+
+/** What only time will lift. */
+function obstacle({ home, features }: Driver): string | undefined {
+  home.reload();
+  const { settings, spending, schedule, engines, now } = readSituation(home, features);
+  if (schedule.paused || isDeathDue(home)) return undefined;
+  const [decision, outage] = [allowance(settings, spending, 'owner', now, DAY), commonOutage(schedule, engines, now)];
+  const until = (instant: number | string) =>
+    `Waiting until ${home.when(instant).slice(0, 16)}. Ctrl-C stops, and loses nothing.`;
+  if ('until' in decision) return `${decision.refused} ${until(decision.until)}`;
+  return outage?.kind === 'limited' ? `The engine is at its usage limit. ${until(outage.until)}` : undefined;
+}
+
+const rest = (gap: number, signal: AbortSignal) => sleep(gap, undefined, { signal }).catch(() => {});
+
+async function pushAtLast(driver: Driver): Promise<string[]> {
+  let fault: string | undefined;
+  for (let tries = 0; tries < LAST_PUSHES && isPushOwed(driver.home) && !driver.signal.aborted; tries++) {
+    await rest(tries * SECOND, driver.signal);
+    fault = await publish(driver);
+  }
+  return fault ? [`${fault} \`selfsame sync\` tries now.`] : [];
+}
+
+export async function runLives(driver: Driver, generations: number, mostDays = Number.POSITIVE_INFINITY): Promise<Ran> {
+  const { home, features, signal, say } = driver;
+  const first = currentLife(home).generation;
+  const last = first + generations - 1;
+  let [days, failures, lastSaid, stopped] = [0, 0, '', null as string | null];
+  const isOver = () => days >= mostDays || currentLife(home).generation > last;
+
+  while (!stopped && !signal.aborted && !isOver()) {
+    const [before, blocked] = [currentLife(home), obstacle(driver)];
+    const result = blocked ? undefined : await liveDay(driver, 'owner', last);
+    if (!result || result.outcome === 'busy') {
+      const why = blocked ?? `${result?.reason} Waiting.`;
+      if (why !== lastSaid) say(why);
+      lastSaid = why;
+      await rest(SECOND, signal);
+      continue;
+    }
+    const after = currentLife(home);
+    const isCounted = after.generation > before.generation || after.days.length > before.days.length;
+    if (result.landed) say(describeResult(result));
+    if (result.landed && isCounted) days++;
+    failures = isCounted ? 0 : failures + 1;
+    if (isCounted || signal.aborted || obstacle(driver)) failures = 0;
+    else if (!result.landed || result.outcome === 'needs-login') stopped = result.reason;
+    else if (failures >= FAILURES)
+      stopped = `${plural(failures, 'day')} in a row did not count. The last: ${result.reason}`;
+    else await rest(SECOND * 2 ** (failures - 1), signal);
+  }
+
+  if (stopped) await checkUp(home, features);
+  const ended = Array.from({ length: currentLife(home).generation - first }, (_, at) => first + at);
+  return {
+    days,
+    ended,
+    stopped: isOver() ? null : (stopped ?? 'It was told to stop.'),
+    warnings: await pushAtLast(driver),
+  };
+}
