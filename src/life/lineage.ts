@@ -5,6 +5,7 @@ import { expandTilde } from '../home/keeper.ts';
 import { formatCount, formatUsd, plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { columns, oneLine } from '../home/text.ts';
+import { finishInterruptedCommit } from '../home/transaction.ts';
 import { type Owner, operation } from '../wake/operation.ts';
 import { RECORD, readEnded } from './epitaph.ts';
 import { estateOf } from './estate.ts';
@@ -45,9 +46,10 @@ async function rowsOf(home: Home, generations: number[], prefix = ''): Promise<R
 }
 
 /** `2`, `../other` or `../other:2`. */
-function rowsNamed(owner: Owner, name: string): Promise<Row[]> {
+async function rowsNamed(owner: Owner, name: string): Promise<Row[]> {
   const [, path, number] = /^(?:(.+):|generations\/)?(\d+)\/?$/.exec(name) ?? [name, name];
   const home = path ? Home.find(resolve(expandTilde(owner.runtime, path)), owner.runtime) : owner.home;
+  await finishInterruptedCommit(home);
   const all = generationsOf(home);
   const wanted = all.filter((generation) => number === undefined || generation === Number(number));
   if (wanted.length > 0) return rowsOf(home, wanted, path ? `${path.replace(/(?<=.)\/+$/, '')}:` : '');
@@ -100,6 +102,7 @@ const lineage = operation({
   summary: 'List the generations, each with its last words about itself.',
   parameters: {},
   async owner({ home }) {
+    await finishInterruptedCommit(home);
     const [data, warnings] = [[] as Row[], [] as string[]];
     for (const generation of generationsOf(home))
       await rowOf(home, generation, '').then(
@@ -126,6 +129,7 @@ const compare = operation({
     csv: { help: 'Print CSV, with a row for each.', type: 'flag' },
   },
   async owner(owner, { lives, csv }) {
+    if (lives.length === 0) await finishInterruptedCommit(owner.home);
     const data = lives.length > 0 ? [] : await rowsOf(owner.home, generationsOf(owner.home));
     for (const name of lives) data.push(...(await rowsNamed(owner, name)));
     if (data.length === 0) throw new Refusal('No generation has been born yet.');

@@ -1,6 +1,7 @@
 import type { Home } from '../home/home.ts';
 import { plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
+import { finishInterruptedCommit } from '../home/transaction.ts';
 import { progressPrinter } from '../schedule/report.ts';
 import type { Driver } from '../wake/feature.ts';
 import { type Owner, operation, type WakeEvent } from '../wake/operation.ts';
@@ -45,7 +46,8 @@ const status = operation({
   name: 'life status',
   summary: 'Show the generation and its age. Nothing shows its span before it has died.',
   parameters: {},
-  owner({ home }) {
+  async owner({ home }) {
+    await finishInterruptedCommit(home);
     requireLife(home);
     const { data, text } = standingOf(home);
     return { data, text: `${text.replace(/^g/, 'G')}.${data.hash ? `\nThe hash of its span: ${data.hash}` : ''}` };

@@ -3,6 +3,7 @@ import { blobText } from '../home/blob.ts';
 import type { Home } from '../home/home.ts';
 import { plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
+import { finishInterruptedCommit } from '../home/transaction.ts';
 import { operation } from '../wake/operation.ts';
 import { RECORD, readEnded } from './epitaph.ts';
 import { endedGenerations, folderOf, LIFE_FILE, type Life, readLife } from './record.ts';
@@ -38,6 +39,7 @@ export const verify = operation({
   summary: 'Check that each ended life lasted the span whose hash was committed at its birth. Exits 1 if one did not.',
   parameters: { generation: { help: 'Only this one.', type: 'count', position: 'word', optional: true } },
   async owner({ home }, input) {
+    await finishInterruptedCommit(home);
     const generations = endedGenerations(home).filter((each) => each === (input.generation ?? each));
     if (generations.length === 0)
       throw new Refusal(input.generation ? `Generation ${input.generation} has not ended.` : 'No life has ended yet.');
