@@ -3,7 +3,7 @@ const LAYERS = [
   ['cli/', 'mcp/', 'index\\.ts'],
   ['features\\.ts'],
   ['commands/'],
-  ['night/', 'routines/', 'critic/', 'life/'],
+  ['night/', 'routines/', 'critic/', 'life/', 'keeper/', 'bifrost/', 'buds/', 'vault/'],
   ['schedule/'],
   ['owner/', 'memory/', 'walls/', 'ritual/', 'tasks/', 'connect/', 'import/', 'work/'],
   ['wake/'],

@@ -20,6 +20,7 @@ import { ritual } from './ritual/feature.ts';
 import { watchlist } from './ritual/watchlist.ts';
 import { routines } from './routines/feature.ts';
 import { tasks } from './tasks/feature.ts';
+import { vaults } from './vault/feature.ts';
 import type { Feature } from './wake/feature.ts';
 import { wakeTools } from './wake/tools.ts';
 import { walls } from './walls/feature.ts';
@@ -38,6 +39,7 @@ export const FEATURES: Feature[] = [
   walls,
   routines,
   critics,
+  vaults,
   connecting,
   importing,
   work,

@@ -26,6 +26,8 @@ export const startRow = z.object({
   parent: z.optional(wakeId),
   /** Set for a wake that runs beside the writer. */
   seat: z.optional(z.int().check(z.gte(1), z.lte(99))),
+  /** The id of the vault in which it runs. All that it reads, says and writes stays there. */
+  vault: z.optional(z.string()),
   purpose,
   /** Why it woke, in words. */
   cause: z.string(),

@@ -32,6 +32,9 @@ const GROUPS: Record<string, string> = {
   service: 'Run in the background, with a watchdog: install, uninstall.',
   alerts: 'Try the alert channels: test.',
   keeper: 'Make a clone the copy that writes: claim.',
+  bud: 'Copies that work elsewhere and bank what they learn. At the keeper: list, invite, revoke. At a bud: join, trust, receipts, ask, done.',
+  kin: 'Separate agents that this one exchanges mail with: list, card, add, remove, send.',
+  vault: "Folders for a client's material, which never enters the home: list, create, nuke.",
 };
 
 /** Marks a word such as `-5m` or `- fix this` as text, which the parser would take for an option. */

@@ -79,7 +79,7 @@ const set = operation({
     },
   },
   async owner({ home, readSecret }, input) {
-    home.requireKeeper();
+    home.requireWriter();
     const secret = requireVariableName(home, input.name);
     const kinds = input.for.length > 0 ? readKinds(input.for) : (home.storedSecrets().get(secret)?.kinds ?? []);
     const value = checkSecretValue(input.value ?? (await readSecret(`The value of ${secret}`)));
@@ -130,7 +130,7 @@ const remove = operation({
   summary: 'Delete a stored secret. A running wake keeps what it was given.',
   parameters: { name },
   owner({ home }, input) {
-    home.requireKeeper();
+    home.requireWriter();
     const secret = requireVariableName(home, input.name);
     if (!home.storedSecrets().has(secret)) throw unknownName('secret', secret, home.storedSecrets().keys());
     const engine = describeEngine(home);

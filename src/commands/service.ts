@@ -38,7 +38,7 @@ const install = operation({
     },
   },
   async owner({ home, features }, { manager = process.platform === 'darwin' ? 'launchd' : 'systemd', print, force }) {
-    home.requireKeeper();
+    home.requireWriter();
     const service = describeService(home, manager);
     const data = { name: service.name, manager, files: service.files, installed: !print };
     if (print)
@@ -105,7 +105,7 @@ const testAlerts = operation({
   summary: 'Send a test alert to the outbox, alerts.webhook and alerts.command.',
   parameters: {},
   async owner({ home }) {
-    home.requireKeeper();
+    home.requireWriter();
     const alert = newAlert(home, 'test', 'This is a test alert.');
     await deliver(home, alert);
     const { 'alerts.webhook': webhook, 'alerts.command': command } = home.settings;

@@ -77,7 +77,7 @@ const add = operation({
     header: { help: 'NAME:VALUE for that address. May be repeated.', type: 'list' },
   },
   async owner({ home }, { name, command, env, url, header }) {
-    home.requireKeeper();
+    home.requireWriter();
     const [program, ...args] = withFullPaths(command, '.');
     const server = { command: program, args, url, env: pairs(env, 'env', '='), headers: pairs(header, 'header', ':') };
     const isNew = Boolean(program ?? url) || env.length + header.length > 0;

@@ -11,6 +11,7 @@ import { runDaemon } from '../schedule/daemon.ts';
 import { describePlan, nextWakeAt, plan, readSituation } from '../schedule/plan.ts';
 import { daemonState, openWakes } from '../schedule/pulse.ts';
 import { describeResult, progressPrinter } from '../schedule/report.ts';
+import { vaultCall } from '../vault/wake.ts';
 import { type Feature, leadOf } from '../wake/feature.ts';
 import { TALK, WORK } from '../wake/kinds.ts';
 import { operation, type Reader, type Reply, type WakeEvent } from '../wake/operation.ts';
@@ -61,11 +62,16 @@ async function conclude({ home, features }: Reader, result: WakeResult): Promise
 const wake = operation({
   name: 'wake',
   summary: 'Run one wake now, within the caps. Exits 0 only if its outcome is done.',
-  parameters: {},
-  async owner(owner) {
+  parameters: { vault: { help: 'Work in this vault, and write nowhere else.', optional: true } },
+  async owner(owner, { vault }) {
     const { home, features, say, interruption } = owner;
     const options = { signal: interruption(), watch: progressPrinter(home, say) };
     const call = { features, kind: WORK, purpose: 'owner', cause: 'the owner asked' } as const;
+    if (vault !== undefined) {
+      const { epilogue, ...job } = vaultCall(home, vault);
+      const reply = await conclude(owner, await runWake(home, { ...options, ...call, ...job }));
+      return { ...reply, text: [reply.text, epilogue((reply.data as { id: string }).id)].filter(Boolean).join('\n') };
+    }
     const led = leadOf(features, home)?.wake({ ...options, home, features, say }, call.purpose);
     return conclude(owner, await (led ?? runWake(home, { ...options, ...call })));
   },
@@ -102,7 +108,7 @@ const run = operation({
   summary: 'Run the daemon in the foreground. Ctrl-C stops a running wake, lands its work and exits.',
   parameters: {},
   async owner({ home, features, interactive, interruption, ...owner }) {
-    home.requireKeeper();
+    home.requireWriter();
     const signal = interruption();
     const say = (line: string) => owner.say(`${wallClock(home.now(), home.settings.timezone).slice(5)}  ${line}`);
     // What the agent says belongs in its transcript, and not in a service's log.

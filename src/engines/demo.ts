@@ -84,6 +84,10 @@ const SCENES: Record<string, (job: Job) => Promise<unknown>> = {
         : `- (scripted) What if the last ${plural(wakesIn(job).length, 'wake')} had run backwards?`,
     });
   },
+  async vault(job) {
+    add(job, 'report.md', '(scripted) A stand-in for work on the brief.');
+    await job.call('letter', { text: '(scripted) I wrote report.md.' });
+  },
   async critic(job) {
     job.emit({ type: 'did', tool: 'Read', detail: `${job.wake.subject}` });
     job.emit({ type: 'said', text: '(scripted) No model looked at this, so nothing was checked.' });

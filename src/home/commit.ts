@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Blob, blobIn, fingerprint, type Mode, pruneAbove, writeBlob, writeObstacle } from './blob.ts';
 import { lookAt, readJson, removeAll, writeWhole } from './files.ts';
+import { findState, readKey } from './keeper.ts';
 import { Refusal } from './refusal.ts';
 import type { Entry, Repository } from './repository.ts';
+import { signerFor } from './signing.ts';
 import { WorkTree } from './work-tree.ts';
 
 export type Author = 'agent' | 'owner' | 'selfsame';
@@ -13,6 +15,8 @@ export type Author = 'agent' | 'owner' | 'selfsame';
 interface Intent {
   message: string;
   author: Author;
+  /** A second parent. */
+  merges?: string;
   writes: { path: string; before: Entry; mode?: Mode; base64?: string }[];
 }
 
@@ -82,23 +86,44 @@ async function stageBlobs(repository: Repository, blobs: Map<string, Blob | unde
   await homeTree(repository).git(['update-index', '--replace', '-z', '--index-info'], nulEnded(entries));
 }
 
-/**
- * Stages the paths on stdin, commits, and moves the branch if it is still at the parent. When a commit is tried
- * again, it may turn out to have been made already.
- */
+/** Stages the paths on stdin, and prints the tree. */
+const TREE_SCRIPT = 'git update-index --add --remove --replace -z --stdin; git write-tree';
+
+/** Stores the commit on stdin, and moves the branch if it is still at the parent. */
 const COMMIT_SCRIPT = `
-  parent=$1 again=$2 message=$3 author=$4 refs=$5
-  git update-index --add --remove --replace -z --stdin
-  tree=$(git write-tree)
-  if [ "$again" = true ] && [ -n "$parent" ] && [ "$tree" = "$(git rev-parse "$parent^{tree}")" ]; then
-    echo "$parent"
-    exit
-  fi
-  export GIT_AUTHOR_NAME="$author"
-  made=$(git commit-tree "$tree" \${parent:+-p "$parent"} -m "$message")
-  git --git-dir="$refs" update-ref -m selfsame HEAD "$made" "$parent"
+  made=$(git hash-object -t commit -w --stdin)
+  git update-ref -m selfsame HEAD "$made" "$1"
   echo "$made"
 `;
+
+/** Signed, if this copy has a keeper's key. */
+function commitObject(
+  repository: Repository,
+  tree: string,
+  parent: string,
+  { message, author, merges }: Intent,
+): string {
+  const { runtime } = repository;
+  const stamp = `<selfsame@localhost> ${Math.floor(runtime.now() / 1000)} +0000`;
+  const parents = [parent, merges].flatMap((each) => (each ? `parent ${each}` : []));
+  const text = [
+    `tree ${tree}`,
+    ...parents,
+    `author ${author} ${stamp}`,
+    `committer selfsame ${stamp}`,
+    '',
+    message,
+    '',
+  ];
+  const unsigned = text.join('\n').toWellFormed();
+  return signerFor(readKey(findState(repository, runtime)))?.signCommit(unsigned) ?? unsigned;
+}
+
+/** When a commit is tried again, it may turn out to have been made already. */
+async function isMade(repository: Repository, tree: string, parent: string, { merges }: Intent): Promise<boolean> {
+  if (!parent || tree !== (await repository.git(['rev-parse', `${parent}^{tree}`])).text) return false;
+  return !merges || repository.isAncestor(merges, parent);
+}
 
 /** Keeps the owner's `git status` true. An editor that polls git holds the index's lock for a moment now and then. */
 async function shareIndex(repository: Repository): Promise<void> {
@@ -116,8 +141,10 @@ async function carryOut(repository: Repository, intent: Intent, edits: Edit[], a
   const tree = homeTree(repository);
   const commit = await tree.update(async () => {
     await stageBlobs(repository, notOnDisk);
-    const args = [parent, String(again), intent.message, intent.author, repository.gitDir];
-    return (await tree.git({ name: 'commit', script: COMMIT_SCRIPT, args }, nulEnded(onDisk))).text;
+    const { text: id } = await tree.git({ name: 'commit', script: TREE_SCRIPT, args: [] }, nulEnded(onDisk));
+    if (again && (await isMade(repository, id, parent, intent))) return parent;
+    const input = commitObject(repository, id, parent, intent);
+    return (await repository.git({ name: 'commit', script: COMMIT_SCRIPT, args: [parent] }, { input })).text;
   });
   await shareIndex(repository);
   rmSync(intentPath(repository));
@@ -140,10 +167,11 @@ interface Commit {
   /** Undefined deletes. */
   writes?: Map<string, Blob | undefined>;
   edits?: Edit[];
+  merges?: string;
 }
 
 /** All of it or, until `finishCommit` runs, none of it. The caller holds the mutex. */
-export function commit(repository: Repository, { message, author, writes = new Map(), edits = [] }: Commit) {
+export function commit(repository: Repository, { message, author, writes = new Map(), edits = [], merges }: Commit) {
   for (const path of writes.keys()) {
     const obstacle = writeObstacle(repository.root, path, (other) => writes.has(other) && !writes.get(other));
     if (obstacle) throw new Refusal(`${path} cannot be written: ${obstacle}.`);
@@ -151,6 +179,7 @@ export function commit(repository: Repository, { message, author, writes = new M
   const intent: Intent = {
     message: message.replaceAll('\0', ''),
     author,
+    merges,
     writes: [...writes].map(([path, blob]) => ({
       path,
       before: fingerprint(blobIn(repository.root, path)),

@@ -2,7 +2,16 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { listFolder, lookAt, readBytes } from './files.ts';
 import { heldValues, markValues, readMarks, spellings } from './held-values.ts';
-import { findState, KEEPER_FILE, parseKeeperRecord, publicKeyOf, readKey } from './keeper.ts';
+import {
+  BUD_FILE,
+  type Deposition,
+  findState,
+  KEEPER_FILE,
+  parseKeeperRecord,
+  readDeposition,
+  readKey,
+} from './keeper.ts';
+import { isLocked } from './locks.ts';
 import { Refusal } from './refusal.ts';
 import { Repository } from './repository.ts';
 import type { Runtime } from './runtime.ts';
@@ -11,6 +20,7 @@ import { Secrets } from './secrets.ts';
 import { FORMAT, type Settings } from './setting-table.ts';
 import { describeProblem, SETTINGS_FILE, type SettingsFile } from './settings.ts';
 import { cacheSettings, readSettings } from './settings-cache.ts';
+import { fingerprintOf, type Signer, signerFor } from './signing.ts';
 import { decodeText } from './text.ts';
 import { describeInstant, iso, localDate } from './time.ts';
 import { REFERENCE } from './work-settings.ts';
@@ -150,19 +160,48 @@ export class Home implements Files {
     throw new Refusal(problems.slice(0, 5).map(describeProblem).join('\n'), 'No wake runs until that is mended.');
   }
 
+  /** With the keeper's key, if this copy has the one that the home names. */
+  get signer(): Signer | undefined {
+    const signer = signerFor(readKey(this.findInState()));
+    return signer?.publicKey === parseKeeperRecord(this.text(KEEPER_FILE)).publicKey ? signer : undefined;
+  }
+
+  /** Set once this copy has learned that another has taken over. */
+  get deposition(): Deposition | undefined {
+    return readDeposition(this.findInState());
+  }
+
   get role(): Role {
-    const key = readKey(findState(this.repository, this.runtime));
-    const { publicKey } = parseKeeperRecord(this.text(KEEPER_FILE));
-    return key && publicKey && publicKeyOf(key) === publicKey ? 'keeper' : 'bud';
+    return this.signer && !this.deposition ? 'keeper' : 'bud';
+  }
+
+  /** A bud that `bud join` made. It runs wakes, and keeps a record of its own. */
+  get isJoined(): boolean {
+    return existsSync(this.findInState(BUD_FILE) ?? '');
   }
 
   requireKeeper(): void {
     this.requireKnownFormat();
     if (this.role === 'keeper') return;
+    const { deposition } = this;
+    if (deposition) {
+      throw new Refusal(
+        `This copy is no longer the keeper: another took over, with epoch ${deposition.epoch} and the key ${fingerprintOf(deposition.publicKey)}. This one can neither wake nor publish.`,
+        '`selfsame sync` here banks what it had not published. To make this machine the keeper again, clone the home afresh and run `selfsame keeper claim`.',
+      );
+    }
+    if (this.isJoined) throw new Refusal('This is a bud, and only the keeper can do that.');
     throw new Refusal(
       "This copy of the home is read-only: it does not have the keeper's key.",
       'To carry on from here, stop the agent wherever else it runs and run `selfsame keeper claim`.',
     );
+  }
+
+  /** The keeper, or a bud as far as its own files go. A keeper that was replaced may still land what it had begun. */
+  requireWriter(): void {
+    const mayWrite = this.isJoined || (this.deposition && isLocked(this.lockPath('writer')));
+    if (mayWrite) this.requireKnownFormat();
+    else this.requireKeeper();
   }
 
   /** A path in this home's folder outside the repository, if it has one. A clone does not. */
@@ -179,9 +218,11 @@ export class Home implements Files {
 
   /**
    * `writer` is held throughout a wake that may write and a `seat` throughout one that may not, `mutex` around each
-   * commit, `daemon` by `selfsame run`, `night` throughout a night, and `alerts` and `backup` while those are made.
+   * commit, `daemon` by `selfsame run`, `night` throughout a night, `remote` and `bifrost` around each use of those, and `alerts` and `backup` while those are made.
    */
-  lockPath(name: 'writer' | `seat-${number}` | 'mutex' | 'daemon' | 'night' | 'alerts' | 'backup'): string {
+  lockPath(
+    name: 'writer' | `seat-${number}` | 'mutex' | 'daemon' | 'night' | 'alerts' | 'backup' | 'remote' | 'bifrost',
+  ): string {
     return join(this.repository.local, `${name}.lock`);
   }
 

@@ -1,10 +1,11 @@
-import { createPrivateKey, createPublicKey, generateKeyPairSync, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
-import { parseJson, readBytes, writeWhole } from './files.ts';
+import { parseJson, readBytes, readJson, writeWhole } from './files.ts';
 import type { Repository } from './repository.ts';
 import type { Runtime } from './runtime.ts';
+import { newPrivateKey, Signer } from './signing.ts';
 
 export const KEEPER_FILE = 'ledger/keeper.json';
 
@@ -67,20 +68,37 @@ export function readKey(state: string | undefined): string | undefined {
   return state && readBytes(join(state, 'keeper.key'))?.toString();
 }
 
-export function publicKeyOf(privateKey: string): string | undefined {
-  try {
-    const { x = '' } = createPublicKey(createPrivateKey(privateKey)).export({ format: 'jwk' });
-    const wire = Buffer.concat([Buffer.from('\0\0\0\x0bssh-ed25519\0\0\0\x20'), Buffer.from(x, 'base64url')]);
-    return `ssh-ed25519 ${wire.toString('base64')}`;
-  } catch {
-    return undefined;
-  }
+/** Who took over from this copy, as its remote said. */
+export interface Deposition {
+  epoch: number;
+  publicKey: string;
+  /** When this copy learned of it. */
+  at: string;
+  /** The last of this copy's commits that the new keeper has. */
+  base: string;
+}
+
+export const DEPOSED_FILE = 'deposed.json';
+/** It makes a copy a bud that runs wakes. See `buds/membership.ts`. */
+export const BUD_FILE = 'bud.json';
+
+/** What a bud has for itself. All else in its folder is the keeper's, and follows the keeper's. */
+export function isBudsOwn(path: string): boolean {
+  const isShared = /^ledger\/(keeper\.json|bifrost\.json|notes\/)/.test(path);
+  return (
+    !isShared &&
+    /^(selfsame\.yaml|working\.md|(letters|transcripts|inbox|outbox|held|proposals|ledger|banked)\/)/.test(path)
+  );
+}
+
+export function readDeposition(state: string | undefined): Deposition | undefined {
+  return state ? readJson<Deposition>(join(state, DEPOSED_FILE)) : undefined;
 }
 
 /** Stores a new private key and returns the record that makes its holder the keeper. */
 export function makeKey(state: string, previous: Partial<KeeperRecord>, now: number): KeeperRecord {
-  const key = generateKeyPairSync('ed25519').privateKey.export({ format: 'pem', type: 'pkcs8' }).toString();
+  const key = newPrivateKey();
   writeWhole(join(state, 'keeper.key'), key, { mode: 0o600, durable: true });
   const epoch = (Number(previous.epoch) || 0) + 1;
-  return { publicKey: publicKeyOf(key) ?? '', epoch, claimedAt: new Date(now).toISOString() };
+  return { publicKey: new Signer(key).publicKey, epoch, claimedAt: new Date(now).toISOString() };
 }

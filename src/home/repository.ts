@@ -41,25 +41,25 @@ export function parseDifferences(output: Buffer): Difference[] {
   return differences;
 }
 
-/** A home's git repository. */
+/** A home's git repository, or a bare one that the runtime keeps. */
 export class Repository {
   readonly root: string;
   readonly gitDir: string;
   /** What belongs to this working copy and is never cloned: its locks, its index and an unfinished commit. */
   readonly local: string;
-  readonly #runtime: Runtime;
+  readonly runtime: Runtime;
 
-  constructor(root: string, runtime: Runtime) {
+  constructor(root: string, runtime: Runtime, gitDir = join(root, '.git')) {
     this.root = root;
-    this.gitDir = join(root, '.git');
+    this.gitDir = gitDir;
     this.local = join(this.gitDir, 'selfsame');
-    this.#runtime = runtime;
+    this.runtime = runtime;
   }
 
   /** For refs and history. Commands that read a work tree go through `isolated`. */
   git(args: GitCommand, extra: Extra = {}): Promise<GitResult> {
-    const date = `@${Math.floor(this.#runtime.now() / 1000)} +0000`;
-    const env = { PATH: this.#runtime.env.PATH, GIT_DIR: this.gitDir, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
+    const date = `@${Math.floor(this.runtime.now() / 1000)} +0000`;
+    const env = { PATH: this.runtime.env.PATH, GIT_DIR: this.gitDir, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
     return git(args, { cwd: this.root, ...extra, env: { ...env, ...extra.env } });
   }
 
@@ -126,6 +126,16 @@ export class Repository {
       offset = start + size + 1;
       return { mode: entry.slice(0, 6) as Mode, bytes: stdout.subarray(start, start + size) };
     });
+  }
+
+  /** The files of a commit, or of one folder in it. */
+  async files(commit: string, ...folders: string[]): Promise<{ path: string; entry: string; size: number }[]> {
+    const { stdout } = await this.git(['ls-tree', '-r', '-l', '-z', commit, '--', ...folders]);
+    return [...`${stdout}`.matchAll(/(\d+) blob (\w+) +(\d+)\t([^\0]*)\0/g)].map(([, mode, id, size, path = '']) => ({
+      path,
+      entry: `${mode} ${id}`,
+      size: Number(size),
+    }));
   }
 
   async differences(commit: string): Promise<Difference[]> {

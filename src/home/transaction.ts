@@ -2,11 +2,11 @@ import { type Blob, blobIn, sameBlob, textBlob } from './blob.ts';
 import { type Author, commit, finishCommit, hasUnfinishedCommit } from './commit.ts';
 import { commitHandEdits, type Uncommitted } from './hand-edits.ts';
 import type { Files, Home } from './home.ts';
-import { bindState } from './keeper.ts';
+import { bindState, isBudsOwn } from './keeper.ts';
 import { acquire, isLocked } from './locks.ts';
 import { formatDuration, MINUTE } from './quantity.ts';
 import { Refusal } from './refusal.ts';
-import { decodeText } from './text.ts';
+import { decodeText, oneLine } from './text.ts';
 
 /** Changes to a home that become one commit. Reads see the changes made so far. */
 export class Transaction implements Files {
@@ -63,11 +63,27 @@ export class Transaction implements Files {
   }
 
   /** Returns the new commit, or undefined if nothing differs. */
-  async commit(message: string, author: Author = 'owner'): Promise<string | undefined> {
-    const writes = new Map([...this.#writes].filter(([path, blob]) => !sameBlob(blob, blobIn(this.home.root, path))));
+  async commit(message: string, author: Author = 'owner', options: CommitOptions = {}): Promise<string | undefined> {
+    const { home } = this;
+    const { merges, evenIfEmpty, isMirror } = options;
+    const writes = new Map([...this.#writes].filter(([path, blob]) => !sameBlob(blob, blobIn(home.root, path))));
     this.#writes.clear();
-    return writes.size > 0 ? commit(this.home.repository, { message, author, writes }) : undefined;
+    const foreign = !isMirror && home.isJoined && [...writes.keys()].find((path) => !isBudsOwn(path));
+    if (foreign)
+      throw new Refusal(
+        `This is a bud, and ${oneLine(foreign)} is part of its read-only copy of the self.`,
+        'Do that at the keeper, or tell it with `selfsame bank`.',
+      );
+    return writes.size > 0 || evenIfEmpty ? commit(home.repository, { message, author, writes, merges }) : undefined;
   }
+}
+
+interface CommitOptions {
+  /** A second parent. */
+  merges?: string;
+  evenIfEmpty?: true;
+  /** It brings a bud's copy of the self up to date. */
+  isMirror?: true;
 }
 
 const PATIENCE = MINUTE;
@@ -102,7 +118,7 @@ export async function transactAsAnyone<T>(home: Home, change: (tx: Transaction) 
 
 /** The only way to write a home: under the mutex, after any unfinished commit and the owner's hand edits. */
 export async function transact<T>(home: Home, change: (tx: Transaction) => Promise<T> | T): Promise<T> {
-  home.requireKeeper();
+  home.requireWriter();
   return transactAsAnyone(home, change);
 }
 

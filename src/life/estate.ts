@@ -41,9 +41,8 @@ export async function estateOf(home: Home, life: Life): Promise<Estate> {
   const read = listMail(home, 'inbox').flatMap(({ id }) =>
     seen.includes(mailKey(id)) ? [`inbox/${id}`, `inbox/${id}.md`] : [],
   );
-  const { stdout } = await repository.git(['ls-tree', '-r', '-l', '-z', 'HEAD']);
-  const files = [...`${stdout}`.matchAll(/(\d+) blob (\w+) +(\d+)\t([^\0]*)\0/g)]
-    .map(([, mode, id, size, path = '']) => ({ path, entry: `${mode} ${id}`, size: Number(size) }))
-    .filter(({ path }) => written.has(path) || PERSONAL.test(foldPath(path)) || read.includes(path));
+  const files = (await repository.files('HEAD')).filter(
+    ({ path }) => written.has(path) || PERSONAL.test(foldPath(path)) || read.includes(path),
+  );
   return { steps, files, restored };
 }

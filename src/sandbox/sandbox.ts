@@ -4,6 +4,7 @@ import type { Home } from '../home/home.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import type { Settings } from '../home/setting-table.ts';
 import { oneLine } from '../home/text.ts';
+import { listVaults } from '../home/vaults.ts';
 import { bubblewrapPrefix, findBubblewrap, LANDLOCK, trialArguments } from './bubblewrap.ts';
 import type { Policy } from './policy.ts';
 
@@ -76,6 +77,11 @@ export async function probeSandbox(home: Home): Promise<SandboxStatus> {
 
 export async function requireSandbox(home: Home): Promise<SandboxStatus> {
   const sandbox = await probeSandbox(home);
+  if (!sandbox.active && listVaults(home).length > 0)
+    throw new Refusal(
+      `This home has a vault, which only the sandbox keeps from other wakes, but ${sandbox.detail}.`,
+      'Turn the sandbox on, or remove the vault with `selfsame vault nuke`.',
+    );
   if (sandbox.active || sandbox.mode !== 'required') return sandbox;
   throw new Refusal(`sandbox.mode is required, but ${sandbox.detail}.`);
 }

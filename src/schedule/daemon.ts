@@ -102,7 +102,7 @@ class Daemon {
   async step(lastError: string | undefined): Promise<number> {
     const home = this.#home;
     const { features, say, signal } = this.#options;
-    home.requireKeeper();
+    home.requireWriter();
     if (isLocked(home.lockPath('writer')) || isNight(home)) return home.now() + SECOND;
     if (needsRecovery(home, features)) {
       await asWriter({ home, features, signal }, (landed) =>
@@ -205,7 +205,7 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
 
 /** Keeps the chain going until `signal` aborts. No fault in a step ends it: the fault is reported and retried. */
 export async function runDaemon(home: Home, options: DaemonOptions): Promise<void> {
-  home.requireKeeper();
+  home.requireWriter();
   const lock = await acquire(home.lockPath('daemon'), SECOND);
   if (!lock) throw new Refusal('The daemon is running already for this home.', '`selfsame status` shows it.', 'busy');
   try {

@@ -55,7 +55,7 @@ async function repair(home: Home, features: Feature[], repairs: string[]): Promi
 
 /** One look from outside the daemon: checks for progress, repairs the chain, alerts, and pings if all is well. */
 export async function watchdog(home: Home, features: Feature[]): Promise<Inspection> {
-  home.requireKeeper();
+  home.requireWriter();
   if (stall(home)) await sleep(SECOND_LOOK);
   const stalled = stall(home);
   const repairs: string[] = [];

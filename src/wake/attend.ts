@@ -4,18 +4,19 @@ import type { Conversation, Ending, EngineEvent, Job } from '../engines/engine.t
 import { bareVariables } from '../engines/registry.ts';
 import { explain } from '../home/refusal.ts';
 import { packageRoot } from '../home/runtime.ts';
+import { vaultOf } from '../home/vaults.ts';
 import { grantedPaths, realPaths } from '../sandbox/policy.ts';
 import { STOPS } from './account.ts';
 import { listen, SOCKET_VARIABLE } from './connection.ts';
-import { allOperations, restraintOn } from './feature.ts';
-import { isOffered, type Kind } from './kinds.ts';
+import { restraintOn } from './feature.ts';
+import { isOffered, type Kind, operationsOf } from './kinds.ts';
 import { Launcher } from './launcher.ts';
 import { Meter } from './meter.ts';
 import type { Reader } from './operation.ts';
 import { RawLog } from './raw-log.ts';
 import { requestHandler } from './requests.ts';
 import type { Reservation } from './reserve.ts';
-import { bareSite, wakeSite } from './site.ts';
+import { bareSite, vaultSite, wakeSite } from './site.ts';
 import { survey } from './survey.ts';
 import { describeTool } from './tool-format.ts';
 
@@ -30,7 +31,7 @@ export interface Attendance extends Pick<Reader, 'home' | 'features'>, Reservati
 
 function bridgeCommand({ home, features, kind, run }: Attendance): string[] {
   const list = join(run.given, 'tools.json');
-  const offered = allOperations(features).filter(
+  const offered = operationsOf(kind, features).filter(
     (operation) => isOffered(kind, operation) && (operation.isOn?.(home) ?? true),
   );
   writeFileSync(list, JSON.stringify(offered.map(describeTool)));
@@ -40,14 +41,18 @@ function bridgeCommand({ home, features, kind, run }: Attendance): string[] {
 async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> {
   const { home, features, wake, desk, run, progress, engine, kind } = attendance;
   if (!kind.isBare) progress.workspaces = await survey(home, features);
-  const site = kind.isBare
-    ? bareSite(home, features, desk.root, engine)
-    : wakeSite(home, features, desk.root, !restraintOn(home, features, wake));
+  const vault = vaultOf(home, wake);
+  if (wake.vault && !vault) throw new Error('Its vault is gone.');
+  const site = vault
+    ? vaultSite(home, vault)
+    : kind.isBare
+      ? bareSite(home, features, desk.root, engine)
+      : wakeSite(home, features, desk.root, !restraintOn(home, features, wake));
   site.hide = kind.hides?.flatMap((path) => [join(desk.root, path), home.path(path)]);
-  site.env = { ...site.env, SELFSAME_WAKE: wake.id, SELFSAME_KIND: wake.kind };
+  site.env = { SELFSAME_KIND: wake.kind, ...site.env, SELFSAME_WAKE: wake.id };
   const launcher = new Launcher(home, site, attendance.sandbox, run, progress);
   const requests = requestHandler({ ...attendance, meter });
-  const log = new RawLog(home, wake.id);
+  const log = new RawLog((vault ?? home).state('logs'), wake.id, home.secrets());
   const refusedHosts = new Set<string>();
   const { surroundings } = launcher;
   const variables = home.handOver(kind.isBare ? bareVariables(engine) : engine.passed);
@@ -57,7 +62,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
     variables,
     isBare: kind.isBare,
     wake,
-    desk: desk.root,
+    desk: vault?.root ?? desk.root,
     editable: [
       ...realPaths(site.own.write ?? []),
       ...grantedPaths(home, kind.isBare ? [] : home.settings['sandbox.write']),

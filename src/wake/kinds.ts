@@ -48,6 +48,11 @@ export interface Kind extends Claimant {
   /** Its tools, by name. If left out, all but those that it `lacks`. */
   tools?: string[];
   lacks?: string[];
+  /** These stand in for the tools with their names. */
+  operations?: Operation[];
+  isForBuds?: true;
+  /** For a wake in a vault: keeps there what it said and wrote. It must be safe to repeat. */
+  keep?(home: Home, wake: StartRow, run: RunFolder): void;
   /** It is a link of the chain: it answers arrivals, and decides when the next wake is. */
   isChained?: true;
   /** The gap after one that finishes, whatever it asked for and however little it did. */
@@ -85,6 +90,11 @@ export const TALK: Kind = {
 export function kindNamed(features: Feature[], name: string | undefined, subject = ''): Kind {
   const all = [TALK, ...features.flatMap((feature) => feature.kinds ?? [])];
   return all.find((kind) => kind.name === name && (kind.covers?.(subject) ?? true)) ?? WORK;
+}
+
+export function operationsOf({ operations = [] }: Kind, features: Feature[]): Operation[] {
+  const all = features.flatMap((feature) => feature.operations ?? []);
+  return all.map((general) => operations.find(({ name }) => name === general.name) ?? general);
 }
 
 export function hasTool({ tools, lacks }: Kind, name: string): boolean {

@@ -27,7 +27,7 @@ import { blameDesk, landFiles, UnreadableDesk } from './land-files.ts';
 import { appendLetter } from './letters.ts';
 import type { Landing } from './operation.ts';
 import { storeTranscript } from './records.ts';
-import type { Progress, RunFolder } from './run-folder.ts';
+import { type Progress, type RunFolder, withoutContent } from './run-folder.ts';
 import { loadSchedule, writeSchedule } from './schedule.ts';
 import { deskAt, runOf, seatOf } from './seats.ts';
 import { compareSurveys, survey } from './survey.ts';
@@ -64,14 +64,10 @@ function cost(wake: StartRow, progress: Progress | undefined): Pick<EndRow, 'usa
 /** The gate's verdict on the desk or, where there is none, a note that says why. */
 type Work = { verdict: Verdict; notes: string[]; workspaces: WorkspaceChange[]; isUnread?: true };
 
-function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work): Promise<Landed> {
+function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work, run: RunFolder): Promise<Landed> {
   const { notes, workspaces } = work;
   const { id } = wake;
-  const [run, desk, kind] = [
-    runOf(home, wake),
-    deskAt(home, seatOf(wake)),
-    kindNamed(features, wake.kind, wake.subject),
-  ];
+  const [desk, kind] = [deskAt(home, seatOf(wake)), kindNamed(features, wake.kind, wake.subject)];
   const progress = run.progress();
   return transact(home, async (tx) => {
     const schedule = await loadSchedule(tx);
@@ -114,7 +110,7 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work)
     for (const feature of features) await feature.onLanding?.(tx, wake, facts, run);
     const letters = lettersFolder(kind, wake);
     if (letter) appendLetter(tx, letters, id, 'agent', letter);
-    if (hasTool(kind, 'letter') && !isPlainCommand(wake)) appendFactualLetter(tx, letters, facts);
+    if (hasTool(kind, 'letter') && !isPlainCommand(wake) && !wake.vault) appendFactualLetter(tx, letters, facts);
     storeTranscript(tx, id, events);
 
     const outcome = {
@@ -157,12 +153,22 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work)
   });
 }
 
+/** The home gets its cost and how it ended. */
+async function landFromVault(home: Home, wake: StartRow, features: Feature[], run: RunFolder): Promise<Landed> {
+  kindNamed(features, wake.kind).keep?.(home, wake, run);
+  const work = { verdict: NOTHING, notes: ['It ran in a vault.'], workspaces: [] };
+  const landed = await commitWake(home, wake, features, work, withoutContent(run));
+  run.remove();
+  return landed;
+}
+
 /**
  * Commits a wake's work, requests, letter, cost and next wake as one. It reads only what is on disk, so a wake that
  * has just ended and one whose runner died take this same path, and it is safe to repeat until it has committed.
  */
 export async function land(home: Home, wake: StartRow, features: Feature[]): Promise<Landed> {
   const [run, desk] = [runOf(home, wake), deskAt(home, seatOf(wake))];
+  if (wake.vault) return landFromVault(home, wake, features, run);
   const before = run.progress()?.workspaces ?? {};
   const workspaces = Object.keys(before).length > 0 ? compareSurveys(before, await survey(home, features)) : [];
   let landed: Landed;
@@ -170,7 +176,7 @@ export async function land(home: Home, wake: StartRow, features: Feature[]): Pro
     const verdict = run.progress()?.launched
       ? await review(desk, home, allRules(features), wake.depth ?? 'slice').catch(blameDesk)
       : NOTHING;
-    landed = await commitWake(home, wake, features, { verdict, notes: [], workspaces });
+    landed = await commitWake(home, wake, features, { verdict, notes: [], workspaces }, run);
     // What git ignores stays on the writer's desk as a cache. A wake that writes nothing leaves not even that.
     const ignored = wake.seat && verdict !== NOTHING ? await desk.ignored().catch(() => []) : [];
     if (verdict !== NOTHING) desk.clear([...verdict.touched, ...ignored.map((path) => ({ path, before: null }))]);
@@ -179,7 +185,13 @@ export async function land(home: Home, wake: StartRow, features: Feature[]): Pro
     desk.setAside();
     const cause = oneLine(home.secrets().redact(error.message), 200);
     const note = `No file landed, because the desk could not be read (${cause}). It is kept outside the home as ${basename(desk.root)}.unread.`;
-    landed = await commitWake(home, wake, features, { verdict: NOTHING, notes: [note], workspaces, isUnread: true });
+    landed = await commitWake(
+      home,
+      wake,
+      features,
+      { verdict: NOTHING, notes: [note], workspaces, isUnread: true },
+      run,
+    );
   }
   run.remove();
   return landed;

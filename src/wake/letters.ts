@@ -45,15 +45,14 @@ export function checkLetter(text: string): number {
 }
 
 /** A line of a letter that looks like a heading gains a backslash, so that no letter can pose as another. */
+export function renderLetter(now: number, wake: string, by: Letter['by'], text: string): string {
+  return `\n## Wake ${wake}, ${iso(now).slice(0, 19)}Z, by the ${by}\n\n${text.replace(/^\\*## Wake /gm, '\\$&')}\n`;
+}
+
 export function appendLetter(tx: Transaction, folder: string, wake: string, by: Letter['by'], text: string): void {
   const now = tx.home.now();
   const date = localDate(now, tx.home.settings.timezone);
-  const heading = `## Wake ${wake}, ${iso(now).slice(0, 19)}Z, by the ${by}`;
-  tx.append(
-    `${folder}/${date}.md`,
-    `\n${heading}\n\n${text.replace(/^\\*## Wake /gm, '\\$&')}\n`,
-    `# Letters of ${date}\n`,
-  );
+  tx.append(`${folder}/${date}.md`, renderLetter(now, wake, by, text), `# Letters of ${date}\n`);
 }
 
 export function lettersOf(files: Files, folder: string, date: string): Letter[] {
@@ -82,7 +81,7 @@ export function lettersOfWake(home: Home, features: Feature[], { start, end }: W
  * The last three, newest first. However many failures came after them, it adds the agent's own last one, and the two
  * latest since then that list commands: no wake has yet shown that it read those.
  */
-function lastLetters(home: Home, folder: string): Letter[] {
+export function lastLetters(home: Files, folder: string): Letter[] {
   const dates = home.list(folder).flatMap((name) => /^(\d{4}-\d\d-\d\d)\.md$/.exec(name)?.[1] ?? []);
   const chosen: Letter[] = [];
   const hasOwn = () => chosen.some((letter) => letter.by === 'agent');

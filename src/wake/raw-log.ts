@@ -1,7 +1,6 @@
 import { appendFileSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, lookAt, removeAll } from '../home/files.ts';
-import type { Home } from '../home/home.ts';
 import { KB, MB } from '../home/quantity.ts';
 import type { Secrets } from '../home/secrets.ts';
 
@@ -19,12 +18,11 @@ export class RawLog {
   #lines: string[] = [];
   #waiting = 0;
 
-  constructor(home: Home, id: string) {
-    const folder = home.state('logs');
+  constructor(folder: string, id: string, secrets: Secrets) {
     mkdirSync(folder, { recursive: true });
     for (const name of listFolder(folder).slice(0, 2 - FILES_KEPT)) removeAll(join(folder, name));
     this.#stem = join(folder, id);
-    this.#secrets = home.secrets();
+    this.#secrets = secrets;
   }
 
   add(line: string): void {

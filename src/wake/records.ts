@@ -41,7 +41,7 @@ function joinSpeech(events: EngineEvent[]): EngineEvent[] {
 }
 
 /** What was said and done, and no tool's output. Each entry is redacted first and cut second, since half a key scans clean. */
-function renderTranscript(home: Home, events: EngineEvent[]): string {
+export function renderTranscript(home: Home, events: EngineEvent[]): string {
   const secrets = home.secrets();
   const entries = joinSpeech(events).flatMap((event) => {
     if (event.type === 'did')

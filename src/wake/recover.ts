@@ -4,6 +4,7 @@ import type { Home } from '../home/home.ts';
 import { acquire, isLocked } from '../home/locks.ts';
 import { Refusal } from '../home/refusal.ts';
 import { transact } from '../home/transaction.ts';
+import { listVaults } from '../home/vaults.ts';
 import { sweep } from '../sandbox/processes.ts';
 import { afterLanding } from './desk-commands.ts';
 import { clearDeadErrands } from './errand.ts';
@@ -41,9 +42,11 @@ function abandonedSeats(home: Home): number[] {
 
 /** We hold the seat's lock, so every wake that is still open there has lost its runner. */
 async function recover({ home, features }: Sitter, seat: number): Promise<Landed[]> {
-  const runs = listFolder(home.state(runsAt(seat)))
-    .filter((name) => !name.includes('.'))
-    .map((id) => new RunFolder(home, id, runsAt(seat)));
+  const runs = [home, ...listVaults(home)].flatMap((place) =>
+    listFolder(place.state(runsAt(seat)))
+      .filter((name) => !name.includes('.'))
+      .map((id) => new RunFolder(place, id, runsAt(seat))),
+  );
   for (const run of runs) {
     const trail = run.progress()?.trail;
     if (trail) await sweep(trail);
@@ -63,7 +66,7 @@ export async function atSeat<T>(
   work: (recovered: Landed[]) => Promise<T> | T,
   patience = PATIENCE,
 ): Promise<{ result: T } | undefined> {
-  sitter.home.requireKeeper();
+  if (!sitter.home.deposition) sitter.home.requireWriter();
   const lock = await acquire(seatLock(sitter.home, seat), patience);
   if (!lock) return undefined;
   try {

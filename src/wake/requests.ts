@@ -3,8 +3,8 @@ import type { Desk } from '../gate/desk.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import type { Handler } from './connection.ts';
-import { allOperations, restraintOn } from './feature.ts';
-import { isOffered, kindNamed } from './kinds.ts';
+import { restraintOn } from './feature.ts';
+import { isOffered, kindNamed, operationsOf } from './kinds.ts';
 import type { Meter } from './meter.ts';
 import { checkInput, isWakeTool, type Reader, type Reply } from './operation.ts';
 import type { RunFolder } from './run-folder.ts';
@@ -35,10 +35,11 @@ export function requestHandler(session: Session): { handle: Handler; close(): Pr
     if (++count > REQUESTS_PER_WAKE + (name === 'letter' || name === 'next' ? 20 : 0)) {
       throw new Refusal(`A wake may make ${REQUESTS_PER_WAKE} requests.`, 'Write your letter and end the wake.');
     }
-    const operation = allOperations(features).find((candidate) => candidate.name === name);
+    const kind = kindNamed(features, wake.kind, wake.subject);
+    const operation = operationsOf(kind, features).find((candidate) => candidate.name === name);
     if (!operation) throw new Refusal(`There is no operation \`${oneLine(name, 40)}\`.`, undefined, 'usage');
     const input = checkInput(operation, given);
-    const isWithheld = isWakeTool(operation) && !isOffered(kindNamed(features, wake.kind, wake.subject), operation);
+    const isWithheld = isWakeTool(operation) && !isOffered(kind, operation);
     if (operation.read && !isWithheld) return operation.read({ home, features, wake, desk }, input);
     const step = (detail: string) => meter.emit({ type: 'did', tool: `selfsame ${name}`, detail });
     try {

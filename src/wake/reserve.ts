@@ -25,6 +25,7 @@ import { sectionsFor } from './sections.ts';
 /** What sets one wake apart from the others of its kind. */
 export interface Assignment extends Pick<Claimant, 'own' | 'isFree' | 'isPunctual'> {
   subject: string;
+  vault?: string;
   sections?: Section[];
   /** For its kind's `judge`. */
   data?: unknown;
@@ -94,6 +95,7 @@ function chooseEngine(home: Home, schedule: Schedule, { kind, purpose, tried = [
 }
 
 function requireLeave(home: Home, schedule: Schedule, { kind, purpose, features, assignment }: Call): void {
+  if (!kind.isForBuds) home.requireKeeper();
   home.requireValidSettings();
   for (const feature of features) feature.requireSound?.(home);
   if (assignment?.parent) return;
@@ -155,6 +157,7 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
       subject,
       parent: parent?.id,
       seat: call.seat || undefined,
+      vault: assignment?.vault,
       purpose,
       cause,
       engine: engine.kind,
@@ -170,12 +173,12 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
     assignment?.claim?.(tx, wake);
     for (const feature of features) feature.onReserve?.(home, wake, run);
     appendRow(tx, wake);
-    storeReceipt(tx, { id, ...briefing.receipt, sandbox });
+    if (!wake.vault) storeReceipt(tx, { id, ...briefing.receipt, sandbox });
     const link = kind.isChained && { next: fallbackWake(settings, now), seen };
     writeSchedule(tx, { ...schedule, ...link, open: [...schedule.open, wake] });
     const desk = deskAt(home, seatOf(wake));
     // The desk is laid while git commits. If that fails, the failure is the wake's ending.
-    const laid = desk.lay(wake.base).then(() => assignment?.furnish?.(desk));
+    const laid = wake.vault ? Promise.resolve() : desk.lay(wake.base).then(() => assignment?.furnish?.(desk));
     const settled = laid.catch(() => {});
     await tx.commit(`Reserve wake ${id}`, 'selfsame').catch(async (error) => {
       await settled;

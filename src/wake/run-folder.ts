@@ -37,7 +37,7 @@ export class RunFolder {
   /** For an engine's own settings and records. Made by the first program that wants it. */
   readonly own: string;
 
-  constructor(home: Home, id: string, group: 'wakes' | `wakes-${number}` | 'errands') {
+  constructor(home: Pick<Home, 'state'>, id: string, group: 'wakes' | `wakes-${number}` | 'errands') {
     this.root = home.state(group, id);
     this.temporary = join(this.root, 'tmp');
     this.given = join(this.root, 'given');
@@ -115,4 +115,17 @@ export class RunFolder {
     if (scratch) removeAll(scratch);
     removeAll(this.root);
   }
+}
+
+/** The same run with nothing that its engine said, asked or gave as a reason. */
+export function withoutContent(run: RunFolder): RunFolder {
+  const progress = run.progress();
+  const ending = progress?.ending && { ...progress.ending };
+  if (ending?.reason && !['timeout', 'interrupted'].includes(ending.outcome))
+    ending.reason = "The reason is in the vault's transcript.";
+  return Object.assign(Object.create(run) as RunFolder, {
+    progress: () => progress && { ...progress, ending },
+    events: () => [],
+    requests: () => [],
+  });
 }

@@ -3,6 +3,7 @@ import type { StartRow } from '../budget/ledger.ts';
 import { Desk } from '../gate/desk.ts';
 import type { Home } from '../home/home.ts';
 import { isLocked } from '../home/locks.ts';
+import { vaultOf } from '../home/vaults.ts';
 import { RunFolder } from './run-folder.ts';
 
 export const WRITER = 0;
@@ -24,8 +25,8 @@ export function runsAt(seat: number): 'wakes' | `wakes-${number}` {
   return seat === WRITER ? 'wakes' : `wakes-${seat}`;
 }
 
-export function runOf(home: Home, wake: Pick<StartRow, 'id' | 'seat'>): RunFolder {
-  return new RunFolder(home, wake.id, runsAt(seatOf(wake)));
+export function runOf(home: Home, wake: Pick<StartRow, 'id' | 'seat' | 'vault'>): RunFolder {
+  return new RunFolder(vaultOf(home, wake) ?? home, wake.id, runsAt(seatOf(wake)));
 }
 
 /** While a night runs, or waits for a seat, no wake starts but its own. */

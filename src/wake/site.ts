@@ -1,6 +1,9 @@
+import { join } from 'node:path';
 import { knownAgent } from '../engines/acp-agents.ts';
 import type { Engine } from '../engines/engine.ts';
+import { lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
+import type { Vault } from '../home/vaults.ts';
 import type { Feature } from './feature.ts';
 import type { Site } from './launcher.ts';
 
@@ -33,5 +36,17 @@ export function bareSite(home: Home, features: Feature[], desk: string, { kind, 
     ...site,
     grant: { read: grant.read, write: isUnknown ? grant.write : [] },
     lasting: false,
+  };
+}
+
+/** It writes the vault and nothing else: no workspace, no cache that lasts, and none of `sandbox.write`. */
+export function vaultSite({ settings }: Home, { root, record }: Vault): Site {
+  return {
+    cwd: root,
+    own: { write: [root], read: [record, join(root, 'brief.md')].filter((path) => !lookAt(path)?.isSymbolicLink()) },
+    hide: [join(record, '.git')],
+    grant: { read: settings['sandbox.read'], write: [] },
+    network: settings['sandbox.network'],
+    env: { SELFSAME_VAULT: root, SELFSAME_KIND: 'work' },
   };
 }

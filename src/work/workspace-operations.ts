@@ -50,7 +50,7 @@ const add = operation({
     name: { help: "The repository's own name, if left out.", optional: true },
   },
   async owner({ home, interruption }, input) {
-    home.requireKeeper();
+    home.requireWriter();
     const source = await findSource(home, input.source);
     const { origin } = source;
     const stem = basename(source.from.replace(/^.*:|\/?\.git\/?$/g, ''));
@@ -122,7 +122,7 @@ const remove = operation({
     force: { help: 'Delete that work too.', type: 'flag' },
   },
   async owner({ home }, { name, force }) {
-    home.requireKeeper();
+    home.requireWriter();
     const { workspaces, actions } = home.settings;
     const hasClone = isCloned(home, requireName(name, 'name'));
     if (!workspaces.has(name) && !hasClone) throw unknownName('workspace', name, workspaces.keys());

@@ -1,0 +1,94 @@
+// SSH signatures (OpenSSH's PROTOCOL.sshsig) with Ed25519 keys. `ssh-keygen` would cost a process for every commit and
+// note; the tests check these against it.
+import {
+  createPrivateKey,
+  createPublicKey,
+  generateKeyPairSync,
+  hash,
+  type KeyObject,
+  sign,
+  verify,
+} from 'node:crypto';
+
+const TYPE = 'ssh-ed25519';
+const [BEGIN, END] = ['-----BEGIN SSH SIGNATURE-----', '-----END SSH SIGNATURE-----'];
+export const PUBLIC_KEY = /^ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI[\w+/]{43}$/;
+
+/** Each part after its length. */
+function wire(...parts: (string | Buffer)[]): Buffer {
+  return Buffer.concat(
+    parts.flatMap((part) => {
+      const [bytes, length] = [Buffer.from(part), Buffer.alloc(4)];
+      length.writeUInt32BE(bytes.length);
+      return [length, bytes];
+    }),
+  );
+}
+
+const digestOf = (purpose: string, message: Buffer) =>
+  Buffer.concat([Buffer.from('SSHSIG'), wire(purpose, '', 'sha512', hash('sha512', message, 'buffer'))]);
+
+const blobOf = (key: Buffer, purpose: string, signature: Buffer) =>
+  Buffer.concat([Buffer.from('SSHSIG\0\0\0\x01'), wire(key, purpose, '', 'sha512', wire(TYPE, signature))]);
+
+export function newPrivateKey(): string {
+  return generateKeyPairSync('ed25519').privateKey.export({ format: 'pem', type: 'pkcs8' }).toString();
+}
+
+export class Signer {
+  /** In OpenSSH's form. */
+  readonly publicKey: string;
+  readonly #key: KeyObject;
+  readonly #wire: Buffer;
+
+  constructor(privateKey: string) {
+    this.#key = createPrivateKey(privateKey);
+    this.#wire = wire(TYPE, Buffer.from(createPublicKey(this.#key).export({ format: 'jwk' }).x ?? '', 'base64url'));
+    this.publicKey = `${TYPE} ${this.#wire.toString('base64')}`;
+  }
+
+  /** A signature that was made for one purpose is void for any other. */
+  sign(purpose: string, message: string): string {
+    const blob = blobOf(this.#wire, purpose, sign(null, digestOf(purpose, Buffer.from(message)), this.#key));
+    return [BEGIN, ...(blob.toString('base64').match(/.{1,70}/g) ?? []), END].join('\n');
+  }
+
+  /** A commit object with git's `gpgsig` header. */
+  signCommit(commit: string): string {
+    const end = commit.indexOf('\n\n');
+    return `${commit.slice(0, end)}\ngpgsig ${this.sign('git', commit).replaceAll('\n', '\n ')}${commit.slice(end)}`;
+  }
+}
+
+export function signerFor(privateKey: string | undefined): Signer | undefined {
+  try {
+    return privateKey ? new Signer(privateKey) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function isSignedBy(publicKey: string, purpose: string, message: Buffer, armored: string): boolean {
+  if (!PUBLIC_KEY.test(publicKey)) return false;
+  const key = Buffer.from(publicKey.slice(TYPE.length + 1), 'base64');
+  const blob = Buffer.from(armored.replace(BEGIN, '').replace(END, ''), 'base64');
+  const signature = blob.subarray(-64);
+  const jwk = { kty: 'OKP', crv: 'Ed25519', x: key.subarray(-32).toString('base64url') };
+  return (
+    blob.equals(blobOf(key, purpose, signature)) &&
+    verify(null, digestOf(purpose, message), createPublicKey({ key: jwk, format: 'jwk' }), signature)
+  );
+}
+
+export function isCommitSignedBy(publicKey: string, commit: Buffer): boolean {
+  const text = commit.toString('latin1');
+  const header = /^gpgsig (.*\n(?: .*\n)*)/m.exec(text.slice(0, text.indexOf('\n\n') + 1));
+  if (!header) return false;
+  const rest = Buffer.concat([commit.subarray(0, header.index), commit.subarray(header.index + header[0].length)]);
+  return isSignedBy(publicKey, 'git', rest, header[1] ?? '');
+}
+
+/** As `ssh-keygen -l` shows it. */
+export function fingerprintOf(publicKey: string): string {
+  return `SHA256:${hash('sha256', Buffer.from(publicKey.slice(TYPE.length + 1), 'base64'), 'base64').replace(/=+$/, '')}`;
+}

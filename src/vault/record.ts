@@ -1,0 +1,43 @@
+// A vault's letters, notes, transcripts and index. They are laid out as a home's are, so the same code reads them.
+import { mkdirSync } from 'node:fs';
+import { dateOf, type StartRow } from '../budget/ledger.ts';
+import { writeWhole } from '../home/files.ts';
+import { Home } from '../home/home.ts';
+import { type Vault, vaultOf } from '../home/vaults.ts';
+import { STOPS } from '../wake/account.ts';
+import { renderLetter } from '../wake/letters.ts';
+import { renderTranscript } from '../wake/records.ts';
+import type { RunFolder } from '../wake/run-folder.ts';
+
+/** It has no history: its `.git` is only what search needs in order to see which files have changed. */
+export function recordOf(home: Home, vault: Vault): Home {
+  const record = new Home(vault.record, home.runtime);
+  mkdirSync(record.path('.git/objects'), { recursive: true });
+  return record;
+}
+
+function addOnce(record: Home, folder: string, id: string, entry: string): void {
+  const path = `${folder}/${dateOf(id)}.md`;
+  const earlier = record.text(path) ?? '';
+  if (!earlier.includes(`\n## Wake ${id}`)) writeWhole(record.path(path), earlier + entry, { durable: true });
+}
+
+export function keepWake(home: Home, wake: StartRow, run: RunFolder): void {
+  const vault = vaultOf(home, wake);
+  if (!vault) return;
+  const [record, { id }] = [recordOf(home, vault), wake];
+  const { outcome, reason = '' } = run.progress()?.ending ?? { outcome: 'interrupted', reason: STOPS.orphaned };
+  const ending = outcome === 'done' ? '' : home.secrets().redact(`This wake ended as ${outcome}. ${reason}`).trim();
+  const letter = run.requests<string>('letter').at(-1);
+  const letters = [
+    letter && renderLetter(home.now(), id, 'agent', letter),
+    (ending || !letter) && renderLetter(home.now(), id, 'runtime', ending || 'It finished, and left no letter.'),
+  ];
+  addOnce(record, 'letters', id, letters.filter(Boolean).join(''));
+  addOnce(
+    record,
+    'transcripts',
+    id,
+    `\n## Wake ${id}\n\n${`${renderTranscript(home, run.events())}\n\n${ending}`.trim()}\n`,
+  );
+}
