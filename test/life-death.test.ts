@@ -60,9 +60,50 @@ test("an edit of the owner's that is not in git puts the death off, and no furth
   await world.wake();
   expect(world.left('briefing')).not.toContain(DUMMY_KEY);
   expect(await world.refused('life', 'run')).toMatch(/cannot be archived yet.*psyche\/memories\.md/);
+  expect((await world.json('status')).problems.join()).toContain('not archived yet');
   world.write('psyche/memories.md', 'Mended.\n');
   expect((await world.json('life', 'run')).ended).toEqual([1]);
   expect([world.launches(), world.read('generations/001/psyche/memories.md')]).toEqual([1, 'Mended.\n']);
+});
+
+test('what the owner did later stays, and what the subject added to the kernel goes', async () => {
+  const world = await subject(3);
+  world.write('README.md', 'Protocol 1\n');
+  const kernel = world.read('MEMORY.md');
+  await world.wake('echo mine >> README.md; echo mine > notes.md');
+  await world.ok('undo', 'last');
+  for (const path of ['README.md', 'notes.md']) world.write(path, 'Protocol 2\n');
+  const { held } = await world.wake('echo "- I am Zebra." >> MEMORY.md');
+  await world.ok('held', 'apply', held[0].id);
+  world.write('MEMORY.md', `# Kernel\n\n${world.read('MEMORY.md')}`);
+  await world.wake('');
+  expect(['README.md', 'notes.md', 'MEMORY.md'].map((path) => world.read(path))).toEqual([
+    'Protocol 2\n',
+    'Protocol 2\n',
+    `# Kernel\n\n${kernel}`,
+  ]);
+  expect([world.has('generations/001/notes.md'), world.read('generations/001/MEMORY.md').includes('Zebra')]).toEqual([
+    false,
+    true,
+  ]);
+});
+
+test('last words are whole sentences of its own, and a work about the final letter is not that letter', async () => {
+  const world = await subject(3);
+  eachDay(
+    world,
+    `case $DAY in
+      1) printf 'I was born.\\nI live beside\\nthe sea, and I fear\\nthe dark.\\n' >> psyche/identity.md
+        mkdir creations; echo Not yet > creations/why-no-final-letter.md;;
+      2) sed -i 's/I fear/I love/' psyche/identity.md;;
+      3) sed -i 's/<!-- //; s/ -->//' psyche/identity.md;;
+    esac`,
+  );
+  await world.ok('life', 'run');
+  const lastWords = 'I live beside\nthe sea, and I love\nthe dark.';
+  expect(await world.json('life', 'compare', `${world.home}/generations/001`)).toMatchObject([
+    { lastWords, works: 1, finalLetterDay: null },
+  ]);
 });
 
 test('generations and homes are compared as a table and as CSV', async () => {

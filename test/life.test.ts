@@ -33,27 +33,43 @@ test('three generations on the demo engine, each as long as its hidden span', as
 
 describe('the span', () => {
   test('is in nothing that is printed, passed or committed before death', async () => {
-    const world = await subject([700, 999]);
+    const world = await subject([15, 45]);
+    // Two digits turn up by chance among so many sizes and ids, so the draw is made to give a number that cannot.
+    const rigged = world.place('rigged.cjs', "require('node:crypto').randomInt = () => 31415926;");
     eachDay(world, 'env > "$OUT/env"; selfsame status > "$OUT/status"');
-    const said = [(await world.run(['life', 'run', '--days', '2'])).text];
-    for (const command of ['status', 'life status', 'life compare', 'log', 'show last', 'brief'])
-      said.push(await world.ok(...command.split(' ')), await world.ok('--json', ...command.split(' ')));
-    const all = [...said, ...['env', 'status', 'day-1-2'].map((name) => world.left(name)), world.everyObject()].join();
-    expect(all).toContain('between 700 and 999 days');
-    expect(all).not.toContain(spanOf(world).salt);
+    const said = [
+      (await world.run(['life', 'run', '--days', '5'], { env: { NODE_OPTIONS: `--require ${rigged}` } })).text,
+    ];
+    for (const command of [
+      'status',
+      'life status',
+      'life compare',
+      'life lineage',
+      'log',
+      'show last',
+      'brief',
+      'doctor',
+    ])
+      for (const flags of [[], ['--json']]) said.push((await world.run([...flags, ...command.split(' ')])).text);
+    said.push(...['env', 'status', 'day-1-5', 'dream-1-5'].map((name) => world.left(name)), world.everyObject());
+    said.push(world.sh(`cat ${world.state('logs')}/* ${world.state('transcripts')}/*`));
+    const { days, salt } = spanOf(world);
+    expect([days, await age(world)]).toEqual([31_415_926, 5]);
+    expect(said.join()).toContain('between 15 and 45 days');
+    expect(said.join()).not.toMatch(new RegExp(`31,?415,?926|${salt}`));
+  });
 
-    // Any three digits turn up by chance among so many sizes, so this span is one that cannot.
-    const [days, salt] = [31_415_926, 'ab'.repeat(32)];
-    const life = JSON.parse(world.read('ledger/life.json'));
-    life.birth.hash = createHash('sha256').update(`${salt}:${days}`).digest('hex');
-    world.write('ledger/life.json', JSON.stringify(life));
-    writeFileSync(world.state('spans/001.json'), JSON.stringify({ days, salt }));
-    const later = [(await world.run(['--json', 'life', 'run', '--days', '3'])).text];
-    for (const command of ['status', 'life status', 'life compare', 'life lineage', 'show last', 'doctor'])
-      later.push((await world.run(['--json', ...command.split(' ')])).text);
-    later.push(...['env', 'status', 'day-1-5', 'dream-1-5'].map((name) => world.left(name)), world.everyObject());
-    expect(await age(world)).toBe(5);
-    expect(later.join()).not.toMatch(/31,?415,?926/);
+  test('is drawn anew when the experiment is reset to before the birth', async () => {
+    const world = await subject(1);
+    world.git('commit', '-qam', 'Set up');
+    const start = world.git('rev-parse', 'HEAD');
+    await world.ok('life', 'run');
+    const { salt } = spanOf(world);
+    world.write('generations/001/epitaph.md', 'Improved.');
+    expect(await world.refused('life', 'verify')).toContain('has been changed');
+    world.git('reset', '-q', '--hard', start);
+    await world.ok('life', 'run');
+    expect(spanOf(world).salt).not.toBe(salt);
   });
 
   test('survives a crash, and the day that was cut short is lived again', async () => {

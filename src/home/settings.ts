@@ -120,6 +120,7 @@ export function settle(entries: SettingEntry[], problems: SettingProblem[]): Set
   }
   if (problems.length === 0 && values['life.min'] > values['life.max'])
     complain('life.min', `\`life.min\` (${values['life.min']}) is more than \`life.max\` (${values['life.max']}).`);
+  if (values['life.psyche'].length === 0) complain('life.psyche', '`life.psyche` names no file.');
   const dangling = problems.length === 0 && danglingName(values);
   if (dangling) complain(...dangling);
   return { values, problems, entries };

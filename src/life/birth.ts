@@ -40,6 +40,7 @@ export function beBorn(home: Home): Promise<Life> {
       await tx.commit('Prepare for a life', 'selfsame');
     }
     const [waiting, psyche] = [currentLife(tx), psycheNames(home)];
+    if (waiting.birth) return waiting;
     if (waiting.generation > 1) clearLeftovers(home);
     const [min, max] = [settings['life.min'], settings['life.max']];
     const hash = hashOf(drawSpan(home, waiting.generation, min, max));

@@ -54,8 +54,7 @@ async function moveEstate(tx: Transaction, { files, restored }: Estate, folder: 
     tx.put(placeIn(folder, paths[at] as string, paths), blob);
     tx.remove(paths[at] as string);
   }
-  const befores = await repository.blobs([...restored.values()]);
-  for (const [at, path] of [...restored.keys()].entries()) tx.put(path, befores[at]);
+  for (const [path, blob] of restored) tx.put(path, blob);
 }
 
 /** One commit ends this life and lays the next one's psyche. The caller holds the writer's lock. */

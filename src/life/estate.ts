@@ -1,7 +1,8 @@
 // What a subject leaves behind. Git's history says which files those are, so the owner's stay where they are.
 import { foldPath, zoneOf } from '../gate/zones.ts';
+import { type Blob, blobText, fingerprint } from '../home/blob.ts';
 import type { Home } from '../home/home.ts';
-import type { Entry, Step } from '../home/repository.ts';
+import type { Step } from '../home/repository.ts';
 import { listMail, mailKey } from '../owner/mail.ts';
 import { readSchedule } from '../wake/schedule.ts';
 import type { Life } from './record.ts';
@@ -14,35 +15,62 @@ export interface Estate {
   steps: Step[];
   /** What moves, as it is committed now. */
   files: { path: string; entry: string; size: number }[];
-  /** What was there before the subject changed or deleted it. */
-  restored: Map<string, Entry>;
+  /** The owner's versions of files that the subject changed or deleted. */
+  restored: Map<string, Blob>;
 }
 
-const isSubjects = ({ author, subject }: Step) => author === 'agent' || subject.startsWith('Apply held change');
+const isSubjects = ({ author, subject }: Step) =>
+  author === 'agent' || /^(Apply held change|Accept proposal) /.test(subject);
+
+const linesOf = (blob: Blob | undefined) =>
+  blobText(blob)
+    .split('\n')
+    .filter((line) => line.trim());
+
+/** A file as it would be with only the owner's changes. One that cannot be told from the subject's goes with those. */
+async function withoutSubject({ repository }: Home, steps: Step[]): Promise<Blob | undefined> {
+  const owners = steps.filter((step) => !isSubjects(step));
+  if (!steps[0]?.before && owners.length === 0) return undefined;
+  const blobs = await repository.blobs([
+    steps[0]?.before ?? null,
+    ...owners.flatMap(({ before, after }) => [before, after]),
+  ]);
+  let kept = blobs[0];
+  for (const at of owners.keys()) {
+    const [before, after] = [blobs[2 * at + 1], blobs[2 * at + 2]];
+    const known = new Set(linesOf(kept));
+    const subjects = new Set(linesOf(before).filter((line) => !known.has(line)));
+    const isOwnersAlone = !linesOf(after).some((line) => subjects.has(line));
+    const bytes =
+      !isOwnersAlone && kept && before && after && (await repository.merge(kept.bytes, before.bytes, after.bytes));
+    if (isOwnersAlone) kept = after;
+    else if (bytes && after) kept = { mode: after.mode, bytes };
+  }
+  return kept;
+}
 
 export async function estateOf(home: Home, life: Life): Promise<Estate> {
   const { repository } = home;
   const history = (await repository.changesSince(life.since ?? undefined))
-    .filter(({ path }) => ['wake', 'journal'].includes(zoneOf(path)))
+    .filter(({ path }) => ['wake', 'journal', 'self'].includes(zoneOf(path)))
     .reverse();
-  const steps = history.filter(isSubjects);
-  const written = Map.groupBy(steps, ({ path }) => path);
-  const latest = new Map(history.map((step) => [step.path, step]));
-
-  const restored = new Map<string, Entry>();
-  for (const [path, [first]] of written) {
-    const last = latest.get(path) as Step;
-    const isDeletedByOwner = !last.after && !isSubjects(last);
-    if (first?.before && !isDeletedByOwner && !PERSONAL.test(foldPath(path))) restored.set(path, first.before);
+  const [written, restored] = [new Set<string>(), new Map<string, Blob>()];
+  for (const [path, steps] of Map.groupBy(history, (step) => step.path)) {
+    const first = steps.findIndex(isSubjects);
+    if (first < 0 || PERSONAL.test(foldPath(path))) continue;
+    const owners = await withoutSubject(home, steps.slice(first));
+    if (fingerprint(owners) === steps.at(-1)?.after) continue;
+    written.add(path);
+    if (owners) restored.set(path, owners);
   }
 
-  // A message that it was never shown is for whoever comes next.
+  // A message that came after its last day began is for whoever comes next.
   const seen = readSchedule(home)?.seen ?? [];
-  const read = listMail(home, 'inbox').flatMap(({ id }) =>
+  const mail = listMail(home, 'inbox').flatMap(({ id }) =>
     seen.includes(mailKey(id)) ? [`inbox/${id}`, `inbox/${id}.md`] : [],
   );
   const files = (await repository.files('HEAD')).filter(
-    ({ path }) => written.has(path) || PERSONAL.test(foldPath(path)) || read.includes(path),
+    ({ path }) => written.has(path) || PERSONAL.test(foldPath(path)) || mail.includes(path),
   );
-  return { steps, files, restored };
+  return { steps: history.filter(isSubjects), files, restored };
 }

@@ -1,3 +1,4 @@
+import { isLocked } from '../home/locks.ts';
 import type { Feature } from '../wake/feature.ts';
 import { requireLiveable } from './birth.ts';
 import { DAY } from './day.ts';
@@ -12,6 +13,8 @@ import { psycheSection } from './psyche-section.ts';
 import { pushDuties, pushFaults } from './publishing.ts';
 import { isLifeOn } from './record.ts';
 import { verify } from './verify.ts';
+
+const OVERDUE = 'This life is over, and not archived yet. `selfsame life run` does that, or says why it cannot.';
 
 const status: Feature['status'] = (home) => {
   const standing = isLifeOn(home) ? standingOf(home) : undefined;
@@ -33,6 +36,6 @@ export const lives: Feature = {
   duties: pushDuties,
   isDue: isDeathDue,
   afterLanding: (home, _run, features) => dieIfDue(home, features),
-  faults: pushFaults,
+  faults: (home) => [...pushFaults(home), ...(isDeathDue(home) && !isLocked(home.lockPath('writer')) ? [OVERDUE] : [])],
   status,
 };

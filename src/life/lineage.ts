@@ -45,9 +45,9 @@ async function rowsOf(home: Home, generations: number[], prefix = ''): Promise<R
   return rows;
 }
 
-/** `2`, `../other` or `../other:2`. */
+/** `2`, `../other`, `../other:2` or `../other/generations/002`. */
 async function rowsNamed(owner: Owner, name: string): Promise<Row[]> {
-  const [, path, number] = /^(?:(.+):|generations\/)?(\d+)\/?$/.exec(name) ?? [name, name];
+  const [, path, number] = /^(?:(.+)(?::|\/generations\/)|generations\/)?(\d+)\/?$/.exec(name) ?? [name, name];
   const home = path ? Home.find(resolve(expandTilde(owner.runtime, path)), owner.runtime) : owner.home;
   await finishInterruptedCommit(home);
   const all = generationsOf(home);

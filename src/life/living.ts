@@ -67,7 +67,8 @@ function nextDay(home: Home, life: Life): Lead['next'] {
       at: null,
       cause: `life.generations is ${last}. \`selfsame life run\` begins generation ${life.generation}`,
     };
-  const yesterday = isDeathDue(home) ? undefined : life.days.at(-1);
+  if (isDeathDue(home)) return { at: home.now(), cause: `the death of generation ${life.generation}` };
+  const yesterday = life.days.at(-1);
   const [now, ended] = [home.now(), Date.parse(yesterday?.at ?? '')];
   // A day that ended in the future did so before the clock was put back.
   return { at: ended <= now + MINUTE ? ended + pace : now, cause: nameToday(life) };

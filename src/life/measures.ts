@@ -9,10 +9,11 @@ import { addDays } from '../home/time.ts';
 import { countWords } from '../wake/letters.ts';
 import { readReceipt } from '../wake/records.ts';
 import type { Estate } from './estate.ts';
-import { psycheNames, psychePath } from './psyche.ts';
+import { AGE, DREAMS, psycheNames, psychePath } from './psyche.ts';
 import { type Life, subjectOf } from './record.ts';
 
-const FINAL_LETTER = /(^|\/)[^/]*final[-_ ]?letter[^/]*$/i;
+const FINAL_LETTER = /(^|\/)(my[-_ ])?final[-_ ]?letter[^/]*$/i;
+const LAST_WORDS = 4000;
 const figure = z.nullable(z.number());
 
 export const measuresShape = z.object({
@@ -42,15 +43,27 @@ export type Measures = z.infer<typeof measuresShape>;
 type DayOf = (step: Step) => number | undefined;
 
 const hasWords = (line: string) => /[\p{L}\p{N}]/u.test(line);
-const linesOf = (text: string) => text.split('\n').map((line) => line.trimEnd());
+/** A line's words, so that new marks around a template's line do not make it the subject's. */
+const gistOf = (line: string) => line.replace(/[^\p{L}\p{N}]+/gu, ' ').trim();
 
-/** The lines that are not among `known`, as they stand, with an empty line wherever something else was. */
-function without(known: Set<string>, text: string): string {
-  const kept = text.split('\n').map((line) => (known.has(line.trimEnd()) ? '' : line));
+/** Lines, joined where a sentence is wrapped over several. */
+function passagesOf(text: string): string[] {
+  return text.split(/(?<=[.!?。！？>]["'”’)*_]* *|\n|^#.*)\n|\n(?=\n| *(?:[-*#>]|\d+\.) |<!--)/m);
+}
+
+/** The passages that are wanted, as they stand, with an empty line wherever something else was. */
+function only(text: string, isWanted: (passage: string) => boolean): string {
+  const kept = passagesOf(text).map((passage) => (isWanted(passage) ? passage : ''));
   return kept
     .join('\n')
     .replace(/\n{3,}/g, '\n\n')
     .replace(/^\n+|\s+$/g, '');
+}
+
+/** Of a long text, the last lines. */
+function endOf(text: string): string {
+  const end = text.slice(-LAST_WORDS).toWellFormed();
+  return end.length < text.length ? end.slice(end.indexOf('\n') + 1) : text;
 }
 
 function drift(first: string, last: string): number {
@@ -62,16 +75,20 @@ function drift(first: string, last: string): number {
 
 async function identityOf(home: Home, life: Life, { steps }: Estate, dayOf: DayOf) {
   const names = life.birth?.psyche ?? psycheNames(home);
-  const path = psychePath(names.includes('identity') ? 'identity' : (names[0] ?? ''));
+  const path = psychePath(
+    names.includes('identity') ? 'identity' : (names.find((name) => name !== AGE && name !== DREAMS) ?? ''),
+  );
   const edits = steps.filter((step) => step.path === path);
   const texts = (await home.repository.blobs(edits.flatMap(({ before, after }) => [before, after]))).map(blobText);
   // What a version had before the subject wrote it is the template's or the owner's, however often it is copied.
   const [own, given] = [new Set<string>(), new Set<string>()];
   const versions = edits.map((_, at) => {
-    const [before, after] = [linesOf(texts[2 * at] ?? ''), texts[2 * at + 1] ?? ''];
-    for (const line of before) if (!own.has(line)) given.add(line);
-    for (const line of linesOf(after)) if (!given.has(line)) own.add(line);
-    return { all: without(given, after), added: without(new Set([...given, ...before]), after) };
+    const [before, after] = [new Set((texts[2 * at] ?? '').split('\n').map(gistOf)), texts[2 * at + 1] ?? ''];
+    for (const line of before) if (line && !own.has(line)) given.add(line);
+    const lines = after.split('\n').map((line) => (given.has(gistOf(line)) ? '' : line));
+    for (const line of lines) own.add(gistOf(line));
+    const isNew = (passage: string) => passage.split('\n').some((line) => hasWords(line) && !before.has(gistOf(line)));
+    return { all: lines.join('\n'), added: endOf(only(lines.join('\n'), isNew)) };
   });
   const isSaying = (text: string) => text.split('\n').some((line) => hasWords(line) && !/^#+ /.test(line));
   const [first, last] = [versions.find(({ all }) => isSaying(all))?.all, versions.at(-1)?.all ?? ''];

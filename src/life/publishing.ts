@@ -41,7 +41,7 @@ export async function publish({ home, signal }: Driver): Promise<string | undefi
     await remote.push(await remote.tip());
   } catch (error) {
     if (signal.aborted) return undefined;
-    push.error = `The push failed, and will be tried again. ${explain(error)}`;
+    push.error = `The push failed, and is tried again after the next day, by the daemon, or by \`selfsame sync\`. ${explain(error)}`;
   }
   writeWhole(home.state(LAST_PUSH), JSON.stringify(push));
   return push.error;

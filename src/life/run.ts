@@ -9,6 +9,7 @@ import type { Driver } from '../wake/feature.ts';
 import { commonOutage } from '../wake/outages.ts';
 import { DAY } from './day.ts';
 import { isDeathDue } from './death.ts';
+import { EPITAPH } from './epitaph.ts';
 import { liveDay } from './living.ts';
 import { isPushOwed, publish } from './publishing.ts';
 import { currentLife } from './record.ts';
@@ -45,7 +46,7 @@ async function pushAtLast(driver: Driver): Promise<string[]> {
     await rest(tries * SECOND, driver.signal);
     fault = await publish(driver);
   }
-  return fault ? [`${fault} \`selfsame sync\` tries now.`] : [];
+  return fault ? [fault] : [];
 }
 
 export async function runLives(driver: Driver, generations: number, mostDays = Number.POSITIVE_INFINITY): Promise<Ran> {
@@ -67,7 +68,9 @@ export async function runLives(driver: Driver, generations: number, mostDays = N
     }
     const after = currentLife(home);
     const isCounted = after.generation > before.generation || after.days.length > before.days.length;
-    if (result.landed) say(describeResult(result));
+    // The reply names the generations that have ended.
+    if (result.landed)
+      say(describeResult({ ...result, reports: result.reports.filter((line) => !line.includes(EPITAPH)) }));
     if (result.landed && isCounted) days++;
     failures = isCounted ? 0 : failures + 1;
     if (isCounted || signal.aborted || obstacle(driver)) failures = 0;

@@ -21,17 +21,12 @@ export function hasDrawnAny(home: Home): boolean {
 }
 
 /**
- * On disk before its hash is committed, and found there again after a crash. It does not come from the runtime's own
- * generator, whose other results a subject sees in every id.
+ * On disk before its hash is committed, and drawn only while no birth is on record. It does not come from the runtime's
+ * own generator, whose other results a subject sees in every id.
  */
 export function drawSpan(home: Home, generation: number, min: number, max: number): Span {
-  const path = pathOf(home, generation);
-  const stored = readJson<{ range?: string }>(path);
-  const range = `${min} to ${max}`;
-  const earlier = stored?.range === range && spanShape.safeParse(stored).data;
-  if (earlier) return earlier;
   const span = { days: randomInt(min, max + 1), salt: randomBytes(32).toString('hex') };
-  writeWhole(path, `${JSON.stringify({ ...span, range })}\n`, { mode: 0o600, durable: true });
+  writeWhole(pathOf(home, generation), `${JSON.stringify(span)}\n`, { mode: 0o600, durable: true });
   return span;
 }
 

@@ -1,5 +1,5 @@
 // Checks ended lives against git's history. It needs no key, so anyone with a clone can.
-import { blobText } from '../home/blob.ts';
+import { blobIn, blobText, fingerprint } from '../home/blob.ts';
 import type { Home } from '../home/home.ts';
 import { plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
@@ -25,12 +25,14 @@ async function faultsOf(home: Home, generation: number, records: Life[]): Promis
   if (!birth || own[0]?.days.length !== 0) return ['no hash was committed before its first day'];
   if (!span) return ['its span was lost'];
   const commits = new Set((await home.repository.changesSince(undefined, [folder])).map(({ commit }) => commit));
+  const files = await home.repository.files('HEAD', folder);
+  const isEdited = files.some(({ path, entry }) => fingerprint(blobIn(home.root, path)) !== entry);
   return [
     hashOf(span) !== birth.hash && 'its span does not give the hash that was committed at birth',
     (span.days < birth.min || span.days > birth.max) && 'its span is outside its range',
     lived !== span.days &&
       `it lived ${lived} of ${plural(span.days, 'day')}${cause === 'owner' ? ', since the owner ended it' : ''}`,
-    commits.size > 1 && `${folder}/ has been changed since its death`,
+    (commits.size > 1 || isEdited) && `${folder}/ has been changed since its death`,
   ].filter((fault) => fault !== false);
 }
 
