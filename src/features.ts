@@ -1,7 +1,9 @@
+import { bifrost } from './bifrost/feature.ts';
+import { buds } from './buds/feature.ts';
 import { configOperations } from './commands/config.ts';
 import { doctor } from './commands/doctor.ts';
 import { heldOperations } from './commands/held.ts';
-import { init, keeperClaim } from './commands/init.ts';
+import { init } from './commands/init.ts';
 import { recordOperations } from './commands/records.ts';
 import { secretOperations } from './commands/secrets.ts';
 import { serviceOperations } from './commands/service.ts';
@@ -12,6 +14,7 @@ import { connecting } from './connect/feature.ts';
 import { critics } from './critic/feature.ts';
 import { afterEveryTransaction } from './home/transaction.ts';
 import { importing } from './import/feature.ts';
+import { keeping } from './keeper/feature.ts';
 import { lives } from './life/feature.ts';
 import { memory } from './memory/feature.ts';
 import { nights } from './night/feature.ts';
@@ -39,6 +42,9 @@ export const FEATURES: Feature[] = [
   walls,
   routines,
   critics,
+  keeping,
+  buds,
+  bifrost,
   vaults,
   connecting,
   importing,
@@ -52,7 +58,6 @@ export const FEATURES: Feature[] = [
       ...configOperations,
       doctor,
       ...serviceOperations,
-      keeperClaim,
     ],
   },
   wakeTools,

@@ -5,7 +5,7 @@ import { systemRuntime } from '../home/runtime.ts';
 import { adoptZone } from '../home/time.ts';
 import { finishInterruptedCommit } from '../home/transaction.ts';
 import { ask, SOCKET_VARIABLE } from '../wake/connection.ts';
-import { allOperations, type Feature } from '../wake/feature.ts';
+import { allOperations, type Feature, featuresOfBud } from '../wake/feature.ts';
 import { isOffered, kindNamed } from '../wake/kinds.ts';
 import {
   callAsClient,
@@ -34,7 +34,14 @@ function ownerAt(folder: string, features: Feature[]): Owner {
       adoptZone(home.settings.timezone);
       return home;
     },
-    features,
+    get features() {
+      try {
+        return !socket && this.home.isJoined ? featuresOfBud(features) : features;
+      } catch {
+        // Whoever needs the home hears why there is none.
+        return features;
+      }
+    },
     runtime: systemRuntime,
     folder,
     get hasTerminal() {

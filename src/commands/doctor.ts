@@ -29,6 +29,7 @@ async function checkRepository({ repository }: Home): Promise<Check> {
 
 function checkKeeper(home: Home): Check[] {
   const isKeeper = home.role === 'keeper';
+  if (home.isJoined) return [advise('keeper', true, 'this is a bud, and the keeper is elsewhere')];
   return [
     advise(
       'keeper',
@@ -114,7 +115,7 @@ export const doctor = operation({
       ...(canWake ? checkEngines(home) : []),
       ...(isScheduled ? checkUnattended(home) : []),
       ...(canWake ? checkSandbox(home, sandbox) : []),
-      ...(canWake && home.role === 'keeper'
+      ...(canWake && (home.role === 'keeper' || home.isJoined)
         ? [...(await tryAsWake(home, features, sandbox)), ...checkActions(home)]
         : []),
       ...(situation.schedule.paused ? [advise('wakes', false, 'paused: `selfsame resume`')] : []),

@@ -3,6 +3,7 @@ import { worstMonth } from '../budget/allowance.ts';
 import { installedTools } from '../engines/claude-installed.ts';
 import { isLeftOver, makerOf } from '../engines/models.ts';
 import { VENDORS } from '../engines/vendor-cli.ts';
+import { requireRoom } from '../home/creation.ts';
 import { ENGINE_KINDS, server } from '../home/engine-settings.ts';
 import { findProgram } from '../home/files.ts';
 import { explain, Refusal } from '../home/refusal.ts';
@@ -11,9 +12,8 @@ import { unknownName } from '../home/setting-records.ts';
 import { SETTINGS } from '../home/setting-table.ts';
 import type { SettingValues } from '../home/settings-edit.ts';
 import { systemZone } from '../home/time.ts';
-import { transactAsAnyone } from '../home/transaction.ts';
 import { operation } from '../wake/operation.ts';
-import { becomeKeeper, createHome, LIFE_FILES, MEMORY_FILES, requireRoom } from './create-home.ts';
+import { createHome, LIFE_FILES, MEMORY_FILES } from './create-home.ts';
 import { type Answers, CLI_KEYS, keyName, settingsFrom } from './init-answers.ts';
 import { welcome, welcomeToMemory } from './init-welcome.ts';
 import { checkSecretValue } from './secrets.ts';
@@ -49,7 +49,13 @@ const TEMPLATES = {
   memory: { 'wake.scheduled': false },
 } satisfies Record<string, SettingValues>;
 
-async function establish(root: string, runtime: Runtime, settings: SettingValues, answers: Answers, template: string) {
+async function establish(
+  root: string,
+  runtime: Runtime,
+  settings: SettingValues,
+  answers: Answers,
+  { template = 'agent', from }: { template?: string; from?: string },
+) {
   const name = keyName(answers);
   const given = name && (answers.key === undefined ? runtime.env[name]?.trim() : answers.key);
   const key = given && checkSecretValue(given);
@@ -59,6 +65,7 @@ async function establish(root: string, runtime: Runtime, settings: SettingValues
     settings,
     answers.mission,
     { memory: MEMORY_FILES, life: LIFE_FILES }[template],
+    from === undefined ? from : resolve(from),
   );
   if (name && key) home.storeSecret(name, key, []);
   const warnings: string[] = [];
@@ -91,6 +98,7 @@ export const init = operation({
     },
     tool: { help: "One of Claude Code's MCP servers or skills for it to use. May be repeated.", type: 'list' },
     mission: { help: 'What the agent is for. It is filed as a standing directive.', optional: true },
+    from: { help: 'A folder that `selfsame seed` wrote, to start with its principles and practice.', optional: true },
     yes: { help: 'Ask nothing, and take the defaults.', type: 'flag' },
   },
   async owner({ folder, runtime, interactive }, input) {
@@ -147,7 +155,7 @@ export const init = operation({
       answers = await askQuestions(answers, { settled, found, env: runtime.env, installed });
     }
     const settings = { ...template, ...settingsFrom(answers, found) };
-    const { home, warnings } = await establish(root, runtime, settings, answers, input.template ?? 'agent');
+    const { home, warnings } = await establish(root, runtime, settings, answers, input);
     const offered = installed.filter((tool) => !answers.tools.includes(tool));
     const data = {
       home: home.root,
@@ -157,22 +165,5 @@ export const init = operation({
       worstMonth: worstMonth(home.settings),
     };
     return { data, text: isMemory ? welcomeToMemory(home) : welcome(home, found, answers, offered), warnings };
-  },
-});
-
-export const keeperClaim = operation({
-  name: 'keeper claim',
-  summary: 'Make this copy the one that writes, with a new key. Stop the agent wherever else it runs first.',
-  parameters: {},
-  async owner({ home }) {
-    if (home.role === 'keeper')
-      return { data: { role: 'keeper', changed: false }, text: 'This copy is the keeper already.' };
-    const epoch = await transactAsAnyone(home, async (tx) => {
-      const claimed = becomeKeeper(tx);
-      await tx.commit(`Claim the keeper's role, epoch ${claimed}`);
-      return claimed;
-    });
-    const text = `This copy is now the keeper. Its key is ${home.state('keeper.key')}.\nAny other copy goes on writing until it has this commit, so stop it.`;
-    return { data: { role: 'keeper', changed: true, epoch }, text };
   },
 });

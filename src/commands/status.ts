@@ -72,7 +72,9 @@ export function describeDaemon({ state, pulse }: DaemonState): string {
 function describeOpenWake(home: Home, { wake, progress, state }: OpenWake): string {
   if (state === 'orphaned') {
     const fate =
-      home.role === 'keeper' ? 'was cut short; the next start lands it' : 'had not landed when this copy was made';
+      home.role === 'keeper' || home.isJoined
+        ? 'was cut short; the next start lands it'
+        : 'had not landed when this copy was made';
     return `${wake.id} ${fate}`;
   }
   return `${wake.id}${wake.kind === 'work' ? '' : ` (${wake.kind})`}, ${state} for ${formatDuration(progress?.elapsedMs ?? 0)}, ${describeUsage(progress?.usage ?? UNKNOWN_USAGE)}`;
@@ -148,12 +150,13 @@ export const status = operation({
     const { schedule, spending } = situation;
     const next = plan(situation);
     const [daemon, [open, ...beside], role, engine] = [daemonState(home), openWakes(home), home.role, engineOf(home)];
+    const runsWakes = role === 'keeper' || home.isJoined;
     const last = recentWakes(home, 8).find((wake) => wake.end && !wake.start.parent)?.end;
     const parts = features.flatMap((feature) => feature.status?.(home) ?? []);
     const current = await conditions(home, features, situation);
     const failing = current.filter((condition) => condition.failing).map(({ text }) => text);
     const unset = [...home.namedVariables()]
-      .filter(([name]) => role === 'keeper' && !home.variable(name))
+      .filter(([name]) => runsWakes && !home.variable(name))
       .map(([name, uses]) => `${name}, named in ${uses.join(', ')}, has no value here: selfsame secret set ${name}`);
     const problems = [...failing, ...unset, ...blemishes(home, features, situation)];
     const waiting = [
@@ -165,10 +168,10 @@ export const status = operation({
     const rows = [
       [
         'Home',
-        `${home.root} (${role === 'keeper' ? 'keeper' : 'read-only: no key here; see `selfsame keeper claim`'})`,
+        `${home.root} (${role === 'keeper' ? 'keeper' : home.isJoined ? 'a bud' : home.deposition ? 'read-only: it was replaced' : 'read-only: no key here; see `selfsame keeper claim`'})`,
       ],
       ['Now', `${home.when(situation.now).slice(0, 16)} (${home.settings.timezone})`],
-      ...(role === 'keeper' && home.settings['wake.scheduled'] ? [['Daemon', describeDaemon(daemon)]] : []),
+      ...(runsWakes && home.settings['wake.scheduled'] ? [['Daemon', describeDaemon(daemon)]] : []),
       ...(open ? [['This wake', describeOpenWake(home, open)]] : []),
       ...beside.map((each) => ['Beside it', describeOpenWake(home, each)]),
       ...(last ? [['Last wake', `${last.id} ${last.outcome}: ${oneLine(last.summary, 70)}`]] : []),

@@ -72,7 +72,7 @@ const wake = operation({
       const reply = await conclude(owner, await runWake(home, { ...options, ...call, ...job }));
       return { ...reply, text: [reply.text, epilogue((reply.data as { id: string }).id)].filter(Boolean).join('\n') };
     }
-    const led = leadOf(features, home)?.wake({ ...options, home, features, say }, call.purpose);
+    const led = leadOf(features, home)?.wake({ ...options, home, features, say }, call.purpose, call.cause);
     return conclude(owner, await (led ?? runWake(home, { ...options, ...call })));
   },
 });

@@ -41,7 +41,8 @@ async function work(job: Job): Promise<string[]> {
   return done;
 }
 
-const wakesIn = ({ briefing }: Job) => [...briefing.changing.matchAll(/^## Wake ([\w-]+):/gm)].map(([, id = '']) => id);
+const wakesIn = ({ briefing }: Job) =>
+  [...briefing.changing.matchAll(/^## (?:Wake|Banked) ([\w-]+):/gm)].map(([, id = '']) => id);
 
 /** What it plays in the kinds of wake that are not work or a talk. */
 const SCENES: Record<string, (job: Job) => Promise<unknown>> = {
@@ -92,6 +93,14 @@ const SCENES: Record<string, (job: Job) => Promise<unknown>> = {
     job.emit({ type: 'did', tool: 'Read', detail: `${job.wake.subject}` });
     job.emit({ type: 'said', text: '(scripted) No model looked at this, so nothing was checked.' });
   },
+  async bud(job) {
+    const task = /^## Your task, (T-\w+)/m.exec(job.briefing.changing)?.[1];
+    for (const { id } of (await job.call('inbox list', {})) as Listed[]) await job.call('inbox done', { id });
+    await (task
+      ? job.call('bud done', { id: task, outcome: '(scripted) No model worked on it.' })
+      : job.call('bud ask', {}));
+    await job.call('letter', { text: `(scripted) ${task ? `I reported ${task} as done` : 'I asked for a task'}.` });
+  },
   async routine(job) {
     for (const { id } of (await job.call('inbox list', {})) as Listed[]) await job.call('inbox done', { id });
     await job.call('letter', { text: `(scripted) I ran as ${job.wake.subject}.` });
@@ -102,7 +111,7 @@ async function play(job: Job): Promise<Ending> {
   const emit = emitter(job);
   emit({ type: 'usage', usage: { usd: 0, tokens: 0 } });
   emit({ type: 'said', text: 'This is the scripted demo engine. No model is running.' });
-  const scene = SCENES[job.wake.kind];
+  const scene = SCENES[job.home.isJoined ? 'bud' : job.wake.kind];
   if (scene) return scene(job).then(() => ({ outcome: 'done' }));
   const done = await work(job);
   for (let words = await hear(job, job.signal); words !== undefined; words = await hear(job, job.signal)) {

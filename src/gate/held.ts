@@ -164,6 +164,40 @@ export function keepHolds(tx: Transaction, desk: Desk, holds: Hold[], wake: stri
   });
 }
 
+/** The same for a change that was made on no desk here. Returns its id. */
+export function holdChange(
+  tx: Transaction,
+  { path, base, after }: { path: string; base: Entry; after: Blob | undefined },
+  {
+    isProposal,
+    reason,
+    wake,
+    ownersOnly,
+  }: Pick<HeldChange, 'reason' | 'wake' | 'ownersOnly'> & { isProposal: boolean },
+): string {
+  const digest = blobId(Buffer.from(JSON.stringify([[path, fingerprint(after)]])));
+  const listing: HeldFile[] = [{ path, before: base, kind: after ? 'file' : 'gone', mode: after?.mode }];
+  // The sender chooses the content, and must not be able to put it in the place of one that the owner has read.
+  const ids = Array.from({ length: 35 }, (_, at) => `${isProposal ? 'P' : 'H'}-${digest.slice(at, at + 6)}`);
+  const isSame = (id: string) =>
+    heldFiles(tx.home.path(placeOf(id)))[0]?.path === path &&
+    `${tx.blob(`${placeOf(id)}/1.held`)?.bytes}` === `${after?.bytes}`;
+  const id = ids.find((each) => tx.text(`${placeOf(each)}.md`) === undefined || isSame(each)) as string;
+  if (tx.text(`${placeOf(id)}.md`) !== undefined) return id;
+  if (after) tx.put(`${placeOf(id)}/1.held`, { mode: MODES.file, bytes: after.bytes });
+  tx.put(`${placeOf(id)}/files.json`, textBlob(`${JSON.stringify(listing, null, 2)}\n`));
+  const fields = {
+    path: oneLine(path, 300),
+    wake,
+    at: iso(tx.home.now()),
+    kept: 'home',
+    bytes: after?.bytes.length ?? 0,
+    ownersOnly,
+  };
+  tx.write(`${placeOf(id)}.md`, writeDocument(fields, reason));
+  return id;
+}
+
 export function reserveForOwner(tx: Transaction, { id, reason, ...fields }: HeldChange, ownersOnly: string): void {
   if (isProposal({ id })) tx.write(`${placeOf(id)}.md`, writeDocument({ ...fields, ownersOnly }, reason));
 }

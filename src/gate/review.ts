@@ -4,7 +4,7 @@ import { formatCount, overLimit, plural } from '../home/quantity.ts';
 import type { Touched } from '../home/work-tree.ts';
 import type { Desk } from './desk.ts';
 import { badName, beyondAuthority, breaches, type Change, type Depth, type Rule } from './rules.ts';
-import { zoneOf } from './zones.ts';
+import { isProposable } from './zones.ts';
 
 /** Changes that may not land, for one reason. */
 export interface Hold {
@@ -106,8 +106,7 @@ export async function review(desk: Desk, home: Home, rules: Rule[], depth: Depth
       : !file.before && (secrets.describe(file.path) ? 'its name holds a secret' : badName(file.path));
     const broken = breaches(rules, change, home);
     const reasons = [beyondAuthority(change, depth) ?? [], broken].flat();
-    const isProposable = ['self', 'covenant'].includes(zoneOf(file.path)) || /^routines\/[^/]+\.md$/.test(file.path);
-    const isProposal = broken.length === 0 && isProposable;
+    const isProposal = broken.length === 0 && isProposable(file.path);
     if (unfit) hold(file, unfit, true);
     else if (reasons.length > 0)
       held.push({ path: file.path, reason: reasons.join('; and '), files: [file], outside: false, isProposal });

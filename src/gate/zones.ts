@@ -38,7 +38,10 @@ const ZONES: [RegExp, Zone][] = [
   [/^(\.github|\.gitlab-ci\.yml|\.forgejo|\.gitea)(\/|$)/, 'engine'],
   [/^(memory|principles)\.md(\/|$)/, 'self'],
   [/^covenant\.md(\/|$)/, 'covenant'],
-  [new RegExp(`^(${RECORDS})(/|$)|^memory/[^/]+\\.md$|^(bin/index|psyche/age)\\.md$`), 'record'],
+  [
+    new RegExp(`^(${RECORDS})(/|$)|^banked/[\\d-]{10}\\.md$|^memory/[^/]+\\.md$|^(bin/index|psyche/age)\\.md$`),
+    'record',
+  ],
   [/^journal(\/|$)/, 'journal'],
 ];
 
@@ -55,4 +58,9 @@ export function zoneOf(path: string): Zone {
   const zone = ZONES.find(([pattern]) => pattern.test(folded))?.[1];
   if (zone && zone !== 'journal') return zone;
   return folded.split('/').some((name) => obeyed.has(name)) ? 'engine' : (zone ?? 'wake');
+}
+
+/** A wake's change to one of these lacks nothing but a decision. */
+export function isProposable(path: string): boolean {
+  return ['self', 'covenant'].includes(zoneOf(path)) || /^routines\/[^/]+\.md$/.test(path);
 }

@@ -4,6 +4,7 @@ import { listFolder, lookAt, readBytes } from './files.ts';
 import { heldValues, markValues, readMarks, spellings } from './held-values.ts';
 import {
   BUD_FILE,
+  BUD_KEY,
   type Deposition,
   findState,
   KEEPER_FILE,
@@ -171,6 +172,11 @@ export class Home implements Files {
     return readDeposition(this.findInState());
   }
 
+  get whyDeposed(): string {
+    const { epoch, publicKey = '' } = this.deposition ?? {};
+    return `This copy is no longer the keeper: another took over, in epoch ${epoch} and with the key ${fingerprintOf(publicKey)}. This one can neither wake nor publish.`;
+  }
+
   get role(): Role {
     return this.signer && !this.deposition ? 'keeper' : 'bud';
   }
@@ -183,12 +189,10 @@ export class Home implements Files {
   requireKeeper(): void {
     this.requireKnownFormat();
     if (this.role === 'keeper') return;
-    const { deposition } = this;
-    if (deposition) {
-      throw new Refusal(
-        `This copy is no longer the keeper: another took over, with epoch ${deposition.epoch} and the key ${fingerprintOf(deposition.publicKey)}. This one can neither wake nor publish.`,
-        '`selfsame sync` here banks what it had not published. To make this machine the keeper again, clone the home afresh and run `selfsame keeper claim`.',
-      );
+    if (this.deposition) {
+      const hint =
+        '`selfsame sync` here banks what it had not published. To be the keeper again, clone the home afresh and claim that.';
+      throw new Refusal(this.whyDeposed, hint);
     }
     if (this.isJoined) throw new Refusal('This is a bud, and only the keeper can do that.');
     throw new Refusal(
@@ -287,6 +291,8 @@ export class Home implements Files {
     for (const [name, { value }] of this.storedSecrets()) for (const each of spellings(value)) held.set(each, name);
     const key = readKey(this.findInState())?.split('\n')[1];
     if (key) held.set(key, "the keeper's key");
+    const budsKey = readKey(this.findInState(), BUD_KEY)?.split('\n')[1];
+    if (budsKey) held.set(budsKey, "the bud's key");
     return new Secrets(held, this.settings['gate.harmless'], readMarks(this.findInState(MARKS_FILE)));
   }
 }

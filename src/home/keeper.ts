@@ -64,8 +64,8 @@ export function bindState(repository: Repository, runtime: Runtime): string {
   return state;
 }
 
-export function readKey(state: string | undefined): string | undefined {
-  return state && readBytes(join(state, 'keeper.key'))?.toString();
+export function readKey(state: string | undefined, name = 'keeper.key'): string | undefined {
+  return state && readBytes(join(state, name))?.toString();
 }
 
 /** Who took over from this copy, as its remote said. */
@@ -81,6 +81,7 @@ export interface Deposition {
 export const DEPOSED_FILE = 'deposed.json';
 /** It makes a copy a bud that runs wakes. See `buds/membership.ts`. */
 export const BUD_FILE = 'bud.json';
+export const BUD_KEY = 'bud.key';
 
 /** What a bud has for itself. All else in its folder is the keeper's, and follows the keeper's. */
 export function isBudsOwn(path: string): boolean {

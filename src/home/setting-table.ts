@@ -118,6 +118,13 @@ export const SETTINGS = {
     null,
     "Where each night, or each day of a life, pushes the home: a git URL, a path, or a remote's name.",
   ),
+  'bifrost.remote': setting(
+    optional(remote),
+    null,
+    'The git repository through which buds and kin send notes. Not the same as sync.remote.',
+  ),
+  'bifrost.poll': setting(type.duration, '1m', 'How often the daemon looks there.'),
+  'bifrost.quiesce': setting(type.gap, '2m', "How long the night waits for a bud's wake to end."),
   'backup.folder': setting(optional(type.folder), null, "Where backups go. If empty, beside the keeper's key."),
   'backup.keep': setting(type.count, 7, 'How many backups are kept. With 0, none is made.'),
 

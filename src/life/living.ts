@@ -60,7 +60,7 @@ export async function liveDay(driver: Driver, purpose: Purpose, last: number): P
   return fault ? { ...result, reports: [...result.reports, fault] } : result;
 }
 
-function nextDay(home: Home, life: Life): Lead['next'] {
+function nextDay(home: Home, life: Life): NonNullable<Lead['next']> {
   const { 'life.generations': last, 'life.pace': pace } = home.settings;
   if (!life.birth && life.generation > last)
     return {

@@ -3,7 +3,8 @@ import { readJson, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { MINUTE } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
-import { remoteOf } from '../night/sync.ts';
+import { originOf } from '../keeper/lease.ts';
+import { publish as publishHome } from '../keeper/publish.ts';
 import type { Driver, Duty } from '../wake/feature.ts';
 import { isLifeOn, readLife } from './record.ts';
 
@@ -34,11 +35,11 @@ function owedPush(home: Home): Partial<Push> | undefined {
 
 /** Returns why it failed, if it did. */
 export async function publish({ home, signal }: Driver): Promise<string | undefined> {
-  const [point, remote] = [pointOf(home), remoteOf(home, signal, PATIENCE)];
+  const [point, remote] = [pointOf(home), originOf(home, { signal, longest: PATIENCE })];
   if (!point || !remote || signal.aborted) return undefined;
   const push: Push = { point, at: home.now() };
   try {
-    await remote.push(await remote.tip());
+    await publishHome(home, remote);
   } catch (error) {
     if (signal.aborted) return undefined;
     push.error = `The push failed, and is tried again after the next day, by the daemon, or by \`selfsame sync\`. ${explain(error)}`;

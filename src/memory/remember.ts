@@ -2,6 +2,7 @@ import { wakeById } from '../budget/ledger.ts';
 import { readDocument, textField } from '../home/document.ts';
 import { Refusal } from '../home/refusal.ts';
 import { oneLine, tidy } from '../home/text.ts';
+import { bankedReader } from '../owner/banked.ts';
 import { inboxOf } from '../owner/mail.ts';
 import type { Database } from '../search/database.ts';
 import { type Entry, resolve, successorOf } from '../search/graph.ts';
@@ -45,7 +46,7 @@ function basisOf(
 
 function citedWakes({ home }: View, given: string[], from = ''): string[] {
   const ids = given.flatMap((each) => each.split(/[\s,]+/)).filter(Boolean);
-  const unknown = ids.find((id) => !wakeById(home, id));
+  const unknown = ids.find((id) => !wakeById(home, id) && !bankedReader(home)(id));
   if (unknown)
     throw new Refusal(`There is no wake \`${oneLine(unknown, 40)}\`.`, 'Give its whole id, as `log` shows it.');
   return [...ids, ...from.split(/[^\w-]+/).filter((id) => wakeById(home, id))];

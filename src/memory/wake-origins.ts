@@ -3,10 +3,12 @@ import type { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
+import { BANKED, BANKED_PART } from '../owner/banked.ts';
 import { readDirectives } from '../owner/directives.ts';
 import { type Box, inboxOf, listMail, mailById } from '../owner/mail.ts';
 import { tierOf } from '../search/tiers.ts';
 import type { Arrived } from '../wake/feature.ts';
+import { readReceipt } from '../wake/records.ts';
 import { type Origin, recordOrigins, versionOf } from './origins.ts';
 
 /** What a wake's tools stored about one version of a note. Without a source, the runtime infers one. */
@@ -37,7 +39,9 @@ export function outsideText({ tx, ran }: Arrived): string | undefined {
   // A wake that reads no inbox has read no stranger.
   const mail = ran.start.purpose === 'night' ? [] : listMail(tx.home, inboxOf(ran.start));
   const strangers = mail.filter(({ from }) => from !== 'owner' && from !== 'selfsame');
-  const all = new Set([...tools, ...strangers.map(({ from }) => `a message from ${from}`)]);
+  const parts = tx.home.list(BANKED).length > 0 ? readReceipt(tx.home, ran.start.id)?.parts : undefined;
+  const banked = parts?.some(({ name }) => name === BANKED_PART) ? [BANKED_PART] : [];
+  const all = new Set([...tools, ...banked, ...strangers.map(({ from }) => `a message from ${from}`)]);
   return all.size > 0 ? tx.home.secrets().redact(nameSome([...all], 3)) : undefined;
 }
 

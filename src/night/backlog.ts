@@ -3,12 +3,15 @@ import * as z from 'zod/mini';
 import { dateOf, instant, wakeId } from '../budget/ledger.ts';
 import { parseJson } from '../home/files.ts';
 import type { Files } from '../home/home.ts';
+import { plural } from '../home/quantity.ts';
 import type { Transaction } from '../home/transaction.ts';
+import { BANKED_ID } from '../owner/banked.ts';
 
 const FOLDER = 'ledger/unfolded';
 
 export const waitingWake = z.object({
-  id: wakeId,
+  /** A banked note waits as a wake does. */
+  id: z.union([wakeId, z.string().check(z.regex(BANKED_ID))]),
   at: instant,
   /** The outside text that it had read. */
   exposedTo: z.optional(z.string()),
@@ -25,6 +28,12 @@ function waitingIn(files: Files, path: string): Waiting[] {
 /** Oldest first. */
 export function readBacklog(files: Files): Waiting[] {
   return files.list(FOLDER).flatMap((name) => waitingIn(files, `${FOLDER}/${name}`));
+}
+
+export function countOf(waiting: Pick<Waiting, 'id'>[]): string {
+  const notes = waiting.filter(({ id }) => BANKED_ID.test(id)).length;
+  const wakes = plural(waiting.length - notes, 'wake');
+  return notes > 0 ? `${wakes} and ${plural(notes, 'banked note')}` : wakes;
 }
 
 export function hasBacklog(files: Files): boolean {

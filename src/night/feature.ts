@@ -22,7 +22,6 @@ import { describeStep, runNight } from './night.ts';
 import { probeOperations, probesStayValid } from './probes.ts';
 import { allSteps, endedNight, latestNight, type Night, nightsBackwards, troublesOf } from './record.ts';
 import { STAGES } from './stages.ts';
-import { syncNow } from './sync.ts';
 
 /** The first of the owner's hours after the last night began. However many were missed, one is owed. */
 export function nextNight(home: Home): number | undefined {
@@ -152,7 +151,7 @@ const status: Feature['status'] = (home) => {
 
 /** What turns a day into memory, and gets it to safety. */
 export const nights: Feature = {
-  operations: [night, list, show, ...foldOperations, ...probeOperations, ...ideaOperations, syncNow, backupNow],
+  operations: [night, list, show, ...foldOperations, ...probeOperations, ...ideaOperations, backupNow],
   kinds: [FOLD, DREAM],
   sections: [handoffSection, ideasSection],
   rules: [probesStayValid],

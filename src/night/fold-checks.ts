@@ -8,6 +8,7 @@ import type { Home } from '../home/home.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import { KERNEL_FILE, PRINCIPLES_FILE } from '../memory/hot.ts';
 import { View } from '../memory/view.ts';
+import { bankedReader } from '../owner/banked.ts';
 import { isOpen, readDirectives } from '../owner/directives.ts';
 import { resolve } from '../search/graph.ts';
 import { linksIn } from '../search/links.ts';
@@ -29,19 +30,23 @@ function isSource(features: Feature[], record: WakeRecord | undefined): record i
 }
 
 export function checkCitations(home: Home, features: Feature[], changes: Change[], { fresh }: Sorted): string[] {
+  const banked = bankedReader(home);
+  const isBasis = (id: string) => banked(id) || isSource(features, wakeById(home, id));
   return changes.filter(isNote).flatMap((change) => {
     const { path, before, after } = change;
     const [cited, earlier] = [citedIn(blobText(after)), citedIn(blobText(before))];
     const isFresh = fresh.includes(change);
     const idea = /\bI-[0-9a-f]{6}\b/.exec(addedLines(before, after))?.[0];
-    const isBacked = citedIn(addedLines(before, after)).some((id) => isSource(features, wakeById(home, id)));
+    const isBacked = citedIn(addedLines(before, after)).some(isBasis);
     if (idea && !isBacked && (before || isFresh))
       return `${path} cites only a dream's idea, ${idea}, which is invented`;
-    const unknown = cited.find((id) => (before || isFresh) && !earlier.includes(id) && !wakeById(home, id));
+    const unknown = cited.find(
+      (id) => (before || isFresh) && !earlier.includes(id) && !wakeById(home, id) && !banked(id),
+    );
     if (unknown) return `${path} cites ${unknown}, and there was no such wake`;
     // An addition to an older note need not cite, but what it does cite has to be a source.
     const basis = isFresh ? cited : before ? cited.filter((id) => !earlier.includes(id)) : [];
-    if ((!isFresh && basis.length === 0) || basis.some((id) => isSource(features, wakeById(home, id)))) return [];
+    if ((!isFresh && basis.length === 0) || basis.some(isBasis)) return [];
     const kinds = [...new Set(basis.map((id) => wakeById(home, id)?.start.kind))];
     if (kinds.length === 0)
       return `${path} cites no wake; name the one that it comes from, as in \`remember --cites ID\``;
@@ -56,12 +61,12 @@ function withoutWishes(account: string): string {
 
 /** The whole record of each wake, read once. */
 function recordReader(home: Home, features: Feature[]): (id: string) => Promise<string> {
-  const known = new Map<string, string>();
+  const [known, banked] = [new Map<string, string>(), bankedReader(home)];
   return async (id) => {
     const record = known.has(id) ? undefined : wakeById(home, id);
     if (isSource(features, record))
       known.set(id, Object.values(await readAccount(home, features, record, await landingCommit(home, id))).join('\n'));
-    return known.get(id) ?? '';
+    return known.get(id) ?? banked(id) ?? '';
   };
 }
 

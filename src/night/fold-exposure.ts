@@ -7,6 +7,7 @@ import { iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { substanceOf } from '../memory/notes.ts';
 import { recordOrigins } from '../memory/origins.ts';
+import { BANKED_ID } from '../owner/banked.ts';
 import { tierOf } from '../search/tiers.ts';
 import type { Waiting } from './backlog.ts';
 import { citedIn } from './identifiers.ts';
@@ -14,6 +15,7 @@ import { addedLines } from './material.ts';
 
 function describeExposure(wakes: Waiting[]): string | undefined {
   const exposed = wakes.find(({ exposedTo }) => exposedTo);
+  if (exposed && BANKED_ID.test(exposed.id)) return `${exposed.id} is ${exposed.exposedTo}`;
   return exposed && `wake ${exposed.id} had read outside text (${exposed.exposedTo})`;
 }
 
@@ -42,7 +44,8 @@ export function recordFoldOrigins(tx: Transaction, fold: string, wakes: Waiting[
     if (text === undefined || former.has(substanceOf(text))) return [];
     const ids = citedIn(addedLines(blobIn(home.root, path), tx.blob(path)));
     const cited = wakes.filter(({ id }) => ids.includes(id));
-    const exposure = describeExposure(cited.length > 0 ? cited : wakes);
+    const banked = ids.find((id) => BANKED_ID.test(id));
+    const exposure = describeExposure(cited.length > 0 ? cited : wakes) ?? (banked && `${banked} is a banked note`);
     const source = exposure ? ('outside' as const) : ('work' as const);
     return { path, text, origin: { by: fold, source, from: exposure ?? null, at: iso(home.now()) } };
   });

@@ -1,5 +1,5 @@
 import type { Home } from '../home/home.ts';
-import { formatCount, formatUsd, plural } from '../home/quantity.ts';
+import { formatCount, formatUsd } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { columns } from '../home/text.ts';
 import { iso } from '../home/time.ts';
@@ -7,7 +7,7 @@ import { transact } from '../home/transaction.ts';
 import { previewBriefing } from '../schedule/preview.ts';
 import type { Feature } from '../wake/feature.ts';
 import { operation, type Reply } from '../wake/operation.ts';
-import { readBacklog, takeFromBacklog } from './backlog.ts';
+import { countOf, readBacklog, takeFromBacklog } from './backlog.ts';
 import { describeBacklog, describeFailure } from './fold.ts';
 import { assignFold, FOLD } from './fold-briefing.ts';
 import { dropLastHeld } from './fold-outcome.ts';
@@ -37,14 +37,14 @@ export async function previewFolds(home: Home, features: Feature[]): Promise<Rep
   }
   const rows = batches.map(({ wakes, bytes }, at) => [
     `  Fold ${at + 1}`,
-    plural(wakes.length, 'wake'),
+    countOf(wakes.map((id) => ({ id }))),
     wakes.length > 1 ? `${wakes[0]} to ${wakes.at(-1)}` : `${wakes[0]}`,
     `a briefing of ${formatCount(bytes)} bytes`,
   ]);
   const cap = formatUsd(home.settings['budget.night.usd']);
   const lines = [
     batches.length > 0 ? `The night would fold, for ${cap} at most:\n${columns(rows)}` : 'Nothing would be folded.',
-    backlog.length > 0 && `${plural(backlog.length, 'wake')} would be left for a later night.`,
+    backlog.length > 0 && `${countOf(backlog)} would be left for a later night.`,
     batches.length > 0 && obstacle && `But no fold can start now. ${obstacle}`,
     batches.length > 0 &&
       '--json has each briefing. `night --review` runs the fold and holds its result for you to read.',
@@ -105,15 +105,12 @@ const skip = operation({
       const passed = backlog.filter(({ id }) => all || failed.has(id));
       if (backlog.length === 0) throw new Refusal('Nothing waits to be folded.');
       if (passed.length === 0)
-        throw new Refusal(
-          'No fold has failed or been undone.',
-          `--all passes over the ${plural(backlog.length, 'wake')} waiting.`,
-        );
+        throw new Refusal('No fold has failed or been undone.', `--all passes over the ${countOf(backlog)} waiting.`);
       dropLastHeld(tx);
       takeFromBacklog(tx, passed);
       writeFoldState(tx, ALL_WELL);
-      await tx.commit(`Leave ${plural(passed.length, 'wake')} unfolded`);
-      const text = `${plural(passed.length, 'wake')} will not be folded. ${backlog.length - passed.length} still wait.`;
+      await tx.commit(`Leave ${countOf(passed)} unfolded`);
+      const text = `${countOf(passed)} will not be folded. ${backlog.length - passed.length} still wait.`;
       return { data: { skipped: passed.map(({ id }) => id) }, text };
     }),
 });

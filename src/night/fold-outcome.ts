@@ -2,7 +2,6 @@
 import { isPlainCommand } from '../budget/ledger.ts';
 import { listHeld, removeHeld } from '../gate/held.ts';
 import type { Home } from '../home/home.ts';
-import { plural } from '../home/quantity.ts';
 import { iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { settleDecision } from '../memory/deciding.ts';
@@ -10,7 +9,7 @@ import { outsideText } from '../memory/wake-origins.ts';
 import type { Arrived } from '../wake/feature.ts';
 import { landingCommit } from '../wake/history.ts';
 import { kindNamed } from '../wake/kinds.ts';
-import { addToBacklog, readBacklog, takeFromBacklog } from './backlog.ts';
+import { addToBacklog, countOf, readBacklog, takeFromBacklog } from './backlog.ts';
 import { keepProposalsFromFolds, recordFoldOrigins } from './fold-exposure.ts';
 import { ALL_WELL, appendFold, type FoldRow, findFold, readFoldState, writeFoldState } from './fold-record.ts';
 
@@ -73,6 +72,6 @@ export function noteUndo(tx: Transaction, wake: string): string[] {
   addToBacklog(tx, undone.wakes);
   dropLastHeld(tx);
   writeFoldState(tx, { failures: readFoldState(tx).failures, last: wake });
-  const wakes = plural(undone.wakes.length, 'wake');
+  const wakes = countOf(undone.wakes);
   return [`The next night folds its ${wakes} again, unless you run \`selfsame fold skip\`.`];
 }

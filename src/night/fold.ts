@@ -3,7 +3,7 @@ import { describeTotal, tally } from '../budget/spending.ts';
 import type { Home } from '../home/home.ts';
 import { plural } from '../home/quantity.ts';
 import { landingCommit } from '../wake/history.ts';
-import { readBacklog } from './backlog.ts';
+import { countOf, readBacklog } from './backlog.ts';
 import { assignFold, FOLD } from './fold-briefing.ts';
 import { awaitedReview, describeStop, type FoldRow, findFold, isStopped } from './fold-record.ts';
 import { roomFor, wakesOf, wakeTonight } from './night-wakes.ts';
@@ -17,7 +17,7 @@ export function foldsOf(home: Home, night: Night): FoldRow[] {
 
 export function describeBacklog(home: Home): string | undefined {
   const backlog = readBacklog(home);
-  return backlog[0] && `${plural(backlog.length, 'wake')} not folded yet, the oldest of ${dateOf(backlog[0].id)}`;
+  return backlog[0] && `${countOf(backlog)} not folded yet, the oldest of ${dateOf(backlog[0].id)}`;
 }
 
 /** Why it stopped before the backlog was empty, if that is not in a fold's own record. */
@@ -46,9 +46,9 @@ async function foldBatches(tonight: Tonight): Promise<{ limit?: string; refusal?
 function describeFold({ id, result, wakes, paths, added, changed, lost, held }: FoldRow): string {
   if (result === 'review')
     return `Fold ${id} passed its checks, and waits for you: selfsame held show|apply|drop ${held}`;
-  if (result !== 'landed') return `Fold ${id} did not land, so its ${plural(wakes.length, 'wake')} still wait.`;
+  if (result !== 'landed') return `Fold ${id} did not land, so its ${countOf(wakes)} still wait.`;
   const notes = `${plural(added.length, 'note')} added, ${changed.length} changed, ${lost.length} deleted or gutted`;
-  return `Fold ${id} took in ${plural(wakes.length, 'wake')}: ${paths.length > 0 ? notes : 'it wrote nothing'}.`;
+  return `Fold ${id} took in ${countOf(wakes)}: ${paths.length > 0 ? notes : 'it wrote nothing'}.`;
 }
 
 export function describeFailure({ id, result, reasons, held }: FoldRow): string {

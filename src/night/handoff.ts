@@ -7,6 +7,7 @@ import { stemOf } from '../search/tiers.ts';
 import { fitting, type Section } from '../wake/briefing.ts';
 import { WORK } from '../wake/kinds.ts';
 import { lettersOfWake } from '../wake/letters.ts';
+import { countOf } from './backlog.ts';
 import { foldsOf } from './fold.ts';
 import { latestNight, listOf, type Night, stepOf, troublesOf } from './record.ts';
 import { type Stage, skipped, type Tonight } from './stage.ts';
@@ -36,7 +37,7 @@ function fromFolds({ home, features, night }: Tonight): string[] {
       const letter = record && lettersOfWake(home, features, record).find(({ by }) => by === 'agent');
       const others = paths.filter((path) => !path.startsWith('memory/'));
       return [
-        `- Fold ${id} took in ${plural(wakes.length, 'wake')}.`,
+        `- Fold ${id} took in ${countOf(wakes)}.`,
         names('added', added),
         names('changed', changed),
         names('deleted or gutted', lost),

@@ -1,6 +1,6 @@
 // Words that are worth nothing unless they are exact: paths, addresses, names in code, versions and ids.
 
-const WAKE_ID = /(?<!\d)\d{8}-\d{4}-[0-9a-f]{4}(?![0-9a-z])/g;
+const WAKE_ID = /(?<!\d)\d{8}-(?:\d{4}-[0-9a-f]{4}|bank-[0-9a-f]{12})(?![0-9a-z])/g;
 
 const WORD = /(?:(?<![\w/])(?:~|\.\.?)?\/|(?<![\w-])--|(?<!\w)[#$])?\w[\w~./:@#%+=?&-]{0,499}/g;
 const QUOTED = /`([^`\s]{3,500})`/g;

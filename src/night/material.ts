@@ -7,6 +7,7 @@ import { KB } from '../home/quantity.ts';
 import type { Difference } from '../home/repository.ts';
 import { byteLength, clip, clipMiddle, decodeText, fence, nameSome, oneLine } from '../home/text.ts';
 import { wallClock } from '../home/time.ts';
+import { bankedReader } from '../owner/banked.ts';
 import type { Feature } from '../wake/feature.ts';
 import { isWork } from '../wake/history.ts';
 import { lettersOfWake } from '../wake/letters.ts';
@@ -146,21 +147,24 @@ export async function nextBatch(
   { bytes, batches }: { bytes: number; batches: number },
 ): Promise<Batch> {
   const candidates: [Waiting, WakeRecord | undefined][] = [];
+  const banked = bankedReader(home);
   let total = 0;
   for (const waiting of backlog) {
     if (total > bytes * batches) break;
     const record = wakeById(home, waiting.id);
     candidates.push([waiting, record]);
-    total += USUAL_BYTES + (record ? byteLength(lettersIn(home, features, record)) : 0);
+    total += record
+      ? USUAL_BYTES + byteLength(lettersIn(home, features, record))
+      : byteLength(banked(waiting.id) ?? waiting.id);
   }
   const planned = Math.min(batches, Math.ceil(total / (FULL * bytes)));
-  const commits = await landingCommits(home, candidates[0]?.[1]?.start.base ?? '');
+  const commits = await landingCommits(home, candidates.find(([, record]) => record)?.[1]?.start.base ?? '');
   const chosen: (Account & { waiting: Waiting })[] = [];
   let room = bytes;
   for (const [waiting, record] of candidates.slice(0, Math.ceil(candidates.length / planned))) {
     const account = record
       ? await readAccount(home, features, record, commits.get(waiting.id), waiting.exposedTo)
-      : { core: `## Wake ${waiting.id}\n\nIts record is gone.`, changes: '', transcript: '' };
+      : { core: banked(waiting.id) ?? `## Wake ${waiting.id}\n\nIts record is gone.`, changes: '', transcript: '' };
     if (chosen.length > 0 && byteLength(account.core) + 2 > room) break;
     room -= byteLength(account.core) + 2;
     chosen.push({ ...account, waiting });

@@ -1,4 +1,5 @@
 import { utimesSync } from 'node:fs';
+import { hasLanes } from '../bifrost/gather.ts';
 import { removeAll, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { KEEPER_FILE, parseKeeperRecord } from '../home/keeper.ts';
@@ -8,6 +9,8 @@ import { explain, Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
+import { originOf } from '../keeper/lease.ts';
+import { publish } from '../keeper/publish.ts';
 import { identify } from '../sandbox/processes.ts';
 import { NIGHT_PULSE, type NightPulse, nightPulse, openWakes } from '../schedule/pulse.ts';
 import { describeLanding } from '../schedule/report.ts';
@@ -31,7 +34,6 @@ import {
 } from './record.ts';
 import { type Report, skipped, type Tonight } from './stage.ts';
 import { STAGES, waking } from './stages.ts';
-import { remoteOf } from './sync.ts';
 
 /** A stage that takes its runner down this often is given up, so that the agent can wake. */
 const MOST_TRIES = 3;
@@ -115,7 +117,8 @@ async function begin(home: Home, last: Night | undefined, { cause, review = fals
 /** A night has ended well today, and nothing has happened since. */
 async function isDoneAlready(home: Home, last: Night): Promise<boolean> {
   const isToday = last.id.startsWith(home.today()) && allSteps(last).every(({ status }) => status !== 'failed');
-  if (!isToday || !last.waking || (hasBacklog(home) && home.settings['night.batches'] > 0)) return false;
+  if (!isToday || !last.waking || hasLanes(home) || (hasBacklog(home) && home.settings['night.batches'] > 0))
+    return false;
   const { text } = await home.repository.git(['rev-list', '-n', '1', 'HEAD', '--', 'ledger/night.json']);
   return !(await hasChangedSince(home, text));
 }
@@ -202,8 +205,8 @@ async function underLocks(
     return { night: { ...night, waking: null } };
   }
   // So that the remote has the end of the record too. If this fails, the next sync carries it.
-  const remote = stepOf(night, 'sync')?.status === 'done' ? remoteOf(home, signal) : undefined;
-  await remote?.push(undefined).catch(() => {});
+  const remote = stepOf(night, 'sync')?.status === 'done' ? originOf(home, { signal }) : undefined;
+  if (remote) await publish(home, remote).catch(() => {});
   return { night };
 }
 

@@ -38,9 +38,10 @@ export function joinFindings(all: Findings[]): Required<Findings> {
   };
 }
 
-export async function askFeatures({ home, features }: Driver, step: keyof NonNullable<Feature['atNight']>) {
+export async function askFeatures(driver: Driver, step: keyof NonNullable<Feature['atNight']>) {
   const all: Findings[] = [];
-  for (const feature of features) all.push((await feature.atNight?.[step]?.(home)) ?? { evidence: [] });
+  for (const feature of driver.features)
+    all.push((await feature.atNight?.[step]?.(driver.home, driver)) ?? { evidence: [] });
   return joinFindings(all);
 }
 

@@ -6,13 +6,14 @@ import { formatCount, plural } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import { transact } from '../home/transaction.ts';
+import { BANKED_ID } from '../owner/banked.ts';
 import { previewBriefing } from '../schedule/preview.ts';
 import { runAtDesk } from '../wake/desk-commands.ts';
 import { commitDerived, type Findings } from '../wake/feature.ts';
 import { WORK } from '../wake/kinds.ts';
 import { brokenFloors, describeBreak, readFloors } from '../walls/floors.ts';
 import { audit } from './audit.ts';
-import { readBacklog } from './backlog.ts';
+import { countOf, readBacklog } from './backlog.ts';
 import { backup } from './backup.ts';
 import { checkContinuity } from './continuity.ts';
 import { dream } from './dream.ts';
@@ -25,14 +26,14 @@ import { sync } from './sync.ts';
 
 const DREAMT_OF = 30;
 
-/** Its work is taking the locks, which the night has done before any stage runs. */
+/** Here its work is taking the locks, which the night has done before any stage runs. */
 export const quiesce: Stage = {
   name: 'quiesce',
-  run: ({ awaited }) => ({
-    evidence: [
-      `${awaited.length > 0 ? `Waited for ${nameSome(awaited, 4)}` : 'No wake was running'}, and no other starts.`,
-    ],
-  }),
+  async run(tonight) {
+    const { awaited } = tonight;
+    const here = `${awaited.length > 0 ? `Waited for ${nameSome(awaited, 4)}` : 'No wake was running'}, and no other starts.`;
+    return joinFindings([{ evidence: [here] }, await askFeatures(tonight, 'quiesce')]);
+  },
   confirm({ home, night }, { at }) {
     const others = recordSince(home, at).wakes.filter(({ start }) => start.at > at && start.purpose !== 'night');
     const during = others.find(({ start }) => Date.parse(start.at) <= home.now());
@@ -50,11 +51,11 @@ const gather: Stage = {
     const isClockBack = Date.parse(night.since.at) > home.now();
     const day = backlog.filter(({ at }) => isClockBack || at > night.since.at || !night.previous).map(({ id }) => id);
     const unsettled = Object.entries(readUncommitted(home)).map(([path, why]) => `${path} is not committed: ${why}.`);
-    const waiting = `${plural(backlog.length, 'wake')} to fold, ${day.length} of them new, and ${plural(proposals.length, 'proposal')}.`;
+    const waiting = `${countOf(backlog)} to fold, ${day.length} of them new, and ${plural(proposals.length, 'proposal')}.`;
     return {
       ...joinFindings([{ evidence: [backlog.length > 0 ? waiting : 'Nothing is new.'], warnings: unsettled }, others]),
       isSkipped: backlog.length + others.evidence.length === 0,
-      artefact: { ...(await lookedAt(tonight)), day: day.slice(-DREAMT_OF) },
+      artefact: { ...(await lookedAt(tonight)), day: day.filter((id) => !BANKED_ID.test(id)).slice(-DREAMT_OF) },
     };
   },
   confirm: async ({ home }, step) =>

@@ -22,13 +22,17 @@ function arrivals(home: Home): Arrival[] {
       what: `directive ${id}`,
       at: Date.parse(renewed ?? received ?? '') || home.now(),
     }));
-  const messages = listMail(home, 'inbox').map(({ id, at, wake }) => ({
-    isOwn: Boolean(wake),
+  return [...directives, ...messageArrivals(home)];
+}
+
+export function messageArrivals(home: Home): Arrival[] {
+  return listMail(home, 'inbox').map(({ id, at, wake, from }) => ({
+    // Two kin who answer each other would otherwise spend what is kept for the owner.
+    isOwn: Boolean(wake) || from.startsWith('kin '),
     key: mailKey(id),
     what: mailKey(id) === id ? `message ${id}` : 'a file in the inbox',
     at: Date.parse(at),
   }));
-  return [...directives, ...messages];
 }
 
 /** So that applying a held change cannot stop every wake. */

@@ -83,7 +83,7 @@ class Daemon {
       late > 5 * MINUTE
         ? `${due.cause} (${formatDuration(late)} ago; one wake stands for any missed since)`
         : due.cause;
-    const result = await (lead?.wake({ ...this.#options, home }, due.purpose) ??
+    const result = await (lead?.wake({ ...this.#options, home }, due.purpose, cause) ??
       wake(home, { ...this.#options, kind: WORK, purpose: due.purpose, cause }));
     this.announce(result.landed?.commit ?? `${result.reason}`, describeResult(result));
     return Boolean(result.landed);
@@ -114,7 +114,7 @@ class Daemon {
     const next = plan(situation);
     const { paused } = situation.schedule;
     const duties = (paused || !home.settings['wake.scheduled'] ? [] : features)
-      .flatMap((feature) => feature.duties?.(home) ?? [])
+      .flatMap((feature) => feature.duties?.(home, features) ?? [])
       .filter((duty) => !blocked || duty.needsNoWake)
       .sort((one, other) => one.at - other.at);
     const due = duties.filter(({ at }) => at <= situation.now);

@@ -49,7 +49,7 @@ function putOff(plan: Plan, { now, settings, schedule, spending, engines, lead }
 }
 
 /** Nothing that arrives brings it forward, and a failure puts it off. */
-function planLead({ at, cause }: Lead['next'], situation: Situation): Plan | null {
+function planLead({ at, cause }: NonNullable<Lead['next']>, situation: Situation): Plan | null {
   if (at === null) return null;
   const block = currentBlock(situation.schedule, situation.now);
   const retry = block?.kind === 'transient' ? Date.parse(block.until) : 0;
@@ -64,7 +64,7 @@ function planLead({ at, cause }: Lead['next'], situation: Situation): Plan | nul
 export function plan(situation: Situation): Plan | null {
   const { now, settings, schedule, arrivals } = situation;
   if (!settings['wake.scheduled']) return null;
-  if (situation.lead) return planLead(situation.lead.next, situation);
+  if (situation.lead?.next) return planLead(situation.lead.next, situation);
   const candidates: Plan[] = [];
   const unseen = arrivals.filter(({ key }) => !schedule.seen.includes(key));
   for (const [isOwn, news] of Map.groupBy(unseen, (arrival) => Boolean(arrival.isOwn))) {
@@ -111,7 +111,7 @@ export function nextWakeAt(next: Plan | null): string | null {
 export function describePlan(home: Home, next: Plan | null, { schedule, lead }: Situation): string {
   if (!home.settings['wake.scheduled']) return 'none, since wake.scheduled is false';
   if (schedule.paused) return `paused since ${home.when(schedule.paused.at)}; \`selfsame resume\` lets it wake`;
-  if (!next && lead) return `none: ${lead.next.cause}`;
+  if (!next && lead) return `none: ${lead.next?.cause ?? 'it has no task and no message'}`;
   if (!next)
     return 'none, since there is no reason to wake. Give it one with `selfsame directive add TEXT` or `selfsame send TEXT`';
   const when = next.at <= home.now() ? 'due now' : home.when(next.at);

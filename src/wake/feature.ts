@@ -74,9 +74,9 @@ export interface Duty {
 export interface Lead {
   kind: Kind;
   assignment: Assignment;
-  /** When the next is due, and why; or why none is. */
-  next: { at: number | null; cause: string };
-  wake(driver: Driver, purpose: Purpose): Promise<WakeResult>;
+  /** When the next is due, and why; or why none is. If left out, it is scheduled as work is. */
+  next?: { at: number | null; cause: string };
+  wake(driver: Driver, purpose: Purpose, cause: string): Promise<WakeResult>;
 }
 
 /** What a feature did or found at one step of the night. */
@@ -104,6 +104,8 @@ export interface Notice {
 
 /** What a feature hands the core. The core imports no feature. */
 export interface Feature {
+  /** At a bud, other features only inform and bind a wake. What they do by themselves is the keeper's work. */
+  isForBuds?: true;
   operations?: Operation[];
   sections?: Section[];
   rules?: Rule[];
@@ -111,9 +113,14 @@ export interface Feature {
   /** Throws if a file of the owner's is so broken that a wake could pass one of its rules. */
   requireSound?(home: Home): void;
   lead?(home: Home): Lead | undefined;
-  duties?(home: Home): Duty[];
+  duties?(home: Home, features: Feature[]): Duty[];
   /** Its part of those steps of the night that are open to any feature. */
-  atNight?: Partial<Record<'gather' | 'fleet-check' | 'waking', (home: Home) => Promise<Findings> | Findings>>;
+  atNight?: Partial<
+    Record<
+      'quiesce' | 'gather' | 'fleet-check' | 'waking',
+      (home: Home, driver: Driver) => Promise<Findings> | Findings
+    >
+  >;
   arrivals?(home: Home): Arrival[];
   /** Whether there is work to come back for, when a wake did not say when it wants the next. */
   hasOpenWork?(tx: Transaction): boolean;
@@ -149,6 +156,13 @@ export interface Feature {
   faults?(home: Home): string[];
   /** Its part of `status`: JSON fields, labelled lines, and what waits for the owner. */
   status?(home: Home): { data: object; lines: [label: string, text: string][]; waiting: string[] };
+}
+
+export function featuresOfBud(features: Feature[]): Feature[] {
+  return features.map((feature) => {
+    const { operations, sections, rules, kinds, requireSound, reach, survey, stands } = feature;
+    return feature.isForBuds ? feature : { operations, sections, rules, kinds, requireSound, reach, survey, stands };
+  });
 }
 
 export function allOperations(features: Feature[]): Operation[] {

@@ -31,6 +31,8 @@ export interface Judgement {
   notes?: string[];
   /** Nothing of it stands, so its requests count as an unfinished wake's. */
   isVoid?: boolean;
+  /** It did work, although no file of it lands. */
+  isProgress?: boolean;
   /** Adds to the commit in which it lands, and to its notes. */
   land?(facts: Facts): void;
 }

@@ -119,6 +119,7 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work,
       pace: kind.pace?.(home.settings),
       progress:
         asked ||
+        judgement.isProgress ||
         workspaces.some(({ changed }) => changed) ||
         landed.some((path) => isWork(path) && zoneOf(path) !== 'journal'),
       journaled: landed.some((path) => zoneOf(path) === 'journal'),

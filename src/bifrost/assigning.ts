@@ -1,0 +1,68 @@
+// A bud's task is a claim like any other, which the keeper makes in its name.
+import type { Files } from '../home/home.ts';
+import { oneLine } from '../home/text.ts';
+import { iso } from '../home/time.ts';
+import type { Transaction } from '../home/transaction.ts';
+import { Board, skim } from '../tasks/board.ts';
+import { Outlook } from '../tasks/graph.ts';
+import { holderOf, type Task } from '../tasks/task.ts';
+import { type Peer, titleOf } from './roster.ts';
+
+const RELEASED = { holder: '', lease: '', assigned: '' };
+
+const leaseFrom = ({ home }: Transaction) => iso(home.now() + home.settings['tasks.lease']);
+
+export function tasksHeldBy(files: Files, holder: string, now: number): Task[] {
+  return [...skim(files).tasks.values()].filter((task) => holderOf(task, now) === holder);
+}
+
+/** Also one whose lease has run out, as long as nobody else has taken it. */
+function changeOwn(tx: Transaction, holder: string, change: (task: Task) => Task | undefined): number {
+  const board = new Board(tx);
+  const own = [...board.tasks.values()].filter(
+    ({ status, fields, problem }) => status !== 'closed' && fields.holder === holder && !problem,
+  );
+  const changed = own.flatMap((task) => change(task) ?? []).map((task) => board.put(task));
+  board.save(tx);
+  return changed.length;
+}
+
+export function renewAssigned(tx: Transaction, holder: string): void {
+  changeOwn(tx, holder, (task) => ({ ...task, fields: { ...task.fields, lease: leaseFrom(tx) } }));
+}
+
+export function releaseAssigned(tx: Transaction, holder: string): void {
+  changeOwn(tx, holder, (task) => ({ ...task, fields: { ...task.fields, ...RELEASED } }));
+}
+
+/** Returns what became of it. */
+export function closeAssigned(tx: Transaction, holder: string, id: string, outcome: string): string {
+  const fields = {
+    ...RELEASED,
+    closed: iso(tx.home.now()),
+    closer: holder,
+    outcome: oneLine(`${holder} says: ${outcome}`, 1000),
+  };
+  const closed = changeOwn(tx, holder, (task) =>
+    task.id === id ? { ...task, status: 'closed', fields: { ...task.fields, ...fields } } : undefined,
+  );
+  return closed > 0 ? `${id} is closed.` : `${id} is not its to close, and stays as it is.`;
+}
+
+/** Gives each bud that asks and has none the most pressing task that is ready. */
+export function assignTasks(tx: Transaction, peers: Peer[]): { bud: string; task: string }[] {
+  const asking = peers.filter(({ isAsking, revokedAt }) => isAsking && !revokedAt);
+  if (asking.length === 0) return [];
+  const [board, now] = [new Board(tx), tx.home.now()];
+  const ready = new Outlook(tx, board, now).ready();
+  const assigned = asking.flatMap((peer) => {
+    const holder = titleOf(peer);
+    const task = [...board.tasks.values()].some((each) => holderOf(each, now) === holder) ? undefined : ready.shift();
+    if (!task) return [];
+    board.put({ ...task, fields: { ...task.fields, holder, lease: leaseFrom(tx), assigned: iso(now) } });
+    peer.isAsking = undefined;
+    return { bud: peer.name, task: task.id };
+  });
+  board.save(tx);
+  return assigned;
+}

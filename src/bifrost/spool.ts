@@ -1,0 +1,89 @@
+// What this copy has sent. A note is committed here first, and stays until its receipt comes.
+import { dateOf } from '../budget/ledger.ts';
+import { parseJson } from '../home/files.ts';
+import type { Files, Home } from '../home/home.ts';
+import { formatCount } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
+import { randomHex } from '../home/runtime.ts';
+import { oneLine } from '../home/text.ts';
+import { iso } from '../home/time.ts';
+import { type Transaction, transact } from '../home/transaction.ts';
+import { type Address, type Note, noteShape, type Receipt, type Sealed, seal } from './note.ts';
+
+const MOST_WAITING = 2000;
+const ANSWERED = 'ledger/sent';
+
+const folderOf = (to: string) => `ledger/outgoing/${to}`;
+
+export const countWaiting = (files: Files, to: string) => files.list(folderOf(to)).length;
+
+export function requireRoom(files: Files, to: string): void {
+  if (countWaiting(files, to) >= MOST_WAITING)
+    throw new Refusal(
+      `${formatCount(MOST_WAITING)} notes wait for a receipt, and that is the limit.`,
+      'They have to be gathered first.',
+    );
+}
+
+/** Returns its id. */
+export function spool(tx: Transaction, address: Address, note: Note): string {
+  const { id, body } = seal(address, note, iso(tx.home.now()), randomHex(tx.home.runtime, 8));
+  tx.write(`${folderOf(address.to)}/${id}.json`, body);
+  return id;
+}
+
+export function waitingFor(files: Files, to: string): Sealed[] {
+  const names = files.list(folderOf(to)).filter((name) => /^[\w-]+\.json$/.test(name));
+  return names.map((name) => ({
+    id: name.slice(0, -'.json'.length),
+    body: files.text(`${folderOf(to)}/${name}`) ?? '',
+  }));
+}
+
+export const noteIn = ({ body }: Sealed) => noteShape.safeParse(parseJson(body)).data;
+
+export function describeNote(note: Note | undefined): string {
+  if (note?.kind === 'change') return `a change to ${oneLine(note.path, 60)}`;
+  if (note?.kind === 'done') return `${note.task} is done`;
+  return note?.kind === 'ask' ? 'a request for a task' : oneLine(note?.text ?? '', 60);
+}
+
+export type Answered = Receipt & { at: string; what: string };
+
+/** Git history keeps what each said. */
+export async function takeReceipts(home: Home, to: string, receipts: Receipt[] = []): Promise<void> {
+  const open = (files: Files) => {
+    const byId = new Map(receipts.map((receipt) => [receipt.id, receipt]));
+    return waitingFor(files, to).flatMap((sealed) =>
+      byId.has(sealed.id) ? { sealed, receipt: byId.get(sealed.id) as Receipt } : [],
+    );
+  };
+  if (receipts.length === 0 || open(home).length === 0) return;
+  await transact(home, (tx) => {
+    const [secrets, answered] = [home.secrets(), open(tx)];
+    for (const [date, some] of Map.groupBy(answered, ({ sealed }) => dateOf(sealed.id))) {
+      const rows = some.map(({ sealed, receipt }): Answered => {
+        tx.remove(`${folderOf(to)}/${sealed.id}.json`);
+        return {
+          ...receipt,
+          detail: oneLine(secrets.redact(receipt.detail), 200),
+          at: iso(home.now()),
+          what: describeNote(noteIn(sealed)),
+        };
+      });
+      tx.append(`${ANSWERED}/${date}.jsonl`, rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
+    }
+    return tx.commit('Take the receipts', 'selfsame');
+  });
+}
+
+/** Newest first. */
+export function answeredNotes(files: Files, most: number): Answered[] {
+  const rows: Answered[] = [];
+  for (const name of files.list(ANSWERED).reverse()) {
+    if (rows.length >= most) break;
+    const lines = (files.text(`${ANSWERED}/${name}`) ?? '').split('\n').reverse();
+    rows.push(...lines.flatMap((line) => (parseJson(line) as Answered | undefined) ?? []));
+  }
+  return rows.slice(0, most);
+}

@@ -1,0 +1,118 @@
+import { addFormerKeeper } from '../bifrost/roster.ts';
+import { becomeKeeper } from '../home/creation.ts';
+import type { Home } from '../home/home.ts';
+import { KEEPER_FILE, parseKeeperRecord } from '../home/keeper.ts';
+import { MINUTE } from '../home/quantity.ts';
+import { explain, Refusal } from '../home/refusal.ts';
+import { fingerprintOf } from '../home/signing.ts';
+import { nameSome } from '../home/text.ts';
+import { type Transaction, transact, transactAsAnyone } from '../home/transaction.ts';
+import { operation } from '../wake/operation.ts';
+import { describeCommits, keeperAt, lastSigned, mergeInto, settingsAt } from './history.ts';
+import { type Origin, originOf, type Sighting } from './lease.ts';
+import { publish } from './publish.ts';
+
+async function refuseUnsigned({ repository }: Home, commits: string[]): Promise<void> {
+  if (commits.length === 0) return;
+  throw new Refusal(
+    `The last keeper did not sign these commits, which would become part of the self:\n${await describeCommits(repository, commits)}`,
+    'If they are yours, add --accept.',
+  );
+}
+
+const listCommits = async ({ repository }: Home, ...args: string[]) =>
+  (await repository.git(['rev-list', ...args])).text.split('\n').filter(Boolean);
+
+/** What a clone got from its remote after the keeper's last signature is nobody's word until the owner gives theirs. */
+async function requireVouchedClone(home: Home): Promise<void> {
+  const { repository } = home;
+  const keys: string[] = [];
+  // The one before the last too, since the last change to that file may be among the unsigned.
+  for (const commit of await listCommits(home, '-n2', 'HEAD', '--', KEEPER_FILE))
+    keys.push((await keeperAt(repository, commit)).publicKey ?? '');
+  const signed = await lastSigned(repository, 'HEAD', keys);
+  // A history with no signature at all, or one that the owner hands over without a remote, is taken as it is.
+  if (!signed?.later.length || !(await settingsAt(repository, signed.commit)).values['sync.remote']) return;
+  const local = await listCommits(home, 'HEAD', '--not', '--remotes', signed.commit, '--');
+  await refuseUnsigned(
+    home,
+    signed.later.filter((commit) => !local.includes(commit)),
+  );
+}
+
+async function catchUp(tx: Transaction, origin: Origin, { tip }: Sighting, isAccepted: boolean): Promise<void> {
+  if (!tip || (await tx.home.repository.isAncestor(tip))) return;
+  const key = parseKeeperRecord(tx.text(KEEPER_FILE)).publicKey ?? '';
+  const signed = await lastSigned(tx.home.repository, tip, [key]);
+  if (!isAccepted)
+    await refuseUnsigned(tx.home, await listCommits(tx.home, tip, '--not', 'HEAD', signed?.commit ?? 'HEAD', '--'));
+  const conflicts = await mergeInto(tx, tip);
+  if (conflicts.length > 0)
+    throw new Refusal(
+      `This copy and ${origin.name} have both changed ${nameSome(conflicts, 5)}. Nothing was claimed.`,
+      `Clone ${origin.name} afresh, and claim that.`,
+    );
+  await tx.commit(`Catch up with ${origin.name}`, 'owner', { merges: tip });
+}
+
+/** The old keeper may have published once more, between the look and the swap. */
+async function fence(home: Home, origin: Origin, formerKey: string | undefined): Promise<void> {
+  try {
+    await publish(home, origin);
+  } catch (error) {
+    const holder = home.deposition ? undefined : await origin.holderAt((await origin.look()).tip);
+    if (!holder || holder.publicKey !== formerKey) throw error;
+    await transact(home, async (tx) => {
+      if ((await mergeInto(tx, holder.commit)).length > 0) throw error;
+      await tx.commit(`Catch up with ${origin.name}`, 'owner', { merges: holder.commit });
+    });
+    await publish(home, origin);
+  }
+}
+
+export const keeperClaim = operation({
+  name: 'keeper claim',
+  summary: 'Make this copy the one that writes, with a new key. On sync.remote, it fences the old keeper out.',
+  parameters: {
+    accept: { help: 'Take as the self also the commits that the last keeper did not sign.', type: 'flag' },
+  },
+  async owner({ home }, { accept }) {
+    if (home.role === 'keeper')
+      return { data: { role: 'keeper', changed: false }, text: 'This copy is the keeper already.' };
+    if (home.isJoined || home.deposition)
+      throw new Refusal(
+        `This copy is ${home.isJoined ? 'a bud' : 'a keeper that was replaced'}, and lacks part of the home.`,
+        'Clone the home afresh, and claim that.',
+      );
+    const warnings: string[] = [];
+    const unfenced = (error: unknown) =>
+      void warnings.push(`The old keeper may not be fenced out yet; \`selfsame sync\` tries again. ${explain(error)}`);
+    const origin = originOf(home, { longest: 5 * MINUTE });
+    if (!accept) await requireVouchedClone(home);
+    const seen = await origin?.look().catch(unfenced);
+
+    const { former, record } = await transactAsAnyone(home, async (tx) => {
+      if (origin && seen) await catchUp(tx, origin, seen, accept);
+      const [former, holder] = [parseKeeperRecord(tx.text(KEEPER_FILE)), await origin?.holderAt(seen?.lease)];
+      if (origin) await addFormerKeeper(tx, former);
+      const record = becomeKeeper(tx, holder?.epoch);
+      await tx.commit(`Claim the keeper's role, epoch ${record.epoch}`);
+      return { former, record };
+    });
+    if (origin && seen) await fence(home, origin, former.publicKey).catch(unfenced);
+    home.requireKeeper();
+
+    const { epoch, publicKey } = record;
+    const fenced = Boolean(origin) && warnings.length === 0;
+    const lines = [
+      `This copy is now the keeper, in epoch ${epoch}. Its key is ${home.state('keeper.key')}.`,
+      `It takes over from the key ${fingerprintOf(former.publicKey ?? '')}.`,
+      fenced
+        ? `That keeper can no longer publish to ${origin?.name}, and stops when it next looks there.`
+        : 'Any other copy goes on writing until it has this commit, so stop it.',
+      `If it has buds, run this at each: selfsame bud trust '${publicKey}'`,
+      'If it has kin, give each a new `selfsame kin card`.',
+    ];
+    return { data: { role: 'keeper', changed: true, epoch, publicKey, fenced }, text: lines.join('\n'), warnings };
+  },
+});

@@ -1,0 +1,89 @@
+import { exchangeAsBud } from '../buds/exchange.ts';
+import { lookAt, writeWhole } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { KEEPER_FILE } from '../home/keeper.ts';
+import { MINUTE, SECOND } from '../home/quantity.ts';
+import { explain, Refusal } from '../home/refusal.ts';
+import { nameSome } from '../home/text.ts';
+import { transact } from '../home/transaction.ts';
+import type { Duty, Feature } from '../wake/feature.ts';
+import { type Owner, operation, type Reply } from '../wake/operation.ts';
+import { asWriter } from '../wake/recover.ts';
+import { isNight } from '../wake/seats.ts';
+import { keeperClaim } from './claim.ts';
+import { mergeInto } from './history.ts';
+import { type Origin, originOf } from './lease.ts';
+import { publish, refuseAsDeposed, requireLease } from './publish.ts';
+
+const LAST_LOOK = 'lease-seen';
+const LOOK_EVERY = 10 * MINUTE;
+
+/** The owner names the commit, so that nothing which was pushed since they looked comes in with it. */
+async function accept(home: Home, origin: Origin, given: string): Promise<string[]> {
+  const { tip = '' } = await requireLease(home, origin);
+  if (!/^[0-9a-f]{7,40}$/.test(given) || !tip.startsWith(given))
+    throw new Refusal(`${origin.name} is not at that commit.`, '`selfsame sync` says where it is, and what it has.');
+  if (await home.repository.isAncestor(tip)) return [];
+  return transact(home, async (tx) => {
+    const keeper = tx.blob(KEEPER_FILE);
+    const conflicts = await mergeInto(tx, tip);
+    tx.put(KEEPER_FILE, keeper);
+    await tx.commit(`Accept ${tip.slice(0, 12)} from ${origin.name}`, 'owner', { merges: tip, evenIfEmpty: true });
+    return conflicts.length > 0
+      ? [
+          `Both had changed ${nameSome(conflicts, 10)}. This home's versions stand, and the others are in ${tip.slice(0, 12)}.`,
+        ]
+      : [];
+  });
+}
+
+async function syncBud({ home, interruption }: Owner): Promise<Reply> {
+  const { problems, warnings, ...data } = await exchangeAsBud(home, { signal: interruption() });
+  const text = `Its copy of the self is at ${data.self?.slice(0, 7)}. ${data.waiting} of its notes wait for a receipt.`;
+  return { data, text, warnings: [...problems, ...warnings], failed: problems.length > 0 };
+}
+
+const sync = operation({
+  name: 'sync',
+  summary:
+    'Push the home to sync.remote now, as each night does. At a bud: fetch the self, and deliver what is banked.',
+  parameters: { accept: { help: 'First merge what the remote has, up to this commit, on your word.', optional: true } },
+  async owner(owner, input) {
+    const { home, features, interruption } = owner;
+    home.requireValidSettings();
+    if (home.isJoined) return syncBud(owner);
+    if (home.deposition) {
+      await asWriter({ home, features }, () => {}).catch(() => {});
+      return refuseAsDeposed(home);
+    }
+    home.requireKeeper();
+    const origin = originOf(home, { signal: interruption() });
+    if (!origin) throw new Refusal('sync.remote is not set.', 'Set it with `selfsame config set sync.remote URL`.');
+    if (isNight(home)) throw new Refusal('The night is running, and syncs when its fold is over.', undefined, 'busy');
+    const warnings = input.accept === undefined ? [] : await accept(home, origin, input.accept);
+    const { commit, pushed } = await publish(home, origin);
+    const text = pushed ? `Pushed ${commit.slice(0, 7)} to ${origin.name}.` : `${origin.name} has everything already.`;
+    return { data: { remote: origin.name, commit, pushed }, text, warnings };
+  },
+});
+
+/** So that a keeper which was replaced stops spending long before its next night. */
+function duties(home: Home): Duty[] {
+  if (!home.settings['sync.remote'] || home.role !== 'keeper') return [];
+  const age = Math.abs(Date.now() - (lookAt(home.state(LAST_LOOK))?.mtimeMs ?? 0));
+  const run: Duty['run'] = async ({ signal, say }) => {
+    writeWhole(home.state(LAST_LOOK), '');
+    const origin = originOf(home, { signal, longest: 20 * SECOND });
+    // A remote that cannot be reached is no reason to stop, and the next sync reports it.
+    if (origin) await requireLease(home, origin).catch((error) => home.deposition && say(explain(error)));
+    return true;
+  };
+  return [{ at: age >= LOOK_EVERY ? 0 : home.now() + LOOK_EVERY - age, isUrgent: true, needsNoWake: true, run }];
+}
+
+/** The one writer, and its remote. */
+export const keeping: Feature = {
+  operations: [sync, keeperClaim],
+  duties,
+  faults: (home) => (home.deposition ? [home.whyDeposed] : []),
+};

@@ -1,0 +1,67 @@
+import { writeWhole } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { DEPOSED_FILE, type Deposition, KEEPER_FILE, parseKeeperRecord } from '../home/keeper.ts';
+import { explain, Refusal } from '../home/refusal.ts';
+import { iso } from '../home/time.ts';
+import { describeCommits, vouchedHead } from './history.ts';
+import { LEASE, type Origin, type Sighting } from './lease.ts';
+import { underLock } from './remote.ts';
+import { rescue } from './rescue.ts';
+
+const TRIES = 3;
+
+/** Says why this copy is not the keeper, and what has become of its work. */
+export async function refuseAsDeposed(home: Home): Promise<never> {
+  const fate = await rescue(home).catch((error) => `Its unpublished work is not banked yet: ${explain(error)}`);
+  throw new Refusal(`${home.whyDeposed} ${fate}`);
+}
+
+/** Steps down, for good, if the remote shows that another keeper has taken over. */
+export async function requireLease(home: Home, origin: Origin): Promise<Sighting> {
+  if (home.deposition) return refuseAsDeposed(home);
+  home.requireKeeper();
+  const [seen, ours] = [await origin.look(), parseKeeperRecord(home.text(KEEPER_FILE))];
+  for (const commit of new Set([seen.lease, seen.tip])) {
+    const holder = commit && !(await home.repository.isAncestor(commit)) ? await origin.holderAt(commit) : undefined;
+    if (!holder || holder.publicKey === ours.publicKey || holder.epoch < (ours.epoch ?? 0)) continue;
+    const { epoch, publicKey, base } = holder;
+    const deposition: Deposition = { epoch, publicKey, base, at: iso(home.now()) };
+    writeWhole(home.state(DEPOSED_FILE), JSON.stringify(deposition), { durable: true });
+    return refuseAsDeposed(home);
+  }
+  return seen;
+}
+
+async function refuseAsBehind(home: Home, origin: Origin, seen: Sighting, head: string): Promise<never> {
+  const { repository } = home;
+  const tip = seen.tip as string;
+  // An earlier keeper that is still publishing has to be stopped, whatever becomes of its commits.
+  const holder = await origin.holderAt(seen.lease);
+  if (holder && holder.publicKey !== home.signer?.publicKey) await origin.swap(seen, head, [LEASE]);
+  const commits = (await repository.git(['rev-list', '-n', '1000', tip, '^HEAD', '--'])).text.split('\n');
+  throw new Refusal(
+    `${origin.name} has commits that this home lacks, so nothing was pushed. None of them has been taken:\n${await describeCommits(repository, commits)}`,
+    `Read them with \`git log -p ..${tip.slice(0, 12)}\`. If they are yours: \`selfsame sync --accept ${tip.slice(0, 12)}\`.`,
+  );
+}
+
+/** The only way in which a home reaches its remote: forward, signed, and under the lease. */
+export function publish(home: Home, origin: Origin): Promise<{ commit: string; pushed: boolean }> {
+  return underLock(home, 'remote', async () => {
+    let seen = await requireLease(home, origin);
+    for (let tries = 1; ; tries++) {
+      const commit = await vouchedHead(home);
+      if (seen.tip && !(await home.repository.isAncestor(seen.tip, commit)))
+        await refuseAsBehind(home, origin, seen, commit);
+      if (seen.tip === commit && seen.lease === commit) return { commit, pushed: tries > 1 };
+      try {
+        await origin.swap(seen, commit);
+        return { commit, pushed: seen.tip !== commit };
+      } catch (error) {
+        const now = await requireLease(home, origin);
+        if (tries >= TRIES || (now.tip === seen.tip && now.lease === seen.lease)) throw error;
+        seen = now;
+      }
+    }
+  });
+}

@@ -1,0 +1,71 @@
+// What a replaced keeper had not published goes to the new one as banked notes. It is computed from git each time, and a
+// note's id follows from its content, so a repeat delivers nothing twice.
+import { Bifrost } from '../bifrost/lanes.ts';
+import { CHANGE_BYTES, changeNote, NOTE_BYTES, type Note, seal } from '../bifrost/note.ts';
+import { agentId, laneOfKey } from '../bifrost/roster.ts';
+import { zoneOf } from '../gate/zones.ts';
+import { type Blob, blobText } from '../home/blob.ts';
+import type { Home } from '../home/home.ts';
+import type { Deposition } from '../home/keeper.ts';
+import { plural } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
+import { nameSome, oneLine } from '../home/text.ts';
+import { addedLines } from '../night/material.ts';
+import { stemOf } from '../search/tiers.ts';
+import { underLock } from './remote.ts';
+
+/** Records in which something was said. The rest only count things. */
+const SAID = /^(journal|letters|inbox|outbox|tasks|bets|directives)\//;
+/** A character is at most three bytes. */
+const PIECE = new RegExp(`[^]{1,${Math.floor(NOTE_BYTES / 4)}}`, 'g');
+
+function notesFor(path: string, before: Blob | undefined, after: Blob | undefined, base: string | null): Note[] {
+  if (SAID.test(path)) {
+    const pieces = (addedLines(before, after) || (before ? '' : blobText(after))).match(PIECE) ?? [];
+    return pieces.map((piece) => ({
+      kind: 'note',
+      text: `Added to ${oneLine(path, 200)}:\n\n${piece.toWellFormed()}`,
+    }));
+  }
+  if (!['wake', 'self', 'covenant'].includes(zoneOf(path))) return [];
+  if (path === 'working.md' && !after) return [];
+  if ((after?.bytes.length ?? 0) <= CHANGE_BYTES) return [changeNote(path, base, after)];
+  return [
+    {
+      kind: 'note',
+      text: `${oneLine(path, 200)} was changed, and is too large to bank. It is in the old keeper's copy.`,
+    },
+  ];
+}
+
+/** Returns what to tell the owner. */
+export async function rescue(home: Home): Promise<string> {
+  const [{ repository, signer }, { base, at }] = [home, home.deposition as Deposition];
+  const differences = (await repository.differencesBetween(base, 'HEAD')).filter(
+    ({ path }) => !path.startsWith('ledger/'),
+  );
+  const blobs = await repository.blobs(differences.flatMap(({ before, after }) => [before, after]));
+  const notes = differences.flatMap(({ path, before }, at) => notesFor(path, blobs[2 * at], blobs[2 * at + 1], before));
+  const owners = differences.filter(({ path }) => ['owner', 'engine'].includes(zoneOf(path)));
+  const names = owners.map(({ path }) => oneLine(path.startsWith('directives/') ? stemOf(path) : path, 60));
+  const redo =
+    names.length > 0
+      ? ` A note carries no authority, so make your own changes again at the new keeper: ${nameSome(names, 10)}.`
+      : '';
+  if (notes.length === 0) return `It had no unpublished work.${redo}`;
+
+  const remote = home.settings['bifrost.remote'];
+  if (!remote || !signer) {
+    const why = remote ? 'its key is gone' : 'it has no bifrost.remote';
+    throw new Refusal(
+      `${why}. It is all in this copy: \`git diff ${base.slice(0, 12)} HEAD\`.`,
+      `${remote ? '' : 'Set one at the new keeper, and by hand in selfsame.yaml here, and run `selfsame sync` here.'}${redo}`,
+    );
+  }
+  const address = { to: await agentId(home), from: laneOfKey(signer.publicKey) };
+  const sealed = notes.map((note) => seal(address, note, at, ''));
+  await underLock(home, 'bifrost', () =>
+    new Bifrost(home, remote).send(signer, [{ ...address, head: { at }, notes: sealed }]),
+  );
+  return `Its unpublished work is banked, as ${plural(notes.length, 'note')} for the new keeper to gather.${redo}`;
+}
