@@ -126,7 +126,7 @@ export const backupNow = operation({
     home.requireValidSettings();
     await transact(home, () => {});
     const made = await makeBackup(home);
-    const text = `${describeBackup(made)}\nTo restore: git clone ${shellQuote(made.file)} DIR; pull from sync.remote if that is still there; selfsame -C DIR keeper claim`;
+    const text = `${describeBackup(made)}\nTo restore: git clone ${shellQuote(made.file)} DIR; selfsame -C DIR keeper claim`;
     return { data: made, text };
   },
 });

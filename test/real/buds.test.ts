@@ -137,6 +137,5 @@ test('a keeper and three buds, as different users: through kills and outages, 1,
     3,
   ]);
   expect(home.sh(`git -C ${origin} rev-parse main`)).toBe(home.git('rev-parse', 'HEAD'));
-  console.log({ kills, refusals, arrived: arrived.length, acknowledged: acknowledged.length, as: home.wrapper });
   for (const each of [home, ...buds]) each.expectSound();
 }, 300_000);
