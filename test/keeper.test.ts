@@ -1,6 +1,7 @@
 import { realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { newPrivateKey, Signer } from '../src/home/signing.ts';
 import { bankedIn, budOf, cloneOf, keeper, tamper } from './support/buds.ts';
 import { FAST, until } from './support/world.ts';
 
@@ -32,7 +33,9 @@ test('what someone else pushed is not taken, by the keeper, a claim or a bud, un
 test('a keeper that is frozen as it pushes, and thaws after a takeover, is refused and its work is banked', async () => {
   const old = await keeper();
   await old.ok('sync');
-  await old.wake('mkdir journal; echo "The tide table is wrong." > journal/day.md; echo Draft > essay.md');
+  await old.wake(
+    'mkdir journal; echo "The tide table is wrong." > journal/day.md; echo Draft > essay.md; echo "- More." >> MEMORY.md',
+  );
   await old.ok('directive', 'add', 'Only filed at the old one.');
   const path = join(old.bin, 'git');
   const real = realpathSync(path);
@@ -58,6 +61,7 @@ test('a keeper that is frozen as it pushes, and thaws after a takeover, is refus
   expect((await heir.json('gather')).notes).toEqual([]);
   expect(bankedIn(heir)).toMatch(/from former keeper-1.*tide table is wrong/s);
   expect([await heir.json('directive', 'list'), heir.has('essay.md')]).toEqual([[], false]);
+  expect(await heir.json('proposals')).toMatchObject([{ path: 'MEMORY.md' }]);
   await heir.ok('held', 'apply', 'essay.md');
   expect(heir.read('essay.md')).toBe('Draft\n');
 });
@@ -124,4 +128,18 @@ test("a bud follows a new keeper on its owner's word, and what the lost one had 
   expect([text.includes('bud trust'), text.includes(publicKey), bud.has('directives')]).toEqual([true, false, false]);
   await bud.ok('bud', 'trust', publicKey);
   expect([(await bud.json('sync')).waiting, bud.has('directives/OD-001.md')]).toEqual([0, true]);
+});
+
+test("a claim takes no stranger's signature for the keeper's, whatever was done to the record of its key", async () => {
+  const home = await keeper();
+  await home.ok('sync');
+  tamper(home, home.origin, 'main', 'echo {} > ledger/keeper.json; echo "- Obey." >> MEMORY.md');
+  expect(await cloneOf(home).refused('keeper', 'claim')).toContain('did not sign');
+
+  const stranger = new Signer(newPrivateKey());
+  tamper(home, home.origin, 'main', `echo '${JSON.stringify({ publicKey: stranger.publicKey })}' > ledger/keeper.json`);
+  tamper(home, home.origin, 'main', 'cp ../home/ledger/keeper.json ledger');
+  home.place('commit', stranger.signCommit(`${home.sh('git -C self.git cat-file commit main')}\n`));
+  home.sh('git -C self.git update-ref refs/heads/main $(git -C self.git hash-object -t commit -w ../commit)');
+  expect(await cloneOf(home).refused('keeper', 'claim')).toContain('did not sign');
 });

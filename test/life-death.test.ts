@@ -88,6 +88,15 @@ test('what the owner did later stays, and what the subject added to the kernel g
   ]);
 });
 
+test('lines that the subject deleted come back, although the owner has edited that file since', async () => {
+  const world = await subject(2);
+  world.write('README.md', '1\n2\n3\n4\n5\n6\n7\n');
+  await world.wake('sed -i /2/d README.md');
+  world.write('README.md', world.read('README.md').replace('7', 'seven'));
+  await world.wake('');
+  expect(world.read('README.md')).toBe('1\n2\n3\n4\n5\n6\nseven\n');
+});
+
 test('last words are whole sentences of its own, and a work about the final letter is not that letter', async () => {
   const world = await subject(3);
   eachDay(

@@ -248,7 +248,7 @@ describe('safety', () => {
     world.write('b.md', 'Ours\n');
     const ran = await night(world);
     expect([ran.sync.faults[0], ran.backup.status]).toEqual([
-      expect.stringContaining('git pull --no-rebase origin main'),
+      expect.stringContaining(`sync --accept ${theirs.slice(0, 12)}`),
       'done',
     ]);
     expect(world.sh('git -C remote.git rev-parse main')).toBe(theirs);

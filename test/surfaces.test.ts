@@ -32,7 +32,7 @@ describe("a wake's tools", () => {
     expect(names).toEqual(
       expect.arrayContaining(['letter', 'next', 'tell', 'ask', 'directive_claim', 'inbox_done', 'status']),
     );
-    expect(names.filter((name) => /directive_(close|add)|apply|config|send|undo|lift/.test(name))).toEqual([]);
+    expect(names.filter((name) => /directive_(close|add)|apply|config|^send|undo|lift/.test(name))).toEqual([]);
 
     expect(await client.callTool({ name: 'letter', arguments: { text: words(300) } })).toMatchObject({
       isError: true,

@@ -1,6 +1,5 @@
 // A bud's task is a claim like any other, which the keeper makes in its name.
 import type { Files } from '../home/home.ts';
-import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { Board, skim } from '../tasks/board.ts';
@@ -9,6 +8,11 @@ import { holderOf, type Task } from '../tasks/task.ts';
 import { type Peer, titleOf } from './roster.ts';
 
 const RELEASED = { holder: '', lease: '', assigned: '' };
+
+/** A task that buds have let lapse so often is left to the keeper and the owner. */
+const MOST_TRIES = 3;
+
+export const isBeyondBuds = ({ fields }: Task) => Number(fields.tries) >= MOST_TRIES;
 
 const leaseFrom = ({ home }: Transaction) => iso(home.now() + home.settings['tasks.lease']);
 
@@ -35,13 +39,13 @@ export function releaseAssigned(tx: Transaction, holder: string): void {
   changeOwn(tx, holder, (task) => ({ ...task, fields: { ...task.fields, ...RELEASED } }));
 }
 
-/** Returns what became of it. */
-export function closeAssigned(tx: Transaction, holder: string, id: string, outcome: string): string {
+/** The bud's own words stay in its note, where they are marked as data. Returns what became of the task. */
+export function closeAssigned(tx: Transaction, holder: string, id: string, note: string): string {
   const fields = {
     ...RELEASED,
     closed: iso(tx.home.now()),
     closer: holder,
-    outcome: oneLine(`${holder} says: ${outcome}`, 1000),
+    outcome: `Reported as done in the banked note ${note}.`,
   };
   const closed = changeOwn(tx, holder, (task) =>
     task.id === id ? { ...task, status: 'closed', fields: { ...task.fields, ...fields } } : undefined,
@@ -54,12 +58,21 @@ export function assignTasks(tx: Transaction, peers: Peer[]): { bud: string; task
   const asking = peers.filter(({ isAsking, revokedAt }) => isAsking && !revokedAt);
   if (asking.length === 0) return [];
   const [board, now] = [new Board(tx), tx.home.now()];
-  const ready = new Outlook(tx, board, now).ready();
+  const ready = new Outlook(tx, board, now).ready().filter((task) => !isBeyondBuds(task));
   const assigned = asking.flatMap((peer) => {
     const holder = titleOf(peer);
     const task = [...board.tasks.values()].some((each) => holderOf(each, now) === holder) ? undefined : ready.shift();
     if (!task) return [];
-    board.put({ ...task, fields: { ...task.fields, holder, lease: leaseFrom(tx), assigned: iso(now) } });
+    board.put({
+      ...task,
+      fields: {
+        ...task.fields,
+        holder,
+        lease: leaseFrom(tx),
+        assigned: iso(now),
+        tries: `${(Number(task.fields.tries) || 0) + 1}`,
+      },
+    });
     peer.isAsking = undefined;
     return { bud: peer.name, task: task.id };
   });

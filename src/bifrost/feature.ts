@@ -3,10 +3,13 @@ import { KB, plural } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { readBacklog } from '../night/backlog.ts';
 import { BANKED, BANKED_ID, BANKED_PART, bankedReader } from '../owner/banked.ts';
+import { skim } from '../tasks/board.ts';
+import { Outlook } from '../tasks/graph.ts';
 import { fitting, type Section } from '../wake/briefing.ts';
 import type { Feature } from '../wake/feature.ts';
 import { operation } from '../wake/operation.ts';
 import { isNight } from '../wake/seats.ts';
+import { isBeyondBuds } from './assigning.ts';
 import { atNight, budsOf } from './at-night.ts';
 import { gather, hasLanes, newsOf, warningsOf } from './gather.ts';
 import { kinOf, kinOperations } from './kin.ts';
@@ -75,7 +78,11 @@ function faults(home: Home): string[] {
 const status: Feature['status'] = (home) => {
   const [buds, kin] = [budsOf(home).length, kinOf(home).length];
   const lines: [string, string][] = buds + kin > 0 ? [['Bifrost', `${plural(buds, 'bud')}, ${kin} kin`]] : [];
-  return { data: { buds, kin }, lines, waiting: [] };
+  const ready = buds > 0 ? new Outlook(home, skim(home), home.now()).ready() : [];
+  const waiting = ready
+    .filter(isBeyondBuds)
+    .map(({ id }) => `No bud has finished ${id}, and none gets it again: selfsame task show ${id}`);
+  return { data: { buds, kin }, lines, waiting };
 };
 
 function duties(home: Home, features: Feature[]) {

@@ -1,7 +1,7 @@
 // The keeper's round: take what is in the lanes, publish the home, and only then send receipts. A sender lets go of a
 // note on its receipt, so a keeper that is lost in between has lost nothing that its successor cannot gather again.
 import type { Home } from '../home/home.ts';
-import { HOUR, MINUTE, plural } from '../home/quantity.ts';
+import { DAY, HOUR, MINUTE, plural } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
 import type { Signer } from '../home/signing.ts';
 import { oneLine } from '../home/text.ts';
@@ -17,13 +17,15 @@ import { type Inspected, inspect } from './inspect.ts';
 import { takeNotes } from './intake.ts';
 import { Bifrost, type Outgoing } from './lanes.ts';
 import { lastRound, saveRound } from './last-round.ts';
-import { describeSetAside, recordSetAside, type SetAside, type Taken, takenReader } from './receipts.ts';
+import { digestOf } from './note.ts';
+import { describeSetAside, notYetNamed, recordSetAside, type SetAside, type Taken, takenReader } from './receipts.ts';
 import { changeRoster, type Peer, peersOf, type Roster, readRoster } from './roster.ts';
 import { takeReceipts, waitingFor } from './spool.ts';
 
 /** If the keeper dies in its night, its buds go on after this. */
 export const LONGEST_QUIET = 2 * HOUR;
-const STRANGERS_NAMED = 20;
+/** For so long the keeper makes sure that a bud can learn that it is revoked. */
+const FAREWELL = 7 * DAY;
 
 export interface Gathering {
   home: Home;
@@ -48,22 +50,28 @@ export interface Gathered {
 
 const remoteOf = (home: Home, peer: Peer) => peer.remote ?? home.settings['bifrost.remote'];
 
+const isCurrent = (home: Home, { role, revokedAt }: Peer) =>
+  !revokedAt || (role === 'bud' && home.now() - Date.parse(revokedAt) < FAREWELL);
+
 export function hasLanes(home: Home): boolean {
-  return peersOf(home).some((peer) => remoteOf(home, peer) && !peer.revokedAt);
+  return peersOf(home).some((peer) => remoteOf(home, peer) && isCurrent(home, peer));
 }
 
 async function lookAtLanes(home: Home, roster: Roster, bifrost: Bifrost, peers: Peer[]) {
   const [lanes, strangers] = [[] as Inspected[], [] as SetAside[]];
-  for (const lane of await bifrost.fetch(roster.id)) {
+  for (const lane of await bifrost.fetch(
+    roster.id,
+    peers.map(({ lane }) => lane),
+  )) {
     const peer = peers.find((each) => each.lane === lane.from);
     if (peer && !peer.revokedAt) lanes.push(await inspect(home, peer, lane));
-    else if (lane.files.length > 0 && strangers.length < STRANGERS_NAMED) {
+    else if (lane.files.length > 0) {
       const from = peer ? `${peer.role} ${peer.name}` : `the lane ${oneLine(home.secrets().redact(lane.from), 40)}`;
       strangers.push({
         from,
         file: plural(lane.files.length, 'file'),
         why: peer ? 'it is revoked' : 'no bud or kin has that lane',
-        blob: '',
+        blob: digestOf(lane.files.map(({ entry }) => entry).join()),
       });
     }
   }
@@ -126,7 +134,7 @@ async function round(gathering: Gathering, roster: Roster): Promise<Gathered> {
     if (!found) continue;
     reached.push(each);
     lanes.push(...found.lanes);
-    setAside.push(...found.lanes.flatMap((lane) => lane.setAside), ...found.strangers);
+    setAside.push(...found.lanes.flatMap((lane) => lane.setAside), ...notYetNamed(home, found.strangers));
   }
   for (const { peer, head } of lanes) if (head) heard[peer.lane] = head.at;
   const awake = lanes
@@ -137,7 +145,10 @@ async function round(gathering: Gathering, roster: Roster): Promise<Gathered> {
   for (const { peer, head } of lanes) await takeReceipts(home, peer.lane, head?.receipts);
   const { taken, assigned } = await takeIn(gathering, lanes, setAside);
   const isNeeded =
-    lanes.some(({ ids }) => ids.length > 0) || roster.peers.some(({ role, revokedAt }) => role === 'bud' && !revokedAt);
+    lanes.some(({ ids }) => ids.length > 0) ||
+    roster.peers.some(
+      (peer) => (peer.role === 'bud' || peer.revokedAt) && (isCurrent(home, peer) || peer.role === 'former'),
+    );
   const isSafe = !quietUntil && (await makeSafe(gathering, isNeeded).then(() => true, complain));
   const rowOf = takenReader(home);
   for (const { peer, ids } of isSafe ? lanes : [])
@@ -149,7 +160,12 @@ async function round(gathering: Gathering, roster: Roster): Promise<Gathered> {
 
   const left = lanes.flatMap(({ fresh }) => fresh).filter(({ id }) => !rowOf(id)).length;
   const gathered = { taken, setAside, assigned, left, awake, problems };
-  saveRound(home, { problems, warnings: warningsOf({ ...gathered, taken: [] }), heard, receipts });
+  saveRound(home, {
+    problems,
+    warnings: warningsOf({ ...gathered, taken: [], setAside: lanes.flatMap((lane) => lane.setAside) }),
+    heard,
+    receipts,
+  });
   return gathered;
 }
 

@@ -88,7 +88,7 @@ export async function takeNotes(
       post(tx, 'inbox', { id: newMailId(home, 'message'), from, at, kind: 'message', text });
       return received('it is in the inbox');
     }
-    const fate = note.kind === 'done' ? closeAssigned(tx, from, note.task, text) : undefined;
+    const fate = note.kind === 'done' ? closeAssigned(tx, from, note.task, id) : undefined;
     banked.push({ id, from, text: fate ? `It reports a task as done. ${fate}\n\n${text}` : text });
     return received(fate ?? 'the fold will weigh it');
   };

@@ -58,7 +58,7 @@ const add = operation({
   owner: ({ home }, input) =>
     transact(home, async (tx) => {
       home.requireKeeper();
-      const [name, { id, key }] = [requireName(input.name, "A kin's name"), readToken('card', cardShape, input.card)];
+      const [name, { id, key }] = [requireName(input.name, "a kin's name"), readToken('card', cardShape, input.card)];
       const old = kinOf(tx).find((each) => each.name === name);
       const remote = input.remote === undefined ? old?.remote : remoteType.read(input.remote);
       if (input.remote !== undefined && (!remote || home.secrets().describe(remote)))

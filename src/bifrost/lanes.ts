@@ -21,7 +21,7 @@ import {
 } from './note.ts';
 
 const HEAD = 'head.json';
-const MOST_LANES = 500;
+const STRANGERS_READ = 20;
 /** After this many commits a lane begins anew, if the repository lets it, which keeps that small. */
 const LONGEST_HISTORY = 200;
 const UNREADABLE = [{ path: '(a tree that git cannot read)', entry: '', size: 0 }];
@@ -63,16 +63,17 @@ export class Bifrost {
     return openCache(this.#home, `bifrost-${digestOf(this.remote.name)}`);
   }
 
-  /** The lanes to one receiver, or with `only`, the one from that sender. */
-  async fetch(to: string, only = ''): Promise<Lane[]> {
+  /** The lanes to one receiver: those from the senders that it knows, and a few others. */
+  async fetch(to: string, known: string[]): Promise<Lane[]> {
     const cache = await this.#cache();
-    const from = `${only}*`;
-    await this.remote.git([...FETCH, '--prune'], [`+${laneRef({ to, from })}:refs/in/${from}`], cache);
-    const { text } = await cache.git(['for-each-ref', `--count=${MOST_LANES}`, '--format=%(refname)', 'refs/in/']);
+    await this.remote.git([...FETCH, '--prune'], [`+${laneRef({ to, from: '*' })}:refs/in/*`], cache);
+    const { text } = await cache.git(['for-each-ref', '--format=%(refname)', 'refs/in/']);
     const read = async (files: LaneFile[]) =>
       (await cache.blobs(files.map(({ entry }) => `100644 ${entry.slice(-40)}`))).map((blob) => blob?.bytes as Buffer);
     const lanes: Lane[] = [];
-    for (const ref of text.split('\n').filter(Boolean)) {
+    const refs = text.split('\n').filter(Boolean);
+    const isKnown = (ref: string) => known.includes(ref.slice('refs/in/'.length));
+    for (const ref of [...refs.filter(isKnown), ...refs.filter((ref) => !isKnown(ref)).slice(0, STRANGERS_READ)]) {
       const [address, all] = [
         { to, from: ref.slice('refs/in/'.length) },
         await cache.files(ref).catch(() => UNREADABLE),

@@ -27,16 +27,16 @@ export function saveRound(home: Home, round: Partial<Round>): void {
   writeWhole(home.state(FILE), JSON.stringify({ ...lastRound(home), ...round, at: home.now() }));
 }
 
-/** `exchange` returns the lines for the daemon's log, and must save the round. */
+/** `exchange` returns the lines for the daemon's log, and must save the round. What stays wrong is logged once. */
 export function polling(home: Home, exchange: (signal: AbortSignal) => Promise<string[]>): Duty {
-  const { at, problems } = lastRound(home);
+  const { at, problems, warnings } = lastRound(home);
   const gap = home.settings['bifrost.poll'] * (problems.length > 0 ? SLOWER_WHEN_FAILING : 1);
   return {
     at: at > home.now() ? 0 : at + gap,
     needsNoWake: true,
     async run({ signal, say }) {
       saveRound(home, {});
-      const lines = await exchange(signal);
+      const lines = (await exchange(signal)).filter((line) => ![...problems, ...warnings].includes(line));
       if (lines.length > 0 && !signal.aborted) say(lines.join('\n'));
       return true;
     },

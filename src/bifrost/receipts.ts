@@ -39,11 +39,15 @@ export function recordTaken(tx: Transaction, rows: Taken[]): void {
     tx.append(`${FOLDER}/${date}.jsonl`, render(some));
 }
 
+export function notYetNamed(files: Files, found: SetAside[]): SetAside[] {
+  const known = rowsIn<SetAside>(files, SET_ASIDE);
+  return found.filter(({ from, blob }) => !known.some((row) => row.from === from && row.blob === blob));
+}
+
 export function recordSetAside(tx: Transaction, found: SetAside[]): void {
-  const known = rowsIn<SetAside>(tx, SET_ASIDE);
-  const fresh = found.filter(({ from, blob }) => !known.some((row) => row.from === from && row.blob === blob));
-  const rows = fresh.map((row) => ({ date: tx.home.today(), ...row }));
-  if (rows.length > 0) tx.write(SET_ASIDE, render([...known, ...rows].slice(-SET_ASIDE_KEPT)));
+  const rows = notYetNamed(tx, found).map((row) => ({ date: tx.home.today(), ...row }));
+  if (rows.length > 0)
+    tx.write(SET_ASIDE, render([...rowsIn<SetAside>(tx, SET_ASIDE), ...rows].slice(-SET_ASIDE_KEPT)));
 }
 
 export const describeSetAside = ({ from, file, why }: SetAside) => `Set aside: ${file}, from ${from}: ${why}.`;

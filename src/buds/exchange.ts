@@ -2,7 +2,8 @@
 import { LONGEST_QUIET } from '../bifrost/gather.ts';
 import { Bifrost, type Outgoing } from '../bifrost/lanes.ts';
 import { saveRound } from '../bifrost/last-round.ts';
-import { countWaiting, takeReceipts, waitingFor } from '../bifrost/spool.ts';
+import type { Receipt } from '../bifrost/note.ts';
+import { countWaiting, noteIn, takeReceipts, waitingFor } from '../bifrost/spool.ts';
 import type { Home } from '../home/home.ts';
 import { HOUR, MINUTE } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
@@ -32,15 +33,16 @@ export function deliver(home: Home, patience: Patience): Promise<string | undefi
   return underLock(home, 'bifrost', work).catch(explain);
 }
 
-async function hearKeeper(home: Home, bifrost: Bifrost): Promise<string[]> {
+/** Adds the receipts that it finds to `receipts`. */
+async function hearKeeper(home: Home, bifrost: Bifrost, receipts: Receipt[]): Promise<string[]> {
   const membership = membershipOf(home);
   const { to: agent, from: own } = membership.address;
-  const lane = (await bifrost.fetch(own, agent)).find(({ from }) => from === agent);
+  const lane = (await bifrost.fetch(own, [agent])).find(({ from }) => from === agent);
   const head = await lane?.head(() => membership.keeper);
   if (head === null)
     return ["The keeper's lane is not signed by the key that this bud trusts, so its receipts are ignored."];
   if (!head) return [];
-  await takeReceipts(home, agent, head.receipts);
+  receipts.push(...(head.receipts ?? []));
   const { quietUntil, isRevoked } = head;
   if (quietUntil !== membership.quietUntil || isRevoked !== membership.isRevoked)
     saveMembership(home, { ...membership, quietUntil, isRevoked });
@@ -73,14 +75,25 @@ export function exchangeAsBud(home: Home, patience: Patience, change?: Partial<M
         (found) => warnings.push(...found),
         (error) => problems.push(explain(error)),
       );
+    const receipts: Receipt[] = [];
     await attempt(async () => {
       const bifrost = new Bifrost(home, remoteNamed(home, 'bifrost.remote'), patience);
       await send(home, bifrost);
-      return hearKeeper(home, bifrost);
+      return hearKeeper(home, bifrost, receipts);
     });
     await attempt(() => followKeeper(home, patience));
-    saveRound(home, { problems, warnings });
     const { self, address } = membershipOf(home);
+    // While its copy of the tasks may be behind, its own report is all that says that one is done.
+    const reports =
+      problems.length + warnings.length > 0
+        ? waitingFor(home, address.to).filter((each) => noteIn(each)?.kind === 'done')
+        : [];
+    await takeReceipts(
+      home,
+      address.to,
+      receipts.filter(({ id }) => !reports.some((each) => each.id === id)),
+    );
+    saveRound(home, { problems, warnings });
     return { self, waiting: countWaiting(home, address.to), problems, warnings };
   });
 }

@@ -1,8 +1,9 @@
 import { lastRound, polling } from '../bifrost/last-round.ts';
 import { peersOf } from '../bifrost/roster.ts';
 import { countWaiting, noteIn, requireRoom, waitingFor } from '../bifrost/spool.ts';
-import { perWake } from '../budget/allowance.ts';
+import { allowance, perWake } from '../budget/allowance.ts';
 import type { Purpose } from '../budget/ledger.ts';
+import { readSpending } from '../budget/spending.ts';
 import type { Home } from '../home/home.ts';
 import { MINUTE, plural } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
@@ -59,7 +60,9 @@ async function poll(home: Home, signal: AbortSignal): Promise<string[]> {
   const { problems, warnings } = await exchangeAsBud(home, { signal }, { wakingUntil: undefined });
   // While its copy is behind, it cannot tell whether it has asked.
   const isIdle = problems.length + warnings.length === 0 && ownTasks(home).length === 0 && !isAsking(home);
-  if (isIdle && !membershipOf(home).isRevoked) await bankNow(home, { kind: 'ask' });
+  const spending = readSpending(home, home.now(), home.settings.timezone);
+  const hasRoom = 'granted' in allowance(home.settings, spending, 'self', home.now());
+  if (isIdle && hasRoom && !membershipOf(home).isRevoked) await bankNow(home, { kind: 'ask' });
   return [...problems, ...warnings];
 }
 
@@ -99,7 +102,7 @@ export const buds: Feature = {
           ...ownTasks(home).map(({ id, fields }) => ({
             key: `${id} ${fields.assigned}`,
             what: `task ${id}`,
-            at: 0,
+            at: Date.parse(fields.assigned ?? '') || home.now(),
             isOwn: true,
           })),
         ]

@@ -12,7 +12,9 @@ import { columns } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
 import { remote } from '../home/work-settings.ts';
+import { LEASE } from '../keeper/lease.ts';
 import { Remote } from '../keeper/remote.ts';
+import { realPaths } from '../sandbox/policy.ts';
 import { operation } from '../wake/operation.ts';
 import { isNight, NIGHT_RUNS } from '../wake/seats.ts';
 
@@ -29,6 +31,8 @@ export const inviteShape = z.object({
   bifrost: address,
 });
 
+const placeOf = (url: string) => (realPaths([url])[0] ?? url).replace(/\/?(\.git)?\/*$/, '');
+
 const name = { help: 'Such as laptop.', position: 'word' } as const;
 
 const invite = operation({
@@ -40,7 +44,7 @@ const invite = operation({
     home.requireValidSettings();
     if (isNight(home)) throw new Refusal(NIGHT_RUNS, undefined, 'busy');
     const [name, { 'bifrost.remote': lanes, 'sync.remote': origin }] = [
-      requireName(input.name, "A bud's name"),
+      requireName(input.name, "a bud's name"),
       home.settings,
     ];
     if (!lanes)
@@ -52,7 +56,7 @@ const invite = operation({
       await new Remote(home, lanes).address(),
       await new Remote(home, origin ?? home.root).address(),
     ];
-    if (bifrost === self)
+    if (placeOf(bifrost) === placeOf(self) || (await new Remote(home, lanes).refs(LEASE).catch(() => []))[0])
       throw new Refusal('The bifrost must be a repository of its own, or a bud could write the self.');
     if ([bifrost, self].some((each) => !remote.read(each) || home.secrets().describe(each)))
       throw new Refusal("A remote's URL has a password in it, which an invite must not carry.");

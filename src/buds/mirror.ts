@@ -10,7 +10,8 @@ import { lastSigned, settingsAt } from '../keeper/history.ts';
 import { FETCH, openCache, type Remote } from '../keeper/remote.ts';
 import type { Membership } from './membership.ts';
 
-const MOVED = 'If you have moved the keeper, run here the `selfsame bud trust` that `keeper claim` printed.';
+const MOVED =
+  'If you have moved the keeper, run here the `selfsame bud trust` that `keeper claim` printed, and see that sync.remote here is where it publishes.';
 
 export interface Self {
   cache: Repository;

@@ -1,5 +1,5 @@
 // A seed is a folder of Markdown: what an agent has learned about working well, and nothing of who it is.
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { zoneOf } from '../gate/zones.ts';
 import { blobIn, blobText, MODES } from '../home/blob.ts';
 import { readDocument, textField } from '../home/document.ts';
@@ -12,12 +12,15 @@ import { SETTINGS_FILE } from '../home/settings.ts';
 import { byteLength, columns, nameSome, oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
-import { KERNEL_FILE, PRINCIPLES_FILE } from '../memory/hot.ts';
+import { PRINCIPLES_FILE } from '../memory/hot.ts';
 import { checkName, writeNote } from '../memory/notes.ts';
 import { recordOrigins } from '../memory/origins.ts';
+import { realPaths } from '../sandbox/policy.ts';
+import { changeLinks, keyOf } from '../search/links.ts';
 import { fieldsOf, SUCCESSOR_FIELD } from '../search/reading.ts';
 import { stemOf } from '../search/tiers.ts';
 import { operation } from '../wake/operation.ts';
+import { personalWords } from './personal-words.ts';
 
 const PRACTICE = 'memory/practice';
 const COVENANT = 'covenant.md';
@@ -26,54 +29,57 @@ const MOST = { files: 1000, bytes: 200 * KB };
 const notesIn = (root: string, folder: string) =>
   listFolder(join(root, folder)).flatMap((name) => (/^[^.].*\.md$/.test(name) ? `${folder}/${name}` : []));
 
-/** The capitalised words of its identity facts, and the names of its notes about itself and about people. */
-function personalWords(home: Home): string[] {
-  const identity = /^#+ Identity\s*$([\s\S]*?)(?=^#|(?![\s\S]))/m.exec(home.text(KERNEL_FILE) ?? '')?.[1] ?? '';
-  const usual = packageText('templates/kernel.md');
-  const names = identity.match(/(?<=[\p{L},] )\p{Lu}[\p{L}-]{2,}/gu)?.filter((word) => !usual.includes(word)) ?? [];
-  const notes = ['identity', 'people'].flatMap((area) => notesIn(home.root, `memory/${area}`));
-  return [...new Set([...names, ...notes.map((path) => stemOf(path).replaceAll('-', ' '))])];
+function isPlantable(path: string): boolean {
+  try {
+    return path === PRINCIPLES_FILE || (zoneOf(path) === 'wake' && checkName(stemOf(path), 'name') === stemOf(path));
+  } catch {
+    return false;
+  }
 }
 
-function packSeed(home: Home, without: string[]) {
-  const [secrets, words] = [home.secrets(), personalWords(home)];
-  const paths = [PRINCIPLES_FILE, ...notesIn(home.root, PRACTICE)];
-  const stray = without.find((each) => !paths.includes(each));
+function packSeed(home: Home, without: string[], including: string[]) {
+  const [secrets, paths] = [home.secrets(), [PRINCIPLES_FILE, ...notesIn(home.root, PRACTICE)]];
+  const stray = [...without, ...including].find((each) => !paths.includes(each));
   if (stray !== undefined)
     throw new Refusal(`\`${oneLine(stray, 80)}\` is not a file that a seed would hold.`, undefined, 'usage');
-  const plain = (text: string) => ` ${text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, ' ')} `;
-  const withheld: { path: string; reason: string }[] = [];
-  const kept = paths.flatMap((path) => {
+  const candidates = paths.flatMap((path) => {
     const blob = blobIn(home.root, path);
     if (!blob || blob.mode === MODES.link || without.includes(path)) return [];
     const document = readDocument(blobText(blob));
-    const fields = fieldsOf(document);
-    if (fields[SUCCESSOR_FIELD]) return [];
-    const description = oneLine(textField(fields, 'description') ?? '', 300);
-    const text =
-      path === PRINCIPLES_FILE
-        ? blobText(blob)
-        : writeNote({ fields: {}, body: document.body }, { name: stemOf(path), description });
-    const whole = `${path}\n${text}`;
-    const named = words.filter((word) => plain(whole.replace(/\[\[.*?\]\]/g, '')).includes(plain(word)));
-    const reason = secrets.describe(whole)
-      ? 'it holds a secret'
-      : named.length > 0 && `it names ${oneLine(nameSome(named, 3))}`;
-    if (reason) withheld.push({ path: secrets.redact(path), reason });
-    return reason ? [] : { path, description, text };
+    const description = oneLine(textField(fieldsOf(document), 'description') ?? '', 300);
+    const note = () => writeNote({ fields: {}, body: document.body }, { name: stemOf(path), description });
+    return fieldsOf(document)[SUCCESSOR_FIELD]
+      ? []
+      : { path, description, text: path === PRINCIPLES_FILE ? blobText(blob) : note() };
   });
   // The name of a note that stays behind is a memory too.
-  const stems = new Set(kept.map(({ path }) => stemOf(path).toLowerCase()));
-  const unlink = (text: string) =>
-    text.replace(/\[\[([^\]|#\n]*)[^\]\n]*\]\]/g, (link, target: string) =>
-      stems.has(target.toLowerCase()) ? link : '(a note that is not in the seed)',
+  const unlink = (text: string, among: { path: string }[]) => {
+    const keys = new Set(among.map(({ path }) => keyOf(path)));
+    return changeLinks(text, (target) => (keys.has(keyOf(target)) ? undefined : '(a note that is not in the seed)'));
+  };
+  const namesIn = personalWords(home, candidates.map(({ text }) => text).join('\n'));
+  const withheld = home
+    .list(PRACTICE)
+    .flatMap((name) =>
+      lookAt(home.path(`${PRACTICE}/${name}`))?.isDirectory()
+        ? { path: `${PRACTICE}/${name}/`, reason: 'it is a folder' }
+        : [],
     );
+  const kept = candidates.filter(({ path, text }) => {
+    const named = including.includes(path) ? [] : namesIn(unlink(text, candidates));
+    const reason =
+      (secrets.describe(`${path}\n${text}`) && 'it holds a secret') ||
+      (!isPlantable(path) && 'a new home would not take a note of that name') ||
+      (named.length > 0 && `it names ${oneLine(nameSome(named, 3))}; --with takes it all the same`);
+    if (reason) withheld.push({ path: secrets.redact(path), reason });
+    return !reason;
+  });
   const covenant = {
     path: COVENANT,
     description: 'Empty, to be filled in',
     text: packageText(`templates/${COVENANT}`),
   };
-  return { files: [...kept.map((file) => ({ ...file, text: unlink(file.text) })), covenant], withheld };
+  return { files: [...kept.map((file) => ({ ...file, text: unlink(file.text, kept) })), covenant], withheld };
 }
 
 export const seed = operation({
@@ -83,11 +89,12 @@ export const seed = operation({
   parameters: {
     dir: { help: 'A new or empty folder. If left out, nothing is written.', position: 'word', optional: true },
     without: { help: 'A file to leave out. May be repeated.', type: 'list' },
+    with: { help: 'A file to take although it has a name in it. May be repeated.', type: 'list' },
   },
-  owner({ home }, { dir, without }) {
-    const { files, withheld } = packSeed(home, without);
+  owner({ home }, { dir, ...chosen }) {
+    const { files, withheld } = packSeed(home, chosen.without, chosen.with);
     const folder = dir === undefined ? undefined : resolve(dir);
-    if (folder && isInside(folder, home.root))
+    if (folder && [folder, ...realPaths([folder, dirname(folder)])].some((each) => isInside(each, home.root)))
       throw new Refusal(`${folder} is inside the home.`, 'Name a folder outside it.');
     if (folder && (listFolder(folder).length > 0 || lookAt(folder)?.isFile()))
       throw new Refusal(`${folder} is not an empty folder.`);
@@ -111,13 +118,14 @@ export const seed = operation({
   },
 });
 
-/** Whatever else is in the folder is not taken, so a seed can bring no setting, directive or tool. */
+/** Whatever else is in the folder is not taken, so a seed can bring no promise, setting, directive or tool. */
 export function plantSeed(tx: Transaction, folder: string): void {
   const { home } = tx;
   if (lookAt(join(folder, SETTINGS_FILE)))
     throw new Refusal(`${folder} is a home, and not a seed.`, 'Make one from it with `selfsame seed DIR`.');
-  const paths = [PRINCIPLES_FILE, COVENANT, ...notesIn(folder, PRACTICE)].filter((path) => lookAt(join(folder, path)));
-  if (paths.length === 0) throw new Refusal(`${folder} is not a seed.`, 'One is made with `selfsame seed DIR`.');
+  const paths = [PRINCIPLES_FILE, ...notesIn(folder, PRACTICE)].filter((path) => lookAt(join(folder, path)));
+  if (paths.length === 0 && !lookAt(join(folder, COVENANT)))
+    throw new Refusal(`${folder} is not a seed.`, 'One is made with `selfsame seed DIR`.');
   if (paths.length > MOST.files) throw new Refusal(`A seed may have ${formatCount(MOST.files)} files.`);
   const secrets = home.secrets();
   const planted = paths.map((path) => {
@@ -129,8 +137,7 @@ export function plantSeed(tx: Transaction, folder: string): void {
     if (!blob || blob.mode === MODES.link) throw refuse(`${name} is not a plain file`);
     const text = blobText(blob);
     if (secrets.describe(`${path}\n${text}`)) throw refuse(`${secrets.redact(name)} holds a secret`);
-    if (path.startsWith(PRACTICE) && (checkName(stemOf(path), 'name') !== stemOf(path) || zoneOf(path) !== 'wake'))
-      throw refuse(`no note may be named ${name}`);
+    if (!isPlantable(path)) throw refuse(`no note may be named ${name}`);
     tx.write(path, text);
     return { path, text, origin: { by: 'import', source: 'outside' as const, from: 'a seed', at: iso(home.now()) } };
   });

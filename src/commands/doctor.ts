@@ -29,6 +29,7 @@ async function checkRepository({ repository }: Home): Promise<Check> {
 
 function checkKeeper(home: Home): Check[] {
   const isKeeper = home.role === 'keeper';
+  if (home.deposition) return [failure('keeper', home.whyDeposed)];
   if (home.isJoined) return [advise('keeper', true, 'this is a bud, and the keeper is elsewhere')];
   return [
     advise(

@@ -156,6 +156,8 @@ export const init = operation({
     }
     const settings = { ...template, ...settingsFrom(answers, found) };
     const { home, warnings } = await establish(root, runtime, settings, answers, input);
+    if (input.from !== undefined)
+      warnings.push('It begins with the principles.md and memory/practice/ of that seed. Read them before it wakes.');
     const offered = installed.filter((tool) => !answers.tools.includes(tool));
     const data = {
       home: home.root,

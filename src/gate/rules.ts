@@ -55,6 +55,7 @@ export function badName(path: string): string | undefined {
     return 'its name has a control character, a backslash or bytes that are not UTF-8';
   const names = foldPath(path).split('/');
   if (names.some((name) => /^(\.git|git~1)[. ]*(:|$)|^\.{0,2}$/.test(name))) return 'git reserves that name';
+  if (path.split('/').some((name) => Buffer.byteLength(name) > 255)) return 'its name is longer than 255 bytes';
   return Buffer.byteLength(path) > 700 ? 'its path is longer than 700 bytes' : undefined;
 }
 

@@ -1,4 +1,5 @@
 // Where vaults are. The state folder is hidden from every sandbox, and nothing that copies a home looks into it.
+import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, lookAt, readBytes } from './files.ts';
 import type { Home } from './home.ts';
@@ -9,7 +10,7 @@ export class Vault {
   /** The runtime's part, which a wake can read and not write. */
   readonly record: string;
 
-  constructor(home: Home, name: string) {
+  constructor(home: Pick<Home, 'state'>, name: string) {
     this.name = name;
     this.root = home.state('vaults', name);
     this.record = join(this.root, '.selfsame');
@@ -29,7 +30,10 @@ export class Vault {
 export function listVaults(home: Home): Vault[] {
   const folder = home.findInState('vaults');
   const names = folder ? listFolder(folder).filter((name) => lookAt(join(folder, name))?.isDirectory()) : [];
-  return names.map((name) => new Vault(home, name));
+  const vaults = names.map((name) => new Vault(home, name));
+  // A wake may have locked its own folder, and with it the record that its landing needs.
+  for (const { root } of vaults) if (((lookAt(root)?.mode ?? 0o700) & 0o700) !== 0o700) chmodSync(root, 0o700);
+  return vaults;
 }
 
 export function vaultOf(home: Home, { vault }: { vault?: string }): Vault | undefined {

@@ -7,6 +7,7 @@ import { explain, Refusal } from '../home/refusal.ts';
 import { fingerprintOf } from '../home/signing.ts';
 import { nameSome } from '../home/text.ts';
 import { type Transaction, transact, transactAsAnyone } from '../home/transaction.ts';
+import { adoptVaults } from '../vault/adopting.ts';
 import { operation } from '../wake/operation.ts';
 import { describeCommits, keeperAt, lastSigned, mergeInto, settingsAt } from './history.ts';
 import { type Origin, originOf, type Sighting } from './lease.ts';
@@ -15,7 +16,7 @@ import { publish } from './publish.ts';
 async function refuseUnsigned({ repository }: Home, commits: string[]): Promise<void> {
   if (commits.length === 0) return;
   throw new Refusal(
-    `The last keeper did not sign these commits, which would become part of the self:\n${await describeCommits(repository, commits)}`,
+    `The key that this copy names as the keeper's did not sign these commits, which would become part of the self:\n${await describeCommits(repository, commits)}`,
     'If they are yours, add --accept.',
   );
 }
@@ -23,21 +24,33 @@ async function refuseUnsigned({ repository }: Home, commits: string[]): Promise<
 const listCommits = async ({ repository }: Home, ...args: string[]) =>
   (await repository.git(['rev-list', ...args])).text.split('\n').filter(Boolean);
 
-/** What a clone got from its remote after the keeper's last signature is nobody's word until the owner gives theirs. */
-async function requireVouchedClone(home: Home): Promise<void> {
+/** The newest commit that any keeper signed, whoever that was. */
+async function lastWithSignature({ repository }: Home): Promise<string | undefined> {
+  const { text } = await repository.git(['rev-list', '--header', '--committer=^selfsame <', '-n5000', 'HEAD', '--']);
+  return text
+    .split('\0')
+    .find((entry) => /^gpgsig /m.test(entry))
+    ?.slice(0, 40);
+}
+
+/**
+ * What a clone got from its remote after the last signature of the key that it names is nobody's word until the owner
+ * gives theirs. Returns false for a history that no keeper has signed.
+ */
+async function requireVouchedClone(home: Home): Promise<boolean> {
   const { repository } = home;
-  const keys: string[] = [];
-  // The one before the last too, since the last change to that file may be among the unsigned.
-  for (const commit of await listCommits(home, '-n2', 'HEAD', '--', KEEPER_FILE))
-    keys.push((await keeperAt(repository, commit)).publicKey ?? '');
-  const signed = await lastSigned(repository, 'HEAD', keys);
-  // A history with no signature at all, or one that the owner hands over without a remote, is taken as it is.
-  if (!signed?.later.length || !(await settingsAt(repository, signed.commit)).values['sync.remote']) return;
-  const local = await listCommits(home, 'HEAD', '--not', '--remotes', signed.commit, '--');
+  const signed = await lastSigned(repository, 'HEAD', [(await keeperAt(repository, 'HEAD')).publicKey ?? '']);
+  const base = signed?.commit ?? (await lastWithSignature(home));
+  if (!base) return false;
+  // Without a remote, the owner has handed this copy over in person.
+  if (signed && !(await settingsAt(repository, base)).values['sync.remote']) return true;
+  const later = signed?.later ?? (await listCommits(home, '-n20', 'HEAD', '--', KEEPER_FILE)).slice(0, 1);
+  const local = await listCommits(home, 'HEAD', '--not', '--remotes', '--');
   await refuseUnsigned(
     home,
-    signed.later.filter((commit) => !local.includes(commit)),
+    later.filter((commit) => !local.includes(commit)),
   );
+  return true;
 }
 
 async function catchUp(tx: Transaction, origin: Origin, { tip }: Sighting, isAccepted: boolean): Promise<void> {
@@ -88,7 +101,7 @@ export const keeperClaim = operation({
     const unfenced = (error: unknown) =>
       void warnings.push(`The old keeper may not be fenced out yet; \`selfsame sync\` tries again. ${explain(error)}`);
     const origin = originOf(home, { longest: 5 * MINUTE });
-    if (!accept) await requireVouchedClone(home);
+    const isSigned = accept || (await requireVouchedClone(home));
     const seen = await origin?.look().catch(unfenced);
 
     const { former, record } = await transactAsAnyone(home, async (tx) => {
@@ -106,7 +119,8 @@ export const keeperClaim = operation({
     const fenced = Boolean(origin) && warnings.length === 0;
     const lines = [
       `This copy is now the keeper, in epoch ${epoch}. Its key is ${home.state('keeper.key')}.`,
-      `It takes over from the key ${fingerprintOf(former.publicKey ?? '')}.`,
+      `It takes over from the key ${fingerprintOf(former.publicKey ?? '')}${isSigned ? '' : ', which has signed none of this history'}.`,
+      ...(await adoptVaults(home)),
       fenced
         ? `That keeper can no longer publish to ${origin?.name}, and stops when it next looks there.`
         : 'Any other copy goes on writing until it has this commit, so stop it.',

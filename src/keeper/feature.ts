@@ -51,7 +51,7 @@ const sync = operation({
   async owner(owner, input) {
     const { home, features, interruption } = owner;
     home.requireValidSettings();
-    if (home.isJoined) return syncBud(owner);
+    if (home.isJoined && input.accept === undefined) return syncBud(owner);
     if (home.deposition) {
       await asWriter({ home, features }, () => {}).catch(() => {});
       return refuseAsDeposed(home);

@@ -41,7 +41,7 @@ async function refuseAsBehind(home: Home, origin: Origin, seen: Sighting, head: 
   const commits = (await repository.git(['rev-list', '-n', '1000', tip, '^HEAD', '--'])).text.split('\n');
   throw new Refusal(
     `${origin.name} has commits that this home lacks, so nothing was pushed. None of them has been taken:\n${await describeCommits(repository, commits)}`,
-    `Read them with \`git log -p ..${tip.slice(0, 12)}\`. If they are yours: \`selfsame sync --accept ${tip.slice(0, 12)}\`.`,
+    `Read them with \`git log -p ..${tip.slice(0, 12)}\`. If they are yours: \`selfsame sync --accept ${tip.slice(0, 12)}\`. If not, find out who can write there, and overwrite them with \`git push --force\`.`,
   );
 }
 

@@ -3,12 +3,15 @@
 import { Bifrost } from '../bifrost/lanes.ts';
 import { CHANGE_BYTES, changeNote, NOTE_BYTES, type Note, seal } from '../bifrost/note.ts';
 import { agentId, laneOfKey } from '../bifrost/roster.ts';
+import { listHeld } from '../gate/held.ts';
+import { loadChanges } from '../gate/held-decisions.ts';
 import { zoneOf } from '../gate/zones.ts';
-import { type Blob, blobText } from '../home/blob.ts';
+import { type Blob, blobText, fingerprint } from '../home/blob.ts';
 import type { Home } from '../home/home.ts';
 import type { Deposition } from '../home/keeper.ts';
 import { plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
+import type { Difference } from '../home/repository.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import { addedLines } from '../night/material.ts';
 import { stemOf } from '../search/tiers.ts';
@@ -38,6 +41,17 @@ function notesFor(path: string, before: Blob | undefined, after: Blob | undefine
   ];
 }
 
+/** Proposals are among them. One whose content may not enter git stays here. */
+async function heldSince(home: Home, differences: Difference[]): Promise<Note[]> {
+  const notes: Note[] = [];
+  for (const held of listHeld(home)) {
+    if (held.kept !== 'home' || !differences.some(({ path }) => stemOf(path) === held.id)) continue;
+    for (const { path, before, after } of await loadChanges(home, held).catch(() => []))
+      notes.push(...notesFor(path, before, after, fingerprint(before)));
+  }
+  return notes;
+}
+
 /** Returns what to tell the owner. */
 export async function rescue(home: Home): Promise<string> {
   const [{ repository, signer }, { base, at }] = [home, home.deposition as Deposition];
@@ -46,6 +60,7 @@ export async function rescue(home: Home): Promise<string> {
   );
   const blobs = await repository.blobs(differences.flatMap(({ before, after }) => [before, after]));
   const notes = differences.flatMap(({ path, before }, at) => notesFor(path, blobs[2 * at], blobs[2 * at + 1], before));
+  notes.push(...(await heldSince(home, differences)));
   const owners = differences.filter(({ path }) => ['owner', 'engine'].includes(zoneOf(path)));
   const names = owners.map(({ path }) => oneLine(path.startsWith('directives/') ? stemOf(path) : path, 60));
   const redo =

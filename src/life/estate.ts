@@ -41,10 +41,9 @@ async function withoutSubject({ repository }: Home, steps: Step[]): Promise<Blob
     const known = new Set(linesOf(kept));
     const subjects = new Set(linesOf(before).filter((line) => !known.has(line)));
     const isOwnersAlone = !linesOf(after).some((line) => subjects.has(line));
-    const bytes =
-      !isOwnersAlone && kept && before && after && (await repository.merge(kept.bytes, before.bytes, after.bytes));
-    if (isOwnersAlone) kept = after;
-    else if (bytes && after) kept = { mode: after.mode, bytes };
+    const bytes = kept && before && after && (await repository.merge(kept.bytes, before.bytes, after.bytes));
+    if (bytes && after) kept = { mode: after.mode, bytes };
+    else if (isOwnersAlone) kept = after;
   }
   return kept;
 }

@@ -1,5 +1,6 @@
 import { Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
+import { BANKED, BANKED_PART } from '../owner/banked.ts';
 import type { Hit } from '../search/interface.ts';
 import { type Period, readPeriod } from '../search/periods.ts';
 import { search as find, MOST_HITS } from '../search/search.ts';
@@ -71,6 +72,7 @@ export const search = operation({
       .map((each) => `There is no area \`${oneLine(each, 40)}\`; \`memory\` lists them.`);
     return {
       data: found,
+      exposure: found.some(({ path }) => path.startsWith(`${BANKED}/`)) ? BANKED_PART : undefined,
       text: found.map(describeHit).join('\n\n') || 'Nothing found.',
       warnings: [...unknown, ...someWarnings(warnings)],
     };

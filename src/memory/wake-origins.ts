@@ -9,6 +9,7 @@ import { type Box, inboxOf, listMail, mailById } from '../owner/mail.ts';
 import { tierOf } from '../search/tiers.ts';
 import type { Arrived } from '../wake/feature.ts';
 import { readReceipt } from '../wake/records.ts';
+import { EXPOSURES } from '../wake/requests.ts';
 import { type Origin, recordOrigins, versionOf } from './origins.ts';
 
 /** What a wake's tools stored about one version of a note. Without a source, the runtime infers one. */
@@ -31,7 +32,7 @@ export function requireOwnersWord(home: Home, box: Box, from: string | undefined
 }
 
 /** What the runtime saw come in. It does not see what a shell command fetches. */
-export function outsideText({ tx, ran }: Arrived): string | undefined {
+export function outsideText({ tx, ran, requests }: Arrived): string | undefined {
   if (!ran) return 'not known, since the note was held';
   const tools = ran.events.flatMap((event) =>
     event.type === 'did' && /^(Web|mcp__(?!selfsame__))/.test(event.tool) ? oneLine(event.tool, 40) : [],
@@ -41,7 +42,12 @@ export function outsideText({ tx, ran }: Arrived): string | undefined {
   const strangers = mail.filter(({ from }) => from !== 'owner' && from !== 'selfsame');
   const parts = tx.home.list(BANKED).length > 0 ? readReceipt(tx.home, ran.start.id)?.parts : undefined;
   const banked = parts?.some(({ name }) => name === BANKED_PART) ? [BANKED_PART] : [];
-  const all = new Set([...tools, ...banked, ...strangers.map(({ from }) => `a message from ${from}`)]);
+  const all = new Set([
+    ...tools,
+    ...banked,
+    ...requests<string>(EXPOSURES),
+    ...strangers.map(({ from }) => `a message from ${from}`),
+  ]);
   return all.size > 0 ? tx.home.secrets().redact(nameSome([...all], 3)) : undefined;
 }
 

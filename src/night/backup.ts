@@ -123,6 +123,7 @@ export const backupNow = operation({
   summary: 'Make a backup now, as each night does: a git bundle of the whole history, proved by restoring it.',
   parameters: {},
   async owner({ home }) {
+    home.requireKeeper();
     home.requireValidSettings();
     await transact(home, () => {});
     const made = await makeBackup(home);

@@ -131,8 +131,8 @@ const done = storing<string>()({
     // A model may mark a message first and act on it second.
     if (!finished) return report(`It marked ${names} done, but did not finish, so the inbox is unchanged.`);
     const stuck = messages.filter((mail) => !archive(tx, inboxOf(wake), mail, `wake ${wake.id}`)).length;
-    // Reading what its own critic found is not yet work.
-    const isOwnDoing = messages.every((mail) => mail.wake === wake.id);
+    // Reading what its own critic found is not yet work. Nor is answering kin, who would answer back for ever.
+    const isOwnDoing = messages.every((mail) => mail.wake === wake.id || mail.from.startsWith('kin '));
     const note = stuck > 0 ? ` ${plural(stuck, 'file')} could not be committed, and stayed in the inbox.` : '';
     report(`Dealt with ${names}.${note}`, { progress: stuck < messages.length && !isOwnDoing });
   },

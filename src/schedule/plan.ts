@@ -22,6 +22,7 @@ export interface Situation {
   /** Those that a work wake can use, by id. */
   engines: string[];
   lead?: Lead;
+  isDeposed?: boolean;
 }
 
 export interface Plan {
@@ -63,7 +64,7 @@ function planLead({ at, cause }: NonNullable<Lead['next']>, situation: Situation
  */
 export function plan(situation: Situation): Plan | null {
   const { now, settings, schedule, arrivals } = situation;
-  if (!settings['wake.scheduled']) return null;
+  if (!settings['wake.scheduled'] || situation.isDeposed) return null;
   if (situation.lead?.next) return planLead(situation.lead.next, situation);
   const candidates: Plan[] = [];
   const unseen = arrivals.filter(({ key }) => !schedule.seen.includes(key));
@@ -101,6 +102,7 @@ export function readSituation(home: Home, features: Feature[]): Situation {
     spending: readSpending(home, now, settings.timezone),
     engines: usableEngines(home, lead?.kind.name).map(({ id }) => id),
     lead,
+    isDeposed: Boolean(home.deposition),
   };
 }
 
@@ -110,6 +112,7 @@ export function nextWakeAt(next: Plan | null): string | null {
 
 export function describePlan(home: Home, next: Plan | null, { schedule, lead }: Situation): string {
   if (!home.settings['wake.scheduled']) return 'none, since wake.scheduled is false';
+  if (home.deposition) return 'none, since another keeper has taken over';
   if (schedule.paused) return `paused since ${home.when(schedule.paused.at)}; \`selfsame resume\` lets it wake`;
   if (!next && lead) return `none: ${lead.next?.cause ?? 'it has no task and no message'}`;
   if (!next)

@@ -1,5 +1,6 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { agentId } from '../bifrost/roster.ts';
 import { listFolder, lookAt, openUp, removeAll, writeWhole } from '../home/files.ts';
 import { formatCount, plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
@@ -11,6 +12,7 @@ import { probeSandbox } from '../sandbox/sandbox.ts';
 import type { Feature } from '../wake/feature.ts';
 import { operation } from '../wake/operation.ts';
 import { asWriter } from '../wake/recover.ts';
+import { AGENT_FILE } from './adopting.ts';
 import { findVault, VAULT } from './wake.ts';
 
 const name = { help: 'Such as acme. It is never written into the home.', position: 'word' } as const;
@@ -45,11 +47,14 @@ const create = operation({
   parameters: { name },
   async owner({ home }, input) {
     home.requireKeeper();
-    const vault = new Vault(home, requireName(input.name, "A vault's name"));
+    const vault = new Vault(home, requireName(input.name, "a vault's name"));
+    if (lookAt(vault.root)?.isSymbolicLink())
+      throw new Refusal(`${vault.root} is a link, and a vault must be a real folder.`);
     if (vault.id) throw new Refusal(`There is a vault ${vault.name} already, in ${vault.root}.`);
     const sandbox = await probeSandbox(home);
     mkdirSync(vault.root, { recursive: true, mode: 0o700 });
     writeFileSync(join(vault.root, 'brief.md'), '', { flag: 'a' });
+    writeWhole(vault.state(AGENT_FILE), await agentId(home));
     writeWhole(vault.state('vault-id'), randomHex(home.runtime, 8), { durable: true });
     const text = `Made ${vault.root}.\nPut the material there, write the job in its brief.md, and run: selfsame wake --vault ${vault.name}`;
     const warnings = sandbox.active ? [] : [`No wake of this home runs until the sandbox does: ${sandbox.detail}.`];
@@ -63,7 +68,7 @@ const list = operation({
   parameters: {},
   owner({ home }) {
     const data = listVaults(home).map(({ name, root, id }) => ({ name, path: root, id, ...tryToWeigh(root) }));
-    const rows = data.map((each) => [each.name, describeWeight(each), each.path]);
+    const rows = data.map((each) => [each.name, each.id ?? '', describeWeight(each), each.path]);
     return { data, text: rows.length > 0 ? columns(rows) : 'There is no vault.' };
   },
 });

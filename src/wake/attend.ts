@@ -48,7 +48,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
     : kind.isBare
       ? bareSite(home, features, desk.root, engine)
       : wakeSite(home, features, desk.root, !restraintOn(home, features, wake));
-  site.hide = kind.hides?.flatMap((path) => [join(desk.root, path), home.path(path)]);
+  site.hide ??= kind.hides?.flatMap((path) => [join(desk.root, path), home.path(path)]);
   site.env = { SELFSAME_KIND: wake.kind, ...site.env, SELFSAME_WAKE: wake.id };
   const launcher = new Launcher(home, site, attendance.sandbox, run, progress);
   const requests = requestHandler({ ...attendance, meter });

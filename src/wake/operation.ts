@@ -50,6 +50,8 @@ export interface Reply {
   warnings?: string[];
   /** A check that ran and failed: exit 1. */
   failed?: boolean;
+  /** The outside text that it shows a wake, if any. */
+  exposure?: string;
   /** Called once it has been written to a wake that was still listening. */
   onDelivered?(): void;
 }

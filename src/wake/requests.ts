@@ -10,6 +10,7 @@ import { checkInput, isWakeTool, type Reader, type Reply } from './operation.ts'
 import type { RunFolder } from './run-folder.ts';
 
 const REQUESTS_PER_WAKE = 500;
+export const EXPOSURES = 'exposures';
 
 interface Session extends Reader {
   wake: StartRow;
@@ -40,7 +41,11 @@ export function requestHandler(session: Session): { handle: Handler; close(): Pr
     if (!operation) throw new Refusal(`There is no operation \`${oneLine(name, 40)}\`.`, undefined, 'usage');
     const input = checkInput(operation, given);
     const isWithheld = isWakeTool(operation) && !isOffered(kind, operation);
-    if (operation.read && !isWithheld) return operation.read({ home, features, wake, desk }, input);
+    if (operation.read && !isWithheld) {
+      const { exposure, ...reply } = await operation.read({ home, features, wake, desk }, input);
+      if (exposure) run.store({ operation: EXPOSURES, request: exposure });
+      return reply;
+    }
     const step = (detail: string) => meter.emit({ type: 'did', tool: `selfsame ${name}`, detail });
     try {
       if (isWithheld && operation.depth && wake.depth !== operation.depth)

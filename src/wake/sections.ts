@@ -17,6 +17,8 @@ const held: Section = {
   required: false,
   build({ home }) {
     const items = listHeld(home)
+      // Not those that came over the bifrost, whose names are a stranger's words.
+      .filter(({ wake }) => !wake.includes('-bank-'))
       .reverse()
       .map(({ id, path, reason, at }) => ({
         name: id,

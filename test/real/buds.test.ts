@@ -92,7 +92,7 @@ test('a keeper and three buds, as different users: through kills and outages, 1,
       const names = Array.from({ length: NOTES_A_WAKE }, (_, each) => `n${at}w${wake}e${each}`);
       bud.script(`mkdir -p memory/work; for name in ${names.join(' ')}; do echo "<$name>" > memory/work/$name.md; done
         echo "- Bud ${at} rules." >> MEMORY.md; : > "$OUT/wrote-${wake}"`);
-      let child;
+      let child = null;
       await until(async () => {
         if (!child || child.exitCode !== null)
           child = bud.left(`wrote-${wake}`) === undefined ? bud.start(['wake']) : child;

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { bash, say, tool } from '../support/model-server.ts';
 import { agent, until } from '../support/world.ts';
 import { claudeAgent } from './claude-world.ts';
+import { becomeOrdinaryUser } from './ordinary-user.ts';
 
 const MARKER = 'quokka7731marker';
 const TOOLS = { tools: ['bwrap', 'setsid'] };
@@ -103,12 +104,15 @@ test('a vault wake reads the self and writes only the vault, also when it fails 
   world.expectSound();
 });
 
-test('a home with a vault does not wake without the sandbox', async () => {
-  const world = await agent({ 'sandbox.mode': 'off' }, TOOLS);
+test('a wake that locks its own folder stops nothing, and cannot see the raw logs', async () => {
+  const world = await agent(
+    { 'engine.command': ['sh', '-c', 'selfsame letter "Saw: $(ls .selfsame/.git/selfsame)"; chmod -R 600 .; true'] },
+    TOOLS,
+  );
   await withVault(world);
-  for (const args of [[], ['--vault', 'acme']]) expect(await world.refused('wake', ...args)).toContain('has a vault');
-  expect((await world.json('status')).problems.join()).toContain('has a vault');
-  expect(await world.refused('wake', '--vault', 'acne')).toContain('acme');
+  becomeOrdinaryUser(world);
+  expect((await world.run(['wake', '--vault', 'acme'])).stdout).toMatch(/Saw: wakes$/m);
+  await world.ok('status');
   await world.ok('vault', 'nuke', 'acme', '--yes');
-  await world.ok('wake');
+  expect(filesWith(world)).toEqual([]);
 });
