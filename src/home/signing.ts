@@ -60,9 +60,14 @@ export class Signer {
   }
 }
 
+/** The role is checked many times in a wake, and parsing a key is slow. */
+let last: { privateKey: string; signer: Signer } | undefined;
+
 export function signerFor(privateKey: string | undefined): Signer | undefined {
   try {
-    return privateKey ? new Signer(privateKey) : undefined;
+    if (!privateKey) return undefined;
+    if (last?.privateKey !== privateKey) last = { privateKey, signer: new Signer(privateKey) };
+    return last.signer;
   } catch {
     return undefined;
   }
