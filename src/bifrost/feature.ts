@@ -28,9 +28,8 @@ const gatherNow = operation({
     const result = await gather({ home, features, signal: interruption() });
     const { taken, setAside, assigned, left, problems } = result;
     const nothing = hasLanes(home) ? 'Nothing new was gathered.' : 'There is no bud or kin to gather from.';
-    const text = [...(newsOf(result).length > 0 ? newsOf(result) : [nothing]), ...warningsOf(result), ...problems].join(
-      '\n',
-    );
+    const news = newsOf(result);
+    const text = [...(news.length > 0 ? news : [nothing]), ...warningsOf(result), ...problems].join('\n');
     return { data: { notes: taken, setAside, assigned, left, problems }, text, failed: problems.length > 0 };
   },
 });

@@ -5,7 +5,6 @@ import { DAY, HOUR, MINUTE, plural } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
 import type { Signer } from '../home/signing.ts';
 import { oneLine } from '../home/text.ts';
-import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
 import { vouchedHead } from '../keeper/history.ts';
 import { originOf } from '../keeper/lease.ts';
@@ -17,9 +16,9 @@ import { type Inspected, inspect } from './inspect.ts';
 import { takeNotes } from './intake.ts';
 import { Bifrost, type Outgoing } from './lanes.ts';
 import { lastRound, saveRound } from './last-round.ts';
-import { digestOf } from './note.ts';
+import { digestOf, headTime } from './note.ts';
 import { describeSetAside, notYetNamed, recordSetAside, type SetAside, type Taken, takenReader } from './receipts.ts';
-import { changeRoster, type Peer, peersOf, type Roster, readRoster } from './roster.ts';
+import { changeRoster, type Peer, peersOf, type Roster, readRoster, titleOf } from './roster.ts';
 import { takeReceipts, waitingFor } from './spool.ts';
 
 /** If the keeper dies in its night, its buds go on after this. */
@@ -66,7 +65,7 @@ async function lookAtLanes(home: Home, roster: Roster, bifrost: Bifrost, peers: 
     const peer = peers.find((each) => each.lane === lane.from);
     if (peer && !peer.revokedAt) lanes.push(await inspect(home, peer, lane));
     else if (lane.files.length > 0) {
-      const from = peer ? `${peer.role} ${peer.name}` : `the lane ${oneLine(home.secrets().redact(lane.from), 40)}`;
+      const from = peer ? titleOf(peer) : `the lane ${oneLine(home.secrets().redact(lane.from), 40)}`;
       strangers.push({
         from,
         file: plural(lane.files.length, 'file'),
@@ -112,7 +111,7 @@ async function round(gathering: Gathering, roster: Roster): Promise<Gathered> {
     name ? { bifrost: new Bifrost(home, name, { signal }), peers } : [],
   );
   const send = async ({ bifrost, peers }: (typeof bifrosts)[number]) => {
-    const at = iso(Math.floor(home.now() / HOUR) * HOUR);
+    const at = headTime(home.now());
     const outgoing = peers
       .filter(({ role, revokedAt }) => role === 'bud' || (role === 'kin' && !revokedAt))
       .map(
@@ -185,7 +184,7 @@ export function warningsOf({ taken, setAside, left }: Gathered): string[] {
   const refused = taken.filter(({ result }) => result === 'set aside');
   return [
     ...setAside.map(describeSetAside),
-    ...refused.slice(0, 20).map(({ from, id, detail }) => describeSetAside({ from, file: id, why: detail, blob: '' })),
+    ...refused.slice(0, 20).map(({ from, id, detail }) => describeSetAside({ from, file: id, why: detail })),
     ...(left > 0
       ? [
           `${plural(left, 'note')} left in the lanes, since a sender is at its limit for the day, or of held changes or mail.`,

@@ -5,7 +5,7 @@ import { isSignedBy } from '../home/signing.ts';
 import { oneLine } from '../home/text.ts';
 import { BANKED_ID } from '../owner/banked.ts';
 import type { Lane, LaneFile } from './lanes.ts';
-import { bodyOf, contentOf, digestOf, FILE_BYTES, type Head, headShape, isFrom, type Note, noteShape } from './note.ts';
+import { bodyOf, contentOf, FILE_BYTES, type Head, headShape, isFrom, type Note, noteId, noteShape } from './note.ts';
 import { type SetAside, takenReader } from './receipts.ts';
 import { type Peer, titleOf } from './roster.ts';
 
@@ -61,10 +61,7 @@ export async function inspect(home: Home, peer: Peer, lane: Lane): Promise<Inspe
     const content = contentOf(bytes, lane) as { at?: unknown } | undefined;
     const at = `${content?.at}`;
     // Under another name, a genuine note would arrive twice.
-    if (
-      !headShape.safeParse({ at }).success ||
-      id !== `${at.slice(0, 10).replaceAll('-', '')}-bank-${digestOf(bodyOf(bytes))}`
-    )
+    if (!headShape.safeParse({ at }).success || id !== noteId(at, bodyOf(bytes)))
       return refuse(file, 'it is malformed, or was written under another name or for another lane');
     return { id, note: noteShape.safeParse(content).data, at };
   });

@@ -68,8 +68,7 @@ export class Bifrost {
     const cache = await this.#cache();
     await this.remote.git([...FETCH, '--prune'], [`+${laneRef({ to, from: '*' })}:refs/in/*`], cache);
     const { text } = await cache.git(['for-each-ref', '--format=%(refname)', 'refs/in/']);
-    const read = async (files: LaneFile[]) =>
-      (await cache.blobs(files.map(({ entry }) => `100644 ${entry.slice(-40)}`))).map((blob) => blob?.bytes as Buffer);
+    const read = (files: LaneFile[]) => cache.objects(files.map(({ entry }) => entry.slice(-40)));
     const lanes: Lane[] = [];
     const refs = text.split('\n').filter(Boolean);
     const isKnown = (ref: string) => known.includes(ref.slice('refs/in/'.length));

@@ -3,9 +3,10 @@ import { hash } from 'node:crypto';
 import * as z from 'zod/mini';
 import { type Blob, MODES } from '../home/blob.ts';
 import { parseJson } from '../home/files.ts';
-import { KB } from '../home/quantity.ts';
+import { HOUR, KB } from '../home/quantity.ts';
 import { isSignedBy, type Signer } from '../home/signing.ts';
 import { byteLength } from '../home/text.ts';
+import { iso } from '../home/time.ts';
 
 export const NOTE_BYTES = 16 * KB;
 export const CHANGE_BYTES = 256 * KB;
@@ -66,6 +67,9 @@ export interface Sealed {
   body: string;
 }
 
+/** To the hour, so that a sender with no news changes its lane once an hour. */
+export const headTime = (now: number) => iso(Math.floor(now / HOUR) * HOUR);
+
 export function changeNote(path: string, base: string | null, after: Blob | undefined): Note {
   return {
     kind: 'change',
@@ -78,9 +82,12 @@ export function changeNote(path: string, base: string | null, after: Blob | unde
 /** The body names its sender, so no sender can take an id that another's note has. */
 export const digestOf = (body: string | Buffer) => hash('sha256', body).slice(0, 12);
 
+export const noteId = (at: string, body: string | Buffer) =>
+  `${at.slice(0, 10).replaceAll('-', '')}-bank-${digestOf(body)}`;
+
 export function seal(address: Address, note: Note, at: string, nonce: string): Sealed {
   const body = JSON.stringify({ ...address, at, nonce, ...note });
-  return { id: `${at.slice(0, 10).replaceAll('-', '')}-bank-${digestOf(body)}`, body };
+  return { id: noteId(at, body), body };
 }
 
 export const signed = (signer: Signer, body: string) => `${body}\n${signer.sign(PURPOSE, body)}\n`;

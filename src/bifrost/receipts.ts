@@ -1,6 +1,6 @@
 // The keeper's record of what it has taken. A note's row is committed with its effect, which is what makes it arrive once.
 import { dateOf } from '../budget/ledger.ts';
-import { parseJson } from '../home/files.ts';
+import { jsonLines, parseJson } from '../home/files.ts';
 import type { Files } from '../home/home.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { Receipt } from './note.ts';
@@ -22,7 +22,6 @@ export interface SetAside {
 
 const rowsIn = <Row>(files: Files, path: string) =>
   (files.text(path) ?? '').split('\n').flatMap((line) => (parseJson(line) as Row | null | undefined) ?? []);
-const render = (rows: object[]) => rows.map((row) => `${JSON.stringify(row)}\n`).join('');
 
 export function takenReader(files: Files): (id: string) => Taken | undefined {
   const days = new Map<string, Map<string, Taken>>();
@@ -36,7 +35,7 @@ export function takenReader(files: Files): (id: string) => Taken | undefined {
 
 export function recordTaken(tx: Transaction, rows: Taken[]): void {
   for (const [date, some] of Map.groupBy(rows, ({ id }) => dateOf(id)))
-    tx.append(`${FOLDER}/${date}.jsonl`, render(some));
+    tx.append(`${FOLDER}/${date}.jsonl`, jsonLines(some));
 }
 
 export function notYetNamed(files: Files, found: SetAside[]): SetAside[] {
@@ -47,7 +46,8 @@ export function notYetNamed(files: Files, found: SetAside[]): SetAside[] {
 export function recordSetAside(tx: Transaction, found: SetAside[]): void {
   const rows = notYetNamed(tx, found).map((row) => ({ date: tx.home.today(), ...row }));
   if (rows.length > 0)
-    tx.write(SET_ASIDE, render([...rowsIn<SetAside>(tx, SET_ASIDE), ...rows].slice(-SET_ASIDE_KEPT)));
+    tx.write(SET_ASIDE, jsonLines([...rowsIn<SetAside>(tx, SET_ASIDE), ...rows].slice(-SET_ASIDE_KEPT)));
 }
 
-export const describeSetAside = ({ from, file, why }: SetAside) => `Set aside: ${file}, from ${from}: ${why}.`;
+export const describeSetAside = ({ from, file, why }: Omit<SetAside, 'blob'>) =>
+  `Set aside: ${file}, from ${from}: ${why}.`;

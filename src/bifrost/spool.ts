@@ -1,6 +1,6 @@
 // What this copy has sent. A note is committed here first, and stays until its receipt comes.
 import { dateOf } from '../budget/ledger.ts';
-import { parseJson } from '../home/files.ts';
+import { jsonLines, parseJson } from '../home/files.ts';
 import type { Files, Home } from '../home/home.ts';
 import { formatCount } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
@@ -71,7 +71,7 @@ export async function takeReceipts(home: Home, to: string, receipts: Receipt[] =
           what: describeNote(noteIn(sealed)),
         };
       });
-      tx.append(`${ANSWERED}/${date}.jsonl`, rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
+      tx.append(`${ANSWERED}/${date}.jsonl`, jsonLines(rows));
     }
     return tx.commit('Take the receipts', 'selfsame');
   });

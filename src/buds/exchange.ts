@@ -2,12 +2,11 @@
 import { LONGEST_QUIET } from '../bifrost/gather.ts';
 import { Bifrost, type Outgoing } from '../bifrost/lanes.ts';
 import { saveRound } from '../bifrost/last-round.ts';
-import type { Receipt } from '../bifrost/note.ts';
+import { headTime, type Receipt } from '../bifrost/note.ts';
 import { countWaiting, noteIn, takeReceipts, waitingFor } from '../bifrost/spool.ts';
 import type { Home } from '../home/home.ts';
-import { HOUR, MINUTE } from '../home/quantity.ts';
+import { MINUTE } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
-import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
 import { type Patience, Remote, underLock } from '../keeper/remote.ts';
 import { budsSigner, type Membership, membershipOf, saveMembership } from './membership.ts';
@@ -20,8 +19,7 @@ function remoteNamed(home: Home, key: 'sync.remote' | 'bifrost.remote'): string 
 }
 
 export function laneOf(home: Home, { address, proof, wakingUntil }: Membership): Outgoing {
-  // To the hour, so that a bud with no news changes its lane once an hour.
-  const head = { at: iso(Math.floor(home.now() / HOUR) * HOUR), key: budsSigner(home).publicKey, proof, wakingUntil };
+  const head = { at: headTime(home.now()), key: budsSigner(home).publicKey, proof, wakingUntil };
   return { ...address, head, notes: waitingFor(home, address.to) };
 }
 

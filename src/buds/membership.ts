@@ -1,5 +1,6 @@
 // What makes a folder a bud is in its account: its own key, and the keeper's key as its owner gave it.
 import type { Address } from '../bifrost/note.ts';
+import { titleOf } from '../bifrost/roster.ts';
 import { readBytes, readJson, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { BUD_FILE, BUD_KEY } from '../home/keeper.ts';
@@ -40,4 +41,4 @@ export function saveMembership(home: Home, membership: Membership): void {
 export const budsSigner = (home: Home) => new Signer(`${readBytes(home.state(BUD_KEY))}`);
 
 /** As the keeper's tasks name it. */
-export const holderName = (home: Home) => `bud ${membershipOf(home).name}`;
+export const holderName = (home: Home) => titleOf({ role: 'bud', name: membershipOf(home).name });

@@ -24,7 +24,7 @@ export interface Self {
 export async function fetchSelf(home: Home, remote: Remote, { keeper, branch, self }: Membership): Promise<Self> {
   const cache = await openCache(home, 'self');
   await remote.git(FETCH, [`+${branch}:refs/self`], cache);
-  const signed = await lastSigned(cache, 'refs/self', [keeper]);
+  const signed = await lastSigned(cache, 'refs/self', keeper);
   if (!signed) throw new Refusal(`Nothing in ${remote.name} is signed by the keeper that this bud trusts.`, MOVED);
   const { commit, later } = signed;
   if (self && !(await cache.isAncestor(self, commit)))

@@ -2,8 +2,9 @@
 import { isAbsolute, posix, relative } from 'node:path';
 import { findWake, type WakeRecord, wakeId, wakesBackwards } from '../budget/ledger.ts';
 import { readFromDesk } from '../gate/desk-files.ts';
-import { isReachable } from '../home/blob.ts';
+import { type Blob, isReachable } from '../home/blob.ts';
 import { lookAt } from '../home/files.ts';
+import { splitZ } from '../home/git.ts';
 import type { Home } from '../home/home.ts';
 import { KB } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
@@ -60,11 +61,10 @@ async function describeWake(home: Home, { start, end }: WakeRecord): Promise<Con
   const commit = await landingCommit(home, start.id);
   const changes = (commit ? await repository.differences(commit) : []).filter(({ path }) => isWork(path));
   const shown = changes.slice(0, SHOWN.files);
-  const blobs = await repository.blobs(shown.flatMap(({ before, after }) => [before, after]));
-  const bytesAt = (index: number) => blobs[index]?.bytes ?? Buffer.alloc(0);
+  const bytesOf = (blob: Blob | undefined) => blob?.bytes ?? Buffer.alloc(0);
   const items = [];
-  for (const [at, { path }] of shown.entries())
-    items.push({ name: path, text: await repository.diff(bytesAt(2 * at), bytesAt(2 * at + 1)) });
+  for (const { path, before, after } of await repository.withBlobs(shown))
+    items.push({ name: path, text: await repository.diff(bytesOf(before), bytesOf(after)) });
   const places = touched(end?.workspaces).map(
     (change) => `In $SELFSAME_WORKSPACES, it changed ${describeChange(change)}.`,
   );
@@ -116,7 +116,7 @@ async function pathsUnder(
     throw new Refusal(`${oneLine(given)} is outside the home.`, 'For work in a workspace, name the wake that did it.');
   const { stdout } = await home.repository.git(['ls-tree', '-r', '-z', '--name-only', 'HEAD', '--', path]);
   const fresh = unlanded.map((file) => file.path).filter((each) => path === '.' || `${each}/`.startsWith(`${path}/`));
-  const files = [...new Set([...fresh, ...`${stdout}`.split('\0').filter(Boolean)])];
+  const files = [...new Set([...fresh, ...splitZ(stdout)])];
   if (files.length === 0 && isReachable(home.root, path) && lookAt(home.path(path)))
     throw new Refusal(`${oneLine(path)} is not in git, so a critic would not see it.`);
   return [path, files];

@@ -1,10 +1,9 @@
-import type { Blob } from '../home/blob.ts';
+import { type Blob, blobText } from '../home/blob.ts';
 import { joinLines, linesOf, sectionEnd } from '../home/markdown.ts';
-import { decodeText } from '../home/text.ts';
 
 /** The kernel's pins and identity facts are all under a heading that names either. */
 function pinnedParts(kernel: Blob | undefined): string[] {
-  const lines = linesOf(kernel ? decodeText(kernel.bytes) : '');
+  const lines = linesOf(blobText(kernel));
   const parts: string[] = [];
   for (let at = 0; at < lines.length; at++) {
     // Also inside a fence or over a row of dashes, since a model would take those for headings too.

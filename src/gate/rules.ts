@@ -1,7 +1,7 @@
-import { type Blob, MODES } from '../home/blob.ts';
+import { type Blob, blobText, MODES } from '../home/blob.ts';
 import type { Home } from '../home/home.ts';
 import { describeProblem, parseSettings, SETTINGS_FILE } from '../home/settings.ts';
-import { decodeText, oneLine } from '../home/text.ts';
+import { oneLine } from '../home/text.ts';
 import { pinnedText } from './pins.ts';
 import { foldPath, TOOL_INDEX, type Zone, zoneOf } from './zones.ts';
 
@@ -81,7 +81,9 @@ const linksStayInside: Rule = ({ path, after }) => {
 /** The first few lines that a change removes, rewords or moves. Blank lines and line endings do not count. */
 export function linesLost({ before, after }: Change): string[] {
   const lines = (blob: Blob | undefined) =>
-    (blob ? decodeText(blob.bytes) : '').split('\n').flatMap((line) => line.trimEnd() || []);
+    blobText(blob)
+      .split('\n')
+      .flatMap((line) => line.trimEnd() || []);
   const [lost, kept] = [[] as string[], lines(after)];
   let next = 0;
   for (const line of lines(before)) {
@@ -99,7 +101,7 @@ const covenantOnlyGrows: Rule = (change) => {
 
 const settingsStayValid: Rule = ({ path, after }) => {
   if (path !== SETTINGS_FILE) return undefined;
-  const [problem] = parseSettings(after ? decodeText(after.bytes) : '').problems;
+  const [problem] = parseSettings(blobText(after)).problems;
   return problem && `it would stop every wake: ${describeProblem(problem).replace(/\.$/, '')}`;
 };
 

@@ -60,6 +60,10 @@ export function readJsonLines<T>(path: string): T[] {
   return lines.map(parseJson).filter((value) => value !== undefined) as T[];
 }
 
+export function jsonLines(rows: object[]): string {
+  return rows.map((row) => `${JSON.stringify(row)}\n`).join('');
+}
+
 interface WriteOptions {
   mode?: number;
   /** Survive a power cut, not only a crash. */

@@ -13,7 +13,7 @@ export type Listed<Item> = { items: Item[]; problem?: undefined } | { items?: un
 /** Every value stays the text that was typed, so that an answer of `007` or `no` is not taken for something else. */
 export function parseOwnerList(text: string): Document {
   const document = parseDocument(text, { schema: 'failsafe', logLevel: 'error' });
-  // In `never touch issue #12 or the database`, nobody means a comment.
+  // In `never post in #general or by mail`, nobody means a comment.
   visit(document, {
     Scalar(_key, node) {
       const [rest = '', ...below] = node.comment?.split('\n') ?? [];

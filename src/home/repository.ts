@@ -24,6 +24,8 @@ export interface Step extends Difference {
   subject: string;
 }
 
+type WithBlobs<Each> = Omit<Each, 'before' | 'after'> & { before: Blob | undefined; after: Blob | undefined };
+
 const UNFINISHED = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply'];
 
 /** Parses the `--raw -z` output of git's diff commands. */
@@ -111,21 +113,39 @@ export class Repository {
     await this.git(['-c', `gc.auto=${many}`, '-c', 'gc.packRefs=false', 'gc', '--auto', '--quiet']);
   }
 
+  /** The bytes of each object, of whatever type, in one git process. */
+  async objects(ids: string[]): Promise<Buffer[]> {
+    if (ids.length === 0) return [];
+    const { stdout } = await this.git(['cat-file', '--batch'], { input: ids.map((id) => `${id}\n`).join('') });
+    let offset = 0;
+    return ids.map((id) => {
+      const start = stdout.indexOf(0x0a, offset) + 1;
+      const size = Number(stdout.toString('latin1', offset, start).split(' ')[2]);
+      if (Number.isNaN(size)) throw new Error(`git has lost the object ${id}`);
+      offset = start + size + 1;
+      return stdout.subarray(start, start + size);
+    });
+  }
+
   /** The content of each entry, in one git process. */
   async blobs(entries: Entry[]): Promise<(Blob | undefined)[]> {
     const isBlob = (entry: Entry): entry is string => Object.values(MODES).some((mode) => entry?.startsWith(mode));
-    const ids = entries.filter(isBlob).map((entry) => `${entry.slice(7)}\n`);
-    if (ids.length === 0) return entries.map(() => undefined);
-    const { stdout } = await this.git(['cat-file', '--batch'], { input: ids.join('') });
-    let offset = 0;
-    return entries.map((entry) => {
-      if (!isBlob(entry)) return undefined;
-      const start = stdout.indexOf(0x0a, offset) + 1;
-      const size = Number(stdout.toString('latin1', offset, start).split(' ')[2]);
-      if (Number.isNaN(size)) throw new Error(`git has lost the object ${entry.slice(7)}`);
-      offset = start + size + 1;
-      return { mode: entry.slice(0, 6) as Mode, bytes: stdout.subarray(start, start + size) };
-    });
+    const contents = await this.objects(entries.filter(isBlob).map((entry) => entry.slice(7)));
+    let next = 0;
+    return entries.map((entry) =>
+      isBlob(entry) ? { mode: entry.slice(0, 6) as Mode, bytes: contents[next++] as Buffer } : undefined,
+    );
+  }
+
+  /** The same differences, with the content of each side in place of its entry. */
+  async withBlobs<Each extends Difference>(differences: Each[]): Promise<WithBlobs<Each>[]> {
+    const blobs = await this.blobs(differences.flatMap(({ before, after }) => [before, after]));
+    return differences.map((each, at) => ({ ...each, before: blobs[2 * at], after: blobs[2 * at + 1] }));
+  }
+
+  /** What `git rev-list` lists for these arguments. */
+  async commits(...args: string[]): Promise<string[]> {
+    return (await this.git(['rev-list', ...args])).text.split('\n').filter(Boolean);
   }
 
   /** The files of a commit, or of one folder in it. */
@@ -141,10 +161,6 @@ export class Repository {
   async differences(commit: string): Promise<Difference[]> {
     const args = ['diff-tree', '-r', '-z', '--raw', '--no-renames', '--no-commit-id', '--root', commit, '--'];
     return parseDifferences((await this.git(args)).stdout);
-  }
-
-  async subjectOf(commit: string): Promise<string> {
-    return (await this.git(['log', '-n', '1', '--format=%s', commit, '--'])).text;
   }
 
   async blobAt(commit: string, path: string): Promise<Blob | undefined> {

@@ -11,7 +11,7 @@ export interface Runtime {
 
 export const systemRuntime: Runtime = { now: Date.now, random: Math.random, env: process.env };
 
-export function randomHex(runtime: Runtime, digits: number): string {
+export function randomHex(runtime: Pick<Runtime, 'random'>, digits: number): string {
   return Math.floor(runtime.random() * 16 ** digits)
     .toString(16)
     .padStart(digits, '0');

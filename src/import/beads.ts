@@ -14,7 +14,7 @@ import { objectionTo, type Write } from '../memory/editing.ts';
 import { notePath, writeNote } from '../memory/notes.ts';
 import { Board } from '../tasks/board.ts';
 import { pathBetween } from '../tasks/graph.ts';
-import { asDescription, beadsId, idFor, PRIORITY, readPriority, type Task } from '../tasks/task.ts';
+import { asDescription, beadsId, idFor, readPriority, type Task, USUAL_PRIORITY } from '../tasks/task.ts';
 import type { Reader } from '../wake/operation.ts';
 import type { Skipped } from './source.ts';
 
@@ -110,7 +110,7 @@ function taskFrom(home: Home, line: Line, isKnown: (id: string) => boolean): Tas
     id: beadsId(text(line.id)),
     title: oneLine(text(line.title), 500),
     status: isClosed ? 'closed' : isAside ? 'deferred' : 'open',
-    priority: readPriority(text(line.priority)) ?? PRIORITY.usual,
+    priority: readPriority(text(line.priority)) ?? USUAL_PRIORITY,
     after: [],
     fields: Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, oneLine(value, 2000)])),
     description: asDescription(describe(line)),

@@ -1,3 +1,4 @@
+import { jsonLines } from '../home/files.ts';
 import { plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { columns, oneLine } from '../home/text.ts';
@@ -17,9 +18,9 @@ const LISTED = 40;
 function carryOut(reader: Reader, source: Source, format: keyof typeof FORMATS): Promise<Plan> {
   return transact(reader.home, async (tx) => {
     const plan = await planImport(reader, source, format);
-    const rows = plan.taken.map(({ from: _from, note: _note, ...row }) => `${JSON.stringify(row)}\n`);
+    const rows = plan.taken.map(({ from: _from, note: _note, ...row }) => row);
     if (rows.length === 0) return plan;
-    tx.append(`${RECORD_FOLDER}/${tx.home.today()}.jsonl`, rows.join(''));
+    tx.append(`${RECORD_FOLDER}/${tx.home.today()}.jsonl`, jsonLines(rows));
     await commitWrites(tx, plan.writes, 'import', `Import ${plural(rows.length, 'piece')} of ${FORMATS[format].title}`);
     return plan;
   });

@@ -21,9 +21,6 @@ async function refuseUnsigned({ repository }: Home, commits: string[]): Promise<
   );
 }
 
-const listCommits = async ({ repository }: Home, ...args: string[]) =>
-  (await repository.git(['rev-list', ...args])).text.split('\n').filter(Boolean);
-
 /** The newest commit that any keeper signed, whoever that was. */
 async function lastWithSignature({ repository }: Home): Promise<string | undefined> {
   const { text } = await repository.git(['rev-list', '--header', '--committer=^selfsame <', '-n5000', 'HEAD', '--']);
@@ -39,13 +36,13 @@ async function lastWithSignature({ repository }: Home): Promise<string | undefin
  */
 async function requireVouchedClone(home: Home): Promise<boolean> {
   const { repository } = home;
-  const signed = await lastSigned(repository, 'HEAD', [(await keeperAt(repository, 'HEAD')).publicKey ?? '']);
+  const signed = await lastSigned(repository, 'HEAD', (await keeperAt(repository, 'HEAD')).publicKey ?? '');
   const base = signed?.commit ?? (await lastWithSignature(home));
   if (!base) return false;
   // Without a remote, the owner has handed this copy over in person.
   if (signed && !(await settingsAt(repository, base)).values['sync.remote']) return true;
-  const later = signed?.later ?? (await listCommits(home, '-n20', 'HEAD', '--', KEEPER_FILE)).slice(0, 1);
-  const local = await listCommits(home, 'HEAD', '--not', '--remotes', '--');
+  const later = signed?.later ?? (await repository.commits('-n1', 'HEAD', '--', KEEPER_FILE));
+  const local = await repository.commits('HEAD', '--not', '--remotes', '--');
   await refuseUnsigned(
     home,
     later.filter((commit) => !local.includes(commit)),
@@ -54,11 +51,12 @@ async function requireVouchedClone(home: Home): Promise<boolean> {
 }
 
 async function catchUp(tx: Transaction, origin: Origin, { tip }: Sighting, isAccepted: boolean): Promise<void> {
-  if (!tip || (await tx.home.repository.isAncestor(tip))) return;
-  const key = parseKeeperRecord(tx.text(KEEPER_FILE)).publicKey ?? '';
-  const signed = await lastSigned(tx.home.repository, tip, [key]);
-  if (!isAccepted)
-    await refuseUnsigned(tx.home, await listCommits(tx.home, tip, '--not', 'HEAD', signed?.commit ?? 'HEAD', '--'));
+  const { repository } = tx.home;
+  if (!tip || (await repository.isAncestor(tip))) return;
+  if (!isAccepted) {
+    const signed = await lastSigned(repository, tip, parseKeeperRecord(tx.text(KEEPER_FILE)).publicKey ?? '');
+    await refuseUnsigned(tx.home, await repository.commits(tip, '--not', 'HEAD', signed?.commit ?? 'HEAD', '--'));
+  }
   const conflicts = await mergeInto(tx, tip);
   if (conflicts.length > 0)
     throw new Refusal(

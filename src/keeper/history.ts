@@ -13,17 +13,11 @@ import { type Transaction, transact } from '../home/transaction.ts';
 
 const LOOKED_BACK = 5000;
 
-async function rawCommits(repository: Repository, ids: string[]): Promise<Buffer[]> {
-  // `blobs` reads any object that it is given as an entry.
-  const objects = await repository.blobs(ids.map((id) => `100644 ${id}`));
-  return objects.map((object) => object?.bytes ?? Buffer.alloc(0));
-}
-
-/** The newest commit on the main line that one of these keys signed, and those after it. */
-export async function lastSigned(repository: Repository, tip: string, keys: string[]) {
+/** The newest commit on the main line that this key signed, and those after it. */
+export async function lastSigned(repository: Repository, tip: string, key: string) {
   const look = async (count: number) => {
-    const ids = (await repository.git(['rev-list', '--first-parent', `-n${count}`, tip, '--'])).text.split('\n');
-    const at = (await rawCommits(repository, ids)).findIndex((raw) => keys.some((key) => isCommitSignedBy(key, raw)));
+    const ids = await repository.commits('--first-parent', `-n${count}`, tip, '--');
+    const at = (await repository.objects(ids)).findIndex((raw) => isCommitSignedBy(key, raw));
     return at < 0 ? undefined : { commit: ids[at] as string, later: ids.slice(0, at) };
   };
   return (await look(1)) ?? look(LOOKED_BACK);
@@ -34,7 +28,7 @@ export async function keeperAt(repository: Repository, commit: string): Promise<
 }
 
 export async function isSigned(repository: Repository, commit: string, key = ''): Promise<boolean> {
-  return isCommitSignedBy(key, (await rawCommits(repository, [commit]))[0] as Buffer);
+  return isCommitSignedBy(key, (await repository.objects([commit]))[0] as Buffer);
 }
 
 export async function settingsAt(repository: Repository, commit: string): Promise<SettingsFile> {
@@ -79,9 +73,7 @@ export async function mergeInto(tx: Transaction, theirs: string): Promise<string
   const base = await commonBase(repository, theirs);
   if (!base) throw new Refusal('The remote holds another history, which has nothing in common with this home.');
   await settingsAt(repository, theirs);
-  const differences = await repository.differencesBetween(base, theirs);
-  const blobs = await repository.blobs(differences.flatMap(({ before, after }) => [before, after]));
-  const changes = differences.map(({ path }, at) => ({ path, before: blobs[2 * at], after: blobs[2 * at + 1] }));
+  const changes = await repository.withBlobs(await repository.differencesBetween(base, theirs));
   const conflicts: string[] = [];
   for (const change of inLandingOrder(changes)) if (await reconcile(tx, change, [])) conflicts.push(change.path);
   return conflicts;

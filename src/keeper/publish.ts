@@ -38,7 +38,7 @@ async function refuseAsBehind(home: Home, origin: Origin, seen: Sighting, head: 
   // An earlier keeper that is still publishing has to be stopped, whatever becomes of its commits.
   const holder = await origin.holderAt(seen.lease);
   if (holder && holder.publicKey !== home.signer?.publicKey) await origin.swap(seen, head, [LEASE]);
-  const commits = (await repository.git(['rev-list', '-n', '1000', tip, '^HEAD', '--'])).text.split('\n');
+  const commits = await repository.commits('-n', '1000', tip, '^HEAD', '--');
   throw new Refusal(
     `${origin.name} has commits that this home lacks, so nothing was pushed. None of them has been taken:\n${await describeCommits(repository, commits)}`,
     `Read them with \`git log -p ..${tip.slice(0, 12)}\`. If they are yours: \`selfsame sync --accept ${tip.slice(0, 12)}\`. If not, find out who can write there, and overwrite them with \`git push --force\`.`,

@@ -58,8 +58,9 @@ export async function rescue(home: Home): Promise<string> {
   const differences = (await repository.differencesBetween(base, 'HEAD')).filter(
     ({ path }) => !path.startsWith('ledger/'),
   );
-  const blobs = await repository.blobs(differences.flatMap(({ before, after }) => [before, after]));
-  const notes = differences.flatMap(({ path, before }, at) => notesFor(path, blobs[2 * at], blobs[2 * at + 1], before));
+  const notes = (await repository.withBlobs(differences)).flatMap(({ path, before, after }, at) =>
+    notesFor(path, before, after, differences[at]?.before ?? null),
+  );
   notes.push(...(await heldSince(home, differences)));
   const owners = differences.filter(({ path }) => ['owner', 'engine'].includes(zoneOf(path)));
   const names = owners.map(({ path }) => oneLine(path.startsWith('directives/') ? stemOf(path) : path, 60));

@@ -31,13 +31,8 @@ const linesOf = (blob: Blob | undefined) =>
 async function withoutSubject({ repository }: Home, steps: Step[]): Promise<Blob | undefined> {
   const owners = steps.filter((step) => !isSubjects(step));
   if (!steps[0]?.before && owners.length === 0) return undefined;
-  const blobs = await repository.blobs([
-    steps[0]?.before ?? null,
-    ...owners.flatMap(({ before, after }) => [before, after]),
-  ]);
-  let kept = blobs[0];
-  for (const at of owners.keys()) {
-    const [before, after] = [blobs[2 * at + 1], blobs[2 * at + 2]];
+  let [kept] = await repository.blobs([steps[0]?.before ?? null]);
+  for (const { before, after } of await repository.withBlobs(owners)) {
     const known = new Set(linesOf(kept));
     const subjects = new Set(linesOf(before).filter((line) => !known.has(line)));
     const isOwnersAlone = !linesOf(after).some((line) => subjects.has(line));

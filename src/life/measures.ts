@@ -40,7 +40,7 @@ export const measuresShape = z.object({
 export type Measures = z.infer<typeof measuresShape>;
 
 /** A landing says which wake it is. Anything else, such as a talk, belongs to no day. */
-type DayOf = (step: Step) => number | undefined;
+type DayOf = (step: Pick<Step, 'subject'>) => number | undefined;
 
 const hasWords = (line: string) => /[\p{L}\p{N}]/u.test(line);
 /** A line's words, so that new marks around a template's line do not make it the subject's. */
@@ -78,12 +78,11 @@ async function identityOf(home: Home, life: Life, { steps }: Estate, dayOf: DayO
   const path = psychePath(
     names.includes('identity') ? 'identity' : (names.find((name) => name !== AGE && name !== DREAMS) ?? ''),
   );
-  const edits = steps.filter((step) => step.path === path);
-  const texts = (await home.repository.blobs(edits.flatMap(({ before, after }) => [before, after]))).map(blobText);
+  const edits = await home.repository.withBlobs(steps.filter((step) => step.path === path));
   // What a version had before the subject wrote it is the template's or the owner's, however often it is copied.
   const [own, given] = [new Set<string>(), new Set<string>()];
-  const versions = edits.map((_, at) => {
-    const [before, after] = [new Set((texts[2 * at] ?? '').split('\n').map(gistOf)), texts[2 * at + 1] ?? ''];
+  const versions = edits.map((edit) => {
+    const [before, after] = [new Set(blobText(edit.before).split('\n').map(gistOf)), blobText(edit.after)];
     for (const line of before) if (line && !own.has(line)) given.add(line);
     const lines = after.split('\n').map((line) => (given.has(gistOf(line)) ? '' : line));
     for (const line of lines) own.add(gistOf(line));

@@ -24,7 +24,6 @@ export const lifeShape = z.looseObject({
 });
 
 export type Life = z.infer<typeof lifeShape>;
-export type Birth = NonNullable<Life['birth']>;
 
 export const isLifeOn = (home: Home) => home.settings['life.enabled'];
 export const numberOf = (generation: number) => String(generation).padStart(3, '0');

@@ -72,7 +72,7 @@ export async function runLives(driver: Driver, generations: number, mostDays = N
     if (result.landed)
       say(describeResult({ ...result, reports: result.reports.filter((line) => !line.includes(EPITAPH)) }));
     if (result.landed && isCounted) days++;
-    failures = isCounted ? 0 : failures + 1;
+    failures++;
     if (isCounted || signal.aborted || obstacle(driver)) failures = 0;
     else if (!result.landed || result.outcome === 'needs-login') stopped = result.reason;
     else if (failures >= FAILURES)

@@ -1,6 +1,7 @@
+import { blobText } from '../home/blob.ts';
 import type { Home } from '../home/home.ts';
 import { type Difference, parseDifferences } from '../home/repository.ts';
-import { decodeText, oneLine } from '../home/text.ts';
+import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { keyOf } from '../search/links.ts';
 import { tierOf } from '../search/tiers.ts';
@@ -49,7 +50,7 @@ async function stepsOf({ repository }: Home, path: string, from: string): Promis
 }
 
 async function textsOf({ repository }: Home, entries: (string | null)[]): Promise<string[]> {
-  return (await repository.blobs(entries)).map((blob) => (blob ? decodeText(blob.bytes) : ''));
+  return (await repository.blobs(entries)).map(blobText);
 }
 
 /** Where a note that appears in this step came from, by the runtime's record or else by git's guess. */

@@ -23,8 +23,8 @@ const AGED = { open: 14 * DAY, claimed: 7 * DAY };
 const LOOSE_OBJECTS = 256;
 
 function naming(title: string, names: string[]): string[] {
-  const some = names.slice(0, 6).map((name) => oneLine(name, 160));
-  return names.length > 0 ? [`${title}: ${nameSome([...some, ...names.slice(6)], 5)}.`] : [];
+  const lines = names.map((name) => oneLine(name, 160));
+  return names.length > 0 ? [`${title}: ${nameSome(lines, 5)}.`] : [];
 }
 
 async function auditNotes(home: Home): Promise<Findings> {

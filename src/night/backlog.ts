@@ -1,7 +1,7 @@
 // The fold's cursor. It is a list of what waits and not a place in the ledger, so that no jump of the clock can pass a wake.
 import * as z from 'zod/mini';
 import { dateOf, instant, wakeId } from '../budget/ledger.ts';
-import { parseJson } from '../home/files.ts';
+import { jsonLines, parseJson } from '../home/files.ts';
 import type { Files } from '../home/home.ts';
 import { plural } from '../home/quantity.ts';
 import type { Transaction } from '../home/transaction.ts';
@@ -45,7 +45,7 @@ function rewrite(tx: Transaction, wakes: Waiting[], isWaiting: boolean): void {
     const ids = new Set(some.map(({ id }) => id));
     const rows = [...waitingIn(tx, path).filter(({ id }) => !ids.has(id)), ...(isWaiting ? some : [])];
     rows.sort((one, other) => one.at.localeCompare(other.at));
-    if (rows.length > 0) tx.write(path, rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
+    if (rows.length > 0) tx.write(path, jsonLines(rows));
     else tx.remove(path);
   }
 }

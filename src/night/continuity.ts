@@ -25,14 +25,15 @@ async function checkPins(home: Home, since: string): Promise<Findings> {
   const now = pinnedItems(blobIn(home.root, KERNEL_FILE));
   const found = { evidence: [`The kernel has ${now.length} pins and identity facts.`], faults: [], warnings: [] };
   const { faults, warnings }: Required<Findings> = found;
-  for (const { commit, author, before, after } of await repository.historyOf(KERNEL_FILE, since)) {
-    const [was = [], is = []] = (await repository.blobs([before, after])).map(pinnedItems);
+  const steps = await repository.withBlobs(await repository.historyOf(KERNEL_FILE, since));
+  for (const { commit, author, subject, before, after } of steps) {
+    const [was, is] = [pinnedItems(before), pinnedItems(after)];
     const gone = was.filter((item) => !is.includes(item) && !now.includes(item));
     const come = is.filter((item) => !was.includes(item));
     const name = `Commit ${commit.slice(0, 7)}`;
     if ((author === 'agent' || author === 'selfsame') && gone.length + come.length > 0)
       faults.push(`${name} changed a pin or an identity fact without the owner: ${quoted([...gone, ...come])}.`);
-    else if (gone.length > 0 && !(await repository.subjectOf(commit)).match(/^(Accept proposal|Apply held change) /))
+    else if (gone.length > 0 && !/^(Accept proposal|Apply held change) /.test(subject))
       warnings.push(
         `${name} took ${quoted(gone)} from the pins or the identity by hand. If that was you, all is well.`,
       );

@@ -9,6 +9,7 @@ import { nightPulse } from '../schedule/pulse.ts';
 import { progressPrinter } from '../schedule/report.ts';
 import type { Duty, Feature, Notice } from '../wake/feature.ts';
 import { operation } from '../wake/operation.ts';
+import { readBacklog } from './backlog.ts';
 import { backupNow } from './backup.ts';
 import { DREAM } from './dream.ts';
 import { describeBacklog } from './fold.ts';
@@ -24,10 +25,10 @@ import { allSteps, endedNight, latestNight, type Night, nightsBackwards, trouble
 import { STAGES } from './stages.ts';
 
 /** The first of the owner's hours after the last night began. However many were missed, one is owed. */
-export function nextNight(home: Home): number | undefined {
+export function nextNight(home: Home, latest = latestNight(home)): number | undefined {
   const { 'night.at': minutes, 'wake.scheduled': isScheduled, timezone } = home.settings;
   if (minutes === 'off' || !isScheduled) return undefined;
-  const began = latestNight(home)?.startedAt ?? parseKeeperRecord(home.text(KEEPER_FILE)).claimedAt;
+  const began = latest?.startedAt ?? parseKeeperRecord(home.text(KEEPER_FILE)).claimedAt;
   const after = Date.parse(began ?? '');
   // Unknown, or from before the clock was put back.
   if (!(after <= home.now() + DAY)) return home.now();
@@ -36,8 +37,9 @@ export function nextNight(home: Home): number | undefined {
 }
 
 function duties(home: Home): Duty[] {
-  const isCutShort = latestNight(home)?.endedAt === null;
-  const at = isCutShort ? home.now() : nextNight(home);
+  const latest = latestNight(home);
+  const isCutShort = latest?.endedAt === null;
+  const at = isCutShort ? home.now() : nextNight(home, latest);
   if (at === undefined || home.settingsProblems().length > 0) return [];
   const run: Duty['run'] = async (driver) =>
     Boolean((await runNight(driver, { cause: "it is the owner's hour", isScheduled: true })).night.endedAt);
@@ -128,13 +130,14 @@ function notices(home: Home): Notice[] {
 }
 
 const status: Feature['status'] = (home) => {
-  const [latest, pulse, at] = [latestNight(home), nightPulse(home), nextNight(home)];
+  const [latest, pulse, backlog] = [latestNight(home), nightPulse(home), readBacklog(home)];
+  const at = nextNight(home, latest);
   const stage = pulse && pulse.state !== 'orphaned' ? pulse.stage : null;
   const last = latest?.endedAt ? `${latest.id} ${verdictOn(latest)}` : latest && `${latest.id} was cut short`;
   const facts = [
     stage ? `running, at ${stage}` : last,
     !stage && at !== undefined && `the next is ${at <= home.now() ? 'due now' : home.when(at)}`,
-    describeBacklog(home),
+    describeBacklog(backlog),
   ].filter(Boolean);
   const outcome =
     latest &&
@@ -143,7 +146,7 @@ const status: Feature['status'] = (home) => {
       .toLowerCase();
   const data = { stage, last: latest ? { id: latest.id, outcome } : null, nextAt: at === undefined ? null : iso(at) };
   return {
-    data: { night: { ...data, ...foldData(home) } },
+    data: { night: { ...data, ...foldData(home, backlog) } },
     lines: facts.length > 0 ? [['Night', facts.join('; ')]] : [],
     waiting: [],
   };

@@ -36,9 +36,9 @@ export function checkCitations(home: Home, features: Feature[], changes: Change[
     const { path, before, after } = change;
     const [cited, earlier] = [citedIn(blobText(after)), citedIn(blobText(before))];
     const isFresh = fresh.includes(change);
-    const idea = /\bI-[0-9a-f]{6}\b/.exec(addedLines(before, after))?.[0];
-    const isBacked = citedIn(addedLines(before, after)).some(isBasis);
-    if (idea && !isBacked && (before || isFresh))
+    const added = addedLines(before, after);
+    const idea = /\bI-[0-9a-f]{6}\b/.exec(added)?.[0];
+    if (idea && (before || isFresh) && !citedIn(added).some(isBasis))
       return `${path} cites only a dream's idea, ${idea}, which is invented`;
     const unknown = cited.find(
       (id) => (before || isFresh) && !earlier.includes(id) && !wakeById(home, id) && !banked(id),
@@ -114,10 +114,8 @@ export async function checkIdentifiers(
     const cited = citedIn(isNote(change) ? blobText(after) : added).slice(-MOST.cited);
     for (const id of [...cited, ...(fresh.includes(change) ? [] : shown.wakes)])
       if (missing.length > 0) strike(await recordOf(id));
-    const targets =
-      missing.length > 0
-        ? [...linksIn(added), ...missing.filter((word) => word.endsWith('.md'))].slice(0, MOST.linked)
-        : [];
+    if (missing.length === 0) continue;
+    const targets = [...linksIn(added), ...missing.filter((word) => word.endsWith('.md'))].slice(0, MOST.linked);
     const { found } = await new View(home).look((database) => targets.map((each) => resolve(database, each, path)));
     for (const entry of found) if (entry?.tier === 'cool') strike(`${entry.path}\n${home.text(entry.path)}`);
     const names = missing.map((word) => `\`${oneLine(word, 80)}\``);

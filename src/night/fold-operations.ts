@@ -7,7 +7,7 @@ import { transact } from '../home/transaction.ts';
 import { previewBriefing } from '../schedule/preview.ts';
 import type { Feature } from '../wake/feature.ts';
 import { operation, type Reply } from '../wake/operation.ts';
-import { countOf, readBacklog, takeFromBacklog } from './backlog.ts';
+import { countOf, readBacklog, takeFromBacklog, type Waiting } from './backlog.ts';
 import { describeBacklog, describeFailure } from './fold.ts';
 import { assignFold, FOLD } from './fold-briefing.ts';
 import { dropLastHeld } from './fold-outcome.ts';
@@ -55,8 +55,7 @@ export async function previewFolds(home: Home, features: Feature[]): Promise<Rep
   };
 }
 
-export function foldData(home: Home) {
-  const backlog = readBacklog(home);
+export function foldData(home: Home, backlog: Waiting[]) {
   return {
     backlog: backlog.length,
     oldest: backlog[0]?.id ?? null,
@@ -70,13 +69,13 @@ const status = operation({
   summary: 'Show what waits to be folded, and why the last fold did not land.',
   parameters: {},
   owner({ home }) {
-    const last = findFold(home, readFoldState(home).last);
+    const [last, backlog] = [findFold(home, readFoldState(home).last), readBacklog(home)];
     const lines = [
-      `${describeBacklog(home) ?? 'Nothing waits to be folded'}.`,
+      `${describeBacklog(backlog) ?? 'Nothing waits to be folded'}.`,
       last && last.reasons.length > 0 && describeFailure(last),
       isStopped(home) && describeStop(home),
     ];
-    return { data: { ...foldData(home), last: last ?? null }, text: lines.filter(Boolean).join('\n') };
+    return { data: { ...foldData(home, backlog), last: last ?? null }, text: lines.filter(Boolean).join('\n') };
   },
 });
 

@@ -3,7 +3,7 @@ import { describeTotal, tally } from '../budget/spending.ts';
 import type { Home } from '../home/home.ts';
 import { plural } from '../home/quantity.ts';
 import { landingCommit } from '../wake/history.ts';
-import { countOf, readBacklog } from './backlog.ts';
+import { countOf, readBacklog, type Waiting } from './backlog.ts';
 import { assignFold, FOLD } from './fold-briefing.ts';
 import { awaitedReview, describeStop, type FoldRow, findFold, isStopped } from './fold-record.ts';
 import { roomFor, wakesOf, wakeTonight } from './night-wakes.ts';
@@ -15,8 +15,7 @@ export function foldsOf(home: Home, night: Night): FoldRow[] {
   return wakesOf(home, night, FOLD.name).flatMap(({ start }) => findFold(home, start.id) ?? []);
 }
 
-export function describeBacklog(home: Home): string | undefined {
-  const backlog = readBacklog(home);
+export function describeBacklog(backlog: Waiting[]): string | undefined {
   return backlog[0] && `${countOf(backlog)} not folded yet, the oldest of ${dateOf(backlog[0].id)}`;
 }
 
@@ -62,7 +61,7 @@ export const fold: Stage = {
     const { home, night } = tonight;
     if (home.settings['night.batches'] === 0) return skipped('night.batches is 0.');
     const { limit, refusal } = await foldBatches(tonight);
-    const [rows, backlog] = [foldsOf(home, night), describeBacklog(home)];
+    const [rows, backlog] = [foldsOf(home, night), describeBacklog(readBacklog(home))];
     if (rows.length === 0 && !backlog) return skipped('Nothing has happened since the last fold.');
     const cost = describeTotal(tally(wakesOf(home, night, FOLD.name), []), 'usd');
     const landed = rows.filter(({ result }) => result === 'landed');

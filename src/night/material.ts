@@ -55,10 +55,9 @@ async function changesOf({ repository }: Home, differences: Difference[]): Promi
     .filter(({ path, after }) => after && (isWork(path) || (rankOf(path) < 4 && !path.startsWith('memory/'))))
     .sort((one, other) => rankOf(one.path) - rankOf(other.path))
     .slice(0, FILES.read);
-  const blobs = await repository.blobs(read.flatMap(({ before, after }) => [before, after]));
-  return read
-    .flatMap(({ path }, at) => {
-      const lines = addedLines(blobs[2 * at], blobs[2 * at + 1]);
+  return (await repository.withBlobs(read))
+    .flatMap(({ path, before, after }) => {
+      const lines = addedLines(before, after);
       return lines ? `${oneLine(path, 200)}:\n${clip(lines, FILES.characters)}` : [];
     })
     .join('\n\n');

@@ -46,18 +46,16 @@ async function changesToSelf(home: Home, since: string): Promise<string[]> {
   if (!(await repository.isAncestor(since))) return [];
   const differences = await repository.differencesBetween(since, 'HEAD');
   const lines: string[] = [];
-  for (const { path, before, after } of differences.filter((each) =>
-    ['self', 'covenant'].includes(zoneOf(each.path)),
-  )) {
-    const [old, now] = await repository.blobs([before, after]);
+  const ofSelf = differences.filter(({ path }) => ['self', 'covenant'].includes(zoneOf(path)));
+  for (const { path, before: old, after: now } of await repository.withBlobs(ofSelf)) {
+    const added = addedLines(old, now).split('\n').filter(Boolean);
     const count = (text: string) => (text ? text.split('\n').length : 0);
     const authors = new Set((await repository.historyOf(path, since)).map(({ author }) => author === 'agent'));
     const who = [...authors].map((isAgent) => (isAgent ? 'the agent' : 'you')).join(' and ');
     const pins = path === 'MEMORY.md' && pinnedText(old) !== pinnedText(now) ? ', pins or identity among them' : '';
     lines.push(
-      `${path}: ${plural(count(addedLines(old, now)), 'line')} added and ${count(addedLines(now, old))} removed${pins}, by ${who}.`,
+      `${path}: ${plural(added.length, 'line')} added and ${count(addedLines(now, old))} removed${pins}, by ${who}.`,
     );
-    const added = addedLines(old, now).split('\n').filter(Boolean);
     if (authors.has(true))
       lines.push(...added.slice(0, QUOTED).map((line) => `New in ${path}: "${oneLine(line, 200)}"`));
   }

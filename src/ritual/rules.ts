@@ -1,6 +1,7 @@
 // The ritual's rules. Each move changes the state that it is given, or throws and says what would be admissible.
 import { DAY, formatDuration } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
+import { randomHex } from '../home/runtime.ts';
 import { oneLine } from '../home/text.ts';
 import { admissible, inadmissible, lensRule, waysOut } from './admissible.ts';
 import {
@@ -46,7 +47,7 @@ function numbered(prefix: string, taken: { id: string }[]): string {
   return `${prefix}-${String(highest + 1).padStart(3, '0')}`;
 }
 
-export function betIn({ ritual }: Pick<Turn, 'ritual'>, slot: string): Bet {
+export function betIn({ ritual }: { ritual: Pick<Ritual, 'bets'> }, slot: string): Bet {
   const bet = ritual.bets.find((each) =>
     [each.slot, each.id].some((name) => name.toLowerCase() === slot.toLowerCase()),
   );
@@ -100,9 +101,7 @@ function clearTripwires({ ritual }: Turn, answers: string[]): string[] {
 }
 
 function place(turn: Turn, slot: string, shape: Shape, cleared: string[]): Bet {
-  const id = `B-${Math.floor(turn.random() * 16 ** 6)
-    .toString(16)
-    .padStart(6, '0')}`;
+  const id = `B-${randomHex(turn, 6)}`;
   const fresh = { count: 0, deferrals: 0, deadline: null, drawnAt: null, review: null, history: [] };
   const bet: Bet = { ...shape, ...fresh, id, slot, state: 'open' };
   note(turn, bet, 'opened', [shape.title, ...cleared].join(' | '));

@@ -100,11 +100,12 @@ const OWNER_PRAISES = new RegExp(
 
 /** The text without the clauses that pass on the owner's praise, whether that is on record or not. */
 export function withoutPraise(text: string, praise: string[]): string {
+  const quoted = praise.slice(-20).map((words) => read(words).terms);
   const isPraise = (clause: string) => {
     const { terms } = read(clause);
-    const isQuoted = (words: string) =>
-      terms.size > 0 && [...terms].filter((term) => read(words).terms.has(term)).length >= 0.6 * terms.size;
-    return OWNER_PRAISES.test(clause) || praise.slice(-20).some(isQuoted);
+    const isQuoted = (said: Set<string>) =>
+      terms.size > 0 && [...terms].filter((term) => said.has(term)).length >= 0.6 * terms.size;
+    return OWNER_PRAISES.test(clause) || quoted.some(isQuoted);
   };
   const clauses = text.split(/[.;!?,:]\s+|\s(?:and|but|plus)\s/);
   return clauses.some(isPraise) ? clauses.filter((clause) => !isPraise(clause)).join(', ') : text;

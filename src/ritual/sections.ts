@@ -16,7 +16,7 @@ import {
   tripwiresOf,
   underReview,
 } from './bet.ts';
-import { isRitualOn, limitsOf, readRitual } from './store.ts';
+import { isRitualOn, limitsOf, readBets, readRitual } from './store.ts';
 
 const NOES_WORTH_NAMING = 3;
 
@@ -73,7 +73,7 @@ export function shapes(
 }
 
 function owed(home: Home): Content | undefined {
-  const [ritual, limits] = [readRitual(home), limitsOf(home)];
+  const [ritual, limits] = [readBets(home), limitsOf(home)];
   const ruts = ritual.bets.filter(({ state }) => state === 'rut');
   if (ruts.length > 0) {
     const after =

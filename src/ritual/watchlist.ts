@@ -14,7 +14,7 @@ import type { Feature } from '../wake/feature.ts';
 import { operation } from '../wake/operation.ts';
 import { readSchedule } from '../wake/schedule.ts';
 import { betIn } from './rules.ts';
-import { readBets, readRitual } from './store.ts';
+import { readBets } from './store.ts';
 import {
   countQuietWakes,
   describeTrigger,
@@ -92,7 +92,7 @@ const add = atOnce({
     const watch: Watch = {
       ...{ id: `W-${randomHex(home.runtime, 6)}`, rule: cleanLine(home, 'The rule', input.rule, MOST.rule), by },
       ...{ unchanged, wakes: input.wakes ?? 3, quiet: 0, seen: await fingerprintOf(home, unchanged), command },
-      bet: input.bet && betIn({ ritual: readRitual(tx) }, input.bet).id,
+      bet: input.bet && betIn({ ritual: readBets(tx) }, input.bet).id,
       date: at === undefined ? at : iso(at),
     };
     writeWatch(tx, watch);

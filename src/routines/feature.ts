@@ -9,14 +9,16 @@ import { readSchedule } from '../wake/schedule.ts';
 import { describeRun, describeTimetable, routineOperations } from './operations.ts';
 import { readRoutines, routinesStayValid } from './routine.ts';
 import { nextRuns, ROUTINE, register, runRoutine } from './running.ts';
-import { describeLast, standingOf } from './standing.ts';
+import { describeLast, standingReader } from './standing.ts';
 
 /** One that is this late has not merely waited for a wake to end. */
 const OVERDUE = HOUR;
 
 function duties(home: Home): Duty[] {
   const { routines } = readRoutines(home);
-  const fresh = routines.filter((routine) => standingOf(home, routine).isNew);
+  if (routines.length === 0) return [];
+  const standing = standingReader(home);
+  const fresh = routines.filter((routine) => standing(routine).isNew);
   return [
     ...fresh.map(
       (routine): Duty => ({
@@ -43,9 +45,9 @@ function duties(home: Home): Duty[] {
 function heardFrom(home: Home): Findings {
   const { routines, problems } = readRoutines(home);
   const found = { evidence: [] as string[], faults: [...problems], warnings: [] as string[] };
-  const runs = nextRuns(home, routines);
+  const [runs, standing] = [nextRuns(home, routines), standingReader(home)];
   for (const routine of routines.filter(({ enabled }) => enabled)) {
-    const { text, isFault } = describeLast(home, standingOf(home, routine));
+    const { text, isFault } = describeLast(home, standing(routine));
     const { call, why } = runs.find((each) => each.routine === routine) ?? {};
     const subject = `The routine ${routine.name}`;
     if (call && home.now() - call.at > OVERDUE) {
@@ -82,12 +84,14 @@ const section: Section = {
   order: 57,
   required: false,
   build({ home }) {
-    const items = readRoutines(home).routines.map((routine) => {
+    const { routines } = readRoutines(home);
+    if (routines.length === 0) return undefined;
+    const secrets = home.secrets();
+    const items = routines.map((routine) => {
       const { name, description, command, prompt } = routine;
-      const job = home.secrets().redact(description ?? command ?? prompt);
+      const job = secrets.redact(description ?? command ?? prompt);
       return { name, text: `- ${name}, ${describeTimetable(routine)}: ${oneLine(job, 120)}` };
     });
-    if (items.length === 0) return undefined;
     const { texts, names } = fitting(items, 4 * KB);
     const preface = 'These run apart from you, so do not do their jobs. `nudge` writes to one, and wakes it.';
     return {

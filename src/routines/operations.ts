@@ -24,8 +24,8 @@ import { daemonState } from '../schedule/pulse.ts';
 import { describeResult, progressPrinter } from '../schedule/report.ts';
 import { operation, storing } from '../wake/operation.ts';
 import { findRoutine, MAIN, MOST_ROUTINES, parseRoutine, type Routine, readRoutines, routinePath } from './routine.ts';
-import { indexOf, nextRuns, type RoutineResult, runRoutine, timesBetween } from './running.ts';
-import { describeLast, standingOf, writeStanding } from './standing.ts';
+import { indexOf, type NextRun, nextRuns, type RoutineResult, runRoutine, timesBetween } from './running.ts';
+import { describeLast, type Standing, standingOf, standingReader, writeStanding } from './standing.ts';
 
 const NUDGES_PER_WAKE = 10;
 
@@ -42,20 +42,17 @@ export function describeRun(routine: Routine, result: RoutineResult): string {
   return `The routine ${routine.name}: its condition ${fate} (${result.reason}).`;
 }
 
-function routineData(home: Home, routine: Routine) {
+function routineData(home: Home, routine: Routine, standing: Standing, runs: NextRun[]) {
   const { name, timetable, enabled, command, condition, description } = routine;
-  const standing = standingOf(home, routine);
-  const next = nextRuns(home, [routine]).find(({ at }) => Number.isFinite(at));
+  const next = runs.find((each) => each.routine === routine && Number.isFinite(each.at));
   return {
-    ...{
-      name,
-      description,
-      schedule: timetable?.cron ?? null,
-      zone: timetable?.zone ?? null,
-      enabled,
-      command,
-      condition,
-    },
+    name,
+    description,
+    schedule: timetable?.cron ?? null,
+    zone: timetable?.zone ?? null,
+    enabled,
+    command,
+    condition,
     nextAt: next ? iso(next.at) : null,
     last: describeLast(home, standing).text,
     inbox: countMail(home, routineInbox(name)),
@@ -94,7 +91,8 @@ const list = operation({
   parameters: {},
   async read({ home }) {
     const { routines, problems } = readRoutines(home);
-    const data = routines.map((routine) => routineData(home, routine));
+    const [standing, runs] = [standingReader(home), nextRuns(home, routines)];
+    const data = routines.map((routine) => routineData(home, routine, standing(routine), runs));
     const rows = data.map(({ name, nextAt, last }, at) => [
       name,
       describeTimetable(routines[at] as Routine),
@@ -147,7 +145,7 @@ const add = operation({
       tx.write(path, text);
       writeStanding(tx, given, { ...standingOf(home, routine, tx), after: iso(home.now()), last: null });
       await tx.commit(`Add the routine ${given}`);
-      const data = routineData(home, routine);
+      const data = routineData(home, routine, standingOf(home, routine), nextRuns(home, [routine]));
       const when = data.nextAt
         ? `It first runs at ${home.when(data.nextAt)}.`
         : `\`selfsame send --to ${given} TEXT\` wakes it.`;

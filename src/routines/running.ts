@@ -20,7 +20,15 @@ import { WRITER } from '../wake/seats.ts';
 import { type WakeResult, wake } from '../wake/wake.ts';
 import { occurrences } from './cron.ts';
 import type { Routine } from './routine.ts';
-import { type Call, nextCall, noteCalledOff, type Standing, standingOf, writeStanding } from './standing.ts';
+import {
+  type Call,
+  nextCall,
+  noteCalledOff,
+  type Standing,
+  standingOf,
+  standingReader,
+  writeStanding,
+} from './standing.ts';
 
 const SLICE_BYTES = 16 * KB;
 const RESTED = 3 * HOUR;
@@ -107,8 +115,12 @@ export interface NextRun {
   why?: string;
 }
 
-function nextRun(home: Home, { settings, spending, schedule, now }: Situation, routine: Routine): NextRun | undefined {
-  const standing = standingOf(home, routine);
+function nextRun(
+  home: Home,
+  { settings, spending, schedule, now }: Situation,
+  routine: Routine,
+  standing: Standing,
+): NextRun | undefined {
   const call = nextCall(home, routine, standing);
   if (!call) return undefined;
   const next: NextRun = { routine, call, at: call.at };
@@ -129,8 +141,9 @@ function nextRun(home: Home, { settings, spending, schedule, now }: Situation, r
 }
 
 export function nextRuns(home: Home, routines: Routine[]): NextRun[] {
-  const situation = routines.length > 0 && readSituation(home, []);
-  return situation ? routines.flatMap((routine) => nextRun(home, situation, routine) ?? []) : [];
+  if (routines.length === 0) return [];
+  const [situation, standing] = [readSituation(home, []), standingReader(home)];
+  return routines.flatMap((routine) => nextRun(home, situation, routine, standing(routine)) ?? []);
 }
 
 /** How many of its times lie after one instant, up to and including another. */

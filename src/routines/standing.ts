@@ -49,9 +49,7 @@ function keyOf({ timetable, enabled }: Routine): string {
 }
 
 /** A new schedule counts from when its file was saved. That is `isNew` until it has been written down. */
-export function standingOf(home: Home, routine: Routine, files: Files = home): Standing & { isNew: boolean } {
-  const kept = parseStandings(files.text(FILE)).get(routine.name);
-  const local = calledOff(home).get(routine.name);
+function standingFrom(home: Home, routine: Routine, kept?: Standing, local?: Standing): Standing & { isNew: boolean } {
   const isPlausible = (after: string) => Date.parse(after) <= home.now() + HOUR;
   const isLater = kept && local?.schedule === kept.schedule && local.after > kept.after && isPlausible(local.after);
   const known = isLater ? { ...kept, after: local.after, calledOff: local.calledOff } : kept;
@@ -61,6 +59,14 @@ export function standingOf(home: Home, routine: Routine, files: Files = home): S
   const after = iso(Math.min(Math.max(saved, claimed), home.now()));
   return { last: null, seen: [], tries: 0, ...known, schedule: keyOf(routine), after, isNew: true };
 }
+
+/** It reads the files once, for any number of routines. */
+export function standingReader(home: Home, files: Files = home) {
+  const [kept, local] = [parseStandings(files.text(FILE)), calledOff(home)];
+  return (routine: Routine) => standingFrom(home, routine, kept.get(routine.name), local.get(routine.name));
+}
+
+export const standingOf = (home: Home, routine: Routine, files: Files = home) => standingReader(home, files)(routine);
 
 /** Undefined forgets the routine. */
 export function writeStanding(tx: Transaction, name: string, value: Standing | undefined): void {

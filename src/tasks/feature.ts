@@ -7,7 +7,7 @@ import { fitting, type Section } from '../wake/briefing.ts';
 import type { Feature, Findings } from '../wake/feature.ts';
 import { Board, skim } from './board.ts';
 import { Outlook } from './graph.ts';
-import { MAIN_HOLDER, REOPENED, taskChanges } from './operations.ts';
+import { holderIn, MAIN_HOLDER, REOPENED, taskChanges } from './operations.ts';
 import { holderOf, type Task } from './task.ts';
 import { taskViews } from './views.ts';
 
@@ -20,7 +20,7 @@ const section: Section = {
   build({ home, kind, subject }) {
     const [board, now, routine] = [new Board(home), home.now(), routineOf({ kind: kind.name, subject })];
     const outlook = new Outlook(home, board, now);
-    const me = routine ? `routine ${routine}` : MAIN_HOLDER;
+    const me = holderIn(routine);
     const mine = [...board.tasks.values()].filter((task) => holderOf(task, now) === me && !outlook.obstacle(task));
     // A routine has a job of its own, and hears only of what it has claimed.
     const ready = routine ? [] : outlook.ready();

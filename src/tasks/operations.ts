@@ -9,13 +9,13 @@ import { findDirective, isOpen } from '../owner/directives.ts';
 import { routineOf } from '../owner/mail.ts';
 import { cleanLine, cleanWords, sameWords } from '../owner/words.ts';
 import { betIn } from '../ritual/rules.ts';
-import { readRitual } from '../ritual/store.ts';
+import { readBets } from '../ritual/store.ts';
 import { type Actor, atOnce, type Done } from '../wake/at-once.ts';
 import { wakeSoon } from '../wake/chain.ts';
 import type { Input } from '../wake/operation.ts';
 import { Board } from './board.ts';
 import { Outlook, pathBetween } from './graph.ts';
-import { asDescription, holderOf, PRIORITY, readPriority, spellId, type Task } from './task.ts';
+import { asDescription, holderOf, readPriority, spellId, type Task, USUAL_PRIORITY } from './task.ts';
 import { id, taskData } from './views.ts';
 
 export const TITLE_BYTES = 500;
@@ -23,6 +23,8 @@ const DESCRIPTION_BYTES = 16 * KB;
 const MOST_AFTER = 100;
 const LONGEST_LEASE = 7 * DAY;
 export const MAIN_HOLDER = 'the main agent';
+/** A claim outlasts a wake, so it belongs to the agent or the routine that the wake is one of. */
+export const holderIn = (routine: string | undefined) => (routine ? `routine ${routine}` : MAIN_HOLDER);
 
 const as = { help: "For the owner: a name to hold it under, such as a script's.", optional: true } as const;
 
@@ -34,16 +36,15 @@ const details = {
   description: { help: 'What a wake that knows nothing else needs in order to do it.', optional: true },
 } as const;
 
-/** A claim outlasts a wake, so it belongs to the agent or the routine that the wake is one of. */
-export function holderFor({ wake }: Pick<Actor, 'wake'>, name?: string): string {
+function holderFor({ wake }: Pick<Actor, 'wake'>, name?: string): string {
   if (wake && name) throw new Refusal('Only the owner can use `as`.');
   if (!wake) return name ? requireName(name, '--as') : 'the owner';
-  return routineOf(wake) ? `routine ${routineOf(wake)}` : MAIN_HOLDER;
+  return holderIn(routineOf(wake));
 }
 
 function purposeFrom(tx: Transaction, given: string): string {
   if (/^none$/i.test(given)) return '';
-  if (!/^od-?\d+$/i.test(given)) return betIn({ ritual: readRitual(tx) }, given).id;
+  if (!/^od-?\d+$/i.test(given)) return betIn({ ritual: readBets(tx) }, given).id;
   const directive = findDirective(tx, given);
   if (!isOpen(directive)) throw new Refusal(`${directive.id} is ${directive.status}.`);
   return directive.id;
@@ -142,7 +143,7 @@ const add = atOnce({
       id: board.newId(home, title),
       title,
       status: 'open',
-      priority: PRIORITY.usual,
+      priority: USUAL_PRIORITY,
       after: [],
       fields,
       description: '',

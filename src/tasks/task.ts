@@ -2,7 +2,7 @@
 import { blobId } from '../home/git.ts';
 
 export const STATUSES = ['open', 'deferred', 'closed'] as const;
-export const PRIORITY = { highest: 0, usual: 2, lowest: 4 };
+export const USUAL_PRIORITY = 2;
 
 export interface Task {
   id: string;
@@ -59,7 +59,7 @@ export function parseTask(section: string): Task {
   }
   const word = fields.status?.toLowerCase() || 'open';
   const status = STATUSES.find((each) => each === word) ?? (Object.hasOwn(SYNONYMS, word) ? SYNONYMS[word] : undefined);
-  const priority = fields.priority ? readPriority(fields.priority) : PRIORITY.usual;
+  const priority = fields.priority ? readPriority(fields.priority) : USUAL_PRIORITY;
   const badDate = DATES.find((name) => fields[name] && Number.isNaN(Date.parse(fields[name])));
   const problem =
     (!status && `\`status\` must be one of ${STATUSES.join(', ')}`) ||
@@ -69,7 +69,7 @@ export function parseTask(section: string): Task {
     id: id ? spellId(id) : idFor(title.trim(), 8),
     title: title.trimEnd(),
     status: status ?? 'open',
-    priority: priority ?? PRIORITY.usual,
+    priority: priority ?? USUAL_PRIORITY,
     after: fields.after
       ? fields.after
           .split(/[\s,]+/)

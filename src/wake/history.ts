@@ -11,9 +11,7 @@ export function wakeTrailer(id: string): string {
 }
 
 export async function landingCommit(home: Home, id: string): Promise<string | undefined> {
-  return (
-    (await home.repository.git(['rev-list', '-n', '1', `--grep=^${wakeTrailer(id)}$`, 'HEAD', '--'])).text || undefined
-  );
+  return (await home.repository.commits('-n', '1', `--grep=^${wakeTrailer(id)}$`, 'HEAD', '--'))[0];
 }
 
 /** Real work, as against the record of it and the working state that every wake rewrites. */

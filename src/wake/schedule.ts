@@ -59,8 +59,7 @@ export function writeSchedule(tx: Transaction, schedule: Schedule): void {
 
 async function lastGoodSchedule(tx: Transaction): Promise<Schedule> {
   const { repository } = tx.home;
-  const commits = (await repository.git(['rev-list', '-n', '20', 'HEAD', '--', SCHEDULE_FILE])).text.split('\n');
-  for (const commit of commits) {
+  for (const commit of await repository.commits('-n', '20', 'HEAD', '--', SCHEDULE_FILE)) {
     const stored = await repository.git(['cat-file', 'blob', `${commit}:${SCHEDULE_FILE}`], { accept: () => true });
     const schedule = parseSchedule(stored.text);
     if (schedule) return schedule;

@@ -40,8 +40,9 @@ export function undo(home: Home, name: string, features: Feature[]): Promise<Und
 
     const differences = await home.repository.differences(landing);
     const work = differences.filter(({ path }) => ['wake', 'self'].includes(zoneOf(path)));
-    const blobs = await home.repository.blobs(work.flatMap(({ before, after }) => [after, before]));
-    const reversed = work.map(({ path }, index) => ({ path, before: blobs[2 * index], after: blobs[2 * index + 1] }));
+    const reversed = await home.repository.withBlobs(
+      work.map(({ path, before, after }) => ({ path, before: after, after: before })),
+    );
     const kept = differences
       .filter(({ path }) => zoneOf(path) === 'journal')
       .map(({ path }) => ({ path, reason: 'it is append-only' }));

@@ -24,8 +24,7 @@ export interface Removal {
 /** Compares each version with every one that it came from, so that neither a merge nor a later repair hides a removal. */
 export async function verifyCovenant(home: Home, since?: string): Promise<{ versions: number; removals: Removal[] }> {
   const { repository } = home;
-  const steps = await repository.historyOf(COVENANT_FILE, since);
-  const blobs = await repository.blobs(steps.flatMap(({ before, after }) => [before, after]));
+  const steps = await repository.withBlobs(await repository.historyOf(COVENANT_FILE, since));
   const removal = (commit: string | null, author: string, before?: Blob, after?: Blob) => {
     const lines = linesLost({ path: COVENANT_FILE, before, after });
     return lines.length > 0 ? [{ commit, author, lines }] : [];
@@ -35,7 +34,7 @@ export async function verifyCovenant(home: Home, since?: string): Promise<{ vers
     versions: new Set(steps.map(({ commit }) => commit)).size,
     removals: [
       ...removal(null, 'a hand edit', committed, blobIn(home.root, COVENANT_FILE)),
-      ...steps.flatMap(({ commit, author }, at) => removal(commit, author, blobs[2 * at], blobs[2 * at + 1])),
+      ...steps.flatMap(({ commit, author, before, after }) => removal(commit, author, before, after)),
     ],
   };
 }

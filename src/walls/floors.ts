@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Rule } from '../gate/rules.ts';
 import { zoneOf } from '../gate/zones.ts';
-import type { Blob } from '../home/blob.ts';
+import { type Blob, blobText } from '../home/blob.ts';
 import type { Files } from '../home/home.ts';
 import { ownerList, requireList } from '../home/owner-list.ts';
 import { isMapping } from '../home/setting-records.ts';
@@ -60,7 +60,7 @@ export function describeBreak({ file, text }: Floor): string {
   return `${file} has lost the floor "${oneLine(text, 200)}"`;
 }
 
-const textOf = (blob: Blob | undefined) => unwrapped(blob ? decodeText(blob.bytes) : '');
+const textOf = (blob: Blob | undefined) => unwrapped(blobText(blob));
 
 /** One that is broken already does not count against a change, or nothing could be mended a step at a time. */
 export const floorsStand: Rule = ({ path, before, after }, home) => {

@@ -1,7 +1,7 @@
 import type { Rule } from '../gate/rules.ts';
-import type { Blob } from '../home/blob.ts';
+import { type Blob, blobText } from '../home/blob.ts';
 import { linesOf } from '../home/markdown.ts';
-import { decodeText, nameSome } from '../home/text.ts';
+import { nameSome } from '../home/text.ts';
 import { gistOf, likeness } from '../memory/likeness.ts';
 
 interface Principle {
@@ -47,7 +47,7 @@ function moved(before: Principle[], after: Principle[]): [from: number, to: numb
   return undefined;
 }
 
-const principlesIn = (blob: Blob | undefined) => readPrinciples(blob ? decodeText(blob.bytes) : '');
+const principlesIn = (blob: Blob | undefined) => readPrinciples(blobText(blob));
 
 /** Notes and letters cite a principle by its number, so a number has to mean the same one for good. */
 export const numbersStay: Rule = (change) => {
