@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { dueCommands } from '../src/ritual/watches.ts';
 import { onClock } from './support/clock.ts';
 import { agent, World } from './support/world.ts';
 
@@ -285,6 +286,15 @@ describe('the watchlist', () => {
     expect(await world.json('watch', 'list')).toMatchObject([{ fired: expect.stringContaining('succeeded') }]);
     await world.ok('bet', 'kill', 'content', '--because', 'Done with it.');
     expect(await world.json('watch', 'list')).toEqual([]);
+  });
+
+  test('the command of a bet that was killed is not run again', async () => {
+    const world = await withBet();
+    await world.ok('watch', 'add', 'Announce it', '--command', 'true', '--bet', 'content');
+    const { home } = onClock(world, '2026-03-14T09:00:00Z');
+    expect(dueCommands(home)).toHaveLength(1);
+    await world.ok('bet', 'kill', 'content', '--because', 'Done with it.');
+    expect(dueCommands(home)).toEqual([]);
   });
 });
 

@@ -55,6 +55,20 @@ export function readWatches(files: Files): { watches: Watch[]; problems: string[
   return { watches, problems };
 }
 
+/** Those whose bet has ended. The next landing removes them. A bet that cannot be read may be theirs. */
+export function orphansAmong(files: Files, watches: Watch[]): Watch[] {
+  const bound = watches.filter(({ bet }) => bet);
+  if (bound.length === 0) return [];
+  const { bets, problems } = readBets(files);
+  return problems.length > 0 ? [] : bound.filter(({ bet }) => !bets.some(({ id }) => id === bet));
+}
+
+export function liveWatches(files: Files): Watch[] {
+  const { watches } = readWatches(files);
+  const orphans = orphansAmong(files, watches);
+  return watches.filter((watch) => !orphans.includes(watch));
+}
+
 export function writeWatch(tx: Transaction, { id, rule, unchanged, wakes, quiet, ...rest }: Watch): void {
   const path = `${FOLDER}/${id}.md`;
   const paths = unchanged.length > 0 && { unchanged, wakes, quiet };
@@ -120,7 +134,7 @@ const lastWork = (home: Home) =>
 
 /** A command runs after each work wake and, while the agent sleeps, every hour. */
 export function dueCommands(home: Home): Watch[] {
-  const waiting = readWatches(home).watches.filter((watch) => watch.command && !firing(home, watch));
+  const waiting = liveWatches(home).filter((watch) => watch.command && !firing(home, watch));
   const path = waiting.length > 0 && home.findInState(CHECKED);
   if (!path) return [];
   const [checked, wake] = [readJson<Checked>(path) ?? {}, lastWork(home)];

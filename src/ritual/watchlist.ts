@@ -22,6 +22,8 @@ import {
   endWatch,
   fingerprintOf,
   firing,
+  liveWatches,
+  orphansAmong,
   readWatches,
   runWatchCommands,
   type Watch,
@@ -31,13 +33,6 @@ import {
 
 const MOST = { watches: 20, commands: 5, paths: 10, rule: 500 };
 const KINDS = ['work', 'talk'];
-
-function isOrphan(files: Files, { bet }: Watch): boolean {
-  const { bets, problems } = bet ? readBets(files) : { bets: [], problems: [] };
-  return Boolean(bet) && problems.length === 0 && !bets.some(({ id }) => id === bet);
-}
-
-const liveWatches = (files: Files) => readWatches(files).watches.filter((watch) => !isOrphan(files, watch));
 
 function watchedPath(home: Home, given: string): string {
   const workspace = WORKSPACE.exec(given)?.[1];
@@ -203,7 +198,7 @@ export const watchlist: Feature = {
       isOwn: true,
     })),
   async onLanding(tx, wake, facts) {
-    for (const watch of readWatches(tx).watches) if (isOrphan(tx, watch)) endWatch(tx, watch, 'ended with its bet.');
+    for (const watch of orphansAmong(tx, readWatches(tx).watches)) endWatch(tx, watch, 'ended with its bet.');
     await countQuietWakes(tx, wake, facts);
   },
   isDue: (home) => !readSchedule(home)?.paused && dueCommands(home).length > 0,
