@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { newPrivateKey, Signer } from '../src/home/signing.ts';
 import { bankedIn, budOf, cloneOf, keeper, tamper } from './support/buds.ts';
+import { night } from './support/night.ts';
 import { FAST, until } from './support/world.ts';
 
 const tipOf = (world) => world.sh(`git -C ${world.origin} rev-parse main`);
@@ -28,6 +29,22 @@ test('what someone else pushed is not taken, by the keeper, a claim or a bud, un
 
   home.sh(`git -C ${home.origin} update-ref refs/heads/main main~2`);
   expect(await bud.refused('sync')).toContain('set back');
+});
+
+test('no variable makes a clone the keeper, not even one that leads to the key', async () => {
+  const home = await keeper();
+  await home.ok('sync');
+  const env = { XDG_STATE_HOME: join(home.state(), '..', '..'), SELFSAME_ROLE: 'keeper', SELFSAME_KEEPER: '1' };
+  const roleOf = async (world) => JSON.parse((await world.run(['--json', 'status'], { env })).stdout).role;
+  const clone = cloneOf(home);
+  expect([await roleOf(home), await roleOf(clone)]).toEqual(['keeper', 'bud']);
+  expect((await clone.run(['send', 'Hello'], { env })).text).toContain('read-only');
+});
+
+test('the night warns of a bud that it has not heard from', async () => {
+  const home = await keeper({ 'night.dream': false, 'backup.keep': 0 });
+  await home.ok('bud', 'invite', 'laptop');
+  expect((await night(home))['fleet-check'].warnings).toContain('Bud laptop has not been heard from.');
 });
 
 test('a keeper that is frozen as it pushes, and thaws after a takeover, is refused and its work is banked', async () => {

@@ -193,6 +193,19 @@ describe('the morning', () => {
     ).toBe(true);
   });
 
+  test('the audit names what has grown too large, and packs the history', async () => {
+    const world = await agent({ 'night.dream': false, 'backup.keep': 0, 'limits.working': 1000 });
+    world.write('working.md', 'Tide. '.repeat(160));
+    world.write('memory/work/long.md', 'The tide turns.\n'.repeat(1100));
+    // git guesses the number of loose objects from one folder in 256.
+    for (let number = 0; number < 2000; number++) world.write(`drafts/${number}.txt`, `${number}`);
+    const { audit } = await night(world);
+    expect(audit.warnings.join('\n')).toMatch(
+      /so split: memory\/work\/long.md.*Full, or nearly: working.md 960 of 1,000/s,
+    );
+    expect(Number(/^in-pack: (\d+)/m.exec(world.git('count-objects', '-v'))[1])).toBeGreaterThan(2000);
+  });
+
   test('waking finds a broken floor, pin, covenant and ledger, and tells the owner and the next wake', async () => {
     const world = await afterADay();
     await world.ok('floors', 'add', 'I am an AI agent.');

@@ -176,6 +176,23 @@ describe('an armed slot', () => {
     world.expectSound();
   });
 
+  test('a review may be answered with a pivot, which frees the slot', async () => {
+    const world = await armed();
+    await world.ok('bet', 'draw');
+    await world.ok('bet', 'answer', 'pivot', '--because', 'Racers pay and cruisers do not.', '--to', 'Regatta results');
+    expect(await bet(world)).toMatchObject({ title: 'Regatta results', state: 'open', count: 0 });
+  });
+
+  test('how many lenses reject, and how often a review may be deferred, are settings', async () => {
+    const world = await armed({ 'ritual.lenses': 1, 'ritual.deferrals': 0 });
+    await world.ok('bet', 'draw');
+    await world.ok('bet', 'candidate', 'A harbour podcast');
+    await world.ok(...lenses(LENSES[0]));
+    await world.ok('bet', 'draw');
+    await world.ok('bet', 'defer', '--because', 'Busy.', '--until', '1h');
+    expect((await bet(world)).state).toBe('rut');
+  });
+
   test('a pivot that only repeats the old rationale is refused', async () => {
     const world = await armed();
     await world.wake(`selfsame bet pivot content --because "${REASON}" 2> "$OUT/error"`);

@@ -32,7 +32,8 @@ describe("a wake's tools", () => {
     expect(names).toEqual(
       expect.arrayContaining(['letter', 'next', 'tell', 'ask', 'directive_claim', 'inbox_done', 'status']),
     );
-    expect(names.filter((name) => /directive_(close|add)|apply|config|^send|undo|lift/.test(name))).toEqual([]);
+    const ownerLike = names.filter((name) => /close|add|apply|config|send|undo|lift/.test(name));
+    expect(ownerLike.sort()).toEqual(['kin_send', 'task_add', 'task_close', 'watch_add']);
 
     expect(await client.callTool({ name: 'letter', arguments: { text: words(300) } })).toMatchObject({
       isError: true,

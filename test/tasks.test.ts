@@ -1,7 +1,9 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { Board } from '../src/tasks/board.ts';
 import { parseTask, skimTask } from '../src/tasks/task.ts';
 import { onClock } from './support/clock.ts';
+import { night } from './support/night.ts';
 import { agent, DUMMY_KEY } from './support/world.ts';
 
 const add = async (world, ...args) => (await world.json('task', 'add', ...args)).id;
@@ -52,6 +54,34 @@ describe('the graph', () => {
     expect([first.title, rest.length, stderr]).toEqual(['By hand', 1, expect.stringContaining('`status` must be')]);
     await world.ok('task', 'claim', first.id);
     expect(world.read('tasks/mine.md')).toMatch(/colour: blue.*status: maybe/s);
+  });
+
+  test('an id that is taken is not given again', async () => {
+    const { home } = onClock(await agent(), '2026-03-14T09:00:00Z');
+    const [board, unlucky] = [new Board(home), { runtime: { now: () => 0, random: () => 0 } }];
+    const first = board.newId(unlucky, 'Pay');
+    expect(board.newId(unlucky, 'Pay')).toBe(first);
+    board.compacted.set(first, 'Pay');
+    expect(board.newId(unlucky, 'Pay')).toMatch(/^T-[0-9a-f]{7}$/);
+  });
+
+  test('a dependency can be taken back', async () => {
+    const world = await agent();
+    const design = await add(world, 'Design');
+    const build = await add(world, 'Build', '--after', design);
+    await world.ok('task', 'edit', build, '--unblock', design);
+    expect((await ready(world)).sort()).toEqual(['Build', 'Design']);
+    expect(await world.refused('task', 'edit', build, '--unblock', design)).toContain('does not wait for');
+  });
+
+  test('the night compacts what was closed long ago, and nothing else', async () => {
+    const world = await agent({ 'night.dream': false, 'backup.keep': 0 });
+    const [old, recent] = [await add(world, 'Old'), await add(world, 'Recent')];
+    await world.ok('task', 'close', recent);
+    await onClock(world, '2020-01-01T09:00:00Z').call('task close', { id: old });
+    expect((await night(world)).gather.evidence).toContain('Compacted 1 old task.');
+    expect(await world.refused('task', 'claim', old)).toContain('closed long ago');
+    expect(await world.json('task', 'show', recent)).toMatchObject({ status: 'closed' });
   });
 
   test('skimming a task decides as parsing it does', () => {
