@@ -2,7 +2,8 @@
 const LAYERS = [
   ['cli/', 'mcp/', 'index\\.ts'],
   ['features\\.ts'],
-  ['commands/'],
+  ['telegram/', 'web/'],
+  ['commands/', 'chat/'],
   ['night/', 'routines/', 'critic/', 'life/', 'keeper/', 'bifrost/', 'buds/', 'vault/'],
   ['schedule/'],
   ['owner/', 'memory/', 'walls/', 'ritual/', 'tasks/', 'connect/', 'import/', 'work/'],

@@ -2,7 +2,7 @@ import { bifrost } from './bifrost/feature.ts';
 import { buds } from './buds/feature.ts';
 import { configOperations } from './commands/config.ts';
 import { doctor } from './commands/doctor.ts';
-import { heldOperations } from './commands/held.ts';
+import { heldChanges } from './commands/held.ts';
 import { init } from './commands/init.ts';
 import { recordOperations } from './commands/records.ts';
 import { secretOperations } from './commands/secrets.ts';
@@ -49,17 +49,9 @@ export const FEATURES: Feature[] = [
   connecting,
   importing,
   work,
-  {
-    operations: [
-      ...secretOperations,
-      ...toolOperations,
-      ...recordOperations,
-      ...heldOperations,
-      ...configOperations,
-      doctor,
-      ...serviceOperations,
-    ],
-  },
+  { operations: [...secretOperations, ...toolOperations, ...recordOperations] },
+  heldChanges,
+  { operations: [...configOperations, doctor, ...serviceOperations] },
   wakeTools,
 ];
 

@@ -53,6 +53,7 @@ function ownerAt(folder: string, features: Feature[]): Owner {
     interruption,
     readSecret,
     say: terminal.say,
+    announce: (reply) => void terminal.reply(reply),
     showProgress: terminal.progress,
   };
 }

@@ -1,7 +1,9 @@
-import { listHeld } from '../gate/held.ts';
+import { type HeldChange, isProposal, listHeld } from '../gate/held.ts';
 import { applyHeld, describeHeld, dropHeld, findHeld } from '../gate/held-decisions.ts';
 import { plural } from '../home/quantity.ts';
-import { gateOf } from '../wake/feature.ts';
+import { oneLine } from '../home/text.ts';
+import type { Decision } from '../wake/decisions.ts';
+import { type Feature, gateOf } from '../wake/feature.ts';
 import { operation } from '../wake/operation.ts';
 
 const id = { help: 'Such as H-1a2b3c, or the path.', position: 'word' } as const;
@@ -53,4 +55,26 @@ const drop = operation({
   },
 });
 
-export const heldOperations = [list, show, apply, drop];
+function decisionOn(held: HeldChange): Decision {
+  const { id, at, path } = held;
+  const choice = (label: string, operation: string) => ({ label, operation, input: { id } });
+  const common = { id, at, detail: { operation: show.name, input: { id } } };
+  return isProposal(held)
+    ? {
+        ...common,
+        kind: 'proposal',
+        title: `The agent proposes a change to ${oneLine(path)} (${id})`,
+        choices: [choice('Accept', 'proposals accept'), choice('Reject', 'proposals reject')],
+      }
+    : {
+        ...common,
+        kind: 'held',
+        title: `The gate held a change to ${oneLine(path)} (${id})`,
+        choices: [choice('Apply', apply.name), choice('Drop', drop.name)],
+      };
+}
+
+export const heldChanges: Feature = {
+  operations: [list, show, apply, drop],
+  decisions: (home) => listHeld(home).map(decisionOn),
+};

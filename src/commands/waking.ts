@@ -59,11 +59,31 @@ async function conclude({ home, features }: Reader, result: WakeResult): Promise
   return { data, text, failed: outcome !== 'done' };
 }
 
+async function askForWake({ home, features }: Reader): Promise<Reply> {
+  await transact(home, async (tx) => {
+    const schedule = await loadSchedule(tx);
+    if (schedule.paused) throw new Refusal('The agent is paused.', '`selfsame resume` lets it wake again.');
+    const asked = { ...schedule, asked: schedule.asked ?? iso(home.now()) };
+    const situation = { ...readSituation(home, features), schedule: asked };
+    if (!plan(situation)) throw new Refusal(`Next wake: ${describePlan(home, null, situation)}.`);
+    writeSchedule(tx, asked);
+    await tx.commit('Ask for a wake');
+  });
+  const { nextWakeAt, line } = outlook(home, features);
+  const running = openWakes(home).find(({ wake, state }) => !wake.seat && state === 'running');
+  return { data: { nextWakeAt }, text: running ? `${line} Wake ${running.wake.id} has to end first.` : line };
+}
+
 const wake = operation({
   name: 'wake',
   summary: 'Run one wake now, within the caps. Exits 0 only if its outcome is done.',
-  parameters: { vault: { help: 'Work in this vault, and write nowhere else.', optional: true } },
-  async owner(owner, { vault }) {
+  parameters: {
+    vault: { help: 'Work in this vault, and write nowhere else.', optional: true },
+    queue: { help: 'Leave it to the daemon, which runs it as soon as it can, and exit at once.', type: 'flag' },
+  },
+  async owner(owner, { vault, queue }) {
+    if (queue && vault !== undefined) throw new Refusal('A wake in a vault cannot be queued.', undefined, 'usage');
+    if (queue) return askForWake(owner);
     const { home, features, say, interruption } = owner;
     const options = { signal: interruption(), watch: progressPrinter(home, say) };
     const call = { features, kind: WORK, purpose: 'owner', cause: 'the owner asked' } as const;

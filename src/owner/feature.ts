@@ -5,6 +5,7 @@ import { plural } from '../home/quantity.ts';
 import { decodeText, oneLine } from '../home/text.ts';
 import type { Arrival, Feature } from '../wake/feature.ts';
 import { readSchedule } from '../wake/schedule.ts';
+import { ownerDecisions } from './decisions.ts';
 import { awaitsCheck, describeState, verifyClaims, withdrawClaims } from './directive-claims.ts';
 import { directiveOperations } from './directive-operations.ts';
 import { isOpen, readDirectives, sizeProblem } from './directives.ts';
@@ -92,5 +93,6 @@ export const owner: Feature = {
   isDue: (home) => readDirectives(home).directives.some(awaitsCheck),
   afterLanding: verifyClaims,
   undo: withdrawClaims,
+  decisions: ownerDecisions,
   status,
 };

@@ -14,7 +14,7 @@ import { nameProject } from './projects.ts';
 import { sameWords } from './words.ts';
 
 /** A directive that a model proposes. It is kept apart from the directives, so that nothing takes it for the owner's word. */
-interface Suggestion {
+export interface Suggestion {
   id: string;
   at: string;
   /** A wake's id, or `client`. */

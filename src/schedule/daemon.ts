@@ -15,6 +15,7 @@ import { SCHEDULE_FILE } from '../wake/schedule.ts';
 import { isNight } from '../wake/seats.ts';
 import { wake } from '../wake/wake.ts';
 import { checkUp } from './check-up.ts';
+import { runCompanions } from './companions.ts';
 import { callAddress } from './notify.ts';
 import { describePlan, type Plan, plan, readSituation } from './plan.ts';
 import { writePulse } from './pulse.ts';
@@ -208,10 +209,14 @@ export async function runDaemon(home: Home, options: DaemonOptions): Promise<voi
   home.requireWriter();
   const lock = await acquire(home.lockPath('daemon'), SECOND);
   if (!lock) throw new Refusal('The daemon is running already for this home.', '`selfsame status` shows it.', 'busy');
+  const over = new AbortController();
+  options.say(options.greeting);
+  const companions = runCompanions({ ...options, home, signal: AbortSignal.any([options.signal, over.signal]) });
   try {
-    options.say(options.greeting);
     await loop(home, options);
   } finally {
+    over.abort();
+    await companions;
     lock.release();
   }
 }

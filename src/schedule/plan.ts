@@ -65,6 +65,10 @@ function planLead({ at, cause }: NonNullable<Lead['next']>, situation: Situation
 export function plan(situation: Situation): Plan | null {
   const { now, settings, schedule, arrivals } = situation;
   if (!settings['wake.scheduled'] || situation.isDeposed) return null;
+  if (schedule.asked && situation.lead?.next?.at !== null) {
+    const at = Math.min(Date.parse(schedule.asked), now);
+    return putOff({ at, cause: 'the owner asked', purpose: 'answer' }, situation);
+  }
   if (situation.lead?.next) return planLead(situation.lead.next, situation);
   const candidates: Plan[] = [];
   const unseen = arrivals.filter(({ key }) => !schedule.seen.includes(key));

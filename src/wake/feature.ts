@@ -9,6 +9,7 @@ import type { Transaction } from '../home/transaction.ts';
 import type { Grant } from '../sandbox/policy.ts';
 import type { Facts } from './account.ts';
 import type { Section } from './briefing.ts';
+import type { Decision } from './decisions.ts';
 import type { Kind } from './kinds.ts';
 import type { Operation, WakeEvent } from './operation.ts';
 import type { Assignment } from './reserve.ts';
@@ -114,6 +115,8 @@ export interface Feature {
   requireSound?(home: Home): void;
   lead?(home: Home): Lead | undefined;
   duties?(home: Home, features: Feature[]): Duty[];
+  /** Runs beside the daemon's loop until the signal aborts. If it returns or throws, it is started again. */
+  serve?(driver: Driver): Promise<void>;
   /** Its part of those steps of the night that are open to any feature. */
   atNight?: Partial<
     Record<
@@ -148,6 +151,7 @@ export interface Feature {
   survey?(home: Home): Promise<Survey>;
   /** What the owner is alerted to, once for each subject, although wakes go on. */
   notices?(home: Home): Notice[];
+  decisions?(home: Home): Decision[];
   /** Brings copies outside the home up to date, after any transaction. It must not throw. */
   mirror?(home: Home): void;
   /** What `mcp --client NAME` tells that client's model as it starts. */

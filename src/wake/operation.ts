@@ -82,6 +82,8 @@ export interface Owner extends Reader {
   readSecret(question: string): Promise<string>;
   /** Progress, apart from the reply. */
   say(line: string): void;
+  /** A reply ahead of the last, from a command that then goes on serving. */
+  announce(reply: Reply): void;
 }
 
 /** A wake, over its own connection. */

@@ -174,7 +174,7 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
     for (const feature of features) feature.onReserve?.(home, wake, run);
     appendRow(tx, wake);
     if (!wake.vault) storeReceipt(tx, { id, ...briefing.receipt, sandbox });
-    const link = kind.isChained && { next: fallbackWake(settings, now), seen };
+    const link = kind.isChained && { next: fallbackWake(settings, now), seen, asked: undefined };
     writeSchedule(tx, { ...schedule, ...link, open: [...schedule.open, wake] });
     const desk = deskAt(home, seatOf(wake));
     // The desk is laid while git commits. If that fails, the failure is the wake's ending.

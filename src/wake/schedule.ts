@@ -32,6 +32,8 @@ const shape = z.looseObject({
   ),
   outages: z.optional(z.array(outage)),
   paused: z.nullable(z.object({ at: instant })),
+  /** When the owner asked the daemon for a wake that has yet to start. */
+  asked: z.optional(instant),
   /** Wakes that hold a reservation and have not landed. */
   open: z.array(startRow),
   /** The arrivals that a wake has been shown. */

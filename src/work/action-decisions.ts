@@ -4,6 +4,7 @@ import { KB, plural } from '../home/quantity.ts';
 import { columns, nameSome, oneLine, shellQuote } from '../home/text.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
 import { cleanLine } from '../owner/words.ts';
+import type { Decision } from '../wake/decisions.ts';
 import { operation } from '../wake/operation.ts';
 import { replyWith } from './action-asking.ts';
 import { copyPath, plainFiles } from './action-copy.ts';
@@ -85,5 +86,20 @@ const reject = operation({
     return { data: ended, text: `Rejected ${ended.id}. The agent is told.` };
   },
 });
+
+export function decisionOn(request: Request): Decision {
+  const { id, at } = request;
+  return {
+    kind: 'action',
+    id,
+    at,
+    title: `The agent asks to run ${oneLine(request.action)} (${id})`,
+    detail: { operation: show.name, input: { id } },
+    choices: [
+      { label: 'Approve and run', operation: approve.name, input: { id } },
+      { label: 'Reject', operation: reject.name, input: { id } },
+    ],
+  };
+}
 
 export const decisionOperations = [show, approve, reject];

@@ -5,6 +5,7 @@ import type { Home } from '../home/home.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import type { Feature } from '../wake/feature.ts';
 import { describeState, touched } from '../wake/survey.ts';
+import { decisionOn } from './action-decisions.ts';
 import { actionOperations } from './action-operations.ts';
 import {
   damagedRequests,
@@ -107,5 +108,6 @@ export const work: Feature = {
   afterLanding: closeAbandoned,
   stands,
   notices,
+  decisions: (home) => waitingRequests(home).map(decisionOn),
   status,
 };

@@ -1,0 +1,29 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Home } from '../home/home.ts';
+import { SECOND } from '../home/quantity.ts';
+import { explain } from '../home/refusal.ts';
+import { oneLine } from '../home/text.ts';
+import type { Driver, Feature } from '../wake/feature.ts';
+
+const RESTART = 10 * SECOND;
+
+async function keepServing(serve: NonNullable<Feature['serve']>, driver: Driver): Promise<void> {
+  // A home of its own, so that it never reloads the settings under a running wake.
+  const home = new Home(driver.home.root, driver.home.runtime);
+  let lastFault = '';
+  while (!driver.signal.aborted) {
+    try {
+      await serve({ ...driver, home });
+    } catch (error) {
+      const fault = oneLine(home.secrets().redact(explain(error)), 300);
+      if (fault !== lastFault) driver.say(`Error, and it will try again: ${fault}`);
+      lastFault = fault;
+    }
+    await sleep(RESTART, undefined, { signal: driver.signal }).catch(() => {});
+  }
+}
+
+/** Runs what the features serve, until the signal aborts. No fault in one reaches the chain, or another. */
+export async function runCompanions(driver: Driver): Promise<void> {
+  await Promise.all(driver.features.map(({ serve }) => serve && keepServing(serve, driver)));
+}
