@@ -1,5 +1,6 @@
 import { bifrost } from './bifrost/feature.ts';
 import { buds } from './buds/feature.ts';
+import { chatting } from './chat/feature.ts';
 import { configOperations } from './commands/config.ts';
 import { doctor } from './commands/doctor.ts';
 import { heldChanges } from './commands/held.ts';
@@ -7,6 +8,7 @@ import { init } from './commands/init.ts';
 import { recordOperations } from './commands/records.ts';
 import { secretOperations } from './commands/secrets.ts';
 import { serviceOperations } from './commands/service.ts';
+import { spending } from './commands/spending.ts';
 import { status } from './commands/status.ts';
 import { toolOperations } from './commands/tools.ts';
 import { wakingOperations } from './commands/waking.ts';
@@ -22,7 +24,9 @@ import { owner } from './owner/feature.ts';
 import { ritual } from './ritual/feature.ts';
 import { watchlist } from './ritual/watchlist.ts';
 import { routines } from './routines/feature.ts';
+import { addAlertChannel } from './schedule/alerts.ts';
 import { tasks } from './tasks/feature.ts';
+import { telegram } from './telegram/feature.ts';
 import { vaults } from './vault/feature.ts';
 import type { Feature } from './wake/feature.ts';
 import { wakeTools } from './wake/tools.ts';
@@ -33,6 +37,8 @@ import { work } from './work/feature.ts';
 export const FEATURES: Feature[] = [
   { operations: [init, status, ...wakingOperations] },
   owner,
+  chatting,
+  telegram,
   ritual,
   watchlist,
   tasks,
@@ -49,10 +55,13 @@ export const FEATURES: Feature[] = [
   connecting,
   importing,
   work,
-  { operations: [...secretOperations, ...toolOperations, ...recordOperations] },
+  { operations: [...secretOperations, ...toolOperations, ...recordOperations, spending] },
   heldChanges,
   { operations: [...configOperations, doctor, ...serviceOperations] },
   wakeTools,
 ];
 
-for (const { mirror } of FEATURES) if (mirror) afterEveryTransaction(mirror);
+for (const { mirror, alertChannel } of FEATURES) {
+  if (mirror) afterEveryTransaction(mirror);
+  if (alertChannel) addAlertChannel(alertChannel);
+}

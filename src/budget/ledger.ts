@@ -182,13 +182,18 @@ export function recordSince(files: Files, instant: string): { wakes: WakeRecord[
   };
 }
 
+/** What `last` may mean: not a wake that another started, nor a reply in chat. */
+export function isInOwnRight({ parent, kind }: StartRow): boolean {
+  return !parent && kind !== 'chat';
+}
+
 /** By its id, by `last`, or as the newest whose id ends in `name`. */
 export function findWake(files: Files, name: string): WakeRecord {
   const exact = wakeById(files, name);
   if (exact) return exact;
   if (name.length >= 4 && !wakeId.safeParse(name).success) {
     for (const wake of wakesBackwards(files))
-      if (name === 'last' ? !wake.start.parent : wake.start.id.endsWith(name)) return wake;
+      if (name === 'last' ? isInOwnRight(wake.start) : wake.start.id.endsWith(name)) return wake;
   }
   throw new Refusal(`There is no wake \`${oneLine(name)}\`.`, '`selfsame log` lists them.');
 }

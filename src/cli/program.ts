@@ -7,6 +7,7 @@ export type Perform = (operation: Operation, input: Record<string, unknown>) => 
 const GROUPS: Record<string, string> = {
   directive:
     'Lasting requirements: add, list, show, claim, check, close, cancel, reopen; and suggestions, confirm, decline.',
+  telegram: 'Chat, questions and alerts on your phone: setup, remove.',
   inbox: 'Messages that wait for the agent: list, done.',
   outbox: 'Messages, questions and alerts that wait for the owner: list, done.',
   held: 'Changes that the gate did not let land: list, show, apply, drop.',

@@ -31,7 +31,7 @@ export class Terminal {
   };
 
   reply({ data, text, warnings = [], failed }: Reply): number {
-    process.stdout.write(`${this.json ? JSON.stringify(data) : harmless(text)}\n`);
+    if (this.json || text) process.stdout.write(`${this.json ? JSON.stringify(data) : harmless(text)}\n`);
     for (const warning of warnings.filter((each) => !this.#warned.has(each))) {
       this.#warned.add(warning);
       process.stderr.write(`warning: ${harmless(warning)}\n`);

@@ -6,7 +6,7 @@ import { explain } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { grantedPaths, realPaths } from '../sandbox/policy.ts';
 import { probeSandbox, type SandboxStatus } from '../sandbox/sandbox.ts';
-import { hasAlertChannel } from '../schedule/alerts.ts';
+import { alertChannels } from '../schedule/alerts.ts';
 import { conditions } from '../schedule/health.ts';
 import { readSituation } from '../schedule/plan.ts';
 import { daemonState } from '../schedule/pulse.ts';
@@ -55,7 +55,7 @@ function checkEngines(home: Home): Check[] {
 }
 
 function checkUnattended(home: Home): Check[] {
-  const [daemon, service, hasChannel] = [daemonState(home), installedService(home), hasAlertChannel(home)];
+  const [daemon, service, hasChannel] = [daemonState(home), installedService(home), alertChannels(home).length > 0];
   return [
     advise('daemon', daemon.state === 'running', describeDaemon(daemon)),
     advise(
@@ -66,7 +66,9 @@ function checkUnattended(home: Home): Check[] {
     advise(
       'alerts',
       hasChannel,
-      hasChannel ? 'try them with `selfsame alerts test`' : 'outbox only: set alerts.webhook or alerts.command',
+      hasChannel
+        ? 'try them with `selfsame alerts test`'
+        : 'outbox only: set alerts.webhook or alerts.command, or run `selfsame telegram setup`',
     ),
   ];
 }

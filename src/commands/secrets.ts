@@ -1,7 +1,7 @@
 import { keyOf } from '../engines/api.ts';
 import { allEngines } from '../engines/registry.ts';
 import { SHORTEST_VALUE } from '../home/held-values.ts';
-import type { Home } from '../home/home.ts';
+import { type Home, TELEGRAM_TOKEN } from '../home/home.ts';
 import { KB, overLimit } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { removeSecret } from '../home/secret-store.ts';
@@ -23,7 +23,8 @@ function requireVariableName(home: Home, given: string): string {
     const hint = 'Give the name alone, such as GH_TOKEN; the value is asked for, or read from stdin.';
     throw new Refusal("A secret's name has only letters, digits and `_`, and is not itself a secret.", hint, 'usage');
   }
-  if (RESERVED.test(given)) throw new Refusal(`${given} is set by the runtime, and cannot be a secret.`);
+  if (RESERVED.test(given) && given !== TELEGRAM_TOKEN)
+    throw new Refusal(`${given} is set by the runtime, and cannot be a secret.`);
   return given;
 }
 
@@ -82,6 +83,7 @@ const set = operation({
     home.requireWriter();
     const secret = requireVariableName(home, input.name);
     const kinds = input.for.length > 0 ? readKinds(input.for) : (home.storedSecrets().get(secret)?.kinds ?? []);
+    if (secret === TELEGRAM_TOKEN && kinds.length > 0) throw new Refusal(`No wake is ever given ${secret}.`);
     const value = checkSecretValue(input.value ?? (await readSecret(`The value of ${secret}`)));
     const engine = describeEngine(home);
     home.storeSecret(secret, value, kinds);

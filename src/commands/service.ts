@@ -1,7 +1,7 @@
 import { ALWAYS_SET, Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { probeSandbox } from '../sandbox/sandbox.ts';
-import { deliver, hasAlertChannel, newAlert } from '../schedule/alerts.ts';
+import { alertChannels, deliver, newAlert } from '../schedule/alerts.ts';
 import { blockers } from '../schedule/health.ts';
 import { daemonState } from '../schedule/pulse.ts';
 import { enableLingering, installedService, installService, uninstallService } from '../schedule/service.ts';
@@ -65,7 +65,8 @@ const install = operation({
       `Installed and started ${service.name}, with its watchdog. It has this shell's PATH, and it finds:`,
       describeChecks(checks),
       manager === 'systemd' && !lingering && 'Lingering is on, so it runs from boot and while you are logged out.',
-      !hasAlertChannel(home) && 'Alerts reach only the outbox until you set alerts.webhook or alerts.command.',
+      alertChannels(home).length === 0 &&
+        'Alerts reach only the outbox until you set alerts.webhook or alerts.command, or run `selfsame telegram setup`.',
     ];
     return {
       data: { ...data, checks },
@@ -102,16 +103,13 @@ const watchdog = operation({
 
 const testAlerts = operation({
   name: 'alerts test',
-  summary: 'Send a test alert to the outbox, alerts.webhook and alerts.command.',
+  summary: 'Send a test alert to the outbox, alerts.webhook, alerts.command and Telegram.',
   parameters: {},
   async owner({ home }) {
     home.requireWriter();
     const alert = newAlert(home, 'test', 'This is a test alert.');
     await deliver(home, alert);
-    const { 'alerts.webhook': webhook, 'alerts.command': command } = home.settings;
-    const channels = ['the outbox', webhook && 'the webhook', command[0] && 'the command']
-      .filter(Boolean)
-      .join(' and ');
+    const channels = ['the outbox', ...alertChannels(home)].join(' and ');
     const failed = alert.pending.length > 0;
     return {
       data: { id: alert.id, failed: alert.pending },

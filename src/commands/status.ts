@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { recentWakes, UNKNOWN_USAGE } from '../budget/ledger.ts';
+import { type EndRow, isInOwnRight, recentWakes, UNKNOWN_USAGE, wakesBackwards } from '../budget/ledger.ts';
 import { describeTotal, describeUsage, knownTotal, type Tally } from '../budget/spending.ts';
 import type { Engine } from '../engines/engine.ts';
 import { allEngines, engineOf, enginesFor } from '../engines/registry.ts';
@@ -80,7 +80,7 @@ function describeOpenWake(home: Home, { wake, progress, state }: OpenWake): stri
   return `${wake.id}${wake.kind === 'work' ? '' : ` (${wake.kind})`}, ${state} for ${formatDuration(progress?.elapsedMs ?? 0)}, ${describeUsage(progress?.usage ?? UNKNOWN_USAGE)}`;
 }
 
-function spendData(total: Tally) {
+export function spendData(total: Tally) {
   const { charged, unknown, outside } = total;
   const [usd, tokens] = [knownTotal(total, 'usd'), knownTotal(total, 'tokens')];
   return {
@@ -94,7 +94,7 @@ function spendData(total: Tally) {
   };
 }
 
-function spendLines({ settings, spending: { day, month } }: Situation): string[][] {
+export function spendLines({ settings, spending: { day, month } }: Situation): string[][] {
   const outside = (total: Tally) => (total.outside > 0 ? `, ${formatUsd(total.outside)} of it outside the engine` : '');
   const today = [
     `${day.charged.wakes} of ${settings['budget.day.wakes']} wakes`,
@@ -133,6 +133,11 @@ export function blemishes(home: Home, features: Feature[], { spending }: Situati
   ];
 }
 
+function lastEnded(home: Home): EndRow | undefined {
+  for (const { start, end } of wakesBackwards(home)) if (end && isInOwnRight(start)) return end;
+  return undefined;
+}
+
 function bullets(title: string, items: string[]): string[] {
   const shown = items.length > 8 ? [...items.slice(0, 7), `and ${items.length - 7} more`] : items;
   return items.length > 0
@@ -151,7 +156,7 @@ export const status = operation({
     const next = plan(situation);
     const [daemon, [open, ...beside], role, engine] = [daemonState(home), openWakes(home), home.role, engineOf(home)];
     const runsWakes = role === 'keeper' || home.isJoined;
-    const last = recentWakes(home, 8).find((wake) => wake.end && !wake.start.parent)?.end;
+    const last = lastEnded(home);
     const parts = features.flatMap((feature) => feature.status?.(home) ?? []);
     const current = await conditions(home, features, situation);
     const failing = current.filter((condition) => condition.failing).map(({ text }) => text);

@@ -12,6 +12,11 @@ interface Listed {
   standing?: boolean;
 }
 
+interface Logged {
+  kind: string;
+  summary: string | null;
+}
+
 function add(job: Job, path: string, text: string): void {
   mkdirSync(dirname(join(job.desk, path)), { recursive: true });
   appendFileSync(join(job.desk, path), `${text}\n`);
@@ -92,6 +97,14 @@ const SCENES: Record<string, (job: Job) => Promise<unknown>> = {
   async critic(job) {
     job.emit({ type: 'did', tool: 'Read', detail: `${job.wake.subject}` });
     job.emit({ type: 'said', text: '(scripted) No model looked at this, so nothing was checked.' });
+  },
+  async chat(job) {
+    const [last] = await job
+      .call('log', { limit: 20 })
+      .then((all) => (all as Logged[]).filter(({ kind }) => kind === 'work'));
+    job.emit({ type: 'did', tool: 'Read', detail: 'the log' });
+    const news = last ? `My last wake: ${last.summary ?? 'it is still running.'}` : 'I have not woken yet.';
+    job.emit({ type: 'said', text: `(scripted) No model read that. ${news}` });
   },
   async bud(job) {
     const task = /^## Your task, (T-\w+)/m.exec(job.briefing.changing)?.[1];

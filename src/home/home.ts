@@ -12,7 +12,7 @@ import {
   readDeposition,
   readKey,
 } from './keeper.ts';
-import { isLocked } from './locks.ts';
+import { isLocked, type LockName } from './locks.ts';
 import { Refusal } from './refusal.ts';
 import { Repository } from './repository.ts';
 import type { Runtime } from './runtime.ts';
@@ -36,6 +36,9 @@ export interface Files {
 /** A service has these too, and none is a secret. */
 export const ALWAYS_SET = /^(HOME|USER|LOGNAME|SHELL|PATH)$/;
 
+/** Only the runtime ever has its value, whatever the settings ask for. */
+export const TELEGRAM_TOKEN = 'SELFSAME_TELEGRAM_TOKEN';
+
 const MARKS_FILE = 'value-marks.json';
 
 export type Role = 'keeper' | 'bud';
@@ -45,12 +48,15 @@ export class Home implements Files {
   readonly root: string;
   readonly runtime: Runtime;
   readonly repository: Repository;
+  /** Ends the message of each transaction that is committed through this object. */
+  readonly trailer: string | undefined;
   #settingsText: string | undefined;
   #lastValid: Settings | undefined;
   #settingsFile: SettingsFile | undefined;
 
-  constructor(root: string, runtime: Runtime) {
+  constructor(root: string, runtime: Runtime, trailer?: string) {
     this.root = root;
+    this.trailer = trailer;
     this.runtime = runtime;
     this.repository = new Repository(root, runtime);
   }
@@ -220,13 +226,7 @@ export class Home implements Files {
     return path as string;
   }
 
-  /**
-   * `writer` is held throughout a wake that may write and a `seat` throughout one that may not, `mutex` around each
-   * commit, `daemon` by `selfsame run`, `night` throughout a night, `remote` and `bifrost` around each use of those, and `alerts` and `backup` while those are made.
-   */
-  lockPath(
-    name: 'writer' | `seat-${number}` | 'mutex' | 'daemon' | 'night' | 'alerts' | 'backup' | 'remote' | 'bifrost',
-  ): string {
+  lockPath(name: LockName): string {
     return join(this.repository.local, `${name}.lock`);
   }
 
@@ -241,6 +241,7 @@ export class Home implements Files {
     add('engine.env', settings['engine.env']);
     if (settings['engine.kind'] === 'api') add('engine.key', [settings['engine.key'] ?? undefined]);
     for (const [name, { env, key }] of settings.engines) add(`engines.${name}`, [...env, key ?? undefined]);
+    if (settings['telegram.owner'] !== null && !this.isJoined) add('telegram.owner', [TELEGRAM_TOKEN]);
     add('search.key', [settings['search.key'] ?? undefined]);
     for (const key of ['alerts.webhook', 'alerts.deadman'] as const)
       add(key, [/^env:(.+)/.exec(settings[key] ?? '')?.[1]]);
@@ -281,7 +282,9 @@ export class Home implements Files {
 
   /** The values that there are for these names. From now on they are known as secrets, to any process. */
   handOver(names: string[]): Record<string, string> {
-    const values = Object.fromEntries(names.map((name) => [name, this.variable(name)]).filter(([, value]) => value));
+    const token = this.variable(TELEGRAM_TOKEN);
+    const entries = names.map((name) => [name, this.variable(name)]);
+    const values = Object.fromEntries(entries.filter(([, value]) => value && value !== token));
     markValues(this.state(MARKS_FILE), heldValues(values, names));
     return values;
   }

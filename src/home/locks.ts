@@ -33,6 +33,24 @@ function tryLock(fd: number, exclusive: boolean): boolean {
   }
 }
 
+export type LockName =
+  // Throughout a wake that may write, and throughout one that may not.
+  | 'writer'
+  | `seat-${number}`
+  // Around each commit.
+  | 'mutex'
+  // Throughout `selfsame run`, a night, and polling Telegram.
+  | 'daemon'
+  | 'night'
+  | 'telegram'
+  // Around each use of the thing that it names.
+  | 'alerts'
+  | 'backup'
+  | 'remote'
+  | 'bifrost'
+  | 'telegram-outbox'
+  | 'telegram-sender';
+
 /** The kernel frees a lock when its holder dies, so there is no such thing as a stale one. */
 export interface Lock {
   release(): void;

@@ -219,6 +219,14 @@ export const SETTINGS = {
   'sandbox.hide': setting(listOf(type.folder), [], 'Files and folders to hide, besides the usual credentials.'),
   'sandbox.network': setting(network, 'open', "open, off, or a list of hosts. The engine's own are always allowed."),
 
+  'chat.routines': setting(listOf(name), [], 'The routines that a chat may nudge. It can never nudge the main agent.'),
+  'telegram.owner': setting(
+    optional(type.userId),
+    null,
+    'The one Telegram user whom the bot hears. `telegram setup` sets it.',
+  ),
+  'telegram.apiRoot': setting(server, 'https://api.telegram.org', 'The Bot API server.'),
+
   'alerts.webhook': setting(
     optional(type.address),
     null,

@@ -57,6 +57,10 @@ export const positive = scalar('a whole number from 1 to 100', (text) => within(
 
 export const lifespan = scalar('a number of days from 1 to 1000', (text) => within(count.read(text), 1, 1000));
 
+export const userId = scalar("a user's numeric id, and not their name", (text) =>
+  /^[1-9]\d{0,14}$/.test(text) ? Number(text) : undefined,
+);
+
 export const share = scalar('a share from 0% to 45%', (text) =>
   within(text.endsWith('%') ? (decimal(text.slice(0, -1).trim()) ?? -1) / 100 : decimal(text), 0, 0.45),
 );

@@ -63,7 +63,7 @@ export class Transaction implements Files {
   }
 
   /** Returns the new commit, or undefined if nothing differs. */
-  async commit(message: string, author: Author = 'owner', options: CommitOptions = {}): Promise<string | undefined> {
+  async commit(subject: string, author: Author = 'owner', options: CommitOptions = {}): Promise<string | undefined> {
     const { home } = this;
     const { merges, evenIfEmpty, isMirror } = options;
     const writes = new Map([...this.#writes].filter(([path, blob]) => !sameBlob(blob, blobIn(home.root, path))));
@@ -74,6 +74,7 @@ export class Transaction implements Files {
         `This is a bud, and ${oneLine(foreign)} is part of its read-only copy of the self.`,
         'Do that at the keeper, or tell it with `selfsame bank`.',
       );
+    const message = home.trailer ? `${subject}\n\n${home.trailer}` : subject;
     return writes.size > 0 || evenIfEmpty ? commit(home.repository, { message, author, writes, merges }) : undefined;
   }
 }

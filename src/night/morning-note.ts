@@ -12,6 +12,7 @@ import type { Transaction } from '../home/transaction.ts';
 import { describeState } from '../owner/directive-claims.ts';
 import { readDirectives } from '../owner/directives.ts';
 import { archive, listMail, mailById, newMailId, post } from '../owner/mail.ts';
+import { listSuggestions } from '../owner/suggestions.ts';
 import { examine } from '../schedule/health.ts';
 import { stemOf, tierOf } from '../search/tiers.ts';
 import { addedLines } from './material.ts';
@@ -79,7 +80,13 @@ function waitingForOwner(home: Home): string[] {
   const held = listHeld(home)
     .reverse()
     .map((each) => `${each.id}, ${each.path}: ${isProposal(each) ? 'a proposal' : oneLine(each.reason, 160)}`);
-  return [...part('Claims', claims), ...part('Questions', questions), ...part('Held (selfsame held)', held)];
+  const offers = listSuggestions(home).map(({ id, text }) => `${id}: "${oneLine(text, 160)}"`);
+  return [
+    ...part('Claims', claims),
+    ...part('Questions', questions),
+    ...part('Not filed yet (selfsame directive suggestions)', offers),
+    ...part('Held (selfsame held)', held),
+  ];
 }
 
 /** `isNews` is false for a day in which nothing ran or changed, and nothing new went wrong. */

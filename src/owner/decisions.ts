@@ -20,7 +20,7 @@ function ofClaim(directive: Directive): Decision {
   };
 }
 
-export function ofSuggestion({ id, at, by, project, text }: Suggestion): Decision {
+function ofSuggestion({ id, at, by, project, text }: Suggestion): Decision {
   const where = project ? `, for ${project}` : '';
   return {
     kind: 'suggestion',

@@ -10,21 +10,22 @@ import { type Transaction, transact } from '../home/transaction.ts';
 import { operation, type Reply, storing } from '../wake/operation.ts';
 import { checkDirectiveText, fileDirective } from './directive-filing.ts';
 import { isOpen, readDirectives } from './directives.ts';
+import { MESSAGE_BYTES } from './mail.ts';
 import { nameProject } from './projects.ts';
 import { sameWords } from './words.ts';
 
-/** A directive that a model proposes. It is kept apart from the directives, so that nothing takes it for the owner's word. */
+/** A directive that a model or a chat proposes. It is kept apart from the directives, so that nothing takes it for the owner's word. */
 export interface Suggestion {
   id: string;
   at: string;
-  /** A wake's id, or `client`. */
+  /** A wake's id, `client`, or `chat` for the owner's own words there. */
   by: string;
   project: string | null;
   text: string;
 }
 
 const FOLDER = 'ledger/suggestions';
-const MOST = { waiting: 20, bytes: 4 * KB };
+const MOST = { waiting: 20, offers: 50, bytes: 4 * KB };
 
 /** But for one joiner or selector between letters, which emoji and some scripts need. */
 const INVISIBLE = /[^\P{Cc}\n\t]|\p{Co}|(?!\u200c|\u200d|\ufe0e|\ufe0f)\p{DI}|\p{DI}{3}/u;
@@ -55,7 +56,7 @@ function draft(home: Home, waiting: Suggestion[], by: string, input: { text: str
   const filed = readDirectives(home).directives.find((each) => isOpen(each) && isSame(each));
   if (filed) throw new Refusal(`That is ${filed.id} already, and in force.`);
   const same = waiting.find(isSame);
-  if (!same && waiting.length >= MOST.waiting)
+  if (!same && waiting.filter((each) => each.by !== 'chat').length >= MOST.waiting)
     throw new Refusal(
       `${MOST.waiting} suggestions wait for the owner already.`,
       'Tell them about `selfsame directive suggestions`.',
@@ -65,6 +66,20 @@ function draft(home: Home, waiting: Suggestion[], by: string, input: { text: str
 
 function write(tx: Transaction, { id, text, at, by, project }: Suggestion): void {
   tx.write(pathOf(id), writeDocument({ at, by, project: project ?? undefined }, text));
+}
+
+/** The words of an open directive are offered too, since filing them counts as asking again. */
+export function offerOwnWords(home: Home, words: string): Promise<string> {
+  return transact(home, async (tx) => {
+    const text = checkDirectiveText(home, words, MESSAGE_BYTES);
+    const waiting = listSuggestions(tx).filter(({ by }) => by === 'chat');
+    const same = waiting.find((each) => sameWords(each.text, text));
+    if (!same && waiting.length >= MOST.offers) throw new Refusal(`${MOST.offers} such offers wait for you already.`);
+    const id = same?.id ?? `S-${randomHex(home.runtime, 6)}`;
+    write(tx, { id, at: iso(home.now()), by: 'chat', project: null, text });
+    await tx.commit(`Offer ${id}: ${oneLine(text, 60)}`, 'selfsame');
+    return id;
+  });
 }
 
 function confirmCommand(home: Home, id: string): string {
@@ -115,7 +130,7 @@ const list = operation({
   read({ home }) {
     const data = listSuggestions(home);
     const entries = data.map(({ id, by, project, text }) => {
-      const source = by === 'client' ? 'a conversation' : `wake ${by}`;
+      const source = { client: 'a conversation', chat: 'your words in chat' }[by] ?? `wake ${by}`;
       return `${id}, from ${source}, for ${project ?? 'everywhere'}\n${text.replace(/^/gm, '  ')}`;
     });
     const hint = data.length > 0 ? 'selfsame directive confirm ID, or decline ID' : 'No suggestion waits.';

@@ -22,7 +22,7 @@ import {
 import { cleanWords } from '../owner/words.ts';
 import { daemonState } from '../schedule/pulse.ts';
 import { describeResult, progressPrinter } from '../schedule/report.ts';
-import { operation, storing } from '../wake/operation.ts';
+import { type Operation, operation, storing } from '../wake/operation.ts';
 import { findRoutine, MAIN, MOST_ROUTINES, parseRoutine, type Routine, readRoutines, routinePath } from './routine.ts';
 import { indexOf, type NextRun, nextRuns, type RoutineResult, runRoutine, timesBetween } from './running.ts';
 import { describeLast, type Standing, standingOf, standingReader, writeStanding } from './standing.ts';
@@ -197,35 +197,36 @@ const remove = operation({
     }),
 });
 
-const nudge = storing<{ to: string | undefined; mail: Mail }>()({
-  name: 'nudge',
-  summary: `Write to a routine's inbox, or from a routine to the main agent's. The message wakes it after this wake.`,
-  parameters: {
-    to: { help: `A routine's name, or ${MAIN}.`, position: 'word' },
-    text: { help: 'The message.', position: 'prose' },
-  },
-  wake({ home, wake, earlier, store }, input) {
-    const [to, own] = [input.to.toLowerCase() === MAIN ? undefined : requireRoutine(home, input.to), routineOf(wake)];
-    if (to === own) throw new Refusal('That inbox is your own.', 'Put it in your letter.');
-    if (earlier.length >= NUDGES_PER_WAKE) throw new Refusal(`A wake may use \`nudge\` ${NUDGES_PER_WAKE} times.`);
-    requireRoomIn(home, routineInbox(to), earlier.length);
-    const { text, notice } = cleanWords(home, 'The message', input.text, MESSAGE_BYTES);
-    const from = own ? `routine ${own}` : 'the main agent';
-    const mail: Mail = {
-      id: newMailId(home, 'message'),
-      from,
-      at: iso(home.now()),
-      kind: 'message',
-      wake: wake.id,
-      text,
-    };
-    store({ to, mail });
-    return { data: mail, text: `${mail.id} goes to ${to ?? 'the main agent'} when this wake lands.${notice}` };
-  },
-  land({ tx, report }, requests) {
-    for (const { to, mail } of requests) post(tx, routineInbox(to), mail);
-    report(`Wrote to ${requests.map(({ to = MAIN, mail }) => `${to} (${mail.id})`).join(', ')}.`);
-  },
+/** `sign` gives the sender's name, or refuses. An undefined routine is the main agent. */
+export function nudgeFor(sign: (home: Home, to: string | undefined, own: string | undefined) => string): Operation {
+  return storing<{ to: string | undefined; mail: Mail }>()({
+    name: 'nudge',
+    summary: `Write to a routine's inbox, or from a routine to the main agent's. The message wakes it after this wake.`,
+    parameters: {
+      to: { help: `A routine's name, or ${MAIN}.`, position: 'word' },
+      text: { help: 'The message.', position: 'prose' },
+    },
+    wake({ home, wake, earlier, store }, input) {
+      const to = input.to.toLowerCase() === MAIN ? undefined : requireRoutine(home, input.to);
+      const from = sign(home, to, routineOf(wake));
+      if (earlier.length >= NUDGES_PER_WAKE) throw new Refusal(`A wake may use \`nudge\` ${NUDGES_PER_WAKE} times.`);
+      requireRoomIn(home, routineInbox(to), earlier.length);
+      const { text, notice } = cleanWords(home, 'The message', input.text, MESSAGE_BYTES);
+      const [id, at] = [newMailId(home, 'message'), iso(home.now())];
+      const mail: Mail = { id, from, at, kind: 'message', wake: wake.id, text };
+      store({ to, mail });
+      return { data: mail, text: `${mail.id} goes to ${to ?? 'the main agent'} when this wake lands.${notice}` };
+    },
+    land({ tx, report }, requests) {
+      for (const { to, mail } of requests) post(tx, routineInbox(to), mail);
+      report(`Wrote to ${requests.map(({ to = MAIN, mail }) => `${to} (${mail.id})`).join(', ')}.`);
+    },
+  });
+}
+
+const nudge = nudgeFor((_, to, own) => {
+  if (to === own) throw new Refusal('That inbox is your own.', 'Put it in your letter.');
+  return own ? `routine ${own}` : 'the main agent';
 });
 
 export const routineOperations = [add, list, run, remove, nudge];

@@ -8,10 +8,26 @@ import { clip, oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
 import { newMailId, post } from '../owner/mail.ts';
+import type { AlertChannel } from '../wake/feature.ts';
 import type { Condition } from './health.ts';
 import { callAddress, runAlertCommand } from './notify.ts';
 
-const CHANNELS = ['webhook', 'command', 'outbox'] as const;
+const added: AlertChannel[] = [];
+
+export function addAlertChannel(channel: AlertChannel): void {
+  added.push(channel);
+}
+
+/** In words, and but for the outbox. */
+export function alertChannels(home: Home): string[] {
+  const { 'alerts.webhook': webhook, 'alerts.command': command } = home.settings;
+  const own = [...(webhook ? ['the webhook'] : []), ...(command[0] ? ['the command'] : [])];
+  return [...own, ...namesOfAdded(home)];
+}
+
+function namesOfAdded(home: Home): string[] {
+  return added.filter((channel) => channel.isOn(home)).map(({ name }) => name);
+}
 
 interface Alert {
   id: string;
@@ -19,7 +35,7 @@ interface Alert {
   at: string;
   text: string;
   /** The channels that do not have it yet. */
-  pending: (typeof CHANNELS)[number][];
+  pending: string[];
   error?: string;
 }
 
@@ -60,7 +76,9 @@ function topics({ key, subjects }: Condition): string[] {
   return subjects?.map((subject) => `${key} ${subject}`) ?? [key];
 }
 
-function send(home: Home, { id, key, at, text }: Alert, channel: Alert['pending'][number]): Promise<unknown> {
+function send(home: Home, { id, key, at, text }: Alert, channel: string): Promise<unknown> {
+  const other = added.find(({ name }) => name === channel);
+  if (other) return other.isOn(home) ? other.send(home, { id, key, text }) : Promise.resolve();
   const line = `selfsame (${basename(home.root)}): ${text}`;
   // Slack and its kin read `text`; Discord reads `content`.
   if (channel === 'webhook') return callAddress(home, 'alerts.webhook', { id, key, at, text: line, content: line });
@@ -73,7 +91,8 @@ function send(home: Home, { id, key, at, text }: Alert, channel: Alert['pending'
 
 export function newAlert(home: Home, key: string, text: string): Alert {
   const clean = clip(home.secrets().redact(text), 1500);
-  return { id: newMailId(home, 'alert'), key, at: iso(home.now()), text: clean, pending: [...CHANNELS] };
+  const pending = ['webhook', 'command', ...namesOfAdded(home), 'outbox'];
+  return { id: newMailId(home, 'alert'), key, at: iso(home.now()), text: clean, pending };
 }
 
 /** Tries each channel that does not have the alert yet. */
@@ -117,8 +136,4 @@ export async function raiseAlerts(home: Home, current: Condition[], raising = cu
   } finally {
     lock.release();
   }
-}
-
-export function hasAlertChannel({ settings }: Home): boolean {
-  return Boolean(settings['alerts.webhook'] ?? settings['alerts.command'][0]);
 }

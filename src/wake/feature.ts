@@ -103,6 +103,14 @@ export interface Notice {
   subjects: string[];
 }
 
+/** A way to the owner, besides the outbox, the webhook and the command. */
+export interface AlertChannel {
+  name: string;
+  isOn(home: Home): boolean;
+  /** If it throws, it is tried again later with the same id. */
+  send(home: Home, alert: { id: string; key: string; text: string }): Promise<void>;
+}
+
 /** What a feature hands the core. The core imports no feature. */
 export interface Feature {
   /** At a bud, other features only inform and bind a wake. What they do by themselves is the keeper's work. */
@@ -151,6 +159,7 @@ export interface Feature {
   survey?(home: Home): Promise<Survey>;
   /** What the owner is alerted to, once for each subject, although wakes go on. */
   notices?(home: Home): Notice[];
+  alertChannel?: AlertChannel;
   decisions?(home: Home): Decision[];
   /** Brings copies outside the home up to date, after any transaction. It must not throw. */
   mirror?(home: Home): void;

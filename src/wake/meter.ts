@@ -7,7 +7,7 @@ import { STOPS } from './account.ts';
 import type { Progress, RunFolder } from './run-folder.ts';
 
 /** Beyond this, what an engine says or does is in the raw log only. Each has its own share, so talk hides no command. */
-const RECORDED = { events: 3000, characters: 512 * KB, each: 8 * KB };
+const RECORDED = { events: 3000, characters: 512 * KB, each: 8 * KB, speech: 64 * KB };
 
 /** Watches a running engine: records what it does, keeps its cost on disk, and stops it at its limits. */
 export class Meter {
@@ -98,7 +98,12 @@ export class Meter {
     this.#used.set(event.type, used);
     if (used.events > RECORDED.events) return undefined;
     const text =
-      event.type === 'ended' ? '' : clipMiddle(event.type === 'did' ? event.detail : event.text, RECORDED.each);
+      event.type === 'ended'
+        ? ''
+        : clipMiddle(
+            event.type === 'did' ? event.detail : event.text,
+            RECORDED[event.type === 'said' ? 'speech' : 'each'],
+          );
     used.characters += text.length;
     if (++used.events <= RECORDED.events && used.characters <= RECORDED.characters) {
       if (event.type === 'ended') return event;

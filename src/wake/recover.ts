@@ -76,11 +76,17 @@ export async function atSeat<T>(
   }
 }
 
+export async function recoverSideSeats(sitter: Sitter): Promise<Landed[]> {
+  const recovered: Landed[] = [];
+  for (const seat of abandonedSeats(sitter.home)) await atSeat(sitter, seat, (landed) => recovered.push(...landed));
+  return recovered;
+}
+
 /** Takes the writer's seat, and finishes what crashes left at any. Refuses as `busy` during a wake. */
 export async function asWriter<T>(sitter: Sitter, work: (recovered: Landed[]) => Promise<T> | T): Promise<T> {
   const { home, features, signal } = sitter;
   const sat = await atSeat(sitter, WRITER, async (recovered) => {
-    for (const seat of abandonedSeats(home)) await atSeat(sitter, seat, (landed) => recovered.push(...landed));
+    recovered.push(...(await recoverSideSeats(sitter)));
     await afterLanding(home, features, signal);
     return work(recovered);
   });

@@ -1,0 +1,50 @@
+// A chat's calls of the owner's operations.
+import { Refusal } from '../home/refusal.ts';
+import { findChoice } from '../wake/decisions.ts';
+import { type Caller, callAsOwner } from '../wake/owner-call.ts';
+import { readTurn, type Turn } from './conversation.ts';
+import { type Button, type Heard, keyFor } from './messages.ts';
+import { once } from './once.ts';
+
+const COMMANDS: Record<string, string> = {
+  'pause --now': '/pause now',
+  resume: '/resume',
+  'send TEXT': '/send TEXT',
+  'directive add TEXT': '/directive TEXT',
+};
+
+/** Points to the chat's own command, where there is one. */
+export function forChat(text: string): string {
+  return text.replace(/`selfsame ([\w -]+)`/g, (whole, words: string) =>
+    Object.hasOwn(COMMANDS, words) ? `${COMMANDS[words]}` : whole,
+  );
+}
+
+type Cause = Pick<Heard, 'key' | 'at'>;
+
+export async function callOnce(caller: Caller, cause: Cause, name: string, input: object = {}): Promise<string> {
+  const { text, isRepeat } = await once(caller, cause, async (own) => (await callAsOwner(own, name, input)).text);
+  return isRepeat ? `That is done already (${text}).` : forChat(text);
+}
+
+export function passButton({ key }: Turn): Button {
+  return { label: 'Pass to agent', data: `pass ${key}` };
+}
+
+async function pass(caller: Caller, key: string): Promise<string> {
+  const turn = readTurn(caller.home, key);
+  if (!turn) throw new Refusal('That message is no longer kept, so this did not pass it on.', 'Use /send TEXT.');
+  const input = { text: turn.text, from: turn.isForwarded ? 'forwarded text' : undefined };
+  return `The agent is told. ${await callOnce(caller, { key: keyFor('pass', key), at: turn.at }, 'send', input)}`;
+}
+
+/** A second press of the same button does nothing. */
+export async function press(caller: Caller, cause: Cause, data: string): Promise<string> {
+  const [kind, key = '', index] = data.split(' ');
+  if (kind === 'pass') return pass(caller, key);
+  const { text, isRepeat } = await once(caller, cause, async (own) => {
+    const { operation, input } = findChoice(own.features, own.home, key, Number(index));
+    return (await callAsOwner(own, operation, input)).text;
+  });
+  return isRepeat ? `That is done already (${text}).` : forChat(text);
+}

@@ -1,0 +1,67 @@
+// What a chat brings the owner unasked: the outbox, and what waits for a decision.
+import type { Home } from '../home/home.ts';
+import { explain } from '../home/refusal.ts';
+import { transact } from '../home/transaction.ts';
+import { archive, listMail, type Mail, mailById } from '../owner/mail.ts';
+import { allDecisions, type Decision, keyOf } from '../wake/decisions.ts';
+import { type Caller, detailOf } from '../wake/owner-call.ts';
+import { isNight } from '../wake/seats.ts';
+import type { Message } from './messages.ts';
+
+const DETAIL_CHARACTERS = 12_000;
+
+export interface News {
+  /** The same for as long as it is the same news. */
+  key: string;
+  kind: Mail['kind'] | Decision['kind'];
+  write(): Promise<Message>;
+}
+
+export function ofMail(home: Home, { id, kind, routine, text }: Mail): Message {
+  const who = routine ? `the routine ${routine}` : 'the agent';
+  // It may have been put there by hand, unscanned.
+  const words = home.secrets().redact(text);
+  if (kind === 'question') return { text: `Question ${id}, from ${who}:\n\n${words}`, question: id };
+  if (kind === 'morning') return { text: `Morning note. ${words}` };
+  return { text: kind === 'alert' ? `Alert: ${words}` : `From ${who}:\n\n${words}` };
+}
+
+/** One that is too long to show gets no buttons, since the owner would decide on what they have not seen. */
+async function ofDecision(caller: Caller, decision: Decision): Promise<Message> {
+  const { title, choices } = decision;
+  const detail = await detailOf(caller, decision).catch(explain);
+  if (detail.length > DETAIL_CHARACTERS)
+    return { text: `${title}\n\nIt is too long to show here. Decide it on the dashboard or at the command line.` };
+  const buttons = choices.map(({ label }, index) => ({ label, data: `decide ${keyOf(decision)} ${index}` }));
+  return { text: `${title}\n\n${detail}`, buttons };
+}
+
+export function decisionNews(caller: Caller): News[] {
+  return allDecisions(caller.features, caller.home).map((decision) => ({
+    key: keyOf(decision),
+    kind: decision.kind,
+    write: () => ofDecision(caller, decision),
+  }));
+}
+
+/** Oldest first. The night writes its note a second time as it ends. */
+export function mailNews({ home }: Caller): News[] {
+  return listMail(home, 'outbox')
+    .filter(({ kind }) => kind !== 'morning' || !isNight(home))
+    .map((mail) => ({ key: mail.id, kind: mail.kind, write: async () => ofMail(home, mail) }));
+}
+
+/** A wake can have hundreds of changes held, so those come as one alert. */
+export function currentNews(caller: Caller): News[] {
+  return [...mailNews(caller), ...decisionNews(caller).filter(({ kind }) => kind !== 'held')];
+}
+
+/** What has reached the owner leaves the outbox. A question stays until it is answered. */
+export async function putAway(home: Home, delivered: News[], by: string): Promise<void> {
+  const read = delivered.filter(({ kind }) => ['message', 'alert', 'morning'].includes(kind));
+  if (read.length === 0) return;
+  await transact(home, async (tx) => {
+    for (const mail of read.flatMap(({ key }) => mailById(home, 'outbox', key) ?? [])) archive(tx, 'outbox', mail, by);
+    await tx.commit(`Put away what was delivered by ${by}`, 'selfsame');
+  });
+}

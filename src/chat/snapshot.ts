@@ -1,0 +1,44 @@
+import { readJson, writeWhole } from '../home/files.ts';
+import { MINUTE } from '../home/quantity.ts';
+import { explain } from '../home/refusal.ts';
+import { clip, fence } from '../home/text.ts';
+import { lastLetters } from '../wake/letters.ts';
+import { type Caller, callAsOwner } from '../wake/owner-call.ts';
+
+const LASTS = 30 * MINUTE;
+const PART_CHARACTERS = 6000;
+
+interface Snapshot {
+  at: number;
+  text: string;
+}
+
+async function take(caller: Caller): Promise<Snapshot> {
+  const { home } = caller;
+  const at = home.now();
+  const output = (name: string, input?: object) => callAsOwner(caller, name, input).then(({ text }) => text, explain);
+  const letters = lastLetters(home, 'letters').map(({ wake, text }) => `Wake ${wake}:\n${text}`);
+  const parts = {
+    Status: await output('status'),
+    Spend: await output('spending'),
+    'The last wakes': await output('log', { limit: 12 }),
+    'Its working state': home.text('working.md') ?? '',
+    'Its last letters, newest first': letters.join('\n\n'),
+  };
+  const shown = Object.entries(parts)
+    .filter(([, text]) => text.trim())
+    .map(([title, text]) => `## ${title}\n\n${fence(clip(text, PART_CHARACTERS))}`);
+  const preface = `# Snapshot of the working agent\n\nTaken at ${home.when(at).slice(0, 16)}. A part that ends in … was cut.`;
+  return { at, text: home.secrets().redact([preface, ...shown].join('\n\n')) };
+}
+
+/** While it is reused, the briefing begins the same, and the model's own cache pays for most of it. */
+export async function snapshotFor(caller: Caller, mustBeFresh: boolean): Promise<string> {
+  const path = caller.home.state('chat', 'snapshot.json');
+  const kept = readJson<Snapshot>(path);
+  const age = kept ? caller.home.now() - kept.at : -1;
+  if (kept && !mustBeFresh && age >= 0 && age < LASTS) return kept.text;
+  const fresh = await take(caller);
+  writeWhole(path, JSON.stringify(fresh), { mode: 0o600 });
+  return fresh.text;
+}

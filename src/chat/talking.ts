@@ -1,0 +1,93 @@
+// Ordinary chat: a reply from a read-only wake, and offers that wait for the owner's tap.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SECOND } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
+import { clip } from '../home/text.ts';
+import { MESSAGE_BYTES } from '../owner/mail.ts';
+import { offerOwnWords } from '../owner/suggestions.ts';
+import { cleanWords } from '../owner/words.ts';
+import { recoverSideSeats } from '../wake/recover.ts';
+import { isNight } from '../wake/seats.ts';
+import { wake } from '../wake/wake.ts';
+import { type Answer, beginTurn, readTurn, saveTurn, type Turn } from './conversation.ts';
+import { isAboutData, isPlainQuestion, soundsLasting } from './cues.ts';
+import { forChat, passButton } from './effects.ts';
+import { assignmentFor, CHAT } from './kind.ts';
+import { type Chat, type Heard, keyFor, type Message } from './messages.ts';
+import { once } from './once.ts';
+import { snapshotFor } from './snapshot.ts';
+
+/** So that a message which kills its process cannot spend for ever. */
+const MOST_TRIES = 3;
+
+/** It arrives as news, like any suggestion. Returns why there is none, if there is none. */
+async function offerAsDirective(chat: Chat, { key, at, text }: Heard): Promise<string | undefined> {
+  try {
+    await once(chat, { key: keyFor('offer', key), at }, ({ home }) => offerOwnWords(home, text));
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.kind === 'busy') throw error;
+    return `That sounds like a directive, but cannot be offered as one. ${error.message}`;
+  }
+}
+
+async function answerTo(chat: Chat, first: Turn): Promise<Answer> {
+  const { home, features, signal, surface } = chat;
+  const none = (fault: string): Answer => ({ text: '', fault, offers: [], nudged: [] });
+  if (first.tries > 0) await recoverSideSeats(chat);
+  for (let hasWarned = false; ; await sleep(SECOND, undefined, { signal })) {
+    signal.throwIfAborted();
+    const turn = readTurn(home, first.key) ?? first;
+    if (turn.answer && (!turn.answer.mayRetry || turn.tries >= MOST_TRIES)) return turn.answer;
+    if (turn.tries >= MOST_TRIES) return none(`It was cut short ${MOST_TRIES} times.`);
+    if (isNight(home)) {
+      if (!hasWarned) await chat.meanwhile('The night is running. The reply comes when it is over.');
+      hasWarned = true;
+      continue;
+    }
+    const { outcome, reason, landed } = await wake(home, {
+      ...{ features, signal, kind: CHAT, purpose: 'answer', cause: `the owner wrote in ${surface}` },
+      watch: ({ type }) => type === 'started' && chat.onThinking?.(),
+      assignment: {
+        ...assignmentFor(home, turn, await snapshotFor(chat, isAboutData(turn.text)), surface),
+        claim: () => void saveTurn(home, { ...turn, tries: turn.tries + 1, answer: undefined }),
+      },
+    });
+    signal.throwIfAborted();
+    if (landed) return readTurn(home, turn.key)?.answer ?? none('The conversation was cleared meanwhile.');
+    if (outcome !== 'busy') return none(reason ?? outcome);
+  }
+}
+
+export async function talk(chat: Chat, heard: Heard): Promise<Message> {
+  const { home } = chat;
+  const { key, at, isForwarded } = heard;
+  const { text, notice } = cleanWords(home, 'The message', heard.text, MESSAGE_BYTES);
+  const about = heard.about && clip(home.secrets().redact(heard.about), 4096);
+  const turn = readTurn(home, key) ?? beginTurn(home, { key, at, text, isForwarded, about });
+  const secret = notice && 'A secret in it was redacted. Give the agent one with `selfsame secret set NAME`.';
+  if (isForwarded) {
+    const kept = "That is kept as someone else's text, which you can ask about. The agent has not been told.";
+    return { text: [kept, secret].filter(Boolean).join(' '), buttons: [passButton(turn)] };
+  }
+
+  // Before the wake, so that the offer needs neither a model nor a budget.
+  const early = soundsLasting(text) && (await offerAsDirective(chat, heard));
+  const { text: reply, fault, offers, nudged } = await answerTo(chat, turn);
+  const late = !early && offers.includes('directive') && (await offerAsDirective(chat, heard));
+  const mayPass = !isPlainQuestion(text) || offers.includes('pass') || Boolean(fault);
+  const notes = [
+    fault
+      ? `${reply ? 'This reply was cut short' : 'There is no reply'}: ${forChat(fault)}`
+      : !reply && 'It said nothing.',
+    early || late,
+    secret,
+    nudged.length > 0 && `It wrote to the routine ${nudged.join(', ')}.`,
+    mayPass && 'The agent has not been told of your message.',
+  ].filter(Boolean);
+  const footer = notes.join('\n');
+  return {
+    text: reply && footer ? `${reply}\n\n(${footer})` : reply || footer,
+    buttons: mayPass ? [passButton(turn)] : undefined,
+  };
+}

@@ -1,0 +1,182 @@
+// Telegram's Bot API on loopback. Whatever the real one would refuse, or its guidance forbids, fails the test.
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { expect, onTestFinished } from 'vitest';
+import { agent, until } from './world.ts';
+
+export const OWNER = 4242;
+export const tokenOf = (bot) => `${bot}:${'AAdummy'.padEnd(35, 'x')}`;
+export const TOKEN = tokenOf(700000001);
+
+const person = (id) => ({ id, is_bot: false, first_name: 'Someone' });
+const failure = (error_code, description, parameters) => ({ ok: false, error_code, description, parameters });
+
+export const FAULTS = {
+  conflict: failure(409, 'Conflict: terminated by other getUpdates request'),
+  webhook: failure(409, "Conflict: can't use getUpdates method while webhook is active"),
+  blocked: failure(403, 'Forbidden: bot was blocked by the user'),
+  flood: (seconds) => failure(429, `Too Many Requests: retry after ${seconds}`, { retry_after: seconds }),
+  failure,
+};
+
+function faultInMessage({ text, parse_mode, reply_markup, link_preview_options }) {
+  const keys = reply_markup?.inline_keyboard.flat() ?? [];
+  if (typeof text !== 'string' || text.trim() === '') return 'message text is empty';
+  if (text.length > 4096) return 'message is too long';
+  if (!text.isWellFormed()) return 'strings must be encoded in UTF-8';
+  if (parse_mode) return "can't parse entities";
+  if (!link_preview_options?.is_disabled) return 'a preview would fetch what the agent linked';
+  const isBad = ({ text, callback_data: data }) => !text || !data || Buffer.byteLength(data) > 64;
+  return keys.some(isBad) ? 'BUTTON_DATA_INVALID' : undefined;
+}
+
+export class Telegram {
+  token = TOKEN;
+  nextUpdate = 900_000;
+  /** Those that have not been confirmed. */
+  updates = [];
+  calls = [];
+  sent = [];
+  breaches = [];
+  /** Gives an answer in place of the usual one, `hang up`, or `hang up after`, which lets the call take effect. */
+  interfere = () => undefined;
+  #poll;
+  #messages = 0;
+  #queries = new Set();
+  #floodUntil = 0;
+
+  static async start() {
+    const telegram = new Telegram();
+    const server = createServer((request, response) => telegram.#serve(request, response).catch(() => {}));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    telegram.url = `http://127.0.0.1:${server.address().port}`;
+    onTestFinished(() => {
+      server.close().closeAllConnections();
+      expect(telegram.breaches).toEqual([]);
+    });
+    return telegram;
+  }
+
+  async #serve(request, response) {
+    const [, token, method] = /^\/bot([^/]+)\/(\w+)$/.exec(request.url) ?? [];
+    const body = JSON.parse(Buffer.concat(await request.toArray()).toString() || '{}');
+    const call = { method, body, at: Date.now(), url: this.url + request.url };
+    this.calls.push(call);
+    // A call that was already on its way is no breach.
+    if (method !== 'getUpdates' && call.at < this.#floodUntil && call.at > this.floodBegan + 500)
+      this.breaches.push(`${method} during a flood wait`);
+    const odd = token === this.token ? this.interfere(call) : failure(401, 'Unauthorized');
+    if (odd?.error_code === 429)
+      [this.floodBegan, this.#floodUntil] = [call.at, call.at + 1000 * odd.parameters.retry_after];
+    const answer = odd && odd !== 'hang up after' ? odd : await this.#answer(call, response);
+    if (typeof odd === 'string') response.destroy();
+    else response.writeHead(answer.error_code ?? 200).end(JSON.stringify(answer));
+  }
+
+  #breach(text) {
+    this.breaches.push(text);
+    return failure(400, `Bad Request: ${text}`);
+  }
+
+  #answer({ method, body }, response) {
+    const ok = (result) => ({ ok: true, result });
+    const me = { id: Number.parseInt(this.token, 10), is_bot: true, first_name: 'Agent', username: 'agent_bot' };
+    if (method === 'getMe') return ok(me);
+    if (method === 'getUpdates') return this.#getUpdates(body, response);
+    if (method === 'answerCallbackQuery')
+      return this.#queries.delete(body.callback_query_id) ? ok(true) : failure(400, 'Bad Request: query is too old');
+    if (method === 'setMyCommands') {
+      const isBad = ({ command, description }) => !/^[a-z0-9_]{1,32}$/.test(command) || !/^.{1,256}$/.test(description);
+      return body.commands.some(isBad) ? this.#breach('BOT_COMMAND_INVALID') : ok(true);
+    }
+    if (body.chat_id !== OWNER) return this.#breach(`${method} to ${body.chat_id}, who is not the owner`);
+    if (method === 'sendChatAction' || method === 'editMessageReplyMarkup') return ok(true);
+    const fault = method === 'sendMessage' ? faultInMessage(body) : `${method} is not known`;
+    if (fault) return this.#breach(fault);
+    const message = { message_id: ++this.#messages, from: me, chat: { id: OWNER, type: 'private' }, date: 1, ...body };
+    this.sent.push(message);
+    return ok(message);
+  }
+
+  async #getUpdates({ offset = 0, timeout, allowed_updates }, response) {
+    if (!(timeout > 0 && timeout <= 50) || !allowed_updates || offset < 0) return this.#breach('a careless poll');
+    if (this.#poll) this.breaches.push('two polls at once');
+    this.updates = this.updates.filter(({ update_id }) => update_id >= offset);
+    if (this.updates.length === 0) {
+      await new Promise((resolve) => {
+        this.#poll = resolve;
+        response.on('close', resolve);
+      });
+      this.#poll = undefined;
+      // As the real one does, it goes on applying the offset to what arrives during the poll.
+      this.updates = this.updates.filter(({ update_id }) => update_id >= offset);
+    }
+    return { ok: true, result: this.updates.slice(0, 100) };
+  }
+
+  /** As its timeout would. */
+  endPoll() {
+    this.#poll?.();
+  }
+
+  deliver(update) {
+    const whole = { update_id: this.nextUpdate++, ...update };
+    this.updates.push(whole);
+    this.endPoll();
+    return whole;
+  }
+
+  message(text, { from = OWNER, ...fields } = {}) {
+    const chat = { id: from, type: 'private' };
+    return { message_id: ++this.#messages, date: 1, from: person(from), chat, text, ...fields };
+  }
+
+  write(text, fields) {
+    return this.deliver({ message: this.message(text, fields) });
+  }
+
+  replyTo({ message }) {
+    return this.sent.find(({ reply_parameters }) => reply_parameters?.message_id === message.message_id);
+  }
+
+  /** Writes, and waits for the reply. */
+  ask(text, fields) {
+    const update = this.write(text, fields);
+    return until(() => this.replyTo(update), `a reply to ${text}`);
+  }
+
+  got(pattern) {
+    return until(() => this.sent.find(({ text }) => text.match(pattern)), `a message with ${pattern}`);
+  }
+
+  tap(message, label, from = OWNER) {
+    const { callback_data: data } = message.reply_markup.inline_keyboard.flat().find(({ text }) => text === label);
+    const id = `query ${this.nextUpdate}`;
+    this.#queries.add(id);
+    this.deliver({ callback_query: { id, from: person(from), message, chat_instance: '1', data } });
+  }
+
+  /** Taps, and waits for what the bot says to that. */
+  async press(message, label) {
+    const before = this.sent.length;
+    this.tap(message, label);
+    const isReply = ({ reply_parameters }) => reply_parameters?.message_id === message.message_id;
+    return (await until(() => this.sent.slice(before).find(isReply), `an answer to ${label}`)).text;
+  }
+
+  count(method) {
+    return this.calls.filter((call) => call.method === method).length;
+  }
+}
+
+export const labels = ({ reply_markup }) => reply_markup?.inline_keyboard.flat().map(({ text }) => text) ?? [];
+
+/** A home with a paired bot, and a way to start its daemon. Nothing wakes by itself unless the settings say so. */
+export async function withBot(settings = {}) {
+  const telegram = await Telegram.start();
+  const paired = { 'telegram.owner': OWNER, 'telegram.apiRoot': telegram.url, 'wake.scheduled': false };
+  const world = await agent({ ...paired, ...settings });
+  world.env.SELFSAME_TELEGRAM_TOKEN = TOKEN;
+  const stop = async (daemon, signal = 'SIGTERM') => daemon.kill(signal) && (await daemon.done);
+  return { world, telegram, run: (env) => world.start(['run'], { env }), stop };
+}
