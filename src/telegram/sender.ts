@@ -19,7 +19,8 @@ export class Sender {
   readonly #bot: Bot;
   readonly #api: Api;
   readonly #say: (line: string) => void;
-  readonly #sentAt: number[] = [];
+  /** When all that has been sent would have been, at a message a second. */
+  #paced = 0;
   #failures = 0;
   #notBefore = 0;
 
@@ -84,7 +85,7 @@ export class Sender {
   }
 
   async #send(part: Part, signal: AbortSignal): Promise<void> {
-    this.#sentAt.splice(0, this.#sentAt.push(performance.now()) - BURST);
+    this.#paced = Math.max(this.#paced, performance.now()) + SECOND;
     let id: number;
     try {
       id = await this.post(part, signal);
@@ -105,7 +106,7 @@ export class Sender {
 
   #due(): Part | undefined {
     const now = performance.now();
-    const isTooFast = this.#sentAt.length === BURST && now - (this.#sentAt[0] ?? 0) < BURST * SECOND;
+    const isTooFast = this.#paced - now > (BURST - 1) * SECOND;
     const box = isTooFast || now < this.#notBefore ? undefined : readOutbox(this.#home);
     return box && coolingFor(box) === 0 ? box.queue[0] : undefined;
   }

@@ -1,4 +1,4 @@
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import { COMMANDS } from '../chat/commands.ts';
 import { currentNews, putAway } from '../chat/news.ts';
 import { lookAt } from '../home/files.ts';
@@ -36,9 +36,9 @@ async function carryNews(driver: Driver): Promise<void> {
   );
 }
 
-/** Changes with any commit, with the outbox on either side, and when a night ends. */
+/** Changes with any commit, whose intent comes and goes in that folder, with the outbox on either side, and when a night ends. */
 function fingerprint(home: Home): string {
-  const paths = [join(home.repository.gitDir, 'index'), home.path('outbox'), home.state('telegram', 'outbox.json')];
+  const paths = [home.repository.local, home.path('outbox'), home.state('telegram', 'outbox.json')];
   return [...paths.map((path) => lookAt(path)?.mtimeMs), isNight(home), Math.floor(performance.now() / 30_000)].join();
 }
 
