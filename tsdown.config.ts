@@ -23,7 +23,9 @@ const bundle = {
   // This build of yaml is made of ES modules, so that the unused half can be dropped.
   alias: { yaml: `${import.meta.dirname}/node_modules/yaml/browser/index.js` },
   dts: false,
-  deps: { onlyBundle: ['commander', 'croner', 'fastest-levenshtein', 'porter2', 'yaml', 'zod'] },
+  deps: {
+    onlyBundle: ['@hono/node-server', 'commander', 'croner', 'fastest-levenshtein', 'hono', 'porter2', 'yaml', 'zod'],
+  },
   outputOptions: { comments: false },
 } satisfies UserConfig;
 
@@ -51,5 +53,15 @@ export default defineConfig([
     format: 'esm',
     dts: true,
     suppressWarnings: ['TypeScript Go is experimental'],
+  },
+  {
+    entry: { page: 'src/web/page/main.tsx' },
+    outDir: 'dist/page',
+    platform: 'browser',
+    tsconfig: 'src/web/page/tsconfig.json',
+    dts: false,
+    minify: true,
+    deps: { onlyBundle: false },
+    copy: ['src/web/page/{index.html,icon.svg,*.css}', 'node_modules/uplot/dist/uPlot.min.css'],
   },
 ]);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { FILLERS } from '../src/search/english.ts';
 import { bin, node } from './harness.ts';
 
-const AREAS = ['identity', 'people', 'walls', 'machinery', 'work', 'practice'];
+export const AREAS = ['identity', 'people', 'walls', 'machinery', 'work', 'practice'];
 
 let seed = 1;
 /** The same seed gives the same words. */
@@ -12,7 +12,7 @@ export function reseed(value: number): void {
   seed = value;
 }
 
-function random(): number {
+export function random(): number {
   seed = (seed * 48_271) % 2_147_483_647;
   return seed / 2_147_483_647;
 }

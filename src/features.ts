@@ -31,6 +31,7 @@ import { vaults } from './vault/feature.ts';
 import type { Feature } from './wake/feature.ts';
 import { wakeTools } from './wake/tools.ts';
 import { walls } from './walls/feature.ts';
+import { dashboard } from './web/feature.ts';
 import { work } from './work/feature.ts';
 
 /** Everything that selfsame is made of, in the order of `--help`. */
@@ -57,6 +58,7 @@ export const FEATURES: Feature[] = [
   work,
   { operations: [...secretOperations, ...toolOperations, ...recordOperations, spending] },
   heldChanges,
+  dashboard,
   { operations: [...configOperations, doctor, ...serviceOperations] },
   wakeTools,
 ];

@@ -11,7 +11,7 @@ const GROUPS: Record<string, string> = {
   inbox: 'Messages that wait for the agent: list, done.',
   outbox: 'Messages, questions and alerts that wait for the owner: list, done.',
   held: 'Changes that the gate did not let land: list, show, apply, drop.',
-  memory: 'The state of memory: sizes, check, reindex.',
+  memory: 'The state of memory: sizes, tiers, graph, growth, check, reindex.',
   proposals: 'Changes to the self that wakes have proposed: list, accept, reject.',
   bet: 'What the agent has chosen to work on: list, open, kill, pivot, lift, praise, graveyard, lenses; and a review: draw, answer, defer, candidate, reject, pass.',
   watch: 'Rules left for a later self: list, add, answer, drop.',

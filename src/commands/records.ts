@@ -1,7 +1,8 @@
-import { dateOf, findWake, readDay, recentWakes, UNKNOWN_USAGE, type WakeRecord } from '../budget/ledger.ts';
+import { dateOf, findWake, ledgerDates, readDay, UNKNOWN_USAGE, type WakeRecord } from '../budget/ledger.ts';
 import { zoneOf } from '../gate/zones.ts';
 import type { Home } from '../home/home.ts';
-import { formatCount, formatUsd } from '../home/quantity.ts';
+import { formatCount, formatUsd, KB } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
 import { columns, nameSome, oneLine } from '../home/text.ts';
 import { localDate } from '../home/time.ts';
 import { previewBriefing } from '../schedule/preview.ts';
@@ -16,6 +17,8 @@ import { describeChange } from '../wake/survey.ts';
 import { undo as undoWake } from '../wake/undo.ts';
 import { describeSandbox } from './status.ts';
 
+const DIFF = { files: 100, length: 300 * KB };
+
 const id = { help: "A wake's id, its last four characters, or `last`.", position: 'word' } as const;
 
 function wakeData({ start, end, undoneAt }: WakeRecord) {
@@ -28,6 +31,7 @@ function wakeData({ start, end, undoneAt }: WakeRecord) {
     summary,
     usage,
     charged: end?.charged ?? reserved,
+    landed: end?.landed ?? 0,
     held,
     notes,
     troubles: end?.troubles ?? [],
@@ -47,6 +51,8 @@ function wakeData({ start, end, undoneAt }: WakeRecord) {
     undone: Boolean(undoneAt),
   };
 }
+
+export type WakeData = ReturnType<typeof wakeData>;
 
 function describeOutcome({ end, undoneAt }: WakeRecord): string {
   return `${end?.outcome ?? 'not landed'}${undoneAt ? ', undone' : ''}`;
@@ -74,12 +80,30 @@ const brief = operation({
   },
 });
 
+/** Newest first. It reads no day that is later than `before`. */
+function pageOfWakes(home: Home, limit: number, before: string | undefined): WakeRecord[] {
+  const isDate = /^\d{4}-\d\d-\d\d$/.test(before ?? '');
+  if (before !== undefined && !isDate && !/^[\w-]{4,18}$/.test(before))
+    throw new Refusal("`before` must be a wake's id, or a date such as 2026-03-14.", undefined, 'usage');
+  const last = before === undefined || isDate ? undefined : findWake(home, before).start.id;
+  const isEarlier = (date: string) => (last ? date <= dateOf(last) : before === undefined || date < before);
+  const found: WakeRecord[] = [];
+  for (const date of ledgerDates(home).filter(isEarlier).reverse()) {
+    const wakes = readDay(home, date).wakes.reverse();
+    if (found.push(...wakes.slice(wakes.findIndex(({ start }) => start.id === last) + 1)) >= limit) break;
+  }
+  return found.slice(0, limit);
+}
+
 const log = operation({
   name: 'log',
   summary: 'List recent wakes, newest first.',
-  parameters: { limit: { help: 'How many; 20 if left out.', type: 'count', optional: true } },
-  read({ home }, { limit = 20 }) {
-    const wakes = recentWakes(home, limit);
+  parameters: {
+    limit: { help: 'How many; 20 if left out.', type: 'count', optional: true },
+    before: { help: 'Only those before this wake, or this date.', optional: true },
+  },
+  read({ home }, { limit = 20, before }) {
+    const wakes = pageOfWakes(home, limit, before);
     const rows = wakes.map((wake) => {
       const { start, end } = wake;
       const files = end ? `${end.landed}${end.held.length > 0 ? ` +${end.held.length} held` : ''}` : '';
@@ -95,14 +119,16 @@ const log = operation({
     const text =
       rows.length > 0
         ? columns([['WAKE', 'KIND', 'OUTCOME', 'COST', 'FILES', 'SUMMARY'], ...rows])
-        : 'There has been no wake yet.';
+        : before
+          ? 'There was no wake before that.'
+          : 'There has been no wake yet.';
     return { data: wakes.map(wakeData), text };
   },
 });
 
 async function gather(home: Home, features: Feature[], record: WakeRecord) {
   const { id } = record.start;
-  const commit = record.end && (await landingCommit(home, id));
+  const commit = record.end && (await landingCommit(home, id, record.end.at));
   const changes = (commit ? await home.repository.differences(commit) : [])
     .filter(({ path }) => zoneOf(path) !== 'record' && zoneOf(path) !== 'owner')
     .map(({ path, before, after }) => ({ path, change: !before ? 'added' : after ? 'changed' : 'deleted' }));
@@ -119,15 +145,40 @@ async function gather(home: Home, features: Feature[], record: WakeRecord) {
   };
 }
 
+/** A unified diff, which says where it is cut. Git takes a very large file for binary. */
+async function diffOf({ repository }: Home, commit: string | null, paths: string[]): Promise<string> {
+  if (!commit || paths.length === 0) return '';
+  const command = ['diff-tree', '-p', '--root', '--no-renames', '--no-commit-id', commit, '--'];
+  const { text } = await repository.git([
+    '-c',
+    `core.bigFileThreshold=${DIFF.length}`,
+    ...command,
+    ...paths.slice(0, DIFF.files),
+  ]);
+  const isCut = paths.length > DIFF.files || text.length > DIFF.length;
+  return isCut
+    ? `${text.slice(0, DIFF.length).toWellFormed()}\n\\ Cut here. \`git show ${commit.slice(0, 12)}\` has it all.`
+    : text;
+}
+
+export type WakeDetails = WakeData & Awaited<ReturnType<typeof gather>> & { diff?: string };
+
 const show = operation({
   name: 'show',
   summary: 'Show one wake: its cost, changes, letter, transcript and receipt.',
-  parameters: { id },
+  parameters: { id, diff: { help: 'Also the lines that it changed.', type: 'flag' } },
   async read({ home, features }, input) {
     const record = findWake(home, input.id);
     const { start, end } = record;
     const details = await gather(home, features, record);
     const { commit, changes, spends, letters, transcript, receipt } = details;
+    const diff = input.diff
+      ? await diffOf(
+          home,
+          commit,
+          changes.map(({ path }) => path),
+        )
+      : undefined;
     const facts = [
       ['Wake', `${start.id}, ${describeOutcome(record)}${end?.reason ? `. ${end.reason}` : ''}`],
       [
@@ -148,6 +199,7 @@ const show = operation({
         'Landed',
         changes.map(({ path, change }) => `${change} ${oneLine(path, 200)}`),
       ),
+      ...part('Diff', diff ? [diff] : []),
       ...part('Workspaces', end?.workspaces?.map(describeChange) ?? []),
       ...part(
         'Outside costs',
@@ -164,7 +216,7 @@ const show = operation({
         ...(receipt?.leftOut.map(({ part: from, names }) => `left out of ${from}: ${nameSome(names, 10)}`) ?? []),
       ]),
     ].join('\n\n');
-    return { data: { ...wakeData(record), ...details }, text };
+    return { data: { ...wakeData(record), ...details, diff }, text };
   },
 });
 

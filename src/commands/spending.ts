@@ -1,47 +1,90 @@
-import { readDay } from '../budget/ledger.ts';
+import { ledgerDates, readDay } from '../budget/ledger.ts';
 import { describeTotal, knownTotal, type Tally, tally } from '../budget/spending.ts';
+import { lookAt } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
 import { plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { columns } from '../home/text.ts';
 import { addDays } from '../home/time.ts';
 import { readSituation } from '../schedule/plan.ts';
 import { operation } from '../wake/operation.ts';
-import { spendData, spendLines } from './status.ts';
+import { spendLines } from './status.ts';
 
 const MOST_DAYS = 366;
 
-const describe = (total: Tally) => `${describeTotal(total, 'usd')}, ${plural(total.charged.wakes, 'wake')}`;
-const figures = (total: Tally) => ({ usd: knownTotal(total, 'usd'), wakes: total.charged.wakes });
+function sumUp(home: Home, date: string) {
+  const { wakes, spends } = readDay(home, date);
+  const total = tally(wakes, spends);
+  const ends = wakes.flatMap(({ end }) => end ?? []);
+  const byKind = Map.groupBy(wakes, ({ start }) => start.kind);
+  return {
+    date,
+    usd: knownTotal(total, 'usd'),
+    tokens: knownTotal(total, 'tokens'),
+    wakesOfUnknownCost: total.unknown.usd,
+    outside: total.outside,
+    charged: total.charged,
+    wakes: wakes.length,
+    unfinished: ends.filter(({ outcome }) => outcome !== 'done').length,
+    landed: ends.reduce((sum, { landed }) => sum + landed, 0),
+    kinds: [...byKind].map(([kind, some]) => ({ kind, wakes: some.length, usd: tally(some, []).known.usd })),
+  };
+}
+
+export type DaySpent = ReturnType<typeof sumUp>;
+
+/** For a process that is asked again and again. It holds one home's days, and no more than can be asked for. */
+const known = new Map<string, { stamp: string; day: DaySpent }>();
+
+function dayOf(home: Home, date: string): DaySpent {
+  const file = lookAt(home.path(`ledger/${date}.jsonl`));
+  const stamp = [home.root, file?.size, file?.mtimeMs].join();
+  const found = known.get(date);
+  if (found?.stamp === stamp) return found.day;
+  if (known.size > 2 * MOST_DAYS) known.clear();
+  const day = sumUp(home, date);
+  known.set(date, { stamp, day });
+  return day;
+}
+
+function breakdown(home: Home, dates: string[]): string[] {
+  const days = dates
+    .map((date) => ({ date, ...readDay(home, date) }))
+    .filter(({ wakes, spends }) => wakes.length + spends.length > 0)
+    .reverse();
+  if (days.length === 0) return [];
+  const row = (name: string, total: Tally) => [
+    name,
+    `${describeTotal(total, 'usd')}, ${plural(total.charged.wakes, 'wake')}`,
+  ];
+  const kinds = Map.groupBy(
+    days.flatMap(({ wakes }) => wakes),
+    ({ start }) => start.kind,
+  );
+  return [
+    `By day\n${columns(days.map(({ date, wakes, spends }) => row(date, tally(wakes, spends))))}`,
+    ...(kinds.size > 0 ? [`By kind of wake\n${columns([...kinds].map(([kind, some]) => row(kind, tally(some, []))))}`] : []),
+  ];
+}
 
 export const spending = operation({
   name: 'spending',
   summary: 'Show what it has cost: today and this month against the caps, then by day and by kind of wake.',
-  parameters: { days: { help: 'How many days; 7 if left out.', type: 'count', optional: true } },
-  owner({ home, features }, { days: count = 7 }) {
-    if (count > MOST_DAYS) throw new Refusal(`\`days\` may be at most ${MOST_DAYS}.`, undefined, 'usage');
-    const situation = readSituation(home, features);
-    const days = Array.from({ length: count }, (_, back) => addDays(home.today(), -back))
-      .map((date) => ({ date, ...readDay(home, date) }))
-      .filter(({ wakes, spends }) => wakes.length + spends.length > 0);
-    const byDay = days.map(({ date, wakes, spends }) => [date, tally(wakes, spends)] as const);
-    const kinds = Map.groupBy(
-      days.flatMap(({ wakes }) => wakes),
-      ({ start }) => start.kind,
+  parameters: {
+    days: { help: `How many days; 7 if left out, and at most ${MOST_DAYS}.`, type: 'count', optional: true },
+  },
+  owner({ home, features }, { days = 7 }) {
+    if (days > MOST_DAYS) throw new Refusal(`\`days\` may be at most ${MOST_DAYS}.`, undefined, 'usage');
+    const [today, first] = [home.today(), ledgerDates(home)[0]];
+    const dates = Array.from({ length: days }, (_, index) => addDays(today, index + 1 - days)).filter(
+      (date) => first && date >= first,
     );
-    const byKind = [...kinds].map(([kind, wakes]) => [kind, tally(wakes, [])] as const);
-    const table = (title: string, rows: (readonly [string, Tally])[]) =>
-      rows.length > 0 ? [`${title}\n${columns(rows.map(([name, total]) => [name, describe(total)]))}`] : [];
-    const text = [
-      columns(spendLines(situation)),
-      ...table(`The last ${plural(count, 'day')}`, byDay),
-      ...table('By kind of wake', byKind),
-    ].join('\n\n');
-    const data = {
-      day: spendData(situation.spending.day),
-      month: spendData(situation.spending.month),
-      days: byDay.map(([date, total]) => ({ date, ...figures(total) })),
-      kinds: byKind.map(([kind, total]) => ({ kind, ...figures(total) })),
+    return {
+      data: dates.map((date) => dayOf(home, date)),
+      // Only on request: the dashboard asks for a year of days and reads none of this.
+      get text() {
+        return [columns(spendLines(readSituation(home, features))), ...breakdown(home, dates)].join('\n\n');
+      },
     };
-    return { data, text };
   },
 });

@@ -80,7 +80,7 @@ function describeOpenWake(home: Home, { wake, progress, state }: OpenWake): stri
   return `${wake.id}${wake.kind === 'work' ? '' : ` (${wake.kind})`}, ${state} for ${formatDuration(progress?.elapsedMs ?? 0)}, ${describeUsage(progress?.usage ?? UNKNOWN_USAGE)}`;
 }
 
-export function spendData(total: Tally) {
+function spendData(total: Tally) {
   const { charged, unknown, outside } = total;
   const [usd, tokens] = [knownTotal(total, 'usd'), knownTotal(total, 'tokens')];
   return {

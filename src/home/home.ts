@@ -11,6 +11,7 @@ import {
   parseKeeperRecord,
   readDeposition,
   readKey,
+  WEB_TOKENS,
 } from './keeper.ts';
 import { isLocked, type LockName } from './locks.ts';
 import { Refusal } from './refusal.ts';
@@ -296,6 +297,10 @@ export class Home implements Files {
     if (key) held.set(key, "the keeper's key");
     const budsKey = readKey(this.findInState(), BUD_KEY)?.split('\n')[1];
     if (budsKey) held.set(budsKey, "the bud's key");
+    for (const name of listFolder(this.findInState(WEB_TOKENS) ?? '')) {
+      const token = readKey(this.findInState(WEB_TOKENS), name)?.trim();
+      if (token) held.set(token, `the dashboard's ${name} token`);
+    }
     return new Secrets(held, this.settings['gate.harmless'], readMarks(this.findInState(MARKS_FILE)));
   }
 }

@@ -82,6 +82,8 @@ export const DEPOSED_FILE = 'deposed.json';
 /** It makes a copy a bud that runs wakes. See `buds/membership.ts`. */
 export const BUD_FILE = 'bud.json';
 export const BUD_KEY = 'bud.key';
+/** A folder, with a file for each of the dashboard's tokens. */
+export const WEB_TOKENS = 'web-tokens';
 
 /** What a bud has for itself. All else in its folder is the keeper's, and follows the keeper's. */
 export function isBudsOwn(path: string): boolean {

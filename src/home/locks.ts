@@ -39,10 +39,11 @@ export type LockName =
   | `seat-${number}`
   // Around each commit.
   | 'mutex'
-  // Throughout `selfsame run`, a night, and polling Telegram.
+  // Throughout `selfsame run`, a night, polling Telegram, and holding the dashboard's port.
   | 'daemon'
   | 'night'
   | 'telegram'
+  | 'web'
   // Around each use of the thing that it names.
   | 'alerts'
   | 'backup'

@@ -113,6 +113,11 @@ export class Repository {
     await this.git(['-c', `gc.auto=${many}`, '-c', 'gc.packRefs=false', 'gc', '--auto', '--quiet']);
   }
 
+  /** Records which paths each commit changed, so that git can find one file's history without reading every commit. */
+  async indexHistory(): Promise<void> {
+    await this.git(['commit-graph', 'write', '--reachable', '--changed-paths'], { accept: () => true });
+  }
+
   /** The bytes of each object, of whatever type, in one git process. */
   async objects(ids: string[]): Promise<Buffer[]> {
     if (ids.length === 0) return [];
@@ -169,9 +174,9 @@ export class Repository {
     return (await this.blobs([id ? `${mode} ${id}` : null]))[0];
   }
 
-  async differencesBetween(from: string, to: string): Promise<Difference[]> {
+  async differencesBetween(from: string, to: string, ...paths: string[]): Promise<Difference[]> {
     return parseDifferences(
-      (await this.git(['diff-tree', '-r', '-z', '--raw', '--no-renames', from, to, '--'])).stdout,
+      (await this.git(['diff-tree', '-r', '-z', '--raw', '--no-renames', from, to, '--', ...paths])).stdout,
     );
   }
 

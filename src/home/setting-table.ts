@@ -226,6 +226,8 @@ export const SETTINGS = {
     'The one Telegram user whom the bot hears. `telegram setup` sets it.',
   ),
   'telegram.apiRoot': setting(server, 'https://api.telegram.org', 'The Bot API server.'),
+  'web.port': setting(type.port, 'auto', 'Where the daemon serves the dashboard. auto picks a port and keeps to it.'),
+  'web.hosts': setting(listOf(type.hostName), [], 'Names under which a tunnel or a proxy may pass requests on to it.'),
 
   'alerts.webhook': setting(
     optional(type.address),

@@ -114,6 +114,15 @@ export const timeOfDay = scalar('a time such as 03:00, or off', (text) => {
   return parseFlag(text) === false ? 'off' : undefined;
 });
 
+export const port = scalar('auto, off, or a port from 1 to 65535', (text) => {
+  if (/^\d+$/.test(text)) return within(Number(text), 1, 65_535);
+  return text.toLowerCase() === 'auto' ? 'auto' : parseFlag(text) === false ? 'off' : undefined;
+});
+
+export const hostName = scalar('a host name with no scheme or port, such as agent.example.org', (text) =>
+  /^[a-z\d]([a-z\d.-]*[a-z\d])?$/i.test(text) ? text.toLowerCase() : undefined,
+);
+
 export function choice<const T extends string>(...choices: T[]): SettingType<T> {
   return scalar(`one of ${choices.join(', ')}`, (text) => choices.find((option) => option === text.toLowerCase()));
 }

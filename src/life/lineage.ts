@@ -32,7 +32,7 @@ async function rowOf(home: Home, generation: number, prefix: string) {
   };
 }
 
-type Row = Awaited<ReturnType<typeof rowOf>>;
+export type Row = Awaited<ReturnType<typeof rowOf>>;
 
 function generationsOf(home: Home): number[] {
   const { generation, birth } = currentLife(home);

@@ -1,7 +1,9 @@
 import type { Feature } from '../wake/feature.ts';
+import { growth } from './growth.ts';
 import { describeHeadroom, hotSections, kernelSize, withinBudget } from './hot.ts';
 import { writeIndexes } from './indexes.ts';
 import { modelsInstall } from './model-install.ts';
+import { overviewOperations } from './overview.ts';
 import { decisionsSection, proposalOperations } from './proposals.ts';
 import { recall } from './recall.ts';
 import { relevantSection } from './relevant.ts';
@@ -22,6 +24,8 @@ export const memory: Feature = {
     ...revisingOperations,
     why,
     ...upkeepOperations,
+    ...overviewOperations,
+    growth,
     ...proposalOperations,
     modelsInstall,
   ],

@@ -6,12 +6,12 @@ import { indexFolder } from '../search/fresh-index.ts';
 import { allNotes, currentOf, resolve } from '../search/graph.ts';
 import { clearIndex } from '../search/indexing.ts';
 import { search } from '../search/search.ts';
-import { TIERS, type Tier } from '../search/tiers.ts';
 import { commitDerived } from '../wake/feature.ts';
 import { operation, type Reader } from '../wake/operation.ts';
 import { describeHeadroom, kernelSize } from './hot.ts';
 import { canHaveIndex } from './indexes.ts';
 import { FIRST_AREAS } from './notes.ts';
+import { tierSizes } from './overview.ts';
 import { findDuplicates, findNamesakes, surveyLinks } from './survey.ts';
 import { someWarnings, View } from './view.ts';
 
@@ -38,16 +38,13 @@ const sizes = operation({
     const { found, warnings } = await (await settledView(reader)).look((database) => {
       const notes = allNotes(database);
       return {
-        totals: database.all<{ tier: Tier; files: number; bytes: number }>(
-          'SELECT tier, count(*) AS files, sum(bytes) AS bytes FROM files GROUP BY tier',
-        ),
+        tiers: tierSizes(database),
         notes,
         superseded: notes.length - currentOf(database, notes).length,
         ...surveyLinks(database, notes),
       };
     });
-    const { totals, notes, superseded, links, broken, orphans } = found;
-    const tiers = TIERS.map((tier) => ({ tier, files: 0, bytes: 0, ...totals.find((total) => total.tier === tier) }));
+    const { tiers, notes, superseded, links, broken, orphans } = found;
     const counted = [...Map.groupBy(notes, ({ area }) => area ?? '')].map(
       ([area, some]) => [area, some.length] as const,
     );

@@ -106,6 +106,7 @@ function auditTools(home: Home): Findings {
 async function auditGit({ repository }: Home): Promise<Findings> {
   try {
     await repository.pack(LOOSE_OBJECTS);
+    await repository.indexHistory();
     await repository.git(['fsck', '--connectivity-only', '--no-dangling', '--no-progress']);
     const { text } = await repository.git(['count-objects', '-v']);
     const count = (name: string) => Number(new RegExp(`^${name}: (\\d+)`, 'm').exec(text)?.[1]);

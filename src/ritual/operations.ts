@@ -76,7 +76,11 @@ const list = operation({
       ...(empty.length > 0 ? [`Empty: ${empty.join(', ')}.`] : []),
       ...(isRitualOn(home) ? [] : ['The ritual is off (ritual.enabled).']),
     ];
-    const data = bets.map((bet) => ({ ...betData(bet), restsOnPraise: restsOnPraise(bet) }));
+    const data = bets.map((bet) => ({
+      ...betData(bet),
+      restsOnPraise: restsOnPraise(bet),
+      history: bet.history.slice(-20).map((entry) => ({ ...entry, at: iso(entry.at) })),
+    }));
     return { data, text: lines.join('\n'), warnings: problems };
   },
 });

@@ -1,6 +1,6 @@
 import { zoneOf } from '../gate/zones.ts';
 import type { Home } from '../home/home.ts';
-import { KB } from '../home/quantity.ts';
+import { HOUR, KB, SECOND } from '../home/quantity.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import { relative } from '../home/time.ts';
 import { fitting, type Section } from './briefing.ts';
@@ -10,8 +10,11 @@ export function wakeTrailer(id: string): string {
   return `Wake: ${id}`;
 }
 
-export async function landingCommit(home: Home, id: string): Promise<string | undefined> {
-  return (await home.repository.commits('-n', '1', `--grep=^${wakeTrailer(id)}$`, 'HEAD', '--'))[0];
+/** Knowing when it ended, git passes over the later commits without reading them. */
+export async function landingCommit(home: Home, id: string, endedAt?: string): Promise<string | undefined> {
+  const find = async (...limits: string[]) =>
+    (await home.repository.commits('-n', '1', ...limits, `--grep=^${wakeTrailer(id)}$`, 'HEAD', '--'))[0];
+  return (endedAt && (await find(`--min-age=${Math.floor((Date.parse(endedAt) + HOUR) / SECOND)}`))) || find();
 }
 
 /** Real work, as against the record of it and the working state that every wake rewrites. */

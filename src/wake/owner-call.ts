@@ -30,7 +30,15 @@ export async function callAsOwner(
   };
   if (operation.read) await finishInterruptedCommit(home);
   const reply = await run(owner, checkInput(operation, given));
-  return { ...reply, text: home.secrets().redact(reply.text) };
+  const { data, warnings, failed } = reply;
+  return {
+    data,
+    ...(warnings && { warnings }),
+    ...(failed && { failed }),
+    get text() {
+      return home.secrets().redact(reply.text);
+    },
+  };
 }
 
 export async function detailOf(caller: Caller, { detail }: Decision): Promise<string> {

@@ -78,7 +78,7 @@ export async function modelServer(scripts) {
 
 /** A scratch user with a scratch HOME, who runs the built `selfsame` as an owner would. */
 export class World {
-  constructor({ tools = [], folder = 'home' } = {}) {
+  constructor({ tools = [], folder = 'home', atEnd = onTestFinished } = {}) {
     this.root = realpathSync(mkdtempSync(join(tmpdir(), 'selfsame-test-')));
     this.home = join(this.root, folder);
     this.out = join(this.root, 'out');
@@ -93,7 +93,7 @@ export class World {
       if (!path) throw new Error(`This test needs \`${tool}\`, which is not installed.`);
       symlinkSync(path, join(this.bin, tool));
     }
-    onTestFinished(async () => {
+    atEnd(async () => {
       for (const child of this.children) child.kill('SIGCONT') && child.kill('SIGTERM');
       await Promise.all([...this.children].map((child) => child.done));
       removeAll(this.root);

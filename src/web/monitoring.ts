@@ -1,0 +1,68 @@
+import { Hono } from 'hono';
+import { DIMENSIONS } from '../budget/spending.ts';
+import { SECOND } from '../home/quantity.ts';
+import { examine } from '../schedule/health.ts';
+import { allDecisions } from '../wake/decisions.ts';
+import { type Caller, callAsOwner } from '../wake/owner-call.ts';
+import { withToken } from './guards.ts';
+import { outlineOf } from './outline.ts';
+import { formatMetrics, type Metric, PROMETHEUS_TYPE } from './prometheus.ts';
+import type { Status } from './status.ts';
+
+/** Figures only: nothing that the agent or the owner wrote. */
+async function metricsOf(caller: Caller): Promise<Metric[]> {
+  const status = (await callAsOwner(caller, 'status')).data as Status;
+  const { caps } = outlineOf(caller.home);
+  const { spend, lastWake, outbox, kernel } = status;
+  const metric = (name: string, help: string, samples: Metric['samples']) => ({
+    name: `selfsame_${name}`,
+    help,
+    samples,
+  });
+  const one = (name: string, help: string, value: number | boolean | undefined) => metric(name, help, [{ value }]);
+  const seconds = (instant: string | null | undefined) => Date.parse(instant ?? '') / SECOND;
+  const budget = (day: typeof caps.day, month: typeof caps.month) => [
+    ...DIMENSIONS.map((unit) => ({ value: day[unit], labels: { period: 'day', unit } })),
+    { value: month.usd, labels: { period: 'month', unit: 'usd' } },
+  ];
+  return [
+    one('healthy', 'Whether nothing keeps the agent from working.', status.healthy),
+    one('daemon_running', 'Whether the daemon runs and makes progress.', status.daemon === 'running'),
+    one('paused', 'Whether the owner has paused it.', status.paused),
+    one('sandbox_active', 'Whether wakes run in the sandbox.', status.sandbox.active),
+    one('wake_running', 'Whether a wake runs now.', status.openWake?.state === 'running'),
+    one('next_wake_timestamp_seconds', 'When the next wake is due.', seconds(status.nextWakeAt)),
+    one('last_wake_timestamp_seconds', 'When the last wake ended.', seconds(lastWake?.at)),
+    one('last_wake_done', 'Whether its outcome was done.', lastWake ? lastWake.outcome === 'done' : undefined),
+    metric('budget_used', 'What counts against each cap.', budget(spend.day.charged, spend.month.charged)),
+    metric('budget_cap', 'The caps.', budget(caps.day, caps.month)),
+    metric('waiting', 'What waits for the owner.', [
+      { value: allDecisions(caller.features, caller.home).length, labels: { kind: 'decision' } },
+      { value: outbox?.questions, labels: { kind: 'question' } },
+      { value: outbox?.alerts, labels: { kind: 'alert' } },
+      { value: outbox?.messages, labels: { kind: 'message' } },
+    ]),
+    one('inbox_messages', 'Messages that wait for the agent.', status.inbox),
+    one('directives_open', 'Directives that are open or claimed.', status.directives?.open),
+    one('kernel_bytes', 'The size of MEMORY.md.', kernel?.bytes),
+    one('kernel_limit_bytes', 'Its limit.', kernel?.limit),
+  ];
+}
+
+export function monitoring(caller: Caller): Hono {
+  const { home, features } = caller;
+  let last: { at: number; isHealthy: Promise<boolean> } | undefined;
+  return new Hono()
+    .get('/health', async (c) => {
+      // It needs no token, so the home is looked at once a second at most.
+      if (!last || performance.now() - last.at > SECOND) {
+        const isHealthy = examine(home, features).then((all) => !all.some(({ failing }) => failing));
+        last = { at: performance.now(), isHealthy };
+      }
+      const healthy = await last.isHealthy;
+      return c.json({ healthy }, healthy ? 200 : 503);
+    })
+    .get('/metrics', withToken(home, 'metrics'), async (c) =>
+      c.body(formatMetrics(await metricsOf(caller)), 200, { 'Content-Type': PROMETHEUS_TYPE }),
+    );
+}

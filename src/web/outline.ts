@@ -1,0 +1,58 @@
+import { basename } from 'node:path';
+import { peersOf } from '../bifrost/roster.ts';
+import { ledgerDates } from '../budget/ledger.ts';
+import { lookAt } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
+import { SETTINGS_FILE } from '../home/settings.ts';
+import { endedGenerations, isLifeOn } from '../life/record.ts';
+import { latestNight } from '../night/record.ts';
+import { daemonState, nightPulse } from '../schedule/pulse.ts';
+
+function hasBuds(home: Home): boolean {
+  try {
+    return peersOf(home).some(({ role }) => role !== 'kin');
+  } catch {
+    // Its page says what is wrong with the roster.
+    return true;
+  }
+}
+
+/** What every page needs to know of the home, and which pages it has a use for. */
+export function outlineOf(home: Home) {
+  const { settings } = home;
+  const hasWakes = settings['wake.scheduled'] || ledgerDates(home).length > 0;
+  return {
+    name: basename(home.root),
+    timezone: settings.timezone,
+    canWrite: home.role === 'keeper' || home.isJoined,
+    isScheduled: settings['wake.scheduled'],
+    caps: {
+      day: {
+        usd: settings['budget.day.usd'],
+        tokens: settings['budget.day.tokens'],
+        wakes: settings['budget.day.wakes'],
+        minutes: settings['budget.day.minutes'],
+      },
+      month: { usd: settings['budget.month.usd'] },
+    },
+    ritual: { slots: settings['ritual.slots'], armAt: settings['ritual.arm'], deferrals: settings['ritual.deferrals'] },
+    uses: {
+      wakes: hasWakes,
+      directives: home.list('directives').length > 0,
+      bets: settings['ritual.enabled'] || home.list('bets').length > 0,
+      tasks: home.list('tasks').length > 0,
+      nights: Boolean(latestNight(home)),
+      buds: hasBuds(home),
+      generations: isLifeOn(home) || endedGenerations(home).length > 0,
+      spend: hasWakes,
+    },
+  };
+}
+
+export type Outline = ReturnType<typeof outlineOf>;
+
+/** Changes when a page should look again. Each open page asks every second, so it starts no process. */
+export async function versionOf(home: Home): Promise<string> {
+  const times = [SETTINGS_FILE, 'inbox', 'outbox', 'directives'].map((path) => lookAt(home.path(path))?.mtimeMs);
+  return [await home.repository.head(), daemonState(home).state, nightPulse(home)?.stage, ...times].join();
+}

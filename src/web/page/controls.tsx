@@ -1,0 +1,80 @@
+// What changes the home. A read-only copy shows none of it.
+import { useState } from 'preact/hooks';
+import { type Write, write } from './client.ts';
+import { useShell } from './context.ts';
+
+function useWrite() {
+  const { notify } = useShell();
+  const [isBusy, setBusy] = useState(false);
+  /** Returns whether it was done. */
+  async function run(name: Write, input: object): Promise<boolean> {
+    if (isBusy) return false;
+    setBusy(true);
+    const notice = await write(name, input).then(
+      (text) => ({ text, isError: false }),
+      ({ message }: Error) => ({ text: message, isError: true }),
+    );
+    setBusy(false);
+    notify(notice);
+    return !notice.isError;
+  }
+  return { isBusy, run };
+}
+
+export function Button(props: { label: string; call: Write; input?: object; isMain?: boolean }) {
+  const { isBusy, run } = useWrite();
+  if (!useShell().canWrite) return null;
+  return (
+    // Not `disabled`, which would take the keyboard's focus away.
+    <button
+      type="button"
+      class={props.isMain ? 'main' : ''}
+      aria-disabled={isBusy}
+      onClick={() => run(props.call, props.input ?? {})}
+    >
+      {props.label}
+    </button>
+  );
+}
+
+interface ComposerProps {
+  prompt: string;
+  /** By the label of its button. The text is added to the input. */
+  ways: Record<string, [call: Write, input?: object]>;
+}
+
+/** The text stays until it has been stored. */
+export function Composer({ prompt, ways }: ComposerProps) {
+  const { isBusy, run } = useWrite();
+  const [text, setText] = useState('');
+  if (!useShell().canWrite) return null;
+  return (
+    <div class="composer">
+      <textarea
+        rows={2}
+        aria-label={prompt}
+        placeholder={prompt}
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+      />
+      <div class="row">
+        {Object.entries(ways).map(([label, [call, input]], index) => (
+          <button
+            key={label}
+            type="button"
+            class={index === 0 ? 'main' : ''}
+            aria-disabled={isBusy || !text.trim()}
+            onClick={async () => text.trim() && (await run(call, { ...input, text })) && setText('')}
+          >
+            {label}
+          </button>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+export const FILING: ComposerProps['ways'] = {
+  'File as a task': ['directive add'],
+  'File as a rule': ['directive add', { standing: true }],
+};

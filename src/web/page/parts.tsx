@@ -1,0 +1,168 @@
+// The pieces that every page is made of.
+import type { ComponentChildren } from 'preact';
+import type { Reading } from './client.ts';
+import { useShell } from './context.ts';
+import { formatInstant, formatRelative } from './format.ts';
+
+interface Parent {
+  children?: ComponentChildren;
+}
+
+export function Heading({ title, children }: Parent & { title: string }) {
+  return (
+    <header class="heading">
+      <h1>{title}</h1>
+      <div class="row">{children}</div>
+    </header>
+  );
+}
+
+export function Card({ title, aside, children }: Parent & { title: string; aside?: ComponentChildren }) {
+  return (
+    <section class="card" aria-label={title}>
+      <header class="spread">
+        <h2>{title}</h2>
+        {aside}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+/** The runtime's own sentences, in which backticks mark a command. */
+export function Sentence({ text }: { text: string }) {
+  return <>{text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={part}>{part}</code> : part))}</>;
+}
+
+export function Remarks({ tone, texts = [] }: { tone: 'warn' | 'bad'; texts?: string[] | undefined }) {
+  return (
+    <>
+      {texts.map((text) => (
+        <p key={text} class={`remark ${tone}`}>
+          <Sentence text={text} />
+        </p>
+      ))}
+    </>
+  );
+}
+
+interface LoadedProps<Data> {
+  reading: Reading<Data>;
+  /** What to say of an empty list. */
+  empty?: string;
+  children(data: Data): ComponentChildren;
+}
+
+export function Loaded<Data>({ reading: { data, warnings, error }, empty, children }: LoadedProps<Data>) {
+  if (data === undefined && !error)
+    return (
+      <p class="quiet" aria-busy="true">
+        Loading…
+      </p>
+    );
+  const isEmpty = empty && Array.isArray(data) && data.length === 0;
+  return (
+    <>
+      <Remarks tone="bad" texts={error ? [error] : []} />
+      {isEmpty ? <p class="quiet">{empty}</p> : data !== undefined && children(data)}
+      <Remarks tone="warn" texts={warnings} />
+    </>
+  );
+}
+
+const TONES = {
+  good: /^(done|ready|joined|living|closed|added|checked)$/,
+  warn: /^(armed|claimed|interrupted|limited|high|invited|undone|not finished|review owed)$|held$/,
+  bad: /^(failed|timeout|needs-login|rut|revoked|deleted|check failed)$/,
+  busy: /^(open|running|claimed by .*)$/,
+};
+
+export const toneOf = (word: string) => Object.entries(TONES).find(([, words]) => words.test(word))?.[0] ?? 'plain';
+
+export const seriesColour = (index: number) => `var(--series-${index % 8})`;
+
+export function Badge({ word }: { word: string }) {
+  return <span class={`badge ${toneOf(word)}`}>{word}</span>;
+}
+
+export function Ago({ at }: { at: string }) {
+  return (
+    <time dateTime={at} title={formatInstant(at, 'both', useShell().timezone)}>
+      {formatRelative(at)}
+    </time>
+  );
+}
+
+export function Meter(props: { label: string; used: number; cap: number; format(amount: number): string }) {
+  const { label, used, cap, format } = props;
+  const share = cap > 0 ? used / cap : Number(used > 0);
+  return (
+    <div class="meter">
+      <div class="spread">
+        <span>{label}</span>
+        <span class="quiet">
+          <b>{format(used)}</b> of {format(cap)}
+        </span>
+      </div>
+      <div class={`track ${share >= 1 ? 'bad' : share >= 0.8 ? 'warn' : 'accent'}`}>
+        <div style={{ width: `${Math.min(100, 100 * share)}%` }} />
+      </div>
+    </div>
+  );
+}
+
+/** A pair whose value is missing is left out. */
+export function Facts({ look, of }: { look: 'figures' | 'facts'; of: Record<string, ComponentChildren> }) {
+  const known = Object.entries(of).filter(([, value]) => value || value === 0);
+  return (
+    <dl class={look}>
+      {known.map(([label, value]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+export function Table({ head, rows }: { head: string[]; rows: (string | number)[][] }) {
+  return (
+    <table>
+      <thead>
+        <tr>
+          {head.map((name) => (
+            <th key={name}>{name}</th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((row) => (
+          <tr key={row[0]}>
+            {row.map((cell, index) => (
+              <td key={head[index]}>{cell}</td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+/** Chooses among the keys of `options`. */
+export function Switch<Name extends string>(props: {
+  label: string;
+  options: Record<Name, unknown>;
+  value: Name;
+  set(name: NoInfer<Name>): void;
+}) {
+  return (
+    <fieldset class="switch" aria-label={props.label}>
+      {(Object.keys(props.options) as Name[]).map((name) => (
+        <button key={name} type="button" aria-pressed={name === props.value} onClick={() => props.set(name)}>
+          {name}
+        </button>
+      ))}
+    </fieldset>
+  );
+}

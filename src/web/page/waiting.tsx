@@ -1,0 +1,114 @@
+// What waits for the owner: decisions, questions and mail.
+import { useState } from 'preact/hooks';
+import type { Item } from './answers.ts';
+import { useRead } from './client.ts';
+import { linkTo } from './context.ts';
+import { Button, Composer } from './controls.tsx';
+import { Diff } from './diff.tsx';
+import { Markdown } from './markdown.tsx';
+import { Ago, Card, Loaded, Remarks } from './parts.tsx';
+
+const AT_FIRST = 6;
+/** The lines of `status` that only point to what has buttons here. */
+const HAS_BUTTONS =
+  /: selfsame (outbox|held|proposals|answer \S+ TEXT|directive suggestions|(directive|action) show\|\S+ \S+)$/;
+const MAIL = { message: 'Message', question: 'Question', answer: 'Answer', alert: 'Alert', morning: 'Morning note' };
+
+export function Decision({ decision: { key, kind, at, title, choices } }: { decision: Item<'decisions'> }) {
+  const detail = useRead('decision', { key });
+  return (
+    <article class="item">
+      <header class="spread">
+        <h3>{title}</h3>
+        <span class="quiet">{at && <Ago at={at} />}</span>
+      </header>
+      <Loaded reading={detail}>
+        {(text) => (
+          <>
+            {kind === 'claim' || kind === 'suggestion' ? <p class="verbatim">{text}</p> : <Diff text={text} />}
+            <div class="row">
+              {choices.map((label, index) => (
+                // The gate had a reason, so nothing invites the owner to overrule it.
+                <Button
+                  key={label}
+                  label={label}
+                  call="decide"
+                  input={{ key, index }}
+                  isMain={index === 0 && kind !== 'held'}
+                />
+              ))}
+            </div>
+          </>
+        )}
+      </Loaded>
+    </article>
+  );
+}
+
+function Mail({ mail: { id, kind, at, wake, routine, text } }: { mail: Item<'outbox list'> }) {
+  const title = MAIL[kind] + (routine ? ` from the routine ${routine}` : '');
+  return (
+    <article class="item">
+      <header class="spread">
+        <h3>{title}</h3>
+        <span class="row quiet">
+          {wake ? (
+            <a href={linkTo('wakes', wake)}>
+              <Ago at={at} />
+            </a>
+          ) : (
+            <Ago at={at} />
+          )}
+          <Button label={kind === 'question' ? 'Dismiss' : 'Put away'} call="outbox done" input={{ id }} />
+        </span>
+      </header>
+      <Markdown text={text} />
+      {kind === 'question' && <Composer prompt="Your answer" ways={{ Answer: ['answer', { id }] }} />}
+    </article>
+  );
+}
+
+function useFirstFew<Each>(all: Each[], few: number) {
+  const [count, setCount] = useState(few);
+  const more = all.length > count && (
+    <button type="button" onClick={() => setCount(count + 20)}>
+      Show more ({all.length - count} left)
+    </button>
+  );
+  return [all.slice(0, count), more] as const;
+}
+
+export function Needs(props: { decisions: Item<'decisions'>[]; questions: Item<'outbox list'>[]; lines: string[] }) {
+  const [shown, more] = useFirstFew(props.decisions, AT_FIRST);
+  const lines = props.lines.filter((line) => !HAS_BUTTONS.test(line));
+  const count = props.decisions.length + props.questions.length + lines.length;
+  return (
+    <Card title="Needs you" aside={count > 0 && <span class="badge warn">{count}</span>}>
+      {count === 0 && <p class="quiet">Nothing waits for you.</p>}
+      <Remarks tone="warn" texts={lines} />
+      {props.questions.map((mail) => (
+        <Mail key={mail.id} mail={mail} />
+      ))}
+      {shown.map((decision) => (
+        <Decision key={decision.key} decision={decision} />
+      ))}
+      {more}
+    </Card>
+  );
+}
+
+export function Unread({ mails }: { mails: Item<'outbox list'>[] }) {
+  const [shown, more] = useFirstFew(mails.toReversed(), 3);
+  if (mails.length === 0) return null;
+  return (
+    <Card
+      title="To read"
+      aside={<Button label={`Put away all ${mails.length}`} call="outbox done" input={{ id: 'all' }} />}
+    >
+      {shown.map((mail) => (
+        <Mail key={mail.id} mail={mail} />
+      ))}
+      {more}
+    </Card>
+  );
+}

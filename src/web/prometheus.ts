@@ -1,0 +1,29 @@
+// Prometheus's text format.
+
+export const PROMETHEUS_TYPE = 'text/plain; version=0.0.4; charset=utf-8';
+
+export interface Metric {
+  name: string;
+  help: string;
+  /** A gauge, if left out. */
+  type?: 'gauge' | 'counter';
+  /** One whose value is unknown is left out, since zero would be a claim. */
+  samples: { value: number | boolean | null | undefined; labels?: Record<string, string> }[];
+}
+
+const escaped = (text: string) => text.replaceAll('\\', '\\\\').replaceAll('\n', '\\n');
+
+function labelled(name: string, labels: Record<string, string> = {}): string {
+  const pairs = Object.entries(labels).map(([key, value]) => `${key}="${escaped(value).replaceAll('"', '\\"')}"`);
+  return pairs.length > 0 ? `${name}{${pairs.join()}}` : name;
+}
+
+export function formatMetrics(metrics: Metric[]): string {
+  const blocks = metrics.map(({ name, help, type = 'gauge', samples }) => {
+    const lines = samples
+      .filter(({ value }) => value !== null && Number.isFinite(Number(value)))
+      .map(({ value, labels }) => `${labelled(name, labels)} ${Number(value)}\n`);
+    return lines.length > 0 ? `# HELP ${name} ${escaped(help)}\n# TYPE ${name} ${type}\n${lines.join('')}` : '';
+  });
+  return blocks.join('');
+}

@@ -1,0 +1,31 @@
+import type { Amounts, EndRow } from '../budget/ledger.ts';
+import type { SandboxStatus } from '../sandbox/sandbox.ts';
+import type { DaemonState, OpenWake } from '../schedule/pulse.ts';
+
+interface Spent {
+  usd: number | null;
+  wakesOfUnknownCost: number;
+  charged: Amounts;
+}
+
+/** The fields of `status --json` that the pages and the metrics use. A bud has none of the optional ones. */
+export interface Status {
+  healthy: boolean;
+  daemon: DaemonState['state'];
+  paused: boolean;
+  nextWakeAt: string | null;
+  nextWakeCause: string | null;
+  openWake: { id: string; state: OpenWake['state'] } | null;
+  lastWake: Pick<EndRow, 'id' | 'outcome' | 'at'> | null;
+  spend: { day: Spent; month: Spent };
+  engine: { kind: string; model: string | null; billing: string };
+  sandbox: SandboxStatus;
+  waiting: string[];
+  problems: string[];
+  inbox?: number;
+  outbox?: { messages: number; questions: number; alerts: number };
+  directives?: { open: number };
+  kernel?: { bytes: number; limit: number };
+  night?: { stage: string | null; last: { id: string; outcome: string } | null; nextAt: string | null };
+  life?: { generation: number; days: number; min: number; max: number; bornAt: string | null };
+}
