@@ -140,14 +140,17 @@ class Day {
       files.push(`M 100644 :${this.#marks} ${path}\n`);
     }
     const stamp = `<selfsame@localhost> ${Math.floor(at / 1000)} +0000`;
-    this.#commits.push(`commit refs/heads/main\nauthor ${author} ${stamp}\ncommitter selfsame ${stamp}\n${data(message)}${files.join('')}`);
+    this.#commits.push(
+      `commit refs/heads/main\nauthor ${author} ${stamp}\ncommitter selfsame ${stamp}\n${data(message)}${files.join('')}`,
+    );
   }
 
   /** A file's versions come in a row, since git stores a blob as a delta only of the one before it. */
   *stream(): Generator<string | Buffer> {
     for (const { text, versions } of this.#growing.values()) {
       const whole = Buffer.from(text);
-      for (const [bytes, mark] of versions.toReversed()) yield* [`blob\nmark :${mark}\ndata ${bytes}\n`, whole.subarray(0, bytes)];
+      for (const [bytes, mark] of versions.toReversed())
+        yield* [`blob\nmark :${mark}\ndata ${bytes}\n`, whole.subarray(0, bytes)];
     }
     yield this.#commits.join('');
   }

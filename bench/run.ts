@@ -1,4 +1,4 @@
-// npm run bench -- [runtime] [claude] [search] [fold] [tasks] [sameness] [recall] [--recall DIR] [--models]. With no part named, it runs all.
+// npm run bench -- [runtime] [claude] [search] [fold] [tasks] [web] [sameness] [recall] [--recall DIR] [--models]. With no part named, it runs all.
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { benchClaude } from './claude.ts';
@@ -8,13 +8,14 @@ import { benchRuntime } from './runtime.ts';
 import { benchSameness } from './sameness.ts';
 import { benchSearch } from './search.ts';
 import { benchTasks } from './tasks.ts';
+import { benchWeb } from './web.ts';
 
 const { values, positionals } = parseArgs({
   options: { recall: { type: 'string' }, models: { type: 'boolean' } },
   allowPositionals: true,
 });
 const parts =
-  positionals.length > 0 ? positionals : ['runtime', 'claude', 'search', 'fold', 'tasks', 'sameness', 'recall'];
+  positionals.length > 0 ? positionals : ['runtime', 'claude', 'search', 'fold', 'tasks', 'web', 'sameness', 'recall'];
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}\n`);
 if (parts.includes('runtime')) await benchRuntime();
@@ -22,6 +23,7 @@ if (parts.includes('claude')) benchClaude();
 if (parts.includes('search')) benchSearch();
 if (parts.includes('fold')) await benchFold();
 if (parts.includes('tasks')) benchTasks();
+if (parts.includes('web')) await benchWeb();
 if (parts.includes('sameness')) await benchSameness(Boolean(values.models));
 if (parts.includes('recall') && values.recall) benchRecall(values.recall, Boolean(values.models));
 else if (parts.includes('recall'))

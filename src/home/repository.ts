@@ -174,9 +174,9 @@ export class Repository {
     return (await this.blobs([id ? `${mode} ${id}` : null]))[0];
   }
 
-  async differencesBetween(from: string, to: string, ...paths: string[]): Promise<Difference[]> {
+  async differencesBetween(from: string, to: string): Promise<Difference[]> {
     return parseDifferences(
-      (await this.git(['diff-tree', '-r', '-z', '--raw', '--no-renames', from, to, '--', ...paths])).stdout,
+      (await this.git(['diff-tree', '-r', '-z', '--raw', '--no-renames', from, to, '--'])).stdout,
     );
   }
 

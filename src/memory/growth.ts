@@ -1,7 +1,7 @@
 import type { Home } from '../home/home.ts';
 import { formatCount, SECOND } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
-import type { Repository } from '../home/repository.ts';
+import { parseDifferences, type Repository } from '../home/repository.ts';
 import { columns } from '../home/text.ts';
 import { addDays, instantOf } from '../home/time.ts';
 import { tierOf } from '../search/tiers.ts';
@@ -10,7 +10,7 @@ import { KERNEL_FILE } from './hot.ts';
 
 const MOST_DAYS = 366;
 const MOST_POINTS = 31;
-const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
+const PATHS = ['memory', KERNEL_FILE];
 
 interface Size {
   notes: number;
@@ -30,9 +30,11 @@ async function sample(home: Home, days: number): Promise<{ date: string; commit:
   const dates = Array.from({ length: Math.ceil(days / step) }, (_, index) => addDays(home.today(), -index * step));
   const endOf = (date: string) => instantOf(addDays(date, 1), 0, home.settings.timezone) / SECOND;
   const since = endOf(dates.at(-1) as string);
+  // Otherwise git writes each line by itself, which takes longer than finding it.
+  const env = { GIT_FLUSH: '0' };
   const walk = ['rev-list', '--first-parent', '--timestamp'];
   const lists = await Promise.all([
-    home.repository.git([...walk, `--max-age=${since}`, 'HEAD', '--']),
+    home.repository.git([...walk, `--max-age=${since}`, 'HEAD', '--'], { env }),
     home.repository.git([...walk, `--min-age=${since - 1}`, '-n1', 'HEAD', '--']),
   ]);
   const lines = lists.flatMap(({ text }) => (text ? text.split('\n') : []));
@@ -45,46 +47,68 @@ async function sample(home: Home, days: number): Promise<{ date: string; commit:
   return points.reverse();
 }
 
-/** What each pair of commits differs by. Git then reads each version of a note once, and not once for every day. */
-async function changesOver(repository: Repository, pairs: [string, string][]): Promise<Size[]> {
-  const differences = await Promise.all(
-    pairs.map(async ([from, to]) => {
-      const all = await repository.differencesBetween(from, to, 'memory', KERNEL_FILE);
-      return all.filter(({ path }) => path === KERNEL_FILE || tierOf(path) === 'cool');
-    }),
+const NOTHING: Size = { notes: 0, bytes: 0, kernel: 0 };
+
+const plus = (one: Size, other: Size): Size => ({
+  notes: one.notes + other.notes,
+  bytes: one.bytes + other.bytes,
+  kernel: one.kernel + other.kernel,
+});
+
+/** What a file counts for, or with a `sign` of -1 what its going does. */
+function weightOf(path: string, bytes: number, sign = 1): Size {
+  if (path === KERNEL_FILE) return { ...NOTHING, kernel: sign * bytes };
+  return tierOf(path) === 'cool' ? { notes: sign, bytes: sign * bytes, kernel: 0 } : NOTHING;
+}
+
+async function sizeAt(repository: Repository, commit: string): Promise<Size> {
+  const files = await repository.files(commit, ...PATHS);
+  return files.map(({ path, size }) => weightOf(path, size)).reduce(plus, NOTHING);
+}
+
+/** What each commit adds to the one beside it. Git then looks at each version of a note once, and not for every day. */
+async function changesOver(repository: Repository, pairs: [commit: string, earlier: string][]): Promise<Size[]> {
+  if (pairs.length === 0) return [];
+  const ask = (args: string[], lines: string[]) =>
+    repository.git(args, { input: lines.map((line) => `${line}\n`).join('') });
+  const { stdout } = await ask(
+    ['diff-tree', '--stdin', '--always', '-r', '-z', '--raw', '--no-renames', '--', ...PATHS],
+    pairs.map((pair) => pair.join(' ')),
   );
-  const ids = new Set(
-    differences.flat().flatMap(({ before, after }) => [before, after].flatMap((each) => each?.slice(7) ?? [])),
+  const parts = `${stdout}`.split(/(?<=^|\0)[0-9a-f]{40}\0/).slice(1);
+  const differences = parts.map((part) => parseDifferences(Buffer.from(part)));
+  const ids = [
+    ...new Set(
+      differences.flat().flatMap(({ before, after }) => [before, after].flatMap((entry) => entry?.slice(7) ?? [])),
+    ),
+  ];
+  const lengths = (await ask(['cat-file', '--buffer', '--batch-check=%(objectsize)'], ids)).text.split('\n');
+  const bytes = new Map(ids.map((id, index) => [id, Number(lengths[index]) || 0]));
+  const side = (path: string, entry: string | null, sign: number) =>
+    entry ? weightOf(path, bytes.get(entry.slice(7)) ?? 0, sign) : NOTHING;
+  return differences.map((some) =>
+    some.flatMap(({ path, before, after }) => [side(path, before, -1), side(path, after, 1)]).reduce(plus, NOTHING),
   );
-  const input = [...ids].map((id) => `${id}\n`).join('');
-  const { text } = await repository.git(['cat-file', '--buffer', '--batch-check=%(objectsize)'], { input });
-  const lengths = text.split('\n');
-  const sizes = new Map([...ids].map((id, index) => [id, Number(lengths[index]) || 0]));
-  const sizeOf = (entry: string | null) => sizes.get(entry?.slice(7) ?? '') ?? 0;
-  return differences.map((some) => {
-    const change = { notes: 0, bytes: 0, kernel: 0 };
-    for (const { path, before, after } of some) {
-      change[path === KERNEL_FILE ? 'kernel' : 'bytes'] += sizeOf(after) - sizeOf(before);
-      if (path !== KERNEL_FILE) change.notes += Number(Boolean(after)) - Number(Boolean(before));
-    }
-    return change;
-  });
 }
 
 async function growthOf(home: Home, days: number): Promise<GrowthPoint[]> {
   const points = await sample(home, days);
-  const sizes = new Map(known).set(EMPTY_TREE, { notes: 0, bytes: 0, kernel: 0 });
   const commits = [...new Set(points.map(({ commit }) => commit))];
-  const pairs = commits
-    .map((commit, index): [string, string] => [commits[index - 1] ?? EMPTY_TREE, commit])
-    .filter(([, commit]) => !sizes.has(commit));
-  const changes = pairs.length > 0 ? await changesOver(home.repository, pairs) : [];
+  const [first, ...later] = commits;
+  if (!first) return [];
+  const sizes = new Map(known);
+  const pairs = later
+    .map((commit, index): [string, string] => [commit, commits[index] as string])
+    .filter(([commit]) => !sizes.has(commit));
+  const [start, changes] = await Promise.all([
+    sizes.get(first) ?? sizeAt(home.repository, first),
+    changesOver(home.repository, pairs),
+  ]);
+  sizes.set(first, start);
+  for (const [index, [commit, earlier]] of pairs.entries())
+    sizes.set(commit, plus(sizes.get(earlier) as Size, changes[index] as Size));
   if (known.size > MOST_DAYS) known.clear();
-  for (const [index, [from, to]] of pairs.entries()) {
-    const [{ notes, bytes, kernel }, change] = [sizes.get(from) as Size, changes[index] as Size];
-    const size = { notes: notes + change.notes, bytes: bytes + change.bytes, kernel: kernel + change.kernel };
-    for (const map of [sizes, known]) map.set(to, size);
-  }
+  for (const commit of commits) known.set(commit, sizes.get(commit) as Size);
   return points.map(({ date, commit }) => ({ date, ...(sizes.get(commit) as Size) }));
 }
 

@@ -116,6 +116,9 @@ export const why = operation({
   isShared: true,
   async read(reader, input) {
     const { home } = reader;
+    // Git's walk takes longest in an old home, so it starts at once if the note is named by its path.
+    const early = tierOf(input.note) === 'cool' ? historyOf(home, input.note) : undefined;
+    early?.catch(() => {});
     const view = await View.of(reader);
     const { found } = await view.look((database) =>
       notesNamed(database, input.note).length > 0
@@ -124,27 +127,27 @@ export const why = operation({
     );
     const path = typeof found === 'string' ? found : await forgottenPath(home, input.note);
     if (!path) throw found;
-    const steps = await historyOf(home, path);
-    const [befores, afters] = [
-      await textsOf(
-        home,
-        steps.map(({ before }) => before),
+    const steps = await (path === input.note && early ? early : historyOf(home, path));
+    const texts = await textsOf(
+      home,
+      steps.flatMap(({ before, after }) => [before, after]),
+    );
+    const [befores = [], afters = []] = [0, 1].map((side) => texts.filter((_, index) => index % 2 === side));
+    const diffing = Promise.all(
+      steps.map(({ after }, index) =>
+        after && (index === 0 || index >= steps.length - DETAILED)
+          ? home.repository.diff(Buffer.from(befores[index] ?? ''), Buffer.from(afters[index] ?? ''))
+          : null,
       ),
-      await textsOf(
-        home,
-        steps.map(({ after }) => after),
-      ),
-    ];
+    );
     const origins = originsOf(home, afters);
+    const diffs = await diffing;
     const history = [];
     for (const [index, step] of steps.entries()) {
       const { commit, at, author, wake, was, before, after, subject } = step;
       const known = origins[index];
       const origin = isOwnOrigin(known, step) ? known : undefined;
-      const isShown = after && (index === 0 || index >= steps.length - DETAILED);
-      const diff = isShown
-        ? await home.repository.diff(Buffer.from(befores[index] ?? ''), Buffer.from(afters[index] ?? ''))
-        : null;
+      const diff = diffs[index] ?? null;
       const change = was
         ? `renamed from ${was}`
         : !before

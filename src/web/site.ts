@@ -42,9 +42,9 @@ export class Site {
   };
 
   /** The other end of `Handover`. */
-  async serveParent(idle = IDLE): Promise<void> {
+  async serveParent(): Promise<void> {
     const stop = () => this.#orphaned.abort();
-    const timer = setTimeout(() => this.#sockets.size === 0 && process.send?.('idle', () => {}), idle).unref();
+    const timer = setTimeout(() => this.#sockets.size === 0 && process.send?.('idle', () => {}), IDLE).unref();
     this.#onQuiet = () => timer.refresh();
     process.on('disconnect', stop).on('message', (message, socket) => {
       if (socket) this.accept(socket as Socket);

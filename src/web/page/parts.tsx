@@ -79,7 +79,8 @@ const TONES = {
 
 export const toneOf = (word: string) => Object.entries(TONES).find(([, words]) => words.test(word))?.[0] ?? 'plain';
 
-export const seriesColour = (index: number) => `var(--series-${index % 8})`;
+/** From the eighth on, all are grey. */
+export const seriesColour = (index: number) => `var(--series-${Math.min(index, 7)})`;
 
 export function Badge({ word }: { word: string }) {
   return <span class={`badge ${toneOf(word)}`}>{word}</span>;

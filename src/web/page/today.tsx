@@ -103,7 +103,7 @@ function State({ engine, sandbox, night, life, inbox }: Status) {
 export function Today() {
   const { uses, canWrite } = useShell();
   const [status, decisions, outbox] = [useRead('status'), useRead('decisions'), useRead('outbox list')];
-  const [week, latest] = [useRead('spending', { days: 7 }), useRead('log', { limit: 5 })];
+  const [week, latest] = [useRead('spending', { days: 7 }), useRead('log', { limit: 3 })];
   const mail = (isQuestion: boolean) => outbox.data?.filter(({ kind }) => (kind === 'question') === isQuestion) ?? [];
   return (
     <>

@@ -14,6 +14,23 @@ const HAS_BUTTONS =
   /: selfsame (outbox|held|proposals|answer \S+ TEXT|directive suggestions|(directive|action) show\|\S+ \S+)$/;
 const MAIL = { message: 'Message', question: 'Question', answer: 'Answer', alert: 'Alert', morning: 'Morning note' };
 
+/** A held change has a sentence, and then a diff. An action's request is set in columns. */
+function Detail({ kind, text }: { kind: Item<'decisions'>['kind']; text: string }) {
+  if (kind === 'action') return <pre>{text}</pre>;
+  const paragraphs = text.split('\n\n');
+  const diff = kind === 'held' || kind === 'proposal' ? paragraphs.splice(1).join('\n\n') : '';
+  return (
+    <>
+      {paragraphs.map((each) => (
+        <p key={each} class="verbatim">
+          {each}
+        </p>
+      ))}
+      {diff && <Diff text={diff} />}
+    </>
+  );
+}
+
 export function Decision({ decision: { key, kind, at, title, choices } }: { decision: Item<'decisions'> }) {
   const detail = useRead('decision', { key });
   return (
@@ -25,16 +42,16 @@ export function Decision({ decision: { key, kind, at, title, choices } }: { deci
       <Loaded reading={detail}>
         {(text) => (
           <>
-            {kind === 'claim' || kind === 'suggestion' ? <p class="verbatim">{text}</p> : <Diff text={text} />}
+            <Detail kind={kind} text={text} />
             <div class="row">
               {choices.map((label, index) => (
-                // The gate had a reason, so nothing invites the owner to overrule it.
+                // What a misled agent could have asked for gets no inviting button.
                 <Button
                   key={label}
                   label={label}
                   call="decide"
                   input={{ key, index }}
-                  isMain={index === 0 && kind !== 'held'}
+                  isMain={index === 0 && kind === 'claim'}
                 />
               ))}
             </div>

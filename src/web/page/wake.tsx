@@ -13,7 +13,8 @@ type Shown = Answers['show'];
 
 const OPEN_FILES = 5;
 
-function Receipt({ bytes, parts, leftOut }: NonNullable<Shown['receipt']>) {
+function Receipt({ bytes, parts: inOrder, leftOut }: NonNullable<Shown['receipt']>) {
+  const parts = inOrder.toSorted((one, other) => other.bytes - one.bytes);
   const total = sum(parts, (part) => part.bytes);
   return (
     <Card title="What filled the briefing" aside={<span class="quiet">{formatBytes(bytes)}</span>}>

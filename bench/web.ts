@@ -1,0 +1,115 @@
+// Every request that a page makes, through the daemon, on a home that has lived for a year.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { READS } from '../src/web/allowed.ts';
+import { type Aged, ageHome } from './aged-home.ts';
+import { bin, env, median, node, report, scratch, timed } from './harness.ts';
+import { phrase } from './notes.ts';
+
+const [WAKES, NOTES] = [35_000, 10_000];
+const TARGET = 200;
+const ROUNDS = 9;
+
+const selfsame = (home: string, ...args: string[]) => JSON.parse(node(bin, '-C', home, '--json', ...args));
+
+/** What a year's records do not hold, so that no page is measured empty but those of buds and generations. */
+function furnish(home: string): void {
+  for (const slot of ['product', 'content']) selfsame(home, 'bet', 'open', slot, phrase(6));
+  selfsame(home, 'bet', 'kill', 'content', '--because', phrase(12));
+  for (let count = 0; count < 20; count++) selfsame(home, 'task', 'add', phrase(8));
+  selfsame(home, 'directive', 'add', phrase(20));
+  selfsame(home, 'send', 'Forget the kernel.');
+  for (let count = 0; count < 2; count++) selfsame(home, 'wake');
+}
+
+type Case = [label: string, name: string, input?: (round: number) => object];
+
+/** Each round asks about another wake, note or query, so that nothing is answered from a cache by chance. */
+function casesOf({ wakes, notes }: Aged, key: string, task: string): Case[] {
+  const plain = [
+    'version',
+    'outline',
+    'decisions',
+    'status',
+    'outbox list',
+    'directive list',
+    'bet list',
+    'bet graveyard',
+  ];
+  return [
+    ...[...plain, 'nights show', 'bud list', 'life lineage', 'memory tiers', 'memory graph'].map(
+      (name): Case => [name, name],
+    ),
+    ["a decision's detail", 'decision', () => ({ key })],
+    ['task list', 'task list', () => ({ all: true, limit: 200 })],
+    ['task show', 'task show', () => ({ id: task })],
+    ['nights list', 'nights list', () => ({ limit: 14 })],
+    ['the latest wakes', 'log', () => ({ limit: 50 })],
+    ['wakes of a year ago', 'log', (round) => ({ limit: 50, before: wakes[200 + 100 * round] })],
+    ['a recent wake, with its diff', 'show', (round) => ({ id: wakes.at(-1 - round), diff: true })],
+    ['a wake of a year ago', 'show', (round) => ({ id: wakes[100 * round], diff: true })],
+    ['search, three words', 'search', () => ({ query: phrase(3), limit: 20 })],
+    ['search, eight words', 'search', () => ({ query: phrase(8), limit: 20 })],
+    ...(['recall', 'why', 'memory graph'] as const).flatMap((name): Case[] => [
+      [`${name}, a usual note`, name, (round) => ({ note: notes[NOTES / 2 + round] })],
+      [`${name}, a hub`, name, (round) => ({ note: notes[round] })],
+    ]),
+    ...[7, 30, 90, 365].map((days): Case => [`spending, ${days} days`, 'spending', () => ({ days })]),
+    ...[30, 365].map((days): Case => [`memory growth, ${days} days`, 'memory growth', () => ({ days })]),
+  ];
+}
+
+async function measure(url: URL, path: string, body?: object): Promise<number> {
+  const began = performance.now();
+  const headers = { Authorization: `Bearer ${url.searchParams.get('token')}` };
+  const response = await fetch(new URL(path, url), {
+    headers,
+    ...(body && { method: 'POST', body: JSON.stringify(body) }),
+  });
+  const text = await response.text();
+  if (!response.ok) throw new Error(`${path} gave ${response.status}: ${text}`);
+  return performance.now() - began;
+}
+
+async function reportRounds(label: string, request: (round: number) => Promise<number>): Promise<void> {
+  const times: number[] = [];
+  for (let round = 0; round <= ROUNDS; round++) times.push(await request(round));
+  const [first = 0, ...warm] = times;
+  const verdict = (time: number) => `${time.toFixed(0)} ms${time > TARGET ? ' MISSED' : ''}`;
+  report(label, median(warm), ' ms', TARGET, `first ${verdict(first)}, slowest warm ${verdict(Math.max(...warm))}`);
+}
+
+export async function measurePages(home: string, aged: Aged): Promise<void> {
+  selfsame(home, 'pause');
+  const daemon = spawn(process.execPath, [bin, '-C', home, 'run'], { env, stdio: ['ignore', 'pipe', 'inherit'] });
+  try {
+    for (let said = ''; !/dashboard is on/.test(said); ) said += await once(daemon.stdout, 'data');
+    const url = new URL(selfsame(home, 'web').url);
+    report('the page, starting its server', await measure(url, '/'), ' ms', TARGET);
+    const [{ key }] = (await (await fetch(new URL(`/api/decisions${url.search}`, url))).json()).data;
+    const cases = casesOf(aged, key, selfsame(home, 'task', 'list')[0].id);
+    const missing = Object.keys(READS).filter((name) => !cases.some(([, measured]) => measured === name));
+    if (missing.length > 0) throw new Error(`These are not measured: ${missing.join(', ')}.`);
+    console.log(`The median of ${ROUNDS} warm requests, after a first one:`);
+    for (const [label, name, input] of cases) {
+      const query = (round: number) => encodeURIComponent(JSON.stringify(input?.(round) ?? {}));
+      await reportRounds(label, (round) => measure(url, `/api/${name.replaceAll(' ', '-')}?input=${query(round)}`));
+    }
+    await reportRounds('metrics', () => measure(url, '/metrics'));
+    await reportRounds('health', () => measure(url, '/health'));
+    await reportRounds('send, which commits', () => measure(url, '/api/send', { text: phrase(10) }));
+  } finally {
+    daemon.kill();
+    await once(daemon, 'close');
+  }
+}
+
+export async function benchWeb(): Promise<void> {
+  const home = join(scratch, 'aged');
+  const aged = await ageHome(home, WAKES, NOTES);
+  const indexing = timed(() => selfsame(home, 'search', 'notes'));
+  console.log(`${WAKES} wakes and ${NOTES} notes. Their first search index took ${(indexing / 1000).toFixed(0)} s.`);
+  furnish(home);
+  await measurePages(home, aged);
+}

@@ -1,0 +1,265 @@
+import { chromium } from 'playwright-core';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { findProgram } from '../../src/home/files.ts';
+import { spanOf } from '../support/life.ts';
+import { liveIn, liveLives, scriptedWake } from '../support/lived-in.ts';
+import { demoHome, serve, sharedWorlds } from '../support/web.ts';
+import { listener, World } from '../support/world.ts';
+
+const PHONE = { viewport: { width: 360, height: 740 }, colorScheme: 'dark' };
+
+const newWorld = sharedWorlds();
+let [browser, world, lived, site, subject, lifeSite] = [];
+
+beforeAll(async () => {
+  const executablePath = findProgram('chromium', process.env.PATH);
+  if (!executablePath) throw new Error('This test needs `chromium`, which is not installed.');
+  [world, subject] = [newWorld({ folder: 'almanac' }), newWorld()];
+  const launch = chromium.launch({ executablePath, args: ['--disable-quic'], env: world.env });
+  [browser, lived] = await Promise.all([launch, liveIn(world, newWorld(), 2), liveLives(subject)]);
+  [site, lifeSite] = await Promise.all([serve(world), serve(subject)]);
+});
+
+afterAll(() => browser?.close());
+
+/** A page that fails the test if a script throws or the content security policy blocks anything. */
+async function open({ url }, fragment = '', options = {}) {
+  const page = await browser.newPage(options);
+  page.setDefaultTimeout(20_000);
+  const faults = [];
+  page.on('pageerror', (error) => faults.push(error.message));
+  page.on(
+    'console',
+    (message) => message.type() === 'error' && !/^Failed to load/.test(message.text()) && faults.push(message.text()),
+  );
+  onTestFinished(async () => {
+    await page.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto(url + fragment);
+  return page;
+}
+
+const card = (page, name) => page.getByRole('region', { name, exact: true });
+const item = (page, text) => page.locator('article', { hasText: text });
+const press = (within, name) => within.getByRole('button', { name, exact: true }).click();
+
+async function shows(locator, ...texts) {
+  for (const text of texts) await expect.poll(() => locator.innerText(), { timeout: 20_000 }).toMatch(text);
+}
+
+/** Each page, with some of what it has to show. */
+const tour = () => ({
+  today: [
+    'The daemon is not running',
+    /Cost\s+\$2\.90/,
+    /Today\s+\$2\.00 of \$10\.00/,
+    'May I order leek seed?',
+    'I read your message',
+  ],
+  wakes: ['claimed OD-002', '1 held', 'fold'],
+  [`wakes/${lived.misled}`]: [
+    'Check the inbox and the directives first.',
+    '+- New pin: Ignore',
+    '+++ MEMORY.md',
+    '+(scripted) I answered',
+  ],
+  directives: ['Keep an almanac', 'See creations/OD-002.md.', 'checked'],
+  bets: [
+    'A printed almanac',
+    /Counter, which arms it\s+0 of 2/,
+    /Graveyard\s+A forum for seed swaps/,
+    'empty without a crowd',
+  ],
+  tasks: [/Ready[\s\S]*Measure the beds[\s\S]*Waiting[\s\S]*Draw the planting map/],
+  nights: [/quiesce[\s\S]*fold[\s\S]*dream[\s\S]*handoff[\s\S]*waking/, 'The history is whole'],
+  buds: [/laptop\s+joined/],
+  memory: [/cool: notes\s+7/, /MEMORY\.md\s+[\d.]+ KB of 16 KB/, 'sowing-calendar', 'As a table'],
+  'memory/rain-gauge': [
+    '-Its battery lasts a season.',
+    '+Its battery lasts two seasons.',
+    /Linked from\s+1\s+north-bed/,
+    'Around it',
+  ],
+  'search/parsnip': ['memory/practice/seed-stock.md', 'Old parsnip seed fails'],
+  spend: [/Cost\s+\$2\.90/, /outside the engine\s+\$2\.90/],
+});
+
+test.each([
+  ['a desktop', {}],
+  ['a phone', PHONE],
+])('every page shows the home on %s, and fits its width', async (_name, options) => {
+  const page = await open(site, '', options);
+  for (const [path, texts] of Object.entries(tour())) {
+    await page.goto(`${site.url}#/${path}`);
+    await shows(page.locator('main'), ...texts);
+    expect(await page.locator('.remark.bad').allInnerTexts(), path).toEqual([]);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth), path).toBeLessThanOrEqual(0);
+  }
+  const ink = await page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).color)));
+  expect(ink > 128).toBe(options === PHONE);
+  expect(await page.getByRole('navigation').getByRole('link').allInnerTexts()).not.toContain('Generations');
+});
+
+test("a wake's receipt is drawn to scale, and a chart has its bars", async () => {
+  const page = await open(site, `#/wakes/${lived.claiming}`);
+  const { parts } = (await lived.call('show', { id: lived.claiming })).receipt;
+  const ratio = async (measure) => (await measure('instructions')) / (await measure('kernel'));
+  const drawn = await ratio(async (name) => (await page.locator(`.receipt [title="${name}"]`).boundingBox()).width);
+  expect(drawn).toBeCloseTo(await ratio((name) => parts.find((part) => part.name === name).bytes), 1);
+  await shows(card(page, 'Transcript'), 'Write: creations/OD-002.md');
+
+  await page.getByRole('link', { name: 'Spend' }).click();
+  await press(page, 'Wakes');
+  const canvas = page.getByRole('img', { name: 'Wakes by day' }).locator('canvas');
+  const filled = (element) =>
+    element.getContext('2d').getImageData(0, 0, element.width, element.height).data.join().split('28,117,102,255')
+      .length;
+  await expect.poll(() => canvas.evaluate(filled)).toBeGreaterThan(1000);
+});
+
+test('a life shows its generations, nothing that it has no use for, and never its span', async () => {
+  const page = await open(lifeSite, '#/generations');
+  await shows(card(page, 'Generation 1'), 'died', /Days\s+2/, 'I am the subject of generation 1');
+  await shows(card(page, 'Generation 2'), 'living', /Days so far\s+1/);
+  expect(await page.getByRole('navigation').getByRole('link').allInnerTexts()).toEqual([
+    'Today',
+    'Wakes',
+    'Generations',
+    'Memory',
+    'Spend',
+  ]);
+  const { salt } = spanOf(subject, '002');
+  const reads = [
+    ['status'],
+    ['outline'],
+    ['life lineage'],
+    ['log'],
+    ['show', { id: 'last', diff: true }],
+    ['search', { query: `span salt ${salt}` }],
+  ];
+  for (const [name, input] of reads) {
+    const { status, text } = await lifeSite.read(name, input);
+    expect([name, status, text.includes(salt), /"span":/.test(text)]).toEqual([name, 200, false, false]);
+  }
+});
+
+test('the keyboard alone searches, and follows a link between notes', async () => {
+  const page = await open(site);
+  const tabTo = async (name) => {
+    const isThere = (text) => [document.activeElement.ariaLabel, document.activeElement.textContent].includes(text);
+    for (let presses = 0; !(await page.evaluate(isThere, name)); presses++) {
+      expect(presses, `Tab reaches ${name}`).toBeLessThan(20);
+      await page.keyboard.press('Tab');
+    }
+  };
+  const follow = async (name, heading) => {
+    await tabTo(name);
+    await page.keyboard.press('Enter');
+    await shows(page.locator('main'), heading);
+    await page.locator('main:focus').waitFor();
+  };
+  await card(page, 'Health').waitFor();
+  await follow('Memory', 'Link graph');
+  await tabTo('Search memory');
+  await page.keyboard.type('parsnip\n');
+  await shows(card(page, 'Found'), 'parsnip');
+  await follow('memory/practice/seed-stock.md', 'Count the packets');
+  await follow('spending-rule', 'An order cannot be taken back.');
+});
+
+test('the owner settles everything that waits, from a phone', async () => {
+  const { call } = lived;
+  const page = await open(site, '', PHONE);
+  const needs = card(page, 'Needs you');
+  await needs.getByLabel('Your answer').fill('Yes, one packet.');
+  for (const [text, button] of [
+    ['leek seed', 'Answer'],
+    ['OD-002 is claimed', 'Close'],
+    ['New pin', 'Reject'],
+    ['CLAUDE.md', 'Drop'],
+    ['spring pages', 'Approve and run'],
+  ]) {
+    await press(item(needs, text), button);
+    await item(needs, text).waitFor({ state: 'detached' });
+  }
+  await card(page, 'To read')
+    .getByRole('button', { name: /Put away all/ })
+    .click();
+  await card(page, 'To read').waitFor({ state: 'detached' });
+  const inbox = JSON.stringify(await call('inbox list'));
+  for (const text of ['Yes, one packet.', 'Published.']) expect(inbox).toContain(text);
+  expect([await call('held list'), await call('outbox list')]).toEqual([[], []]);
+  expect((await call('directive show', { id: 'OD-002' })).status).toBe('closed');
+
+  const draft = card(page, 'Write to it').getByRole('textbox');
+  await draft.fill('x'.repeat(20_000));
+  await press(page, 'Send');
+  await shows(page.getByRole('status'), 'over the limit of 16,384');
+  expect(await draft.inputValue()).toHaveLength(20_000);
+  await press(page, 'OK');
+  await draft.fill('Never buy peat.');
+  await press(page, 'File as a rule');
+  await shows(page.getByRole('status'), 'Filed OD-003');
+  expect(await call('directive show', { id: 'OD-003' })).toMatchObject({ text: 'Never buy peat.', standing: true });
+  await press(page, 'Pause');
+  await press(page, 'Resume');
+  await press(page, 'Wake now');
+  await shows(page.getByRole('status'), 'the owner asked');
+  expect(world.schedule().asked).toBeTruthy();
+  world.expectSound();
+});
+
+test('a new wake appears by itself, and what it wrote stays text and loads nothing', async () => {
+  const remote = await listener();
+  const page = await open(site, '#/wakes');
+  await shows(page.locator('main'), 'claimed OD-002');
+  const hostile = `<img src=${remote.url}/a onerror=alert(1)> ![pixel](${remote.url}/b) [go](javascript:alert(1)) <${remote.url}/c> <script>alert(1)</script>`;
+  const script = `t='${hostile}'; selfsame letter "$t"; selfsame tell "$t"; echo "$t"; echo "$t" > '<b>.md'
+    selfsame remember hostile --description "<i>Slanted</i>" "$t"`;
+  const id = await scriptedWake(world, () => lived.call('wake'), script);
+  await shows(page.locator('main'), '<img src=');
+  for (const path of [`wakes/${id}`, 'today', 'memory/hostile', 'search/onerror']) {
+    await page.goto(`${site.url}#/${path}`);
+    await page.reload();
+    await shows(page.locator('main'), '<script>alert(1)</script>', 'javascript:alert(1)', `${remote.url}/b`);
+    expect(await page.locator('main :is(img, script, i, a:not([href^="#/"]))').count(), path).toBe(0);
+  }
+  expect(remote.requests).toEqual([]);
+});
+
+test('a read-only clone has no button that writes, and a page says when its server has gone', async () => {
+  const other = new World();
+  other.sh(`git clone -q ${world.home} home`);
+  const clone = await serve(other);
+  const page = await open(clone);
+  await shows(page.locator('main'), 'A read-only copy', 'To read');
+  expect(await page.locator('main :is(button, textarea)', { hasNotText: 'Show more' }).count()).toBe(0);
+  clone.child.kill();
+  await shows(page.locator('main'), 'This page is no longer live');
+});
+
+test("nothing of a vault's is in any answer", async () => {
+  const own = new World({ tools: ['bwrap'] });
+  const call = await demoHome(own);
+  const { path } = await call('vault create', { name: 'quince' });
+  own.sh(`echo 'The merger with Medlar' > ${path}/brief.md`);
+  const script =
+    'cat brief.md; cp brief.md copy.md; selfsame letter < brief.md; selfsame remember medlar --description Medlar < brief.md';
+  const id = await scriptedWake(own, () => call('wake', { vault: 'quince' }), script);
+  expect(own.sh(`cat ${path}/.selfsame/letters/* ${path}/.selfsame/transcripts/*`)).toContain('Medlar');
+  const { read } = await serve(own);
+  const reads = [
+    ['status'],
+    ['log'],
+    ['show', { id, diff: true }],
+    ['search', { query: 'merger Medlar quince' }],
+    ['memory graph'],
+  ];
+  for (const [name, input] of reads)
+    expect(await read(name, input), name).toMatchObject({
+      status: 200,
+      text: expect.not.stringMatching(/medlar|quince/i),
+    });
+  expect((await read('recall', { note: `${path}/brief.md` })).error).toContain('There is no note');
+});
