@@ -63,7 +63,9 @@ function breakdown(home: Home, dates: string[]): string[] {
   );
   return [
     `By day\n${columns(days.map(({ date, wakes, spends }) => row(date, tally(wakes, spends))))}`,
-    ...(kinds.size > 0 ? [`By kind of wake\n${columns([...kinds].map(([kind, some]) => row(kind, tally(some, []))))}`] : []),
+    ...(kinds.size > 0
+      ? [`By kind of wake\n${columns([...kinds].map(([kind, some]) => row(kind, tally(some, []))))}`]
+      : []),
   ];
 }
 

@@ -15,6 +15,7 @@ export interface Status {
   paused: boolean;
   nextWakeAt: string | null;
   nextWakeCause: string | null;
+  block: { reason: string } | null;
   openWake: { id: string; state: OpenWake['state'] } | null;
   lastWake: Pick<EndRow, 'id' | 'outcome' | 'at'> | null;
   spend: { day: Spent; month: Spent };

@@ -71,7 +71,7 @@ const tour = () => ({
     /Graveyard\s+A forum for seed swaps/,
     'empty without a crowd',
   ],
-  tasks: [/Ready[\s\S]*Measure the beds[\s\S]*Waiting[\s\S]*Draw the planting map/],
+  tasks: [/Claimed\s+1\s+Order leek seed[\s\S]*Ready[\s\S]*Measure the beds[\s\S]*Waiting[\s\S]*Draw the planting map/],
   nights: [/quiesce[\s\S]*fold[\s\S]*dream[\s\S]*handoff[\s\S]*waking/, 'The history is whole'],
   buds: [/laptop\s+joined/],
   memory: [/cool: notes\s+7/, /MEMORY\.md\s+[\d.]+ KB of 16 KB/, 'sowing-calendar', 'As a table'],

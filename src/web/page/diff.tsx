@@ -1,13 +1,26 @@
 import { h } from 'preact';
+import { useState } from 'preact/hooks';
 
 const LOOKS: Record<string, string> = { '+': 'good', '-': 'bad', '@': 'quiet', '\\': 'quiet' };
+const AT_FIRST = 40;
 
 /** Whatever stands before the first hunk is not coloured, since a line of prose may begin with a dash too. */
 export function Diff({ text }: { text: string }) {
+  const [isWhole, setWhole] = useState(false);
   const lines = text.trimEnd().split('\n');
+  const shown = isWhole ? lines : lines.slice(0, AT_FIRST);
   const first = lines.findIndex((line) => line.startsWith('@@ '));
   const look = (line: string, index: number) => (first >= 0 && index >= first ? LOOKS[line.charAt(0)] : undefined);
-  return <pre class="diff">{lines.map((line, index) => h('span', { class: look(line, index) }, `${line}\n`))}</pre>;
+  return (
+    <pre class="diff">
+      {shown.map((line, index) => h('span', { class: look(line, index) }, `${line}\n`))}
+      {shown.length < lines.length && (
+        <button type="button" onClick={() => setWhole(true)}>
+          Show all {lines.length} lines
+        </button>
+      )}
+    </pre>
+  );
 }
 
 /** The hunks of one file in a diff of several, if it has them. Git quotes a name with odd characters. */

@@ -89,7 +89,7 @@ export function Directives() {
       <Heading title="Directives" />
       {useShell().canWrite && (
         <Card title="A new directive">
-          <Composer prompt="What you require. A task ends, and a rule does not." ways={FILING} />
+          <Composer prompt="A task ends, and a rule does not" ways={FILING} />
         </Card>
       )}
       <Loaded reading={useRead('directive list')}>{(all) => <Lists all={all} />}</Loaded>

@@ -11,6 +11,7 @@ type Graph = Answers['memory graph'];
 const LETTER = 6.4;
 const MARGIN = 28;
 const LABEL_LENGTH = 24;
+const MOST_NAMED = 16;
 
 /** Laid out once, and not animated. The same graph always gets the same picture. */
 function layOut({ notes, links }: Graph, width: number, centre: string | undefined) {
@@ -53,10 +54,11 @@ function layOut({ notes, links }: Graph, width: number, centre: string | undefin
     Math.abs(one.y - other.y) < 18 &&
     Math.abs(one.x - other.x) < ((one.label.length + other.label.length) * LETTER) / 2 + 6;
   for (const node of nodes.toSorted((one, other) => other.radius - one.radius)) {
-    node.isNamed = named.length < 24 && !named.some((other) => isInTheWay(node, other));
+    node.isNamed = named.length < MOST_NAMED && !named.some((other) => isInTheWay(node, other));
     if (node.isNamed) named.push(node);
   }
-  return { nodes, edges, height };
+  // Those with a name are drawn last, so that no other covers it.
+  return { nodes: [...nodes.filter(({ isNamed }) => !isNamed), ...named.reverse()], edges, height };
 }
 
 function Drawing({ graph, centre }: { graph: Graph; centre: string | undefined }) {

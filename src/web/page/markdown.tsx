@@ -4,7 +4,8 @@ import { type ComponentChild, Fragment, h } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { linkTo } from './context.ts';
 
-const parser = new MarkdownIt({ html: false });
+// The definition of a reference would be left out of the page, with whatever it says.
+const parser = new MarkdownIt({ html: false }).disable('reference');
 // The address is only ever text, and should be shown as it was written.
 parser.validateLink = () => true;
 parser.normalizeLink = (address) => address;

@@ -23,7 +23,7 @@ function SearchBox({ query = '' }: { query?: string }) {
       <input
         type="search"
         aria-label="Search memory"
-        placeholder="Search notes, journals, letters and transcripts"
+        placeholder="Notes, journals, letters"
         maxLength={500}
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
@@ -53,6 +53,7 @@ function Tiers({ tiers, budgets }: Answers['memory tiers']) {
           used={bytes}
           cap={limit}
           format={formatBytes}
+          isHarmless={tier === 'warm'}
         />
       ))}
     </Card>
@@ -110,7 +111,7 @@ function Hit({ hit: { path, line, text, supersededBy } }: { hit: Item<'search'> 
         <span class="quiet">line {line}</span>
         {supersededBy && <Badge word="superseded" />}
       </header>
-      <p class="verbatim">{text}</p>
+      {/\.(md|txt)$/i.test(path) ? <p class="verbatim">{text}</p> : <pre class="record">{text}</pre>}
     </article>
   );
 }

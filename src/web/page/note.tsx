@@ -48,13 +48,7 @@ function History({ path }: { path: string }) {
                     <b>{change}</b> {by}
                   </span>
                   <span class="quiet">
-                    {wake ? (
-                      <a href={linkTo('wakes', wake)}>
-                        <Ago at={at} />
-                      </a>
-                    ) : (
-                      <Ago at={at} />
-                    )}
+                    <Ago at={at} wake={wake} />
                   </span>
                 </header>
                 {diff && <Diff text={diff} />}

@@ -1,7 +1,7 @@
 // The pieces that every page is made of.
 import type { ComponentChildren } from 'preact';
 import type { Reading } from './client.ts';
-import { useShell } from './context.ts';
+import { linkTo, useShell } from './context.ts';
 import { formatInstant, formatRelative } from './format.ts';
 
 interface Parent {
@@ -86,16 +86,26 @@ export function Badge({ word }: { word: string }) {
   return <span class={`badge ${toneOf(word)}`}>{word}</span>;
 }
 
-export function Ago({ at }: { at: string }) {
-  return (
+/** It leads to the wake in which the thing happened, if there is one. */
+export function Ago({ at, wake }: { at: string; wake?: string | null | undefined }) {
+  const time = (
     <time dateTime={at} title={formatInstant(at, 'both', useShell().timezone)}>
       {formatRelative(at)}
     </time>
   );
+  return wake ? <a href={linkTo('wakes', wake)}>{time}</a> : time;
 }
 
-export function Meter(props: { label: string; used: number; cap: number; format(amount: number): string }) {
-  const { label, used, cap, format } = props;
+interface MeterProps {
+  label: string;
+  used: number;
+  cap: number;
+  format(amount: number): string;
+  /** Reaching the cap needs nobody's attention. */
+  isHarmless?: boolean;
+}
+
+export function Meter({ label, used, cap, format, isHarmless }: MeterProps) {
   const share = cap > 0 ? used / cap : Number(used > 0);
   return (
     <div class="meter">
@@ -105,7 +115,7 @@ export function Meter(props: { label: string; used: number; cap: number; format(
           <b>{format(used)}</b> of {format(cap)}
         </span>
       </div>
-      <div class={`track ${share >= 1 ? 'bad' : share >= 0.8 ? 'warn' : 'accent'}`}>
+      <div class={`track ${isHarmless || share < 0.8 ? 'accent' : share < 1 ? 'warn' : 'bad'}`}>
         <div style={{ width: `${Math.min(100, 100 * share)}%` }} />
       </div>
     </div>

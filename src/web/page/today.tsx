@@ -24,6 +24,7 @@ function useVerdict(status: Status): [tone: string, title: string, detail: strin
   if (paused) return ['warn', 'Paused', 'No wake starts until you resume. Messages and directives still queue.'];
   if (!isScheduled) return ['good', 'Healthy', 'This home schedules no wakes.'];
   if (daemon !== 'running') return ['warn', 'The daemon is not running', `${next} That needs \`selfsame run\`.`];
+  if (status.block) return ['warn', 'Waiting to try again', `${status.block.reason} ${next}`];
   return ['good', 'Healthy, and asleep', next];
 }
 
@@ -72,9 +73,7 @@ function Caps({ spend: { day, month } }: Status) {
       <Meter label="Minutes today" used={day.charged.minutes} cap={caps.day.minutes} format={formatCount} />
       <Meter label="Tokens today" used={day.charged.tokens} cap={caps.day.tokens} format={formatShort} />
       {day.wakesOfUnknownCost > 0 && (
-        <p class="quiet">
-          The cost of {plural(day.wakesOfUnknownCost, 'wake')} today is not known. This is what counts against the caps.
-        </p>
+        <p class="quiet">The cost of {plural(day.wakesOfUnknownCost, 'wake')} today is not known.</p>
       )}
     </Card>
   );
@@ -134,7 +133,7 @@ export function Today() {
           {status.data && uses.spend && <Caps {...status.data} />}
           {canWrite && (
             <Card title="Write to it">
-              <Composer prompt="A passing message, or a directive that lasts" ways={{ Send: ['send'], ...FILING }} />
+              <Composer prompt="A message, or a directive" ways={{ Send: ['send'], ...FILING }} />
             </Card>
           )}
           {status.data && <State {...status.data} />}

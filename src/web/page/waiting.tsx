@@ -2,21 +2,25 @@
 import { useState } from 'preact/hooks';
 import type { Item } from './answers.ts';
 import { useRead } from './client.ts';
-import { linkTo } from './context.ts';
 import { Button, Composer } from './controls.tsx';
 import { Diff } from './diff.tsx';
 import { Markdown } from './markdown.tsx';
 import { Ago, Card, Loaded, Remarks } from './parts.tsx';
 
 const AT_FIRST = 6;
-/** The lines of `status` that only point to what has buttons here. */
-const HAS_BUTTONS =
-  /: selfsame (outbox|held|proposals|answer \S+ TEXT|directive suggestions|(directive|action) show\|\S+ \S+)$/;
+/** The lines of `status` that only point to what is shown here in full. A bud has no list of decisions. */
+const OF_MAIL = /: selfsame (outbox|answer \S+ TEXT)$/;
+const OF_DECISIONS = /: selfsame (held|proposals|directive suggestions|(directive|action) show\|\S+ \S+)$/;
 const MAIL = { message: 'Message', question: 'Question', answer: 'Answer', alert: 'Alert', morning: 'Morning note' };
 
 /** A held change has a sentence, and then a diff. An action's request is set in columns. */
 function Detail({ kind, text }: { kind: Item<'decisions'>['kind']; text: string }) {
-  if (kind === 'action') return <pre>{text}</pre>;
+  if (kind === 'action')
+    return (
+      <div class="request">
+        <Diff text={text} />
+      </div>
+    );
   const paragraphs = text.split('\n\n');
   const diff = kind === 'held' || kind === 'proposal' ? paragraphs.splice(1).join('\n\n') : '';
   return (
@@ -31,12 +35,12 @@ function Detail({ kind, text }: { kind: Item<'decisions'>['kind']; text: string 
   );
 }
 
-export function Decision({ decision: { key, kind, at, title, choices } }: { decision: Item<'decisions'> }) {
+export function Decision({ decision: { key, kind, id, at, title, choices } }: { decision: Item<'decisions'> }) {
   const detail = useRead('decision', { key });
   return (
     <article class="item">
       <header class="spread">
-        <h3>{title}</h3>
+        <h3>{title.replace(` (${id})`, '')}</h3>
         <span class="quiet">{at && <Ago at={at} />}</span>
       </header>
       <Loaded reading={detail}>
@@ -69,13 +73,7 @@ function Mail({ mail: { id, kind, at, wake, routine, text } }: { mail: Item<'out
       <header class="spread">
         <h3>{title}</h3>
         <span class="row quiet">
-          {wake ? (
-            <a href={linkTo('wakes', wake)}>
-              <Ago at={at} />
-            </a>
-          ) : (
-            <Ago at={at} />
-          )}
+          <Ago at={at} wake={wake} />
           <Button label={kind === 'question' ? 'Dismiss' : 'Put away'} call="outbox done" input={{ id }} />
         </span>
       </header>
@@ -97,7 +95,7 @@ function useFirstFew<Each>(all: Each[], few: number) {
 
 export function Needs(props: { decisions: Item<'decisions'>[]; questions: Item<'outbox list'>[]; lines: string[] }) {
   const [shown, more] = useFirstFew(props.decisions, AT_FIRST);
-  const lines = props.lines.filter((line) => !HAS_BUTTONS.test(line));
+  const lines = props.lines.filter((line) => !OF_MAIL.test(line) && !(shown.length > 0 && OF_DECISIONS.test(line)));
   const count = props.decisions.length + props.questions.length + lines.length;
   return (
     <Card title="Needs you" aside={count > 0 && <span class="badge warn">{count}</span>}>

@@ -1,3 +1,4 @@
+import { h } from 'preact';
 import { formatDuration, formatUsd, plural } from '../../home/quantity.ts';
 import type { Answers } from './answers.ts';
 import { useRead } from './client.ts';
@@ -88,6 +89,12 @@ function Changes({ changes, diff = '', commit, workspaces }: Shown) {
   );
 }
 
+/** What it said is Markdown. What it ran is shown to the letter, since a command's `*` is not emphasis. */
+function Transcript({ text }: { text: string }) {
+  const entries = text.split('\n\n').map((entry) => h(entry.startsWith('>') ? Markdown : Diff, { text: entry }));
+  return <Card title="Transcript">{entries}</Card>;
+}
+
 function Account({ wake }: { wake: Shown }) {
   const { at, endedAt, kind, subject, parent, cause, engine, model, usage, letters, spends, transcript, receipt } =
     wake;
@@ -117,11 +124,7 @@ function Account({ wake }: { wake: Shown }) {
         ) : (
           <p class="quiet">Its letter, changes and transcript appear when it lands.</p>
         )}
-        {transcript && (
-          <Card title="Transcript">
-            <Markdown text={transcript} />
-          </Card>
-        )}
+        {transcript && <Transcript text={transcript} />}
       </div>
       <div class="stack">
         <Card title="Facts">
