@@ -4,6 +4,7 @@ const LAYERS = [
   ['features\\.ts'],
   ['telegram/', 'web/'],
   ['commands/', 'chat/'],
+  ['fleet/'],
   ['night/', 'routines/', 'critic/', 'life/', 'keeper/', 'bifrost/', 'buds/', 'vault/'],
   ['schedule/'],
   ['owner/', 'memory/', 'walls/', 'ritual/', 'tasks/', 'connect/', 'import/', 'work/'],

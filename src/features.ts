@@ -14,6 +14,8 @@ import { toolOperations } from './commands/tools.ts';
 import { wakingOperations } from './commands/waking.ts';
 import { connecting } from './connect/feature.ts';
 import { critics } from './critic/feature.ts';
+import { fleet } from './fleet/feature.ts';
+import { withOrders } from './fleet/ordering.ts';
 import { afterEveryTransaction } from './home/transaction.ts';
 import { importing } from './import/feature.ts';
 import { keeping } from './keeper/feature.ts';
@@ -35,7 +37,7 @@ import { dashboard } from './web/feature.ts';
 import { work } from './work/feature.ts';
 
 /** Everything that selfsame is made of, in the order of `--help`. */
-export const FEATURES: Feature[] = [
+export const FEATURES: Feature[] = withOrders([
   { operations: [init, status, ...wakingOperations] },
   owner,
   chatting,
@@ -53,6 +55,7 @@ export const FEATURES: Feature[] = [
   buds,
   bifrost,
   vaults,
+  fleet,
   connecting,
   importing,
   work,
@@ -61,7 +64,7 @@ export const FEATURES: Feature[] = [
   dashboard,
   { operations: [...configOperations, doctor, ...serviceOperations] },
   wakeTools,
-];
+]);
 
 for (const { mirror, alertChannel } of FEATURES) {
   if (mirror) afterEveryTransaction(mirror);

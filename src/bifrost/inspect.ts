@@ -14,8 +14,10 @@ export const INVITE_PURPOSE = 'selfsame-invite';
 const READ_BYTES = 32 * MB;
 const NAMED = 20;
 
-export interface Inspected {
-  peer: Peer;
+type Sender = Pick<Peer, 'name' | 'key' | 'invite'> & { role: string };
+
+export interface Inspected<From extends Sender = Peer> {
+  peer: From;
   /** Its own, as the roster has it or as its invite proves. */
   key: string | undefined;
   head: Head | undefined;
@@ -28,7 +30,7 @@ export interface Inspected {
 
 const idOf = ({ path }: LaneFile) => path.replace(/\.json$/, '');
 
-export async function inspect(home: Home, peer: Peer, lane: Lane): Promise<Inspected> {
+export async function inspect<From extends Sender>(home: Home, peer: From, lane: Lane): Promise<Inspected<From>> {
   const secrets = home.secrets();
   const setAside: SetAside[] = [];
   const refuse = ({ path, entry }: Omit<LaneFile, 'size'>, why: string) => {

@@ -76,7 +76,8 @@ export async function takeNotes(
 
   const take = async (id: string, note: Note | undefined): Promise<Outcome | undefined> => {
     if (!note) return setAside('it is malformed, or too long');
-    if (!KINDS[peer.role].includes(note.kind)) return setAside(`a ${peer.role} may not send that kind of note`);
+    if (note.kind === 'order' || !KINDS[peer.role].includes(note.kind))
+      return setAside(`a ${peer.role} may not send that kind of note`);
     if (note.kind === 'change') return room.change-- > 0 ? takeChange(tx, features, id, from, note) : undefined;
     if (note.kind === 'ask') {
       peer.isAsking = true;

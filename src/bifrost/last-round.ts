@@ -34,6 +34,7 @@ export function polling(home: Home, exchange: (signal: AbortSignal) => Promise<s
   return {
     at: at > home.now() ? 0 : at + gap,
     needsNoWake: true,
+    isChore: true,
     async run({ signal, say }) {
       saveRound(home, {});
       const lines = (await exchange(signal)).filter((line) => ![...problems, ...warnings].includes(line));

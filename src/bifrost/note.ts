@@ -19,6 +19,8 @@ const text = z.string().check(z.refine((given) => byteLength(given) <= NOTE_BYTE
 export const noteShape = z.discriminatedUnion('kind', [
   z.object({ kind: z.enum(['note', 'mail']), text }),
   z.object({ kind: z.literal('ask') }),
+  /** One of the owner's commands, on its way to a fleet's worker. No bud or kin may send one. */
+  z.object({ kind: z.literal('order'), operation: z.string(), input: z.record(z.string(), z.unknown()) }),
   z.object({ kind: z.literal('done'), task: z.string().check(z.regex(/^T-[0-9a-f]{4,40}$/)), text }),
   z.object({
     kind: z.literal('change'),

@@ -39,7 +39,7 @@ export type Roster = z.infer<typeof rosterShape>;
 export const laneOfKey = (publicKey: string) => digestOf(publicKey);
 
 /** How records and briefings name it. It is never `owner`. */
-export const titleOf = ({ role, name }: Pick<Peer, 'role' | 'name'>) => `${role} ${name}`;
+export const titleOf = ({ role, name }: { role: string; name: string }) => `${role} ${name}`;
 
 export function readRoster(files: Files): Roster | undefined {
   const text = files.text(ROSTER_FILE);

@@ -44,6 +44,7 @@ export const noteIn = ({ body }: Sealed) => noteShape.safeParse(parseJson(body))
 
 export function describeNote(note: Note | undefined): string {
   if (note?.kind === 'change') return `a change to ${oneLine(note.path, 60)}`;
+  if (note?.kind === 'order') return `\`${oneLine(note.operation, 40)}\``;
   if (note?.kind === 'done') return `${note.task} is done`;
   return note?.kind === 'ask' ? 'a request for a task' : oneLine(note?.text ?? '', 60);
 }

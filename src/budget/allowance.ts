@@ -73,7 +73,7 @@ function figure(name: keyof Amounts, amount: number): string {
   return name === 'minutes' ? String(Number(amount.toFixed(2))) : formatCount(amount);
 }
 
-function tooLittle(left: number, limit: number, usual: number): boolean {
+export function tooLittle(left: number, limit: number, usual: number): boolean {
   return left < 1e-9 || left < SLIVER * Math.min(limit, usual);
 }
 

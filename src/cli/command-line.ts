@@ -42,6 +42,7 @@ function ownerAt(folder: string, features: Feature[]): Owner {
         return features;
       }
     },
+    allFeatures: features,
     runtime: systemRuntime,
     folder,
     get hasTerminal() {

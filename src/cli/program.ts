@@ -35,6 +35,7 @@ const GROUPS: Record<string, string> = {
   keeper: 'Make a clone the copy that writes: claim.',
   bud: 'Copies that work elsewhere and bank what they learn. At the keeper: list, invite, revoke. At a bud: join, trust, receipts, ask, done.',
   kin: 'Separate agents that this one exchanges mail with: list, card, add, remove, send.',
+  fleet: 'Many agents on many machines, with PostgreSQL: list, status, add, remove, cap, work.',
   vault: "Folders for a client's material, which never enters the home: list, create, nuke.",
 };
 

@@ -63,10 +63,19 @@ export function describeSandbox({ active, detail, gap }: SandboxStatus): string 
 }
 
 export function describeDaemon({ state, pulse }: DaemonState): string {
-  if (state === 'running') return `running (process ${pulse?.process?.pid})`;
+  if (state === 'running') return `running (process ${pulse?.process?.pid})${pulse?.heldUp ? `. ${pulse.heldUp}` : ''}`;
   return state === 'stopped'
     ? 'not running; start it with `selfsame run` or `selfsame service install`'
     : state.toUpperCase();
+}
+
+function describeCopy(home: Home): string {
+  if (home.role === 'keeper') return 'keeper';
+  if (home.isJoined) return 'a bud';
+  if (home.deposition) return 'read-only: it was replaced';
+  if (home.enlistment)
+    return `a fleet runs it as ${home.enlistment.name}; \`selfsame sync\` brings this copy up to date`;
+  return 'read-only: no key here; see `selfsame keeper claim`';
 }
 
 function describeOpenWake(home: Home, { wake, progress, state }: OpenWake): string {
@@ -171,10 +180,7 @@ export const status = operation({
     const sandbox = await probe;
 
     const rows = [
-      [
-        'Home',
-        `${home.root} (${role === 'keeper' ? 'keeper' : home.isJoined ? 'a bud' : home.deposition ? 'read-only: it was replaced' : 'read-only: no key here; see `selfsame keeper claim`'})`,
-      ],
+      ['Home', `${home.root} (${describeCopy(home)})`],
       ['Now', `${home.when(situation.now).slice(0, 16)} (${home.settings.timezone})`],
       ...(runsWakes && home.settings['wake.scheduled'] ? [['Daemon', describeDaemon(daemon)]] : []),
       ...(open ? [['This wake', describeOpenWake(home, open)]] : []),

@@ -2,29 +2,27 @@ import { type StartRow, UNKNOWN_USAGE } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
 import { formatDuration, formatUsd, MINUTE } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
-import { iso, wallClock } from '../home/time.ts';
+import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
-import { probeSandbox } from '../sandbox/sandbox.ts';
 import { hasAlerts } from '../schedule/alerts.ts';
 import { checkUp } from '../schedule/check-up.ts';
-import { runDaemon } from '../schedule/daemon.ts';
 import { describePlan, nextWakeAt, plan, readSituation } from '../schedule/plan.ts';
 import { daemonState, openWakes } from '../schedule/pulse.ts';
 import { describeResult, progressPrinter } from '../schedule/report.ts';
 import { vaultCall } from '../vault/wake.ts';
 import { type Feature, leadOf } from '../wake/feature.ts';
 import { TALK, WORK } from '../wake/kinds.ts';
-import { operation, type Reader, type Reply, type WakeEvent } from '../wake/operation.ts';
+import { operation, type Reader, type Reply } from '../wake/operation.ts';
 import { loadSchedule, writeSchedule } from '../wake/schedule.ts';
 import { runOf } from '../wake/seats.ts';
 import { wake as runWake, type WakeResult } from '../wake/wake.ts';
-import { describeEngine, describeSandbox } from './status.ts';
+import { run } from './run.ts';
 
 function outlook(home: Home, features: Feature[]): { nextWakeAt: string | null; line: string } {
   const situation = readSituation(home, features);
   const next = plan(situation);
   const unattended =
-    next && !situation.schedule.paused && daemonState(home).state !== 'running'
+    next && !situation.schedule.paused && !home.enlistment && daemonState(home).state !== 'running'
       ? ' That needs the daemon: `selfsame run`.'
       : '';
   return {
@@ -120,24 +118,6 @@ const talk = operation({
     }).finally(() => conversation.close());
     if (result.outcome === 'busy') result.reason += ' `selfsame pause --now` stops it, and a talk runs during a pause.';
     return conclude(owner, result);
-  },
-});
-
-const run = operation({
-  name: 'run',
-  summary: 'Run the daemon in the foreground. Ctrl-C stops a running wake, lands its work and exits.',
-  parameters: {},
-  async owner({ home, features, interactive, interruption, ...owner }) {
-    home.requireWriter();
-    const signal = interruption();
-    const say = (line: string) => owner.say(`${wallClock(home.now(), home.settings.timezone).slice(5)}  ${line}`);
-    // What the agent says belongs in its transcript, and not in a service's log.
-    const progress = progressPrinter(home, say);
-    const watch = (event: WakeEvent) => (interactive || event.type === 'started') && progress(event);
-    const sandbox = describeSandbox(await probeSandbox(home));
-    const greeting = `Keeping ${home.root}. Engine: ${describeEngine(home)}. Sandbox: ${sandbox}.`;
-    await runDaemon(home, { features, signal, greeting, say, watch });
-    return { data: { stopped: true }, text: 'Stopped.' };
   },
 });
 

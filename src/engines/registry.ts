@@ -1,3 +1,5 @@
+import { hash } from 'node:crypto';
+import { basename } from 'node:path';
 import type { EngineKind } from '../home/engine-settings.ts';
 import type { Home } from '../home/home.ts';
 import { acpEngine } from './acp.ts';
@@ -29,6 +31,15 @@ const KEYS: Partial<Record<EngineKind | 'gemini', string[]>> = {
 };
 
 const keysOf = ({ kind, command }: Choice) => KEYS[kind === 'acp' && knownAgent(command)?.maker ? 'gemini' : kind];
+
+/** The same for engines that are billed together: by the key that they are given, or else by the program's own login. */
+export function loginOf(engine: Engine): string {
+  const { home, kind, command, url, passed } = engine;
+  const given = passed.filter((name) => keysOf(engine)?.includes(name) ?? name.endsWith('_API_KEY'));
+  const keys = (kind === 'api' ? [keyOf(engine) ?? ''] : given).flatMap((name) => home.variable(name) ?? []);
+  const program = kind === 'acp' || kind === 'command' ? basename(command[0] ?? '') : '';
+  return keys.length > 0 ? hash('sha256', keys.sort().join()) : [kind, program, url].join();
+}
 
 /** Any other kind of wake has the engines that it would have with no settings of its own. */
 function kindsInUse({ settings }: Home): string[] {

@@ -46,9 +46,7 @@ export async function createRepository(
   const home = new Home(realpathSync(folder), runtime);
   const hadGit = existsSync(home.repository.gitDir);
   try {
-    await home.repository.git(['init', '--quiet', '--template=', '--object-format=sha1', '--initial-branch=main'], {
-      env: { GIT_DIR: undefined },
-    });
+    await home.repository.init();
     await transactAsAnyone(home, fill);
   } catch (error) {
     if (hasUnfinishedCommit(home.repository)) throw error;

@@ -1,11 +1,13 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { listFolder, lookAt, readBytes } from './files.ts';
+import { listFolder, lookAt, readBytes, readJson } from './files.ts';
 import { heldValues, markValues, readMarks, spellings } from './held-values.ts';
 import {
   BUD_FILE,
   BUD_KEY,
   type Deposition,
+  type Enlistment,
+  FLEET_FILE,
   findState,
   KEEPER_FILE,
   parseKeeperRecord,
@@ -184,8 +186,15 @@ export class Home implements Files {
     return `This copy is no longer the keeper: another took over, in epoch ${epoch} and with the key ${fingerprintOf(publicKey)}. This one can neither wake nor publish.`;
   }
 
+  /** Set while a fleet runs the agent. */
+  get enlistment(): Enlistment | undefined {
+    const path = this.findInState(FLEET_FILE);
+    return path ? readJson<Enlistment>(path) : undefined;
+  }
+
+  /** In a fleet many copies have the key, and it makes a keeper only of the one that a worker is visiting. */
   get role(): Role {
-    return this.signer && !this.deposition ? 'keeper' : 'bud';
+    return this.signer && !this.deposition && (this.runtime.lease || !this.enlistment) ? 'keeper' : 'bud';
   }
 
   /** A bud that `bud join` made. It runs wakes, and keeps a record of its own. */
@@ -201,6 +210,12 @@ export class Home implements Files {
         '`selfsame sync` here banks what it had not published. To be the keeper again, clone the home afresh and claim that.';
       throw new Refusal(this.whyDeposed, hint);
     }
+    const { name } = this.enlistment ?? {};
+    if (name)
+      throw new Refusal(
+        `A fleet runs this agent, as ${name}, and this is not one of the commands that reach it there.`,
+        `\`selfsame fleet remove ${name}\` makes this copy the keeper again.`,
+      );
     if (this.isJoined) throw new Refusal('This is a bud, and only the keeper can do that.');
     throw new Refusal(
       "This copy of the home is read-only: it does not have the keeper's key.",

@@ -82,6 +82,17 @@ export const DEPOSED_FILE = 'deposed.json';
 /** It makes a copy a bud that runs wakes. See `buds/membership.ts`. */
 export const BUD_FILE = 'bud.json';
 export const BUD_KEY = 'bud.key';
+/** In a copy that has the key, and leaves the writing to a fleet's workers. */
+export const FLEET_FILE = 'fleet.json';
+/** The folder in which workers find the keepers' keys. */
+export const FLEET_KEYS = 'SELFSAME_FLEET_KEYS';
+
+export interface Enlistment {
+  /** The agent's, in the fleet. */
+  name: string;
+  remote: string;
+}
+
 /** A folder, with a file for each of the dashboard's tokens. */
 export const WEB_TOKENS = 'web-tokens';
 
@@ -98,10 +109,14 @@ export function readDeposition(state: string | undefined): Deposition | undefine
   return state ? readJson<Deposition>(join(state, DEPOSED_FILE)) : undefined;
 }
 
+export function writeKey(state: string, key: string): void {
+  writeWhole(join(state, 'keeper.key'), key, { mode: 0o600, durable: true });
+}
+
 /** Stores a new private key and returns the record that makes its holder the keeper. */
 export function makeKey(state: string, previous: Partial<KeeperRecord>, now: number): KeeperRecord {
   const key = newPrivateKey();
-  writeWhole(join(state, 'keeper.key'), key, { mode: 0o600, durable: true });
+  writeKey(state, key);
   const epoch = (Number(previous.epoch) || 0) + 1;
   return { publicKey: new Signer(key).publicKey, epoch, claimedAt: new Date(now).toISOString() };
 }

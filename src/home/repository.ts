@@ -82,6 +82,11 @@ export class Repository {
     return this.git(args, { ...extra, env });
   }
 
+  async init(): Promise<void> {
+    const options = ['--quiet', '--template=', '--object-format=sha1', '--initial-branch=main'];
+    await this.git(['init', ...options], { env: { GIT_DIR: undefined } });
+  }
+
   #file(name: string): string {
     return readBytes(join(this.gitDir, name))?.toString().trim() ?? '';
   }

@@ -1,12 +1,21 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
+/** A fleet worker's hold on a home, which another worker may have taken over at any moment. */
+export interface Lease {
+  readonly remote: string;
+  readonly epoch: number;
+  /** Pushes what is committed, or refuses if the hold is lost. It comes before anything that acts outside the home. */
+  publish(): Promise<{ commit: string; pushed: boolean }>;
+}
+
 /** What selfsame takes from the world around it. Tests pass their own. */
 export interface Runtime {
   now(): number;
   /** In [0, 1). For ids, not for keys. */
   random(): number;
   env: Record<string, string | undefined>;
+  lease?: Lease;
 }
 
 export const systemRuntime: Runtime = { now: Date.now, random: Math.random, env: process.env };

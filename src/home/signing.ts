@@ -60,14 +60,16 @@ export class Signer {
   }
 }
 
-/** The role is checked many times in a wake, and parsing a key is slow. */
-let last: { privateKey: string; signer: Signer } | undefined;
+/** The role is checked many times in a wake, and parsing a key is slow. One process may keep many homes. */
+const signers = new Map<string, Signer>();
+const SIGNERS_KEPT = 256;
 
 export function signerFor(privateKey: string | undefined): Signer | undefined {
   try {
     if (!privateKey) return undefined;
-    if (last?.privateKey !== privateKey) last = { privateKey, signer: new Signer(privateKey) };
-    return last.signer;
+    if (signers.size > SIGNERS_KEPT) signers.clear();
+    if (!signers.has(privateKey)) signers.set(privateKey, new Signer(privateKey));
+    return signers.get(privateKey);
   } catch {
     return undefined;
   }

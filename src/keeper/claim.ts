@@ -90,6 +90,7 @@ export const keeperClaim = operation({
   async owner({ home }, { accept }) {
     if (home.role === 'keeper')
       return { data: { role: 'keeper', changed: false }, text: 'This copy is the keeper already.' };
+    if (home.enlistment) home.requireKeeper();
     if (home.isJoined || home.deposition)
       throw new Refusal(
         `This copy is ${home.isJoined ? 'a bud' : 'a keeper that was replaced'}, and lacks part of the home.`,

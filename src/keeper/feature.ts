@@ -69,16 +69,24 @@ const sync = operation({
 
 /** So that a keeper which was replaced stops spending long before its next night. */
 function duties(home: Home): Duty[] {
-  if (!home.settings['sync.remote'] || home.role !== 'keeper') return [];
+  if (!home.settings['sync.remote'] || home.role !== 'keeper' || home.runtime.lease) return [];
   const age = Math.abs(Date.now() - (lookAt(home.state(LAST_LOOK))?.mtimeMs ?? 0));
   const run: Duty['run'] = async ({ signal, say }) => {
     writeWhole(home.state(LAST_LOOK), '');
     const origin = originOf(home, { signal, longest: 20 * SECOND });
     // A remote that cannot be reached is no reason to stop, and the next sync reports it.
-    if (origin) await requireLease(home, origin).catch((error) => home.deposition && say(explain(error)));
+    if (origin) await requireLease(home, origin).catch((error) => home.role !== 'keeper' && say(explain(error)));
     return true;
   };
-  return [{ at: age >= LOOK_EVERY ? 0 : home.now() + LOOK_EVERY - age, isUrgent: true, needsNoWake: true, run }];
+  return [
+    {
+      at: age >= LOOK_EVERY ? 0 : home.now() + LOOK_EVERY - age,
+      isUrgent: true,
+      needsNoWake: true,
+      isChore: true,
+      run,
+    },
+  ];
 }
 
 /** The one writer, and its remote. */

@@ -1,4 +1,5 @@
 // The lease is a ref on the remote, at the last commit that a keeper published. That commit says who, and in which epoch.
+// While a fleet runs the home, it is at a commit on top of that one, with the terms on which a worker holds it.
 import type { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { commonBase, isSigned, keeperAt } from './history.ts';
@@ -60,17 +61,17 @@ export class Origin extends Remote {
     return { commit, publicKey, epoch: epoch as number, base };
   }
 
-  /** Both refs or neither, and only if the lease is still as it was seen. The branch is never forced. */
-  async swap({ lease = '' }: Sighting, head: string, refs = [this.branch, LEASE]): Promise<void> {
+  /** Moves each ref to its commit: all or none, and only if the lease is still as it was seen. A branch is never forced. */
+  async swap({ lease = '' }: Pick<Sighting, 'lease'>, moves: Record<string, string>): Promise<void> {
     const command = [...PUSH, '--atomic', `--force-with-lease=${LEASE}:${lease}`];
     await this.git(
       command,
-      refs.map((ref) => `${head}:${ref}`),
+      Object.entries(moves).map(([ref, commit]) => `${commit}:${ref}`),
     );
   }
 }
 
 export function originOf(home: Home, patience?: Patience): Origin | undefined {
-  const name = home.settings['sync.remote'];
+  const name = home.runtime.lease?.remote ?? home.settings['sync.remote'];
   return name ? new Origin(home, name, patience) : undefined;
 }

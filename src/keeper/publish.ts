@@ -7,6 +7,7 @@ import { describeCommits, vouchedHead } from './history.ts';
 import { LEASE, type Origin, type Sighting } from './lease.ts';
 import { underLock } from './remote.ts';
 import { rescue } from './rescue.ts';
+import { enlist, termsIn } from './terms.ts';
 
 const TRIES = 3;
 
@@ -16,13 +17,27 @@ export async function refuseAsDeposed(home: Home): Promise<never> {
   throw new Refusal(`${home.whyDeposed} ${fate}`);
 }
 
+/** A fleet's workers have this copy's own key, so only the lease tells that they have taken over. */
+async function yieldToFleet(home: Home, origin: Origin, lease: string): Promise<void> {
+  const { name } = termsIn((await home.repository.objects([lease]))[0] as Buffer) ?? {};
+  if (!name) return;
+  enlist(home, { name, remote: await origin.address() });
+  throw new Refusal(
+    `A fleet has taken this agent over, as ${name}, so this copy neither wakes nor publishes.`,
+    `\`selfsame fleet remove ${name}\` takes it back.`,
+  );
+}
+
 /** Steps down, for good, if the remote shows that another keeper has taken over. */
 export async function requireLease(home: Home, origin: Origin): Promise<Sighting> {
   if (home.deposition) return refuseAsDeposed(home);
   home.requireKeeper();
+  const held = await home.runtime.lease?.publish();
+  if (held) return { tip: held.commit, lease: held.commit };
   const [seen, ours] = [await origin.look(), parseKeeperRecord(home.text(KEEPER_FILE))];
   for (const commit of new Set([seen.lease, seen.tip])) {
     const holder = commit && !(await home.repository.isAncestor(commit)) ? await origin.holderAt(commit) : undefined;
+    if (holder && holder.publicKey === ours.publicKey) await yieldToFleet(home, origin, holder.commit);
     if (!holder || holder.publicKey === ours.publicKey || holder.epoch < (ours.epoch ?? 0)) continue;
     const { epoch, publicKey, base } = holder;
     const deposition: Deposition = { epoch, publicKey, base, at: iso(home.now()) };
@@ -37,7 +52,7 @@ async function refuseAsBehind(home: Home, origin: Origin, seen: Sighting, head: 
   const tip = seen.tip as string;
   // An earlier keeper that is still publishing has to be stopped, whatever becomes of its commits.
   const holder = await origin.holderAt(seen.lease);
-  if (holder && holder.publicKey !== home.signer?.publicKey) await origin.swap(seen, head, [LEASE]);
+  if (holder && holder.publicKey !== home.signer?.publicKey) await origin.swap(seen, { [LEASE]: head });
   const commits = await repository.commits('-n', '1000', tip, '^HEAD', '--');
   throw new Refusal(
     `${origin.name} has commits that this home lacks, so nothing was pushed. None of them has been taken:\n${await describeCommits(repository, commits)}`,
@@ -47,6 +62,7 @@ async function refuseAsBehind(home: Home, origin: Origin, seen: Sighting, head: 
 
 /** The only way in which a home reaches its remote: forward, signed, and under the lease. */
 export function publish(home: Home, origin: Origin): Promise<{ commit: string; pushed: boolean }> {
+  if (home.runtime.lease) return home.runtime.lease.publish();
   return underLock(home, 'remote', async () => {
     let seen = await requireLease(home, origin);
     for (let tries = 1; ; tries++) {
@@ -55,7 +71,7 @@ export function publish(home: Home, origin: Origin): Promise<{ commit: string; p
         await refuseAsBehind(home, origin, seen, commit);
       if (seen.tip === commit && seen.lease === commit) return { commit, pushed: tries > 1 };
       try {
-        await origin.swap(seen, commit);
+        await origin.swap(seen, { [origin.branch]: commit, [LEASE]: commit });
         return { commit, pushed: seen.tip !== commit };
       } catch (error) {
         const now = await requireLease(home, origin);

@@ -86,7 +86,9 @@ async function momentNow(home: Home): Promise<Night['since']> {
   return { at: iso(home.now()), commit: (await home.repository.head()) ?? '' };
 }
 
-const epochOf = (home: Home) => parseKeeperRecord(home.text(KEEPER_FILE)).epoch ?? 0;
+/** It rises whenever the writer may be on another machine. */
+const epochOf = (home: Home) =>
+  (parseKeeperRecord(home.text(KEEPER_FILE)).epoch ?? 0) + (home.runtime.lease?.epoch ?? 0);
 
 async function begin(home: Home, last: Night | undefined, { cause, review = false }: Occasion): Promise<Night> {
   const birth = async () => {

@@ -15,7 +15,7 @@ import { isRitualOn, readBets } from './store.ts';
 const FOLDER = 'bets/watchlist';
 const ENDED = 'bets/watched.md';
 /** When each command last ran. Outside git, since losing it only runs them again. */
-const CHECKED = 'watches.json';
+export const CHECKED = 'watches.json';
 const COMMAND_TIMEOUT = 30 * SECOND;
 const TEXTS = ['by', 'bet', 'seen', 'date', 'command', 'fired', 'firedAt'];
 

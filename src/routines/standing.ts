@@ -13,7 +13,7 @@ import { type Routine, routinePath } from './routine.ts';
 
 const FILE = 'ledger/routines.json';
 /** A condition may say no every minute. That is kept outside git, since losing it only asks the condition again. */
-const CALLED_OFF = 'routines.json';
+export const CALLED_OFF = 'routines.json';
 const MOST_TRIES = 3;
 
 const standing = z.object({

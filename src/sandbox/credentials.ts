@@ -1,5 +1,5 @@
 import { isAbsolute, join } from 'node:path';
-import { userHome } from '../home/keeper.ts';
+import { FLEET_KEYS, userHome } from '../home/keeper.ts';
 import type { Runtime } from '../home/runtime.ts';
 
 const list = (text: string) => text.trim().split(/\s+/);
@@ -38,6 +38,6 @@ export function credentialPlaces(runtime: Runtime): string[] {
     ...under([home], IN_HOME),
     ...under([join(home, '.config'), env.XDG_CONFIG_HOME], IN_CONFIG),
     ...under([join(home, '.local/share'), env.XDG_DATA_HOME], IN_DATA),
-    ...[...MOVED_BY, 'XDG_RUNTIME_DIR'].map((name) => env[name] ?? ''),
+    ...[...MOVED_BY, 'XDG_RUNTIME_DIR', FLEET_KEYS].map((name) => env[name] ?? ''),
   ].filter(isAbsolute);
 }

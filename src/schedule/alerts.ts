@@ -46,11 +46,12 @@ interface AlertState {
   queue: Alert[];
 }
 
+export const ALERTS_FILE = 'alerts.json';
 const RETRIED_FOR = 7 * DAY;
 const QUEUED = 20;
 
 export function readAlerts(home: Home): AlertState {
-  const path = home.findInState('alerts.json');
+  const path = home.findInState(ALERTS_FILE);
   return (path && readJson<AlertState>(path)) || { active: [], queue: [] };
 }
 
@@ -65,7 +66,7 @@ const unsaved = new WeakMap<Home, string[]>();
 function saveAlerts(home: Home, state: AlertState): void {
   const text = JSON.stringify(state);
   try {
-    if (text !== JSON.stringify(readAlerts(home))) writeWhole(home.state('alerts.json'), text);
+    if (text !== JSON.stringify(readAlerts(home))) writeWhole(home.state(ALERTS_FILE), text);
     unsaved.delete(home);
   } catch {
     unsaved.set(home, state.active);
@@ -129,6 +130,7 @@ export async function raiseAlerts(home: Home, current: Condition[], raising = cu
       -QUEUED,
     );
     saveAlerts(home, { active, queue });
+    if (queue.length > 0) await home.runtime.lease?.publish();
     // One old alert at a time, so that a dead webhook cannot hold up the daemon for long.
     for (const alert of new Set([...queue.slice(0, 1), ...fresh])) await deliver(home, alert);
     saveAlerts(home, { active, queue: queue.filter(({ pending }) => pending.length > 0) });

@@ -2,24 +2,23 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { acquire, isLocked } from '../home/locks.ts';
-import { formatDuration, MINUTE, SECOND } from '../home/quantity.ts';
+import { MINUTE, SECOND } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { SETTINGS_FILE } from '../home/settings.ts';
 import { oneLine } from '../home/text.ts';
 import { identify } from '../sandbox/processes.ts';
-import type { Duty, Feature, Lead } from '../wake/feature.ts';
-import { WORK } from '../wake/kinds.ts';
+import type { Feature } from '../wake/feature.ts';
 import type { WakeEvent } from '../wake/operation.ts';
 import { asWriter, needsRecovery } from '../wake/recover.ts';
 import { SCHEDULE_FILE } from '../wake/schedule.ts';
 import { isNight } from '../wake/seats.ts';
-import { wake } from '../wake/wake.ts';
+import { doOneOf, readAgenda } from './agenda.ts';
 import { checkUp } from './check-up.ts';
 import { runCompanions } from './companions.ts';
 import { callAddress } from './notify.ts';
-import { describePlan, type Plan, plan, readSituation } from './plan.ts';
+import { describePlan } from './plan.ts';
 import { writePulse } from './pulse.ts';
-import { describeLanding, describeResult } from './report.ts';
+import { describeLanding } from './report.ts';
 
 export interface DaemonOptions {
   features: Feature[];
@@ -28,6 +27,10 @@ export interface DaemonOptions {
   greeting: string;
   say(line: string): void;
   watch(event: WakeEvent): void;
+  /** Among several homes: runs `work` once it is this one's turn to wake. */
+  inTurn?(work: () => Promise<number>): Promise<number>;
+  /** What the other homes keep it waiting for, if anything. */
+  heldUp?(): string | undefined;
 }
 
 /** Short ticks against stored times survive sleep, clock changes and gaps too long for a timer. */
@@ -77,32 +80,10 @@ class Daemon {
     return current.filter(({ key }) => key === 'blocked').map(({ text }) => text);
   }
 
-  async #wake(due: Plan, lead: Lead | undefined): Promise<boolean> {
-    const home = this.#home;
-    const late = home.now() - due.at;
-    const cause =
-      late > 5 * MINUTE
-        ? `${due.cause} (${formatDuration(late)} ago; one wake stands for any missed since)`
-        : due.cause;
-    const result = await (lead?.wake({ ...this.#options, home }, due.purpose, cause) ??
-      wake(home, { ...this.#options, kind: WORK, purpose: due.purpose, cause }));
-    this.announce(result.landed?.commit ?? `${result.reason}`, describeResult(result));
-    return Boolean(result.landed);
-  }
-
-  async #doOneOf(duties: Duty[]): Promise<boolean> {
-    const { signal } = this.#options;
-    for (const duty of duties) {
-      const driver = { ...this.#options, home: this.#home, say: (line: string) => this.announce(line, line) };
-      if (!signal.aborted && (await duty.run(driver))) return true;
-    }
-    return false;
-  }
-
   /** Does what is due. Returns when to come back, unless something changes first. */
-  async step(lastError: string | undefined): Promise<number> {
+  async step(lastError: string | undefined, hasTurn = false): Promise<number> {
     const home = this.#home;
-    const { features, say, signal } = this.#options;
+    const { features, say, signal, inTurn } = this.#options;
     home.requireWriter();
     if (isLocked(home.lockPath('writer')) || isNight(home)) return home.now() + SECOND;
     if (needsRecovery(home, features)) {
@@ -111,26 +92,18 @@ class Daemon {
       );
     }
     const blocked = (await this.inspect(lastError)).join('\n');
-    const situation = readSituation(home, features);
-    const next = plan(situation);
-    const { paused } = situation.schedule;
-    const duties = (paused || !home.settings['wake.scheduled'] ? [] : features)
-      .flatMap((feature) => feature.duties?.(home, features) ?? [])
-      .filter((duty) => !blocked || duty.needsNoWake)
-      .sort((one, other) => one.at - other.at);
-    const due = duties.filter(({ at }) => at <= situation.now);
-    const isWakeDue = next && !blocked && !paused && next.at <= situation.now;
-    // Otherwise what has waited longest goes first, so that neither a busy chain nor a slow routine starves the other.
-    const goesFirst = ({ at, isUrgent }: Duty) => isUrgent || !isWakeDue || (next.purpose === 'self' && at <= next.at);
-    if (await this.#doOneOf(due.filter(goesFirst))) return 0;
-    if (isWakeDue && !signal.aborted && (await this.#wake(next, situation.lead))) return 0;
-    if (await this.#doOneOf(due.filter((duty) => !goesFirst(duty)))) return 0;
+    const { situation, next, due, later } = readAgenda(home, features, Boolean(blocked));
+    // The wait may be long, so what is due is read again afterwards.
+    if (inTurn && !hasTurn && due.some(({ isChore }) => !isChore)) return inTurn(() => this.step(lastError, true));
+    if (await doOneOf(due, { ...this.#options, home, say: (line) => this.announce(line, line) })) return 0;
 
     if (blocked) this.announce(blocked, `No wake can run. ${blocked}`);
-    else if (!isWakeDue && due.length === 0)
-      this.announce(JSON.stringify([paused, next]), `Next wake: ${describePlan(home, next, situation)}.`);
-    const times = [...duties, ...(next && !paused && !blocked ? [next] : [])].map(({ at }) => at);
-    return Math.min(...times.filter((at) => at > situation.now));
+    else if (due.length === 0)
+      this.announce(
+        JSON.stringify([situation.schedule.paused, next]),
+        `Next wake: ${describePlan(home, next, situation)}.`,
+      );
+    return Math.min(...later.map(({ at }) => at));
   }
 }
 
@@ -141,8 +114,19 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
     const { 'wake.timeout': wake, 'night.timeout': stage } = home.settings;
     deadline = performance.now() + Math.max(wake, stage, expected) + STEP_ALLOWANCE;
   };
+  const { inTurn } = options;
   const daemon = new Daemon(home, {
     ...options,
+    inTurn:
+      inTurn &&
+      ((work) => {
+        // Waiting for another home is not being stuck.
+        deadline = Number.POSITIVE_INFINITY;
+        return inTurn(() => {
+          extend();
+          return work();
+        });
+      }),
     say(line) {
       extend();
       options.say(line);
@@ -154,13 +138,16 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
   });
   const identity = identify(process.pid);
   let error: string | undefined;
-  let lastBeat = 0;
+  let last = { at: 0, told: '' };
   const beat = (stopped?: true) => {
+    const pulse = { process: identity, error, heldUp: options.heldUp?.(), stopped };
+    const told = JSON.stringify(pulse);
     // By the wall clock, so that it beats at once when the machine comes out of sleep.
-    if (!stopped && Math.abs(Date.now() - lastBeat) < Math.min(15 * SECOND, home.settings['alerts.stall'] / 4)) return;
-    lastBeat = Date.now();
+    const isRecent = Math.abs(Date.now() - last.at) < Math.min(15 * SECOND, home.settings['alerts.stall'] / 4);
+    if (isRecent && told === last.told) return;
+    last = { at: Date.now(), told };
     try {
-      writePulse(home, { process: identity, error, stopped });
+      writePulse(home, pulse);
     } catch {
       // A pulse that cannot be written is a missed one, and the watchdog reports that.
     }
@@ -171,7 +158,6 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
     const seen = fingerprint(home);
     extend();
     const beating = setInterval(() => performance.now() < deadline && beat(), TICK);
-    const errorBefore = error;
     let comeBack = Number.POSITIVE_INFINITY;
     try {
       comeBack = await daemon.step(error);
@@ -180,7 +166,6 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
       if (cause instanceof Refusal && cause.kind === 'busy') comeBack = home.now() + SECOND;
       else error = oneLine(home.secrets().redact(explain(cause)), 500);
     }
-    if (error !== errorBefore) lastBeat = 0;
     beat();
     if (error) {
       daemon.announce(error, `Error, and it will try again: ${error}`);

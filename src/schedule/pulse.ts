@@ -16,6 +16,8 @@ export interface Pulse {
   stopped?: true;
   /** What went wrong the last time round. */
   error?: string | undefined;
+  /** What other homes keep it waiting for. */
+  heldUp?: string | undefined;
 }
 
 export function writePulse(home: Home, pulse: Pulse): void {

@@ -41,6 +41,7 @@ export async function afterLanding(home: Home, features: Feature[], signal?: Abo
   const reports: string[] = [];
   const run: RunAtDesk = async (command, timeout, mayWork) => {
     signal?.throwIfAborted();
+    await home.runtime.lease?.publish();
     const result = await runAtDesk(home, features, command, signal, timeout, mayWork);
     signal?.throwIfAborted();
     return result;

@@ -1,5 +1,5 @@
-import type { Purpose, StartRow, WakeRecord } from '../budget/ledger.ts';
-import type { EngineEvent } from '../engines/engine.ts';
+import type { Amounts, EndRow, Purpose, StartRow, WakeRecord } from '../budget/ledger.ts';
+import type { Engine, EngineEvent } from '../engines/engine.ts';
 import type { Gate } from '../gate/held-decisions.ts';
 import { CORE_RULES, type Rule } from '../gate/rules.ts';
 import type { Home } from '../home/home.ts';
@@ -67,8 +67,27 @@ export interface Duty {
   isUrgent?: boolean;
   /** It has work to do although no wake can run. */
   needsNoWake?: boolean;
+  /** It is a look around, by this machine's clock. It launches no model, and is no reason to send a worker. */
+  isChore?: boolean;
+  /** It is the chain's next wake, and nothing else. */
+  isChain?: true;
   /** False if it could not start, and is still due. */
   run(driver: Driver): Promise<boolean>;
+}
+
+/** A wake that its home's own budget has let through. */
+export interface Launch {
+  id: string;
+  engine: Engine;
+  granted: Amounts;
+}
+
+/** Room for it under caps that several homes share. */
+export interface Permit {
+  granted: Amounts;
+  /** One of these is called in the end, and neither throws. There is no `end` if the wake could not land yet. */
+  settle(end: EndRow | undefined): Promise<void>;
+  cancel(): Promise<void>;
 }
 
 /** What runs in place of the chain of work wakes. */
@@ -143,6 +162,8 @@ export interface Feature {
   stands?(home: Home, wake: WakeRecord): string[];
   /** Asked as a wake starts, at each of its requests, and as it lands. */
   restraint?(home: Home, wake: StartRow): Restraint | undefined;
+  /** Refuses a launch, or may grant it less. Only whoever drives several homes has this. */
+  admit?(home: Home, launch: Launch): Promise<Permit>;
   /** Notes for a wake's landing what was so as it was briefed. */
   onReserve?(home: Home, wake: StartRow, run: RunFolder): void;
   /** Adds to the commit in which a wake lands, and to its notes. */

@@ -71,6 +71,8 @@ export interface Reader {
 /** The owner, at a command line. */
 export interface Owner extends Reader {
   runtime: Runtime;
+  /** Not cut down to what this folder's home has, for an operation on other homes. */
+  allFeatures: Feature[];
   /** From `-C`, or the current folder. */
   folder: string;
   /** At a terminal, and without `--json`. */

@@ -19,6 +19,7 @@ export async function callAsOwner(
   const owner: Owner = {
     home,
     features,
+    allFeatures: features,
     runtime: home.runtime,
     folder: home.root,
     interactive: false,

@@ -40,8 +40,8 @@ function abandonedSeats(home: Home): number[] {
   return [...taken].filter((seat) => seat !== WRITER && !isLocked(seatLock(home, seat)));
 }
 
-/** We hold the seat's lock, so every wake that is still open there has lost its runner. */
-async function recover({ home, features }: Sitter, seat: number): Promise<Landed[]> {
+/** Ends what the runners at a seat left running. The caller knows that they are dead. Returns their folders. */
+export async function sweepSeat(home: Home, seat: number): Promise<RunFolder[]> {
   const runs = [home, ...listVaults(home)].flatMap((place) =>
     listFolder(place.state(runsAt(seat)))
       .filter((name) => !name.includes('.'))
@@ -51,6 +51,12 @@ async function recover({ home, features }: Sitter, seat: number): Promise<Landed
     const trail = run.progress()?.trail;
     if (trail) await sweep(trail);
   }
+  return runs;
+}
+
+/** We hold the seat's lock, so every wake that is still open there has lost its runner. */
+async function recover({ home, features }: Sitter, seat: number): Promise<Landed[]> {
+  const runs = await sweepSeat(home, seat);
   if (seat === WRITER) await clearDeadErrands(home);
   const landed: Landed[] = [];
   const open = hasOpenWake(home, seat) ? (await transact(home, loadSchedule)).open : [];

@@ -13,7 +13,7 @@ import { identify } from '../sandbox/processes.ts';
 import type { SandboxStatus } from '../sandbox/sandbox.ts';
 import { type Briefing, compose, type Section } from './briefing.ts';
 import { fallbackWake } from './chain.ts';
-import { allArrivals, commitDerived, type Feature } from './feature.ts';
+import { allArrivals, commitDerived, type Feature, type Launch, type Permit } from './feature.ts';
 import type { Kind } from './kinds.ts';
 import { commonOutage, outagesInForce } from './outages.ts';
 import { storeReceipt } from './records.ts';
@@ -60,6 +60,7 @@ export interface Reservation {
   progress: Progress;
   desk: Desk;
   laid: Promise<void>;
+  permit: Permit | undefined;
 }
 
 export class UsageLimit extends Refusal {}
@@ -108,7 +109,32 @@ function requireLeave(home: Home, schedule: Schedule, { kind, purpose, features,
  * Passes the budget gate, builds the briefing, and commits the reservation with a fallback wake. Whatever refuses
  * the wake does so here, before anything is stored or spent.
  */
-export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): Promise<Reservation> {
+export async function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): Promise<Reservation> {
+  let permit: Permit | undefined;
+  const admit = call.features.find((feature) => feature.admit)?.admit;
+  let laid: Promise<void> | undefined;
+  try {
+    const reservation = await commitReservation(home, call, probe, async (launch) => {
+      permit = await admit?.(home, launch);
+      return permit?.granted ?? launch.granted;
+    });
+    laid = reservation.laid;
+    // In a fleet, a reservation that only this machine knew of would die with it.
+    await home.runtime.lease?.publish();
+    return { ...reservation, permit };
+  } catch (error) {
+    await laid?.catch(() => {});
+    await permit?.cancel();
+    throw error;
+  }
+}
+
+function commitReservation(
+  home: Home,
+  call: Call,
+  probe: Promise<SandboxStatus>,
+  admit: (launch: Launch) => Promise<Amounts>,
+): Promise<Omit<Reservation, 'permit'>> {
   return transact(home, async (tx) => {
     const schedule = await loadSchedule(tx);
     requireLeave(home, schedule, call);
@@ -132,6 +158,7 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
 
     await commitDerived(tx, features);
     const id = newId(home);
+    const granted = parent ? decision.granted : await admit({ id, engine, granted: decision.granted });
     // Before the briefing: something that arrives in between then causes one more wake, and is never missed.
     const seen = allArrivals(features, home).map((arrival) => arrival.key);
     const occasion = {
@@ -140,7 +167,7 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
       subject,
       id,
       cause,
-      granted: decision.granted,
+      granted,
       metering: engine.metering,
       spending,
       seen: schedule.seen,
@@ -165,7 +192,7 @@ export function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): 
       model: engine.model,
       metering: engine.metering,
       base: (await home.repository.head()) ?? '',
-      reserved: decision.granted,
+      reserved: granted,
     };
     const run = runOf(home, wake);
     const progress = run.begin(identify(process.pid));

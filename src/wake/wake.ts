@@ -68,7 +68,10 @@ export async function wake(home: Home, options: WakeOptions): Promise<WakeResult
         isReserved = true;
         watch?.({ type: 'started', wake: reservation.wake });
         await attend({ ...options, ...reservation, home });
-        return land(home, reservation.wake, features);
+        const landing = land(home, reservation.wake, features);
+        const landed = await landing.catch(() => undefined);
+        await reservation.permit?.settle(landed?.end);
+        return landing;
       };
 
       let reservation = await reserve(home, { ...options, seat }, probe);

@@ -1,12 +1,12 @@
 import { Hono } from 'hono';
 import { DIMENSIONS } from '../budget/spending.ts';
+import { formatMetrics, type Metric, PROMETHEUS_TYPE } from '../home/prometheus.ts';
 import { SECOND } from '../home/quantity.ts';
 import { examine } from '../schedule/health.ts';
 import { allDecisions } from '../wake/decisions.ts';
 import { type Caller, callAsOwner } from '../wake/owner-call.ts';
 import { withToken } from './guards.ts';
 import { outlineOf } from './outline.ts';
-import { formatMetrics, type Metric, PROMETHEUS_TYPE } from './prometheus.ts';
 import type { Status } from './status.ts';
 
 /** Figures only: nothing that the agent or the owner wrote. */

@@ -105,6 +105,7 @@ export async function perform(home: Home, request: Request, circumstances: Circu
         saveOpen(tx, { ...request, state: 'running', errand: runner });
         return tx.commit(`Start ${title}`, meter ? 'agent' : 'owner');
       });
+      await home.runtime.lease?.publish();
       onStart?.();
       const secrets = home.secrets();
       const onLine = (_stream: string, line: string, whole: boolean) => whole && say?.(secrets.redact(line));

@@ -1,0 +1,41 @@
+// Caps on what several homes spend together in a day: those of one login, or those of a fleet.
+import { formatCount, formatUsd } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
+import * as type from '../home/setting-types.ts';
+import { oneLine } from '../home/text.ts';
+import { tooLittle } from './allowance.ts';
+import type { Amounts, Metering } from './ledger.ts';
+
+export type Share = Pick<Amounts, 'usd' | 'wakes'>;
+/** Null is no cap. */
+export type SharedCaps = Record<keyof Share, number | null>;
+
+/** From a command line. `off` is no cap. */
+export function readCap(name: keyof Share, text: string): number | null {
+  const kind = name === 'usd' ? type.dollars : type.count;
+  const cap = text === 'off' ? null : kind.read(text);
+  if (cap !== undefined) return cap;
+  throw new Refusal(`\`${name}\` must be ${kind.expected}, or off; not \`${oneLine(text, 20)}\`.`, undefined, 'usage');
+}
+
+export function describeShare({ usd, wakes }: Share, caps: SharedCaps): string {
+  const of = (cap: number | null, format: (amount: number) => string) => (cap === null ? '' : ` of ${format(cap)}`);
+  return `${formatUsd(usd)}${of(caps.usd, formatUsd)}, ${formatCount(wakes)}${of(caps.wakes, formatCount)} wakes`;
+}
+
+/**
+ * What is left of a home's grant under the shared caps, and how much of those it holds until it lands. Undefined if
+ * there is no room. A launch that calls no model always has room.
+ */
+export function withinShare(
+  caps: SharedCaps,
+  used: Share,
+  granted: Amounts,
+  metering: Metering,
+): { granted: Amounts; held: Share } | undefined {
+  if (granted.wakes === 0) return { granted, held: { usd: 0, wakes: 0 } };
+  const left = (name: keyof Share) => (caps[name] ?? Number.POSITIVE_INFINITY) - used[name];
+  if (left('wakes') < granted.wakes || tooLittle(left('usd'), caps.usd ?? granted.usd, granted.usd)) return undefined;
+  const usd = Math.min(granted.usd, left('usd'));
+  return { granted: { ...granted, usd }, held: { usd: metering === 'none' ? 0 : usd, wakes: granted.wakes } };
+}

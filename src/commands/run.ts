@@ -1,0 +1,51 @@
+import { resolve } from 'node:path';
+import { readCap } from '../budget/shared-caps.ts';
+import type { Home } from '../home/home.ts';
+import { systemZone, wallClock } from '../home/time.ts';
+import { probeSandbox } from '../sandbox/sandbox.ts';
+import { runDaemon } from '../schedule/daemon.ts';
+import { keepHomes } from '../schedule/household.ts';
+import { progressPrinter } from '../schedule/report.ts';
+import { operation, type WakeEvent } from '../wake/operation.ts';
+import { describeEngine, describeSandbox } from './status.ts';
+
+const AT_ONCE = 2;
+
+async function voiceOf(home: Home, say: (line: string) => void, interactive: boolean) {
+  // What the agent says belongs in its transcript, and not in a service's log.
+  const progress = progressPrinter(home, say);
+  const watch = (event: WakeEvent) => (interactive || event.type === 'started') && progress(event);
+  const sandbox = describeSandbox(await probeSandbox(home));
+  return { watch, greeting: `Keeping ${home.root}. Engine: ${describeEngine(home)}. Sandbox: ${sandbox}.` };
+}
+
+export const run = operation({
+  name: 'run',
+  summary: 'Run the daemon in the foreground. Ctrl-C stops a running wake, lands its work and exits.',
+  parameters: {
+    homes: { help: 'Several homes to keep, in place of the one.', position: 'words' },
+    atOnce: { help: `How many of them may be in a wake; ${AT_ONCE} if left out.`, type: 'count', optional: true },
+    usd: { help: 'Dollars a day for all of them that have the same login.', optional: true },
+    wakes: { help: 'Wakes a day for all of them that have the same login.', optional: true },
+  },
+  async owner(owner, { homes, atOnce = AT_ONCE, usd, wakes }) {
+    const { runtime, interactive } = owner;
+    const caps = { usd: readCap('usd', usd ?? 'off'), wakes: readCap('wakes', wakes ?? 'off') };
+    const stamp = (zone: string, line: string) => owner.say(`${wallClock(runtime.now(), zone).slice(5)}  ${line}`);
+    if (homes.length > 0 || caps.usd !== null || caps.wakes !== null) {
+      const zone = systemZone();
+      await keepHomes({
+        folders: (homes.length > 0 ? homes : ['.']).map((folder) => resolve(owner.folder, folder)),
+        ...{ atOnce, caps, zone, runtime, features: owner.allFeatures, signal: owner.interruption() },
+        say: (line) => stamp(zone, line),
+        voiceOf: (home, say) => voiceOf(home, say, interactive),
+      });
+    } else {
+      const { home, features } = owner;
+      home.requireWriter();
+      const [signal, say] = [owner.interruption(), (line: string) => stamp(home.settings.timezone, line)];
+      await runDaemon(home, { features, signal, say, ...(await voiceOf(home, say, interactive)) });
+    }
+    return { data: { stopped: true }, text: 'Stopped.' };
+  },
+});

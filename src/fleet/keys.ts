@@ -1,0 +1,71 @@
+// The folder of secrets that the operator gives each worker: NAME.key, and NAME.secrets for an agent that has any.
+import { mkdirSync, renameSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { readBytes, readJson, removeAll, writeWhole } from '../home/files.ts';
+import { type Home, TELEGRAM_TOKEN } from '../home/home.ts';
+import { FLEET_KEYS, readKey, stateRoot } from '../home/keeper.ts';
+import { Refusal } from '../home/refusal.ts';
+import type { Runtime } from '../home/runtime.ts';
+import { removeSecret, type StoredSecret } from '../home/secret-store.ts';
+import { signerFor } from '../home/signing.ts';
+
+const PRIVATE = { mode: 0o600, durable: true };
+
+export function keysFolder(runtime: Runtime): string {
+  const given = runtime.env[FLEET_KEYS];
+  if (given && !isAbsolute(given)) throw new Refusal(`${FLEET_KEYS} must be a full path.`);
+  return given || join(stateRoot(runtime), 'fleet', 'keys');
+}
+
+const pathOf = (runtime: Runtime, name: string, kind: 'key' | 'secrets') =>
+  join(keysFolder(runtime), `${name}.${kind}`);
+
+export function findKey(runtime: Runtime, name: string): string | undefined {
+  const path = pathOf(runtime, name, 'key');
+  const key = readBytes(path)?.toString();
+  if (key !== undefined && !signerFor(key)) throw new Refusal(`${path} is not a keeper's key.`);
+  return key;
+}
+
+export function requireKey(runtime: Runtime, name: string): string {
+  const key = findKey(runtime, name);
+  if (key) return key;
+  throw new Refusal(
+    `There is no ${pathOf(runtime, name, 'key')}.`,
+    `Copy it from where \`fleet add\` ran, or name its folder in ${FLEET_KEYS}.`,
+  );
+}
+
+/** Returns the files. No worker runs a Telegram bot, so its token stays behind. */
+export function exportKeys(home: Home, name: string): string[] {
+  const [keyPath, secretsPath] = [pathOf(home.runtime, name, 'key'), pathOf(home.runtime, name, 'secrets')];
+  const [key, old] = [readKey(home.state()) as string, readBytes(keyPath)?.toString()];
+  const secrets = [...home.storedSecrets()].filter(([each]) => each !== TELEGRAM_TOKEN);
+  mkdirSync(keysFolder(home.runtime), { recursive: true, mode: 0o700 });
+  // It may be the only copy of another agent's.
+  if (old && old !== key) renameSync(keyPath, `${keyPath}.replaced-${home.now()}`);
+  if (old !== key) writeWhole(keyPath, key, PRIVATE);
+  if (secrets.length === 0) removeAll(secretsPath);
+  else writeWhole(secretsPath, JSON.stringify(Object.fromEntries(secrets)), PRIVATE);
+  return secrets.length > 0 ? [keyPath, secretsPath] : [keyPath];
+}
+
+export function removeKeys(runtime: Runtime, name: string): void {
+  for (const kind of ['key', 'secrets'] as const) removeAll(pathOf(runtime, name, kind));
+}
+
+/** Makes a worker's copy hold exactly the secrets in the folder. */
+export function importSecrets(home: Home, name: string): void {
+  const path = pathOf(home.runtime, name, 'secrets');
+  const given = readBytes(path) ? readJson<Record<string, StoredSecret>>(path) : {};
+  const entries = Object.entries(given ?? {});
+  const isSound = ([each, secret]: (typeof entries)[number]) =>
+    /^\w+$/.test(each) && typeof secret?.value === 'string' && Array.isArray(secret.kinds);
+  if (!given || !entries.every(isSound))
+    throw new Refusal(`${path} is damaged.`, 'It holds {"NAME": {"value": "...", "kinds": ["work"]}}.');
+  const stored = home.storedSecrets();
+  for (const each of stored.keys()) if (!Object.hasOwn(given, each)) removeSecret(home.state(), each);
+  for (const [each, { value, kinds }] of entries)
+    if (stored.get(each)?.value !== value || `${stored.get(each)?.kinds}` !== `${kinds}`)
+      home.storeSecret(each, value, kinds);
+}

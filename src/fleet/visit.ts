@@ -1,0 +1,70 @@
+// One worker's turn at one agent:
+//
+//     fetch -> the owner's orders -> recover -> one thing that is due -> alerts -> push, and let go
+//
+// The wake or night is the ordinary one. It takes the lease by publishing, which it does before it acts.
+import type { Home } from '../home/home.ts';
+import { explain } from '../home/refusal.ts';
+import { doOneOf, readAgenda } from '../schedule/agenda.ts';
+import { checkUp } from '../schedule/check-up.ts';
+import { blockers, type Condition } from '../schedule/health.ts';
+import { describeLanding } from '../schedule/report.ts';
+import type { Driver } from '../wake/feature.ts';
+import { asWriter, needsRecovery } from '../wake/recover.ts';
+import { isCloned, makeClone } from '../work/clones.ts';
+import type { Hold } from './hold.ts';
+import { carryOut, fetchOrders } from './orders.ts';
+import { type Enlisted, lanesIn } from './survey.ts';
+
+async function takeOrders(driver: Driver, hold: Hold, found: Enlisted): Promise<void> {
+  const { senders, digest } = lanesIn(found);
+  if (digest === hold.lanes) return;
+  const taken = await carryOut(driver, await fetchOrders(driver, hold.remote, senders));
+  for (const { result } of taken)
+    driver.say(`${result === 'received' ? 'Carried out' : 'Set aside'} an order of the owner's.`);
+  hold.lanes = digest;
+  driver.home.reload();
+}
+
+/** A wake whose worker died is landed like any that crashed. Without its desk, that charges all that it reserved. */
+export async function recover({ home, features, signal, say }: Driver): Promise<void> {
+  if (!needsRecovery(home, features)) return;
+  await asWriter({ home, features, signal }, (landed) => {
+    for (const each of landed) say(`Recovered: ${describeLanding(each)}`);
+  });
+}
+
+async function cloneWorkspaces(home: Home, { signal, say }: Driver): Promise<void> {
+  for (const [name, origin] of home.settings.workspaces)
+    if (!isCloned(home, name))
+      await makeClone(home, name, { from: origin, origin }, { signal, async record() {} }).catch((error) =>
+        say(explain(error)),
+      );
+}
+
+/** Returns false if something was due and could not start. */
+export async function doWhatIsDue(driver: Driver, hold: Hold, found: Enlisted): Promise<boolean> {
+  const { home, features } = driver;
+  await takeOrders(driver, hold, found);
+  await recover(driver);
+  const isBlocked = (await blockers(home, features)).length > 0;
+  let { due } = readAgenda(home, features, isBlocked);
+  if (due.some(({ isChore }) => isChore)) {
+    for (const chore of due.filter(({ isChore }) => isChore)) await chore.run(driver);
+    due = readAgenda(home, features, isBlocked).due.filter(({ isChore }) => !isChore);
+  }
+  if (due.length === 0) return true;
+  await cloneWorkspaces(home, driver);
+  // A routine's condition or a night acts before any wake of theirs is reserved.
+  if (due.some(({ isChain }) => !isChain)) await hold.publish();
+  return doOneOf(due, driver);
+}
+
+/** Publishes the visit's result, and alerts the owner only once the remote has accepted it. Safe to repeat. */
+export async function conclude(driver: Driver, hold: Hold): Promise<Condition[]> {
+  await recover(driver);
+  const { current, alerts } = await checkUp(driver.home, driver.features);
+  for (const alert of alerts) driver.say(`Alert: ${alert}`);
+  await hold.release();
+  return current;
+}

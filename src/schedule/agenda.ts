@@ -1,0 +1,57 @@
+// What a home has to do, now and later. The daemon and a fleet's workers both go by it.
+import type { Home } from '../home/home.ts';
+import { formatDuration, MINUTE } from '../home/quantity.ts';
+import type { Driver, Duty, Feature, Lead } from '../wake/feature.ts';
+import { WORK } from '../wake/kinds.ts';
+import { wake } from '../wake/wake.ts';
+import { type Plan, plan, readSituation, type Situation } from './plan.ts';
+import { describeResult } from './report.ts';
+
+export interface Agenda {
+  situation: Situation;
+  next: Plan | null;
+  /** In the order in which they are tried. The chain's next wake is one of them. */
+  due: Duty[];
+  later: Duty[];
+}
+
+function chainDuty(due: Plan, lead: Lead | undefined): Duty {
+  return {
+    at: due.at,
+    isChain: true,
+    async run(driver) {
+      const late = driver.home.now() - due.at;
+      const cause =
+        late > 5 * MINUTE
+          ? `${due.cause} (${formatDuration(late)} ago; one wake stands for any missed since)`
+          : due.cause;
+      const result = await (lead?.wake(driver, due.purpose, cause) ??
+        wake(driver.home, { ...driver, kind: WORK, purpose: due.purpose, cause }));
+      driver.say(describeResult(result));
+      return Boolean(result.landed);
+    },
+  };
+}
+
+export function readAgenda(home: Home, features: Feature[], isBlocked: boolean): Agenda {
+  const situation = readSituation(home, features);
+  const next = plan(situation);
+  const { paused } = situation.schedule;
+  const duties = (paused || !home.settings['wake.scheduled'] ? [] : features)
+    .flatMap((feature) => feature.duties?.(home, features) ?? [])
+    .filter((duty) => !isBlocked || duty.needsNoWake)
+    .sort((one, other) => one.at - other.at);
+  const chain = next && !isBlocked && !paused ? [chainDuty(next, situation.lead)] : [];
+  // Otherwise what has waited longest goes first, so that neither a busy chain nor a slow routine starves the other.
+  const goesFirst = ({ at, isUrgent }: Duty) =>
+    isUrgent || !next || next.at > situation.now || (next.purpose === 'self' && at <= next.at);
+  const all = [...duties.filter(goesFirst), ...chain, ...duties.filter((duty) => !goesFirst(duty))];
+  const isDue = ({ at }: Duty) => at <= situation.now;
+  return { situation, next, due: all.filter(isDue), later: all.filter((duty) => !isDue(duty)) };
+}
+
+/** False if none could start. */
+export async function doOneOf(duties: Duty[], driver: Driver): Promise<boolean> {
+  for (const duty of duties) if (!driver.signal.aborted && (await duty.run(driver))) return true;
+  return false;
+}
