@@ -64,17 +64,26 @@ class Session {
 async function converse(owner: Owner, session: Session, stop: AbortController): Promise<void> {
   const reader = createInterface({ input: process.stdin, output: process.stdout, prompt: '> ' });
   const lines: string[] = [];
+  const messages: string[] = [];
   let [hasLeft, isPrompted, looked] = [false, false, 0];
-  reader.on('line', (line) => lines.push(line));
+  const endMessage = () => void (lines.length > 0 && messages.push(lines.splice(0).join('\n').trim()));
+  // Lines are grouped as they arrive, since several messages may be typed during one reply. A paste that does not
+  // end in a newline waits for Enter.
+  const settling = setTimeout(() => reader.line === '' && endMessage(), PASTE);
+  reader.on('line', (line) => {
+    lines.push(line);
+    settling.refresh();
+  });
   reader.on('SIGINT', () => stop.abort());
   reader.on('close', () => {
     hasLeft = true;
+    endMessage();
   });
   owner.say('Ask about the agent. /help lists the commands, and Ctrl-D or /exit leaves.\n');
   try {
-    for (let seen = 0; !stop.signal.aborted && !(hasLeft && lines.length === 0); ) {
-      if (lines.length > 0 && lines.length === seen) {
-        const words = lines.splice(0).join('\n').trim();
+    while (!stop.signal.aborted && !(hasLeft && messages.length === 0)) {
+      const words = messages.shift();
+      if (words !== undefined) {
         if (/^\/(exit|quit)$/.test(words)) return;
         if (words) await session.hear(words);
         isPrompted = false;
@@ -83,7 +92,7 @@ async function converse(owner: Owner, session: Session, stop: AbortController): 
         if (await session.showNews(() => process.stdout.write('\r\x1b[K'))) isPrompted = false;
       }
       if (!isPrompted && !hasLeft) reader.prompt(true);
-      [isPrompted, seen] = [true, lines.length];
+      isPrompted = true;
       await new Promise((resolve) => setTimeout(resolve, PASTE));
     }
   } finally {

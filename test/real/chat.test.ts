@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { bash, say, tool } from '../support/model-server.ts';
 import { labels, OWNER, Telegram, TOKEN } from '../support/telegram.ts';
@@ -44,4 +45,21 @@ test('in a terminal, chat shows what comes while it is open, and a number presse
   terminal.tmux('send-keys', 'C-c');
   await terminal.shows('exit 0 icanon');
   expect([await world.json('outbox'), world.schedule().open]).toEqual([[], []]);
+});
+
+test('in a terminal, lines typed during a reply are separate messages, and a paste is one', async () => {
+  const world = await agent({}, { tools: ['tmux'] });
+  world.script('pause reply; echo Nobody');
+  const terminal = inTerminal(world, '-C', world.home, 'chat');
+  await terminal.shows('/help lists');
+  await terminal.type('Who are you?');
+  await world.paused('reply');
+  await terminal.type('/send The code is 99');
+  await sleep(300);
+  await terminal.type('/send One\ntwo');
+  await sleep(300);
+  await terminal.type('/pause');
+  world.release('reply');
+  await terminal.shows('Paused.');
+  expect((await world.json('inbox')).map(({ text }) => text)).toEqual(['The code is 99', 'One\ntwo']);
 });
