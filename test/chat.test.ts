@@ -76,6 +76,15 @@ test('a chat passes the budget gate, and says why when it has no reply', async (
   expect(await world.refused('undo', 'last')).toContain('There is no wake');
 });
 
+test('after a single message, each button is a command that works', async () => {
+  const world = await agent();
+  const shown = await world.ok('chat', 'From now on, be brief');
+  for (const label of ['Pass to agent', 'File as a task'])
+    await world.ok(...new RegExp(`^${label}: selfsame (.*)`, 'm').exec(shown)[1].split(' '));
+  expect(await world.json('inbox')).toMatchObject([{ from: 'owner', text: 'From now on, be brief' }]);
+  expect(await world.json('directive', 'list')).toMatchObject([{ text: 'From now on, be brief', standing: false }]);
+});
+
 test('during the night it says so, and replies afterwards', async () => {
   const world = await agent();
   world.script('echo Morning');

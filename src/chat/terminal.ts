@@ -10,6 +10,7 @@ import { respond, respondToPress } from './respond.ts';
 /** Lines that come closer together than this were pasted, and are one message. */
 const PASTE = 30;
 const LOOK = 2 * SECOND;
+const SPELLED_OUT = /^\/((?:pass|decide) [0-9a-f]{16}(?: \d)?)$/;
 
 class Session {
   readonly shown: Message[] = [];
@@ -19,18 +20,23 @@ class Session {
   readonly #known: Set<string>;
   /** Without a terminal nobody may be reading, so the outbox is left as it is. */
   readonly #isWatched: boolean;
+  /** A number would mean nothing to the next process. */
+  readonly #isOneMessage: boolean;
 
-  constructor(owner: Owner, signal: AbortSignal, isWatched: boolean) {
+  constructor(owner: Owner, signal: AbortSignal, isWatched: boolean, isOneMessage: boolean) {
     const { home, features, say } = owner;
     this.#owner = owner;
     this.#chat = { home, features, signal, surface: 'the terminal', meanwhile: say };
     this.#isWatched = isWatched;
+    this.#isOneMessage = isOneMessage;
     this.#known = new Set(isWatched ? [] : decisionNews(this.#chat).map(({ key }) => key));
   }
 
   #show(message: Message): void {
     const { text, buttons = [], question } = message;
-    const keys = buttons.map((button) => `[/${this.#buttons.push(button)}] ${button.label}`).join('   ');
+    const keys = this.#isOneMessage
+      ? buttons.map(({ label, data }) => `${label}: selfsame chat /${data}`).join('\n')
+      : buttons.map((button) => `[/${this.#buttons.push(button)}] ${button.label}`).join('   ');
     this.shown.push(message);
     this.#owner.say(`${[text, keys, question && `(/answer ${question} TEXT)`].filter(Boolean).join('\n')}\n`);
   }
@@ -53,9 +59,9 @@ class Session {
   async hear(text: string): Promise<void> {
     const heard = { key: keyFor(randomUUID()), at: this.#chat.home.now(), text };
     const number = /^\/(\d+)$/.exec(text)?.[1];
-    const button = number ? this.#buttons[Number(number) - 1] : undefined;
-    if (number && !button) return this.#show({ text: `There is no button ${number}.`, isRefusal: true });
-    const replies = await (button ? respondToPress(this.#chat, heard, button.data) : respond(this.#chat, heard));
+    const data = number ? this.#buttons[Number(number) - 1]?.data : SPELLED_OUT.exec(text)?.[1];
+    if (number && !data) return this.#show({ text: `There is no button ${number}.`, isRefusal: true });
+    const replies = await (data ? respondToPress(this.#chat, heard, data) : respond(this.#chat, heard));
     for (const reply of replies) this.#show(reply);
     await this.showNews();
   }
@@ -106,7 +112,7 @@ export async function chatInTerminal(owner: Owner, text: string | undefined): Pr
   const stop = new AbortController();
   owner.interruption().addEventListener('abort', () => stop.abort());
   const isWatched = owner.interactive && text === undefined;
-  const session = new Session(owner, stop.signal, isWatched);
+  const session = new Session(owner, stop.signal, isWatched, text !== undefined);
   try {
     if (text !== undefined) await session.hear(text);
     else if (isWatched) await converse(owner, session, stop);
