@@ -52,7 +52,9 @@ class Session {
       this.#known.add(key);
       this.#show(await write());
     }
-    await putAway(this.#chat.home, fresh, 'the terminal');
+    // A terminal may have been left open, and what it put away would never reach the owner's phone.
+    const { home } = this.#chat;
+    if (home.reload() && home.settings['telegram.owner'] === null) await putAway(home, fresh, 'the terminal');
     return fresh.length > 0;
   }
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { bash, say, tool } from '../support/model-server.ts';
-import { labels, OWNER, Telegram, TOKEN } from '../support/telegram.ts';
+import { labels, OWNER, Telegram, TOKEN, withBot } from '../support/telegram.ts';
 import { agent } from '../support/world.ts';
 import { claudeAgent } from './claude-world.ts';
 import { inTerminal } from './terminal.ts';
@@ -62,4 +62,16 @@ test('in a terminal, lines typed during a reply are separate messages, and a pas
   world.release('reply');
   await terminal.shows('Paused.');
   expect((await world.json('inbox')).map(({ text }) => text)).toEqual(['The code is 99', 'One\ntwo']);
+});
+
+test('what an open terminal has shown still reaches Telegram', async () => {
+  const { world, telegram, run } = await withBot({}, { tools: ['tmux'] });
+  await world.wake('selfsame tell "It is written."');
+  const terminal = inTerminal(world, '-C', world.home, 'chat');
+  await terminal.shows('It is written.');
+  await terminal.type('/exit');
+  await terminal.shows('exit 0');
+  expect(await world.json('outbox')).toHaveLength(1);
+  run();
+  await telegram.got('It is written.');
 });

@@ -172,10 +172,10 @@ export class Telegram {
 export const labels = ({ reply_markup }) => reply_markup?.inline_keyboard.flat().map(({ text }) => text) ?? [];
 
 /** A home with a paired bot, and a way to start its daemon. Nothing wakes by itself unless the settings say so. */
-export async function withBot(settings = {}) {
+export async function withBot(settings = {}, options = {}) {
   const telegram = await Telegram.start();
   const paired = { 'telegram.owner': OWNER, 'telegram.apiRoot': telegram.url, 'wake.scheduled': false };
-  const world = await agent({ ...paired, ...settings });
+  const world = await agent({ ...paired, ...settings }, options);
   world.env.SELFSAME_TELEGRAM_TOKEN = TOKEN;
   const stop = async (daemon, signal = 'SIGTERM') => daemon.kill(signal) && (await daemon.done);
   return { world, telegram, run: (env) => world.start(['run'], { env }), stop };
