@@ -85,6 +85,26 @@ test('after a single message, each button is a command that works', async () => 
   expect(await world.json('directive', 'list')).toMatchObject([{ text: 'From now on, be brief', standing: false }]);
 });
 
+test('words after a command are never dropped unseen', async () => {
+  const world = await agent();
+  const shown = await lines(
+    world,
+    '/wake Check the deploy',
+    '/directives add Be kind',
+    '/answer Q-1',
+    '/pause 2h',
+    '/resume tomorrow',
+  );
+  expect(shown.trim().split('\n\n')).toEqual([
+    expect.stringContaining('/wake takes no words'),
+    expect.stringContaining('/directives takes no words'),
+    'Nothing was done. Write it as /answer ID TEXT.',
+    'Paused. It lasts until /resume: the words after /pause were not used.',
+    expect.stringContaining('/resume takes no words'),
+  ]);
+  expect((await world.json('status')).paused).toBe(true);
+});
+
 test('during the night it says so, and replies afterwards', async () => {
   const world = await agent();
   world.script('echo Morning');

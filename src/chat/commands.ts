@@ -15,6 +15,8 @@ const SHOWN = 10;
 interface Command {
   /** What follows it, if anything has to. */
   takes?: string;
+  /** Words may follow it. Otherwise they are refused, so that none is dropped unseen. */
+  mayTake?: true;
   help: string;
   run(chat: Chat, heard: Heard, words: string): Promise<string | Message[]> | string;
 }
@@ -80,7 +82,13 @@ export const COMMANDS: Record<string, Command> = {
   wake: { help: 'Wake it now, within the caps', run: (chat, heard) => callOnce(chat, heard, 'wake', { queue: true }) },
   pause: {
     help: 'Start no more wakes; /pause now also stops a running one',
-    run: (chat, heard, words) => callOnce(chat, heard, 'pause', { now: /^(--)?now$/i.test(words) }),
+    // To refuse would leave running what the owner wants stopped.
+    mayTake: true,
+    async run(chat, heard, words) {
+      const now = /^(--)?now$/i.test(words);
+      const text = await callOnce(chat, heard, 'pause', { now });
+      return words && !now ? `${text} It lasts until /resume: the words after /pause were not used.` : text;
+    },
   },
   resume: { help: 'Let it wake again', run: (chat, heard) => callOnce(chat, heard, 'resume') },
   clear: {
@@ -92,6 +100,7 @@ export const COMMANDS: Record<string, Command> = {
   },
   help: {
     help: 'These commands',
+    mayTake: true,
     run: () =>
       [
         'Write to ask about the agent. A copy of it that can only read replies, and the one that works is not told.\n',
@@ -112,7 +121,14 @@ export async function obey(chat: Chat, heard: Heard, { name, words }: { name: st
     const hint = `Did you mean /${nearest(name, Object.keys(COMMANDS))}? /help lists them.`;
     throw new Refusal(`There is no command /${oneLine(name, 40)}.`, hint);
   }
-  if (command.takes && !words) throw new Refusal(`Nothing was done. Write it as /${name} ${command.takes}.`);
+  const { takes, mayTake } = command;
+  if (takes && words.split(/\s+/).filter(Boolean).length < takes.split(' ').length)
+    throw new Refusal(`Nothing was done. Write it as /${name} ${takes}.`);
+  if (words && !takes && !mayTake)
+    throw new Refusal(
+      `Nothing was done, since /${name} takes no words.`,
+      'For those, use /send TEXT or /directive TEXT.',
+    );
   const result = await command.run(chat, heard, words);
   return typeof result === 'string' ? [{ text: result }] : result;
 }
