@@ -124,6 +124,11 @@ test('what the agent tells and asks arrives, and a reply to a question answers i
   await telegram.ask('8081', { reply_to_message: { message_id: question.message_id } });
   expect(await world.json('inbox')).toMatchObject([{ kind: 'answer', question: 'Which port?', text: '8081' }]);
   expect(await world.json('outbox')).toEqual([]);
+
+  const late = await telegram.ask('Sorry, 8082', { reply_to_message: { message_id: question.message_id } });
+  expect(late.text).toMatch(/^Q-\w+ no longer waits for an answer\. The agent has not been told\.$/);
+  await telegram.press(late, 'Pass to agent');
+  expect((await world.json('inbox')).map(({ text }) => text)).toEqual(['8081', 'Sorry, 8082']);
 });
 
 test('buttons decide claims, proposals and actions, and an old one decides nothing new', async () => {

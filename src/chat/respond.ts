@@ -1,8 +1,9 @@
 import { explain, Refusal } from '../home/refusal.ts';
+import { mailById } from '../owner/mail.ts';
 import { commandIn, obey } from './commands.ts';
 import { callOnce, forChat, press } from './effects.ts';
 import type { Chat, Heard, Message } from './messages.ts';
-import { talk } from './talking.ts';
+import { keep, talk } from './talking.ts';
 
 /** A refusal is an answer. After anything else the surface keeps the message, and tries again. */
 async function answering(chat: Chat, work: () => Promise<Message[]>): Promise<Message[]> {
@@ -20,14 +21,24 @@ export function isConversation(heard: Heard): boolean {
   return command ? command.name === 'clear' : !heard.question && !heard.isForwarded;
 }
 
+/** The call comes first, since it may be this very message that closed the question. */
+async function answerQuestion(chat: Chat, heard: Heard, id: string): Promise<Message> {
+  try {
+    return { text: `The agent is told. ${await callOnce(chat, heard, 'answer', { id, text: heard.text })}` };
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.kind === 'busy' || mailById(chat.home, 'outbox', id)) throw error;
+    return keep(chat, heard, `${id} no longer waits for an answer.`);
+  }
+}
+
 /** Safe to repeat: the same message has one effect, and is paid for once. */
 export function respond(chat: Chat, heard: Heard): Promise<Message[]> {
   return answering(chat, async () => {
-    const { question, text, isForwarded } = heard;
+    const { question, isForwarded } = heard;
     const command = commandIn(heard);
     if (command) return obey(chat, heard, command);
     if (!question || isForwarded) return [await talk(chat, heard)];
-    return [{ text: `The agent is told. ${await callOnce(chat, heard, 'answer', { id: question, text })}` }];
+    return [await answerQuestion(chat, heard, question)];
   });
 }
 

@@ -59,17 +59,24 @@ async function answerTo(chat: Chat, first: Turn): Promise<Answer> {
   }
 }
 
-export async function talk(chat: Chat, heard: Heard): Promise<Message> {
-  const { home } = chat;
+function turnFor({ home }: Chat, heard: Heard): { turn: Turn; secret: string } {
   const { key, at, isForwarded } = heard;
   const { text, notice } = cleanWords(home, 'The message', heard.text, MESSAGE_BYTES);
   const about = heard.about && clip(home.secrets().redact(heard.about), 4096);
   const turn = readTurn(home, key) ?? beginTurn(home, { key, at, text, isForwarded, about });
-  const secret = notice && 'A secret in it was redacted. Give the agent one with `selfsame secret set NAME`.';
-  if (isForwarded) {
-    const kept = "That is kept as someone else's text, which you can ask about. The agent has not been told.";
-    return { text: [kept, secret].filter(Boolean).join(' '), buttons: [passButton(turn)] };
-  }
+  return { turn, secret: notice && 'A secret in it was redacted. Give the agent one with `selfsame secret set NAME`.' };
+}
+
+/** For what gets no reply from a model, and can still be passed on. */
+export function keep(chat: Chat, heard: Heard, why: string): Message {
+  const { turn, secret } = turnFor(chat, heard);
+  return { text: `${why} The agent has not been told. ${secret}`.trim(), buttons: [passButton(turn)] };
+}
+
+export async function talk(chat: Chat, heard: Heard): Promise<Message> {
+  if (heard.isForwarded) return keep(chat, heard, "That is kept as someone else's text, which you can ask about.");
+  const { turn, secret } = turnFor(chat, heard);
+  const { text } = turn;
 
   // Before the wake, so that the offer needs neither a model nor a budget.
   const early = soundsLasting(text) && (await offerAsDirective(chat, heard));
