@@ -1,4 +1,5 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { isPlainQuestion, soundsLasting } from '../src/chat/cues.ts';
 import { FEATURES } from '../src/features.ts';
@@ -13,6 +14,8 @@ test('it remembers ten turns and reuses a snapshot, until a question about data,
   const world = await agent({ 'budget.day.wakes': 100 });
   world.script('echo "Reply $(grep -c . "$OUT/launches")"');
   const briefingFor = async (text) => (await world.ok('chat', text)) && world.left('briefing');
+  const { id } = await world.json('wake');
+  rmSync(join(world.out, 'launches'));
   world.write('working.md', 'State one');
   expect(await briefingFor('Who are you, friend 1?')).toContain('State one');
   world.write('working.md', 'State two');
@@ -21,6 +24,7 @@ test('it remembers ten turns and reuses a snapshot, until a question about data,
   expect(twelfth.match(/(?<=friend )\d+/g).map(Number)).toEqual([2, 3, 4, 5, 6, 7, 8, 9, 10, 11]);
   expect(twelfth).toMatch(/State one[\s\S]*Reply 11/);
   expect(await briefingFor('How much have you spent?')).toContain('State two');
+  expect(world.left('briefing')).toMatch(new RegExp(`SUMMARY\\n${id} +work `));
 
   world.write('working.md', 'State three');
   const path = world.state('chat/snapshot.json');

@@ -7,10 +7,17 @@ import { type Caller, callAsOwner } from '../wake/owner-call.ts';
 
 const LASTS = 30 * MINUTE;
 const PART_CHARACTERS = 6000;
+const WAKES = { shown: 12, searched: 200 };
 
 interface Snapshot {
   at: number;
   text: string;
+}
+
+/** A dozen replies would otherwise push out all the work that the owner asks about. */
+function withoutChats(log: string): string {
+  const rows = log.split('\n').filter((row) => !/^\S+ +chat /.test(row));
+  return rows.slice(0, 1 + WAKES.shown).join('\n');
 }
 
 async function take(caller: Caller): Promise<Snapshot> {
@@ -21,7 +28,7 @@ async function take(caller: Caller): Promise<Snapshot> {
   const parts = {
     Status: await output('status'),
     Spend: await output('spending'),
-    'The last wakes': await output('log', { limit: 12 }),
+    'The last wakes': withoutChats(await output('log', { limit: WAKES.searched })),
     'Its working state': home.text('working.md') ?? '',
     'Its last letters, newest first': letters.join('\n\n'),
   };
