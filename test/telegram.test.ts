@@ -32,6 +32,15 @@ describe('pairing', () => {
     expect([await world.json('secret', 'list'), (await world.json('status')).telegram]).toEqual([[], undefined]);
   });
 
+  test('says what holds when a second set-up is given up', async () => {
+    const { world } = await withBot();
+    const setup = world.start(['telegram', 'setup']);
+    await until(() => setup.output().includes('?start='));
+    setup.kill('SIGINT');
+    const text = expect.stringContaining(`${OWNER} is still the owner, and the bot is @agent_bot`);
+    expect(await setup.done).toMatchObject({ code: 1, text });
+  });
+
   test('stores no token that is malformed or that Telegram refuses', async () => {
     const telegram = await Telegram.start();
     const world = await agent({ 'telegram.apiRoot': telegram.url });

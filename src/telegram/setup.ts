@@ -77,8 +77,14 @@ export async function setUp(owner: Owner): Promise<Reply> {
   const isUsed = currentCode(home) === undefined && home.now() - began < CODE_LASTS;
   if (!isReplaced) withdrawCode(home);
   const user = home.reload().values['telegram.owner'];
-  if (!isUsed || user === null)
-    throw new Refusal('Nobody was paired, and the code no longer works.', 'Run `selfsame telegram setup` again.');
+  if (!isUsed || user === null) {
+    const kept =
+      user === null ? '' : ` The Telegram user ${user} is still the owner, and the bot is @${name} from now on.`;
+    throw new Refusal(
+      `Nobody was paired, and the code no longer works.${kept}`,
+      'Run `selfsame telegram setup` again.',
+    );
+  }
   await new Sender(home, bot).drain(AbortSignal.timeout(SECOND));
   const next = daemonState(home).state === 'running' ? '' : ' It answers while `selfsame run` runs.';
   return { data: { bot: name, owner: user }, text: `Paired @${name} with the Telegram user ${user}.${next}` };
