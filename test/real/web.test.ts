@@ -203,6 +203,12 @@ test('the owner settles everything that waits, from a phone', async () => {
   await shows(page.getByRole('status'), 'Filed OD-003');
   expect(await call('directive show', { id: 'OD-003' })).toMatchObject({ text: 'Never buy peat.', standing: true });
   await press(page, 'Pause');
+  const sent = [];
+  page.on('request', (request) => request.method() === 'POST' && sent.push(new URL(request.url()).pathname));
+  await page.getByRole('button', { name: 'Resume' }).hover();
+  for (const half of ['down', 'up']) await page.mouse[half]({ clickCount: 2 });
+  await card(page, 'Health').getByText('Paused').waitFor();
+  expect(sent, 'the second half of a double click').toEqual([]);
   await press(page, 'Resume');
   await press(page, 'Wake now');
   await shows(page.getByRole('status'), 'the owner asked');

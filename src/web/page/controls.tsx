@@ -30,7 +30,8 @@ export function Button(props: { label: string; call: Write; input?: object; isMa
       type="button"
       class={props.isMain ? 'main' : ''}
       aria-disabled={isBusy}
-      onClick={() => run(props.call, props.input ?? {})}
+      // The second half of a double click would land on whatever has taken this button's place.
+      onClick={({ detail }) => detail < 2 && run(props.call, props.input ?? {})}
     >
       {props.label}
     </button>
