@@ -144,6 +144,15 @@ test('a life shows its generations, nothing that it has no use for, and never it
   }
 });
 
+test('times move on while nothing happens', async () => {
+  const page = await open(lifeSite);
+  await page.clock.install();
+  await page.reload();
+  await shows(page.locator('main'), /Next wake in (1d|23h)/, 'I lived day 1');
+  await page.clock.fastForward('05:00:00');
+  await shows(page.locator('main'), /Next wake in 1[89]h/, /5h.* ago/);
+});
+
 test('the keyboard alone searches, and follows a link between notes', async () => {
   const page = await open(site);
   const tabTo = async (name) => {

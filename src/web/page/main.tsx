@@ -137,7 +137,17 @@ function Frame({ outline, fault }: { outline: Outline; fault: string | undefined
   );
 }
 
+/** A time such as "in 3h" is worked out as it is drawn, and has to move on while no answer changes. */
+function useClock(): void {
+  const [, setNow] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 15 * SECOND);
+    return () => clearInterval(timer);
+  }, []);
+}
+
 function App() {
+  useClock();
   const [reading, fault] = [useRead('outline'), useLiveness()];
   return reading.data ? (
     <Frame outline={reading.data} fault={fault} />
