@@ -26,6 +26,7 @@ export interface Status {
   inbox?: number;
   outbox?: { messages: number; questions: number; alerts: number };
   directives?: { open: number };
+  bets?: { slot: string; state: string }[];
   kernel?: { bytes: number; limit: number };
   night?: { stage: string | null; last: { id: string; outcome: string } | null; nextAt: string | null };
   life?: { generation: number; days: number; min: number; max: number; bornAt: string | null };

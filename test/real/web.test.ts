@@ -179,6 +179,7 @@ test('the keyboard alone searches, and follows a link between notes', async () =
 
 test('the owner settles everything that waits, from a phone', async () => {
   const { call } = lived;
+  world.write('bets/slots/content.md', world.read('bets/slots/content.md').replace('state: open', 'state: rut'));
   const page = await open(site, '', PHONE);
   const needs = card(page, 'Needs you');
   await needs.getByLabel('Your answer').fill('Yes, one packet.');
@@ -192,6 +193,8 @@ test('the owner settles everything that waits, from a phone', async () => {
     await press(item(needs, text), button);
     await item(needs, text).waitFor({ state: 'detached' });
   }
+  await press(needs, "Lift the content bet's rut");
+  await shows(page.getByRole('status'), 'out of its rut');
   await card(page, 'To read')
     .getByRole('button', { name: /Put away all/ })
     .click();

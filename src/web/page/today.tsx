@@ -125,7 +125,7 @@ export function Today() {
             </Card>
           )}
           <Loaded reading={decisions}>
-            {(all) => <Needs decisions={all} questions={mail(true)} lines={status.data?.waiting ?? []} />}
+            {(all) => <Needs decisions={all} questions={mail(true)} status={status.data} />}
           </Loaded>
           <Loaded reading={outbox}>{() => <Unread mails={mail(false)} />}</Loaded>
         </div>

@@ -1,5 +1,6 @@
 // What waits for the owner: decisions, questions and mail.
 import { useState } from 'preact/hooks';
+import type { Status } from '../status.ts';
 import type { Item } from './answers.ts';
 import { useRead } from './client.ts';
 import { Button, Composer } from './controls.tsx';
@@ -93,14 +94,26 @@ function useFirstFew<Each>(all: Each[], few: number) {
   return [all.slice(0, count), more] as const;
 }
 
-export function Needs(props: { decisions: Item<'decisions'>[]; questions: Item<'outbox list'>[]; lines: string[] }) {
+export function Needs(props: {
+  decisions: Item<'decisions'>[];
+  questions: Item<'outbox list'>[];
+  status: Status | undefined;
+}) {
+  const { waiting = [], bets = [] } = props.status ?? {};
   const [shown, more] = useFirstFew(props.decisions, AT_FIRST);
-  const lines = props.lines.filter((line) => !OF_MAIL.test(line) && !(shown.length > 0 && OF_DECISIONS.test(line)));
+  const lines = waiting.filter((line) => !OF_MAIL.test(line) && !(shown.length > 0 && OF_DECISIONS.test(line)));
   const count = props.decisions.length + props.questions.length + lines.length;
   return (
     <Card title="Needs you" aside={count > 0 && <span class="badge warn">{count}</span>}>
       {count === 0 && <p class="quiet">Nothing waits for you.</p>}
       <Remarks tone="warn" texts={lines} />
+      <div class="row">
+        {bets
+          .filter(({ state }) => state === 'rut')
+          .map(({ slot }) => (
+            <Button key={slot} label={`Lift the ${slot} bet's rut`} call="bet lift" input={{ slot }} />
+          ))}
+      </div>
       {props.questions.map((mail) => (
         <Mail key={mail.id} mail={mail} />
       ))}
@@ -118,7 +131,9 @@ export function Unread({ mails }: { mails: Item<'outbox list'>[] }) {
   return (
     <Card
       title="To read"
-      aside={<Button label={`Put away all ${mails.length}`} call="outbox done" input={{ id: 'all' }} />}
+      aside={
+        mails.length > 1 && <Button label={`Put away all ${mails.length}`} call="outbox done" input={{ id: 'all' }} />
+      }
     >
       {shown.map((mail) => (
         <Mail key={mail.id} mail={mail} />
