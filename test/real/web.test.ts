@@ -232,7 +232,7 @@ test('a new wake appears by itself, and what it wrote stays text and loads nothi
   const remote = await listener();
   const page = await open(site, '#/wakes');
   await shows(page.locator('main'), 'claimed OD-002');
-  const hostile = `<img src=${remote.url}/a onerror=alert(1)> ![pixel](${remote.url}/b) [go](javascript:alert(1)) <${remote.url}/c> <script>alert(1)</script>`;
+  const hostile = `<img src=${remote.url}/a onerror=alert(1)> ![pixel](${remote.url}/b "A title") [[note|its words]] [go](javascript:alert(1)) <${remote.url}/c> <script>alert(1)</script>`;
   const script = `t='${hostile}'; selfsame letter "$t"; selfsame tell "$t"; echo "$t"; echo "$t" > '<b>.md'
     selfsame remember hostile --description "<i>Slanted</i>" "$t"`;
   const id = await scriptedWake(world, () => lived.call('wake'), script);
@@ -241,6 +241,7 @@ test('a new wake appears by itself, and what it wrote stays text and loads nothi
     await page.goto(`${site.url}#/${path}`);
     await page.reload();
     await shows(page.locator('main'), '<script>alert(1)</script>', 'javascript:alert(1)', `${remote.url}/b`);
+    if (path === 'memory/hostile') await shows(page.locator('.prose'), '/b A title', 'note|its words');
     expect(await page.locator('main :is(img, script, i, a:not([href^="#/"]))').count(), path).toBe(0);
   }
   expect(remote.requests).toEqual([]);

@@ -11,13 +11,17 @@ parser.validateLink = () => true;
 parser.normalizeLink = (address) => address;
 
 const TAGS = new Set('p ul ol li blockquote em strong s table thead tbody tr th td'.split(' '));
-const NOTE_LINK = /\[\[([^[\]\n|#]{1,200})(?:[|#][^[\]\n]{0,300})?\]\]/;
+const NOTE_LINK = /\[\[([^[\]\n|#]{1,200}(?:[|#][^[\]\n]{0,300})?)\]\]/;
 
 function withNoteLinks(text: string): ComponentChild[] {
   return text
     .split(NOTE_LINK)
-    .map((part, index) => (index % 2 ? h('a', { href: linkTo('memory', part.trim()) }, part) : part));
+    .map((part, index) =>
+      index % 2 ? h('a', { href: linkTo('memory', part.replace(/[|#].*/, '').trim()) }, part) : part,
+    );
 }
+
+const targetOf = (token: Token, name: 'src' | 'href') => [token.attrGet(name), token.attrGet('title')].join(' ').trim();
 
 function leaf(token: Token): ComponentChild {
   const { type, content, children } = token;
@@ -25,7 +29,7 @@ function leaf(token: Token): ComponentChild {
   if (type === 'image')
     return (
       <span class="quiet">
-        [image {content}: {token.attrGet('src')}]
+        [image {content}: {targetOf(token, 'src')}]
       </span>
     );
   if (type === 'code_inline') return <code>{content}</code>;
@@ -38,7 +42,7 @@ function leaf(token: Token): ComponentChild {
 function branch(token: Token, children: ComponentChild[]): ComponentChild {
   if (token.type === 'heading_open') return <h4>{children}</h4>;
   if (token.type === 'link_open' && token.markup !== 'autolink')
-    return [children, h('span', { class: 'quiet' }, ` (${token.attrGet('href')})`)];
+    return [children, h('span', { class: 'quiet' }, ` (${targetOf(token, 'href')})`)];
   if (token.hidden || !TAGS.has(token.tag)) return h(Fragment, null, children);
   return h(token.tag, token.tag === 'ol' ? { start: Number(token.attrGet('start') ?? 1) } : {}, children);
 }
