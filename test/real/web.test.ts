@@ -96,6 +96,12 @@ test.each([
     expect(await page.locator('.remark.bad').allInnerTexts(), path).toEqual([]);
     expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth), path).toBeLessThanOrEqual(0);
   }
+  const edges = await page
+    .locator('nav a')
+    .evaluateAll((all) =>
+      all.map((a) => a.getBoundingClientRect()).map(({ left, right }) => left >= 0 && right <= innerWidth),
+    );
+  expect(edges, 'every section is in view').not.toContain(false);
   const ink = await page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).color)));
   expect(ink > 128).toBe(options === PHONE);
   expect(await page.getByRole('navigation').getByRole('link').allInnerTexts()).not.toContain('Generations');

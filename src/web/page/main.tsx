@@ -103,7 +103,6 @@ function Frame({ outline, fault }: { outline: Outline; fault: string | undefined
   const section = SECTION_OF[page] ?? page;
   useEffect(() => {
     document.title = `${titleOf(section)} · ${outline.name}`;
-    document.querySelector('nav [aria-current]')?.scrollIntoView({ inline: 'center', block: 'nearest' });
     if (fragment === first.current) return;
     first.current = undefined;
     scrollTo(0, 0);
