@@ -37,7 +37,7 @@ function draw(box: HTMLElement, { label, shape, points, format, cap, steps }: Ch
     height: HEIGHT,
     cursor: { y: false, drag: { x: false, y: false } },
     scales: {
-      x: { time: false, range: (_plot, first, last) => [first - A_DAY / 2, last + A_DAY / 2] },
+      x: { time: false, range: () => [Math.min(...days) - A_DAY / 2, Math.max(...days) + A_DAY / 2] },
       y: { range: [0, 1.08 * Math.max(most, line ?? 0) || 1] },
     },
     axes: [
@@ -70,6 +70,10 @@ function draw(box: HTMLElement, { label, shape, points, format, cap, steps }: Ch
       stroke: colour('warn'),
       dash: [6, 6],
       points: { show: false },
+      // From edge to edge, since a single day has no second point to draw to.
+      paths: (plot) => ({
+        stroke: new Path2D(`M${plot.bbox.left} ${plot.valToPos(line, 'y', true)}h${plot.bbox.width}`),
+      }),
       value: () => format(line),
     });
     data.push(days.map(() => line));
