@@ -63,6 +63,7 @@ function layOut({ notes, links }: Graph, width: number, centre: string | undefin
 
 function Drawing({ graph, centre }: { graph: Graph; centre: string | undefined }) {
   const box = useRef<HTMLDivElement>(null);
+  const legend = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(600);
   useLayoutEffect(() => {
     const element = box.current as HTMLDivElement;
@@ -76,6 +77,11 @@ function Drawing({ graph, centre }: { graph: Graph; centre: string | undefined }
     Math.max((label.length * LETTER) / 2, Math.min(x, width - (label.length * LETTER) / 2));
   return (
     <div ref={box}>
+      {nodes.length > MOST_NAMED && (
+        <button type="button" class="skip" onClick={() => legend.current?.focus()}>
+          Skip the graph
+        </button>
+      )}
       <svg class="graph" viewBox={`0 0 ${width} ${height}`} aria-label="Notes and their links">
         <path d={edges.map(({ source, target }) => `M${source.x} ${source.y}L${target.x} ${target.y}`).join('')} />
         {nodes.map(({ path, name, label, area, description, x, y, radius, isNamed }) => (
@@ -88,7 +94,7 @@ function Drawing({ graph, centre }: { graph: Graph; centre: string | undefined }
           </a>
         ))}
       </svg>
-      <div class="row quiet">
+      <div ref={legend} class="row quiet" tabIndex={-1}>
         {areas.map((area, index) => (
           <span key={area}>
             <span class="dot" style={{ background: seriesColour(index) }} /> {area}
