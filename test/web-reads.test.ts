@@ -66,6 +66,7 @@ test('growth counts what each day ended with, through rewrites and deletions', a
   expect(points.map(({ notes }) => notes)).toEqual([2, 2, 4]);
   expect(points[2]).toEqual(last);
   await remember('late', 'One more.');
+  expect((await call('memory growth', { days: 3 })).map(({ notes }) => notes)).toEqual([2, 2, 5]);
   expect(await call('memory growth', { days: 1 })).toEqual([{ ...last, notes: 5, bytes: last.bytes + sizeOf('late') }]);
 });
 

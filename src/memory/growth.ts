@@ -24,27 +24,53 @@ export type GrowthPoint = Size & { date: string };
 /** By commit, for a process that is asked again and again. */
 const known = new Map<string, Size>();
 
+/** The last commit before a time in seconds, if there is one. */
+async function commitBefore(repository: Repository, end: number, from: string): Promise<string> {
+  return (await repository.git(['rev-list', '--first-parent', `--min-age=${end - 1}`, '-n1', from, '--'])).text;
+}
+
+/** A year's walk is long, and its answer stands until the day is over. */
+const walked = new Map<string, (string | undefined)[]>();
+
+/** The same for each of some times, latest first. */
+async function commitsBefore(repository: Repository, ends: number[]): Promise<(string | undefined)[]> {
+  const [latest, since] = [ends[0], ends.at(-1)];
+  const from = latest && (await commitBefore(repository, latest, 'HEAD'));
+  if (!from || !since) return [];
+  const key = [from, ...ends].join();
+  const before = walked.get(key);
+  if (before) return before;
+  const [{ text }, oldest] = await Promise.all([
+    // Otherwise git writes each line by itself, which takes longer than finding it.
+    repository.git(['rev-list', '--first-parent', '--timestamp', `--max-age=${since}`, from, '--'], {
+      env: { GIT_FLUSH: '0' },
+    }),
+    commitBefore(repository, since, from),
+  ]);
+  const lines = text.split('\n');
+  let at = 0;
+  const commits = ends.map((end) => {
+    while (Number.parseInt(lines[at] ?? '', 10) >= end) at++;
+    return lines[at]?.slice(-40) || oldest;
+  });
+  if (walked.size > MOST_POINTS) walked.clear();
+  walked.set(key, commits);
+  return commits;
+}
+
 /** The last commit of each of some evenly spaced days, oldest first. */
 async function sample(home: Home, days: number): Promise<{ date: string; commit: string }[]> {
   const step = Math.ceil(days / MOST_POINTS);
   const dates = Array.from({ length: Math.ceil(days / step) }, (_, index) => addDays(home.today(), -index * step));
-  const endOf = (date: string) => instantOf(addDays(date, 1), 0, home.settings.timezone) / SECOND;
-  const since = endOf(dates.at(-1) as string);
-  // Otherwise git writes each line by itself, which takes longer than finding it.
-  const env = { GIT_FLUSH: '0' };
-  const walk = ['rev-list', '--first-parent', '--timestamp'];
-  const lists = await Promise.all([
-    home.repository.git([...walk, `--max-age=${since}`, 'HEAD', '--'], { env }),
-    home.repository.git([...walk, `--min-age=${since - 1}`, '-n1', 'HEAD', '--']),
+  const [tonight = 0, ...ends] = dates.map((date) => instantOf(addDays(date, 1), 0, home.settings.timezone) / SECOND);
+  const found = await Promise.all([
+    commitBefore(home.repository, tonight, 'HEAD'),
+    commitsBefore(home.repository, ends),
   ]);
-  const lines = lists.flatMap(({ text }) => (text ? text.split('\n') : []));
-  let at = 0;
-  const points = dates.flatMap((date) => {
-    for (const end = endOf(date); Number.parseInt(lines[at] ?? '', 10) >= end; ) at++;
-    const commit = lines[at]?.slice(-40);
-    return commit ? { date, commit } : [];
-  });
-  return points.reverse();
+  return found
+    .flat()
+    .flatMap((commit, index) => (commit ? { date: dates[index] as string, commit } : []))
+    .reverse();
 }
 
 const NOTHING: Size = { notes: 0, bytes: 0, kernel: 0 };
