@@ -1,7 +1,8 @@
-// npm run bench -- [runtime] [claude] [search] [fold] [tasks] [web] [sameness] [recall] [--recall DIR] [--models]. With no part named, it runs all.
+// npm run bench -- [runtime] [claude] [search] [fold] [tasks] [web] [fleet] [sameness] [recall] [--recall DIR] [--models]. With no part named, it runs all.
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { benchClaude } from './claude.ts';
+import { benchFleet } from './fleet.ts';
 import { benchFold } from './fold.ts';
 import { benchRecall } from './recall.ts';
 import { benchRuntime } from './runtime.ts';
@@ -15,7 +16,9 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
 });
 const parts =
-  positionals.length > 0 ? positionals : ['runtime', 'claude', 'search', 'fold', 'tasks', 'web', 'sameness', 'recall'];
+  positionals.length > 0
+    ? positionals
+    : ['runtime', 'claude', 'search', 'fold', 'tasks', 'web', 'fleet', 'sameness', 'recall'];
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}\n`);
 if (parts.includes('runtime')) await benchRuntime();
@@ -24,6 +27,7 @@ if (parts.includes('search')) benchSearch();
 if (parts.includes('fold')) await benchFold();
 if (parts.includes('tasks')) benchTasks();
 if (parts.includes('web')) await benchWeb();
+if (parts.includes('fleet')) await benchFleet();
 if (parts.includes('sameness')) await benchSameness(Boolean(values.models));
 if (parts.includes('recall') && values.recall) benchRecall(values.recall, Boolean(values.models));
 else if (parts.includes('recall'))

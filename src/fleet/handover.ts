@@ -5,7 +5,7 @@ import { Home } from '../home/home.ts';
 import { type Enlistment, FLEET_FILE } from '../home/keeper.ts';
 import { isLocked } from '../home/locks.ts';
 import { Refusal } from '../home/refusal.ts';
-import { isCommitSignedBy, type Signer } from '../home/signing.ts';
+import { isCommitSignedBy, signerFor } from '../home/signing.ts';
 import { nameSome } from '../home/text.ts';
 import { transact } from '../home/transaction.ts';
 import { listVaults } from '../home/vaults.ts';
@@ -16,8 +16,10 @@ import { underLock } from '../keeper/remote.ts';
 import { enlist, storeTerms } from '../keeper/terms.ts';
 import type { Caller } from '../wake/owner-call.ts';
 import { asWriter } from '../wake/recover.ts';
+import { pack, unpack } from './carried.ts';
 import { readOnlyLease } from './copy.ts';
 import { fastForward, takeReceipts, waitingOrders } from './following.ts';
+import { findKey } from './keys.ts';
 import { carryOut, fetchOrders } from './orders.ts';
 import { heldBy, lanesIn, type Survey, survey } from './survey.ts';
 
@@ -50,7 +52,8 @@ export async function standDown(caller: Caller, enlistment: Enlistment): Promise
 }
 
 /** Puts a fleet's lease in the place of a keeper's. */
-export async function openLease(copy: Home, { name, remote }: Enlistment, found: Survey, signer: Signer | undefined) {
+export async function openLease(copy: Home, { name, remote }: Enlistment, found: Survey, own: Home | undefined) {
+  const signer = signerFor(findKey(copy.runtime, name));
   const { refs, lease } = found;
   const hint = "Run this in the keeper's folder, or name that with -C.";
   if (!lease) throw new Refusal(`No keeper has published to ${remote}.`, hint);
@@ -59,7 +62,7 @@ export async function openLease(copy: Home, { name, remote }: Enlistment, found:
   const branch = [...refs].find(([ref, id]) => ref !== LEASE && id === lease.id)?.[0];
   if (!branch)
     throw new Refusal(`${remote} has commits that its keeper did not publish.`, '`selfsame sync` there shows them.');
-  const terms = { name, branch, epoch: 0, holder: null, lanes: '', carried: {} };
+  const terms = { name, branch, epoch: 0, holder: null, lanes: '', carried: own ? pack(own) : {} };
   await new Origin(copy, remote).swap(
     { lease: lease.id },
     { [LEASE]: await storeTerms(copy, signer, lease.id, terms) },
@@ -92,6 +95,7 @@ export function takeBack({ home: own, features, signal }: Caller): Promise<strin
           'Run this again when it has left.',
           'busy',
         );
+      if (terms) unpack(home, terms);
       if (terms) await new Origin(home, remote, { signal }).swap({ lease: lease.id }, { [LEASE]: terms.tip });
       const conflicts = await catchUp(home, terms?.tip ?? lease.id);
       if (conflicts.length > 0)

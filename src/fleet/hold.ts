@@ -1,7 +1,6 @@
 // The fence. Workers share the keeper's key, so what tells them apart is the lease: every push moves it together with the
 // branch, and only from where this worker last saw or left it. Clocks decide when another may take over, never who wins.
 
-import { readBytes, removeAll, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { MINUTE } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
@@ -10,14 +9,10 @@ import type { Signer } from '../home/signing.ts';
 import { iso } from '../home/time.ts';
 import { LEASE, Origin } from '../keeper/lease.ts';
 import { storeTerms, type Terms } from '../keeper/terms.ts';
-import { CHECKED } from '../ritual/watches.ts';
-import { CALLED_OFF } from '../routines/standing.ts';
-import { ALERTS_FILE } from '../schedule/alerts.ts';
 import { Turns } from '../schedule/turns.ts';
+import { pack, unpack } from './carried.ts';
 import { type Enlisted, listRefs, strayCommits } from './survey.ts';
 
-/** Without these each worker would repeat an alert, a routine's condition or a watch's command. */
-const CARRIED = [ALERTS_FILE, CALLED_OFF, CHECKED];
 const PUSH_TIME = 2 * MINUTE;
 
 interface Position {
@@ -59,11 +54,7 @@ export class Hold implements Lease {
     this.#home = home;
     this.#taker = taker;
     this.#at = { lease: lease.id, terms };
-    for (const name of CARRIED) {
-      const text = terms.carried[name];
-      if (text === undefined) removeAll(home.state(name));
-      else writeWhole(home.state(name), text);
-    }
+    unpack(home, terms);
   }
 
   /** As the remote last had them. */
@@ -83,14 +74,9 @@ export class Hold implements Lease {
     return this.isHeld ? Date.parse(this.terms.holder?.until ?? '') - this.#home.now() : 0;
   }
 
-  #carried(): Terms['carried'] {
-    const texts = CARRIED.map((name) => [name, readBytes(this.#home.state(name))?.toString()]);
-    return Object.fromEntries(texts.filter(([, text]) => text !== undefined));
-  }
-
   async #hasNews(): Promise<boolean> {
     const isMoved = (await this.#home.repository.head()) !== this.#at.terms.tip;
-    return isMoved || JSON.stringify(this.#carried()) !== JSON.stringify(this.terms.carried);
+    return isMoved || JSON.stringify(pack(this.#home)) !== JSON.stringify(this.terms.carried);
   }
 
   /** Finds out what a failed push came to. Returns if it is worth going on. */
@@ -114,7 +100,7 @@ export class Hold implements Lease {
     const [home, { worker, signer, duration }] = [this.#home, this.#taker];
     const tip = (await home.repository.head()) as string;
     const holder = isKept ? { worker, until: iso(home.now() + duration) } : null;
-    const terms = { ...this.terms, epoch: this.epoch, holder, lanes: this.lanes, carried: this.#carried(), tip };
+    const terms = { ...this.terms, epoch: this.epoch, holder, lanes: this.lanes, carried: pack(this.#home), tip };
     const next = { lease: await storeTerms(home, signer, tip, terms), terms };
     try {
       const origin = new Origin(home, this.remote, { longest: PUSH_TIME });

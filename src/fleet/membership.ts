@@ -104,7 +104,7 @@ async function add(adding: Adding, database: Database): Promise<Reply> {
   const signer = signerFor(findKey(owner.runtime, name));
   if (own) found = await look();
   if (!found.terms) {
-    await openLease(copy, enlistment, found, signer);
+    await openLease(copy, enlistment, found, own);
     found = await look();
   }
   // Without the key, this only fills the roster. A worker checks the lease against its own.

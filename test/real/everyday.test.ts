@@ -153,7 +153,10 @@ test("Codex's own interface, which keeps one server for a folder, gets what has 
   const terminal = programInTerminal(world, [...contained, vendor('codex')]);
   const converse = async (id) => {
     await terminal.type(`This is wake ${id}.`);
-    const [{ body }] = await until(() => model.wakes().find(([{ messages }]) => messages.includes(`wake ${id}.`)));
+    const asked = () => model.wakes().find(([{ messages }]) => messages.includes(`wake ${id}.`));
+    // While it sets a conversation up, it keeps what is typed and drops Enter.
+    const pressing = setInterval(() => asked() || terminal.tmux('send-keys', 'Enter'), 1000);
+    const [{ body }] = await until(asked).finally(() => clearInterval(pressing));
     await terminal.shows('There is no script');
     return JSON.stringify(body)
       .match(/An old rule|A new rule|A new kernel/g)
