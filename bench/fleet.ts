@@ -89,7 +89,7 @@ async function databaseAlone(cluster, agents) {
         await book(session, `agent-${index}`, { day, rows });
       });
     await cluster.query(name, 'VACUUM ANALYZE');
-    const launch = { engine: { metering: 'live' }, granted: { usd: 1, tokens: 1, minutes: 1, wakes: 1 } };
+    const launch = { metering: 'live', granted: { usd: 1, tokens: 1, minutes: 1, wakes: 1 } };
     const times = [];
     for (let round = 0; round < 200; round++) {
       await database.transaction((session) => session.setBell(`agent-${agents - 1 - (round % SMALL)}`, 1));

@@ -11,7 +11,7 @@ import { agent, DUMMY_KEY, until } from './support/world.ts';
 const lines = async (world, ...input) => (await world.run(['chat'], { input: input.join('\n') })).stdout;
 
 test('it remembers ten turns and reuses a snapshot, until a question about data, half an hour, or /clear', async () => {
-  const world = await agent({ 'budget.day.wakes': 100 });
+  const world = await agent();
   world.script('echo "Reply $(grep -c . "$OUT/launches")"');
   const briefingFor = async (text) => (await world.ok('chat', text)) && world.left('briefing');
   const { id } = await world.json('wake');
@@ -63,7 +63,7 @@ test('a chat wake can only read, offer, and nudge the routines on its list', asy
 });
 
 test('a chat passes the budget gate, and says why when it has no reply', async () => {
-  const world = await agent({ 'budget.day.wakes': 2 });
+  const world = await agent({ 'budget.day.wakes': 1, 'chat.replies': 2 });
   world.script('echo Half an ans; exit 3');
   await world.ok('pause');
   expect(await world.ok('chat', 'Who are you?')).toMatch(
@@ -75,9 +75,22 @@ test('a chat passes the budget gate, and says why when it has no reply', async (
   expect(await world.refused('chat', 'x'.repeat(17_000))).toContain('over the limit');
   expect(await world.refused('chat', '/stauts')).toContain('Did you mean /status?');
   expect(await world.refused('chat', '/send')).toContain('/send TEXT');
-  expect(await lines(world, '/spend')).toMatch(/Today: 2 of 2 wakes[\s\S]*chat: unknown, 2 wakes/);
+  expect(await lines(world, '/spend')).toMatch(/Today: 0 of 1 wakes; 2 of 2 replies[\s\S]*chat: unknown, 2 wakes/);
   expect(world.launches()).toBe(2);
   expect(await world.refused('undo', 'last')).toContain('There is no wake');
+
+  await world.ok('resume');
+  expect((await world.wake('')).outcome).toBe('done');
+  world.set({ 'chat.replies': 3 });
+  expect(await world.ok('chat', 'Who are you?')).toMatch(/^It said nothing/);
+});
+
+test('a lasting requirement is offered as a directive also when it is sent, and a reply keeps what it is about', async () => {
+  const world = await agent();
+  await world.ok('chat', '/send Never deploy on a Friday');
+  expect(await world.json('directive', 'suggestions')).toMatchObject([{ text: 'Never deploy on a Friday' }]);
+  await world.ok('send', 'Yes, do that', '--about', 'Shall I rename the shop?');
+  expect(await world.ok('inbox')).toMatch(/Friday[\s\S]*which is data[\s\S]*rename the shop[\s\S]*Yes, do that/);
 });
 
 test('after a single message, each button is a command that works', async () => {

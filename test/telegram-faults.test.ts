@@ -168,7 +168,7 @@ describe('a kill at each step from fetch to send', () => {
   });
 
   test('loses no reply, and pays for none twice', async () => {
-    const bot = await withBot({ 'budget.day.wakes': 500 });
+    const bot = await withBot({ 'chat.replies': 500 });
     bot.world.script('echo An answer');
     // Most of these steps are those of any wake, which crash.test.ts sweeps.
     const stride = process.env.EVERY_STEP ? 1 : 5;

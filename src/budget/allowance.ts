@@ -3,7 +3,7 @@ import { formatCount, formatUsd, MINUTE } from '../home/quantity.ts';
 import { SETTING_KEYS, type Settings } from '../home/setting-table.ts';
 import { addDays, instantOf, localDate } from '../home/time.ts';
 import type { Amounts, Purpose } from './ledger.ts';
-import { DIMENSIONS, noAmounts, type Spending, type Tally } from './spending.ts';
+import { DIMENSIONS, noAmounts, REPLY, type Spending, type Tally } from './spending.ts';
 
 /** The share of a day's budget that is free from its first minute. The rest is released evenly. */
 const BURST = 0.25;
@@ -40,7 +40,7 @@ export function perWake(settings: Settings, { name, own, isFree, ...usual }: Cla
     usd: own?.usd ?? set?.usd ?? Math.min(usual.usd ?? Number.POSITIVE_INFINITY, settings['budget.wake.usd']),
     tokens: own?.tokens ?? settings['budget.wake.tokens'],
     minutes: (own?.timeout ?? set?.timeout ?? usual.timeout ?? settings['wake.timeout']) / MINUTE,
-    wakes: isFree ? 0 : 1,
+    wakes: isFree || name === REPLY ? 0 : 1,
   };
 }
 
@@ -124,9 +124,16 @@ export function allowance(
     return { refused, cap: 'month', until: midnight(`${addDays(`${today.slice(0, 8)}28`, 4).slice(0, 8)}01`) };
   }
 
+  const { replies } = spending.day;
+  if (kind.name === REPLY && replies >= settings['chat.replies']) {
+    const refused = `The day's cap is reached: ${replies} of ${settings['chat.replies']} (chat.replies).`;
+    return { refused, cap: 'day', until: midnight(addDays(today, 1)) };
+  }
+
   for (const name of DIMENSIONS) {
     const left = limits[name] - used[name];
-    if ((!kind.isFree || name === 'minutes') && tooLittle(left, limits[name], granted[name])) {
+    const isDrawn = kind.isFree ? name === 'minutes' : name !== 'wakes' || granted.wakes > 0;
+    if (isDrawn && tooLittle(left, limits[name], granted[name])) {
       const [cap, all] = [settings[`budget.day.${name}`], spending.day.charged[name]];
       const rest = limits[name] < cap && all < cap ? ' The rest is kept (budget.keep).' : '';
       const refused = `The day's cap is reached: ${figure(name, all)} of ${figure(name, cap)} (budget.day.${name}).`;
@@ -147,9 +154,10 @@ export function allowance(
 export function worstMonth(settings: Settings): { usd: number; wakes: number; hours: number } {
   const wakes = 31 * settings['budget.day.wakes'];
   const dearest = Math.max(settings['budget.wake.usd'], ...[...settings.kinds.values()].map(({ usd }) => usd ?? 0));
+  const launches = wakes && wakes + 31 * settings['chat.replies'];
   return {
-    usd: Math.min(settings['budget.month.usd'], 31 * settings['budget.day.usd'], wakes * dearest),
+    usd: Math.min(settings['budget.month.usd'], 31 * settings['budget.day.usd'], launches * dearest),
     wakes,
-    hours: Math.min(31 * settings['budget.day.minutes'], wakes * perWake(settings, WORK).minutes) / 60,
+    hours: Math.min(31 * settings['budget.day.minutes'], launches * perWake(settings, WORK).minutes) / 60,
   };
 }

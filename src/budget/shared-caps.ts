@@ -10,6 +10,13 @@ export type Share = Pick<Amounts, 'usd' | 'wakes'>;
 /** Null is no cap. */
 export type SharedCaps = Record<keyof Share, number | null>;
 
+/** What its home has granted to a launch. */
+export interface Claim {
+  granted: Amounts;
+  metering: Metering;
+  isFree: boolean;
+}
+
 /** From a command line. `off` is no cap. */
 export function readCap(name: keyof Share, text: string): number | null {
   const kind = name === 'usd' ? type.dollars : type.count;
@@ -30,12 +37,15 @@ export function describeShare({ usd, wakes }: Share, caps: SharedCaps): string {
 export function withinShare(
   caps: SharedCaps,
   used: Share,
-  granted: Amounts,
-  metering: Metering,
+  { granted, metering, isFree }: Claim,
 ): { granted: Amounts; held: Share } | undefined {
-  if (granted.wakes === 0) return { granted, held: { usd: 0, wakes: 0 } };
+  if (isFree) return { granted, held: { usd: 0, wakes: 0 } };
   const left = (name: keyof Share) => (caps[name] ?? Number.POSITIVE_INFINITY) - used[name];
-  if (left('wakes') < granted.wakes || tooLittle(left('usd'), caps.usd ?? granted.usd, granted.usd)) return undefined;
+  if (
+    (granted.wakes > 0 && left('wakes') < granted.wakes) ||
+    tooLittle(left('usd'), caps.usd ?? granted.usd, granted.usd)
+  )
+    return undefined;
   const usd = Math.min(granted.usd, left('usd'));
   return { granted: { ...granted, usd }, held: { usd: metering === 'none' ? 0 : usd, wakes: granted.wakes } };
 }

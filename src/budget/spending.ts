@@ -14,6 +14,9 @@ import {
 
 export const DIMENSIONS = ['wakes', 'minutes', 'usd', 'tokens'] as const;
 
+/** The kind of wake that has a count of its own, so that talking to the agent cannot use up its day. */
+export const REPLY = 'chat';
+
 export interface Tally {
   /** What counts against the caps, with the reservations of running wakes. */
   charged: Amounts;
@@ -24,6 +27,7 @@ export interface Tally {
   unknown: { usd: number; tokens: number };
   /** The dollars among those that were booked with `spend`. */
   outside: number;
+  replies: number;
 }
 
 export interface Spending {
@@ -45,6 +49,7 @@ export function tally(wakes: WakeRecord[], spends: SpendRow[]): Tally {
     known: { usd: outside, tokens: 0 },
     unknown: { usd: 0, tokens: 0 },
     outside,
+    replies: wakes.filter(({ start }) => start.kind === REPLY).length,
   };
   for (const { start, end } of wakes) {
     // While it runs, it is inside its parent's reservation.

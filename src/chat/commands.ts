@@ -6,7 +6,7 @@ import { describeState } from '../owner/directive-claims.ts';
 import { type Directive, isOpen } from '../owner/directives.ts';
 import { callAsOwner } from '../wake/owner-call.ts';
 import { clearConversation } from './conversation.ts';
-import { callOnce, forChat } from './effects.ts';
+import { callOnce, forChat, tellAgent } from './effects.ts';
 import type { Chat, Heard, Message } from './messages.ts';
 import { decisionNews, mailNews, type News } from './news.ts';
 
@@ -69,14 +69,14 @@ export const COMMANDS: Record<string, Command> = {
   send: {
     takes: 'TEXT',
     help: "Put a message in the agent's inbox",
-    run: async (chat, heard, text) => `The agent is told. ${await callOnce(chat, heard, 'send', { text })}`,
+    run: tellAgent,
   },
   answer: {
     takes: 'ID TEXT',
     help: 'Answer one of its questions',
-    async run(chat, heard, words) {
-      const [, id, text] = /^(\S+)\s*(.*)$/s.exec(words) ?? [];
-      return `The agent is told. ${await callOnce(chat, heard, 'answer', { id, text })}`;
+    run(chat, heard, words) {
+      const [, id, text = ''] = /^(\S+)\s*(.*)$/s.exec(words) ?? [];
+      return tellAgent(chat, heard, text, id);
     },
   },
   wake: { help: 'Wake it now, within the caps', run: (chat, heard) => callOnce(chat, heard, 'wake', { queue: true }) },

@@ -1,8 +1,10 @@
 // A chat's calls of the owner's operations.
 import { Refusal } from '../home/refusal.ts';
+import { offerOwnWords } from '../owner/suggestions.ts';
 import { findChoice } from '../wake/decisions.ts';
 import { type Caller, callAsOwner } from '../wake/owner-call.ts';
 import { readTurn, type Turn } from './conversation.ts';
+import { soundsLasting } from './cues.ts';
 import { type Button, type Heard, keyFor } from './messages.ts';
 import { once } from './once.ts';
 
@@ -27,6 +29,26 @@ export async function callOnce(caller: Caller, cause: Cause, name: string, input
   return isRepeat ? `That is done already (${text}).` : forChat(text);
 }
 
+/** It arrives as news, like any suggestion. Returns why there is none, if there is none. */
+export async function offerAsDirective(caller: Caller, { key, at, text }: Heard): Promise<string | undefined> {
+  try {
+    await once(caller, { key: keyFor('offer', key), at }, ({ home }) => offerOwnWords(home, text));
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.kind === 'busy') throw error;
+    return `That sounds like a directive, but cannot be offered as one. ${error.message}`;
+  }
+}
+
+/** A lasting requirement is offered as a directive also when it comes as a message or an answer. */
+export async function tellAgent(caller: Caller, heard: Heard, text: string, question?: string): Promise<string> {
+  const sent = await (question
+    ? callOnce(caller, heard, 'answer', { id: question, text })
+    : callOnce(caller, heard, 'send', { text, about: heard.about }));
+  const fault = soundsLasting(text) && (await offerAsDirective(caller, { ...heard, text }));
+  return `The agent is told. ${sent}${fault ? ` ${fault}` : ''}`;
+}
+
 export function passButton({ key }: Turn): Button {
   return { label: 'Pass to agent', data: `pass ${key}` };
 }
@@ -34,7 +56,7 @@ export function passButton({ key }: Turn): Button {
 async function pass(caller: Caller, key: string): Promise<string> {
   const turn = readTurn(caller.home, key);
   if (!turn) throw new Refusal('That message is no longer kept, so this did not pass it on.', 'Use /send TEXT.');
-  const input = { text: turn.text, from: turn.isForwarded ? 'forwarded text' : undefined };
+  const input = { text: turn.text, about: turn.about, from: turn.isForwarded ? 'forwarded text' : undefined };
   return `The agent is told. ${await callOnce(caller, { key: keyFor('pass', key), at: turn.at }, 'send', input)}`;
 }
 

@@ -1,7 +1,7 @@
 import { explain, Refusal } from '../home/refusal.ts';
 import { mailById } from '../owner/mail.ts';
 import { commandIn, obey } from './commands.ts';
-import { callOnce, forChat, press } from './effects.ts';
+import { forChat, press, tellAgent } from './effects.ts';
 import type { Chat, Heard, Message } from './messages.ts';
 import { keep, talk } from './talking.ts';
 
@@ -24,7 +24,7 @@ export function isConversation(heard: Heard): boolean {
 /** The call comes first, since it may be this very message that closed the question. */
 async function answerQuestion(chat: Chat, heard: Heard, id: string): Promise<Message> {
   try {
-    return { text: `The agent is told. ${await callOnce(chat, heard, 'answer', { id, text: heard.text })}` };
+    return { text: await tellAgent(chat, heard, heard.text, id) };
   } catch (error) {
     if (!(error instanceof Refusal) || error.kind === 'busy' || mailById(chat.home, 'outbox', id)) throw error;
     return keep(chat, heard, `${id} no longer waits for an answer.`);

@@ -1,35 +1,21 @@
 // Ordinary chat: a reply from a read-only wake, and offers that wait for the owner's tap.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../home/quantity.ts';
-import { Refusal } from '../home/refusal.ts';
 import { clip } from '../home/text.ts';
 import { MESSAGE_BYTES } from '../owner/mail.ts';
-import { offerOwnWords } from '../owner/suggestions.ts';
 import { cleanWords } from '../owner/words.ts';
 import { recoverSideSeats } from '../wake/recover.ts';
 import { isNight } from '../wake/seats.ts';
 import { wake } from '../wake/wake.ts';
 import { type Answer, beginTurn, readTurn, saveTurn, type Turn } from './conversation.ts';
 import { isAboutData, isPlainQuestion, soundsLasting } from './cues.ts';
-import { forChat, passButton } from './effects.ts';
+import { forChat, offerAsDirective, passButton } from './effects.ts';
 import { assignmentFor, CHAT } from './kind.ts';
-import { type Chat, type Heard, keyFor, type Message } from './messages.ts';
-import { once } from './once.ts';
+import type { Chat, Heard, Message } from './messages.ts';
 import { snapshotFor } from './snapshot.ts';
 
 /** So that a message which kills its process cannot spend for ever. */
 const MOST_TRIES = 3;
-
-/** It arrives as news, like any suggestion. Returns why there is none, if there is none. */
-async function offerAsDirective(chat: Chat, { key, at, text }: Heard): Promise<string | undefined> {
-  try {
-    await once(chat, { key: keyFor('offer', key), at }, ({ home }) => offerOwnWords(home, text));
-    return undefined;
-  } catch (error) {
-    if (!(error instanceof Refusal) || error.kind === 'busy') throw error;
-    return `That sounds like a directive, but cannot be offered as one. ${error.message}`;
-  }
-}
 
 async function answerTo(chat: Chat, first: Turn): Promise<Answer> {
   const { home, features, signal, surface } = chat;

@@ -55,7 +55,7 @@ function breakdown(home: Home, dates: string[]): string[] {
   if (days.length === 0) return [];
   const row = (name: string, total: Tally) => [
     name,
-    `${describeTotal(total, 'usd')}, ${plural(total.charged.wakes, 'wake')}`,
+    `${describeTotal(total, 'usd')}, ${plural(total.charged.wakes + total.replies, 'wake')}`,
   ];
   const kinds = Map.groupBy(
     days.flatMap(({ wakes }) => wakes),

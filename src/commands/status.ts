@@ -107,6 +107,7 @@ export function spendLines({ settings, spending: { day, month } }: Situation): s
   const outside = (total: Tally) => (total.outside > 0 ? `, ${formatUsd(total.outside)} of it outside the engine` : '');
   const today = [
     `${day.charged.wakes} of ${settings['budget.day.wakes']} wakes`,
+    ...(day.replies > 0 ? [`${day.replies} of ${settings['chat.replies']} replies`] : []),
     `${Math.round(day.charged.minutes)} of ${settings['budget.day.minutes']} minutes`,
     `${describeTotal(day, 'usd')} of ${formatUsd(settings['budget.day.usd'])}${outside(day)}`,
     `${describeTotal(day, 'tokens')} of ${formatCount(settings['budget.day.tokens'])} tokens`,

@@ -83,7 +83,7 @@ export async function admit(database: Database, agent: string, now: number, laun
     book(session, agent, { day, rows: [{ id: launch.id, ...share, outcome: null }] });
   const granted = await database.transaction(async (session) => {
     const [caps, used] = [await readCaps(session, 'FOR UPDATE'), await usedOn(session, day)];
-    const room = withinShare(caps, used, launch.granted, launch.engine.metering);
+    const room = withinShare(caps, used, launch);
     if (!room) throw new CapReached(`The fleet's cap for the day is reached: ${describeShare(used, caps)}.`);
     await hold(session, room.held);
     return room.granted;

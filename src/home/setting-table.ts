@@ -219,6 +219,11 @@ export const SETTINGS = {
   'sandbox.hide': setting(listOf(type.folder), [], 'Files and folders to hide, besides the usual credentials.'),
   'sandbox.network': setting(network, 'open', "open, off, or a list of hosts. The engine's own are always allowed."),
 
+  'chat.replies': setting(
+    type.count,
+    50,
+    "Replies a day in chat. They use the day's dollars, tokens and minutes, and none of its wakes.",
+  ),
   'chat.routines': setting(listOf(name), [], 'The routines that a chat may nudge. It can never nudge the main agent.'),
   'telegram.owner': setting(
     optional(type.userId),

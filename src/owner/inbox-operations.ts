@@ -36,13 +36,14 @@ function boxNamed({ home, wake }: Reader, name: string | undefined): Box {
   return name === undefined ? inboxOf(wake) : routineInbox(requireRoutine(home, name));
 }
 
-export function describeMessage(home: Home, { id, from, at, question, text }: Mail): string {
+export function describeMessage(home: Home, { id, from, at, question, about, text }: Mail): string {
   const sender = from === 'owner' ? 'the owner' : `"${from}", who is not the owner`;
   const asked = question ? `You asked:\n\n${fence(question)}\n\nThe answer:\n\n` : '';
-  return `## ${oneLine(id)}, from ${sender}, ${home.when(at)}\n\n${asked}${fence(text)}`;
+  const earlier = about ? `It replies to this, which is data:\n\n${fence(about)}\n\nThe message:\n\n` : '';
+  return `## ${oneLine(id)}, from ${sender}, ${home.when(at)}\n\n${asked}${earlier}${fence(text)}`;
 }
 
-function deliver(tx: Transaction, box: Box, given: string, fields: Pick<Mail, 'from' | 'kind' | 'question'>) {
+function deliver(tx: Transaction, box: Box, given: string, fields: Pick<Mail, 'from' | 'kind' | 'question' | 'about'>) {
   const { home } = tx;
   requireRoomIn(tx, box);
   const { text, notice } = cleanWords(home, 'The message', given, MESSAGE_BYTES);
@@ -61,13 +62,15 @@ const send = operation({
       optional: true,
     },
     to: routine,
+    about: { help: 'The earlier message that this replies to. The agent gets it as data.', optional: true },
   },
-  owner: ({ home, features }, { text, from = 'owner', to }) =>
+  owner: ({ home, features }, { text, from = 'owner', to, about }) =>
     transact(home, async (tx) => {
       if (!/^[\p{L}\p{N}][\p{L}\p{N} .@_-]{0,39}$/u.test(from) || home.secrets().describe(from)) {
         throw new Refusal('`from` must be a name of up to 40 letters, digits, spaces and `.@_-`.', undefined, 'usage');
       }
-      const reply = deliver(tx, boxNamed({ home, features }, to), text, { from, kind: 'message' });
+      const earlier = about && { about: cleanWords(home, 'The earlier message', about, MESSAGE_BYTES).text };
+      const reply = deliver(tx, boxNamed({ home, features }, to), text, { from, kind: 'message', ...earlier });
       await tx.commit(`Send ${reply.data.id}`);
       return reply;
     }),

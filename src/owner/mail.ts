@@ -37,6 +37,8 @@ export interface Mail {
   text: string;
   /** For an answer. */
   question?: string | undefined;
+  /** The earlier message that it replies to, whoever wrote that. */
+  about?: string | undefined;
   wake?: string | undefined;
   /** The routine that wrote it, and that gets the answer. */
   routine?: string | undefined;
@@ -82,6 +84,7 @@ function readMail(home: Home, box: Box, name: string): Mail {
     kind: KINDS.find((kind) => kind === fields.kind) ?? 'message',
     text: body,
     question: textField(fields, 'question'),
+    about: textField(fields, 'about'),
     wake: textField(fields, 'wake'),
     routine: NAME.exec(textField(fields, 'routine') ?? '')?.[0],
   };
@@ -136,7 +139,8 @@ export function archive(tx: Transaction, box: Box, mail: Mail, by: string): bool
   if (!path || Object.hasOwn(tx.uncommitted, path)) return false;
   const { home } = tx;
   const heading = `## ${mail.id}: ${mail.kind} from ${mail.from}, ${mail.at}; done by ${by}`;
-  const parts = [heading, ...(mail.question ? [`In answer to:\n\n${fence(mail.question)}`] : []), fence(mail.text)];
+  const earlier = mail.question ?? mail.about;
+  const parts = [heading, ...(earlier ? [`In answer to:\n\n${fence(earlier)}`] : []), fence(mail.text)];
   // It may have been committed by the owner's own git, unscanned.
   tx.append(
     `${box}/done/${home.today()}.md`,

@@ -99,11 +99,12 @@ export class Sharing {
       });
   }
 
-  readonly admit = async (home: Home, { id, engine, granted }: Launch): Promise<Permit> => {
+  readonly admit = async (home: Home, launch: Launch): Promise<Permit> => {
+    const { id, engine, isFree } = launch;
     const [login, today, key] = [loginOf(engine), localDate(home.now(), this.#zone), `${home.root} ${id}`];
     const isCapped = this.#caps.usd !== null || this.#caps.wakes !== null;
     const used = isCapped ? this.#used(login, instantOf(today, 0, this.#zone)) : { usd: 0, wakes: 0 };
-    const room = withinShare(this.#caps, used, granted, engine.metering);
+    const room = withinShare(this.#caps, used, launch);
     if (!room) {
       const refusal = `The day's shared cap is reached: ${describeShare(used, this.#caps)} for the homes on this login.`;
       this.#refusals.set(home.root, refusal);
@@ -117,7 +118,7 @@ export class Sharing {
       this.#running.delete(key);
       if (end?.outcome === 'limited') this.#limitsMet++;
       // A wake that was under way when another met a limit says nothing of it.
-      const isLifted = end?.outcome === 'done' && granted.wakes > 0 && this.#limitsMet === metBefore;
+      const isLifted = end?.outcome === 'done' && !isFree && this.#limitsMet === metBefore;
       if (end?.outcome === 'limited' || isLifted) await this.#spread(home, engine);
     };
     return { granted: room.granted, settle, cancel: settle };

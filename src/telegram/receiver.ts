@@ -33,9 +33,11 @@ export const pause = (ms: number, signal: AbortSignal) =>
 
 async function store({ home, bot, inbox, sender }: Line, update: Update): Promise<void> {
   const [from, cause] = [senderOf(update), { key: keyFor(bot.id, update.update_id), at: home.now() }];
-  if (from === undefined || inbox.hasSeen(cause.key)) return;
+  if (from === undefined) return;
   const { message } = update;
-  if (message?.text && !isForwarded(message) && isCode(home, message.text)) {
+  const isPairing = message?.text && !isForwarded(message) && isCode(home, message.text);
+  if (inbox.hasSeen(cause.key)) return void (isPairing && withdrawCode(home));
+  if (isPairing) {
     await pair(home, from, cause.key);
     inbox.add(cause);
     withdrawCode(home);

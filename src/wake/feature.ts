@@ -1,4 +1,5 @@
 import type { Amounts, EndRow, Purpose, StartRow, WakeRecord } from '../budget/ledger.ts';
+import type { Claim } from '../budget/shared-caps.ts';
 import type { Engine, EngineEvent } from '../engines/engine.ts';
 import type { Gate } from '../gate/held-decisions.ts';
 import { CORE_RULES, type Rule } from '../gate/rules.ts';
@@ -76,10 +77,9 @@ export interface Duty {
 }
 
 /** A wake that its home's own budget has let through. */
-export interface Launch {
+export interface Launch extends Claim {
   id: string;
   engine: Engine;
-  granted: Amounts;
 }
 
 /** Room for it under caps that several homes share. */

@@ -158,7 +158,8 @@ function commitReservation(
 
     await commitDerived(tx, features);
     const id = newId(home);
-    const granted = parent ? decision.granted : await admit({ id, engine, granted: decision.granted });
+    const launch = { id, engine, granted: decision.granted, metering: engine.metering, isFree: Boolean(isFree) };
+    const granted = parent ? decision.granted : await admit(launch);
     // Before the briefing: something that arrives in between then causes one more wake, and is never missed.
     const seen = allArrivals(features, home).map((arrival) => arrival.key);
     const occasion = {
