@@ -42,12 +42,14 @@ export function nightKiller(world) {
   const [path, out, pulse] = [join(world.bin, 'git'), world.out, world.state('night.json')];
   const real = realpathSync(path);
   rmSync(path);
+  // The victim is read once, since a git of the last one's may still be in here when the next has begun.
   const script = `#!/bin/sh
+    [ -e ${out}/stage ] && victim=$(cat ${out}/victim)
     [ -e ${out}/stage ] && grep -qs "\\"stage\\":\\"$(cat ${out}/stage)\\"" ${pulse} &&
-      grep -qs "\\"pid\\":$(cat ${out}/victim)," ${pulse} || exec ${real} "$@"
+      grep -qs "\\"pid\\":$victim," ${pulse} || exec ${real} "$@"
     echo >> ${out}/calls
     [ "$(grep -c '' ${out}/calls)" -ge "$(cat ${out}/call)" ] || exec ${real} "$@"
-    kill -9 "$(cat ${out}/victim)" $$`;
+    kill -9 "$victim" $$`;
   writeFileSync(path, script, { mode: 0o755 });
   return async (stage, call = 1) => {
     const child = world.start(['night']);
