@@ -120,6 +120,8 @@ export interface Setup extends Choice {
 /** What one kind of engine makes of its setup. */
 export interface Behaviour {
   metering: Metering;
+  /** What the record calls it, if not by its kind. */
+  title?: string;
   /** It works inside the runtime, and not through a program. */
   inProcess?: true;
   /** Who pays for it. */

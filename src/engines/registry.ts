@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { basename } from 'node:path';
 import type { EngineKind } from '../home/engine-settings.ts';
 import type { Home } from '../home/home.ts';
+import type { Runtime } from '../home/runtime.ts';
 import { acpEngine } from './acp.ts';
 import { knownAgent } from './acp-agents.ts';
 import { apiEngine, keyOf } from './api.ts';
@@ -73,8 +74,22 @@ function foreignKeys(home: Home, shared: string[], choice: Choice): string[] {
   return others.filter((key) => !own?.includes(key) && key !== providers);
 }
 
+const BARE = { setting: 'engine', env: [] as string[], model: null, provider: null, url: null, key: null };
+
+const supplied = new WeakMap<Runtime, { name: string; behaviour: Behaviour }>();
+
+/** Homes that are opened with this runtime run every wake on this engine, whatever their settings say. */
+export function supplyEngine(runtime: Runtime, name: string, behaviour: Behaviour): void {
+  supplied.set(runtime, { name, behaviour });
+}
+
 /** The engines for a kind of wake, in the order in which they are tried. */
 export function enginesFor(home: Home, kind = 'work'): [Engine, ...Engine[]] {
+  const own = supplied.get(home.runtime);
+  if (own) {
+    const { name, behaviour } = own;
+    return [{ ...BARE, ...behaviour, kind: 'demo', name, id: name, title: name, home, passed: [], command: [] }];
+  }
   const shared = home.passedTo('work');
   const build = (choice: Choice): Engine => {
     const foreign = foreignKeys(home, shared, choice);
@@ -111,9 +126,8 @@ export function bareVariables({ home, kind, passed, env }: Engine): string[] {
 /** Stands in for an engine, to run a shell command as a wake. It gets the work's secrets, and no model's key. */
 export function shellEngine(home: Home, script: string): Engine {
   const passed = home.passedTo('work').filter((name) => !Object.values(KEYS).flat().includes(name));
-  const choice = { kind: 'command', name: 'sh', id: 'sh', setting: 'engine', env: [] as string[] } as const;
-  const unset = { model: null, provider: null, url: null, key: null };
-  const setup = { ...choice, ...unset, command: ['/bin/sh', '-c', `exec < /dev/null\n${script}`], home, passed };
+  const command = ['/bin/sh', '-c', `exec < /dev/null\n${script}`];
+  const setup: Setup = { ...BARE, kind: 'command', name: 'sh', id: 'sh', command, home, passed };
   return { ...setup, ...commandEngine(setup) };
 }
 

@@ -188,7 +188,7 @@ function commitReservation(
       vault: assignment?.vault,
       purpose,
       cause,
-      engine: engine.kind,
+      engine: engine.title ?? engine.kind,
       engineId: engine.id,
       model: engine.model,
       metering: engine.metering,
