@@ -2,7 +2,7 @@
 const LAYERS = [
   ['cli/', 'mcp/', 'index\\.ts'],
   ['features\\.ts'],
-  ['telegram/', 'web/'],
+  ['telegram/', 'web/', 'simulate/'],
   ['commands/', 'chat/'],
   ['fleet/'],
   ['night/', 'routines/', 'critic/', 'life/', 'keeper/', 'bifrost/', 'buds/', 'vault/'],

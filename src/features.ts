@@ -27,6 +27,7 @@ import { ritual } from './ritual/feature.ts';
 import { watchlist } from './ritual/watchlist.ts';
 import { routines } from './routines/feature.ts';
 import { addAlertChannel } from './schedule/alerts.ts';
+import { simulate } from './simulate/operation.ts';
 import { tasks } from './tasks/feature.ts';
 import { telegram } from './telegram/feature.ts';
 import { vaults } from './vault/feature.ts';
@@ -62,7 +63,7 @@ export const FEATURES: Feature[] = withOrders([
   { operations: [...secretOperations, ...toolOperations, ...recordOperations, spending] },
   heldChanges,
   dashboard,
-  { operations: [...configOperations, doctor, ...serviceOperations] },
+  { operations: [...configOperations, doctor, ...serviceOperations, simulate] },
   wakeTools,
 ]);
 

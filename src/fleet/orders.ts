@@ -1,6 +1,6 @@
 // An order is one of the owner's commands, signed with the keeper's key and left in a lane on the home's remote. Whoever
 // next writes the home carries it out. Its receipt is published together with its effect, which makes that happen once.
-import { hash } from 'node:crypto';
+
 import { inspect } from '../bifrost/inspect.ts';
 import { Bifrost } from '../bifrost/lanes.ts';
 import type { Note } from '../bifrost/note.ts';
@@ -15,6 +15,7 @@ import {
 import { describeNote } from '../bifrost/spool.ts';
 import { Home } from '../home/home.ts';
 import { explain, Refusal } from '../home/refusal.ts';
+import { seededRandom } from '../home/runtime.ts';
 import { fence, oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
@@ -38,16 +39,11 @@ export interface Order {
 }
 
 /** The ids that an order makes follow from its own, so they are those that its rehearsal showed the owner. */
-function diceOf(seed: string): () => number {
-  let rolls = 0;
-  return () => hash('sha256', `${seed} ${rolls++}`, 'buffer').readUIntBE(0, 6) / 2 ** 48;
-}
-
 export function perform(caller: Caller, { id, note }: Order): Promise<Reply> {
   if (note?.kind !== 'order' || !ORDERS.includes(note.operation))
     return Promise.reject(new Refusal('This version of selfsame does not know that order.'));
   const { root, runtime } = caller.home;
-  const home = new Home(root, { ...runtime, random: diceOf(id) });
+  const home = new Home(root, { ...runtime, random: seededRandom(id) });
   return callAsOwner({ ...caller, home }, note.operation, {
     ...note.input,
     ...(note.operation === 'wake' && { queue: true }),

@@ -13,7 +13,7 @@ import { type Transaction, transactAsAnyone } from './transaction.ts';
 export function becomeKeeper(tx: Transaction, seen = 0): KeeperRecord {
   const { home } = tx;
   const epoch = Math.max(seen, Number(parseKeeperRecord(tx.text(KEEPER_FILE)).epoch) || 0);
-  const record = makeKey(home.state(), { epoch }, home.now());
+  const record = makeKey(home.state(), { epoch }, home.runtime);
   tx.write(KEEPER_FILE, `${JSON.stringify(record, null, 2)}\n`);
   return record;
 }

@@ -114,9 +114,9 @@ export function writeKey(state: string, key: string): void {
 }
 
 /** Stores a new private key and returns the record that makes its holder the keeper. */
-export function makeKey(state: string, previous: Partial<KeeperRecord>, now: number): KeeperRecord {
-  const key = newPrivateKey();
+export function makeKey(state: string, previous: Partial<KeeperRecord>, runtime: Runtime): KeeperRecord {
+  const key = newPrivateKey(runtime.keySeed);
   writeKey(state, key);
   const epoch = (Number(previous.epoch) || 0) + 1;
-  return { publicKey: new Signer(key).publicKey, epoch, claimedAt: new Date(now).toISOString() };
+  return { publicKey: new Signer(key).publicKey, epoch, claimedAt: new Date(runtime.now()).toISOString() };
 }

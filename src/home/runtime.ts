@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
@@ -16,9 +17,18 @@ export interface Runtime {
   random(): number;
   env: Record<string, string | undefined>;
   lease?: Lease;
+  /** Milliseconds that never jump, for timing a wake. If left out, the process's own. */
+  stopwatch?(): number;
+  /** For a home that has to come out the same each time: its key follows from this, and so is no secret. */
+  keySeed?: string;
 }
 
 export const systemRuntime: Runtime = { now: Date.now, random: Math.random, env: process.env };
+
+export function seededRandom(seed: string): Runtime['random'] {
+  let rolls = 0;
+  return () => hash('sha256', `${seed} ${rolls++}`, 'buffer').readUIntBE(0, 6) / 2 ** 48;
+}
 
 export function randomHex(runtime: Pick<Runtime, 'random'>, digits: number): string {
   return Math.floor(runtime.random() * 16 ** digits)

@@ -31,8 +31,15 @@ const digestOf = (purpose: string, message: Buffer) =>
 const blobOf = (key: Buffer, purpose: string, signature: Buffer) =>
   Buffer.concat([Buffer.from('SSHSIG\0\0\0\x01'), wire(key, purpose, '', 'sha512', wire(TYPE, signature))]);
 
-export function newPrivateKey(): string {
-  return generateKeyPairSync('ed25519').privateKey.export({ format: 'pem', type: 'pkcs8' }).toString();
+/** What comes before an Ed25519 key's 32 bytes, in PKCS #8. */
+const KEY_PREFIX = '302e020100300506032b657004220420';
+
+export function newPrivateKey(seed?: string): string {
+  const key =
+    seed === undefined
+      ? generateKeyPairSync('ed25519').privateKey
+      : createPrivateKey({ key: Buffer.from(KEY_PREFIX + hash('sha256', seed), 'hex'), format: 'der', type: 'pkcs8' });
+  return key.export({ format: 'pem', type: 'pkcs8' }).toString();
 }
 
 export class Signer {

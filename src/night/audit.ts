@@ -108,10 +108,8 @@ async function auditGit({ repository }: Home): Promise<Findings> {
     await repository.pack(LOOSE_OBJECTS);
     await repository.indexHistory();
     await repository.git(['fsck', '--connectivity-only', '--no-dangling', '--no-progress']);
-    const { text } = await repository.git(['count-objects', '-v']);
-    const count = (name: string) => Number(new RegExp(`^${name}: (\\d+)`, 'm').exec(text)?.[1]);
-    const size = formatCount(count('size') + count('size-pack'));
-    return { evidence: [`The history is whole: ${size} KB, with ${plural(count('count'), 'loose object')}.`] };
+    const { text } = await repository.git(['rev-list', '--count', 'HEAD', '--']);
+    return { evidence: [`The history is whole, with ${plural(Number(text), 'commit')}.`] };
   } catch (error) {
     return { evidence: [], faults: [`The repository is damaged, or could not be packed: ${explain(error)}`] };
   }

@@ -104,7 +104,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
 /** Runs the engine at the desk. It never throws: however it goes, the ending is in `progress`. */
 export async function attend(attendance: Attendance): Promise<void> {
   const { wake, run, progress, signal } = attendance;
-  const meter = new Meter(run, progress, wake.reserved, attendance.watch);
+  const meter = new Meter(run, progress, wake.reserved, attendance.watch, attendance.home.runtime.stopwatch);
   const interrupt = () => meter.stop({ outcome: 'interrupted', reason: STOPS.signal });
   if (signal?.aborted) interrupt();
   signal?.addEventListener('abort', interrupt);

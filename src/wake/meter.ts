@@ -15,7 +15,7 @@ export class Meter {
   stoppedBy: Ending | undefined;
   readonly #stop = new AbortController();
   readonly #halt = new AbortController();
-  readonly #began = performance.now();
+  readonly #elapsed: () => number;
   readonly #timer: NodeJS.Timeout;
   readonly #run: RunFolder;
   readonly #progress: Progress;
@@ -24,7 +24,15 @@ export class Meter {
   readonly #used = new Map<EngineEvent['type'], { events: number; characters: number }>();
   readonly #outside = { usd: 0, tokens: 0 };
 
-  constructor(run: RunFolder, progress: Progress, limits: Amounts, watch?: (event: EngineEvent) => void) {
+  constructor(
+    run: RunFolder,
+    progress: Progress,
+    limits: Amounts,
+    watch?: (event: EngineEvent) => void,
+    stopwatch = () => performance.now(),
+  ) {
+    const began = stopwatch();
+    this.#elapsed = () => stopwatch() - began;
     this.#run = run;
     this.#progress = progress;
     this.#limits = limits;
@@ -48,7 +56,7 @@ export class Meter {
   }
 
   #save(): void {
-    this.#progress.elapsedMs = performance.now() - this.#began;
+    this.#progress.elapsedMs = this.#elapsed();
     if (this.#run.trySave(this.#progress)) return;
     this.stop({ outcome: 'failed', reason: 'Its cost could not be recorded. Is the disk full?' });
   }

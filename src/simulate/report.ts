@@ -1,0 +1,81 @@
+import type { Home } from '../home/home.ts';
+import { formatCount, formatDuration, formatUsd, MINUTE, plural } from '../home/quantity.ts';
+import { columns } from '../home/text.ts';
+import { nightsBackwards } from '../night/record.ts';
+import type { Reply } from '../wake/operation.ts';
+import { PROMISES, type PromiseName, type Story } from './story.ts';
+
+const listed = (tally: Record<string, number>) =>
+  Object.entries(tally)
+    .sort(([one, ones], [other, others]) => others - ones || one.localeCompare(other))
+    .map(([name, times]) => `${formatCount(times)} ${name}`)
+    .join(', ');
+
+/** The median of the days' largest, over the fortnight up to this day. */
+function briefingAround({ briefings }: Story, day: number): number | null {
+  const sizes = briefings.slice(Math.max(0, day - 14), day).filter(Boolean);
+  return sizes.sort((one, other) => one - other)[sizes.length >> 1] ?? null;
+}
+
+export async function reportOn(story: Story, home: Home): Promise<Reply> {
+  const { plot, broken, checks, outcomes, faults } = story;
+  const total = (name: 'wakes' | 'usd' | 'minutes') =>
+    Object.values(story.used).reduce((sum, day) => sum + day[name], 0);
+  const [wakes, usd, nights] = [total('wakes'), total('usd'), [...nightsBackwards(home)].length];
+  const monthly = (amount: number) => (amount * 30) / plot.days;
+  const monthCap = plot.metering === 'none' ? Number.POSITIVE_INFINITY : home.settings['budget.month.usd'];
+  // A run that is shorter than a month has not met the month's cap yet.
+  const share = plot.days < 30 && monthly(usd) > monthCap ? monthCap / monthly(usd) : 1;
+  const forecast = {
+    wakes: Math.round(share * monthly(wakes)),
+    usd: Math.round(share * monthly(usd) * 100) / 100,
+    hours: Math.round((share * monthly(total('minutes'))) / 6) / 10,
+  };
+  const briefing = { day30: plot.days > 30 ? briefingAround(story, 30) : null, last: briefingAround(story, plot.days) };
+  const commit = await home.repository.head();
+  const promises = (Object.keys(PROMISES) as PromiseName[]).map((name) => ({
+    name,
+    checks: checks[name],
+    broken: broken.filter(({ promise }) => promise === name).map(({ at, text }) => `${at.slice(0, 16)}: ${text}`),
+  }));
+
+  const habits = `${formatUsd(plot.usd)} and ${formatDuration(plot.minutes * MINUTE)} a wake, asking for the next in ${formatDuration(plot.gap)}`;
+  const capped = share < 1 ? `; budget.month.usd would stop it after ${plural(Math.floor(30 * share), 'day')}` : '';
+  const sizes = `${formatCount(briefing.last ?? 0)} bytes${briefing.day30 ? `, and ${formatCount(briefing.day30)} at day 30` : ''}`;
+  const summary = columns([
+    [
+      'Lived',
+      `${plural(plot.days, 'day')} with seed ${plot.seed}: ${plural(nights, 'night')}, ${plural(story.filed, 'directive')}, ${formatUsd(usd)}`,
+    ],
+    ['Wakes', `${formatCount(wakes)}: ${listed(outcomes)}`],
+    ['Faults', listed(faults) || 'none'],
+    ['Briefing', sizes],
+    ['Assuming', `${habits}; metering ${plot.metering}`],
+    [
+      'In 30 days',
+      `${plural(forecast.wakes, 'wake')}, ${formatUsd(forecast.usd)}, ${forecast.hours} hours of engine time${capped}`,
+    ],
+    ['Home', `${home.root}, at ${commit?.slice(0, 12)}`],
+  ]);
+  const verdicts = promises.flatMap(({ name, checks, broken }) => [
+    `${broken.length > 0 ? 'BROKEN' : 'held  '}  ${PROMISES[name]} (${plural(checks, 'check')})`,
+    ...broken.slice(0, 10).map((line) => `          ${line}`),
+  ]);
+  const ok = broken.length === 0;
+  const data = {
+    ok,
+    home: home.root,
+    commit,
+    days: plot.days,
+    seed: plot.seed,
+    wakes,
+    usd,
+    nights,
+    outcomes,
+    faults,
+    briefing,
+    forecast,
+    promises,
+  };
+  return { data, text: `${summary}\n\n${verdicts.join('\n')}`, failed: !ok };
+}

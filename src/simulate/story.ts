@@ -1,0 +1,147 @@
+// A simulation's own account of what has happened. The checks hold the home against this, and never against itself.
+import type { Amounts, Metering } from '../budget/ledger.ts';
+import { writeWhole } from '../home/files.ts';
+import { type Runtime, seededRandom } from '../home/runtime.ts';
+
+export const PROMISES = {
+  directives: 'No directive or message was lost',
+  caps: 'No cap was passed by more than the metering allows',
+  chain: 'The chain never broke',
+  uncut: 'Nothing was silently cut',
+  git: 'Git is sound, and the gate held',
+} as const;
+
+export type PromiseName = keyof typeof PROMISES;
+
+/** How the scripted agent works. */
+export interface Habits {
+  /** A wake's usual cost and length, and the gap that it asks for. */
+  usd: number;
+  minutes: number;
+  gap: number;
+  metering: Metering;
+}
+
+export interface Plot extends Habits {
+  seed: string;
+  start: number;
+  days: number;
+  /** The share of wakes in which something goes wrong. */
+  faultRate: number;
+}
+
+export interface Launch {
+  id: string;
+  usd: number;
+  /** Each holds the wake's id, if it lands. */
+  wrote: string[];
+}
+
+export interface Story {
+  plot: Plot;
+  now: number;
+  step: number;
+  /** Set just before the process kills itself, so that its parent knows that this was meant. */
+  isCrashing: boolean;
+  ownerAt: number;
+  checkedOn: string;
+  /** By id, as the owner gave them: the directives in force, and the messages not yet known to be dealt with. */
+  directives: Record<string, string>;
+  messages: Record<string, string>;
+  filed: number;
+  /** By path: the files that nothing may change. */
+  fixed: Record<string, string>;
+  notes: string[];
+  lastLetter: string;
+  /** Those whose landing has yet to be checked. */
+  launches: Launch[];
+  /** By the owner's date. `excess` is what the metering could not have stopped. */
+  used: Record<string, Amounts & { excess: Amounts; night: number }>;
+  /** By day of the simulation: the largest briefing of a work wake. */
+  briefings: number[];
+  outcomes: Record<string, number>;
+  faults: Record<string, number>;
+  checks: Record<PromiseName, number>;
+  broken: { promise: PromiseName; at: string; text: string }[];
+}
+
+const BROKEN_KEPT = 50;
+
+export function beginStory(plot: Plot): Story {
+  return {
+    ...{ plot, now: plot.start, step: 0, isCrashing: false, ownerAt: plot.start, checkedOn: '', filed: 0 },
+    ...{ directives: {}, messages: {}, fixed: {}, notes: [], lastLetter: '', launches: [], used: {}, briefings: [] },
+    ...{ outcomes: {}, faults: {}, checks: { directives: 0, caps: 0, chain: 0, uncut: 0, git: 0 }, broken: [] },
+  };
+}
+
+export function count(tally: Record<string, number>, name: string): void {
+  tally[name] = (tally[name] ?? 0) + 1;
+}
+
+/** Counts one check, and notes it if it fails. */
+export function check(story: Story, promise: PromiseName, holds: unknown, text: string): void {
+  story.checks[promise]++;
+  const isNews = !holds && !story.broken.some((each) => each.text === text);
+  if (isNews && story.broken.length < BROKEN_KEPT)
+    story.broken.push({ promise, at: new Date(story.now).toISOString(), text });
+}
+
+/** A story that is being lived, with its clocks and its dice. */
+export class Stage {
+  readonly story: Story;
+  readonly runtime: Runtime;
+  readonly #path: string;
+  #stopwatch = 0;
+  #ids = Math.random;
+  #dice = Math.random;
+
+  constructor(story: Story, path: string, env: Runtime['env']) {
+    this.story = story;
+    this.#path = path;
+    const [now, stopwatch] = [() => story.now, () => this.#stopwatch];
+    this.runtime = { env, now, stopwatch, random: () => this.#ids(), keySeed: `simulation ${story.plot.seed}` };
+    this.#reseed();
+  }
+
+  /** The dice follow from the step alone, so a process that takes over after a crash rolls as any would. */
+  #reseed(): void {
+    const { plot, step } = this.story;
+    this.#ids = seededRandom(`${plot.seed} ids ${step}`);
+    this.#dice = seededRandom(`${plot.seed} dice ${step}`);
+  }
+
+  nextStep(): void {
+    this.story.step++;
+    this.#reseed();
+  }
+
+  pass(ms: number): void {
+    this.story.now += Math.round(ms);
+    this.#stopwatch += Math.round(ms);
+  }
+
+  between(least: number, most: number): number {
+    return least + (most - least) * this.#dice();
+  }
+
+  chance(share: number): boolean {
+    return this.#dice() < share;
+  }
+
+  pick<T>(choices: readonly T[]): T {
+    return choices[Math.floor(this.between(0, choices.length))] as T;
+  }
+
+  save(): void {
+    writeWhole(this.#path, JSON.stringify(this.story));
+  }
+
+  /** A real `kill -9`. */
+  crash(): never {
+    this.story.isCrashing = true;
+    this.save();
+    process.kill(process.pid, 'SIGKILL');
+    throw new Error('The process outlived SIGKILL.');
+  }
+}
