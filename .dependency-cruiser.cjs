@@ -1,6 +1,6 @@
 // Imports point down only. Folders on one line may import one another, as long as no cycle results.
 const LAYERS = [
-  ['cli/', 'mcp/', 'index\\.ts'],
+  ['cli/', 'mcp/', 'library/', 'index\\.ts'],
   ['features\\.ts'],
   ['telegram/', 'web/', 'simulate/'],
   ['commands/', 'chat/'],

@@ -58,7 +58,7 @@ test('the library searches, recalls and remembers, and its types check', async (
     console.log(JSON.stringify([Object.keys(all), hit?.path, (await memory.recall('otter')).origin?.by, refusal, warnings]));`,
   );
   expect(JSON.parse(world.sh('node program.mts'))).toEqual([
-    ['openMemory'],
+    ['openHome', 'openMemory'],
     'memory/people/otter.md',
     'client',
     expect.stringContaining('must be one of'),
