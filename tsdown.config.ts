@@ -1,4 +1,7 @@
 import { defineConfig, type UserConfig } from 'tsdown';
+import { notices } from './scripts/notices.ts';
+
+const licences = notices(`${import.meta.dirname}/dist/THIRD-PARTY-NOTICES.txt`);
 
 /** Loading this module takes a tenth of a short command's time, and most commands never call it. */
 const lazyCrypto = {
@@ -27,6 +30,7 @@ const bundle = {
     onlyBundle: ['@hono/node-server', 'commander', 'croner', 'fastest-levenshtein', 'hono', 'porter2', 'yaml', 'zod'],
   },
   outputOptions: { comments: false },
+  plugins: [licences],
 } satisfies UserConfig;
 
 // Node's loader for ES modules would add a third to the time that a command takes to start.
@@ -34,7 +38,7 @@ const command = {
   ...bundle,
   format: 'cjs',
   checks: { legacyCjs: false },
-  plugins: [lazyCrypto, asciiOnly],
+  plugins: [lazyCrypto, asciiOnly, licences],
 } satisfies UserConfig;
 
 export default defineConfig([
@@ -61,6 +65,7 @@ export default defineConfig([
     tsconfig: 'src/web/page/tsconfig.json',
     dts: false,
     minify: true,
+    plugins: [licences],
     deps: { onlyBundle: false },
     copy: ['src/web/page/{index.html,icon.svg,*.css}', 'node_modules/uplot/dist/uPlot.min.css'],
   },
