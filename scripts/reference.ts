@@ -1,6 +1,7 @@
 // Writes docs/reference.md from the definitions of the operations and settings. With --check, fails if it is stale.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { COMMAND_LINE } from '../src/cli/commands.ts';
 import { usageOf } from '../src/cli/program.ts';
 import { FEATURES } from '../src/features.ts';
 import { packageRoot } from '../src/home/runtime.ts';
@@ -40,7 +41,7 @@ on stdout; an error is then \`{"error", "hint"}\`. Exit 0 is success, 1 a refusa
 Nothing prompts without a terminal. An argument shown as \`[text...]\` is read from stdin if it is left out or is \`-\`.
 A group such as \`directive\` alone means its \`list\`, and \`memory\` alone means \`memory sizes\`.
 
-${allOperations(FEATURES).map(entry).join('\n\n')}
+${allOperations(COMMAND_LINE).map(entry).join('\n\n')}
 
 ### \`mcp\`
 

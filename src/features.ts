@@ -2,6 +2,7 @@ import { bifrost } from './bifrost/feature.ts';
 import { buds } from './buds/feature.ts';
 import { chatting } from './chat/feature.ts';
 import { configOperations } from './commands/config.ts';
+import { demo } from './commands/demo.ts';
 import { doctor } from './commands/doctor.ts';
 import { heldChanges } from './commands/held.ts';
 import { init } from './commands/init.ts';
@@ -39,7 +40,7 @@ import { work } from './work/feature.ts';
 
 /** Everything that selfsame is made of, in the order of `--help`. */
 export const FEATURES: Feature[] = withOrders([
-  { operations: [init, status, ...wakingOperations] },
+  { operations: [init, demo, status, ...wakingOperations] },
   owner,
   chatting,
   telegram,

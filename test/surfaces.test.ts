@@ -125,7 +125,7 @@ describe('the command line', () => {
 test('the demo plays wakes through the real runtime, and writes only to its scratch folder', () => {
   const world = new World();
   const env = { ...world.env, TMPDIR: world.out };
-  const { status, stdout } = spawnSync(process.execPath, [join(packageRoot, 'scripts/demo.ts')], {
+  const { status, stdout } = spawnSync(process.execPath, [selfCommand[1], 'demo'], {
     env,
     encoding: 'utf8',
   });
@@ -133,10 +133,8 @@ test('the demo plays wakes through the real runtime, and writes only to its scra
     0,
     expect.stringMatching(/scripted[\s\S]*claim is verified[\s\S]*held P-\w+: MEMORY\.md/),
   ]);
-  expect([readdirSync(world.env.HOME), readdirSync(world.out)]).toEqual([
-    [],
-    [expect.stringMatching(/^selfsame-demo-/)],
-  ]);
+  const left = readdirSync(world.out).filter((name) => name !== 'node-compile-cache');
+  expect([readdirSync(world.env.HOME), left]).toEqual([[], [expect.stringMatching(/^selfsame-demo-/)]]);
 });
 
 test('the reference is up to date (npm run docs)', () => {

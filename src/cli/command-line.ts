@@ -16,7 +16,7 @@ import {
   type Reader,
   type Reply,
 } from '../wake/operation.ts';
-import { buildProgram, operationsFor, protectText, restoreText } from './program.ts';
+import { buildProgram, MCP_SUMMARY, operationsFor, protectText, restoreText } from './program.ts';
 import { interruption, readSecret, readStdin, stdinLines, Terminal } from './terminal.ts';
 
 type Given = Record<string, unknown>;
@@ -124,7 +124,7 @@ export function runCommandLine(features: Feature[]): void {
   program
     .command('mcp')
     .helpGroup('Commands:')
-    .description("Serve the home's memory to an MCP client, on stdio. Inside a wake, serve the wake's tools.")
+    .description(MCP_SUMMARY)
     .addOption(new Option('--client <name>', 'The connected client that starts it.').choices(['claude', 'codex']))
     .action(({ client }) => serveMcp(owner(), client));
   program.on('option:json', () => {

@@ -1,4 +1,4 @@
-import { FEATURES } from '../features.ts';
 import { runCommandLine } from './command-line.ts';
+import { COMMAND_LINE } from './commands.ts';
 
-runCommandLine(FEATURES);
+runCommandLine(COMMAND_LINE);

@@ -4,7 +4,7 @@ import type { Operation, Parameter } from '../wake/operation.ts';
 
 export type Perform = (operation: Operation, input: Record<string, unknown>) => Promise<void>;
 
-const GROUPS: Record<string, string> = {
+export const GROUPS: Record<string, string> = {
   directive:
     'Lasting requirements: add, list, show, claim, check, close, cancel, reopen; and suggestions, confirm, decline.',
   telegram: 'Chat, questions and alerts on your phone: setup, remove.',
@@ -38,6 +38,8 @@ const GROUPS: Record<string, string> = {
   fleet: 'Many agents on many machines, with PostgreSQL: list, status, add, remove, cap, work.',
   vault: "Folders for a client's material, which never enters the home: list, create, nuke.",
 };
+
+export const MCP_SUMMARY = "Serve the home's memory to an MCP client, on stdio. Inside a wake, serve the wake's tools.";
 
 /** Marks a word such as `-5m` or `- fix this` as text, which the parser would take for an option. */
 const LITERAL = '\0';
