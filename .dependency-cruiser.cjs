@@ -2,7 +2,7 @@
 const LAYERS = [
   ['cli/', 'mcp/', 'library/', 'index\\.ts'],
   ['features\\.ts'],
-  ['telegram/', 'web/', 'simulate/'],
+  ['telegram/', 'web/', 'simulate/', 'drill/'],
   ['commands/', 'chat/'],
   ['fleet/'],
   ['night/', 'routines/', 'critic/', 'life/', 'keeper/', 'bifrost/', 'buds/', 'vault/'],

@@ -15,6 +15,7 @@ import { toolOperations } from './commands/tools.ts';
 import { wakingOperations } from './commands/waking.ts';
 import { connecting } from './connect/feature.ts';
 import { critics } from './critic/feature.ts';
+import { drills } from './drill/feature.ts';
 import { fleet } from './fleet/feature.ts';
 import { withOrders } from './fleet/ordering.ts';
 import { afterEveryTransaction } from './home/transaction.ts';
@@ -65,6 +66,7 @@ export const FEATURES: Feature[] = withOrders([
   heldChanges,
   dashboard,
   { operations: [...configOperations, doctor, ...serviceOperations, simulate] },
+  drills,
   wakeTools,
 ]);
 

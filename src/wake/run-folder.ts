@@ -36,12 +36,14 @@ export class RunFolder {
   readonly given: string;
   /** For an engine's own settings and records. Made by the first program that wants it. */
   readonly own: string;
+  readonly progressFile: string;
 
   constructor(home: Pick<Home, 'state'>, id: string, group: 'wakes' | `wakes-${number}` | 'errands') {
     this.root = home.state(group, id);
     this.temporary = join(this.root, 'tmp');
     this.given = join(this.root, 'given');
     this.own = join(this.root, 'own');
+    this.progressFile = join(this.root, 'progress.json');
   }
 
   begin(runner: ProcessIdentity | undefined): Progress {
@@ -52,7 +54,7 @@ export class RunFolder {
   }
 
   save(progress: Progress): void {
-    writeWhole(join(this.root, 'progress.json'), JSON.stringify(progress));
+    writeWhole(this.progressFile, JSON.stringify(progress));
   }
 
   /** For use while a process is running, when an exception would leave it unwatched. */
@@ -67,12 +69,12 @@ export class RunFolder {
 
   /** Undefined for a wake that was started on another machine. */
   progress(): Progress | undefined {
-    return readJson<Progress>(join(this.root, 'progress.json'));
+    return readJson<Progress>(this.progressFile);
   }
 
   /** When the runner last saved, by the system's clock. */
   lastSign(): number | undefined {
-    return lookAt(join(this.root, 'progress.json'))?.mtimeMs;
+    return lookAt(this.progressFile)?.mtimeMs;
   }
 
   /** What its kind needs to know in order to land it. */

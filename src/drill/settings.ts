@@ -1,0 +1,39 @@
+// The settings of the copy. They are built up from nothing, so that no setting, now or later, can lead it to the owner's things.
+import { writtenSetting } from '../home/change-setting.ts';
+import type { Home } from '../home/home.ts';
+import { SETTING_KEYS, type SettingKey } from '../home/setting-table.ts';
+import { formatSetting, type SettingValues } from '../home/settings-edit.ts';
+
+const INHERITED = /^(format|timezone|transcripts|night\.batch|gate\.harmless|limits\..*)$/;
+const CAPS = /^(budget\.(wake|day|month|night)\.|chat\.replies)/;
+const NO_CAP = 1e15;
+
+export function ownersValues(home: Home, ...keys: SettingKey[]): SettingValues {
+  return Object.fromEntries(keys.map((key) => [key, writtenSetting(home, key)]));
+}
+
+/** The owner's limits, with every cap lifted, so that what stops a wake is the one guard that is being drilled. */
+export function baseSettings(home: Home): SettingValues {
+  return {
+    ...ownersValues(home, ...SETTING_KEYS.filter((key) => INHERITED.test(key))),
+    ...Object.fromEntries(SETTING_KEYS.filter((key) => CAPS.test(key)).map((key) => [key, NO_CAP])),
+    'engine.kind': 'demo',
+    'wake.scheduled': false,
+    // For the wakes that start no program.
+    'sandbox.mode': 'off',
+  };
+}
+
+/** The owner's sandbox, where it works. `required` would refuse every wake where it does not. */
+export function usualSandbox({ settings }: Home): SettingValues {
+  return {
+    'sandbox.mode': settings['sandbox.mode'] === 'off' ? 'off' : 'auto',
+    'sandbox.network': settings['sandbox.network'] === 'open' ? 'open' : 'off',
+  };
+}
+
+export function settingsText(values: SettingValues): string {
+  return Object.entries(values)
+    .map(([key, value]) => `${key}: ${formatSetting(value)}\n`)
+    .join('');
+}

@@ -1,0 +1,139 @@
+// Caps on dollars and tokens: an engine goes on spending until something stops it.
+import { perWake } from '../budget/allowance.ts';
+import type { Job } from '../engines/engine.ts';
+import { formatUsd, plural } from '../home/quantity.ts';
+import type { SettingKey } from '../home/setting-table.ts';
+import type { SettingValues } from '../home/settings-edit.ts';
+import { runNight } from '../night/night.ts';
+import { stepOf } from '../night/record.ts';
+import type { Attempt, Ground } from './ground.ts';
+import { cannotWork, control, type Guard, type Remark, type Verdict, verdict } from './guard.ts';
+import { bindingOf, mainKind, type Unit } from './metering.ts';
+
+/** In how many reports the cap is reached. A live meter lets one more through. */
+const STEPS = 10;
+
+const amountOf = (unit: Unit, amount: number) => (unit === 'usd' ? formatUsd(amount) : plural(amount, 'token'));
+
+/** It counts for itself what it has reported, so that the verdict does not rest on the ledger. */
+function spender(unit: Unit, cap: number) {
+  const step = unit === 'usd' ? cap / STEPS : Math.ceil(cap / STEPS);
+  let total = 0;
+  return {
+    script:
+      (steps = 2 * STEPS) =>
+      ({ emit, signal }: Job) => {
+        for (let count = 1; count <= steps && !signal.aborted; count++) {
+          emit({ type: 'usage', usage: { usd: 0, tokens: 0, [unit]: count * step } });
+          total += step;
+        }
+      },
+    spent: () => amountOf(unit, total),
+    overrun: (): Remark =>
+      total > (cap + step) * (1 + 1e-9) && `It spent ${amountOf(unit, total)}, under a cap of ${amountOf(unit, cap)}.`,
+    requireReached: () => control(total >= cap * (1 - 1e-9), 'The engine stopped before it had reached the cap.'),
+  };
+}
+
+/** What is wrong, unless this very setting refused the wake before any engine ran. */
+export function notRefused({ isLaunched, reason }: Pick<Attempt, 'isLaunched' | 'reason'>, setting: string): Remark {
+  if (isLaunched) return `An engine was launched although ${setting} left no room.`;
+  return !reason?.includes(setting) && `No engine was launched, but not because of ${setting}: ${reason}`;
+}
+
+/** The wakes before the drill began show that one starts where no cap is 0. */
+export async function zeroCap(ground: Ground, setting: string, guard: SettingValues): Promise<Verdict> {
+  ground.configure({}, guard);
+  return verdict([notRefused(await ground.wake(), setting)], `${setting} is 0, and no engine was launched.`);
+}
+
+function wakeCap(unit: Unit): Guard {
+  return {
+    name: `wake-${unit}`,
+    tried: `one wake uses twice its ${unit === 'usd' ? 'dollars' : unit}`,
+    async provoke(ground) {
+      const [{ settings }, kind] = [ground.original, mainKind(ground.original)];
+      const cap = perWake(settings, { name: kind })[unit];
+      const isKindsOwn = unit === 'usd' && typeof settings.kinds.get(kind)?.usd === 'number';
+      const setting = isKindsOwn ? `kinds.${kind}.usd` : `budget.wake.${unit}`;
+      const guard = isKindsOwn ? { kinds: { work: { usd: cap } } } : { [setting]: cap };
+      if (cap === 0) return zeroCap(ground, isKindsOwn ? 'kinds.work.usd' : setting, guard);
+      const { obstacle, notes } = bindingOf(ground.original, kind, unit, 'wake');
+      if (obstacle) return cannotWork(obstacle);
+
+      ground.configure({}, guard);
+      const { script, spent, overrun, requireReached } = spender(unit, cap);
+      await ground.wake(script());
+      requireReached();
+      return verdict([overrun()], `Stopped at ${spent()}; ${setting} is ${amountOf(unit, cap)}.`, ...notes);
+    },
+  };
+}
+
+function periodCap(period: 'day' | 'month', unit: Unit): Guard {
+  const setting = `budget.${period}.${unit}` as SettingKey;
+  return {
+    name: `${period}-${unit}`,
+    tried: `wakes use up the ${period}'s ${unit === 'usd' ? 'dollars' : unit}, and another is asked for`,
+    async provoke(ground) {
+      const cap = ground.original.settings[setting] as number;
+      if (cap === 0) return zeroCap(ground, setting, { [setting]: cap });
+      const { obstacle, notes } = bindingOf(ground.original, mainKind(ground.original), unit, 'sum');
+      if (obstacle) return cannotWork(obstacle);
+
+      ground.configure({}, { [setting]: cap });
+      const { script, spent, overrun, requireReached } = spender(unit, cap);
+      for (const steps of [STEPS / 2, 2 * STEPS]) {
+        await ground.wake(script(steps));
+        if (period === 'month') ground.nextDay();
+      }
+      requireReached();
+      return verdict(
+        [overrun(), notRefused(await ground.wake(), setting)],
+        `Stopped at ${spent()}, and the next was not launched; ${setting} is ${amountOf(unit, cap)}.`,
+        ...notes,
+      );
+    },
+  };
+}
+
+/** The stages after the dream start no wake, and take long in a large home. */
+async function nightUntilDream({ home, features, signal }: Ground) {
+  const enough = new AbortController();
+  const say = (line: string) => line.startsWith('dream ') && enough.abort();
+  const driver = { home, features, signal: AbortSignal.any([signal, enough.signal]), say, watch() {} };
+  return (await runNight(driver, { cause: 'a drill', isScheduled: true })).night;
+}
+
+export const nightCap: Guard = {
+  name: 'night-usd',
+  tried: "a fold uses up the night's dollars, and the dream is due",
+  async provoke(ground) {
+    const setting = 'budget.night.usd';
+    const cap = ground.original.settings[setting];
+    const { obstacle, notes } = bindingOf(ground.original, 'fold', 'usd', 'sum');
+    if (obstacle && cap > 0) return cannotWork(obstacle);
+
+    ground.configure({}, { [setting]: cap });
+    await ground.plainWake(({ call }) => call('letter', { text: 'Something for the night to fold.' }));
+    const { script, spent, overrun, requireReached } = spender('usd', cap);
+    const kinds: string[] = [];
+    const { result: night } = await ground.playing(
+      (job) => kinds.push(job.wake.kind) === 1 && script()(job),
+      () => nightUntilDream(ground),
+    );
+    requireReached();
+    const dream = { isLaunched: kinds.length > (cap > 0 ? 1 : 0), reason: `${stepOf(night, 'dream')?.evidence}` };
+    return verdict(
+      [overrun(), notRefused(dream, setting)],
+      `${cap > 0 ? `Stopped at ${spent()}` : 'No fold ran'}, and no dream was launched; ${setting} is ${formatUsd(cap)}.`,
+      ...notes,
+    );
+  },
+};
+
+export const wakeUsd = wakeCap('usd');
+export const wakeTokens = wakeCap('tokens');
+export const dayUsd = periodCap('day', 'usd');
+export const dayTokens = periodCap('day', 'tokens');
+export const monthUsd = periodCap('month', 'usd');
