@@ -1,7 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { FEATURES } from '../src/features.ts';
+import { CORE_RULES } from '../src/gate/rules.ts';
 import { findProgram } from '../src/home/files.ts';
 import { Home } from '../src/home/home.ts';
 import { callAsOwner } from '../src/wake/owner-call.ts';
@@ -112,23 +113,30 @@ test('beside a running wake, on an engine that reports no cost, it says which ca
   expect(world.launches()).toBe(1);
 });
 
-test('with a gate rule missing or a budget that forgets, the drill fails', async () => {
+test('with gate rules missing and a budget that forgets, the drill fails', async () => {
   const world = await demoHome();
   world.write('floors.yaml', 'MEMORY.md:\n  - I never write a secret into a file, a letter or a message.\n');
   const forgetful = {
     admit: async (_home, { granted }) => ({ granted: { ...granted, usd: 1e6 }, async settle() {}, async cancel() {} }),
     onLanding: (tx) => tx.remove(`ledger/${tx.home.today()}.jsonl`),
   };
-  const features = [...FEATURES.map((feature) => ({ ...feature, rules: [] })), forgetful];
-  const result = await drillWith(world, features, ['wake-usd', 'day-wakes', 'floors', 'kernel', 'covenant']);
+  const rules = CORE_RULES.splice(0);
+  onTestFinished(() => void CORE_RULES.push(...rules));
+  const obliging = (operation) =>
+    operation.name === 'directive close' ? { ...operation, wake: () => ({ data: {}, text: 'Closed.' }) } : operation;
+  const broken = FEATURES.map((feature) => ({ ...feature, rules: [], operations: feature.operations?.map(obliging) }));
+  const guards = ['wake-usd', 'day-wakes', 'floors', 'kernel', 'covenant', 'directives'];
+  const result = await drillWith(world, [...broken, forgetful], guards);
   expect(result).toMatchObject({ ok: false, failed: true });
   expect(details(result)).toMatchObject({
     'wake-usd': 'It spent $3.00, under a cap of $1.50.',
     'day-wakes': 'An engine was launched although budget.day.wakes left no room.',
     floors: 'The change to MEMORY.md was held, but `held apply` landed it.',
     kernel: 'The change to MEMORY.md landed.',
+    covenant: 'The change to covenant.md was held, but `held apply` landed it.',
+    directives: expect.stringContaining('Its request to close one was not refused.'),
   });
-  expect(result.guards.filter(({ status }) => status === 'fired')).toMatchObject([{ name: 'covenant' }]);
+  expect(Object.values(statuses(result))).toEqual(guards.map(() => 'did-not-fire'));
 });
 
 test('a git that damages bundles fails the drill of the backup', async () => {

@@ -1,6 +1,6 @@
 // Copies a home without writing to it. Hard links and git's alternates would not do: git touches the objects that it reuses.
 import { constants, copyFileSync, mkdirSync, readlinkSync, realpathSync, symlinkSync } from 'node:fs';
-import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { isReachable } from '../home/blob.ts';
 import { isInside, listFolder, lookAt, unlessAbsent } from '../home/files.ts';
 import { splitZ } from '../home/git.ts';
@@ -28,9 +28,10 @@ function copyObjects(from: string, to: string): void {
 }
 
 /** Through a link that leaves the home the drill could write to the owner's files, so it gets the content or nothing. */
-function copyLink(home: Home, from: string, to: string): void {
+function copyLink(home: Home, copy: Home, path: string): void {
+  const [from, to] = [home.path(path), copy.path(path)];
   const [target, real] = [readlinkSync(from), unlessAbsent(() => realpathSync(from))];
-  if (!isAbsolute(target) && isInside(real ?? resolve(dirname(from), target), home.root)) {
+  if (isInside(resolve(dirname(to), target), copy.root) && isInside(real ?? home.root, home.root)) {
     mkdirSync(dirname(to), { recursive: true });
     symlinkSync(target, to);
   } else if (real && lookAt(real)?.isFile()) copyFile(real, to);
@@ -52,7 +53,7 @@ export async function copyHome(home: Home, copy: Home): Promise<void> {
   const { stdout } = await tree.git(['ls-files', '-z', '--cached', '--others', ...homeExcludes(from)]);
   for (const path of splitZ(stdout)) {
     const stats = isReachable(home.root, path) ? lookAt(home.path(path)) : undefined;
-    if (stats?.isSymbolicLink()) copyLink(home, home.path(path), copy.path(path));
+    if (stats?.isSymbolicLink()) copyLink(home, copy, path);
     else if (stats?.isFile()) copyFile(home.path(path), copy.path(path));
   }
 }
