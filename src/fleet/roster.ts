@@ -44,11 +44,12 @@ export async function requireFreeName(session: Session, name: string, remote: st
     throw new Refusal(`${name} is in the fleet already, at ${known.remote}.`, 'Choose another name, or remove that.');
 }
 
+/** It stores the epoch before the one given, since the worker of that one may not have left yet. */
 export async function enrol(session: Session, name: string, remote: string, standing: Standing, at: number) {
   await session.rows(
     `INSERT INTO selfsame.agents (name, remote, epoch, wanted_at, seen) VALUES ($1, $2, $3, $4, $5)
      ON CONFLICT (name) DO UPDATE SET epoch = $3, wanted_at = $4, seen = $5, tries = 0, error = NULL`,
-    ...[name, remote, standing.epoch, dateOf(standing.wantedAt), standing.seen],
+    ...[name, remote, standing.epoch - 1, dateOf(standing.wantedAt), standing.seen],
   );
   await requireFreeName(session, name, remote);
   await session.setBell(name, at);
@@ -104,10 +105,13 @@ export async function leave(session: Session, call: Call, standing: Standing, at
   const [agent] = await session.rows<Call>(
     `UPDATE selfsame.agents
      SET visit = NULL, worker = NULL, held_until = NULL, error = NULL, epoch = $3, wanted_at = $4, seen = $5, tries = $6
-     WHERE name = $1 AND (visit = $2 OR epoch < $3) RETURNING rings`,
+     WHERE name = $1 AND (visit = $2 OR epoch < $3)
+     RETURNING rings, (SELECT visit FROM selfsame.agents WHERE name = $1)`,
     ...[call.name, call.visit, standing.epoch, dateOf(standing.wantedAt), standing.seen, tries],
   );
-  if (agent) await session.setBell(call.name, agent.rings === call.rings ? at : now);
+  // Whoever was sent meanwhile had to stand back, and may have been sent for a reason.
+  const isUndisturbed = agent?.rings === call.rings && agent.visit === call.visit;
+  if (agent) await session.setBell(call.name, isUndisturbed ? at : now);
 }
 
 export async function fail(session: Session, { name, visit, rings }: Call, error: string, at: number, now: number) {

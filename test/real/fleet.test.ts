@@ -19,6 +19,7 @@ test("the owner's commands wake it early, wait for a running wake, and are carri
   world.worker();
   world.worker();
   await world.paused('first');
+  await world.ok('fleet', 'add', 'ada');
 
   const directive = await world.json('directive', 'add', 'Never deploy on a Friday.');
   const message = await world.json('send', `Use ${DUMMY_KEY} for it`);
