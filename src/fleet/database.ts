@@ -30,11 +30,13 @@ const SCHEMA = `
 export class Session {
   readonly #client: PoolClient;
   readonly #boss: PgBoss;
+  readonly #now: () => number;
   readonly #db = { executeSql: (text: string, values?: unknown[]) => this.#client.query(text, values) };
 
-  constructor(client: PoolClient, boss: PgBoss) {
+  constructor(client: PoolClient, boss: PgBoss, now: () => number) {
     this.#client = client;
     this.#boss = boss;
+    this.#now = now;
   }
 
   async rows<Row>(text: string, ...values: unknown[]): Promise<Row[]> {
@@ -43,7 +45,9 @@ export class Session {
 
   /** Each agent has one job, which only says when to look at it. This makes that job, or moves it. */
   async setBell(name: string, at: number): Promise<void> {
-    await this.#boss.upsert(QUEUE, { name }, { singletonKey: name, startAfter: new Date(at), db: this.#db });
+    // As a delay, since the database's clock rings it, and need not agree with this one.
+    const startAfter = Math.max(0, Math.ceil(at - this.#now())) / SECOND;
+    await this.#boss.upsert(QUEUE, { name }, { singletonKey: name, startAfter, db: this.#db });
   }
 
   /** Removes bells that are due, and returns whose they were. No job is left active, so none has to time out. */
@@ -73,16 +77,18 @@ export class Database {
   readonly name: string;
   readonly #pool: Pool;
   readonly #Boss: typeof PgBoss;
+  readonly #now: () => number;
   #boss: Promise<PgBoss> | undefined;
 
-  private constructor(name: string, pool: Pool, Boss: typeof PgBoss) {
+  private constructor(name: string, pool: Pool, Boss: typeof PgBoss, now: () => number) {
     this.name = name;
     this.#pool = pool;
     this.#Boss = Boss;
+    this.#now = now;
   }
 
   /** It connects at the first transaction, and again whenever it has to. */
-  static async open({ env }: Runtime): Promise<Database> {
+  static async open({ env, now }: Runtime): Promise<Database> {
     const connectionString = env[DATABASE_URL] ?? '';
     const example = 'It looks like postgres://USER:PASSWORD@HOST/DATABASE.';
     if (!connectionString) throw new Refusal(`A fleet needs PostgreSQL, and ${DATABASE_URL} is not set.`, example);
@@ -99,7 +105,7 @@ export class Database {
     });
     // A connection that drops says so here as well as to whoever is using it.
     pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
-    return new Database(url.host + url.pathname, pool, PgBoss);
+    return new Database(url.host + url.pathname, pool, PgBoss, now);
   }
 
   async #inTransaction<T>(work: (client: PoolClient) => Promise<T>): Promise<T> {
@@ -154,7 +160,7 @@ export class Database {
       try {
         this.#boss ??= this.#prepare();
         boss = await this.#boss;
-        return await this.#inTransaction((client) => work(new Session(client, boss as PgBoss)));
+        return await this.#inTransaction((client) => work(new Session(client, boss as PgBoss, this.#now)));
       } catch (error) {
         const code = errorCode(error) ?? '';
         // The database may have been replaced by an empty one.

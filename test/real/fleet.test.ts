@@ -66,7 +66,9 @@ test('an order that is forged or no longer fits is given back in the outbox, and
     for file in 2*.json; do sed 's/"directive c[a-z]*"/"directive reopen"/' $file > 20260101-bank-000000000000.json; done
     git add .; git commit -qm Forge; git push -q`);
 
-  world.worker('--look', '1s');
+  // Its clock is ahead of the database's.
+  const ahead = world.place('ahead.cjs', 'const { now } = Date; Date.now = () => now() + 120_000;');
+  world.start(['fleet', 'work', '--look', '1s'], { env: { NODE_OPTIONS: `--require ${ahead}` } });
   await until(async () => (await world.json('sync')).waiting === 0);
   expect(await world.json('directive')).toMatchObject([{ status: 'cancelled' }]);
   expect((await world.json('outbox')).map(({ text }) => text)).toEqual([
