@@ -104,6 +104,7 @@ test('one machine loads neither pg nor pg-boss, and a fleet says what it lacks',
   expect(await new World().refused('fleet', 'status')).toContain('SELFSAME_DATABASE_URL is not set');
   for (const [url, cause] of [
     ['mysql://x', 'not a PostgreSQL URL'],
+    ['postgres://me:/secret@127.0.0.1/none', 'Write those as %2F'],
     ['postgres://127.0.0.1:1/none', 'needs the optional packages'],
   ])
     expect((await world.run(['fleet', 'status'], { env: { SELFSAME_DATABASE_URL: url } })).stderr).toContain(cause);

@@ -95,6 +95,9 @@ export class Database {
     const url =
       /^postgres(ql)?:\/\//.test(connectionString) && URL.parse(connectionString.replace('@/', '@localhost/'));
     if (!url) throw new Refusal(`${DATABASE_URL} is not a PostgreSQL URL.`, example);
+    // The rest of the password would be taken for the database's name, and shown.
+    if (`${url.pathname}${url.hash}`.includes('@'))
+      throw new Refusal(`${DATABASE_URL} has a / or # in its password.`, 'Write those as %2F and %23.');
     const { Pool, PgBoss } = await loadDrivers();
     const pool = new Pool({
       connectionString,
