@@ -36,17 +36,23 @@ export function requireKey(runtime: Runtime, name: string): string {
   );
 }
 
+/** What was there is set aside, since it may be the only copy. */
+function replace(path: string, text: string | undefined, now: number): void {
+  const old = readBytes(path)?.toString();
+  if (old === text) return;
+  if (old !== undefined) renameSync(path, `${path}.replaced-${now}`);
+  if (text !== undefined) writeWhole(path, text, PRIVATE);
+}
+
 /** Returns the files. No worker runs a Telegram bot, so its token stays behind. */
 export function exportKeys(home: Home, name: string): string[] {
   const [keyPath, secretsPath] = [pathOf(home.runtime, name, 'key'), pathOf(home.runtime, name, 'secrets')];
-  const [key, old] = [readKey(home.state()) as string, readBytes(keyPath)?.toString()];
-  const secrets = [...home.storedSecrets()].filter(([each]) => each !== TELEGRAM_TOKEN);
+  const secrets = [...home.storedSecrets()]
+    .filter(([each]) => each !== TELEGRAM_TOKEN)
+    .map(([each, { value, kinds }]) => [each, { value, kinds }]);
   mkdirSync(keysFolder(home.runtime), { recursive: true, mode: 0o700 });
-  // It may be the only copy of another agent's.
-  if (old && old !== key) renameSync(keyPath, `${keyPath}.replaced-${home.now()}`);
-  if (old !== key) writeWhole(keyPath, key, PRIVATE);
-  if (secrets.length === 0) removeAll(secretsPath);
-  else writeWhole(secretsPath, JSON.stringify(Object.fromEntries(secrets)), PRIVATE);
+  replace(keyPath, readKey(home.state()), home.now());
+  replace(secretsPath, secrets.length > 0 ? JSON.stringify(Object.fromEntries(secrets)) : undefined, home.now());
   return secrets.length > 0 ? [keyPath, secretsPath] : [keyPath];
 }
 
@@ -54,7 +60,7 @@ export function removeKeys(runtime: Runtime, name: string): void {
   for (const kind of ['key', 'secrets'] as const) removeAll(pathOf(runtime, name, kind));
 }
 
-/** Makes a worker's copy hold exactly the secrets in the folder. */
+/** Makes a copy hold exactly the secrets in the folder. */
 export function importSecrets(home: Home, name: string): void {
   const path = pathOf(home.runtime, name, 'secrets');
   const given = readBytes(path) ? readJson<Record<string, StoredSecret>>(path) : {};

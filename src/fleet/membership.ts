@@ -1,7 +1,15 @@
 import { mkdirSync, mkdtempSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import type { Home } from '../home/home.ts';
-import { bindState, type Enlistment, expandTilde, KEEPER_FILE, parseKeeperRecord, writeKey } from '../home/keeper.ts';
+import {
+  bindState,
+  type Enlistment,
+  expandTilde,
+  KEEPER_FILE,
+  parseKeeperRecord,
+  readKey,
+  writeKey,
+} from '../home/keeper.ts';
 import { Refusal } from '../home/refusal.ts';
 import { NAME } from '../home/setting-records.ts';
 import { signerFor } from '../home/signing.ts';
@@ -17,7 +25,7 @@ import { book, chargesOf, readCaps } from './cap.ts';
 import { checkOut, openCopy, readOnlyLease, removeCopy } from './copy.ts';
 import { type Database, withDatabase } from './database.ts';
 import { openLease, standDown, takeBack } from './handover.ts';
-import { exportKeys, findKey, removeKeys } from './keys.ts';
+import { exportKeys, findKey, importSecrets, removeKeys } from './keys.ts';
 import { hasCap, NO_CAP } from './overview.ts';
 import { findOwnCopy, homeAround } from './owners-copies.ts';
 import { enrol, requireFreeName, strike } from './roster.ts';
@@ -85,9 +93,14 @@ async function enlistOwnCopy({ owner, here, enlistment, copy, signal }: Adding, 
     return { own, files: exportKeys(own, enlistment.name) };
   }
   const key = findKey(runtime, enlistment.name);
-  const isClone = here && !here.findInState() && parseKeeperRecord(here.text(KEEPER_FILE)).publicKey === publicKey;
+  const isClone =
+    here &&
+    !here.isJoined &&
+    !readKey(here.findInState()) &&
+    parseKeeperRecord(here.text(KEEPER_FILE)).publicKey === publicKey;
   if (!key || !isClone || signerFor(key)?.publicKey !== publicKey) return { own: undefined, files: [] };
   const state = bindState(here.repository, runtime);
+  importSecrets(here, enlistment.name);
   enlist(here, enlistment);
   writeKey(state, key);
   return { own: here, files: [] };

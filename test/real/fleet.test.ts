@@ -49,7 +49,10 @@ test("the owner's commands wake it early, wait for a running wake, and are carri
 });
 
 test('an order that is forged or no longer fits is given back in the outbox, and no database is needed to send one', async () => {
-  const world = await enlisted(shared, {}, (each) => each.ok('directive', 'add', 'Count.'));
+  const world = await enlisted(shared, {}, async (each) => {
+    await each.storeSecret('SHOP_TOKEN', 'a-token-of-the-shop');
+    await each.ok('directive', 'add', 'Count.');
+  });
   const laptop = new World();
   laptop.env = {
     ...laptop.env,
@@ -58,6 +61,8 @@ test('an order that is forged or no longer fits is given back in the outbox, and
   };
   laptop.sh(`git clone -q -b main ${world.remote} home`);
   await laptop.ok('fleet', 'add', 'ada');
+  await laptop.ok('fleet', 'add', 'ada');
+  expect(readdirSync(keysOf(world))).toEqual(['ada.key', 'ada.secrets']);
   const sent = await laptop.run(['directive', 'cancel', 'OD-001'], { env: { SELFSAME_DATABASE_URL: '' } });
   expect([sent.code, sent.stderr]).toEqual([0, expect.stringContaining('finds it at its next look')]);
   await world.ok('directive', 'close', 'OD-001');
