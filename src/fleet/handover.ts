@@ -4,14 +4,14 @@ import { removeAll } from '../home/files.ts';
 import { Home } from '../home/home.ts';
 import { type Enlistment, FLEET_FILE } from '../home/keeper.ts';
 import { isLocked } from '../home/locks.ts';
-import { Refusal } from '../home/refusal.ts';
+import { explain, Refusal } from '../home/refusal.ts';
 import { isCommitSignedBy, signerFor } from '../home/signing.ts';
 import { nameSome } from '../home/text.ts';
 import { transact } from '../home/transaction.ts';
 import { listVaults } from '../home/vaults.ts';
 import { mergeInto } from '../keeper/history.ts';
 import { LEASE, Origin, originOf } from '../keeper/lease.ts';
-import { publish } from '../keeper/publish.ts';
+import { publish, requireLease } from '../keeper/publish.ts';
 import { underLock } from '../keeper/remote.ts';
 import { enlist, storeTerms } from '../keeper/terms.ts';
 import type { Caller } from '../wake/owner-call.ts';
@@ -80,9 +80,7 @@ function catchUp(home: Home, tip: string): Promise<string[]> {
   return fastForward(home, tip).then(() => [], merge);
 }
 
-/** Makes the owner's copy the keeper again, with every order carried out. Safe to repeat. Returns warnings. */
-export function takeBack({ home: own, features, signal }: Caller): Promise<string[]> {
-  const { name, remote } = own.enlistment as Enlistment;
+function closeLease({ home: own, features, signal }: Caller, { name, remote }: Enlistment): Promise<string[]> {
   const home = new Home(own.root, { ...own.runtime, lease: readOnlyLease(remote) });
   return underLock(home, 'bifrost', async () => {
     const [found, warnings] = [await survey(home, remote, signal), [] as string[]];
@@ -108,4 +106,17 @@ export function takeBack({ home: own, features, signal }: Caller): Promise<strin
     removeAll(home.state(FLEET_FILE));
     return warnings;
   });
+}
+
+/**
+ * Makes the owner's copy the keeper again, with every order carried out, unless a clone has claimed the home meanwhile.
+ * Safe to repeat. Returns warnings.
+ */
+export async function takeBack(caller: Caller): Promise<string[]> {
+  const [{ home, signal }, enlistment] = [caller, caller.home.enlistment as Enlistment];
+  const warnings = await closeLease(caller, enlistment);
+  await requireLease(home, new Origin(home, enlistment.remote, { signal })).catch((error) =>
+    warnings.push(`${home.root}: ${explain(error)}`),
+  );
+  return warnings;
 }

@@ -192,10 +192,11 @@ export const fleetRemove = operation({
     if (!wasListed && !home)
       throw new Refusal(`There is no ${name} in the fleet.`, '`selfsame fleet list` shows who is.');
     const warnings = home ? await takeBack({ home, features, signal: owner.interruption() }) : [];
-    if (home) removeKeys(runtime, name);
-    const next = home
-      ? `${home.root} is its keeper again; \`selfsame run\` there keeps it going.`
-      : `Nothing wakes it now. To go on, run \`selfsame fleet remove ${name}\` in its owner's copy, or \`selfsame keeper claim\` in a clone.`;
-    return { data: { name, keeper: home?.root ?? null }, text: `${name} has left the fleet. ${next}`, warnings };
+    const keeper = home?.role === 'keeper' ? home.root : null;
+    if (keeper) removeKeys(runtime, name);
+    const next = keeper
+      ? `${keeper} is its keeper again; \`selfsame run\` there keeps it going.`
+      : `No worker wakes it now. If it has no keeper, run \`selfsame fleet remove ${name}\` in its owner's copy, or \`selfsame keeper claim\` in a clone.`;
+    return { data: { name, keeper }, text: `${name} has left the fleet. ${next}`, warnings };
   },
 });

@@ -225,6 +225,8 @@ test('remove gives the agent back with its orders and hand edits, and a claim fe
   world.release('second');
   await says(worker, 'is refused');
   expect(world.sh('git -C ada.git ls-tree --name-only main')).not.toContain('two.md');
+  expect(await world.json('fleet', 'remove', 'ada')).toMatchObject({ keeper: null });
+  expect(await world.refused('wake')).toContain('no longer the keeper');
 });
 
 test('add refuses what it cannot hand over, and a keeper steps down when its key is used elsewhere', async () => {
