@@ -23,13 +23,17 @@ import { findKey } from './keys.ts';
 import { carryOut, fetchOrders } from './orders.ts';
 import { heldBy, lanesIn, type Survey, survey } from './survey.ts';
 
+export function requireMovable(home: Home): void {
+  if (home.reload().values['life.enabled'] || listVaults(home).length > 0)
+    throw new Refusal('A life or a vault stays on one machine, so no fleet can run a home that has one.');
+}
+
 /** Publishes all that the keeper has, and stops it from writing more. */
 export async function standDown(caller: Caller, enlistment: Enlistment): Promise<void> {
   const [{ home, signal }, { remote }] = [caller, enlistment];
   home.requireKeeper();
   home.requireValidSettings();
-  if (home.settings['life.enabled'] || listVaults(home).length > 0)
-    throw new Refusal(`${home.root} has a life or a vault. Those stay on one machine, so no fleet can run it.`);
+  requireMovable(home);
   if (isLocked(home.lockPath('daemon')))
     throw new Refusal(
       `The daemon of ${home.root} is running.`,

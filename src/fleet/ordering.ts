@@ -22,6 +22,7 @@ import {
   takeReceipts,
   waitingOrders,
 } from './following.ts';
+import { requireMovable } from './handover.ts';
 import { carryOut, ORDERS, type Order, perform } from './orders.ts';
 import { strayCommits } from './survey.ts';
 
@@ -42,6 +43,7 @@ async function rehearse({ home, allFeatures }: Owner, order: Order, signal: Abor
   const caller = { home: stage, features: allFeatures, signal };
   await carryOut(caller, waitingOrders(home));
   const { data, text, warnings, failed } = await perform(caller, order);
+  requireMovable(stage);
   return { data, text, warnings, failed };
 }
 

@@ -27,6 +27,7 @@ test("the owner's commands wake it early, wait for a running wake, and are carri
   expect(await world.refused('directive', 'close', 'OD-002')).toContain('OD-002');
   expect(await world.refused('directive', 'add', `Use ${DUMMY_KEY}`)).toContain('Nothing was sent');
   expect(await world.refused('config', 'set', 'wake.min', 'soon')).toContain('wake.min');
+  expect(await world.refused('config', 'set', 'life.enabled', 'true')).toContain('stays on one machine');
   expect(await world.ok('sync')).toContain('Waiting for a worker: 2 orders');
   world.script('selfsame next 12h');
   world.release('first');
