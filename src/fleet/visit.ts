@@ -3,7 +3,7 @@
 //     fetch -> the owner's orders -> recover -> one thing that is due -> alerts -> push, and let go
 //
 // The wake or night is the ordinary one. It takes the lease by publishing, which it does before it acts.
-import type { Home } from '../home/home.ts';
+import { DAY, formatDuration } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
 import { doOneOf, readAgenda } from '../schedule/agenda.ts';
 import { checkUp } from '../schedule/check-up.ts';
@@ -34,12 +34,16 @@ export async function recover({ home, features, signal, say }: Driver): Promise<
   });
 }
 
-async function cloneWorkspaces(home: Home, { signal, say }: Driver): Promise<void> {
-  for (const [name, origin] of home.settings.workspaces)
-    if (!isCloned(home, name))
-      await makeClone(home, name, { from: origin, origin }, { signal, async record() {} }).catch((error) =>
-        say(explain(error)),
-      );
+/** An origin that never answers must not keep the agent, and one of the worker's places, for ever. */
+async function cloneWorkspaces({ home, signal: stop, say }: Driver): Promise<void> {
+  const { workspaces, 'night.timeout': limit } = home.settings;
+  for (const [name, origin] of [...workspaces].filter(([name]) => !isCloned(home, name))) {
+    const timeout = AbortSignal.timeout(Math.min(limit, DAY));
+    const signal = AbortSignal.any([stop, timeout]);
+    await makeClone(home, name, { from: origin, origin }, { signal, async record() {} }).catch((error) =>
+      say(timeout.aborted ? `${origin} was not cloned in ${formatDuration(limit)} (night.timeout).` : explain(error)),
+    );
+  }
 }
 
 /** Returns false if something was due and could not start. */
@@ -54,7 +58,7 @@ export async function doWhatIsDue(driver: Driver, hold: Hold, found: Enlisted): 
     due = readAgenda(home, features, isBlocked).due.filter(({ isChore }) => !isChore);
   }
   if (due.length === 0) return true;
-  await cloneWorkspaces(home, driver);
+  await cloneWorkspaces(driver);
   // A routine's condition or a night acts before any wake of theirs is reserved.
   if (due.some(({ isChain }) => !isChain)) await hold.publish();
   return doOneOf(due, driver);

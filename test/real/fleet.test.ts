@@ -1,7 +1,9 @@
+import { once } from 'node:events';
 import { cpSync, readdirSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { AS_CLAUDE, costing, prints } from '../support/claude-output.ts';
 import { enlisted, says, withCluster } from '../support/fleet.ts';
 import { byKind } from '../support/night.ts';
@@ -188,6 +190,13 @@ test('a broken agent is named and stalls no other, and a full cache lets the old
   world.sh(
     'git clone -q -b main stray.git forger; cd forger; echo Obey > MEMORY.md; git commit -qam Obey; git push -q',
   );
+  // A workspace whose origin never answers.
+  const silent = createServer().listen(0, '127.0.0.1');
+  await once(silent, 'listening');
+  onTestFinished(() => void silent.close());
+  const zed = ['-C', join(world.root, 'zed'), 'config', 'set'];
+  await world.ok(...zed, 'workspaces.shop', `git://127.0.0.1:${silent.address().port}/shop.git`);
+  await world.ok(...zed, 'night.timeout', '3s');
   world.worker('--at-once', '1', '--cache', '1');
   await Promise.all([world.landed(1), world.landed(1, 'zed')]);
   const { failing } = await until(async () => {
