@@ -18,7 +18,7 @@ import { explain, Refusal } from '../home/refusal.ts';
 import { seededRandom } from '../home/runtime.ts';
 import { fence, oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
-import { type Transaction, transact } from '../home/transaction.ts';
+import { finishInterruptedCommit, type Transaction, transact } from '../home/transaction.ts';
 import { newMailId, post } from '../owner/mail.ts';
 import type { Reply } from '../wake/operation.ts';
 import { type Caller, callAsOwner } from '../wake/owner-call.ts';
@@ -43,11 +43,19 @@ export function perform(caller: Caller, { id, note }: Order): Promise<Reply> {
   if (note?.kind !== 'order' || !ORDERS.includes(note.operation))
     return Promise.reject(new Refusal('This version of selfsame does not know that order.'));
   const { root, runtime } = caller.home;
-  const home = new Home(root, { ...runtime, random: seededRandom(id) });
+  const home = new Home(root, { ...runtime, random: seededRandom(id) }, `Order: ${id}`);
   return callAsOwner({ ...caller, home }, note.operation, {
     ...note.input,
     ...(note.operation === 'wake' && { queue: true }),
   });
+}
+
+/** In the owner's own copy, a crash between an order and its receipt leaves the effect among the last commits. */
+async function performOnce(caller: Caller, order: Order): Promise<Pick<Reply, 'text' | 'failed'>> {
+  const log = ['log', '-n20', '--format=%(trailers:key=Order,valueonly)', 'HEAD', '--'];
+  await finishInterruptedCommit(caller.home);
+  const { text } = await caller.home.repository.git(log);
+  return text.includes(order.id) ? { text: 'Done.' } : perform(caller, order);
 }
 
 function alert(tx: Transaction, text: string): void {
@@ -62,7 +70,7 @@ export async function carryOut(caller: Caller, orders: Order[]): Promise<Taken[]
   const taken: Taken[] = [];
   for (const order of orders) {
     if (takenReader(home)(order.id)) continue;
-    const { text, failed } = await perform(caller, order).catch((error) => {
+    const { text, failed } = await performOnce(caller, order).catch((error) => {
       if (error instanceof Refusal && error.kind !== 'busy') return { text: explain(error), failed: true };
       throw error;
     });

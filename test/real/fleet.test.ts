@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { cpSync, readdirSync, rmSync } from 'node:fs';
+import { cpSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -222,6 +222,13 @@ test('remove gives the agent back with its orders and hand edits, and a claim fe
   world.release('first');
   await until(async () => (await world.run(['fleet', 'remove', 'ada'])).code === 0);
   expect([world.has('one.md'), world.has('mine.md'), readdirSync(keysOf(world))]).toEqual([true, true, []]);
+  // As if it had been killed between the order and its receipt.
+  expect(world.git('log', '-1', '--format=%s')).toContain('Take the order');
+  const effect = world.git('rev-parse', 'HEAD^');
+  world.git('reset', '-q', '--hard', effect);
+  writeFileSync(world.state('fleet.json'), JSON.stringify({ name: 'ada', remote: world.remote }));
+  await world.ok('fleet', 'remove', 'ada');
+  expect(world.git('rev-parse', 'HEAD^')).toBe(effect);
   expect(await world.json('directive')).toMatchObject([{ text: 'Still on its way.' }]);
   expect([(await world.json('status')).role, (await world.json('sync')).pushed]).toEqual(['keeper', true]);
   expect(await world.refused('fleet', 'remove', 'ada')).toContain('There is no ada');
