@@ -3,7 +3,7 @@ import { cpSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { AS_CLAUDE, costing, prints } from '../support/claude-output.ts';
 import { enlisted, says, withCluster } from '../support/fleet.ts';
 import { byKind } from '../support/night.ts';
@@ -76,7 +76,9 @@ test('an order that is forged or no longer fits is given back in the outbox, and
 
   // Its clock is ahead of the database's.
   const ahead = world.place('ahead.cjs', 'const { now } = Date; Date.now = () => now() + 120_000;');
-  world.start(['fleet', 'work', '--look', '1s'], { env: { NODE_OPTIONS: `--require ${ahead}` } });
+  const worker = world.start(['fleet', 'work', '--look', '1s'], { env: { NODE_OPTIONS: `--require ${ahead}` } });
+  // A `sync` would mend the lane before the worker has seen it.
+  await says(worker, 'Set aside an order');
   await until(async () => (await world.json('sync')).waiting === 0);
   expect(await world.json('directive')).toMatchObject([{ status: 'cancelled' }]);
   expect((await world.json('outbox')).map(({ text }) => text)).toEqual([
@@ -103,20 +105,24 @@ test('the cap holds across workers, counts what is reserved, and shows in the st
   await sleep(2500);
   expect(world.launches()).toBe(2);
 
-  await world.sql("UPDATE selfsame.agents SET wanted_at = now() - interval '5 minutes' WHERE seen ? 'putOff'");
-  expect(await world.ok('fleet', 'status')).toMatch(
-    /\$1.50 of \$1.50, 2 of 10 wakes[\s\S]*Overdue\n.*by 5m.*cap for the day/,
-  );
-  const [, port] = /on port (\d+)/.exec(workers[0].output());
-  const metrics = await (await fetch(`http://127.0.0.1:${port}/metrics`)).text();
-  for (const line of [
-    'overdue 2',
-    'failing 0',
-    'workers 2',
-    'budget_used{unit="usd"} 1.5',
-    'budget_cap{unit="wakes"} 10',
-  ])
-    expect(metrics).toContain(`\nselfsame_fleet_${line}\n`);
+  // Each retry of an agent that was put off writes its true time back.
+  const showsOverdue = async () => {
+    await world.sql("UPDATE selfsame.agents SET wanted_at = now() - interval '5 minutes' WHERE seen ? 'putOff'");
+    expect(await world.ok('fleet', 'status')).toMatch(
+      /\$1.50 of \$1.50, 2 of 10 wakes[\s\S]*Overdue\n.*by 5m.*cap for the day/,
+    );
+    const [, port] = /on port (\d+)/.exec(workers[0].output());
+    const metrics = await (await fetch(`http://127.0.0.1:${port}/metrics`)).text();
+    for (const line of [
+      'overdue 2',
+      'failing 0',
+      'workers 2',
+      'budget_used{unit="usd"} 1.5',
+      'budget_cap{unit="wakes"} 10',
+    ])
+      expect(metrics).toContain(`\nselfsame_fleet_${line}\n`);
+  };
+  await vi.waitFor(showsOverdue, { timeout: 45_000, interval: 1000 });
 
   await world.ok('fleet', 'cap', '--usd', 'off', '--wakes', '3');
   await until(async () => world.launches() === 3 && (await putOff()) === 1);
