@@ -80,6 +80,17 @@ describe('the stages', () => {
     world.expectSound();
   });
 
+  test('a night that three writers in a row have left unfinished is given up, and the owner is told', async () => {
+    const world = await agent({ 'night.dream': false, 'backup.keep': 0, 'web.port': 'off' });
+    await night(world);
+    const unfinished = { ...JSON.parse(world.read('ledger/night.json')), epoch: 0, waking: null };
+    world.write(`ledger/nights/${unfinished.id}.jsonl`, `${JSON.stringify(unfinished)}\n`.repeat(2));
+    world.write('ledger/night.json', JSON.stringify({ ...unfinished, endedAt: null }));
+    const daemon = world.start(['run']);
+    await until(() => /Alert: .*cut short 3 times in a row[\s\S]*Next wake/.test(daemon.output()));
+    expect((await world.json('nights')).length).toBe(3);
+  });
+
   test('a fold that is killed midway lands nothing and runs again, and a stage that always kills is given up', async () => {
     const world = await afterADay();
     byKind(world, { fold: `${SCRIPTS.fold}; pause midway` });

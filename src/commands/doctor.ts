@@ -30,6 +30,8 @@ async function checkRepository({ repository }: Home): Promise<Check> {
 function checkKeeper(home: Home): Check[] {
   const isKeeper = home.role === 'keeper';
   if (home.deposition) return [failure('keeper', home.whyDeposed)];
+  if (home.enlistment)
+    return [advise('keeper', true, `a fleet runs it as ${home.enlistment.name}: \`selfsame fleet status\``)];
   if (home.isJoined) return [advise('keeper', true, 'this is a bud, and the keeper is elsewhere')];
   return [
     advise(
@@ -116,7 +118,7 @@ export const doctor = operation({
       await checkRepository(home),
       ...checkKeeper(home),
       ...(canWake ? checkEngines(home) : []),
-      ...(isScheduled ? checkUnattended(home) : []),
+      ...(isScheduled && !home.enlistment ? checkUnattended(home) : []),
       ...(canWake ? checkSandbox(home, sandbox) : []),
       ...(canWake && (home.role === 'keeper' || home.isJoined)
         ? [...(await tryAsWake(home, features, sandbox)), ...checkActions(home)]

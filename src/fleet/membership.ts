@@ -1,5 +1,5 @@
-import { mkdirSync, mkdtempSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
+import { digestOf } from '../bifrost/note.ts';
 import type { Home } from '../home/home.ts';
 import {
   bindState,
@@ -166,9 +166,14 @@ export const fleetAdd = operation({
     const enlistment = { name, remote: await addressOf(owner, here, remote) };
     return withDatabase(runtime, async (database) => {
       await database.transaction((session) => requireFreeName(session, name, enlistment.remote));
-      mkdirSync(fleetFolder(runtime), { recursive: true, mode: 0o700 });
+      // One that a killed `fleet add` left is used again, and goes with this one.
       const reading = { ...runtime, lease: readOnlyLease(enlistment.remote) };
-      const copy = await openCopy(mkdtempSync(fleetFolder(runtime, 'adding-')), enlistment, undefined, reading);
+      const copy = await openCopy(
+        fleetFolder(runtime, 'adding', digestOf(JSON.stringify(enlistment))),
+        enlistment,
+        undefined,
+        reading,
+      );
       try {
         return await add({ owner, here, enlistment, copy, signal: owner.interruption() }, database);
       } finally {

@@ -24,7 +24,7 @@ import {
 } from './following.ts';
 import { requireMovable } from './handover.ts';
 import { carryOut, ORDERS, type Order, perform } from './orders.ts';
-import { strayCommits } from './survey.ts';
+import { NotEnlisted, strayCommits } from './survey.ts';
 
 const MOST_WAITING = 50;
 
@@ -71,7 +71,11 @@ async function giveOrder(owner: Owner, operation: string, given: Input): Promise
   if (local) throw new Refusal(`A fleet runs this agent, and --${local} does not reach it there.`, undefined, 'usage');
   const { input, warnings } = withoutSecrets(home, operation, given);
   const { reply, fault } = await underLock(home, 'bifrost', async () => {
-    const behind = await catchUp(home, signal).then(() => undefined, explain);
+    const behind = await catchUp(home, signal).then(
+      () => undefined,
+      // No worker would ever take the order.
+      (error) => (error instanceof NotEnlisted ? Promise.reject(error) : explain(error)),
+    );
     const waiting = waitingOrders(home);
     if (waiting.length >= MOST_WAITING)
       throw new Refusal(

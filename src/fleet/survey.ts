@@ -53,16 +53,18 @@ export async function survey(home: Home, remote: string, signal?: AbortSignal): 
 
 export type Enlisted = Survey & { lease: NonNullable<Survey['lease']>; terms: NonNullable<Survey['terms']> };
 
+export class NotEnlisted extends Refusal {}
+
 /** The lease's signature vouches for the history under it. */
 export function requireEnlisted(found: Survey, remote: string, name: string, publicKey: string): Enlisted {
   const { lease, terms } = found;
   if (!lease || !terms)
-    throw new Refusal(
+    throw new NotEnlisted(
       `${remote} is not handed over to a fleet: a keeper has taken it back or claimed it, or it was replaced.`,
       `Run \`selfsame fleet add ${name}\` at its keeper, or \`selfsame fleet remove ${name}\`.`,
     );
   if (!isCommitSignedBy(publicKey, lease.raw))
-    throw new Refusal(`The lease at ${remote} is not signed with the key that is here for ${name}.`);
+    throw new NotEnlisted(`The lease at ${remote} is not signed with the key that is here for ${name}.`);
   if (terms.name !== name) throw new Refusal(`${remote} is in a fleet as ${terms.name}, and not as ${name}.`);
   return { ...found, lease, terms };
 }

@@ -54,7 +54,11 @@ const SCRIPT_HEAD = `set -e; git() { command git ${FIXED_CONFIG.join(' ')} "$@";
 
 export function git(command: GitCommand, options: GitOptions): Promise<GitResult> {
   const [name, program, args] = Array.isArray(command)
-    ? [command[0], 'git', [...FIXED_CONFIG, ...command]]
+    ? [
+        command.find((word, index) => !/^-/.test(word) && !/^-[cC]$/.test(command[index - 1] ?? '')),
+        'git',
+        [...FIXED_CONFIG, ...command],
+      ]
     : [command.name, '/bin/sh', ['-c', SCRIPT_HEAD + command.script, 'sh', ...command.args]];
   return new Promise((resolve, reject) => {
     const child = spawn(program, args, {

@@ -28,6 +28,7 @@ import {
   latestNight,
   type Night,
   newNightId,
+  nightsBackwards,
   type Step,
   stepOf,
   writeNight,
@@ -171,6 +172,24 @@ async function runStages(tonight: Tonight, crashed: NightPulse | undefined): Pro
   say(describeStep(woken));
 }
 
+/**
+ * What another keeper's or worker's stages left is on its machine, so its night is not resumed. Returns whether so many
+ * have ended that way that the night itself may be what takes them down.
+ */
+async function closeAnothers(tx: Transaction): Promise<boolean> {
+  const { home } = tx;
+  home.requireValidSettings();
+  const open = latestNight(tx);
+  if (!open || open.endedAt || open.epoch === epochOf(home)) return false;
+  let cutShort = 1;
+  for (const earlier of nightsBackwards(tx)) if (earlier.waking || ++cutShort >= MOST_TRIES) break;
+  const faults = [`It was cut short ${MOST_TRIES} times in a row, and is given up until the next night.`];
+  const waking = cutShort >= MOST_TRIES ? stepFrom(home, 'waking', { evidence: [], faults }) : null;
+  writeNight(tx, { ...open, endedAt: iso(home.now()), until: open.since, waking });
+  await tx.commit(`Night ${open.id}: left unfinished by the last keeper`, 'selfsame');
+  return Boolean(waking);
+}
+
 async function underLocks(
   driver: Driver,
   occasion: Occasion,
@@ -178,15 +197,9 @@ async function underLocks(
   crashed?: NightPulse,
 ): Promise<NightResult> {
   const { home, signal, say } = driver;
-  await transact(home, (tx) => {
-    home.requireValidSettings();
-    const open = latestNight(tx);
-    if (!open || open.endedAt || open.epoch === epochOf(home)) return undefined;
-    // A backup is made in mid-night. What that night's stages left is on another machine, so it is not resumed.
-    writeNight(tx, { ...open, endedAt: iso(home.now()), until: open.since });
-    return tx.commit(`Night ${open.id}: left unfinished by the last keeper`, 'selfsame');
-  });
+  const isGivenUp = await transact(home, closeAnothers);
   const last = latestNight(home);
+  if (last && isGivenUp && occasion.isScheduled) return { night: last };
   if (last?.endedAt && !occasion.isScheduled && (await isDoneAlready(home, last))) {
     const stages = STAGES.map(({ name }) => stepFrom(home, name, skipped(`Done already, in the night of ${last.id}.`)));
     return { night: { ...last, stages }, isRepeat: true };

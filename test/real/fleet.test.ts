@@ -245,6 +245,7 @@ test('remove gives the agent back with its orders and hand edits, and a claim fe
   const heir = new World();
   heir.sh(`git clone -q -b main ${world.remote} home`);
   expect(await heir.json('keeper', 'claim')).toMatchObject({ fenced: true });
+  expect(await world.refused('send', 'Too late')).toContain('is not handed over to a fleet');
   world.release('second');
   await says(worker, 'is refused');
   expect(world.sh('git -C ada.git ls-tree --name-only main')).not.toContain('two.md');
