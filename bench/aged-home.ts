@@ -10,9 +10,19 @@ import { STAGES } from '../src/night/stages.ts';
 import { wakeTrailer } from '../src/wake/history.ts';
 import { renderLetter } from '../src/wake/letters.ts';
 import { bin, env, node } from './harness.ts';
-import { AREAS, phrase, random } from './notes.ts';
+import { AREAS, phrase, random, reseed } from './notes.ts';
 
 const WAKES_A_DAY = 96;
+
+interface Age {
+  wakes: number;
+  notes: number;
+}
+
+export const YEAR: Age = { wakes: 35_000, notes: 10_000 };
+/** The same daily life, for thirty days. */
+export const MONTH: Age = { wakes: 30 * WAKES_A_DAY, notes: Math.round((30 * WAKES_A_DAY * YEAR.notes) / YEAR.wakes) };
+
 const PARTS = {
   prompt: 4200,
   kernel: 6100,
@@ -156,7 +166,7 @@ class Day {
   }
 }
 
-function* history(home: string, aged: Aged, wakes: number, notes: number): Generator<string | Buffer> {
+function* history(home: string, aged: Aged, { wakes, notes }: Age): Generator<string | Buffer> {
   const first = Date.now() - (wakes * DAY) / WAKES_A_DAY;
   const base = execFileSync('git', ['-C', home, 'rev-parse', 'HEAD'], { env, encoding: 'utf8' }).trim();
   let [today, day] = ['', new Day()];
@@ -185,6 +195,8 @@ function* history(home: string, aged: Aged, wakes: number, notes: number): Gener
         aged.notes.push(`memory/${AREAS[aged.notes.length % AREAS.length]}/note-${aged.notes.length}.md`) - 1,
       );
     const written: Files = Object.fromEntries(touched.map((note) => [aged.notes[note], noteText(note)]));
+    // Homes of any age end on the same letters and working state, so that their briefings can be compared.
+    reseed(Number.parseInt(versionOf(`${wakes - index}`).slice(0, 7), 16) + 1);
     const [reserving, landing] = recordsOf(id, at, base, touched.length + 2);
     const origins = Object.entries(written).map(([path, text]) =>
       line({ version: versionOf(text), path, by: id, source: 'work', from: null, at: iso(at) }),
@@ -198,7 +210,7 @@ function* history(home: string, aged: Aged, wakes: number, notes: number): Gener
 }
 
 /** It runs on the demo engine. Its repository is packed and indexed as a night leaves it, and it has no search index yet. */
-export async function ageHome(home: string, wakes: number, notes: number): Promise<Aged> {
+export async function ageHome(home: string, age: Age): Promise<Aged> {
   node(bin, 'init', home, '--yes', '--engine', 'demo', '--mission', 'Keep notes.');
   for (const [key, value] of Object.entries(SETTINGS)) node(bin, '-C', home, 'config', 'set', key, `${value}`);
   const git = (...args: string[]) => execFileSync('git', ['-C', home, ...args], { env });
@@ -207,8 +219,7 @@ export async function ageHome(home: string, wakes: number, notes: number): Promi
     stdio: ['pipe', 'inherit', 'inherit'],
   });
   const aged: Aged = { wakes: [], notes: [] };
-  for (const piece of history(home, aged, wakes, notes))
-    if (!importer.stdin.write(piece)) await once(importer.stdin, 'drain');
+  for (const piece of history(home, aged, age)) if (!importer.stdin.write(piece)) await once(importer.stdin, 'drain');
   importer.stdin.end();
   if ((await once(importer, 'close'))[0] !== 0) throw new Error('git fast-import failed.');
   git('reset', '-q', '--hard');

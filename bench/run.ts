@@ -1,6 +1,7 @@
-// npm run bench -- [runtime] [claude] [search] [fold] [tasks] [web] [fleet] [sameness] [recall] [--recall DIR] [--models]. With no part named, it runs all.
+// npm run bench -- [runtime] [age] [claude] [search] [fold] [tasks] [web] [fleet] [sameness] [recall] [--recall DIR] [--models]. With no part named, it runs all.
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
+import { benchAge } from './age.ts';
 import { benchClaude } from './claude.ts';
 import { benchFleet } from './fleet.ts';
 import { benchFold } from './fold.ts';
@@ -18,10 +19,11 @@ const { values, positionals } = parseArgs({
 const parts =
   positionals.length > 0
     ? positionals
-    : ['runtime', 'claude', 'search', 'fold', 'tasks', 'web', 'fleet', 'sameness', 'recall'];
+    : ['runtime', 'age', 'claude', 'search', 'fold', 'tasks', 'web', 'fleet', 'sameness', 'recall'];
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}\n`);
 if (parts.includes('runtime')) await benchRuntime();
+if (parts.includes('age')) await benchAge();
 if (parts.includes('claude')) benchClaude();
 if (parts.includes('search')) benchSearch();
 if (parts.includes('fold')) await benchFold();

@@ -1,6 +1,8 @@
 // What the runtime itself costs: starting, a wake that does nothing, and an idle daemon.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bin, env, node, race, report, scratch } from './harness.ts';
@@ -11,10 +13,10 @@ const bare = join(scratch, 'bare');
 const selfsame = (...args: string[]) => node(bin, '-C', home, ...args);
 
 /** Resident megabytes once it has run some wakes and gone quiet, since that is how a daemon spends its life. */
-async function idleDaemon(): Promise<number> {
+async function idleDaemon(variables = {}): Promise<number> {
   const script = 'date > "notes-$SELFSAME_WAKE.md"; selfsame letter "See notes-$SELFSAME_WAKE.md"; selfsame next sleep';
   selfsame('config', 'set', 'engine.command', JSON.stringify(['sh', '-c', script]));
-  const daemon = spawn(process.execPath, [bin, '-C', home, 'run'], { env });
+  const daemon = spawn(process.execPath, [bin, '-C', home, 'run'], { env: { ...env, ...variables } });
   let output = '';
   daemon.stdout.on('data', (text) => {
     output += text;
@@ -32,6 +34,25 @@ async function idleDaemon(): Promise<number> {
   } finally {
     daemon.kill();
     await once(daemon, 'close');
+  }
+}
+
+/** The same with a paired bot, whose Bot API holds each poll open and accepts all else. */
+async function idleWithBot(): Promise<number> {
+  let polls = 0;
+  const server = createServer((request, response) => {
+    if (request.url?.endsWith('/getUpdates')) polls++;
+    else response.end(JSON.stringify({ ok: true, result: { message_id: 1 } }));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  selfsame('config', 'set', 'telegram.apiRoot', `http://127.0.0.1:${(server.address() as AddressInfo).port}`);
+  selfsame('config', 'set', 'telegram.owner', '4242');
+  try {
+    const megabytes = await idleDaemon({ SELFSAME_TELEGRAM_TOKEN: `700000001:${'AAdummy'.padEnd(35, 'x')}` });
+    if (polls === 0) throw new Error('The bot did not poll.');
+    return megabytes;
+  } finally {
+    server.close().closeAllConnections();
   }
 }
 
@@ -62,4 +83,5 @@ export async function benchRuntime(): Promise<void> {
   report('do-nothing wake', wake / empty, '×', 7, `${wake.toFixed(1)} ms`);
   report('  sandbox off', bareWake / empty, '×', 7, `${bareWake.toFixed(1)} ms`);
   report('idle daemon', await idleDaemon(), ' MB', 100);
+  report('  with a Telegram bot polling', await idleWithBot(), ' MB', 100);
 }

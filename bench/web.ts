@@ -3,11 +3,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { READS } from '../src/web/allowed.ts';
-import { type Aged, ageHome } from './aged-home.ts';
+import { type Aged, ageHome, YEAR } from './aged-home.ts';
 import { bin, env, median, node, report, scratch, timed } from './harness.ts';
 import { phrase } from './notes.ts';
 
-const [WAKES, NOTES] = [35_000, 10_000];
+const { wakes: WAKES, notes: NOTES } = YEAR;
 const TARGET = 200;
 const ROUNDS = 9;
 
@@ -107,7 +107,7 @@ export async function measurePages(home: string, aged: Aged): Promise<void> {
 
 export async function benchWeb(): Promise<void> {
   const home = join(scratch, 'aged');
-  const aged = await ageHome(home, WAKES, NOTES);
+  const aged = await ageHome(home, YEAR);
   const indexing = timed(() => selfsame(home, 'search', 'notes'));
   console.log(`${WAKES} wakes and ${NOTES} notes. Their first search index took ${(indexing / 1000).toFixed(0)} s.`);
   furnish(home);

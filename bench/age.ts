@@ -1,0 +1,43 @@
+// What a year of wakes and notes costs a wake, `status` and the briefing.
+import { join } from 'node:path';
+import { ageHome, MONTH, YEAR } from './aged-home.ts';
+import { bin, node, race, report, scratch } from './harness.ts';
+
+const ROUNDS = 25;
+
+const selfsame = (home: string, ...args: string[]) => node(bin, '-C', home, ...args);
+
+const briefingBytes = (home: string) => Buffer.byteLength(selfsame(home, 'brief'));
+
+export async function benchAge(): Promise<void> {
+  const [fresh = '', month = '', year = ''] = ['new', 'month', 'year'].map((name) => join(scratch, `age-${name}`));
+  node(bin, 'init', fresh, '--yes', '--engine', 'demo', '--mission', 'Keep notes.');
+  await ageHome(month, MONTH);
+  await ageHome(year, YEAR);
+  const [early, late] = [briefingBytes(month), briefingBytes(year)];
+
+  const settings = {
+    timezone: 'UTC',
+    'engine.command': '["true"]',
+    'engine.kind': 'command',
+    'budget.day.wakes': '1000',
+  };
+  for (const home of [fresh, year])
+    for (const [key, value] of Object.entries(settings)) selfsame(home, 'config', 'set', key, value);
+  const [empty = 0, newWake = 0, oldWake = 0, newStatus = 0, oldStatus = 0] = race(
+    [
+      () => node('-e', '0'),
+      () => selfsame(fresh, 'wake'),
+      () => selfsame(year, 'wake'),
+      () => selfsame(fresh, 'status'),
+      () => selfsame(year, 'status'),
+    ],
+    ROUNDS,
+  );
+  const ms = (time: number) => `${time.toFixed(1)} ms`;
+  console.log(`${YEAR.wakes} wakes and ${YEAR.notes} notes; node -e 0 takes ${ms(empty)}`);
+  report('do-nothing wake, to a new home', oldWake / newWake, '×', 1.6, `${ms(oldWake)} and ${ms(newWake)}`);
+  report('status', oldStatus / empty, '×', 3, ms(oldStatus));
+  report('  in a new home', newStatus / empty, '×', 3, ms(newStatus));
+  report('briefing, to that of day 30', late / early, '×', 1, `${late} and ${early} bytes`);
+}
