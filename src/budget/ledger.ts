@@ -117,7 +117,7 @@ export function dateOf(id: string): string {
   return `${id.slice(0, 4)}-${id.slice(4, 6)}-${id.slice(6, 8)}`;
 }
 
-function dayPath(date: string): string {
+export function dayPath(date: string): string {
   return `ledger/${date}.jsonl`;
 }
 
@@ -134,6 +134,15 @@ export function ledgerDates(files: Files): string[] {
   return files.list('ledger').flatMap((name) => /^(\d{4}-\d\d-\d\d)\.jsonl$/.exec(name)?.[1] ?? []);
 }
 
+/** One command reads today's file several times, and between those it only grows. */
+const parsed = new Map<string, z.infer<typeof row> | undefined>();
+
+function readRow(line: string): z.infer<typeof row> | undefined {
+  if (parsed.size > 1000) parsed.clear();
+  if (!parsed.has(line)) parsed.set(line, row.safeParse(parseJson(line)).data);
+  return parsed.get(line);
+}
+
 /** One day's wakes and outside costs in order, and the lines that could not be read. */
 export function readDay(files: Files, date: string): { wakes: WakeRecord[]; spends: SpendRow[]; unreadable: string[] } {
   const spends: SpendRow[] = [];
@@ -142,7 +151,7 @@ export function readDay(files: Files, date: string): { wakes: WakeRecord[]; spen
   const path = dayPath(date);
   for (const [index, line] of (files.text(path) ?? '').split('\n').entries()) {
     if (line.trim() === '') continue;
-    const { data } = row.safeParse(parseJson(line));
+    const data = readRow(line);
     const wake = data && 'id' in data ? wakes.get(data.id) : undefined;
     if (data?.event === 'spend') spends.push(data);
     else if (data?.event === 'start') wakes.set(data.id, { start: data });

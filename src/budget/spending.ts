@@ -1,16 +1,5 @@
-import type { Files } from '../home/home.ts';
 import { formatCount, formatUsd, plural } from '../home/quantity.ts';
-import { addDays, instantOf, localDate } from '../home/time.ts';
-import {
-  type Amounts,
-  ledgerDates,
-  readDay,
-  type SpendRow,
-  type StartRow,
-  UNKNOWN_USAGE,
-  type Usage,
-  type WakeRecord,
-} from './ledger.ts';
+import { type Amounts, type SpendRow, type StartRow, UNKNOWN_USAGE, type Usage, type WakeRecord } from './ledger.ts';
 
 export const DIMENSIONS = ['wakes', 'minutes', 'usd', 'tokens'] as const;
 
@@ -40,7 +29,8 @@ export function noAmounts(): Amounts {
   return { usd: 0, tokens: 0, minutes: 0, wakes: 0 };
 }
 
-export function tally(wakes: WakeRecord[], spends: SpendRow[]): Tally {
+/** `summed` are the tallies of further wakes, without outside costs. */
+export function tally(wakes: WakeRecord[], spends: Pick<SpendRow, 'usd'>[], summed: Tally[] = []): Tally {
   // A correction takes back earlier outside costs: never what an engine used, nor what is booked later.
   const outside = spends.reduce((sum, { usd }) => Math.max(0, sum + usd), 0);
   const total: Tally = {
@@ -51,6 +41,17 @@ export function tally(wakes: WakeRecord[], spends: SpendRow[]): Tally {
     outside,
     replies: wakes.filter(({ start }) => start.kind === REPLY).length,
   };
+  for (const part of summed) {
+    total.replies += part.replies;
+    for (const name of DIMENSIONS) {
+      total.charged[name] += part.charged[name];
+      total.night[name] += part.night[name];
+    }
+    for (const name of ['usd', 'tokens'] as const) {
+      total.known[name] += part.known[name];
+      total.unknown[name] += part.unknown[name];
+    }
+  }
   for (const { start, end } of wakes) {
     // While it runs, it is inside its parent's reservation.
     if (start.parent && !end) continue;
@@ -66,27 +67,6 @@ export function tally(wakes: WakeRecord[], spends: SpendRow[]): Tally {
     }
   }
   return total;
-}
-
-/** A wake counts toward the day on which it began. Only this month's files are read. */
-export function readSpending(files: Files, now: number, zone: string): Spending {
-  const today = localDate(now, zone);
-  const first = `${today.slice(0, 8)}01`;
-  // A day either side, in case the owner has changed zone since the files were named.
-  const [oldest, newest] = [addDays(first, -1), addDays(today, 1)];
-  const days = ledgerDates(files)
-    .filter((date) => date >= oldest && date <= newest)
-    .map((date) => readDay(files, date));
-  const wakes = days.flatMap((day) => day.wakes);
-  const since = (date: string) => {
-    const [from, to] = [instantOf(date, 0, zone), instantOf(newest, 0, zone)];
-    const isWithin = ({ at }: { at: string }) => Date.parse(at) >= from && Date.parse(at) < to;
-    return tally(
-      wakes.filter(({ start }) => isWithin(start)),
-      days.flatMap((day) => day.spends).filter(isWithin),
-    );
-  };
-  return { day: since(today), month: since(first), unreadable: days.flatMap((day) => day.unreadable) };
 }
 
 /**

@@ -3,7 +3,7 @@ import { peersOf } from '../bifrost/roster.ts';
 import { countWaiting, noteIn, requireRoom, waitingFor } from '../bifrost/spool.ts';
 import { allowance, perWake } from '../budget/allowance.ts';
 import type { Purpose } from '../budget/ledger.ts';
-import { readSpending } from '../budget/spending.ts';
+import { readSpending } from '../budget/read-spending.ts';
 import type { Home } from '../home/home.ts';
 import { MINUTE, plural } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';

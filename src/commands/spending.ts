@@ -1,3 +1,4 @@
+import { DAYS_KEPT, type DaySum, daySums } from '../budget/day-sums.ts';
 import { ledgerDates, readDay } from '../budget/ledger.ts';
 import { describeTotal, knownTotal, type Tally, tally } from '../budget/spending.ts';
 import { lookAt } from '../home/files.ts';
@@ -10,13 +11,10 @@ import { readSituation } from '../schedule/plan.ts';
 import { operation } from '../wake/operation.ts';
 import { spendLines } from './status.ts';
 
-const MOST_DAYS = 366;
+const MOST_DAYS = DAYS_KEPT;
 
-function sumUp(home: Home, date: string) {
-  const { wakes, spends } = readDay(home, date);
-  const total = tally(wakes, spends);
-  const ends = wakes.flatMap(({ end }) => end ?? []);
-  const byKind = Map.groupBy(wakes, ({ start }) => start.kind);
+function sumUp(date: string, { total: ofWakes, spends, wakes, unfinished, landed, kinds }: DaySum) {
+  const total = tally([], spends, [ofWakes]);
   return {
     date,
     usd: knownTotal(total, 'usd'),
@@ -24,25 +22,25 @@ function sumUp(home: Home, date: string) {
     wakesOfUnknownCost: total.unknown.usd,
     outside: total.outside,
     charged: total.charged,
-    wakes: wakes.length,
-    unfinished: ends.filter(({ outcome }) => outcome !== 'done').length,
-    landed: ends.reduce((sum, { landed }) => sum + landed, 0),
-    kinds: [...byKind].map(([kind, some]) => ({ kind, wakes: some.length, usd: tally(some, []).known.usd })),
+    wakes,
+    unfinished,
+    landed,
+    kinds,
   };
 }
 
 export type DaySpent = ReturnType<typeof sumUp>;
 
-/** For a process that is asked again and again. It holds one home's days, and no more than can be asked for. */
+/** For a process that is asked again and again, in a copy where no wake keeps the sums. It holds one home's days, and no more than can be asked for. */
 const known = new Map<string, { stamp: string; day: DaySpent }>();
 
-function dayOf(home: Home, date: string): DaySpent {
+function dayOf(home: Home, date: string, sumOf: (date: string) => DaySum): DaySpent {
   const file = lookAt(home.path(`ledger/${date}.jsonl`));
   const stamp = [home.root, file?.size, file?.mtimeMs].join();
   const found = known.get(date);
   if (found?.stamp === stamp) return found.day;
   if (known.size > 2 * MOST_DAYS) known.clear();
-  const day = sumUp(home, date);
+  const day = sumUp(date, sumOf(date));
   known.set(date, { stamp, day });
   return day;
 }
@@ -81,8 +79,9 @@ export const spending = operation({
     const dates = Array.from({ length: days }, (_, index) => addDays(today, index + 1 - days)).filter(
       (date) => first && date >= first,
     );
+    const sumOf = daySums(home);
     return {
-      data: dates.map((date) => dayOf(home, date)),
+      data: dates.map((date) => dayOf(home, date, sumOf)),
       // Only on request: the dashboard asks for a year of days and reads none of this.
       get text() {
         return [columns(spendLines(readSituation(home, features))), ...breakdown(home, dates)].join('\n\n');

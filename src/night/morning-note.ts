@@ -1,6 +1,7 @@
 // What the owner is told of a day. All of it is read from the ledger and from git, and none from what the agent says.
 import { recordSince, type WakeRecord } from '../budget/ledger.ts';
-import { describeTotal, readSpending, tally } from '../budget/spending.ts';
+import { readSpending } from '../budget/read-spending.ts';
+import { describeTotal, tally } from '../budget/spending.ts';
 import { isProposal, listHeld } from '../gate/held.ts';
 import { pinnedText } from '../gate/pins.ts';
 import { zoneOf } from '../gate/zones.ts';

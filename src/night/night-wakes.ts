@@ -1,7 +1,8 @@
 // The night's own wakes, and the hard budget that they share.
 import { allowance, perWake } from '../budget/allowance.ts';
 import { recordSince, type WakeRecord } from '../budget/ledger.ts';
-import { readSpending, tally } from '../budget/spending.ts';
+import { readSpending } from '../budget/read-spending.ts';
+import { tally } from '../budget/spending.ts';
 import type { Home } from '../home/home.ts';
 import { formatUsd } from '../home/quantity.ts';
 import { describeResult } from '../schedule/report.ts';

@@ -1,6 +1,7 @@
 import { allowance } from '../budget/allowance.ts';
 import type { Purpose } from '../budget/ledger.ts';
-import { readSpending, type Spending } from '../budget/spending.ts';
+import { readSpending } from '../budget/read-spending.ts';
+import type { Spending } from '../budget/spending.ts';
 import { usableEngines } from '../engines/registry.ts';
 import { nextActive } from '../home/active-hours.ts';
 import type { Home } from '../home/home.ts';

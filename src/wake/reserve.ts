@@ -1,6 +1,7 @@
 import { allowance, type Claimant, shareOf } from '../budget/allowance.ts';
+import { keepDaySums } from '../budget/day-sums.ts';
 import { type Amounts, appendRow, ledgerPath, type Purpose, type StartRow } from '../budget/ledger.ts';
-import { readSpending } from '../budget/spending.ts';
+import { readSpending } from '../budget/read-spending.ts';
 import type { Engine } from '../engines/engine.ts';
 import { usableEngines } from '../engines/registry.ts';
 import type { Desk } from '../gate/desk.ts';
@@ -144,7 +145,8 @@ function commitReservation(
     const { subject, parent, own, isFree, isPunctual } = assignment ?? {};
     const engine = assignment?.engine ?? chooseEngine(home, schedule, call);
 
-    const spending = readSpending(tx, now, settings.timezone);
+    keepDaySums(home);
+    const spending = readSpending(home, now, settings.timezone);
     const claimant = { ...kind, own, isFree, isPunctual };
     const decision = parent
       ? shareOf(settings, parent.left, claimant)

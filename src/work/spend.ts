@@ -1,6 +1,6 @@
 import { dayLimits } from '../budget/allowance.ts';
 import { appendRow } from '../budget/ledger.ts';
-import { readSpending } from '../budget/spending.ts';
+import { readSpending } from '../budget/read-spending.ts';
 import type { Home } from '../home/home.ts';
 import { formatUsd } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
@@ -69,7 +69,7 @@ export async function spendAs(
   }
   const amount = formatUsd(Math.abs(usd));
   await transact(home, (tx) => {
-    const booked = usd < 0 ? readSpending(tx, home.now(), home.settings.timezone).month.outside : 0;
+    const booked = usd < 0 ? readSpending(home, home.now(), home.settings.timezone).month.outside : 0;
     if (booked + usd < -1e-9) throw new Refusal(`Only ${formatUsd(booked)} of outside costs is booked this month.`);
     book(tx, spender, what, usd);
     const message = `${usd < 0 ? 'Take back' : 'Book'} ${amount}: ${oneLine(what, 60)}`;

@@ -1,0 +1,66 @@
+import { readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { onClock } from './support/clock.ts';
+import { agent } from './support/world.ts';
+
+const SUMS = '.git/selfsame/day-sums';
+const SAVED = new Date('2026-01-01');
+
+/** A wake on each of three days, of which the first two are summed. */
+async function threeDays() {
+  const world = await agent({ timezone: 'UTC' });
+  const clock = onClock(world, '2027-01-04T23:00Z');
+  const { now } = Date;
+  // Files then look old enough for their times to be trusted.
+  const later = vi.spyOn(Date, 'now').mockImplementation(() => now() + 60_000);
+  onTestFinished(() => later.mockRestore());
+  for (const gap of ['0s', '1d', '1d']) {
+    clock.advance(gap);
+    expect((await clock.wake()).outcome).toBe('done');
+    utimesSync(world.path(`ledger/${clock.home.today()}.jsonl`), SAVED, SAVED);
+  }
+  later.mockRestore();
+  expect(world.read(SUMS).match(/^\S+/gm)).toEqual(['2027-01-04', '2027-01-05']);
+  const spend = async () => (await clock.call('status')).data.spend;
+  return { world, clock, spend };
+}
+
+test('an edit of an old ledger file counts at once, though it keeps the size and the time', async () => {
+  const { world, clock, spend } = await threeDays();
+  const path = world.path('ledger/2027-01-04.jsonl');
+  writeFileSync(path, readFileSync(path, 'utf8').replace('"charged":{"usd":0', '"charged":{"usd":7'));
+  utimesSync(path, SAVED, SAVED);
+  const kept = world.read(SUMS);
+  expect((await spend()).month.charged.usd).toBe(7);
+  expect(world.read(SUMS)).toBe(kept);
+  world.set({ 'budget.month.usd': 7 });
+  expect((await clock.wake()).reason).toContain("The month's cap is reached");
+  // It has only just changed, and could change again unseen.
+  expect(world.read(SUMS)).not.toContain('2027-01-04 ');
+});
+
+test('the sums of past days may be damaged or missing, and reading does not write them', async () => {
+  const { world, spend } = await threeDays();
+  const [before, kept] = [await spend(), world.read(SUMS)];
+  expect(before.month.wakes).toBe(3);
+  for (const text of [kept.replaceAll('"wakes":1', '"wakes":9'), kept.slice(0, -20), '\0{']) {
+    world.write(SUMS, text);
+    expect(await spend()).toEqual(before);
+  }
+  rmSync(world.path(SUMS));
+  expect(await spend()).toEqual(before);
+  expect(world.has(SUMS)).toBe(false);
+});
+
+test('a summed day is divided where the month begins in a new zone', async () => {
+  const world = await agent({ timezone: 'UTC' });
+  const clock = onClock(world, '2027-01-31T09:00Z');
+  for (const gap of ['0s', '14h', '2d']) {
+    clock.advance(gap);
+    await clock.wake();
+  }
+  expect((await clock.call('status')).data.spend.month.wakes).toBe(1);
+  world.set({ timezone: 'Asia/Tokyo' });
+  clock.home.reload();
+  expect((await clock.call('status')).data.spend.month.wakes).toBe(2);
+});
