@@ -1,9 +1,10 @@
 import { readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { onClock } from './support/clock.ts';
-import { agent } from './support/world.ts';
+import { agent, note } from './support/world.ts';
 
 const SUMS = '.git/selfsame/day-sums';
+const CHECKED = '.git/selfsame/indexes-checked';
 const SAVED = new Date('2026-01-01');
 
 /** A wake on each of three days, of which the first two are summed. */
@@ -63,4 +64,22 @@ test('a summed day is divided where the month begins in a new zone', async () =>
   world.set({ timezone: 'Asia/Tokyo' });
   clock.home.reload();
   expect((await clock.call('status')).data.spend.month.wakes).toBe(2);
+});
+
+test('indexes that were found true are rewritten after any edit that bears on them', async () => {
+  const world = await agent();
+  const clock = onClock(world, '2027-01-04T09:00Z');
+  const indexAfter = async (edit) => {
+    await clock.wake();
+    expect(world.read(CHECKED)).toContain(world.git('rev-parse', 'HEAD:memory'));
+    edit();
+    await clock.wake();
+    return world.read('memory/work.md');
+  };
+  world.write('memory/work/a.md', note('First', 'Text.'));
+  await clock.wake();
+  expect(await indexAfter(() => world.write('memory/work/a.md', note('Second', 'Text.')))).toContain('Second');
+  expect(await indexAfter(() => world.write('memory/work.md', 'Scribbled.\n'))).toContain('Second');
+  expect(await indexAfter(() => world.write(CHECKED, '\0['))).toContain('Second');
+  expect(await indexAfter(() => world.write('.gitignore', 'a.md\n'))).not.toContain('Second');
 });

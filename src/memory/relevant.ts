@@ -70,7 +70,7 @@ export interface Selection {
 export async function notesNear(home: Home, selection: Selection): Promise<Content | undefined> {
   if (!hasNoteFolders(home)) return undefined;
   const { named = [], notes, bytes, wholeBytes } = selection;
-  const { found } = await lookUp(home, (database) => {
+  const look = (database: Database) => {
     const all = [...named.flatMap((name) => notesNamed(database, name)), ...relevantNotes(home, database, selection)];
     return {
       unknown: named.filter((name) => notesNamed(database, name).length === 0),
@@ -79,7 +79,9 @@ export async function notesNear(home: Home, selection: Selection): Promise<Conte
         "SELECT area, count(*) AS notes FROM files WHERE tier = 'cool' GROUP BY area",
       ),
     };
-  });
+  };
+  // The last wake has added to the records.
+  const { found } = await lookUp(home, look, undefined, { isLikelyStale: true });
   const texts = found.notes.map(({ path }) => home.text(path) ?? '');
   const origins = originsOf(home, texts);
   const secrets = home.secrets();

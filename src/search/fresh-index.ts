@@ -66,12 +66,14 @@ function attempt<T>(work: () => T): T | undefined {
 
 /**
  * Runs `look` on an index of the home as it is this moment. It must change nothing, since it may run twice: first
- * while git is still comparing the files, and again only if one has changed.
+ * while git is still comparing the files, and again only if one has changed. A caller who expects that one has
+ * spares it the first run with `isLikelyStale`.
  */
 export async function lookUp<T>(
   home: Home,
   look: (database: Database) => T,
   overlay: Overlay = new Map(),
+  { isLikelyStale = false } = {},
 ): Promise<Looked<T>> {
   const folder = indexFolder(home);
   try {
@@ -79,7 +81,7 @@ export async function lookUp<T>(
       const snapshot = new Snapshot(home, folder, database.fact('snapshot'));
       const scan = snapshot.changes();
       scan.catch(() => {});
-      const early = snapshot.exists && attempt(() => lookThrough(home, database, overlay, look));
+      const early = !isLikelyStale && snapshot.exists && attempt(() => lookThrough(home, database, overlay, look));
       const changes = await scan.catch((error: Error) => {
         throw /index/.test(error.message) ? Object.assign(error, DAMAGED) : error;
       });
