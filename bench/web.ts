@@ -2,6 +2,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { Home } from '../src/home/home.ts';
+import { systemRuntime } from '../src/home/runtime.ts';
+import { keepGrowth } from '../src/memory/growth.ts';
 import { READS } from '../src/web/allowed.ts';
 import { type Aged, ageHome, YEAR } from './aged-home.ts';
 import { bin, env, median, node, report, scratch, timed } from './harness.ts';
@@ -111,5 +114,7 @@ export async function benchWeb(): Promise<void> {
   const indexing = timed(() => selfsame(home, 'search', 'notes'));
   console.log(`${WAKES} wakes and ${NOTES} notes. Their first search index took ${(indexing / 1000).toFixed(0)} s.`);
   furnish(home);
+  // As last night would have.
+  await keepGrowth(Home.find(home, { ...systemRuntime, env }));
   await measurePages(home, aged);
 }

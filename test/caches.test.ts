@@ -1,10 +1,12 @@
 import { readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { keepGrowth } from '../src/memory/growth.ts';
 import { onClock } from './support/clock.ts';
 import { agent, note } from './support/world.ts';
 
 const SUMS = '.git/selfsame/day-sums';
 const CHECKED = '.git/selfsame/indexes-checked';
+const GROWTH = '.git/selfsame/growth';
 const SAVED = new Date('2026-01-01');
 
 /** A wake on each of three days, of which the first two are summed. */
@@ -82,4 +84,25 @@ test('indexes that were found true are rewritten after any edit that bears on th
   expect(await indexAfter(() => world.write('memory/work.md', 'Scribbled.\n'))).toContain('Second');
   expect(await indexAfter(() => world.write(CHECKED, '\0['))).toContain('Second');
   expect(await indexAfter(() => world.write('.gitignore', 'a.md\n'))).not.toContain('Second');
+});
+
+test('the growth that a night kept yields to new commits, and may be damaged', async () => {
+  const world = await agent();
+  const notes = async () => (await world.json('memory', 'growth')).at(-1).notes;
+  const commit = (name) => {
+    world.write(`memory/work/${name}.md`, note(name, 'Text.'));
+    world.git('add', '.');
+    world.git('commit', '-qm', name);
+  };
+  commit('a');
+  await keepGrowth(onClock(world, new Date().toISOString()).home);
+  const kept = world.read(GROWTH);
+  expect(kept).toContain('"notes":1');
+  expect(await notes()).toBe(1);
+  world.write(GROWTH, kept.replaceAll('"notes":1', '"notes":9'));
+  expect(await notes()).toBe(1);
+  world.write(GROWTH, kept);
+  commit('b');
+  expect(await notes()).toBe(2);
+  expect(world.read(GROWTH)).toBe(kept);
 });

@@ -1,7 +1,11 @@
+import { hash } from 'node:crypto';
+import { join } from 'node:path';
 import type { Home } from '../home/home.ts';
+import { readCache, writeCache } from '../home/local-cache.ts';
 import { formatCount, SECOND } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { parseDifferences, type Repository } from '../home/repository.ts';
+import { packageVersion } from '../home/runtime.ts';
 import { columns } from '../home/text.ts';
 import { addDays, instantOf } from '../home/time.ts';
 import { tierOf } from '../search/tiers.ts';
@@ -10,6 +14,8 @@ import { KERNEL_FILE } from './hot.ts';
 
 const MOST_DAYS = 366;
 const MOST_POINTS = 31;
+/** The days that the dashboard's chart offers. */
+const CHARTED = [7, 30, 90, 365];
 const PATHS = ['memory', KERNEL_FILE];
 
 interface Size {
@@ -117,6 +123,27 @@ async function changesOver(repository: Repository, pairs: [commit: string, earli
   );
 }
 
+const keptPath = ({ repository }: Home) => join(repository.local, 'growth');
+const sealed = (json: string) => `${hash('sha1', packageVersion() + json)} ${json}`;
+
+/** All of it goes by the ids of commits, so it may be of no use any more, but is never stale. */
+function recallKept(home: Home): void {
+  const text = readCache(keptPath(home));
+  const json = text.slice(text.indexOf(' ') + 1);
+  if (text !== sealed(json)) return;
+  const kept = JSON.parse(json) as { known: [string, Size][]; walked: [string, string[]][] };
+  for (const [commit, size] of kept.known) known.set(commit, size);
+  for (const [key, commits] of kept.walked) walked.set(key, commits);
+}
+
+/** For the night to call, so that the day's first look at the chart does not walk the history. */
+export async function keepGrowth(home: Home): Promise<void> {
+  known.clear();
+  walked.clear();
+  for (const days of CHARTED) await growthOf(home, days);
+  writeCache(keptPath(home), sealed(JSON.stringify({ known: [...known], walked: [...walked] })));
+}
+
 async function growthOf(home: Home, days: number): Promise<GrowthPoint[]> {
   const points = await sample(home, days);
   const commits = [...new Set(points.map(({ commit }) => commit))];
@@ -146,6 +173,7 @@ export const growth = operation({
   },
   async owner({ home }, { days = 30 }) {
     if (days > MOST_DAYS) throw new Refusal(`\`days\` may be at most ${MOST_DAYS}.`, undefined, 'usage');
+    recallKept(home);
     const data = await growthOf(home, days);
     const rows = data.map(({ date, notes, bytes, kernel }) => [date, ...[notes, bytes, kernel].map(formatCount)]);
     return { data, text: columns([['DAY', 'NOTES', 'THEIR BYTES', 'KERNEL'], ...rows]) };

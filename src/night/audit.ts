@@ -1,3 +1,4 @@
+import { ledgerDates } from '../budget/ledger.ts';
 import { TOOL_INDEX } from '../gate/zones.ts';
 import type { Home } from '../home/home.ts';
 import { DAY, formatCount, formatDuration, KB, plural } from '../home/quantity.ts';
@@ -5,6 +6,7 @@ import { explain } from '../home/refusal.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import { localDate } from '../home/time.ts';
 import { Transaction } from '../home/transaction.ts';
+import { keepGrowth } from '../memory/growth.ts';
 import { LIMITS, PRINCIPLES_FILE } from '../memory/hot.ts';
 import { surveyLinks } from '../memory/survey.ts';
 import { View } from '../memory/view.ts';
@@ -21,6 +23,7 @@ const NEARLY_FULL = 0.9;
 const LONG_NOTE = 16 * KB;
 const AGED = { open: 14 * DAY, claimed: 7 * DAY };
 const LOOSE_OBJECTS = 256;
+const LONG_HISTORY_DAYS = 30;
 
 function naming(title: string, names: string[]): string[] {
   const lines = names.map((name) => oneLine(name, 160));
@@ -103,11 +106,13 @@ function auditTools(home: Home): Findings {
   };
 }
 
-async function auditGit({ repository }: Home): Promise<Findings> {
+async function auditGit(home: Home): Promise<Findings> {
+  const { repository } = home;
   try {
     await repository.pack(LOOSE_OBJECTS);
     await repository.indexHistory();
     await repository.git(['fsck', '--connectivity-only', '--no-dangling', '--no-progress']);
+    if (ledgerDates(home).length > LONG_HISTORY_DAYS) await keepGrowth(home);
     const { text } = await repository.git(['rev-list', '--count', 'HEAD', '--']);
     return { evidence: [`The history is whole, with ${plural(Number(text), 'commit')}.`] };
   } catch (error) {
