@@ -41,11 +41,12 @@ export function originsOf(files: Files, texts: string[]): (Origin | undefined)[]
   const versions = texts.map(versionOf);
   const wanted = new Set(versions);
   const found = new Map<string, Origin>();
+  const pattern = new RegExp(`(?<![^\\n])\\{"version":"(${[...wanted].join('|')})"[^\\n]*`, 'g');
   for (const name of files.list(FOLDER).reverse()) {
     if (found.size === wanted.size) break;
-    for (const line of (files.text(`${FOLDER}/${name}`) ?? '').split('\n').reverse()) {
-      const version = /^\{"version":"(\w+)"/.exec(line)?.[1] ?? '';
-      const row = wanted.has(version) && !found.has(version) && origin.safeParse(parseJson(line)).data;
+    const rows = [...(files.text(`${FOLDER}/${name}`) ?? '').matchAll(pattern)];
+    for (const [line, version = ''] of rows.reverse()) {
+      const row = !found.has(version) && origin.safeParse(parseJson(line)).data;
       if (row) found.set(version, row);
     }
   }
