@@ -12,9 +12,11 @@ if (major < 22 || (major === 22 && minor < 18)) {
 } else if (process.argv.length === 3 && process.argv[2] === '--version') {
   require('node:fs').writeSync(1, `${require('../package.json').version}\n`);
 } else {
-  require('node:module').enableCompileCache();
   const args = process.argv.slice(2);
   const [command, second] = args.filter((word, index) => word[0] !== '-' && args[index - 1] !== '-C');
   const bundle = command === 'search' ? 'search' : command === 'task' && second === 'ready' ? 'ready' : 'main';
+  // Node keeps only the functions that a cache's first run compiled, so the commonest commands have their own.
+  const caches = process.env.NODE_COMPILE_CACHE || `${require('node:os').tmpdir()}/node-compile-cache`;
+  require('node:module').enableCompileCache(['wake', 'status'].includes(command) ? `${caches}/${command}` : undefined);
   require(`../dist/${bundle}.cjs`);
 }

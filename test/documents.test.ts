@@ -50,7 +50,7 @@ test('text reads the same however it was saved', () => {
 
 test('the quick reader of front matter agrees with YAML wherever it answers', () => {
   const piece = fc.constantFrom(
-    ...'a Z 1 0x1 true null ~ : # " \' [ { , - . é 猫 \\ & * ! | 2026-03-14'.split(' '),
+    ...'a Z 0 1 0x1 true false null ~ : # " \' [ { , - . é 猫 \\ & * ! | 2026-03-14'.split(' '),
     ' ',
     '\t',
     '\u00a0',

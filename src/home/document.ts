@@ -23,16 +23,19 @@ function quoteBareValues(source: string): string {
 /** A line whose value YAML is sure to read as text: words, a date, or a string in double quotes with no escapes. */
 const PLAIN_LINE =
   /^([A-Za-z][\w-]*): +(?:([A-Za-z](?:[!-9;-~\u00c0-\u1fff\u3001-\ud7ff]|:(?=\S)| +(?=[^ #]))*|\d{4}-\d\d-\d\d)|"([ !#-[\]-~]*)")$/;
+/** The other values that the runtime's own records have. JSON reads these as YAML does. */
+const LITERAL_LINE = /^([A-Za-z][\w-]*): +(true|false|null|0|[1-9]\d{0,14})$/;
 const NOT_TEXT = /^(true|false|null)$/i;
 
 /** Most front matter is only such lines, and the YAML parser would be most of the time that indexing takes. */
 export function readPlainFields(source: string): Fields | undefined {
-  const fields: Record<string, string> = {};
+  const fields: Record<string, unknown> = {};
   for (const line of source.split('\n').filter(Boolean)) {
-    const [, name, bare, quoted = bare] = (line.length < 2000 && PLAIN_LINE.exec(line)) || [];
-    if (!name || quoted === undefined || name in fields || NOT_TEXT.test(name) || NOT_TEXT.test(bare ?? ''))
-      return undefined;
-    fields[name] = quoted;
+    const literal = LITERAL_LINE.exec(line);
+    const [, name, bare, quoted = bare] = literal ?? ((line.length < 2000 && PLAIN_LINE.exec(line)) || []);
+    if (!name || quoted === undefined || name in fields || NOT_TEXT.test(name)) return undefined;
+    if (!literal && NOT_TEXT.test(bare ?? '')) return undefined;
+    fields[name] = literal ? JSON.parse(quoted) : quoted;
   }
   return fields;
 }

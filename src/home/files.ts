@@ -29,16 +29,19 @@ export function unlessAbsent<T>(read: () => T): T | undefined {
   }
 }
 
+/** Much of what a command looks for is not there, and making an error costs more than asking first. */
+const QUIETLY = { throwIfNoEntry: false } as const;
+
 export function readBytes(path: string): Buffer | undefined {
-  return unlessAbsent(() => readFileSync(path));
+  return unlessAbsent(() => statSync(path, QUIETLY) && readFileSync(path));
 }
 
 export function lookAt(path: string): Stats | undefined {
-  return unlessAbsent(() => lstatSync(path));
+  return unlessAbsent(() => lstatSync(path, QUIETLY));
 }
 
 export function listFolder(path: string): string[] {
-  return (unlessAbsent(() => readdirSync(path)) ?? []).sort();
+  return (unlessAbsent(() => statSync(path, QUIETLY) && readdirSync(path)) ?? []).sort();
 }
 
 export function parseJson(text: string): unknown {

@@ -4,12 +4,17 @@ import { fold, termsOf } from '../search/words.ts';
 import { countWords } from '../wake/letters.ts';
 
 /** What any rationale may say, and that is no reason. */
-const PADDING = new Set(
-  termsOf(`yes yeah yep ok okay fine good great still ship shipping now today currently really truly definitely clearly
-    honestly simply basically overall remain remains continue continues keep think believe feel seem look say said same
-    usual already always ever even much well bet worth thing nothing something everything anything every one since given
-    therefore though although however yet get make way go reason answer na none applicable`),
-);
+const PADDING = `yes yeah yep ok okay fine good great still ship shipping now today currently really truly definitely clearly
+  honestly simply basically overall remain remains continue continues keep think believe feel seem look say said same
+  usual already always ever even much well bet worth thing nothing something everything anything every one since given
+  therefore though although however yet get make way go reason answer na none applicable`;
+let padding: Set<string> | undefined;
+
+/** Stemmed at first use, or every command would pay for starting the stemmer. */
+function isPadding(term: string): boolean {
+  padding ??= new Set(termsOf(PADDING));
+  return padding.has(term);
+}
 
 const COUNTERS =
   /\b(wake|session|day|review|week|round|check|draw|attempt|take|try)s?\s+(number\s+|#)?\d[\w-]*|\b\d+(st|nd|rd|th)\b/gi;
@@ -33,7 +38,7 @@ function read(text: string): Reading {
     .replace(STAMPS, ' ')
     .replace(COUNTERS, ' ')
     .replace(/(?<=\d),(?=\d{3})/g, '');
-  const terms = [...gistOf(plain).terms].filter((term) => !PADDING.has(term) && term !== 'not');
+  const terms = [...gistOf(plain).terms].filter((term) => !isPadding(term) && term !== 'not');
   return { terms: new Set(terms), figures: new Set(plain.match(/(?<![\p{L}\d.-])\d+(\.\d+)?/gu)) };
 }
 
