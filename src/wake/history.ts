@@ -34,6 +34,8 @@ async function recentWork(home: Home): Promise<{ name: string; text: string }[]>
     '--diff-merges=first-parent',
     '--no-renames',
     '--no-color',
+    // Git's own choice grows with the history. It still adds what a name needs to be unique.
+    '--abbrev=7',
   ];
   const { text } = await home.repository.git([...args, '--name-status', format]);
   return text.split('\x01').flatMap((entry) => {
