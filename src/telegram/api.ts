@@ -1,5 +1,6 @@
 // grammY's client, without its polling loop, which confirms updates that nobody has stored and throws on a 409.
-import { Api, GrammyError, HttpError } from 'grammy';
+import type { IncomingMessage, RequestOptions } from 'node:http';
+import { Api, GrammyError, HttpError } from 'grammy/web';
 import { SECOND } from '../home/quantity.ts';
 import { errorCode, explain } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
@@ -7,8 +8,20 @@ import type { Bot } from './bot.ts';
 
 export const LONG_POLL_SECONDS = 30;
 
+/** grammY's build for Node brings a `fetch` that adds 10 MB to the idle daemon, and Node's own adds more. */
+async function post(url: string, { body, ...options }: RequestOptions & { body: string }) {
+  // An import would read every export of the module, and one of those loads Node's `fetch`.
+  const { request } = url.startsWith('https')
+    ? process.getBuiltinModule('node:https')
+    : process.getBuiltinModule('node:http');
+  const response = await new Promise<IncomingMessage>((resolve, reject) =>
+    request(url, options, resolve).on('error', reject).end(body),
+  );
+  return { json: async () => JSON.parse(Buffer.concat(await response.toArray()).toString()) };
+}
+
 export function connect({ token, apiRoot }: Bot, timeoutSeconds = LONG_POLL_SECONDS + 15): Api {
-  return new Api(token, { apiRoot, timeoutSeconds });
+  return new Api(token, { apiRoot, timeoutSeconds, fetch: post as never });
 }
 
 /** grammY's types name a polyfill, and it takes Node's own just as well. */

@@ -1,4 +1,4 @@
-import type { Api } from 'grammy';
+import type { Api } from 'grammy/web';
 import type { Home } from '../home/home.ts';
 import { acquire } from '../home/locks.ts';
 import { MINUTE, SECOND } from '../home/quantity.ts';
