@@ -90,8 +90,8 @@ async function killing() {
 
 function filling() {
   return withOwner({ seed, place: DISK }, async (owner) => {
-    const { fills, midway, failed, succeeded } = await sweepFills(owner, fills);
-    console.log(`  ${fills} fills, ${midway} of them while a command ran, after ${elapsed()}.
+    const { fills: made, midway, failed, succeeded } = await sweepFills(owner, fills);
+    console.log(`  ${made} fills, ${midway} of them while a command ran, after ${elapsed()}.
   Commands that failed: ${listed(failed)}. Commands that still succeeded: ${succeeded}.`);
   });
 }
