@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
@@ -103,6 +103,31 @@ test('a kill at each git step of an owner command leaves it whole or absent', as
   const expected = Array.from({ length: step - 2 }, (_, index) => `Rule${index + 3}`);
   expect((await world.json('directive', 'list')).map(({ text }) => text)).toEqual(expected);
   expect(await world.json('inbox')).toHaveLength(step - 1);
+});
+
+/** Puts a git on the PATH that fails, as on a full disk, wherever `word` is among its arguments. Returns what makes room. */
+function outOfSpaceAt(world, word) {
+  const path = join(world.bin, 'git');
+  const real = realpathSync(path);
+  rmSync(path);
+  const complain = `echo "fatal: sha1 file 'index.lock' write error. Out of diskspace" >&2; exit 128`;
+  writeFileSync(path, `#!/bin/sh\ncase "$*" in *${word}*) ${complain};; esac\nexec ${real} "$@"`, { mode: 0o755 });
+  return () => {
+    rmSync(path);
+    symlinkSync(real, path);
+  };
+}
+
+test('a full disk is named in whatever words git has for it, and the gate waits for room', async () => {
+  const world = await agent({ 'limits.file': '20KB' });
+  await world.wake('echo x > grows.txt');
+  // The gate rewrites the desk's index when a file has become too big to compare.
+  const makeRoom = outOfSpaceAt(world, '--refresh');
+  world.script('echo x > work.md; yes | head -c 30000 > grows.txt');
+  expect(await world.refused('wake')).toMatch(/could not land yet: The disk is full \(git .*\)\. Make room/);
+  makeRoom();
+  await world.ok('watchdog');
+  expect(world.has('work.md')).toBe(true);
 });
 
 test('a killed init can simply be run again', async () => {

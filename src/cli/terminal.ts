@@ -1,5 +1,5 @@
 import { KB } from '../home/quantity.ts';
-import { Refusal } from '../home/refusal.ts';
+import { explain, Refusal } from '../home/refusal.ts';
 import { decodeText } from '../home/text.ts';
 import type { Reply } from '../wake/operation.ts';
 
@@ -44,8 +44,7 @@ export class Terminal {
   }
 
   fail(error: unknown): number {
-    const { message, hint, kind } =
-      error instanceof Refusal ? error : new Refusal(error instanceof Error ? error.message : String(error));
+    const { message, hint, kind } = error instanceof Refusal ? error : new Refusal(explain(error));
     this.failAsJson(message, hint);
     process.stderr.write(harmless(`error: ${message}\n${hint ? `${hint}\n` : ''}`));
     return kind === 'usage' ? 2 : 1;

@@ -1,5 +1,7 @@
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
+import { statfsSync } from 'node:fs';
+import { unlessAbsent } from './files.ts';
 import { heldLockDescriptors } from './locks.ts';
 import { errorCode, Refusal } from './refusal.ts';
 
@@ -52,6 +54,14 @@ const FIXED_ENV = {
 
 const SCRIPT_HEAD = `set -e; git() { command git ${FIXED_CONFIG.join(' ')} "$@"; };`;
 
+/** Git has several ways to say that the disk is full, and for a ref or an index it may not say why it could not write. */
+function gitFailure(name: string | undefined, stderr: string, folder: string): Error {
+  const isFull =
+    /^(?!remote:).*(No space left|Out of diskspace|Disk quota exceeded)/m.test(stderr) ||
+    (/(couldn't|unable to) write/i.test(stderr) && unlessAbsent(() => statfsSync(folder))?.bavail === 0);
+  return Object.assign(new Error(`git ${name} failed: ${stderr.trim()}`), isFull && { code: 'ENOSPC' });
+}
+
 export function git(command: GitCommand, options: GitOptions): Promise<GitResult> {
   const [name, program, args] = Array.isArray(command)
     ? [
@@ -80,7 +90,7 @@ export function git(command: GitCommand, options: GitOptions): Promise<GitResult
     );
     child.on('close', (status) => {
       const code = status ?? -1;
-      if (code !== 0 && !options.accept?.(code)) return reject(new Error(`git ${name} failed: ${stderr.trim()}`));
+      if (code !== 0 && !options.accept?.(code)) return reject(gitFailure(name, stderr, options.cwd));
       const stdout = Buffer.concat(out);
       resolve({
         code,

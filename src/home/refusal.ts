@@ -15,7 +15,12 @@ export class Refusal extends Error {
 
 export function explain(error: unknown): string {
   if (error instanceof Refusal && error.hint) return `${error.message} ${error.hint}`;
-  return error instanceof Error ? error.message : String(error);
+  const message = error instanceof Error ? error.message : String(error);
+  return isDiskFull(error) ? `The disk is full (${message}). Make room on it.` : message;
+}
+
+export function isDiskFull(error: unknown): boolean {
+  return ['ENOSPC', 'EDQUOT'].includes(errorCode(error) ?? '');
 }
 
 export function errorCode(error: unknown): string | undefined {

@@ -3,7 +3,7 @@ import { type HeldChange, keepHolds } from '../gate/held.ts';
 import { inLandingOrder, reconcile } from '../gate/reconcile.ts';
 import { groupHolds, type Verdict } from '../gate/review.ts';
 import type { Rule } from '../gate/rules.ts';
-import { errorCode, explain } from '../home/refusal.ts';
+import { errorCode, explain, isDiskFull } from '../home/refusal.ts';
 import type { Transaction } from '../home/transaction.ts';
 
 /** Something on the desk defeated the gate. Trying again would only fail again. */
@@ -11,7 +11,7 @@ export class UnreadableDesk extends Error {}
 
 /** A full disk can be mended, so that landing waits. Any other fault is put down to the desk. */
 export function blameDesk(error: unknown): never {
-  const isFull = ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(errorCode(error) ?? '') || /No space left/.test(explain(error));
+  const isFull = isDiskFull(error) || errorCode(error) === 'EFBIG' || /No space left/.test(explain(error));
   throw isFull ? error : new UnreadableDesk(explain(error));
 }
 
