@@ -130,6 +130,16 @@ test('a full disk is named in whatever words git has for it, and the gate waits 
   expect(world.has('work.md')).toBe(true);
 });
 
+test('a command that fails once its intent is stored says that it will take effect', async () => {
+  const world = await agent();
+  const makeRoom = outOfSpaceAt(world, 'update-ref');
+  expect(await world.refused('send', 'First')).toMatch(/disk is full.*\n"Send M-\w+" is saved.*Do not repeat it/);
+  expect(await world.refused('send', 'Second')).not.toContain('is saved');
+  makeRoom();
+  expect((await world.json('inbox')).map(({ text }) => text)).toEqual(['First']);
+  world.expectSound();
+});
+
 test('a killed init can simply be run again', async () => {
   const world = await agent();
   const killed = saboteur(world);

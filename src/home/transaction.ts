@@ -5,7 +5,7 @@ import type { Files, Home } from './home.ts';
 import { bindState, isBudsOwn } from './keeper.ts';
 import { acquire, isLocked } from './locks.ts';
 import { formatDuration, MINUTE } from './quantity.ts';
-import { Refusal } from './refusal.ts';
+import { explain, Refusal } from './refusal.ts';
 import { decodeText, oneLine } from './text.ts';
 
 /** Changes to a home that become one commit. Reads see the changes made so far. */
@@ -75,7 +75,13 @@ export class Transaction implements Files {
         'Do that at the keeper, or tell it with `selfsame bank`.',
       );
     const message = home.trailer ? `${subject}\n\n${home.trailer}` : subject;
-    return writes.size > 0 || evenIfEmpty ? commit(home.repository, { message, author, writes, merges }) : undefined;
+    if (writes.size === 0 && !evenIfEmpty) return undefined;
+    return commit(home.repository, { message, author, writes, merges }).catch((error) => {
+      if (author !== 'owner' || !hasUnfinishedCommit(home.repository)) throw error;
+      // An owner who took this for a plain failure would do it again, and have it twice.
+      const fate = `"${oneLine(subject)}" is saved, and the next command that can will finish it. Do not repeat it.`;
+      throw new Error(`${explain(error)}\n${fate}`, { cause: error });
+    });
   }
 }
 
