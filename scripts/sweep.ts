@@ -82,6 +82,7 @@ async function killing() {
   };
   await Promise.all(Array.from({ length: homes }, oneHomeAfterAnother));
   console.log(`  By target: ${listed(tally.byTarget)}.
+  Wakes: ${listed(tally.byPhase)}.
   Nights, by the last stage begun: ${listed(tally.byStage)}.
   Beside other commands: ${tally.inCompany}. Together with their children: ${tally.withChildren}.
   With a commit unfinished: ${tally.inCommit}. Of commands that began with something to recover: ${tally.afterWreck}.`);

@@ -6,6 +6,8 @@ export const COST = 0.25;
 
 export const SCRIPT = `
   ID=$SELFSAME_WAKE
+  # Otherwise each wake compiles selfsame afresh, into a cache that takes whatever room a nearly full disk has left.
+  export NODE_COMPILE_CACHE="$OUT/compiled"
   accepted() { echo "$ID $*" >> "$OUT/accepted"; }
   write() { mkdir -p "\${1%/*}" && echo "$2" > "$1"; }
   case $SELFSAME_KIND in

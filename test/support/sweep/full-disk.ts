@@ -9,10 +9,10 @@ export const DISK = 'disk';
 const PAGE = 4096;
 const FILLS_PER_AUDIT = 25;
 /** About as many pages as each needs, so that the disk may run out at any of its writes. */
-const APPETITE = { wake: 100, night: 300, backup: 100, other: 24 };
+const APPETITE = { wake: 100, night: 300, backup: 100, other: 14 };
 
 /** An error must say what the matter is. */
-const FULL = /disk is full|disk full|no space left/i;
+const FULL = /disk is full|disk full/i;
 const AFTERMATH = new RegExp(`${FULL.source}|in a row did not finish|was cut short|ended as interrupted`, 'i');
 
 /** The words that run a command in a mount namespace of its own, or undefined where none can be made. */

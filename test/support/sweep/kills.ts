@@ -38,8 +38,28 @@ function wreckage(world) {
   };
 }
 
+/** How far a wake has come, given the number of launches before it. */
+function phaseOf(owner: Owner, launched: number): string {
+  const id = owner.launches()[launched];
+  if (!id) return 'before the engine';
+  return owner.accepted().some(([wake, what]) => wake === id && what === 'finished') ? 'after it' : 'while it ran';
+}
+
+function count(counts, name: string): void {
+  counts[name] = (counts[name] ?? 0) + 1;
+}
+
 export function newTally() {
-  return { kills: 0, byTarget: {}, byStage: {}, inCompany: 0, withChildren: 0, inCommit: 0, afterWreck: 0 };
+  return {
+    kills: 0,
+    byTarget: {},
+    byPhase: {},
+    byStage: {},
+    inCompany: 0,
+    withChildren: 0,
+    inCommit: 0,
+    afterWreck: 0,
+  };
 }
 
 /** Goes on until `kills` processes have died of one, or something is wrong. */
@@ -54,12 +74,13 @@ export async function sweepKills(owner: Owner, kills: number, tally = newTally()
   const startUp = await timed(() => world.ok('--version'));
   const usual = await timed(async () => owner.judge(await owner.start('send').ended));
   const wake = await timed(async () => owner.judge(await owner.start('wake').ended));
-  // Each span shrinks when a command outruns its kill and grows when it does not, so that about one in six gets away.
-  const spans = { wake, run: 2 * wake, night: 2 * wake };
+  // Each span shrinks when a command outruns its kill and grows when it does not, so that about one in five gets away.
+  const spans = { wake: 1.3 * wake, run: 2 * wake, night: 3 * wake };
   let left = kills;
 
   const attack = async (name, company, wreck) => {
     const [isSpared, isWholeTree, moment] = [random() < SHARE.spared, random() < SHARE.wholeTree, random()];
+    const launched = owner.launches().length;
     const { child, ended } = owner.start(name);
     spans[name] ??= usual;
     const delay = (startUp + moment * Math.max(spans[name] - startUp, 1)) * Math.sqrt(company);
@@ -71,14 +92,18 @@ export async function sweepKills(owner: Owner, kills: number, tally = newTally()
       for (const pid of victims) signal(pid, 'SIGKILL');
     }
     const after = wreckage(world);
+    const phase = phaseOf(owner, launched);
     const result = await ended;
     owner.judge(result, new RegExp(`${AFTERMATH.source}|${BUSY.source}`));
-    if (!isSpared && name !== 'run') spans[name] *= result.isKilled ? 1.03 : 0.86;
+    // One that was turned away as busy says nothing of how long the work takes.
+    if (result.code === 0 && !isSpared) spans[name] *= 0.85;
+    else if (result.isKilled && name !== 'run') spans[name] *= 1.04;
     if (!result.isKilled) return;
     tally.kills++;
     left--;
-    tally.byTarget[name] = (tally.byTarget[name] ?? 0) + 1;
-    if (name === 'night' && after.stage) tally.byStage[after.stage] = (tally.byStage[after.stage] ?? 0) + 1;
+    count(tally.byTarget, name);
+    if (name === 'wake') count(tally.byPhase, phase);
+    if (name === 'night' && after.stage) count(tally.byStage, after.stage);
     tally.inCompany += Number(company > 1);
     tally.withChildren += Number(victims.length > 1);
     tally.inCommit += Number(after.commit);

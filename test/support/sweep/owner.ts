@@ -110,10 +110,11 @@ export class Owner {
       const printed = parseJson(stdout);
       const isKilled = child.signalCode === 'SIGKILL';
       const isConfirmed = printed && !printed.error && (printed.outcome ?? 'done') === 'done';
-      const reply = code === 0 || (isKilled && isConfirmed) ? (printed ?? {}) : undefined;
+      const isSaved = /" is saved,/.test(printed?.error);
+      const reply = code === 0 || isSaved || (isKilled && isConfirmed) ? (printed ?? {}) : undefined;
       this.hasKilledDaemon ||= isKilled && name === 'run';
       if (act.traces) this.record.push({ args, reply, traces: act.traces(word, subject) });
-      if (reply && act.gives) this.#stock[act.gives].push(reply.id);
+      if (reply?.id && act.gives) this.#stock[act.gives].push(reply.id);
       const complaints = isKilled || code === 0 ? [] : complaintsIn(printed, stderr);
       return { args, code, isKilled, complaints };
     });
