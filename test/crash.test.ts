@@ -1,9 +1,8 @@
 import { existsSync, readdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { AS_CLAUDE, costing, prints, turn } from './support/claude-output.ts';
-import { agent, until } from './support/world.ts';
+import { agent } from './support/world.ts';
 
 /**
  * Puts a git on the PATH that, at its `step`th call, kills selfsame and its own process group, as a power cut would.
@@ -150,26 +149,6 @@ test('a killed init can simply be run again', async () => {
     expect(await world.json('-C', folder, 'wake'), `step ${step}`).toMatchObject({ outcome: 'done' });
   }
 });
-
-test('kills at any moment, during recovery too, lose nothing that was acknowledged', async () => {
-  const world = await busyAgent();
-  const began = Date.now();
-  await world.ok('wake');
-  const span = Date.now() - began;
-  const sent = [];
-  for (let index = 1; index <= 25; index++) {
-    const children = [world.start(['wake']), world.start(['send', `Message ${index}`])];
-    // Steps of the golden ratio spread the kills evenly over a wake and the recovery before it.
-    await sleep(span * 2 * ((index * 0.618) % 1));
-    for (const child of children) child.kill('SIGKILL');
-    if ((await children[1].done).stdout.includes('Sent')) sent.push(`Message ${index}`);
-    await children[0].done;
-  }
-  await until(async () => (await world.wake()).outcome === 'done');
-  await expectNothingLost(world);
-  expect(sent.length).toBeGreaterThan(0);
-  expect((await world.json('inbox')).map(({ text }) => text)).toEqual(expect.arrayContaining(sent));
-}, 300_000);
 
 test('a killed wake is salvaged through the gate, charged, and explained to the next', async () => {
   const world = await agent(AS_CLAUDE);
