@@ -1,8 +1,11 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { allowance } from '../src/budget/allowance.ts';
+import { tally } from '../src/budget/spending.ts';
 import { nextActive } from '../src/home/active-hours.ts';
 import { parseSettings } from '../src/home/settings.ts';
 import { instantOf, iso, wallClock } from '../src/home/time.ts';
+import { plan } from '../src/schedule/plan.ts';
 import { nextLink } from '../src/wake/chain.ts';
 import { emptySchedule } from '../src/wake/schedule.ts';
 import { onClock } from './support/clock.ts';
@@ -168,5 +171,113 @@ describe('zones and active hours', () => {
     expect(clock.gap()).toBe(9 * 60);
     await clock.call('send', { text: 'Urgent' });
     expect(clock.gap()).toBe(0);
+  });
+});
+
+describe('in any zone, with any hours and caps', () => {
+  const [MINUTE, DAY] = [60_000, 86_400_000];
+  const DAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'];
+  const ZONES = ['UTC', 'Europe/Berlin', 'America/New_York', 'America/Santiago', 'Pacific/Chatham', 'Asia/Kolkata'];
+  const parts = { weekday: 'short', hour: 'numeric', hourCycle: 'h23' };
+  const clocks = new Map(ZONES.map((timeZone) => [timeZone, new Intl.DateTimeFormat('en', { ...parts, timeZone })]));
+  const hour = (number) => `${String(number).padStart(2, '0')}:00`;
+
+  // Clocks change at night, and the tests above say what an hour that is skipped or repeated means.
+  const anHour = fc.integer({ min: 5, max: 22 });
+  const owner = fc
+    .record({
+      zone: fc.constantFrom(...ZONES),
+      hours: fc.uniqueArray(anHour, { minLength: 2, maxLength: 2 }),
+      days: fc.subarray(DAYS, { minLength: 1 }),
+      wakes: fc.integer({ min: 1, max: 12 }),
+      usd: fc.integer({ min: 1, max: 12 }),
+      month: fc.integer({ min: 5, max: 60 }),
+      pace: fc.boolean(),
+    })
+    .map((chosen) => {
+      const { values, problems } = parseSettings(`format: 1\ntimezone: ${chosen.zone}
+wake: {hours: "${chosen.hours.map(hour).join('-')}", days: [${chosen.days}]}
+budget: {day: {wakes: ${chosen.wakes}, usd: ${chosen.usd}}, month: {usd: ${chosen.month}}, pace: ${chosen.pace}}`);
+      expect(problems).toEqual([]);
+      return { ...chosen, settings: values };
+    });
+  const nearAChange = fc
+    .constantFrom('2027-03-12', '2027-03-26', '2027-04-02', '2027-09-03', '2027-10-29')
+    .map(Date.parse);
+  const instant = fc.tuple(nearAChange, fc.nat(4 * 24 * 60)).map(([day, minutes]) => day + minutes * MINUTE);
+
+  /** By the platform's calendar, and none of the runtime's. */
+  function isActive({ zone, hours: [from, to], days }, at) {
+    const [, name, digits] = /(\w+)\D+(\d+)/.exec(clocks.get(zone).format(at));
+    const [day, now] = [DAYS.indexOf(name.toLowerCase()), Number(digits)];
+    if (from < to) return now >= from && now < to && days.includes(DAYS[day]);
+    return now >= from ? days.includes(DAYS[day]) : now < to && days.includes(DAYS.at(day - 1));
+  }
+
+  test('the next active instant is the first one', async () => {
+    const holds = (chosen, at) => {
+      const next = nextActive(at, chosen.settings);
+      expect([next >= at, isActive(chosen, next)]).toEqual([true, true]);
+      const earlier = [];
+      for (let before = next - MINUTE; before >= at; before -= 59 * MINUTE) earlier.push(before);
+      expect(earlier.filter((before) => isActive(chosen, before))).toEqual([]);
+    };
+    await fc.assert(fc.property(owner, instant, holds), { numRuns: 200, seed: 1 });
+  });
+
+  test('a chain that follows the plan never stalls, passes a cap, or wakes by itself out of hours', async () => {
+    const step = fc.record({
+      outcome: fc.constantFrom('done', 'done', 'done', 'failed', 'timeout', 'limited'),
+      wish: fc.integer({ min: 0, max: 180 }).map((minutes) => minutes * MINUTE),
+      progress: fc.boolean(),
+      share: fc.constantFrom(0, 0.5, 1),
+      isMessaged: fc.constantFrom(false, false, true),
+    });
+    const delays = new Set();
+    const holds = (chosen, start, steps) => {
+      const { settings, zone } = chosen;
+      const [wakes, engines] = [[], ['one']];
+      const within = (length) => {
+        const period = wallClock(now, zone).slice(0, length);
+        return tally(
+          wakes.filter(({ date }) => date.startsWith(period)),
+          [],
+        );
+      };
+      const spending = () => ({ day: within(10), month: within(7), unreadable: [] });
+      let now = start;
+      let schedule = { ...emptySchedule(), next: { at: iso(now), cause: 'a test', purpose: 'self' } };
+      for (const { outcome, share, isMessaged, ...result } of steps) {
+        const arrivals = isMessaged ? [{ key: 'news', what: 'a message', at: now }] : [];
+        const look = () => plan({ now, settings, schedule, arrivals, spending: spending(), engines });
+        const limitedUntil = Date.parse(schedule.outages?.[0]?.until ?? iso(now));
+        if (isMessaged && limitedUntil <= now && 'granted' in allowance(settings, spending(), 'answer', now))
+          expect(look().at).toBeLessThanOrEqual(now);
+
+        // As the daemon does, it looks again when the time has come, since another cap may bind by then.
+        let next = look();
+        for (let looks = 0; next.at > now; next = look()) {
+          expect([++looks <= 4, next.at - now <= 40 * DAY]).toEqual([true, true]);
+          delays.add(/budget\.\w+|active hours/.exec(next.delay)?.[0]);
+          now = next.at;
+        }
+        expect(now).toBeGreaterThanOrEqual(limitedUntil);
+        if (next.purpose === 'self') expect(isActive(chosen, now)).toBe(true);
+
+        const { granted } = allowance(settings, spending(), next.purpose, now);
+        const charged = { ...granted, usd: share * granted.usd, tokens: 0 };
+        const start = { kind: 'work', purpose: next.purpose };
+        wakes.push({ date: wallClock(now, zone), start, end: { charged, usage: charged } });
+        const { day, month } = spending();
+        expect(day.charged.wakes).toBeLessThanOrEqual(chosen.wakes);
+        expect(Math.max(day.charged.usd - chosen.usd, month.charged.usd - chosen.month)).toBeLessThan(1e-9);
+
+        const ended = { ...result, ending: { outcome }, purpose: next.purpose, engine: 'one', engines };
+        schedule = { ...schedule, ...nextLink(schedule, { ...ended, isChained: true }, settings, now) };
+      }
+    };
+    const steps = fc.array(step, { maxLength: 25, size: 'max' });
+    await fc.assert(fc.property(owner, instant, steps, holds), { numRuns: 60, seed: 1 });
+    expect([...delays]).toEqual(expect.arrayContaining(['budget.day', 'budget.month', 'budget.pace', 'active hours']));
   });
 });
