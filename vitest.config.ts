@@ -4,7 +4,8 @@ const patient = { testTimeout: 120_000, hookTimeout: 60_000, globalSetup: 'test/
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // One more than two cores, since many tests spend their time waiting for a daemon.
+    maxWorkers: 3,
     projects: [
       { test: { ...patient, name: 'main', include: ['test/*.test.ts'] } },
       { test: { ...patient, name: 'real', include: ['test/real/*.test.ts'] } },
