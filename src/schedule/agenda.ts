@@ -46,7 +46,9 @@ export function readAgenda(home: Home, features: Feature[], isBlocked: boolean):
   const goesFirst = ({ at, isUrgent }: Duty) =>
     isUrgent || !next || next.at > situation.now || (next.purpose === 'self' && at <= next.at);
   const all = [...duties.filter(goesFirst), ...chain, ...duties.filter((duty) => !goesFirst(duty))];
-  const isDue = ({ at }: Duty) => at <= situation.now;
+  // Read again, since a duty may have said "now" a moment after the situation did.
+  const now = home.now();
+  const isDue = ({ at }: Duty) => at <= now;
   return { situation, next, due: all.filter(isDue), later: all.filter((duty) => !isDue(duty)) };
 }
 
