@@ -113,7 +113,7 @@ describe('a bud', () => {
     for (const title of ['Sound the channel', 'Count the buoys']) await home.ok('task', 'add', title);
     for (const bud of buds)
       bud.script(`TASK=$(sed -n 's/^## Your task, //p' "$OUT/briefing"); echo $TASK >> "$OUT/tasks"; pause work
-        selfsame bud done T-abcdef Not mine 2> "$OUT/error"; selfsame bud done $TASK "It is done."`);
+        selfsame bud done T-abcdef Not mine 2> "$OUT/error"; selfsame bud done $TASK "It is done."; selfsame next sleep`);
     home.script('selfsame next sleep');
     for (const each of [home, ...buds]) each.start(['run']);
     for (const bud of buds) await bud.paused('work');

@@ -19,6 +19,5 @@ function useMemoryForScratch() {
 
 export default function setUp({ name }) {
   requireModernNode();
-  // The sandbox has a /dev of its own.
   if (name === 'main') useMemoryForScratch();
 }

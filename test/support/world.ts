@@ -79,7 +79,9 @@ export async function modelServer(scripts) {
 /** A scratch user with a scratch HOME, who runs the built `selfsame` as an owner would. */
 export class World {
   constructor({ tools = [], folder = 'home', atEnd = onTestFinished } = {}) {
-    this.root = realpathSync(mkdtempSync(join(tmpdir(), 'selfsame-test-')));
+    // The sandbox has a /dev of its own.
+    const scratch = tools.includes('bwrap') && tmpdir().startsWith('/dev/') ? '/tmp' : tmpdir();
+    this.root = realpathSync(mkdtempSync(join(scratch, 'selfsame-test-')));
     this.home = join(this.root, folder);
     this.out = join(this.root, 'out');
     this.bin = join(this.root, 'bin');
