@@ -122,6 +122,8 @@ test('a keeper and three buds, as different users: through kills and outages, 1,
     isBusy = false;
     return Promise.all(background);
   });
+  // A last wake that was killed has no next one to land it.
+  for (const bud of buds) await bud.run(['watchdog']);
   for (const bud of buds) await bud.ok('sync');
   await home.ok('gather');
 
