@@ -10,6 +10,15 @@ const lazyCrypto = {
     code.replaceAll('require("node:crypto")', 'new Proxy({}, { get: (_, name) => require("node:crypto")[name] })'),
 };
 
+/** See bin/compiled.cjs. */
+const importOutside = {
+  name: 'import-outside',
+  renderChunk: (code: string, { name }: { name: string }) =>
+    ['main', 'search', 'ready'].includes(name)
+      ? code.replace(/\bimport\((?=")/g, 'require("../bin/compiled.cjs").importModule(')
+      : null,
+};
+
 /** One character outside ASCII makes Node decode a bundle slowly, and keep it at twice the size. */
 const asciiOnly = {
   name: 'ascii-only',
@@ -38,7 +47,7 @@ const command = {
   ...bundle,
   format: 'cjs',
   checks: { legacyCjs: false },
-  plugins: [lazyCrypto, asciiOnly, licences],
+  plugins: [lazyCrypto, importOutside, asciiOnly, licences],
 } satisfies UserConfig;
 
 export default defineConfig([

@@ -15,8 +15,7 @@ if (major < 22 || (major === 22 && minor < 18)) {
   const args = process.argv.slice(2);
   const [command, second] = args.filter((word, index) => word[0] !== '-' && args[index - 1] !== '-C');
   const bundle = command === 'search' ? 'search' : command === 'task' && second === 'ready' ? 'ready' : 'main';
-  // Node keeps only the functions that a cache's first run compiled, so the commonest commands have their own.
-  const caches = process.env.NODE_COMPILE_CACHE || `${require('node:os').tmpdir()}/node-compile-cache`;
-  require('node:module').enableCompileCache(['wake', 'status'].includes(command) ? `${caches}/${command}` : undefined);
-  require(`../dist/${bundle}.cjs`);
+  const use =
+    ['wake', 'status'].includes(command) && !args.some((word) => /^(-h|--help)$/.test(word)) ? command : 'other';
+  require('./compiled.cjs').run(require.resolve(`../dist/${bundle}.cjs`), use);
 }
