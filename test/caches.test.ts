@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { keepGrowth } from '../src/memory/growth.ts';
@@ -6,6 +7,7 @@ import { agent, note } from './support/world.ts';
 
 const SUMS = '.git/selfsame/day-sums';
 const CHECKED = '.git/selfsame/indexes-checked';
+const SHOWN = '.git/selfsame/notes-shown';
 const GROWTH = '.git/selfsame/growth';
 const SAVED = new Date('2026-01-01');
 
@@ -105,4 +107,33 @@ test('the growth that a night kept yields to new commits, and may be damaged', a
   commit('b');
   expect(await notes()).toBe(2);
   expect(world.read(GROWTH)).toBe(kept);
+});
+
+test("the last briefing's notes serve again only while the notes, the cues and the secrets are the same", async () => {
+  const world = await agent();
+  const clock = onClock(world, '2027-01-04T09:00Z');
+  const shownAfter = async (edit = () => {}) => {
+    edit();
+    await clock.wake();
+    const receipt = JSON.parse(world.read('ledger/receipts/2027-01-04.jsonl').trim().split('\n').at(-1));
+    const { text } = JSON.parse(world.read(SHOWN).slice(41));
+    expect(receipt.parts.find(({ name }) => name === 'notes').sha256).toBe(hash('sha256', `${text}\n\n`));
+    return text;
+  };
+  world.set({ timezone: 'UTC' });
+  world.write('memory/work/kiln.md', note('The kiln', 'The kiln opens with bluebell7.'));
+  world.write('memory/work/loom.md', note('The loom', 'The loom squeaks.'));
+  world.write('working.md', 'Fire the kiln.\n');
+  const first = await shownAfter();
+  expect(first).toContain('bluebell7');
+
+  rmSync(world.path('.git/selfsame/search'), { recursive: true });
+  expect(await shownAfter()).toBe(first);
+  expect(world.has('.git/selfsame/search')).toBe(false);
+
+  expect(await shownAfter(() => world.write(SHOWN, world.read(SHOWN).replace('bluebell7', 'forged')))).toBe(first);
+  await world.run(['secret', 'set', 'KILN', '--for', 'work'], { input: 'bluebell7' });
+  expect(await shownAfter()).toContain('opens with [redacted]');
+  expect(await shownAfter(() => world.write('working.md', 'Oil the loom.\n'))).toContain('squeaks');
+  expect(await shownAfter(() => world.write('memory/work/loom.md', note('The loom', 'It hums.')))).toContain('hums');
 });

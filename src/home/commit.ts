@@ -141,10 +141,12 @@ async function carryOut(repository: Repository, intent: Intent, edits: Edit[], a
   const tree = homeTree(repository);
   const commit = await tree.update(async () => {
     await stageBlobs(repository, notOnDisk);
-    const { text: id } = await tree.git({ name: 'commit', script: TREE_SCRIPT, args: [] }, nulEnded(onDisk));
-    if (again && (await isMade(repository, id, parent, intent))) return parent;
-    const input = commitObject(repository, id, parent, intent);
-    return (await repository.git({ name: 'commit', script: COMMIT_SCRIPT, args: [parent] }, { input })).text;
+    const staged = tree.git({ name: 'commit', script: TREE_SCRIPT, args: [] }, nulEnded(onDisk));
+    if (again && (await isMade(repository, (await staged).text, parent, intent))) return parent;
+    const input = staged.then(({ text }) => commitObject(repository, text, parent, intent));
+    const made = repository.git({ name: 'commit', script: COMMIT_SCRIPT, args: [parent] }, { input });
+    // If staging failed, git has refused an empty commit, and the first failure is the one to tell.
+    return (await made.finally(() => input)).text;
   });
   await shareIndex(repository);
   rmSync(intentPath(repository));

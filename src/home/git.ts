@@ -15,7 +15,8 @@ export interface GitOptions {
   /** The git folder, index, work tree and dates. Nothing else of the caller's environment reaches git. */
   env: Record<string, string | undefined>;
   cwd: string;
-  input?: string | Buffer;
+  /** If it is still to come, git starts meanwhile. If it then fails to, git is given nothing. */
+  input?: string | Buffer | Promise<string>;
   /** Exit codes that are an answer and not a failure. */
   accept?: (code: number) => boolean;
 }
@@ -84,7 +85,9 @@ export function git(command: GitCommand, options: GitOptions): Promise<GitResult
     child.stderr?.on('data', (chunk: Buffer) => {
       stderr = (stderr + chunk).slice(-4000);
     });
-    child.stdin?.on('error', () => {}).end(options.input);
+    const give = (input?: string | Buffer) => child.stdin?.on('error', () => {}).end(input);
+    if (options.input instanceof Promise) options.input.then(give, () => give());
+    else give(options.input);
     child.on('error', (error) =>
       reject(errorCode(error) === 'ENOENT' ? new Refusal('git was not found on PATH.', 'Install git.') : error),
     );

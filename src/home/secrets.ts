@@ -99,12 +99,17 @@ export class Secrets {
     return found;
   }
 
-  #find(text: string): Finding[] {
+  #findKnown(text: string): Finding[] {
     const found = this.#findQuickly(text);
     for (const mark of this.#marks) {
       const what = `the value of ${mark.name}`;
       for (const start of findMarked(text, mark)) found.push({ what, start, end: start + mark.length });
     }
+    return found;
+  }
+
+  #find(text: string): Finding[] {
+    const found = this.#findKnown(text);
     // Every format that the rules know has a long unbroken run. Plain prose then never pays for loading them.
     for (let offset = 0; offset < text.length; offset += PIECE) {
       const piece = text.slice(offset, offset + PIECE + OVERLAP);
@@ -146,6 +151,11 @@ export class Secrets {
 
   redact(text: string): string {
     return this.#replace(text, this.#find(text));
+  }
+
+  /** For text that was redacted earlier, and so can hold only a value that has become a secret since. */
+  isStillClean(text: string): boolean {
+    return this.#real(text, this.#findKnown(text)).length === 0;
   }
 
   /** Held values and our own patterns only: cheap enough for every line of a raw log, which never enters git. */

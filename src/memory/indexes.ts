@@ -2,17 +2,16 @@ import { hash as digest } from 'node:crypto';
 import { join } from 'node:path';
 import { OBEYED_NAMES } from '../gate/zones.ts';
 import { writeObstacle } from '../home/blob.ts';
-import { lookAt, readBytes } from '../home/files.ts';
+import { lookAt } from '../home/files.ts';
 import type { Files, Home } from '../home/home.ts';
 import { readCache, writeCache } from '../home/local-cache.ts';
 import { plural } from '../home/quantity.ts';
-import { packageVersion } from '../home/runtime.ts';
 import { byteLength, oneLine } from '../home/text.ts';
 import type { Transaction } from '../home/transaction.ts';
-import { personalExcludeFile } from '../home/work-tree.ts';
 import { lookUp } from '../search/fresh-index.ts';
 import { allNotes, currentOf, type Entry } from '../search/graph.ts';
 import { stemOf, tierOf } from '../search/tiers.ts';
+import { basisOf } from './basis.ts';
 import { FIRST_AREAS } from './notes.ts';
 
 const MARK = "<!-- Generated from the notes' descriptions. To change it, change a note. -->";
@@ -100,27 +99,11 @@ async function currentNotes(tx: Transaction): Promise<Entry[]> {
   return found.filter(({ path }) => !Object.hasOwn(tx.uncommitted, path));
 }
 
-/**
- * All that the indexes follow from, unless the transaction is changing that. Hand edits have just been committed, so
- * git's name for the folder stands for every note and index in it. With the date, they are checked afresh once a day.
- */
-async function basisOf(tx: Transaction): Promise<string | undefined> {
-  const { home } = tx;
-  const matters = (path: string) => /^memory(\/|$)|\.gitignore$/.test(path);
-  if (!hasNoteFolders(home) || [...tx.changedPaths(), ...Object.keys(tx.uncommitted)].some(matters)) return undefined;
-  const { text: tree } = await home.repository.git(['rev-parse', '-q', '--verify', 'HEAD:memory'], {
-    accept: () => true,
-  });
-  const ignored = [home.text('.gitignore'), readBytes(personalExcludeFile(home.repository))?.toString()];
-  return tree
-    ? JSON.stringify([packageVersion(), home.today(), home.settings['limits.index'], tree, ignored])
-    : undefined;
-}
-
 /** Makes the warm tier say what the notes say, as this transaction leaves them. */
 export async function writeIndexes(tx: Transaction): Promise<void> {
   const { home } = tx;
-  const [basis, checked] = [await basisOf(tx), join(home.repository.local, 'indexes-checked')];
+  const basis = hasNoteFolders(home) ? await basisOf(tx) : undefined;
+  const checked = join(home.repository.local, 'indexes-checked');
   if (basis === readCache(checked)) return;
   const byArea = Map.groupBy(await currentNotes(tx), ({ area }) => area ?? '');
   const files = new Map<string, string>();

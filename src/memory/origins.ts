@@ -8,7 +8,7 @@ import type { Transaction } from '../home/transaction.ts';
 export const SOURCES = ['owner', 'work', 'outside'] as const;
 
 /** Beside the notes and not in them, where a wake could write whatever it liked. */
-const FOLDER = 'ledger/notes';
+export const ORIGINS = 'ledger/notes';
 
 const origin = z.object({
   /** A wake's id, or `owner`, `client`, `import` or `hand`. */
@@ -33,7 +33,7 @@ export function versionOf(text: string): string {
 
 export function recordOrigins(tx: Transaction, entries: { path: string; text: string; origin: Origin }[]): void {
   const rows = entries.map(({ path, text, origin }) => JSON.stringify({ version: versionOf(text), path, ...origin }));
-  if (rows.length > 0) tx.append(`${FOLDER}/${tx.home.today()}.jsonl`, `${rows.join('\n')}\n`);
+  if (rows.length > 0) tx.append(`${ORIGINS}/${tx.home.today()}.jsonl`, `${rows.join('\n')}\n`);
 }
 
 /** The origin of each of these texts, where one is on record. */
@@ -42,9 +42,9 @@ export function originsOf(files: Files, texts: string[]): (Origin | undefined)[]
   const wanted = new Set(versions);
   const found = new Map<string, Origin>();
   const pattern = new RegExp(`(?<![^\\n])\\{"version":"(${[...wanted].join('|')})"[^\\n]*`, 'g');
-  for (const name of files.list(FOLDER).reverse()) {
+  for (const name of files.list(ORIGINS).reverse()) {
     if (found.size === wanted.size) break;
-    const rows = [...(files.text(`${FOLDER}/${name}`) ?? '').matchAll(pattern)];
+    const rows = [...(files.text(`${ORIGINS}/${name}`) ?? '').matchAll(pattern)];
     for (const [line, version = ''] of rows.reverse()) {
       const row = !found.has(version) && origin.safeParse(parseJson(line)).data;
       if (row) found.set(version, row);

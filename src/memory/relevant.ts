@@ -1,7 +1,11 @@
+import { hash } from 'node:crypto';
+import { join } from 'node:path';
 import type { Home } from '../home/home.ts';
+import { readCache, writeCache } from '../home/local-cache.ts';
 import { formatCount, KB } from '../home/quantity.ts';
 import { packageText } from '../home/runtime.ts';
 import { byteLength, fence, nameSome, oneLine } from '../home/text.ts';
+import type { Transaction } from '../home/transaction.ts';
 import { isOpen, readDirectives } from '../owner/directives.ts';
 import { listMail } from '../owner/mail.ts';
 import type { Database } from '../search/database.ts';
@@ -9,6 +13,7 @@ import { lookUp } from '../search/fresh-index.ts';
 import { type Entry, entryAt } from '../search/graph.ts';
 import { searchLexically } from '../search/search.ts';
 import { type Content, fitting, type Section } from '../wake/briefing.ts';
+import { basisOf } from './basis.ts';
 import { WORKING_FILE } from './hot.ts';
 import { hasNoteFolders } from './indexes.ts';
 import { describeOrigin, originsOf } from './origins.ts';
@@ -108,12 +113,31 @@ export async function notesNear(home: Home, selection: Selection): Promise<Conte
 
 export const SLICE = { notes: 6, bytes: 6 * KB, wholeBytes: 1.5 * KB };
 
+/**
+ * The search is most of what a large memory adds to a wake, and an idle agent asks the same of the same notes each time.
+ * So the last answer is kept, as `SEAL JSON`, where the seal covers both the question and the answer.
+ */
+async function notesNearAgain(tx: Transaction, selection: Selection): Promise<Content | undefined> {
+  const { home } = tx;
+  const [basis, path] = [await basisOf(tx), join(home.repository.local, 'notes-shown')];
+  const lineOf = (json: string) => `${hash('sha1', JSON.stringify([basis, selection, json]))} ${json}`;
+  const line = readCache(path);
+  const json = line.slice(line.indexOf(' ') + 1);
+  const kept: Content | undefined = line === lineOf(json) ? JSON.parse(json) : undefined;
+  if (kept && home.secrets().isStillClean(kept.text)) return kept;
+  const content = await notesNear(home, selection);
+  if (basis && content) writeCache(path, lineOf(JSON.stringify(content)));
+  return content;
+}
+
 export const relevantSection: Section = {
   name: 'notes',
   order: 35,
   required: false,
-  build({ home }) {
+  build({ home, tx }) {
+    if (!hasNoteFolders(home)) return undefined;
     const lead = 'These notes share words with your inbox, directives or working state.';
-    return hasNoteFolders(home) ? notesNear(home, { ...SLICE, cues: cuesOf(home), lead }) : undefined;
+    const selection = { ...SLICE, cues: cuesOf(home), lead };
+    return tx ? notesNearAgain(tx, selection) : notesNear(home, selection);
   },
 };

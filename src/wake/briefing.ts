@@ -4,6 +4,7 @@ import type { Spending } from '../budget/spending.ts';
 import type { Home } from '../home/home.ts';
 import { explain } from '../home/refusal.ts';
 import { byteLength, nameSome, oneLine } from '../home/text.ts';
+import type { Transaction } from '../home/transaction.ts';
 import type { Kind } from './kinds.ts';
 
 /** What is known of the wake that is being briefed. */
@@ -18,6 +19,8 @@ export interface Occasion {
   spending: Spending;
   /** The arrivals that earlier wakes were shown. */
   seen: string[];
+  /** The reservation's. A preview has none. */
+  tx?: Transaction;
 }
 
 export interface Content {

@@ -22,7 +22,7 @@ export function isWork(path: string): boolean {
   return zoneOf(path) !== 'record' && path !== 'working.md';
 }
 
-const COMMITS_READ = 60;
+const COMMITS_READ = 30;
 const VERBS: Record<string, string> = { A: 'added', D: 'deleted' };
 
 async function recentWork(home: Home): Promise<{ name: string; text: string }[]> {
@@ -30,6 +30,9 @@ async function recentWork(home: Home): Promise<{ name: string; text: string }[]>
   const args = [
     'log',
     `-n${COMMITS_READ}`,
+    // Half of all commits, which change only records.
+    '--invert-grep',
+    '--grep=^Reserve wake [^ ]*$',
     '--first-parent',
     '--diff-merges=first-parent',
     '--no-renames',

@@ -174,6 +174,7 @@ function commitReservation(
       metering: engine.metering,
       spending,
       seen: schedule.seen,
+      tx,
     };
     const briefing = await compose(sectionsFor(kind, features, assignment?.sections), occasion);
     const sandbox = await probe;
