@@ -32,10 +32,8 @@ exports.run = (bundle, use) => {
   const path = `${bundle}.${use}-${process.version}-${process.arch}-${ctimeMs}.compiled`;
   const cachedData = readIfThere(path);
   const isOurs = uid === process.getuid?.();
-  if (!cachedData && !isOurs) {
-    Module.enableCompileCache();
-    return require(bundle);
-  }
+  Module.enableCompileCache();
+  if (!cachedData && !isOurs) return require(bundle);
   const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(bundle, 'latin1')}\n})`;
   const script = new Script(source, { filename: bundle, cachedData });
   if (isOurs && script.cachedDataRejected !== false) process.once('exit', (code) => code || keep(path, script));

@@ -41,6 +41,8 @@ test('an edit of an old ledger file counts at once, though it keeps the size and
   world.set({ 'budget.month.usd': 7 });
   expect((await clock.wake()).reason).toContain("The month's cap is reached");
   // It has only just changed, and could change again unseen.
+  clock.advance('1d');
+  await clock.wake();
   expect(world.read(SUMS)).not.toContain('2027-01-04 ');
 });
 
@@ -124,6 +126,7 @@ test("the last briefing's notes serve again only while the notes, the cues and t
   world.write('memory/work/kiln.md', note('The kiln', 'The kiln opens with bluebell7.'));
   world.write('memory/work/loom.md', note('The loom', 'The loom squeaks.'));
   world.write('working.md', 'Fire the kiln.\n');
+  await clock.wake();
   const first = await shownAfter();
   expect(first).toContain('bluebell7');
 

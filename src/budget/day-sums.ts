@@ -68,7 +68,9 @@ class Kept {
     return json ? JSON.parse(json) : sumUp(this.#home, date);
   }
 
+  /** Only once a new day has passed. Until then, an older one that was edited is summed at each read. */
   renew(dates: string[]): void {
+    if (this.#look(dates.at(-1) ?? '').json) return;
     const lines = dates.flatMap((date) => {
       const { json, lineOf, isSettled } = this.#look(date);
       if (json) return this.#lines.get(date) ?? [];
