@@ -111,31 +111,47 @@ function requireLeave(home: Home, schedule: Schedule, { kind, purpose, features,
  * the wake does so here, before anything is stored or spent.
  */
 export async function reserve(home: Home, call: Call, probe: Promise<SandboxStatus>): Promise<Reservation> {
+  const { features, assignment } = call;
+  const admit = features.find((feature) => feature.admit)?.admit;
+  const desk = deskAt(home, seatOf(call));
   let permit: Permit | undefined;
-  const admit = call.features.find((feature) => feature.admit)?.admit;
   let laid: Promise<void> | undefined;
   try {
-    const reservation = await commitReservation(home, call, probe, async (launch) => {
-      permit = await admit?.(home, launch);
-      return permit?.granted ?? launch.granted;
+    const reservation = await commitReservation(home, call, probe, {
+      async admit(launch) {
+        permit = await admit?.(home, launch);
+        return permit?.granted ?? launch.granted;
+      },
+      // The desk is laid while the briefing is made and git commits. If that fails, the failure is the wake's ending.
+      begin(base) {
+        if (!assignment?.vault) laid = desk.lay(base);
+        laid?.catch(() => {});
+      },
     });
-    laid = reservation.laid;
     // In a fleet, a reservation that only this machine knew of would die with it.
     await home.runtime.lease?.publish();
-    return { ...reservation, permit };
+    const furnished = Promise.resolve(laid).then(() => assignment?.furnish?.(desk));
+    furnished.catch(() => {});
+    return { ...reservation, desk, laid: furnished, permit };
   } catch (error) {
-    await laid?.catch(() => {});
+    // Nothing has run there, so what earlier wakes built may stay.
+    await laid?.then(() => desk.clear([])).catch(() => {});
     await permit?.cancel();
     throw error;
   }
+}
+
+interface Steps {
+  admit(launch: Launch): Promise<Amounts>;
+  begin(base: string): void;
 }
 
 function commitReservation(
   home: Home,
   call: Call,
   probe: Promise<SandboxStatus>,
-  admit: (launch: Launch) => Promise<Amounts>,
-): Promise<Omit<Reservation, 'permit'>> {
+  { admit, begin }: Steps,
+): Promise<Omit<Reservation, 'permit' | 'desk' | 'laid'>> {
   return transact(home, async (tx) => {
     const schedule = await loadSchedule(tx);
     requireLeave(home, schedule, call);
@@ -162,6 +178,8 @@ function commitReservation(
     const id = newId(home);
     const launch = { id, engine, granted: decision.granted, metering: engine.metering, isFree: Boolean(isFree) };
     const granted = parent ? decision.granted : await admit(launch);
+    const base = (await home.repository.head()) ?? '';
+    begin(base);
     // Before the briefing: something that arrives in between then causes one more wake, and is never missed.
     const seen = allArrivals(features, home).map((arrival) => arrival.key);
     const occasion = {
@@ -195,7 +213,7 @@ function commitReservation(
       engineId: engine.id,
       model: engine.model,
       metering: engine.metering,
-      base: (await home.repository.head()) ?? '',
+      base,
       reserved: granted,
     };
     const run = runOf(home, wake);
@@ -207,14 +225,7 @@ function commitReservation(
     if (!wake.vault) storeReceipt(tx, { id, ...briefing.receipt, sandbox });
     const link = kind.isChained && { next: fallbackWake(settings, now), seen, asked: undefined };
     writeSchedule(tx, { ...schedule, ...link, open: [...schedule.open, wake] });
-    const desk = deskAt(home, seatOf(wake));
-    // The desk is laid while git commits. If that fails, the failure is the wake's ending.
-    const laid = wake.vault ? Promise.resolve() : desk.lay(wake.base).then(() => assignment?.furnish?.(desk));
-    const settled = laid.catch(() => {});
-    await tx.commit(`Reserve wake ${id}`, 'selfsame').catch(async (error) => {
-      await settled;
-      throw error;
-    });
-    return { wake, engine, briefing, sandbox, run, progress, desk, laid };
+    await tx.commit(`Reserve wake ${id}`, 'selfsame');
+    return { wake, engine, briefing, sandbox, run, progress };
   });
 }
