@@ -34,9 +34,16 @@ export async function benchAge(): Promise<void> {
     ],
     ROUNDS,
   );
+  // Last, since it would spoil the others: new words in the working state make each wake search for notes again.
+  const think = ['sh', '-c', 'echo "$SELFSAME_WAKE" >> working.md'];
+  for (const home of [fresh, year]) selfsame(home, 'config', 'set', 'engine.command', JSON.stringify(think));
+  const [newBusy = 0, oldBusy = 0] = race([() => selfsame(fresh, 'wake'), () => selfsame(year, 'wake')], ROUNDS);
   const ms = (time: number) => `${time.toFixed(1)} ms`;
   console.log(`${YEAR.wakes} wakes and ${YEAR.notes} notes; node -e 0 takes ${ms(empty)}`);
   report('do-nothing wake, to a new home', oldWake / newWake, '×', 1.6, `${ms(oldWake)} and ${ms(newWake)}`);
+  console.log(
+    `  one that adds to its working state: ${(oldBusy / newBusy).toFixed(2)}×, ${ms(oldBusy)} and ${ms(newBusy)}`,
+  );
   report('status', oldStatus / empty, '×', 3, ms(oldStatus));
   report('  in a new home', newStatus / empty, '×', 3, ms(newStatus));
   report('briefing, to that of day 30', late / early, '×', 1, `${late} and ${early} bytes`);
