@@ -86,6 +86,8 @@ export class World {
     this.out = join(this.root, 'out');
     this.bin = join(this.root, 'bin');
     this.env = { HOME: join(this.root, 'user'), PATH: this.bin, TZ: 'UTC', LANG: 'C.UTF-8' };
+    // Claude Code would otherwise prefer zsh, on a machine that has it.
+    this.env.SHELL = join(this.bin, 'bash');
     this.children = new Set();
     this.wrapper = [];
     for (const folder of [this.env.HOME, this.bin, this.out]) mkdirSync(folder);
