@@ -27,7 +27,13 @@ describe('the guards', () => {
     expect(page.status).toBe(200);
     expect(page.headers.get('content-security-policy')).toMatch(/^default-src 'none'; script-src 'self'; /);
     expect(page.headers.get('set-cookie')).toBeNull();
-    for (const path of ['/', '/api/status', '/api/decisions', '/metrics'])
+    expect(await ask(port, '/?token=stale')).toMatchObject({
+      status: 401,
+      headers: { 'content-type': expect.stringContaining('text/plain') },
+      text: expect.stringMatching(/^That token is wrong.*\nRun `selfsame web`/),
+    });
+    expect((await ask(port, '/')).status).toBe(401);
+    for (const path of ['/api/status', '/api/decisions', '/metrics'])
       for (const wrong of [undefined, token.slice(1), `${token}0`])
         expect(await ask(port, path, { token: wrong }), path).toMatchObject({
           status: 401,

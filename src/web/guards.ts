@@ -37,6 +37,10 @@ export function refuse(c: Context, status: ContentfulStatusCode, error: string, 
   return c.json({ error, hint: hint ?? null }, status);
 }
 
+/** A person has opened the page, perhaps from an old bookmark. */
+export const refuseVisitor: typeof refuse = (c, status, error) =>
+  c.text(`${error}\nRun \`selfsame web\` in the agent's home, and open the address that it prints.\n`, status);
+
 export const withHeaders: MiddlewareHandler = (c, next) => {
   for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
   return next();
@@ -60,14 +64,19 @@ export function fromOwnPages(home: Home): MiddlewareHandler {
 }
 
 /** Never a cookie, which a browser would also send to whatever a wake runs on another port. */
-export function withToken(home: Home, scope: Scope): MiddlewareHandler {
+export function withToken(home: Home, scope: Scope, turnAway = refuse): MiddlewareHandler {
   return async (c, next) => {
     const given = /^Bearer +(\S+)$/i.exec(c.req.header('authorization') ?? '')?.[1] ?? c.req.query('token') ?? '';
     if (opens(home, scope, given)) return next();
     c.header('WWW-Authenticate', 'Bearer');
     const command =
       scope === 'owner' ? '`selfsame web` prints the address' : `\`selfsame web --token ${scope}\` prints it`;
-    return refuse(c, 401, given ? 'That token is wrong, or has been replaced.' : 'This needs a token.', `${command}.`);
+    return turnAway(
+      c,
+      401,
+      given ? 'That token is wrong, or has been replaced.' : 'This needs a token.',
+      `${command}.`,
+    );
   };
 }
 

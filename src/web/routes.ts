@@ -3,7 +3,7 @@ import { explain, Refusal } from '../home/refusal.ts';
 import { packageText } from '../home/runtime.ts';
 import type { Caller } from '../wake/owner-call.ts';
 import { api } from './api.ts';
-import { fromOwnPages, refuse, withHeaders, withToken } from './guards.ts';
+import { fromOwnPages, refuse, refuseVisitor, withHeaders, withToken } from './guards.ts';
 import { monitoring } from './monitoring.ts';
 import { webhook } from './webhook.ts';
 
@@ -23,7 +23,7 @@ export function routes(caller: Caller): Hono {
   const { home } = caller;
   const app = new Hono();
   app.use(withHeaders, fromOwnPages(home));
-  app.get('/', withToken(home, 'owner'), (c) => c.html(packageText('dist/page/index.html')));
+  app.get('/', withToken(home, 'owner', refuseVisitor), (c) => c.html(packageText('dist/page/index.html')));
   for (const [name, type] of Object.entries(ASSETS))
     app.get(`/${name}`, (c) => c.body(packageText(`dist/page/${name}`), 200, { 'Content-Type': type }));
   app.route('/api', api(caller)).route('/', monitoring(caller)).route('/', webhook(caller));
