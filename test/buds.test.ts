@@ -2,7 +2,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { seal, signed } from '../src/bifrost/note.ts';
+import { Home } from '../src/home/home.ts';
+import { systemRuntime } from '../src/home/runtime.ts';
 import { Signer } from '../src/home/signing.ts';
+import { outlineOf } from '../src/web/outline.ts';
 import { bankedIn, budOf, keeper, tamper } from './support/buds.ts';
 import { byKind, night } from './support/night.ts';
 import { agent, DUMMY_KEY, FAST, note, until, World } from './support/world.ts';
@@ -45,6 +48,8 @@ describe('a bud', () => {
       'keeper claim',
     ])
       expect(await bud.refused(...command.split(' '))).toMatch(/is a bud/);
+    const withheldBy = ({ home, env }) => outlineOf(Home.find(home, { ...systemRuntime, env })).withheld;
+    expect([withheldBy(home), withheldBy(bud)]).toEqual([[], expect.arrayContaining(['directive add'])]);
     bud.write('MEMORY.md', 'By hand.');
     await bud.ok('sync');
     expect(bud.read('MEMORY.md')).toBe(home.read('MEMORY.md'));

@@ -37,5 +37,13 @@ export const WRITES = {
   'bet lift': ['slot'],
 } as const;
 
+/** These change the self, of which a bud has only a copy. */
+export const NOT_AT_A_BUD: (keyof typeof WRITES)[] = [
+  'directive add',
+  'directive cancel',
+  'directive reopen',
+  'bet lift',
+];
+
 /** A wake is the daemon's to run. */
 export const FIXED: Record<string, object> = { wake: { queue: true } };

@@ -7,6 +7,7 @@ import { SETTINGS_FILE } from '../home/settings.ts';
 import { endedGenerations, isLifeOn } from '../life/record.ts';
 import { latestNight } from '../night/record.ts';
 import { daemonState, nightPulse } from '../schedule/pulse.ts';
+import { NOT_AT_A_BUD } from './allowed.ts';
 
 function hasBuds(home: Home): boolean {
   try {
@@ -25,6 +26,7 @@ export function outlineOf(home: Home) {
     name: basename(home.root),
     timezone: settings.timezone,
     canWrite: home.role === 'keeper' || home.isJoined,
+    withheld: home.isJoined ? NOT_AT_A_BUD : [],
     isScheduled: settings['wake.scheduled'],
     caps: {
       day: {

@@ -1,7 +1,12 @@
-// What changes the home. A read-only copy shows none of it.
+// What changes the home. A read-only copy shows none of it, and a bud only what is its own.
 import { useState } from 'preact/hooks';
 import { type Write, write } from './client.ts';
 import { useShell } from './context.ts';
+
+export function useMayCall(): (call: Write) => boolean {
+  const { canWrite, withheld } = useShell();
+  return (call) => canWrite && !withheld.some((each) => each === call);
+}
 
 function useWrite() {
   const { notify } = useShell();
@@ -23,7 +28,8 @@ function useWrite() {
 
 export function Button(props: { label: string; call: Write; input?: object; isMain?: boolean }) {
   const { isBusy, run } = useWrite();
-  if (!useShell().canWrite) return null;
+  const mayCall = useMayCall();
+  if (!mayCall(props.call)) return null;
   return (
     // Not `disabled`, which would take the keyboard's focus away.
     <button
@@ -48,7 +54,9 @@ interface ComposerProps {
 export function Composer({ prompt, ways }: ComposerProps) {
   const { isBusy, run } = useWrite();
   const [text, setText] = useState('');
-  if (!useShell().canWrite) return null;
+  const mayCall = useMayCall();
+  const offered = Object.entries(ways).filter(([, [call]]) => mayCall(call));
+  if (offered.length === 0) return null;
   return (
     <div class="composer">
       <textarea
@@ -59,7 +67,7 @@ export function Composer({ prompt, ways }: ComposerProps) {
         onInput={(event) => setText(event.currentTarget.value)}
       />
       <div class="row">
-        {Object.entries(ways).map(([label, [call, input]], index) => (
+        {offered.map(([label, [call, input]], index) => (
           <button
             key={label}
             type="button"

@@ -1,7 +1,6 @@
 import type { Item } from './answers.ts';
 import { useRead } from './client.ts';
-import { useShell } from './context.ts';
-import { Button, Composer, FILING } from './controls.tsx';
+import { Button, Composer, FILING, useMayCall } from './controls.tsx';
 import { Ago, Badge, Card, Facts, Heading, Loaded } from './parts.tsx';
 
 const LATEST_ENDED = 100;
@@ -84,10 +83,11 @@ function Lists({ all }: { all: Item<'directive list'>[] }) {
 }
 
 export function Directives() {
+  const mayCall = useMayCall();
   return (
     <>
       <Heading title="Directives" />
-      {useShell().canWrite && (
+      {mayCall('directive add') && (
         <Card title="A new directive">
           <Composer prompt="A task ends, and a rule does not" ways={FILING} />
         </Card>

@@ -3,7 +3,7 @@ import type { Status } from '../status.ts';
 import type { Item } from './answers.ts';
 import { useRead } from './client.ts';
 import { linkTo, useShell } from './context.ts';
-import { Button, Composer, FILING } from './controls.tsx';
+import { Button, Composer, FILING, useMayCall } from './controls.tsx';
 import { formatRelative, formatShort } from './format.ts';
 import { Ago, Badge, Card, Facts, Heading, Loaded, Meter, Remarks, Sentence } from './parts.tsx';
 import { totalsOf } from './spend.tsx';
@@ -101,6 +101,7 @@ function State({ engine, sandbox, night, life, inbox }: Status) {
 
 export function Today() {
   const { uses, canWrite } = useShell();
+  const mayCall = useMayCall();
   const [status, decisions, outbox] = [useRead('status'), useRead('decisions'), useRead('outbox list')];
   const [week, latest] = [useRead('spending', { days: 7 }), useRead('log', { limit: 3 })];
   const mail = (isQuestion: boolean) => outbox.data?.filter(({ kind }) => (kind === 'question') === isQuestion) ?? [];
@@ -133,7 +134,10 @@ export function Today() {
           {status.data && uses.spend && <Caps {...status.data} />}
           {canWrite && (
             <Card title="Write to it">
-              <Composer prompt="A message, or a directive" ways={{ Send: ['send'], ...FILING }} />
+              <Composer
+                prompt={mayCall('directive add') ? 'A message, or a directive' : 'A message'}
+                ways={{ Send: ['send'], ...FILING }}
+              />
             </Card>
           )}
           {status.data && <State {...status.data} />}
