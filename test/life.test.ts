@@ -179,8 +179,10 @@ describe('a day', () => {
     expect(await world.wake()).toMatchObject({ outcome: 'done', notes: [expect.stringContaining('The push failed')] });
     expect((await world.json('status')).problems).toEqual([expect.stringContaining('The push failed')]);
     world.sh('git init -q --bare -b main remote.git');
+    await world.ok('sync');
+    expect((await world.json('status')).problems).toEqual([]);
     await world.ok('wake');
-    expect([pushed(), (await world.json('status')).problems]).toEqual([true, []]);
+    expect(pushed()).toBe(true);
 
     world.sh('mv remote.git away.git');
     expect((await world.run(['life', 'run'])).text).toMatch(/has ended.*The push failed|The push failed.*has ended/s);

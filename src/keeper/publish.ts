@@ -1,4 +1,4 @@
-import { writeWhole } from '../home/files.ts';
+import { readBytes, removeAll, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { DEPOSED_FILE, type Deposition, KEEPER_FILE, parseKeeperRecord } from '../home/keeper.ts';
 import { explain, Refusal } from '../home/refusal.ts';
@@ -10,6 +10,17 @@ import { rescue } from './rescue.ts';
 import { enlist, termsIn } from './terms.ts';
 
 const TRIES = 3;
+const FAULT = 'push-fault';
+
+/** It stands until the home is next published, by whatever command. */
+export function notePushFault(home: Home, fault: string): void {
+  writeWhole(home.state(FAULT), fault);
+}
+
+export function pushFault(home: Home): string | undefined {
+  const path = home.findInState(FAULT);
+  return path && readBytes(path)?.toString();
+}
 
 /** Says why this copy is not the keeper, and what has become of its work. */
 export async function refuseAsDeposed(home: Home): Promise<never> {
@@ -60,24 +71,30 @@ async function refuseAsBehind(home: Home, origin: Origin, seen: Sighting, head: 
   );
 }
 
+async function push(home: Home, origin: Origin): Promise<{ commit: string; pushed: boolean }> {
+  let seen = await requireLease(home, origin);
+  for (let tries = 1; ; tries++) {
+    const commit = await vouchedHead(home);
+    if (seen.tip && !(await home.repository.isAncestor(seen.tip, commit)))
+      await refuseAsBehind(home, origin, seen, commit);
+    if (seen.tip === commit && seen.lease === commit) return { commit, pushed: tries > 1 };
+    try {
+      await origin.swap(seen, { [origin.branch]: commit, [LEASE]: commit });
+      return { commit, pushed: seen.tip !== commit };
+    } catch (error) {
+      const now = await requireLease(home, origin);
+      if (tries >= TRIES || (now.tip === seen.tip && now.lease === seen.lease)) throw error;
+      seen = now;
+    }
+  }
+}
+
 /** The only way in which a home reaches its remote: forward, signed, and under the lease. */
 export function publish(home: Home, origin: Origin): Promise<{ commit: string; pushed: boolean }> {
   if (home.runtime.lease) return home.runtime.lease.publish();
   return underLock(home, 'remote', async () => {
-    let seen = await requireLease(home, origin);
-    for (let tries = 1; ; tries++) {
-      const commit = await vouchedHead(home);
-      if (seen.tip && !(await home.repository.isAncestor(seen.tip, commit)))
-        await refuseAsBehind(home, origin, seen, commit);
-      if (seen.tip === commit && seen.lease === commit) return { commit, pushed: tries > 1 };
-      try {
-        await origin.swap(seen, { [origin.branch]: commit, [LEASE]: commit });
-        return { commit, pushed: seen.tip !== commit };
-      } catch (error) {
-        const now = await requireLease(home, origin);
-        if (tries >= TRIES || (now.tip === seen.tip && now.lease === seen.lease)) throw error;
-        seen = now;
-      }
-    }
+    const result = await push(home, origin);
+    removeAll(home.state(FAULT));
+    return result;
   });
 }

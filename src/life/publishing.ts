@@ -1,10 +1,11 @@
 // Each day is pushed as it ends. A push that fails is owed, and holds nothing up.
+
 import { readJson, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { MINUTE } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
 import { originOf } from '../keeper/lease.ts';
-import { publish as publishHome } from '../keeper/publish.ts';
+import { notePushFault, publish as publishHome, pushFault } from '../keeper/publish.ts';
 import type { Driver, Duty } from '../wake/feature.ts';
 import { isLifeOn, readLife } from './record.ts';
 
@@ -16,7 +17,6 @@ interface Push {
   /** How far the life had come, and where that went. */
   point: string;
   at: number;
-  error?: string;
 }
 
 function pointOf(home: Home): string | undefined {
@@ -25,12 +25,13 @@ function pointOf(home: Home): string | undefined {
   return remote && hasBegun ? `${life.generation} ${life.days.length} ${remote}` : undefined;
 }
 
-function owedPush(home: Home): Partial<Push> | undefined {
+function owedPush(home: Home): { at?: number; fault?: string } | undefined {
   const point = pointOf(home);
   const path = point && home.findInState(LAST_PUSH);
   if (!path) return undefined;
-  const last = readJson<Push>(path);
-  return last?.point !== point ? {} : last?.error ? last : undefined;
+  const [last, fault] = [readJson<Push>(path), pushFault(home)];
+  if (last?.point !== point) return {};
+  return fault ? { at: last.at, fault } : undefined;
 }
 
 /** Returns why it failed, if it did. */
@@ -38,18 +39,20 @@ export async function publish({ home, signal }: Driver): Promise<string | undefi
   const [point, remote] = [pointOf(home), originOf(home, { signal, longest: PATIENCE })];
   if (!point || !remote || signal.aborted) return undefined;
   const push: Push = { point, at: home.now() };
+  let fault: string | undefined;
   try {
     await publishHome(home, remote);
   } catch (error) {
     if (signal.aborted) return undefined;
-    push.error = `The push failed, and is tried again after the next day, by the daemon, or by \`selfsame sync\`. ${explain(error)}`;
+    fault = `The push failed, and is tried again after the next day, by the daemon, or by \`selfsame sync\`. ${explain(error)}`;
+    notePushFault(home, fault);
   }
   writeWhole(home.state(LAST_PUSH), JSON.stringify(push));
-  return push.error;
+  return fault;
 }
 
 export const isPushOwed = (home: Home) => Boolean(owedPush(home));
-export const pushFaults = (home: Home) => [owedPush(home)?.error ?? []].flat();
+export const pushFaults = (home: Home) => [owedPush(home)?.fault ?? []].flat();
 
 export function pushDuties(home: Home): Duty[] {
   const owed = owedPush(home);
