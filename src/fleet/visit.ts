@@ -3,14 +3,13 @@
 //     fetch -> the owner's orders -> recover -> one thing that is due -> alerts -> push, and let go
 //
 // The wake or night is the ordinary one. It takes the lease by publishing, which it does before it acts.
+
 import { DAY, formatDuration } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
-import { doOneOf, readAgenda } from '../schedule/agenda.ts';
+import { doOneOf, readAgenda, recoverFirst } from '../schedule/agenda.ts';
 import { checkUp } from '../schedule/check-up.ts';
 import { blockers, type Condition } from '../schedule/health.ts';
-import { describeLanding } from '../schedule/report.ts';
 import type { Driver } from '../wake/feature.ts';
-import { asWriter, needsRecovery } from '../wake/recover.ts';
 import { isCloned, makeClone } from '../work/clones.ts';
 import type { Hold } from './hold.ts';
 import { carryOut, fetchOrders } from './orders.ts';
@@ -24,14 +23,6 @@ async function takeOrders(driver: Driver, hold: Hold, found: Enlisted): Promise<
     driver.say(`${result === 'received' ? 'Carried out' : 'Set aside'} an order of the owner's.`);
   hold.lanes = digest;
   driver.home.reload();
-}
-
-/** A wake whose worker died is landed like any that crashed. Without its desk, that charges all that it reserved. */
-export async function recover({ home, features, signal, say }: Driver): Promise<void> {
-  if (!needsRecovery(home, features)) return;
-  await asWriter({ home, features, signal }, (landed) => {
-    for (const each of landed) say(`Recovered: ${describeLanding(each)}`);
-  });
 }
 
 /** An origin that never answers must not keep the agent, and one of the worker's places, for ever. */
@@ -50,7 +41,8 @@ async function cloneWorkspaces({ home, signal: stop, say }: Driver): Promise<voi
 export async function doWhatIsDue(driver: Driver, hold: Hold, found: Enlisted): Promise<boolean> {
   const { home, features } = driver;
   await takeOrders(driver, hold, found);
-  await recover(driver);
+  // A wake whose worker died has lost its desk, and is charged all that it reserved.
+  await recoverFirst(driver);
   const isBlocked = (await blockers(home, features)).length > 0;
   let { due } = readAgenda(home, features, isBlocked);
   if (due.some(({ isChore }) => isChore)) {
@@ -66,7 +58,7 @@ export async function doWhatIsDue(driver: Driver, hold: Hold, found: Enlisted): 
 
 /** Publishes the visit's result, and alerts the owner only once the remote has accepted it. Safe to repeat. */
 export async function conclude(driver: Driver, hold: Hold): Promise<Condition[]> {
-  await recover(driver);
+  await recoverFirst(driver);
   const { current, alerts } = await checkUp(driver.home, driver.features);
   for (const alert of alerts) driver.say(`Alert: ${alert}`);
   await hold.release();

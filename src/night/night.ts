@@ -13,7 +13,7 @@ import { originOf } from '../keeper/lease.ts';
 import { publish } from '../keeper/publish.ts';
 import { identify } from '../sandbox/processes.ts';
 import { NIGHT_PULSE, type NightPulse, nightPulse, openWakes } from '../schedule/pulse.ts';
-import { describeLanding } from '../schedule/report.ts';
+import { describeRecovery } from '../schedule/report.ts';
 import { afterLanding } from '../wake/desk-commands.ts';
 import type { Driver } from '../wake/feature.ts';
 import type { Landed } from '../wake/land.ts';
@@ -236,7 +236,7 @@ async function inQuiet<T>(driver: Driver, work: (awaited: string[]) => Promise<T
   const sit = async <R>(seat: number, seated: () => Promise<R> | R): Promise<R> => {
     while (!signal.aborted && performance.now() < deadline) {
       const sat = await atSeat(driver, seat, (recovered: Landed[]) => {
-        for (const each of recovered) say(`Recovered: ${describeLanding(each)}`);
+        for (const each of recovered) say(describeRecovery(each));
         return seated();
       });
       if (sat) return sat.result;

@@ -1,11 +1,13 @@
 // What a home has to do, now and later. The daemon and a fleet's workers both go by it.
+
 import type { Home } from '../home/home.ts';
 import { formatDuration, MINUTE } from '../home/quantity.ts';
 import type { Driver, Duty, Feature, Lead } from '../wake/feature.ts';
 import { WORK } from '../wake/kinds.ts';
+import { asWriter, needsRecovery } from '../wake/recover.ts';
 import { wake } from '../wake/wake.ts';
 import { type Plan, plan, readSituation, type Situation } from './plan.ts';
-import { describeResult } from './report.ts';
+import { describeRecovery, describeResult } from './report.ts';
 
 export interface Agenda {
   situation: Situation;
@@ -56,4 +58,12 @@ export function readAgenda(home: Home, features: Feature[], isBlocked: boolean):
 export async function doOneOf(duties: Duty[], driver: Driver): Promise<boolean> {
   for (const duty of duties) if (!driver.signal.aborted && (await duty.run(driver))) return true;
   return false;
+}
+
+/** Lands what a crash has left, and says so. It comes before the agenda is read. */
+export async function recoverFirst({ say, ...sitter }: Omit<Driver, 'watch'>): Promise<void> {
+  if (!needsRecovery(sitter.home, sitter.features)) return;
+  await asWriter(sitter, (landed) => {
+    for (const each of landed) say(describeRecovery(each));
+  });
 }

@@ -9,16 +9,14 @@ import { oneLine } from '../home/text.ts';
 import { identify } from '../sandbox/processes.ts';
 import type { Feature } from '../wake/feature.ts';
 import type { WakeEvent } from '../wake/operation.ts';
-import { asWriter, needsRecovery } from '../wake/recover.ts';
 import { SCHEDULE_FILE } from '../wake/schedule.ts';
 import { isNight } from '../wake/seats.ts';
-import { doOneOf, readAgenda } from './agenda.ts';
+import { doOneOf, readAgenda, recoverFirst } from './agenda.ts';
 import { checkUp } from './check-up.ts';
 import { runCompanions } from './companions.ts';
 import { callAddress } from './notify.ts';
 import { describePlan } from './plan.ts';
 import { writePulse } from './pulse.ts';
-import { describeLanding } from './report.ts';
 
 export interface DaemonOptions {
   features: Feature[];
@@ -86,11 +84,7 @@ class Daemon {
     const { features, say, signal, inTurn } = this.#options;
     home.requireWriter();
     if (isLocked(home.lockPath('writer')) || isNight(home)) return home.now() + SECOND;
-    if (needsRecovery(home, features)) {
-      await asWriter({ home, features, signal }, (landed) =>
-        landed.map((each) => say(`Recovered: ${describeLanding(each)}`)),
-      );
-    }
+    await recoverFirst({ home, features, signal, say });
     const blocked = (await this.inspect(lastError)).join('\n');
     const { situation, next, due, later } = readAgenda(home, features, Boolean(blocked));
     // The wait may be long, so what is due is read again afterwards.

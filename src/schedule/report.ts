@@ -49,9 +49,13 @@ export function describeLanding({ end, paths }: Landed): string {
   ].join('\n');
 }
 
+export function describeRecovery(landed: Landed): string {
+  return `Recovered: ${describeLanding(landed)}`;
+}
+
 export function describeResult({ outcome, reason, landed, recovered, passedOver, reports }: WakeResult): string {
   return [
-    ...recovered.map((earlier) => `Recovered: ${describeLanding(earlier)}`),
+    ...recovered.map(describeRecovery),
     ...passedOver.map(describeLanding),
     landed ? describeLanding(landed) : `No wake (${outcome}). ${reason}`,
     ...reports.map((report) => `  ${report}`),
