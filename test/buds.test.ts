@@ -293,7 +293,7 @@ describe('the night', () => {
   test('is not held up by a dead bud or a dead bifrost', async () => {
     const home = await keeper({ ...QUIET, 'bifrost.quiesce': '1s' });
     const bud = await budOf(home, 'laptop');
-    bud.script('pause work');
+    bud.script('selfsame bank "Before the kill."; pause work');
     const working = bud.start(['wake']);
     await bud.paused('work');
     working.kill('SIGKILL');
@@ -301,7 +301,9 @@ describe('the night', () => {
       code: 0,
       quiesce: { warnings: [expect.stringContaining('not waited for: bud laptop')] },
     });
-    bud.release('work');
+    expect((await bud.run(['sync'])).text).toContain('Recovered');
+    expect([bud.schedule().open, membership(bud).wakingUntil]).toEqual([[], undefined]);
+    expect(home.sh(`git -C bifrost.git grep -c "Before the kill" ${laneOf(bud)}`)).toMatch(/:1$/);
     home.sh('mv bifrost.git away.git');
     expect(await night(home)).toMatchObject({
       code: 0,

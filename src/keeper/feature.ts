@@ -6,10 +6,12 @@ import { MINUTE, SECOND } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { nameSome } from '../home/text.ts';
 import { transact } from '../home/transaction.ts';
+import { describeRecovery } from '../schedule/report.ts';
 import type { Duty, Feature } from '../wake/feature.ts';
+import type { Landed } from '../wake/land.ts';
 import { type Owner, operation, type Reply } from '../wake/operation.ts';
-import { asWriter } from '../wake/recover.ts';
-import { isNight } from '../wake/seats.ts';
+import { asWriter, atSeat, needsRecovery } from '../wake/recover.ts';
+import { isNight, WRITER } from '../wake/seats.ts';
 import { keeperClaim } from './claim.ts';
 import { mergeInto } from './history.ts';
 import { type Origin, originOf } from './lease.ts';
@@ -37,8 +39,15 @@ async function accept(home: Home, origin: Origin, given: string): Promise<string
   });
 }
 
-async function syncBud({ home, interruption }: Owner): Promise<Reply> {
-  const { problems, warnings, ...data } = await exchangeAsBud(home, { signal: interruption() });
+/** A wake that was killed banks its work only once it has landed, and until then the keeper's night waits for it. */
+async function syncBud({ home, features, interruption, say }: Owner): Promise<Reply> {
+  const signal = interruption();
+  const afterRecovery = (landed: Landed[]) => {
+    for (const each of landed) say(describeRecovery(each));
+    return exchangeAsBud(home, { signal }, { wakingUntil: undefined });
+  };
+  const sat = needsRecovery(home, features) ? await atSeat({ home, features }, WRITER, afterRecovery) : undefined;
+  const { problems, warnings, ...data } = sat?.result ?? (await exchangeAsBud(home, { signal }));
   const text = `Its copy of the self is at ${data.self?.slice(0, 7)}. ${data.waiting} of its notes wait for a receipt.`;
   return { data, text, warnings: [...problems, ...warnings], failed: problems.length > 0 };
 }
