@@ -72,7 +72,7 @@ describe('slots', () => {
 });
 
 describe('the draw', () => {
-  test('a wake gets one roll, and a review that it skips is owed first in the next', async () => {
+  test('a wake gets one roll, and a review that it skips is owed first, and alerts at the third time', async () => {
     const world = await withBet();
     await world.ok('bet', 'open', 'product', 'A knot trainer');
     await world.wake(`for n in 1 2 3 4 5 6; do selfsame bet draw | head -1 >> "$OUT/draws"; done
@@ -85,6 +85,12 @@ describe('the draw', () => {
     await world.ok('send', 'Hello');
     await world.wake('');
     expect(world.left('briefing')).toMatch(/# First: a review is owed.*Would you ship this now.*Hello/s);
+
+    const alerts = () => world.sh('cat home/outbox/A-* 2> /dev/null || true');
+    await world.wake('');
+    expect(alerts()).toBe('');
+    await world.wake('');
+    expect(alerts()).toContain('has had its review skipped');
   });
 
   test('a slot rests for the interval, and a deferral is owed at its deadline', async () => {

@@ -127,6 +127,13 @@ describe('claims', () => {
     clock.advance('1m');
     expect((await clock.call('brief')).text).toContain('ran out, so it may be half done');
     expect((await clock.call('task claim', { id })).data.holder).toBe('the owner');
+
+    const renew = (input) => clock.call('task claim', { id, renew: true, for: '3h', ...input });
+    await expect(renew({ renew: false })).rejects.toThrow('by the owner already');
+    await expect(renew({ as: 'script' })).rejects.toThrow('claimed by the owner');
+    await expect(renew({ id: undefined })).rejects.toThrow('needs the id');
+    clock.advance('10m');
+    expect(Date.parse((await renew()).data.lease)).toBe(clock.now + 3 * 3_600_000);
   });
 
   test("a wake cannot close another's task, and undo reopens one that it closed", async () => {

@@ -122,8 +122,10 @@ describe('the briefing', () => {
 });
 
 describe('the record', () => {
-  test('has before and after, and any change there is progress', async () => {
+  test('has before and after, and any change there is progress and holds off a watch', async () => {
     const { world } = await withWorkspace();
+    await world.ok('watch', 'add', 'Pivot if it stalls', '--unchanged', 'workspace:app', '--wakes', '1');
+    const hasFired = () => /^fired: workspace:app did not change/m.test(world.sh('cat home/bets/watchlist/*'));
     const changed = async (script) => {
       const { workspaces } = await world.wake(`${IN_APP} ${script}; selfsame next 10m`);
       expect(world.schedule().idle === 0, script).toBe(workspaces[0].changed);
@@ -135,7 +137,9 @@ describe('the record', () => {
       after: { dirty: 1 },
     });
     expect(await changed('echo b > new.txt')).toMatchObject({ changed: true });
+    expect(hasFired()).toBe(false);
     expect(await changed('touch new.txt; git status; git fetch')).toMatchObject({ changed: false });
+    expect(hasFired()).toBe(true);
     expect(await changed('git add .; git commit -qm New')).toMatchObject({ changed: true, after: { unpushed: 1 } });
     expect(await changed('git push -q')).toMatchObject({ changed: true, after: { unpushed: 0 } });
     expect(await world.ok('show', 'last')).toMatch(/app: was main at \w+, clean, 1 commit not pushed; now main at/);
