@@ -196,6 +196,11 @@ export function isInOwnRight({ parent, kind }: StartRow): boolean {
   return !parent && kind !== 'chat';
 }
 
+export function lastEnded(files: Files): EndRow | undefined {
+  for (const { start, end } of wakesBackwards(files)) if (end && isInOwnRight(start)) return end;
+  return undefined;
+}
+
 /** By its id, by `last`, or as the newest whose id ends in `name`. */
 export function findWake(files: Files, name: string): WakeRecord {
   const exact = wakeById(files, name);

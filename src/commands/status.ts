@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { type EndRow, isInOwnRight, recentWakes, UNKNOWN_USAGE, wakesBackwards } from '../budget/ledger.ts';
+import { lastEnded, recentWakes, UNKNOWN_USAGE } from '../budget/ledger.ts';
 import { describeTotal, describeUsage, knownTotal, type Tally } from '../budget/spending.ts';
 import type { Engine } from '../engines/engine.ts';
 import { allEngines, engineOf, enginesFor } from '../engines/registry.ts';
@@ -141,11 +141,6 @@ export function blemishes(home: Home, features: Feature[], { spending }: Situati
     ...(hasInterruptedCommit(home) ? ['A commit was cut short, and has not been finished.'] : []),
     ...(undelivered?.error ? [`An alert has not been delivered: ${undelivered.error}.`] : []),
   ];
-}
-
-function lastEnded(home: Home): EndRow | undefined {
-  for (const { start, end } of wakesBackwards(home)) if (end && isInOwnRight(start)) return end;
-  return undefined;
 }
 
 function bullets(title: string, items: string[]): string[] {

@@ -1,4 +1,4 @@
-import { isInOwnRight, wakesBackwards } from '../budget/ledger.ts';
+import { lastEnded } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
 import { oneLine } from '../home/text.ts';
 import { countMail } from '../owner/mail.ts';
@@ -6,13 +6,7 @@ import { readAgenda } from '../schedule/agenda.ts';
 import type { Condition } from '../schedule/health.ts';
 import { allDecisions } from '../wake/decisions.ts';
 import type { Feature } from '../wake/feature.ts';
-import type { Seen, Standing } from './roster.ts';
-
-function lastWake(home: Home): Seen['lastWake'] {
-  for (const { start, end } of wakesBackwards(home))
-    if (end && isInOwnRight(start)) return { id: end.id, at: end.at, outcome: end.outcome };
-  return null;
-}
+import type { Standing } from './roster.ts';
 
 /** All that the database holds of an agent, from its repository. */
 export function standingOf(home: Home, features: Feature[], epoch: number, conditions: Condition[]): Standing {
@@ -22,6 +16,7 @@ export function standingOf(home: Home, features: Feature[], epoch: number, condi
     conditions.some(({ key }) => key === 'blocked'),
   );
   const { now, schedule } = situation;
+  const last = lastEnded(home);
   const times = [...due, ...later].flatMap(({ at, isChore }) => (isChore || !Number.isFinite(at) ? [] : at || now));
   if (schedule.open.length > 0) times.push(now);
   return {
@@ -29,7 +24,7 @@ export function standingOf(home: Home, features: Feature[], epoch: number, condi
     wantedAt: times.length > 0 ? Math.min(...times) : null,
     seen: {
       paused: Boolean(schedule.paused),
-      lastWake: lastWake(home),
+      lastWake: last ? { id: last.id, at: last.at, outcome: last.outcome } : null,
       problems: conditions.flatMap(({ failing, text }) => (failing ? oneLine(home.secrets().redact(text), 300) : [])),
       waiting: countMail(home, 'outbox') + allDecisions(features, home).length,
     },
