@@ -24,9 +24,13 @@ export function forChat(text: string): string {
 
 type Cause = Pick<Heard, 'key' | 'at'>;
 
-export async function callOnce(caller: Caller, cause: Cause, name: string, input: object = {}): Promise<string> {
-  const { text, isRepeat } = await once(caller, cause, async (own) => (await callAsOwner(own, name, input)).text);
+async function doOnce(...args: Parameters<typeof once>): Promise<string> {
+  const { text, isRepeat } = await once(...args);
   return isRepeat ? `That is done already (${text}).` : forChat(text);
+}
+
+export function callOnce(caller: Caller, cause: Cause, name: string, input: object = {}): Promise<string> {
+  return doOnce(caller, cause, async (own) => (await callAsOwner(own, name, input)).text);
 }
 
 /** It arrives as news, like any suggestion. Returns why there is none, if there is none. */
@@ -64,9 +68,8 @@ async function pass(caller: Caller, key: string): Promise<string> {
 export async function press(caller: Caller, cause: Cause, data: string): Promise<string> {
   const [kind, key = '', index] = data.split(' ');
   if (kind === 'pass') return pass(caller, key);
-  const { text, isRepeat } = await once(caller, cause, async (own) => {
+  return doOnce(caller, cause, async (own) => {
     const { operation, input } = findChoice(own.features, own.home, key, Number(index));
     return (await callAsOwner(own, operation, input)).text;
   });
-  return isRepeat ? `That is done already (${text}).` : forChat(text);
 }

@@ -13,13 +13,15 @@ import {
   takenReader,
 } from '../bifrost/receipts.ts';
 import { describeNote } from '../bifrost/spool.ts';
+import { dateOf } from '../budget/ledger.ts';
 import { Home } from '../home/home.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { seededRandom } from '../home/runtime.ts';
 import { fence, oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
-import { finishInterruptedCommit, type Transaction, transact } from '../home/transaction.ts';
+import { type Transaction, transact } from '../home/transaction.ts';
 import { newMailId, post } from '../owner/mail.ts';
+import { earlierCommit } from '../wake/earlier-commit.ts';
 import type { Reply } from '../wake/operation.ts';
 import { type Caller, callAsOwner } from '../wake/owner-call.ts';
 import { WORKERS } from './survey.ts';
@@ -38,12 +40,14 @@ export interface Order {
   note: Note | undefined;
 }
 
+const trailerOf = (id: string) => `Order: ${id}`;
+
 /** The ids that an order makes follow from its own, so they are those that its rehearsal showed the owner. */
 export function perform(caller: Caller, { id, note }: Order): Promise<Reply> {
   if (note?.kind !== 'order' || !ORDERS.includes(note.operation))
     return Promise.reject(new Refusal('This version of selfsame does not know that order.'));
   const { root, runtime } = caller.home;
-  const home = new Home(root, { ...runtime, random: seededRandom(id) }, `Order: ${id}`);
+  const home = new Home(root, { ...runtime, random: seededRandom(id) }, trailerOf(id));
   return callAsOwner({ ...caller, home }, note.operation, {
     ...note.input,
     ...(note.operation === 'wake' && { queue: true }),
@@ -52,10 +56,8 @@ export function perform(caller: Caller, { id, note }: Order): Promise<Reply> {
 
 /** In the owner's own copy, a crash between an order and its receipt leaves the effect among the last commits. */
 async function performOnce(caller: Caller, order: Order): Promise<Pick<Reply, 'text' | 'failed'>> {
-  const log = ['log', '-n20', '--format=%(trailers:key=Order,valueonly)', 'HEAD', '--'];
-  await finishInterruptedCommit(caller.home);
-  const { text } = await caller.home.repository.git(log);
-  return text.includes(order.id) ? { text: 'Done.' } : perform(caller, order);
+  const isDone = await earlierCommit(caller.home, trailerOf(order.id), Date.parse(dateOf(order.id)));
+  return isDone ? { text: 'Done.' } : perform(caller, order);
 }
 
 function alert(tx: Transaction, text: string): void {

@@ -1,0 +1,17 @@
+import { hasUnfinishedCommit } from '../home/commit.ts';
+import type { Home } from '../home/home.ts';
+import { DAY, SECOND } from '../home/quantity.ts';
+import { transact } from '../home/transaction.ts';
+
+/**
+ * The subject of the commit that has this trailer, if what was asked for at `askedAt` has been done. An effect whose own
+ * commits name it cannot be parted from the proof of it by a crash.
+ */
+export async function earlierCommit(home: Home, trailer: string, askedAt: number): Promise<string | undefined> {
+  // It may be that very commit, and someone else may be finishing it just now.
+  if (hasUnfinishedCommit(home.repository)) await transact(home, () => {});
+  // A day's margin, for a clock that was put back.
+  const since = `--max-age=${Math.floor((Math.min(askedAt, home.now()) - DAY) / SECOND)}`;
+  const { text } = await home.repository.git(['log', '-n1', since, `--grep=^${trailer}$`, '--format=%s', 'HEAD', '--']);
+  return text.trim() || undefined;
+}
