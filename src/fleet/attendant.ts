@@ -1,6 +1,8 @@
 // Everything around a visit: the copy, the lease and its renewal, retries, and telling the database how it went.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Home } from '../home/home.ts';
+import { pause } from '../home/pause.ts';
 import { formatDuration, HOUR, MINUTE, SECOND } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import type { Runtime } from '../home/runtime.ts';
@@ -75,7 +77,7 @@ export class Attendant {
         if (!isWorthIt(error) || stop.aborted || performance.now() > deadline) throw error;
         if (tries === 1) this.#say(`${explain(error)} It tries again for up to ${formatDuration(patience)}.`);
         this.#stepAside();
-        await sleep(doubling(SECOND / 2, tries, MINUTE), undefined, { signal: stop }).catch(() => {});
+        await pause(doubling(SECOND / 2, tries, MINUTE), stop);
       }
     }
   }

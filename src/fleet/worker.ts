@@ -1,6 +1,7 @@
 // A worker's loop: take as many due agents as it has places for, until it is told to drain.
+
 import { hostname } from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { pause } from '../home/pause.ts';
 import { plural, SECOND } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
 import { doubling } from '../wake/outages.ts';
@@ -79,9 +80,9 @@ export class Worker {
       } catch (error) {
         if (failures++ === 0) say(`${explain(error)} Nothing launches until it is back; it is tried with back-off.`);
       }
-      const pause = failures > 0 ? doubling(POLL, failures, LONGEST_RETRY) : POLL;
+      const gap = failures > 0 ? doubling(POLL, failures, LONGEST_RETRY) : POLL;
       const signal = failures > 0 ? drain : this.#placeFreed.signal;
-      await sleep(pause, undefined, { signal }).catch(() => {});
+      await pause(gap, signal);
     }
     if (this.#visits.size > 0)
       say(`Draining: it takes no other agent, and finishes ${plural(this.#visits.size, 'visit')}.`);

@@ -1,6 +1,7 @@
 // `life run`: days one after another, as fast as the budget allows.
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import { allowance } from '../budget/allowance.ts';
+import { pause } from '../home/pause.ts';
 import { plural, SECOND } from '../home/quantity.ts';
 import { checkUp } from '../schedule/check-up.ts';
 import { readSituation } from '../schedule/plan.ts';
@@ -38,12 +39,10 @@ function obstacle({ home, features }: Driver): string | undefined {
   return outage?.kind === 'limited' ? `The engine is at its usage limit. ${until(outage.until)}` : undefined;
 }
 
-const rest = (gap: number, signal: AbortSignal) => sleep(gap, undefined, { signal }).catch(() => {});
-
 async function pushAtLast(driver: Driver): Promise<string[]> {
   let fault: string | undefined;
   for (let tries = 0; tries < LAST_PUSHES && isPushOwed(driver.home) && !driver.signal.aborted; tries++) {
-    await rest(tries * SECOND, driver.signal);
+    await pause(tries * SECOND, driver.signal);
     fault = await publish(driver);
   }
   return fault ? [fault] : [];
@@ -63,7 +62,7 @@ export async function runLives(driver: Driver, generations: number, mostDays = N
       const why = blocked ?? `${result?.reason} Waiting.`;
       if (why !== lastSaid) say(why);
       lastSaid = why;
-      await rest(SECOND, signal);
+      await pause(SECOND, signal);
       continue;
     }
     const after = currentLife(home);
@@ -77,7 +76,7 @@ export async function runLives(driver: Driver, generations: number, mostDays = N
     else if (!result.landed || result.outcome === 'needs-login') stopped = result.reason;
     else if (failures >= FAILURES)
       stopped = `${plural(failures, 'day')} in a row did not count. The last: ${result.reason}`;
-    else await rest(SECOND * 2 ** (failures - 1), signal);
+    else await pause(SECOND * 2 ** (failures - 1), signal);
   }
 
   if (stopped) await checkUp(home, features);

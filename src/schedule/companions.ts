@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Home } from '../home/home.ts';
+import { pause } from '../home/pause.ts';
 import { SECOND } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
@@ -19,7 +19,7 @@ async function keepServing(serve: NonNullable<Feature['serve']>, driver: Driver)
       if (fault !== lastFault) driver.say(`Error, and it will try again: ${fault}`);
       lastFault = fault;
     }
-    await sleep(RESTART, undefined, { signal: driver.signal }).catch(() => {});
+    await pause(RESTART, driver.signal);
   }
 }
 

@@ -1,8 +1,9 @@
 // One daemon for several homes. Each keeps a loop of its own, so a fault in one reaches no other.
+
 import { basename } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { SharedCaps } from '../budget/shared-caps.ts';
 import { Home } from '../home/home.ts';
+import { pause } from '../home/pause.ts';
 import { SECOND } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import type { Runtime } from '../home/runtime.ts';
@@ -82,7 +83,7 @@ export async function keepHomes(household: Household): Promise<void> {
       } catch (error) {
         if (explain(error) !== lastFault) say(`Error, and it will try again: ${explain(error)}`);
         lastFault = explain(error);
-        await sleep(RETRY, undefined, { signal }).catch(() => {});
+        await pause(RETRY, signal);
       }
     }
   }

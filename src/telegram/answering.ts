@@ -1,7 +1,9 @@
 // Turns what is stored into replies. A message leaves the inbox only once its reply is in the outbox.
+
 import { type Chat, keyFor, type Message } from '../chat/messages.ts';
 import { isConversation, respond, respondToPress } from '../chat/respond.ts';
 import { Home } from '../home/home.ts';
+import { pause } from '../home/pause.ts';
 import { SECOND } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
@@ -9,7 +11,7 @@ import type { Feature } from '../wake/feature.ts';
 import { doubling } from '../wake/outages.ts';
 import type { Pending } from './inbox.ts';
 import { enqueue, readOutbox } from './outbox.ts';
-import { type Line, pause } from './receiver.ts';
+import type { Line } from './receiver.ts';
 
 const MOST_WAITING = 20;
 const MOST_TRIES = 4;

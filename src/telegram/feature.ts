@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { changeSetting } from '../home/change-setting.ts';
 import { removeAll } from '../home/files.ts';
 import { type Home, TELEGRAM_TOKEN } from '../home/home.ts';
 import { isLocked } from '../home/locks.ts';
+import { pause } from '../home/pause.ts';
 import { plural, SECOND } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { removeSecret } from '../home/secret-store.ts';
@@ -43,7 +43,7 @@ function wanted(home: Home) {
 /** grammY is loaded only once there is a bot, and the bot starts afresh when its settings change. */
 async function serve(driver: Driver): Promise<void> {
   const { home, signal } = driver;
-  for (; !signal.aborted; await sleep(SECOND, undefined, { signal }).catch(() => {})) {
+  for (; !signal.aborted; await pause(SECOND, signal)) {
     const before = wanted(home);
     if (!before) continue;
     const changed = new AbortController();

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Update } from 'grammy/types';
 import { keyFor } from '../chat/messages.ts';
 import type { Home } from '../home/home.ts';
+import { pause } from '../home/pause.ts';
 import { DAY, formatDuration, MINUTE, SECOND } from '../home/quantity.ts';
 import { doubling } from '../wake/outages.ts';
 import { connect, LONG_POLL_SECONDS, stopper, type Trouble, troubleOf } from './api.ts';
@@ -27,9 +27,6 @@ const UPDATES = ['message', 'edited_message', 'callback_query'] as const;
 const LEAST_GAP = SECOND / 4;
 /** Two pollers take turns, so one success does not show that a conflict is over. */
 const SETTLED = 5 * SECOND;
-
-export const pause = (ms: number, signal: AbortSignal) =>
-  sleep(Math.min(Math.max(ms, 1), DAY), undefined, { signal }).catch(() => {});
 
 async function store({ home, bot, inbox, sender }: Line, update: Update): Promise<void> {
   const [from, cause] = [senderOf(update), { key: keyFor(bot.id, update.update_id), at: home.now() }];

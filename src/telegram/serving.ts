@@ -4,6 +4,7 @@ import { currentNews, putAway } from '../chat/news.ts';
 import { lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { acquire } from '../home/locks.ts';
+import { pause } from '../home/pause.ts';
 import { SECOND } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
 import type { Driver } from '../wake/feature.ts';
@@ -12,7 +13,7 @@ import { Answerer } from './answering.ts';
 import { type Bot, isPaired } from './bot.ts';
 import { Inbox } from './inbox.ts';
 import { enqueue, readOutbox } from './outbox.ts';
-import { type Line, pause, receive } from './receiver.ts';
+import { type Line, receive } from './receiver.ts';
 import { Sender } from './sender.ts';
 
 const TICK = SECOND / 4;

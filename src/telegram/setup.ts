@@ -1,5 +1,6 @@
 import { TELEGRAM_TOKEN } from '../home/home.ts';
 import { acquire } from '../home/locks.ts';
+import { pause } from '../home/pause.ts';
 import { formatDuration, SECOND } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { daemonState } from '../schedule/pulse.ts';
@@ -8,7 +9,7 @@ import { connect, stopper, troubleOf } from './api.ts';
 import { type Bot, botOf, botWith, faultOf } from './bot.ts';
 import { Inbox } from './inbox.ts';
 import { CODE_LASTS, currentCode, newCode, withdrawCode } from './pairing.ts';
-import { pause, receive } from './receiver.ts';
+import { receive } from './receiver.ts';
 import { Sender } from './sender.ts';
 
 const STEPS = `1. In Telegram, open https://t.me/BotFather and send it /newbot.

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Home } from '../home/home.ts';
+import { pause } from '../home/pause.ts';
 import { SECOND } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
@@ -71,7 +71,7 @@ async function serve(driver: Driver): Promise<void> {
   try {
     for (const line of describeMove(listener)) say(line);
     say(`The dashboard is on port ${listener.port}; \`selfsame web\` prints its address.`);
-    while (!signal.aborted && setting() === first) await sleep(LOOK_AT_SETTINGS, undefined, { signal }).catch(() => {});
+    while (!signal.aborted && setting() === first) await pause(LOOK_AT_SETTINGS, signal);
   } finally {
     listener.close();
     await handover.close();
