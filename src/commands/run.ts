@@ -5,16 +5,14 @@ import { systemZone, wallClock } from '../home/time.ts';
 import { probeSandbox } from '../sandbox/sandbox.ts';
 import { runDaemon } from '../schedule/daemon.ts';
 import { keepHomes } from '../schedule/household.ts';
-import { progressPrinter } from '../schedule/report.ts';
-import { operation, type WakeEvent } from '../wake/operation.ts';
+import { logPrinter } from '../schedule/report.ts';
+import { operation } from '../wake/operation.ts';
 import { describeEngine, describeSandbox } from './status.ts';
 
 const AT_ONCE = 2;
 
 async function voiceOf(home: Home, say: (line: string) => void, interactive: boolean) {
-  // What the agent says belongs in its transcript, and not in a service's log.
-  const progress = progressPrinter(home, say);
-  const watch = (event: WakeEvent) => (interactive || event.type === 'started') && progress(event);
+  const watch = logPrinter(home, say, interactive);
   const sandbox = describeSandbox(await probeSandbox(home));
   return { watch, greeting: `Keeping ${home.root}. Engine: ${describeEngine(home)}. Sandbox: ${sandbox}.` };
 }

@@ -10,7 +10,7 @@ import { type Signer, signerFor } from '../home/signing.ts';
 import { oneLine } from '../home/text.ts';
 import type { Condition } from '../schedule/health.ts';
 import { callAddress } from '../schedule/notify.ts';
-import { progressPrinter } from '../schedule/report.ts';
+import { logPrinter } from '../schedule/report.ts';
 import type { Driver, Feature } from '../wake/feature.ts';
 import { doubling } from '../wake/outages.ts';
 import type { Cache } from './cache.ts';
@@ -120,9 +120,7 @@ export class Attendant {
         }),
     };
     const say = (line: string) => this.#say(home.secrets().redact(line));
-    const progress = progressPrinter(home, say);
-    // What the agent says belongs in its transcript, and not in a worker's log.
-    const watch: Driver['watch'] = (event) => event.type === 'started' && progress(event);
+    const watch = logPrinter(home, say);
     return { home, features: [...features, capped], signal: AbortSignal.any([stop, this.#trouble.signal]), say, watch };
   }
 

@@ -2,9 +2,9 @@ import type { Home } from '../home/home.ts';
 import { plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { finishInterruptedCommit } from '../home/transaction.ts';
-import { progressPrinter } from '../schedule/report.ts';
+import { logPrinter } from '../schedule/report.ts';
 import type { Driver } from '../wake/feature.ts';
-import { type Owner, operation, type WakeEvent } from '../wake/operation.ts';
+import { type Owner, operation } from '../wake/operation.ts';
 import { asWriter } from '../wake/recover.ts';
 import { describeDeath, die } from './death.ts';
 import { readEnded } from './epitaph.ts';
@@ -22,9 +22,7 @@ function requireLife(home: Home): void {
 }
 
 function driverOf({ home, features, say, interactive, interruption }: Owner): Driver {
-  const progress = progressPrinter(home, say);
-  const watch = (event: WakeEvent) => (interactive || event.type === 'started') && progress(event);
-  return { home, features, say, watch, signal: interruption() };
+  return { home, features, say, watch: logPrinter(home, say, interactive), signal: interruption() };
 }
 
 export function standingOf(home: Home) {

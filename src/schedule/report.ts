@@ -31,6 +31,14 @@ export function progressPrinter(home: Home, say: (line: string) => void): (event
   };
 }
 
+/** For what may run unwatched: what the agent says belongs in its transcript, and not in a log. */
+export function logPrinter(home: Home, say: (line: string) => void, isWatched = false): (event: WakeEvent) => void {
+  const progress = progressPrinter(home, say);
+  return (event) => {
+    if (isWatched || event.type === 'started') progress(event);
+  };
+}
+
 export function describeLanding({ end, paths }: Landed): string {
   return [
     `Wake ${end.id} ${end.outcome} (${describeCost(end)}).${end.reason ? ` ${end.reason}` : ''}`,
