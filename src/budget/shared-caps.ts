@@ -25,6 +25,8 @@ export function readCap(name: keyof Share, text: string): number | null {
   throw new Refusal(`\`${name}\` must be ${kind.expected}, or off; not \`${oneLine(text, 20)}\`.`, undefined, 'usage');
 }
 
+export const hasCap = ({ usd, wakes }: SharedCaps) => usd !== null || wakes !== null;
+
 export function describeShare({ usd, wakes }: Share, caps: SharedCaps): string {
   const of = (cap: number | null, format: (amount: number) => string) => (cap === null ? '' : ` of ${format(cap)}`);
   return `${formatUsd(usd)}${of(caps.usd, formatUsd)}, ${formatCount(wakes)}${of(caps.wakes, formatCount)} wakes`;

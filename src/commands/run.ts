@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { readCap } from '../budget/shared-caps.ts';
+import { hasCap, readCap } from '../budget/shared-caps.ts';
 import type { Home } from '../home/home.ts';
 import { systemZone, wallClock } from '../home/time.ts';
 import { probeSandbox } from '../sandbox/sandbox.ts';
@@ -30,7 +30,7 @@ export const run = operation({
     const { runtime, interactive } = owner;
     const caps = { usd: readCap('usd', usd ?? 'off'), wakes: readCap('wakes', wakes ?? 'off') };
     const stamp = (zone: string, line: string) => owner.say(`${wallClock(runtime.now(), zone).slice(5)}  ${line}`);
-    if (homes.length > 0 || caps.usd !== null || caps.wakes !== null) {
+    if (homes.length > 0 || hasCap(caps)) {
       const zone = systemZone();
       await keepHomes({
         folders: (homes.length > 0 ? homes : ['.']).map((folder) => resolve(owner.folder, folder)),

@@ -191,3 +191,8 @@ export async function withDatabase<T>(runtime: Runtime, work: (database: Databas
     await database.close();
   }
 }
+
+/** For a command that needs one transaction. */
+export function inDatabase<T>(runtime: Runtime, work: (session: Session, now: number) => Promise<T>): Promise<T> {
+  return withDatabase(runtime, (database) => database.transaction((session) => work(session, runtime.now())));
+}

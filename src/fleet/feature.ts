@@ -1,25 +1,21 @@
-import { describeShare, readCap } from '../budget/shared-caps.ts';
+import { describeShare, hasCap, readCap } from '../budget/shared-caps.ts';
 import { plural } from '../home/quantity.ts';
 import type { Feature } from '../wake/feature.ts';
-import { type Owner, operation } from '../wake/operation.ts';
+import { operation } from '../wake/operation.ts';
 import { dayOf, readCaps, usedOn, writeCaps } from './cap.ts';
-import { type Session, withDatabase } from './database.ts';
+import { inDatabase } from './database.ts';
 import { waitingOrders } from './following.ts';
 import { fleetAdd, fleetRemove } from './membership.ts';
-import { describeAgents, describeOverview, hasCap, NO_CAP, readAgents, readOverview } from './overview.ts';
+import { describeAgents, describeOverview, NO_CAP, readAgents, readOverview } from './overview.ts';
 import { ringThosePutOff } from './roster.ts';
 import { fleetWork } from './working.ts';
-
-function ask<T>({ runtime }: Owner, work: (session: Session, now: number) => Promise<T>): Promise<T> {
-  return withDatabase(runtime, (database) => database.transaction((session) => work(session, runtime.now())));
-}
 
 const status = operation({
   name: 'fleet status',
   summary: "Show the workers, today's spend against the cap, and the agents that are overdue or failing.",
   parameters: {},
   async owner(owner) {
-    const data = await ask(owner, readOverview);
+    const data = await inDatabase(owner.runtime, readOverview);
     return { data, text: describeOverview(data) };
   },
 });
@@ -29,7 +25,7 @@ const list = operation({
   summary: 'List every agent, with its state, its last wake and what it has cost today.',
   parameters: {},
   async owner(owner) {
-    const data = await ask(owner, readAgents);
+    const data = await inDatabase(owner.runtime, readAgents);
     return { data, text: describeAgents(data, owner.runtime.now()) };
   },
 });
@@ -46,7 +42,7 @@ const cap = operation({
       ...(usd !== undefined && { usd: readCap('usd', usd) }),
       ...(wakes !== undefined && { wakes: readCap('wakes', wakes) }),
     };
-    return ask(owner, async (session, now) => {
+    return inDatabase(owner.runtime, async (session, now) => {
       if (Object.keys(change).length > 0) {
         await ringThosePutOff(session, now);
         await writeCaps(session, { ...(await readCaps(session, 'FOR UPDATE')), ...change });

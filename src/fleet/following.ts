@@ -12,7 +12,7 @@ import type { Enlistment } from '../home/keeper.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import type { Signer } from '../home/signing.ts';
 import { oneLine } from '../home/text.ts';
-import { DATABASE_URL, withDatabase } from './database.ts';
+import { DATABASE_URL, inDatabase } from './database.ts';
 import type { Order } from './orders.ts';
 import { ring } from './roster.ts';
 import { type Enlisted, requireEnlisted, survey, WORKERS } from './survey.ts';
@@ -73,9 +73,7 @@ export async function callWorker(home: Home): Promise<string | undefined> {
   const later = 'A worker finds it at its next look, within 15 minutes by default.';
   if (!home.runtime.env[DATABASE_URL]) return `${DATABASE_URL} is not set, so no worker was called. ${later}`;
   try {
-    const isListed = await withDatabase(home.runtime, (database) =>
-      database.transaction((session) => ring(session, name, home.now())),
-    );
+    const isListed = await inDatabase(home.runtime, (session, now) => ring(session, name, now));
     return isListed ? undefined : `${name} is not in the roster, so it waits for \`selfsame fleet add ${name}\`.`;
   } catch (error) {
     return `${explain(error)} ${later}`;

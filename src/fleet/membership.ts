@@ -1,5 +1,6 @@
 import { isAbsolute, resolve } from 'node:path';
 import { digestOf } from '../bifrost/note.ts';
+import { hasCap } from '../budget/shared-caps.ts';
 import type { Home } from '../home/home.ts';
 import {
   bindState,
@@ -23,10 +24,10 @@ import { type Owner, operation, type Reply } from '../wake/operation.ts';
 import { fleetFolder } from './cache.ts';
 import { book, chargesOf, readCaps } from './cap.ts';
 import { checkOut, openCopy, readOnlyLease, removeCopy } from './copy.ts';
-import { type Database, withDatabase } from './database.ts';
+import { type Database, inDatabase, withDatabase } from './database.ts';
 import { openLease, standDown, takeBack } from './handover.ts';
 import { exportKeys, findKey, importSecrets, removeKeys } from './keys.ts';
-import { hasCap, NO_CAP } from './overview.ts';
+import { NO_CAP } from './overview.ts';
 import { findOwnCopy, homeAround } from './owners-copies.ts';
 import { enrol, requireFreeName, strike } from './roster.ts';
 import { standingOf } from './standing.ts';
@@ -190,9 +191,7 @@ export const fleetRemove = operation({
   async owner(owner, { name }) {
     requireName(name);
     const { runtime, allFeatures: features } = owner;
-    const wasListed = await withDatabase(runtime, (database) =>
-      database.transaction((session) => strike(session, name)),
-    );
+    const wasListed = await inDatabase(runtime, (session) => strike(session, name));
     const home = findOwnCopy(runtime, homeAround(owner), (each) => each.enlistment?.name === name);
     if (!wasListed && !home)
       throw new Refusal(`There is no ${name} in the fleet.`, '`selfsame fleet list` shows who is.');

@@ -1,6 +1,7 @@
 // The fleet as its database has it, for `fleet list`, `fleet status` and the metrics.
-import { describeShare, type Share, type SharedCaps } from '../budget/shared-caps.ts';
+import { describeShare, hasCap, type Share, type SharedCaps } from '../budget/shared-caps.ts';
 import type { Metric } from '../home/prometheus.ts';
+import { gauges } from '../home/prometheus.ts';
 import { formatDuration, formatUsd, MINUTE, plural, SECOND } from '../home/quantity.ts';
 import { columns } from '../home/text.ts';
 import { iso } from '../home/time.ts';
@@ -109,7 +110,6 @@ export async function readOverview(session: Session, now: number): Promise<Overv
 }
 
 export const NO_CAP = 'The fleet has no cap of its own; `selfsame fleet cap --usd N --wakes N` sets one.';
-export const hasCap = ({ usd, wakes }: SharedCaps) => usd !== null || wakes !== null;
 
 export function describeOverview({ agents, workers, spend, caps, overdue, failing }: Overview): string {
   const states = STATES.filter((each) => agents[each] > 0).map((each) => `${agents[each]} ${each}`);
@@ -141,12 +141,7 @@ export function describeOverview({ agents, workers, spend, caps, overdue, failin
 
 /** Figures only: no agent's name, and nothing that one wrote. */
 export function metricsOf({ agents, workers, spend, caps, overdue, failing }: Overview): Metric[] {
-  const metric = (name: string, help: string, samples: Metric['samples']) => ({
-    name: `selfsame_fleet_${name}`,
-    help,
-    samples,
-  });
-  const one = (name: string, help: string, value: number) => metric(name, help, [{ value }]);
+  const { metric, one } = gauges('selfsame_fleet_');
   const byUnit = (share: SharedCaps) =>
     (['usd', 'wakes'] as const).map((unit) => ({ value: share[unit], labels: { unit } }));
   return [

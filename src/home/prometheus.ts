@@ -27,3 +27,15 @@ export function formatMetrics(metrics: Metric[]): string {
   });
   return blocks.join('');
 }
+
+/** Makers of gauges whose names begin alike. */
+export function gauges(prefix: string) {
+  const metric = (name: string, help: string, samples: Metric['samples']): Metric => ({
+    name: prefix + name,
+    help,
+    samples,
+  });
+  const one = (name: string, help: string, value: Metric['samples'][number]['value']) =>
+    metric(name, help, [{ value }]);
+  return { metric, one };
+}

@@ -1,7 +1,8 @@
 // What the homes of one daemon share if they have the same login: a day's budget, and what is known of its usage limit.
 // Both are read from the homes' own records, so a restart loses nothing.
+
 import { type EndRow, recordSince } from '../budget/ledger.ts';
-import { describeShare, type Share, type SharedCaps, withinShare } from '../budget/shared-caps.ts';
+import { describeShare, hasCap, type Share, type SharedCaps, withinShare } from '../budget/shared-caps.ts';
 import { tally } from '../budget/spending.ts';
 import type { Engine } from '../engines/engine.ts';
 import { allEngines, loginOf } from '../engines/registry.ts';
@@ -102,8 +103,7 @@ export class Sharing {
   readonly admit = async (home: Home, launch: Launch): Promise<Permit> => {
     const { id, engine, isFree } = launch;
     const [login, today, key] = [loginOf(engine), localDate(home.now(), this.#zone), `${home.root} ${id}`];
-    const isCapped = this.#caps.usd !== null || this.#caps.wakes !== null;
-    const used = isCapped ? this.#used(login, instantOf(today, 0, this.#zone)) : { usd: 0, wakes: 0 };
+    const used = hasCap(this.#caps) ? this.#used(login, instantOf(today, 0, this.#zone)) : { usd: 0, wakes: 0 };
     const room = withinShare(this.#caps, used, launch);
     if (!room) {
       const refusal = `The day's shared cap is reached: ${describeShare(used, this.#caps)} for the homes on this login.`;

@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
 import { DIMENSIONS } from '../budget/spending.ts';
-import { formatMetrics, type Metric, PROMETHEUS_TYPE } from '../home/prometheus.ts';
+import { formatMetrics, gauges, type Metric, PROMETHEUS_TYPE } from '../home/prometheus.ts';
 import { SECOND } from '../home/quantity.ts';
 import { examine } from '../schedule/health.ts';
 import { allDecisions } from '../wake/decisions.ts';
@@ -14,12 +14,7 @@ async function metricsOf(caller: Caller): Promise<Metric[]> {
   const status = (await callAsOwner(caller, 'status')).data as Status;
   const { caps } = outlineOf(caller.home);
   const { spend, lastWake, outbox, kernel } = status;
-  const metric = (name: string, help: string, samples: Metric['samples']) => ({
-    name: `selfsame_${name}`,
-    help,
-    samples,
-  });
-  const one = (name: string, help: string, value: number | boolean | undefined) => metric(name, help, [{ value }]);
+  const { metric, one } = gauges('selfsame_');
   const seconds = (instant: string | null | undefined) => Date.parse(instant ?? '') / SECOND;
   const budget = (day: typeof caps.day, month: typeof caps.month) => [
     ...DIMENSIONS.map((unit) => ({ value: day[unit], labels: { period: 'day', unit } })),
