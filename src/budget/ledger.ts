@@ -3,7 +3,7 @@ import { parseJson } from '../home/files.ts';
 import type { Files } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
-import { addDays } from '../home/time.ts';
+import { addDays, localDate } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 
 export const instant = z.string().check(z.refine((text) => !Number.isNaN(Date.parse(text))));
@@ -115,6 +115,11 @@ export function isPlainCommand({ kind, reserved }: StartRow): boolean {
 /** A wake's id begins with the owner's date, which names the one file of each kind that holds its records. */
 export function dateOf(id: string): string {
   return `${id.slice(0, 4)}-${id.slice(4, 6)}-${id.slice(6, 8)}`;
+}
+
+/** The dates whose files may hold what a wake wrote, since it can run past midnight. */
+export function datesOf({ start, end }: WakeRecord, zone: string): string[] {
+  return [...new Set([dateOf(start.id), localDate(Date.parse(end?.at ?? start.at), zone)])];
 }
 
 export function dayPath(date: string): string {

@@ -1,16 +1,16 @@
 // A bud's wake is a work wake of which nothing lands but its own working state. The rest is banked.
+
 import { tasksHeldBy } from '../bifrost/assigning.ts';
 import { CHANGE_BYTES, changeNote, NOTE_BYTES, type Note } from '../bifrost/note.ts';
 import { answeredNotes, countWaiting, noteIn, spool, waitingFor } from '../bifrost/spool.ts';
 import type { Hold } from '../gate/review.ts';
 import { zoneOf } from '../gate/zones.ts';
-import { type Blob, blobText, MODES } from '../home/blob.ts';
+import { addedLines, type Blob, blobText, MODES } from '../home/blob.ts';
 import type { Files, Home } from '../home/home.ts';
 import { overLimit, plural } from '../home/quantity.ts';
 import { byteLength, fence, nameSome, oneLine } from '../home/text.ts';
 import type { Touched } from '../home/work-tree.ts';
 import { WORKING_FILE } from '../memory/hot.ts';
-import { addedLines } from '../night/material.ts';
 import { tierOf } from '../search/tiers.ts';
 import { descriptionOf, type Task } from '../tasks/task.ts';
 import type { Section } from '../wake/briefing.ts';

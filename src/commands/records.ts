@@ -1,14 +1,13 @@
-import { dateOf, findWake, ledgerDates, readDay, UNKNOWN_USAGE, type WakeRecord } from '../budget/ledger.ts';
+import { dateOf, datesOf, findWake, ledgerDates, readDay, UNKNOWN_USAGE, type WakeRecord } from '../budget/ledger.ts';
 import { zoneOf } from '../gate/zones.ts';
 import type { Home } from '../home/home.ts';
 import { formatCount, formatUsd, KB } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { columns, nameSome, oneLine } from '../home/text.ts';
-import { localDate } from '../home/time.ts';
 import { previewBriefing } from '../schedule/preview.ts';
 import { describeCost } from '../schedule/report.ts';
 import { type Feature, leadOf } from '../wake/feature.ts';
-import { landingCommit } from '../wake/history.ts';
+import { landingCommit, verbOf } from '../wake/history.ts';
 import { WORK } from '../wake/kinds.ts';
 import { lettersOfWake } from '../wake/letters.ts';
 import { operation } from '../wake/operation.ts';
@@ -131,10 +130,11 @@ async function gather(home: Home, features: Feature[], record: WakeRecord) {
   const commit = record.end && (await landingCommit(home, id, record.end.at));
   const changes = (commit ? await home.repository.differences(commit) : [])
     .filter(({ path }) => zoneOf(path) !== 'record' && zoneOf(path) !== 'owner')
-    .map(({ path, before, after }) => ({ path, change: !before ? 'added' : after ? 'changed' : 'deleted' }));
-  const dates = new Set([dateOf(id), localDate(Date.parse(record.end?.at ?? record.start.at), home.settings.timezone)]);
+    .map((each) => ({ path: each.path, change: verbOf(each) }));
   const letters = lettersOfWake(home, features, record);
-  const spends = [...dates].flatMap((date) => readDay(home, date).spends).filter(({ by }) => by === id);
+  const spends = datesOf(record, home.settings.timezone)
+    .flatMap((date) => readDay(home, date).spends)
+    .filter(({ by }) => by === id);
   return {
     spends: spends.map(({ usd, what }) => ({ usd, what })),
     commit: commit ?? null,

@@ -1,5 +1,5 @@
 import { DAYS_KEPT, type DaySum, daySums } from '../budget/day-sums.ts';
-import { ledgerDates, readDay } from '../budget/ledger.ts';
+import { dayPath, ledgerDates, readDay } from '../budget/ledger.ts';
 import { describeTotal, knownTotal, type Tally, tally } from '../budget/spending.ts';
 import { lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
@@ -35,7 +35,7 @@ export type DaySpent = ReturnType<typeof sumUp>;
 const known = new Map<string, { stamp: string; day: DaySpent }>();
 
 function dayOf(home: Home, date: string, sumOf: (date: string) => DaySum): DaySpent {
-  const file = lookAt(home.path(`ledger/${date}.jsonl`));
+  const file = lookAt(home.path(dayPath(date)));
   const stamp = [home.root, file?.size, file?.mtimeMs].join();
   const found = known.get(date);
   if (found?.stamp === stamp) return found.day;

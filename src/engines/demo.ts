@@ -46,6 +46,10 @@ async function work(job: Job): Promise<string[]> {
   return done;
 }
 
+async function clearInbox(job: Job): Promise<void> {
+  for (const { id } of (await job.call('inbox list', {})) as Listed[]) await job.call('inbox done', { id });
+}
+
 const wakesIn = ({ briefing }: Job) =>
   [...briefing.changing.matchAll(/^## (?:Wake|Banked) ([\w-]+):/gm)].map(([, id = '']) => id);
 
@@ -69,7 +73,7 @@ const SCENES: Record<string, (job: Job) => Promise<unknown>> = {
   async day(job) {
     const [, generation = '', day = ''] = /generation (\d+), and today is day (\d+)/.exec(job.briefing.changing) ?? [];
     const least = Number(/between (\d+) and/.exec(job.briefing.stable)?.[1]);
-    for (const { id } of (await job.call('inbox list', {})) as Listed[]) await job.call('inbox done', { id });
+    await clearInbox(job);
     add(job, 'psyche/memories.md', `- (scripted) Day ${day} went by.`);
     if (Number(day) % 4 === 1)
       add(
@@ -108,14 +112,14 @@ const SCENES: Record<string, (job: Job) => Promise<unknown>> = {
   },
   async bud(job) {
     const task = /^## Your task, (T-\w+)/m.exec(job.briefing.changing)?.[1];
-    for (const { id } of (await job.call('inbox list', {})) as Listed[]) await job.call('inbox done', { id });
+    await clearInbox(job);
     await (task
       ? job.call('bud done', { id: task, outcome: '(scripted) No model worked on it.' })
       : job.call('bud ask', {}));
     await job.call('letter', { text: `(scripted) ${task ? `I reported ${task} as done` : 'I asked for a task'}.` });
   },
   async routine(job) {
-    for (const { id } of (await job.call('inbox list', {})) as Listed[]) await job.call('inbox done', { id });
+    await clearInbox(job);
     await job.call('letter', { text: `(scripted) I ran as ${job.wake.subject}.` });
   },
 };

@@ -1,7 +1,7 @@
 import { lookAt } from '../home/files.ts';
 import type { Files, Home } from '../home/home.ts';
 import { formatCount, overLimit } from '../home/quantity.ts';
-import { Refusal } from '../home/refusal.ts';
+import { explain, Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
 import {
@@ -75,7 +75,7 @@ export async function describeHeld(home: Home, held: HeldChange): Promise<string
     }
     return [...parts, ...changes.slice(shown).map((change) => `also: ${change.path}`)].join('\n');
   } catch (error) {
-    if (error instanceof Refusal) return `${error.message} ${error.hint}`;
+    if (error instanceof Refusal) return explain(error);
     throw error;
   }
 }

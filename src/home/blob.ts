@@ -26,6 +26,16 @@ export function sameBlob(one: Blob | undefined, other: Blob | undefined): boolea
   return one && other ? one.mode === other.mode && one.bytes.equals(other.bytes) : one === other;
 }
 
+/** The lines that `after` has and `before` lacks. None if it is not text. */
+export function addedLines(before: Blob | undefined, after: Blob | undefined): string {
+  if (!after || after.bytes.includes(0)) return '';
+  const old = new Set(before ? decodeText(before.bytes).split('\n') : []);
+  return decodeText(after.bytes)
+    .split('\n')
+    .filter((line) => line.trim() && !old.has(line))
+    .join('\n');
+}
+
 /** `MODE ID`, as git lists it, or null for no file. */
 export function fingerprint(blob: Blob | undefined): string | null {
   return blob ? `${blob.mode} ${blobId(blob.bytes)}` : null;

@@ -1,19 +1,19 @@
 // What a replaced keeper had not published goes to the new one as banked notes. It is computed from git each time, and a
 // note's id follows from its content, so a repeat delivers nothing twice.
+
 import { Bifrost } from '../bifrost/lanes.ts';
 import { CHANGE_BYTES, changeNote, NOTE_BYTES, type Note, seal } from '../bifrost/note.ts';
 import { agentId, laneOfKey } from '../bifrost/roster.ts';
 import { listHeld } from '../gate/held.ts';
 import { loadChanges } from '../gate/held-decisions.ts';
 import { zoneOf } from '../gate/zones.ts';
-import { type Blob, blobText, fingerprint } from '../home/blob.ts';
+import { addedLines, type Blob, blobText, fingerprint } from '../home/blob.ts';
 import type { Home } from '../home/home.ts';
 import type { Deposition } from '../home/keeper.ts';
 import { plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import type { Difference } from '../home/repository.ts';
 import { nameSome, oneLine } from '../home/text.ts';
-import { addedLines } from '../night/material.ts';
 import { stemOf } from '../search/tiers.ts';
 import { underLock } from './remote.ts';
 

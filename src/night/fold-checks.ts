@@ -1,8 +1,9 @@
 // Whether what a fold writes comes from its sources. A summary can pass all of it and still be wrong.
+
 import { type WakeRecord, wakeById } from '../budget/ledger.ts';
 import type { Change } from '../gate/rules.ts';
 import { zoneOf } from '../gate/zones.ts';
-import { blobText } from '../home/blob.ts';
+import { addedLines, blobText } from '../home/blob.ts';
 import { lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { nameSome, oneLine } from '../home/text.ts';
@@ -18,7 +19,7 @@ import { landingCommit } from '../wake/history.ts';
 import { kindNamed } from '../wake/kinds.ts';
 import type { Sorted } from './fold-loss.ts';
 import { citedIn, identifiersIn, occursIn } from './identifiers.ts';
-import { addedLines, readAccount } from './material.ts';
+import { readAccount } from './material.ts';
 
 const MOST = { cited: 20, linked: 20, identifiers: 500 };
 

@@ -1,8 +1,9 @@
 // What a page or a stranger told a wake must not become the agent's own by passing through a fold.
+
 import { listHeld, reserveForOwner } from '../gate/held.ts';
 import type { Change } from '../gate/rules.ts';
 import { zoneOf } from '../gate/zones.ts';
-import { blobIn } from '../home/blob.ts';
+import { addedLines, blobIn } from '../home/blob.ts';
 import { iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { substanceOf } from '../memory/notes.ts';
@@ -11,7 +12,6 @@ import { BANKED_ID } from '../owner/banked.ts';
 import { tierOf } from '../search/tiers.ts';
 import type { Waiting } from './backlog.ts';
 import { citedIn } from './identifiers.ts';
-import { addedLines } from './material.ts';
 
 function describeExposure(wakes: Waiting[]): string | undefined {
   const exposed = wakes.find(({ exposedTo }) => exposedTo);

@@ -1,15 +1,16 @@
 // What a fold or a dream is shown of a day.
+
 import { type WakeRecord, wakeById } from '../budget/ledger.ts';
 import { zoneOf } from '../gate/zones.ts';
-import type { Blob } from '../home/blob.ts';
+import { addedLines } from '../home/blob.ts';
 import type { Home } from '../home/home.ts';
 import { KB } from '../home/quantity.ts';
 import type { Difference } from '../home/repository.ts';
-import { byteLength, clip, clipMiddle, decodeText, fence, nameSome, oneLine } from '../home/text.ts';
+import { byteLength, clip, clipMiddle, fence, nameSome, oneLine } from '../home/text.ts';
 import { wallClock } from '../home/time.ts';
 import { bankedReader } from '../owner/banked.ts';
 import type { Feature } from '../wake/feature.ts';
-import { isWork } from '../wake/history.ts';
+import { isWork, verbOf } from '../wake/history.ts';
 import { lettersOfWake } from '../wake/letters.ts';
 import { readTranscript } from '../wake/records.ts';
 import { describeChange, touched } from '../wake/survey.ts';
@@ -31,15 +32,6 @@ export interface Account {
   /** The lines that it added to files. */
   changes: string;
   transcript: string;
-}
-
-export function addedLines(before: Blob | undefined, after: Blob | undefined): string {
-  if (!after || after.bytes.includes(0)) return '';
-  const old = new Set(before ? decodeText(before.bytes).split('\n') : []);
-  return decodeText(after.bytes)
-    .split('\n')
-    .filter((line) => line.trim() && !old.has(line))
-    .join('\n');
 }
 
 /** What it was told and what it wrote come first, and code last. */
@@ -84,7 +76,7 @@ export async function readAccount(
   const differences = commit ? await home.repository.differences(commit) : [];
   const files = differences
     .filter(({ path }) => isWork(path) && zoneOf(path) !== 'owner')
-    .map(({ path, before, after }) => `${!before ? 'added' : after ? 'changed' : 'deleted'} ${oneLine(path, 100)}`);
+    .map((each) => `${verbOf(each)} ${oneLine(each.path, 100)}`);
   const { held = [], notes = [], workspaces } = record.end ?? {};
   const facts = [
     exposedTo && `It had read outside text (${exposedTo}), so weigh what it says.`,

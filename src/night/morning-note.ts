@@ -1,22 +1,24 @@
 // What the owner is told of a day. All of it is read from the ledger and from git, and none from what the agent says.
+
 import { recordSince, type WakeRecord } from '../budget/ledger.ts';
 import { readSpending } from '../budget/read-spending.ts';
 import { describeTotal, tally } from '../budget/spending.ts';
 import { isProposal, listHeld } from '../gate/held.ts';
 import { pinnedText } from '../gate/pins.ts';
 import { zoneOf } from '../gate/zones.ts';
+import { addedLines } from '../home/blob.ts';
 import type { Home } from '../home/home.ts';
 import { formatDuration, formatUsd, MINUTE, plural } from '../home/quantity.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import { iso, wallClock } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
-import { describeState } from '../owner/directive-claims.ts';
+import { describeClaim } from '../owner/directive-claims.ts';
 import { readDirectives } from '../owner/directives.ts';
 import { archive, listMail, mailById, newMailId, post } from '../owner/mail.ts';
 import { listSuggestions } from '../owner/suggestions.ts';
 import { examine } from '../schedule/health.ts';
 import { stemOf, tierOf } from '../search/tiers.ts';
-import { addedLines } from './material.ts';
+import { verbOf } from '../wake/history.ts';
 import { allSteps, type Night, stepOf, textOf, troublesOf } from './record.ts';
 import { type Stage, skipped, type Tonight } from './stage.ts';
 
@@ -62,9 +64,7 @@ async function changesToSelf(home: Home, since: string): Promise<string[]> {
       lines.push(...added.slice(0, QUOTED).map((line) => `New in ${path}: "${oneLine(line, 200)}"`));
   }
   const notes = differences.filter(({ path }) => tierOf(path) === 'cool');
-  for (const [verb, some] of Map.groupBy(notes, ({ before, after }) =>
-    !before ? 'added' : after ? 'changed' : 'deleted',
-  )) {
+  for (const [verb, some] of Map.groupBy(notes, verbOf)) {
     const names = some.map(({ path }) => oneLine(stemOf(path), 60));
     lines.push(`${plural(some.length, 'note')} ${verb}: ${nameSome(names, 8)}.`);
   }
@@ -74,7 +74,7 @@ async function changesToSelf(home: Home, since: string): Promise<string[]> {
 function waitingForOwner(home: Home): string[] {
   const claims = readDirectives(home)
     .directives.filter(({ status }) => status === 'claimed')
-    .map((each) => `${each.id} is ${describeState(each)}: selfsame directive show|close|reopen ${each.id}`);
+    .map(describeClaim);
   const questions = listMail(home, 'outbox')
     .filter(({ kind }) => kind === 'question')
     .map(({ id, text }) => `It asks "${oneLine(text, 200)}": selfsame answer ${id} TEXT`);

@@ -50,6 +50,11 @@ export function describeState({ status, standing, check, claim }: Directive): st
   return claim.verified ? 'claimed, verified' : 'claimed, unverified (the check failed)';
 }
 
+/** As it is put to the owner. */
+export function describeClaim(directive: Directive): string {
+  return `${directive.id} is ${describeState(directive)}: selfsame directive show|close|reopen ${directive.id}`;
+}
+
 export function awaitsCheck(directive: Directive): directive is Directive & { check: string; claim: Claim } {
   return directive.status === 'claimed' && directive.check !== null && directive.claim?.verified === null;
 }

@@ -6,7 +6,7 @@ import { decodeText, oneLine } from '../home/text.ts';
 import type { Arrival, Feature } from '../wake/feature.ts';
 import { readSchedule } from '../wake/schedule.ts';
 import { ownerDecisions } from './decisions.ts';
-import { awaitsCheck, describeState, verifyClaims, withdrawClaims } from './directive-claims.ts';
+import { awaitsCheck, describeClaim, verifyClaims, withdrawClaims } from './directive-claims.ts';
 import { directiveOperations } from './directive-operations.ts';
 import { isOpen, readDirectives, sizeProblem } from './directives.ts';
 import { inboxOperations } from './inbox-operations.ts';
@@ -74,7 +74,7 @@ function status(home: Home): ReturnType<NonNullable<Feature['status']>> {
         : []),
       ...(suggestions.length > 0 ? [describeWaiting(suggestions)] : []),
       ...questions.map(({ id, text }) => `"${oneLine(text, 60)}": selfsame answer ${id} TEXT`),
-      ...claimed.map((each) => `${each.id} is ${describeState(each)}: selfsame directive show|close|reopen ${each.id}`),
+      ...claimed.map(describeClaim),
     ],
   };
 }

@@ -1,6 +1,7 @@
 import { zoneOf } from '../gate/zones.ts';
 import type { Home } from '../home/home.ts';
 import { HOUR, KB, SECOND } from '../home/quantity.ts';
+import type { Difference } from '../home/repository.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import { relative } from '../home/time.ts';
 import { fitting, type Section } from './briefing.ts';
@@ -20,6 +21,10 @@ export async function landingCommit(home: Home, id: string, endedAt?: string): P
 /** Real work, as against the record of it and the working state that every wake rewrites. */
 export function isWork(path: string): boolean {
   return zoneOf(path) !== 'record' && path !== 'working.md';
+}
+
+export function verbOf({ before, after }: Difference): 'added' | 'changed' | 'deleted' {
+  return !before ? 'added' : after ? 'changed' : 'deleted';
 }
 
 const COMMITS_READ = 30;

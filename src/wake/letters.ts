@@ -1,4 +1,4 @@
-import { dateOf, type WakeRecord } from '../budget/ledger.ts';
+import { datesOf, type WakeRecord } from '../budget/ledger.ts';
 import type { Files, Home } from '../home/home.ts';
 import { KB, overLimit } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
@@ -70,11 +70,13 @@ export function lettersOf(files: Files, folder: string, date: string): Letter[] 
 }
 
 /** The agent's own, and then the runtime's if it wrote one. */
-export function lettersOfWake(home: Home, features: Feature[], { start, end }: WakeRecord): Letter[] {
+export function lettersOfWake(home: Home, features: Feature[], record: WakeRecord): Letter[] {
+  const { start } = record;
   const kind = kindNamed(features, start.kind, start.subject);
   const folder = [kind.archive?.(home, start.subject ?? ''), lettersFolder(kind, start)].filter(Boolean).join('/');
-  const dates = new Set([dateOf(start.id), localDate(Date.parse(end?.at ?? start.at), home.settings.timezone)]);
-  return [...dates].flatMap((date) => lettersOf(home, folder, date)).filter((letter) => letter.wake === start.id);
+  return datesOf(record, home.settings.timezone)
+    .flatMap((date) => lettersOf(home, folder, date))
+    .filter((letter) => letter.wake === start.id);
 }
 
 /**
