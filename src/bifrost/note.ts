@@ -34,7 +34,7 @@ export const noteShape = z.discriminatedUnion('kind', [
   }),
 ]);
 
-export const receiptShape = z.object({
+const receiptShape = z.object({
   id: z.string(),
   result: z.enum(['received', 'set aside']),
   /** What became of it. */

@@ -9,7 +9,7 @@ import { iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { digestOf } from './note.ts';
 
-export const ROSTER_FILE = 'ledger/bifrost.json';
+const ROSTER_FILE = 'ledger/bifrost.json';
 const MOST_PEERS = 100;
 
 export const laneId = z.string().check(z.regex(/^[0-9a-f]{12}$/));

@@ -197,7 +197,7 @@ export function recordSince(files: Files, instant: string): { wakes: WakeRecord[
 }
 
 /** What `last` may mean: not a wake that another started, nor a reply in chat. */
-export function isInOwnRight({ parent, kind }: StartRow): boolean {
+function isInOwnRight({ parent, kind }: StartRow): boolean {
   return !parent && kind !== 'chat';
 }
 

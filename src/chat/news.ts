@@ -17,7 +17,7 @@ export interface News {
   write(): Promise<Message>;
 }
 
-export function ofMail(home: Home, { id, kind, routine, text }: Mail): Message {
+function ofMail(home: Home, { id, kind, routine, text }: Mail): Message {
   const who = routine ? `the routine ${routine}` : 'the agent';
   // It may have been put there by hand, unscanned.
   const words = home.secrets().redact(text);

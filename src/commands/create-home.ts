@@ -11,7 +11,7 @@ import { fileDirective } from '../owner/directive-filing.ts';
 import { emptySchedule, writeSchedule } from '../wake/schedule.ts';
 
 const STARTER_FILES = { 'working.md': 'working.md', '.gitignore': 'gitignore' };
-export const AGENT_FILES = { 'MEMORY.md': 'kernel.md', 'covenant.md': 'covenant.md' };
+const AGENT_FILES = { 'MEMORY.md': 'kernel.md', 'covenant.md': 'covenant.md' };
 export const MEMORY_FILES = { 'MEMORY.md': 'kernel-memory.md' };
 export const LIFE_FILES = { 'MEMORY.md': 'life/kernel.md', ...PROMPT_FILES };
 

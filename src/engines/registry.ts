@@ -15,7 +15,7 @@ import { demoEngine } from './demo.ts';
 import type { Behaviour, Engine, Setup } from './engine.ts';
 import { providerOf } from './models.ts';
 
-export const ENGINES: Record<EngineKind, (setup: Setup) => Behaviour> = {
+const ENGINES: Record<EngineKind, (setup: Setup) => Behaviour> = {
   claude: claudeEngine,
   codex: codexEngine,
   acp: acpEngine,

@@ -12,7 +12,7 @@ import { type Terms, termsIn } from '../keeper/terms.ts';
 
 /** Whom the owner's lanes are addressed to. */
 export const WORKERS = 'fleet';
-export const ANSWER_TIME = 20 * SECOND;
+const ANSWER_TIME = 20 * SECOND;
 const FETCH_TIME = 10 * MINUTE;
 
 export interface Survey {

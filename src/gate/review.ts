@@ -32,7 +32,7 @@ function topFolder(path: string): string {
   return path.includes('/') ? path.slice(0, path.indexOf('/') + 1) : './';
 }
 
-export function totalSize(files: Touched[]): number {
+function totalSize(files: Touched[]): number {
   return files.reduce((sum, file) => sum + file.size, 0);
 }
 

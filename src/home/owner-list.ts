@@ -11,7 +11,7 @@ const FILE_BYTES = 256 * KB;
 export type Listed<Item> = { items: Item[]; problem?: undefined } | { items?: undefined; problem: string };
 
 /** Every value stays the text that was typed, so that an answer of `007` or `no` is not taken for something else. */
-export function parseOwnerList(text: string): Document {
+function parseOwnerList(text: string): Document {
   const document = parseDocument(text, { schema: 'failsafe', logLevel: 'error' });
   // In `never post in #general or by mail`, nobody means a comment.
   visit(document, {

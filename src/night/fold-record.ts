@@ -9,7 +9,7 @@ import { waitingWake } from './backlog.ts';
 const STATE = 'ledger/fold.json';
 const pathOf = (id: string) => `ledger/folds/${dateOf(id)}.jsonl`;
 
-export const FAILURES_BEFORE_STOP = 3;
+const FAILURES_BEFORE_STOP = 3;
 
 const texts = z.array(z.string());
 

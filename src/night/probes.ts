@@ -40,7 +40,7 @@ function probeFrom(entry: unknown, index: number): Probe {
   return { question, answer, required };
 }
 
-export const parseProbes = ownerList(PROBES_FILE, (value) => {
+const parseProbes = ownerList(PROBES_FILE, (value) => {
   if (!Array.isArray(value)) throw new Error('it must be a list, each item with a `question` and an `answer`');
   if (value.length > MOST_PROBES) throw new Error(`it may have ${MOST_PROBES} probes, not ${value.length}`);
   return value.map(probeFrom);

@@ -27,7 +27,7 @@ import { sync } from './sync.ts';
 const DREAMT_OF = 30;
 
 /** Here its work is taking the locks, which the night has done before any stage runs. */
-export const quiesce: Stage = {
+const quiesce: Stage = {
   name: 'quiesce',
   async run(tonight) {
     const { awaited } = tonight;

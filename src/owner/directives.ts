@@ -6,7 +6,7 @@ import { Refusal } from '../home/refusal.ts';
 import { byteLength, fence, isNear, nearest, oneLine } from '../home/text.ts';
 import type { Transaction } from '../home/transaction.ts';
 
-export const STATUSES = ['open', 'claimed', 'closed', 'cancelled'] as const;
+const STATUSES = ['open', 'claimed', 'closed', 'cancelled'] as const;
 export const PRIORITIES = ['high', 'normal', 'low'] as const;
 
 export interface Claim {

@@ -11,7 +11,7 @@ import { beadsId, idFor, parseTask, renderTask, skimTask, spellId, type Task } f
 const FOLDER = 'tasks';
 const COMPACTED = 'tasks/closed';
 const PAGE = { tasks: 200, characters: 256 * KB };
-export const MOST_TASKS = 50_000;
+const MOST_TASKS = 50_000;
 
 interface Page {
   path: string;

@@ -23,7 +23,7 @@ export function pathBetween({ tasks }: Skim, from: string, to: string): string[]
 }
 
 /** What can still be served, by its id, each with its name in words. It is read only once a task asks. */
-export function purposesOf(files: Files): (id: string) => string | undefined {
+function purposesOf(files: Files): (id: string) => string | undefined {
   let known: Map<string, string> | undefined;
   return (id) => {
     known ??= new Map([

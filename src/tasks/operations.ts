@@ -18,7 +18,7 @@ import { Outlook, pathBetween } from './graph.ts';
 import { asDescription, holderOf, readPriority, spellId, type Task, USUAL_PRIORITY } from './task.ts';
 import { id, taskData } from './views.ts';
 
-export const TITLE_BYTES = 500;
+const TITLE_BYTES = 500;
 const DESCRIPTION_BYTES = 16 * KB;
 const MOST_AFTER = 100;
 const LONGEST_LEASE = 7 * DAY;

@@ -1,7 +1,7 @@
 // A task as a section of Markdown: a heading with its id, a list of fields, and its description.
 import { blobId } from '../home/git.ts';
 
-export const STATUSES = ['open', 'deferred', 'closed'] as const;
+const STATUSES = ['open', 'deferred', 'closed'] as const;
 export const USUAL_PRIORITY = 2;
 
 export interface Task {

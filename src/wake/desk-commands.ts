@@ -8,7 +8,7 @@ import { describeResult, errand } from './errand.ts';
 import type { CommandResult, Feature, RunAtDesk } from './feature.ts';
 import { wakeSite } from './site.ts';
 
-export const COMMAND_TIMEOUT = 5 * MINUTE;
+const COMMAND_TIMEOUT = 5 * MINUTE;
 
 /** The caller holds the writer's lock. */
 export async function runAtDesk(

@@ -15,7 +15,7 @@ export const GITHUB_TOKENS = ['GH_TOKEN', 'GITHUB_TOKEN'];
  * Git's lowest layer of settings. A wake has neither the owner's git settings nor their SSH keys, so it needs a name,
  * and a way to use a token.
  */
-export function gitDefaults(home: Home): string {
+function gitDefaults(home: Home): string {
   const helper = String.raw`!f() { t=$GH_TOKEN; test \"$t\" || t=$GITHUB_TOKEN; test \"$1\" = get -a -n \"$t\" || exit 0; echo username=x-access-token; echo password=$t; }; f`;
   const name = basename(home.root).replace(/[^\p{L}\p{N} ._-]/gu, '');
   const hasToken = GITHUB_TOKENS.some((token) => home.passedTo('work').includes(token));

@@ -9,15 +9,6 @@ import { latestNight } from '../night/record.ts';
 import { daemonState, nightPulse } from '../schedule/pulse.ts';
 import { NOT_AT_A_BUD } from './allowed.ts';
 
-function hasBuds(home: Home): boolean {
-  try {
-    return peersOf(home).some(({ role }) => role !== 'kin');
-  } catch {
-    // Its page says what is wrong with the roster.
-    return true;
-  }
-}
-
 /** What every page needs to know of the home, and which pages it has a use for. */
 export function outlineOf(home: Home) {
   const { settings } = home;
@@ -44,7 +35,7 @@ export function outlineOf(home: Home) {
       bets: settings['ritual.enabled'] || home.list('bets').length > 0,
       tasks: home.list('tasks').length > 0,
       nights: Boolean(latestNight(home)),
-      buds: hasBuds(home),
+      buds: peersOf(home).some(({ role }) => role !== 'kin'),
       generations: isLifeOn(home) || endedGenerations(home).length > 0,
       spend: hasWakes,
     },

@@ -11,7 +11,7 @@ export async function keeper(settings = {}, options = {}) {
 }
 
 /** Gives a copy in another account a script of its own as its engine. */
-export function ownEngine(world) {
+function ownEngine(world) {
   world.script('');
   world.set({ 'engine.command': ['sh', join(world.root, 'agent.sh')], 'sandbox.write': [world.out] });
   return world;

@@ -27,7 +27,7 @@ function unprivileged(command) {
   return [[findServer('unshare'), `--map-user=${NOBODY}`, `--map-group=${NOBODY}`, ...command], {}];
 }
 
-export async function freePort() {
+async function freePort() {
   const server = createServer();
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address();

@@ -23,7 +23,7 @@ const SETTINGS = {
 };
 
 /** Numbers from 0 to 1 that follow from the seed alone. */
-export function seeded(seed) {
+function seeded(seed) {
   let drawn = 0;
   return () => createHash('sha256').update(`${seed} ${drawn++}`).digest().readUInt32BE() / 2 ** 32;
 }
