@@ -19,10 +19,11 @@ import { noteArrival, noteUndo } from './fold-outcome.ts';
 import { describeStop, isStopped } from './fold-record.ts';
 import { handoffSection } from './handoff.ts';
 import { ideaOperations, ideasSection } from './ideas.ts';
-import { describeStep, runNight } from './night.ts';
+import { runNight } from './night.ts';
 import { probeOperations, probesStayValid } from './probes.ts';
 import { allSteps, endedNight, latestNight, type Night, nightsBackwards, troublesOf } from './record.ts';
 import { STAGES } from './stages.ts';
+import { describeStep } from './steps.ts';
 
 /** The first of the owner's hours after the last night began. However many were missed, one is owed. */
 export function nextNight(home: Home, latest = latestNight(home)): number | undefined {

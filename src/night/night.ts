@@ -1,26 +1,19 @@
 import { utimesSync } from 'node:fs';
 import { hasLanes } from '../bifrost/gather.ts';
-import { removeAll, writeWhole } from '../home/files.ts';
+import { removeAll } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { KEEPER_FILE, parseKeeperRecord } from '../home/keeper.ts';
 import { acquire } from '../home/locks.ts';
-import { formatDuration, HOUR, MINUTE, SECOND } from '../home/quantity.ts';
-import { explain, Refusal } from '../home/refusal.ts';
-import { oneLine } from '../home/text.ts';
+import { SECOND } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
 import { iso } from '../home/time.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
 import { originOf } from '../keeper/lease.ts';
 import { publish } from '../keeper/publish.ts';
-import { identify } from '../sandbox/processes.ts';
-import { NIGHT_PULSE, type NightPulse, nightPulse, openWakes } from '../schedule/pulse.ts';
-import { describeRecovery } from '../schedule/report.ts';
-import { afterLanding } from '../wake/desk-commands.ts';
+import { NIGHT_PULSE, type NightPulse, nightPulse } from '../schedule/pulse.ts';
 import type { Driver } from '../wake/feature.ts';
-import type { Landed } from '../wake/land.ts';
-import { atSeat } from '../wake/recover.ts';
-import { SIDE_SEATS, WRITER } from '../wake/seats.ts';
 import { hasBacklog } from './backlog.ts';
-import { completeNote } from './morning-note.ts';
+import { inQuiet } from './quiet.ts';
 import {
   allSteps,
   endedNight,
@@ -29,16 +22,12 @@ import {
   type Night,
   newNightId,
   nightsBackwards,
-  type Step,
   stepOf,
   writeNight,
 } from './record.ts';
-import { type Report, skipped, type Tonight } from './stage.ts';
-import { STAGES, waking } from './stages.ts';
-
-/** A stage that takes its runner down this often is given up, so that the agent can wake. */
-const MOST_TRIES = 3;
-const LINES_KEPT = 20;
+import { skipped } from './stage.ts';
+import { STAGES } from './stages.ts';
+import { MOST_TRIES, runStages, stepFrom } from './steps.ts';
 
 export interface Occasion {
   cause: string;
@@ -48,44 +37,6 @@ export interface Occasion {
 }
 
 export type NightResult = { night: Night; isRepeat?: true };
-
-export function describeStep({ name, status, evidence, faults, warnings }: Step): string {
-  const lines = [...faults, ...evidence, ...warnings.map((text) => `Note: ${text}`)];
-  return `${name.padEnd(14)}${(status === 'failed' ? 'FAILED' : status).padEnd(9)}${lines.join(`\n${' '.repeat(23)}`)}`;
-}
-
-function stepFrom(
-  home: Home,
-  name: string,
-  { evidence, faults = [], warnings = [], isSkipped, artefact }: Report,
-): Step {
-  const secrets = home.secrets();
-  const clean = (lines: string[]) => [
-    ...lines.slice(0, LINES_KEPT).map((line) => oneLine(secrets.redact(line), 1500)),
-    ...(lines.length > LINES_KEPT ? [`And ${lines.length - LINES_KEPT} more.`] : []),
-  ];
-  const status = faults.length > 0 ? 'failed' : isSkipped ? 'skipped' : 'done';
-  return {
-    name,
-    status,
-    at: iso(home.now()),
-    evidence: clean(evidence),
-    faults: clean(faults),
-    warnings: clean(warnings),
-    artefact,
-  };
-}
-
-/** Tells `status` and the watchdog where the night is. Returns how often this step has now been begun. */
-function beat(home: Home, night: string, stage: string, before: NightPulse | undefined): number {
-  const tries = before?.night === night && before.stage === stage ? before.tries + 1 : 1;
-  writeWhole(home.state(NIGHT_PULSE), JSON.stringify({ process: identify(process.pid), night, stage, tries }));
-  return tries;
-}
-
-async function momentNow(home: Home): Promise<Night['since']> {
-  return { at: iso(home.now()), commit: (await home.repository.head()) ?? '' };
-}
 
 /** It rises whenever the writer may be on another machine. */
 const epochOf = (home: Home) =>
@@ -124,52 +75,6 @@ async function isDoneAlready(home: Home, last: Night): Promise<boolean> {
     return false;
   const { text } = await home.repository.git(['rev-list', '-n', '1', 'HEAD', '--', 'ledger/night.json']);
   return !(await hasChangedSince(home, text));
-}
-
-async function runStages(tonight: Tonight, crashed: NightPulse | undefined): Promise<void> {
-  const { home, night, signal, say } = tonight;
-  const attempt = async (name: string, work: () => Promise<Report> | Report): Promise<Report> => {
-    signal.throwIfAborted();
-    const isHopeless = beat(home, night.id, name, crashed) > MOST_TRIES;
-    if (isHopeless)
-      return { evidence: [], faults: [`It was cut short ${MOST_TRIES} times, and is given up for this night.`] };
-    try {
-      return await work();
-    } catch (error) {
-      signal.throwIfAborted();
-      return { evidence: [], faults: [explain(error)] };
-    }
-  };
-  const record = (subject: string, write?: (tx: Transaction) => void) =>
-    transact(home, (tx) => {
-      write?.(tx);
-      writeNight(tx, night);
-      return tx.commit(`Night ${night.id}: ${subject}`, 'selfsame');
-    });
-
-  for (const stage of STAGES.filter(({ name }) => !stepOf(night, name))) {
-    const report = await attempt(stage.name, () => stage.run(tonight));
-    const step = stepFrom(home, stage.name, report);
-    night.stages.push(step);
-    // Finding again that there is nothing to do costs nothing, so that waits for the next commit.
-    if (step.status !== 'skipped') await record(`${step.name} ${step.status}`, report.write);
-    say(describeStep(step));
-  }
-
-  night.until = await momentNow(home);
-  const woken = stepFrom(home, 'waking', await attempt('waking', () => waking(tonight)));
-  night.waking = woken;
-  signal.throwIfAborted();
-  const note = await completeNote(tonight).catch((error) => {
-    woken.status = 'failed';
-    woken.faults.push(
-      oneLine(home.secrets().redact(`The morning note could not be completed: ${explain(error)}`), 500),
-    );
-    return undefined;
-  });
-  night.endedAt = iso(home.now());
-  await record('awake', note);
-  say(describeStep(woken));
 }
 
 /**
@@ -223,32 +128,6 @@ async function underLocks(
   const remote = stepOf(night, 'sync')?.status === 'done' ? originOf(home, { signal }) : undefined;
   if (remote) await publish(home, remote).catch(() => {});
   return { night };
-}
-
-/** Waits for the running wakes, landing any that crashed. No other can start, since the caller holds the night's lock. */
-async function inQuiet<T>(driver: Driver, work: (awaited: string[]) => Promise<T>): Promise<T> {
-  const { home, features, signal, say } = driver;
-  const running = openWakes(home).filter(({ state }) => state !== 'orphaned');
-  const awaited = running.map(({ wake }) => wake.id);
-  if (awaited.length > 0) say(`Waiting for ${awaited.join(', ')} to end. No other wake starts.`);
-  const patience = Math.max(0, ...running.map(({ wake }) => wake.reserved.minutes * MINUTE)) + HOUR;
-  const deadline = performance.now() + patience;
-  const sit = async <R>(seat: number, seated: () => Promise<R> | R): Promise<R> => {
-    while (!signal.aborted && performance.now() < deadline) {
-      const sat = await atSeat(driver, seat, (recovered: Landed[]) => {
-        for (const each of recovered) say(describeRecovery(each));
-        return seated();
-      });
-      if (sat) return sat.result;
-    }
-    const why = signal.aborted ? 'it was told to stop' : `a wake was still running after ${formatDuration(patience)}`;
-    throw new Refusal(`The night did not begin: ${why}.`, undefined, 'busy');
-  };
-  return sit(WRITER, async () => {
-    for (const seat of SIDE_SEATS) await sit(seat, () => {});
-    await afterLanding(home, features, signal);
-    return work(awaited);
-  });
 }
 
 /** Runs a night, or the rest of one that was cut short. If `signal` aborts, the night that it returns has not ended. */
