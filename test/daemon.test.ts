@@ -5,9 +5,8 @@ import { FEATURES } from '../src/features.ts';
 import { runDaemon } from '../src/schedule/daemon.ts';
 import { AS_CLAUDE, apiError, costing, prints } from './support/claude-output.ts';
 import { onClock } from './support/clock.ts';
-import { agent, FAST, listener, until } from './support/world.ts';
+import { agent, FAST, listener, says, until } from './support/world.ts';
 
-const says = (daemon, text) => until(() => daemon.output().includes(text), `the daemon to say "${text}"`);
 const landed = (world, count) =>
   until(async () => (await world.json('log')).filter(({ outcome }) => outcome).length >= count);
 const alerts = async (world) => (await world.json('outbox')).filter(({ kind }) => kind === 'alert');

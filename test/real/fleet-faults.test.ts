@@ -2,10 +2,10 @@ import { renameSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { AS_CLAUDE, costing, prints } from '../support/claude-output.ts';
-import { enlisted, says, withCluster } from '../support/fleet.ts';
+import { enlisted, withCluster } from '../support/fleet.ts';
 import { Trial } from '../support/fleet-trial.ts';
 import { PASSWORD } from '../support/postgres.ts';
-import { isRunning, listener, until, World } from '../support/world.ts';
+import { isRunning, listener, says, until, World } from '../support/world.ts';
 
 const shared = withCluster();
 const hello = (world) => world.ok('send', 'Hello');

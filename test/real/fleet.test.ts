@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { AS_CLAUDE, costing, prints } from '../support/claude-output.ts';
-import { enlisted, says, withCluster } from '../support/fleet.ts';
+import { enlisted, withCluster } from '../support/fleet.ts';
 import { byKind } from '../support/night.ts';
-import { DUMMY_KEY, listener, until, World } from '../support/world.ts';
+import { DUMMY_KEY, listener, says, until, World } from '../support/world.ts';
 
 const shared = withCluster();
 const hello = (world) => world.ok('send', 'Hello');

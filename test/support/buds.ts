@@ -10,17 +10,11 @@ export async function keeper(settings = {}, options = {}) {
   return Object.assign(world, { origin, lanes });
 }
 
-/** Gives a copy in another account a script of its own as its engine. */
-function ownEngine(world) {
-  world.script('');
-  world.set({ 'engine.command': ['sh', join(world.root, 'agent.sh')], 'sandbox.write': [world.out] });
-  return world;
-}
-
 export async function budOf(home, name, world = new World()) {
   const { invite } = await home.json('bud', 'invite', name);
   await world.ok('bud', 'join', world.home, '--invite', invite);
-  return Object.assign(ownEngine(world), { invite });
+  world.useScript();
+  return Object.assign(world, { invite });
 }
 
 export function cloneOf({ origin }) {

@@ -47,8 +47,3 @@ export async function enlisted({ cluster }, settings = {}, prepare = async (_wor
   };
   return world;
 }
-
-export const says = (child, text) =>
-  until(() => child.output().includes(text), text).catch((error) => {
-    throw new Error(`${error.message}\n${child.output()}`);
-  });

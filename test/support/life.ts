@@ -1,15 +1,12 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { World } from './world.ts';
 
 /** A home from the life template, whose engine is a shell script. It lives `days` days. */
 export async function subject(days, settings = {}, options = {}) {
   const world = new World(options);
   await world.ok('init', world.home, '--yes', '--template', 'life', '--engine', 'command');
-  world.script('');
   const [min, max = min] = [days].flat();
-  const engine = { 'engine.command': ['sh', join(world.root, 'agent.sh')], 'sandbox.write': [world.out] };
-  world.set({ ...engine, 'life.min': 1, 'life.max': max, ...settings });
+  world.useScript({ 'life.min': 1, 'life.max': max, ...settings });
   world.set({ 'life.min': min });
   return world;
 }

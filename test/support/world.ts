@@ -32,6 +32,12 @@ export async function until(condition, what = String(condition), patience = 45_0
   throw new Error(`Gave up waiting for: ${what}`);
 }
 
+/** Waits for a command that was started to print this. */
+export const says = (child, text) =>
+  until(() => child.output().includes(text), text).catch((error) => {
+    throw new Error(`${error.message}\n${child.output()}`);
+  });
+
 export function isRunning(pid) {
   try {
     return !execFileSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).startsWith('Z');
@@ -197,6 +203,12 @@ export class World {
     renameSync(join(this.root, 'saving'), join(this.root, 'agent.sh'));
   }
 
+  /** Makes that script, empty for now, the home's engine. */
+  useScript(settings = {}) {
+    this.script('');
+    this.set({ 'engine.command': ['sh', join(this.root, 'agent.sh')], 'sandbox.write': [this.out], ...settings });
+  }
+
   launches() {
     return this.left('launches')?.trim().split('\n').length ?? 0;
   }
@@ -272,10 +284,8 @@ export class World {
 export async function agent(settings = {}, { mission, ...options } = {}) {
   const world = new World(options);
   await world.ok('init', world.home, '--yes', '--engine', 'command', ...(mission ? ['--mission', mission] : []));
-  world.script('');
-  const engine = { 'engine.command': ['sh', join(world.root, 'agent.sh')], 'sandbox.write': [world.out] };
   // Otherwise a daemon's test would have a night in it whenever it ran at that hour.
-  world.set({ ...engine, 'night.at': 'off', ...settings });
+  world.useScript({ 'night.at': 'off', ...settings });
   world.git('commit', '-qam', 'Set up');
   return world;
 }
