@@ -1,6 +1,7 @@
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { findProgram } from '../../src/home/files.ts';
+import { budOf, keeper } from '../support/buds.ts';
 import { spanOf } from '../support/life.ts';
 import { liveIn, liveLives, scriptedWake } from '../support/lived-in.ts';
 import { demoHome, serve, sharedWorlds } from '../support/web.ts';
@@ -262,6 +263,16 @@ test('a read-only clone has no button that writes, and a page says when its serv
   expect(await page.locator('main :is(button, textarea)', { hasNotText: 'Show more' }).count()).toBe(0);
   clone.child.kill();
   await shows(page.locator('main'), 'This page is no longer live');
+});
+
+test("a bud's page sends it a message, and offers nothing that only the keeper can do", async () => {
+  const bud = await serve(await budOf(await keeper({}, { mission: 'Chart the estuary.' }), 'laptop'));
+  const page = await open(bud);
+  await shows(card(page, 'Write to it'), 'Send');
+  expect(await card(page, 'Write to it').getByRole('button').allInnerTexts()).toEqual(['Send']);
+  await page.getByRole('link', { name: 'Directives' }).click();
+  await shows(card(page, 'In force'), 'Chart the estuary.');
+  expect(await page.locator('main :is(button, textarea)').count()).toBe(0);
 });
 
 test("nothing of a vault's is in any answer", async () => {
