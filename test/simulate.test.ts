@@ -18,6 +18,7 @@ test('a few days with many faults keep every promise, and the same seed gives th
   ]);
   expect([brokenIn(one), one.ok, one.commit]).toEqual([[], true, other.commit]);
   expect(Object.keys(one.faults).join()).toContain('crash');
+  expect(one.outcomes.timeout).toBe(one.faults.hang);
   expect([one.nights, one.promises.every(({ checks }) => checks > 0)]).toEqual([3, true]);
   expect((await world.json('log', '--limit', '500')).length).toBeGreaterThanOrEqual(one.wakes);
   world.expectSound();
@@ -30,13 +31,14 @@ test("it forecasts from an owner's caps and routines, and runs nothing of theirs
   world.write('routines/guarded.md', `---\nschedule: 0 9 * * *\ncondition: touch ${world.out}/ran\n---\nLook.\n`);
   world.set({ 'alerts.command': ['touch', `${world.out}/ran`] });
   const before = world.git('rev-parse', 'HEAD');
-  const options = ['--days', '2', '--like', world.home, '--cost', '0.2', '--metering', 'live'];
+  const options = ['--days', '2', '--like', world.home, '--cost', '0.2', '--length', '12m', '--metering', 'live'];
   const { stdout, stderr } = await world.run(['--json', 'simulate', '../forecast', ...options]);
   const result = JSON.parse(stdout);
   expect(result).toMatchObject({
     ok: true,
     wakes: 8,
     faults: {},
+    outcomes: { done: 8 },
     forecast: { wakes: 120, usd: expect.closeTo(15 * result.usd, 1) },
   });
   expect(stderr).toMatch(/\[#+-*\] \d+%[\s\S]*The routine guarded is left out/);

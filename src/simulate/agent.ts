@@ -7,10 +7,12 @@ import { HOUR, MINUTE, SECOND } from '../home/quantity.ts';
 import { localDate } from '../home/time.ts';
 import { checkBriefing } from './checks.ts';
 import { MISCHIEF, write } from './mischief.ts';
-import { check, type Launch, type Stage } from './story.ts';
+import { check, type Habits, type Launch, type Stage } from './story.ts';
 
 const TOKENS_PER_USD = 1_000_000;
 const TURNS = 4;
+/** A wake's cost and length lie this far to either side of the usual. */
+const SPREAD = 0.5;
 /** In real time, for the runtime to stop a wake that has passed its minutes. */
 const STOP_TIME = 30 * SECOND;
 
@@ -113,6 +115,11 @@ async function work(job: Job, { stage, strikes }: Cast, launch: Launch): Promise
   await job.call('next', { duration: `${Math.round(story.plot.gap / SECOND)}s` });
 }
 
+/** The habit is that of work. A kind with a short timeout, such as a dream, is a shorter job. */
+function usualMinutes({ wake }: Job, { minutes }: Habits): number {
+  return wake.kind === 'work' ? minutes : Math.min(minutes, wake.reserved.minutes / 2);
+}
+
 async function act(job: Job, cast: Cast, used: Consumption): Promise<Ending> {
   const { stage, strikes } = cast;
   const { plot } = stage.story;
@@ -124,10 +131,8 @@ async function act(job: Job, cast: Cast, used: Consumption): Promise<Ending> {
       until: stage.story.now + Math.round(stage.between(1, 5) * HOUR),
     };
   if (strikes('lost login')) return { outcome: 'needs-login', reason: 'A simulated logout.' };
-  const [usd, minutes] = [
-    (plot.usd * stage.between(0.5, 1.5)) / TURNS,
-    (plot.minutes * stage.between(0.5, 1.5)) / TURNS,
-  ];
+  const eachTurn = (usual: number) => (usual * stage.between(1 - SPREAD, 1 + SPREAD)) / TURNS;
+  const [usd, minutes] = [eachTurn(plot.usd), eachTurn(usualMinutes(job, plot))];
   if (!(await used.turn(usd, minutes))) return stopped;
   await cast.meanwhile();
   await demoEngine().run({ ...job, emit: (event) => event.type === 'usage' || job.emit(event) });
@@ -151,7 +156,9 @@ export function simulatedEngine(cast: Cast): Behaviour {
     async run(job) {
       checkBriefing(story, job);
       const used = new Consumption(job, cast.stage);
-      const ending = await act(job, cast, used);
+      // A night draws one fault, which its first fold would otherwise always take from the dream.
+      const isSpared = job.wake.kind === 'fold' && cast.stage.chance(0.3);
+      const ending = await act(job, isSpared ? { ...cast, strikes: () => false } : cast, used);
       if (metering !== 'none') used.report();
       return ending;
     },
