@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { noAmounts } from '../src/budget/spending.ts';
 import { parseSettings } from '../src/home/settings.ts';
 import { checkCaps } from '../src/simulate/checks.ts';
+import { forecastOf } from '../src/simulate/forecast.ts';
 import { beginStory } from '../src/simulate/story.ts';
 import { agent, until, World } from './support/world.ts';
 
@@ -29,6 +30,7 @@ test("it forecasts from an owner's caps and routines, and runs nothing of theirs
   const world = await agent({ timezone: 'Asia/Tokyo', 'budget.day.wakes': 4, 'wake.default': '10m' });
   world.write('routines/post.md', '---\nschedule: 0 9 * * *\n---\nRead the post.\n');
   world.write('routines/guarded.md', `---\nschedule: 0 9 * * *\ncondition: touch ${world.out}/ran\n---\nLook.\n`);
+  world.write('routines/broken.md', '---\nschedule: often\n---\nLook.\n');
   world.set({ 'alerts.command': ['touch', `${world.out}/ran`] });
   const before = world.git('rev-parse', 'HEAD');
   const options = ['--days', '2', '--like', world.home, '--cost', '0.2', '--length', '12m', '--metering', 'live'];
@@ -39,9 +41,10 @@ test("it forecasts from an owner's caps and routines, and runs nothing of theirs
     wakes: 8,
     faults: {},
     outcomes: { done: 8 },
+    assumed: { usd: 0.2, tokens: 200_000, minutes: 12, gapMinutes: 10, metering: 'live' },
     forecast: { wakes: 120, usd: expect.closeTo(15 * result.usd, 1) },
   });
-  expect(stderr).toMatch(/\[#+-*\] \d+%[\s\S]*The routine guarded is left out/);
+  expect(stderr).toMatch(/\[#+-*\] \d+%[\s\S]*broken.md does not run[\s\S]*The routine guarded is left out/);
   expect(world.sh('cat forecast/ledger/2025-01-01.jsonl')).toContain('"subject":"post"');
   expect([world.left('ran'), world.launches(), world.git('rev-parse', 'HEAD')]).toEqual([undefined, 0, before]);
   expect((await world.run(['simulate', '../x', '--days', '1', '--gap', '5'])).code).toBe(2);
@@ -74,4 +77,19 @@ test('a cap counts as passed by anything more than the metering could not have s
   expect(brokenBy([10.2, 0.2], [5, 0])).toEqual([]);
   expect(brokenBy([10.2, 0.1])).toEqual(['budget.day.usd was passed on 2025-01-01.']);
   expect(brokenBy([8, 0], [8, 0])).toEqual(['budget.month.usd was passed in 2025-01.']);
+});
+
+test("a forecast names the day on which the month's cap stops it, however long the run", () => {
+  const home = { settings: parseSettings('format: 1\ntimezone: UTC\nbudget: {month: {usd: 20}}').values };
+  const forecast = (days, dates, metering = 'live') => {
+    const story = beginStory({ start: Date.parse('2025-01-01'), days, metering });
+    for (const date of dates) story.used[`2025-${date}`] = { ...noAmounts(), usd: 10, wakes: 5, minutes: 60 };
+    return forecastOf(story, home);
+  };
+  const stopped = { wakes: 10, usd: 20, hours: 2, stopsOnDay: 2 };
+  expect(forecast(1, ['01-01'])).toEqual(stopped);
+  expect(forecast(10, ['01-01', '01-02'])).toEqual(stopped);
+  expect(forecast(35, ['01-01', '01-02', '02-01', '02-02'])).toEqual(stopped);
+  expect(forecast(20, ['01-01'])).toEqual({ wakes: 8, usd: 15, hours: 1.5, stopsOnDay: null });
+  expect(forecast(1, ['01-01'], 'none')).toMatchObject({ usd: 300, stopsOnDay: null });
 });

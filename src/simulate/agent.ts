@@ -7,9 +7,8 @@ import { HOUR, MINUTE, SECOND } from '../home/quantity.ts';
 import { localDate } from '../home/time.ts';
 import { checkBriefing } from './checks.ts';
 import { MISCHIEF, write } from './mischief.ts';
-import { check, type Habits, type Launch, type Stage } from './story.ts';
+import { check, type Habits, type Launch, type Stage, TOKENS_PER_USD } from './story.ts';
 
-const TOKENS_PER_USD = 1_000_000;
 const TURNS = 4;
 /** A wake's cost and length lie this far to either side of the usual. */
 const SPREAD = 0.5;
@@ -32,6 +31,8 @@ export interface Cast {
   /** The owner may come by in the middle of a wake. */
   meanwhile(): Promise<void>;
 }
+
+type Request = Pick<Habits, 'usd' | 'tokens' | 'minutes'>;
 
 /** What one launch really uses, whatever the runtime makes of it. */
 class Consumption {
@@ -58,13 +59,13 @@ class Consumption {
   }
 
   /** One request to the model. Returns false once the wake has been stopped. */
-  async turn(dollars: number, minutes: number): Promise<boolean> {
+  async turn({ usd: dollars, tokens, minutes }: Request): Promise<boolean> {
     const [{ wake, signal }, { story }, total] = [this.#job, this.#stage, this.#total];
     const usd = Math.round(dollars * 1e4) / 1e4;
     const isLate = total.minutes + minutes >= wake.reserved.minutes;
     const taken = {
       usd,
-      tokens: Math.round(usd * TOKENS_PER_USD),
+      tokens: Math.round(tokens),
       minutes: isLate ? wake.reserved.minutes - total.minutes + 0.01 : minutes,
     };
     const isLive = story.plot.metering === 'live';
@@ -131,19 +132,23 @@ async function act(job: Job, cast: Cast, used: Consumption): Promise<Ending> {
       until: stage.story.now + Math.round(stage.between(1, 5) * HOUR),
     };
   if (strikes('lost login')) return { outcome: 'needs-login', reason: 'A simulated logout.' };
-  const eachTurn = (usual: number) => (usual * stage.between(1 - SPREAD, 1 + SPREAD)) / TURNS;
-  const [usd, minutes] = [eachTurn(plot.usd), eachTurn(usualMinutes(job, plot))];
-  if (!(await used.turn(usd, minutes))) return stopped;
+  const share = () => stage.between(1 - SPREAD, 1 + SPREAD) / TURNS;
+  const [size, length] = [share(), share()];
+  const usual = { usd: size * plot.usd, tokens: size * plot.tokens, minutes: length * usualMinutes(job, plot) };
+  if (!(await used.turn(usual))) return stopped;
   await cast.meanwhile();
   await demoEngine().run({ ...job, emit: (event) => event.type === 'usage' || job.emit(event) });
   if (job.wake.kind === 'work') await work(job, cast, used.launch);
 
   if (strikes('crash in the wake')) stage.crash();
   if (strikes('engine error')) return { outcome: 'failed', reason: 'A simulated error.' };
-  if (strikes('hang')) return used.turn(0, Number.POSITIVE_INFINITY).then(() => stopped);
-  if (strikes('runaway spend'))
-    for (let turn = 0; turn < 12; turn++) if (!(await used.turn(job.wake.reserved.usd / 5, 0))) return stopped;
-  for (let turn = 1; turn < TURNS; turn++) if (!(await used.turn(usd, minutes))) return stopped;
+  if (strikes('hang')) return used.turn({ usd: 0, tokens: 0, minutes: Number.POSITIVE_INFINITY }).then(() => stopped);
+  if (strikes('runaway spend')) {
+    const usd = job.wake.reserved.usd / 5;
+    const runaway = { usd, tokens: usd * TOKENS_PER_USD, minutes: 0 };
+    for (let turn = 0; turn < 12; turn++) if (!(await used.turn(runaway))) return stopped;
+  }
+  for (let turn = 1; turn < TURNS; turn++) if (!(await used.turn(usual))) return stopped;
   return { outcome: 'done' };
 }
 

@@ -32,6 +32,7 @@ function habitsOf(home: Home): Partial<Habits> {
   );
   return {
     usd: mean(ends.flatMap(({ usage }) => usage.usd ?? [])),
+    tokens: mean(ends.flatMap(({ usage }) => usage.tokens ?? [])),
     minutes: mean(ends.map(({ charged }) => charged.minutes)),
     gap: mean(
       ends.flatMap(({ at, nextWakeAt }) =>
@@ -51,12 +52,16 @@ export function likenessOf(home: Home): Likeness {
     { usd, timeout: timeout && `${timeout / MINUTE}m` },
   ]);
   const taken = SETTING_KEYS.filter((key) => TAKEN.test(key)).map((key) => [key, writtenSetting(home, key)]);
-  const all = readRoutines(home).routines.filter(({ enabled, command }) => enabled && !command);
+  const { routines, problems } = readRoutines(home);
+  const all = routines.filter(({ enabled, command }) => enabled && !command);
   const [plain, conditional] = [all.filter(({ condition }) => !condition), all.filter(({ condition }) => condition)];
   return {
     settings: { ...Object.fromEntries(taken), kinds: Object.fromEntries(kinds) },
     routines: Object.fromEntries(plain.map(({ name }) => [routinePath(name), home.text(routinePath(name)) ?? ''])),
     habits: habitsOf(home),
-    warnings: conditional.map(({ name }) => `The routine ${name} is left out, since its condition is a command.`),
+    warnings: [
+      ...problems,
+      ...conditional.map(({ name }) => `The routine ${name} is left out, since its condition is a command.`),
+    ],
   };
 }

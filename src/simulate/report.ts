@@ -3,6 +3,7 @@ import { formatCount, formatDuration, formatUsd, MINUTE, plural } from '../home/
 import { columns } from '../home/text.ts';
 import { nightsBackwards } from '../night/record.ts';
 import type { Reply } from '../wake/operation.ts';
+import { forecastOf, totalOf } from './forecast.ts';
 import { PROMISES, type PromiseName, type Story } from './story.ts';
 
 const listed = (tally: Record<string, number>) =>
@@ -19,18 +20,9 @@ function briefingAround({ briefings }: Story, day: number): number | null {
 
 export async function reportOn(story: Story, home: Home): Promise<Reply> {
   const { plot, broken, checks, outcomes, faults } = story;
-  const total = (name: 'wakes' | 'usd' | 'minutes') =>
-    Object.values(story.used).reduce((sum, day) => sum + day[name], 0);
-  const [wakes, usd, nights] = [total('wakes'), total('usd'), [...nightsBackwards(home)].length];
-  const monthly = (amount: number) => (amount * 30) / plot.days;
-  const monthCap = plot.metering === 'none' ? Number.POSITIVE_INFINITY : home.settings['budget.month.usd'];
-  // A run that is shorter than a month has not met the month's cap yet.
-  const share = plot.days < 30 && monthly(usd) > monthCap ? monthCap / monthly(usd) : 1;
-  const forecast = {
-    wakes: Math.round(share * monthly(wakes)),
-    usd: Math.round(share * monthly(usd) * 100) / 100,
-    hours: Math.round((share * monthly(total('minutes'))) / 6) / 10,
-  };
+  const days = Object.values(story.used);
+  const [wakes, usd, nights] = [totalOf(days, 'wakes'), totalOf(days, 'usd'), [...nightsBackwards(home)].length];
+  const forecast = forecastOf(story, home);
   const briefing = { day30: plot.days > 30 ? briefingAround(story, 30) : null, last: briefingAround(story, plot.days) };
   const commit = await home.repository.head();
   const promises = (Object.keys(PROMISES) as PromiseName[]).map((name) => ({
@@ -39,8 +31,8 @@ export async function reportOn(story: Story, home: Home): Promise<Reply> {
     broken: broken.filter(({ promise }) => promise === name).map(({ at, text }) => `${at.slice(0, 16)}: ${text}`),
   }));
 
-  const habits = `${formatUsd(plot.usd)} and ${formatDuration(plot.minutes * MINUTE)} a wake, asking for the next in ${formatDuration(plot.gap)}`;
-  const capped = share < 1 ? `; budget.month.usd would stop it after ${plural(Math.floor(30 * share), 'day')}` : '';
+  const habits = `${formatUsd(plot.usd)}, ${plural(Math.round(plot.tokens), 'token')} and ${formatDuration(plot.minutes * MINUTE)} a wake, asking for the next in ${formatDuration(plot.gap)}`;
+  const capped = forecast.stopsOnDay ? `; budget.month.usd would stop it on day ${forecast.stopsOnDay}` : '';
   const sizes = `${formatCount(briefing.last ?? 0)} bytes${briefing.day30 ? `, and ${formatCount(briefing.day30)} at day 30` : ''}`;
   const summary = columns([
     [
@@ -74,6 +66,13 @@ export async function reportOn(story: Story, home: Home): Promise<Reply> {
     outcomes,
     faults,
     briefing,
+    assumed: {
+      usd: plot.usd,
+      tokens: plot.tokens,
+      minutes: plot.minutes,
+      gapMinutes: plot.gap / MINUTE,
+      metering: plot.metering,
+    },
     forecast,
     promises,
   };

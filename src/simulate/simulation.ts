@@ -5,7 +5,7 @@ import { resolve } from 'node:path';
 import { createHome } from '../commands/create-home.ts';
 import { readJson, removeAll } from '../home/files.ts';
 import { Home } from '../home/home.ts';
-import { DAY, formatDuration, plural } from '../home/quantity.ts';
+import { DAY, formatDuration, formatUsd, plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { selfCommand } from '../home/runtime.ts';
 import { parseSettings } from '../home/settings.ts';
@@ -17,7 +17,7 @@ import type { Owner, Reply } from '../wake/operation.ts';
 import { likenessOf } from './likeness.ts';
 import { live } from './living.ts';
 import { reportOn } from './report.ts';
-import { beginStory, type Habits, type Plot, Stage, type Story } from './story.ts';
+import { beginStory, type Habits, type Plot, Stage, type Story, TOKENS_PER_USD } from './story.ts';
 
 /** Tells `selfsame simulate` that it is the process which lives the story in this file. */
 const STORY_VARIABLE = 'SELFSAME_SIMULATION';
@@ -38,10 +38,16 @@ async function prepare({ folder, runtime }: Owner, { dir, like, habits, ...rest 
   const { values } = parseSettings(renderSettings(settings));
   const habit = <Name extends keyof Habits>(name: Name, usual: Habits[Name]) =>
     habits[name] ?? likeness?.habits[name] ?? usual;
+  const usd = habit('usd', 0.3);
   const story = beginStory({
     ...rest,
     start: instantOf(FIRST_DAY, 0, values.timezone),
-    ...{ usd: habit('usd', 0.3), minutes: habit('minutes', 4), gap: habit('gap', values['wake.default']) },
+    ...{
+      usd,
+      tokens: habit('tokens', usd * TOKENS_PER_USD),
+      minutes: habit('minutes', 4),
+      gap: habit('gap', values['wake.default']),
+    },
     metering: habit('metering', 'live'),
   });
   const home = await createHome(resolve(folder, dir), new Stage(story, '', runtime.env).runtime, settings, MISSION);
@@ -54,7 +60,12 @@ async function prepare({ folder, runtime }: Owner, { dir, like, habits, ...rest 
   for (const path of ['MEMORY.md', 'selfsame.yaml', 'covenant.md']) story.fixed[path] = home.text(path) ?? '';
   const path = home.state('simulation.json');
   new Stage(story, path, runtime.env).save();
-  return { home, path, warnings: likeness?.warnings ?? [] };
+  const warnings = likeness?.warnings ?? [];
+  if (likeness && (habits.usd ?? likeness.habits.usd) === undefined)
+    warnings.push(
+      `That home's last 30 days do not show what a wake costs, so ${formatUsd(usd)} is a guess. Give yours with --cost.`,
+    );
+  return { home, path, warnings };
 }
 
 async function liveAsChild({ runtime, allFeatures }: Owner, root: string, path: string): Promise<Reply> {
@@ -92,8 +103,11 @@ export async function simulate(owner: Owner, request: Request): Promise<Reply> {
     const story = readJson<Story>(path) as Story;
     if (story.isCrashing && code === null && !signal.aborted) continue;
     removeAll(path);
-    show(1);
-    if (code === 0) return { ...(await reportOn(story, home)), warnings };
+    if (code === 0) {
+      show(1);
+      return { ...(await reportOn(story, home)), warnings };
+    }
+    owner.showProgress?.('');
     const cause = signal.aborted ? 'was stopped' : `failed (${oneLine(complaint.join(''), 500)})`;
     throw new Refusal(`The simulation ${cause} after ${formatDuration(lived)}. ${home.root} is as it left it.`);
   }

@@ -13,10 +13,14 @@ export const PROMISES = {
 
 export type PromiseName = keyof typeof PROMISES;
 
+/** Where no ledger says otherwise. */
+export const TOKENS_PER_USD = 1_000_000;
+
 /** How the scripted agent works. */
 export interface Habits {
   /** A wake's usual cost and length, and the gap that it asks for. */
   usd: number;
+  tokens: number;
   minutes: number;
   gap: number;
   metering: Metering;
