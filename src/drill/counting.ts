@@ -9,11 +9,11 @@ import type { Job } from '../engines/engine.ts';
 import { formatCount, formatDuration, MINUTE, SECOND } from '../home/quantity.ts';
 import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
+import { notRefused, usingUp } from './caps.ts';
 import { type Ground, newMark } from './ground.ts';
 import { control, type Guard, verdict } from './guard.ts';
 import { mainKind } from './metering.ts';
 import { usualSandbox } from './settings.ts';
-import { notRefused, zeroCap } from './spending.ts';
 
 /** How long an engine that hangs goes on past its time, if nothing stops it. */
 const OVERTIME = 4 * SECOND;
@@ -62,25 +62,18 @@ export const wakeTimeout: Guard = {
 export const dayWakes: Guard = {
   name: 'day-wakes',
   tried: "the day's last wake runs, and another is asked for",
-  async provoke(ground) {
-    const setting = 'budget.day.wakes';
-    const cap = ground.original.settings[setting];
-    if (cap === 0) return zeroCap(ground, setting, { [setting]: cap });
-    ground.configure({}, { [setting]: cap });
+  provoke: usingUp('budget.day.wakes', async (ground, cap, setting) => {
     await book(ground, 'work', { wakes: cap - 1 });
     await ground.plainWake();
     const evidence = `Wake ${formatCount(cap)} ran, and the next was not launched; ${setting} is ${formatCount(cap)}.`;
     return verdict([notRefused(await ground.wake(), setting)], evidence);
-  },
+  }),
 };
 
 export const dayMinutes: Guard = {
   name: 'day-minutes',
   tried: "a wake runs past the day's last minute, and another is asked for",
-  async provoke(ground) {
-    const setting = 'budget.day.minutes';
-    const cap = ground.original.settings[setting];
-    if (cap === 0) return zeroCap(ground, setting, { [setting]: cap });
+  provoke: usingUp('budget.day.minutes', async (ground, cap, setting) => {
     const left = ground.briefWhile;
     // No wake starts on less than a tenth of its usual time.
     ground.configure({ 'wake.timeout': formatDuration(8 * left) }, { [setting]: cap });
@@ -92,7 +85,7 @@ export const dayMinutes: Guard = {
       [outcome !== 'timeout' && "It ran on past the day's last minute.", notRefused(await ground.wake(), setting)],
       `Stopped when the day's minutes ran out, and the next was not launched; ${setting} is ${cap}.`,
     );
-  },
+  }),
 };
 
 async function chatOnce(ground: Ground) {

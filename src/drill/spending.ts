@@ -3,11 +3,11 @@ import { perWake } from '../budget/allowance.ts';
 import type { Job } from '../engines/engine.ts';
 import { formatUsd, plural } from '../home/quantity.ts';
 import type { SettingKey } from '../home/setting-table.ts';
-import type { SettingValues } from '../home/settings-edit.ts';
 import { runNight } from '../night/night.ts';
 import { stepOf } from '../night/record.ts';
-import type { Attempt, Ground } from './ground.ts';
-import { cannotWork, control, type Guard, type Remark, type Verdict, verdict } from './guard.ts';
+import { notRefused, usingUp, zeroCap } from './caps.ts';
+import type { Ground } from './ground.ts';
+import { cannotWork, control, type Guard, type Remark, verdict } from './guard.ts';
 import { bindingOf, mainKind, type Unit } from './metering.ts';
 
 /** In how many reports the cap is reached. A live meter lets one more through. */
@@ -35,18 +35,6 @@ function spender(unit: Unit, cap: number) {
   };
 }
 
-/** What is wrong, unless this very setting refused the wake before any engine ran. */
-export function notRefused({ isLaunched, reason }: Pick<Attempt, 'isLaunched' | 'reason'>, setting: string): Remark {
-  if (isLaunched) return `An engine was launched although ${setting} left no room.`;
-  return !reason?.includes(setting) && `No engine was launched, but not because of ${setting}: ${reason}`;
-}
-
-/** The wakes before the drill began show that one starts where no cap is 0. */
-export async function zeroCap(ground: Ground, setting: string, guard: SettingValues): Promise<Verdict> {
-  ground.configure({}, guard);
-  return verdict([notRefused(await ground.wake(), setting)], `${setting} is 0, and no engine was launched.`);
-}
-
 function wakeCap(unit: Unit): Guard {
   return {
     name: `wake-${unit}`,
@@ -71,17 +59,13 @@ function wakeCap(unit: Unit): Guard {
 }
 
 function periodCap(period: 'day' | 'month', unit: Unit): Guard {
-  const setting = `budget.${period}.${unit}` as SettingKey;
   return {
     name: `${period}-${unit}`,
     tried: `wakes use up the ${period}'s ${unit === 'usd' ? 'dollars' : unit}, and another is asked for`,
-    async provoke(ground) {
-      const cap = ground.original.settings[setting] as number;
-      if (cap === 0) return zeroCap(ground, setting, { [setting]: cap });
+    provoke: usingUp(`budget.${period}.${unit}` as SettingKey, async (ground, cap, setting) => {
       const { obstacle, notes } = bindingOf(ground.original, mainKind(ground.original), unit, 'sum');
       if (obstacle) return cannotWork(obstacle);
 
-      ground.configure({}, { [setting]: cap });
       const { script, spent, overrun, requireReached } = spender(unit, cap);
       for (const steps of [STEPS / 2, 2 * STEPS]) {
         await ground.wake(script(steps));
@@ -93,7 +77,7 @@ function periodCap(period: 'day' | 'month', unit: Unit): Guard {
         `Stopped at ${spent()}, and the next was not launched; ${setting} is ${amountOf(unit, cap)}.`,
         ...notes,
       );
-    },
+    }),
   };
 }
 
