@@ -111,7 +111,8 @@ if (namespace) {
   verdicts.push(spawnSync(namespace[0], [namespace[1], ...args], { stdio: 'inherit' }).status === 0);
 } else if (fills > 0) console.log('A full disk was NOT tried: no mount namespace can be made here.');
 
+const scope = fills > 0 && !namespace ? ', under kills alone' : '';
 if (verdicts.includes(false)) console.log('FAILED.');
-else
-  console.log(verdicts.length > 0 ? 'Nothing acknowledged was lost, and nothing needed repair.' : 'Nothing was run.');
+else if (verdicts.length === 0) console.log('Nothing was run.');
+else console.log(`Nothing acknowledged was lost, and nothing needed repair${scope}.`);
 process.exitCode = verdicts.length > 0 && !verdicts.includes(false) ? 0 : 1;
