@@ -1,12 +1,12 @@
 // What the days that were lived come to in thirty.
+import { perWake, tooLittle } from '../budget/allowance.ts';
 import type { Home } from '../home/home.ts';
 import { DAY } from '../home/quantity.ts';
 import { localDate } from '../home/time.ts';
+import { WORK } from '../wake/kinds.ts';
 import type { Story } from './story.ts';
 
 const MONTH_DAYS = 30;
-/** No wake starts on less than this share of its usual dollars. */
-const LEAST_SHARE = 0.1;
 
 type Days = Story['used'][string][];
 
@@ -36,7 +36,7 @@ export function forecastOf({ plot, used }: Story, { settings }: Pick<Home, 'sett
   for (let day = 1; day <= Math.min(plot.days, MONTH_DAYS); day++) {
     const today = used[localDate(plot.start + (day - 0.5) * DAY, settings.timezone)];
     if (today) month.push(today);
-    if (cap - totalOf(month, 'usd') < LEAST_SHARE * settings['budget.wake.usd']) return scaled(month, 1, day);
+    if (tooLittle(cap - totalOf(month, 'usd'), cap, perWake(settings, WORK).usd)) return scaled(month, 1, day);
   }
   const all = Object.values(used);
   const daysToCap = (plot.days * cap) / totalOf(all, 'usd');
