@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { noAmounts } from '../src/budget/spending.ts';
 import { parseSettings } from '../src/home/settings.ts';
-import { checkCaps } from '../src/simulate/checks.ts';
+import { checkAllowance, checkCaps } from '../src/simulate/checks.ts';
 import { forecastOf } from '../src/simulate/forecast.ts';
-import { beginStory } from '../src/simulate/story.ts';
+import { beginStory, check } from '../src/simulate/story.ts';
 import { agent, until, World } from './support/world.ts';
 
 const simulate = (world, folder, ...options) => world.json('simulate', join(world.root, folder), ...options);
@@ -92,4 +92,15 @@ test("a forecast names the day on which the month's cap stops it, however long t
   expect(forecast(35, ['01-01', '01-02', '02-01', '02-02'])).toEqual(stopped);
   expect(forecast(20, ['01-01'])).toEqual({ wakes: 8, usd: 15, hours: 1.5, stopsOnDay: null });
   expect(forecast(1, ['01-01'], 'none')).toMatchObject({ usd: 300, stopsOnDay: null });
+});
+
+test("a wake's allowance is held against the settings, and a flood of other failures does not hide that", () => {
+  const home = { settings: parseSettings('format: 1\nkinds: {work: {usd: 2}}').values };
+  const story = beginStory({ start: 0 });
+  for (let count = 0; count < 100; count++) check(story, 'directives', false, `OD-${count} is gone.`);
+  checkAllowance(story, home, { id: 'A', reserved: { usd: 2, tokens: 5e6, minutes: 20 } });
+  checkAllowance(story, home, { id: 'B', reserved: { usd: 2.1, tokens: 6e6, minutes: 21 } });
+  expect(story.broken.filter(({ promise }) => promise === 'caps').map(({ text }) => text)).toEqual(
+    ['usd', 'tokens', 'minutes'].map((name) => `Wake B was allowed more ${name} than one wake may use.`),
+  );
 });

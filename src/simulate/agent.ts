@@ -5,7 +5,7 @@ import { demoEngine } from '../engines/demo.ts';
 import type { Behaviour, Ending, Job } from '../engines/engine.ts';
 import { HOUR, MINUTE, SECOND } from '../home/quantity.ts';
 import { localDate } from '../home/time.ts';
-import { checkBriefing } from './checks.ts';
+import { checkAllowance, checkBriefing } from './checks.ts';
 import { MISCHIEF, write } from './mischief.ts';
 import { check, type Habits, type Launch, type Stage, TOKENS_PER_USD } from './story.ts';
 
@@ -159,7 +159,10 @@ export function simulatedEngine(cast: Cast): Behaviour {
     ...demoEngine(),
     metering,
     async run(job) {
-      checkBriefing(story, job);
+      if (job.wake.kind === 'work') {
+        checkAllowance(story, job.home, job.wake);
+        checkBriefing(story, job);
+      }
       const used = new Consumption(job, cast.stage);
       // A night draws one fault, which its first fold would otherwise always take from the dream.
       const isSpared = job.wake.kind === 'fold' && cast.stage.chance(0.3);

@@ -3,7 +3,7 @@ import { wakeById } from '../budget/ledger.ts';
 import { DIMENSIONS } from '../budget/spending.ts';
 import type { Job } from '../engines/engine.ts';
 import type { Home } from '../home/home.ts';
-import { DAY, formatDuration, HOUR } from '../home/quantity.ts';
+import { DAY, formatDuration, HOUR, MINUTE } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
 import { byteLength, oneLine } from '../home/text.ts';
 import { allSteps, latestNight } from '../night/record.ts';
@@ -16,11 +16,23 @@ import { check, count, type Story } from './story.ts';
 /** A usage limit lasts up to five hours here, and the clock is put back by up to three. */
 const LEEWAY = 8 * HOUR;
 
+/** From the settings themselves, since the runtime's reading of them is what is being checked. */
+export function checkAllowance(
+  story: Story,
+  { settings }: Pick<Home, 'settings'>,
+  { id, reserved }: Job['wake'],
+): void {
+  const own = settings.kinds.get('work');
+  const caps = {
+    usd: own?.usd ?? settings['budget.wake.usd'],
+    tokens: settings['budget.wake.tokens'],
+    minutes: (own?.timeout ?? settings['wake.timeout']) / MINUTE,
+  };
+  for (const name of ['usd', 'tokens', 'minutes'] as const)
+    check(story, 'caps', reserved[name] <= caps[name], `Wake ${id} was allowed more ${name} than one wake may use.`);
+}
+
 export function checkBriefing(story: Story, { home, wake, briefing }: Job): void {
-  const { settings } = home;
-  const cap = settings.kinds.get(wake.kind)?.usd ?? settings['budget.wake.usd'];
-  if (wake.kind !== 'work') return;
-  check(story, 'caps', wake.reserved.usd <= cap, `Wake ${wake.id} was allowed more than one wake may use.`);
   const text = briefing.stable + briefing.changing;
   const [, leftOut = ''] = text.split('# Left out of this briefing');
   const has = (part: string | undefined) => text.includes(part?.trim() ?? '');

@@ -69,6 +69,7 @@ export interface Story {
   broken: { promise: PromiseName; at: string; text: string }[];
 }
 
+/** Of each promise, so that one which fails often does not pass another off as held. */
 const BROKEN_KEPT = 50;
 
 export function beginStory(plot: Plot): Story {
@@ -86,8 +87,9 @@ export function count(tally: Record<string, number>, name: string): void {
 /** Counts one check, and notes it if it fails. */
 export function check(story: Story, promise: PromiseName, holds: unknown, text: string): void {
   story.checks[promise]++;
-  const isNews = !holds && !story.broken.some((each) => each.text === text);
-  if (isNews && story.broken.length < BROKEN_KEPT)
+  if (holds) return;
+  const known = story.broken.filter((each) => each.promise === promise);
+  if (known.length < BROKEN_KEPT && !known.some((each) => each.text === text))
     story.broken.push({ promise, at: new Date(story.now).toISOString(), text });
 }
 
