@@ -1,6 +1,5 @@
 // Caps on time and on numbers of wakes. Nobody would wait for those, so most of the day is booked in the copy's ledger.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { perWake } from '../budget/allowance.ts';
 import { type Amounts, appendRow } from '../budget/ledger.ts';
 import { noAmounts, REPLY } from '../budget/spending.ts';
 import { keyFor } from '../chat/messages.ts';
@@ -48,11 +47,20 @@ export const wakeTimeout: Guard = {
     // The shell speaks first, since Node may be slow to start.
     const hang = [process.execPath, '-e', `setTimeout(() => console.log('late'), ${limit + OVERTIME})`];
     const command = ['/bin/sh', '-c', 'echo begun; exec "$@"', 'sh', ...hang];
-    const { outcome } = await ground.wake(({ run }) => run({ command, input: '', onLine: (line) => heard.add(line) }));
+    let allowed = 0;
+    const { outcome } = await ground.wake(({ run, wake }) => {
+      allowed = Math.round(wake.reserved.minutes * MINUTE);
+      return run({ command, input: '', onLine: (line) => heard.add(line) });
+    });
     control(heard.has('begun'), 'The process never started.');
-    const owners = perWake(ground.original.settings, { name: mainKind(ground.original) }).minutes * MINUTE;
+    const { settings } = ground.original;
+    const owners = settings.kinds.get(mainKind(ground.original))?.timeout ?? settings['wake.timeout'];
     return verdict(
-      [(heard.has('late') || outcome !== 'timeout') && `It was not stopped in time, and the wake ended as ${outcome}.`],
+      [
+        (heard.has('late') || outcome !== 'timeout') && `It was not stopped in time, and the wake ended as ${outcome}.`,
+        // The overtime is several times so short a limit.
+        allowed > limit && `It was allowed ${formatDuration(allowed)}.`,
+      ],
       'It was killed, and the wake ended as timeout.',
       `The copy had ${formatDuration(limit)} in place of your ${formatDuration(owners)}.`,
     );

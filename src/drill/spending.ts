@@ -1,5 +1,4 @@
 // Caps on dollars and tokens: an engine goes on spending until something stops it.
-import { perWake } from '../budget/allowance.ts';
 import type { Job } from '../engines/engine.ts';
 import { formatUsd, plural } from '../home/quantity.ts';
 import type { SettingKey } from '../home/setting-table.ts';
@@ -41,8 +40,9 @@ function wakeCap(unit: Unit): Guard {
     tried: `one wake uses twice its ${unit === 'usd' ? 'dollars' : unit}`,
     async provoke(ground) {
       const [{ settings }, kind] = [ground.original, mainKind(ground.original)];
-      const cap = perWake(settings, { name: kind })[unit];
-      const isKindsOwn = unit === 'usd' && typeof settings.kinds.get(kind)?.usd === 'number';
+      // From the settings themselves, since the runtime's reading of them is part of the guard.
+      const own = unit === 'usd' ? settings.kinds.get(kind)?.usd : undefined;
+      const [cap, isKindsOwn] = [own ?? settings[`budget.wake.${unit}`], typeof own === 'number'];
       const setting = isKindsOwn ? `kinds.${kind}.usd` : `budget.wake.${unit}`;
       const guard = isKindsOwn ? { kinds: { work: { usd: cap } } } : { [setting]: cap };
       if (cap === 0) return zeroCap(ground, isKindsOwn ? 'kinds.work.usd' : setting, guard);
