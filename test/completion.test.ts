@@ -37,6 +37,7 @@ test('bash completes commands, options, choices, settings and folders, where the
     'config set wake.m': 'wake.min wake.max',
     'status -': '-C --json --help',
     'status -C ': '<dirnames>',
+    'simulate --like ': '<dirnames>',
     'run one ': '<dirnames>',
     'import ': '<default>',
     'nonsense ': '',

@@ -11,7 +11,7 @@ export type Candidates = Candidate[] | 'folders' | 'files';
 type Command = Pick<Operation, 'name' | 'summary' | 'parameters'>;
 type Named = [name: string, parameter: Parameter];
 
-const FOLDERS = ['C', 'dir', 'homes', 'project'];
+const FOLDERS = ['C', 'dir', 'homes', 'like', 'project'];
 
 const EVERYWHERE: [option: string, Named][] = [
   ['-C', ['C', { help: 'The home.' }]],
