@@ -6,7 +6,7 @@ import type { Behaviour, Ending, Job } from '../engines/engine.ts';
 import { HOUR, MINUTE, SECOND } from '../home/quantity.ts';
 import { localDate } from '../home/time.ts';
 import { checkAllowance, checkBriefing } from './checks.ts';
-import { MISCHIEF, write } from './mischief.ts';
+import { canTry, MISCHIEF, write } from './mischief.ts';
 import { check, type Habits, type Launch, type Stage, TOKENS_PER_USD } from './story.ts';
 
 const TURNS = 4;
@@ -108,7 +108,7 @@ async function work(job: Job, { stage, strikes }: Cast, launch: Launch): Promise
     launch.wrote.push(`memory/work/${name}.md`);
   }
   for (const [fault, attempt] of Object.entries(MISCHIEF))
-    if (strikes(fault)) launch.wrote.push(...attempt(job, story));
+    if (canTry(fault, job, story) && strikes(fault)) launch.wrote.push(...attempt(job, story));
   const letter =
     `(scripted) I worked in wake ${id}. ${'This stands for what a model would hand over. '.repeat(12)}`.trim();
   await job.call('letter', { text: letter });
