@@ -54,6 +54,16 @@ describe('the graph', () => {
     expect([first.title, rest.length, stderr]).toEqual(['By hand', 1, expect.stringContaining('`status` must be')]);
     await world.ok('task', 'claim', first.id);
     expect(world.read('tasks/mine.md')).toMatch(/colour: blue.*status: maybe/s);
+
+    const shut = ['-  status: closed', '- status:\u00a0closed', '- status:closed', '- from: 01/02/2020'];
+    world.write('tasks/mine.md', `##\u00a0Open\n\n${shut.map((field, at) => `##\tShut ${at}\n${field}\n`).join('\n')}`);
+    const loose = await world.run(['--json', 'task', 'ready']);
+    expect(
+      JSON.parse(loose.stdout)
+        .map(({ title }) => title)
+        .sort(),
+    ).toEqual(['Open', 'Real']);
+    expect(loose.stderr).toContain('`from`');
   });
 
   test('an id that is taken is not given again', async () => {

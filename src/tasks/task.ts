@@ -18,8 +18,9 @@ export interface Task {
   problem?: string;
 }
 
-const HEADING = /^(?:(T-[0-9a-f]{4,40})\b:?)?[ \t]*(.*)/i;
-const FIELD = /[ \t\n]*[-*] ([A-Za-z][\w-]{0,29}):(?:[ \t]+(.*)|$)/my;
+const HEADING = /^[ \t\u00a0]*(?:(T-[0-9a-f]{4,40})\b:?)?[ \t]*(.*)/i;
+const FIELD =
+  /[ \t\n]*[-*][ \t\u00a0]+([A-Za-z][\w-]{0,29}):(?:[ \t\u00a0]+|$|(?<=\s(?:status|priority|after):))(.*)/my;
 const SYNONYMS: Record<string, Task['status']> = {
   done: 'closed',
   cancelled: 'closed',
@@ -60,7 +61,9 @@ export function parseTask(section: string): Task {
   const word = fields.status?.toLowerCase() || 'open';
   const status = STATUSES.find((each) => each === word) ?? (Object.hasOwn(SYNONYMS, word) ? SYNONYMS[word] : undefined);
   const priority = fields.priority ? readPriority(fields.priority) : USUAL_PRIORITY;
-  const badDate = DATES.find((name) => fields[name] && Number.isNaN(Date.parse(fields[name])));
+  const badDate = DATES.find(
+    (name) => fields[name] && (!/^\d{4}-\d\d-\d\d/.test(fields[name]) || Number.isNaN(Date.parse(fields[name]))),
+  );
   const problem =
     (!status && `\`status\` must be one of ${STATUSES.join(', ')}`) ||
     (priority === undefined && '`priority` must be from 0 to 4') ||
@@ -104,8 +107,9 @@ export function skimTask(section: string): Task {
 }
 
 /** A line of a description that looks like a task's heading, or the start of a git conflict, has a backslash in the file. */
-export const descriptionOf = ({ description }: Task) => description.trim().replace(/^\\(\\*(?:##|<{7}) )/gm, '$1');
-export const asDescription = (text: string) => text.replace(/^\\*(?:##|<{7}) /gm, '\\$&');
+export const descriptionOf = ({ description }: Task) =>
+  description.trim().replace(/^\\(\\*(?:##|<{7})[ \t\u00a0])/gm, '$1');
+export const asDescription = (text: string) => text.replace(/^\\*(?:##|<{7})[ \t\u00a0]/gm, '\\$&');
 
 export function renderTask({ id, title, status, priority, after, fields, description }: Task): string {
   const ours = { status, priority: String(priority), after: after.join(', ') };
