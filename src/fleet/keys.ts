@@ -1,13 +1,15 @@
 // The folder of secrets that the operator gives each worker: NAME.key, and NAME.secrets for an agent that has any.
 import { mkdirSync, renameSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
-import { readBytes, readJson, removeAll, writeWhole } from '../home/files.ts';
+import { parseJson, readBytes, removeAll, writeWhole } from '../home/files.ts';
 import { type Home, TELEGRAM_TOKEN } from '../home/home.ts';
-import { FLEET_KEYS, readKey, stateRoot } from '../home/keeper.ts';
+import { FLEET_KEYS, readKey } from '../home/keeper.ts';
 import { Refusal } from '../home/refusal.ts';
 import type { Runtime } from '../home/runtime.ts';
 import { removeSecret, type StoredSecret } from '../home/secret-store.ts';
 import { signerFor } from '../home/signing.ts';
+import { stateRoot } from '../home/state-folder.ts';
+import { decodeText } from '../home/text.ts';
 
 const PRIVATE = { mode: 0o600, durable: true };
 
@@ -63,12 +65,19 @@ export function removeKeys(runtime: Runtime, name: string): void {
 /** Makes a copy hold exactly the secrets in the folder. */
 export function importSecrets(home: Home, name: string): void {
   const path = pathOf(home.runtime, name, 'secrets');
-  const given = readBytes(path) ? readJson<Record<string, StoredSecret>>(path) : {};
+  const bytes = readBytes(path);
+  const given = (bytes ? parseJson(decodeText(bytes)) : {}) as Record<string, StoredSecret> | undefined;
   const entries = Object.entries(given ?? {});
   const isSound = ([each, secret]: (typeof entries)[number]) =>
-    /^\w+$/.test(each) && typeof secret?.value === 'string' && Array.isArray(secret.kinds);
+    /^\w+$/.test(each) &&
+    typeof secret?.value === 'string' &&
+    Array.isArray(secret.kinds) &&
+    secret.kinds.every((kind) => kind === 'work');
   if (!given || !entries.every(isSound))
-    throw new Refusal(`${path} is damaged.`, 'It holds {"NAME": {"value": "...", "kinds": ["work"]}}.');
+    throw new Refusal(
+      `${path} cannot be read.`,
+      'It must be JSON without comments or trailing commas: {"NAME": {"value": "...", "kinds": ["work"]}}, or with "kinds": [].',
+    );
   const stored = home.storedSecrets();
   for (const each of stored.keys()) if (!Object.hasOwn(given, each)) removeSecret(home.state(), each);
   for (const [each, { value, kinds }] of entries)
