@@ -1,7 +1,8 @@
 // What may come next on a command line that is being typed.
 import { SETTINGS } from '../home/setting-table.ts';
 import type { Operation, Parameter } from '../wake/operation.ts';
-import { GROUPS, usageOf } from './program.ts';
+import { GROUPS } from './help.ts';
+import { usageOf } from './program.ts';
 
 export type Candidate = [word: string, help: string];
 

@@ -16,7 +16,8 @@ import {
   type Reader,
   type Reply,
 } from '../wake/operation.ts';
-import { buildProgram, MCP_SUMMARY, operationsFor, protectText, restoreText } from './program.ts';
+import { MCP_SUMMARY } from './help.ts';
+import { buildProgram, protectText, restoreText } from './program.ts';
 import { interruption, readSecret, readStdin, stdinLines, Terminal } from './terminal.ts';
 
 type Given = Record<string, unknown>;
@@ -118,12 +119,13 @@ async function serveMcp(owner: Owner, client: string | undefined): Promise<void>
 export function runCommandLine(features: Feature[]): void {
   const words = process.argv.slice(2).map(protectText);
   const owner = () => ownerAt(restoreText(program.opts<{ C?: string }>().C ?? '.'), features);
-  const program = buildProgram(operationsFor(words, allOperations(features)), (operation, given) =>
-    perform(owner(), operation, given),
+  const program = buildProgram(
+    allOperations(features),
+    (operation, given) => perform(owner(), operation, given),
+    words,
   );
   program
     .command('mcp')
-    .helpGroup('Commands:')
     .description(MCP_SUMMARY)
     .addOption(new Option('--client <name>', 'The connected client that starts it.').choices(['claude', 'codex']))
     .action(({ client }) => serveMcp(owner(), client));

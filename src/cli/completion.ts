@@ -3,7 +3,7 @@ import { packageText } from '../home/runtime.ts';
 import { allOperations } from '../wake/feature.ts';
 import { operation } from '../wake/operation.ts';
 import { candidatesFor } from './candidates.ts';
-import { MCP_SUMMARY } from './program.ts';
+import { MCP_SUMMARY } from './help.ts';
 
 /** Bash cuts `--engine=demo` into three words. */
 function withoutEquals(words: string[]): string[] {
