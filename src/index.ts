@@ -1,6 +1,7 @@
 import { Home } from './home/home.ts';
 import { systemRuntime } from './home/runtime.ts';
 import { memoryOf } from './library/memory.ts';
+import { misuse } from './library/options.ts';
 import type { Memory, MemoryOptions } from './search/interface.ts';
 
 export { openHome } from './library/home.ts';
@@ -19,5 +20,6 @@ export type { Hit, Memory, MemoryOptions, Note, NoteToSave, SavedNote, SearchOpt
 
 /** The memory of the home at or around `folder`. It holds nothing open, so there is nothing to close. */
 export function openMemory(folder: string, options: MemoryOptions = {}): Memory {
+  if (typeof folder !== 'string') throw misuse("`openMemory` needs the home's folder.");
   return memoryOf(Home.find(folder, systemRuntime), options);
 }

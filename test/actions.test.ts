@@ -270,6 +270,7 @@ describe('spend', () => {
 
   test('a wake cannot buy itself budget', async () => {
     const world = await agent();
+    expect(await world.ok('spend', '--check', '0.01')).toContain('fits');
     await world.ok('spend', '1', 'Hosting');
     await world.wake('for usd in -1 0 NaN 1e3 Infinity 9999999; do selfsame spend $usd x; done 2> "$OUT/errors"');
     expect(world.left('errors').match(/^error/gm)).toHaveLength(6);

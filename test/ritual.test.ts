@@ -165,6 +165,7 @@ describe('an armed slot', () => {
     const world = await armed();
     expect(await name(world, 'A harbour podcast')).toContain('sailing × audio is new');
     expect(await world.refused(...lenses(LENSES[0]))).toContain('1 fresh and 0 reused');
+    expect((await world.run(lenses(...Array(11).fill('L-001')))).stderr).toContain('at most 10 lenses');
     await world.ok(...lenses(...LENSES));
 
     expect(await name(world, 'Shanty ringtones')).toMatch(/sailing × audio has drawn 2 fresh from 1 candidate.*L-002/s);

@@ -34,6 +34,7 @@ describe('reading', () => {
     ['format: 1\ntimezone: "+02:00"\n', 'line 2: `timezone` must be an IANA time zone'],
     ['format: 1\nengine:\n  command: sh -c true\n', 'line 3: `engine.command` must be a list'],
     ['format: 1\nwake.min: 5m\nwake:\n  min: 6m\n', 'line 4: `wake.min` is set twice'],
+    ['format: 1\nwake:\n  min: 5m\nwake:\n  max: 6h\n', 'line 4: this name is already in the file'],
     ['format: 1\nwake:\n\tmin: 5m\n', 'line 3: Tabs are not allowed'],
     ['timezone: UTC\n', 'the line `format: 1` is missing'],
     ['', 'the line `format: 1` is missing'],

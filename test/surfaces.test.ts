@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
@@ -81,6 +81,9 @@ describe('the command line', () => {
       hint: '`selfsame log` lists them.',
     });
     expect(await world.refused('-C', world.out, 'status')).toContain('There is no home');
+    expect((await world.run(['directive', 'ad', 'hi'])).stderr).toContain('Did you mean add?');
+    rmSync(join(world.bin, 'git'));
+    expect(await world.refused('wake')).toContain('git was not found on PATH');
   });
 
   test('finds the home around the current folder, and takes text as words, as a list item or from stdin', async () => {

@@ -57,6 +57,7 @@ const SCRIPT_HEAD = `set -e; git() { command git ${FIXED_CONFIG.join(' ')} "$@";
 
 /** Git has several ways to say that the disk is full, and for a ref or an index it may not say why it could not write. */
 function gitFailure(name: string | undefined, stderr: string, folder: string): Error {
+  if (/\bgit: (command )?not found/.test(stderr)) return new Refusal('git was not found on PATH.', 'Install git.');
   const isFull =
     /^(?!remote:).*(No space left|Out of diskspace|Disk quota exceeded)/m.test(stderr) ||
     (/(couldn't|unable to) write/i.test(stderr) && unlessAbsent(() => statfsSync(folder))?.bavail === 0);

@@ -83,9 +83,13 @@ function readEntry({ key, value }: SettingEntry): { value: unknown } | string | 
 export function parseSettings(text: string): SettingsFile & { document: Document } {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false });
-  const problems: SettingProblem[] = document.errors
-    .slice(0, 1)
-    .map((error) => ({ line: lineCounter.linePos(error.pos[0]).line, text: `${error.message}.` }));
+  const problems: SettingProblem[] = document.errors.slice(0, 1).map((error) => ({
+    line: lineCounter.linePos(error.pos[0]).line,
+    text:
+      error.code === 'DUPLICATE_KEY'
+        ? 'this name is already in the file. Move its settings to the first one.'
+        : `${error.message}.`,
+  }));
   let entries: SettingEntry[] = [];
   try {
     entries = listEntries(document, lineCounter);

@@ -2,6 +2,7 @@ import { textBlob } from '../home/blob.ts';
 import { proposeSetting } from '../home/change-setting.ts';
 import type { Home } from '../home/home.ts';
 import { KB, plural } from '../home/quantity.ts';
+import { Refusal } from '../home/refusal.ts';
 import { SETTINGS_FILE } from '../home/settings.ts';
 import { iso, readMoment } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
@@ -224,8 +225,11 @@ const candidate = move({
   },
 });
 
-const lensesIn = (home: Home, given: string[]) =>
-  given.slice(0, LENSES_AT_ONCE).map((text) => words(home, 'A lens', text, 300));
+function lensesIn(home: Home, given: string[]): string[] {
+  if (given.length > LENSES_AT_ONCE)
+    throw new Refusal(`Give at most ${LENSES_AT_ONCE} lenses, and not ${given.length}.`, undefined, 'usage');
+  return given.map((text) => words(home, 'A lens', text, 300));
+}
 
 const reject = move({
   name: 'bet reject',

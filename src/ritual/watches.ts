@@ -87,7 +87,7 @@ export function firing(home: Home, { fired, date }: Watch): string | undefined {
 
 export function describeTrigger(home: Home, { unchanged, wakes, quiet, date, command }: Watch): string {
   const triggers = [
-    unchanged.length > 0 && `${unchanged.join(' and ')} unchanged for ${plural(wakes, 'wake')} (${quiet} so far)`,
+    unchanged.length > 0 && `with ${unchanged.join(' and ')} unchanged for ${plural(wakes, 'wake')} (${quiet} so far)`,
     date && `at ${home.when(date)}`,
     command && `when \`${oneLine(command, 100)}\` succeeds`,
   ];

@@ -62,11 +62,11 @@ export async function spendAs(
   input: { usd: string; what: string; check: boolean },
 ): Promise<Reply> {
   const usd = readAmount(input.usd, spender);
-  const what = cleanLine(home, 'The description of the cost', input.what, WORDS_BYTES);
   if (input.check) {
     requireRoom(home, spender, 'That', usd);
     return { data: { usd, booked: false }, text: `${formatUsd(usd)} fits. Nothing was booked.` };
   }
+  const what = cleanLine(home, 'The description of the cost', input.what, WORDS_BYTES);
   const amount = formatUsd(Math.abs(usd));
   await transact(home, (tx) => {
     const booked = usd < 0 ? readSpending(home, home.now(), home.settings.timezone).month.outside : 0;
