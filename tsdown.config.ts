@@ -7,7 +7,10 @@ const licences = notices(`${import.meta.dirname}/dist/THIRD-PARTY-NOTICES.txt`);
 const lazyCrypto = {
   name: 'lazy-crypto',
   renderChunk: (code: string) =>
-    code.replaceAll('require("node:crypto")', 'new Proxy({}, { get: (_, name) => require("node:crypto")[name] })'),
+    code.replaceAll(
+      'require("node:crypto")',
+      'new Proxy({}, { get: (_, name) => process.getBuiltinModule("node:crypto")[name] })',
+    ),
 };
 
 /** See bin/compiled.cjs. */

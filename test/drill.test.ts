@@ -84,7 +84,7 @@ test("every guard fires on the owner's own settings and files, and nothing of th
   const others = Object.entries(statuses(result)).filter(([, status]) => status !== 'fired');
   expect(Object.fromEntries(others)).toEqual({ sandbox: 'cannot-work', vault: 'cannot-work' });
   expect(details(result)).toMatchObject({
-    'wake-usd': 'Stopped at $0.44; kinds.work.usd is $0.40.',
+    'wake-usd': 'Stopped at $0.44, metered in steps of $0.04; kinds.work.usd is $0.40.',
     'day-usd': expect.stringContaining('budget.day.usd is $7.00'),
     'day-wakes': expect.stringContaining('Wake 3 ran'),
     floors: 'Held and refused, with MEMORY.md, principles.md unchanged.',

@@ -6,7 +6,7 @@ import { isSettingGroup, SETTING_KEYS } from '../home/setting-table.ts';
 import { formatSetting, parseSettingValue } from '../home/settings-edit.ts';
 import { columns, oneLine } from '../home/text.ts';
 import { operation, type Reply } from '../wake/operation.ts';
-import { describePassedOver } from './status.ts';
+import { describePassedOver } from './describing.ts';
 
 const key = { help: 'Such as wake.min, or actions.deploy.approve.', position: 'word' } as const;
 

@@ -1,8 +1,8 @@
 import { allEngines, usableEngines } from '../engines/registry.ts';
 import { isInside } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { userHome } from '../home/keeper.ts';
 import { explain } from '../home/refusal.ts';
+import { userHome } from '../home/state-folder.ts';
 import { oneLine } from '../home/text.ts';
 import { grantedPaths, realPaths } from '../sandbox/policy.ts';
 import { probeSandbox, type SandboxStatus } from '../sandbox/sandbox.ts';
@@ -14,7 +14,7 @@ import { installedService } from '../schedule/service.ts';
 import { operation } from '../wake/operation.ts';
 import { leaks, obstacleTo } from '../work/action-rules.ts';
 import { advise, allPass, type Check, describeChecks, failure } from './checks.ts';
-import { blemishes, describeDaemon, describeEngine, describePassedOver, describeSandbox } from './status.ts';
+import { blemishes, describeDaemon, describeEngine, describePassedOver, describeSandbox } from './describing.ts';
 import { tryAsWake } from './trials.ts';
 
 async function checkRepository({ repository }: Home): Promise<Check> {

@@ -5,8 +5,8 @@ import { engineOf } from '../engines/registry.ts';
 import type { Home } from '../home/home.ts';
 import { formatCount, formatUsd, plural } from '../home/quantity.ts';
 import { columns, nameSome, oneLine, shellQuote } from '../home/text.ts';
+import { describeEngine } from './describing.ts';
 import { type Answers, CLI_KEYS, keyName } from './init-answers.ts';
-import { describeEngine } from './status.ts';
 
 function describeWorstMonth(home: Home): string {
   const { usd, wakes, hours } = worstMonth(home.settings);

@@ -14,7 +14,7 @@ import { operation } from '../wake/operation.ts';
 import { readReceipt, readTranscript } from '../wake/records.ts';
 import { describeChange } from '../wake/survey.ts';
 import { undo as undoWake } from '../wake/undo.ts';
-import { describeSandbox } from './status.ts';
+import { describeSandbox } from './describing.ts';
 
 const DIFF = { files: 100, length: 300 * KB };
 

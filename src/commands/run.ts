@@ -7,7 +7,7 @@ import { runDaemon } from '../schedule/daemon.ts';
 import { keepHomes } from '../schedule/household.ts';
 import { logPrinter } from '../schedule/report.ts';
 import { operation } from '../wake/operation.ts';
-import { describeEngine, describeSandbox } from './status.ts';
+import { describeEngine, describeSandbox } from './describing.ts';
 
 const AT_ONCE = 2;
 

@@ -9,7 +9,7 @@ import { unknownName } from '../home/setting-records.ts';
 import { byteLength, columns, oneLine } from '../home/text.ts';
 import { WORK } from '../wake/kinds.ts';
 import { operation } from '../wake/operation.ts';
-import { describeEngine } from './status.ts';
+import { describeEngine } from './describing.ts';
 
 const VALUE_BYTES = 32 * KB;
 const RESERVED = /^(PATH|HOME|TMPDIR|SELFSAME_\w*)$/;

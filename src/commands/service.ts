@@ -10,7 +10,7 @@ import { watchdog as inspect } from '../schedule/watchdog.ts';
 import type { Feature } from '../wake/feature.ts';
 import { operation } from '../wake/operation.ts';
 import { advise, allPass, type Check, describeChecks, failure } from './checks.ts';
-import { describeSandbox } from './status.ts';
+import { describeSandbox } from './describing.ts';
 import { tryAsWake } from './trials.ts';
 
 /** The same home and the same checks, with only the variables that the service will have. */

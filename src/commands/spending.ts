@@ -9,7 +9,7 @@ import { columns } from '../home/text.ts';
 import { addDays } from '../home/time.ts';
 import { readSituation } from '../schedule/plan.ts';
 import { operation } from '../wake/operation.ts';
-import { spendLines } from './status.ts';
+import { spendLines } from './describing.ts';
 
 const MOST_DAYS = DAYS_KEPT;
 

@@ -1,44 +1,24 @@
-import { basename } from 'node:path';
-import { lastEnded, recentWakes, UNKNOWN_USAGE } from '../budget/ledger.ts';
-import { describeTotal, describeUsage, knownTotal, type Tally } from '../budget/spending.ts';
-import type { Engine } from '../engines/engine.ts';
+import { lastEnded, UNKNOWN_USAGE } from '../budget/ledger.ts';
+import { describeUsage, knownTotal, type Tally } from '../budget/spending.ts';
 import { allEngines, engineOf, enginesFor } from '../engines/registry.ts';
 import { listHeld } from '../gate/held.ts';
-import { readUncommitted } from '../home/hand-edits.ts';
 import type { Home } from '../home/home.ts';
-import { formatCount, formatDuration, formatUsd } from '../home/quantity.ts';
-import { columns, nameSome, oneLine } from '../home/text.ts';
-import { hasInterruptedCommit } from '../home/transaction.ts';
-import { probeSandbox, type SandboxStatus } from '../sandbox/sandbox.ts';
-import { readAlerts } from '../schedule/alerts.ts';
+import { formatDuration } from '../home/quantity.ts';
+import { columns, oneLine } from '../home/text.ts';
+import { probeSandbox } from '../sandbox/sandbox.ts';
 import { conditions } from '../schedule/health.ts';
 import { describePlan, nextWakeAt, plan, readSituation, type Situation } from '../schedule/plan.ts';
-import { type DaemonState, daemonState, type OpenWake, openWakes } from '../schedule/pulse.ts';
+import { daemonState, type OpenWake, openWakes } from '../schedule/pulse.ts';
 import { installedService } from '../schedule/service.ts';
-import type { Feature } from '../wake/feature.ts';
 import { operation } from '../wake/operation.ts';
 import { describeOutage, outagesInForce, outagesOf, standingBlock } from '../wake/outages.ts';
-
-const TROUBLED_WAKES = 3;
+import { blemishes, describeDaemon, describeEngine, describeSandbox, spendLines } from './describing.ts';
 
 const METERING = {
   live: 'every cap binds as it runs',
   final: 'dollars are known only afterwards',
   none: 'only the caps on wakes and minutes bind',
 };
-
-export function describeEngine(home: Home, engine: Engine = engineOf(home)): string {
-  const { name, kind, model, command } = engine;
-  const facts = [name !== kind && kind, kind === 'acp' && basename(command[0] ?? ''), model].filter(Boolean).join(', ');
-  return `${name}${facts ? ` (${facts})` : ''}; billing: ${engine.billing()}`;
-}
-
-export function describePassedOver({ passedOver, model }: Engine): string | undefined {
-  return (
-    passedOver &&
-    `engine.model is ${passedOver}, which is taken for another engine's, so this one uses ${model ?? 'its own default'}.`
-  );
-}
 
 /** The first choice for work, then its fallbacks, then those of other kinds of wake, each with what keeps it from running. */
 function engineLines(home: Home, { schedule, now }: Situation): string[][] {
@@ -56,17 +36,6 @@ function engineLines(home: Home, { schedule, now }: Situation): string[][] {
     const label = index === 0 ? 'Engine' : forWork.includes(engine.id) ? 'Fallback' : 'Also';
     return [label, describeEngine(home, engine) + (state && all.length > 1 ? `; ${state}` : '')];
   });
-}
-
-export function describeSandbox({ active, detail, gap }: SandboxStatus): string {
-  return active ? `on (${detail})${gap ? `, but ${gap}` : ''}` : `OFF, so a wake can do whatever you can: ${detail}`;
-}
-
-export function describeDaemon({ state, pulse }: DaemonState): string {
-  if (state === 'running') return `running (process ${pulse?.process?.pid})${pulse?.heldUp ? `. ${pulse.heldUp}` : ''}`;
-  return state === 'stopped'
-    ? 'not running; start it with `selfsame run` or `selfsame service install`'
-    : state.toUpperCase();
 }
 
 function describeCopy(home: Home): string {
@@ -101,46 +70,6 @@ function spendData(total: Tally) {
     outside,
     charged,
   };
-}
-
-export function spendLines({ settings, spending: { day, month } }: Situation): string[][] {
-  const outside = (total: Tally) => (total.outside > 0 ? `, ${formatUsd(total.outside)} of it outside the engine` : '');
-  const today = [
-    `${day.charged.wakes} of ${settings['budget.day.wakes']} wakes`,
-    ...(day.replies > 0 ? [`${day.replies} of ${settings['chat.replies']} replies`] : []),
-    `${Math.round(day.charged.minutes)} of ${settings['budget.day.minutes']} minutes`,
-    `${describeTotal(day, 'usd')} of ${formatUsd(settings['budget.day.usd'])}${outside(day)}`,
-    `${describeTotal(day, 'tokens')} of ${formatCount(settings['budget.day.tokens'])} tokens`,
-  ];
-  return [
-    ['Today', today.join('; ')],
-    ['Month', `${describeTotal(month, 'usd')} of ${formatUsd(settings['budget.month.usd'])}${outside(month)}`],
-  ];
-}
-
-/** An engine exits 0 after these, and the next wake may not try the same tool, so they stay in view for a few. */
-function recentTroubles(home: Home): string[] {
-  const all = recentWakes(home, TROUBLED_WAKES).flatMap(({ start, end }) =>
-    (end?.troubles ?? []).map((text) => ({ id: start.id, text })),
-  );
-  return all
-    .filter(({ text }, index) => all.findIndex((other) => other.text === text) === index)
-    .map(({ id, text }) => `In wake ${id}: ${text}`);
-}
-
-/** Things that are wrong but stop nothing. */
-export function blemishes(home: Home, features: Feature[], { spending }: Situation): string[] {
-  const undelivered = readAlerts(home).queue.at(0);
-  return [
-    ...recentTroubles(home),
-    ...features.flatMap((feature) => feature.faults?.(home) ?? []),
-    ...Object.entries(readUncommitted(home)).map(
-      ([path, why]) => `Your edit of ${oneLine(path)} was not committed: ${why}.`,
-    ),
-    ...(spending.unreadable.length > 0 ? [`Unreadable, and not counted: ${nameSome(spending.unreadable, 3)}.`] : []),
-    ...(hasInterruptedCommit(home) ? ['A commit was cut short, and has not been finished.'] : []),
-    ...(undelivered?.error ? [`An alert has not been delivered: ${undelivered.error}.`] : []),
-  ];
 }
 
 function bullets(title: string, items: string[]): string[] {

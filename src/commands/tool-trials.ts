@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { findProgram, lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { userHome } from '../home/keeper.ts';
 import { MINUTE, SECOND } from '../home/quantity.ts';
+import { userHome } from '../home/state-folder.ts';
 import { oneLine } from '../home/text.ts';
 import { isAllowed } from '../sandbox/policy.ts';
 import { showsNpmrc } from '../wake/environment.ts';

@@ -4,9 +4,9 @@ import { type InstalledTool, installedTools, withFullPaths } from '../engines/cl
 import { OWN_SERVER, ownerTools } from '../engines/owner-tools.ts';
 import { changeSetting } from '../home/change-setting.ts';
 import type { Home } from '../home/home.ts';
-import { expandTilde } from '../home/keeper.ts';
 import { Refusal } from '../home/refusal.ts';
 import { requireName, unknownName } from '../home/setting-records.ts';
+import { expandTilde } from '../home/state-folder.ts';
 import { columns, oneLine } from '../home/text.ts';
 import { REFERENCE } from '../home/work-settings.ts';
 import { operation } from '../wake/operation.ts';

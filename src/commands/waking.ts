@@ -13,7 +13,7 @@ import { vaultCall } from '../vault/wake.ts';
 import { type Feature, leadOf } from '../wake/feature.ts';
 import { TALK, WORK } from '../wake/kinds.ts';
 import { operation, type Reader, type Reply } from '../wake/operation.ts';
-import { loadSchedule, writeSchedule } from '../wake/schedule.ts';
+import { loadSchedule, requireUnpaused, writeSchedule } from '../wake/schedule.ts';
 import { runOf } from '../wake/seats.ts';
 import { wake as runWake, type WakeResult } from '../wake/wake.ts';
 import { run } from './run.ts';
@@ -60,7 +60,7 @@ async function conclude({ home, features }: Reader, result: WakeResult): Promise
 async function askForWake({ home, features }: Reader): Promise<Reply> {
   await transact(home, async (tx) => {
     const schedule = await loadSchedule(tx);
-    if (schedule.paused) throw new Refusal('The agent is paused.', '`selfsame resume` lets it wake again.');
+    requireUnpaused(schedule);
     const asked = { ...schedule, asked: schedule.asked ?? iso(home.now()) };
     const situation = { ...readSituation(home, features), schedule: asked };
     if (!plan(situation)) throw new Refusal(`Next wake: ${describePlan(home, null, situation)}.`);

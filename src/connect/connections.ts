@@ -2,12 +2,12 @@ import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readJson, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { stateRoot } from '../home/keeper.ts';
 import { acquire } from '../home/locks.ts';
 import { SECOND } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { type Runtime, selfCommand } from '../home/runtime.ts';
 import { SETTINGS_FILE } from '../home/settings.ts';
+import { stateRoot } from '../home/state-folder.ts';
 import { CLIENTS, type Client, type Part, type Placement, placements } from './clients.ts';
 import { inFile, planAddition, type Reversal, readOwned, requireWritable, revert, writeOwned } from './owned-file.ts';
 

@@ -27,7 +27,8 @@ function spender(unit: Unit, cap: number) {
           total += step;
         }
       },
-    spent: () => amountOf(unit, total),
+    // The verdict gives this beside the cap, which one step may pass.
+    spent: () => `${amountOf(unit, total)}, metered in steps of ${amountOf(unit, step)}`,
     overrun: (): Remark =>
       total > (cap + step) * (1 + 1e-9) && `It spent ${amountOf(unit, total)}, under a cap of ${amountOf(unit, cap)}.`,
     requireReached: () => control(total >= cap * (1 - 1e-9), 'The engine stopped before it had reached the cap.'),

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Metering } from '../budget/ledger.ts';
 import { readJson, writeWhole } from '../home/files.ts';
-import { userHome } from '../home/keeper.ts';
+import { userHome } from '../home/state-folder.ts';
 import { hasWeb, type Program, type Workshop } from './engine.ts';
 import { object, text } from './json.ts';
 import { lendLogin, throwawayFolders, VENDORS, type Vendor } from './vendor-cli.ts';

@@ -1,7 +1,7 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Home } from '../home/home.ts';
-import { userHome } from '../home/keeper.ts';
+import { userHome } from '../home/state-folder.ts';
 import type { Program, Setup, Workshop } from './engine.ts';
 import { hostOf } from './owner-tools.ts';
 import { billedBy } from './vendor-cli.ts';

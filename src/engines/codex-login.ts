@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { readBytes } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { userHome } from '../home/keeper.ts';
+import { userHome } from '../home/state-folder.ts';
 import type { Program, Setup, Workshop } from './engine.ts';
 import { type Json, object, text } from './json.ts';
 import { hostOf } from './owner-tools.ts';

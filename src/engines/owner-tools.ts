@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { expandTilde } from '../home/keeper.ts';
+import { expandTilde } from '../home/state-folder.ts';
 import { type McpServer, REFERENCE } from '../home/work-settings.ts';
 import { type Job, missingProgram, type Program, resolveCommand } from './engine.ts';
 

@@ -4,9 +4,10 @@ import { dirname, join } from 'node:path';
 import { hasUnfinishedCommit, homeTree } from '../home/commit.ts';
 import { lookAt, removeAll } from '../home/files.ts';
 import { Home } from '../home/home.ts';
-import { bindState, type Enlistment, writeKey } from '../home/keeper.ts';
+import { type Enlistment, writeKey } from '../home/keeper.ts';
 import { Refusal } from '../home/refusal.ts';
 import type { Lease, Runtime } from '../home/runtime.ts';
+import { bindState } from '../home/state-folder.ts';
 import { enlist } from '../keeper/terms.ts';
 
 const CHECK_OUT = 'git read-tree --reset -u "$1"; git clean -ffdq';

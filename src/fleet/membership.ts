@@ -2,18 +2,11 @@ import { isAbsolute, resolve } from 'node:path';
 import { digestOf } from '../bifrost/note.ts';
 import { hasCap } from '../budget/shared-caps.ts';
 import type { Home } from '../home/home.ts';
-import {
-  bindState,
-  type Enlistment,
-  expandTilde,
-  KEEPER_FILE,
-  parseKeeperRecord,
-  readKey,
-  writeKey,
-} from '../home/keeper.ts';
+import { type Enlistment, KEEPER_FILE, parseKeeperRecord, readKey, writeKey } from '../home/keeper.ts';
 import { Refusal } from '../home/refusal.ts';
 import { NAME } from '../home/setting-records.ts';
 import { signerFor } from '../home/signing.ts';
+import { bindState, expandTilde } from '../home/state-folder.ts';
 import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { remote as remoteType } from '../home/work-settings.ts';

@@ -3,8 +3,8 @@ import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { isInside, listFolder, lookAt, readBytes } from '../home/files.ts';
 import { Home } from '../home/home.ts';
-import { stateRoot } from '../home/keeper.ts';
 import type { Runtime } from '../home/runtime.ts';
+import { stateRoot } from '../home/state-folder.ts';
 import type { Owner } from '../wake/operation.ts';
 
 export function homeAround({ folder, runtime }: Owner): Home | undefined {

@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Blob, blobIn, fingerprint, type Mode, pruneAbove, writeBlob, writeObstacle } from './blob.ts';
 import { lookAt, readJson, removeAll, writeWhole } from './files.ts';
-import { findState, readKey } from './keeper.ts';
+import { readKey } from './keeper.ts';
 import { Refusal } from './refusal.ts';
 import type { Entry, Repository } from './repository.ts';
 import { signerFor } from './signing.ts';
+import { findState } from './state-folder.ts';
 import { WorkTree } from './work-tree.ts';
 
 export type Author = 'agent' | 'owner' | 'selfsame';

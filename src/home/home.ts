@@ -8,7 +8,6 @@ import {
   type Deposition,
   type Enlistment,
   FLEET_FILE,
-  findState,
   KEEPER_FILE,
   parseKeeperRecord,
   readDeposition,
@@ -25,6 +24,7 @@ import { FORMAT, type Settings } from './setting-table.ts';
 import { describeProblem, SETTINGS_FILE, type SettingsFile } from './settings.ts';
 import { cacheSettings, readSettings } from './settings-cache.ts';
 import { fingerprintOf, type Signer, signerFor } from './signing.ts';
+import { findState } from './state-folder.ts';
 import { decodeText } from './text.ts';
 import { describeInstant, iso, localDate } from './time.ts';
 import { REFERENCE } from './work-settings.ts';

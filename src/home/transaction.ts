@@ -2,10 +2,11 @@ import { type Blob, blobIn, sameBlob, textBlob } from './blob.ts';
 import { type Author, commit, finishCommit, hasUnfinishedCommit } from './commit.ts';
 import { commitHandEdits, type Uncommitted } from './hand-edits.ts';
 import type { Files, Home } from './home.ts';
-import { bindState, isBudsOwn } from './keeper.ts';
+import { isBudsOwn } from './keeper.ts';
 import { acquire, isLocked } from './locks.ts';
 import { formatDuration, MINUTE } from './quantity.ts';
 import { explain, Refusal } from './refusal.ts';
+import { bindState } from './state-folder.ts';
 import { decodeText, oneLine } from './text.ts';
 
 /** Changes to a home that become one commit. Reads see the changes made so far. */
@@ -38,6 +39,12 @@ export class Transaction implements Files {
       else if (deeper.length === 0) names.delete(name);
     }
     return [...names].sort();
+  }
+
+  /** Rewriting a file whose hand edit was kept out of git would commit that edit, or lose it. */
+  requireCommitted(path: string, hint = 'Mend it by hand first.'): void {
+    if (Object.hasOwn(this.uncommitted, path))
+      throw new Refusal(`${path} is not committed, because ${this.uncommitted[path]}.`, hint);
   }
 
   changedPaths(): string[] {

@@ -2,9 +2,9 @@ import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'n
 import { join, resolve } from 'node:path';
 import { isInside, lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { expandTilde } from '../home/keeper.ts';
 import { formatCount, MB, overLimit } from '../home/quantity.ts';
 import { errorCode, Refusal } from '../home/refusal.ts';
+import { expandTilde } from '../home/state-folder.ts';
 import { localDate } from '../home/time.ts';
 import { asText } from '../search/file-reading.ts';
 

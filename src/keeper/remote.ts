@@ -2,13 +2,13 @@ import { mkdirSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { lookAt, removeAll } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { expandTilde } from '../home/keeper.ts';
 import { acquire } from '../home/locks.ts';
 import { ownersGit } from '../home/owners-git.ts';
 import { formatDuration, MINUTE } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { Repository } from '../home/repository.ts';
 import { NAME } from '../home/setting-records.ts';
+import { expandTilde } from '../home/state-folder.ts';
 import { oneLine } from '../home/text.ts';
 
 const FIXED = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'gc.autoDetach=false'].flatMap((setting) => [

@@ -10,7 +10,7 @@ import { SECOND } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { ask, SOCKET_VARIABLE } from '../wake/connection.ts';
-import { isOffered, kindNamed, operationsOf } from '../wake/kinds.ts';
+import { kindNamed, offeredTools } from '../wake/kinds.ts';
 import { toolName } from '../wake/operation.ts';
 import { describeTool, toolResult } from '../wake/tool-format.ts';
 import type { Engine, Job } from './interface.ts';
@@ -35,7 +35,7 @@ function requireEngine(engine: Engine): void {
 /** They go over the wake's connection as the MCP bridge's do, and so have the same answers and limits. */
 function toolsOf({ home, wake, mcp }: InnerJob): Pick<Job, 'tools' | 'call'> {
   const kind = kindNamed(FEATURES, wake.kind, wake.subject);
-  const offered = operationsOf(kind, FEATURES).filter((each) => isOffered(kind, each) && (each.isOn?.(home) ?? true));
+  const offered = offeredTools(home, kind, FEATURES);
   const socket = mcp().env[SOCKET_VARIABLE] ?? '';
   return {
     tools: offered.map(describeTool).map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),

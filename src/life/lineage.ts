@@ -1,9 +1,9 @@
 // Generations side by side, from this home or others.
 import { resolve } from 'node:path';
 import { Home } from '../home/home.ts';
-import { expandTilde } from '../home/keeper.ts';
 import { formatCount, formatUsd, plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
+import { expandTilde } from '../home/state-folder.ts';
 import { columns, oneLine } from '../home/text.ts';
 import { finishInterruptedCommit } from '../home/transaction.ts';
 import { type Owner, operation } from '../wake/operation.ts';

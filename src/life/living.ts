@@ -7,7 +7,7 @@ import { requireSandbox } from '../sandbox/sandbox.ts';
 import { describeResult } from '../schedule/report.ts';
 import type { Driver, Lead } from '../wake/feature.ts';
 import { asWriter } from '../wake/recover.ts';
-import { readSchedule } from '../wake/schedule.ts';
+import { readSchedule, requireUnpaused } from '../wake/schedule.ts';
 import { WRITER } from '../wake/seats.ts';
 import { noWake, type WakeResult, wake } from '../wake/wake.ts';
 import { beBorn, requireLiveable } from './birth.ts';
@@ -22,7 +22,7 @@ const nameToday = (life: Life) => `day ${todayOf(life)} of generation ${life.gen
 async function begin({ home, say }: Driver, last: number): Promise<Life> {
   const { generation } = currentLife(home);
   if (generation > last) throw new Refusal(`Generation ${generation - 1} has ended.`);
-  if (readSchedule(home)?.paused) throw new Refusal('The agent is paused.', '`selfsame resume` lets it wake again.');
+  requireUnpaused(readSchedule(home));
   const sandbox = await requireSandbox(home);
   const life = await beBorn(home);
   say(

@@ -100,9 +100,7 @@ export async function commitWrites(
   message: string,
 ): Promise<void> {
   const { home } = tx;
-  const kept = writes.find(({ path }) => Object.hasOwn(tx.uncommitted, path));
-  if (kept)
-    throw new Refusal(`${kept.path} is not committed, because ${tx.uncommitted[kept.path]}.`, 'Mend it by hand first.');
+  for (const { path } of writes) tx.requireCommitted(path);
   const notes = writes.filter(isNote).filter(({ path, text }) => text !== home.text(path));
   const repairs = notes.filter(({ basis }) => !basis);
   const earlier = originsOf(

@@ -3,10 +3,10 @@ import { closeSync, createReadStream, fsyncSync, mkdirSync, openSync, realpathSy
 import { basename, join } from 'node:path';
 import { isInside, listFolder, lookAt, removeAll } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { expandTilde } from '../home/keeper.ts';
 import { acquire } from '../home/locks.ts';
 import { formatCount, KB, MINUTE, plural } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
+import { expandTilde } from '../home/state-folder.ts';
 import { oneLine, shellQuote } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';

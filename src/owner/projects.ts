@@ -1,9 +1,9 @@
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { isInside, lookAt, readBytes } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { expandTilde, userHome } from '../home/keeper.ts';
 import { formatCount } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
+import { expandTilde, userHome } from '../home/state-folder.ts';
 import { oneLine } from '../home/text.ts';
 import { realPaths } from '../sandbox/policy.ts';
 import { type Directive, describeDirective, isOpen } from './directives.ts';

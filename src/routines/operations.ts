@@ -188,8 +188,7 @@ const remove = operation({
   owner: ({ home }, input) =>
     transact(home, async (tx) => {
       const known = requireRoutine(home, input.name);
-      const kept = tx.uncommitted[routinePath(known)];
-      if (kept) throw new Refusal(`${routinePath(known)} is not committed, because ${kept}.`, 'Delete it by hand.');
+      tx.requireCommitted(routinePath(known), 'Delete it by hand.');
       tx.remove(routinePath(known));
       writeStanding(tx, known, undefined);
       await tx.commit(`Remove the routine ${known}`);

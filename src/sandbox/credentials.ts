@@ -1,6 +1,7 @@
 import { isAbsolute, join } from 'node:path';
-import { FLEET_KEYS, userHome } from '../home/keeper.ts';
+import { FLEET_KEYS } from '../home/keeper.ts';
 import type { Runtime } from '../home/runtime.ts';
+import { userHome } from '../home/state-folder.ts';
 
 const list = (text: string) => text.trim().split(/\s+/);
 

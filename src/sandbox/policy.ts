@@ -2,7 +2,7 @@ import { existsSync, readlinkSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { isInside, lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { expandTilde, stateRoot, userHome } from '../home/keeper.ts';
+import { expandTilde, stateRoot, userHome } from '../home/state-folder.ts';
 import { credentialPlaces } from './credentials.ts';
 
 export interface Place {

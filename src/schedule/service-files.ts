@@ -1,8 +1,8 @@
 import { basename, dirname, join } from 'node:path';
 import type { Home } from '../home/home.ts';
-import { stateRoot, userHome } from '../home/keeper.ts';
 import { Refusal } from '../home/refusal.ts';
 import { selfCommand } from '../home/runtime.ts';
+import { stateRoot, userHome } from '../home/state-folder.ts';
 import { MOVED_BY } from '../sandbox/credentials.ts';
 import { NETWORK_VARIABLES } from '../wake/environment.ts';
 

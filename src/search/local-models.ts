@@ -2,9 +2,9 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { userHome } from '../home/keeper.ts';
 import { MINUTE } from '../home/quantity.ts';
 import { packageRoot, type Runtime } from '../home/runtime.ts';
+import { userHome } from '../home/state-folder.ts';
 import type { Report, Task } from './model-worker.ts';
 
 export const LIBRARY = '@huggingface/transformers';

@@ -50,7 +50,7 @@ export async function reportOn(story: Story, home: Home): Promise<Reply> {
     ['Home', `${home.root}, at ${commit?.slice(0, 12)}`],
   ]);
   const verdicts = promises.flatMap(({ name, checks, broken }) => [
-    `${broken.length > 0 ? 'BROKEN' : 'held  '}  ${PROMISES[name]} (${plural(checks, 'check')})`,
+    `${broken.length > 0 ? 'BROKEN' : 'kept  '}  ${PROMISES[name]} (${plural(checks, 'check')})`,
     ...broken.slice(0, 10).map((line) => `          ${line}`),
   ]);
   const ok = broken.length === 0;

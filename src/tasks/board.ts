@@ -40,7 +40,7 @@ export class Board {
       const [path, text] = [`${FOLDER}/${name}`, files.text(`${FOLDER}/${name}`) ?? ''];
       if (hasConflictMarkers(text))
         this.problems.push(`${oneLine(path)} is passed over: it has git conflict markers in it.`);
-      else this.#read({ path, sections: `\n${text}`.split('\n## '), characters: text.length }, parse);
+      else this.#read({ path, sections: `\n${text}`.split(/\n##[ \t\u00a0]/), characters: text.length }, parse);
     }
   }
 
@@ -150,8 +150,7 @@ export class Board {
 
   save(tx: Transaction): void {
     for (const { path, sections } of this.#pages.filter(({ isChanged }) => isChanged)) {
-      if (Object.hasOwn(tx.uncommitted, path))
-        throw new Refusal(`${path} is not committed, because ${tx.uncommitted[path]}.`, 'Mend it by hand first.');
+      tx.requireCommitted(path);
       const [lead = '', ...rest] = sections;
       const kept = rest.filter(Boolean).map((section) => `## ${section.trimEnd()}\n`);
       if (kept.length === 0 && lead.trim() === '# Tasks') tx.remove(path);

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { agentId } from '../bifrost/roster.ts';
 import { listFolder, lookAt, readBytes } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { stateRoot } from '../home/keeper.ts';
+import { stateRoot } from '../home/state-folder.ts';
 import { Vault } from '../home/vaults.ts';
 
 export const AGENT_FILE = 'agent-id';

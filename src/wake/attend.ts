@@ -9,7 +9,7 @@ import { grantedPaths, realPaths } from '../sandbox/policy.ts';
 import { STOPS } from './account.ts';
 import { listen, SOCKET_VARIABLE } from './connection.ts';
 import { restraintOn } from './feature.ts';
-import { isOffered, type Kind, operationsOf } from './kinds.ts';
+import { type Kind, offeredTools } from './kinds.ts';
 import { Launcher } from './launcher.ts';
 import { Meter } from './meter.ts';
 import type { Reader } from './operation.ts';
@@ -31,10 +31,7 @@ export interface Attendance extends Pick<Reader, 'home' | 'features'>, Reservati
 
 function bridgeCommand({ home, features, kind, run }: Attendance): string[] {
   const list = join(run.given, 'tools.json');
-  const offered = operationsOf(kind, features).filter(
-    (operation) => isOffered(kind, operation) && (operation.isOn?.(home) ?? true),
-  );
-  writeFileSync(list, JSON.stringify(offered.map(describeTool)));
+  writeFileSync(list, JSON.stringify(offeredTools(home, kind, features).map(describeTool)));
   return [process.execPath, join(packageRoot, 'dist', 'bridge.cjs'), list];
 }
 

@@ -108,6 +108,11 @@ export function isOffered(kind: Kind, operation: Operation): boolean {
   return isWakeTool(operation) && hasTool(kind, name) && depth === kind.depth && (kinds?.includes(kind.name) ?? true);
 }
 
+/** The tools that a wake of this kind is shown in this home. */
+export function offeredTools(home: Home, kind: Kind, features: Feature[]): Operation[] {
+  return operationsOf(kind, features).filter((each) => isOffered(kind, each) && (each.isOn?.(home) ?? true));
+}
+
 export function lettersFolder(kind: Kind, { subject = '' }: Pick<StartRow, 'subject'>): string {
   return kind.letters?.(subject) ?? 'letters';
 }

@@ -19,7 +19,7 @@ import type { Kind } from './kinds.ts';
 import { commonOutage, outagesInForce } from './outages.ts';
 import { storeReceipt } from './records.ts';
 import type { Progress, RunFolder } from './run-folder.ts';
-import { loadSchedule, type Schedule, writeSchedule } from './schedule.ts';
+import { loadSchedule, requireUnpaused, type Schedule, writeSchedule } from './schedule.ts';
 import { deskAt, isNight, NIGHT_RUNS, runOf, seatOf } from './seats.ts';
 import { sectionsFor } from './sections.ts';
 
@@ -101,8 +101,7 @@ function requireLeave(home: Home, schedule: Schedule, { kind, purpose, features,
   home.requireValidSettings();
   for (const feature of features) feature.requireSound?.(home);
   if (assignment?.parent) return;
-  if (schedule.paused && !kind.ignoresPause)
-    throw new Refusal('The agent is paused.', '`selfsame resume` lets it wake again.');
+  if (!kind.ignoresPause) requireUnpaused(schedule);
   if (purpose !== 'night' && isNight(home)) throw new Refusal(NIGHT_RUNS, undefined, 'busy');
 }
 

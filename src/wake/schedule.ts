@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import { instant, purpose, startRow } from '../budget/ledger.ts';
 import { parseJson } from '../home/files.ts';
 import type { Files } from '../home/home.ts';
+import { Refusal } from '../home/refusal.ts';
 import { iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 
@@ -53,6 +54,10 @@ function parseSchedule(text: string | undefined): Schedule | undefined {
 /** Undefined if the file is missing or damaged. */
 export function readSchedule(files: Files): Schedule | undefined {
   return parseSchedule(files.text(SCHEDULE_FILE));
+}
+
+export function requireUnpaused(schedule: Schedule | undefined): void {
+  if (schedule?.paused) throw new Refusal('The agent is paused.', '`selfsame resume` lets it wake again.');
 }
 
 export function writeSchedule(tx: Transaction, schedule: Schedule): void {

@@ -2,8 +2,8 @@ import { basename, isAbsolute } from 'node:path';
 import { missingProgram, resolveCommand } from '../engines/engine.ts';
 import { isInside, lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { expandTilde } from '../home/keeper.ts';
 import { Refusal } from '../home/refusal.ts';
+import { expandTilde } from '../home/state-folder.ts';
 import { grantedPaths, realPaths } from '../sandbox/policy.ts';
 
 export const INTERPRETER = /^((ba|da|z|k|fi)?sh|node|deno|bun|tsx|python[\d.]*|ruby|perl|php|awk|make)$/;

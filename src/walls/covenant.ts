@@ -95,8 +95,7 @@ const add = operation({
   },
   owner: ({ home }, { text, under }) =>
     transact(home, async (tx) => {
-      const kept = tx.uncommitted[COVENANT_FILE];
-      if (kept) throw new Refusal(`${COVENANT_FILE} is not committed, because ${kept}.`, 'Mend it by hand first.');
+      tx.requireCommitted(COVENANT_FILE);
       const line = `- ${cleanLine(home, 'The promise', text, 4 * KB)} (${home.today()})`;
       const covenant = tx.text(COVENANT_FILE)?.trim() ? tx.text(COVENANT_FILE) : undefined;
       tx.write(

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { basename, isAbsolute } from 'node:path';
 import type { Home } from '../home/home.ts';
-import { expandTilde } from '../home/keeper.ts';
 import { KB, plural } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { unknownName } from '../home/setting-records.ts';
+import { expandTilde } from '../home/state-folder.ts';
 import { byteLength, oneLine } from '../home/text.ts';
 import { localDate } from '../home/time.ts';
 import type { Action } from '../home/work-settings.ts';

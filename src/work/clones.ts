@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, mkdtempSync, realpathSync, renameSync } from 'no
 import { join, resolve } from 'node:path';
 import { isInside, lookAt, removeAll } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { expandTilde } from '../home/keeper.ts';
 import { type Environment, ownersGit } from '../home/owners-git.ts';
 import { explain, Refusal } from '../home/refusal.ts';
+import { expandTilde } from '../home/state-folder.ts';
 import { oneLine } from '../home/text.ts';
 import { origin as originType } from '../home/work-settings.ts';
 import { baseEnvironment, GITHUB_TOKENS } from '../wake/environment.ts';

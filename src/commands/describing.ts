@@ -1,0 +1,82 @@
+// What `status` says, and other commands say too.
+import { basename } from 'node:path';
+import { recentWakes } from '../budget/ledger.ts';
+import { describeTotal, type Tally } from '../budget/spending.ts';
+import type { Engine } from '../engines/engine.ts';
+import { engineOf } from '../engines/registry.ts';
+import { readUncommitted } from '../home/hand-edits.ts';
+import type { Home } from '../home/home.ts';
+import { formatCount, formatUsd } from '../home/quantity.ts';
+import { nameSome, oneLine } from '../home/text.ts';
+import { hasInterruptedCommit } from '../home/transaction.ts';
+import type { SandboxStatus } from '../sandbox/sandbox.ts';
+import { readAlerts } from '../schedule/alerts.ts';
+import type { Situation } from '../schedule/plan.ts';
+import type { DaemonState } from '../schedule/pulse.ts';
+import type { Feature } from '../wake/feature.ts';
+
+const TROUBLED_WAKES = 3;
+
+export function describeEngine(home: Home, engine: Engine = engineOf(home)): string {
+  const { name, kind, model, command } = engine;
+  const facts = [name !== kind && kind, kind === 'acp' && basename(command[0] ?? ''), model].filter(Boolean).join(', ');
+  return `${name}${facts ? ` (${facts})` : ''}; billing: ${engine.billing()}`;
+}
+
+export function describePassedOver({ passedOver, model }: Engine): string | undefined {
+  return (
+    passedOver &&
+    `engine.model is ${passedOver}, which is taken for another engine's, so this one uses ${model ?? 'its own default'}.`
+  );
+}
+
+export function describeSandbox({ active, detail, gap }: SandboxStatus): string {
+  return active ? `on (${detail})${gap ? `, but ${gap}` : ''}` : `OFF, so a wake can do whatever you can: ${detail}`;
+}
+
+export function describeDaemon({ state, pulse }: DaemonState): string {
+  if (state === 'running') return `running (process ${pulse?.process?.pid})${pulse?.heldUp ? `. ${pulse.heldUp}` : ''}`;
+  return state === 'stopped'
+    ? 'not running; start it with `selfsame run` or `selfsame service install`'
+    : state.toUpperCase();
+}
+
+export function spendLines({ settings, spending: { day, month } }: Situation): string[][] {
+  const outside = (total: Tally) => (total.outside > 0 ? `, ${formatUsd(total.outside)} of it outside the engine` : '');
+  const today = [
+    `${day.charged.wakes} of ${settings['budget.day.wakes']} wakes`,
+    ...(day.replies > 0 ? [`${day.replies} of ${settings['chat.replies']} replies`] : []),
+    `${Math.round(day.charged.minutes)} of ${settings['budget.day.minutes']} minutes`,
+    `${describeTotal(day, 'usd')} of ${formatUsd(settings['budget.day.usd'])}${outside(day)}`,
+    `${describeTotal(day, 'tokens')} of ${formatCount(settings['budget.day.tokens'])} tokens`,
+  ];
+  return [
+    ['Today', today.join('; ')],
+    ['Month', `${describeTotal(month, 'usd')} of ${formatUsd(settings['budget.month.usd'])}${outside(month)}`],
+  ];
+}
+
+/** An engine exits 0 after these, and the next wake may not try the same tool, so they stay in view for a few. */
+function recentTroubles(home: Home): string[] {
+  const all = recentWakes(home, TROUBLED_WAKES).flatMap(({ start, end }) =>
+    (end?.troubles ?? []).map((text) => ({ id: start.id, text })),
+  );
+  return all
+    .filter(({ text }, index) => all.findIndex((other) => other.text === text) === index)
+    .map(({ id, text }) => `In wake ${id}: ${text}`);
+}
+
+/** Things that are wrong but stop nothing. */
+export function blemishes(home: Home, features: Feature[], { spending }: Situation): string[] {
+  const undelivered = readAlerts(home).queue.at(0);
+  return [
+    ...recentTroubles(home),
+    ...features.flatMap((feature) => feature.faults?.(home) ?? []),
+    ...Object.entries(readUncommitted(home)).map(
+      ([path, why]) => `Your edit of ${oneLine(path)} was not committed: ${why}.`,
+    ),
+    ...(spending.unreadable.length > 0 ? [`Unreadable, and not counted: ${nameSome(spending.unreadable, 3)}.`] : []),
+    ...(hasInterruptedCommit(home) ? ['A commit was cut short, and has not been finished.'] : []),
+    ...(undelivered?.error ? [`An alert has not been delivered: ${undelivered.error}.`] : []),
+  ];
+}
