@@ -16,10 +16,11 @@ const receiptsPath = (id: string) => `ledger/receipts/${dateOf(id)}.jsonl`;
 const transcriptsPath = (id: string) => `transcripts/${dateOf(id)}.md`;
 
 export function storeReceipt(tx: Transaction, receipt: StoredReceipt): void {
-  const { leftOut } = receipt;
-  // File names and error texts are the only words in a receipt that are not ours.
-  const clean = leftOut.length > 0 ? parseJson(tx.home.secrets().redact(JSON.stringify(leftOut))) : [];
-  tx.append(receiptsPath(receipt.id), `${JSON.stringify({ ...receipt, leftOut: clean ?? [] })}\n`);
+  const [path, secrets, leftOut] = [receiptsPath(receipt.id), tx.home.secrets(), JSON.stringify(receipt.leftOut)];
+  // File names and error texts are the only words in a receipt that are not ours. Often the last one had the same.
+  const isChecked = leftOut === '[]' || (tx.text(path)?.includes(leftOut) && secrets.isStillClean(leftOut));
+  const clean = isChecked ? receipt.leftOut : parseJson(secrets.redact(leftOut));
+  tx.append(path, `${JSON.stringify({ ...receipt, leftOut: clean ?? [] })}\n`);
 }
 
 export function readReceipt(home: Home, id: string): StoredReceipt | undefined {
