@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { type Blob, MODES, type Mode } from './blob.ts';
 import { readBytes, removeAll } from './files.ts';
 import { type GitCommand, type GitOptions, type GitResult, git, splitZ } from './git.ts';
@@ -224,13 +224,15 @@ export class Repository {
     });
   }
 
-  /** Runs a git command on contents that are in no repository, each in a file of the given name. */
+  /** Runs a git command on contents that are in no repository, each in a file at the given path. */
   async #onFiles(files: Record<string, Buffer>, args: string[]): Promise<GitResult> {
     const folder = mkdtempSync(join(tmpdir(), 'selfsame-'));
     try {
-      for (const [name, bytes] of Object.entries(files)) writeFileSync(join(folder, name), bytes);
-      const env = { GIT_DIR: folder };
-      return await this.git([...args, ...Object.keys(files)], { cwd: folder, env, accept: () => true });
+      for (const [path, bytes] of Object.entries(files)) {
+        mkdirSync(dirname(join(folder, path)), { recursive: true });
+        writeFileSync(join(folder, path), bytes);
+      }
+      return await this.git(args, { cwd: folder, env: { GIT_DIR: folder }, accept: () => true });
     } finally {
       removeAll(folder);
     }
@@ -238,13 +240,30 @@ export class Repository {
 
   /** Both sides' changes to `base`, or undefined where they conflict. */
   async merge(ours: Buffer, base: Buffer, theirs: Buffer): Promise<Buffer | undefined> {
-    const { code, stdout } = await this.#onFiles({ ours, base, theirs }, ['merge-file', '-p']);
+    const { code, stdout } = await this.#onFiles({ ours, base, theirs }, [
+      'merge-file',
+      '-p',
+      'ours',
+      'base',
+      'theirs',
+    ]);
     return code === 0 ? stdout : undefined;
   }
 
-  /** The hunks of a unified diff. */
+  /** The hunks of a unified diff of each pair, in one git process. */
+  async diffs(pairs: [before: Buffer, after: Buffer][]): Promise<string[]> {
+    if (pairs.length === 0) return [];
+    const files = pairs.flatMap((pair, index) =>
+      pair.map((bytes, side) => [`${side ? 'after' : 'before'}/${index}`, bytes]),
+    );
+    const options = ['--no-index', '--no-color', '--no-ext-diff', '--no-renames', '--no-prefix'];
+    const { stdout } = await this.#onFiles(Object.fromEntries(files), ['diff', ...options, 'before', 'after']);
+    const parts = `\n${stdout}`.split('\ndiff --git before/');
+    const byIndex = new Map(parts.map((part) => [Number.parseInt(part, 10), part]));
+    return pairs.map((_, index) => /^(@@|Binary)[\s\S]*/m.exec(byIndex.get(index) ?? '')?.[0].trim() ?? '');
+  }
+
   async diff(before: Buffer, after: Buffer): Promise<string> {
-    const { text } = await this.#onFiles({ before, after }, ['diff', '--no-index', '--no-color', '--no-ext-diff']);
-    return /^(@@|Binary)[\s\S]*/m.exec(text)?.[0] ?? '';
+    return (await this.diffs([[before, after]]))[0] ?? '';
   }
 }

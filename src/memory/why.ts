@@ -38,12 +38,11 @@ export const why = operation({
       steps.flatMap(({ before, after }) => [before, after]),
     );
     const [befores = [], afters = []] = [0, 1].map((side) => texts.filter((_, index) => index % 2 === side));
-    const diffing = Promise.all(
-      steps.map(({ after }, index) =>
-        after && (index === 0 || index >= steps.length - DETAILED)
-          ? home.repository.diff(Buffer.from(befores[index] ?? ''), Buffer.from(afters[index] ?? ''))
-          : null,
-      ),
+    const detailed = steps.flatMap(({ after }, index) =>
+      after && (index === 0 || index >= steps.length - DETAILED) ? index : [],
+    );
+    const diffing = home.repository.diffs(
+      detailed.map((index) => [Buffer.from(befores[index] ?? ''), Buffer.from(afters[index] ?? '')]),
     );
     const origins = originsOf(home, afters);
     const diffs = await diffing;
@@ -52,7 +51,7 @@ export const why = operation({
       const { commit, at, author, wake, was, before, after, subject } = step;
       const known = origins[index];
       const origin = isOwnOrigin(known, step) ? known : undefined;
-      const diff = diffs[index] ?? null;
+      const diff = diffs[detailed.indexOf(index)] ?? null;
       const change = was
         ? `renamed from ${was}`
         : !before
