@@ -6,19 +6,22 @@ const Module = require('node:module');
 const { dirname } = require('node:path');
 const { Script } = require('node:vm');
 
-function readIfThere(path) {
+/** V8 crashes on damaged bytecode. So it is stored twice, since comparing costs far less than loading a checksum. */
+function readKept(path) {
   try {
-    return readFileSync(path);
+    const bytes = readFileSync(path);
+    const first = bytes.subarray(0, bytes.length >> 1);
+    return first.equals(bytes.subarray(first.length)) ? first : undefined;
   } catch {
     return undefined;
   }
 }
 
-/** Whole or not at all, since V8 does not check what it is given. */
 function keep(path, script) {
   const temporary = `${path}.${process.pid}`;
   try {
-    writeFileSync(temporary, script.createCachedData(), { flush: true });
+    const bytecode = script.createCachedData();
+    writeFileSync(temporary, Buffer.concat([bytecode, bytecode]));
     renameSync(temporary, path);
   } catch {
     // A full or read-only disk only makes the next start slower.
@@ -30,7 +33,7 @@ function keep(path, script) {
 exports.run = (bundle, use) => {
   const { ctimeMs, uid } = statSync(bundle);
   const path = `${bundle}.${use}-${process.version}-${process.arch}-${ctimeMs}.compiled`;
-  const cachedData = readIfThere(path);
+  const cachedData = readKept(path);
   const isOurs = uid === process.getuid?.();
   Module.enableCompileCache();
   if (!cachedData && !isOurs) return require(bundle);

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { packageRoot } from '../src/home/runtime.ts';
@@ -31,7 +31,9 @@ test('bytecode is kept after a run that succeeds, and never serves another build
   const { ino, size } = statSync(path);
   expect([run(0), statSync(path).ino]).toEqual(['one', ino]);
 
-  writeFileSync(path, 'damaged');
+  writeFileSync(path, readFileSync(path, 'latin1').replace('one', 'bad'), 'latin1');
+  expect([run(0), readFileSync(path, 'latin1').includes('bad')]).toEqual(['one', false]);
+  writeFileSync(path, '');
   expect([run(0), statSync(path).size]).toEqual(['one', size]);
   // V8 itself would notice only a change of length.
   build('two');
