@@ -47,6 +47,8 @@ describe('the graph', () => {
     const description = '- status: closed\n\n## T-ffffff Injected\n\n- priority: 0';
     const id = await add(world, 'Real', '--description', description);
     expect(await world.json('task', 'show', id)).toMatchObject({ status: 'open', description });
+    await world.ok('task', 'edit', id, '--description', '  ## Indented');
+    expect(await world.json('task', 'ready')).toMatchObject([{ title: 'Real' }]);
 
     world.write('tasks/mine.md', '## By hand\r\n* Priority: high\r\n* colour: blue\r\n\r\n## Odd\n- status: maybe\n');
     const { stdout, stderr } = await world.run(['--json', 'task', 'ready']);
@@ -55,7 +57,13 @@ describe('the graph', () => {
     await world.ok('task', 'claim', first.id);
     expect(world.read('tasks/mine.md')).toMatch(/colour: blue.*status: maybe/s);
 
-    const shut = ['-  status: closed', '- status:\u00a0closed', '- status:closed', '- from: 01/02/2020'];
+    const shut = [
+      '-  status: closed',
+      '- status:\u00a0closed',
+      '- status:closed',
+      '- from:2999-01-01',
+      '- from: 01/02/2020',
+    ];
     world.write('tasks/mine.md', `##\u00a0Open\n\n${shut.map((field, at) => `##\tShut ${at}\n${field}\n`).join('\n')}`);
     const loose = await world.run(['--json', 'task', 'ready']);
     expect(

@@ -20,7 +20,7 @@ export interface Task {
 
 const HEADING = /^[ \t\u00a0]*(?:(T-[0-9a-f]{4,40})\b:?)?[ \t]*(.*)/i;
 const FIELD =
-  /[ \t\n]*[-*][ \t\u00a0]+([A-Za-z][\w-]{0,29}):(?:[ \t\u00a0]+|$|(?<=\s(?:status|priority|after):))(.*)/my;
+  /[ \t\n]*[-*][ \t\u00a0]+([A-Za-z][\w-]{0,29}):(?:[ \t\u00a0]+|$|(?<=\s(?:status|priority|after|from|lease|holder|serves|closed):))(.*)/my;
 const SYNONYMS: Record<string, Task['status']> = {
   done: 'closed',
   cancelled: 'closed',
@@ -109,7 +109,7 @@ export function skimTask(section: string): Task {
 /** A line of a description that looks like a task's heading, or the start of a git conflict, has a backslash in the file. */
 export const descriptionOf = ({ description }: Task) =>
   description.trim().replace(/^\\(\\*(?:##|<{7})[ \t\u00a0])/gm, '$1');
-export const asDescription = (text: string) => text.replace(/^\\*(?:##|<{7})[ \t\u00a0]/gm, '\\$&');
+export const asDescription = (text: string) => text.trim().replace(/^\\*(?:##|<{7})[ \t\u00a0]/gm, '\\$&');
 
 export function renderTask({ id, title, status, priority, after, fields, description }: Task): string {
   const ours = { status, priority: String(priority), after: after.join(', ') };
