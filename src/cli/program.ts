@@ -57,7 +57,7 @@ function define(command: Command, operation: Operation, perform: Perform): void 
 }
 
 const withoutGlobals = (words: string[]) =>
-  words.filter((word, index) => word !== '--json' && word !== '-C' && words[index - 1] !== '-C');
+  words.filter((word, index) => word !== '--json' && !word.startsWith('-C') && words[index - 1] !== '-C');
 
 /** Only the command that the words begin with has to be defined, which spares start-up the others. */
 function operationsFor(first: string | undefined, all: Operation[]): Operation[] {

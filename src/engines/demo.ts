@@ -26,7 +26,8 @@ function add(job: Job, path: string, text: string): void {
 /** Returns what it did, in words. */
 async function work(job: Job): Promise<string[]> {
   const done: string[] = [];
-  for (const message of (await job.call('inbox list', {})) as Listed[]) {
+  // A wake may write to the owner only so often, so the rest wait for the next.
+  for (const message of ((await job.call('inbox list', {})) as Listed[]).slice(0, 10)) {
     await job.call('tell', { text: `(scripted) I read your message: ${oneLine(message.text)}` });
     await job.call('inbox done', { id: message.id });
     done.push(`answered ${message.id}`);
