@@ -1,10 +1,9 @@
 // A month of ledger takes longer to parse than the rest of a wake, so the sums of past days are kept.
-import { hash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessAbsent } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { readCache, writeCache } from '../home/local-cache.ts';
+import { readCache, sealed, unsealed, writeCache } from '../home/local-cache.ts';
 import { SECOND } from '../home/quantity.ts';
 import { packageVersion } from '../home/runtime.ts';
 import { dayPath, ledgerDates, readDay } from './ledger.ts';
@@ -35,10 +34,7 @@ function sumUp(home: Home, date: string) {
 
 export type DaySum = ReturnType<typeof sumUp>;
 
-/**
- * Each line is `DATE SEAL JSON`. The seal covers the JSON and the state of the day's file, so one comparison finds both
- * damage and an edit. No editor can set a file's change time back.
- */
+/** Each line is a date and its sum, sealed on the state of the day's file. No editor can set a file's change time back. */
 class Kept {
   readonly #home: Home;
   readonly #version = packageVersion();
@@ -56,11 +52,10 @@ class Kept {
   #look(date: string) {
     const file = unlessAbsent(() => statSync(this.#home.path(dayPath(date))));
     const stamp = [this.#version, date, file?.ino, file?.size, file?.mtimeMs, file?.ctimeMs].join();
-    const lineOf = (json: string) => `${date} ${hash('sha1', stamp + json)} ${json}`;
-    const line = this.#lines.get(date);
-    const json = line?.slice(line.indexOf('{'));
+    const lineOf = (json: string) => `${date} ${sealed(stamp, json)}`;
+    const json = unsealed(stamp, this.#lines.get(date)?.slice(date.length + 1) ?? '');
     const isSettled = file !== undefined && Date.now() - file.ctimeMs > SETTLING;
-    return { json: json && line === lineOf(json) ? json : undefined, lineOf, isSettled };
+    return { json, lineOf, isSettled };
   }
 
   sum(date: string): DaySum {

@@ -1,4 +1,5 @@
 // Files in `.git/selfsame` that only save time. They may be missing or damaged, and whoever reads one checks it.
+import { hash } from 'node:crypto';
 import { readBytes, writeWhole } from './files.ts';
 
 export function readCache(path: string): string {
@@ -16,4 +17,15 @@ export function writeCache(path: string, text: string): void {
   } catch {
     // A full disk only makes the next start slower.
   }
+}
+
+/** `SEAL JSON`. The seal covers the JSON and what it was worked out from, so one comparison finds both damage and a change. */
+export function sealed(basis: string, json: string): string {
+  return `${hash('sha1', basis + json)} ${json}`;
+}
+
+/** The JSON, if it is whole and was sealed on this basis. */
+export function unsealed(basis: string, text: string): string | undefined {
+  const json = text.slice(text.indexOf(' ') + 1);
+  return text === sealed(basis, json) ? json : undefined;
 }

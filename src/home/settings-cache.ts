@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { readJson, writeWhole } from './files.ts';
+import { parseJson } from './files.ts';
+import { readCache, writeCache } from './local-cache.ts';
 import { SETTING_KEYS } from './setting-table.ts';
 import { parseSettings, type SettingEntry, type SettingsFile, settle } from './settings.ts';
 
@@ -16,12 +17,8 @@ interface Cached {
 const keyOf = (text: string) => `${SETTING_KEYS.join()}\n${text}`;
 
 function cachedEntries(folder: string, text: string): SettingEntry[] | undefined {
-  try {
-    const cached = readJson<Cached>(join(folder, 'settings.json'));
-    return cached?.key === keyOf(text) ? cached.entries : undefined;
-  } catch {
-    return undefined;
-  }
+  const cached = parseJson(readCache(join(folder, 'settings.json'))) as Cached | undefined;
+  return cached?.key === keyOf(text) ? cached.entries : undefined;
 }
 
 export function readSettings(folder: string, text: string): SettingsFile {
@@ -32,9 +29,5 @@ export function readSettings(folder: string, text: string): SettingsFile {
 export function cacheSettings(folder: string, text: string, { entries, problems }: SettingsFile): void {
   if (problems.length > 0 || cachedEntries(folder, text)) return;
   const json = JSON.stringify({ key: keyOf(text), entries });
-  try {
-    if (isDeepStrictEqual(JSON.parse(json).entries, entries)) writeWhole(join(folder, 'settings.json'), json);
-  } catch {
-    // A full disk only makes the next start slower.
-  }
+  if (isDeepStrictEqual(JSON.parse(json).entries, entries)) writeCache(join(folder, 'settings.json'), json);
 }

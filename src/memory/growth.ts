@@ -1,7 +1,6 @@
-import { hash } from 'node:crypto';
 import { join } from 'node:path';
 import type { Home } from '../home/home.ts';
-import { readCache, writeCache } from '../home/local-cache.ts';
+import { readCache, sealed, unsealed, writeCache } from '../home/local-cache.ts';
 import { formatCount, SECOND } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { parseDifferences, type Repository } from '../home/repository.ts';
@@ -124,13 +123,11 @@ async function changesOver(repository: Repository, pairs: [commit: string, earli
 }
 
 const keptPath = ({ repository }: Home) => join(repository.local, 'growth');
-const sealed = (json: string) => `${hash('sha1', packageVersion() + json)} ${json}`;
 
 /** All of it goes by the ids of commits, so it may be of no use any more, but is never stale. */
 function recallKept(home: Home): void {
-  const text = readCache(keptPath(home));
-  const json = text.slice(text.indexOf(' ') + 1);
-  if (text !== sealed(json)) return;
+  const json = unsealed(packageVersion(), readCache(keptPath(home)));
+  if (!json) return;
   const kept = JSON.parse(json) as { known: [string, Size][]; walked: [string, string[]][] };
   for (const [commit, size] of kept.known) known.set(commit, size);
   for (const [key, commits] of kept.walked) walked.set(key, commits);
@@ -141,7 +138,7 @@ export async function keepGrowth(home: Home): Promise<void> {
   known.clear();
   walked.clear();
   for (const days of CHARTED) await growthOf(home, days);
-  writeCache(keptPath(home), sealed(JSON.stringify({ known: [...known], walked: [...walked] })));
+  writeCache(keptPath(home), sealed(packageVersion(), JSON.stringify({ known: [...known], walked: [...walked] })));
 }
 
 async function growthOf(home: Home, days: number): Promise<GrowthPoint[]> {

@@ -1,7 +1,6 @@
-import { hash } from 'node:crypto';
 import { join } from 'node:path';
 import type { Home } from '../home/home.ts';
-import { readCache, writeCache } from '../home/local-cache.ts';
+import { readCache, sealed, unsealed, writeCache } from '../home/local-cache.ts';
 import { formatCount, KB } from '../home/quantity.ts';
 import { packageText } from '../home/runtime.ts';
 import { byteLength, fence, nameSome, oneLine } from '../home/text.ts';
@@ -115,18 +114,17 @@ export const SLICE = { notes: 6, bytes: 6 * KB, wholeBytes: 1.5 * KB };
 
 /**
  * The search is most of what a large memory adds to a wake, and an idle agent asks the same of the same notes each time.
- * So the last answer is kept, as `SEAL JSON`, where the seal covers both the question and the answer.
+ * So the last answer is kept.
  */
 async function notesNearAgain(tx: Transaction, selection: Selection): Promise<Content | undefined> {
   const { home } = tx;
   const [basis, path] = [await basisOf(tx), join(home.repository.local, 'notes-shown')];
-  const lineOf = (json: string) => `${hash('sha1', JSON.stringify([basis, selection, json]))} ${json}`;
-  const line = readCache(path);
-  const json = line.slice(line.indexOf(' ') + 1);
-  const kept: Content | undefined = line === lineOf(json) ? JSON.parse(json) : undefined;
+  const question = JSON.stringify([basis, selection]);
+  const json = unsealed(question, readCache(path));
+  const kept: Content | undefined = json && JSON.parse(json);
   if (kept && home.secrets().isStillClean(kept.text)) return kept;
   const content = await notesNear(home, selection);
-  if (basis && content) writeCache(path, lineOf(JSON.stringify(content)));
+  if (basis && content) writeCache(path, sealed(question, JSON.stringify(content)));
   return content;
 }
 
