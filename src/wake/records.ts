@@ -15,11 +15,15 @@ export type StoredReceipt = Receipt & { id: string; sandbox: SandboxStatus };
 const receiptsPath = (id: string) => `ledger/receipts/${dateOf(id)}.jsonl`;
 const transcriptsPath = (id: string) => `transcripts/${dateOf(id)}.md`;
 
+/** File names and error texts are the only words in a receipt that are not ours. Often an earlier one had the same. */
+function withoutSecrets(tx: Transaction, path: string, leftOut: string): string {
+  const secrets = tx.home.secrets();
+  return tx.text(path)?.includes(leftOut) && secrets.isStillClean(leftOut) ? leftOut : secrets.redact(leftOut);
+}
+
 export function storeReceipt(tx: Transaction, receipt: StoredReceipt): void {
-  const [path, secrets, leftOut] = [receiptsPath(receipt.id), tx.home.secrets(), JSON.stringify(receipt.leftOut)];
-  // File names and error texts are the only words in a receipt that are not ours. Often the last one had the same.
-  const isChecked = leftOut === '[]' || (tx.text(path)?.includes(leftOut) && secrets.isStillClean(leftOut));
-  const clean = isChecked ? receipt.leftOut : parseJson(secrets.redact(leftOut));
+  const path = receiptsPath(receipt.id);
+  const clean = receipt.leftOut.length > 0 ? parseJson(withoutSecrets(tx, path, JSON.stringify(receipt.leftOut))) : [];
   tx.append(path, `${JSON.stringify({ ...receipt, leftOut: clean ?? [] })}\n`);
 }
 
