@@ -2,7 +2,7 @@
 import { isAbsolute, posix, relative } from 'node:path';
 import { findWake, type WakeRecord, wakeId, wakesBackwards } from '../budget/ledger.ts';
 import { readFromDesk } from '../gate/desk-files.ts';
-import { type Blob, isReachable } from '../home/blob.ts';
+import { isReachable } from '../home/blob.ts';
 import { lookAt } from '../home/files.ts';
 import { splitZ } from '../home/git.ts';
 import type { Home } from '../home/home.ts';
@@ -61,10 +61,9 @@ async function describeWake(home: Home, { start, end }: WakeRecord): Promise<Con
   const commit = await landingCommit(home, start.id);
   const changes = (commit ? await repository.differences(commit) : []).filter(({ path }) => isWork(path));
   const shown = changes.slice(0, SHOWN.files);
-  const bytesOf = (blob: Blob | undefined) => blob?.bytes ?? Buffer.alloc(0);
-  const items = [];
-  for (const { path, before, after } of await repository.withBlobs(shown))
-    items.push({ name: path, text: await repository.diff(bytesOf(before), bytesOf(after)) });
+  const contents = await repository.withBlobs(shown);
+  const hunks = await repository.diffs(contents.map(({ before, after }) => [before?.bytes, after?.bytes]));
+  const items = shown.map(({ path }, index) => ({ name: path, text: hunks[index] ?? '' }));
   const places = touched(end?.workspaces).map(
     (change) => `In $SELFSAME_WORKSPACES, it changed ${describeChange(change)}.`,
   );

@@ -68,11 +68,12 @@ export async function describeHeld(home: Home, held: HeldChange): Promise<string
   const shown = 20;
   try {
     const changes = await loadChanges(home, held);
-    const parts: string[] = [];
-    for (const { path, before, after } of changes.slice(0, shown)) {
-      const hunks = await home.repository.diff(before?.bytes ?? Buffer.alloc(0), after?.bytes ?? Buffer.alloc(0));
-      parts.push(`--- ${before ? path : '(no file)'}\n+++ ${after ? path : '(no file)'}\n${hunks}`);
-    }
+    const first = changes.slice(0, shown);
+    const hunks = await home.repository.diffs(first.map(({ before, after }) => [before?.bytes, after?.bytes]));
+    const parts = first.map(
+      ({ path, before, after }, index) =>
+        `--- ${before ? path : '(no file)'}\n+++ ${after ? path : '(no file)'}\n${hunks[index]}`,
+    );
     return [...parts, ...changes.slice(shown).map((change) => `also: ${change.path}`)].join('\n');
   } catch (error) {
     if (error instanceof Refusal) return explain(error);

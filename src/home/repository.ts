@@ -225,7 +225,7 @@ export class Repository {
   }
 
   /** Runs a git command on contents that are in no repository, each in a file at the given path. */
-  async #onFiles(files: Record<string, Buffer>, args: string[]): Promise<GitResult> {
+  async #onFiles(files: Record<string, Buffer | string>, args: string[]): Promise<GitResult> {
     const folder = mkdtempSync(join(tmpdir(), 'selfsame-'));
     try {
       for (const [path, bytes] of Object.entries(files)) {
@@ -251,19 +251,15 @@ export class Repository {
   }
 
   /** The hunks of a unified diff of each pair, in one git process. */
-  async diffs(pairs: [before: Buffer, after: Buffer][]): Promise<string[]> {
+  async diffs(pairs: [before: Buffer | string | undefined, after: Buffer | string | undefined][]): Promise<string[]> {
     if (pairs.length === 0) return [];
     const files = pairs.flatMap((pair, index) =>
-      pair.map((bytes, side) => [`${side ? 'after' : 'before'}/${index}`, bytes]),
+      pair.map((bytes, side) => [`${side ? 'after' : 'before'}/${index}`, bytes ?? '']),
     );
     const options = ['--no-index', '--no-color', '--no-ext-diff', '--no-renames', '--no-prefix'];
     const { stdout } = await this.#onFiles(Object.fromEntries(files), ['diff', ...options, 'before', 'after']);
     const parts = `\n${stdout}`.split('\ndiff --git before/');
     const byIndex = new Map(parts.map((part) => [Number.parseInt(part, 10), part]));
     return pairs.map((_, index) => /^(@@|Binary)[\s\S]*/m.exec(byIndex.get(index) ?? '')?.[0].trim() ?? '');
-  }
-
-  async diff(before: Buffer, after: Buffer): Promise<string> {
-    return (await this.diffs([[before, after]]))[0] ?? '';
   }
 }

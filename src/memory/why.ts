@@ -41,9 +41,7 @@ export const why = operation({
     const detailed = steps.flatMap(({ after }, index) =>
       after && (index === 0 || index >= steps.length - DETAILED) ? index : [],
     );
-    const diffing = home.repository.diffs(
-      detailed.map((index) => [Buffer.from(befores[index] ?? ''), Buffer.from(afters[index] ?? '')]),
-    );
+    const diffing = home.repository.diffs(detailed.map((index) => [befores[index], afters[index]]));
     const origins = originsOf(home, afters);
     const diffs = await diffing;
     const history = [];
