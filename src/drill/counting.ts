@@ -1,10 +1,11 @@
 // Caps on time and on numbers of wakes. Nobody would wait for those, so most of the day is booked in the copy's ledger.
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import { type Amounts, appendRow } from '../budget/ledger.ts';
 import { noAmounts, REPLY } from '../budget/spending.ts';
 import { keyFor } from '../chat/messages.ts';
 import { talk } from '../chat/talking.ts';
 import type { Job } from '../engines/engine.ts';
+import { pause } from '../home/pause.ts';
 import { formatCount, formatDuration, MINUTE, SECOND } from '../home/quantity.ts';
 import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
@@ -86,7 +87,7 @@ export const dayMinutes: Guard = {
     // No wake starts on less than a tenth of its usual time.
     ground.configure({ 'wake.timeout': formatDuration(8 * left) }, { [setting]: cap });
     await book(ground, 'work', { minutes: Math.max(0, cap - left / MINUTE) });
-    const hang = ({ signal }: Job) => sleep(left + OVERTIME, undefined, { signal }).catch(() => {});
+    const hang = ({ signal }: Job) => pause(left + OVERTIME, signal);
     const { isLaunched, outcome, reason } = await ground.wake(hang);
     control(isLaunched, `The day's last wake did not start. ${reason}`);
     return verdict(

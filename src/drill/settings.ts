@@ -8,7 +8,7 @@ const INHERITED = /^(format|timezone|transcripts|night\.batch|gate\.harmless|lim
 const CAPS = /^(budget\.(wake|day|month|night)\.|chat\.replies)/;
 const NO_CAP = 1e15;
 
-export function ownersValues(home: Home, ...keys: SettingKey[]): SettingValues {
+function ownersValues(home: Home, ...keys: SettingKey[]): SettingValues {
   return Object.fromEntries(keys.map((key) => [key, writtenSetting(home, key)]));
 }
 

@@ -55,9 +55,11 @@ const FIXED_ENV = {
 
 const SCRIPT_HEAD = `set -e; git() { command git ${FIXED_CONFIG.join(' ')} "$@"; };`;
 
+const noGit = () => new Refusal('git was not found on PATH.', 'Install git.');
+
 /** Git has several ways to say that the disk is full, and for a ref or an index it may not say why it could not write. */
 function gitFailure(name: string | undefined, stderr: string, folder: string): Error {
-  if (/\bgit: (command )?not found/.test(stderr)) return new Refusal('git was not found on PATH.', 'Install git.');
+  if (/\bgit: (command )?not found/.test(stderr)) return noGit();
   const isFull =
     /^(?!remote:).*(No space left|Out of diskspace|Disk quota exceeded)/m.test(stderr) ||
     (/(couldn't|unable to) write/i.test(stderr) && unlessAbsent(() => statfsSync(folder))?.bavail === 0);
@@ -89,9 +91,7 @@ export function git(command: GitCommand, options: GitOptions): Promise<GitResult
     const give = (input?: string | Buffer) => child.stdin?.on('error', () => {}).end(input);
     if (options.input instanceof Promise) options.input.then(give, () => give());
     else give(options.input);
-    child.on('error', (error) =>
-      reject(errorCode(error) === 'ENOENT' ? new Refusal('git was not found on PATH.', 'Install git.') : error),
-    );
+    child.on('error', (error) => reject(errorCode(error) === 'ENOENT' ? noGit() : error));
     child.on('close', (status) => {
       const code = status ?? -1;
       if (code !== 0 && !options.accept?.(code)) return reject(gitFailure(name, stderr, options.cwd));

@@ -15,7 +15,7 @@ const SPREAD = 0.5;
 /** In real time, for the runtime to stop a wake that has passed its minutes. */
 const STOP_TIME = 30 * SECOND;
 
-export const CRASHES = ['before the launch', 'in the wake', 'while landing', 'after landing', 'in the night'] as const;
+const CRASHES = ['before the launch', 'in the wake', 'while landing', 'after landing', 'in the night'] as const;
 const OF_ANY_KIND = ['hang', 'runaway spend', 'usage limit', 'lost login', 'engine error'];
 export const FAULTS = [
   ...CRASHES.map((when) => `crash ${when}`),
