@@ -1,14 +1,16 @@
+import { resolve } from 'node:path';
 import { ALWAYS_SET, Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { probeSandbox } from '../sandbox/sandbox.ts';
 import { alertChannels, deliver, newAlert } from '../schedule/alerts.ts';
 import { blockers } from '../schedule/health.ts';
+import { findLostHome, LostHome, reportLoss } from '../schedule/lost-home.ts';
 import { daemonState } from '../schedule/pulse.ts';
 import { enableLingering, installedService, installService, uninstallService } from '../schedule/service.ts';
 import { describeService, environment, MANAGERS } from '../schedule/service-files.ts';
 import { watchdog as inspect } from '../schedule/watchdog.ts';
 import type { Feature } from '../wake/feature.ts';
-import { operation } from '../wake/operation.ts';
+import { type Owner, operation } from '../wake/operation.ts';
 import { advise, allPass, type Check, describeChecks, failure } from './checks.ts';
 import { describeSandbox } from './describing.ts';
 import { tryAsWake } from './trials.ts';
@@ -24,6 +26,17 @@ async function checkAsService(home: Home, features: Feature[]): Promise<Check[]>
     advise('sandbox', sandbox.active, describeSandbox(sandbox)),
     ...(await tryAsWake(seen, features, sandbox)),
   ];
+}
+
+/** A service outlives its home, and must then still be able to alert, and to be removed. */
+function homeOrLost(owner: Owner): Home {
+  try {
+    return owner.home;
+  } catch (error) {
+    const lost = findLostHome(resolve(owner.folder), owner.runtime);
+    if (lost) return lost;
+    throw error;
+  }
 }
 
 const install = operation({
@@ -80,7 +93,8 @@ const uninstall = operation({
   name: 'service uninstall',
   summary: 'Stop the service and its watchdog, and remove their files.',
   parameters: {},
-  async owner({ home }) {
+  async owner(owner) {
+    const home = homeOrLost(owner);
     const service = installedService(home);
     if (!service) throw new Refusal('No service is installed for this home.');
     const warnings = await uninstallService(home, service);
@@ -92,8 +106,9 @@ const watchdog = operation({
   name: 'watchdog',
   summary: 'Check for progress once, repair the chain and alert. The service runs this every five minutes.',
   parameters: {},
-  async owner({ home, features }) {
-    const found = await inspect(home, features);
+  async owner(owner) {
+    const home = homeOrLost(owner);
+    const found = home instanceof LostHome ? await reportLoss(home) : await inspect(home, owner.features);
     const lines = [...found.problems, ...found.repairs, ...(found.alerts.length > 0 ? ['The owner was alerted.'] : [])];
     const quiet =
       daemonState(home).state === 'running' ? 'All is well.' : 'Nothing is wrong, but no daemon is running.';

@@ -1,5 +1,5 @@
 // One worker's copies of the homes that it has visited.
-import { realpathSync } from 'node:fs';
+import { mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { digestOf } from '../bifrost/note.ts';
 import { listFolder, lookAt, removeAll } from '../home/files.ts';
@@ -33,6 +33,7 @@ export class Cache {
 
   /** Takes the first that no worker has, and ends any engine that its last one left running. */
   static async take(runtime: Runtime, most: number): Promise<Cache> {
+    mkdirSync(fleetFolder(runtime), { recursive: true });
     for (let number = 1; ; number++) {
       const lock = await acquire(fleetFolder(runtime, `worker-${number}.lock`), 0);
       if (!lock) continue;

@@ -4,6 +4,7 @@ import { hasUnfinishedCommit } from './commit.ts';
 import { listFolder, lookAt, removeAll } from './files.ts';
 import { Home } from './home.ts';
 import { KEEPER_FILE, type KeeperRecord, makeKey, parseKeeperRecord } from './keeper.ts';
+import { requireOwnHome, requireOwnStateRoot } from './ownership.ts';
 import { Refusal } from './refusal.ts';
 import type { Runtime } from './runtime.ts';
 import { SETTINGS_FILE } from './settings.ts';
@@ -20,6 +21,7 @@ export function becomeKeeper(tx: Transaction, seen = 0): KeeperRecord {
 
 /** A `.git` with no commit is what a killed `init` leaves, or the clone of an empty remote. */
 export async function requireRoom(folder: string, runtime: Runtime): Promise<void> {
+  requireOwnStateRoot(runtime);
   for (let above = dirname(folder); above !== dirname(above); above = dirname(above)) {
     if (existsSync(join(above, KEEPER_FILE)))
       throw new Refusal(`${folder} is inside the home ${above}.`, 'Name a folder outside it.');
@@ -27,6 +29,7 @@ export async function requireRoom(folder: string, runtime: Runtime): Promise<voi
   if (!existsSync(folder)) return;
   const home = new Home(realpathSync(folder), runtime);
   if (!lookAt(home.root)?.isDirectory()) throw new Refusal(`${folder} is a file.`, 'Name a new or empty folder.');
+  requireOwnHome(home.repository);
   if (hasUnfinishedCommit(home.repository) && home.findInState()) await transactAsAnyone(home, () => {});
   if (existsSync(home.path(SETTINGS_FILE)))
     throw new Refusal(`${folder} is a home already.`, 'See it with `selfsame status`.');

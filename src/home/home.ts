@@ -15,6 +15,7 @@ import {
   WEB_TOKENS,
 } from './keeper.ts';
 import { isLocked, type LockName } from './locks.ts';
+import { requireOwnHome } from './ownership.ts';
 import { Refusal } from './refusal.ts';
 import { Repository } from './repository.ts';
 import type { Runtime } from './runtime.ts';
@@ -24,7 +25,7 @@ import { FORMAT, type Settings } from './setting-table.ts';
 import { describeProblem, SETTINGS_FILE, type SettingsFile } from './settings.ts';
 import { cacheSettings, readSettings } from './settings-cache.ts';
 import { fingerprintOf, type Signer, signerFor } from './signing.ts';
-import { findState } from './state-folder.ts';
+import { findState, movedTo, recordRename } from './state-folder.ts';
 import { decodeText } from './text.ts';
 import { describeInstant, iso, localDate } from './time.ts';
 import { REFERENCE } from './work-settings.ts';
@@ -48,7 +49,6 @@ export type Role = 'keeper' | 'bud';
 
 /** One agent's repository. It reads the working tree, so that a hand edit counts at once; `transact` writes. */
 export class Home implements Files {
-  readonly root: string;
   readonly runtime: Runtime;
   readonly repository: Repository;
   /** Ends the message of each transaction that is committed through this object. */
@@ -58,15 +58,19 @@ export class Home implements Files {
   #settingsFile: SettingsFile | undefined;
 
   constructor(root: string, runtime: Runtime, trailer?: string) {
-    this.root = root;
     this.trailer = trailer;
     this.runtime = runtime;
     this.repository = new Repository(root, runtime);
   }
 
-  /** The home at or around `folder`. */
+  get root(): string {
+    return this.repository.root;
+  }
+
+  /** The home at or around `folder`, or the one that has moved away from there. It must be this user's. */
   static find(folder: string, runtime: Runtime): Home {
-    const start = resolve(folder);
+    const named = resolve(folder);
+    const start = (!existsSync(named) && movedTo(named, runtime)) || named;
     if (!existsSync(start)) throw new Refusal(`${start} does not exist.`, 'Make a home with `selfsame init DIR`.');
     for (let root = realpathSync(start); ; root = dirname(root)) {
       const home = new Home(root, runtime);
@@ -74,10 +78,14 @@ export class Home implements Files {
         if (!lookAt(home.repository.gitDir)?.isDirectory()) {
           throw new Refusal(`${root} is not a git repository of its own.`, 'Get the home again with `git clone`.');
         }
+        requireOwnHome(home.repository);
         home.requireKnownFormat();
+        recordRename(home.repository, runtime);
         return home;
       }
       if (dirname(root) === root) {
+        const moved = movedTo(start, runtime);
+        if (moved) return Home.find(moved, runtime);
         throw new Refusal(
           `There is no home at or around ${start}.`,
           'Name one with -C DIR, or run `selfsame init DIR`.',

@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -64,9 +64,9 @@ export function heldLockDescriptors(): number[] {
   return [...held];
 }
 
-/** Waits up to `patience` milliseconds for the lock. */
+/** Waits up to `patience` milliseconds for the lock. It makes the lock's folder and none above, so never a deleted home. */
 export async function acquire(path: string, patience: number): Promise<Lock | undefined> {
-  mkdirSync(dirname(path), { recursive: true });
+  if (existsSync(dirname(dirname(path)))) mkdirSync(dirname(path), { recursive: true });
   const fd = openSync(path, 'a', 0o600);
   const deadline = performance.now() + patience;
   while (!tryLock(fd, true)) {

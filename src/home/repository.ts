@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { follow } from './anchor.ts';
 import { type Blob, MODES, type Mode } from './blob.ts';
 import { readBytes, removeAll } from './files.ts';
 import { type GitCommand, type GitOptions, type GitResult, git, splitZ } from './git.ts';
@@ -45,17 +46,29 @@ export function parseDifferences(output: Buffer): Difference[] {
 
 /** A home's git repository, or a bare one that the runtime keeps. */
 export class Repository {
-  readonly root: string;
-  readonly gitDir: string;
-  /** What belongs to this working copy and is never cloned: its locks, its index and an unfinished commit. */
-  readonly local: string;
   readonly runtime: Runtime;
+  readonly #bareGitDir: string | undefined;
+  #root: string;
 
-  constructor(root: string, runtime: Runtime, gitDir = join(root, '.git')) {
-    this.root = root;
-    this.gitDir = gitDir;
-    this.local = join(this.gitDir, 'selfsame');
+  constructor(root: string, runtime: Runtime, bareGitDir?: string) {
+    this.#root = root;
+    this.#bareGitDir = bareGitDir;
     this.runtime = runtime;
+  }
+
+  /** It changes if the folder is moved under a wake or the daemon. */
+  get root(): string {
+    this.#root = follow(this.#root);
+    return this.#root;
+  }
+
+  get gitDir(): string {
+    return this.#bareGitDir ?? join(this.root, '.git');
+  }
+
+  /** What belongs to this working copy and is never cloned: its locks, its index and an unfinished commit. */
+  get local(): string {
+    return join(this.gitDir, 'selfsame');
   }
 
   /** For refs and history. Commands that read a work tree go through `isolated`. */

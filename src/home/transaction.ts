@@ -6,7 +6,7 @@ import { isBudsOwn } from './keeper.ts';
 import { acquire, isLocked } from './locks.ts';
 import { formatDuration, MINUTE } from './quantity.ts';
 import { explain, Refusal } from './refusal.ts';
-import { bindState } from './state-folder.ts';
+import { bindState, countTransaction } from './state-folder.ts';
 import { decodeText, oneLine } from './text.ts';
 
 /** Changes to a home that become one commit. Reads see the changes made so far. */
@@ -118,11 +118,12 @@ export async function transactAsAnyone<T>(home: Home, change: (tx: Transaction) 
   }
   try {
     home.repository.requireSettled();
-    bindState(home.repository, home.runtime);
+    const state = bindState(home.repository, home.runtime);
     await finishCommit(home.repository);
     home.reload();
     const result = await change(new Transaction(home, await commitHandEdits(home)));
     home.cacheSettings();
+    countTransaction(home.repository, state);
     for (const observe of observers) observe(home);
     return result;
   } finally {

@@ -2,9 +2,11 @@ import { addFormerKeeper } from '../bifrost/roster.ts';
 import { becomeKeeper } from '../home/creation.ts';
 import type { Home } from '../home/home.ts';
 import { KEEPER_FILE, parseKeeperRecord } from '../home/keeper.ts';
+import { requireOwnStateRoot } from '../home/ownership.ts';
 import { MINUTE } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { fingerprintOf } from '../home/signing.ts';
+import { succeedOriginal } from '../home/state-folder.ts';
 import { nameSome } from '../home/text.ts';
 import { type Transaction, transact, transactAsAnyone } from '../home/transaction.ts';
 import { adoptVaults } from '../vault/adopting.ts';
@@ -90,6 +92,12 @@ export const keeperClaim = operation({
   async owner({ home }, { accept }) {
     if (home.role === 'keeper')
       return { data: { role: 'keeper', changed: false }, text: 'This copy is the keeper already.' };
+    requireOwnStateRoot(home.runtime);
+    if (succeedOriginal(home.repository, home.runtime) && home.signer && !home.deposition && !home.enlistment) {
+      const text =
+        'This copy has all that the original had, and now takes its place, with its key, secrets and workspaces.';
+      return { data: { role: 'keeper', changed: true }, text };
+    }
     if (home.enlistment) home.requireKeeper();
     if (home.isJoined || home.deposition)
       throw new Refusal(

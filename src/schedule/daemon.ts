@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Anchor } from '../home/anchor.ts';
 import { lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { acquire, isLocked } from '../home/locks.ts';
 import { MINUTE, SECOND } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { SETTINGS_FILE } from '../home/settings.ts';
+import { bindState } from '../home/state-folder.ts';
 import { oneLine } from '../home/text.ts';
 import { identify } from '../sandbox/processes.ts';
 import type { Feature } from '../wake/feature.ts';
@@ -14,9 +16,11 @@ import { isNight } from '../wake/seats.ts';
 import { doOneOf, readAgenda, recoverFirst } from './agenda.ts';
 import { checkUp } from './check-up.ts';
 import { runCompanions } from './companions.ts';
+import { awaitReturn, keepSettingsOutside, LostHome } from './lost-home.ts';
 import { callAddress } from './notify.ts';
 import { describePlan } from './plan.ts';
 import { writePulse } from './pulse.ts';
+import { repointService } from './service.ts';
 
 export interface DaemonOptions {
   features: Feature[];
@@ -29,6 +33,8 @@ export interface DaemonOptions {
   inTurn?(work: () => Promise<number>): Promise<number>;
   /** What the other homes keep it waiting for, if anything. */
   heldUp?(): string | undefined;
+  /** The home was gone, and has been opened anew. */
+  onReturn?(home: Home): Promise<void>;
 }
 
 /** Short ticks against stored times survive sleep, clock changes and gaps too long for a timer. */
@@ -45,14 +51,14 @@ function routineFiles(home: Home): string[] {
 
 /** Changes when the owner or a wake does something that could bring the next wake forward. */
 function fingerprint(home: Home): string {
-  return [SETTINGS_FILE, SCHEDULE_FILE, 'MEMORY.md', 'inbox', 'directives', 'routines', ...routineFiles(home)]
-    .map((path) => lookAt(home.path(path))?.mtimeMs)
-    .join();
+  const paths = [SETTINGS_FILE, SCHEDULE_FILE, 'MEMORY.md', 'inbox', 'directives', 'routines', ...routineFiles(home)];
+  return [home.root, ...paths.map((path) => lookAt(home.path(path))?.mtimeMs)].join();
 }
 
 class Daemon {
   readonly #home: Home;
   readonly #options: DaemonOptions;
+  #root: string | undefined;
   #lastSaid = '';
   #lastPing = Number.NEGATIVE_INFINITY;
 
@@ -78,11 +84,25 @@ class Daemon {
     return current.filter(({ key }) => key === 'blocked').map(({ text }) => text);
   }
 
+  /** Keeps true what is stored outside the home about it, for the service and for the day on which the home is gone. */
+  async #notePlace(): Promise<void> {
+    const home = this.#home;
+    const { say } = this.#options;
+    const { root } = home;
+    keepSettingsOutside(home);
+    if (root === this.#root) return;
+    bindState(home.repository, home.runtime);
+    if (this.#root) say(`The home has moved to ${root}.`);
+    this.#root = root;
+    await repointService(home).catch((error) => say(explain(error)));
+  }
+
   /** Does what is due. Returns when to come back, unless something changes first. */
   async step(lastError: string | undefined, hasTurn = false): Promise<number> {
     const home = this.#home;
     const { features, say, signal, inTurn } = this.#options;
     home.requireWriter();
+    await this.#notePlace();
     if (isLocked(home.lockPath('writer')) || isNight(home)) return home.now() + SECOND;
     await recoverFirst({ home, features, signal, say });
     const blocked = (await this.inspect(lastError)).join('\n');
@@ -161,7 +181,8 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
       else error = oneLine(home.secrets().redact(explain(cause)), 500);
     }
     beat();
-    if (error) {
+    // A home that is gone has an alert of its own.
+    if (error && lookAt(home.repository.gitDir)) {
       daemon.announce(error, `Error, and it will try again: ${error}`);
       await daemon.inspect(error).catch(() => {});
     }
@@ -183,19 +204,40 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
   beat(true);
 }
 
-/** Keeps the chain going until `signal` aborts. No fault in a step ends it: the fault is reported and retried. */
-export async function runDaemon(home: Home, options: DaemonOptions): Promise<void> {
+/** Returns when the signal aborts, or when the home's folder is gone. */
+async function keepInPlace(home: Home, options: DaemonOptions): Promise<void> {
   home.requireWriter();
   const lock = await acquire(home.lockPath('daemon'), SECOND);
   if (!lock) throw new Refusal('The daemon is running already for this home.', '`selfsame status` shows it.', 'busy');
+  const anchor = new Anchor(home.root);
   const over = new AbortController();
+  const looking = setInterval(() => anchor.find() || over.abort(), TICK);
+  const signal = AbortSignal.any([options.signal, over.signal]);
   options.say(options.greeting);
-  const companions = runCompanions({ ...options, home, signal: AbortSignal.any([options.signal, over.signal]) });
+  const companions = runCompanions({ ...options, home, signal });
   try {
-    await loop(home, options);
+    await loop(home, { ...options, signal });
   } finally {
+    clearInterval(looking);
     over.abort();
     await companions;
+    anchor.release();
     lock.release();
+  }
+}
+
+/**
+ * Keeps the chain going until `signal` aborts. No fault in a step ends it: the fault is reported and retried. If the home
+ * is gone, it alerts the owner and goes on when the home is back.
+ */
+export async function runDaemon(first: Home, options: DaemonOptions): Promise<void> {
+  first.requireWriter();
+  const state = first.state();
+  await keepInPlace(first, options);
+  while (!options.signal.aborted) {
+    const home = await awaitReturn(new LostHome(state, first.runtime), options);
+    if (!home) return;
+    await options.onReturn?.(home);
+    await keepInPlace(home, { ...options, greeting: `The home is back, in ${home.root}.` });
   }
 }

@@ -67,6 +67,7 @@ export async function keepHomes(household: Household): Promise<void> {
           return work();
         });
       },
+      onReturn: (returned) => sharing.join([returned]),
       heldUp: () => (isWaiting ? `It waits for its turn, with ${atOnce} at once.` : sharing.refusalOf(home)),
     });
   }

@@ -12,6 +12,8 @@ export const MANAGERS = ['systemd', 'launchd'] as const;
 export interface Service {
   manager: (typeof MANAGERS)[number];
   name: string;
+  /** The home's path in its files, where that is on record. */
+  root?: string;
   files: { path: string; text: string }[];
   enable: string[][];
   start: string[];
@@ -103,12 +105,14 @@ function launchd(home: Home, name: string): Service {
   return { manager: 'launchd', name, files, enable: each('bootstrap'), start, disable: each('bootout') };
 }
 
-export function describeService(home: Home, manager: Service['manager']): Service {
+function nameFor(home: Home): string {
+  const folder = basename(home.root).replace(/[^\w-]+/g, '-');
+  return `selfsame-${folder.slice(0, 40)}-${basename(home.state()).slice(0, 6)}`;
+}
+
+export function describeService(home: Home, manager: Service['manager'], name = nameFor(home)): Service {
   if (/\p{Cc}/u.test([...commandFor(home, ''), ...environment(home).flat()].join(''))) {
     throw new Refusal("The home's path or PATH has a control character in it, which a service file cannot hold.");
   }
-  const name = `selfsame-${basename(home.root)
-    .replace(/[^\w-]+/g, '-')
-    .slice(0, 40)}-${basename(home.state()).slice(0, 6)}`;
-  return (manager === 'systemd' ? systemd : launchd)(home, name);
+  return { ...(manager === 'systemd' ? systemd : launchd)(home, name), root: home.root };
 }

@@ -4,8 +4,9 @@ import { readJson, removeAll, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { MINUTE } from '../home/quantity.ts';
 import { errorCode, Refusal } from '../home/refusal.ts';
+import { formerRoots } from '../home/state-folder.ts';
 import { oneLine, shellQuote } from '../home/text.ts';
-import type { Service } from './service-files.ts';
+import { describeService, type Service } from './service-files.ts';
 
 /** As it was installed, so that it can be removed even after the home has moved. */
 export function installedService(home: Home): Service | undefined {
@@ -23,8 +24,23 @@ async function control(home: Home, [program = '', ...args]: string[]): Promise<s
   }
 }
 
+function writeService(home: Home, service: Service): void {
+  for (const { path, text } of service.files) writeWhole(path, text);
+  writeWhole(home.state('service.json'), JSON.stringify(service));
+}
+
 export async function startService(home: Home): Promise<void> {
   await control(home, installedService(home)?.start ?? []);
+}
+
+/** After a move, has the service name the home's new path, since another home may come to have the old one. */
+export async function repointService(home: Home): Promise<void> {
+  const old = installedService(home);
+  if (!old || (old.root ?? formerRoots(home.state())[0] ?? home.root) === home.root) return;
+  const service = describeService(home, old.manager, old.name);
+  writeService(home, service);
+  // launchd reads the files at the next login. Until then the old path leads to the new one.
+  if (service.manager === 'systemd') await control(home, ['systemctl', '--user', 'daemon-reload']);
 }
 
 /** Without lingering, systemd stops a user's services at logout and starts none at boot. Returns what is left to do. */
@@ -52,8 +68,7 @@ export async function uninstallService(home: Home, service: Service): Promise<st
 export async function installService(home: Home, service: Service): Promise<void> {
   const old = installedService(home);
   if (old) await uninstallService(home, old);
-  for (const { path, text } of service.files) writeWhole(path, text);
-  writeWhole(home.state('service.json'), JSON.stringify(service));
+  writeService(home, service);
   try {
     for (const command of service.enable) await control(home, command);
   } catch (error) {

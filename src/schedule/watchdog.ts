@@ -4,12 +4,14 @@ import { lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { MB, SECOND } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
+import { bindState } from '../home/state-folder.ts';
 import { killAndWait } from '../sandbox/processes.ts';
 import type { Feature } from '../wake/feature.ts';
 import { asWriter, needsRecovery } from '../wake/recover.ts';
 import { readSchedule } from '../wake/schedule.ts';
 import { raiseAlerts } from './alerts.ts';
 import { examine, stall } from './health.ts';
+import { keepSettingsOutside } from './lost-home.ts';
 import { callAddress } from './notify.ts';
 import { daemonState, nightPulse, openWakes } from './pulse.ts';
 import { installedService, startService } from './service.ts';
@@ -56,6 +58,8 @@ async function repair(home: Home, features: Feature[], repairs: string[]): Promi
 /** One look from outside the daemon: checks for progress, repairs the chain, alerts, and pings if all is well. */
 export async function watchdog(home: Home, features: Feature[]): Promise<Inspection> {
   home.requireWriter();
+  bindState(home.repository, home.runtime);
+  keepSettingsOutside(home);
   if (stall(home)) await sleep(SECOND_LOOK);
   const stalled = stall(home);
   const repairs: string[] = [];
