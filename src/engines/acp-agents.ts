@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Metering } from '../budget/ledger.ts';
 import { readJson, writeWhole } from '../home/files.ts';
 import { userHome } from '../home/state-folder.ts';
+import { fence } from '../home/text.ts';
 import { hasWeb, type Program, type Workshop } from './engine.ts';
 import { object, text } from './json.ts';
 import { lendLogin, throwawayFolders, VENDORS, type Vendor } from './vendor-cli.ts';
@@ -20,6 +21,8 @@ export interface KnownAgent {
   logIn: string;
   /** The file in its throwaway folder that it loads as instructions, which outlast a compaction. */
   instructions: string;
+  /** What to write there, if it would take some of the text for orders to itself. */
+  quote?(instructions: string): string;
   /** The error in a line on its stderr, if it would otherwise wait in silence for a limit to lift. */
   loggedError?(line: string): string | undefined;
   /** Gives it a throwaway folder with the owner's login. `folders` are those that its file tools may edit. */
@@ -34,6 +37,8 @@ const gemini: KnownAgent = {
   maker: 'google',
   logIn: 'Run `gemini` and log in as this user, or store a key with `selfsame secret set GEMINI_API_KEY --for work`.',
   instructions: '.gemini/GEMINI.md',
+  // Outside a code block, it replaces any `@word` by the file of that name or by an error.
+  quote: (instructions) => `Follow these instructions.\n\n${fence(instructions)}\n`,
   prepare(workshop, folders) {
     const { home, own, variables } = workshop;
     const [real, ours] = [join(userHome(home.runtime), '.gemini'), join(own, '.gemini')];

@@ -155,6 +155,11 @@ function permit(
   return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
 }
 
+/** An agent takes a prompt that starts with one of these signs for a command of its own, and the model never sees it. */
+function asText(words: string): string {
+  return /^[/$!]/.test(words) ? `The owner writes:\n\n${words}` : words;
+}
+
 export async function runAgent(agent: Agent, job: Job): Promise<Ending> {
   const { known } = agent;
   const { servers, skills, ...reach } = wakeServers(job);
@@ -162,7 +167,7 @@ export async function runAgent(agent: Agent, job: Job): Promise<Ending> {
   const stream = new AcpStream(emitter(job), [...servers.keys()], prices);
   const stable = job.briefing.stable + describeSkills(skills);
   const program = agent.program(job, [...job.editable, ...skills]);
-  if (known) writeWhole(join(job.own, known.instructions), stable);
+  if (known) writeWhole(join(job.own, known.instructions), known.quote?.(stable) ?? stable);
   const app = client({ name: 'selfsame' })
     .onRequest('session/request_permission', ({ params }) => permit(job, stream, params))
     .onNotification('session/update', ({ params }) => stream.read(params.update));
@@ -191,7 +196,7 @@ export async function runAgent(agent: Agent, job: Job): Promise<Ending> {
       words !== undefined;
       words = await hear(job, gone)
     ) {
-      const prompt = [briefing, words].filter(Boolean).map((each) => ({ type: 'text' as const, text: each }));
+      const prompt = [briefing, asText(words)].filter(Boolean).map((each) => ({ type: 'text' as const, text: each }));
       [briefing, hasPrompted] = ['', true];
       const { sessionId } = session;
       const answering: Promise<PromptResponse> = context.request('session/prompt', { sessionId, prompt });

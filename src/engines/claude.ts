@@ -90,8 +90,11 @@ async function runAlone(setup: Setup, job: Job): Promise<Ending> {
 
   // Loading the list of prices takes a while, and is best done while the CLI starts.
   setImmediate(() => priceOf(prices, setup.model ?? '', NO_TOKENS, 'anthropic'));
+  const program = wakeInvocation(setup, job, job.briefing.stable, flags);
   const exit = await job.run({
-    ...wakeInvocation(setup, job, job.briefing.stable, flags),
+    ...program,
+    // It would put any file that a message names as `@path` into the request, whatever tools it has.
+    env: { ...program.env, CLAUDE_CODE_DISABLE_FILE_MENTIONS: '1' },
     input: job.briefing.changing,
     dismiss: dismiss.signal,
     onLine(line, whole) {

@@ -21,7 +21,15 @@ import {
 } from './engine.ts';
 import { follow } from './follow.ts';
 import { type Json, object } from './json.ts';
-import { type Connection, denialGaps, linkSkills, OWN_SERVER, wakeServers, withReach } from './owner-tools.ts';
+import {
+  type Connection,
+  denialGaps,
+  describeSkills,
+  linkSkills,
+  OWN_SERVER,
+  wakeServers,
+  withReach,
+} from './owner-tools.ts';
 import { priceGaps } from './prices.ts';
 import { parseReset } from './reset-time.ts';
 import { askCli, missingCli, missingKey, throwawayFolders, VENDORS, versionFinding } from './vendor-cli.ts';
@@ -90,11 +98,13 @@ function unlentSkills(home: Home, lent: string[]): Json[] {
 
 function wakeInvocation(setup: Setup, job: Job, instructions: string, args: string[]): Program {
   const { servers, skills, ...reach } = wakeServers(job);
-  linkSkills(join(job.own, 'skills'), skills);
+  // Codex puts a skill that it has loaded into the request whenever any text has its `$name`. That suits only a talk.
+  const loaded = job.conversation ? skills : [];
+  linkSkills(join(job.own, 'skills'), loaded);
   const program = invocation(setup, job, args, {
     model: setup.model,
     // These are sent again after a compaction in mid-run.
-    developer_instructions: instructions,
+    developer_instructions: instructions + (job.conversation ? '' : describeSkills(skills)),
     approval_policy: 'never',
     // Its sandbox cannot start inside ours, and would keep a shell from the wake's socket.
     sandbox_mode: 'danger-full-access',
@@ -103,7 +113,7 @@ function wakeInvocation(setup: Setup, job: Job, instructions: string, args: stri
     project_doc_max_bytes: 0,
     // Its interface would otherwise ask, every time. The gate lets no settings of a wake's stay on the desk.
     projects: { [job.desk]: { trust_level: job.conversation ? 'trusted' : 'untrusted' } },
-    skills: { bundled: { enabled: false }, config: unlentSkills(job.home, skills) },
+    skills: { bundled: { enabled: false }, config: unlentSkills(job.home, loaded) },
     web_search: hasWeb(job) ? 'live' : 'disabled',
     mcp_servers: Object.fromEntries([...servers].map(([name, connection]) => [name, serverEntry(name, connection)])),
   });
