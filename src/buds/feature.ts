@@ -103,7 +103,7 @@ export const buds: Feature = {
             key: `${id} ${fields.assigned}`,
             what: `task ${id}`,
             at: Date.parse(fields.assigned ?? '') || home.now(),
-            isOwn: true,
+            source: 'agent' as const,
           })),
         ]
       : [],

@@ -1,5 +1,6 @@
 // A chat's calls of the owner's operations.
 import { Refusal } from '../home/refusal.ts';
+import { FORWARDED } from '../owner/mail.ts';
 import { offerOwnWords } from '../owner/suggestions.ts';
 import { findChoice } from '../wake/decisions.ts';
 import { type Caller, callAsOwner } from '../wake/owner-call.ts';
@@ -60,7 +61,7 @@ export function passButton({ key }: Turn): Button {
 async function pass(caller: Caller, key: string): Promise<string> {
   const turn = readTurn(caller.home, key);
   if (!turn) throw new Refusal('That message is no longer kept, so this did not pass it on.', 'Use /send TEXT.');
-  const input = { text: turn.text, about: turn.about, from: turn.isForwarded ? 'forwarded text' : undefined };
+  const input = { text: turn.text, about: turn.about, from: turn.isForwarded ? FORWARDED : undefined };
   return `The agent is told. ${await callOnce(caller, { key: keyFor('pass', key), at: turn.at }, 'send', input)}`;
 }
 

@@ -10,7 +10,7 @@ import { awaitsCheck, describeClaim, verifyClaims, withdrawClaims } from './dire
 import { directiveOperations } from './directive-operations.ts';
 import { isOpen, readDirectives, sizeProblem } from './directives.ts';
 import { inboxOperations } from './inbox-operations.ts';
-import { countMail, listMail, mailKey } from './mail.ts';
+import { countMail, isOwnersDoing, listMail, type Mail, mailKey } from './mail.ts';
 import { outboxOperations } from './outbox-operations.ts';
 import { ownerSections } from './sections.ts';
 import { describeWaiting, listSuggestions } from './suggestions.ts';
@@ -21,18 +21,24 @@ function arrivals(home: Home): Arrival[] {
     .map(({ id, text, check, asked, received, renewed }) => ({
       key: `${id} ${blobId(Buffer.from(JSON.stringify([text, check, asked, renewed]))).slice(0, 8)}`,
       what: `directive ${id}`,
+      source: 'owner' as const,
       at: Date.parse(renewed ?? received ?? '') || home.now(),
     }));
   return [...directives, ...messageArrivals(home)];
 }
 
+function sourceOf(mail: Mail): Arrival['source'] {
+  if (isOwnersDoing(mail)) return 'owner';
+  // Two kin who answer each other have to back off, as an agent does that wakes itself.
+  return mail.wake || mail.from.startsWith('kin ') ? 'agent' : 'others';
+}
+
 export function messageArrivals(home: Home): Arrival[] {
-  return listMail(home, 'inbox').map(({ id, at, wake, from }) => ({
-    // Two kin who answer each other would otherwise spend what is kept for the owner.
-    isOwn: Boolean(wake) || from.startsWith('kin '),
-    key: mailKey(id),
-    what: mailKey(id) === id ? `message ${id}` : 'a file in the inbox',
-    at: Date.parse(at),
+  return listMail(home, 'inbox').map((mail) => ({
+    source: sourceOf(mail),
+    key: mailKey(mail.id),
+    what: mailKey(mail.id) === mail.id ? `message ${mail.id}` : 'a file in the inbox',
+    at: Date.parse(mail.at),
   }));
 }
 

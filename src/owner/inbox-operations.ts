@@ -45,7 +45,7 @@ export function describeMessage(home: Home, { id, from, at, question, about, tex
 
 function deliver(tx: Transaction, box: Box, given: string, fields: Pick<Mail, 'from' | 'kind' | 'question' | 'about'>) {
   const { home } = tx;
-  requireRoomIn(tx, box);
+  requireRoomIn(tx, box, fields.from);
   const { text, notice } = cleanWords(home, 'The message', given, MESSAGE_BYTES);
   const mail: Mail = { id: newMailId(home, fields.kind), at: iso(home.now()), ...fields, text };
   post(tx, box, mail);

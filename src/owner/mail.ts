@@ -40,12 +40,18 @@ export interface Mail {
   /** The earlier message that it replies to, whoever wrote that. */
   about?: string | undefined;
   wake?: string | undefined;
+  /** On the runtime's report of something that the owner did, such as an approval. */
+  cause?: 'owner' | undefined;
   /** The routine that wrote it, and that gets the answer. */
   routine?: string | undefined;
 }
 
 export const MESSAGE_BYTES = 16 * KB;
 const WAITING_MESSAGES = 500;
+/** The last places in an inbox, which no other sender can take. */
+const KEPT_FOR_OWNER = 50;
+/** The sender of someone else's words, which the owner has passed on from a chat. */
+export const FORWARDED = 'forwarded text';
 /** A larger file is named and not read. */
 const FILE_BYTES = 8 * MESSAGE_BYTES;
 
@@ -86,6 +92,7 @@ function readMail(home: Home, box: Box, name: string): Mail {
     question: textField(fields, 'question'),
     about: textField(fields, 'about'),
     wake: textField(fields, 'wake'),
+    cause: fields.cause === 'owner' ? 'owner' : undefined,
     routine: NAME.exec(textField(fields, 'routine') ?? '')?.[0],
   };
 }
@@ -121,10 +128,16 @@ export function newMailId(home: Home, kind: Mail['kind']): string {
   }
 }
 
-export function requireRoomIn(files: Files, box: Box, coming = 0): void {
-  if (countMail(files, box) + coming < WAITING_MESSAGES) return;
+/** The owner wrote it, passed it on or brought it about. That says how soon it is read, and not whose word it is. */
+export function isOwnersDoing({ from, cause }: Pick<Mail, 'from' | 'cause'>): boolean {
+  return from === 'owner' || from === FORWARDED || cause === 'owner';
+}
+
+export function requireRoomIn(files: Files, box: Box, from: string, coming = 0): void {
+  const kept = isOwnersDoing({ from }) ? 0 : KEPT_FOR_OWNER;
+  if (countMail(files, box) + coming < WAITING_MESSAGES - kept) return;
   throw new Refusal(
-    `The inbox is full, at ${WAITING_MESSAGES} messages.`,
+    `The inbox is full, at ${WAITING_MESSAGES - kept} messages.${kept ? ' The rest is kept for the owner.' : ''}`,
     'Let the agent work through it, or use `inbox done ID`.',
   );
 }

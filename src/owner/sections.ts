@@ -6,7 +6,7 @@ import { describeState } from './directive-claims.ts';
 import { ageOf } from './directive-operations.ts';
 import { describeDirective, inPriorityOrder, isOpen, readDirectives, sizeProblem } from './directives.ts';
 import { describeMessage } from './inbox-operations.ts';
-import { inboxOf, listMail, MESSAGE_BYTES, mailKey } from './mail.ts';
+import { inboxOf, isOwnersDoing, listMail, type Mail, MESSAGE_BYTES, mailKey } from './mail.ts';
 
 /** Only what the owner wrote. Age and claims change from wake to wake, and come later, past the cached part. */
 const directives: Section = {
@@ -35,10 +35,9 @@ const inbox: Section = {
   required: false,
   build({ home, seen, kind, subject }) {
     const box = inboxOf({ kind: kind.name, subject });
-    // New ones first, so that messages which no wake has dealt with cannot crowd them out.
-    const messages = listMail(home, box).sort(
-      (one, other) => Number(seen.includes(mailKey(one.id))) - Number(seen.includes(mailKey(other.id))),
-    );
+    // New ones first, and the owner's first among those, so that neither a backlog nor a flood can crowd them out.
+    const rank = (mail: Mail) => 2 * Number(seen.includes(mailKey(mail.id))) + Number(!isOwnersDoing(mail));
+    const messages = listMail(home, box).sort((one, other) => rank(one) - rank(other));
     const items = messages.map((mail) => ({ name: oneLine(mail.id), text: describeMessage(home, mail) }));
     const { texts, names } = fitting(items, 2 * MESSAGE_BYTES);
     const preface =

@@ -195,7 +195,7 @@ export const watchlist: Feature = {
       key: `watch ${id}`,
       what: `the watch ${id}`,
       at: Date.parse(firedAt ?? date ?? '') || 0,
-      isOwn: true,
+      source: 'agent',
     })),
   async onLanding(tx, wake, facts) {
     for (const watch of orphansAmong(tx, readWatches(tx).watches)) endWatch(tx, watch, 'ended with its bet.');

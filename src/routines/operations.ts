@@ -209,7 +209,7 @@ export function nudgeFor(sign: (home: Home, to: string | undefined, own: string 
       const to = input.to.toLowerCase() === MAIN ? undefined : requireRoutine(home, input.to);
       const from = sign(home, to, routineOf(wake));
       if (earlier.length >= NUDGES_PER_WAKE) throw new Refusal(`A wake may use \`nudge\` ${NUDGES_PER_WAKE} times.`);
-      requireRoomIn(home, routineInbox(to), earlier.length);
+      requireRoomIn(home, routineInbox(to), from, earlier.length);
       const { text, notice } = cleanWords(home, 'The message', input.text, MESSAGE_BYTES);
       const [id, at] = [newMailId(home, 'message'), iso(home.now())];
       const mail: Mail = { id, from, at, kind: 'message', wake: wake.id, text };

@@ -1,6 +1,7 @@
 // Where each routine stands: which of its times are claimed, and how it last went.
 import * as z from 'zod/mini';
 import { instant, isPlainCommand, type Purpose, type WakeRecord, wakeById } from '../budget/ledger.ts';
+import { nextActive } from '../home/active-hours.ts';
 import { lookAt, parseJson, readBytes, writeWhole } from '../home/files.ts';
 import type { Files, Home } from '../home/home.ts';
 import { HOUR } from '../home/quantity.ts';
@@ -104,11 +105,14 @@ export function nextCall(home: Home, routine: Routine, { after, last, seen, trie
   const [calls, gap, now] = [[] as Call[], home.settings['wake.min'], home.now()];
   const lastRun = last ? Math.min(Date.parse(last.at), now) : 0;
   const mail = listMail(home, routineInbox(routine.name));
-  for (const { id, at, from } of mail.filter((each) => !seen.includes(mailKey(each.id)))) {
+  for (const { id, at, from, wake } of mail.filter((each) => !seen.includes(mailKey(each.id)))) {
     // Two routines that write to each other must not keep each other running.
     const [soonest, purpose] = from === 'owner' ? [0, 'answer' as const] : [lastRun + gap, 'self' as const];
+    const due = Math.max(Math.min(Date.parse(at), now), soonest);
+    // A sender outside the home gets no model woken outside the active hours.
+    const opening = from === 'owner' || wake || routine.command ? now : nextActive(Math.max(due, now), home.settings);
     calls.push({
-      at: Math.max(Math.min(Date.parse(at), now), soonest),
+      at: opening > now ? opening : due,
       cause: `message ${mailKey(id)} arrived`,
       purpose,
       isTimed: false,

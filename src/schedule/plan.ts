@@ -59,6 +59,19 @@ function planLead({ at, cause }: NonNullable<Lead['next']>, situation: Situation
   return putOff({ at: Math.max(at, retry), cause, purpose: 'self', delay }, situation);
 }
 
+/** One wake for all that has come from one source. */
+function planArrivals(source: Arrival['source'], news: Arrival[], { now, settings, schedule }: Situation): Plan {
+  const names = news.map(({ what }) => what);
+  const cause = `${nameSome(names, 3)} arrived`;
+  const first = news.reduce((earliest, arrival) => Math.min(earliest, arrival.at), Number.POSITIVE_INFINITY);
+  if (source === 'owner') return { at: Math.min(first, now), cause, purpose: 'answer' };
+  const idle = source === 'agent' ? schedule.idle : 0;
+  // A time ahead of ours comes from a wrong clock, and waiting from then could take years.
+  const gathered = first > now + MINUTE ? now : Date.parse(wakeAfter(0, cause, idle, settings, first).at);
+  const backOff = Date.parse(currentBlock(schedule, now)?.until ?? '') || 0;
+  return { at: Math.max(gathered, backOff), cause, purpose: 'self' };
+}
+
 /**
  * The next wake, or null if there is no reason for one. There is only ever one, so however long the machine was
  * asleep, it owes a single wake.
@@ -73,14 +86,8 @@ export function plan(situation: Situation): Plan | null {
   if (situation.lead?.next) return planLead(situation.lead.next, situation);
   const candidates: Plan[] = [];
   const unseen = arrivals.filter(({ key }) => !schedule.seen.includes(key));
-  for (const [isOwn, news] of Map.groupBy(unseen, (arrival) => Boolean(arrival.isOwn))) {
-    const first = news.reduce((earliest, arrival) => Math.min(earliest, arrival.at), now);
-    const names = news.map(({ what }) => what);
-    const cause = `${nameSome(names, 3)} arrived`;
-    const backOff = Date.parse(currentBlock(schedule, now)?.until ?? '') || 0;
-    const later = Math.max(Date.parse(wakeAfter(0, cause, schedule.idle, settings, first).at), backOff);
-    candidates.push(isOwn ? { at: later, cause, purpose: 'self' } : { at: first, cause, purpose: 'answer' });
-  }
+  for (const [source, news] of Map.groupBy(unseen, (arrival) => arrival.source))
+    candidates.push(planArrivals(source, news, situation));
   if (schedule.next) {
     const at = Date.parse(schedule.next.at);
     const block = currentBlock(schedule, now);

@@ -18,15 +18,18 @@ import type { RunFolder } from './run-folder.ts';
 import type { Survey } from './survey.ts';
 import type { WakeResult } from './wake.ts';
 
-/** Something from outside that the agent should see. It wakes the agent at once, and once. */
+/** Something from outside that the agent should see. It wakes the agent once. */
 export interface Arrival {
   /** Changes when the thing does. */
   key: string;
   /** In words: `message M-1a2b3c`. */
   what: string;
   at: number;
-  /** One of the agent's own wakes wrote it, so it waits as a wake that the agent asks for does. */
-  isOwn?: boolean;
+  /**
+   * Who caused it. Only the owner's wake the agent at once and draw on the owner's share of the day. The rest wait
+   * `wake.min` for more to come, and for the active hours and the pace. The agent's own also back off while it is idle.
+   */
+  source: 'owner' | 'agent' | 'others';
 }
 
 export interface CommandResult {
