@@ -176,7 +176,7 @@ describe('approval', () => {
     await world.wake(BUILD);
     const [{ id }] = await world.waiting();
     await world.ok('config', 'set', 'actions.deploy.folder', 'site');
-    expect(await world.refused('action', 'approve', id)).toContain('other files');
+    expect(await world.refused('action', 'approve', id)).toContain('has changed since');
     world.write(`ledger/actions/${id}.json`, '{');
     expect(await world.ok('status')).toContain(`${id}.json cannot be read`);
   });

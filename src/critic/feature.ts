@@ -65,6 +65,7 @@ const CRITIC: Kind = {
           at: iso(tx.home.now()),
           kind: 'message',
           wake: parent,
+          cause: parent ? undefined : 'owner',
           text,
         });
         notes.push(`Its findings are ${job.mail.id}.`);
@@ -119,6 +120,7 @@ async function runForWake(asker: Asker<string>, assignment: Assignment): Promise
 const running = new WeakMap<StartRow, { id: string; result: Promise<WakeResult> }>();
 
 async function hear(asker: Asker<string>, { id, result }: { id: string; result: Promise<WakeResult> }): Promise<Reply> {
+  asker.stepAside();
   const ended = await Promise.race([result, sleep(PATIENCE, undefined, { ref: false })]).catch((error) => {
     running.delete(asker.wake);
     throw error;

@@ -16,10 +16,13 @@ const tools = JSON.parse(readFileSync(process.argv[2] ?? '', 'utf8')) as ToolDes
 interface Request {
   id?: string | number;
   method?: string;
-  params?: { protocolVersion?: string; name?: string; arguments?: unknown };
+  params?: { protocolVersion?: string; name?: string; arguments?: unknown; requestId?: string | number };
 }
 
-async function answer({ method, params }: Request): Promise<object> {
+/** The calls that have no answer yet, by id. */
+const open = new Map<Request['id'], AbortController>();
+
+async function answer({ method, params }: Request, signal: AbortSignal): Promise<object> {
   if (method === 'ping') return { result: {} };
   if (method === 'tools/list') return { result: { tools } };
   if (method === 'initialize') {
@@ -34,12 +37,19 @@ async function answer({ method, params }: Request): Promise<object> {
   }
   if (method !== 'tools/call') return { error: { code: -32_601, message: 'Method not found' } };
   const operation = String(params?.name).replaceAll('_', ' ');
-  return { result: await toolResult(() => ask(process.env[SOCKET_VARIABLE] ?? '', operation, params?.arguments)) };
+  const socket = process.env[SOCKET_VARIABLE] ?? '';
+  return { result: await toolResult(() => ask(socket, operation, params?.arguments, signal)) };
 }
 
 process.stdout.on('error', () => process.exit());
 eachLine(process.stdin, 64 * MB, async (line) => {
   const request = parseJson(line) as Request | null | undefined;
+  if (request?.method === 'notifications/cancelled') open.get(request.params?.requestId)?.abort();
   if (request?.id === undefined || request.method === undefined) return;
-  process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', id: request.id, ...(await answer(request)) })}\n`);
+  const call = new AbortController();
+  open.set(request.id, call);
+  const response = await answer(request, call.signal);
+  open.delete(request.id);
+  if (!call.signal.aborted)
+    process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', id: request.id, ...response })}\n`);
 });

@@ -9,7 +9,9 @@ import type { Reply } from './operation.ts';
 export const SOCKET_VARIABLE = 'SELFSAME_SOCKET';
 
 const REQUEST_BYTES = 256 * KB;
-const CONNECTIONS = 64;
+const CONNECTIONS = 500;
+/** For a request to come in. The answer takes as long as its work does. */
+const SENDING = 60 * SECOND;
 const TOO_BIG = `A request is limited to ${REQUEST_BYTES / KB} KB.`;
 
 type Response = { reply: Reply } | { error: string; hint?: string; kind?: RefusalKind };
@@ -35,7 +37,9 @@ function receive(socket: Socket, limit: number): Promise<string | undefined> {
 
 async function respond(socket: Socket, handle: Handler): Promise<Response> {
   try {
+    socket.setTimeout(SENDING, () => socket.destroy());
     const text = await receive(socket, REQUEST_BYTES);
+    socket.setTimeout(0);
     if (text === undefined) throw new Refusal(TOO_BIG);
     const { operation, input } = (parseJson(text) ?? {}) as { operation?: unknown; input?: unknown };
     if (typeof operation !== 'string') throw new Refusal('That is not a request.', undefined, 'usage');
@@ -53,7 +57,6 @@ export async function listen(path: string, handle: Handler): Promise<() => void>
   const server = createServer({ allowHalfOpen: true }, async (socket) => {
     sockets.add(socket);
     socket.on('close', () => sockets.delete(socket));
-    socket.setTimeout(60 * SECOND, () => socket.destroy());
     const response = await respond(socket, handle);
     socket.write(JSON.stringify(response), (error) => {
       try {
@@ -72,12 +75,21 @@ export async function listen(path: string, handle: Handler): Promise<() => void>
   };
 }
 
-export async function ask(path: string, operation: string, input: unknown): Promise<Reply> {
+/** `signal` hangs up, so that the runtime knows that its answer was not heard. The request is not taken back. */
+export async function ask(path: string, operation: string, input: unknown, signal?: AbortSignal): Promise<Reply> {
   const request = JSON.stringify({ operation, input });
   if (Buffer.byteLength(request) > REQUEST_BYTES) throw new Refusal(TOO_BIG);
-  const text = await receive(connect(path).end(request), 64 * MB).catch(() => undefined);
+  const socket = connect({ path, signal });
+  await once(socket, 'connect').catch(() => {
+    throw new Refusal('Nothing was done: this wake is over, or too many requests came at once.');
+  });
+  const text = await receive(socket.end(request), 64 * MB).catch(() => undefined);
   const response = parseJson(text ?? '') as Response | undefined;
-  if (!response) throw new Refusal('The runtime did not answer: this wake is over, or too many requests came at once.');
+  if (!response)
+    throw new Refusal(
+      'The runtime did not answer, and may have done this all the same.',
+      'Check before you ask again.',
+    );
   if ('error' in response) throw new Refusal(response.error, response.hint, response.kind);
   return response.reply;
 }

@@ -103,6 +103,8 @@ export interface Asker<Request> extends Reader {
   signal: AbortSignal;
   /** Work that goes on after the answer. The wake does not land until it is over. */
   background(work: Promise<unknown>): void;
+  /** Requests are answered one at a time. This lets the later ones go ahead of one that only waits from here on. */
+  stepAside(): void;
 }
 
 /** A wake that is landing. */
@@ -137,6 +139,8 @@ interface Definition<Ps extends Parameters, Request> {
   kinds?: string[];
   /** Whether it is listed among a wake's tools in this home. Each costs tokens in every request. */
   isOn?(home: Home): boolean;
+  /** It records what has already happened in the world, so a wake is never refused it for a limit or a restraint. */
+  isReport?: true;
   client?(reader: Reader, input: Input<Ps>): Answer;
   owner?(owner: Owner, input: Input<Ps>): Answer;
   wake?(asker: Asker<Request>, input: Input<Ps>): Answer;

@@ -1,5 +1,5 @@
-import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { removeAll } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { KB, SECOND } from '../home/quantity.ts';
@@ -20,13 +20,21 @@ import {
   type Request,
   requestsOf,
   saveOpen,
+  tellAgent,
   waitingRequests,
 } from './action-requests.ts';
 import { checkArguments, checkRate, findAction, readyCommand } from './action-rules.ts';
 import { perform } from './action-run.ts';
+import { termsOf } from './action-terms.ts';
 
-/** A wake's request is answered within a minute, so a slower action reports to the inbox. */
+/** Some engines give up on a tool after a minute, so a slower action reports to the inbox. */
 const PATIENCE = 45 * SECOND;
+
+/** What a wake keeps of a request. A result is owed from the action's start until the caller or the inbox has it. */
+interface Entry {
+  id: string;
+  isResultOwed: boolean;
+}
 
 interface Asking {
   name: string;
@@ -53,25 +61,31 @@ async function withRequest<T>(
   }
 }
 
-/** Asking again for the same thing changes nothing, and asking with newer files replaces the earlier request. */
-async function queue(asker: Asker<string>, request: Request): Promise<Reply> {
+/** Asking again for the same thing changes nothing, and asking with newer files or settings replaces the earlier request. */
+async function queue(asker: Asker<Entry>, request: Request): Promise<Reply> {
   const { home } = asker;
   const call = describeCall(request);
   const [waiting, replaced] = await transact(home, async (tx) => {
     const earlier = waitingRequests(tx).find((each) => describeCall(each) === call);
-    if (earlier && earlier.copy?.digest === request.copy?.digest) return [earlier];
+    const hasSameFiles = earlier?.copy?.digest === request.copy?.digest;
+    if (earlier && hasSameFiles && isDeepStrictEqual(earlier.terms, request.terms)) return [earlier];
     checkRate(home, request.action, findAction(home, request.action));
     const fresh: Request = { ...request, state: 'waiting' };
-    if (earlier) close(tx, earlier, { state: 'replaced', how: `by ${fresh.id}, which has newer files` });
+    if (earlier)
+      close(tx, earlier, {
+        state: 'replaced',
+        how: `by ${fresh.id}, which has newer ${hasSameFiles ? 'settings' : 'files'}`,
+      });
     saveOpen(tx, fresh);
     await tx.commit(`Ask for ${fresh.id}, ${oneLine(call, 50)}`, 'agent');
-    asker.store(fresh.id);
+    asker.store({ id: fresh.id, isResultOwed: false });
     return [fresh, earlier];
   });
   if (replaced) removeAll(copyPath(home, replaced.id));
   const lines = [
     `${waiting.id} ${waiting.id === request.id ? 'waits' : 'is already waiting'} for the owner's approval, and has not run.`,
-    waiting.copy && `It will run on the files as they are now.${replaced ? ` It replaces ${replaced.id}.` : ''}`,
+    waiting.copy && 'It will run on the files as they are now.',
+    replaced && `It replaces ${replaced.id}.`,
     'The result will come to your inbox and wake you.',
   ];
   return { data: waiting, text: lines.filter(Boolean).join(' ') };
@@ -81,37 +95,43 @@ export function replyWith(ended: Request, text = describeOutcome(ended)): Reply 
   return { data: ended, text, failed: ended.state !== 'done' };
 }
 
-async function runNow(asker: Asker<string>, request: Request, deadline: number): Promise<Reply> {
-  const { home, meter, signal } = asker;
+async function runNow(asker: Asker<Entry>, request: Request, deadline: number): Promise<Reply> {
+  const { home, meter, signal, store } = asker;
   const { id } = request;
-  let isUnseen = false;
-  const events = new EventEmitter();
-  // Until it has started there is no record to point the wake to.
-  const impatience = once(events, 'start').then(() =>
-    sleep(Math.max(0, deadline - performance.now()), undefined, { ref: false }),
-  );
+  const started = Promise.withResolvers<void>();
   const running = perform(home, request, {
     signal,
     meter,
-    isUnseen: () => isUnseen,
     onStart() {
-      events.emit('start');
-      asker.store(id);
+      store({ id, isResultOwed: true });
       meter.emit({ type: 'did', tool: 'action', detail: `${describeCall(request)} (${id})`, acts: true, id });
+      // Its start is on record, so the next request is checked against it.
+      asker.stepAside();
+      started.resolve();
     },
   }).then((ended) => {
     if (ended.state !== 'interrupted') meter.emit({ type: 'ended', id, failed: ended.state !== 'done' });
     return ended;
   });
+  // Until it has started there is no record to point the wake to.
+  const impatience = started.promise.then(() =>
+    sleep(Math.max(0, deadline - performance.now()), undefined, { ref: false }),
+  );
+  const settle = () => store({ id, isResultOwed: false });
   const ended = await Promise.race([running, impatience]);
-  if (ended) return replyWith(ended);
-  isUnseen = true;
-  asker.background(running.catch((error) => meter.emit({ type: 'trouble', text: `${id}: ${explain(error)}` })));
+  if (ended) return { ...replyWith(ended), onDelivered: settle };
+  const telling = running.then((late) =>
+    transact(home, (tx) => {
+      tellAgent(tx, late);
+      return tx.commit(`Tell the agent of ${id}`, 'selfsame');
+    }),
+  );
+  asker.background(telling.then(settle, (error) => meter.emit({ type: 'trouble', text: `${id}: ${explain(error)}` })));
   const text = `${id} is still running; do not ask again. \`action show ${id}\` has its state, and the result will come to your inbox.`;
   return { data: request, text };
 }
 
-export const run = storing<string>()({
+export const run = storing<Entry>()({
   name: 'action run',
   summary: "Ask the runtime to run one of the owner's actions. It runs at once, or after approval if it needs that.",
   parameters: {
@@ -123,7 +143,7 @@ export const run = storing<string>()({
     home.requireKeeper();
     home.requireValidSettings();
     return withRequest(home, { ...input, by: 'owner', self: home.root }, async (request) => {
-      const ended = await perform(home, request, { signal: interruption(), say, isUnseen: () => false });
+      const ended = await perform(home, request, { signal: interruption(), say });
       return replyWith(ended, `${ended.id}: ${describeFate(ended)}.`);
     });
   },
@@ -136,11 +156,14 @@ export const run = storing<string>()({
     const action = findAction(home, input.name);
     if (!action.approve) checkRate(home, input.name, action);
     return withRequest(home, { ...input, by: wake.id, self: desk.root }, (request) =>
-      action.approve ? queue(asker, request) : runNow(asker, request, deadline),
+      action.approve ? queue(asker, { ...request, terms: termsOf(action) }) : runNow(asker, request, deadline),
     );
   },
-  land({ tx, wake, report }) {
+  land({ tx, wake, report }, entries) {
+    const owed = new Map(entries.map(({ id, isResultOwed }) => [id, isResultOwed]));
     for (const request of requestsOf(tx, wake.id)) {
+      // Its caller had gone by the time that it ended. One that has no end yet is closed, and told of, after the landing.
+      if (owed.get(request.id) && request.endedAt) tellAgent(tx, request);
       const text = `Action ${oneLine(describeCall(request), 80)} (${request.id}): ${describeFate(request)}.`;
       report(text, { progress: request.state === 'done' });
     }

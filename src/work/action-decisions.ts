@@ -1,6 +1,6 @@
 import { lookAt, removeAll } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { KB, plural } from '../home/quantity.ts';
+import { formatUsd, KB, plural } from '../home/quantity.ts';
 import { columns, nameSome, oneLine, shellQuote } from '../home/text.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
 import { cleanLine } from '../owner/words.ts';
@@ -10,6 +10,7 @@ import { replyWith } from './action-asking.ts';
 import { copyPath, plainFiles } from './action-copy.ts';
 import { close, describeCall, describeFate, findRequest, type Request, tellAgent } from './action-requests.ts';
 import { perform, requireWaiting } from './action-run.ts';
+import { describeChange, termsAskedFor } from './action-terms.ts';
 
 const id = { help: 'Such as R-1a2b3c.', position: 'word' } as const;
 
@@ -27,20 +28,35 @@ function copyRows(home: Home, { id: name, copy, state }: Request): string[][] {
   return [...rows, ['', nameSome(names, 12)], ['Kept in', folder]];
 }
 
+async function termRows(home: Home, request: Request): Promise<string[][]> {
+  const terms = await termsAskedFor(home, request);
+  const change = describeChange(request, terms, home.settings.actions.get(request.action));
+  const warning = change ? [['Cannot run', change]] : [];
+  if (!terms) return warning;
+  const { command, secrets, sandbox, read, write, usd } = terms;
+  const call = describeCall({ ...request, action: command.map(shellQuote).join(' ') });
+  const rows = [
+    [change ? 'Asked to run' : 'Will run', call + (secrets[0] ? `, with ${secrets.join(', ')}` : '')],
+    ['Sandbox', sandbox ? '' : 'none: it can do all that you can'],
+    ['May read', read.join(', ')],
+    ['May write', write.join(', ')],
+    ['Costs', usd > 0 ? formatUsd(usd) : ''],
+  ];
+  return [...rows.filter(([, text]) => text), ...warning];
+}
+
 const show = operation({
   name: 'action show',
   summary: 'Show one request: its command, its files and its result.',
   parameters: { id },
-  read({ home }, input) {
+  async read({ home }, input) {
     const request = findRequest(home, input.id);
-    const action = request.state === 'waiting' ? home.settings.actions.get(request.action) : undefined;
-    const command = action && describeCall({ ...request, action: action.command.map(shellQuote).join(' ') });
     const rows = [
       ['Request', `${request.id}, ${describeFate(request)}`],
       ['Action', describeCall(request)],
       ['Asked', `${home.when(request.at)} by ${request.by === 'owner' ? 'the owner' : `wake ${request.by}`}`],
       ...(request.why ? [['Why', request.why]] : []),
-      ...(command ? [['Will run', command + (action.secrets[0] ? `, with ${action.secrets.join(', ')}` : '')]] : []),
+      ...(request.state === 'waiting' ? await termRows(home, request) : []),
       ...copyRows(home, request),
       ...(request.endedAt ? [['Ended', home.when(request.endedAt)]] : []),
     ];
@@ -58,7 +74,7 @@ const approve = operation({
     home.requireValidSettings();
     const request = requireWaiting(home, input.id);
     const onStart = () => say(`Running ${describeCall(request)}.`);
-    const ended = await perform(home, request, { signal: interruption(), say, onStart, isUnseen: () => true });
+    const ended = await perform(home, request, { signal: interruption(), say, onStart });
     return replyWith(ended, `${ended.id}: ${describeFate(ended)}. The result is in the agent's inbox.`);
   },
 });
@@ -66,7 +82,7 @@ const approve = operation({
 /** The caller commits, and then deletes the request's copy. */
 export function turnDown(tx: Transaction, request: Request, how: string): Request {
   const ended = close(tx, request, { state: 'rejected', how });
-  tellAgent(tx, ended);
+  tellAgent(tx, ended, 'owner');
   return ended;
 }
 

@@ -22,6 +22,18 @@ const copy = z.object({
   digest: z.string(),
 });
 
+/** The part of an action's settings that says what runs, with what in reach and at what cost. */
+export const terms = z.object({
+  command: z.array(z.string()),
+  secrets: z.array(z.string()),
+  sandbox: z.boolean(),
+  read: z.array(z.string()),
+  write: z.array(z.string()),
+  workspace: z.nullable(z.string()),
+  folder: z.nullable(z.string()),
+  usd: z.number(),
+});
+
 const request = z.object({
   id: z.string().check(z.regex(/^R-[0-9a-f]{6}$/)),
   action: z.string(),
@@ -31,6 +43,8 @@ const request = z.object({
   by: z.string(),
   at: instant,
   copy: z.nullable(copy),
+  /** Of one that needs approval: the action as it was when asked for, which is what the owner is shown. */
+  terms: z.optional(terms),
   state: z.enum(['waiting', 'running', 'done', 'failed', 'interrupted', 'rejected', 'replaced']),
   /** The errand that runs it, by which a dead runner is known. */
   errand: z.optional(z.string()),
@@ -43,6 +57,7 @@ const request = z.object({
 /** One asking for an action, from then until it is over. */
 export type Request = z.infer<typeof request>;
 export type Copy = z.infer<typeof copy>;
+export type Terms = z.infer<typeof terms>;
 
 function parse(texts: string[]): Request[] {
   return texts.flatMap((text) => request.safeParse(parseJson(text)).data ?? []);
@@ -98,13 +113,17 @@ export function newRequestId(home: Home): string {
   }
 }
 
+export function openPath(id: string): string {
+  return `${FOLDER}/${id}.json`;
+}
+
 export function saveOpen(tx: Transaction, open: Request): void {
-  tx.write(`${FOLDER}/${open.id}.json`, `${JSON.stringify(open, null, 2)}\n`);
+  tx.write(openPath(open.id), `${JSON.stringify(open, null, 2)}\n`);
 }
 
 export function close(tx: Transaction, open: Request, ending: Pick<Request, 'state' | 'how' | 'output'>): Request {
   const ended = { ...open, ...ending, errand: undefined, endedAt: iso(tx.home.now()) };
-  tx.remove(`${FOLDER}/${open.id}.json`);
+  tx.remove(openPath(open.id));
   tx.append(`${FOLDER}/${tx.home.today()}.jsonl`, `${JSON.stringify(ended)}\n`);
   return ended;
 }
@@ -126,9 +145,10 @@ export function describeOutcome(ended: Request): string {
   return ended.output ? `${heading} Its output:\n\n${fence(ended.output)}` : heading;
 }
 
-/** For a request whose wake did not see it end. The message wakes the agent. */
-export function tellAgent(tx: Transaction, ended: Request): void {
+/** For a request whose wake did not see it end. The message wakes the agent: at once, if the owner decided it. */
+export function tellAgent(tx: Transaction, ended: Request, cause?: 'owner'): void {
   const { home } = tx;
   const [id, at] = [newMailId(home, 'message'), iso(home.now())];
-  post(tx, 'inbox', { id, from: 'selfsame', at, kind: 'message', text: `The action ${describeOutcome(ended)}` });
+  const text = `The action ${describeOutcome(ended)}`;
+  post(tx, 'inbox', { id, from: 'selfsame', at, kind: 'message', cause, text });
 }

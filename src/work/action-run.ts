@@ -15,6 +15,7 @@ import {
   close,
   describeCall,
   describeFate,
+  describeOutcome,
   findRequest,
   openRequests,
   type Request,
@@ -22,11 +23,12 @@ import {
   tellAgent,
 } from './action-requests.ts';
 import { checkArguments, findAction, readyCommand } from './action-rules.ts';
+import { requireSameTerms } from './action-terms.ts';
 import { clonePath } from './clones.ts';
 import { book, requireRoom, type Spender, spend, spendAs } from './spend.ts';
 
 const OUTPUT_RECORDED = 4 * KB;
-const SPENDS_PER_RUN = 100;
+const ASK_AGAIN = 'Reject it, and the agent can ask again.';
 
 export interface Circumstances {
   signal: AbortSignal;
@@ -35,8 +37,6 @@ export interface Circumstances {
   /** Each line of output, free of secrets. */
   say?(line: string): void;
   onStart?(): void;
-  /** Whether the agent has to be told of the result by a message. */
-  isUnseen(): boolean;
 }
 
 export function requireWaiting(files: Files, id: string): Request {
@@ -64,10 +64,8 @@ function siteOf(home: Home, action: Action, { id, copy, action: name }: Request)
 
 /** All that an action can ask of the runtime. */
 function spendOnly(home: Home, spender: Spender): Handler {
-  let count = 0;
   return async (name, given) => {
     if (name !== spend.name) throw new Refusal('An action can use only `selfsame spend`.');
-    if (++count > SPENDS_PER_RUN) throw new Refusal(`One run of an action may use \`spend\` ${SPENDS_PER_RUN} times.`);
     return spendAs(home, spender, checkInput(spend, given) as Parameters<typeof spendAs>[2]);
   };
 }
@@ -79,19 +77,21 @@ function endingOf({ passed, stopped, how, output }: Result): Pick<Request, 'stat
 
 /**
  * Runs a request that is new, or one that is on record as waiting. Its start is committed before its program starts,
- * so however the runner dies, it is known to have begun and is never run a second time.
+ * so however the runner dies, it is known to have begun and is never run a second time. The result of one that
+ * waited goes to the agent's inbox.
  */
 export async function perform(home: Home, request: Request, circumstances: Circumstances): Promise<Request> {
-  const { signal, meter, say, onStart, isUnseen } = circumstances;
+  const { signal, meter, say, onStart } = circumstances;
   const { id, action: name, args } = request;
   const action = findAction(home, name);
+  const isApproved = request.state === 'waiting';
+  if (isApproved) await requireSameTerms(home, request, action);
   const command = readyCommand(home, name, action);
   checkArguments(home, name, action, args);
-  const askAgain = 'Reject it, and the agent can ask again.';
   if (request.copy?.of !== sourceOf(action))
-    throw new Refusal(`${name} runs on other files now than when ${id} was made.`, askAgain);
+    throw new Refusal(`${name} runs on other files now than when ${id} was made.`, ASK_AGAIN);
   if (request.copy && !lookAt(copyPath(home, id)))
-    throw new Refusal(`The files of ${id} are not on this machine.`, askAgain);
+    throw new Refusal(`The files of ${id} are not on this machine.`, ASK_AGAIN);
   const sandbox = action.sandbox ? await requireSandbox(home) : noSandbox(`actions.${name}.sandbox is false`);
   const [spender, title] = [{ by: id, meter }, `${id}, ${oneLine(describeCall(request), 50)}`];
 
@@ -99,7 +99,7 @@ export async function perform(home: Home, request: Request, circumstances: Circu
     const hangUp = await listen(launcher.socket, spendOnly(home, spender));
     try {
       await transact(home, (tx) => {
-        if (request.state === 'waiting') requireWaiting(tx, id);
+        if (isApproved) requireWaiting(tx, id);
         requireRoom(home, spender, name, action.usd);
         if (action.usd > 0) book(tx, spender, `the action ${name}`, action.usd);
         saveOpen(tx, { ...request, state: 'running', errand: runner });
@@ -115,9 +115,12 @@ export async function perform(home: Home, request: Request, circumstances: Circu
       }));
       const ended = await transact(home, async (tx) => {
         const closed = close(tx, request, ending);
-        if (isUnseen()) tellAgent(tx, closed);
+        if (isApproved) tellAgent(tx, closed, 'owner');
         await tx.commit(`End ${title}: ${closed.state}`, 'selfsame');
         return closed;
+      }).catch((error) => {
+        const outcome = describeOutcome({ ...request, ...ending });
+        throw new Refusal(`It ran, so do not ask again, but its end could not be recorded: ${explain(error)}`, outcome);
       });
       removeAll(copyPath(home, id));
       return ended;

@@ -8,11 +8,10 @@ import { dollars } from '../home/setting-types.ts';
 import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
-import { cleanLine } from '../owner/words.ts';
 import { type Asker, operation, type Reply } from '../wake/operation.ts';
 
 const MOST_USD = 100_000;
-const WORDS_BYTES = 500;
+const DESCRIPTION_LENGTH = 500;
 
 /** Who is spending: a wake, an action's request or `owner`. What a wake causes also counts against its own cap. */
 export interface Spender {
@@ -66,7 +65,8 @@ export async function spendAs(
     requireRoom(home, spender, 'That', usd);
     return { data: { usd, booked: false }, text: `${formatUsd(usd)} fits. Nothing was booked.` };
   }
-  const what = cleanLine(home, 'The description of the cost', input.what, WORDS_BYTES);
+  // A cost must not go unbooked for the sake of its description.
+  const what = oneLine(home.secrets().redact(input.what), DESCRIPTION_LENGTH) || '(no description)';
   const amount = formatUsd(Math.abs(usd));
   await transact(home, (tx) => {
     const booked = usd < 0 ? readSpending(home, home.now(), home.settings.timezone).month.outside : 0;
@@ -94,6 +94,7 @@ export const spend = operation({
     what: { help: 'What it is for.', position: 'prose' },
     check: { help: 'Book nothing, and fail unless it would fit. Use this before you pay.', type: 'flag' },
   },
+  isReport: true,
   owner: ({ home }, input) => spendAs(home, { by: 'owner' }, input),
   wake: ({ home, wake, meter }, input) => spendAs(home, { by: wake.id, meter }, input),
 });
