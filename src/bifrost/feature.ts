@@ -41,9 +41,7 @@ const section: Section = {
   build({ home }) {
     if (home.list(BANKED).length === 0) return undefined;
     const read = bankedReader(home);
-    const waiting = readBacklog(home)
-      .filter(({ id }) => BANKED_ID.test(id))
-      .sort((one, other) => one.at.localeCompare(other.at));
+    const waiting = readBacklog(home).filter(({ id }) => BANKED_ID.test(id));
     if (waiting.length === 0) return undefined;
     const { texts } = fitting(
       waiting

@@ -2,9 +2,10 @@
 import { dateOf } from '../budget/ledger.ts';
 import { jsonLines, parseJson } from '../home/files.ts';
 import type { Files, Home } from '../home/home.ts';
+import { newId } from '../home/ids.ts';
 import { formatCount } from '../home/quantity.ts';
+import { recordsBackwards } from '../home/record-order.ts';
 import { Refusal } from '../home/refusal.ts';
-import { randomHex } from '../home/runtime.ts';
 import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
@@ -27,7 +28,10 @@ export function requireRoom(files: Files, to: string): void {
 
 /** Returns its id. */
 export function spool(tx: Transaction, address: Address, note: Note): string {
-  const { id, body } = seal(address, note, iso(tx.home.now()), randomHex(tx.home.runtime, 8));
+  const at = iso(tx.home.now());
+  const isWaiting = (nonce: string) =>
+    tx.list(folderOf(address.to)).includes(`${seal(address, note, at, nonce).id}.json`);
+  const { id, body } = seal(address, note, at, newId(tx.home.runtime, '', isWaiting, 8));
   tx.write(`${folderOf(address.to)}/${id}.json`, body);
   return id;
 }
@@ -81,10 +85,7 @@ export async function takeReceipts(home: Home, to: string, receipts: Receipt[] =
 /** Newest first. */
 export function answeredNotes(files: Files, most: number): Answered[] {
   const rows: Answered[] = [];
-  for (const name of files.list(ANSWERED).reverse()) {
-    if (rows.length >= most) break;
-    const lines = (files.text(`${ANSWERED}/${name}`) ?? '').split('\n').reverse();
-    rows.push(...lines.flatMap((line) => (parseJson(line) as Answered | undefined) ?? []));
-  }
+  const parse = (text: string) => text.split('\n').flatMap((line) => (parseJson(line) as Answered | undefined) ?? []);
+  for (const row of recordsBackwards(files, ANSWERED, parse)) if (rows.push(row) >= most) break;
   return rows.slice(0, most);
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { parseJson } from '../home/files.ts';
-import type { Files } from '../home/home.ts';
+import type { Files, Home } from '../home/home.ts';
+import { recordsBackwards } from '../home/record-order.ts';
 import { Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { addDays, localDate } from '../home/time.ts';
@@ -107,6 +108,11 @@ export interface WakeRecord {
   undoneAt?: string;
 }
 
+interface Entries {
+  wakes: WakeRecord[];
+  spends: SpendRow[];
+}
+
 /** A routine's command, which took a wake's path and called no model. */
 export function isPlainCommand({ kind, reserved }: StartRow): boolean {
   return kind === 'routine' && reserved.wakes === 0;
@@ -148,13 +154,11 @@ function readRow(line: string): z.infer<typeof row> | undefined {
   return parsed.get(line);
 }
 
-/** One day's wakes and outside costs in order, and the lines that could not be read. */
-export function readDay(files: Files, date: string): { wakes: WakeRecord[]; spends: SpendRow[]; unreadable: string[] } {
+function parseDay(text: string, path = ''): Entries & { unreadable: string[] } {
   const spends: SpendRow[] = [];
   const wakes = new Map<string, WakeRecord>();
   const unreadable: string[] = [];
-  const path = dayPath(date);
-  for (const [index, line] of (files.text(path) ?? '').split('\n').entries()) {
+  for (const [index, line] of text.split('\n').entries()) {
     if (line.trim() === '') continue;
     const data = readRow(line);
     const wake = data && 'id' in data ? wakes.get(data.id) : undefined;
@@ -167,9 +171,14 @@ export function readDay(files: Files, date: string): { wakes: WakeRecord[]; spen
   return { wakes: [...wakes.values()], spends, unreadable };
 }
 
-/** Newest first, reading no further back than the caller does. */
-export function* wakesBackwards(files: Files): Generator<WakeRecord> {
-  for (const date of ledgerDates(files).reverse()) yield* readDay(files, date).wakes.reverse();
+/** One day's wakes and outside costs in order, and the lines that could not be read. */
+export function readDay(files: Files, date: string): Entries & { unreadable: string[] } {
+  return parseDay(files.text(dayPath(date)) ?? '', dayPath(date));
+}
+
+/** The last to have begun first, whatever the clock said. It reads no further back than the caller does. */
+export function wakesBackwards(files: Files, isWanted?: (date: string) => boolean): Generator<WakeRecord> {
+  return recordsBackwards(files, 'ledger', (text) => parseDay(text).wakes, isWanted);
 }
 
 export function recentWakes(files: Files, count: number): WakeRecord[] {
@@ -184,16 +193,31 @@ export function wakeById(files: Files, id: string): WakeRecord | undefined {
     : undefined;
 }
 
-/** The wakes and outside costs from an instant on, oldest first. */
-export function recordSince(files: Files, instant: string): { wakes: WakeRecord[]; spends: SpendRow[] } {
+/** The wakes and outside costs from an instant on, oldest first. Days that a wrong clock put in the future are left out. */
+export function recordSince(home: Home, instant: string): Entries {
   const first = addDays(instant.slice(0, 10), -1);
-  const days = ledgerDates(files)
-    .filter((date) => date >= first)
-    .map((date) => readDay(files, date));
+  const last = addDays(home.today(), 1);
+  const days = ledgerDates(home)
+    .filter((date) => date >= first && date <= last)
+    .map((date) => readDay(home, date));
   return {
     wakes: days.flatMap((day) => day.wakes).filter(({ start }) => start.at >= instant),
     spends: days.flatMap((day) => day.spends).filter(({ at }) => at >= instant),
   };
+}
+
+/** Those that were written after a commit, whatever the clock said. If this history lacks it, those after its time. */
+export async function recordAfter(home: Home, { commit, at }: { commit: string; at: string }): Promise<Entries> {
+  const { repository } = home;
+  if (!(await repository.isAncestor(commit))) return recordSince(home, at);
+  const differences = await repository.differencesBetween(commit, 'HEAD');
+  const changed = await repository.withBlobs(differences.filter(({ path }) => /^ledger\/[\d-]+\.jsonl$/.test(path)));
+  const days = changed.map(({ before, after }) => {
+    const earlier = parseDay(`${before?.bytes ?? ''}`);
+    const { wakes, spends } = parseDay(`${after?.bytes ?? ''}`);
+    return { wakes: wakes.slice(earlier.wakes.length), spends: spends.slice(earlier.spends.length) };
+  });
+  return { wakes: days.flatMap((day) => day.wakes), spends: days.flatMap((day) => day.spends) };
 }
 
 /** What `last` may mean: not a wake that another started, nor a reply in chat. */

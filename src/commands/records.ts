@@ -1,9 +1,19 @@
-import { dateOf, datesOf, findWake, ledgerDates, readDay, UNKNOWN_USAGE, type WakeRecord } from '../budget/ledger.ts';
+import {
+  dateOf,
+  datesOf,
+  findWake,
+  readDay,
+  UNKNOWN_USAGE,
+  type WakeRecord,
+  wakesBackwards,
+} from '../budget/ledger.ts';
 import { zoneOf } from '../gate/zones.ts';
 import type { Home } from '../home/home.ts';
 import { formatCount, formatUsd, KB } from '../home/quantity.ts';
+import { readSetbacks } from '../home/record-order.ts';
 import { Refusal } from '../home/refusal.ts';
 import { columns, nameSome, oneLine } from '../home/text.ts';
+import { finishInterruptedCommit } from '../home/transaction.ts';
 import { previewBriefing } from '../schedule/preview.ts';
 import { describeCost } from '../schedule/report.ts';
 import { type Feature, leadOf } from '../wake/feature.ts';
@@ -68,6 +78,7 @@ const brief = operation({
     },
   },
   async owner({ home, features }, { depth = WORK.depth }) {
+    await finishInterruptedCommit(home);
     const lead = depth === WORK.depth ? leadOf(features, home) : undefined;
     const { stable, changing, receipt } = await previewBriefing(
       home,
@@ -79,17 +90,20 @@ const brief = operation({
   },
 });
 
-/** Newest first. It reads no day that is later than `before`. */
+/** Newest first. */
 function pageOfWakes(home: Home, limit: number, before: string | undefined): WakeRecord[] {
   const isDate = /^\d{4}-\d\d-\d\d$/.test(before ?? '');
   if (before !== undefined && !isDate && !/^[\w-]{4,18}$/.test(before))
     throw new Refusal("`before` must be a wake's id, or a date such as 2026-03-14.", undefined, 'usage');
   const last = before === undefined || isDate ? undefined : findWake(home, before).start.id;
-  const isEarlier = (date: string) => (last ? date <= dateOf(last) : before === undefined || date < before);
+  // Without a setback of the clock, dates are in order, and the days after that wake's need not be read.
+  const lastDay = last && readSetbacks(home).length === 0 ? dateOf(last) : undefined;
+  const isWanted = (date: string) => (isDate ? date < String(before) : !lastDay || date <= lastDay);
   const found: WakeRecord[] = [];
-  for (const date of ledgerDates(home).filter(isEarlier).reverse()) {
-    const wakes = readDay(home, date).wakes.reverse();
-    if (found.push(...wakes.slice(wakes.findIndex(({ start }) => start.id === last) + 1)) >= limit) break;
+  let isPast = last === undefined;
+  for (const wake of wakesBackwards(home, isWanted)) {
+    if (isPast && found.push(wake) >= limit) break;
+    isPast ||= wake.start.id === last;
   }
   return found.slice(0, limit);
 }

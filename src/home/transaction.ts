@@ -5,7 +5,9 @@ import type { Files, Home } from './home.ts';
 import { isBudsOwn } from './keeper.ts';
 import { acquire, isLocked } from './locks.ts';
 import { formatDuration, MINUTE } from './quantity.ts';
+import { SETBACKS_FILE } from './record-order.ts';
 import { explain, Refusal } from './refusal.ts';
+import { keepClockReading, mayHaveUnrecordedSetback, readClock, unrecordedSetbacks } from './setbacks.ts';
 import { bindState, countTransaction } from './state-folder.ts';
 import { decodeText, oneLine } from './text.ts';
 
@@ -134,7 +136,17 @@ export async function transactAsAnyone<T>(home: Home, change: (tx: Transaction) 
 /** The only way to write a home: under the mutex, after any unfinished commit and the owner's hand edits. */
 export async function transact<T>(home: Home, change: (tx: Transaction) => Promise<T> | T): Promise<T> {
   home.requireWriter();
-  return transactAsAnyone(home, change);
+  return transactAsAnyone(home, async (tx) => {
+    const clock = await readClock(home);
+    const setbacks = await unrecordedSetbacks(home, tx, clock);
+    if (setbacks) {
+      tx.append(SETBACKS_FILE, setbacks);
+      await tx.commit('Record that the clock went back', 'selfsame');
+    }
+    const result = await change(tx);
+    await keepClockReading(home, clock);
+    return result;
+  });
 }
 
 /** A commit is unfinished, and nobody is at work on it. */
@@ -142,7 +154,10 @@ export function hasInterruptedCommit(home: Home): boolean {
   return hasUnfinishedCommit(home.repository) && !isLocked(home.lockPath('mutex'));
 }
 
-/** For readers, so that they do not show a commit that a crash left half written. If it cannot be finished, they still read. */
+/**
+ * For readers, so that they show neither a commit that a crash left half written nor records out of order. If that cannot
+ * be mended, they still read.
+ */
 export async function finishInterruptedCommit(home: Home): Promise<void> {
-  if (hasInterruptedCommit(home)) await transact(home, () => {}).catch(() => {});
+  if (hasInterruptedCommit(home) || mayHaveUnrecordedSetback(home)) await transact(home, () => {}).catch(() => {});
 }

@@ -2,6 +2,7 @@ import { hash as digest } from 'node:crypto';
 import * as z from 'zod/mini';
 import { parseJson } from '../home/files.ts';
 import type { Files } from '../home/home.ts';
+import { recordsBackwards } from '../home/record-order.ts';
 import { iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 
@@ -42,13 +43,10 @@ export function originsOf(files: Files, texts: string[]): (Origin | undefined)[]
   const wanted = new Set(versions);
   const found = new Map<string, Origin>();
   const pattern = new RegExp(`(?<![^\\n])\\{"version":"(${[...wanted].join('|')})"[^\\n]*`, 'g');
-  for (const name of files.list(ORIGINS).reverse()) {
-    if (found.size === wanted.size) break;
-    const rows = [...(files.text(`${ORIGINS}/${name}`) ?? '').matchAll(pattern)];
-    for (const [line, version = ''] of rows.reverse()) {
-      const row = !found.has(version) && origin.safeParse(parseJson(line)).data;
-      if (row) found.set(version, row);
-    }
+  const rows = wanted.size > 0 ? recordsBackwards(files, ORIGINS, (text) => [...text.matchAll(pattern)]) : [];
+  for (const [line, version = ''] of rows) {
+    const row = !found.has(version) && origin.safeParse(parseJson(line)).data;
+    if (row && found.set(version, row).size === wanted.size) break;
   }
   return versions.map((version) => found.get(version));
 }

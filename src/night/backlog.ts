@@ -1,11 +1,13 @@
 // The fold's cursor. It is a list of what waits and not a place in the ledger, so that no jump of the clock can pass a wake.
+
 import * as z from 'zod/mini';
-import { dateOf, instant, wakeId } from '../budget/ledger.ts';
+import { dateOf, instant, ledgerPath, wakeId } from '../budget/ledger.ts';
 import { jsonLines, parseJson } from '../home/files.ts';
 import type { Files } from '../home/home.ts';
 import { plural } from '../home/quantity.ts';
+import { inWrittenOrder } from '../home/record-order.ts';
 import type { Transaction } from '../home/transaction.ts';
-import { BANKED_ID } from '../owner/banked.ts';
+import { BANKED_ID, bankedPath } from '../owner/banked.ts';
 
 const FOLDER = 'ledger/unfolded';
 
@@ -27,7 +29,11 @@ function waitingIn(files: Files, path: string): Waiting[] {
 
 /** Oldest first. */
 export function readBacklog(files: Files): Waiting[] {
-  return files.list(FOLDER).flatMap((name) => waitingIn(files, `${FOLDER}/${name}`));
+  const all = files.list(FOLDER).flatMap((name) => waitingIn(files, `${FOLDER}/${name}`));
+  return inWrittenOrder(files, all, ({ id }) => ({
+    path: BANKED_ID.test(id) ? bankedPath(id) : ledgerPath(id),
+    mark: id,
+  }));
 }
 
 export function countOf(waiting: Pick<Waiting, 'id'>[]): string {

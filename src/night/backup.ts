@@ -24,6 +24,18 @@ function folderOf(home: Home): string {
 /** Several homes may share a folder, and each must prune only its own. */
 const prefixOf = (home: Home) => `selfsame-${basename(home.state())}-`;
 
+/** This home's, last made first. That goes by the number in the name, since a wrong clock spoils both its date and its file's. */
+function bundlesIn(home: Home, folder: string): { path: string; serial: number }[] {
+  return listFolder(folder)
+    .filter((name) => name.startsWith(prefixOf(home)) && name.endsWith('.bundle'))
+    .map((name) => {
+      const path = join(folder, name);
+      const time = lookAt(path)?.mtimeMs ?? 0;
+      return { path, serial: Number(/-no(\d+)-/.exec(name)?.[1] ?? 0), time: time > Date.now() ? 0 : time };
+    })
+    .sort((one, other) => other.serial - one.serial || other.time - one.time);
+}
+
 async function digestOf(path: string): Promise<string | undefined> {
   if (!lookAt(path)?.isFile()) return undefined;
   const hash = createHash('sha256');
@@ -79,14 +91,12 @@ async function makeBackup(home: Home): Promise<Backup & { bytes: number; pruned:
     fsyncSync(descriptor);
     closeSync(descriptor);
     const stamp = iso(home.now()).replace(/[-:]|\.\d+/g, '');
-    const file = join(folder, `${prefix}${stamp}-${commit.slice(0, 12)}.bundle`);
+    const others = bundlesIn(home, folder);
+    const serial = String((others[0]?.serial ?? 0) + 1).padStart(5, '0');
+    const file = join(folder, `${prefix}no${serial}-${stamp}-${commit.slice(0, 12)}.bundle`);
     renameSync(partial, file);
-    const others = listFolder(folder)
-      .filter((name) => name.startsWith(prefix) && name.endsWith('.bundle') && name !== basename(file))
-      .map((name) => join(folder, name))
-      .sort((one, other) => (lookAt(other)?.mtimeMs ?? 0) - (lookAt(one)?.mtimeMs ?? 0));
     const old = others.slice(Math.max(1, home.settings['backup.keep']) - 1);
-    for (const path of old) removeAll(path);
+    for (const { path } of old) removeAll(path);
     return { file, commit, sha256: (await digestOf(file)) ?? '', bytes: lookAt(file)?.size ?? 0, pruned: old.length };
   } catch (error) {
     removeAll(partial);

@@ -116,7 +116,7 @@ export const dream: Stage = {
     const dreams = wakesOf(home, night, DREAM.name);
     if (dreams.length === 0) return 'the ledger has no dream of this night';
     if (dreams.some(({ end }) => end?.landed)) return 'a dream landed a file';
-    const queued = readIdeas(home, night.id.slice(0, 10)).map(({ id }) => id);
+    const queued = readIdeas(home, (date) => date >= night.id.slice(0, 10)).map(({ id }) => id);
     return listOf(step, 'ideas').some((id) => !queued.includes(id)) && 'its ideas are not in the queue';
   },
 };

@@ -1,6 +1,6 @@
 import { wakeById, wakesBackwards } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
-import { KB, plural } from '../home/quantity.ts';
+import { DAY, KB, plural } from '../home/quantity.ts';
 import { fence, nameSome, oneLine } from '../home/text.ts';
 import { previewBriefing } from '../schedule/preview.ts';
 import { stemOf } from '../search/tiers.ts';
@@ -19,7 +19,9 @@ const KEPT = 8;
 function isDelivered(home: Home, night: Night): boolean {
   const since = night.endedAt ?? stepOf(night, handoff.name)?.at;
   for (const { start, end } of wakesBackwards(home)) {
-    if (!since || start.at < since || start.subject === night.id) return false;
+    // One that is dated ahead of the clock is from before the clock was put right.
+    if (!since || start.at < since || Date.parse(start.at) > home.now() + DAY || start.subject === night.id)
+      return false;
     if (start.kind === WORK.name && end?.outcome === 'done') return true;
   }
   return false;

@@ -1,8 +1,9 @@
 // The queue of what dreams have invented. A line is only ever added: an idea, or what a wake made of one.
 import type { Files, Home } from '../home/home.ts';
+import { isMentioned, newId } from '../home/ids.ts';
 import { KB } from '../home/quantity.ts';
+import { recordsBackwards } from '../home/record-order.ts';
 import { Refusal } from '../home/refusal.ts';
-import { randomHex } from '../home/runtime.ts';
 import { oneLine } from '../home/text.ts';
 import { addDays } from '../home/time.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
@@ -29,10 +30,10 @@ export interface Idea {
 }
 
 /** Oldest first. */
-export function readIdeas(files: Files, from = ''): Idea[] {
+export function readIdeas(files: Files, isWanted?: (date: string) => boolean): Idea[] {
   const ideas = new Map<string, Idea>();
-  const names = files.list(FOLDER).filter((name) => /^\d{4}-\d\d-\d\d\.md$/.test(name) && name >= from);
-  for (const line of names.flatMap((name) => files.text(`${FOLDER}/${name}`)?.split('\n') ?? [])) {
+  const linesOf = (text: string) => text.split('\n').filter(Boolean);
+  for (const line of [...recordsBackwards(files, FOLDER, linesOf, isWanted)].reverse()) {
     const [, id, dream = '', text = ''] = IDEA.exec(line) ?? [];
     if (id) ideas.set(id, { id, dream, text, invented: true, status: 'open', by: null, because: null });
     const [, decided = '', status, by, because] = DECISION.exec(line) ?? [];
@@ -42,7 +43,11 @@ export function readIdeas(files: Files, from = ''): Idea[] {
 }
 
 export function recentIdeas(home: Home): Idea[] {
-  return readIdeas(home, addDays(home.today(), -DAYS_OFFERED));
+  const first = addDays(home.today(), -DAYS_OFFERED);
+  const last = addDays(home.today(), 1);
+  const recent = new Set(readIdeas(home, (date) => date >= first && date <= last).map(({ id }) => id));
+  // A clock that was ahead may have dated the decision later.
+  return readIdeas(home, (date) => date >= first).filter(({ id }) => recent.has(id));
 }
 
 function append(tx: Transaction, line: string): void {
@@ -52,7 +57,7 @@ function append(tx: Transaction, line: string): void {
 }
 
 export function queueIdea(tx: Transaction, dream: string, text: string): string {
-  const id = `I-${randomHex(tx.home.runtime, 6)}`;
+  const id = newId(tx.home.runtime, 'I-', (id) => isMentioned(tx, [FOLDER], id));
   append(tx, `- ${id}, invented by dream ${dream}: ${text}`);
   return id;
 }

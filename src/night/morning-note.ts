@@ -1,6 +1,6 @@
 // What the owner is told of a day. All of it is read from the ledger and from git, and none from what the agent says.
 
-import { recordSince, type WakeRecord } from '../budget/ledger.ts';
+import { recordAfter, type WakeRecord } from '../budget/ledger.ts';
 import { readSpending } from '../budget/read-spending.ts';
 import { describeTotal, tally } from '../budget/spending.ts';
 import { isProposal, listHeld } from '../gate/held.ts';
@@ -8,6 +8,7 @@ import { pinnedText } from '../gate/pins.ts';
 import { zoneOf } from '../gate/zones.ts';
 import { addedLines } from '../home/blob.ts';
 import type { Home } from '../home/home.ts';
+import { isMentioned } from '../home/ids.ts';
 import { formatDuration, formatUsd, MINUTE, plural } from '../home/quantity.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import { iso, wallClock } from '../home/time.ts';
@@ -93,7 +94,7 @@ function waitingForOwner(home: Home): string[] {
 /** `isNews` is false for a day in which nothing ran or changed, and nothing new went wrong. */
 async function composeNote({ home, features, night, previous }: Tonight): Promise<{ text: string; isNews: boolean }> {
   const { settings } = home;
-  const record = recordSince(home, night.since.at);
+  const record = await recordAfter(home, night.since);
   const wakes = record.wakes.filter(({ start }) => start.purpose !== 'night' || start.subject !== previous?.id);
   const [total, { month }] = [tally(wakes, record.spends), readSpending(home, home.now(), settings.timezone)];
   const conditions = (await examine(home, features)).filter(({ key }) => !TOLD_ELSEWHERE.includes(key));
@@ -155,11 +156,8 @@ export const morningNote: Stage = {
   },
   confirm({ home }, step) {
     const id = textOf(step, 'note') ?? '';
-    const isPutAway = () =>
-      home
-        .list('outbox/done')
-        .slice(-30)
-        .some((name) => home.text(`outbox/done/${name}`)?.includes(`## ${id}:`));
-    return !mailById(home, 'outbox', id) && !isPutAway() && `${id} is not in the outbox`;
+    return (
+      !mailById(home, 'outbox', id) && !isMentioned(home, ['outbox/done'], `## ${id}:`) && `${id} is not in the outbox`
+    );
   },
 };

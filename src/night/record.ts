@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import { instant } from '../budget/ledger.ts';
 import { parseJson } from '../home/files.ts';
 import type { Files, Home } from '../home/home.ts';
+import { recordsBackwards } from '../home/record-order.ts';
 import type { Transaction } from '../home/transaction.ts';
 
 /** The night that runs, or else the last. Each that has ended is also a line in the folder. */
@@ -46,13 +47,15 @@ export type Night = z.infer<typeof night>;
 
 const parseNight = (text: string | undefined) => (text ? night.safeParse(parseJson(text)).data : undefined);
 
+const parseNights = (text: string) => text.split('\n').flatMap((line) => parseNight(line) ?? []);
+
 function nightsOn(files: Files, date: string): Night[] {
-  return (files.text(`${FOLDER}/${date}.jsonl`)?.split('\n') ?? []).flatMap((line) => parseNight(line) ?? []);
+  return parseNights(files.text(`${FOLDER}/${date}.jsonl`) ?? '');
 }
 
 /** Those that have ended, newest first. */
-export function* nightsBackwards(files: Files): Generator<Night> {
-  for (const name of files.list(FOLDER).reverse()) yield* nightsOn(files, name.replace(/\.jsonl$/, '')).reverse();
+export function nightsBackwards(files: Files): Generator<Night> {
+  return recordsBackwards(files, FOLDER, parseNights);
 }
 
 export function latestNight(files: Files): Night | undefined {
@@ -64,7 +67,7 @@ export function endedNight(files: Files, id: string | null): Night | undefined {
 }
 
 export function newNightId(home: Home): string {
-  const earlier = nightsOn(home, home.today()).length;
+  const earlier = Math.max(0, ...nightsOn(home, home.today()).map(({ id }) => Number(id.slice(11)) || 1));
   return earlier > 0 ? `${home.today()}.${earlier + 1}` : home.today();
 }
 

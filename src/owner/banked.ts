@@ -9,11 +9,11 @@ export const BANKED = 'banked';
 export const BANKED_ID = /^\d{8}-bank-[0-9a-f]{12}$/;
 export const BANKED_PART = 'banked notes';
 
-const pathOf = (id: string) => `${BANKED}/${dateOf(id)}.md`;
+export const bankedPath = (id: string) => `${BANKED}/${dateOf(id)}.md`;
 
 /** A line that looks like a heading gains a backslash, so that no note can pose as another. */
 export function appendBanked(tx: Transaction, notes: { id: string; from: string; text: string }[]): void {
-  for (const [path, some] of Map.groupBy(notes, ({ id }) => pathOf(id))) {
+  for (const [path, some] of Map.groupBy(notes, ({ id }) => bankedPath(id))) {
     const entries = some.map(
       ({ id, from, text }) =>
         `\n## Banked ${id}: from ${from}, who is not the owner\n\n${fence(text.replace(/^\\*## Banked /gm, '\\$&'))}\n`,
@@ -27,7 +27,7 @@ export function bankedReader(files: Files): (id: string) => string | undefined {
   const days = new Map<string, Map<string, string>>();
   return (id) => {
     if (!BANKED_ID.test(id)) return undefined;
-    const path = pathOf(id);
+    const path = bankedPath(id);
     if (!days.has(path)) {
       const entries = (files.text(path) ?? '').split(/^(?=## Banked )/m).slice(1);
       days.set(path, new Map(entries.map((entry) => [/^## Banked ([\w-]+)/.exec(entry)?.[1] ?? '', entry.trimEnd()])));

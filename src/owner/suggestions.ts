@@ -1,9 +1,10 @@
 import { isAbsolute } from 'node:path';
 import { readDocument, textField, writeDocument } from '../home/document.ts';
 import type { Files, Home } from '../home/home.ts';
+import { newId } from '../home/ids.ts';
 import { KB, plural } from '../home/quantity.ts';
+import { inWrittenOrder } from '../home/record-order.ts';
 import { Refusal } from '../home/refusal.ts';
-import { randomHex } from '../home/runtime.ts';
 import { oneLine, shellQuote } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
@@ -39,7 +40,18 @@ export function listSuggestions(files: Files): Suggestion[] {
     const [at = '', by = '?', project = null] = ['at', 'by', 'project'].map((name) => textField(fields, name));
     return { id, at, by, project, text: body };
   });
-  return all.sort((one, other) => one.at.localeCompare(other.at));
+  return inWrittenOrder(files, all, ({ id }) => ({ path: pathOf(id) }));
+}
+
+/** Those that were confirmed or rejected leave no file, and a button or a command with their id may still be used. */
+const USED_IDS = 'ledger/suggestion-ids.txt';
+
+function isTaken(files: Files, id: string): boolean {
+  return files.text(pathOf(id)) !== undefined || Boolean(files.text(USED_IDS)?.includes(id));
+}
+
+function newSuggestionId(home: Home): string {
+  return newId(home.runtime, 'S-', (id) => isTaken(home, id));
 }
 
 /** The new suggestion, or the one that says the same already. */
@@ -61,10 +73,11 @@ function draft(home: Home, waiting: Suggestion[], by: string, input: { text: str
       `${MOST.waiting} suggestions wait for the owner already.`,
       'Tell them about `selfsame directive suggestions`.',
     );
-  return same ?? { id: `S-${randomHex(home.runtime, 6)}`, at: iso(home.now()), by, project, text };
+  return same ?? { id: newSuggestionId(home), at: iso(home.now()), by, project, text };
 }
 
 function write(tx: Transaction, { id, text, at, by, project }: Suggestion): void {
+  if (!tx.text(USED_IDS)?.includes(id)) tx.append(USED_IDS, `${id}\n`);
   tx.write(pathOf(id), writeDocument({ at, by, project: project ?? undefined }, text));
 }
 
@@ -75,7 +88,7 @@ export function offerOwnWords(home: Home, words: string): Promise<string> {
     const waiting = listSuggestions(tx).filter(({ by }) => by === 'chat');
     const same = waiting.find((each) => sameWords(each.text, text));
     if (!same && waiting.length >= MOST.offers) throw new Refusal(`${MOST.offers} such offers wait for you already.`);
-    const id = same?.id ?? `S-${randomHex(home.runtime, 6)}`;
+    const id = same?.id ?? newSuggestionId(home);
     write(tx, { id, at: iso(home.now()), by: 'chat', project: null, text });
     await tx.commit(`Offer ${id}: ${oneLine(text, 60)}`, 'selfsame');
     return id;
@@ -114,7 +127,9 @@ const suggest = storing<Suggestion>()({
     return waits(home, suggestion, ', once this wake is over,');
   },
   land({ tx, report }, suggestions) {
-    for (const suggestion of suggestions) {
+    for (const made of suggestions) {
+      // Another process may have given its id away while the wake ran.
+      const suggestion = isTaken(tx, made.id) ? { ...made, id: newSuggestionId(tx.home) } : made;
       write(tx, suggestion);
       report(
         `Suggested "${oneLine(suggestion.text, 100)}", which waits for \`selfsame directive confirm ${suggestion.id}\`.`,

@@ -1,7 +1,8 @@
 // The ritual's rules. Each move changes the state that it is given, or throws and says what would be admissible.
+
+import { newId } from '../home/ids.ts';
 import { DAY, formatDuration } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
-import { randomHex } from '../home/runtime.ts';
 import { oneLine } from '../home/text.ts';
 import { admissible, inadmissible, lensRule, waysOut } from './admissible.ts';
 import {
@@ -101,7 +102,7 @@ function clearTripwires({ ritual }: Turn, answers: string[]): string[] {
 }
 
 function place(turn: Turn, slot: string, shape: Shape, cleared: string[]): Bet {
-  const id = `B-${randomHex(turn, 6)}`;
+  const id = newId(turn, 'B-', (id) => [...turn.ritual.bets, ...turn.ritual.graves].some((other) => other.id === id));
   const fresh = { count: 0, deferrals: 0, deadline: null, drawnAt: null, review: null, history: [] };
   const bet: Bet = { ...shape, ...fresh, id, slot, state: 'open' };
   note(turn, bet, 'opened', [shape.title, ...cleared].join(' | '));

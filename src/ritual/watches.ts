@@ -1,8 +1,10 @@
 // Rules that the agent leaves for a later self. The runtime, and not that self, notices when one applies.
+
 import { recentWakes, type StartRow } from '../budget/ledger.ts';
 import { readDocument, textField, writeDocument } from '../home/document.ts';
 import { readJson, writeWhole } from '../home/files.ts';
 import type { Files, Home } from '../home/home.ts';
+import { isMentioned, newId } from '../home/ids.ts';
 import { HOUR, plural, SECOND } from '../home/quantity.ts';
 import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
@@ -67,6 +69,10 @@ export function liveWatches(files: Files): Watch[] {
   const { watches } = readWatches(files);
   const orphans = orphansAmong(files, watches);
   return watches.filter((watch) => !orphans.includes(watch));
+}
+
+export function newWatchId(tx: Transaction): string {
+  return newId(tx.home.runtime, 'W-', (id) => isMentioned(tx, [FOLDER], id) || Boolean(tx.text(ENDED)?.includes(id)));
 }
 
 export function writeWatch(tx: Transaction, { id, rule, unchanged, wakes, quiet, ...rest }: Watch): void {

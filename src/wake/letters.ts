@@ -1,6 +1,7 @@
 import { datesOf, type WakeRecord } from '../budget/ledger.ts';
 import type { Files, Home } from '../home/home.ts';
 import { KB, overLimit } from '../home/quantity.ts';
+import { recordsBackwards } from '../home/record-order.ts';
 import { Refusal } from '../home/refusal.ts';
 import { byteLength, fence, tidy } from '../home/text.ts';
 import { iso, localDate, relative } from '../home/time.ts';
@@ -13,6 +14,8 @@ import { kindNamed, lettersFolder } from './kinds.ts';
 export const LETTER_WORDS = { least: 150, most: 250 };
 const LETTER_BYTES = 6 * KB;
 const SECTION_BYTES = 56 * KB;
+/** How far back the agent's own last letter is looked for. */
+const DAYS_SEARCHED = 60;
 
 export interface Letter {
   wake: string;
@@ -55,8 +58,7 @@ export function appendLetter(tx: Transaction, folder: string, wake: string, by: 
   tx.append(`${folder}/${date}.md`, renderLetter(now, wake, by, text), `# Letters of ${date}\n`);
 }
 
-export function lettersOf(files: Files, folder: string, date: string): Letter[] {
-  const text = files.text(`${folder}/${date}.md`) ?? '';
+function parseLetters(text: string): Letter[] {
   const headings = [...text.matchAll(HEADING)];
   return headings.map((heading, index) => ({
     wake: heading[1] ?? '',
@@ -67,6 +69,10 @@ export function lettersOf(files: Files, folder: string, date: string): Letter[] 
       '$1',
     ),
   }));
+}
+
+export function lettersOf(files: Files, folder: string, date: string): Letter[] {
+  return parseLetters(files.text(`${folder}/${date}.md`) ?? '');
 }
 
 /** The agent's own, and then the runtime's if it wrote one. */
@@ -84,14 +90,13 @@ export function lettersOfWake(home: Home, features: Feature[], record: WakeRecor
  * latest since then that list commands: no wake has yet shown that it read those.
  */
 export function lastLetters(home: Files, folder: string): Letter[] {
-  const dates = home.list(folder).flatMap((name) => /^(\d{4}-\d\d-\d\d)\.md$/.exec(name)?.[1] ?? []);
   const chosen: Letter[] = [];
   const hasOwn = () => chosen.some((letter) => letter.by === 'agent');
   const isOwed = ({ by, text }: Letter) => by === 'agent' || (text.includes(COMMANDS_HEADING) && chosen.length < 5);
-  for (const date of dates.slice(-60).reverse()) {
-    for (const letter of lettersOf(home, folder, date).reverse()) {
-      if (chosen.length < 3 || (!hasOwn() && isOwed(letter))) chosen.push(letter);
-    }
+  const days = new Set<string>();
+  for (const letter of recordsBackwards(home, folder, parseLetters)) {
+    if (days.add(letter.at.slice(0, 10)).size > DAYS_SEARCHED) break;
+    if (chosen.length < 3 || isOwed(letter)) chosen.push(letter);
     if (chosen.length >= 3 && hasOwn()) break;
   }
   return chosen;

@@ -20,7 +20,11 @@ export class RawLog {
 
   constructor(folder: string, id: string, secrets: Secrets) {
     mkdirSync(folder, { recursive: true });
-    for (const name of listFolder(folder).slice(0, 2 - FILES_KEPT)) removeAll(join(folder, name));
+    const names = listFolder(folder);
+    // Those that are dated after this wake come from a clock that was ahead. Left to the last, they would never go.
+    const isAhead = (name: string) => name.slice(0, 8) > id.slice(0, 8);
+    const oldestFirst = [...names.filter(isAhead), ...names.filter((name) => !isAhead(name))];
+    for (const name of oldestFirst.slice(0, 2 - FILES_KEPT)) removeAll(join(folder, name));
     this.#stem = join(folder, id);
     this.#secrets = secrets;
   }
