@@ -7,6 +7,7 @@ import { seededRandom } from '../src/home/runtime.ts';
 import { transact } from '../src/home/transaction.ts';
 import { readBacklog } from '../src/night/backlog.ts';
 import { nightsBackwards } from '../src/night/record.ts';
+import { listMail } from '../src/owner/mail.ts';
 import { lastLetters } from '../src/wake/letters.ts';
 import { callAsOwner } from '../src/wake/owner-call.ts';
 import { onClock } from './support/clock.ts';
@@ -61,6 +62,15 @@ describe('after the clock was wrong', () => {
     expect((await world.json('log')).map(({ id }) => id)).toEqual(ids);
     world.sh('git clone -q home clone');
     expect((await world.json('-C', '../clone', 'log')).map(({ id }) => id)).toEqual(ids);
+  });
+
+  test('mail stays in the order in which it was sent', async () => {
+    const { clock, start } = await lived();
+    for (const [text, offset] of Object.entries({ first: 5 * YEAR, second: 0, third: -YEAR, fourth: 1000 })) {
+      clock.now = start + offset;
+      await clock.call('send', { text });
+    }
+    expect(listMail(clock.home, 'inbox').map(({ text }) => text)).toEqual(['first', 'second', 'third', 'fourth']);
   });
 
   test('nights, the morning note and backups follow the order in which they were made', async () => {

@@ -131,7 +131,9 @@ async function hear(asker: Asker<string>, { id, result }: { id: string; result: 
     return { data: { outcome: 'running', findings: null }, text };
   }
   running.delete(asker.wake);
-  const findings = mailById(asker.home, inboxOf(asker.wake), id)?.text;
+  const mail = mailById(asker.home, inboxOf(asker.wake), id);
+  // Another's message may have taken the id meanwhile. The findings are then in the inbox under a new one.
+  const findings = mail?.wake === asker.wake.id ? mail.text : undefined;
   if (!findings) throw new Refusal(`The critic gave no findings (${ended.outcome}). ${ended.reason ?? ''}`.trim());
   return {
     data: { id: ended.landed?.end.id, outcome: ended.outcome, findings },

@@ -1,12 +1,12 @@
-import { existsSync } from 'node:fs';
 import type { StartRow } from '../budget/ledger.ts';
 import { readDocument, textField, writeDocument } from '../home/document.ts';
 import { lookAt } from '../home/files.ts';
 import { blobId } from '../home/git.ts';
 import type { Files, Home } from '../home/home.ts';
+import { isMentioned, newId } from '../home/ids.ts';
 import { KB } from '../home/quantity.ts';
+import { inWrittenOrder } from '../home/record-order.ts';
 import { errorCode, Refusal } from '../home/refusal.ts';
-import { randomHex } from '../home/runtime.ts';
 import { NAME } from '../home/setting-records.ts';
 import { fence, oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
@@ -100,7 +100,7 @@ function readMail(home: Home, box: Box, name: string): Mail {
 /** Oldest first. Reading consumes nothing. */
 export function listMail(home: Home, box: Box): Mail[] {
   const all = fileNames(home, box).map((name) => readMail(home, box, name));
-  return all.sort((one, other) => one.at.localeCompare(other.at));
+  return inWrittenOrder(home, all, ({ id }) => ({ path: `${box}/${id}${/\.txt$/i.test(id) ? '' : '.md'}` }));
 }
 
 export function countMail(files: Files, box: Box): number {
@@ -121,11 +121,23 @@ export function findMail(home: Home, box: Box, id: string): Mail {
   );
 }
 
-export function newMailId(home: Home, kind: Mail['kind']): string {
-  for (;;) {
-    const id = `${{ message: 'M', answer: 'M', question: 'Q', alert: 'A', morning: 'N' }[kind]}-${randomHex(home.runtime, 6)}`;
-    if (!['inbox', 'outbox'].some((box) => existsSync(home.path(`${box}/${id}.md`)))) return id;
+function allBoxes(files: Files): Box[] {
+  return ['inbox', 'outbox', ...files.list('inbox/routines').map(routineInbox)];
+}
+
+/** Whether a message has the id, in any box, or had it before it was put away. */
+function isUsed(files: Files, id: string): boolean {
+  try {
+    return allBoxes(files).some((box) => pathOf(files, box, id) || isMentioned(files, [`${box}/done`], id));
+  } catch {
+    // An alert that the home cannot be read needs an id too. `post` still overwrites nothing.
+    return false;
   }
+}
+
+export function newMailId(home: Home, kind: Mail['kind'], files: Files = home): string {
+  const prefix = { message: 'M-', answer: 'M-', question: 'Q-', alert: 'A-', morning: 'N-' }[kind];
+  return newId(home.runtime, prefix, (id) => isUsed(files, id));
 }
 
 /** The owner wrote it, passed it on or brought it about. That says how soon it is read, and not whose word it is. */
@@ -142,8 +154,17 @@ export function requireRoomIn(files: Files, box: Box, from: string, coming = 0):
   );
 }
 
-export function post(tx: Transaction, box: Box, { text, id, ...fields }: Mail): void {
-  tx.write(`${box}/${id}.md`, writeDocument(fields, text));
+/**
+ * Returns its id. That is a new one if another process gave the id away between its choosing and now, as during a wake.
+ * Only a morning note replaces what has its id, since it is written again after waking.
+ */
+export function post(tx: Transaction, box: Box, { text, id: chosen, ...fields }: Mail): string {
+  const content = writeDocument(fields, text);
+  const holders = allBoxes(tx).flatMap((each) => pathOf(tx, each, chosen) ?? []);
+  const isTaken = fields.kind !== 'morning' && holders.some((path) => tx.text(path) !== content);
+  const id = isTaken ? newMailId(tx.home, fields.kind, tx) : chosen;
+  tx.write(`${box}/${id}.md`, content);
+  return id;
 }
 
 export function archive(tx: Transaction, box: Box, mail: Mail, by: string): boolean {

@@ -48,8 +48,8 @@ function toOwner(name: 'tell' | 'ask', kind: Mail['kind'], summary: string, help
     },
     land({ tx, report }, requests) {
       if (kind === 'message') makeRoom(tx, requests.length);
-      for (const mail of requests) post(tx, 'outbox', mail);
-      report(`${name === 'ask' ? 'Asked' : 'Told'} the owner: ${requests.map((mail) => mail.id).join(', ')}.`);
+      const ids = requests.map((mail) => post(tx, 'outbox', mail));
+      report(`${name === 'ask' ? 'Asked' : 'Told'} the owner: ${ids.join(', ')}.`);
     },
   });
 }

@@ -43,7 +43,7 @@ export function listSuggestions(files: Files): Suggestion[] {
   return inWrittenOrder(files, all, ({ id }) => ({ path: pathOf(id) }));
 }
 
-/** Those that were confirmed or rejected leave no file, and a button or a command with their id may still be used. */
+/** Those that were confirmed or declined leave no file, and a button or a command with their id may still be used. */
 const USED_IDS = 'ledger/suggestion-ids.txt';
 
 function isTaken(files: Files, id: string): boolean {

@@ -1,9 +1,11 @@
+import { existsSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { dateOf, instant } from '../budget/ledger.ts';
 import { parseJson } from '../home/files.ts';
 import type { Files, Home } from '../home/home.ts';
+import { isMentioned, newId } from '../home/ids.ts';
+import { inWrittenOrder, recordsBackwards } from '../home/record-order.ts';
 import { Refusal } from '../home/refusal.ts';
-import { randomHex } from '../home/runtime.ts';
 import { fence, oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
@@ -70,7 +72,7 @@ function openPaths(files: Files): string[] {
 /** Those that wait or run, oldest first. */
 export function openRequests(files: Files): Request[] {
   const all = parse(openPaths(files).map((path) => files.text(path) ?? ''));
-  return all.sort((one, other) => one.at.localeCompare(other.at));
+  return inWrittenOrder(files, all, ({ id }) => ({ path: openPath(id) }));
 }
 
 export function damagedRequests(files: Files): string[] {
@@ -82,9 +84,13 @@ export function waitingRequests(files: Files): Request[] {
 }
 
 /** Newest first, back to those that ended on the date `since`. */
-export function* endedRequests(files: Files, since = ''): Generator<Request> {
-  const names = files.list(FOLDER).filter((name) => name.endsWith('.jsonl') && name >= since);
-  for (const name of names.reverse()) yield* parse(files.text(`${FOLDER}/${name}`)?.split('\n') ?? []).reverse();
+export function endedRequests(files: Files, since = ''): Generator<Request> {
+  return recordsBackwards(
+    files,
+    FOLDER,
+    (text) => parse(text.split('\n')),
+    (date) => date >= since,
+  );
 }
 
 export function latestEnded(files: Files, count: number): Request[] {
@@ -107,10 +113,8 @@ export function requestsOf(files: Files, wake: string): Request[] {
 }
 
 export function newRequestId(home: Home): string {
-  for (;;) {
-    const id = `R-${randomHex(home.runtime, 6)}`;
-    if (!home.text(`${FOLDER}/${id}.json`)) return id;
-  }
+  // A request's files are copied before it is on record, perhaps by another process.
+  return newId(home.runtime, 'R-', (id) => isMentioned(home, [FOLDER], id) || existsSync(home.state('actions', id)));
 }
 
 export function openPath(id: string): string {
