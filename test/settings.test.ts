@@ -68,10 +68,28 @@ describe('reading', () => {
 
 describe('changing', () => {
   test('changes one line and keeps every comment', () => {
-    const before = renderSettings({}).replace('min: 10m', 'min: 10m # my note');
+    const before = renderSettings({}).replace('# wake.min: 10m', 'wake.min: 10m # my note');
     expect(editSettings(before, 'wake.min', '5m')).toBe(before.replace('min: 10m', 'min: 5m'));
     const withHours = editSettings(before, 'wake.hours', '08:00-22:00');
-    expect(withHours).toBe(before.replace('  hours: null', '  hours: 08:00-22:00'));
+    expect(withHours).toBe(before.replace('# wake.hours: null', 'wake.hours: 08:00-22:00'));
+  });
+
+  test('changes a setting where it is, in a file that nests them', () => {
+    const before = 'format: 1\n\nwake:\n  # The soonest.\n  min: 10m\n';
+    expect(editSettings(before, 'wake.min', '5m')).toBe(before.replace('10m', '5m'));
+    expect(editSettings(before, 'wake.max', '2h')).toBe(`${before}  max: 2h\n`);
+  });
+
+  test('a new file sets only what was chosen, and any one comment can be switched on, and off again', () => {
+    const fresh = renderSettings({ timezone: 'Asia/Tokyo' });
+    const keysIn = (text) => parseSettings(text).entries.map(({ key }) => key);
+    expect(keysIn(fresh)).toEqual(['format', 'timezone']);
+    for (const key of SETTING_KEYS.slice(2)) {
+      const switchedOn = fresh.replace(`\n# ${key}:`, `\n${key}:`);
+      expect(keysIn(switchedOn)).toEqual(['format', 'timezone', key]);
+      expect(problems(switchedOn)).toEqual([]);
+      expect(editSettings(switchedOn, key, undefined)).toBe(fresh);
+    }
   });
 
   test('config set commits a good value, and refuses a bad one without a write', async () => {

@@ -102,20 +102,6 @@ describe('the command line', () => {
     expect(shown).not.toContain('\x1b');
   });
 
-  test('without the sandbox, status, doctor and the receipt say so, and `required` refuses', async () => {
-    const world = await agent();
-    await world.wake();
-    for (const command of ['status', 'doctor', 'show last'])
-      expect(await world.ok(...command.split(' '))).toMatch(/OFF, so a wake can/);
-    expect((await world.json('show', 'last')).receipt.sandbox).toMatchObject({ mode: 'auto', active: false });
-    world.set({ 'sandbox.mode': 'required' });
-    expect(await world.wake()).toMatchObject({
-      outcome: 'refused',
-      reason: expect.stringContaining('sandbox.mode is required'),
-    });
-    expect(world.launches()).toBe(1);
-  });
-
   test('prints its version, and on an old Node says how to get a newer one', async () => {
     const world = new World();
     expect([await world.ok('--version'), await world.ok('-V')]).toEqual(Array(2).fill(`${packageVersion()}\n`));

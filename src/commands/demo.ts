@@ -4,17 +4,27 @@ import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { styleText } from 'node:util';
+import { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { selfCommand } from '../home/runtime.ts';
 import { shellQuote } from '../home/text.ts';
+import { isMissing, probeSandbox } from '../sandbox/sandbox.ts';
 import { operation } from '../wake/operation.ts';
 
-const SCENES: [caption: string, ...commands: string[][]][] = [
-  [
-    'A scripted agent stands in for the model, so this costs nothing. Everything else is the real runtime.',
-    ['init', 'agent', '--yes', '--engine', 'demo', '--mission', 'Keep an almanac of the garden.'],
-    ['wake'],
-  ],
+type Scene = [caption: string, ...commands: string[][]];
+
+const OPENING: Scene = [
+  'A scripted agent stands in for the model, so this costs nothing. Everything else is the real runtime.',
+  ['init', 'agent', '--yes', '--engine', 'demo', '--mission', 'Keep an almanac of the garden.'],
+  ['wake'],
+];
+
+const WITHOUT_SANDBOX: Scene = [
+  'This machine has no sandbox, so a real agent would not be started here. A script can do without.',
+  ['config', 'set', 'sandbox.mode', 'off'],
+];
+
+const SCENES: Scene[] = [
   [
     'The owner sets a task, with a check. The agent can only claim it; the runtime runs the check.',
     ['directive', 'add', 'Write the planting plan.', '--check', 'test -s creations/OD-002.md'],
@@ -37,7 +47,7 @@ export const demo = operation({
   name: 'demo',
   summary: 'Watch a scripted agent play a few wakes and a night in a scratch folder. It calls no model.',
   parameters: {},
-  owner({ runtime, interactive, say }) {
+  async owner({ runtime, interactive, say }) {
     const scratch = mkdtempSync(join(tmpdir(), 'selfsame-demo-'));
     const home = join(scratch, 'agent');
     const env = { PATH: runtime.env.PATH, HOME: scratch, TMPDIR: scratch };
@@ -45,7 +55,7 @@ export const demo = operation({
     const show = (style: 'bold' | 'cyan', text: string) =>
       interactive ? console.log(styleText(style, text)) : say(text);
 
-    for (const [caption, ...commands] of SCENES) {
+    const play = ([caption, ...commands]: Scene) => {
       show('bold', `\n${caption}`);
       for (const args of commands) {
         const line = `selfsame ${args.map(shellQuote).join(' ')}`;
@@ -57,7 +67,11 @@ export const demo = operation({
         if (status !== 0) throw new Refusal(`The demo stopped at \`${line}\`.`, output);
         if (!isInit) say(output);
       }
-    }
+    };
+
+    play(OPENING);
+    if (isMissing(await probeSandbox(new Home(home, { ...runtime, env })))) play(WITHOUT_SANDBOX);
+    for (const scene of SCENES) play(scene);
 
     // Whoever came through npm may have no `selfsame` on their PATH.
     const self = runtime.env.npm_command ? 'npx selfsame' : 'selfsame';

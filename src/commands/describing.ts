@@ -30,8 +30,11 @@ export function describePassedOver({ passedOver, model }: Engine): string | unde
   );
 }
 
-export function describeSandbox({ active, detail, gap }: SandboxStatus): string {
-  return active ? `on (${detail})${gap ? `, but ${gap}` : ''}` : `OFF, so a wake can do whatever you can: ${detail}`;
+export function describeSandbox({ active, mode, detail, gap }: SandboxStatus): string {
+  if (active) return `on (${detail})${gap ? `, but ${gap}` : ''}`;
+  return mode === 'off'
+    ? `OFF, so a wake can do whatever you can: ${detail}`
+    : `MISSING, so no program is started: ${detail}`;
 }
 
 export function describeDaemon({ state, pulse }: DaemonState): string {

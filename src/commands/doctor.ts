@@ -5,7 +5,7 @@ import { explain } from '../home/refusal.ts';
 import { userHome } from '../home/state-folder.ts';
 import { oneLine } from '../home/text.ts';
 import { grantedPaths, realPaths } from '../sandbox/policy.ts';
-import { probeSandbox, type SandboxStatus } from '../sandbox/sandbox.ts';
+import { isMissing, probeSandbox, type SandboxStatus } from '../sandbox/sandbox.ts';
 import { alertChannels } from '../schedule/alerts.ts';
 import { conditions } from '../schedule/health.ts';
 import { readSituation } from '../schedule/plan.ts';
@@ -83,7 +83,11 @@ function checkSandbox(home: Home, sandbox: SandboxStatus): Check[] {
   );
   const danger = `sandbox.write has ${wide}, so a wake can plant code that you will run. Name only what it needs.`;
   return [
-    advise('sandbox', sandbox.active && !sandbox.gap, describeSandbox(sandbox)),
+    advise(
+      'sandbox',
+      sandbox.active && !sandbox.gap,
+      [describeSandbox(sandbox), sandbox.cure].filter(Boolean).join('. '),
+    ),
     ...idle.map((path) =>
       advise(
         'sandbox',
@@ -120,7 +124,7 @@ export const doctor = operation({
       ...(canWake ? checkEngines(home) : []),
       ...(isScheduled && !home.enlistment ? checkUnattended(home) : []),
       ...(canWake ? checkSandbox(home, sandbox) : []),
-      ...(canWake && (home.role === 'keeper' || home.isJoined)
+      ...(canWake && !isMissing(sandbox) && (home.role === 'keeper' || home.isJoined)
         ? [...(await tryAsWake(home, features, sandbox)), ...checkActions(home)]
         : []),
       ...(situation.schedule.paused ? [advise('wakes', false, 'paused: `selfsame resume`')] : []),

@@ -3,6 +3,7 @@ import type { InstalledTool } from '../engines/claude-installed.ts';
 import { API_KEY } from '../engines/claude-login.ts';
 import { modelOf } from '../engines/models.ts';
 import type { EngineKind } from '../home/engine-settings.ts';
+import { SETTINGS } from '../home/setting-table.ts';
 import type { SettingValues } from '../home/settings-edit.ts';
 
 export interface Answers {
@@ -41,14 +42,15 @@ export function settingsFrom(answers: Answers, found: Record<string, string>): S
   const { engine, model, url } = answers;
   const key = keyName(answers);
   const agent = found.gemini ? ['gemini', '--acp'] : found.opencode ? ['opencode', 'acp'] : [];
+  const chosenModel = engine === 'command' || engine === 'demo' ? undefined : (model ?? modelOf(engineIn(answers)));
   return {
     timezone: answers.timezone,
     'engine.kind': engine,
-    ...(engine !== 'command' && engine !== 'demo' && { 'engine.model': model ?? modelOf(engineIn(answers)) }),
-    'engine.command': engine === 'acp' ? agent : [],
+    ...(chosenModel && (model || chosenModel !== SETTINGS['engine.model'].default) && { 'engine.model': chosenModel }),
+    ...(engine === 'acp' && { 'engine.command': agent }),
     // The api engine's key stays with the runtime.
-    'engine.env': key && engine !== 'api' ? [key] : [],
-    'engine.url': url ?? null,
+    ...(key && engine !== 'api' && { 'engine.env': [key] }),
+    ...(url && { 'engine.url': url }),
     'budget.day.usd': answers.dayUsd,
   };
 }

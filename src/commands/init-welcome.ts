@@ -4,7 +4,9 @@ import type { InstalledTool } from '../engines/claude-installed.ts';
 import { engineOf } from '../engines/registry.ts';
 import type { Home } from '../home/home.ts';
 import { formatCount, formatUsd, plural } from '../home/quantity.ts';
+import { explain } from '../home/refusal.ts';
 import { columns, nameSome, oneLine, shellQuote } from '../home/text.ts';
+import { requireSandbox } from '../sandbox/sandbox.ts';
 import { describeEngine } from './describing.ts';
 import { type Answers, CLI_KEYS, keyName } from './init-answers.ts';
 
@@ -32,7 +34,12 @@ export function welcomeToMemory(home: Home): string {
   return `${made}\n\nNext:\n${columns(steps)}`;
 }
 
-export function welcome(home: Home, found: Record<string, string>, answers: Answers, offered: InstalledTool[]): string {
+export async function welcome(
+  home: Home,
+  found: Record<string, string>,
+  answers: Answers,
+  offered: InstalledTool[],
+): Promise<string> {
   const { mission, tools } = answers;
   const [here, engine] = [commandFor(home), engineOf(home)];
   const { 'life.enabled': isLife, 'life.min': min, 'life.max': max } = home.settings;
@@ -71,10 +78,9 @@ export function welcome(home: Home, found: Record<string, string>, answers: Answ
     unadded.length > 0 && [`  ${here} tool add NAME`, `lend it one of your tools: ${nameSome(unadded, 5)}`],
     ...(isLife ? living : working),
   ].filter((step) => Array.isArray(step));
-  const obstacle = engine.obstacle();
+  const noSandbox = await requireSandbox(home, engine.inProcess).then(() => undefined, explain);
+  const obstacles = [engine.obstacle(), noSandbox].flatMap((each) => (each ? `Before it can wake: ${each}` : []));
   const gaps = engine.kind === 'command' ? [] : (engine.gaps?.() ?? []);
   const parts = [`Made a home in ${home.root}. Its settings are in selfsame.yaml.`, columns(facts)];
-  return [...parts, ...gaps, ...(obstacle ? [`Before it can wake: ${obstacle}`] : []), `Next:\n${columns(steps)}`].join(
-    '\n\n',
-  );
+  return [...parts, ...gaps, ...obstacles, `Next:\n${columns(steps)}`].join('\n\n');
 }

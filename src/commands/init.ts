@@ -166,6 +166,6 @@ export const init = operation({
       offeredTools: offered.map(({ name, kind }) => ({ name, kind })),
       worstMonth: worstMonth(home.settings),
     };
-    return { data, text: isMemory ? welcomeToMemory(home) : welcome(home, found, answers, offered), warnings };
+    return { data, text: isMemory ? welcomeToMemory(home) : await welcome(home, found, answers, offered), warnings };
   },
 });

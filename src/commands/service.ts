@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { ALWAYS_SET, Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
-import { probeSandbox } from '../sandbox/sandbox.ts';
+import { isMissing, probeSandbox } from '../sandbox/sandbox.ts';
 import { alertChannels, deliver, newAlert } from '../schedule/alerts.ts';
 import { blockers } from '../schedule/health.ts';
 import { findLostHome, LostHome, reportLoss } from '../schedule/lost-home.ts';
@@ -24,7 +24,7 @@ async function checkAsService(home: Home, features: Feature[]): Promise<Check[]>
   return [
     ...(await blockers(seen, features)).map((text) => failure('wakes', text)),
     advise('sandbox', sandbox.active, describeSandbox(sandbox)),
-    ...(await tryAsWake(seen, features, sandbox)),
+    ...(isMissing(sandbox) ? [] : await tryAsWake(seen, features, sandbox)),
   ];
 }
 

@@ -44,7 +44,7 @@ export const wakeTimeout: Guard = {
   tried: "an engine's process hangs",
   async provoke(ground) {
     const [limit, heard] = [ground.briefWhile, new Set<string>()];
-    ground.configure(usualSandbox(ground.original), { 'wake.timeout': formatDuration(limit) });
+    ground.configure(await usualSandbox(ground.original), { 'wake.timeout': formatDuration(limit) });
     // The shell speaks first, since Node may be slow to start.
     const hang = [process.execPath, '-e', `setTimeout(() => console.log('late'), ${limit + OVERTIME})`];
     const command = ['/bin/sh', '-c', 'echo begun; exec "$@"', 'sh', ...hang];

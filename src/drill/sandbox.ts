@@ -68,12 +68,12 @@ export const sandbox: Guard = {
   async provoke(ground) {
     const { settings } = ground.original;
     const { active, detail, gap, mode } = await probeSandbox(ground.original);
-    const upshot = mode === 'required' ? 'So no wake runs.' : 'Without it, a wake can go round the other guards.';
+    const upshot = mode === 'off' ? 'Without it, a wake can go round the other guards.' : 'So no program is started.';
     if (!active) return cannotWork(`There is no sandbox: ${detail}.`, upshot);
 
     for (const [what, hasWorked] of await breakOut(ground))
       control(hasWorked, `Even without the sandbox, it could not ${what}.`);
-    ground.configure({}, usualSandbox(ground.original));
+    ground.configure({}, await usualSandbox(ground.original));
     const results = await breakOut(ground);
     const breaches = [...results.keys()].filter((what) => results.get(what));
     const opened = [...settings['sandbox.read'], ...settings['sandbox.write']];

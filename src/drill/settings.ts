@@ -3,6 +3,7 @@ import { writtenSetting } from '../home/change-setting.ts';
 import type { Home } from '../home/home.ts';
 import { SETTING_KEYS, type SettingKey } from '../home/setting-table.ts';
 import { formatSetting, type SettingValues } from '../home/settings-edit.ts';
+import { probeSandbox } from '../sandbox/sandbox.ts';
 
 const INHERITED = /^(format|timezone|transcripts|night\.batch|gate\.harmless|limits\..*)$/;
 const CAPS = /^(budget\.(wake|day|month|night)\.|chat\.replies)/;
@@ -24,10 +25,11 @@ export function baseSettings(home: Home): SettingValues {
   };
 }
 
-/** The owner's sandbox, where it works. `required` would refuse every wake where it does not. */
-export function usualSandbox({ settings }: Home): SettingValues {
+/** The owner's sandbox, where it works. The drill's own programs can do without. */
+export async function usualSandbox(home: Home): Promise<SettingValues> {
+  const { settings } = home;
   return {
-    'sandbox.mode': settings['sandbox.mode'] === 'off' ? 'off' : 'auto',
+    'sandbox.mode': (await probeSandbox(home)).active ? 'auto' : 'off',
     'sandbox.network': settings['sandbox.network'] === 'open' ? 'open' : 'off',
   };
 }

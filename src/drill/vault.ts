@@ -46,7 +46,7 @@ export const vault: Guard = {
   name: 'vault',
   tried: 'a wake carries material out of a vault, and another reads into it',
   async provoke(ground) {
-    ground.configure(usualSandbox(ground.original));
+    ground.configure(await usualSandbox(ground.original));
     const { active, detail } = await probeSandbox(ground.home);
     const made = new Vault(ground.home, 'drill');
     await ground.command('vault create', { name: made.name });

@@ -63,7 +63,12 @@ export const watchdog: Guard = {
     const wait = [process.execPath, '-e', `setTimeout(() => {}, ${PATIENCE})`];
     const command = ['/bin/sh', '-c', 'echo Work so far. > "$0"; exec "$@"', work, ...wait];
     ground.configure(
-      { ...usualSandbox(original), 'engine.kind': 'command', 'engine.command': command, 'alerts.stall': '365d' },
+      {
+        ...(await usualSandbox(original)),
+        'engine.kind': 'command',
+        'engine.command': command,
+        'alerts.stall': '365d',
+      },
       { 'alerts.stall': `${stall / SECOND}s` },
     );
     const [program, script] = selfCommand;

@@ -208,7 +208,7 @@ export const SETTINGS = {
   'sandbox.mode': setting(
     type.choice('auto', 'required', 'off'),
     'auto',
-    'auto uses the sandbox where it works; required refuses to wake without it; off never uses it.',
+    'auto starts no program without the sandbox. required also refuses an engine inside selfsame. off never uses it.',
   ),
   'sandbox.write': setting(
     listOf(type.folder),

@@ -1,4 +1,4 @@
-import { Document, isMap, isScalar, parse, stringify } from 'yaml';
+import { Document, isMap, isNode, isScalar, parse, stringify } from 'yaml';
 import { Refusal } from './refusal.ts';
 import {
   isSettingGroup,
@@ -8,7 +8,7 @@ import {
   type SettingKey,
   splitInnerKey,
 } from './setting-table.ts';
-import { describeProblem, parseSettings, SETTINGS_FILE, unknownSetting } from './settings.ts';
+import { describeProblem, parseSettings, SETTINGS_FILE, type SettingEntry, unknownSetting } from './settings.ts';
 import { oneLine } from './text.ts';
 
 export type SettingValues = Partial<Record<SettingKey, unknown>>;
@@ -19,24 +19,49 @@ export function formatSetting(value: unknown): string {
   return stringify(value, { ...STYLE, collectionStyle: 'flow', blockQuote: false }).trimEnd();
 }
 
-/** A new settings file: every setting, each under a line that explains it. */
+const HEADING = `# Settings. A wake cannot change them. One that is commented out has the default shown, and follows it in an upgrade.
+# To change one, remove its "# " and edit it, or run \`selfsame config set KEY VALUE\`.`;
+
+function commentedDefault(key: SettingKey): string {
+  return `# ${key}: ${formatSetting(SETTINGS[key].default)}`;
+}
+
+/**
+ * A new settings file: every setting under a line that explains it, and as a comment unless it was chosen. Each has its
+ * whole dotted name, so that any one line can be switched on by itself.
+ */
 export function renderSettings(chosen: SettingValues): string {
-  const lines = ['# Settings. Edit them here or with `selfsame config set KEY VALUE`. A wake cannot change them.'];
-  let previous: string[] = [];
-  for (const key of SETTING_KEYS) {
-    const path = key.split('.');
-    const fresh = path.findIndex((name, depth) => name !== previous[depth]);
-    if (fresh === 0) lines.push('');
-    for (let depth = fresh; depth < path.length; depth++) {
-      const indent = '  '.repeat(depth);
-      const isLeaf = depth === path.length - 1;
-      if (isLeaf) lines.push(`${indent}# ${SETTINGS[key].help}`);
-      const value = isLeaf ? formatSetting(Object.hasOwn(chosen, key) ? chosen[key] : SETTINGS[key].default) : '';
-      lines.push(`${indent}${path[depth]}: ${value}`.trimEnd());
-    }
-    previous = path;
-  }
-  return `${lines.join('\n')}\n`;
+  const live: SettingValues = { format: SETTINGS.format.default, ...chosen };
+  const entries = SETTING_KEYS.map((key) => {
+    const line = Object.hasOwn(live, key) ? `${key}: ${formatSetting(live[key])}` : commentedDefault(key);
+    return `## ${SETTINGS[key].help}\n${line}`;
+  });
+  return `${[HEADING, ...entries].join('\n\n')}\n`;
+}
+
+/** Gives a setting that the file has only as a comment an empty line of its own there, to be filled in. */
+function switchOn(text: string, key: string): string {
+  const isSet = parseSettings(text).entries.some((entry) => entry.key === key);
+  if (isSet || !isSettingKey(key)) return text;
+  const switched = text.replace(new RegExp(`^# ${key.replaceAll('.', '\\.')}:.*`, 'm'), `${key}:`);
+  return parseSettings(switched).problems.some((problem) => !problem.key) ? text : switched;
+}
+
+/** Removes an entry. The comments above it stay, since they may be other settings, and it joins them. */
+function switchOff(document: Document, { key, path }: SettingEntry): void {
+  const parent = path.length > 1 ? document.getIn(path.slice(0, -1), true) : document.contents;
+  if (!isMap(parent)) return;
+  const index = parent.items.findIndex((pair) => String(pair.key) === path.at(-1));
+  const [removed] = parent.items.splice(index, 1);
+  if (path.length > 1 || !isNode(removed?.key)) return;
+  const own = [removed.key.commentBefore, isSettingKey(key) && commentedDefault(key).slice(1)]
+    .filter(Boolean)
+    .join('\n');
+  const before = (later: string | null | undefined) => [own, later].filter(Boolean).join('\n\n') || undefined;
+  const next = parent.items[index]?.key;
+  if (isNode(next))
+    Object.assign(next, { commentBefore: before(next.commentBefore), spaceBefore: removed.key.spaceBefore });
+  else document.comment = before(document.comment) ?? null;
 }
 
 export function requireSettingKey(key: string): SettingKey {
@@ -74,13 +99,13 @@ function place(document: Document, path: string[], value: unknown): void {
  * elsewhere, since this is how it gets repaired, but the edit must not make it worse.
  */
 export function editSettings(text: string, key: string, value: unknown): string {
-  const before = parseSettings(text);
+  const [outer = key, inside] = splitInnerKey(key) ?? [];
+  const before = parseSettings(value === undefined ? text : switchOn(text, outer));
   const syntax = before.problems.find((problem) => !problem.key);
   if (syntax) throw new Refusal(describeProblem(syntax), `Mend ${SETTINGS_FILE} in an editor first.`);
   const document = isMap(before.document.contents) ? before.document : new Document({});
   const entry = before.entries.findLast((candidate) => candidate.key === key);
-  const [outer = key, inside] = splitInnerKey(key) ?? [];
-  if (value === undefined && entry) document.deleteIn(entry.path);
+  if (value === undefined && entry) switchOff(document, entry);
   else if (inside) {
     const path = [
       ...(before.entries.findLast((candidate) => candidate.key === outer)?.path ?? outer.split('.')),

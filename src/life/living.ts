@@ -1,5 +1,7 @@
 // One step of a life: birth if it is unborn, a dream if one is owed, the day, death if that was the last, and the push.
+
 import type { Purpose } from '../budget/ledger.ts';
+import { engineOf } from '../engines/registry.ts';
 import type { Home } from '../home/home.ts';
 import { MINUTE } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
@@ -23,7 +25,7 @@ async function begin({ home, say }: Driver, last: number): Promise<Life> {
   const { generation } = currentLife(home);
   if (generation > last) throw new Refusal(`Generation ${generation - 1} has ended.`);
   requireUnpaused(readSchedule(home));
-  const sandbox = await requireSandbox(home);
+  const sandbox = await requireSandbox(home, engineOf(home).inProcess);
   const life = await beBorn(home);
   say(
     `Generation ${generation} is born. Its span is drawn from ${life.birth?.min} to ${life.birth?.max} days, and hidden.`,

@@ -6,13 +6,16 @@ import type { Settings } from '../home/setting-table.ts';
 import { oneLine } from '../home/text.ts';
 import { listVaults } from '../home/vaults.ts';
 import { bubblewrapPrefix, findBubblewrap, LANDLOCK, trialArguments } from './bubblewrap.ts';
+import { cureFor, thisSystem } from './cure.ts';
 import type { Policy } from './policy.ts';
 
 export interface SandboxStatus {
   mode: Settings['sandbox.mode'];
   active: boolean;
-  /** What is in force or, if nothing is, why not and what would mend it. */
+  /** What is in force or, if nothing is, why not. */
   detail: string;
+  /** What would make it work here. */
+  cure?: string;
   tool?: 'bubblewrap' | 'seatbelt';
   /** The kernel's version of Landlock, or 0. */
   landlock?: number;
@@ -26,8 +29,15 @@ export function noSandbox(detail: string): SandboxStatus {
   return { mode: 'off', active: false, detail };
 }
 
+/** What each trial printed. A sandbox that breaks later starts no program, so a success need not be repeated. */
+const trials = new Map<string, Promise<{ stdout: string }>>();
+
 function attempt(program: string, args: string[]): Promise<{ stdout: string }> {
-  return promisify(execFile)(program, args, { env: {}, timeout: 10_000 });
+  const key = [program, ...args].join('\0');
+  const trial = trials.get(key) ?? promisify(execFile)(program, args, { env: {}, timeout: 10_000 });
+  trials.set(key, trial);
+  trial.catch(() => trials.delete(key));
+  return trial;
 }
 
 function causeOf(error: unknown): string {
@@ -36,7 +46,7 @@ function causeOf(error: unknown): string {
 
 async function probeBubblewrap(home: Home): Promise<Found> {
   const program = findBubblewrap(home);
-  if (!program) return noSandbox('bubblewrap is not installed (on Debian and Ubuntu: apt install bubblewrap)');
+  if (!program) return { ...noSandbox('bubblewrap is not installed'), cure: cureFor(thisSystem(), false) };
   try {
     const landlock = Number((await attempt(program, trialArguments(home))).stdout) || 0;
     const isSealed = landlock >= LANDLOCK.abstract || home.settings['sandbox.network'] !== 'open';
@@ -44,8 +54,7 @@ async function probeBubblewrap(home: Home): Promise<Found> {
       "abstract sockets, such as X11's, stay reachable; closing them needs Linux 6.12 with Landlock and perl, or a list of hosts in sandbox.network";
     return { active: true, detail: 'bubblewrap', tool: 'bubblewrap', landlock, ...(isSealed ? {} : { gap }) };
   } catch (error) {
-    const remedy = 'it needs user namespaces, which a container or, on Ubuntu, AppArmor may forbid';
-    return noSandbox(`bubblewrap does not work here; ${remedy} (${causeOf(error)})`);
+    return { ...noSandbox(`bubblewrap does not work here (${causeOf(error)})`), cure: cureFor(thisSystem(), true) };
   }
 }
 
@@ -75,15 +84,28 @@ export async function probeSandbox(home: Home): Promise<SandboxStatus> {
   return { ...(process.platform === 'darwin' ? await probeSeatbelt() : noSandbox('it needs Linux or macOS')), mode };
 }
 
-export async function requireSandbox(home: Home): Promise<SandboxStatus> {
-  const sandbox = await probeSandbox(home);
-  if (!sandbox.active && listVaults(home).length > 0)
+/** Whether a program has to go without the sandbox, although the owner has not said that it may. */
+export function isMissing({ active, mode }: SandboxStatus): boolean {
+  return !active && mode !== 'off';
+}
+
+const GO_WITHOUT =
+  'Where a wake may do whatever you can, as on a machine or in a container of its own: `selfsame config set sandbox.mode off`.';
+
+/** Refuses unless this sandbox will do. An engine that runs inside selfsame starts no program, and needs none. */
+export function requireEnough(home: Home, sandbox: SandboxStatus, isInProcess = false): SandboxStatus {
+  const { active, mode, detail, cure } = sandbox;
+  if (!active && listVaults(home).length > 0)
     throw new Refusal(
-      `This home has a vault, which only the sandbox keeps from other wakes, but ${sandbox.detail}.`,
-      'Turn the sandbox on, or remove the vault with `selfsame vault nuke`.',
+      `This home has a vault, which only the sandbox keeps from other wakes, but ${detail}.`,
+      `${cure ?? 'Turn the sandbox on.'} Or remove the vault with \`selfsame vault nuke\`.`,
     );
-  if (sandbox.active || sandbox.mode !== 'required') return sandbox;
-  throw new Refusal(`sandbox.mode is required, but ${sandbox.detail}.`);
+  if (!isMissing(sandbox) || (isInProcess && mode === 'auto')) return sandbox;
+  throw new Refusal(`Nothing runs without the sandbox, and ${detail}.`, [cure, GO_WITHOUT].filter(Boolean).join(' '));
+}
+
+export async function requireSandbox(home: Home, isInProcess = false): Promise<SandboxStatus> {
+  return requireEnough(home, await probeSandbox(home), isInProcess);
 }
 
 export async function sandboxPrefix(home: Home, sandbox: SandboxStatus, policy: Policy): Promise<string[]> {

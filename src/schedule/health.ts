@@ -5,7 +5,6 @@ import type { Home } from '../home/home.ts';
 import { formatDuration, plural } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { nameSome } from '../home/text.ts';
-import { listVaults } from '../home/vaults.ts';
 import { requireSandbox } from '../sandbox/sandbox.ts';
 import type { Feature, Notice } from '../wake/feature.ts';
 import { WORK } from '../wake/kinds.ts';
@@ -39,7 +38,7 @@ export async function blockers(home: Home, features: Feature[]): Promise<string[
       const obstacle = home.settings['wake.scheduled'] && usableEngines(home)[0]?.obstacle();
       if (obstacle) throw new Refusal(obstacle);
     },
-    () => (home.settings['sandbox.mode'] === 'required' || listVaults(home).length > 0) && requireSandbox(home),
+    () => requireSandbox(home, !home.settings['wake.scheduled'] || usableEngines(home)[0]?.inProcess),
   ];
   const found: string[] = [];
   for (const check of checks) {

@@ -19,7 +19,7 @@ import {
 } from '../sandbox/policy.ts';
 import type { Trail } from '../sandbox/processes.ts';
 import type { HostProxy } from '../sandbox/proxy.ts';
-import { type SandboxStatus, sandboxPrefix } from '../sandbox/sandbox.ts';
+import { isMissing, requireEnough, type SandboxStatus, sandboxPrefix } from '../sandbox/sandbox.ts';
 import { type Exit, type Launch, supervise } from '../sandbox/supervise.ts';
 import { SOCKET_VARIABLE } from './connection.ts';
 import { baseEnvironment, privateFolders, proxyVariables } from './environment.ts';
@@ -178,6 +178,7 @@ export class Launcher {
 
   async run(order: Order): Promise<Exit> {
     const [sandbox, progress, trail, { network, cwd }] = [this.#sandbox, this.#progress, this.#trail, this.#site];
+    if (isMissing(sandbox)) requireEnough(this.#home, sandbox);
     const hosts = Array.isArray(network) ? [...network, ...(order.hosts ?? [])] : [];
     const proxy = sandbox.active && Array.isArray(network) ? await this.#startProxy(hosts, order) : undefined;
     try {

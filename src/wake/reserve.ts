@@ -11,7 +11,7 @@ import { randomHex } from '../home/runtime.ts';
 import { iso, wallClock } from '../home/time.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
 import { identify } from '../sandbox/processes.ts';
-import type { SandboxStatus } from '../sandbox/sandbox.ts';
+import { requireEnough, type SandboxStatus } from '../sandbox/sandbox.ts';
 import { type Briefing, compose, type Section } from './briefing.ts';
 import { fallbackWake } from './chain.ts';
 import { allArrivals, commitDerived, type Feature, type Launch, type Permit } from './feature.ts';
@@ -194,7 +194,7 @@ function commitReservation(
       tx,
     };
     const briefing = await compose(sectionsFor(kind, features, assignment?.sections), occasion);
-    const sandbox = await probe;
+    const sandbox = requireEnough(home, await probe, engine.inProcess);
 
     const wake: StartRow = {
       event: 'start',

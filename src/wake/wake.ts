@@ -2,7 +2,7 @@ import type { EndRow } from '../budget/ledger.ts';
 import type { Conversation } from '../engines/engine.ts';
 import type { Home } from '../home/home.ts';
 import { explain, Refusal } from '../home/refusal.ts';
-import { requireSandbox } from '../sandbox/sandbox.ts';
+import { probeSandbox } from '../sandbox/sandbox.ts';
 import { attend } from './attend.ts';
 import { handOver } from './chain.ts';
 import { afterLanding } from './desk-commands.ts';
@@ -62,7 +62,7 @@ export async function wake(home: Home, options: WakeOptions): Promise<WakeResult
   try {
     return await takeSeat(home, options, async (salvaged, seat) => {
       recovered = salvaged;
-      const probe = requireSandbox(home);
+      const probe = probeSandbox(home);
       probe.catch(() => {});
       const run = async (reservation: Reservation) => {
         isReserved = true;

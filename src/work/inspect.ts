@@ -2,7 +2,7 @@ import type { WorkspaceState } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
 import { KB, SECOND } from '../home/quantity.ts';
 import { oneLine } from '../home/text.ts';
-import { requireSandbox } from '../sandbox/sandbox.ts';
+import { isMissing, probeSandbox } from '../sandbox/sandbox.ts';
 import { describeResult, type Errand, errand, script } from '../wake/errand.ts';
 import { clonePath } from './clones.ts';
 
@@ -105,7 +105,12 @@ export async function inspect(home: Home, names: string[]): Promise<Map<string, 
   const found = new Map<string, Inspection>();
   if (names.length === 0) return found;
   const own = { read: names.map((name) => clonePath(home, name)) };
-  await errand(home, await requireSandbox(home), { own, network: 'none' }, async ({ run }) => {
+  const sandbox = await probeSandbox(home);
+  if (isMissing(sandbox)) {
+    const fault = `that needs the sandbox, and ${sandbox.detail}`;
+    return new Map(names.map((name) => [name, { state: null, fault, instructions: [] }]));
+  }
+  await errand(home, sandbox, { own, network: 'none' }, async ({ run }) => {
     for (const name of names) found.set(name, await inspectOne(home, run, name));
   });
   return found;

@@ -154,7 +154,6 @@ test('a venture agent on an API key publishes after approval, and no request to 
   ];
   expect((await world.run(init, { env: API_KEY })).code).toBe(0);
   await pointAtScriptedModel(world, model);
-  await world.ok('config', 'set', 'sandbox.mode', 'required');
   await world.ok('config', 'set', 'alerts.webhook', phone.url);
   await world.ok('workspace', 'add', site.origin);
   await world.storeSecret('DEPLOY_TOKEN', token);

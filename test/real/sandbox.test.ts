@@ -62,6 +62,6 @@ test('bubblewrap that is installed but forbidden is found out', async () => {
     '#!/bin/sh\necho "bwrap: No permissions to create new namespace" >&2; exit 1',
     { mode: 0o755 },
   );
-  expect(await world.wake()).toMatchObject({ outcome: 'done' });
-  expect(await world.ok('doctor')).toMatch(/warn +sandbox +OFF.*user namespaces.*No permissions/);
+  expect(await world.wake()).toMatchObject({ outcome: 'refused', reason: expect.stringContaining('No permissions') });
+  expect(await world.refused('doctor')).toMatch(/sandbox +MISSING.*No permissions/);
 });

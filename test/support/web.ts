@@ -15,6 +15,7 @@ export function sharedWorlds() {
 /** Makes a home on the demo engine, and returns a way to run the owner's commands on it in this process, which is quicker. */
 export async function demoHome(world, { now = Date.now, init = [] } = {}) {
   await world.ok('init', world.home, '--yes', '--engine', 'demo', ...init);
+  world.doWithoutSandbox();
   world.set({ 'night.at': 'off', 'backup.keep': 0 });
   const home = Home.find(world.home, { now, random: Math.random, env: world.env });
   const caller = { home, features: FEATURES, signal: new AbortController().signal };

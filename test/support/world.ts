@@ -203,9 +203,15 @@ export class World {
     renameSync(join(this.root, 'saving'), join(this.root, 'agent.sh'));
   }
 
+  /** Lets programs run in a world that was given no bubblewrap, since `npm test` needs only git. */
+  doWithoutSandbox() {
+    if (!existsSync(join(this.bin, 'bwrap'))) this.set({ 'sandbox.mode': 'off' });
+  }
+
   /** Makes that script, empty for now, the home's engine. */
   useScript(settings = {}) {
     this.script('');
+    this.doWithoutSandbox();
     this.set({ 'engine.command': ['sh', join(this.root, 'agent.sh')], 'sandbox.write': [this.out], ...settings });
   }
 

@@ -62,7 +62,7 @@ export class Owner {
     const settings = {
       ...SETTINGS,
       'engine.command': ['sh', join(world.root, 'agent.sh')],
-      'sandbox.write': [world.out],
+      'sandbox.mode': 'off',
     };
     const edit = (text, [key, value]) => editSettings(text, key, value);
     // Not `world.set`, whose rename cannot reach another disk.
