@@ -39,7 +39,17 @@ const bundle = {
   alias: { yaml: `${import.meta.dirname}/node_modules/yaml/browser/index.js` },
   dts: false,
   deps: {
-    onlyBundle: ['@hono/node-server', 'commander', 'croner', 'fastest-levenshtein', 'hono', 'porter2', 'yaml', 'zod'],
+    onlyBundle: [
+      '@exodus/bytes',
+      '@hono/node-server',
+      'commander',
+      'croner',
+      'fastest-levenshtein',
+      'hono',
+      'porter2',
+      'yaml',
+      'zod',
+    ],
   },
   outputOptions: { comments: false },
   plugins: [licences],

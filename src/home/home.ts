@@ -15,6 +15,7 @@ import {
   WEB_TOKENS,
 } from './keeper.ts';
 import { isLocked, type LockName } from './locks.ts';
+import { decodeMixed } from './mixed-text.ts';
 import { requireOwnHome } from './ownership.ts';
 import { Refusal } from './refusal.ts';
 import { Repository } from './repository.ts';
@@ -26,7 +27,6 @@ import { describeProblem, SETTINGS_FILE, type SettingsFile } from './settings.ts
 import { cacheSettings, readSettings } from './settings-cache.ts';
 import { fingerprintOf, type Signer, signerFor } from './signing.ts';
 import { findState, movedTo, recordRename } from './state-folder.ts';
-import { decodeText } from './text.ts';
 import { describeInstant, iso, localDate } from './time.ts';
 import { REFERENCE } from './work-settings.ts';
 
@@ -100,7 +100,7 @@ export class Home implements Files {
 
   text(path: string): string | undefined {
     const bytes = readBytes(this.path(path));
-    return bytes && decodeText(bytes);
+    return bytes && decodeMixed(bytes);
   }
 
   /** For refusing a file that is far too big without reading it. */

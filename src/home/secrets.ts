@@ -141,7 +141,7 @@ export class Secrets {
     const readings =
       typeof content === 'string'
         ? [content]
-        : [decodeText(content), ...(isUtf8(content) ? [] : [content.toString('latin1')])];
+        : [decodeText(content), ...(isUtf8(content) ? [] : [content.toString(), content.toString('latin1')])];
     for (const text of readings) {
       const [first] = this.#real(text, this.#find(text));
       if (first) return `${first.what} on line ${text.slice(0, first.start).split('\n').length}`;

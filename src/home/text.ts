@@ -1,20 +1,10 @@
+import { isUtf8 } from 'node:buffer';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { distance } from 'fastest-levenshtein';
 
 /** Text as editors save it: UTF-8 with or without a mark, UTF-16 with one, Windows-1252, any line ending. */
 export function decodeText(bytes: Buffer): string {
-  return decodeExactly(bytes).replace(/\r\n?/g, '\n');
-}
-
-function decodeExactly(bytes: Buffer): string {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder('utf-16le').decode(bytes);
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder('utf-16be').decode(bytes);
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    // One torn character must not turn every other one into mojibake.
-    const loose = new TextDecoder('utf-8').decode(bytes);
-    return /[^\p{ASCII}\uFFFD]/u.test(loose) ? loose : new TextDecoder('windows-1252').decode(bytes);
-  }
+  return legacyHookDecode(bytes, isUtf8(bytes) ? 'utf-8' : 'windows-1252').replace(/\r\n?/g, '\n');
 }
 
 /** Drops blank lines around a text and keeps the first line's indent. */

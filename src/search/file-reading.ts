@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessAbsent } from '../home/files.ts';
+import { decodeMixed } from '../home/mixed-text.ts';
 import { packageRoot } from '../home/runtime.ts';
-import { decodeText } from '../home/text.ts';
 import { localDate } from '../home/time.ts';
 import { type Reading, readForIndex } from './reading.ts';
 
@@ -19,7 +19,7 @@ export interface Batch {
 
 /** Undefined for what is not text. */
 export function asText(bytes: Buffer): string | undefined {
-  const text = decodeText(bytes);
+  const text = decodeMixed(bytes);
   return text.includes('\0') ? undefined : text;
 }
 

@@ -33,7 +33,7 @@ function isTool(path: string, { mode }: Blob): boolean {
 
 /** A comment that says `description:`, or else the first before any code that says anything. */
 function descriptionOf({ bytes }: Blob): string | undefined {
-  const head = decodeText(bytes.subarray(0, HEAD.bytes)).split('\n').slice(0, HEAD.lines);
+  const head = decodeText(bytes).slice(0, HEAD.bytes).split('\n').slice(0, HEAD.lines);
   const lines = head.map((line) => line.slice(0, 400)).filter((line) => !PREAMBLE.test(line));
   const comments = lines.map(
     (line, at) => COMMENT.exec(line)?.[1] ?? (/^\s*("""|''')\s*$/.test(lines[at - 1] ?? '') ? line.trim() : undefined),

@@ -1,8 +1,10 @@
+import { isUtf8 } from 'node:buffer';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { decodeMixed } from '../../home/mixed-text.ts';
 import { MB, SECOND } from '../../home/quantity.ts';
 import { signal } from '../../sandbox/processes.ts';
 import { amount, type Json, text } from '../json.ts';
@@ -39,7 +41,9 @@ function readText(path: string): string {
   const stats = statSync(path);
   if (!stats.isFile()) throw new Error(`${path} is not a file. List a folder with the shell.`);
   if (stats.size > LARGEST_FILE) throw new Error(`${path} is over ${LARGEST_FILE / MB} MB. Use the shell.`);
-  return readFileSync(path, 'utf8');
+  const bytes = readFileSync(path);
+  // An edit of a UTF-8 file keeps its byte order mark and its line endings.
+  return isUtf8(bytes) ? bytes.toString() : decodeMixed(bytes);
 }
 
 const shell: Tool = {
