@@ -1,9 +1,9 @@
 import { copyFileSync, linkSync, mkdirSync, readlinkSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type Blob, fingerprint, MODES, type Mode, readBlob, textBlob } from '../home/blob.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { type Blob, blobText, fingerprint, MODES, type Mode, readBlob, textBlob } from '../home/blob.ts';
 import { readDocument, textField, writeDocument } from '../home/document.ts';
-import { listFolder, lookAt, openUp, readJson, removeAll, writeWhole } from '../home/files.ts';
-import { blobId } from '../home/git.ts';
+import { listFolder, lookAt, openUp, parseJson, readJson, removeAll, writeWhole } from '../home/files.ts';
 import type { Files, Home } from '../home/home.ts';
 import { MB } from '../home/quantity.ts';
 import type { Difference, Entry } from '../home/repository.ts';
@@ -12,6 +12,7 @@ import { addDays, iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { Touched } from '../home/work-tree.ts';
 import type { Desk } from './desk.ts';
+import { type Content, chooseId, fingerprintAt } from './held-ids.ts';
 import type { Hold } from './review.ts';
 
 /** `held/ID.md` or `proposals/ID.md`. Its content is in `ID/` beside that, or outside the home when it may not enter git. */
@@ -45,26 +46,21 @@ function placeOf(id: string): string {
   return `${isProposal({ id }) ? 'proposals' : 'held'}/${id}`;
 }
 
+function readHeld(files: Files, id: string): HeldChange | undefined {
+  const text = files.text(`${placeOf(id)}.md`);
+  if (text === undefined) return undefined;
+  const { fields, body } = readDocument(text);
+  const [path = '?', wake = '?', at = ''] = ['path', 'wake', 'at'].map((field) => textField(fields, field));
+  const kept = fields.kept === 'home' || fields.kept === 'outside' ? fields.kept : 'nowhere';
+  const bytes = Number(fields.bytes) || 0;
+  return { id, path, reason: body, wake, at, kept, bytes, ownersOnly: textField(fields, 'ownersOnly') };
+}
+
 /** Proposals are among them. */
 export function listHeld(files: Files): HeldChange[] {
-  const changes = [...files.list('held'), ...files.list('proposals')].flatMap((name): HeldChange[] => {
+  const changes = [...files.list('held'), ...files.list('proposals')].flatMap((name) => {
     const id = /^([HP]-[0-9a-f]{6})\.md$/.exec(name)?.[1];
-    if (!id) return [];
-    const { fields, body } = readDocument(files.text(`${placeOf(id)}.md`) ?? '');
-    const [path = '?', wake = '?', at = ''] = ['path', 'wake', 'at'].map((field) => textField(fields, field));
-    const kept = fields.kept === 'home' || fields.kept === 'outside' ? fields.kept : 'nowhere';
-    return [
-      {
-        id,
-        path,
-        reason: body,
-        wake,
-        at,
-        kept,
-        bytes: Number(fields.bytes) || 0,
-        ownersOnly: textField(fields, 'ownersOnly'),
-      },
-    ];
+    return (id && readHeld(files, id)) || [];
   });
   return changes.sort((one, other) => one.at.localeCompare(other.at));
 }
@@ -111,12 +107,15 @@ function mirror(from: string, to: string): void {
   }
 }
 
-function keepOutside(home: Home, desk: Desk, id: string, files: Touched[]): void {
+function mirrorOutside(home: Home, desk: Desk, id: string, files: Touched[]): void {
   const folder = home.state('held', id);
   removeAll(folder);
   for (const { path, kind } of files) if (kind !== 'gone') mirror(join(desk.root, path), join(folder, 'files', path));
+}
+
+function listOutside(home: Home, id: string, files: Touched[]): void {
   const listing: HeldFile[] = files.map(({ path, before, kind }) => ({ path, before, kind }));
-  writeWhole(join(folder, 'files.json'), JSON.stringify(listing));
+  writeWhole(home.state('held', id, 'files.json'), JSON.stringify(listing));
 }
 
 function keepInHome(tx: Transaction, desk: Desk, id: string, files: Touched[]): void {
@@ -128,11 +127,28 @@ function keepInHome(tx: Transaction, desk: Desk, id: string, files: Touched[]): 
   tx.put(`${placeOf(id)}/files.json`, textBlob(`${JSON.stringify(listing, null, 2)}\n`));
 }
 
-/** The id follows from the content, so an agent that makes the same change in every wake leaves one held change. */
-function heldId(desk: Desk, hold: Hold, wake: string, limit: number): string {
-  const isSmall = (file: Touched) => file.kind !== 'repository' && file.size <= limit;
-  const parts = hold.files.map((file) => [file.path, isSmall(file) ? fingerprint(desk.tree.read(file).blob) : wake]);
-  return `${hold.isProposal ? 'P' : 'H'}-${blobId(Buffer.from(JSON.stringify(parts))).slice(0, 6)}`;
+/** What a held change has in it, as far as this machine can tell. */
+function storedContent(tx: Transaction, change: HeldChange): Content {
+  if (change.kept === 'home') return contentInHome((name) => tx.blob(`${placeOf(change.id)}/${name}`));
+  const folder = change.kept === 'outside' && contentFolder(tx.home, change);
+  if (!folder) return [];
+  return heldFiles(folder).map((file, at) => [file.path, fingerprintAt(contentPath(folder, change, file, at))]);
+}
+
+function contentInHome(read: (name: string) => Blob | undefined): Content {
+  const files = (parseJson(blobText(read('files.json'))) ?? []) as HeldFile[];
+  return files.map(({ path, mode = MODES.file }, index) => {
+    const blob = read(`${index + 1}.held`);
+    return [path, fingerprint(blob && { mode, bytes: blob.bytes })];
+  });
+}
+
+/** An id that is free, or that this same content has already. Nothing can take the place of what the owner has read. */
+function idFor(tx: Transaction, isProposal: boolean, content: Content, isSame?: (held: HeldChange) => boolean): string {
+  return chooseId(isProposal, content, (id) => {
+    const held = readHeld(tx, id);
+    return !held || Boolean(isSame?.(held)) || isDeepStrictEqual(storedContent(tx, held), content);
+  });
 }
 
 /** Stores each hold for the owner to apply or drop. */
@@ -145,20 +161,31 @@ export function keepHolds(tx: Transaction, desk: Desk, holds: Hold[], wake: stri
   return holds.map((hold) => {
     // Git never looked inside these, so nothing has made sure that they can be read.
     for (const { kind, path } of hold.files) if (kind === 'repository') openUp(join(desk.root, path));
-    const id = heldId(desk, hold, wake, home.settings['limits.file']);
     const bytes = hold.files.reduce(
       (sum, file) => sum + (file.kind === 'repository' ? weigh(join(desk.root, file.path)) : file.size),
       0,
     );
-    const kept = !hold.outside ? 'home' : bytes <= room ? 'outside' : 'nowhere';
+    const path = oneLine(secrets.redact(hold.path), 300);
+    const content: Content = hold.files.map((file) => [
+      file.path,
+      file.kind === 'gone' || bytes > OUTSIDE_LIMIT ? null : fingerprintAt(join(desk.root, file.path)),
+    ]);
+    // Of a change that was not kept, only its place and size are known.
+    const isSame = (held: HeldChange) => held.kept === 'nowhere' && held.path === path && held.bytes === bytes;
+    const id = idFor(tx, Boolean(hold.isProposal), content, isSame);
+    const earlier = readHeld(tx, id)?.kept;
+    const isOutside = hold.outside || hold.files.some(({ size }) => size > home.settings['limits.file']);
+    const place = !isOutside ? 'home' : bytes <= room ? 'outside' : 'nowhere';
+    const kept = earlier && earlier !== 'nowhere' ? earlier : place;
     if (kept === 'home') keepInHome(tx, desk, id, hold.files);
-    if (kept === 'outside') {
-      keepOutside(home, desk, id, hold.files);
+    if (kept === 'outside' && earlier !== 'outside') {
+      mirrorOutside(home, desk, id, hold.files);
       room -= bytes;
     }
+    if (kept === 'outside') listOutside(home, id, hold.files);
     const lost = kept === 'nowhere' ? '; it was not kept, since held changes outside the home are limited to 1 GB' : '';
     const reason = oneLine(secrets.redact(hold.reason), 600) + lost;
-    const fields = { path: oneLine(secrets.redact(hold.path), 300), wake, at: iso(home.now()), kept, bytes } as const;
+    const fields = { path, wake, at: iso(home.now()), kept, bytes } as const;
     tx.write(`${placeOf(id)}.md`, writeDocument(fields, reason));
     return { id, reason, ...fields };
   });
@@ -175,15 +202,9 @@ export function holdChange(
     ownersOnly,
   }: Pick<HeldChange, 'reason' | 'wake' | 'ownersOnly'> & { isProposal: boolean },
 ): string {
-  const digest = blobId(Buffer.from(JSON.stringify([[path, fingerprint(after)]])));
   const listing: HeldFile[] = [{ path, before: base, kind: after ? 'file' : 'gone', mode: after?.mode }];
-  // The sender chooses the content, and must not be able to put it in the place of one that the owner has read.
-  const ids = Array.from({ length: 35 }, (_, at) => `${isProposal ? 'P' : 'H'}-${digest.slice(at, at + 6)}`);
-  const isSame = (id: string) =>
-    heldFiles(tx.home.path(placeOf(id)))[0]?.path === path &&
-    `${tx.blob(`${placeOf(id)}/1.held`)?.bytes}` === `${after?.bytes}`;
-  const id = ids.find((each) => tx.text(`${placeOf(each)}.md`) === undefined || isSame(each)) as string;
-  if (tx.text(`${placeOf(id)}.md`) !== undefined) return id;
+  const id = idFor(tx, isProposal, [[path, fingerprint(after)]]);
+  if (readHeld(tx, id)) return id;
   if (after) tx.put(`${placeOf(id)}/1.held`, { mode: MODES.file, bytes: after.bytes });
   tx.put(`${placeOf(id)}/files.json`, textBlob(`${JSON.stringify(listing, null, 2)}\n`));
   const fields = {
@@ -214,8 +235,16 @@ export function recordDecision(tx: Transaction, held: HeldChange, decision: stri
 export async function reopenProposals(tx: Transaction, differences: Difference[]): Promise<string[]> {
   const gone = differences.filter(({ path, after }) => path.startsWith('proposals/P-') && !after);
   const blobs = await tx.home.repository.blobs(gone.map(({ before }) => before));
-  for (const [at, { path }] of gone.entries()) tx.put(path, blobs[at]);
-  const open = listHeld(tx).filter(({ id }) => gone.some(({ path }) => path === `${placeOf(id)}.md`));
+  const stored = new Map(gone.map(({ path }, at) => [path, blobs[at]]));
+  const open = [...stored.keys()].flatMap((record) => {
+    const was = /^proposals\/(P-[0-9a-f]{6})\.md$/.exec(record)?.[1];
+    if (!was) return [];
+    // Another proposal may have been given its id since.
+    const content = contentInHome((name) => stored.get(`${placeOf(was)}/${name}`));
+    const id = readHeld(tx, was) ? idFor(tx, true, content) : was;
+    for (const [path, blob] of stored) if (path.startsWith(placeOf(was))) tx.put(path.replace(was, id), blob);
+    return readHeld(tx, id) ?? [];
+  });
   for (const held of open) recordDecision(tx, held, 'opened again, since the owner undid the wake that decided it.');
   return open.map(({ id }) => `${id}, which it had decided, is open again.`);
 }
