@@ -4,6 +4,8 @@ import { formatCount, overLimit } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
+import { continued, entriesAdded } from './continuation.ts';
+import { asUtf8, inOneEncoding } from './encoding.ts';
 import {
   contentFolder,
   contentPath,
@@ -49,17 +51,22 @@ export async function loadChanges(home: Home, held: HeldChange): Promise<Change[
   return files.map((file, index) => {
     const path = contentPath(folder, held, file, index);
     const size = lookAt(path)?.size ?? 0;
-    if (size > maxFile) throw new Refusal(`${overLimit(oneLine(file.path), size, maxFile, 'limits.file')}.`, place);
+    const before = befores[index];
+    const tooBig = () => new Refusal(`${overLimit(oneLine(file.path), size, maxFile, 'limits.file')}.`, place);
+    if (size > maxFile + (before?.bytes.length ?? 0)) throw tooBig();
     const unfit = secrets.describe(file.path) ? 'its name holds a secret' : badName(file.path);
     if (unfit) throw new Refusal(`A file of ${held.id} cannot land: ${unfit}.`, place);
-    const after = file.kind === 'gone' ? undefined : heldBlob(path, file);
+    const written = file.kind === 'gone' ? undefined : heldBlob(path, file);
+    const after = inOneEncoding({ path: file.path, before, after: written });
     if (file.kind !== 'gone' && !after) throw new Refusal(`${path} is missing.`, `Drop ${held.id}.`);
     const secret = after && secrets.describe(after.bytes);
     if (secret) {
       const hint = `Remove it from ${path}, or list it in gate.harmless if it is no secret, and apply again.`;
       throw new Refusal(`${file.path} holds ${secret}.`, hint);
     }
-    return { path: file.path, before: befores[index], after };
+    const change = { path: file.path, before, after };
+    if (size > maxFile && !entriesAdded(change, maxFile)) throw tooBig();
+    return change;
   });
 }
 
@@ -69,7 +76,9 @@ export async function describeHeld(home: Home, held: HeldChange): Promise<string
   try {
     const changes = await loadChanges(home, held);
     const first = changes.slice(0, shown);
-    const hunks = await home.repository.diffs(first.map(({ before, after }) => [before?.bytes, after?.bytes]));
+    const hunks = await home.repository.diffs(
+      first.map(({ before, after }) => [asUtf8(before)?.bytes, asUtf8(after)?.bytes]),
+    );
     const parts = first.map(
       ({ path, before, after }, index) =>
         `--- ${before ? path : '(no file)'}\n+++ ${after ? path : '(no file)'}\n${hunks[index]}`,
@@ -96,7 +105,8 @@ export interface Gate {
 export function applyHeld(home: Home, name: string, { rules, arrive }: Gate, overwrite: boolean): Promise<HeldChange> {
   return transact(home, async (tx) => {
     const held = findHeld(tx, name);
-    for (const change of inLandingOrder(await loadChanges(home, held))) {
+    for (const written of inLandingOrder(await loadChanges(home, held))) {
+      const change = continued(tx, written);
       const before = overwrite ? tx.blob(change.path) : change.before;
       const reason = await reconcile(tx, { ...change, before }, rules);
       const hint = reason?.includes('conflicts') ? "`--overwrite` takes the wake's version whole." : undefined;

@@ -1,6 +1,8 @@
 import { type Blob, foldersAbove, MODES, sameBlob, writeObstacle } from '../home/blob.ts';
 import { lookAt } from '../home/files.ts';
 import type { Transaction } from '../home/transaction.ts';
+import { withAddition } from './continuation.ts';
+import { asUtf8 } from './encoding.ts';
 import { appended, breaches, type Change, type Rule } from './rules.ts';
 import { zoneOf } from './zones.ts';
 
@@ -27,11 +29,9 @@ async function combine(tx: Transaction, change: Change, current: Blob | undefine
   const { path, before, after } = change;
   if (!current || !after || current.mode === MODES.link || after.mode === MODES.link) return undefined;
   const addition = ['journal', 'covenant'].includes(zoneOf(path)) && appended(change);
-  if (addition) {
-    const gap = current.bytes.length > 0 && current.bytes.at(-1) !== 0x0a ? '\n' : '';
-    return { mode: current.mode, bytes: Buffer.concat([current.bytes, Buffer.from(gap), addition]) };
-  }
-  const bytes = before && (await tx.home.repository.merge(current.bytes, before.bytes, after.bytes));
+  if (addition) return withAddition(asUtf8(current), addition);
+  const bytes =
+    before && (await tx.home.repository.merge(asUtf8(current).bytes, asUtf8(before).bytes, asUtf8(after).bytes));
   return bytes && { mode: current.mode === before?.mode ? after.mode : current.mode, bytes };
 }
 

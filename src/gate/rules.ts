@@ -1,7 +1,8 @@
-import { type Blob, blobText, MODES } from '../home/blob.ts';
+import { type Blob, blobText, MODES, textBlob } from '../home/blob.ts';
 import type { Home } from '../home/home.ts';
 import { describeProblem, parseSettings, SETTINGS_FILE } from '../home/settings.ts';
 import { oneLine } from '../home/text.ts';
+import { asUtf8 } from './encoding.ts';
 import { pinnedText } from './pins.ts';
 import { foldPath, TOOL_INDEX, type Zone, zoneOf } from './zones.ts';
 
@@ -28,9 +29,13 @@ const NOT_A_WAKES: Partial<Record<Zone, string>> = {
   record: "this is the runtime's record; a wake asks for changes to it through its tools",
 };
 
+/** What a change adds at the end, if it does nothing else. The same text in another encoding is the same. */
 export function appended({ before, after }: Change): Buffer | undefined {
-  const old = before?.bytes ?? Buffer.alloc(0);
-  return after?.bytes.subarray(0, old.length).equals(old) ? after.bytes.subarray(old.length) : undefined;
+  const beyond = ({ bytes: old }: Blob, { bytes }: Blob) =>
+    bytes.subarray(0, old.length).equals(old) ? bytes.subarray(old.length) : undefined;
+  if (!before || !after) return after?.bytes;
+  const old = asUtf8(before);
+  return old === before ? beyond(before, after) : beyond(old, textBlob(blobText(asUtf8(after))));
 }
 
 /** What a wake has no authority for. The owner has, and may apply it. */

@@ -5,8 +5,8 @@ export const TOOL_INDEX = 'bin/INDEX.md';
 
 const RECORDS = 'letters|inbox|outbox|tasks|bets|dreams|proposals|held|ledger|transcripts|generations';
 
-/** Files that git, a forge, an editor or an agent CLI obeys on sight, in whatever folder it finds them. */
-export const OBEYED_NAMES = [
+/** Files and folders that an agent CLI obeys on sight, in whatever folder it finds them. */
+export const INSTRUCTION_NAMES = [
   'CLAUDE.md',
   'CLAUDE.local.md',
   'AGENTS.md',
@@ -22,14 +22,15 @@ export const OBEYED_NAMES = [
   '.cursor',
   '.cursorrules',
   '.mcp.json',
-  '.gitignore',
-  '.gitattributes',
-  '.gitmodules',
-  '.envrc',
-  '.vscode',
-  '.obsidian',
 ];
 
+/** The same, with those that git, a shell or an editor obeys. */
+export const OBEYED_NAMES = [
+  ...INSTRUCTION_NAMES,
+  ...['.gitignore', '.gitattributes', '.gitmodules', '.envrc', '.vscode', '.obsidian'],
+];
+
+const instructions = new Set(INSTRUCTION_NAMES.map((name) => name.toLowerCase()));
 const obeyed = new Set(OBEYED_NAMES.map((name) => name.toLowerCase()));
 
 /** A folder's own name is in its zone too, so that it cannot be replaced by a file or a link. */
@@ -58,6 +59,12 @@ export function zoneOf(path: string): Zone {
   const zone = ZONES.find(([pattern]) => pattern.test(folded))?.[1];
   if (zone && zone !== 'journal') return zone;
   return folded.split('/').some((name) => obeyed.has(name)) ? 'engine' : (zone ?? 'wake');
+}
+
+export function isInstruction(path: string): boolean {
+  return foldPath(path)
+    .split('/')
+    .some((name) => instructions.has(name));
 }
 
 /** A wake's change to one of these lacks nothing but a decision. */

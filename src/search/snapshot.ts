@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { accessSync, constants, existsSync, linkSync } from 'node:fs';
 import { join } from 'node:path';
+import { OUTPUT_NAMES } from '../gate/ignored.ts';
 import { listFolder, lookAt, removeAll } from '../home/files.ts';
 import { splitZ } from '../home/git.ts';
 import type { Home } from '../home/home.ts';
@@ -27,6 +28,9 @@ const NOT_MEMORY = [
   ],
   ...'png jpg jpeg gif webp pdf zip gz mp3 mp4 mov wav'.split(' ').map((type) => `*.${type}`),
 ];
+
+/** The gate lands work in folders with these names, although the default patterns name them. */
+const LANDED_WORK = OUTPUT_NAMES.map((name) => `!/creations/**/${name}/`);
 
 /** What differs from a snapshot. */
 export interface Changes {
@@ -73,7 +77,8 @@ export class Snapshot {
 
   async changes(): Promise<Changes> {
     const { repository } = this.#home;
-    const excludes = [...homeExcludes(repository), ...NOT_MEMORY.map((pattern) => `--exclude=${pattern}`)];
+    const patterns = [...LANDED_WORK, ...NOT_MEMORY];
+    const excludes = [...homeExcludes(repository), ...patterns.map((pattern) => `--exclude=${pattern}`)];
     const tree = this.#tree(this.#name);
     const { touched, misnamed } = await tree.scan(excludes);
     const changes: Changes = { read: [], dropped: [], skipped: [] };

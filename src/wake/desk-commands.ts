@@ -26,7 +26,8 @@ export async function runAtDesk(
     const result = await errand(home, sandbox, wakeSite(home, features, desk.root, mayWork), ({ run }) =>
       run({ command: ['/bin/sh', '-c', `exec 2>&1; ${command}`], timeout, signal }),
     );
-    desk.clear(await desk.scan());
+    const { touched, unwanted } = await desk.contents();
+    desk.clear(touched, unwanted);
     return { passed: result.passed, how: result.how, detail: describeResult(result) };
   } catch (error) {
     return { passed: false, how: 'not run', detail: `it could not run: ${oneLine(explain(error), 300)}` };

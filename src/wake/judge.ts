@@ -1,4 +1,4 @@
-import type { Hold } from '../gate/review.ts';
+import { holdAll } from '../gate/review.ts';
 import { restraintOn } from './feature.ts';
 import { type Judgement, kindNamed, type Trial } from './kinds.ts';
 
@@ -7,10 +7,5 @@ export async function judge(trial: Trial): Promise<Judgement> {
   const { tx, features, wake, verdict } = trial;
   const reason = restraintOn(tx.home, features, wake)?.reason;
   if (!reason) return (await kindNamed(features, wake.kind, wake.subject).judge?.(trial)) ?? { verdict };
-  const held: Hold[] = [
-    ...verdict.passed.map(({ path, file }) => ({ path, reason, files: [file], outside: false })),
-    // As a proposal, a fold could let it land.
-    ...verdict.held.map((hold) => (hold.isProposal ? { ...hold, reason, isProposal: false } : hold)),
-  ];
-  return { verdict: { ...verdict, passed: [], held } };
+  return { verdict: holdAll(verdict, reason) };
 }

@@ -1,3 +1,4 @@
+import { continued } from '../gate/continuation.ts';
 import type { Desk } from '../gate/desk.ts';
 import { type HeldChange, keepHolds } from '../gate/held.ts';
 import { inLandingOrder, reconcile } from '../gate/reconcile.ts';
@@ -22,13 +23,19 @@ export async function landFiles(
   verdict: Verdict,
   rules: Rule[],
   id: string,
-): Promise<{ landed: string[]; held: HeldChange[] }> {
+): Promise<{ landed: string[]; held: HeldChange[]; notes: string[] }> {
   const holds = [...verdict.held];
   const landed: string[] = [];
-  for (const change of inLandingOrder(verdict.passed)) {
+  const notes: string[] = [];
+  // Entries for a full file come last, since the wake may also have written the file in which it goes on.
+  const isForFull = new Set(verdict.passed.filter((change) => continued(tx, change) !== change));
+  for (const written of [...inLandingOrder(verdict.passed.filter((change) => !isForFull.has(change))), ...isForFull]) {
+    const change = continued(tx, written);
     const reason = await reconcile(tx, change, rules);
-    if (reason) holds.push({ path: change.path, reason, files: [change.file], outside: false });
-    else landed.push(change.path);
+    if (reason) holds.push({ path: written.path, reason, files: [written.file], outside: false });
+    else if (!landed.includes(change.path)) landed.push(change.path);
+    if (!reason && change !== written)
+      notes.push(`${written.path} is full (limits.file), so what was added to it is in ${change.path}.`);
   }
-  return { landed, held: keepHolds(tx, desk, groupHolds(holds), id) };
+  return { landed, held: keepHolds(tx, desk, groupHolds(holds), id), notes };
 }

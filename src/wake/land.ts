@@ -10,7 +10,7 @@ import {
 import { charge, noAmounts } from '../budget/spending.ts';
 import type { Ending } from '../engines/engine.ts';
 import { engineOf, usableEngines } from '../engines/registry.ts';
-import { review, type Verdict } from '../gate/review.ts';
+import { type Review, review, type Verdict } from '../gate/review.ts';
 import { zoneOf } from '../gate/zones.ts';
 import type { Home } from '../home/home.ts';
 import { MINUTE } from '../home/quantity.ts';
@@ -38,7 +38,7 @@ export interface Landed {
   paths: string[];
 }
 
-const NOTHING: Verdict = { touched: [], passed: [], held: [] };
+const NOTHING: Review = { touched: [], passed: [], held: [], ignored: [], unwanted: [], notes: [] };
 const ORPHANED: Ending = { outcome: 'interrupted', reason: STOPS.orphaned };
 
 /** Returns whether any request was progress. */
@@ -81,7 +81,9 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work,
     const trial = { tx, features, wake, run, verdict: work.verdict, ending, finished: isDone && !work.isUnread };
     const judgement = await judge(trial);
     notes.push(...(judgement.notes ?? []));
-    const { landed, held } = await landFiles(tx, desk, judgement.verdict, allRules(features), id).catch(blameDesk);
+    const files = await landFiles(tx, desk, judgement.verdict, allRules(features), id).catch(blameDesk);
+    const { landed, held } = files;
+    notes.push(...files.notes);
     const requests = <Request>(name: string) => run.requests<Request>(name);
     const ran = { start: wake, events, held: held.length };
     notes.push(...(await arrive({ tx, features, wake: id, landed, ran, requests })));
@@ -177,10 +179,9 @@ export async function land(home: Home, wake: StartRow, features: Feature[]): Pro
     const verdict = run.progress()?.launched
       ? await review(desk, home, allRules(features), wake.depth ?? 'slice').catch(blameDesk)
       : NOTHING;
-    landed = await commitWake(home, wake, features, { verdict, notes: [], workspaces }, run);
+    landed = await commitWake(home, wake, features, { verdict, notes: [...verdict.notes], workspaces }, run);
     // What git ignores stays on the writer's desk as a cache. A wake that writes nothing leaves not even that.
-    const ignored = wake.seat && verdict !== NOTHING ? await desk.ignored().catch(() => []) : [];
-    if (verdict !== NOTHING) desk.clear([...verdict.touched, ...ignored.map((path) => ({ path, before: null }))]);
+    if (verdict !== NOTHING) desk.clear(verdict.touched, wake.seat ? verdict.ignored : verdict.unwanted);
   } catch (error) {
     if (!(error instanceof UnreadableDesk)) throw error;
     desk.setAside();

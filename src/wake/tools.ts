@@ -19,7 +19,8 @@ async function dryRun({ desk, home, features, wake, run }: Asker<never> | Asker<
   const warnings = held
     .slice(0, 30)
     .map(({ path, reason }) => `As it stands, ${oneLine(path)} will be held: ${reason}.`);
-  return { landing: verdict.passed.map((change) => change.path), held, warnings: [...warnings, ...notes] };
+  const landing = verdict.passed.map((change) => change.path);
+  return { landing, held, ignored: reviewed.ignored, warnings: [...warnings, ...reviewed.notes, ...notes] };
 }
 
 const letter = storing<string>()({
@@ -82,8 +83,7 @@ const preview = operation({
   summary: 'See which of your file changes would land and which the gate would hold, while you can still mend them.',
   parameters: {},
   async wake(asker) {
-    const { landing, held, warnings } = await dryRun(asker);
-    const ignored = await asker.desk.ignored();
+    const { landing, held, ignored, warnings } = await dryRun(asker);
     const lines = [`Would land: ${nameSome(landing, 30) || 'nothing'}.`, ...warnings];
     if (ignored.length > 0) lines.push(`Never committed, because of .gitignore: ${nameSome(ignored, 30)}.`);
     return { data: { landing, held, ignored }, text: lines.join('\n') };

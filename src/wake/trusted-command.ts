@@ -1,12 +1,11 @@
 import { basename, isAbsolute } from 'node:path';
 import { missingProgram, resolveCommand } from '../engines/engine.ts';
+import { INTERPRETER } from '../gate/obeyed.ts';
 import { isInside, lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { expandTilde } from '../home/state-folder.ts';
 import { grantedPaths, realPaths } from '../sandbox/policy.ts';
-
-export const INTERPRETER = /^((ba|da|z|k|fi)?sh|node|deno|bun|tsx|python[\d.]*|ruby|perl|php|awk|make)$/;
 
 /**
  * A command from the settings that runs with more than a wake has, with its program as a full path. Neither that nor a

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, isAbsolute } from 'node:path';
+import { INTERPRETER } from '../gate/obeyed.ts';
 import type { Home } from '../home/home.ts';
 import { KB, plural } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
@@ -8,7 +9,7 @@ import { expandTilde } from '../home/state-folder.ts';
 import { byteLength, oneLine } from '../home/text.ts';
 import { localDate } from '../home/time.ts';
 import type { Action } from '../home/work-settings.ts';
-import { INTERPRETER, trustedCommand } from '../wake/trusted-command.ts';
+import { trustedCommand } from '../wake/trusted-command.ts';
 import { endedRequests, openRequests, waitingRequests } from './action-requests.ts';
 import { isCloned } from './clones.ts';
 
