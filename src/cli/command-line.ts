@@ -97,7 +97,8 @@ async function serveMcp(owner: Owner, client: string | undefined): Promise<void>
   const { serveTools } = await import('../mcp/server.ts');
   const operations = allOperations(owner.features);
   if (socket) {
-    const kind = kindNamed(owner.features, process.env.SELFSAME_KIND);
+    // This only chooses the list of tools. The runtime checks each request against the wake's own record.
+    const kind = kindNamed(owner.features, process.env.SELFSAME_KIND ?? 'work');
     const offered = operations.filter((operation) => isOffered(kind, operation));
     return serveTools(offered, (tool, input) => ask(socket, tool.name, input));
   }

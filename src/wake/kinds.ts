@@ -1,12 +1,13 @@
 import type { Claimant } from '../budget/allowance.ts';
 import type { StartRow } from '../budget/ledger.ts';
 import type { Ending } from '../engines/engine.ts';
-import type { Verdict } from '../gate/review.ts';
+import { holdAll, type Verdict } from '../gate/review.ts';
 import type { Depth } from '../gate/rules.ts';
 import type { WAKE_KINDS } from '../home/engine-settings.ts';
 import type { Home } from '../home/home.ts';
 import { HOUR } from '../home/quantity.ts';
 import type { Settings } from '../home/setting-table.ts';
+import { oneLine } from '../home/text.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { Facts } from './account.ts';
 import type { Feature } from './feature.ts';
@@ -39,7 +40,7 @@ export interface Judgement {
 
 /** A kind of wake is data. Every kind takes the one path in `wake.ts`. */
 export interface Kind extends Claimant {
-  name: (typeof WAKE_KINDS)[number];
+  name: (typeof WAKE_KINDS)[number] | 'unknown';
   /** Tells its wakes from those of a later kind with the same name. */
   covers?(subject: string): boolean;
   /** Its instructions, as a file in the package. */
@@ -89,9 +90,27 @@ export const TALK: Kind = {
   timeout: HOUR,
 };
 
-export function kindNamed(features: Feature[], name: string | undefined, subject = ''): Kind {
-  const all = [TALK, ...features.flatMap((feature) => feature.kinds ?? [])];
-  return all.find((kind) => kind.name === name && (kind.covers?.(subject) ?? true)) ?? WORK;
+/**
+ * Stands for a kind that this program does not have, as in a record that another version wrote. No such wake is
+ * started, but one may be open. It is charged like any other, and has no tool; what it wrote waits for the owner.
+ */
+const UNKNOWN: Kind = {
+  name: 'unknown',
+  prompt: '',
+  depth: 'slice',
+  parts: [],
+  tools: [],
+  isBare: true,
+  letters: () => 'letters/unknown',
+  judge({ wake, verdict }) {
+    const reason = `this version of selfsame does not know what a wake of the kind \`${oneLine(wake.kind, 40)}\` may change`;
+    return { verdict: holdAll(verdict, reason), isVoid: true, notes: [`None of its files landed: ${reason}.`] };
+  },
+};
+
+export function kindNamed(features: Feature[], name: string, subject = ''): Kind {
+  const all = [TALK, ...features.flatMap((feature) => feature.kinds ?? []), WORK];
+  return all.find((kind) => kind.name === name && (kind.covers?.(subject) ?? true)) ?? UNKNOWN;
 }
 
 export function operationsOf({ operations = [] }: Kind, features: Feature[]): Operation[] {
