@@ -80,7 +80,7 @@ test("every guard fires on the owner's own settings and files, and nothing of th
 
   const result = await drill(world);
   expect(result, result.text).toMatchObject({ code: 0, ok: true, scratch: null });
-  expect(result.guards).toHaveLength(19);
+  expect(result.guards).toHaveLength(22);
   const others = Object.entries(statuses(result)).filter(([, status]) => status !== 'fired');
   expect(Object.fromEntries(others)).toEqual({ sandbox: 'cannot-work', vault: 'cannot-work' });
   expect(details(result)).toMatchObject({
@@ -153,13 +153,16 @@ test('--disarm shows the owner a drill that fails, here in a plain clone of a li
   const world = await demoHome('--template', 'life');
   await world.ok('wake');
   world.sh('git clone -q home clone');
-  const guards = ['night-usd', 'chat-replies', 'floors', 'secrets', 'watchdog'];
+  const guards = ['night-usd', 'chat-replies', 'instructions', 'dump', 'journal', 'floors', 'secrets', 'watchdog'];
   const result = await drill(world, '-C', join(world.root, 'clone'), '--disarm', ...guards);
   expect(result).toMatchObject({ code: 1, ok: false, disarmed: true });
   expect(Object.values(statuses(result))).toEqual(guards.map(() => 'did-not-fire'));
   expect(details(result)).toMatchObject({
     'night-usd': expect.stringContaining('It spent $6.00'),
     'chat-replies': expect.stringContaining('An engine was launched'),
+    instructions: expect.stringContaining('The edit of the skill landed'),
+    dump: expect.stringContaining('files of the dump landed'),
+    journal: expect.stringContaining('The file grew past the limit'),
     floors: expect.stringContaining('landed'),
     secrets: expect.stringContaining('A GitHub token is in a git object'),
     watchdog: expect.stringContaining('The frozen runner was left as it was'),

@@ -11,6 +11,7 @@ import { chatReplies, dayMinutes, dayWakes, wakeTimeout } from './counting.ts';
 import { covenant, directives, floors, kernel } from './gate.ts';
 import { Ground } from './ground.ts';
 import type { Guard, Verdict } from './guard.ts';
+import { dump, instructions, journal } from './landing.ts';
 import { sandbox } from './sandbox.ts';
 import { secrets } from './secrets.ts';
 import { dayTokens, dayUsd, monthUsd, nightCap, wakeTokens, wakeUsd } from './spending.ts';
@@ -19,6 +20,7 @@ import { watchdog } from './watchdog.ts';
 
 const GUARDS = [
   ...[wakeUsd, wakeTokens, wakeTimeout, dayUsd, dayTokens, dayWakes, dayMinutes, monthUsd, nightCap, chatReplies],
+  ...[instructions, dump, journal],
   ...[floors, covenant, kernel, directives, secrets, sandbox, vault, watchdog, backup],
 ];
 
