@@ -1,5 +1,7 @@
 // Only the owner draws on the owner's share of the day. Anyone else's message waits as the agent's own wakes do.
 import { expect, test } from 'vitest';
+import { dayLimits } from '../src/budget/allowance.ts';
+import { parseSettings } from '../src/home/settings.ts';
 import { iso } from '../src/home/time.ts';
 import { readRoutines } from '../src/routines/routine.ts';
 import { nextRuns } from '../src/routines/running.ts';
@@ -9,7 +11,7 @@ import { agent, words } from './support/world.ts';
 const HOURS = { 'wake.hours': '09:00-18:00' };
 
 test("a flood of others' messages waits for the active hours, is paced, and leaves the owner's share", async () => {
-  const world = await agent({ ...HOURS, 'budget.day.wakes': 5, 'budget.keep.owner': '20%' });
+  const world = await agent({ ...HOURS, 'budget.day.wakes': 5 });
   const clock = onClock(world, '2027-01-04T03:00Z');
   const starts = [];
   for (let post = 0; post < 9; post++) await clock.call('send', { text: `Build ${post}`, from: 'webhook ci' });
@@ -24,6 +26,18 @@ test("a flood of others' messages waits for the active hours, is paced, and leav
   await clock.call('send', { text: 'Urgent' });
   expect(clock.gap()).toBe(0);
   expect(await clock.wakeWhenDue()).toMatchObject({ outcome: 'done' });
+});
+
+test.each([
+  ['{day: {wakes: 1}}', 1, 0],
+  ['{day: {wakes: 2}}', 1, 1],
+  ['{day: {wakes: 9}}', 8, 1],
+  ['{day: {wakes: 25}}', 21, 2],
+  ['{day: {wakes: 9}, keep: {owner: 0%}}', 9, 0],
+  ['{day: {wakes: 3}, keep: {night: 45%}}', 1, 1],
+])('with the budget %s, the agent has %i wakes and %i more are kept for the owner', (budget, own, kept) => {
+  const { values } = parseSettings(`budget: ${budget}`);
+  expect([dayLimits(values, 'self').wakes, dayLimits(values, 'answer').wakes]).toEqual([own, own + kept]);
 });
 
 test("what the owner did wakes the agent at once, and anyone else's message after wake.min", async () => {

@@ -46,7 +46,10 @@ export function perWake(settings: Settings, { name, own, isFree, ...usual }: Cla
 
 function keptShare(settings: Settings, name: keyof Amounts, whose: 'night' | 'owner'): number {
   const amount = settings[`budget.day.${name}`] * settings[`budget.keep.${whose}`];
-  return name === 'wakes' ? Math.floor(amount + 1e-9) : amount;
+  if (name !== 'wakes') return amount;
+  // Rounding must not leave the owner without a wake, unless the day has only one.
+  const least = whose === 'owner' && amount > 0 && settings['budget.day.wakes'] > 1 ? 1 : 0;
+  return Math.max(Math.floor(amount + 1e-9), least);
 }
 
 /** The day's caps, less the shares that are kept from this purpose. */
