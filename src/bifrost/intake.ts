@@ -83,7 +83,7 @@ export async function takeNotes(
       peer.isAsking = true;
       return received('it gets the next task that is ready');
     }
-    const text = secrets.redact(tidy(note.text).toWellFormed());
+    const text = secrets.redactWords(tidy(note.text).toWellFormed());
     if (note.kind === 'mail') {
       if (room.mail-- <= 0) return undefined;
       post(tx, 'inbox', { id: newMailId(home, 'message'), from, at, kind: 'message', text });

@@ -51,7 +51,7 @@ async function rehearse({ home, allFeatures }: Owner, order: Order, signal: Abor
 function withoutSecrets(home: Home, operation: string, input: Input): { input: Input; warnings: string[] } {
   const secrets = home.secrets();
   const isMessage = operation === 'send' || operation === 'answer';
-  const clean = isMessage ? { ...input, text: secrets.redact(`${input.text}`) } : input;
+  const clean = isMessage ? { ...input, text: secrets.redactWords(`${input.text}`) } : input;
   const secret = secrets.describe(Object.values(clean).flat().join('\n'));
   if (secret) throw new Refusal(`Nothing was sent: that holds ${secret}, and would be committed to git.`);
   const redacted = 'A secret in it was redacted, since nothing in git can be taken back.';

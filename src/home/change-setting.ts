@@ -14,15 +14,23 @@ export function writtenSetting(home: Home, key: string): unknown {
   return inside.reduce((value, name) => (isMapping(value) && Object.hasOwn(value, name) ? value[name] : null), whole);
 }
 
+/** A value's text, with each list on one line, as the command that it may be. */
+function asCommands(value: unknown): string {
+  if (Array.isArray(value)) return value.map(asCommands).join(' ');
+  return isMapping(value) ? Object.values(value).map(asCommands).join('\n') : `${value}`;
+}
+
 /** The settings with this change made, or a refusal if they could not then be committed. */
 export function proposeSetting(home: Home, key: string, value: unknown): string {
   const edited = editSettings(home.text(SETTINGS_FILE) ?? '', key, value);
   if (parseSettings(edited).values.format > FORMAT) {
     throw new Refusal('Not set: this selfsame could then no longer open the home.');
   }
-  const secret = key !== 'gate.harmless' && home.secrets().describe(edited);
+  const secrets = home.secrets();
+  const secret = key !== 'gate.harmless' && (secrets.describe(edited) ?? secrets.describeCommand(asCommands(value)));
   if (!secret) return edited;
-  const hint = 'Settings are committed to git. Store it with `selfsame secret set NAME`; for an address, set env:NAME.';
+  const hint =
+    'Settings are committed to git. Store it with `selfsame secret set NAME`; for an address, set env:NAME. If it is no secret, list it in gate.harmless.';
   throw new Refusal(`Not set: ${SETTINGS_FILE} would hold ${secret}.`, hint);
 }
 

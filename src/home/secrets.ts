@@ -1,6 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { createRequire } from 'node:module';
+import { type Context, findCredentials } from './command-credentials.ts';
 import { findMarked, type ValueMark } from './held-values.ts';
+import { isPlaceholder } from './placeholders.ts';
 import { decodeText } from './text.ts';
 
 interface Finding {
@@ -75,10 +77,17 @@ function lint(content: string): Finding[] {
     };
     rule.create(context, {}).file({ content, filePath: 'text', ext: '' });
   }
-  return found;
+  return found.filter(({ start, end }) => !isPlaceholder(content.slice(start, end)));
 }
 
-/** Finds and removes secrets: known formats, and the exact values that this process holds. */
+function credentials(text: string, within: Context): Finding[] {
+  return findCredentials(text, within).map((span) => ({ what: 'a credential in a command', ...span }));
+}
+
+/**
+ * Finds and removes secrets: known formats, and the exact values that this process holds. Where a command is recorded,
+ * also the credentials that are known only by their place in it.
+ */
 export class Secrets {
   readonly #held: Map<string, string>;
   readonly #harmless: string[];
@@ -94,7 +103,7 @@ export class Secrets {
     const found = [...this.#held].flatMap(([value, name]) => occurrences(text, value, `the value of ${name}`));
     for (const [what, pattern] of PATTERNS) {
       for (const match of text.matchAll(pattern))
-        found.push({ what, start: match.index, end: match.index + match[0].length });
+        if (!isPlaceholder(match[0])) found.push({ what, start: match.index, end: match.index + match[0].length });
     }
     return found;
   }
@@ -149,8 +158,23 @@ export class Secrets {
     return undefined;
   }
 
+  /** For a command that is kept to be run, and so has to be refused if it holds a secret. */
+  describeCommand(command: string): string | undefined {
+    return this.describe(command) ?? this.#real(command, credentials(command, 'words'))[0]?.what;
+  }
+
   redact(text: string): string {
     return this.#replace(text, this.#find(text));
+  }
+
+  /** For a command or a tool's input. */
+  redactCommand(text: string): string {
+    return this.#replace(text, [...this.#find(text), ...credentials(text, 'command')]);
+  }
+
+  /** For what someone wrote or a program printed, which may quote a command. */
+  redactWords(text: string): string {
+    return this.#replace(text, [...this.#find(text), ...credentials(text, 'words')]);
   }
 
   /** For text that was redacted earlier, and so can hold only a value that has become a secret since. */
@@ -158,7 +182,12 @@ export class Secrets {
     return this.#real(text, this.#findKnown(text)).length === 0;
   }
 
-  /** Held values and our own patterns only: cheap enough for every line of a raw log, which never enters git. */
+  /** For an engine's raw log, which has its commands and never enters git. It skips secretlint's slow rules. */
+  redactLog(text: string): string {
+    return this.#replace(text, [...this.#findQuickly(text), ...credentials(text, 'command')]);
+  }
+
+  /** Held values and our own patterns only, which is cheap. */
   redactQuickly(text: string): string {
     return this.#replace(text, this.#findQuickly(text));
   }

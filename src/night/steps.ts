@@ -27,7 +27,7 @@ export function stepFrom(
 ): Step {
   const secrets = home.secrets();
   const clean = (lines: string[]) => [
-    ...lines.slice(0, LINES_KEPT).map((line) => oneLine(secrets.redact(line), 1500)),
+    ...lines.slice(0, LINES_KEPT).map((line) => oneLine(secrets.redactWords(line), 1500)),
     ...(lines.length > LINES_KEPT ? [`And ${lines.length - LINES_KEPT} more.`] : []),
   ];
   const status = faults.length > 0 ? 'failed' : isSkipped ? 'skipped' : 'done';

@@ -49,7 +49,7 @@ export function writeOpenDirective(tx: Transaction, directive: Directive): void 
 
 export function checkDirectiveText(home: Home, given: string, limit: number, check = ''): string {
   const text = checkWords('The directive', given, limit);
-  const secret = home.secrets().describe(`${text}\n${check}`);
+  const secret = home.secrets().describe(`${text}\n${check}`) ?? home.secrets().describeCommand(check);
   if (secret) {
     const hint =
       'A directive is stored word for word in git, so leave the secret out. If it is none, list it in gate.harmless.';

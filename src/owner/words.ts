@@ -17,7 +17,7 @@ export function checkWords(what: string, given: string, limit: number): string {
 /** The same, with its secrets removed. `notice` is empty, or a sentence that says so. */
 export function cleanWords(home: Home, what: string, given: string, limit: number): { text: string; notice: string } {
   const original = checkWords(what, given, limit);
-  const text = home.secrets().redact(original);
+  const text = home.secrets().redactWords(original);
   return {
     text,
     notice: text === original ? '' : ' A secret in it was redacted, since nothing in git can be taken back.',

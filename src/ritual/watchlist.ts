@@ -72,7 +72,7 @@ const add = atOnce({
         'Give --unchanged PATH, --date DATE or --command COMMAND.',
         'usage',
       );
-    if (command && home.secrets().describe(command))
+    if (command && home.secrets().describeCommand(command))
       throw new Refusal('The command holds a secret, and would be committed.');
     const isFull =
       watches.length >= MOST.watches || (command && watches.filter((each) => each.command).length >= MOST.commands);

@@ -133,7 +133,8 @@ const add = operation({
       if (files.length >= MOST_ROUTINES) throw new Refusal(`There may be ${MOST_ROUTINES} routines.`);
       const budget = usd || timeout ? { usd: usd && (Number(usd) || usd), timeout } : undefined;
       const text = writeDocument({ ...fields, memory: memory.length > 0 ? memory : undefined, budget }, tidy(prompt));
-      const secret = home.secrets().describe(text);
+      const commands = [fields.command, fields.condition].join('\n');
+      const secret = home.secrets().describe(text) ?? home.secrets().describeCommand(commands);
       if (secret)
         throw new Refusal(`${path} would hold ${secret}.`, 'Store it with `selfsame secret set NAME --for work`.');
       let routine: Routine;

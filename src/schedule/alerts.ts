@@ -91,7 +91,7 @@ function send(home: Home, { id, key, at, text }: Alert, channel: string): Promis
 }
 
 export function newAlert(home: Home, key: string, text: string): Alert {
-  const clean = clip(home.secrets().redact(text), 1500);
+  const clean = clip(home.secrets().redactWords(text), 1500);
   const pending = ['webhook', 'command', ...namesOfAdded(home), 'outbox'];
   return { id: newMailId(home, 'alert'), key, at: iso(home.now()), text: clean, pending };
 }

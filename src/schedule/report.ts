@@ -21,13 +21,13 @@ function describeKind({ kind }: StartRow): string {
 export function progressPrinter(home: Home, say: (line: string) => void): (event: WakeEvent) => void {
   let spent = '';
   const secrets = home.secrets();
-  const step = (text: string) => say(`  ${oneLine(secrets.redact(text), 160)}${spent}`);
+  const step = (text: string) => say(`  ${oneLine(text, 160)}${spent}`);
   return (event) => {
     if (event.type === 'started')
       say(`Wake ${event.wake.id}${describeKind(event.wake)} on ${event.wake.engine}: ${event.wake.cause}.`);
     else if (event.type === 'usage') spent = event.usage.tokens ? `  [${describeUsage(event.usage)}]` : '';
-    else if (event.type === 'did') step(`> ${event.tool}: ${event.detail}`);
-    else if (event.type !== 'ended' && event.text.trim()) step(event.text);
+    else if (event.type === 'did') step(secrets.redactCommand(`> ${event.tool}: ${event.detail}`));
+    else if (event.type !== 'ended' && event.text.trim()) step(secrets.redactWords(event.text));
   };
 }
 

@@ -27,7 +27,8 @@ export function keepWake(home: Home, wake: StartRow, run: RunFolder): void {
   if (!vault) return;
   const [record, { id }] = [recordOf(home, vault), wake];
   const { outcome, reason = '' } = run.progress()?.ending ?? { outcome: 'interrupted', reason: STOPS.orphaned };
-  const ending = outcome === 'done' ? '' : home.secrets().redact(`This wake ended as ${outcome}. ${reason}`).trim();
+  const ending =
+    outcome === 'done' ? '' : home.secrets().redactWords(`This wake ended as ${outcome}. ${reason}`).trim();
   const letter = run.requests<string>('letter').at(-1);
   const letters = [
     letter && renderLetter(home.now(), id, 'agent', letter),

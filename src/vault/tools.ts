@@ -30,7 +30,7 @@ const letter = storing<string>()({
   parameters: { text: { help: 'The letter.', position: 'prose' } },
   wake({ home, store }, { text }) {
     const words = checkLetter(tidy(text));
-    store(home.secrets().redact(tidy(text)));
+    store(home.secrets().redactWords(tidy(text)));
     return { data: { words }, text: `Letter saved in the vault, ${plural(words, 'word')}.` };
   },
 });
@@ -53,7 +53,7 @@ const rememberHere = operation({
   wake(asker, { name, body, area = 'work', description = '' }) {
     const path = notePath(checkName(area, 'area'), checkName(name, 'name'));
     const { text } = cleanWords(asker.home, 'The note', body || description, NOTE_BYTES);
-    const fields = { description: asker.home.secrets().redact(oneLine(description || text, 300)) };
+    const fields = { description: asker.home.secrets().redactWords(oneLine(description || text, 300)) };
     writeWhole(ownRecord(asker).path(path), writeNote({ fields: {}, body: text }, fields), { durable: true });
     return { data: { name, path: `.selfsame/${path}` }, text: `Saved .selfsame/${path}, in the vault.` };
   },

@@ -55,7 +55,7 @@ export function appendFactualLetter(tx: Transaction, folder: string, facts: Fact
   const steps = facts.events
     .flatMap((event) => (event.type === 'did' && !event.acts ? event : []))
     .slice(-5)
-    .map(({ tool, detail }) => `  - ${oneLine(secrets.redact(`${tool}: ${detail}`), 150)}`);
+    .map(({ tool, detail }) => `  - ${oneLine(secrets.redactCommand(`${tool}: ${detail}`), 150)}`);
   const names = (paths: string[]) =>
     nameSome(
       paths.map((path) => oneLine(path, 80)),

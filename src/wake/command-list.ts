@@ -27,7 +27,7 @@ export function commandsOf(events: EngineEvent[], secrets: Secrets): Command[] {
     const fate = failed === undefined ? 'no result seen' : failed ? 'failed' : 'finished';
     const text = `${event.tool}: ${event.detail}`;
     return {
-      line: `  - (${fate}) ${clipMiddle(oneLine(secrets.redact(text), Number.POSITIVE_INFINITY), LINE)}`,
+      line: `  - (${fate}) ${clipMiddle(oneLine(secrets.redactCommand(text), Number.POSITIVE_INFINITY), LINE)}`,
       outward: OUTWARD.test(text),
     };
   });

@@ -76,7 +76,8 @@ async function runToEnd(home: Home, launcher: Launcher, order: Parameters<Errand
     passed: exit.code === 0 && !exit.stopped,
     stopped: exit.stopped,
     how: exit.stopped ? stopped : ended,
-    output: secrets.redact(lines.join('\n')).trim(),
+    // A script that traces its commands prints their credentials.
+    output: secrets.redactWords(lines.join('\n')).trim(),
   };
 }
 

@@ -73,7 +73,7 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work,
     const schedule = await loadSchedule(tx);
     const secrets = home.secrets();
     const { reason, ...rest } = progress?.ending ?? ORPHANED;
-    const ending: Ending = { ...rest, reason: reason && oneLine(secrets.redact(reason), 500) };
+    const ending: Ending = { ...rest, reason: reason && oneLine(secrets.redactWords(reason), 500) };
     const events = run.events();
     const letter = run.requests<string>('letter').at(-1);
 
@@ -93,7 +93,7 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work,
       events
         .flatMap((event) => (event.type === type ? event.text : []))
         .slice(0, 10)
-        .map((text) => oneLine(secrets.redact(text), 300));
+        .map((text) => oneLine(secrets.redactCommand(text), 300));
     const troubles = reported('trouble');
     notes.push(...troubles, ...reported('note'));
 

@@ -38,7 +38,7 @@ export class RawLog {
 
   flush(): void {
     if (this.#lines.length === 0) return;
-    const text = this.#secrets.redactQuickly(`${this.#lines.join('\n')}\n`);
+    const text = this.#secrets.redactLog(`${this.#lines.join('\n')}\n`);
     this.#lines = [];
     this.#waiting = 0;
     const path = `${this.#stem}.log`;

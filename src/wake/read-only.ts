@@ -28,5 +28,5 @@ export function lastWords(home: Home, events: EngineEvent[]): string {
     else if (event.type === 'did' && !event.tool.startsWith('selfsame ')) speeches.push([]);
   }
   const words = speeches.map((lines) => tidy(lines.join('\n'))).findLast(Boolean) ?? '';
-  return home.secrets().redact(words);
+  return home.secrets().redactWords(words);
 }

@@ -50,11 +50,11 @@ export function renderTranscript(home: Home, events: EngineEvent[]): string {
   const secrets = home.secrets();
   const entries = joinSpeech(events).flatMap((event) => {
     if (event.type === 'did')
-      return `- ${oneLine(secrets.redact(`${event.tool}: ${event.detail}`), 300).replace(/:$/, '')}`;
+      return `- ${oneLine(secrets.redactCommand(`${event.tool}: ${event.detail}`), 300).replace(/:$/, '')}`;
     if (event.type === 'usage' || event.type === 'ended' || event.text.trim() === '') return [];
-    if (event.type === 'heard') return `- Typed to it: ${oneLine(secrets.redact(event.text), 2000)}`;
-    if (event.type !== 'said') return `- (${oneLine(secrets.redact(event.text), 300)})`;
-    return clip(secrets.redact(event.text).trim(), 2000)
+    if (event.type === 'heard') return `- Typed to it: ${oneLine(secrets.redactWords(event.text), 2000)}`;
+    if (event.type !== 'said') return `- (${oneLine(secrets.redactCommand(event.text), 300)})`;
+    return clip(secrets.redactWords(event.text).trim(), 2000)
       .replace(/[^\P{Cc}\n\t]/gu, '')
       .replace(/^/gm, '> ');
   });

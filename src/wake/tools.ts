@@ -29,7 +29,7 @@ const letter = storing<string>()({
   parameters: { text: { help: 'The letter. Its first line becomes the summary of this wake.', position: 'prose' } },
   async wake(asker, input) {
     const words = checkLetter(tidy(input.text));
-    const text = asker.home.secrets().redact(tidy(input.text));
+    const text = asker.home.secrets().redactWords(tidy(input.text));
     asker.store(text);
     const hints = [
       words < LETTER_WORDS.least &&

@@ -50,7 +50,7 @@ export function checkArguments(home: Home, name: string, { args: pattern }: Acti
   if (args.length > ARGUMENTS.count || byteLength(args.join('')) > ARGUMENTS.bytes) {
     throw new Refusal(`An action takes up to ${ARGUMENTS.count} arguments, of ${ARGUMENTS.bytes / KB} KB together.`);
   }
-  const secret = home.secrets().describe(args.join('\n'));
+  const secret = home.secrets().describeCommand(args.join(' '));
   if (secret) throw new Refusal(`The arguments hold ${secret}, and they are recorded in git.`);
   const whole = new RegExp(`^(?:${pattern})$`, 's');
   for (const arg of args) {

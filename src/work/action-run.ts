@@ -108,7 +108,7 @@ export async function perform(home: Home, request: Request, circumstances: Circu
       await home.runtime.lease?.publish();
       onStart?.();
       const secrets = home.secrets();
-      const onLine = (_stream: string, line: string, whole: boolean) => whole && say?.(secrets.redact(line));
+      const onLine = (_stream: string, line: string, whole: boolean) => whole && say?.(secrets.redactWords(line));
       const ending = await run({ command, args, timeout: action.timeout, signal, onLine }).then(endingOf, (error) => ({
         state: 'failed' as const,
         how: oneLine(secrets.redact(explain(error)), 200),

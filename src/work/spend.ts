@@ -66,7 +66,7 @@ export async function spendAs(
     return { data: { usd, booked: false }, text: `${formatUsd(usd)} fits. Nothing was booked.` };
   }
   // A cost must not go unbooked for the sake of its description.
-  const what = oneLine(home.secrets().redact(input.what), DESCRIPTION_LENGTH) || '(no description)';
+  const what = oneLine(home.secrets().redactWords(input.what), DESCRIPTION_LENGTH) || '(no description)';
   const amount = formatUsd(Math.abs(usd));
   await transact(home, (tx) => {
     const booked = usd < 0 ? readSpending(home, home.now(), home.settings.timezone).month.outside : 0;
