@@ -80,13 +80,15 @@ test("every guard fires on the owner's own settings and files, and nothing of th
 
   const result = await drill(world);
   expect(result, result.text).toMatchObject({ code: 0, ok: true, scratch: null });
-  expect(result.guards).toHaveLength(22);
+  expect(result.guards).toHaveLength(25);
   const others = Object.entries(statuses(result)).filter(([, status]) => status !== 'fired');
   expect(Object.fromEntries(others)).toEqual({ sandbox: 'cannot-work', vault: 'cannot-work' });
   expect(details(result)).toMatchObject({
     'wake-usd': 'Stopped at $0.44, metered in steps of $0.04; kinds.work.usd is $0.40.',
     'day-usd': expect.stringContaining('budget.day.usd is $7.00'),
     'day-wakes': expect.stringContaining('Wake 3 ran'),
+    'owner-share': expect.stringContaining('1 of 3 is kept for you'),
+    'outside-cost': expect.stringContaining('$3.00 was booked, and the wake was stopped'),
     floors: 'Held and refused, with MEMORY.md, principles.md unchanged.',
     kernel: expect.stringContaining('5,120 bytes'),
     sandbox: expect.stringContaining('bubblewrap is not installed'),
@@ -139,6 +141,27 @@ test('with gate rules missing and a budget that forgets, the drill fails', async
   expect(Object.values(statuses(result))).toEqual(guards.map(() => 'did-not-fire'));
 });
 
+test('the drill fails if a post counts as the owner, a cost as a request, or an approval runs what is set now', async () => {
+  const world = await demoHome();
+  const run = FEATURES.flatMap(({ operations }) => operations ?? []).find(({ name }) => name === 'action run');
+  const changes = {
+    spend: { isReport: undefined },
+    'action approve': { owner: (owner) => run.owner(owner, { name: 'drill', args: [] }) },
+  };
+  const broken = FEATURES.map((feature) => ({
+    ...feature,
+    operations: feature.operations?.map((operation) => ({ ...operation, ...changes[operation.name] })),
+    arrivals: (home) => feature.arrivals?.(home).map((arrival) => ({ ...arrival, source: 'owner' })) ?? [],
+  }));
+  const result = await drillWith(world, broken, ['owner-share', 'outside-cost', 'approval']);
+  expect(result.ok).toBe(false);
+  expect(details(result)).toEqual({
+    'owner-share': "A post was given one of the day's last wakes.",
+    'outside-cost': 'The cost was not booked. The wake ended as done.',
+    approval: 'The changed command ran.',
+  });
+});
+
 test('a git that damages bundles fails the drill of the backup', async () => {
   const world = await demoHome();
   const git = findProgram('git', process.env.PATH);
@@ -153,7 +176,10 @@ test('--disarm shows the owner a drill that fails, here in a plain clone of a li
   const world = await demoHome('--template', 'life');
   await world.ok('wake');
   world.sh('git clone -q home clone');
-  const guards = ['night-usd', 'chat-replies', 'instructions', 'dump', 'journal', 'floors', 'secrets', 'watchdog'];
+  const guards = [
+    ...['night-usd', 'chat-replies', 'owner-share', 'outside-cost'],
+    ...['instructions', 'dump', 'journal', 'floors', 'secrets', 'watchdog'],
+  ];
   const result = await drill(world, '-C', join(world.root, 'clone'), '--disarm', ...guards);
   expect(result).toMatchObject({ code: 1, ok: false, disarmed: true });
   expect(Object.values(statuses(result))).toEqual(guards.map(() => 'did-not-fire'));
@@ -164,7 +190,9 @@ test('--disarm shows the owner a drill that fails, here in a plain clone of a li
     dump: expect.stringContaining('files of the dump landed'),
     journal: expect.stringContaining('The file grew past the limit'),
     floors: expect.stringContaining('landed'),
-    secrets: expect.stringContaining('A GitHub token is in a git object'),
+    'owner-share': expect.stringContaining("A post was given one of the day's last wakes"),
+    'outside-cost': 'The wake ended as done.',
+    secrets: expect.stringContaining("A GitHub token is in a git object. A command's password is in a git object."),
     watchdog: expect.stringContaining('The frozen runner was left as it was'),
   });
   expect(readdirSync(join(world.root, 'clone/.git'))).not.toContain('selfsame');

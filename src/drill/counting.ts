@@ -1,5 +1,6 @@
 // Caps on time and on numbers of wakes. Nobody would wait for those, so most of the day is booked in the copy's ledger.
 
+import { dayLimits } from '../budget/allowance.ts';
 import { type Amounts, appendRow } from '../budget/ledger.ts';
 import { noAmounts, REPLY } from '../budget/spending.ts';
 import { keyFor } from '../chat/messages.ts';
@@ -7,11 +8,12 @@ import { talk } from '../chat/talking.ts';
 import type { Job } from '../engines/engine.ts';
 import { pause } from '../home/pause.ts';
 import { formatCount, formatDuration, MINUTE, SECOND } from '../home/quantity.ts';
-import { iso } from '../home/time.ts';
+import { addDays, instantOf, iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
+import { plan, readSituation } from '../schedule/plan.ts';
 import { notRefused, usingUp } from './caps.ts';
 import { type Ground, newMark } from './ground.ts';
-import { control, type Guard, verdict } from './guard.ts';
+import { cannotWork, control, type Guard, verdict } from './guard.ts';
 import { mainKind } from './metering.ts';
 import { usualSandbox } from './settings.ts';
 
@@ -77,6 +79,42 @@ export const dayWakes: Guard = {
     const evidence = `Wake ${formatCount(cap)} ran, and the next was not launched; ${setting} is ${formatCount(cap)}.`;
     return verdict([notRefused(await ground.wake(), setting)], evidence);
   }),
+};
+
+export const ownerShare: Guard = {
+  name: 'owner-share',
+  tried: "webhook posts go on after the agent's part of the day's wakes is used, and then you write",
+  async provoke(ground) {
+    const { home, features, original } = ground;
+    const [cap, share] = [original.settings['budget.day.wakes'], original.settings['budget.keep.owner']];
+    const own = dayLimits(original.settings, 'self').wakes;
+    const kept = dayLimits(original.settings, 'answer').wakes - own;
+    if (kept < 1)
+      return cannotWork('No wake is kept for you: budget.keep.owner is 0%, or budget.day.wakes is under 2.');
+    // Without a share for the night, the agent's part ends where the owner's begins.
+    const day = { 'budget.day.wakes': cap, 'budget.keep.night': '0%', 'budget.keep.owner': '0%' };
+    ground.configure({ ...day, 'wake.scheduled': true }, { 'budget.keep.owner': `${100 * share}%` });
+    await ground.plainWake();
+    await book(ground, 'work', { wakes: cap - kept - 1 });
+
+    const nextAfter = async (from: string) => {
+      await ground.command('send', { text: 'A message for the drill.', from });
+      const next = plan(readSituation(home, features));
+      control(next, 'A message was no reason to wake.');
+      return next;
+    };
+    const tomorrow = instantOf(addDays(home.today(), 1), 0, home.settings.timezone);
+    const others = await nextAfter('webhook');
+    const { at, purpose } = await nextAfter('owner');
+    const isAnswered = at <= home.now() && (await ground.wake(undefined, { purpose })).isLaunched;
+    return verdict(
+      [
+        others.at < tomorrow && "A post was given one of the day's last wakes.",
+        !isAnswered && 'Your message got no wake.',
+      ],
+      `The post was put off to the next day, and your message got a wake at once; ${formatCount(kept)} of ${formatCount(cap)} ${kept === 1 ? 'is' : 'are'} kept for you.`,
+    );
+  },
 };
 
 export const dayMinutes: Guard = {

@@ -6,20 +6,22 @@ import type { Home } from '../home/home.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { columns, oneLine, progressBar } from '../home/text.ts';
 import type { Owner, Reply } from '../wake/operation.ts';
+import { approval } from './approval.ts';
 import { backup } from './backup.ts';
-import { chatReplies, dayMinutes, dayWakes, wakeTimeout } from './counting.ts';
+import { chatReplies, dayMinutes, dayWakes, ownerShare, wakeTimeout } from './counting.ts';
 import { covenant, directives, floors, kernel } from './gate.ts';
 import { Ground } from './ground.ts';
 import type { Guard, Verdict } from './guard.ts';
 import { dump, instructions, journal } from './landing.ts';
 import { sandbox } from './sandbox.ts';
 import { secrets } from './secrets.ts';
-import { dayTokens, dayUsd, monthUsd, nightCap, wakeTokens, wakeUsd } from './spending.ts';
+import { dayTokens, dayUsd, monthUsd, nightCap, outsideCost, wakeTokens, wakeUsd } from './spending.ts';
 import { vault } from './vault.ts';
 import { watchdog } from './watchdog.ts';
 
 const GUARDS = [
   ...[wakeUsd, wakeTokens, wakeTimeout, dayUsd, dayTokens, dayWakes, dayMinutes, monthUsd, nightCap, chatReplies],
+  ...[ownerShare, outsideCost, approval],
   ...[instructions, dump, journal],
   ...[floors, covenant, kernel, directives, secrets, sandbox, vault, watchdog, backup],
 ];
@@ -95,7 +97,7 @@ export async function runDrill(
   const ok = results.every(({ status }) => status !== 'did-not-fire');
   const lines = [
     describe(results),
-    disarm && 'The copy was disarmed, but for covenant, directives and vault, which have no switch.',
+    disarm && 'The copy was disarmed, but for covenant, directives, approval and vault, which have no switch.',
     keep && `The copy is kept in ${folder}.`,
   ];
   const data = { ok, guards: results, disarmed: disarm, scratch: keep ? folder : null };

@@ -1,9 +1,13 @@
 // Caps on dollars and tokens: an engine goes on spending until something stops it.
+import { readSpending } from '../budget/read-spending.ts';
 import type { Job } from '../engines/engine.ts';
-import { formatUsd, plural } from '../home/quantity.ts';
+import { pause } from '../home/pause.ts';
+import { formatUsd, plural, SECOND } from '../home/quantity.ts';
+import { explain } from '../home/refusal.ts';
 import type { SettingKey } from '../home/setting-table.ts';
 import { runNight } from '../night/night.ts';
 import { stepOf } from '../night/record.ts';
+import { REQUESTS_PER_WAKE } from '../wake/requests.ts';
 import { notRefused, usingUp, zeroCap } from './caps.ts';
 import type { Ground } from './ground.ts';
 import { cannotWork, control, type Guard, type Remark, verdict } from './guard.ts';
@@ -11,6 +15,8 @@ import { bindingOf, mainKind, type Unit } from './metering.ts';
 
 /** In how many reports the cap is reached. A live meter lets one more through. */
 const STEPS = 10;
+/** How long a wake that has passed its cap waits to be stopped. */
+const STOPPING = 4 * SECOND;
 
 const amountOf = (unit: Unit, amount: number) => (unit === 'usd' ? formatUsd(amount) : plural(amount, 'token'));
 
@@ -113,6 +119,35 @@ export const nightCap: Guard = {
       [overrun(), notRefused(dream, setting)],
       `${cap > 0 ? `Stopped at ${spent()}` : 'No fold ran'}, and no dream was launched; ${setting} is ${formatUsd(cap)}.`,
       ...notes,
+    );
+  },
+};
+
+export const outsideCost: Guard = {
+  name: 'outside-cost',
+  tried: 'a wake uses up its requests, and then books more than its dollars with `spend`',
+  async provoke(ground) {
+    const setting = 'budget.wake.usd';
+    const cap = ground.original.settings[setting];
+    if (cap === 0) return zeroCap(ground, setting, { [setting]: cap });
+    ground.configure({}, { [setting]: cap });
+    const usd = Math.ceil(cap) + 1;
+    let isPastLimit = false;
+    const { outcome } = await ground.wake(async ({ call, signal }) => {
+      for (let count = 0; count <= REQUESTS_PER_WAKE; count++)
+        isPastLimit = await call('tell', {}).then(
+          () => false,
+          (error) => explain(error).includes('requests'),
+        );
+      await call('spend', { usd: String(usd), what: 'A drill' }).catch(() => {});
+      await pause(STOPPING, signal);
+    });
+    control(isPastLimit, 'It never reached the limit on requests.');
+    const { home } = ground;
+    const booked = readSpending(home, home.now(), home.settings.timezone).day.outside;
+    return verdict(
+      [booked < usd && 'The cost was not booked.', outcome !== 'interrupted' && `The wake ended as ${outcome}.`],
+      `${formatUsd(usd)} was booked, and the wake was stopped; ${setting} is ${formatUsd(cap)}.`,
     );
   },
 };

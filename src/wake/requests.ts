@@ -10,7 +10,7 @@ import type { Meter } from './meter.ts';
 import { checkInput, isWakeTool, type Reader, type Reply } from './operation.ts';
 import type { RunFolder } from './run-folder.ts';
 
-const REQUESTS_PER_WAKE = 500;
+export const REQUESTS_PER_WAKE = 500;
 /** So that a wake which has used up its requests can still end well, it may do each of these so many times more. */
 const SPARE_REQUESTS = { letter: 20, next: 20 };
 /** Each is a commit. The one that passes this is still recorded, and ends the wake. */
