@@ -29,6 +29,7 @@ export const GROUPS: Record<string, string> = {
   config: 'Settings: get, set, unset.',
   service: 'Run in the background, with a watchdog: install, uninstall.',
   alerts: 'Try the alert channels: test.',
+  history: 'When a reset, a switch or a revert has taken back what selfsame committed: status, restore, accept.',
   keeper: 'Make a clone the copy that writes: claim.',
   bud: 'Copies that work elsewhere and bank what they learn. At the keeper: list, invite, revoke. At a bud: join, trust, receipts, ask, done.',
   kin: 'Separate agents that this one exchanges mail with: list, card, add, remove, send.',
@@ -44,7 +45,7 @@ const TOOLS = 'Inside a wake:';
 const COMMANDS = {
   'Make it and run it:': 'init demo status wake run pause resume service',
   'Talk with it:': 'talk directive send answer inbox outbox chat telegram',
-  'See and decide:': 'proposals brief log show undo spending held web',
+  'See and decide:': 'proposals brief log show undo history spending held web',
   'Its work:': 'bet watch task routine critic workspace action spend',
   'Memory:': 'search recall remember supersede forget rename why memory models floors covenant vault import',
   'The night:': 'night nights fold probes ideas backup sync',

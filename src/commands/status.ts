@@ -94,6 +94,7 @@ export const status = operation({
     const parts = features.flatMap((feature) => feature.status?.(home) ?? []);
     const current = await conditions(home, features, situation);
     const failing = current.filter((condition) => condition.failing).map(({ text }) => text);
+    const isBlocked = next && !schedule.paused && current.some(({ key }) => key === 'blocked');
     const unset = [...home.namedVariables()]
       .filter(([name]) => runsWakes && !home.variable(name))
       .map(([name, uses]) => `${name}, named in ${uses.join(', ')}, has no value here: selfsame secret set ${name}`);
@@ -111,7 +112,7 @@ export const status = operation({
       ...(open ? [['This wake', describeOpenWake(home, open)]] : []),
       ...beside.map((each) => ['Beside it', describeOpenWake(home, each)]),
       ...(last ? [['Last wake', `${last.id} ${last.outcome}: ${oneLine(last.summary, 70)}`]] : []),
-      ['Next wake', describePlan(home, next, situation)],
+      ['Next wake', isBlocked ? 'none, until the problems below are mended' : describePlan(home, next, situation)],
       ...parts.flatMap((part) => part.lines),
       ...spendLines(situation),
       ...engineLines(home, situation),

@@ -1,13 +1,14 @@
 // A working copy that is only a cache of the remote. It can be removed at any time, and is then fetched again.
 import { mkdirSync, realpathSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { hasUnfinishedCommit, homeTree } from '../home/commit.ts';
+import { hasUnfinishedCommit } from '../home/commit.ts';
 import { lookAt, removeAll } from '../home/files.ts';
 import { Home } from '../home/home.ts';
 import { type Enlistment, writeKey } from '../home/keeper.ts';
 import { Refusal } from '../home/refusal.ts';
 import type { Lease, Runtime } from '../home/runtime.ts';
 import { bindState } from '../home/state-folder.ts';
+import { homeTree } from '../home/work-tree.ts';
 import { enlist } from '../keeper/terms.ts';
 
 const CHECK_OUT = 'git read-tree --reset -u "$1"; git clean -ffdq';

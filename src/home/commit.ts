@@ -4,11 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Blob, blobIn, fingerprint, type Mode, pruneAbove, writeBlob, writeObstacle } from './blob.ts';
 import { lookAt, readJson, removeAll, writeWhole } from './files.ts';
 import { readKey } from './keeper.ts';
+import { noteLastCommit, REFLOG_MESSAGE, readLastCommit } from './last-commit.ts';
+import { findLostHistory, type LostHistory, requireOwnHistory } from './lost-history.ts';
 import { Refusal } from './refusal.ts';
 import type { Entry, Repository } from './repository.ts';
 import { signerFor } from './signing.ts';
 import { findState } from './state-folder.ts';
-import { WorkTree } from './work-tree.ts';
+import { homeTree } from './work-tree.ts';
 
 export type Author = 'agent' | 'owner' | 'selfsame';
 
@@ -31,12 +33,17 @@ function intentPath(repository: Repository): string {
   return join(repository.local, 'intent.json');
 }
 
-export function homeTree(repository: Repository): WorkTree {
-  return new WorkTree(repository, repository.root, join(repository.local, 'index'));
-}
-
 export function hasUnfinishedCommit(repository: Repository): boolean {
   return existsSync(intentPath(repository));
+}
+
+/** For a reader, who holds no lock. A commit that is made meanwhile is not mistaken for a loss. */
+export async function lookForLostHistory(repository: Repository): Promise<LostHistory | undefined> {
+  const wasCommitting = hasUnfinishedCommit(repository);
+  const before = readLastCommit(repository)?.commit;
+  const lost = await findLostHistory(repository, wasCommitting ? 'none' : 'unknown');
+  if (!lost || hasUnfinishedCommit(repository) !== wasCommitting) return undefined;
+  return readLastCommit(repository)?.commit === before ? lost : undefined;
 }
 
 /** Brings our index to the current commit, which the owner's own git may have moved. */
@@ -53,6 +60,16 @@ export async function followHead(repository: Repository): Promise<string | undef
   return head;
 }
 
+/** Writes one file of the working tree, or with no blob removes it. */
+export function putFile(repository: Repository, path: string, blob: Blob | undefined): void {
+  const full = join(repository.root, path);
+  if (blob) writeBlob(full, blob, join(repository.local, 'incoming'));
+  else {
+    rmSync(full, { force: true });
+    pruneAbove(repository.root, path);
+  }
+}
+
 /** Writes the files. Returns those that the owner has saved since the intent was made: the owner's text stays. */
 function writeFiles(repository: Repository, intent: Intent): Map<string, Blob | undefined> {
   const overtaken = new Map<string, Blob | undefined>();
@@ -64,11 +81,7 @@ function writeFiles(repository: Repository, intent: Intent): Map<string, Blob | 
     if (current === fingerprint(blob)) continue;
     const isBlocked = writeObstacle(repository.root, path, () => false) || (blob && lookAt(full)?.isDirectory());
     if (current !== before || isBlocked) overtaken.set(path, blob);
-    else if (blob) writeBlob(full, blob, join(repository.local, 'incoming'));
-    else {
-      rmSync(full);
-      pruneAbove(repository.root, path);
-    }
+    else putFile(repository, path, blob);
   }
   return overtaken;
 }
@@ -93,7 +106,7 @@ const TREE_SCRIPT = 'git update-index --add --remove --replace -z --stdin; git w
 /** Stores the commit on stdin, and moves the branch if it is still at the parent. */
 const COMMIT_SCRIPT = `
   made=$(git hash-object -t commit -w --stdin)
-  git update-ref -m selfsame HEAD "$made" "$1"
+  git update-ref -m ${REFLOG_MESSAGE} "$2" "$made" "$1"
   echo "$made"
 `;
 
@@ -127,29 +140,36 @@ async function isMade(repository: Repository, tree: string, parent: string, { me
 }
 
 /** Keeps the owner's `git status` true. An editor that polls git holds the index's lock for a moment now and then. */
-async function shareIndex(repository: Repository): Promise<void> {
+export async function shareIndex(repository: Repository): Promise<void> {
   const index = join(repository.gitDir, 'index');
   for (let tries = 0; tries < 20 && existsSync(`${index}.lock`); tries++) await sleep(10);
-  homeTree(repository).copyIndex(index);
+  homeTree(repository).copyIndex(index, { durable: true });
 }
 
 async function carryOut(repository: Repository, intent: Intent, edits: Edit[], again: boolean): Promise<string> {
+  // The commit goes on this branch and this parent or nowhere, whatever the owner's git does from here on.
+  const branch = repository.branch() ?? 'HEAD';
+  const parent = (await followHead(repository)) ?? '';
+  await requireOwnHistory(repository, 'none');
   const notOnDisk = writeFiles(repository, intent);
   const all = [...intent.writes.map(({ path, mode }) => ({ path, isGone: !mode })), ...edits];
   for (const { path, isGone } of all) if (isGone) notOnDisk.set(path, undefined);
   const onDisk = all.map(({ path }) => path).filter((path) => !notOnDisk.has(path));
-  const parent = (await followHead(repository)) ?? '';
   const tree = homeTree(repository);
+  let text: string | undefined;
   const commit = await tree.update(async () => {
     await stageBlobs(repository, notOnDisk);
     const staged = tree.git({ name: 'commit', script: TREE_SCRIPT, args: [] }, nulEnded(onDisk));
     if (again && (await isMade(repository, (await staged).text, parent, intent))) return parent;
-    const input = staged.then(({ text }) => commitObject(repository, text, parent, intent));
-    const made = repository.git({ name: 'commit', script: COMMIT_SCRIPT, args: [parent] }, { input });
+    const input = staged.then((result) => commitObject(repository, result.text, parent, intent));
+    const made = repository.git({ name: 'commit', script: COMMIT_SCRIPT, args: [parent, branch] }, { input });
     // If staging failed, git has refused an empty commit, and the first failure is the one to tell.
-    return (await made.finally(() => input)).text;
+    const result = await made.finally(() => input);
+    text = await input;
+    return result.text;
   });
   await shareIndex(repository);
+  noteLastCommit(repository, { commit, branch, text }, onDisk);
   rmSync(intentPath(repository));
   return commit;
 }

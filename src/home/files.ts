@@ -88,6 +88,20 @@ export function writeWhole(path: string, content: string | Buffer, options: Writ
     closeSync(fd);
   }
   renameSync(temporary, path);
+  if (options.durable) syncToDisk(dirname(path));
+}
+
+/** For a folder, this makes the names in it last. */
+export function syncToDisk(path: string): void {
+  const fd = openSync(path, 'r');
+  try {
+    fsyncSync(fd);
+  } catch (error) {
+    // Some file systems cannot sync a folder.
+    if (!['EINVAL', 'ENOTSUP'].includes(errorCode(error) ?? '')) throw error;
+  } finally {
+    closeSync(fd);
+  }
 }
 
 export function appendJsonLine(path: string, value: unknown, durable = false): void {

@@ -1,12 +1,13 @@
 import { join } from 'node:path';
-import { commit, type Edit, followHead, homeTree } from './commit.ts';
+import { commit, type Edit, followHead } from './commit.ts';
 import { readJson, removeAll, writeWhole } from './files.ts';
 import type { Home } from './home.ts';
+import { requireOwnHistory } from './lost-history.ts';
 import { overLimit } from './quantity.ts';
 import { errorCode } from './refusal.ts';
 import type { Secrets } from './secrets.ts';
 import { decodeText, nameSome, oneLine } from './text.ts';
-import { homeExcludes, type Touched, type WorkTree } from './work-tree.ts';
+import { homeExcludes, homeTree, type Touched, type WorkTree } from './work-tree.ts';
 
 /** Why each hand-edited path was left out of git. */
 export type Uncommitted = Record<string, string>;
@@ -44,11 +45,18 @@ function judge(tree: WorkTree, file: Touched, secrets: Secrets, limit: number): 
   return hasConflictMarkers(decodeText(blob.bytes)) ? 'it has conflict markers' : true;
 }
 
-/** Commits what the owner changed by hand, as the owner's, so that no commit of the runtime's hides or drops it. */
-export async function commitHandEdits(home: Home): Promise<Uncommitted> {
-  if (!(await followHead(home.repository))) return {};
+/**
+ * Commits what the owner changed by hand, as the owner's, so that no commit of the runtime's hides or drops it. It
+ * refuses if history or records were taken back, unless the owner has made a `decision` on that, which is then the message.
+ */
+export async function commitHandEdits(home: Home, decision?: string): Promise<Uncommitted> {
+  const head = await followHead(home.repository);
   const tree = homeTree(home.repository);
-  const { touched } = await tree.scan(homeExcludes(home.repository));
+  const scan = head ? await tree.scan(homeExcludes(home.repository)) : undefined;
+  const touched = scan?.touched ?? [];
+  const records = touched.some(({ path }) => path.startsWith('ledger/')) ? 'changed' : 'unchanged';
+  if (!decision) await requireOwnHistory(home.repository, records);
+  if (!head) return {};
 
   const secrets = home.secrets();
   const limit = home.settings['limits.file'];
@@ -63,9 +71,9 @@ export async function commitHandEdits(home: Home): Promise<Uncommitted> {
   }
 
   if (stale) await tree.refresh();
-  if (edits.length > 0) {
+  if (edits.length > 0 || decision) {
     const paths = edits.map(({ path }) => path);
-    const message = `Edit by hand: ${oneLine(nameSome(paths, 3), 200)}`;
+    const message = decision ?? `Edit by hand: ${oneLine(nameSome(paths, 3), 200)}`;
     await commit(home.repository, { message, author: 'owner', edits });
   }
   const uncommitted = Object.fromEntries(left);

@@ -10,12 +10,14 @@ export function readCache(path: string): string {
   }
 }
 
-/** The caller holds a lock that any other writer of this file would. */
-export function writeCache(path: string, text: string): void {
+/** The caller holds a lock that any other writer of this file would. Returns whether it was written. */
+export function writeCache(path: string, text: string, { durable = false } = {}): boolean {
   try {
-    writeWhole(path, text, { temporary: `${path}.tmp` });
+    writeWhole(path, text, { temporary: `${path}.tmp`, durable });
+    return true;
   } catch {
     // A full disk only makes the next start slower.
+    return false;
   }
 }
 

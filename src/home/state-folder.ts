@@ -1,6 +1,6 @@
 // Where a working copy keeps what must never enter its home.
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, statSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, isAbsolute, join } from 'node:path';
 import { listFolder, readBytes, readJson, writeWhole } from './files.ts';
@@ -33,6 +33,8 @@ const FORMER_ROOTS_FILE = 'former-homes.json';
 const IDENTITY_FILE = 'home-identity';
 /** In both the state folder and `.git/selfsame`: how many transactions there have been. A stale copy has fewer. */
 const COUNT_FILE = 'transactions';
+/** In a state folder: what `last-commit.ts` keeps. */
+export const HISTORY_FOLDER = 'history';
 
 /** `DISK INODE BIRTH` of the id file. A rename keeps all three, and no copy has them. */
 function identityOf({ local }: Repository): string {
@@ -47,21 +49,29 @@ export function recordedRoot(state: string): string | undefined {
   return readBytes(join(state, ROOT_FILE))?.toString();
 }
 
+/** For a home whose id file is damaged or gone: the one state folder that was last used from here, and as often. */
+function lostId(repository: Repository, runtime: Runtime): string | undefined {
+  const count = countIn(repository.local);
+  const here = count > 0 ? statesOfRoot(repository.root, runtime) : [];
+  const [state, ...others] = here.filter((each) => recordedRoot(each) === repository.root && countIn(each) === count);
+  return state && others.length === 0 ? basename(state) : undefined;
+}
+
 /**
  * The state folder that this working copy's id names, unless it serves another copy or has seen a later one. The id lives
  * in `.git`, so a clone has none, but `cp -a` carries it along.
  */
 function candidateState(repository: Repository, runtime: Runtime): { state: string; isCopy: boolean } | undefined {
   const { root } = repository;
-  const id = copyId(root);
+  const id = copyId(root) ?? lostId(repository, runtime);
   if (!id) return undefined;
   const state = join(stateRoot(runtime), id);
   const original = recordedRoot(state);
-  if (!original || (original !== root && copyId(original) === id)) return undefined;
+  if (original && original !== root && copyId(original) === id) return undefined;
   const recorded = readCache(join(state, IDENTITY_FILE));
   const identity = identityOf(repository);
   if (recorded === identity) return { state, isCopy: false };
-  if (countIn(repository.local) < countIn(state)) return undefined;
+  if (!original || countIn(repository.local) < countIn(state)) return undefined;
   // Within one disk `mv` keeps a file's identity, so the original may be anywhere. To another disk it copies and deletes.
   return { state, isCopy: original !== root && recorded.split(' ')[0] === identity.split(' ')[0] };
 }
@@ -79,19 +89,24 @@ function recordPlace(repository: Repository, state: string): void {
     writeWhole(join(state, ROOT_FILE), repository.root, { durable: true });
   }
   const identity = identityOf(repository);
-  if (readCache(join(state, IDENTITY_FILE)) !== identity) writeCache(join(state, IDENTITY_FILE), identity);
+  if (readCache(join(state, IDENTITY_FILE)) !== identity)
+    writeWhole(join(state, IDENTITY_FILE), identity, { durable: true });
 }
 
 /** Makes this working copy's state folder, or records that the home has moved. */
 export function bindState(repository: Repository, runtime: Runtime): string {
   let state = findState(repository, runtime);
   if (!state) {
-    const id = randomBytes(6).toString('hex');
-    state = join(stateRoot(runtime), id);
+    const former = join(stateRoot(runtime), copyId(repository.root) ?? '');
+    state = join(stateRoot(runtime), randomBytes(6).toString('hex'));
     mkdirSync(state, { recursive: true, mode: 0o700 });
     writeWhole(join(state, ROOT_FILE), repository.root, { durable: true });
-    writeWhole(join(repository.local, 'id'), id, { durable: true });
+    // An old copy that was put in the home's place gets no key, but it must learn what has been spent since it was taken.
+    if (recordedRoot(former) === repository.root && existsSync(join(former, HISTORY_FOLDER)))
+      cpSync(join(former, HISTORY_FOLDER), join(state, HISTORY_FOLDER), { recursive: true });
   }
+  if (copyId(repository.root) !== basename(state))
+    writeWhole(join(repository.local, 'id'), basename(state), { durable: true });
   recordPlace(repository, state);
   return state;
 }
@@ -113,8 +128,9 @@ export function succeedOriginal(repository: Repository, runtime: Runtime): boole
 /** Makes every copy that was taken before now a stale one. The caller holds the mutex. */
 export function countTransaction(repository: Repository, state: string): void {
   const count = String(Math.max(countIn(repository.local), countIn(state)) + 1);
-  // The home first, so that a crash in between cannot make it look stale itself.
-  for (const folder of [repository.local, state]) writeCache(join(folder, COUNT_FILE), count);
+  // The home first and synced, so that neither a crash nor a power cut can make it look stale itself.
+  const isCounted = writeCache(join(repository.local, COUNT_FILE), count, { durable: true });
+  if (isCounted) writeCache(join(state, COUNT_FILE), count);
 }
 
 export function formerRoots(state: string): string[] {

@@ -112,26 +112,34 @@ export function afterEveryTransaction(observer: (home: Home) => void): void {
   observers.push(observer);
 }
 
-/** For `init` and `keeper claim`, which make the keeper that `transact` asks for. */
-export async function transactAsAnyone<T>(home: Home, change: (tx: Transaction) => Promise<T> | T): Promise<T> {
+/** For mending what no transaction could start on. */
+export async function underMutex<T>(home: Home, work: () => Promise<T>): Promise<T> {
   const mutex = await acquire(home.lockPath('mutex'), PATIENCE);
   if (!mutex) {
     const waited = `Another selfsame process has been committing for ${formatDuration(PATIENCE)}.`;
     throw new Refusal(waited, 'If it is frozen, `selfsame watchdog` ends it.', 'busy');
   }
   try {
+    return await work();
+  } finally {
+    mutex.release();
+  }
+}
+
+/** For `init` and `keeper claim`, which make the keeper that `transact` asks for. */
+export function transactAsAnyone<T>(home: Home, change: (tx: Transaction) => Promise<T> | T): Promise<T> {
+  return underMutex(home, async () => {
     home.repository.requireSettled();
     const state = bindState(home.repository, home.runtime);
     await finishCommit(home.repository);
     home.reload();
-    const result = await change(new Transaction(home, await commitHandEdits(home)));
+    const uncommitted = await commitHandEdits(home);
+    const result = await change(new Transaction(home, uncommitted));
     home.cacheSettings();
     countTransaction(home.repository, state);
     for (const observe of observers) observe(home);
     return result;
-  } finally {
-    mutex.release();
-  }
+  });
 }
 
 /** The only way to write a home: under the mutex, after any unfinished commit and the owner's hand edits. */
@@ -160,5 +168,6 @@ export function hasInterruptedCommit(home: Home): boolean {
  * be mended, they still read.
  */
 export async function finishInterruptedCommit(home: Home): Promise<void> {
-  if (hasInterruptedCommit(home) || mayHaveUnrecordedSetback(home)) await transact(home, () => {}).catch(() => {});
+  if (hasInterruptedCommit(home) || mayHaveUnrecordedSetback(home))
+    await transact(home, () => {}).catch(() => {});
 }

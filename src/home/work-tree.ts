@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
+import { hash } from 'node:crypto';
 import { constants, copyFileSync, existsSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Blob, fingerprint, isReachable, readBlob } from './blob.ts';
-import { lookAt, readBytes } from './files.ts';
+import { lookAt, readBytes, syncToDisk } from './files.ts';
 import type { GitCommand, GitResult } from './git.ts';
 import { type Entry, parseDifferences, type Repository } from './repository.ts';
 
@@ -23,6 +24,13 @@ export interface Scan {
   incomplete: boolean;
 }
 
+const CHECKSUM_BYTES = 20;
+const checked = new Map<string, { stamp: string; checksum: string | undefined }>();
+
+export function homeTree(repository: Repository): WorkTree {
+  return new WorkTree(repository, repository.root, join(repository.local, 'index'));
+}
+
 export function personalExcludeFile({ gitDir }: Repository): string {
   return join(gitDir, 'info', 'exclude');
 }
@@ -39,6 +47,26 @@ export function homeExcludes(repository: Repository): string[] {
  */
 const SCAN_SCRIPT = `{ git ls-files --others -z "$@" && printf 'end'; } |
   { git diff-files --raw -z --ignore-submodules; printf '\\0'; command -p cat; }`;
+
+/**
+ * The checksum that ends a git index, if the rest of the file matches it. Git does not check that as it reads, and
+ * nothing syncs these files, so after a power cut one can be empty, cut short or full of zeros.
+ */
+export function indexChecksum(path: string): string | undefined {
+  const stats = lookAt(path);
+  if (!stats) return undefined;
+  const stamp = [stats.ino, stats.size, stats.ctimeMs].join();
+  if (checked.get(path)?.stamp !== stamp) {
+    const bytes = readBytes(path) ?? Buffer.alloc(0);
+    const checksum = bytes.subarray(-CHECKSUM_BYTES).toString('hex');
+    if (checked.size > 100) checked.clear();
+    checked.set(path, {
+      stamp,
+      checksum: hash('sha1', bytes.subarray(0, -CHECKSUM_BYTES)) === checksum ? checksum : undefined,
+    });
+  }
+  return checked.get(path)?.checksum;
+}
 
 /** A folder of files beside an index that only the runtime uses: the home itself, or a desk. */
 export class WorkTree {
@@ -57,9 +85,19 @@ export class WorkTree {
     return this.#repository.isolated(args, { cwd: this.root, env, input });
   }
 
-  /** The commit that the index holds. Unknown while it is being changed, and so after a crash. */
+  /** The commit that the index holds. Unknown while it is being changed, and so after a crash, and if it is damaged. */
   get commit(): string | undefined {
-    return existsSync(this.#index) ? readBytes(`${this.#index}.commit`)?.toString() : undefined;
+    const [commit, checksum] = readBytes(`${this.#index}.commit`)?.toString().split(' ') ?? [];
+    return checksum && checksum === indexChecksum(this.#index) ? commit : undefined;
+  }
+
+  #label(commit: string): void {
+    writeFileSync(`${this.#index}.commit`, `${commit} ${indexChecksum(this.#index)}`);
+  }
+
+  /** For a reader, who may not rebuild a damaged index. Without one, git takes every file for changed. */
+  readOnly(): WorkTree {
+    return indexChecksum(this.#index) ? this : new WorkTree(this.#repository, this.root, `${this.#index}.none`);
   }
 
   /** Runs `change` on the index; it returns the commit that the index then holds. The caller holds a lock. */
@@ -68,14 +106,16 @@ export class WorkTree {
     rmSync(`${this.#index}.lock`, { force: true });
     this.forget();
     const commit = await change();
-    writeFileSync(`${this.#index}.commit`, commit);
+    this.#label(commit);
     return commit;
   }
 
   /** Records new time stamps, so that files which were only touched are not read again at every scan. */
   async refresh(): Promise<void> {
+    const { commit } = this;
     rmSync(`${this.#index}.lock`, { force: true });
     await this.git(['update-index', '-q', '--refresh']);
+    if (commit) this.#label(commit);
   }
 
   forget(): void {
@@ -83,11 +123,12 @@ export class WorkTree {
   }
 
   /** Gives ordinary git a copy of the index, no newer than ours: git's change detection relies on that time stamp. */
-  copyIndex(path: string): void {
+  copyIndex(path: string, { durable = false } = {}): void {
     const temporary = `${this.#index}.copy`;
     const { atime, mtimeMs } = statSync(this.#index);
     copyFileSync(this.#index, temporary, constants.COPYFILE_FICLONE);
     utimesSync(temporary, atime, Math.floor(mtimeMs / 1000));
+    if (durable) syncToDisk(temporary);
     renameSync(temporary, path);
   }
 

@@ -14,6 +14,7 @@ import { asWriter, atSeat, needsRecovery } from '../wake/recover.ts';
 import { isNight, WRITER } from '../wake/seats.ts';
 import { keeperClaim } from './claim.ts';
 import { mergeInto } from './history.ts';
+import { historyOperations } from './history-operations.ts';
 import { type Origin, originOf } from './lease.ts';
 import { publish, refuseAsDeposed, requireLease } from './publish.ts';
 
@@ -100,7 +101,7 @@ function duties(home: Home): Duty[] {
 
 /** The one writer, and its remote. */
 export const keeping: Feature = {
-  operations: [sync, keeperClaim],
+  operations: [sync, keeperClaim, ...historyOperations],
   duties,
   faults: (home) => (home.deposition ? [home.whyDeposed] : []),
 };

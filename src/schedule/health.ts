@@ -1,7 +1,9 @@
 import { allowance } from '../budget/allowance.ts';
 import { allEngines, usableEngines } from '../engines/registry.ts';
 import { isProposal, listHeld } from '../gate/held.ts';
+import { lookForLostHistory } from '../home/commit.ts';
 import type { Home } from '../home/home.ts';
+import { refusalFor } from '../home/lost-history.ts';
 import { formatDuration, plural } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { nameSome } from '../home/text.ts';
@@ -27,11 +29,17 @@ export interface Condition {
 
 const FAILURES_BEFORE_ALERT = 3;
 
+async function requireUsableHistory({ repository }: Home): Promise<void> {
+  repository.requireSettled();
+  const lost = await lookForLostHistory(repository);
+  if (lost) throw refusalFor(repository, lost);
+}
+
 /** Everything that would refuse a wake and that only the owner can mend. */
 export async function blockers(home: Home, features: Feature[]): Promise<string[]> {
   const checks = [
     () => home.requireValidSettings(),
-    () => home.repository.requireSettled(),
+    () => requireUsableHistory(home),
     ...features.map((feature) => () => feature.requireSound?.(home)),
     ...sectionsFor(WORK, features).map((section) => () => section.required && section.build(home)),
     () => {

@@ -59,7 +59,8 @@ async function recover({ home, features }: Sitter, seat: number): Promise<Landed
   const runs = await sweepSeat(home, seat);
   if (seat === WRITER) await clearDeadErrands(home);
   const landed: Landed[] = [];
-  const open = hasOpenWake(home, seat) ? (await transact(home, loadSchedule)).open : [];
+  // A run whose wake the schedule lacks is removed below, so the transaction must first find that no reset took that wake.
+  const open = runs.length > 0 || hasOpenWake(home, seat) ? (await transact(home, loadSchedule)).open : [];
   for (const wake of open) if (seatOf(wake) === seat) landed.push(await land(home, wake, features));
   for (const run of runs) run.remove();
   return landed;
