@@ -1,9 +1,7 @@
 import { allEngines, usableEngines } from '../engines/registry.ts';
 import { isInside } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { explain } from '../home/refusal.ts';
 import { userHome } from '../home/state-folder.ts';
-import { oneLine } from '../home/text.ts';
 import { grantedPaths, realPaths } from '../sandbox/policy.ts';
 import { isMissing, probeSandbox, type SandboxStatus } from '../sandbox/sandbox.ts';
 import { alertChannels } from '../schedule/alerts.ts';
@@ -15,17 +13,8 @@ import { operation } from '../wake/operation.ts';
 import { leaks, obstacleTo } from '../work/action-rules.ts';
 import { advise, allPass, type Check, describeChecks, failure } from './checks.ts';
 import { blemishes, describeDaemon, describeEngine, describePassedOver, describeSandbox } from './describing.ts';
+import { checkRepository } from './repository-check.ts';
 import { tryAsWake } from './trials.ts';
-
-async function checkRepository({ repository }: Home): Promise<Check> {
-  try {
-    const { text } = await repository.git(['--version']);
-    await repository.git(['fsck', '--connectivity-only', '--no-dangling', '--no-progress']);
-    return advise('git', true, `${text}; the history is whole`);
-  } catch (error) {
-    return failure('git', oneLine(explain(error), 400));
-  }
-}
 
 function checkKeeper(home: Home): Check[] {
   const isKeeper = home.role === 'keeper';
@@ -112,6 +101,8 @@ export const doctor = operation({
   summary: 'Check the home and the service, try the engine and tools inside the sandbox, and name each fix.',
   parameters: {},
   async owner({ home, features }) {
+    // First, since the other checks read what this one repairs.
+    const repository = await checkRepository(home);
     const situation = readSituation(home, features);
     const sandbox = await probeSandbox(home);
     const failing = (await conditions(home, features, situation)).filter((condition) => condition.failing);
@@ -119,7 +110,7 @@ export const doctor = operation({
     // A home that is only a memory needs no engine.
     const canWake = isScheduled || !usableEngines(home)[0]?.obstacle();
     const checks: Check[] = [
-      await checkRepository(home),
+      ...repository,
       ...checkKeeper(home),
       ...(canWake ? checkEngines(home) : []),
       ...(isScheduled && !home.enlistment ? checkUnattended(home) : []),

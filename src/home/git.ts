@@ -19,6 +19,8 @@ export interface GitOptions {
   input?: string | Buffer | Promise<string>;
   /** Exit codes that are an answer and not a failure. */
   accept?: (code: number) => boolean;
+  /** Called if git has met damage, whether or not that made it fail. */
+  onDamage?(): void;
 }
 
 export interface GitResult {
@@ -35,6 +37,7 @@ const FIXED_CONFIG = [
   'core.fsmonitor=false',
   'core.fsync=committed',
   'core.quotePath=false',
+  'index.skipHash=false',
   'core.precomposeUnicode=true',
   'core.attributesFile=/dev/null',
   'log.showSignature=false',
@@ -55,6 +58,10 @@ const FIXED_ENV = {
 
 const SCRIPT_HEAD = `set -e; git() { command git ${FIXED_CONFIG.join(' ')} "$@"; };`;
 
+/** What git says when it meets an object, a ref or an index that is damaged or gone. */
+const DAMAGE =
+  /^(error|fatal|warning): .*(is empty|corrupt|inflate: |bad (tree )?object|invalid object|not a tree object|hash mismatch|(unable to|could not|failed to) (read|unpack|parse) (tree|sha1|commit|object|[0-9a-f]{40})|broken ref|reference broken|packed-refs|commit-graph|too small|non-monotonic|does not match index|invalid sha1 pointer|missing (blob|tree) object)/im;
+
 const noGit = () => new Refusal('git was not found on PATH.', 'Install git.');
 
 /** Git has several ways to say that the disk is full, and for a ref or an index it may not say why it could not write. */
@@ -63,7 +70,9 @@ function gitFailure(name: string | undefined, stderr: string, folder: string): E
   const isFull =
     /^(?!remote:).*(No space left|Out of diskspace|Disk quota exceeded)/m.test(stderr) ||
     (/(couldn't|unable to) write/i.test(stderr) && unlessAbsent(() => statfsSync(folder))?.bavail === 0);
-  return Object.assign(new Error(`git ${name} failed: ${stderr.trim()}`), isFull && { code: 'ENOSPC' });
+  const advice =
+    !isFull && DAMAGE.test(stderr) ? '\n`selfsame doctor` repairs a damaged home, or names the steps.' : '';
+  return Object.assign(new Error(`git ${name} failed: ${stderr.trim()}${advice}`), isFull && { code: 'ENOSPC' });
 }
 
 export function git(command: GitCommand, options: GitOptions): Promise<GitResult> {
@@ -94,6 +103,7 @@ export function git(command: GitCommand, options: GitOptions): Promise<GitResult
     child.on('error', (error) => reject(errorCode(error) === 'ENOENT' ? noGit() : error));
     child.on('close', (status) => {
       const code = status ?? -1;
+      if (DAMAGE.test(stderr)) options.onDamage?.();
       if (code !== 0 && !options.accept?.(code)) return reject(gitFailure(name, stderr, options.cwd));
       const stdout = Buffer.concat(out);
       resolve({

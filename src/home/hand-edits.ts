@@ -5,6 +5,7 @@ import type { Home } from './home.ts';
 import { requireOwnHistory } from './lost-history.ts';
 import { overLimit } from './quantity.ts';
 import { errorCode } from './refusal.ts';
+import { requireReadable } from './repair.ts';
 import type { Secrets } from './secrets.ts';
 import { decodeText, nameSome, oneLine } from './text.ts';
 import { homeExcludes, homeTree, type Touched, type WorkTree } from './work-tree.ts';
@@ -52,7 +53,9 @@ function judge(tree: WorkTree, file: Touched, secrets: Secrets, limit: number): 
 export async function commitHandEdits(home: Home, decision?: string): Promise<Uncommitted> {
   const head = await followHead(home.repository);
   const tree = homeTree(home.repository);
-  const scan = head ? await tree.scan(homeExcludes(home.repository)) : undefined;
+  const [scan] = head
+    ? await Promise.all([tree.scan(homeExcludes(home.repository)), requireReadable(home.repository, head)])
+    : [];
   const touched = scan?.touched ?? [];
   const records = touched.some(({ path }) => path.startsWith('ledger/')) ? 'changed' : 'unchanged';
   if (!decision) await requireOwnHistory(home.repository, records);

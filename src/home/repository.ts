@@ -3,8 +3,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { follow } from './anchor.ts';
 import { type Blob, MODES, type Mode } from './blob.ts';
-import { readBytes, removeAll } from './files.ts';
+import { readBytes, removeAll, writeWhole } from './files.ts';
 import { type GitCommand, type GitOptions, type GitResult, git, splitZ } from './git.ts';
+import { writeCache } from './local-cache.ts';
 import { Refusal } from './refusal.ts';
 import type { Runtime } from './runtime.ts';
 
@@ -26,6 +27,11 @@ export interface Step extends Difference {
 }
 
 type WithBlobs<Each> = Omit<Each, 'before' | 'after'> & { before: Blob | undefined; after: Blob | undefined };
+
+const ISOLATED_FILES = {
+  'info/attributes': '* -text -filter -ident -working-tree-encoding\n',
+  HEAD: 'ref: refs/heads/none\n',
+};
 
 const UNFINISHED = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply'];
 
@@ -71,11 +77,20 @@ export class Repository {
     return join(this.gitDir, 'selfsame');
   }
 
+  /** Exists once git has met damage here, until the next transaction has tried to repair that. */
+  get damageMark(): string {
+    return join(this.local, 'damage-seen');
+  }
+
+  #markDamage(): void {
+    if (!this.#bareGitDir) writeCache(this.damageMark, '');
+  }
+
   /** For refs and history. Commands that read a work tree go through `isolated`. */
   git(args: GitCommand, extra: Extra = {}): Promise<GitResult> {
     const date = `@${Math.floor(this.runtime.now() / 1000)} +0000`;
     const env = { PATH: this.runtime.env.PATH, GIT_DIR: this.gitDir, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
-    return git(args, { cwd: this.root, ...extra, env: { ...env, ...extra.env } });
+    return git(args, { cwd: this.root, onDamage: () => this.#markDamage(), ...extra, env: { ...env, ...extra.env } });
   }
 
   /**
@@ -84,13 +99,9 @@ export class Repository {
    */
   isolated(args: GitCommand, extra: Extra = {}): Promise<GitResult> {
     const folder = join(this.local, 'git');
-    if (!existsSync(join(folder, 'ready'))) {
-      mkdirSync(join(folder, 'refs'), { recursive: true });
-      mkdirSync(join(folder, 'info'), { recursive: true });
-      writeFileSync(join(folder, 'info', 'attributes'), '* -text -filter -ident -working-tree-encoding\n');
-      writeFileSync(join(folder, 'HEAD'), 'ref: refs/heads/none\n');
-      writeFileSync(join(folder, 'ready'), '');
-    }
+    if (!existsSync(join(folder, 'refs'))) mkdirSync(join(folder, 'refs'), { recursive: true });
+    for (const [name, text] of Object.entries(ISOLATED_FILES))
+      if (readBytes(join(folder, name))?.toString() !== text) writeWhole(join(folder, name), text);
     const env = { GIT_DIR: folder, GIT_OBJECT_DIRECTORY: join(this.gitDir, 'objects'), ...extra.env };
     return this.git(args, { ...extra, env });
   }
@@ -144,7 +155,10 @@ export class Repository {
     return ids.map((id) => {
       const start = stdout.indexOf(0x0a, offset) + 1;
       const size = Number(stdout.toString('latin1', offset, start).split(' ')[2]);
-      if (Number.isNaN(size)) throw new Error(`git has lost the object ${id}`);
+      if (Number.isNaN(size)) {
+        this.#markDamage();
+        throw new Error(`git has lost the object ${id}`);
+      }
       offset = start + size + 1;
       return stdout.subarray(start, start + size);
     });

@@ -8,6 +8,7 @@ import { decodeMixed } from './mixed-text.ts';
 import { formatDuration, MINUTE } from './quantity.ts';
 import { SETBACKS_FILE } from './record-order.ts';
 import { explain, Refusal } from './refusal.ts';
+import { needsRepair, repairRepository, withRepair } from './repair.ts';
 import { keepClockReading, mayHaveUnrecordedSetback, readClock, unrecordedSetbacks } from './setbacks.ts';
 import { bindState, countTransaction } from './state-folder.ts';
 import { oneLine } from './text.ts';
@@ -126,14 +127,21 @@ export async function underMutex<T>(home: Home, work: () => Promise<T>): Promise
   }
 }
 
+/** Repairs the repository for a caller who does not hold the mutex. Returns what is still wrong. */
+export function repairUnderMutex(home: Home): Promise<string | undefined> {
+  return underMutex(home, () => repairRepository(home));
+}
+
 /** For `init` and `keeper claim`, which make the keeper that `transact` asks for. */
 export function transactAsAnyone<T>(home: Home, change: (tx: Transaction) => Promise<T> | T): Promise<T> {
   return underMutex(home, async () => {
-    home.repository.requireSettled();
-    const state = bindState(home.repository, home.runtime);
-    await finishCommit(home.repository);
-    home.reload();
-    const uncommitted = await commitHandEdits(home);
+    const { state, uncommitted } = await withRepair(home, async () => {
+      home.repository.requireSettled();
+      const state = bindState(home.repository, home.runtime);
+      await finishCommit(home.repository);
+      home.reload();
+      return { state, uncommitted: await commitHandEdits(home) };
+    });
     const result = await change(new Transaction(home, uncommitted));
     home.cacheSettings();
     countTransaction(home.repository, state);
@@ -168,6 +176,7 @@ export function hasInterruptedCommit(home: Home): boolean {
  * be mended, they still read.
  */
 export async function finishInterruptedCommit(home: Home): Promise<void> {
-  if (hasInterruptedCommit(home) || mayHaveUnrecordedSetback(home))
+  const isDamaged = needsRepair(home.repository) && !isLocked(home.lockPath('mutex'));
+  if (isDamaged || hasInterruptedCommit(home) || mayHaveUnrecordedSetback(home))
     await transact(home, () => {}).catch(() => {});
 }

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
-import { closeSync, createReadStream, fsyncSync, mkdirSync, openSync, realpathSync, renameSync } from 'node:fs';
+import { createReadStream, mkdirSync, realpathSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { isInside, listFolder, lookAt, removeAll } from '../home/files.ts';
+import { bundlesIn, folderOf, prefixOf } from '../home/backups.ts';
+import { isInside, lookAt, removeAll, syncToDisk } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { acquire } from '../home/locks.ts';
 import { formatCount, KB, MINUTE, plural } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
-import { expandTilde } from '../home/state-folder.ts';
 import { oneLine, shellQuote } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
@@ -15,26 +15,6 @@ import { hasChangedSince, stepOf, textOf } from './record.ts';
 import { type Stage, skipped } from './stage.ts';
 
 type Backup = { file: string; commit: string; sha256: string };
-
-function folderOf(home: Home): string {
-  const chosen = home.settings['backup.folder'];
-  return chosen ? expandTilde(home.runtime, chosen) : home.state('backups');
-}
-
-/** Several homes may share a folder, and each must prune only its own. */
-const prefixOf = (home: Home) => `selfsame-${basename(home.state())}-`;
-
-/** This home's, last made first. That goes by the number in the name, since a wrong clock spoils both its date and its file's. */
-function bundlesIn(home: Home, folder: string): { path: string; serial: number }[] {
-  return listFolder(folder)
-    .filter((name) => name.startsWith(prefixOf(home)) && name.endsWith('.bundle'))
-    .map((name) => {
-      const path = join(folder, name);
-      const time = lookAt(path)?.mtimeMs ?? 0;
-      return { path, serial: Number(/-no(\d+)-/.exec(name)?.[1] ?? 0), time: time > Date.now() ? 0 : time };
-    })
-    .sort((one, other) => other.serial - one.serial || other.time - one.time);
-}
 
 async function digestOf(path: string): Promise<string | undefined> {
   if (!lookAt(path)?.isFile()) return undefined;
@@ -87,14 +67,13 @@ async function makeBackup(home: Home): Promise<Backup & { bytes: number; pruned:
     removeAll(`${partial}.lock`);
     await repository.git(['bundle', 'create', '--quiet', partial, 'HEAD', repository.branch() ?? 'HEAD']);
     const commit = await restore(home, partial);
-    const descriptor = openSync(partial, 'r');
-    fsyncSync(descriptor);
-    closeSync(descriptor);
+    syncToDisk(partial);
     const stamp = iso(home.now()).replace(/[-:]|\.\d+/g, '');
     const others = bundlesIn(home, folder);
     const serial = String((others[0]?.serial ?? 0) + 1).padStart(5, '0');
     const file = join(folder, `${prefix}no${serial}-${stamp}-${commit.slice(0, 12)}.bundle`);
     renameSync(partial, file);
+    syncToDisk(folder);
     const old = others.slice(Math.max(1, home.settings['backup.keep']) - 1);
     for (const { path } of old) removeAll(path);
     return { file, commit, sha256: (await digestOf(file)) ?? '', bytes: lookAt(file)?.size ?? 0, pruned: old.length };

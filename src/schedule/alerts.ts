@@ -66,7 +66,7 @@ const unsaved = new WeakMap<Home, string[]>();
 function saveAlerts(home: Home, state: AlertState): void {
   const text = JSON.stringify(state);
   try {
-    if (text !== JSON.stringify(readAlerts(home))) writeWhole(home.state(ALERTS_FILE), text);
+    if (text !== JSON.stringify(readAlerts(home))) writeWhole(home.state(ALERTS_FILE), text, { durable: true });
     unsaved.delete(home);
   } catch {
     unsaved.set(home, state.active);

@@ -25,8 +25,8 @@ async function control(home: Home, [program = '', ...args]: string[]): Promise<s
 }
 
 function writeService(home: Home, service: Service): void {
-  for (const { path, text } of service.files) writeWhole(path, text);
-  writeWhole(home.state('service.json'), JSON.stringify(service));
+  for (const { path, text } of service.files) writeWhole(path, text, { durable: true });
+  writeWhole(home.state('service.json'), JSON.stringify(service), { durable: true });
 }
 
 export async function startService(home: Home): Promise<void> {

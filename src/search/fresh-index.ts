@@ -79,14 +79,12 @@ export async function lookUp<T>(
   try {
     return await useDatabase(folder, async (database) => {
       const snapshot = new Snapshot(home, folder, database.fact('snapshot'));
+      if (!snapshot.exists && database.fact('snapshot'))
+        throw Object.assign(new Error('The index has lost its snapshot.'), DAMAGED);
       const scan = snapshot.changes();
       scan.catch(() => {});
       const early = !isLikelyStale && snapshot.exists && attempt(() => lookThrough(home, database, overlay, look));
-      const changes = await scan.catch((error: Error) => {
-        throw /index/.test(error.message) ? Object.assign(error, DAMAGED) : error;
-      });
-      if (!snapshot.exists && database.fact('snapshot'))
-        throw Object.assign(new Error('The index has lost its snapshot.'), DAMAGED);
+      const changes = await scan;
       const isStale = changes.read.length + changes.dropped.length > 0;
       if (isStale) await catchUp(home, database, snapshot, changes);
       const { found, warnings } = (!isStale && early) || lookThrough(home, database, overlay, look);

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { accessSync, constants, existsSync, linkSync } from 'node:fs';
+import { accessSync, constants, linkSync } from 'node:fs';
 import { join } from 'node:path';
 import { OUTPUT_NAMES } from '../gate/ignored.ts';
 import { listFolder, lookAt, removeAll } from '../home/files.ts';
@@ -8,7 +8,7 @@ import type { Home } from '../home/home.ts';
 import { MB, overLimit } from '../home/quantity.ts';
 import { errorCode } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
-import { homeExcludes, personalExcludeFile, type Touched, WorkTree } from '../home/work-tree.ts';
+import { homeExcludes, indexChecksum, personalExcludeFile, type Touched, WorkTree } from '../home/work-tree.ts';
 
 export const LARGEST_FILE = 5 * MB;
 
@@ -55,8 +55,9 @@ export class Snapshot {
     this.#name = name;
   }
 
+  /** False too for one that is damaged. */
   get exists(): boolean {
-    return existsSync(join(this.#folder, this.#name));
+    return Boolean(indexChecksum(join(this.#folder, this.#name)));
   }
 
   #tree(name: string): WorkTree {

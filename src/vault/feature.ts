@@ -54,7 +54,7 @@ const create = operation({
     const sandbox = await probeSandbox(home);
     mkdirSync(vault.root, { recursive: true, mode: 0o700 });
     writeFileSync(join(vault.root, 'brief.md'), '', { flag: 'a' });
-    writeWhole(vault.state(AGENT_FILE), await agentId(home));
+    writeWhole(vault.state(AGENT_FILE), await agentId(home), { durable: true });
     const id = newId(home.runtime, '', (id) => listVaults(home).some((other) => other.id === id), 8);
     writeWhole(vault.state('vault-id'), id, { durable: true });
     const text = `Made ${vault.root}.\nPut the material there, write the job in its brief.md, and run: selfsame wake --vault ${vault.name}`;

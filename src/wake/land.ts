@@ -10,13 +10,15 @@ import {
 import { charge, noAmounts } from '../budget/spending.ts';
 import type { Ending } from '../engines/engine.ts';
 import { engineOf, usableEngines } from '../engines/registry.ts';
+import { repairDesk } from '../gate/desk-repair.ts';
 import { type Review, review, type Verdict } from '../gate/review.ts';
 import { zoneOf } from '../gate/zones.ts';
 import type { Home } from '../home/home.ts';
 import { MINUTE } from '../home/quantity.ts';
+import { withRepair } from '../home/repair.ts';
 import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
-import { transact } from '../home/transaction.ts';
+import { repairUnderMutex, transact } from '../home/transaction.ts';
 import { appendFactualLetter, type Facts, STOPS, summarize } from './account.ts';
 import { nextLink, type Wish } from './chain.ts';
 import { allOperations, allRules, arrive, type Feature } from './feature.ts';
@@ -176,10 +178,16 @@ export async function land(home: Home, wake: StartRow, features: Feature[]): Pro
   const workspaces = Object.keys(before).length > 0 ? compareSurveys(before, await survey(home, features)) : [];
   let landed: Landed;
   try {
+    const notes: string[] = [];
+    const readDesk = async () => {
+      notes.push(...(await repairDesk(home, desk, wake.base)));
+      return review(desk, home, allRules(features), wake.depth ?? 'slice');
+    };
     const verdict = run.progress()?.launched
-      ? await review(desk, home, allRules(features), wake.depth ?? 'slice').catch(blameDesk)
+      ? await withRepair(home, readDesk, repairUnderMutex).catch(blameDesk)
       : NOTHING;
-    landed = await commitWake(home, wake, features, { verdict, notes: [...verdict.notes], workspaces }, run);
+    notes.push(...verdict.notes);
+    landed = await commitWake(home, wake, features, { verdict, notes, workspaces }, run);
     // What git ignores stays on the writer's desk as a cache. A wake that writes nothing leaves not even that.
     if (verdict !== NOTHING) desk.clear(verdict.touched, wake.seat ? verdict.ignored : verdict.unwanted);
   } catch (error) {

@@ -1,3 +1,4 @@
+import { recheckDesk } from '../gate/desk-repair.ts';
 import { hasUnfinishedCommit } from '../home/commit.ts';
 import { listFolder } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
@@ -12,7 +13,7 @@ import type { Feature } from './feature.ts';
 import { type Landed, land } from './land.ts';
 import { RunFolder } from './run-folder.ts';
 import { loadSchedule, readSchedule } from './schedule.ts';
-import { isNight, NIGHT_RUNS, runsAt, SIDE_SEATS, seatLock, seatOf, WRITER } from './seats.ts';
+import { deskAt, isNight, NIGHT_RUNS, runsAt, SIDE_SEATS, seatLock, seatOf, WRITER } from './seats.ts';
 
 /** Long enough to outlast a probe by `status`, or a git process that a killed runner left to finish. */
 const PATIENCE = 500;
@@ -63,6 +64,7 @@ async function recover({ home, features }: Sitter, seat: number): Promise<Landed
   const open = runs.length > 0 || hasOpenWake(home, seat) ? (await transact(home, loadSchedule)).open : [];
   for (const wake of open) if (seatOf(wake) === seat) landed.push(await land(home, wake, features));
   for (const run of runs) run.remove();
+  await recheckDesk(deskAt(home, seat));
   return landed;
 }
 

@@ -7,9 +7,10 @@ import { usableEngines } from '../engines/registry.ts';
 import type { Desk } from '../gate/desk.ts';
 import type { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
+import { withRepair } from '../home/repair.ts';
 import { randomHex } from '../home/runtime.ts';
 import { iso, wallClock } from '../home/time.ts';
-import { type Transaction, transact } from '../home/transaction.ts';
+import { repairUnderMutex, type Transaction, transact } from '../home/transaction.ts';
 import { identify } from '../sandbox/processes.ts';
 import { requireEnough, type SandboxStatus } from '../sandbox/sandbox.ts';
 import { type Briefing, compose, type Section } from './briefing.ts';
@@ -123,7 +124,7 @@ export async function reserve(home: Home, call: Call, probe: Promise<SandboxStat
       },
       // The desk is laid while the briefing is made and git commits. If that fails, the failure is the wake's ending.
       begin(base) {
-        if (!assignment?.vault) laid = desk.lay(base);
+        if (!assignment?.vault) laid = withRepair(home, () => desk.lay(base), repairUnderMutex);
         laid?.catch(() => {});
       },
     });

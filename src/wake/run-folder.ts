@@ -37,6 +37,8 @@ export class RunFolder {
   /** For an engine's own settings and records. Made by the first program that wants it. */
   readonly own: string;
   readonly progressFile: string;
+  /** The same, but synced, and so written only when the launch, the cost or the ending is new. */
+  readonly #syncedFile: string;
 
   constructor(home: Pick<Home, 'state'>, id: string, group: 'wakes' | `wakes-${number}` | 'errands') {
     this.root = home.state(group, id);
@@ -44,6 +46,7 @@ export class RunFolder {
     this.given = join(this.root, 'given');
     this.own = join(this.root, 'own');
     this.progressFile = join(this.root, 'progress.json');
+    this.#syncedFile = join(this.root, 'synced.json');
   }
 
   begin(runner: ProcessIdentity | undefined): Progress {
@@ -54,6 +57,9 @@ export class RunFolder {
   }
 
   save(progress: Progress): void {
+    const gist = (each: Progress | undefined) => JSON.stringify([each?.usage, each?.ending]);
+    if (progress.launched && gist(progress) !== gist(readJson(this.#syncedFile)))
+      writeWhole(this.#syncedFile, JSON.stringify(progress), { durable: true });
     writeWhole(this.progressFile, JSON.stringify(progress));
   }
 
@@ -69,7 +75,12 @@ export class RunFolder {
 
   /** Undefined for a wake that was started on another machine. */
   progress(): Progress | undefined {
-    return readJson<Progress>(this.progressFile);
+    const latest = readJson<Progress>(this.progressFile);
+    const synced = readJson<Progress>(this.#syncedFile);
+    if (!latest || !synced) return latest ?? synced;
+    // After a power cut the latest may be the older of the two.
+    const elapsedMs = Math.max(latest.elapsedMs, synced.elapsedMs);
+    return { ...synced, ...latest, launched: true, usage: synced.usage, ending: synced.ending, elapsedMs };
   }
 
   /** When the runner last saved, by the system's clock. */
