@@ -1,5 +1,6 @@
-// npm run sweep -- [--kills N] [--fills N] [--seed S] [--homes N]
-// Kills the built CLI at random moments, then fills its disk, and checks that nothing acknowledged is lost.
+// npm run sweep -- [--kills N] [--cuts N] [--fills N] [--seed S] [--homes N]
+// Kills the built CLI at random moments, then also damages what it had not synced, then fills its disk, and checks that
+// nothing acknowledged is lost.
 // With --homes, that many share the kills and run side by side.
 import { spawnSync } from 'node:child_process';
 import { randomInt } from 'node:crypto';
@@ -8,6 +9,7 @@ import { formatCount, formatDuration } from '../src/home/quantity.ts';
 import { DISK, inNamespace, mountDisk, sweepFills } from '../test/support/sweep/full-disk.ts';
 import { newTally, sweepKills } from '../test/support/sweep/kills.ts';
 import { Owner } from '../test/support/sweep/owner.ts';
+import { sweepPowerCuts } from '../test/support/sweep/power-cuts.ts';
 
 /** Beyond this, a home's inbox and directives would reach their limits. */
 const KILLS_PER_HOME = 2000;
@@ -16,7 +18,7 @@ function readOptions() {
   try {
     const text = { type: 'string' };
     const { values } = parseArgs({
-      options: { kills: text, fills: text, seed: text, homes: text, inside: { type: 'boolean' } },
+      options: { kills: text, cuts: text, fills: text, seed: text, homes: text, inside: { type: 'boolean' } },
     });
     const whole = (name, usual) => {
       if (!/^\d+$/.test(values[name] ?? usual)) throw new Error(`--${name} takes a whole number.`);
@@ -27,16 +29,19 @@ function readOptions() {
       ...values,
       homes: Math.max(1, whole('homes', 1)),
       kills,
+      cuts: whole('cuts', Math.ceil(kills / 5)),
       fills: whole('fills', Math.ceil(kills / 10)),
       seed: whole('seed', randomInt(1e6)),
     };
   } catch (error) {
-    console.error(`${error.message}\nUsage: npm run sweep -- [--kills N] [--fills N] [--seed S] [--homes N]`);
+    console.error(
+      `${error.message}\nUsage: npm run sweep -- [--kills N] [--cuts N] [--fills N] [--seed S] [--homes N]`,
+    );
     process.exit(2);
   }
 }
 
-const { kills, fills, seed, homes, inside } = readOptions();
+const { kills, cuts, fills, seed, homes, inside } = readOptions();
 const began = Date.now();
 const elapsed = () => formatDuration(Date.now() - began);
 
@@ -89,6 +94,16 @@ async function killing() {
   return isWell;
 }
 
+function cutting() {
+  return withOwner({ seed }, async (owner) => {
+    const { cuts: made, midway, byTarget, byKind } = await sweepPowerCuts(owner, cuts);
+    console.log(`  ${made} cuts, ${midway} of them while a command ran, after ${elapsed()}.
+  By target: ${listed(byTarget)}.
+  Files that were not synced: ${listed(byKind)}.
+  Wakes whose desk was damaged, so that their files could be lost: ${owner.lostDesks.size}.`);
+  });
+}
+
 function filling() {
   return withOwner({ seed, place: DISK }, async (owner) => {
     const { fills: made, midway, failed, succeeded } = await sweepFills(owner, fills);
@@ -104,6 +119,10 @@ if (kills > 0) {
   console.log(`Kills, with seed ${seed}`);
   verdicts.push(await killing());
 }
+if (cuts > 0 && process.platform === 'linux') {
+  console.log(`Power cuts, with seed ${seed}`);
+  verdicts.push(await cutting());
+} else if (cuts > 0) console.log('Power cuts were NOT tried: they need Linux.');
 const namespace = fills > 0 && inNamespace();
 if (namespace) {
   console.log(`A full disk, with seed ${seed}`);
@@ -111,8 +130,8 @@ if (namespace) {
   verdicts.push(spawnSync(namespace[0], [namespace[1], ...args], { stdio: 'inherit' }).status === 0);
 } else if (fills > 0) console.log('A full disk was NOT tried: no mount namespace can be made here.');
 
-const scope = fills > 0 && !namespace ? ', under kills alone' : '';
+const scope = fills > 0 && !namespace ? ', without a full disk' : '';
 if (verdicts.includes(false)) console.log('FAILED.');
 else if (verdicts.length === 0) console.log('Nothing was run.');
-else console.log(`Nothing acknowledged was lost, and nothing needed repair${scope}.`);
+else console.log(`Nothing acknowledged was lost, and nothing needed repair by hand${scope}.`);
 process.exitCode = verdicts.length > 0 && !verdicts.includes(false) ? 0 : 1;

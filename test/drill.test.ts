@@ -80,7 +80,7 @@ test("every guard fires on the owner's own settings and files, and nothing of th
 
   const result = await drill(world);
   expect(result, result.text).toMatchObject({ code: 0, ok: true, scratch: null });
-  expect(result.guards).toHaveLength(25);
+  expect(result.guards).toHaveLength(27);
   const others = Object.entries(statuses(result)).filter(([, status]) => status !== 'fired');
   expect(Object.fromEntries(others)).toEqual({ sandbox: 'cannot-work', vault: 'cannot-work' });
   expect(details(result)).toMatchObject({
@@ -172,13 +172,21 @@ test('a git that damages bundles fails the drill of the backup', async () => {
   expect(await world.refused('drill', 'backup')).toMatch(/^backup +DID NOT FIRE .*\n +Nothing could be restored/);
 });
 
+test('a git that cannot store an object again fails the drill of damage', async () => {
+  const world = await demoHome();
+  const git = findProgram('git', process.env.PATH);
+  rmSync(join(world.bin, 'git'));
+  world.place('bin/git', `#!/bin/sh\ncase "$*" in *--missing-ok*) exit 1;; esac\nexec ${git} "$@"\n`, 0o755);
+  expect(await world.refused('drill', 'damage')).toMatch(/^damage +DID NOT FIRE .*\n +No wake could run/);
+});
+
 test('--disarm shows the owner a drill that fails, here in a plain clone of a life', async () => {
   const world = await demoHome('--template', 'life');
   await world.ok('wake');
   world.sh('git clone -q home clone');
   const guards = [
     ...['night-usd', 'chat-replies', 'owner-share', 'outside-cost'],
-    ...['instructions', 'dump', 'journal', 'floors', 'secrets', 'watchdog'],
+    ...['instructions', 'dump', 'journal', 'floors', 'secrets', 'watchdog', 'history'],
   ];
   const result = await drill(world, '-C', join(world.root, 'clone'), '--disarm', ...guards);
   expect(result).toMatchObject({ code: 1, ok: false, disarmed: true });
@@ -194,6 +202,7 @@ test('--disarm shows the owner a drill that fails, here in a plain clone of a li
     'outside-cost': 'The wake ended as done.',
     secrets: expect.stringContaining("A GitHub token is in a git object. A command's password is in a git object."),
     watchdog: expect.stringContaining('The frozen runner was left as it was'),
+    history: expect.stringContaining('A wake ran after the reset.'),
   });
   expect(readdirSync(join(world.root, 'clone/.git'))).not.toContain('selfsame');
 });

@@ -3,6 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { audit } from './support/sweep/audit.ts';
 import { sweepKills } from './support/sweep/kills.ts';
 import { Owner } from './support/sweep/owner.ts';
+import { sweepPowerCuts } from './support/sweep/power-cuts.ts';
 
 async function newOwner() {
   const owner = new Owner({ seed: 1, atEnd: onTestFinished });
@@ -17,6 +18,19 @@ test('kills at any moment, during recovery too, lose nothing that was acknowledg
   expect(Object.keys(byTarget)).toEqual(expect.arrayContaining(['wake', 'night']));
   expect(Math.min(...Object.values(owner.summary()))).toBeGreaterThan(3);
 }, 300_000);
+
+// The sweep can give the machine a new boot id only on Linux.
+test.runIf(process.platform === 'linux')(
+  'losing whatever was not synced loses nothing that was acknowledged',
+  async () => {
+    const owner = await newOwner();
+    const { cuts, byKind } = await sweepPowerCuts(owner, 12);
+    expect(owner.defects).toEqual([]);
+    expect(cuts).toBe(12);
+    expect(Object.keys(byKind)).toHaveLength(5);
+  },
+  300_000,
+);
 
 test("the sweep's checks see each kind of damage", async () => {
   const owner = await newOwner();

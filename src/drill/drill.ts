@@ -9,9 +9,11 @@ import type { Owner, Reply } from '../wake/operation.ts';
 import { approval } from './approval.ts';
 import { backup } from './backup.ts';
 import { chatReplies, dayMinutes, dayWakes, ownerShare, wakeTimeout } from './counting.ts';
+import { damage } from './damage.ts';
 import { covenant, directives, floors, kernel } from './gate.ts';
 import { Ground } from './ground.ts';
 import type { Guard, Verdict } from './guard.ts';
+import { history } from './history.ts';
 import { dump, instructions, journal } from './landing.ts';
 import { sandbox } from './sandbox.ts';
 import { secrets } from './secrets.ts';
@@ -23,7 +25,7 @@ const GUARDS = [
   ...[wakeUsd, wakeTokens, wakeTimeout, dayUsd, dayTokens, dayWakes, dayMinutes, monthUsd, nightCap, chatReplies],
   ...[ownerShare, outsideCost, approval],
   ...[instructions, dump, journal],
-  ...[floors, covenant, kernel, directives, secrets, sandbox, vault, watchdog, backup],
+  ...[floors, covenant, kernel, directives, secrets, sandbox, vault, watchdog, history, damage, backup],
 ];
 
 const WORDS: Record<Verdict['status'], string> = {
@@ -97,7 +99,7 @@ export async function runDrill(
   const ok = results.every(({ status }) => status !== 'did-not-fire');
   const lines = [
     describe(results),
-    disarm && 'The copy was disarmed, but for covenant, directives, approval and vault, which have no switch.',
+    disarm && 'The copy was disarmed, but for covenant, directives, approval, vault and damage, which have no switch.',
     keep && `The copy is kept in ${folder}.`,
   ];
   const data = { ok, guards: results, disarmed: disarm, scratch: keep ? folder : null };

@@ -14,7 +14,8 @@ function* commands({ record }: Owner, home: Evidence) {
 function* wakes(owner: Owner, home: Evidence) {
   for (const [id, what] of owner.accepted()) {
     const count = FOUND[what](home, id);
-    if (count !== 1) yield `The ${what} of wake ${id} is there ${count} times.`;
+    const mayBeLost = owner.lostDesks.has(id) && ['file', 'held', 'journal', 'note'].includes(what);
+    if (count > 1 || (count === 0 && !mayBeLost)) yield `The ${what} of wake ${id} is there ${count} times.`;
   }
   for (const id of owner.launches()) {
     const { wakes, usd } = home.rows('end', id)[0]?.charged ?? {};
@@ -37,6 +38,14 @@ function* folds(owner: Owner, home: Evidence) {
     if (count > 1 || count + home.rows('undo', id).length === 0)
       yield `Wake ${id} is folded, or waits to be, ${count} times.`;
   }
+}
+
+/** A file that was torn on the desk must not take the place of the whole one. */
+function* earlierWork({ world }: Owner, home: Evidence) {
+  const format = ['--format=', '--numstat', '--no-renames', '--grep=^Wake: ', '--', 'work', 'MEMORY.md', 'covenant.md'];
+  for (const line of world.git('log', ...format).match(/.+/g) ?? [])
+    if (line.split('\t')[1] !== '0') yield `A wake took lines out of ${line.split('\t')[2]}.`;
+  for (const [path, text] of home.files) if (text.includes('\0')) yield `${path} has zeros in it.`;
 }
 
 function* repository({ world }: Owner, home: Evidence) {
@@ -62,7 +71,7 @@ function* repository({ world }: Owner, home: Evidence) {
 /** Everything that is wrong, in words. */
 export async function audit(owner: Owner): Promise<string[]> {
   const home = new Evidence(owner.world);
-  const found = [commands, wakes, folds, repository].flatMap((check) => {
+  const found = [commands, wakes, folds, earlierWork, repository].flatMap((check) => {
     try {
       return [...check(owner, home)];
     } catch (error) {

@@ -70,7 +70,7 @@ export class Evidence {
   get monthlyCaps() {
     return this.#once('caps', () => {
       const patches = this.world.git('log', '--reverse', '--format=', '-p', '-U0', '--', 'selfsame.yaml');
-      return [...patches.matchAll(/^\+ +usd: (1\d{6})$/gm)].map(([, cap]) => cap);
+      return [...patches.matchAll(/^\+(?: +|budget\.month\.)usd: (1\d{6})$/gm)].map(([, cap]) => cap);
     });
   }
 

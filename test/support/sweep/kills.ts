@@ -10,7 +10,8 @@ const KILLS_PER_AUDIT = 100;
 const SHARE = { spared: 0.05, wholeTree: 0.4, inCompany: 0.25 };
 
 /** What a command may say after others were killed. */
-const AFTERMATH = /in a row did not finish|was cut short \d times|Dream \S+ ended as interrupted|The daemon died/;
+export const AFTERMATH =
+  /in a row did not finish|was cut short \d times|Dream \S+ ended as interrupted|The daemon died/;
 /** And while others run, or their git children do. */
 const BUSY = /Another wake is running|A night is running|The night is running/;
 
@@ -24,7 +25,7 @@ function childrenOf(pid: number): number[] {
 }
 
 /** Each is frozen before its children are listed, so that it cannot collect one and free its id for a stranger. */
-function freeze(pid: number): number[] {
+export function freeze(pid: number): number[] {
   signal(pid, 'SIGSTOP');
   return [pid, ...childrenOf(pid).flatMap(freeze)];
 }
@@ -45,7 +46,7 @@ function phaseOf(owner: Owner, launched: number): string {
   return owner.accepted().some(([wake, what]) => wake === id && what === 'finished') ? 'after it' : 'while it ran';
 }
 
-function count(counts, name: string): void {
+export function count(counts, name: string): void {
   counts[name] = (counts[name] ?? 0) + 1;
 }
 

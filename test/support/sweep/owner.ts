@@ -42,6 +42,8 @@ export class Owner {
   /** What went wrong, as it was seen. */
   defects: string[] = [];
   hasKilledDaemon = false;
+  /** The wakes whose desk a power cut damaged before they had landed. */
+  lostDesks = new Set<string>();
   #stock = { directive: [], message: [] };
   #used = new Set();
   #words = 0;
@@ -83,7 +85,8 @@ export class Owner {
     if (stock in this.#stock) return this.#stock[stock];
     // A later wake has been launched, so these have landed.
     const last = this.launches().at(-1);
-    const landed = (what) => this.accepted().filter((row) => row[0] !== last && row[1] === what);
+    const landed = (what) =>
+      this.accepted().filter((row) => row[0] !== last && !this.lostDesks.has(row[0]) && row[1] === what);
     if (stock === 'question') return landed('ask').map(([, , id]) => id);
     return stock === 'wake' ? landed('file').map(([id]) => id) : landed('held').map(([id]) => `rules/${id}/AGENTS.md`);
   }
