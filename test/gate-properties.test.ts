@@ -81,7 +81,8 @@ test('whatever a wake does at its desk, each change lands or is kept, and no rul
 
   const holds = async (changes) => {
     world.git('reset', '-q', '--hard', 'start');
-    removeAll(join(world.out, 'desk'));
+    // Each case starts from the same home, which has no memory of the last.
+    for (const path of [world.state('history'), world.path('.git/logs'), join(world.out, 'desk')]) removeAll(path);
     world.script([...scriptFor(changes), 'cp -RP . "$OUT/desk"'].join('\n'));
     const { outcome, landed } = await onClock(world, '2027-01-04T12:00Z').wake();
     expect(outcome).toBe('done');

@@ -68,6 +68,7 @@ describe('the span', () => {
     world.write('generations/001/epitaph.md', 'Improved.');
     expect(await world.refused('life', 'verify')).toContain('has been changed');
     world.git('reset', '-q', '--hard', start);
+    await world.ok('history', 'accept');
     await world.ok('life', 'run');
     expect(spanOf(world).salt).not.toBe(salt);
   });

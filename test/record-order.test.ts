@@ -58,7 +58,8 @@ describe('after the clock was wrong', () => {
     await wakeAt(0, 'right');
     world.git('rm', '-q', SETBACKS_FILE);
     world.git('commit', '-qm', 'As the last release left it');
-    rmSync(world.path('.git/selfsame/clock'));
+    for (const path of [world.path('.git/selfsame/clock'), world.path('.git/logs'), world.state('history')])
+      rmSync(path, { recursive: true });
     expect((await world.json('log')).map(({ id }) => id)).toEqual(ids);
     world.sh('git clone -q home clone');
     expect((await world.json('-C', '../clone', 'log')).map(({ id }) => id)).toEqual(ids);
