@@ -94,3 +94,13 @@ test('a stray byte hides no stored secret from the gate', async () => {
   const { held } = await world.wake("printf '\\351 sésame-ouvre-toi-9' > door.dat");
   expect(held).toMatchObject([{ path: 'door.dat', reason: expect.stringContaining('secret') }]);
 });
+
+test("an addition that starts in the owner's last line spoils neither writer's accents", async () => {
+  const world = await agent();
+  world.write('menu.txt', Buffer.from('café', 'latin1'));
+  world.write('journal/day.md', Buffer.from('café', 'latin1'));
+  const { held } = await world.wake('echo …thé >> menu.txt; echo été >> journal/day.md');
+  expect(held).toEqual([]);
+  expect(world.read('menu.txt')).toBe('café…thé\n');
+  expect(world.read('journal/day.md')).toBe('café\nété\n');
+});

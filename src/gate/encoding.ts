@@ -33,15 +33,16 @@ export function asUtf8<Given extends Blob | undefined>(blob: Given): Given {
   return text === undefined ? blob : { ...blob, bytes: Buffer.from(text) };
 }
 
-/** The owner's UTF-16 with what the wake put before and after it, or else whatever the wake made of the file. */
-function joinedToWide(before: Buffer, after: Buffer): string {
+/** The owner's text, with what the wake made of it. Where that text is still in one piece, the bytes show who wrote what. */
+function joined(before: Buffer, after: Buffer): string {
   const at = after.indexOf(before);
-  if (at < 0) return decodeText(after);
+  if (at < 0) return isWide(before) ? decodeText(after) : joinedByLine(before, after);
   const mark = before.subarray(0, 2);
   const tail = after.subarray(at + before.length);
   // A wake that noticed the encoding has added UTF-16 itself, perhaps with a mark of its own.
-  const addition = tail.includes(0) && tail.indexOf(mark) !== 0 ? Buffer.concat([mark, tail]) : tail;
-  return [after.subarray(0, at), before, addition].map(decodeText).join('');
+  const lacksMark = isWide(before) && tail.includes(0) && !isWide(tail);
+  const addition = lacksMark ? Buffer.concat([mark, tail]) : tail;
+  return [after.subarray(0, at), before, addition].map(decodeMixed).join('');
 }
 
 /** Each of the owner's lines as the owner wrote it, even where a tool that took the file for UTF-8 has blanked its accents. */
@@ -67,7 +68,7 @@ function withoutStrayBytes(after: Blob): Blob {
 export function inOneEncoding({ path, before, after }: Versions): Blob | undefined {
   if (!after || after.mode === MODES.link || before?.bytes.equals(after.bytes)) return after;
   if (!before || foreignText(before) === undefined) return path.endsWith('.md') ? withoutStrayBytes(after) : after;
-  const text = (isWide(before.bytes) ? joinedToWide : joinedByLine)(before.bytes, after.bytes);
+  const text = joined(before.bytes, after.bytes);
   // A wake may replace a text with something that is none.
   if (NOT_TEXT.test(text)) return after;
   const isWhole = text === decodeText(after.bytes);
