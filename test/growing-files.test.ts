@@ -41,3 +41,16 @@ test('an entry that was held because its file was full can be applied', async ()
   await world.ok('held', 'apply', held[0].id);
   expect(world.read('journal/log.part-2.md')).toBe('new entry\n'.repeat(2100));
 });
+
+test('a journal that the owner has taken past the limit takes more entries too', async () => {
+  const world = await agent({ 'limits.file': '20KB' });
+  world.write('journal/grown.md', 'short\n');
+  await world.wake('');
+  for (const name of ['grown', 'pasted']) world.write(`journal/${name}.md`, lines(30_000));
+  const { held } = await world.wake('echo new >> journal/grown.md; echo new >> journal/pasted.md');
+  expect(held).toEqual([]);
+  for (const name of ['grown', 'pasted']) {
+    expect(world.read(`journal/${name}.md`)).toBe(lines(30_000));
+    expect(world.read(`journal/${name}.part-2.md`)).toBe('new\n');
+  }
+});

@@ -1,6 +1,7 @@
 // A file that only grows reaches `limits.file` some day. What is added after that goes on in a numbered file beside it.
 import { extname } from 'node:path';
-import { type Blob, MODES } from '../home/blob.ts';
+import { type Blob, MODES, textBlob } from '../home/blob.ts';
+import { lookAt } from '../home/files.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { asUtf8 } from './encoding.ts';
 import { appended, type Change } from './rules.ts';
@@ -47,13 +48,16 @@ export function onItsOwnLine<Given extends Change>(change: Given): Given {
 export function continued(tx: Transaction, change: Change): Change {
   const limit = tx.home.settings['limits.file'];
   const size = change.after?.bytes.length ?? 0;
-  const addition = size > limit / 2 && entriesAdded(change, limit);
+  // A journal that the owner has taken past the limit is not committed, so the wake saw an older version, or none.
+  const isOverfull = zoneOf(change.path) === 'journal' && (lookAt(tx.home.path(change.path))?.size ?? 0) > limit;
+  const seen = isOverfull ? { ...change, before: change.before ?? textBlob('') } : change;
+  const addition = (isOverfull || size > limit / 2) && entriesAdded(seen, limit);
   if (!addition) return change;
   const own = Number(/\.part-(\d{1,6})(\.[^./]*)?$/.exec(change.path)?.[1] ?? 1);
   let last = own;
   while (tx.blob(partOf(change.path, last + 1))) last++;
   // Once there is a later part, a short entry goes there too, so that the entries stay in order.
-  if (last === own && size <= limit) return change;
+  if (last === own && size <= limit && !isOverfull) return change;
   const before = last > own ? tx.blob(partOf(change.path, last)) : undefined;
   const after = withAddition(before, addition);
   return before && before.mode !== MODES.link && after.bytes.length <= limit
