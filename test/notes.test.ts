@@ -270,7 +270,7 @@ describe('where a belief came from', () => {
     expect([await said('deploys'), await said('a-b')]).toEqual(Array(2).fill(expect.stringContaining(`by wake ${id}`)));
     const held = await world.wake('for n in 1 2 3 4; do echo "Fact $n" > memory/work/w$n.md; done');
     world.set({ 'limits.files': 9 });
-    await world.ok('held', 'apply', 'memory/');
+    await world.ok('held', 'apply', 'memory/work/');
     expect(await said('w1')).toContain(`by wake ${held.id}`);
   });
 

@@ -44,7 +44,8 @@ export async function loadChanges(home: Home, held: HeldChange): Promise<Change[
   }
   if (files.length > maxFiles || held.bytes > maxBytes) {
     const size = `${formatCount(files.length)} files and ${formatCount(held.bytes)} bytes`;
-    throw new Refusal(`${held.id} has ${size}, more than limits.files or limits.wake allows.`, place);
+    const hint = `${place} Copy from there what you need, or raise the limit in selfsame.yaml to apply it whole.`;
+    throw new Refusal(`${held.id} has ${size}, more than limits.files or limits.wake allows.`, hint);
   }
   const secrets = home.secrets();
   const befores = await home.repository.blobs(files.map((file) => file.before));
