@@ -74,6 +74,7 @@ test('a damaged ref or object is repaired by the next command, and doctor says s
     () => damage(world.path('.git/refs/heads/main')),
     () => rmSync(world.path('.git/refs/heads/main')),
     () => damage(world.path('.git/HEAD'), DAMAGE.zeroed),
+    () => damage(world.path('.git/config'), (bytes) => bytes.fill(0, 40)),
     () => damage(objectOf(world, 'HEAD')),
     () => damage(objectOf(world, 'HEAD^{tree}')),
     () => damage(objectOf(world, 'HEAD:ledger'), DAMAGE['cut short']),
@@ -85,6 +86,21 @@ test('a damaged ref or object is repaired by the next command, and doctor says s
     expect(world.git('rev-list', 'HEAD')).toContain(head);
   }
   expect(await world.ok('doctor')).toMatch(/warn +git +repaired at/);
+});
+
+test("doctor mends the owner's other refs, and leaves a typing mistake in git's settings to the owner", async () => {
+  const world = await livedIn();
+  world.sh('cd home; git branch side HEAD^; git tag old; echo Mine. >> notes/heron.md; git stash -q');
+  const before = world.git('rev-parse', 'side', 'stash');
+  for (const ref of ['heads/side', 'stash', 'tags/old']) damage(world.path(`.git/refs/${ref}`));
+  expect(await world.ok('doctor')).toContain('Set aside the unreadable refs/tags/old.');
+  expect(world.git('rev-parse', 'side', 'stash')).toBe(before);
+  await expectWorking(world);
+
+  const mistyped = `[user\n${world.read('.git/config')}`;
+  world.write('.git/config', mistyped);
+  expect(await world.refused('doctor')).toMatch(/FAIL +git .*bad config line 1/);
+  expect(world.read('.git/config')).toBe(mistyped);
 });
 
 test('an object that is damaged during a wake does not cost that wake its work', async () => {

@@ -60,7 +60,7 @@ const SCRIPT_HEAD = `set -e; git() { command git ${FIXED_CONFIG.join(' ')} "$@";
 
 /** What git says when it meets an object, a ref or an index that is damaged or gone. */
 const DAMAGE =
-  /^(error|fatal|warning): .*(is empty|corrupt|inflate: |bad (tree )?object|invalid object|not a tree object|hash mismatch|(unable to|could not|failed to) (read|unpack|parse) (tree|sha1|commit|object|[0-9a-f]{40})|broken ref|reference broken|packed-refs|commit-graph|too small|non-monotonic|does not match index|invalid sha1 pointer|missing (blob|tree) object)/im;
+  /^(error|fatal|warning): .*(is empty|corrupt|inflate: |bad (tree )?object|invalid object|not a tree object|hash mismatch|(unable to|could not|failed to) (read|unpack|parse) (tree|sha1|commit|object|[0-9a-f]{40})|bad config line|broken ref|reference broken|packed-refs|commit-graph|too small|non-monotonic|does not match index|invalid sha1 pointer|missing (blob|tree) object)/im;
 
 const noGit = () => new Refusal('git was not found on PATH.', 'Install git.');
 

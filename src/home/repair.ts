@@ -1,7 +1,7 @@
 // Mends a home's git repository after a power cut or a failing disk. Git syncs what selfsame commits, but by default not
 // what the owner's own git writes, and it never replaces an object whose file exists, even if that is empty.
 import { hash } from 'node:crypto';
-import { mkdirSync, renameSync } from 'node:fs';
+import { mkdirSync, readdirSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { inflateSync } from 'node:zlib';
 import { bundlesIn, folderOf } from './backups.ts';
@@ -68,6 +68,17 @@ export async function requireReadable(repository: Repository, head: string): Pro
 function setAside(repository: Repository, path: string, name = basename(path)): void {
   mkdirSync(join(repository.local, 'damaged-files'), { recursive: true });
   renameSync(path, join(repository.local, 'damaged-files', name));
+}
+
+/** Only zeros are damage. Anything else that git cannot read there is the owner's typing, and git names the line. */
+function mendConfig(repository: Repository): string[] {
+  const path = join(repository.gitDir, 'config');
+  const bytes = readBytes(path);
+  if (!bytes?.includes(0)) return [];
+  const whole = bytes.subarray(0, bytes.lastIndexOf('\n', bytes.indexOf(0)) + 1);
+  setAside(repository, path);
+  writeWhole(path, whole, { durable: true });
+  return ['Cut .git/config off where its damage began. Your own git may need its remotes added again.'];
 }
 
 function mendHead(repository: Repository): string[] {
@@ -164,6 +175,32 @@ async function fetchFromBackup(home: Home): Promise<string[]> {
   return [];
 }
 
+function lastLogged(repository: Repository, ref: string): string | undefined {
+  return [...(textIn(repository, join('logs', ref)) ?? '').matchAll(/^\w{40} ([0-9a-f]{40}) /gm)].at(-1)?.[1];
+}
+
+function writeRef(repository: Repository, ref: string, commit: string): void {
+  const temporary = join(repository.local, 'incoming');
+  writeWhole(join(repository.gitDir, ref), `${commit}\n`, { durable: true, temporary });
+}
+
+/** The owner's other branches, tags, stash and remote branches. One whose file cannot be read holds nothing to lose. */
+async function mendOtherRefs(repository: Repository): Promise<string[]> {
+  const done: string[] = [];
+  for (const name of readdirSync(join(repository.gitDir, 'refs'), { recursive: true, encoding: 'utf8' })) {
+    const ref = `refs/${name}`;
+    const path = join(repository.gitDir, ref);
+    if (ref === repository.branch() || ref.endsWith('.lock') || !lookAt(path)?.isFile()) continue;
+    if (REF.test(textIn(repository, ref) ?? '')) continue;
+    setAside(repository, path, ref.replaceAll('/', '-'));
+    const logged = lastLogged(repository, ref);
+    const isKnown = logged && (await isWhole(repository, logged));
+    if (isKnown) writeRef(repository, ref, logged);
+    done.push(isKnown ? `Put ${ref} back at ${logged.slice(0, 7)}.` : `Set aside the unreadable ${ref}.`);
+  }
+  return done;
+}
+
 /**
  * A branch that is unreadable goes back to the newest commit that it is known to have had. So does one whose newest
  * commits are the owner's and are damaged: their files are still there, and are committed again as edits by hand.
@@ -177,19 +214,14 @@ async function mendBranch(repository: Repository): Promise<string[]> {
 
   const noted = readLastCommit(repository);
   const last = (noted?.branch ?? branch) === branch ? noted?.commit : undefined;
-  const logged = [...(textIn(repository, join('logs', branch)) ?? '').matchAll(/^\w{40} ([0-9a-f]{40}) /gm)].at(
-    -1,
-  )?.[1];
+  const logged = lastLogged(repository, branch);
   // The reflog is not synced either, so it may end before the runtime's last commit.
   const isLoggedLater = isDamaged && logged && !(last && (await repository.isAncestor(logged, last)));
   let commit = isDamaged && last && (await hasCommit(repository, last)) ? last : undefined;
   if (isLoggedLater && (await isWhole(repository, logged))) commit = logged;
   else if (!isDamaged && last && (await isWhole(repository, last))) commit = last;
   if (!commit) return [];
-  writeWhole(join(repository.gitDir, branch), `${commit}\n`, {
-    durable: true,
-    temporary: join(repository.local, 'incoming'),
-  });
+  writeRef(repository, branch, commit);
   return [`Put the branch ${shortBranch(branch)} back at ${commit.slice(0, 7)}. No file in the home was changed.`];
 }
 
@@ -237,7 +269,7 @@ async function mendObjects(home: Home): Promise<string[]> {
   for (const folder of [repository.local, repository.gitDir]) await storeAgain(repository, join(folder, 'index'));
   const tip = (await repository.head()) ?? readLastCommit(repository)?.commit;
   if (tip && !(await isWhole(repository, tip))) done.push(...(await fetchFromBackup(home)));
-  done.push(...(await mendBranch(repository)));
+  done.push(...(await mendBranch(repository)), ...(await mendOtherRefs(repository)));
 
   const head = await repository.head();
   if (!head || !(await isWhole(repository, head))) return done;
@@ -247,7 +279,7 @@ async function mendObjects(home: Home): Promise<string[]> {
   // Drops the reflog's entries for commits that are lost. Git reads the index for this.
   const keepAll = ['--expire=never', '--expire-unreachable=never'];
   await repository.git(['reflog', 'expire', '--all', '--stale-fix', ...keepAll], ANY_CODE);
-  return done.length > 0 ? done : ['Made again what git had lost, from the files in the home.'];
+  return done;
 }
 
 /**
@@ -257,12 +289,14 @@ async function mendObjects(home: Home): Promise<string[]> {
 export async function repairRepository(home: Home): Promise<string | undefined> {
   const { repository } = home;
   try {
-    const done = [...mendHead(repository), ...mendPackedRefs(repository)];
+    const done = [...mendConfig(repository), ...mendHead(repository), ...mendPackedRefs(repository)];
     const branch = repository.branch();
     const isDamaged = (branch && isBranchDamaged(repository, branch)) || (await complaints(repository));
     if (isDamaged) done.push(...(await mendObjects(home)));
-    if (done.length > 0) appendJsonLine(logOf(repository), { at: iso(home.now()), done });
     const found = isDamaged && (await complaints(repository));
+    if (isDamaged && !found && done.length === 0)
+      done.push('Made again what git had lost, from the files in the home.');
+    if (done.length > 0) appendJsonLine(logOf(repository), { at: iso(home.now()), done });
     return found ? await stepsFor(home, found) : undefined;
   } finally {
     removeAll(repository.damageMark);
