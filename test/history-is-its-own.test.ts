@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { cpSync, rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { AS_CLAUDE, costing, prints } from './support/claude-output.ts';
 import { agent, FAST, listener, says, until } from './support/world.ts';
@@ -144,6 +144,44 @@ test.each([
   expect(world.read('work.md')).toBe('x\n');
   expect(await monthUsd(world)).toBe(0.25);
   world.expectSound();
+});
+
+test.each([
+  ['git reset -q --hard older', 'history accept'],
+  ['git checkout -q HEAD^', 'watchdog'],
+])('what a wake pays after `%s` counts against its cap, and is booked once', async (script, command) => {
+  const world = await agent({ 'budget.wake.usd': 2 });
+  world.git('branch', 'older');
+  world.script('pause working; selfsame spend 1.50 A domain; selfsame spend 1.50 A domain; pause never');
+  const running = world.start(['wake']);
+  await world.paused('working');
+  inHome(world, script);
+  world.release('working');
+  await running.done;
+  const waiting = world.state('deferred-rows');
+  cpSync(waiting, `${waiting}-copy`, { recursive: true });
+  world.git('checkout', '-q', 'main');
+  await world.ok(...command.split(' '));
+  expect((await world.json('show', 'last')).reason).toContain('$2.00 allowed');
+  // As if a crash had come between their commit and their removal.
+  cpSync(`${waiting}-copy`, waiting, { recursive: true });
+  await world.ok('pause');
+  expect((await world.json('status')).spend.month.outside).toBe(3);
+  world.expectSound();
+});
+
+test('`pause --now` stops a wake that a reset has taken off the record', async () => {
+  const world = await agent();
+  world.git('branch', 'older');
+  world.script('echo x > work.md; pause working');
+  const running = world.start(['wake']);
+  await world.paused('working');
+  world.git('reset', '-q', '--hard', 'older');
+  expect(await world.refused('pause', '--now')).toMatch(/is being stopped, but no pause.*history restore/s);
+  await running.done;
+  await world.ok('history', 'restore');
+  expect((await world.json('show', 'last')).outcome).toBe('interrupted');
+  expect(world.read('work.md')).toBe('x\n');
 });
 
 test("the owner's ordinary git stops nothing", async () => {

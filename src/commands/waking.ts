@@ -1,7 +1,7 @@
 import { type StartRow, UNKNOWN_USAGE } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
 import { formatDuration, formatUsd, MINUTE } from '../home/quantity.ts';
-import { Refusal } from '../home/refusal.ts';
+import { explain, Refusal } from '../home/refusal.ts';
 import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
 import { hasAlerts } from '../schedule/alerts.ts';
@@ -14,7 +14,7 @@ import { type Feature, leadOf } from '../wake/feature.ts';
 import { TALK, WORK } from '../wake/kinds.ts';
 import { operation, type Reader, type Reply } from '../wake/operation.ts';
 import { loadSchedule, requireUnpaused, writeSchedule } from '../wake/schedule.ts';
-import { runOf } from '../wake/seats.ts';
+import { runningWakes, runOf } from '../wake/seats.ts';
 import { wake as runWake, type WakeResult } from '../wake/wake.ts';
 import { run } from './run.ts';
 
@@ -130,6 +130,12 @@ const pause = operation({
       const schedule = await loadSchedule(tx);
       writeSchedule(tx, { ...schedule, paused: schedule.paused ?? { at: iso(home.now()) } });
       await tx.commit('Pause');
+    }).catch((error) => {
+      // What keeps the pause from being written must not keep the owner from stopping a wake.
+      const runs = now ? runningWakes(home) : [];
+      for (const each of runs) each.askToStop();
+      if (runs.length === 0) throw error;
+      throw new Refusal(`The running wake is being stopped, but no pause is recorded yet. ${explain(error)}`);
     });
     const running = openWakes(home).filter(({ state }) => state === 'running');
     if (now) for (const { wake } of running) runOf(home, wake).askToStop();

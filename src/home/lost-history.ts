@@ -165,21 +165,25 @@ export function listLosses({ departures }: LostHistory): string[] {
   const rows = lostRows(departures);
   const wakes = rows.filter(({ row }) => row.event === 'start').length;
   const directives = departures.filter(({ path }) => path.startsWith('directives/'));
-  const others = departures.filter(({ path }) => !/^(directives\/|selfsame\.yaml$)/.test(path));
-  const files = others.filter(({ path }) => !path.startsWith('ledger/'));
-  const paths = (files.length > 0 ? files : others).map(({ path }) => oneLine(path, 60));
+  const files = departures.filter(({ path }) => !/^(directives\/|ledger\/|selfsame\.yaml$)/.test(path));
+  const list = (some: Departure[]) => {
+    const paths = some.map(({ path }) => oneLine(path, 60));
+    return `${plural(paths.length, 'file')}: ${nameSome(paths, 5)}`;
+  };
   const named = directives.map(({ path, left, now }) => {
     const words = oneLine(blobText(left ?? now).replace(/^---\n.*?\n---\n/s, ''), 50);
     return `${oneLine(path.slice('directives/'.length).replace(/\.md$/, ''), 30)} ("${words}")`;
   });
-  return [
+  const losses = [
     losesPause(departures) && 'the pause',
     directives.length > 0 && `${plural(directives.length, 'directive')}: ${nameSome(named, 5)}`,
     rows.length > 0 &&
       `the record of ${formatUsd(dollarsIn(rows))} spent${wakes > 0 ? `, and of ${plural(wakes, 'wake')}` : ''}`,
     departures.some(({ path }) => path === 'selfsame.yaml') && 'the settings as they were',
-    paths.length > 0 && `${plural(paths.length, 'file')}: ${nameSome(paths, 5)}`,
+    files.length > 0 && list(files),
   ].filter((line) => line !== false);
+  // The names of the runtime's own records would only hide the rest.
+  return losses.length > 0 || departures.length === 0 ? losses : [list(departures)];
 }
 
 export function refusalFor(repository: Repository, lost: LostHistory): Refusal {
@@ -187,7 +191,7 @@ export function refusalFor(repository: Repository, lost: LostHistory): Refusal {
   const what = losses.length > 0 ? `Lost or changed:${losses.join(';')}.` : 'No file differs.';
   const accept = '`selfsame history accept` goes on from here, where spent money and a pause still count.';
   return new Refusal(
-    `${describeCause(repository, lost)} Nothing runs or is written until you decide. ${what}`,
+    `${describeCause(repository, lost)} ${what}\nNothing runs or is written until you decide.`,
     lost.cause === 'gone'
       ? `If a backup or a remote has that commit, \`git fetch\` it and run \`selfsame history restore\`. Otherwise ${accept}`
       : `\`selfsame history restore\` brings it all back, and keeps your own changes. ${accept}`,

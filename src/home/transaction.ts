@@ -1,5 +1,6 @@
 import { type Blob, blobIn, sameBlob, textBlob } from './blob.ts';
 import { type Author, commit, finishCommit, hasUnfinishedCommit } from './commit.ts';
+import { commitDeferredRows } from './deferred-rows.ts';
 import { commitHandEdits, type Uncommitted } from './hand-edits.ts';
 import type { Files, Home } from './home.ts';
 import { isBudsOwn } from './keeper.ts';
@@ -160,6 +161,7 @@ export async function transact<T>(home: Home, change: (tx: Transaction) => Promi
       tx.append(SETBACKS_FILE, setbacks);
       await tx.commit('Record that the clock went back', 'selfsame');
     }
+    await commitDeferredRows(tx);
     const result = await change(tx);
     await keepClockReading(home, clock);
     return result;

@@ -19,7 +19,7 @@ import {
 import { Refusal } from '../home/refusal.ts';
 import type { Repository } from '../home/repository.ts';
 import { nameSome, oneLine } from '../home/text.ts';
-import { transactAsAnyone, underMutex } from '../home/transaction.ts';
+import { transact, transactAsAnyone, underMutex } from '../home/transaction.ts';
 import { homeExcludes, homeTree } from '../home/work-tree.ts';
 import { describeRecovery } from '../schedule/report.ts';
 import { type Owner, operation, type Reply } from '../wake/operation.ts';
@@ -173,8 +173,9 @@ async function decide({ home, features }: Owner, answer: typeof restore): Promis
     return lost && answer(home, lost);
   });
   if (!lines) return { data: { changed: false }, text: ALL_WELL };
-  await transactAsAnyone(home, () => {});
-  if ((home.role === 'keeper' || home.isJoined) && needsRecovery(home, features))
+  const mayWrite = home.role === 'keeper' || home.isJoined;
+  await (mayWrite ? transact : transactAsAnyone)(home, () => {});
+  if (mayWrite && needsRecovery(home, features))
     await atSeat({ home, features }, WRITER, (landed) => lines.push(...landed.map(describeRecovery)));
   return { data: { changed: true, commit: await repository.head() }, text: lines.join('\n') };
 }

@@ -1,19 +1,17 @@
 import { recheckDesk } from '../gate/desk-repair.ts';
 import { hasUnfinishedCommit } from '../home/commit.ts';
-import { listFolder } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { acquire, isLocked } from '../home/locks.ts';
 import { Refusal } from '../home/refusal.ts';
 import { transact } from '../home/transaction.ts';
-import { listVaults } from '../home/vaults.ts';
 import { sweep } from '../sandbox/processes.ts';
 import { afterLanding } from './desk-commands.ts';
 import { clearDeadErrands } from './errand.ts';
 import type { Feature } from './feature.ts';
 import { type Landed, land } from './land.ts';
-import { RunFolder } from './run-folder.ts';
+import type { RunFolder } from './run-folder.ts';
 import { loadSchedule, readSchedule } from './schedule.ts';
-import { deskAt, isNight, NIGHT_RUNS, runsAt, SIDE_SEATS, seatLock, seatOf, WRITER } from './seats.ts';
+import { deskAt, isNight, NIGHT_RUNS, runFoldersAt, SIDE_SEATS, seatLock, seatOf, WRITER } from './seats.ts';
 
 /** Long enough to outlast a probe by `status`, or a git process that a killed runner left to finish. */
 const PATIENCE = 500;
@@ -43,11 +41,7 @@ function abandonedSeats(home: Home): number[] {
 
 /** Ends what the runners at a seat left running. The caller knows that they are dead. Returns their folders. */
 export async function sweepSeat(home: Home, seat: number): Promise<RunFolder[]> {
-  const runs = [home, ...listVaults(home)].flatMap((place) =>
-    listFolder(place.state(runsAt(seat)))
-      .filter((name) => !name.includes('.'))
-      .map((id) => new RunFolder(place, id, runsAt(seat))),
-  );
+  const runs = runFoldersAt(home, seat);
   for (const run of runs) {
     const trail = run.progress()?.trail;
     if (trail) await sweep(trail);

@@ -1,9 +1,10 @@
 // A seat is a lock, a desk and a folder of running wakes. There is one for the writer, and a few at its side.
 import type { StartRow } from '../budget/ledger.ts';
 import { Desk } from '../gate/desk.ts';
+import { listFolder } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { isLocked } from '../home/locks.ts';
-import { vaultOf } from '../home/vaults.ts';
+import { listVaults, vaultOf } from '../home/vaults.ts';
 import { RunFolder } from './run-folder.ts';
 
 export const WRITER = 0;
@@ -27,6 +28,20 @@ export function runsAt(seat: number): 'wakes' | `wakes-${number}` {
 
 export function runOf(home: Home, wake: Pick<StartRow, 'id' | 'seat' | 'vault'>): RunFolder {
   return new RunFolder(vaultOf(home, wake) ?? home, wake.id, runsAt(seatOf(wake)));
+}
+
+/** Of the wakes that run at a seat or have not landed, whatever the home's schedule says. */
+export function runFoldersAt(home: Home, seat: number): RunFolder[] {
+  return [home, ...listVaults(home)].flatMap((place) =>
+    listFolder(place.state(runsAt(seat)))
+      .filter((name) => !name.includes('.'))
+      .map((id) => new RunFolder(place, id, runsAt(seat))),
+  );
+}
+
+export function runningWakes(home: Home): RunFolder[] {
+  const taken = [WRITER, ...SIDE_SEATS].filter((seat) => isLocked(seatLock(home, seat)));
+  return taken.flatMap((seat) => runFoldersAt(home, seat));
 }
 
 /** While a night runs, or waits for a seat, no wake starts but its own. */

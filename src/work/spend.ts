@@ -1,6 +1,7 @@
 import { dayLimits } from '../budget/allowance.ts';
-import { appendRow } from '../budget/ledger.ts';
+import { appendRow, dayPath, type SpendRow } from '../budget/ledger.ts';
 import { readSpending } from '../budget/read-spending.ts';
+import { deferRow } from '../home/deferred-rows.ts';
 import type { Home } from '../home/home.ts';
 import { formatUsd } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
@@ -38,9 +39,13 @@ export function requireRoom(home: Home, spender: Spender, what: string, usd: num
   );
 }
 
-export function book(tx: Transaction, { by, meter }: Spender, what: string, usd: number): void {
-  appendRow(tx, { event: 'spend', at: iso(tx.home.now()), usd, what, by });
-  meter?.book(usd);
+function rowFor(home: Home, { by }: Spender, what: string, usd: number): SpendRow {
+  return { event: 'spend', at: iso(home.now()), usd, what, by };
+}
+
+export function book(tx: Transaction, spender: Spender, what: string, usd: number): void {
+  appendRow(tx, rowFor(tx.home, spender, what, usd));
+  spender.meter?.book(usd);
 }
 
 function readAmount(text: string, { by }: Spender): number {
@@ -68,12 +73,19 @@ export async function spendAs(
   // A cost must not go unbooked for the sake of its description.
   const what = oneLine(home.secrets().redactWords(input.what), DESCRIPTION_LENGTH) || '(no description)';
   const amount = formatUsd(Math.abs(usd));
+  let hasBegun = false;
   await transact(home, (tx) => {
+    hasBegun = true;
     const booked = usd < 0 ? readSpending(home, home.now(), home.settings.timezone).month.outside : 0;
     if (booked + usd < -1e-9) throw new Refusal(`Only ${formatUsd(booked)} of outside costs is booked this month.`);
     book(tx, spender, what, usd);
     const message = `${usd < 0 ? 'Take back' : 'Book'} ${amount}: ${oneLine(what, 60)}`;
     return tx.commit(message, spender.by === 'owner' ? 'owner' : 'agent');
+  }).catch((error) => {
+    // The owner can mend the cause and ask again. A wake or an action would be over by then.
+    if (hasBegun || spender.by === 'owner') throw error;
+    deferRow(home, dayPath(home.today()), rowFor(home, spender, what, usd));
+    spender.meter?.book(usd);
   });
   const left = room(home, spender);
   const outlook =
