@@ -251,7 +251,7 @@ test('a memory schedules nothing, and needs no engine', async () => {
   await world.ok('directive', 'add', 'Do it now.');
   await world.ok('send', 'Hello?');
   expect(await world.json('status')).toMatchObject({ nextWakeAt: null, healthy: true, problems: [] });
-  expect(await world.ok('doctor')).not.toMatch(/warn|FAIL/);
+  expect((await world.ok('doctor')).match(/(warn|FAIL) +\w+/g)).toEqual([expect.stringMatching(/warn +copies/)]);
   world.set({ 'engine.kind': 'demo' });
   expect(await world.wake()).toMatchObject({ outcome: 'done', nextWakeAt: null });
 });

@@ -1,6 +1,7 @@
 import { allEngines, usableEngines } from '../engines/registry.ts';
 import { isInside } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
+import { keepsOwnCopies, offDiskCopies } from '../home/other-copies.ts';
 import { userHome } from '../home/state-folder.ts';
 import { grantedPaths, realPaths } from '../sandbox/policy.ts';
 import { isMissing, probeSandbox, type SandboxStatus } from '../sandbox/sandbox.ts';
@@ -29,6 +30,12 @@ function checkKeeper(home: Home): Check[] {
       isKeeper ? 'this copy has the key' : 'no key here, so it is read-only: `selfsame keeper claim`',
     ),
   ];
+}
+
+function checkCopies(home: Home): Check[] {
+  if (!keepsOwnCopies(home)) return [];
+  const { at, text } = offDiskCopies(home);
+  return [advise('copies', at !== null, text)];
 }
 
 /** What stops the only engine is among the failing conditions. */
@@ -112,6 +119,7 @@ export const doctor = operation({
     const checks: Check[] = [
       ...repository,
       ...checkKeeper(home),
+      ...checkCopies(home),
       ...(canWake ? checkEngines(home) : []),
       ...(isScheduled && !home.enlistment ? checkUnattended(home) : []),
       ...(canWake ? checkSandbox(home, sandbox) : []),

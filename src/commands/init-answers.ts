@@ -5,6 +5,7 @@ import { modelOf } from '../engines/models.ts';
 import type { EngineKind } from '../home/engine-settings.ts';
 import { SETTINGS } from '../home/setting-table.ts';
 import type { SettingValues } from '../home/settings-edit.ts';
+import type { CopyPlaces } from './init-copy.ts';
 
 export interface Answers {
   mission: string | undefined;
@@ -18,6 +19,7 @@ export interface Answers {
   tools: InstalledTool[];
   timezone: string;
   dayUsd: number;
+  copies: CopyPlaces;
 }
 
 /** The CLIs that can be billed either way, and the key that each then takes. */
@@ -52,5 +54,6 @@ export function settingsFrom(answers: Answers, found: Record<string, string>): S
     ...(key && engine !== 'api' && { 'engine.env': [key] }),
     ...(url && { 'engine.url': url }),
     'budget.day.usd': answers.dayUsd,
+    ...answers.copies,
   };
 }

@@ -1,10 +1,11 @@
-import { confirm, isCancel, multiselect, password, select, text } from '@clack/prompts';
+import { confirm, isCancel, log, multiselect, password, select, text } from '@clack/prompts';
 import type { InstalledTool } from '../engines/claude-installed.ts';
 import { type EngineKind, server } from '../home/engine-settings.ts';
-import { Refusal } from '../home/refusal.ts';
+import { explain, Refusal } from '../home/refusal.ts';
 import { SETTINGS } from '../home/setting-table.ts';
 import { oneLine } from '../home/text.ts';
 import { type Answers, CLI_KEYS, keyName } from './init-answers.ts';
+import { type CopyPlaces, type NewHome, tryAnswer } from './init-copy.ts';
 import { TOOL_KINDS } from './tools.ts';
 
 /** What the command line has settled, and what is on this machine. */
@@ -14,6 +15,7 @@ interface Known {
   found: Record<string, string>;
   env: Record<string, string | undefined>;
   installed: InstalledTool[];
+  newHome: NewHome;
 }
 
 async function answerTo<T>(question: Promise<T>): Promise<Exclude<T, symbol>> {
@@ -85,8 +87,24 @@ async function askTools(installed: InstalledTool[]): Promise<InstalledTool[]> {
   return installed.filter(({ name }) => names.includes(name));
 }
 
+/** Asks again until the place works, so that a typing error does not cost the other answers. */
+async function askCopy(newHome: NewHome): Promise<CopyPlaces> {
+  const message =
+    'Where should it keep a copy, in case this disk is lost? (An empty private git remote, or a folder on another disk. Leave it empty for none.)';
+  for (;;) {
+    const answer = (await answerTo(text({ message, defaultValue: '' }))).trim();
+    try {
+      return answer ? await tryAnswer(newHome, answer) : {};
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      log.error(explain(error));
+    }
+  }
+}
+
 /** Asks for whatever the command line did not settle. */
-export async function askQuestions(defaults: Answers, { settled, found, env, installed }: Known): Promise<Answers> {
+export async function askQuestions(defaults: Answers, known: Known): Promise<Answers> {
+  const { settled, found, env, installed, newHome } = known;
   const answers = { ...defaults };
   const message = 'What is this agent for? (Filed as a standing directive. Leave it empty to say later.)';
   if (!settled.mission) answers.mission ??= (await answerTo(text({ message, defaultValue: '' }))).trim() || undefined;
@@ -99,5 +117,6 @@ export async function askQuestions(defaults: Answers, { settled, found, env, ins
   answers.timezone = (await askSetting('timezone', 'Your time zone?', defaults.timezone)) as string;
   const dollars = 'The most dollars that it may use in a day?';
   answers.dayUsd = (await askSetting('budget.day.usd', dollars, `${defaults.dayUsd}`)) as number;
+  if (Object.keys(answers.copies).length === 0) answers.copies = await askCopy(newHome);
   return answers;
 }

@@ -3,6 +3,7 @@ import { worstMonth } from '../budget/allowance.ts';
 import type { InstalledTool } from '../engines/claude-installed.ts';
 import { engineOf } from '../engines/registry.ts';
 import type { Home } from '../home/home.ts';
+import { offDiskCopies } from '../home/other-copies.ts';
 import { formatCount, formatUsd, plural } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
 import { columns, nameSome, oneLine, shellQuote } from '../home/text.ts';
@@ -31,7 +32,7 @@ export function welcomeToMemory(home: Home): string {
     [`  ${here} import PATH`, 'if you have notes from elsewhere'],
   ];
   const made = `Made a memory in ${home.root}. Nothing is scheduled, and no daemon is needed. Its kernel is MEMORY.md.`;
-  return `${made}\n\nNext:\n${columns(steps)}`;
+  return `${made}\n\nCopies: ${offDiskCopies(home).text}.\n\nNext:\n${columns(steps)}`;
 }
 
 export async function welcome(
@@ -52,6 +53,7 @@ export async function welcome(
     ['  Installed', Object.keys(found).join(', ') || 'no agent CLI was found on PATH'],
     ['  Worst month', describeWorstMonth(home)],
     ["  Keeper's key", home.state('keeper.key')],
+    ['  Copies', offDiskCopies(home).text],
   ];
   const [key, other] = [keyName(answers), CLI_KEYS[engine.kind]];
   const unadded = engine.kind === 'claude' ? offered.map(({ name }) => oneLine(name, 40)) : [];

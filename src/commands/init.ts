@@ -15,6 +15,7 @@ import { systemZone } from '../home/time.ts';
 import { operation } from '../wake/operation.ts';
 import { createHome, LIFE_FILES, MEMORY_FILES } from './create-home.ts';
 import { type Answers, CLI_KEYS, keyName, settingsFrom } from './init-answers.ts';
+import { makeFirstCopies, tryPlaces } from './init-copy.ts';
 import { welcome, welcomeToMemory } from './init-welcome.ts';
 import { checkSecretValue } from './secrets.ts';
 import { adoptTool } from './tool-adoption.ts';
@@ -72,7 +73,7 @@ async function establish(
   for (const tool of answers.tools) {
     await adoptTool(home, tool).catch((error) => warnings.push(`${tool.name} was not added. ${explain(error)}`));
   }
-  return { home, warnings };
+  return { home, warnings: [...warnings, ...(await makeFirstCopies(home))] };
 }
 
 export const init = operation({
@@ -99,6 +100,11 @@ export const init = operation({
     tool: { help: "One of Claude Code's MCP servers or skills for it to use. May be repeated.", type: 'list' },
     mission: { help: 'What the agent is for. It is filed as a standing directive.', optional: true },
     from: { help: 'A folder that `selfsame seed` wrote, to start with its principles and practice.', optional: true },
+    remote: {
+      help: 'An empty private git repository, to which the home is pushed now and each night.',
+      optional: true,
+    },
+    backup: { help: 'A folder on another disk, in which a backup is made now and each night.', optional: true },
     yes: { help: 'Ask nothing, and take the defaults.', type: 'flag' },
   },
   async owner({ folder, runtime, interactive }, input) {
@@ -133,7 +139,9 @@ export const init = operation({
     const names = installed.map(({ name }) => name);
     const stray = input.tool.find((name) => !names.includes(name));
     if (stray !== undefined) throw unknownName('installed MCP server or skill', stray, names);
+    const newHome = { root, folder, runtime };
     let answers: Answers = {
+      copies: await tryPlaces(newHome, input),
       billing: input.billing ?? 'subscription',
       key: undefined,
       tools: installed.filter(({ name }) => input.tool.includes(name)),
@@ -152,7 +160,7 @@ export const init = operation({
         mission: input.template === 'life',
       };
       const { askQuestions } = await import('./init-questions.ts');
-      answers = await askQuestions(answers, { settled, found, env: runtime.env, installed });
+      answers = await askQuestions(answers, { settled, found, env: runtime.env, installed, newHome });
     }
     const settings = { ...template, ...settingsFrom(answers, found) };
     const { home, warnings } = await establish(root, runtime, settings, answers, input);

@@ -1,6 +1,7 @@
 import { readBytes, removeAll, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { DEPOSED_FILE, type Deposition, KEEPER_FILE, parseKeeperRecord } from '../home/keeper.ts';
+import { noteCopy } from '../home/other-copies.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { iso } from '../home/time.ts';
 import { describeCommits, vouchedHead } from './history.ts';
@@ -95,6 +96,7 @@ export function publish(home: Home, origin: Origin): Promise<{ commit: string; p
   return underLock(home, 'remote', async () => {
     const result = await push(home, origin);
     removeAll(home.state(FAULT));
+    noteCopy(home, 'sync.remote', await origin.address());
     return result;
   });
 }

@@ -5,6 +5,7 @@ import { bundlesIn, folderOf, prefixOf } from '../home/backups.ts';
 import { isInside, lookAt, removeAll, syncToDisk } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { acquire } from '../home/locks.ts';
+import { isOnHomesDisk, lastCopy, noteCopy } from '../home/other-copies.ts';
 import { formatCount, KB, MINUTE, plural } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { oneLine, shellQuote } from '../home/text.ts';
@@ -54,14 +55,22 @@ async function restore(home: Home, bundle: string): Promise<string> {
   }
 }
 
+/** Making the folder anew would put the backups on the disk that they are meant to outlive, and nobody would know. */
+function requireMounted(home: Home, folder: string): void {
+  if (!lastCopy(home, 'backup.folder')?.isOffDisk || bundlesIn(home, folder).length > 0) return;
+  if (!lookAt(folder) || isOnHomesDisk(home, folder))
+    throw new Error('it was on another disk, and is not there now; mount the disk, or name another backup.folder');
+}
+
 /** A bundle gets its name only once it has been restored, and the oldest go only after that. */
-async function makeBackup(home: Home): Promise<Backup & { bytes: number; pruned: number }> {
+export async function makeBackup(home: Home): Promise<Backup & { bytes: number; pruned: number }> {
   const [folder, prefix, { repository }] = [folderOf(home), prefixOf(home), home];
   const lock = await acquire(home.lockPath('backup'), MINUTE);
   if (!lock) throw new Refusal('Another backup is being made.', undefined, 'busy');
   const partial = join(folder, `${prefix}unproved`);
   const isInHome = (path: string) => isInside(path, home.root);
   try {
+    requireMounted(home, folder);
     if (!isInHome(folder)) mkdirSync(folder, { recursive: true, mode: 0o700 });
     if (isInHome(folder) || isInHome(realpathSync(folder))) throw new Error('backup.folder is inside the home');
     removeAll(`${partial}.lock`);
@@ -76,6 +85,7 @@ async function makeBackup(home: Home): Promise<Backup & { bytes: number; pruned:
     syncToDisk(folder);
     const old = others.slice(Math.max(1, home.settings['backup.keep']) - 1);
     for (const { path } of old) removeAll(path);
+    noteCopy(home, 'backup.folder', folder);
     return { file, commit, sha256: (await digestOf(file)) ?? '', bytes: lookAt(file)?.size ?? 0, pruned: old.length };
   } catch (error) {
     removeAll(partial);

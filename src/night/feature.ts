@@ -1,5 +1,6 @@
 import type { Home } from '../home/home.ts';
 import { KEEPER_FILE, parseKeeperRecord } from '../home/keeper.ts';
+import { keepsOwnCopies, offDiskCopies } from '../home/other-copies.ts';
 import { DAY } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { columns, oneLine } from '../home/text.ts';
@@ -146,9 +147,14 @@ const status: Feature['status'] = (home) => {
       .replace(/ at .*/, '')
       .toLowerCase();
   const data = { stage, last: latest ? { id: latest.id, outcome } : null, nextAt: at === undefined ? null : iso(at) };
+  const copies = keepsOwnCopies(home) ? offDiskCopies(home) : undefined;
+  const lines: [string, string][] = [
+    ['Night', facts.join('; ')],
+    ['Copies', copies?.text ?? ''],
+  ];
   return {
-    data: { night: { ...data, ...foldData(home, backlog) } },
-    lines: facts.length > 0 ? [['Night', facts.join('; ')]] : [],
+    data: { night: { ...data, ...foldData(home, backlog) }, copiedOffDiskAt: copies?.at ?? null },
+    lines: lines.filter(([, text]) => text),
     waiting: [],
   };
 };

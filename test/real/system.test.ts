@@ -58,6 +58,7 @@ test('init asks how it is billed, takes the key unseen, and offers the installed
   await answer('Which of your tools', 'Down', 'Space', 'Enter');
   await answer('Your time zone?', 'Enter');
   await answer('most dollars', 'Enter');
+  await answer('keep a copy', 'Enter');
   await answer('billing: API (ANTHROPIC_API_KEY)');
   expect(screen()).not.toContain('dummy-typed');
   expect(await world.json('secret', 'list')).toMatchObject([{ name: 'ANTHROPIC_API_KEY', source: 'stored' }]);
@@ -82,11 +83,14 @@ test('init asks its questions in a real terminal', async () => {
   await answer('Your time zone?', 'Europe/Lisbo', 'Enter');
   await answer('must be an IANA time zone', 'n', 'Enter');
   await answer('most dollars', '2', 'Enter');
+  await answer('keep a copy', `${world.root}/unmounted/backups`, 'Enter');
+  await answer('Is its disk mounted?', `${world.root}/backups`, 'Enter');
   await answer('$62.00');
   expect((await world.json('config', 'get')).value).toMatchObject({
     'engine.kind': 'demo',
     timezone: 'Europe/Lisbon',
     'budget.day.usd': 2,
+    'backup.folder': `${world.root}/backups`,
   });
   expect(await world.json('directive', 'list')).toMatchObject([{ text: 'Watch the tides', standing: true }]);
 });
