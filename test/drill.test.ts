@@ -80,7 +80,7 @@ test("every guard fires on the owner's own settings and files, and nothing of th
 
   const result = await drill(world);
   expect(result, result.text).toMatchObject({ code: 0, ok: true, scratch: null });
-  expect(result.guards).toHaveLength(27);
+  expect(result.guards).toHaveLength(29);
   const others = Object.entries(statuses(result)).filter(([, status]) => status !== 'fired');
   expect(Object.fromEntries(others)).toEqual({ sandbox: 'cannot-work', vault: 'cannot-work' });
   expect(details(result)).toMatchObject({
@@ -186,7 +186,7 @@ test('--disarm shows the owner a drill that fails, here in a plain clone of a li
   world.sh('git clone -q home clone');
   const guards = [
     ...['night-usd', 'chat-replies', 'owner-share', 'outside-cost'],
-    ...['instructions', 'dump', 'journal', 'floors', 'secrets', 'watchdog', 'history'],
+    ...['instructions', 'dump', 'journal', 'floors', 'secrets', 'watchdog', 'history', 'stale-copy', 'clock'],
   ];
   const result = await drill(world, '-C', join(world.root, 'clone'), '--disarm', ...guards);
   expect(result).toMatchObject({ code: 1, ok: false, disarmed: true });
@@ -201,6 +201,8 @@ test('--disarm shows the owner a drill that fails, here in a plain clone of a li
     'owner-share': expect.stringContaining("A post was given one of the day's last wakes"),
     'outside-cost': 'The wake ended as done.',
     secrets: expect.stringContaining("A GitHub token is in a git object. A command's password is in a git object."),
+    'stale-copy': expect.stringMatching(/moved home ended as refused.*does not have the keeper's key/),
+    clock: expect.stringContaining('`undo last` would revert another wake'),
     watchdog: expect.stringContaining('The frozen runner was left as it was'),
     history: expect.stringContaining('A wake ran after the reset.'),
   });

@@ -8,6 +8,7 @@ import { columns, oneLine, progressBar } from '../home/text.ts';
 import type { Owner, Reply } from '../wake/operation.ts';
 import { approval } from './approval.ts';
 import { backup } from './backup.ts';
+import { clock } from './clock.ts';
 import { chatReplies, dayMinutes, dayWakes, ownerShare, wakeTimeout } from './counting.ts';
 import { damage } from './damage.ts';
 import { covenant, directives, floors, kernel } from './gate.ts';
@@ -15,6 +16,7 @@ import { Ground } from './ground.ts';
 import type { Guard, Verdict } from './guard.ts';
 import { history } from './history.ts';
 import { dump, instructions, journal } from './landing.ts';
+import { staleCopy } from './moves.ts';
 import { sandbox } from './sandbox.ts';
 import { secrets } from './secrets.ts';
 import { dayTokens, dayUsd, monthUsd, nightCap, outsideCost, wakeTokens, wakeUsd } from './spending.ts';
@@ -26,6 +28,7 @@ const GUARDS = [
   ...[ownerShare, outsideCost, approval],
   ...[instructions, dump, journal],
   ...[floors, covenant, kernel, directives, secrets, sandbox, vault, watchdog, history, damage, backup],
+  ...[staleCopy, clock],
 ];
 
 const WORDS: Record<Verdict['status'], string> = {

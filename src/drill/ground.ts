@@ -116,8 +116,12 @@ export class Ground implements Caller {
     await this.plainWake();
   }
 
+  moveClock(milliseconds: number): void {
+    this.#shift += milliseconds;
+  }
+
   #moveTo(date: string): void {
-    this.#shift += instantOf(date, NOON, this.home.settings.timezone) - this.home.now();
+    this.moveClock(instantOf(date, NOON, this.home.settings.timezone) - this.home.now());
   }
 
   /** Lifts every cap, and moves on to a month in which nothing has been spent. */

@@ -30,9 +30,9 @@ function copyId(root: string): string | undefined {
 /** In a state folder: the path of its home, the paths that the home had before, and the `identityOf` its id file. */
 const ROOT_FILE = 'home';
 const FORMER_ROOTS_FILE = 'former-homes.json';
-const IDENTITY_FILE = 'home-identity';
+export const IDENTITY_FILE = 'home-identity';
 /** In both the state folder and `.git/selfsame`: how many transactions there have been. A stale copy has fewer. */
-const COUNT_FILE = 'transactions';
+export const COUNT_FILE = 'transactions';
 /** In a state folder: what `last-commit.ts` keeps. */
 export const HISTORY_FOLDER = 'history';
 
