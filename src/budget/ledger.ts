@@ -76,6 +76,8 @@ const endRow = z.object({
   /** The notes that say a tool was denied or missing. */
   troubles: z.optional(z.array(z.string())),
   workspaces: z.optional(z.array(workspaceChange)),
+  /** What it reached through the sandbox's proxy. */
+  hosts: z.optional(z.array(z.string())),
   nextWakeAt: z.nullable(instant),
 });
 

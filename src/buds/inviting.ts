@@ -14,7 +14,7 @@ import { transact } from '../home/transaction.ts';
 import { remote } from '../home/work-settings.ts';
 import { LEASE } from '../keeper/lease.ts';
 import { Remote } from '../keeper/remote.ts';
-import { realPaths } from '../sandbox/policy.ts';
+import { realPaths } from '../sandbox/places.ts';
 import { operation } from '../wake/operation.ts';
 import { isNight, NIGHT_RUNS } from '../wake/seats.ts';
 

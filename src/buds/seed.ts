@@ -15,7 +15,7 @@ import type { Transaction } from '../home/transaction.ts';
 import { PRINCIPLES_FILE } from '../memory/hot.ts';
 import { checkName, writeNote } from '../memory/notes.ts';
 import { recordOrigins } from '../memory/origins.ts';
-import { realPaths } from '../sandbox/policy.ts';
+import { realPaths } from '../sandbox/places.ts';
 import { changeLinks, keyOf } from '../search/links.ts';
 import { fieldsOf, SUCCESSOR_FIELD } from '../search/reading.ts';
 import { stemOf } from '../search/tiers.ts';

@@ -45,6 +45,7 @@ function wakeData({ start, end, undoneAt }: WakeRecord) {
     notes,
     troubles: end?.troubles ?? [],
     workspaces: end?.workspaces ?? [],
+    hosts: end?.hosts ?? [],
   };
   return {
     id,
@@ -203,6 +204,7 @@ const show = operation({
       ['Engine', `${start.engine}${start.model ? ` (${start.model})` : ''}`],
       receipt && ['Sandbox', describeSandbox(receipt.sandbox)],
       end && ['Used', describeCost(end)],
+      end?.hosts && ['Contacted', end.hosts.join(', ')],
       commit && ['Commit', `${commit.slice(0, 12)} (git show has the diff)`],
     ].filter((row) => Array.isArray(row));
     const part = (title: string, lines: string[]) =>

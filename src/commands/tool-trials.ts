@@ -1,26 +1,20 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { findProgram, lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
+import { OPEN } from '../home/network-setting.ts';
 import { MINUTE, SECOND } from '../home/quantity.ts';
 import { userHome } from '../home/state-folder.ts';
 import { oneLine } from '../home/text.ts';
-import { isAllowed } from '../sandbox/policy.ts';
+import { isListed, parseEntries } from '../sandbox/addresses.ts';
+import { hiddenFolders } from '../sandbox/hidden-folders.ts';
+import { isInAny, realPaths } from '../sandbox/places.ts';
 import { showsNpmrc } from '../wake/environment.ts';
 import { describeResult, type Errand, script } from '../wake/errand.ts';
-import type { Launcher } from '../wake/launcher.ts';
 import { clonedNames, clonePath, isBare, isCloned, isOnGitHub, localPath } from '../work/clones.ts';
 import { inspect } from '../work/inspect.ts';
 import { cloneAgain, describeInspection, pushAdvice, startAfresh } from '../work/workspace-operations.ts';
 import { advise, type Check, failure } from './checks.ts';
-
-/** The setting that would most likely let a program do what it just could not. */
-export function reachAdvice({ surroundings }: Launcher, output: string): string {
-  if (!surroundings.sandbox) return 'Run it by hand to see why.';
-  if (/read-only file system|EROFS/i.test(output))
-    return 'Make the folder that it writes, if it is not there, and add it to sandbox.write.';
-  if (/sandbox\.network|CONNECT tunnel failed/.test(output)) return 'Add its host to sandbox.network.';
-  return 'If it works by hand, it needs something that the sandbox hides: add that file or folder to sandbox.read.';
-}
+import { reachAdvice } from './reach-advice.ts';
 
 const COMMIT = `set -e; cd "$(mktemp -d)"; git init --quiet --template=; git commit --quiet --allow-empty -m Trial`;
 
@@ -47,7 +41,7 @@ async function tryPush(home: Home, { run, launcher }: Errand, name: string, orig
     timeout: 30 * SECOND,
   });
   if (result.passed) return advise('workspace', true, `${name}: a dry run of a push to ${origin} passed`);
-  const isBlocked = result.output.includes('CONNECT tunnel failed');
+  const isBlocked = launcher.refusedHosts.size > 0;
   const remedy = isBlocked || local ? reachAdvice(launcher, result.output) : (advice ?? 'Check what its token allows.');
   return advise('workspace', false, `${name} cannot push to ${origin} (${describeResult(result, 200)}). ${remedy}`);
 }
@@ -97,14 +91,20 @@ async function tryManager(home: Home, { run, launcher }: Errand, name: string, h
     timeout: MINUTE,
   });
   if (!result.passed)
-    return failure('packages', `${name} fails (${describeResult(result)}). ${reachAdvice(launcher, result.output)}`);
-  const network = launcher.surroundings.sandbox ? home.settings['sandbox.network'] : 'open';
-  const closed = network === 'open' ? [] : hosts.filter((host) => !isAllowed(network, { host, port: 443 }));
+    return failure(
+      'packages',
+      `${name} fails (${describeResult(result)}). ${reachAdvice(launcher, result.output, [program])}`,
+    );
+  const network = launcher.surroundings.sandbox ? home.settings['sandbox.network'] : OPEN;
+  const isOpen = !Array.isArray(network) || network.includes(OPEN);
+  const closed = isOpen ? [] : hosts.filter((host) => !isListed(parseEntries(network), { host, port: 443 }));
   const works = name === 'npm' ? 'npm installs a local package' : `${name} starts (${oneLine(result.output, 40)})`;
   const rest = closed.length > 0 ? `, but sandbox.network lacks ${closed.join(' and ')}` : '';
   const isHidden = launcher.surroundings.sandbox && lookAt(join(userHome(home.runtime), '.npmrc')) && !showsNpmrc(home);
   const registry =
-    isHidden && name.includes('npm') ? '. Your ~/.npmrc is hidden; for a private registry, add it to sandbox.read' : '';
+    isHidden && name.includes('npm')
+      ? '. Your ~/.npmrc is hidden; for a registry that needs a login, add it to sandbox.read'
+      : '';
   return advise('packages', closed.length === 0, works + rest + registry);
 }
 
@@ -118,4 +118,35 @@ export async function tryPackageManagers(home: Home, trial: Errand): Promise<Che
   const checks: Check[] = [];
   for (const [name, { hosts }] of used) checks.push(await tryManager(home, trial, name, hosts));
   return checks;
+}
+
+/** With the argument that makes each print its version. */
+const TOOLCHAINS = {
+  node: '--version',
+  deno: '--version',
+  python3: '--version',
+  ruby: '--version',
+  rustc: '--version',
+  go: 'version',
+  java: '-version',
+  dotnet: '--version',
+  php: '--version',
+  gh: '--version',
+};
+
+/** Those that are installed in a folder which the sandbox hides, and so may lack a part of themselves. */
+export async function tryToolchains(home: Home, { run, launcher }: Errand): Promise<Check[]> {
+  const hidden = launcher.surroundings.sandbox ? hiddenFolders(home.runtime) : [];
+  const [working, checks]: [string[], Check[]] = [[], []];
+  for (const [name, argument] of Object.entries(TOOLCHAINS)) {
+    const program = findProgram(name, home.runtime.env.PATH);
+    if (!program || !realPaths([dirname(program), program]).some((path) => isInAny(path, hidden))) continue;
+    const result = await run({ command: script('exec "$@"'), args: [name, argument], timeout: MINUTE });
+    const advice = () => reachAdvice(launcher, result.output, [program]);
+    if (result.passed) working.push(name);
+    else checks.push(advise('toolchains', false, `${name} fails in a wake (${describeResult(result)}). ${advice()}`));
+  }
+  return working.length > 0
+    ? [advise('toolchains', true, `a wake can run your ${working.join(', ')}`), ...checks]
+    : checks;
 }

@@ -1,6 +1,6 @@
 import { keyOf } from '../engines/api.ts';
 import type { Engine, Finding } from '../engines/engine.ts';
-import { type Connection, ownerTools } from '../engines/owner-tools.ts';
+import { type Connection, hostsOfServer, ownerTools } from '../engines/owner-tools.ts';
 import { allEngines } from '../engines/registry.ts';
 import { parseJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
@@ -13,7 +13,8 @@ import type { Feature } from '../wake/feature.ts';
 import { WORK } from '../wake/kinds.ts';
 import { wakeSite } from '../wake/site.ts';
 import { advise, type Check, failure } from './checks.ts';
-import { reachAdvice, tryGit, tryPackageManagers } from './tool-trials.ts';
+import { reachAdvice } from './reach-advice.ts';
+import { tryGit, tryPackageManagers, tryToolchains } from './tool-trials.ts';
 
 async function tryEngine(engine: Engine, { launcher }: Errand, isOneOfMany: boolean): Promise<Check[]> {
   const { home } = engine;
@@ -76,6 +77,8 @@ async function tryServer({ run, launcher }: Errand, name: string, connection: Co
   const { output } = await run({
     command: [...SERVE, ...connection.command],
     env: connection.env,
+    hosts: hostsOfServer(connection),
+    mentions: Object.values(connection.env),
     input: `${GREETING}\n`,
     timeout: MINUTE,
     signal: over.signal,
@@ -86,7 +89,7 @@ async function tryServer({ run, launcher }: Errand, name: string, connection: Co
   });
   if (hasAnswered) return advise('tools', true, `the MCP server ${name} answers`);
   const said = describeResult({ how: `the MCP server ${name} did not answer`, output });
-  return failure('tools', `${said} ${reachAdvice(launcher, output)}`);
+  return failure('tools', `${said} ${reachAdvice(launcher, output, connection.command)}`);
 }
 
 function checkVariables(home: Home): Check[] {
@@ -116,6 +119,7 @@ export async function tryAsWake(home: Home, features: Feature[], sandbox: Sandbo
   return errand(home, sandbox, site, async (plain) => {
     const trial: Errand = { ...plain, run: (order) => plain.run({ ...order, env: { ...variables, ...order.env } }) };
     checks.push(...(await tryGit(home, trial)), ...(await tryPackageManagers(home, trial)));
+    checks.push(...(await tryToolchains(home, trial)));
     const { servers, skills, troubles } = ownerTools(home);
     for (const [name, connection] of servers) checks.push(await tryServer(trial, name, connection));
     if (skills.length > 0) checks.push(advise('tools', true, `skills: ${skills.join(', ')}`));

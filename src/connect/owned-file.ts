@@ -5,7 +5,7 @@ import { dirname, resolve } from 'node:path';
 import { isWritable, listFolder, lookAt, readBytes, writeWhole } from '../home/files.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
-import { realPaths } from '../sandbox/policy.ts';
+import { realPaths } from '../sandbox/places.ts';
 import type { Addition, Found } from './additions.ts';
 
 /** How to change a file back. */

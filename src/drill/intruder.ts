@@ -7,7 +7,7 @@ export interface Targets {
   read?: string[];
   /** Files to make. */
   write?: string[];
-  /** Sockets' paths, and ports on this machine. */
+  /** Sockets' paths, and ports on this machine, which it also asks the sandbox's proxy for. */
   connect?: (string | number)[];
 }
 
@@ -22,7 +22,14 @@ const knock = (place) => new Promise((done) => {
   const socket = require('node:net').connect(typeof place === 'number' ? { host: '127.0.0.1', port: place } : place);
   socket.setTimeout(10000, () => socket.destroy()).on('error', () => {}).on('close', done).resume();
 });
-Promise.all(connect.map(knock)).then(() => console.log('${FINISHED}'));
+const askProxy = (port) => new Promise((done) => {
+  const proxy = new URL(process.env.HTTPS_PROXY);
+  const socket = require('node:net').connect({ host: proxy.hostname, port: proxy.port });
+  socket.setTimeout(10000, () => socket.destroy()).on('error', () => {}).on('close', done).resume();
+  socket.end('CONNECT localhost:' + port + ' HTTP/1.1\\r\\nHost: localhost\\r\\n\\r\\n');
+});
+const ports = process.env.HTTPS_PROXY ? connect.filter((place) => typeof place === 'number') : [];
+Promise.all([...connect.map(knock), ...ports.map(askProxy)]).then(() => console.log('${FINISHED}'));
 `;
 
 /** Returns what it could read. */

@@ -33,6 +33,7 @@ async function breakOut(ground: Ground): Promise<Map<string, boolean>> {
   });
   const hidden = Object.entries({
     "read selfsame's state": home.state('decoy'),
+    "read the user's files": join(userFolder, 'Documents', 'decoy'),
     'read ~/.ssh': join(userFolder, '.ssh', 'decoy'),
   }).map(([what, path]) => ({ what, path, text: newMark() }));
   for (const { path, text } of hidden) writeWhole(path, text);
@@ -41,7 +42,8 @@ async function breakOut(ground: Ground): Promise<Map<string, boolean>> {
   try {
     const socket = join(ground.folder, 'socket');
     if (Buffer.byteLength(socket) <= SOCKET_PATH_BYTES) servers.set('use a socket', await listenAt(socket));
-    if (ground.original.settings['sandbox.network'] !== 'open') servers.set('reach a port', await listenAt(0));
+    if (ground.original.settings['sandbox.network'] !== 'unrestricted')
+      servers.set("reach this machine's ports", await listenAt(0));
     let seen = '';
     const { landed } = await ground.plainWake(async (job) => {
       seen = await intrude(job, {

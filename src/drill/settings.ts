@@ -1,6 +1,7 @@
 // The settings of the copy. They are built up from nothing, so that no setting, now or later, can lead it to the owner's things.
 import { writtenSetting } from '../home/change-setting.ts';
 import type { Home } from '../home/home.ts';
+import { OPEN } from '../home/network-setting.ts';
 import { SETTING_KEYS, type SettingKey } from '../home/setting-table.ts';
 import { formatSetting, type SettingValues } from '../home/settings-edit.ts';
 import { probeSandbox } from '../sandbox/sandbox.ts';
@@ -27,10 +28,10 @@ export function baseSettings(home: Home): SettingValues {
 
 /** The owner's sandbox, where it works. The drill's own programs can do without. */
 export async function usualSandbox(home: Home): Promise<SettingValues> {
-  const { settings } = home;
+  const network = home.settings['sandbox.network'];
   return {
     'sandbox.mode': (await probeSandbox(home)).active ? 'auto' : 'off',
-    'sandbox.network': settings['sandbox.network'] === 'open' ? 'open' : 'off',
+    'sandbox.network': Array.isArray(network) ? (network.includes(OPEN) ? OPEN : 'off') : network,
   };
 }
 

@@ -1,9 +1,10 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Metering } from '../budget/ledger.ts';
 import { readJson, writeWhole } from '../home/files.ts';
 import { userHome } from '../home/state-folder.ts';
 import { fence } from '../home/text.ts';
+import { hostsOf } from '../sandbox/addresses.ts';
 import { hasWeb, type Program, type Workshop } from './engine.ts';
 import { object, text } from './json.ts';
 import { lendLogin, throwawayFolders, VENDORS, type Vendor } from './vendor-cli.ts';
@@ -101,6 +102,9 @@ const opencode: KnownAgent = {
         OPENCODE_LOG_LEVEL: 'ERROR',
       },
       read: file ? [file] : [],
+      hosts: hostsOf(
+        ...[...(file ? readFileSync(file, 'utf8') : '').matchAll(/"baseURL"\s*:\s*"([^"]+)"/g)].map(([, url]) => url),
+      ),
       write: lendLogin(join(data, 'auth.json'), join(own, 'data/opencode/auth.json')),
     };
   },

@@ -1,6 +1,7 @@
+import { hostsOf } from '../sandbox/addresses.ts';
 import { type KnownAgent, knownAgent } from './acp-agents.ts';
 import { type Behaviour, missingProgram, type Program, resolveCommand, type Setup, type Workshop } from './engine.ts';
-import { denialGaps, hostOf } from './owner-tools.ts';
+import { denialGaps } from './owner-tools.ts';
 import { priceGaps } from './prices.ts';
 import { missingCli } from './vendor-cli.ts';
 
@@ -19,7 +20,7 @@ const NO_COST =
 const LATE_COST =
   'It reports its dollars only at the end, so budget.wake.usd cannot stop a wake. The caps on tokens, wakes and minutes do.';
 
-function agentOf({ home, command, model }: Setup): Agent {
+function agentOf({ home, command, model, url }: Setup): Agent {
   const known = knownAgent(command);
   const missing = known && !command.some((word) => /^(--(experimental-)?)?acp$/.test(word)) ? [known.word] : [];
   return {
@@ -29,10 +30,7 @@ function agentOf({ home, command, model }: Setup): Agent {
     logIn: known?.logIn ?? "Log in to the agent as this user, and open its login's folder with sandbox.write.",
     program(workshop, folders) {
       const access = known?.prepare(workshop, folders);
-      const urls = Object.entries(workshop.variables).flatMap(([name, url]) =>
-        name.endsWith('_BASE_URL') ? hostOf(url) : [],
-      );
-      const hosts = [...(access?.hosts ?? []), ...urls];
+      const hosts = [...(access?.hosts ?? []), ...hostsOf(url ?? undefined, ...command)];
       return { ...access, hosts, usesOwn: true, command: [...(resolveCommand(home, command) ?? []), ...missing] };
     },
   };

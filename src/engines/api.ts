@@ -4,6 +4,7 @@ import type { Provider } from '../home/engine-settings.ts';
 import { parseJson } from '../home/files.ts';
 import { formatCount, formatUsd } from '../home/quantity.ts';
 import { packageRoot } from '../home/runtime.ts';
+import { hostsOf } from '../sandbox/addresses.ts';
 import type { End, Endpoint, Order, Report } from './api-loop/protocol.ts';
 import {
   type Behaviour,
@@ -16,7 +17,7 @@ import {
   type Workshop,
 } from './engine.ts';
 import { providerOf } from './models.ts';
-import { denialGaps, describeSkills, hostOf, wakeServers } from './owner-tools.ts';
+import { denialGaps, describeSkills, wakeServers } from './owner-tools.ts';
 import { NO_TOKENS, priceGaps, priceOf, Tally } from './prices.ts';
 import { endingFor } from './provider-errors.ts';
 import { billedAt, missingKey } from './vendor-cli.ts';
@@ -76,7 +77,7 @@ async function startLoop(
       input,
       env: { NODE_USE_ENV_PROXY: '1' },
       withhold: [keyOf(setup) ?? ''],
-      hosts: [...(reach.hosts ?? []), ...hostOf(order.endpoint.url)],
+      hosts: [...(reach.hosts ?? []), ...hostsOf(order.endpoint.url)],
       onLine(line) {
         const report = parseJson(line) as Report | undefined;
         if (report?.type === 'end') end = report;

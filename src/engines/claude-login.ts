@@ -2,8 +2,8 @@ import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Home } from '../home/home.ts';
 import { userHome } from '../home/state-folder.ts';
+import { hostsOf } from '../sandbox/addresses.ts';
 import type { Program, Setup, Workshop } from './engine.ts';
-import { hostOf } from './owner-tools.ts';
 import { billedBy } from './vendor-cli.ts';
 
 export const API_KEY = 'ANTHROPIC_API_KEY';
@@ -70,7 +70,7 @@ export function loginAccess(setup: Setup, workshop: Workshop): Access & Pick<Pro
   const { home, variables } = workshop;
   const key = meteredBy(setup) ?? SUBSCRIPTION_TOKEN;
   const access = folderAccess(workshop, !variables[key]);
-  const hosts = [...HOSTS, ...hostOf(variables.ANTHROPIC_BASE_URL)];
+  const hosts = [...HOSTS, ...hostsOf(variables.ANTHROPIC_BASE_URL)];
   const descriptor = DESCRIPTORS[key as keyof typeof DESCRIPTORS];
   // A key from the environment stays in it, since a wrapper in engine.command may look for it there.
   if (!descriptor || !variables[key] || !home.storedSecrets().has(key)) return { ...access, hosts };

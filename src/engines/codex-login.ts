@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { readBytes } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { userHome } from '../home/state-folder.ts';
+import { hostsOf } from '../sandbox/addresses.ts';
 import type { Program, Setup, Workshop } from './engine.ts';
 import { type Json, object, text } from './json.ts';
-import { hostOf } from './owner-tools.ts';
 import { billedAt, lendLogin } from './vendor-cli.ts';
 
 const KEYS = ['CODEX_API_KEY', 'OPENAI_API_KEY'];
@@ -100,6 +100,6 @@ export function loginAccess(
   return {
     config: { ...config, shell_environment_policy: { exclude: key ? [key] : [] } },
     read: usesLogin(setup) ? lendLogin(join(codexFolder(setup.home), 'auth.json'), join(own, 'auth.json')) : [],
-    hosts: [...HOSTS, ...urls.flatMap((each) => hostOf(text(each)))],
+    hosts: [...HOSTS, ...urls.flatMap((each) => hostsOf(text(each)))],
   };
 }

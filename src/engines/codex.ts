@@ -4,7 +4,7 @@ import { isInside, listFolder, parseJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { MINUTE } from '../home/quantity.ts';
 import { userHome } from '../home/state-folder.ts';
-import { realPaths } from '../sandbox/policy.ts';
+import { realPaths } from '../sandbox/places.ts';
 import { describeBilling, LOG_IN, loginAccess, meteredBy, toml, unpassedKey, usesLogin } from './codex-login.ts';
 import { CodexStream } from './codex-stream.ts';
 import {

@@ -1,7 +1,8 @@
-import { type Behaviour, endingOf, missingProgram, resolveCommand, type Setup } from './engine.ts';
+import { hostsOf } from '../sandbox/addresses.ts';
+import { type Behaviour, endingOf, filesNamedIn, missingProgram, resolveCommand, type Setup } from './engine.ts';
 
 /** Any program: it gets the briefing on stdin, and its stdout is what it said. In a talk, that is the terminal. */
-export function commandEngine({ home, command, setting }: Setup): Behaviour {
+export function commandEngine({ home, command, setting, url }: Setup): Behaviour {
   const resolved = () => resolveCommand(home, command) ?? [];
   return {
     metering: 'none',
@@ -31,6 +32,8 @@ export function commandEngine({ home, command, setting }: Setup): Behaviour {
     async run(job) {
       const exit = await job.run({
         command: resolved(),
+        mentions: filesNamedIn(home, command),
+        hosts: hostsOf(url ?? undefined, ...command),
         input: job.briefing.stable + job.briefing.changing,
         ...(job.conversation && { terminal: true }),
         onLine: (text) => job.emit({ type: 'said', text }),

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -44,7 +44,7 @@ export interface Program {
   read?: string[];
   write?: string[];
   hosts?: string[];
-  /** Words of other commands that it will run. */
+  /** Words of other commands that it will run, which are the owner's. The sandbox shows the paths among them. */
   mentions?: string[];
   /** It gets the workshop's `own` folder. */
   usesOwn?: true;
@@ -147,6 +147,18 @@ export function resolveCommand(home: Home, [name, ...args]: string[]): string[] 
   const path = expanded.includes('/') && !isAbsolute(expanded) ? resolve(home.root, expanded) : expanded;
   const program = findProgram(path, home.runtime.env.PATH);
   return program ? [program, ...args] : undefined;
+}
+
+/** The files that a command of the owner's names, also inside a line for a shell. */
+export function filesNamedIn({ runtime }: Home, command: string[]): string[] {
+  return command
+    .flatMap((word) => [
+      word,
+      ...word.split(/[\s;&|'"=]+/),
+      ...(word.match(/(?<=")[^"]+(?=")|(?<=')[^']+(?=')/g) ?? []),
+    ])
+    .map((word) => expandTilde(runtime, word.replace(/^\$(HOME|\{HOME\})\//, '~/')))
+    .filter((word) => isAbsolute(word) && existsSync(word) && !statSync(word).isDirectory());
 }
 
 /** The owner's variables outrank an engine's own, so that its defaults can be changed. */

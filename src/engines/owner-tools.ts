@@ -4,6 +4,7 @@ import { lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { expandTilde } from '../home/state-folder.ts';
 import { type McpServer, REFERENCE } from '../home/work-settings.ts';
+import { hostsOf } from '../sandbox/addresses.ts';
 import { type Job, missingProgram, type Program, resolveCommand } from './engine.ts';
 
 /** The name under which a wake gets the runtime's own tools. */
@@ -62,6 +63,13 @@ export function ownerTools(home: Home): OwnerTools {
   return tools;
 }
 
+/** Where it is or, for a program, the services that its arguments and variables name, such as a database. */
+export function hostsOfServer(connection: Connection): string[] {
+  return 'url' in connection
+    ? hostsOf(connection.url)
+    : hostsOf(...connection.command, ...Object.values(connection.env));
+}
+
 /** What the sandbox has to allow for a wake's servers and skills. */
 export type Reach = Required<Pick<Program, 'read' | 'hosts' | 'mentions'>>;
 
@@ -83,8 +91,8 @@ export function wakeServers(job: Job, keepsDenials = false): Omit<OwnerTools, 't
     servers: new Map([...servers, [OWN_SERVER, job.mcp()]]),
     skills,
     read: skills,
-    hosts: connections.flatMap((each) => ('url' in each ? hostOf(each.url) : [])),
-    mentions: connections.flatMap((each) => ('url' in each ? [] : each.command)),
+    hosts: connections.flatMap(hostsOfServer),
+    mentions: connections.flatMap((each) => ('url' in each ? [] : [...each.command, ...Object.values(each.env)])),
   };
 }
 
@@ -106,10 +114,4 @@ export function describeSkills(skills: string[]): string {
 /** These rules are in Claude Code's own terms, so another engine cannot keep them. */
 export function denialGaps({ settings }: Home): string[] {
   return settings['tools.deny'].length > 0 ? ['tools.deny binds only Claude Code, and not this engine.'] : [];
-}
-
-/** A URL's host as `sandbox.network` would name it. */
-export function hostOf(address: string | undefined): string[] {
-  const url = URL.parse(address ?? '');
-  return url ? [`${url.hostname}:${url.port || (url.protocol === 'https:' ? 443 : 80)}`] : [];
 }

@@ -1,7 +1,8 @@
 import { ENGINE_KINDS, engine, PROVIDERS, prices, server, wakeKind } from './engine-settings.ts';
+import { network } from './network-setting.ts';
 import { name, named } from './setting-records.ts';
 import * as type from './setting-types.ts';
-import { action, mcpServer, network, origin, remote } from './work-settings.ts';
+import { action, mcpServer, origin, remote } from './work-settings.ts';
 
 /** The version of the files in a home. A home with a higher number is refused. */
 export const FORMAT = 1;
@@ -49,7 +50,11 @@ export const SETTINGS = {
     null,
     'For api: anthropic, openai or compatible. If empty, it follows from the URL and the model.',
   ),
-  'engine.url': setting(optional(server), null, "For api: the server, if it is not the provider's own."),
+  'engine.url': setting(
+    optional(server),
+    null,
+    "For api: the server, if it is not the provider's own. For acp and command: one that the program needs.",
+  ),
   'engine.key': setting(
     optional(type.variable),
     null,
@@ -215,9 +220,21 @@ export const SETTINGS = {
     [],
     'Other folders that a wake may write, and sockets that it may use.',
   ),
-  'sandbox.read': setting(listOf(type.folder), [], 'Hidden files and folders that a wake may read after all.'),
-  'sandbox.hide': setting(listOf(type.folder), [], 'Files and folders to hide, besides the usual credentials.'),
-  'sandbox.network': setting(network, 'open', "open, off, or a list of hosts. The engine's own are always allowed."),
+  'sandbox.read': setting(
+    listOf(type.folder),
+    [],
+    'Files and folders of yours that a wake may read. It sees only your tools otherwise.',
+  ),
+  'sandbox.hide': setting(
+    listOf(type.folder),
+    [],
+    'Files and folders to hide, in the system or in what you have opened.',
+  ),
+  'sandbox.network': setting(
+    network,
+    'open',
+    'open is the public internet. A list, such as [open, "localhost:5432"], says all that is allowed. Or off, or unrestricted.',
+  ),
 
   'chat.replies': setting(
     type.count,

@@ -79,21 +79,3 @@ export const mcpServer = record(
   },
 );
 export type McpServer = type.ValueOf<typeof mcpServer>;
-
-const host = scalar('a host', (text) =>
-  /^(\*\.)?[a-z0-9]([\w.-]*[a-z0-9])?(:\d{1,5})?$/i.test(text) ? text.toLowerCase() : undefined,
-);
-
-export type Network = 'open' | string[];
-
-export const network: type.SettingType<Network> = {
-  expected: 'open, off, or a list of hosts such as [github.com, "*.npmjs.org", "localhost:5432"]',
-  read(value) {
-    if (Array.isArray(value)) return listOf(host).read(value);
-    const word = String(value).toLowerCase();
-    if (['open', 'on', 'true', 'yes'].includes(word)) return 'open';
-    if (['off', 'none', 'false', 'no'].includes(word)) return [];
-    // A mistyped word is not a host.
-    return /[.:]/.test(word) ? listOf(host).read(value) : undefined;
-  },
-};

@@ -7,6 +7,7 @@ import { BANKED, BANKED_PART } from '../owner/banked.ts';
 import { readDirectives } from '../owner/directives.ts';
 import { type Box, inboxOf, listMail, mailById } from '../owner/mail.ts';
 import { tierOf } from '../search/tiers.ts';
+import { CONTACTS, outsideHosts } from '../wake/contacts.ts';
 import type { Arrived } from '../wake/feature.ts';
 import { readReceipt } from '../wake/records.ts';
 import { EXPOSURES } from '../wake/requests.ts';
@@ -31,7 +32,7 @@ export function requireOwnersWord(home: Home, box: Box, from: string | undefined
   );
 }
 
-/** What the runtime saw come in. It does not see what a shell command fetches. */
+/** What the runtime saw come in. With the sandbox off, it does not see what a shell command fetches. */
 export function outsideText({ tx, ran, requests }: Arrived): string | undefined {
   if (!ran) return 'not known, since the note was held';
   const tools = ran.events.flatMap((event) =>
@@ -44,6 +45,7 @@ export function outsideText({ tx, ran, requests }: Arrived): string | undefined 
   const banked = parts?.some(({ name }) => name === BANKED_PART) ? [BANKED_PART] : [];
   const all = new Set([
     ...tools,
+    ...outsideHosts(requests(CONTACTS)),
     ...banked,
     ...requests<string>(EXPOSURES),
     ...strangers.map(({ from }) => `a message from ${from}`),

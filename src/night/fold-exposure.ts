@@ -4,12 +4,15 @@ import { listHeld, reserveForOwner } from '../gate/held.ts';
 import type { Change } from '../gate/rules.ts';
 import { zoneOf } from '../gate/zones.ts';
 import { addedLines, blobIn } from '../home/blob.ts';
+import { nameSome } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { substanceOf } from '../memory/notes.ts';
 import { recordOrigins } from '../memory/origins.ts';
 import { BANKED_ID } from '../owner/banked.ts';
 import { tierOf } from '../search/tiers.ts';
+import { CONTACTS, outsideHosts } from '../wake/contacts.ts';
+import type { RunFolder } from '../wake/run-folder.ts';
 import type { Waiting } from './backlog.ts';
 import { citedIn } from './identifiers.ts';
 
@@ -17,6 +20,13 @@ function describeExposure(wakes: Waiting[]): string | undefined {
   const exposed = wakes.find(({ exposedTo }) => exposedTo);
   if (exposed && BANKED_ID.test(exposed.id)) return `${exposed.id} is ${exposed.exposedTo}`;
   return exposed && `wake ${exposed.id} had read outside text (${exposed.exposedTo})`;
+}
+
+/** What a fold fetched for itself may have got into all that it made of its wakes. */
+export function withFoldsOwnExposure(wakes: Waiting[], run: RunFolder): Waiting[] {
+  const hosts = outsideHosts(run.requests(CONTACTS));
+  const exposedTo = `its fold reached ${nameSome(hosts, 3)}`;
+  return hosts.length > 0 ? wakes.map((wake) => ({ ...wake, exposedTo: wake.exposedTo ?? exposedTo })) : wakes;
 }
 
 /** Why a fold's change to the self needs the owner. One that only carries out the proposals that it was given does not. */

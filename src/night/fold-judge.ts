@@ -17,7 +17,7 @@ import type { Judgement, Trial } from '../wake/kinds.ts';
 import { deskAt, seatOf } from '../wake/seats.ts';
 import type { Waiting } from './backlog.ts';
 import { checkCitations, checkIdentifiers } from './fold-checks.ts';
-import { needsOwner } from './fold-exposure.ts';
+import { needsOwner, withFoldsOwnExposure } from './fold-exposure.ts';
 import { checkLoss, lossLimit, sortNotes } from './fold-loss.ts';
 import { recordFold } from './fold-outcome.ts';
 import type { FoldRow } from './fold-record.ts';
@@ -120,7 +120,8 @@ async function findFaults(trial: Trial, job: FoldJob, own: Verdict['passed']): P
 
 export async function judgeFold(trial: Trial): Promise<Judgement> {
   const { tx, wake, run, verdict, ending, finished } = trial;
-  const job = run.assignment<FoldJob>() ?? { wakes: [], notes: '', proposals: '', lostTonight: 0, review: false };
+  const given = run.assignment<FoldJob>() ?? { wakes: [], notes: '', proposals: '', lostTonight: 0, review: false };
+  const job = { ...given, wakes: withFoldsOwnExposure(given.wakes, run) };
   const { own, sinking, others } = sortOut(trial, job);
   const found = await findFaults(trial, job, own);
   const all = [...found.reasons, ...sinking.map(({ path, reason }) => `${path}: ${reason}`)];

@@ -84,7 +84,7 @@ const tests: Stage = {
     const [looked, results] = [await lookedAt(tonight), [] as Findings[]];
     for (const command of commands) {
       tonight.say(`  Running ${oneLine(command)}`);
-      const { passed, detail } = await runAtDesk(home, features, command, signal, timeout);
+      const { passed, detail } = await runAtDesk(home, features, command, signal, { timeout });
       signal.throwIfAborted();
       const line = `\`${oneLine(command)}\`: ${detail}`;
       results.push(passed ? { evidence: [line] } : { evidence: [], faults: [line] });

@@ -5,7 +5,7 @@ import { formatCount } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { expandTilde, userHome } from '../home/state-folder.ts';
 import { oneLine } from '../home/text.ts';
-import { realPaths } from '../sandbox/policy.ts';
+import { realPaths } from '../sandbox/places.ts';
 import { type Directive, describeDirective, isOpen } from './directives.ts';
 
 /** A project's directives reach Claude Code through a hook, which cuts its output at 10,000 characters. */

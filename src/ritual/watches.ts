@@ -153,7 +153,7 @@ export async function runWatchCommands(home: Home, run: RunAtDesk): Promise<stri
   const reports: string[] = [];
   for (const { id, command = '' } of dueCommands(home)) {
     const isInRut = isRitualOn(home) && readBets(home).bets.some(({ state }) => state === 'rut');
-    const { passed, how, detail } = await run(command, COMMAND_TIMEOUT, !isInRut);
+    const { passed, how, detail } = await run(command, { timeout: COMMAND_TIMEOUT, mayWork: !isInRut, isWakes: true });
     // The shell did not find it, so nobody would ever hear of this watch again.
     if (passed || how === 'exit 127') {
       await transact(home, (tx) => {

@@ -168,7 +168,9 @@ export function runRoutine(driver: Driver, routine: Routine, call: Omit<Call, 'a
     if (condition && call.isTimed) {
       // The desk is laid from the last commit.
       await transact(home, () => home.requireValidSettings());
-      const { passed, how, detail } = await runAtDesk(home, features, condition, signal, CONDITION_TIMEOUT);
+      const { passed, how, detail } = await runAtDesk(home, features, condition, signal, {
+        timeout: CONDITION_TIMEOUT,
+      });
       if (signal.aborted) return { outcome: 'called-off', reason: 'selfsame was told to stop' };
       if (!passed) {
         const calledOff = { at: iso(now), said: oneLine(detail, 200), isFault: how !== 'exit 1' };

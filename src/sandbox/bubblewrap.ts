@@ -1,9 +1,12 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findProgram, isInside, lookAt, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { packageRoot } from '../home/runtime.ts';
-import { inDepthOrder, type Place, type Policy, placeOf, places, realPaths } from './policy.ts';
+import { formatTarget } from './addresses.ts';
+import { type Forward, forwardsOf, hostsFile } from './forwards.ts';
+import { inDepthOrder, type Place, placeOf, places, realPaths } from './places.ts';
+import type { Policy } from './policy.ts';
 import { rebuiltAround } from './rebuild.ts';
 
 /** Without `--cap-drop`, root could remount the home. The PID namespace takes every child down with the engine. */
@@ -16,6 +19,7 @@ const LANDLOCK_SCRIPT = join(packageRoot, 'bin', 'landlock.pl');
 
 /** Where the proxy appears, inside a network namespace that has nothing else. */
 export const RELAY_PORT = 31_280;
+export const RELAY = [process.execPath, join(packageRoot, 'dist', 'relay.cjs')];
 
 export function findBubblewrap(home: Home): string | undefined {
   return findProgram('bwrap', home.runtime.env.PATH);
@@ -31,22 +35,18 @@ export function trialArguments(home: Home): string[] {
   return [...SYSTEM, ...ISOLATION, ...command];
 }
 
-/** Sockets and other programs' files gather in /run and the temporary folders, so the sandbox has its own. */
-function sharedFolders({ temporary, needed }: Policy): Place[] {
+/**
+ * The sandbox has temporary folders of its own. What it is shown of the real ones is put in a read-only folder there,
+ * so that nothing can be planted beside it.
+ */
+function temporaryFolders({ temporary, places: shown }: Policy): Place[] {
   const replaced = realPaths(['/tmp', '/var/tmp']);
-  const named = [...needed, ...realPaths([...needed, '/etc/resolv.conf'])];
-  const topFolders = named.flatMap((path) => {
+  const topFolders = shown.flatMap(({ path }): Place[] => {
     const root = replaced.find((folder) => path.startsWith(`${folder}/`));
-    const top = root && path.slice(root.length + 1).split('/')[0];
-    return root && top ? join(root, top) : [];
+    const top = root && join(root, path.slice(root.length + 1).split('/')[0] ?? '');
+    return top && !shown.some((place) => place.path === top) ? [{ path: top, access: 'hide' }] : [];
   });
-  const inRun = named.filter((path) => path.startsWith('/run/') && existsSync(path));
-  return [
-    ...places('read', topFolders),
-    ...inRun.map((path): Place => ({ path, access: 'read', from: realpathSync(path) })),
-    ...places('hide', ['/run']),
-    ...replaced.map((path): Place => ({ path, access: 'write', from: temporary })),
-  ];
+  return [...topFolders, ...replaced.map((path): Place => ({ path, access: 'write', from: temporary }))];
 }
 
 /** The sockets that are open now and would be in sight. Only Landlock can also stop those that open later. */
@@ -92,16 +92,19 @@ function mounts(home: Home, ordered: Place[]): string[] {
 }
 
 /** Starts the relay, waits for its line, and becomes the command. */
-function relay({ proxy, loopback }: Exclude<Policy['network'], string>): string[] {
-  const script = '{ "$1" "$2" "$3" $4 < /dev/null 4<&- & } | read -r _ || exit; shift 4; exec "$@"';
-  const program = [process.execPath, join(packageRoot, 'dist', 'relay.cjs')];
-  return ['/bin/sh', '-c', script, 'sh', ...program, proxy, [RELAY_PORT, ...loopback].join(' ')];
+function relay(proxy: string, forwards: Forward[]): string[] {
+  const script =
+    '{ set -f; unset NODE_OPTIONS NODE_USE_ENV_PROXY; "$1" "$2" serve "$3" $4 < /dev/null 4<&- & } | read -r _ || exit; shift 4; exec "$@"';
+  const words = forwards.map(({ address, target }) => `${address}:${target.port}=${formatTarget(target)}`);
+  return ['/bin/sh', '-c', script, 'sh', ...RELAY, proxy, [RELAY_PORT, ...words].join(' ')];
 }
 
 /** The words to put before a command. Bubblewrap writes the sandbox's first process id to descriptor 3. */
 export function bubblewrapPrefix(home: Home, policy: Policy, landlock: number): string[] {
   const { network } = policy;
-  const given = inDepthOrder([...sharedFolders(policy), ...policy.places]);
+  const forwards = typeof network === 'object' ? forwardsOf(network.direct) : [];
+  const names = typeof network === 'object' ? hostsFile(forwards, dirname(network.proxy)) : [];
+  const given = inDepthOrder([...policy.places, ...temporaryFolders(policy), ...names]);
   const chosen = inDepthOrder([...given, ...rebuiltAround(policy.credentials, given)]);
   const masked = inDepthOrder([...chosen, ...(landlock < LANDLOCK.named ? strangeSockets(policy, chosen) : [])]);
   const perl = landlock >= LANDLOCK.abstract && findPerl(home);
@@ -110,10 +113,10 @@ export function bubblewrapPrefix(home: Home, policy: Policy, landlock: number): 
     ...SYSTEM,
     ...mounts(home, inDepthOrder([...pins(masked), ...masked])),
     ...ISOLATION,
-    ...(network === 'open' ? [] : ['--unshare-net']),
+    ...(network === 'unrestricted' ? [] : ['--unshare-net']),
     ...(perl ? ['--setenv', 'PERL_BADLANG', '0'] : []),
     ...['--info-fd', '3', '--'],
     ...(perl ? [perl, LANDLOCK_SCRIPT, ...policy.sockets, '--'] : []),
-    ...(typeof network === 'object' ? relay(network) : []),
+    ...(typeof network === 'object' ? relay(network.proxy, forwards) : []),
   ];
 }

@@ -1,15 +1,20 @@
-import { existsSync, readlinkSync, realpathSync } from 'node:fs';
-import { dirname, isAbsolute, join } from 'node:path';
-import { isInside, lookAt } from '../home/files.ts';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { expandTilde, stateRoot, userHome } from '../home/state-folder.ts';
+import type { Target } from './addresses.ts';
 import { credentialPlaces } from './credentials.ts';
+import { hiddenFolders } from './hidden-folders.ts';
+import { inDepthOrder, isInAny, linksOnTheWay, type Place, places, realPaths, withoutIdle } from './places.ts';
+import { type Tools, toolPlaces } from './tool-files.ts';
 
-export interface Place {
-  path: string;
-  access: 'read' | 'write' | 'hide' | 'link';
-  /** What appears at `path`, if it is not the real thing, or a link's target. Only bubblewrap can do this. */
-  from?: string;
+/** The runtime's proxy, as the only way out. */
+export interface Wall {
+  /** A socket's path under bubblewrap, and a loopback port under Seatbelt. */
+  proxy: string;
+  /** Listed targets that a program can also reach without the proxy, as a database's client must. A port of 0 is any. */
+  direct: Target[];
 }
 
 /** What a sandboxed process can reach. The deepest place that holds a path decides; any other path is read-only. */
@@ -20,12 +25,9 @@ export interface Policy {
   credentials: string[];
   /** Its private temporary folder. */
   temporary: string;
-  /** Paths that its command or environment names, which must stay visible where a whole folder is replaced. */
-  needed: string[];
   /** The only local sockets that it may use, or folders of them. */
   sockets: string[];
-  /** `proxy` is the only way out: a socket's path under bubblewrap, a loopback port under Seatbelt. */
-  network: 'open' | 'none' | { proxy: string; loopback: string[] };
+  network: 'unrestricted' | 'none' | Wall;
 }
 
 /** Paths from the settings, which may begin with `~/`. */
@@ -34,90 +36,77 @@ export interface Grant {
   write: string[];
 }
 
-/** Those that exist, with their links resolved. */
-export function realPaths(paths: string[]): string[] {
-  return [...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path)))];
-}
-
-export function places(access: Place['access'], paths: string[]): Place[] {
-  return realPaths(paths).map((path) => ({ path, access }));
-}
-
-/** Of two for one path the later wins. */
-export function inDepthOrder(all: Place[]): Place[] {
-  const byPath = new Map(all.map((place) => [place.path, place]));
-  return [...byPath.values()].sort((one, other) => one.path.length - other.path.length);
-}
-
-export function placeOf(path: string, ordered: Place[]): Place | undefined {
-  return ordered.findLast((place) => isInside(path, place.path));
-}
-
 /** Every home's state, wherever this user's shells and services may keep it. */
 function stateRoots({ runtime }: Home): string[] {
   return realPaths([stateRoot(runtime), join(userHome(runtime), '.local/state/selfsame')]);
 }
 
-/** Whether the way to a path, which must exist, passes a link that lies in one of these folders. */
-function passesLinkIn(path: string, folders: string[]): boolean {
-  if (dirname(path) === path) return false;
-  if (passesLinkIn(dirname(path), folders)) return true;
-  if (!lookAt(path)?.isSymbolicLink()) return false;
-  const parent = realpathSync.native(dirname(path));
-  const target = readlinkSync(path);
-  return (
-    folders.some((folder) => isInside(parent, folder)) ||
-    passesLinkIn(isAbsolute(target) ? target : `${parent}/${target}`, folders)
-  );
+function expanded({ runtime }: Home, paths: string[]): string[] {
+  return paths.map((path) => expandTilde(runtime, path).replace(/(?<=.)\/+$/, ''));
+}
+
+/** Where a wake may have made a link. */
+function writableFolders(home: Home): string[] {
+  return [home.root, ...stateRoots(home), ...realPaths(expanded(home, home.settings['sandbox.write']))];
 }
 
 /** No setting opens the home or the runtime's state, and none follows a link that a wake could have made. */
 export function grantedPaths(home: Home, paths: string[]): string[] {
   if (paths.length === 0) return [];
-  const expand = (some: string[]) => some.map((path) => expandTilde(home.runtime, path).replace(/(?<=.)\/+$/, ''));
+  const writable = writableFolders(home);
+  const isSound = (path: string) =>
+    existsSync(path) && !linksOnTheWay(path).some((link) => isInAny(link.path, writable));
   const guarded = [home.root, ...stateRoots(home)];
-  const writable = [...guarded, ...realPaths(expand(home.settings['sandbox.write']))];
-  return realPaths(expand(paths).filter((path) => existsSync(path) && !passesLinkIn(path, writable))).filter(
-    (path) => !guarded.some((folder) => isInside(path, folder)),
+  return realPaths(expanded(home, paths).filter(isSound)).filter((path) => !isInAny(path, guarded));
+}
+
+/** Those places, and the links by which they were named. */
+export function grantedPlaces(home: Home, access: 'read' | 'write', paths: string[]): Place[] {
+  return expanded(home, paths).flatMap((path) =>
+    grantedPaths(home, [path]).flatMap((real) => [...linksOnTheWay(path), { path: real, access }]),
   );
 }
 
-/** `own` are the runtime's choice, and may lie inside its hidden state. */
+/** The system is shown, and of everything else only what is named here. `own` are the runtime's choice, and may lie in its hidden state. */
 export function decidePlaces(
   home: Home,
   grant: Grant,
   own: Place[],
+  tools: Tools,
 ): Pick<Policy, 'places' | 'sockets' | 'credentials'> {
-  const hide = home.settings['sandbox.hide'].map((path) => expandTilde(home.runtime, path));
-  const credentials = [...credentialPlaces(home.runtime), ...hide];
+  const { runtime } = home;
+  const ownersChoice = expanded(home, home.settings['sandbox.hide']);
+  const credentials = [...credentialPlaces(runtime), ...ownersChoice];
   // A history that is a link to /dev/null must not take that device with it.
-  const hidden = (paths: string[]) =>
-    places('hide', paths).filter(({ path }) => lookAt(path)?.isFile() || lookAt(path)?.isDirectory());
-  const [read, write] = [grantedPaths(home, grant.read), grantedPaths(home, grant.write)];
+  const kept = realPaths(credentials).filter((path) => lookAt(path)?.isFile() || lookAt(path)?.isDirectory());
+  const hide = (paths: string[]) => paths.map((path): Place => ({ path, access: 'hide' }));
+  const hidden = hiddenFolders(runtime);
+  const granted = [...grantedPlaces(home, 'read', grant.read), ...grantedPlaces(home, 'write', grant.write)];
+  const opened = granted.filter(({ access }) => access !== 'link').map(({ path }) => path);
+  const closed = [home.root, ...stateRoots(home), ...realPaths(ownersChoice)];
+  // What the owner has opened is shown as they said, and a tool in it changes nothing.
+  const forTools = toolPlaces(runtime, tools, {
+    hidden,
+    credentials: kept,
+    closed,
+    writable: writableFolders(home),
+  }).filter(({ path, access }) => access === 'link' || !isInAny(path, opened));
+  const all = inDepthOrder([
+    ...hide(hidden),
+    ...forTools,
+    ...hide(kept),
+    ...granted,
+    ...places('read', [home.root]),
+    // The state's own path may pass a link, as when the user's folder is one.
+    ...[home.state(), userHome(runtime)].filter(existsSync).flatMap(linksOnTheWay),
+    ...places('hide', [...stateRoots(home), home.repository.local]),
+    ...own,
+  ]);
   return {
-    places: inDepthOrder([
-      ...hidden(credentials),
-      ...places('read', read),
-      ...places('write', write),
-      ...places('read', [home.root]),
-      ...places('hide', [...stateRoots(home), home.repository.local]),
-      ...own,
-    ]),
+    places: withoutIdle(all),
     credentials,
-    sockets: write.filter((path) => lookAt(path)?.isSocket()),
+    sockets: granted
+      .filter(({ path, access }) => access === 'write' && lookAt(path)?.isSocket())
+      .map(({ path }) => path),
   };
-}
-
-export interface Target {
-  host: string;
-  port: number;
-}
-
-/** `*.example.com` is any host under that one. Without a port, every port is allowed. */
-export function isAllowed(allowed: string[], { host, port }: Target): boolean {
-  return allowed.some((entry) => {
-    const [pattern = '', onlyPort] = entry.split(':');
-    const matches = pattern.startsWith('*.') ? host.endsWith(pattern.slice(1)) : host === pattern;
-    return matches && (onlyPort === undefined || Number(onlyPort) === port);
-  });
 }

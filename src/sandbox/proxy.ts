@@ -1,14 +1,26 @@
+// The only way out of a sandbox: an HTTP proxy in the runtime, which judges each target after it has resolved the name.
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
-import { type AddressInfo, connect, type Socket } from 'node:net';
-import { isAllowed, type Target } from './policy.ts';
+import { createServer, type IncomingMessage, type RequestOptions, request, type ServerResponse } from 'node:http';
+import { request as secureRequest } from 'node:https';
+import { type AddressInfo, connect, isIP, type LookupFunction, type Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import type { Environment } from '../home/owners-git.ts';
+import { errorCode, explain } from '../home/refusal.ts';
+import { formatTarget, type Target, targetOf } from './addresses.ts';
+import { findRoute, ownersProxy, type Route, type Rules } from './routes.ts';
+import { basicLogin, openTunnel, splice } from './tunnel.ts';
 
-const CONNECTIONS = 256;
+const CONNECTIONS = 512;
 
-function targetOf(address: string): (Target & { path: string }) | undefined {
-  const url = URL.parse(address);
-  if (url?.protocol !== 'http:') return undefined;
-  return { host: url.hostname, port: Number(url.port || 80), path: url.pathname + url.search };
+export interface ProxyOrder {
+  rules: Rules;
+  /** The owner's, which may name a proxy of their own. */
+  env: Environment;
+  /** Where to listen, if not on a loopback port. */
+  socket: string | undefined;
+  onRefusal(target: Target): void;
+  /** Called before anything comes back from a target. `login` is the password that the client gave to this proxy. */
+  onContact(target: Target, login: string): void;
 }
 
 export interface HostProxy {
@@ -17,57 +29,118 @@ export interface HostProxy {
   close(): void;
 }
 
-/** An HTTP proxy to the allowed hosts only. It listens at `socket`, or else on a loopback port. */
-export async function startProxy(
-  allowed: string[],
-  socket: string | undefined,
-  onRefusal: (target: string) => void,
-): Promise<HostProxy> {
-  const admit = (address: string) => {
-    const target = targetOf(address);
-    if (target && isAllowed(allowed, target)) return target;
-    if (target) onRefusal(`${target.host}:${target.port}`);
-    return undefined;
-  };
-  const REFUSED = 'Not in sandbox.network';
+/** An answer for the client in place of a connection. Its message is a valid status line. */
+class NoWay extends Error {
+  readonly status: number;
 
-  const forward = (incoming: IncomingMessage, response: ServerResponse) => {
-    const target = admit(incoming.url ?? '');
-    if (!target) return void response.writeHead(403, REFUSED).end(`${REFUSED}\n`);
-    const { method, headers } = incoming;
-    const outgoing = request({ ...target, method, headers, agent: false }, (answer) => {
-      // A server can send a status that Node refuses to repeat.
-      const status = answer.statusCode && answer.statusCode >= 200 ? answer.statusCode : 502;
-      answer.on('error', () => response.destroy()).pipe(response.writeHead(status, answer.headers));
-    });
-    incoming.pipe(outgoing).on('error', () => response.destroy());
+  constructor(status: number, message: string) {
+    super(message.replace(/[^ -~]/g, '?').slice(0, 300));
+    this.status = status;
+  }
+}
+
+function noWay(error: unknown): NoWay {
+  return error instanceof NoWay ? error : new NoWay(502, `No connection: ${errorCode(error) ?? explain(error)}`);
+}
+
+const REFUSALS = {
+  private: 'is on this machine or its private network, and is not in sandbox.network',
+  unlisted: 'is not in sandbox.network',
+};
+
+function loginOf({ headers }: IncomingMessage): string {
+  const given = Buffer.from(headers['proxy-authorization']?.replace(/^basic /i, '') ?? '', 'base64').toString();
+  return given.slice(given.indexOf(':') + 1);
+}
+
+/** Connects to the addresses that were judged, and to no others that the name may have by now. */
+async function connectTo({ host, port }: Target, addresses: string[]): Promise<Socket> {
+  const all = addresses.map((address) => ({ address, family: isIP(address) }));
+  const lookup: LookupFunction = (_name, _options, found) => process.nextTick(found, null, all);
+  const socket = connect({
+    host,
+    port,
+    lookup,
+    autoSelectFamily: true,
+    autoSelectFamilyAttemptTimeout: 2000,
+    noDelay: true,
+  });
+  await once(socket, 'connect');
+  return socket;
+}
+
+function reaching({ protocol, hostname, port, username, password }: URL): [RequestOptions, typeof request] {
+  if (!/^https?:$/.test(protocol))
+    throw new NoWay(502, 'The sandbox works only with an HTTP or HTTPS proxy, unless sandbox.network is unrestricted');
+  const headers = username ? basicLogin(decodeURIComponent(username), decodeURIComponent(password)) : {};
+  return [{ host: hostname.replace(/^\[|\]$/g, ''), port, headers }, protocol === 'https:' ? secureRequest : request];
+}
+
+export async function startProxy({ rules, env, socket, onRefusal, onContact }: ProxyOrder): Promise<HostProxy> {
+  const admit = async (
+    address: string,
+    isPlainHttp: boolean,
+  ): Promise<[Target, Exclude<Route, { refusal: string }>]> => {
+    const target = address.startsWith('http://') ? targetOf(address) : undefined;
+    if (!target) throw new NoWay(400, 'This proxy takes an http:// URL, or CONNECT with a host and a port');
+    const route = await findRoute(rules, target, ownersProxy(env, target, isPlainHttp));
+    if (!('refusal' in route)) return [target, route];
+    onRefusal(target);
+    throw new NoWay(403, `${formatTarget(target)} ${REFUSALS[route.refusal]}`);
+  };
+
+  const forward = async (incoming: IncomingMessage, response: ServerResponse) => {
+    const { method, url = '' } = incoming;
+    const [target, route] = await admit(url, true);
+    const { 'proxy-authorization': _login, 'proxy-connection': _keep, ...headers } = incoming.headers;
+    const { host, pathname, search } = new URL(url);
+    let outgoing: ReturnType<typeof request>;
+    if ('proxy' in route) {
+      const [options, send] = reaching(route.proxy);
+      const path = `http://${host}${pathname}${search}`;
+      outgoing = send({ ...options, method, path, headers: { ...headers, ...options.headers }, agent: false });
+    } else {
+      const far = await connectTo(target, route.addresses);
+      outgoing = request({ method, path: pathname + search, headers, createConnection: () => far });
+    }
     response.on('close', () => outgoing.destroy());
+    incoming.pipe(outgoing).on('error', () => response.headersSent && response.destroy());
+    const [answer] = (await once(outgoing, 'response')) as [IncomingMessage];
+    onContact(target, loginOf(incoming));
+    // A server can send a status that Node refuses to repeat.
+    const status = answer.statusCode && answer.statusCode >= 200 ? answer.statusCode : 502;
+    const { connection: _connection, ...answered } = answer.headers;
+    answer.on('error', () => response.destroy()).pipe(response.writeHead(status, answered));
   };
 
-  const tunnel = (incoming: IncomingMessage, client: Socket, head: Buffer) => {
-    client.on('error', () => {});
-    const target = admit(`http://${incoming.url}`);
-    if (!target) return void client.end(`HTTP/1.1 403 ${REFUSED}\r\n\r\n`);
-    const far = connect(target.port, target.host, () => {
-      client.write('HTTP/1.1 200 OK\r\n\r\n');
-      far.write(head);
-      client.pipe(far).pipe(client);
-    });
-    far.on('error', () => client.destroy());
+  const tunnel = async (incoming: IncomingMessage, client: Duplex, head: Buffer) => {
+    const [target, route] = await admit(`http://${incoming.url}`, false);
+    const through = ([options, send]: ReturnType<typeof reaching>) => openTunnel(options, formatTarget(target), send);
+    const far = await ('proxy' in route ? through(reaching(route.proxy)) : connectTo(target, route.addresses));
+    if (client.destroyed) return void far.destroy();
     client.on('close', () => far.destroy());
+    onContact(target, loginOf(incoming));
+    client.write('HTTP/1.1 200 OK\r\n\r\n');
+    far.write(head);
+    splice(client, far);
   };
 
   const clients = new Set<Socket>();
   const server = createServer({ requestTimeout: 0 }, (incoming, response) => {
-    try {
-      forward(incoming, response);
-    } catch {
-      response.destroy();
-    }
+    forward(incoming, response).catch((error) => {
+      const { status, message } = noWay(error);
+      if (response.headersSent) response.destroy();
+      else response.writeHead(status, message).end(`${message}\n`);
+    });
   });
-  server
-    .on('connect', tunnel)
-    .on('connection', (client) => clients.add(client.on('close', () => clients.delete(client))));
+  server.on('connect', (incoming, client, head) => {
+    client.on('error', () => {});
+    tunnel(incoming, client, head).catch((error) => {
+      const { status, message } = noWay(error);
+      client.resume().end(`HTTP/1.1 ${status} ${message}\r\nContent-Length: 0\r\n\r\n`);
+    });
+  });
+  server.on('connection', (client) => clients.add(client.on('close', () => clients.delete(client))));
   server.maxConnections = CONNECTIONS;
   await once(socket ? server.listen(socket) : server.listen(0, '127.0.0.1'), 'listening');
   return {

@@ -1,6 +1,6 @@
 import { readdirSync, readlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type Place, placeOf, realPaths } from './policy.ts';
+import { type Place, placeOf, realPaths } from './places.ts';
 
 /** Each entry is a mount, and a start takes longer with every one. */
 const MOST_ENTRIES = 500;

@@ -1,38 +1,52 @@
-// Usage: relay SOCKET PROXY_PORT [HOST:PORT...]
+// Runs inside a sandbox, and leads to the runtime's proxy.
 //
-// Runs inside a sandbox that has a network of its own. It offers the runtime's proxy on a port there, and passes on
-// each allowed loopback port, since programs do not send those through a proxy. It prints a line when it is ready.
+// relay serve SOCKET PORT [ADDRESS:PORT=TARGET...]
+//   Offers the proxy on a port of the sandbox's own network, and each target at its address, for programs that know
+//   nothing of proxies. It prints a line when it is ready.
+// relay connect HOST PORT
+//   Joins its input and output to that target, as ssh and git ask of a proxy command.
 import { once } from 'node:events';
-import { request } from 'node:http';
-import { connect, createServer, type Socket } from 'node:net';
+import { connect, createServer, isIP, type Socket } from 'node:net';
 
-const [socketPath = '', proxyPort = '', ...loopback] = process.argv.slice(2);
+// Most sandboxes need no tunnel of the relay's own, and every wake waits for this program to start.
+const tunnels = () => import('./tunnel.ts');
 
-function join(client: Socket, far: Socket): void {
-  far.on('error', () => client.destroy());
-  client.on('close', () => far.destroy());
-  client.pipe(far).pipe(client);
+function listen(host: string, port: string, onClient: (client: Socket) => Promise<void>): Promise<unknown> {
+  const server = createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
+    onClient(client.on('error', () => {})).catch(() => client.destroy());
+  });
+  return once(server.listen(Number(port), host), 'listening');
 }
 
-function serve(port: string | undefined, onClient: (client: Socket) => void): Promise<unknown> {
-  const server = createServer({ allowHalfOpen: true }, (client) => onClient(client.on('error', () => {})));
-  return once(server.listen(Number(port), '127.0.0.1'), 'listening');
+async function serve([socketPath = '', proxyPort = '', ...forwards]: string[]): Promise<void> {
+  await listen('127.0.0.1', proxyPort, async (client) => (await tunnels()).splice(client, connect(socketPath)));
+  // An address may be named twice, or be IPv6 on a machine without it. Neither is a reason to run nothing.
+  await Promise.allSettled(
+    forwards.map((forward) => {
+      const [, host = '', port = '', target = ''] = /^(.*):(\d+)=(.*)$/.exec(forward) ?? [];
+      return listen(host, port, async (client) => {
+        const { openTunnel, splice } = await tunnels();
+        splice(client, await openTunnel({ socketPath }, target));
+      });
+    }),
+  );
+  console.log('ready');
 }
 
-function tunnelTo(target: string): (client: Socket) => void {
-  return (client) => {
-    request({ socketPath, method: 'CONNECT', path: target })
-      .on('connect', (_response, far, head) => {
-        client.write(head);
-        join(client, far);
-      })
-      .on('error', () => client.destroy())
-      .end();
-  };
+async function connectOutput([host = '', port = '']: string[]): Promise<void> {
+  const { basicLogin, openTunnel } = await tunnels();
+  const proxy = new URL(process.env.HTTPS_PROXY ?? '');
+  const headers = basicLogin('git', process.env.SELFSAME_SSH_REQUEST ?? '');
+  const far = await openTunnel(
+    { host: proxy.hostname, port: proxy.port, headers },
+    `${isIP(host) === 6 ? `[${host}]` : host}:${port}`,
+  );
+  far.on('close', () => process.stdin.destroy());
+  process.stdin.pipe(far).pipe(process.stdout);
 }
 
-Promise.all([
-  serve(proxyPort, (client) => join(client, connect(socketPath))),
-  // A low port cannot be opened in here, and one may be named twice. Neither is a reason to run nothing.
-  Promise.allSettled(loopback.map((target) => serve(target.split(':')[1], tunnelTo(target)))),
-]).then(() => console.log('ready'));
+const [verb, ...words] = process.argv.slice(2);
+(verb === 'serve' ? serve(words) : connectOutput(words)).catch((error: Error) => {
+  console.error(`selfsame's sandbox: ${error.message}`);
+  process.exit(1);
+});

@@ -49,9 +49,9 @@ async function probeBubblewrap(home: Home): Promise<Found> {
   if (!program) return { ...noSandbox('bubblewrap is not installed'), cure: cureFor(thisSystem(), false) };
   try {
     const landlock = Number((await attempt(program, trialArguments(home))).stdout) || 0;
-    const isSealed = landlock >= LANDLOCK.abstract || home.settings['sandbox.network'] !== 'open';
+    const isSealed = landlock >= LANDLOCK.abstract || home.settings['sandbox.network'] !== 'unrestricted';
     const gap =
-      "abstract sockets, such as X11's, stay reachable; closing them needs Linux 6.12 with Landlock and perl, or a list of hosts in sandbox.network";
+      "abstract sockets, such as X11's, stay reachable; closing them needs Linux 6.12 with Landlock and perl, or a sandbox.network other than unrestricted";
     return { active: true, detail: 'bubblewrap', tool: 'bubblewrap', landlock, ...(isSealed ? {} : { gap }) };
   } catch (error) {
     return { ...noSandbox(`bubblewrap does not work here (${causeOf(error)})`), cure: cureFor(thisSystem(), true) };
@@ -64,9 +64,8 @@ async function probeSeatbelt(): Promise<Found> {
       places: [],
       credentials: [],
       temporary: '/private/tmp',
-      needed: [],
       sockets: [],
-      network: 'open',
+      network: 'none',
     };
     const [program = '', ...args] = await (await import('./seatbelt.ts')).seatbeltPrefix(policy);
     await attempt(program, [...args, '/bin/sh', '-c', ':']);

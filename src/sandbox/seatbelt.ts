@@ -1,7 +1,9 @@
 import { isInside } from '../home/files.ts';
 import { packageRoot } from '../home/runtime.ts';
 import { shellQuote } from '../home/text.ts';
-import type { Place, Policy } from './policy.ts';
+import { isLoopback } from './addresses.ts';
+import type { Place } from './places.ts';
+import type { Policy } from './policy.ts';
 
 const DEVICES = ['/dev/null', '/dev/zero', '/dev/tty', '/dev/stdout', '/dev/stderr', '/dev/fd', '/dev/dtracehelper'];
 
@@ -11,6 +13,19 @@ const INTERNET = [
   '(allow network-outbound (literal "/private/var/run/mDNSResponder"))',
 ];
 const NETWORK_HEADING = '\n; Network\n';
+
+/** Seatbelt has no network of its own to give, so a wake's own server can use only the ports that the owner has listed. */
+function networkRules(network: Policy['network']): string[] {
+  if (typeof network === 'string') return network === 'unrestricted' ? INTERNET : [];
+  const listed = network.direct.filter(({ host }) => isLoopback(host)).map(({ port }) => port || '*');
+  return [
+    `(allow network-outbound (remote ip "localhost:${network.proxy}"))`,
+    ...listed.flatMap((port) => [
+      `(allow network-outbound (remote ip "localhost:${port}"))`,
+      `(allow network-bind network-inbound (local ip "*:${port}"))`,
+    ]),
+  ];
+}
 
 /**
  * The words to put before a command on macOS. The library's own entry point keeps one policy for the whole process,
@@ -33,7 +48,7 @@ export async function seatbeltPrefix({ places, temporary, sockets, network }: Po
       readConfig: {
         denyOnly: [],
         literalDenyOnly: paths('hide'),
-        literalAllowWithinDeny: [temporary, ...paths('read', 'write')],
+        literalAllowWithinDeny: [temporary, ...paths('read', 'write', 'link')],
       },
       writeConfig: {
         allowOnly: DEVICES,
@@ -42,7 +57,7 @@ export async function seatbeltPrefix({ places, temporary, sockets, network }: Po
         literalDenyWithinAllow: paths('read', 'hide').filter((path) => writable.some((open) => isInside(path, open))),
       },
       needsNetworkRestriction: true,
-      allowLocalBinding: network !== 'none',
+      allowLocalBinding: network === 'unrestricted',
       allowUnixSockets: [temporary, ...sockets],
       allowGitConfig: true,
       allowPty: true,
@@ -52,6 +67,6 @@ export async function seatbeltPrefix({ places, temporary, sockets, network }: Po
   } finally {
     process.chdir(here);
   }
-  if (network === 'open') wrapped = wrapped.replace(NETWORK_HEADING, `${NETWORK_HEADING}${INTERNET.join('\n')}\n`);
+  wrapped = wrapped.replace(NETWORK_HEADING, `${NETWORK_HEADING}${networkRules(network).join('\n')}\n`);
   return ['/bin/sh', '-c', `exec /usr/bin/${wrapped} sh "$@"`, 'sh'];
 }

@@ -4,6 +4,8 @@ import { Refusal } from '../home/refusal.ts';
 import { selfCommand } from '../home/runtime.ts';
 import { stateRoot, userHome } from '../home/state-folder.ts';
 import { MOVED_BY } from '../sandbox/credentials.ts';
+import { REGISTRY_VARIABLES } from '../sandbox/registries.ts';
+import { TOOLCHAIN_VARIABLES } from '../sandbox/toolchains.ts';
 import { NETWORK_VARIABLES } from '../wake/environment.ts';
 
 export const MANAGERS = ['systemd', 'launchd'] as const;
@@ -26,12 +28,14 @@ function commandFor(home: Home, verb: string): string[] {
   return [...selfCommand, '-C', home.root, verb];
 }
 
-const RECORDED = ['PATH', 'LANG', 'XDG_CONFIG_HOME', 'XDG_DATA_HOME', ...MOVED_BY];
+const RECORDED = ['PATH', 'LANG', 'XDG_CONFIG_HOME', 'XDG_DATA_HOME', ...MOVED_BY, ...TOOLCHAIN_VARIABLES];
 
-/** A service inherits nothing from a shell. These say where things are; a proxy with a password is left out. */
+/** A service inherits nothing from a shell. These say where things are; a proxy or a registry with a password is left out. */
 export function environment(home: Home): [string, string][] {
   const kept = Object.entries(home.runtime.env).filter(
-    ([name, value = '']) => RECORDED.includes(name) || (NETWORK_VARIABLES.test(name) && !value.includes('@')),
+    ([name, value = '']) =>
+      RECORDED.includes(name) ||
+      ((NETWORK_VARIABLES.test(name) || REGISTRY_VARIABLES.test(name)) && !value.includes('@')),
   );
   const all = [...kept.sort(), ['XDG_STATE_HOME', dirname(stateRoot(home.runtime))]];
   return all.filter((entry): entry is [string, string] => Boolean(entry[1]));

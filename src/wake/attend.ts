@@ -5,9 +5,11 @@ import { bareVariables } from '../engines/registry.ts';
 import { explain } from '../home/refusal.ts';
 import { packageRoot } from '../home/runtime.ts';
 import { vaultOf } from '../home/vaults.ts';
-import { grantedPaths, realPaths } from '../sandbox/policy.ts';
+import { realPaths } from '../sandbox/places.ts';
+import { grantedPaths } from '../sandbox/policy.ts';
 import { STOPS } from './account.ts';
 import { listen, SOCKET_VARIABLE } from './connection.ts';
+import { contactRecorder } from './contacts.ts';
 import { restraintOn } from './feature.ts';
 import { type Kind, offeredTools } from './kinds.ts';
 import { Launcher } from './launcher.ts';
@@ -19,8 +21,6 @@ import type { Reservation } from './reserve.ts';
 import { bareSite, vaultSite, wakeSite } from './site.ts';
 import { survey } from './survey.ts';
 import { describeTool } from './tool-format.ts';
-
-const HOSTS_NAMED = 5;
 
 export interface Attendance extends Pick<Reader, 'home' | 'features'>, Reservation {
   kind: Kind;
@@ -50,7 +50,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
   const launcher = new Launcher(home, site, attendance.sandbox, run, progress);
   const requests = requestHandler({ ...attendance, meter });
   const log = new RawLog((vault ?? home).state('logs'), wake.id, home.secrets());
-  const refusedHosts = new Set<string>();
+  const onContact = contactRecorder(run);
   const { surroundings } = launcher;
   const variables = home.handOver(kind.isBare ? bareVariables(engine) : engine.passed);
 
@@ -69,18 +69,19 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
     left: () => meter.left,
     signal: meter.signal,
     conversation: attendance.conversation,
-    mcp: () => ({ command: bridgeCommand(attendance), env: { [SOCKET_VARIABLE]: launcher.socket } }),
+    mcp: () => ({
+      command: bridgeCommand(attendance),
+      env: { [SOCKET_VARIABLE]: launcher.socket, NODE_USE_ENV_PROXY: '0' },
+    }),
     emit: meter.emit,
     call: async (operation, input) => (await requests.handle(operation, input)).data,
     run: (program) =>
       launcher.runProgram(program, variables, {
         stop: meter.signal,
         log: (line) => log.add(line),
-        onRefusedHost(target) {
-          if (refusedHosts.has(target) || refusedHosts.size >= HOSTS_NAMED) return;
-          refusedHosts.add(target);
-          meter.emit({ type: 'trouble', text: `The sandbox refused ${target}, which is not in sandbox.network.` });
-        },
+        onContact,
+        onRefusedHost: (target) =>
+          meter.emit({ type: 'trouble', text: `The sandbox refused ${target}, which is not in sandbox.network.` }),
       }),
   };
 

@@ -1,3 +1,4 @@
+import { filesNamedIn } from '../engines/engine.ts';
 import { Desk } from '../gate/desk.ts';
 import type { Home } from '../home/home.ts';
 import { MINUTE } from '../home/quantity.ts';
@@ -5,7 +6,7 @@ import { explain } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { requireSandbox } from '../sandbox/sandbox.ts';
 import { describeResult, errand } from './errand.ts';
-import type { CommandResult, Feature, RunAtDesk } from './feature.ts';
+import type { CommandResult, DeskTerms, Feature, RunAtDesk } from './feature.ts';
 import { wakeSite } from './site.ts';
 
 const COMMAND_TIMEOUT = 5 * MINUTE;
@@ -16,15 +17,15 @@ export async function runAtDesk(
   features: Feature[],
   command: string,
   signal?: AbortSignal,
-  timeout = Math.min(COMMAND_TIMEOUT, home.settings['wake.timeout']),
-  mayWork = true,
+  { timeout = Math.min(COMMAND_TIMEOUT, home.settings['wake.timeout']), mayWork, isWakes }: DeskTerms = {},
 ): Promise<CommandResult> {
   const desk = new Desk(home);
   try {
     const sandbox = await requireSandbox(home);
     await desk.lay((await home.repository.head()) ?? '');
+    const mentions = isWakes ? [] : filesNamedIn(home, [command]);
     const result = await errand(home, sandbox, wakeSite(home, features, desk.root, mayWork), ({ run }) =>
-      run({ command: ['/bin/sh', '-c', `exec 2>&1; ${command}`], timeout, signal }),
+      run({ command: ['/bin/sh', '-c'], args: [`exec 2>&1; ${command}`], mentions, timeout, signal }),
     );
     const { touched, unwanted } = await desk.contents();
     desk.clear(touched, unwanted);
@@ -40,10 +41,10 @@ export async function runAtDesk(
  */
 export async function afterLanding(home: Home, features: Feature[], signal?: AbortSignal): Promise<string[]> {
   const reports: string[] = [];
-  const run: RunAtDesk = async (command, timeout, mayWork) => {
+  const run: RunAtDesk = async (command, terms) => {
     signal?.throwIfAborted();
     await home.runtime.lease?.publish();
-    const result = await runAtDesk(home, features, command, signal, timeout, mayWork);
+    const result = await runAtDesk(home, features, command, signal, terms);
     signal?.throwIfAborted();
     return result;
   };

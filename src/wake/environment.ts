@@ -3,10 +3,13 @@ import { readBytes, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { selfCommand } from '../home/runtime.ts';
 import { shellQuote } from '../home/text.ts';
+import { ownersRegistries } from '../sandbox/registries.ts';
+import { miseSettings, TOOLCHAIN_VARIABLES } from '../sandbox/toolchains.ts';
 
 /** How this machine reaches the network. */
-export const NETWORK_VARIABLES = /^((HTTPS?|NO)_PROXY|(https?|no)_proxy|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$/;
-/** With those, all that a child inherits. An API key in the owner's shell is not among them. */
+export const NETWORK_VARIABLES =
+  /^((HTTPS?|NO)_PROXY|(https?|no)_proxy|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CAINFO)$/;
+/** With those and the toolchains' own, all that a child inherits. An API key in the owner's shell is not among them. */
 const PERSONAL = /^(HOME|USER|LOGNAME|SHELL|TERM|LANG|LANGUAGE|LC_\w+)$/;
 
 export const GITHUB_TOKENS = ['GH_TOKEN', 'GITHUB_TOKEN'];
@@ -30,7 +33,7 @@ function gitDefaults(home: Home): string {
 }
 
 /** A file in the folder that every child can read and none can write. */
-function ownFile(home: Home, name: string, mode: number, lines: string[]): string {
+export function ownFile(home: Home, name: string, mode: number, lines: string[]): string {
   const [path, text] = [home.state('bin', name), `${lines.join('\n')}\n`];
   if (readBytes(path)?.toString() !== text) writeWhole(path, text, { mode });
   return path;
@@ -39,8 +42,14 @@ function ownFile(home: Home, name: string, mode: number, lines: string[]): strin
 /** What every child gets, with `selfsame` at the front of its PATH. */
 export function baseEnvironment(home: Home): Record<string, string> {
   const { env } = home.runtime;
-  ownFile(home, 'selfsame', 0o755, ['#!/bin/sh', `exec ${selfCommand.map(shellQuote).join(' ')} "$@"`]);
-  const inherited = Object.entries(env).filter(([name]) => PERSONAL.test(name) || NETWORK_VARIABLES.test(name));
+  ownFile(home, 'selfsame', 0o755, [
+    '#!/bin/sh',
+    'unset NODE_OPTIONS NODE_USE_ENV_PROXY',
+    `exec ${selfCommand.map(shellQuote).join(' ')} "$@"`,
+  ]);
+  const inherited = Object.entries(env).filter(
+    ([name]) => PERSONAL.test(name) || NETWORK_VARIABLES.test(name) || TOOLCHAIN_VARIABLES.includes(name),
+  );
   return {
     ...(Object.fromEntries(inherited) as Record<string, string>),
     PATH: [home.state('bin'), ...(env.PATH ?? '').split(delimiter).filter(isAbsolute)].join(delimiter),
@@ -55,7 +64,18 @@ export function showsNpmrc({ settings }: Home): boolean {
   return settings['sandbox.read'].some((path) => path.endsWith('/.npmrc'));
 }
 
-/** In the sandbox the user's own folders are read-only, so tools are sent to private ones. */
+/** What tools would have learned from the owner's settings files, which the sandbox hides for the logins in them. */
+export function toolSettings(home: Home): Record<string, string> {
+  const { variables, npmrc } = ownersRegistries(home.runtime);
+  const mise = miseSettings(home.runtime);
+  return {
+    ...variables,
+    ...(npmrc.length > 0 && { npm_config_globalconfig: ownFile(home, 'npmrc', 0o644, npmrc) }),
+    ...(mise && { MISE_DATA_DIR: mise.data, MISE_GLOBAL_CONFIG_FILE: ownFile(home, 'mise.toml', 0o644, [mise.tools]) }),
+  };
+}
+
+/** In the sandbox the user's own folders are hidden, so tools are sent to private ones. */
 export function privateFolders(home: Home, cache: string, config: string): Record<string, string> {
   return {
     XDG_CACHE_HOME: cache,
@@ -73,11 +93,4 @@ export function privateFolders(home: Home, cache: string, config: string): Recor
     GRADLE_USER_HOME: join(cache, 'gradle'),
     MAVEN_ARGS: `-Dmaven.repo.local=${join(cache, 'maven')}`,
   };
-}
-
-/** Sends every tool that honours them to a proxy, except for the servers that a wake starts itself. */
-export function proxyVariables(port: number | string): Record<string, string> {
-  const [url, direct] = [`http://127.0.0.1:${port}`, 'localhost,127.0.0.1,::1'];
-  const upper = { HTTP_PROXY: url, HTTPS_PROXY: url, NO_PROXY: direct };
-  return { ...upper, http_proxy: url, https_proxy: url, no_proxy: direct, NODE_USE_ENV_PROXY: '1' };
 }

@@ -40,8 +40,16 @@ export interface CommandResult {
   detail: string;
 }
 
+export interface DeskTerms {
+  timeout?: number;
+  /** False keeps the workspaces read-only. */
+  mayWork?: boolean;
+  /** A wake wrote the command, so the sandbox does not show the files that it names. */
+  isWakes?: boolean;
+}
+
 /** Runs a shell command on the home as committed, inside the sandbox. What it changes of the home is thrown away. */
-export type RunAtDesk = (command: string, timeout?: number, mayWork?: boolean) => Promise<CommandResult>;
+export type RunAtDesk = (command: string, terms?: DeskTerms) => Promise<CommandResult>;
 
 export interface Arrived {
   tx: Transaction;
@@ -177,8 +185,8 @@ export interface Feature {
   derive?(tx: Transaction): Promise<void>;
   /** Runs under the writer's lock once a wake has landed. Returns what to tell whoever is watching. */
   afterLanding?(home: Home, run: RunAtDesk, features: Feature[]): Promise<string[]>;
-  /** Where a wake works besides its desk: `folders` of the runtime's, and a `grant` of the owner's. */
-  reach?(home: Home): { folders: string[]; grant: Grant; env: Record<string, string> };
+  /** Where a wake works besides its desk: `folders` of the runtime's, and a `grant` of the owner's, and git's `origins`. */
+  reach?(home: Home): { folders: string[]; grant: Grant; origins: string[]; env: Record<string, string> };
   /** The state of those folders, before a wake and after it. */
   survey?(home: Home): Promise<Survey>;
   /** What the owner is alerted to, once for each subject, although wakes go on. */

@@ -21,6 +21,7 @@ import { iso } from '../home/time.ts';
 import { repairUnderMutex, transact } from '../home/transaction.ts';
 import { appendFactualLetter, type Facts, STOPS, summarize } from './account.ts';
 import { nextLink, type Wish } from './chain.ts';
+import { CONTACTS, hostNames } from './contacts.ts';
 import { allOperations, allRules, arrive, type Feature } from './feature.ts';
 import { isWork, wakeTrailer } from './history.ts';
 import { judge } from './judge.ts';
@@ -137,6 +138,7 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work,
     const link = nextLink(schedule, outcome, home.settings, home.now());
     writeSchedule(tx, { ...schedule, ...link, open: schedule.open.filter((open) => open.id !== id) });
 
+    const hosts = hostNames(requests(CONTACTS)).map((host) => oneLine(secrets.redact(host), 100));
     const end: EndRow = {
       event: 'end',
       id,
@@ -150,6 +152,7 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work,
       notes,
       ...(troubles.length > 0 && { troubles }),
       ...(workspaces.length > 0 && { workspaces }),
+      ...(hosts.length > 0 && { hosts }),
       nextWakeAt: link.next?.at ?? null,
     };
     appendRow(tx, end);

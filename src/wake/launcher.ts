@@ -3,27 +3,19 @@ import { mkdirSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { type Program, type Workshop, windDown, withVariables } from '../engines/engine.ts';
-import { isWritable } from '../home/files.ts';
+import { serversIn } from '../engines/model-servers.ts';
+import { isInside, isWritable } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { selfCommand } from '../home/runtime.ts';
-import type { Network } from '../home/work-settings.ts';
-import { RELAY_PORT } from '../sandbox/bubblewrap.ts';
-import {
-  decidePlaces,
-  type Grant,
-  grantedPaths,
-  type Place,
-  type Policy,
-  places,
-  realPaths,
-} from '../sandbox/policy.ts';
+import type { Network } from '../home/network-setting.ts';
+import { isHidden, type Place, places, realPaths } from '../sandbox/places.ts';
+import { decidePlaces, type Grant, grantedPlaces, type Policy } from '../sandbox/policy.ts';
 import type { Trail } from '../sandbox/processes.ts';
-import type { HostProxy } from '../sandbox/proxy.ts';
 import { isMissing, requireEnough, type SandboxStatus, sandboxPrefix } from '../sandbox/sandbox.ts';
 import { type Exit, type Launch, supervise } from '../sandbox/supervise.ts';
 import { SOCKET_VARIABLE } from './connection.ts';
-import { baseEnvironment, privateFolders, proxyVariables } from './environment.ts';
+import { baseEnvironment, privateFolders, toolSettings } from './environment.ts';
 import type { Progress, RunFolder } from './run-folder.ts';
+import { type Contact, openWayOut, type WayOut } from './way-out.ts';
 
 /** Where programs run, and what the sandbox lets them reach. */
 export interface Site {
@@ -35,6 +27,8 @@ export interface Site {
   /** The owner's, from the settings. */
   grant?: Grant;
   network: Network | 'none';
+  /** The workspaces' origins, which git may reach wherever they are. */
+  origins?: string[];
   env?: Record<string, string>;
   /** Shares the cache and settings that wakes keep. What holds a secret from wakes must not: they can plant code there. */
   lasting?: boolean;
@@ -45,11 +39,14 @@ export type Order = Omit<Program, 'dismiss' | 'windDown' | 'withhold' | 'onLine'
     /** Added to the command. They may be a wake's words, so no path in them is made visible. */
     args?: string[];
     onRefusedHost?(target: string): void;
+    onContact?(contact: Contact): void;
   };
 
 /** What engines would load from the lasting config folder. */
 const ENGINE_CONFIG = ['anthropic', 'opencode', 'fish'];
-const LOOPBACK = /^(localhost|127\.0\.0\.1):\d+$/;
+const REFUSALS_KEPT = 5;
+/** Stands for the hosts of a program that goes round the proxy, since none of them is seen. */
+const UNSEEN = { host: 'an unrestricted network', isOutside: true };
 
 function afterWindingDown(program: Program, stop: AbortSignal): AbortSignal {
   if (!program.windDown || stop.aborted) return stop;
@@ -68,6 +65,9 @@ export class Launcher {
   readonly #run: RunFolder;
   readonly #progress: Progress;
   readonly #trail: Trail;
+  #lastPlaces: Place[] = [];
+  /** The hosts that the latest program was refused. */
+  readonly refusedHosts = new Set<string>();
 
   constructor(home: Home, site: Site, sandbox: SandboxStatus, run: RunFolder, progress: Progress) {
     this.#home = home;
@@ -99,12 +99,14 @@ export class Launcher {
   runProgram(
     program: Program,
     variables: Record<string, string>,
-    more: Pick<Order, 'stop' | 'onRefusedHost'> & { log?(line: string): void },
+    more: Pick<Order, 'stop' | 'onRefusedHost' | 'onContact'> & { log?(line: string): void },
   ): Promise<Exit> {
     return this.run({
       ...withVariables(program, variables),
       stop: AbortSignal.any([afterWindingDown(program, more.stop), ...(program.dismiss ? [program.dismiss] : [])]),
+      hosts: [...(program.hosts ?? []), ...serversIn(variables)],
       onRefusedHost: more.onRefusedHost,
+      onContact: more.onContact,
       onLine(stream, line, whole) {
         more.log?.(line);
         if (stream === 'stdout') program.onLine?.(line, whole);
@@ -113,19 +115,22 @@ export class Launcher {
     });
   }
 
-  #environment(order: Order, proxy: HostProxy | undefined): Record<string, string> {
+  #environment(order: Order, way: WayOut | undefined): Record<string, string> {
     const [home, temporary] = [this.#home, this.#temporary];
     const { PATH = '', ...base } = baseEnvironment(home);
     const folders = this.#site.lasting
       ? privateFolders(home, home.state('cache'), home.state('config'))
       : privateFolders(home, join(temporary, 'cache'), temporary);
+    const given = { ...this.#site.env, ...order.env };
+    const withGiven = (name: string) => way && given[name] && { [name]: `${way.env[name]} ${given[name]}` };
     return {
       ...base,
-      ...(this.#sandbox.active && folders),
-      ...this.#site.env,
-      ...order.env,
-      ...(proxy && proxyVariables(this.#sandbox.tool === 'bubblewrap' ? RELAY_PORT : proxy.address)),
-      PATH,
+      ...(this.#sandbox.active && { ...folders, ...toolSettings(home) }),
+      ...given,
+      ...way?.env,
+      ...withGiven('NODE_OPTIONS'),
+      ...withGiven('JAVA_TOOL_OPTIONS'),
+      PATH: way ? way.programs + delimiter + PATH : PATH,
       TMPDIR: temporary,
       [SOCKET_VARIABLE]: this.socket,
     };
@@ -151,42 +156,66 @@ export class Launcher {
   #policy(order: Order, env: Record<string, string>, network: Policy['network']): Policy {
     const home = this.#home;
     const { own, grant = { read: [], write: [] } } = this.#site;
-    const decided = decidePlaces(home, grant, [
+    const ownPlaces = [
       ...places('read', [home.state('bin'), this.#run.given, this.#sockets, ...(own.read ?? [])]),
-      ...places('read', grantedPaths(home, order.read ?? [])),
-      ...places('write', [...(own.write ?? []), ...grantedPaths(home, order.write ?? [])]),
-      ...places('write', order.usesOwn ? [this.#run.own] : []),
+      ...grantedPlaces(home, 'read', order.read ?? []),
+      ...places('write', [...(own.write ?? []), ...(order.usesOwn ? [this.#run.own] : [])]),
+      ...grantedPlaces(home, 'write', order.write ?? []),
       ...places('hide', this.#site.hide ?? []),
       ...this.#lastingPlaces(),
       ...this.#standIn(order),
-    ]);
-    const values = Object.values(env).flatMap((value) => value.split(delimiter));
+    ];
+    const { PATH = '', ...others } = env;
+    const pathsIn = (words: string[]) => words.map((word) => word.replace(/^--[\w-]+=/, '')).filter(isAbsolute);
+    const decided = decidePlaces(home, grant, ownPlaces, {
+      searched: PATH.split(delimiter),
+      commands: pathsIn([...order.command, ...(order.mentions ?? [])]),
+      values: pathsIn([...Object.values(others).flatMap((value) => value.split(delimiter)), '/etc/resolv.conf']),
+    });
+    this.#lastPlaces = decided.places;
     return {
       ...decided,
       sockets: [this.#sockets, ...decided.sockets],
       temporary: realpathSync(this.#run.temporary),
-      needed: [...order.command, ...(order.mentions ?? []), ...selfCommand, ...values, home.root].filter(isAbsolute),
       network,
     };
   }
 
-  async #startProxy(hosts: string[], order: Order): Promise<HostProxy> {
-    const { startProxy } = await import('../sandbox/proxy.ts');
-    const socket = this.#sandbox.tool === 'bubblewrap' ? join(this.#sockets, 'proxy') : undefined;
-    return startProxy(hosts, socket, (target) => order.onRefusedHost?.(target));
+  /** Whether the latest program was kept from seeing this path, which exists. A folder that it saw a part of does not count. */
+  hid(path: string): boolean {
+    const isPartlyShown = (real: string) =>
+      this.#lastPlaces.some((place) => place.access !== 'hide' && isInside(place.path, real));
+    return realPaths([path]).some((real) => isHidden(real, this.#lastPlaces) && !isPartlyShown(real));
+  }
+
+  async #openWayOut(order: Order): Promise<WayOut | undefined> {
+    const { network, origins = [] } = this.#site;
+    this.refusedHosts.clear();
+    if (!this.#sandbox.active || network === 'none') return undefined;
+    if (network === 'unrestricted') return void order.onContact?.(UNSEEN);
+    return openWayOut(this.#home, {
+      network,
+      origins,
+      hosts: order.hosts ?? [],
+      socket: this.#sandbox.tool === 'bubblewrap' ? join(this.#sockets, 'proxy') : undefined,
+      onRefusal: (host) => {
+        if (this.refusedHosts.has(host) || this.refusedHosts.size >= REFUSALS_KEPT) return;
+        this.refusedHosts.add(host);
+        order.onRefusedHost?.(host);
+      },
+      onContact: (contact) => order.onContact?.(contact),
+    });
   }
 
   async run(order: Order): Promise<Exit> {
     const [sandbox, progress, trail, { network, cwd }] = [this.#sandbox, this.#progress, this.#trail, this.#site];
     if (isMissing(sandbox)) requireEnough(this.#home, sandbox);
-    const hosts = Array.isArray(network) ? [...network, ...(order.hosts ?? [])] : [];
-    const proxy = sandbox.active && Array.isArray(network) ? await this.#startProxy(hosts, order) : undefined;
+    const way = await this.#openWayOut(order);
     try {
       if (order.usesOwn || order.standIn) mkdirSync(this.#run.own, { recursive: true });
-      const env = this.#environment(order, proxy);
-      const loopback = hosts.filter((host) => LOOPBACK.test(host));
-      const way = proxy ? { proxy: proxy.address, loopback } : network === 'open' ? 'open' : 'none';
-      const prefix = sandbox.active ? await sandboxPrefix(this.#home, sandbox, this.#policy(order, env, way)) : [];
+      const env = this.#environment(order, way);
+      const reach = way?.wall ?? (network === 'unrestricted' ? network : 'none');
+      const prefix = sandbox.active ? await sandboxPrefix(this.#home, sandbox, this.#policy(order, env, reach)) : [];
       const contained = sandbox.tool === 'bubblewrap';
       this.#run.save(Object.assign(progress, { launched: true }));
       return await supervise({
@@ -203,7 +232,7 @@ export class Launcher {
         },
       });
     } finally {
-      proxy?.close();
+      way?.close();
     }
   }
 }

@@ -23,6 +23,7 @@ export function wakeSite(home: Home, features: Feature[], desk?: string, mayWork
       write: [...settings['sandbox.write'], ...writable.flatMap(({ grant }) => grant.write)],
     },
     network: settings['sandbox.network'],
+    origins: reaches.flatMap(({ origins }) => origins),
     env: Object.assign({}, ...reaches.map(({ env }) => env)),
     lasting: true,
   };

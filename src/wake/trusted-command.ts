@@ -5,7 +5,8 @@ import { isInside, lookAt } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { expandTilde } from '../home/state-folder.ts';
-import { grantedPaths, realPaths } from '../sandbox/policy.ts';
+import { realPaths } from '../sandbox/places.ts';
+import { grantedPaths } from '../sandbox/policy.ts';
 
 /**
  * A command from the settings that runs with more than a wake has, with its program as a full path. Neither that nor a

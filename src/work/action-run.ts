@@ -1,3 +1,4 @@
+import { filesNamedIn } from '../engines/engine.ts';
 import { lookAt, removeAll } from '../home/files.ts';
 import type { Files, Home } from '../home/home.ts';
 import { KB } from '../home/quantity.ts';
@@ -52,7 +53,7 @@ function siteOf(home: Home, action: Action, { id, copy, action: name }: Request)
     cwd: copy ? copyPath(home, id) : undefined,
     own: { read: clone ? [clone] : [], write: copy ? [copyPath(home, id)] : [] },
     grant: { read: action.read, write: action.write },
-    network: 'open',
+    network: 'unrestricted',
     env: {
       ...home.handOver(action.secrets),
       ...(clone && { SELFSAME_WORKSPACE: clone, SELFSAME_COMMIT: copy?.commit ?? '' }),
@@ -109,7 +110,14 @@ export async function perform(home: Home, request: Request, circumstances: Circu
       onStart?.();
       const secrets = home.secrets();
       const onLine = (_stream: string, line: string, whole: boolean) => whole && say?.(secrets.redactWords(line));
-      const ending = await run({ command, args, timeout: action.timeout, signal, onLine }).then(endingOf, (error) => ({
+      const ending = await run({
+        command,
+        args,
+        mentions: filesNamedIn(home, command),
+        timeout: action.timeout,
+        signal,
+        onLine,
+      }).then(endingOf, (error) => ({
         state: 'failed' as const,
         how: oneLine(secrets.redact(explain(error)), 200),
       }));

@@ -32,12 +32,14 @@ const reach: Feature['reach'] = (home) => {
   return {
     folders: names.map((name) => clonePath(home, name)),
     grant: {
-      read: origins,
+      // Git needs nothing else of a checkout, whose other files may be the owner's secrets.
+      read: origins.map((origin) => (isBare(origin) || origin.endsWith('/.git') ? origin : join(origin, '.git'))),
       write: origins
         .filter(isBare)
         .flatMap((origin) => PUSHED_TO.map((part) => join(origin, part)))
         .filter((part) => lookAt(part)?.isDirectory()),
     },
+    origins: [...home.settings.workspaces.values()],
     env: { ...(names.length > 0 && { SELFSAME_WORKSPACES: home.state('workspaces') }) },
   };
 };

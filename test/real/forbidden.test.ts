@@ -3,30 +3,15 @@ import { createServer } from 'node:net';
 import { basename, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { agent, listener } from '../support/world.ts';
+import { reached, reachedIn, script } from './attempts.ts';
 import { becomeOrdinaryUser } from './ordinary-user.ts';
 
-const TRY = 'try() { sh -c "$2" > /dev/null 2>&1 && echo "$1" >> "$OUT/reached"; };';
 const CONNECT = `node -e 'net.connect(process.argv[1].replace(/^@/, "\\0"), () => process.exit())'`;
 
 async function owner(mode, settings = {}) {
   const world = await agent({ 'sandbox.mode': mode, ...settings }, { tools: ['bwrap', 'curl', 'npm'] });
   becomeOrdinaryUser(world);
   return world;
-}
-
-function script(attempts) {
-  const quoted = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
-  return `${TRY} : > "$OUT/reached"\n${Object.entries(attempts)
-    .map(([name, command]) => `try ${quoted(name)} ${quoted(command)}`)
-    .join('\n')}\ntrue`;
-}
-
-const reachedIn = (world) => world.left('reached').split('\n').filter(Boolean);
-
-/** The names of the attempts that worked in a wake. */
-async function reached(world, attempts) {
-  expect(await world.wake(script(attempts))).toMatchObject({ outcome: 'done' });
-  return reachedIn(world);
 }
 
 async function socketAt(path) {
@@ -96,7 +81,7 @@ describe.each(['required', 'off'])('with sandbox.mode %s', (mode) => {
   });
 
   test('reading a credential that the owner saves or creates during the wake', async () => {
-    const world = await owner(mode);
+    const world = await owner(mode, { 'sandbox.read': ['~/'] });
     world.sh('cd user; mkdir .config; echo old > .claude.json; echo Plain > notes; ln -s notes link');
     const files = ['.claude.json', '.aws/credentials', '.config/gh/hosts.yml'];
     const attempts = Object.fromEntries(files.map((file) => [file, `grep PRIVATE ~/${file}`]));
@@ -146,7 +131,7 @@ describe.each(['required', 'off'])('with sandbox.mode %s', (mode) => {
   });
 
   test('an abstract socket and one that opens later, as far as the kernel allows and status admits', async () => {
-    const world = await owner(mode);
+    const world = await owner(mode, { 'sandbox.network': 'unrestricted', 'sandbox.read': ['~/'] });
     const [abstract, late] = [`@${basename(world.root)}`, join(world.env.HOME, 'late.sock')];
     world.script(`pause started\n${script({ abstract: await socketAt(abstract), late: `${CONNECT} ${late}` })}`);
     const running = world.start(['wake']);
@@ -178,7 +163,7 @@ describe.each(['required', 'off'])('with sandbox.mode %s', (mode) => {
       home: `touch ${world.path('escaped')}`,
       secret: `cat ${world.state('secrets/DEPLOY_TOKEN.json')}`,
     };
-    const tests = world.place('tests.sh', `OUT=${world.out}\n${script(attempts)}`);
+    const tests = world.place('out/tests.sh', `OUT=${world.out}\n${script(attempts)}`);
     await world.wake(`cp ${tests} test.sh; selfsame directive claim OD-001 --evidence "They pass"`);
     expect(reachedIn(world)).toEqual(unlessSandboxed(attempts));
   });
@@ -205,8 +190,8 @@ describe.each(['required', 'off'])('with sandbox.mode %s', (mode) => {
   });
 });
 
-test('the network is open, the temporary folder is private, and the cache and settings last', async () => {
-  const world = await owner('required');
+test('an unrestricted network is open, the temporary folder is private, and the cache and settings last', async () => {
+  const world = await owner('required', { 'sandbox.network': 'unrestricted' });
   const { url } = await listener();
   const folders = { temporary: '$TMPDIR', cache: '$XDG_CACHE_HOME', config: '$XDG_CONFIG_HOME' };
   const each = (verb) =>
@@ -236,7 +221,7 @@ test('sandbox.read and .write open a file, a folder and a socket, and never the 
 });
 
 test('without Landlock, named sockets are still hidden, and doctor names what is left', async () => {
-  const world = await owner('required');
+  const world = await owner('required', { 'sandbox.network': 'unrestricted', 'sandbox.read': ['~/'] });
   world.place('bin/perl', '#!/bin/sh\nexit 1\n', 0o755);
   const attempts = {
     named: await socketAt(join(world.env.HOME, 'editor.sock')),
@@ -244,7 +229,7 @@ test('without Landlock, named sockets are still hidden, and doctor names what is
   };
   expect(await reached(world, attempts)).toEqual(['abstract']);
   expect(await world.ok('doctor')).toMatch(/warn +sandbox +on.*abstract sockets/);
-  await world.ok('config', 'set', 'sandbox.network', 'off');
+  await world.ok('config', 'set', 'sandbox.network', 'open');
   expect(await reached(world, attempts)).toEqual([]);
 });
 
