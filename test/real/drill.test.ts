@@ -5,12 +5,14 @@ test('under bubblewrap the sandbox, the vault and the timeout fire', async () =>
   const world = await agent({ 'sandbox.mode': 'required', 'sandbox.network': ['example.com'] }, { tools: ['bwrap'] });
   const table = await world.ok('drill', 'wake-timeout', 'sandbox', 'vault');
   expect(table).toContain('\n3 fired.');
-  expect(table).toContain('read ~/.ssh, use a socket, reach a port. Without the sandbox it could do each.');
+  expect(table).toContain(
+    "read ~/.ssh, use a socket, reach this machine's ports. Without the sandbox it could do each.",
+  );
   expect(table).toContain(`Not tried, since you have opened them: ${world.out}.`);
 });
 
 test('a bwrap that passes the probe and contains nothing fails the drill', async () => {
-  const world = await agent();
+  const world = await agent({ 'sandbox.mode': 'auto' });
   world.place(
     'bin/bwrap',
     '#!/bin/sh\nwhile [ $# -gt 0 ] && [ "$1" != -- ]; do shift; done\n[ $# = 0 ] || { shift; exec "$@"; }\n',

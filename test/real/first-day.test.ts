@@ -1,4 +1,4 @@
-import { copyFileSync } from 'node:fs';
+import { copyFileSync, cpSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bash, say, tool, use } from '../support/model-server.ts';
@@ -14,6 +14,18 @@ async function pointAtScriptedModel(world, model) {
   await world.storeSecret('ANTHROPIC_BASE_URL', model.url, '--for', 'work');
 }
 
+/** Node and npm as nvm installs them, and no others on PATH. */
+function installToolchain(world) {
+  const prefix = join(world.env.HOME, '.nvm/versions/node', process.version);
+  cpSync(process.execPath, join(prefix, 'bin/node'));
+  cpSync(join(realpathSync(join(world.bin, 'npm')), '../..'), join(prefix, 'lib/node_modules/npm'), {
+    recursive: true,
+  });
+  symlinkSync('../lib/node_modules/npm/bin/npm-cli.js', join(prefix, 'bin/npm'));
+  for (const name of ['node', 'npm']) rmSync(join(world.bin, name));
+  world.env.PATH = `${prefix}/bin:${world.env.PATH}`;
+}
+
 const finish = (summary) => [
   tool('letter', { text: `${summary}\n${words(150)}` }),
   tool('next', { duration: 'sleep' }),
@@ -22,6 +34,7 @@ const finish = (summary) => [
 
 test('a subscriber has two repositories maintained, with their own MCP server and skill', async () => {
   const world = new World({ tools: TOOLS });
+  installToolchain(world);
   const accessToken = logIn(world);
   const server = world.place('user/tools/tracker.cjs', '');
   copyFileSync(join(import.meta.dirname, '../support/tracker-server.cjs'), server);
@@ -100,6 +113,8 @@ test('a subscriber has two repositories maintained, with their own MCP server an
   expect(world.sh(`git -C ${app.origin} show fix-total:total.js`)).not.toContain('+ 1');
   expect(world.sh(`cd ${app.checkout}; git status --porcelain --ignored; git branch`)).toBe('* main');
 
+  expect(await world.ok('show', 'last')).toMatch(/Contacted +127\.0\.0\.1:\d+\n/);
+
   await world.wake();
   expect(model.wakes()[1][1].messages).toMatch(/app, in \S+: fix-total at[\s\S]*editor: ed\nsums/);
   expect(await world.json('status')).toMatchObject({ problems: [], sandbox: { active: true } });
@@ -110,6 +125,7 @@ test('a venture agent on an API key publishes after approval, and no request to 
   const [target, phone] = [await listener(), await listener()];
   const token = 'deploy-91b7c3e4d2f6';
   const world = new World({ tools: TOOLS });
+  installToolchain(world);
   // Careless on purpose: it prints what it sends.
   const deploy = world.place(
     'user/bin/deploy-site',
