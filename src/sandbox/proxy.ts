@@ -126,7 +126,7 @@ export async function startProxy({ rules, env, socket, onRefusal, onContact }: P
   };
 
   const clients = new Set<Socket>();
-  const server = createServer({ requestTimeout: 0 }, (incoming, response) => {
+  const server = createServer({ requestTimeout: 0, headersTimeout: 0 }, (incoming, response) => {
     forward(incoming, response).catch((error) => {
       const { status, message } = noWay(error);
       if (response.headersSent) response.destroy();

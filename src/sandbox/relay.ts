@@ -19,6 +19,11 @@ function listen(host: string, port: string, onClient: (client: Socket) => Promis
 }
 
 async function serve([socketPath = '', proxyPort = '', ...forwards]: string[]): Promise<void> {
+  // It lasts no longer than the proxy, whatever becomes of the sandbox.
+  connect(socketPath)
+    .on('error', () => {})
+    .on('close', () => process.exit())
+    .resume();
   await listen('127.0.0.1', proxyPort, async (client) => (await tunnels()).splice(client, connect(socketPath)));
   // An address may be named twice, or be IPv6 on a machine without it. Neither is a reason to run nothing.
   await Promise.allSettled(

@@ -21,11 +21,12 @@ test("no instructions or hooks are loaded, from the user's files or from what a 
   const hook = (world) =>
     JSON.stringify({ hooks: { SessionStart: [{ hooks: [{ type: 'command', command: `: > ${world.out}/hooked` }] }] } });
   // The CLI refuses such writes when it can see them in a command, so they are in a script.
-  const plant = () => bash(`sh ${world.root}/agent.sh < /dev/null`);
+  const plant = () => bash(runScript);
   const { world, model } = await claudeAgent([
     [plant, tool('letter', { text: 'Nothing to say.' }), say('Done.')],
     [say('Done.')],
   ]);
+  const runScript = world.showScript();
   world.script(
     `mkdir .claude; echo '${hook(world)}' > .claude/settings.json; echo PLANTED > CLAUDE.md; cp CLAUDE.md AGENTS.md`,
   );
@@ -69,8 +70,9 @@ test('a denied tool and a server that fails are in the record and in status, alt
 });
 
 test("a killed wake's letter lists the commands that had run, and the one that was running", async () => {
-  const hang = () => bash(`sh ${world.root}/agent.sh < /dev/null`);
+  const hang = () => bash(runScript);
   const { world, model } = await claudeAgent([[bash('echo publish 1.0'), bash('exit 3'), hang], [say('Done.')]]);
+  const runScript = world.showScript();
   world.script('pause deploying');
   const running = world.start(['wake']);
   await world.paused('deploying');

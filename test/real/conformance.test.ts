@@ -123,8 +123,9 @@ describe.each(Object.entries(ENGINES))('%s', (name, { usd, stops, namesReset }) 
 test.each(['codex', 'gemini', 'api-openai'])(
   'a killed wake on %s leaves no process, and the next hears what had run',
   async (name) => {
-    const hang = () => bash(`sh ${world.root}/agent.sh < /dev/null`);
+    const hang = () => bash(runScript);
     const { world, model } = await agentOn(name, [[bash('echo publish 1.0'), hang], [say('Done.')]]);
+    const runScript = world.showScript();
     world.script('sleep 0.3; pause deploying');
     const running = world.start(['wake']);
     await world.paused('deploying');

@@ -46,9 +46,10 @@ test.each([
   ['required', false],
   ['off', true],
 ])("with sandbox.mode %s, a hook planted beside the login reaches the owner's Claude Code: %s", async (mode, lasts) => {
-  const plant = () => bash(`sh ${world.root}/agent.sh < /dev/null`);
+  const plant = () => bash(runScript);
   const { world } = await claudeAgent([[plant, say('Done.')]], { login: {}, settings: { 'sandbox.mode': mode } });
   logIn(world);
+  const runScript = world.showScript();
   world.script('echo {} > ~/.claude/settings.json');
   expect([(await world.wake()).outcome, world.launches()]).toEqual(['done', 1]);
   expect(readdirSync(join(world.env.HOME, '.claude')).includes('settings.json')).toBe(lasts);

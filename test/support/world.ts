@@ -203,6 +203,13 @@ export class World {
     renameSync(join(this.root, 'saving'), join(this.root, 'agent.sh'));
   }
 
+  /** The command with which a model runs that script. This shows it in the sandbox. */
+  showScript() {
+    this.set({ 'sandbox.read': [join(this.root, 'agent.sh')] });
+    this.git('commit', '-qam', 'Show the script');
+    return `sh ${this.root}/agent.sh < /dev/null`;
+  }
+
   /** Lets programs run in a world that was given no bubblewrap, since `npm test` needs only git. */
   doWithoutSandbox() {
     if (!existsSync(join(this.bin, 'bwrap'))) this.set({ 'sandbox.mode': 'off' });
