@@ -235,7 +235,7 @@ test('a connect that is refused leaves the earlier one working', async () => {
   ]);
 });
 
-test('a home that has moved says so, in status and to a conversation, and so do scopes that miss', async () => {
+test('a conversation follows a moved home and is told of a lost one, and status names the move and scopes that miss', async () => {
   const world = await memory({ '.claude/settings.json': '{"disableAllHooks": true}' });
   expect((await world.run(['connect', 'claude'])).stderr).toContain('disableAllHooks');
   world.write('directives/OD-001.md', '---\nprojct: ~/a\n---\nOne');
@@ -243,6 +243,8 @@ test('a home that has moved says so, in status and to a conversation, and so do 
   renameSync(world.home, join(world.root, 'moved'));
   const { problems } = await world.json('-C', 'moved', 'status');
   expect(problems.join()).toMatch(/has moved from.*disableAllHooks.*OD-001 holds everywhere.*OD-002 .* does not exist/);
+  expect(await (await clientOf(world)).call('search', { query: 'Two' })).toContain('OD-002');
+  world.sh('rm -rf moved');
   expect((await clientOf(world)).client.getInstructions()).toContain('memory is unavailable');
 });
 
