@@ -226,6 +226,8 @@ describe('the morning', () => {
     world.git('commit', '-qam', 'Forged', '--author', 'agent <a@example.com>');
     world.write('covenant.md', world.read('covenant.md').replace('## Witness', ''));
     world.write(ledger, world.read(ledger).split('\n').toSpliced(1, 1).join('\n'));
+    // As a fault of the runtime's own would. A row that the owner removes stops the agent before any night.
+    world.sh('cd home; GIT_COMMITTER_NAME=selfsame GIT_COMMITTER_EMAIL=selfsame@localhost git commit -qm Lost ledger');
     const ran = await night(world);
     expect([ran.code, ran.floors.status, ran.waking.status]).toEqual([1, 'failed', 'failed']);
     for (const told of [(await morningNotes(world)).at(-1).text, await world.ok('brief')]) {
