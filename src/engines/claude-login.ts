@@ -1,9 +1,12 @@
+import { hash } from 'node:crypto';
 import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { readJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { userHome } from '../home/state-folder.ts';
 import { hostsOf } from '../sandbox/addresses.ts';
 import type { Program, Setup, Workshop } from './engine.ts';
+import { object, text } from './json.ts';
 import { billedBy } from './vendor-cli.ts';
 
 export const API_KEY = 'ANTHROPIC_API_KEY';
@@ -31,6 +34,18 @@ export function stateFile({ runtime }: Pick<Home, 'runtime'>): string {
 /** Billing follows from what the CLI is given, so what `status` says cannot differ from what happens. */
 export function meteredBy({ passed }: Setup): string | undefined {
   return METERED_BY.find((name) => passed.includes(name));
+}
+
+/** Names the plan that this engine draws on, alike in every home and across renewals. Undefined if it pays by the token. */
+export function planLogin(setup: Setup): string | undefined {
+  const { home, passed } = setup;
+  if (meteredBy(setup)) return undefined;
+  const token = passed.includes(SUBSCRIPTION_TOKEN) && home.variable(SUBSCRIPTION_TOKEN);
+  const { oauthAccount, primaryApiKey } = object(readJson(stateFile(home)));
+  if (!token && primaryApiKey) return undefined;
+  const { accountUuid, organizationUuid } = object(oauthAccount);
+  const account = text(accountUuid) + text(organizationUuid);
+  return `claude-${hash('sha256', token || account || configFolder(home)).slice(0, 16)}`;
 }
 
 export function describeBilling(setup: Setup): string {

@@ -1,6 +1,7 @@
+import { hash } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { readBytes } from '../home/files.ts';
+import { readBytes, readJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { userHome } from '../home/state-folder.ts';
 import { hostsOf } from '../sandbox/addresses.ts';
@@ -65,6 +66,15 @@ export function meteredBy(setup: Setup): string | undefined {
 export function usesLogin(setup: Setup): boolean {
   const own = ownProvider(setup);
   return own ? own.settings.requires_openai_auth === true : !meteredBy(setup) && !setup.passed.includes(BASE_URL);
+}
+
+/** Names the plan that this engine draws on, alike in every home and across renewals. Undefined if it pays by the token. */
+export function planLogin(setup: Setup): string | undefined {
+  if (!usesLogin(setup)) return undefined;
+  const folder = codexFolder(setup.home);
+  const { auth_mode, OPENAI_API_KEY, tokens } = object(readJson(join(folder, 'auth.json')));
+  if (auth_mode ? auth_mode === 'apikey' : OPENAI_API_KEY) return undefined;
+  return `codex-${hash('sha256', text(object(tokens).account_id) || folder).slice(0, 16)}`;
 }
 
 export function describeBilling(setup: Setup): string {
