@@ -92,6 +92,7 @@ describe('billing', () => {
     expect((await world.json('status')).problems.join()).toContain(
       'ANTHROPIC_API_KEY, named in engine.env, has no value',
     );
+    world.doWithoutSandbox();
     world.set({ 'engine.command': ['sh', '-c', `touch ${world.out}/ran`] });
     expect(await world.wake()).toMatchObject({ outcome: 'needs-login', reason: expect.stringContaining('secret set') });
     expect(world.left('ran')).toBeUndefined();
