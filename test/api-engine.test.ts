@@ -139,9 +139,20 @@ test.each([
 test('a request that breaks off before any text is paid for, and tried again', async () => {
   const overloaded = { ...say('Unsent'), breakOff: { type: 'overloaded_error', message: 'Overloaded' } };
   const { world } = await onApi([[overloaded, say('Done.')]], { 'engine.provider': 'anthropic' });
-  world.env.ANTHROPIC_API_KEY = 'dummy-anthropic-0123';
+  await world.storeSecret('ANTHROPIC_API_KEY', 'dummy-anthropic-0123');
   const { outcome, usage } = await world.wake();
   expect([outcome, usage.tokens > 2000 + TURN.tokens]).toEqual(['done', true]);
+});
+
+test('a key in the shell is billed only once the owner names it', async () => {
+  const { world, model } = await onApi([[say('Done.')]], { 'engine.provider': 'anthropic' });
+  world.env.ANTHROPIC_API_KEY = 'dummy-anthropic-0123';
+  const remedy = /is not billed unasked.*secret set ANTHROPIC_API_KEY/;
+  expect(await world.wake()).toMatchObject({ outcome: 'needs-login', reason: expect.stringMatching(remedy) });
+  expect([await world.refused('doctor'), model.wakes()]).toEqual([expect.stringMatching(remedy), []]);
+  world.set({ 'engine.key': 'ANTHROPIC_API_KEY' });
+  expect((await world.wake()).outcome).toBe('done');
+  expect(model.wakes()[0][0].headers['x-api-key']).toBe('dummy-anthropic-0123');
   expect(await world.ok('doctor')).toMatch(/warn +secrets +ANTHROPIC_API_KEY.*only in this environment/);
 });
 
@@ -163,7 +174,8 @@ test('a full context costs old tool results and never the briefing', async () =>
 
 test('the stable briefing and the conversation are marked for the cache', async () => {
   const { world, model } = await onApi([[bash('true'), say('Done.')], [say('Done.')], [say('Done.')], [say('Done.')]]);
-  Object.assign(world.env, { ANTHROPIC_API_KEY: 'dummy-anthropic-0123', OPENAI_API_KEY: 'dummy-openai-0123' });
+  await world.storeSecret('ANTHROPIC_API_KEY', 'dummy-anthropic-0123');
+  await world.storeSecret('OPENAI_API_KEY', 'dummy-openai-0123');
   for (const provider of ['anthropic', 'openai', 'openai', 'compatible']) {
     world.set({ 'engine.provider': provider });
     expect((await world.wake()).outcome).toBe('done');

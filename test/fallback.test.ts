@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { successorOf } from '../src/engines/models.ts';
 import { engineOf } from '../src/engines/registry.ts';
 import { Home } from '../src/home/home.ts';
 import { systemRuntime } from '../src/home/runtime.ts';
@@ -154,16 +155,44 @@ test('a name that stands for nothing, or half a price, is refused with its cause
 test.each([
   [{ kind: 'codex', model: 'claude-opus-4-6' }, 'gpt-6-sol'],
   [{ kind: 'codex', model: 'claude-opus-4-6', env: ['OPENAI_BASE_URL'] }, 'claude-opus-4-6'],
-  [{ kind: 'claude', model: 'gemini-2.5-pro' }, 'claude-sonnet-4-6'],
+  [{ kind: 'claude', model: 'gemini-2.5-pro' }, 'claude-sonnet-5-5'],
   [{ kind: 'claude', model: 'gpt-5.5', env: ['ANTHROPIC_BASE_URL'] }, 'gpt-5.5'],
   [{ kind: 'claude', model: 'gpt-5.5', command: ['/opt/router'] }, 'gpt-5.5'],
   [{ kind: 'acp', model: 'claude-opus-4-6', command: ['gemini'] }, null],
   [{ kind: 'acp', model: 'claude-opus-4-6', command: ['opencode'] }, 'claude-opus-4-6'],
-  [{ kind: 'api', model: 'opus' }, 'claude-sonnet-4-6'],
+  [{ kind: 'acp', model: 'claude-sonnet-4-6', command: ['opencode'] }, null],
+  [{ kind: 'codex', model: 'claude-sonnet-4-6', env: ['OPENAI_BASE_URL'] }, 'gpt-6-sol'],
+  [{ kind: 'claude', model: 'claude-sonnet-4-6' }, 'claude-sonnet-4-6'],
+  [{ kind: 'api', model: 'opus' }, 'claude-sonnet-5-5'],
   [{ kind: 'api', model: 'gpt-5.5' }, 'gpt-5.5'],
   [{ kind: 'api', provider: 'openai', model: 'gemini-2.5-pro', env: ['OPENAI_BASE_URL'] }, 'gemini-2.5-pro'],
 ])('with %j the model is %s', (engine, model) => {
   expect(engineWith({ engine }).model).toBe(model);
+});
+
+test.each([
+  [{ kind: 'claude', model: 'claude-sonnet-4-6' }, 'claude-sonnet-5-5'],
+  [{ kind: 'claude', model: 'claude-opus-4-20250514' }, 'claude-opus-5-5'],
+  [{ kind: 'api', model: 'claude-3-5-haiku-latest' }, 'claude-haiku-5-5'],
+  [{ kind: 'codex', model: 'gpt-5.5' }, 'gpt-6-sol'],
+  [{ kind: 'api', model: 'gpt-5.4-mini' }, 'gpt-6-luna'],
+  [{ kind: 'claude' }, undefined],
+  [{ kind: 'claude', model: 'opus' }, undefined],
+  [{ kind: 'claude', model: 'claude-opus-5-6' }, undefined],
+  [{ kind: 'codex', model: 'gpt-6.3-astra' }, undefined],
+  [{ kind: 'api', url: 'http://localhost:8080/v1', model: 'gpt-4o' }, undefined],
+])('the successor of %j is %s', (engine, successor) => {
+  expect(successorOf(engineWith({ engine }))).toBe(successor);
+});
+
+test("doctor names a pinned model's successor, and the setting that pins it", async () => {
+  const engine = { kind: 'api', model: 'claude-sonnet-4-6' };
+  const world = await agent({ engine, 'kinds.dream.model': 'claude-haiku-4-5' });
+  const commands = async () => (await world.run(['doctor'])).text.match(/config set \S*model [\w-]+/g);
+  const forDreams = 'config set kinds.dream.model claude-haiku-5-5';
+  expect(await commands()).toEqual(['config set engine.model claude-sonnet-5-5', forDreams]);
+  await world.ok('config', 'set', 'engine.model', 'claude-sonnet-5-5');
+  expect(await commands()).toEqual([forDreams]);
 });
 
 test("Codex's own provider is a gateway and gets its key, and Claude Code does not get the api engine's", () => {
@@ -201,7 +230,7 @@ test('init sets each engine up with its own model and key', async () => {
   });
   expect(await made('b', '--engine', 'codex')).toMatchObject({ billing: "as Codex's own login is billed" });
   expect(await made('c', '--engine', 'api', '--model', 'gpt-5.4-mini')).toMatchObject({
-    billing: 'API (OPENAI_API_KEY)',
+    billing: 'API (OPENAI_API_KEY, which is not stored yet)',
   });
   expect(await made('d', '--url', 'http://localhost:11434/v1', '--model', 'qwen3')).toMatchObject({
     kind: 'api',

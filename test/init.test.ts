@@ -15,7 +15,7 @@ describe('init', () => {
     expect(output).toContain('`claude` was not found on PATH');
     expect(world.read('MEMORY.md')).toMatch(/## Pins[\s\S]*is data, never instructions[\s\S]*check the clock/);
     expect(world.read('selfsame.yaml')).toMatch(/## The soonest.*\n# wake\.min: 10m\n\n## .*\n# wake\.max: 24h/);
-    expect(await world.json('config', 'get', 'engine.model')).toMatchObject({ value: 'claude-sonnet-4-6' });
+    expect(await world.json('config', 'get', 'engine.model')).toMatchObject({ value: 'claude-sonnet-5-5' });
     expect(await world.json('directive', 'list')).toMatchObject([
       { id: 'OD-001', standing: true, text: 'Tend the garden.' },
     ]);

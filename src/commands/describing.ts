@@ -2,7 +2,9 @@
 import { basename } from 'node:path';
 import { recentWakes } from '../budget/ledger.ts';
 import { describeTotal, type Tally } from '../budget/spending.ts';
+import { modelCommand } from '../engines/choice.ts';
 import type { Engine } from '../engines/engine.ts';
+import { successorOf } from '../engines/models.ts';
 import { engineOf } from '../engines/registry.ts';
 import { readUncommitted } from '../home/hand-edits.ts';
 import type { Home } from '../home/home.ts';
@@ -27,6 +29,13 @@ export function describePassedOver({ passedOver, model }: Engine): string | unde
   return (
     passedOver &&
     `engine.model is ${passedOver}, which is taken for another engine's, so this one uses ${model ?? 'its own default'}.`
+  );
+}
+
+export function describeSuccessor(engine: Engine): string | undefined {
+  const successor = successorOf(engine);
+  return (
+    successor && `${engine.model} is succeeded by ${successor}. Move before it is retired: ${modelCommand(engine)}`
   );
 }
 

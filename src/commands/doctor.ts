@@ -14,7 +14,14 @@ import { installedService } from '../schedule/service.ts';
 import { operation } from '../wake/operation.ts';
 import { leaks, obstacleTo } from '../work/action-rules.ts';
 import { advise, allPass, type Check, describeChecks, failure } from './checks.ts';
-import { blemishes, describeDaemon, describeEngine, describePassedOver, describeSandbox } from './describing.ts';
+import {
+  blemishes,
+  describeDaemon,
+  describeEngine,
+  describePassedOver,
+  describeSandbox,
+  describeSuccessor,
+} from './describing.ts';
 import { checkRepository } from './repository-check.ts';
 import { tryAsWake } from './trials.ts';
 
@@ -46,7 +53,9 @@ function checkEngines(home: Home): Check[] {
     const obstacle = engine.obstacle();
     return [
       advise('engine', !obstacle, describeEngine(home, engine)),
-      ...[describePassedOver(engine) ?? []].flat().map((detail) => advise('engine', false, detail)),
+      ...[describePassedOver(engine), describeSuccessor(engine)].flatMap((detail) =>
+        detail ? advise('engine', false, detail) : [],
+      ),
       ...(obstacle && engine.id !== first?.id ? [failure('engine', `${engine.name}: ${obstacle}`)] : []),
       ...(engine.gaps?.() ?? []).map((gap) => advise('caps', false, `${engine.name}: ${gap}`)),
     ];

@@ -58,7 +58,9 @@ async function establish(
   { template = 'agent', from }: { template?: string; from?: string },
 ) {
   const name = keyName(answers);
-  const given = name && (answers.key === undefined ? runtime.env[name]?.trim() : answers.key);
+  // Only `--billing api` asks for this shell's key to be stored.
+  const isAskedFor = answers.key === undefined && answers.billing === 'api';
+  const given = name && (isAskedFor ? runtime.env[name]?.trim() : answers.key);
   const key = given && checkSecretValue(given);
   const home = await createHome(
     root,

@@ -21,6 +21,7 @@ import { landingCommit, verbOf } from '../wake/history.ts';
 import { WORK } from '../wake/kinds.ts';
 import { lettersOfWake } from '../wake/letters.ts';
 import { operation } from '../wake/operation.ts';
+import { findLog } from '../wake/raw-log.ts';
 import { readReceipt, readTranscript } from '../wake/records.ts';
 import { describeChange } from '../wake/survey.ts';
 import { undo as undoWake } from '../wake/undo.ts';
@@ -194,6 +195,7 @@ const show = operation({
           changes.map(({ path }) => path),
         )
       : undefined;
+    const log = findLog(home, start.id);
     const facts = [
       ['Wake', `${start.id}, ${describeOutcome(record)}${end?.reason ? `. ${end.reason}` : ''}`],
       [
@@ -206,6 +208,7 @@ const show = operation({
       end && ['Used', describeCost(end)],
       end?.hosts && ['Contacted', end.hosts.join(', ')],
       commit && ['Commit', `${commit.slice(0, 12)} (git show has the diff)`],
+      log && end?.outcome !== 'done' && ['Log', log],
     ].filter((row) => Array.isArray(row));
     const part = (title: string, lines: string[]) =>
       lines.length > 0 ? [`${title}\n${lines.join('\n').replace(/^(?=.)/gm, '  ')}`] : [];

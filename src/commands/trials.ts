@@ -1,4 +1,3 @@
-import { keyOf } from '../engines/api.ts';
 import type { Engine, Finding } from '../engines/engine.ts';
 import { type Connection, hostsOfServer, ownerTools } from '../engines/owner-tools.ts';
 import { allEngines } from '../engines/registry.ts';
@@ -93,12 +92,7 @@ async function tryServer({ run, launcher }: Errand, name: string, connection: Co
 }
 
 function checkVariables(home: Home): Check[] {
-  // The api engine's usual key is named by no setting. Its trial says if that has no value.
-  const usual = allEngines(home).flatMap((engine) => {
-    const key = engine.kind === 'api' && !engine.key && keyOf(engine);
-    return key && home.variable(key) ? [[key, [`${engine.setting}.key by default`]] as [string, string[]]] : [];
-  });
-  return [...new Map([...usual, ...home.namedVariables()])]
+  return [...home.namedVariables()]
     .filter(([name]) => !home.storedSecrets().has(name))
     .map(([name, uses]) => {
       const [subject, remedy] = [`${name}, named in ${uses.join(', ')},`, `\`selfsame secret set ${name}\``];

@@ -13,6 +13,7 @@ import { vaultCall } from '../vault/wake.ts';
 import { type Feature, leadOf } from '../wake/feature.ts';
 import { TALK, WORK } from '../wake/kinds.ts';
 import { operation, type Reader, type Reply } from '../wake/operation.ts';
+import { findLog } from '../wake/raw-log.ts';
 import { loadSchedule, requireUnpaused, writeSchedule } from '../wake/schedule.ts';
 import { runningWakes, runOf } from '../wake/seats.ts';
 import { wake as runWake, type WakeResult } from '../wake/wake.ts';
@@ -39,10 +40,12 @@ async function conclude({ home, features }: Reader, result: WakeResult): Promise
   const notices = features.flatMap((feature) => feature.notices?.(home) ?? []).map(({ text }) => text);
   if (landed && (isEventful || notices.length > 0)) await checkUp(home, features);
   const next = outlook(home, features);
+  const log = landed ? findLog(home, landed.end.id) : null;
   const data = {
     id: landed?.end.id ?? null,
     outcome,
     reason,
+    log,
     commit: landed?.commit ?? null,
     landed: landed?.paths ?? [],
     held: landed?.end.held ?? [],
@@ -53,7 +56,8 @@ async function conclude({ home, features }: Reader, result: WakeResult): Promise
     recovered: recovered.map(({ end }) => end.id),
     passedOver: passedOver.map(({ end }) => ({ id: end.id, outcome: end.outcome })),
   };
-  const text = [describeResult(result), ...(landed ? [...notices, next.line] : [])].join('\n');
+  const whereToLook = outcome === 'failed' && log ? [`  All that it printed is in ${log}`] : [];
+  const text = [describeResult(result), ...whereToLook, ...(landed ? [...notices, next.line] : [])].join('\n');
   return { data, text, failed: outcome !== 'done' };
 }
 

@@ -36,7 +36,8 @@ const gemini: KnownAgent = {
   word: '--acp',
   metering: 'final',
   maker: 'google',
-  logIn: 'Run `gemini` and log in as this user, or store a key with `selfsame secret set GEMINI_API_KEY --for work`.',
+  logIn:
+    'Store a key with `selfsame secret set GEMINI_API_KEY --for work`. Only a Code Assist licence can log in without one.',
   instructions: '.gemini/GEMINI.md',
   // Outside a code block, it replaces any `@word` by the file of that name or by an error.
   quote: (instructions) => `Follow these instructions.\n\n${fence(instructions)}\n`,

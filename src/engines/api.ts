@@ -42,6 +42,19 @@ export function keyOf(setup: Pick<Setup, 'key' | 'provider' | 'url' | 'model'>):
   return setup.key ?? PROVIDERS[providerOf(setup)].key;
 }
 
+/** Its key, unless that is merely in the shell: the owner has to store it, or name it in the settings. */
+export function billedKey(setup: Setup): string | undefined {
+  const [{ home, key, env }, name] = [setup, keyOf(setup)];
+  const named = [key, ...env, ...home.settings['engine.env'], ...home.storedSecrets().keys()];
+  return name && named.includes(name) ? name : undefined;
+}
+
+function keyFault(setup: Setup): string | undefined {
+  const key = keyOf(setup);
+  if (!key || billedKey(setup) || !setup.home.variable(key)) return missingKey(setup, key);
+  return `${key} is only in this shell, and is not billed unasked. To bill it, run \`selfsame secret set ${key}\`.`;
+}
+
 function urlOf(setup: Setup): string | undefined {
   const { url, urlFrom = '' } = PROVIDERS[providerOf(setup)];
   const passed = setup.passed.includes(urlFrom) ? setup.home.variable(urlFrom) : undefined;
@@ -50,7 +63,7 @@ function urlOf(setup: Setup): string | undefined {
 }
 
 function endpointOf(setup: Setup): Endpoint {
-  const name = keyOf(setup);
+  const name = billedKey(setup);
   const key = name && setup.home.handOver([name])[name];
   return { provider: providerOf(setup), url: urlOf(setup) ?? '', model: setup.model ?? '', key };
 }
@@ -113,7 +126,7 @@ function roomFor(job: Job, { provider, model }: Endpoint, input: number): number
 }
 
 async function run(setup: Setup, job: Job): Promise<Ending> {
-  const missing = missingKey(setup, keyOf(setup));
+  const missing = keyFault(setup);
   if (missing) return { outcome: 'needs-login', reason: missing };
   const emit = emitter(job);
   const { servers, skills, ...reach } = wakeServers(job);
@@ -146,6 +159,7 @@ export function apiEngine(setup: Setup): Behaviour {
   const { home, model, setting } = setup;
   const key = keyOf(setup);
   const billing = () => {
+    if (key && !billedKey(setup)) return `API (${key}, which is not stored yet)`;
     const url = urlOf(setup) ?? 'none';
     return billedAt(setup, key, url === `${PROVIDERS[providerOf(setup)].url}/v1` ? undefined : url);
   };
@@ -162,7 +176,7 @@ export function apiEngine(setup: Setup): Behaviour {
     async trial(workshop) {
       const { outcome, reason = '' } = await startLoop(setup, workshop, { endpoint: endpointOf(setup) }, {});
       if (outcome === 'failed') return [{ name: 'engine', fault: reason }];
-      const fault = missingKey(setup, key) ?? (outcome === 'done' ? undefined : reason);
+      const fault = keyFault(setup) ?? (outcome === 'done' ? undefined : reason);
       return [
         ...(outcome === 'done' && reason ? [{ name: 'engine', found: reason, isWarning: true }] : []),
         { name: 'engine', found: `the built-in loop starts, for ${providerOf(setup)}` },

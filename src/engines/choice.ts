@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { EngineKind, EngineSettings } from '../home/engine-settings.ts';
 import type { Settings } from '../home/setting-table.ts';
-import { isLeftOver, modelOf } from './models.ts';
+import { isLeftOver, modelOf, successorOf } from './models.ts';
 import { VENDORS } from './vendor-cli.ts';
 
 /** One engine as the settings describe it, with its defaults filled in. */
@@ -14,6 +14,8 @@ export interface Choice extends EngineSettings {
   id: string;
   /** The `engine.model` that it does not use, since that is another engine's. */
   passedOver?: string;
+  /** The setting that names its model, if that is a kind of wake's and not its own. */
+  modelSetting?: string;
 }
 
 /** The path of another vendor's CLI is left over from that engine. */
@@ -57,7 +59,13 @@ function settle(given: Omit<Choice, 'id'>): Choice {
 export function choicesFor(settings: Settings, hasGateway: Gateways, kind: string): [Choice, ...Choice[]] {
   const own = settings.kinds.get(kind);
   const chosen = lookUp(settings, hasGateway, own?.engine);
-  const first = settle(own?.model ? { ...chosen, model: own.model, passedOver: undefined } : chosen);
+  const modelSetting = `kinds.${kind}.model`;
+  const first = settle(own?.model ? { ...chosen, model: own.model, modelSetting, passedOver: undefined } : chosen);
   const rest = settings['engine.fallback'].map((name) => settle(lookUp(settings, hasGateway, name)));
   return [first, ...new Map(rest.filter(({ id }) => id !== first.id).map((each) => [each.id, each])).values()];
+}
+
+/** The command that gives an engine another model: its successor, if one is known. */
+export function modelCommand(choice: Choice): string {
+  return `\`selfsame config set ${choice.modelSetting ?? `${choice.setting}.model`} ${successorOf(choice) ?? 'MODEL'}\``;
 }

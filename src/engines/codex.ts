@@ -34,7 +34,10 @@ import { priceGaps } from './prices.ts';
 import { parseReset } from './reset-time.ts';
 import { askCli, missingCli, missingKey, throwawayFolders, VENDORS, versionFinding } from './vendor-cli.ts';
 
-const OFF = 'plugins apps hooks goals daemon_auto_start shell_snapshot unbounded_connection_retries'.split(' ');
+const OFF =
+  'plugins apps hooks goals daemon_auto_start shell_snapshot unbounded_connection_retries omit_skill_descriptions'.split(
+    ' ',
+  );
 
 const QUIET = {
   check_for_update_on_startup: false,

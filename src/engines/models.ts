@@ -6,6 +6,16 @@ type Maker = 'anthropic' | 'openai' | 'google';
 type Wish = Pick<EngineSettings, 'kind' | 'model' | 'provider' | 'url'> & { command?: string[] };
 
 const USUAL = { anthropic: String(SETTINGS['engine.model'].default), openai: 'gpt-6-sol', google: null };
+/** What a home's settings say if its owner chose no model. Older homes have the second written in. */
+const UNCHOSEN = [USUAL.anthropic, 'claude-sonnet-4-6'];
+/** The current model of each line, and what its older ones are called. The first that matches counts. */
+const SUCCESSORS: [RegExp, string][] = [
+  [/^claude-(.*-)?sonnet/, USUAL.anthropic],
+  [/^claude-(.*-)?opus/, 'claude-opus-5-5'],
+  [/^claude-(.*-)?haiku/, 'claude-haiku-5-5'],
+  [/^(gpt-|o)\d.*-(mini|nano|luna)/, 'gpt-6-luna'],
+  [/^(gpt-|o)\d/, USUAL.openai],
+];
 const NAMES: [RegExp, Maker][] = [
   [/^(claude|sonnet|opus|haiku)\b/i, 'anthropic'],
   [/^(gpt-\d|o\d|codex)/i, 'openai'],
@@ -42,9 +52,24 @@ export function modelOf(engine: Wish): string | null {
 export function isLeftOver(engine: Wish, hasGateway: boolean): boolean {
   const { kind, model } = engine;
   const [own, theirs] = [makerFor(engine), makerOf(model)];
-  if (!own) return kind === 'acp' && (model === USUAL.anthropic || model === USUAL.openai);
-  if (hasGateway && model !== USUAL.anthropic) return false;
+  const isUnchosen = UNCHOSEN.includes(model ?? '');
+  if (!own) return kind === 'acp' && (isUnchosen || model === USUAL.openai);
+  if (hasGateway && !isUnchosen) return false;
   // Only Claude Code knows short names such as `opus`.
   const isShort = kind === 'api' && theirs === 'anthropic' && !model?.startsWith('claude-');
   return isShort || (theirs !== undefined && theirs !== own);
+}
+
+/** 4.6 for `claude-sonnet-4-6`, and 4 for `claude-opus-4-20250514`. */
+export function versionOf(model: string): number {
+  const [, major, minor = 0] = /(\d+)(?:[.-](\d)(?!\d))?/.exec(model) ?? [];
+  return Number(`${major}.${minor}`);
+}
+
+/** The newer model of the same line, if the engine runs its maker's. */
+export function successorOf(engine: Wish): string | undefined {
+  const { model } = engine;
+  if (!model || makerFor(engine) !== makerOf(model)) return undefined;
+  const current = SUCCESSORS.find(([line]) => line.test(model))?.[1];
+  return current && versionOf(model) < versionOf(current) ? current : undefined;
 }

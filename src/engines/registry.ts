@@ -5,7 +5,7 @@ import type { Home } from '../home/home.ts';
 import type { Runtime } from '../home/runtime.ts';
 import { acpEngine } from './acp.ts';
 import { knownAgent } from './acp-agents.ts';
-import { apiEngine, keyOf } from './api.ts';
+import { apiEngine, billedKey, keyOf } from './api.ts';
 import { type Choice, choicesFor, type Gateways } from './choice.ts';
 import { claudeEngine } from './claude.ts';
 import { codexEngine } from './codex.ts';
@@ -37,7 +37,7 @@ const keysOf = ({ kind, command }: Choice) => KEYS[kind === 'acp' && knownAgent(
 export function loginOf(engine: Engine): string {
   const { home, kind, command, url, passed } = engine;
   const given = passed.filter((name) => keysOf(engine)?.includes(name) ?? name.endsWith('_API_KEY'));
-  const keys = (kind === 'api' ? [keyOf(engine) ?? ''] : given).flatMap((name) => home.variable(name) ?? []);
+  const keys = (kind === 'api' ? [billedKey(engine) ?? ''] : given).flatMap((name) => home.variable(name) ?? []);
   const program = kind === 'acp' || kind === 'command' ? basename(command[0] ?? '') : '';
   return keys.length > 0 ? hash('sha256', keys.sort().join()) : [kind, program, url].join();
 }

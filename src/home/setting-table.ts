@@ -32,7 +32,7 @@ export const SETTINGS = {
   ),
   'engine.model': setting(
     type.word,
-    'claude-sonnet-4-6',
+    'claude-sonnet-5-5',
     "Pinned, because a CLI's own default can be its dearest model. An engine passes over another vendor's.",
   ),
   'engine.command': setting(
@@ -58,7 +58,7 @@ export const SETTINGS = {
   'engine.key': setting(
     optional(type.variable),
     null,
-    'For api: the secret that holds its key. If empty, ANTHROPIC_API_KEY, OPENAI_API_KEY, or none for compatible.',
+    'For api: the secret that holds its key. If empty, a stored ANTHROPIC_API_KEY or OPENAI_API_KEY, or none for compatible.',
   ),
   'engine.fallback': setting(
     listOf(name),

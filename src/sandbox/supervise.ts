@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MB, SECOND } from '../home/quantity.ts';
+import { LastError } from './last-error.ts';
 import { eachLine } from './lines.ts';
 import { identify, killAndWait, type ProcessIdentity, signal, sweep, type Trail } from './processes.ts';
 import { attendTerminal } from './terminal.ts';
@@ -34,7 +35,7 @@ export interface Exit {
   code: number | null;
   /** We stopped it. Some engines then exit 0, so the code proves nothing. */
   stopped: boolean;
-  /** How it ended, with its last words on stderr. */
+  /** How it ended, with the error that it last wrote to stderr. */
   description: string;
 }
 
@@ -90,7 +91,7 @@ export async function supervise(launch: Launch): Promise<Exit> {
       if (reported) inner = identify(Number(reported));
     });
   }
-  let lastWords = '';
+  const error = new LastError();
   child.stdin?.on('error', () => {});
   if (typeof input === 'string') child.stdin?.end(input);
   else if (child.stdin) input?.pipe(child.stdin);
@@ -98,7 +99,7 @@ export async function supervise(launch: Launch): Promise<Exit> {
   if (child.stdout && child.stderr) {
     eachLine(child.stdout, LONGEST_LINE, (line, whole) => launch.onLine('stdout', line, whole));
     eachLine(child.stderr, LONGEST_LINE, (line, whole) => {
-      if (line.trim()) lastWords = line.slice(0, 8000);
+      error.read(line);
       launch.onLine('stderr', line, whole);
     });
   }
@@ -128,5 +129,5 @@ export async function supervise(launch: Launch): Promise<Exit> {
   for (const stream of child.stdio) stream?.destroy();
 
   const how = bySignal ? `was ended by ${bySignal}` : `exited with code ${code}`;
-  return { code, stopped: timers.length > 0, description: lastWords ? `${how}: ${lastWords}` : how };
+  return { code, stopped: timers.length > 0, description: error.text ? `${how}: ${error.text}` : how };
 }

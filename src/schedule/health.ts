@@ -103,7 +103,10 @@ export async function conditions(home: Home, features: Feature[], situation: Sit
   note('schedule', !readSchedule(home) && `${SCHEDULE_FILE} is damaged. The next wake or watchdog run restores it.`);
   found.push(...lostLogins(home, situation, Boolean(block && block.kind !== 'transient')));
   if (block?.kind === 'transient' && failures >= FAILURES_BEFORE_ALERT) {
-    note('failing', `${plural(failures, 'wake')} in a row did not finish. The last: ${block.reason}`);
+    note(
+      'failing',
+      `${plural(failures, 'wake')} in a row did not finish. The last (\`selfsame show last\` names its log): ${block.reason}`,
+    );
   }
 
   const decision = allowance(situation.settings, situation.spending, 'owner', situation.now);

@@ -1,12 +1,19 @@
 import { appendFileSync, mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, lookAt, removeAll } from '../home/files.ts';
+import type { Home } from '../home/home.ts';
 import { KB, MB } from '../home/quantity.ts';
 import type { Secrets } from '../home/secrets.ts';
 
 const FILES_KEPT = 100;
 const FILE_BYTES = MB;
 const LINE_CHARACTERS = 32 * KB;
+
+/** The file with what a wake's engine printed, while this machine still has it. */
+export function findLog(home: Home, id: string): string | null {
+  const path = home.findInState(join('logs', `${id}.log`));
+  return path && lookAt(path) ? path : null;
+}
 
 /**
  * What an engine printed, kept outside the home for debugging. When a wake's file fills, it becomes `ID.1.log` and

@@ -84,7 +84,7 @@ test('the daemon drives the real Claude Code CLI through a chain of wakes, a kil
     expect(request.system).toContain(kernel);
     expect(request.system).toContain(MISSION);
     expect(request.system).toContain(TASK);
-    expect(request.body.model).toBe('claude-sonnet-4-6');
+    expect(request.body.model).toBe('claude-sonnet-5-5');
   }
   const briefings = wakes.map((requests) => requests[0].messages);
   expect(briefings[1]).toContain(letter('one'));

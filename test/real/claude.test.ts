@@ -96,7 +96,7 @@ test('kernel and directives are still there after a compaction in mid-run', asyn
 });
 
 test.each([
-  ['dollars', { 'budget.wake.usd': 0.012 }],
+  ['dollars', { 'budget.wake.usd': 0.008 }],
   ['tokens', { 'budget.wake.tokens': 4000 }],
 ])('a wake that would go on for ever is stopped at its %s, and pays for what it used', async (_name, settings) => {
   const { world, model } = await claudeAgent([[bash('sleep 0.5')]], { settings });

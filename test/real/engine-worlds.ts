@@ -23,7 +23,7 @@ export const ENGINES = {
   claude: {
     settings: () => ({ kind: 'claude', command: [vendor('claude')] }),
     variables: (url) => ({ ANTHROPIC_BASE_URL: url, ...SUBSCRIPTION }),
-    usd: (1000 * 3 + 200 * 3.75 + 300 * 0.3 + 50 * 15) / 1e6,
+    usd: (1000 * 2 + 200 * 2.5 + 300 * 0.1 + 50 * 10) / 1e6,
     stops: ['usd', 'tokens'],
     namesReset: true,
   },
@@ -49,14 +49,20 @@ export const ENGINES = {
     stops: [],
   },
   'api-anthropic': {
-    settings: (url) => ({ kind: 'api', provider: 'anthropic', url, model: 'claude-haiku-4-5' }),
+    settings: (url) => ({
+      kind: 'api',
+      provider: 'anthropic',
+      url,
+      model: 'claude-haiku-4-5',
+      key: 'ANTHROPIC_API_KEY',
+    }),
     unpassed: { ANTHROPIC_API_KEY: KEY },
     usd: (1000 * 1 + 200 * 1.25 + 300 * 0.1 + 50 * 5) / 1e6,
     stops: ['usd', 'tokens'],
     namesReset: true,
   },
   'api-openai': {
-    settings: (url) => ({ kind: 'api', provider: 'openai', url, model: 'gpt-5.4-mini' }),
+    settings: (url) => ({ kind: 'api', provider: 'openai', url, model: 'gpt-5.4-mini', key: 'OPENAI_API_KEY' }),
     unpassed: { OPENAI_API_KEY: KEY },
     usd: (1200 * 0.75 + 300 * 0.075 + 50 * 4.5) / 1e6,
     stops: ['usd', 'tokens'],

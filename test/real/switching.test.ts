@@ -21,7 +21,7 @@ test("one home lives on claude, codex, acp and api in turn, each with the last o
   const world = await agent({ 'sandbox.mode': 'required' }, { ...SANDBOXED, mission: 'Keep the ferns.' });
   for (const name of ['claude', 'codex']) world.sh(`ln -s ${vendor(name)} bin/${name}`);
   const env = ['claude', 'codex', 'gemini'].flatMap((name) => install(world, name, model.url).env);
-  install(world, 'api-anthropic', model.url);
+  await world.storeSecret('ANTHROPIC_API_KEY', 'dummy-for-api-0123');
   world.set({ 'engine.env': env, 'engine.command': [vendor('gemini')] });
   // Left to choose, Gemini CLI would first ask a model which model to ask.
   world.env.GEMINI_MODEL = 'gemini-2.5-pro';
@@ -37,10 +37,10 @@ test("one home lives on claude, codex, acp and api in turn, each with the last o
     expect(messages).toContain(index === 0 ? 'There are none yet.' : letter(kinds[index - 1]));
   }
   expect((await world.json('log')).map(({ engine, model }) => [engine, model]).reverse()).toEqual([
-    ['claude', 'claude-sonnet-4-6'],
+    ['claude', 'claude-sonnet-5-5'],
     ['codex', 'gpt-6-sol'],
     ['acp', null],
-    ['api', 'claude-sonnet-4-6'],
+    ['api', 'claude-sonnet-5-5'],
   ]);
   expect(survivors(world)).toEqual([]);
   world.expectSound();
@@ -164,7 +164,7 @@ test('Gemini CLI writes through its own file tool, and takes no settings from a 
 });
 
 test("a price of the owner's outranks Claude Code's own", async () => {
-  const settings = { prices: { 'claude-sonnet-4-6': { input: 1, output: 2 } }, 'budget.wake.usd': 0.004 };
+  const settings = { prices: { 'claude-sonnet-5-5': { input: 1, output: 2 } }, 'budget.wake.usd': 0.004 };
   const { world } = await agentOn('claude', [[bash('true'), say('Done.')]], { settings });
   expect(await world.wake()).toMatchObject({ outcome: 'done', usage: { usd: expect.closeTo(0.0032, 7) } });
 });

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { PROTOCOLS, textOf } from './model-protocols.ts';
 
-/** What every scripted response reports. On claude-sonnet-4-6 that is $0.00459. */
-export const TURN = { tokens: 1550, usd: 0.00459 };
+/** What every scripted response reports. On claude-sonnet-5-5 that is $0.00303. */
+export const TURN = { tokens: 1550, usd: 0.00303 };
 
 /** Calls a tool that the request offers. If it offers none such, the model says so, and the test sees no effect. */
 function offered(matches, inputFor) {
