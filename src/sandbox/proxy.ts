@@ -64,6 +64,9 @@ async function connectTo({ host, port }: Target, addresses: string[]): Promise<S
     autoSelectFamily: true,
     autoSelectFamilyAttemptTimeout: 2000,
     noDelay: true,
+    // A client's own keep-alive ends at the relay, and a router forgets a connection that stays silent.
+    keepAlive: true,
+    keepAliveInitialDelay: 30_000,
   });
   await once(socket, 'connect');
   return socket;
@@ -110,7 +113,9 @@ export async function startProxy({ rules, env, socket, onRefusal, onContact }: P
     // A server can send a status that Node refuses to repeat.
     const status = answer.statusCode && answer.statusCode >= 200 ? answer.statusCode : 502;
     const { connection: _connection, ...answered } = answer.headers;
-    answer.on('error', () => response.destroy()).pipe(response.writeHead(status, answered));
+    // A stream of events may have no body for a long time, and its client waits for the head.
+    response.writeHead(status, answered).flushHeaders();
+    answer.on('error', () => response.destroy()).pipe(response);
   };
 
   const tunnel = async (incoming: IncomingMessage, client: Duplex, head: Buffer) => {

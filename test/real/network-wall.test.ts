@@ -60,6 +60,7 @@ test("the usual tools work on the public internet, and so does a server of the w
     process.exit(Number((await (await fetch('http://localhost:8080')).text()) !== 'own')))`;
   await expectReach(world, {
     curl: get('https://site.test/'),
+    'a stream with no event yet': `/usr/bin/python3 -c "import urllib.request as web; web.urlopen('http://site.test/events', timeout=10)"`,
     fetch: `node -e "fetch('https://site.test/').then((answer) => answer.json())"`,
     'git over HTTPS': `git clone -q https://forge.test/app.git $TMPDIR/https; ${push('https')}`,
     'git over SSH': `git clone -q git@forge.test:${world.root}/other.git $TMPDIR/ssh; ${push('ssh')}`,

@@ -39,6 +39,8 @@ async function answer(request, response) {
   const send = (type, content) => response.writeHead(200, { 'content-type': type }).end(content);
   record(`${url.host}${url.pathname}`);
   if (url.pathname.includes('.git/')) return answerAsGit(request, url, body, response);
+  if (url.pathname === '/events')
+    return response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders();
   if (url.pathname === '/part') {
     const version = { name: 'part', version: '1.0.0', dist: { tarball: `${url.origin}/part-1.0.0.tgz` } };
     return send(
