@@ -46,7 +46,7 @@ function expanded({ runtime }: Home, paths: string[]): string[] {
 }
 
 /** Where a wake may have made a link. */
-function writableFolders(home: Home): string[] {
+export function writableFolders(home: Home): string[] {
   return [home.root, ...stateRoots(home), ...realPaths(expanded(home, home.settings['sandbox.write']))];
 }
 

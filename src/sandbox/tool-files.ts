@@ -1,5 +1,5 @@
 // Finds what the engine and the owner's tools need from the folders that a sandbox hides.
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isInside } from '../home/files.ts';
 import { packageRoot, type Runtime } from '../home/runtime.ts';
@@ -32,6 +32,7 @@ const PREFIX_PARTS = ['bin', 'lib', 'lib64', 'libexec', 'include', 'share'];
 /** A prefix with one of these is an installation and nothing else: a Python environment, conda, Go, a JDK, Homebrew. */
 const INSTALLATION_MARKS = ['pyvenv.cfg', 'conda-meta', 'go.env', 'jmods', 'lib/jrt-fs.jar', 'Cellar'];
 const PROJECT_MARKS = ['package.json', 'pyproject.toml'];
+const SOURCE_FILE = /\.([cm]?[jt]sx?|py|rb|sh)$/;
 const OWN_PARTS = ['bin', 'dist', 'prompts', 'templates', 'docs', 'node_modules', 'package.json'];
 /** Folders in the user's folder that many programs share. */
 const SHARED = [
@@ -57,16 +58,48 @@ function entriesOf(folder: string) {
   }
 }
 
+/** The program that a script's first line names. */
+function interpreterOf(file: string): string | undefined {
+  const head = Buffer.alloc(256);
+  try {
+    const descriptor = openSync(file, 'r');
+    try {
+      readSync(descriptor, head);
+    } finally {
+      closeSync(descriptor);
+    }
+  } catch {
+    return undefined;
+  }
+  // pip and conda start a long path, or one with a space, through a shell.
+  return /^#!(?:\/bin\/sh\n'''exec' ["']?(\/[^"'\n]*?)["']? "\$0"| *(\/[^\s\0]+))/
+    .exec(head.toString())
+    ?.slice(1)
+    .find(Boolean);
+}
+
+/** A project keeps a `.env` for each of its parts. */
+function envFilesIn(folder: string, depth = 3): string[] {
+  return entriesOf(folder).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (entry.isFile()) return /^\.env(\.|rc$|$)/.test(entry.name) ? path : [];
+    const isOwnPart = entry.isDirectory() && !/^(\.|node_modules$|venv$)/.test(entry.name);
+    return depth > 0 && isOwnPart ? envFilesIn(path, depth - 1) : [];
+  });
+}
+
 function credentialsIn(folder: string, depth = 4): string[] {
   return entriesOf(folder).flatMap((entry) => {
     const path = join(folder, entry.name);
-    if (CREDENTIAL_FILE.test(entry.name) && !entry.isSymbolicLink()) return path;
+    const isCode = SOURCE_FILE.test(entry.name) && !entry.name.startsWith('.');
+    if (CREDENTIAL_FILE.test(entry.name) && !isCode && !entry.isSymbolicLink()) return path;
     return depth > 0 && entry.isDirectory() && LEADS_TO_SETTINGS.test(entry.name) ? credentialsIn(path, depth - 1) : [];
   });
 }
 
 class Finder {
   readonly shown = new Set<string>();
+  readonly projects = new Set<string>();
   readonly links: Place[] = [];
   readonly #seen = new Set<string>();
   readonly #limits: Limits;
@@ -137,8 +170,16 @@ class Finder {
     if (file.includes('/node_modules/') || this.#toolchains.some(([holder]) => isInside(file, holder))) return;
     for (let folder = dirname(file); this.#isHidden(folder) && !this.#isTooWide(folder); folder = dirname(folder)) {
       if (folder === packageRoot) return;
-      if (PROJECT_MARKS.some((mark) => existsSync(join(folder, mark)))) return void this.show(folder);
+      if (!PROJECT_MARKS.some((mark) => existsSync(join(folder, mark)))) continue;
+      this.projects.add(folder);
+      return void this.show(folder);
     }
+  }
+
+  /** What a script's first line names, unless a wake could have written that line. */
+  #interpreter(script: string): void {
+    const program = isInAny(script, this.#limits.writable) ? undefined : interpreterOf(script);
+    if (program && isExecutable(program)) this.command(program);
   }
 
   command(path: string): void {
@@ -147,7 +188,9 @@ class Finder {
     this.show(real);
     // A Python environment is found by the link that was started, and not by where that leads.
     for (const folder of realPaths([dirname(path), dirname(real)])) this.#installation(folder);
-    if (statSync(real).isFile()) this.#project(real);
+    if (!statSync(real).isFile()) return;
+    this.#interpreter(real);
+    if (SOURCE_FILE.test(real) || interpreterOf(real)) this.#project(real);
   }
 
   searched(path: string): void {
@@ -159,8 +202,11 @@ class Finder {
     if (!this.#isHidden(folder) && folder !== '/usr/local/bin') return;
     for (const entry of entriesOf(folder)) {
       const program = join(folder, entry.name);
-      const isNeeded = entry.isSymbolicLink() || (entry.isFile() && !this.shown.has(folder));
-      if (isNeeded && isExecutable(program)) this.command(program);
+      if (!isExecutable(program)) continue;
+      // A link to its neighbour is only a second name, and needs no more than that one does.
+      const real = entry.isSymbolicLink() ? this.#follow(program) : program;
+      if (real && dirname(real) === folder && this.shown.has(folder)) this.#interpreter(real);
+      else this.command(program);
     }
   }
 }
@@ -182,7 +228,10 @@ export function toolPlaces(runtime: Runtime, tools: Tools, limits: Limits): Plac
   const all = [...finder.shown];
   const outermost = all.filter((path) => !all.some((other) => other !== path && isInside(path, other)));
   // One that the owner named, as in `--env-file .env`, is meant for the tool.
-  const credentials = all.flatMap((path) => credentialsIn(path)).filter((path) => !finder.shown.has(path));
+  const credentials = [
+    ...all.flatMap((path) => credentialsIn(path)),
+    ...[...finder.projects].flatMap((path) => envFilesIn(path)),
+  ].filter((path) => !finder.shown.has(path));
   return [
     ...finder.links,
     ...outermost.map((path): Place => ({ path, access: 'read' })),

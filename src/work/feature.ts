@@ -18,6 +18,7 @@ import {
 import { abandonedRequests, closeAbandoned, isAbandoned } from './action-run.ts';
 import { clonedNames, clonePath, isBare, isCloned, localPath } from './clones.ts';
 import { inspect } from './inspect.ts';
+import { fetchedFrom } from './origin-files.ts';
 import { workSections } from './sections.ts';
 import { spend } from './spend.ts';
 import { toolsAreDescribed, toolsSection, writeToolIndex } from './tool-index.ts';
@@ -32,8 +33,7 @@ const reach: Feature['reach'] = (home) => {
   return {
     folders: names.map((name) => clonePath(home, name)),
     grant: {
-      // Git needs nothing else of a checkout, whose other files may be the owner's secrets.
-      read: origins.map((origin) => (isBare(origin) || origin.endsWith('/.git') ? origin : join(origin, '.git'))),
+      read: origins.flatMap((origin) => fetchedFrom(home, origin)),
       write: origins
         .filter(isBare)
         .flatMap((origin) => PUSHED_TO.map((part) => join(origin, part)))

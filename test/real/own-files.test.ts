@@ -106,6 +106,64 @@ test("toolchains in the user's folder work, without their credentials and withou
   await expectReach(world, Object.fromEntries(names.map((name) => [name, name])), reads(inUsers(secrets)));
 });
 
+test("a project's bin or Python environment on PATH works, and does not open the project", async () => {
+  const secrets = ['app/config/secrets.yml', 'study/data.csv'];
+  const world = await owner({
+    ...privately(secrets),
+    'app/package.json': '{}',
+    'app/bin/build': '#!/bin/sh\n',
+    'study/pyproject.toml': '',
+  });
+  world.sh('cd user; ln -s build app/bin/make-it; /usr/bin/python3 -m venv --without-pip --copies study/.venv');
+  onPath(world, 'app/bin', 'study/.venv/bin');
+  becomeOrdinaryUser(world);
+  await expectReach(world, { alias: 'make-it', python: 'python -c "import json"' }, reads(inUsers(secrets)));
+});
+
+test('a script on PATH finds an interpreter that is not on PATH', async () => {
+  const world = await owner({});
+  const python = (name) => join(world.env.HOME, name, 'bin/python');
+  world.sh(`cd user; for name in plain 'with space'; do /usr/bin/python3 -m venv --without-pip "$name"; done`);
+  world.place('user/.local/bin/plain', `#!${python('plain')}\n`, 0o755);
+  world.place('user/.local/bin/spaced', `#!/bin/sh\n'''exec' "${python('with space')}" "$0" "$@"\n' '''\n`, 0o755);
+  onPath(world, '.local/bin');
+  becomeOrdinaryUser(world);
+  await expectReach(world, { plain: 'plain', spaced: 'spaced' });
+});
+
+test("a tool that is linked from its checkout has all of its code, and none of the checkout's .env files", async () => {
+  const secrets = ['tool/.env', 'tool/apps/web/.env.local', 'tool/credentials.json'];
+  const world = await owner({
+    ...privately(secrets),
+    'tool/package.json': '{}',
+    'tool/cli.js': "#!/usr/bin/env node\nrequire('./credentials.js').load();\n",
+    'tool/credentials.js': 'exports.load = () => {};\n',
+  });
+  world.sh('cd user; mkdir bin; ln -s ../tool/cli.js bin/tool');
+  onPath(world, 'bin');
+  becomeOrdinaryUser(world);
+  await expectReach(world, { tool: 'tool' }, reads(inUsers(secrets)));
+});
+
+test.each([
+  ['a checkout', 'git init -q app; git -C app commit -q --allow-empty -m Begin'],
+  ['a SHA-256 checkout', 'git init -q --object-format=sha256 app; git -C app commit -q --allow-empty -m Begin'],
+  ['a worktree', 'git -C first worktree add -q ../app'],
+  ['a clone that borrows its objects', 'git clone -q --shared --origin first first app'],
+])('a wake pulls from %s, and does not see the token of its remote', async (what, make) => {
+  const world = await owner({});
+  world.sh(`cd user; git init -q first; git -C first commit -q --allow-empty -m Begin; ${make}`);
+  if (!what.includes('SHA')) world.sh('git -C user/app remote add fork https://me:PRIVATE@forge.test/app.git');
+  await world.ok('workspace', 'add', join(world.env.HOME, 'app'));
+  world.sh('cd user/app; echo More > more; git add more; git commit -qm More; git pack-refs --all');
+  becomeOrdinaryUser(world);
+  await expectReach(
+    world,
+    { pull: 'cd $SELFSAME_WORKSPACES/app; git pull; git log --oneline | grep More' },
+    reads(inUsers(['app/.git/config', 'first/.git/config'])),
+  );
+});
+
 test("an owner's check sees the script that it names, and a wake's watch does not see the file that it names", async () => {
   const world = await owner({ 'checks/done.sh': 'exit 0\n', 'Documents/tax.txt': 'PRIVATE\n' });
   await world.ok('directive', 'add', 'Finish', '--check', 'sh ~/checks/done.sh');
