@@ -35,7 +35,8 @@ function* folds(owner: Owner, home: Evidence) {
   const taken = [...landed.flatMap(({ wakes }) => wakes), ...home.json('ledger/unfolded/')];
   for (const [id] of owner.accepted().filter(([, what]) => what === 'file')) {
     const count = taken.filter((wake) => wake.id === id).length;
-    if (count > 1 || count + home.rows('undo', id).length === 0)
+    const isLost = owner.lostDesks.has(id) && FOUND.file(home, id) === 0;
+    if (count > 1 || (count + home.rows('undo', id).length === 0 && !isLost))
       yield `Wake ${id} is folded, or waits to be, ${count} times.`;
   }
 }
