@@ -26,9 +26,11 @@ function readProc(path: string): string {
   }
 }
 
+/** A terminal and a service must spell a time alike, whatever their language and zone. */
 function ps(...args: string[]): string {
   try {
-    return execFileSync('/bin/ps', args, { encoding: 'utf8', maxBuffer: 2 ** 26 }).trim();
+    const env = { LC_ALL: 'C', TZ: 'UTC0' };
+    return execFileSync('/bin/ps', args, { env, encoding: 'utf8', maxBuffer: 2 ** 26, stdio: 'pipe' }).trim();
   } catch {
     return '';
   }
@@ -46,9 +48,14 @@ function bootId(): string {
   return readProc('sys/kernel/random/boot_id').trim();
 }
 
+/** Where there is no /proc. Undefined as for `look`. */
+export function startByPs(pid: number): string | undefined {
+  return /^[^Z\s]\S*\s+(.+)/.exec(ps('-o', 'stat=', '-o', 'lstart=', '-p', String(pid)))?.[1];
+}
+
 export function identify(pid: number): ProcessIdentity | undefined {
   const listed = LINUX ? look(pid) : undefined;
-  const started = LINUX ? listed && `${bootId()} ${listed.ticks}` : ps('-o', 'lstart=', '-p', String(pid));
+  const started = LINUX ? listed && `${bootId()} ${listed.ticks}` : startByPs(pid);
   return started ? { pid, started } : undefined;
 }
 
@@ -82,10 +89,24 @@ export interface Trail {
   leader?: ProcessIdentity;
 }
 
+/**
+ * From the lines `PID PARENT GROUP COMMAND ENVIRONMENT`. macOS may withhold the environment of its own programs, so they
+ * are also found by their parent and their group.
+ */
+export function straysInTable(table: string, mark: string, group: number | undefined): number[] {
+  const rows = table.split('\n').map((line) => {
+    const [pid = 0, parent = 0, ownGroup] = line.trim().split(/\s+/, 3).map(Number);
+    return { pid, parent, isOurs: (group !== undefined && ownGroup === group) || `${line} `.includes(` ${mark} `) };
+  });
+  const found = new Set(rows.filter(({ pid, isOurs }) => isOurs && pid !== process.pid).map(({ pid }) => pid));
+  for (const each of found) for (const { pid, parent } of rows) if (parent === each) found.add(pid);
+  return [...found];
+}
+
 function strays({ mark, launcher, leader }: Trail): number[] {
   if (!LINUX) {
-    const lines = ps('-axEww', '-o', 'pid=,command=').split('\n');
-    return lines.filter((line) => line.includes(mark)).map((line) => Number.parseInt(line, 10));
+    const table = ps('-axEww', ...['pid=', 'ppid=', 'pgid=', 'command='].flatMap((column) => ['-o', column]));
+    return straysInTable(table, mark, leader && isAlive(leader) ? leader.pid : undefined);
   }
   const [boot, since] = launcher?.started.split(' ') ?? [];
   if (boot !== bootId()) return [];

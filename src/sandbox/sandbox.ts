@@ -67,7 +67,7 @@ async function probeSeatbelt(): Promise<Found> {
       sockets: [],
       network: 'none',
     };
-    const [program = '', ...args] = await (await import('./seatbelt.ts')).seatbeltPrefix(policy);
+    const [program = '', ...args] = (await import('./seatbelt.ts')).seatbeltPrefix(policy);
     await attempt(program, [...args, '/bin/sh', '-c', ':']);
     return { active: true, detail: 'Seatbelt, which is untested', tool: 'seatbelt' };
   } catch (error) {

@@ -1,72 +1,98 @@
-import { isInside } from '../home/files.ts';
-import { packageRoot } from '../home/runtime.ts';
-import { shellQuote } from '../home/text.ts';
+// A policy as a profile for macOS. Of the rules for one operation the last that matches decides, and a rule that names
+// an operation outranks every rule for its family, such as `file-read*`.
+import { dirname } from 'node:path';
+import { lookAt } from '../home/files.ts';
 import { isLoopback } from './addresses.ts';
-import type { Place } from './places.ts';
+import { inDepthOrder, isHidden, isInAny, type Place, placeOf } from './places.ts';
 import type { Policy } from './policy.ts';
+import { DEVICE_RULES, filters, rule, SYSTEM_RULES, services } from './seatbelt-system.ts';
 
-const DEVICES = ['/dev/null', '/dev/zero', '/dev/tty', '/dev/stdout', '/dev/stderr', '/dev/fd', '/dev/dtracehelper'];
+/** The same files as in /Users and the like, by another name. */
+const DATA_VOLUME: Place = { path: '/System/Volumes/Data', access: 'hide' };
 
-/** The library's open network includes every local socket. These rules open the internet and name lookups alone. */
-const INTERNET = [
-  '(allow network-outbound (remote ip "*:*"))',
-  '(allow network-outbound (literal "/private/var/run/mDNSResponder"))',
-];
-const NETWORK_HEADING = '\n; Network\n';
+function foldersAbove(path: string): string[] {
+  return path === '/' ? [] : [dirname(path), ...foldersAbove(dirname(path))];
+}
 
-/** Seatbelt has no network of its own to give, so a wake's own server can use only the ports that the owner has listed. */
-function networkRules(network: Policy['network']): string[] {
-  if (typeof network === 'string') return network === 'unrestricted' ? INTERNET : [];
-  const listed = network.direct.filter(({ host }) => isLoopback(host)).map(({ port }) => port || '*');
+const pathsOf = (places: Place[]) => places.map(({ path }) => path);
+const literals = (paths: string[]) => filters('literal', [...new Set(paths)]);
+
+/** A rule can name what does not exist yet, so a credential that the owner saves during a wake is hidden too. */
+function allPlaces({ places, credentials, temporary }: Policy): Place[] {
+  const future = credentials
+    .filter((path) => !lookAt(path) && !isHidden(path, places))
+    .map((path): Place => ({ path, access: 'hide' }));
+  const real = places.filter(({ access }) => access !== 'link');
+  return inDepthOrder([DATA_VOLUME, ...future, ...real, { path: temporary, access: 'write' }]);
+}
+
+function placeRules({ path, access }: Place): string[] {
+  const inside = filters('subpath', [path]);
+  if (access === 'read') return [...rule('allow', 'file-read*', inside), ...rule('deny', 'file-write*', inside)];
+  return rule(access === 'write' ? 'allow' : 'deny', 'file-read* file-write*', inside);
+}
+
+function fileRules(policy: Policy): string[] {
+  const ordered = allPlaces(policy);
+  const links = pathsOf(policy.places.filter(({ access }) => access === 'link'));
+  const shown = pathsOf(ordered.filter(({ access }) => access !== 'hide'));
+  const workedIn = pathsOf(ordered.filter(({ path, access }) => access === 'write' && lookAt(path)?.isDirectory()));
+  const onTheWay = [...links, ...[...links, ...shown].flatMap(foldersAbove)];
+  const listed = workedIn.flatMap(foldersAbove).filter((path) => !isInAny(path, policy.credentials));
+  const fixed = pathsOf(ordered).flatMap((path) => [path, ...foldersAbove(path)]);
+  const closed = (paths: string[]) => literals(paths.filter((path) => isHidden(path, ordered)));
   return [
-    `(allow network-outbound (remote ip "localhost:${network.proxy}"))`,
-    ...listed.flatMap((port) => [
-      `(allow network-outbound (remote ip "localhost:${port}"))`,
-      `(allow network-bind network-inbound (local ip "*:${port}"))`,
-    ]),
+    '(allow file-read*)',
+    ...ordered.flatMap(placeRules),
+    // To resolve a path, a program looks at each folder and link on the way.
+    ...rule('allow', 'file-read-metadata', closed([DATA_VOLUME.path, ...onTheWay])),
+    // Bun, which Claude Code and opencode are built on, also lists each folder above the one that it runs in.
+    ...rule('allow', 'file-read-data', closed(listed)),
+    // Rules go by name. Moving a place, or a folder above it, would uncover it or free its name for a link.
+    ...rule('deny', 'file-write-unlink', literals(fixed.filter((path) => placeOf(path, ordered)?.access === 'write'))),
+    ...DEVICE_RULES,
   ];
 }
 
-/**
- * The words to put before a command on macOS. The library's own entry point keeps one policy for the whole process,
- * and a wake and its action need different ones. So the function under it is called directly, which is why
- * package.json pins this package exactly.
- */
-export async function seatbeltPrefix({ places, temporary, sockets, network }: Policy): Promise<string[]> {
-  const library = await import('@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js');
-  const paths = (...access: Place['access'][]) =>
-    places.filter((place) => access.includes(place.access)).map(({ path }) => path);
-  const writable = [temporary, ...paths('write')];
-  const here = process.cwd();
-  let wrapped: string;
-  // It forbids git's hooks folder anywhere under the current one, which would stop `git clone` in a workspace.
-  process.chdir(packageRoot);
-  try {
-    wrapped = library.wrapCommandWithSandboxMacOS({
-      command: `export TMPDIR=${shellQuote(temporary)}; exec "$@"`,
-      binShell: '/bin/sh',
-      readConfig: {
-        denyOnly: [],
-        literalDenyOnly: paths('hide'),
-        literalAllowWithinDeny: [temporary, ...paths('read', 'write', 'link')],
-      },
-      writeConfig: {
-        allowOnly: DEVICES,
-        literalAllowOnly: writable,
-        denyWithinAllow: [],
-        literalDenyWithinAllow: paths('read', 'hide').filter((path) => writable.some((open) => isInside(path, open))),
-      },
-      needsNetworkRestriction: true,
-      allowLocalBinding: network === 'unrestricted',
-      allowUnixSockets: [temporary, ...sockets],
-      allowGitConfig: true,
-      allowPty: true,
-      // Go programs such as gh need it to check a certificate.
-      enableWeakerNetworkIsolation: true,
-    });
-  } finally {
-    process.chdir(here);
-  }
-  wrapped = wrapped.replace(NETWORK_HEADING, `${NETWORK_HEADING}${networkRules(network).join('\n')}\n`);
-  return ['/bin/sh', '-c', `exec /usr/bin/${wrapped} sh "$@"`, 'sh'];
+/** Seatbelt has no network of its own to give, so a wake's own server can use only the ports that the owner has listed. */
+function networkRules({ network, sockets, temporary }: Policy): string[] {
+  const at = (side: string, paths: string[]) =>
+    filters('subpath', paths).map((each) => `(${side} unix-socket ${each})`);
+  const local = [
+    ...rule('allow', 'network-bind network-inbound', at('local', [temporary])),
+    ...rule('allow', 'network-outbound', at('remote', [temporary, ...sockets])),
+  ];
+  if (network === 'none') return local;
+  const reach = (addresses: string[]) => rule('allow', 'network-outbound', filters('remote ip', addresses));
+  // Not `localhost`, which does not match the loopback of a socket that is open to both IPv4 and IPv6.
+  const serve = (ports: (string | number)[]) =>
+    rule(
+      'allow',
+      'network-bind network-inbound',
+      ports.map((port) => `(local ip "*:${port}")`),
+    );
+  // Programs such as gh and Codex have the system check a certificate.
+  const always = [...local, ...services('trustd.agent SecurityServer')];
+  if (network === 'unrestricted')
+    return [
+      ...always,
+      ...reach(['*:*']),
+      ...serve(['*']),
+      ...rule('allow', 'network-outbound', literals(['/private/var/run/mDNSResponder'])),
+      ...services('SystemConfiguration.DNSConfiguration networkd ocspd'),
+    ];
+  const listed = network.direct.filter(({ host }) => isLoopback(host)).map(({ port }) => port || '*');
+  return [...always, ...reach([network.proxy, ...listed].map((port) => `localhost:${port}`)), ...serve(listed)];
+}
+
+/** Only for a program that is shown the keychain's files, as Claude Code is for its login. */
+function keychainRules({ places }: Policy): string[] {
+  const isShown = places.some(({ path, access }) => path.endsWith('/Library/Keychains') && access !== 'hide');
+  return isShown ? services('SecurityServer securityd.xpc') : [];
+}
+
+/** The words to put before a command on macOS. */
+export function seatbeltPrefix(policy: Policy): string[] {
+  const rules = [...SYSTEM_RULES, ...fileRules(policy), ...networkRules(policy), ...keychainRules(policy)];
+  return ['/usr/bin/sandbox-exec', '-p', ['(version 1)', '(deny default)', ...rules].join('\n'), '--'];
 }

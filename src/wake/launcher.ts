@@ -132,6 +132,9 @@ export class Launcher {
       ...withGiven('JAVA_TOOL_OPTIONS'),
       PATH: way ? way.programs + delimiter + PATH : PATH,
       TMPDIR: temporary,
+      // zsh's heredocs, and the cache of Apple's git and compilers, pay no heed to TMPDIR.
+      TMPPREFIX: join(temporary, 'zsh'),
+      ...(this.#sandbox.tool === 'seatbelt' && { xcrun_db: join(temporary, 'xcrun_db') }),
       [SOCKET_VARIABLE]: this.socket,
     };
   }
