@@ -1,8 +1,9 @@
 import { existsSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Blob, blobIn, fingerprint, type Mode, pruneAbove, writeBlob, writeObstacle } from './blob.ts';
-import { lookAt, readJson, removeAll, writeWhole } from './files.ts';
+import { lookAt, readJson, removeAll, syncToDisk, unlessAbsent, writeWhole } from './files.ts';
+import { requireGit } from './git.ts';
 import { readKey } from './keeper.ts';
 import { noteLastCommit, REFLOG_MESSAGE, readLastCommit } from './last-commit.ts';
 import { findLostHistory, type LostHistory, requireOwnHistory } from './lost-history.ts';
@@ -146,6 +147,13 @@ export async function shareIndex(repository: Repository): Promise<void> {
   homeTree(repository).copyIndex(index, { durable: true });
 }
 
+/** For a git that cannot do it itself. A power cut could otherwise take the branch back behind the noted commit. */
+async function syncBranch(repository: Repository, branch: string): Promise<void> {
+  if ((await requireGit(repository.runtime.env.PATH)).syncsRefs) return;
+  const ref = join(repository.gitDir, branch);
+  for (const path of [ref, dirname(ref)]) unlessAbsent(() => syncToDisk(path));
+}
+
 async function carryOut(repository: Repository, intent: Intent, edits: Edit[], again: boolean): Promise<string> {
   // The commit goes on this branch and this parent or nowhere, whatever the owner's git does from here on.
   const branch = repository.branch() ?? 'HEAD';
@@ -168,6 +176,7 @@ async function carryOut(repository: Repository, intent: Intent, edits: Edit[], a
     text = await input;
     return result.text;
   });
+  await syncBranch(repository, branch);
   await shareIndex(repository);
   noteLastCommit(repository, { commit, branch, text }, onDisk);
   rmSync(intentPath(repository));

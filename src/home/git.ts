@@ -2,8 +2,9 @@ import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { statfsSync } from 'node:fs';
 import { unlessAbsent } from './files.ts';
+import { abilitiesOf, type GitAbilities, noGit } from './git-version.ts';
 import { heldLockDescriptors } from './locks.ts';
-import { errorCode, Refusal } from './refusal.ts';
+import { errorCode } from './refusal.ts';
 
 /**
  * Git's arguments, or a fixed shell script of several git commands, with arguments of its own. Starting a process
@@ -34,8 +35,11 @@ export interface GitResult {
 /** Given on the command line, these outrank any config file, so nothing in one can make git run a program. */
 const FIXED_CONFIG = [
   'core.hooksPath=/dev/null',
-  'core.fsmonitor=false',
+  // Before 2.36, `false` would be the name of a program to run.
+  'core.fsmonitor=',
   'core.fsync=committed',
+  // On macOS the default stops short of the disk.
+  'core.fsyncMethod=fsync',
   'core.quotePath=false',
   'index.skipHash=false',
   'core.precomposeUnicode=true',
@@ -56,13 +60,9 @@ const FIXED_ENV = {
   LC_ALL: 'C',
 };
 
-const SCRIPT_HEAD = `set -e; git() { command git ${FIXED_CONFIG.join(' ')} "$@"; };`;
-
 /** What git says when it meets an object, a ref or an index that is damaged or gone. */
 const DAMAGE =
   /^(error|fatal|warning): .*(is empty|corrupt|inflate: |bad (tree )?object|invalid object|not a tree object|hash mismatch|(unable to|could not|failed to) (read|unpack|parse) (tree|sha1|commit|object|[0-9a-f]{40})|bad config line|broken ref|reference broken|packed-refs|commit-graph|too small|non-monotonic|does not match index|invalid sha1 pointer|missing (blob|tree) object)/im;
-
-const noGit = () => new Refusal('git was not found on PATH.', 'Install git.');
 
 /** Git has several ways to say that the disk is full, and for a ref or an index it may not say why it could not write. */
 function gitFailure(name: string | undefined, stderr: string, folder: string): Error {
@@ -75,14 +75,32 @@ function gitFailure(name: string | undefined, stderr: string, folder: string): E
   return Object.assign(new Error(`git ${name} failed: ${stderr.trim()}${advice}`), isFull && { code: 'ENOSPC' });
 }
 
-export function git(command: GitCommand, options: GitOptions): Promise<GitResult> {
+const abilities = new Map<string | undefined, GitAbilities>();
+
+/** Refuses a git that is too old. That one is asked again, so that a daemon goes on once it has been upgraded. */
+export async function requireGit(PATH: string | undefined): Promise<GitAbilities> {
+  const known = abilities.get(PATH);
+  if (known) return known;
+  const { text, stderr } = await run(['--version'], [], { env: { PATH }, cwd: '/', accept: () => true });
+  const found = abilitiesOf(text || stderr);
+  abilities.set(PATH, found);
+  return found;
+}
+
+export async function git(command: GitCommand, options: GitOptions): Promise<GitResult> {
+  const { syncsRefs } = abilities.get(options.env.PATH) ?? (await requireGit(options.env.PATH));
+  return run(command, syncsRefs ? FIXED_CONFIG : [...FIXED_CONFIG, '-c', 'core.fsyncObjectFiles=true'], options);
+}
+
+function run(command: GitCommand, config: string[], options: GitOptions): Promise<GitResult> {
+  const head = `set -e; git() { command git ${config.join(' ')} "$@"; };`;
   const [name, program, args] = Array.isArray(command)
     ? [
         command.find((word, index) => !/^-/.test(word) && !/^-[cC]$/.test(command[index - 1] ?? '')),
         'git',
-        [...FIXED_CONFIG, ...command],
+        [...config, ...command],
       ]
-    : [command.name, '/bin/sh', ['-c', SCRIPT_HEAD + command.script, 'sh', ...command.args]];
+    : [command.name, '/bin/sh', ['-c', head + command.script, 'sh', ...command.args]];
   return new Promise((resolve, reject) => {
     const child = spawn(program, args, {
       cwd: options.cwd,

@@ -11,7 +11,7 @@ import { NAME } from '../home/setting-records.ts';
 import { expandTilde } from '../home/state-folder.ts';
 import { oneLine } from '../home/text.ts';
 
-const FIXED = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'gc.autoDetach=false'].flatMap((setting) => [
+const FIXED = ['core.hooksPath=/dev/null', 'core.fsmonitor=', 'gc.autoDetach=false'].flatMap((setting) => [
   '-c',
   setting,
 ]);
