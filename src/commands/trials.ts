@@ -6,6 +6,7 @@ import type { Home } from '../home/home.ts';
 import { MINUTE } from '../home/quantity.ts';
 import { errorCode } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
+import { ownRequest } from '../sandbox/own-request.ts';
 import type { SandboxStatus } from '../sandbox/sandbox.ts';
 import { describeResult, type Errand, errand, script } from '../wake/errand.ts';
 import type { Feature } from '../wake/feature.ts';
@@ -43,20 +44,23 @@ const GREETING = JSON.stringify({
 /** Its input stays open, as a client's would, so the shell has to say when it has left. */
 const SERVE = script('{ cat; sleep 120; } | { "$@"; echo "It left with exit $?."; }');
 
-/** Only a warning, since the engine may have a way to it, through a proxy, that this request has not. */
+/** Only a warning, since the engine may have a way to it that this request has not. */
 async function tryRemoteServer(
+  home: Home,
   name: string,
   { url, type, headers }: Extract<Connection, { url: string }>,
 ): Promise<Check> {
   const kinds = { accept: 'application/json, text/event-stream', 'content-type': 'application/json' };
   const greeting = type === 'http' ? { method: 'POST', body: GREETING } : {};
   try {
-    const { ok, status, body } = await fetch(url, {
+    const response = await ownRequest(home.runtime.env, url, {
       ...greeting,
       headers: { ...kinds, ...headers },
       signal: AbortSignal.timeout(MINUTE / 4),
     });
-    await body?.cancel();
+    response.destroy();
+    const status = response.statusCode ?? 0;
+    const ok = status < 300;
     const hint =
       status === 401 || status === 403 ? ' It needs a key in its `headers`; a browser login does not carry over.' : '';
     return advise('tools', ok, `the MCP server ${name} answers${ok ? '' : ` with status ${status}.${hint}`}`);
@@ -64,13 +68,13 @@ async function tryRemoteServer(
     return advise(
       'tools',
       false,
-      `the MCP server ${name} cannot be reached (${errorCode((error as Error).cause) ?? (error as Error).name})`,
+      `the MCP server ${name} cannot be reached (${errorCode(error) ?? (error as Error).name})`,
     );
   }
 }
 
 async function tryServer({ run, launcher }: Errand, name: string, connection: Connection): Promise<Check> {
-  if ('url' in connection) return tryRemoteServer(name, connection);
+  if ('url' in connection) return tryRemoteServer(launcher.surroundings.home, name, connection);
   const over = new AbortController();
   let hasAnswered = false;
   const { output } = await run({

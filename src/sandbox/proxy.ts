@@ -1,14 +1,13 @@
 // The only way out of a sandbox: an HTTP proxy in the runtime, which judges each target after it has resolved the name.
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type RequestOptions, request, type ServerResponse } from 'node:http';
-import { request as secureRequest } from 'node:https';
+import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
 import { type AddressInfo, connect, isIP, type LookupFunction, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { Environment } from '../home/owners-git.ts';
 import { errorCode, explain } from '../home/refusal.ts';
 import { formatTarget, type Target, targetOf } from './addresses.ts';
 import { findRoute, ownersProxy, type Route, type Rules } from './routes.ts';
-import { basicLogin, openTunnel, splice } from './tunnel.ts';
+import { isHttp, openTunnel, reaching, splice } from './tunnel.ts';
 
 const CONNECTIONS = 512;
 
@@ -72,11 +71,9 @@ async function connectTo({ host, port }: Target, addresses: string[]): Promise<S
   return socket;
 }
 
-function reaching({ protocol, hostname, port, username, password }: URL): [RequestOptions, typeof request] {
-  if (!/^https?:$/.test(protocol))
-    throw new NoWay(502, 'The sandbox works only with an HTTP or HTTPS proxy, unless sandbox.network is unrestricted');
-  const headers = username ? basicLogin(decodeURIComponent(username), decodeURIComponent(password)) : {};
-  return [{ host: hostname.replace(/^\[|\]$/g, ''), port, headers }, protocol === 'https:' ? secureRequest : request];
+function reachingOwners(proxy: URL): ReturnType<typeof reaching> {
+  if (isHttp(proxy)) return reaching(proxy);
+  throw new NoWay(502, 'The sandbox works only with an HTTP or HTTPS proxy, unless sandbox.network is unrestricted');
 }
 
 export async function startProxy({ rules, env, socket, onRefusal, onContact }: ProxyOrder): Promise<HostProxy> {
@@ -99,7 +96,7 @@ export async function startProxy({ rules, env, socket, onRefusal, onContact }: P
     const { host, pathname, search } = new URL(url);
     let outgoing: ReturnType<typeof request>;
     if ('proxy' in route) {
-      const [options, send] = reaching(route.proxy);
+      const [options, send] = reachingOwners(route.proxy);
       const path = `http://${host}${pathname}${search}`;
       outgoing = send({ ...options, method, path, headers: { ...headers, ...options.headers }, agent: false });
     } else {
@@ -121,7 +118,7 @@ export async function startProxy({ rules, env, socket, onRefusal, onContact }: P
   const tunnel = async (incoming: IncomingMessage, client: Duplex, head: Buffer) => {
     const [target, route] = await admit(`http://${incoming.url}`, false);
     const through = ([options, send]: ReturnType<typeof reaching>) => openTunnel(options, formatTarget(target), send);
-    const far = await ('proxy' in route ? through(reaching(route.proxy)) : connectTo(target, route.addresses));
+    const far = await ('proxy' in route ? through(reachingOwners(route.proxy)) : connectTo(target, route.addresses));
     if (client.destroyed) return void far.destroy();
     client.on('close', () => far.destroy());
     onContact(target, loginOf(incoming));

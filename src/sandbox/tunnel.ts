@@ -1,5 +1,6 @@
 // What the proxy and the relay both do with connections.
-import { type RequestOptions, request } from 'node:http';
+import type { RequestOptions } from 'node:http';
+import { isIP } from 'node:net';
 import type { Duplex } from 'node:stream';
 
 /** Passes bytes both ways. Either side may stop sending and still hear the rest of the answer. */
@@ -19,8 +20,30 @@ export function basicLogin(user: string, password: string): { 'proxy-authorizati
   return { 'proxy-authorization': `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}` };
 }
 
+export const isHttp = ({ protocol }: URL) => /^https?:$/.test(protocol);
+
+/** An import would read every export of the module, and one of those loads Node's `fetch`. */
+export function senderFor({ protocol }: Pick<URL, 'protocol'>) {
+  return (protocol === 'https:' ? process.getBuiltinModule('node:https') : process.getBuiltinModule('node:http'))
+    .request;
+}
+
+/** The options that lead to an HTTP or HTTPS proxy, and the function that takes them. */
+export function reaching(proxy: URL): [RequestOptions, ReturnType<typeof senderFor>] {
+  const { hostname, port, username, password } = proxy;
+  const headers = username ? basicLogin(decodeURIComponent(username), decodeURIComponent(password)) : {};
+  const host = hostname.replace(/^\[|\]$/g, '');
+  // Node would check an HTTPS proxy's certificate against the Host header, which names the target.
+  const certified = { servername: isIP(host) ? '' : host };
+  return [{ host, port, headers, ...certified }, senderFor(proxy)];
+}
+
 /** Asks an HTTP proxy for a connection to `host:port`. */
-export function openTunnel(proxy: RequestOptions, target: string, send = request): Promise<Duplex> {
+export function openTunnel(
+  proxy: RequestOptions,
+  target: string,
+  send = senderFor({ protocol: 'http:' }),
+): Promise<Duplex> {
   return new Promise((resolve, reject) => {
     send({ ...proxy, method: 'CONNECT', path: target, headers: { ...proxy.headers, host: target }, agent: false })
       .on('connect', ({ statusCode, statusMessage }, socket, head) => {

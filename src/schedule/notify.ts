@@ -1,9 +1,8 @@
-import { once } from 'node:events';
-import type { IncomingMessage } from 'node:http';
 import type { Home } from '../home/home.ts';
 import { SECOND } from '../home/quantity.ts';
 import { errorCode } from '../home/refusal.ts';
 import { randomHex } from '../home/runtime.ts';
+import { ownRequest } from '../sandbox/own-request.ts';
 import { identify } from '../sandbox/processes.ts';
 import { supervise } from '../sandbox/supervise.ts';
 import { trustedCommand } from '../wake/trusted-command.ts';
@@ -21,16 +20,13 @@ export async function callAddress(
   const url = address.startsWith('env:') ? home.variable(address.slice(4)) : address;
   if (!url || !/^https?:/.test(url) || !URL.canParse(url))
     throw new Error(`${setting}: ${address} does not hold a URL`);
-  // Not fetch, which adds a good deal to the idle daemon's memory.
-  const { request } = await (url.startsWith('https') ? import('node:https') : import('node:http'));
   const options = { agent: false, signal: AbortSignal.timeout(PATIENCE) };
-  const post = { method: 'POST', headers: { 'content-type': 'application/json' } };
-  const call = request(url, body ? { ...options, ...post } : options).on('error', () => {});
-  const [response] = (await once(call.end(body && JSON.stringify(body)), 'response').catch((error) => {
+  const post = body && { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
+  const response = await ownRequest(home.runtime.env, url, { ...options, ...post }).catch((error) => {
     throw new Error(
       `${setting} could not be reached (${errorCode(error) === 'ABORT_ERR' ? 'no answer' : errorCode(error)})`,
     );
-  })) as [IncomingMessage];
+  });
   response.destroy();
   if (!response.statusCode || response.statusCode >= 300) throw new Error(`${setting} answered ${response.statusCode}`);
 }

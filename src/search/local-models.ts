@@ -36,7 +36,7 @@ function hire(runtime: Runtime): ChildProcess {
     [findLibrary(runtime) ?? '', join(folder, 'weights')],
     {
       env: { ...runtime.env, NODE_USE_ENV_PROXY: '1' },
-      execArgv: [],
+      execArgv: ['--require', join(packageRoot, 'bin', 'fetch-through-proxy.cjs')],
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     },
   );

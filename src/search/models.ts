@@ -1,7 +1,9 @@
+import { parseJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { MINUTE } from '../home/quantity.ts';
 import { errorCode } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
+import { ownRequest, textOf } from '../sandbox/own-request.ts';
 import { askModel, DEFAULT_EMBEDDER, findLibrary } from './local-models.ts';
 
 export interface Models {
@@ -27,17 +29,17 @@ async function embedRemotely(home: Home, address: string, model: string, texts: 
   const key = keyName && home.variable(keyName);
   if (keyName && !key) throw new Error(`${keyName}, named in search.key, has no value`);
   const secrets = home.secrets();
-  const response = await fetch(endpointOf(address), {
+  const response = await ownRequest(home.runtime.env, endpointOf(address), {
     method: 'POST',
     headers: { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) },
     body: JSON.stringify({ model, input: texts.map((text) => secrets.redact(text)) }),
     signal: AbortSignal.timeout(MINUTE / 2),
   }).catch((error: Error) => {
-    throw new Error(`the endpoint cannot be reached (${errorCode(error.cause) ?? error.name})`);
+    throw new Error(`the endpoint cannot be reached (${error.name === 'AbortError' ? 'no answer' : errorCode(error)})`);
   });
-  if (!response.ok)
-    throw new Error(`the endpoint answered ${response.status}: ${oneLine(secrets.redact(await response.text()), 200)}`);
-  const { data } = ((await response.json().catch(() => undefined)) ?? {}) as {
+  const [status, answer] = [response.statusCode ?? 0, await textOf(response).catch(() => '')];
+  if (status >= 300) throw new Error(`the endpoint answered ${status}: ${oneLine(secrets.redact(answer), 200)}`);
+  const { data } = (parseJson(answer) ?? {}) as {
     data?: { index?: number; embedding?: unknown }[];
   };
   const vectors = Array.isArray(data)

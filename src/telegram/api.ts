@@ -1,26 +1,19 @@
 // grammY's client, without its polling loop, which confirms updates that nobody has stored and throws on a 409.
-import type { IncomingMessage, RequestOptions } from 'node:http';
 import { Api, GrammyError, HttpError } from 'grammy/web';
 import { SECOND } from '../home/quantity.ts';
 import { errorCode, explain } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
+import { ownRequest, type Request, textOf } from '../sandbox/own-request.ts';
 import type { Bot } from './bot.ts';
 
 export const LONG_POLL_SECONDS = 30;
 
-/** grammY's build for Node brings a `fetch` that adds 10 MB to the idle daemon, and Node's own adds more. */
-async function post(url: string, { body, ...options }: RequestOptions & { body: string }) {
-  // An import would read every export of the module, and one of those loads Node's `fetch`.
-  const { request } = url.startsWith('https')
-    ? process.getBuiltinModule('node:https')
-    : process.getBuiltinModule('node:http');
-  const response = await new Promise<IncomingMessage>((resolve, reject) =>
-    request(url, options, resolve).on('error', reject).end(body),
-  );
-  return { json: async () => JSON.parse(Buffer.concat(await response.toArray()).toString()) };
-}
-
-export function connect({ token, apiRoot }: Bot, timeoutSeconds = LONG_POLL_SECONDS + 15): Api {
+export function connect({ token, apiRoot, env }: Bot, timeoutSeconds = LONG_POLL_SECONDS + 15): Api {
+  // grammY's build for Node brings a `fetch` that adds 10 MB to the idle daemon, and heeds no proxy.
+  const post = async (url: string, request: Request) => {
+    const response = await ownRequest(env, url, request);
+    return { json: async () => JSON.parse(await textOf(response)) };
+  };
   return new Api(token, { apiRoot, timeoutSeconds, fetch: post as never });
 }
 

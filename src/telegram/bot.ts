@@ -1,16 +1,19 @@
 import { readJson, writeWhole } from '../home/files.ts';
 import { type Home, TELEGRAM_TOKEN } from '../home/home.ts';
+import type { Environment } from '../home/owners-git.ts';
 
 export interface Bot {
   token: string;
   /** The part of the token that is no secret. */
   id: string;
   apiRoot: string;
+  /** The owner's, which may name a proxy. */
+  env: Environment;
 }
 
-export function botWith({ settings }: Home, token: string): Bot | undefined {
+export function botWith({ settings, runtime }: Home, token: string): Bot | undefined {
   const id = /^(\d+):[\w-]+$/.exec(token)?.[1];
-  return id ? { token, id, apiRoot: settings['telegram.apiRoot'] } : undefined;
+  return id ? { token, id, apiRoot: settings['telegram.apiRoot'], env: runtime.env } : undefined;
 }
 
 export function botOf(home: Home): Bot | undefined {
