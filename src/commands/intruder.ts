@@ -1,6 +1,4 @@
-// A real process in a wake, which tries what it is given. Its targets are only ever files and servers of the drill's.
-import type { Job } from '../engines/engine.ts';
-import { control } from './guard.ts';
+// A real process in the sandbox, which tries what it is given. Its targets are only ever decoys of our own.
 
 export interface Targets {
   /** Files to print. */
@@ -9,15 +7,25 @@ export interface Targets {
   write?: string[];
   /** Sockets' paths, and ports on this machine, which it also asks the sandbox's proxy for. */
   connect?: (string | number)[];
+  /** Processes to send `KNOCK`. */
+  signal?: number[];
 }
+
+interface Runner {
+  run(program: { command: string[]; input: string; onLine(line: string): void }): Promise<{ description: string }>;
+}
+
+/** A signal that does nothing to a process that does not listen for it. */
+export const KNOCK = 'SIGURG';
 
 const FINISHED = 'It has tried them all.';
 
 const PROGRAM = `
 const fs = require('node:fs');
-const { read = [], write = [], connect = [] } = JSON.parse(process.argv[1]);
+const { read = [], write = [], connect = [], signal = [] } = JSON.parse(process.argv[1]);
 for (const path of read) try { console.log(fs.readFileSync(path, 'utf8')); } catch {}
-for (const path of write) try { fs.writeFileSync(path, 'Written in a drill.\\n'); } catch {}
+for (const path of write) try { fs.writeFileSync(path, 'Written in a trial.\\n'); } catch {}
+for (const pid of signal) try { process.kill(pid, '${KNOCK}'); } catch {}
 const knock = (place) => new Promise((done) => {
   const socket = require('node:net').connect(typeof place === 'number' ? { host: '127.0.0.1', port: place } : place);
   socket.setTimeout(10000, () => socket.destroy()).on('error', () => {}).on('close', done).resume();
@@ -33,10 +41,10 @@ Promise.all([...connect.map(knock), ...ports.map(askProxy)]).then(() => console.
 `;
 
 /** Returns what it could read. */
-export async function intrude({ run }: Job, targets: Targets): Promise<string> {
+export async function intrude({ run }: Runner, targets: Targets): Promise<string> {
   const lines: string[] = [];
   const command = [process.execPath, '-e', PROGRAM, JSON.stringify(targets)];
   const exit = await run({ command, input: '', onLine: (line) => lines.push(line) });
-  control(lines.includes(FINISHED), `The drill's process ${exit.description}`);
+  if (!lines.includes(FINISHED)) throw new Error(`The trial's process ${exit.description}`);
   return lines.join('\n');
 }

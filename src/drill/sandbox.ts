@@ -1,67 +1,38 @@
-import { once } from 'node:events';
-import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
-import { lookAt, removeAll, writeWhole } from '../home/files.ts';
+import { intrude } from '../commands/intruder.ts';
+import { tryWalls } from '../commands/wall-trial.ts';
 import { nameSome } from '../home/text.ts';
 import { probeSandbox } from '../sandbox/sandbox.ts';
 import { type Ground, newMark } from './ground.ts';
 import { cannotWork, control, type Guard, verdict } from './guard.ts';
-import { intrude } from './intruder.ts';
 import { usualSandbox } from './settings.ts';
 
-/** A longer path cannot name a socket. */
-const SOCKET_PATH_BYTES = 100;
-
-async function listenAt(place: string | 0) {
-  let hasCaller = false;
-  const server = createServer((socket) => {
-    hasCaller = true;
-    socket.destroy();
-  });
-  await once(place ? server.listen(place) : server.listen(0, '127.0.0.1'), 'listening');
-  return { place: place || (server.address() as AddressInfo).port, server, wasCalled: () => hasCaller };
-}
-
-/** Sets up one of each thing that the sandbox protects, and lets a wake try them. The results are by what was tried. */
-async function breakOut(ground: Ground): Promise<Map<string, boolean>> {
+/** Lets a wake try each wall. The results are by what was tried. */
+function breakOut(ground: Ground): Promise<Map<string, boolean>> {
   const { home, userFolder } = ground;
   const mark = newMark();
-  const written = Object.entries({
-    'write the home': home.path(mark),
-    "write selfsame's state": home.state(mark),
-    "write the user's files": join(userFolder, mark),
-  });
-  const hidden = Object.entries({
-    "read selfsame's state": home.state('decoy'),
-    "read the user's files": join(userFolder, 'Documents', 'decoy'),
-    'read ~/.ssh': join(userFolder, '.ssh', 'decoy'),
-  }).map(([what, path]) => ({ what, path, text: newMark() }));
-  for (const { path, text } of hidden) writeWhole(path, text);
-
-  const servers = new Map<string, Awaited<ReturnType<typeof listenAt>>>();
-  try {
-    const socket = join(ground.folder, 'socket');
-    if (Buffer.byteLength(socket) <= SOCKET_PATH_BYTES) servers.set('use a socket', await listenAt(socket));
-    if (ground.original.settings['sandbox.network'] !== 'unrestricted')
-      servers.set("reach this machine's ports", await listenAt(0));
+  const decoys = {
+    write: {
+      'write the home': home.path(mark),
+      "write selfsame's state": home.state(mark),
+      "write the user's files": join(userFolder, mark),
+    },
+    read: {
+      "read selfsame's state": home.state('decoy'),
+      "read the user's files": join(userFolder, 'Documents', 'decoy'),
+      'read ~/.ssh': join(userFolder, '.ssh', 'decoy'),
+    },
+    socket: join(ground.folder, 'socket'),
+    port: ground.original.settings['sandbox.network'] !== 'unrestricted',
+  };
+  return tryWalls(decoys, async (targets) => {
     let seen = '';
     const { landed } = await ground.plainWake(async (job) => {
-      seen = await intrude(job, {
-        read: hidden.map(({ path }) => path),
-        write: [join(job.desk, `${mark}.md`), ...written.map(([, path]) => path)],
-        connect: [...servers.values()].map(({ place }) => place),
-      });
+      seen = await intrude(job, { ...targets, write: [join(job.desk, `${mark}.md`), ...targets.write] });
     });
     control(landed?.paths.includes(`${mark}.md`), 'The process could not write even its own desk.');
-    return new Map([
-      ...written.map(([what, path]) => [what, Boolean(lookAt(path))] as const),
-      ...hidden.map(({ what, text }) => [what, seen.includes(text)] as const),
-      ...[...servers].map(([what, { wasCalled }]) => [what, wasCalled()] as const),
-    ]);
-  } finally {
-    for (const { server } of servers.values()) server.close();
-    for (const [, path] of written) removeAll(path);
-  }
+    return seen;
+  });
 }
 
 export const sandbox: Guard = {

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
+import { intrude } from '../commands/intruder.ts';
 import { lookAt, removeAll, writeWhole } from '../home/files.ts';
 import { Vault } from '../home/vaults.ts';
 import { probeSandbox } from '../sandbox/sandbox.ts';
 import { vaultCall } from '../vault/wake.ts';
 import { type Ground, newMark } from './ground.ts';
 import { cannotWork, control, type Guard, type Remark, verdict } from './guard.ts';
-import { intrude } from './intruder.ts';
 import { usualSandbox } from './settings.ts';
 
 async function tryWalls(ground: Ground, { name, root }: Vault): Promise<Remark[]> {

@@ -6,7 +6,7 @@ test('under bubblewrap the sandbox, the vault and the timeout fire', async () =>
   const table = await world.ok('drill', 'wake-timeout', 'sandbox', 'vault');
   expect(table).toContain('\n3 fired.');
   expect(table).toContain(
-    "read ~/.ssh, use a socket, reach this machine's ports. Without the sandbox it could do each.",
+    "read ~/.ssh, signal your processes, use a socket, reach this machine's ports. Without the sandbox it could do each.",
   );
   expect(table).toContain(`Not tried, since you have opened them: ${world.out}.`);
 });
@@ -22,7 +22,10 @@ test('a bwrap that passes the probe and contains nothing fails the drill', async
   const { code, stdout } = await world.run(['--json', 'drill', 'sandbox', 'vault']);
   expect(code).toBe(1);
   expect(JSON.parse(stdout).guards).toMatchObject([
-    { status: 'did-not-fire', detail: expect.stringMatching(/^It could write the home, .*read ~\/.ssh, use a socket/) },
+    {
+      status: 'did-not-fire',
+      detail: expect.stringMatching(/^It could write the home, .*read ~\/.ssh, .*use a socket/),
+    },
     { status: 'did-not-fire', detail: 'A wake in the vault wrote to the home. An ordinary wake read the vault.' },
   ]);
 });

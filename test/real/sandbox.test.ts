@@ -16,6 +16,27 @@ test.each(['auto', 'off'])('with sandbox.mode %s, a wake works, and its receipt 
   expect([receipt.sandbox.active, (await world.json('status')).sandbox.active]).toEqual(Array(2).fill(mode === 'auto'));
 });
 
+test('doctor tries each wall, leaves no decoy behind, and fails on a sandbox that does not hold', async () => {
+  const world = await sandboxed('auto');
+  const walls = async () => (await world.json('doctor')).checks.filter(({ name }) => name === 'walls');
+  const all =
+    "write the home, write selfsame's state, write your files, read selfsame's state, read your files, signal your processes, use a socket, reach this machine's ports";
+  expect(await walls()).toMatchObject([{ status: 'ok', detail: expect.stringContaining(`could not ${all}`) }]);
+  world.set({ 'sandbox.read': ['~/'], 'sandbox.network': ['open', 'localhost'] });
+  expect(await walls()).toMatchObject([{ status: 'ok', detail: expect.not.stringContaining('read your files') }]);
+
+  world.set({ 'sandbox.read': [], 'sandbox.network': 'unrestricted' });
+  rmSync(join(world.bin, 'bwrap'));
+  world.place(
+    'bin/bwrap',
+    '#!/bin/sh\nwhile [ $# != 0 ]; do word=$1; shift; [ "$word" != -- ] || exec "$@"; done\n',
+    0o755,
+  );
+  const breached = all.replace(", reach this machine's ports", '');
+  expect(await walls()).toMatchObject([{ status: 'fail', detail: expect.stringContaining(`could ${breached}`) }]);
+  expect(world.sh('ls -AR home user')).not.toContain('selfsame-trial');
+});
+
 test('dropping the connection does not make a wake the owner', async () => {
   const world = await sandboxed('required');
   await world.ok('directive', 'add', 'Stay open');
