@@ -10,6 +10,8 @@ if (major < 22 || (major === 22 && minor < 18)) {
   );
   process.exitCode = 1;
 } else if (process.argv.length === 3 && process.argv[2] === '--version') {
+  // What starts selfsame after an upgrade takes this as proof that it is all there.
+  require.resolve('../dist/main.cjs');
   require('node:fs').writeSync(1, `${require('../package.json').version}\n`);
 } else {
   const args = process.argv.slice(2);

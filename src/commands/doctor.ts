@@ -24,6 +24,8 @@ import {
 } from './describing.ts';
 import { checkRepository } from './repository-check.ts';
 import { tryAsWake } from './trials.ts';
+import { checkUpgrades } from './upgrade-check.ts';
+import { checkWallsHere } from './wall-check.ts';
 
 function checkKeeper(home: Home): Check[] {
   const isKeeper = home.role === 'keeper';
@@ -69,7 +71,9 @@ function checkUnattended(home: Home): Check[] {
     advise(
       'watchdog',
       Boolean(service),
-      service ? `installed with ${service.name}` : 'none: `selfsame service install` adds one',
+      service
+        ? `installed with ${service.name}`
+        : 'none: `selfsame service install` adds one, and `service cron` a line for cron',
     ),
     advise(
       'alerts',
@@ -115,11 +119,12 @@ function checkActions(home: Home): Check[] {
 
 export const doctor = operation({
   name: 'doctor',
-  summary: 'Check the home and the service, try the engine and tools inside the sandbox, and name each fix.',
+  summary: 'Check the home and the service, try the sandbox and the engine, login and tools in it, and name each fix.',
   parameters: {},
   async owner({ home, features }) {
     // First, since the other checks read what this one repairs.
     const repository = await checkRepository(home);
+    const upgrades = await checkUpgrades(home);
     const situation = readSituation(home, features);
     const sandbox = await probeSandbox(home);
     const failing = (await conditions(home, features, situation)).filter((condition) => condition.failing);
@@ -128,13 +133,18 @@ export const doctor = operation({
     const canWake = isScheduled || !usableEngines(home)[0]?.obstacle();
     const checks: Check[] = [
       ...repository,
+      ...upgrades,
       ...checkKeeper(home),
       ...checkCopies(home),
       ...(canWake ? checkEngines(home) : []),
       ...(isScheduled && !home.enlistment ? checkUnattended(home) : []),
       ...(canWake ? checkSandbox(home, sandbox) : []),
       ...(canWake && !isMissing(sandbox) && (home.role === 'keeper' || home.isJoined)
-        ? [...(await tryAsWake(home, features, sandbox)), ...checkActions(home)]
+        ? [
+            ...(sandbox.active ? await checkWallsHere(home, features, sandbox) : []),
+            ...(await tryAsWake(home, features, sandbox)),
+            ...checkActions(home),
+          ]
         : []),
       ...(situation.schedule.paused ? [advise('wakes', false, 'paused: `selfsame resume`')] : []),
       ...blemishes(home, features, situation).map((detail) => advise('home', false, detail)),

@@ -6,6 +6,7 @@ import { probeSandbox } from '../sandbox/sandbox.ts';
 import { runDaemon } from '../schedule/daemon.ts';
 import { keepHomes } from '../schedule/household.ts';
 import { logPrinter } from '../schedule/report.ts';
+import { Succession } from '../schedule/succession.ts';
 import { operation } from '../wake/operation.ts';
 import { describeEngine, describeSandbox } from './describing.ts';
 
@@ -30,19 +31,24 @@ export const run = operation({
     const { runtime, interactive } = owner;
     const caps = { usd: readCap('usd', usd ?? 'off'), wakes: readCap('wakes', wakes ?? 'off') };
     const stamp = (zone: string, line: string) => owner.say(`${wallClock(runtime.now(), zone).slice(5)}  ${line}`);
+    const succession = new Succession(runtime, owner.interruption());
+    const { signal } = succession;
     if (homes.length > 0 || hasCap(caps)) {
       const zone = systemZone();
-      await keepHomes({
-        folders: (homes.length > 0 ? homes : ['.']).map((folder) => resolve(owner.folder, folder)),
-        ...{ atOnce, caps, zone, runtime, features: owner.allFeatures, signal: owner.interruption() },
-        say: (line) => stamp(zone, line),
-        voiceOf: (home, say) => voiceOf(home, say, interactive),
-      });
+      const say = (line: string) => stamp(zone, line);
+      await succession.run(say, () =>
+        keepHomes({
+          folders: (homes.length > 0 ? homes : ['.']).map((folder) => resolve(owner.folder, folder)),
+          ...{ atOnce, caps, zone, runtime, features: owner.allFeatures, signal, succession, say },
+          voiceOf: (home, say) => voiceOf(home, say, interactive),
+        }),
+      );
     } else {
       const { home, features } = owner;
       home.requireWriter();
-      const [signal, say] = [owner.interruption(), (line: string) => stamp(home.settings.timezone, line)];
-      await runDaemon(home, { features, signal, say, ...(await voiceOf(home, say, interactive)) });
+      const say = (line: string) => stamp(home.settings.timezone, line);
+      const voice = await voiceOf(home, say, interactive);
+      await succession.run(say, () => runDaemon(home, { features, signal, succession, say, ...voice }));
     }
     return { data: { stopped: true }, text: 'Stopped.' };
   },

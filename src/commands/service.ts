@@ -1,13 +1,27 @@
 import { resolve } from 'node:path';
 import { ALWAYS_SET, Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
+import { mendStarter, writeStarter } from '../home/starter.ts';
 import { isMissing, probeSandbox } from '../sandbox/sandbox.ts';
 import { alertChannels, deliver, newAlert } from '../schedule/alerts.ts';
 import { blockers } from '../schedule/health.ts';
 import { findLostHome, LostHome, reportLoss } from '../schedule/lost-home.ts';
 import { daemonState } from '../schedule/pulse.ts';
-import { enableLingering, installedService, installService, uninstallService } from '../schedule/service.ts';
-import { describeService, environment, MANAGERS } from '../schedule/service-files.ts';
+import {
+  enableLingering,
+  installedService,
+  installService,
+  uninstallService,
+  writeVariables,
+} from '../schedule/service.ts';
+import {
+  cronLine,
+  describeService,
+  environment,
+  MANAGERS,
+  privateVariables,
+  variablesFile,
+} from '../schedule/service-files.ts';
 import { watchdog as inspect } from '../schedule/watchdog.ts';
 import type { Feature } from '../wake/feature.ts';
 import { type Owner, operation } from '../wake/operation.ts';
@@ -18,7 +32,7 @@ import { tryAsWake } from './trials.ts';
 /** The same home and the same checks, with only the variables that the service will have. */
 async function checkAsService(home: Home, features: Feature[]): Promise<Check[]> {
   const personal = Object.entries(home.runtime.env).filter(([name]) => ALWAYS_SET.test(name));
-  const env = Object.fromEntries([...personal, ...environment(home)]);
+  const env = Object.fromEntries([...personal, ...environment(home), ...privateVariables(home)]);
   const seen = new Home(home.root, { ...home.runtime, env });
   const sandbox = await probeSandbox(seen);
   return [
@@ -54,6 +68,8 @@ const install = operation({
     home.requireWriter();
     const service = describeService(home, manager);
     const data = { name: service.name, manager, files: service.files, installed: !print };
+    // Files that are put in place by hand name it too.
+    if (print) mendStarter(home);
     if (print)
       return {
         data,
@@ -102,6 +118,19 @@ const uninstall = operation({
   },
 });
 
+const cron = operation({
+  name: 'service cron',
+  summary: "Print a crontab line that runs the watchdog with this shell's PATH and proxy, where there is no service.",
+  parameters: {},
+  async owner({ home }) {
+    home.requireWriter();
+    const line = cronLine(home);
+    writeStarter(home);
+    writeVariables(variablesFile(home, 'cron'), [...environment(home), ...privateVariables(home)]);
+    return { data: { line }, text: line };
+  },
+});
+
 const watchdog = operation({
   name: 'watchdog',
   summary: 'Check for progress once, repair the chain and alert. The service runs this every five minutes.',
@@ -134,4 +163,4 @@ const testAlerts = operation({
   },
 });
 
-export const serviceOperations = [install, uninstall, watchdog, testAlerts];
+export const serviceOperations = [install, uninstall, cron, watchdog, testAlerts];

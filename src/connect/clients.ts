@@ -5,12 +5,13 @@ import { codexFolder } from '../engines/codex-login.ts';
 import { OWN_SERVER } from '../engines/owner-tools.ts';
 import { readBytes } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { type Runtime, selfCommand } from '../home/runtime.ts';
+import type { Runtime } from '../home/runtime.ts';
 import { stateRoot } from '../home/state-folder.ts';
 import { shellQuote } from '../home/text.ts';
 import { type Addition, markedBlock, tomlServer } from './additions.ts';
 import { projectStamp, sharedContext } from './context.ts';
 import { jsonEntries } from './json-additions.ts';
+import { startCommand } from './starting.ts';
 
 export const CLIENTS = ['claude', 'codex'] as const;
 export type Client = (typeof CLIENTS)[number];
@@ -32,7 +33,7 @@ const REVISION = 'SELFSAME_REVISION';
 
 /** Without a home, they can only be looked for and taken out. */
 export function placements(client: Client, runtime: Runtime, home?: Home): Placement[] {
-  const [command, ...start] = [...selfCommand, '-C', home?.root ?? ''];
+  const [command = '', ...start] = home ? [...startCommand(client, home), '-C', home.root] : [];
   // A client passes on little of its environment, and the keeper's key is found through this.
   const env = runtime.env.XDG_STATE_HOME ? { XDG_STATE_HOME: dirname(stateRoot(runtime)) } : undefined;
   const server = { command, args: [...start, 'mcp', '--client', client], ...(env && { env }) };
@@ -98,7 +99,7 @@ export function placements(client: Client, runtime: Runtime, home?: Home): Place
           value: { hooks: [{ type: 'command', command: `${hook} ${event}` }] },
           isItem: true as const,
           shared: 'hooks',
-          isOurs: (value: unknown) => /selfsame\.cjs.* context --hook /.test(JSON.stringify(value ?? '')),
+          isOurs: (value: unknown) => /selfsame\.(sh|cjs).* context --hook /.test(JSON.stringify(value ?? '')),
         })),
         {
           path: ['permissions', 'allow'],

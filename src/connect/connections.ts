@@ -5,11 +5,13 @@ import type { Home } from '../home/home.ts';
 import { acquire } from '../home/locks.ts';
 import { SECOND } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
-import { type Runtime, selfCommand } from '../home/runtime.ts';
+import type { Runtime } from '../home/runtime.ts';
 import { SETTINGS_FILE } from '../home/settings.ts';
+import { mendStarter, writeStarter } from '../home/starter.ts';
 import { stateRoot } from '../home/state-folder.ts';
 import { CLIENTS, type Client, type Part, type Placement, placements } from './clients.ts';
 import { inFile, planAddition, type Reversal, readOwned, requireWritable, revert, writeOwned } from './owned-file.ts';
+import { startCommand, withCommand } from './starting.ts';
 
 /** Kept for the user and not for the home, so that `disconnect` works when the home has gone. */
 export interface Connection {
@@ -17,8 +19,8 @@ export interface Connection {
   home: string;
   /** The home's folder outside it, by which it is still known after a move. */
   state: string;
-  /** The Node and the selfsame that the client was told to run. */
-  command: readonly string[];
+  /** Release 0.1.0 had the client run this Node and this selfsame, by paths that an upgrade deletes. */
+  command?: readonly string[];
   files: Partial<Record<Part, Reversal>>;
 }
 
@@ -89,12 +91,39 @@ export function connect(home: Home, client: Client): Promise<{ placed: Placement
         : [];
     });
     const files = Object.fromEntries(plans.map(({ part, reversal }) => [part, reversal]));
-    const connection: Connection = { client, home: home.root, state: home.state(), command: selfCommand, files };
+    const connection: Connection = { client, home: home.root, state: home.state(), files };
+    writeStarter(home);
     // First, so that a crash in between can be undone.
     writeWhole(record, JSON.stringify(connection), { mode: 0o600, durable: true });
     for (const { path, text } of plans) inFile(path, again, () => writeOwned(path, text));
     return { placed, left };
   });
+}
+
+/** Keeps the clients able to start selfsame. Returns those whose files it changed. */
+export async function mendConnections(home: Home): Promise<Client[]> {
+  const connections = connectionsOf(home);
+  if (connections.length > 0) mendStarter(home);
+  const fragile = connections.filter(({ command }) => command).map(({ client }) => client);
+  const mended: Client[] = [];
+  for (const client of fragile)
+    await alone(home.runtime, client, (record) => {
+      const { command, ...connection } = readJson<Connection>(record) ?? {};
+      if (!command || !('files' in connection)) return;
+      const { server, settings } = connection.files;
+      const changes = [server, settings].flatMap((file) => {
+        const before = file ? readOwned(file.path) : '';
+        const text = withCommand(before, command, startCommand(client, home));
+        return file && text !== before ? { path: file.path, text } : [];
+      });
+      // The server last, since the record is kept for as long as that names Node.
+      for (const { path, text } of changes.toReversed()) writeOwned(path, text);
+      if (!changes.some(({ path }) => path === server?.path)) return;
+      writeWhole(record, JSON.stringify(connection), { mode: 0o600, durable: true });
+      mended.push(client);
+      // A file that cannot be changed stays as it is, which `status` reports.
+    }).catch(() => {});
+  return mended;
 }
 
 /** The files that no longer say what the home does, with what they should say. */

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { readDocument } from '../home/document.ts';
 import type { Home } from '../home/home.ts';
+import { lastingCommand } from '../home/starter.ts';
 import { isNear } from '../home/text.ts';
 import { isOpen, readDirectives } from '../owner/directives.ts';
 import { folderOf } from '../owner/projects.ts';
@@ -22,7 +23,7 @@ function breaks(home: Home, { client, command, files, ...connection }: Connectio
       return `${path} has to be mended first`;
     }
   });
-  const gone = command.filter((path) => !existsSync(path)).map((path) => `${path} is gone`);
+  const gone = (command ?? lastingCommand(home)).filter((path) => !existsSync(path)).map((path) => `${path} is gone`);
   const moved = connection.home === home.root ? [] : [`this home has moved from ${connection.home}`];
   return [...moved, ...gone, ...inFiles].map(
     (fault) => `The connection to ${client} is broken: ${fault}. Run \`selfsame connect ${client}\`.`,

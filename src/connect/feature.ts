@@ -10,14 +10,15 @@ import { describeWaiting, listSuggestions } from '../owner/suggestions.ts';
 import type { Feature } from '../wake/feature.ts';
 import { operation } from '../wake/operation.ts';
 import { CLIENTS, HOOKS } from './clients.ts';
-import { connect, connectionsOf, disconnect, outdated, refresh } from './connections.ts';
+import { connect, connectionsOf, disconnect, mendConnections, outdated, refresh } from './connections.ts';
 import { problemsOf, projectContext, sharedContext } from './context.ts';
 import { faultsOf } from './faults.ts';
 
 const client = { help: 'claude or codex.', position: 'word', choices: CLIENTS } as const;
 
-/** Takes up hand edits and pulls. */
+/** Takes up hand edits, pulls and upgrades. */
 async function catchUp(home: Home): Promise<void> {
+  await mendConnections(home);
   if (outdated(home).length > 0) await transact(home, () => {}).catch(() => refresh(home));
 }
 

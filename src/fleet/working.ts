@@ -5,6 +5,7 @@ import { Refusal } from '../home/refusal.ts';
 import { duration } from '../home/setting-types.ts';
 import { oneLine } from '../home/text.ts';
 import { wallClock } from '../home/time.ts';
+import { Succession } from '../schedule/succession.ts';
 import { operation } from '../wake/operation.ts';
 import { Cache } from './cache.ts';
 import { withDatabase } from './database.ts';
@@ -51,24 +52,27 @@ export const fleetWork = operation({
     const [grace, keys] = [readDuration('drain', given.drain), keysFolder(runtime)];
     const say = (line: string) => owner.say(`${wallClock(runtime.now(), 'UTC').slice(5)}  ${line}`);
 
-    const [drain, stop] = [owner.interruption(), new AbortController()];
+    const succession = new Succession(runtime, owner.interruption());
+    const [drain, stop] = [succession.signal, new AbortController()];
     setMaxListeners(0, stop.signal);
     drain.addEventListener('abort', () => {
       setTimeout(() => stop.abort(), grace).unref();
       process.once('SIGTERM', () => stop.abort());
     });
-    return withDatabase(runtime, async (database) => {
-      const cache = await Cache.take(runtime, most);
-      const worker = new Worker({ database, cache, runtime, features, lease, look, stop: stop.signal, say }, atOnce);
-      const server = metrics && (await (await import('./metrics-server.ts')).serveMetrics(metrics, database, worker));
-      say(
-        `Worker ${worker.name}, on ${database.name}: ${atOnce} at once, leases of ${formatDuration(lease)}, keys from ${keys}.`,
-      );
-      if (server) say(`The metrics are on port ${(server.address() as AddressInfo).port}.`);
-      await worker.run(drain);
-      if (server) server.close().closeAllConnections();
-      cache.release();
-      return { data: { stopped: true, visits: worker.results }, text: 'Stopped.' };
-    });
+    const work = () =>
+      withDatabase(runtime, async (database) => {
+        const cache = await Cache.take(runtime, most);
+        const worker = new Worker({ database, cache, runtime, features, lease, look, stop: stop.signal, say }, atOnce);
+        const server = metrics && (await (await import('./metrics-server.ts')).serveMetrics(metrics, database, worker));
+        say(
+          `Worker ${worker.name}, on ${database.name}: ${atOnce} at once, leases of ${formatDuration(lease)}, keys from ${keys}.`,
+        );
+        if (server) say(`The metrics are on port ${(server.address() as AddressInfo).port}.`);
+        await worker.run(drain);
+        if (server) server.close().closeAllConnections();
+        cache.release();
+        return { data: { stopped: true, visits: worker.results }, text: 'Stopped.' };
+      });
+    return succession.run(say, work);
   },
 });

@@ -29,7 +29,7 @@ let rules: ScannerRule[] | undefined;
  * The rules are called directly. Secretlint's own runner obeys "disable" comments in the text that it scans, is
  * asynchronous, and keeps a profile of every scan, which a daemon that runs for months cannot afford.
  */
-function scannerRules(): ScannerRule[] {
+export function scannerRules(): ScannerRule[] {
   const load = createRequire(import.meta.url);
   rules ??= (load('@secretlint/secretlint-rule-preset-recommend') as { rules: ScannerRule[] }).rules.filter(
     (rule) => !rule.meta.id.endsWith('filter-comments'),

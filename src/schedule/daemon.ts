@@ -5,6 +5,7 @@ import type { Home } from '../home/home.ts';
 import { acquire, isLocked } from '../home/locks.ts';
 import { MINUTE, SECOND } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
+import { scannerRules } from '../home/secrets.ts';
 import { SETTINGS_FILE } from '../home/settings.ts';
 import { bindState } from '../home/state-folder.ts';
 import { oneLine } from '../home/text.ts';
@@ -21,10 +22,12 @@ import { callAddress } from './notify.ts';
 import { describePlan } from './plan.ts';
 import { writePulse } from './pulse.ts';
 import { repointService } from './service.ts';
+import type { Succession } from './succession.ts';
 
 export interface DaemonOptions {
   features: Feature[];
   signal: AbortSignal;
+  succession?: Succession;
   /** Said once it is sure to be the only daemon. */
   greeting: string;
   say(line: string): void;
@@ -174,7 +177,9 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
     const beating = setInterval(() => performance.now() < deadline && beat(), TICK);
     let comeBack = Number.POSITIVE_INFINITY;
     try {
-      comeBack = await daemon.step(error);
+      const step = () => daemon.step(error);
+      comeBack =
+        (await (options.succession?.undisturbed(home.settings['alerts.stall'], step) ?? step())) ?? home.now() + SECOND;
       error = undefined;
     } catch (cause) {
       if (cause instanceof Refusal && cause.kind === 'busy') comeBack = home.now() + SECOND;
@@ -232,6 +237,8 @@ async function keepInPlace(home: Home, options: DaemonOptions): Promise<void> {
  */
 export async function runDaemon(first: Home, options: DaemonOptions): Promise<void> {
   first.requireWriter();
+  // An alert needs them, and one may have to say that selfsame's own files are gone.
+  scannerRules();
   const state = first.state();
   await keepInPlace(first, options);
   while (!options.signal.aborted) {

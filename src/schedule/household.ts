@@ -24,6 +24,7 @@ export interface Household {
   runtime: Runtime;
   features: Feature[];
   signal: AbortSignal;
+  succession?: DaemonOptions['succession'];
   say(line: string): void;
   /** How one home's daemon talks, given a way to say something under that home's name. */
   voiceOf(home: Home, say: (line: string) => void): Promise<Pick<DaemonOptions, 'greeting' | 'watch'>>;
@@ -59,6 +60,7 @@ export async function keepHomes(household: Household): Promise<void> {
       ...(await household.voiceOf(home, say)),
       features: [...(home.isJoined ? featuresOfBud(household.features) : household.features), { admit: sharing.admit }],
       signal,
+      succession: household.succession,
       say,
       inTurn(work) {
         isWaiting = !turns.isFree;

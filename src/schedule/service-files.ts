@@ -1,8 +1,9 @@
 import { basename, dirname, join } from 'node:path';
 import type { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
-import { selfCommand } from '../home/runtime.ts';
+import { lastingCommand, VARIABLES_FILE } from '../home/starter.ts';
 import { stateRoot, userHome } from '../home/state-folder.ts';
+import { shellQuote } from '../home/text.ts';
 import { MOVED_BY } from '../sandbox/credentials.ts';
 import { REGISTRY_VARIABLES } from '../sandbox/registries.ts';
 import { TOOLCHAIN_VARIABLES } from '../sandbox/toolchains.ts';
@@ -14,8 +15,6 @@ export const MANAGERS = ['systemd', 'launchd'] as const;
 export interface Service {
   manager: (typeof MANAGERS)[number];
   name: string;
-  /** The home's path in its files, where that is on record. */
-  root?: string;
   files: { path: string; text: string }[];
   enable: string[][];
   start: string[];
@@ -23,21 +22,41 @@ export interface Service {
 }
 
 const WATCHDOG_SECONDS = 300;
+/** How long the daemon may take to stop, as under systemd by default. */
+export const STOP_SECONDS = 90;
+
+/** The line of a service's file that says what it runs. */
+export const COMMAND_LINE = /^(ExecStart=|<key>ProgramArguments<\/key><array>).*$/m;
 
 function commandFor(home: Home, verb: string): string[] {
-  return [...selfCommand, '-C', home.root, verb];
+  return [...lastingCommand(home), '-C', home.root, verb];
 }
 
 const RECORDED = ['PATH', 'LANG', 'XDG_CONFIG_HOME', 'XDG_DATA_HOME', ...MOVED_BY, ...TOOLCHAIN_VARIABLES];
 
-/** A service inherits nothing from a shell. These say where things are; a proxy or a registry with a password is left out. */
+/** A proxy's address with its password. Other users can read a service's variables, so these go in a file of their own. */
+export function privateVariables(home: Home): [string, string][] {
+  return Object.entries(home.runtime.env).filter(
+    (entry): entry is [string, string] => NETWORK_VARIABLES.test(entry[0]) && Boolean(entry[1]?.includes('@')),
+  );
+}
+
+export function variablesFile(home: Home, reader: 'service' | 'cron'): string {
+  return home.state(`${reader}-variables.sh`);
+}
+
+/** A service inherits nothing from a shell. These say where things are; an address with a password is left out. */
 export function environment(home: Home): [string, string][] {
   const kept = Object.entries(home.runtime.env).filter(
     ([name, value = '']) =>
       RECORDED.includes(name) ||
       ((NETWORK_VARIABLES.test(name) || REGISTRY_VARIABLES.test(name)) && !value.includes('@')),
   );
-  const all = [...kept.sort(), ['XDG_STATE_HOME', dirname(stateRoot(home.runtime))]];
+  const all = [
+    ...kept.sort(),
+    ['XDG_STATE_HOME', dirname(stateRoot(home.runtime))],
+    [VARIABLES_FILE, variablesFile(home, 'service')],
+  ];
   return all.filter((entry): entry is [string, string] => Boolean(entry[1]));
 }
 
@@ -100,7 +119,12 @@ function launchd(home: Home, name: string): Service {
     ].join('\n'),
   });
   const files = [
-    job(name, 'run', ['<key>RunAtLoad</key><true/>', '<key>KeepAlive</key><true/>']),
+    job(name, 'run', [
+      '<key>RunAtLoad</key><true/>',
+      '<key>KeepAlive</key><true/>',
+      // launchd would otherwise kill it within seconds, while it stops the engine and lands its work.
+      `<key>ExitTimeOut</key><integer>${STOP_SECONDS}</integer>`,
+    ]),
     job(`${name}-watchdog`, 'watchdog', [`<key>StartInterval</key><integer>${WATCHDOG_SECONDS}</integer>`]),
   ];
   const domain = `gui/${process.getuid?.()}`;
@@ -114,9 +138,19 @@ function nameFor(home: Home): string {
   return `selfsame-${folder.slice(0, 40)}-${basename(home.state()).slice(0, 6)}`;
 }
 
-export function describeService(home: Home, manager: Service['manager'], name = nameFor(home)): Service {
+function requirePlainText(home: Home): void {
   if (/\p{Cc}/u.test([...commandFor(home, ''), ...environment(home).flat()].join(''))) {
     throw new Refusal("The home's path or PATH has a control character in it, which a service file cannot hold.");
   }
-  return { ...(manager === 'systemd' ? systemd : launchd)(home, name), root: home.root };
+}
+
+export function describeService(home: Home, manager: Service['manager'], name = nameFor(home)): Service {
+  requirePlainText(home);
+  return (manager === 'systemd' ? systemd : launchd)(home, name);
+}
+
+export function cronLine(home: Home): string {
+  requirePlainText(home);
+  const command = `${VARIABLES_FILE}=${shellQuote(variablesFile(home, 'cron'))} ${commandFor(home, 'watchdog').map(shellQuote).join(' ')}`;
+  return `*/${WATCHDOG_SECONDS / 60} * * * * ${command.replaceAll('%', '\\%')} > /dev/null`;
 }

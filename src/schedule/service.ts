@@ -1,12 +1,20 @@
 import { execFile } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { readJson, removeAll, writeWhole } from '../home/files.ts';
+import { readBytes, readJson, removeAll, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { MINUTE } from '../home/quantity.ts';
+import { MINUTE, SECOND } from '../home/quantity.ts';
 import { errorCode, Refusal } from '../home/refusal.ts';
-import { formerRoots } from '../home/state-folder.ts';
+import { mendStarter, writeStarter } from '../home/starter.ts';
 import { oneLine, shellQuote } from '../home/text.ts';
-import { describeService, type Service } from './service-files.ts';
+import {
+  COMMAND_LINE,
+  describeService,
+  privateVariables,
+  type Service,
+  STOP_SECONDS,
+  variablesFile,
+} from './service-files.ts';
 
 /** As it was installed, so that it can be removed even after the home has moved. */
 export function installedService(home: Home): Service | undefined {
@@ -24,8 +32,13 @@ async function control(home: Home, [program = '', ...args]: string[]): Promise<s
   }
 }
 
-function writeService(home: Home, service: Service): void {
-  for (const { path, text } of service.files) writeWhole(path, text, { durable: true });
+export function writeVariables(path: string, variables: [string, string][]): void {
+  const lines = variables.map(([name, value]) => `export ${name}=${shellQuote(value)}\n`);
+  writeWhole(path, lines.join(''), { mode: 0o600, durable: true });
+}
+
+function writeService(home: Home, service: Service, files = service.files): void {
+  for (const { path, text } of files) writeWhole(path, text, { durable: true });
   writeWhole(home.state('service.json'), JSON.stringify(service), { durable: true });
 }
 
@@ -33,14 +46,27 @@ export async function startService(home: Home): Promise<void> {
   await control(home, installedService(home)?.start ?? []);
 }
 
-/** After a move, has the service name the home's new path, since another home may come to have the old one. */
-export async function repointService(home: Home): Promise<void> {
+/**
+ * Has the service run what it would if it were installed now, and leaves its variables and the owner's edits alone. After a
+ * move, another home may come to have the old path. A service of release 0.1.0 names Node itself. Returns whether it changed.
+ */
+export async function repointService(home: Home): Promise<boolean> {
   const old = installedService(home);
-  if (!old || (old.root ?? formerRoots(home.state())[0] ?? home.root) === home.root) return;
-  const service = describeService(home, old.manager, old.name);
-  writeService(home, service);
+  if (!old) return false;
+  mendStarter(home);
+  const wanted = describeService(home, old.manager, old.name).files;
+  const commandIn = (text = '') => COMMAND_LINE.exec(text)?.[0] ?? '';
+  const repointed = (text: string, index: number) => text.replace(COMMAND_LINE, () => commandIn(wanted[index]?.text));
+  const files = old.files.map(({ path, text }, index) => ({ path, text: repointed(text, index) }));
+  if (files.every(({ text }, index) => text === old.files[index]?.text)) return false;
+  const onDisk = files.flatMap(({ path }, index) => {
+    const text = readBytes(path)?.toString();
+    return text ? { path, text: repointed(text, index) } : [];
+  });
+  writeService(home, { ...old, files }, onDisk);
   // launchd reads the files at the next login. Until then the old path leads to the new one.
-  if (service.manager === 'systemd') await control(home, ['systemctl', '--user', 'daemon-reload']);
+  if (old.manager === 'systemd') await control(home, ['systemctl', '--user', 'daemon-reload']);
+  return true;
 }
 
 /** Without lingering, systemd stops a user's services at logout and starts none at boot. Returns what is left to do. */
@@ -61,16 +87,29 @@ export async function uninstallService(home: Home, service: Service): Promise<st
   for (const command of service.disable)
     await control(home, command).catch((error: Error) => failures.push(error.message));
   for (const { path } of service.files) removeAll(path);
-  removeAll(home.state('service.json'));
+  for (const path of [variablesFile(home, 'service'), home.state('service.json')]) removeAll(path);
   return failures;
+}
+
+/** `launchctl bootout` returns before the job has stopped, and until it has, `bootstrap` fails with error 5. */
+async function enable(home: Home, command: string[], patience: number): Promise<void> {
+  for (const deadline = performance.now() + patience; ; await sleep(SECOND / 2)) {
+    try {
+      return void (await control(home, command));
+    } catch (error) {
+      if (!/Bootstrap failed: (5|37):/.test((error as Error).message) || performance.now() > deadline) throw error;
+    }
+  }
 }
 
 export async function installService(home: Home, service: Service): Promise<void> {
   const old = installedService(home);
-  if (old) await uninstallService(home, old);
+  const wasStopped = old && (await uninstallService(home, old)).length < old.disable.length;
+  writeStarter(home);
+  writeVariables(variablesFile(home, 'service'), privateVariables(home));
   writeService(home, service);
   try {
-    for (const command of service.enable) await control(home, command);
+    for (const command of service.enable) await enable(home, command, wasStopped ? (STOP_SECONDS + 10) * SECOND : 0);
   } catch (error) {
     const commands = service.enable.map((command) => `  ${command.map(shellQuote).join(' ')}`).join('\n');
     const files = service.files.map(({ path }) => `  ${path}`).join('\n');

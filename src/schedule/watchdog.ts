@@ -14,7 +14,7 @@ import { examine, stall } from './health.ts';
 import { keepSettingsOutside } from './lost-home.ts';
 import { callAddress } from './notify.ts';
 import { daemonState, nightPulse, openWakes } from './pulse.ts';
-import { installedService, startService } from './service.ts';
+import { installedService, repointService, startService } from './service.ts';
 
 export interface Inspection {
   healthy: boolean;
@@ -48,6 +48,7 @@ async function repair(home: Home, features: Feature[], repairs: string[]): Promi
       if (!(error instanceof Refusal && error.kind === 'busy')) throw error;
     });
   }
+  if (await repointService(home)) repairs.push('Brought the service up to date.');
   // A daemon that the owner stopped stays stopped.
   if (daemonState(home).state === 'died' && installedService(home)) {
     await startService(home);

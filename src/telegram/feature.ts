@@ -55,7 +55,8 @@ async function serve(driver: Driver): Promise<void> {
       }
     }, SECOND);
     try {
-      const { runBot } = await import('./serving.ts');
+      // The alerts' part now, since one may have to say that selfsame's own files are gone.
+      const [{ runBot }] = await Promise.all([import('./serving.ts'), import('./alerting.ts')]);
       await runBot({ ...driver, signal: AbortSignal.any([signal, changed.signal]) }, before.bot);
     } finally {
       clearInterval(watching);

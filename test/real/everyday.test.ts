@@ -1,9 +1,10 @@
 // After `connect`, the vendor's CLI as its owner starts it: no flag of ours, and no daemon.
 import { execFile } from 'node:child_process';
-import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
+import { install } from '../support/installation.ts';
 import { say, tool, use } from '../support/model-server.ts';
 import { modelServer, until, World } from '../support/world.ts';
 import { vendor } from './claude-world.ts';
@@ -33,8 +34,9 @@ const CLIENTS = {
   },
 };
 
-async function connected(name, scripts) {
+async function connected(name, scripts, layout) {
   const world = new World({ tools: ['tmux', 'bwrap'] });
+  const installation = layout && install(world, layout);
   const model = await modelServer(scripts);
   const { args, env, files } = CLIENTS[name];
   for (const [path, text] of Object.entries(files(model.url))) world.place(`user/${path}`, text);
@@ -58,7 +60,7 @@ async function connected(name, scripts) {
       tools: tools.map((each) => `${each.namespace} ${each.name}`).join(),
     };
   };
-  return { world, model, converse, told };
+  return { world, model, converse, told, installation };
 }
 
 describe.each(Object.keys(CLIENTS))('the plain %s', (name) => {
@@ -92,6 +94,21 @@ describe.each(Object.keys(CLIENTS))('the plain %s', (name) => {
     expect([after.text.includes('MY OWN RULE'), after.tools.includes('remember')]).toEqual([true, false]);
     expect(after.text).not.toMatch(/Pin number|Rule 1 holds|Shop rule/);
     expect(existsSync(join(world.env.HOME, '.claude/rules'))).toBe(false);
+  });
+
+  test('keeps its memory through an upgrade of Node, and still starts once selfsame and its state are gone', async () => {
+    const { world, told, installation } = await connected(name, [], 'nvm');
+    await world.ok('directive', 'add', '--project', world.out, 'Use pnpm.');
+    installation.upgradeNode();
+    expect(await told('out')).toEqual({
+      text: expect.stringContaining('Use pnpm.'),
+      tools: expect.stringContaining('remember'),
+    });
+    installation.removeSelfsame();
+    const without = { text: expect.stringContaining('MY OWN RULE'), tools: expect.not.stringContaining('remember') };
+    expect(await told('out')).toEqual(without);
+    rmSync(join(world.env.HOME, '.local/state/selfsame'), { recursive: true });
+    expect(await told('out')).toEqual(without);
   });
 
   test('saves notes from several conversations at once, and its suggestion waits for the owner', async () => {

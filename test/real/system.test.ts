@@ -2,7 +2,6 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { selfCommand } from '../../src/home/runtime.ts';
 import { agent, World } from '../support/world.ts';
 import { inTerminal } from './terminal.ts';
 
@@ -40,7 +39,10 @@ test('a property list parser reads the launchd agents, and the command in them w
   const [daemon, watchdog] = (await serviceFiles(world, 'launchd')).map((path) =>
     JSON.parse(execFileSync('python3', ['-c', read, path])),
   );
-  expect(daemon).toMatchObject({ KeepAlive: true, ProgramArguments: [...selfCommand, '-C', world.home, 'run'] });
+  expect(daemon).toMatchObject({
+    KeepAlive: true,
+    ProgramArguments: ['/bin/sh', world.state('start-selfsame.sh'), '-C', world.home, 'run'],
+  });
   const [program, ...args] = watchdog.ProgramArguments;
   const env = { HOME: world.env.HOME, ...watchdog.EnvironmentVariables };
   expect(execFileSync(program, args, { env, encoding: 'utf8' })).toContain('Nothing is wrong');
