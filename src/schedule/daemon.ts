@@ -15,6 +15,7 @@ import type { WakeEvent } from '../wake/operation.ts';
 import { SCHEDULE_FILE } from '../wake/schedule.ts';
 import { isNight } from '../wake/seats.ts';
 import { doOneOf, readAgenda, recoverFirst } from './agenda.ts';
+import { raiseAlerts } from './alerts.ts';
 import { checkUp } from './check-up.ts';
 import { runCompanions } from './companions.ts';
 import { awaitReturn, keepSettingsOutside, LostHome } from './lost-home.ts';
@@ -100,6 +101,17 @@ class Daemon {
     await repointService(home).catch((error) => say(explain(error)));
   }
 
+  /** In place of a step, once this selfsame is replaced. It examines nothing, since that takes files which may be gone. */
+  async awaitSuccessor(succession: Succession): Promise<number> {
+    const home = this.#home;
+    if (!(await succession.isOrphaned(home.settings['alerts.stall']))) return home.now() + SECOND;
+    const text =
+      'selfsame or its Node has been removed, and no wake can run. Install it again, and the daemon goes on by itself.';
+    const alerts = await raiseAlerts(home, [{ key: 'blocked', text, failing: true, subjects: ['selfsame is gone'] }]);
+    for (const alert of alerts) this.#options.say(`Alert: ${alert}`);
+    return home.now() + REVIEW;
+  }
+
   /** Does what is due. Returns when to come back, unless something changes first. */
   async step(lastError: string | undefined, hasTurn = false): Promise<number> {
     const home = this.#home;
@@ -131,7 +143,7 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
     const { 'wake.timeout': wake, 'night.timeout': stage } = home.settings;
     deadline = performance.now() + Math.max(wake, stage, expected) + STEP_ALLOWANCE;
   };
-  const { inTurn } = options;
+  const { inTurn, succession } = options;
   const daemon = new Daemon(home, {
     ...options,
     inTurn:
@@ -170,24 +182,27 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
     }
   };
 
+  const look = () => `${fingerprint(home)} ${succession?.isReplaced}`;
+
   while (!options.signal.aborted) {
     beat();
-    const seen = fingerprint(home);
+    const seen = look();
     extend();
     const beating = setInterval(() => performance.now() < deadline && beat(), TICK);
     let comeBack = Number.POSITIVE_INFINITY;
     try {
       const step = () => daemon.step(error);
-      comeBack =
-        (await (options.succession?.undisturbed(home.settings['alerts.stall'], step) ?? step())) ?? home.now() + SECOND;
+      comeBack = await (succession?.isReplaced
+        ? daemon.awaitSuccessor(succession)
+        : (succession?.undisturbed(step) ?? step()));
       error = undefined;
     } catch (cause) {
       if (cause instanceof Refusal && cause.kind === 'busy') comeBack = home.now() + SECOND;
       else error = oneLine(home.secrets().redact(explain(cause)), 500);
     }
     beat();
-    // A home that is gone has an alert of its own.
-    if (error && lookAt(home.repository.gitDir)) {
+    // A home that is gone has an alert of its own, and so has a selfsame that is.
+    if (error && lookAt(home.repository.gitDir) && !succession?.isReplaced) {
       daemon.announce(error, `Error, and it will try again: ${error}`);
       await daemon.inspect(error).catch(() => {});
     }
@@ -196,12 +211,7 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
     const review = performance.now() + REVIEW;
     // A step that fails may itself touch the files, and must not then be retried in a tight loop.
     if (error) await sleep(SECOND);
-    while (
-      !options.signal.aborted &&
-      home.now() < comeBack &&
-      performance.now() < review &&
-      fingerprint(home) === seen
-    ) {
+    while (!options.signal.aborted && home.now() < comeBack && performance.now() < review && look() === seen) {
       await sleep(TICK);
       beat();
     }

@@ -7,7 +7,6 @@ import { promisify } from 'node:util';
 import { lookAt } from '../home/files.ts';
 import { pause } from '../home/pause.ts';
 import { MINUTE, SECOND } from '../home/quantity.ts';
-import { Refusal } from '../home/refusal.ts';
 import { packageRoot, type Runtime, selfCommand } from '../home/runtime.ts';
 import { starterText } from '../home/starter.ts';
 
@@ -35,7 +34,7 @@ export class Succession {
     this.signal = AbortSignal.any([stop, this.#ready.signal]);
   }
 
-  get #isReplaced(): boolean {
+  get isReplaced(): boolean {
     this.#replacedAt = installation() === this.#own ? undefined : (this.#replacedAt ?? performance.now());
     return this.#replacedAt !== undefined;
   }
@@ -56,25 +55,20 @@ export class Succession {
     let startedAs: string | undefined;
     for (; !signal.aborted; await pause(SETTLING, signal)) {
       const now = installation();
-      const starts = this.#isReplaced && this.#working === 0 && (await this.#successorStarts());
+      const starts = this.isReplaced && this.#working === 0 && (await this.#successorStarts());
       if (starts && startedAs === now) this.#ready.abort();
       startedAs = starts ? now : undefined;
     }
   }
 
-  /**
-   * Does work that a handover must not cut short. Once this selfsame is replaced it begins none and returns undefined,
-   * or refuses if no successor has come within `patience`.
-   */
-  async undisturbed<T>(patience: number, work: () => Promise<T>): Promise<T | undefined> {
-    if (this.#isReplaced) {
-      if (performance.now() - (this.#replacedAt ?? 0) < patience || this.#working > 0) return undefined;
-      if (await this.#successorStarts()) return undefined;
-      throw new Refusal(
-        'selfsame or its Node has been removed, and no wake can run.',
-        'Install it again, and this goes on by itself. A new Node from nvm has none of the old packages.',
-      );
-    }
+  /** Whether this selfsame has been gone for longer than `patience`, with no successor. */
+  async isOrphaned(patience: number): Promise<boolean> {
+    const isLate = this.isReplaced && performance.now() - (this.#replacedAt ?? 0) >= patience;
+    return isLate && !(await this.#successorStarts());
+  }
+
+  /** Does work that a handover must not cut short. */
+  async undisturbed<T>(work: () => Promise<T>): Promise<T> {
     this.#working++;
     try {
       return await work();
