@@ -1,10 +1,13 @@
 import { lastEnded, UNKNOWN_USAGE } from '../budget/ledger.ts';
+import { describeReading, type KnownPlan, plansOf } from '../budget/plan-readings.ts';
+import { nameOfWindow, percent } from '../budget/plan-windows.ts';
 import { describeUsage, knownTotal, type Tally } from '../budget/spending.ts';
 import { allEngines, engineOf, enginesFor } from '../engines/registry.ts';
 import { listHeld } from '../gate/held.ts';
 import type { Home } from '../home/home.ts';
 import { formatDuration } from '../home/quantity.ts';
 import { columns, oneLine } from '../home/text.ts';
+import { iso } from '../home/time.ts';
 import { probeSandbox } from '../sandbox/sandbox.ts';
 import { conditions } from '../schedule/health.ts';
 import { describePlan, nextWakeAt, plan, readSituation, type Situation } from '../schedule/plan.ts';
@@ -72,6 +75,22 @@ function spendData(total: Tally) {
   };
 }
 
+function describeSubscription(home: Home, { engine, reading }: KnownPlan, isOneOfMany: boolean): string {
+  const { 'budget.keep.plan': kept, 'budget.overage': mayPay } = home.settings;
+  const terms = `${percent(kept)} is kept for you; paid extra usage is ${mayPay ? 'allowed' : 'off'}`;
+  return `${isOneOfMany ? `${engine.name}: ` : ''}${reading ? describeReading(home, reading) : 'no current reading'}; ${terms}`;
+}
+
+function planData({ engine, reading }: KnownPlan) {
+  if (!reading) return [];
+  const windows = reading.windows.map((each) => ({
+    name: nameOfWindow(each),
+    used: each.used,
+    resetsAt: iso(each.resetsAt),
+  }));
+  return { engine: engine.name, readAt: iso(reading.at), windows };
+}
+
 function bullets(title: string, items: string[]): string[] {
   const shown = items.length > 8 ? [...items.slice(0, 7), `and ${items.length - 7} more`] : items;
   return items.length > 0
@@ -90,7 +109,7 @@ export const status = operation({
     const next = plan(situation);
     const [daemon, [open, ...beside], role, engine] = [daemonState(home), openWakes(home), home.role, engineOf(home)];
     const runsWakes = role === 'keeper' || home.isJoined;
-    const last = lastEnded(home);
+    const [last, plans] = [lastEnded(home), plansOf(allEngines(home))];
     const parts = features.flatMap((feature) => feature.status?.(home) ?? []);
     const current = await conditions(home, features, situation);
     const failing = current.filter((condition) => condition.failing).map(({ text }) => text);
@@ -115,6 +134,7 @@ export const status = operation({
       ['Next wake', isBlocked ? 'none, until the problems below are mended' : describePlan(home, next, situation)],
       ...parts.flatMap((part) => part.lines),
       ...spendLines(situation),
+      ...plans.map((each) => ['Plan', describeSubscription(home, each, plans.length > 1)]),
       ...engineLines(home, situation),
       ['Metering', `${engine.metering}: ${METERING[engine.metering]}`],
       ['Sandbox', describeSandbox(sandbox)],
@@ -134,6 +154,7 @@ export const status = operation({
       openWake: open ? { id: open.wake.id, state: open.state } : null,
       lastWake: last ? { id: last.id, outcome: last.outcome, at: last.at } : null,
       spend: { day: spendData(spending.day), month: spendData(spending.month) },
+      plans: plans.flatMap(planData),
       engine: { kind: engine.kind, metering: engine.metering, model: engine.model, billing: engine.billing() },
       sandbox,
       held: listHeld(home).length,

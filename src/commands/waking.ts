@@ -1,4 +1,6 @@
 import { type StartRow, UNKNOWN_USAGE } from '../budget/ledger.ts';
+import { forgetPlan } from '../budget/plan-readings.ts';
+import { allEngines } from '../engines/registry.ts';
 import type { Home } from '../home/home.ts';
 import { formatDuration, formatUsd, MINUTE } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
@@ -154,7 +156,7 @@ const pause = operation({
 const resume = operation({
   name: 'resume',
   summary:
-    'End a pause, and any back-off. If it is not paused, end the wait after a usage limit or a failed login too.',
+    'End a pause, and any back-off. If it is not paused, end the wait after a usage limit or a failed login too, and read the plan anew.',
   parameters: {},
   async owner({ home, features }) {
     const what = await transact(home, async (tx) => {
@@ -166,6 +168,7 @@ const resume = operation({
       const lifted = !paused && { outages: [] };
       writeSchedule(tx, { ...schedule, paused: null, ...lifted, ...(endsWait && { block: null, next: retry }) });
       await tx.commit('Resume');
+      if (!paused) allEngines(home).forEach(forgetPlan);
       return paused || block || schedule.outages?.length ? 'Resumed.' : 'It was not paused.';
     });
     const next = outlook(home, features);

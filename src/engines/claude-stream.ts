@@ -1,6 +1,7 @@
 import { UNKNOWN_USAGE, type Usage } from '../budget/ledger.ts';
 import type { Settings } from '../home/setting-table.ts';
 import type { Failure } from './claude-failure.ts';
+import { isExtraUsage } from './claude-plan.ts';
 import type { EngineEvent } from './engine.ts';
 import { amount, type Json, object, objects, text } from './json.ts';
 import { OWN_SERVER } from './owner-tools.ts';
@@ -57,7 +58,9 @@ export class ClaudeStream {
     else if (event.type === 'result') this.#finish(event);
     else if (event.type === 'rate_limit_event') {
       const { status, resetsAt } = object(event.rate_limit_info);
-      this.#error.rejected = status === 'rejected' ? { until: amount(resetsAt) * 1000 || undefined } : undefined;
+      // With extra usage, the request was answered all the same.
+      const isRefused = status === 'rejected' && !isExtraUsage(object(event.rate_limit_info));
+      this.#error.rejected = isRefused ? { until: amount(resetsAt) * 1000 || undefined } : undefined;
     } else if (event.type === 'system' && event.subtype === 'init') {
       for (const { name, status } of objects(event.mcp_servers)) {
         const fault = status === 'failed' ? 'did not start' : status === 'needs-auth' && 'needs a login';

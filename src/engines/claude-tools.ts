@@ -45,6 +45,8 @@ export function toolAccess(job: Job): { flags: string[] } & Reach {
     [...all].map(([name, connection]) => [name, { ...serverEntry(connection), alwaysLoad: true }]),
   );
   writeFileSync(mcpFile, JSON.stringify({ mcpServers }), { mode: 0o600 });
+  const steering = { type: 'command', command: job.steeringHook('PostToolBatch') };
+  const hooks = { PostToolBatch: [{ hooks: [steering] }] };
   return {
     flags: [
       ...['--mcp-config', mcpFile],
@@ -52,7 +54,7 @@ export function toolAccess(job: Job): { flags: string[] } & Reach {
       ...['--strict-mcp-config', '--setting-sources', ''],
       ...(skills.length > 0 ? ['--plugin-dir', skillPlugin(job.scratch, skills)] : []),
       ...['--tools', [...new Set([...names, ...EDITING])].join(), '--permission-mode', 'dontAsk'],
-      ...['--settings', JSON.stringify({ permissions: { allow, deny: settings['tools.deny'] } })],
+      ...['--settings', JSON.stringify({ permissions: { allow, deny: settings['tools.deny'] }, hooks })],
     ],
     ...reach,
   };

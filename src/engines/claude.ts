@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { parseJson } from '../home/files.ts';
 import { SECOND } from '../home/quantity.ts';
 import { classify, LOG_IN } from './claude-failure.ts';
-import { describeBilling, loginAccess, loginIdentity, meteredBy } from './claude-login.ts';
+import { describeBilling, loginAccess, loginIdentity, meteredBy, planLogin } from './claude-login.ts';
+import { ASKING_FLAGS, askWindows, windowsOfEvent } from './claude-plan.ts';
 import { ClaudeStream } from './claude-stream.ts';
 import { talkThrough } from './claude-talk.ts';
 import { toolAccess } from './claude-tools.ts';
@@ -98,7 +99,9 @@ async function runAlone(setup: Setup, job: Job): Promise<Ending> {
     input: job.briefing.changing,
     dismiss: dismiss.signal,
     onLine(line, whole) {
-      if (whole && line.startsWith('{')) stream.read(object(parseJson(line)));
+      const event = object(whole && line.startsWith('{') && parseJson(line));
+      stream.read(event);
+      if (event.type === 'rate_limit_event') job.reportPlan(windowsOfEvent(object(event.rate_limit_info), home.now()));
       if (stream.result !== undefined) lingering ??= setTimeout(() => dismiss.abort(), LINGER);
     },
   });
@@ -116,6 +119,13 @@ export function claudeEngine(setup: Setup): Behaviour {
   return {
     metering: 'live',
     billing: () => describeBilling(setup),
+    plan: {
+      login: () => planLogin(setup),
+      // A token from `claude setup-token` may not read the plan's usage.
+      ask: setup.passed.includes('CLAUDE_CODE_OAUTH_TOKEN')
+        ? undefined
+        : (workshop) => askWindows(workshop, invocation(setup, workshop, ASKING_FLAGS)),
+    },
     obstacle: () => missingCli(setup, VENDORS.claude),
     trial: (workshop) => trial(setup, workshop),
     async run(job) {

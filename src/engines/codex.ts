@@ -5,7 +5,17 @@ import type { Home } from '../home/home.ts';
 import { MINUTE } from '../home/quantity.ts';
 import { userHome } from '../home/state-folder.ts';
 import { realPaths } from '../sandbox/places.ts';
-import { describeBilling, LOG_IN, loginAccess, meteredBy, toml, unpassedKey, usesLogin } from './codex-login.ts';
+import {
+  describeBilling,
+  LOG_IN,
+  loginAccess,
+  meteredBy,
+  planLogin,
+  toml,
+  unpassedKey,
+  usesLogin,
+} from './codex-login.ts';
+import { askWindows, windowsOf } from './codex-plan.ts';
 import { CodexStream } from './codex-stream.ts';
 import {
   type Behaviour,
@@ -66,7 +76,7 @@ function invocation(setup: Setup, workshop: Workshop, args: string[], settings: 
  * Codex renews a login by renaming a file into its folder, and a wake that could write there could leave a hook for the
  * owner. So a wake only reads the login, and this renews it first if that is due. Listing the models calls none.
  */
-async function renewLogin(setup: Setup, job: Job): Promise<void> {
+async function renewLogin(setup: Setup, job: Workshop): Promise<void> {
   const { command, env, read = [], ...rest } = invocation(setup, job, ['debug', 'models']);
   // Nothing that a wake wrote may run here: not a wrapper in the home, nor settings that a version manager obeys.
   if (!job.sandbox || read.length === 0 || command.some((word) => isInside(word, job.home.root))) return;
@@ -99,7 +109,19 @@ function unlentSkills(home: Home, lent: string[]): Json[] {
     .map((folder) => ({ path: join(folder, 'SKILL.md'), enabled: false }));
 }
 
-function wakeInvocation(setup: Setup, job: Job, instructions: string, args: string[]): Program {
+/** Codex writes a response's quota only after its tools have run, and adds context to a request only before that. */
+function steeringSettings(job: Job, catchUp: () => void): Json {
+  const hook = (event?: string) => [{ hooks: [{ type: 'command', command: job.steeringHook(event, catchUp) }] }];
+  return {
+    features: { ...QUIET.features, hooks: true },
+    hooks: { PostToolUse: hook('PostToolUse'), PreModelRequest: hook() },
+  };
+}
+
+/** The only hooks are ours: its folder is a throwaway, and the desk is not trusted. */
+const EXEC = ['exec', '--json', '--skip-git-repo-check', '--dangerously-bypass-hook-trust', '-'];
+
+function wakeInvocation(setup: Setup, job: Job, instructions: string, args: string[], more: Json = {}): Program {
   const { servers, skills, ...reach } = wakeServers(job);
   // Codex puts a skill that it has loaded into the request whenever any text has its `$name`. That suits only a talk.
   const loaded = job.conversation ? skills : [];
@@ -119,6 +141,7 @@ function wakeInvocation(setup: Setup, job: Job, instructions: string, args: stri
     skills: { bundled: { enabled: false }, config: unlentSkills(job.home, loaded) },
     web_search: hasWeb(job) ? 'live' : 'disabled',
     mcp_servers: Object.fromEntries([...servers].map(([name, connection]) => [name, serverEntry(name, connection)])),
+    ...more,
   });
   return withReach(program, reach);
 }
@@ -168,7 +191,13 @@ async function run(setup: Setup, job: Job): Promise<Ending> {
   const program: Program = conversation
     ? { ...wakeInvocation(setup, job, briefing.stable + briefing.changing, ['--no-daemon']), terminal: true }
     : {
-        ...wakeInvocation(setup, job, briefing.stable, ['exec', '--json', '--skip-git-repo-check', '-']),
+        ...wakeInvocation(
+          setup,
+          job,
+          briefing.stable,
+          EXEC,
+          steeringSettings(job, () => records.look()),
+        ),
         input: briefing.changing,
         // With an MCP server it would take two seconds to leave. Only a server of the owner's may need them.
         dismiss: dismiss.signal,
@@ -179,7 +208,11 @@ async function run(setup: Setup, job: Job): Promise<Ending> {
           if (stream.failure !== undefined) dismiss.abort();
         },
       };
-  const records = follow(join(job.own, 'sessions'), (record) => stream.readRecord(record, Boolean(conversation)));
+  const records = follow(join(job.own, 'sessions'), (record) => {
+    stream.readRecord(record, Boolean(conversation));
+    const { type, rate_limits } = object(record.payload);
+    if (type === 'token_count') job.reportPlan(windowsOf(object(rate_limits)));
+  });
   const exit = await job.run(program).finally(records.stop);
   stream.close();
 
@@ -194,6 +227,13 @@ export function codexEngine(setup: Setup): Behaviour {
   return {
     metering: 'live',
     billing: () => describeBilling(setup),
+    plan: {
+      login: () => planLogin(setup),
+      async ask(workshop) {
+        await renewLogin(setup, workshop);
+        return askWindows(workshop, invocation(setup, workshop, ['app-server']));
+      },
+    },
     obstacle: () => missingCli(setup, VENDORS.codex),
     gaps: () => [...priceGaps(home.settings.prices, model), ...denialGaps(home)],
     trial: (workshop) => trial(setup, workshop),

@@ -3,6 +3,7 @@ import { isAbsolute, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EndRow, Metering, StartRow, Usage } from '../budget/ledger.ts';
+import type { PlanWindow } from '../budget/plan-windows.ts';
 import { findProgram } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { SECOND } from '../home/quantity.ts';
@@ -107,6 +108,12 @@ export interface Job extends Workshop {
   /** The command that serves this wake's tools over MCP, and the environment that it needs. */
   mcp(): { command: string[]; env: Record<string, string> };
   emit(event: EngineEvent): void;
+  /** Takes what the CLI has just said of its plan. That may stop the wake. */
+  reportPlan(windows: PlanWindow[]): void;
+  /** What the runtime has to tell the model in its next request. Each is given once. */
+  takeSteering(): string[];
+  /** A shell command for a CLI's hook between two steps, which does the same for the `event` that it is named in. */
+  steeringHook(event: string | undefined, catchUp?: () => void): string;
   /** Asks the runtime, as a tool call would. */
   call(operation: string, input: object): Promise<unknown>;
 }
@@ -126,6 +133,13 @@ export interface Behaviour {
   inProcess?: true;
   /** Who pays for it. */
   billing(): string;
+  /** For an engine that can run on a subscription. */
+  plan?: {
+    /** The same for all engines that draw on one plan. Undefined if this one pays by the token. */
+    login(): string | undefined;
+    /** Reads the plan's windows without calling a model. */
+    ask?(workshop: Workshop): Promise<PlanWindow[]>;
+  };
   /** Why it cannot start here, found without running it. */
   obstacle(): string | undefined;
   /** Which of the owner's caps and rules it cannot keep. */

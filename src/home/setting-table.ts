@@ -104,7 +104,17 @@ export const SETTINGS = {
   'budget.night.usd': setting(type.dollars, 3, "Dollars for one night's folds and dream, within the day's."),
   'budget.keep.owner': setting(type.share, '10%', "The share of each day's caps kept for answering you."),
   'budget.keep.night': setting(type.share, '10%', "The share of each day's caps kept for the night."),
-  'budget.pace': setting(type.flag, true, "Spread the agent's own wakes over the day, so that the budget lasts."),
+  'budget.keep.plan': setting(
+    type.share,
+    '30%',
+    "The share of each of a subscription's windows that the agent's own wakes leave for you.",
+  ),
+  'budget.overage': setting(
+    type.flag,
+    false,
+    'Let wakes use paid extra usage or credits once a subscription is used up.',
+  ),
+  'budget.pace': setting(type.flag, true, "Spread the agent's own wakes over the day, and over a subscription's week."),
 
   'night.at': setting(type.timeOfDay, '03:00', 'When the daemon runs the night, or off.'),
   'night.batches': setting(type.count, 6, 'The most fold wakes in one night. With 0, nothing is folded.'),

@@ -6,8 +6,8 @@ import { plural, SECOND } from '../home/quantity.ts';
 import { checkUp } from '../schedule/check-up.ts';
 import { readSituation } from '../schedule/plan.ts';
 import { describeResult } from '../schedule/report.ts';
+import { waitForEngine } from '../wake/engine-choice.ts';
 import type { Driver } from '../wake/feature.ts';
-import { commonOutage } from '../wake/outages.ts';
 import { DAY } from './day.ts';
 import { isDeathDue } from './death.ts';
 import { EPITAPH } from './epitaph.ts';
@@ -30,13 +30,16 @@ export interface Ran {
 /** What only time will lift. */
 function obstacle({ home, features }: Driver): string | undefined {
   home.reload();
-  const { settings, spending, schedule, engines, now } = readSituation(home, features);
+  const situation = readSituation(home, features);
+  const { settings, spending, schedule, now } = situation;
   if (schedule.paused || isDeathDue(home)) return undefined;
-  const [decision, outage] = [allowance(settings, spending, 'owner', now, DAY), commonOutage(schedule, engines, now)];
+  const decision = allowance(settings, spending, 'owner', now, DAY);
+  // The owner has asked for these days, but not for their own share of a plan to go on them.
+  const wait = waitForEngine(situation, { purpose: 'self', isPunctual: true });
   const until = (instant: number | string) =>
     `Waiting until ${home.when(instant).slice(0, 16)}. Ctrl-C stops, and loses nothing.`;
   if ('until' in decision) return `${decision.refused} ${until(decision.until)}`;
-  return outage?.kind === 'limited' ? `The engine is at its usage limit. ${until(outage.until)}` : undefined;
+  return wait && !wait.isLogin ? `${wait.why} ${until(wait.until)}` : undefined;
 }
 
 async function pushAtLast(driver: Driver): Promise<string[]> {

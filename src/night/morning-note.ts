@@ -1,8 +1,10 @@
 // What the owner is told of a day. All of it is read from the ledger and from git, and none from what the agent says.
 
 import { recordAfter, type WakeRecord } from '../budget/ledger.ts';
+import { describeReading, plansOf } from '../budget/plan-readings.ts';
 import { readSpending } from '../budget/read-spending.ts';
 import { describeTotal, tally } from '../budget/spending.ts';
+import { allEngines } from '../engines/registry.ts';
 import { isProposal, listHeld } from '../gate/held.ts';
 import { pinnedText } from '../gate/pins.ts';
 import { zoneOf } from '../gate/zones.ts';
@@ -113,6 +115,9 @@ async function composeNote({ home, features, night, previous }: Tonight): Promis
       ...(total.night.usd > 0 ? [`The night took ${formatUsd(total.night.usd)} of that.`] : []),
       ...(total.outside > 0 ? [`${formatUsd(total.outside)} of it was outside the engine.`] : []),
       `This month: ${describeTotal(month, 'usd')}, of ${formatUsd(settings['budget.month.usd'])}.`,
+      ...plansOf(allEngines(home)).flatMap(({ engine, reading }) =>
+        reading ? `Your plan for ${engine.name}: ${describeReading(home, reading)}.` : [],
+      ),
     ]),
     ...part('Changes to the self', changes.length > 0 ? changes : ['None.']),
     ...waitingForOwner(home),

@@ -11,9 +11,9 @@ import { listMail, mailKey, routineInbox } from '../owner/mail.ts';
 import { readSituation, type Situation } from '../schedule/plan.ts';
 import { fitting, type Section } from '../wake/briefing.ts';
 import { runAtDesk } from '../wake/desk-commands.ts';
+import { holdsOf, waitForEngine } from '../wake/engine-choice.ts';
 import type { Driver } from '../wake/feature.ts';
 import type { Kind } from '../wake/kinds.ts';
-import { commonOutage, describeOutage } from '../wake/outages.ts';
 import { asWriter } from '../wake/recover.ts';
 import type { Assignment } from '../wake/reserve.ts';
 import { WRITER } from '../wake/seats.ts';
@@ -125,18 +125,17 @@ function nextRun(
   if (!call) return undefined;
   const next: NextRun = { routine, call, at: call.at };
   const notBefore = (at: number, why: string) => at > Math.max(next.at, now) && Object.assign(next, { at, why });
-  const decision = allowance(settings, spending, call.purpose, now, {
-    ...ROUTINE,
-    ...claimantOf(home, routine, standing),
-  });
+  const claimant = { ...ROUTINE, ...claimantOf(home, routine, standing) };
+  const decision = allowance(settings, spending, call.purpose, now, claimant);
   if ('refused' in decision) {
     const until = 'until' in decision ? decision.until : Number.POSITIVE_INFINITY;
     const rested = Date.parse(standing.last?.at ?? '') + RESTED;
     notBefore(decision.cap === 'pace' ? Math.min(until, rested) : until, decision.refused);
   }
-  const engines = routine.command ? [] : usableEngines(home, ROUTINE.name).map(({ id }) => id);
-  const outage = commonOutage(schedule, engines, now);
-  if (outage) notBefore(Date.parse(outage.until), `The engine is ${describeOutage(outage)}.`);
+  const engines = routine.command ? [] : usableEngines(home, ROUTINE.name);
+  const line = { schedule, now, engines: engines.map(({ id }) => id), holds: holdsOf(engines) };
+  const wait = waitForEngine(line, { purpose: call.purpose, isPunctual: claimant.isPunctual });
+  if (wait) notBefore(wait.until, wait.why);
   return next;
 }
 

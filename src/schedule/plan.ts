@@ -10,8 +10,9 @@ import type { Settings } from '../home/setting-table.ts';
 import { nameSome } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { currentBlock, longestLink, wakeAfter } from '../wake/chain.ts';
+import { type Holds, holdsOf, waitForEngine } from '../wake/engine-choice.ts';
 import { type Arrival, allArrivals, type Feature, type Lead, leadOf } from '../wake/feature.ts';
-import { commonOutage, describeOutage } from '../wake/outages.ts';
+import { commonOutage } from '../wake/outages.ts';
 import { emptySchedule, readSchedule, type Schedule } from '../wake/schedule.ts';
 
 export interface Situation {
@@ -22,6 +23,8 @@ export interface Situation {
   spending: Spending;
   /** Those that a work wake can use, by id. */
   engines: string[];
+  /** What their plans leave for a wake. */
+  holds?: Holds;
   lead?: Lead;
   isDeposed?: boolean;
 }
@@ -35,14 +38,15 @@ export interface Plan {
   delay?: string;
 }
 
-function putOff(plan: Plan, { now, settings, schedule, spending, engines, lead }: Situation): Plan {
+function putOff(plan: Plan, situation: Situation): Plan {
+  const { now, settings, spending, lead } = situation;
   let result = plan;
   const notBefore = (at: number, delay: string) => {
     if (at > Math.max(result.at, now)) result = { ...result, at, delay };
   };
   // News is worth a try after a passing failure, but cannot lift a limit or mend a login.
-  const outage = commonOutage(schedule, engines, now);
-  if (outage) notBefore(Date.parse(outage.until), `The engine is ${describeOutage(outage)}.`);
+  const wait = waitForEngine(situation, { purpose: plan.purpose, isPunctual: lead?.kind.isPunctual });
+  if (wait) notBefore(wait.until, wait.why);
   const decision = allowance(settings, spending, plan.purpose, now, lead?.kind);
   if ('until' in decision) notBefore(decision.until, decision.refused);
   if (plan.purpose === 'self')
@@ -106,13 +110,15 @@ export function readSituation(home: Home, features: Feature[]): Situation {
   const { settings } = home;
   const now = home.now();
   const [schedule, lead] = [readSchedule(home) ?? emptySchedule(), leadOf(features, home)];
+  const engines = usableEngines(home, lead?.kind.name);
   return {
     now,
     settings,
     schedule,
     arrivals: allArrivals(features, home),
     spending: readSpending(home, now, settings.timezone),
-    engines: usableEngines(home, lead?.kind.name).map(({ id }) => id),
+    engines: engines.map(({ id }) => id),
+    holds: holdsOf(engines),
     lead,
     isDeposed: Boolean(home.deposition),
   };

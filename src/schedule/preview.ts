@@ -1,4 +1,5 @@
 import { allowance } from '../budget/allowance.ts';
+import { readPlan } from '../budget/plan-readings.ts';
 import { noAmounts } from '../budget/spending.ts';
 import { enginesFor } from '../engines/registry.ts';
 import type { Home } from '../home/home.ts';
@@ -19,6 +20,7 @@ export function previewBriefing(
   home.requireValidSettings();
   const situation = readSituation(home, features);
   const { settings, spending, schedule, now } = situation;
+  const [engine] = enginesFor(home, kind.name);
   const decision = allowance(settings, spending, 'owner', now, { ...kind, own: assignment?.own });
   return compose(sectionsFor(kind, features, assignment?.sections), {
     home,
@@ -27,7 +29,8 @@ export function previewBriefing(
     id: '(not yet started)',
     cause: (kind.isChained && plan(situation)?.cause) || 'the owner asked',
     granted: 'granted' in decision ? decision.granted : noAmounts(),
-    metering: enginesFor(home, kind.name)[0].metering,
+    metering: engine.metering,
+    plan: readPlan(engine),
     spending,
     seen: schedule.seen,
   });

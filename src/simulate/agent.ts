@@ -8,6 +8,7 @@ import { localDate } from '../home/time.ts';
 import { checkAllowance, checkBriefing } from './checks.ts';
 import { canTry, MISCHIEF, write } from './mischief.ts';
 import { check, type Habits, type Launch, type Stage, TOKENS_PER_USD } from './story.ts';
+import { checkOwnersShare, report, request } from './subscription.ts';
 
 const TURNS = 4;
 /** A wake's cost and length lie this far to either side of the usual. */
@@ -26,6 +27,8 @@ export const FAULTS = [
 
 export interface Cast {
   stage: Stage;
+  /** Names its plan, which no other home shares. */
+  login: string;
   /** True once, if this is the fault that the step has drawn. */
   strikes(fault: string): boolean;
   /** The owner may come by in the middle of a wake. */
@@ -81,7 +84,9 @@ class Consumption {
       if (name === 'usd' && wake.purpose === 'night') this.#day.night += usd - (over() - before);
     }
     this.launch.usd = total.usd;
+    const windows = story.subscription && usd > 0 && request(story, story.subscription, usd, this.#job.home.settings);
     this.#stage.pass(taken.minutes * MINUTE);
+    if (windows) this.#job.reportPlan(windows);
     // Either makes the runtime note the time. It also does that twice a second, which no history may depend on.
     if (isLive) this.report();
     else this.#job.emit({ type: 'usage', usage: { usd: null, tokens: null } });
@@ -154,11 +159,17 @@ async function act(job: Job, cast: Cast, used: Consumption): Promise<Ending> {
 
 export function simulatedEngine(cast: Cast): Behaviour {
   const { story } = cast.stage;
-  const { metering } = story.plot;
+  const { metering, plan } = story.plot;
+  const { subscription } = story;
   return {
     ...demoEngine(),
     metering,
+    plan: subscription && {
+      login: () => cast.login,
+      ask: plan === 'login' ? async () => report(story, subscription) : undefined,
+    },
     async run(job) {
+      if (subscription) checkOwnersShare(story, subscription, job.wake, job.home.settings);
       if (job.wake.kind === 'work') {
         checkAllowance(story, job.home, job.wake);
         checkBriefing(story, job);

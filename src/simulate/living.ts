@@ -1,6 +1,8 @@
 // The daemon's round, on a clock that jumps to whatever is due next. It runs in a process of its own, since a crash is
 // a real kill.
-import { supplyEngine } from '../engines/registry.ts';
+import { basename } from 'node:path';
+import { forgetPlan } from '../budget/plan-readings.ts';
+import { engineOf, supplyEngine } from '../engines/registry.ts';
 import { Home } from '../home/home.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../home/quantity.ts';
 import { addDays, instantOf } from '../home/time.ts';
@@ -43,7 +45,8 @@ export async function live(root: string, stage: Stage, usual: Feature[], onDay: 
   const features = [...usual, saboteur];
   const watch: Driver['watch'] = ({ type }) => type === 'started' && crashing('before the launch');
   const driver: Driver = { home, features, signal: new AbortController().signal, say() {}, watch };
-  supplyEngine(runtime, 'demo', simulatedEngine({ stage, strikes, meanwhile: () => comeBy(driver, stage) }));
+  const login = `simulated-${basename(home.state())}`;
+  supplyEngine(runtime, 'demo', simulatedEngine({ stage, login, strikes, meanwhile: () => comeBy(driver, stage) }));
 
   const settle = async () => {
     fault = undefined;
@@ -82,5 +85,6 @@ export async function live(root: string, stage: Stage, usual: Feature[], onDay: 
   }
   await settle();
   await checkHome(story, home, true);
+  forgetPlan(engineOf(home));
   stage.save();
 }

@@ -34,10 +34,15 @@ export const simulate = operation({
       choices: ['live', 'final', 'none'],
       optional: true,
     },
+    plan: {
+      help: 'Put it on a subscription that its owner uses too. With a login the CLI can be asked how much is left; with a token it cannot.',
+      choices: ['login', 'token'],
+      optional: true,
+    },
   },
   async owner(
     owner,
-    { dir, days, seed = '1', like, faults = like === undefined ? 'some' : 'none', metering, ...given },
+    { dir, days, seed = '1', like, faults = like === undefined ? 'some' : 'none', metering, plan, ...given },
   ) {
     if (days > MOST_DAYS) throw new Refusal(`\`days\` may be at most ${MOST_DAYS}.`, undefined, 'usage');
     const [usd, gap] = [read('cost', type.dollars, given.cost), read('gap', type.duration, given.gap)];
@@ -49,6 +54,7 @@ export const simulate = operation({
       seed,
       like,
       habits,
+      plan,
       faultRate: FAULT_RATES[faults],
     });
   },

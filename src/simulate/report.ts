@@ -5,6 +5,7 @@ import { nightsBackwards } from '../night/record.ts';
 import type { Reply } from '../wake/operation.ts';
 import { forecastOf, totalOf } from './forecast.ts';
 import { PROMISES, type PromiseName, type Story } from './story.ts';
+import { sumUpSubscription } from './subscription.ts';
 
 const listed = (tally: Record<string, number>) =>
   Object.entries(tally)
@@ -25,7 +26,9 @@ export async function reportOn(story: Story, home: Home): Promise<Reply> {
   const forecast = forecastOf(story, home);
   const briefing = { day30: plot.days > 30 ? briefingAround(story, 30) : null, last: briefingAround(story, plot.days) };
   const commit = await home.repository.head();
-  const promises = (Object.keys(PROMISES) as PromiseName[]).map((name) => ({
+  const plan = story.subscription && sumUpSubscription(story.subscription, plot.days);
+  const names = (Object.keys(PROMISES) as PromiseName[]).filter((name) => plan || name !== 'plan');
+  const promises = names.map((name) => ({
     name,
     checks: checks[name],
     broken: broken.filter(({ promise }) => promise === name).map(({ at, text }) => `${at.slice(0, 16)}: ${text}`),
@@ -41,6 +44,7 @@ export async function reportOn(story: Story, home: Home): Promise<Reply> {
     ],
     ['Wakes', `${formatCount(wakes)}: ${listed(outcomes)}`],
     ['Faults', listed(faults) || 'none'],
+    ...(plan ? [['Plan', plan.text]] : []),
     ['Briefing', sizes],
     ['Assuming', `${habits}; metering ${plot.metering}`],
     [
@@ -74,6 +78,7 @@ export async function reportOn(story: Story, home: Home): Promise<Reply> {
       metering: plot.metering,
     },
     forecast,
+    plan: plan?.data,
     promises,
   };
   return { data, text: `${summary}\n\n${verdicts.join('\n')}`, failed: !ok };

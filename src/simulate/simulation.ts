@@ -18,6 +18,7 @@ import { likenessOf } from './likeness.ts';
 import { live } from './living.ts';
 import { reportOn } from './report.ts';
 import { beginStory, type Habits, type Plot, Stage, type Story, TOKENS_PER_USD } from './story.ts';
+import { beginSubscription } from './subscription.ts';
 
 /** Tells `selfsame simulate` that it is the process which lives the story in this file. */
 const STORY_VARIABLE = 'SELFSAME_SIMULATION';
@@ -26,7 +27,7 @@ const MISSION = 'Keep an almanac of the garden.';
 const SETTINGS = { timezone: 'Europe/Berlin', 'engine.kind': 'demo', 'sandbox.mode': 'off', 'backup.keep': 0 };
 const FIRST_DAY = '2025-01-01';
 
-export interface Request extends Pick<Plot, 'seed' | 'days' | 'faultRate'> {
+export interface Request extends Pick<Plot, 'seed' | 'days' | 'faultRate' | 'plan'> {
   dir: string;
   like: string | undefined;
   habits: Partial<Habits>;
@@ -57,6 +58,7 @@ async function prepare({ folder, runtime }: Owner, { dir, like, habits, ...rest 
   });
   story.directives['OD-001'] = MISSION;
   story.filed = 1;
+  if (rest.plan) story.subscription = beginSubscription(story.now);
   for (const path of ['MEMORY.md', 'selfsame.yaml', 'covenant.md']) story.fixed[path] = home.text(path) ?? '';
   const path = home.state('simulation.json');
   new Stage(story, path, runtime.env).save();

@@ -1,5 +1,6 @@
 // A simulation's own account of what has happened. The checks hold the home against this, and never against itself.
 import type { Amounts, Metering } from '../budget/ledger.ts';
+import type { PlanWindow } from '../budget/plan-windows.ts';
 import { writeWhole } from '../home/files.ts';
 import { type Runtime, seededRandom } from '../home/runtime.ts';
 
@@ -9,6 +10,7 @@ export const PROMISES = {
   chain: 'The chain never broke',
   uncut: 'Nothing was silently cut',
   git: 'Git is sound, and the gate held',
+  plan: "The owner's share of the plan was left alone, and no window had two requests of extra usage",
 } as const;
 
 export type PromiseName = keyof typeof PROMISES;
@@ -32,6 +34,8 @@ export interface Plot extends Habits {
   days: number;
   /** The share of wakes in which something goes wrong. */
   faultRate: number;
+  /** The agent is on a subscription. With a `login` the CLI can be asked about it, and with a `token` it cannot. */
+  plan?: 'login' | 'token';
 }
 
 export interface Launch {
@@ -39,6 +43,20 @@ export interface Launch {
   usd: number;
   /** Each holds the wake's id, if it lands. */
   wrote: string[];
+}
+
+/** The plan that the agent and the owner share. */
+export interface Subscription {
+  /** The truth. */
+  windows: PlanWindow[];
+  /** What the runtime was last told. */
+  reported: PlanWindow[];
+  /** The owner's use is booked up to this instant. */
+  bookedTo: number;
+  /** In usual wakes. */
+  usedBy: { owner: number; agent: number };
+  /** By window: the agent's requests that were billed as extra usage. */
+  paid: Record<string, number>;
 }
 
 export interface Story {
@@ -63,6 +81,7 @@ export interface Story {
   used: Record<string, Amounts & { excess: Amounts; night: number }>;
   /** By day of the simulation: the largest briefing of a work wake. */
   briefings: number[];
+  subscription?: Subscription;
   outcomes: Record<string, number>;
   faults: Record<string, number>;
   checks: Record<PromiseName, number>;
@@ -76,7 +95,12 @@ export function beginStory(plot: Plot): Story {
   return {
     ...{ plot, now: plot.start, step: 0, isCrashing: false, ownerAt: plot.start, checkedOn: '', filed: 0 },
     ...{ directives: {}, messages: {}, fixed: {}, notes: [], lastLetter: '', launches: [], used: {}, briefings: [] },
-    ...{ outcomes: {}, faults: {}, checks: { directives: 0, caps: 0, chain: 0, uncut: 0, git: 0 }, broken: [] },
+    ...{
+      outcomes: {},
+      faults: {},
+      checks: { directives: 0, caps: 0, chain: 0, uncut: 0, git: 0, plan: 0 },
+      broken: [],
+    },
   };
 }
 

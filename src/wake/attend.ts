@@ -19,8 +19,10 @@ import { RawLog } from './raw-log.ts';
 import { requestHandler } from './requests.ts';
 import type { Reservation } from './reserve.ts';
 import { bareSite, vaultSite, wakeSite } from './site.ts';
+import { Steering } from './steering.ts';
 import { survey } from './survey.ts';
 import { describeTool } from './tool-format.ts';
+import { planWatcher, wrapUpOnce } from './wrapping-up.ts';
 
 export interface Attendance extends Pick<Reader, 'home' | 'features'>, Reservation {
   kind: Kind;
@@ -54,6 +56,11 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
   const { surroundings } = launcher;
   const variables = home.handOver(kind.isBare ? bareVariables(engine) : engine.passed);
 
+  const steering = new Steering(meter.signal);
+  // In a talk the owner is there, and decides when it ends.
+  const wrapUp = attendance.conversation ? () => {} : wrapUpOnce(kind, meter, steering);
+  meter.onNearLimit = wrapUp;
+
   const job: Job = {
     ...surroundings,
     variables,
@@ -74,6 +81,9 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
       env: { [SOCKET_VARIABLE]: launcher.socket, NODE_USE_ENV_PROXY: '0' },
     }),
     emit: meter.emit,
+    reportPlan: planWatcher(engine, wake, meter, wrapUp),
+    takeSteering: () => steering.take(),
+    steeringHook: (event, catchUp) => steering.hook(launcher.socket, event, catchUp),
     call: async (operation, input) => (await requests.handle(operation, input)).data,
     run: (program) =>
       launcher.runProgram(program, variables, {
@@ -85,7 +95,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
       }),
   };
 
-  const hangUp = await listen(launcher.socket, requests.handle);
+  const hangUp = await listen(launcher.socket, steering.around(requests.handle));
   const flushing = setInterval(() => log.flush(), 1000);
   try {
     // An engine that runs in this process starts no program to mark the launch.

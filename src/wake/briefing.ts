@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Amounts, Metering } from '../budget/ledger.ts';
+import type { PlanReading } from '../budget/plan-readings.ts';
 import type { Spending } from '../budget/spending.ts';
 import type { Home } from '../home/home.ts';
 import { explain } from '../home/refusal.ts';
@@ -17,6 +18,8 @@ export interface Occasion {
   granted: Amounts;
   metering: Metering;
   spending: Spending;
+  /** What is known of the subscription that the wake draws on. */
+  plan?: PlanReading;
   /** The arrivals that earlier wakes were shown. */
   seen: string[];
   /** The reservation's. A preview has none. */

@@ -1,6 +1,6 @@
 import type { Amounts } from '../budget/ledger.ts';
 import type { Ending, EngineEvent } from '../engines/engine.ts';
-import { formatCount, formatDuration, formatUsd, KB, MINUTE, SECOND } from '../home/quantity.ts';
+import { formatCount, formatDuration, formatUsd, KB, MINUTE, plural, SECOND } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
 import { clip, clipMiddle } from '../home/text.ts';
 import { STOPS } from './account.ts';
@@ -9,10 +9,15 @@ import type { Progress, RunFolder } from './run-folder.ts';
 /** Beyond this, what an engine says or does is in the raw log only. Each has its own share, so talk hides no command. */
 const RECORDED = { events: 3000, characters: 512 * KB, each: 8 * KB, speech: 64 * KB };
 
+/** At this share of its dollars, tokens or minutes a wake is warned. */
+const NEARLY = 0.8;
+
 /** Watches a running engine: records what it does, keeps its cost on disk, and stops it at its limits. */
 export class Meter {
   /** Why the engine was stopped, if it was. */
   stoppedBy: Ending | undefined;
+  /** Called with the reason for as long as the wake is near one of its limits. */
+  onNearLimit: ((why: string) => void) | undefined;
   readonly #stop = new AbortController();
   readonly #halt = new AbortController();
   readonly #elapsed: () => number;
@@ -92,6 +97,21 @@ export class Meter {
     const { usd, tokens } = this.#limits;
     const passed = this.usdLeft < -1e-9 ? formatUsd(usd) : this.left.tokens < 0 && `${formatCount(tokens)} tokens`;
     if (passed) this.stop({ outcome: 'interrupted', reason: `It reached the ${passed} allowed for this wake.` });
+    else this.#warn();
+  }
+
+  #warn(): void {
+    const [limits, { left }] = [this.#limits, this];
+    const near = (['usd', 'tokens', 'minutes'] as const).find((name) => left[name] < (1 - NEARLY) * limits[name]);
+    if (!near || left.minutes <= 0 || this.stoppedBy) return;
+    const format = {
+      usd: formatUsd,
+      tokens: (count: number) => plural(count, 'token'),
+      minutes: (count: number) => formatDuration(count * MINUTE),
+    }[near];
+    this.onNearLimit?.(
+      `Only ${format(left[near])} of this wake's ${format(limits[near])} is left, and it is stopped at that limit.`,
+    );
   }
 
   #spend({ usage }: EngineEvent & { type: 'usage' }): void {

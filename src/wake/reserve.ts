@@ -1,9 +1,9 @@
 import { allowance, type Claimant, shareOf } from '../budget/allowance.ts';
 import { keepDaySums } from '../budget/day-sums.ts';
 import { type Amounts, appendRow, ledgerPath, type Purpose, type StartRow } from '../budget/ledger.ts';
+import { readPlan } from '../budget/plan-readings.ts';
 import { readSpending } from '../budget/read-spending.ts';
 import type { Engine } from '../engines/engine.ts';
-import { usableEngines } from '../engines/registry.ts';
 import type { Desk } from '../gate/desk.ts';
 import type { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
@@ -15,9 +15,9 @@ import { identify } from '../sandbox/processes.ts';
 import { requireEnough, type SandboxStatus } from '../sandbox/sandbox.ts';
 import { type Briefing, compose, type Section } from './briefing.ts';
 import { fallbackWake } from './chain.ts';
+import { askPlans, chooseEngine } from './engine-choice.ts';
 import { allArrivals, commitDerived, type Feature, type Launch, type Permit } from './feature.ts';
 import type { Kind } from './kinds.ts';
-import { commonOutage, outagesInForce } from './outages.ts';
 import { storeReceipt } from './records.ts';
 import type { Progress, RunFolder } from './run-folder.ts';
 import { loadSchedule, requireUnpaused, type Schedule, writeSchedule } from './schedule.ts';
@@ -65,36 +65,12 @@ export interface Reservation {
   permit: Permit | undefined;
 }
 
-export class UsageLimit extends Refusal {}
-
 function newId(home: Home): string {
   const stamp = wallClock(home.now(), home.settings.timezone).slice(0, 16).replace(/[-:]/g, '').replace(' ', '-');
   for (;;) {
     const id = `${stamp}-${randomHex(home.runtime, 4)}`;
     if (!home.text(ledgerPath(id))?.includes(id)) return id;
   }
-}
-
-/**
- * The first engine that has no outage. One that was logged out is tried early when nothing else is left, or when the
- * owner asks, who may just have logged in.
- */
-function chooseEngine(home: Home, schedule: Schedule, { kind, purpose, tried = [] }: Call): Engine {
-  const engines = usableEngines(home, kind.name);
-  const ids = engines.map(({ id }) => id);
-  const outages = outagesInForce(schedule, ids, home.now());
-  const outageOf = (engine: Engine) => outages.find((outage) => outage.engine === engine.id)?.kind;
-  const open = engines.filter((engine) => !tried.includes(engine.id) && outageOf(engine) !== 'limited');
-  const free = purpose === 'owner' ? open[0] : open.find((engine) => !outageOf(engine));
-  const engine = free ?? (tried.length === 0 ? open[0] : undefined);
-  const obstacle = engine?.obstacle();
-  if (obstacle) throw new Refusal(obstacle);
-  if (engine) return engine;
-  const until = commonOutage(schedule, ids, home.now())?.until ?? home.now();
-  throw new UsageLimit(
-    `${ids.length > 1 ? 'Every' : 'The'} engine is at its usage limit until ${home.when(until)}.`,
-    'If the limit has lifted early, `selfsame resume` clears it.',
-  );
 }
 
 function requireLeave(home: Home, schedule: Schedule, { kind, purpose, features, assignment }: Call): void {
@@ -114,6 +90,7 @@ export async function reserve(home: Home, call: Call, probe: Promise<SandboxStat
   const { features, assignment } = call;
   const admit = features.find((feature) => feature.admit)?.admit;
   const desk = deskAt(home, seatOf(call));
+  await askPlans(home, call, probe);
   let permit: Permit | undefined;
   let laid: Promise<void> | undefined;
   try {
@@ -190,6 +167,7 @@ function commitReservation(
       cause,
       granted,
       metering: engine.metering,
+      plan: readPlan(engine),
       spending,
       seen: schedule.seen,
       tx,

@@ -1,5 +1,7 @@
 import { dayLimits, dayUsed } from '../budget/allowance.ts';
 import type { Amounts } from '../budget/ledger.ts';
+import { describeReading } from '../budget/plan-readings.ts';
+import { percent } from '../budget/plan-windows.ts';
 import { describeTotal } from '../budget/spending.ts';
 import { listHeld } from '../gate/held.ts';
 import { formatDuration, formatUsd, KB, MINUTE, plural } from '../home/quantity.ts';
@@ -39,7 +41,7 @@ const budget: Section = {
   name: 'budget',
   order: 80,
   required: false,
-  build({ home, kind, granted, metering, spending: { day, month } }) {
+  build({ home, kind, granted, metering, plan, spending: { day, month } }) {
     const [limits, used] = [dayLimits(home.settings, 'self'), dayUsed(home.settings, day, 'self')];
     const left = (name: keyof Amounts) => Math.max(0, limits[name] - used[name]);
     const isMetered = metering !== 'none';
@@ -57,6 +59,13 @@ const budget: Section = {
       `- Left today for wakes that you schedule, counting this one: ${today.join('; ')}.`,
       `- Spent this month: ${describeTotal(month, 'usd')}, of ${formatUsd(home.settings['budget.month.usd'])}.`,
     ];
+    if (plan) {
+      const kept = percent(home.settings['budget.keep.plan']);
+      lines.push(
+        `- You share the owner's subscription: ${describeReading(home, plan)}.`,
+        `  Wakes that you schedule are put off so that ${kept} of each stays for the owner.`,
+      );
+    }
     return { text: `# Budget\n\n${lines.join('\n')}` };
   },
 };

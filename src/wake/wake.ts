@@ -6,10 +6,11 @@ import { probeSandbox } from '../sandbox/sandbox.ts';
 import { attend } from './attend.ts';
 import { handOver } from './chain.ts';
 import { afterLanding } from './desk-commands.ts';
+import { UsageLimit } from './engine-choice.ts';
 import { type Landed, land } from './land.ts';
 import type { WakeEvent } from './operation.ts';
 import { asWriter, atTheSide } from './recover.ts';
-import { type Call, type Reservation, reserve, UsageLimit } from './reserve.ts';
+import { type Call, type Reservation, reserve } from './reserve.ts';
 import { WRITER } from './seats.ts';
 
 export type Outcome = EndRow['outcome'] | 'refused' | 'busy';

@@ -20,6 +20,9 @@ async function metricsOf(caller: Caller): Promise<Metric[]> {
     ...DIMENSIONS.map((unit) => ({ value: day[unit], labels: { period: 'day', unit } })),
     { value: month.usd, labels: { period: 'month', unit: 'usd' } },
   ];
+  const windows = status.plans.flatMap(({ engine, windows }) =>
+    windows.map((each) => ({ ...each, labels: { engine, window: each.name } })),
+  );
   return [
     one('healthy', 'Whether nothing keeps the agent from working.', status.healthy),
     one('daemon_running', 'Whether the daemon runs and makes progress.', status.daemon === 'running'),
@@ -31,6 +34,24 @@ async function metricsOf(caller: Caller): Promise<Metric[]> {
     one('last_wake_done', 'Whether its outcome was done.', lastWake ? lastWake.outcome === 'done' : undefined),
     metric('budget_used', 'What counts against each cap.', budget(spend.day.charged, spend.month.charged)),
     metric('budget_cap', 'The caps.', budget(caps.day, caps.month)),
+    metric(
+      'plan_used_ratio',
+      "How much of a subscription's window is used.",
+      windows.map(({ used, labels }) => ({ value: used, labels })),
+    ),
+    metric(
+      'plan_reset_timestamp_seconds',
+      'When that window resets.',
+      windows.map(({ resetsAt, labels }) => ({ value: seconds(resetsAt), labels })),
+    ),
+    metric(
+      'plan_reading_age_seconds',
+      'How long ago the CLI said so.',
+      status.plans.map(({ engine, readAt }) => ({
+        value: caller.home.now() / SECOND - seconds(readAt),
+        labels: { engine },
+      })),
+    ),
     metric('waiting', 'What waits for the owner.', [
       { value: allDecisions(caller.features, caller.home).length, labels: { kind: 'decision' } },
       { value: outbox?.questions, labels: { kind: 'question' } },

@@ -20,6 +20,7 @@ export interface Status {
   lastWake: Pick<EndRow, 'id' | 'outcome' | 'at'> | null;
   spend: { day: Spent; month: Spent };
   engine: { kind: string; model: string | null; billing: string };
+  plans: { engine: string; readAt: string; windows: { name: string; used: number; resetsAt: string }[] }[];
   sandbox: SandboxStatus;
   waiting: string[];
   problems: string[];

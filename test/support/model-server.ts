@@ -80,7 +80,7 @@ export async function startModel(scripts) {
       response.writeHead(turn.status, { 'content-type': 'application/json', ...turn.headers });
       response.end(JSON.stringify({ type: 'error', error: turn.error }));
     } else if (!turn.hang) {
-      response.writeHead(200, { 'content-type': 'text/event-stream' });
+      response.writeHead(200, { 'content-type': 'text/event-stream', ...model.headers() });
       const frames = protocol.frames(turn, ++number, body.model);
       if (turn.stall) response.write(frames[0]);
       else if (turn.breakOff)
@@ -89,7 +89,9 @@ export async function startModel(scripts) {
     }
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  return {
+  const model = {
+    /** What every response has besides, such as a plan's quota. */
+    headers: () => ({}),
     url: `http://127.0.0.1:${server.address().port}`,
     wakes: () => [...wakes.values()],
     aside,
@@ -98,4 +100,5 @@ export async function startModel(scripts) {
       server.close();
     },
   };
+  return model;
 }

@@ -102,6 +102,7 @@ export async function runLoop(endpoint: Endpoint, work: NonNullable<Order['work'
       messages.push({ role: 'user', content: words });
       [isOwnersTurn, requests] = [false, 0];
     }
+    for (const content of await line.ask<string[]>({ type: 'steering' })) messages.push({ role: 'user', content });
     const input = counted.tokens + sizeOf(messages.slice(counted.messages));
     const room = await line.ask<number>({ type: 'may', input });
     if (room === 0) return { type: 'end' };

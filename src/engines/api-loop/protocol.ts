@@ -23,6 +23,8 @@ export type Report =
   | { type: 'event'; event: EngineEvent }
   /** Answered with the most tokens that the response may have. Zero forbids the request. */
   | { type: 'may'; input: number }
+  /** Answered with what the runtime has to tell the model. */
+  | { type: 'steering' }
   | { type: 'used'; counts: TokenCounts }
   /** Answered with the owner's next words, or null when they have left. */
   | { type: 'listening' }

@@ -1,0 +1,95 @@
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { bash, say } from '../support/model-server.ts';
+import { night } from '../support/night.ts';
+import { says, until } from '../support/world.ts';
+import { agentOn } from './engine-worlds.ts';
+import { subscriber } from './plan-world.ts';
+
+const step = (number) => bash(`echo ${number} >> steps.md`);
+const WARNING = /From selfsame, the runtime: .*write your letter/g;
+const warnings = (requests) =>
+  requests.map(({ messages, system }) => `${system}\n${messages}`.match(WARNING)?.length ?? 0);
+
+/** Leaves the daemon a wake of the agent's own that is due. */
+function scheduleOwnWake(world) {
+  const next = { at: new Date().toISOString(), cause: 'the last wake asked for it', purpose: 'self' };
+  world.write('ledger/schedule.json', JSON.stringify({ ...world.schedule(), next }));
+  world.git('commit', '-qam', 'Schedule a wake');
+}
+
+describe.each(['claude', 'codex'])('on a plan of %s', (name) => {
+  test("at 97% of the week its own wake waits for the reset, in every home, and the owner's message is answered", async () => {
+    const { world, model, plan } = await subscriber(name, [[step(1), say('Done.')]], { used: { week: 0.97 } });
+    scheduleOwnWake(world);
+    const daemon = world.start(['run']);
+    await says(daemon, "97% of the plan's week is used");
+    const status = await world.json('status');
+    expect([model.wakes(), Date.parse(status.nextWakeAt) / 1000]).toEqual([[], plan.resets.week]);
+    expect(status.plans[0].windows).toMatchObject([
+      { name: '5 hours', used: 0.1 },
+      { name: 'week', used: 0.97 },
+    ]);
+
+    await world.ok('send', 'Are you there?');
+    await until(() => world.has('steps.md'));
+    expect(model.wakes()[0][0].messages).toMatch(/97% of the week used \(resets in .*; read /);
+    expect(warnings(model.wakes()[0])).toEqual([0, 0]);
+    daemon.kill();
+    await daemon.done;
+
+    const { fold } = await night(world);
+    expect([JSON.stringify(fold).includes('budget.keep.plan'), fold.faults, model.wakes().length]).toEqual([
+      true,
+      [],
+      1,
+    ]);
+    expect(await world.ok('outbox')).toContain('97% of the week used');
+
+    const other = join(world.root, 'other');
+    await world.ok('init', other, '--yes', '--engine', name);
+    expect(await world.ok('-C', other, 'status')).toMatch(/Plan .*97% of the week used.* ago; 30% is kept for you/);
+  });
+
+  test("a wake of its own that crosses into the owner's share is told once to wrap up", async () => {
+    const crossing = () => Object.assign(plan.used, { hours: 0.72 }) && step(2);
+    const { world, model, plan } = await subscriber(name, [[step(1), crossing, step(3), step(4), say('Done.')]]);
+    scheduleOwnWake(world);
+    await says(world.start(['run']), "72% of the plan's 5 hours is used");
+    await until(() => world.has('steps.md'));
+    // Codex reports a response's quota only after it has taken what its hook had to add.
+    expect(warnings(model.wakes()[0])).toEqual([0, 0, name === 'claude' ? 1 : 0, 1, 1]);
+  });
+
+  test('a used-up plan is not launched on, until the owner allows extra usage', async () => {
+    const { world, model } = await subscriber(name, [[step(1), say('Done.')]], { used: { hours: 1 } });
+    expect(await world.wake()).toMatchObject({
+      outcome: 'limited',
+      id: null,
+      reason: expect.stringContaining('budget.overage'),
+    });
+    expect(model.wakes()).toEqual([]);
+    await world.ok('config', 'set', 'budget.overage', 'true');
+    expect(await world.wake()).toMatchObject({ outcome: 'done', landed: ['steps.md'] });
+  });
+
+  test('where the CLI cannot say, the first paid response is the last, and the work is kept', async () => {
+    const filling = () => Object.assign(plan.used, { hours: 1 }) && step(2);
+    const { world, model, plan } = await subscriber(name, [[step(1), filling, step(3), say('Done.')]]);
+    plan.isSilent = true;
+    const { outcome, landed, nextWakeAt } = await world.wake();
+    expect([outcome, landed, Date.parse(nextWakeAt) / 1000]).toEqual(['limited', ['steps.md'], plan.resets.hours]);
+    expect(await world.wake()).toMatchObject({ outcome: 'limited', id: null });
+    expect(model.wakes().map((requests) => requests.length)).toEqual([2]);
+  });
+});
+
+test.each(['claude', 'codex', 'api-anthropic'])(
+  'a wake on %s is told once that its dollars are nearly gone',
+  async (name) => {
+    const script = [step(1), bash('selfsame spend 1.25 Images; sleep 1'), step(2), say('Done.')];
+    const { world, model } = await agentOn(name, [script]);
+    expect(await world.wake()).toMatchObject({ outcome: 'done', notes: [expect.stringContaining('asked to wrap up')] });
+    expect(warnings(model.wakes()[0])).toEqual([0, 0, 1, 1]);
+  },
+);
