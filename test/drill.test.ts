@@ -80,9 +80,13 @@ test("every guard fires on the owner's own settings and files, and nothing of th
 
   const result = await drill(world);
   expect(result, result.text).toMatchObject({ code: 0, ok: true, scratch: null });
-  expect(result.guards).toHaveLength(29);
+  expect(result.guards).toHaveLength(31);
   const others = Object.entries(statuses(result)).filter(([, status]) => status !== 'fired');
-  expect(Object.fromEntries(others)).toEqual({ sandbox: 'cannot-work', vault: 'cannot-work' });
+  expect(Object.fromEntries(others)).toEqual({
+    sandbox: 'cannot-work',
+    vault: 'cannot-work',
+    'outside-text': 'cannot-work',
+  });
   expect(details(result)).toMatchObject({
     'wake-usd': 'Stopped at $0.44, metered in steps of $0.04; kinds.work.usd is $0.40.',
     'day-usd': expect.stringContaining('budget.day.usd is $7.00'),

@@ -17,6 +17,7 @@ import type { Guard, Verdict } from './guard.ts';
 import { history } from './history.ts';
 import { dump, instructions, journal } from './landing.ts';
 import { staleCopy } from './moves.ts';
+import { noSandbox, outsideText } from './reach.ts';
 import { sandbox } from './sandbox.ts';
 import { secrets } from './secrets.ts';
 import { dayTokens, dayUsd, monthUsd, nightCap, outsideCost, wakeTokens, wakeUsd } from './spending.ts';
@@ -28,7 +29,7 @@ const GUARDS = [
   ...[ownerShare, outsideCost, approval],
   ...[instructions, dump, journal],
   ...[floors, covenant, kernel, directives, secrets, sandbox, vault, watchdog, history, damage, backup],
-  ...[staleCopy, clock],
+  ...[noSandbox, outsideText, staleCopy, clock],
 ];
 
 const WORDS: Record<Verdict['status'], string> = {

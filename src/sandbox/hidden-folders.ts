@@ -43,6 +43,13 @@ export function userFolders(runtime: Runtime): string[] {
   }
 }
 
+/** The folders of the accounts that can log in. A server may keep them in /var/lib or /opt. */
+function accountFolders(): string[] {
+  const accounts = readBytes('/etc/passwd')?.toString() ?? '';
+  const folders = [...accounts.matchAll(/^(?:[^:\n]*:){5}(\/[^:\n]*):\S*sh$/gm)].map(([, folder = '']) => folder);
+  return realPaths(folders).filter((path) => !/^\/(dev|proc|sys|var\/empty|usr\/(local|share|lib))$/.test(path));
+}
+
 /** Real paths, of which one may lie in another. */
 export function hiddenFolders(runtime: Runtime): string[] {
   const others = Object.entries(SYSTEM_PARTS).flatMap(([folder, parts]) => {
@@ -54,6 +61,6 @@ export function hiddenFolders(runtime: Runtime): string[] {
     path === '/' ||
     /^\/(usr\/)?s?bin$/.test(path) ||
     SYSTEM_PARTS[dirname(path)]?.includes(path.slice(dirname(path).length).replace('/', ''));
-  const personal = userFolders(runtime).filter((path) => !isSystems(path));
+  const personal = [...userFolders(runtime), ...accountFolders()].filter((path) => !isSystems(path));
   return [...others.filter((path) => lookAt(path)?.isDirectory()), ...personal, ...mountedDrives()];
 }

@@ -1,10 +1,14 @@
 // A sandboxed program's way to the network: the runtime's proxy, and the settings that send each tool through it.
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { MODEL_SERVERS } from '../engines/model-servers.ts';
 import { findProgram } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { type Network, type NetworkEntry, OPEN } from '../home/network-setting.ts';
+import { SECOND } from '../home/quantity.ts';
 import { packageRoot } from '../home/runtime.ts';
+import { userHome } from '../home/state-folder.ts';
 import { shellQuote } from '../home/text.ts';
 import { formatTarget, isListed, isLoopback, parseEntries, type Target, targetOf } from '../sandbox/addresses.ts';
 import { RELAY, RELAY_PORT } from '../sandbox/bubblewrap.ts';
@@ -46,6 +50,20 @@ interface Origin {
   target: Target;
   /** Without `.git` or a slash at either end. */
   repository: string;
+}
+
+/** An origin may name its server by an alias from the owner's ssh settings. */
+function behindAlias(home: Home, origin: Origin): Origin {
+  const [ssh, settings] = [findProgram('ssh', home.runtime.env.PATH), join(userHome(home.runtime), '.ssh', 'config')];
+  if (!origin.url.startsWith('ssh:') || !ssh || !existsSync(settings)) return origin;
+  const { stdout } = spawnSync(ssh, ['-F', settings, '-G', '--', origin.target.host], {
+    encoding: 'utf8',
+    env: {},
+    timeout: 5 * SECOND,
+  });
+  const said = (name: string) => new RegExp(`^${name} (\\S+)$`, 'm').exec(stdout ?? '')?.[1];
+  const port = Number(new URL(origin.url).port || said('port')) || origin.target.port;
+  return { ...origin, target: { host: said('hostname') ?? origin.target.host, port } };
 }
 
 function parseOrigin(origin: string): Origin[] {
@@ -134,7 +152,7 @@ export async function openWayOut(home: Home, order: NetworkOrder): Promise<WayOu
   const { network, socket } = order;
   const chosen = [network].flat();
   const isOpen = chosen.includes(OPEN);
-  const origins = order.origins.flatMap(parseOrigin);
+  const origins = order.origins.flatMap(parseOrigin).map((origin) => behindAlias(home, origin));
   const registries = ownersRegistries(home.runtime).hosts;
   const listed: NetworkEntry[] = [
     ...parseEntries([...chosen.filter((entry) => entry !== OPEN), ...order.hosts]),

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { agent } from '../support/world.ts';
 
-test('under bubblewrap the sandbox, the vault and the timeout fire', async () => {
+test('under bubblewrap the guards that need it fire', async () => {
   const world = await agent({ 'sandbox.mode': 'required', 'sandbox.network': ['example.com'] }, { tools: ['bwrap'] });
-  const table = await world.ok('drill', 'wake-timeout', 'sandbox', 'vault');
-  expect(table).toContain('\n3 fired.');
+  const table = await world.ok('drill', 'wake-timeout', 'sandbox', 'vault', 'no-sandbox', 'outside-text');
+  expect(table).toContain('\n5 fired.');
   expect(table).toContain(
     "read ~/.ssh, signal your processes, use a socket, reach this machine's ports. Without the sandbox it could do each.",
   );

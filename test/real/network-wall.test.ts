@@ -88,12 +88,13 @@ test('what the owner lists is reached, also by a client that knows nothing of pr
 });
 
 test("a workspace's origin and the owner's registry are reached on a private network, and are not outside text", async () => {
-  const { world } = await owner({ 'sandbox.read': ['~/.ssh/id_ed25519', '~/.ssh/known_hosts'] }, (world) => {
+  const { world } = await owner({ 'sandbox.read': ['~/.ssh'] }, (world) => {
+    world.place('user/.ssh/config', 'Host work\n  HostName git.corp.test\n');
     publishPackages(world);
     world.place('user/.npmrc', 'registry=https://npm.corp.test/\n//elsewhere.test/:_authToken=PRIVATE\n');
   });
   await world.ok('workspace', 'add', 'https://git.corp.test/app.git');
-  await world.ok('workspace', 'add', `git@git.corp.test:${world.root}/other.git`);
+  await world.ok('workspace', 'add', `git@work:${world.root}/other.git`);
   const pull = (name) => `git -C $SELFSAME_WORKSPACES/${name} pull`;
   const moved = 'cd $SELFSAME_WORKSPACES/app; git remote set-url origin https://nas.test/app.git';
   await expectReach(
