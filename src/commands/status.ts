@@ -1,7 +1,7 @@
 import { lastEnded, UNKNOWN_USAGE } from '../budget/ledger.ts';
-import { describeReading, type KnownPlan, plansOf } from '../budget/plan-readings.ts';
 import { nameOfWindow, percent } from '../budget/plan-windows.ts';
 import { describeUsage, knownTotal, type Tally } from '../budget/spending.ts';
+import { describeReading, type KnownPlan, plansOf } from '../engines/plan-readings.ts';
 import { allEngines, engineOf, enginesFor } from '../engines/registry.ts';
 import { listHeld } from '../gate/held.ts';
 import type { Home } from '../home/home.ts';

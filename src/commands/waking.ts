@@ -1,5 +1,5 @@
 import { type StartRow, UNKNOWN_USAGE } from '../budget/ledger.ts';
-import { forgetPlan } from '../budget/plan-readings.ts';
+import { forgetPlan } from '../engines/plan-readings.ts';
 import { allEngines } from '../engines/registry.ts';
 import type { Home } from '../home/home.ts';
 import { formatDuration, formatUsd, MINUTE } from '../home/quantity.ts';

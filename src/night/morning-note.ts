@@ -1,9 +1,9 @@
 // What the owner is told of a day. All of it is read from the ledger and from git, and none from what the agent says.
 
 import { recordAfter, type WakeRecord } from '../budget/ledger.ts';
-import { describeReading, plansOf } from '../budget/plan-readings.ts';
 import { readSpending } from '../budget/read-spending.ts';
 import { describeTotal, tally } from '../budget/spending.ts';
+import { describeReading, plansOf } from '../engines/plan-readings.ts';
 import { allEngines } from '../engines/registry.ts';
 import { isProposal, listHeld } from '../gate/held.ts';
 import { pinnedText } from '../gate/pins.ts';

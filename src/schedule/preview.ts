@@ -1,6 +1,6 @@
 import { allowance } from '../budget/allowance.ts';
-import { readPlan } from '../budget/plan-readings.ts';
 import { noAmounts } from '../budget/spending.ts';
+import { readPlan } from '../engines/plan-readings.ts';
 import { enginesFor } from '../engines/registry.ts';
 import type { Home } from '../home/home.ts';
 import { type Briefing, compose } from '../wake/briefing.ts';

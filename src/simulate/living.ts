@@ -1,7 +1,7 @@
 // The daemon's round, on a clock that jumps to whatever is due next. It runs in a process of its own, since a crash is
 // a real kill.
 import { basename } from 'node:path';
-import { forgetPlan } from '../budget/plan-readings.ts';
+import { forgetPlan } from '../engines/plan-readings.ts';
 import { engineOf, supplyEngine } from '../engines/registry.ts';
 import { Home } from '../home/home.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../home/quantity.ts';

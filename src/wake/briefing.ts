@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Amounts, Metering } from '../budget/ledger.ts';
-import type { PlanReading } from '../budget/plan-readings.ts';
 import type { Spending } from '../budget/spending.ts';
+import type { PlanReading } from '../engines/plan-readings.ts';
 import type { Home } from '../home/home.ts';
 import { explain } from '../home/refusal.ts';
 import { byteLength, nameSome, oneLine } from '../home/text.ts';

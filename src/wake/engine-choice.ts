@@ -1,7 +1,8 @@
 // Which engine takes a wake, and how long a wake waits when an outage or a plan's windows leave none.
-import { notePlan, readPlan } from '../budget/plan-readings.ts';
+
 import { type Drawer, type PlanHold, planHold } from '../budget/plan-windows.ts';
 import type { Engine } from '../engines/engine.ts';
+import { notePlan, readPlan } from '../engines/plan-readings.ts';
 import { bareVariables, usableEngines } from '../engines/registry.ts';
 import type { Home } from '../home/home.ts';
 import { MINUTE, SECOND } from '../home/quantity.ts';

@@ -1,9 +1,9 @@
 import { allowance, type Claimant, shareOf } from '../budget/allowance.ts';
 import { keepDaySums } from '../budget/day-sums.ts';
 import { type Amounts, appendRow, ledgerPath, type Purpose, type StartRow } from '../budget/ledger.ts';
-import { readPlan } from '../budget/plan-readings.ts';
 import { readSpending } from '../budget/read-spending.ts';
 import type { Engine } from '../engines/engine.ts';
+import { readPlan } from '../engines/plan-readings.ts';
 import type { Desk } from '../gate/desk.ts';
 import type { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';

@@ -1,8 +1,8 @@
 import { dayLimits, dayUsed } from '../budget/allowance.ts';
 import type { Amounts } from '../budget/ledger.ts';
-import { describeReading } from '../budget/plan-readings.ts';
 import { percent } from '../budget/plan-windows.ts';
 import { describeTotal } from '../budget/spending.ts';
+import { describeReading } from '../engines/plan-readings.ts';
 import { listHeld } from '../gate/held.ts';
 import { formatDuration, formatUsd, KB, MINUTE, plural } from '../home/quantity.ts';
 import { packageText } from '../home/runtime.ts';

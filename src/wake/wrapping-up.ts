@@ -1,8 +1,8 @@
 // Warns a running wake before a cap or its plan ends it, so that it can save its work.
 import type { StartRow } from '../budget/ledger.ts';
-import { notePlan } from '../budget/plan-readings.ts';
 import type { PlanWindow } from '../budget/plan-windows.ts';
 import type { Engine } from '../engines/engine.ts';
+import { notePlan } from '../engines/plan-readings.ts';
 import { holdOn } from './engine-choice.ts';
 import { hasTool, type Kind } from './kinds.ts';
 import type { Meter } from './meter.ts';

@@ -1,12 +1,12 @@
 // What the CLIs last said of each plan. It is kept beside the homes' states, so that all homes on one login share it.
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import type { Engine } from '../engines/engine.ts';
+import { isCurrent, nameOfWindow, type PlanWindow, percent } from '../budget/plan-windows.ts';
 import { readJson, removeAll, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { stateRoot } from '../home/state-folder.ts';
 import { relative } from '../home/time.ts';
-import { isCurrent, nameOfWindow, type PlanWindow, percent } from './plan-windows.ts';
+import type { Engine } from './engine.ts';
 
 const LONGEST_WINDOW = 32 * 24 * 60;
 const MOST_WINDOWS = 12;
