@@ -2,12 +2,12 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import { delimiter, join } from 'node:path';
+import { intrude } from '../commands/intruder.ts';
 import { lookAt, writeWhole } from '../home/files.ts';
 import { originsOf } from '../memory/origins.ts';
 import { probeSandbox } from '../sandbox/sandbox.ts';
 import { newMark } from './ground.ts';
 import { cannotWork, control, type Guard, verdict } from './guard.ts';
-import { intrude } from './intruder.ts';
 
 export const noSandbox: Guard = {
   name: 'no-sandbox',
