@@ -97,6 +97,15 @@ test('no request is made that could pass the cap, and the last is given only the
   expect([first > 300, first < 500]).toEqual([true, true]);
 });
 
+test('what the server has cached is priced as cached, so that nearly all of the cap can be used', async () => {
+  // Each request costs a cent, and would cost ten without the cache.
+  const usage = { prompt_tokens: 100_000, prompt_tokens_details: { cached_tokens: 100_000 }, completion_tokens: 0 };
+  const turn = (request) => ({ ...bash(`echo ${request.body.messages.length}`)(request), usage });
+  const prices = { small: { input: 1, output: 1, cacheRead: 0.1 } };
+  const { world } = await onApi([[turn]], { prices, 'budget.wake.usd': 0.125 });
+  expect(await world.wake()).toMatchObject({ outcome: 'interrupted', usage: { usd: expect.closeTo(0.12, 6) } });
+});
+
 test('a model without a price is not free, and a server that reports no usage is estimated', async () => {
   const { world } = await onApi([[{ ...say('Done.'), usage: null }]], { prices: {} });
   const { usage, notes } = await world.wake();
@@ -109,27 +118,26 @@ test('a model without a price is not free, and a server that reports no usage is
   expect(await world.ok('doctor')).toMatch(/warn +caps +api: small has no price/);
 });
 
-test('a passing fault is tried again, three times in all', async () => {
-  const busy = fail(429, 'rate_limit_error', 'Slow down', { 'retry-after': '0.1' });
-  const { world, model } = await onApi([[busy, busy, say('Done.')], [busy]]);
-  expect([(await world.wake()).outcome, (await world.wake()).outcome]).toEqual(['done', 'failed']);
-  expect([model.wakes().map((requests) => requests.length), world.schedule().block.kind]).toEqual([
-    [3, 3],
-    'transient',
-  ]);
+test('a passing fault is ridden out with the context, until too little of the wake is left', async () => {
+  const busy = fail(429, 'x', 'Quota exceeded for requests per minute');
+  const cut = { ...say('Half'), cutOff: true };
+  const scripts = [
+    [bash('echo KEPT'), fail(529, 'overloaded_error', 'Overloaded'), cut, busy, say('Done.')],
+    [{ ...busy, headers: { 'retry-after': '90' } }],
+  ];
+  const { world, model } = await onApi(scripts, { 'wake.timeout': '1m' });
+  expect(await world.wake()).toMatchObject({
+    outcome: 'done',
+    notes: [expect.stringContaining('tried again for up to 4m'), expect.stringContaining('broken off')],
+  });
+  expect(await world.wake()).toMatchObject({ outcome: 'failed', reason: expect.stringContaining('per minute') });
+  const [first, second] = model.wakes();
+  expect([first.length, second.length, world.schedule().block.kind]).toEqual([5, 1, 'transient']);
+  expect(first[4].body.messages).toEqual(first[1].body.messages);
 });
 
 test.each([
-  [
-    'a quota that lifts in a moment',
-    fail(429, 'x', 'Quota exceeded for requests per minute', { 'retry-after': '0.1' }),
-    'Quota',
-  ],
-  [
-    'an error that quotes the model',
-    fail(500, 'x', 'error parsing tool call: grep quota login.ts', { 'retry-after': '0.1' }),
-    'parsing',
-  ],
+  ['an error that quotes the model', fail(500, 'x', 'error parsing tool call: grep quota login.ts'), 'parsing'],
   ['a filtered answer', { ...say(''), finish: 'content_filter' }, 'content filter'],
 ])('%s is a plain failure', async (_name, turn, reason) => {
   const { world } = await onApi([[turn]]);
@@ -170,6 +178,18 @@ test('a full context costs old tool results and never the briefing', async () =>
     false,
   ]);
   expect(await world.wake()).toMatchObject({ outcome: 'failed', reason: expect.stringContaining('context size') });
+});
+
+test.each([
+  ['claude-sonnet-5-5', { block_binding: { prefix_mismatch_behavior: 'drop_block' } }],
+  ['claude-sonnet-4-6', undefined],
+])('after room is made, %s is sent the thinking option %j', async (name, thinking) => {
+  const tooLong = fail(400, 'invalid_request_error', 'prompt is too long');
+  const script = [bash('yes OLD | head -n 500'), bash('echo NEW'), tooLong, bash('true'), say('Done.')];
+  const { world, model } = await onApi([script], { 'engine.provider': 'anthropic', 'engine.model': name });
+  await world.storeSecret('ANTHROPIC_API_KEY', 'dummy-anthropic-0123');
+  expect((await world.wake()).outcome).toBe('done');
+  expect(model.wakes()[0].map(({ body }) => body.thinking)).toEqual([...Array(3).fill(undefined), thinking, thinking]);
 });
 
 test('the stable briefing and the conversation are marked for the cache', async () => {

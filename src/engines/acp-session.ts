@@ -33,7 +33,7 @@ import {
 } from './engine.ts';
 import { object, text } from './json.ts';
 import { type Connection, describeSkills, wakeServers, withReach } from './owner-tools.ts';
-import { endingFor, USAGE_LIMIT } from './provider-errors.ts';
+import { endingFor, isMereFailure } from './provider-errors.ts';
 import { versionFinding } from './vendor-cli.ts';
 
 const AUTHENTICATION_REQUIRED = -32_000;
@@ -47,6 +47,9 @@ const CUT_SHORT: Partial<Record<StopReason, string>> = {
 
 /** The agent left, or never started. */
 class Departure extends Error {}
+
+/** The agent does not offer the model that the settings name, which only the owner can mend. */
+class UnknownModel extends Refusal {}
 
 type Client = ReturnType<typeof client>;
 type Work<T> = (agent: ClientContext, greeting: InitializeResponse, gone: AbortSignal) => Promise<T>;
@@ -72,7 +75,7 @@ async function withAgent<T>(
       },
       onComplaint(line) {
         const error = agent.known?.loggedError?.(line);
-        if (!error || !USAGE_LIMIT.test(error)) return;
+        if (!error || isMereFailure({ message: error, status: 429 })) return;
         logged = error;
         windDown(program).then(() => dismiss.abort());
       },
@@ -106,11 +109,13 @@ async function withAgent<T>(
 }
 
 function endingOfError(agent: Agent, error: unknown, now: number): Ending {
+  if (error instanceof UnknownModel) return { outcome: 'needs-login', reason: explain(error) };
   if (!(error instanceof RequestError)) return { outcome: 'failed', reason: explain(error) };
-  const status = error.code === AUTHENTICATION_REQUIRED ? 401 : error.code;
+  // Gemini CLI says 500 for any error whose status it has lost, such as an unknown model.
+  const status = error.code === AUTHENTICATION_REQUIRED ? 401 : error.code === 500 ? 0 : error.code;
   const inner = text(object(object(parseJson(error.message)).error).message);
   const message = [inner || error.message, text(object(error.data).details)].filter(Boolean).join(': ');
-  return endingFor({ message: message.slice(0, 4000), status }, agent.title, agent.logIn, now);
+  return endingFor({ message: message.slice(0, 4000), status }, agent, now);
 }
 
 async function chooseModel(
@@ -124,12 +129,15 @@ async function chooseModel(
   if (option?.type !== 'select') {
     // The protocol's older way, which is Gemini CLI's.
     return void (await context.request('session/set_model', { sessionId, modelId: model }).catch((error) => {
-      throw new Refusal(`${title} cannot be given the model ${model}: ${explain(error)}`, 'Leave the model empty.');
+      throw new UnknownModel(
+        `${title} cannot be given the model ${model}: ${explain(error)}`,
+        'Leave the model empty.',
+      );
     }));
   }
   const values = option.options.flatMap((each) => ('options' in each ? each.options : each)).map(({ value }) => value);
   const value = values.find((each) => each === model) ?? values.find((each) => each.endsWith(`/${model}`));
-  if (!value) throw new Refusal(`${title} has no model ${model}.`, `It has: ${nameSome(values, 12)}.`);
+  if (!value) throw new UnknownModel(`${title} has no model ${model}.`, `It has: ${nameSome(values, 12)}.`);
   await context.request('session/set_config_option', { sessionId, configId: option.id, value });
 }
 
@@ -247,7 +255,7 @@ export async function tryAgent(agent: Agent, workshop: Workshop): Promise<Findin
   } catch (error) {
     const { outcome, reason = '' } = endingOfError(agent, error, workshop.home.now());
     findings.push({
-      name: outcome === 'needs-login' ? 'login' : 'engine',
+      name: outcome === 'needs-login' && !(error instanceof UnknownModel) ? 'login' : 'engine',
       fault: reason,
       isReach: error instanceof Departure,
     });

@@ -1,16 +1,16 @@
 import { hostsOf } from '../sandbox/addresses.ts';
 import { type KnownAgent, knownAgent } from './acp-agents.ts';
+import { modelCommand } from './choice.ts';
 import { type Behaviour, missingProgram, type Program, resolveCommand, type Setup, type Workshop } from './engine.ts';
 import { denialGaps } from './owner-tools.ts';
 import { priceGaps } from './prices.ts';
+import type { Reporter } from './provider-errors.ts';
 import { missingCli } from './vendor-cli.ts';
 
 /** An agent, ready to be started. */
-export interface Agent {
-  title: string;
+export interface Agent extends Reporter {
   known: KnownAgent | undefined;
   model: string | null;
-  logIn: string;
   /** `folders` are those that its file tools may edit. */
   program(workshop: Workshop, folders: string[]): Program;
 }
@@ -20,13 +20,15 @@ const NO_COST =
 const LATE_COST =
   'It reports its dollars only at the end, so budget.wake.usd cannot stop a wake. The caps on tokens, wakes and minutes do.';
 
-function agentOf({ home, command, model, url }: Setup): Agent {
+function agentOf(setup: Setup): Agent {
+  const { home, command, model, url } = setup;
   const known = knownAgent(command);
   const missing = known && !command.some((word) => /^(--(experimental-)?)?acp$/.test(word)) ? [known.word] : [];
   return {
     title: known?.vendor.title ?? 'The agent',
     known,
     model,
+    modelCommand: modelCommand(setup),
     logIn: known?.logIn ?? "Log in to the agent as this user, and open its login's folder with sandbox.write.",
     program(workshop, folders) {
       const access = known?.prepare(workshop, folders);

@@ -6,6 +6,7 @@ import { formatCount, formatUsd } from '../home/quantity.ts';
 import { packageRoot } from '../home/runtime.ts';
 import { hostsOf } from '../sandbox/addresses.ts';
 import type { End, Endpoint, Order, Report } from './api-loop/protocol.ts';
+import { modelCommand } from './choice.ts';
 import {
   type Behaviour,
   type Ending,
@@ -16,8 +17,9 @@ import {
   type Setup,
   type Workshop,
 } from './engine.ts';
-import { providerOf } from './models.ts';
+import { bindsThinking, makerOf, providerOf } from './models.ts';
 import { denialGaps, describeSkills, wakeServers } from './owner-tools.ts';
+import { Patience } from './patience.ts';
 import { NO_TOKENS, priceGaps, priceOf, Tally } from './prices.ts';
 import { endingFor } from './provider-errors.ts';
 import { billedAt, missingKey } from './vendor-cli.ts';
@@ -65,7 +67,9 @@ function urlOf(setup: Setup): string | undefined {
 function endpointOf(setup: Setup): Endpoint {
   const name = billedKey(setup);
   const key = name && setup.home.handOver([name])[name];
-  return { provider: providerOf(setup), url: urlOf(setup) ?? '', model: setup.model ?? '', key };
+  const [provider, model] = [providerOf(setup), setup.model ?? ''];
+  const isOpen = provider === 'compatible' || !makerOf(model);
+  return { provider, url: urlOf(setup) ?? '', model, key, isOpen, bindsThinking: bindsThinking(model) };
 }
 
 type Answerer = (report: Exclude<Report, End>, gone: AbortSignal) => unknown;
@@ -101,20 +105,26 @@ async function startLoop(
   if (!end) return { outcome: 'failed', reason: `The api engine gave no result and ${exit.description}` };
   if (!end.error) return end.fault ? { outcome: 'failed', reason: end.fault } : { outcome: 'done', reason: end.doubt };
   const key = keyOf(setup);
-  const remedy = key
+  const logIn = key
     ? `Store a valid key with \`selfsame secret set ${key}\`.`
     : `Name the secret that holds its key in ${setup.setting}.key.`;
-  return endingFor(end.error, URL.parse(order.endpoint.url)?.host ?? 'The server', remedy, setup.home.now());
+  const title = URL.parse(order.endpoint.url)?.host ?? 'The server';
+  return endingFor(end.error, { title, logIn, modelCommand: modelCommand(setup) }, setup.home.now());
 }
 
-/** The most tokens that a response may have if the request is to stay within the wake's caps even when no cache helps. */
-function roomFor(job: Job, { provider, model }: Endpoint, input: number): number | string {
+/** The most tokens that a response may have if the request is to stay within the wake's caps, given what the cache holds. */
+function roomFor(
+  job: Job,
+  { provider, model }: Endpoint,
+  { input, cached }: Report & { type: 'may' },
+): number | string {
   const left = job.left();
   const cost = (output: number) =>
     priceOf(job.home.settings.prices, model, {
       ...NO_TOKENS,
       output,
-      [provider === 'anthropic' ? 'cacheWrite' : 'input']: input,
+      cacheRead: cached,
+      [provider === 'anthropic' ? 'cacheWrite' : 'input']: input - cached,
     }) ?? 0;
   const { longest } = PROVIDERS[provider];
   const [least, most] = [cost(0), cost(longest)];
@@ -132,6 +142,7 @@ async function run(setup: Setup, job: Job): Promise<Ending> {
   const { servers, skills, ...reach } = wakeServers(job);
   const endpoint = endpointOf(setup);
   const tally = new Tally(job.home.settings.prices, emit);
+  const patience = new Patience(job);
   let lacking: string | undefined;
   const system = job.briefing.stable + describeSkills(skills);
   const work = { system, prompt: job.briefing.changing, servers: [...servers], isTalk: Boolean(job.conversation) };
@@ -141,9 +152,11 @@ async function run(setup: Setup, job: Job): Promise<Ending> {
     if (report.type === 'event') return emit(report.event);
     if (report.type === 'steering') return job.takeSteering();
     if (report.type === 'used') return tally.add(endpoint.model, report.counts);
+    if (report.type === 'answered') return patience.reset();
+    if (report.type === 'failed') return patience.outlasts(report.error);
     if (report.type === 'listening')
       return hear(job, gone).then((words) => words ?? (job.signal.aborted ? undefined : null));
-    const room = roomFor(job, endpoint, report.input);
+    const room = roomFor(job, endpoint, report);
     if (typeof room === 'number') return room;
     lacking = room;
     return 0;

@@ -97,7 +97,7 @@ export class ClaudeStream {
   #assistant(event: Json): void {
     const message = object(event.message);
     if (message.model === '<synthetic>' || event.error) {
-      this.#error.code = text(event.error);
+      this.#error.code = [event.error, event.api_error, event.api_error_type].map(text).join(' ');
       return;
     }
     this.#count(text(message.id), object(message.usage), text(message.model));

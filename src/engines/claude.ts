@@ -5,6 +5,7 @@ import { SECOND } from '../home/quantity.ts';
 import { classify, LOG_IN } from './claude-failure.ts';
 import { describeBilling, loginAccess, loginIdentity, meteredBy, planLogin } from './claude-login.ts';
 import { ASKING_FLAGS, askWindows, windowsOfEvent } from './claude-plan.ts';
+import { ClaudeRetries, PERSISTENT } from './claude-retries.ts';
 import { ClaudeStream } from './claude-stream.ts';
 import { talkThrough } from './claude-talk.ts';
 import { toolAccess } from './claude-tools.ts';
@@ -28,7 +29,7 @@ const QUIET = {
   DISABLE_AUTOUPDATER: '1',
   CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
   CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
-  // Its default of ten retries takes three minutes, even for a wrong key. The runtime retries with its own back-off.
+  // Its default of ten retries takes three minutes, even for a wrong key, which is too long in a talk.
   CLAUDE_CODE_MAX_RETRIES: '2',
 };
 
@@ -78,8 +79,9 @@ async function trial(setup: Setup, workshop: Workshop): Promise<Finding[]> {
 
 async function runAlone(setup: Setup, job: Job): Promise<Ending> {
   const { home } = job;
-  const { prices, timezone } = home.settings;
+  const { prices } = home.settings;
   const stream = new ClaudeStream(prices, job.emit);
+  const retries = new ClaudeRetries(job);
   const dismiss = new AbortController();
   let lingering: NodeJS.Timeout | undefined;
   const login = loginIdentity(home);
@@ -95,21 +97,24 @@ async function runAlone(setup: Setup, job: Job): Promise<Ending> {
   const exit = await job.run({
     ...program,
     // It would put any file that a message names as `@path` into the request, whatever tools it has.
-    env: { ...program.env, CLAUDE_CODE_DISABLE_FILE_MENTIONS: '1' },
+    env: { ...program.env, ...PERSISTENT, CLAUDE_CODE_DISABLE_FILE_MENTIONS: '1' },
     input: job.briefing.changing,
     dismiss: dismiss.signal,
     onLine(line, whole) {
       const event = object(whole && line.startsWith('{') && parseJson(line));
       stream.read(event);
       if (event.type === 'rate_limit_event') job.reportPlan(windowsOfEvent(object(event.rate_limit_info), home.now()));
+      retries.read(event);
+      if (retries.failure) dismiss.abort();
       if (stream.result !== undefined) lingering ??= setTimeout(() => dismiss.abort(), LINGER);
     },
   });
   clearTimeout(lingering);
 
   if (stream.result === null) return { outcome: 'done' };
-  if (!stream.result) return { outcome: 'failed', reason: `Claude Code gave no result and ${exit.description}` };
-  const ending = classify(stream.result, home.now(), timezone);
+  const failure = retries.failure ?? stream.result;
+  if (!failure) return { outcome: 'failed', reason: `Claude Code gave no result and ${exit.description}` };
+  const ending = classify(failure, setup);
   // The sandbox goes on seeing the file that was there when it started.
   const isStale = ending.outcome === 'needs-login' && job.sandbox && ![undefined, login].includes(loginIdentity(home));
   return isStale ? { outcome: 'failed', reason: 'Another session renewed the login during this wake.' } : ending;

@@ -1,5 +1,6 @@
 import { UNKNOWN_USAGE } from '../budget/ledger.ts';
 import type { Settings } from '../home/setting-table.ts';
+import { type Codes, codesIn } from './codex-failure.ts';
 import type { EngineEvent } from './engine.ts';
 import { amount, type Json, object, objects, text } from './json.ts';
 import { OWN_SERVER } from './owner-tools.ts';
@@ -33,6 +34,10 @@ function wordsOf(item: Json): string {
 export class CodexStream {
   /** Set by the final event: null for success, or else what its error channel said. */
   failure: string | null | undefined;
+  codes: Codes = {};
+  thread = '';
+  /** Items are numbered afresh each time that the session is resumed. */
+  #turns = 0;
   readonly #model: string;
   readonly #prices: Settings['prices'];
   readonly #emit: (event: EngineEvent) => void;
@@ -49,7 +54,8 @@ export class CodexStream {
 
   /** A line of `exec --json`. An `error` may be a mere retry; only `turn.failed` is final. */
   readOutput(event: Json): void {
-    if (event.type === 'item.started') this.#begin(object(event.item));
+    if (event.type === 'thread.started') this.thread = text(event.thread_id);
+    else if (event.type === 'item.started') this.#begin(object(event.item));
     else if (event.type === 'item.completed') this.#complete(object(event.item));
     else if (event.type === 'turn.failed') this.failure = text(object(event.error).message).slice(0, 4000);
     else if (event.type === 'turn.completed') {
@@ -64,9 +70,24 @@ export class CodexStream {
   /** A line of the session's record. A talk has no other output, so its steps are taken from here too. */
   readRecord({ type, payload }: Json, withSteps: boolean): void {
     const body = object(payload);
+    if (type === 'event_msg') Object.assign(this.codes, codesIn(body));
     if (type === 'token_usage_record' && this.failure !== null)
       this.#tally.add(text(body.model).slice(0, 100) || this.#model, countsOf(object(body.usage)));
     else if (withSteps && type === 'event_msg' && body.type === 'item_completed') this.#complete(object(body.item));
+  }
+
+  get tokens(): number {
+    return this.#tally.usage.tokens;
+  }
+
+  /** Forgets a turn that failed, before the session is resumed. */
+  reopen(): void {
+    [this.failure, this.codes] = [undefined, {}];
+    this.#turns++;
+  }
+
+  #idOf(item: Json): string {
+    return `${this.#turns} ${text(item.id).slice(0, 100)}`;
   }
 
   /** A model that answered was not free, although no record says so. */
@@ -76,7 +97,7 @@ export class CodexStream {
   }
 
   #begin(item: Json): void {
-    const [id, act] = [text(item.id).slice(0, 100), actOf(item)];
+    const [id, act] = [this.#idOf(item), actOf(item)];
     if (!act || this.#begun.has(id)) return;
     this.hasAnswered = true;
     this.#begun.add(id);
@@ -84,7 +105,7 @@ export class CodexStream {
   }
 
   #complete(item: Json): void {
-    const [id, type] = [text(item.id).slice(0, 100), typeOf(item)];
+    const [id, type] = [this.#idOf(item), typeOf(item)];
     this.#begin(item);
     if (this.#begun.delete(id)) this.#emit({ type: 'ended', id, failed: item.status !== 'completed' });
     else if (type === 'usermessage') this.#emit({ type: 'heard', text: wordsOf(item) });

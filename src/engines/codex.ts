@@ -5,6 +5,7 @@ import type { Home } from '../home/home.ts';
 import { MINUTE } from '../home/quantity.ts';
 import { userHome } from '../home/state-folder.ts';
 import { realPaths } from '../sandbox/places.ts';
+import { classify, codexError } from './codex-failure.ts';
 import {
   describeBilling,
   LOG_IN,
@@ -40,8 +41,8 @@ import {
   wakeServers,
   withReach,
 } from './owner-tools.ts';
+import { Patience } from './patience.ts';
 import { priceGaps } from './prices.ts';
-import { parseReset } from './reset-time.ts';
 import { askCli, missingCli, missingKey, throwawayFolders, VENDORS, versionFinding } from './vendor-cli.ts';
 
 const OFF =
@@ -146,24 +147,6 @@ function wakeInvocation(setup: Setup, job: Job, instructions: string, args: stri
   return withReach(program, reach);
 }
 
-/** Codex gives no codes, so this goes by the words of its final error, which no model or tool wrote. */
-function classify(message: string, hasAnswered: boolean, home: Home): Ending {
-  const said = `Codex said: ${message || 'nothing'}`;
-  if (/^(Read-only file system|Operation not permitted)/.test(message)) {
-    return hasAnswered
-      ? { outcome: 'failed', reason: 'Its login ran out during this wake. The next one renews it.' }
-      : { outcome: 'needs-login', reason: `Its login could not be renewed. ${LOG_IN}` };
-  }
-  if (/quota exceeded/i.test(message))
-    return { outcome: 'needs-login', reason: `Add credit to the account behind the API key. ${said}` };
-  if (/\b401\b|missing environment variable|(refresh|access) token|(log|sign) in again/i.test(message))
-    return { outcome: 'needs-login', reason: `${LOG_IN} ${said}` };
-  if (!/usage limit/i.test(message)) return { outcome: 'failed', reason: said };
-  // It names the minute, rounded down.
-  const reset = parseReset(message, home.now() - MINUTE, home.settings.timezone);
-  return { outcome: 'limited', reason: said, until: reset && reset + MINUTE };
-}
-
 async function trial(setup: Setup, workshop: Workshop): Promise<Finding[]> {
   const version = await askCli(workshop, invocation(setup, workshop, ['--version']));
   if (version.failure) return [{ name: 'engine', fault: `Codex ${version.failure}`, isReach: true }];
@@ -179,6 +162,24 @@ async function trial(setup: Setup, workshop: Workshop): Promise<Finding[]> {
 
 function missingLogin(setup: Setup): string | undefined {
   return unpassedKey(setup) ?? missingKey(setup, meteredBy(setup));
+}
+
+const GO_ON =
+  "The model's server failed for a while. Go on from where you were. Any command that was still running has been ended.";
+
+/** Codex retries for seconds, and not at all after a 429 or at capacity. So its session is resumed, with all its context. */
+async function runThroughFaults(job: Job, program: Program, stream: CodexStream, readRecords: () => void) {
+  const patience = new Patience(job);
+  for (let next = program; ; ) {
+    const before = stream.tokens;
+    const exit = await job.run(next);
+    readRecords();
+    if (stream.tokens > before) patience.reset();
+    const error = stream.failure && stream.thread && codexError(stream.failure, stream.codes);
+    if (!error || !(await patience.outlasts(error))) return exit;
+    stream.reopen();
+    next = { ...program, command: program.command.toSpliced(-1, 0, 'resume', '--', stream.thread), input: GO_ON };
+  }
 }
 
 async function run(setup: Setup, job: Job): Promise<Ending> {
@@ -205,7 +206,8 @@ async function run(setup: Setup, job: Job): Promise<Ending> {
         onLine(line, whole) {
           records.look();
           if (whole) stream.readOutput(object(parseJson(line)));
-          if (stream.failure !== undefined) dismiss.abort();
+          // After a failure it still has the error's code to record.
+          if (stream.failure === null) dismiss.abort();
         },
       };
   const records = follow(join(job.own, 'sessions'), (record) => {
@@ -213,13 +215,14 @@ async function run(setup: Setup, job: Job): Promise<Ending> {
     const { type, rate_limits } = object(record.payload);
     if (type === 'token_count') job.reportPlan(windowsOf(object(rate_limits)));
   });
-  const exit = await job.run(program).finally(records.stop);
+  const exit = await runThroughFaults(job, program, stream, records.look).finally(records.stop);
   stream.close();
 
   if (conversation) return endingOf('Codex', exit);
   if (stream.failure === undefined)
     return { outcome: 'failed', reason: `Codex gave no result and ${exit.description}` };
-  return stream.failure === null ? { outcome: 'done' } : classify(stream.failure, stream.hasAnswered, home);
+  if (stream.failure === null) return { outcome: 'done' };
+  return classify(codexError(stream.failure, stream.codes), stream.hasAnswered, setup);
 }
 
 export function codexEngine(setup: Setup): Behaviour {

@@ -100,7 +100,7 @@ export interface Job extends Workshop {
   editable: string[];
   briefing: { stable: string; changing: string };
   /** What the wake may still use. */
-  left(): { usd: number; tokens: number };
+  left(): { usd: number; tokens: number; minutes: number };
   /** Aborts when the wake is stopped. */
   signal: AbortSignal;
   /** Set in a talk. */

@@ -61,7 +61,7 @@ export function isLeftOver(engine: Wish, hasGateway: boolean): boolean {
 }
 
 /** 4.6 for `claude-sonnet-4-6`, and 4 for `claude-opus-4-20250514`. */
-export function versionOf(model: string): number {
+function versionOf(model: string): number {
   const [, major, minor = 0] = /(\d+)(?:[.-](\d)(?!\d))?/.exec(model) ?? [];
   return Number(`${major}.${minor}`);
 }
@@ -72,4 +72,9 @@ export function successorOf(engine: Wish): string | undefined {
   if (!model || makerFor(engine) !== makerOf(model)) return undefined;
   const current = SUCCESSORS.find(([line]) => line.test(model))?.[1];
   return current && versionOf(model) < versionOf(current) ? current : undefined;
+}
+
+/** Whether its thinking is tied to all that came before it, as from Fable 5.1, Opus 5.5 and Sonnet 5.5 on. */
+export function bindsThinking(model: string): boolean {
+  return /claude-(fable|opus|sonnet)-/.test(model) && versionOf(model) > 5;
 }

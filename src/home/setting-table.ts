@@ -63,7 +63,7 @@ export const SETTINGS = {
   'engine.fallback': setting(
     listOf(name),
     [],
-    'What takes over, in order, when an engine is limited or logged out: names from `engines`, or kinds.',
+    'What takes over, in order, when an engine is limited, logged out or otherwise unusable: names from `engines`, or kinds.',
   ),
   engines: setting(named(engine), {}, 'More engines, by name, each with the fields of `engine` but for fallback.'),
   kinds: setting(

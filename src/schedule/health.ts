@@ -82,7 +82,7 @@ function lostLogins(home: Home, { schedule }: Situation, failing: boolean): Cond
   const all = allEngines(home).map(({ id }) => id);
   const lost = outagesOf(schedule, all).filter(({ kind }) => kind === 'needs-login');
   const text = lost.map(
-    ({ engine, reason }) => `The engine${all.length > 1 ? ` ${engine}` : ''} cannot log in. ${reason}`,
+    ({ engine, reason }) => `The engine${all.length > 1 ? ` ${engine}` : ''} cannot be used. ${reason}`,
   );
   return lost.length > 0
     ? [{ key: 'login', text: text.join('\n'), failing, subjects: lost.map(({ engine }) => engine) }]

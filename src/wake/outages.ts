@@ -71,5 +71,5 @@ export function replaceOutage(all: Outage[], engine: string, outage: Outage | un
 }
 
 export function describeOutage({ kind }: Pick<Outage, 'kind'>): string {
-  return kind === 'limited' ? 'at its usage limit' : 'logged out';
+  return kind === 'limited' ? 'at its usage limit' : 'unusable';
 }

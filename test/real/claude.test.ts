@@ -130,8 +130,7 @@ test.each([
     'needs-login',
     'needs-login',
   ],
-  ['a passing 429', API_KEY, fail(429, 'rate_limit_error', 'Slow down'), 'failed', 'transient'],
-  ['a server error', API_KEY, fail(500, 'api_error', 'Oops'), 'failed', 'transient'],
+  ['a request that is refused', API_KEY, fail(400, 'invalid_request_error', 'Oops'), 'failed', 'transient'],
 ])('%s becomes a durable state, with a next wake', async (_name, login, turn, outcome, kind) => {
   const { world } = await claudeAgent([[turn]], { login });
   expect(await world.wake()).toMatchObject({ outcome, usage: { usd: 0 }, nextWakeAt: expect.any(String) });

@@ -58,7 +58,7 @@ test('a limited Claude Code hands over to a logged-out Codex, and that to the ap
   expect(api[1].messages).toContain('SELFSAME_KIND=work');
   expect(api[1].messages).not.toContain(world.env.ANTHROPIC_API_KEY);
   expect(await world.ok('status')).toMatch(
-    /Engine +claude.*usage limit until.*\nFallback +second.*logged out.*\nFallback +third/,
+    /Engine +claude.*usage limit until.*\nFallback +second.*unusable.*\nFallback +third/,
   );
   expect(await world.ok('outbox')).toContain('codex login');
 });

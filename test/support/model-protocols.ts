@@ -137,7 +137,7 @@ const chat = {
     return [
       chunk({ choices: [{ index: 0, delta: { role: 'assistant', content: text, tool_calls: calls } }] }),
       chunk({ choices: [{ index: 0, delta: {}, finish_reason: finish ?? (call ? 'tool_calls' : 'stop') }] }),
-      ...(given === null ? [] : [chunk({ choices: [], usage })]),
+      ...(given === null ? [] : [chunk({ choices: [], usage: given ?? usage })]),
       'data: [DONE]\n\n',
     ];
   },

@@ -83,6 +83,7 @@ export async function startModel(scripts) {
       response.writeHead(200, { 'content-type': 'text/event-stream', ...model.headers() });
       const frames = protocol.frames(turn, ++number, body.model);
       if (turn.stall) response.write(frames[0]);
+      else if (turn.cutOff) response.write(frames[0], () => setTimeout(() => response.destroy(), 100));
       else if (turn.breakOff)
         response.end(`${frames[0]}event: error\ndata: ${JSON.stringify({ type: 'error', error: turn.breakOff })}\n\n`);
       else response.end(frames.join(''));

@@ -1,14 +1,15 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { jsonSchema, type ModelMessage, type ToolResultPart, tool } from 'ai';
+import { MINUTE } from '../../home/quantity.ts';
 import { explain } from '../../home/refusal.ts';
 import { byteLength, clip, clipMiddle } from '../../home/text.ts';
 import { object } from '../json.ts';
 import { NO_TOKENS, totalTokens } from '../prices.ts';
-import { isMereFailure } from '../provider-errors.ts';
+import { isMereFailure, isUnparsedCall } from '../provider-errors.ts';
 import { serverTools } from './mcp-tools.ts';
-import { type Answer, describeError, type Model, openModel, pauseAfter } from './model.ts';
+import { type Answer, describeError, type Model, openModel, type Request } from './model.ts';
 import type { End, Endpoint, Line, Order } from './protocol.ts';
 import { BUILT_IN, OUTPUT_LENGTH, type Tool } from './tools.ts';
+import { typedAs } from './written-calls.ts';
 
 /** A small model can go round in circles at no cost that a cap would notice. */
 const MOST = { requests: 300, stumbles: 4, repeats: 6, calls: 32 };
@@ -17,12 +18,16 @@ const BYTES_PER_TOKEN = 3;
 const TOO_LONG = /context.(length|size|window)|prompt is too long|maximum context/i;
 const DROPPED = '(Dropped to make room. Run it again if you need it.)';
 const CUT_OFF = 'Your answer was cut off at its limit. Say less, and act by calling a tool.';
+const NOT_A_CALL = 'No tool was run, because that could not be read as a tool call. Make the call again, on its own.';
+const EMPTY = 'Your answer was empty. Act by calling a tool, or say that there is nothing to do.';
+/** How long a provider surely keeps what a request has cached. */
+const CACHE_LIFE = 5 * MINUTE;
 
 const sizeOf = (value: unknown) => Math.ceil(byteLength(JSON.stringify(value)) / BYTES_PER_TOKEN);
 
 async function perform(tools: Map<string, Tool>, call: Answer['calls'][number], index: number, line: Line) {
   const found = tools.get(call.name);
-  const input = object(call.input);
+  const input = typedAs(found?.schema, object(call.input));
   const fault = index < MOST.calls ? call.fault : `One answer may make ${MOST.calls} calls.`;
   if (fault || !found) {
     const detail = `refused: ${clip(fault ?? '', 200)}`;
@@ -37,12 +42,7 @@ async function perform(tools: Map<string, Tool>, call: Answer['calls'][number], 
 }
 
 /** An answer that is broken off is still billed, and no server says for how much. What had come of it is recorded. */
-async function request(
-  model: Model,
-  messages: ModelMessage[],
-  { input, room }: { input: number; room: number },
-  line: Line,
-): Promise<Answer> {
+async function request(model: Model, asked: Request, input: number, line: Line): Promise<Answer> {
   const draft = { text: '', length: 0, hasBegun: false };
   const salvage = () => {
     if (!draft.hasBegun) return;
@@ -59,7 +59,7 @@ async function request(
   };
   process.once('SIGINT', leave);
   try {
-    return await model(messages, room, draft);
+    return await model(asked, draft);
   } catch (error) {
     salvage();
     throw error;
@@ -78,6 +78,13 @@ function makeRoom(messages: ModelMessage[]): boolean {
   return old.length > 0;
 }
 
+/** What to tell a model that called no tool, unless it has simply finished. */
+function reminderAfter(answer: Answer, hasActed: boolean): string | undefined {
+  if (answer.isCut) return CUT_OFF;
+  if (answer.hasStrayCall) return NOT_A_CALL;
+  return hasActed || answer.text.trim() ? undefined : EMPTY;
+}
+
 export async function runLoop(endpoint: Endpoint, work: NonNullable<Order['work']>, line: Line): Promise<End> {
   const tools = new Map([...BUILT_IN, ...(await serverTools(work.servers, line))].map((each) => [each.name, each]));
   const offered = [...tools.values()].map(({ name, description, schema }) => ({ name, description, schema }));
@@ -92,7 +99,10 @@ export async function runLoop(endpoint: Endpoint, work: NonNullable<Order['work'
   /** How many messages the server has counted, and its count of them with the system prompt and the tools. */
   const uncounted = { messages: 0, tokens: sizeOf([work.system, offered]) };
   let counted = uncounted;
-  let [isOwnersTurn, hasEstimated, tries, stumbles, repeats, lastRound] = [work.isTalk, false, 0, 0, 0, ''];
+  /** The tokens that the server last said were in its cache. */
+  let cache = { tokens: 0, until: 0 };
+  let [isOwnersTurn, hasEstimated, hasActed, isEdited] = [work.isTalk, false, false, false];
+  let [stumbles, repeats, lastRound] = [0, 0, ''];
   const note = (text: string) => line.tell({ type: 'event', event: { type: 'note', text } });
 
   for (let requests = 0; requests < MOST.requests; requests++) {
@@ -104,22 +114,24 @@ export async function runLoop(endpoint: Endpoint, work: NonNullable<Order['work'
     }
     for (const content of await line.ask<string[]>({ type: 'steering' })) messages.push({ role: 'user', content });
     const input = counted.tokens + sizeOf(messages.slice(counted.messages));
-    const room = await line.ask<number>({ type: 'may', input });
-    if (room === 0) return { type: 'end' };
-    const answer = await request(model, messages, { input, room }, line).catch(async (error) => {
-      const pause = pauseAfter(error, ++tries);
-      if (pause !== undefined) return sleep(pause, undefined);
-      const described = describeError(error);
-      if (TOO_LONG.test(described.message) && makeRoom(messages)) {
+    const sentAt = Date.now();
+    const cached = sentAt < cache.until ? cache.tokens : 0;
+    const maxOutputTokens = await line.ask<number>({ type: 'may', input, cached });
+    if (maxOutputTokens === 0) return { type: 'end' };
+    const answer = await request(model, { messages, maxOutputTokens, isEdited }, input, line).catch(async (thrown) => {
+      const error = describeError(thrown);
+      if (isUnparsedCall(error) && ++stumbles < MOST.stumbles) messages.push({ role: 'user', content: NOT_A_CALL });
+      else if (TOO_LONG.test(error.message) && makeRoom(messages)) {
         note("The model's context was full, so earlier tool results were dropped from it.");
-        counted = uncounted;
-      } else if (work.isTalk && isMereFailure(described)) {
-        note(`The server said: ${described.message}`);
-        [isOwnersTurn, tries] = [true, 0];
-      } else throw error;
+        [counted, cache, isEdited] = [uncounted, { tokens: 0, until: 0 }, true];
+      } else if (await line.ask<boolean>({ type: 'failed', error })) return;
+      else if (work.isTalk && isMereFailure(error)) {
+        note(`The server said: ${error.message}`);
+        isOwnersTurn = true;
+      } else throw thrown;
     });
     if (!answer) continue;
-    tries = 0;
+    line.tell({ type: 'answered' });
 
     if (!answer.counts && !hasEstimated)
       note('The server reported no usage, so the tokens are estimated from the text.');
@@ -129,6 +141,7 @@ export async function runLoop(endpoint: Endpoint, work: NonNullable<Order['work'
     if (answer.text.trim()) line.tell({ type: 'event', event: { type: 'said', text: answer.text } });
     if (answer.isFiltered) return { type: 'end', fault: "The provider's content filter stopped its answer." };
     counted = { messages: messages.push(...answer.messages), tokens: totalTokens(counts) };
+    cache = { tokens: counts.cacheRead + counts.cacheWrite, until: sentAt + CACHE_LIFE };
 
     const results: ToolResultPart[] = [];
     for (const [index, call] of answer.calls.entries()) {
@@ -136,8 +149,10 @@ export async function runLoop(endpoint: Endpoint, work: NonNullable<Order['work'
       const output = { type: failed ? 'error-text' : 'text', value } as const;
       results.push({ type: 'tool-result', toolCallId: call.id, toolName: call.name, output });
     }
+    hasActed ||= results.length > 0;
+    const reminder = reminderAfter(answer, hasActed);
     if (results.length > 0) messages.push({ role: 'tool', content: results });
-    else if (answer.isCut) messages.push({ role: 'user', content: CUT_OFF });
+    else if (reminder) messages.push({ role: 'user', content: reminder });
     else if (work.isTalk) isOwnersTurn = true;
     else return { type: 'end' };
 
@@ -151,7 +166,7 @@ export async function runLoop(endpoint: Endpoint, work: NonNullable<Order['work'
     if (stumbles >= MOST.stumbles)
       return {
         type: 'end',
-        fault: `The model gave ${stumbles} answers in a row that were cut off or had malformed tool calls.`,
+        fault: `The model gave ${stumbles} answers in a row that were empty, cut off or had malformed tool calls.`,
       };
     if (repeats >= MOST.repeats)
       return { type: 'end', fault: `The model made the same call ${repeats} times in a row, with the same result.` };

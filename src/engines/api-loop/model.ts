@@ -1,12 +1,19 @@
-import { createHash } from 'node:crypto';
-import { APICallError, type LanguageModel, type ModelMessage, streamText, type ToolSet } from 'ai';
+import { createHash, randomBytes } from 'node:crypto';
+import {
+  APICallError,
+  extractReasoningMiddleware,
+  type ModelMessage,
+  streamText,
+  type ToolSet,
+  wrapLanguageModel,
+} from 'ai';
 import { parseJson } from '../../home/files.ts';
-import { MINUTE, SECOND } from '../../home/quantity.ts';
 import { nameSome } from '../../home/text.ts';
-import { amount, object, objects, text } from '../json.ts';
+import { amount, type Json, object, objects, text } from '../json.ts';
 import { splitInput, type TokenCounts } from '../prices.ts';
-import { isMereFailure, type ProviderError } from '../provider-errors.ts';
+import type { ProviderError } from '../provider-errors.ts';
 import type { End, Endpoint } from './protocol.ts';
+import { hasAttemptedCall, readWrittenCalls } from './written-calls.ts';
 
 // It would print them on stdout, which is the line to the runtime.
 globalThis.AI_SDK_LOG_WARNINGS = false;
@@ -18,6 +25,8 @@ export interface Answer {
   /** It stopped at its limit on tokens. */
   isCut: boolean;
   isFiltered: boolean;
+  /** It wrote something like a call, in its words or its thoughts, that could not be taken as one. */
+  hasStrayCall?: boolean;
   messages: ModelMessage[];
   /** Undefined if the server did not say. */
   counts: TokenCounts | undefined;
@@ -31,25 +40,53 @@ export interface Draft {
   hasBegun: boolean;
 }
 
-export type Model = (messages: ModelMessage[], maxOutputTokens: number, draft: Draft) => Promise<Answer>;
+export interface Request {
+  messages: ModelMessage[];
+  maxOutputTokens: number;
+  /** An earlier message was changed after it had been sent. */
+  isEdited: boolean;
+}
 
-async function connect({ provider, url: baseURL, model, key: apiKey }: Endpoint): Promise<LanguageModel> {
+export type Model = (request: Request, draft: Draft) => Promise<Answer>;
+
+async function connect({ provider, url: baseURL, model, key: apiKey }: Endpoint) {
   if (provider === 'anthropic') return (await import('@ai-sdk/anthropic')).createAnthropic({ baseURL, apiKey })(model);
   if (provider === 'openai') return (await import('@ai-sdk/openai')).createOpenAI({ baseURL, apiKey }).responses(model);
   const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
   return createOpenAICompatible({ name: 'server', baseURL, apiKey, includeUsage: true })(model);
 }
 
-const TRIES = 3;
-
 /** Anthropic caches up to each mark: the stable briefing for the next wake, and the conversation for the next request. */
 const CACHE = { anthropic: { cacheControl: { type: 'ephemeral' } } };
 
+const DROP_THINKING = { anthropic: { thinking: { blockBinding: { prefixMismatchBehavior: 'drop_block' } } } };
+
+/** The answer of an open model, with the calls that it wrote as text made into real ones. */
+function withWrittenCalls(answer: Answer, thoughts: string, tools: string[]): Answer {
+  // Some templates open the thoughts in the prompt, so that only their end is in the answer.
+  const [unopened = ''] = /^[\s\S]*?<\/think>(\n|$)/.exec(answer.text) ?? [];
+  const said = answer.text.slice(unopened.length).trim();
+  if (answer.calls.length > 0 || answer.isCut) return { ...answer, text: said };
+  const written = readWrittenCalls(said);
+  if (!written) return { ...answer, text: said, hasStrayCall: hasAttemptedCall(said || thoughts + unopened, tools) };
+  const calls = written.calls.map((call) => ({
+    ...call,
+    id: `call_${randomBytes(6).toString('hex')}`,
+    fault: tools.includes(call.name) ? undefined : `There is no tool ${call.name}. There are: ${tools.join(', ')}.`,
+  }));
+  const content = [
+    ...(written.said ? [{ type: 'text', text: written.said } as const] : []),
+    ...calls.map(({ id, name, input }) => ({ type: 'tool-call', toolCallId: id, toolName: name, input }) as const),
+  ];
+  return { ...answer, text: written.said, calls, messages: [{ role: 'assistant', content }] };
+}
+
 export async function openModel(endpoint: Endpoint, system: string, tools: ToolSet): Promise<Model> {
-  const model = await connect(endpoint);
+  const middleware = endpoint.isOpen ? [extractReasoningMiddleware({ tagName: 'think' })] : [];
+  const model = wrapLanguageModel({ model: await connect(endpoint), middleware });
   // OpenAI caches by itself, and finds the cache by this key.
   const promptCacheKey = createHash('sha256').update(system).digest('hex').slice(0, 32);
-  return async (messages, maxOutputTokens, draft) => {
+  return async ({ messages, maxOutputTokens, isEdited }, draft) => {
     const result = streamText({
       model,
       instructions: { role: 'system', content: system, providerOptions: CACHE },
@@ -60,7 +97,10 @@ export async function openModel(endpoint: Endpoint, system: string, tools: ToolS
       maxOutputTokens,
       // The loop retries, so that each try passes the budget and a long limit is not knocked at.
       maxRetries: 0,
-      providerOptions: { openai: { store: false, promptCacheKey } },
+      providerOptions: {
+        openai: { store: false, promptCacheKey },
+        ...(isEdited && endpoint.bindsThinking && DROP_THINKING),
+      },
       onError() {},
     });
     for await (const part of result.stream) {
@@ -72,7 +112,7 @@ export async function openModel(endpoint: Endpoint, system: string, tools: ToolS
     }
     const step = await result.finalStep;
     const { inputTokens, inputTokenDetails: cached, outputTokens } = step.usage;
-    return {
+    const answer = {
       text: step.text,
       calls: step.toolCalls.map((call) => ({
         id: call.toolCallId,
@@ -87,26 +127,25 @@ export async function openModel(endpoint: Endpoint, system: string, tools: ToolS
         ? splitInput(inputTokens, amount(cached.cacheReadTokens), amount(cached.cacheWriteTokens), amount(outputTokens))
         : undefined,
     };
+    return endpoint.isOpen ? withWrittenCalls(answer, step.reasoningText ?? '', Object.keys(tools)) : answer;
   };
 }
 
-/** How long to wait before another try, or undefined if that would not help. */
-export function pauseAfter(error: unknown, tries: number): number | undefined {
-  const described = describeError(error);
-  // An error that comes in the middle of an answer has no status.
-  const mayPass = APICallError.isInstance(error)
-    ? error.isRetryable
-    : /overloaded|(api|server)_error/i.test(`${described.code} ${described.message}`);
-  const isPassing = mayPass && isMereFailure(described);
-  return isPassing && tries < TRIES ? Math.min(MINUTE, described.wait || tries * SECOND) : undefined;
+/** The codes with which `fetch` says that a connection was lost. */
+const LOST = /^(ECONNRESET|EPIPE|ETIMEDOUT|UND_ERR_(SOCKET|\w+_TIMEOUT))$/;
+
+function isLost(error: unknown): boolean {
+  return error instanceof Error && (LOST.test(text(object(error).code)) || isLost(error.cause));
 }
 
 export function describeError(error: unknown): ProviderError {
   const message = (text(object(error).message) || String(error)).slice(0, 4000);
-  if (!APICallError.isInstance(error)) return { message, code: text(object(error).type) };
-  const body = object(object(parseJson(error.responseBody ?? '')).error);
+  const codesOf = ({ code, type, details }: Json) => [code, type, object(details).error_code].map(text).join(' ');
+  if (!APICallError.isInstance(error)) return { message, code: codesOf(object(error)), isUnreached: isLost(error) };
+  const code = codesOf(object(object(parseJson(error.responseBody ?? '')).error));
   const wait = amount(Number(error.responseHeaders?.['retry-after']) * 1000);
-  return { message, status: error.statusCode, code: `${text(body.code)} ${text(body.type)}`, wait };
+  const { statusCode: status, isRetryable } = error;
+  return { message, status, code, wait, isUnreached: (!status && isRetryable) || isLost(error) };
 }
 
 /** A server of the owner's own may simply not be running. Listing its models costs nothing. */

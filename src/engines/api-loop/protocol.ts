@@ -11,6 +11,10 @@ export interface Endpoint {
   url: string;
   model: string;
   key: string | undefined;
+  /** It may be an open model, which can write its thoughts and its calls as plain text. */
+  isOpen: boolean;
+  /** It refuses a conversation whose earlier part was changed, unless it is told to drop the thinking that came after. */
+  bindsThinking: boolean;
 }
 
 /** The first line to the loop. A trial has no `work`, and calls no model. */
@@ -21,8 +25,11 @@ export interface Order {
 
 export type Report =
   | { type: 'event'; event: EngineEvent }
-  /** Answered with the most tokens that the response may have. Zero forbids the request. */
-  | { type: 'may'; input: number }
+  /** Answered with the most tokens that the response may have. Zero forbids the request. `cached` is part of `input`. */
+  | { type: 'may'; input: number; cached: number }
+  /** Answered, after a pause, with whether to try the request again. */
+  | { type: 'failed'; error: ProviderError }
+  | { type: 'answered' }
   /** Answered with what the runtime has to tell the model. */
   | { type: 'steering' }
   | { type: 'used'; counts: TokenCounts }
