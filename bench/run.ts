@@ -1,4 +1,4 @@
-// npm run bench -- [runtime] [age] [claude] [search] [fold] [tasks] [web] [fleet] [sameness] [recall] [--recall DIR] [--models]. With no part named, it runs all.
+// npm run bench -- [runtime] [age] [claude] [tools] [search] [fold] [tasks] [web] [fleet] [sameness] [recall] [--recall DIR] [--models]. With no part named, it runs all.
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { benchAge } from './age.ts';
@@ -10,6 +10,7 @@ import { benchRuntime } from './runtime.ts';
 import { benchSameness } from './sameness.ts';
 import { benchSearch } from './search.ts';
 import { benchTasks } from './tasks.ts';
+import { benchTools } from './tools.ts';
 import { benchWeb } from './web.ts';
 
 const { values, positionals } = parseArgs({
@@ -19,12 +20,13 @@ const { values, positionals } = parseArgs({
 const parts =
   positionals.length > 0
     ? positionals
-    : ['runtime', 'age', 'claude', 'search', 'fold', 'tasks', 'web', 'fleet', 'sameness', 'recall'];
+    : ['runtime', 'age', 'claude', 'tools', 'search', 'fold', 'tasks', 'web', 'fleet', 'sameness', 'recall'];
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}\n`);
 if (parts.includes('runtime')) await benchRuntime();
 if (parts.includes('age')) await benchAge();
 if (parts.includes('claude')) benchClaude();
+if (parts.includes('tools')) await benchTools();
 if (parts.includes('search')) benchSearch();
 if (parts.includes('fold')) await benchFold();
 if (parts.includes('tasks')) benchTasks();

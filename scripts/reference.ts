@@ -40,6 +40,7 @@ Every command takes \`-C DIR\` (by default, the home around the current folder) 
 on stdout; an error is then \`{"error", "hint"}\`. Exit 0 is success, 1 a refusal or a failed check, and 2 wrong usage.
 Nothing prompts without a terminal. An argument shown as \`[text...]\` is read from stdin if it is left out or is \`-\`.
 A group such as \`directive\` alone means its \`status\` or \`list\`, and \`memory\` alone means \`memory sizes\`.
+A wake is sent [a dozen of its MCP tools](engines.md#a-wakes-tools), and reaches the rest through \`other_tool\`.
 
 ${allOperations(COMMAND_LINE).map(entry).join('\n\n')}
 

@@ -83,7 +83,7 @@ describe('a result', () => {
   test("of a tool call that the engine's MCP client gave up on comes to the inbox", async () => {
     const world = await withSlowAction();
     const { socket, finish } = await openWake(world);
-    const args = [join(packageRoot, 'dist/bridge.cjs'), world.place('tools.json', '[]')];
+    const args = [join(packageRoot, 'dist/bridge.cjs')];
     const client = new Client({ name: 'test', version: '0' });
     await client.connect(
       new StdioClientTransport({ command: process.execPath, args, env: { SELFSAME_SOCKET: socket } }),

@@ -28,12 +28,15 @@ describe("a wake's tools", () => {
     const client = new Client({ name: 'test', version: '0' });
     const env = { ...world.env, SELFSAME_SOCKET: socket };
     await client.connect(new StdioClientTransport({ command: selfCommand[0], args: [selfCommand[1], 'mcp'], env }));
-    const names = (await client.listTools()).tools.map(({ name }) => name);
-    expect(names).toEqual(
-      expect.arrayContaining(['letter', 'next', 'tell', 'ask', 'directive_claim', 'inbox_done', 'status']),
+    const { tools } = await client.listTools();
+    expect(tools.map(({ name }) => name)).toEqual(
+      expect.arrayContaining(['letter', 'next', 'tell', 'ask', 'directive_claim', 'inbox_done', 'other_tool']),
     );
+    const names = [...tools.map(({ name }) => name), ...tools.at(-1).description.match(/\w+_\w+/g)];
     const ownerLike = names.filter((name) => /close|add|apply|config|send|undo|lift/.test(name));
-    expect(ownerLike.sort()).toEqual(['kin_send', 'task_add', 'task_close', 'watch_add']);
+    expect(ownerLike.sort()).toEqual(['task_add', 'task_close', 'watch_add']);
+    // It is not listed, and still answers to its name.
+    expect(await client.callTool({ name: 'inbox_list' })).toMatchObject({ content: [{ text: 'The inbox is empty.' }] });
 
     expect(await client.callTool({ name: 'letter', arguments: { text: words(300) } })).toMatchObject({
       isError: true,

@@ -14,7 +14,7 @@ import { WORKING_FILE } from '../memory/hot.ts';
 import { tierOf } from '../search/tiers.ts';
 import { descriptionOf, type Task } from '../tasks/task.ts';
 import type { Section } from '../wake/briefing.ts';
-import type { Judgement, Kind, Trial } from '../wake/kinds.ts';
+import { type Judgement, type Kind, type Trial, USUAL_TOOLS } from '../wake/kinds.ts';
 import type { Assignment } from '../wake/reserve.ts';
 import { deskAt, seatOf } from '../wake/seats.ts';
 import { holderName, membershipOf } from './membership.ts';
@@ -81,6 +81,7 @@ export const BUD_WORK: Kind = {
     ...['letter', 'next', 'bank', 'bud ask', 'bud done', 'bud receipts', 'task show', 'inbox list', 'inbox done'],
     ...['search', 'recall', 'remember', 'spend', 'preview', 'status', 'log', 'show'],
   ],
+  listed: [...USUAL_TOOLS, 'bank', 'bud ask', 'bud done'],
   isChained: true,
   isForBuds: true,
   judge,

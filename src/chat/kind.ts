@@ -42,6 +42,7 @@ export const CHAT: Kind = {
   depth: 'slice',
   parts: ['kernel', 'directives'],
   tools: [...READING, ...LISTS.map((name) => `${name} list`), 'directive show', 'offer', 'nudge'],
+  listed: [...READING, 'offer', 'nudge', 'remember', 'remind'],
   operations: [nudgeFor(requireAllowed)],
   isBare: true,
   isAside: true,

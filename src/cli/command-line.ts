@@ -6,7 +6,6 @@ import { adoptZone } from '../home/time.ts';
 import { finishInterruptedCommit } from '../home/transaction.ts';
 import { ask, SOCKET_VARIABLE } from '../wake/connection.ts';
 import { allOperations, type Feature, featuresOfBud } from '../wake/feature.ts';
-import { isOffered, kindNamed } from '../wake/kinds.ts';
 import {
   callAsClient,
   checkInput,
@@ -16,9 +15,11 @@ import {
   type Reader,
   type Reply,
 } from '../wake/operation.ts';
+import { fetchTools } from '../wake/toolbox.ts';
 import { MCP_SUMMARY } from './help.ts';
 import { buildProgram, protectText, restoreText } from './program.ts';
 import { interruption, readSecret, readStdin, stdinLines, Terminal } from './terminal.ts';
+import { type OwnersHelp, wakeHelp } from './wake-help.ts';
 
 type Given = Record<string, unknown>;
 
@@ -94,14 +95,9 @@ async function perform(owner: Owner, operation: Operation, { stdin, ...given }: 
 }
 
 async function serveMcp(owner: Owner, client: string | undefined): Promise<void> {
+  if (socket) return (await import('../mcp/wake-server.ts')).serveWake(socket);
   const { serveTools } = await import('../mcp/server.ts');
   const operations = allOperations(owner.features);
-  if (socket) {
-    // This only chooses the list of tools. The runtime checks each request against the wake's own record.
-    const kind = kindNamed(owner.features, process.env.SELFSAME_KIND ?? 'work');
-    const offered = operations.filter((operation) => isOffered(kind, operation));
-    return serveTools(offered, (tool, input) => ask(socket, tool.name, input));
-  }
   let reader: Reader;
   try {
     reader = { home: owner.home, features: owner.features };
@@ -117,13 +113,27 @@ async function serveMcp(owner: Owner, client: string | undefined): Promise<void>
   serveTools(operations.filter(isClientTool), (tool, input) => callAsClient(reader, tool, input), instructions);
 }
 
+/** The runtime knows what this wake can run. A check or an action has a socket too, on which nothing answers. */
+async function printWakeHelp(help: OwnersHelp, path: string, isError: boolean): Promise<void> {
+  const text = await fetchTools(path).then(
+    (tools) => wakeHelp(help, tools),
+    () => 'No command works here: this is not a running wake.',
+  );
+  (isError ? process.stderr : process.stdout).write(`${text}\n`);
+}
+
 export function runCommandLine(features: Feature[]): void {
   const words = process.argv.slice(2).map(protectText);
   const owner = () => ownerAt(restoreText(program.opts<{ C?: string }>().C ?? '.'), features);
+  let help: OwnersHelp | undefined;
+  const keepHelp = (written: OwnersHelp) => {
+    help = written;
+  };
   const program = buildProgram(
     allOperations(features),
     (operation, given) => perform(owner(), operation, given),
     words,
+    socket ? keepHelp : undefined,
   );
   program
     .command('mcp')
@@ -133,7 +143,8 @@ export function runCommandLine(features: Feature[]): void {
   program.on('option:json', () => {
     terminal.json = true;
   });
-  program.parseAsync(words, { from: 'user' }).catch((error: unknown) => {
+  program.parseAsync(words, { from: 'user' }).catch(async (error: unknown) => {
+    if (socket && help && error instanceof CommanderError) await printWakeHelp(help, socket, error.exitCode !== 0);
     if (!(error instanceof CommanderError)) process.exitCode = terminal.fail(error);
     else if (error.exitCode !== 0) {
       // Commander has written to stderr already.

@@ -1,7 +1,8 @@
-import { Command, Option } from 'commander';
+import { Command, Help, Option } from 'commander';
 import { packageVersion } from '../home/runtime.ts';
-import type { Operation, Parameter } from '../wake/operation.ts';
+import { type Operation, optionName, type Parameter } from '../wake/operation.ts';
 import { GROUPS, OTHERS, underHeadings } from './help.ts';
+import type { OwnersHelp } from './wake-help.ts';
 
 export type Perform = (operation: Operation, input: Record<string, unknown>) => Promise<void>;
 
@@ -21,7 +22,7 @@ export function restoreText<T>(value: T): T {
 export function usageOf(name: string, { position, optional, type, choices }: Parameter): string {
   if (position === 'prose' || position === 'words') return `[${name}...]`;
   if (position) return optional ? `[${name}]` : `<${name}>`;
-  const option = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  const option = optionName(name);
   return type === 'flag' ? option : `${option} <${choices?.join('|') ?? (type === 'count' ? 'n' : 'text')}>`;
 }
 
@@ -65,7 +66,18 @@ function operationsFor(first: string | undefined, all: Operation[]): Operation[]
   return named.length > 0 ? named : all;
 }
 
-export function buildProgram(operations: Operation[], perform: Perform, words: string[]): Command {
+/** With `keepHelp`, help is handed to that function and is not printed. */
+export function buildProgram(
+  operations: Operation[],
+  perform: Perform,
+  words: string[],
+  keepHelp?: (help: OwnersHelp) => void,
+): Command {
+  const formatHelp = (command: Command, helper: Help) => {
+    const text = Help.prototype.formatHelp.call(helper, command, helper);
+    keepHelp?.({ command, text });
+    return keepHelp ? '' : text;
+  };
   const program = new Command('selfsame')
     .description(
       'Keeps an AI agent alive: wakes it, briefs it, checks what it wrote, commits, and schedules the next wake.',
@@ -73,7 +85,7 @@ export function buildProgram(operations: Operation[], perform: Perform, words: s
     .version(packageVersion())
     .option('-C <dir>', 'The home. If left out, the one around the current folder.')
     .option('--json', 'Print one JSON value on stdout.')
-    .configureHelp({ showGlobalOptions: true })
+    .configureHelp({ showGlobalOptions: true, formatHelp })
     .commandsGroup(OTHERS)
     .helpCommand(true)
     .exitOverride();

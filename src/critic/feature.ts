@@ -153,7 +153,7 @@ const critic = storing<string>()({
       optional: true,
     },
     focus: { help: 'What to look at most, or what the work is meant to do.', optional: true },
-    inbox: { help: "For the owner: also put the findings in the agent's inbox.", type: 'flag' },
+    inbox: { help: "For the owner: also put the findings in the agent's inbox.", type: 'flag', isForOwner: true },
   },
   async wake(asker, input) {
     const { home, wake: parent, earlier, meter } = asker;

@@ -3,16 +3,14 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UNKNOWN_USAGE, type Usage } from '../budget/ledger.ts';
 import type { Behaviour, Ending, Job as InnerJob } from '../engines/engine.ts';
-import { FEATURES } from '../features.ts';
 import { ENGINE_KINDS } from '../home/engine-settings.ts';
 import type { Home } from '../home/home.ts';
 import { SECOND } from '../home/quantity.ts';
 import { explain } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { ask, SOCKET_VARIABLE } from '../wake/connection.ts';
-import { kindNamed, offeredTools } from '../wake/kinds.ts';
-import { toolName } from '../wake/operation.ts';
-import { describeTool, toolResult } from '../wake/tool-format.ts';
+import { toolResult } from '../wake/tool-format.ts';
+import { callTool, fetchTools, listedTools } from '../wake/toolbox.ts';
 import type { Engine, Job } from './interface.ts';
 import { misuse, requireOnly } from './options.ts';
 
@@ -33,16 +31,14 @@ function requireEngine(engine: Engine): void {
 }
 
 /** They go over the wake's connection as the MCP bridge's do, and so have the same answers and limits. */
-function toolsOf({ home, wake, mcp }: InnerJob): Pick<Job, 'tools' | 'call'> {
-  const kind = kindNamed(FEATURES, wake.kind, wake.subject);
-  const offered = offeredTools(home, kind, FEATURES);
+async function toolsOf({ mcp }: InnerJob): Promise<Pick<Job, 'tools' | 'call'>> {
   const socket = mcp().env[SOCKET_VARIABLE] ?? '';
+  const offered = await fetchTools(socket);
+  const send = (operation: string, input: unknown) => ask(socket, operation, input);
   return {
-    tools: offered.map(describeTool).map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
+    tools: listedTools(offered).map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
     async call(tool, input = {}) {
-      const operation = offered.find((each) => toolName(each) === tool);
-      if (!operation) return { text: `There is no tool \`${oneLine(String(tool), 40)}\`.`, isError: true };
-      const { content, isError = false } = await toolResult(() => ask(socket, operation.name, input));
+      const { content, isError = false } = await toolResult(() => callTool(offered, tool, input, send));
       return { text: content.map(({ text }) => text).join('\n'), isError };
     },
   };
@@ -79,7 +75,7 @@ async function run(engine: Engine, inner: InnerJob): Promise<Ending> {
     briefing: briefing.stable + briefing.changing,
     desk,
     signal,
-    ...toolsOf(inner),
+    ...(await toolsOf(inner)),
     say(text) {
       if (typeof text !== 'string') throw misuse('`say` takes text.');
       if (!isOver) emit({ type: 'said', text });

@@ -26,8 +26,9 @@ export interface Job {
   desk: string;
   /** Aborts at a cap, at the timeout, and when the owner stops the wake. */
   signal: AbortSignal;
+  /** Those that most wakes need, and `other_tool`, through which a model reaches the rest. */
   tools: Tool[];
-  /** Calls one of `tools`. A refusal is a result for the model to read, so this never rejects. */
+  /** Calls one of `tools`, or one that `other_tool` names. A refusal is a result for the model to read, so this never rejects. */
   call(tool: string, input?: object): Promise<ToolResult>;
   /** Adds to the transcript. It is also the result of a `critic` or a `dream`. */
   say(text: string): void;

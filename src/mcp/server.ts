@@ -4,7 +4,7 @@ import { packageVersion } from '../home/runtime.ts';
 import type { Operation, Reply } from '../wake/operation.ts';
 import { describeTool, toolResult } from '../wake/tool-format.ts';
 
-/** Serves tools on stdio. It decides nothing: `call` has the authority of a wake's connection, or of a client. */
+/** Serves tools to an outside client, on stdio. It decides nothing: `call` has the client's authority. */
 export function serveTools(
   tools: Operation[],
   call: (tool: Operation, input: unknown) => Promise<Reply>,

@@ -13,7 +13,7 @@ import { fitting, type Section } from '../wake/briefing.ts';
 import { runAtDesk } from '../wake/desk-commands.ts';
 import { holdsOf, waitForEngine } from '../wake/engine-choice.ts';
 import type { Driver } from '../wake/feature.ts';
-import type { Kind } from '../wake/kinds.ts';
+import { type Kind, USUAL_TOOLS } from '../wake/kinds.ts';
 import { asWriter } from '../wake/recover.ts';
 import type { Assignment } from '../wake/reserve.ts';
 import { WRITER } from '../wake/seats.ts';
@@ -42,6 +42,7 @@ export const ROUTINE: Kind = {
   depth: 'slice',
   parts: ['kernel', 'directives', 'inbox', 'letters', 'tasks', 'tools', 'workspaces', 'actions', 'held changes'],
   lacks: ['next'],
+  listed: [...USUAL_TOOLS, 'nudge'],
   isFolded: true,
   letters: (name) => `letters/routines/${name}`,
   judge({ verdict }) {

@@ -26,7 +26,11 @@ export const MAIN_HOLDER = 'the main agent';
 /** A claim outlasts a wake, so it belongs to the agent or the routine that the wake is one of. */
 export const holderIn = (routine: string | undefined) => (routine ? `routine ${routine}` : MAIN_HOLDER);
 
-const as = { help: "For the owner: a name to hold it under, such as a script's.", optional: true } as const;
+const as = {
+  help: "For the owner: a name to hold it under, such as a script's.",
+  optional: true,
+  isForOwner: true,
+} as const;
 
 const details = {
   priority: { help: '0, the most pressing, to 4. A new one has 2.', optional: true },

@@ -1,4 +1,3 @@
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Conversation, Ending, EngineEvent, Job } from '../engines/engine.ts';
 import { bareVariables } from '../engines/registry.ts';
@@ -11,7 +10,7 @@ import { STOPS } from './account.ts';
 import { listen, SOCKET_VARIABLE } from './connection.ts';
 import { contactRecorder } from './contacts.ts';
 import { restraintOn } from './feature.ts';
-import { type Kind, offeredTools } from './kinds.ts';
+import type { Kind } from './kinds.ts';
 import { Launcher } from './launcher.ts';
 import { Meter } from './meter.ts';
 import type { Reader } from './operation.ts';
@@ -21,7 +20,7 @@ import type { Reservation } from './reserve.ts';
 import { bareSite, vaultSite, wakeSite } from './site.ts';
 import { Steering } from './steering.ts';
 import { survey } from './survey.ts';
-import { describeTool } from './tool-format.ts';
+import { withToolList } from './tool-list.ts';
 import { planWatcher, wrapUpOnce } from './wrapping-up.ts';
 
 export interface Attendance extends Pick<Reader, 'home' | 'features'>, Reservation {
@@ -29,12 +28,6 @@ export interface Attendance extends Pick<Reader, 'home' | 'features'>, Reservati
   conversation?: Conversation;
   signal?: AbortSignal;
   watch?(event: EngineEvent): void;
-}
-
-function bridgeCommand({ home, features, kind, run }: Attendance): string[] {
-  const list = join(run.given, 'tools.json');
-  writeFileSync(list, JSON.stringify(offeredTools(home, kind, features).map(describeTool)));
-  return [process.execPath, join(packageRoot, 'dist', 'bridge.cjs'), list];
 }
 
 async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> {
@@ -77,7 +70,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
     signal: meter.signal,
     conversation: attendance.conversation,
     mcp: () => ({
-      command: bridgeCommand(attendance),
+      command: [process.execPath, join(packageRoot, 'dist', 'bridge.cjs')],
       env: { [SOCKET_VARIABLE]: launcher.socket, NODE_USE_ENV_PROXY: '0' },
     }),
     emit: meter.emit,
@@ -95,7 +88,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
       }),
   };
 
-  const hangUp = await listen(launcher.socket, steering.around(requests.handle));
+  const hangUp = await listen(launcher.socket, withToolList(attendance, steering.around(requests.handle)));
   const flushing = setInterval(() => log.flush(), 1000);
   try {
     // An engine that runs in this process starts no program to mark the launch.

@@ -51,6 +51,11 @@ export interface Kind extends Claimant {
   /** Its tools, by name. If left out, all but those that it `lacks`. */
   tools?: string[];
   lacks?: string[];
+  /**
+   * The tools that a model is sent with every request, where each costs tokens. It reaches the others through
+   * `other_tool` or the shell. If left out, all of `tools`.
+   */
+  listed?: string[];
   /** These stand in for the tools with their names. */
   operations?: Operation[];
   isForBuds?: true;
@@ -79,12 +84,26 @@ export interface Kind extends Claimant {
   judge?(trial: Trial): Promise<Judgement> | Judgement;
 }
 
-export const WORK: Kind = { name: 'work', prompt: 'prompts/work.md', depth: 'slice', isChained: true, isFolded: true };
+/** What most wakes that do work need. `action run` is offered only in a home that has an action. */
+export const USUAL_TOOLS = [
+  ...['letter', 'next', 'inbox done', 'tell', 'ask', 'remind', 'task add', 'preview'],
+  ...['search', 'recall', 'remember', 'action run'],
+];
+
+export const WORK: Kind = {
+  name: 'work',
+  prompt: 'prompts/work.md',
+  depth: 'slice',
+  listed: [...USUAL_TOOLS, 'directive claim', 'bet draw', 'bet answer'],
+  isChained: true,
+  isFolded: true,
+};
 
 export const TALK: Kind = {
   name: 'talk',
   prompt: 'prompts/talk.md',
   depth: 'whole',
+  listed: [...USUAL_TOOLS, 'directive suggest'],
   ignoresPause: true,
   isFolded: true,
   timeout: HOUR,
@@ -127,7 +146,11 @@ export function isOffered(kind: Kind, operation: Operation): boolean {
   return isWakeTool(operation) && hasTool(kind, name) && depth === kind.depth && (kinds?.includes(kind.name) ?? true);
 }
 
-/** The tools that a wake of this kind is shown in this home. */
+export function isListed({ listed }: Kind, name: string): boolean {
+  return listed?.includes(name) ?? true;
+}
+
+/** The tools that a wake of this kind is told of in this home, listed or not. */
 export function offeredTools(home: Home, kind: Kind, features: Feature[]): Operation[] {
   return operationsOf(kind, features).filter((each) => isOffered(kind, each) && (each.isOn?.(home) ?? true));
 }

@@ -23,6 +23,8 @@ export interface Parameter {
   position?: 'word' | 'words' | 'prose';
   /** Prose that is simply absent when it is left out. */
   isNeverPiped?: true;
+  /** It means nothing to a wake, which is therefore not shown it. */
+  isForOwner?: true;
 }
 
 export type Parameters = Record<string, Parameter>;
@@ -137,7 +139,7 @@ interface Definition<Ps extends Parameters, Request> {
   depth?: 'whole';
   /** Only these kinds of wake are. */
   kinds?: string[];
-  /** Whether it is listed among a wake's tools in this home. Each costs tokens in every request. */
+  /** Whether a wake is told of it in this home. */
   isOn?(home: Home): boolean;
   /** It records what has already happened in the world, so a wake is never refused it for a limit or a restraint. */
   isReport?: true;
@@ -215,6 +217,11 @@ export function checkInput({ name, parameters }: Operation, input: unknown): Rec
     throw new Refusal(`\`${name}\` has no parameter \`${oneLine(stray, 40)}\`.`, `It takes: ${takes}.`, 'usage');
   }
   return Object.fromEntries(Object.entries(parameters).map(([key, spec]) => [key, checkValue(key, spec, given[key])]));
+}
+
+/** Such as `--dry-run` for `dryRun`. */
+export function optionName(parameter: string): string {
+  return `--${parameter.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }
 
 export function toolName({ name }: Operation): string {

@@ -1,32 +1,60 @@
-// An operation and its answers, in the shapes that MCP gives them.
+// An operation and its answers, in the shapes that a wake is shown: an MCP tool, or a line of shell syntax.
 import { explain } from '../home/refusal.ts';
-import { isList, type Operation, type Reply, toolName } from './operation.ts';
+import { isList, type Operation, optionName, type Parameter, type Reply, toolName } from './operation.ts';
 
 const TYPES = { flag: 'boolean', count: 'integer', text: 'string' } as const;
 
-export function describeTool(operation: Operation) {
-  const entries = Object.entries(operation.parameters);
-  const properties = entries.map(([name, parameter]) => {
+interface Property {
+  type: string;
+  description: string;
+  items?: { type: string };
+  enum?: string[];
+  additionalProperties?: true;
+}
+
+export interface ToolDescription {
+  name: string;
+  description: string;
+  inputSchema: { type: 'object'; properties: Record<string, Property>; required: string[] };
+  annotations: { readOnlyHint: boolean };
+}
+
+const isRequired = (parameter: Parameter) => !parameter.optional && parameter.type !== 'flag' && !isList(parameter);
+
+const parametersOf = ({ parameters }: Operation) =>
+  Object.entries(parameters).filter(([, { isForOwner }]) => !isForOwner);
+
+export function describeTool(operation: Operation): ToolDescription {
+  const entries = parametersOf(operation);
+  const properties = entries.map(([name, parameter]): [string, Property] => {
     const { type = 'text', help, choices } = parameter;
     const shape = isList(parameter)
       ? { type: 'array', items: { type: 'string' } }
       : { type: TYPES[type as keyof typeof TYPES] };
-    return [name, { ...shape, description: help, ...(choices && { enum: choices }) }];
+    return [name, { ...shape, description: help, ...(choices && { enum: [...choices] }) }];
   });
-  const required = entries.filter(([, each]) => !each.optional && each.type !== 'flag' && !isList(each));
   return {
     name: toolName(operation),
     description: operation.summary,
     inputSchema: {
       type: 'object',
       properties: Object.fromEntries(properties),
-      required: required.map(([name]) => name),
-    } as const,
+      required: entries.filter(([, parameter]) => isRequired(parameter)).map(([name]) => name),
+    },
     annotations: { readOnlyHint: Boolean(operation.read) },
   };
 }
 
-export type ToolDescription = ReturnType<typeof describeTool>;
+/** Such as `directive claim ID --evidence TEXT`. */
+export function synopsisOf(operation: Operation): string {
+  const words = parametersOf(operation).map(([name, parameter]) => {
+    const { position, type, choices } = parameter;
+    const value = choices?.join('|') ?? (position ? name.toUpperCase() : type === 'count' ? 'N' : 'TEXT');
+    const written = position ? value : type === 'flag' ? optionName(name) : `${optionName(name)} ${value}`;
+    return isRequired(parameter) ? written : `[${written}]${isList(parameter) ? '...' : ''}`;
+  });
+  return [operation.name, ...words].join(' ');
+}
 
 /** A refusal is an answer for the model to read, and not a fault of the protocol. */
 export async function toolResult(call: () => Promise<Reply>) {

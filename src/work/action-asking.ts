@@ -134,6 +134,7 @@ async function runNow(asker: Asker<Entry>, request: Request, deadline: number): 
 export const run = storing<Entry>()({
   name: 'action run',
   summary: "Ask the runtime to run one of the owner's actions. It runs at once, or after approval if it needs that.",
+  isOn: (home) => home.settings.actions.size > 0,
   parameters: {
     name: { help: 'As `action list` gives it.', position: 'word' },
     args: { help: 'Its arguments, if it takes any. No shell reads them.', position: 'words' },

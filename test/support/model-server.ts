@@ -37,7 +37,12 @@ export const serverTool =
       () => input,
     );
   };
-export const tool = (name, input) => serverTool('selfsame', name, input);
+/** One of selfsame's tools: by its name if the request lists it, and otherwise through `other_tool`. */
+export const tool = (name, input) => (request) => {
+  const direct = serverTool('selfsame', name, input)(request);
+  const turn = typeof direct === 'function' ? direct(request) : direct;
+  return turn.call ? turn : serverTool('selfsame', 'other_tool', { name, input });
+};
 export const bash = (command) =>
   offered(
     (each) => Object.hasOwn(SHELLS, each.replace(/^functions__/, '')),
