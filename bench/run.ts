@@ -1,8 +1,9 @@
-// npm run bench -- [runtime] [age] [claude] [tools] [search] [fold] [tasks] [web] [fleet] [sameness] [recall] [--recall DIR] [--models]. With no part named, it runs all.
+// npm run bench -- [runtime] [age] [claude] [tools] [search] [fold] [tasks] [web] [fleet] [sameness] [cues] [recall] [--recall DIR] [--models]. With no part named, it runs all.
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { benchAge } from './age.ts';
 import { benchClaude } from './claude.ts';
+import { benchCues } from './cues.ts';
 import { benchFleet } from './fleet.ts';
 import { benchFold } from './fold.ts';
 import { benchRecall } from './recall.ts';
@@ -20,7 +21,7 @@ const { values, positionals } = parseArgs({
 const parts =
   positionals.length > 0
     ? positionals
-    : ['runtime', 'age', 'claude', 'tools', 'search', 'fold', 'tasks', 'web', 'fleet', 'sameness', 'recall'];
+    : ['runtime', 'age', 'claude', 'tools', 'search', 'fold', 'tasks', 'web', 'fleet', 'sameness', 'cues', 'recall'];
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}\n`);
 if (parts.includes('runtime')) await benchRuntime();
@@ -33,6 +34,7 @@ if (parts.includes('tasks')) benchTasks();
 if (parts.includes('web')) await benchWeb();
 if (parts.includes('fleet')) await benchFleet();
 if (parts.includes('sameness')) await benchSameness(Boolean(values.models));
+if (parts.includes('cues')) benchCues();
 if (parts.includes('recall') && values.recall) benchRecall(values.recall, Boolean(values.models));
 else if (parts.includes('recall'))
   console.log('Recall was not measured: give the folder of its data with `-- --recall DIR`.');

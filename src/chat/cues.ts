@@ -7,22 +7,6 @@ export function isPlainQuestion(text: string): boolean {
   return ASKS.test(text.trim()) && !/^(how|what) about|^why (not|don['’]t)/i.test(text.trim());
 }
 
-const OPENING = String.raw`(?:^|[.!?;:,\n]\s{0,3})(?:(?:please|pls|and|also|but|just|ok|okay|(?:can|could|would|will) you),? ){0,3}`;
-const LASTING = [
-  /\b(from now on|from here on|from today|going forward|in (the )?future|henceforth|from this point)\b/i,
-  /\byou(['’]re| are)? (must|should|shall|may|need to|have to|to) (always|never|not ever)\b/i,
-  /\bI (want|need|expect|would like) you to (always|never|stop)\b/i,
-  /\b(new|standing) (rule|order)\b|\bas a rule\b/i,
-  new RegExp(
-    String.raw`${OPENING}(always\b|never\b(?! ?mind)|no more\b|stop \w+ing\b|quit \w+ing\b|avoid\b|remember to\b|make sure\b|only ever\b|(every|each) (time|day|morning|evening|night|week|month|\w+day)\b(?! (I|it|is|was)\b)|whenever\b(?! I\b)|(don['’]?t|do not) (?!worry|know|think|mind|care|understand|see|remember|get it))`,
-    'i',
-  ),
-];
-
-export function soundsLasting(text: string): boolean {
-  return !isPlainQuestion(text) && LASTING.some((pattern) => pattern.test(text));
-}
-
 const DATA =
   /\b(status|state|progress|spen[dt]\w*|costs?|budget|dollars?|tokens?|how (much|many|far|long)|numbers?|figures?|metrics?|stats|data|traffic|users|revenue|latest|last|recent\w*|current\w*|now|today|tonight|yesterday|so far|yet|next|new|news|updates?|happen\w*|doing|going|done|finish\w*|working|running|fail\w*|errors?|wakes?|woke|directives?|tasks?|bets?|inbox|night|held|waiting)\b|\$|\b[A-Z]{1,2}-[0-9a-f]{3,}\b/i;
 

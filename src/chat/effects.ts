@@ -1,11 +1,11 @@
 // A chat's calls of the owner's operations.
 import { Refusal } from '../home/refusal.ts';
+import { soundsLasting } from '../owner/cues.ts';
 import { FORWARDED } from '../owner/mail.ts';
 import { offerOwnWords } from '../owner/suggestions.ts';
 import { findChoice } from '../wake/decisions.ts';
 import { type Caller, callAsOwner } from '../wake/owner-call.ts';
 import { readTurn, type Turn } from './conversation.ts';
-import { soundsLasting } from './cues.ts';
 import { type Button, type Heard, keyFor } from './messages.ts';
 import { once } from './once.ts';
 

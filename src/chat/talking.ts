@@ -2,13 +2,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../home/quantity.ts';
 import { clip } from '../home/text.ts';
+import { soundsLasting } from '../owner/cues.ts';
 import { MESSAGE_BYTES } from '../owner/mail.ts';
 import { cleanWords } from '../owner/words.ts';
 import { recoverSideSeats } from '../wake/recover.ts';
 import { isNight } from '../wake/seats.ts';
 import { wake } from '../wake/wake.ts';
 import { type Answer, beginTurn, readTurn, saveTurn, type Turn } from './conversation.ts';
-import { isAboutData, isPlainQuestion, soundsLasting } from './cues.ts';
+import { isAboutData, isPlainQuestion } from './cues.ts';
 import { forChat, offerAsDirective, passButton } from './effects.ts';
 import { assignmentFor, CHAT } from './kind.ts';
 import type { Chat, Heard, Message } from './messages.ts';

@@ -150,7 +150,7 @@ async function run(setup: Setup, job: Job): Promise<Ending> {
 
   const ending = await startLoop(setup, job, { endpoint, work }, reach, (report, gone) => {
     if (report.type === 'event') return emit(report.event);
-    if (report.type === 'steering') return job.takeSteering();
+    if (report.type === 'steering') return job.steering[report.moment]();
     if (report.type === 'used') return tally.add(endpoint.model, report.counts);
     if (report.type === 'answered') return patience.reset();
     if (report.type === 'failed') return patience.outlasts(report.error);

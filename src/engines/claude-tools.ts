@@ -45,8 +45,7 @@ export function toolAccess(job: Job): { flags: string[] } & Reach {
     [...all].map(([name, connection]) => [name, { ...serverEntry(connection), alwaysLoad: true }]),
   );
   writeFileSync(mcpFile, JSON.stringify({ mcpServers }), { mode: 0o600 });
-  const steering = { type: 'command', command: job.steeringHook('PostToolBatch') };
-  const hooks = { PostToolBatch: [{ hooks: [steering] }] };
+  const hooks = job.conversation ? {} : job.steering.hooks(['PreToolUse', 'PostToolBatch']);
   return {
     flags: [
       ...['--mcp-config', mcpFile],

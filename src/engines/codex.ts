@@ -112,11 +112,8 @@ function unlentSkills(home: Home, lent: string[]): Json[] {
 
 /** Codex writes a response's quota only after its tools have run, and adds context to a request only before that. */
 function steeringSettings(job: Job, catchUp: () => void): Json {
-  const hook = (event?: string) => [{ hooks: [{ type: 'command', command: job.steeringHook(event, catchUp) }] }];
-  return {
-    features: { ...QUIET.features, hooks: true },
-    hooks: { PostToolUse: hook('PostToolUse'), PreModelRequest: hook() },
-  };
+  const hooks = job.steering.hooks(['PreToolUse', 'PostToolUse', 'PreModelRequest'], catchUp);
+  return { features: { ...QUIET.features, hooks: true }, hooks };
 }
 
 /** The only hooks are ours: its folder is a throwaway, and the desk is not trusted. */

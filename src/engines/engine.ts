@@ -92,6 +92,16 @@ export interface Conversation {
   show(event: EngineEvent): void;
 }
 
+/** How an engine fetches what the owner and the runtime have to say while it runs. Each text is given once, and may be empty. */
+export interface Steerer {
+  /** What to add to the request that is about to leave. */
+  beforeRequest(): string;
+  /** Why a tool must not run, with what to tell the model in place of its result. */
+  beforeTool(): string;
+  /** A CLI's settings for hooks that do both at these events. `catchUp` reads what the CLI has written so far. */
+  hooks(events: string[], catchUp?: () => void): object;
+}
+
 /** One wake, as an engine sees it. */
 export interface Job extends Workshop {
   wake: StartRow;
@@ -110,10 +120,7 @@ export interface Job extends Workshop {
   emit(event: EngineEvent): void;
   /** Takes what the CLI has just said of its plan. That may stop the wake. */
   reportPlan(windows: PlanWindow[]): void;
-  /** What the runtime has to tell the model in its next request. Each is given once. */
-  takeSteering(): string[];
-  /** A shell command for a CLI's hook between two steps, which does the same for the `event` that it is named in. */
-  steeringHook(event: string | undefined, catchUp?: () => void): string;
+  steering: Steerer;
   /** Asks the runtime, as a tool call would. */
   call(operation: string, input: object): Promise<unknown>;
 }

@@ -10,6 +10,7 @@ import { type ClaimRequest, checkClaim, describeState, recordClaim } from './dir
 import { fileDirective, writeOpenDirective } from './directive-filing.ts';
 import { type Directive, findDirective, isOpen, PRIORITIES, readDirectives, writeDirective } from './directives.ts';
 import { nameProject } from './projects.ts';
+import { describeDelivery } from './steering.ts';
 import { describeWaiting, listSuggestions, suggestionOperations } from './suggestions.ts';
 
 const id = { help: 'Such as OD-001.', position: 'word' } as const;
@@ -28,14 +29,15 @@ const add = operation({
     project: { help: 'A folder, such as `.`. Connected conversations get it only in there.', optional: true },
     check: { help: 'A shell command that succeeds when the work is done. It is run on each claim.', optional: true },
   },
-  owner: ({ home }, filing) =>
+  owner: ({ home, features }, filing) =>
     transact(home, async (tx) => {
       const project = filing.project === undefined ? null : nameProject(home, filing.project);
       const { directive, isNew } = fileDirective(tx, { ...filing, project });
       await tx.commit(`${isNew ? 'Add' : 'Repeat'} ${directive.id}: ${oneLine(directive.text, 60)}`);
       const repeat = `You have now asked for this ${directive.asked} times, and the agent is told so.`;
       const filed = `Filed ${directive.id}${project ? `, for ${project}` : ''}.${directive.repeats ? ` It reads like ${directive.repeats}. ${repeat}` : ''}`;
-      return { data: directive, text: isNew ? filed : `That is ${directive.id} already. ${repeat}` };
+      const said = [isNew ? filed : `That is ${directive.id} already. ${repeat}`, describeDelivery(home, features)];
+      return { data: directive, text: said.filter(Boolean).join(' ') };
     }),
 });
 

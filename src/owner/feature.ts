@@ -1,5 +1,4 @@
 import type { Rule } from '../gate/rules.ts';
-import { blobId } from '../home/git.ts';
 import type { Home } from '../home/home.ts';
 import { plural } from '../home/quantity.ts';
 import { decodeText, oneLine } from '../home/text.ts';
@@ -13,16 +12,17 @@ import { inboxOperations } from './inbox-operations.ts';
 import { countMail, isOwnersDoing, listMail, type Mail, mailKey } from './mail.ts';
 import { outboxOperations } from './outbox-operations.ts';
 import { ownerSections } from './sections.ts';
+import { directiveKey, ownersWords } from './steering.ts';
 import { describeWaiting, listSuggestions } from './suggestions.ts';
 
 function arrivals(home: Home): Arrival[] {
   const directives = readDirectives(home)
     .directives.filter(isOpen)
-    .map(({ id, text, check, asked, received, renewed }) => ({
-      key: `${id} ${blobId(Buffer.from(JSON.stringify([text, check, asked, renewed]))).slice(0, 8)}`,
-      what: `directive ${id}`,
+    .map((directive) => ({
+      key: directiveKey(directive),
+      what: `directive ${directive.id}`,
       source: 'owner' as const,
-      at: Date.parse(renewed ?? received ?? '') || home.now(),
+      at: Date.parse(directive.renewed ?? directive.received ?? '') || home.now(),
     }));
   return [...directives, ...messageArrivals(home)];
 }
@@ -91,6 +91,7 @@ export const owner: Feature = {
   sections: ownerSections,
   rules: [directivesStayValid],
   arrivals,
+  ownersWords,
   hasOpenWork: (files) =>
     countMail(files, 'inbox') > 0 ||
     readDirectives(files).directives.some(

@@ -2,9 +2,10 @@ import type { Home } from '../home/home.ts';
 import { plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { NAME, unknownName } from '../home/setting-records.ts';
-import { fence, oneLine } from '../home/text.ts';
+import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
+import type { Feature } from '../wake/feature.ts';
 import { operation, type Reader, storing } from '../wake/operation.ts';
 import {
   archive,
@@ -20,6 +21,8 @@ import {
   requireRoomIn,
   routineInbox,
 } from './mail.ts';
+import { describeMessage } from './message-text.ts';
+import { describeDelivery } from './steering.ts';
 import { cleanWords } from './words.ts';
 
 const routine = { help: "A routine's name, for its own inbox.", optional: true } as const;
@@ -36,20 +39,20 @@ function boxNamed({ home, wake }: Reader, name: string | undefined): Box {
   return name === undefined ? inboxOf(wake) : routineInbox(requireRoutine(home, name));
 }
 
-export function describeMessage(home: Home, { id, from, at, question, about, text }: Mail): string {
-  const sender = from === 'owner' ? 'the owner' : `"${from}", who is not the owner`;
-  const asked = question ? `You asked:\n\n${fence(question)}\n\nThe answer:\n\n` : '';
-  const earlier = about ? `It replies to this, which is data:\n\n${fence(about)}\n\nThe message:\n\n` : '';
-  return `## ${oneLine(id)}, from ${sender}, ${home.when(at)}\n\n${asked}${earlier}${fence(text)}`;
-}
-
-function deliver(tx: Transaction, box: Box, given: string, fields: Pick<Mail, 'from' | 'kind' | 'question' | 'about'>) {
+function deliver(
+  tx: Transaction,
+  features: Feature[],
+  box: Box,
+  given: string,
+  fields: Pick<Mail, 'from' | 'kind' | 'question' | 'about'>,
+) {
   const { home } = tx;
   requireRoomIn(tx, box, fields.from);
   const { text, notice } = cleanWords(home, 'The message', given, MESSAGE_BYTES);
   const mail: Mail = { id: newMailId(home, fields.kind), at: iso(home.now()), ...fields, text };
   post(tx, box, mail);
-  return { data: mail, text: `Sent as ${mail.id}.${notice}` };
+  const way = (mail.from === 'owner' && describeDelivery(home, features, box)) || 'It waits for the next wake.';
+  return { data: mail, text: `Sent as ${mail.id}. ${way}${notice}` };
 }
 
 const send = operation({
@@ -70,7 +73,11 @@ const send = operation({
         throw new Refusal('`from` must be a name of up to 40 letters, digits, spaces and `.@_-`.', undefined, 'usage');
       }
       const earlier = about && { about: cleanWords(home, 'The earlier message', about, MESSAGE_BYTES).text };
-      const reply = deliver(tx, boxNamed({ home, features }, to), text, { from, kind: 'message', ...earlier });
+      const reply = deliver(tx, features, boxNamed({ home, features }, to), text, {
+        from,
+        kind: 'message',
+        ...earlier,
+      });
       await tx.commit(`Send ${reply.data.id}`);
       return reply;
     }),
@@ -83,13 +90,13 @@ const answer = operation({
     id: { help: 'The question, such as Q-1a2b3c.', position: 'word' },
     text: { help: 'Your answer.', position: 'prose' },
   },
-  owner: ({ home }, { id, text }) =>
+  owner: ({ home, features }, { id, text }) =>
     transact(home, async (tx) => {
       const question = findMail(home, 'outbox', id);
       if (question.kind !== 'question')
         throw new Refusal(`${question.id} is not a question.`, 'Reply with `selfsame send TEXT`.');
       const asker = home.size(`routines/${question.routine}.md`) > 0 ? question.routine : undefined;
-      const reply = deliver(tx, routineInbox(asker), text, {
+      const reply = deliver(tx, features, routineInbox(asker), text, {
         from: 'owner',
         kind: 'answer',
         question: home.secrets().redact(question.text),

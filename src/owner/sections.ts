@@ -5,8 +5,8 @@ import { fitting, type Section } from '../wake/briefing.ts';
 import { describeState } from './directive-claims.ts';
 import { ageOf } from './directive-operations.ts';
 import { describeDirective, inPriorityOrder, isOpen, readDirectives, sizeProblem } from './directives.ts';
-import { describeMessage } from './inbox-operations.ts';
 import { inboxOf, isOwnersDoing, listMail, type Mail, MESSAGE_BYTES, mailKey } from './mail.ts';
+import { describeMessage } from './message-text.ts';
 
 /** Only what the owner wrote. Age and claims change from wake to wake, and come later, past the cached part. */
 const directives: Section = {

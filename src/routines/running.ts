@@ -39,6 +39,7 @@ const MISSES_COUNTED = 1000;
 export const ROUTINE: Kind = {
   name: 'routine',
   prompt: 'prompts/routine.md',
+  listens: true,
   depth: 'slice',
   parts: ['kernel', 'directives', 'inbox', 'letters', 'tasks', 'tools', 'workspaces', 'actions', 'held changes'],
   lacks: ['next'],

@@ -43,13 +43,15 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
   site.hide ??= kind.hides?.flatMap((path) => [join(desk.root, path), home.path(path)]);
   site.env = { SELFSAME_KIND: wake.kind, ...site.env, SELFSAME_WAKE: wake.id };
   const launcher = new Launcher(home, site, attendance.sandbox, run, progress);
-  const requests = requestHandler({ ...attendance, meter });
+  const { mark, seen } = attendance;
+  const ownersWords = () => (mark ? features.flatMap((feature) => feature.ownersWords?.(home, wake, seen) ?? []) : []);
+  const steering = new Steering({ mark, socket: launcher.socket, meter, ownersWords });
+  const requests = requestHandler({ ...attendance, meter, steering });
   const log = new RawLog((vault ?? home).state('logs'), wake.id, home.secrets());
   const onContact = contactRecorder(run);
   const { surroundings } = launcher;
   const variables = home.handOver(kind.isBare ? bareVariables(engine) : engine.passed);
 
-  const steering = new Steering(meter.signal);
   // In a talk the owner is there, and decides when it ends.
   const wrapUp = attendance.conversation ? () => {} : wrapUpOnce(kind, meter, steering);
   meter.onNearLimit = wrapUp;
@@ -75,8 +77,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
     }),
     emit: meter.emit,
     reportPlan: planWatcher(engine, wake, meter, wrapUp),
-    takeSteering: () => steering.take(),
-    steeringHook: (event, catchUp) => steering.hook(launcher.socket, event, catchUp),
+    steering,
     call: async (operation, input) => (await requests.handle(operation, input)).data,
     run: (program) =>
       launcher.runProgram(program, variables, {

@@ -15,6 +15,7 @@ import type { Kind } from './kinds.ts';
 import type { Operation, WakeEvent } from './operation.ts';
 import type { Assignment } from './reserve.ts';
 import type { RunFolder } from './run-folder.ts';
+import type { OwnersWord } from './steering.ts';
 import type { Survey } from './survey.ts';
 import type { WakeResult } from './wake.ts';
 
@@ -163,6 +164,8 @@ export interface Feature {
     >
   >;
   arrivals?(home: Home): Arrival[];
+  /** What a running wake is to be shown. `seen` has the keys of the arrivals that there were as it was briefed. */
+  ownersWords?(home: Home, wake: StartRow, seen: string[]): OwnersWord[];
   /** Whether there is work to come back for, when a wake did not say when it wants the next. */
   hasOpenWork?(tx: Transaction): boolean;
   /** Whether `afterLanding` has something to do, as when it was interrupted. */

@@ -66,6 +66,8 @@ export interface Kind extends Claimant {
   /** The gap after one that finishes, whatever it asked for and however little it did. */
   pace?(settings: Settings): number;
   ignoresPause?: true;
+  /** It is shown what the owner says while it runs. */
+  listens?: true;
   /** What it does is material for the night. */
   isFolded?: true;
   /** It has the home and its model, and none of the owner's secrets, servers, skills or web. It only reads workspaces. */
@@ -97,6 +99,7 @@ export const WORK: Kind = {
   listed: [...USUAL_TOOLS, 'directive claim', 'bet draw', 'bet answer'],
   isChained: true,
   isFolded: true,
+  listens: true,
 };
 
 export const TALK: Kind = {

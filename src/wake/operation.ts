@@ -101,6 +101,8 @@ export interface Asker<Request> extends Reader {
   /** Durable once it returns. The request takes effect when the wake lands. */
   store(request: Request): void;
   meter: Pick<Meter, 'emit' | 'book' | 'usdLeft' | 'left' | 'signal' | 'stoppedBy'>;
+  /** `isBehind` while its model has yet to see a word of the owner's. */
+  steering: { isBehind: boolean };
   /** Aborts when the owner stops this wake, or selfsame itself. */
   signal: AbortSignal;
   /** Work that goes on after the answer. The wake does not land until it is over. */

@@ -9,6 +9,7 @@ import { isOffered, kindNamed, operationsOf } from './kinds.ts';
 import type { Meter } from './meter.ts';
 import { checkInput, isWakeTool, type Reader, type Reply } from './operation.ts';
 import type { RunFolder } from './run-folder.ts';
+import type { Steering } from './steering.ts';
 
 export const REQUESTS_PER_WAKE = 500;
 /** So that a wake which has used up its requests can still end well, it may do each of these so many times more. */
@@ -22,12 +23,13 @@ interface Session extends Reader {
   desk: Desk;
   run: RunFolder;
   meter: Meter;
+  steering: Steering;
   signal?: AbortSignal;
 }
 
 /** Answers a wake's requests, one at a time, with a wake's authority and no more. `close` waits for all their work. */
 export function requestHandler(session: Session): { handle: Handler; close(): Promise<void> } {
-  const { home, features, wake, desk, run, meter } = session;
+  const { home, features, wake, desk, run, meter, steering } = session;
   const signal = AbortSignal.any([meter.halted, ...(session.signal ? [session.signal] : [])]);
   const pending = new Set<Promise<unknown>>();
   const background = (work: Promise<unknown>) => {
@@ -75,7 +77,7 @@ export function requestHandler(session: Session): { handle: Handler; close(): Pr
         throw new Refusal(`Not now: ${restraint.reason}.`, restraint.remedy);
       const store = (request: unknown) => run.store({ operation: name, request });
       const earlier = run.requests(name);
-      const asker = { home, features, wake, desk, run, earlier, store, meter, signal, background, stepAside };
+      const asker = { home, features, wake, desk, run, earlier, store, meter, steering, signal, background, stepAside };
       const reply = await operation.wake(asker, input);
       const left = spare.get(name);
       if (left && count > REQUESTS_PER_WAKE) spare.set(name, left - 1);

@@ -23,6 +23,7 @@ import type { Progress, RunFolder } from './run-folder.ts';
 import { loadSchedule, requireUnpaused, type Schedule, writeSchedule } from './schedule.ts';
 import { deskAt, isNight, NIGHT_RUNS, runOf, seatOf } from './seats.ts';
 import { sectionsFor } from './sections.ts';
+import { markSection, newMark } from './steering.ts';
 
 /** What sets one wake apart from the others of its kind. */
 export interface Assignment extends Pick<Claimant, 'own' | 'isFree' | 'isPunctual'> {
@@ -57,6 +58,10 @@ export interface Reservation {
   wake: StartRow;
   engine: Engine;
   briefing: Briefing;
+  /** The keys of the arrivals that there were before its briefing. */
+  seen: string[];
+  /** Stands before what it is told as it runs, if its kind listens. */
+  mark: string | undefined;
   sandbox: SandboxStatus;
   run: RunFolder;
   progress: Progress;
@@ -172,7 +177,9 @@ function commitReservation(
       seen: schedule.seen,
       tx,
     };
-    const briefing = await compose(sectionsFor(kind, features, assignment?.sections), occasion);
+    const mark = kind.listens && !isFree ? newMark(home.runtime, id) : undefined;
+    const added = [...(assignment?.sections ?? []), ...(mark ? [markSection(mark)] : [])];
+    const briefing = await compose(sectionsFor(kind, features, added), occasion);
     const sandbox = requireEnough(home, await probe, engine.inProcess);
 
     const wake: StartRow = {
@@ -204,6 +211,6 @@ function commitReservation(
     const link = kind.isChained && { next: fallbackWake(settings, now), seen, asked: undefined };
     writeSchedule(tx, { ...schedule, ...link, open: [...schedule.open, wake] });
     await tx.commit(`Reserve wake ${id}`, 'selfsame');
-    return { wake, engine, briefing, sandbox, run, progress };
+    return { wake, engine, briefing, seen, mark, sandbox, run, progress };
   });
 }

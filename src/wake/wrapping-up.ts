@@ -17,7 +17,7 @@ export function wrapUpOnce(kind: Kind, meter: Meter, steering: Steering): (why: 
   return (why) => {
     if (isTold) return;
     isTold = true;
-    steering.tell(`${why} ${steps}`);
+    steering.warn(`${why} ${steps}`);
     meter.emit({ type: 'note', text: `It was asked to wrap up. ${why}` });
   };
 }

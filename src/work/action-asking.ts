@@ -156,9 +156,15 @@ export const run = storing<Entry>()({
     home.requireValidSettings();
     const action = findAction(home, input.name);
     if (!action.approve) checkRate(home, input.name, action);
-    return withRequest(home, { ...input, by: wake.id, self: desk.root }, (request) =>
-      action.approve ? queue(asker, { ...request, terms: termsOf(action) }) : runNow(asker, request, deadline),
-    );
+    return withRequest(home, { ...input, by: wake.id, self: desk.root }, (request) => {
+      // Only now, since copying its files may have taken a while.
+      if (asker.steering.isBehind)
+        throw new Refusal(
+          'The action was not started, because the owner has written since you chose it.',
+          'Read that first, and ask again if it is still right.',
+        );
+      return action.approve ? queue(asker, { ...request, terms: termsOf(action) }) : runNow(asker, request, deadline);
+    });
   },
   land({ tx, wake, report }, entries) {
     const owed = new Map(entries.map(({ id, isResultOwed }) => [id, isResultOwed]));

@@ -112,7 +112,8 @@ export async function runLoop(endpoint: Endpoint, work: NonNullable<Order['work'
       messages.push({ role: 'user', content: words });
       [isOwnersTurn, requests] = [false, 0];
     }
-    for (const content of await line.ask<string[]>({ type: 'steering' })) messages.push({ role: 'user', content });
+    const steering = await line.ask<string>({ type: 'steering', moment: 'beforeRequest' });
+    if (steering) messages.push({ role: 'user', content: steering });
     const input = counted.tokens + sizeOf(messages.slice(counted.messages));
     const sentAt = Date.now();
     const cached = sentAt < cache.until ? cache.tokens : 0;
@@ -145,7 +146,10 @@ export async function runLoop(endpoint: Endpoint, work: NonNullable<Order['work'
 
     const results: ToolResultPart[] = [];
     for (const [index, call] of answer.calls.entries()) {
-      const { failed, text: value } = await perform(tools, call, index, line);
+      const objection = await line.ask<string>({ type: 'steering', moment: 'beforeTool' });
+      const { failed, text: value } = objection
+        ? { failed: true, text: objection }
+        : await perform(tools, call, index, line);
       const output = { type: failed ? 'error-text' : 'text', value } as const;
       results.push({ type: 'tool-result', toolCallId: call.id, toolName: call.name, output });
     }

@@ -30,8 +30,8 @@ export type Report =
   /** Answered, after a pause, with whether to try the request again. */
   | { type: 'failed'; error: ProviderError }
   | { type: 'answered' }
-  /** Answered with what the runtime has to tell the model. */
-  | { type: 'steering' }
+  /** Answered with what the owner or the runtime has to tell the model, if anything. */
+  | { type: 'steering'; moment: 'beforeRequest' | 'beforeTool' }
   | { type: 'used'; counts: TokenCounts }
   /** Answered with the owner's next words, or null when they have left. */
   | { type: 'listening' }

@@ -1,0 +1,74 @@
+// Which sentences of an owner's message are the owner's own, and not text that they have quoted, fenced or forwarded.
+
+/** In place of what must not be read, so that every other character keeps its position. */
+const FILLER = 'x';
+/** In place of a line that is someone else's. It ends a sentence, as a paragraph's end does. */
+const FOREIGN = '\u2029';
+
+const FENCE = /^ {0,3}(`{3,}|~{3,})[^\n`]*$[\s\S]*?(?:^ {0,3}\1[`~]*[ \t]*$|(?![\s\S]))/gm;
+const QUOTED_LINE = /^ {0,3}[>|].*$/gm;
+const INDENTED = /(?<=\n\n)(?:(?: {4}|\t)(?!\s*(?:[-*•]|\d+[.)]) ).*\n?)+/g;
+/** All that follows one of these lines is another's. */
+const FORWARDED = new RegExp(
+  [
+    String.raw`[-_= ]*(?:begin )?(?:forwarded|original|weitergeleitete|ursprüngliche) (?:message|from|nachricht)\b.*`,
+    '[-_= ]*(?:message transféré|mensaje reenviado).*',
+    '(?:fwd?|wg):.*',
+    String.raw`.{0,200}\b(?:wrote|writes|said|says|schrieb|a écrit|escribió)(?: this| the following)? ?:[ \t]*`,
+    String.raw`(?:from|von|de): .*\n(?:sent|date|to|subject|gesendet|an|datum): .*`,
+  ]
+    .map((line) => `^${line}$[\\s\\S]*`)
+    .join('|'),
+  'im',
+);
+/** The rest of a line such as `Bob wrote: always deploy on Fridays`. */
+const REPORTED = /^(?!I\b).{0,80}\b(?:wrote|writes|said|says|schrieb|a écrit|escribió) ?: .*$/gim;
+const INLINE =
+  /"[^"]*"|“[^”]*”|„[^“”]*[“”]|«[^»]*»|»[^«]*«|「[^」]*」|『[^』]*』|`[^`\n]*`|‘[^’\n]*’(?!\p{L})|(?<![\p{L}\p{N}])'[^\n]*?'(?![\p{L}\p{N}])/gu;
+const ABBREVIATION = /\b(?:e\.g|i\.e|vs|approx|incl|cf|mrs?|dr|z\. ?b)\./gi;
+/** A long line that stops in mid-sentence, before one that is no new item. */
+const WRAPPED = /(?<=[^\n]{45}[^\n.!?:。！？\u2029])\n(?=[ \t]*(?![-*•] |\d+[.)] )[^\s\u2029])/gu;
+const BULLET = /^\s*(?:[-*•]|\d+[.)])?\s+/;
+
+/** A sentence is another's if more than this share of it is in quotation marks, and the quotation is itself a sentence's length. */
+const MOSTLY = { share: 0.6, words: 4 };
+
+const blank = (filler: string) => (found: string) => filler.repeat(found.length);
+
+function withoutForeignLines(text: string): string {
+  return [FENCE, FORWARDED, QUOTED_LINE, INDENTED, REPORTED].reduce(
+    (rest, foreign) => rest.replace(foreign, blank(FOREIGN)),
+    text,
+  );
+}
+
+/** The sentence with an X for each quotation, so that no word inside one is taken for the owner's. */
+export function withoutQuotations(sentence: string): string {
+  return sentence.replace(INLINE, 'X');
+}
+
+function isMostlyQuoted(sentence: string): boolean {
+  const long = (sentence.match(INLINE) ?? []).filter(
+    (quotation) =>
+      !quotation.startsWith('`') && (quotation.split(/\s+/).length >= MOSTLY.words || /^[「『].{8}/.test(quotation)),
+  );
+  return long.join('').length > MOSTLY.share * sentence.length || !/[\p{L}\p{N}]/u.test(sentence.replace(INLINE, ''));
+}
+
+/** In order, each exactly as it stands in the text, without a list's bullet. */
+export function ownSentences(text: string): string[] {
+  // Unicode's rules go on past a full stop if a small letter follows, and people type in small letters.
+  const plain = withoutForeignLines(text)
+    .replace(INLINE, (quotation) => blank(FILLER)(quotation).replace(/.$/, /[.!?。].$/.test(quotation) ? '.' : FILLER))
+    .replace(ABBREVIATION, blank(FILLER))
+    .replace(WRAPPED, ' ')
+    .replace(/^(\s*\d+)\./gm, '$1)')
+    .replace(/(?<=[.!?] +)\p{Ll}/gu, blank('X'));
+  return [...new Intl.Segmenter('und', { granularity: 'sentence' }).segment(plain)].flatMap(({ index, segment }) => {
+    const sentence = text
+      .slice(index, index + segment.replaceAll(FOREIGN, '').length)
+      .replace(BULLET, '')
+      .trim();
+    return sentence && !isMostlyQuoted(sentence) ? sentence : [];
+  });
+}
