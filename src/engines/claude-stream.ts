@@ -2,7 +2,7 @@ import { UNKNOWN_USAGE, type Usage } from '../budget/ledger.ts';
 import type { Settings } from '../home/setting-table.ts';
 import type { Failure } from './claude-failure.ts';
 import { isExtraUsage } from './claude-plan.ts';
-import type { EngineEvent } from './engine.ts';
+import { type EngineEvent, NOT_RUN } from './engine.ts';
 import { amount, type Json, object, objects, text } from './json.ts';
 import { OWN_SERVER } from './owner-tools.ts';
 import { NO_TOKENS, ownersPrice, priceOf, type TokenCounts, totalTokens } from './prices.ts';
@@ -41,6 +41,8 @@ export class ClaudeStream {
   /** The tool calls that have no result yet. */
   readonly #calls = new Map<string, { tool: string; detail: string }>();
   readonly #denied = new Set<string>();
+  /** The calls that the runtime's own hook stopped, which are no trouble. */
+  readonly #heldBack = new Set<string>();
   #current = '';
   #tokens = 0;
   #usd: number | null = 0;
@@ -81,6 +83,8 @@ export class ClaudeStream {
   #results(event: Json): void {
     for (const block of objects(object(event.message).content)) {
       const id = text(block.tool_use_id);
+      if (block.is_error === true && text(block.content).includes(NOT_RUN) && this.#heldBack.size < REMEMBERED)
+        this.#heldBack.add(id);
       const call = this.#calls.get(id);
       if (!call) continue;
       this.#calls.delete(id);
@@ -176,8 +180,9 @@ export class ClaudeStream {
         text: "Claude Code has no price for this model, so the cost is its default model's. Give it one in `prices`.",
       });
     }
-    for (const { tool_name, tool_input } of objects(event.permission_denials)) {
-      this.#deny(text(tool_name), detailOf(text(tool_name), object(tool_input)));
+    for (const { tool_name, tool_input, tool_use_id } of objects(event.permission_denials)) {
+      if (!this.#heldBack.has(text(tool_use_id)))
+        this.#deny(text(tool_name), detailOf(text(tool_name), object(tool_input)));
     }
 
     // An API error still has the subtype `success`.

@@ -92,6 +92,9 @@ export interface Conversation {
   show(event: EngineEvent): void;
 }
 
+export const NOT_RUN =
+  'This call was not run, because the owner has written since you chose it. If it is still right, make it again.';
+
 /** How an engine fetches what the owner and the runtime have to say while it runs. Each text is given once, and may be empty. */
 export interface Steerer {
   /** What to add to the request that is about to leave. */

@@ -3,7 +3,7 @@
 import { hash, randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Steerer } from '../engines/engine.ts';
+import { NOT_RUN, type Steerer } from '../engines/engine.ts';
 import { KB } from '../home/quantity.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { packageRoot, type Runtime } from '../home/runtime.ts';
@@ -16,8 +16,6 @@ import type { Meter } from './meter.ts';
 const BETWEEN_STEPS = 'between steps';
 /** Both CLIs cut what a hook adds at about 10,000 characters. */
 export const STEERING_BYTES = 8 * KB;
-const NOT_RUN =
-  'This call was not run, because the owner has written since you chose it. If it is still right, make it again.';
 
 /** Something that the owner has said or changed since a wake was briefed. Its text fits into `STEERING_BYTES`. */
 export interface OwnersWord {
