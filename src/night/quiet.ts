@@ -1,10 +1,10 @@
 import { formatDuration, HOUR, MINUTE } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
-import { openWakes } from '../schedule/pulse.ts';
 import { describeRecovery } from '../schedule/report.ts';
 import { afterLanding } from '../wake/desk-commands.ts';
 import type { Driver } from '../wake/feature.ts';
 import type { Landed } from '../wake/land.ts';
+import { openWakes } from '../wake/open-wakes.ts';
 import { atSeat } from '../wake/recover.ts';
 import { SIDE_SEATS, WRITER } from '../wake/seats.ts';
 

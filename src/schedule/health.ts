@@ -10,11 +10,12 @@ import { nameSome } from '../home/text.ts';
 import { requireSandbox } from '../sandbox/sandbox.ts';
 import type { Feature, Notice } from '../wake/feature.ts';
 import { WORK } from '../wake/kinds.ts';
+import { openWakes } from '../wake/open-wakes.ts';
 import { outagesOf, standingBlock } from '../wake/outages.ts';
 import { readSchedule, SCHEDULE_FILE } from '../wake/schedule.ts';
 import { sectionsFor } from '../wake/sections.ts';
 import { readSituation, type Situation } from './plan.ts';
-import { daemonState, nightPulse, openWakes } from './pulse.ts';
+import { daemonState, nightPulse } from './pulse.ts';
 import { installedService } from './service.ts';
 
 /** Something that the owner should hear about, once for as long as its key stays in the list. */

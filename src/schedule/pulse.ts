@@ -1,13 +1,10 @@
 import { utimesSync } from 'node:fs';
-import type { StartRow } from '../budget/ledger.ts';
 import { lookAt, readJson, writeWhole } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { isLocked } from '../home/locks.ts';
-import { MINUTE } from '../home/quantity.ts';
 import { isAlive, type ProcessIdentity } from '../sandbox/processes.ts';
-import type { Progress } from '../wake/run-folder.ts';
-import { readSchedule } from '../wake/schedule.ts';
-import { isNight, runOf, seatLock, seatOf } from '../wake/seats.ts';
+import { LANDING_TIME, type OpenWake } from '../wake/open-wakes.ts';
+import { isNight } from '../wake/seats.ts';
 
 /** What the daemon's loop writes each time round. A process that is merely alive writes nothing. */
 export interface Pulse {
@@ -44,31 +41,6 @@ export function daemonState(home: Home): DaemonState {
   if (!pulse || pulse.stopped) return { state: 'stopped', pulse, silence };
   if (!isLocked(home.lockPath('daemon'))) return { state: 'died', pulse, silence };
   return { state: silence > home.settings['alerts.stall'] ? 'stalled' : 'running', pulse, silence };
-}
-
-export interface OpenWake {
-  wake: StartRow;
-  progress: Progress | undefined;
-  state: 'running' | 'stalled' | 'orphaned';
-}
-
-/** Landing a big wake can take a while, and writes no progress. */
-const LANDING_TIME = 10 * MINUTE;
-
-/** The writer's first. */
-export function openWakes(home: Home): OpenWake[] {
-  const open = readSchedule(home)?.open ?? [];
-  return open.toSorted((one, other) => seatOf(one) - seatOf(other)).map((wake) => lookAtWake(home, wake));
-}
-
-function lookAtWake(home: Home, wake: StartRow): OpenWake {
-  const run = home.findInState() ? runOf(home, wake) : undefined;
-  const progress = run?.progress();
-  if (!progress?.runner || !isAlive(progress.runner) || !isLocked(seatLock(home, seatOf(wake)))) {
-    return { wake, progress, state: 'orphaned' };
-  }
-  const patience = home.settings['alerts.stall'] + (progress.ending ? LANDING_TIME : 0);
-  return { wake, progress, state: Date.now() - (run?.lastSign() ?? 0) > patience ? 'stalled' : 'running' };
 }
 
 /** What a night's runner writes as it goes. */

@@ -7,13 +7,14 @@ import { explain, Refusal } from '../home/refusal.ts';
 import { bindState } from '../home/state-folder.ts';
 import { killAndWait } from '../sandbox/processes.ts';
 import type { Feature } from '../wake/feature.ts';
+import { openWakes } from '../wake/open-wakes.ts';
 import { asWriter, needsRecovery } from '../wake/recover.ts';
 import { readSchedule } from '../wake/schedule.ts';
 import { raiseAlerts } from './alerts.ts';
 import { examine, stall } from './health.ts';
 import { keepSettingsOutside } from './lost-home.ts';
 import { callAddress } from './notify.ts';
-import { daemonState, nightPulse, openWakes } from './pulse.ts';
+import { daemonState, nightPulse } from './pulse.ts';
 import { installedService, repointService, startService } from './service.ts';
 
 export interface Inspection {

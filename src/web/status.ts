@@ -1,6 +1,7 @@
 import type { Amounts, EndRow } from '../budget/ledger.ts';
 import type { SandboxStatus } from '../sandbox/sandbox.ts';
-import type { DaemonState, OpenWake } from '../schedule/pulse.ts';
+import type { DaemonState } from '../schedule/pulse.ts';
+import type { OpenWake } from '../wake/open-wakes.ts';
 
 interface Spent {
   usd: number | null;
