@@ -5,7 +5,7 @@ const LAYERS = [
   ['telegram/', 'web/', 'simulate/', 'drill/'],
   ['commands/', 'chat/'],
   ['fleet/'],
-  ['night/', 'routines/', 'critic/', 'life/', 'keeper/', 'bifrost/', 'buds/', 'vault/'],
+  ['agenda/', 'night/', 'routines/', 'critic/', 'life/', 'keeper/', 'bifrost/', 'buds/', 'vault/'],
   ['schedule/'],
   ['owner/', 'memory/', 'walls/', 'ritual/', 'tasks/', 'connect/', 'import/', 'work/'],
   ['wake/'],

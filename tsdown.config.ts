@@ -42,6 +42,7 @@ const bundle = {
     onlyBundle: [
       '@exodus/bytes',
       '@hono/node-server',
+      'chrono-node',
       'commander',
       'croner',
       'fastest-levenshtein',

@@ -1,3 +1,4 @@
+import { agenda } from './agenda/feature.ts';
 import { bifrost } from './bifrost/feature.ts';
 import { buds } from './buds/feature.ts';
 import { chatting } from './chat/feature.ts';
@@ -43,6 +44,7 @@ import { work } from './work/feature.ts';
 export const FEATURES: Feature[] = withOrders([
   { operations: [init, demo, status, ...wakingOperations] },
   owner,
+  agenda,
   chatting,
   telegram,
   ritual,

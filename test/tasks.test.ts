@@ -257,7 +257,7 @@ test('a description that quotes a git conflict stays text', async () => {
 
 test('a date is shown as the owner gave it, and undo reopens a task although the wake wrote no file', async () => {
   const world = await agent({ timezone: 'Europe/Berlin' });
-  expect(await world.ok('task', 'add', 'Later', '--from', '2099-01-10')).toContain('not before 2099-01-10');
+  expect(await world.ok('task', 'add', 'Later', '--from', '2099-01-10')).toContain('not before Saturday 2099-01-10');
   const { id } = await world.json('task', 'add', 'Now');
   await world.wake(`selfsame task close ${id}`);
   expect(await world.ok('undo', 'last')).toContain(`${id}, which it had closed, is open again`);

@@ -79,6 +79,20 @@ export const COMMANDS: Record<string, Command> = {
       return tellAgent(chat, heard, text, id);
     },
   },
+  agenda: {
+    help: 'Reminders, and all else that is coming up',
+    run: async (chat) => (await callAsOwner(chat, 'agenda')).text,
+  },
+  remind: {
+    takes: 'TEXT',
+    help: 'Set a reminder, with its time in the text',
+    run: (chat, heard, text) => callOnce(chat, heard, 'remind', { text }),
+  },
+  cancel: {
+    takes: 'ID',
+    help: 'Cancel a reminder',
+    run: (chat, heard, id) => callOnce(chat, heard, 'reminders cancel', { id }),
+  },
   wake: { help: 'Wake it now, within the caps', run: (chat, heard) => callOnce(chat, heard, 'wake', { queue: true }) },
   pause: {
     help: 'Start no more wakes; /pause now also stops a running one',
@@ -103,7 +117,7 @@ export const COMMANDS: Record<string, Command> = {
     mayTake: true,
     run: () =>
       [
-        'Write to ask about the agent. A copy of it that can only read replies, and the one that works is not told.\n',
+        'Write to ask about the agent. A copy of it replies, and can keep a fact or set a reminder. The one that works is not told.\n',
         ...Object.entries(COMMANDS).map(([name, { takes, help }]) => `/${name}${takes ? ` ${takes}` : ''}: ${help}`),
       ].join('\n'),
   },

@@ -15,6 +15,8 @@ export interface Answer {
   offers: Offer[];
   /** The routines that it wrote to. */
   nudged: string[];
+  /** A sentence for each note that it saved. */
+  kept?: string[];
 }
 
 export interface Turn {

@@ -12,15 +12,19 @@ import { once } from './once.ts';
 const COMMANDS: Record<string, string> = {
   'pause --now': '/pause now',
   resume: '/resume',
+  reminders: '/agenda',
+  'remind TEXT --at TIME': '/remind TEXT, with the time in it',
   'send TEXT': '/send TEXT',
   'directive add TEXT': '/directive TEXT',
 };
 
 /** Points to the chat's own command, where there is one. */
 export function forChat(text: string): string {
-  return text.replace(/`selfsame ([\w -]+)`/g, (whole, words: string) =>
-    Object.hasOwn(COMMANDS, words) ? `${COMMANDS[words]}` : whole,
-  );
+  return text
+    .replace(/`selfsame reminders cancel (R-\w+)`/g, '/cancel $1')
+    .replace(/`selfsame ([\w -]+)`/g, (whole, words: string) =>
+      Object.hasOwn(COMMANDS, words) ? `${COMMANDS[words]}` : whole,
+    );
 }
 
 type Cause = Pick<Heard, 'key' | 'at'>;

@@ -4,7 +4,7 @@ import { CHAT, offer } from './kind.ts';
 
 const chat = operation({
   name: 'chat',
-  summary: 'Ask about the agent, also while it works. A read-only wake replies; /help lists the commands.',
+  summary: 'Ask about the agent, also while it works. A wake beside it replies; /help lists the commands.',
   parameters: {
     text: {
       help: 'One message. If left out, a conversation; without a terminal, each line of stdin is a message.',

@@ -10,6 +10,7 @@ import { storing } from '../wake/operation.ts';
 import { discardAll, lastWords } from '../wake/read-only.ts';
 import type { Assignment } from '../wake/reserve.ts';
 import { type Offer, readTurn, saveTurn, type Turn, turnsBefore } from './conversation.ts';
+import { keepingOperations } from './keeping.ts';
 
 const REPLY_CHARACTERS = 40_000;
 const TURNS_BYTES = 48 * KB;
@@ -34,6 +35,7 @@ function requireAllowed({ settings }: Home, routine: string | undefined): string
 }
 
 const READING = ['search', 'recall', 'why', 'status', 'log', 'show'];
+const KEEPING = ['remember', 'remind', 'reminders list', 'reminders cancel', 'agenda'];
 const LISTS = ['directive', 'inbox', 'outbox', 'held', 'proposals', 'task', 'bet', 'routine', 'action', 'nights'];
 
 export const CHAT: Kind = {
@@ -41,9 +43,9 @@ export const CHAT: Kind = {
   prompt: 'prompts/chat.md',
   depth: 'slice',
   parts: ['kernel', 'directives'],
-  tools: [...READING, ...LISTS.map((name) => `${name} list`), 'directive show', 'offer', 'nudge'],
+  tools: [...READING, ...LISTS.map((name) => `${name} list`), 'directive show', 'offer', 'nudge', ...KEEPING],
+  operations: [nudgeFor(requireAllowed), ...keepingOperations],
   listed: [...READING, 'offer', 'nudge', 'remember', 'remind'],
-  operations: [nudgeFor(requireAllowed)],
   isBare: true,
   isAside: true,
   ignoresPause: true,
@@ -58,12 +60,15 @@ export const CHAT: Kind = {
         const turn = readTurn(home, run.assignment<{ key: string }>()?.key ?? '');
         if (!turn) return;
         const nudged = [...new Set(run.requests<{ to: string }>('nudge').map(({ to }) => to))];
+        const kept = run.requests<string>('remember');
+        const hasActed = nudged.length + kept.length + run.requests('remind').length > 0;
         const answer = {
           text: clip(lastWords(home, events), REPLY_CHARACTERS),
           fault: outcome === 'done' ? undefined : (reason ?? `It ended as ${outcome}.`),
-          mayRetry: nudged.length === 0 && (reason === STOPS.orphaned || reason === STOPS.signal),
+          mayRetry: !hasActed && (reason === STOPS.orphaned || reason === STOPS.signal),
           offers: run.requests<Offer>(offer.name),
           nudged,
+          kept,
         };
         saveTurn(home, { ...turn, answer });
       },

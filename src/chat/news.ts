@@ -1,4 +1,5 @@
 // What a chat brings the owner unasked: the outbox, and what waits for a decision.
+
 import type { Home } from '../home/home.ts';
 import { explain } from '../home/refusal.ts';
 import { transact } from '../home/transaction.ts';
@@ -6,6 +7,7 @@ import { archive, listMail, type Mail, mailById } from '../owner/mail.ts';
 import { allDecisions, type Decision, keyOf } from '../wake/decisions.ts';
 import { type Caller, detailOf } from '../wake/owner-call.ts';
 import { isNight } from '../wake/seats.ts';
+import { forChat } from './effects.ts';
 import type { Message } from './messages.ts';
 
 const DETAIL_CHARACTERS = 12_000;
@@ -17,12 +19,13 @@ export interface News {
   write(): Promise<Message>;
 }
 
-function ofMail(home: Home, { id, kind, routine, text }: Mail): Message {
+function ofMail(home: Home, { id, kind, from, routine, text }: Mail): Message {
   const who = routine ? `the routine ${routine}` : 'the agent';
   // It may have been put there by hand, unscanned.
   const words = home.secrets().redact(text);
   if (kind === 'question') return { text: `Question ${id}, from ${who}:\n\n${words}`, question: id };
   if (kind === 'morning') return { text: `Morning note. ${words}` };
+  if (kind === 'reminder' || (kind === 'message' && from === 'selfsame')) return { text: forChat(words) };
   return { text: kind === 'alert' ? `Alert: ${words}` : `From ${who}:\n\n${words}` };
 }
 
@@ -58,7 +61,7 @@ export function currentNews(caller: Caller): News[] {
 
 /** What has reached the owner leaves the outbox. A question stays until it is answered. */
 export async function putAway(home: Home, delivered: News[], by: string): Promise<void> {
-  const read = delivered.filter(({ kind }) => ['message', 'alert', 'morning'].includes(kind));
+  const read = delivered.filter(({ kind }) => ['message', 'alert', 'morning', 'reminder'].includes(kind));
   if (read.length === 0) return;
   await transact(home, async (tx) => {
     for (const mail of read.flatMap(({ key }) => mailById(home, 'outbox', key) ?? [])) archive(tx, 'outbox', mail, by);

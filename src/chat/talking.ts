@@ -1,9 +1,11 @@
 // Ordinary chat: a reply from a read-only wake, and offers that wait for the owner's tap.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../home/quantity.ts';
 import { clip } from '../home/text.ts';
 import { soundsLasting } from '../owner/cues.ts';
 import { MESSAGE_BYTES } from '../owner/mail.ts';
+import { ownSentences } from '../owner/own-words.ts';
 import { cleanWords } from '../owner/words.ts';
 import { recoverSideSeats } from '../wake/recover.ts';
 import { isNight } from '../wake/seats.ts';
@@ -11,6 +13,7 @@ import { wake } from '../wake/wake.ts';
 import { type Answer, beginTurn, readTurn, saveTurn, type Turn } from './conversation.ts';
 import { isAboutData, isPlainQuestion } from './cues.ts';
 import { forChat, offerAsDirective, passButton } from './effects.ts';
+import { describeReminders, setAskedReminders } from './keeping.ts';
 import { assignmentFor, CHAT } from './kind.ts';
 import type { Chat, Heard, Message } from './messages.ts';
 import { snapshotFor } from './snapshot.ts';
@@ -67,15 +70,20 @@ export async function talk(chat: Chat, heard: Heard): Promise<Message> {
 
   // Before the wake, so that the offer needs neither a model nor a budget.
   const early = soundsLasting(text) && (await offerAsDirective(chat, heard));
-  const { text: reply, fault, offers, nudged } = await answerTo(chat, turn);
+  const asked = await setAskedReminders(chat.home, turn);
+  const { text: reply, fault, offers, nudged, kept = [] } = await answerTo(chat, turn);
+  const reminders = describeReminders(chat.home, turn, asked);
   const late = !early && offers.includes('directive') && (await offerAsDirective(chat, heard));
-  const mayPass = !isPlainQuestion(text) || offers.includes('pass') || Boolean(fault);
+  const isSeenTo = (reminders.isSet || kept.length > 0) && ownSentences(text).length === 1;
+  const mayPass = offers.includes('pass') || (!isSeenTo && (!isPlainQuestion(text) || Boolean(fault)));
   const notes = [
     fault
       ? `${reply ? 'This reply was cut short' : 'There is no reply'}: ${forChat(fault)}`
       : !reply && 'It said nothing.',
     early || late,
     secret,
+    ...reminders.lines,
+    ...kept,
     nudged.length > 0 && `It wrote to the routine ${nudged.join(', ')}.`,
     mayPass && 'The agent has not been told of your message.',
   ].filter(Boolean);

@@ -7,6 +7,7 @@ export const GROUPS: Record<string, string> = {
   telegram: 'Chat, questions and alerts on your phone: setup, remove.',
   inbox: 'Messages that wait for the agent: list, done.',
   outbox: 'Messages, questions and alerts that wait for the owner: list, done.',
+  reminders: 'What `remind` has set: list, cancel.',
   held: 'Changes that the gate did not let land: list, show, apply, drop.',
   memory: 'The state of memory: sizes, tiers, graph, growth, check, reindex.',
   proposals: 'Changes to the self that wakes have proposed: list, accept, reject.',
@@ -44,7 +45,7 @@ const TOOLS = 'Inside a wake:';
 
 const COMMANDS = {
   'Make it and run it:': 'init demo status wake run pause resume service',
-  'Talk with it:': 'talk directive send answer inbox outbox chat telegram',
+  'Talk with it:': 'talk directive send answer remind reminders agenda inbox outbox chat telegram',
   'See and decide:': 'proposals brief log show undo history spending held web',
   'Its work:': 'bet watch task routine critic workspace action spend',
   'Memory:': 'search recall remember supersede forget rename why memory models floors covenant vault import',

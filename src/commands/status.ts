@@ -9,6 +9,7 @@ import { formatDuration } from '../home/quantity.ts';
 import { columns, oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { probeSandbox } from '../sandbox/sandbox.ts';
+import { comingUp, describeEntry, entryData } from '../schedule/coming-up.ts';
 import { conditions } from '../schedule/health.ts';
 import { describePlan, nextWakeAt, plan, readSituation, type Situation } from '../schedule/plan.ts';
 import { daemonState } from '../schedule/pulse.ts';
@@ -92,8 +93,8 @@ function planData({ engine, reading }: KnownPlan) {
   return { engine: engine.name, readAt: iso(reading.at), windows };
 }
 
-function bullets(title: string, items: string[]): string[] {
-  const shown = items.length > 8 ? [...items.slice(0, 7), `and ${items.length - 7} more`] : items;
+function bullets(title: string, items: string[], rest = ''): string[] {
+  const shown = items.length > 8 ? [...items.slice(0, 7), `and ${items.length - 7} more${rest}`] : items;
   return items.length > 0
     ? [`${title}\n${shown.map((item) => `  - ${item.replaceAll('\n', '\n    ')}`).join('\n')}`]
     : [];
@@ -123,6 +124,11 @@ export const status = operation({
       ...current.filter((condition) => !condition.failing).map(({ text }) => text),
       ...parts.flatMap((part) => part.waiting),
     ];
+    const coming = comingUp(
+      home,
+      features,
+      current.some(({ key }) => key === 'blocked'),
+    );
     const sandbox = await probe;
 
     const rows = [
@@ -160,13 +166,18 @@ export const status = operation({
       sandbox,
       held: listHeld(home).length,
       ...Object.assign({}, ...parts.map((part) => part.data)),
+      comingUp: coming.slice(0, 50).map(entryData),
       waiting,
       problems,
     };
     const shouldBeWorking = daemon.state !== 'stopped' || open?.state === 'stalled' || Boolean(installedService(home));
-    const text = [columns(rows), ...bullets('Problems', problems), ...bullets('Waiting for the owner', waiting)].join(
-      '\n\n',
-    );
+    const times = coming.map((entry) => describeEntry(home, entry));
+    const text = [
+      columns(rows),
+      ...bullets('Coming up', times, ': selfsame agenda'),
+      ...bullets('Problems', problems),
+      ...bullets('Waiting for the owner', waiting),
+    ].join('\n\n');
     return { data, text, failed: shouldBeWorking && failing.length > 0 };
   },
 });

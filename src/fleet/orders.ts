@@ -31,7 +31,7 @@ export const ORDERS = [
   ...['send', 'answer', 'inbox done', 'outbox done', 'wake', 'pause', 'resume', 'config set', 'config unset'],
   ...['add', 'close', 'cancel', 'reopen', 'confirm', 'decline'].map((verb) => `directive ${verb}`),
   ...['held apply', 'held drop', 'proposals accept', 'proposals reject', 'bet lift', 'fold resume'],
-  ...['task add', 'task close'],
+  ...['task add', 'task close', 'remind', 'reminders cancel'],
 ];
 
 export interface Order {

@@ -27,7 +27,7 @@ import { describeProblem, SETTINGS_FILE, type SettingsFile } from './settings.ts
 import { cacheSettings, readSettings } from './settings-cache.ts';
 import { fingerprintOf, type Signer, signerFor } from './signing.ts';
 import { findState, movedTo, recordRename } from './state-folder.ts';
-import { describeInstant, iso, localDate } from './time.ts';
+import { describeDay, describeInstant, iso, localDate, relative } from './time.ts';
 import { REFERENCE } from './work-settings.ts';
 
 /** The files of a home: as they are now, or as a transaction would leave them. */
@@ -123,6 +123,11 @@ export class Home implements Files {
   /** An instant on the owner's clock, with how far off it is. */
   when(instant: number | string): string {
     return describeInstant(new Date(instant).getTime(), this.now(), this.settings.timezone);
+  }
+
+  /** For a time that someone has to keep: `Friday 2026-03-13 09:30 Europe/Berlin (in 2d)`. */
+  appointed(instant: number, zone = this.settings.timezone): string {
+    return `${describeDay(instant, zone)} (${relative(instant, this.now())})`;
   }
 
   /** Settings are read once and then stay put until this is called. */

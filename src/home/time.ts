@@ -1,6 +1,4 @@
-import { DAY, formatDuration, MINUTE, parseDuration } from './quantity.ts';
-import { Refusal } from './refusal.ts';
-import { oneLine } from './text.ts';
+import { DAY, formatDuration, MINUTE } from './quantity.ts';
 
 const formats = new Map<string, Intl.DateTimeFormat>();
 
@@ -50,7 +48,7 @@ export function systemZone(): string {
   return zone && isZone(zone) ? zone : 'UTC';
 }
 
-function offsetAt(instant: number, zone: string): number {
+export function offsetAt(instant: number, zone: string): number {
   if (zone === adopted) return -new Date(instant).getTimezoneOffset() * MINUTE;
   const match = /GMT([+-])(\d\d):(\d\d)/.exec(offsetFormat(zone).format(instant));
   if (!match) return 0;
@@ -93,25 +91,21 @@ export function instantOf(date: string, minutes: number, zone: string): number {
   return [byOldRule, byNewRule].find((instant) => instant + offsetAt(instant, zone) === wall) ?? byOldRule;
 }
 
-/** A duration from now, a date or a time on the zone's clocks, or an instant with its offset. */
-export function readMoment(given: string, now: number, zone: string): number {
-  const text = given.trim().replace(/^in\s+/i, '');
-  const [, date = '', hours = 0, minutes = 0] =
-    /^(\d{4}-\d\d-\d\d)(?:[T ]([01]\d|2[0-3]):([0-5]\d))?$/.exec(text) ?? [];
-  const gap = parseDuration(text);
-  const stated = /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:?\d\d)$/.test(text) ? Date.parse(text) : Number.NaN;
-  const isDate = Date.parse(date) > 0 && iso(Date.parse(date)).startsWith(date);
-  const instant = isDate
-    ? instantOf(date, 60 * Number(hours) + Number(minutes), zone)
-    : gap === undefined
-      ? stated
-      : now + gap;
-  if (instant < now + 36_500 * DAY) return instant;
-  throw new Refusal(
-    `\`${oneLine(given, 40)}\` is not a time.`,
-    'Give one such as 36h, 2026-03-14 or "2026-03-14 09:30".',
-    'usage',
-  );
+/** A time in a file: a date, a date and time on the zone's clocks, or an instant with its offset. */
+export function storedMoment(text: string, zone: string, usualTime = 0): number | undefined {
+  const [, date = '', hours, minutes, seconds = 0, offset] =
+    /^(\d{4}-\d\d-\d\d)(?:[T ]([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?(Z|[+-]\d\d:?\d\d)?)?$/.exec(text) ??
+    [];
+  if (!(Date.parse(date) > 0 && iso(Date.parse(date)).startsWith(date))) return undefined;
+  if (offset) return Date.parse(text) || undefined;
+  const time = hours ? 60 * Number(hours) + Number(minutes) + Number(seconds) / 60 : usualTime;
+  return Math.round(instantOf(date, time, zone));
+}
+
+/** `Friday 2026-03-13 09:30 Europe/Berlin`. */
+export function describeDay(instant: number, zone: string): string {
+  const day = WEEKDAYS[weekday(localDate(instant, zone))]?.replace(/^./, (first) => first.toUpperCase());
+  return `${day} ${wallClock(instant, zone).slice(0, 16)} ${zone}`;
 }
 
 export function relative(instant: number, now: number): string {

@@ -31,7 +31,7 @@ export interface Write {
   /** Undefined deletes. */
   text: string | undefined;
   /** Where new words come from. A write without this only mends the note, which keeps its origin. */
-  basis?: Partial<Pick<Origin, 'source' | 'from'>>;
+  basis?: Partial<Pick<Origin, 'by' | 'source' | 'from' | 'exposedTo'>>;
   /** The path that it had. */
   was?: string;
 }
@@ -152,18 +152,36 @@ async function editDesk(asker: Asker<never>, plan: (view: View) => Promise<Edit>
   return reply;
 }
 
+/** For a wake that has no desk to land, and whose caller has made sure where its words come from. */
+interface Voucher {
+  origin: Write['basis'];
+  mayRewrite: boolean;
+}
+
+function vouchFor({ home }: View, edit: Edit, { origin, mayRewrite }: Voucher): Edit {
+  const known = edit.writes.find(({ path }) => home.size(path) > 0);
+  if (known && !mayRewrite)
+    throw new Refusal(`You have read outside text, so you may not rewrite ${known.path}.`, 'Choose another name.');
+  return { ...edit, writes: edit.writes.map((write) => (write.basis ? { ...write, basis: origin } : write)) };
+}
+
+type NoteOperation = Operation & { commitFor(reader: Reader, input: object, voucher: Voucher): Promise<Reply> };
+
 /** An operation that changes notes, for the owner, a wake and an outside client alike. */
 export function noteOperation<const Ps extends Parameters>(definition: {
   name: string;
   summary: string;
   parameters: Ps;
   plan(view: View, input: Input<Ps>, author: Author): Promise<Edit>;
-}): Operation {
+}): NoteOperation {
   const { plan, ...rest } = definition;
-  return operation<Ps>({
+  const usual = operation<Ps>({
     ...rest,
     owner: (owner, input) => editHome(owner, 'owner', (view) => plan(view, input, 'owner')),
     client: (reader, input) => editHome(reader, 'client', (view) => plan(view, input, 'client')),
     wake: (asker, input) => editDesk(asker, (view) => plan(view, input, 'wake')),
   });
+  const commitFor: NoteOperation['commitFor'] = (reader, input, voucher) =>
+    editHome(reader, 'client', async (view) => vouchFor(view, await plan(view, input as Input<Ps>, 'client'), voucher));
+  return { ...usual, commitFor };
 }

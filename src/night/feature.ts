@@ -45,7 +45,7 @@ function duties(home: Home): Duty[] {
   if (at === undefined || home.settingsProblems().length > 0) return [];
   const run: Duty['run'] = async (driver) =>
     Boolean((await runNight(driver, { cause: "it is the owner's hour", isScheduled: true })).night.endedAt);
-  return [{ at, isUrgent: isCutShort, needsNoWake: true, run }];
+  return [{ at, what: 'the night', isUrgent: isCutShort, needsNoWake: true, run }];
 }
 
 function verdictOn(night: Night): string {
@@ -136,11 +136,7 @@ const status: Feature['status'] = (home) => {
   const at = nextNight(home, latest);
   const stage = pulse && pulse.state !== 'orphaned' ? pulse.stage : null;
   const last = latest?.endedAt ? `${latest.id} ${verdictOn(latest)}` : latest && `${latest.id} was cut short`;
-  const facts = [
-    stage ? `running, at ${stage}` : last,
-    !stage && at !== undefined && `the next is ${at <= home.now() ? 'due now' : home.when(at)}`,
-    describeBacklog(backlog),
-  ].filter(Boolean);
+  const facts = [stage ? `running, at ${stage}` : last, describeBacklog(backlog)].filter(Boolean);
   const outcome =
     latest &&
     verdictOn(latest)

@@ -33,7 +33,7 @@ export interface Mail {
   /** `owner`, `agent`, `selfsame`, a name given to `send`, or `unknown` for a file that was simply put there. */
   from: string;
   at: string;
-  kind: 'message' | 'question' | 'answer' | 'alert' | 'morning';
+  kind: 'message' | 'question' | 'answer' | 'alert' | 'morning' | 'reminder';
   text: string;
   /** For an answer. */
   question?: string | undefined;
@@ -55,7 +55,7 @@ export const FORWARDED = 'forwarded text';
 /** A larger file is named and not read. */
 const FILE_BYTES = 8 * MESSAGE_BYTES;
 
-const KINDS = ['question', 'answer', 'alert', 'morning'] as const;
+const KINDS = ['question', 'answer', 'alert', 'morning', 'reminder'] as const;
 
 function fileNames(files: Files, box: Box): string[] {
   return files.list(box).filter((name) => /^[^.].*\.(md|txt)$/i.test(name));
@@ -121,8 +121,12 @@ export function findMail(home: Home, box: Box, id: string): Mail {
   );
 }
 
+export function inboxes(files: Files): Box[] {
+  return ['inbox', ...files.list('inbox/routines').map(routineInbox)];
+}
+
 function allBoxes(files: Files): Box[] {
-  return ['inbox', 'outbox', ...files.list('inbox/routines').map(routineInbox)];
+  return [...inboxes(files), 'outbox'];
 }
 
 /** Whether a message has the id, in any box, or had it before it was put away. */
@@ -136,7 +140,7 @@ function isUsed(files: Files, id: string): boolean {
 }
 
 export function newMailId(home: Home, kind: Mail['kind'], files: Files = home): string {
-  const prefix = { message: 'M-', answer: 'M-', question: 'Q-', alert: 'A-', morning: 'N-' }[kind];
+  const prefix = { message: 'M-', answer: 'M-', question: 'Q-', alert: 'A-', morning: 'N-', reminder: 'R-' }[kind];
   return newId(home.runtime, prefix, (id) => isUsed(files, id));
 }
 
@@ -189,4 +193,15 @@ export function archive(tx: Transaction, box: Box, mail: Mail, by: string): bool
 /** Stands for a message in the schedule. The name of a file that was put there by hand could hold anything. */
 export function mailKey(id: string): string {
   return /^M-[0-9a-f]{6}$/.test(id) ? id : `file ${blobId(Buffer.from(id)).slice(0, 8)}`;
+}
+
+/** Its id as we spell it, if it is a message of the owner's that was put away in the last days on which any was. */
+export function wasOwnersMessage(files: Files, box: Box, given: string): string | undefined {
+  const days = files.list(`${box}/done`).filter((name) => /^[\d-]{10}\.md$/.test(name));
+  // A message's own text is fenced, and could hold a line that looks like a heading.
+  const records = days
+    .slice(-7)
+    .map((name) => files.text(`${box}/done/${name}`)?.replace(/^(`{3,}).*\n[\s\S]*?^\1$/gm, ''));
+  const ids = [...records.join('\n').matchAll(/^## (M-[0-9a-f]+): \w+ from owner, /gm)].map(([, id]) => id);
+  return ids.find((id) => id?.toLowerCase() === given.toLowerCase());
 }

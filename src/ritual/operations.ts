@@ -1,10 +1,11 @@
 import { textBlob } from '../home/blob.ts';
 import { proposeSetting } from '../home/change-setting.ts';
 import type { Home } from '../home/home.ts';
+import { readMoment } from '../home/moments.ts';
 import { KB, plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { SETTINGS_FILE } from '../home/settings.ts';
-import { iso, readMoment } from '../home/time.ts';
+import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
 import { wakeSoon } from '../wake/chain.ts';
 import { operation } from '../wake/operation.ts';

@@ -7,7 +7,7 @@ import type { Files, Home } from '../home/home.ts';
 import { isMentioned, newId } from '../home/ids.ts';
 import { HOUR, plural, SECOND } from '../home/quantity.ts';
 import { oneLine } from '../home/text.ts';
-import { iso } from '../home/time.ts';
+import { iso, storedMoment } from '../home/time.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
 import type { Facts } from '../wake/account.ts';
 import type { RunAtDesk } from '../wake/feature.ts';
@@ -86,15 +86,21 @@ export function endWatch(tx: Transaction, { id, rule }: Watch, how: string): voi
   tx.append(ENDED, `- ${tx.home.today()} ${id}, "${oneLine(rule, 600)}", ${how}\n`, '# Watches that have ended\n\n');
 }
 
+/** A date that was typed without an offset is on the home's clocks. */
+export function dateOf(home: Home, date: string): number {
+  return storedMoment(date, home.settings.timezone) ?? Date.parse(date);
+}
+
 /** Why it has fired, if it has. A date needs no record, since it stays past. */
 export function firing(home: Home, { fired, date }: Watch): string | undefined {
-  return fired ?? (date && Date.parse(date) <= home.now() ? `${home.when(date).slice(0, 16)} has come` : undefined);
+  const at = date ? dateOf(home, date) : Number.POSITIVE_INFINITY;
+  return fired ?? (at <= home.now() ? `${home.when(at).slice(0, 16)} has come` : undefined);
 }
 
 export function describeTrigger(home: Home, { unchanged, wakes, quiet, date, command }: Watch): string {
   const triggers = [
     unchanged.length > 0 && `with ${unchanged.join(' and ')} unchanged for ${plural(wakes, 'wake')} (${quiet} so far)`,
-    date && `at ${home.when(date)}`,
+    date && `on ${home.appointed(dateOf(home, date))}`,
     command && `when \`${oneLine(command, 100)}\` succeeds`,
   ];
   return triggers.filter(Boolean).join(', or ');

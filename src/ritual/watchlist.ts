@@ -1,12 +1,13 @@
 import { posix } from 'node:path';
 import { zoneOf } from '../gate/zones.ts';
 import type { Files, Home } from '../home/home.ts';
+import { readMoment } from '../home/moments.ts';
 import { KB } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { randomHex } from '../home/runtime.ts';
 import { unknownName } from '../home/setting-records.ts';
 import { oneLine } from '../home/text.ts';
-import { iso, readMoment } from '../home/time.ts';
+import { iso } from '../home/time.ts';
 import { checkWords, cleanLine } from '../owner/words.ts';
 import { atOnce } from '../wake/at-once.ts';
 import { fitting, type Section } from '../wake/briefing.ts';
@@ -17,6 +18,7 @@ import { betIn } from './rules.ts';
 import { readBets } from './store.ts';
 import {
   countQuietWakes,
+  dateOf,
   describeTrigger,
   dueCommands,
   endWatch,
@@ -55,7 +57,7 @@ const add = atOnce({
     rule: { help: 'Such as: if drafts/ has not changed for three wakes, pivot the content bet.', position: 'prose' },
     unchanged: { help: 'Fire when this path, or workspace:NAME, stays as it is. May be repeated.', type: 'list' },
     wakes: { help: 'For how many work wakes; 3 if left out.', type: 'count', optional: true },
-    date: { help: 'Fire then: such as 2026-03-14, or 3d from now.', optional: true },
+    date: { help: 'Fire and wake then: such as "Friday at 9" or 3d.', optional: true },
     command: {
       help: 'Fire when this shell command succeeds. It runs after each work wake, and hourly.',
       optional: true,
@@ -191,12 +193,14 @@ export const watchlist: Feature = {
   sections: [section],
   // A watch that has fired is a reason to wake, once.
   arrivals: (home) =>
-    firedWatches(home).map(({ id, date, firedAt }) => ({
-      key: `watch ${id}`,
-      what: `the watch ${id}`,
-      at: Date.parse(firedAt ?? date ?? '') || 0,
-      source: 'agent',
-    })),
+    liveWatches(home).flatMap(({ id, fired, firedAt }) =>
+      fired ? { key: `watch ${id}`, what: `the watch ${id}`, at: Date.parse(firedAt ?? '') || 0, source: 'agent' } : [],
+    ),
+  appointments: (home) =>
+    liveWatches(home).flatMap(({ id, rule, by, date, fired }) => {
+      const wakes = { key: `watch ${id}`, isOwners: by === 'owner' };
+      return date && !fired ? { at: dateOf(home, date), what: `watch ${id}`, about: oneLine(rule, 100), wakes } : [];
+    }),
   async onLanding(tx, wake, facts) {
     for (const watch of orphansAmong(tx, readWatches(tx).watches)) endWatch(tx, watch, 'ended with its bet.');
     await countQuietWakes(tx, wake, facts);

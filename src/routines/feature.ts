@@ -31,6 +31,8 @@ function duties(home: Home): Duty[] {
     ...nextRuns(home, routines).map(
       ({ routine, call, at }): Duty => ({
         at,
+        what: `routine ${routine.name}`,
+        zone: routine.timetable?.zone,
         async run(driver) {
           const result = await runRoutine(driver, routine, call);
           // A condition may say no every minute, and a log should not.
@@ -106,11 +108,10 @@ const status: Feature['status'] = (home) => {
   const [next] = nextRuns(home, routines)
     .filter(({ at }) => Number.isFinite(at))
     .sort((one, other) => one.at - other.at);
-  const when = next && `; ${next.routine.name} is next, ${next.at <= home.now() ? 'due now' : home.when(next.at)}`;
+  const delay = next?.why ? `; ${next.routine.name} is put off. ${next.why}` : '';
   return {
     data: { routines: { count: routines.length, broken: problems.length, nextAt: next ? iso(next.at) : null } },
-    lines:
-      routines.length > 0 ? [['Routines', `${routines.length}${when ?? ''}${next?.why ? `. ${next.why}` : ''}`]] : [],
+    lines: routines.length > 0 ? [['Routines', `${routines.length}${delay}`]] : [],
     waiting: [],
   };
 };

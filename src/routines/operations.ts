@@ -96,7 +96,7 @@ const list = operation({
     const rows = data.map(({ name, nextAt, last }, at) => [
       name,
       describeTimetable(routines[at] as Routine),
-      nextAt ? home.when(nextAt) : '',
+      nextAt ? home.appointed(Date.parse(nextAt), routines[at]?.timetable?.zone) : '',
       oneLine(last, 100),
     ]);
     const text = rows.length > 0 ? columns([['ROUTINE', 'SCHEDULE', 'NEXT', 'LAST'], ...rows]) : 'There is no routine.';
@@ -148,7 +148,7 @@ const add = operation({
       await tx.commit(`Add the routine ${given}`);
       const data = routineData(home, routine, standingOf(home, routine), nextRuns(home, [routine]));
       const when = data.nextAt
-        ? `It first runs at ${home.when(data.nextAt)}.`
+        ? `It first runs on ${home.appointed(Date.parse(data.nextAt), routine.timetable?.zone)}.`
         : `\`selfsame send --to ${given} TEXT\` wakes it.`;
       const daemon = daemonState(home).state === 'running' ? '' : ' That needs the daemon: `selfsame run`.';
       return {

@@ -35,6 +35,20 @@ function chainDuty(due: Plan, lead: Lead | undefined): Duty {
   };
 }
 
+function allAlarms(home: Home, features: Feature[]): Duty[] {
+  return features.flatMap((feature) => feature.alarms?.(home) ?? []).map((alarm) => ({ ...alarm, needsNoWake: true }));
+}
+
+/** Does every alarm that is due. Returns when the next is. */
+export async function soundAlarms(driver: Driver): Promise<number> {
+  const { home, features } = driver;
+  for (;;) {
+    const alarms = allAlarms(home, features);
+    const due = alarms.filter(({ at }) => at <= home.now());
+    if (!(await doOneOf(due, driver))) return Math.min(...alarms.map(({ at }) => at));
+  }
+}
+
 export function readAgenda(home: Home, features: Feature[], isBlocked: boolean): Agenda {
   const situation = readSituation(home, features);
   const next = plan(situation);
@@ -47,7 +61,12 @@ export function readAgenda(home: Home, features: Feature[], isBlocked: boolean):
   // Otherwise what has waited longest goes first, so that neither a busy chain nor a slow routine starves the other.
   const goesFirst = ({ at, isUrgent }: Duty) =>
     isUrgent || !next || next.at > situation.now || (next.purpose === 'self' && at <= next.at);
-  const all = [...duties.filter(goesFirst), ...chain, ...duties.filter((duty) => !goesFirst(duty))];
+  const all = [
+    ...allAlarms(home, features),
+    ...duties.filter(goesFirst),
+    ...chain,
+    ...duties.filter((duty) => !goesFirst(duty)),
+  ];
   // Read again, since a duty may have said "now" a moment after the situation did.
   const now = home.now();
   const isDue = ({ at }: Duty) => at <= now;

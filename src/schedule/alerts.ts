@@ -44,11 +44,14 @@ interface AlertState {
   /** The conditions that the owner has been told of, and that still hold. */
   active: string[];
   queue: Alert[];
+  /** The ids that `sendOnce` has queued lately. */
+  sent?: string[];
 }
 
 export const ALERTS_FILE = 'alerts.json';
 const RETRIED_FOR = 7 * DAY;
 const QUEUED = 20;
+const REMEMBERED = 500;
 
 export function readAlerts(home: Home): AlertState {
   const path = home.findInState(ALERTS_FILE);
@@ -62,6 +65,7 @@ export function hasAlerts(home: Home): boolean {
 
 /** What this process has alerted to and could not write down, as on a full disk. */
 const unsaved = new WeakMap<Home, string[]>();
+const unsavedIds = new WeakMap<Home, string[]>();
 
 function saveAlerts(home: Home, state: AlertState): void {
   const text = JSON.stringify(state);
@@ -129,12 +133,44 @@ export async function raiseAlerts(home: Home, current: Condition[], raising = cu
     const queue = [...before.queue.filter(({ at }) => home.now() - Date.parse(at) < RETRIED_FOR), ...fresh].slice(
       -QUEUED,
     );
-    saveAlerts(home, { active, queue });
+    saveAlerts(home, { ...before, active, queue });
     if (queue.length > 0) await home.runtime.lease?.publish();
     // One old alert at a time, so that a dead webhook cannot hold up the daemon for long.
     for (const alert of new Set([...queue.slice(0, 1), ...fresh])) await deliver(home, alert);
-    saveAlerts(home, { active, queue: queue.filter(({ pending }) => pending.length > 0) });
+    saveAlerts(home, { ...before, active, queue: queue.filter(({ pending }) => pending.length > 0) });
     return fresh.map(({ text }) => text);
+  } finally {
+    lock.release();
+  }
+}
+
+/**
+ * For what `record` puts in the outbox: sends it by the other channels, once for each id however often this is called.
+ * They get it even if the home cannot be written. False if another process was at it for too long.
+ */
+export async function sendOnce(
+  home: Home,
+  notices: Pick<Alert, 'id' | 'key' | 'text'>[],
+  record: () => Promise<void>,
+): Promise<boolean> {
+  const lock = await acquire(home.lockPath('alerts'), MINUTE);
+  if (!lock) return false;
+  try {
+    const before = readAlerts(home);
+    const told = [...(before.sent ?? []), ...(unsavedIds.get(home) ?? [])];
+    const pending = ['webhook', 'command', ...namesOfAdded(home)];
+    const fresh = notices.flatMap((each) => (told.includes(each.id) ? [] : { ...each, at: iso(home.now()), pending }));
+    const sent = [...new Set([...told, ...fresh.map(({ id }) => id)])].slice(-REMEMBERED);
+    const queue: Alert[] = [...before.queue, ...fresh];
+    unsavedIds.set(home, sent);
+    saveAlerts(home, { ...before, queue, sent });
+    const [recorded] = await Promise.allSettled([record()]);
+    await home.runtime.lease?.publish();
+    const ours = queue.filter(({ id }) => notices.some((each) => each.id === id));
+    await Promise.all(ours.map((each) => deliver(home, each)));
+    saveAlerts(home, { ...before, queue: queue.filter((each) => each.pending.length > 0), sent });
+    if (recorded.status === 'rejected') throw recorded.reason;
+    return true;
   } finally {
     lock.release();
   }

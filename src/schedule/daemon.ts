@@ -55,7 +55,8 @@ function routineFiles(home: Home): string[] {
 
 /** Changes when the owner or a wake does something that could bring the next wake forward. */
 function fingerprint(home: Home): string {
-  const paths = [SETTINGS_FILE, SCHEDULE_FILE, 'MEMORY.md', 'inbox', 'directives', 'routines', ...routineFiles(home)];
+  const folders = ['inbox', 'directives', 'routines', 'tasks', 'bets/watchlist'];
+  const paths = [SETTINGS_FILE, SCHEDULE_FILE, 'MEMORY.md', ...folders, ...routineFiles(home)];
   return [home.root, ...paths.map((path) => lookAt(home.path(path))?.mtimeMs)].join();
 }
 

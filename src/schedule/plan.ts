@@ -8,10 +8,18 @@ import type { Home } from '../home/home.ts';
 import { MINUTE } from '../home/quantity.ts';
 import type { Settings } from '../home/setting-table.ts';
 import { nameSome } from '../home/text.ts';
-import { iso } from '../home/time.ts';
+import { iso, wallClock } from '../home/time.ts';
 import { currentBlock, longestLink, wakeAfter } from '../wake/chain.ts';
 import { type Holds, holdsOf, waitForEngine } from '../wake/engine-choice.ts';
-import { type Arrival, allArrivals, type Feature, type Lead, leadOf } from '../wake/feature.ts';
+import {
+  type Appointment,
+  type Arrival,
+  allAppointments,
+  allArrivals,
+  type Feature,
+  type Lead,
+  leadOf,
+} from '../wake/feature.ts';
 import { commonOutage } from '../wake/outages.ts';
 import { emptySchedule, readSchedule, type Schedule } from '../wake/schedule.ts';
 
@@ -20,6 +28,7 @@ export interface Situation {
   settings: Settings;
   schedule: Schedule;
   arrivals: Arrival[];
+  appointments?: Appointment[];
   spending: Spending;
   /** Those that a work wake can use, by id. */
   engines: string[];
@@ -76,6 +85,18 @@ function planArrivals(source: Arrival['source'], news: Arrival[], { now, setting
   return { at: Math.max(gathered, backOff), cause, purpose: 'self' };
 }
 
+/** A bare date of the owner's names no hour to wake at, so it waits for the active hours like the agent's own work. */
+function planAppointment({ at, what, wakes }: Appointment, { now, settings, schedule }: Situation): Plan {
+  const cause = `the time of ${what}`;
+  if (wakes?.isOwners && !wallClock(at, settings.timezone).endsWith('00:00:00'))
+    return { at, cause, purpose: 'answer' };
+  const last = Math.min(Date.parse(schedule.lastWake ?? '') || 0, now);
+  const rested = wakes?.isOwners ? 0 : Date.parse(wakeAfter(0, cause, schedule.idle, settings, last).at);
+  const soonest = Math.max(rested, Date.parse(currentBlock(schedule, now)?.until ?? '') || 0);
+  const delay = soonest > Math.max(at, now) ? 'It waits for wake.min, or the back-off.' : undefined;
+  return { at: Math.max(at, soonest), cause, purpose: 'self', delay };
+}
+
 /**
  * The next wake, or null if there is no reason for one. There is only ever one, so however long the machine was
  * asleep, it owes a single wake.
@@ -92,6 +113,10 @@ export function plan(situation: Situation): Plan | null {
   const unseen = arrivals.filter(({ key }) => !schedule.seen.includes(key));
   for (const [source, news] of Map.groupBy(unseen, (arrival) => arrival.source))
     candidates.push(planArrivals(source, news, situation));
+  const coming = (situation.appointments ?? []).filter(({ wakes }) => wakes && !schedule.seen.includes(wakes.key));
+  const timed = coming.map((each) => planAppointment(each, situation)).sort((one, other) => one.at - other.at);
+  // Nothing puts an earlier one off further than a later one that draws on the same share.
+  for (const [, [first]] of Map.groupBy(timed, ({ purpose }) => purpose)) if (first) candidates.push(first);
   if (schedule.next) {
     const at = Date.parse(schedule.next.at);
     const block = currentBlock(schedule, now);
@@ -116,6 +141,7 @@ export function readSituation(home: Home, features: Feature[]): Situation {
     settings,
     schedule,
     arrivals: allArrivals(features, home),
+    appointments: allAppointments(features, home),
     spending: readSpending(home, now, settings.timezone),
     engines: engines.map(({ id }) => id),
     holds: holdsOf(engines),

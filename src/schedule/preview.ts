@@ -24,6 +24,7 @@ export function previewBriefing(
   const decision = allowance(settings, spending, 'owner', now, { ...kind, own: assignment?.own });
   return compose(sectionsFor(kind, features, assignment?.sections), {
     home,
+    features,
     kind,
     subject: assignment?.subject,
     id: '(not yet started)',

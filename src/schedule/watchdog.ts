@@ -10,6 +10,7 @@ import type { Feature } from '../wake/feature.ts';
 import { openWakes } from '../wake/open-wakes.ts';
 import { asWriter, needsRecovery } from '../wake/recover.ts';
 import { readSchedule } from '../wake/schedule.ts';
+import { soundAlarms } from './agenda.ts';
 import { raiseAlerts } from './alerts.ts';
 import { examine, stall } from './health.ts';
 import { keepSettingsOutside } from './lost-home.ts';
@@ -67,6 +68,9 @@ export async function watchdog(home: Home, features: Feature[]): Promise<Inspect
   const repairs: string[] = [];
   const problems: string[] = [];
   await repair(home, features, repairs).catch((error) => problems.push(`A repair failed: ${explain(error)}`));
+  await soundAlarms({ home, features, signal: new AbortController().signal, say() {}, watch() {} }).catch((error) =>
+    problems.push(`A reminder could not be recorded: ${explain(error)}`),
+  );
 
   const current = (await examine(home, features)).filter(({ key }) => key !== 'stalled');
   if (!stalled && problems[0]) current.push({ key: 'erring', text: problems.pop() ?? '', failing: true });

@@ -1,10 +1,12 @@
 // The simulated engine: the demo's script, with a cost, a length, and now and then a fault.
+
 import { once } from 'node:events';
 import { noAmounts } from '../budget/spending.ts';
 import { demoEngine } from '../engines/demo.ts';
 import type { Behaviour, Ending, Job } from '../engines/engine.ts';
 import { HOUR, MINUTE, SECOND } from '../home/quantity.ts';
 import { localDate } from '../home/time.ts';
+import { setHalfOfThem } from './appointments.ts';
 import { checkAllowance, checkBriefing } from './checks.ts';
 import { canTry, MISCHIEF, write } from './mischief.ts';
 import { check, type Habits, type Launch, type Stage, TOKENS_PER_USD } from './story.ts';
@@ -33,6 +35,8 @@ export interface Cast {
   strikes(fault: string): boolean;
   /** The owner may come by in the middle of a wake. */
   meanwhile(): Promise<void>;
+  /** Lets time pass, in which the daemon rings what comes due. */
+  wait(time: number): Promise<void>;
 }
 
 type Request = Pick<Habits, 'usd' | 'tokens' | 'minutes'>;
@@ -42,14 +46,16 @@ class Consumption {
   readonly launch: Launch;
   readonly #job: Job;
   readonly #stage: Stage;
+  readonly #wait: Cast['wait'];
   readonly #total = { ...noAmounts(), wakes: 1 };
   readonly #day;
 
-  constructor(job: Job, stage: Stage) {
+  constructor(job: Job, { stage, wait }: Cast) {
     const { story } = stage;
     const date = localDate(Date.parse(job.wake.at), job.home.settings.timezone);
     this.#job = job;
     this.#stage = stage;
+    this.#wait = wait;
     this.launch = { id: job.wake.id, usd: 0, wrote: [] };
     story.used[date] ??= { ...noAmounts(), excess: noAmounts(), night: 0 };
     this.#day = story.used[date];
@@ -85,7 +91,7 @@ class Consumption {
     }
     this.launch.usd = total.usd;
     const windows = story.subscription && usd > 0 && request(story, story.subscription, usd, this.#job.home.settings);
-    this.#stage.pass(taken.minutes * MINUTE);
+    await this.#wait(taken.minutes * MINUTE);
     if (windows) this.#job.reportPlan(windows);
     // Either makes the runtime note the time. It also does that twice a second, which no history may depend on.
     if (isLive) this.report();
@@ -142,6 +148,7 @@ async function act(job: Job, cast: Cast, used: Consumption): Promise<Ending> {
   const usual = { usd: size * plot.usd, tokens: size * plot.tokens, minutes: length * usualMinutes(job, plot) };
   if (!(await used.turn(usual))) return stopped;
   await cast.meanwhile();
+  if (job.wake.kind === 'work') await setHalfOfThem(job, stage.story);
   await demoEngine().run({ ...job, emit: (event) => event.type === 'usage' || job.emit(event) });
   if (job.wake.kind === 'work') await work(job, cast, used.launch);
 
@@ -174,7 +181,7 @@ export function simulatedEngine(cast: Cast): Behaviour {
         checkAllowance(story, job.home, job.wake);
         checkBriefing(story, job);
       }
-      const used = new Consumption(job, cast.stage);
+      const used = new Consumption(job, cast);
       // A night draws one fault, which its first fold would otherwise always take from the dream.
       const isSpared = job.wake.kind === 'fold' && cast.stage.chance(0.3);
       const ending = await act(job, isSpared ? { ...cast, strikes: () => false } : cast, used);

@@ -1,5 +1,6 @@
 // The daemon's round, on a clock that jumps to whatever is due next. It runs in a process of its own, since a crash is
 // a real kill.
+
 import { basename } from 'node:path';
 import { forgetPlan } from '../engines/plan-readings.ts';
 import { engineOf, supplyEngine } from '../engines/registry.ts';
@@ -11,6 +12,7 @@ import { checkUp } from '../schedule/check-up.ts';
 import type { Driver, Feature } from '../wake/feature.ts';
 import { asWriter, needsRecovery } from '../wake/recover.ts';
 import { FAULTS, simulatedEngine } from './agent.ts';
+import { askForReminder, passWithAlarms, ringWhatIsDue } from './appointments.ts';
 import { checkChain, checkHome, checkLandings } from './checks.ts';
 import { comeBy } from './owner.ts';
 import { check, count, type Stage } from './story.ts';
@@ -22,7 +24,9 @@ function jumpClock(stage: Stage): void {
   if (!stage.chance(story.plot.faultRate / 10)) return;
   const isBack = stage.chance(0.5);
   count(story.faults, isBack ? 'clock put back' : 'clock jumps ahead');
+  const before = story.now;
   story.now += Math.round((isBack ? -stage.between(0.5, 3) : stage.between(6, 40)) * HOUR);
+  if (!isBack) story.reminders.lastOff = [before - MINUTE, story.now];
 }
 
 /** Lives the story to its end, or to its next crash. */
@@ -46,7 +50,12 @@ export async function live(root: string, stage: Stage, usual: Feature[], onDay: 
   const watch: Driver['watch'] = ({ type }) => type === 'started' && crashing('before the launch');
   const driver: Driver = { home, features, signal: new AbortController().signal, say() {}, watch };
   const login = `simulated-${basename(home.state())}`;
-  supplyEngine(runtime, 'demo', simulatedEngine({ stage, login, strikes, meanwhile: () => comeBy(driver, stage) }));
+  const wait = (time: number) => passWithAlarms(driver, stage, time);
+  supplyEngine(
+    runtime,
+    'demo',
+    simulatedEngine({ stage, login, strikes, wait, meanwhile: () => comeBy(driver, stage) }),
+  );
 
   const settle = async () => {
     fault = undefined;
@@ -62,6 +71,8 @@ export async function live(root: string, stage: Stage, usual: Feature[], onDay: 
       await checkHome(story, home, Math.floor((story.now - story.plot.start) / DAY) % THOROUGH_EVERY === 0);
       onDay();
     }
+    await askForReminder(driver, stage);
+    await ringWhatIsDue(driver, story);
     await comeBy(driver, stage);
     const blocked = (await checkUp(home, features)).current.find(({ key }) => key === 'blocked');
     check(story, 'chain', !blocked, `No wake can run: ${blocked?.text}`);
@@ -76,11 +87,13 @@ export async function live(root: string, stage: Stage, usual: Feature[], onDay: 
       jumpClock(stage);
     } else if (agenda.due.length > 0) {
       check(story, 'chain', ++refusals < 6, 'For an hour, what was due could not start.');
-      stage.pass(10 * MINUTE);
+      await wait(10 * MINUTE);
     } else {
       checkChain(story, home, agenda);
       const midnight = instantOf(addDays(today, 1), 0, home.settings.timezone);
-      stage.pass(Math.min(...agenda.later.map(({ at }) => at), story.ownerAt, midnight, end) - story.now);
+      stage.pass(
+        Math.min(...agenda.later.map(({ at }) => at), story.ownerAt, story.reminders.askAt, midnight, end) - story.now,
+      );
     }
   }
   await settle();

@@ -21,6 +21,8 @@ function briefingAround({ briefings }: Story, day: number): number | null {
 
 export async function reportOn(story: Story, home: Home): Promise<Reply> {
   const { plot, broken, checks, outcomes, faults } = story;
+  const { asked, setByAgent, rang } = story.reminders;
+  const reminders = { asked, setByAgent, rang };
   const days = Object.values(story.used);
   const [wakes, usd, nights] = [totalOf(days, 'wakes'), totalOf(days, 'usd'), [...nightsBackwards(home)].length];
   const forecast = forecastOf(story, home);
@@ -43,6 +45,7 @@ export async function reportOn(story: Story, home: Home): Promise<Reply> {
       `${plural(plot.days, 'day')} with seed ${plot.seed}: ${plural(nights, 'night')}, ${plural(story.filed, 'directive')}, ${formatUsd(usd)}`,
     ],
     ['Wakes', `${formatCount(wakes)}: ${listed(outcomes)}`],
+    ['Reminders', `${reminders.asked} asked for, ${reminders.setByAgent} set by the agent, ${reminders.rang} rang`],
     ['Faults', listed(faults) || 'none'],
     ...(plan ? [['Plan', plan.text]] : []),
     ['Briefing', sizes],
@@ -69,6 +72,7 @@ export async function reportOn(story: Story, home: Home): Promise<Reply> {
     nights,
     outcomes,
     faults,
+    reminders,
     briefing,
     assumed: {
       usd: plot.usd,

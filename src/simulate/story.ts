@@ -6,6 +6,7 @@ import { type Runtime, seededRandom } from '../home/runtime.ts';
 
 export const PROMISES = {
   directives: 'No directive or message was lost',
+  reminders: 'Every reminder came at its minute, and the owner heard in time of each that the agent forgot',
   caps: 'No cap was passed by more than the metering allows',
   chain: 'The chain never broke',
   uncut: 'Nothing was silently cut',
@@ -59,6 +60,30 @@ export interface Subscription {
   paid: Record<string, number>;
 }
 
+export interface AskedReminder {
+  message: string;
+  errand: string;
+  due: number;
+  /** The agent will set it, if it sees the message in time. */
+  isAgentsJob: boolean;
+  /** The message names a day or a time. */
+  isReadable: boolean;
+  isSet?: true;
+  wasPutToOwner?: true;
+  /** The id under which it reached the outbox. */
+  rang?: string;
+}
+
+export interface Reminders {
+  askAt: number;
+  asked: number;
+  setByAgent: number;
+  rang: number;
+  open: AskedReminder[];
+  /** The last time that the clock jumped ahead, as when the machine was off. */
+  lastOff: [from: number, to: number];
+}
+
 export interface Story {
   plot: Plot;
   now: number;
@@ -71,6 +96,7 @@ export interface Story {
   directives: Record<string, string>;
   messages: Record<string, string>;
   filed: number;
+  reminders: Reminders;
   /** By path: the files that nothing may change. */
   fixed: Record<string, string>;
   notes: string[];
@@ -96,9 +122,10 @@ export function beginStory(plot: Plot): Story {
     ...{ plot, now: plot.start, step: 0, isCrashing: false, ownerAt: plot.start, checkedOn: '', filed: 0 },
     ...{ directives: {}, messages: {}, fixed: {}, notes: [], lastLetter: '', launches: [], used: {}, briefings: [] },
     ...{
+      reminders: { askAt: plot.start, asked: 0, setByAgent: 0, rang: 0, open: [], lastOff: [0, 0] },
       outcomes: {},
       faults: {},
-      checks: { directives: 0, caps: 0, chain: 0, uncut: 0, git: 0, plan: 0 },
+      checks: { reminders: 0, directives: 0, caps: 0, chain: 0, uncut: 0, git: 0, plan: 0 },
       broken: [],
     },
   };

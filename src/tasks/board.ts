@@ -26,6 +26,10 @@ export type Skim = Pick<Board, 'tasks' | 'problems' | 'has'>;
 
 export const skim = (files: Files): Skim => new Board(files, skimTask);
 
+/** Far quicker than reading the tasks. */
+export const mayHaveDates = (files: Files) =>
+  files.list(FOLDER).some((name) => name.endsWith('.md') && /from:/i.test(files.text(`${FOLDER}/${name}`) ?? ''));
+
 export class Board {
   readonly tasks = new Map<string, Task>();
   readonly problems: string[] = [];

@@ -4,9 +4,9 @@ import { oneLine } from '../home/text.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
 import { routineOf } from '../owner/mail.ts';
 import { fitting, type Section } from '../wake/briefing.ts';
-import type { Feature, Findings } from '../wake/feature.ts';
-import { Board, skim } from './board.ts';
-import { Outlook } from './graph.ts';
+import type { Appointment, Feature, Findings } from '../wake/feature.ts';
+import { Board, mayHaveDates, skim } from './board.ts';
+import { Outlook, startOf } from './graph.ts';
 import { holderIn, MAIN_HOLDER, REOPENED, taskChanges } from './operations.ts';
 import { holderOf, type Task } from './task.ts';
 import { taskViews } from './views.ts';
@@ -67,6 +67,23 @@ function hasOpenWork(tx: Transaction): boolean {
   );
 }
 
+/** One whose time has come is a reason to wake only if the main agent can begin it. */
+function appointments(home: Home): Appointment[] {
+  if (!mayHaveDates(home)) return [];
+  const [board, now] = [skim(home), home.now()];
+  const afterAllDates = new Outlook(home, board, Number.POSITIVE_INFINITY);
+  return [...board.tasks.values()].flatMap((task) => {
+    const { id, title, fields } = task;
+    if (!fields.from || task.status !== 'open' || task.problem) return [];
+    const at = startOf(fields.from, home);
+    const canBegin = !afterAllDates.obstacle(task) && (holderOf(task, now) ?? MAIN_HOLDER) === MAIN_HOLDER;
+    if (!canBegin && at <= now) return [];
+    const isOwners = (fields['from-by'] ?? /by (\S+)$/.exec(fields.added ?? '')?.[1] ?? 'owner') === 'owner';
+    const wakes = canBegin ? { key: `task ${id} ${at}`, isOwners } : undefined;
+    return { at, what: `task ${id}`, about: oneLine(title, 100), wakes };
+  });
+}
+
 /** A task cannot stay closed without the work that closed it. */
 function undo(tx: Transaction, wake: string): string[] {
   const board = new Board(tx);
@@ -115,6 +132,7 @@ export const tasks: Feature = {
   operations: [...taskViews, ...taskChanges],
   sections: [section],
   hasOpenWork,
+  appointments,
   undo,
   atNight: { gather: compactOld },
   status,

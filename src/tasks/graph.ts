@@ -1,6 +1,6 @@
 // Which tasks can be done now.
 import type { Files, Home } from '../home/home.ts';
-import { localDate } from '../home/time.ts';
+import { describeDay, storedMoment } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { isOpen, readDirectives } from '../owner/directives.ts';
 import { readBets } from '../ritual/store.ts';
@@ -38,6 +38,11 @@ function purposesOf(files: Files): (id: string) => string | undefined {
   };
 }
 
+/** A `from` that was typed without an offset is on the home's clocks. */
+export function startOf(from: string, home: Home): number {
+  return storedMoment(from, home.settings.timezone) ?? Date.parse(from);
+}
+
 export class Outlook {
   readonly purposeOf: ReturnType<typeof purposesOf>;
   readonly #home: Home;
@@ -57,8 +62,8 @@ export class Outlook {
     const { tasks } = this.#board;
     const first = after.find((id) => (tasks.has(id) ? tasks.get(id)?.status !== 'closed' : !this.#board.has(id)));
     if (first) return `waits for ${first}${tasks.has(first) ? '' : ', which does not exist'}`;
-    const from = fields.from ? Date.parse(fields.from) : 0;
-    if (from > this.#now) return `not before ${localDate(from, this.#home.settings.timezone)}`;
+    const from = fields.from ? startOf(fields.from, this.#home) : 0;
+    if (from > this.#now) return `not before ${describeDay(from, this.#home.settings.timezone)}`;
     return fields.serves && !this.purposeOf(fields.serves) ? `serves ${fields.serves}, which has ended` : undefined;
   }
 

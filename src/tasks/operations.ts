@@ -1,9 +1,10 @@
 import type { Home } from '../home/home.ts';
+import { readMoment } from '../home/moments.ts';
 import { DAY, formatDuration, KB, parseDuration } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { requireName } from '../home/setting-records.ts';
 import { oneLine } from '../home/text.ts';
-import { iso, readMoment } from '../home/time.ts';
+import { iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { findDirective, isOpen } from '../owner/directives.ts';
 import { routineOf } from '../owner/mail.ts';
@@ -36,7 +37,7 @@ const details = {
   priority: { help: '0, the most pressing, to 4. A new one has 2.', optional: true },
   after: { help: 'A task that has to be closed first. May be repeated.', type: 'list' },
   serves: { help: 'A directive such as OD-001, the slot of a bet, or none.', optional: true },
-  from: { help: 'It is not ready before then: such as 2026-03-14 or 3d.', optional: true },
+  from: { help: 'It is ready then, and wakes the agent: such as "Friday at 9" or 3d.', optional: true },
   description: { help: 'What a wake that knows nothing else needs in order to do it.', optional: true },
 } as const;
 
@@ -54,7 +55,7 @@ function purposeFrom(tx: Transaction, given: string): string {
   return directive.id;
 }
 
-function withDetails(tx: Transaction, board: Board, task: Task, input: Input<typeof details>): Task {
+function withDetails(tx: Transaction, board: Board, task: Task, input: Input<typeof details>, actor: Actor): Task {
   const { home } = tx;
   const priority = input.priority === undefined ? task.priority : readPriority(input.priority);
   if (priority === undefined)
@@ -79,7 +80,10 @@ function withDetails(tx: Transaction, board: Board, task: Task, input: Input<typ
   if (firsts.length > 0 && after.length > MOST_AFTER) throw new Refusal(`A task may wait for ${MOST_AFTER} others.`);
   const fields = { ...task.fields };
   if (input.serves !== undefined) fields.serves = purposeFrom(tx, input.serves);
-  if (input.from !== undefined) fields.from = iso(readMoment(input.from, home.now(), home.settings.timezone));
+  if (input.from !== undefined) {
+    fields.from = iso(readMoment(input.from, home.now(), home.settings.timezone));
+    fields['from-by'] = actor.id;
+  }
   const description = input.description
     ? asDescription(cleanWords(home, 'The description', input.description, DESCRIPTION_BYTES).text)
     : task.description;
@@ -152,7 +156,7 @@ const add = atOnce({
       fields,
       description: '',
     };
-    return settle(tx, board, withDetails(tx, board, task, input), 'Added', actor);
+    return settle(tx, board, withDetails(tx, board, task, input, actor), 'Added', actor);
   },
 });
 
@@ -184,7 +188,7 @@ const edit = atOnce({
       after: task.after.filter((each) => !freed.includes(each)),
       fields: { ...task.fields, ...(input.status && REOPENED) },
     };
-    return settle(tx, board, withDetails(tx, board, changed, input), 'Changed', actor);
+    return settle(tx, board, withDetails(tx, board, changed, input, actor), 'Changed', actor);
   },
 });
 

@@ -1,3 +1,4 @@
+import { forChat } from '../chat/effects.ts';
 import { isProposal, listHeld } from '../gate/held.ts';
 import type { Home } from '../home/home.ts';
 import { isLocked } from '../home/locks.ts';
@@ -12,7 +13,7 @@ import { Sender } from './sender.ts';
 export async function sendAlert(home: Home, { id, key, text }: Parameters<AlertChannel['send']>[1]): Promise<void> {
   const bot = botOf(home);
   if (!bot) throw new Error('Telegram has no token here');
-  const [sender, message] = [new Sender(home, bot), { text: `Alert: ${text}` }];
+  const [sender, message] = [new Sender(home, bot), { text: key === 'reminder' ? forChat(text) : `Alert: ${text}` }];
   // These arrive as messages with buttons.
   const isRepeat = key === 'approval' || (key === 'held' && listHeld(home).every(isProposal));
   try {

@@ -1,5 +1,6 @@
 import type { StartRow } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
+import { Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
 import { type Input, type Operation, type Parameters, type Reply, storing } from './operation.ts';
@@ -23,11 +24,12 @@ interface Definition<Ps extends Parameters> {
   summary: string;
   parameters: Ps;
   kinds?: string[];
+  mostPerWake?: number;
   change(tx: Transaction, input: Input<Ps>, actor: Actor): Promise<Done> | Done;
 }
 
 /** An operation on a record that others share, which a wake commits as it asks, just as the owner does. */
-export function atOnce<const Ps extends Parameters>({ change, ...rest }: Definition<Ps>): Operation {
+export function atOnce<const Ps extends Parameters>({ change, mostPerWake, ...rest }: Definition<Ps>): Operation {
   const perform = (home: Home, input: Input<Ps>, wake?: StartRow) =>
     transact(home, async (tx) => {
       const done = await change(tx, input, { id: wake?.id ?? 'owner', isOwner: !wake, wake });
@@ -37,7 +39,9 @@ export function atOnce<const Ps extends Parameters>({ change, ...rest }: Definit
   return storing<Pick<Done, 'summary' | 'isProgress'>>()<Ps>({
     ...rest,
     owner: ({ home }, input) => perform(home, input),
-    async wake({ home, wake, store }, input) {
+    async wake({ home, wake, earlier, store }, input) {
+      if (mostPerWake && earlier.length >= mostPerWake)
+        throw new Refusal(`A wake may use \`${rest.name}\` ${mostPerWake} times.`);
       const { summary, isProgress, ...reply } = await perform(home, input, wake);
       store({ summary, isProgress });
       return reply;

@@ -6,11 +6,13 @@ import type { Home } from '../home/home.ts';
 import { explain } from '../home/refusal.ts';
 import { byteLength, nameSome, oneLine } from '../home/text.ts';
 import type { Transaction } from '../home/transaction.ts';
+import type { Feature } from './feature.ts';
 import type { Kind } from './kinds.ts';
 
 /** What is known of the wake that is being briefed. */
 export interface Occasion {
   home: Home;
+  features: Feature[];
   kind: Kind;
   subject?: string;
   id: string;

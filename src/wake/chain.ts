@@ -19,6 +19,18 @@ import { type Outage, readSchedule, type Schedule, writeSchedule } from './sched
 /** What a wake asked for: a gap in milliseconds, or to sleep until something arrives. */
 export type Wish = number | 'sleep';
 
+/** It asked for a time on the clock. */
+export interface Appointed {
+  appointed: string;
+}
+
+/** A clock time that is too far off for a link of the chain is kept by the schedule alone. */
+export function wishOf(wanted: Wish | Appointed | undefined, settings: Settings, now: number): Wish | undefined {
+  if (typeof wanted !== 'object') return wanted;
+  const gap = Date.parse(wanted.appointed) - now;
+  return gap > settings['wake.max'] ? 'sleep' : Math.max(0, gap);
+}
+
 export interface Result {
   ending: Ending;
   wish: Wish | undefined;

@@ -33,6 +33,20 @@ export interface Arrival {
   source: 'owner' | 'agent' | 'others';
 }
 
+/** Something that was given a time of its own. */
+export interface Appointment {
+  at: number;
+  /** In words: `task T-1a2b3c`. */
+  what: string;
+  /** The beginning of its text. */
+  about?: string;
+  /**
+   * It wakes the agent then, once for each `key`. A time that the agent chose is put off by `wake.min` and the back-off,
+   * counted from its last wake.
+   */
+  wakes?: { key: string; isOwners: boolean };
+}
+
 export interface CommandResult {
   passed: boolean;
   /** `exit 1`, or why there was no exit. */
@@ -76,6 +90,9 @@ export interface Driver {
 /** Something besides the chain that the daemon does at a time of its own. */
 export interface Duty {
   at: number;
+  /** Its name in the list of what is coming up, if it belongs there, and its own zone. */
+  what?: string;
+  zone?: string;
   /** It goes before an answer to the owner, and not after. */
   isUrgent?: boolean;
   /** It has work to do although no wake can run. */
@@ -154,6 +171,9 @@ export interface Feature {
   requireSound?(home: Home): void;
   lead?(home: Home): Lead | undefined;
   duties?(home: Home, features: Feature[]): Duty[];
+  /** Duties that take no wake, and so are done under a pause, during a wake or a night, and by the watchdog. */
+  alarms?(home: Home): Duty[];
+  appointments?(home: Home): Appointment[];
   /** Runs beside the daemon's loop until the signal aborts. If it returns or throws, it is started again. */
   serve?(driver: Driver): Promise<void>;
   /** Its part of those steps of the night that are open to any feature. */
@@ -231,6 +251,16 @@ export function leadOf(features: Feature[], home: Home): Lead | undefined {
 
 export function allArrivals(features: Feature[], home: Home): Arrival[] {
   return features.flatMap((feature) => feature.arrivals?.(home) ?? []);
+}
+
+export function allAppointments(features: Feature[], home: Home): Appointment[] {
+  return features.flatMap((feature) => feature.appointments?.(home) ?? []);
+}
+
+/** The keys of all that a wake which starts now is shown. */
+export function keysInView(features: Feature[], home: Home): string[] {
+  const come = allAppointments(features, home).flatMap(({ at, wakes }) => (wakes && at <= home.now() ? wakes : []));
+  return [...allArrivals(features, home), ...come].map(({ key }) => key);
 }
 
 /** Returns what went wrong. That stops no commit, since the next one derives the same files again. */

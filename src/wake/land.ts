@@ -20,7 +20,7 @@ import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { repairUnderMutex, transact } from '../home/transaction.ts';
 import { appendFactualLetter, type Facts, STOPS, summarize } from './account.ts';
-import { nextLink, type Wish } from './chain.ts';
+import { type Appointed, nextLink, type Wish, wishOf } from './chain.ts';
 import { CONTACTS, hostNames } from './contacts.ts';
 import { allOperations, allRules, arrive, type Feature } from './feature.ts';
 import { isWork, wakeTrailer } from './history.ts';
@@ -118,9 +118,10 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work,
     if (hasTool(kind, 'letter') && !isPlainCommand(wake) && !wake.vault) appendFactualLetter(tx, letters, facts);
     storeTranscript(tx, id, events);
 
+    const wanted = run.requests<Wish | Appointed>('next').at(-1);
     const outcome = {
       ending,
-      wish: run.requests<Wish>('next').at(-1),
+      wish: wishOf(wanted, home.settings, home.now()),
       pace: kind.pace?.(home.settings),
       progress:
         asked ||
@@ -136,7 +137,8 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work,
       engines: usableEngines(home).map((engine) => engine.id),
     };
     const link = nextLink(schedule, outcome, home.settings, home.now());
-    writeSchedule(tx, { ...schedule, ...link, open: schedule.open.filter((open) => open.id !== id) });
+    const times = { ...(kind.isChained && { lastWake: iso(home.now()) }), ...(typeof wanted === 'object' && wanted) };
+    writeSchedule(tx, { ...schedule, ...link, ...times, open: schedule.open.filter((open) => open.id !== id) });
 
     const hosts = hostNames(requests(CONTACTS)).map((host) => oneLine(secrets.redact(host), 100));
     const end: EndRow = {

@@ -16,7 +16,7 @@ import { requireEnough, type SandboxStatus } from '../sandbox/sandbox.ts';
 import { type Briefing, compose, type Section } from './briefing.ts';
 import { fallbackWake } from './chain.ts';
 import { askPlans, chooseEngine } from './engine-choice.ts';
-import { allArrivals, commitDerived, type Feature, type Launch, type Permit } from './feature.ts';
+import { commitDerived, type Feature, keysInView, type Launch, type Permit } from './feature.ts';
 import type { Kind } from './kinds.ts';
 import { storeReceipt } from './records.ts';
 import type { Progress, RunFolder } from './run-folder.ts';
@@ -163,9 +163,10 @@ function commitReservation(
     const base = (await home.repository.head()) ?? '';
     begin(base);
     // Before the briefing: something that arrives in between then causes one more wake, and is never missed.
-    const seen = allArrivals(features, home).map((arrival) => arrival.key);
+    const seen = keysInView(features, home);
     const occasion = {
       home,
+      features,
       kind,
       subject,
       id,

@@ -35,6 +35,10 @@ const shape = z.looseObject({
   paused: z.nullable(z.object({ at: instant })),
   /** When the owner asked the daemon for a wake that has yet to start. */
   asked: z.optional(instant),
+  /** When the last link of the chain landed. */
+  lastWake: z.optional(instant),
+  /** The clock time that a wake gave to `next`. It outlasts the wakes that come before it. */
+  appointed: z.optional(instant),
   /** Wakes that hold a reservation and have not landed. */
   open: z.array(startRow),
   /** The arrivals that a wake has been shown. */

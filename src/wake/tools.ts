@@ -1,13 +1,16 @@
 import { groupHolds, review } from '../gate/review.ts';
+import { MORNING, parseMoment } from '../home/moments.ts';
 import { formatDuration, parseDuration, plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { nameSome, oneLine, tidy } from '../home/text.ts';
+import { iso } from '../home/time.ts';
 import { Transaction } from '../home/transaction.ts';
-import { type Wish, withinBounds } from './chain.ts';
+import { type Appointed, type Wish, withinBounds } from './chain.ts';
 import { allRules, type Feature } from './feature.ts';
 import { judge } from './judge.ts';
 import { checkLetter, LETTER_WORDS } from './letters.ts';
 import { type Asker, operation, storing } from './operation.ts';
+import { readSchedule } from './schedule.ts';
 
 async function dryRun({ desk, home, features, wake, run }: Asker<never> | Asker<string>) {
   const reviewed = await review(desk, home, allRules(features), wake.depth ?? 'slice');
@@ -46,13 +49,17 @@ const letter = storing<string>()({
   },
 });
 
-const next = storing<Wish>()({
+const next = storing<Wish | Appointed>()({
   name: 'next',
-  summary: 'Choose when you wake next, counted from the end of this wake. A message or directive wakes you sooner.',
+  summary: 'Choose when you wake next. A message or directive wakes you sooner.',
   parameters: {
-    duration: { help: 'Such as 20m, 3h or 1d; or `sleep`, to wait until something arrives.', position: 'prose' },
+    duration: {
+      help: '20m or 3h after this wake; a time such as "Friday 9:00"; or `sleep`, until something arrives.',
+      position: 'prose',
+    },
   },
-  wake({ home: { settings }, store }, { duration }) {
+  wake({ home, store }, { duration }) {
+    const { settings } = home;
     if (duration.trim().toLowerCase() === 'sleep') {
       store('sleep');
       return {
@@ -60,13 +67,21 @@ const next = storing<Wish>()({
         text: 'You will sleep until something new arrives. A message that is in the inbox now will not wake you again.',
       };
     }
-    const wanted = parseDuration(duration);
+    const wanted = parseDuration(duration.trim().replace(/^in\s/i, ''));
     const range = `${formatDuration(settings['wake.min'])} to ${formatDuration(settings['wake.max'])}`;
     if (wanted === undefined) {
-      throw new Refusal(
-        `\`${oneLine(duration, 40)}\` is not a duration.`,
-        `Give one with a unit, from ${range}, or \`sleep\`.`,
-      );
+      const at = parseMoment(duration, { now: home.now(), zone: settings.timezone, usualTime: MORNING });
+      if (at === undefined || at <= home.now())
+        throw new Refusal(
+          `\`${oneLine(duration, 40)}\` is not a duration, or a time to come.`,
+          `Give one with a unit, from ${range}; a time such as "tomorrow 9:00"; or \`sleep\`.`,
+        );
+      store({ appointed: iso(at) });
+      const soonest = `no sooner than ${formatDuration(settings['wake.min'])} after the wake before it`;
+      return {
+        data: { seconds: (at - home.now()) / 1000, at: iso(at) },
+        text: `You wake on ${home.appointed(at)}, but ${soonest}. That holds even if something wakes you earlier.`,
+      };
     }
     const gap = withinBounds(wanted, settings);
     store(gap);
@@ -91,4 +106,12 @@ const preview = operation({
 });
 
 /** The core's own tools. `land` reads the last letter and the last wish itself. */
-export const wakeTools: Feature = { operations: [letter, next, preview] };
+export const wakeTools: Feature = {
+  operations: [letter, next, preview],
+  appointments(home) {
+    const { appointed } = readSchedule(home) ?? {};
+    if (!appointed) return [];
+    const wakes = { key: `next ${appointed}`, isOwners: false };
+    return [{ at: Date.parse(appointed), what: 'the wake that the agent asked for', wakes }];
+  },
+};

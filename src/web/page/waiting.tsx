@@ -12,7 +12,14 @@ const AT_FIRST = 6;
 /** The lines of `status` that only point to what is shown here in full. A bud has no list of decisions. */
 const OF_MAIL = /: selfsame (outbox|answer \S+ TEXT)$/;
 const OF_DECISIONS = /: selfsame (held|proposals|directive suggestions|(directive|action) show\|\S+ \S+)$/;
-const MAIL = { message: 'Message', question: 'Question', answer: 'Answer', alert: 'Alert', morning: 'Morning note' };
+const MAIL = {
+  message: 'Message',
+  question: 'Question',
+  answer: 'Answer',
+  alert: 'Alert',
+  reminder: 'Reminder',
+  morning: 'Morning note',
+};
 
 /** A held change has a sentence, and then a diff. An action's request is set in columns. */
 function Detail({ kind, text }: { kind: Item<'decisions'>['kind']; text: string }) {
