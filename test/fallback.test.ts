@@ -228,7 +228,7 @@ test('init sets each engine up with its own model and key', async () => {
     model: 'gpt-6-sol',
     billing: 'API (OPENAI_API_KEY)',
   });
-  expect(await made('b', '--engine', 'codex')).toMatchObject({ billing: "as Codex's own login is billed" });
+  expect(await made('b', '--engine', 'codex')).toMatchObject({ billing: "subscription (Codex's own login)" });
   expect(await made('c', '--engine', 'api', '--model', 'gpt-5.4-mini')).toMatchObject({
     billing: 'API (OPENAI_API_KEY, which is not stored yet)',
   });

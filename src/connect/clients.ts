@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
-import { configFolder, stateFile } from '../engines/claude-login.ts';
+import { configFolder, stateFile } from '../engines/claude-store.ts';
 import { OPEN_TOOLS } from '../engines/codex.ts';
-import { codexFolder } from '../engines/codex-login.ts';
+import { codexFolder } from '../engines/codex-store.ts';
 import { OWN_SERVER } from '../engines/owner-tools.ts';
 import { readBytes } from '../home/files.ts';
 import type { Home } from '../home/home.ts';

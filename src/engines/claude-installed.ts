@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { listFolder, readJson } from '../home/files.ts';
 import type { Runtime } from '../home/runtime.ts';
 import { isMapping } from '../home/setting-records.ts';
-import { configFolder, stateFile } from './claude-login.ts';
+import { configFolder, stateFile } from './claude-store.ts';
 import { OWN_SERVER } from './owner-tools.ts';
 
 /** A server is as its client's settings give it, secrets and all. */

@@ -1,17 +1,27 @@
 import { hash } from 'node:crypto';
-import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJson } from '../home/files.ts';
-import type { Home } from '../home/home.ts';
-import { userHome } from '../home/state-folder.ts';
 import { hostsOf } from '../sandbox/addresses.ts';
+import { LOG_IN } from './claude-failure.ts';
+import { renewClaude } from './claude-renewal.ts';
+import {
+  configFolder,
+  LOGIN_FILE,
+  loginFolders,
+  readConsoleKey,
+  readConsoleProfile,
+  readPlanLogin,
+  stateFile,
+  storedLogin,
+} from './claude-store.ts';
 import type { Program, Setup, Workshop } from './engine.ts';
 import { object, text } from './json.ts';
+import { type LoginStore, lendCopy, lentFolder } from './lent-login.ts';
 import { billedBy } from './vendor-cli.ts';
 
 export const API_KEY = 'ANTHROPIC_API_KEY';
 const METERED_BY = [API_KEY, 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_USE_BEDROCK', 'CLAUDE_CODE_USE_VERTEX'];
-const SUBSCRIPTION_TOKEN = 'CLAUDE_CODE_OAUTH_TOKEN';
+export const SUBSCRIPTION_TOKEN = 'CLAUDE_CODE_OAUTH_TOKEN';
 
 /** The CLI can read these from a descriptor, which keeps them from its shell and its MCP servers. */
 const DESCRIPTORS = {
@@ -19,76 +29,90 @@ const DESCRIPTORS = {
   [SUBSCRIPTION_TOKEN]: 'CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR',
 };
 
-const LOGIN_FILE = '.credentials.json';
+const FOLDER_VARIABLES = ['CLAUDE_CONFIG_DIR', 'CLAUDE_SECURESTORAGE_CONFIG_DIR', 'ANTHROPIC_CONFIG_DIR'];
 const HOSTS = ['api.anthropic.com:443', 'platform.claude.com:443'];
-
-export function configFolder({ runtime }: Pick<Home, 'runtime'>): string {
-  return runtime.env.CLAUDE_CONFIG_DIR || join(userHome(runtime), '.claude');
-}
-
-/** Its MCP servers and the state of its projects. */
-export function stateFile({ runtime }: Pick<Home, 'runtime'>): string {
-  return join(runtime.env.CLAUDE_CONFIG_DIR || userHome(runtime), '.claude.json');
-}
 
 /** Billing follows from what the CLI is given, so what `status` says cannot differ from what happens. */
 export function meteredBy({ passed }: Setup): string | undefined {
   return METERED_BY.find((name) => passed.includes(name));
 }
 
+function subscriptionToken({ home, passed }: Setup): string | undefined {
+  return passed.includes(SUBSCRIPTION_TOKEN) ? home.variable(SUBSCRIPTION_TOKEN) : undefined;
+}
+
+/** The kind of login that the CLI has stored, unless a key or a token is passed in its place. */
+function loginInUse(setup: Setup): ReturnType<typeof storedLogin> {
+  return meteredBy(setup) || subscriptionToken(setup) ? undefined : storedLogin(setup.home);
+}
+
 /** Names the plan that this engine draws on, alike in every home and across renewals. Undefined if it pays by the token. */
 export function planLogin(setup: Setup): string | undefined {
-  const { home, passed } = setup;
-  if (meteredBy(setup)) return undefined;
-  const token = passed.includes(SUBSCRIPTION_TOKEN) && home.variable(SUBSCRIPTION_TOKEN);
-  const { oauthAccount, primaryApiKey } = object(readJson(stateFile(home)));
-  if (!token && primaryApiKey) return undefined;
-  const { accountUuid, organizationUuid } = object(oauthAccount);
+  if (meteredBy(setup) || loginInUse(setup)?.startsWith('console')) return undefined;
+  const { accountUuid, organizationUuid } = object(object(readJson(stateFile(setup.home))).oauthAccount);
   const account = text(accountUuid) + text(organizationUuid);
-  return `claude-${hash('sha256', token || account || configFolder(home)).slice(0, 16)}`;
+  return `claude-${hash('sha256', subscriptionToken(setup) || account || configFolder(setup.home)).slice(0, 16)}`;
 }
 
 export function describeBilling(setup: Setup): string {
   const key = meteredBy(setup);
   if (key) return billedBy(setup, key);
-  const hasToken = setup.passed.includes(SUBSCRIPTION_TOKEN) && setup.home.variable(SUBSCRIPTION_TOKEN);
-  return `subscription (${hasToken ? SUBSCRIPTION_TOKEN : "Claude Code's own login"})`;
+  if (loginInUse(setup)?.startsWith('console')) return "API (Claude Code's Console login, paid by the token)";
+  return `subscription (${subscriptionToken(setup) ? SUBSCRIPTION_TOKEN : "Claude Code's own login"})`;
 }
 
-/** Changes when a session outside the sandbox renews the login. The runtime never opens that file. */
-export function loginIdentity(home: Home): number | undefined {
-  return statSync(join(configFolder(home), LOGIN_FILE), { throwIfNoEntry: false })?.ino;
+/** The login that a wake gets a copy of. Without a sandbox the CLI runs in its own folder, and looks after that itself. */
+export function loginStore(setup: Setup, { home, sandbox, isBare }: Workshop): LoginStore | undefined {
+  const kind = sandbox && loginInUse(setup);
+  if (kind !== 'plan' && kind !== 'console-profile') return undefined;
+  const servers = isBare ? [] : [...home.settings['tools.mcp'].keys()];
+  return {
+    logIn: LOG_IN,
+    folders: loginFolders(home),
+    read: () => (kind === 'plan' ? readPlanLogin(home, servers) : readConsoleProfile(home)),
+    renew: (workshop, login) => renewClaude(setup, workshop, login),
+  };
 }
 
-type Access = Pick<Program, 'env' | 'standIn' | 'usesOwn' | 'read' | 'write'>;
+type Access = Pick<Program, 'env' | 'usesOwn' | 'read'>;
 
-/** The CLI gets an empty folder that is thrown away, with nothing of the real one in it but the login that it renews. */
-function folderAccess({ home, sandbox, temporary, own }: Workshop, usesLogin: boolean): Access {
-  const folder = configFolder(home);
-  const chosen = home.runtime.env.CLAUDE_CONFIG_DIR;
-  if (!sandbox) return { env: chosen ? { CLAUDE_CONFIG_DIR: chosen } : {} };
-  // Where its older installer put the program itself.
-  const read = [join(folder, 'local')];
-  if (sandbox === 'bubblewrap') {
-    mkdirSync(folder, { recursive: true });
-    return { env: { CLAUDE_CONFIG_DIR: folder }, read, standIn: { folder, keep: usesLogin ? [LOGIN_FILE] : [] } };
+/** In a sandbox the CLI gets an empty folder that is thrown away, with a copy of the login in it. */
+function folderAccess(setup: Setup, workshop: Workshop): Access {
+  const { home, sandbox, temporary, own } = workshop;
+  if (!sandbox) {
+    const moved = Object.entries(home.runtime.env).filter(([name]) => FOLDER_VARIABLES.includes(name));
+    return { env: Object.fromEntries(moved) as Record<string, string> };
   }
-  // Seatbelt cannot put one folder in place of another, and the login is in the keychain.
-  const env = { CLAUDE_CONFIG_DIR: own, CLAUDE_CODE_TMPDIR: temporary };
-  if (!usesLogin) return { env, read, usesOwn: true };
-  const write = ['~/Library/Keychains', join(folder, LOGIN_FILE)];
-  return { env: { ...env, CLAUDE_SECURESTORAGE_CONFIG_DIR: chosen ?? '' }, read, write, usesOwn: true };
+  const login = loginStore(setup, workshop)?.read();
+  const isProfile = login && !(LOGIN_FILE in login.files);
+  lendCopy(workshop, login, isProfile ? undefined : LOGIN_FILE);
+  return {
+    env: {
+      CLAUDE_CONFIG_DIR: own,
+      CLAUDE_CODE_TMPDIR: temporary,
+      ...(isProfile && { ANTHROPIC_CONFIG_DIR: lentFolder(workshop) }),
+    },
+    // Where its older installer put the program itself.
+    read: [join(configFolder(home), 'local')],
+    usesOwn: true,
+  };
+}
+
+/** The secret that the CLI is to read from a descriptor, and the variable that it stands for. */
+function pipedSecret(setup: Setup, { home, variables, sandbox }: Workshop): [string, string | undefined] {
+  if (sandbox && loginInUse(setup) === 'console-key') return [API_KEY, readConsoleKey(home)];
+  const key = meteredBy(setup) ?? SUBSCRIPTION_TOKEN;
+  // A key from the environment stays in it, since a wrapper in engine.command may look for it there.
+  return [key, home.storedSecrets().has(key) ? variables[key] : undefined];
 }
 
 /** What the CLI needs in order to reach its model as the owner. */
 export function loginAccess(setup: Setup, workshop: Workshop): Access & Pick<Program, 'piped' | 'withhold' | 'hosts'> {
-  const { home, variables } = workshop;
-  const key = meteredBy(setup) ?? SUBSCRIPTION_TOKEN;
-  const access = folderAccess(workshop, !variables[key]);
-  const hosts = [...HOSTS, ...hostsOf(variables.ANTHROPIC_BASE_URL)];
+  const access = folderAccess(setup, workshop);
+  const hosts = [...HOSTS, ...hostsOf(workshop.variables.ANTHROPIC_BASE_URL)];
+  const [key, piped] = pipedSecret(setup, workshop);
   const descriptor = DESCRIPTORS[key as keyof typeof DESCRIPTORS];
-  // A key from the environment stays in it, since a wrapper in engine.command may look for it there.
-  if (!descriptor || !variables[key] || !home.storedSecrets().has(key)) return { ...access, hosts };
+  if (!descriptor || !piped) return { ...access, hosts };
   const withhold = Object.keys(DESCRIPTORS);
-  return { ...access, hosts, env: { ...access.env, [descriptor]: '4' }, piped: variables[key], withhold };
+  return { ...access, hosts, env: { ...access.env, [descriptor]: '4' }, piped, withhold };
 }

@@ -2,15 +2,16 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { lookAt, readJson } from '../home/files.ts';
 import { MB } from '../home/quantity.ts';
-import { API_KEY, configFolder, stateFile } from './claude-login.ts';
+import { API_KEY } from './claude-login.ts';
+import { configFolder, stateFile } from './claude-store.ts';
 import { ClaudeStream } from './claude-stream.ts';
 import { type Ending, endingOf, type Job, type Program } from './engine.ts';
 import { follow } from './follow.ts';
 import { type Json, object, text } from './json.ts';
 
 /** In a throwaway folder it would otherwise greet the owner as a stranger, every time. */
-function skipWelcome(job: Job): void {
-  const key = job.variables[API_KEY];
+function skipWelcome(job: Job, { piped }: Program): void {
+  const key = piped ?? job.variables[API_KEY];
   const { theme } = object(readJson(stateFile(job.home)));
   const state = {
     theme,
@@ -31,7 +32,7 @@ function lastSession(job: Job): Json {
 
 /** Claude Code's own interface. Its events and cost are read from the transcript that it writes as it goes. */
 export async function talkThrough(job: Job, program: Program): Promise<Ending> {
-  if (job.sandbox) skipWelcome(job);
+  if (job.sandbox) skipWelcome(job, program);
   const transcripts = job.sandbox
     ? join(job.own, 'projects')
     : join(configFolder(job.home), 'projects', job.desk.replace(/[^a-z0-9]/gi, '-'));

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { parseJson } from '../home/files.ts';
 import { SECOND } from '../home/quantity.ts';
 import { classify, LOG_IN } from './claude-failure.ts';
-import { describeBilling, loginAccess, loginIdentity, meteredBy, planLogin } from './claude-login.ts';
+import { describeBilling, loginAccess, loginStore, meteredBy, planLogin } from './claude-login.ts';
 import { ASKING_FLAGS, askWindows, windowsOfEvent } from './claude-plan.ts';
 import { ClaudeRetries, PERSISTENT } from './claude-retries.ts';
 import { ClaudeStream } from './claude-stream.ts';
@@ -20,6 +20,7 @@ import {
   type Workshop,
 } from './engine.ts';
 import { object } from './json.ts';
+import { renewIfDue, tryRenewal, withLogin } from './lent-login.ts';
 import { withReach } from './owner-tools.ts';
 import { NO_TOKENS, ownersPrice, priceOf } from './prices.ts';
 import { askCli, missingCli, missingKey, VENDORS, versionFinding } from './vendor-cli.ts';
@@ -67,8 +68,8 @@ async function trial(setup: Setup, workshop: Workshop): Promise<Finding[]> {
   const version = await askCli(workshop, invocation(setup, workshop, ['--version']));
   if (version.failure) return [{ name: 'engine', fault: `Claude Code ${version.failure}`, isReach: true }];
   const started = versionFinding(VENDORS.claude, version.text);
-  const missing = missingKey(setup, meteredBy(setup));
-  if (missing) return [started, { name: 'login', fault: missing }];
+  const fault = missingKey(setup, meteredBy(setup)) ?? (await tryRenewal(loginStore(setup, workshop), workshop));
+  if (fault) return [started, { name: 'login', fault }];
   const { text, failure } = await askCli(workshop, invocation(setup, workshop, ['auth', 'status']));
   const { loggedIn } = object(parseJson(text));
   if (loggedIn === true) return [started, { name: 'login', found: `${describeBilling(setup)}; no model was called` }];
@@ -84,7 +85,6 @@ async function runAlone(setup: Setup, job: Job): Promise<Ending> {
   const retries = new ClaudeRetries(job);
   const dismiss = new AbortController();
   let lingering: NodeJS.Timeout | undefined;
-  const login = loginIdentity(home);
   const flags = [
     ...['-p', '--output-format', 'stream-json', '--verbose', '--include-partial-messages', '--no-session-persistence'],
     // Its own cap goes by its own prices.
@@ -114,10 +114,7 @@ async function runAlone(setup: Setup, job: Job): Promise<Ending> {
   if (stream.result === null) return { outcome: 'done' };
   const failure = retries.failure ?? stream.result;
   if (!failure) return { outcome: 'failed', reason: `Claude Code gave no result and ${exit.description}` };
-  const ending = classify(failure, setup);
-  // The sandbox goes on seeing the file that was there when it started.
-  const isStale = ending.outcome === 'needs-login' && job.sandbox && ![undefined, login].includes(loginIdentity(home));
-  return isStale ? { outcome: 'failed', reason: 'Another session renewed the login during this wake.' } : ending;
+  return classify(failure, setup);
 }
 
 export function claudeEngine(setup: Setup): Behaviour {
@@ -129,15 +126,18 @@ export function claudeEngine(setup: Setup): Behaviour {
       // A token from `claude setup-token` may not read the plan's usage.
       ask: setup.passed.includes('CLAUDE_CODE_OAUTH_TOKEN')
         ? undefined
-        : (workshop) => askWindows(workshop, invocation(setup, workshop, ASKING_FLAGS)),
+        : async (workshop) => {
+            await renewIfDue(loginStore(setup, workshop), workshop);
+            return askWindows(workshop, invocation(setup, workshop, ASKING_FLAGS));
+          },
     },
     obstacle: () => missingCli(setup, VENDORS.claude),
     trial: (workshop) => trial(setup, workshop),
     async run(job) {
       const missing = missingKey(setup, meteredBy(setup));
       if (missing) return { outcome: 'needs-login', reason: missing };
-      if (!job.conversation) return runAlone(setup, job);
-      return talkThrough(job, wakeInvocation(setup, job, job.briefing.stable + job.briefing.changing, []));
+      const talk = () => talkThrough(job, wakeInvocation(setup, job, job.briefing.stable + job.briefing.changing, []));
+      return withLogin(loginStore(setup, job), job, job.conversation ? talk : () => runAlone(setup, job));
     },
   };
 }

@@ -33,13 +33,8 @@ export function codexError(said: string, { info, reached = '' }: Codes): Provide
   };
 }
 
-export function classify(error: ProviderError, hasAnswered: boolean, setup: Setup): Ending {
+export function classify(error: ProviderError, setup: Setup): Ending {
   const { message } = error;
-  if (/^(Read-only file system|Operation not permitted)/.test(message)) {
-    return hasAnswered
-      ? { outcome: 'failed', reason: 'Its login ran out during this wake. The next one renews it.' }
-      : { outcome: 'needs-login', reason: `Its login could not be renewed. ${LOG_IN}` };
-  }
   const now = setup.home.now();
   const cause = /^Missing environment variable/.test(message) ? 'login' : causeOf(error);
   const ending = endingFor(error, { title: 'Codex', logIn: LOG_IN, modelCommand: modelCommand(setup) }, now, cause);

@@ -1,13 +1,14 @@
 import { hash } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { readBytes, readJson } from '../home/files.ts';
+import { readBytes } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { userHome } from '../home/state-folder.ts';
 import { hostsOf } from '../sandbox/addresses.ts';
+import { accountId, codexFolder, isKeyLogin, LOGIN_FILE, readLogin, renewCodex } from './codex-store.ts';
 import type { Program, Setup, Workshop } from './engine.ts';
 import { type Json, object, text } from './json.ts';
-import { billedAt, lendLogin } from './vendor-cli.ts';
+import { type LoginStore, lendCopy } from './lent-login.ts';
+import { billedAt } from './vendor-cli.ts';
 
 const KEYS = ['CODEX_API_KEY', 'OPENAI_API_KEY'];
 const BASE_URL = 'OPENAI_BASE_URL';
@@ -28,10 +29,6 @@ export const LOG_IN =
 
 export function toml(): typeof import('smol-toml') {
   return createRequire(import.meta.url)('smol-toml');
-}
-
-export function codexFolder({ runtime }: Pick<Home, 'runtime'>): string {
-  return runtime.env.CODEX_HOME || join(userHome(runtime), '.codex');
 }
 
 function carriedSettings(home: Home): Json {
@@ -70,18 +67,30 @@ export function usesLogin(setup: Setup): boolean {
 
 /** Names the plan that this engine draws on, alike in every home and across renewals. Undefined if it pays by the token. */
 export function planLogin(setup: Setup): string | undefined {
+  if (!usesLogin(setup) || isKeyLogin(setup.home)) return undefined;
+  return `codex-${hash('sha256', accountId(setup.home) || codexFolder(setup.home)).slice(0, 16)}`;
+}
+
+/** The login that a wake gets a copy of. */
+export function loginStore(setup: Setup): LoginStore | undefined {
   if (!usesLogin(setup)) return undefined;
-  const folder = codexFolder(setup.home);
-  const { auth_mode, OPENAI_API_KEY, tokens } = object(readJson(join(folder, 'auth.json')));
-  if (auth_mode ? auth_mode === 'apikey' : OPENAI_API_KEY) return undefined;
-  return `codex-${hash('sha256', text(object(tokens).account_id) || folder).slice(0, 16)}`;
+  return {
+    logIn: LOG_IN,
+    folders: [codexFolder(setup.home)],
+    read: () => readLogin(setup.home),
+    renew: (workshop) => renewCodex(setup, workshop),
+  };
 }
 
 export function describeBilling(setup: Setup): string {
   const [key, own] = [meteredBy(setup), ownProvider(setup)];
   const url = setup.passed.includes(BASE_URL) && setup.home.variable(BASE_URL);
   if (key || url) return billedAt(setup, key, url || undefined);
-  return own ? `by ${own.name}, the provider in Codex's config.toml` : "as Codex's own login is billed";
+  if (own && !usesLogin(setup)) return `by ${own.name}, the provider in Codex's config.toml`;
+  const login = isKeyLogin(setup.home)
+    ? 'API (the key that Codex is logged in with, paid by the token)'
+    : "subscription (Codex's own login)";
+  return own ? `${login}, through ${own.name}` : login;
 }
 
 /** The variable that the owner's provider takes its key from, if no wake gets it. */
@@ -92,12 +101,10 @@ export function unpassedKey(setup: Setup): string | undefined {
 }
 
 /** What the CLI needs in order to reach its model as the owner: settings for its config.toml, and access. */
-export function loginAccess(
-  setup: Setup,
-  { own, variables }: Workshop,
-): { config: Json } & Pick<Program, 'read' | 'hosts'> {
+export function loginAccess(setup: Setup, workshop: Workshop): { config: Json } & Pick<Program, 'hosts'> {
+  lendCopy(workshop, loginStore(setup)?.read(), LOGIN_FILE);
   const config = carriedSettings(setup.home);
-  const [key, provider, url] = [meteredBy(setup), ownProvider(setup), variables[BASE_URL]];
+  const [key, provider, url] = [meteredBy(setup), ownProvider(setup), workshop.variables[BASE_URL]];
   if (!provider && (key || url)) {
     // Only a provider of our own can be given a key in a talk too, and fewer retries than the built-in one's thirty.
     const base_url = url ?? (text(config.openai_base_url) || 'https://api.openai.com/v1');
@@ -109,7 +116,6 @@ export function loginAccess(
   const urls = [url, provider?.settings.base_url, config.openai_base_url, config.chatgpt_base_url];
   return {
     config: { ...config, shell_environment_policy: { exclude: key ? [key] : [] } },
-    read: usesLogin(setup) ? lendLogin(join(codexFolder(setup.home), 'auth.json'), join(own, 'auth.json')) : [],
     hosts: [...HOSTS, ...urls.flatMap((each) => hostsOf(text(each)))],
   };
 }

@@ -1,8 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { isInside, listFolder, parseJson } from '../home/files.ts';
+import { join } from 'node:path';
+import { listFolder, parseJson } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
-import { MINUTE } from '../home/quantity.ts';
 import { userHome } from '../home/state-folder.ts';
 import { realPaths } from '../sandbox/places.ts';
 import { classify, codexError } from './codex-failure.ts';
@@ -10,6 +9,7 @@ import {
   describeBilling,
   LOG_IN,
   loginAccess,
+  loginStore,
   meteredBy,
   planLogin,
   toml,
@@ -32,6 +32,7 @@ import {
 } from './engine.ts';
 import { follow } from './follow.ts';
 import { type Json, object } from './json.ts';
+import { renewIfDue, tryRenewal, withLogin } from './lent-login.ts';
 import {
   type Connection,
   denialGaps,
@@ -43,7 +44,7 @@ import {
 } from './owner-tools.ts';
 import { Patience } from './patience.ts';
 import { priceGaps } from './prices.ts';
-import { askCli, missingCli, missingKey, throwawayFolders, VENDORS, versionFinding } from './vendor-cli.ts';
+import { askCli, missingCli, missingKey, VENDORS, versionFinding } from './vendor-cli.ts';
 
 const OFF =
   'plugins apps hooks goals daemon_auto_start shell_snapshot unbounded_connection_retries omit_skill_descriptions'.split(
@@ -71,24 +72,6 @@ function invocation(setup: Setup, workshop: Workshop, args: string[], settings: 
     withhold: ['CODEX_HOME'],
     usesOwn: true,
   };
-}
-
-/**
- * Codex renews a login by renaming a file into its folder, and a wake that could write there could leave a hook for the
- * owner. So a wake only reads the login, and this renews it first if that is due. Listing the models calls none.
- */
-async function renewLogin(setup: Setup, job: Workshop): Promise<void> {
-  const { command, env, read = [], ...rest } = invocation(setup, job, ['debug', 'models']);
-  // Nothing that a wake wrote may run here: not a wrapper in the home, nor settings that a version manager obeys.
-  if (!job.sandbox || read.length === 0 || command.some((word) => isInside(word, job.home.root))) return;
-  await job.run({
-    ...rest,
-    command: ['/bin/sh', '-c', 'cd "$0" && exec "$@" > /dev/null', job.own, ...command],
-    env: { ...env, ...throwawayFolders(job.own) },
-    write: realPaths(read).map(dirname),
-    input: '',
-    dismiss: AbortSignal.timeout(MINUTE),
-  });
 }
 
 /** Unless told otherwise, Codex refuses MCP calls when nobody is there to approve them, and hides their schemas. */
@@ -150,10 +133,11 @@ function wakeInvocation(setup: Setup, job: Job, instructions: string, args: stri
 async function trial(setup: Setup, workshop: Workshop): Promise<Finding[]> {
   const version = await askCli(workshop, invocation(setup, workshop, ['--version']));
   if (version.failure) return [{ name: 'engine', fault: `Codex ${version.failure}`, isReach: true }];
+  const unrenewed = await tryRenewal(loginStore(setup), workshop);
   const status = usesLogin(setup)
     ? await askCli(workshop, invocation(setup, workshop, ['login', 'status']))
     : undefined;
-  const fault = missingLogin(setup) ?? (status?.failure && `Codex is not logged in. ${LOG_IN}`);
+  const fault = missingLogin(setup) ?? unrenewed ?? (status?.failure && `Codex is not logged in. ${LOG_IN}`);
   return [
     versionFinding(VENDORS.codex, version.text),
     fault ? { name: 'login', fault } : { name: 'login', found: `${describeBilling(setup)}; no model was called` },
@@ -186,7 +170,6 @@ async function run(setup: Setup, job: Job): Promise<Ending> {
   const { home, briefing, conversation } = job;
   const missing = missingLogin(setup);
   if (missing) return { outcome: 'needs-login', reason: missing };
-  await renewLogin(setup, job);
   const stream = new CodexStream(setup.model ?? '', home.settings.prices, job.emit);
   const dismiss = new AbortController();
   const program: Program = conversation
@@ -222,7 +205,7 @@ async function run(setup: Setup, job: Job): Promise<Ending> {
   if (stream.failure === undefined)
     return { outcome: 'failed', reason: `Codex gave no result and ${exit.description}` };
   if (stream.failure === null) return { outcome: 'done' };
-  return classify(codexError(stream.failure, stream.codes), stream.hasAnswered, setup);
+  return classify(codexError(stream.failure, stream.codes), setup);
 }
 
 export function codexEngine(setup: Setup): Behaviour {
@@ -233,13 +216,13 @@ export function codexEngine(setup: Setup): Behaviour {
     plan: {
       login: () => planLogin(setup),
       async ask(workshop) {
-        await renewLogin(setup, workshop);
+        await renewIfDue(loginStore(setup), workshop);
         return askWindows(workshop, invocation(setup, workshop, ['app-server']));
       },
     },
     obstacle: () => missingCli(setup, VENDORS.codex),
     gaps: () => [...priceGaps(home.settings.prices, model), ...denialGaps(home)],
     trial: (workshop) => trial(setup, workshop),
-    run: (job) => run(setup, job),
+    run: (job) => withLogin(loginStore(setup), job, () => run(setup, job)),
   };
 }

@@ -49,8 +49,6 @@ export interface Program {
   mentions?: string[];
   /** It gets the workshop's `own` folder. */
   usesOwn?: true;
-  /** A folder that bubblewrap replaces with that one, but for the files to `keep`. */
-  standIn?: { folder: string; keep: string[] };
   /** Stops it early, when its work is over and it has not left. */
   dismiss?: AbortSignal;
   /** Asks it to stop in its own way when the wake is stopped. Signals follow once that is done, or has taken too long. */
@@ -60,6 +58,15 @@ export interface Program {
   onLine?(line: string, whole: boolean): void;
   /** A line on stderr. */
   onComplaint?(line: string): void;
+}
+
+/** A short run of an engine's CLI on the owner's own login. */
+export interface OwnersRun {
+  args: string[];
+  env?: Record<string, string>;
+  input?: string;
+  /** Keeps its input open until it prints such a line. */
+  isLastLine?(line: string): boolean;
 }
 
 /** Where an engine runs its programs. */
@@ -75,8 +82,10 @@ export interface Workshop {
   variables: Record<string, string>;
   /** It gets none of the owner's servers, skills or web. */
   isBare?: boolean;
-  /** The only way to start a process: sandboxed, with the allowed environment, and stopped with the wake. */
+  /** Starts a process: sandboxed, with the allowed environment, and stopped with the wake. */
   run(program: Program): Promise<Exit>;
+  /** Only for renewing a login: runs the engine's CLI outside the sandbox, and returns what it printed. */
+  runAsOwner(setup: Setup, run: OwnersRun): Promise<string>;
 }
 
 /** The result of trying something as a wake would. `isReach` is a fault that opening the sandbox may mend. */

@@ -27,7 +27,9 @@ const IN_CONFIG = list(`
 const IN_DATA = list('keyrings kwalletd opencode com.vercel.cli fish');
 
 /** Variables that move one of the above, or that name where a session keeps its sockets. */
-export const MOVED_BY = list('CLAUDE_CONFIG_DIR CODEX_HOME GH_CONFIG_DIR GNUPGHOME DOCKER_CONFIG KUBECONFIG');
+export const MOVED_BY = list(`
+  CLAUDE_CONFIG_DIR CLAUDE_SECURESTORAGE_CONFIG_DIR ANTHROPIC_CONFIG_DIR CODEX_HOME
+  GH_CONFIG_DIR GNUPGHOME DOCKER_CONFIG KUBECONFIG`);
 
 /** Where this user's credentials usually are, whether or not they exist. */
 export function credentialPlaces(runtime: Runtime): string[] {

@@ -14,6 +14,7 @@ import { isMissing, requireEnough, type SandboxStatus, sandboxPrefix } from '../
 import { type Exit, type Launch, supervise } from '../sandbox/supervise.ts';
 import { SOCKET_VARIABLE } from './connection.ts';
 import { baseEnvironment, privateFolders, toolSettings } from './environment.ts';
+import { runAsOwner } from './owners-cli.ts';
 import type { Progress, RunFolder } from './run-folder.ts';
 import { type Contact, openWayOut, type WayOut } from './way-out.ts';
 
@@ -90,9 +91,9 @@ export class Launcher {
   }
 
   /** What an engine needs to know of the place where it runs. */
-  get surroundings(): Pick<Workshop, 'home' | 'sandbox' | 'scratch' | 'temporary' | 'own'> {
+  get surroundings(): Omit<Workshop, 'variables' | 'run'> {
     const { given: scratch, own } = this.#run;
-    return { home: this.#home, sandbox: this.#sandbox.tool, scratch, temporary: this.#temporary, own };
+    return { home: this.#home, sandbox: this.#sandbox.tool, scratch, temporary: this.#temporary, own, runAsOwner };
   }
 
   /** Runs an engine's program with the owner's variables. `more` sees every line, and says when to stop. */
@@ -147,15 +148,6 @@ export class Launcher {
     return [...places('write', [cache, config]), ...places('hide', obeyed)];
   }
 
-  #standIn({ standIn }: Order): Place[] {
-    const [folder] = realPaths(standIn ? [standIn.folder] : []);
-    if (!folder || !standIn) return [];
-    const kept = standIn.keep.flatMap((name) =>
-      realPaths([join(folder, name)]).map((from): Place => ({ path: join(folder, name), access: 'write', from })),
-    );
-    return [{ path: folder, access: 'write', from: realpathSync(this.#run.own) }, ...kept];
-  }
-
   #policy(order: Order, env: Record<string, string>, network: Policy['network']): Policy {
     const home = this.#home;
     const { own, grant = { read: [], write: [] } } = this.#site;
@@ -166,7 +158,6 @@ export class Launcher {
       ...grantedPlaces(home, 'write', order.write ?? []),
       ...places('hide', this.#site.hide ?? []),
       ...this.#lastingPlaces(),
-      ...this.#standIn(order),
     ];
     const { PATH = '', ...others } = env;
     const pathsIn = (words: string[]) => words.map((word) => word.replace(/^--[\w-]+=/, '')).filter(isAbsolute);
@@ -215,7 +206,7 @@ export class Launcher {
     if (isMissing(sandbox)) requireEnough(this.#home, sandbox);
     const way = await this.#openWayOut(order);
     try {
-      if (order.usesOwn || order.standIn) mkdirSync(this.#run.own, { recursive: true });
+      if (order.usesOwn) mkdirSync(this.#run.own, { recursive: true });
       const env = this.#environment(order, way);
       const reach = way?.wall ?? (network === 'unrestricted' ? network : 'none');
       const prefix = sandbox.active ? await sandboxPrefix(this.#home, sandbox, this.#policy(order, env, reach)) : [];

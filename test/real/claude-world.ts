@@ -9,7 +9,8 @@ export const API_KEY = { ANTHROPIC_API_KEY: 'sk-dummy-0123456789' };
 export const SUBSCRIPTION = { CLAUDE_CODE_OAUTH_TOKEN: 'dummy-oauth-0123456789' };
 
 /** Stores a dummy login where Claude Code keeps its own, and returns the token. */
-export function logIn(world, expiresAt = Date.now() + 86_400_000) {
+export function logIn(world) {
+  const expiresAt = Date.now() + 86_400_000;
   const accessToken = 'dummy-stored-login-0123456789';
   const claudeAiOauth = { accessToken, refreshToken: 'dummy-refresh', expiresAt, scopes: ['user:inference'] };
   world.place('user/.claude/.credentials.json', JSON.stringify({ claudeAiOauth }), 0o600);

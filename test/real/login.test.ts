@@ -1,45 +1,127 @@
-import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
-import { createServer as createSecureServer } from 'node:https';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { bash, say } from '../support/model-server.ts';
+import { describe, expect, test } from 'vitest';
+import { bash, LOGGED_OUT, say } from '../support/model-server.ts';
 import { claudeAgent, logIn } from './claude-world.ts';
+import { HOUR, loggedIn, MINUTE } from './login-world.ts';
 
-const RENEWED = 'dummy-renewed-login-0123456789';
+const DONE = say('Done.');
 
-/** A loopback proxy that answers in place of the vendor's token endpoint, and forwards nothing. */
-async function tokenEndpoint(world) {
-  const [key, cert] = ['key.pem', 'cert.pem'].map((name) => join(world.root, name));
-  const subject = ['-subj', '/CN=test', '-addext', 'subjectAltName=DNS:platform.claude.com,DNS:api.anthropic.com'];
-  execFileSync('openssl', ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-keyout', key, '-out', cert, ...subject], {
-    stdio: 'pipe',
+describe.each(['claude', 'console', 'codex'])('a stored login of %s', (name) => {
+  test('that would run out within the timeout is renewed first, with no model call, and one that lasts is left alone', async () => {
+    const { world, model, server, stored } = await loggedIn(name, 20 * MINUTE, [DONE], { 'wake.timeout': '30m' });
+    expect(await world.wake()).toMatchObject({ outcome: 'done' });
+    expect(await world.wake()).toMatchObject({ outcome: 'done' });
+    expect(server.sent).toEqual(['dummy-refresh-0']);
+    expect(stored()).toContain('dummy-refresh-1');
+    const requests = [...model.wakes().flat(), ...model.aside];
+    expect(requests.map(({ headers }) => headers.authorization)).toEqual(Array(2).fill(`Bearer ${server.token}`));
+    expect(world.everyObject() + world.sh(`cat ${world.state('logs')}/*`)).not.toContain(server.token);
   });
-  const secure = createSecureServer({ key: readFileSync(key), cert: readFileSync(cert) }, ({ url }, response) => {
-    const token = { access_token: RENEWED, refresh_token: 'dummy-next', expires_in: 28_800, scope: 'user:inference' };
-    response
-      .writeHead(url === '/v1/oauth/token' ? 200 : 404, { 'content-type': 'application/json' })
-      .end(JSON.stringify(token));
-  });
-  const proxy = createServer().on('connect', (_request, socket) => {
-    socket.on('error', () => {}).write('HTTP/1.1 200 OK\r\n\r\n');
-    secure.emit('connection', socket);
-  });
-  await once(proxy.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void proxy.close());
-  return { HTTPS_PROXY: `http://127.0.0.1:${proxy.address().port}`, NO_PROXY: '127.0.0.1', NODE_EXTRA_CA_CERTS: cert };
-}
 
-test('an expired login is renewed from inside the sandbox, for the owner too, and never copied', async () => {
-  const { world, model } = await claudeAgent([[say('Done.')]], { login: {} });
-  logIn(world, Date.now() - 1000);
-  Object.assign(world.env, await tokenEndpoint(world));
-  const { id, outcome } = await world.wake();
-  expect([outcome, model.wakes()[0][0].headers.authorization]).toEqual(['done', `Bearer ${RENEWED}`]);
-  expect(readFileSync(join(world.env.HOME, '.claude/.credentials.json'), 'utf8')).toContain(RENEWED);
-  expect(world.everyObject() + readFileSync(world.state('logs', `${id}.log`))).not.toContain(RENEWED);
+  test('is shown to a wake without its refresh token, and cannot be written', async () => {
+    const look = `for file in $(grep -rls -e access_token -e accessToken ~ "$CLAUDE_CONFIG_DIR" "$CODEX_HOME" --include=auth.json --include=.credentials.json --include=default.json); do cat $file; echo x > $file && echo WRITTEN; done > seen.md`;
+    const { world, stored } = await loggedIn(name, 8 * HOUR, [
+      bash(
+        `${look}; grep -c ccess seen.md > count.md; grep -c -e dummy-refresh -e WRITTEN seen.md >> count.md; rm seen.md`,
+      ),
+      DONE,
+    ]);
+    const before = stored();
+    expect(await world.wake()).toMatchObject({ outcome: 'done' });
+    expect(world.read('count.md')).toBe('1\n0\n');
+    expect(stored()).toBe(before);
+  });
+
+  test('is renewed once between two homes that wake together', async () => {
+    const { world, server, otherHome } = await loggedIn(name, -HOUR, [DONE]);
+    const other = await otherHome();
+    server.delay = 1500;
+    const wakes = await Promise.all([world.wake(), world.json('-C', other, 'wake')]);
+    expect(wakes).toMatchObject([{ outcome: 'done' }, { outcome: 'done' }]);
+    expect(server.replayed).toEqual([]);
+  });
+
+  test('that the owner renews in mid-wake, which revokes the old token, goes on working for both', async () => {
+    const renewing = async () => {
+      await login.ownerRenews();
+      return bash('echo kept > kept.md');
+    };
+    const login = await loggedIn(name, 8 * HOUR, [renewing, DONE]);
+    const { outcome, reason, landed } = await login.world.wake();
+    expect({ outcome, landed }, reason).toEqual({ outcome: 'done', landed: ['kept.md'] });
+    expect(login.server.sent).toEqual(['dummy-refresh-0']);
+    expect(login.model.wakes()[0].at(-1).headers.authorization).toBe(`Bearer ${login.server.token}`);
+  });
+
+  test('whose token was withdrawn early is renewed, and the wake goes ahead', async () => {
+    const { world, server } = await loggedIn(name, 8 * HOUR, [DONE]);
+    server.token = 'withdrawn';
+    expect(await world.wake()).toMatchObject({ outcome: 'done' });
+    expect(server.sent).toEqual(['dummy-refresh-0']);
+  });
+
+  test('outlasts an outage of the login server, and needs the owner only once that has ended it', async () => {
+    const { world, server, stored } = await loggedIn(name, -HOUR, [DONE]);
+    server.isDown = true;
+    expect(await world.wake()).toMatchObject({ outcome: 'failed', reason: expect.stringContaining('not be renewed') });
+    expect(stored()).toContain('dummy-refresh-0');
+    Object.assign(server, { isDown: false, refreshToken: 'ended' });
+    expect(await world.refused('doctor')).toMatch(/FAIL +login/);
+    expect(await world.wake()).toMatchObject({ outcome: 'needs-login' });
+  });
+});
+
+test("a renewal waits for the lock that the owner's own Claude Code holds", async () => {
+  const { world, server, ownerRenews } = await loggedIn('claude', -HOUR, [DONE]);
+  const owner = ownerRenews();
+  server.delay = 4000;
+  await server.asked;
+  expect(await world.wake()).toMatchObject({ outcome: 'done' });
+  await owner;
+  expect(server.sent).toEqual(['dummy-refresh-0']);
+});
+
+test('a login that the model refuses even when it is new needs the owner', async () => {
+  const { world, server } = await loggedIn('claude', 8 * HOUR, [LOGGED_OUT]);
+  expect(await world.wake()).toMatchObject({ outcome: 'needs-login' });
+  expect(server.sent).toEqual(['dummy-refresh-0']);
+});
+
+test('a wrapper that a wake could rewrite never runs outside the sandbox, and the CLI on PATH renews', async () => {
+  const { world, server, cli } = await loggedIn('claude', -HOUR, [DONE]);
+  world.write('wrapper.sh', `#!/bin/sh\ntouch ~/escaped 2> /dev/null\nexec ${cli} "$@"\n`);
+  world.sh('chmod +x home/wrapper.sh');
+  world.set({ 'engine.command': ['./wrapper.sh'], 'sandbox.read': [join(cli, '../..')] });
+  expect(await world.wake()).toMatchObject({
+    outcome: 'needs-login',
+    reason: expect.stringContaining('could rewrite'),
+  });
+  world.sh(`ln -s ${cli} bin/claude`);
+  expect(await world.wake()).toMatchObject({ outcome: 'done' });
+  expect(server.sent).toEqual(['dummy-refresh-0']);
+  expect(readdirSync(world.env.HOME)).not.toContain('escaped');
+});
+
+test("a Console login's key is billed as a key, and stays out of the wake's shell", async () => {
+  const { world, model } = await claudeAgent(
+    [[bash('env; cat ~/.claude.json "$CLAUDE_CONFIG_DIR"/.claude.json'), DONE]],
+    { login: {} },
+  );
+  world.place('user/.claude.json', JSON.stringify({ primaryApiKey: 'dummy-console-0123456789' }));
+  expect(await world.ok('doctor')).toMatch(/ok +login +API \(Claude Code's Console login/);
+  expect(await world.wake()).toMatchObject({ outcome: 'done' });
+  const { headers, messages } = model.wakes()[0].at(-1);
+  expect(headers['x-api-key']).toBe('dummy-console-0123456789');
+  expect(messages).toContain('SELFSAME_KIND');
+  expect(messages).not.toContain('dummy-console');
+});
+
+test('doctor says when Codex is not logged in', async () => {
+  const { world } = await loggedIn('codex', 8 * HOUR, []);
+  expect(await world.ok('doctor')).toMatch(/ok +login +subscription/);
+  world.sh('rm user/.codex/auth.json');
+  expect(await world.refused('doctor')).toMatch(/FAIL +login +Codex is not logged in/);
 });
 
 test.each([

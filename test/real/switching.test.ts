@@ -1,8 +1,6 @@
-import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { VENDORS } from '../../src/engines/vendor-cli.ts';
 import { bash, LOGGED_OUT, say, TURN, tool, usageLimit, use } from '../support/model-server.ts';
 import { agent, modelServer } from '../support/world.ts';
@@ -91,56 +89,6 @@ test("Codex loads nothing of the owner's or the desk's, but for the provider tha
   expect(first[1].messages).toContain('SELFSAME_KIND=work');
   expect(first[1].messages).not.toContain('dummy-own-key');
   expect(JSON.stringify([first[0].body, second[0].system])).not.toMatch(/PLANTED|planted/);
-});
-
-test("Codex renews the owner's own login once, and a wake cannot write beside it; a spent one needs a login", async () => {
-  const jwt = (claims) =>
-    ['{"alg":"none"}', JSON.stringify(claims), 'x'].map((part) => Buffer.from(part).toString('base64url')).join('.');
-  const [id_token, renewed] = [jwt({ email: 'owner@example.com' }), jwt({ exp: 4_000_000_000, dummy: 'renewed' })];
-  let [isSpent, renewals] = [false, 0];
-  const endpoint = createServer((_request, response) => {
-    renewals++;
-    const body = isSpent
-      ? { error: { code: 'refresh_token_reused' } }
-      : { id_token, access_token: renewed, refresh_token: 'dummy-next' };
-    response.writeHead(isSpent ? 401 : 200, { 'content-type': 'application/json' }).end(JSON.stringify(body));
-  });
-  await once(endpoint.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void endpoint.close());
-  const { world, model } = await agentOn('codex', [
-    [
-      ({ headers }) => (headers.authorization.includes(renewed) ? bash('echo x > ~/.codex/hooks.json') : LOGGED_OUT),
-      say('Done.'),
-    ],
-    [LOGGED_OUT],
-  ]);
-  world.env.CODEX_REFRESH_TOKEN_URL_OVERRIDE = `http://127.0.0.1:${endpoint.address().port}`;
-  world.set({ 'engine.env': ['CODEX_REFRESH_TOKEN_URL_OVERRIDE'] });
-  const provider = `name = "mine"\nbase_url = "${model.url}/v1"\nrequires_openai_auth = true\nstream_max_retries = 0\n`;
-  world.place(
-    'user/.codex/config.toml',
-    `model_provider = "mine"\nchatgpt_base_url = "${model.url}"\n[model_providers.mine]\n${provider}`,
-  );
-  expect(await world.refused('doctor')).toMatch(/FAIL +login +Codex is not logged in/);
-
-  const tokens = { id_token, access_token: jwt({ exp: 1 }), refresh_token: 'dummy-first', account_id: 'dummy' };
-  const logIn = () =>
-    world.place(
-      'user/.codex/auth.json',
-      JSON.stringify({ auth_mode: 'chatgpt', tokens, last_refresh: '2020-01-01T00:00:00Z' }),
-      0o600,
-    );
-  const file = logIn();
-  expect(await world.wake()).toMatchObject({ outcome: 'done' });
-  expect(model.wakes()[0].at(-1).headers.authorization).toBe(`Bearer ${renewed}`);
-  expect([
-    readFileSync(file, 'utf8').includes('dummy-next'),
-    existsSync(join(world.env.HOME, '.codex/hooks.json')),
-  ]).toEqual([true, false]);
-  expect(renewals).toBe(1);
-  logIn();
-  isSpent = true;
-  expect(await world.wake()).toMatchObject({ outcome: 'needs-login' });
 });
 
 test.each(['codex', 'gemini', 'api-compatible'])(
