@@ -1,6 +1,6 @@
 import { keyOf } from '../engines/api.ts';
 import type { InstalledTool } from '../engines/claude-installed.ts';
-import { API_KEY } from '../engines/claude-login.ts';
+import { API_KEY, SUBSCRIPTION_TOKEN } from '../engines/claude-login.ts';
 import { modelOf } from '../engines/models.ts';
 import type { EngineKind } from '../home/engine-settings.ts';
 import { SETTINGS } from '../home/setting-table.ts';
@@ -13,8 +13,8 @@ export interface Answers {
   model: string | undefined;
   /** For the api engine. */
   url: string | undefined;
-  billing: 'subscription' | 'api';
-  /** An API key that was typed, or null if this shell's is not to be stored. */
+  billing: 'subscription' | 'api' | 'token';
+  /** A key or token that was typed, or null if this shell's is not to be stored. */
   key: string | null | undefined;
   tools: InstalledTool[];
   timezone: string;
@@ -33,9 +33,10 @@ const engineIn = ({ engine, model, url }: Answers) => ({
   key: null,
 });
 
-/** The name of the key that is billed, if one is. */
+/** The name of the key or token that is billed, if one is. */
 export function keyName(answers: Answers): string | undefined {
   if (answers.engine === 'api') return keyOf(engineIn(answers));
+  if (answers.billing === 'token' && answers.engine === 'claude') return SUBSCRIPTION_TOKEN;
   return answers.billing === 'api' ? CLI_KEYS[answers.engine] : undefined;
 }
 

@@ -1,5 +1,8 @@
 import { confirm, isCancel, log, multiselect, password, select, text } from '@clack/prompts';
 import type { InstalledTool } from '../engines/claude-installed.ts';
+import { SUBSCRIPTION_TOKEN } from '../engines/claude-login.ts';
+import { isConsoleLogin } from '../engines/claude-store.ts';
+import { isKeyLogin } from '../engines/codex-store.ts';
 import { type EngineKind, server } from '../home/engine-settings.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { SETTINGS } from '../home/setting-table.ts';
@@ -43,23 +46,27 @@ function askEngine({ claude, codex, gemini, opencode }: Known['found']): Promise
   return answerTo(select({ message: 'What should run it?', options }));
 }
 
-function askBilling(): Promise<Answers['billing']> {
+function askBilling(engine: EngineKind, newHome: NewHome): Promise<Answers['billing']> {
+  const isMetered = engine === 'claude' ? isConsoleLogin(newHome) : isKeyLogin(newHome);
+  const login = isMetered
+    ? { label: "The CLI's own login", hint: 'it is not a subscription, and is paid by the token' }
+    : { label: 'My subscription', hint: "the CLI's own login; shares your usage limits" };
   const options: { value: Answers['billing']; label: string; hint: string }[] = [
-    {
-      value: 'subscription',
-      label: 'My subscription',
-      hint: "the CLI's own login; shares your usage limits",
-    },
+    { value: 'subscription', ...login },
     { value: 'api', label: 'An API key', hint: 'paid by the token' },
   ];
+  if (engine === 'claude') {
+    const hint = 'needs no login or keychain here, so it suits a server';
+    options.push({ value: 'token', label: 'My subscription, by a token from `claude setup-token`', hint });
+  }
   return answerTo(select({ message: 'How is it billed?', options }));
 }
 
 async function askKey(name: string, inShell: string | undefined): Promise<string | null> {
   if (inShell && (await answerTo(confirm({ message: `Store this shell's ${name} for it?` })))) return inShell;
-  const typed = await answerTo(
-    password({ message: 'The API key? (Kept outside the home. Leave it empty to say later.)' }),
-  );
+  const what =
+    name === SUBSCRIPTION_TOKEN ? 'The token that `claude setup-token` prints in another terminal' : 'The API key';
+  const typed = await answerTo(password({ message: `${what}? (Kept outside the home. Leave it empty to say later.)` }));
   return (typed as string | undefined)?.trim() || null;
 }
 
@@ -110,7 +117,7 @@ export async function askQuestions(defaults: Answers, known: Known): Promise<Ans
   if (!settled.mission) answers.mission ??= (await answerTo(text({ message, defaultValue: '' }))).trim() || undefined;
   if (!settled.engine) answers.engine = await askEngine(found);
   if (answers.engine === 'api') await askServer(answers);
-  if (answers.engine in CLI_KEYS && !settled.billing) answers.billing = await askBilling();
+  if (answers.engine in CLI_KEYS && !settled.billing) answers.billing = await askBilling(answers.engine, newHome);
   const key = keyName(answers);
   if (key) answers.key = await askKey(key, env[key]?.trim());
   if (answers.engine === 'claude' && !settled.tools && installed.length > 0) answers.tools = await askTools(installed);

@@ -72,8 +72,9 @@ export async function welcome(
     [`  ${here} life run`, 'live it to its end, as fast as the budget allows'],
     [`  ${here} run`, 'or a day each day (life.pace)'],
   ];
+  const secret = answers.billing === 'token' ? 'the token that `claude setup-token` prints' : 'the key that is billed';
   const steps = [
-    key && !home.storedSecrets().has(key) && [`  ${here} secret set ${key}`, 'give it the key that is billed'],
+    key && !home.storedSecrets().has(key) && [`  ${here} secret set ${key}`, `give it ${secret}`],
     !key &&
       other &&
       home.runtime.env[other] && [`  ${here} secret set ${other} --for work`, 'only if your API key should be billed'],

@@ -95,8 +95,8 @@ export const init = operation({
       optional: true,
     },
     billing: {
-      help: "For claude and codex. subscription, the default, uses the CLI's login. api stores this shell's key, if it has one.",
-      choices: ['subscription', 'api'],
+      help: "For claude and codex. subscription, the default, uses the CLI's login. api stores this shell's key, if it has one. token does so with CLAUDE_CODE_OAUTH_TOKEN, from `claude setup-token`.",
+      choices: ['subscription', 'api', 'token'],
       optional: true,
     },
     tool: { help: "One of Claude Code's MCP servers or skills for it to use. May be repeated.", type: 'list' },
@@ -120,6 +120,7 @@ export const init = operation({
     const model = input.model?.trim() || undefined;
     const misuse = [
       input.billing && !(engine in CLI_KEYS) && `--billing is for Claude Code and Codex, not for the ${engine} engine.`,
+      input.billing === 'token' && engine !== 'claude' && '--billing token is for Claude Code, not for Codex.',
       input.tool.length > 0 && engine !== 'claude' && `--tool is for Claude Code, not for the ${engine} engine.`,
       input.url !== undefined && engine !== 'api' && `--url is for the api engine, not for the ${engine} engine.`,
       input.url !== undefined && !server.read(input.url) && `--url must be ${server.expected}.`,
@@ -156,7 +157,7 @@ export const init = operation({
     };
     if (interactive && !input.yes && !isMemory) {
       const settled = {
-        engine: Boolean(input.engine ?? input.url),
+        engine: Boolean(input.engine ?? input.url) || input.billing === 'token',
         billing: Boolean(input.billing),
         tools: input.tool.length > 0,
         mission: input.template === 'life',

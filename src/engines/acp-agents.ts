@@ -1,13 +1,13 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Metering } from '../budget/ledger.ts';
-import { readJson, writeWhole } from '../home/files.ts';
+import { lookAt, readBytes, readJson, writeWhole } from '../home/files.ts';
 import { userHome } from '../home/state-folder.ts';
 import { fence } from '../home/text.ts';
 import { hostsOf } from '../sandbox/addresses.ts';
 import { hasWeb, type Program, type Workshop } from './engine.ts';
 import { object, text } from './json.ts';
-import { lendLogin, throwawayFolders, VENDORS, type Vendor } from './vendor-cli.ts';
+import { throwawayFolders, VENDORS, type Vendor } from './vendor-cli.ts';
 
 /** What the protocol leaves open, for the agents that are tested. Any other runs as its command says. */
 export interface KnownAgent {
@@ -58,6 +58,11 @@ const gemini: KnownAgent = {
     };
     writeWhole(join(ours, 'settings.json'), JSON.stringify(settings));
     const logins = variables.GEMINI_API_KEY ? [] : ['oauth_creds.json', 'google_accounts.json'];
+    // Google's refresh token can be used again, so renewing a copy does the owner no harm.
+    for (const name of logins) {
+      const content = readBytes(join(real, name));
+      if (content) writeWhole(join(ours, name), content, { mode: 0o600 });
+    }
     return {
       env: {
         GEMINI_CLI_HOME: own,
@@ -65,11 +70,22 @@ const gemini: KnownAgent = {
         GEMINI_CLI_NO_RELAUNCH: 'true',
         NO_BROWSER: 'true',
       },
-      write: logins.flatMap((name) => lendLogin(join(real, name), join(ours, name))),
       hosts: ['generativelanguage', 'cloudcode-pa', 'oauth2', 'www'].map((name) => `${name}.googleapis.com:443`),
     };
   },
 };
+
+/**
+ * opencode takes no lock, and rewrites its file of logins in place, so through a link a wake is like any other session of
+ * the owner's. It needs to write only if one of the logins is renewed.
+ */
+function linkLogins(file: string, link: string): { read: string[]; write: string[] } {
+  if (!existsSync(file)) return { read: [], write: [] };
+  mkdirSync(dirname(link), { recursive: true });
+  if (!lookAt(link)) symlinkSync(realpathSync(file), link);
+  const isRenewed = Object.values(object(readJson(file))).some((login) => object(login).type === 'oauth');
+  return isRenewed ? { read: [], write: [file] } : { read: [file], write: [] };
+}
 
 const opencode: KnownAgent = {
   vendor: VENDORS.opencode,
@@ -92,6 +108,7 @@ const opencode: KnownAgent = {
     const [file] = ['opencode.jsonc', 'opencode.json']
       .map((name) => join(config, name))
       .filter((path) => existsSync(path));
+    const logins = linkLogins(join(data, 'auth.json'), join(own, 'data/opencode/auth.json'));
     const off = ['AUTOUPDATE', 'PROJECT_CONFIG', 'CLAUDE_CODE', 'EXTERNAL_SKILLS', 'LSP_DOWNLOAD'];
     return {
       env: {
@@ -102,11 +119,11 @@ const opencode: KnownAgent = {
         OPENCODE_PRINT_LOGS: '1',
         OPENCODE_LOG_LEVEL: 'ERROR',
       },
-      read: file ? [file] : [],
+      read: [...(file ? [file] : []), ...logins.read],
       hosts: hostsOf(
         ...[...(file ? readFileSync(file, 'utf8') : '').matchAll(/"baseURL"\s*:\s*"([^"]+)"/g)].map(([, url]) => url),
       ),
-      write: lendLogin(join(data, 'auth.json'), join(own, 'data/opencode/auth.json')),
+      write: logins.write,
     };
   },
 };

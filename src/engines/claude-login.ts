@@ -6,7 +6,7 @@ import { LOG_IN } from './claude-failure.ts';
 import { renewClaude } from './claude-renewal.ts';
 import {
   configFolder,
-  LOGIN_FILE,
+  isConsoleLogin,
   loginFolders,
   readConsoleKey,
   readConsoleProfile,
@@ -16,7 +16,7 @@ import {
 } from './claude-store.ts';
 import type { Program, Setup, Workshop } from './engine.ts';
 import { object, text } from './json.ts';
-import { type LoginStore, lendCopy, lentFolder } from './lent-login.ts';
+import { type LoginStore, lendCopy } from './lent-login.ts';
 import { billedBy } from './vendor-cli.ts';
 
 export const API_KEY = 'ANTHROPIC_API_KEY';
@@ -48,17 +48,20 @@ function loginInUse(setup: Setup): ReturnType<typeof storedLogin> {
 
 /** Names the plan that this engine draws on, alike in every home and across renewals. Undefined if it pays by the token. */
 export function planLogin(setup: Setup): string | undefined {
-  if (meteredBy(setup) || loginInUse(setup)?.startsWith('console')) return undefined;
+  const token = subscriptionToken(setup);
+  if (meteredBy(setup) || (!token && isConsoleLogin(setup.home))) return undefined;
   const { accountUuid, organizationUuid } = object(object(readJson(stateFile(setup.home))).oauthAccount);
   const account = text(accountUuid) + text(organizationUuid);
-  return `claude-${hash('sha256', subscriptionToken(setup) || account || configFolder(setup.home)).slice(0, 16)}`;
+  return `claude-${hash('sha256', token || account || configFolder(setup.home)).slice(0, 16)}`;
 }
 
 export function describeBilling(setup: Setup): string {
   const key = meteredBy(setup);
   if (key) return billedBy(setup, key);
-  if (loginInUse(setup)?.startsWith('console')) return "API (Claude Code's Console login, paid by the token)";
-  return `subscription (${subscriptionToken(setup) ? SUBSCRIPTION_TOKEN : "Claude Code's own login"})`;
+  if (subscriptionToken(setup)) return `subscription (${SUBSCRIPTION_TOKEN})`;
+  return isConsoleLogin(setup.home)
+    ? "API (Claude Code's Console login, paid by the token)"
+    : "subscription (Claude Code's own login)";
 }
 
 /** The login that a wake gets a copy of. Without a sandbox the CLI runs in its own folder, and looks after that itself. */
@@ -83,15 +86,10 @@ function folderAccess(setup: Setup, workshop: Workshop): Access {
     const moved = Object.entries(home.runtime.env).filter(([name]) => FOLDER_VARIABLES.includes(name));
     return { env: Object.fromEntries(moved) as Record<string, string> };
   }
-  const login = loginStore(setup, workshop)?.read();
-  const isProfile = login && !(LOGIN_FILE in login.files);
-  lendCopy(workshop, login, isProfile ? undefined : LOGIN_FILE);
+  lendCopy(workshop, loginStore(setup, workshop)?.read());
+  const profile = loginInUse(setup) === 'console-profile' && { ANTHROPIC_CONFIG_DIR: own };
   return {
-    env: {
-      CLAUDE_CONFIG_DIR: own,
-      CLAUDE_CODE_TMPDIR: temporary,
-      ...(isProfile && { ANTHROPIC_CONFIG_DIR: lentFolder(workshop) }),
-    },
+    env: { CLAUDE_CONFIG_DIR: own, CLAUDE_CODE_TMPDIR: temporary, ...profile },
     // Where its older installer put the program itself.
     read: [join(configFolder(home), 'local')],
     usesOwn: true,

@@ -11,7 +11,7 @@ import type { Login } from './lent-login.ts';
 
 type User = Pick<Home, 'runtime'>;
 
-export const LOGIN_FILE = '.credentials.json';
+const LOGIN_FILE = '.credentials.json';
 
 export function configFolder({ runtime }: User): string {
   return runtime.env.CLAUDE_CONFIG_DIR || join(userHome(runtime), '.claude');
@@ -101,4 +101,10 @@ export function storedLogin(user: User): 'plan' | 'console-key' | 'console-profi
   if (readPlanLogin(user)) return 'plan';
   if (readConsoleKey(user)) return 'console-key';
   return readConsoleProfile(user) && 'console-profile';
+}
+
+/** Whether it is logged in to the Console, and so pays by the token. */
+export function isConsoleLogin(user: User): boolean {
+  const kind = storedLogin(user);
+  return kind === 'console-key' || kind === 'console-profile';
 }

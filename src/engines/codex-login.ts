@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { readBytes } from '../home/files.ts';
 import type { Home } from '../home/home.ts';
 import { hostsOf } from '../sandbox/addresses.ts';
-import { accountId, codexFolder, isKeyLogin, LOGIN_FILE, readLogin, renewCodex } from './codex-store.ts';
+import { accountId, codexFolder, isKeyLogin, readLogin, renewCodex } from './codex-store.ts';
 import type { Program, Setup, Workshop } from './engine.ts';
 import { type Json, object, text } from './json.ts';
 import { type LoginStore, lendCopy } from './lent-login.ts';
@@ -102,7 +102,7 @@ export function unpassedKey(setup: Setup): string | undefined {
 
 /** What the CLI needs in order to reach its model as the owner: settings for its config.toml, and access. */
 export function loginAccess(setup: Setup, workshop: Workshop): { config: Json } & Pick<Program, 'hosts'> {
-  lendCopy(workshop, loginStore(setup)?.read(), LOGIN_FILE);
+  lendCopy(workshop, loginStore(setup)?.read());
   const config = carriedSettings(setup.home);
   const [key, provider, url] = [meteredBy(setup), ownProvider(setup), workshop.variables[BASE_URL]];
   if (!provider && (key || url)) {

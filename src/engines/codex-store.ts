@@ -11,7 +11,7 @@ import { ENDED, type Login, type RenewalFault } from './lent-login.ts';
 
 type User = Pick<Home, 'runtime'>;
 
-export const LOGIN_FILE = 'auth.json';
+const LOGIN_FILE = 'auth.json';
 
 export function codexFolder({ runtime }: User): string {
   return runtime.env.CODEX_HOME || join(userHome(runtime), '.codex');

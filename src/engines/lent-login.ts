@@ -1,7 +1,7 @@
 // A refresh token works once, and whoever sends it must save the next, or the owner is logged out. So a wake gets a
 // read-only copy of the login without that token, and the vendor's own CLI renews the real one from outside the wake.
 import { existsSync, mkdirSync, symlinkSync, watch } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { lookAt, readBytes, writeWhole } from '../home/files.ts';
 import { acquire } from '../home/locks.ts';
 import { MINUTE, SECOND } from '../home/quantity.ts';
@@ -42,7 +42,7 @@ export interface LoginStore {
 const MARGIN = 10 * MINUTE;
 
 /** A folder that a wake can read and cannot write. */
-export function lentFolder({ scratch }: Workshop): string {
+function lentFolder({ scratch }: Workshop): string {
   return join(scratch, 'login');
 }
 
@@ -53,12 +53,14 @@ function writeCopy(workshop: Workshop, login: Login | undefined): void {
   }
 }
 
-/** Writes the copy. With a `name`, that file of it also appears in the CLI's throwaway folder. */
-export function lendCopy(workshop: Workshop, login: Login | undefined, name?: string): void {
+/** Writes the copy, and links to its files from the CLI's throwaway folder. */
+export function lendCopy(workshop: Workshop, login: Login | undefined): void {
   writeCopy(workshop, login);
-  if (!login || !name || lookAt(join(workshop.own, name))) return;
-  mkdirSync(workshop.own, { recursive: true });
-  symlinkSync(join(lentFolder(workshop), name), join(workshop.own, name));
+  for (const name of Object.keys(login?.files ?? {})) {
+    const link = join(workshop.own, name);
+    mkdirSync(dirname(link), { recursive: true });
+    if (!lookAt(link)) symlinkSync(join(lentFolder(workshop), name), link);
+  }
 }
 
 /** All of this user's homes take turns, since not every CLI holds a lock of its own while it renews. */

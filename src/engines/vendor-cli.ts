@@ -1,6 +1,4 @@
-import { existsSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { lookAt } from '../home/files.ts';
+import { join } from 'node:path';
 import { type Finding, missingProgram, type Program, resolveCommand, type Setup, type Workshop } from './engine.ts';
 
 /** The versions that the tests run. These programs change fast, so `doctor` names any other. */
@@ -49,17 +47,6 @@ export function billedBy({ home }: Setup, key: string): string {
 export function billedAt(setup: Setup, key: string | undefined, url: string | undefined): string {
   const host = url && (URL.parse(url)?.host ?? 'an address that is no URL');
   return key ? `${billedBy(setup, key)}${host ? ` at ${host}` : ''}` : `by the server at ${host}, with no key`;
-}
-
-/**
- * Puts the owner's login into a throwaway folder as a link. A refresh token works once, so a copy that was renewed
- * would log the owner out. Returns what the sandbox has to open.
- */
-export function lendLogin(file: string, link: string): string[] {
-  if (!existsSync(file)) return [];
-  mkdirSync(dirname(link), { recursive: true });
-  if (!lookAt(link)) symlinkSync(realpathSync(file), link);
-  return [file];
 }
 
 /** In place of the folders that last from wake to wake, where one could leave settings for the next. */

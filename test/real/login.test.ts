@@ -1,8 +1,9 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { bash, LOGGED_OUT, say } from '../support/model-server.ts';
 import { claudeAgent, logIn } from './claude-world.ts';
+import { agentOn } from './engine-worlds.ts';
 import { HOUR, loggedIn, MINUTE } from './login-world.ts';
 
 const DONE = say('Done.');
@@ -115,6 +116,14 @@ test("a Console login's key is billed as a key, and stays out of the wake's shel
   expect(headers['x-api-key']).toBe('dummy-console-0123456789');
   expect(messages).toContain('SELFSAME_KIND');
   expect(messages).not.toContain('dummy-console');
+});
+
+test('a wake on opencode cannot write logins of which none is renewed', async () => {
+  const [file, content] = ['.local/share/opencode/auth.json', { other: { type: 'api', key: 'dummy' } }];
+  const { world } = await agentOn('opencode', [[bash(`echo {} > ~/${file}; echo tried > tried.md`), DONE]]);
+  const path = world.place(`user/${file}`, JSON.stringify(content));
+  expect(await world.wake()).toMatchObject({ outcome: 'done', landed: ['tried.md'] });
+  expect(JSON.parse(readFileSync(path, 'utf8'))).toEqual(content);
 });
 
 test('doctor says when Codex is not logged in', async () => {

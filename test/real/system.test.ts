@@ -67,6 +67,19 @@ test('init asks how it is billed, takes the key unseen, and offers the installed
   expect((await world.json('tool', 'list')).added).toMatchObject([{ name: 'tracker' }]);
 });
 
+test('init says that a Console login is no subscription, and offers a token from claude setup-token', async () => {
+  const world = new World({ tools: ['tmux'] });
+  world.place('user/.claude.json', JSON.stringify({ primaryApiKey: 'dummy-console-0123456789' }));
+  const { answer, screen } = inTerminal(world, 'init', world.home, '--mission', 'Sell', '--engine', 'claude');
+  await answer('it is not a subscription', 'Down', 'Down', 'Enter');
+  await answer('in another terminal', 'dummy-typed-0123456789', 'Enter');
+  await answer('Your time zone?', 'Enter');
+  await answer('most dollars', 'Enter');
+  await answer('keep a copy', 'Enter');
+  await answer('billing: subscription (CLAUDE_CODE_OAUTH_TOKEN)');
+  expect(screen()).not.toContain('dummy-typed');
+});
+
 test('secret set does not show what is typed', async () => {
   const world = await agent({}, { tools: ['tmux'] });
   const { answer, screen } = inTerminal(world, '-C', world.home, 'secret', 'set', 'TOKEN', '--for', 'work');
