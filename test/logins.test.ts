@@ -1,9 +1,13 @@
 import { hash } from 'node:crypto';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { mkdirSync } from 'node:fs';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { planLogin as claudePlan } from '../src/engines/claude-login.ts';
 import { readConsoleKey, readPlanLogin, storedLogin } from '../src/engines/claude-store.ts';
 import { planLogin as codexPlan } from '../src/engines/codex-login.ts';
-import { World } from './support/world.ts';
+import { withLogin } from '../src/engines/lent-login.ts';
+import { HOUR, MINUTE } from '../src/home/quantity.ts';
+import { stateRoot } from '../src/home/state-folder.ts';
+import { until, World } from './support/world.ts';
 
 const plan = (accessToken, more = {}) =>
   JSON.stringify({
@@ -72,6 +76,32 @@ test("--billing token stores this shell's token, or says how to get one", async 
   expect(await later.ok('init', later.home, '--yes', '--billing', 'token')).toMatch(
     /secret set CLAUDE_CODE_OAUTH_TOKEN .*claude setup-token/,
   );
+});
+
+test('a token that is about to run out in mid-wake is renewed, and the copy follows', async () => {
+  const { world, home } = userWith({});
+  mkdirSync(stateRoot(home.runtime), { recursive: true });
+  const loginFor = (accessToken) => ({
+    accessToken,
+    expiresAt: Date.now() + HOUR,
+    isRenewable: true,
+    files: { accessToken },
+  });
+  let login = loginFor('first');
+  const renew = async () => {
+    login = loginFor('second');
+  };
+  const job = { home, scratch: world.out, wake: { reserved: { minutes: 30 } }, left: () => ({ tokens: 1 }) };
+  vi.useFakeTimers({ toFake: ['Date'], shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  const ending = await withLogin({ folders: [], read: () => login, renew }, job, async () => {
+    await until(() => world.left('login/accessToken') === 'first');
+    // As after a laptop's sleep.
+    vi.setSystemTime(Date.now() + 55 * MINUTE);
+    await until(() => world.left('login/accessToken') === 'second');
+    return { outcome: 'done' };
+  });
+  expect(ending).toEqual({ outcome: 'done' });
 });
 
 // A Mac would be asked through its real `security`.

@@ -58,8 +58,8 @@ async function establish(
   { template = 'agent', from }: { template?: string; from?: string },
 ) {
   const name = keyName(answers);
-  // Only `--billing api` asks for this shell's key to be stored.
-  const isAskedFor = answers.key === undefined && answers.billing === 'api';
+  // Only `--billing api` or `token` asks for this shell's secret to be stored.
+  const isAskedFor = answers.key === undefined && answers.billing !== 'subscription';
   const given = name && (isAskedFor ? runtime.env[name]?.trim() : answers.key);
   const key = given && checkSecretValue(given);
   const home = await createHome(

@@ -5,13 +5,11 @@ import { createServer } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { LOGGED_OUT, say } from '../support/model-server.ts';
+import { HOUR } from '../../src/home/quantity.ts';
+import { LOGGED_OUT } from '../support/model-server.ts';
 import { agent, modelServer } from '../support/world.ts';
 import { vendor } from './claude-world.ts';
-import { SANDBOXED } from './engine-worlds.ts';
-
-export const MINUTE = 60_000;
-export const HOUR = 60 * MINUTE;
+import { ENGINES, SANDBOXED } from './engine-worlds.ts';
 
 const jwt = (claims) =>
   ['{"alg":"none"}', JSON.stringify(claims), 'x'].map((part) => Buffer.from(part).toString('base64url')).join('.');
@@ -21,6 +19,12 @@ const ID_TOKEN = jwt({
   email: 'owner@example.com',
   'https://api.openai.com/auth': { chatgpt_user_id: 'user', chatgpt_account_id: 'account', chatgpt_plan_type: 'plus' },
 });
+/** Codex's own interface does not start until it has been told this. */
+const ACCOUNT = {
+  id: 'account',
+  workspace_backend_origin: 'https://127.0.0.1',
+  account_routing_override: 'NO_CONSTRAINT',
+};
 
 /**
  * The vendors' login servers at their strictest: a refresh token works once, a replayed one ends the login, and a renewal
@@ -54,9 +58,8 @@ async function loginServer(world, lasts) {
   };
   const answer = async (request, response) => {
     const body = Buffer.concat(await request.toArray()).toString();
-    const [status, json] = request.url.endsWith('/oauth/token')
-      ? await renew(JSON.parse(body).refresh_token)
-      : [404, {}];
+    const aside = request.url.includes('/accounts/check') ? [200, { accounts: [ACCOUNT] }] : [404, {}];
+    const [status, json] = request.url.endsWith('/oauth/token') ? await renew(JSON.parse(body).refresh_token) : aside;
     response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(json));
   };
   const [key, cert] = ['key.pem', 'cert.pem'].map((name) => join(world.root, name));
@@ -117,8 +120,8 @@ const LOGINS = {
     }),
     prepare(world, model, server) {
       const provider = `name = "mine"\nbase_url = "${model.url}/v1"\nrequires_openai_auth = true\nstream_max_retries = 0\n`;
-      const settings = `model_provider = "mine"\nchatgpt_base_url = "${model.url}"\n[model_providers.mine]\n${provider}`;
-      world.place('user/.codex/config.toml', settings);
+      const settings = `model_provider = "mine"\nchatgpt_base_url = "${server.url}"\n[model_providers.mine]\n${provider}`;
+      world.place('user/.codex/config.toml', settings + ENGINES.codex.files()['.codex/config.toml']);
       return { CODEX_REFRESH_TOKEN_URL_OVERRIDE: `${server.url}/oauth/token` };
     },
     use: ['debug', 'models'],
@@ -132,7 +135,7 @@ export async function loggedIn(name, lasts, turns, settings = {}) {
     let played = 0;
     return [
       ({ headers }) =>
-        headers.authorization === `Bearer ${server.token}` ? (turns[played++] ?? turns.at(-1) ?? say('')) : LOGGED_OUT,
+        headers.authorization === `Bearer ${server.token}` ? (turns[played++] ?? turns.at(-1)) : LOGGED_OUT,
     ];
   };
   const model = await modelServer([play(), play(), play()]);

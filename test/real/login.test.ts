@@ -1,12 +1,22 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { HOUR, MINUTE } from '../../src/home/quantity.ts';
 import { bash, LOGGED_OUT, say } from '../support/model-server.ts';
 import { claudeAgent, logIn } from './claude-world.ts';
 import { agentOn } from './engine-worlds.ts';
-import { HOUR, loggedIn, MINUTE } from './login-world.ts';
+import { loggedIn } from './login-world.ts';
+import { inTerminal } from './terminal.ts';
 
 const DONE = say('Done.');
+
+async function converse(world, ready) {
+  const terminal = inTerminal(world, '-C', world.home, 'talk');
+  await terminal.shows(ready);
+  await terminal.type('Hello');
+  await terminal.shows('Heard you.');
+  expect(terminal.screen()).not.toContain('/login');
+}
 
 describe.each(['claude', 'console', 'codex'])('a stored login of %s', (name) => {
   test('that would run out within the timeout is renewed first, with no model call, and one that lasts is left alone', async () => {
@@ -32,6 +42,11 @@ describe.each(['claude', 'console', 'codex'])('a stored login of %s', (name) => 
     expect(await world.wake()).toMatchObject({ outcome: 'done' });
     expect(world.read('count.md')).toBe('1\n0\n');
     expect(stored()).toBe(before);
+  });
+
+  test("serves a talk in the CLI's own interface", async () => {
+    const { world } = await loggedIn(name, -HOUR, [say('Heard you.')]);
+    await converse(world, name === 'codex' ? '5.5' : 'Claude Code');
   });
 
   test('is renewed once between two homes that wake together', async () => {
@@ -116,6 +131,14 @@ test("a Console login's key is billed as a key, and stays out of the wake's shel
   expect(headers['x-api-key']).toBe('dummy-console-0123456789');
   expect(messages).toContain('SELFSAME_KIND');
   expect(messages).not.toContain('dummy-console');
+});
+
+test("a Console login's key serves a talk, with no question about it", async () => {
+  const { world } = await agentOn('claude', [[say('Heard you.')]], {
+    settings: { 'engine.env': ['ANTHROPIC_BASE_URL'] },
+  });
+  world.place('user/.claude.json', JSON.stringify({ primaryApiKey: 'dummy-console-0123456789' }));
+  await converse(world, 'Claude Code');
 });
 
 test('a wake on opencode cannot write logins of which none is renewed', async () => {
