@@ -117,8 +117,6 @@ test("the owner's terminals, processes, settings, applications and keychain are 
     ['network-outbound', 'example.com:443'],
   ];
   expect([...closed, ...open].filter((attempt) => may(...attempt))).toEqual(open);
-  const withLogin = sandbox({ places: [{ path: '/Users/me/Library/Keychains', access: 'read' }] });
-  expect(withLogin('mach-lookup', 'com.apple.securityd.xpc')).toBe(true);
 });
 
 test("behind the wall, only the proxy's port, the listed ones and its own sockets are open", () => {

@@ -43,7 +43,7 @@ export class CodexStream {
   readonly #emit: (event: EngineEvent) => void;
   #tally: Tally;
   readonly #begun = new Set<string>();
-  hasAnswered = false;
+  #hasAnswered = false;
 
   constructor(model: string, prices: Settings['prices'], emit: (event: EngineEvent) => void) {
     this.#model = model;
@@ -92,14 +92,14 @@ export class CodexStream {
 
   /** A model that answered was not free, although no record says so. */
   close(): void {
-    if (this.hasAnswered && this.#tally.usage.tokens === 0) this.#emit({ type: 'usage', usage: UNKNOWN_USAGE });
+    if (this.#hasAnswered && this.#tally.usage.tokens === 0) this.#emit({ type: 'usage', usage: UNKNOWN_USAGE });
     else this.#tally.report();
   }
 
   #begin(item: Json): void {
     const [id, act] = [this.#idOf(item), actOf(item)];
     if (!act || this.#begun.has(id)) return;
-    this.hasAnswered = true;
+    this.#hasAnswered = true;
     this.#begun.add(id);
     this.#emit({ type: 'did', ...act, acts: true, id });
   }
@@ -111,7 +111,7 @@ export class CodexStream {
     else if (type === 'usermessage') this.#emit({ type: 'heard', text: wordsOf(item) });
     else if (type === 'websearch') this.#emit({ type: 'did', tool: 'WebSearch', detail: text(item.query) });
     else if (type === 'agentmessage') {
-      this.hasAnswered = true;
+      this.#hasAnswered = true;
       this.#emit({ type: 'said', text: wordsOf(item) });
     } else if (type === 'filechange') {
       const { changes } = item;

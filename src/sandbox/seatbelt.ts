@@ -85,14 +85,8 @@ function networkRules({ network, sockets, temporary }: Policy): string[] {
   return [...always, ...reach([network.proxy, ...listed].map((port) => `localhost:${port}`)), ...serve(listed)];
 }
 
-/** Only for a program that is shown the keychain's files, as Claude Code is for its login. */
-function keychainRules({ places }: Policy): string[] {
-  const isShown = places.some(({ path, access }) => path.endsWith('/Library/Keychains') && access !== 'hide');
-  return isShown ? services('SecurityServer securityd.xpc') : [];
-}
-
 /** The words to put before a command on macOS. */
 export function seatbeltPrefix(policy: Policy): string[] {
-  const rules = [...SYSTEM_RULES, ...fileRules(policy), ...networkRules(policy), ...keychainRules(policy)];
+  const rules = [...SYSTEM_RULES, ...fileRules(policy), ...networkRules(policy)];
   return ['/usr/bin/sandbox-exec', '-p', ['(version 1)', '(deny default)', ...rules].join('\n'), '--'];
 }
