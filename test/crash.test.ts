@@ -98,8 +98,8 @@ test('a kill at each git step of an owner command leaves it whole or absent', as
     world.expectSound();
   }
   expect(step).toBeGreaterThan(5);
-  // The first three steps only look for hand edits and damage. After them, the intent is on disk.
-  const expected = Array.from({ length: step - 3 }, (_, index) => `Rule${index + 4}`);
+  // The first four steps only look for git's version, hand edits and damage. After them, the intent is on disk.
+  const expected = Array.from({ length: step - 4 }, (_, index) => `Rule${index + 5}`);
   expect((await world.json('directive', 'list')).map(({ text }) => text)).toEqual(expected);
   expect(await world.json('inbox')).toHaveLength(step - 1);
 });

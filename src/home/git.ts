@@ -20,6 +20,8 @@ export interface GitOptions {
   input?: string | Buffer | Promise<string>;
   /** Exit codes that are an answer and not a failure. */
   accept?: (code: number) => boolean;
+  /** Damage is a failure, although git 2.34 may only mention it and exit 0. */
+  failsOnDamage?: true;
   /** Called if git has met damage, whether or not that made it fail. */
   onDamage?(): void;
 }
@@ -75,20 +77,21 @@ function gitFailure(name: string | undefined, stderr: string, folder: string): E
   return Object.assign(new Error(`git ${name} failed: ${stderr.trim()}${advice}`), isFull && { code: 'ENOSPC' });
 }
 
-const abilities = new Map<string | undefined, GitAbilities>();
+const abilities = new Map<string | undefined, Promise<GitAbilities>>();
 
 /** Refuses a git that is too old. That one is asked again, so that a daemon goes on once it has been upgraded. */
-export async function requireGit(PATH: string | undefined): Promise<GitAbilities> {
+export function requireGit(PATH: string | undefined): Promise<GitAbilities> {
   const known = abilities.get(PATH);
   if (known) return known;
-  const { text, stderr } = await run(['--version'], [], { env: { PATH }, cwd: '/', accept: () => true });
-  const found = abilitiesOf(text || stderr);
+  const asked = run(['--version'], [], { env: { PATH }, cwd: '/', accept: () => true });
+  const found = asked.then(({ text, stderr }) => abilitiesOf(text || stderr));
   abilities.set(PATH, found);
+  found.catch(() => abilities.delete(PATH));
   return found;
 }
 
 export async function git(command: GitCommand, options: GitOptions): Promise<GitResult> {
-  const { syncsRefs } = abilities.get(options.env.PATH) ?? (await requireGit(options.env.PATH));
+  const { syncsRefs } = await requireGit(options.env.PATH);
   return run(command, syncsRefs ? FIXED_CONFIG : [...FIXED_CONFIG, '-c', 'core.fsyncObjectFiles=true'], options);
 }
 
@@ -121,8 +124,10 @@ function run(command: GitCommand, config: string[], options: GitOptions): Promis
     child.on('error', (error) => reject(errorCode(error) === 'ENOENT' ? noGit() : error));
     child.on('close', (status) => {
       const code = status ?? -1;
-      if (DAMAGE.test(stderr)) options.onDamage?.();
-      if (code !== 0 && !options.accept?.(code)) return reject(gitFailure(name, stderr, options.cwd));
+      const isDamaged = DAMAGE.test(stderr);
+      if (isDamaged) options.onDamage?.();
+      if ((code !== 0 && !options.accept?.(code)) || (isDamaged && options.failsOnDamage))
+        return reject(gitFailure(name, stderr, options.cwd));
       const stdout = Buffer.concat(out);
       resolve({
         code,

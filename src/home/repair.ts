@@ -61,7 +61,7 @@ export async function requireReadable(repository: Repository, head: string): Pro
   await repository.git(['ls-tree', '-r', '-d', head]);
   const last = readLastCommit(repository)?.commit;
   if (last && last !== head && (await hasCommit(repository, last)))
-    await repository.git(['rev-list', '--verify-objects', '--quiet', head, `^${last}`, '--']);
+    await repository.git(['rev-list', '--verify-objects', '--quiet', head, `^${last}`, '--'], { failsOnDamage: true });
 }
 
 /** Nothing that is damaged is deleted, in case the owner can still get something out of it. */

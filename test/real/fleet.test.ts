@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { AS_CLAUDE, costing, prints } from '../support/claude-output.ts';
 import { enlisted, withCluster } from '../support/fleet.ts';
+import { install } from '../support/installation.ts';
 import { byKind } from '../support/night.ts';
 import { DUMMY_KEY, listener, says, until, World } from '../support/world.ts';
 
@@ -282,4 +283,16 @@ test('add refuses what it cannot hand over, and a keeper steps down when its key
   expect((await byOperator({ SELFSAME_FLEET_KEYS: join(world.root, 'keys') })).code).toBe(0);
   expect(await world.refused('sync')).toContain('A fleet has taken this agent over');
   expect((await world.json('status')).role).toBe('bud');
+});
+
+test('a worker whose Node is upgraded starts again as the new one', async () => {
+  const world = await enlisted(shared);
+  const installation = install(world, 'homebrew');
+  const worker = world.worker();
+  await says(worker, 'at once');
+  installation.upgradeNode();
+  await until(() => worker.output().match(/at once/g).length === 2);
+  world.script('set -e; selfsame letter Hello; selfsame next sleep');
+  await hello(world);
+  expect((await world.landed(1))[0]).toMatchObject({ outcome: 'done' });
 });
