@@ -40,6 +40,14 @@ test.each(['claude', 'codex'])('on %s, a 429 that outlasts the wake is a failure
   expect(world.schedule().block.kind).toBe('transient');
 });
 
+test('a Codex that was resumed still hears that it is near its cap', async () => {
+  const script = [THROTTLED, bash('selfsame spend 1.25 Images; sleep 1'), say('Done.')];
+  const { world, model } = await agentOn('codex', [script]);
+  await world.wake();
+  const { system, messages } = model.wakes()[0].at(-1);
+  expect(system + messages).toMatch(/From selfsame, the runtime: .*write your letter/);
+});
+
 const ENDED = fail(403, 'permission_error', 'OAuth authentication is currently not allowed for this organization.');
 const SPENT = fail(429, 'usage_limit_reached', 'Reached', {
   'x-codex-rate-limit-reached-type': 'workspace_owner_credits_depleted',
