@@ -9,7 +9,7 @@ import { byteLength, oneLine } from '../home/text.ts';
 import { allSteps, latestNight } from '../night/record.ts';
 import { isOpen, readDirectives } from '../owner/directives.ts';
 import type { Agenda } from '../schedule/agenda.ts';
-import { longestLink } from '../wake/chain.ts';
+import { currentBlock, longestLink } from '../wake/chain.ts';
 import { LEAKED_KEY } from './mischief.ts';
 import { check, count, type Story } from './story.ts';
 
@@ -76,11 +76,12 @@ export function checkLandings(story: Story, home: Home): void {
 }
 
 /** When nothing is due. The simulated agent never chooses to sleep. */
-export function checkChain(story: Story, home: Home, { next }: Agenda): void {
+export function checkChain(story: Story, home: Home, { next, situation }: Agenda): void {
   const { settings } = home;
   check(story, 'chain', next, 'There is no next wake.');
   const gap = (next?.at ?? 0) - story.now;
-  const longest = (next?.delay ? 38 * DAY : longestLink(settings)) + LEEWAY;
+  const isPutOff = next?.delay || currentBlock(situation.schedule, story.now)?.kind === 'limited';
+  const longest = (isPutOff ? 38 * DAY : longestLink(settings)) + LEEWAY;
   check(story, 'chain', gap <= longest, `The next wake is ${formatDuration(gap)} off.`);
   if (settings['night.at'] === 'off') return;
   const night = latestNight(home);
