@@ -36,7 +36,7 @@ test.each([
   ['logged-out', {}, 'needs-login', 'Authentication required'],
   ['crashing', {}, 'failed', 'exited with code 3: Out of cheese'],
   ['refusing', {}, 'failed', 'refused to go on'],
-  ['plain', { 'engine.model': 'huge' }, 'failed', 'has no model huge. It has: vendor/small'],
+  ['plain', { 'engine.model': 'huge' }, 'needs-login', 'has no model huge. It has: vendor/small'],
 ])('a %s agent with %j ends as %s', async (manner, settings, outcome, reason) => {
   const world = await onAgent(manner, settings);
   expect(await world.wake()).toMatchObject({ outcome, reason: expect.stringContaining(reason) });
