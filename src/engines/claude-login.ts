@@ -42,7 +42,7 @@ function subscriptionToken({ home, passed }: Setup): string | undefined {
 }
 
 /** The kind of login that the CLI has stored, unless a key or a token is passed in its place. */
-function loginInUse(setup: Setup): ReturnType<typeof storedLogin> {
+export function loginInUse(setup: Setup): ReturnType<typeof storedLogin> {
   return meteredBy(setup) || subscriptionToken(setup) ? undefined : storedLogin(setup.home);
 }
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { parseJson } from '../home/files.ts';
 import { SECOND } from '../home/quantity.ts';
 import { classify, LOG_IN } from './claude-failure.ts';
-import { describeBilling, loginAccess, loginStore, meteredBy, planLogin } from './claude-login.ts';
+import { describeBilling, loginAccess, loginInUse, loginStore, meteredBy, planLogin } from './claude-login.ts';
 import { ASKING_FLAGS, askWindows, windowsOfEvent } from './claude-plan.ts';
 import { ClaudeRetries, PERSISTENT } from './claude-retries.ts';
 import { ClaudeStream } from './claude-stream.ts';
@@ -123,13 +123,12 @@ export function claudeEngine(setup: Setup): Behaviour {
     billing: () => describeBilling(setup),
     plan: {
       login: () => planLogin(setup),
-      // A token from `claude setup-token` may not read the plan's usage.
-      ask: setup.passed.includes('CLAUDE_CODE_OAUTH_TOKEN')
-        ? undefined
-        : async (workshop) => {
-            await renewIfDue(loginStore(setup, workshop), workshop);
-            return askWindows(workshop, invocation(setup, workshop, ASKING_FLAGS));
-          },
+      async ask(workshop) {
+        // Only a stored login may read the plan's usage, and not a token from `claude setup-token`.
+        if (loginInUse(setup) !== 'plan') return [];
+        await renewIfDue(loginStore(setup, workshop), workshop);
+        return askWindows(workshop, invocation(setup, workshop, ASKING_FLAGS));
+      },
     },
     obstacle: () => missingCli(setup, VENDORS.claude),
     trial: (workshop) => trial(setup, workshop),

@@ -216,6 +216,7 @@ export function codexEngine(setup: Setup): Behaviour {
     plan: {
       login: () => planLogin(setup),
       async ask(workshop) {
+        if (!loginStore(setup)?.read()) return [];
         await renewIfDue(loginStore(setup), workshop);
         return askWindows(workshop, invocation(setup, workshop, ['app-server']));
       },

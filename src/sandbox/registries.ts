@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { readBytes } from '../home/files.ts';
 import type { Runtime } from '../home/runtime.ts';
 import { userHome } from '../home/state-folder.ts';
+import { decodeText } from '../home/text.ts';
 import { hostsOf } from './addresses.ts';
 
 export const PUBLIC_REGISTRIES = `
@@ -38,7 +39,7 @@ function readSettings(files: string[]): { text: string; lines: [name: string, va
 
 function readIfAllowed(file: string): string {
   try {
-    return readBytes(file)?.toString() ?? '';
+    return decodeText(readBytes(file) ?? Buffer.alloc(0));
   } catch {
     return '';
   }

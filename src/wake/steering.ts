@@ -10,7 +10,7 @@ import type { Handler } from './connection.ts';
 const BETWEEN_STEPS = 'between steps';
 
 export class Steering {
-  readonly #waiting: string[] = [];
+  readonly #waiting: { text: string; onTaken(): void }[] = [];
   readonly #stopped: AbortSignal;
   #isFetched = false;
   #catchUp: (() => void) | undefined;
@@ -19,14 +19,19 @@ export class Steering {
     this.#stopped = stopped;
   }
 
-  tell(text: string): void {
-    this.#waiting.push(`From selfsame, the runtime: ${text}`);
+  tell(text: string, onTaken: () => void): void {
+    this.#waiting.push({ text: `From selfsame, the runtime: ${text}`, onTaken });
+  }
+
+  #hand(): string[] {
+    for (const { onTaken } of this.#waiting) onTaken();
+    return this.#waiting.splice(0).map(({ text }) => text);
   }
 
   /** For an engine that puts them into its next request by itself. */
   take(): string[] {
     this.#isFetched = true;
-    return this.#waiting.splice(0);
+    return this.#hand();
   }
 
   /**
@@ -45,7 +50,7 @@ export class Steering {
       if (operation !== BETWEEN_STEPS) {
         const reply = await handle(operation, input);
         if (this.#isFetched || this.#waiting.length === 0) return reply;
-        return { ...reply, warnings: [...(reply.warnings ?? []), ...this.#waiting.splice(0)] };
+        return { ...reply, warnings: [...(reply.warnings ?? []), ...this.#hand()] };
       }
       await nextTurn();
       this.#catchUp?.();

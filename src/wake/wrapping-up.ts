@@ -17,8 +17,7 @@ export function wrapUpOnce(kind: Kind, meter: Meter, steering: Steering): (why: 
   return (why) => {
     if (isTold) return;
     isTold = true;
-    steering.tell(`${why} ${steps}`);
-    meter.emit({ type: 'note', text: `It was asked to wrap up. ${why}` });
+    steering.tell(`${why} ${steps}`, () => meter.emit({ type: 'note', text: `It was asked to wrap up. ${why}` }));
   };
 }
 
