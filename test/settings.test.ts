@@ -112,7 +112,7 @@ describe('changing', () => {
     const world = await agent({ 'budget.day.usd': 3 });
     world.write(
       'selfsame.yaml',
-      `${world.read('selfsame.yaml').replace('timeout: 20m', 'timeout: 20')}retired: true\n`,
+      `${world.read('selfsame.yaml').replace('# wake.timeout: 20m', 'wake.timeout: 20')}retired: true\n`,
     );
     expect(await world.wake()).toMatchObject({
       outcome: 'refused',

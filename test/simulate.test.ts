@@ -27,7 +27,12 @@ test('a few days with many faults keep every promise, and the same seed gives th
 });
 
 test("it forecasts from an owner's caps and routines, and runs nothing of theirs", async () => {
-  const world = await agent({ timezone: 'Asia/Tokyo', 'budget.day.wakes': 4, 'wake.default': '10m' });
+  const world = await agent({
+    timezone: 'Asia/Tokyo',
+    'budget.day.wakes': 4,
+    'budget.keep.owner': 0,
+    'wake.default': '10m',
+  });
   world.write('routines/post.md', '---\nschedule: 0 9 * * *\n---\nRead the post.\n');
   world.write('routines/guarded.md', `---\nschedule: 0 9 * * *\ncondition: touch ${world.out}/ran\n---\nLook.\n`);
   world.write('routines/broken.md', '---\nschedule: often\n---\nLook.\n');

@@ -39,11 +39,13 @@ export function renderSettings(chosen: SettingValues): string {
   return `${[HEADING, ...entries].join('\n\n')}\n`;
 }
 
-/** Gives a setting that the file has only as a comment an empty line of its own there, to be filled in. */
+/** Gives a setting that the file has only as a comment a line of its own there, with its default. */
 function switchOn(text: string, key: string): string {
   const isSet = parseSettings(text).entries.some((entry) => entry.key === key);
   if (isSet || !isSettingKey(key)) return text;
-  const switched = text.replace(new RegExp(`^# ${key.replaceAll('.', '\\.')}:.*`, 'm'), `${key}:`);
+  const switched = text.replace(new RegExp(`^# ${key.replaceAll('.', '\\.')}:.*`, 'm'), () =>
+    commentedDefault(key).slice(2),
+  );
   return parseSettings(switched).problems.some((problem) => !problem.key) ? text : switched;
 }
 
