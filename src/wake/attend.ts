@@ -53,7 +53,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
   const variables = home.handOver(kind.isBare ? bareVariables(engine) : engine.passed);
 
   // In a talk the owner is there, and decides when it ends.
-  const wrapUp = attendance.conversation ? () => {} : wrapUpOnce(kind, meter, steering);
+  const wrapUp = attendance.conversation ? () => {} : wrapUpOnce(kind, steering);
   meter.onNearLimit = wrapUp;
 
   const job: Job = {

@@ -48,7 +48,8 @@ interface Sources {
 
 export class Steering implements Steerer {
   readonly #sources: Sources;
-  readonly #warnings: string[] = [];
+  /** With the note that the wake's record gets if it hears one. */
+  readonly #warnings: { text: string; note: string }[] = [];
   readonly #handed = new Set<string>();
   /** A word was handed to the engine, whose model has had no request since. */
   #isUnread = false;
@@ -61,8 +62,8 @@ export class Steering implements Steerer {
     this.#sources = sources;
   }
 
-  warn(text: string): void {
-    this.#warnings.push(text);
+  warn(text: string, note: string): void {
+    this.#warnings.push({ text, note });
   }
 
   #waiting(): OwnersWord[] {
@@ -77,7 +78,8 @@ export class Steering implements Steerer {
   /** As much as fits at once, or nothing. */
   #hand(): string {
     const { mark, meter } = this.#sources;
-    const parts = this.#warnings.splice(0);
+    for (const { note } of this.#warnings) meter.emit({ type: 'note', text: note });
+    const parts = this.#warnings.splice(0).map(({ text }) => text);
     for (const { key, what, text } of this.#waiting()) {
       if (parts.length > 0 && byteLength([...parts, text].join()) > STEERING_BYTES) break;
       parts.push(text);

@@ -9,7 +9,7 @@ import type { Meter } from './meter.ts';
 import type { Steering } from './steering.ts';
 
 /** Returns the function that tells the wake to wrap up, once, whatever the reasons. */
-export function wrapUpOnce(kind: Kind, meter: Meter, steering: Steering): (why: string) => void {
+export function wrapUpOnce(kind: Kind, steering: Steering): (why: string) => void {
   const steps = hasTool(kind, 'letter')
     ? 'Start nothing new. Save your work, write your letter, and end this wake.'
     : 'Start nothing new. Finish with what you have.';
@@ -17,8 +17,7 @@ export function wrapUpOnce(kind: Kind, meter: Meter, steering: Steering): (why: 
   return (why) => {
     if (isTold) return;
     isTold = true;
-    steering.warn(`${why} ${steps}`);
-    meter.emit({ type: 'note', text: `It was asked to wrap up. ${why}` });
+    steering.warn(`${why} ${steps}`, `It was asked to wrap up. ${why}`);
   };
 }
 
