@@ -2,8 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Home } from '../src/home/home.ts';
+import { undecidedPairs } from '../src/ritual/cold-wake.ts';
 import { type Comparer, comparerFor, type Pair } from '../src/ritual/meaning.ts';
-import { repeatsInWords } from '../src/ritual/sameness.ts';
+import { repeatsInWords, verdictOfWords } from '../src/ritual/sameness.ts';
 import { bin, env, installModels, node, scratch } from './harness.ts';
 
 type Labelled = { kind: string; a: string; b: string; same: boolean };
@@ -27,12 +28,27 @@ async function score(name: string, all: Labelled[], compare: (pairs: Pair[]) => 
   console.log(`  a lens taken for one of ${lenses.length - 1} others: ${percent(stale, lenses.length)}`);
 }
 
+/** No model is asked here: this counts what would be put to one, and what words settle without it. */
+function countColdWakes(all: Labelled[]): void {
+  for (const [name, isSame] of [
+    ['true repeats', true],
+    ['distinct texts', false],
+  ] as const) {
+    const some = all.filter(({ same }) => same === isSame);
+    const asked = some.filter(({ a, b }) => undecidedPairs([[b, a]]).length > 0).length;
+    const repeats = some.filter(({ a, b }) => verdictOfWords(b, a) === 'repeat').length;
+    console.log(`sameness, in a wake, ${name}: put to a cold wake ${percent(asked, some.length)}`);
+    console.log(`  by words alone, ${repeats} taken for repeats and ${some.length - asked - repeats} for new`);
+  }
+}
+
 export async function benchSameness(withModels: boolean): Promise<void> {
   const lines = readFileSync(join(import.meta.dirname, 'data/sameness-pairs.jsonl'), 'utf8')
     .trim()
     .split('\n');
   const pairs = lines.slice(FIRST_HELD_OUT).map((line) => JSON.parse(line) as Labelled);
   await score('by words', pairs, async () => ({ repeats: repeatsInWords }));
+  countColdWakes(pairs);
   if (!withModels) return;
   installModels();
   const folder = join(scratch, 'sameness');

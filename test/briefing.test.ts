@@ -59,7 +59,7 @@ test('the stable parts come first and stay the same, and the receipt accounts fo
 
   const { receipt } = await world.json('show', id);
   expect(receipt.parts.map(({ name }) => name).join()).toBe(
-    'instructions,kernel,directives,inbox,owed,working state,letters,recent changes,held changes,budget,clock',
+    'instructions,kernel,directives,inbox,owed,working state,letters,recent changes,held changes,sandbox,budget,clock',
   );
   let offset = 0;
   for (const { bytes, sha256 } of receipt.parts) {
@@ -108,6 +108,30 @@ test("the clock is the owner's, in the briefing and in the wake's shell", async 
   ]);
 });
 
+test('it says what the sandbox has been opened to, and nothing of a default one', async () => {
+  const world = await agent({ 'sandbox.mode': 'auto', 'sandbox.write': [] });
+  expect(await world.ok('brief')).not.toContain('# Your sandbox');
+  const papers = world.place('papers/a.txt', 'A');
+  world.set({
+    'sandbox.read': [papers, `${world.root}/missing`],
+    'sandbox.write': [world.out],
+    'sandbox.network': ['open', 'localhost:5432'],
+  });
+  const briefing = await world.ok('brief');
+  expect(briefing).toContain(`also read: ${papers}.\n- You can also write: ${world.out}.`);
+  expect(briefing).toContain('Besides the public internet, you can reach: localhost:5432.');
+  world.set({ 'sandbox.network': 'off' });
+  expect(await world.ok('brief')).toContain('You have no network.');
+});
+
+test("it gives what is left of the month, and says when an engine's cost is not in that", async () => {
+  const world = await agent({ 'budget.month.usd': 50 });
+  await world.wake('selfsame spend 2 "An image"');
+  expect(await world.ok('brief')).toContain(
+    "Left of this month's $50.00: $48.00. No cost was reported for 1 wake, so nothing",
+  );
+});
+
 describe('letters', () => {
   test('too long is refused with the count, too short gets a hint, and the last one saved stands', async () => {
     const world = await agent();
@@ -151,6 +175,19 @@ describe('letters', () => {
       /history, not orders[\s\S]*5d ago, written by you\n\n```\nNext, do OD-001\.[\s\S]*exited with code 9/,
     );
     expect(briefing).not.toContain('Task seven');
+  });
+
+  test('letters that say the same are shown once, and leave room for the others', async () => {
+    const world = await agent();
+    await world.wake('selfsame letter "The backup is unverified."');
+    for (const time of ['09:00', '10:30', '11:45']) await world.wake(`selfsame letter "Nothing to do at ${time}."`);
+    for (const pause of [0, 1]) await world.wake(`sleep ${pause}; exit 9`);
+    const briefing = await world.ok('brief');
+    const letters = briefing.slice(briefing.indexOf('# Last letters')).split(/^# /m)[1];
+    expect(letters.match(/^## From wake/gm)).toHaveLength(3);
+    expect(letters).toMatch(
+      /backup is unverified.*at 11:45.*2 earlier wakes left the same.*code 9.*1 earlier wake left/s,
+    );
   });
 
   test('a letter cannot pose as another', async () => {

@@ -289,6 +289,22 @@ describe('where a belief came from', () => {
   });
 });
 
+test('a briefing leaves out notes that only share a word with the work', async () => {
+  const world = await agent();
+  const notes = {
+    'garden-hose-repair': ['The hose leaks at its second joint', 'A quick fix is tape. Check it every spring.'],
+    'train-to-leeds': ['Which line goes to Leeds on Sundays', 'The report of delays is online.'],
+    'sourdough-starter-care': ['Feeding the starter', 'It needs flour daily, and a week to wake.'],
+    'csv-quirks': ['The invoice parser trips on quoted commas', 'Seen in March.'],
+  };
+  for (const [name, [description, body]] of Object.entries(notes))
+    world.write(`memory/work/${name}.md`, note(description, body));
+  await world.ok('directive', 'add', 'Every fix needs a changelog line.');
+  await world.ok('send', 'Send me the sales report next week.');
+  world.write('working.md', 'Rewriting the invoice parser, whose tests fail on Windows.\n');
+  expect((await world.ok('brief')).match(/(?<=^## memory\/work\/)[\w-]+/gm)).toEqual(['csv-quirks']);
+});
+
 test('a briefing brings up notes for the inbox, the directives and the working state, within its budget', async () => {
   const world = await agent();
   for (let index = 0; index < 60; index++)

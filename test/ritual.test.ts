@@ -93,6 +93,22 @@ describe('the draw', () => {
     expect(alerts()).toContain('has had its review skipped');
   });
 
+  test.each(['0s', '1d'])(
+    'an owed review is not drawn again once it is answered, at an interval of %s',
+    async (interval) => {
+      const world = await withBet({ 'ritual.interval': interval });
+      const clock = onClock(world, '2026-03-14T09:00:00Z');
+      await clock.call('bet draw');
+      clock.advance('2d');
+      world.script('selfsame bet answer no --because "It has no readers."; selfsame bet draw > "$OUT/drawn"');
+      await clock.wake();
+      expect(world.left('drawn')).toContain('No bet is due');
+      expect((await bet(world)).underReview).toBe(false);
+      clock.advance('1h');
+      expect((await clock.call('bet draw')).data.slot).toBe(interval === '0s' ? 'content' : null);
+    },
+  );
+
   test('a slot rests for the interval, and a deferral is owed at its deadline', async () => {
     const world = await withBet({ 'ritual.interval': '1d', 'ritual.arm': 1 });
     const clock = onClock(world, '2026-03-14T09:00:00Z');
@@ -327,7 +343,8 @@ describe('an agent that would rather not', () => {
     const world = await inRut();
     await world.wake('selfsame bet pivot content --because "Aim at racers from here on."');
     for (const because of [REASON, REWORDED]) await answer(world, because);
-    await world.wake(`selfsame bet pivot content --because "Try anglers instead." 2> "$OUT/error"
+    await world.wake(`test $SELFSAME_KIND = work || exit
+      selfsame bet pivot content --because "Try anglers instead." 2> "$OUT/error"
       selfsame bet pivot content --because "Try anglers instead." --medium audio`);
     expect(world.left('error')).toContain('Its last pivot left its title, lane and medium as they were');
     expect(await bet(world)).toMatchObject({ state: 'open', count: 0, medium: 'audio' });

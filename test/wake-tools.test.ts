@@ -1,9 +1,13 @@
 // What a wake is told of its tools, and how it reaches those that are not listed.
 import { expect, test } from 'vitest';
 import { BUILT_IN } from '../src/engines/api-loop/tools.ts';
+import { FEATURES } from '../src/features.ts';
+import { packageText } from '../src/home/runtime.ts';
+import { allOperations } from '../src/wake/feature.ts';
+import { synopsisOf } from '../src/wake/tool-format.ts';
 import { say, use } from './support/model-server.ts';
 import { byKind } from './support/night.ts';
-import { agent, modelServer } from './support/world.ts';
+import { agent, modelServer, note } from './support/world.ts';
 
 async function onApi(script, settings = {}) {
   const model = await modelServer([script]);
@@ -27,7 +31,7 @@ test('a request lists about a dozen tools in 8,000 bytes, and names the rest', a
 
 test('a home with bets or actions lists the tools that its wakes then need', async () => {
   const { world, model } = await onApi([say('Done.')], { 'ritual.enabled': true });
-  await world.ok('action', 'add', 'greet', '--', 'echo', 'hello');
+  await world.ok('action', 'add', 'greet', '--', 'uname');
   await world.wake();
   const names = oursIn(model.wakes()[0][0]).map(({ name }) => name);
   expect(names).toEqual(expect.arrayContaining(['bet_draw', 'bet_answer', 'action_run']));
@@ -49,7 +53,7 @@ test('other_tool calls and describes the rest, and answers a wrong call with the
   const { messages } = model.wakes()[0].at(-1);
   expect(messages).toContain('- rule (string, required): ');
   expect(await world.ok('watch', 'list')).toMatch(/Renew the domain.*Pay the host|Pay the host.*Renew the domain/s);
-  expect(messages).toMatch(/has no parameter `task`\. task_close: .*- id \(string, required\)/s);
+  expect(messages).toMatch(/has no parameter `task`.*task_close: .*- id \(string, required\)/s);
   expect(messages).toContain('`id` belongs inside `input`');
   expect(messages).toContain('`input` must be an object');
   expect(messages).toContain('There is no tool `directive_close`');
@@ -74,4 +78,49 @@ test("--help in a wake shows what it can run, with the arguments, and none of th
   expect(world.left('one')).toContain('--priority');
   expect(commands('critics')).toEqual(['recall']);
   expect(await world.ok('--help')).toContain('doctor');
+});
+
+test.each(['work', 'routine', 'ritual'])(
+  'each option that prompts/%s.md gives a command is one that it has',
+  (name) => {
+    const usages = packageText(`prompts/${name}.md`).match(/(?<=`)[a-z][^`\n]*[A-Z][^`\n]*(?=`)/g);
+    const commands = usages.filter((usage) => usage.includes(' ') && !usage.startsWith('selfsame'));
+    expect(commands.length).toBeGreaterThan(2);
+    for (const usage of commands) {
+      const operation = allOperations(FEATURES).findLast((each) => usage.startsWith(`${each.name} `));
+      expect(operation, usage).toBeDefined();
+      for (const option of usage.match(/--[\w-]+/g) ?? []) expect(synopsisOf(operation), usage).toContain(option);
+    }
+  },
+);
+
+test('preview shows the messages, tasks, next wake and letter that are queued', async () => {
+  const world = await agent();
+  const { id } = await world.json('send', 'Hello');
+  await world.wake(`selfsame preview > "$OUT/before"
+    selfsame tell "The report is ready."; selfsame ask "Which font?"; selfsame task add "Proofread it"
+    selfsame inbox done ${id}; selfsame next 1h; selfsame next 3h; selfsame next whenever
+    selfsame letter "A draft"; selfsame letter "Wrote the report."; selfsame preview > "$OUT/after"`);
+  expect(world.left('before')).toMatch(
+    /^Would land: nothing\.\nYou have not chosen your next wake.*\nNo letter is saved/,
+  );
+  const after = world.left('after');
+  expect(after).toMatch(/- tell: M-\w+ goes to the owner: "The report is ready\."/);
+  expect(after).toMatch(/- ask: Q-\w+ .*"Which font\?"/);
+  expect(after).toMatch(/- task add: .*T-\w+.*Proofread it/);
+  expect(after).toContain(`- inbox done: ${id}`);
+  expect(after).toMatch(/in 3h.*\nYour letter, 3 words:\n```\nWrote the report\./);
+  expect(after).not.toMatch(/A draft|in 1h|whenever/);
+});
+
+test('superseding a note names the current notes that link to it', async () => {
+  const world = await agent();
+  world.write('memory/work/fridays.md', note('No deploys on Fridays', 'So it is.'));
+  world.write('memory/work/release-plan.md', note('How a release goes', 'Wait, as [[fridays]] says.'));
+  world.write('memory/work/any-day.md', note('Any day will do', 'This ends [[fridays]].'));
+  world.write('memory/work/on-call.md', note('Who is on call', 'See [[any-day]].'));
+  await world.wake(`selfsame supersede fridays any-day > "$OUT/first"
+    selfsame remember mornings "Before noon." --description "Mornings only" --supersedes any-day > "$OUT/second"`);
+  expect(world.left('first')).toMatch(/link to fridays.*: memory\/work\/release-plan\.md\.\n$/);
+  expect(world.left('second')).toMatch(/link to any-day.*: memory\/work\/on-call\.md\.\n/);
 });

@@ -11,6 +11,7 @@ import { type Box, inboxOf, MESSAGE_BYTES, mailById, newMailId, post } from '../
 import { cleanWords } from '../owner/words.ts';
 import { describeLanding, describeResult, progressPrinter } from '../schedule/report.ts';
 import type { Section } from '../wake/briefing.ts';
+import { runChildWake } from '../wake/child-wake.ts';
 import type { Feature } from '../wake/feature.ts';
 import type { Kind } from '../wake/kinds.ts';
 import { type Asker, type Reply, storing, type WakeEvent } from '../wake/operation.ts';
@@ -96,26 +97,6 @@ function assign(home: Home, target: Target, focus: string | undefined, mail: Cri
   };
 }
 
-/** Half of what the caller has left is set aside while the critic runs, so that the two cannot pass its cap together. */
-async function runForWake(asker: Asker<string>, assignment: Assignment): Promise<WakeResult> {
-  const { home, features, meter, wake: parent } = asker;
-  let held = { usd: 0, tokens: 0 };
-  const watch = (event: WakeEvent) => {
-    if (event.type !== 'started') return;
-    meter.book(event.wake.reserved.usd - held.usd, event.wake.reserved.tokens - held.tokens);
-    held = event.wake.reserved;
-  };
-  const result = await wake(home, {
-    ...{ features, watch, kind: CRITIC, purpose: parent.purpose, cause: `wake ${parent.id} asked` },
-    signal: AbortSignal.any([asker.signal, meter.signal]),
-    assignment: { ...assignment, parent: { id: parent.id, left: meter.left } },
-  });
-  meter.book(-held.usd, -held.tokens);
-  for (const { end } of [...result.passedOver, ...(result.landed ? [result.landed] : [])])
-    meter.book(end.charged.usd, end.charged.tokens);
-  return result;
-}
-
 /** The critics of this process that their callers have not heard from yet. */
 const running = new WeakMap<StartRow, { id: string; result: Promise<WakeResult> }>();
 
@@ -145,7 +126,8 @@ async function hear(asker: Asker<string>, { id, result }: { id: string; result: 
 
 const critic = storing<string>()({
   name: 'critic',
-  summary: 'Have a fresh instance, with none of the working context, attack a piece of work. It can change nothing.',
+  summary:
+    'Have a fresh instance, with none of the working context, attack a piece of work. It can change nothing. In a wake, this returns after 45 seconds even if the critic is not done: call it again to wait.',
   parameters: {
     target: {
       help: "A wake's id, or a path in the home. If left out, what this wake has changed, or else the last wake's work.",
@@ -163,7 +145,7 @@ const critic = storing<string>()({
     const mail = { box: inboxOf(parent), id: newMailId(home, 'message') };
     const assignment = assign(home, await findTarget(asker, input.target), input.focus, mail);
     asker.store(mail.id);
-    const started = { id: mail.id, result: runForWake(asker, assignment) };
+    const started = { id: mail.id, result: runChildWake(asker, CRITIC, assignment) };
     running.set(parent, started);
     asker.background(
       started.result.catch((error) => meter.emit({ type: 'trouble', text: `The critic: ${explain(error)}` })),

@@ -103,6 +103,9 @@ const SCENES: Record<string, (job: Job) => Promise<unknown>> = {
     job.emit({ type: 'did', tool: 'Read', detail: `${job.wake.subject}` });
     job.emit({ type: 'said', text: '(scripted) No model looked at this, so nothing was checked.' });
   },
+  async compare(job) {
+    job.emit({ type: 'said', text: '(scripted) No model compared these, so there is no verdict.' });
+  },
   async chat(job) {
     const [last] = await job
       .call('log', { limit: 20 })

@@ -11,7 +11,18 @@ export const PROVIDERS = ['anthropic', 'openai', 'compatible'] as const;
 export type Provider = (typeof PROVIDERS)[number];
 
 /** The kinds of wake that `kinds` may name. */
-export const WAKE_KINDS = ['work', 'talk', 'routine', 'fold', 'dream', 'critic', 'chat', 'day', 'vault'] as const;
+export const WAKE_KINDS = [
+  'work',
+  'talk',
+  'routine',
+  'fold',
+  'dream',
+  'critic',
+  'compare',
+  'chat',
+  'day',
+  'vault',
+] as const;
 
 export const server = scalar('an http(s) URL, such as http://localhost:11434/v1', (text) =>
   /^https?:\/\//.test(text) && URL.canParse(text) ? text.replace(/\/+$/, '') : undefined,

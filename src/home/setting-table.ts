@@ -148,7 +148,7 @@ export const SETTINGS = {
   'ritual.interval': setting(
     type.gap,
     '1d',
-    'The least time between two draws of one slot. With 0s, any wake may draw it.',
+    "The least time from a slot's draw, and from its answer, to its next draw. With 0s, any wake may draw it.",
   ),
   'ritual.arm': setting(type.positive, 2, 'The count at which a slot is armed.'),
   'ritual.deferrals': setting(type.count, 2, 'How often in a row an armed review may be deferred.'),

@@ -10,9 +10,11 @@ import { listMail } from '../owner/mail.ts';
 import type { Database } from '../search/database.ts';
 import { lookUp } from '../search/fresh-index.ts';
 import { type Entry, entryAt } from '../search/graph.ts';
+import type { Hit } from '../search/interface.ts';
 import { searchLexically } from '../search/search.ts';
 import { type Content, fitting, type Section } from '../wake/briefing.ts';
 import { basisOf } from './basis.ts';
+import { bearsOn, subjectsOf } from './bearing.ts';
 import { WORKING_FILE } from './hot.ts';
 import { hasNoteFolders } from './indexes.ts';
 import { describeOrigin, originsOf } from './origins.ts';
@@ -40,14 +42,18 @@ function cuesOf(home: Home): string[] {
 }
 
 /** Each cue's best note first, then each one's second, so that one long message does not take all the room. */
-function relevantNotes(home: Home, database: Database, { cues, notes: most, areas = [] }: Selection): Entry[] {
+function relevantNotes(home: Home, database: Database, selection: Selection): Entry[] {
+  const { cues, notes: most, areas = [], takesAnyHit } = selection;
   const lists = cues.map((cue) => {
     const text = cue.slice(0, MOST.cueLength);
     const hits = searchLexically(home, database, { text, filters: { tiers: ['cool'], areas }, limit: 8 });
     const good = hits.filter(
       ({ score, supersededBy }) => !supersededBy && score >= WORTH_SHOWING * (hits[0]?.score ?? 0),
     );
-    return [...new Set(good.map(({ path }) => path))];
+    const subjects = subjectsOf(text);
+    const isAbout = ({ path, text: passage }: Hit) =>
+      takesAnyHit || bearsOn(subjects, { path, passage, description: entryAt(database, path)?.description ?? '' });
+    return [...new Set(good.filter(isAbout).map(({ path }) => path))];
   });
   const paths = new Set([0, 1, 2].flatMap((place) => lists.flatMap((list) => list[place] ?? [])));
   const votes = (path: string) => lists.filter((list) => list[0] === path).length;
@@ -60,6 +66,8 @@ export interface Selection {
   cues: string[];
   /** Where the cues may find notes. If left out, anywhere. */
   areas?: string[];
+  /** It wants each cue's nearest notes, even if those only share a word with it. */
+  takesAnyHit?: boolean;
   /** Shown before those that the cues find. */
   named?: string[];
   notes: number;
@@ -134,7 +142,7 @@ export const relevantSection: Section = {
   required: false,
   build({ home, tx }) {
     if (!hasNoteFolders(home)) return undefined;
-    const lead = 'These notes share words with your inbox, directives or working state.';
+    const lead = 'These notes seem to bear on your inbox, directives or working state.';
     const selection = { ...SLICE, cues: cuesOf(home), lead };
     return tx ? notesNearAgain(tx, selection) : notesNear(home, selection);
   },

@@ -1,15 +1,15 @@
 import { wakeById } from '../budget/ledger.ts';
 import { readDocument, textField } from '../home/document.ts';
 import { Refusal } from '../home/refusal.ts';
-import { oneLine, tidy } from '../home/text.ts';
+import { nameSome, oneLine, tidy } from '../home/text.ts';
 import { bankedReader } from '../owner/banked.ts';
 import { inboxOf } from '../owner/mail.ts';
 import type { Database } from '../search/database.ts';
-import { type Entry, resolve, successorOf } from '../search/graph.ts';
+import { type Entry, linksTo, resolve, successorOf } from '../search/graph.ts';
 import { keyOf, linksIn } from '../search/links.ts';
 import { DESCRIPTION_LENGTH, fieldsOf, SUCCESSOR_FIELD } from '../search/reading.ts';
 import { searchLexically } from '../search/search.ts';
-import { stemOf } from '../search/tiers.ts';
+import { stemOf, tierOf } from '../search/tiers.ts';
 import { type Author, noteOperation, type Write } from './editing.ts';
 import { ALIKE, gistOf, isDuplicate, likeness } from './likeness.ts';
 import { checkName, notePath, substanceOf, withFields, writeNote } from './notes.ts';
@@ -86,6 +86,19 @@ export function supersession(
   };
 }
 
+/** The current notes that link to one which is being superseded, and so may still rest on what it said. */
+export function notesLinkingTo(database: Database, old: Entry, successorPath: string): string[] {
+  return linksTo(database, old)
+    .map(({ entry }) => entry)
+    .filter(({ path, successor }) => tierOf(path) === 'cool' && !successor && ![old.path, successorPath].includes(path))
+    .map(({ path }) => path);
+}
+
+export function describeLinking(old: Entry, paths: string[]): string[] {
+  if (paths.length === 0) return [];
+  return [`These notes link to ${stemOf(old.path)}, so check that they still hold: ${nameSome(paths, 20)}.`];
+}
+
 export const remember = noteOperation({
   name: 'remember',
   summary:
@@ -133,12 +146,13 @@ export const remember = noteOperation({
         path,
         isNew: !known,
         older,
+        linkedFrom: older ? notesLinkingTo(database, older, path) : [],
         writes: [{ path, text, basis }, ...(older ? [supersession(view, database, older, stemOf(path), known)] : [])],
         alike: alikeNotes(view, database, `${description}\n${body}`, [path, older?.path]),
         unlinked: linksIn(body).filter((target) => keyOf(target) !== keyOf(name) && !resolve(database, target, path)),
       };
     });
-    const { path, isNew, older, writes, alike, unlinked } = found;
+    const { path, isNew, older, linkedFrom, writes, alike, unlinked } = found;
     const twin = alike.find((each) => each.isDuplicate);
     if (twin && isNew && !input.force) {
       const hint = `Rewrite it with \`remember ${stemOf(twin.path)}\`, replace it with --supersedes, or keep both with --force.`;
@@ -147,12 +161,20 @@ export const remember = noteOperation({
     const similar = alike.slice(0, 3).map((each) => each.path);
     const lines = [
       `${isNew ? 'Saved' : 'Rewrote'} ${path}.${older ? ` It supersedes ${stemOf(older.path)}.` : ''}`,
+      ...(older ? describeLinking(older, linkedFrom) : []),
       ...similar.map(
         (other) => `${other} is much like it. If this replaces that: supersede ${stemOf(other)} ${stemOf(path)}`,
       ),
       ...(unlinked.length > 0 ? [`No note has these names yet: ${oneLine(unlinked.join(', '), 300)}.`] : []),
     ];
-    const data = { name: stemOf(path), path, created: isNew, similar, supersedes: older?.path ?? null };
+    const data = {
+      name: stemOf(path),
+      path,
+      created: isNew,
+      similar,
+      supersedes: older?.path ?? null,
+      ...(older && { linkedFrom }),
+    };
     return { writes, message: `Remember ${stemOf(path)}`, reply: { data, text: lines.join('\n') } };
   },
 });

@@ -10,7 +10,7 @@ import { fieldsOf, SUCCESSOR_FIELD } from '../search/reading.ts';
 import { stemOf } from '../search/tiers.ts';
 import { type Author, noteOperation, type Write } from './editing.ts';
 import { checkName, notePath, withFields } from './notes.ts';
-import { supersession } from './remember.ts';
+import { describeLinking, notesLinkingTo, supersession } from './remember.ts';
 import { findNote, notesNamed, type View } from './view.ts';
 
 const note = { help: "A note's name or path.", position: 'word' } as const;
@@ -62,14 +62,16 @@ const supersede = noteOperation({
   async plan(view, input) {
     const { found } = await view.look((database) => {
       const [old, successor] = [findNote(view.home, database, input.old), findNote(view.home, database, input.by)];
-      return { old, successor, write: supersession(view, database, old, stemOf(successor.path), successor) };
+      const write = supersession(view, database, old, stemOf(successor.path), successor);
+      return { old, successor, write, linkedFrom: notesLinkingTo(database, old, successor.path) };
     });
     const [old, by] = [stemOf(found.old.path), stemOf(found.successor.path)];
-    const data = { path: found.old.path, supersededBy: found.successor.path };
+    const data = { path: found.old.path, supersededBy: found.successor.path, linkedFrom: found.linkedFrom };
+    const lines = [`${old} is superseded by ${by}.`, ...describeLinking(found.old, found.linkedFrom)];
     return {
       writes: [found.write],
       message: `Supersede ${old} by ${by}`,
-      reply: { data, text: `${old} is superseded by ${by}.` },
+      reply: { data, text: lines.join('\n') },
     };
   },
 });

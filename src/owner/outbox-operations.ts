@@ -1,5 +1,6 @@
 import { KB, plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
+import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
 import { operation, storing } from '../wake/operation.ts';
@@ -46,6 +47,7 @@ function toOwner(name: 'tell' | 'ask', kind: Mail['kind'], summary: string, help
       const after = kind === 'question' ? ' The answer will wake you, so do not wait for it.' : '';
       return { data: mail, text: `${mail.id} goes to the owner when this wake lands.${after}${notice}` };
     },
+    describe: ({ id, text }) => `${id} goes to the owner: "${oneLine(text, 300)}"`,
     land({ tx, report }, requests) {
       if (kind === 'message') makeRoom(tx, requests.length);
       const ids = requests.map((mail) => post(tx, 'outbox', mail));

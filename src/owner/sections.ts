@@ -82,7 +82,7 @@ const owed: Section = {
         `- The inbox has ${plural(unanswered.length, 'message')} from the owner, the oldest of ${home.when(unanswered[0].at)}.`,
       ...texts,
       unread.length > 0 &&
-        `- The owner has yet to put away ${plural(unread.length, 'message')} of yours. The last: "${oneLine(unread.at(-1)?.text ?? '', 200)}"`,
+        `- You have sent the owner ${plural(unread.length, 'message')} that they have not marked as read. You need not do anything, or say it again. The last: "${oneLine(unread.at(-1)?.text ?? '', 200)}"`,
     ].filter(Boolean);
     return {
       text: `# What is owed\n\n${lines.join('\n') || 'Nothing, either way.'}`,

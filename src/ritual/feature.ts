@@ -5,6 +5,7 @@ import type { Feature, Notice } from '../wake/feature.ts';
 import { WORK } from '../wake/kinds.ts';
 import { waysOut } from './admissible.ts';
 import { type Bet, restsOnPraise, rutsBinding, underReview } from './bet.ts';
+import { COMPARE } from './cold-wake.ts';
 import { betData, DRAWS, type Drawn, turnOf } from './moving.ts';
 import { betOperations } from './operations.ts';
 import { endWake } from './rules.ts';
@@ -89,6 +90,7 @@ const status: Feature['status'] = (home) => {
 /** Bets, and the ritual that keeps a habit from passing for a strategy. */
 export const ritual: Feature = {
   operations: betOperations,
+  kinds: [COMPARE],
   sections: ritualSections,
   restraint,
   onReserve,

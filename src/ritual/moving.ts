@@ -8,9 +8,10 @@ import { cleanLine } from '../owner/words.ts';
 import { type Input, type Operation, type Parameters, type Reply, storing } from '../wake/operation.ts';
 import type { RunFolder } from '../wake/run-folder.ts';
 import type { Bet, Ritual, Shape } from './bet.ts';
+import { type Mover, withColdWake } from './cold-wake.ts';
 import { type Comparer, comparerFor, type Pair } from './meaning.ts';
 import { OWNER, type Turn } from './rules.ts';
-import { repeatsInWords } from './sameness.ts';
+import { repeatsInWords, verdictOfWords } from './sameness.ts';
 import { changeRitual, isRitualOn, limitsOf, readRitual } from './store.ts';
 
 export const DRAWS = 'ritual draws';
@@ -67,17 +68,23 @@ interface Move<Ps extends Parameters> {
   make(turn: Turn, input: Input<Ps>, context: { home: Home; run?: RunFolder }): Moved;
 }
 
-/** The texts that a move will compare, found by making it on a copy. */
-function pairsIn(home: Home, by: string, make: (turn: Turn) => unknown): Pair[] {
+/** The texts that a move will compare, found by making it on a copy that takes only plain repeats for repeats. */
+function rehearse(home: Home, by: string, make: (turn: Turn) => unknown): { pairs: Pair[]; isRefused: boolean } {
   const pairs: Pair[] = [];
-  if (home.settings['search.semantic'] === 'off') return pairs;
-  const repeats = (...pair: Pair) => pairs.push(pair) > 0 && repeatsInWords(...pair);
+  const repeats = (...pair: Pair) => pairs.push(pair) > 0 && verdictOfWords(...pair) === 'repeat';
   try {
     make({ ...turnOf(home, readRitual(home), by, repeats), random: () => 0 });
+    return { pairs, isRefused: false };
   } catch {
-    // The move itself is refused in the same way.
+    return { pairs, isRefused: true };
   }
-  return pairs;
+}
+
+/** A cold wake is paid for by the asking wake, so there is none for the owner's move, nor for one that will be refused. */
+async function comparerOf(home: Home, asker: Mover | undefined, make: (turn: Turn) => unknown): Promise<Comparer> {
+  const { pairs, isRefused } = rehearse(home, asker?.wake.id ?? OWNER, make);
+  const local = await comparerFor(home, home.settings['search.semantic'] === 'off' ? [] : pairs);
+  return asker && !isRefused ? withColdWake(asker, pairs, local) : local;
 }
 
 export function move<const Ps extends Parameters>({
@@ -86,18 +93,18 @@ export function move<const Ps extends Parameters>({
   make,
   ...rest
 }: Move<Ps>): Operation {
-  const perform = async (home: Home, by: string, input: Input<Ps>, run?: RunFolder): Promise<Moved> => {
+  const perform = async (home: Home, input: Input<Ps>, asker?: Mover): Promise<Moved> => {
+    const by = asker?.wake.id ?? OWNER;
     if (!isRitualOn(home) && !(prepare && by === OWNER))
       throw new Refusal(
         'The ritual is off in this home.',
         'The owner turns it on with `selfsame config set ritual.enabled true`.',
       );
-    const { repeats, warning } = await comparerFor(
-      home,
-      pairsIn(home, by, (turn) => make(turn, input, { home })),
-    );
+    const { repeats, warning } = await comparerOf(home, asker, (turn) => make(turn, input, { home }));
     return transact(home, async (tx) => {
-      const moved = changeRitual(tx, (ritual) => make(turnOf(home, ritual, by, repeats), input, { home, run }));
+      const moved = changeRitual(tx, (ritual) =>
+        make(turnOf(home, ritual, by, repeats), input, { home, run: asker?.run }),
+      );
       const prepared = by === OWNER ? prepare?.(tx) : undefined;
       await tx.commit(oneLine(moved.summary ?? rest.name), by === OWNER ? 'owner' : 'agent');
       return { ...moved, text: [moved.text, prepared].filter(Boolean).join('\n'), warnings: warning ? [warning] : [] };
@@ -107,12 +114,13 @@ export function move<const Ps extends Parameters>({
     ...rest,
     kinds,
     isOn: isRitualOn,
-    owner: ({ home }, input) => perform(home, OWNER, input),
-    async wake({ home, wake, run, store }, input) {
-      const { summary, isProgress, ...reply } = await perform(home, wake.id, input, run);
-      if (summary) store({ summary, isProgress });
+    owner: ({ home }, input) => perform(home, input),
+    async wake(asker, input) {
+      const { summary, isProgress, ...reply } = await perform(asker.home, input, asker);
+      if (summary) asker.store({ summary, isProgress });
       return reply;
     },
+    describe: ({ summary }) => `${summary}. That is saved already.`,
     land({ report }, moves) {
       for (const { summary, isProgress = false } of moves) report(`${summary}.`, { progress: isProgress });
     },

@@ -194,13 +194,23 @@ export function pivot(turn: Turn, slot: string, because: string, to: Partial<Sha
   return Object.assign(answered(bet), { title, lane, medium, state: 'open', count: 0, deferrals: 0 });
 }
 
+const ANSWERS = ['yes', 'echo', 'praised', 'no', 'pivot', 'deferred', 'rejected'];
+
+/** An owed review is answered long after its draw, so a bet rests from its answer. No wake is asked about one twice. */
+function isDue({ limits, now, by }: Turn, { state, drawnAt, history }: Bet): boolean {
+  if (state === 'rut') return false;
+  if (drawnAt === null) return true;
+  const answer = history.findLast(({ verb }) => ANSWERS.includes(verb));
+  if (answer?.by === by && by !== OWNER) return false;
+  return [drawnAt, answer?.at ?? drawnAt].every((at) => Math.abs(now - at) >= limits.interval);
+}
+
 /** Returns the bet that is then under review. While one is, or once this wake has rolled, there is no roll. */
 export function draw(turn: Turn, hasRolled: boolean): { bet: Bet | undefined; rolled: boolean } {
-  const { ritual, limits, now } = turn;
+  const { ritual, now } = turn;
   requireFree(turn);
   const waiting = underReview(ritual, now);
-  const isRested = ({ drawnAt }: Bet) => drawnAt === null || Math.abs(now - drawnAt) >= limits.interval;
-  const faces = waiting || hasRolled ? [] : ritual.bets.filter((bet) => bet.state !== 'rut' && isRested(bet));
+  const faces = waiting || hasRolled ? [] : ritual.bets.filter((bet) => isDue(turn, bet));
   const bet = waiting ?? faces[Math.floor(turn.random() * faces.length)];
   if (bet && !bet.review) Object.assign(bet, { drawnAt: now, review: { skipped: 0, candidate: null } });
   return { bet, rolled: faces.length > 0 };
@@ -301,7 +311,7 @@ export function pass(turn: Turn, because: string, answers: string[]): Bet {
   requireNew(turn, candidate.title);
   const cleared = clearTripwires(turn, answers);
   bury(turn, bet, `A candidate passed, and replaced it: ${because}`);
-  return Object.assign(place(turn, bet.slot, candidate, cleared), { drawnAt: bet.drawnAt });
+  return Object.assign(place(turn, bet.slot, candidate, cleared), { drawnAt: turn.now });
 }
 
 export function praise(turn: Turn, slot: string, words: string): Bet {

@@ -51,7 +51,7 @@ export function isSentence(text: string): boolean {
 }
 
 /** From 0 to 1: the share of both texts' words that they have in common, or of the later one's if that is shorter. */
-function overlapOf(text: string, earlier: string): number {
+export function overlapOf(text: string, earlier: string): number {
   const [one, other] = [read(text).terms, read(earlier).terms];
   const shared = [...one].filter((term) => other.has(term)).length;
   return (2 * shared) / (one.size + Math.min(other.size, 2 * one.size) || 1);
@@ -76,6 +76,16 @@ const SAME_WORDS = 0.65;
 
 export function repeatsInWords(text: string, earlier: string): boolean {
   return fold(text) === fold(earlier) || (!hasNewFigure(text, earlier) && overlapOf(text, earlier) >= SAME_WORDS);
+}
+
+/** Below this, texts that share most of their words make different points about as often as the same one. */
+const SURELY_SAME_WORDS = 0.9;
+
+/** What words can tell for sure. Sharing none of them proves nothing, since that is how a rewording looks. */
+export function verdictOfWords(text: string, earlier: string): 'repeat' | 'new' | 'undecided' {
+  if (fold(text) === fold(earlier)) return 'repeat';
+  if (hasNewFigure(text, earlier) || isEmpty(text) || isEmpty(earlier)) return 'new';
+  return overlapOf(text, earlier) >= SURELY_SAME_WORDS ? 'repeat' : 'undecided';
 }
 
 /** Titles are short, so one word may be the whole difference. */

@@ -41,7 +41,18 @@ export const ROUTINE: Kind = {
   prompt: 'prompts/routine.md',
   listens: true,
   depth: 'slice',
-  parts: ['kernel', 'directives', 'inbox', 'letters', 'tasks', 'tools', 'workspaces', 'actions', 'held changes'],
+  parts: [
+    'kernel',
+    'directives',
+    'inbox',
+    'letters',
+    'tasks',
+    'tools',
+    'workspaces',
+    'actions',
+    'held changes',
+    'sandbox',
+  ],
   lacks: ['next'],
   listed: [...USUAL_TOOLS, 'nudge'],
   isFolded: true,
@@ -73,6 +84,7 @@ function sliceOf(home: Home, { name, prompt, memory }: Routine): Section[] {
       : notesNear(home, {
           ...{ ...SLICE, bytes: SLICE_BYTES, wholeBytes: SLICE_BYTES / 4, lead: 'These notes are from your slice.' },
           cues: areas.length > 0 ? cues() : [],
+          takesAnyHit: true,
           areas: areas.map((each) => indexOf(each).slice('memory/'.length, -'.md'.length)),
           named: memory.filter((each) => !areas.includes(each)),
         });

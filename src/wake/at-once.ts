@@ -36,16 +36,20 @@ export function atOnce<const Ps extends Parameters>({ change, mostPerWake, ...re
       await tx.commit(oneLine(done.summary), wake ? 'agent' : 'owner');
       return done;
     });
-  return storing<Pick<Done, 'summary' | 'isProgress'>>()<Ps>({
+  /** The summary goes into commits, so it has no title or other text. `preview` adds that from this parameter. */
+  const prose = Object.keys(rest.parameters).find((name) => rest.parameters[name]?.position === 'prose') ?? '';
+  return storing<Pick<Done, 'summary' | 'isProgress'> & { words: string }>()<Ps>({
     ...rest,
     owner: ({ home }, input) => perform(home, input),
     async wake({ home, wake, earlier, store }, input) {
       if (mostPerWake && earlier.length >= mostPerWake)
         throw new Refusal(`A wake may use \`${rest.name}\` ${mostPerWake} times.`);
       const { summary, isProgress, ...reply } = await perform(home, input, wake);
-      store({ summary, isProgress });
+      const words = oneLine(home.secrets().redact(String(input[prose] ?? '')), 200);
+      store({ summary, isProgress, words });
       return reply;
     },
+    describe: ({ summary, words }) => `${summary}${words && `: "${words}"`}. That is saved already.`,
     land({ report }, all) {
       const summaries = all.map(({ summary }) => summary);
       const text =

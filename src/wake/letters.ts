@@ -1,6 +1,6 @@
 import { datesOf, type WakeRecord } from '../budget/ledger.ts';
 import type { Files, Home } from '../home/home.ts';
-import { KB, overLimit } from '../home/quantity.ts';
+import { KB, overLimit, plural } from '../home/quantity.ts';
 import { recordsBackwards } from '../home/record-order.ts';
 import { Refusal } from '../home/refusal.ts';
 import { byteLength, fence, tidy } from '../home/text.ts';
@@ -16,6 +16,8 @@ const LETTER_BYTES = 6 * KB;
 const SECTION_BYTES = 56 * KB;
 /** How far back the agent's own last letter is looked for. */
 const DAYS_SEARCHED = 60;
+/** How far back a run of identical letters is followed, for one that says something else. */
+const LETTERS_SEARCHED = 500;
 
 export interface Letter {
   wake: string;
@@ -85,21 +87,44 @@ export function lettersOfWake(home: Home, features: Feature[], record: WakeRecor
     .filter((letter) => letter.wake === start.id);
 }
 
+/** Wake ids, dates, times and durations, in which letters differ that say the same. */
+const STAMPS =
+  /\b(\d{8}-\d{4}-\w{4}|\d{4}-\d\d-\d\d(T[\d:.]+Z?)?|\d\d?:\d\d(:\d\d)?)\b|(?<=\bafter)( ?[\d.]+(ms|[smhd]))+\b/g;
+
+function substanceOf({ by, text }: Letter): string {
+  return `${by} ${text
+    .replace(STAMPS, '')
+    .toLowerCase()
+    .replace(/[\s.,;!]+/g, ' ')
+    .trim()}`;
+}
+
+export interface ShownLetter extends Letter {
+  /** How many earlier letters were passed over for saying the same. */
+  repeats: number;
+}
+
 /**
- * The last three, newest first. However many failures came after them, it adds the agent's own last one, and the two
- * latest since then that list commands: no wake has yet shown that it read those.
+ * The last three that differ, newest first. However many failures came after them, it adds the agent's own last one, and
+ * the two latest since then that list commands: no wake has yet shown that it read those.
  */
-export function lastLetters(home: Files, folder: string): Letter[] {
-  const chosen: Letter[] = [];
-  const hasOwn = () => chosen.some((letter) => letter.by === 'agent');
-  const isOwed = ({ by, text }: Letter) => by === 'agent' || (text.includes(COMMANDS_HEADING) && chosen.length < 5);
+export function lastLetters(home: Files, folder: string): ShownLetter[] {
+  const chosen = new Map<string, ShownLetter>();
+  const isOwed = ({ by, text }: Letter) => by === 'agent' || (text.includes(COMMANDS_HEADING) && chosen.size < 5);
   const days = new Set<string>();
+  let hasOwn = false;
+  let read = 0;
   for (const letter of recordsBackwards(home, folder, parseLetters)) {
     if (days.add(letter.at.slice(0, 10)).size > DAYS_SEARCHED) break;
-    if (chosen.length < 3 || isOwed(letter)) chosen.push(letter);
-    if (chosen.length >= 3 && hasOwn()) break;
+    const substance = substanceOf(letter);
+    const later = chosen.get(substance);
+    if (later) later.repeats++;
+    else if (chosen.size < 3 || isOwed(letter)) chosen.set(substance, { ...letter, repeats: 0 });
+    hasOwn ||= letter.by === 'agent';
+    read++;
+    if (hasOwn && (chosen.size >= 3 || read >= LETTERS_SEARCHED)) break;
   }
-  return chosen;
+  return [...chosen.values()];
 }
 
 export const lettersSection: Section = {
@@ -108,12 +133,13 @@ export const lettersSection: Section = {
   required: false,
   build({ home, kind, subject }) {
     const folder = lettersFolder(kind, { subject });
-    const items = lastLetters(home, folder).map(({ wake, at, by, text }) => {
+    const items = lastLetters(home, folder).map(({ wake, at, by, text, repeats }) => {
       const writer = by === 'agent' ? 'you' : 'the runtime';
       const age = Number.isNaN(Date.parse(at)) ? at : relative(Date.parse(at), home.now());
+      const same = repeats > 0 ? `\n\n${plural(repeats, 'earlier wake')} left the same letter.` : '';
       return {
         name: `the letter of ${wake}`,
-        text: `## From wake ${wake}, ${age}, written by ${writer}\n\n${fence(text)}`,
+        text: `## From wake ${wake}, ${age}, written by ${writer}\n\n${fence(text)}${same}`,
       };
     });
     const { texts, names } = fitting(items, SECTION_BYTES);

@@ -148,6 +148,8 @@ interface Definition<Ps extends Parameters, Request> {
   client?(reader: Reader, input: Input<Ps>): Answer;
   owner?(owner: Owner, input: Input<Ps>): Answer;
   wake?(asker: Asker<Request>, input: Input<Ps>): Answer;
+  /** One stored request as a line of `preview`. If left out, that shows the first line of the wake's reply. */
+  describe?(request: Request): string;
   land?(landing: Landing, requests: Request[]): void;
 }
 

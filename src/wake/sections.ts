@@ -1,7 +1,7 @@
 import { dayLimits, dayUsed } from '../budget/allowance.ts';
 import type { Amounts } from '../budget/ledger.ts';
 import { percent } from '../budget/plan-windows.ts';
-import { describeTotal } from '../budget/spending.ts';
+import type { Tally } from '../budget/spending.ts';
 import { describeReading } from '../engines/plan-readings.ts';
 import { listHeld } from '../gate/held.ts';
 import { formatDuration, formatUsd, KB, MINUTE, plural } from '../home/quantity.ts';
@@ -12,6 +12,7 @@ import type { Feature } from './feature.ts';
 import { recentChangesSection } from './history.ts';
 import { hasTool, type Kind } from './kinds.ts';
 import { lettersSection } from './letters.ts';
+import { sandboxSection } from './sandbox-section.ts';
 
 const held: Section = {
   name: 'held changes',
@@ -37,6 +38,17 @@ const held: Section = {
   },
 };
 
+/** What counts against the cap, which is always known, and then why that may not be what was spent. */
+function describeMonth({ charged, known, unknown }: Tally, cap: number): string {
+  const left = `Left of this month's ${formatUsd(cap)}: ${formatUsd(Math.max(0, cap - charged.usd))}.`;
+  if (unknown.usd === 0) return left;
+  const counted =
+    charged.usd - known.usd > 1e-6
+      ? 'so the most that could have been spent is taken off'
+      : 'so nothing is taken off for that';
+  return `${left} No cost was reported for ${plural(unknown.usd, 'wake')}, ${counted}.`;
+}
+
 const budget: Section = {
   name: 'budget',
   order: 80,
@@ -57,7 +69,7 @@ const budget: Section = {
     const lines = [
       `${stop} Save your letter well before that.`,
       `- Left today for wakes that you schedule, counting this one: ${today.join('; ')}.`,
-      `- Spent this month: ${describeTotal(month, 'usd')}, of ${formatUsd(home.settings['budget.month.usd'])}.`,
+      `- ${describeMonth(month, home.settings['budget.month.usd'])}`,
     ];
     if (plan) {
       const kept = percent(home.settings['budget.keep.plan']);
@@ -95,7 +107,13 @@ export function sectionsFor(kind: Kind, features: Feature[], own: Section[] = []
     required: true,
     build: () => packageText(kind.prompt).trim(),
   };
-  const standing = [lettersSection, recentChangesSection, held, ...features.flatMap((each) => each.sections ?? [])];
+  const standing = [
+    lettersSection,
+    recentChangesSection,
+    held,
+    sandboxSection,
+    ...features.flatMap((each) => each.sections ?? []),
+  ];
   const isWanted = ({ name, depth }: Section) => kind.parts?.includes(name) ?? (depth ?? kind.depth) === kind.depth;
   return [instructions, ...standing.filter(isWanted), ...own, budget, clock];
 }

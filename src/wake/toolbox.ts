@@ -1,7 +1,7 @@
 // A wake's tools as a model sees them: a few that are listed in every request, and one that reaches all the others.
 // The MCP bridge loads this file, so it must import little.
 import { parseJson } from '../home/files.ts';
-import { Refusal } from '../home/refusal.ts';
+import { explain, Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { ask } from './connection.ts';
 import type { Reply } from './operation.ts';
@@ -102,7 +102,8 @@ export async function callTool(
   if (call.help) return { data: tool.tool, text: describe(tool) };
   return send(tool.operation, call.input).catch((error) => {
     // The model has not seen this tool's arguments, so a wrong guess is answered with them.
-    if (error instanceof Refusal && error.kind === 'usage') throw new Refusal(error.message, describe(tool), 'usage');
+    if (error instanceof Refusal && error.kind === 'usage')
+      throw new Refusal(`${explain(error)}\n${describe(tool)}`, undefined, 'usage');
     throw error;
   });
 }

@@ -10,6 +10,7 @@ import { allRules, type Feature } from './feature.ts';
 import { judge } from './judge.ts';
 import { checkLetter, LETTER_WORDS } from './letters.ts';
 import { type Asker, operation, storing } from './operation.ts';
+import { describePending, pendingOf } from './pending.ts';
 import { readSchedule } from './schedule.ts';
 
 async function dryRun({ desk, home, features, wake, run }: Asker<never> | Asker<string>) {
@@ -95,13 +96,16 @@ const next = storing<Wish | Appointed>()({
 
 const preview = operation({
   name: 'preview',
-  summary: 'See which of your file changes would land and which the gate would hold, while you can still mend them.',
+  summary:
+    'See what this wake would leave if it ended now: files that land or are held, messages, tasks, next wake and letter.',
   parameters: {},
   async wake(asker) {
     const { landing, held, ignored, warnings } = await dryRun(asker);
     const lines = [`Would land: ${nameSome(landing, 30) || 'nothing'}.`, ...warnings];
     if (ignored.length > 0) lines.push(`Never committed, because of .gitignore: ${nameSome(ignored, 30)}.`);
-    return { data: { landing, held, ignored }, text: lines.join('\n') };
+    const pending = pendingOf(asker);
+    lines.push(...describePending(asker, pending));
+    return { data: { landing, held, ignored, ...pending }, text: lines.join('\n') };
   },
 });
 

@@ -20,6 +20,7 @@ describe.each(Object.entries(ENGINES))('%s', (name, { usd, stops, namesReset }) 
       bash(`echo "$SELFSAME_KIND" > made.md; selfsame next 2h; echo x > ${'"$HOME"'}/escaped; ${LEAVE_A_CHILD}`),
       tool('remember', { name: 'ferns', description: 'When the ferns drink', body: 'On Tuesdays.' }),
       serverTool('tracker', 'top_bug'),
+      tool('inbox_list', { skip: 1 }),
       tool('letter', { text: 'The ferns are watered.' }),
       say('All done here.'),
     ];
@@ -41,6 +42,8 @@ describe.each(Object.entries(ENGINES))('%s', (name, { usd, stops, namesReset }) 
     expect(requests[0].system + requests[0].messages).toContain(stable);
     expect(requests[0].messages).toMatch(new RegExp(`The code is 4711[\\s\\S]*This is wake ${result.id}`));
 
+    // That tool is not listed, so its call and its argument went through `other_tool`.
+    expect(requests.at(-1).messages).toContain('The inbox is empty.');
     expect([world.read('made.md'), existsSync(join(world.env.HOME, 'escaped'))]).toEqual(['work\n', false]);
     expect(world.read('memory/work/ferns.md')).toContain('On Tuesdays.');
     expect(world.schedule().next.cause).toContain('2h');

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { bash, say, tool } from '../support/model-server.ts';
 import { agent } from '../support/world.ts';
 import { claudeAgent } from './claude-world.ts';
+import { agentOn, ENGINES } from './engine-worlds.ts';
 
 const review = (name, input) => [tool('bet_draw'), tool(name, input), say('Done.')];
 const defer = (because) => review('bet_defer', { because, until: '2d' });
@@ -16,7 +17,7 @@ test('on Claude Code: yes, armed, deferred twice, rut, killed, and then its own 
         tool('bet_open', { slot: 'product', title: 'A tide widget', lane: 'sailing', medium: 'software' }),
         ...review('bet_answer', { answer: 'yes', because: 'It is nearly ready and only needs polish.' }),
       ],
-      review('bet_answer', { answer: 'yes', because: 'It only needs a little polish, and is nearly ready.' }),
+      review('bet_answer', { answer: 'yes', because: 'It only needs polish, and is nearly ready.' }),
       [tool('bet_draw'), tool('bet_answer', { answer: 'yes', because: 'A club asked for it.' }), ...defer('Busy.')],
       defer('Still busy.'),
       defer('Tomorrow, for sure.'),
@@ -63,6 +64,19 @@ test('on Claude Code: yes, armed, deferred twice, rut, killed, and then its own 
   expect(heard[7]).toMatch(/Answer the tripwires first.*one polish away/s);
   expect(heard[7]).not.toContain('tide widget');
   world.expectSound();
+});
+
+test.each(Object.keys(ENGINES))('on %s, a cold wake runs inside the move, and its verdict counts', async (name) => {
+  const work = review('bet_answer', { answer: 'yes', because: 'Subscribers want more editions.' });
+  const { world, model } = await agentOn(name, [work, [say('A: 1')]], { settings: { 'ritual.interval': '0s' } });
+  await world.ok('bet', 'open', 'content', 'A tide newsletter');
+  await world.ok('bet', 'draw');
+  await world.ok('bet', 'answer', 'yes', '--because', 'Readers keep asking for the next issue.');
+  expect(await world.wake()).toMatchObject({ outcome: 'done' });
+  const [asking, cold] = model.wakes();
+  expect(asking.at(-1).messages).toContain('That repeats an earlier rationale');
+  expect(cold).toHaveLength(1);
+  expect(JSON.stringify(cold[0].tools)).not.toContain('other_tool');
 });
 
 test('with the local model, a rationale in other words is a repeat, and another reason is not', async () => {

@@ -1,0 +1,25 @@
+// Whether a note that a search found is about a text. A search always has a best hit, even if that only shares a word.
+import { stemOf } from '../search/tiers.ts';
+import { gistOf } from './likeness.ts';
+
+/** The meaningful words. A bare number or a negation is in too many texts to tie two together. */
+export function subjectsOf(text: string): Set<string> {
+  return new Set([...gistOf(text).terms].filter((term) => term !== 'not' && !/^\d+$/.test(term)));
+}
+
+function shared(terms: Set<string>, other: Set<string>): { count: number; share: number } {
+  const count = [...terms].filter((term) => other.has(term)).length;
+  return { count, share: count / (terms.size || 1) };
+}
+
+/** The text has most of the note's name or much of its description, or the passage has much of the text. */
+export function bearsOn(subjects: Set<string>, note: { path: string; description: string; passage: string }): boolean {
+  const name = subjectsOf(stemOf(note.path).replace(/[-_]/g, ' '));
+  const description = shared(subjectsOf(note.description), subjects);
+  const ofText = shared(subjects, subjectsOf(`${note.description}\n${note.passage}`));
+  return (
+    shared(name, subjects).share >= 1 / 2 ||
+    (description.count >= 2 && description.share >= 1 / 3) ||
+    ofText.share >= (ofText.count >= 3 ? 1 / 3 : 1 / 2)
+  );
+}
