@@ -4,7 +4,7 @@ import { FEATURES } from '../src/features.ts';
 import { soundAlarms } from '../src/schedule/agenda.ts';
 import { onClock } from './support/clock.ts';
 import { withBot } from './support/telegram.ts';
-import { agent, listener, until } from './support/world.ts';
+import { agent, DUMMY_KEY, listener, until } from './support/world.ts';
 
 /** On a Wednesday at 10:00 in Berlin. */
 async function clocked(settings = {}) {
@@ -61,6 +61,9 @@ describe('a reminder', () => {
     world.write('outbox/reminders/vague.md', '---\nat: soon\n---\nSomething\n');
     expect((await clock.call('status')).data.problems).toContainEqual(has('vague.md will not ring'));
     expect([await at('08T06:59'), await at('08T07:00')]).toEqual([[], ['Reminder: Bins out']]);
+    world.write('outbox/reminders/key.md', `---\nat: 2099-01-08 08:00\n---\nRotate ${DUMMY_KEY}\n`);
+    expect([await at('08T08:00'), await at()]).toEqual([[has('Rotate [redacted')], []]);
+    expect(world.everyObject()).not.toContain(DUMMY_KEY);
   });
 
   test("that the owner asked for passes a pause and the active hours, and the agent's own does not", async () => {
@@ -171,6 +174,20 @@ describe('a request for a reminder', () => {
     await clock.call('resume');
     await wake(`selfsame remind Call the bank --at "Friday at 10" --from ${id}; selfsame inbox done ${id}`);
     expect([await at(), await data('reminders list')]).toMatchObject([[], [{ at: '2099-01-09T09:00:00.000Z' }]]);
+  });
+
+  test('is not read into words that call one off, or that wait for an event', async () => {
+    const { data, at } = await clocked();
+    for (const text of [
+      'Cancel that reminder for Friday at 9.',
+      "Don't remind me tomorrow.",
+      'Ping me if the build fails tomorrow.',
+      'Drop me a line about how it went.',
+    ])
+      await data('send', { text });
+    expect([await at('07T11:00'), await data('reminders list')]).toEqual([[], []]);
+    await data('send', { text: "The dentist is on Friday at 9. Don't let me forget." });
+    expect(await at('07T11:15')).toEqual([has('for Friday 2099-01-09 09:00')]);
   });
 
   test("that the agent set without naming the message becomes the owner's, and is not doubled", async () => {

@@ -77,7 +77,7 @@ export const agenda: Feature = {
   operations: [show, ...reminderOperations],
   sections: [section],
   appointments,
-  alarms: (home) => (home.role === 'keeper' ? [...requestDuties(home), ...ringDuties(home)] : []),
+  alarms: (home) => (home.role === 'keeper' ? [...ringDuties(home), ...requestDuties(home)] : []),
   serve,
   onLanding: settleAtLanding,
   faults: (home) => readReminders(home).problems,

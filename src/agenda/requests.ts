@@ -33,13 +33,23 @@ interface Request {
   timing: Timing | undefined;
 }
 
+const NAMES_A_REMINDER = /\b(remind\w*|forget)\b/i;
+const CALLS_OFF =
+  /\b(?:do not|don['’]?t|never|stop|no need to|needn['’]?t)(?: \w+){0,2} (?:remind|ping|nudge|nag|wake|tell|message|text|alert)|\b(?:cancel|delete|remove|drop|thanks for|thank you for) (?:the|that|this|my|a)(?: \w+)? reminder/i;
+const AWAITS_AN_EVENT = /\b(?:if|when|whenever|once|as soon as)\b/i;
+
+/** The detector also hears "cancel that reminder" and "ping me if it fails", and neither is for a clock to answer. */
+function isForTheClock({ sentence, timing }: Request): boolean {
+  if (CALLS_OFF.test(sentence)) return false;
+  return NAMES_A_REMINDER.test(sentence) || (Boolean(timing) && !AWAITS_AN_EVENT.test(sentence));
+}
+
 /** A request without a time may have it in the sentence beside it: "The call is on Friday at 9. Remind me." */
 function requestsIn(home: Home, { at, text }: Words): Request[] {
   if (!asksForReminder(text)) return [];
   const sentences = ownSentences(text);
   const read = (sentence: string) => ({ sentence, timing: timingIn(sentence, at, home.settings.timezone) });
-  const asking = sentences.filter(asksForReminder);
-  const requests = (asking.length > 0 ? asking : [sentences.join(' ')]).map(read);
+  const requests = sentences.filter(asksForReminder).map(read).filter(isForTheClock);
   const isLoneAndUntimed = requests.length === 1 && !requests[0]?.timing && sentences.length <= 3;
   return isLoneAndUntimed ? [read(sentences.join(' '))] : requests;
 }

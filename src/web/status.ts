@@ -23,6 +23,7 @@ export interface Status {
   engine: { kind: string; model: string | null; billing: string };
   plans: { engine: string; readAt: string; windows: { name: string; used: number; resetsAt: string }[] }[];
   sandbox: SandboxStatus;
+  comingUp: { at: string; what: string; about: string | null }[];
   waiting: string[];
   problems: string[];
   inbox?: number;

@@ -79,7 +79,8 @@ function Caps({ spend: { day, month } }: Status) {
   );
 }
 
-function State({ engine, sandbox, night, life, inbox }: Status) {
+function State({ engine, sandbox, night, life, inbox, comingUp }: Status) {
+  const reminder = comingUp.find(({ what }) => what.startsWith('reminder '));
   const facts = {
     Engine: `${engine.kind}${engine.model ? ` (${engine.model})` : ''}, ${engine.billing}`,
     Sandbox: sandbox.active ? 'on' : <span class="bad">off: {sandbox.detail}</span>,
@@ -87,6 +88,11 @@ function State({ engine, sandbox, night, life, inbox }: Status) {
     'Last night': night?.last && (
       <>
         <a href={linkTo('nights', night.last.id)}>{night.last.id}</a> <Badge word={night.last.outcome} />
+      </>
+    ),
+    'Next reminder': reminder && (
+      <>
+        <Ago at={reminder.at} />: {reminder.about}
       </>
     ),
     'Next night': night?.nextAt && (Date.parse(night.nextAt) > Date.now() ? <Ago at={night.nextAt} /> : 'due now'),
