@@ -58,8 +58,8 @@ const rememberInChat = storing<string>()({
     const isOwners = isVerbatim || !exposedTo;
     const line = (exposedTo && isOwners ? undefined : description) ?? oneLine(body, 150);
     const origin = {
-      by: wake.id,
-      from: 'chat',
+      by: 'chat',
+      from: `wake ${wake.id}`,
       ...(isOwners ? { source: 'owner' as const } : { source: 'outside' as const, exposedTo }),
     };
     const input = checkInput(remember, { ...rest, body, description: line, source: undefined, from: undefined });

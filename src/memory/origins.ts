@@ -12,7 +12,7 @@ export const SOURCES = ['owner', 'work', 'outside'] as const;
 export const ORIGINS = 'ledger/notes';
 
 const origin = z.object({
-  /** A wake's id, or `owner`, `client`, `import` or `hand`. */
+  /** A wake's id, or `owner`, `client`, `chat`, `import` or `hand`. */
   by: z.string(),
   source: z.enum(SOURCES),
   /** Which message, page or file. */
@@ -56,7 +56,12 @@ export function mended(earlier: Origin | undefined, by: string, was: string | un
   return { ...(earlier ?? { by: 'hand', source: 'owner', from: null, at: iso(now) }), mendedBy: by, was };
 }
 
-const AUTHORS: Record<string, string> = { owner: 'the owner', client: 'an outside client', import: 'an import' };
+const AUTHORS: Record<string, string> = {
+  owner: 'the owner',
+  client: 'an outside client',
+  import: 'an import',
+  chat: 'a chat',
+};
 const SOURCE_NAMES = { owner: "the owner's word", work: 'its own work', outside: 'outside text' };
 
 const nameOf = (by: string) => AUTHORS[by] ?? `wake ${by}`;
