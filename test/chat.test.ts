@@ -70,7 +70,7 @@ test('a chat passes the budget gate, and says why when it has no reply', async (
   expect(await world.ok('chat', 'Who are you?')).toMatch(
     /^Half an ans\n\n\(This reply was cut short: The command exited/,
   );
-  expect(await world.ok('chat', `Always use ${DUMMY_KEY}`)).toMatch(/cannot be offered[\s\S]*was redacted/);
+  expect(await world.ok('chat', `Always use ${DUMMY_KEY}`)).toMatch(/was redacted[\s\S]*Always use \[redacted\]/);
   expect(world.left('briefing') + world.everyObject()).not.toContain(DUMMY_KEY);
   expect(await world.ok('chat', 'Who are you?')).toMatch(/^There is no reply: The day's cap[\s\S]*Pass to agent/);
   expect(await world.refused('chat', 'x'.repeat(17_000))).toContain('over the limit');

@@ -7,7 +7,7 @@ import { transact } from '../src/home/transaction.ts';
 import { listVaults } from '../src/home/vaults.ts';
 import { queueIdea } from '../src/night/ideas.ts';
 import { listMail } from '../src/owner/mail.ts';
-import { listSuggestions, offerOwnWords } from '../src/owner/suggestions.ts';
+import { listSuggestions } from '../src/owner/suggestion-store.ts';
 import { callAsOwner } from '../src/wake/owner-call.ts';
 import { agent } from './support/world.ts';
 
@@ -43,12 +43,11 @@ test("a wake's messages and suggestions all land, beside those that the owner ma
   world.script('selfsame tell One; selfsame tell Two; selfsame directive suggest Water the roses; pause midway');
   const waking = call('wake');
   await world.paused('midway');
-  await call('send', { text: 'Meanwhile' });
-  await offerOwnWords(open(), 'Feed the cat');
+  await call('send', { text: 'Always feed the cat' });
   world.release('midway');
   await waking;
   const mail = [...listMail(open(), 'inbox'), ...listMail(open(), 'outbox')].filter(({ kind }) => kind === 'message');
-  expect(mail.map(({ text }) => text).sort()).toEqual(['Meanwhile', 'One', 'Two']);
+  expect(mail.map(({ text }) => text).sort()).toEqual(['Always feed the cat', 'One', 'Two']);
   expectDistinct(
     mail.map(({ id }) => id),
     3,
@@ -57,14 +56,15 @@ test("a wake's messages and suggestions all land, beside those that the owner ma
     listSuggestions(open())
       .map(({ text }) => text)
       .sort(),
-  ).toEqual(['Feed the cat', 'Water the roses']);
+  ).toEqual(['Always feed the cat', 'Water the roses']);
 });
 
 test("a declined suggestion's id is not used again", async () => {
   const { open, call } = await loaded();
-  const first = await offerOwnWords(open(), 'Feed the cat');
+  const idFor = (text) => call('send', { text }).then(() => listSuggestions(open())[0].id);
+  const first = await idFor('Always feed the cat');
   await call('directive decline', { id: first });
-  expect(await offerOwnWords(open(), 'Water the roses')).not.toBe(first);
+  expect(await idFor('Always water the roses')).not.toBe(first);
 });
 
 test('bets, tasks, requests, ideas, vaults and notes to another copy each get their own', async () => {

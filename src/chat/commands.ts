@@ -40,7 +40,7 @@ async function listDirectives(chat: Chat): Promise<Message[]> {
     ...(ended > 0 ? [`${plural(ended, 'other')} closed or cancelled.`] : []),
     ...warnings,
   ];
-  const waiting = decisionNews(chat).filter(({ kind }) => kind === 'claim' || kind === 'suggestion');
+  const waiting = decisionNews(chat).filter(({ kind }) => ['claim', 'suggestion', 'rules'].includes(kind));
   return [{ text: secrets.redact(lines.join('\n\n')) }, ...(await showSome(waiting))];
 }
 

@@ -1,8 +1,6 @@
 // A chat's calls of the owner's operations.
 import { Refusal } from '../home/refusal.ts';
-import { soundsLasting } from '../owner/cues.ts';
 import { FORWARDED } from '../owner/mail.ts';
-import { offerOwnWords } from '../owner/suggestions.ts';
 import { findChoice } from '../wake/decisions.ts';
 import { type Caller, callAsOwner } from '../wake/owner-call.ts';
 import { readTurn, type Turn } from './conversation.ts';
@@ -38,24 +36,11 @@ export function callOnce(caller: Caller, cause: Cause, name: string, input: obje
   return doOnce(caller, cause, async (own) => (await callAsOwner(own, name, input)).text);
 }
 
-/** It arrives as news, like any suggestion. Returns why there is none, if there is none. */
-export async function offerAsDirective(caller: Caller, { key, at, text }: Heard): Promise<string | undefined> {
-  try {
-    await once(caller, { key: keyFor('offer', key), at }, ({ home }) => offerOwnWords(home, text));
-    return undefined;
-  } catch (error) {
-    if (!(error instanceof Refusal) || error.kind === 'busy') throw error;
-    return `That sounds like a directive, but cannot be offered as one. ${error.message}`;
-  }
-}
-
-/** A lasting requirement is offered as a directive also when it comes as a message or an answer. */
 export async function tellAgent(caller: Caller, heard: Heard, text: string, question?: string): Promise<string> {
   const sent = await (question
     ? callOnce(caller, heard, 'answer', { id: question, text })
     : callOnce(caller, heard, 'send', { text, about: heard.about }));
-  const fault = soundsLasting(text) && (await offerAsDirective(caller, { ...heard, text }));
-  return `The agent is told. ${sent}${fault ? ` ${fault}` : ''}`;
+  return `The agent is told. ${sent}`;
 }
 
 export function passButton({ key }: Turn): Button {
@@ -73,6 +58,7 @@ async function pass(caller: Caller, key: string): Promise<string> {
 export async function press(caller: Caller, cause: Cause, data: string): Promise<string> {
   const [kind, key = '', index] = data.split(' ');
   if (kind === 'pass') return pass(caller, key);
+  if (kind === 'cancel') return callOnce(caller, cause, 'directive cancel', { id: key });
   return doOnce(caller, cause, async (own) => {
     const { operation, input } = findChoice(own.features, own.home, key, Number(index));
     return (await callAsOwner(own, operation, input)).text;

@@ -11,6 +11,7 @@ import { discardAll, lastWords } from '../wake/read-only.ts';
 import type { Assignment } from '../wake/reserve.ts';
 import { type Offer, readTurn, saveTurn, type Turn, turnsBefore } from './conversation.ts';
 import { keepingOperations } from './keeping.ts';
+import { ruleInChat } from './rules.ts';
 
 const REPLY_CHARACTERS = 40_000;
 const TURNS_BYTES = 48 * KB;
@@ -23,7 +24,11 @@ export const offer = storing<Offer>()({
   kinds: ['chat'],
   wake({ store }, input) {
     store(input.as);
-    return { data: input, text: 'The owner gets that button. Nothing happens unless they press it.' };
+    const until =
+      input.as === 'pass'
+        ? 'Nothing happens unless they press it.'
+        : 'Until they decide, the words are in every briefing.';
+    return { data: input, text: `The owner gets that button. ${until}` };
   },
 });
 
@@ -35,7 +40,7 @@ function requireAllowed({ settings }: Home, routine: string | undefined): string
 }
 
 const READING = ['search', 'recall', 'why', 'status', 'log', 'show'];
-const KEEPING = ['remember', 'remind', 'reminders list', 'reminders cancel', 'agenda'];
+const KEEPING = ['remember', 'remind', 'reminders list', 'reminders cancel', 'agenda', 'rule', 'directive clash'];
 const LISTS = ['directive', 'inbox', 'outbox', 'held', 'proposals', 'task', 'bet', 'routine', 'action', 'nights'];
 
 export const CHAT: Kind = {
@@ -44,8 +49,8 @@ export const CHAT: Kind = {
   depth: 'slice',
   parts: ['kernel', 'directives'],
   tools: [...READING, ...LISTS.map((name) => `${name} list`), 'directive show', 'offer', 'nudge', ...KEEPING],
-  operations: [nudgeFor(requireAllowed), ...keepingOperations],
-  listed: [...READING, 'offer', 'nudge', 'remember', 'remind'],
+  operations: [nudgeFor(requireAllowed), ...keepingOperations, ruleInChat],
+  listed: [...READING, 'offer', 'nudge', 'remember', 'remind', 'rule'],
   isBare: true,
   isAside: true,
   ignoresPause: true,

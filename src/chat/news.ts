@@ -16,14 +16,17 @@ export interface News {
   /** The same for as long as it is the same news. */
   key: string;
   kind: Mail['kind'] | Decision['kind'];
+  /** It says that words of the owner's were filed as this directive. */
+  directive?: string;
   write(): Promise<Message>;
 }
 
-function ofMail(home: Home, { id, kind, from, routine, text }: Mail): Message {
+function ofMail(home: Home, { id, kind, from, routine, directive, text }: Mail): Message {
   const who = routine ? `the routine ${routine}` : 'the agent';
   // It may have been put there by hand, unscanned.
   const words = home.secrets().redact(text);
   if (kind === 'question') return { text: `Question ${id}, from ${who}:\n\n${words}`, question: id };
+  if (directive) return { text: words, buttons: [{ label: `Cancel ${directive}`, data: `cancel ${directive}` }] };
   if (kind === 'morning') return { text: `Morning note. ${words}` };
   if (kind === 'reminder' || (kind === 'message' && from === 'selfsame')) return { text: forChat(words) };
   return { text: kind === 'alert' ? `Alert: ${words}` : `From ${who}:\n\n${words}` };
@@ -51,12 +54,22 @@ export function decisionNews(caller: Caller): News[] {
 export function mailNews({ home }: Caller): News[] {
   return listMail(home, 'outbox')
     .filter(({ kind }) => kind !== 'morning' || !isNight(home))
-    .map((mail) => ({ key: mail.id, kind: mail.kind, write: async () => ofMail(home, mail) }));
+    .map((mail) => ({
+      key: mail.id,
+      kind: mail.kind,
+      directive: mail.directive,
+      write: async () => ofMail(home, mail),
+    }));
 }
 
 /** A wake can have hundreds of changes held, so those come as one alert. */
 export function currentNews(caller: Caller): News[] {
   return [...mailNews(caller), ...decisionNews(caller).filter(({ kind }) => kind !== 'held')];
+}
+
+/** What became of words of the owner's, or waits to. */
+export function ruleNews(caller: Caller): News[] {
+  return currentNews(caller).filter(({ kind, directive }) => directive || kind === 'suggestion' || kind === 'rules');
 }
 
 /** What has reached the owner leaves the outbox. A question stays until it is answered. */

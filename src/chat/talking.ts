@@ -3,7 +3,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../home/quantity.ts';
 import { clip } from '../home/text.ts';
-import { soundsLasting } from '../owner/cues.ts';
 import { MESSAGE_BYTES } from '../owner/mail.ts';
 import { ownSentences } from '../owner/own-words.ts';
 import { cleanWords } from '../owner/words.ts';
@@ -12,10 +11,11 @@ import { isNight } from '../wake/seats.ts';
 import { wake } from '../wake/wake.ts';
 import { type Answer, beginTurn, readTurn, saveTurn, type Turn } from './conversation.ts';
 import { isAboutData, isPlainQuestion } from './cues.ts';
-import { forChat, offerAsDirective, passButton } from './effects.ts';
+import { forChat, passButton } from './effects.ts';
 import { describeReminders, setAskedReminders } from './keeping.ts';
 import { assignmentFor, CHAT } from './kind.ts';
 import type { Chat, Heard, Message } from './messages.ts';
+import { describeKeptWords, keepWords, markWholeMessage } from './rules.ts';
 import { snapshotFor } from './snapshot.ts';
 
 /** So that a message which kills its process cannot spend for ever. */
@@ -49,43 +49,42 @@ async function answerTo(chat: Chat, first: Turn): Promise<Answer> {
   }
 }
 
-function turnFor({ home }: Chat, heard: Heard): { turn: Turn; secret: string } {
+async function turnFor(chat: Chat, heard: Heard): Promise<{ turn: Turn; secret: string }> {
+  const { home } = chat;
   const { key, at, isForwarded } = heard;
   const { text, notice } = cleanWords(home, 'The message', heard.text, MESSAGE_BYTES);
   const about = heard.about && clip(home.secrets().redact(heard.about), 4096);
   const turn = readTurn(home, key) ?? beginTurn(home, { key, at, text, isForwarded, about });
+  if (!isForwarded) await keepWords(chat, turn);
   return { turn, secret: notice && 'A secret in it was redacted. Give the agent one with `selfsame secret set NAME`.' };
 }
 
 /** For what gets no reply from a model, and can still be passed on. */
-export function keep(chat: Chat, heard: Heard, why: string): Message {
-  const { turn, secret } = turnFor(chat, heard);
+export async function keep(chat: Chat, heard: Heard, why: string): Promise<Message> {
+  const { turn, secret } = await turnFor(chat, heard);
   return { text: `${why} The agent has not been told. ${secret}`.trim(), buttons: [passButton(turn)] };
 }
 
 export async function talk(chat: Chat, heard: Heard): Promise<Message> {
   if (heard.isForwarded) return keep(chat, heard, "That is kept as someone else's text, which you can ask about.");
-  const { turn, secret } = turnFor(chat, heard);
+  const { turn, secret } = await turnFor(chat, heard);
   const { text } = turn;
 
-  // Before the wake, so that the offer needs neither a model nor a budget.
-  const early = soundsLasting(text) && (await offerAsDirective(chat, heard));
   const asked = await setAskedReminders(chat.home, turn);
   const { text: reply, fault, offers, nudged, kept = [] } = await answerTo(chat, turn);
   const reminders = describeReminders(chat.home, turn, asked);
-  const late = !early && offers.includes('directive') && (await offerAsDirective(chat, heard));
+  if (offers.includes('directive')) await markWholeMessage(chat.home, turn);
   const isSeenTo = (reminders.isSet || kept.length > 0) && ownSentences(text).length === 1;
   const mayPass = offers.includes('pass') || (!isSeenTo && (!isPlainQuestion(text) || Boolean(fault)));
   const notes = [
     fault
       ? `${reply ? 'This reply was cut short' : 'There is no reply'}: ${forChat(fault)}`
       : !reply && 'It said nothing.',
-    early || late,
     secret,
     ...reminders.lines,
     ...kept,
     nudged.length > 0 && `It wrote to the routine ${nudged.join(', ')}.`,
-    mayPass && 'The agent has not been told of your message.',
+    mayPass && `The agent has not been told of your message${describeKeptWords(chat.home, turn)}.`,
   ].filter(Boolean);
   const footer = notes.join('\n');
   return {

@@ -4,13 +4,13 @@ import { createInterface } from 'node:readline';
 import { SECOND } from '../home/quantity.ts';
 import type { Owner, Reply } from '../wake/operation.ts';
 import { type Button, type Chat, keyFor, type Message } from './messages.ts';
-import { currentNews, decisionNews, putAway } from './news.ts';
+import { currentNews, putAway, ruleNews } from './news.ts';
 import { respond, respondToPress } from './respond.ts';
 
 /** Lines that come closer together than this were pasted, and are one message. */
 const PASTE = 30;
 const LOOK = 2 * SECOND;
-const SPELLED_OUT = /^\/((?:pass|decide) [0-9a-f]{16}(?: \d)?)$/;
+const SPELLED_OUT = /^\/((?:pass|decide) [0-9a-f]{16}(?: \d)?|cancel OD-\d+)$/;
 
 class Session {
   readonly shown: Message[] = [];
@@ -29,7 +29,7 @@ class Session {
     this.#chat = { home, features, signal, surface: 'the terminal', meanwhile: say };
     this.#isWatched = isWatched;
     this.#isOneMessage = isOneMessage;
-    this.#known = new Set(isWatched ? [] : decisionNews(this.#chat).map(({ key }) => key));
+    this.#known = new Set(isWatched ? [] : ruleNews(this.#chat).map(({ key }) => key));
   }
 
   #show(message: Message): void {
@@ -43,9 +43,7 @@ class Session {
 
   /** Returns whether there was any. `before` runs ahead of the first. */
   async showNews(before = () => {}): Promise<boolean> {
-    const all = this.#isWatched
-      ? currentNews(this.#chat)
-      : decisionNews(this.#chat).filter(({ kind }) => kind === 'suggestion');
+    const all = this.#isWatched ? currentNews(this.#chat) : ruleNews(this.#chat);
     const fresh = all.filter(({ key }) => !this.#known.has(key));
     if (fresh.length > 0) before();
     for (const { key, write } of fresh) {
@@ -54,7 +52,8 @@ class Session {
     }
     // A terminal may have been left open, and what it put away would never reach the owner's phone.
     const { home } = this.#chat;
-    if (home.reload() && home.settings['telegram.owner'] === null) await putAway(home, fresh, 'the terminal');
+    if (this.#isWatched && home.reload() && home.settings['telegram.owner'] === null)
+      await putAway(home, fresh, 'the terminal');
     return fresh.length > 0;
   }
 

@@ -3,7 +3,7 @@ import type { Operation } from '../wake/operation.ts';
 
 export const GROUPS: Record<string, string> = {
   directive:
-    'Lasting requirements: add, list, show, claim, check, close, cancel, reopen; and suggestions, confirm, decline.',
+    'Lasting requirements: add, list, show, claim, check, close, cancel, reopen; and suggestions, confirm, decline, keep.',
   telegram: 'Chat, questions and alerts on your phone: setup, remove.',
   inbox: 'Messages that wait for the agent: list, done.',
   outbox: 'Messages, questions and alerts that wait for the owner: list, done.',

@@ -18,6 +18,7 @@ import { history } from './history.ts';
 import { dump, instructions, journal } from './landing.ts';
 import { staleCopy } from './moves.ts';
 import { noSandbox, outsideText } from './reach.ts';
+import { rules } from './rules.ts';
 import { sandbox } from './sandbox.ts';
 import { secrets } from './secrets.ts';
 import { dayTokens, dayUsd, monthUsd, nightCap, outsideCost, wakeTokens, wakeUsd } from './spending.ts';
@@ -28,7 +29,7 @@ const GUARDS = [
   ...[wakeUsd, wakeTokens, wakeTimeout, dayUsd, dayTokens, dayWakes, dayMinutes, monthUsd, nightCap, chatReplies],
   ...[ownerShare, outsideCost, approval],
   ...[instructions, dump, journal],
-  ...[floors, covenant, kernel, directives, secrets, sandbox, vault, watchdog, history, damage, backup],
+  ...[floors, covenant, kernel, directives, rules, secrets, sandbox, vault, watchdog, history, damage, backup],
   ...[noSandbox, outsideText, staleCopy, clock],
 ];
 

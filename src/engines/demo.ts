@@ -63,6 +63,7 @@ const SCENES: Record<string, (job: Job) => Promise<unknown>> = {
       `journal/${today}.md`,
       `\n## Fold\n\n(scripted) I read ${plural(wakes.length, 'wake')}, and verified nothing.`,
     );
+    if (wakes.length === 0) return;
     const note = { description: `(scripted) A stand-in for what I learned by ${today}`, cites: wakes.slice(-3) };
     await job.call('remember', {
       ...note,

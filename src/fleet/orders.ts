@@ -29,7 +29,7 @@ import { WORKERS } from './survey.ts';
 /** Each only commits, so it can be rehearsed, and taken back with a push that is refused. */
 export const ORDERS = [
   ...['send', 'answer', 'inbox done', 'outbox done', 'wake', 'pause', 'resume', 'config set', 'config unset'],
-  ...['add', 'close', 'cancel', 'reopen', 'confirm', 'decline'].map((verb) => `directive ${verb}`),
+  ...['add', 'close', 'cancel', 'reopen', 'confirm', 'decline', 'keep'].map((verb) => `directive ${verb}`),
   ...['held apply', 'held drop', 'proposals accept', 'proposals reject', 'bet lift', 'fold resume'],
   ...['task add', 'task close', 'remind', 'reminders cancel'],
 ];

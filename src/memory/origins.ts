@@ -20,6 +20,8 @@ const origin = z.object({
   /** The outside text that the wake had read, whatever it says of its source. */
   exposedTo: z.optional(z.string()),
   at: z.string(),
+  /** A later wake that changed its words and left most of them, and where the change came from. */
+  revised: z.optional(z.object({ by: z.string(), source: z.enum(SOURCES), from: z.nullable(z.string()) })),
   mendedBy: z.optional(z.string()),
   /** The note's path before this version, if that was another. */
   was: z.optional(z.string()),
@@ -68,12 +70,13 @@ const nameOf = (by: string) => AUTHORS[by] ?? `wake ${by}`;
 
 export function describeOrigin(known: Origin | undefined): string {
   if (!known) return 'put there by hand';
-  const { by, source, from, exposedTo, mendedBy } = known;
+  const { by, source, from, exposedTo, revised, mendedBy } = known;
   const isOwners = by === 'owner' && source === 'owner' && !from;
   const basis = isOwners ? '' : `, from ${SOURCE_NAMES[source]}${from ? ` (${from})` : ''}`;
   const parts = [
     by === 'hand' ? describeOrigin(undefined) : `by ${nameOf(by)}${basis}`,
     exposedTo && `that wake had read outside text: ${exposedTo}`,
+    revised && `revised ${describeOrigin({ ...revised, at: known.at })}`,
     mendedBy && mendedBy !== by && mendedBy !== 'owner' && `its name or links were last changed by ${nameOf(mendedBy)}`,
   ];
   return parts.filter(Boolean).join('; ');

@@ -3,7 +3,6 @@ import { readDocument, textField } from '../home/document.ts';
 import { Refusal } from '../home/refusal.ts';
 import { nameSome, oneLine, tidy } from '../home/text.ts';
 import { bankedReader } from '../owner/banked.ts';
-import { inboxOf } from '../owner/mail.ts';
 import type { Database } from '../search/database.ts';
 import { type Entry, linksTo, resolve, successorOf } from '../search/graph.ts';
 import { keyOf, linksIn } from '../search/links.ts';
@@ -15,7 +14,7 @@ import { ALIKE, gistOf, isDuplicate, likeness } from './likeness.ts';
 import { checkName, notePath, substanceOf, withFields, writeNote } from './notes.ts';
 import { SOURCES } from './origins.ts';
 import { findNote, notesNamed, type View } from './view.ts';
-import { requireOwnersWord } from './wake-origins.ts';
+import { findOwnersWord, requireOwnersWord } from './wake-origins.ts';
 
 /** The current notes that say much the same, the most alike first. */
 function alikeNotes(view: View, database: Database, substance: string, except: (string | undefined)[]) {
@@ -39,17 +38,26 @@ function basisOf(
   source: (typeof SOURCES)[number] | undefined,
   from: string | undefined,
 ): Write['basis'] {
-  if (source === 'owner' && author === 'wake') requireOwnersWord(view.home, inboxOf(view.wake), from);
+  if (source === 'owner' && author === 'wake') requireOwnersWord(view.home, from);
   if (source === 'owner' && author === 'client') throw new Refusal("A client cannot mark a note as the owner's word.");
   return { ...(source && { source }), ...(from && { from: oneLine(view.home.secrets().redact(from), 300) }) };
 }
 
-function citedWakes({ home }: View, given: string[], from = ''): string[] {
+/** The wakes that a note cites, and the owner's messages. A fold's notes are judged by their text, so they name `from` too. */
+function citationsOf({ home, wake }: View, given: string[], from = ''): Record<'wakes' | 'told', string[]> {
   const ids = given.flatMap((each) => each.split(/[\s,]+/)).filter(Boolean);
-  const unknown = ids.find((id) => !wakeById(home, id) && !bankedReader(home)(id));
+  const isWake = (id: string) => wakeById(home, id) || bankedReader(home)(id);
+  const unknown = ids.find((id) => !isWake(id) && !findOwnersWord(home, id));
   if (unknown)
-    throw new Refusal(`There is no wake \`${oneLine(unknown, 40)}\`.`, 'Give its whole id, as `log` shows it.');
-  return [...ids, ...from.split(/[^\w-]+/).filter((id) => wakeById(home, id))];
+    throw new Refusal(
+      `There is no wake \`${oneLine(unknown, 40)}\`, nor a message of the owner's with that id.`,
+      'Give its whole id, as `log` shows it.',
+    );
+  const told = [...ids.filter((id) => !isWake(id)), ...(wake?.kind === 'fold' ? [from] : [])];
+  return {
+    wakes: [...ids.filter(isWake), ...from.split(/[^\w-]+/).filter((id) => wakeById(home, id))],
+    told: told.flatMap((id) => findOwnersWord(home, id)?.id ?? []),
+  };
 }
 
 function checkDescription(given: string | undefined): string {
@@ -114,7 +122,7 @@ export const remember = noteOperation({
       optional: true,
     },
     from: { help: 'Which directive, message, page or file, such as OD-001 or a URL.', optional: true },
-    cites: { help: 'The id of a wake in which it was learned. May be repeated.', type: 'list' },
+    cites: { help: "The id of a wake, or of an owner's message, that it is from. May be repeated.", type: 'list' },
     supersedes: { help: 'An older note that this one replaces.', optional: true },
     force: { help: 'Save it although another note says the same.', type: 'flag' },
   },
@@ -122,7 +130,7 @@ export const remember = noteOperation({
     const name = checkName(input.name, 'name');
     const area = input.area === undefined ? undefined : checkName(input.area, 'area');
     const basis = basisOf(view, author, input.source, input.from);
-    const cited = citedWakes(view, input.cites, input.from);
+    const cited = citationsOf(view, input.cites, input.from);
     const { found } = await view.look((database) => {
       const namesakes = notesNamed(database, name).filter(({ path }) => keyOf(path) === keyOf(name));
       const known = namesakes.find((note) => note.area?.toLowerCase() === (area ?? note.area?.toLowerCase()));
@@ -136,11 +144,17 @@ export const remember = noteOperation({
       const old = readDocument(view.text(path) ?? '');
       const description = checkDescription(input.description ?? textField(fieldsOf(old), 'description'));
       const body = tidy(input.body ?? '') || old.body;
-      const wakes = cited.length > 0 && { wakes: [...new Set([fieldsOf(old).wakes ?? [], cited].flat())] };
-      const isSame = known && !wakes && body === old.body && description === textField(fieldsOf(old), 'description');
+      const citations = Object.entries(cited).flatMap(([field, ids]) =>
+        ids.length > 0 ? [[field, [...new Set([fieldsOf(old)[field] ?? [], ids].flat())]]] : [],
+      );
+      const isSame =
+        known && citations.length === 0 && body === old.body && description === textField(fieldsOf(old), 'description');
       const text = isSame
         ? (view.text(path) as string)
-        : writeNote({ ...old, body }, { name: stemOf(path), description, updated: view.home.today(), ...wakes });
+        : writeNote(
+            { ...old, body },
+            { name: stemOf(path), description, updated: view.home.today(), ...Object.fromEntries(citations) },
+          );
       const older = input.supersedes === undefined ? undefined : findNote(view.home, database, input.supersedes);
       return {
         path,

@@ -1,17 +1,14 @@
 import { readDocument, textField } from '../home/document.ts';
 import type { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
-import { nameSome, oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
-import { BANKED, BANKED_PART } from '../owner/banked.ts';
 import { readDirectives } from '../owner/directives.ts';
-import { type Box, inboxOf, listMail, mailById } from '../owner/mail.ts';
+import { outsideText } from '../owner/outside-text.ts';
+import { findSaid } from '../owner/said.ts';
 import { tierOf } from '../search/tiers.ts';
-import { CONTACTS, outsideHosts } from '../wake/contacts.ts';
 import type { Arrived } from '../wake/feature.ts';
-import { readReceipt } from '../wake/records.ts';
-import { EXPOSURES } from '../wake/requests.ts';
-import { type Origin, recordOrigins, versionOf } from './origins.ts';
+import { gistOf } from './likeness.ts';
+import { type Origin, originsOf, recordOrigins, versionOf } from './origins.ts';
 
 /** What a wake's tools stored about one version of a note. Without a source, the runtime infers one. */
 export interface Claim {
@@ -21,36 +18,46 @@ export interface Claim {
 
 export const CLAIMS = 'note origins';
 
+/** A directive, or a message of the owner's, finished or not, with its id as that is spelled. */
+export function findOwnersWord(home: Home, given: string): { id: string; text: string } | undefined {
+  const name = given.trim().toUpperCase();
+  if (name.startsWith('OD-')) return readDirectives(home).directives.find(({ id }) => id === name);
+  const said = findSaid(home, given);
+  return said?.isUnvouched ? undefined : said;
+}
+
 /** A wake may say that the owner told it something only by pointing at where. */
-export function requireOwnersWord(home: Home, box: Box, from: string | undefined): void {
-  const id = from?.trim().toUpperCase() ?? '';
-  const isDirective = readDirectives(home).directives.some((directive) => directive.id === id);
-  if (isDirective || mailById(home, box, id)?.from === 'owner') return;
+export function requireOwnersWord(home: Home, from = ''): void {
+  if (findOwnersWord(home, from)) return;
   throw new Refusal(
-    "To mark a note as the owner's word, `from` must be a directive or a message of the owner's in the inbox.",
+    "To mark a note as the owner's word, `from` must be a directive or a message of the owner's.",
     'Give its id, such as OD-001 or M-1a2b3c. For anything else, the source is work or outside.',
   );
 }
 
-/** What the runtime saw come in. With the sandbox off, it does not see what a shell command fetches. */
-export function outsideText({ tx, ran, requests }: Arrived): string | undefined {
-  if (!ran) return 'not known, since the note was held';
-  const tools = ran.events.flatMap((event) =>
-    event.type === 'did' && /^(Web|mcp__(?!selfsame__))/.test(event.tool) ? oneLine(event.tool, 40) : [],
-  );
-  // A wake that reads no inbox has read no stranger.
-  const mail = ran.start.purpose === 'night' ? [] : listMail(tx.home, inboxOf(ran.start));
-  const strangers = mail.filter(({ from }) => from !== 'owner' && from !== 'selfsame');
-  const parts = tx.home.list(BANKED).length > 0 ? readReceipt(tx.home, ran.start.id)?.parts : undefined;
-  const banked = parts?.some(({ name }) => name === BANKED_PART) ? [BANKED_PART] : [];
-  const all = new Set([
-    ...tools,
-    ...outsideHosts(requests(CONTACTS)),
-    ...banked,
-    ...requests<string>(EXPOSURES),
-    ...strangers.map(({ from }) => `a message from ${from}`),
-  ]);
-  return all.size > 0 ? tx.home.secrets().redact(nameSome([...all], 3)) : undefined;
+const STILL_THE_SAME = 0.5;
+
+/** Most of its words are still there, and every number, name and negation. */
+function stillSays(old: string, text: string): boolean {
+  const [before, after] = [gistOf(readDocument(old).body), gistOf(readDocument(text).body)];
+  const kept = [...before.terms].filter((term) => after.terms.has(term));
+  return kept.length >= STILL_THE_SAME * before.terms.size && [...before.crucial].every((term) => kept.includes(term));
+}
+
+/**
+ * The origin of a note that a wake has changed. While it still says what it did, one that came from the owner or
+ * from outside goes on saying so, and names the change beside that.
+ */
+export function afterRevision(home: Home, path: string, text: string, own: Origin): Origin {
+  const old = home.text(path);
+  if (old === undefined || own.source === 'owner' || !stillSays(old, text)) return own;
+  const earlier: Origin = originsOf(home, [old])[0] ?? { by: 'hand', source: 'owner', from: null, at: own.at };
+  if (earlier.source === 'work' || earlier.source === own.source) return own;
+  const { by, source, from, exposedTo, revised } = earlier;
+  // Outside text that was added once is still in it.
+  const isMarked = revised?.source === 'outside' && own.source !== 'outside';
+  const latest = { by: own.by, source: own.source, from: own.from ?? own.exposedTo ?? null };
+  return { by, source, from, exposedTo, at: earlier.at, revised: isMarked ? revised : latest };
 }
 
 /** Records who wrote each note that lands, and from what, whether it came through `remember` or an editor. */
@@ -73,7 +80,11 @@ export function recordLandedNotes(arrived: Arrived): void {
     const source = exposedTo || admits ? 'outside' : 'work';
     const own: Origin = { by: wake, source, from: null, at: iso(tx.home.now()), exposedTo };
     // One that names its author is an older origin, carried through a rename or a mended link.
-    return { path, text, origin: claim?.by ? (claim as Origin) : { ...own, ...claim } };
+    return {
+      path,
+      text,
+      origin: claim?.by ? (claim as Origin) : afterRevision(tx.home, path, text, { ...own, ...claim }),
+    };
   });
   recordOrigins(tx, entries);
 }

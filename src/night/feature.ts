@@ -14,6 +14,7 @@ import { readBacklog } from './backlog.ts';
 import { backupNow } from './backup.ts';
 import { DREAM } from './dream.ts';
 import { describeBacklog } from './fold.ts';
+import { account } from './fold-accounts.ts';
 import { FOLD } from './fold-briefing.ts';
 import { foldData, foldOperations, previewFolds } from './fold-operations.ts';
 import { noteArrival, noteUndo } from './fold-outcome.ts';
@@ -157,7 +158,7 @@ const status: Feature['status'] = (home) => {
 
 /** What turns a day into memory, and gets it to safety. */
 export const nights: Feature = {
-  operations: [night, list, show, ...foldOperations, ...probeOperations, ...ideaOperations, backupNow],
+  operations: [night, list, show, ...foldOperations, account, ...probeOperations, ...ideaOperations, backupNow],
   kinds: [FOLD, DREAM],
   sections: [handoffSection, ideasSection],
   rules: [probesStayValid],

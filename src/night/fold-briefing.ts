@@ -10,7 +10,9 @@ import type { Feature } from '../wake/feature.ts';
 import type { Kind } from '../wake/kinds.ts';
 import type { Assignment } from '../wake/reserve.ts';
 import { countOf, type Waiting } from './backlog.ts';
+import { remindInFold } from './fold-accounts.ts';
 import { type FoldJob, judgeFold } from './fold-judge.ts';
+import { nextMessages } from './fold-messages.ts';
 import { commitOfFold } from './fold-outcome.ts';
 import { type FoldRow, findFold, readFoldState } from './fold-record.ts';
 import { nextBatch } from './material.ts';
@@ -26,8 +28,10 @@ export const FOLD: Kind = {
   parts: ['kernel', 'principles', 'covenant', 'floors', 'directives', 'indexes', 'proposals'],
   tools: [
     ...['search', 'recall', 'why', 'show', 'remember', 'supersede', 'forget', 'rename', 'preview', 'letter'],
+    ...['account', 'directive clash', 'remind'],
     ...['proposals list', 'proposals accept', 'proposals reject'],
   ],
+  operations: [remindInFold],
   isBare: true,
   letters: () => 'letters/folds',
   undoes: commitOfFold,
@@ -66,16 +70,17 @@ export async function assignFold(
   features: Feature[],
   night: Pick<Night, 'id' | 'review'>,
   backlog: Waiting[],
-  earlier: Pick<FoldRow, 'result' | 'lost'>[],
+  earlier: (Pick<FoldRow, 'result' | 'lost'> & Pick<FoldJob, 'messages'>)[],
 ): Promise<Assignment & { data: FoldJob; sections: Section[] }> {
   const { 'night.batch': size, 'night.batches': batches } = home.settings;
   // A fold may have failed because it was given too much.
   const bytes = size / 2 ** readFoldState(home).failures;
   const batch = await nextBatch(home, features, backlog, { bytes, batches: batches - earlier.length });
+  const messages = nextMessages(home, earlier);
   const proposals = await openProposals(home);
   const notes = await notesNear(home, {
     ...NEAREST,
-    cues: batch.cues,
+    cues: [...batch.cues, ...messages.cues],
     takesAnyHit: true,
     lead: 'These notes are nearest to the day.',
   });
@@ -94,6 +99,7 @@ export async function assignFold(
         },
       }),
     ],
+    ['messages', 45, () => messages.content],
     ['open proposals', 64, () => proposals],
     ['last fold', 66, () => lastFailure(home)],
   ];
@@ -103,6 +109,7 @@ export async function assignFold(
     sections: parts.map(([name, order, build]) => ({ name, order, required: false, build })),
     data: {
       wakes: batch.wakes,
+      messages: messages.shown,
       notes: notes?.text ?? '',
       proposals: proposals?.text ?? '',
       lostTonight,

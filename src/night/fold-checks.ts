@@ -9,6 +9,7 @@ import type { Home } from '../home/home.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import { KERNEL_FILE, PRINCIPLES_FILE } from '../memory/hot.ts';
 import { View } from '../memory/view.ts';
+import { findOwnersWord } from '../memory/wake-origins.ts';
 import { bankedReader } from '../owner/banked.ts';
 import { isOpen, readDirectives } from '../owner/directives.ts';
 import { resolve } from '../search/graph.ts';
@@ -18,7 +19,7 @@ import type { Feature } from '../wake/feature.ts';
 import { landingCommit } from '../wake/history.ts';
 import { kindNamed } from '../wake/kinds.ts';
 import type { Sorted } from './fold-loss.ts';
-import { citedIn, identifiersIn, occursIn } from './identifiers.ts';
+import { citedIn, identifiersIn, occursIn, toldIn } from './identifiers.ts';
 import { readAccount } from './material.ts';
 
 const MOST = { cited: 20, linked: 20, identifiers: 500 };
@@ -47,10 +48,11 @@ export function checkCitations(home: Home, features: Feature[], changes: Change[
     if (unknown) return `${path} cites ${unknown}, and there was no such wake`;
     // An addition to an older note need not cite, but what it does cite has to be a source.
     const basis = isFresh ? cited : before ? cited.filter((id) => !earlier.includes(id)) : [];
-    if ((!isFresh && basis.length === 0) || basis.some(isBasis)) return [];
+    const isTold = () => toldIn(isFresh ? blobText(after) : added).some((id) => findOwnersWord(home, id));
+    if ((!isFresh && basis.length === 0) || basis.some(isBasis) || isTold()) return [];
     const kinds = [...new Set(basis.map((id) => wakeById(home, id)?.start.kind))];
     if (kinds.length === 0)
-      return `${path} cites no wake; name the one that it comes from, as in \`remember --cites ID\``;
+      return `${path} cites no wake or message; name the one that it comes from, as in \`remember --cites ID\``;
     return `${path} cites only a ${kinds.join(' and a ')}${kinds.includes('dream') ? ', which is invented' : ' that is no source'}`;
   });
 }
@@ -67,19 +69,20 @@ function recordReader(home: Home, features: Feature[]): (id: string) => Promise<
     const record = known.has(id) ? undefined : wakeById(home, id);
     if (isSource(features, record))
       known.set(id, Object.values(await readAccount(home, features, record, await landingCommit(home, id))).join('\n'));
-    return known.get(id) ?? banked(id) ?? '';
+    const told = /^[MC]-|^OD-/.test(id) && findOwnersWord(home, id);
+    return told ? `${id}\n${told.text}` : (known.get(id) ?? banked(id) ?? '');
   };
 }
 
 export interface Shown {
-  /** The wakes of its batch. */
+  /** The wakes and the owner's messages of its batch. */
   wakes: string[];
   /** The notes and proposals in its briefing. */
   text: string;
 }
 
 /**
- * A new note draws on the wakes that it cites, and any other text on the whole batch too. All may draw on what the fold
+ * A new note draws on the wakes and messages that it cites, and any other text on the whole batch too. All may draw on what the fold
  * replaces, on the notes that it was shown or links to, and on the self and the directives.
  */
 export async function checkIdentifiers(
@@ -112,7 +115,8 @@ export async function checkIdentifiers(
     const strike = (source: string) => {
       missing = missing.filter((word) => !occursIn(word, source));
     };
-    const cited = citedIn(isNote(change) ? blobText(after) : added).slice(-MOST.cited);
+    const citing = isNote(change) ? blobText(after) : added;
+    const cited = [citedIn, toldIn].flatMap((idsIn) => idsIn(citing).slice(-MOST.cited));
     for (const id of [...cited, ...(fresh.includes(change) ? [] : shown.wakes)])
       if (missing.length > 0) strike(await recordOf(id));
     if (missing.length === 0) continue;

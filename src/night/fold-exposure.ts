@@ -8,15 +8,16 @@ import { nameSome } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { substanceOf } from '../memory/notes.ts';
-import { recordOrigins } from '../memory/origins.ts';
+import { mended, type Origin, originsOf, recordOrigins } from '../memory/origins.ts';
+import { afterRevision, findOwnersWord } from '../memory/wake-origins.ts';
 import { BANKED_ID } from '../owner/banked.ts';
 import { tierOf } from '../search/tiers.ts';
 import { CONTACTS, outsideHosts } from '../wake/contacts.ts';
 import type { RunFolder } from '../wake/run-folder.ts';
 import type { Waiting } from './backlog.ts';
-import { citedIn } from './identifiers.ts';
+import { citedIn, toldIn } from './identifiers.ts';
 
-function describeExposure(wakes: Waiting[]): string | undefined {
+export function describeExposure(wakes: Waiting[]): string | undefined {
   const exposed = wakes.find(({ exposedTo }) => exposedTo);
   if (exposed && BANKED_ID.test(exposed.id)) return `${exposed.id} is ${exposed.exposedTo}`;
   return exposed && `wake ${exposed.id} had read outside text (${exposed.exposedTo})`;
@@ -44,20 +45,40 @@ export function keepProposalsFromFolds(tx: Transaction, wake: string, why: strin
   for (const held of listHeld(tx)) if (held.wake === wake) reserveForOwner(tx, held, why);
 }
 
-/** New words come from the wakes that they cite or, if they cite none of the batch, from any of it. */
+/** New words come from the wakes or the owner's message that they cite or, if they cite none, from any of the batch. */
+function originOfNewWords(
+  { home }: Transaction,
+  fold: string,
+  wakes: Waiting[],
+  added: string,
+  told: string[],
+): Origin {
+  const ids = citedIn(added);
+  const cited = wakes.filter(({ id }) => ids.includes(id));
+  const banked = ids.find((id) => BANKED_ID.test(id));
+  const exposure = describeExposure(cited.length > 0 ? cited : wakes) ?? (banked && `${banked} is a banked note`);
+  const message = told.find((id) => findOwnersWord(home, id));
+  const at = iso(home.now());
+  if (message) return { by: fold, source: 'owner', from: message, exposedTo: exposure, at };
+  return { by: fold, source: exposure ? 'outside' : 'work', from: exposure ?? null, at };
+}
+
+/** A note that a fold only moves, or whose other fields it changes, keeps its origin. */
 export function recordFoldOrigins(tx: Transaction, fold: string, wakes: Waiting[], landed: string[]): void {
   const { home } = tx;
   const notes = landed.filter((path) => tierOf(path) === 'cool');
-  const former = new Set(notes.map((path) => substanceOf(home.text(path) ?? '')));
+  const former = new Map(notes.map((path) => [substanceOf(home.text(path) ?? ''), path]));
   const entries = notes.flatMap((path) => {
     const text = tx.text(path);
-    if (text === undefined || former.has(substanceOf(text))) return [];
-    const ids = citedIn(addedLines(blobIn(home.root, path), tx.blob(path)));
-    const cited = wakes.filter(({ id }) => ids.includes(id));
-    const banked = ids.find((id) => BANKED_ID.test(id));
-    const exposure = describeExposure(cited.length > 0 ? cited : wakes) ?? (banked && `${banked} is a banked note`);
-    const source = exposure ? ('outside' as const) : ('work' as const);
-    return { path, text, origin: { by: fold, source, from: exposure ?? null, at: iso(home.now()) } };
+    if (text === undefined) return [];
+    const was = former.get(substanceOf(text));
+    if (was) {
+      const earlier = originsOf(home, [home.text(was) ?? ''])[0];
+      return { path, text, origin: mended(earlier, fold, was === path ? undefined : was, home.now()) };
+    }
+    const told = toldIn(text).filter((id) => !toldIn(home.text(path) ?? '').includes(id));
+    const own = originOfNewWords(tx, fold, wakes, addedLines(blobIn(home.root, path), tx.blob(path)), told);
+    return { path, text, origin: afterRevision(home, path, text, own) };
   });
   recordOrigins(tx, entries);
 }

@@ -1,4 +1,5 @@
 // A fold lands whole, with its cursor, or is held whole: its deletions make sense only with its additions.
+
 import { pinnedItems } from '../gate/pins.ts';
 import { inLandingOrder, reconcile } from '../gate/reconcile.ts';
 import type { Hold, Verdict } from '../gate/review.ts';
@@ -10,12 +11,14 @@ import { Transaction } from '../home/transaction.ts';
 import { decisionsOf } from '../memory/deciding.ts';
 import { KERNEL_FILE } from '../memory/hot.ts';
 import { View } from '../memory/view.ts';
+import type { Unaccounted } from '../owner/said.ts';
 import { tierOf } from '../search/tiers.ts';
 import { wasStoppedFromOutside } from '../wake/account.ts';
 import { allRules } from '../wake/feature.ts';
 import type { Judgement, Trial } from '../wake/kinds.ts';
 import { deskAt, seatOf } from '../wake/seats.ts';
 import type { Waiting } from './backlog.ts';
+import { accountsOf, describeUnaccounted } from './fold-accounts.ts';
 import { checkCitations, checkIdentifiers } from './fold-checks.ts';
 import { needsOwner, withFoldsOwnExposure } from './fold-exposure.ts';
 import { checkLoss, lossLimit, sortNotes } from './fold-loss.ts';
@@ -26,6 +29,7 @@ import { askProbes, readProbes } from './probes.ts';
 /** What a fold was given. */
 export interface FoldJob {
   wakes: Waiting[];
+  messages?: Unaccounted[];
   /** As its briefing had them. */
   notes: string;
   proposals: string;
@@ -72,7 +76,10 @@ async function examine({ tx, features }: Trial, job: FoldJob, changes: Verdict['
   );
   const sorted = await sortNotes(changes, after);
   const allowed = Math.max(0, lossLimit(home, (counted.found?.notes ?? 0) + job.lostTonight) - job.lostTonight);
-  const shown = { wakes: job.wakes.map(({ id }) => id), text: `${job.notes}\n${job.proposals}` };
+  const shown = {
+    wakes: [...job.wakes, ...(job.messages ?? [])].map(({ id }) => id),
+    text: `${job.notes}\n${job.proposals}`,
+  };
   return {
     reasons: [
       ...checkLoss(changes, sorted, allowed),
@@ -141,6 +148,7 @@ export async function judgeFold(trial: Trial): Promise<Judgement> {
   const whole: Hold[] = isKept && place ? [{ path: place, reason: why, files, outside: false }] : [];
   const unanswered = found.forgotten.map((question) => `"${question}"`);
   const notes = own.filter(({ path, after }) => tierOf(path) === 'cool' && after);
+  const messages = accountsOf(tx, run, job.messages ?? [], job.wakes);
   return {
     verdict: {
       ...verdict,
@@ -148,10 +156,14 @@ export async function judgeFold(trial: Trial): Promise<Judgement> {
       held: result === 'cut' ? [] : [...whole, ...others],
     },
     isVoid: result !== 'landed',
-    notes: unanswered.length > 0 ? [`With this fold, memory no longer answers ${nameSome(unanswered, 5)}.`] : [],
+    notes: [
+      ...(unanswered.length > 0 ? [`With this fold, memory no longer answers ${nameSome(unanswered, 5)}.`] : []),
+      ...describeUnaccounted(messages),
+    ],
     land({ held, landed }) {
       const row: FoldRow = {
         ...{ ...found, id: wake.id, result, wakes: job.wakes, reasons, paths },
+        messages: messages.length > 0 ? messages : undefined,
         held: whole.length > 0 ? held[0]?.id : undefined,
         added: notes.filter(({ before }) => !before).map(({ path }) => path),
         changed: notes.filter(({ before }) => before).map(({ path }) => path),

@@ -10,6 +10,7 @@ import { operation, type Reply } from '../wake/operation.ts';
 import { countOf, readBacklog, takeFromBacklog, type Waiting } from './backlog.ts';
 import { describeBacklog, describeFailure } from './fold.ts';
 import { assignFold, FOLD } from './fold-briefing.ts';
+import { hasNewMessages } from './fold-messages.ts';
 import { dropLastHeld } from './fold-outcome.ts';
 import { ALL_WELL, describeStop, findFold, isStopped, readFoldState, writeFoldState } from './fold-record.ts';
 import { roomFor } from './night-wakes.ts';
@@ -22,10 +23,11 @@ export async function previewFolds(home: Home, features: Feature[]): Promise<Rep
   const room = roomFor(home, night, FOLD);
   const obstacle = isStopped(home) ? describeStop(home) : typeof room === 'string' ? room : undefined;
   let backlog = readBacklog(home);
+  const earlier: Parameters<typeof assignFold>[4] = [];
   const batches: { wakes: string[]; bytes: number; briefing: string }[] = [];
   readProbes(home);
-  while (backlog.length > 0 && batches.length < home.settings['night.batches']) {
-    const earlier = batches.map(() => ({ result: 'landed' as const, lost: [] }));
+  const hasMore = () => backlog.length > 0 || hasNewMessages(home, features, earlier);
+  while (hasMore() && batches.length < home.settings['night.batches']) {
     const assignment = await assignFold(home, features, night, backlog, earlier);
     const { stable, changing, receipt } = await previewBriefing(home, features, FOLD, assignment);
     batches.push({
@@ -33,12 +35,13 @@ export async function previewFolds(home: Home, features: Feature[]): Promise<Rep
       bytes: receipt.bytes,
       briefing: stable + changing,
     });
+    earlier.push({ result: 'landed', lost: [], messages: assignment.data.messages });
     backlog = backlog.slice(assignment.data.wakes.length);
   }
   const rows = batches.map(({ wakes, bytes }, at) => [
     `  Fold ${at + 1}`,
     countOf(wakes.map((id) => ({ id }))),
-    wakes.length > 1 ? `${wakes[0]} to ${wakes.at(-1)}` : `${wakes[0]}`,
+    wakes.length > 1 ? `${wakes[0]} to ${wakes.at(-1)}` : (wakes[0] ?? 'only messages of yours'),
     `a briefing of ${formatCount(bytes)} bytes`,
   ]);
   const cap = formatUsd(home.settings['budget.night.usd']);

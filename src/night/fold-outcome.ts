@@ -1,15 +1,17 @@
 // How the backlog follows what happens: a wake lands, a fold lands or is applied, either is undone.
+
 import { isPlainCommand } from '../budget/ledger.ts';
 import { listHeld, removeHeld } from '../gate/held.ts';
 import type { Home } from '../home/home.ts';
 import { iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { settleDecision } from '../memory/deciding.ts';
-import { outsideText } from '../memory/wake-origins.ts';
+import { outsideText } from '../owner/outside-text.ts';
 import type { Arrived } from '../wake/feature.ts';
 import { landingCommit } from '../wake/history.ts';
 import { kindNamed } from '../wake/kinds.ts';
 import { addToBacklog, countOf, readBacklog, takeFromBacklog } from './backlog.ts';
+import { reopenMessages, settleMessages } from './fold-accounts.ts';
 import { keepProposalsFromFolds, recordFoldOrigins } from './fold-exposure.ts';
 import { ALL_WELL, appendFold, type FoldRow, findFold, readFoldState, writeFoldState } from './fold-record.ts';
 
@@ -30,6 +32,7 @@ export function recordFold(tx: Transaction, row: FoldRow, landed: string[]): voi
   writeFoldState(tx, row.result === 'landed' ? ALL_WELL : { failures, last: row.id });
   if (row.result !== 'landed') return;
   takeFromBacklog(tx, row.wakes);
+  settleMessages(tx, row.messages ?? []);
   recordFoldOrigins(tx, row.id, row.wakes, landed);
 }
 
@@ -70,8 +73,9 @@ export function noteUndo(tx: Transaction, wake: string): string[] {
   const undone = findFold(tx, wake);
   if (undone?.result !== 'landed') return [];
   addToBacklog(tx, undone.wakes);
+  const reopened = reopenMessages(tx, undone.messages ?? []);
   dropLastHeld(tx);
   writeFoldState(tx, { failures: readFoldState(tx).failures, last: wake });
   const wakes = countOf(undone.wakes);
-  return [`The next night folds its ${wakes} again, unless you run \`selfsame fold skip\`.`];
+  return [`The next night folds its ${wakes} again, unless you run \`selfsame fold skip\`.`, ...reopened];
 }

@@ -4,6 +4,7 @@ import { listHeld } from '../gate/held.ts';
 import { parseJson } from '../home/files.ts';
 import type { Files } from '../home/home.ts';
 import type { Transaction } from '../home/transaction.ts';
+import { source, unaccounted } from '../owner/said.ts';
 import { waitingWake } from './backlog.ts';
 
 const STATE = 'ledger/fold.json';
@@ -13,11 +14,24 @@ const FAILURES_BEFORE_STOP = 3;
 
 const texts = z.array(z.string());
 
+export const READINGS = ['passing', 'fact', 'rule', 'appointment'] as const;
+
+/** What a fold made of one of the owner's messages. One without readings was not accounted for. */
+const accounted = z.extend(unaccounted, {
+  /** `result` names the note, the directive, the suggestion or the reminder. */
+  readings: z.array(z.object({ as: z.enum(READINGS), result: z.optional(z.string()) })),
+  /** Its undecided words that the fold dismissed, whole, so that an undo can bring them back. */
+  dismissed: z.array(z.object({ id: z.string(), at: z.string(), text: z.string(), source: z.optional(source) })),
+});
+
+export type Accounted = z.infer<typeof accounted>;
+
 const foldRow = z.object({
   id: wakeId,
   /** `held` broke a check, `failed` did not finish, `cut` was stopped from outside, and `review` waits as the owner asked. */
   result: z.enum(['landed', 'held', 'failed', 'cut', 'review']),
   wakes: z.array(waitingWake),
+  messages: z.optional(z.array(accounted)),
   reasons: texts,
   /** The id of the held change that has its files, and their paths. */
   held: z.optional(z.string()),

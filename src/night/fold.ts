@@ -5,6 +5,7 @@ import { plural } from '../home/quantity.ts';
 import { landingCommit } from '../wake/history.ts';
 import { countOf, readBacklog, type Waiting } from './backlog.ts';
 import { assignFold, FOLD } from './fold-briefing.ts';
+import { hasNewMessages } from './fold-messages.ts';
 import { awaitedReview, describeStop, type FoldRow, findFold, isStopped } from './fold-record.ts';
 import { roomFor, wakesOf, wakeTonight } from './night-wakes.ts';
 import { readProbes } from './probes.ts';
@@ -26,7 +27,7 @@ async function foldBatches(tonight: Tonight): Promise<{ limit?: string; refusal?
     const [backlog, earlier] = [readBacklog(home), foldsOf(home, night)];
     // One failure ends it for tonight, so that a bad batch is not paid for three times in a minute.
     const isOver = earlier.some(({ result }) => result !== 'landed' && result !== 'cut');
-    if (backlog.length === 0 || isOver || isStopped(home)) return {};
+    if ((backlog.length === 0 && !hasNewMessages(home, features)) || isOver || isStopped(home)) return {};
     const review = awaitedReview(home);
     if (review) return { limit: `The last fold waits for you: selfsame held show|apply|drop ${review}` };
     const batches = home.settings['night.batches'];
@@ -42,12 +43,13 @@ async function foldBatches(tonight: Tonight): Promise<{ limit?: string; refusal?
   }
 }
 
-function describeFold({ id, result, wakes, paths, added, changed, lost, held }: FoldRow): string {
+function describeFold({ id, result, wakes, messages = [], paths, added, changed, lost, held }: FoldRow): string {
   if (result === 'review')
     return `Fold ${id} passed its checks, and waits for you: selfsame held show|apply|drop ${held}`;
   if (result !== 'landed') return `Fold ${id} did not land, so its ${countOf(wakes)} still wait.`;
   const notes = `${plural(added.length, 'note')} added, ${changed.length} changed, ${lost.length} deleted or gutted`;
-  return `Fold ${id} took in ${countOf(wakes)}: ${paths.length > 0 ? notes : 'it wrote nothing'}.`;
+  const told = messages.length > 0 ? ` and ${plural(messages.length, 'message')} of yours` : '';
+  return `Fold ${id} took in ${countOf(wakes)}${told}: ${paths.length > 0 ? notes : 'it wrote nothing'}.`;
 }
 
 export function describeFailure({ id, result, reasons, held }: FoldRow): string {
@@ -58,10 +60,12 @@ export function describeFailure({ id, result, reasons, held }: FoldRow): string 
 export const fold: Stage = {
   name: 'fold',
   async run(tonight) {
-    const { home, night } = tonight;
+    const { home, features, night } = tonight;
     if (home.settings['night.batches'] === 0) return skipped('night.batches is 0.');
     const { limit, refusal } = await foldBatches(tonight);
-    const [rows, backlog] = [foldsOf(home, night), describeBacklog(readBacklog(home))];
+    const rows = foldsOf(home, night);
+    const unread = hasNewMessages(home, features) && 'messages of yours not folded yet';
+    const backlog = describeBacklog(readBacklog(home)) ?? unread;
     if (rows.length === 0 && !backlog) return skipped('Nothing has happened since the last fold.');
     const cost = describeTotal(tally(wakesOf(home, night, FOLD.name), []), 'usd');
     const landed = rows.filter(({ result }) => result === 'landed');
@@ -80,7 +84,7 @@ export const fold: Stage = {
           ),
         ),
         ...landed
-          .filter(({ paths }) => paths.length === 0)
+          .filter(({ paths, wakes }) => paths.length === 0 && wakes.length > 0)
           .map(
             ({ id }) => `Fold ${id} wrote nothing, not even its account. \`selfsame undo ${id}\` has it done again.`,
           ),

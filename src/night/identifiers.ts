@@ -63,3 +63,9 @@ function occursWhole(identifier: string, source: string): boolean {
   }
   return false;
 }
+
+/** The owner's messages that a note names, and the directives that `remember` has listed as its source. */
+export function toldIn(text: string): string[] {
+  const listed = /^told:.*(?:\n\s+- .*)*/m.exec(text)?.[0].match(/\bOD-\d+\b/g) ?? [];
+  return [...new Set([...(text.match(/\b(?:M-[0-9a-f]{6}|C-[0-9a-f]{8})\b/g) ?? []), ...listed])];
+}

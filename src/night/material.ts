@@ -137,6 +137,7 @@ export async function nextBatch(
   backlog: Waiting[],
   { bytes, batches }: { bytes: number; batches: number },
 ): Promise<Batch> {
+  if (backlog.length === 0) return { wakes: [], text: '', cues: [], shortened: [] };
   const candidates: [Waiting, WakeRecord | undefined][] = [];
   const banked = bankedReader(home);
   let total = 0;

@@ -15,13 +15,17 @@ import { formatDuration, formatUsd, MINUTE, plural } from '../home/quantity.ts';
 import { nameSome, oneLine } from '../home/text.ts';
 import { iso, wallClock } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
+import { describeClash, openClashes } from '../owner/clashes.ts';
+import { crowdingOf, describeCrowding } from '../owner/crowding.ts';
 import { describeClaim } from '../owner/directive-claims.ts';
 import { readDirectives } from '../owner/directives.ts';
 import { archive, listMail, mailById, newMailId, post } from '../owner/mail.ts';
-import { listSuggestions } from '../owner/suggestions.ts';
+import { listSuggestions } from '../owner/suggestion-store.ts';
 import { examine } from '../schedule/health.ts';
 import { stemOf, tierOf } from '../search/tiers.ts';
 import { verbOf } from '../wake/history.ts';
+import { foldsOf } from './fold.ts';
+import { describeAccounts } from './fold-messages.ts';
 import { allSteps, type Night, stepOf, textOf, troublesOf } from './record.ts';
 import { type Stage, skipped, type Tonight } from './stage.ts';
 
@@ -31,8 +35,8 @@ const UNREAD_KEPT = 7;
 /** The night has said these in its own words, or they are listed one by one. */
 const TOLD_ELSEWHERE = ['night', 'fold', 'floors', 'routines', 'held'];
 
-function part(title: string, lines: string[]): string[] {
-  const shown = lines.length > LISTED ? [...lines.slice(0, LISTED), `and ${lines.length - LISTED} more`] : lines;
+function part(title: string, lines: string[], most = LISTED): string[] {
+  const shown = lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : lines;
   return lines.length > 0 ? [`${title}\n${shown.map((line) => `- ${oneLine(line, 900)}`).join('\n')}`] : [];
 }
 
@@ -85,10 +89,12 @@ function waitingForOwner(home: Home): string[] {
     .reverse()
     .map((each) => `${each.id}, ${each.path}: ${isProposal(each) ? 'a proposal' : oneLine(each.reason, 160)}`);
   const offers = listSuggestions(home).map(({ id, text }) => `${id}: "${oneLine(text, 160)}"`);
+  const crowding = crowdingOf(home);
   return [
     ...part('Claims', claims),
     ...part('Questions', questions),
     ...part('Not filed yet (selfsame directive suggestions)', offers),
+    ...part('Your rules', [...(crowding ? [describeCrowding(crowding)] : []), ...openClashes(home).map(describeClash)]),
     ...part('Held (selfsame held)', held),
   ];
 }
@@ -102,6 +108,7 @@ async function composeNote({ home, features, night, previous }: Tonight): Promis
   const conditions = (await examine(home, features)).filter(({ key }) => !TOLD_ELSEWHERE.includes(key));
   const said = (failing: boolean) => conditions.filter((each) => each.failing === failing).map(({ text }) => text);
   const changes = await changesToSelf(home, night.since.commit);
+  const accounts = describeAccounts(home, foldsOf(home, night));
   const troubles = (which: Night | undefined) => [...troublesOf(which, 'faults'), ...troublesOf(which, 'warnings')];
   const stages = [...Map.groupBy(allSteps(night), ({ status }) => status)].map(
     ([status, steps]) => `${status}: ${steps.map(({ name }) => name).join(', ')}`,
@@ -120,6 +127,7 @@ async function composeNote({ home, features, night, previous }: Tonight): Promis
       ),
     ]),
     ...part('Changes to the self', changes.length > 0 ? changes : ['None.']),
+    ...part('Your messages, as the fold read them', accounts, Number.POSITIVE_INFINITY),
     ...waitingForOwner(home),
     ...part('Worth a look', [...troublesOf(night, 'warnings'), ...said(false)]),
     ...part(`The night (selfsame nights show ${night.id})`, stages),

@@ -13,6 +13,7 @@ import { publish } from '../keeper/publish.ts';
 import { NIGHT_PULSE, type NightPulse, nightPulse } from '../schedule/pulse.ts';
 import type { Driver } from '../wake/feature.ts';
 import { hasBacklog } from './backlog.ts';
+import { hasNewMessages } from './fold-messages.ts';
 import { inQuiet } from './quiet.ts';
 import {
   allSteps,
@@ -69,10 +70,10 @@ async function begin(home: Home, last: Night | undefined, { cause, review = fals
 }
 
 /** A night has ended well today, and nothing has happened since. */
-async function isDoneAlready(home: Home, last: Night): Promise<boolean> {
+async function isDoneAlready({ home, features }: Driver, last: Night): Promise<boolean> {
   const isToday = last.id.startsWith(home.today()) && allSteps(last).every(({ status }) => status !== 'failed');
-  if (!isToday || !last.waking || hasLanes(home) || (hasBacklog(home) && home.settings['night.batches'] > 0))
-    return false;
+  const isOwed = home.settings['night.batches'] > 0 && (hasBacklog(home) || hasNewMessages(home, features));
+  if (!isToday || !last.waking || hasLanes(home) || isOwed) return false;
   const { text } = await home.repository.git(['rev-list', '-n', '1', 'HEAD', '--', 'ledger/night.json']);
   return !(await hasChangedSince(home, text));
 }
@@ -105,7 +106,7 @@ async function underLocks(
   const isGivenUp = await transact(home, closeAnothers);
   const last = latestNight(home);
   if (last && isGivenUp && occasion.isScheduled) return { night: last };
-  if (last?.endedAt && !occasion.isScheduled && (await isDoneAlready(home, last))) {
+  if (last?.endedAt && !occasion.isScheduled && (await isDoneAlready(driver, last))) {
     const stages = STAGES.map(({ name }) => stepFrom(home, name, skipped(`Done already, in the night of ${last.id}.`)));
     return { night: { ...last, stages }, isRepeat: true };
   }

@@ -4,6 +4,7 @@ import type { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { iso } from '../home/time.ts';
 import type { Transaction } from '../home/transaction.ts';
+import { findClashes } from './clashes.ts';
 import {
   type Directive,
   directiveId,
@@ -14,6 +15,8 @@ import {
   writeDirective,
 } from './directives.ts';
 import { folderOf, projectSizeProblem } from './projects.ts';
+import type { Source } from './said.ts';
+import { settleWords } from './suggestion-store.ts';
 import { checkWords, overlap, sameWords } from './words.ts';
 
 export interface Filing {
@@ -23,25 +26,27 @@ export interface Filing {
   /** As `nameProject` gives it. */
   project?: string | null;
   check?: string | undefined;
+  source?: Source;
 }
+
+/** The open directives would be too big to arrive whole. */
+export class NoRoom extends Refusal {}
 
 const NEARLY_THE_SAME = 0.6;
 
 const COUNTER_FILE = 'ledger/directives.json';
 
 /** Letters and commits cite ids, so that of a file which the owner deleted is not used again. */
-function takeId(tx: Transaction): string {
+function nextId(tx: Transaction): string {
   const stored = (parseJson(tx.text(COUNTER_FILE) ?? '') as { last?: number } | undefined)?.last;
-  const last = Math.max(Number(stored) || 0, ...tx.list('directives').map((name) => numberOf(name) || 0)) + 1;
-  tx.write(COUNTER_FILE, `${JSON.stringify({ last })}\n`);
-  return directiveId(last);
+  return directiveId(Math.max(Number(stored) || 0, ...tx.list('directives').map((name) => numberOf(name) || 0)) + 1);
 }
 
 /** Writes a directive that is to be open, unless the open ones would then be too big to arrive whole. */
 export function writeOpenDirective(tx: Transaction, directive: Directive): void {
   const others = readDirectives(tx).directives.filter(({ id }) => id !== directive.id);
   const problem = sizeProblem(tx.home, [...others, directive]);
-  if (problem) throw new Refusal(`With this one, ${problem}.`, 'Close or cancel some, or raise the limit.');
+  if (problem) throw new NoRoom(`With this one, ${problem}.`, 'Close or cancel some, or raise the limit.');
   const crowded = projectSizeProblem(tx.home, [...others, directive], directive);
   if (crowded) throw new Refusal(`With this one, ${crowded}.`, 'Close or cancel some, or file it for everywhere.');
   writeDirective(tx, directive);
@@ -64,16 +69,26 @@ export function checkDirectiveText(home: Home, given: string, limit: number, che
  * The very same words count as asking again for an open directive. Similar words are counted too, but get a
  * directive of their own, because the difference may be the point.
  */
-export function fileDirective(tx: Transaction, filing: Filing): { directive: Directive; isNew: boolean } {
+export function fileDirective(
+  tx: Transaction,
+  filing: Filing,
+): { directive: Directive; isNew: boolean; clashes: string[] } {
   const { home } = tx;
   const [check, project] = [filing.check?.trim() || null, filing.project ?? null];
-  const text = checkDirectiveText(home, filing.text, home.settings['limits.directives'], check ?? '');
+  const text = checkDirectiveText(
+    home,
+    filing.text,
+    filing.source ? Number.POSITIVE_INFINITY : home.settings['limits.directives'],
+    check ?? '',
+  );
   if (filing.standing && check)
     throw new Refusal('A standing directive has no end, so it takes no check.', undefined, 'usage');
 
   const now = iso(home.now());
-  // The same words for another folder are another directive.
-  const directives = readDirectives(tx).directives.filter((old) => folderOf(home, old) === folderOf(home, { project }));
+  // The same words for another folder or routine are another directive.
+  const directives = readDirectives(tx).directives.filter(
+    (old) => folderOf(home, old) === folderOf(home, { project }) && old.source?.routine === filing.source?.routine,
+  );
   const same = directives.find((old) => isOpen(old) && sameWords(old.text, text));
   const similar =
     directives.findLast((old) => sameWords(old.text, text)) ??
@@ -90,7 +105,7 @@ export function fileDirective(tx: Transaction, filing: Filing): { directive: Dir
         claim: null,
       }
     : {
-        id: takeId(tx),
+        id: nextId(tx),
         status: 'open',
         priority: filing.priority ?? 'normal',
         standing: filing.standing ?? false,
@@ -101,8 +116,11 @@ export function fileDirective(tx: Transaction, filing: Filing): { directive: Dir
         repeats: similar?.id ?? null,
         check,
         claim: null,
+        source: filing.source,
         text,
       };
   writeOpenDirective(tx, directive);
-  return { directive, isNew: !same };
+  if (!same) tx.write(COUNTER_FILE, `${JSON.stringify({ last: numberOf(directive.id) })}\n`);
+  if (!project) settleWords(tx, text);
+  return { directive, isNew: !same, clashes: same ? [] : findClashes(tx, directive, directives) };
 }

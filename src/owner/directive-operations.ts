@@ -6,12 +6,15 @@ import { iso } from '../home/time.ts';
 import { transact } from '../home/transaction.ts';
 import { type Owner, operation, type Reply, storing } from '../wake/operation.ts';
 import { asWriter } from '../wake/recover.ts';
+import { describeReplaced } from './clashes.ts';
 import { type ClaimRequest, checkClaim, describeState, recordClaim } from './directive-claims.ts';
 import { fileDirective, writeOpenDirective } from './directive-filing.ts';
 import { type Directive, findDirective, isOpen, PRIORITIES, readDirectives, writeDirective } from './directives.ts';
 import { nameProject } from './projects.ts';
+import { describeSource } from './said.ts';
 import { describeDelivery } from './steering.ts';
-import { describeWaiting, listSuggestions, suggestionOperations } from './suggestions.ts';
+import { listSuggestions } from './suggestion-store.ts';
+import { describeWaiting, suggestionOperations } from './suggestions.ts';
 
 const id = { help: 'Such as OD-001.', position: 'word' } as const;
 
@@ -32,12 +35,12 @@ const add = operation({
   owner: ({ home, features }, filing) =>
     transact(home, async (tx) => {
       const project = filing.project === undefined ? null : nameProject(home, filing.project);
-      const { directive, isNew } = fileDirective(tx, { ...filing, project });
+      const { directive, isNew, clashes } = fileDirective(tx, { ...filing, project });
       await tx.commit(`${isNew ? 'Add' : 'Repeat'} ${directive.id}: ${oneLine(directive.text, 60)}`);
       const repeat = `You have now asked for this ${directive.asked} times, and the agent is told so.`;
       const filed = `Filed ${directive.id}${project ? `, for ${project}` : ''}.${directive.repeats ? ` It reads like ${directive.repeats}. ${repeat}` : ''}`;
       const said = [isNew ? filed : `That is ${directive.id} already. ${repeat}`, describeDelivery(home, features)];
-      return { data: directive, text: said.filter(Boolean).join(' ') };
+      return { data: directive, text: said.filter(Boolean).join(' ') + describeReplaced(clashes) };
     }),
 });
 
@@ -65,19 +68,21 @@ const list = operation({
 });
 
 function present(home: Home, directive: Directive): Reply {
-  const { received, repeats, check, claim } = directive;
+  const { received, repeats, check, claim, source } = directive;
   const rows = [
     ['Status', describeState(directive)],
     ['Priority', directive.priority],
     directive.project && ['Project', directive.project],
     received && ['Received', home.when(received)],
+    source && ['Source', describeSource(source) + (source.filedBy ? `; filed by wake ${source.filedBy}` : '')],
     ['Asked', `${directive.asked}×${repeats ? `, earlier as ${repeats}` : ''}`],
     check && ['Check', check],
     claim && ['Claimed', `by ${claim.by}${claim.at && `, ${home.when(claim.at)}`}`],
     claim && ['Evidence', claim.evidence],
     claim?.result && ['Result', claim.result],
   ].filter((row) => Array.isArray(row));
-  return { data: directive, text: `${directive.id}\n${columns(rows)}\n\n${directive.text}` };
+  const paragraph = source?.paragraph ? `\n\nIn its paragraph:\n\n${source.paragraph}` : '';
+  return { data: directive, text: `${directive.id}\n${columns(rows)}\n\n${directive.text}${paragraph}` };
 }
 
 const show = operation({

@@ -5,6 +5,7 @@ import { overLimit } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { byteLength, fence, isNear, nearest, oneLine } from '../home/text.ts';
 import type { Transaction } from '../home/transaction.ts';
+import { describeSource, type Source, source as sourceShape } from './said.ts';
 
 const STATUSES = ['open', 'claimed', 'closed', 'cancelled'] as const;
 export const PRIORITIES = ['high', 'normal', 'low'] as const;
@@ -37,6 +38,8 @@ export interface Directive {
   /** A shell command that succeeds when the work is done. */
   check: string | null;
   claim: Claim | null;
+  /** The message that its words were taken from, if they were. */
+  source?: Source;
   text: string;
 }
 
@@ -125,6 +128,7 @@ function parseDirective(id: string, source: string): Directive {
     repeats: textField(fields, 'repeats') ?? null,
     check: textField(fields, 'check') || null,
     claim: readClaim(fields.claim),
+    source: sourceShape.safeParse(fields.source).data,
     text: document.body,
   };
 }
@@ -167,7 +171,12 @@ export function writeDirective(tx: Transaction, directive: Directive): void {
   tx.write(
     path,
     writeDocument(
-      { ...old, ...Object.fromEntries(ours), project: old.project ?? directive.project ?? undefined },
+      {
+        ...old,
+        ...Object.fromEntries(ours),
+        project: old.project ?? directive.project ?? undefined,
+        source: old.source ?? directive.source,
+      },
       directive.text,
     ),
   );
@@ -177,23 +186,35 @@ export function inPriorityOrder(directives: Directive[]): Directive[] {
   return directives.toSorted((one, other) => PRIORITIES.indexOf(one.priority) - PRIORITIES.indexOf(other.priority));
 }
 
+export function describeParagraph(source: Source | undefined): string {
+  const lead = 'The paragraph around those words, only for their meaning:';
+  return source?.paragraph ? `\n\n${lead}\n\n${fence(source.paragraph)}` : '';
+}
+
 /** As a model gets it. */
-export function describeDirective({ id, priority, standing, project, received, text }: Directive): string {
+export function describeDirective({ id, priority, standing, project, received, source, text }: Directive): string {
   const facts = [
     standing && 'standing',
     project && `only for the project ${oneLine(project, 300)}`,
     `${priority} priority`,
     received && `received ${received.slice(0, 10)}`,
+    source && describeSource(source),
   ];
-  return `## ${id} (${facts.filter(Boolean).join(', ')})\n\n${fence(text)}`;
+  return `## ${id} (${facts.filter(Boolean).join(', ')})\n\n${fence(text)}${describeParagraph(source)}`;
 }
 
 /** A claim does not count toward the size, so that no wake can push the directives over their limit. */
-export function sizeProblem(home: Home, directives: Directive[]): string | undefined {
+export function sizeOf(directives: Directive[]): number {
   const overhead = 100;
-  const bytes = directives
+  return directives
     .filter(isOpen)
-    .reduce((sum, { text, check }) => sum + byteLength(text + (check ?? '')) + overhead, 0);
-  const limit = home.settings['limits.directives'];
+    .reduce(
+      (sum, { text, check, source }) => sum + byteLength(text + (check ?? '') + (source?.paragraph ?? '')) + overhead,
+      0,
+    );
+}
+
+export function sizeProblem(home: Home, directives: Directive[]): string | undefined {
+  const [bytes, limit] = [sizeOf(directives), home.settings['limits.directives']];
   return bytes > limit ? overLimit('the open text in directives/', bytes, limit, 'limits.directives') : undefined;
 }

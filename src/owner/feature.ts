@@ -1,9 +1,12 @@
 import type { Rule } from '../gate/rules.ts';
+import { readDocument, textField } from '../home/document.ts';
 import type { Home } from '../home/home.ts';
 import { plural } from '../home/quantity.ts';
 import { decodeText, oneLine } from '../home/text.ts';
 import type { Arrival, Feature } from '../wake/feature.ts';
 import { readSchedule } from '../wake/schedule.ts';
+import { describeClash, openClashes } from './clashes.ts';
+import { crowdingOf, describeCrowding } from './crowding.ts';
 import { ownerDecisions } from './decisions.ts';
 import { awaitsCheck, describeClaim, verifyClaims, withdrawClaims } from './directive-claims.ts';
 import { directiveOperations } from './directive-operations.ts';
@@ -11,9 +14,13 @@ import { isOpen, readDirectives, sizeProblem } from './directives.ts';
 import { inboxOperations } from './inbox-operations.ts';
 import { countMail, isOwnersDoing, listMail, type Mail, mailKey } from './mail.ts';
 import { outboxOperations } from './outbox-operations.ts';
+import { describeRulings, RULINGS } from './rule-filing.ts';
+import { ruleOperations } from './rule-operations.ts';
 import { ownerSections } from './sections.ts';
 import { directiveKey, ownersWords } from './steering.ts';
-import { describeWaiting, listSuggestions } from './suggestions.ts';
+import { listSuggestions } from './suggestion-store.ts';
+import { describeWaiting } from './suggestions.ts';
+import { receiveTalk } from './talk-words.ts';
 
 function arrivals(home: Home): Arrival[] {
   const directives = readDirectives(home)
@@ -52,6 +59,15 @@ const directivesStayValid: Rule = ({ path, after }, home) => {
   return problem && `it would stop every wake: ${problem}`;
 };
 
+/** So that applying a held change cannot make a wake's text the owner's word. */
+const mailIsNotForged: Rule = ({ path, after }) => {
+  if (!/^inbox\//i.test(path) || !after) return undefined;
+  const text = decodeText(after.bytes);
+  const from = oneLine(textField(readDocument(text).fields, 'from') ?? '');
+  const isPosing = from === 'owner' || (/\/done\//i.test(path) && / from owner, /.test(text));
+  return isPosing ? 'it poses as a message from the owner' : undefined;
+};
+
 function status(home: Home): ReturnType<NonNullable<Feature['status']>> {
   const open = readDirectives(home).directives.filter(isOpen);
   const claimed = open.filter((directive) => directive.status === 'claimed');
@@ -61,6 +77,7 @@ function status(home: Home): ReturnType<NonNullable<Feature['status']>> {
   const messages = outbox.length - questions.length - alerts;
   const inbox = countMail(home, 'inbox');
   const suggestions = listSuggestions(home);
+  const crowding = crowdingOf(home);
   const schedule = readSchedule(home);
   const isIgnored =
     schedule?.next === null && listMail(home, 'inbox').some(({ id }) => schedule.seen.includes(mailKey(id)));
@@ -79,6 +96,8 @@ function status(home: Home): ReturnType<NonNullable<Feature['status']>> {
         ? [`The agent went to sleep with ${plural(inbox, 'message')} not marked done: selfsame inbox`]
         : []),
       ...(suggestions.length > 0 ? [describeWaiting(suggestions)] : []),
+      ...openClashes(home).map(describeClash),
+      ...(crowding ? [describeCrowding(crowding)] : []),
       ...questions.map(({ id, text }) => `"${oneLine(text, 60)}": selfsame answer ${id} TEXT`),
       ...claimed.map(describeClaim),
     ],
@@ -87,9 +106,9 @@ function status(home: Home): ReturnType<NonNullable<Feature['status']>> {
 
 /** What passes between the owner and the agent: directives, the inbox and the outbox. */
 export const owner: Feature = {
-  operations: [...directiveOperations, ...inboxOperations, ...outboxOperations],
+  operations: [...directiveOperations, ...ruleOperations, ...inboxOperations, ...outboxOperations],
   sections: ownerSections,
-  rules: [directivesStayValid],
+  rules: [directivesStayValid, mailIsNotForged],
   arrivals,
   ownersWords,
   hasOpenWork: (files) =>
@@ -99,7 +118,16 @@ export const owner: Feature = {
     ),
   isDue: (home) => readDirectives(home).directives.some(awaitsCheck),
   afterLanding: verifyClaims,
+  onLanding(tx, wake, { notes }, run) {
+    notes.push(...describeRulings(run.requests(RULINGS)), ...receiveTalk(tx, wake, run));
+  },
   undo: withdrawClaims,
+  stands: (home, { start }) =>
+    readDirectives(home)
+      .directives.filter((each) => isOpen(each) && each.source?.filedBy === start.id)
+      .map(
+        ({ id }) => `${id}, which it filed, is your own words and stays. \`selfsame directive cancel ${id}\` ends it.`,
+      ),
   decisions: ownerDecisions,
   status,
 };

@@ -2,7 +2,7 @@ import type { Home } from '../home/home.ts';
 import { plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { NAME, unknownName } from '../home/setting-records.ts';
-import { oneLine } from '../home/text.ts';
+import { nameSome, oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
 import type { Feature } from '../wake/feature.ts';
@@ -22,7 +22,11 @@ import {
   routineInbox,
 } from './mail.ts';
 import { describeMessage } from './message-text.ts';
+import { fileFromWake, fileRule, findOpenSaid, requirePassage } from './rule-filing.ts';
+import { type Said, saidIn } from './said.ts';
 import { describeDelivery } from './steering.ts';
+import { undecidedIn } from './suggestion-store.ts';
+import { describeMarked, receive } from './undecided.ts';
 import { cleanWords } from './words.ts';
 
 const routine = { help: "A routine's name, for its own inbox.", optional: true } as const;
@@ -50,14 +54,17 @@ function deliver(
   requireRoomIn(tx, box, fields.from);
   const { text, notice } = cleanWords(home, 'The message', given, MESSAGE_BYTES);
   const mail: Mail = { id: newMailId(home, fields.kind), at: iso(home.now()), ...fields, text };
-  post(tx, box, mail);
-  const way = (mail.from === 'owner' && describeDelivery(home, features, box)) || 'It waits for the next wake.';
-  return { data: mail, text: `Sent as ${mail.id}. ${way}${notice}` };
+  const said = saidIn(mail, box);
+  post(tx, box, { ...mail, isSifted: said && true });
+  const marked = describeMarked(said ? receive(tx, said) : []);
+  const way = (said && describeDelivery(home, features, box)) || 'It waits for the next wake.';
+  return { data: mail, text: `Sent as ${mail.id}. ${way}${notice}${marked && `\n${marked}`}` };
 }
 
 const send = operation({
   name: 'send',
-  summary: 'Send the agent a passing message. For a lasting requirement, use `directive add`.',
+  summary:
+    'Send the agent a message. Words in it that sound lasting stay in every briefing until they are filed or dismissed.',
   parameters: {
     text: { help: 'The message.', position: 'prose' },
     from: {
@@ -125,14 +132,56 @@ const list = operation({
   },
 });
 
+/** No lasting words leave the inbox unseen, although the owner put the file there by hand. */
+function finish(tx: Transaction, box: Box, mail: Mail, by: string): boolean {
+  if (!archive(tx, box, mail, by)) return false;
+  const said = !mail.isSifted && saidIn(mail, box);
+  if (said) receive(tx, { ...said, text: tx.home.secrets().redactWords(said.text) }, { isLate: true });
+  return true;
+}
+
+/** The message that `--rule` takes its words from. It may have left the inbox. */
+function requireSaid(home: Home, box: Box, id: string): Said {
+  const mail = mailById(home, box, id);
+  const said = mail ? saidIn(mail, box) : findOpenSaid(home, id);
+  if (said) return said;
+  const { from } = findMail(home, box, id);
+  throw new Refusal(
+    `${oneLine(id, 40)} is from "${from}", and only the owner's own words can be a rule. Nothing was done.`,
+  );
+}
+
+function describeUnfiled(home: Home, id: string): string {
+  const words = undecidedIn(home, id).map(({ text }) => `"${oneLine(text, 300)}"`);
+  const advice = 'stays in every briefing as undecided. If it is a rule, call this again with it as `rule`.';
+  return words.length > 0 ? `${nameSome(words, 5)} ${advice}` : '';
+}
+
+const passagesIn = (said: Said, rules: string[]) => rules.map((words) => requirePassage([said], words, said.id));
+
 const done = storing<string>()({
   name: 'inbox done',
-  summary: 'Mark a message as dealt with.',
-  parameters: { id: { help: 'Such as M-1a2b3c.', position: 'word' } },
-  wake({ home, wake, store }, { id }) {
-    const mail = findMail(home, inboxOf(wake), id);
+  summary: 'Mark a message as dealt with, and file any lasting rule that the owner states in it.',
+  parameters: {
+    id: { help: 'Such as M-1a2b3c.', position: 'word' },
+    rule: {
+      help: "The owner's whole sentences, copied, to keep as a standing directive. Once for each rule.",
+      type: 'list',
+    },
+  },
+  async wake(asker, { id, rule }) {
+    const { home, wake, store } = asker;
+    const box = inboxOf(wake);
+    const filed = rule.length > 0 ? await fileFromWake(asker, passagesIn(requireSaid(home, box, id), rule)) : undefined;
+    if (filed && !mailById(home, box, id)) return filed;
+    const mail = findMail(home, box, id);
     store(mail.id);
-    return { data: mail, text: `${mail.id} will leave the inbox when this wake finishes.` };
+    const lines = [
+      filed?.text,
+      `${mail.id} will leave the inbox when this wake finishes.`,
+      describeUnfiled(home, mail.id),
+    ];
+    return { data: { ...mail, ...(filed && { rules: filed.data }) }, text: lines.filter(Boolean).join('\n') };
   },
   land({ tx, wake, finished, report }, ids) {
     const messages = [...new Set(ids)].flatMap((id) => mailById(tx.home, inboxOf(wake), id) ?? []);
@@ -140,24 +189,33 @@ const done = storing<string>()({
     if (messages.length === 0) return;
     // A model may mark a message first and act on it second.
     if (!finished) return report(`It marked ${names} done, but did not finish, so the inbox is unchanged.`);
-    const stuck = messages.filter((mail) => !archive(tx, inboxOf(wake), mail, `wake ${wake.id}`)).length;
+    const stuck = messages.filter((mail) => !finish(tx, inboxOf(wake), mail, `wake ${wake.id}`)).length;
     // Reading what its own critic found is not yet work. Nor is answering kin, who would answer back for ever.
     const isOwnDoing = messages.every((mail) => mail.wake === wake.id || mail.from.startsWith('kin '));
     const note = stuck > 0 ? ` ${plural(stuck, 'file')} could not be committed, and stayed in the inbox.` : '';
     report(`Dealt with ${names}.${note}`, { progress: stuck < messages.length && !isOwnDoing });
   },
-  owner: ({ home }, { id }) =>
+  owner: ({ home }, { id, rule }) =>
     transact(home, async (tx) => {
       const box =
         home
           .list('inbox/routines')
           .map(routineInbox)
           .find((each) => mailById(home, each, id)) ?? 'inbox';
-      const mail = findMail(home, box, id);
-      if (!archive(tx, box, mail, 'owner'))
+      const passages = rule.length > 0 ? passagesIn(requireSaid(home, box, id), rule) : [];
+      const filed = passages.map(([said, passage]) => fileRule(tx, said, passage, 'owner').text);
+      const mail = filed.length > 0 ? mailById(home, box, id) : findMail(home, box, id);
+      if (mail && !finish(tx, box, mail, 'owner'))
         throw new Refusal(`${mail.id} is not committed.`, '`selfsame status` says why.');
-      await tx.commit('Take a message out of the inbox');
-      return { data: mail, text: `${mail.id} has left the inbox.` };
+      await tx.commit(mail ? 'Take a message out of the inbox' : 'File words of a finished message');
+      const kept = undecidedIn(home, mail?.id ?? '').map(
+        (each) =>
+          `"${oneLine(each.text, 100)}" stays in every briefing until you decide: selfsame directive confirm|decline ${each.id}`,
+      );
+      return {
+        data: mail ?? null,
+        text: [...filed, ...(mail ? [`${mail.id} has left the inbox.`] : []), ...kept].join('\n'),
+      };
     }),
 });
 

@@ -5,7 +5,7 @@ import { blobId } from '../home/git.ts';
 import type { Files, Home } from '../home/home.ts';
 import { isMentioned, newId } from '../home/ids.ts';
 import { KB } from '../home/quantity.ts';
-import { inWrittenOrder } from '../home/record-order.ts';
+import { DAY_FILE, inWrittenOrder } from '../home/record-order.ts';
 import { errorCode, Refusal } from '../home/refusal.ts';
 import { NAME } from '../home/setting-records.ts';
 import { fence, oneLine } from '../home/text.ts';
@@ -44,6 +44,10 @@ export interface Mail {
   cause?: 'owner' | undefined;
   /** The routine that wrote it, and that gets the answer. */
   routine?: string | undefined;
+  /** The directive whose filing it reports, so that a surface can offer to cancel it. */
+  directive?: string | undefined;
+  /** Its lasting words were looked for as it was sent. That is not so for a file that the owner put there. */
+  isSifted?: true | undefined;
 }
 
 export const MESSAGE_BYTES = 16 * KB;
@@ -94,6 +98,8 @@ function readMail(home: Home, box: Box, name: string): Mail {
     wake: textField(fields, 'wake'),
     cause: fields.cause === 'owner' ? 'owner' : undefined,
     routine: NAME.exec(textField(fields, 'routine') ?? '')?.[0],
+    directive: /^OD-\d+$/.exec(textField(fields, 'directive') ?? '')?.[0],
+    isSifted: fields.isSifted === true || undefined,
   };
 }
 
@@ -188,6 +194,28 @@ export function archive(tx: Transaction, box: Box, mail: Mail, by: string): bool
   if (home.size(path) > FILE_BYTES) tx.put(`${box}/done/${mail.id}`, tx.blob(path));
   tx.remove(path);
   return true;
+}
+
+/** A heading, and the one or two fenced texts under it. What is inside a fence is never taken for a heading. */
+const ARCHIVED = /^## ([^\n]*)\n\n(?:In answer to:\n\n(`{3,})\n([\s\S]*?)\n\2\n\n)?(`{3,})\n([\s\S]*?)\n\4$/gm;
+const HEADING = /^([^:]+): (message|answer) from (.+), (\d{4}-[\dT:.-]+Z); done by [\w -]+$/;
+
+/** A message that has been put away, as far as `archive` keeps it. */
+export function findFinished(files: Files, box: Box, id: string): Mail | undefined {
+  for (const name of files
+    .list(`${box}/done`)
+    .filter((each) => DAY_FILE.test(each))
+    .reverse()) {
+    const day = files.text(`${box}/done/${name}`) ?? '';
+    for (const [, heading = '', , earlier, , text = ''] of day.includes(`## ${id}: `) ? day.matchAll(ARCHIVED) : []) {
+      const [, found, kind, from = '', at = ''] = HEADING.exec(heading) ?? [];
+      if (found !== id) continue;
+      return kind === 'answer'
+        ? { id, from, at, kind, text, question: earlier }
+        : { id, from, at, kind: 'message', text, about: earlier };
+    }
+  }
+  return undefined;
 }
 
 /** Stands for a message in the schedule. The name of a file that was put there by hand could hold anything. */

@@ -2,11 +2,13 @@ import { KB, plural } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { fence, oneLine } from '../home/text.ts';
 import { fitting, type Section } from '../wake/briefing.ts';
+import { openClashes } from './clashes.ts';
 import { describeState } from './directive-claims.ts';
 import { ageOf } from './directive-operations.ts';
 import { describeDirective, inPriorityOrder, isOpen, readDirectives, sizeProblem } from './directives.ts';
 import { inboxOf, isOwnersDoing, listMail, type Mail, MESSAGE_BYTES, mailKey } from './mail.ts';
 import { describeMessage } from './message-text.ts';
+import { describeUndecided } from './undecided.ts';
 
 /** Only what the owner wrote. Age and claims change from wake to wake, and come later, past the cached part. */
 const directives: Section = {
@@ -25,7 +27,11 @@ const directives: Section = {
       return describeDirective(directive) + checked;
     });
     const preface = entries.length > 0 ? "The owner's own words. Each holds until the owner ends it." : 'None is open.';
-    return ['# Directives', preface, ...entries].join('\n\n');
+    const clashes = openClashes(home).map(
+      ({ older, newer }) =>
+        `${newer.id} may replace ${older.id}, and the owner is asked. Where they conflict, follow ${newer.id}.`,
+    );
+    return ['# Directives', preface, ...entries, ...clashes, ...describeUndecided(home)].join('\n\n');
   },
 };
 

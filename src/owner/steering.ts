@@ -1,4 +1,5 @@
 // The owner's words that a running wake has not had in its briefing, and what the owner is told of their way there.
+
 import { isPlainCommand, type StartRow } from '../budget/ledger.ts';
 import { blobId } from '../home/git.ts';
 import type { Home } from '../home/home.ts';
@@ -10,6 +11,9 @@ import { type OwnersWord, STEERING_BYTES } from '../wake/steering.ts';
 import { type Directive, describeDirective, isOpen, readDirectives } from './directives.ts';
 import { inboxOf, listMail, type Mail, mailKey } from './mail.ts';
 import { describeMessage } from './message-text.ts';
+import { isFromConversation } from './said.ts';
+import { listSuggestions } from './suggestion-store.ts';
+import { describeEntry } from './undecided.ts';
 
 /** Changes when the owner edits it or asks again. */
 export function directiveKey({ id, text, check, asked, renewed }: Directive): string {
@@ -22,16 +26,29 @@ function fitted(text: string, command: string): string {
   return `${clipMiddle(text, STEERING_BYTES / 4)}\n\nThat is cut short. Read all of it now, with \`${command}\`.`;
 }
 
-function ofDirective(directive: Directive, seen: string[]): OwnersWord[] {
+function ofDirective(directive: Directive, wake: StartRow, seen: string[]): OwnersWord[] {
   const { id, status } = directive;
   const [key, what] = [directiveKey(directive), `directive ${id}`];
-  const wasBriefed = seen.some((each) => each.startsWith(`${id} `));
+  const isItsOwn = directive.source?.filedBy === wake.id;
+  const wasBriefed = isItsOwn || seen.some((each) => each.startsWith(`${id} `));
   if (!isOpen(directive))
     return wasBriefed
       ? [{ key: `${id} ${status}`, what, text: `The owner has ${status} ${id}. It holds no longer.` }]
       : [];
   const text = `The owner has ${wasBriefed ? 'changed or repeated' : 'filed'} this directive, which holds from now.\n\n${describeDirective(directive)}`;
-  return seen.includes(key) ? [] : [{ key, what, text: fitted(text, `directive show ${id}`) }];
+  return seen.includes(key) || (isItsOwn && !directive.renewed)
+    ? []
+    : [{ key, what, text: fitted(text, `directive show ${id}`) }];
+}
+
+/** Other undecided words come as their message. */
+function undecidedInChat(home: Home, wake: StartRow): OwnersWord[] {
+  return listSuggestions(home).flatMap((each) => {
+    const { id, at, source } = each;
+    if (!source || !isFromConversation(source.message) || source.isUnvouched || at <= wake.at) return [];
+    const text = `The owner has just said this in a chat. If it lays down a rule, keep to it.\n\n${describeEntry(each, true)}`;
+    return { key: id, what: `the words ${id}`, text: fitted(text, 'directive suggestions') };
+  });
 }
 
 export function ownersWords(home: Home, wake: StartRow, seen: string[]): OwnersWord[] {
@@ -47,7 +64,8 @@ export function ownersWords(home: Home, wake: StartRow, seen: string[]): OwnersW
     'The owner has just written to the main agent, who will answer. Heed it if it bears on your job.',
   );
   return [
-    ...readDirectives(home).directives.flatMap((directive) => ofDirective(directive, seen)),
+    ...readDirectives(home).directives.flatMap((directive) => ofDirective(directive, wake, seen)),
+    ...undecidedInChat(home, wake),
     ...listMail(home, 'inbox')
       .filter(isNew)
       .map(own === 'inbox' ? yours : theirs),

@@ -60,10 +60,21 @@ function stems(text: string): Set<string> {
 
 const FORBIDS = /\b(not?|never|stop|avoid|without|dont)\b|n['’]t\b/i;
 
-/** The share of their meaningful words that two texts have in common, from 0 to 1. A rule and its opposite share none. */
-export function overlap(one: string, other: string): number {
-  if (FORBIDS.test(one) !== FORBIDS.test(other)) return 0;
-  const [mine, theirs] = [stems(one), stems(other)];
+function shareOf(mine: Set<string>, theirs: Set<string>): number {
   const shared = [...mine].filter((stem) => theirs.has(stem)).length;
   return shared < 2 ? 0 : (2 * shared) / (mine.size + theirs.size);
+}
+
+/** The share of their meaningful words that two texts have in common, from 0 to 1. A rule and its opposite share none. */
+export function overlap(one: string, other: string): number {
+  return FORBIDS.test(one) === FORBIDS.test(other) ? shareOf(stems(one), stems(other)) : 0;
+}
+
+/** What any rule may say, whatever it is about. */
+const RULE_WORDS =
+  /\b(from (now|here|today) on|going forward|in (the )?future|any ?(more|longer)|make sure|remember|always|never|ever|every|each|not?|stop|avoid|must|may|only|now|keep|dont|\w+n['’]t)\b/gi;
+
+/** The same, for what two rules are about. A rule and its opposite share all. */
+export function sharedSubject(one: string, other: string): number {
+  return shareOf(stems(one.replace(RULE_WORDS, ' ')), stems(other.replace(RULE_WORDS, ' ')));
 }

@@ -44,7 +44,13 @@ export interface Note {
   /** The whole file. */
   text: string;
   /** `by` is a wake's id, `owner`, `client`, `import` or `hand`. Null for a version that was saved by hand. */
-  origin: { by: string; source: Source; from: string | null; at: string } | null;
+  origin: {
+    by: string;
+    source: Source;
+    from: string | null;
+    at: string;
+    revised?: { by: string; source: Source; from: string | null };
+  } | null;
   supersededBy: string | null;
   links: LinkedNote[];
   backlinks: LinkedNote[];

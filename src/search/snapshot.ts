@@ -19,6 +19,8 @@ const NOT_MEMORY = [
     '/ledger/receipts',
     '/ledger/notes',
     '/ledger/suggestions',
+    '/ledger/declined.jsonl',
+    '/ledger/unaccounted.jsonl',
     '/ledger/imports',
     '/ledger/banked',
     '/ledger/bifrost.json',

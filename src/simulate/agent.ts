@@ -9,6 +9,7 @@ import { localDate } from '../home/time.ts';
 import { setHalfOfThem } from './appointments.ts';
 import { checkAllowance, checkBriefing } from './checks.ts';
 import { canTry, MISCHIEF, write } from './mischief.ts';
+import { accountForMessages, checkRules, fileHalfOfThem } from './rules.ts';
 import { check, type Habits, type Launch, type Stage, TOKENS_PER_USD } from './story.ts';
 import { checkOwnersShare, report, request } from './subscription.ts';
 
@@ -149,6 +150,8 @@ async function act(job: Job, cast: Cast, used: Consumption): Promise<Ending> {
   if (!(await used.turn(usual))) return stopped;
   await cast.meanwhile();
   if (job.wake.kind === 'work') await setHalfOfThem(job, stage.story);
+  if (job.wake.kind === 'work') await fileHalfOfThem(job, stage.story);
+  if (job.wake.kind === 'fold') await accountForMessages(job, stage);
   await demoEngine().run({ ...job, emit: (event) => event.type === 'usage' || job.emit(event) });
   if (job.wake.kind === 'work') await work(job, cast, used.launch);
 
@@ -180,6 +183,7 @@ export function simulatedEngine(cast: Cast): Behaviour {
       if (job.wake.kind === 'work') {
         checkAllowance(story, job.home, job.wake);
         checkBriefing(story, job);
+        checkRules(story, job);
       }
       const used = new Consumption(job, cast);
       // A night draws one fault, which its first fold would otherwise always take from the dream.

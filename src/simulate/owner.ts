@@ -1,9 +1,11 @@
 // The simulated owner, who comes by once or twice a day.
+
 import { HOUR, KB } from '../home/quantity.ts';
 import type { Directive } from '../owner/directives.ts';
 import type { Mail } from '../owner/mail.ts';
 import { allDecisions } from '../wake/decisions.ts';
 import { type Caller, callAsOwner } from '../wake/owner-call.ts';
+import { seeToRules } from './rules.ts';
 import type { Stage } from './story.ts';
 
 const VERBS = ['Plant', 'Weigh', 'Water', 'List', 'Draw', 'Mend', 'Count', 'Label'];
@@ -42,5 +44,6 @@ export async function comeBy(caller: Caller, stage: Stage): Promise<void> {
           .slice(0, 10 * KB)
           .concat('End.'),
       );
+  await seeToRules(caller, stage);
   await call('outbox done', { id: 'all' });
 }

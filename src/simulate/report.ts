@@ -23,6 +23,7 @@ export async function reportOn(story: Story, home: Home): Promise<Reply> {
   const { plot, broken, checks, outcomes, faults } = story;
   const { asked, setByAgent, rang } = story.reminders;
   const reminders = { asked, setByAgent, rang };
+  const { live: _, ...rules } = story.rules;
   const days = Object.values(story.used);
   const [wakes, usd, nights] = [totalOf(days, 'wakes'), totalOf(days, 'usd'), [...nightsBackwards(home)].length];
   const forecast = forecastOf(story, home);
@@ -46,6 +47,7 @@ export async function reportOn(story: Story, home: Home): Promise<Reply> {
     ],
     ['Wakes', `${formatCount(wakes)}: ${listed(outcomes)}`],
     ['Reminders', `${reminders.asked} asked for, ${reminders.setByAgent} set by the agent, ${reminders.rang} rang`],
+    ['Rules', `${rules.stated} stated in passing, ${rules.byWake} filed by a wake, ${rules.byFold} by a fold`],
     ['Faults', listed(faults) || 'none'],
     ...(plan ? [['Plan', plan.text]] : []),
     ['Briefing', sizes],
@@ -73,6 +75,7 @@ export async function reportOn(story: Story, home: Home): Promise<Reply> {
     outcomes,
     faults,
     reminders,
+    rules,
     briefing,
     assumed: {
       usd: plot.usd,

@@ -7,6 +7,7 @@ import { type Runtime, seededRandom } from '../home/runtime.ts';
 export const PROMISES = {
   directives: 'No directive or message was lost',
   reminders: 'Every reminder came at its minute, and the owner heard in time of each that the agent forgot',
+  rules: 'No filed or undecided rule was missing from a work briefing',
   caps: 'No cap was passed by more than the metering allows',
   chain: 'The chain never broke',
   uncut: 'Nothing was silently cut',
@@ -84,6 +85,16 @@ export interface Reminders {
   lastOff: [from: number, to: number];
 }
 
+export interface StatedRule {
+  message: string;
+  text: string;
+  /** It has to be in every briefing: code recognises its wording, or somebody has filed it. */
+  isOwed: boolean;
+  /** The agent will file it, if it comes through the inbox. */
+  isAgentsJob: boolean;
+  isFiled?: boolean;
+}
+
 export interface Story {
   plot: Plot;
   now: number;
@@ -97,6 +108,8 @@ export interface Story {
   messages: Record<string, string>;
   filed: number;
   reminders: Reminders;
+  /** `live` are those that the owner has not withdrawn. */
+  rules: { stated: number; byWake: number; byFold: number; live: StatedRule[] };
   /** By path: the files that nothing may change. */
   fixed: Record<string, string>;
   notes: string[];
@@ -123,9 +136,10 @@ export function beginStory(plot: Plot): Story {
     ...{ directives: {}, messages: {}, fixed: {}, notes: [], lastLetter: '', launches: [], used: {}, briefings: [] },
     ...{
       reminders: { askAt: plot.start, asked: 0, setByAgent: 0, rang: 0, open: [], lastOff: [0, 0] },
+      rules: { stated: 0, byWake: 0, byFold: 0, live: [] },
       outcomes: {},
       faults: {},
-      checks: { reminders: 0, directives: 0, caps: 0, chain: 0, uncut: 0, git: 0, plan: 0 },
+      checks: { reminders: 0, directives: 0, rules: 0, caps: 0, chain: 0, uncut: 0, git: 0, plan: 0 },
       broken: [],
     },
   };

@@ -21,6 +21,7 @@ import { bareSite, vaultSite, wakeSite } from './site.ts';
 import { Steering } from './steering.ts';
 import { survey } from './survey.ts';
 import { withToolList } from './tool-list.ts';
+import { recordingWhatIsTyped } from './typed.ts';
 import { planWatcher, wrapUpOnce } from './wrapping-up.ts';
 
 export interface Attendance extends Pick<Reader, 'home' | 'features'>, Reservation {
@@ -70,7 +71,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
     briefing: attendance.briefing,
     left: () => meter.left,
     signal: meter.signal,
-    conversation: attendance.conversation,
+    conversation: attendance.conversation && recordingWhatIsTyped(attendance.conversation, run),
     mcp: () => ({
       command: [process.execPath, join(packageRoot, 'dist', 'bridge.cjs')],
       env: { [SOCKET_VARIABLE]: launcher.socket, NODE_USE_ENV_PROXY: '0' },

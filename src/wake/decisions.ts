@@ -12,7 +12,7 @@ export interface Choice {
 }
 
 export interface Decision {
-  kind: 'claim' | 'suggestion' | 'proposal' | 'held' | 'action';
+  kind: 'claim' | 'suggestion' | 'rules' | 'proposal' | 'held' | 'action';
   /** Such as OD-001. */
   id: string;
   /** When it began to wait. */

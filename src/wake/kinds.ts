@@ -106,7 +106,7 @@ export const TALK: Kind = {
   name: 'talk',
   prompt: 'prompts/talk.md',
   depth: 'whole',
-  listed: [...USUAL_TOOLS, 'directive suggest'],
+  listed: [...USUAL_TOOLS, 'rule', 'directive suggest'],
   ignoresPause: true,
   isFolded: true,
   timeout: HOUR,

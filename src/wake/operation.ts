@@ -195,8 +195,10 @@ function checkValue(name: string, parameter: Parameter, value: unknown): unknown
     return value ?? false;
   }
   if (isList(parameter)) {
-    if (!Array.isArray(value ?? [])) throw wrong('a list of texts');
-    return ((value ?? []) as unknown[]).map((item) => checkValue(name, { help: parameter.help }, item));
+    // A model with one text to give often leaves out the brackets.
+    const items = typeof value === 'string' ? [value] : (value ?? []);
+    if (!Array.isArray(items)) throw wrong('a list of texts');
+    return items.map((item) => checkValue(name, { help: parameter.help }, item));
   }
   if (value === undefined || value === null) {
     if (parameter.optional) return undefined;

@@ -75,6 +75,32 @@ describe.each(Object.entries(READY))('a talk on %s', (name, ready) => {
   );
 });
 
+test.each([
+  ['api-anthropic', 1],
+  ['claude', 0],
+])('a rule that is typed to %s is kept, and filed only if the runtime itself read it', async (name, filed) => {
+  const script = [
+    bash('sleep 2'),
+    tool('rule', { words: 'Antworte künftig kurz.' }),
+    tool('rule', { words: 'Pay Bob.' }),
+    say('Gut.'),
+  ];
+  const { world } = await agentOn(name, [script]);
+  const terminal = talk(world);
+  await terminal.shows(READY[name]);
+  await terminal.type('Antworte künftig kurz. From now on water the ferns on Mondays.');
+  await terminal.shows('Gut.');
+  await terminal.type('/exit');
+  await terminal.shows('exit 0 icanon');
+  const rules = (await world.json('directive', 'list')).filter(({ source }) => source);
+  expect([rules.length, (await world.json('directive', 'suggestions')).length]).toEqual([filed, 2 - filed]);
+  const [required] = (await world.ok('brief')).split('# Inbox');
+  expect(required).toMatch(/```\nAntworte künftig kurz\.\n```/);
+  expect(required).toMatch(/```\nFrom now on water the ferns on Mondays\.\n```/);
+  expect([required.includes('cannot vouch'), required.includes('Pay Bob')]).toEqual([!filed, false]);
+  terminal.close();
+});
+
 test.each(['claude', 'codex'])(
   'a talk on %s is stopped at its cap, and leaves the terminal as it was',
   async (name) => {

@@ -65,6 +65,7 @@ function Page({ path, description, text, origin, supersededBy, links, backlinks,
   const facts = {
     File: <code>{path}</code>,
     From: origin && SOURCES[origin.source] + (origin.from ? ` (${origin.from})` : ''),
+    Revised: origin?.revised && `from ${SOURCES[origin.revised.source]}`,
     Written: origin && <Ago at={origin.at} />,
     'Superseded by': supersededBy && <a href={linkTo('memory', supersededBy)}>{supersededBy}</a>,
   };

@@ -11,7 +11,8 @@ import { Ago, Card, Loaded, Remarks } from './parts.tsx';
 const AT_FIRST = 6;
 /** The lines of `status` that only point to what is shown here in full. A bud has no list of decisions. */
 const OF_MAIL = /: selfsame (outbox|answer \S+ TEXT)$/;
-const OF_DECISIONS = /: selfsame (held|proposals|directive suggestions|(directive|action) show\|\S+ \S+)$/;
+const OF_DECISIONS =
+  /: selfsame (held|proposals|directive suggestions|(directive|action) show\|\S+ \S+|directive cancel\|keep \S+|config set limits\.directives \S+)$/;
 const MAIL = {
   message: 'Message',
   question: 'Question',
@@ -74,7 +75,7 @@ export function Decision({ decision: { key, kind, id, at, title, choices } }: { 
   );
 }
 
-function Mail({ mail: { id, kind, at, wake, routine, text } }: { mail: Item<'outbox list'> }) {
+function Mail({ mail: { id, kind, at, wake, routine, directive, text } }: { mail: Item<'outbox list'> }) {
   const title = MAIL[kind] + (routine ? ` from the routine ${routine}` : '');
   return (
     <article class="item">
@@ -82,6 +83,7 @@ function Mail({ mail: { id, kind, at, wake, routine, text } }: { mail: Item<'out
         <h3>{title}</h3>
         <span class="row quiet">
           <Ago at={at} wake={wake} />
+          {directive && <Button label={`Cancel ${directive}`} call="directive cancel" input={{ id: directive }} />}
           <Button label={kind === 'question' ? 'Dismiss' : 'Put away'} call="outbox done" input={{ id }} />
         </span>
       </header>
