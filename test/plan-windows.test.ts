@@ -5,6 +5,7 @@ import { DAY, HOUR } from '../src/home/quantity.ts';
 import { parseSettings } from '../src/home/settings.ts';
 import { waitForEngine } from '../src/wake/engine-choice.ts';
 import { emptySchedule } from '../src/wake/schedule.ts';
+import { byKind, launchesOf } from './support/night.ts';
 import { agent, World } from './support/world.ts';
 
 const MONDAY = Date.parse('2027-01-04T00:00:00Z');
@@ -64,6 +65,27 @@ test('extra usage closes a window although the event names none', () => {
     { minutes: FIVE_HOURS, used: 1, resetsAt: MONDAY + 5 * HOUR, isPaid: true },
   ]);
   expect(windowsOfEvent({ status: 'allowed', unifiedWindows: { five_hour: {} } }, MONDAY)).toEqual([]);
+});
+
+test('extra usage binds the wake that bought it, whatever limit and reset the event names', () => {
+  const paid = (rateLimitType, days, model) =>
+    windowsOfEvent({ isUsingOverage: true, rateLimitType, resetsAt: (MONDAY + days * DAY) / 1000 }, MONDAY, model);
+  expect(hold(paid('overage', 25), 'answer', { now: MONDAY })).toMatchObject({
+    limit: 'full',
+    until: MONDAY + 7 * DAY,
+  });
+  expect(paid('seven_day_opus', 7, 'best')).toEqual([week(1, { isPaid: true })]);
+  expect(paid('seven_day_opus', 7, 'claude-opus-5-5')).toEqual([week(1, { isPaid: true, model: 'opus' })]);
+});
+
+test('what is set aside for a critic brings no warning', async () => {
+  const world = await agent({ 'budget.wake.usd': 1 });
+  byKind(world, {
+    work: 'selfsame spend 0.7 Some; echo Mine > mine.md; selfsame critic',
+    critic: 'sleep 1; echo Fine.',
+  });
+  const { outcome, notes } = await world.wake();
+  expect([outcome, launchesOf(world, 'critic'), notes.join().includes('wrap up')]).toEqual(['done', 1, false]);
 });
 
 test('an engine with no hook hears once, with a reply from a tool, that its cap is near', async () => {

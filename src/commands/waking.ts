@@ -1,5 +1,5 @@
 import { type StartRow, UNKNOWN_USAGE } from '../budget/ledger.ts';
-import { forgetPlan } from '../engines/plan-readings.ts';
+import { forgetPlan, readPlan } from '../engines/plan-readings.ts';
 import { allEngines } from '../engines/registry.ts';
 import type { Home } from '../home/home.ts';
 import { formatDuration, formatUsd, MINUTE } from '../home/quantity.ts';
@@ -12,6 +12,7 @@ import { describePlan, nextWakeAt, plan, readSituation } from '../schedule/plan.
 import { daemonState, openWakes } from '../schedule/pulse.ts';
 import { describeResult, progressPrinter } from '../schedule/report.ts';
 import { vaultCall } from '../vault/wake.ts';
+import { askPlans } from '../wake/engine-choice.ts';
 import { type Feature, leadOf } from '../wake/feature.ts';
 import { TALK, WORK } from '../wake/kinds.ts';
 import { operation, type Reader, type Reply } from '../wake/operation.ts';
@@ -159,6 +160,7 @@ const resume = operation({
     'End a pause, and any back-off. If it is not paused, end the wait after a usage limit or a failed login too, and read the plan anew.',
   parameters: {},
   async owner({ home, features }) {
+    const hadReading = allEngines(home).some(readPlan);
     const what = await transact(home, async (tx) => {
       const schedule = await loadSchedule(tx);
       const { paused, block } = schedule;
@@ -171,6 +173,7 @@ const resume = operation({
       if (!paused) allEngines(home).forEach(forgetPlan);
       return paused || block || schedule.outages?.length ? 'Resumed.' : 'It was not paused.';
     });
+    if (hadReading) await askPlans(home, { kind: WORK, purpose: 'self' });
     const next = outlook(home, features);
     return { data: { paused: false, nextWakeAt: next.nextWakeAt }, text: `${what} ${next.line}` };
   },

@@ -99,18 +99,15 @@ function assign(home: Home, target: Target, focus: string | undefined, mail: Cri
 /** Half of what the caller has left is set aside while the critic runs, so that the two cannot pass its cap together. */
 async function runForWake(asker: Asker<string>, assignment: Assignment): Promise<WakeResult> {
   const { home, features, meter, wake: parent } = asker;
-  let held = { usd: 0, tokens: 0 };
   const watch = (event: WakeEvent) => {
-    if (event.type !== 'started') return;
-    meter.book(event.wake.reserved.usd - held.usd, event.wake.reserved.tokens - held.tokens);
-    held = event.wake.reserved;
+    if (event.type === 'started') meter.setAside(event.wake.reserved);
   };
   const result = await wake(home, {
     ...{ features, watch, kind: CRITIC, purpose: parent.purpose, cause: `wake ${parent.id} asked` },
     signal: AbortSignal.any([asker.signal, meter.signal]),
     assignment: { ...assignment, parent: { id: parent.id, left: meter.left } },
   });
-  meter.book(-held.usd, -held.tokens);
+  meter.setAside({ usd: 0, tokens: 0 });
   for (const { end } of [...result.passedOver, ...(result.landed ? [result.landed] : [])])
     meter.book(end.charged.usd, end.charged.tokens);
   return result;

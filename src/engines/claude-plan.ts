@@ -20,8 +20,8 @@ function windowsIn(all: unknown, read: (entry: Json) => Pick<PlanWindow, 'used' 
 
 export const isExtraUsage = (info: Json) => info.isUsingOverage === true || info.overageInUse === true;
 
-/** From the `rate_limit_info` of an event in a wake. */
-export function windowsOfEvent(info: Json, now: number): PlanWindow[] {
+/** From the `rate_limit_info` of an event in a wake on this model. Extra usage always gives a window that binds it. */
+export function windowsOfEvent(info: Json, now: number, modelInUse = ''): PlanWindow[] {
   const windows = windowsIn(info.unifiedWindows, (entry) => ({
     used: amount(entry.utilization),
     resetsAt: amount(entry.resetsAt) * 1000,
@@ -29,11 +29,11 @@ export function windowsOfEvent(info: Json, now: number): PlanWindow[] {
   if (!isExtraUsage(info)) return windows;
   // It may not say which window is used up, or for how long.
   const reset = amount(info.resetsAt) * 1000;
-  const resetsAt = reset > now ? reset : now + FIVE_HOURS * MINUTE;
-  const span = spanOf(text(info.rateLimitType)) ?? {
-    minutes: resetsAt - now > FIVE_HOURS * MINUTE ? WEEK : FIVE_HOURS,
-  };
-  const paid = { ...span, used: 1, resetsAt, isPaid: true };
+  const left = reset > now ? reset - now : FIVE_HOURS * MINUTE;
+  const { minutes = left > FIVE_HOURS * MINUTE ? WEEK : FIVE_HOURS, model } = spanOf(text(info.rateLimitType)) ?? {};
+  const resetsAt = now + Math.min(left, minutes * MINUTE);
+  // An alias, such as `best`, does not show which model it stands for.
+  const paid = { minutes, ...(model && modelInUse.includes(model) && { model }), used: 1, resetsAt, isPaid: true };
   return [...windows.filter((each) => nameOfWindow(each) !== nameOfWindow(paid)), paid];
 }
 

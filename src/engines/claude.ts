@@ -103,7 +103,8 @@ async function runAlone(setup: Setup, job: Job): Promise<Ending> {
     onLine(line, whole) {
       const event = object(whole && line.startsWith('{') && parseJson(line));
       stream.read(event);
-      if (event.type === 'rate_limit_event') job.reportPlan(windowsOfEvent(object(event.rate_limit_info), home.now()));
+      if (event.type === 'rate_limit_event')
+        job.reportPlan(windowsOfEvent(object(event.rate_limit_info), home.now(), setup.model ?? ''));
       retries.read(event);
       if (retries.failure) dismiss.abort();
       if (stream.result !== undefined) lingering ??= setTimeout(() => dismiss.abort(), LINGER);

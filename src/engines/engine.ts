@@ -28,6 +28,8 @@ export interface Ending {
   reason?: string;
   /** When a usage limit lifts. */
   until?: number;
+  /** Allowing paid extra usage lifts it sooner. */
+  isUnpaid?: boolean;
 }
 
 export interface Program {

@@ -9,6 +9,7 @@ import { requireSandbox } from '../sandbox/sandbox.ts';
 import { describeResult } from '../schedule/report.ts';
 import type { Driver, Lead } from '../wake/feature.ts';
 import { asWriter } from '../wake/recover.ts';
+import type { Call } from '../wake/reserve.ts';
 import { readSchedule, requireUnpaused } from '../wake/schedule.ts';
 import { WRITER } from '../wake/seats.ts';
 import { noWake, type WakeResult, wake } from '../wake/wake.ts';
@@ -18,6 +19,8 @@ import { dieIfDue, isDeathDue } from './death.ts';
 import { dreamOf, LIFE_DREAM } from './dream.ts';
 import { publish } from './publishing.ts';
 import { currentLife, isLifeOn, type Life, todayOf } from './record.ts';
+
+type DayDriver = Driver & Pick<Call, 'drawer'>;
 
 const nameToday = (life: Life) => `day ${todayOf(life)} of generation ${life.generation}`;
 
@@ -35,7 +38,7 @@ async function begin({ home, say }: Driver, last: number): Promise<Life> {
   return life;
 }
 
-async function dreamAndWake(driver: Driver, purpose: Purpose, last: number): Promise<WakeResult> {
+async function dreamAndWake(driver: DayDriver, purpose: Purpose, last: number): Promise<WakeResult> {
   const { home, features, say, signal } = driver;
   home.requireValidSettings();
   requireLiveable(home);
@@ -53,7 +56,7 @@ async function dreamAndWake(driver: Driver, purpose: Purpose, last: number): Pro
 }
 
 /** It begins no generation after `last`. */
-export async function liveDay(driver: Driver, purpose: Purpose, last: number): Promise<WakeResult> {
+export async function liveDay(driver: DayDriver, purpose: Purpose, last: number): Promise<WakeResult> {
   const result = await asWriter(driver, async (recovered) => ({
     ...(await dreamAndWake(driver, purpose, last).catch(noWake)),
     recovered,

@@ -1,6 +1,7 @@
 // `life run`: days one after another, as fast as the budget allows.
 
 import { allowance } from '../budget/allowance.ts';
+import type { Drawer } from '../budget/plan-windows.ts';
 import { pause } from '../home/pause.ts';
 import { plural, SECOND } from '../home/quantity.ts';
 import { checkUp } from '../schedule/check-up.ts';
@@ -17,6 +18,8 @@ import { currentLife } from './record.ts';
 
 const FAILURES = 5;
 const LAST_PUSHES = 3;
+/** The owner has asked for these days, but not for their own share of a plan to go on them. */
+const DRAWER: Drawer = { purpose: 'self', isPunctual: true };
 
 export interface Ran {
   days: number;
@@ -34,8 +37,7 @@ function obstacle({ home, features }: Driver): string | undefined {
   const { settings, spending, schedule, now } = situation;
   if (schedule.paused || isDeathDue(home)) return undefined;
   const decision = allowance(settings, spending, 'owner', now, DAY);
-  // The owner has asked for these days, but not for their own share of a plan to go on them.
-  const wait = waitForEngine(situation, { purpose: 'self', isPunctual: true });
+  const wait = waitForEngine(situation, DRAWER);
   const until = (instant: number | string) =>
     `Waiting until ${home.when(instant).slice(0, 16)}. Ctrl-C stops, and loses nothing.`;
   if ('until' in decision) return `${decision.refused} ${until(decision.until)}`;
@@ -60,7 +62,7 @@ export async function runLives(driver: Driver, generations: number, mostDays = N
 
   while (!stopped && !signal.aborted && !isOver()) {
     const [before, blocked] = [currentLife(home), obstacle(driver)];
-    const result = blocked ? undefined : await liveDay(driver, 'owner', last);
+    const result = blocked ? undefined : await liveDay({ ...driver, drawer: DRAWER }, 'owner', last);
     if (!result || result.outcome === 'busy') {
       const why = blocked ?? `${result?.reason} Waiting.`;
       if (why !== lastSaid) say(why);

@@ -1,15 +1,19 @@
+import { FIVE_HOURS } from '../budget/plan-windows.ts';
+import { usableEngines } from '../engines/registry.ts';
 import type { Home } from '../home/home.ts';
 import { KEEPER_FILE, parseKeeperRecord } from '../home/keeper.ts';
 import { keepsOwnCopies, offDiskCopies } from '../home/other-copies.ts';
-import { DAY } from '../home/quantity.ts';
+import { DAY, MINUTE } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { columns, oneLine } from '../home/text.ts';
 import { addDays, instantOf, iso, localDate } from '../home/time.ts';
 import { checkUp } from '../schedule/check-up.ts';
 import { nightPulse } from '../schedule/pulse.ts';
 import { progressPrinter } from '../schedule/report.ts';
+import { askPlans, holdsOf, waitForEngine } from '../wake/engine-choice.ts';
 import type { Duty, Feature, Notice } from '../wake/feature.ts';
 import { operation } from '../wake/operation.ts';
+import { emptySchedule } from '../wake/schedule.ts';
 import { readBacklog } from './backlog.ts';
 import { backupNow } from './backup.ts';
 import { DREAM } from './dream.ts';
@@ -26,6 +30,14 @@ import { allSteps, endedNight, latestNight, type Night, nightsBackwards, trouble
 import { STAGES } from './stages.ts';
 import { describeStep } from './steps.ts';
 
+/** A night with something to fold waits for a plan's short window. Otherwise an owner who works late would never get a fold. */
+function afterReset(home: Home, at: number): number {
+  const engines = usableEngines(home, FOLD.name);
+  const line = { schedule: emptySchedule(), engines: engines.map(({ id }) => id), holds: holdsOf(engines) };
+  const until = waitForEngine({ ...line, now: home.now() }, { purpose: 'night' })?.until ?? at;
+  return until > at && until <= at + FIVE_HOURS * MINUTE && readBacklog(home).length > 0 ? until : at;
+}
+
 /** The first of the owner's hours after the last night began. However many were missed, one is owed. */
 export function nextNight(home: Home, latest = latestNight(home)): number | undefined {
   const { 'night.at': minutes, 'wake.scheduled': isScheduled, timezone } = home.settings;
@@ -35,7 +47,8 @@ export function nextNight(home: Home, latest = latestNight(home)): number | unde
   // Unknown, or from before the clock was put back.
   if (!(after <= home.now() + DAY)) return home.now();
   const date = localDate(after, timezone);
-  return [date, addDays(date, 1)].map((each) => instantOf(each, minutes, timezone)).find((at) => at > after);
+  const hour = [date, addDays(date, 1)].map((each) => instantOf(each, minutes, timezone)).find((at) => at > after);
+  return hour === undefined ? undefined : afterReset(home, hour);
 }
 
 function duties(home: Home): Duty[] {
@@ -43,8 +56,14 @@ function duties(home: Home): Duty[] {
   const isCutShort = latest?.endedAt === null;
   const at = isCutShort ? home.now() : nextNight(home, latest);
   if (at === undefined || home.settingsProblems().length > 0) return [];
-  const run: Duty['run'] = async (driver) =>
-    Boolean((await runNight(driver, { cause: "it is the owner's hour", isScheduled: true })).night.endedAt);
+  const run: Duty['run'] = async (driver) => {
+    if (!isCutShort) {
+      await askPlans(home, { kind: FOLD, purpose: 'night', signal: driver.signal });
+      // The agenda is read again, with the night at its new time.
+      if ((nextNight(home, latest) ?? 0) > home.now()) return true;
+    }
+    return Boolean((await runNight(driver, { cause: "it is the owner's hour", isScheduled: true })).night.endedAt);
+  };
   return [{ at, isUrgent: isCutShort, needsNoWake: true, run }];
 }
 

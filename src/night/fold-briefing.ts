@@ -29,6 +29,8 @@ export const FOLD: Kind = {
     ...['proposals list', 'proposals accept', 'proposals reject'],
   ],
   isBare: true,
+  wrappingUp:
+    'No later fold is shown these wakes. Write the journal entry and every fact that matters in as few steps as you can, and then end.',
   letters: () => 'letters/folds',
   undoes: commitOfFold,
   judge: judgeFold,

@@ -12,7 +12,7 @@ import { iso } from '../home/time.ts';
 import { currentBlock, longestLink, wakeAfter } from '../wake/chain.ts';
 import { type Holds, holdsOf, waitForEngine } from '../wake/engine-choice.ts';
 import { type Arrival, allArrivals, type Feature, type Lead, leadOf } from '../wake/feature.ts';
-import { commonOutage } from '../wake/outages.ts';
+import { commonOutage, underSettings } from '../wake/outages.ts';
 import { emptySchedule, readSchedule, type Schedule } from '../wake/schedule.ts';
 
 export interface Situation {
@@ -109,7 +109,7 @@ export function plan(situation: Situation): Plan | null {
 export function readSituation(home: Home, features: Feature[]): Situation {
   const { settings } = home;
   const now = home.now();
-  const [schedule, lead] = [readSchedule(home) ?? emptySchedule(), leadOf(features, home)];
+  const [schedule, lead] = [underSettings(readSchedule(home) ?? emptySchedule(), settings), leadOf(features, home)];
   const engines = usableEngines(home, lead?.kind.name);
   return {
     now,

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Drawer } from '../budget/plan-windows.ts';
 import type { Conversation, Ending, EngineEvent, Job } from '../engines/engine.ts';
 import { bareVariables } from '../engines/registry.ts';
 import { explain } from '../home/refusal.ts';
@@ -26,6 +27,7 @@ import { planWatcher, wrapUpOnce } from './wrapping-up.ts';
 
 export interface Attendance extends Pick<Reader, 'home' | 'features'>, Reservation {
   kind: Kind;
+  drawer?: Drawer;
   conversation?: Conversation;
   signal?: AbortSignal;
   watch?(event: EngineEvent): void;
@@ -81,7 +83,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
       env: { [SOCKET_VARIABLE]: launcher.socket, NODE_USE_ENV_PROXY: '0' },
     }),
     emit: meter.emit,
-    reportPlan: planWatcher(engine, wake, meter, wrapUp),
+    reportPlan: planWatcher(engine, attendance.drawer ?? wake, meter, wrapUp),
     takeSteering: () => steering.take(),
     steeringHook: (event, catchUp) => steering.hook(launcher.socket, event, catchUp),
     call: async (operation, input) => (await requests.handle(operation, input)).data,

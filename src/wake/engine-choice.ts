@@ -7,9 +7,9 @@ import { bareVariables, usableEngines } from '../engines/registry.ts';
 import type { Home } from '../home/home.ts';
 import { MINUTE, SECOND } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
-import type { SandboxStatus } from '../sandbox/sandbox.ts';
+import { probeSandbox, type SandboxStatus } from '../sandbox/sandbox.ts';
 import { errand } from './errand.ts';
-import { describeOutage, outagesInForce } from './outages.ts';
+import { describeOutage, outagesInForce, underSettings } from './outages.ts';
 import type { Call } from './reserve.ts';
 import { readSchedule, type Schedule } from './schedule.ts';
 
@@ -58,16 +58,17 @@ export function waitForEngine(
   return waits.sort((one, other) => one.until - other.until)[0];
 }
 
-const drawerOf = ({ purpose, kind, assignment }: Call): Drawer => ({
-  purpose,
-  isPunctual: assignment?.isPunctual || kind.isPunctual || Boolean(assignment?.parent),
-});
+type Claim = Pick<Call, 'kind' | 'purpose' | 'assignment' | 'drawer' | 'tried'>;
+
+const drawerOf = ({ purpose, kind, assignment, drawer }: Claim): Drawer =>
+  drawer ?? { purpose, isPunctual: assignment?.isPunctual || kind.isPunctual || Boolean(assignment?.parent) };
 
 /**
  * The first engine that has no outage and whose plan has room. One that was logged out is tried early when nothing else
  * is left, or when the owner asks, who may just have logged in.
  */
-export function chooseEngine(home: Home, schedule: Schedule, call: Call): Engine {
+export function chooseEngine(home: Home, stored: Schedule, call: Claim): Engine {
+  const schedule = underSettings(stored, home.settings);
   const { kind, purpose, tried = [] } = call;
   const [engines, drawer, now] = [usableEngines(home, kind.name), drawerOf(call), home.now()];
   const ids = engines.map(({ id }) => id);
@@ -118,15 +119,15 @@ export async function askPlan(engine: Engine, sandbox: SandboxStatus, signal?: A
 /** Before a launch: asks each engine in line, up to the first whose plan has room. */
 export async function askPlans(
   home: Home,
-  call: Call & { signal?: AbortSignal },
-  probe: Promise<SandboxStatus>,
+  call: Claim & { signal?: AbortSignal },
+  probe?: Promise<SandboxStatus>,
 ): Promise<void> {
   const schedule = readSchedule(home);
   if (call.assignment?.engine || !schedule || (schedule.paused && !call.kind.ignoresPause)) return;
   for (const engine of usableEngines(home, call.kind.name)) {
-    const [outage] = outagesInForce(schedule, [engine.id], home.now());
+    const [outage] = outagesInForce(underSettings(schedule, home.settings), [engine.id], home.now());
     if (outage?.kind === 'limited' || call.tried?.includes(engine.id)) continue;
-    if (engine.plan) await askPlan(engine, await probe, call.signal);
+    if (engine.plan) await askPlan(engine, await (probe ?? probeSandbox(home)), call.signal);
     if (!outage && (holdOn(engine, drawerOf(call))?.limit ?? 'pace') === 'pace') return;
   }
 }

@@ -61,6 +61,8 @@ export interface Kind extends Claimant {
   /** The gap after one that finishes, whatever it asked for and however little it did. */
   pace?(settings: Settings): number;
   ignoresPause?: true;
+  /** What it is told to do near a limit, if it cannot leave the rest to a later wake. */
+  wrappingUp?: string;
   /** What it does is material for the night. */
   isFolded?: true;
   /** It has the home and its model, and none of the owner's secrets, servers, skills or web. It only reads workspaces. */

@@ -28,6 +28,7 @@ export class Meter {
   readonly #watch: ((event: EngineEvent) => void) | undefined;
   readonly #used = new Map<EngineEvent['type'], { events: number; characters: number }>();
   readonly #outside = { usd: 0, tokens: 0 };
+  #setAside = { usd: 0, tokens: 0 };
 
   constructor(
     run: RunFolder,
@@ -93,6 +94,12 @@ export class Meter {
     this.#outside.tokens += tokens;
   }
 
+  /** Holds this much for a wake that it has started, in place of what was held before. It is not spent, so it brings no warning. */
+  setAside({ usd, tokens }: Pick<Amounts, 'usd' | 'tokens'>): void {
+    this.book(usd - this.#setAside.usd, tokens - this.#setAside.tokens);
+    this.#setAside = { usd, tokens };
+  }
+
   #enforceCost(): void {
     const { usd, tokens } = this.#limits;
     const passed = this.usdLeft < -1e-9 ? formatUsd(usd) : this.left.tokens < 0 && `${formatCount(tokens)} tokens`;
@@ -101,7 +108,8 @@ export class Meter {
   }
 
   #warn(): void {
-    const [limits, { left }] = [this.#limits, this];
+    const [limits, { usd, tokens, minutes }] = [this.#limits, this.left];
+    const left = { usd: usd + this.#setAside.usd, tokens: tokens + this.#setAside.tokens, minutes };
     const near = (['usd', 'tokens', 'minutes'] as const).find((name) => left[name] < (1 - NEARLY) * limits[name]);
     if (!near || left.minutes <= 0 || this.stoppedBy) return;
     const format = {

@@ -98,7 +98,7 @@ export interface Asker<Request> extends Reader {
   earlier: Request[];
   /** Durable once it returns. The request takes effect when the wake lands. */
   store(request: Request): void;
-  meter: Pick<Meter, 'emit' | 'book' | 'usdLeft' | 'left' | 'signal' | 'stoppedBy'>;
+  meter: Pick<Meter, 'emit' | 'book' | 'setAside' | 'usdLeft' | 'left' | 'signal' | 'stoppedBy'>;
   /** Aborts when the owner stops this wake, or selfsame itself. */
   signal: AbortSignal;
   /** Work that goes on after the answer. The wake does not land until it is over. */

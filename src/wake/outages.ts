@@ -34,6 +34,12 @@ export function outagesInForce(schedule: Standing, engines: string[], now: numbe
   return outagesOf(schedule, engines).filter((outage) => isInForce(outage, now));
 }
 
+/** Without the outages that came of not paying for extra usage, if the owner has since allowed it. */
+export function underSettings(schedule: Schedule, settings: Settings): Schedule {
+  if (!settings['budget.overage']) return schedule;
+  return { ...schedule, outages: schedule.outages?.filter(({ isUnpaid }) => !isUnpaid) };
+}
+
 /** The outage that ends first, if every one of these engines has one in force. */
 export function commonOutage(schedule: Standing, engines: string[], now: number): Outage | undefined {
   const current = outagesInForce(schedule, engines, now);
@@ -56,14 +62,14 @@ export function outageAfter(
   settings: Settings,
   now: number,
 ): Outage | undefined {
-  const { outcome: kind, reason = kind, until: reset } = ending;
+  const { outcome: kind, reason = kind, until: reset, isUnpaid } = ending;
   if (kind !== 'limited' && kind !== 'needs-login') return undefined;
   const tries = (before?.tries ?? 0) + 1;
   const guess = now + doubling(kind === 'limited' ? LIMIT_GUESS : settings['wake.min'], tries, LONGEST_RETRY);
   const until = kind === 'limited' && reset !== undefined && reset > now ? Math.min(reset, now + LONGEST_LIMIT) : guess;
   // A reset that did not hold is not believed so far as to use up the day's wakes.
   const soonest = tries > 1 ? now + settings['wake.min'] : now;
-  return { engine, kind, until: iso(Math.max(until, soonest)), reason, tries };
+  return { engine, kind, until: iso(Math.max(until, soonest)), reason, tries, ...(isUnpaid && { isUnpaid }) };
 }
 
 export function replaceOutage(all: Outage[], engine: string, outage: Outage | undefined): Outage[] {

@@ -1,6 +1,7 @@
 import { allowance, type Claimant, shareOf } from '../budget/allowance.ts';
 import { keepDaySums } from '../budget/day-sums.ts';
 import { type Amounts, appendRow, ledgerPath, type Purpose, type StartRow } from '../budget/ledger.ts';
+import type { Drawer } from '../budget/plan-windows.ts';
 import { readSpending } from '../budget/read-spending.ts';
 import type { Engine } from '../engines/engine.ts';
 import { readPlan } from '../engines/plan-readings.ts';
@@ -46,6 +47,8 @@ export interface Call {
   seat?: number;
   kind: Kind;
   purpose: Purpose;
+  /** How it draws on a plan, if not as its purpose says. */
+  drawer?: Drawer;
   /** Why now, in words. */
   cause: string;
   features: Feature[];

@@ -16,6 +16,8 @@ const outage = z.object({
   reason: z.string(),
   /** How many tries in a row have found it so. */
   tries: z.number(),
+  /** It was selfsame that stopped the wake, so as to buy no extra usage. */
+  isUnpaid: z.optional(z.boolean()),
 });
 
 export type Outage = z.infer<typeof outage>;

@@ -1,6 +1,5 @@
 // Warns a running wake before a cap or its plan ends it, so that it can save its work.
-import type { StartRow } from '../budget/ledger.ts';
-import type { PlanWindow } from '../budget/plan-windows.ts';
+import type { Drawer, PlanWindow } from '../budget/plan-windows.ts';
 import type { Engine } from '../engines/engine.ts';
 import { notePlan } from '../engines/plan-readings.ts';
 import { holdOn } from './engine-choice.ts';
@@ -17,17 +16,19 @@ export function wrapUpOnce(kind: Kind, meter: Meter, steering: Steering): (why: 
   return (why) => {
     if (isTold) return;
     isTold = true;
-    steering.tell(`${why} ${steps}`, () => meter.emit({ type: 'note', text: `It was asked to wrap up. ${why}` }));
+    steering.tell(`${why} ${kind.wrappingUp ?? steps}`, () =>
+      meter.emit({ type: 'note', text: `It was asked to wrap up. ${why}` }),
+    );
   };
 }
 
 /** Returns the function that takes each reading of the plan during a wake. */
-export function planWatcher(engine: Engine, { purpose }: StartRow, meter: Meter, wrapUp: (why: string) => void) {
+export function planWatcher(engine: Engine, { purpose }: Drawer, meter: Meter, wrapUp: (why: string) => void) {
   let hasPaid = false;
   return (windows: PlanWindow[]): void => {
     notePlan(engine, windows);
     const [full, share] = [holdOn(engine, { purpose: 'owner' }), holdOn(engine, { purpose, isPunctual: true })];
-    if (full) meter.stop({ outcome: 'limited', reason: full.why, until: full.until });
+    if (full) meter.stop({ outcome: 'limited', reason: full.why, until: full.until, isUnpaid: true });
     else if (share) wrapUp(share.why);
     if (hasPaid || !windows.some(({ isPaid }) => isPaid)) return;
     hasPaid = true;

@@ -1,8 +1,10 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { bash, say } from '../support/model-server.ts';
+import { KEEPER_FILE } from '../../src/home/keeper.ts';
+import { bash, say, tool } from '../support/model-server.ts';
 import { night } from '../support/night.ts';
 import { says, until } from '../support/world.ts';
+import { vendor } from './claude-world.ts';
 import { agentOn } from './engine-worlds.ts';
 import { subscriber } from './plan-world.ts';
 
@@ -81,7 +83,64 @@ describe.each(['claude', 'codex'])('on a plan of %s', (name) => {
     expect([outcome, landed, Date.parse(nextWakeAt) / 1000]).toEqual(['limited', ['steps.md'], plan.resets.hours]);
     expect(await world.wake()).toMatchObject({ outcome: 'limited', id: null });
     expect(model.wakes().map((requests) => requests.length)).toEqual([2]);
+
+    await world.ok('send', 'Go on, I pay.');
+    await world.ok('config', 'set', 'budget.overage', 'true');
+    expect(await world.ok('status')).toMatch(/Next wake +due now/);
+    expect(await world.wake()).toMatchObject({ outcome: 'done' });
   });
+});
+
+test('`resume` reads the plan anew, and says whether the wake still waits', async () => {
+  const { world, plan } = await subscriber('codex', [], { used: { hours: 1 } });
+  await world.wake();
+  scheduleOwnWake(world);
+  plan.used.hours = 0.8;
+  expect(await world.ok('resume')).toContain("80% of the plan's 5 hours is used");
+  plan.used.hours = 0.1;
+  expect(await world.ok('resume')).toContain('due now');
+});
+
+test("`life run` starts no day inside the owner's share, although it had no reading", async () => {
+  const { world, model } = await subscriber('codex', [], { used: { week: 0.97 } });
+  const life = join(world.root, 'life');
+  await world.ok('init', life, '--yes', '--template', 'life', '--engine', 'codex');
+  await world.ok('-C', life, 'config', 'set', 'engine.command', vendor('codex'));
+  await says(world.start(['-C', life, 'life', 'run']), "the owner's (budget.keep.plan). Waiting until");
+  expect(model.wakes()).toEqual([]);
+});
+
+test("the daemon's night waits for a short window's reset, and a fold that is warned is told to leave no fact out", async () => {
+  const crossing = () => Object.assign(plan.used, { hours: 0.72 }) && bash('true');
+  const scripts = [
+    [step(1), tool('next', { duration: 'sleep' }), say('Done.')],
+    [crossing, bash('true'), say('Done.')],
+  ];
+  const settings = { 'night.dream': false, 'backup.keep': 0 };
+  const { world, model, plan } = await subscriber('codex', scripts, { settings });
+  await world.wake();
+  // The owner has worked since, and nothing has told selfsame.
+  world.sh('rm -r user/.local/state/selfsame/plans');
+  plan.used.hours = 0.9;
+  const hour = Date.now() - 60_000;
+  world.write(
+    KEEPER_FILE,
+    world.read(KEEPER_FILE).replace(/\d{4}-[\d-]+T[\d:.]+Z/, new Date(hour - 3_600_000).toISOString()),
+  );
+  world.set({ 'night.at': new Date(hour).toISOString().slice(11, 16) });
+  world.git('commit', '-qam', 'Make a night due');
+  const daemon = world.start(['run']);
+  await says(daemon, 'Next wake');
+  expect((await world.json('status')).night).toMatchObject({
+    last: null,
+    nextAt: new Date(plan.resets.hours * 1000).toISOString(),
+  });
+
+  plan.used.hours = 0.1;
+  await world.ok('resume');
+  await until(() => model.wakes()[1]?.length === 3);
+  const { system, messages } = model.wakes()[1][2];
+  expect(system + messages).toMatch(/From selfsame, the runtime: .*No later fold is shown these wakes/);
 });
 
 test.each(['claude', 'codex', 'api-anthropic'])(
