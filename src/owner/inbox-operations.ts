@@ -24,7 +24,7 @@ import {
 import { describeMessage } from './message-text.ts';
 import { fileFromWake, fileRule, findOpenSaid, requirePassage } from './rule-filing.ts';
 import { type Said, saidIn } from './said.ts';
-import { describeDelivery } from './steering.ts';
+import { describeDelivery, describeWait } from './steering.ts';
 import { undecidedIn } from './suggestion-store.ts';
 import { describeMarked, receive } from './undecided.ts';
 import { cleanWords } from './words.ts';
@@ -57,7 +57,7 @@ function deliver(
   const said = saidIn(mail, box);
   post(tx, box, { ...mail, isSifted: said && true });
   const marked = describeMarked(said ? receive(tx, said) : []);
-  const way = (said && describeDelivery(home, features, box)) || 'It waits for the next wake.';
+  const way = (said && describeDelivery(home, features, box)) || describeWait(home);
   return { data: mail, text: `Sent as ${mail.id}. ${way}${notice}${marked && `\n${marked}`}` };
 }
 

@@ -1,12 +1,16 @@
 // The owner's words that a running wake has not had in its briefing, and what the owner is told of their way there.
 
 import { isPlainCommand, type StartRow } from '../budget/ledger.ts';
+import { usableEngines } from '../engines/registry.ts';
 import { blobId } from '../home/git.ts';
 import type { Home } from '../home/home.ts';
 import { byteLength, clipMiddle } from '../home/text.ts';
+import { holdsOf, waitForEngine } from '../wake/engine-choice.ts';
 import type { Feature } from '../wake/feature.ts';
 import { kindNamed } from '../wake/kinds.ts';
 import { openWakes } from '../wake/open-wakes.ts';
+import { underSettings } from '../wake/outages.ts';
+import { emptySchedule, readSchedule } from '../wake/schedule.ts';
 import { type OwnersWord, STEERING_BYTES } from '../wake/steering.ts';
 import { type Directive, describeDirective, isOpen, readDirectives } from './directives.ts';
 import { inboxOf, listMail, type Mail, mailKey } from './mail.ts';
@@ -95,4 +99,17 @@ export function describeDelivery(home: Home, features: Feature[], box = 'inbox')
     ? 'is shown this in its next request to the model, and starts no new step before then'
     : "is shown this when it next uses one of selfsame's tools, and starts no action before then";
   return `Wake ${id} is running, and ${way}. If it ends first, the next wake has it.`;
+}
+
+/** For the owner, about a message that no running wake gets. A limit can keep it waiting for days. */
+export function describeWait(home: Home): string {
+  const [engines, schedule] = [usableEngines(home), readSchedule(home) ?? emptySchedule()];
+  const line = {
+    schedule: underSettings(schedule, home.settings),
+    engines: engines.map(({ id }) => id),
+    holds: holdsOf(engines),
+    now: home.now(),
+  };
+  const wait = waitForEngine(line, { purpose: 'answer' });
+  return `It waits for the next wake${wait ? `, not before ${home.when(wait.until)}. ${wait.why}` : '.'}`;
 }

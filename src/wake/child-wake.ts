@@ -15,12 +15,10 @@ export interface ChildResult extends WakeResult {
 /** What the child may spend is set aside from the parent while it runs, so that the two cannot pass the parent's cap together. */
 export async function runChildWake(asker: Parent, kind: Kind, assignment: Assignment): Promise<ChildResult> {
   const { home, features, meter, wake: parent } = asker;
-  let held = { usd: 0, tokens: 0 };
   let events: EngineEvent[] = [];
   const watch = (event: WakeEvent) => {
     if (event.type !== 'started') return void events.push(event);
-    meter.book(event.wake.reserved.usd - held.usd, event.wake.reserved.tokens - held.tokens);
-    held = event.wake.reserved;
+    meter.setAside(event.wake.reserved);
     events = [];
   };
   const result = await wake(home, {
@@ -28,7 +26,7 @@ export async function runChildWake(asker: Parent, kind: Kind, assignment: Assign
     signal: AbortSignal.any([asker.signal, meter.signal]),
     assignment: { ...assignment, parent: { id: parent.id, left: meter.left } },
   });
-  meter.book(-held.usd, -held.tokens);
+  meter.setAside({ usd: 0, tokens: 0 });
   for (const { end } of [...result.passedOver, ...(result.landed ? [result.landed] : [])])
     meter.book(end.charged.usd, end.charged.tokens);
   return { ...result, events };

@@ -100,7 +100,7 @@ export interface Asker<Request> extends Reader {
   earlier: Request[];
   /** Durable once it returns. The request takes effect when the wake lands. */
   store(request: Request): void;
-  meter: Pick<Meter, 'emit' | 'book' | 'usdLeft' | 'left' | 'signal' | 'stoppedBy'>;
+  meter: Pick<Meter, 'emit' | 'book' | 'setAside' | 'usdLeft' | 'left' | 'signal' | 'stoppedBy'>;
   /** `isBehind` while its model has yet to see a word of the owner's. */
   steering: { isBehind: boolean };
   /** Aborts when the owner stops this wake, or selfsame itself. */
