@@ -59,7 +59,7 @@ test('the stable parts come first and stay the same, and the receipt accounts fo
 
   const { receipt } = await world.json('show', id);
   expect(receipt.parts.map(({ name }) => name).join()).toBe(
-    'instructions,kernel,directives,inbox,owed,working state,letters,recent changes,held changes,sandbox,budget,clock',
+    'instructions,kernel,directives,inbox,owed,working state,letters,recent changes,held changes,sandbox,budget,steering,clock',
   );
   let offset = 0;
   for (const { bytes, sha256 } of receipt.parts) {

@@ -99,6 +99,7 @@ test('preview shows the messages, tasks, next wake and letter that are queued', 
   const { id } = await world.json('send', 'Hello');
   await world.wake(`selfsame preview > "$OUT/before"
     selfsame tell "The report is ready."; selfsame ask "Which font?"; selfsame task add "Proofread it"
+    selfsame remind "Call Sam" --at "tomorrow 9:15"
     selfsame inbox done ${id}; selfsame next 1h; selfsame next 3h; selfsame next whenever
     selfsame letter "A draft"; selfsame letter "Wrote the report."; selfsame preview > "$OUT/after"`);
   expect(world.left('before')).toMatch(
@@ -108,6 +109,7 @@ test('preview shows the messages, tasks, next wake and letter that are queued', 
   expect(after).toMatch(/- tell: M-\w+ goes to the owner: "The report is ready\."/);
   expect(after).toMatch(/- ask: Q-\w+ .*"Which font\?"/);
   expect(after).toMatch(/- task add: .*T-\w+.*Proofread it/);
+  expect(after).toMatch(/- remind: .*09:15/);
   expect(after).toContain(`- inbox done: ${id}`);
   expect(after).toMatch(/in 3h.*\nYour letter, 3 words:\n```\nWrote the report\./);
   expect(after).not.toMatch(/A draft|in 1h|whenever/);

@@ -36,9 +36,9 @@ export function atOnce<const Ps extends Parameters>({ change, mostPerWake, ...re
       await tx.commit(oneLine(done.summary), wake ? 'agent' : 'owner');
       return done;
     });
-  /** The summary goes into commits, so it has no title or other text. `preview` adds that from this parameter. */
+  /** The parameter with the title or text, which a reply need not repeat. */
   const prose = Object.keys(rest.parameters).find((name) => rest.parameters[name]?.position === 'prose') ?? '';
-  return storing<Pick<Done, 'summary' | 'isProgress'> & { words: string }>()<Ps>({
+  return storing<Pick<Done, 'summary' | 'isProgress'> & { shown: string }>()<Ps>({
     ...rest,
     owner: ({ home }, input) => perform(home, input),
     async wake({ home, wake, earlier, store }, input) {
@@ -46,10 +46,11 @@ export function atOnce<const Ps extends Parameters>({ change, mostPerWake, ...re
         throw new Refusal(`A wake may use \`${rest.name}\` ${mostPerWake} times.`);
       const { summary, isProgress, ...reply } = await perform(home, input, wake);
       const words = oneLine(home.secrets().redact(String(input[prose] ?? '')), 200);
-      store({ summary, isProgress, words });
+      const [said = ''] = reply.text.split('\n');
+      store({ summary, isProgress, shown: said.includes(words) ? said : `${said} ("${words}")` });
       return reply;
     },
-    describe: ({ summary, words }) => `${summary}${words && `: "${words}"`}. That is saved already.`,
+    describe: ({ shown }) => `${shown} That is saved already.`,
     land({ report }, all) {
       const summaries = all.map(({ summary }) => summary);
       const text =
