@@ -161,7 +161,8 @@ const passagesIn = (said: Said, rules: string[]) => rules.map((words) => require
 
 const done = storing<string>()({
   name: 'inbox done',
-  summary: 'Mark a message as dealt with, and file any lasting rule that the owner states in it.',
+  summary:
+    'Mark a message as dealt with, and file any lasting rule that the owner states in it. If it waits on the owner, `ask` and then mark it: the answer is a new message.',
   parameters: {
     id: { help: 'Such as M-1a2b3c.', position: 'word' },
     rule: {
