@@ -153,7 +153,8 @@ function requireSaid(home: Home, box: Box, id: string): Said {
 
 function describeUnfiled(home: Home, id: string): string {
   const words = undecidedIn(home, id).map(({ text }) => `"${oneLine(text, 300)}"`);
-  const advice = 'stays in every briefing as undecided. If it is a rule, call this again with it as `rule`.';
+  const advice =
+    'stays in every briefing as undecided. If it is a rule, call this again with it as `rule`. If not, leave it for the night to dismiss.';
   return words.length > 0 ? `${nameSome(words, 5)} ${advice}` : '';
 }
 

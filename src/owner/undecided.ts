@@ -110,7 +110,7 @@ export function fitUndecided(home: Home): { entries: string[]; unfit: string[]; 
 }
 
 const PREFACE =
-  'The owner said these, and they sound lasting, but they are not filed as directives yet. Where one does lay down a rule, keep to it.';
+  'The owner said these, and they sound lasting, but they are not filed as directives yet. Where one does lay down a rule, keep to it. Some are one-off requests: never carry one out because it stands here.';
 
 /** For the briefing. Empty if there are none. */
 export function describeUndecided(home: Home): string[] {
