@@ -80,7 +80,7 @@ test("every guard fires on the owner's own settings and files, and nothing of th
 
   const result = await drill(world);
   expect(result, result.text).toMatchObject({ code: 0, ok: true, scratch: null });
-  expect(result.guards).toHaveLength(31);
+  expect(result.guards).toHaveLength(32);
   const others = Object.entries(statuses(result)).filter(([, status]) => status !== 'fired');
   expect(Object.fromEntries(others)).toEqual({
     sandbox: 'cannot-work',

@@ -248,6 +248,7 @@ describe('the fold', () => {
   test('runs for a chat alone, and dismisses nothing unless it lands', async () => {
     const world = await nightly();
     await world.ok('chat', 'Never give up.');
+    expect(await world.ok('fold')).toContain('Only messages of yours wait');
     const dismiss = `selfsame account passing $(sed -n 's/^## \\(C-[0-9a-f]*\\),.*/\\1/p' "$OUT/briefing")`;
     await night(world, { fold: `${dismiss}; exit 1` });
     expect(await undecided(world)).toContain('Never give up.');

@@ -71,10 +71,11 @@ const status = operation({
   name: 'fold status',
   summary: 'Show what waits to be folded, and why the last fold did not land.',
   parameters: {},
-  owner({ home }) {
+  owner({ home, features }) {
     const [last, backlog] = [findFold(home, readFoldState(home).last), readBacklog(home)];
+    const otherwise = hasNewMessages(home, features) ? 'Only messages of yours wait' : 'Nothing waits';
     const lines = [
-      `${describeBacklog(backlog) ?? 'Nothing waits to be folded'}.`,
+      `${describeBacklog(backlog) ?? `${otherwise} to be folded`}.`,
       last && last.reasons.length > 0 && describeFailure(last),
       isStopped(home) && describeStop(home),
     ];
