@@ -111,6 +111,7 @@ const preview = operation({
 
 /** The core's own tools. `land` reads the last letter and the last wish itself. */
 export const wakeTools: Feature = {
+  isForBuds: true,
   operations: [letter, next, preview],
   appointments(home) {
     const { appointed } = readSchedule(home) ?? {};
