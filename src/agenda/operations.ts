@@ -1,10 +1,12 @@
 import type { StartRow } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
+import { DAY } from '../home/quantity.ts';
 import { Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
 import { iso } from '../home/time.ts';
 import { isOpen, readDirectives } from '../owner/directives.ts';
-import { inboxOf, mailById, newMailId, post, wasOwnersMessage } from '../owner/mail.ts';
+import { newMailId, post } from '../owner/mail.ts';
+import { findSaid } from '../owner/said.ts';
 import { cleanWords } from '../owner/words.ts';
 import { atOnce } from '../wake/at-once.ts';
 import { type Operation, operation } from '../wake/operation.ts';
@@ -14,6 +16,8 @@ import { readTiming } from './timing.ts';
 
 /** As many as it may `tell`. */
 const PER_WAKE = 10;
+/** An older message no longer shows that the owner asked. */
+const RECENT = 30 * DAY;
 
 /** Where the owner asked this wake for something, if they did. Throws if the wake names what is not the owner's. */
 type Asked = (home: Home, wake: StartRow, from: string | undefined) => string | undefined;
@@ -21,13 +25,12 @@ type Asked = (home: Home, wake: StartRow, from: string | undefined) => string | 
 /** In a talk the owner is there to ask. */
 const askedByMessage: Asked = (home, wake, from) => {
   if (from === undefined) return wake.kind === 'talk' ? wake.id : undefined;
-  const id = from.trim();
-  const mail = mailById(home, inboxOf(wake), id);
-  if (mail?.from === 'owner') return mail.id;
-  const known =
-    wasOwnersMessage(home, inboxOf(wake), id) ??
-    readDirectives(home).directives.find((each) => isOpen(each) && each.id === id.toUpperCase())?.id;
-  if (known) return known;
+  const said = findSaid(home, from);
+  if (said && !said.isUnvouched && home.now() - Date.parse(said.at) < RECENT) return said.id;
+  const directive = readDirectives(home).directives.find(
+    (each) => isOpen(each) && each.id === from.trim().toUpperCase(),
+  );
+  if (directive) return directive.id;
   throw new Refusal(
     `\`${oneLine(from, 40)}\` is no recent message or open directive of the owner's.`,
     'Give its id, such as M-1a2b3c. Leave `from` out if the owner did not ask.',

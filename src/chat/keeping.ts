@@ -1,4 +1,5 @@
 // What a chat keeps without a tap: a reminder, or a fact. Each is committed at once, since a chat wake lands no file.
+
 import { cancelFor, remindFor } from '../agenda/operations.ts';
 import { describeTiming, readReminders } from '../agenda/reminders.ts';
 import { type Outcome, setFromWords } from '../agenda/requests.ts';
@@ -11,6 +12,7 @@ import { transact } from '../home/transaction.ts';
 import { remember } from '../memory/remember.ts';
 import { asksForReminder } from '../owner/cues.ts';
 import { ownSentences, withoutQuotations } from '../owner/own-words.ts';
+import { conversationId } from '../owner/said.ts';
 import { checkInput, storing } from '../wake/operation.ts';
 import { EXPOSURES } from '../wake/requests.ts';
 import { runOf } from '../wake/seats.ts';
@@ -18,7 +20,7 @@ import { readTurn, type Turn, turnsBefore } from './conversation.ts';
 
 const NOTES_PER_REPLY = 5;
 
-const sourceOf = ({ key }: Turn) => `chat ${key}`;
+const sourceOf = ({ key }: Turn) => conversationId(key);
 
 function turnOf(home: Home, wake: StartRow): Turn {
   const turn = readTurn(home, runOf(home, wake).assignment<{ key: string }>()?.key ?? '');

@@ -9,7 +9,6 @@ import { readDirectives } from '../owner/directives.ts';
 import { outsideTextSoFar } from '../owner/outside-text.ts';
 import { fileFromWake, findOpenSaid, requirePassage } from '../owner/rule-filing.ts';
 import {
-  conversationId,
   findSaid,
   forgetOldConversations,
   readUnaccounted,
@@ -77,9 +76,7 @@ export const remindInFold = remindFor((home, _wake, from = '') => {
 });
 
 function asAppointment({ home }: Asker<Reading>, said: Said): Finding {
-  // A chat names its message by the turn's key.
-  const messageOf = (from = '') => from.replace(/^chat (.*)/, (_, key) => conversationId(key));
-  const ids = readReminders(home).reminders.flatMap(({ id, from }) => (messageOf(from) === said.id ? id : []));
+  const ids = readReminders(home).reminders.flatMap(({ id, from }) => (from === said.id ? id : []));
   const text = `No reminder waits for it. If the owner asked for one that is still ahead, set it with \`remind --from ${said.id}\`, and account again.`;
   return ids.length > 0 ? { results: ids, text: `It has ${ids.join(', ')}.` } : { results: [undefined], text };
 }

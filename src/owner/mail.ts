@@ -222,14 +222,3 @@ export function findFinished(files: Files, box: Box, id: string): Mail | undefin
 export function mailKey(id: string): string {
   return /^M-[0-9a-f]{6}$/.test(id) ? id : `file ${blobId(Buffer.from(id)).slice(0, 8)}`;
 }
-
-/** Its id as we spell it, if it is a message of the owner's that was put away in the last days on which any was. */
-export function wasOwnersMessage(files: Files, box: Box, given: string): string | undefined {
-  const days = files.list(`${box}/done`).filter((name) => /^[\d-]{10}\.md$/.test(name));
-  // A message's own text is fenced, and could hold a line that looks like a heading.
-  const records = days
-    .slice(-7)
-    .map((name) => files.text(`${box}/done/${name}`)?.replace(/^(`{3,}).*\n[\s\S]*?^\1$/gm, ''));
-  const ids = [...records.join('\n').matchAll(/^## (M-[0-9a-f]+): \w+ from owner, /gm)].map(([, id]) => id);
-  return ids.find((id) => id?.toLowerCase() === given.toLowerCase());
-}

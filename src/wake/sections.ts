@@ -95,7 +95,9 @@ const clock: Section = {
       `- This is wake ${id}. Why now: ${cause}.`,
     ];
     if (hasTool(kind, 'next'))
-      lines.push(`- You may ask for the next wake in ${formatDuration(min)} to ${formatDuration(max)}, at a clock time, or sleep.`);
+      lines.push(
+        `- You may ask for the next wake in ${formatDuration(min)} to ${formatDuration(max)}, at a clock time, or sleep.`,
+      );
     return { text: `# Clock\n\n${lines.join('\n')}` };
   },
 };
