@@ -37,7 +37,7 @@ const letter = storing<string>()({
     asker.store(text);
     const hints = [
       words < LETTER_WORDS.least &&
-        asker.wake.kind !== 'day' &&
+        !['day', 'fold'].includes(asker.wake.kind) &&
         `That is short of ${LETTER_WORDS.least}. The next wake knows only what you wrote down: what changed, what is unverified, what comes first?`,
       text !== tidy(input.text) && 'A secret in it was redacted.',
       // The last moment at which the agent can still mend these.
