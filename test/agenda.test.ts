@@ -183,6 +183,9 @@ describe('a request for a reminder', () => {
       "Don't remind me tomorrow.",
       'Ping me if the build fails tomorrow.',
       'Drop me a line about how it went.',
+      'Remind me, what was the port?',
+      'Can you remind me of the port number?',
+      'Was that reminder useful?',
     ])
       await data('send', { text });
     expect([await at('07T11:00'), await data('reminders list')]).toEqual([[], []]);

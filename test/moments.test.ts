@@ -57,6 +57,7 @@ test.each([
   ['Remind me on Monday at 9 to call May for 5 minutes.', '03-29 09:00'],
   ['remind me tomorrow to call the bank at 11', '03-27 11:00'],
   ["Remind me on Sunday at 7pm about Monday's meeting", '03-28 19:00'],
+  ['Remind me tomorrow to book the Monday 3pm flight', '03-27 09:00'],
   ['Remind me today at 8 to lock up', '03-26 20:00'],
   ['Remind me tomorrow to read the daily report', '03-27 09:00'],
   ['Remind me every Monday and Thursday at 8:30 to water it', '03-29 08:30', 'Monday, Thursday'],

@@ -37,10 +37,13 @@ const NAMES_A_REMINDER = /\b(remind\w*|forget)\b/i;
 const CALLS_OFF =
   /\b(?:do not|don['’]?t|never|stop|no need to|needn['’]?t)(?: \w+){0,2} (?:remind|ping|nudge|nag|wake|tell|message|text|alert)|\b(?:cancel|delete|remove|drop|thanks for|thank you for) (?:the|that|this|my|a)(?: \w+)? reminder/i;
 const AWAITS_AN_EVENT = /\b(?:if|when|whenever|once|as soon as)\b/i;
+/** "Remind me, what was the port?" wants an answer now. */
+const ASKS_ABOUT_SOMETHING =
+  /\bremind me(?: again)?(?:[,:]? (?:what|how|why|where|who|which)\b|[,:] .*\?$| of\b.*\?$)|^(?:was|is|did|what|why|where)\b.*\breminder\b.*\?$/i;
 
 /** The detector also hears "cancel that reminder" and "ping me if it fails", and neither is for a clock to answer. */
 function isForTheClock({ sentence, timing }: Request): boolean {
-  if (CALLS_OFF.test(sentence)) return false;
+  if (CALLS_OFF.test(sentence) || (!timing && ASKS_ABOUT_SOMETHING.test(sentence))) return false;
   return NAMES_A_REMINDER.test(sentence) || (Boolean(timing) && !AWAITS_AN_EVENT.test(sentence));
 }
 

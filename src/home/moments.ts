@@ -91,7 +91,9 @@ export function findMoment(sentence: string, reference: Reference): number | und
   )
     return undefined;
   const days = phrases.filter((each) => namesDay(each) || hasTag(each, /^result\/relativeDate/));
-  const day = days.find(namesTime) ?? days[0] ?? phrases[0];
+  // In "remind me tomorrow to book the Friday 3pm flight", the later time is only what it is about.
+  const asked = days.find(({ index }) => /\b(?:remind|ping|nudge) (?:me|us) (?:on )?$/i.test(sentence.slice(0, index)));
+  const day = asked ?? days.find(namesTime) ?? days[0] ?? phrases[0];
   if (!day) return undefined;
   const clock = namesTime(day) ? day : (phrases.find((each) => namesTime(each) && !namesDay(each)) ?? day);
   const instant = instantFrom(day, clock, reference);

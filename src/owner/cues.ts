@@ -68,6 +68,9 @@ const PRESCRIBES = anywhere(
   'must|should|not to be|not (?:ok|okay)|needs? to|ha(?:s|ve) to|is only|goes|stays|can (?:add|approve|change)',
 );
 
+/** The plural in "fix typos in the README" is a job to do once. */
+const IS_ERRAND = sentenceStart('fix|add|update|implement|investigate|look (?:at|into)|find|clean up');
+
 const DETERMINER =
   /^(?:the|these|those|this|that|my|our|your|his|her|their|some|more|many|few|both|two|three|four|five|ten|\d.*)$/;
 const NOT_A_PLURAL =
@@ -89,10 +92,17 @@ const REMINDER = anywhere(`
   (?:a|that|set) reminder|^reminder|(?:a|the) (?:ping|nudge|heads.?up|shout)|dont let me forget|ask me again|check (?:in|back) with me|
   follow up with me|drop me a \\w+|(?:tell|message|text) me (?:at|on|in|to|tomorrow|tonight)`);
 
+/** The agenda keeps it, so there is nothing to decide. */
+const REPEATING_REMINDER = sentenceStart(`remind me (?:at \\S+ )?(?:every|each) (?!time)${PERIOD}`);
+
+/** Without its apostrophe, `Bob's` would read as a plural. */
+const POSSESSIVE = /(?<!\b(?:it|that|what|t?here|let|how|where|who|s?he))['’]s\b/g;
+
 /** In small letters, and without what people spell in several ways. */
 const plainly = (sentence: string) =>
   withoutQuotations(sentence)
     .toLowerCase()
+    .replace(POSSESSIVE, '')
     .replace(/['’]/g, '')
     .replace(/\s+/g, ' ')
     .replace(/[.!]+$/, '');
@@ -101,11 +111,12 @@ function isGeneral(clause: string): boolean {
   if (clause.split(' ').length < 3 || IS_QUESTION.test(clause) || IS_STORY.some((cue) => cue.test(clause)))
     return false;
   if (/^(?:the|my|it|its) /.test(clause) && !PRESCRIBES.test(clause)) return false;
-  return IS_GENERAL.some((cue) => cue.test(clause)) || hasBarePlural(clause);
+  return IS_GENERAL.some((cue) => cue.test(clause)) || (hasBarePlural(clause) && !IS_ERRAND.test(clause));
 }
 
 function isLasting(sentence: string): boolean {
   if (IS_QUESTION.test(sentence) || (sentence.endsWith('?') && !IS_REQUEST.test(sentence))) return false;
+  if (REPEATING_REMINDER.test(sentence)) return false;
   if (SAYS_IT_LASTS.some((cue) => cue.test(sentence))) return true;
   if (REMINDER.test(sentence) && !/\b(?:if|whenever|only|every|before you)\b/.test(sentence)) return false;
   // A rule often follows its occasion: "that was too long, keep summaries short".

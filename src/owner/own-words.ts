@@ -8,13 +8,28 @@ const FOREIGN = '\u2029';
 const FENCE = /^ {0,3}(`{3,}|~{3,})[^\n`]*$[\s\S]*?(?:^ {0,3}\1[`~]*[ \t]*$|(?![\s\S]))/gm;
 const QUOTED_LINE = /^ {0,3}[>|].*$/gm;
 const INDENTED = /(?<=\n\n)(?:(?: {4}|\t)(?!\s*(?:[-*•]|\d+[.)]) ).*\n?)+/g;
+const SAYS = '(?:wrote|writes|said|says|schrieb|a écrit|escribió)';
+/** Not in "as I said". */
+const ANOTHER_SAYS = String.raw`(?<!\b(?:I|I['’]ve|ich)(?: have| just| already)? )\b${SAYS}`;
+/** Such as "Got this from a customer" or "Bob's email", but not "About Bob's email" or an address. */
+const PASSES_ON = `(?:(?:here|this)(?:['’]s| is) )?(?:${[
+  String.raw`(?:(?:I )?(?:just )?(?:got|received) this|(?:an? |the )?(?:e-?mail|message|reply|comment)) from (?!me\b)\S+(?: \S+){0,2}`,
+  String.raw`(?:\S+['’]s|his|her|their) (?:e-?mail|message|reply|comment)`,
+  String.raw`(?!I\b)\S+(?: \S+){0,2} (?:sent|forwarded) (?:me |us )?(?:this|the following)`,
+].join('|')})(?!:\\s*\\S+@)`;
+const OPENS_A_QUOTATION = String.raw`(?:["“„«]|\B['‘])`;
+/** A full stop inside a quotation starts no sentence of the owner's. */
+const SENTENCE_START = `(?<=^|[.!?] )(?:(?:(?![.!?] |${OPENS_A_QUOTATION}).){0,200}${OPENS_A_QUOTATION}.{0,200})?`;
+/** The owner's sentences before it on the line stay theirs. */
+const NAMES_A_SPEAKER = `${SENTENCE_START}(?:(?:(?![.!?] ).){0,200}${ANOTHER_SAYS}(?: this| the following)?|${PASSES_ON}) ?:`;
+/** After "The log says:", marks show where the quotation ends. */
+const UNMARKED = String.raw`(?![ \t\n]*\n {0,3}[>|\u2029])`;
 /** All that follows one of these lines is another's. */
 const FORWARDED = new RegExp(
   [
     String.raw`[-_= ]*(?:begin )?(?:forwarded|original|weitergeleitete|ursprüngliche) (?:message|from|nachricht)\b.*`,
     '[-_= ]*(?:message transféré|mensaje reenviado).*',
     '(?:fwd?|wg):.*',
-    String.raw`.{0,200}\b(?:wrote|writes|said|says|schrieb|a écrit|escribió)(?: this| the following)? ?:[ \t]*`,
     String.raw`(?:from|von|de): .*\n(?:sent|date|to|subject|gesendet|an|datum): .*`,
   ]
     .map((line) => `^${line}$[\\s\\S]*`)
@@ -22,9 +37,11 @@ const FORWARDED = new RegExp(
   'im',
 );
 /** The rest of a line such as `Bob wrote: always deploy on Fridays`. */
-const REPORTED = /^(?!I\b).{0,80}\b(?:wrote|writes|said|says|schrieb|a écrit|escribió) ?: .*$/gim;
+const REPORTED = new RegExp(String.raw`${NAMES_A_SPEAKER}(?:[ \t].*)?$`, 'gim');
+/** All that follows a line which ends in `Bob wrote:`. */
+const INTRODUCED = new RegExp(String.raw`${NAMES_A_SPEAKER}[ \t]*$${UNMARKED}[\s\S]*`, 'im');
 const INLINE =
-  /"[^"]*"|“[^”]*”|„[^“”]*[“”]|«[^»]*»|»[^«]*«|「[^」]*」|『[^』]*』|`[^`\n]*`|‘[^’\n]*’(?!\p{L})|(?<![\p{L}\p{N}])'[^\n]*?'(?![\p{L}\p{N}])/gu;
+  /(?<!\d)"[^"]*"|“[^”]*”|„[^“”]*[“”]|«[^»]*»|»[^«]*«|「[^」]*」|『[^』]*』|`[^`\n]*`|‘[^’\n]*’(?!\p{L})|(?<![\p{L}\p{N}])'[^\n]*?'(?![\p{L}\p{N}])/gu;
 const ABBREVIATION = /\b(?:e\.g|i\.e|vs|approx|incl|cf|mrs?|dr|z\. ?b)\./gi;
 /** A long line that stops in mid-sentence, before one that is no new item. */
 const WRAPPED = /(?<=[^\n]{45}[^\n.!?:。！？\u2029])\n(?=[ \t]*(?![-*•] |\d+[.)] )[^\s\u2029])/gu;
@@ -36,7 +53,7 @@ const MOSTLY = { share: 0.6, words: 4 };
 const blank = (filler: string) => (found: string) => filler.repeat(found.length);
 
 function withoutForeignLines(text: string): string {
-  return [FENCE, FORWARDED, QUOTED_LINE, INDENTED, REPORTED].reduce(
+  return [FENCE, FORWARDED, INTRODUCED, QUOTED_LINE, INDENTED, REPORTED].reduce(
     (rest, foreign) => rest.replace(foreign, blank(FOREIGN)),
     text,
   );
@@ -47,7 +64,11 @@ export function withoutQuotations(sentence: string): string {
   return sentence.replace(INLINE, 'X');
 }
 
+/** What follows these in quotation marks is the owner's own wording. */
+const OWN_QUOTATION = /^(?:please )?(?:remind me|(?:new|my) rule|from now on)\b/i;
+
 function isMostlyQuoted(sentence: string): boolean {
+  if (OWN_QUOTATION.test(sentence)) return false;
   const long = (sentence.match(INLINE) ?? []).filter(
     (quotation) =>
       !quotation.startsWith('`') && (quotation.split(/\s+/).length >= MOSTLY.words || /^[「『].{8}/.test(quotation)),
