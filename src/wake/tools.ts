@@ -65,7 +65,7 @@ const next = storing<Wish | Appointed>()({
       store('sleep');
       return {
         data: { seconds: null },
-        text: 'You will sleep until something new arrives. A message that is in the inbox now will not wake you again.',
+        text: 'You will sleep until something new arrives, or the time of a task or a watch comes. A message that is in the inbox now will not wake you again.',
       };
     }
     const wanted = parseDuration(duration.trim().replace(/^in\s/i, ''));
