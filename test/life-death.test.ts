@@ -18,7 +18,7 @@ test('death moves all that the subject wrote, and nothing of it reaches the next
   world.write('README.md', 'An experiment.\n');
   world.write('creations/by-the-owner.md', 'A gift.\n');
   world.write('psyche/identity.md', '# Identity\n\nYou were given this line.\n');
-  await world.ok('send', 'For the zebra only.');
+  await world.ok('send', 'Hello, zebra.');
   eachDay(
     world,
     `[ $GEN = 1 ] || { grep -rl zebra . --exclude-dir=.git > "$OUT/found"; selfsame search zebra > "$OUT/search"

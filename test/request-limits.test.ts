@@ -18,7 +18,8 @@ test('past the limit a cost is still booked, whatever its description, and trips
   const { socket, ended } = await pastItsRequests(world);
   await ask(socket, 'spend', { usd: '0.5', what: words(500) });
   await expect(ask(socket, 'spend', { usd: '3', what: 'Ads', check: true })).rejects.toThrow('$1.50 is left');
-  await ask(socket, 'spend', { usd: '3', what: '' });
+  // This ends the wake, perhaps before the answer is out.
+  await ask(socket, 'spend', { usd: '3', what: '' }).catch(() => {});
   expect(await ended).toMatchObject({ outcome: 'interrupted', reason: expect.stringContaining('$2.00 allowed') });
   expect((await world.json('status')).spend.day.charged.usd).toBe(3.5);
 });

@@ -1,13 +1,15 @@
 // Ordinary chat: a reply from a read-only wake, and offers that wait for the owner's tap.
 
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Home } from '../home/home.ts';
 import { SECOND } from '../home/quantity.ts';
 import { clip } from '../home/text.ts';
 import { MESSAGE_BYTES } from '../owner/mail.ts';
 import { ownSentences } from '../owner/own-words.ts';
 import { cleanWords } from '../owner/words.ts';
 import { recoverSideSeats } from '../wake/recover.ts';
-import { isNight } from '../wake/seats.ts';
+import { readSchedule } from '../wake/schedule.ts';
+import { isNight, runOf } from '../wake/seats.ts';
 import { wake } from '../wake/wake.ts';
 import { type Answer, beginTurn, readTurn, saveTurn, type Turn } from './conversation.ts';
 import { isAboutData, isPlainQuestion } from './cues.ts';
@@ -21,12 +23,19 @@ import { snapshotFor } from './snapshot.ts';
 /** So that a message which kills its process cannot spend for ever. */
 const MOST_TRIES = 3;
 
+function isBeingAnswered(home: Home, { key }: Turn): boolean {
+  const open = readSchedule(home)?.open ?? [];
+  return open.some((each) => each.kind === CHAT.name && runOf(home, each).assignment<{ key: string }>()?.key === key);
+}
+
 async function answerTo(chat: Chat, first: Turn): Promise<Answer> {
   const { home, features, signal, surface } = chat;
   const none = (fault: string): Answer => ({ text: '', fault, offers: [], nudged: [] });
-  if (first.tries > 0) await recoverSideSeats(chat);
   for (let hasWarned = false; ; await sleep(SECOND, undefined, { signal })) {
     signal.throwIfAborted();
+    if (first.tries > 0) await recoverSideSeats(chat);
+    // The daemon may be landing an earlier try, whose answer is paid for.
+    if (isBeingAnswered(home, first)) continue;
     const turn = readTurn(home, first.key) ?? first;
     if (turn.answer && (!turn.answer.mayRetry || turn.tries >= MOST_TRIES)) return turn.answer;
     if (turn.tries >= MOST_TRIES) return none(`It was cut short ${MOST_TRIES} times.`);

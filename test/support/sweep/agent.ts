@@ -23,8 +23,11 @@ export const SCRIPT = `
     ${prints(costing(COST))};;
   fold)
     cited=$(cat ledger/unfolded/* | sed -n '1s/^{"id":"\\([^"]*\\)".*/\\1/p')
-    selfsame remember "fold-$ID" --description "A fold" --cites "$cited" --force "The work went on." >&2 || exit
-    accepted note
+    # A fold may be given only the owner's messages, and no wake to cite.
+    if [ -n "$cited" ]; then
+      selfsame remember "fold-$ID" --description "A fold" --cites "$cited" --force "The work went on." >&2 || exit
+      accepted note
+    fi
     ${prints(costing(COST))};;
   *)
     ${prints(result({ total_cost_usd: COST, usage: { input_tokens: 1000 }, result: '- An idea.' }))};;
