@@ -7,7 +7,7 @@ export default defineConfig({
     // One more than two cores, since many tests spend their time waiting for a daemon.
     maxWorkers: 3,
     projects: [
-      { test: { ...patient, name: 'main', include: ['test/*.test.ts'] } },
+      { test: { ...patient, name: 'main', include: ['test/**/*.test.ts'], exclude: ['test/real/**'] } },
       { test: { ...patient, name: 'real', include: ['test/real/*.test.ts'] } },
     ],
   },

@@ -1,4 +1,4 @@
-// A sample of passing and lasting faults on the real CLIs. The whole table is in ../provider-errors.test.ts.
+// A sample of passing and lasting faults on the real CLIs. The whole table is in ../engines/provider-errors.test.ts.
 import { expect, test } from 'vitest';
 import { bash, fail, say, TURN } from '../support/model-server.ts';
 import { survivors } from './claude-world.ts';
