@@ -7,7 +7,17 @@ export default defineConfig({
     // One more than two cores, since many tests spend their time waiting for a daemon.
     maxWorkers: 3,
     projects: [
-      { test: { ...patient, name: 'main', include: ['test/**/*.test.ts'], exclude: ['test/real/**'] } },
+      {
+        test: {
+          ...patient,
+          name: 'main',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/real/**'],
+          // A worker keeps its modules and its warm processes from one file to the next.
+          isolate: false,
+          env: { WARM_COMMANDS: process.env.WARM_COMMANDS ?? 'on' },
+        },
+      },
       { test: { ...patient, name: 'real', include: ['test/real/*.test.ts'] } },
     ],
   },

@@ -23,9 +23,9 @@ import { type OwnersHelp, wakeHelp } from './wake-help.ts';
 
 type Given = Record<string, unknown>;
 
-const terminal = new Terminal();
+let terminal: Terminal;
 /** Inside a wake every command is a request to the runtime, which decides what a wake may do. */
-const socket = process.env[SOCKET_VARIABLE];
+let socket: string | undefined;
 
 /** The home is opened when it is first asked for, since `init` has none. */
 function ownerAt(folder: string, features: Feature[]): Owner {
@@ -122,7 +122,10 @@ async function printWakeHelp(help: OwnersHelp, path: string, isError: boolean): 
   (isError ? process.stderr : process.stdout).write(`${text}\n`);
 }
 
+/** Runs the command in `process.argv`. A process may run one after another, but not two at once. */
 export function runCommandLine(features: Feature[]): void {
+  terminal = new Terminal();
+  socket = process.env[SOCKET_VARIABLE];
   const words = process.argv.slice(2).map(protectText);
   const owner = () => ownerAt(restoreText(program.opts<{ C?: string }>().C ?? '.'), features);
   let help: OwnersHelp | undefined;

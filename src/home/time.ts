@@ -23,8 +23,8 @@ let adopted: string | undefined;
  * spares the half of Node's start-up time that the first `Intl.DateTimeFormat` costs.
  */
 export function adoptZone(zone: string): void {
-  if (zone === adopted || !isListed(zone)) return;
-  process.env.TZ = zone;
+  if (!isListed(zone)) return;
+  if (process.env.TZ !== zone) process.env.TZ = zone;
   adopted = zone;
 }
 
@@ -49,7 +49,7 @@ export function systemZone(): string {
 }
 
 export function offsetAt(instant: number, zone: string): number {
-  if (zone === adopted) return -new Date(instant).getTimezoneOffset() * MINUTE;
+  if (zone === adopted && zone === process.env.TZ) return -new Date(instant).getTimezoneOffset() * MINUTE;
   const match = /GMT([+-])(\d\d):(\d\d)/.exec(offsetFormat(zone).format(instant));
   if (!match) return 0;
   return (match[1] === '-' ? -1 : 1) * (Number(match[2]) * 60 + Number(match[3])) * MINUTE;

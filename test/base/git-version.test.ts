@@ -6,6 +6,8 @@ import { agent, World } from '../support/world.ts';
 
 /** The real git, which gives this as its version and records its arguments. */
 function claim(world, version) {
+  // A process asks for git's version once.
+  world.isWarm = false;
   const real = realpathSync(join(world.bin, 'git'));
   rmSync(join(world.bin, 'git'));
   const script = `[ "$1" = --version ] && echo 'git version ${version}' && exit\necho "$*" >> ${world.out}/calls\nexec ${real} "$@"`;

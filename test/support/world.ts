@@ -20,6 +20,7 @@ import { selfCommand } from '../../src/home/runtime.ts';
 import { editSettings } from '../../src/home/settings-edit.ts';
 import { shellQuote } from '../../src/home/text.ts';
 import { startModel } from './model-server.ts';
+import { startWarm } from './warm-pool.ts';
 
 /** All that a test's PATH has, so that no agent CLI on the machine can ever be picked up. */
 const TOOLS = 'bash cat chmod cp env git grep head ln ls mkdir mkfifo mv rm sed sh sleep touch tr uname yes'.split(' ');
@@ -96,6 +97,8 @@ export class World {
     this.env.SHELL = join(this.bin, 'bash');
     this.children = new Set();
     this.wrapper = [];
+    /** Set to false in a test of what a process remembers, so that each command gets a new one. */
+    this.isWarm = process.env.WARM_COMMANDS === 'on';
     for (const folder of [this.env.HOME, this.bin, this.out]) mkdirSync(folder);
     symlinkSync(process.execPath, join(this.bin, 'node'));
     for (const tool of [...TOOLS, ...tools]) {
@@ -111,12 +114,9 @@ export class World {
   }
 
   /** Starts a command. `done` resolves when it has ended; `output()` is what it has printed so far. */
-  start(args, { input = '', env = {}, cwd } = {}) {
+  start(args, { input = '', ...options } = {}) {
     const [program, ...rest] = [...this.wrapper, ...selfCommand, ...args];
-    const child = spawn(program, rest, {
-      cwd: cwd ?? (existsSync(this.home) ? this.home : this.root),
-      env: { ...this.env, ...env },
-    });
+    const child = spawn(program, rest, this.#surroundings(options));
     let [stdout, stderr] = ['', ''];
     child.stdout.setEncoding('utf8').on('data', (text) => {
       stdout += text;
@@ -134,8 +134,19 @@ export class World {
     return child;
   }
 
-  run(args, options) {
-    return this.start(args, options).done;
+  #surroundings({ env = {}, cwd }) {
+    return { cwd: cwd ?? (existsSync(this.home) ? this.home : this.root), env: { ...this.env, ...env } };
+  }
+
+  /** Runs a command to its end: in a warm process, unless it needs something that only a new process can have. */
+  async run(args, { input = '', ...options } = {}) {
+    const surroundings = this.#surroundings(options);
+    const isReadAtStart = (name) => /^NODE_/.test(name);
+    if (!this.isWarm || this.wrapper.length > 0 || Object.keys(surroundings.env).some(isReadAtStart))
+      return this.start(args, { input, ...options }).done;
+    const command = startWarm({ args, input, ...surroundings });
+    this.children.add(command);
+    return command.done.finally(() => this.children.delete(command));
   }
 
   /** Runs a command that must succeed, and returns what it printed. */

@@ -92,6 +92,8 @@ test('indexes that were found true are rewritten after any edit that bears on th
 
 test('the growth that a night kept yields to new commits, and may be damaged', async () => {
   const world = await agent();
+  // A process that has counted a commit once would not read the file again.
+  world.isWarm = false;
   const notes = async () => (await world.json('memory', 'growth')).at(-1).notes;
   const commit = (name) => {
     world.write(`memory/work/${name}.md`, note(name, 'Text.'));
