@@ -13,15 +13,6 @@ const lazyCrypto = {
     ),
 };
 
-/** See bin/compiled.cjs. */
-const importOutside = {
-  name: 'import-outside',
-  renderChunk: (code: string, { name }: { name: string }) =>
-    ['main', 'search', 'ready'].includes(name)
-      ? code.replace(/\bimport\((?=")/g, 'require("../bin/compiled.cjs").importModule(')
-      : null,
-};
-
 /** One character outside ASCII makes Node decode a bundle slowly, and keep it at twice the size. */
 const asciiOnly = {
   name: 'ascii-only',
@@ -62,7 +53,7 @@ const command = {
   ...bundle,
   format: 'cjs',
   checks: { legacyCjs: false },
-  plugins: [lazyCrypto, importOutside, asciiOnly, licences],
+  plugins: [lazyCrypto, asciiOnly, licences],
 } satisfies UserConfig;
 
 export default defineConfig([

@@ -9,15 +9,7 @@ if (major < 22 || (major === 22 && minor < 18)) {
       'In a checkout, `npm ci` fetches one, and `npx selfsame` then uses it.\n',
   );
   process.exitCode = 1;
-} else if (process.argv.length === 3 && process.argv[2] === '--version') {
-  // What starts selfsame after an upgrade takes this as proof that it is all there.
-  require.resolve('../dist/main.cjs');
-  require('node:fs').writeSync(1, `${require('../package.json').version}\n`);
 } else {
-  const args = process.argv.slice(2);
-  const [command, second] = args.filter((word, index) => word[0] !== '-' && args[index - 1] !== '-C');
-  const bundle = command === 'search' ? 'search' : command === 'task' && second === 'ready' ? 'ready' : 'main';
-  const use =
-    ['wake', 'status'].includes(command) && !args.some((word) => /^(-h|--help)$/.test(word)) ? command : 'other';
-  require('./compiled.cjs').run(require.resolve(`../dist/${bundle}.cjs`), use);
+  require('node:module').enableCompileCache();
+  require('../dist/main.cjs');
 }

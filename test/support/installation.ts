@@ -25,9 +25,8 @@ export function install(world, layout) {
   const installation = {
     ...at('24.1.0'),
     addSelfsame() {
-      const filter = (path) => !path.includes('.compiled');
       for (const part of ['package.json', 'prompts', 'templates', 'bin', 'dist'])
-        cpSync(join(packageRoot, part), join(this.own, part), { recursive: true, filter });
+        cpSync(join(packageRoot, part), join(this.own, part), { recursive: true });
       symlinkSync(join(packageRoot, 'node_modules'), join(this.own, 'node_modules'));
     },
     removeSelfsame() {
