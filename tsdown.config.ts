@@ -63,7 +63,6 @@ export default defineConfig([
   },
   { ...command, entry: { search: 'src/cli/search-main.ts' }, treeshake: { moduleSideEffects: false } },
   { ...command, entry: { ready: 'src/cli/ready-main.ts' }, treeshake: { moduleSideEffects: false } },
-  { ...command, entry: { bridge: 'src/mcp/bridge.ts' }, treeshake: { moduleSideEffects: false } },
   { ...command, entry: { 'fetch-dispatcher': 'src/sandbox/fetch-dispatcher.ts' }, target: 'node18' },
   { ...command, entry: { 'reading-worker': 'src/search/reading-worker.ts' } },
   { ...bundle, entry: { 'api-loop': 'src/engines/api-loop/main.ts' }, format: 'esm' },

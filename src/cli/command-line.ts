@@ -1,20 +1,13 @@
 import { CommanderError, Option } from 'commander';
 import { Home } from '../home/home.ts';
-import { explain, Refusal } from '../home/refusal.ts';
+import { Refusal } from '../home/refusal.ts';
 import { systemRuntime } from '../home/runtime.ts';
 import { adoptZone } from '../home/time.ts';
 import { finishInterruptedCommit } from '../home/transaction.ts';
+import { clientSource, wakeSource } from '../mcp/sources.ts';
 import { ask, SOCKET_VARIABLE } from '../wake/connection.ts';
 import { allOperations, type Feature, featuresOfBud } from '../wake/feature.ts';
-import {
-  callAsClient,
-  checkInput,
-  isClientTool,
-  type Operation,
-  type Owner,
-  type Reader,
-  type Reply,
-} from '../wake/operation.ts';
+import { checkInput, type Operation, type Owner, type Reply } from '../wake/operation.ts';
 import { fetchTools } from '../wake/toolbox.ts';
 import { MCP_SUMMARY } from './help.ts';
 import { buildProgram, protectText, restoreText } from './program.ts';
@@ -95,22 +88,8 @@ async function perform(owner: Owner, operation: Operation, { stdin, ...given }: 
 }
 
 async function serveMcp(owner: Owner, client: string | undefined): Promise<void> {
-  if (socket) return (await import('../mcp/wake-server.ts')).serveWake(socket);
   const { serveTools } = await import('../mcp/server.ts');
-  const operations = allOperations(owner.features);
-  let reader: Reader;
-  try {
-    reader = { home: owner.home, features: owner.features };
-  } catch (error) {
-    if (!client) throw error;
-    // Codex does not start without this server, and the owner may need it to mend things.
-    const advice = `Tell the owner that selfsame's memory is unavailable: ${explain(error)} \`selfsame connect\` or \`disconnect\` mends it.`;
-    const refuse = () => Promise.reject(new Refusal(advice));
-    return serveTools(operations.filter(isClientTool), refuse, advice);
-  }
-  const greetings = await Promise.all(owner.features.map((feature) => client && feature.greet?.(reader.home, client)));
-  const instructions = greetings.filter(Boolean).join('\n\n') || undefined;
-  serveTools(operations.filter(isClientTool), (tool, input) => callAsClient(reader, tool, input), instructions);
+  serveTools(socket ? wakeSource(socket) : await clientSource(owner, client));
 }
 
 /** The runtime knows what this wake can run. A check or an action has a socket too, on which nothing answers. */

@@ -30,7 +30,7 @@ function requireEngine(engine: Engine): void {
     throw misuse("An engine's `metering` must be one of live, final, none.");
 }
 
-/** They go over the wake's connection as the MCP bridge's do, and so have the same answers and limits. */
+/** They go over the wake's connection as the MCP server's do, and so have the same answers and limits. */
 async function toolsOf({ mcp }: InnerJob): Promise<Pick<Job, 'tools' | 'call'>> {
   const socket = mcp().env[SOCKET_VARIABLE] ?? '';
   const offered = await fetchTools(socket);

@@ -3,7 +3,7 @@ import type { Drawer } from '../budget/plan-windows.ts';
 import type { Conversation, Ending, EngineEvent, Job } from '../engines/engine.ts';
 import { bareVariables } from '../engines/registry.ts';
 import { explain } from '../home/refusal.ts';
-import { packageRoot } from '../home/runtime.ts';
+import { selfCommand } from '../home/runtime.ts';
 import { vaultOf } from '../home/vaults.ts';
 import { realPaths } from '../sandbox/places.ts';
 import { grantedPaths } from '../sandbox/policy.ts';
@@ -75,7 +75,7 @@ async function runEngine(attendance: Attendance, meter: Meter): Promise<Ending> 
     signal: meter.signal,
     conversation: attendance.conversation && recordingWhatIsTyped(attendance.conversation, run),
     mcp: () => ({
-      command: [process.execPath, join(packageRoot, 'dist', 'bridge.cjs')],
+      command: [...selfCommand, 'mcp'],
       env: { [SOCKET_VARIABLE]: launcher.socket, NODE_USE_ENV_PROXY: '0' },
     }),
     emit: meter.emit,

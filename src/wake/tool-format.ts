@@ -4,13 +4,13 @@ import { isList, type Operation, optionName, type Parameter, type Reply, toolNam
 
 const TYPES = { flag: 'boolean', count: 'integer', text: 'string' } as const;
 
-interface Property {
+type Property = {
   type: string;
   description: string;
   items?: { type: string };
   enum?: string[];
   additionalProperties?: true;
-}
+};
 
 export interface ToolDescription {
   name: string;

@@ -1,5 +1,4 @@
 // A wake's tools as a model sees them: a few that are listed in every request, and one that reaches all the others.
-// The MCP bridge loads this file, so it must import little.
 import { parseJson } from '../home/files.ts';
 import { explain, Refusal } from '../home/refusal.ts';
 import { oneLine } from '../home/text.ts';
@@ -7,7 +6,7 @@ import { ask } from './connection.ts';
 import type { Reply } from './operation.ts';
 import type { ToolDescription } from './tool-format.ts';
 
-/** One operation that a running wake is offered. */
+/** One operation that a running wake, or an outside MCP client, is offered. */
 export interface WakeTool {
   /** As typed: `task add`. */
   operation: string;

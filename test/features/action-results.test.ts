@@ -1,9 +1,8 @@
 // An action's result reaches its caller or the inbox, and an approval runs what was shown or nothing.
-import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { describe, expect, test } from 'vitest';
-import { packageRoot } from '../../src/home/runtime.ts';
+import { selfCommand } from '../../src/home/runtime.ts';
 import { ask } from '../../src/wake/connection.ts';
 import { serve } from '../support/web.ts';
 import { agent, until } from '../support/world.ts';
@@ -83,7 +82,7 @@ describe('a result', () => {
   test("of a tool call that the engine's MCP client gave up on comes to the inbox", async () => {
     const world = await withSlowAction();
     const { socket, finish } = await openWake(world);
-    const args = [join(packageRoot, 'dist/bridge.cjs')];
+    const args = [selfCommand[1], 'mcp'];
     const client = new Client({ name: 'test', version: '0' });
     await client.connect(
       new StdioClientTransport({ command: process.execPath, args, env: { SELFSAME_SOCKET: socket } }),
