@@ -1,4 +1,4 @@
-// A build plugin that writes the licences of the packages whose code is in the bundles, as those licences require.
+// A build plugin that writes the licences of the packages whose code is in the dashboard's page, as those licences require.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 
@@ -10,7 +10,6 @@ function noticeOf(folder: string): string {
   return [`${'='.repeat(80)}\n${name} ${version} (${license})`, ...texts].join('\n\n');
 }
 
-/** For all builds to share. Each writes the file again, so whichever ends last leaves it whole. */
 export function notices(path: string) {
   const folders = new Set<string>();
   return {
@@ -21,7 +20,7 @@ export function notices(path: string) {
         const [folder] = /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(relative(process.cwd(), id)) ?? [];
         if (folder) folders.add(folder);
       }
-      const head = "selfsame's bundles contain code from these packages.";
+      const head = "selfsame's dashboard page contains code from these packages.";
       writeFileSync(path, `${[head, ...[...folders].sort().map(noticeOf)].join('\n\n')}\n`);
     },
   };

@@ -19,7 +19,7 @@ const LANDLOCK_SCRIPT = join(packageRoot, 'bin', 'landlock.pl');
 
 /** Where the proxy appears, inside a network namespace that has nothing else. */
 export const RELAY_PORT = 31_280;
-export const RELAY = [process.execPath, join(packageRoot, 'dist', 'relay.cjs')];
+export const RELAY = [process.execPath, join(packageRoot, 'dist', 'relay.mjs')];
 
 export function findBubblewrap(home: Home): string | undefined {
   return findProgram('bwrap', home.runtime.env.PATH);

@@ -33,6 +33,7 @@ const PREFIX_PARTS = ['bin', 'lib', 'lib64', 'libexec', 'include', 'share'];
 const INSTALLATION_MARKS = ['pyvenv.cfg', 'conda-meta', 'go.env', 'jmods', 'lib/jrt-fs.jar', 'Cellar'];
 const PROJECT_MARKS = ['package.json', 'pyproject.toml'];
 const SOURCE_FILE = /\.([cm]?[jt]sx?|py|rb|sh)$/;
+const OUTERMOST_MODULES = /^.*?\/node_modules(?=\/|$)/;
 const OWN_PARTS = ['bin', 'dist', 'prompts', 'templates', 'docs', 'node_modules', 'package.json'];
 /** Folders in the user's folder that many programs share. */
 const SHARED = [
@@ -154,7 +155,7 @@ class Finder {
     for (const [holder, needed] of this.#toolchains)
       if (isInside(folder, holder)) for (const each of needed) this.show(each);
     if (!this.#isHidden(folder)) return;
-    const [modules] = /^.*?\/node_modules(?=\/|$)/.exec(folder) ?? [];
+    const [modules] = OUTERMOST_MODULES.exec(folder) ?? [];
     if (modules) this.show(modules);
     if (modules || !/^s?bin$/.test(basename(folder))) return;
     const prefix = dirname(folder);
@@ -224,6 +225,9 @@ export function toolPlaces(runtime: Runtime, tools: Tools, limits: Limits): Plac
   for (const path of [process.execPath, ...tools.commands]) finder.command(path);
   for (const path of tools.values) finder.value(path);
   for (const part of OWN_PARTS) finder.show(join(packageRoot, part));
+  // A package manager may put selfsame's dependencies beside it, anywhere in the outermost node_modules.
+  const [modules] = OUTERMOST_MODULES.exec(packageRoot) ?? [];
+  if (modules) finder.show(modules);
 
   const all = [...finder.shown];
   const outermost = all.filter((path) => !all.some((other) => other !== path && isInside(path, other)));

@@ -14,8 +14,8 @@ import { starterText } from '../home/starter.ts';
 const SETTLING = 2 * SECOND;
 
 function installation(): string {
-  const bundle = lookAt(join(packageRoot, 'dist', 'main.cjs'));
-  return [existsSync(selfCommand[0]), bundle?.ino, bundle?.mtimeMs, bundle?.birthtimeMs].join();
+  const main = lookAt(join(packageRoot, 'dist', 'main.mjs'));
+  return [existsSync(selfCommand[0]), main?.ino, main?.mtimeMs, main?.birthtimeMs].join();
 }
 
 export class Succession {

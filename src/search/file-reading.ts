@@ -44,7 +44,7 @@ export async function readFiles(all: Batch, take: (path: string, reading: Readin
     return;
   }
   const worker = new (process.getBuiltinModule('node:worker_threads').Worker)(
-    join(packageRoot, 'dist', 'reading-worker.cjs'),
+    join(packageRoot, 'dist', 'reading-worker.mjs'),
     { execArgv: [] },
   );
   const ask = (from: number) => {

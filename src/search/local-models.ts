@@ -32,7 +32,7 @@ function hire(runtime: Runtime): ChildProcess {
   if (worker?.child.connected && worker.folder === folder) return worker.child;
   worker?.child.kill();
   const child = fork(
-    join(packageRoot, 'dist', 'model-worker.cjs'),
+    join(packageRoot, 'dist', 'model-worker.mjs'),
     [findLibrary(runtime) ?? '', join(folder, 'weights')],
     {
       env: { ...runtime.env, NODE_USE_ENV_PROXY: '1' },

@@ -241,5 +241,5 @@ test('no command loads the SDKs of the api and acp engines, or the list of price
   for (const command of ['status', 'wake']) await world.run([command], { env: { NODE_OPTIONS: `--require ${spy}` } });
   expect([world.launches(), world.left('loaded')]).toEqual([1, expect.stringContaining('node:child_process')]);
   expect(world.left('loaded')).not.toMatch(/node_modules\/(ai|@ai-sdk|@agentclientprotocol|@pydantic)\//);
-  expect(readFileSync(join(packageRoot, 'dist/main.cjs'), 'utf8')).not.toContain('streamText');
+  expect(readFileSync(join(packageRoot, 'dist/main.mjs'), 'utf8')).not.toContain('streamText');
 });

@@ -31,7 +31,7 @@ describe.each([
     expect(await world.ok('completion', 'bash')).toContain('complete ');
     expect(readFileSync(join(installed, 'LICENSE'), 'utf8')).toContain('MIT License');
     const notices = readFileSync(join(installed, 'dist/THIRD-PARTY-NOTICES.txt'), 'utf8');
-    for (const bundled of ['commander', '@hono/node-server', 'zod', 'preact', 'uplot', 'd3-quadtree'])
+    for (const bundled of ['preact', 'uplot', 'd3-quadtree'])
       expect(notices).toMatch(new RegExp(`^${bundled} \\d[^=]*Copyright`, 'm'));
   });
 

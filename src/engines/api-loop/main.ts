@@ -1,4 +1,4 @@
-// The api engine's program. It is a bundle of its own, so that no command loads the AI SDK.
+// The api engine's program. It runs in a process of its own, inside the sandbox.
 import { createInterface } from 'node:readline';
 import { runLoop } from './loop.ts';
 import { describeError, tryServer } from './model.ts';
