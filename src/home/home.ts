@@ -23,8 +23,7 @@ import type { Runtime } from './runtime.ts';
 import { readStore, type StoredSecret, writeSecret } from './secret-store.ts';
 import { Secrets } from './secrets.ts';
 import { FORMAT, type Settings } from './setting-table.ts';
-import { describeProblem, SETTINGS_FILE, type SettingsFile } from './settings.ts';
-import { cacheSettings, readSettings } from './settings-cache.ts';
+import { describeProblem, parseSettings, SETTINGS_FILE, type SettingsFile } from './settings.ts';
 import { fingerprintOf, type Signer, signerFor } from './signing.ts';
 import { findState, movedTo, recordRename } from './state-folder.ts';
 import { describeDay, describeInstant, iso, localDate, relative } from './time.ts';
@@ -133,21 +132,10 @@ export class Home implements Files {
   /** Settings are read once and then stay put until this is called. */
   reload(): SettingsFile {
     const text = this.text(SETTINGS_FILE) ?? '';
-    if (!this.#settingsFile || text !== this.#settingsText)
-      this.#settingsFile = readSettings(this.repository.local, text);
+    if (!this.#settingsFile || text !== this.#settingsText) this.#settingsFile = parseSettings(text);
     this.#settingsText = text;
     if (this.#settingsFile.problems.length === 0) this.#lastValid = this.#settingsFile.values;
     return this.#settingsFile;
-  }
-
-  /** For a writer to call, so that reading a home never writes to it. */
-  cacheSettings(): void {
-    const text = this.text(SETTINGS_FILE) ?? '';
-    cacheSettings(
-      this.repository.local,
-      text,
-      text === this.#settingsText ? this.settingsFile : readSettings(this.repository.local, text),
-    );
   }
 
   get settingsFile(): SettingsFile {

@@ -100,7 +100,7 @@ export function parseSettings(text: string): SettingsFile & { document: Document
 }
 
 /** `problems` are those of the YAML itself, and the rest are added to them. */
-export function settle(entries: SettingEntry[], problems: SettingProblem[]): SettingsFile {
+function settle(entries: SettingEntry[], problems: SettingProblem[]): SettingsFile {
   const broken = problems.length > 0;
   const found = new Map<string, unknown>();
   for (const entry of entries) {

@@ -144,7 +144,6 @@ export function transactAsAnyone<T>(home: Home, change: (tx: Transaction) => Pro
       return { state, uncommitted: await commitHandEdits(home) };
     });
     const result = await change(new Transaction(home, uncommitted));
-    home.cacheSettings();
     countTransaction(home.repository, state);
     for (const observe of observers) observe(home);
     return result;
