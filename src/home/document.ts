@@ -20,26 +20,6 @@ function quoteBareValues(source: string): string {
   );
 }
 
-/** A line whose value YAML is sure to read as text: words, a date, or a string in double quotes with no escapes. */
-const PLAIN_LINE =
-  /^([A-Za-z][\w-]*): +(?:([A-Za-z](?:[!-9;-~\u00c0-\u1fff\u3001-\ud7ff]|:(?=\S)| +(?=[^ #]))*|\d{4}-\d\d-\d\d)|"([ !#-[\]-~]*)")$/;
-/** The other values that the runtime's own records have. JSON reads these as YAML does. */
-const LITERAL_LINE = /^([A-Za-z][\w-]*): +(true|false|null|0|[1-9]\d{0,14})$/;
-const NOT_TEXT = /^(true|false|null)$/i;
-
-/** Most front matter is only such lines, and the YAML parser would be most of the time that indexing takes. */
-export function readPlainFields(source: string): Fields | undefined {
-  const fields: Record<string, unknown> = {};
-  for (const line of source.split('\n').filter(Boolean)) {
-    const literal = LITERAL_LINE.exec(line);
-    const [, name, bare, quoted = bare] = literal ?? ((line.length < 2000 && PLAIN_LINE.exec(line)) || []);
-    if (!name || quoted === undefined || name in fields || NOT_TEXT.test(name)) return undefined;
-    if (!literal && NOT_TEXT.test(bare ?? '')) return undefined;
-    fields[name] = literal ? JSON.parse(quoted) : quoted;
-  }
-  return fields;
-}
-
 /** The parser's time grows with the square of the number of fields. */
 const LONGEST_MATTER = 32_000;
 
@@ -88,7 +68,7 @@ export function readDocument(text: string): Document {
   const closing = /(?<=^|\n)(---|\.\.\.)[ \t]*(\n|$)/.exec(rest);
   if (!closing) return { fields: {}, body: tidy(text), problem: 'the front matter has no closing `---` line' };
   const source = rest.slice(0, closing.index);
-  const fields = (source.length <= LONGEST_MATTER && readPlainFields(source)) || rememberedFields(source);
+  const fields = rememberedFields(source);
   if (typeof fields === 'string') return { fields: {}, body: tidy(text), problem: fields };
   return { fields, matter: source, body: tidy(rest.slice(closing.index + closing[0].length)) };
 }

@@ -1,7 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parse } from 'yaml';
-import { editMatter, readDocument, readPlainFields, writeDocument } from '../../src/home/document.ts';
+import { editMatter, readDocument, writeDocument } from '../../src/home/document.ts';
 import { decodeText, tidy } from '../../src/home/text.ts';
 
 const awkward = fc.string({ unit: fc.constantFrom(...'-\n :#"\'a1\t.,[{é\\'), maxLength: 12 });
@@ -54,28 +53,6 @@ test('text reads the same however it was saved', () => {
   for (const bytes of [Buffer.from(`\uFEFF${crlf}`), wide, Buffer.from(wide).swap16(), Buffer.from(text, 'latin1')]) {
     expect(decodeText(bytes)).toBe(text);
   }
-});
-
-test('the quick reader of front matter agrees with YAML wherever it answers', async () => {
-  const piece = fc.constantFrom(
-    ...'a Z 0 1 0x1 true false null ~ : # " \' [ { , - . é 猫 \\ & * ! | 2026-03-14'.split(' '),
-    ' ',
-    '\t',
-    '\u00a0',
-  );
-  const line = fc.tuple(fc.constantFrom('name', 'true', 'a-b', 'constructor'), fc.array(piece, { maxLength: 5 }));
-  let answered = 0;
-  await fc.assert(
-    fc.property(fc.array(line, { minLength: 1, maxLength: 2 }), (lines) => {
-      const source = lines.map(([name, value]) => `${name}: ${value.join('')}\n`).join('');
-      const fields = readPlainFields(source);
-      if (!fields) return;
-      answered++;
-      expect(fields).toEqual(parse(source));
-    }),
-    { numRuns: 30_000 },
-  );
-  expect(answered).toBeGreaterThan(100);
 });
 
 test('fields of any shape are read back, however an editor has saved the file since', async () => {
