@@ -1,37 +1,7 @@
 import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { errorCode } from './refusal.ts';
-
-interface Addon {
-  tryLock(fd: number, offset: 0, length: 0, exclusive: boolean): void;
-  unlock(fd: number, offset: 0, length: 0): void;
-}
-
-let loaded: Addon | undefined;
-
-/**
- * The package's own entry point spends a third of Node's start-up time finding its addon, so the addon is loaded
- * directly. That is why package.json pins this package exactly.
- */
-function addon(): Addon {
-  if (loaded) return loaded;
-  const load = createRequire(import.meta.url);
-  const folder = dirname(load.resolve('fs-native-extensions/package'));
-  loaded = load(`${folder}/prebuilds/${process.platform}-${process.arch}/fs-native-extensions.node`) as Addon;
-  return loaded;
-}
-
-function tryLock(fd: number, exclusive: boolean): boolean {
-  try {
-    addon().tryLock(fd, 0, 0, exclusive);
-    return true;
-  } catch (error) {
-    if (errorCode(error) === 'EAGAIN') return false;
-    throw error;
-  }
-}
+import { tryLock, unlock } from 'fs-native-extensions';
 
 export type LockName =
   // Throughout a wake that may write, and throughout one that may not.
@@ -69,7 +39,7 @@ export async function acquire(path: string, patience: number): Promise<Lock | un
   if (existsSync(dirname(dirname(path)))) mkdirSync(dirname(path), { recursive: true });
   const fd = openSync(path, 'a', 0o600);
   const deadline = performance.now() + patience;
-  while (!tryLock(fd, true)) {
+  while (!tryLock(fd)) {
     if (performance.now() >= deadline) {
       closeSync(fd);
       return undefined;
@@ -80,7 +50,7 @@ export async function acquire(path: string, patience: number): Promise<Lock | un
   return {
     release() {
       if (!held.delete(fd)) return;
-      addon().unlock(fd, 0, 0);
+      unlock(fd);
       closeSync(fd);
     },
   };
@@ -95,7 +65,7 @@ export function isLocked(path: string): boolean {
     return false;
   }
   try {
-    return !tryLock(fd, false);
+    return !tryLock(fd, { shared: true });
   } finally {
     closeSync(fd);
   }
