@@ -1,5 +1,5 @@
 // A working copy that is only a cache of the remote. It can be removed at any time, and is then fetched again.
-import { mkdirSync, realpathSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdirSync, realpathSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { hasUnfinishedCommit } from '../home/commit.ts';
 import { lookAt, removeAll } from '../home/files.ts';
@@ -10,8 +10,6 @@ import type { Lease, Runtime } from '../home/runtime.ts';
 import { bindState } from '../home/state-folder.ts';
 import { homeTree } from '../home/work-tree.ts';
 import { enlist } from '../keeper/terms.ts';
-
-const CHECK_OUT = 'git read-tree --reset -u "$1"; git clean -ffdq';
 
 export function removeCopy(home: Home): void {
   const state = home.findInState();
@@ -41,9 +39,13 @@ export async function checkOut(home: Home, branch: string, tip: string): Promise
   const tree = homeTree(repository);
   if (repository.branch() !== branch || tree.commit !== tip || (await repository.head()) !== tip) {
     try {
-      writeFileSync(join(repository.gitDir, 'HEAD'), `ref: ${branch}\n`);
+      await repository.git(['symbolic-ref', 'HEAD', branch]);
       await repository.git(['update-ref', 'HEAD', tip]);
-      await tree.update(() => tree.git({ name: 'read-tree', script: CHECK_OUT, args: [tip] }).then(() => tip));
+      await tree.update(async () => {
+        await tree.git(['read-tree', '--reset', '-u', tip]);
+        await tree.git(['clean', '-ffdq']);
+        return tip;
+      });
     } catch (error) {
       removeCopy(home);
       throw error;

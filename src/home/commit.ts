@@ -101,39 +101,6 @@ async function stageBlobs(repository: Repository, blobs: Map<string, Blob | unde
   await homeTree(repository).git(['update-index', '--replace', '-z', '--index-info'], nulEnded(entries));
 }
 
-/** Stages the paths on stdin, and prints the tree. */
-const TREE_SCRIPT = 'git update-index --add --remove --replace -z --stdin; git write-tree';
-
-/** Stores the commit on stdin, and moves the branch if it is still at the parent. */
-const COMMIT_SCRIPT = `
-  made=$(git hash-object -t commit -w --stdin)
-  git update-ref -m ${REFLOG_MESSAGE} "$2" "$made" "$1"
-  echo "$made"
-`;
-
-/** Signed, if this copy has a keeper's key. */
-function commitObject(
-  repository: Repository,
-  tree: string,
-  parent: string,
-  { message, author, merges }: Intent,
-): string {
-  const { runtime } = repository;
-  const stamp = `<selfsame@localhost> ${Math.floor(runtime.now() / 1000)} +0000`;
-  const parents = [parent, merges].flatMap((each) => (each ? `parent ${each}` : []));
-  const text = [
-    `tree ${tree}`,
-    ...parents,
-    `author ${author} ${stamp}`,
-    `committer selfsame ${stamp}`,
-    '',
-    message,
-    '',
-  ];
-  const unsigned = text.join('\n').toWellFormed();
-  return signerFor(readKey(findState(repository, runtime)))?.signCommit(unsigned) ?? unsigned;
-}
-
 /** When a commit is tried again, it may turn out to have been made already. */
 async function isMade(repository: Repository, tree: string, parent: string, { merges }: Intent): Promise<boolean> {
   if (!parent || tree !== (await repository.git(['rev-parse', `${parent}^{tree}`])).text) return false;
@@ -167,14 +134,16 @@ async function carryOut(repository: Repository, intent: Intent, edits: Edit[], a
   let text: string | undefined;
   const commit = await tree.update(async () => {
     await stageBlobs(repository, notOnDisk);
-    const staged = tree.git({ name: 'commit', script: TREE_SCRIPT, args: [] }, nulEnded(onDisk));
-    if (again && (await isMade(repository, (await staged).text, parent, intent))) return parent;
-    const input = staged.then((result) => commitObject(repository, result.text, parent, intent));
-    const made = repository.git({ name: 'commit', script: COMMIT_SCRIPT, args: [parent, branch] }, { input });
-    // If staging failed, git has refused an empty commit, and the first failure is the one to tell.
-    const result = await made.finally(() => input);
-    text = await input;
-    return result.text;
+    await tree.git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], nulEnded(onDisk));
+    const staged = (await tree.git(['write-tree'])).text;
+    if (again && (await isMade(repository, staged, parent, intent))) return parent;
+    const { message, author, merges } = intent;
+    const parents = [parent, merges].flatMap((each) => each || []);
+    const signer = signerFor(readKey(findState(repository, repository.runtime)));
+    const stored = await repository.storeCommit({ tree: staged, parents, author, message }, signer);
+    await repository.git(['update-ref', '-m', REFLOG_MESSAGE, branch, stored.commit, parent]);
+    text = stored.text;
+    return stored.commit;
   });
   await syncBranch(repository, branch);
   await shareIndex(repository);

@@ -6,18 +6,11 @@ import { abilitiesOf, type GitAbilities, noGit } from './git-version.ts';
 import { heldLockDescriptors } from './locks.ts';
 import { errorCode } from './refusal.ts';
 
-/**
- * Git's arguments, or a fixed shell script of several git commands, with arguments of its own. Starting a process
- * from Node costs several times what a small git command does, and a shell starts them for next to nothing.
- */
-export type GitCommand = string[] | { name: string; script: string; args: string[] };
-
 export interface GitOptions {
   /** The git folder, index, work tree and dates. Nothing else of the caller's environment reaches git. */
   env: Record<string, string | undefined>;
   cwd: string;
-  /** If it is still to come, git starts meanwhile. If it then fails to, git is given nothing. */
-  input?: string | Buffer | Promise<string>;
+  input?: string | Buffer;
   /** Exit codes that are an answer and not a failure. */
   accept?: (code: number) => boolean;
   /** Damage is a failure, although git 2.34 may only mention it and exit 0. */
@@ -68,7 +61,6 @@ const DAMAGE =
 
 /** Git has several ways to say that the disk is full, and for a ref or an index it may not say why it could not write. */
 function gitFailure(name: string | undefined, stderr: string, folder: string): Error {
-  if (/\bgit: (command )?not found/.test(stderr)) return noGit();
   const isFull =
     /^(?!remote:).*(No space left|Out of diskspace|Disk quota exceeded)/m.test(stderr) ||
     (/(couldn't|unable to) write/i.test(stderr) && unlessAbsent(() => statfsSync(folder))?.bavail === 0);
@@ -90,22 +82,15 @@ export function requireGit(PATH: string | undefined): Promise<GitAbilities> {
   return found;
 }
 
-export async function git(command: GitCommand, options: GitOptions): Promise<GitResult> {
+export async function git(command: string[], options: GitOptions): Promise<GitResult> {
   const { syncsRefs } = await requireGit(options.env.PATH);
   return run(command, syncsRefs ? FIXED_CONFIG : [...FIXED_CONFIG, '-c', 'core.fsyncObjectFiles=true'], options);
 }
 
-function run(command: GitCommand, config: string[], options: GitOptions): Promise<GitResult> {
-  const head = `set -e; git() { command git ${config.join(' ')} "$@"; };`;
-  const [name, program, args] = Array.isArray(command)
-    ? [
-        command.find((word, index) => !/^-/.test(word) && !/^-[cC]$/.test(command[index - 1] ?? '')),
-        'git',
-        [...config, ...command],
-      ]
-    : [command.name, '/bin/sh', ['-c', head + command.script, 'sh', ...command.args]];
+function run(command: string[], config: string[], options: GitOptions): Promise<GitResult> {
+  const name = command.find((word, index) => !/^-/.test(word) && !/^-[cC]$/.test(command[index - 1] ?? ''));
   return new Promise((resolve, reject) => {
-    const child = spawn(program, args, {
+    const child = spawn('git', [...config, ...command], {
       cwd: options.cwd,
       env: { ...FIXED_ENV, ...options.env },
       // Its own group, so that Ctrl-C cannot stop it in the middle of a commit.
@@ -118,9 +103,7 @@ function run(command: GitCommand, config: string[], options: GitOptions): Promis
     child.stderr?.on('data', (chunk: Buffer) => {
       stderr = (stderr + chunk).slice(-4000);
     });
-    const give = (input?: string | Buffer) => child.stdin?.on('error', () => {}).end(input);
-    if (options.input instanceof Promise) options.input.then(give, () => give());
-    else give(options.input);
+    child.stdin?.on('error', () => {}).end(options.input);
     child.on('error', (error) => reject(errorCode(error) === 'ENOENT' ? noGit() : error));
     child.on('close', (status) => {
       const code = status ?? -1;

@@ -1,13 +1,14 @@
 import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { follow } from './anchor.ts';
 import { type Blob, MODES, type Mode } from './blob.ts';
 import { readBytes, removeAll, writeWhole } from './files.ts';
-import { type GitCommand, type GitOptions, type GitResult, git, splitZ } from './git.ts';
+import { type GitOptions, type GitResult, git, splitZ } from './git.ts';
 import { writeCache } from './local-cache.ts';
 import { Refusal } from './refusal.ts';
 import type { Runtime } from './runtime.ts';
+import type { Signer } from './signing.ts';
 
 type Extra = Partial<GitOptions>;
 
@@ -24,6 +25,14 @@ export interface Step extends Difference {
   commit: string;
   author: string;
   subject: string;
+}
+
+/** What a commit holds, apart from its time and its signature. */
+export interface CommitContent {
+  tree: string;
+  parents: string[];
+  author: string;
+  message: string;
 }
 
 type WithBlobs<Each> = Omit<Each, 'before' | 'after'> & { before: Blob | undefined; after: Blob | undefined };
@@ -87,7 +96,7 @@ export class Repository {
   }
 
   /** For refs and history. Commands that read a work tree go through `isolated`. */
-  git(args: GitCommand, extra: Extra = {}): Promise<GitResult> {
+  git(args: string[], extra: Extra = {}): Promise<GitResult> {
     const date = `@${Math.floor(this.runtime.now() / 1000)} +0000`;
     const env = { PATH: this.runtime.env.PATH, GIT_DIR: this.gitDir, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
     return git(args, { cwd: this.root, onDamage: () => this.#markDamage(), ...extra, env: { ...env, ...extra.env } });
@@ -97,7 +106,7 @@ export class Repository {
    * Runs git on this repository's objects but in a git folder of our own, which has no config and overrides every
    * attribute. No filter or line-ending rule can then run a program or change a byte.
    */
-  isolated(args: GitCommand, extra: Extra = {}): Promise<GitResult> {
+  isolated(args: string[], extra: Extra = {}): Promise<GitResult> {
     const folder = join(this.local, 'git');
     if (!existsSync(join(folder, 'refs'))) mkdirSync(join(folder, 'refs'), { recursive: true });
     for (const [name, text] of Object.entries(ISOLATED_FILES))
@@ -111,22 +120,44 @@ export class Repository {
     await this.git(['init', ...options], { env: { GIT_DIR: undefined } });
   }
 
-  #file(name: string): string {
-    return readBytes(join(this.gitDir, name))?.toString().trim() ?? '';
-  }
-
-  /** The checked-out branch, as `refs/heads/NAME`. */
+  /** The checked-out branch, as `refs/heads/NAME`. Read without git, which does not run in a repository that needs repair. */
   branch(): string | undefined {
-    return /^ref: (refs\/heads\/.+)$/.exec(this.#file('HEAD'))?.[1];
+    const head = readBytes(join(this.gitDir, 'HEAD'))?.toString().trim() ?? '';
+    return /^ref: (refs\/heads\/.+)$/.exec(head)?.[1];
   }
 
   /** The current commit, or undefined before the first. */
   async head(): Promise<string | undefined> {
-    const loose = this.#file(this.branch() ?? 'HEAD');
-    if (/^[0-9a-f]{40}$/.test(loose)) return loose;
     return (
       (await this.git(['rev-parse', '-q', '--verify', 'HEAD'], { accept: (code) => code === 1 })).text || undefined
     );
+  }
+
+  /** Stores a commit, on no branch. Returns its id, and the object as git stores it. */
+  async storeCommit(content: CommitContent, signer: Signer | undefined): Promise<{ commit: string; text: string }> {
+    const unsigned = await this.#draftCommit(content);
+    const text = signer?.signCommit(unsigned) ?? unsigned;
+    const stored = await this.git(['hash-object', '-t', 'commit', '-w', '--stdin'], { input: text });
+    return { commit: stored.text, text };
+  }
+
+  /** The object that `git commit-tree` makes. It is written to a scratch folder, so that no unsigned twin dangles. */
+  async #draftCommit({ tree, parents, author, message }: CommitContent): Promise<string> {
+    mkdirSync(this.local, { recursive: true });
+    const folder = mkdtempSync(join(this.local, 'draft-'));
+    const env = {
+      GIT_AUTHOR_NAME: author,
+      GIT_OBJECT_DIRECTORY: folder,
+      // Relative to the root, where git runs, since a colon in the path would split this list.
+      GIT_ALTERNATE_OBJECT_DIRECTORIES: relative(this.root, join(this.gitDir, 'objects')),
+    };
+    try {
+      const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
+      const draft = await this.isolated(args, { env, input: `${message}\n` });
+      return (await this.isolated(['cat-file', 'commit', draft.text], { env })).stdout.toString();
+    } finally {
+      removeAll(folder);
+    }
   }
 
   /** Committing in the middle of the owner's merge would put its conflict markers into the self. */

@@ -1,5 +1,5 @@
-// SSH signatures (OpenSSH's PROTOCOL.sshsig) with Ed25519 keys. `ssh-keygen` would cost a process for every commit and
-// note; the tests check these against it.
+// SSH signatures (OpenSSH's PROTOCOL.sshsig) with Ed25519 keys. Git signs only through `ssh-keygen`, which an owner
+// would then need to have installed. The tests check these signatures against it.
 import {
   createPrivateKey,
   createPublicKey,

@@ -4,7 +4,7 @@ import { constants, copyFileSync, existsSync, renameSync, rmSync, statSync, utim
 import { dirname, join } from 'node:path';
 import { type Blob, fingerprint, isReachable, readBlob } from './blob.ts';
 import { lookAt, readBytes, syncToDisk } from './files.ts';
-import type { GitCommand, GitResult } from './git.ts';
+import type { GitResult } from './git.ts';
 import { type Entry, parseDifferences, type Repository } from './repository.ts';
 
 /** A path that may differ from the index. Its size is known before it is read, so that a huge file never is. */
@@ -42,13 +42,6 @@ export function homeExcludes(repository: Repository): string[] {
 }
 
 /**
- * The tracked paths that differ, an empty field, and the untracked ones. The pipe lets the two commands run side by side,
- * and a last field says that the one on its left did not fail.
- */
-const SCAN_SCRIPT = `{ git ls-files --others -z "$@" && printf 'end'; } |
-  { git diff-files --raw -z --ignore-submodules; printf '\\0'; command -p cat; }`;
-
-/**
  * The checksum that ends a git index, if the rest of the file matches it. Git does not check that as it reads, and
  * nothing syncs these files, so after a power cut one can be empty, cut short or full of zeros.
  */
@@ -80,7 +73,7 @@ export class WorkTree {
     this.#index = index;
   }
 
-  git(args: GitCommand, input?: string): Promise<GitResult> {
+  git(args: string[], input?: string): Promise<GitResult> {
     const env = { GIT_WORK_TREE: this.root, GIT_INDEX_FILE: this.#index };
     return this.#repository.isolated(args, { cwd: this.root, env, input });
   }
@@ -133,22 +126,23 @@ export class WorkTree {
   }
 
   async scan(excludes: string[]): Promise<Scan> {
-    const { stdout, stderr } = await this.git({ name: 'scan', script: SCAN_SCRIPT, args: excludes });
-    if (stdout.subarray(-4).toString() !== '\0end') throw new Error(`git scan failed: ${stderr.trim()}`);
-    const divide = stdout[0] === 0 ? 0 : stdout.indexOf('\0\0') + 1;
-    const names = stdout
-      .toString('latin1', divide + 1)
+    const [tracked, untracked] = await Promise.all([
+      this.git(['diff-files', '--raw', '-z', '--ignore-submodules']),
+      this.git(['ls-files', '--others', '-z', ...excludes]),
+    ]);
+    const names = untracked.stdout
+      .toString('latin1')
       .split('\0')
       .slice(0, -1)
       .map((name) => Buffer.from(name, 'latin1'));
     const added = names.filter((name) => isUtf8(name)).map((name) => ({ path: name.toString(), before: null }));
     const folders = new Map<string, boolean>();
     return {
-      touched: [...parseDifferences(stdout.subarray(0, divide)), ...added].map(({ path, before }) =>
+      touched: [...parseDifferences(tracked.stdout), ...added].map(({ path, before }) =>
         this.#look(path, before, folders),
       ),
       misnamed: names.filter((name) => !isUtf8(name)),
-      incomplete: /Permission denied/.test(stderr),
+      incomplete: /Permission denied/.test(tracked.stderr + untracked.stderr),
     };
   }
 

@@ -32,12 +32,10 @@ export function termsIn(commit: Buffer): (Terms & { tip: string }) | undefined {
 }
 
 /** Returns the commit. */
-export async function storeTerms({ repository, runtime }: Home, signer: Signer, tip: string, terms: Terms) {
-  const { text: tree } = await repository.git(['rev-parse', `${tip}^{tree}`]);
-  const stamp = `selfsame <selfsame@localhost> ${Math.floor(runtime.now() / 1000)} +0000`;
-  const header = `tree ${tree}\nparent ${tip}\nauthor ${stamp}\ncommitter ${stamp}`;
-  const input = signer.signCommit(`${header}\n\n${SUBJECT}\n\n${JSON.stringify(shape.parse(terms))}\n`);
-  return (await repository.git(['hash-object', '-t', 'commit', '-w', '--stdin'], { input })).text;
+export async function storeTerms({ repository }: Home, signer: Signer, tip: string, terms: Terms) {
+  const message = `${SUBJECT}\n\n${JSON.stringify(shape.parse(terms))}`;
+  const content = { tree: `${tip}^{tree}`, parents: [tip], author: 'selfsame', message };
+  return (await repository.storeCommit(content, signer)).commit;
 }
 
 /** From now on this copy writes only under a worker's lease. */
