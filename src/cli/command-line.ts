@@ -2,7 +2,6 @@ import { CommanderError, Option } from 'commander';
 import { Home } from '../home/home.ts';
 import { Refusal } from '../home/refusal.ts';
 import { systemRuntime } from '../home/runtime.ts';
-import { adoptZone } from '../home/time.ts';
 import { finishInterruptedCommit } from '../home/transaction.ts';
 import { clientSource, wakeSource } from '../mcp/sources.ts';
 import { ask, SOCKET_VARIABLE } from '../wake/connection.ts';
@@ -26,7 +25,6 @@ function ownerAt(folder: string, features: Feature[]): Owner {
   return {
     get home() {
       home ??= Home.find(folder, systemRuntime);
-      adoptZone(home.settings.timezone);
       return home;
     },
     get features() {

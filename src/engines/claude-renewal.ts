@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
+import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { oneLine } from '../home/text.ts';
 import type { Setup, Workshop } from './engine.ts';
@@ -9,6 +9,7 @@ const TOKEN_PATH = '/v1/oauth/token';
 
 /** Stands in for the model. It refuses the old token as one that has run out, and any other in a way that is not retried. */
 async function refusingServer({ accessToken }: Login): Promise<Server> {
+  const { createServer } = await import('node:http');
   const server = createServer((request, response) => {
     request.resume();
     // A Console profile is renewed at the address of its model.

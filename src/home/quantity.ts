@@ -52,9 +52,8 @@ export function parseSize(text: string): number | undefined {
   return Math.round(Number(match[1]) * (unit === 'k' ? KB : unit === 'm' ? MB : 1));
 }
 
-/** Not toLocaleString: loading the locale data costs as much as starting Node. */
 export function formatCount(count: number): string {
-  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
+  return (Math.round(count) || 0).toLocaleString('en-US');
 }
 
 export function plural(count: number, noun: string): string {

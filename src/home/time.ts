@@ -8,30 +8,10 @@ function offsetFormat(zone: string): Intl.DateTimeFormat {
   return format;
 }
 
-let listed: string[] | undefined;
-
-function isListed(zone: string): boolean {
-  if (zone === 'UTC') return true;
-  listed ??= Intl.supportedValuesOf('timeZone');
-  return listed.includes(zone);
-}
-
-let adopted: string | undefined;
-
-/**
- * Makes `zone` this process's own, for a process that serves one home. Its offsets then come from `Date`, which
- * spares the half of Node's start-up time that the first `Intl.DateTimeFormat` costs.
- */
-export function adoptZone(zone: string): void {
-  if (!isListed(zone)) return;
-  if (process.env.TZ !== zone) process.env.TZ = zone;
-  adopted = zone;
-}
-
 /** Fixed offsets such as `+02:00` are not zones: they drift from the wall clock at every DST change. */
 export function isZone(zone: string): boolean {
   try {
-    return isListed(zone) || (/^[a-z]/i.test(zone) && Boolean(offsetFormat(zone)));
+    return /^[a-z]/i.test(zone) && Boolean(offsetFormat(zone));
   } catch {
     return false;
   }
@@ -39,7 +19,7 @@ export function isZone(zone: string): boolean {
 
 /** `europe/berlin` as `Europe/Berlin`, the only spelling that a wake's shell understands. */
 export function spellZone(zone: string): string {
-  const known = isListed(zone) ? zone : offsetFormat(zone).resolvedOptions().timeZone;
+  const known = offsetFormat(zone).resolvedOptions().timeZone;
   return known.toLowerCase() === zone.toLowerCase() ? known : zone;
 }
 
@@ -49,7 +29,6 @@ export function systemZone(): string {
 }
 
 export function offsetAt(instant: number, zone: string): number {
-  if (zone === adopted && zone === process.env.TZ) return -new Date(instant).getTimezoneOffset() * MINUTE;
   const match = /GMT([+-])(\d\d):(\d\d)/.exec(offsetFormat(zone).format(instant));
   if (!match) return 0;
   return (match[1] === '-' ? -1 : 1) * (Number(match[2]) * 60 + Number(match[3])) * MINUTE;

@@ -1,13 +1,13 @@
 // The only way out of a sandbox: an HTTP proxy in the runtime, which judges each target after it has resolved the name.
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { type AddressInfo, connect, isIP, type LookupFunction, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { Environment } from '../home/owners-git.ts';
 import { errorCode, explain } from '../home/refusal.ts';
 import { formatTarget, type Target, targetOf } from './addresses.ts';
 import { findRoute, ownersProxy, type Route, type Rules } from './routes.ts';
-import { isHttp, openTunnel, reaching, splice } from './tunnel.ts';
+import { http, isHttp, openTunnel, reaching, splice } from './tunnel.ts';
 
 const CONNECTIONS = 512;
 
@@ -94,14 +94,14 @@ export async function startProxy({ rules, env, socket, onRefusal, onContact }: P
     const [target, route] = await admit(url, true);
     const { 'proxy-authorization': _login, 'proxy-connection': _keep, ...headers } = incoming.headers;
     const { host, pathname, search } = new URL(url);
-    let outgoing: ReturnType<typeof request>;
+    let outgoing: ReturnType<typeof http.request>;
     if ('proxy' in route) {
       const [options, send] = reachingOwners(route.proxy);
       const path = `http://${host}${pathname}${search}`;
       outgoing = send({ ...options, method, path, headers: { ...headers, ...options.headers }, agent: false });
     } else {
       const far = await connectTo(target, route.addresses);
-      outgoing = request({ method, path: pathname + search, headers, createConnection: () => far });
+      outgoing = http.request({ method, path: pathname + search, headers, createConnection: () => far });
     }
     response.on('close', () => outgoing.destroy());
     incoming.pipe(outgoing).on('error', () => response.headersSent && response.destroy());
@@ -128,7 +128,7 @@ export async function startProxy({ rules, env, socket, onRefusal, onContact }: P
   };
 
   const clients = new Set<Socket>();
-  const server = createServer({ requestTimeout: 0, headersTimeout: 0 }, (incoming, response) => {
+  const server = http.createServer({ requestTimeout: 0, headersTimeout: 0 }, (incoming, response) => {
     forward(incoming, response).catch((error) => {
       const { status, message } = noWay(error);
       if (response.headersSent) response.destroy();

@@ -7,9 +7,7 @@
 //   Joins its input and output to that target, as ssh and git ask of a proxy command.
 import { once } from 'node:events';
 import { connect, createServer, isIP, type Socket } from 'node:net';
-
-// Most sandboxes need no tunnel of the relay's own, and every wake waits for this program to start.
-const tunnels = () => import('./tunnel.ts');
+import { basicLogin, openTunnel, splice } from './tunnel.ts';
 
 function listen(host: string, port: string, onClient: (client: Socket) => Promise<void>): Promise<unknown> {
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
@@ -24,13 +22,12 @@ async function serve([socketPath = '', proxyPort = '', ...forwards]: string[]): 
     .on('error', () => {})
     .on('close', () => process.exit())
     .resume();
-  await listen('127.0.0.1', proxyPort, async (client) => (await tunnels()).splice(client, connect(socketPath)));
+  await listen('127.0.0.1', proxyPort, async (client) => splice(client, connect(socketPath)));
   // An address may be named twice, or be IPv6 on a machine without it. Neither is a reason to run nothing.
   await Promise.allSettled(
     forwards.map((forward) => {
       const [, host = '', port = '', target = ''] = /^(.*):(\d+)=(.*)$/.exec(forward) ?? [];
       return listen(host, port, async (client) => {
-        const { openTunnel, splice } = await tunnels();
         splice(client, await openTunnel({ socketPath }, target));
       });
     }),
@@ -39,7 +36,6 @@ async function serve([socketPath = '', proxyPort = '', ...forwards]: string[]): 
 }
 
 async function connectOutput([host = '', port = '']: string[]): Promise<void> {
-  const { basicLogin, openTunnel } = await tunnels();
   const proxy = new URL(process.env.HTTPS_PROXY ?? '');
   const headers = basicLogin('git', process.env.SELFSAME_SSH_REQUEST ?? '');
   const far = await openTunnel(

@@ -1,4 +1,5 @@
 // How the runtime's proxy gets to a target: straight to addresses that it has judged, or through the owner's proxy.
+import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import type { Environment } from '../home/owners-git.ts';
@@ -33,8 +34,6 @@ export async function findRoute(rules: Rules, target: Target, proxy: URL | undef
   const { host } = target;
   // Under a closed list no other name is even looked up, since a lookup can carry data out.
   if (!rules.isOpen && !isListed(rules.listed, target)) return { refusal: 'unlisted' };
-  // Not imported, since every command loads this file for `ownersProxy`.
-  const { lookup } = process.getBuiltinModule('node:dns/promises');
   const found = isIP(host)
     ? [{ address: host }]
     : await lookup(host, { all: true }).catch((error) => {

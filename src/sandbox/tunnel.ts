@@ -1,5 +1,6 @@
 // What the proxy and the relay both do with connections.
 import type { RequestOptions } from 'node:http';
+import https from 'node:https';
 import { isIP } from 'node:net';
 import type { Duplex } from 'node:stream';
 
@@ -22,10 +23,11 @@ export function basicLogin(user: string, password: string): { 'proxy-authorizati
 
 export const isHttp = ({ protocol }: URL) => /^https?:$/.test(protocol);
 
-/** An import would read every export of the module, and one of those loads Node's `fetch`. */
+/** An `import` of this module would also load all of Node's `fetch`, which would stay in the idle daemon's memory. */
+export const http = process.getBuiltinModule('node:http');
+
 export function senderFor({ protocol }: Pick<URL, 'protocol'>) {
-  return (protocol === 'https:' ? process.getBuiltinModule('node:https') : process.getBuiltinModule('node:http'))
-    .request;
+  return protocol === 'https:' ? https.request : http.request;
 }
 
 /** The options that lead to an HTTP or HTTPS proxy, and the function that takes them. */

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
 import { unlessAbsent } from '../home/files.ts';
 import { decodeMixed } from '../home/mixed-text.ts';
 import { packageRoot } from '../home/runtime.ts';
@@ -43,10 +44,7 @@ export async function readFiles(all: Batch, take: (path: string, reading: Readin
     for (const path of all.paths) take(path, readFile(all, path));
     return;
   }
-  const worker = new (process.getBuiltinModule('node:worker_threads').Worker)(
-    join(packageRoot, 'dist', 'reading-worker.mjs'),
-    { execArgv: [] },
-  );
+  const worker = new Worker(join(packageRoot, 'dist', 'reading-worker.mjs'), { execArgv: [] });
   const ask = (from: number) => {
     const paths = all.paths.slice(from, from + BATCH);
     worker.postMessage({ ...all, paths } satisfies Batch);
