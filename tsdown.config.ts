@@ -1,23 +1,25 @@
 import { defineConfig } from 'tsdown';
 import { notices } from './scripts/notices.ts';
 
+/** The command line, the library, and the programs that run in a process or a thread of their own. */
+const ENTRIES = {
+  main: 'src/cli/main.ts',
+  index: 'src/index.ts',
+  relay: 'src/sandbox/relay.ts',
+  'api-loop': 'src/engines/api-loop/main.ts',
+  'model-worker': 'src/search/model-worker.ts',
+  'reading-worker': 'src/search/reading-worker.ts',
+};
+
 export default defineConfig([
-  {
-    // The command line, the library, and the programs that run in a process or a thread of their own.
-    entry: {
-      main: 'src/cli/main.ts',
-      index: 'src/index.ts',
-      relay: 'src/sandbox/relay.ts',
-      'api-loop': 'src/engines/api-loop/main.ts',
-      'model-worker': 'src/search/model-worker.ts',
-      'reading-worker': 'src/search/reading-worker.ts',
-    },
-    platform: 'node',
+  // Built apart, since entries that share code are split into dozens of small files.
+  ...Object.entries(ENTRIES).map(([name, source]) => ({
+    entry: { [name]: source },
     // No package is copied in, so `npm audit` sees all that runs.
     deps: { onlyBundle: [] },
-    dts: { entry: 'src/index.ts' },
+    dts: name === 'index',
     suppressWarnings: ['TypeScript Go is experimental'],
-  },
+  })),
   {
     entry: { page: 'src/web/page/main.tsx' },
     outDir: 'dist/page',

@@ -1,5 +1,6 @@
 // Times as people and models write them. The library reads the words; which instant they stand for is our rule.
-import { casual, type ParsedResult } from 'chrono-node/en';
+import { createRequire } from 'node:module';
+import type { ParsedResult } from 'chrono-node/en';
 import { DAY, HOUR, MINUTE, parseDuration } from './quantity.ts';
 import { Refusal } from './refusal.ts';
 import { oneLine } from './text.ts';
@@ -23,6 +24,7 @@ const namesTime = (result: ParsedResult) =>
 
 /** 3/4 is in March for some and in April for others, and "May" alone is more often a name or a verb. */
 function phrasesIn(text: string, { now, zone }: Reference): ParsedResult[] {
+  const { casual } = createRequire(import.meta.url)('chrono-node/en') as typeof import('chrono-node/en');
   return casual
     .parse(text, { instant: new Date(now), timezone: offsetAt(now, zone) / MINUTE }, { forwardDate: true })
     .filter((result) => !hasTag(result, /SlashDate|MonthNameParser$/) && !/^(for\b|-)/i.test(result.text));
