@@ -1,7 +1,6 @@
 // An owner's editor may save UTF-16 or Windows-1252, while a wake's tools write UTF-8 into whatever file they are given.
 import { isUtf8 } from 'node:buffer';
 import { type Blob, MODES } from '../home/blob.ts';
-import { decodeMixed, decodeRaw, isWide, rawLines } from '../home/mixed-text.ts';
 import { decodeText } from '../home/text.ts';
 
 /** One file's content before and after a change. Undefined is no file. */
@@ -18,12 +17,31 @@ const DOCUMENT = /\.(md|txt)$/i;
 
 const NOT_ASCII = /[\x80-\xff]+/g;
 
+/** Whether the bytes start with the byte order mark of UTF-16. */
+function isWide(bytes: Buffer): boolean {
+  return ['fffe', 'feff'].includes(bytes.toString('hex', 0, 2));
+}
+
+/** Lines with one character for each byte, so that they can be compared before they are decoded. */
+function rawLines(bytes: Buffer): string[] {
+  return bytes.toString('latin1').split(/\r\n?|\n/);
+}
+
+function decodeRaw(raw: string): string {
+  return decodeText(Buffer.from(raw, 'latin1'));
+}
+
+/** For a text that the gate rewrites. Each line may have had its own writer, and one must not spoil the others for good. */
+function decodeByLine(bytes: Buffer): string {
+  return isWide(bytes) || bytes.includes(0) ? decodeText(bytes) : rawLines(bytes).map(decodeRaw).join('\n');
+}
+
 /** Its text, if it is text in an encoding other than UTF-8. */
 function foreignText(blob: Blob | undefined): string | undefined {
   if (!blob || blob.mode === MODES.link || isUtf8(blob.bytes)) return undefined;
   const { bytes } = blob;
   if (!isWide(bytes) && bytes.includes(0)) return undefined;
-  const text = decodeMixed(bytes);
+  const text = decodeByLine(bytes);
   return NOT_TEXT.test(text) ? undefined : text;
 }
 
@@ -42,7 +60,7 @@ function joined(before: Buffer, after: Buffer): string {
   // A wake that noticed the encoding has added UTF-16 itself, perhaps with a mark of its own.
   const lacksMark = isWide(before) && tail.includes(0) && !isWide(tail);
   const addition = lacksMark ? Buffer.concat([mark, tail]) : tail;
-  return [after.subarray(0, at), before, addition].map(decodeMixed).join('');
+  return [after.subarray(0, at), before, addition].map(decodeByLine).join('');
 }
 
 /** Each of the owner's lines as the owner wrote it, even where a tool that took the file for UTF-8 has blanked its accents. */

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, readlinkSync, renameSync, rmdirSync, rmSync, s
 import { dirname, join } from 'node:path';
 import { isWritable, lookAt, writeWhole } from './files.ts';
 import { blobId } from './git.ts';
-import { decodeMixed } from './mixed-text.ts';
+import { decodeText } from './text.ts';
 
 /** Git's three kinds of file: plain, executable and symbolic link. */
 export const MODES = { file: '100644', program: '100755', link: '120000' } as const;
@@ -19,7 +19,7 @@ export function textBlob(text: string): Blob {
 }
 
 export function blobText(blob: Blob | undefined): string {
-  return blob ? decodeMixed(blob.bytes) : '';
+  return blob ? decodeText(blob.bytes) : '';
 }
 
 export function sameBlob(one: Blob | undefined, other: Blob | undefined): boolean {
@@ -29,8 +29,8 @@ export function sameBlob(one: Blob | undefined, other: Blob | undefined): boolea
 /** The lines that `after` has and `before` lacks. None if it is not text. */
 export function addedLines(before: Blob | undefined, after: Blob | undefined): string {
   if (!after || after.bytes.includes(0)) return '';
-  const old = new Set(before ? decodeMixed(before.bytes).split('\n') : []);
-  return decodeMixed(after.bytes)
+  const old = new Set(before ? decodeText(before.bytes).split('\n') : []);
+  return decodeText(after.bytes)
     .split('\n')
     .filter((line) => line.trim() && !old.has(line))
     .join('\n');

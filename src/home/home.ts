@@ -15,7 +15,6 @@ import {
   WEB_TOKENS,
 } from './keeper.ts';
 import { isLocked, type LockName } from './locks.ts';
-import { decodeMixed } from './mixed-text.ts';
 import { requireOwnHome } from './ownership.ts';
 import { Refusal } from './refusal.ts';
 import { Repository } from './repository.ts';
@@ -26,6 +25,7 @@ import { FORMAT, type Settings } from './setting-table.ts';
 import { describeProblem, parseSettings, SETTINGS_FILE, type SettingsFile } from './settings.ts';
 import { fingerprintOf, type Signer, signerFor } from './signing.ts';
 import { findState, movedTo, recordRename } from './state-folder.ts';
+import { decodeText } from './text.ts';
 import { describeDay, describeInstant, iso, localDate, relative } from './time.ts';
 import { REFERENCE } from './work-settings.ts';
 
@@ -99,7 +99,7 @@ export class Home implements Files {
 
   text(path: string): string | undefined {
     const bytes = readBytes(this.path(path));
-    return bytes && decodeMixed(bytes);
+    return bytes && decodeText(bytes);
   }
 
   /** For refusing a file that is far too big without reading it. */

@@ -2,7 +2,10 @@ import { isUtf8 } from 'node:buffer';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { distance } from 'fastest-levenshtein';
 
-/** Text as editors save it: UTF-8 with or without a mark, UTF-16 with one, Windows-1252, any line ending. */
+/**
+ * Text as editors save it: UTF-8 with or without a byte order mark, UTF-16 with one, Windows-1252, any line ending.
+ * Node's validator chooses between the two that have no mark, since detectors that guess misread short UTF-8.
+ */
 export function decodeText(bytes: Buffer): string {
   return legacyHookDecode(bytes, isUtf8(bytes) ? 'utf-8' : 'windows-1252').replace(/\r\n?/g, '\n');
 }

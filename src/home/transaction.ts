@@ -5,14 +5,13 @@ import { commitHandEdits, type Uncommitted } from './hand-edits.ts';
 import type { Files, Home } from './home.ts';
 import { isBudsOwn } from './keeper.ts';
 import { acquire, isLocked } from './locks.ts';
-import { decodeMixed } from './mixed-text.ts';
 import { formatDuration, MINUTE } from './quantity.ts';
 import { SETBACKS_FILE } from './record-order.ts';
 import { explain, Refusal } from './refusal.ts';
 import { needsRepair, repairRepository, withRepair } from './repair.ts';
 import { keepClockReading, mayHaveUnrecordedSetback, readClock, unrecordedSetbacks } from './setbacks.ts';
 import { bindState, countTransaction } from './state-folder.ts';
-import { oneLine } from './text.ts';
+import { decodeText, oneLine } from './text.ts';
 
 /** Changes to a home that become one commit. Reads see the changes made so far. */
 export class Transaction implements Files {
@@ -32,7 +31,7 @@ export class Transaction implements Files {
   text(path: string): string | undefined {
     if (!this.#writes.has(path)) return this.home.text(path);
     const blob = this.#writes.get(path);
-    return blob && decodeMixed(blob.bytes);
+    return blob && decodeText(blob.bytes);
   }
 
   list(folder: string): string[] {

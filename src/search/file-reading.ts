@@ -3,8 +3,8 @@ import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { unlessAbsent } from '../home/files.ts';
-import { decodeMixed } from '../home/mixed-text.ts';
 import { packageRoot } from '../home/runtime.ts';
+import { decodeText } from '../home/text.ts';
 import { localDate } from '../home/time.ts';
 import { type Reading, readForIndex } from './reading.ts';
 
@@ -20,7 +20,7 @@ export interface Batch {
 
 /** Undefined for what is not text. */
 export function asText(bytes: Buffer): string | undefined {
-  const text = decodeMixed(bytes);
+  const text = decodeText(bytes);
   return text.includes('\0') ? undefined : text;
 }
 

@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { decodeMixed } from '../../home/mixed-text.ts';
 import { MB, SECOND } from '../../home/quantity.ts';
+import { decodeText } from '../../home/text.ts';
 import { signal } from '../../sandbox/processes.ts';
 import { amount, type Json, text } from '../json.ts';
 
@@ -43,7 +43,7 @@ function readText(path: string): string {
   if (stats.size > LARGEST_FILE) throw new Error(`${path} is over ${LARGEST_FILE / MB} MB. Use the shell.`);
   const bytes = readFileSync(path);
   // An edit of a UTF-8 file keeps its byte order mark and its line endings.
-  return isUtf8(bytes) ? bytes.toString() : decodeMixed(bytes);
+  return isUtf8(bytes) ? bytes.toString() : decodeText(bytes);
 }
 
 const shell: Tool = {

@@ -80,14 +80,6 @@ test('an entry starts its own line in a journal that was saved without a last li
   expect(world.read('journal/wide.md')).toBe('Mine\nété\n');
 });
 
-test('a file that already has two encodings is briefed and searched as it was meant', async () => {
-  const world = await agent();
-  world.write('working.md', Buffer.concat([SAVED.western, Buffer.from('naïve — 猫\n')]));
-  await world.wake('true');
-  expect(world.left('briefing')).toContain(`${TEXT}naïve — 猫`);
-  expect(await world.ok('search', 'naïve')).toContain('naïve — 猫');
-});
-
 test('a stray byte hides no stored secret from the gate', async () => {
   const world = await agent();
   await world.run(['secret', 'set', 'DOOR', '--for', 'work'], { input: 'sésame-ouvre-toi-9' });
