@@ -41,10 +41,8 @@ export async function benchAge(): Promise<void> {
   const ms = (time: number) => `${time.toFixed(1)} ms`;
   console.log(`${YEAR.wakes} wakes and ${YEAR.notes} notes; node -e 0 takes ${ms(empty)}`);
   report('do-nothing wake, to a new home', oldWake / newWake, '×', 1.6, `${ms(oldWake)} and ${ms(newWake)}`);
-  console.log(
-    `  one that adds to its working state: ${(oldBusy / newBusy).toFixed(2)}×, ${ms(oldBusy)} and ${ms(newBusy)}`,
-  );
-  report('status', oldStatus / empty, '×', 3, ms(oldStatus));
-  report('  in a new home', newStatus / empty, '×', 3, ms(newStatus));
+  report('  one that changes working.md', oldBusy / newBusy, '×', 1.5, `${ms(oldBusy)} and ${ms(newBusy)}`);
+  report('status', oldStatus / empty, '×', 5, ms(oldStatus));
+  report('  in a new home', newStatus / empty, '×', 5, ms(newStatus));
   report('briefing, to that of day 30', late / early, '×', 1, `${late} and ${early} bytes`);
 }

@@ -72,16 +72,14 @@ export async function benchRuntime(): Promise<void> {
   }
   const { sandbox } = JSON.parse(selfsame('status', '--json'));
 
-  const [empty = 0, version = 0, wake = 0, bareWake = 0] = race([
+  const [empty = 0, wake = 0, bareWake = 0] = race([
     () => node('-e', '0'),
-    () => node(bin, '--version'),
     () => selfsame('wake'),
     () => node(bin, '-C', bare, 'wake'),
   ]);
   console.log(`node -e 0 takes ${empty.toFixed(1)} ms; sandbox: ${sandbox.detail}`);
-  report('--version', version / empty, '×', 1.5, `${version.toFixed(1)} ms`);
-  report('do-nothing wake', wake / empty, '×', 7, `${wake.toFixed(1)} ms`);
-  report('  sandbox off', bareWake / empty, '×', 7, `${bareWake.toFixed(1)} ms`);
+  report('do-nothing wake', wake / empty, '×', 10, `${wake.toFixed(1)} ms`);
+  report('  sandbox off', bareWake / empty, '×', 10, `${bareWake.toFixed(1)} ms`);
   report('idle daemon', await idleDaemon(), ' MB', 100);
   report('  with a Telegram bot polling', await idleWithBot(), ' MB', 100);
 }

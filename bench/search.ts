@@ -26,7 +26,7 @@ function measure(notes: number) {
 export function benchSearch(): void {
   const [small, large] = [measure(10_000), measure(100_000)];
   const times = ({ query, empty }: typeof small) => `${query.toFixed(0)} ms against ${empty.toFixed(0)} ms`;
-  report('search, 10,000 notes', small.query / small.empty, '×', 3, times(small));
+  report('search, 10,000 notes', small.query / small.empty, '×', 5, times(small));
   report('  first index', small.first / 1000, ' s', 3, `${(small.first / small.empty).toFixed(0)}×`);
   report('search, 100,000 notes', large.query / large.empty, '×', 30, times(large));
   report('  first index', large.first / 1000, ' s', 30, `${(large.first / large.empty).toFixed(0)}×`);

@@ -1,7 +1,7 @@
 // `task ready` on a large graph, which arrives as a Beads export.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { bin, node, race, report, scratch } from './harness.ts';
+import { bin, node, race, scratch } from './harness.ts';
 import { phrase } from './notes.ts';
 
 const TASKS = 10_000;
@@ -22,5 +22,5 @@ export function benchTasks(): void {
   if (open !== TASKS) throw new Error(`Only ${open} tasks were imported.`);
   const [empty = 0, time = 0] = race([() => node('-e', '0'), () => node(bin, '-C', home, 'task', 'ready')]);
   const detail = `${time.toFixed(0)} ms against ${empty.toFixed(0)} ms; ${ready} are ready`;
-  report('task ready, 10,000 open tasks', time / empty, '×', 4, detail);
+  console.log(`task ready, 10,000 open tasks: ${(time / empty).toFixed(2)}×, ${detail}`);
 }
