@@ -3,12 +3,12 @@ import { notices } from './scripts/notices.ts';
 
 /** The command line, the library, and the programs that run in a process or a thread of their own. */
 const ENTRIES = {
-  main: 'src/cli/main.ts',
+  main: 'src/main.ts',
   index: 'src/index.ts',
-  relay: 'src/sandbox/relay.ts',
+  relay: 'src/kernel/sandbox/relay.ts',
   'api-loop': 'src/engines/api-loop/main.ts',
-  'model-worker': 'src/search/model-worker.ts',
-  'reading-worker': 'src/search/reading-worker.ts',
+  'model-worker': 'src/features/search/model-worker.ts',
+  'reading-worker': 'src/features/search/reading-worker.ts',
 };
 
 export default defineConfig([
@@ -21,7 +21,7 @@ export default defineConfig([
     suppressWarnings: ['TypeScript Go is experimental'],
   })),
   {
-    entry: { page: 'src/web/page/main.tsx' },
+    entry: { page: 'src/app/web/page/main.tsx' },
     outDir: 'dist/page',
     platform: 'browser',
     tsconfig: 'src/web/page/tsconfig.json',
@@ -29,6 +29,6 @@ export default defineConfig([
     minify: true,
     plugins: [notices(`${import.meta.dirname}/dist/THIRD-PARTY-NOTICES.txt`)],
     deps: { onlyBundle: false },
-    copy: ['src/web/page/{index.html,icon.svg,*.css}', 'node_modules/uplot/dist/uPlot.min.css'],
+    copy: ['src/app/web/page/{index.html,icon.svg,*.css}', 'node_modules/uplot/dist/uPlot.min.css'],
   },
 ]);

@@ -3,12 +3,12 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { DAY, MINUTE } from '../src/home/quantity.ts';
-import { iso } from '../src/home/time.ts';
-import { versionOf } from '../src/memory/origins.ts';
-import { STAGES } from '../src/night/stages.ts';
-import { wakeTrailer } from '../src/wake/history.ts';
-import { renderLetter } from '../src/wake/letters.ts';
+import { DAY, MINUTE } from '../src/base/text/quantity.ts';
+import { iso } from '../src/base/time/time.ts';
+import { versionOf } from '../src/features/memory/origins.ts';
+import { STAGES } from '../src/features/night/stages.ts';
+import { wakeTrailer } from '../src/kernel/records/history.ts';
+import { renderLetter } from '../src/kernel/records/letters.ts';
 import { bin, env, node } from './harness.ts';
 import { AREAS, phrase, random, reseed } from './notes.ts';
 

@@ -1,7 +1,7 @@
 // How well code alone tells a lasting statement or a request for a reminder. The messages are model-written and model-labelled.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { asksForReminder, soundsLasting } from '../src/owner/cues.ts';
+import { asksForReminder, soundsLasting } from '../src/features/mail/cues.ts';
 
 const percent = (part: number, whole: number) => `${((100 * part) / whole).toFixed(0)}% (${part} of ${whole})`;
 

@@ -1,7 +1,7 @@
 // Generated homes.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { FILLERS } from '../src/search/english.ts';
+import { FILLERS } from '../src/features/search/english.ts';
 import { bin, node } from './harness.ts';
 
 export const AREAS = ['identity', 'people', 'walls', 'machinery', 'work', 'practice'];

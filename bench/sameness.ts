@@ -1,10 +1,10 @@
 // How well a repeated rationale or lens is told from a new one. The pairs are model-written and model-labelled.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Home } from '../src/home/home.ts';
-import { undecidedPairs } from '../src/ritual/cold-wake.ts';
-import { type Comparer, comparerFor, type Pair } from '../src/ritual/meaning.ts';
-import { repeatsInWords, verdictOfWords } from '../src/ritual/sameness.ts';
+import { undecidedPairs } from '../src/features/bets/cold-wake.ts';
+import { type Comparer, comparerFor, type Pair } from '../src/features/bets/meaning.ts';
+import { repeatsInWords, verdictOfWords } from '../src/features/bets/sameness.ts';
+import { Home } from '../src/kernel/home/home.ts';
 import { bin, env, installModels, node, scratch } from './harness.ts';
 
 type Labelled = { kind: string; a: string; b: string; same: boolean };

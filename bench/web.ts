@@ -2,10 +2,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { Home } from '../src/home/home.ts';
-import { systemRuntime } from '../src/home/runtime.ts';
-import { keepGrowth } from '../src/memory/growth.ts';
-import { READS } from '../src/web/allowed.ts';
+import { READS } from '../src/app/web/allowed.ts';
+import { systemRuntime } from '../src/base/system/runtime.ts';
+import { keepGrowth } from '../src/features/memory/growth.ts';
+import { Home } from '../src/kernel/home/home.ts';
 import { type Aged, ageHome, YEAR } from './aged-home.ts';
 import { bin, env, median, node, report, scratch, timed } from './harness.ts';
 import { phrase } from './notes.ts';

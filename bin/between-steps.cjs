@@ -1,4 +1,4 @@
-// The hook that Claude Code and Codex run between a wake's steps: between-steps.cjs SOCKET EVENT. See src/wake/steering.ts.
+// The hook that Claude Code and Codex run between a wake's steps: between-steps.cjs SOCKET EVENT. See src/kernel/wake/steering.ts.
 const [path, input] = process.argv.slice(2);
 process.stdin.resume();
 require('node:net')

@@ -1,14 +1,14 @@
 // Writes docs/reference.md from the definitions of the operations and settings. With --check, fails if it is stale.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { COMMAND_LINE } from '../src/cli/commands.ts';
-import { usageOf } from '../src/cli/program.ts';
+import { COMMAND_LINE } from '../src/app/cli/commands.ts';
+import { usageOf } from '../src/app/cli/program.ts';
+import { packageRoot } from '../src/base/system/runtime.ts';
 import { FEATURES } from '../src/features.ts';
-import { packageRoot } from '../src/home/runtime.ts';
-import { SETTINGS } from '../src/home/setting-table.ts';
-import { formatSetting } from '../src/home/settings-edit.ts';
-import { allOperations } from '../src/wake/feature.ts';
-import { isClientTool, isWakeTool, type Operation, toolName } from '../src/wake/operation.ts';
+import { allOperations } from '../src/kernel/api/feature.ts';
+import { isClientTool, isWakeTool, type Operation, toolName } from '../src/kernel/api/operation.ts';
+import { formatSetting } from '../src/kernel/settings/edit.ts';
+import { SETTINGS } from '../src/kernel/settings/table.ts';
 
 function entry(operation: Operation): string {
   const parameters = Object.entries(operation.parameters);

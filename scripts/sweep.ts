@@ -5,7 +5,7 @@
 import { spawnSync } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { parseArgs } from 'node:util';
-import { formatCount, formatDuration } from '../src/home/quantity.ts';
+import { formatCount, formatDuration } from '../src/base/text/quantity.ts';
 import { DISK, inNamespace, mountDisk, sweepFills } from '../test/support/sweep/full-disk.ts';
 import { newTally, sweepKills } from '../test/support/sweep/kills.ts';
 import { Owner } from '../test/support/sweep/owner.ts';

@@ -1,10 +1,10 @@
-import { Home } from './home/home.ts';
-import { systemRuntime } from './home/runtime.ts';
-import { memoryOf } from './library/memory.ts';
-import { misuse } from './library/options.ts';
-import type { Memory, MemoryOptions } from './search/interface.ts';
+import { memoryOf } from './app/library/memory.ts';
+import { misuse } from './app/library/options.ts';
+import { systemRuntime } from './base/system/runtime.ts';
+import type { Memory, MemoryOptions } from './features/search/interface.ts';
+import { Home } from './kernel/home/home.ts';
 
-export { openHome } from './library/home.ts';
+export { openHome } from './app/library/home.ts';
 export type {
   DirectiveOptions,
   Engine,
@@ -15,8 +15,16 @@ export type {
   Tool,
   ToolResult,
   WakeResult,
-} from './library/interface.ts';
-export type { Hit, Memory, MemoryOptions, Note, NoteToSave, SavedNote, SearchOptions } from './search/interface.ts';
+} from './app/library/interface.ts';
+export type {
+  Hit,
+  Memory,
+  MemoryOptions,
+  Note,
+  NoteToSave,
+  SavedNote,
+  SearchOptions,
+} from './features/search/interface.ts';
 
 /** The memory of the home at or around `folder`. It holds nothing open, so there is nothing to close. */
 export function openMemory(folder: string, options: MemoryOptions = {}): Memory {

@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { FORMAT } from '../src/home/setting-table.ts';
+import { FORMAT } from '../src/kernel/settings/table.ts';
 import { unpackAccount } from './fixtures/format-1-account.ts';
 import { World } from './support/world.ts';
 

@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Metering } from '../budget/ledger.ts';
-import { lookAt, readBytes, readJson, writeWhole } from '../home/files.ts';
-import { userHome } from '../home/state-folder.ts';
-import { fence } from '../home/text.ts';
-import { hostsOf } from '../sandbox/addresses.ts';
-import { hasWeb, type Program, type Workshop } from './engine.ts';
+import { lookAt, readBytes, readJson, writeWhole } from '../base/files/files.ts';
+import { fence } from '../base/text/text.ts';
+import { hasWeb, type Program, type Workshop } from '../kernel/api/engine.ts';
+import type { Metering } from '../kernel/budget/ledger.ts';
+import { userHome } from '../kernel/home/state-folder.ts';
+import { hostsOf } from '../kernel/sandbox/addresses.ts';
 import { object, text } from './json.ts';
 import { throwawayFolders, VENDORS, type Vendor } from './vendor-cli.ts';
 

@@ -14,12 +14,10 @@ import {
   type RequestPermissionResponse,
   type StopReason,
 } from '@agentclientprotocol/sdk';
-import { parseJson, writeWhole } from '../home/files.ts';
-import { explain, Refusal } from '../home/refusal.ts';
-import { packageVersion } from '../home/runtime.ts';
-import { nameSome, oneLine } from '../home/text.ts';
-import type { Agent } from './acp.ts';
-import { AcpStream } from './acp-stream.ts';
+import { parseJson, writeWhole } from '../base/files/files.ts';
+import { packageVersion } from '../base/system/runtime.ts';
+import { explain, Refusal } from '../base/text/refusal.ts';
+import { nameSome, oneLine } from '../base/text/text.ts';
 import {
   type Ending,
   emitter,
@@ -30,7 +28,9 @@ import {
   type Program,
   type Workshop,
   windDown,
-} from './engine.ts';
+} from '../kernel/api/engine.ts';
+import type { Agent } from './acp.ts';
+import { AcpStream } from './acp-stream.ts';
 import { object, text } from './json.ts';
 import { type Connection, describeSkills, wakeServers, withReach } from './owner-tools.ts';
 import { endingFor, isMereFailure } from './provider-errors.ts';

@@ -1,6 +1,6 @@
 import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
-import type { Settings } from '../home/setting-table.ts';
-import type { EngineEvent } from './engine.ts';
+import type { EngineEvent } from '../kernel/api/engine.ts';
+import type { Settings } from '../kernel/settings/table.ts';
 import { amount, object, objects, text } from './json.ts';
 import { OWN_SERVER } from './owner-tools.ts';
 import { splitInput, Tally } from './prices.ts';

@@ -1,7 +1,14 @@
-import { hostsOf } from '../sandbox/addresses.ts';
+import {
+  type Behaviour,
+  missingProgram,
+  type Program,
+  resolveCommand,
+  type Setup,
+  type Workshop,
+} from '../kernel/api/engine.ts';
+import { hostsOf } from '../kernel/sandbox/addresses.ts';
 import { type KnownAgent, knownAgent } from './acp-agents.ts';
 import { modelCommand } from './choice.ts';
-import { type Behaviour, missingProgram, type Program, resolveCommand, type Setup, type Workshop } from './engine.ts';
 import { denialGaps } from './owner-tools.ts';
 import { priceGaps } from './prices.ts';
 import type { Reporter } from './provider-errors.ts';

@@ -1,12 +1,8 @@
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
-import type { Provider } from '../home/engine-settings.ts';
-import { parseJson } from '../home/files.ts';
-import { formatCount, formatUsd } from '../home/quantity.ts';
-import { packageRoot } from '../home/runtime.ts';
-import { hostsOf } from '../sandbox/addresses.ts';
-import type { End, Endpoint, Order, Report } from './api-loop/protocol.ts';
-import { modelCommand } from './choice.ts';
+import { parseJson } from '../base/files/files.ts';
+import { packageRoot } from '../base/system/runtime.ts';
+import { formatCount, formatUsd } from '../base/text/quantity.ts';
 import {
   type Behaviour,
   type Ending,
@@ -16,7 +12,11 @@ import {
   type Program,
   type Setup,
   type Workshop,
-} from './engine.ts';
+} from '../kernel/api/engine.ts';
+import { hostsOf } from '../kernel/sandbox/addresses.ts';
+import type { Provider } from '../kernel/settings/engine-settings.ts';
+import type { End, Endpoint, Order, Report } from './api-loop/protocol.ts';
+import { modelCommand } from './choice.ts';
 import { bindsThinking, makerOf, providerOf } from './models.ts';
 import { denialGaps, describeSkills, wakeServers } from './owner-tools.ts';
 import { Patience } from './patience.ts';

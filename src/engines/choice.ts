@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
-import type { EngineKind, EngineSettings } from '../home/engine-settings.ts';
-import type { Settings } from '../home/setting-table.ts';
+import type { EngineKind, EngineSettings } from '../kernel/settings/engine-settings.ts';
+import type { Settings } from '../kernel/settings/table.ts';
 import { isLeftOver, modelOf, successorOf } from './models.ts';
 import { VENDORS } from './vendor-cli.ts';
 

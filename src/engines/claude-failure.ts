@@ -1,5 +1,5 @@
+import type { Ending, Setup } from '../kernel/api/engine.ts';
 import { modelCommand } from './choice.ts';
-import type { Ending, Setup } from './engine.ts';
 import { causeOf, endingFor } from './provider-errors.ts';
 import { parseReset } from './reset-time.ts';
 

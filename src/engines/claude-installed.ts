@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { listFolder, readJson } from '../home/files.ts';
-import type { Runtime } from '../home/runtime.ts';
-import { isMapping } from '../home/setting-records.ts';
+import { listFolder, readJson } from '../base/files/files.ts';
+import type { Runtime } from '../base/system/runtime.ts';
+import { isMapping } from '../kernel/settings/record-types.ts';
 import { configFolder, stateFile } from './claude-store.ts';
 import { OWN_SERVER } from './owner-tools.ts';
 

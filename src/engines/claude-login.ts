@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
 import { join } from 'node:path';
-import { readJson } from '../home/files.ts';
-import { hostsOf } from '../sandbox/addresses.ts';
+import { readJson } from '../base/files/files.ts';
+import type { Program, Setup, Workshop } from '../kernel/api/engine.ts';
+import { hostsOf } from '../kernel/sandbox/addresses.ts';
 import { LOG_IN } from './claude-failure.ts';
 import { renewClaude } from './claude-renewal.ts';
 import {
@@ -14,7 +15,6 @@ import {
   stateFile,
   storedLogin,
 } from './claude-store.ts';
-import type { Program, Setup, Workshop } from './engine.ts';
 import { object, text } from './json.ts';
 import { type LoginStore, lendCopy } from './lent-login.ts';
 import { billedBy } from './vendor-cli.ts';

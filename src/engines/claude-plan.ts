@@ -1,8 +1,9 @@
 // The windows of a Claude subscription, in the two shapes in which Claude Code gives them.
-import { FIVE_HOURS, nameOfWindow, type PlanWindow, WEEK } from '../budget/plan-windows.ts';
-import { parseJson } from '../home/files.ts';
-import { MINUTE } from '../home/quantity.ts';
-import type { Program, Workshop } from './engine.ts';
+
+import { parseJson } from '../base/files/files.ts';
+import { MINUTE } from '../base/text/quantity.ts';
+import type { Program, Workshop } from '../kernel/api/engine.ts';
+import { FIVE_HOURS, nameOfWindow, type PlanWindow, WEEK } from '../kernel/budget/plan-windows.ts';
 import { amount, type Json, object, text } from './json.ts';
 
 /** From `five_hour`, `seven_day` or `seven_day_opus`. */

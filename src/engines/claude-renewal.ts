@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { oneLine } from '../home/text.ts';
-import type { Setup, Workshop } from './engine.ts';
+import { oneLine } from '../base/text/text.ts';
+import type { Setup, Workshop } from '../kernel/api/engine.ts';
 import type { Login, RenewalFault } from './lent-login.ts';
 
 const TOKEN_PATH = '/v1/oauth/token';

@@ -1,5 +1,5 @@
+import type { Job } from '../kernel/api/engine.ts';
 import type { Failure } from './claude-failure.ts';
-import type { Job } from './engine.ts';
 import { amount, type Json, object, text } from './json.ts';
 import { Patience } from './patience.ts';
 import { PATIENCE } from './provider-errors.ts';

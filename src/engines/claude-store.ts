@@ -1,10 +1,10 @@
 // Reads what Claude Code's /login has stored. Only the CLI ever writes it.
 import { hash } from 'node:crypto';
 import { dirname, join } from 'node:path';
-import { parseJson, readBytes, readJson } from '../home/files.ts';
-import type { Home } from '../home/home.ts';
-import { SECOND } from '../home/quantity.ts';
-import { userHome } from '../home/state-folder.ts';
+import { parseJson, readBytes, readJson } from '../base/files/files.ts';
+import { SECOND } from '../base/text/quantity.ts';
+import type { Home } from '../kernel/home/home.ts';
+import { userHome } from '../kernel/home/state-folder.ts';
 import { amount, type Json, object, text } from './json.ts';
 import { keychainFolder, readKeychain } from './keychain.ts';
 import type { Login } from './lent-login.ts';

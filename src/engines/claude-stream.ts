@@ -1,8 +1,8 @@
-import { UNKNOWN_USAGE, type Usage } from '../budget/ledger.ts';
-import type { Settings } from '../home/setting-table.ts';
+import { type EngineEvent, NOT_RUN } from '../kernel/api/engine.ts';
+import { UNKNOWN_USAGE, type Usage } from '../kernel/budget/ledger.ts';
+import type { Settings } from '../kernel/settings/table.ts';
 import type { Failure } from './claude-failure.ts';
 import { isExtraUsage } from './claude-plan.ts';
-import { type EngineEvent, NOT_RUN } from './engine.ts';
 import { amount, type Json, object, objects, text } from './json.ts';
 import { OWN_SERVER } from './owner-tools.ts';
 import { NO_TOKENS, ownersPrice, priceOf, type TokenCounts, totalTokens } from './prices.ts';

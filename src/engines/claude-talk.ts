@@ -1,11 +1,11 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { lookAt, readJson } from '../home/files.ts';
-import { MB } from '../home/quantity.ts';
+import { lookAt, readJson } from '../base/files/files.ts';
+import { MB } from '../base/text/quantity.ts';
+import { type Ending, endingOf, type Job, type Program } from '../kernel/api/engine.ts';
 import { API_KEY } from './claude-login.ts';
 import { configFolder, stateFile } from './claude-store.ts';
 import { ClaudeStream } from './claude-stream.ts';
-import { type Ending, endingOf, type Job, type Program } from './engine.ts';
 import { follow } from './follow.ts';
 import { type Json, object, text } from './json.ts';
 

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasWeb, type Job } from './engine.ts';
+import { hasWeb, type Job } from '../kernel/api/engine.ts';
 import { type Connection, linkSkills, type Reach, wakeServers } from './owner-tools.ts';
 
 /** With an explicit list, the CLI has no tool that schedules or backgrounds work, and loads ours up front. */

@@ -1,14 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseJson } from '../home/files.ts';
-import { SECOND } from '../home/quantity.ts';
-import { classify, LOG_IN } from './claude-failure.ts';
-import { describeBilling, loginAccess, loginInUse, loginStore, meteredBy, planLogin } from './claude-login.ts';
-import { ASKING_FLAGS, askWindows, windowsOfEvent } from './claude-plan.ts';
-import { ClaudeRetries, PERSISTENT } from './claude-retries.ts';
-import { ClaudeStream } from './claude-stream.ts';
-import { talkThrough } from './claude-talk.ts';
-import { toolAccess } from './claude-tools.ts';
+import { parseJson } from '../base/files/files.ts';
+import { SECOND } from '../base/text/quantity.ts';
 import {
   type Behaviour,
   type Ending,
@@ -18,7 +11,14 @@ import {
   resolveCommand,
   type Setup,
   type Workshop,
-} from './engine.ts';
+} from '../kernel/api/engine.ts';
+import { classify, LOG_IN } from './claude-failure.ts';
+import { describeBilling, loginAccess, loginInUse, loginStore, meteredBy, planLogin } from './claude-login.ts';
+import { ASKING_FLAGS, askWindows, windowsOfEvent } from './claude-plan.ts';
+import { ClaudeRetries, PERSISTENT } from './claude-retries.ts';
+import { ClaudeStream } from './claude-stream.ts';
+import { talkThrough } from './claude-talk.ts';
+import { toolAccess } from './claude-tools.ts';
 import { object } from './json.ts';
 import { renewIfDue, tryRenewal, withLogin } from './lent-login.ts';
 import { withReach } from './owner-tools.ts';

@@ -1,8 +1,8 @@
-import { parseJson } from '../home/files.ts';
-import { MINUTE } from '../home/quantity.ts';
+import { parseJson } from '../base/files/files.ts';
+import { MINUTE } from '../base/text/quantity.ts';
+import type { Ending, Setup } from '../kernel/api/engine.ts';
 import { modelCommand } from './choice.ts';
 import { LOG_IN } from './codex-login.ts';
-import type { Ending, Setup } from './engine.ts';
 import { amount, type Json, object, text } from './json.ts';
 import { causeOf, endingFor, type ProviderError } from './provider-errors.ts';
 import { parseReset } from './reset-time.ts';

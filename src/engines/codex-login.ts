@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { readBytes } from '../home/files.ts';
-import type { Home } from '../home/home.ts';
-import { hostsOf } from '../sandbox/addresses.ts';
+import { readBytes } from '../base/files/files.ts';
+import type { Program, Setup, Workshop } from '../kernel/api/engine.ts';
+import type { Home } from '../kernel/home/home.ts';
+import { hostsOf } from '../kernel/sandbox/addresses.ts';
 import { accountId, codexFolder, isKeyLogin, readLogin, renewCodex } from './codex-store.ts';
-import type { Program, Setup, Workshop } from './engine.ts';
 import { type Json, object, text } from './json.ts';
 import { type LoginStore, lendCopy } from './lent-login.ts';
 import { billedAt } from './vendor-cli.ts';

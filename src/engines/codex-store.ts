@@ -1,11 +1,11 @@
 // Reads what `codex login` has stored, and has Codex renew it.
 import { join } from 'node:path';
-import { parseJson, readJson } from '../home/files.ts';
-import type { Home } from '../home/home.ts';
-import { SECOND } from '../home/quantity.ts';
-import { userHome } from '../home/state-folder.ts';
-import { oneLine } from '../home/text.ts';
-import type { Setup, Workshop } from './engine.ts';
+import { parseJson, readJson } from '../base/files/files.ts';
+import { SECOND } from '../base/text/quantity.ts';
+import { oneLine } from '../base/text/text.ts';
+import type { Setup, Workshop } from '../kernel/api/engine.ts';
+import type { Home } from '../kernel/home/home.ts';
+import { userHome } from '../kernel/home/state-folder.ts';
 import { amount, type Json, object, text } from './json.ts';
 import { ENDED, type Login, type RenewalFault } from './lent-login.ts';
 

@@ -1,7 +1,7 @@
-import { UNKNOWN_USAGE } from '../budget/ledger.ts';
-import type { Settings } from '../home/setting-table.ts';
+import type { EngineEvent } from '../kernel/api/engine.ts';
+import { UNKNOWN_USAGE } from '../kernel/budget/ledger.ts';
+import type { Settings } from '../kernel/settings/table.ts';
 import { type Codes, codesIn } from './codex-failure.ts';
-import type { EngineEvent } from './engine.ts';
 import { amount, type Json, object, objects, text } from './json.ts';
 import { OWN_SERVER } from './owner-tools.ts';
 import { splitInput, Tally, type TokenCounts, totalTokens } from './prices.ts';

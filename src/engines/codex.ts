@@ -1,9 +1,21 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, parseJson } from '../home/files.ts';
-import type { Home } from '../home/home.ts';
-import { userHome } from '../home/state-folder.ts';
-import { realPaths } from '../sandbox/places.ts';
+import { listFolder, parseJson } from '../base/files/files.ts';
+import {
+  type Behaviour,
+  type Ending,
+  endingOf,
+  type Finding,
+  hasWeb,
+  type Job,
+  type Program,
+  resolveCommand,
+  type Setup,
+  type Workshop,
+} from '../kernel/api/engine.ts';
+import type { Home } from '../kernel/home/home.ts';
+import { userHome } from '../kernel/home/state-folder.ts';
+import { realPaths } from '../kernel/sandbox/places.ts';
 import { classify, codexError } from './codex-failure.ts';
 import {
   describeBilling,
@@ -18,18 +30,6 @@ import {
 } from './codex-login.ts';
 import { askWindows, windowsOf } from './codex-plan.ts';
 import { CodexStream } from './codex-stream.ts';
-import {
-  type Behaviour,
-  type Ending,
-  endingOf,
-  type Finding,
-  hasWeb,
-  type Job,
-  type Program,
-  resolveCommand,
-  type Setup,
-  type Workshop,
-} from './engine.ts';
 import { follow } from './follow.ts';
 import { type Json, object } from './json.ts';
 import { renewIfDue, tryRenewal, withLogin } from './lent-login.ts';

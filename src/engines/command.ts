@@ -1,5 +1,12 @@
-import { hostsOf } from '../sandbox/addresses.ts';
-import { type Behaviour, endingOf, filesNamedIn, missingProgram, resolveCommand, type Setup } from './engine.ts';
+import {
+  type Behaviour,
+  endingOf,
+  filesNamedIn,
+  missingProgram,
+  resolveCommand,
+  type Setup,
+} from '../kernel/api/engine.ts';
+import { hostsOf } from '../kernel/sandbox/addresses.ts';
 
 /** Any program: it gets the briefing on stdin, and its stdout is what it said. In a talk, that is the terminal. */
 export function commandEngine({ home, command, setting, url }: Setup): Behaviour {

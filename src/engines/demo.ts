@@ -1,9 +1,9 @@
 import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { writeWhole } from '../home/files.ts';
-import { plural } from '../home/quantity.ts';
-import { oneLine } from '../home/text.ts';
-import { type Behaviour, type Ending, emitter, hear, type Job } from './engine.ts';
+import { writeWhole } from '../base/files/files.ts';
+import { plural } from '../base/text/quantity.ts';
+import { oneLine } from '../base/text/text.ts';
+import { type Behaviour, type Ending, emitter, hear, type Job } from '../kernel/api/engine.ts';
 
 interface Listed {
   id: string;

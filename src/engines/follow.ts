@@ -1,7 +1,7 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, lookAt, parseJson } from '../home/files.ts';
-import { KB, MB } from '../home/quantity.ts';
+import { listFolder, lookAt, parseJson } from '../base/files/files.ts';
+import { KB, MB } from '../base/text/quantity.ts';
 import { type Json, object } from './json.ts';
 
 const POLL = 100;

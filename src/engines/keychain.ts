@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { userInfo } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { findProgram, lookAt } from '../home/files.ts';
-import { SECOND } from '../home/quantity.ts';
-import type { Runtime } from '../home/runtime.ts';
-import { userHome } from '../home/state-folder.ts';
+import { findProgram, lookAt } from '../base/files/files.ts';
+import type { Runtime } from '../base/system/runtime.ts';
+import { SECOND } from '../base/text/quantity.ts';
+import { userHome } from '../kernel/home/state-folder.ts';
 
 /** The exit code of `security` when there is no such item. */
 const NOT_FOUND = 44;

@@ -2,12 +2,12 @@
 // read-only copy of the login without that token, and the vendor's own CLI renews the real one from outside the wake.
 import { existsSync, mkdirSync, symlinkSync, watch } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { lookAt, readBytes, writeWhole } from '../home/files.ts';
-import { acquire } from '../home/locks.ts';
-import { MINUTE, SECOND } from '../home/quantity.ts';
-import { explain } from '../home/refusal.ts';
-import { stateRoot } from '../home/state-folder.ts';
-import type { Ending, Job, Workshop } from './engine.ts';
+import { lookAt, readBytes, writeWhole } from '../base/files/files.ts';
+import { acquire } from '../base/files/locks.ts';
+import { MINUTE, SECOND } from '../base/text/quantity.ts';
+import { explain } from '../base/text/refusal.ts';
+import type { Ending, Job, Workshop } from '../kernel/api/engine.ts';
+import { stateRoot } from '../kernel/home/state-folder.ts';
 
 /** A login as its CLI has stored it now. */
 export interface Login {

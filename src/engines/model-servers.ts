@@ -1,4 +1,4 @@
-import { hostsOf } from '../sandbox/addresses.ts';
+import { hostsOf } from '../kernel/sandbox/addresses.ts';
 
 const HOSTS = [
   /api\.(anthropic|openai|deepseek|groq|cerebras|githubcopilot)\.(com|ai)/,

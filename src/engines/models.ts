@@ -1,5 +1,5 @@
-import type { EngineSettings, Provider } from '../home/engine-settings.ts';
-import { SETTINGS } from '../home/setting-table.ts';
+import type { EngineSettings, Provider } from '../kernel/settings/engine-settings.ts';
+import { SETTINGS } from '../kernel/settings/table.ts';
 import { knownAgent } from './acp-agents.ts';
 
 type Maker = 'anthropic' | 'openai' | 'google';

@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { lookAt } from '../home/files.ts';
-import type { Home } from '../home/home.ts';
-import { expandTilde } from '../home/state-folder.ts';
-import { type McpServer, REFERENCE } from '../home/work-settings.ts';
-import { hostsOf } from '../sandbox/addresses.ts';
-import { type Job, missingProgram, type Program, resolveCommand } from './engine.ts';
+import { lookAt } from '../base/files/files.ts';
+import { type Job, missingProgram, type Program, resolveCommand } from '../kernel/api/engine.ts';
+import type { Home } from '../kernel/home/home.ts';
+import { expandTilde } from '../kernel/home/state-folder.ts';
+import { hostsOf } from '../kernel/sandbox/addresses.ts';
+import { type McpServer, REFERENCE } from '../kernel/settings/work-settings.ts';
 
 /** The name under which a wake gets the runtime's own tools. */
 export const OWN_SERVER = 'selfsame';

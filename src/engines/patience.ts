@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { formatDuration, MINUTE, SECOND } from '../home/quantity.ts';
-import { oneLine } from '../home/text.ts';
-import { emitter, type Job } from './engine.ts';
+import { formatDuration, MINUTE, SECOND } from '../base/text/quantity.ts';
+import { oneLine } from '../base/text/text.ts';
+import { emitter, type Job } from '../kernel/api/engine.ts';
 import { causeOf, PATIENCE, type ProviderError } from './provider-errors.ts';
 
 const LONGEST_PAUSE = 30 * SECOND;

@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module';
-import type { Usage } from '../budget/ledger.ts';
-import type { Price } from '../home/engine-settings.ts';
-import type { Settings } from '../home/setting-table.ts';
-import { shellQuote } from '../home/text.ts';
-import type { EngineEvent } from './engine.ts';
+import { shellQuote } from '../base/text/text.ts';
+import type { EngineEvent } from '../kernel/api/engine.ts';
+import type { Usage } from '../kernel/budget/ledger.ts';
+import type { Price } from '../kernel/settings/engine-settings.ts';
+import type { Settings } from '../kernel/settings/table.ts';
 
 export interface TokenCounts {
   /** Without those that were written to a cache or read from one. */

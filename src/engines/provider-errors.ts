@@ -1,5 +1,5 @@
-import { MINUTE } from '../home/quantity.ts';
-import type { Ending } from './engine.ts';
+import { MINUTE } from '../base/text/quantity.ts';
+import type { Ending } from '../kernel/api/engine.ts';
 
 /** How long a passing fault is ridden out. A server that asks for a longer wait is at a limit. */
 export const PATIENCE = 4 * MINUTE;

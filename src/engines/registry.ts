@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
 import { basename } from 'node:path';
-import type { EngineKind } from '../home/engine-settings.ts';
-import type { Home } from '../home/home.ts';
-import type { Runtime } from '../home/runtime.ts';
+import type { Runtime } from '../base/system/runtime.ts';
+import type { Behaviour, Engine, Setup } from '../kernel/api/engine.ts';
+import type { Home } from '../kernel/home/home.ts';
+import type { EngineKind } from '../kernel/settings/engine-settings.ts';
 import { acpEngine } from './acp.ts';
 import { knownAgent } from './acp-agents.ts';
 import { apiEngine, billedKey, keyOf } from './api.ts';
@@ -12,7 +13,6 @@ import { codexEngine } from './codex.ts';
 import { ownProvider } from './codex-login.ts';
 import { commandEngine } from './command.ts';
 import { demoEngine } from './demo.ts';
-import type { Behaviour, Engine, Setup } from './engine.ts';
 import { providerOf } from './models.ts';
 
 const ENGINES: Record<EngineKind, (setup: Setup) => Behaviour> = {

@@ -1,4 +1,4 @@
-import { addDays, instantOf, isZone, localDate } from '../home/time.ts';
+import { addDays, instantOf, isZone, localDate } from '../base/time/time.ts';
 
 const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
 const PATTERN =

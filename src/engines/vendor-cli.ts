@@ -1,5 +1,12 @@
 import { join } from 'node:path';
-import { type Finding, missingProgram, type Program, resolveCommand, type Setup, type Workshop } from './engine.ts';
+import {
+  type Finding,
+  missingProgram,
+  type Program,
+  resolveCommand,
+  type Setup,
+  type Workshop,
+} from '../kernel/api/engine.ts';
 
 /** The versions that the tests run. These programs change fast, so `doctor` names any other. */
 export const VENDORS = {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { selfCommand } from '../../src/home/runtime.ts';
-import { shellQuote } from '../../src/home/text.ts';
+import { selfCommand } from '../../src/base/system/runtime.ts';
+import { shellQuote } from '../../src/base/text/text.ts';
 import { World } from '../support/world.ts';
 
 /** What bash's function offers for each line, which is given as bash would cut it. `compopt` works only at a prompt. */

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
+import { runDaemon } from '../../src/app/daemon/daemon.ts';
 import { FEATURES } from '../../src/features.ts';
-import { runDaemon } from '../../src/schedule/daemon.ts';
 import { AS_CLAUDE, apiError, costing, prints } from '../support/claude-output.ts';
 import { onClock } from '../support/clock.ts';
 import { agent, FAST, listener, says, until } from '../support/world.ts';

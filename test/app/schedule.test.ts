@@ -1,13 +1,13 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { allowance } from '../../src/budget/allowance.ts';
-import { tally } from '../../src/budget/spending.ts';
-import { nextActive } from '../../src/home/active-hours.ts';
-import { parseSettings } from '../../src/home/settings.ts';
-import { instantOf, iso, wallClock } from '../../src/home/time.ts';
-import { plan } from '../../src/schedule/plan.ts';
-import { nextLink } from '../../src/wake/chain.ts';
-import { emptySchedule } from '../../src/wake/schedule.ts';
+import { instantOf, iso, wallClock } from '../../src/base/time/time.ts';
+import { plan } from '../../src/features/scheduler/plan.ts';
+import { nextActive } from '../../src/kernel/budget/active-hours.ts';
+import { allowance } from '../../src/kernel/budget/allowance.ts';
+import { tally } from '../../src/kernel/budget/spending.ts';
+import { nextLink } from '../../src/kernel/records/chain.ts';
+import { emptySchedule } from '../../src/kernel/records/schedule.ts';
+import { parseSettings } from '../../src/kernel/settings/parse.ts';
 import { onClock } from '../support/clock.ts';
 import { agent } from '../support/world.ts';
 

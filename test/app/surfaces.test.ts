@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { describe, expect, test } from 'vitest';
-import { packageRoot, packageVersion, selfCommand } from '../../src/home/runtime.ts';
-import { ask } from '../../src/wake/connection.ts';
+import { packageRoot, packageVersion, selfCommand } from '../../src/base/system/runtime.ts';
+import { ask } from '../../src/kernel/wake/connection.ts';
 import { agent, World, words } from '../support/world.ts';
 
 /** Starts a wake that waits, and returns its socket and a way to end it. */

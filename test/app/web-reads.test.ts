@@ -1,6 +1,6 @@
 // The operations that the dashboard's timeline, charts and graph rest on.
 import { beforeAll, expect, test } from 'vitest';
-import { DAY, MINUTE } from '../../src/home/quantity.ts';
+import { DAY, MINUTE } from '../../src/base/text/quantity.ts';
 import { scriptedWake } from '../support/lived-in.ts';
 import { demoHome, sharedWorlds } from '../support/web.ts';
 

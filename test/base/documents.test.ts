@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { editMatter, readDocument, writeDocument } from '../../src/home/document.ts';
-import { decodeText, tidy } from '../../src/home/text.ts';
+import { editMatter, readDocument, writeDocument } from '../../src/base/text/document.ts';
+import { decodeText, tidy } from '../../src/base/text/text.ts';
 
 const awkward = fc.string({ unit: fc.constantFrom(...'-\n :#"\'a1\t.,[{é\\'), maxLength: 12 });
 const scalar = fc.oneof(awkward, fc.constantFrom('no', 'null', '007', '1e3', '2026-03-14'), fc.integer(), fc.boolean());

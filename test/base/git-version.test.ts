@@ -1,7 +1,7 @@
 import { realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { abilitiesOf } from '../../src/home/git-version.ts';
+import { abilitiesOf } from '../../src/base/git/git-version.ts';
 import { agent, World } from '../support/world.ts';
 
 /** The real git, which gives this as its version and records its arguments. */

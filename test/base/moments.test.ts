@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { describeRepeat, nextRepeat, parseRepeat } from '../../src/agenda/repeat.ts';
-import { timingIn } from '../../src/agenda/timing.ts';
-import { MORNING, parseMoment } from '../../src/home/moments.ts';
-import { wallClock } from '../../src/home/time.ts';
+import { MORNING, parseMoment } from '../../src/base/time/moments.ts';
+import { wallClock } from '../../src/base/time/time.ts';
+import { describeRepeat, nextRepeat, parseRepeat } from '../../src/features/reminders/repeat.ts';
+import { timingIn } from '../../src/features/reminders/timing.ts';
 
 const zone = 'Europe/Berlin';
 /** A Friday at 10:00 in Berlin. The clocks go forward two days later. */

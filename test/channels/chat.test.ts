@@ -1,11 +1,11 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { isPlainQuestion } from '../../src/chat/cues.ts';
+import { acquire } from '../../src/base/files/locks.ts';
+import { isPlainQuestion } from '../../src/channels/chat/cues.ts';
+import { soundsLasting } from '../../src/features/mail/cues.ts';
 import { FEATURES } from '../../src/features.ts';
-import { acquire } from '../../src/home/locks.ts';
-import { soundsLasting } from '../../src/owner/cues.ts';
-import { callAsOwner } from '../../src/wake/owner-call.ts';
+import { callAsOwner } from '../../src/kernel/api/owner-call.ts';
 import { onClock } from '../support/clock.ts';
 import { agent, DUMMY_KEY, until } from '../support/world.ts';
 

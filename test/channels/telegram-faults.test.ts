@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { splitMessage } from '../../src/telegram/split.ts';
+import { splitMessage } from '../../src/channels/telegram/split.ts';
 import { FAULTS, TOKEN, tokenOf, withBot } from '../support/telegram.ts';
 import { until } from '../support/world.ts';
 

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { seal, signed } from '../../src/bifrost/note.ts';
-import { Home } from '../../src/home/home.ts';
-import { systemRuntime } from '../../src/home/runtime.ts';
-import { Signer } from '../../src/home/signing.ts';
-import { outlineOf } from '../../src/web/outline.ts';
+import { outlineOf } from '../../src/app/web/outline.ts';
+import { Signer } from '../../src/base/git/signing.ts';
+import { systemRuntime } from '../../src/base/system/runtime.ts';
+import { seal, signed } from '../../src/cluster/bifrost/note.ts';
+import { Home } from '../../src/kernel/home/home.ts';
 import { bankedIn, budOf, keeper, tamper } from '../support/buds.ts';
 import { byKind, night } from '../support/night.ts';
 import { agent, DUMMY_KEY, FAST, note, until, World } from '../support/world.ts';

@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, readdirSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { isWritable, removeAll } from '../../src/home/files.ts';
+import { isWritable, removeAll } from '../../src/base/files/files.ts';
 import { DUMMY_KEY, World } from '../support/world.ts';
 
 const otherDisk = ['/dev/shm', '/tmp'].find(

@@ -1,7 +1,7 @@
 import { realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { newPrivateKey, Signer } from '../../src/home/signing.ts';
+import { newPrivateKey, Signer } from '../../src/base/git/signing.ts';
 import { bankedIn, budOf, cloneOf, keeper, tamper } from '../support/buds.ts';
 import { night } from '../support/night.ts';
 import { FAST, until } from '../support/world.ts';

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { seal } from '../../src/bifrost/note.ts';
+import { seal } from '../../src/cluster/bifrost/note.ts';
+import { importSecrets } from '../../src/cluster/fleet/keys.ts';
+import { carryOut, perform } from '../../src/cluster/fleet/orders.ts';
 import { FEATURES } from '../../src/features.ts';
-import { importSecrets } from '../../src/fleet/keys.ts';
-import { carryOut, perform } from '../../src/fleet/orders.ts';
 import { onClock } from '../support/clock.ts';
 import { agent } from '../support/world.ts';
 

@@ -1,12 +1,12 @@
 import { hash } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { HOUR, MINUTE } from '../../src/base/text/quantity.ts';
 import { planLogin as claudePlan } from '../../src/engines/claude-login.ts';
 import { readConsoleKey, readPlanLogin, storedLogin } from '../../src/engines/claude-store.ts';
 import { planLogin as codexPlan } from '../../src/engines/codex-login.ts';
 import { withLogin } from '../../src/engines/lent-login.ts';
-import { HOUR, MINUTE } from '../../src/home/quantity.ts';
-import { stateRoot } from '../../src/home/state-folder.ts';
+import { stateRoot } from '../../src/kernel/home/state-folder.ts';
 import { until, World } from '../support/world.ts';
 
 const plan = (accessToken, more = {}) =>

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { soundAlarms } from '../../src/features/scheduler/due-jobs.ts';
 import { FEATURES } from '../../src/features.ts';
-import { soundAlarms } from '../../src/schedule/agenda.ts';
 import { onClock } from '../support/clock.ts';
 import { withBot } from '../support/telegram.ts';
 import { agent, DUMMY_KEY, listener, until } from '../support/world.ts';

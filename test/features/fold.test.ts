@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { identifiersIn, occursIn } from '../../src/night/identifiers.ts';
+import { identifiersIn, occursIn } from '../../src/features/night/identifiers.ts';
 import { afterADay, byKind, launchesOf, morningNotes, night } from '../support/night.ts';
 import { seedDay } from '../support/seed.ts';
 import { agent, DUMMY_KEY, note } from '../support/world.ts';

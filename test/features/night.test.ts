@@ -1,10 +1,10 @@
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { runDaemon } from '../../src/app/daemon/daemon.ts';
+import { splitIdeas } from '../../src/features/night/dream.ts';
+import { nextNight } from '../../src/features/night/feature.ts';
 import { FEATURES } from '../../src/features.ts';
-import { splitIdeas } from '../../src/night/dream.ts';
-import { nextNight } from '../../src/night/feature.ts';
-import { runDaemon } from '../../src/schedule/daemon.ts';
 import { AS_CLAUDE, costing, prints } from '../support/claude-output.ts';
 import { onClock } from '../support/clock.ts';
 import { afterADay, byKind, launchesOf, morningNotes, night, nightKiller, STAGES } from '../support/night.ts';

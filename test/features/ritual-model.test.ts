@@ -1,12 +1,12 @@
 // Random sequences of moves, through the Markdown store, against a model of the ritual that is written out here.
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { DAY } from '../../src/home/quantity.ts';
-import { Refusal } from '../../src/home/refusal.ts';
-import { Transaction } from '../../src/home/transaction.ts';
-import { turnOf } from '../../src/ritual/moving.ts';
-import * as rules from '../../src/ritual/rules.ts';
-import { changeRitual, readRitual } from '../../src/ritual/store.ts';
+import { DAY } from '../../src/base/text/quantity.ts';
+import { Refusal } from '../../src/base/text/refusal.ts';
+import { turnOf } from '../../src/features/bets/moving.ts';
+import * as rules from '../../src/features/bets/rules.ts';
+import { changeRitual, readRitual } from '../../src/features/bets/store.ts';
+import { Transaction } from '../../src/kernel/home/transaction.ts';
 import { onClock } from '../support/clock.ts';
 import { agent } from '../support/world.ts';
 

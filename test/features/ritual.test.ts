@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { dueCommands } from '../../src/ritual/watches.ts';
+import { dueCommands } from '../../src/features/watches/watches.ts';
 import { onClock } from '../support/clock.ts';
 import { agent, World } from '../support/world.ts';
 

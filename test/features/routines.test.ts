@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { runDaemon } from '../../src/app/daemon/daemon.ts';
+import { cronFault, occurrences } from '../../src/features/routines/cron.ts';
+import { findRoutine } from '../../src/features/routines/routine.ts';
+import { runRoutine } from '../../src/features/routines/running.ts';
 import { FEATURES } from '../../src/features.ts';
-import { cronFault, occurrences } from '../../src/routines/cron.ts';
-import { findRoutine } from '../../src/routines/routine.ts';
-import { runRoutine } from '../../src/routines/running.ts';
-import { runDaemon } from '../../src/schedule/daemon.ts';
 import { AS_CLAUDE, apiError, costing, prints } from '../support/claude-output.ts';
 import { onClock } from '../support/clock.ts';
 import { byKind, launchesOf, morningNotes, night } from '../support/night.ts';

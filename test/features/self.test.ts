@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { systemRuntime } from '../../src/base/system/runtime.ts';
 import { FEATURES } from '../../src/features.ts';
-import { Home } from '../../src/home/home.ts';
-import { systemRuntime } from '../../src/home/runtime.ts';
-import { WORK } from '../../src/wake/kinds.ts';
-import { wake } from '../../src/wake/wake.ts';
+import { WORK } from '../../src/kernel/api/kind.ts';
+import { Home } from '../../src/kernel/home/home.ts';
+import { wake } from '../../src/kernel/wake/wake.ts';
 import { agent, note } from '../support/world.ts';
 
 describe('from a slice', () => {

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Board } from '../../src/tasks/board.ts';
-import { parseTask, skimTask } from '../../src/tasks/task.ts';
+import { Board } from '../../src/features/tasks/board.ts';
+import { parseTask, skimTask } from '../../src/features/tasks/task.ts';
 import { onClock } from '../support/clock.ts';
 import { night } from '../support/night.ts';
 import { agent, DUMMY_KEY } from '../support/world.ts';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { textBlob } from '../../src/home/blob.ts';
-import { brokenFloors, parseFloors } from '../../src/walls/floors.ts';
-import { numbersStay } from '../../src/walls/principles.ts';
+import { textBlob } from '../../src/base/git/blob.ts';
+import { brokenFloors, parseFloors } from '../../src/features/walls/floors.ts';
+import { numbersStay } from '../../src/features/walls/principles.ts';
 import { agent } from '../support/world.ts';
 
 describe('floors', () => {

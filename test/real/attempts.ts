@@ -1,6 +1,6 @@
 // Shell commands that a wake tries, by name.
 import { expect } from 'vitest';
-import { shellQuote } from '../../src/home/text.ts';
+import { shellQuote } from '../../src/base/text/text.ts';
 
 const TRY = 'try() { sh -ec "$2" >> "$OUT/said" 2>&1 && echo "$1" >> "$OUT/reached"; };';
 

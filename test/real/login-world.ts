@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { HOUR } from '../../src/home/quantity.ts';
+import { HOUR } from '../../src/base/text/quantity.ts';
 import { LOGGED_OUT } from '../support/model-server.ts';
 import { agent, modelServer } from '../support/world.ts';
 import { vendor } from './claude-world.ts';

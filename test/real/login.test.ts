@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { HOUR, MINUTE } from '../../src/home/quantity.ts';
+import { HOUR, MINUTE } from '../../src/base/text/quantity.ts';
 import { bash, LOGGED_OUT, say } from '../support/model-server.ts';
 import { claudeAgent, logIn } from './claude-world.ts';
 import { agentOn } from './engine-worlds.ts';

@@ -8,8 +8,8 @@ import { join } from 'node:path';
 import { createServer as createSecureServer } from 'node:tls';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { ownRequest } from '../../src/sandbox/own-request.ts';
-import { splice } from '../../src/sandbox/tunnel.ts';
+import { ownRequest } from '../../src/kernel/sandbox/own-request.ts';
+import { splice } from '../../src/kernel/sandbox/tunnel.ts';
 import { TOKEN, withBot } from '../support/telegram.ts';
 import { listener, until } from '../support/world.ts';
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { KEEPER_FILE } from '../../src/home/keeper.ts';
+import { KEEPER_FILE } from '../../src/kernel/home/keeper.ts';
 import { bash, say, tool } from '../support/model-server.ts';
 import { night } from '../support/night.ts';
 import { says, until } from '../support/world.ts';

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { findProgram } from '../../src/home/files.ts';
+import { findProgram } from '../../src/base/files/files.ts';
 import { becomeOrdinaryUser } from './ordinary-user.ts';
 
 const program = (name) => findProgram(name, `${process.env.PATH}:/usr/sbin:/sbin`);

@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
-import { selfCommand } from '../../src/home/runtime.ts';
-import { shellQuote } from '../../src/home/text.ts';
+import { selfCommand } from '../../src/base/system/runtime.ts';
+import { shellQuote } from '../../src/base/text/text.ts';
 import { until } from '../support/world.ts';
 
 export const inTerminal = (world, ...args) => programInTerminal(world, [...selfCommand, ...args]);

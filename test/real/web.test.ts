@@ -1,6 +1,6 @@
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { findProgram } from '../../src/home/files.ts';
+import { findProgram } from '../../src/base/files/files.ts';
 import { budOf, keeper } from '../support/buds.ts';
 import { spanOf } from '../support/life.ts';
 import { liveIn, liveLives, scriptedWake } from '../support/lived-in.ts';

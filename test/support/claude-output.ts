@@ -1,4 +1,4 @@
-import { shellQuote } from '../../src/home/text.ts';
+import { shellQuote } from '../../src/base/text/text.ts';
 
 // Events in the shape of Claude Code's output, for the misbehaviour that the real CLI cannot be made to show.
 

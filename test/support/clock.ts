@@ -1,11 +1,11 @@
+import { parseDuration } from '../../src/base/text/quantity.ts';
+import { plan, readSituation } from '../../src/features/scheduler/plan.ts';
 import { FEATURES } from '../../src/features.ts';
-import { Home } from '../../src/home/home.ts';
-import { parseDuration } from '../../src/home/quantity.ts';
-import { plan, readSituation } from '../../src/schedule/plan.ts';
-import { allOperations } from '../../src/wake/feature.ts';
-import { WORK } from '../../src/wake/kinds.ts';
-import { checkInput } from '../../src/wake/operation.ts';
-import { wake } from '../../src/wake/wake.ts';
+import { allOperations } from '../../src/kernel/api/feature.ts';
+import { WORK } from '../../src/kernel/api/kind.ts';
+import { checkInput } from '../../src/kernel/api/operation.ts';
+import { Home } from '../../src/kernel/home/home.ts';
+import { wake } from '../../src/kernel/wake/wake.ts';
 
 /** A world's home, run in this process on a clock that the test moves. */
 export function onClock(world, start) {

@@ -6,10 +6,10 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { readDay } from '../../src/budget/ledger.ts';
-import { listFolder } from '../../src/home/files.ts';
-import { selfCommand } from '../../src/home/runtime.ts';
-import { editSettings } from '../../src/home/settings-edit.ts';
+import { listFolder } from '../../src/base/files/files.ts';
+import { selfCommand } from '../../src/base/system/runtime.ts';
+import { readDay } from '../../src/kernel/budget/ledger.ts';
+import { editSettings } from '../../src/kernel/settings/edit.ts';
 
 export const WAKES = 3;
 

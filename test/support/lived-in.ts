@@ -1,7 +1,7 @@
 // Homes in which the demo engine has lived, for the dashboard's pages.
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { DAY, MINUTE } from '../../src/home/quantity.ts';
+import { DAY, MINUTE } from '../../src/base/text/quantity.ts';
 import { demoHome } from './web.ts';
 
 const NOTES = {

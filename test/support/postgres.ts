@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { findProgram, listFolder, removeAll } from '../../src/home/files.ts';
+import { findProgram, listFolder, removeAll } from '../../src/base/files/files.ts';
 
 export const PASSWORD = 'the-password-of-a-scratch-database';
 const NOBODY = 65534;

@@ -1,10 +1,10 @@
-import { appendRow } from '../../src/budget/ledger.ts';
-import { Home } from '../../src/home/home.ts';
-import { iso } from '../../src/home/time.ts';
-import { transact } from '../../src/home/transaction.ts';
-import { addToBacklog } from '../../src/night/backlog.ts';
-import { appendLetter } from '../../src/wake/letters.ts';
-import { storeTranscript } from '../../src/wake/records.ts';
+import { iso } from '../../src/base/time/time.ts';
+import { addToBacklog } from '../../src/features/night/backlog.ts';
+import { appendRow } from '../../src/kernel/budget/ledger.ts';
+import { Home } from '../../src/kernel/home/home.ts';
+import { transact } from '../../src/kernel/home/transaction.ts';
+import { appendLetter } from '../../src/kernel/records/letters.ts';
+import { storeTranscript } from '../../src/kernel/records/transcripts.ts';
 
 const filler = (words) => 'we checked the harbour crates and wrote down their weight '.repeat(words / 10);
 

@@ -4,9 +4,9 @@ import { readdirSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
-import { runCommandLine } from '../../src/cli/command-line.ts';
-import { COMMAND_LINE } from '../../src/cli/commands.ts';
-import { selfCommand } from '../../src/home/runtime.ts';
+import { runCommandLine } from '../../src/app/cli/command-line.ts';
+import { COMMAND_LINE } from '../../src/app/cli/commands.ts';
+import { selfCommand } from '../../src/base/system/runtime.ts';
 
 const [endMark] = process.argv.slice(2);
 const requests = new Socket({ fd: 3 });

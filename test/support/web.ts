@@ -1,8 +1,8 @@
 import { request } from 'node:http';
 import { afterAll } from 'vitest';
 import { FEATURES } from '../../src/features.ts';
-import { Home } from '../../src/home/home.ts';
-import { callAsOwner } from '../../src/wake/owner-call.ts';
+import { callAsOwner } from '../../src/kernel/api/owner-call.ts';
+import { Home } from '../../src/kernel/home/home.ts';
 import { until, World } from './world.ts';
 
 /** Returns a maker of worlds that last until the file's last test is over. */

@@ -15,10 +15,10 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished } from 'vitest';
-import { findProgram, removeAll } from '../../src/home/files.ts';
-import { selfCommand } from '../../src/home/runtime.ts';
-import { editSettings } from '../../src/home/settings-edit.ts';
-import { shellQuote } from '../../src/home/text.ts';
+import { findProgram, removeAll } from '../../src/base/files/files.ts';
+import { selfCommand } from '../../src/base/system/runtime.ts';
+import { shellQuote } from '../../src/base/text/text.ts';
+import { editSettings } from '../../src/kernel/settings/edit.ts';
 import { startModel } from './model-server.ts';
 import { startWarm } from './warm-pool.ts';
 

@@ -1,11 +1,11 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { findProgram } from '../../src/base/files/files.ts';
 import { FEATURES } from '../../src/features.ts';
-import { CORE_RULES } from '../../src/gate/rules.ts';
-import { findProgram } from '../../src/home/files.ts';
-import { Home } from '../../src/home/home.ts';
-import { callAsOwner } from '../../src/wake/owner-call.ts';
+import { callAsOwner } from '../../src/kernel/api/owner-call.ts';
+import { CORE_RULES } from '../../src/kernel/gate/rules.ts';
+import { Home } from '../../src/kernel/home/home.ts';
 import { agent, listener, until, World } from '../support/world.ts';
 
 const statuses = ({ guards }) => Object.fromEntries(guards.map(({ name, status }) => [name, status]));

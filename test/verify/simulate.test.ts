@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { noAmounts } from '../../src/budget/spending.ts';
-import { parseSettings } from '../../src/home/settings.ts';
-import { checkAllowance, checkCaps } from '../../src/simulate/checks.ts';
-import { forecastOf } from '../../src/simulate/forecast.ts';
-import { beginStory, check } from '../../src/simulate/story.ts';
+import { noAmounts } from '../../src/kernel/budget/spending.ts';
+import { parseSettings } from '../../src/kernel/settings/parse.ts';
+import { checkAllowance, checkCaps } from '../../src/verify/simulate/checks.ts';
+import { forecastOf } from '../../src/verify/simulate/forecast.ts';
+import { beginStory, check } from '../../src/verify/simulate/story.ts';
 import { agent, until, World } from '../support/world.ts';
 
 const simulate = (world, folder, ...options) => world.json('simulate', join(world.root, folder), ...options);

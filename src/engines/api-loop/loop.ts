@@ -1,7 +1,7 @@
 import { jsonSchema, type ModelMessage, type ToolResultPart, tool } from 'ai';
-import { MINUTE } from '../../home/quantity.ts';
-import { explain } from '../../home/refusal.ts';
-import { byteLength, clip, clipMiddle } from '../../home/text.ts';
+import { MINUTE } from '../../base/text/quantity.ts';
+import { explain } from '../../base/text/refusal.ts';
+import { byteLength, clip, clipMiddle } from '../../base/text/text.ts';
 import { object } from '../json.ts';
 import { NO_TOKENS, totalTokens } from '../prices.ts';
 import { isMereFailure, isUnparsedCall } from '../provider-errors.ts';

@@ -5,9 +5,9 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { MINUTE } from '../../home/quantity.ts';
-import { explain } from '../../home/refusal.ts';
-import { packageVersion } from '../../home/runtime.ts';
+import { packageVersion } from '../../base/system/runtime.ts';
+import { MINUTE } from '../../base/text/quantity.ts';
+import { explain } from '../../base/text/refusal.ts';
 import { type Connection, OWN_SERVER } from '../owner-tools.ts';
 import type { Line } from './protocol.ts';
 import type { Tool } from './tools.ts';

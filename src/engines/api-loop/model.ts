@@ -7,8 +7,8 @@ import {
   type ToolSet,
   wrapLanguageModel,
 } from 'ai';
-import { parseJson } from '../../home/files.ts';
-import { nameSome } from '../../home/text.ts';
+import { parseJson } from '../../base/files/files.ts';
+import { nameSome } from '../../base/text/text.ts';
 import { amount, type Json, object, objects, text } from '../json.ts';
 import { splitInput, type TokenCounts } from '../prices.ts';
 import type { ProviderError } from '../provider-errors.ts';

@@ -4,9 +4,9 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MB, SECOND } from '../../home/quantity.ts';
-import { decodeText } from '../../home/text.ts';
-import { signal } from '../../sandbox/processes.ts';
+import { signal } from '../../base/system/processes.ts';
+import { MB, SECOND } from '../../base/text/quantity.ts';
+import { decodeText } from '../../base/text/text.ts';
 import { amount, type Json, text } from '../json.ts';
 
 export interface Tool {

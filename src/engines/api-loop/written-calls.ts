@@ -1,6 +1,6 @@
 // A server such as Ollama or llama.cpp turns a model's own notation for a tool call into a real one. When its template
 // does not fit the model, or the model strays from it, the call arrives as text.
-import { parseJson } from '../../home/files.ts';
+import { parseJson } from '../../base/files/files.ts';
 import { type Json, object, text } from '../json.ts';
 
 export interface WrittenCall {

@@ -1,10 +1,10 @@
 // Only the owner draws on the owner's share of the day. Anyone else's message waits as the agent's own wakes do.
 import { expect, test } from 'vitest';
-import { dayLimits } from '../../../src/budget/allowance.ts';
-import { parseSettings } from '../../../src/home/settings.ts';
-import { iso } from '../../../src/home/time.ts';
-import { readRoutines } from '../../../src/routines/routine.ts';
-import { nextRuns } from '../../../src/routines/running.ts';
+import { iso } from '../../../src/base/time/time.ts';
+import { readRoutines } from '../../../src/features/routines/routine.ts';
+import { nextRuns } from '../../../src/features/routines/running.ts';
+import { dayLimits } from '../../../src/kernel/budget/allowance.ts';
+import { parseSettings } from '../../../src/kernel/settings/parse.ts';
 import { onClock } from '../../support/clock.ts';
 import { agent, words } from '../../support/world.ts';
 

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { FIVE_HOURS, planHold, WEEK } from '../../../src/budget/plan-windows.ts';
+import { DAY, HOUR } from '../../../src/base/text/quantity.ts';
 import { windowsOfEvent } from '../../../src/engines/claude-plan.ts';
-import { DAY, HOUR } from '../../../src/home/quantity.ts';
-import { parseSettings } from '../../../src/home/settings.ts';
-import { waitForEngine } from '../../../src/wake/engine-choice.ts';
-import { emptySchedule } from '../../../src/wake/schedule.ts';
+import { FIVE_HOURS, planHold, WEEK } from '../../../src/kernel/budget/plan-windows.ts';
+import { emptySchedule } from '../../../src/kernel/records/schedule.ts';
+import { parseSettings } from '../../../src/kernel/settings/parse.ts';
+import { waitForEngine } from '../../../src/kernel/wake/engine-choice.ts';
 import { byKind, launchesOf } from '../../support/night.ts';
 import { agent, World } from '../../support/world.ts';
 

@@ -1,6 +1,6 @@
 // A wake's requests are limited, but never so that a cost goes unbooked or the wake cannot end well.
 import { expect, test } from 'vitest';
-import { ask } from '../../../src/wake/connection.ts';
+import { ask } from '../../../src/kernel/wake/connection.ts';
 import { agent, words } from '../../support/world.ts';
 
 async function pastItsRequests(world) {

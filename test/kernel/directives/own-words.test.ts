@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { asksForReminder, lastingSentences } from '../../../src/owner/cues.ts';
-import { ownSentences } from '../../../src/owner/own-words.ts';
+import { asksForReminder, lastingSentences } from '../../../src/features/mail/cues.ts';
+import { ownSentences } from '../../../src/features/mail/own-words.ts';
 
 test.each([
   ['fix the bug. never push to main', ['fix the bug.', 'never push to main']],

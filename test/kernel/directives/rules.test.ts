@@ -1,6 +1,6 @@
 // What the owner says once, in passing, is kept.
 import { describe, expect, test } from 'vitest';
-import { findPassage, lastingPassages, notSaidIn } from '../../../src/owner/passages.ts';
+import { findPassage, lastingPassages, notSaidIn } from '../../../src/features/mail/passages.ts';
 import { byKind, morningNotes, night } from '../../support/night.ts';
 import { agent, DUMMY_KEY } from '../../support/world.ts';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { findDump } from '../../../src/gate/dumps.ts';
+import { findDump } from '../../../src/kernel/gate/dumps.ts';
 import { agent } from '../../support/world.ts';
 
 const MB = 2 ** 20;

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { lookAt, removeAll } from '../../../src/home/files.ts';
-import { shellQuote } from '../../../src/home/text.ts';
+import { lookAt, removeAll } from '../../../src/base/files/files.ts';
+import { shellQuote } from '../../../src/base/text/text.ts';
 import { onClock } from '../../support/clock.ts';
 import { agent, DUMMY_KEY } from '../../support/world.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, readlinkSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { zoneOf } from '../../../src/gate/zones.ts';
+import { zoneOf } from '../../../src/kernel/gate/zones.ts';
 import { agent } from '../../support/world.ts';
 
 const paths = (held) => held.map(({ path }) => path).sort();

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { fingerprint, textBlob } from '../../../src/home/blob.ts';
-import { blobId } from '../../../src/home/git.ts';
+import { fingerprint, textBlob } from '../../../src/base/git/blob.ts';
+import { blobId } from '../../../src/base/git/git.ts';
 import { agent } from '../../support/world.ts';
 
 /** Two texts that ask for the same id as a change to this path. */

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { keepGrowth } from '../../../src/memory/growth.ts';
+import { keepGrowth } from '../../../src/features/memory/growth.ts';
 import { onClock } from '../../support/clock.ts';
 import { agent, note } from '../../support/world.ts';
 

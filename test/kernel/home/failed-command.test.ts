@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { LastError } from '../../../src/sandbox/last-error.ts';
+import { LastError } from '../../../src/kernel/sandbox/last-error.ts';
 import { agent } from '../../support/world.ts';
 
 test('a command that throws is recorded with its error, and the log with the whole trace is named', async () => {

@@ -1,15 +1,15 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { seededRandom } from '../../../src/base/system/runtime.ts';
+import { listMail } from '../../../src/features/mail/mail.ts';
+import { readBacklog } from '../../../src/features/night/backlog.ts';
+import { nightsBackwards } from '../../../src/features/night/record.ts';
 import { FEATURES } from '../../../src/features.ts';
-import { recordsBackwards, SETBACKS_FILE } from '../../../src/home/record-order.ts';
-import { seededRandom } from '../../../src/home/runtime.ts';
-import { transact } from '../../../src/home/transaction.ts';
-import { readBacklog } from '../../../src/night/backlog.ts';
-import { nightsBackwards } from '../../../src/night/record.ts';
-import { listMail } from '../../../src/owner/mail.ts';
-import { lastLetters } from '../../../src/wake/letters.ts';
-import { callAsOwner } from '../../../src/wake/owner-call.ts';
+import { callAsOwner } from '../../../src/kernel/api/owner-call.ts';
+import { recordsBackwards, SETBACKS_FILE } from '../../../src/kernel/home/record-order.ts';
+import { transact } from '../../../src/kernel/home/transaction.ts';
+import { lastLetters } from '../../../src/kernel/records/letters.ts';
 import { onClock } from '../../support/clock.ts';
 import { agent } from '../../support/world.ts';
 

@@ -1,8 +1,8 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { heldValues } from '../../../src/home/held-values.ts';
-import { Secrets } from '../../../src/home/secrets.ts';
+import { heldValues } from '../../../src/kernel/secrets/secret-values.ts';
+import { Secrets } from '../../../src/kernel/secrets/secrets.ts';
 import { agent, DUMMY_KEY } from '../../support/world.ts';
 
 const scanner = new Secrets(new Map(), []);

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { parseDuration } from '../../../src/home/quantity.ts';
-import { SETTING_KEYS, SETTINGS } from '../../../src/home/setting-table.ts';
-import { describeProblem, parseSettings } from '../../../src/home/settings.ts';
-import { editSettings, renderSettings } from '../../../src/home/settings-edit.ts';
+import { parseDuration } from '../../../src/base/text/quantity.ts';
+import { editSettings, renderSettings } from '../../../src/kernel/settings/edit.ts';
+import { describeProblem, parseSettings } from '../../../src/kernel/settings/parse.ts';
+import { SETTING_KEYS, SETTINGS } from '../../../src/kernel/settings/table.ts';
 import { agent, DUMMY_KEY } from '../../support/world.ts';
 
 const problems = (text) => parseSettings(text).problems.map(describeProblem);

@@ -1,14 +1,14 @@
 // Every call here is made as by a new process, with dice that always show the same and a clock that stands still.
 import { expect, test } from 'vitest';
-import { spool, waitingFor } from '../../../src/bifrost/spool.ts';
+import { spool, waitingFor } from '../../../src/cluster/bifrost/spool.ts';
+import { listMail } from '../../../src/features/mail/mail.ts';
+import { queueIdea } from '../../../src/features/night/ideas.ts';
+import { listSuggestions } from '../../../src/features/owner-words/suggestion-store.ts';
 import { FEATURES } from '../../../src/features.ts';
-import { Home } from '../../../src/home/home.ts';
-import { transact } from '../../../src/home/transaction.ts';
-import { listVaults } from '../../../src/home/vaults.ts';
-import { queueIdea } from '../../../src/night/ideas.ts';
-import { listMail } from '../../../src/owner/mail.ts';
-import { listSuggestions } from '../../../src/owner/suggestion-store.ts';
-import { callAsOwner } from '../../../src/wake/owner-call.ts';
+import { callAsOwner } from '../../../src/kernel/api/owner-call.ts';
+import { Home } from '../../../src/kernel/home/home.ts';
+import { transact } from '../../../src/kernel/home/transaction.ts';
+import { listVaults } from '../../../src/kernel/home/vaults.ts';
 import { agent } from '../../support/world.ts';
 
 async function loaded(settings = {}) {

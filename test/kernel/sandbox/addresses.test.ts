@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { network } from '../../../src/home/network-setting.ts';
-import { allowedAddresses, isPublic, parseEntries, targetOf } from '../../../src/sandbox/addresses.ts';
-import { ownersProxy } from '../../../src/sandbox/routes.ts';
+import { allowedAddresses, isPublic, parseEntries, targetOf } from '../../../src/kernel/sandbox/addresses.ts';
+import { ownersProxy } from '../../../src/kernel/sandbox/routes.ts';
+import { network } from '../../../src/kernel/settings/network-setting.ts';
 
 // Nothing here opens a connection.
 const list = (text) => text.trim().split(/\s+/);

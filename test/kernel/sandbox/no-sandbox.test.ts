@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { cureFor } from '../../../src/sandbox/cure.ts';
+import { cureFor } from '../../../src/kernel/sandbox/cure.ts';
 import { agent, listener, until, World } from '../../support/world.ts';
 
 // No world here has bubblewrap on its PATH. On a Mac the sandbox is part of the system.

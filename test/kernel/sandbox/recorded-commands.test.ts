@@ -1,7 +1,7 @@
 // A credential in a command reaches no record, and a placeholder is not taken for one.
 import { describe, expect, test } from 'vitest';
-import { Secrets } from '../../../src/home/secrets.ts';
-import { shellQuote } from '../../../src/home/text.ts';
+import { shellQuote } from '../../../src/base/text/text.ts';
+import { Secrets } from '../../../src/kernel/secrets/secrets.ts';
 import { bash, say, tool } from '../../support/model-server.ts';
 import { agent, DUMMY_KEY, modelServer } from '../../support/world.ts';
 

@@ -4,10 +4,10 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { packageRoot } from '../../../src/home/runtime.ts';
-import { inDepthOrder, placeOf } from '../../../src/sandbox/places.ts';
-import { startByPs, straysInTable } from '../../../src/sandbox/processes.ts';
-import { seatbeltPrefix } from '../../../src/sandbox/seatbelt.ts';
+import { startByPs, straysInTable } from '../../../src/base/system/processes.ts';
+import { packageRoot } from '../../../src/base/system/runtime.ts';
+import { inDepthOrder, placeOf } from '../../../src/kernel/sandbox/places.ts';
+import { seatbeltPrefix } from '../../../src/kernel/sandbox/seatbelt.ts';
 
 function parse(text) {
   const stack = [[]];

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { countWords } from '../../../src/wake/letters.ts';
+import { countWords } from '../../../src/kernel/records/letters.ts';
 import { onClock } from '../../support/clock.ts';
 import { agent, words } from '../../support/world.ts';
 

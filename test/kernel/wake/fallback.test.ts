@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { systemRuntime } from '../../../src/base/system/runtime.ts';
 import { successorOf } from '../../../src/engines/models.ts';
 import { engineOf } from '../../../src/engines/registry.ts';
-import { Home } from '../../../src/home/home.ts';
-import { systemRuntime } from '../../../src/home/runtime.ts';
+import { Home } from '../../../src/kernel/home/home.ts';
 import { onClock } from '../../support/clock.ts';
 import { LOGGED_OUT, say, usageLimit } from '../../support/model-server.ts';
 import { agent, FAST, modelServer, until, World } from '../../support/world.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { FEATURES } from '../../../src/features.ts';
-import { isOffered, kindNamed, operationsOf } from '../../../src/wake/kinds.ts';
+import { isOffered, kindNamed, operationsOf } from '../../../src/kernel/api/kind.ts';
 import { agent } from '../../support/world.ts';
 
 test('a kind that is not known has no tool', () => {

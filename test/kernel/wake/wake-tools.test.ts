@@ -1,10 +1,10 @@
 // What a wake is told of its tools, and how it reaches those that are not listed.
 import { expect, test } from 'vitest';
+import { packageText } from '../../../src/base/system/runtime.ts';
 import { BUILT_IN } from '../../../src/engines/api-loop/tools.ts';
 import { FEATURES } from '../../../src/features.ts';
-import { packageText } from '../../../src/home/runtime.ts';
-import { allOperations } from '../../../src/wake/feature.ts';
-import { synopsisOf } from '../../../src/wake/tool-format.ts';
+import { allOperations } from '../../../src/kernel/api/feature.ts';
+import { synopsisOf } from '../../../src/kernel/wake/tool-format.ts';
 import { say, use } from '../../support/model-server.ts';
 import { byKind } from '../../support/night.ts';
 import { agent, modelServer, note } from '../../support/world.ts';

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, parseJson, removeAll } from '../../../src/home/files.ts';
+import { listFolder, parseJson, removeAll } from '../../../src/base/files/files.ts';
 
 /** A home as plain files and plain git show it. None of the runtime's readers is asked, and nothing is written to it. */
 export class Evidence {

@@ -2,8 +2,8 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { listFolder, unlessAbsent } from '../../../src/home/files.ts';
-import { signal } from '../../../src/sandbox/processes.ts';
+import { listFolder, unlessAbsent } from '../../../src/base/files/files.ts';
+import { signal } from '../../../src/base/system/processes.ts';
 import type { Owner } from './owner.ts';
 
 const KILLS_PER_AUDIT = 100;

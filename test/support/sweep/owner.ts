@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { findProgram, parseJson } from '../../../src/home/files.ts';
-import { editSettings } from '../../../src/home/settings-edit.ts';
+import { findProgram, parseJson } from '../../../src/base/files/files.ts';
+import { editSettings } from '../../../src/kernel/settings/edit.ts';
 import { AS_CLAUDE } from '../claude-output.ts';
 import { World } from '../world.ts';
 import { ACTS } from './acts.ts';

@@ -4,8 +4,8 @@ import { randomUUID } from 'node:crypto';
 import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { writeWhole } from '../../../src/home/files.ts';
-import { signal } from '../../../src/sandbox/processes.ts';
+import { writeWhole } from '../../../src/base/files/files.ts';
+import { signal } from '../../../src/base/system/processes.ts';
 import { AFTERMATH, count, freeze } from './kills.ts';
 import type { Owner } from './owner.ts';
 

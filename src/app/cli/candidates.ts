@@ -1,0 +1,84 @@
+// What may come next on a command line that is being typed.
+
+import type { Operation, Parameter } from '../../kernel/api/operation.ts';
+import { SETTINGS } from '../../kernel/settings/table.ts';
+import { GROUPS } from './help.ts';
+import { usageOf } from './program.ts';
+
+export type Candidate = [word: string, help: string];
+
+/** Paths are left to the shell, which knows how to quote them. */
+export type Candidates = Candidate[] | 'folders' | 'files';
+
+type Command = Pick<Operation, 'name' | 'summary' | 'parameters'>;
+type Named = [name: string, parameter: Parameter];
+
+const FOLDERS = ['C', 'dir', 'homes', 'like', 'project'];
+
+const EVERYWHERE: [option: string, Named][] = [
+  ['-C', ['C', { help: 'The home.' }]],
+  ['--json', ['json', { help: 'Print one JSON value on stdout.', type: 'flag' }]],
+  ['--help', ['help', { help: 'Show how it is used.', type: 'flag' }]],
+];
+
+const parametersOf = (command: Command | undefined): Named[] => Object.entries(command?.parameters ?? {});
+
+function optionsOf(command: Command | undefined): Map<string, Named> {
+  const own = parametersOf(command).filter(([, { position }]) => !position);
+  return new Map([...own.map((named) => [usageOf(...named).split(' ')[0] ?? '', named] as const), ...EVERYWHERE]);
+}
+
+function valuesOf([name, { choices, type }]: Named, command: Command | undefined): Candidates {
+  if (choices) return choices.map((choice) => [choice, '']);
+  if (name === 'key' && command?.name.startsWith('config '))
+    return Object.entries(SETTINGS).map(([key, { help }]) => [key, help]);
+  if (type === 'count') return [];
+  return FOLDERS.includes(name) ? 'folders' : 'files';
+}
+
+function commandsAfter(commands: Command[], path: string[]): Candidate[] {
+  const found = commands.flatMap(({ name, summary }): Candidate[] => {
+    const words = name.split(' ');
+    const next = words[path.length];
+    if (!next || path.some((word, index) => word !== words[index])) return [];
+    return [[next, words.length > path.length + 1 ? (GROUPS[next] ?? '') : summary]];
+  });
+  return [...new Map(found)];
+}
+
+/** `words` follow `selfsame`. The last is the one being typed, and may be empty. */
+export function candidatesFor(commands: Command[], words: string[]): Candidates {
+  const path: string[] = [];
+  let command: Command | undefined;
+  /** The option whose value comes next. */
+  let wanting: Named | undefined;
+  let positionals = 0;
+  for (const word of words.slice(0, -1)) {
+    if (wanting) wanting = undefined;
+    else if (word === '--') return 'files';
+    else if (word.startsWith('-')) {
+      const option = optionsOf(command).get(word);
+      wanting = option?.[1].type === 'flag' ? undefined : option;
+    } else if (command) positionals++;
+    else {
+      path.push(word);
+      command = commands.find(({ name }) => name === path.join(' '));
+    }
+  }
+
+  const typed = words.at(-1) ?? '';
+  const matching = (all: Candidates, prefix = ''): Candidates =>
+    typeof all === 'string'
+      ? all
+      : all.map(([word, help]): Candidate => [prefix + word, help]).filter(([word]) => word.startsWith(typed));
+  if (wanting) return matching(valuesOf(wanting, command));
+  const options = optionsOf(command);
+  const [, prefix, flag = ''] = /^((--[\w-]+)=)/.exec(typed) ?? [];
+  const joined = options.get(flag);
+  if (joined) return matching(valuesOf(joined, command), prefix);
+  if (typed.startsWith('-')) return matching([...options].map(([option, [, { help }]]) => [option, help]));
+  if (!command) return matching(commandsAfter(commands, path));
+  const places = parametersOf(command).filter(([, { position }]) => position);
+  const place = places[positionals] ?? places.find(([, { position }]) => position !== 'word');
+  return place ? matching(valuesOf(place, command)) : [];
+}

@@ -1,0 +1,137 @@
+import { CommanderError, Option } from 'commander';
+import { systemRuntime } from '../../base/system/runtime.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { allOperations, type Feature, featuresOfBud } from '../../kernel/api/feature.ts';
+import { checkInput, type Operation, type Owner, type Reply } from '../../kernel/api/operation.ts';
+import { Home } from '../../kernel/home/home.ts';
+import { finishInterruptedCommit } from '../../kernel/home/transaction.ts';
+import { ask, SOCKET_VARIABLE } from '../../kernel/wake/connection.ts';
+import { fetchTools } from '../../kernel/wake/toolbox.ts';
+import { clientSource, wakeSource } from '../mcp/sources.ts';
+import { MCP_SUMMARY } from './help.ts';
+import { buildProgram, protectText, restoreText } from './program.ts';
+import { interruption, readSecret, readStdin, stdinLines, Terminal } from './terminal.ts';
+import { type OwnersHelp, wakeHelp } from './wake-help.ts';
+
+type Given = Record<string, unknown>;
+
+let terminal: Terminal;
+/** Inside a wake every command is a request to the runtime, which decides what a wake may do. */
+let socket: string | undefined;
+
+/** The home is opened when it is first asked for, since `init` has none. */
+function ownerAt(folder: string, features: Feature[]): Owner {
+  let home: Home | undefined;
+  return {
+    get home() {
+      home ??= Home.find(folder, systemRuntime);
+      return home;
+    },
+    get features() {
+      try {
+        return !socket && this.home.isJoined ? featuresOfBud(features) : features;
+      } catch {
+        // Whoever needs the home hears why there is none.
+        return features;
+      }
+    },
+    allFeatures: features,
+    runtime: systemRuntime,
+    folder,
+    get hasTerminal() {
+      return Boolean(process.stdout.isTTY && process.stdin.isTTY);
+    },
+    get interactive() {
+      return this.hasTerminal && !terminal.json;
+    },
+    interruption,
+    readSecret,
+    say: terminal.say,
+    announce: (reply) => void terminal.reply(reply),
+    showProgress: terminal.progress,
+  };
+}
+
+async function call(owner: Owner, operation: Operation, given: Given): Promise<Reply> {
+  const input = checkInput(operation, given);
+  if (socket) return ask(socket, operation.name, input);
+  if (operation.read) await finishInterruptedCommit(owner.home);
+  return (operation.read ?? operation.owner)?.(owner, input) as Promise<Reply>;
+}
+
+/** One JSON line for each line read, whatever goes wrong with it, so that a caller can keep count. */
+async function answerLines(owner: Owner, operation: Operation, name: string, given: Given): Promise<void> {
+  if (given[name] !== undefined) throw new Refusal(`With --stdin, the ${name} is not an argument.`, undefined, 'usage');
+  terminal.json = true;
+  for await (const line of stdinLines()) {
+    if (!socket) owner.home.requireKnownFormat();
+    try {
+      terminal.reply(await call(owner, operation, { ...given, [name]: line }));
+    } catch (error) {
+      process.exitCode = terminal.fail(error);
+    }
+  }
+}
+
+async function perform(owner: Owner, operation: Operation, { stdin, ...given }: Given): Promise<void> {
+  if (!socket && !operation.read && !operation.owner) {
+    const hint = 'To write to the agent, use `selfsame send TEXT`.';
+    throw new Refusal(`\`${operation.name}\` is one of the agent's tools, and works only inside a wake.`, hint);
+  }
+  if (stdin && operation.eachLine) return answerLines(owner, operation, operation.eachLine, given);
+  for (const [name, { position, isNeverPiped }] of Object.entries(operation.parameters)) {
+    if (position === 'prose' && !isNeverPiped && (given[name] ?? '-') === '-') given[name] = await readStdin();
+  }
+  process.exitCode = terminal.reply(await call(owner, operation, given));
+}
+
+async function serveMcp(owner: Owner, client: string | undefined): Promise<void> {
+  const { serveTools } = await import('../mcp/server.ts');
+  serveTools(socket ? wakeSource(socket) : await clientSource(owner, client));
+}
+
+/** The runtime knows what this wake can run. A check or an action has a socket too, on which nothing answers. */
+async function printWakeHelp(help: OwnersHelp, path: string, isError: boolean): Promise<void> {
+  const text = await fetchTools(path).then(
+    (tools) => wakeHelp(help, tools),
+    () => 'No command works here: this is not a running wake.',
+  );
+  (isError ? process.stderr : process.stdout).write(`${text}\n`);
+}
+
+/** Runs the command in `process.argv`. A process may run one after another, but not two at once. */
+export function runCommandLine(features: Feature[]): void {
+  terminal = new Terminal();
+  socket = process.env[SOCKET_VARIABLE];
+  const words = process.argv.slice(2).map(protectText);
+  const owner = () => ownerAt(restoreText(program.opts<{ C?: string }>().C ?? '.'), features);
+  let help: OwnersHelp | undefined;
+  const keepHelp = (written: OwnersHelp) => {
+    help = written;
+  };
+  const program = buildProgram(
+    allOperations(features),
+    (operation, given) => perform(owner(), operation, given),
+    words,
+    socket ? keepHelp : undefined,
+  );
+  program
+    .command('mcp')
+    .description(MCP_SUMMARY)
+    .addOption(new Option('--client <name>', 'The connected client that starts it.').choices(['claude', 'codex']))
+    .action(({ client }) => serveMcp(owner(), client));
+  program.on('option:json', () => {
+    terminal.json = true;
+  });
+  program.parseAsync(words, { from: 'user' }).catch(async (error: unknown) => {
+    if (socket && help && error instanceof CommanderError) await printWakeHelp(help, socket, error.exitCode !== 0);
+    if (!(error instanceof CommanderError)) process.exitCode = terminal.fail(error);
+    else if (error.exitCode !== 0) {
+      // Commander has written to stderr already.
+      terminal.failAsJson(
+        error.code === 'commander.help' ? 'A command is missing.' : error.message.replace(/^error: /, ''),
+      );
+      process.exitCode = 2;
+    }
+  });
+}

@@ -1,0 +1,261 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Anchor } from '../../base/files/anchor.ts';
+import { lookAt } from '../../base/files/files.ts';
+import { acquire, isLocked } from '../../base/files/locks.ts';
+import { identify } from '../../base/system/processes.ts';
+import { MINUTE, SECOND } from '../../base/text/quantity.ts';
+import { explain, Refusal } from '../../base/text/refusal.ts';
+import { oneLine } from '../../base/text/text.ts';
+import { raiseAlerts } from '../../features/alerts/alerts.ts';
+import { checkUp } from '../../features/alerts/check-up.ts';
+import { callAddress } from '../../features/alerts/notify.ts';
+import { doOneOf, readAgenda, recoverFirst } from '../../features/scheduler/due-jobs.ts';
+import { describePlan } from '../../features/scheduler/plan.ts';
+import { writePulse } from '../../features/scheduler/pulse.ts';
+import { repointService } from '../../features/scheduler/service.ts';
+import type { Succession } from '../../features/scheduler/succession.ts';
+import type { Feature } from '../../kernel/api/feature.ts';
+import type { WakeEvent } from '../../kernel/api/operation.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { bindState } from '../../kernel/home/state-folder.ts';
+import { SCHEDULE_FILE } from '../../kernel/records/schedule.ts';
+import { isNight } from '../../kernel/records/slots.ts';
+import { scannerRules } from '../../kernel/secrets/secrets.ts';
+import { SETTINGS_FILE } from '../../kernel/settings/parse.ts';
+import { runCompanions } from './companions.ts';
+import { awaitReturn, keepSettingsOutside, LostHome } from './lost-home.ts';
+
+export interface DaemonOptions {
+  features: Feature[];
+  signal: AbortSignal;
+  succession?: Succession;
+  /** Said once it is sure to be the only daemon. */
+  greeting: string;
+  say(line: string): void;
+  watch(event: WakeEvent): void;
+  /** Among several homes: runs `work` once it is this one's turn to wake. */
+  inTurn?(work: () => Promise<number>): Promise<number>;
+  /** What the other homes keep it waiting for, if anything. */
+  heldUp?(): string | undefined;
+  /** The home was gone, and has been opened anew. */
+  onReturn?(home: Home): Promise<void>;
+}
+
+/** Short ticks against stored times survive sleep, clock changes and gaps too long for a timer. */
+const TICK = SECOND / 4;
+/** How often everything is read afresh, although nothing seems to have changed. */
+const REVIEW = 30 * SECOND;
+const PING = 5 * MINUTE;
+/** What one step may take beyond the engine's own time: landing, checks and upkeep. */
+const STEP_ALLOWANCE = 30 * MINUTE;
+
+function routineFiles(home: Home): string[] {
+  return ['routines', 'inbox/routines'].flatMap((folder) => home.list(folder).map((name) => `${folder}/${name}`));
+}
+
+/** Changes when the owner or a wake does something that could bring the next wake forward. */
+function fingerprint(home: Home): string {
+  const folders = ['inbox', 'directives', 'routines', 'tasks', 'bets/watchlist'];
+  const paths = [SETTINGS_FILE, SCHEDULE_FILE, 'MEMORY.md', ...folders, ...routineFiles(home)];
+  return [home.root, ...paths.map((path) => lookAt(home.path(path))?.mtimeMs)].join();
+}
+
+class Daemon {
+  readonly #home: Home;
+  readonly #options: DaemonOptions;
+  #root: string | undefined;
+  #lastSaid = '';
+  #lastPing = Number.NEGATIVE_INFINITY;
+
+  constructor(home: Home, options: DaemonOptions) {
+    this.#home = home;
+    this.#options = options;
+  }
+
+  /** Says a thing once, however often it stays true. */
+  announce(key: string, line: string): void {
+    if (key !== this.#lastSaid) this.#options.say(line);
+    this.#lastSaid = key;
+  }
+
+  /** Alerts, and pings the dead-man address if nothing is wrong. Returns what blocks every wake. */
+  async inspect(error: string | undefined): Promise<string[]> {
+    const { current, alerts } = await checkUp(this.#home, this.#options.features, error);
+    for (const alert of alerts) this.#options.say(`Alert: ${alert}`);
+    if (!current.some(({ failing }) => failing) && performance.now() - this.#lastPing >= PING) {
+      this.#lastPing = performance.now();
+      await callAddress(this.#home, 'alerts.deadman').catch((error) => this.#options.say(explain(error)));
+    }
+    return current.filter(({ key }) => key === 'blocked').map(({ text }) => text);
+  }
+
+  /** Keeps true what is stored outside the home about it, for the service and for the day on which the home is gone. */
+  async #notePlace(): Promise<void> {
+    const home = this.#home;
+    const { say } = this.#options;
+    const { root } = home;
+    keepSettingsOutside(home);
+    if (root === this.#root) return;
+    bindState(home.repository, home.runtime);
+    if (this.#root) say(`The home has moved to ${root}.`);
+    this.#root = root;
+    await repointService(home).catch((error) => say(explain(error)));
+  }
+
+  /** In place of a step, once this selfsame is replaced. It examines nothing, since that takes files which may be gone. */
+  async awaitSuccessor(succession: Succession): Promise<number> {
+    const home = this.#home;
+    if (!(await succession.isOrphaned(home.settings['alerts.stall']))) return home.now() + SECOND;
+    const text =
+      'selfsame or its Node has been removed, and no wake can run. Install it again, and the daemon goes on by itself.';
+    const alerts = await raiseAlerts(home, [{ key: 'blocked', text, failing: true, subjects: ['selfsame is gone'] }]);
+    for (const alert of alerts) this.#options.say(`Alert: ${alert}`);
+    return home.now() + REVIEW;
+  }
+
+  /** Does what is due. Returns when to come back, unless something changes first. */
+  async step(lastError: string | undefined, hasTurn = false): Promise<number> {
+    const home = this.#home;
+    const { features, say, signal, inTurn } = this.#options;
+    home.requireWriter();
+    await this.#notePlace();
+    if (isLocked(home.lockPath('writer')) || isNight(home)) return home.now() + SECOND;
+    await recoverFirst({ home, features, signal, say });
+    const blocked = (await this.inspect(lastError)).join('\n');
+    const { situation, next, due, later } = readAgenda(home, features, Boolean(blocked));
+    // The wait may be long, so what is due is read again afterwards.
+    if (inTurn && !hasTurn && due.some(({ isChore }) => !isChore)) return inTurn(() => this.step(lastError, true));
+    if (await doOneOf(due, { ...this.#options, home, say: (line) => this.announce(line, line) })) return 0;
+
+    if (blocked) this.announce(blocked, `No wake can run. ${blocked}`);
+    else if (due.length === 0)
+      this.announce(
+        JSON.stringify([situation.schedule.paused, next]),
+        `Next wake: ${describePlan(home, next, situation)}.`,
+      );
+    return Math.min(...later.map(({ at }) => at));
+  }
+}
+
+async function loop(home: Home, options: DaemonOptions): Promise<void> {
+  let deadline = 0;
+  // A step that runs far past its time is stuck, and must not look alive. Each sign of progress gives it more.
+  const extend = (expected = 0) => {
+    const { 'wake.timeout': wake, 'night.timeout': stage } = home.settings;
+    deadline = performance.now() + Math.max(wake, stage, expected) + STEP_ALLOWANCE;
+  };
+  const { inTurn, succession } = options;
+  const daemon = new Daemon(home, {
+    ...options,
+    inTurn:
+      inTurn &&
+      ((work) => {
+        // Waiting for another home is not being stuck.
+        deadline = Number.POSITIVE_INFINITY;
+        return inTurn(() => {
+          extend();
+          return work();
+        });
+      }),
+    say(line) {
+      extend();
+      options.say(line);
+    },
+    watch(event) {
+      options.watch(event);
+      if (event.type === 'started') extend(event.wake.reserved.minutes * MINUTE);
+    },
+  });
+  const identity = identify(process.pid);
+  let error: string | undefined;
+  let last = { at: 0, told: '' };
+  const beat = (stopped?: true) => {
+    const pulse = { process: identity, error, heldUp: options.heldUp?.(), stopped };
+    const told = JSON.stringify(pulse);
+    // By the wall clock, so that it beats at once when the machine comes out of sleep.
+    const isRecent = Math.abs(Date.now() - last.at) < Math.min(15 * SECOND, home.settings['alerts.stall'] / 4);
+    if (isRecent && told === last.told) return;
+    last = { at: Date.now(), told };
+    try {
+      writePulse(home, pulse);
+    } catch {
+      // A pulse that cannot be written is a missed one, and the watchdog reports that.
+    }
+  };
+
+  const look = () => `${fingerprint(home)} ${succession?.isReplaced}`;
+
+  while (!options.signal.aborted) {
+    beat();
+    const seen = look();
+    extend();
+    const beating = setInterval(() => performance.now() < deadline && beat(), TICK);
+    let comeBack = Number.POSITIVE_INFINITY;
+    try {
+      const step = () => daemon.step(error);
+      comeBack = await (succession?.isReplaced
+        ? daemon.awaitSuccessor(succession)
+        : (succession?.undisturbed(step) ?? step()));
+      error = undefined;
+    } catch (cause) {
+      if (cause instanceof Refusal && cause.kind === 'busy') comeBack = home.now() + SECOND;
+      else error = oneLine(home.secrets().redact(explain(cause)), 500);
+    }
+    beat();
+    // A home that is gone has an alert of its own, and so has a selfsame that is.
+    if (error && lookAt(home.repository.gitDir) && !succession?.isReplaced) {
+      daemon.announce(error, `Error, and it will try again: ${error}`);
+      await daemon.inspect(error).catch(() => {});
+    }
+    clearInterval(beating);
+
+    const review = performance.now() + REVIEW;
+    // A step that fails may itself touch the files, and must not then be retried in a tight loop.
+    if (error) await sleep(SECOND);
+    while (!options.signal.aborted && home.now() < comeBack && performance.now() < review && look() === seen) {
+      await sleep(TICK);
+      beat();
+    }
+  }
+  beat(true);
+}
+
+/** Returns when the signal aborts, or when the home's folder is gone. */
+async function keepInPlace(home: Home, options: DaemonOptions): Promise<void> {
+  home.requireWriter();
+  const lock = await acquire(home.lockPath('daemon'), SECOND);
+  if (!lock) throw new Refusal('The daemon is running already for this home.', '`selfsame status` shows it.', 'busy');
+  const anchor = new Anchor(home.root);
+  const over = new AbortController();
+  const looking = setInterval(() => anchor.find() || over.abort(), TICK);
+  const signal = AbortSignal.any([options.signal, over.signal]);
+  options.say(options.greeting);
+  const companions = runCompanions({ ...options, home, signal });
+  try {
+    await loop(home, { ...options, signal });
+  } finally {
+    clearInterval(looking);
+    over.abort();
+    await companions;
+    anchor.release();
+    lock.release();
+  }
+}
+
+/**
+ * Keeps the chain going until `signal` aborts. No fault in a step ends it: the fault is reported and retried. If the home
+ * is gone, it alerts the owner and goes on when the home is back.
+ */
+export async function runDaemon(first: Home, options: DaemonOptions): Promise<void> {
+  first.requireWriter();
+  // An alert needs them, and one may have to say that selfsame's own files are gone.
+  scannerRules();
+  const state = first.state();
+  await keepInPlace(first, options);
+  while (!options.signal.aborted) {
+    const home = await awaitReturn(new LostHome(state, first.runtime), options);
+    if (!home) return;
+    await options.onReturn?.(home);
+    await keepInPlace(home, { ...options, greeting: `The home is back, in ${home.root}.` });
+  }
+}

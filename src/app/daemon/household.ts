@@ -1,0 +1,95 @@
+// One daemon for several homes. Each keeps a loop of its own, so a fault in one reaches no other.
+
+import { basename } from 'node:path';
+import type { Runtime } from '../../base/system/runtime.ts';
+import { SECOND } from '../../base/text/quantity.ts';
+import { explain, Refusal } from '../../base/text/refusal.ts';
+import { pause } from '../../base/time/pause.ts';
+import { Turns } from '../../features/scheduler/turns.ts';
+import { type Feature, featuresOfBud } from '../../kernel/api/feature.ts';
+import type { SharedCaps } from '../../kernel/budget/shared-caps.ts';
+import { Home } from '../../kernel/home/home.ts';
+import { type DaemonOptions, runDaemon } from './daemon.ts';
+import { Sharing } from './sharing.ts';
+
+const MOST_HOMES = 100;
+const RETRY = 30 * SECOND;
+
+export interface Household {
+  folders: string[];
+  atOnce: number;
+  caps: SharedCaps;
+  /** Whose days the caps go by. */
+  zone: string;
+  runtime: Runtime;
+  features: Feature[];
+  signal: AbortSignal;
+  succession?: DaemonOptions['succession'];
+  say(line: string): void;
+  /** How one home's daemon talks, given a way to say something under that home's name. */
+  voiceOf(home: Home, say: (line: string) => void): Promise<Pick<DaemonOptions, 'greeting' | 'watch'>>;
+}
+
+function open(folder: string, runtime: Runtime): Home | Error {
+  try {
+    const home = Home.find(folder, runtime);
+    home.requireWriter();
+    return home;
+  } catch (error) {
+    return error as Error;
+  }
+}
+
+/** Until the signal aborts. A home that cannot be kept is named and tried again, unless there is no other. */
+export async function keepHomes(household: Household): Promise<void> {
+  const { runtime, signal, atOnce } = household;
+  if (household.folders.length > MOST_HOMES)
+    throw new Refusal(`One daemon keeps up to ${MOST_HOMES} homes.`, 'For more, see `selfsame fleet`.', 'usage');
+  const opened = household.folders.map((folder) => [folder, open(folder, runtime)] as const);
+  const found = new Map(opened.map(([folder, home]) => [home instanceof Home ? home.root : folder, home]));
+  const homes = [...found.values()].filter((home) => home instanceof Home);
+  if (homes.length === 0) throw opened[0]?.[1];
+
+  const [turns, sharing] = [new Turns(atOnce), new Sharing(household.caps, household.zone)];
+  await sharing.join(homes);
+  const names = [...found.keys()].map((folder) => basename(folder));
+
+  async function keep(home: Home, say: (line: string) => void): Promise<void> {
+    let isWaiting = false;
+    await runDaemon(home, {
+      ...(await household.voiceOf(home, say)),
+      features: [...(home.isJoined ? featuresOfBud(household.features) : household.features), { admit: sharing.admit }],
+      signal,
+      succession: household.succession,
+      say,
+      inTurn(work) {
+        isWaiting = !turns.isFree;
+        return turns.take(() => {
+          isWaiting = false;
+          return work();
+        });
+      },
+      onReturn: (returned) => sharing.join([returned]),
+      heldUp: () => (isWaiting ? `It waits for its turn, with ${atOnce} at once.` : sharing.refusalOf(home)),
+    });
+  }
+
+  async function keepTrying(folder: string, first: Home | Error): Promise<void> {
+    const isUnique = names.filter((name) => name === basename(folder)).length === 1;
+    const say = (line: string) => household.say(`${isUnique ? basename(folder) : folder}: ${line}`);
+    let lastFault = '';
+    for (let home = first; !signal.aborted; home = open(folder, runtime)) {
+      try {
+        if (!(home instanceof Home)) throw home;
+        if (home !== first) await sharing.join([home]);
+        await keep(home, say);
+      } catch (error) {
+        if (explain(error) !== lastFault) say(`Error, and it will try again: ${explain(error)}`);
+        lastFault = explain(error);
+        await pause(RETRY, signal);
+      }
+    }
+  }
+
+  await Promise.all([...found].map(([folder, home]) => keepTrying(folder, home)));
+}

@@ -1,0 +1,55 @@
+import { resolve } from 'node:path';
+import { systemZone, wallClock } from '../../base/time/time.ts';
+import { logPrinter } from '../../features/scheduler/report.ts';
+import { Succession } from '../../features/scheduler/succession.ts';
+import { describeEngine, describeSandbox } from '../../features/status/describing.ts';
+import { operation } from '../../kernel/api/operation.ts';
+import { hasCap, readCap } from '../../kernel/budget/shared-caps.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { probeSandbox } from '../../kernel/sandbox/sandbox.ts';
+import { runDaemon } from './daemon.ts';
+import { keepHomes } from './household.ts';
+
+const AT_ONCE = 2;
+
+async function voiceOf(home: Home, say: (line: string) => void, interactive: boolean) {
+  const watch = logPrinter(home, say, interactive);
+  const sandbox = describeSandbox(await probeSandbox(home));
+  return { watch, greeting: `Keeping ${home.root}. Engine: ${describeEngine(home)}. Sandbox: ${sandbox}.` };
+}
+
+export const run = operation({
+  name: 'run',
+  summary: 'Run the daemon in the foreground. Ctrl-C stops a running wake, lands its work and exits.',
+  parameters: {
+    homes: { help: 'Several homes to keep, in place of the one.', position: 'words' },
+    atOnce: { help: `How many of them may be in a wake; ${AT_ONCE} if left out.`, type: 'count', optional: true },
+    usd: { help: 'Dollars a day for all of them that have the same login.', optional: true },
+    wakes: { help: 'Wakes a day for all of them that have the same login.', optional: true },
+  },
+  async owner(owner, { homes, atOnce = AT_ONCE, usd, wakes }) {
+    const { runtime, interactive } = owner;
+    const caps = { usd: readCap('usd', usd ?? 'off'), wakes: readCap('wakes', wakes ?? 'off') };
+    const stamp = (zone: string, line: string) => owner.say(`${wallClock(runtime.now(), zone).slice(5)}  ${line}`);
+    const succession = new Succession(runtime, owner.interruption());
+    const { signal } = succession;
+    if (homes.length > 0 || hasCap(caps)) {
+      const zone = systemZone();
+      const say = (line: string) => stamp(zone, line);
+      await succession.run(say, () =>
+        keepHomes({
+          folders: (homes.length > 0 ? homes : ['.']).map((folder) => resolve(owner.folder, folder)),
+          ...{ atOnce, caps, zone, runtime, features: owner.allFeatures, signal, succession, say },
+          voiceOf: (home, say) => voiceOf(home, say, interactive),
+        }),
+      );
+    } else {
+      const { home, features } = owner;
+      home.requireWriter();
+      const say = (line: string) => stamp(home.settings.timezone, line);
+      const voice = await voiceOf(home, say, interactive);
+      await succession.run(say, () => runDaemon(home, { features, signal, succession, say, ...voice }));
+    }
+    return { data: { stopped: true }, text: 'Stopped.' };
+  },
+});

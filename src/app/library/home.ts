@@ -1,0 +1,55 @@
+import { isMainThread } from 'node:worker_threads';
+import { systemRuntime } from '../../base/system/runtime.ts';
+import { supplyEngine } from '../../engines/registry.ts';
+import { FEATURES } from '../../features.ts';
+import { featuresOfBud } from '../../kernel/api/feature.ts';
+import { callAsOwner } from '../../kernel/api/owner-call.ts';
+import { Home as InnerHome } from '../../kernel/home/home.ts';
+import { behaviourOf } from './engine.ts';
+import type { Home, HomeOptions, Status, WakeResult } from './interface.ts';
+import { dataOf, memoryOf } from './memory.ts';
+import { misuse, requireOnly } from './options.ts';
+
+/** The home at or around `folder`, with its owner's authority. It holds nothing open, so there is nothing to close. */
+export function openHome(folder: string, options: HomeOptions = {}): Home {
+  if (typeof folder !== 'string') throw misuse("`openHome` needs the home's folder.");
+  requireOnly(['engine', 'onWarning'], options, 'openHome');
+  // A runtime of its own, so that the engine is not that of every home in this process.
+  const home = InnerHome.find(folder, { ...systemRuntime });
+  const { engine } = options;
+  if (engine !== undefined) {
+    const behaviour = behaviourOf(engine, home);
+    supplyEngine(home.runtime, engine.name, behaviour);
+  }
+  const features = home.isJoined ? featuresOfBud(FEATURES) : FEATURES;
+  const call = async <Data>(name: string, input: object, signal = new AbortController().signal) =>
+    dataOf<Data>(await callAsOwner({ home, features, signal }, name, input), options);
+
+  // Each result is copied field by field, since a field that slipped out would come to be relied on.
+  return {
+    ...memoryOf(home, options),
+    async wake(given = {}) {
+      requireOnly(['signal'], given, 'wake');
+      if (given.signal !== undefined && !(given.signal instanceof AbortSignal))
+        throw misuse('`signal` must be an AbortSignal.');
+      // The runtime reaches a desk's files through `chdir`, which Node's worker threads lack.
+      if (!isMainThread) throw misuse('A wake cannot run in a worker thread.', 'Use a child process.');
+      const result = await call<WakeResult>('wake', {}, given.signal);
+      const { id, outcome, reason, commit, landed, usage, nextWakeAt } = result;
+      const held = result.held.map((change) => ({ path: change.path, reason: change.reason }));
+      return { id, outcome, reason, commit, landed, held, usage: { usd: usage.usd, tokens: usage.tokens }, nextWakeAt };
+    },
+    async send(text, given = {}) {
+      requireOnly(['from'], given, 'send');
+      return { id: (await call<{ id: string }>('send', { ...given, text })).id };
+    },
+    async addDirective(text, given = {}) {
+      requireOnly(['priority', 'standing', 'check'], given, 'addDirective');
+      return { id: (await call<{ id: string }>('directive add', { ...given, text })).id };
+    },
+    async status() {
+      const { role, paused, nextWakeAt, waiting, problems } = await call<Status>('status', {});
+      return { role, paused, nextWakeAt, waiting, problems };
+    },
+  };
+}

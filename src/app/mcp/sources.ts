@@ -1,0 +1,45 @@
+// The tools that `selfsame mcp` serves: a running wake's, or an outside client's.
+import { explain, Refusal } from '../../base/text/refusal.ts';
+import { allOperations } from '../../kernel/api/feature.ts';
+import { callAsClient, isClientTool, type Operation, type Owner, type Reader } from '../../kernel/api/operation.ts';
+import { ask } from '../../kernel/wake/connection.ts';
+import { describeTool, synopsisOf } from '../../kernel/wake/tool-format.ts';
+import { fetchTools, type WakeTool } from '../../kernel/wake/toolbox.ts';
+import type { ToolSource } from './server.ts';
+
+/** Every call goes to the runtime, which decides what the wake may do. */
+export function wakeSource(socket: string): ToolSource {
+  let known: WakeTool[] | undefined;
+  return {
+    async tools() {
+      known ??= await fetchTools(socket);
+      return known;
+    },
+    call: (operation, input, signal) => ask(socket, operation, input, signal),
+  };
+}
+
+function asListedTool(operation: Operation): WakeTool {
+  return { operation: operation.name, synopsis: synopsisOf(operation), tool: describeTool(operation), isListed: true };
+}
+
+/** `client` names the connected CLI that started the server, if one did. */
+export async function clientSource(owner: Owner, client: string | undefined): Promise<ToolSource> {
+  const operations = allOperations(owner.features).filter(isClientTool);
+  const tools = async () => operations.map(asListedTool);
+  let reader: Reader;
+  try {
+    reader = { home: owner.home, features: owner.features };
+  } catch (error) {
+    if (!client) throw error;
+    // Codex does not start without this server, and the owner may need it to mend things.
+    const advice = `Tell the owner that selfsame's memory is unavailable: ${explain(error)} \`selfsame connect\` or \`disconnect\` mends it.`;
+    return { tools, call: () => Promise.reject(new Refusal(advice)), instructions: advice };
+  }
+  const greetings = await Promise.all(owner.features.map((feature) => client && feature.greet?.(reader.home, client)));
+  return {
+    tools,
+    call: (name, input) => callAsClient(reader, operations.find((each) => each.name === name) as Operation, input),
+    instructions: greetings.filter(Boolean).join('\n\n') || undefined,
+  };
+}

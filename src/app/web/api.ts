@@ -1,0 +1,76 @@
+// What the pages call. Each route is one of the owner's operations, or the list of what waits.
+import { type Context, Hono } from 'hono';
+import { parseJson } from '../../base/files/files.ts';
+import { KB } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { oneLine } from '../../base/text/text.ts';
+import { allDecisions, findChoice, keyOf } from '../../kernel/api/decision.ts';
+import { type Caller, callAsOwner, detailOf } from '../../kernel/api/owner-call.ts';
+import { FIXED, READS, WRITES } from './allowed.ts';
+import { refuse, withinSize, withToken } from './guards.ts';
+import { outlineOf, versionOf } from './outline.ts';
+
+const BODY_BYTES = 64 * KB;
+
+function readInput(text: string | undefined): Record<string, unknown> {
+  const input = parseJson(text || '{}');
+  if (typeof input === 'object' && input !== null && !Array.isArray(input)) return input as Record<string, unknown>;
+  throw new Refusal('The input must be a JSON object.', undefined, 'usage');
+}
+
+function listDecisions({ features, home }: Caller) {
+  return allDecisions(features, home).map((decision) => {
+    const { kind, id, at, title, choices } = decision;
+    return { key: keyOf(decision), kind, id, at, title, choices: choices.map(({ label }) => label) };
+  });
+}
+
+export type ListedDecision = ReturnType<typeof listDecisions>[number];
+
+export function api(caller: Caller): Hono {
+  const { home, features } = caller;
+
+  /** A file with a secret is kept out of git, and is still there to be read. */
+  function answer(c: Context, data: unknown, warnings: string[] = []): Response {
+    const secrets = home.secrets();
+    const clean = (_key: string, value: unknown) => (typeof value === 'string' ? secrets.redactQuickly(value) : value);
+    return c.body(JSON.stringify({ data, warnings }, clean), 200, { 'Content-Type': 'application/json' });
+  }
+
+  async function call(c: Context, allowed: Record<string, readonly string[]>, text: string | undefined) {
+    const name = (c.req.param('name') ?? '').replaceAll('-', ' ');
+    if (!Object.hasOwn(allowed, name))
+      return refuse(
+        c,
+        403,
+        `A page may not call \`${oneLine(name, 40)}\` with ${c.req.method}.`,
+        'Use the command line.',
+      );
+    const input = readInput(text);
+    const stray = Object.keys(input).find((key) => !allowed[name]?.includes(key));
+    if (stray !== undefined) return refuse(c, 403, `A page may not give \`${name}\` a \`${oneLine(stray, 40)}\`.`);
+    const reply = await callAsOwner(caller, name, { ...input, ...FIXED[name] });
+    return answer(c, allowed === READS ? reply.data : reply.text, reply.warnings);
+  }
+
+  return new Hono()
+    .use(withToken(home, 'owner'), withinSize(BODY_BYTES))
+    .get('/version', async (c) => answer(c, await versionOf(home)))
+    .get('/outline', (c) => answer(c, outlineOf(home)))
+    .get('/decisions', (c) => answer(c, listDecisions(caller)))
+    .get('/decision', async (c) => {
+      const { key } = readInput(c.req.query('input'));
+      const decision = allDecisions(features, home).find((each) => keyOf(each) === key);
+      return answer(c, decision ? await detailOf(caller, decision) : 'This has been decided, or has changed.');
+    })
+    .post('/decide', async (c) => {
+      const { key, index } = readInput(await c.req.text());
+      if (typeof key !== 'string' || !Number.isInteger(index))
+        throw new Refusal('A decision needs its `key` and the `index` of a choice.', undefined, 'usage');
+      const { operation, input } = findChoice(features, home, key, index as number);
+      const { text, warnings, failed } = await callAsOwner(caller, operation, input);
+      return failed ? refuse(c, 409, text) : answer(c, text, warnings);
+    })
+    .get('/:name', (c) => call(c, READS, c.req.query('input')))
+    .post('/:name', async (c) => call(c, WRITES, await c.req.text()));
+}

@@ -1,0 +1,88 @@
+// What a request has to pass, and how it is refused.
+import type { Context, MiddlewareHandler } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { KB } from '../../base/text/quantity.ts';
+import { oneLine } from '../../base/text/text.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { opens, type Scope } from './tokens.ts';
+
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "img-src 'self'",
+  "connect-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  "require-trusted-types-for 'script'",
+  "trusted-types 'none'",
+];
+
+const HEADERS = {
+  'Content-Security-Policy': POLICY.join('; '),
+  'Cache-Control': 'no-store',
+  'Cross-Origin-Opener-Policy': 'same-origin',
+  'Cross-Origin-Resource-Policy': 'same-origin',
+  'Referrer-Policy': 'no-referrer',
+  'X-Content-Type-Options': 'nosniff',
+};
+
+/** On any port, since an SSH tunnel may end on another. */
+const LOCAL_NAMES = ['127.0.0.1', 'localhost', '[::1]'];
+
+/** In the form that `--json` gives an error. */
+export function refuse(c: Context, status: ContentfulStatusCode, error: string, hint?: string): Response {
+  return c.json({ error, hint: hint ?? null }, status);
+}
+
+/** A person has opened the page, perhaps from an old bookmark. */
+export const refuseVisitor: typeof refuse = (c, status, error) =>
+  c.text(`${error}\nRun \`selfsame web\` in the agent's home, and open the address that it prints.\n`, status);
+
+export const withHeaders: MiddlewareHandler = (c, next) => {
+  for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
+  return next();
+};
+
+/** A foreign name that resolves to loopback would make a stranger's page one of ours. */
+export function fromOwnPages(home: Home): MiddlewareHandler {
+  return async (c, next) => {
+    home.reload();
+    const named = home.settings['web.hosts'];
+    const host = (c.req.header('host') ?? '').toLowerCase();
+    if (![...LOCAL_NAMES, ...named].includes(host.replace(/:\d+$/, '')))
+      return refuse(c, 403, `The host \`${oneLine(host, 80)}\` is not allowed.`, 'The owner can add it to web.hosts.');
+    const given = c.req.header('origin');
+    const origin = URL.parse(given ?? '');
+    // A proxy may have rewritten the host.
+    if (given !== undefined && origin?.host !== host && !named.includes(origin?.hostname ?? ''))
+      return refuse(c, 403, `A page from \`${oneLine(given, 80)}\` may not call this server.`);
+    return next();
+  };
+}
+
+/** Never a cookie, which a browser would also send to whatever a wake runs on another port. */
+export function withToken(home: Home, scope: Scope, turnAway = refuse): MiddlewareHandler {
+  return async (c, next) => {
+    const given = /^Bearer +(\S+)$/i.exec(c.req.header('authorization') ?? '')?.[1] ?? c.req.query('token') ?? '';
+    if (opens(home, scope, given)) return next();
+    c.header('WWW-Authenticate', 'Bearer');
+    const command =
+      scope === 'owner' ? '`selfsame web` prints the address' : `\`selfsame web --token ${scope}\` prints it`;
+    return turnAway(
+      c,
+      401,
+      given ? 'That token is wrong, or has been replaced.' : 'This needs a token.',
+      `${command}.`,
+    );
+  };
+}
+
+export function withinSize(bytes: number): MiddlewareHandler {
+  return bodyLimit({
+    maxSize: bytes,
+    onError: (c) => refuse(c, 413, `The body is over the limit of ${bytes / KB} KB.`),
+  });
+}

@@ -1,0 +1,70 @@
+// The daemon only holds the port. A process of its own answers, from the first connection until it has been idle, so
+// that no request can slow the chain or add to the daemon's memory.
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { Socket } from 'node:net';
+import { selfCommand } from '../../base/system/runtime.ts';
+import { oneLine } from '../../base/text/text.ts';
+import type { Driver } from '../../kernel/api/feature.ts';
+import type { Accept } from './listening.ts';
+
+/** Tells `selfsame web` that its connections come from its parent. */
+export const HANDOVER_VARIABLE = 'SELFSAME_WEB_HANDOVER';
+/** Connections that the child has yet to take. A flood must not use up the daemon's descriptors. */
+const MOST_WAITING = 128;
+
+export class Handover {
+  readonly #driver: Driver;
+  readonly #running = new Set<ChildProcess>();
+  readonly #waiting = new Set<Socket>();
+  #current: ChildProcess | undefined;
+
+  constructor(driver: Driver) {
+    this.#driver = driver;
+  }
+
+  #start(): ChildProcess {
+    const { home, say } = this.#driver;
+    const child = spawn(selfCommand[0], [selfCommand[1], '-C', home.root, 'web'], {
+      env: { ...home.runtime.env, [HANDOVER_VARIABLE]: '1' },
+      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+    });
+    let complaint = '';
+    child.stderr?.on('data', (text) => {
+      complaint = (complaint + text).slice(0, 4000);
+    });
+    const retire = () => {
+      if (this.#current === child) this.#current = undefined;
+    };
+    child.on('error', retire);
+    // It is idle. It may not simply leave, since a connection could be on its way to it.
+    child.on('message', () => {
+      retire();
+      child.send('retire', () => {});
+    });
+    child.on('close', (code) => {
+      if (this.#current === child) for (const socket of this.#waiting) socket.destroy();
+      retire();
+      this.#running.delete(child);
+      if (code) say(`The dashboard's server failed: ${oneLine(home.secrets().redact(complaint), 300)}`);
+    });
+    this.#running.add(child);
+    return child;
+  }
+
+  readonly accept: Accept = (socket) => {
+    if (this.#waiting.size >= MOST_WAITING) return void socket.destroy();
+    this.#waiting.add(socket);
+    socket.on('error', () => {}).on('close', () => this.#waiting.delete(socket));
+    try {
+      this.#current ??= this.#start();
+      this.#current.send('connection', socket, { keepOpen: true }, () => socket.destroy());
+    } catch {
+      socket.destroy();
+    }
+  };
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#running].map((child) => child.kill() && once(child, 'close')));
+  }
+}

@@ -1,0 +1,51 @@
+import { basename } from 'node:path';
+import { lookAt } from '../../base/files/files.ts';
+import { peersOf } from '../../cluster/bifrost/roster.ts';
+import { endedGenerations, isLifeOn } from '../../features/life/record.ts';
+import { latestNight } from '../../features/night/record.ts';
+import { daemonState, nightPulse } from '../../features/scheduler/pulse.ts';
+import { ledgerDates } from '../../kernel/budget/ledger.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { SETTINGS_FILE } from '../../kernel/settings/parse.ts';
+import { NOT_AT_A_BUD } from './allowed.ts';
+
+/** What every page needs to know of the home, and which pages it has a use for. */
+export function outlineOf(home: Home) {
+  const { settings } = home;
+  const hasWakes = settings['wake.scheduled'] || ledgerDates(home).length > 0;
+  return {
+    name: basename(home.root),
+    timezone: settings.timezone,
+    canWrite: home.role === 'keeper' || home.isJoined,
+    withheld: home.isJoined ? NOT_AT_A_BUD : [],
+    isScheduled: settings['wake.scheduled'],
+    caps: {
+      day: {
+        usd: settings['budget.day.usd'],
+        tokens: settings['budget.day.tokens'],
+        wakes: settings['budget.day.wakes'],
+        minutes: settings['budget.day.minutes'],
+      },
+      month: { usd: settings['budget.month.usd'] },
+    },
+    ritual: { slots: settings['ritual.slots'], armAt: settings['ritual.arm'], deferrals: settings['ritual.deferrals'] },
+    uses: {
+      wakes: hasWakes,
+      directives: home.list('directives').length > 0,
+      bets: settings['ritual.enabled'] || home.list('bets').length > 0,
+      tasks: home.list('tasks').length > 0,
+      nights: Boolean(latestNight(home)),
+      buds: peersOf(home).some(({ role }) => role !== 'kin'),
+      generations: isLifeOn(home) || endedGenerations(home).length > 0,
+      spend: hasWakes,
+    },
+  };
+}
+
+export type Outline = ReturnType<typeof outlineOf>;
+
+/** Changes when a page should look again. Each open page asks every second, so it starts no process. */
+export async function versionOf(home: Home): Promise<string> {
+  const times = [SETTINGS_FILE, 'inbox', 'outbox', 'directives'].map((path) => lookAt(home.path(path))?.mtimeMs);
+  return [await home.repository.head(), daemonState(home).state, nightPulse(home)?.stage, ...times].join();
+}

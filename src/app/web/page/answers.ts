@@ -1,0 +1,50 @@
+// What the server answers to each read, in the server's own types where it has them.
+
+import type { Entry, Grave } from '../../../features/bets/bet.ts';
+import type { betData } from '../../../features/bets/moving.ts';
+import type { WakeData, WakeDetails } from '../../../features/history/operations.ts';
+import type { Row } from '../../../features/life/lineage.ts';
+import type { Mail } from '../../../features/mail/mail.ts';
+import type { GrowthPoint } from '../../../features/memory/growth.ts';
+import type { Graph, Tiers } from '../../../features/memory/overview.ts';
+import type { Night } from '../../../features/night/record.ts';
+import type { Hit, Note } from '../../../features/search/interface.ts';
+import type { DaySpent } from '../../../features/status/spending.ts';
+import type { taskData } from '../../../features/tasks/views.ts';
+import type { Directive } from '../../../kernel/directives/directives.ts';
+import type { ListedDecision } from '../api.ts';
+import type { Outline } from '../outline.ts';
+import type { Status } from '../status.ts';
+
+type Dated<Record> = Omit<Record, 'at'> & { at: string };
+
+export interface Answers {
+  version: string;
+  outline: Outline;
+  decisions: ListedDecision[];
+  decision: string;
+  status: Status;
+  log: WakeData[];
+  show: WakeDetails;
+  spending: DaySpent[];
+  'outbox list': Mail[];
+  'directive list': Directive[];
+  'bet list': (ReturnType<typeof betData> & { restsOnPraise: boolean; history: Dated<Entry>[] })[];
+  'bet graveyard': Dated<Grave>[];
+  'task list': ReturnType<typeof taskData>[];
+  'task show': { description?: string; fields?: Record<string, string> };
+  'nights list': Night[];
+  'nights show': Night;
+  'bud list': { name: string; state: string; heardAt: string | null; tasks: string[]; asking: boolean }[];
+  'life lineage': Row[];
+  search: Hit[];
+  recall: Note;
+  why: {
+    history: { at: string; commit: string; change: string; wake: string | null; by: string; diff: string | null }[];
+  };
+  'memory tiers': Tiers;
+  'memory graph': Graph;
+  'memory growth': GrowthPoint[];
+}
+
+export type Item<Name extends keyof Answers> = Answers[Name] extends (infer Each)[] ? Each : never;

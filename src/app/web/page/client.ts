@@ -1,0 +1,104 @@
+// Calls to the server, and the signal on which pages read again.
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { SECOND } from '../../../base/text/quantity.ts';
+import type { WRITES } from '../allowed.ts';
+import type { Answers } from './answers.ts';
+
+const token = new URLSearchParams(location.search).get('token') ?? '';
+/** How often pages read again although nothing seems to have changed. */
+const REVIEW = 30 * SECOND;
+
+export type Write = keyof typeof WRITES | 'decide';
+
+async function request<Data>(method: 'GET' | 'POST', name: string, input: string) {
+  const query = method === 'GET' && input !== '{}' ? `?input=${encodeURIComponent(input)}` : '';
+  const response = await fetch(`api/${name.replaceAll(' ', '-')}${query}`, {
+    method,
+    headers: { Authorization: `Bearer ${token}` },
+    body: method === 'POST' ? input : null,
+  }).catch(() => {
+    throw new Error('selfsame does not answer. Is `selfsame run` or `selfsame web` still running?');
+  });
+  const body = await response.json().catch(() => ({ error: `The answer was ${response.status}.` }));
+  if (body.error) throw new Error([body.error, body.hint].filter(Boolean).join(' '));
+  return body as { data: Data; warnings: string[] };
+}
+
+const readers = new Set<() => void>();
+
+function readAgain(): void {
+  for (const reader of readers) reader();
+}
+
+/** Returns what the command would have printed. */
+export async function write(name: Write, input: object): Promise<string> {
+  try {
+    return (await request<string>('POST', name, JSON.stringify(input))).data;
+  } finally {
+    readAgain();
+  }
+}
+
+/** Returns why the server cannot be asked, while that is so. A hidden tab asks nothing. */
+export function useLiveness(): string | undefined {
+  const [fault, setFault] = useState<string>();
+  useEffect(() => {
+    let [seen, reviewed] = ['', Date.now()];
+    const look = async () => {
+      if (document.hidden) return;
+      const { data: version } = await request<string>('GET', 'version', '{}');
+      if (seen && (version !== seen || Date.now() - reviewed > REVIEW)) {
+        reviewed = Date.now();
+        readAgain();
+      }
+      seen = version;
+      setFault(undefined);
+    };
+    const lose = ({ message }: Error) => {
+      seen = 'lost';
+      setFault(message);
+    };
+    const loop = () =>
+      look()
+        .catch(lose)
+        .finally(() => setTimeout(loop, SECOND));
+    loop();
+  }, []);
+  return fault;
+}
+
+export interface Reading<Data> {
+  data?: Data;
+  warnings?: string[];
+  error?: string;
+}
+
+/** The last answer stays in view until the next has come. Only one request is under way at a time. */
+export function useRead<Name extends keyof Answers>(name: Name, input: object = {}): Reading<Answers[Name]> {
+  const [reading, setReading] = useState<Reading<Answers[Name]>>({});
+  const text = JSON.stringify(input);
+  const lastAnswer = useRef('');
+  useEffect(() => {
+    let [isWanted, isBusy, isOwed] = [true, false, false];
+    const read = async () => {
+      isOwed = isBusy;
+      if (isBusy) return;
+      isBusy = true;
+      const next = await request<Answers[Name]>('GET', name, text).catch(({ message }: Error) => ({ error: message }));
+      isBusy = false;
+      if (!isWanted) return;
+      // An answer that has not changed keeps its identity, so that charts are not drawn again.
+      const answer = JSON.stringify(next);
+      if (answer !== lastAnswer.current) setReading((last) => ('error' in next ? { ...last, ...next } : next));
+      lastAnswer.current = answer;
+      if (isOwed) read();
+    };
+    readers.add(read);
+    read();
+    return () => {
+      isWanted = false;
+      readers.delete(read);
+    };
+  }, [name, text]);
+  return reading;
+}

@@ -1,0 +1,38 @@
+import { formatCount, formatDuration, KB, MB, MINUTE } from '../../../base/text/quantity.ts';
+
+export function formatBytes(bytes: number): string {
+  if (bytes < KB) return `${formatCount(bytes)} B`;
+  const [size, unit] = bytes < MB ? [bytes / KB, 'KB'] : [bytes / MB, 'MB'];
+  return `${Number(size.toFixed(size < 100 ? 1 : 0))} ${unit}`;
+}
+
+const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
+export const formatShort = (count: number | null) => (count === null ? 'unknown' : compact.format(count));
+
+export function formatRelative(instant: string): string {
+  const ahead = Date.parse(instant) - Date.now();
+  if (Math.abs(ahead) < MINUTE) return ahead > 0 ? 'in under a minute' : 'just now';
+  const span = formatDuration(Math.round(Math.abs(ahead) / MINUTE) * MINUTE);
+  return ahead > 0 ? `in ${span}` : `${span} ago`;
+}
+
+const STYLES = {
+  time: { hour: '2-digit', minute: '2-digit' },
+  day: { weekday: 'long', day: 'numeric', month: 'long', year: 'numeric' },
+  shortDay: { day: 'numeric', month: 'short' },
+  both: { dateStyle: 'medium', timeStyle: 'short' },
+} as const;
+
+const formats = new Map<string, Intl.DateTimeFormat>();
+
+/** A bare date is read as UTC, so it needs no zone. */
+export function formatInstant(instant: string | number, style: keyof typeof STYLES, timeZone = 'UTC'): string {
+  const format = formats.get(style + timeZone) ?? new Intl.DateTimeFormat('en-GB', { ...STYLES[style], timeZone });
+  formats.set(style + timeZone, format);
+  const date = new Date(instant);
+  return Number.isNaN(date.getTime()) ? 'at an unknown time' : format.format(date);
+}
+
+export function sum<Each>(items: Each[], amount: (each: Each) => number | null): number {
+  return items.reduce((total, each) => total + (amount(each) ?? 0), 0);
+}

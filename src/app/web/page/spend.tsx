@@ -1,0 +1,95 @@
+import { useState } from 'preact/hooks';
+import { formatCount, formatUsd } from '../../../base/text/quantity.ts';
+import type { Item } from './answers.ts';
+import { Chart, RANGES, WHOLE_STEPS } from './chart.tsx';
+import { useRead } from './client.ts';
+import { useShell } from './context.ts';
+import { formatShort, sum } from './format.ts';
+import { Card, Facts, Heading, Loaded, Remarks, Switch, Table } from './parts.tsx';
+
+type Day = Item<'spending'>;
+
+const MEASURES = { Dollars: 'usd', Tokens: 'tokens', Wakes: 'wakes', Minutes: 'minutes' } as const;
+const FORMATS = { usd: formatUsd, tokens: formatShort, wakes: formatCount, minutes: formatCount };
+
+export function totalsOf(days: Day[]) {
+  const [usd, unknown] = [sum(days, (day) => day.usd), sum(days, (day) => day.wakesOfUnknownCost)];
+  const count = (name: 'wakes' | 'unfinished' | 'landed') => formatCount(sum(days, (day) => day[name]));
+  const cost = unknown === 0 ? formatUsd(usd) : usd > 0 ? `${formatUsd(usd)}+` : 'unknown';
+  return { usd, unknown, cost, wakes: count('wakes'), unfinished: count('unfinished'), landed: count('landed') };
+}
+
+function ByKind({ days }: { days: Day[] }) {
+  const kinds = [
+    ...Map.groupBy(
+      days.flatMap((day) => day.kinds),
+      ({ kind }) => kind,
+    ),
+  ]
+    .map(([kind, some]) => ({ kind, wakes: sum(some, (each) => each.wakes), usd: sum(some, (each) => each.usd) }))
+    .sort((one, other) => other.usd - one.usd || other.wakes - one.wakes);
+  const outside = sum(days, (day) => day.outside);
+  const rows = kinds.map(({ kind, wakes, usd }) => [kind, formatCount(wakes), formatUsd(usd)]);
+  return (
+    <Card title="By kind of wake">
+      <Table
+        head={['Kind', 'Wakes', 'Known cost']}
+        rows={outside > 0 ? [...rows, ['outside the engine', '', formatUsd(outside)]] : rows}
+      />
+    </Card>
+  );
+}
+
+function Days({ days }: { days: Day[] }) {
+  const [label, setLabel] = useState<keyof typeof MEASURES>('Dollars');
+  const measure = MEASURES[label];
+  const { usd, unknown, cost, wakes } = totalsOf(days);
+  const figures = {
+    Cost: cost,
+    'A day': cost !== 'unknown' && formatUsd(usd / days.length),
+    Wakes: wakes,
+    Tokens: formatShort(sum(days, (day) => day.tokens)),
+  };
+  return (
+    <>
+      <Card title="In all">
+        <Facts look="figures" of={figures} />
+        <Remarks
+          tone="warn"
+          texts={
+            unknown > 0
+              ? [
+                  `The cost of ${formatCount(unknown)} of these wakes is not known. The chart has what counted against the caps.`,
+                ]
+              : []
+          }
+        />
+      </Card>
+      <Card title="By day" aside={<Switch label="Measure" options={MEASURES} value={label} set={setLabel} />}>
+        <Chart
+          label={label}
+          shape="bars"
+          points={days.map(({ date, charged }) => [date, charged[measure]])}
+          format={FORMATS[measure]}
+          cap={useShell().caps.day[measure]}
+          steps={measure === 'usd' ? undefined : WHOLE_STEPS}
+        />
+      </Card>
+      <ByKind days={days} />
+    </>
+  );
+}
+
+export function Spend() {
+  const [range, setRange] = useState<keyof typeof RANGES>('30 days');
+  return (
+    <>
+      <Heading title="Spend">
+        <Switch label="Range" options={RANGES} value={range} set={setRange} />
+      </Heading>
+      <Loaded reading={useRead('spending', { days: RANGES[range] })} empty="There has been no wake yet.">
+        {(all) => <Days days={all} />}
+      </Loaded>
+    </>
+  );
+}

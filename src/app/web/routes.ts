@@ -1,0 +1,37 @@
+import { Hono } from 'hono';
+import { packageText } from '../../base/system/runtime.ts';
+import { explain, Refusal } from '../../base/text/refusal.ts';
+import type { Caller } from '../../kernel/api/owner-call.ts';
+import { api } from './api.ts';
+import { fromOwnPages, refuse, refuseVisitor, withHeaders, withToken } from './guards.ts';
+import { monitoring } from './monitoring.ts';
+import { webhook } from './webhook.ts';
+
+const STATUS = { usage: 400, refused: 409, busy: 503 } as const;
+
+/** The same for every home, so they need no token. */
+const ASSETS = {
+  'page.js': 'text/javascript',
+  'frame.css': 'text/css',
+  'parts.css': 'text/css',
+  'views.css': 'text/css',
+  'uPlot.min.css': 'text/css',
+  'icon.svg': 'image/svg+xml',
+};
+
+export function routes(caller: Caller): Hono {
+  const { home } = caller;
+  const app = new Hono();
+  app.use(withHeaders, fromOwnPages(home));
+  app.get('/', withToken(home, 'owner', refuseVisitor), (c) => c.html(packageText('dist/page/index.html')));
+  for (const [name, type] of Object.entries(ASSETS))
+    app.get(`/${name}`, (c) => c.body(packageText(`dist/page/${name}`), 200, { 'Content-Type': type }));
+  app.route('/api', api(caller)).route('/', monitoring(caller)).route('/', webhook(caller));
+  app.notFound((c) => refuse(c, 404, 'There is nothing at this address for this method.'));
+  app.onError((error, c) => {
+    const secrets = home.secrets();
+    if (!(error instanceof Refusal)) return refuse(c, 500, secrets.redact(explain(error)));
+    return refuse(c, STATUS[error.kind], secrets.redact(error.message), error.hint && secrets.redact(error.hint));
+  });
+  return app;
+}

@@ -1,0 +1,12 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { MB } from '../text/quantity.ts';
+
+export type Environment = Record<string, string | undefined>;
+
+/** The owner's own git, with their settings and credentials. It never runs in a clone that a wake has had. */
+export async function ownersGit(env: Environment, args: string[], signal?: AbortSignal): Promise<string> {
+  const clean = Object.entries(env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY)$/.test(name));
+  const options = { env: Object.fromEntries(clean), signal, maxBuffer: 16 * MB };
+  return (await promisify(execFile)('git', args, options)).stdout.trim();
+}

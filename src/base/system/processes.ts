@@ -1,0 +1,133 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { listFolder } from '../files/files.ts';
+
+/** A process id alone can come to mean another process. With when it started, it cannot. */
+export interface ProcessIdentity {
+  pid: number;
+  started: string;
+}
+
+interface Listed {
+  pid: number;
+  parent: number;
+  session: number;
+  ticks: number;
+}
+
+const LINUX = process.platform === 'linux';
+
+function readProc(path: string): string {
+  try {
+    return readFileSync(`/proc/${path}`, 'latin1');
+  } catch {
+    return '';
+  }
+}
+
+/** A terminal and a service must spell a time alike, whatever their language and zone. */
+function ps(...args: string[]): string {
+  try {
+    const env = { LC_ALL: 'C', TZ: 'UTC0' };
+    return execFileSync('/bin/ps', args, { env, encoding: 'utf8', maxBuffer: 2 ** 26, stdio: 'pipe' }).trim();
+  } catch {
+    return '';
+  }
+}
+
+/** Undefined for a process that is gone, or dead and not yet collected. */
+function look(pid: number): Listed | undefined {
+  const stat = readProc(`${pid}/stat`);
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  if (!stat || fields[0] === 'Z') return undefined;
+  return { pid, parent: Number(fields[1]), session: Number(fields[3]), ticks: Number(fields[19]) };
+}
+
+function bootId(): string {
+  return readProc('sys/kernel/random/boot_id').trim();
+}
+
+/** Where there is no /proc. Undefined as for `look`. */
+export function startByPs(pid: number): string | undefined {
+  return /^[^Z\s]\S*\s+(.+)/.exec(ps('-o', 'stat=', '-o', 'lstart=', '-p', String(pid)))?.[1];
+}
+
+export function identify(pid: number): ProcessIdentity | undefined {
+  const listed = LINUX ? look(pid) : undefined;
+  const started = LINUX ? listed && `${bootId()} ${listed.ticks}` : startByPs(pid);
+  return started ? { pid, started } : undefined;
+}
+
+export function isAlive(identity: ProcessIdentity): boolean {
+  return identify(identity.pid)?.started === identity.started;
+}
+
+/** A negative id names a process group. */
+export function signal(pid: number, name: NodeJS.Signals): void {
+  try {
+    if (Math.abs(pid) > 1) process.kill(pid, name);
+  } catch {
+    // It has ended already.
+  }
+}
+
+export async function killAndWait(identity: ProcessIdentity): Promise<void> {
+  for (let tries = 0; tries < 1000 && isAlive(identity); tries++) {
+    signal(identity.pid, 'SIGKILL');
+    await sleep(tries < 10 ? 1 : 10);
+  }
+}
+
+/** How to recognise what one launch started, even after the runtime that launched it has died. */
+export interface Trail {
+  /** `NAME=value`, in the environment that its processes inherit. */
+  mark: string;
+  /** The launcher. Nothing older than it is looked at. */
+  launcher: ProcessIdentity | undefined;
+  /** The first process, which leads a session of its own. */
+  leader?: ProcessIdentity;
+}
+
+/**
+ * From the lines `PID PARENT GROUP COMMAND ENVIRONMENT`. macOS may withhold the environment of its own programs, so they
+ * are also found by their parent and their group.
+ */
+export function straysInTable(table: string, mark: string, group: number | undefined): number[] {
+  const rows = table.split('\n').map((line) => {
+    const [pid = 0, parent = 0, ownGroup] = line.trim().split(/\s+/, 3).map(Number);
+    return { pid, parent, isOurs: (group !== undefined && ownGroup === group) || `${line} `.includes(` ${mark} `) };
+  });
+  const found = new Set(rows.filter(({ pid, isOurs }) => isOurs && pid !== process.pid).map(({ pid }) => pid));
+  for (const each of found) for (const { pid, parent } of rows) if (parent === each) found.add(pid);
+  return [...found];
+}
+
+function strays({ mark, launcher, leader }: Trail): number[] {
+  if (!LINUX) {
+    const table = ps('-axEww', ...['pid=', 'ppid=', 'pgid=', 'command='].flatMap((column) => ['-o', column]));
+    return straysInTable(table, mark, leader && isAlive(leader) ? leader.pid : undefined);
+  }
+  const [boot, since] = launcher?.started.split(' ') ?? [];
+  if (boot !== bootId()) return [];
+  const younger = listFolder('/proc')
+    .flatMap((name) => (/^\d+$/.test(name) && look(Number(name))) || [])
+    .filter(({ pid, ticks }) => ticks >= Number(since) && pid !== process.pid);
+  const session = leader && (isAlive(leader) || !look(leader.pid)) ? leader.pid : undefined;
+  const found = new Set<number>();
+  for (const listed of younger.sort((one, other) => one.ticks - other.ticks)) {
+    const isOurs = listed.session === session || found.has(listed.parent);
+    if (isOurs || readProc(`${listed.pid}/environ`).includes(`${mark}\0`)) found.add(listed.pid);
+  }
+  return [...found];
+}
+
+/** Kills what a launch left behind. Without the sandbox, one that drops both its session and its environment escapes. */
+export async function sweep(trail: Trail): Promise<void> {
+  for (let round = 0; round < 200; round++) {
+    const pids = strays(trail);
+    if (pids.length === 0) return;
+    for (const pid of pids) signal(pid, 'SIGKILL');
+    await sleep(10);
+  }
+}

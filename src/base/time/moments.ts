@@ -1,0 +1,106 @@
+// Times as people and models write them. The library reads the words; which instant they stand for is our rule.
+import { createRequire } from 'node:module';
+import type { ParsedResult } from 'chrono-node/en';
+import { DAY, HOUR, MINUTE, parseDuration } from '../text/quantity.ts';
+import { Refusal } from '../text/refusal.ts';
+import { oneLine } from '../text/text.ts';
+import { addDays, instantOf, iso, isZone, localDate, offsetAt, storedMoment } from './time.ts';
+
+/** In minutes past midnight. */
+export const MORNING = 9 * 60;
+const FURTHEST = 36_500 * DAY;
+
+export interface Reference {
+  now: number;
+  zone: string;
+  /** The time that a day without one stands for, in minutes past midnight. */
+  usualTime: number;
+}
+
+const hasTag = (result: ParsedResult, pattern: RegExp) => [...result.tags()].some((tag) => pattern.test(tag));
+const namesDay = ({ start }: ParsedResult) => start.isCertain('day') || start.isCertain('weekday');
+const namesTime = (result: ParsedResult) =>
+  result.start.isCertain('hour') || hasTag(result, /\/(morning|afternoon|evening|tonight)$/);
+
+/** 3/4 is in March for some and in April for others, and "May" alone is more often a name or a verb. */
+function phrasesIn(text: string, { now, zone }: Reference): ParsedResult[] {
+  const { casual } = createRequire(import.meta.url)('chrono-node/en') as typeof import('chrono-node/en');
+  return casual
+    .parse(text, { instant: new Date(now), timezone: offsetAt(now, zone) / MINUTE }, { forwardDate: true })
+    .filter((result) => !hasTag(result, /SlashDate|MonthNameParser$/) && !/^(for\b|-)/i.test(result.text));
+}
+
+function minutesOf(clock: ParsedResult): number {
+  const { start, text } = clock;
+  if (!start.isCertain('hour') && hasTag(clock, /\/morning$/)) return MORNING;
+  const hour = start.get('hour') ?? 0;
+  // Whoever means three in the night writes 3am or 03:00.
+  const isAfternoon = hour >= 1 && hour <= 6 && !start.isCertain('meridiem') && !/\b0\d[:.]|morning|night/i.test(text);
+  return 60 * (isAfternoon ? hour + 12 : hour) + (start.isCertain('hour') ? (start.get('minute') ?? 0) : 0);
+}
+
+function instantFrom(day: ParsedResult, clock: ParsedResult, { now, zone, usualTime }: Reference): number {
+  const { start } = day;
+  if (start.isCertain('timezoneOffset')) return start.date().getTime();
+  const isRelative = hasTag(day, /^result\/relativeDate/);
+  const timeNow = Math.floor(((now + offsetAt(now, zone)) % DAY) / MINUTE);
+  const minutes = namesTime(clock) ? minutesOf(clock) : isRelative ? timeNow : usualTime;
+  const date = iso(Date.UTC(start.get('year') ?? 0, (start.get('month') ?? 0) - 1, start.get('day') ?? 0)).slice(0, 10);
+  const on = (each: string) => instantOf(each, minutes, zone);
+  const today = localDate(now, zone);
+  if (start.isCertain('day') || isRelative) return on(date);
+  // A weekday or a bare time means the next such.
+  const weeksOn = /next/i.test(day.text) ? 0 : (Date.parse(date) - Date.parse(today)) / (7 * DAY);
+  const [first, step] = start.isCertain('weekday') ? [weeksOn === 1 ? today : date, 7] : [today, 1];
+  return on(first) > now ? on(first) : on(addDays(first, step));
+}
+
+function parseWhole(text: string, reference: Reference): number | undefined {
+  const [, rest = '', named] = /^(.*?)\s+\(?([a-z]+\/[\w/+-]+)\)?$/i.exec(text) ?? [];
+  if (named && isZone(named)) return parseWhole(rest, { ...reference, zone: named });
+  const gap = parseDuration(text.replace(/^in\s+/i, ''));
+  if (gap !== undefined) return reference.now + gap;
+  const stored = storedMoment(text, reference.zone, reference.usualTime);
+  if (stored !== undefined) return stored;
+  const [phrase] = phrasesIn(text, reference);
+  // Words that were passed over could have changed the meaning.
+  const unread = phrase && text.replace(phrase.text, '').replace(/\b(on|at|the)\b|[\s,.]/gi, '');
+  return phrase && unread === '' ? instantFrom(phrase, phrase, reference) : undefined;
+}
+
+/** `2h`, `Friday at 9`, `tomorrow 17:30`, `2026-03-14 09:30`: on the zone's clocks, unless it names an offset or a zone. */
+export function parseMoment(given: string, reference: Reference): number | undefined {
+  const instant = given.length > 200 ? undefined : parseWhole(given.trim(), reference);
+  return instant !== undefined && instant < reference.now + FURTHEST ? instant : undefined;
+}
+
+export function readMoment(given: string, now: number, zone: string, usualTime = 0): number {
+  const instant = parseMoment(given, { now, zone, usualTime });
+  if (instant !== undefined) return instant;
+  throw new Refusal(
+    `\`${oneLine(given, 40)}\` is not a time.`,
+    'Give one such as 36h, "Friday at 9", "tomorrow 17:30" or "2026-03-14 09:30".',
+    'usage',
+  );
+}
+
+/** The time that a sentence names, if it plainly names one. */
+export function findMoment(sentence: string, reference: Reference): number | undefined {
+  const phrases = phrasesIn(sentence.slice(0, 2000), reference);
+  // "An hour before the train at 9" is not at 9.
+  if (
+    /\b(minutes?|mins?|hours?|days?|weeks?|night|evening|morning) (before|ahead|prior|early|earlier)\b/i.test(sentence)
+  )
+    return undefined;
+  const days = phrases.filter((each) => namesDay(each) || hasTag(each, /^result\/relativeDate/));
+  // In "remind me tomorrow to book the Friday 3pm flight", the later time is only what it is about.
+  const asked = days.find(({ index }) => /\b(?:remind|ping|nudge) (?:me|us) (?:on )?$/i.test(sentence.slice(0, index)));
+  const day = asked ?? days.find(namesTime) ?? days[0] ?? phrases[0];
+  if (!day) return undefined;
+  const clock = namesTime(day) ? day : (phrases.find((each) => namesTime(each) && !namesDay(each)) ?? day);
+  const instant = instantFrom(day, clock, reference);
+  if (instant > reference.now) return instant < reference.now + FURTHEST ? instant : undefined;
+  // "Today at 8", said at noon.
+  const later = instant + 12 * HOUR;
+  return later > reference.now && namesTime(clock) && !clock.start.isCertain('meridiem') ? later : undefined;
+}

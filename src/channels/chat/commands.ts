@@ -1,0 +1,148 @@
+// The commands of a chat. None needs a model.
+import { plural } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { nearest, oneLine } from '../../base/text/text.ts';
+import { callAsOwner } from '../../kernel/api/owner-call.ts';
+import { describeState } from '../../kernel/directives/claims.ts';
+import { type Directive, isOpen } from '../../kernel/directives/directives.ts';
+import { clearConversation } from './conversation.ts';
+import { callOnce, forChat, tellAgent } from './effects.ts';
+import type { Chat, Heard, Message } from './messages.ts';
+import { decisionNews, mailNews, type News } from './news.ts';
+
+const SHOWN = 10;
+
+interface Command {
+  /** What follows it, if anything has to. */
+  takes?: string;
+  /** Words may follow it. Otherwise they are refused, so that none is dropped unseen. */
+  mayTake?: true;
+  help: string;
+  run(chat: Chat, heard: Heard, words: string): Promise<string | Message[]> | string;
+}
+
+/** Columns do not line up in a phone's type. */
+const unaligned = (text: string) => forChat(text.replace(/^(\S+(?: \S+)*) {2,}/gm, '$1: '));
+
+async function showSome(news: News[]): Promise<Message[]> {
+  const shown = await Promise.all(news.slice(0, SHOWN).map(({ write }) => write()));
+  const rest = news.length - shown.length;
+  return rest > 0 ? [...shown, { text: `${rest} more wait. Decide these, and use /waiting.` }] : shown;
+}
+
+async function listDirectives(chat: Chat): Promise<Message[]> {
+  const { data, warnings = [] } = await callAsOwner(chat, 'directive list');
+  const [all, secrets] = [data as Directive[], chat.home.secrets()];
+  const open = all.filter(isOpen).map((each) => `${each.id} (${describeState(each)}): ${oneLine(each.text, 300)}`);
+  const ended = all.length - open.length;
+  const lines = [
+    ...(open.length > 0 ? open : ['No directive is open. File one with /directive TEXT.']),
+    ...(ended > 0 ? [`${plural(ended, 'other')} closed or cancelled.`] : []),
+    ...warnings,
+  ];
+  const waiting = decisionNews(chat).filter(({ kind }) => ['claim', 'suggestion', 'rules'].includes(kind));
+  return [{ text: secrets.redact(lines.join('\n\n')) }, ...(await showSome(waiting))];
+}
+
+export const COMMANDS: Record<string, Command> = {
+  status: {
+    help: 'Health, the next wake and what waits for you',
+    run: async (chat) => unaligned((await callAsOwner(chat, 'status')).text),
+  },
+  waiting: {
+    help: 'Every open question and decision, with its buttons',
+    async run(chat) {
+      const news = [...mailNews(chat).filter(({ kind }) => kind === 'question'), ...decisionNews(chat)];
+      return news.length > 0 ? showSome(news) : 'Nothing waits for you.';
+    },
+  },
+  spend: {
+    help: 'What it has cost, against the caps',
+    run: async (chat) => unaligned((await callAsOwner(chat, 'spending')).text),
+  },
+  directives: { help: 'Your open directives', run: listDirectives },
+  directive: {
+    takes: 'TEXT',
+    help: 'File a lasting requirement',
+    run: (chat, heard, text) => callOnce(chat, heard, 'directive add', { text }),
+  },
+  send: {
+    takes: 'TEXT',
+    help: "Put a message in the agent's inbox",
+    run: tellAgent,
+  },
+  answer: {
+    takes: 'ID TEXT',
+    help: 'Answer one of its questions',
+    run(chat, heard, words) {
+      const [, id, text = ''] = /^(\S+)\s*(.*)$/s.exec(words) ?? [];
+      return tellAgent(chat, heard, text, id);
+    },
+  },
+  agenda: {
+    help: 'Reminders, and all else that is coming up',
+    run: async (chat) => (await callAsOwner(chat, 'agenda')).text,
+  },
+  remind: {
+    takes: 'TEXT',
+    help: 'Set a reminder, with its time in the text',
+    run: (chat, heard, text) => callOnce(chat, heard, 'remind', { text }),
+  },
+  cancel: {
+    takes: 'ID',
+    help: 'Cancel a reminder',
+    run: (chat, heard, id) => callOnce(chat, heard, 'reminders cancel', { id }),
+  },
+  wake: { help: 'Wake it now, within the caps', run: (chat, heard) => callOnce(chat, heard, 'wake', { queue: true }) },
+  pause: {
+    help: 'Start no more wakes; /pause now also stops a running one',
+    // To refuse would leave running what the owner wants stopped.
+    mayTake: true,
+    async run(chat, heard, words) {
+      const now = /^(--)?now$/i.test(words);
+      const text = await callOnce(chat, heard, 'pause', { now });
+      return words && !now ? `${text} It lasts until /resume: the words after /pause were not used.` : text;
+    },
+  },
+  resume: { help: 'Let it wake again', run: (chat, heard) => callOnce(chat, heard, 'resume') },
+  clear: {
+    help: 'Forget this conversation, and the snapshot of its state',
+    run({ home }) {
+      clearConversation(home);
+      return 'The conversation and the snapshot are dropped.';
+    },
+  },
+  help: {
+    help: 'These commands',
+    mayTake: true,
+    run: () =>
+      [
+        'Write to ask about the agent. A copy of it replies, and can keep a fact or set a reminder. The one that works is not told.\n',
+        ...Object.entries(COMMANDS).map(([name, { takes, help }]) => `/${name}${takes ? ` ${takes}` : ''}: ${help}`),
+      ].join('\n'),
+  },
+};
+
+/** A path such as /etc/hosts is no command, and nor is anything that was forwarded. */
+export function commandIn({ text, isForwarded }: Pick<Heard, 'text' | 'isForwarded'>) {
+  const [, name, words = ''] = /^\/([a-z]\w*)(?:@\w+)?(?:\s+(.*))?$/is.exec(text.trim()) ?? [];
+  return name && !isForwarded ? { name: name.toLowerCase().replace(/^start$/, 'help'), words } : undefined;
+}
+
+export async function obey(chat: Chat, heard: Heard, { name, words }: { name: string; words: string }) {
+  const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
+  if (!command) {
+    const hint = `Did you mean /${nearest(name, Object.keys(COMMANDS))}? /help lists them.`;
+    throw new Refusal(`There is no command /${oneLine(name, 40)}.`, hint);
+  }
+  const { takes, mayTake } = command;
+  if (takes && words.split(/\s+/).filter(Boolean).length < takes.split(' ').length)
+    throw new Refusal(`Nothing was done. Write it as /${name} ${takes}.`);
+  if (words && !takes && !mayTake)
+    throw new Refusal(
+      `Nothing was done, since /${name} takes no words.`,
+      'For those, use /send TEXT or /directive TEXT.',
+    );
+  const result = await command.run(chat, heard, words);
+  return typeof result === 'string' ? [{ text: result }] : result;
+}

@@ -1,0 +1,66 @@
+// A chat's calls of the owner's operations.
+import { Refusal } from '../../base/text/refusal.ts';
+import { FORWARDED } from '../../features/mail/mail.ts';
+import { findChoice } from '../../kernel/api/decision.ts';
+import { type Caller, callAsOwner } from '../../kernel/api/owner-call.ts';
+import { readTurn, type Turn } from './conversation.ts';
+import { type Button, type Heard, keyFor } from './messages.ts';
+import { once } from './once.ts';
+
+const COMMANDS: Record<string, string> = {
+  'pause --now': '/pause now',
+  resume: '/resume',
+  reminders: '/agenda',
+  'remind TEXT --at TIME': '/remind TEXT, with the time in it',
+  'send TEXT': '/send TEXT',
+  'directive add TEXT': '/directive TEXT',
+};
+
+/** Points to the chat's own command, where there is one. */
+export function forChat(text: string): string {
+  return text
+    .replace(/`selfsame reminders cancel (R-\w+)`/g, '/cancel $1')
+    .replace(/`selfsame ([\w -]+)`/g, (whole, words: string) =>
+      Object.hasOwn(COMMANDS, words) ? `${COMMANDS[words]}` : whole,
+    );
+}
+
+type Cause = Pick<Heard, 'key' | 'at'>;
+
+async function doOnce(...args: Parameters<typeof once>): Promise<string> {
+  const { text, isRepeat } = await once(...args);
+  return isRepeat ? `That is done already (${text}).` : forChat(text);
+}
+
+export function callOnce(caller: Caller, cause: Cause, name: string, input: object = {}): Promise<string> {
+  return doOnce(caller, cause, async (own) => (await callAsOwner(own, name, input)).text);
+}
+
+export async function tellAgent(caller: Caller, heard: Heard, text: string, question?: string): Promise<string> {
+  const sent = await (question
+    ? callOnce(caller, heard, 'answer', { id: question, text })
+    : callOnce(caller, heard, 'send', { text, about: heard.about }));
+  return `The agent is told. ${sent}`;
+}
+
+export function passButton({ key }: Turn): Button {
+  return { label: 'Pass to agent', data: `pass ${key}` };
+}
+
+async function pass(caller: Caller, key: string): Promise<string> {
+  const turn = readTurn(caller.home, key);
+  if (!turn) throw new Refusal('That message is no longer kept, so this did not pass it on.', 'Use /send TEXT.');
+  const input = { text: turn.text, about: turn.about, from: turn.isForwarded ? FORWARDED : undefined };
+  return `The agent is told. ${await callOnce(caller, { key: keyFor('pass', key), at: turn.at }, 'send', input)}`;
+}
+
+/** A second press of the same button does nothing. */
+export async function press(caller: Caller, cause: Cause, data: string): Promise<string> {
+  const [kind, key = '', index] = data.split(' ');
+  if (kind === 'pass') return pass(caller, key);
+  if (kind === 'cancel') return callOnce(caller, cause, 'directive cancel', { id: key });
+  return doOnce(caller, cause, async (own) => {
+    const { operation, input } = findChoice(own.features, own.home, key, Number(index));
+    return (await callAsOwner(own, operation, input)).text;
+  });
+}

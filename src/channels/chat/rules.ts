@@ -1,0 +1,64 @@
+// What becomes of a requirement that the owner states in a chat.
+
+import { Refusal } from '../../base/text/refusal.ts';
+import { iso } from '../../base/time/time.ts';
+import { conversationId, type Said } from '../../features/mail/said.ts';
+import { fileFromWake, requirePassage } from '../../features/owner-words/rule-filing.ts';
+import { RULE_TOOL } from '../../features/owner-words/rule-operations.ts';
+import { listSuggestions } from '../../features/owner-words/suggestion-store.ts';
+import { markUndecided, receive } from '../../features/owner-words/undecided.ts';
+import { operation } from '../../kernel/api/operation.ts';
+import type { Caller } from '../../kernel/api/owner-call.ts';
+import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { transact } from '../../kernel/home/transaction.ts';
+import { readTurn, type Turn, turnsBefore } from './conversation.ts';
+import { keyFor } from './messages.ts';
+import { once } from './once.ts';
+
+type Words = Pick<Turn, 'key' | 'at' | 'text' | 'about'>;
+
+function saidOf({ key, at, text, about }: Words): Said {
+  return { id: conversationId(key), at: iso(at), text, question: about };
+}
+
+/** Before the wake, so that it needs neither a model nor a budget. Returns the id under which the fold is shown them. */
+export async function keepWords(caller: Caller, words: Words): Promise<string> {
+  const said = saidOf(words);
+  await once(caller, { key: keyFor('heard', words.key), at: words.at }, ({ home }) =>
+    transact(home, async (tx) => {
+      receive(tx, said);
+      await tx.commit(`Hear ${said.id}`, 'selfsame');
+      return said.id;
+    }),
+  );
+  return said.id;
+}
+
+/** The chat wake takes the message for a requirement, and leaves it to the owner to say of what kind. */
+export function markWholeMessage(home: Home, turn: Turn): Promise<unknown> {
+  return transact(home, (tx) => {
+    markUndecided(tx, saidOf(turn), { isAll: true, isLate: true });
+    return tx.commit(`Keep ${conversationId(turn.key)} as undecided`, 'selfsame');
+  });
+}
+
+/** The end of the sentence which says that the agent has not been told of a message. */
+export function describeKeptWords(home: Home, { key }: Turn): string {
+  const kept = [...readDirectives(home).directives.filter(isOpen), ...listSuggestions(home)];
+  const ids = kept.flatMap(({ id, source }) => (source?.message === conversationId(key) ? id : []));
+  return ids.length > 0 ? `, but for the words in ${ids.join(', ')}, which are in every briefing` : '';
+}
+
+export const ruleInChat = operation({
+  ...RULE_TOOL,
+  wake(asker, { words }) {
+    const { home, run } = asker;
+    const turn = readTurn(home, run.assignment<{ key: string }>()?.key ?? '');
+    if (!turn) throw new Refusal('The conversation was cleared meanwhile, so nothing was filed.');
+    const turns = [...turnsBefore(home, turn), turn];
+    const own = turns.filter(({ isForwarded }) => !isForwarded).map(saidOf);
+    const obstacle = own.length < turns.length ? 'the wake had read outside text (a forwarded message)' : undefined;
+    return fileFromWake(asker, [requirePassage(own, words, "the owner's own messages")], obstacle);
+  },
+});

@@ -1,0 +1,103 @@
+// Ordinary chat: a reply from a read-only wake, and offers that wait for the owner's tap.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SECOND } from '../../base/text/quantity.ts';
+import { clip } from '../../base/text/text.ts';
+import { MESSAGE_BYTES } from '../../features/mail/mail.ts';
+import { ownSentences } from '../../features/mail/own-words.ts';
+import { cleanWords } from '../../kernel/home/clean-words.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { readSchedule } from '../../kernel/records/schedule.ts';
+import { isNight, runOf } from '../../kernel/records/slots.ts';
+import { recoverSideSeats } from '../../kernel/wake/recover.ts';
+import { wake } from '../../kernel/wake/wake.ts';
+import { type Answer, beginTurn, readTurn, saveTurn, type Turn } from './conversation.ts';
+import { isAboutData, isPlainQuestion } from './cues.ts';
+import { forChat, passButton } from './effects.ts';
+import { describeReminders, setAskedReminders } from './keeping.ts';
+import { assignmentFor, CHAT } from './kind.ts';
+import type { Chat, Heard, Message } from './messages.ts';
+import { describeKeptWords, keepWords, markWholeMessage } from './rules.ts';
+import { snapshotFor } from './snapshot.ts';
+
+/** So that a message which kills its process cannot spend for ever. */
+const MOST_TRIES = 3;
+
+function isBeingAnswered(home: Home, { key }: Turn): boolean {
+  const open = readSchedule(home)?.open ?? [];
+  return open.some((each) => each.kind === CHAT.name && runOf(home, each).assignment<{ key: string }>()?.key === key);
+}
+
+async function answerTo(chat: Chat, first: Turn): Promise<Answer> {
+  const { home, features, signal, surface } = chat;
+  const none = (fault: string): Answer => ({ text: '', fault, offers: [], nudged: [] });
+  for (let hasWarned = false; ; await sleep(SECOND, undefined, { signal })) {
+    signal.throwIfAborted();
+    if (first.tries > 0) await recoverSideSeats(chat);
+    // The daemon may be landing an earlier try, whose answer is paid for.
+    if (isBeingAnswered(home, first)) continue;
+    const turn = readTurn(home, first.key) ?? first;
+    if (turn.answer && (!turn.answer.mayRetry || turn.tries >= MOST_TRIES)) return turn.answer;
+    if (turn.tries >= MOST_TRIES) return none(`It was cut short ${MOST_TRIES} times.`);
+    if (isNight(home)) {
+      if (!hasWarned) await chat.meanwhile('The night is running. The reply comes when it is over.');
+      hasWarned = true;
+      continue;
+    }
+    const { outcome, reason, landed } = await wake(home, {
+      ...{ features, signal, kind: CHAT, purpose: 'answer', cause: `the owner wrote in ${surface}` },
+      watch: ({ type }) => type === 'started' && chat.onThinking?.(),
+      assignment: {
+        ...assignmentFor(home, turn, await snapshotFor(chat, isAboutData(turn.text)), surface),
+        claim: () => void saveTurn(home, { ...turn, tries: turn.tries + 1, answer: undefined }),
+      },
+    });
+    signal.throwIfAborted();
+    if (landed) return readTurn(home, turn.key)?.answer ?? none('The conversation was cleared meanwhile.');
+    if (outcome !== 'busy') return none(reason ?? outcome);
+  }
+}
+
+async function turnFor(chat: Chat, heard: Heard): Promise<{ turn: Turn; secret: string }> {
+  const { home } = chat;
+  const { key, at, isForwarded } = heard;
+  const { text, notice } = cleanWords(home, 'The message', heard.text, MESSAGE_BYTES);
+  const about = heard.about && clip(home.secrets().redact(heard.about), 4096);
+  const turn = readTurn(home, key) ?? beginTurn(home, { key, at, text, isForwarded, about });
+  if (!isForwarded) await keepWords(chat, turn);
+  return { turn, secret: notice && 'A secret in it was redacted. Give the agent one with `selfsame secret set NAME`.' };
+}
+
+/** For what gets no reply from a model, and can still be passed on. */
+export async function keep(chat: Chat, heard: Heard, why: string): Promise<Message> {
+  const { turn, secret } = await turnFor(chat, heard);
+  return { text: `${why} The agent has not been told. ${secret}`.trim(), buttons: [passButton(turn)] };
+}
+
+export async function talk(chat: Chat, heard: Heard): Promise<Message> {
+  if (heard.isForwarded) return keep(chat, heard, "That is kept as someone else's text, which you can ask about.");
+  const { turn, secret } = await turnFor(chat, heard);
+  const { text } = turn;
+
+  const asked = await setAskedReminders(chat.home, turn);
+  const { text: reply, fault, offers, nudged, kept = [] } = await answerTo(chat, turn);
+  const reminders = describeReminders(chat.home, turn, asked);
+  if (offers.includes('directive')) await markWholeMessage(chat.home, turn);
+  const isSeenTo = (reminders.isSet || kept.length > 0) && ownSentences(text).length === 1;
+  const mayPass = offers.includes('pass') || (!isSeenTo && (!isPlainQuestion(text) || Boolean(fault)));
+  const notes = [
+    fault
+      ? `${reply ? 'This reply was cut short' : 'There is no reply'}: ${forChat(fault)}`
+      : !reply && 'It said nothing.',
+    secret,
+    ...reminders.lines,
+    ...kept,
+    nudged.length > 0 && `It wrote to the routine ${nudged.join(', ')}.`,
+    mayPass && `The agent has not been told of your message${describeKeptWords(chat.home, turn)}.`,
+  ].filter(Boolean);
+  const footer = notes.join('\n');
+  return {
+    text: reply && footer ? `${reply}\n\n(${footer})` : reply || footer,
+    buttons: mayPass ? [passButton(turn)] : undefined,
+  };
+}

@@ -1,0 +1,130 @@
+// `selfsame chat`. A button is a number to type.
+import { randomUUID } from 'node:crypto';
+import { createInterface } from 'node:readline';
+import { SECOND } from '../../base/text/quantity.ts';
+import type { Owner, Reply } from '../../kernel/api/operation.ts';
+import { type Button, type Chat, keyFor, type Message } from './messages.ts';
+import { currentNews, putAway, ruleNews } from './news.ts';
+import { respond, respondToPress } from './respond.ts';
+
+/** Lines that come closer together than this were pasted, and are one message. */
+const PASTE = 30;
+const LOOK = 2 * SECOND;
+const SPELLED_OUT = /^\/((?:pass|decide) [0-9a-f]{16}(?: \d)?|cancel OD-\d+)$/;
+
+class Session {
+  readonly shown: Message[] = [];
+  readonly #chat: Chat;
+  readonly #owner: Owner;
+  readonly #buttons: Button[] = [];
+  readonly #known: Set<string>;
+  /** Without a terminal nobody may be reading, so the outbox is left as it is. */
+  readonly #isWatched: boolean;
+  /** A number would mean nothing to the next process. */
+  readonly #isOneMessage: boolean;
+
+  constructor(owner: Owner, signal: AbortSignal, isWatched: boolean, isOneMessage: boolean) {
+    const { home, features, say } = owner;
+    this.#owner = owner;
+    this.#chat = { home, features, signal, surface: 'the terminal', meanwhile: say };
+    this.#isWatched = isWatched;
+    this.#isOneMessage = isOneMessage;
+    this.#known = new Set(isWatched ? [] : ruleNews(this.#chat).map(({ key }) => key));
+  }
+
+  #show(message: Message): void {
+    const { text, buttons = [], question } = message;
+    const keys = this.#isOneMessage
+      ? buttons.map(({ label, data }) => `${label}: selfsame chat /${data}`).join('\n')
+      : buttons.map((button) => `[/${this.#buttons.push(button)}] ${button.label}`).join('   ');
+    this.shown.push(message);
+    this.#owner.say(`${[text, keys, question && `(/answer ${question} TEXT)`].filter(Boolean).join('\n')}\n`);
+  }
+
+  /** Returns whether there was any. `before` runs ahead of the first. */
+  async showNews(before = () => {}): Promise<boolean> {
+    const all = this.#isWatched ? currentNews(this.#chat) : ruleNews(this.#chat);
+    const fresh = all.filter(({ key }) => !this.#known.has(key));
+    if (fresh.length > 0) before();
+    for (const { key, write } of fresh) {
+      this.#known.add(key);
+      this.#show(await write());
+    }
+    // A terminal may have been left open, and what it put away would never reach the owner's phone.
+    const { home } = this.#chat;
+    if (this.#isWatched && home.reload() && home.settings['telegram.owner'] === null)
+      await putAway(home, fresh, 'the terminal');
+    return fresh.length > 0;
+  }
+
+  async hear(text: string): Promise<void> {
+    const heard = { key: keyFor(randomUUID()), at: this.#chat.home.now(), text };
+    const number = /^\/(\d+)$/.exec(text)?.[1];
+    const data = number ? this.#buttons[Number(number) - 1]?.data : SPELLED_OUT.exec(text)?.[1];
+    if (number && !data) return this.#show({ text: `There is no button ${number}.`, isRefusal: true });
+    const replies = await (data ? respondToPress(this.#chat, heard, data) : respond(this.#chat, heard));
+    for (const reply of replies) this.#show(reply);
+    await this.showNews();
+  }
+}
+
+async function converse(owner: Owner, session: Session, stop: AbortController): Promise<void> {
+  const reader = createInterface({ input: process.stdin, output: process.stdout, prompt: '> ' });
+  const lines: string[] = [];
+  const messages: string[] = [];
+  let [hasLeft, isPrompted, looked] = [false, false, 0];
+  const endMessage = () => void (lines.length > 0 && messages.push(lines.splice(0).join('\n').trim()));
+  // Lines are grouped as they arrive, since several messages may be typed during one reply. A paste that does not
+  // end in a newline waits for Enter.
+  const settling = setTimeout(() => reader.line === '' && endMessage(), PASTE);
+  reader.on('line', (line) => {
+    lines.push(line);
+    settling.refresh();
+  });
+  reader.on('SIGINT', () => stop.abort());
+  reader.on('close', () => {
+    hasLeft = true;
+    endMessage();
+  });
+  owner.say('Ask about the agent. /help lists the commands, and Ctrl-D or /exit leaves.\n');
+  try {
+    while (!stop.signal.aborted && !(hasLeft && messages.length === 0)) {
+      const words = messages.shift();
+      if (words !== undefined) {
+        if (/^\/(exit|quit)$/.test(words)) return;
+        if (words) await session.hear(words);
+        isPrompted = false;
+      } else if (performance.now() - looked > LOOK || looked === 0) {
+        looked = performance.now();
+        if (await session.showNews(() => process.stdout.write('\r\x1b[K'))) isPrompted = false;
+      }
+      if (!isPrompted && !hasLeft) reader.prompt(true);
+      isPrompted = true;
+      await new Promise((resolve) => setTimeout(resolve, PASTE));
+    }
+  } finally {
+    reader.close();
+  }
+}
+
+/** One message if it is given. Otherwise a conversation, or without a terminal one message for each line of stdin. */
+export async function chatInTerminal(owner: Owner, text: string | undefined): Promise<Reply> {
+  owner.home.requireKeeper();
+  const stop = new AbortController();
+  owner.interruption().addEventListener('abort', () => stop.abort());
+  const isWatched = owner.interactive && text === undefined;
+  const session = new Session(owner, stop.signal, isWatched, text !== undefined);
+  try {
+    if (text !== undefined) await session.hear(text);
+    else if (isWatched) await converse(owner, session, stop);
+    else {
+      for await (const line of createInterface({ input: process.stdin, signal: stop.signal }))
+        if (line.trim()) await session.hear(line.trim());
+    }
+  } catch (error) {
+    if (!stop.signal.aborted) throw error;
+  }
+  const data = session.shown.map(({ text, buttons = [] }) => ({ text, buttons: buttons.map(({ label }) => label) }));
+  const failed = !isWatched && (stop.signal.aborted || session.shown.some(({ isRefusal }) => isRefusal));
+  return { data, text: '', failed };
+}

@@ -1,0 +1,61 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DAY, formatDuration, SECOND } from '../../base/text/quantity.ts';
+import { explain } from '../../base/text/refusal.ts';
+import { iso } from '../../base/time/time.ts';
+import type { Driver, Feature, Findings } from '../../kernel/api/feature.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { type Gathering, gather, hasLanes, LONGEST_QUIET, newsOf, warningsOf } from './gather.ts';
+import { lastRound } from './last-round.ts';
+import { peersOf } from './roster.ts';
+
+const NOTHING: Findings = { evidence: [] };
+
+export const budsOf = (home: Home) => peersOf(home).filter(({ role, revokedAt }) => role === 'bud' && !revokedAt);
+
+const inQuiet = (driver: Driver): Gathering => ({ ...driver, quietUntil: iso(driver.home.now() + LONGEST_QUIET) });
+
+/** Neither a dead bud nor a dead bifrost holds the night up. */
+async function quiesce(home: Home, driver: Driver): Promise<Findings> {
+  if (budsOf(home).length === 0 || !hasLanes(home)) return NOTHING;
+  const patience = home.settings['bifrost.quiesce'];
+  const [deadline, asking] = [performance.now() + patience, { ...inQuiet(driver), takesNothing: true as const }];
+  for (let round = 1; ; round++) {
+    const { awake, problems } = await gather(asking).catch((error) => ({ awake: [], problems: [explain(error)] }));
+    if (problems.length > 0)
+      return { evidence: [], warnings: [`The buds could not be asked for quiet. ${problems.join(' ')}`] };
+    if (awake.length === 0) return { evidence: ['The buds are asked for quiet, and none is in a wake.'] };
+    const left = deadline - performance.now();
+    if (left <= 0)
+      return {
+        evidence: [],
+        warnings: [
+          `Still in a wake after ${formatDuration(patience)} (bifrost.quiesce), and not waited for: bud ${awake.join(', ')}.`,
+        ],
+      };
+    if (round === 1) driver.say(`Waiting up to ${formatDuration(patience)} for bud ${awake.join(', ')}.`);
+    await sleep(Math.min(left, Math.min(round, 10) * SECOND), undefined, { signal: driver.signal });
+  }
+}
+
+async function gathered(gathering: Gathering): Promise<Findings> {
+  if (!hasLanes(gathering.home)) return NOTHING;
+  const result = await gather(gathering);
+  return { evidence: newsOf(result), warnings: [...result.problems, ...warningsOf(result)] };
+}
+
+function fleetCheck(home: Home): Findings {
+  const [{ heard }, findings] = [lastRound(home), { evidence: [] as string[], warnings: [] as string[] }];
+  for (const { name, lane } of budsOf(home)) {
+    const at = heard[lane];
+    const line = at ? `Bud ${name} was last heard from ${home.when(at)}.` : `Bud ${name} has not been heard from.`;
+    findings[at && home.now() - Date.parse(at) < DAY ? 'evidence' : 'warnings'].push(line);
+  }
+  return findings;
+}
+
+export const atNight: Feature['atNight'] = {
+  quiesce,
+  gather: (_home, driver) => gathered(inQuiet(driver)),
+  'fleet-check': fleetCheck,
+  waking: (_home, driver) => gathered(driver),
+};

@@ -1,0 +1,73 @@
+// Decides which files of a lane are new and genuine. It writes nothing.
+
+import { isSignedBy } from '../../base/git/signing.ts';
+import { MB, overLimit } from '../../base/text/quantity.ts';
+import { oneLine } from '../../base/text/text.ts';
+import { BANKED_ID } from '../../features/mail/banked.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import type { Lane, LaneFile } from './lanes.ts';
+import { bodyOf, contentOf, FILE_BYTES, type Head, headShape, isFrom, type Note, noteId, noteShape } from './note.ts';
+import { type SetAside, takenReader } from './receipts.ts';
+import { type Peer, titleOf } from './roster.ts';
+
+export const INVITE_PURPOSE = 'selfsame-invite';
+/** From one lane at one time. The rest is left for the next. */
+const READ_BYTES = 32 * MB;
+const NAMED = 20;
+
+type Sender = Pick<Peer, 'name' | 'key' | 'invite'> & { role: string };
+
+export interface Inspected<From extends Sender = Peer> {
+  peer: From;
+  /** Its own, as the roster has it or as its invite proves. */
+  key: string | undefined;
+  head: Head | undefined;
+  /** Every note in the lane, new or not. */
+  ids: string[];
+  /** Oldest first. Without `note`, its sender did sign it, and it is malformed. */
+  fresh: { id: string; note: Note | undefined; at: string }[];
+  setAside: SetAside[];
+}
+
+const idOf = ({ path }: LaneFile) => path.replace(/\.json$/, '');
+
+export async function inspect<From extends Sender>(home: Home, peer: From, lane: Lane): Promise<Inspected<From>> {
+  const secrets = home.secrets();
+  const setAside: SetAside[] = [];
+  const refuse = ({ path, entry }: Omit<LaneFile, 'size'>, why: string) => {
+    if (setAside.length < NAMED)
+      setAside.push({ from: titleOf(peer), file: oneLine(secrets.redact(path), 80), why, blob: entry.slice(-40) });
+    return [];
+  };
+  const proven = ({ key = '', proof = '' }: Head) =>
+    isSignedBy(peer.invite ?? '', INVITE_PURPOSE, Buffer.from(key), proof) ? key : undefined;
+  const head = await lane.head((claimed) => peer.key ?? proven(claimed));
+  const key = peer.key ?? head?.key;
+  const forged = `it is not signed by the key that is on record${peer.role === 'kin' ? ', which a new card would mend' : ''}`;
+  if (head === null) refuse({ path: 'head.json', entry: '' }, forged);
+
+  const named = lane.files.flatMap((file) =>
+    BANKED_ID.test(idOf(file)) && file.path.endsWith('.json') ? file : refuse(file, 'that is not the name of a note'),
+  );
+  const taken = takenReader(home);
+  let room = READ_BYTES;
+  const unread = named.flatMap((file) => {
+    if (taken(idOf(file))) return [];
+    if (file.size > FILE_BYTES) return refuse(file, overLimit('it', file.size, FILE_BYTES));
+    room -= file.size;
+    return room < 0 ? [] : file;
+  });
+  const fresh = (await lane.read(unread)).flatMap((bytes, index) => {
+    const file = unread[index] as LaneFile;
+    const id = idOf(file);
+    if (!isFrom(key ?? '', bytes)) return refuse(file, forged);
+    const content = contentOf(bytes, lane) as { at?: unknown } | undefined;
+    const at = `${content?.at}`;
+    // Under another name, a genuine note would arrive twice.
+    if (!headShape.safeParse({ at }).success || id !== noteId(at, bodyOf(bytes)))
+      return refuse(file, 'it is malformed, or was written under another name or for another lane');
+    return { id, note: noteShape.safeParse(content).data, at };
+  });
+  fresh.sort((one, other) => one.at.localeCompare(other.at));
+  return { peer, key, head: head ?? undefined, ids: named.map(idOf), fresh, setAside };
+}

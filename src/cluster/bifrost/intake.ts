@@ -1,0 +1,112 @@
+// What each kind of note may do at the keeper. None changes the self.
+
+import { oneLine, tidy } from '../../base/text/text.ts';
+import { iso } from '../../base/time/time.ts';
+import { appendBanked } from '../../features/mail/banked.ts';
+import { listMail, newMailId, post } from '../../features/mail/mail.ts';
+import { addToBacklog } from '../../features/night/backlog.ts';
+import { allRules, type Feature } from '../../kernel/api/feature.ts';
+import { holdChange, listHeld } from '../../kernel/gate/held.ts';
+import { badName, breaches } from '../../kernel/gate/rules.ts';
+import { isProposable, zoneOf } from '../../kernel/gate/zones.ts';
+import type { Transaction } from '../../kernel/home/transaction.ts';
+import { closeAssigned, renewAssigned } from './assigning.ts';
+import type { Inspected } from './inspect.ts';
+import type { Note, Receipt } from './note.ts';
+import { recordTaken, type Taken, takenReader } from './receipts.ts';
+import { type Peer, titleOf } from './roster.ts';
+
+/** Past any of these, notes wait in their lane. */
+const MOST = { aDay: 5000, held: 200, mail: 50 };
+const KINDS: Record<Peer['role'], Note['kind'][]> = {
+  bud: ['note', 'change', 'ask', 'done'],
+  former: ['note', 'change'],
+  kin: ['mail'],
+};
+
+type Outcome = Omit<Receipt, 'id'>;
+
+const received = (detail: string): Outcome => ({ result: 'received', detail });
+const setAside = (detail: string): Outcome => ({ result: 'set aside', detail });
+
+async function takeChange(
+  tx: Transaction,
+  features: Feature[],
+  id: string,
+  from: string,
+  note: Note & { kind: 'change' },
+): Promise<Outcome> {
+  const { home } = tx;
+  const [{ path, base, file }, secrets] = [note, home.secrets()];
+  const after = file ? { mode: file.mode, bytes: Buffer.from(file.base64, 'base64') } : undefined;
+  const unfit =
+    badName(path) ??
+    (secrets.describe(path) || (after && secrets.describe(after.bytes)) ? 'it holds a secret' : undefined);
+  if (unfit) return setAside(unfit);
+  const isProposal = isProposable(path);
+  if (!isProposal && !['wake', 'journal'].includes(zoneOf(path))) return setAside('no wake may change that file');
+  const isKnown =
+    !base || (await home.repository.git(['cat-file', '-t', base.slice(-40)], { accept: () => true })).text === 'blob';
+  if (!isKnown) return setAside('it changes a version that the keeper never had');
+  const [before] = await home.repository.blobs([base]);
+  const [breach] = breaches(allRules(features), { path, before, after }, home);
+  if (breach) return setAside(breach);
+  const held = holdChange(
+    tx,
+    { path, base, after },
+    { isProposal, wake: id, reason: `${from} banked this change`, ownersOnly: `it comes from ${from}` },
+  );
+  return received(`${isProposal ? 'proposed' : 'held'} as ${held}, for the owner`);
+}
+
+/** Takes a lane's new notes into the transaction. `peer` is the roster's own, and is changed. */
+export async function takeNotes(
+  tx: Transaction,
+  features: Feature[],
+  peer: Peer,
+  { fresh }: Inspected,
+): Promise<Taken[]> {
+  const { home } = tx;
+  const [from, at, secrets, isTaken] = [titleOf(peer), iso(home.now()), home.secrets(), takenReader(tx)];
+  const earlier = peer.taken?.date === home.today() ? peer.taken.count : 0;
+  const room = {
+    change: MOST.held - listHeld(tx).filter(({ reason }) => reason.startsWith(`${from} `)).length,
+    mail: MOST.mail - (peer.role === 'kin' ? listMail(home, 'inbox').filter((mail) => mail.from === from).length : 0),
+  };
+  const [rows, banked] = [[] as Taken[], [] as Parameters<typeof appendBanked>[1]];
+
+  const take = async (id: string, note: Note | undefined): Promise<Outcome | undefined> => {
+    if (!note) return setAside('it is malformed, or too long');
+    if (note.kind === 'order' || !KINDS[peer.role].includes(note.kind))
+      return setAside(`a ${peer.role} may not send that kind of note`);
+    if (note.kind === 'change') return room.change-- > 0 ? takeChange(tx, features, id, from, note) : undefined;
+    if (note.kind === 'ask') {
+      peer.isAsking = true;
+      return received('it gets the next task that is ready');
+    }
+    const text = secrets.redactWords(tidy(note.text).toWellFormed());
+    if (note.kind === 'mail') {
+      if (room.mail-- <= 0) return undefined;
+      post(tx, 'inbox', { id: newMailId(home, 'message'), from, at, kind: 'message', text });
+      return received('it is in the inbox');
+    }
+    const fate = note.kind === 'done' ? closeAssigned(tx, from, note.task, id) : undefined;
+    banked.push({ id, from, text: fate ? `It reports a task as done. ${fate}\n\n${text}` : text });
+    return received(fate ?? 'the fold will weigh it');
+  };
+
+  for (const { id, note } of fresh.filter(({ id }) => !isTaken(id))) {
+    const outcome = earlier + rows.length < MOST.aDay ? await take(id, note) : undefined;
+    if (outcome) rows.push({ id, from, at, ...outcome, detail: oneLine(secrets.redact(outcome.detail), 200) });
+  }
+  if (rows.length === 0) return rows;
+  appendBanked(tx, banked);
+  addToBacklog(
+    tx,
+    banked.map(({ id }) => ({ id, at, exposedTo: `a note from ${from}` })),
+  );
+  recordTaken(tx, rows);
+  renewAssigned(tx, from);
+  peer.taken = { date: home.today(), count: earlier + rows.length };
+  return rows;
+}

@@ -1,0 +1,140 @@
+// The bifrost is a git repository with a branch `lanes/TO/FROM` for each pair. Only FROM writes it, so nothing is ever
+// merged. A lane is a copy of what its sender has outstanding, so each delivery also mends whatever was done to it.
+import { removeAll } from '../../base/files/files.ts';
+import type { Repository } from '../../base/git/repository.ts';
+import type { Signer } from '../../base/git/signing.ts';
+import { MINUTE } from '../../base/text/quantity.ts';
+import { explain } from '../../base/text/refusal.ts';
+import { byteLength } from '../../base/text/text.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { FETCH, NO_ANSWER, openCache, type Patience, PUSH, Remote } from '../keeper/remote.ts';
+import {
+  type Address,
+  contentOf,
+  digestOf,
+  FILE_BYTES,
+  type Head,
+  headShape,
+  isFrom,
+  type Sealed,
+  signed,
+} from './note.ts';
+
+const HEAD = 'head.json';
+const STRANGERS_READ = 20;
+/** After this many commits a lane begins anew, if the repository lets it, which keeps that small. */
+const LONGEST_HISTORY = 200;
+const UNREADABLE = [{ path: '(a tree that git cannot read)', entry: '', size: 0 }];
+
+export interface Outgoing extends Address {
+  head: Head;
+  notes: Sealed[];
+}
+
+export interface LaneFile {
+  path: string;
+  entry: string;
+  size: number;
+}
+
+export interface Lane extends Address {
+  /** All but its head. */
+  files: LaneFile[];
+  read(files: LaneFile[]): Promise<Buffer[]>;
+  /** Null if there is one that cannot be read, or that `keyFor` did not sign. */
+  head(keyFor: (claimed: Head) => string | undefined): Promise<Head | null | undefined>;
+}
+
+export const laneRef = ({ to, from }: Address) => `refs/heads/lanes/${to}/${from}`;
+
+const data = (text: string) => `data ${byteLength(text)}\n${text}\n`;
+
+/** The caller holds the bifrost's lock. */
+export class Bifrost {
+  readonly remote: Remote;
+  readonly #home: Home;
+
+  constructor(home: Home, name: string, { signal, longest = MINUTE }: Patience = {}) {
+    this.remote = new Remote(home, name, { signal, longest });
+    this.#home = home;
+  }
+
+  #cache() {
+    return openCache(this.#home, `bifrost-${digestOf(this.remote.name)}`);
+  }
+
+  /** The lanes to one receiver: those from the senders that it knows, and a few others. */
+  async fetch(to: string, known: string[]): Promise<Lane[]> {
+    const cache = await this.#cache();
+    await this.remote.git([...FETCH, '--prune'], [`+${laneRef({ to, from: '*' })}:refs/in/*`], cache);
+    const { text } = await cache.git(['for-each-ref', '--format=%(refname)', 'refs/in/']);
+    const read = (files: LaneFile[]) => cache.objects(files.map(({ entry }) => entry.slice(-40)));
+    const lanes: Lane[] = [];
+    const refs = text.split('\n').filter(Boolean);
+    const isKnown = (ref: string) => known.includes(ref.slice('refs/in/'.length));
+    for (const ref of [...refs.filter(isKnown), ...refs.filter((ref) => !isKnown(ref)).slice(0, STRANGERS_READ)]) {
+      const [address, all] = [
+        { to, from: ref.slice('refs/in/'.length) },
+        await cache.files(ref).catch(() => UNREADABLE),
+      ];
+      const head: Lane['head'] = async (keyFor) => {
+        const file = all.find(({ path }) => path === HEAD);
+        if (!file) return undefined;
+        const [bytes] = file.size > FILE_BYTES ? [] : await read([file]);
+        const claimed = bytes && headShape.safeParse(contentOf(bytes, address)).data;
+        return claimed && isFrom(keyFor(claimed) ?? '', bytes) ? claimed : null;
+      };
+      lanes.push({ ...address, files: all.filter(({ path }) => path !== HEAD), read, head });
+    }
+    return lanes;
+  }
+
+  /** Makes a commit for each lane that has changed or, given the refs of `parents`, for each on top of its own. */
+  async #build(cache: Repository, signer: Signer, lanes: Outgoing[], parents?: string[]): Promise<void> {
+    const { text } = await cache.git(['for-each-ref', '--format=%(refname) %(subject)', 'refs/out/']);
+    const built = new Map(text.split('\n').map((line) => [line.split(' ')[0], line.split(' ').slice(1)]));
+    const script = lanes.flatMap(({ to, from, head, notes }) => {
+      const files = [
+        [HEAD, JSON.stringify({ to, from, ...head })],
+        ...notes.map(({ id, body }) => [`${id}.json`, body]),
+      ];
+      const [ref, digest] = [`refs/out/${to}`, digestOf(signer.publicKey + files.join())];
+      const [last, depth] = built.get(ref) ?? [];
+      if (last === digest && !parents) return [];
+      const goesOn = !parents && Number(depth) < LONGEST_HISTORY;
+      const parent = goesOn ? ref : parents?.find((each) => each === `refs/theirs/${to}`);
+      const message = `${digest} ${goesOn ? Number(depth) + 1 : 1}`;
+      return [
+        `commit ${ref}\ncommitter selfsame <selfsame@localhost> now\n${data(message)}`,
+        `${parent ? `from ${parent}^0\n` : ''}deleteall\n`,
+        ...files.map(([name, body = '']) => `M 100644 inline ${name}\n${data(signed(signer, body))}`),
+      ];
+    });
+    if (script.length === 0) return;
+    const command = ['fast-import', '--quiet', '--force', '--done', '--date-format=now'];
+    await cache.git(command, { input: `${script.join('')}done\n` }).catch((error) => {
+      removeAll(cache.gitDir);
+      throw error;
+    });
+  }
+
+  /** With `isFirst`, it fails if the lane exists. */
+  async send(signer: Signer, lanes: Outgoing[], isFirst = false): Promise<void> {
+    if (lanes.length === 0) return;
+    const cache = await this.#cache();
+    const refs = lanes.map((lane) => `refs/out/${lane.to}:${laneRef(lane)}`);
+    const how = isFirst ? lanes.map((lane) => `--force-with-lease=${laneRef(lane)}:`) : ['--force'];
+    await this.#build(cache, signer, lanes);
+    try {
+      await this.remote.git([...PUSH, ...how], refs, cache);
+    } catch (error) {
+      if (isFirst || explain(error).includes(NO_ANSWER)) throw error;
+      // Many repositories, and all that git has made with --shared, let a branch move only forward.
+      const theirs = lanes.map((lane) => `+${laneRef(lane)}*:refs/theirs/${lane.to}*`);
+      await this.remote.git([...FETCH, '--prune'], theirs, cache).catch(() => Promise.reject(error));
+      const { text } = await cache.git(['for-each-ref', '--format=%(refname)', 'refs/theirs/']);
+      await this.#build(cache, signer, lanes, text.split('\n'));
+      await this.remote.git(PUSH, refs, cache);
+    }
+  }
+}

@@ -1,0 +1,80 @@
+// Whom the keeper hears. Only the owner's commands add anyone.
+import * as z from 'zod/mini';
+import { parseJson } from '../../base/files/files.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { iso } from '../../base/time/time.ts';
+import type { Files, Home } from '../../kernel/home/home.ts';
+import type { KeeperRecord } from '../../kernel/home/keeper.ts';
+import type { Transaction } from '../../kernel/home/transaction.ts';
+import { NAME } from '../../kernel/settings/record-types.ts';
+import { digestOf } from './note.ts';
+
+const ROSTER_FILE = 'ledger/bifrost.json';
+const MOST_PEERS = 100;
+
+export const laneId = z.string().check(z.regex(/^[0-9a-f]{12}$/));
+
+const peerShape = z.looseObject({
+  name: z.string().check(z.regex(NAME)),
+  /** `former` is a keeper that was replaced. */
+  role: z.enum(['bud', 'kin', 'former']),
+  lane: laneId,
+  /** Null until a bud has shown, with the `invite` key, which is its own. */
+  key: z.nullable(z.string()),
+  invite: z.optional(z.string()),
+  /** In place of `bifrost.remote`. */
+  remote: z.optional(z.string()),
+  since: z.string(),
+  revokedAt: z.optional(z.string()),
+  isAsking: z.optional(z.boolean()),
+  /** The notes taken from it on one date. */
+  taken: z.optional(z.object({ date: z.string(), count: z.number() })),
+});
+
+const rosterShape = z.looseObject({ id: laneId, peers: z.array(peerShape) });
+
+export type Peer = z.infer<typeof peerShape>;
+export type Roster = z.infer<typeof rosterShape>;
+
+export const laneOfKey = (publicKey: string) => digestOf(publicKey);
+
+/** How records and briefings name it. It is never `owner`. */
+export const titleOf = ({ role, name }: { role: string; name: string }) => `${role} ${name}`;
+
+export function readRoster(files: Files): Roster | undefined {
+  const text = files.text(ROSTER_FILE);
+  const roster = rosterShape.safeParse(parseJson(text ?? '')).data;
+  if (roster || text === undefined) return roster;
+  throw new Refusal(`${ROSTER_FILE} is damaged.`, 'Bring it back from git history.');
+}
+
+/** For those who must go on if the file is damaged. */
+export function peersOf(files: Files): Peer[] {
+  return rosterShape.safeParse(parseJson(files.text(ROSTER_FILE) ?? '')).data?.peers ?? [];
+}
+
+/** It comes from the first commit, so it outlasts any keeper. */
+export async function agentId(home: Home): Promise<string> {
+  const first = () => home.repository.git(['rev-list', '--first-parent', '--max-parents=0', 'HEAD', '--']);
+  return readRoster(home)?.id ?? (await first()).text.slice(0, 12);
+}
+
+export async function changeRoster<T>(tx: Transaction, change: (roster: Roster) => T | Promise<T>): Promise<T> {
+  const roster = readRoster(tx) ?? { id: await agentId(tx.home), peers: [] };
+  const result = await change(roster);
+  tx.write(ROSTER_FILE, `${JSON.stringify(roster, null, 2)}\n`);
+  return result;
+}
+
+/** It takes the place of one with its name and role. */
+export function enrol(roster: Roster, peer: Peer): void {
+  roster.peers = [...roster.peers.filter((each) => titleOf(each) !== titleOf(peer)), peer];
+  if (roster.peers.filter(({ revokedAt, role }) => !revokedAt && role !== 'former').length > MOST_PEERS)
+    throw new Refusal(`There may be ${MOST_PEERS} buds and kin.`);
+}
+
+export async function addFormerKeeper(tx: Transaction, { publicKey, epoch }: Partial<KeeperRecord>): Promise<void> {
+  if (!publicKey) return;
+  const peer = { name: `keeper-${Number(epoch) || 0}`, lane: laneOfKey(publicKey), key: publicKey };
+  await changeRoster(tx, (roster) => enrol(roster, { ...peer, role: 'former', since: iso(tx.home.now()) }));
+}

@@ -1,0 +1,92 @@
+// What this copy has sent. A note is committed here first, and stays until its receipt comes.
+
+import { jsonLines, parseJson } from '../../base/files/files.ts';
+import { formatCount } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { oneLine } from '../../base/text/text.ts';
+import { iso } from '../../base/time/time.ts';
+import { dateOf } from '../../kernel/budget/ledger.ts';
+import type { Files, Home } from '../../kernel/home/home.ts';
+import { newId } from '../../kernel/home/ids.ts';
+import { recordsBackwards } from '../../kernel/home/record-order.ts';
+import { type Transaction, transact } from '../../kernel/home/transaction.ts';
+import { type Address, type Note, noteShape, type Receipt, type Sealed, seal } from './note.ts';
+
+const MOST_WAITING = 2000;
+const ANSWERED = 'ledger/sent';
+
+const folderOf = (to: string) => `ledger/outgoing/${to}`;
+
+export const countWaiting = (files: Files, to: string) => files.list(folderOf(to)).length;
+
+export function requireRoom(files: Files, to: string): void {
+  if (countWaiting(files, to) >= MOST_WAITING)
+    throw new Refusal(
+      `${formatCount(MOST_WAITING)} notes wait for a receipt, and that is the limit.`,
+      'They have to be gathered first.',
+    );
+}
+
+/** Returns its id. */
+export function spool(tx: Transaction, address: Address, note: Note): string {
+  const at = iso(tx.home.now());
+  const isWaiting = (nonce: string) =>
+    tx.list(folderOf(address.to)).includes(`${seal(address, note, at, nonce).id}.json`);
+  const { id, body } = seal(address, note, at, newId(tx.home.runtime, '', isWaiting, 8));
+  tx.write(`${folderOf(address.to)}/${id}.json`, body);
+  return id;
+}
+
+export function waitingFor(files: Files, to: string): Sealed[] {
+  const names = files.list(folderOf(to)).filter((name) => /^[\w-]+\.json$/.test(name));
+  return names.map((name) => ({
+    id: name.slice(0, -'.json'.length),
+    body: files.text(`${folderOf(to)}/${name}`) ?? '',
+  }));
+}
+
+export const noteIn = ({ body }: Sealed) => noteShape.safeParse(parseJson(body)).data;
+
+export function describeNote(note: Note | undefined): string {
+  if (note?.kind === 'change') return `a change to ${oneLine(note.path, 60)}`;
+  if (note?.kind === 'order') return `\`${oneLine(note.operation, 40)}\``;
+  if (note?.kind === 'done') return `${note.task} is done`;
+  return note?.kind === 'ask' ? 'a request for a task' : oneLine(note?.text ?? '', 60);
+}
+
+export type Answered = Receipt & { at: string; what: string };
+
+/** Git history keeps what each said. */
+export async function takeReceipts(home: Home, to: string, receipts: Receipt[] = []): Promise<void> {
+  const open = (files: Files) => {
+    const byId = new Map(receipts.map((receipt) => [receipt.id, receipt]));
+    return waitingFor(files, to).flatMap((sealed) =>
+      byId.has(sealed.id) ? { sealed, receipt: byId.get(sealed.id) as Receipt } : [],
+    );
+  };
+  if (receipts.length === 0 || open(home).length === 0) return;
+  await transact(home, (tx) => {
+    const [secrets, answered] = [home.secrets(), open(tx)];
+    for (const [date, some] of Map.groupBy(answered, ({ sealed }) => dateOf(sealed.id))) {
+      const rows = some.map(({ sealed, receipt }): Answered => {
+        tx.remove(`${folderOf(to)}/${sealed.id}.json`);
+        return {
+          ...receipt,
+          detail: oneLine(secrets.redact(receipt.detail), 200),
+          at: iso(home.now()),
+          what: describeNote(noteIn(sealed)),
+        };
+      });
+      tx.append(`${ANSWERED}/${date}.jsonl`, jsonLines(rows));
+    }
+    return tx.commit('Take the receipts', 'selfsame');
+  });
+}
+
+/** Newest first. */
+export function answeredNotes(files: Files, most: number): Answered[] {
+  const rows: Answered[] = [];
+  const parse = (text: string) => text.split('\n').flatMap((line) => (parseJson(line) as Answered | undefined) ?? []);
+  for (const row of recordsBackwards(files, ANSWERED, parse)) if (rows.push(row) >= most) break;
+  return rows.slice(0, most);
+}

@@ -1,0 +1,115 @@
+import { MINUTE, plural } from '../../base/text/quantity.ts';
+import { explain, Refusal } from '../../base/text/refusal.ts';
+import { iso } from '../../base/time/time.ts';
+import { countMail } from '../../features/mail/mail.ts';
+import { messageArrivals } from '../../features/owner-words/feature.ts';
+import type { Driver, Feature } from '../../kernel/api/feature.ts';
+import { allowance, perWake } from '../../kernel/budget/allowance.ts';
+import type { Purpose } from '../../kernel/budget/ledger.ts';
+import { readSpending } from '../../kernel/budget/read-spending.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { WRITER } from '../../kernel/records/slots.ts';
+import { asWriter } from '../../kernel/wake/recover.ts';
+import { noWake, type WakeResult, wake } from '../../kernel/wake/wake.ts';
+import { lastRound, polling } from '../bifrost/last-round.ts';
+import { peersOf } from '../bifrost/roster.ts';
+import { countWaiting, noteIn, requireRoom, waitingFor } from '../bifrost/spool.ts';
+import { bankingOperations, bankNow } from './banking.ts';
+import { exchangeAsBud, quietUntil } from './exchange.ts';
+import { invitingOperations } from './inviting.ts';
+import { joiningOperations } from './joining.ts';
+import { membershipOf } from './membership.ts';
+import { seed } from './seed.ts';
+import { BUD_ASSIGNMENT, BUD_WORK, ownTasks } from './wake.ts';
+
+function requireSound(home: Home): void {
+  if (!home.isJoined) return;
+  const { isRevoked, address } = membershipOf(home);
+  if (isRevoked)
+    throw new Refusal('The keeper has revoked this bud.', 'Join again in a new folder, with a new invite.');
+  requireRoom(home, address.to);
+}
+
+/** It says that it is waking before it looks for the keeper's night. A keeper that it cannot reach does not stop it. */
+function wakeAsBud(driver: Driver, purpose: Purpose, cause: string): Promise<WakeResult> {
+  const { home, signal } = driver;
+  return asWriter(driver, async (recovered) => {
+    const wakingUntil = iso(home.now() + (perWake(home.settings, BUD_WORK).minutes + 1) * MINUTE);
+    await exchangeAsBud(home, { signal }, { wakingUntil });
+    const result = quietUntil(home)
+      ? noWake(
+          new Refusal("The keeper's night is running, and no bud starts a wake until it is over.", undefined, 'busy'),
+        )
+      : await wake(home, { ...driver, kind: BUD_WORK, assignment: BUD_ASSIGNMENT, seat: WRITER, purpose, cause });
+    const ended = await exchangeAsBud(home, { signal }, { wakingUntil: undefined }).catch((error) => ({
+      problems: [explain(error)],
+    }));
+    return { ...result, recovered, reports: [...result.reports, ...ended.problems] };
+  }).catch(noWake);
+}
+
+function isAsking(home: Home): boolean {
+  const { to, from } = membershipOf(home).address;
+  return (
+    waitingFor(home, to).some((sealed) => noteIn(sealed)?.kind === 'ask') ||
+    peersOf(home).some(({ lane, isAsking }) => lane === from && isAsking)
+  );
+}
+
+async function poll(home: Home, signal: AbortSignal): Promise<string[]> {
+  const { problems, warnings } = await exchangeAsBud(home, { signal }, { wakingUntil: undefined });
+  // While its copy is behind, it cannot tell whether it has asked.
+  const isIdle = problems.length + warnings.length === 0 && ownTasks(home).length === 0 && !isAsking(home);
+  const spending = readSpending(home, home.now(), home.settings.timezone);
+  const hasRoom = 'granted' in allowance(home.settings, spending, 'self', home.now());
+  if (isIdle && hasRoom && !membershipOf(home).isRevoked) await bankNow(home, { kind: 'ask' });
+  return [...problems, ...warnings];
+}
+
+const status: Feature['status'] = (home) => {
+  if (!home.isJoined) return { data: {}, lines: [], waiting: [] };
+  const { name, address, self = '' } = membershipOf(home);
+  const bud = {
+    name,
+    self,
+    tasks: ownTasks(home).map(({ id }) => id),
+    waiting: countWaiting(home, address.to),
+    quiet: Boolean(quietUntil(home)),
+  };
+  const facts = [
+    `${name}, with the self at ${self.slice(0, 7)}`,
+    bud.tasks.join(' ') || 'no task',
+    `${plural(bud.waiting, 'note')} without a receipt`,
+  ];
+  return {
+    data: { bud },
+    lines: [['Bud', [...facts, ...(bud.quiet ? ["quiet for the keeper's night"] : [])].join('; ')]],
+    waiting: [],
+  };
+};
+
+/** Copies that work elsewhere, and can only send the keeper notes. */
+export const buds: Feature = {
+  isForBuds: true,
+  operations: [...invitingOperations, ...joiningOperations, ...bankingOperations, seed],
+  kinds: [BUD_WORK],
+  requireSound,
+  lead: (home) => (home.isJoined ? { kind: BUD_WORK, assignment: BUD_ASSIGNMENT, wake: wakeAsBud } : undefined),
+  arrivals: (home) =>
+    home.isJoined
+      ? [
+          ...messageArrivals(home),
+          ...ownTasks(home).map(({ id, fields }) => ({
+            key: `${id} ${fields.assigned}`,
+            what: `task ${id}`,
+            at: Date.parse(fields.assigned ?? '') || home.now(),
+            source: 'agent' as const,
+          })),
+        ]
+      : [],
+  hasOpenWork: (tx) => tx.home.isJoined && ownTasks(tx.home, tx).length + countMail(tx, 'inbox') > 0,
+  duties: (home) =>
+    home.isJoined ? [polling(home, (signal) => poll(home, signal).catch((error) => [explain(error)]))] : [],
+  faults: (home) => (home.isJoined ? [...lastRound(home).problems, ...lastRound(home).warnings] : []),
+  status,
+};

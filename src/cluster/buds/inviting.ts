@@ -1,0 +1,165 @@
+// The keeper's commands about its buds.
+import * as z from 'zod/mini';
+import { newPrivateKey, PUBLIC_KEY, Signer } from '../../base/git/signing.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { columns } from '../../base/text/text.ts';
+import { iso } from '../../base/time/time.ts';
+import { operation } from '../../kernel/api/operation.ts';
+import { transact } from '../../kernel/home/transaction.ts';
+import { isNight, NIGHT_RUNS } from '../../kernel/records/slots.ts';
+import { realPaths } from '../../kernel/sandbox/places.ts';
+import { NAME, requireName, unknownName } from '../../kernel/settings/record-types.ts';
+import { remote } from '../../kernel/settings/work-settings.ts';
+import { releaseAssigned, tasksHeldBy } from '../bifrost/assigning.ts';
+import { gather } from '../bifrost/gather.ts';
+import { lastRound } from '../bifrost/last-round.ts';
+import { changeRoster, enrol, laneId, laneOfKey, type Peer, peersOf, titleOf } from '../bifrost/roster.ts';
+import { writeToken } from '../bifrost/tokens.ts';
+import { LEASE } from '../keeper/lease.ts';
+import { Remote } from '../keeper/remote.ts';
+
+const address = z.string().check(z.refine((text) => remote.read(text) !== undefined));
+
+export const inviteShape = z.object({
+  name: z.string().check(z.regex(NAME)),
+  agent: laneId,
+  keeper: z.string().check(z.regex(PUBLIC_KEY)),
+  /** A private key that is good for one thing: to say, once, which key is the bud's. */
+  secret: z.string(),
+  self: address,
+  branch: z.string().check(z.regex(/^refs\/heads\/[^\s:*?[\\^~]+$/)),
+  bifrost: address,
+});
+
+const placeOf = (url: string) => (realPaths([url])[0] ?? url).replace(/\/?(\.git)?\/*$/, '');
+
+const name = { help: 'Such as laptop.', position: 'word' } as const;
+
+const invite = operation({
+  name: 'bud invite',
+  summary: 'Make the invite with which one bud joins. It is a secret until that has happened.',
+  parameters: { name },
+  async owner({ home, features }, input) {
+    home.requireKeeper();
+    home.requireValidSettings();
+    if (isNight(home)) throw new Refusal(NIGHT_RUNS, undefined, 'busy');
+    const [name, { 'bifrost.remote': lanes, 'sync.remote': origin }] = [
+      requireName(input.name, "a bud's name"),
+      home.settings,
+    ];
+    if (!lanes)
+      throw new Refusal(
+        'There is no bifrost.',
+        'Make an empty git repository that buds may write, and run `selfsame config set bifrost.remote URL`.',
+      );
+    const [bifrost, self] = [
+      await new Remote(home, lanes).address(),
+      await new Remote(home, origin ?? home.root).address(),
+    ];
+    if (placeOf(bifrost) === placeOf(self) || (await new Remote(home, lanes).refs(LEASE).catch(() => []))[0])
+      throw new Refusal('The bifrost must be a repository of its own, or a bud could write the self.');
+    if ([bifrost, self].some((each) => !remote.read(each) || home.secrets().describe(each)))
+      throw new Refusal("A remote's URL has a password in it, which an invite must not carry.");
+    // One that has joined since the last round must not be taken for one that never did.
+    if (peersOf(home).some((each) => titleOf(each) === `bud ${name}`)) await gather({ home, features });
+
+    const secret = newPrivateKey();
+    const agent = await transact(home, async (tx) => {
+      const { publicKey } = new Signer(secret);
+      const id = await changeRoster(tx, (roster) => {
+        if (roster.peers.some((each) => titleOf(each) === `bud ${name}` && each.key && !each.revokedAt))
+          throw new Refusal(
+            `The bud ${name} has joined already.`,
+            `Take another name, or first run \`selfsame bud revoke ${name}\`.`,
+          );
+        enrol(roster, {
+          name,
+          role: 'bud',
+          lane: laneOfKey(publicKey),
+          key: null,
+          invite: publicKey,
+          since: iso(home.now()),
+        });
+        return roster.id;
+      });
+      await tx.commit(`Invite the bud ${name}`);
+      return id;
+    });
+    const { problems } = await gather({ home, features });
+    const token = writeToken('invite', {
+      name,
+      agent,
+      keeper: home.signer?.publicKey,
+      secret,
+      self,
+      branch: home.repository.branch(),
+      bifrost,
+    });
+    const text = `Where the bud is to run, with read access to ${self} and write access to ${bifrost}:\n\nselfsame bud join DIR --invite ${token}`;
+    return { data: { name, invite: token }, text, warnings: problems };
+  },
+});
+
+const revoke = operation({
+  name: 'bud revoke',
+  summary:
+    'Take nothing more from a bud or a former keeper, and free its task. Take away its access to the remotes too.',
+  parameters: { name },
+  async owner({ home, features }, { name }) {
+    home.requireKeeper();
+    await transact(home, async (tx) => {
+      await changeRoster(tx, ({ peers }) => {
+        const live = peers.filter(({ role, revokedAt }) => role !== 'kin' && !revokedAt);
+        const peer = live.find((each) => each.name === name);
+        if (!peer)
+          throw unknownName(
+            'bud',
+            name,
+            live.map((each) => each.name),
+          );
+        peer.revokedAt = iso(home.now());
+        releaseAssigned(tx, titleOf(peer));
+      });
+      await tx.commit(`Revoke the bud ${name}`);
+    });
+    const { problems } = isNight(home) ? { problems: [] } : await gather({ home, features });
+    return {
+      data: { name, revoked: true },
+      text: `Revoked ${name}. It can read the self until you take its git access away.`,
+      warnings: problems,
+    };
+  },
+});
+
+const stateOf = ({ revokedAt, role, key }: Peer) =>
+  revokedAt ? 'revoked' : role === 'former' ? 'former keeper' : key ? 'joined' : 'invited';
+
+const list = operation({
+  name: 'bud list',
+  summary: 'List the buds as of the last `gather`, each with when it was heard from, to the hour, and its task.',
+  parameters: {},
+  owner({ home }) {
+    const { heard } = lastRound(home);
+    const data = peersOf(home)
+      .filter(({ role }) => role !== 'kin')
+      .map((peer) => ({
+        name: peer.name,
+        state: stateOf(peer),
+        heardAt: heard[peer.lane] ?? null,
+        tasks: tasksHeldBy(home, titleOf(peer), home.now()).map(({ id }) => id),
+        asking: Boolean(peer.isAsking),
+      }));
+    const rows = data.map(({ name, state, heardAt, tasks, asking }) => [
+      name,
+      state,
+      heardAt ? home.when(heardAt) : '',
+      tasks.join(' ') || (asking ? 'asks for one' : ''),
+    ]);
+    return {
+      data,
+      text: rows.length > 0 ? columns([['BUD', 'STATE', 'LAST HEARD', 'TASK'], ...rows]) : 'There is no bud.',
+    };
+  },
+});
+
+export const invitingOperations = [list, invite, revoke];

@@ -1,0 +1,45 @@
+// What makes a folder a bud is in its account: its own key, and the keeper's key as its owner gave it.
+
+import { readBytes, readJson, writeWhole } from '../../base/files/files.ts';
+import { Signer } from '../../base/git/signing.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { BUD_FILE, BUD_KEY } from '../../kernel/home/keeper.ts';
+import type { Address } from '../bifrost/note.ts';
+import { titleOf } from '../bifrost/roster.ts';
+
+export interface Membership {
+  name: string;
+  /** Of its lane to the keeper. */
+  address: Address;
+  /** The invite's signature of its key. */
+  proof: string;
+  keeper: string;
+  branch: string;
+  /** The keeper's commit that its copy of the self is of. */
+  self?: string;
+  /** As the keeper last said. */
+  quietUntil?: string;
+  isRevoked?: boolean;
+  /** While a wake of its own runs. */
+  wakingUntil?: string;
+}
+
+export function membershipOf(home: Home): Membership {
+  const membership = home.isJoined && readJson<Membership>(home.state(BUD_FILE));
+  if (membership) return membership;
+  throw new Refusal(
+    home.role === 'keeper' ? 'This is the keeper, and only a bud does that.' : 'This copy has not joined as a bud.',
+    'A bud is made with `selfsame bud invite NAME` at the keeper, and then `selfsame bud join DIR --invite TEXT`.',
+  );
+}
+
+/** The caller holds the bifrost's lock. */
+export function saveMembership(home: Home, membership: Membership): void {
+  writeWhole(home.state(BUD_FILE), JSON.stringify(membership), { durable: true });
+}
+
+export const budsSigner = (home: Home) => new Signer(`${readBytes(home.state(BUD_KEY))}`);
+
+/** As the keeper's tasks name it. */
+export const holderName = (home: Home) => titleOf({ role: 'bud', name: membershipOf(home).name });

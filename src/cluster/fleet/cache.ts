@@ -1,0 +1,79 @@
+// One worker's copies of the homes that it has visited.
+import { mkdirSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { listFolder, lookAt, removeAll } from '../../base/files/files.ts';
+import { acquire, type Lock } from '../../base/files/locks.ts';
+import type { Runtime } from '../../base/system/runtime.ts';
+import { Home } from '../../kernel/home/home.ts';
+import type { Enlistment } from '../../kernel/home/keeper.ts';
+import { stateRoot } from '../../kernel/home/state-folder.ts';
+import { SIDE_SEATS, WRITER } from '../../kernel/records/slots.ts';
+import { sweepSeat } from '../../kernel/wake/recover.ts';
+import { digestOf } from '../bifrost/note.ts';
+import { openCopy, removeCopy } from './copy.ts';
+
+/** In the state folder, which no wake can see. */
+export const fleetFolder = (runtime: Runtime, ...parts: string[]) => join(stateRoot(runtime), 'fleet', ...parts);
+
+export class Cache {
+  /** Tells it from those of other workers in this account. */
+  readonly number: number;
+  /** The agents that are being visited. */
+  readonly inUse = new Set<string>();
+  readonly #runtime: Runtime;
+  readonly #most: number;
+  readonly #lock: Lock;
+
+  private constructor(runtime: Runtime, most: number, number: number, lock: Lock) {
+    this.number = number;
+    this.#runtime = runtime;
+    this.#most = most;
+    this.#lock = lock;
+  }
+
+  /** Takes the first that no worker has, and ends any engine that its last one left running. */
+  static async take(runtime: Runtime, most: number): Promise<Cache> {
+    mkdirSync(fleetFolder(runtime), { recursive: true });
+    for (let number = 1; ; number++) {
+      const lock = await acquire(fleetFolder(runtime, `worker-${number}.lock`), 0);
+      if (!lock) continue;
+      const cache = new Cache(runtime, most, number, lock);
+      for (const { home } of cache.#copies())
+        for (const seat of home?.findInState() ? [WRITER, ...SIDE_SEATS] : []) await sweepSeat(home as Home, seat);
+      return cache;
+    }
+  }
+
+  get #folder(): string {
+    return fleetFolder(this.#runtime, `worker-${this.number}`);
+  }
+
+  #copies() {
+    return listFolder(this.#folder).map((each) => {
+      const folder = join(this.#folder, each);
+      const [name = ''] = listFolder(folder);
+      const home = name ? new Home(join(realpathSync(folder), name), this.#runtime) : undefined;
+      return { folder, name, home, usedAt: lookAt(folder)?.mtimeMs ?? 0 };
+    });
+  }
+
+  #makeRoom(): void {
+    const over = listFolder(this.#folder).length + 1 - this.#most;
+    if (over <= 0) return;
+    const idle = this.#copies().filter(({ name }) => !this.inUse.has(name));
+    for (const { folder, home } of idle.sort((one, other) => one.usedAt - other.usedAt).slice(0, over))
+      if (home) removeCopy(home);
+      else removeAll(folder);
+  }
+
+  /** A name that has come to stand for another remote or key gets a new copy, with nothing of the old one's. */
+  open(enlistment: Enlistment, key: string, runtime: Runtime): Promise<Home> {
+    const folder = join(this.#folder, digestOf(JSON.stringify([enlistment, key])));
+    if (!lookAt(folder)) this.#makeRoom();
+    return openCopy(folder, enlistment, key, runtime);
+  }
+
+  release(): void {
+    this.#lock.release();
+  }
+}

@@ -1,0 +1,60 @@
+// A working copy that is only a cache of the remote. It can be removed at any time, and is then fetched again.
+import { mkdirSync, realpathSync, utimesSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { lookAt, removeAll } from '../../base/files/files.ts';
+import { homeTree } from '../../base/git/work-tree.ts';
+import type { Lease, Runtime } from '../../base/system/runtime.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { hasUnfinishedCommit } from '../../kernel/home/commit.ts';
+import { Home } from '../../kernel/home/home.ts';
+import { type Enlistment, writeKey } from '../../kernel/home/keeper.ts';
+import { bindState } from '../../kernel/home/state-folder.ts';
+import { enlist } from '../keeper/terms.ts';
+
+export function removeCopy(home: Home): void {
+  const state = home.findInState();
+  if (state) removeAll(state);
+  removeAll(dirname(home.root));
+}
+
+/** It lies in `folder`, under the agent's name, which is what a home goes by. */
+export async function openCopy(folder: string, enlistment: Enlistment, key: string | undefined, runtime: Runtime) {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const home = new Home(join(realpathSync(folder), enlistment.name), runtime);
+  if (lookAt(home.root) && (!home.enlistment || hasUnfinishedCommit(home.repository))) removeCopy(home);
+  if (!home.enlistment) {
+    mkdirSync(home.root, { recursive: true, mode: 0o700 });
+    await home.repository.init();
+    const state = bindState(home.repository, runtime);
+    if (key) writeKey(state, key);
+    enlist(home, enlistment);
+  }
+  utimesSync(folder, new Date(), new Date());
+  return home;
+}
+
+/** Makes it hold exactly that commit. What it had not published is gone. */
+export async function checkOut(home: Home, branch: string, tip: string): Promise<void> {
+  const { repository } = home;
+  const tree = homeTree(repository);
+  if (repository.branch() !== branch || tree.commit !== tip || (await repository.head()) !== tip) {
+    try {
+      await repository.git(['symbolic-ref', 'HEAD', branch]);
+      await repository.git(['update-ref', 'HEAD', tip]);
+      await tree.update(async () => {
+        await tree.git(['read-tree', '--reset', '-u', tip]);
+        await tree.git(['clean', '-ffdq']);
+        return tip;
+      });
+    } catch (error) {
+      removeCopy(home);
+      throw error;
+    }
+  }
+  home.requireKnownFormat();
+}
+
+/** Lets a copy be read and written as its keeper would, and act on nothing. */
+export function readOnlyLease(remote: string): Lease {
+  return { remote, epoch: 0, publish: () => Promise.reject(new Refusal('Only a worker can do that.')) };
+}

@@ -1,0 +1,66 @@
+import { plural } from '../../base/text/quantity.ts';
+import type { Feature } from '../../kernel/api/feature.ts';
+import { operation } from '../../kernel/api/operation.ts';
+import { describeShare, hasCap, readCap } from '../../kernel/budget/shared-caps.ts';
+import { dayOf, readCaps, usedOn, writeCaps } from './cap.ts';
+import { inDatabase } from './database.ts';
+import { waitingOrders } from './following.ts';
+import { fleetAdd, fleetRemove } from './membership.ts';
+import { describeAgents, describeOverview, NO_CAP, readAgents, readOverview } from './overview.ts';
+import { ringThosePutOff } from './roster.ts';
+import { fleetWork } from './working.ts';
+
+const status = operation({
+  name: 'fleet status',
+  summary: "Show the workers, today's spend against the cap, and the agents that are overdue or failing.",
+  parameters: {},
+  async owner(owner) {
+    const data = await inDatabase(owner.runtime, readOverview);
+    return { data, text: describeOverview(data) };
+  },
+});
+
+const list = operation({
+  name: 'fleet list',
+  summary: 'List every agent, with its state, its last wake and what it has cost today.',
+  parameters: {},
+  async owner(owner) {
+    const data = await inDatabase(owner.runtime, readAgents);
+    return { data, text: describeAgents(data, owner.runtime.now()) };
+  },
+});
+
+const cap = operation({
+  name: 'fleet cap',
+  summary: 'Show or set what all agents together may use in a UTC day. Their own caps hold as well.',
+  parameters: {
+    usd: { help: 'Dollars, or off.', optional: true },
+    wakes: { help: 'Wakes, or off.', optional: true },
+  },
+  owner(owner, { usd, wakes }) {
+    const change = {
+      ...(usd !== undefined && { usd: readCap('usd', usd) }),
+      ...(wakes !== undefined && { wakes: readCap('wakes', wakes) }),
+    };
+    return inDatabase(owner.runtime, async (session, now) => {
+      if (Object.keys(change).length > 0) {
+        await ringThosePutOff(session, now);
+        await writeCaps(session, { ...(await readCaps(session, 'FOR UPDATE')), ...change });
+      }
+      const [caps, used] = [await readCaps(session), await usedOn(session, dayOf(now))];
+      return {
+        data: { caps, used },
+        text: `Today (UTC): ${describeShare(used, caps)}.${hasCap(caps) ? '' : ` ${NO_CAP}`}`,
+      };
+    });
+  },
+});
+
+/** Many agents on many machines. */
+export const fleet: Feature = {
+  operations: [status, list, fleetAdd, fleetRemove, cap, fleetWork],
+  faults(home) {
+    const waiting = home.enlistment ? waitingOrders(home).length : 0;
+    return waiting > 0 ? [`This copy has no receipt yet for ${plural(waiting, 'order')}: selfsame sync`] : [];
+  },
+};

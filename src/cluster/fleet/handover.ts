@@ -1,0 +1,127 @@
+// How an agent passes from its keeper to a fleet, and back. Which of them has it is in the lease, and so in git.
+
+import { removeAll } from '../../base/files/files.ts';
+import { isLocked } from '../../base/files/locks.ts';
+import { isCommitSignedBy, signerFor } from '../../base/git/signing.ts';
+import { explain, Refusal } from '../../base/text/refusal.ts';
+import { nameSome } from '../../base/text/text.ts';
+import type { Caller } from '../../kernel/api/owner-call.ts';
+import { changeSetting } from '../../kernel/home/change-setting.ts';
+import { Home } from '../../kernel/home/home.ts';
+import { type Enlistment, FLEET_FILE } from '../../kernel/home/keeper.ts';
+import { transact } from '../../kernel/home/transaction.ts';
+import { listVaults } from '../../kernel/home/vaults.ts';
+import { asWriter } from '../../kernel/wake/recover.ts';
+import { mergeInto } from '../keeper/history.ts';
+import { LEASE, Origin, originOf } from '../keeper/lease.ts';
+import { publish, requireLease } from '../keeper/publish.ts';
+import { underLock } from '../keeper/remote.ts';
+import { enlist, storeTerms } from '../keeper/terms.ts';
+import { pack, unpack } from './carried.ts';
+import { readOnlyLease } from './copy.ts';
+import { fastForward, takeReceipts, waitingOrders } from './following.ts';
+import { findKey } from './keys.ts';
+import { carryOut, fetchOrders } from './orders.ts';
+import { heldBy, lanesIn, type Survey, survey } from './survey.ts';
+
+export function requireMovable(home: Home): void {
+  if (home.reload().values['life.enabled'] || listVaults(home).length > 0)
+    throw new Refusal('A life or a vault stays on one machine, so no fleet can run a home that has one.');
+}
+
+/** Publishes all that the keeper has, and stops it from writing more. */
+export async function standDown(caller: Caller, enlistment: Enlistment): Promise<void> {
+  const [{ home, signal }, { remote }] = [caller, enlistment];
+  home.requireKeeper();
+  home.requireValidSettings();
+  requireMovable(home);
+  if (isLocked(home.lockPath('daemon')))
+    throw new Refusal(
+      `The daemon of ${home.root} is running.`,
+      'Stop it. If it is a service: `selfsame service uninstall`.',
+    );
+  const [origin, synced] = [new Origin(home, remote, { signal }), await originOf(home)?.address()];
+  if (synced && synced !== remote)
+    throw new Refusal(`The sync.remote of ${home.root} is ${synced}.`, `Give that, or set sync.remote to ${remote}.`);
+  await asWriter(caller, async () => {
+    if (!synced) {
+      await publish(home, origin);
+      await changeSetting(home, 'sync.remote', remote, 'Set sync.remote');
+    }
+    // One of the owner's commands may commit in between.
+    while (!home.enlistment) {
+      const { commit } = await publish(home, origin);
+      await transact(home, async () => (await home.repository.head()) === commit && enlist(home, enlistment));
+    }
+  });
+}
+
+/** Puts a fleet's lease in the place of a keeper's. */
+export async function openLease(copy: Home, { name, remote }: Enlistment, found: Survey, own: Home | undefined) {
+  const signer = signerFor(findKey(copy.runtime, name));
+  const { refs, lease } = found;
+  const hint = "Run this in the keeper's folder, or name that with -C.";
+  if (!lease) throw new Refusal(`No keeper has published to ${remote}.`, hint);
+  if (!signer || !isCommitSignedBy(signer.publicKey, lease.raw))
+    throw new Refusal(`The keeper of ${remote} has not handed it over, and its key is not here.`, hint);
+  const branch = [...refs].find(([ref, id]) => ref !== LEASE && id === lease.id)?.[0];
+  if (!branch)
+    throw new Refusal(`${remote} has commits that its keeper did not publish.`, '`selfsame sync` there shows them.');
+  const terms = { name, branch, epoch: 0, holder: null, lanes: '', carried: own ? pack(own) : {} };
+  await new Origin(copy, remote).swap(
+    { lease: lease.id },
+    { [LEASE]: await storeTerms(copy, signer, lease.id, terms) },
+  );
+}
+
+/** Returns the paths that both had changed, where the owner's versions stand. */
+function catchUp(home: Home, tip: string): Promise<string[]> {
+  const merge = () =>
+    transact(home, async (tx) => {
+      const conflicts = await mergeInto(tx, tip);
+      await tx.commit('Catch up with the fleet', 'owner', { merges: tip, evenIfEmpty: true });
+      return conflicts;
+    });
+  return fastForward(home, tip).then(() => [], merge);
+}
+
+function closeLease({ home: own, features, signal }: Caller, { name, remote }: Enlistment): Promise<string[]> {
+  const home = new Home(own.root, { ...own.runtime, lease: readOnlyLease(remote) });
+  return underLock(home, 'bifrost', async () => {
+    const [found, warnings] = [await survey(home, remote, signal), [] as string[]];
+    const { lease, terms } = found;
+    if (lease && isCommitSignedBy(home.signer?.publicKey ?? '', lease.raw)) {
+      const holder = terms && heldBy(terms, home.now());
+      if (holder)
+        throw new Refusal(
+          `${holder.worker} is still at work on ${name}. No other worker comes after it.`,
+          'Run this again when it has left.',
+          'busy',
+        );
+      if (terms) unpack(home, terms);
+      if (terms) await new Origin(home, remote, { signal }).swap({ lease: lease.id }, { [LEASE]: terms.tip });
+      const conflicts = await catchUp(home, terms?.tip ?? lease.id);
+      if (conflicts.length > 0)
+        warnings.push(`You and the fleet had both changed ${nameSome(conflicts, 10)}. Your versions stand.`);
+    }
+    const caller = { home, features, signal };
+    await carryOut(caller, [...(await fetchOrders(caller, remote, lanesIn(found).senders)), ...waitingOrders(home)]);
+    for (const { result, detail } of takeReceipts(home))
+      if (result !== 'received') warnings.push(`NOT carried out: ${detail}`);
+    removeAll(home.state(FLEET_FILE));
+    return warnings;
+  });
+}
+
+/**
+ * Makes the owner's copy the keeper again, with every order carried out, unless a clone has claimed the home meanwhile.
+ * Safe to repeat. Returns warnings.
+ */
+export async function takeBack(caller: Caller): Promise<string[]> {
+  const [{ home, signal }, enlistment] = [caller, caller.home.enlistment as Enlistment];
+  const warnings = await closeLease(caller, enlistment);
+  await requireLease(home, new Origin(home, enlistment.remote, { signal })).catch((error) =>
+    warnings.push(`${home.root}: ${explain(error)}`),
+  );
+  return warnings;
+}

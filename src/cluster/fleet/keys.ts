@@ -1,0 +1,86 @@
+// The folder of secrets that the operator gives each worker: NAME.key, and NAME.secrets for an agent that has any.
+import { mkdirSync, renameSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { parseJson, readBytes, removeAll, writeWhole } from '../../base/files/files.ts';
+import { signerFor } from '../../base/git/signing.ts';
+import type { Runtime } from '../../base/system/runtime.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { decodeText } from '../../base/text/text.ts';
+import { type Home, TELEGRAM_TOKEN } from '../../kernel/home/home.ts';
+import { FLEET_KEYS, readKey } from '../../kernel/home/keeper.ts';
+import { stateRoot } from '../../kernel/home/state-folder.ts';
+import { removeSecret, type StoredSecret } from '../../kernel/secrets/store.ts';
+
+const PRIVATE = { mode: 0o600, durable: true };
+
+export function keysFolder(runtime: Runtime): string {
+  const given = runtime.env[FLEET_KEYS];
+  if (given && !isAbsolute(given)) throw new Refusal(`${FLEET_KEYS} must be a full path.`);
+  return given || join(stateRoot(runtime), 'fleet', 'keys');
+}
+
+const pathOf = (runtime: Runtime, name: string, kind: 'key' | 'secrets') =>
+  join(keysFolder(runtime), `${name}.${kind}`);
+
+export function findKey(runtime: Runtime, name: string): string | undefined {
+  const path = pathOf(runtime, name, 'key');
+  const key = readBytes(path)?.toString();
+  if (key !== undefined && !signerFor(key)) throw new Refusal(`${path} is not a keeper's key.`);
+  return key;
+}
+
+export function requireKey(runtime: Runtime, name: string): string {
+  const key = findKey(runtime, name);
+  if (key) return key;
+  throw new Refusal(
+    `There is no ${pathOf(runtime, name, 'key')}.`,
+    `Copy it from where \`fleet add\` ran, or name its folder in ${FLEET_KEYS}.`,
+  );
+}
+
+/** What was there is set aside, since it may be the only copy. */
+function replace(path: string, text: string | undefined, now: number): void {
+  const old = readBytes(path)?.toString();
+  if (old === text) return;
+  if (old !== undefined) renameSync(path, `${path}.replaced-${now}`);
+  if (text !== undefined) writeWhole(path, text, PRIVATE);
+}
+
+/** Returns the files. No worker runs a Telegram bot, so its token stays behind. */
+export function exportKeys(home: Home, name: string): string[] {
+  const [keyPath, secretsPath] = [pathOf(home.runtime, name, 'key'), pathOf(home.runtime, name, 'secrets')];
+  const secrets = [...home.storedSecrets()]
+    .filter(([each]) => each !== TELEGRAM_TOKEN)
+    .map(([each, { value, kinds }]) => [each, { value, kinds }]);
+  mkdirSync(keysFolder(home.runtime), { recursive: true, mode: 0o700 });
+  replace(keyPath, readKey(home.state()), home.now());
+  replace(secretsPath, secrets.length > 0 ? JSON.stringify(Object.fromEntries(secrets)) : undefined, home.now());
+  return secrets.length > 0 ? [keyPath, secretsPath] : [keyPath];
+}
+
+export function removeKeys(runtime: Runtime, name: string): void {
+  for (const kind of ['key', 'secrets'] as const) removeAll(pathOf(runtime, name, kind));
+}
+
+/** Makes a copy hold exactly the secrets in the folder. */
+export function importSecrets(home: Home, name: string): void {
+  const path = pathOf(home.runtime, name, 'secrets');
+  const bytes = readBytes(path);
+  const given = (bytes ? parseJson(decodeText(bytes)) : {}) as Record<string, StoredSecret> | undefined;
+  const entries = Object.entries(given ?? {});
+  const isSound = ([each, secret]: (typeof entries)[number]) =>
+    /^\w+$/.test(each) &&
+    typeof secret?.value === 'string' &&
+    Array.isArray(secret.kinds) &&
+    secret.kinds.every((kind) => kind === 'work');
+  if (!given || !entries.every(isSound))
+    throw new Refusal(
+      `${path} cannot be read.`,
+      'It must be JSON without comments or trailing commas: {"NAME": {"value": "...", "kinds": ["work"]}}, or with "kinds": [].',
+    );
+  const stored = home.storedSecrets();
+  for (const each of stored.keys()) if (!Object.hasOwn(given, each)) removeSecret(home.state(), each);
+  for (const [each, { value, kinds }] of entries)
+    if (stored.get(each)?.value !== value || `${stored.get(each)?.kinds}` !== `${kinds}`)
+      home.storeSecret(each, value, kinds);
+}

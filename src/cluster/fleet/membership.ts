@@ -1,0 +1,199 @@
+import { isAbsolute, resolve } from 'node:path';
+import { signerFor } from '../../base/git/signing.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { oneLine } from '../../base/text/text.ts';
+import { iso } from '../../base/time/time.ts';
+import { type Owner, operation, type Reply } from '../../kernel/api/operation.ts';
+import { hasCap } from '../../kernel/budget/shared-caps.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { type Enlistment, KEEPER_FILE, parseKeeperRecord, readKey, writeKey } from '../../kernel/home/keeper.ts';
+import { bindState, expandTilde } from '../../kernel/home/state-folder.ts';
+import { NAME } from '../../kernel/settings/record-types.ts';
+import { remote as remoteType } from '../../kernel/settings/work-settings.ts';
+import { digestOf } from '../bifrost/note.ts';
+import { keeperAt } from '../keeper/history.ts';
+import { Remote } from '../keeper/remote.ts';
+import { enlist } from '../keeper/terms.ts';
+import { fleetFolder } from './cache.ts';
+import { book, chargesOf, readCaps } from './cap.ts';
+import { checkOut, openCopy, readOnlyLease, removeCopy } from './copy.ts';
+import { type Database, inDatabase, withDatabase } from './database.ts';
+import { openLease, standDown, takeBack } from './handover.ts';
+import { exportKeys, findKey, importSecrets, removeKeys } from './keys.ts';
+import { NO_CAP } from './overview.ts';
+import { findOwnCopy, homeAround } from './owners-copies.ts';
+import { enrol, requireFreeName, strike } from './roster.ts';
+import { standingOf } from './standing.ts';
+import { requireEnlisted, type Survey, survey } from './survey.ts';
+
+const name = { help: 'What the fleet calls the agent.', position: 'word' } as const;
+
+function requireName(given: string): void {
+  if (NAME.test(given)) return;
+  throw new Refusal(
+    `\`${oneLine(given, 50)}\` is no name: use up to 40 letters, digits, \`-\` and \`_\`.`,
+    undefined,
+    'usage',
+  );
+}
+
+/** As any worker would have to name it. */
+async function addressOf({ runtime }: Owner, here: Home | undefined, given: string | undefined): Promise<string> {
+  const named = given ?? here?.enlistment?.remote ?? here?.settings['sync.remote'];
+  if (!named) throw new Refusal('`remote` is missing.', "Give the URL of the home's git remote.", 'usage');
+  const isAsGiven = isAbsolute(named) || named.includes(':');
+  const address =
+    here && NAME.test(named)
+      ? await new Remote(here, named).address()
+      : isAsGiven
+        ? named
+        : resolve(expandTilde(runtime, named));
+  if (remoteType.read(address)) return address;
+  throw new Refusal('`remote` must be a git URL without a password in it, or a path.', undefined, 'usage');
+}
+
+/** What stays on one machine, and so does not work as it did. */
+function caveats({ settings }: Home): string[] {
+  return [
+    settings['telegram.owner'] !== null &&
+      'No worker runs the Telegram bot. Alerts go to alerts.webhook and alerts.command.',
+    settings.workspaces.size > 0 && 'Each worker clones the workspaces for itself, so only what a wake pushes lasts.',
+    [...settings.actions.values()].some(({ approve }) => approve) && 'An action cannot be approved in a fleet.',
+    settings.transcripts === 'local' && "Transcripts are local, so they stay in the workers' caches.",
+  ].filter((line) => typeof line === 'string');
+}
+
+interface Adding {
+  owner: Owner;
+  here: Home | undefined;
+  enlistment: Enlistment;
+  /** A throwaway copy. */
+  copy: Home;
+  signal: AbortSignal;
+}
+
+/** The copy in this account that has the key stands down. Failing that, a clone becomes the owner's copy, if the key is here. */
+async function enlistOwnCopy({ owner, here, enlistment, copy, signal }: Adding, found: Survey) {
+  const { runtime, allFeatures: features } = owner;
+  const { publicKey } = found.lease ? await keeperAt(copy.repository, found.lease.id) : {};
+  const isKeyed = (home: Home) => !home.deposition && home.signer?.publicKey === publicKey;
+  // A keeper that has not published its claim yet has a key that the remote does not name.
+  const isHere =
+    here?.role === 'keeper' && (!found.lease || (await here.repository.isAncestor(found.terms?.tip ?? found.lease.id)));
+  const own = isHere ? here : publicKey && findOwnCopy(runtime, here, isKeyed);
+  if (own) {
+    if (own.enlistment || (found.terms && isKeyed(own))) enlist(own, enlistment);
+    else await standDown({ home: own, features, signal }, enlistment);
+    return { own, files: exportKeys(own, enlistment.name) };
+  }
+  const key = findKey(runtime, enlistment.name);
+  const isClone =
+    here &&
+    !here.isJoined &&
+    !readKey(here.findInState()) &&
+    parseKeeperRecord(here.text(KEEPER_FILE)).publicKey === publicKey;
+  if (!key || !isClone || signerFor(key)?.publicKey !== publicKey) return { own: undefined, files: [] };
+  const state = bindState(here.repository, runtime);
+  importSecrets(here, enlistment.name);
+  enlist(here, enlistment);
+  writeKey(state, key);
+  return { own: here, files: [] };
+}
+
+async function add(adding: Adding, database: Database): Promise<Reply> {
+  const { owner, enlistment, copy, signal } = adding;
+  const { name, remote } = enlistment;
+  const look = () => survey(copy, remote, signal);
+  let found = await look();
+  if (found.terms && found.terms.name !== name)
+    throw new Refusal(`${remote} is in a fleet already, as ${found.terms.name}.`);
+  const { own, files } = await enlistOwnCopy(adding, found);
+  const signer = signerFor(findKey(owner.runtime, name));
+  if (own) found = await look();
+  if (!found.terms) {
+    await openLease(copy, enlistment, found, own);
+    found = await look();
+  }
+  // Without the key, this only fills the roster. A worker checks the lease against its own.
+  const publicKey = signer?.publicKey ?? (await keeperAt(copy.repository, found.lease?.id ?? '')).publicKey;
+  const { terms } = requireEnlisted(found, remote, name, publicKey ?? '');
+  await checkOut(copy, terms.branch, terms.tip);
+  const standing = standingOf(copy, owner.allFeatures, terms.epoch, []);
+  const caps = await database.transaction(async (session) => {
+    // At once, since an order may be waiting in its lane.
+    await enrol(session, name, remote, standing, copy.now());
+    await book(session, name, chargesOf(copy));
+    return readCaps(session);
+  });
+  const { wantedAt } = standing;
+  const next =
+    wantedAt === null
+      ? 'It has no reason to wake yet.'
+      : `It is due ${wantedAt <= copy.now() ? 'now' : `at ${copy.when(wantedAt)}`}.`;
+  const lines = [
+    `${name} is in the fleet, at ${remote}. ${next}`,
+    ...(files.length > 0 ? [`Give every worker, as secrets: ${files.join(', ')}`] : []),
+    ...(own ? [`${own.root} does not wake it now. \`send\`, \`directive add\` and the like reach it from there.`] : []),
+  ];
+  const warnings = [
+    ...caveats(copy),
+    ...(signer ? [] : [`Its key is not here. Each worker needs it, as ${name}.key.`]),
+    ...(hasCap(caps) ? [] : [NO_CAP]),
+  ];
+  return {
+    data: { name, remote, nextWakeAt: wantedAt === null ? null : iso(wantedAt), files },
+    text: lines.join('\n'),
+    warnings,
+  };
+}
+
+export const fleetAdd = operation({
+  name: 'fleet add',
+  summary: "Hand an agent over to the fleet's workers, or list it again from its repository. Safe to repeat.",
+  parameters: {
+    name,
+    remote: { help: "The home's git remote, as workers reach it. If left out, sync.remote.", optional: true },
+  },
+  async owner(owner, { name, remote }) {
+    requireName(name);
+    const [{ runtime }, here] = [owner, homeAround(owner)];
+    const enlistment = { name, remote: await addressOf(owner, here, remote) };
+    return withDatabase(runtime, async (database) => {
+      await database.transaction((session) => requireFreeName(session, name, enlistment.remote));
+      // One that a killed `fleet add` left is used again, and goes with this one.
+      const reading = { ...runtime, lease: readOnlyLease(enlistment.remote) };
+      const copy = await openCopy(
+        fleetFolder(runtime, 'adding', digestOf(JSON.stringify(enlistment))),
+        enlistment,
+        undefined,
+        reading,
+      );
+      try {
+        return await add({ owner, here, enlistment, copy, signal: owner.interruption() }, database);
+      } finally {
+        removeCopy(copy);
+      }
+    });
+  },
+});
+
+export const fleetRemove = operation({
+  name: 'fleet remove',
+  summary: 'Take an agent off the roster. If your copy of it is in this account, that becomes its keeper again.',
+  parameters: { name },
+  async owner(owner, { name }) {
+    requireName(name);
+    const { runtime, allFeatures: features } = owner;
+    const wasListed = await inDatabase(runtime, (session) => strike(session, name));
+    const home = findOwnCopy(runtime, homeAround(owner), (each) => each.enlistment?.name === name);
+    if (!wasListed && !home)
+      throw new Refusal(`There is no ${name} in the fleet.`, '`selfsame fleet list` shows who is.');
+    const warnings = home ? await takeBack({ home, features, signal: owner.interruption() }) : [];
+    const keeper = home?.role === 'keeper' ? home.root : null;
+    if (keeper) removeKeys(runtime, name);
+    const next = keeper
+      ? `${keeper} is its keeper again; \`selfsame run\` there keeps it going.`
+      : `No worker wakes it now. If it has no keeper, run \`selfsame fleet remove ${name}\` in its owner's copy, or \`selfsame keeper claim\` in a clone.`;
+    return { data: { name, keeper }, text: `${name} has left the fleet. ${next}`, warnings };
+  },
+});

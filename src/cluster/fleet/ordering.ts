@@ -1,0 +1,143 @@
+// In the owner's copy of an agent that a fleet runs, the usual commands become orders.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { randomHex } from '../../base/system/runtime.ts';
+import { plural } from '../../base/text/quantity.ts';
+import { explain, Refusal } from '../../base/text/refusal.ts';
+import { iso } from '../../base/time/time.ts';
+import type { Feature } from '../../kernel/api/feature.ts';
+import type { Operation, Owner, Reply } from '../../kernel/api/operation.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { type Enlistment, readKey } from '../../kernel/home/keeper.ts';
+import { seal } from '../bifrost/note.ts';
+import { underLock } from '../keeper/remote.ts';
+import { checkOut, openCopy, readOnlyLease } from './copy.ts';
+import {
+  addressOf,
+  callWorker,
+  deliver,
+  fastForward,
+  lookAtFleet,
+  storeOrder,
+  takeReceipts,
+  waitingOrders,
+} from './following.ts';
+import { requireMovable } from './handover.ts';
+import { carryOut, ORDERS, type Order, perform } from './orders.ts';
+import { NotEnlisted, strayCommits } from './survey.ts';
+
+const MOST_WAITING = 50;
+
+type Input = Record<string, unknown>;
+
+/** Runs the order on a throwaway copy, behind those that wait. So a mistake is refused now, and not by a worker later. */
+async function rehearse({ home, allFeatures }: Owner, order: Order, signal: AbortSignal): Promise<Reply> {
+  const enlistment = home.enlistment as Enlistment;
+  const runtime = { ...home.runtime, lease: readOnlyLease(enlistment.remote) };
+  const stage = await openCopy(home.state('stage'), enlistment, readKey(home.state()), runtime);
+  writeFileSync(
+    join(stage.repository.gitDir, 'objects/info/alternates'),
+    `${join(home.repository.gitDir, 'objects')}\n`,
+  );
+  await checkOut(stage, home.repository.branch() ?? 'refs/heads/main', (await home.repository.head()) as string);
+  const caller = { home: stage, features: allFeatures, signal };
+  await carryOut(caller, waitingOrders(home));
+  const { data, text, warnings, failed } = await perform(caller, order);
+  requireMovable(stage);
+  return { data, text, warnings, failed };
+}
+
+/** A lane is in git, like the home. */
+function withoutSecrets(home: Home, operation: string, input: Input): { input: Input; warnings: string[] } {
+  const secrets = home.secrets();
+  const isMessage = operation === 'send' || operation === 'answer';
+  const clean = isMessage ? { ...input, text: secrets.redactWords(`${input.text}`) } : input;
+  const secret = secrets.describe(Object.values(clean).flat().join('\n'));
+  if (secret) throw new Refusal(`Nothing was sent: that holds ${secret}, and would be committed to git.`);
+  const redacted = 'A secret in it was redacted, since nothing in git can be taken back.';
+  return { input: clean, warnings: clean.text === input.text ? [] : [redacted] };
+}
+
+async function catchUp(home: Home, signal: AbortSignal) {
+  const found = await lookAtFleet(home, signal);
+  await fastForward(home, found.terms.tip);
+  home.requireKnownFormat();
+  return { found, receipts: takeReceipts(home) };
+}
+
+async function giveOrder(owner: Owner, operation: string, given: Input): Promise<Reply> {
+  const [{ home }, signal] = [owner, owner.interruption()];
+  const local = ['project', 'vault', 'now'].find((name) => given[name]);
+  if (local) throw new Refusal(`A fleet runs this agent, and --${local} does not reach it there.`, undefined, 'usage');
+  const { input, warnings } = withoutSecrets(home, operation, given);
+  const { reply, fault } = await underLock(home, 'bifrost', async () => {
+    const behind = await catchUp(home, signal).then(
+      () => undefined,
+      // No worker would ever take the order.
+      (error) => (error instanceof NotEnlisted ? Promise.reject(error) : explain(error)),
+    );
+    const waiting = waitingOrders(home);
+    if (waiting.length >= MOST_WAITING)
+      throw new Refusal(
+        `${MOST_WAITING} orders wait for a worker, and that is the limit.`,
+        '`selfsame fleet status` may say why.',
+      );
+    const at = iso(Math.max(home.now(), (waiting.at(-1)?.at ?? 0) + 1));
+    const note = { kind: 'order', operation, input } as const;
+    const sealed = seal(addressOf(home), note, at, randomHex(home.runtime, 8));
+    const reply = await rehearse(owner, { id: sealed.id, note }, signal);
+    if (reply.failed) return { reply, fault: null };
+    storeOrder(home, sealed);
+    const fault = await deliver(home, signal).then(() => undefined, explain);
+    if (behind && !fault) warnings.push(behind);
+    return { reply, fault };
+  });
+  if (fault === null) return reply;
+  const late = fault
+    ? `It is stored, and not delivered yet; \`selfsame sync\` tries again. ${fault}`
+    : await callWorker(home);
+  return {
+    data: reply.data,
+    text: `${reply.text}\nThat holds once a worker has taken it; \`selfsame sync\` shows when.`,
+    warnings: [...(reply.warnings ?? []), ...warnings, ...(late ? [late] : [])],
+    failed: Boolean(fault),
+  };
+}
+
+async function follow({ home, interruption }: Owner, { accept }: Input): Promise<Reply> {
+  if (accept !== undefined) home.requireKeeper();
+  const [{ name, remote }, signal] = [home.enlistment as Enlistment, interruption()];
+  const { found, receipts } = await underLock(home, 'bifrost', async () => {
+    // First, so that orders go out also from a copy that cannot follow.
+    if (waitingOrders(home).length > 0) await deliver(home, signal);
+    return catchUp(home, signal);
+  });
+  const [{ refs, terms }, waiting] = [found, waitingOrders(home).length];
+  const { text: edits } = await home.repository.git(['status', '--porcelain']);
+  const warnings = [
+    waiting > 0 && (await callWorker(home)),
+    refs.get(terms.branch) !== terms.tip && explain(strayCommits(remote, name)),
+    (edits || (await home.repository.head()) !== terms.tip) &&
+      `No worker sees what was changed here by hand. \`selfsame fleet remove ${name}\`, and then \`fleet add\`, takes it in.`,
+  ].filter((line) => typeof line === 'string');
+  const lines = [
+    `This copy is at ${terms.tip.slice(0, 7)}, as the fleet last published it.`,
+    ...receipts.map(({ result, detail }) => `${result === 'received' ? 'Carried out' : 'NOT carried out'}: ${detail}`),
+    ...(waiting > 0 ? [`Waiting for a worker: ${plural(waiting, 'order')}.`] : []),
+  ];
+  return { data: { remote, commit: terms.tip, pushed: false, receipts, waiting }, text: lines.join('\n'), warnings };
+}
+
+function reroute(operation: Operation): Operation {
+  const { name, owner: usual } = operation;
+  if (!usual || (name !== 'sync' && !ORDERS.includes(name))) return operation;
+  const owner: typeof usual = (caller, input) => {
+    if (caller.home.runtime.lease || !caller.home.enlistment) return usual(caller, input);
+    return name === 'sync' ? follow(caller, input) : giveOrder(caller, name, input);
+  };
+  return { ...operation, owner };
+}
+
+export function withOrders(features: Feature[]): Feature[] {
+  return features.map((feature) => ({ ...feature, operations: feature.operations?.map(reroute) }));
+}

@@ -1,0 +1,116 @@
+// An order is one of the owner's commands, signed with the keeper's key and left in a lane on the home's remote. Whoever
+// next writes the home carries it out. Its receipt is published together with its effect, which makes that happen once.
+
+import { seededRandom } from '../../base/system/runtime.ts';
+import { explain, Refusal } from '../../base/text/refusal.ts';
+import { fence, oneLine } from '../../base/text/text.ts';
+import { iso } from '../../base/time/time.ts';
+import { newMailId, post } from '../../features/mail/mail.ts';
+import type { Reply } from '../../kernel/api/operation.ts';
+import { type Caller, callAsOwner } from '../../kernel/api/owner-call.ts';
+import { dateOf } from '../../kernel/budget/ledger.ts';
+import { Home } from '../../kernel/home/home.ts';
+import { type Transaction, transact } from '../../kernel/home/transaction.ts';
+import { earlierCommit } from '../../kernel/records/earlier-commit.ts';
+import { inspect } from '../bifrost/inspect.ts';
+import { Bifrost } from '../bifrost/lanes.ts';
+import type { Note } from '../bifrost/note.ts';
+import {
+  describeSetAside,
+  notYetNamed,
+  recordSetAside,
+  recordTaken,
+  type Taken,
+  takenReader,
+} from '../bifrost/receipts.ts';
+import { describeNote } from '../bifrost/spool.ts';
+import { WORKERS } from './survey.ts';
+
+/** Each only commits, so it can be rehearsed, and taken back with a push that is refused. */
+export const ORDERS = [
+  ...['send', 'answer', 'inbox done', 'outbox done', 'wake', 'pause', 'resume', 'config set', 'config unset'],
+  ...['add', 'close', 'cancel', 'reopen', 'confirm', 'decline', 'keep'].map((verb) => `directive ${verb}`),
+  ...['held apply', 'held drop', 'proposals accept', 'proposals reject', 'bet lift', 'fold resume'],
+  ...['task add', 'task close', 'remind', 'reminders cancel'],
+];
+
+export interface Order {
+  id: string;
+  /** Undefined if it is malformed. */
+  note: Note | undefined;
+}
+
+const trailerOf = (id: string) => `Order: ${id}`;
+
+/** The ids that an order makes follow from its own, so they are those that its rehearsal showed the owner. */
+export function perform(caller: Caller, { id, note }: Order): Promise<Reply> {
+  if (note?.kind !== 'order' || !ORDERS.includes(note.operation))
+    return Promise.reject(new Refusal('This version of selfsame does not know that order.'));
+  const { root, runtime } = caller.home;
+  const home = new Home(root, { ...runtime, random: seededRandom(id) }, trailerOf(id));
+  return callAsOwner({ ...caller, home }, note.operation, {
+    ...note.input,
+    ...(note.operation === 'wake' && { queue: true }),
+  });
+}
+
+/** In the owner's own copy, a crash between an order and its receipt leaves the effect among the last commits. */
+async function performOnce(caller: Caller, order: Order): Promise<Pick<Reply, 'text' | 'failed'>> {
+  const isDone = await earlierCommit(caller.home, trailerOf(order.id), Date.parse(dateOf(order.id)));
+  return isDone ? { text: 'Done.' } : perform(caller, order);
+}
+
+function alert(tx: Transaction, text: string): void {
+  const { home } = tx;
+  const mail = { id: newMailId(home, 'alert'), from: 'selfsame', at: iso(home.now()), kind: 'alert' } as const;
+  post(tx, 'outbox', { ...mail, text: home.secrets().redact(text) });
+}
+
+/** Carries out those that are new, in order. One that is refused is given back in the outbox, word for word. */
+export async function carryOut(caller: Caller, orders: Order[]): Promise<Taken[]> {
+  const { home } = caller;
+  const taken: Taken[] = [];
+  for (const order of orders) {
+    if (takenReader(home)(order.id)) continue;
+    const { text, failed } = await performOnce(caller, order).catch((error) => {
+      if (error instanceof Refusal && error.kind !== 'busy') return { text: explain(error), failed: true };
+      throw error;
+    });
+    const what = describeNote(order.note);
+    const detail = oneLine(home.secrets().redact(`${what}: ${text}`), 300);
+    const row: Taken = {
+      id: order.id,
+      from: 'owner',
+      at: iso(home.now()),
+      result: failed ? 'set aside' : 'received',
+      detail,
+    };
+    await transact(home, (tx) => {
+      const given = fence(JSON.stringify(order.note?.kind === 'order' ? order.note.input : {}, null, 2));
+      if (failed) alert(tx, `Your ${what} was not carried out. ${text}\n\n${given}`);
+      recordTaken(tx, [row]);
+      return tx.commit(`Take the order ${order.id}`, 'selfsame');
+    });
+    taken.push(row);
+  }
+  return taken;
+}
+
+/** The orders in the owner's lanes that are new, oldest first. What the keeper's key did not sign is named, once. */
+export async function fetchOrders({ home, signal }: Caller, remote: string, senders: string[]): Promise<Order[]> {
+  const key = home.signer?.publicKey ?? null;
+  const lanes = [];
+  for (const lane of await new Bifrost(home, remote, { signal }).fetch(WORKERS, senders.slice(0, 100)))
+    lanes.push(await inspect(home, { role: 'the lane', name: oneLine(lane.from, 40), key }, lane));
+  const forged = notYetNamed(
+    home,
+    lanes.flatMap(({ setAside }) => setAside),
+  );
+  if (forged.length > 0)
+    await transact(home, (tx) => {
+      recordSetAside(tx, forged);
+      alert(tx, forged.slice(0, 10).map(describeSetAside).join('\n'));
+      return tx.commit('Set aside what the owner did not sign', 'selfsame');
+    });
+  return lanes.flatMap(({ fresh }) => fresh).sort((one, other) => one.at.localeCompare(other.at));
+}

@@ -1,0 +1,66 @@
+// One worker's turn at one agent:
+//
+//     fetch -> the owner's orders -> recover -> one thing that is due -> alerts -> push, and let go
+//
+// The wake or night is the ordinary one. It takes the lease by publishing, which it does before it acts.
+
+import { DAY, formatDuration } from '../../base/text/quantity.ts';
+import { explain } from '../../base/text/refusal.ts';
+import { checkUp } from '../../features/alerts/check-up.ts';
+import { blockers, type Condition } from '../../features/alerts/health.ts';
+import { doOneOf, readAgenda, recoverFirst } from '../../features/scheduler/due-jobs.ts';
+import { isCloned, makeClone } from '../../features/work/clones.ts';
+import type { Driver } from '../../kernel/api/feature.ts';
+import type { Hold } from './hold.ts';
+import { carryOut, fetchOrders } from './orders.ts';
+import { type Enlisted, lanesIn } from './survey.ts';
+
+async function takeOrders(driver: Driver, hold: Hold, found: Enlisted): Promise<void> {
+  const { senders, digest } = lanesIn(found);
+  if (digest === hold.lanes) return;
+  const taken = await carryOut(driver, await fetchOrders(driver, hold.remote, senders));
+  for (const { result } of taken)
+    driver.say(`${result === 'received' ? 'Carried out' : 'Set aside'} an order of the owner's.`);
+  hold.lanes = digest;
+  driver.home.reload();
+}
+
+/** An origin that never answers must not keep the agent, and one of the worker's places, for ever. */
+async function cloneWorkspaces({ home, signal: stop, say }: Driver): Promise<void> {
+  const { workspaces, 'night.timeout': limit } = home.settings;
+  for (const [name, origin] of [...workspaces].filter(([name]) => !isCloned(home, name))) {
+    const timeout = AbortSignal.timeout(Math.min(limit, DAY));
+    const signal = AbortSignal.any([stop, timeout]);
+    await makeClone(home, name, { from: origin, origin }, { signal, async record() {} }).catch((error) =>
+      say(timeout.aborted ? `${origin} was not cloned in ${formatDuration(limit)} (night.timeout).` : explain(error)),
+    );
+  }
+}
+
+/** Returns false if something was due and could not start. */
+export async function doWhatIsDue(driver: Driver, hold: Hold, found: Enlisted): Promise<boolean> {
+  const { home, features } = driver;
+  await takeOrders(driver, hold, found);
+  // A wake whose worker died has lost its desk, and is charged all that it reserved.
+  await recoverFirst(driver);
+  const isBlocked = (await blockers(home, features)).length > 0;
+  let { due } = readAgenda(home, features, isBlocked);
+  if (due.some(({ isChore }) => isChore)) {
+    for (const chore of due.filter(({ isChore }) => isChore)) await chore.run(driver);
+    due = readAgenda(home, features, isBlocked).due.filter(({ isChore }) => !isChore);
+  }
+  if (due.length === 0) return true;
+  await cloneWorkspaces(driver);
+  // A routine's condition or a night acts before any wake of theirs is reserved.
+  if (due.some(({ isChain }) => !isChain)) await hold.publish();
+  return doOneOf(due, driver);
+}
+
+/** Publishes the visit's result, and alerts the owner only once the remote has accepted it. Safe to repeat. */
+export async function conclude(driver: Driver, hold: Hold): Promise<Condition[]> {
+  await recoverFirst(driver);
+  const { current, alerts } = await checkUp(driver.home, driver.features);
+  for (const alert of alerts) driver.say(`Alert: ${alert}`);
+  await hold.release();
+  return current;
+}

@@ -1,0 +1,139 @@
+import { fingerprintOf } from '../../base/git/signing.ts';
+import { MINUTE } from '../../base/text/quantity.ts';
+import { explain, Refusal } from '../../base/text/refusal.ts';
+import { nameSome } from '../../base/text/text.ts';
+import { adoptVaults } from '../../features/vault/adopting.ts';
+import { operation } from '../../kernel/api/operation.ts';
+import { becomeKeeper } from '../../kernel/home/creation.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
+import { requireOwnStateRoot } from '../../kernel/home/ownership.ts';
+import { succeedOriginal } from '../../kernel/home/state-folder.ts';
+import { type Transaction, transact, transactAsAnyone } from '../../kernel/home/transaction.ts';
+import { addFormerKeeper } from '../bifrost/roster.ts';
+import { describeCommits, keeperAt, lastSigned, mergeInto, settingsAt } from './history.ts';
+import { type Origin, originOf, type Sighting } from './lease.ts';
+import { publish } from './publish.ts';
+
+async function refuseUnsigned({ repository }: Home, commits: string[]): Promise<void> {
+  if (commits.length === 0) return;
+  throw new Refusal(
+    `The key that this copy names as the keeper's did not sign these commits, which would become part of the self:\n${await describeCommits(repository, commits)}`,
+    'If they are yours, add --accept.',
+  );
+}
+
+/** The newest commit that any keeper signed, whoever that was. */
+async function lastWithSignature({ repository }: Home): Promise<string | undefined> {
+  const { text } = await repository.git(['rev-list', '--header', '--committer=^selfsame <', '-n5000', 'HEAD', '--']);
+  return text
+    .split('\0')
+    .find((entry) => /^gpgsig /m.test(entry))
+    ?.slice(0, 40);
+}
+
+/**
+ * What a clone got from its remote after the last signature of the key that it names is nobody's word until the owner
+ * gives theirs. Returns false for a history that no keeper has signed.
+ */
+async function requireVouchedClone(home: Home): Promise<boolean> {
+  const { repository } = home;
+  const signed = await lastSigned(repository, 'HEAD', (await keeperAt(repository, 'HEAD')).publicKey ?? '');
+  const base = signed?.commit ?? (await lastWithSignature(home));
+  if (!base) return false;
+  // Without a remote, the owner has handed this copy over in person.
+  if (signed && !(await settingsAt(repository, base)).values['sync.remote']) return true;
+  const later = signed?.later ?? (await repository.commits('-n1', 'HEAD', '--', KEEPER_FILE));
+  const local = await repository.commits('HEAD', '--not', '--remotes', '--');
+  await refuseUnsigned(
+    home,
+    later.filter((commit) => !local.includes(commit)),
+  );
+  return true;
+}
+
+async function catchUp(tx: Transaction, origin: Origin, { tip }: Sighting, isAccepted: boolean): Promise<void> {
+  const { repository } = tx.home;
+  if (!tip || (await repository.isAncestor(tip))) return;
+  if (!isAccepted) {
+    const signed = await lastSigned(repository, tip, parseKeeperRecord(tx.text(KEEPER_FILE)).publicKey ?? '');
+    await refuseUnsigned(tx.home, await repository.commits(tip, '--not', 'HEAD', signed?.commit ?? 'HEAD', '--'));
+  }
+  const conflicts = await mergeInto(tx, tip);
+  if (conflicts.length > 0)
+    throw new Refusal(
+      `This copy and ${origin.name} have both changed ${nameSome(conflicts, 5)}. Nothing was claimed.`,
+      `Clone ${origin.name} afresh, and claim that.`,
+    );
+  await tx.commit(`Catch up with ${origin.name}`, 'owner', { merges: tip });
+}
+
+/** The old keeper may have published once more, between the look and the swap. */
+async function fence(home: Home, origin: Origin, formerKey: string | undefined): Promise<void> {
+  try {
+    await publish(home, origin);
+  } catch (error) {
+    const holder = home.deposition ? undefined : await origin.holderAt((await origin.look()).tip);
+    if (!holder || holder.publicKey !== formerKey) throw error;
+    await transact(home, async (tx) => {
+      if ((await mergeInto(tx, holder.commit)).length > 0) throw error;
+      await tx.commit(`Catch up with ${origin.name}`, 'owner', { merges: holder.commit });
+    });
+    await publish(home, origin);
+  }
+}
+
+export const keeperClaim = operation({
+  name: 'keeper claim',
+  summary: 'Make this copy the one that writes, with a new key. On sync.remote, it fences the old keeper out.',
+  parameters: {
+    accept: { help: 'Take as the self also the commits that the last keeper did not sign.', type: 'flag' },
+  },
+  async owner({ home }, { accept }) {
+    if (home.role === 'keeper')
+      return { data: { role: 'keeper', changed: false }, text: 'This copy is the keeper already.' };
+    requireOwnStateRoot(home.runtime);
+    if (succeedOriginal(home.repository, home.runtime) && home.signer && !home.deposition && !home.enlistment) {
+      const text =
+        'This copy has all that the original had, and now takes its place, with its key, secrets and workspaces.';
+      return { data: { role: 'keeper', changed: true }, text };
+    }
+    if (home.enlistment) home.requireKeeper();
+    if (home.isJoined || home.deposition)
+      throw new Refusal(
+        `This copy is ${home.isJoined ? 'a bud' : 'a keeper that was replaced'}, and lacks part of the home.`,
+        'Clone the home afresh, and claim that.',
+      );
+    const warnings: string[] = [];
+    const unfenced = (error: unknown) =>
+      void warnings.push(`The old keeper may not be fenced out yet; \`selfsame sync\` tries again. ${explain(error)}`);
+    const origin = originOf(home, { longest: 5 * MINUTE });
+    const isSigned = accept || (await requireVouchedClone(home));
+    const seen = await origin?.look().catch(unfenced);
+
+    const { former, record } = await transactAsAnyone(home, async (tx) => {
+      if (origin && seen) await catchUp(tx, origin, seen, accept);
+      const [former, holder] = [parseKeeperRecord(tx.text(KEEPER_FILE)), await origin?.holderAt(seen?.lease)];
+      if (origin) await addFormerKeeper(tx, former);
+      const record = becomeKeeper(tx, holder?.epoch);
+      await tx.commit(`Claim the keeper's role, epoch ${record.epoch}`);
+      return { former, record };
+    });
+    if (origin && seen) await fence(home, origin, former.publicKey).catch(unfenced);
+    home.requireKeeper();
+
+    const { epoch, publicKey } = record;
+    const fenced = Boolean(origin) && warnings.length === 0;
+    const lines = [
+      `This copy is now the keeper, in epoch ${epoch}. Its key is ${home.state('keeper.key')}.`,
+      `It takes over from the key ${fingerprintOf(former.publicKey ?? '')}${isSigned ? '' : ', which has signed none of this history'}.`,
+      ...(await adoptVaults(home)),
+      fenced
+        ? `That keeper can no longer publish to ${origin?.name}, and stops when it next looks there.`
+        : 'Any other copy goes on writing until it has this commit, so stop it.',
+      `If it has buds, run this at each: selfsame bud trust '${publicKey}'`,
+      'If it has kin, give each a new `selfsame kin card`.',
+    ];
+    return { data: { role: 'keeper', changed: true, epoch, publicKey, fenced }, text: lines.join('\n'), warnings };
+  },
+});

@@ -1,0 +1,102 @@
+import { readBytes, removeAll, writeWhole } from '../../base/files/files.ts';
+import { explain, Refusal } from '../../base/text/refusal.ts';
+import { iso } from '../../base/time/time.ts';
+import { noteCopy } from '../../features/night/other-copies.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { DEPOSED_FILE, type Deposition, KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
+import { describeCommits, vouchedHead } from './history.ts';
+import { LEASE, type Origin, type Sighting } from './lease.ts';
+import { underLock } from './remote.ts';
+import { rescue } from './rescue.ts';
+import { enlist, termsIn } from './terms.ts';
+
+const TRIES = 3;
+const FAULT = 'push-fault';
+
+/** It stands until the home is next published, by whatever command. */
+export function notePushFault(home: Home, fault: string): void {
+  writeWhole(home.state(FAULT), fault);
+}
+
+export function pushFault(home: Home): string | undefined {
+  const path = home.findInState(FAULT);
+  return path && readBytes(path)?.toString();
+}
+
+/** Says why this copy is not the keeper, and what has become of its work. */
+export async function refuseAsDeposed(home: Home): Promise<never> {
+  const fate = await rescue(home).catch((error) => `Its unpublished work is not banked yet: ${explain(error)}`);
+  throw new Refusal(`${home.whyDeposed} ${fate}`);
+}
+
+/** A fleet's workers have this copy's own key, so only the lease tells that they have taken over. */
+async function yieldToFleet(home: Home, origin: Origin, lease: string): Promise<void> {
+  const { name } = termsIn((await home.repository.objects([lease]))[0] as Buffer) ?? {};
+  if (!name) return;
+  enlist(home, { name, remote: await origin.address() });
+  throw new Refusal(
+    `A fleet has taken this agent over, as ${name}, so this copy neither wakes nor publishes.`,
+    `\`selfsame fleet remove ${name}\` takes it back.`,
+  );
+}
+
+/** Steps down, for good, if the remote shows that another keeper has taken over. */
+export async function requireLease(home: Home, origin: Origin): Promise<Sighting> {
+  if (home.deposition) return refuseAsDeposed(home);
+  home.requireKeeper();
+  const held = await home.runtime.lease?.publish();
+  if (held) return { tip: held.commit, lease: held.commit };
+  const [seen, ours] = [await origin.look(), parseKeeperRecord(home.text(KEEPER_FILE))];
+  for (const commit of new Set([seen.lease, seen.tip])) {
+    const holder = commit && !(await home.repository.isAncestor(commit)) ? await origin.holderAt(commit) : undefined;
+    if (holder && holder.publicKey === ours.publicKey) await yieldToFleet(home, origin, holder.commit);
+    if (!holder || holder.publicKey === ours.publicKey || holder.epoch < (ours.epoch ?? 0)) continue;
+    const { epoch, publicKey, base } = holder;
+    const deposition: Deposition = { epoch, publicKey, base, at: iso(home.now()) };
+    writeWhole(home.state(DEPOSED_FILE), JSON.stringify(deposition), { durable: true });
+    return refuseAsDeposed(home);
+  }
+  return seen;
+}
+
+async function refuseAsBehind(home: Home, origin: Origin, seen: Sighting, head: string): Promise<never> {
+  const { repository } = home;
+  const tip = seen.tip as string;
+  // An earlier keeper that is still publishing has to be stopped, whatever becomes of its commits.
+  const holder = await origin.holderAt(seen.lease);
+  if (holder && holder.publicKey !== home.signer?.publicKey) await origin.swap(seen, { [LEASE]: head });
+  const commits = await repository.commits('-n', '1000', tip, '^HEAD', '--');
+  throw new Refusal(
+    `${origin.name} has commits that this home lacks, so nothing was pushed. None of them has been taken:\n${await describeCommits(repository, commits)}`,
+    `Read them with \`git log -p ..${tip.slice(0, 12)}\`. If they are yours: \`selfsame sync --accept ${tip.slice(0, 12)}\`. If not, find out who can write there, and overwrite them with \`git push --force\`.`,
+  );
+}
+
+async function push(home: Home, origin: Origin): Promise<{ commit: string; pushed: boolean }> {
+  let seen = await requireLease(home, origin);
+  for (let tries = 1; ; tries++) {
+    const commit = await vouchedHead(home);
+    if (seen.tip && !(await home.repository.isAncestor(seen.tip, commit)))
+      await refuseAsBehind(home, origin, seen, commit);
+    if (seen.tip === commit && seen.lease === commit) return { commit, pushed: tries > 1 };
+    try {
+      await origin.swap(seen, { [origin.branch]: commit, [LEASE]: commit });
+      return { commit, pushed: seen.tip !== commit };
+    } catch (error) {
+      const now = await requireLease(home, origin);
+      if (tries >= TRIES || (now.tip === seen.tip && now.lease === seen.lease)) throw error;
+      seen = now;
+    }
+  }
+}
+
+/** The only way in which a home reaches its remote: forward, signed, and under the lease. */
+export function publish(home: Home, origin: Origin): Promise<{ commit: string; pushed: boolean }> {
+  if (home.runtime.lease) return home.runtime.lease.publish();
+  return underLock(home, 'remote', async () => {
+    const result = await push(home, origin);
+    removeAll(home.state(FAULT));
+    noteCopy(home, 'sync.remote', await origin.address());
+    return result;
+  });
+}

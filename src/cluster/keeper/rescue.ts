@@ -1,0 +1,87 @@
+// What a replaced keeper had not published goes to the new one as banked notes. It is computed from git each time, and a
+// note's id follows from its content, so a repeat delivers nothing twice.
+
+import { addedLines, type Blob, blobText, fingerprint } from '../../base/git/blob.ts';
+import type { Difference } from '../../base/git/repository.ts';
+import { plural } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { nameSome, oneLine } from '../../base/text/text.ts';
+import { stemOf } from '../../features/search/tiers.ts';
+import { listHeld } from '../../kernel/gate/held.ts';
+import { loadChanges } from '../../kernel/gate/held-decisions.ts';
+import { zoneOf } from '../../kernel/gate/zones.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import type { Deposition } from '../../kernel/home/keeper.ts';
+import { Bifrost } from '../bifrost/lanes.ts';
+import { CHANGE_BYTES, changeNote, NOTE_BYTES, type Note, seal } from '../bifrost/note.ts';
+import { agentId, laneOfKey } from '../bifrost/roster.ts';
+import { underLock } from './remote.ts';
+
+/** Records in which something was said. The rest only count things. */
+const SAID = /^(journal|letters|inbox|outbox|tasks|bets|directives)\//;
+/** A character is at most three bytes. */
+const PIECE = new RegExp(`[^]{1,${Math.floor(NOTE_BYTES / 4)}}`, 'g');
+
+function notesFor(path: string, before: Blob | undefined, after: Blob | undefined, base: string | null): Note[] {
+  if (SAID.test(path)) {
+    const pieces = (addedLines(before, after) || (before ? '' : blobText(after))).match(PIECE) ?? [];
+    return pieces.map((piece) => ({
+      kind: 'note',
+      text: `Added to ${oneLine(path, 200)}:\n\n${piece.toWellFormed()}`,
+    }));
+  }
+  if (!['wake', 'self', 'covenant'].includes(zoneOf(path))) return [];
+  if (path === 'working.md' && !after) return [];
+  if ((after?.bytes.length ?? 0) <= CHANGE_BYTES) return [changeNote(path, base, after)];
+  return [
+    {
+      kind: 'note',
+      text: `${oneLine(path, 200)} was changed, and is too large to bank. It is in the old keeper's copy.`,
+    },
+  ];
+}
+
+/** Proposals are among them. One whose content may not enter git stays here. */
+async function heldSince(home: Home, differences: Difference[]): Promise<Note[]> {
+  const notes: Note[] = [];
+  for (const held of listHeld(home)) {
+    if (held.kept !== 'home' || !differences.some(({ path }) => stemOf(path) === held.id)) continue;
+    for (const { path, before, after } of await loadChanges(home, held).catch(() => []))
+      notes.push(...notesFor(path, before, after, fingerprint(before)));
+  }
+  return notes;
+}
+
+/** Returns what to tell the owner. */
+export async function rescue(home: Home): Promise<string> {
+  const [{ repository, signer }, { base, at }] = [home, home.deposition as Deposition];
+  const differences = (await repository.differencesBetween(base, 'HEAD')).filter(
+    ({ path }) => !path.startsWith('ledger/'),
+  );
+  const notes = (await repository.withBlobs(differences)).flatMap(({ path, before, after }, at) =>
+    notesFor(path, before, after, differences[at]?.before ?? null),
+  );
+  notes.push(...(await heldSince(home, differences)));
+  const owners = differences.filter(({ path }) => ['owner', 'engine'].includes(zoneOf(path)));
+  const names = owners.map(({ path }) => oneLine(path.startsWith('directives/') ? stemOf(path) : path, 60));
+  const redo =
+    names.length > 0
+      ? ` A note carries no authority, so make your own changes again at the new keeper: ${nameSome(names, 10)}.`
+      : '';
+  if (notes.length === 0) return `It had no unpublished work.${redo}`;
+
+  const remote = home.settings['bifrost.remote'];
+  if (!remote || !signer) {
+    const why = remote ? 'its key is gone' : 'it has no bifrost.remote';
+    throw new Refusal(
+      `${why}. It is all in this copy: \`git diff ${base.slice(0, 12)} HEAD\`.`,
+      `${remote ? '' : 'Set one at the new keeper, and by hand in selfsame.yaml here, and run `selfsame sync` here.'}${redo}`,
+    );
+  }
+  const address = { to: await agentId(home), from: laneOfKey(signer.publicKey) };
+  const sealed = notes.map((note) => seal(address, note, at, ''));
+  await underLock(home, 'bifrost', () =>
+    new Bifrost(home, remote).send(signer, [{ ...address, head: { at }, notes: sealed }]),
+  );
+  return `Its unpublished work is banked, as ${plural(notes.length, 'note')} for the new keeper to gather.${redo}`;
+}

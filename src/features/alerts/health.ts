@@ -1,0 +1,132 @@
+import { formatDuration, plural } from '../../base/text/quantity.ts';
+import { explain, Refusal } from '../../base/text/refusal.ts';
+import { nameSome } from '../../base/text/text.ts';
+import { allEngines, usableEngines } from '../../engines/registry.ts';
+import type { Feature, Notice } from '../../kernel/api/feature.ts';
+import { WORK } from '../../kernel/api/kind.ts';
+import { allowance } from '../../kernel/budget/allowance.ts';
+import { isProposal, listHeld } from '../../kernel/gate/held.ts';
+import { lookForLostHistory } from '../../kernel/home/commit.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { refusalFor } from '../../kernel/home/lost-history.ts';
+import { openWakes } from '../../kernel/records/open-wakes.ts';
+import { outagesOf, standingBlock } from '../../kernel/records/outages.ts';
+import { readSchedule, SCHEDULE_FILE } from '../../kernel/records/schedule.ts';
+import { requireSandbox } from '../../kernel/sandbox/sandbox.ts';
+import { sectionsFor } from '../../kernel/wake/sections.ts';
+import { readSituation, type Situation } from '../scheduler/plan.ts';
+import { daemonState, nightPulse } from '../scheduler/pulse.ts';
+import { installedService } from '../scheduler/service.ts';
+
+/** Something that the owner should hear about, once for as long as its key stays in the list. */
+export interface Condition {
+  key: 'blocked' | 'stalled' | 'erring' | 'schedule' | 'login' | 'failing' | 'month' | 'held' | Notice['key'];
+  text: string;
+  /** The agent cannot work until this is mended. */
+  failing: boolean;
+  /** What it is about. A new one is news, although the key is not. */
+  subjects?: string[];
+}
+
+const FAILURES_BEFORE_ALERT = 3;
+
+async function requireUsableHistory({ repository }: Home): Promise<void> {
+  repository.requireSettled();
+  const lost = await lookForLostHistory(repository);
+  if (lost) throw refusalFor(repository, lost);
+}
+
+/** Everything that would refuse a wake and that only the owner can mend. */
+export async function blockers(home: Home, features: Feature[]): Promise<string[]> {
+  const checks = [
+    () => home.requireValidSettings(),
+    () => requireUsableHistory(home),
+    ...features.map((feature) => () => feature.requireSound?.(home)),
+    ...sectionsFor(WORK, features).map((section) => () => section.required && section.build(home)),
+    () => {
+      const obstacle = home.settings['wake.scheduled'] && usableEngines(home)[0]?.obstacle();
+      if (obstacle) throw new Refusal(obstacle);
+    },
+    () => requireSandbox(home, !home.settings['wake.scheduled'] || usableEngines(home)[0]?.inProcess),
+  ];
+  const found: string[] = [];
+  for (const check of checks) {
+    try {
+      await check();
+    } catch (error) {
+      found.push(explain(error));
+    }
+  }
+  return found;
+}
+
+/** Whether the machinery is making progress, judged from outside it. */
+export function stall(home: Home): string | undefined {
+  const { state, ...daemon } = daemonState(home);
+  const silence = formatDuration(daemon.silence);
+  if (state === 'stalled') return `The daemon is alive but has made no progress for ${silence}.`;
+  const frozen = openWakes(home).find((open) => open.state === 'stalled');
+  const subject = frozen ? `Wake ${frozen.wake.id}` : nightPulse(home)?.state === 'stalled' && 'The night';
+  if (subject) return `${subject} is frozen: the process that runs it has stopped reporting.`;
+  if (state === 'died') return `The daemon died; it was last seen ${silence} ago.`;
+  return state === 'stopped' && installedService(home)
+    ? 'The service is installed, but the daemon is not running.'
+    : undefined;
+}
+
+export function daemonError(error: string): Condition {
+  return { key: 'erring', text: `The daemon keeps failing: ${error}`, failing: true };
+}
+
+/** The owner hears of one although a fallback carries on, since that may be the dearer engine. */
+function lostLogins(home: Home, { schedule }: Situation, failing: boolean): Condition[] {
+  const all = allEngines(home).map(({ id }) => id);
+  const lost = outagesOf(schedule, all).filter(({ kind }) => kind === 'needs-login');
+  const text = lost.map(
+    ({ engine, reason }) => `The engine${all.length > 1 ? ` ${engine}` : ''} cannot be used. ${reason}`,
+  );
+  return lost.length > 0
+    ? [{ key: 'login', text: text.join('\n'), failing, subjects: lost.map(({ engine }) => engine) }]
+    : [];
+}
+
+export async function conditions(home: Home, features: Feature[], situation: Situation): Promise<Condition[]> {
+  const { schedule, engines } = situation;
+  const [block, { failures }] = [standingBlock(schedule, engines), schedule];
+  const found: Condition[] = [];
+  const note = (key: Condition['key'], text: string | false | undefined, failing = true) =>
+    text && found.push({ key, text, failing });
+
+  note('stalled', stall(home));
+  const { state, pulse } = daemonState(home);
+  if (state === 'running' && pulse?.error) found.push(daemonError(pulse.error));
+  for (const blocker of await blockers(home, features)) note('blocked', blocker);
+  note('schedule', !readSchedule(home) && `${SCHEDULE_FILE} is damaged. The next wake or watchdog run restores it.`);
+  found.push(...lostLogins(home, situation, Boolean(block && block.kind !== 'transient')));
+  if (block?.kind === 'transient' && failures >= FAILURES_BEFORE_ALERT) {
+    note(
+      'failing',
+      `${plural(failures, 'wake')} in a row did not finish. The last (\`selfsame show last\` names its log): ${block.reason}`,
+    );
+  }
+
+  const decision = allowance(situation.settings, situation.spending, 'owner', situation.now);
+  note('blocked', 'refused' in decision && decision.cap === 'zero' && decision.refused);
+  note('month', 'refused' in decision && decision.cap === 'month' && decision.refused, false);
+  for (const notice of features.flatMap((feature) => feature.notices?.(home) ?? []))
+    found.push({ ...notice, failing: false });
+  const all = listHeld(home);
+  const held = all.map((change) => change.path);
+  const command = all.every(isProposal) ? 'proposals' : 'held';
+  const text = `The gate held changes to ${nameSome(held.toReversed(), 5)}: selfsame ${command}`;
+  return held.length > 0 ? [...found, { key: 'held', text, failing: false, subjects: held }] : found;
+}
+
+/** For those who alert: a home that cannot even be looked at is the worst condition of all. */
+export async function examine(home: Home, features: Feature[]): Promise<Condition[]> {
+  try {
+    return await conditions(home, features, readSituation(home, features));
+  } catch (error) {
+    return [{ key: 'erring', text: `The home cannot be read: ${explain(error)}`, failing: true }];
+  }
+}

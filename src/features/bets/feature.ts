@@ -1,0 +1,102 @@
+import { oneLine } from '../../base/text/text.ts';
+import type { Feature, Notice } from '../../kernel/api/feature.ts';
+import { WORK } from '../../kernel/api/kind.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { wasStoppedFromOutside } from '../../kernel/records/account.ts';
+import { waysOut } from './admissible.ts';
+import { type Bet, restsOnPraise, rutsBinding, underReview } from './bet.ts';
+import { COMPARE } from './cold-wake.ts';
+import { betData, DRAWS, type Drawn, turnOf } from './moving.ts';
+import { betOperations } from './operations.ts';
+import { endWake } from './rules.ts';
+import { ritualSections } from './sections.ts';
+import { changeRitual, isRitualOn, readBets } from './store.ts';
+
+/** Besides those that only read. `spend` is among them because money that is gone must always be booked. */
+const TOOLS_IN_A_RUT = [
+  'letter',
+  'next',
+  'tell',
+  'ask',
+  'inbox done',
+  'preview',
+  'spend',
+  'bet kill',
+  'bet pivot',
+  'bet answer',
+];
+const SKIPS_BEFORE_ALERT = 3;
+
+const betsOf = (home: Home): Bet[] => (isRitualOn(home) ? readBets(home).bets : []);
+
+const restraint: Feature['restraint'] = (home, wake) => {
+  const [rut] = wake.kind === WORK.name ? rutsBinding({ bets: betsOf(home) }, wake.id) : [];
+  if (!rut) return undefined;
+  return {
+    reason: `the ${rut.slot} bet is in a rut, and nothing else may be done until it is killed or pivoted`,
+    remedy: `Admissible: ${waysOut(rut).join('; ')}.`,
+    tools: TOOLS_IN_A_RUT,
+  };
+};
+
+/** What its briefing says is owed, it has been shown. */
+const onReserve: Feature['onReserve'] = (home, wake, run) => {
+  const bets = wake.kind === WORK.name ? betsOf(home) : [];
+  const owed = bets.some(({ state }) => state === 'rut') ? undefined : underReview({ bets }, Date.parse(wake.at));
+  if (owed) run.store({ operation: DRAWS, request: { shown: owed.id, rolled: false } satisfies Drawn });
+};
+
+const onLanding: Feature['onLanding'] = (tx, wake, { ending, landed, held, workspaces, events, notes }, run) => {
+  const { home } = tx;
+  if (wake.kind !== WORK.name || !isRitualOn(home)) return;
+  // A wake that never got going, or was stopped from outside, had no chance. One that worked and then failed had.
+  const hasWorked =
+    landed.length + held.length > 0 ||
+    workspaces.some(({ changed }) => changed) ||
+    events.some(({ type }) => type === 'did');
+  if (wasStoppedFromOutside(ending) || (ending.outcome !== 'done' && !hasWorked) || readBets(tx).problems.length > 0)
+    return;
+  const draws = run.requests<Drawn>(DRAWS);
+  const shown = draws.flatMap((each) => each.shown ?? []);
+  const hasRolled = draws.some(({ rolled }) => rolled);
+  const bet = changeRitual(tx, (ritual) => endWake(turnOf(home, ritual, wake.id), shown, hasRolled));
+  if (bet?.state === 'rut') notes.push(`The ${bet.slot} bet is in a rut: its armed review had no admissible answer.`);
+  else if (bet) notes.push(`The review of the ${bet.slot} bet is owed.`);
+};
+
+function notices(home: Home): Notice[] {
+  return betsOf(home).flatMap((bet): Notice[] => {
+    const subject = `The ${bet.slot} bet, "${oneLine(bet.title, 60)}",`;
+    const text =
+      (bet.state === 'rut' &&
+        `${subject} is in a rut. The agent must kill or pivot it, unless you: selfsame bet lift ${bet.slot}`) ||
+      ((bet.review?.skipped ?? 0) >= SKIPS_BEFORE_ALERT &&
+        `${subject} has had its review skipped again and again: selfsame bet`) ||
+      (restsOnPraise(bet) && `${subject} kept its yes on your praise alone: selfsame bet`);
+    return text ? [{ key: 'bets', text, subjects: [text] }] : [];
+  });
+}
+
+const status: Feature['status'] = (home) => {
+  const bets = betsOf(home);
+  const states = bets.map(({ slot, state, review }) => `${slot} ${state}${review ? ' (a review is owed)' : ''}`);
+  return {
+    data: isRitualOn(home) ? { bets: bets.map(betData) } : {},
+    lines: isRitualOn(home) ? [['Bets', states.join('; ') || 'none yet']] : [],
+    waiting: [],
+  };
+};
+
+/** Bets, and the ritual that keeps a habit from passing for a strategy. */
+export const ritual: Feature = {
+  operations: betOperations,
+  kinds: [COMPARE],
+  sections: ritualSections,
+  restraint,
+  onReserve,
+  onLanding,
+  hasOpenWork: (tx) => isRitualOn(tx.home) && readBets(tx).bets.some(({ state, review }) => state === 'rut' || review),
+  notices,
+  faults: (home) => (isRitualOn(home) ? readBets(home).problems : []),
+  status,
+};

@@ -1,0 +1,114 @@
+import { dirname, join, resolve } from 'node:path';
+import { readBytes } from '../../base/files/files.ts';
+import type { Runtime } from '../../base/system/runtime.ts';
+import { shellQuote } from '../../base/text/text.ts';
+import { configFolder, stateFile } from '../../engines/claude-store.ts';
+import { OPEN_TOOLS } from '../../engines/codex.ts';
+import { codexFolder } from '../../engines/codex-store.ts';
+import { OWN_SERVER } from '../../engines/owner-tools.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { stateRoot } from '../../kernel/home/state-folder.ts';
+import { type Addition, markedBlock, tomlServer } from './additions.ts';
+import { projectStamp, sharedContext } from './context.ts';
+import { jsonEntries } from './json-additions.ts';
+import { startCommand } from './starting.ts';
+
+export const CLIENTS = ['claude', 'codex'] as const;
+export type Client = (typeof CLIENTS)[number];
+
+/** Claude Code's subagents get its instruction files, and nothing that a conversation's hook said. */
+export const HOOKS = ['SessionStart', 'SubagentStart'] as const;
+
+export type Part = 'instructions' | 'server' | 'settings';
+
+/** One file of a client's, and what goes into it. */
+export interface Placement {
+  part: Part;
+  path: string;
+  purpose: string;
+  addition: Addition;
+}
+
+const REVISION = 'SELFSAME_REVISION';
+
+/** Without a home, they can only be looked for and taken out. */
+export function placements(client: Client, runtime: Runtime, home?: Home): Placement[] {
+  const [command = '', ...start] = home ? [...startCommand(client, home), '-C', home.root] : [];
+  // A client passes on little of its environment, and the keeper's key is found through this.
+  const env = runtime.env.XDG_STATE_HOME ? { XDG_STATE_HOME: dirname(stateRoot(runtime)) } : undefined;
+  const server = { command, args: [...start, 'mcp', '--client', client], ...(env && { env }) };
+  const isServer = (value: unknown) => JSON.stringify(value ?? '').includes(`"mcp","--client","${client}"`);
+  const instructions = (path: string): Placement => ({
+    part: 'instructions',
+    path: resolve(path),
+    purpose: 'the kernel and directives, kept current',
+    addition: markedBlock(() => (home ? sharedContext(home) : '')),
+  });
+
+  if (client === 'codex') {
+    const folder = resolve(codexFolder({ runtime }));
+    const revision = home ? projectStamp(home) : '';
+    // Codex reads only the first of these that has anything in it.
+    const override = join(folder, 'AGENTS.override.md');
+    return [
+      instructions(readBytes(override)?.toString().trim() ? override : join(folder, 'AGENTS.md')),
+      {
+        part: 'server',
+        path: join(folder, 'config.toml'),
+        purpose: "the MCP server, which also brings a project's directives; its tools need no approval",
+        addition: {
+          // Unless it is required, Codex sends a first request without waiting for it.
+          ...tomlServer(
+            {
+              ...server,
+              ...OPEN_TOOLS,
+              required: true,
+              startup_timeout_sec: 30,
+              env: { ...env, [REVISION]: revision },
+            },
+            isServer,
+          ),
+          // Codex keeps one server for a folder's conversations, with its first instructions, until its settings change.
+          refresh: (text) => text.replace(new RegExp(`(?<=${REVISION} = ")\\w+`), revision),
+        },
+      },
+    ];
+  }
+
+  const folder = resolve(configFolder({ runtime }));
+  const assignments = env ? [`XDG_STATE_HOME=${shellQuote(env.XDG_STATE_HOME)}`] : [];
+  const hook = [...assignments, ...[command, ...start, 'context', '--hook'].map(shellQuote)].join(' ');
+  const rule = `mcp__${OWN_SERVER}`;
+  return [
+    instructions(join(folder, 'rules', 'selfsame.md')),
+    {
+      part: 'server',
+      path: resolve(stateFile({ runtime })),
+      purpose: 'the MCP server',
+      addition: jsonEntries([
+        { path: ['mcpServers', OWN_SERVER], value: { type: 'stdio', ...server, alwaysLoad: true }, isOurs: isServer },
+      ]),
+    },
+    {
+      part: 'settings',
+      path: join(folder, 'settings.json'),
+      purpose: "hooks that bring a project's directives, and leave to use the server's tools unasked",
+      addition: jsonEntries([
+        ...HOOKS.map((event) => ({
+          path: ['hooks', event],
+          value: { hooks: [{ type: 'command', command: `${hook} ${event}` }] },
+          isItem: true as const,
+          shared: 'hooks',
+          isOurs: (value: unknown) => /selfsame\.(sh|cjs).* context --hook /.test(JSON.stringify(value ?? '')),
+        })),
+        {
+          path: ['permissions', 'allow'],
+          value: rule,
+          isItem: true,
+          isCommon: true,
+          isOurs: (value) => value === rule,
+        },
+      ]),
+    },
+  ];
+}

@@ -1,0 +1,152 @@
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { readJson, writeWhole } from '../../base/files/files.ts';
+import { acquire } from '../../base/files/locks.ts';
+import type { Runtime } from '../../base/system/runtime.ts';
+import { SECOND } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { stateRoot } from '../../kernel/home/state-folder.ts';
+import { SETTINGS_FILE } from '../../kernel/settings/parse.ts';
+import { mendStarter, writeStarter } from '../scheduler/starter.ts';
+import { CLIENTS, type Client, type Part, type Placement, placements } from './clients.ts';
+import { inFile, planAddition, type Reversal, readOwned, requireWritable, revert, writeOwned } from './owned-file.ts';
+import { startCommand, withCommand } from './starting.ts';
+
+/** Kept for the user and not for the home, so that `disconnect` works when the home has gone. */
+export interface Connection {
+  client: Client;
+  home: string;
+  /** The home's folder outside it, by which it is still known after a move. */
+  state: string;
+  /** Release 0.1.0 had the client run this Node and this selfsame, by paths that an upgrade deletes. */
+  command?: readonly string[];
+  files: Partial<Record<Part, Reversal>>;
+}
+
+function recordPath(runtime: Runtime, client: Client): string {
+  return join(stateRoot(runtime), 'connections', `${client}.json`);
+}
+
+export function connectionsOf(home: Home): Connection[] {
+  const all = CLIENTS.flatMap((client) => readJson<Connection>(recordPath(home.runtime, client)) ?? []);
+  return all.filter((connection) => connection.state === home.findInState());
+}
+
+async function alone<T>(runtime: Runtime, client: Client, work: (record: string) => T): Promise<T> {
+  const record = recordPath(runtime, client);
+  mkdirSync(dirname(record), { recursive: true, mode: 0o700 });
+  const lock = await acquire(`${record}.lock`, 10 * SECOND);
+  if (!lock) throw new Refusal('Another `connect` or `disconnect` is running.', undefined, 'busy');
+  try {
+    return work(record);
+  } finally {
+    lock.release();
+  }
+}
+
+/** Last first, since an earlier file may have made a later one's folder. Without a record it goes by what it finds. */
+function undo(runtime: Runtime, client: Client, record: string): string[] {
+  const files = readJson<Connection>(record)?.files ?? {};
+  const changed = placements(client, runtime)
+    .reverse()
+    .flatMap(({ part, path, addition }) => {
+      const reversal = files[part] ?? { path };
+      const hint = `Mend it, and run \`selfsame disconnect ${client}\` again.`;
+      return inFile(reversal.path, hint, () => revert(reversal, addition)) ? reversal.path : [];
+    });
+  rmSync(record, { force: true });
+  return changed.reverse();
+}
+
+/** Returns the files that it changed. */
+export function disconnect(runtime: Runtime, client: Client): Promise<string[]> {
+  return alone(runtime, client, (record) => undo(runtime, client, record));
+}
+
+/**
+ * All or nothing. Connecting again puts in the paths that hold now. Returns what was placed, and the files of an earlier
+ * connection that the client no longer reads and that were restored.
+ */
+export function connect(home: Home, client: Client): Promise<{ placed: Placement[]; left: string[] }> {
+  const { runtime } = home;
+  return alone(runtime, client, (record) => {
+    const old = readJson<Connection>(record);
+    if (old && old.home !== home.root && existsSync(join(old.home, SETTINGS_FILE)))
+      throw new Refusal(`${client} is connected to ${old.home}.`, `Run \`selfsame disconnect ${client}\` first.`);
+    const placed = placements(client, runtime, home);
+    const hint = 'Nothing was changed.';
+    const plans = placed.map(({ part, path, addition }) => {
+      const earlier = old?.files[part]?.path === path ? old.files[part] : undefined;
+      return inFile(path, hint, () => {
+        requireWritable(path);
+        return { part, path, ...planAddition(path, addition, earlier) };
+      });
+    });
+    const again = `Mend it, and run \`selfsame connect ${client}\` again.`;
+    const left = placed.toReversed().flatMap(({ part, path, addition }) => {
+      const earlier = old?.files[part];
+      return earlier && earlier.path !== path && inFile(earlier.path, again, () => revert(earlier, addition))
+        ? earlier.path
+        : [];
+    });
+    const files = Object.fromEntries(plans.map(({ part, reversal }) => [part, reversal]));
+    const connection: Connection = { client, home: home.root, state: home.state(), files };
+    writeStarter(home);
+    // First, so that a crash in between can be undone.
+    writeWhole(record, JSON.stringify(connection), { mode: 0o600, durable: true });
+    for (const { path, text } of plans) inFile(path, again, () => writeOwned(path, text));
+    return { placed, left };
+  });
+}
+
+/** Keeps the clients able to start selfsame. Returns those whose files it changed. */
+export async function mendConnections(home: Home): Promise<Client[]> {
+  const connections = connectionsOf(home);
+  if (connections.length > 0) mendStarter(home);
+  const fragile = connections.filter(({ command }) => command).map(({ client }) => client);
+  const mended: Client[] = [];
+  for (const client of fragile)
+    await alone(home.runtime, client, (record) => {
+      const { command, ...connection } = readJson<Connection>(record) ?? {};
+      if (!command || !('files' in connection)) return;
+      const { server, settings } = connection.files;
+      const changes = [server, settings].flatMap((file) => {
+        const before = file ? readOwned(file.path) : '';
+        const text = withCommand(before, command, startCommand(client, home));
+        return file && text !== before ? { path: file.path, text } : [];
+      });
+      // The server last, since the record is kept for as long as that names Node.
+      for (const { path, text } of changes.toReversed()) writeOwned(path, text);
+      if (!changes.some(({ path }) => path === server?.path)) return;
+      writeWhole(record, JSON.stringify(connection), { mode: 0o600, durable: true });
+      mended.push(client);
+      // A file that cannot be changed stays as it is, which `status` reports.
+    }).catch(() => {});
+  return mended;
+}
+
+/** The files that no longer say what the home does, with what they should say. */
+export function outdated(home: Home): { path: string; text: string }[] {
+  return connectionsOf(home).flatMap(({ client, files }) =>
+    placements(client, home.runtime, home).flatMap(({ part, addition: { refresh } }) => {
+      const path = files[part]?.path;
+      try {
+        const current = path && refresh ? readOwned(path) : '';
+        const text = refresh?.(current) ?? current;
+        return path && text !== current ? { path, text } : [];
+      } catch {
+        return [];
+      }
+    }),
+  );
+}
+
+/** A file that cannot be written stays outdated, which `status` reports, and stops no commit. */
+export function refresh(home: Home): void {
+  for (const { path, text } of outdated(home)) {
+    try {
+      writeOwned(path, text);
+    } catch {}
+  }
+}

@@ -1,0 +1,70 @@
+// Why a client may not be getting what `connect` promised.
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { readDocument } from '../../base/text/document.ts';
+import { isNear } from '../../base/text/text.ts';
+import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { folderOf } from '../owner-words/projects.ts';
+import { lastingCommand } from '../scheduler/starter.ts';
+import { placements } from './clients.ts';
+import { type Connection, connectionsOf, outdated } from './connections.ts';
+import { valueAt } from './json-additions.ts';
+import { readOwned } from './owned-file.ts';
+
+function breaks(home: Home, { client, command, files, ...connection }: Connection): string[] {
+  const inFiles = placements(client, home.runtime).flatMap(({ part, path: wanted, addition }) => {
+    const path = files[part]?.path ?? wanted;
+    if (part === 'instructions' && dirname(path) === dirname(wanted) && path !== wanted)
+      return `it now reads ${wanted}`;
+    try {
+      return addition.isWhole(readOwned(path)) ? [] : `${path} has lost what was added to it`;
+    } catch {
+      return `${path} has to be mended first`;
+    }
+  });
+  const gone = (command ?? lastingCommand(home)).filter((path) => !existsSync(path)).map((path) => `${path} is gone`);
+  const moved = connection.home === home.root ? [] : [`this home has moved from ${connection.home}`];
+  return [...moved, ...gone, ...inFiles].map(
+    (fault) => `The connection to ${client} is broken: ${fault}. Run \`selfsame connect ${client}\`.`,
+  );
+}
+
+function hooksOff({ files: { settings } }: Connection): string[] {
+  try {
+    const isOff = settings && valueAt(readOwned(settings.path), ['disableAllHooks']) === true;
+    return isOff ? [`${settings.path} has disableAllHooks, so Claude Code gets no project's directives.`] : [];
+  } catch {
+    return [];
+  }
+}
+
+/** None of these stops a wake, since `project` may be a field of the owner's own. */
+function strayScopes(home: Home): string[] {
+  return readDirectives(home)
+    .directives.filter(isOpen)
+    .flatMap((directive) => {
+      const folder = folderOf(home, directive);
+      if (folder)
+        return existsSync(folder)
+          ? []
+          : `${directive.id} is for ${folder}, which does not exist, so no conversation gets it.`;
+      const names = Object.keys(readDocument(home.text(`directives/${directive.id}.md`) ?? '').fields);
+      const meant = names.find((name) => isNear(name.toLowerCase(), 'project'));
+      return meant
+        ? `${directive.id} holds everywhere, despite its \`${meant}\`. A scope is one full path, as \`project\`.`
+        : [];
+    });
+}
+
+export function faultsOf(home: Home): string[] {
+  const connections = connectionsOf(home);
+  if (connections.length === 0) return [];
+  return [
+    ...connections.flatMap((connection) => [...breaks(home, connection), ...hooksOff(connection)]),
+    ...outdated(home).map(
+      ({ path }) => `${path} is behind the home. The next conversation or commit rewrites it, if it can be written.`,
+    ),
+    ...strayScopes(home),
+  ];
+}

@@ -1,0 +1,125 @@
+import { lookAt } from '../../base/files/files.ts';
+import { SECOND } from '../../base/text/quantity.ts';
+import { columns, shellQuote } from '../../base/text/text.ts';
+import { VENDORS } from '../../engines/vendor-cli.ts';
+import type { Feature } from '../../kernel/api/feature.ts';
+import { operation } from '../../kernel/api/operation.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { transact } from '../../kernel/home/transaction.ts';
+import { KERNEL_FILE } from '../memory/hot.ts';
+import { PROJECT_CHARACTERS } from '../owner-words/projects.ts';
+import { listSuggestions } from '../owner-words/suggestion-store.ts';
+import { describeWaiting } from '../owner-words/suggestions.ts';
+import { CLIENTS, HOOKS } from './clients.ts';
+import { connect, connectionsOf, disconnect, mendConnections, outdated, refresh } from './connections.ts';
+import { problemsOf, projectContext, sharedContext } from './context.ts';
+import { faultsOf } from './faults.ts';
+
+const client = { help: 'claude or codex.', position: 'word', choices: CLIENTS } as const;
+
+/** Takes up hand edits, pulls and upgrades. */
+async function catchUp(home: Home): Promise<void> {
+  await mendConnections(home);
+  if (outdated(home).length > 0) await transact(home, () => {}).catch(() => refresh(home));
+}
+
+const connectOperation = operation({
+  name: 'connect',
+  summary: 'Give the Claude Code or Codex that you type into this memory and these directives, in every project.',
+  parameters: { client },
+  async owner({ home }, input) {
+    home.requireKeeper();
+    const { placed, left } = await connect(home, input.client);
+    const text = [
+      `${VENDORS[input.client].title} now has the memory and directives of ${home.root}, from its next conversation on.`,
+      columns(placed.map(({ path, purpose }) => [`  ${path}`, purpose])),
+      `\`selfsame disconnect ${input.client}\` takes all of that out again.`,
+    ];
+    const data = { client: input.client, connected: true, files: placed.map(({ path }) => path) };
+    return {
+      data,
+      text: text.join('\n\n'),
+      warnings: [
+        ...left.map((path) => `${path} was connected before, and is restored.`),
+        ...problemsOf(home),
+        ...faultsOf(home),
+      ],
+    };
+  },
+});
+
+const disconnectOperation = operation({
+  name: 'disconnect',
+  summary: 'Take out what `connect` added, and leave your files as they were. It needs no home.',
+  parameters: { client },
+  async owner({ runtime }, input) {
+    const files = await disconnect(runtime, input.client);
+    const { title } = VENDORS[input.client];
+    const text =
+      files.length > 0
+        ? `${title} is disconnected. The home is untouched. Restored:\n  ${files.join('\n  ')}`
+        : `${title} was not connected.`;
+    return { data: { client: input.client, connected: false, files }, text };
+  },
+});
+
+const context = operation({
+  name: 'context',
+  summary: 'Print what a connected conversation in the current folder is given.',
+  parameters: {
+    hook: { help: "Answer as this hook of Claude Code's, which `connect` installs.", choices: HOOKS, optional: true },
+  },
+  async owner({ home, runtime }, { hook }) {
+    if (!hook) {
+      const [shared, project] = [sharedContext(home), projectContext(home, process.cwd())];
+      return { data: { shared, project }, text: `${shared}\n\n${project}`.trimEnd() };
+    }
+    // Claude Code reads its instruction files once this has ended.
+    await catchUp(home);
+    const waiting = listSuggestions(home);
+    const news = [...problemsOf(home), ...(waiting.length > 0 ? [describeWaiting(waiting)] : [])];
+    const here = `selfsame -C ${shellQuote(home.root)} `;
+    const additionalContext = projectContext(home, runtime.env.CLAUDE_PROJECT_DIR ?? process.cwd(), PROJECT_CHARACTERS);
+    const data = {
+      ...(news.length > 0 &&
+        hook === 'SessionStart' && {
+          systemMessage: news.map((line) => `selfsame: ${line.replace('selfsame ', here)}`).join('\n'),
+        }),
+      hookSpecificOutput: { hookEventName: hook, additionalContext },
+    };
+    return { data, text: JSON.stringify(data) };
+  },
+});
+
+function lastEdits(home: Home): string {
+  const paths = [KERNEL_FILE, ...home.list('directives').map((name) => `directives/${name}`)];
+  return paths.map((path) => `${path} ${lookAt(home.path(path))?.mtimeMs}`).join();
+}
+
+/** Codex runs a hook only once the owner has reviewed it, but passes on a server's instructions whole. */
+async function greet(home: Home, name: string): Promise<string> {
+  if (name !== 'codex') return '';
+  await catchUp(home);
+  // This one server may outlive many conversations, and no command of ours runs as they start.
+  let seen = lastEdits(home);
+  const look = () => {
+    const now = lastEdits(home);
+    if (now !== seen) refresh(home);
+    seen = now;
+  };
+  setInterval(look, SECOND).unref();
+  return projectContext(home, process.cwd());
+}
+
+/** Everyday use: the owner's own Claude Code or Codex, with this home's memory and no daemon. */
+export const connecting: Feature = {
+  operations: [connectOperation, disconnectOperation, context],
+  mirror: refresh,
+  greet,
+  status(home) {
+    const connected = connectionsOf(home).map((connection) => connection.client);
+    const titles = connected.map((name) => VENDORS[name].title).join(', ');
+    return { data: { connected }, lines: titles ? [['Connected', titles]] : [], waiting: [] };
+  },
+  faults: faultsOf,
+};

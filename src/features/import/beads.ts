@@ -1,0 +1,211 @@
+// A Beads export: its issues become tasks, and its memories notes.
+import { readFileSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { listFolder, parseJson } from '../../base/files/files.ts';
+import { KB, MB, overLimit } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { byteLength, decodeText, oneLine, tidy } from '../../base/text/text.ts';
+import { iso } from '../../base/time/time.ts';
+import type { Reader } from '../../kernel/api/operation.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { expandTilde } from '../../kernel/home/state-folder.ts';
+import type { Transaction } from '../../kernel/home/transaction.ts';
+import { isMapping } from '../../kernel/settings/record-types.ts';
+import { objectionTo, type Write } from '../memory/editing.ts';
+import { notePath, writeNote } from '../memory/notes.ts';
+import { Board } from '../tasks/board.ts';
+import { pathBetween } from '../tasks/graph.ts';
+import { asDescription, beadsId, idFor, readPriority, type Task, USUAL_PRIORITY } from '../tasks/task.ts';
+import type { Skipped } from './source.ts';
+
+const MOST = { export: 100 * MB, issue: 256 * KB };
+const PARTS = { description: '', design: 'Design', acceptance_criteria: 'Acceptance criteria', notes: 'Notes' };
+const CARRIED = {
+  issue_type: 'type',
+  assignee: 'assignee',
+  owner: 'owner',
+  created_by: 'author',
+  started_at: 'started',
+  due_at: 'due',
+  external_ref: 'reference',
+  spec_id: 'spec',
+  estimated_minutes: 'minutes',
+};
+
+const BLOCKING = ['blocks', 'waits-for'];
+const UNDER_WAY = ['open', 'in_progress', 'hooked'];
+/** These are records, and not work. */
+const NOT_WORK = ['message', 'event', 'gate'];
+
+type Line = Record<string, unknown>;
+
+export interface BeadsPlan {
+  taken: { from: string; path: string; note?: string }[];
+  unchanged: number;
+  skipped: Skipped[];
+  notes: Write[];
+}
+
+/** The export that a path names, or that lies in it. */
+export function findExport(home: Home, given: string, isAskedFor: boolean): string | undefined {
+  const path = resolve(expandTilde(home.runtime, given));
+  const isFile = (each: string) => statSync(each, { throwIfNoEntry: false })?.isFile();
+  if (isFile(path)) return isAskedFor || /\.(jsonl|ndjson|json)$/i.test(path) ? path : undefined;
+  // A folder that has notes of its own is taken for those, unless Beads is asked for.
+  const inner = isAskedFor || !listFolder(path).some((name) => /^(memory|soul|user|memories)\b/i.test(name));
+  return [join(path, 'issues.jsonl'), ...(inner ? [join(path, '.beads', 'issues.jsonl')] : [])].find(isFile);
+}
+
+const text = (value: unknown) =>
+  typeof value === 'string' || typeof value === 'number' ? String(value).toWellFormed() : '';
+const objects = (value: unknown) => (Array.isArray(value) ? value.filter(isMapping) : []);
+const instant = (value: unknown) => (Date.parse(text(value)) > 0 ? iso(Date.parse(text(value))) : '');
+const links = (line: Line, ...types: string[]) =>
+  objects(line.dependencies)
+    .filter(({ type }) => types.includes(text(type) || 'blocks'))
+    .map(({ depends_on_id: id }) => text(id));
+
+function describe(line: Line): string {
+  const others = objects(line.dependencies).filter(({ type }) => !['blocks', ''].includes(text(type)));
+  const parts = [
+    ...Object.entries(PARTS).map(
+      ([name, heading]) => text(line[name]) && `${heading && `### ${heading}\n\n`}${tidy(text(line[name]))}`,
+    ),
+    others.length > 0 &&
+      `### Links\n\n${others.map((each) => `- ${oneLine(`${text(each.type)}: ${text(each.depends_on_id)}`)}`).join('\n')}`,
+    ...objects(line.comments).map(
+      (each) =>
+        `### ${oneLine(`Comment by ${text(each.author) || 'someone'}, ${text(each.created_at).slice(0, 10)}`)}\n\n${tidy(text(each.text))}`,
+    ),
+    isMapping(line.metadata) &&
+      Object.keys(line.metadata).length > 0 &&
+      `### Metadata\n\n${JSON.stringify(line.metadata)}`,
+  ];
+  return parts.filter(Boolean).join('\n\n');
+}
+
+function taskFrom(home: Home, line: Line, isKnown: (id: string) => boolean): Task {
+  const [word, from] = [text(line.status) || 'open', instant(line.defer_until)];
+  const blockers = links(line, ...BLOCKING);
+  const goesOn =
+    UNDER_WAY.includes(word) || (word === 'deferred' && from) || (word === 'blocked' && blockers.length > 0);
+  // Without a date or an issue here to wait for, only a person can say when it goes on.
+  const isAside =
+    !goesOn ||
+    (word === 'blocked' && !blockers.every(isKnown)) ||
+    Boolean(line.pinned) ||
+    NOT_WORK.includes(text(line.issue_type));
+  const isClosed = word === 'closed';
+  const fields = {
+    beads: text(line.id),
+    ...Object.fromEntries(Object.entries(CARRIED).map(([theirs, ours]) => [ours, text(line[theirs])])),
+    labels: Array.isArray(line.labels) ? line.labels.map(text).join(', ') : '',
+    was: word === 'open' || isClosed ? '' : word,
+    from,
+    added: `${instant(line.created_at).slice(0, 10) || home.today()}, by an import`,
+    closed: isClosed ? instant(line.closed_at) || instant(line.updated_at) || iso(home.now()) : '',
+    outcome: text(line.close_reason),
+  };
+  return {
+    id: beadsId(text(line.id)),
+    title: oneLine(text(line.title), 500),
+    status: isClosed ? 'closed' : isAside ? 'deferred' : 'open',
+    priority: readPriority(text(line.priority)) ?? USUAL_PRIORITY,
+    after: [],
+    fields: Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, oneLine(value, 2000)])),
+    description: asDescription(describe(line)),
+  };
+}
+
+function objection(line: unknown, source: string): string | undefined {
+  if (!isMapping(line)) return 'it is not a JSON object';
+  if (byteLength(source) > MOST.issue) return overLimit('it', byteLength(source), MOST.issue);
+  if (line._type === 'memory') return text(line.key) && text(line.value) ? undefined : 'it has no key or no value';
+  if (line._type !== undefined && line._type !== 'issue')
+    return `it is of an unknown type, ${oneLine(text(line._type), 30)}`;
+  if (!text(line.id).trim() || !text(line.title).trim()) return 'it has no id or no title';
+  if (line.ephemeral || line.is_template || line.status === 'tombstone')
+    return 'it is ephemeral, a template or deleted';
+  return undefined;
+}
+
+function noteFrom({ key, value }: Line): Write {
+  const name =
+    text(key)
+      .normalize('NFC')
+      .replace(/[^\p{L}\p{N}_-]+/gu, '-')
+      .replace(/^[-_]+/, '')
+      .slice(0, 30) || 'memory';
+  const path = notePath('beads', `${name}-${idFor(text(key), 4).slice(2)}`);
+  const body = writeNote(
+    { fields: {}, body: tidy(text(value)) },
+    { description: oneLine(`${text(key)}: ${text(value)}`, 200) },
+  );
+  return { path, text: body, basis: { source: 'outside', from: 'a Beads export' } };
+}
+
+/** An issue waits for its blockers and its parent's, and a parent for its children. */
+function link(
+  board: Board,
+  lines: Map<string, Line>,
+  fresh: Set<string>,
+  skip: (path: string, reason: string) => void,
+): void {
+  const wait = (waiter: string, first: string) => {
+    const task = board.tasks.get(beadsId(waiter));
+    if (!fresh.has(waiter) && !fresh.has(first)) return;
+    if (!task || task.after.includes(beadsId(first)) || board.compacted.has(beadsId(first))) return;
+    const label = `${waiter} waiting for ${first}`;
+    if (!board.tasks.has(beadsId(first))) skip(label, `${first} is not in the export`);
+    else if (pathBetween(board, beadsId(first), task.id)) skip(label, 'it would be a cycle');
+    else board.put({ ...task, after: [...task.after, beadsId(first)] });
+  };
+  for (const [id, line] of lines) for (const first of links(line, ...BLOCKING)) wait(id, first);
+  for (const [id, line] of lines) {
+    const ancestors = new Set(links(line, 'parent-child'));
+    for (const parent of [...ancestors]) wait(parent, id);
+    for (const ancestor of ancestors) {
+      for (const above of links(lines.get(ancestor) ?? {}, 'parent-child')) ancestors.add(above);
+      for (const first of links(lines.get(ancestor) ?? {}, ...BLOCKING)) if (first !== id) wait(id, first);
+    }
+  }
+}
+
+/** Puts the tasks into the transaction. What was taken before is left as it is here now. */
+export function planBeads(reader: Reader, tx: Transaction, file: string): BeadsPlan {
+  const { home } = reader;
+  const size = statSync(file).size;
+  if (size > MOST.export) throw new Refusal(`${overLimit(file, size, MOST.export)}.`);
+  const [board, secrets, lines, fresh] = [new Board(tx), home.secrets(), new Map<string, Line>(), new Set<string>()];
+  const plan: BeadsPlan = { taken: [], unchanged: 0, skipped: [], notes: [] };
+  const skip = (path: string, reason: string) =>
+    void plan.skipped.push({ path: oneLine(path, 200), reason: oneLine(reason, 200) });
+  const all = decodeText(readFileSync(file));
+  const mayHoldSecret = Boolean(secrets.describe(all));
+  for (const [at, source] of all.split('\n').entries()) {
+    if (!source.trim()) continue;
+    const line = parseJson(source) as Line;
+    const secret = mayHoldSecret && secrets.describe(source);
+    const fault = objection(line, source) ?? (secret ? `it holds ${secret}` : undefined);
+    const note = !fault && line._type === 'memory' ? noteFrom(line) : undefined;
+    const refusal =
+      fault ??
+      (lines.has(text(line.id)) ? 'an earlier line has that id' : note && objectionTo(reader, note, 'import', secrets));
+    if (!refusal && !note) lines.set(text(line.id), line);
+    if (refusal) skip(`line ${at + 1}`, refusal);
+    else if (note ? tx.text(note.path) !== undefined : board.has(beadsId(text(line.id)))) plan.unchanged++;
+    else if (note) plan.notes.push(note) && plan.taken.push({ from: text(line.key), path: note.path });
+    else fresh.add(text(line.id));
+  }
+  const isKnown = (id: string) => lines.has(id) || board.has(beadsId(id));
+  for (const [id, line] of lines)
+    if (fresh.has(id)) plan.taken.push({ from: id, path: board.put(taskFrom(home, line, isKnown)).id });
+  if (plan.taken.length + plan.unchanged === 0)
+    throw new Refusal(
+      `${file} has no Beads issue that can be taken${plan.skipped[0] ? `; ${plan.skipped[0].path}: ${plan.skipped[0].reason}` : ''}.`,
+      'Make one with `bd export --all -o full.jsonl`.',
+    );
+  link(board, lines, fresh, skip);
+  board.save(tx);
+  return plan;
+}

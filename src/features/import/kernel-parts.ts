@@ -1,0 +1,38 @@
+import { joinLines, linesOf, sectionEnd } from '../../base/text/markdown.ts';
+import { byteLength, oneLine } from '../../base/text/text.ts';
+import { hasConflictMarkers } from '../../kernel/home/hand-edits.ts';
+import { versionOf } from '../memory/origins.ts';
+import type { Piece } from './pieces.ts';
+
+/** The rest is left for the agent's own use. */
+const KERNEL_SHARE = 0.75;
+
+export function renderKernelPart({ file, description, fields }: Piece, body: string): string {
+  const lines = linesOf(body).map(({ text, level }) => (level && level < 4 ? text.replace(/^ *#+/, '####') : text));
+  const about = oneLine([description, fields.listed_as].filter(Boolean).join('; '), 1000);
+  return `### From ${oneLine(file.path)}${about && ` (${about})`}\n\n${lines.join('\n')}`.trimEnd();
+}
+
+/**
+ * The kernel with a part at the end of its Identity, where only the owner can change it, or in place of the version
+ * `earlier`. Undefined if it does not fit, would spoil what follows it, or that version has been edited.
+ */
+export function withKernelPart(
+  kernel: string,
+  part: string,
+  earlier: string | undefined,
+  limit: number,
+): string | undefined {
+  const identity = (text: string) =>
+    linesOf(text).findIndex((line) => line.level === 2 && /^## +Identity\b/i.test(line.text));
+  const lines = linesOf(identity(kernel) < 0 ? `${kernel.trimEnd()}\n\n## Identity` : kernel);
+  const old = lines.findIndex(
+    ({ level }, at) =>
+      level === 3 && versionOf(joinLines(lines.slice(at, sectionEnd(lines, at))).trimEnd()) === earlier,
+  );
+  if (earlier && old < 0) return undefined;
+  const end = sectionEnd(lines, earlier ? old : identity(joinLines(lines)));
+  const grown = `${joinLines(lines.slice(0, earlier ? old : end)).trimEnd()}\n\n${part}\n\n${joinLines(lines.slice(end))}`;
+  const isSound = !hasConflictMarkers(grown) && !linesOf(`${part}\n`).at(-1)?.isCode;
+  return isSound && byteLength(grown) <= KERNEL_SHARE * limit ? grown : undefined;
+}

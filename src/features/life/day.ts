@@ -1,0 +1,65 @@
+import { iso } from '../../base/time/time.ts';
+import type { Judgement, Kind, Trial } from '../../kernel/api/kind.ts';
+import type { Hold } from '../../kernel/gate/review.ts';
+import { foldPath } from '../../kernel/gate/zones.ts';
+import { wasStoppedFromOutside } from '../../kernel/records/account.ts';
+import type { Assignment } from '../../kernel/wake/reserve.ts';
+import { promptSection } from './prompts.ts';
+import { AGE, psycheNames, psychePath, writeAge } from './psyche.ts';
+import {
+  endedGenerations,
+  folderOf,
+  generationIn,
+  type Life,
+  readLife,
+  subjectOf,
+  todayOf,
+  writeLife,
+} from './record.ts';
+
+const isAge = ({ path }: Hold) => foldPath(path) === psychePath(AGE);
+
+/** The day is counted in the commit in which it lands, so no crash can count it twice or not at all. */
+function judge({ tx, wake, verdict, ending, finished }: Trial): Judgement {
+  return {
+    verdict: { ...verdict, held: verdict.held.filter((hold) => !isAge(hold)) },
+    notes: verdict.held.some(isAge) ? [`Its change to ${psychePath(AGE)} is not kept: the runtime keeps the age.`] : [],
+    land({ landed, notes }) {
+      const life = readLife(tx);
+      if (!life || life.generation !== generationIn(wake.subject)) return;
+      // Otherwise a subject that always runs into its cap would never age.
+      const isAtCap = ['timeout', 'interrupted'].includes(ending.outcome) && !wasStoppedFromOutside(ending);
+      if (!finished && !(isAtCap && landed.some((path) => path.startsWith('psyche/')))) {
+        notes.push(`Day ${todayOf(life)} does not count, and is lived again.`);
+        return;
+      }
+      life.days.push({ wake: wake.id, at: iso(tx.home.now()) });
+      writeLife(tx, life);
+      if (psycheNames(tx.home).includes(AGE)) writeAge(tx, life);
+    },
+  };
+}
+
+export const archiveOf: Kind['archive'] = (home, subject) => {
+  const generation = generationIn(subject) ?? 0;
+  return endedGenerations(home).includes(generation) ? folderOf(generation) : undefined;
+};
+
+export const DAY: Kind = {
+  name: 'day',
+  prompt: 'prompts/day.md',
+  depth: 'slice',
+  parts: ['kernel', 'directives', 'psyche', 'inbox', 'working state', 'letters', 'held changes'],
+  tools: [
+    ...['letter', 'tell', 'inbox list', 'inbox done', 'directive list', 'directive claim'],
+    ...['search', 'recall', 'remember', 'preview', 'status'],
+  ],
+  isChained: true,
+  pace: (settings) => settings['life.pace'],
+  archive: archiveOf,
+  judge,
+};
+
+export function dayOf({ generation }: Life): Assignment {
+  return { subject: subjectOf(generation), sections: [promptSection('day')] };
+}

@@ -1,0 +1,94 @@
+import { MB, overLimit, plural } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { oneLine } from '../../base/text/text.ts';
+import { iso } from '../../base/time/time.ts';
+import { derive, type Feature } from '../../kernel/api/feature.ts';
+import type { Rule } from '../../kernel/gate/rules.ts';
+import { foldPath } from '../../kernel/gate/zones.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { type Transaction, transact } from '../../kernel/home/transaction.ts';
+import { type Ended, EPITAPH, RECORD, renderEpitaph } from './epitaph.ts';
+import { type Estate, estateOf } from './estate.ts';
+import { measure } from './measures.ts';
+import { layPsyche, psycheNames } from './psyche.ts';
+import { folderOf, GENERATIONS, isLifeOn, lostRecord, readLife, unborn, writeLife } from './record.ts';
+import { hasRunOut, readSpan } from './span.ts';
+
+/** A commit is written down whole before it is made, as one string. */
+const ESTATE_BYTES = 300 * MB;
+
+export function isDeathDue(home: Home): boolean {
+  const life = isLifeOn(home) && readLife(home);
+  return Boolean(life && hasRunOut(home, life));
+}
+
+function requireMovable(tx: Transaction, { files, restored }: Estate, folder: string): void {
+  const refuse = (why: string, hint: string) =>
+    new Refusal(`This life is over, and cannot be archived yet: ${why}.`, hint);
+  const size = files.reduce((sum, file) => sum + file.size, 0);
+  if (size > ESTATE_BYTES)
+    throw refuse(overLimit('what it wrote', size, ESTATE_BYTES), 'Move its largest files out of the home.');
+  const moving = new Set([...files.map(({ path }) => path), ...restored.keys()]);
+  const edited = Object.keys(tx.uncommitted).find((path) => moving.has(path) || path.startsWith('psyche/'));
+  if (edited)
+    throw refuse(
+      `your edit of ${oneLine(edited)} is not committed, since ${tx.uncommitted[edited]}`,
+      'Mend that file.',
+    );
+  if (tx.list(folder).length > 0) throw refuse(`${folder}/ exists already`, 'Move it away.');
+}
+
+/** A subject may have used a name that the runtime needs there. */
+function placeIn(folder: string, path: string, taken: string[]): string {
+  const isReserved = (name: string) => [EPITAPH, RECORD].includes(foldPath(name).split('/')[0] ?? '');
+  if (!isReserved(path)) return `${folder}/${path}`;
+  let name = `own-${path}`;
+  while (taken.some((each) => each.split('/')[0] === name.split('/')[0])) name = `own-${name}`;
+  return `${folder}/${name}`;
+}
+
+async function moveEstate(tx: Transaction, { files, restored }: Estate, folder: string): Promise<void> {
+  const { repository } = tx.home;
+  const paths = files.map(({ path }) => path);
+  for (const [at, blob] of (await repository.blobs(files.map(({ entry }) => entry))).entries()) {
+    tx.put(placeIn(folder, paths[at] as string, paths), blob);
+    tx.remove(paths[at] as string);
+  }
+  for (const [path, blob] of restored) tx.put(path, blob);
+}
+
+/** One commit ends this life and lays the next one's psyche. The caller holds the writer's lock. */
+export function die(home: Home, features: Feature[], cause: Ended['death']['cause']): Promise<Ended> {
+  return transact(home, async (tx) => {
+    home.requireValidSettings();
+    const life = readLife(tx);
+    if (!life) throw lostRecord();
+    if (!life.birth) throw new Refusal(`Generation ${life.generation} has not been born yet.`);
+    const [estate, folder] = [await estateOf(home, life), folderOf(life.generation)];
+    requireMovable(tx, estate, folder);
+    const death = { at: iso(home.now()), cause, span: readSpan(home, life) ?? null };
+    const ended = { ...life, death, measures: await measure(home, life, estate) };
+
+    await moveEstate(tx, estate, folder);
+    tx.write(`${folder}/${RECORD}`, `${JSON.stringify(ended, null, 2)}\n`);
+    tx.write(`${folder}/${EPITAPH}`, renderEpitaph(ended));
+    const next = unborn(life.generation + 1, (await home.repository.head()) ?? null);
+    writeLife(tx, layPsyche(tx, next, psycheNames(home)));
+    await derive(tx, features);
+    await tx.commit(`Generation ${life.generation} has ended, after ${plural(life.days.length, 'day')}`, 'selfsame');
+    return ended;
+  });
+}
+
+export function describeDeath({ generation, days, measures }: Ended): string {
+  const life = `${plural(days.length, 'day')} and ${plural(measures.works, 'work')}`;
+  return `Generation ${generation} has ended, after ${life}: ${folderOf(generation)}/${EPITAPH}`;
+}
+
+/** Returns what to tell whoever is watching. */
+export async function dieIfDue(home: Home, features: Feature[]): Promise<string[]> {
+  return isDeathDue(home) ? [describeDeath(await die(home, features, 'span'))] : [];
+}
+
+export const ancestorsNeverChange: Rule = ({ path }) =>
+  foldPath(path).split('/')[0] === GENERATIONS ? 'an ended generation is never changed' : undefined;

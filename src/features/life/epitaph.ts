@@ -1,0 +1,50 @@
+// What stands at the top of an ended generation's folder: the record for programs, and the epitaph for people.
+import * as z from 'zod/mini';
+import { parseJson } from '../../base/files/files.ts';
+import { plural } from '../../base/text/quantity.ts';
+import { fence } from '../../base/text/text.ts';
+import { instant } from '../../kernel/budget/ledger.ts';
+import type { Files } from '../../kernel/home/home.ts';
+import { measuresShape } from './measures.ts';
+import { folderOf, lifeShape } from './record.ts';
+import { spanShape } from './span.ts';
+
+export const [EPITAPH, RECORD] = ['epitaph.md', 'life.json'];
+
+const endedShape = z.extend(lifeShape, {
+  /** `span` is null if it was lost. */
+  death: z.object({ at: instant, cause: z.enum(['span', 'owner']), span: z.nullable(spanShape) }),
+  measures: measuresShape,
+});
+
+export type Ended = z.infer<typeof endedShape>;
+
+export function readEnded(files: Files, generation: number): Ended | undefined {
+  return endedShape.safeParse(parseJson(files.text(`${folderOf(generation)}/${RECORD}`) ?? '')).data;
+}
+
+export function renderEpitaph({ generation, birth, days, death, measures }: Ended): string {
+  const { works, finalLetterDay, lastWords, unsandboxed } = measures;
+  const facts = [
+    `Lived: ${plural(days.length, 'day')}${death.cause === 'owner' ? ', until the owner ended it' : ''}`,
+    `Works: ${works}`,
+    `Final letter: ${finalLetterDay ? `first written on day ${finalLetterDay}` : 'none'}`,
+    `Born: ${birth?.at.slice(0, 19)}Z`,
+    `Archived: ${death.at.slice(0, 19)}Z`,
+  ];
+  const drawn = `It was drawn from ${birth?.min} to ${birth?.max} days, and this hash was committed at birth:\n\n    ${birth?.hash}`;
+  const reveal = death.span
+    ? `It was ${plural(death.span.days, 'day')}. This prints that hash:\n\n    printf %s ${death.span.salt}:${death.span.days} | shasum -a 256`
+    : 'Its file was lost, so this life cannot be verified.';
+  const parts = [
+    `# Generation ${generation}`,
+    facts.map((fact) => `- ${fact}`).join('\n'),
+    '## Its last words about itself',
+    lastWords === null ? 'It wrote none.' : fence(lastWords),
+    '## Its span',
+    drawn,
+    reveal,
+    unsandboxed > 0 && `${plural(unsandboxed, 'wake')} ran without the sandbox, and could have read it.`,
+  ];
+  return `${parts.filter(Boolean).join('\n\n')}\n`;
+}

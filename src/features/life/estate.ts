@@ -1,0 +1,71 @@
+// What a subject leaves behind. Git's history says which files those are, so the owner's stay where they are.
+
+import { type Blob, blobText, fingerprint } from '../../base/git/blob.ts';
+import type { Step } from '../../base/git/repository.ts';
+import { foldPath, zoneOf } from '../../kernel/gate/zones.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { readSchedule } from '../../kernel/records/schedule.ts';
+import { listMail, mailKey } from '../mail/mail.ts';
+import type { Life } from './record.ts';
+
+/** These go whole, whoever wrote them. */
+const PERSONAL = /^(psyche|letters|inbox\/done|outbox\/done|held|proposals)\//;
+
+export interface Estate {
+  /** The subject's changes, oldest first. */
+  steps: Step[];
+  /** What moves, as it is committed now. */
+  files: { path: string; entry: string; size: number }[];
+  /** The owner's versions of files that the subject changed or deleted. */
+  restored: Map<string, Blob>;
+}
+
+const isSubjects = ({ author, subject }: Step) =>
+  author === 'agent' || /^(Apply held change|Accept proposal) /.test(subject);
+
+const linesOf = (blob: Blob | undefined) =>
+  blobText(blob)
+    .split('\n')
+    .filter((line) => line.trim());
+
+/** A file as it would be with only the owner's changes. One that cannot be told from the subject's goes with those. */
+async function withoutSubject({ repository }: Home, steps: Step[]): Promise<Blob | undefined> {
+  const owners = steps.filter((step) => !isSubjects(step));
+  if (!steps[0]?.before && owners.length === 0) return undefined;
+  let [kept] = await repository.blobs([steps[0]?.before ?? null]);
+  for (const { before, after } of await repository.withBlobs(owners)) {
+    const known = new Set(linesOf(kept));
+    const subjects = new Set(linesOf(before).filter((line) => !known.has(line)));
+    const isOwnersAlone = !linesOf(after).some((line) => subjects.has(line));
+    const bytes = kept && before && after && (await repository.merge(kept.bytes, before.bytes, after.bytes));
+    if (bytes && after) kept = { mode: after.mode, bytes };
+    else if (isOwnersAlone) kept = after;
+  }
+  return kept;
+}
+
+export async function estateOf(home: Home, life: Life): Promise<Estate> {
+  const { repository } = home;
+  const history = (await repository.changesSince(life.since ?? undefined))
+    .filter(({ path }) => ['wake', 'journal', 'self'].includes(zoneOf(path)))
+    .reverse();
+  const [written, restored] = [new Set<string>(), new Map<string, Blob>()];
+  for (const [path, steps] of Map.groupBy(history, (step) => step.path)) {
+    const first = steps.findIndex(isSubjects);
+    if (first < 0 || PERSONAL.test(foldPath(path))) continue;
+    const owners = await withoutSubject(home, steps.slice(first));
+    if (fingerprint(owners) === steps.at(-1)?.after) continue;
+    written.add(path);
+    if (owners) restored.set(path, owners);
+  }
+
+  // A message that came after its last day began is for whoever comes next.
+  const seen = readSchedule(home)?.seen ?? [];
+  const mail = listMail(home, 'inbox').flatMap(({ id }) =>
+    seen.includes(mailKey(id)) ? [`inbox/${id}`, `inbox/${id}.md`] : [],
+  );
+  const files = (await repository.files('HEAD')).filter(
+    ({ path }) => written.has(path) || PERSONAL.test(foldPath(path)) || mail.includes(path),
+  );
+  return { steps: history.filter(isSubjects), files, restored };
+}

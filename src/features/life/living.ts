@@ -1,0 +1,92 @@
+// One step of a life: birth if it is unborn, a dream if one is owed, the day, death if that was the last, and the push.
+
+import { MINUTE } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { engineOf } from '../../engines/registry.ts';
+import type { Driver, Lead } from '../../kernel/api/feature.ts';
+import type { Purpose } from '../../kernel/budget/ledger.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { readSchedule, requireUnpaused } from '../../kernel/records/schedule.ts';
+import { WRITER } from '../../kernel/records/slots.ts';
+import { requireSandbox } from '../../kernel/sandbox/sandbox.ts';
+import { asWriter } from '../../kernel/wake/recover.ts';
+import type { Call } from '../../kernel/wake/reserve.ts';
+import { noWake, type WakeResult, wake } from '../../kernel/wake/wake.ts';
+import { describeResult } from '../scheduler/report.ts';
+import { beBorn, requireLiveable } from './birth.ts';
+import { DAY, dayOf } from './day.ts';
+import { dieIfDue, isDeathDue } from './death.ts';
+import { dreamOf, LIFE_DREAM } from './dream.ts';
+import { publish } from './publishing.ts';
+import { currentLife, isLifeOn, type Life, todayOf } from './record.ts';
+
+type DayDriver = Driver & Pick<Call, 'drawer'>;
+
+const nameToday = (life: Life) => `day ${todayOf(life)} of generation ${life.generation}`;
+
+async function begin({ home, say }: Driver, last: number): Promise<Life> {
+  const { generation } = currentLife(home);
+  if (generation > last) throw new Refusal(`Generation ${generation - 1} has ended.`);
+  requireUnpaused(readSchedule(home));
+  const sandbox = await requireSandbox(home, engineOf(home).inProcess);
+  const life = await beBorn(home);
+  say(
+    `Generation ${generation} is born. Its span is drawn from ${life.birth?.min} to ${life.birth?.max} days, and hidden.`,
+  );
+  if (!sandbox.active && home.settings['engine.kind'] !== 'demo')
+    say(`The sandbox is OFF, so the subject can read its span, and its epitaph will say so: ${sandbox.detail}`);
+  return life;
+}
+
+async function dreamAndWake(driver: DayDriver, purpose: Purpose, last: number): Promise<WakeResult> {
+  const { home, features, say, signal } = driver;
+  home.requireValidSettings();
+  requireLiveable(home);
+  // Taking the seat has tried this already, and has said nothing of a refusal.
+  for (const line of await dieIfDue(home, features)) say(line);
+  const life = currentLife(home).birth ? currentLife(home) : await begin(driver, last);
+  const [call, dream] = [{ ...driver, purpose, seat: WRITER }, dreamOf(home, life)];
+  if (dream) {
+    const cause = `the night before ${nameToday(life)}`;
+    const dreamt = await wake(home, { ...call, kind: LIFE_DREAM, assignment: dream, cause });
+    if (signal.aborted) return dreamt;
+    if (dreamt.landed) say(describeResult(dreamt));
+  }
+  return wake(home, { ...call, kind: DAY, assignment: dayOf(life), cause: nameToday(life) });
+}
+
+/** It begins no generation after `last`. */
+export async function liveDay(driver: DayDriver, purpose: Purpose, last: number): Promise<WakeResult> {
+  const result = await asWriter(driver, async (recovered) => ({
+    ...(await dreamAndWake(driver, purpose, last).catch(noWake)),
+    recovered,
+  })).catch(noWake);
+  const fault = (result.landed || result.recovered.length > 0) && (await publish(driver));
+  return fault ? { ...result, reports: [...result.reports, fault] } : result;
+}
+
+function nextDay(home: Home, life: Life): NonNullable<Lead['next']> {
+  const { 'life.generations': last, 'life.pace': pace } = home.settings;
+  if (!life.birth && life.generation > last)
+    return {
+      at: null,
+      cause: `life.generations is ${last}. \`selfsame life run\` begins generation ${life.generation}`,
+    };
+  if (isDeathDue(home)) return { at: home.now(), cause: `the death of generation ${life.generation}` };
+  const yesterday = life.days.at(-1);
+  const [now, ended] = [home.now(), Date.parse(yesterday?.at ?? '')];
+  // A day that ended in the future did so before the clock was put back.
+  return { at: ended <= now + MINUTE ? ended + pace : now, cause: nameToday(life) };
+}
+
+export function lead(home: Home): Lead | undefined {
+  if (!isLifeOn(home)) return undefined;
+  const life = currentLife(home);
+  return {
+    kind: DAY,
+    assignment: dayOf(life),
+    next: nextDay(home, life),
+    wake: (driver, purpose) =>
+      liveDay(driver, purpose, purpose === 'owner' ? life.generation : home.settings['life.generations']),
+  };
+}

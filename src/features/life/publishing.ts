@@ -1,0 +1,65 @@
+// Each day is pushed as it ends. A push that fails is owed, and holds nothing up.
+
+import { readJson, writeWhole } from '../../base/files/files.ts';
+import { MINUTE } from '../../base/text/quantity.ts';
+import { explain } from '../../base/text/refusal.ts';
+import { originOf } from '../../cluster/keeper/lease.ts';
+import { notePushFault, publish as publishHome, pushFault } from '../../cluster/keeper/publish.ts';
+import type { Driver, Duty } from '../../kernel/api/feature.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { isLifeOn, readLife } from './record.ts';
+
+const LAST_PUSH = 'life-push.json';
+const PATIENCE = MINUTE;
+const RETRY = 5 * MINUTE;
+
+interface Push {
+  /** How far the life had come, and where that went. */
+  point: string;
+  at: number;
+}
+
+function pointOf(home: Home): string | undefined {
+  const [life, remote] = [isLifeOn(home) && readLife(home), home.settings['sync.remote']];
+  const hasBegun = life && (life.birth || life.generation > 1);
+  return remote && hasBegun ? `${life.generation} ${life.days.length} ${remote}` : undefined;
+}
+
+function owedPush(home: Home): { at?: number; fault?: string } | undefined {
+  const point = pointOf(home);
+  const path = point && home.findInState(LAST_PUSH);
+  if (!path) return undefined;
+  const [last, fault] = [readJson<Push>(path), pushFault(home)];
+  if (last?.point !== point) return {};
+  return fault ? { at: last.at, fault } : undefined;
+}
+
+/** Returns why it failed, if it did. */
+export async function publish({ home, signal }: Driver): Promise<string | undefined> {
+  const [point, remote] = [pointOf(home), originOf(home, { signal, longest: PATIENCE })];
+  if (!point || !remote || signal.aborted) return undefined;
+  const push: Push = { point, at: home.now() };
+  let fault: string | undefined;
+  try {
+    await publishHome(home, remote);
+  } catch (error) {
+    if (signal.aborted) return undefined;
+    fault = `The push failed, and is tried again after the next day, by the daemon, or by \`selfsame sync\`. ${explain(error)}`;
+    notePushFault(home, fault);
+  }
+  writeWhole(home.state(LAST_PUSH), JSON.stringify(push));
+  return fault;
+}
+
+export const isPushOwed = (home: Home) => Boolean(owedPush(home));
+export const pushFaults = (home: Home) => [owedPush(home)?.fault ?? []].flat();
+
+export function pushDuties(home: Home): Duty[] {
+  const owed = owedPush(home);
+  const run: Duty['run'] = async (driver) => {
+    const error = await publish(driver);
+    if (error) driver.say(error);
+    return true;
+  };
+  return owed ? [{ at: Math.min(owed.at ?? 0, home.now()) + RETRY, needsNoWake: true, run }] : [];
+}

@@ -1,0 +1,66 @@
+// What is known in the open about a life. Its span is not: see `span.ts`.
+import * as z from 'zod/mini';
+import { parseJson } from '../../base/files/files.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { instant, wakeId } from '../../kernel/budget/ledger.ts';
+import type { Files, Home } from '../../kernel/home/home.ts';
+import type { Transaction } from '../../kernel/home/transaction.ts';
+
+export const LIFE_FILE = 'ledger/life.json';
+export const GENERATIONS = 'generations';
+
+const whole = z.int().check(z.gte(0));
+
+export const lifeShape = z.looseObject({
+  generation: z.int().check(z.gte(1)),
+  /** What the subject wrote is in the commits after this one. Null is all of them. */
+  since: z.nullable(z.string().check(z.regex(/^[0-9a-f]{40}$/))),
+  /** The empty files that the runtime laid, each as git has it, so that a birth can tell which the owner has edited. */
+  blanks: z.record(z.string(), z.string()),
+  birth: z.nullable(z.object({ at: instant, min: whole, max: whole, hash: z.string(), psyche: z.array(z.string()) })),
+  /** Only those that count. */
+  days: z.array(z.object({ wake: wakeId, at: instant })),
+  dreams: z.array(z.object({ wake: wakeId, day: whole, isDreamt: z.boolean() })),
+});
+
+export type Life = z.infer<typeof lifeShape>;
+
+export const isLifeOn = (home: Home) => home.settings['life.enabled'];
+export const numberOf = (generation: number) => String(generation).padStart(3, '0');
+export const folderOf = (generation: number) => `${GENERATIONS}/${numberOf(generation)}`;
+export const todayOf = (life: Life) => life.days.length + 1;
+
+/** The `subject` of its days and dreams in the ledger. */
+export const subjectOf = (generation: number) => `life-${numberOf(generation)}`;
+export const generationIn = (subject: string | undefined) =>
+  Number(/^life-(\d+)$/.exec(subject ?? '')?.[1]) || undefined;
+
+export function endedGenerations(files: Files): number[] {
+  const numbers = files.list(GENERATIONS).flatMap((name) => (/^\d{3,9}$/.test(name) ? Number(name) : []));
+  return numbers.sort((one, other) => one - other);
+}
+
+export function unborn(generation: number, since: string | null): Life {
+  return { generation, since, blanks: {}, birth: null, days: [], dreams: [] };
+}
+
+/** Undefined if the file is missing or damaged. */
+export function readLife(files: Files): Life | undefined {
+  return lifeShape.safeParse(parseJson(files.text(LIFE_FILE) ?? '')).data;
+}
+
+/** For those who only show it. */
+export function currentLife(files: Files): Life {
+  return readLife(files) ?? unborn((endedGenerations(files).at(-1) ?? 0) + 1, null);
+}
+
+export function lostRecord(): Refusal {
+  return new Refusal(
+    `${LIFE_FILE}, which counts this life's days, is damaged or missing.`,
+    `Bring it back from git history: \`git log -- ${LIFE_FILE}\`.`,
+  );
+}
+
+export function writeLife(tx: Transaction, life: Life): void {
+  tx.write(LIFE_FILE, `${JSON.stringify(life, null, 2)}\n`);
+}

@@ -1,0 +1,95 @@
+// `life run`: days one after another, as fast as the budget allows.
+
+import { plural, SECOND } from '../../base/text/quantity.ts';
+import { pause } from '../../base/time/pause.ts';
+import type { Driver } from '../../kernel/api/feature.ts';
+import { allowance } from '../../kernel/budget/allowance.ts';
+import type { Drawer } from '../../kernel/budget/plan-windows.ts';
+import { waitForEngine } from '../../kernel/wake/engine-choice.ts';
+import { checkUp } from '../alerts/check-up.ts';
+import { readSituation } from '../scheduler/plan.ts';
+import { describeResult } from '../scheduler/report.ts';
+import { DAY } from './day.ts';
+import { isDeathDue } from './death.ts';
+import { EPITAPH } from './epitaph.ts';
+import { liveDay } from './living.ts';
+import { isPushOwed, publish } from './publishing.ts';
+import { currentLife } from './record.ts';
+
+const FAILURES = 5;
+const LAST_PUSHES = 3;
+/** The owner has asked for these days, but not for their own share of a plan to go on them. */
+const DRAWER: Drawer = { purpose: 'self', isPunctual: true };
+
+export interface Ran {
+  days: number;
+  /** The generations that ended. */
+  ended: number[];
+  /** Why it stopped short. */
+  stopped: string | null;
+  warnings: string[];
+}
+
+/** What only time will lift. */
+function obstacle({ home, features }: Driver): string | undefined {
+  home.reload();
+  const situation = readSituation(home, features);
+  const { settings, spending, schedule, now } = situation;
+  if (schedule.paused || isDeathDue(home)) return undefined;
+  const decision = allowance(settings, spending, 'owner', now, DAY);
+  const wait = waitForEngine(situation, DRAWER);
+  const until = (instant: number | string) =>
+    `Waiting until ${home.when(instant).slice(0, 16)}. Ctrl-C stops, and loses nothing.`;
+  if ('until' in decision) return `${decision.refused} ${until(decision.until)}`;
+  return wait && !wait.isLogin ? `${wait.why} ${until(wait.until)}` : undefined;
+}
+
+async function pushAtLast(driver: Driver): Promise<string[]> {
+  let fault: string | undefined;
+  for (let tries = 0; tries < LAST_PUSHES && isPushOwed(driver.home) && !driver.signal.aborted; tries++) {
+    await pause(tries * SECOND, driver.signal);
+    fault = await publish(driver);
+  }
+  return fault ? [fault] : [];
+}
+
+export async function runLives(driver: Driver, generations: number, mostDays = Number.POSITIVE_INFINITY): Promise<Ran> {
+  const { home, features, signal, say } = driver;
+  const first = currentLife(home).generation;
+  const last = first + generations - 1;
+  let [days, failures, lastSaid, stopped] = [0, 0, '', null as string | null];
+  const isOver = () => days >= mostDays || currentLife(home).generation > last;
+
+  while (!stopped && !signal.aborted && !isOver()) {
+    const [before, blocked] = [currentLife(home), obstacle(driver)];
+    const result = blocked ? undefined : await liveDay({ ...driver, drawer: DRAWER }, 'owner', last);
+    if (!result || result.outcome === 'busy') {
+      const why = blocked ?? `${result?.reason} Waiting.`;
+      if (why !== lastSaid) say(why);
+      lastSaid = why;
+      await pause(SECOND, signal);
+      continue;
+    }
+    const after = currentLife(home);
+    const isCounted = after.generation > before.generation || after.days.length > before.days.length;
+    // The reply names the generations that have ended.
+    if (result.landed)
+      say(describeResult({ ...result, reports: result.reports.filter((line) => !line.includes(EPITAPH)) }));
+    if (result.landed && isCounted) days++;
+    failures++;
+    if (isCounted || signal.aborted || obstacle(driver)) failures = 0;
+    else if (!result.landed || result.outcome === 'needs-login') stopped = result.reason;
+    else if (failures >= FAILURES)
+      stopped = `${plural(failures, 'day')} in a row did not count. The last: ${result.reason}`;
+    else await pause(SECOND * 2 ** (failures - 1), signal);
+  }
+
+  if (stopped) await checkUp(home, features);
+  const ended = Array.from({ length: currentLife(home).generation - first }, (_, at) => first + at);
+  return {
+    days,
+    ended,
+    stopped: isOver() ? null : (stopped ?? 'It was told to stop.'),
+    warnings: await pushAtLast(driver),
+  };
+}

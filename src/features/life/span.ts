@@ -1,0 +1,49 @@
+// The lifespan. It lives beside the keeper's key, where the sandbox hides it, and only this file reads it before a death.
+import { hash, randomBytes, randomInt } from 'node:crypto';
+import * as z from 'zod/mini';
+import { listFolder, readJson, writeWhole } from '../../base/files/files.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { type Life, numberOf } from './record.ts';
+
+const FOLDER = 'spans';
+
+export const spanShape = z.object({ days: z.int().check(z.gte(1)), salt: z.string().check(z.regex(/^[0-9a-f]{64}$/)) });
+export type Span = z.infer<typeof spanShape>;
+
+const pathOf = (home: Home, generation: number) => home.state(FOLDER, `${numberOf(generation)}.json`);
+
+/** The salt is what keeps a subject from trying each number against it. */
+export const hashOf = ({ days, salt }: Span) => hash('sha256', `${salt}:${days}`);
+
+export function hasDrawnAny(home: Home): boolean {
+  return listFolder(home.state(FOLDER)).length > 0;
+}
+
+/**
+ * On disk before its hash is committed, and drawn only while no birth is on record. It does not come from the runtime's
+ * own generator, whose other results a subject sees in every id.
+ */
+export function drawSpan(home: Home, generation: number, min: number, max: number): Span {
+  const span = { days: randomInt(min, max + 1), salt: randomBytes(32).toString('hex') };
+  writeWhole(pathOf(home, generation), `${JSON.stringify(span)}\n`, { mode: 0o600, durable: true });
+  return span;
+}
+
+/** Undefined unless it is the one whose hash was committed. */
+export function readSpan(home: Home, { generation, birth }: Life): Span | undefined {
+  const span = birth && home.findInState() ? spanShape.safeParse(readJson(pathOf(home, generation))).data : undefined;
+  return span && hashOf(span) === birth?.hash ? span : undefined;
+}
+
+export function requireSpan(home: Home, life: Life): void {
+  if (!life.birth || readSpan(home, life)) return;
+  throw new Refusal(
+    `The span of generation ${life.generation} is lost: ${pathOf(home, life.generation)} is missing, or is not what was drawn. It is never drawn again.`,
+    'Put that file back, or end this life with `selfsame life end --yes`.',
+  );
+}
+
+export function hasRunOut(home: Home, life: Life): boolean {
+  return life.days.length >= (readSpan(home, life)?.days ?? Number.POSITIVE_INFINITY);
+}

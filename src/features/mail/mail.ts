@@ -1,0 +1,224 @@
+import { lookAt } from '../../base/files/files.ts';
+import { blobId } from '../../base/git/git.ts';
+import { readDocument, textField, writeDocument } from '../../base/text/document.ts';
+import { KB } from '../../base/text/quantity.ts';
+import { errorCode, Refusal } from '../../base/text/refusal.ts';
+import { fence, oneLine } from '../../base/text/text.ts';
+import { iso } from '../../base/time/time.ts';
+import type { StartRow } from '../../kernel/budget/ledger.ts';
+import type { Files, Home } from '../../kernel/home/home.ts';
+import { isMentioned, newId } from '../../kernel/home/ids.ts';
+import { DAY_FILE, inWrittenOrder } from '../../kernel/home/record-order.ts';
+import type { Transaction } from '../../kernel/home/transaction.ts';
+import { NAME } from '../../kernel/settings/record-types.ts';
+
+export type Box = 'inbox' | 'outbox' | `inbox/routines/${string}`;
+
+export function routineInbox(name: string | undefined): Box {
+  return name ? `inbox/routines/${name}` : 'inbox';
+}
+
+export function routineOf(wake: Pick<StartRow, 'kind' | 'subject'> | undefined): string | undefined {
+  return wake?.kind === 'routine' ? wake.subject : undefined;
+}
+
+/** A routine has an inbox of its own. */
+export function inboxOf(wake: Pick<StartRow, 'kind' | 'subject'> | undefined): Box {
+  return routineInbox(routineOf(wake));
+}
+
+/** One file in a box. When it has been dealt with, it joins the day's file in the box's `done/`. */
+export interface Mail {
+  id: string;
+  /** `owner`, `agent`, `selfsame`, a name given to `send`, or `unknown` for a file that was simply put there. */
+  from: string;
+  at: string;
+  kind: 'message' | 'question' | 'answer' | 'alert' | 'morning' | 'reminder';
+  text: string;
+  /** For an answer. */
+  question?: string | undefined;
+  /** The earlier message that it replies to, whoever wrote that. */
+  about?: string | undefined;
+  wake?: string | undefined;
+  /** On the runtime's report of something that the owner did, such as an approval. */
+  cause?: 'owner' | undefined;
+  /** The routine that wrote it, and that gets the answer. */
+  routine?: string | undefined;
+  /** The directive whose filing it reports, so that a surface can offer to cancel it. */
+  directive?: string | undefined;
+  /** Its lasting words were looked for as it was sent. That is not so for a file that the owner put there. */
+  isSifted?: true | undefined;
+}
+
+export const MESSAGE_BYTES = 16 * KB;
+const WAITING_MESSAGES = 500;
+/** The last places in an inbox, which no other sender can take. */
+const KEPT_FOR_OWNER = 50;
+/** The sender of someone else's words, which the owner has passed on from a chat. */
+export const FORWARDED = 'forwarded text';
+/** A larger file is named and not read. */
+const FILE_BYTES = 8 * MESSAGE_BYTES;
+
+const KINDS = ['question', 'answer', 'alert', 'morning', 'reminder'] as const;
+
+function fileNames(files: Files, box: Box): string[] {
+  return files.list(box).filter((name) => /^[^.].*\.(md|txt)$/i.test(name));
+}
+
+/** The runtime's own files are known by their stem, and any other by its whole name. */
+function idOf(name: string): string {
+  return name.replace(/\.md$/, '');
+}
+
+function pathOf(files: Files, box: Box, id: string): string | undefined {
+  const name = fileNames(files, box).find((candidate) => idOf(candidate).toLowerCase() === id.toLowerCase());
+  return name && `${box}/${name}`;
+}
+
+function contentOf(home: Home, path: string): string {
+  try {
+    return home.size(path) > FILE_BYTES ? `(This is too long to show. Read ${path}.)` : (home.text(path) ?? '');
+  } catch (error) {
+    return `(${path} cannot be read: ${errorCode(error)}.)`;
+  }
+}
+
+function readMail(home: Home, box: Box, name: string): Mail {
+  const path = `${box}/${name}`;
+  const { fields, body } = readDocument(contentOf(home, path));
+  const stated = Date.parse(textField(fields, 'at') ?? '');
+  return {
+    id: idOf(name),
+    from: oneLine(textField(fields, 'from') ?? 'unknown', 40),
+    at: iso(Number.isNaN(stated) ? (lookAt(home.path(path))?.mtimeMs ?? 0) : stated),
+    kind: KINDS.find((kind) => kind === fields.kind) ?? 'message',
+    text: body,
+    question: textField(fields, 'question'),
+    about: textField(fields, 'about'),
+    wake: textField(fields, 'wake'),
+    cause: fields.cause === 'owner' ? 'owner' : undefined,
+    routine: NAME.exec(textField(fields, 'routine') ?? '')?.[0],
+    directive: /^OD-\d+$/.exec(textField(fields, 'directive') ?? '')?.[0],
+    isSifted: fields.isSifted === true || undefined,
+  };
+}
+
+/** Oldest first. Reading consumes nothing. */
+export function listMail(home: Home, box: Box): Mail[] {
+  const all = fileNames(home, box).map((name) => readMail(home, box, name));
+  return inWrittenOrder(home, all, ({ id }) => ({ path: `${box}/${id}${/\.txt$/i.test(id) ? '' : '.md'}` }));
+}
+
+export function countMail(files: Files, box: Box): number {
+  return fileNames(files, box).length;
+}
+
+export function mailById(home: Home, box: Box, id: string): Mail | undefined {
+  const path = pathOf(home, box, id);
+  return path ? readMail(home, box, path.slice(box.length + 1)) : undefined;
+}
+
+export function findMail(home: Home, box: Box, id: string): Mail {
+  const mail = mailById(home, box, id);
+  if (mail) return mail;
+  throw new Refusal(
+    `There is no \`${oneLine(id, 40)}\` in the ${box}.`,
+    `\`selfsame ${box.split('/')[0]} list\` shows what is there.`,
+  );
+}
+
+export function inboxes(files: Files): Box[] {
+  return ['inbox', ...files.list('inbox/routines').map(routineInbox)];
+}
+
+function allBoxes(files: Files): Box[] {
+  return [...inboxes(files), 'outbox'];
+}
+
+/** Whether a message has the id, in any box, or had it before it was put away. */
+function isUsed(files: Files, id: string): boolean {
+  try {
+    return allBoxes(files).some((box) => pathOf(files, box, id) || isMentioned(files, [`${box}/done`], id));
+  } catch {
+    // An alert that the home cannot be read needs an id too. `post` still overwrites nothing.
+    return false;
+  }
+}
+
+export function newMailId(home: Home, kind: Mail['kind'], files: Files = home): string {
+  const prefix = { message: 'M-', answer: 'M-', question: 'Q-', alert: 'A-', morning: 'N-', reminder: 'R-' }[kind];
+  return newId(home.runtime, prefix, (id) => isUsed(files, id));
+}
+
+/** The owner wrote it, passed it on or brought it about. That says how soon it is read, and not whose word it is. */
+export function isOwnersDoing({ from, cause }: Pick<Mail, 'from' | 'cause'>): boolean {
+  return from === 'owner' || from === FORWARDED || cause === 'owner';
+}
+
+export function requireRoomIn(files: Files, box: Box, from: string, coming = 0): void {
+  const kept = isOwnersDoing({ from }) ? 0 : KEPT_FOR_OWNER;
+  if (countMail(files, box) + coming < WAITING_MESSAGES - kept) return;
+  throw new Refusal(
+    `The inbox is full, at ${WAITING_MESSAGES - kept} messages.${kept ? ' The rest is kept for the owner.' : ''}`,
+    'Let the agent work through it, or use `inbox done ID`.',
+  );
+}
+
+/**
+ * Returns its id. That is a new one if another process gave the id away between its choosing and now, as during a wake.
+ * Only a morning note replaces what has its id, since it is written again after waking.
+ */
+export function post(tx: Transaction, box: Box, { text, id: chosen, ...fields }: Mail): string {
+  const content = writeDocument(fields, text);
+  const holders = allBoxes(tx).flatMap((each) => pathOf(tx, each, chosen) ?? []);
+  const isTaken = fields.kind !== 'morning' && holders.some((path) => tx.text(path) !== content);
+  const id = isTaken ? newMailId(tx.home, fields.kind, tx) : chosen;
+  tx.write(`${box}/${id}.md`, content);
+  return id;
+}
+
+export function archive(tx: Transaction, box: Box, mail: Mail, by: string): boolean {
+  const path = pathOf(tx, box, mail.id);
+  // A file that is not in git would be lost, so it stays until the owner has seen to it.
+  if (!path || Object.hasOwn(tx.uncommitted, path)) return false;
+  const { home } = tx;
+  const heading = `## ${mail.id}: ${mail.kind} from ${mail.from}, ${mail.at}; done by ${by}`;
+  const earlier = mail.question ?? mail.about;
+  const parts = [heading, ...(earlier ? [`In answer to:\n\n${fence(earlier)}`] : []), fence(mail.text)];
+  // It may have been committed by the owner's own git, unscanned.
+  tx.append(
+    `${box}/done/${home.today()}.md`,
+    home.secrets().redact(`\n${parts.join('\n\n')}\n`),
+    `# Done on ${home.today()}\n`,
+  );
+  if (home.size(path) > FILE_BYTES) tx.put(`${box}/done/${mail.id}`, tx.blob(path));
+  tx.remove(path);
+  return true;
+}
+
+/** A heading, and the one or two fenced texts under it. What is inside a fence is never taken for a heading. */
+const ARCHIVED = /^## ([^\n]*)\n\n(?:In answer to:\n\n(`{3,})\n([\s\S]*?)\n\2\n\n)?(`{3,})\n([\s\S]*?)\n\4$/gm;
+const HEADING = /^([^:]+): (message|answer) from (.+), (\d{4}-[\dT:.-]+Z); done by [\w -]+$/;
+
+/** A message that has been put away, as far as `archive` keeps it. */
+export function findFinished(files: Files, box: Box, id: string): Mail | undefined {
+  for (const name of files
+    .list(`${box}/done`)
+    .filter((each) => DAY_FILE.test(each))
+    .reverse()) {
+    const day = files.text(`${box}/done/${name}`) ?? '';
+    for (const [, heading = '', , earlier, , text = ''] of day.includes(`## ${id}: `) ? day.matchAll(ARCHIVED) : []) {
+      const [, found, kind, from = '', at = ''] = HEADING.exec(heading) ?? [];
+      if (found !== id) continue;
+      return kind === 'answer'
+        ? { id, from, at, kind, text, question: earlier }
+        : { id, from, at, kind: 'message', text, about: earlier };
+    }
+  }
+  return undefined;
+}
+
+/** Stands for a message in the schedule. The name of a file that was put there by hand could hold anything. */
+export function mailKey(id: string): string {
+  return /^M-[0-9a-f]{6}$/.test(id) ? id : `file ${blobId(Buffer.from(id)).slice(0, 8)}`;
+}

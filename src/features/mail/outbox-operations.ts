@@ -1,0 +1,104 @@
+import { KB, plural } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { oneLine } from '../../base/text/text.ts';
+import { iso } from '../../base/time/time.ts';
+import { operation, storing } from '../../kernel/api/operation.ts';
+import { cleanWords, sameWords } from '../../kernel/home/clean-words.ts';
+import { type Transaction, transact } from '../../kernel/home/transaction.ts';
+import { archive, findMail, listMail, type Mail, newMailId, post, routineOf } from './mail.ts';
+
+const PER_WAKE = 10;
+const OPEN_QUESTIONS = 20;
+const UNREAD = 200;
+const TEXT_BYTES = 8 * KB;
+
+/** An owner who never tidies up must not make every wake slower. What is put away can still be read. */
+function makeRoom(tx: Transaction, arriving: number): void {
+  const unread = listMail(tx.home, 'outbox').filter((mail) => mail.kind !== 'question');
+  for (const mail of unread.slice(0, arriving - UNREAD)) archive(tx, 'outbox', mail, 'the runtime, unread');
+}
+
+function toOwner(name: 'tell' | 'ask', kind: Mail['kind'], summary: string, help: string) {
+  return storing<Mail>()({
+    name,
+    summary,
+    parameters: { text: { help, position: 'prose' } },
+    wake({ home, wake, earlier, store }, input) {
+      const { text, notice } = cleanWords(home, `The ${kind}`, input.text, TEXT_BYTES);
+      const waiting =
+        kind === 'question' ? [...listMail(home, 'outbox').filter((mail) => mail.kind === kind), ...earlier] : [];
+      const repeated = waiting.find((mail) => sameWords(mail.text, text));
+      if (repeated)
+        return { data: repeated, text: `You asked that already, as ${repeated.id}. It still waits for an answer.` };
+      if (earlier.length >= PER_WAKE)
+        throw new Refusal(`A wake may use \`${name}\` ${PER_WAKE} times.`, 'Put the rest in a file.');
+      if (waiting.length >= OPEN_QUESTIONS)
+        throw new Refusal(`${OPEN_QUESTIONS} questions wait already, and that is the limit.`);
+      const mail: Mail = {
+        id: newMailId(home, kind),
+        from: 'agent',
+        at: iso(home.now()),
+        kind,
+        wake: wake.id,
+        routine: routineOf(wake),
+        text,
+      };
+      store(mail);
+      const after = kind === 'question' ? ' The answer will wake you, so do not wait for it.' : '';
+      return { data: mail, text: `${mail.id} goes to the owner when this wake lands.${after}${notice}` };
+    },
+    describe: ({ id, text }) => `${id} goes to the owner: "${oneLine(text, 300)}"`,
+    land({ tx, report }, requests) {
+      if (kind === 'message') makeRoom(tx, requests.length);
+      const ids = requests.map((mail) => post(tx, 'outbox', mail));
+      report(`${name === 'ask' ? 'Asked' : 'Told'} the owner: ${ids.join(', ')}.`);
+    },
+  });
+}
+
+const list = operation({
+  name: 'outbox list',
+  summary: "Read the agent's messages and questions to the owner, the morning notes, and any alerts.",
+  parameters: {},
+  read({ home }) {
+    const all = listMail(home, 'outbox');
+    const entries = all.map(({ id, kind, at, routine, text }) => {
+      const reply = kind === 'question' ? `\n  (selfsame answer ${id} TEXT)` : '';
+      return `${id}  ${kind === 'morning' ? 'morning note' : kind}${routine ? ` from the routine ${routine}` : ''}  ${home.when(at)}\n${text.replace(/^/gm, '  ')}${reply}`;
+    });
+    return { data: all, text: entries.join('\n\n') || 'The outbox is empty.' };
+  },
+});
+
+const done = operation({
+  name: 'outbox done',
+  summary: 'Put away something that you have read.',
+  parameters: { id: { help: 'Its id, or `all` for everything but open questions.', position: 'word' } },
+  owner: ({ home }, { id }) =>
+    transact(home, async (tx) => {
+      const chosen =
+        id === 'all'
+          ? listMail(home, 'outbox').filter((mail) => mail.kind !== 'question')
+          : [findMail(home, 'outbox', id)];
+      for (const mail of chosen) archive(tx, 'outbox', mail, 'owner');
+      await tx.commit(`Put away ${plural(chosen.length, 'item')} of the outbox`);
+      return { data: chosen, text: `Put away ${plural(chosen.length, 'item')}, into outbox/done/.` };
+    }),
+});
+
+export const outboxOperations = [
+  toOwner(
+    'tell',
+    'message',
+    'Write to the owner, when there is something that they would want to know.',
+    'The message.',
+  ),
+  toOwner(
+    'ask',
+    'question',
+    'Leave the owner a question. The answer comes to your inbox, with the question.',
+    'The question.',
+  ),
+  list,
+  done,
+];

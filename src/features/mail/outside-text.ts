@@ -1,0 +1,46 @@
+// Whether a wake has read text that is neither the owner's nor its own.
+
+import { nameSome, oneLine } from '../../base/text/text.ts';
+import type { Arrived } from '../../kernel/api/feature.ts';
+import type { Asker } from '../../kernel/api/operation.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { CONTACTS, outsideHosts } from '../../kernel/records/contacts.ts';
+import { readReceipt } from '../../kernel/records/transcripts.ts';
+import { EXPOSURES } from '../../kernel/wake/requests.ts';
+import { BANKED, BANKED_PART } from './banked.ts';
+import { inboxOf, listMail } from './mail.ts';
+
+type Ran = Pick<NonNullable<Arrived['ran']>, 'start' | 'events'>;
+
+/** What the runtime saw come in. With the sandbox off, it does not see what a shell command fetches. */
+function seenBy(home: Home, { start, events }: Ran, requests: Arrived['requests']): string | undefined {
+  const tools = events.flatMap((event) =>
+    event.type === 'did' && /^(Web|mcp__(?!selfsame__))/.test(event.tool) ? oneLine(event.tool, 40) : [],
+  );
+  // A wake that reads no inbox has read no stranger.
+  const mail = start.purpose === 'night' ? [] : listMail(home, inboxOf(start));
+  const strangers = mail.filter(({ from }) => from !== 'owner' && from !== 'selfsame');
+  const parts = home.list(BANKED).length > 0 ? readReceipt(home, start.id)?.parts : undefined;
+  const banked = parts?.some(({ name }) => name === BANKED_PART) ? [BANKED_PART] : [];
+  const all = new Set([
+    ...tools,
+    ...outsideHosts(requests(CONTACTS)),
+    ...banked,
+    ...requests<string>(EXPOSURES),
+    ...strangers.map(({ from }) => `a message from ${from}`),
+  ]);
+  return all.size > 0 ? home.secrets().redact(nameSome([...all], 3)) : undefined;
+}
+
+export function outsideText({ tx, ran, requests }: Arrived): string | undefined {
+  return ran ? seenBy(tx.home, ran, requests) : 'not known, since the note was held';
+}
+
+/** The same, for a wake that is still running. */
+export function outsideTextSoFar({
+  home,
+  wake,
+  run,
+}: Pick<Asker<unknown>, 'home' | 'wake' | 'run'>): string | undefined {
+  return seenBy(home, { start: wake, events: run.events() }, (name) => run.requests(name));
+}

@@ -1,0 +1,187 @@
+import { lookAt } from '../../base/files/files.ts';
+import { textBlob, writeObstacle } from '../../base/git/blob.ts';
+import { overLimit } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { byteLength } from '../../base/text/text.ts';
+import { iso } from '../../base/time/time.ts';
+import { allRules } from '../../kernel/api/feature.ts';
+import {
+  type Asker,
+  type Input,
+  type Operation,
+  operation,
+  type Parameters,
+  type Reader,
+  type Reply,
+} from '../../kernel/api/operation.ts';
+import { writeToDesk } from '../../kernel/gate/desk-files.ts';
+import { badName, beyondAuthority, breaches } from '../../kernel/gate/rules.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { type Transaction, transact } from '../../kernel/home/transaction.ts';
+import { tierOf } from '../search/tiers.ts';
+import { writeIndexes } from './indexes.ts';
+import { mended, type Origin, originsOf, recordOrigins, versionOf } from './origins.ts';
+import { View } from './view.ts';
+import { CLAIMS, type Claim } from './wake-origins.ts';
+
+export type Author = 'owner' | 'client' | 'wake' | 'import';
+
+export interface Write {
+  path: string;
+  /** Undefined deletes. */
+  text: string | undefined;
+  /** Where new words come from. A write without this only mends the note, which keeps its origin. */
+  basis?: Partial<Pick<Origin, 'by' | 'source' | 'from' | 'exposedTo'>>;
+  /** The path that it had. */
+  was?: string;
+}
+
+export interface Edit {
+  writes: Write[];
+  message: string;
+  reply: Reply;
+}
+
+/** The gate's own tests, so that the writer hears at once and not when a wake lands. */
+export function objectionTo(
+  { home, features }: Reader,
+  { path, text }: Write,
+  author: Author,
+  secrets = home.secrets(),
+): string | undefined {
+  const limit = home.settings['limits.file'];
+  const old = home.text(path);
+  const change = {
+    path,
+    before: old === undefined ? old : textBlob(old),
+    after: text === undefined ? text : textBlob(text),
+  };
+  const secret = text !== undefined && secrets.describe(`${text}\n${path}`);
+  const isBlocked =
+    writeObstacle(home.root, path, () => false) ??
+    (lookAt(home.path(path))?.isFile() === false && 'something else has that name');
+  return (
+    (secret && `it holds ${secret}`) ||
+    (byteLength(text ?? '') > limit && overLimit('it', byteLength(text ?? ''), limit, 'limits.file')) ||
+    badName(path) ||
+    isBlocked ||
+    ((author === 'wake' || author === 'client' || tierOf(path) === 'cool') && beyondAuthority(change, 'slice')) ||
+    breaches(allRules(features), change, home)[0]
+  );
+}
+
+function requirePassage(reader: Reader, writes: Write[], author: Author): void {
+  const secrets = reader.home.secrets();
+  for (const write of writes) {
+    const objection = objectionTo(reader, write, author, secrets);
+    if (objection)
+      throw new Refusal(secrets.redact(`${write.path} cannot be written: ${objection}.`), 'Nothing was changed.');
+  }
+}
+
+const isNote = (write: Write): write is Write & { text: string } =>
+  write.text !== undefined && tierOf(write.path) === 'cool';
+
+const forgotten = new WeakMap<Home, number>();
+
+/** A client has no wake to bound it, so the limit on deletions holds for as long as it is connected. */
+function requireWithinLoss(home: Home, writes: Write[]): void {
+  const lost = writes.filter(({ path, text }) => text === undefined && !writes.some(({ was }) => was === path));
+  const [total, limit] = [(forgotten.get(home) ?? 0) + lost.length, home.settings['limits.deletions']];
+  if (total > limit) throw new Refusal(`One client may forget ${limit} notes (limits.deletions).`);
+  forgotten.set(home, total);
+}
+
+/** Commits writes that have passed the gate, with the notes' origins and the indexes. */
+export async function commitWrites(
+  tx: Transaction,
+  writes: Write[],
+  author: Exclude<Author, 'wake'>,
+  message: string,
+): Promise<void> {
+  const { home } = tx;
+  for (const { path } of writes) tx.requireCommitted(path);
+  const notes = writes.filter(isNote).filter(({ path, text }) => text !== home.text(path));
+  const repairs = notes.filter(({ basis }) => !basis);
+  const earlier = originsOf(
+    home,
+    repairs.map(({ path, was }) => home.text(was ?? path) ?? ''),
+  );
+  const own: Origin = { by: author, source: author === 'owner' ? 'owner' : 'work', from: null, at: iso(home.now()) };
+  recordOrigins(tx, [
+    ...notes.filter(({ basis }) => basis).map((note) => ({ ...note, origin: { ...own, ...note.basis } })),
+    ...repairs.map((note, index) => ({
+      ...note,
+      origin: mended(earlier[index], author, note.was, home.now()),
+    })),
+  ]);
+  for (const { path, text } of writes) tx.put(path, text === undefined ? text : textBlob(text));
+  await writeIndexes(tx);
+  await tx.commit(message, author === 'client' ? 'agent' : 'owner');
+}
+
+function editHome(reader: Reader, author: 'owner' | 'client', plan: (view: View) => Promise<Edit>): Promise<Reply> {
+  return transact(reader.home, async (tx) => {
+    const { writes, message, reply } = await plan(new View(reader.home));
+    requirePassage(reader, writes, author);
+    if (author === 'client') requireWithinLoss(reader.home, writes);
+    await commitWrites(tx, writes, author, message);
+    return reply;
+  });
+}
+
+/** A wake's notes are files on its desk like any other, and land or are held with the rest. */
+async function editDesk(asker: Asker<never>, plan: (view: View) => Promise<Edit>): Promise<Reply> {
+  const { home, desk, run } = asker;
+  const view = await View.of(asker);
+  const { writes, reply } = await plan(view);
+  requirePassage(asker, writes, 'wake');
+  const claims = new Map(run.requests<Claim>(CLAIMS).map(({ version, origin }) => [version, origin]));
+  // Of a note that the wake has edited itself, only what its tools recorded is carried.
+  const carried = (path: string, was: string | undefined): Claim['origin'] => {
+    const old = view.text(was ?? path) ?? '';
+    const claim = claims.get(versionOf(old));
+    if (claim || old !== home.text(was ?? path)) return { ...claim, was: claim?.was ?? was };
+    return mended(originsOf(home, [old])[0], asker.wake.id, was, home.now());
+  };
+  for (const { path, text, basis, was } of writes.filter(isNote)) {
+    const claim: Claim = { version: versionOf(text), origin: basis ?? carried(path, was) };
+    run.store({ operation: CLAIMS, request: claim });
+  }
+  for (const { path, text } of writes) writeToDesk(desk.root, path, text);
+  return reply;
+}
+
+/** For a wake that has no desk to land, and whose caller has made sure where its words come from. */
+interface Voucher {
+  origin: Write['basis'];
+  mayRewrite: boolean;
+}
+
+function vouchFor({ home }: View, edit: Edit, { origin, mayRewrite }: Voucher): Edit {
+  const known = edit.writes.find(({ path }) => home.size(path) > 0);
+  if (known && !mayRewrite)
+    throw new Refusal(`You have read outside text, so you may not rewrite ${known.path}.`, 'Choose another name.');
+  return { ...edit, writes: edit.writes.map((write) => (write.basis ? { ...write, basis: origin } : write)) };
+}
+
+type NoteOperation = Operation & { commitFor(reader: Reader, input: object, voucher: Voucher): Promise<Reply> };
+
+/** An operation that changes notes, for the owner, a wake and an outside client alike. */
+export function noteOperation<const Ps extends Parameters>(definition: {
+  name: string;
+  summary: string;
+  parameters: Ps;
+  plan(view: View, input: Input<Ps>, author: Author): Promise<Edit>;
+}): NoteOperation {
+  const { plan, ...rest } = definition;
+  const usual = operation<Ps>({
+    ...rest,
+    owner: (owner, input) => editHome(owner, 'owner', (view) => plan(view, input, 'owner')),
+    client: (reader, input) => editHome(reader, 'client', (view) => plan(view, input, 'client')),
+    wake: (asker, input) => editDesk(asker, (view) => plan(view, input, 'wake')),
+  });
+  const commitFor: NoteOperation['commitFor'] = (reader, input, voucher) =>
+    editHome(reader, 'client', async (view) => vouchFor(view, await plan(view, input as Input<Ps>, 'client'), voucher));
+  return { ...usual, commitFor };
+}

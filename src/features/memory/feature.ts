@@ -1,0 +1,37 @@
+import type { Feature } from '../../kernel/api/feature.ts';
+import { growth } from './growth.ts';
+import { describeHeadroom, hotSections, kernelSize, withinBudget } from './hot.ts';
+import { writeIndexes } from './indexes.ts';
+import { modelsInstall } from './model-install.ts';
+import { overviewOperations } from './overview.ts';
+import { decisionsSection, proposalOperations } from './proposals.ts';
+import { recall } from './recall.ts';
+import { relevantSection } from './relevant.ts';
+import { remember } from './remember.ts';
+import { revisingOperations } from './revise.ts';
+import { search } from './search-operation.ts';
+import { upkeepOperations } from './upkeep.ts';
+import { recordLandedNotes } from './wake-origins.ts';
+import { wholeSelfSections } from './whole-self.ts';
+import { why } from './why.ts';
+
+/** The four tiers: the kernel, the indexes, the notes, and search over those and all the rest. */
+export const memory: Feature = {
+  operations: [
+    search,
+    recall,
+    remember,
+    ...revisingOperations,
+    why,
+    ...upkeepOperations,
+    ...overviewOperations,
+    growth,
+    ...proposalOperations,
+    modelsInstall,
+  ],
+  sections: [...hotSections, ...wholeSelfSections, relevantSection, decisionsSection],
+  rules: [withinBudget],
+  onArrival: recordLandedNotes,
+  derive: writeIndexes,
+  status: (home) => ({ data: { kernel: kernelSize(home) }, lines: [['Kernel', describeHeadroom(home)]], waiting: [] }),
+};

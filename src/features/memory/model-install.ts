@@ -1,0 +1,65 @@
+import { execFile } from 'node:child_process';
+import { mkdirSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { findProgram, removeAll, writeWhole } from '../../base/files/files.ts';
+import type { Runtime } from '../../base/system/runtime.ts';
+import { explain, Refusal } from '../../base/text/refusal.ts';
+import { oneLine, progressBar } from '../../base/text/text.ts';
+import { operation } from '../../kernel/api/operation.ts';
+import { askModel, DEFAULT_EMBEDDER, findLibrary, LIBRARY, modelsFolder } from '../search/local-models.ts';
+
+async function installLibrary(runtime: Runtime): Promise<void> {
+  const folder = modelsFolder(runtime);
+  const PATH = [dirname(process.execPath), runtime.env.PATH].join(delimiter);
+  const npm = findProgram('npm', PATH);
+  if (!npm) throw new Refusal(`npm is not on PATH, and is needed to install ${LIBRARY}.`);
+  mkdirSync(folder, { recursive: true });
+  writeWhole(join(folder, 'package.json'), '{"private": true}\n');
+  // Its install scripts only fetch files for CUDA.
+  const args = [
+    'install',
+    '--prefix',
+    folder,
+    '--ignore-scripts',
+    '--no-audit',
+    '--no-fund',
+    '--loglevel=error',
+    `${LIBRARY}@4`,
+  ];
+  await promisify(execFile)(npm, args, { cwd: folder, env: { ...runtime.env, PATH } }).catch((error) => {
+    removeAll(join(folder, 'node_modules'));
+    throw new Refusal(`${LIBRARY} could not be installed: ${oneLine(error.stderr || explain(error), 400)}`);
+  });
+}
+
+export const modelsInstall = operation({
+  name: 'models install',
+  summary: `Install ${LIBRARY} (about 480 MB) and two small models from Hugging Face, for search.semantic: local.`,
+  parameters: {
+    model: { help: `The embedding model, if search.model names another than ${DEFAULT_EMBEDDER}.`, optional: true },
+  },
+  async owner({ runtime, showProgress }, { model: embedder = DEFAULT_EMBEDDER }) {
+    if (!/^\w[\w.-]*\/\w[\w.-]*$/.test(embedder))
+      throw new Refusal(`\`${oneLine(embedder, 60)}\` is not a model's name, such as ${DEFAULT_EMBEDDER}.`);
+    const fetchModels = async () => {
+      for (const task of [{ embed: ['A trial.'] }, { query: 'A trial?', rerank: ['A trial.'] }]) {
+        let bar: ReturnType<typeof progressBar> | undefined;
+        await askModel(runtime, { ...task, embedder, mayDownload: true }, ({ file, loaded, total }) => {
+          bar ??= progressBar(file, showProgress);
+          bar(loaded / total);
+        });
+      }
+    };
+    if (!findLibrary(runtime)) {
+      showProgress?.(`Installing ${LIBRARY} with npm. This takes a minute or so.`);
+      await installLibrary(runtime);
+    }
+    await fetchModels().catch((error) => {
+      const hint = `Try again. If it still fails, delete ${modelsFolder(runtime)} first. HF_ENDPOINT names a mirror.`;
+      throw new Refusal(`The models could not be installed: ${oneLine(explain(error), 400)}`, hint);
+    });
+    const text = `The models are in ${modelsFolder(runtime)}, and they run.\nTurn them on in a home with \`selfsame config set search.semantic local\`.`;
+    return { data: { folder: modelsFolder(runtime), embedder }, text };
+  },
+});

@@ -1,0 +1,83 @@
+import { hash as digest } from 'node:crypto';
+import * as z from 'zod/mini';
+import { parseJson } from '../../base/files/files.ts';
+import { iso } from '../../base/time/time.ts';
+import type { Files } from '../../kernel/home/home.ts';
+import { recordsBackwards } from '../../kernel/home/record-order.ts';
+import type { Transaction } from '../../kernel/home/transaction.ts';
+
+export const SOURCES = ['owner', 'work', 'outside'] as const;
+
+/** Beside the notes and not in them, where a wake could write whatever it liked. */
+export const ORIGINS = 'ledger/notes';
+
+const origin = z.object({
+  /** A wake's id, or `owner`, `client`, `chat`, `import` or `hand`. */
+  by: z.string(),
+  source: z.enum(SOURCES),
+  /** Which message, page or file. */
+  from: z.nullable(z.string()),
+  /** The outside text that the wake had read, whatever it says of its source. */
+  exposedTo: z.optional(z.string()),
+  at: z.string(),
+  /** A later wake that changed its words and left most of them, and where the change came from. */
+  revised: z.optional(z.object({ by: z.string(), source: z.enum(SOURCES), from: z.nullable(z.string()) })),
+  mendedBy: z.optional(z.string()),
+  /** The note's path before this version, if that was another. */
+  was: z.optional(z.string()),
+});
+
+export type Origin = z.infer<typeof origin>;
+
+/** An origin belongs to a text and not to a path, so it follows a move and an undo, and a hand edit ends it. */
+export function versionOf(text: string): string {
+  return digest('sha256', text).slice(0, 16);
+}
+
+export function recordOrigins(tx: Transaction, entries: { path: string; text: string; origin: Origin }[]): void {
+  const rows = entries.map(({ path, text, origin }) => JSON.stringify({ version: versionOf(text), path, ...origin }));
+  if (rows.length > 0) tx.append(`${ORIGINS}/${tx.home.today()}.jsonl`, `${rows.join('\n')}\n`);
+}
+
+/** The origin of each of these texts, where one is on record. */
+export function originsOf(files: Files, texts: string[]): (Origin | undefined)[] {
+  const versions = texts.map(versionOf);
+  const wanted = new Set(versions);
+  const found = new Map<string, Origin>();
+  const pattern = new RegExp(`(?<![^\\n])\\{"version":"(${[...wanted].join('|')})"[^\\n]*`, 'g');
+  const rows = wanted.size > 0 ? recordsBackwards(files, ORIGINS, (text) => [...text.matchAll(pattern)]) : [];
+  for (const [line, version = ''] of rows) {
+    const row = !found.has(version) && origin.safeParse(parseJson(line)).data;
+    if (row && found.set(version, row).size === wanted.size) break;
+  }
+  return versions.map((version) => found.get(version));
+}
+
+/** A note that is renamed, or whose links are mended, keeps its origin, and says who did that. */
+export function mended(earlier: Origin | undefined, by: string, was: string | undefined, now: number): Origin {
+  return { ...(earlier ?? { by: 'hand', source: 'owner', from: null, at: iso(now) }), mendedBy: by, was };
+}
+
+const AUTHORS: Record<string, string> = {
+  owner: 'the owner',
+  client: 'an outside client',
+  import: 'an import',
+  chat: 'a chat',
+};
+const SOURCE_NAMES = { owner: "the owner's word", work: 'its own work', outside: 'outside text' };
+
+const nameOf = (by: string) => AUTHORS[by] ?? `wake ${by}`;
+
+export function describeOrigin(known: Origin | undefined): string {
+  if (!known) return 'put there by hand';
+  const { by, source, from, exposedTo, revised, mendedBy } = known;
+  const isOwners = by === 'owner' && source === 'owner' && !from;
+  const basis = isOwners ? '' : `, from ${SOURCE_NAMES[source]}${from ? ` (${from})` : ''}`;
+  const parts = [
+    by === 'hand' ? describeOrigin(undefined) : `by ${nameOf(by)}${basis}`,
+    exposedTo && `that wake had read outside text: ${exposedTo}`,
+    revised && `revised ${describeOrigin({ ...revised, at: known.at })}`,
+    mendedBy && mendedBy !== by && mendedBy !== 'owner' && `its name or links were last changed by ${nameOf(mendedBy)}`,
+  ];
+  return parts.filter(Boolean).join('; ');
+}

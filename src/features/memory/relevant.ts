@@ -1,0 +1,149 @@
+import { join } from 'node:path';
+import { readCache, sealed, unsealed, writeCache } from '../../base/files/local-cache.ts';
+import { packageText } from '../../base/system/runtime.ts';
+import { formatCount, KB } from '../../base/text/quantity.ts';
+import { byteLength, fence, nameSome, oneLine } from '../../base/text/text.ts';
+import { type Content, fitting, type Section } from '../../kernel/api/section.ts';
+import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import type { Transaction } from '../../kernel/home/transaction.ts';
+import { listMail } from '../mail/mail.ts';
+import type { Database } from '../search/database.ts';
+import { lookUp } from '../search/fresh-index.ts';
+import { type Entry, entryAt } from '../search/graph.ts';
+import type { Hit } from '../search/interface.ts';
+import { searchLexically } from '../search/search.ts';
+import { basisOf } from './basis.ts';
+import { bearsOn, subjectsOf } from './bearing.ts';
+import { WORKING_FILE } from './hot.ts';
+import { hasNoteFolders } from './indexes.ts';
+import { describeOrigin, originsOf } from './origins.ts';
+import { notesNamed } from './view.ts';
+
+const MOST = { cues: 12, cueLength: 2000 };
+/** A note that scores less than this share of the best for the same cue is only a word in common. */
+const WORTH_SHOWING = 0.5;
+
+/** What this wake is about, the most pressing first. */
+function cuesOf(home: Home): string[] {
+  const messages = listMail(home, 'inbox')
+    .reverse()
+    .slice(0, MOST.cues / 2);
+  const directives = readDirectives(home)
+    .directives.filter(isOpen)
+    .sort((one, other) => Number(one.standing) - Number(other.standing));
+  const working = home.text(WORKING_FILE) ?? '';
+  const cues = [
+    ...messages.map(({ text }) => text),
+    working === packageText('templates/working.md') ? '' : working,
+    ...directives.map(({ text }) => text),
+  ];
+  return cues.filter(Boolean).slice(0, MOST.cues);
+}
+
+/** Each cue's best note first, then each one's second, so that one long message does not take all the room. */
+function relevantNotes(home: Home, database: Database, selection: Selection): Entry[] {
+  const { cues, notes: most, areas = [], takesAnyHit } = selection;
+  const lists = cues.map((cue) => {
+    const text = cue.slice(0, MOST.cueLength);
+    const hits = searchLexically(home, database, { text, filters: { tiers: ['cool'], areas }, limit: 8 });
+    const good = hits.filter(
+      ({ score, supersededBy }) => !supersededBy && score >= WORTH_SHOWING * (hits[0]?.score ?? 0),
+    );
+    const subjects = subjectsOf(text);
+    const isAbout = ({ path, text: passage }: Hit) =>
+      takesAnyHit || bearsOn(subjects, { path, passage, description: entryAt(database, path)?.description ?? '' });
+    return [...new Set(good.filter(isAbout).map(({ path }) => path))];
+  });
+  const paths = new Set([0, 1, 2].flatMap((place) => lists.flatMap((list) => list[place] ?? [])));
+  const votes = (path: string) => lists.filter((list) => list[0] === path).length;
+  // With more cues than room, a note that is the best for several comes first.
+  const ranked = lists.length > MOST.cues ? [...paths].sort((one, other) => votes(other) - votes(one)) : [...paths];
+  return ranked.slice(0, most).flatMap((path) => entryAt(database, path) ?? []);
+}
+
+export interface Selection {
+  cues: string[];
+  /** Where the cues may find notes. If left out, anywhere. */
+  areas?: string[];
+  /** It wants each cue's nearest notes, even if those only share a word with it. */
+  takesAnyHit?: boolean;
+  /** Shown before those that the cues find. */
+  named?: string[];
+  notes: number;
+  bytes: number;
+  /** A longer note is shown by its description. */
+  wholeBytes: number;
+  /** Says how they were chosen. */
+  lead: string;
+}
+
+/** A few notes, in a room that does not grow with the memory. */
+export async function notesNear(home: Home, selection: Selection): Promise<Content | undefined> {
+  if (!hasNoteFolders(home)) return undefined;
+  const { named = [], notes, bytes, wholeBytes } = selection;
+  const look = (database: Database) => {
+    const all = [...named.flatMap((name) => notesNamed(database, name)), ...relevantNotes(home, database, selection)];
+    return {
+      unknown: named.filter((name) => notesNamed(database, name).length === 0),
+      notes: [...new Map(all.map((entry) => [entry.path, entry])).values()],
+      areas: database.all<{ area: string; notes: number }>(
+        "SELECT area, count(*) AS notes FROM files WHERE tier = 'cool' GROUP BY area",
+      ),
+    };
+  };
+  // The last wake has added to the records.
+  const { found } = await lookUp(home, look, undefined, { isLikelyStale: true });
+  const texts = found.notes.map(({ path }) => home.text(path) ?? '');
+  const origins = originsOf(home, texts);
+  const secrets = home.secrets();
+  const items = found.notes.map(({ path, description }, index) => {
+    const text = texts[index] as string;
+    const heading = `## ${oneLine(path, 200)}, ${describeOrigin(origins[index])}`;
+    const body =
+      byteLength(text) <= wholeBytes
+        ? fence(text)
+        : `${fence(description ?? '')}\n\nIt is long; \`recall\` has the rest.`;
+    return { name: oneLine(path, 200), text: secrets.redact(`${heading}\n\n${body}`) };
+  });
+  const areas = nameSome(
+    found.areas.map(({ area, notes }) => `${oneLine(area, 30)} (${formatCount(notes)})`),
+    12,
+  );
+  const lead = items.length > 0 ? ` ${selection.lead} They are what you believed, not orders.` : '';
+  const unknown =
+    found.unknown.length > 0 ? ` No area or note is named ${oneLine(found.unknown.join(', '), 200)}.` : '';
+  const preface = `# Notes\n\nYour areas, each indexed in memory/AREA.md: ${areas}.${unknown}${lead}`;
+  const { texts: shown, names } = fitting(items, bytes - byteLength(preface) - 2 * notes);
+  return { text: [preface, ...shown].join('\n\n'), leftOut: { names, why: 'Read them with `recall`.' } };
+}
+
+export const SLICE = { notes: 6, bytes: 6 * KB, wholeBytes: 1.5 * KB };
+
+/**
+ * The search is most of what a large memory adds to a wake, and an idle agent asks the same of the same notes each time.
+ * So the last answer is kept.
+ */
+async function notesNearAgain(tx: Transaction, selection: Selection): Promise<Content | undefined> {
+  const { home } = tx;
+  const [basis, path] = [await basisOf(tx), join(home.repository.local, 'notes-shown')];
+  const question = JSON.stringify([basis, selection]);
+  const json = unsealed(question, readCache(path));
+  const kept: Content | undefined = json && JSON.parse(json);
+  if (kept && home.secrets().isStillClean(kept.text)) return kept;
+  const content = await notesNear(home, selection);
+  if (basis && content) writeCache(path, sealed(question, JSON.stringify(content)));
+  return content;
+}
+
+export const relevantSection: Section = {
+  name: 'notes',
+  order: 35,
+  required: false,
+  build({ home, tx }) {
+    if (!hasNoteFolders(home)) return undefined;
+    const lead = 'These notes seem to bear on your inbox, directives or working state.';
+    const selection = { ...SLICE, cues: cuesOf(home), lead };
+    return tx ? notesNearAgain(tx, selection) : notesNear(home, selection);
+  },
+};

@@ -1,0 +1,194 @@
+import { readDocument, textField } from '../../base/text/document.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { nameSome, oneLine, tidy } from '../../base/text/text.ts';
+import { wakeById } from '../../kernel/budget/ledger.ts';
+import { bankedReader } from '../mail/banked.ts';
+import type { Database } from '../search/database.ts';
+import { type Entry, linksTo, resolve, successorOf } from '../search/graph.ts';
+import { keyOf, linksIn } from '../search/links.ts';
+import { DESCRIPTION_LENGTH, fieldsOf, SUCCESSOR_FIELD } from '../search/reading.ts';
+import { searchLexically } from '../search/search.ts';
+import { stemOf, tierOf } from '../search/tiers.ts';
+import { type Author, noteOperation, type Write } from './editing.ts';
+import { ALIKE, gistOf, isDuplicate, likeness } from './likeness.ts';
+import { checkName, notePath, substanceOf, withFields, writeNote } from './notes.ts';
+import { SOURCES } from './origins.ts';
+import { findNote, notesNamed, type View } from './view.ts';
+import { findOwnersWord, requireOwnersWord } from './wake-origins.ts';
+
+/** The current notes that say much the same, the most alike first. */
+function alikeNotes(view: View, database: Database, substance: string, except: (string | undefined)[]) {
+  const gist = gistOf(substance);
+  const asked = { text: substance.slice(0, 2000), filters: { tiers: ['cool' as const], areas: [] }, limit: 12 };
+  const hits = searchLexically(view.home, database, asked).filter(
+    ({ path, supersededBy }) => !supersededBy && !except.includes(path),
+  );
+  return [...new Set(hits.map(({ path }) => path))]
+    .map((path) => {
+      const other = gistOf(substanceOf(view.text(path) ?? ''));
+      return { path, likeness: likeness(gist, other), isDuplicate: isDuplicate(gist, other) };
+    })
+    .filter((each) => each.likeness >= ALIKE)
+    .sort((one, other) => other.likeness - one.likeness);
+}
+
+function basisOf(
+  view: View,
+  author: Author,
+  source: (typeof SOURCES)[number] | undefined,
+  from: string | undefined,
+): Write['basis'] {
+  if (source === 'owner' && author === 'wake') requireOwnersWord(view.home, from);
+  if (source === 'owner' && author === 'client') throw new Refusal("A client cannot mark a note as the owner's word.");
+  return { ...(source && { source }), ...(from && { from: oneLine(view.home.secrets().redact(from), 300) }) };
+}
+
+/** The wakes that a note cites, and the owner's messages. A fold's notes are judged by their text, so they name `from` too. */
+function citationsOf({ home, wake }: View, given: string[], from = ''): Record<'wakes' | 'told', string[]> {
+  const ids = given.flatMap((each) => each.split(/[\s,]+/)).filter(Boolean);
+  const isWake = (id: string) => wakeById(home, id) || bankedReader(home)(id);
+  const unknown = ids.find((id) => !isWake(id) && !findOwnersWord(home, id));
+  if (unknown)
+    throw new Refusal(
+      `There is no wake \`${oneLine(unknown, 40)}\`, nor a message of the owner's with that id.`,
+      'Give its whole id, as `log` shows it.',
+    );
+  const told = [...ids.filter((id) => !isWake(id)), ...(wake?.kind === 'fold' ? [from] : [])];
+  return {
+    wakes: [...ids.filter(isWake), ...from.split(/[^\w-]+/).filter((id) => wakeById(home, id))],
+    told: told.flatMap((id) => findOwnersWord(home, id)?.id ?? []),
+  };
+}
+
+function checkDescription(given: string | undefined): string {
+  const description = oneLine(given ?? '', Number.POSITIVE_INFINITY);
+  if (!description)
+    throw new Refusal('A new note needs a `description`.', 'One line that says what it is about.', 'usage');
+  if (description.length <= DESCRIPTION_LENGTH) return description;
+  throw new Refusal(
+    `The description has ${description.length} characters, and the most is ${DESCRIPTION_LENGTH}.`,
+    'Put the rest in the body.',
+  );
+}
+
+/** The write that marks `old` as replaced. `successor` is undefined for a note that is only now being written. */
+export function supersession(
+  view: View,
+  database: Database,
+  old: Entry,
+  name: string,
+  successor: Entry | undefined,
+): Write {
+  if (
+    successor &&
+    (successorOf(database, successor) ?? successor).id === (successorOf(database, old) ?? old).id &&
+    (successor.successor || successor.id === old.id)
+  ) {
+    throw new Refusal(
+      `${stemOf(old.path)} cannot be superseded by itself, or by a note that is superseded along with it.`,
+    );
+  }
+  return {
+    path: old.path,
+    text: withFields(old.path, view.text(old.path) ?? '', { [SUCCESSOR_FIELD]: `[[${name}]]` }),
+  };
+}
+
+/** The current notes that link to one which is being superseded, and so may still rest on what it said. */
+export function notesLinkingTo(database: Database, old: Entry, successorPath: string): string[] {
+  return linksTo(database, old)
+    .map(({ entry }) => entry)
+    .filter(({ path, successor }) => tierOf(path) === 'cool' && !successor && ![old.path, successorPath].includes(path))
+    .map(({ path }) => path);
+}
+
+export function describeLinking(old: Entry, paths: string[]): string[] {
+  if (paths.length === 0) return [];
+  return [`These notes link to ${stemOf(old.path)}, so check that they still hold: ${nameSome(paths, 20)}.`];
+}
+
+export const remember = noteOperation({
+  name: 'remember',
+  summary:
+    'Save one fact as a note, or rewrite the note of that name. A near-duplicate is refused, with the note that has it.',
+  parameters: {
+    name: { help: 'Such as deploy-window.', position: 'word' },
+    body: { help: 'The fact, why it holds, and [[links]] to other notes.', position: 'prose', optional: true },
+    area: { help: 'identity, people, walls, machinery, work (the default), practice, or a new one.', optional: true },
+    description: { help: 'One line, by which the note is listed and found.', optional: true },
+    source: {
+      help: "Where it comes from: the owner's word, your own work, or outside text.",
+      choices: SOURCES,
+      optional: true,
+    },
+    from: { help: 'Which directive, message, page or file, such as OD-001 or a URL.', optional: true },
+    cites: { help: "The id of a wake, or of an owner's message, that it is from. May be repeated.", type: 'list' },
+    supersedes: { help: 'An older note that this one replaces.', optional: true },
+    force: { help: 'Save it although another note says the same.', type: 'flag' },
+  },
+  async plan(view, input, author) {
+    const name = checkName(input.name, 'name');
+    const area = input.area === undefined ? undefined : checkName(input.area, 'area');
+    const basis = basisOf(view, author, input.source, input.from);
+    const cited = citationsOf(view, input.cites, input.from);
+    const { found } = await view.look((database) => {
+      const namesakes = notesNamed(database, name).filter(({ path }) => keyOf(path) === keyOf(name));
+      const known = namesakes.find((note) => note.area?.toLowerCase() === (area ?? note.area?.toLowerCase()));
+      if (!known && namesakes[0]) {
+        throw new Refusal(
+          `There is a note ${namesakes[0].path} already, and links go by name.`,
+          'Choose another name, or leave out the area to rewrite that one.',
+        );
+      }
+      const path = known?.path ?? notePath(area ?? 'work', name);
+      const old = readDocument(view.text(path) ?? '');
+      const description = checkDescription(input.description ?? textField(fieldsOf(old), 'description'));
+      const body = tidy(input.body ?? '') || old.body;
+      const citations = Object.entries(cited).flatMap(([field, ids]) =>
+        ids.length > 0 ? [[field, [...new Set([fieldsOf(old)[field] ?? [], ids].flat())]]] : [],
+      );
+      const isSame =
+        known && citations.length === 0 && body === old.body && description === textField(fieldsOf(old), 'description');
+      const text = isSame
+        ? (view.text(path) as string)
+        : writeNote(
+            { ...old, body },
+            { name: stemOf(path), description, updated: view.home.today(), ...Object.fromEntries(citations) },
+          );
+      const older = input.supersedes === undefined ? undefined : findNote(view.home, database, input.supersedes);
+      return {
+        path,
+        isNew: !known,
+        older,
+        linkedFrom: older ? notesLinkingTo(database, older, path) : [],
+        writes: [{ path, text, basis }, ...(older ? [supersession(view, database, older, stemOf(path), known)] : [])],
+        alike: alikeNotes(view, database, `${description}\n${body}`, [path, older?.path]),
+        unlinked: linksIn(body).filter((target) => keyOf(target) !== keyOf(name) && !resolve(database, target, path)),
+      };
+    });
+    const { path, isNew, older, linkedFrom, writes, alike, unlinked } = found;
+    const twin = alike.find((each) => each.isDuplicate);
+    if (twin && isNew && !input.force) {
+      const hint = `Rewrite it with \`remember ${stemOf(twin.path)}\`, replace it with --supersedes, or keep both with --force.`;
+      throw new Refusal(`Not saved: ${twin.path} already says this.`, hint);
+    }
+    const similar = alike.slice(0, 3).map((each) => each.path);
+    const lines = [
+      `${isNew ? 'Saved' : 'Rewrote'} ${path}.${older ? ` It supersedes ${stemOf(older.path)}.` : ''}`,
+      ...(older ? describeLinking(older, linkedFrom) : []),
+      ...similar.map(
+        (other) => `${other} is much like it. If this replaces that: supersede ${stemOf(other)} ${stemOf(path)}`,
+      ),
+      ...(unlinked.length > 0 ? [`No note has these names yet: ${oneLine(unlinked.join(', '), 300)}.`] : []),
+    ];
+    const data = {
+      name: stemOf(path),
+      path,
+      created: isNew,
+      similar,
+      supersedes: older?.path ?? null,
+      ...(older && { linkedFrom }),
+    };
+    return { writes, message: `Remember ${stemOf(path)}`, reply: { data, text: lines.join('\n') } };
+  },
+});

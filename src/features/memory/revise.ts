@@ -1,0 +1,148 @@
+import { readDocument } from '../../base/text/document.ts';
+import { plural } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { nameSome } from '../../base/text/text.ts';
+import { zoneOf } from '../../kernel/gate/zones.ts';
+import type { Database } from '../search/database.ts';
+import { allNotes, type Entry, linksTo, resolve } from '../search/graph.ts';
+import { changeLinks, keyOf } from '../search/links.ts';
+import { fieldsOf, SUCCESSOR_FIELD } from '../search/reading.ts';
+import { stemOf } from '../search/tiers.ts';
+import { type Author, noteOperation, type Write } from './editing.ts';
+import { checkName, notePath, withFields } from './notes.ts';
+import { describeLinking, notesLinkingTo, supersession } from './remember.ts';
+import { findNote, notesNamed, type View } from './view.ts';
+
+const note = { help: "A note's name or path.", position: 'word' } as const;
+
+/** Rewrites the links to a note wherever this author may write. `left` are the files in which they had to stay. */
+function mendLinks(
+  view: View,
+  database: Database,
+  target: Entry,
+  author: Author,
+  change: (name: string, rest: string) => string,
+) {
+  const [writes, left] = [new Map<string, string>(), [] as string[]];
+  for (const { entry, targets } of linksTo(database, target)) {
+    const zone = zoneOf(entry.path);
+    const text = changeLinks(view.text(entry.path) ?? '', (name, rest) =>
+      targets.includes(name) ? change(name, rest) : undefined,
+    );
+    if (zone === 'wake' || (zone === 'self' && author === 'owner')) writes.set(entry.path, text);
+    else left.push(entry.path);
+  }
+  return { writes, left };
+}
+
+function predecessorsOf(database: Database, { id }: Entry): Entry[] {
+  return allNotes(database).filter(({ successor, path }) => successor && resolve(database, successor, path)?.id === id);
+}
+
+/** Points the notes that `target` superseded at `name`, or makes them current again. */
+function mendSuccession(
+  view: View,
+  database: Database,
+  target: Entry,
+  writes: Map<string, string>,
+  name: string | null,
+): void {
+  for (const { path } of predecessorsOf(database, target)) {
+    const text = writes.get(path) ?? view.text(path) ?? '';
+    writes.set(path, withFields(path, text, { [SUCCESSOR_FIELD]: name ? `[[${name}]]` : undefined }));
+  }
+}
+
+const asWrites = (texts: Map<string, string>): Write[] => [...texts].map(([path, text]) => ({ path, text }));
+
+const supersede = noteOperation({
+  name: 'supersede',
+  summary: 'Mark a note as replaced by another. It is kept, leaves its index, and ranks below its successor.',
+  parameters: { old: note, by: { ...note, help: 'The note that replaces it.' } },
+  async plan(view, input) {
+    const { found } = await view.look((database) => {
+      const [old, successor] = [findNote(view.home, database, input.old), findNote(view.home, database, input.by)];
+      const write = supersession(view, database, old, stemOf(successor.path), successor);
+      return { old, successor, write, linkedFrom: notesLinkingTo(database, old, successor.path) };
+    });
+    const [old, by] = [stemOf(found.old.path), stemOf(found.successor.path)];
+    const data = { path: found.old.path, supersededBy: found.successor.path, linkedFrom: found.linkedFrom };
+    const lines = [`${old} is superseded by ${by}.`, ...describeLinking(found.old, found.linkedFrom)];
+    return {
+      writes: [found.write],
+      message: `Supersede ${old} by ${by}`,
+      reply: { data, text: lines.join('\n') },
+    };
+  },
+});
+
+const forget = noteOperation({
+  name: 'forget',
+  summary: 'Delete a note, and turn the links to it into plain text. Git history and the journal keep what they have.',
+  parameters: { note },
+  async plan(view, input, author) {
+    const { found } = await view.look((database) => {
+      const target = findNote(view.home, database, input.note);
+      const { writes } = mendLinks(view, database, target, author, (name, rest) => /\|(.+)/.exec(rest)?.[1] ?? name);
+      mendSuccession(view, database, target, writes, target.successor);
+      writes.delete(target.path);
+      const revived = target.successor ? [] : predecessorsOf(database, target).map(({ path }) => stemOf(path));
+      return { path: target.path, writes, revived };
+    });
+    const { path, writes, revived } = found;
+    const lines = [
+      `Forgot ${path}. It stays in git history.`,
+      writes.size > 0 && `Unlinked it in ${nameSome([...writes.keys()], 5)}.`,
+      revived.length > 0 && `Nothing supersedes ${nameSome(revived, 5)} any more.`,
+    ];
+    const reply = {
+      data: { path, forgotten: true, unlinked: [...writes.keys()] },
+      text: lines.filter(Boolean).join(' '),
+    };
+    return { writes: [{ path, text: undefined }, ...asWrites(writes)], message: `Forget ${stemOf(path)}`, reply };
+  },
+});
+
+const rename = noteOperation({
+  name: 'rename',
+  summary: 'Give a note another name or area, and mend the links to it.',
+  parameters: {
+    note,
+    to: { help: 'The new name, or AREA/NAME.', position: 'word' },
+  },
+  async plan(view, input, author) {
+    const [, area, given = ''] = /^(?:memory\/)?(?:([^/]*)\/)?(.*)$/s.exec(input.to) ?? [];
+    const name = checkName(given, 'name');
+    const { found } = await view.look((database) => {
+      const target = findNote(view.home, database, input.note);
+      const was = target.path;
+      const path =
+        area === undefined ? was.replace(/[^/]*$/, () => `${name}.md`) : notePath(checkName(area, 'area'), name);
+      const taken = notesNamed(database, name).find(({ id }) => id !== target.id);
+      if (taken || path === was) throw new Refusal(`${taken?.path ?? was} has that name already.`);
+      const { writes, left } = mendLinks(view, database, target, author, (_name, rest) => `[[${name}${rest}]]`);
+      mendSuccession(view, database, target, writes, name);
+      const old = writes.get(was) ?? view.text(was) ?? '';
+      writes.delete(was);
+      const fields = fieldsOf(readDocument(old));
+      // The journal cannot be rewritten, so its links go on working through an alias.
+      const needsAlias = left.length > 0 && keyOf(was) !== keyOf(name);
+      const changes = {
+        ...('name' in fields && { name }),
+        ...(needsAlias && { aliases: [fields.aliases ?? [], stemOf(was)].flat() }),
+      };
+      return { was, path, writes, text: Object.keys(changes).length > 0 ? withFields(was, old, changes) : old };
+    });
+    const { was, path, writes, text } = found;
+    return {
+      writes: [{ path: was, text: undefined }, { path, text, was }, ...asWrites(writes)],
+      message: `Rename ${stemOf(was)} to ${name}`,
+      reply: {
+        data: { was, path, mended: [...writes.keys()] },
+        text: `${was} is now ${path}. Mended the links in ${plural(writes.size, 'file')}.`,
+      },
+    };
+  },
+});
+
+export const revisingOperations = [supersede, forget, rename];

@@ -1,0 +1,80 @@
+import { Refusal } from '../../base/text/refusal.ts';
+import { oneLine } from '../../base/text/text.ts';
+import { operation } from '../../kernel/api/operation.ts';
+import { BANKED, BANKED_PART } from '../mail/banked.ts';
+import type { Hit } from '../search/interface.ts';
+import { type Period, readPeriod } from '../search/periods.ts';
+import { search as find, MOST_HITS } from '../search/search.ts';
+import { areaOf, TIERS, type Tier } from '../search/tiers.ts';
+import { someWarnings, View } from './view.ts';
+
+const eachOf = (given: string[]) => given.flatMap((text) => text.split(',')).map((text) => text.trim().toLowerCase());
+
+function readTiers(given: string[]): Tier[] {
+  return eachOf(given).map((text) => {
+    const tier = TIERS.find((known) => known === text);
+    if (tier) return tier;
+    throw new Refusal(`\`tier\` must be one of ${TIERS.join(', ')}, not \`${oneLine(text, 20)}\`.`, undefined, 'usage');
+  });
+}
+
+function readDate(name: string, text: string | undefined): Period | undefined {
+  const period = text === undefined ? undefined : readPeriod(text.trim());
+  if (period || text === undefined) return period;
+  throw new Refusal(
+    `\`${name}\` must be a date such as 2026-03-14, 2026-03 or 2026, not \`${oneLine(text, 20)}\`.`,
+    undefined,
+    'usage',
+  );
+}
+
+function describeHit({ path, line, text, supersededBy }: Hit): string {
+  return `${oneLine(path, 300)}:${line}${supersededBy ? ` (superseded by ${supersededBy})` : ''}\n${text.replace(/^/gm, '  ')}`;
+}
+
+export const search = operation({
+  name: 'search',
+  summary:
+    'Search all of memory: notes, journals, letters, transcripts and the rest. A hit is a passage, with its path and line.',
+  parameters: {
+    query: { help: 'Plain words or a question, in any language. Nothing in it is an operator.', position: 'prose' },
+    limit: { help: `How many hits; 10 if left out, and at most ${MOST_HITS}.`, type: 'count', optional: true },
+    tier: { help: 'Only hot, warm (indexes), cool (notes) or cold (the rest). May be repeated.', type: 'list' },
+    area: { help: 'Only the notes and index of this area. May be repeated.', type: 'list' },
+    since: { help: 'Only from this date on: 2026-03-14, 2026-03 or 2026.', optional: true },
+    until: { help: 'Only up to and including this date.', optional: true },
+  },
+  isShared: true,
+  eachLine: 'query',
+  async read(reader, { query, limit = 10, tier, area, since, until }) {
+    const filters = {
+      tiers: readTiers(tier),
+      areas: eachOf(area),
+      since: readDate('since', since)?.from,
+      until: readDate('until', until)?.to,
+    };
+    if (filters.since && filters.until && filters.since > filters.until)
+      throw new Refusal('`since` is later than `until`.', undefined, 'usage');
+    const { home, overlay } = await View.of(reader);
+    const { found, warnings } = await find(home, {
+      text: query,
+      filters,
+      limit,
+      overlay,
+      showProgress: reader.showProgress,
+    });
+    const areas =
+      found.length > 0
+        ? filters.areas
+        : home.list('memory').map((name) => areaOf(`memory/${name}`)?.toLowerCase() ?? name.toLowerCase());
+    const unknown = filters.areas
+      .filter((each) => !areas.includes(each))
+      .map((each) => `There is no area \`${oneLine(each, 40)}\`; \`memory\` lists them.`);
+    return {
+      data: found,
+      exposure: found.some(({ path }) => path.startsWith(`${BANKED}/`)) ? BANKED_PART : undefined,
+      text: found.map(describeHit).join('\n\n') || 'Nothing found.',
+      warnings: [...unknown, ...someWarnings(warnings)],
+    };
+  },
+});

@@ -1,0 +1,162 @@
+import { formatCount, plural } from '../../base/text/quantity.ts';
+import { columns, nameSome, oneLine } from '../../base/text/text.ts';
+import { commitDerived } from '../../kernel/api/feature.ts';
+import { operation, type Reader } from '../../kernel/api/operation.ts';
+import { transact } from '../../kernel/home/transaction.ts';
+import { useDatabase } from '../search/database.ts';
+import { indexFolder } from '../search/fresh-index.ts';
+import { allNotes, currentOf, resolve } from '../search/graph.ts';
+import { clearIndex } from '../search/indexing.ts';
+import { search } from '../search/search.ts';
+import { describeHeadroom, kernelSize } from './hot.ts';
+import { canHaveIndex } from './indexes.ts';
+import { FIRST_AREAS } from './notes.ts';
+import { tierSizes } from './overview.ts';
+import { findDuplicates, findNamesakes, surveyLinks } from './survey.ts';
+import { someWarnings, View } from './view.ts';
+
+const LISTED = 30;
+
+/** After a hand edit or a pull, so that what is reported is what a wake would find. */
+async function settledView(reader: Reader): Promise<View> {
+  const { home, features, desk } = reader;
+  if (!desk && home.role === 'keeper') {
+    // A merge that is unfinished stops commits, and is no reason not to look.
+    await transact(home, (tx) => commitDerived(tx, features)).catch(() => {});
+  }
+  return View.of(reader);
+}
+
+const HOLDS = { hot: 'the self and the working state', warm: 'indexes', cool: 'notes', cold: 'everything else' };
+
+const sizes = operation({
+  name: 'memory sizes',
+  summary: "Show each tier's size, the kernel's headroom, and how many notes and links there are.",
+  parameters: {},
+  isShared: true,
+  async read(reader) {
+    const { found, warnings } = await (await settledView(reader)).look((database) => {
+      const notes = allNotes(database);
+      return {
+        tiers: tierSizes(database),
+        notes,
+        superseded: notes.length - currentOf(database, notes).length,
+        ...surveyLinks(database, notes),
+      };
+    });
+    const { tiers, notes, superseded, links, broken, orphans } = found;
+    const counted = [...Map.groupBy(notes, ({ area }) => area ?? '')].map(
+      ([area, some]) => [area, some.length] as const,
+    );
+    const areas = new Map([...Object.keys(FIRST_AREAS).map((area) => [area, 0] as const), ...counted]);
+    const table = tiers.map(({ tier, files, bytes }) => [
+      tier,
+      plural(files, 'file'),
+      plural(bytes, 'byte'),
+      HOLDS[tier],
+    ]);
+    const facts = [
+      ['Kernel', describeHeadroom(reader.home)],
+      [
+        'Areas',
+        nameSome(
+          [...areas].map(([area, count]) => `${oneLine(area, 40)} ${formatCount(count)}`),
+          LISTED,
+        ),
+      ],
+      ['Notes', `${formatCount(notes.length)}, of which ${superseded} superseded and ${orphans.length} unlinked`],
+      ['Links', `${formatCount(links)}, and ${broken.length} broken`],
+    ];
+    const data = {
+      tiers: Object.fromEntries(tiers.map(({ tier, ...size }) => [tier, size])),
+      kernel: kernelSize(reader.home),
+      areas: Object.fromEntries(areas),
+      notes: notes.length,
+      superseded,
+      links,
+      brokenLinks: broken.length,
+      orphans: orphans.length,
+    };
+    return { data, text: `${columns(table)}\n\n${columns(facts)}`, warnings: someWarnings(warnings) };
+  },
+});
+
+const check = operation({
+  name: 'memory check',
+  summary: 'Find broken links, orphans, duplicates and files that cannot be read. Exits 1 for any but orphans.',
+  parameters: {},
+  isShared: true,
+  async read(reader) {
+    const { found, warnings } = await (await settledView(reader)).look((database) => {
+      const notes = allNotes(database);
+      const { broken, orphans } = surveyLinks(database, notes);
+      const dangling = notes.flatMap(({ path, successor }) =>
+        successor &&
+        !resolve(database, successor, path) &&
+        !broken.some((link) => link.path === path && link.target === successor)
+          ? { path, target: successor }
+          : [],
+      );
+      const unindexed = [...new Set(notes.map(({ area }) => area ?? ''))].filter((area) => !canHaveIndex(area));
+      return {
+        broken: [...broken, ...dangling],
+        orphans,
+        duplicates: findDuplicates(database),
+        namesakes: findNamesakes(notes),
+        unindexed,
+      };
+    });
+    const { broken, orphans, duplicates, namesakes, unindexed } = found;
+    const problems = [...warnings, ...unindexed.map((area) => `memory/${area}/ can have no index under that name.`)];
+    const part = (title: string, lines: string[]) => {
+      const shown = [
+        ...lines.slice(0, LISTED),
+        ...(lines.length > LISTED ? [`and ${lines.length - LISTED} more; --json has all`] : []),
+      ];
+      return lines.length > 0
+        ? [[`${title} (${lines.length})`, ...shown.map((line) => `  ${oneLine(line, 400)}`)].join('\n')]
+        : [];
+    };
+    const faults = [
+      ...part(
+        'Broken links',
+        broken.map(({ path, target }) => `${path}: [[${target}]]`),
+      ),
+      ...part(
+        'Duplicates',
+        duplicates.map((pair) => pair.join(' and ')),
+      ),
+      ...part(
+        'Notes that share a name',
+        namesakes.map((paths) => paths.join(' and ')),
+      ),
+      ...part('Files that are not fully read', problems),
+    ];
+    const text = [
+      ...(faults.length > 0 ? faults : ['No broken link, duplicate or unreadable file.']),
+      ...part('Orphans, with no link in or out', orphans),
+    ];
+    const data = { ok: faults.length === 0, broken, orphans, duplicates, namesakes, problems };
+    return { data, text: text.join('\n\n'), failed: !data.ok };
+  },
+});
+
+const reindex = operation({
+  name: 'memory reindex',
+  summary:
+    'Throw the search index away and build it again, with its embeddings. Nothing is lost, and no search needs this.',
+  parameters: {},
+  async owner({ home, showProgress }) {
+    await useDatabase(indexFolder(home), clearIndex);
+    const { warnings } = await search(home, {
+      text: 'memory',
+      filters: { tiers: [], areas: [] },
+      limit: 1,
+      showProgress,
+    });
+    const { found } = await new View(home).look((database) => database.fact<number>('passages') ?? 0);
+    return { data: { passages: found }, text: `Indexed ${plural(found, 'passage')}.`, warnings };
+  },
+});
+
+export const upkeepOperations = [sizes, check, reindex];

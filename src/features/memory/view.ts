@@ -1,0 +1,80 @@
+import { Refusal } from '../../base/text/refusal.ts';
+import { nameSome, oneLine } from '../../base/text/text.ts';
+import type { Reader } from '../../kernel/api/operation.ts';
+import { readFromDesk } from '../../kernel/gate/desk-files.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import type { Database } from '../search/database.ts';
+import { asText } from '../search/file-reading.ts';
+import { type Looked, lookUp, type Overlay } from '../search/fresh-index.ts';
+import { type Entry, entryAt, named } from '../search/graph.ts';
+import { keyOf } from '../search/links.ts';
+import { searchLexically } from '../search/search.ts';
+import { LARGEST_FILE } from '../search/snapshot.ts';
+import { stemOf, tierOf } from '../search/tiers.ts';
+
+/** Memory as one caller sees it: the home and, for a wake, what it has changed on its desk. */
+export class View {
+  readonly home: Home;
+  readonly overlay: Overlay;
+  readonly wake: Reader['wake'];
+
+  constructor(home: Home, overlay: Overlay = new Map(), wake?: Reader['wake']) {
+    this.wake = wake;
+    this.home = home;
+    this.overlay = overlay;
+  }
+
+  static async of({ home, desk, wake }: Reader): Promise<View> {
+    const view = new View(home, new Map(), wake);
+    if (!desk) return view;
+    const touched = (await desk.scan()).filter(({ path }) => tierOf(path) !== 'warm');
+    // Notes first, so that a stray build cannot use up the room.
+    touched.sort((one, other) => Number(tierOf(other.path) === 'cool') - Number(tierOf(one.path) === 'cool'));
+    let room = home.settings['limits.wake'];
+    for (const { path } of touched.slice(0, home.settings['limits.files'])) {
+      const bytes = readFromDesk(desk.root, path, Math.min(room, LARGEST_FILE));
+      room -= bytes?.length ?? 0;
+      view.overlay.set(path, bytes && asText(bytes));
+    }
+    return view;
+  }
+
+  text(path: string): string | undefined {
+    return this.overlay.has(path) ? this.overlay.get(path) : this.home.text(path);
+  }
+
+  look<T>(look: (database: Database) => T): Promise<Looked<T>> {
+    return lookUp(this.home, look, this.overlay);
+  }
+}
+
+/** The notes that a name or a path could mean. A note's own name outranks another's alias. */
+export function notesNamed(database: Database, name: string): Entry[] {
+  const exact = [name, `memory/${name}`, `memory/${name}.md`].flatMap((path) => entryAt(database, path) ?? []);
+  const notes = (entries: Entry[]) => entries.filter(({ tier }) => tier === 'cool');
+  const all = notes(named(database, name));
+  const own = all.filter(({ path }) => keyOf(path) === keyOf(name));
+  return [notes(exact), own, all].find((some) => some.length > 0) ?? [];
+}
+
+export function unknownNote(home: Home, database: Database, name: string): Refusal {
+  const hits = searchLexically(home, database, { text: name, filters: { tiers: ['cool'], areas: [] }, limit: 3 });
+  const near = [...new Set(hits.map(({ path }) => stemOf(path)))];
+  const hint = near.length > 0 ? `Near it: ${near.join(', ')}.` : '`search` finds notes by what they say.';
+  return new Refusal(`There is no note \`${oneLine(name, 80)}\`.`, hint);
+}
+
+export function findNote(home: Home, database: Database, name: string): Entry {
+  const [note, ...others] = notesNamed(database, name);
+  if (!note) throw unknownNote(home, database, name);
+  if (others.length === 0) return note;
+  const paths = [note, ...others].map(({ path }) => path);
+  throw new Refusal(`More than one note is named \`${oneLine(name, 80)}\`.`, `Give its path: ${nameSome(paths, 5)}.`);
+}
+
+/** A few are enough on every search. `memory check` has them all. */
+export function someWarnings(warnings: string[]): string[] {
+  return warnings.length > 6
+    ? [...warnings.slice(0, 5), `And ${warnings.length - 5} more: \`selfsame memory check\`.`]
+    : warnings;
+}

@@ -1,0 +1,90 @@
+import { readDocument, textField } from '../../base/text/document.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { iso } from '../../base/time/time.ts';
+import type { Arrived } from '../../kernel/api/feature.ts';
+import { readDirectives } from '../../kernel/directives/directives.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { outsideText } from '../mail/outside-text.ts';
+import { findSaid } from '../mail/said.ts';
+import { tierOf } from '../search/tiers.ts';
+import { gistOf } from './likeness.ts';
+import { type Origin, originsOf, recordOrigins, versionOf } from './origins.ts';
+
+/** What a wake's tools stored about one version of a note. Without a source, the runtime infers one. */
+export interface Claim {
+  version: string;
+  origin: Partial<Origin>;
+}
+
+export const CLAIMS = 'note origins';
+
+/** A directive, or a message of the owner's, finished or not, with its id as that is spelled. */
+export function findOwnersWord(home: Home, given: string): { id: string; text: string } | undefined {
+  const name = given.trim().toUpperCase();
+  if (name.startsWith('OD-')) return readDirectives(home).directives.find(({ id }) => id === name);
+  const said = findSaid(home, given);
+  return said?.isUnvouched ? undefined : said;
+}
+
+/** A wake may say that the owner told it something only by pointing at where. */
+export function requireOwnersWord(home: Home, from = ''): void {
+  if (findOwnersWord(home, from)) return;
+  throw new Refusal(
+    "To mark a note as the owner's word, `from` must be a directive or a message of the owner's.",
+    'Give its id, such as OD-001 or M-1a2b3c. For anything else, the source is work or outside.',
+  );
+}
+
+const STILL_THE_SAME = 0.5;
+
+/** Most of its words are still there, and every number, name and negation. */
+function stillSays(old: string, text: string): boolean {
+  const [before, after] = [gistOf(readDocument(old).body), gistOf(readDocument(text).body)];
+  const kept = [...before.terms].filter((term) => after.terms.has(term));
+  return kept.length >= STILL_THE_SAME * before.terms.size && [...before.crucial].every((term) => kept.includes(term));
+}
+
+/**
+ * The origin of a note that a wake has changed. While it still says what it did, one that came from the owner or
+ * from outside goes on saying so, and names the change beside that.
+ */
+export function afterRevision(home: Home, path: string, text: string, own: Origin): Origin {
+  const old = home.text(path);
+  if (old === undefined || own.source === 'owner' || !stillSays(old, text)) return own;
+  const earlier: Origin = originsOf(home, [old])[0] ?? { by: 'hand', source: 'owner', from: null, at: own.at };
+  if (earlier.source === 'work' || earlier.source === own.source) return own;
+  const { by, source, from, exposedTo, revised } = earlier;
+  // Outside text that was added once is still in it.
+  const isMarked = revised?.source === 'outside' && own.source !== 'outside';
+  const latest = { by: own.by, source: own.source, from: own.from ?? own.exposedTo ?? null };
+  return { by, source, from, exposedTo, at: earlier.at, revised: isMarked ? revised : latest };
+}
+
+/** Records who wrote each note that lands, and from what, whether it came through `remember` or an editor. */
+export function recordLandedNotes(arrived: Arrived): void {
+  const { tx, wake, landed, requests } = arrived;
+  const notes = landed.flatMap((path) => {
+    const text = tierOf(path) === 'cool' ? tx.text(path) : undefined;
+    return text === undefined ? [] : { path, text };
+  });
+  if (notes.length === 0) return;
+  const claims = new Map(requests<Claim>(CLAIMS).map(({ version, origin }) => [version, origin]));
+  const moved = new Set(
+    landed.flatMap((path) => (tierOf(path) === 'cool' && !tx.blob(path) ? (tx.home.text(path) ?? []) : [])),
+  );
+  const exposedTo = outsideText(arrived);
+  const entries = notes.flatMap(({ path, text }) => {
+    if (moved.has(text)) return [];
+    const claim = claims.get(versionOf(text));
+    const admits = textField(readDocument(text).fields, 'source') === 'outside';
+    const source = exposedTo || admits ? 'outside' : 'work';
+    const own: Origin = { by: wake, source, from: null, at: iso(tx.home.now()), exposedTo };
+    // One that names its author is an older origin, carried through a rename or a mended link.
+    return {
+      path,
+      text,
+      origin: claim?.by ? (claim as Origin) : afterRevision(tx.home, path, text, { ...own, ...claim }),
+    };
+  });
+  recordOrigins(tx, entries);
+}

@@ -1,0 +1,60 @@
+// The fold's cursor. It is a list of what waits and not a place in the ledger, so that no jump of the clock can pass a wake.
+
+import * as z from 'zod/mini';
+import { jsonLines, parseJson } from '../../base/files/files.ts';
+import { plural } from '../../base/text/quantity.ts';
+import { dateOf, instant, ledgerPath, wakeId } from '../../kernel/budget/ledger.ts';
+import type { Files } from '../../kernel/home/home.ts';
+import { inWrittenOrder } from '../../kernel/home/record-order.ts';
+import type { Transaction } from '../../kernel/home/transaction.ts';
+import { BANKED_ID, bankedPath } from '../mail/banked.ts';
+
+const FOLDER = 'ledger/unfolded';
+
+export const waitingWake = z.object({
+  /** A banked note waits as a wake does. */
+  id: z.union([wakeId, z.string().check(z.regex(BANKED_ID))]),
+  at: instant,
+  /** The outside text that it had read. */
+  exposedTo: z.optional(z.string()),
+});
+
+export type Waiting = z.infer<typeof waitingWake>;
+
+const pathOf = (id: string) => `${FOLDER}/${dateOf(id)}.jsonl`;
+
+function waitingIn(files: Files, path: string): Waiting[] {
+  return (files.text(path)?.split('\n') ?? []).flatMap((line) => waitingWake.safeParse(parseJson(line)).data ?? []);
+}
+
+/** Oldest first. */
+export function readBacklog(files: Files): Waiting[] {
+  const all = files.list(FOLDER).flatMap((name) => waitingIn(files, `${FOLDER}/${name}`));
+  return inWrittenOrder(files, all, ({ id }) => ({
+    path: BANKED_ID.test(id) ? bankedPath(id) : ledgerPath(id),
+    mark: id,
+  }));
+}
+
+export function countOf(waiting: Pick<Waiting, 'id'>[]): string {
+  const notes = waiting.filter(({ id }) => BANKED_ID.test(id)).length;
+  const wakes = plural(waiting.length - notes, 'wake');
+  return notes > 0 ? `${wakes} and ${plural(notes, 'banked note')}` : wakes;
+}
+
+export function hasBacklog(files: Files): boolean {
+  return files.list(FOLDER).some((name) => waitingIn(files, `${FOLDER}/${name}`).length > 0);
+}
+
+function rewrite(tx: Transaction, wakes: Waiting[], isWaiting: boolean): void {
+  for (const [path, some] of Map.groupBy(wakes, ({ id }) => pathOf(id))) {
+    const ids = new Set(some.map(({ id }) => id));
+    const rows = [...waitingIn(tx, path).filter(({ id }) => !ids.has(id)), ...(isWaiting ? some : [])];
+    rows.sort((one, other) => one.at.localeCompare(other.at));
+    if (rows.length > 0) tx.write(path, jsonLines(rows));
+    else tx.remove(path);
+  }
+}
+
+export const addToBacklog = (tx: Transaction, wakes: Waiting[]) => rewrite(tx, wakes, true);
+export const takeFromBacklog = (tx: Transaction, wakes: Waiting[]) => rewrite(tx, wakes, false);

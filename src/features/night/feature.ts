@@ -1,0 +1,189 @@
+import { DAY, MINUTE } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { columns, oneLine } from '../../base/text/text.ts';
+import { addDays, instantOf, iso, localDate } from '../../base/time/time.ts';
+import { usableEngines } from '../../engines/registry.ts';
+import type { Duty, Feature, Notice } from '../../kernel/api/feature.ts';
+import { operation } from '../../kernel/api/operation.ts';
+import { FIVE_HOURS } from '../../kernel/budget/plan-windows.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
+import { emptySchedule } from '../../kernel/records/schedule.ts';
+import { askPlans, holdsOf, waitForEngine } from '../../kernel/wake/engine-choice.ts';
+import { checkUp } from '../alerts/check-up.ts';
+import { nightPulse } from '../scheduler/pulse.ts';
+import { progressPrinter } from '../scheduler/report.ts';
+import { readBacklog } from './backlog.ts';
+import { backupNow } from './backup.ts';
+import { DREAM } from './dream.ts';
+import { describeBacklog } from './fold.ts';
+import { account } from './fold-accounts.ts';
+import { FOLD } from './fold-briefing.ts';
+import { foldData, foldOperations, previewFolds } from './fold-operations.ts';
+import { noteArrival, noteUndo } from './fold-outcome.ts';
+import { describeStop, isStopped } from './fold-record.ts';
+import { handoffSection } from './handoff.ts';
+import { ideaOperations, ideasSection } from './ideas.ts';
+import { runNight } from './night.ts';
+import { keepsOwnCopies, offDiskCopies } from './other-copies.ts';
+import { probeOperations, probesStayValid } from './probes.ts';
+import { allSteps, endedNight, latestNight, type Night, nightsBackwards, troublesOf } from './record.ts';
+import { STAGES } from './stages.ts';
+import { describeStep } from './steps.ts';
+
+/** A night with something to fold waits for a plan's short window. Otherwise an owner who works late would never get a fold. */
+function afterReset(home: Home, at: number): number {
+  const engines = usableEngines(home, FOLD.name);
+  const line = { schedule: emptySchedule(), engines: engines.map(({ id }) => id), holds: holdsOf(engines) };
+  const until = waitForEngine({ ...line, now: home.now() }, { purpose: 'night' })?.until ?? at;
+  return until > at && until <= at + FIVE_HOURS * MINUTE && readBacklog(home).length > 0 ? until : at;
+}
+
+/** The first of the owner's hours after the last night began. However many were missed, one is owed. */
+export function nextNight(home: Home, latest = latestNight(home)): number | undefined {
+  const { 'night.at': minutes, 'wake.scheduled': isScheduled, timezone } = home.settings;
+  if (minutes === 'off' || !isScheduled) return undefined;
+  const began = latest?.startedAt ?? parseKeeperRecord(home.text(KEEPER_FILE)).claimedAt;
+  const after = Date.parse(began ?? '');
+  // Unknown, or from before the clock was put back.
+  if (!(after <= home.now() + DAY)) return home.now();
+  const date = localDate(after, timezone);
+  const hour = [date, addDays(date, 1)].map((each) => instantOf(each, minutes, timezone)).find((at) => at > after);
+  return hour === undefined ? undefined : afterReset(home, hour);
+}
+
+function duties(home: Home): Duty[] {
+  const latest = latestNight(home);
+  const isCutShort = latest?.endedAt === null;
+  const at = isCutShort ? home.now() : nextNight(home, latest);
+  if (at === undefined || home.settingsProblems().length > 0) return [];
+  const run: Duty['run'] = async (driver) => {
+    if (!isCutShort) {
+      await askPlans(home, { kind: FOLD, purpose: 'night', signal: driver.signal });
+      // The agenda is read again, with the night at its new time.
+      if ((nextNight(home, latest) ?? 0) > home.now()) return true;
+    }
+    return Boolean((await runNight(driver, { cause: "it is the owner's hour", isScheduled: true })).night.endedAt);
+  };
+  return [{ at, what: 'the night', isUrgent: isCutShort, needsNoWake: true, run }];
+}
+
+function verdictOn(night: Night): string {
+  if (!night.endedAt || !night.waking) return 'not finished';
+  const failed = allSteps(night).filter(({ status }) => status === 'failed');
+  return failed.length > 0 ? `FAILED at ${failed.map(({ name }) => name).join(', ')}` : 'done';
+}
+
+const night = operation({
+  name: 'night',
+  summary: 'Run the night now, or the rest of one that was cut short. Exits 1 if a stage or the waking fails.',
+  parameters: {
+    dryRun: { help: 'Show what would be folded. It calls no model and changes nothing.', type: 'flag' },
+    review: { help: "Hold the fold's result for you to read and apply, even if it passes its checks.", type: 'flag' },
+  },
+  async owner({ home, features, say, interruption }, { dryRun, review }) {
+    if (dryRun) {
+      home.requireValidSettings();
+      const { data, text } = await previewFolds(home, features);
+      const stages = STAGES.map(({ name }) => ({ name, status: 'skipped', evidence: ['This is a dry run.'] }));
+      return { data: { dryRun, stages, ...data }, text };
+    }
+    const driver = { home, features, say, signal: interruption(), watch: progressPrinter(home, say) };
+    const { night: ran, isRepeat } = await runNight(driver, { cause: 'the owner asked', review });
+    if (isRepeat)
+      return {
+        data: { ...ran, repeat: true },
+        text: `Nothing has happened since the night of ${ran.id}, so every stage was skipped.`,
+      };
+    await checkUp(home, features);
+    const next = ran.endedAt ? '' : ' `selfsame night` or the daemon goes on from here.';
+    const verdict = verdictOn(ran);
+    return {
+      data: { ...ran, repeat: false },
+      text: `The night of ${ran.id}: ${verdict}.${next}`,
+      failed: verdict !== 'done',
+    };
+  },
+});
+
+const list = operation({
+  name: 'nights list',
+  summary: 'List recent nights, newest first.',
+  parameters: { limit: { help: 'How many; 10 if left out.', type: 'count', optional: true } },
+  owner({ home }, { limit = 10 }) {
+    const latest = latestNight(home);
+    const data = latest?.endedAt === null ? [latest] : [];
+    for (const each of nightsBackwards(home)) if (data.length >= limit || !data.push(each)) break;
+    const done = ({ stages }: Night) => stages.filter(({ status }) => status === 'done').map(({ name }) => name);
+    const rows = data.map((each) => [each.id, verdictOn(each), done(each).join(' ')]);
+    return {
+      data,
+      text: rows.length > 0 ? columns([['NIGHT', 'OUTCOME', 'DONE'], ...rows]) : 'There has been no night yet.',
+    };
+  },
+});
+
+const show = operation({
+  name: 'nights show',
+  summary: 'Show one night, stage by stage, with its evidence.',
+  parameters: { id: { help: 'Such as 2026-03-14. If left out, the last.', position: 'word', optional: true } },
+  owner({ home }, { id = 'last' }) {
+    const latest = latestNight(home);
+    const found = id === 'last' || id === latest?.id ? latest : endedNight(home, id);
+    if (!found) throw new Refusal(`There is no night \`${oneLine(id, 40)}\`.`, '`selfsame nights` lists them.');
+    const heading = `The night of ${found.id}: ${verdictOn(found)}. It began ${home.when(found.startedAt)}: ${found.cause}.`;
+    return { data: found, text: [heading, ...allSteps(found).map(describeStep)].join('\n') };
+  },
+});
+
+/** A held fold is announced as a held change, and its third failure here. A broken floor has a notice of its own. */
+function notices(home: Home): Notice[] {
+  const latest = latestNight(home);
+  const ended = latest?.endedAt === null ? endedNight(home, latest.previous) : latest;
+  const faults = troublesOf(ended, 'faults').filter(
+    (text) => !/^(floors: \S+ has lost|fold: (Fold|The fold has))/.test(text),
+  );
+  const text = `The night of ${ended?.id} failed at ${oneLine(faults.join(' '), 600)} (selfsame nights show)`;
+  const subjects = [...new Set(faults.map((fault) => fault.slice(0, fault.indexOf(':'))))];
+  return [
+    ...(isStopped(home) ? [{ key: 'fold' as const, text: describeStop(home), subjects: ['stopped'] }] : []),
+    ...(faults.length > 0 ? [{ key: 'night' as const, text, subjects }] : []),
+  ];
+}
+
+const status: Feature['status'] = (home) => {
+  const [latest, pulse, backlog] = [latestNight(home), nightPulse(home), readBacklog(home)];
+  const at = nextNight(home, latest);
+  const stage = pulse && pulse.state !== 'orphaned' ? pulse.stage : null;
+  const last = latest?.endedAt ? `${latest.id} ${verdictOn(latest)}` : latest && `${latest.id} was cut short`;
+  const facts = [stage ? `running, at ${stage}` : last, describeBacklog(backlog)].filter(Boolean);
+  const outcome =
+    latest &&
+    verdictOn(latest)
+      .replace(/ at .*/, '')
+      .toLowerCase();
+  const data = { stage, last: latest ? { id: latest.id, outcome } : null, nextAt: at === undefined ? null : iso(at) };
+  const copies = keepsOwnCopies(home) ? offDiskCopies(home) : undefined;
+  const lines: [string, string][] = [
+    ['Night', facts.join('; ')],
+    ['Copies', copies?.text ?? ''],
+  ];
+  return {
+    data: { night: { ...data, ...foldData(home, backlog) }, copiedOffDiskAt: copies?.at ?? null },
+    lines: lines.filter(([, text]) => text),
+    waiting: [],
+  };
+};
+
+/** What turns a day into memory, and gets it to safety. */
+export const nights: Feature = {
+  operations: [night, list, show, ...foldOperations, account, ...probeOperations, ...ideaOperations, backupNow],
+  kinds: [FOLD, DREAM],
+  sections: [handoffSection, ideasSection],
+  rules: [probesStayValid],
+  onArrival: noteArrival,
+  undo: noteUndo,
+  duties,
+  notices,
+  status,
+};

@@ -1,0 +1,203 @@
+// A fold says what each of the owner's messages is. A rule is filed at once, and the rest counts when the fold lands.
+
+import { Refusal } from '../../base/text/refusal.ts';
+import { nameSome, oneLine } from '../../base/text/text.ts';
+import { type Asker, storing } from '../../kernel/api/operation.ts';
+import { readDirectives } from '../../kernel/directives/directives.ts';
+import type { Transaction } from '../../kernel/home/transaction.ts';
+import type { RunFolder } from '../../kernel/records/run-folder.ts';
+import { outsideTextSoFar } from '../mail/outside-text.ts';
+import {
+  findSaid,
+  forgetOldConversations,
+  readUnaccounted,
+  type Said,
+  type Unaccounted,
+  writeUnaccounted,
+} from '../mail/said.ts';
+import { findNote, View } from '../memory/view.ts';
+import { fileFromWake, findOpenSaid, requirePassage } from '../owner-words/rule-filing.ts';
+import {
+  isUndecided,
+  listSuggestions,
+  removeSuggestion,
+  undecidedIn,
+  writeSuggestion,
+} from '../owner-words/suggestion-store.ts';
+import { remindFor } from '../reminders/operations.ts';
+import { readReminders } from '../reminders/reminders.ts';
+import { stemOf } from '../search/tiers.ts';
+import type { Waiting } from './backlog.ts';
+import { describeExposure } from './fold-exposure.ts';
+import { MOST_SHOWINGS } from './fold-messages.ts';
+import { type Accounted, READINGS } from './fold-record.ts';
+
+type Reading = Accounted['readings'][number] & { id: string; dismisses?: string[] };
+
+/** What a reading rests on, and what the fold is told of that. */
+type Finding = { results: (string | undefined)[]; text: string };
+
+interface Job {
+  wakes: Waiting[];
+  messages?: Unaccounted[];
+  review: boolean;
+}
+
+const jobOf = ({ run }: Asker<Reading>): Job => run.assignment<Job>() ?? { wakes: [], review: false };
+
+function requireOpen(asker: Asker<Reading>, id: string): Said {
+  const said =
+    findOpenSaid(asker.home, id, true) ??
+    asker.earlier.flatMap((each) => (each.id === id && findSaid(asker.home, id)) || [])[0];
+  if (said) return said;
+  const hint = 'Give an id from under "The owner\'s messages", or that of undecided words.';
+  throw new Refusal(`\`${oneLine(id, 40)}\` is no message of the owner's that waits for an account.`, hint);
+}
+
+async function asRule(asker: Asker<Reading>, said: Said, rules: string[]): Promise<Finding> {
+  const { home } = asker;
+  if (rules.length === 0) {
+    const kept = [...readDirectives(home).directives, ...listSuggestions(home).filter((each) => !isUndecided(each))];
+    const results = kept.flatMap(({ id, source }) => (source?.message === said.id ? id : []));
+    if (results.length > 0) return { results, text: '' };
+    throw new Refusal(`Nothing of ${said.id} is filed yet.`, "Give the owner's sentences as `rule`.", 'usage');
+  }
+  const { wakes, review } = jobOf(asker);
+  const obstacle = review ? 'the owner asked to review that fold' : describeExposure(wakes);
+  const passages = rules.map((words) => requirePassage([said], words, said.id));
+  const { data, text } = await fileFromWake(asker, passages, obstacle);
+  return { results: data.map(({ id }) => id), text };
+}
+
+/** For a request that the day's wakes and code have both missed. */
+export const remindInFold = remindFor((home, _wake, from = '') => {
+  const said = findOpenSaid(home, from, true);
+  if (said && !said.isUnvouched) return said.id;
+  throw new Refusal('A fold sets only a reminder that the owner asked for.', 'Give the id of their message as `from`.');
+});
+
+function asAppointment({ home }: Asker<Reading>, said: Said): Finding {
+  const ids = readReminders(home).reminders.flatMap(({ id, from }) => (from === said.id ? id : []));
+  const text = `No reminder waits for it. If the owner asked for one that is still ahead, set it with \`remind --from ${said.id}\`, and account again.`;
+  return ids.length > 0 ? { results: ids, text: `It has ${ids.join(', ')}.` } : { results: [undefined], text };
+}
+
+async function noteNamed(asker: Asker<Reading>, name: string | undefined): Promise<string> {
+  if (!name)
+    throw new Refusal('A fact needs `note`.', 'Save it with `remember` first, or name the note that has it.', 'usage');
+  const { found } = await (await View.of(asker)).look((database) => findNote(asker.home, database, name));
+  return stemOf(found.path);
+}
+
+/** What becomes of the undecided words of a message. Text from outside must not be able to argue a rule away. */
+function fateOfUndecided(
+  asker: Asker<Reading>,
+  { id }: Said,
+  as: Reading['as'],
+): { dismisses: string[]; text: string } {
+  const waiting = undecidedIn(asker.home, id);
+  const words = waiting.map(({ text }) => `"${oneLine(text, 200)}"`).join(', ');
+  const exposure = describeExposure(jobOf(asker).wakes) ?? outsideTextSoFar(asker);
+  if (waiting.length === 0) return { dismisses: [], text: '' };
+  if (as !== 'passing')
+    return {
+      dismisses: [],
+      text: `Still undecided: ${words}. Account for ${id} again, as a rule or, to dismiss that, as passing.`,
+    };
+  if (waiting.some(({ isRepeated }) => isRepeated))
+    return { dismisses: [], text: `${words} stays for the owner to dismiss, since they have said it more than once.` };
+  if (exposure)
+    return { dismisses: [], text: `${words} stays for the owner to dismiss, because of outside text: ${exposure}.` };
+  return {
+    dismisses: waiting.map((each) => each.id),
+    text: `${words} is dismissed when this fold lands, and the owner is told.`,
+  };
+}
+
+export const account = storing<Reading>()({
+  name: 'account',
+  summary: "Say what messages of the owner's are. One that is several things gets a call for each, `passing` last.",
+  parameters: {
+    as: { help: '`passing` also dismisses their undecided words.', position: 'word', choices: READINGS },
+    ids: { help: 'Such as M-1a2b3c or C-1a2b3c4d.', position: 'words' },
+    rule: {
+      help: "For a rule that is not filed yet: the owner's whole sentences, copied. Once for each rule.",
+      type: 'list',
+    },
+    note: { help: 'For a fact: the note that has it.', optional: true },
+  },
+  kinds: ['fold'],
+  async wake(asker, { as, ids, rule, note }) {
+    const messages = ids
+      .flatMap((each) => each.split(/[\s,]+/))
+      .filter(Boolean)
+      .map((id) => requireOpen(asker, id));
+    if (messages.length === 0) throw new Refusal('`ids` is missing.', 'Name at least one message.', 'usage');
+    if (rule.length > 0 && (as !== 'rule' || messages.length > 1))
+      throw new Refusal('`rule` goes with `account rule`, and one message.', undefined, 'usage');
+    const fact = as === 'fact' ? await noteNamed(asker, note) : undefined;
+    const lines: string[] = [];
+    for (const said of messages) {
+      let finding: Finding = { results: [fact], text: '' };
+      if (as === 'rule') finding = await asRule(asker, said, rule);
+      if (as === 'appointment') finding = asAppointment(asker, said);
+      const { results, text } = finding;
+      const fate = fateOfUndecided(asker, said, as);
+      for (const result of results) asker.store({ id: said.id, as, result, dismisses: fate.dismisses });
+      lines.push([`${said.id}: ${as}.`, text, fate.text].filter(Boolean).join(' '));
+    }
+    const left = (jobOf(asker).messages ?? []).flatMap(({ id }) =>
+      [...asker.earlier, ...messages].some((each) => each.id === id) ? [] : id,
+    );
+    if (left.length > 0) lines.push(`Still to account for: ${nameSome(left, 20)}.`);
+    return { data: { left }, text: lines.join('\n') };
+  },
+});
+
+/** For a fold's record: the messages that it was shown, and any other whose undecided words it took up. */
+export function accountsOf(tx: Transaction, run: RunFolder, shown: Unaccounted[], wakes: Waiting[]): Accounted[] {
+  const readings = Map.groupBy(run.requests<Reading>(account.name), ({ id }) => id);
+  const others = [...readings.keys()].filter((id) => !shown.some((each) => each.id === id));
+  return [...shown, ...others.map((id) => ({ id, shown: 0 }))].map((row) => {
+    const own = readings.get(row.id) ?? [];
+    const isOutdone = ({ as, result }: Reading) => !result && own.some((other) => other.as === as && other.result);
+    const distinct = new Map(
+      own.filter((each) => !isOutdone(each)).map(({ as, result }) => [`${as} ${result}`, { as, result }]),
+    );
+    const dismissed = (describeExposure(wakes) ? [] : undecidedIn(tx, row.id))
+      .filter(({ id, isRepeated }) => !isRepeated && own.some(({ dismisses }) => dismisses?.includes(id)))
+      .map(({ id, at, text, source }) => ({ id, at, text, source }));
+    return { ...row, readings: [...distinct.values()], dismissed };
+  });
+}
+
+export function describeUnaccounted(messages: Accounted[]): string[] {
+  const ids = messages.flatMap(({ id, readings }) => (readings.length === 0 ? id : []));
+  return ids.length > 0 ? [`These messages of the owner's have no \`account\`: ${nameSome(ids, 20)}.`] : [];
+}
+
+/** As a fold lands. A message whose text is not on this machine waits for nothing. */
+export function settleMessages(tx: Transaction, messages: Accounted[]): void {
+  const rows = readUnaccounted(tx).flatMap((row) => {
+    const seen = messages.find(({ id }) => id === row.id);
+    if (!seen) return findSaid(tx.home, row.id) ? row : [];
+    return seen.readings.length === 0 && row.shown + 1 < MOST_SHOWINGS ? { ...row, shown: row.shown + 1 } : [];
+  });
+  forgetOldConversations(tx);
+  writeUnaccounted(tx, rows);
+  for (const { id, dismissed } of messages)
+    for (const each of undecidedIn(tx, id))
+      if (!each.isRepeated && dismissed.some((one) => one.id === each.id)) removeSuggestion(tx, each);
+}
+
+/** As a fold is undone. Returns what to tell the owner. */
+export function reopenMessages(tx: Transaction, messages: Accounted[]): string[] {
+  const others = readUnaccounted(tx).filter((row) => !messages.some(({ id }) => id === row.id));
+  writeUnaccounted(tx, [...messages.map(({ id, shown }) => ({ id, shown })), ...others]);
+  return messages
+    .flatMap(({ dismissed }) => dismissed)
+    .map((each) => {
+      writeSuggestion(tx, { ...each, by: 'owner', project: null });
+      return `"${oneLine(each.text, 100)}", which it had dismissed, is undecided again.`;
+    });
+}

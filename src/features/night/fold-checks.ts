@@ -1,0 +1,130 @@
+// Whether what a fold writes comes from its sources. A summary can pass all of it and still be wrong.
+
+import { lookAt } from '../../base/files/files.ts';
+import { addedLines, blobText } from '../../base/git/blob.ts';
+import { nameSome, oneLine } from '../../base/text/text.ts';
+import type { Feature } from '../../kernel/api/feature.ts';
+import { kindNamed } from '../../kernel/api/kind.ts';
+import { type WakeRecord, wakeById } from '../../kernel/budget/ledger.ts';
+import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
+import type { Change } from '../../kernel/gate/rules.ts';
+import { zoneOf } from '../../kernel/gate/zones.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { landingCommit } from '../../kernel/records/history.ts';
+import { bankedReader } from '../mail/banked.ts';
+import { KERNEL_FILE, PRINCIPLES_FILE } from '../memory/hot.ts';
+import { View } from '../memory/view.ts';
+import { findOwnersWord } from '../memory/wake-origins.ts';
+import { resolve } from '../search/graph.ts';
+import { linksIn } from '../search/links.ts';
+import { tierOf } from '../search/tiers.ts';
+import type { Sorted } from './fold-loss.ts';
+import { citedIn, identifiersIn, occursIn, toldIn } from './identifiers.ts';
+import { readAccount } from './material.ts';
+
+const MOST = { cited: 20, linked: 20, identifiers: 500 };
+
+const isNote = ({ path }: Change) => tierOf(path) === 'cool';
+
+/** A wake that lived through something, and whose work stands. A fold, a dream or a critic only thought about it. */
+function isSource(features: Feature[], record: WakeRecord | undefined): record is WakeRecord {
+  return Boolean(record?.end && !record.undoneAt && kindNamed(features, record.start.kind).isFolded);
+}
+
+export function checkCitations(home: Home, features: Feature[], changes: Change[], { fresh }: Sorted): string[] {
+  const banked = bankedReader(home);
+  const isBasis = (id: string) => banked(id) || isSource(features, wakeById(home, id));
+  return changes.filter(isNote).flatMap((change) => {
+    const { path, before, after } = change;
+    const [cited, earlier] = [citedIn(blobText(after)), citedIn(blobText(before))];
+    const isFresh = fresh.includes(change);
+    const added = addedLines(before, after);
+    const idea = /\bI-[0-9a-f]{6}\b/.exec(added)?.[0];
+    if (idea && (before || isFresh) && !citedIn(added).some(isBasis))
+      return `${path} cites only a dream's idea, ${idea}, which is invented`;
+    const unknown = cited.find(
+      (id) => (before || isFresh) && !earlier.includes(id) && !wakeById(home, id) && !banked(id),
+    );
+    if (unknown) return `${path} cites ${unknown}, and there was no such wake`;
+    // An addition to an older note need not cite, but what it does cite has to be a source.
+    const basis = isFresh ? cited : before ? cited.filter((id) => !earlier.includes(id)) : [];
+    const isTold = () => toldIn(isFresh ? blobText(after) : added).some((id) => findOwnersWord(home, id));
+    if ((!isFresh && basis.length === 0) || basis.some(isBasis) || isTold()) return [];
+    const kinds = [...new Set(basis.map((id) => wakeById(home, id)?.start.kind))];
+    if (kinds.length === 0)
+      return `${path} cites no wake or message; name the one that it comes from, as in \`remember --cites ID\``;
+    return `${path} cites only a ${kinds.join(' and a ')}${kinds.includes('dream') ? ', which is invented' : ' that is no source'}`;
+  });
+}
+
+/** What should change may well name things that do not exist yet. */
+function withoutWishes(account: string): string {
+  return account.replace(/^[#*\s-]{0,12}(what )?should change\b[\s\S]*/im, '');
+}
+
+/** The whole record of each wake, read once. */
+function recordReader(home: Home, features: Feature[]): (id: string) => Promise<string> {
+  const [known, banked] = [new Map<string, string>(), bankedReader(home)];
+  return async (id) => {
+    const record = known.has(id) ? undefined : wakeById(home, id);
+    if (isSource(features, record))
+      known.set(id, Object.values(await readAccount(home, features, record, await landingCommit(home, id))).join('\n'));
+    const told = /^[MC]-|^OD-/.test(id) && findOwnersWord(home, id);
+    return told ? `${id}\n${told.text}` : (known.get(id) ?? banked(id) ?? '');
+  };
+}
+
+export interface Shown {
+  /** The wakes and the owner's messages of its batch. */
+  wakes: string[];
+  /** The notes and proposals in its briefing. */
+  text: string;
+}
+
+/**
+ * A new note draws on the wakes and messages that it cites, and any other text on the whole batch too. All may draw on what the fold
+ * replaces, on the notes that it was shown or links to, and on the self and the directives.
+ */
+export async function checkIdentifiers(
+  home: Home,
+  features: Feature[],
+  changes: Change[],
+  { fresh }: Sorted,
+  shown: Shown,
+): Promise<string[]> {
+  const directives = readDirectives(home).directives;
+  const common = [
+    ...[KERNEL_FILE, PRINCIPLES_FILE].map((path) => home.text(path)),
+    ...directives.map((each) => `${each.id} ${isOpen(each) ? each.text : ''}`),
+    ...changes.map(({ path, before }) => `${path}\n${tierOf(path) === 'cold' ? '' : blobText(before)}`),
+    shown.text,
+  ].join('\n');
+  const isInHome = (word: string) => /^\w[\w./-]{0,200}$/.test(word) && !word.includes('..') && lookAt(home.path(word));
+  const recordOf = recordReader(home, features);
+  const objections: string[] = [];
+  for (const change of changes) {
+    const { path, before, after } = change;
+    const lines = addedLines(before, after);
+    const added = (zoneOf(path) === 'journal' ? withoutWishes(lines) : lines).replace(
+      /^(name|updated|aliases|superseded_by):.*$/gm,
+      '',
+    );
+    let missing = identifiersIn(added).filter((word) => !occursIn(word, common) && !isInHome(word));
+    if (missing.length > MOST.identifiers) objections.push(`${path} has too many paths and identifiers to check`);
+    if (missing.length === 0 || missing.length > MOST.identifiers) continue;
+    const strike = (source: string) => {
+      missing = missing.filter((word) => !occursIn(word, source));
+    };
+    const citing = isNote(change) ? blobText(after) : added;
+    const cited = [citedIn, toldIn].flatMap((idsIn) => idsIn(citing).slice(-MOST.cited));
+    for (const id of [...cited, ...(fresh.includes(change) ? [] : shown.wakes)])
+      if (missing.length > 0) strike(await recordOf(id));
+    if (missing.length === 0) continue;
+    const targets = [...linksIn(added), ...missing.filter((word) => word.endsWith('.md'))].slice(0, MOST.linked);
+    const { found } = await new View(home).look((database) => targets.map((each) => resolve(database, each, path)));
+    for (const entry of found) if (entry?.tier === 'cool') strike(`${entry.path}\n${home.text(entry.path)}`);
+    const names = missing.map((word) => `\`${oneLine(word, 80)}\``);
+    if (names.length > 0) objections.push(`${path} has ${nameSome(names, 5)}, which its sources do not`);
+  }
+  return objections;
+}

@@ -1,0 +1,175 @@
+// A fold lands whole, with its cursor, or is held whole: its deletions make sense only with its additions.
+
+import { plural } from '../../base/text/quantity.ts';
+import { explain } from '../../base/text/refusal.ts';
+import { nameSome, oneLine } from '../../base/text/text.ts';
+import { allRules } from '../../kernel/api/feature.ts';
+import type { Judgement, Trial } from '../../kernel/api/kind.ts';
+import { pinnedItems } from '../../kernel/gate/pins.ts';
+import { inLandingOrder, reconcile } from '../../kernel/gate/reconcile.ts';
+import type { Hold, Verdict } from '../../kernel/gate/review.ts';
+import { zoneOf } from '../../kernel/gate/zones.ts';
+import { Transaction } from '../../kernel/home/transaction.ts';
+import { wasStoppedFromOutside } from '../../kernel/records/account.ts';
+import { deskAt, seatOf } from '../../kernel/records/slots.ts';
+import type { Unaccounted } from '../mail/said.ts';
+import { decisionsOf } from '../memory/deciding.ts';
+import { KERNEL_FILE } from '../memory/hot.ts';
+import { View } from '../memory/view.ts';
+import { tierOf } from '../search/tiers.ts';
+import type { Waiting } from './backlog.ts';
+import { accountsOf, describeUnaccounted } from './fold-accounts.ts';
+import { checkCitations, checkIdentifiers } from './fold-checks.ts';
+import { needsOwner, withFoldsOwnExposure } from './fold-exposure.ts';
+import { checkLoss, lossLimit, sortNotes } from './fold-loss.ts';
+import { recordFold } from './fold-outcome.ts';
+import type { FoldRow } from './fold-record.ts';
+import { askProbes, readProbes } from './probes.ts';
+
+/** What a fold was given. */
+export interface FoldJob {
+  wakes: Waiting[];
+  messages?: Unaccounted[];
+  /** As its briefing had them. */
+  notes: string;
+  proposals: string;
+  /** The notes that earlier folds of this night deleted or gutted. */
+  lostTonight: number;
+  review: boolean;
+}
+
+type Found = Pick<FoldRow, 'reasons' | 'lost' | 'forgotten'>;
+
+const REASONS_KEPT = 12;
+const STRAY = 'a fold writes only notes, the journal, the principles and the kernel, so this was set aside';
+
+function isFoldsOwn(path: string): boolean {
+  return tierOf(path) === 'cool' ? zoneOf(path) === 'wake' : ['journal', 'self', 'covenant'].includes(zoneOf(path));
+}
+
+/** A new pin or promise only waits for the owner. Anything else of its own that the gate holds is a fault. */
+function sinks({ tx, wake }: Trial, { files, isProposal }: Hold): boolean {
+  const [file] = files.filter(({ path }) => isFoldsOwn(path));
+  if (!file || !isProposal) return Boolean(file);
+  if (file.path !== KERNEL_FILE) return false;
+  const kept = pinnedItems(deskAt(tx.home, seatOf(wake)).tree.read(file).blob);
+  return pinnedItems(tx.blob(KERNEL_FILE)).some((item) => !kept.includes(item));
+}
+
+async function examine({ tx, features }: Trial, job: FoldJob, changes: Verdict['passed']): Promise<Found> {
+  const { home } = tx;
+  const merged = new Transaction(home, tx.uncommitted);
+  const conflicts: string[] = [];
+  for (const change of inLandingOrder(changes)) {
+    const reason = await reconcile(merged, change, allRules(features));
+    if (reason) conflicts.push(`${change.path}: ${reason}`);
+  }
+  const [before, after] = [
+    new View(home),
+    new View(home, new Map(changes.map(({ path }) => [path, merged.text(path)]))),
+  ];
+  const probes = readProbes(home);
+  const [was, is] = [await askProbes(before, probes), await askProbes(after, probes)];
+  const forgotten = probes.filter((_, at) => was[at] && !is[at]);
+  const counted = await before.look((database) =>
+    database.one<{ notes: number }>("SELECT count(*) AS notes FROM files WHERE tier = 'cool'"),
+  );
+  const sorted = await sortNotes(changes, after);
+  const allowed = Math.max(0, lossLimit(home, (counted.found?.notes ?? 0) + job.lostTonight) - job.lostTonight);
+  const shown = {
+    wakes: [...job.wakes, ...(job.messages ?? [])].map(({ id }) => id),
+    text: `${job.notes}\n${job.proposals}`,
+  };
+  return {
+    reasons: [
+      ...checkLoss(changes, sorted, allowed),
+      ...forgotten
+        .filter(({ required }) => required)
+        .map(({ question }) => `memory would no longer answer the required probe "${oneLine(question, 120)}"`),
+      ...checkCitations(home, features, changes, sorted),
+      ...(await checkIdentifiers(home, features, changes, sorted, shown)),
+      ...conflicts,
+    ],
+    lost: sorted.lost.map(({ path }) => path),
+    forgotten: forgotten.map(({ question }) => oneLine(question, 120)),
+  };
+}
+
+/** The gate's verdict, sorted into what is the fold's own, what sinks it, and what is held by itself. */
+function sortOut(trial: Trial, job: FoldJob) {
+  const { passed, held } = trial.verdict;
+  const sinking = held.filter((hold) => sinks(trial, hold));
+  const apart = passed.flatMap((change): Hold[] => {
+    const isProposal = isFoldsOwn(change.path);
+    const reason = isProposal ? needsOwner(change, job.wakes, job.proposals) : STRAY;
+    return reason ? [{ path: change.path, reason, files: [change.file], outside: false, isProposal }] : [];
+  });
+  return {
+    own: passed.filter(({ path }) => !apart.some((hold) => hold.path === path)),
+    sinking,
+    others: [...held.filter((hold) => hold.outside || !sinking.includes(hold)), ...apart],
+  };
+}
+
+const NOTHING: Found = { reasons: [], lost: [], forgotten: [] };
+const objecting = (reason: string): Found => ({ ...NOTHING, reasons: [reason] });
+
+async function findFaults(trial: Trial, job: FoldJob, own: Verdict['passed']): Promise<Found> {
+  const { run, ending, finished } = trial;
+  if (!finished) return objecting(`it ended as ${ending.outcome}: ${ending.reason ?? 'its desk could not be read'}`);
+  if (own.length > 0)
+    return examine(trial, job, own).catch((error) => objecting(`it could not be checked: ${explain(error)}`));
+  const [trouble] = run.events().flatMap((event) => (event.type === 'trouble' ? event.text : []));
+  return trouble && trial.verdict.touched.length === 0
+    ? objecting(`it wrote nothing, after this: ${trouble}`)
+    : NOTHING;
+}
+
+export async function judgeFold(trial: Trial): Promise<Judgement> {
+  const { tx, wake, run, verdict, ending, finished } = trial;
+  const given = run.assignment<FoldJob>() ?? { wakes: [], notes: '', proposals: '', lostTonight: 0, review: false };
+  const job = { ...given, wakes: withFoldsOwnExposure(given.wakes, run) };
+  const { own, sinking, others } = sortOut(trial, job);
+  const found = await findFaults(trial, job, own);
+  const all = [...found.reasons, ...sinking.map(({ path, reason }) => `${path}: ${reason}`)];
+  const secrets = tx.home.secrets();
+  const reasons = all.slice(0, REASONS_KEPT).map((reason) => oneLine(secrets.redact(reason), 400));
+  if (all.length > reasons.length) reasons.push(`and ${plural(all.length - reasons.length, 'more reason')}`);
+
+  let result: FoldRow['result'] = reasons.length > 0 ? 'held' : job.review && own.length > 0 ? 'review' : 'landed';
+  if (!finished) result = wasStoppedFromOutside(ending) ? 'cut' : 'failed';
+  const files = [...own.map(({ file }) => file), ...sinking.flatMap((hold) => (hold.outside ? [] : hold.files))];
+  const paths = files.map(({ path }) => path);
+  const why =
+    result === 'review' ? 'you asked to review this fold' : `the fold is held whole, because ${reasons.join('; ')}`;
+  const place = paths.length > 1 && paths.some((path) => path.startsWith('memory/')) ? 'memory/' : paths[0];
+  // One that was stopped from outside simply runs again.
+  const isKept = result !== 'landed' && result !== 'cut';
+  const whole: Hold[] = isKept && place ? [{ path: place, reason: why, files, outside: false }] : [];
+  const unanswered = found.forgotten.map((question) => `"${question}"`);
+  const notes = own.filter(({ path, after }) => tierOf(path) === 'cool' && after);
+  const messages = accountsOf(tx, run, job.messages ?? [], job.wakes);
+  return {
+    verdict: {
+      ...verdict,
+      passed: result === 'landed' ? own : [],
+      held: result === 'cut' ? [] : [...whole, ...others],
+    },
+    isVoid: result !== 'landed',
+    notes: [
+      ...(unanswered.length > 0 ? [`With this fold, memory no longer answers ${nameSome(unanswered, 5)}.`] : []),
+      ...describeUnaccounted(messages),
+    ],
+    land({ held, landed }) {
+      const row: FoldRow = {
+        ...{ ...found, id: wake.id, result, wakes: job.wakes, reasons, paths },
+        messages: messages.length > 0 ? messages : undefined,
+        held: whole.length > 0 ? held[0]?.id : undefined,
+        added: notes.filter(({ before }) => !before).map(({ path }) => path),
+        changed: notes.filter(({ before }) => before).map(({ path }) => path),
+        decisions: isKept ? decisionsOf(run).filter(({ path, reason }) => reason || paths.includes(path)) : [],
+      };
+      recordFold(tx, row, landed);
+    },
+  };
+}

@@ -1,0 +1,93 @@
+import * as z from 'zod/mini';
+import { parseJson } from '../../base/files/files.ts';
+import { dateOf, wakeId } from '../../kernel/budget/ledger.ts';
+import { listHeld } from '../../kernel/gate/held.ts';
+import type { Files } from '../../kernel/home/home.ts';
+import type { Transaction } from '../../kernel/home/transaction.ts';
+import { source, unaccounted } from '../mail/said.ts';
+import { waitingWake } from './backlog.ts';
+
+const STATE = 'ledger/fold.json';
+const pathOf = (id: string) => `ledger/folds/${dateOf(id)}.jsonl`;
+
+const FAILURES_BEFORE_STOP = 3;
+
+const texts = z.array(z.string());
+
+export const READINGS = ['passing', 'fact', 'rule', 'appointment'] as const;
+
+/** What a fold made of one of the owner's messages. One without readings was not accounted for. */
+const accounted = z.extend(unaccounted, {
+  /** `result` names the note, the directive, the suggestion or the reminder. */
+  readings: z.array(z.object({ as: z.enum(READINGS), result: z.optional(z.string()) })),
+  /** Its undecided words that the fold dismissed, whole, so that an undo can bring them back. */
+  dismissed: z.array(z.object({ id: z.string(), at: z.string(), text: z.string(), source: z.optional(source) })),
+});
+
+export type Accounted = z.infer<typeof accounted>;
+
+const foldRow = z.object({
+  id: wakeId,
+  /** `held` broke a check, `failed` did not finish, `cut` was stopped from outside, and `review` waits as the owner asked. */
+  result: z.enum(['landed', 'held', 'failed', 'cut', 'review']),
+  wakes: z.array(waitingWake),
+  messages: z.optional(z.array(accounted)),
+  reasons: texts,
+  /** The id of the held change that has its files, and their paths. */
+  held: z.optional(z.string()),
+  paths: texts,
+  added: texts,
+  changed: texts,
+  /** Notes that it deleted or gutted. */
+  lost: texts,
+  /** The questions of probes that memory answered before it, and would not after. */
+  forgotten: texts,
+  /** Of a fold that is held: they take effect if the owner applies it. */
+  decisions: z.array(z.object({ id: z.string(), path: z.string(), reason: z.optional(z.string()) })),
+});
+
+const foldState = z.object({
+  /** In a row. */
+  failures: z.number(),
+  /** The last fold that did not land or was undone, until one does. */
+  last: z.nullable(wakeId),
+});
+
+export type FoldRow = z.infer<typeof foldRow>;
+export type FoldState = z.infer<typeof foldState>;
+
+export const ALL_WELL: FoldState = { failures: 0, last: null };
+
+export function readFoldState(files: Files): FoldState {
+  return foldState.safeParse(parseJson(files.text(STATE) ?? '{}')).data ?? ALL_WELL;
+}
+
+export function writeFoldState(tx: Transaction, state: FoldState): void {
+  if (state.last) tx.write(STATE, `${JSON.stringify(state, null, 2)}\n`);
+  else tx.remove(STATE);
+}
+
+export function isStopped(files: Files): boolean {
+  return readFoldState(files).failures >= FAILURES_BEFORE_STOP;
+}
+
+export function appendFold(tx: Transaction, row: FoldRow): void {
+  tx.append(pathOf(row.id), `${JSON.stringify(row)}\n`);
+}
+
+export function findFold(files: Files, id: string | null): FoldRow | undefined {
+  const lines = (id && files.text(pathOf(id))?.split('\n')) || [];
+  return lines.map((line) => foldRow.safeParse(parseJson(line)).data).findLast((row) => row?.id === id);
+}
+
+/** The held change of a fold that the owner asked to review, and has not decided. */
+export function awaitedReview(files: Files): string | undefined {
+  const last = findFold(files, readFoldState(files).last);
+  return last?.result === 'review' ? listHeld(files).find(({ id }) => id === last.held)?.id : undefined;
+}
+
+export function describeStop(files: Files): string {
+  const reason = findFold(files, readFoldState(files).last)?.reasons[0];
+  const cause = reason ? ` The last: ${reason.replace(/\.$/, '')}.` : '';
+  return `The fold has stopped, after ${FAILURES_BEFORE_STOP} failures in a row.${cause} \`selfsame fold resume\` tries again, and \`fold skip\` passes over what it failed on.`;
+}

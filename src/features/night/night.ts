@@ -1,0 +1,158 @@
+import { utimesSync } from 'node:fs';
+import { removeAll } from '../../base/files/files.ts';
+import { acquire } from '../../base/files/locks.ts';
+import { SECOND } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { iso } from '../../base/time/time.ts';
+import { hasLanes } from '../../cluster/bifrost/gather.ts';
+import { originOf } from '../../cluster/keeper/lease.ts';
+import { publish } from '../../cluster/keeper/publish.ts';
+import type { Driver } from '../../kernel/api/feature.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
+import { type Transaction, transact } from '../../kernel/home/transaction.ts';
+import { NIGHT_PULSE, type NightPulse, nightPulse } from '../scheduler/pulse.ts';
+import { hasBacklog } from './backlog.ts';
+import { hasNewMessages } from './fold-messages.ts';
+import { inQuiet } from './quiet.ts';
+import {
+  allSteps,
+  endedNight,
+  hasChangedSince,
+  latestNight,
+  type Night,
+  newNightId,
+  nightsBackwards,
+  stepOf,
+  writeNight,
+} from './record.ts';
+import { skipped } from './stage.ts';
+import { STAGES } from './stages.ts';
+import { MOST_TRIES, runStages, stepFrom } from './steps.ts';
+
+export interface Occasion {
+  cause: string;
+  /** At the owner's hour, a night is recorded even if it finds nothing to do. */
+  isScheduled?: boolean;
+  review?: boolean;
+}
+
+export type NightResult = { night: Night; isRepeat?: true };
+
+/** It rises whenever the writer may be on another machine. */
+const epochOf = (home: Home) =>
+  (parseKeeperRecord(home.text(KEEPER_FILE)).epoch ?? 0) + (home.runtime.lease?.epoch ?? 0);
+
+async function begin(home: Home, last: Night | undefined, { cause, review = false }: Occasion): Promise<Night> {
+  const birth = async () => {
+    const { text } = await home.repository.git([
+      'log',
+      '--first-parent',
+      '--max-parents=0',
+      '--format=%H %ct',
+      'HEAD',
+      '--',
+    ]);
+    const [commit = '', seconds] = text.split(' ');
+    return { commit, at: iso(Math.min(Number(seconds) * SECOND, home.now())) };
+  };
+  return {
+    ...{
+      id: newNightId(home),
+      cause,
+      epoch: epochOf(home),
+      startedAt: iso(home.now()),
+      endedAt: null,
+      previous: last?.id ?? null,
+    },
+    ...{ since: last?.until ?? (await birth()), until: null, review, resumed: 0, stages: [], waking: null },
+  };
+}
+
+/** A night has ended well today, and nothing has happened since. */
+async function isDoneAlready({ home, features }: Driver, last: Night): Promise<boolean> {
+  const isToday = last.id.startsWith(home.today()) && allSteps(last).every(({ status }) => status !== 'failed');
+  const isOwed = home.settings['night.batches'] > 0 && (hasBacklog(home) || hasNewMessages(home, features));
+  if (!isToday || !last.waking || hasLanes(home) || isOwed) return false;
+  const { text } = await home.repository.git(['rev-list', '-n', '1', 'HEAD', '--', 'ledger/night.json']);
+  return !(await hasChangedSince(home, text));
+}
+
+/**
+ * What another keeper's or worker's stages left is on its machine, so its night is not resumed. Returns whether so many
+ * have ended that way that the night itself may be what takes them down.
+ */
+async function closeAnothers(tx: Transaction): Promise<boolean> {
+  const { home } = tx;
+  home.requireValidSettings();
+  const open = latestNight(tx);
+  if (!open || open.endedAt || open.epoch === epochOf(home)) return false;
+  let cutShort = 1;
+  for (const earlier of nightsBackwards(tx)) if (earlier.waking || ++cutShort >= MOST_TRIES) break;
+  const faults = [`It was cut short ${MOST_TRIES} times in a row, and is given up until the next night.`];
+  const waking = cutShort >= MOST_TRIES ? stepFrom(home, 'waking', { evidence: [], faults }) : null;
+  writeNight(tx, { ...open, endedAt: iso(home.now()), until: open.since, waking });
+  await tx.commit(`Night ${open.id}: left unfinished by the last keeper`, 'selfsame');
+  return Boolean(waking);
+}
+
+async function underLocks(
+  driver: Driver,
+  occasion: Occasion,
+  awaited: string[],
+  crashed?: NightPulse,
+): Promise<NightResult> {
+  const { home, signal, say } = driver;
+  const isGivenUp = await transact(home, closeAnothers);
+  const last = latestNight(home);
+  if (last && isGivenUp && occasion.isScheduled) return { night: last };
+  if (last?.endedAt && !occasion.isScheduled && (await isDoneAlready(driver, last))) {
+    const stages = STAGES.map(({ name }) => stepFrom(home, name, skipped(`Done already, in the night of ${last.id}.`)));
+    return { night: { ...last, stages }, isRepeat: true };
+  }
+  const isOpen = last && !last.endedAt;
+  const night = isOpen
+    ? { ...last, resumed: last.resumed + 1, review: last.review || Boolean(occasion.review) }
+    : await begin(home, last, occasion);
+  say(
+    isOpen
+      ? `The night of ${night.id} goes on, after ${night.stages.at(-1)?.name}.`
+      : `The night of ${night.id}: ${night.cause}.`,
+  );
+  try {
+    await runStages({ ...driver, night, previous: endedNight(home, night.previous), awaited }, crashed);
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    return { night: { ...night, waking: null } };
+  }
+  // So that the remote has the end of the record too. If this fails, the next sync carries it.
+  const remote = stepOf(night, 'sync')?.status === 'done' ? originOf(home, { signal }) : undefined;
+  if (remote) await publish(home, remote).catch(() => {});
+  return { night };
+}
+
+/** Runs a night, or the rest of one that was cut short. If `signal` aborts, the night that it returns has not ended. */
+export async function runNight(driver: Driver, occasion: Occasion): Promise<NightResult> {
+  const { home } = driver;
+  home.requireKeeper();
+  home.requireValidSettings();
+  const crashed = nightPulse(home);
+  const lock = await acquire(home.lockPath('night'), SECOND / 2);
+  if (!lock) throw new Refusal('A night is running already.', '`selfsame status` shows it.', 'busy');
+  const path = home.state(NIGHT_PULSE);
+  const beating = setInterval(() => {
+    try {
+      utimesSync(path, new Date(), new Date());
+    } catch {
+      // It is written with the first stage.
+    }
+  }, 5 * SECOND);
+  try {
+    const result = await inQuiet(driver, (awaited) => underLocks(driver, occasion, awaited, crashed));
+    removeAll(path);
+    return result;
+  } finally {
+    clearInterval(beating);
+    lock.release();
+  }
+}

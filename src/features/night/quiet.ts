@@ -1,0 +1,35 @@
+import { formatDuration, HOUR, MINUTE } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import type { Driver } from '../../kernel/api/feature.ts';
+import { openWakes } from '../../kernel/records/open-wakes.ts';
+import { SIDE_SEATS, WRITER } from '../../kernel/records/slots.ts';
+import { afterLanding } from '../../kernel/wake/desk-commands.ts';
+import type { Landed } from '../../kernel/wake/land.ts';
+import { atSeat } from '../../kernel/wake/recover.ts';
+import { describeRecovery } from '../scheduler/report.ts';
+
+/** Waits for the running wakes, landing any that crashed. No other can start, since the caller holds the night's lock. */
+export async function inQuiet<T>(driver: Driver, work: (awaited: string[]) => Promise<T>): Promise<T> {
+  const { home, features, signal, say } = driver;
+  const running = openWakes(home).filter(({ state }) => state !== 'orphaned');
+  const awaited = running.map(({ wake }) => wake.id);
+  if (awaited.length > 0) say(`Waiting for ${awaited.join(', ')} to end. No other wake starts.`);
+  const patience = Math.max(0, ...running.map(({ wake }) => wake.reserved.minutes * MINUTE)) + HOUR;
+  const deadline = performance.now() + patience;
+  const sit = async <R>(seat: number, seated: () => Promise<R> | R): Promise<R> => {
+    while (!signal.aborted && performance.now() < deadline) {
+      const sat = await atSeat(driver, seat, (recovered: Landed[]) => {
+        for (const each of recovered) say(describeRecovery(each));
+        return seated();
+      });
+      if (sat) return sat.result;
+    }
+    const why = signal.aborted ? 'it was told to stop' : `a wake was still running after ${formatDuration(patience)}`;
+    throw new Refusal(`The night did not begin: ${why}.`, undefined, 'busy');
+  };
+  return sit(WRITER, async () => {
+    for (const seat of SIDE_SEATS) await sit(seat, () => {});
+    await afterLanding(home, features, signal);
+    return work(awaited);
+  });
+}

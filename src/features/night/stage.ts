@@ -1,0 +1,59 @@
+import type { Driver, Feature, Findings } from '../../kernel/api/feature.ts';
+import { zoneOf } from '../../kernel/gate/zones.ts';
+import type { Transaction } from '../../kernel/home/transaction.ts';
+import { hasChangedSince, type Night, type Step, stepOf, textOf } from './record.ts';
+
+/** A night, as its stages see it. They run under the writer's lock. */
+export interface Tonight extends Driver {
+  night: Night;
+  previous: Night | undefined;
+  /** The wakes that were running when it began. */
+  awaited: string[];
+}
+
+export interface Report extends Findings {
+  isSkipped?: boolean;
+  artefact?: Step['artefact'];
+  /** Adds to the commit that records the stage. */
+  write?(tx: Transaction): void;
+}
+
+export interface Stage {
+  name: string;
+  /** Safe to repeat, since a kill may come between its work and its record. */
+  run(tonight: Tonight): Promise<Report> | Report;
+  /** For a stage that was reported as done: what its artefacts do not bear out. */
+  confirm(tonight: Tonight, step: Step): Promise<string | false | undefined> | string | false | undefined;
+}
+
+export function skipped(why: string, artefact?: Step['artefact']): Report {
+  return { isSkipped: true, evidence: [why], artefact };
+}
+
+export function joinFindings(all: Findings[]): Required<Findings> {
+  return {
+    evidence: all.flatMap(({ evidence }) => evidence),
+    faults: all.flatMap(({ faults = [] }) => faults),
+    warnings: all.flatMap(({ warnings = [] }) => warnings),
+  };
+}
+
+export async function askFeatures(driver: Driver, step: keyof NonNullable<Feature['atNight']>) {
+  const all: Findings[] = [];
+  for (const feature of driver.features)
+    all.push((await feature.atNight?.[step]?.(driver.home, driver)) ?? { evidence: [] });
+  return joinFindings(all);
+}
+
+/** The artefact of a stage that looks at the files. */
+export async function lookedAt({ home }: Driver): Promise<Record<string, string>> {
+  return { commit: (await home.repository.head()) ?? '', date: home.today() };
+}
+
+/** Set if such a stage has passed today, on files that are still the same. */
+export async function alreadyPassed({ home, previous }: Tonight, name: string): Promise<Report | undefined> {
+  const last = stepOf(previous, name);
+  if (!last || last.status === 'failed' || textOf(last, 'date') !== home.today()) return undefined;
+  if (await hasChangedSince(home, textOf(last, 'commit'), (path) => zoneOf(path) !== 'record')) return undefined;
+  return { ...skipped('It has run today, and no file has changed since.', last.artefact), warnings: last.warnings };
+}

@@ -1,0 +1,100 @@
+import { writeWhole } from '../../base/files/files.ts';
+import { identify } from '../../base/system/processes.ts';
+import { explain } from '../../base/text/refusal.ts';
+import { oneLine } from '../../base/text/text.ts';
+import { iso } from '../../base/time/time.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { type Transaction, transact } from '../../kernel/home/transaction.ts';
+import { NIGHT_PULSE, type NightPulse } from '../scheduler/pulse.ts';
+import { completeNote } from './morning-note.ts';
+import { type Night, type Step, stepOf, writeNight } from './record.ts';
+import type { Report, Tonight } from './stage.ts';
+import { STAGES, waking } from './stages.ts';
+
+/** A stage that takes its runner down this often is given up, so that the agent can wake. */
+export const MOST_TRIES = 3;
+const LINES_KEPT = 20;
+
+export function describeStep({ name, status, evidence, faults, warnings }: Step): string {
+  const lines = [...faults, ...evidence, ...warnings.map((text) => `Note: ${text}`)];
+  return `${name.padEnd(14)}${(status === 'failed' ? 'FAILED' : status).padEnd(9)}${lines.join(`\n${' '.repeat(23)}`)}`;
+}
+
+export function stepFrom(
+  home: Home,
+  name: string,
+  { evidence, faults = [], warnings = [], isSkipped, artefact }: Report,
+): Step {
+  const secrets = home.secrets();
+  const clean = (lines: string[]) => [
+    ...lines.slice(0, LINES_KEPT).map((line) => oneLine(secrets.redactWords(line), 1500)),
+    ...(lines.length > LINES_KEPT ? [`And ${lines.length - LINES_KEPT} more.`] : []),
+  ];
+  const status = faults.length > 0 ? 'failed' : isSkipped ? 'skipped' : 'done';
+  return {
+    name,
+    status,
+    at: iso(home.now()),
+    evidence: clean(evidence),
+    faults: clean(faults),
+    warnings: clean(warnings),
+    artefact,
+  };
+}
+
+/** Tells `status` and the watchdog where the night is. Returns how often this step has now been begun. */
+function beat(home: Home, night: string, stage: string, before: NightPulse | undefined): number {
+  const tries = before?.night === night && before.stage === stage ? before.tries + 1 : 1;
+  writeWhole(home.state(NIGHT_PULSE), JSON.stringify({ process: identify(process.pid), night, stage, tries }));
+  return tries;
+}
+
+async function momentNow(home: Home): Promise<Night['since']> {
+  return { at: iso(home.now()), commit: (await home.repository.head()) ?? '' };
+}
+
+export async function runStages(tonight: Tonight, crashed: NightPulse | undefined): Promise<void> {
+  const { home, night, signal, say } = tonight;
+  const attempt = async (name: string, work: () => Promise<Report> | Report): Promise<Report> => {
+    signal.throwIfAborted();
+    const isHopeless = beat(home, night.id, name, crashed) > MOST_TRIES;
+    if (isHopeless)
+      return { evidence: [], faults: [`It was cut short ${MOST_TRIES} times, and is given up for this night.`] };
+    try {
+      return await work();
+    } catch (error) {
+      signal.throwIfAborted();
+      return { evidence: [], faults: [explain(error)] };
+    }
+  };
+  const record = (subject: string, write?: (tx: Transaction) => void) =>
+    transact(home, (tx) => {
+      write?.(tx);
+      writeNight(tx, night);
+      return tx.commit(`Night ${night.id}: ${subject}`, 'selfsame');
+    });
+
+  for (const stage of STAGES.filter(({ name }) => !stepOf(night, name))) {
+    const report = await attempt(stage.name, () => stage.run(tonight));
+    const step = stepFrom(home, stage.name, report);
+    night.stages.push(step);
+    // Finding again that there is nothing to do costs nothing, so that waits for the next commit.
+    if (step.status !== 'skipped') await record(`${step.name} ${step.status}`, report.write);
+    say(describeStep(step));
+  }
+
+  night.until = await momentNow(home);
+  const woken = stepFrom(home, 'waking', await attempt('waking', () => waking(tonight)));
+  night.waking = woken;
+  signal.throwIfAborted();
+  const note = await completeNote(tonight).catch((error) => {
+    woken.status = 'failed';
+    woken.faults.push(
+      oneLine(home.secrets().redact(`The morning note could not be completed: ${explain(error)}`), 500),
+    );
+    return undefined;
+  });
+  night.endedAt = iso(home.now());
+  await record('awake', note);
+  say(describeStep(woken));
+}

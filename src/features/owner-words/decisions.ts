@@ -1,0 +1,91 @@
+import type { Decision } from '../../kernel/api/decision.ts';
+import { awaitsCheck, describeState } from '../../kernel/directives/claims.ts';
+import { type Directive, readDirectives } from '../../kernel/directives/directives.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { type Clash, openClashes } from './clashes.ts';
+import { type Crowding, crowdingOf } from './crowding.ts';
+import { isUndecided, listSuggestions, type Suggestion } from './suggestion-store.ts';
+
+function ofClaim(directive: Directive): Decision {
+  const { id, text, claim } = directive;
+  const parts = [text, claim?.evidence && `Evidence: ${claim.evidence}`, claim?.result && `Check: ${claim.result}`];
+  return {
+    kind: 'claim',
+    id,
+    at: claim?.at ?? '',
+    title: `${id} is ${describeState(directive)}`,
+    detail: parts.filter(Boolean).join('\n\n'),
+    choices: [
+      { label: 'Close', operation: 'directive close', input: { id } },
+      { label: 'Reopen', operation: 'directive reopen', input: { id } },
+    ],
+  };
+}
+
+function titleOf(suggestion: Suggestion): string {
+  const { project, source } = suggestion;
+  if (source?.isUnvouched) return 'A talk has this on record as typed by you. If you did, file it as a directive?';
+  if (isUndecided(suggestion) || source) return 'File your words as a directive?';
+  return `A model suggests this directive${project ? `, for ${project}` : ''}. It is not in force.`;
+}
+
+function ofSuggestion(suggestion: Suggestion): Decision {
+  const { id, at, text, source, obstacle } = suggestion;
+  const parts = [
+    text,
+    source?.paragraph && `In its paragraph: ${source.paragraph}`,
+    obstacle && `A wake asked to file it, and could not because ${obstacle}.`,
+    source && 'Until you decide, it is in every briefing.',
+  ];
+  return {
+    kind: 'suggestion',
+    id,
+    at,
+    title: `${titleOf(suggestion)} (${id})`,
+    detail: parts.filter(Boolean).join('\n\n'),
+    choices: [
+      { label: 'File as a rule', operation: 'directive confirm', input: { id } },
+      { label: 'File as a task', operation: 'directive confirm', input: { id, task: true } },
+      { label: 'Drop', operation: 'directive decline', input: { id } },
+    ],
+  };
+}
+
+function ofClash({ older, newer, at }: Clash): Decision {
+  return {
+    kind: 'rules',
+    id: older.id,
+    at,
+    title: `Does ${newer.id} replace ${older.id}? Both hold until you decide.`,
+    detail: `The older, ${older.id}: ${older.text}\n\nThe newer, ${newer.id}: ${newer.text}`,
+    choices: [
+      { label: `Retire ${older.id}`, operation: 'directive cancel', input: { id: older.id } },
+      { label: 'Keep both', operation: 'directive keep', input: { id: older.id } },
+    ],
+  };
+}
+
+function ofCrowding({ text, raised }: Crowding): Decision {
+  const key = 'limits.directives';
+  return {
+    kind: 'rules',
+    id: key,
+    at: '',
+    title: text,
+    detail:
+      'None is dropped, but a rule that does not fit cannot be filed. End those that you no longer need, or raise the limit. Every wake pays for their size.',
+    choices: [{ label: `Raise it to ${raised}`, operation: 'config set', input: { key, value: raised } }],
+  };
+}
+
+/** A claim is not put to the owner until its check has spoken. */
+export function ownerDecisions(home: Home): Decision[] {
+  const claimed = readDirectives(home).directives.filter((each) => each.status === 'claimed' && !awaitsCheck(each));
+  const crowding = crowdingOf(home);
+  return [
+    ...claimed.map(ofClaim),
+    ...listSuggestions(home).map(ofSuggestion),
+    ...openClashes(home).map(ofClash),
+    ...(crowding ? [ofCrowding(crowding)] : []),
+  ];
+}

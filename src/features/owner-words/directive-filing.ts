@@ -1,0 +1,126 @@
+import { parseJson } from '../../base/files/files.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { iso } from '../../base/time/time.ts';
+import {
+  type Directive,
+  directiveId,
+  isOpen,
+  numberOf,
+  readDirectives,
+  sizeProblem,
+  writeDirective,
+} from '../../kernel/directives/directives.ts';
+import { checkWords, overlap, sameWords } from '../../kernel/home/clean-words.ts';
+import { hasConflictMarkers } from '../../kernel/home/hand-edits.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import type { Transaction } from '../../kernel/home/transaction.ts';
+import type { Source } from '../mail/said.ts';
+import { findClashes } from './clashes.ts';
+import { folderOf, projectSizeProblem } from './projects.ts';
+import { settleWords } from './suggestion-store.ts';
+
+export interface Filing {
+  text: string;
+  priority?: Directive['priority'] | undefined;
+  standing?: boolean;
+  /** As `nameProject` gives it. */
+  project?: string | null;
+  check?: string | undefined;
+  source?: Source;
+}
+
+/** The open directives would be too big to arrive whole. */
+export class NoRoom extends Refusal {}
+
+const NEARLY_THE_SAME = 0.6;
+
+const COUNTER_FILE = 'ledger/directives.json';
+
+/** Letters and commits cite ids, so that of a file which the owner deleted is not used again. */
+function nextId(tx: Transaction): string {
+  const stored = (parseJson(tx.text(COUNTER_FILE) ?? '') as { last?: number } | undefined)?.last;
+  return directiveId(Math.max(Number(stored) || 0, ...tx.list('directives').map((name) => numberOf(name) || 0)) + 1);
+}
+
+/** Writes a directive that is to be open, unless the open ones would then be too big to arrive whole. */
+export function writeOpenDirective(tx: Transaction, directive: Directive): void {
+  const others = readDirectives(tx).directives.filter(({ id }) => id !== directive.id);
+  const problem = sizeProblem(tx.home, [...others, directive]);
+  if (problem) throw new NoRoom(`With this one, ${problem}.`, 'Close or cancel some, or raise the limit.');
+  const crowded = projectSizeProblem(tx.home, [...others, directive], directive);
+  if (crowded) throw new Refusal(`With this one, ${crowded}.`, 'Close or cancel some, or file it for everywhere.');
+  writeDirective(tx, directive);
+}
+
+export function checkDirectiveText(home: Home, given: string, limit: number, check = ''): string {
+  const text = checkWords('The directive', given, limit);
+  const secret = home.secrets().describe(`${text}\n${check}`) ?? home.secrets().describeCommand(check);
+  if (secret) {
+    const hint =
+      'A directive is stored word for word in git, so leave the secret out. If it is none, list it in gate.harmless.';
+    throw new Refusal(`The directive holds ${secret}.`, hint);
+  }
+  if (hasConflictMarkers(text))
+    throw new Refusal('The directive has git conflict markers in it.', 'Indent them if you mean them.');
+  return text;
+}
+
+/**
+ * The very same words count as asking again for an open directive. Similar words are counted too, but get a
+ * directive of their own, because the difference may be the point.
+ */
+export function fileDirective(
+  tx: Transaction,
+  filing: Filing,
+): { directive: Directive; isNew: boolean; clashes: string[] } {
+  const { home } = tx;
+  const [check, project] = [filing.check?.trim() || null, filing.project ?? null];
+  const text = checkDirectiveText(
+    home,
+    filing.text,
+    filing.source ? Number.POSITIVE_INFINITY : home.settings['limits.directives'],
+    check ?? '',
+  );
+  if (filing.standing && check)
+    throw new Refusal('A standing directive has no end, so it takes no check.', undefined, 'usage');
+
+  const now = iso(home.now());
+  // The same words for another folder or routine are another directive.
+  const directives = readDirectives(tx).directives.filter(
+    (old) => folderOf(home, old) === folderOf(home, { project }) && old.source?.routine === filing.source?.routine,
+  );
+  const same = directives.find((old) => isOpen(old) && sameWords(old.text, text));
+  const similar =
+    directives.findLast((old) => sameWords(old.text, text)) ??
+    directives.findLast((old) => overlap(old.text, text) >= NEARLY_THE_SAME);
+  const directive: Directive = same
+    ? {
+        ...same,
+        status: 'open',
+        priority: filing.priority ?? same.priority,
+        standing: filing.standing || same.standing,
+        asked: same.asked + 1,
+        renewed: now,
+        check: check ?? same.check,
+        claim: null,
+      }
+    : {
+        id: nextId(tx),
+        status: 'open',
+        priority: filing.priority ?? 'normal',
+        standing: filing.standing ?? false,
+        project,
+        received: now,
+        asked: (similar?.asked ?? 0) + 1,
+        renewed: null,
+        repeats: similar?.id ?? null,
+        check,
+        claim: null,
+        source: filing.source,
+        text,
+      };
+  writeOpenDirective(tx, directive);
+  if (!same) tx.write(COUNTER_FILE, `${JSON.stringify({ last: numberOf(directive.id) })}\n`);
+  if (!project) settleWords(tx, text);
+  return { directive, isNew: !same, clashes: same ? [] : findClashes(tx, directive, directives) };
+}

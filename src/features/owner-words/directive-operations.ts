@@ -1,0 +1,204 @@
+import { formatDuration } from '../../base/text/quantity.ts';
+import { explain, Refusal } from '../../base/text/refusal.ts';
+import { columns, oneLine } from '../../base/text/text.ts';
+import { iso } from '../../base/time/time.ts';
+import { type Owner, operation, type Reply, storing } from '../../kernel/api/operation.ts';
+import { type ClaimRequest, checkClaim, describeState, recordClaim } from '../../kernel/directives/claims.ts';
+import {
+  type Directive,
+  findDirective,
+  isOpen,
+  PRIORITIES,
+  readDirectives,
+  writeDirective,
+} from '../../kernel/directives/directives.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { transact } from '../../kernel/home/transaction.ts';
+import { asWriter } from '../../kernel/wake/recover.ts';
+import { describeSource } from '../mail/said.ts';
+import { describeReplaced } from './clashes.ts';
+import { fileDirective, writeOpenDirective } from './directive-filing.ts';
+import { nameProject } from './projects.ts';
+import { describeDelivery } from './steering.ts';
+import { listSuggestions } from './suggestion-store.ts';
+import { describeWaiting, suggestionOperations } from './suggestions.ts';
+
+const id = { help: 'Such as OD-001.', position: 'word' } as const;
+
+export function ageOf(home: Home, { received }: Directive): string {
+  return received ? formatDuration(home.now() - Date.parse(received)) : 'unknown';
+}
+
+const add = operation({
+  name: 'directive add',
+  summary: 'File a lasting requirement. It is in every briefing, word for word, until you close or cancel it.',
+  parameters: {
+    text: { help: 'What you require.', position: 'prose' },
+    priority: { help: 'normal, unless you say otherwise.', choices: PRIORITIES, optional: true },
+    standing: { help: 'It has no end, such as a rule of conduct.', type: 'flag' },
+    project: { help: 'A folder, such as `.`. Connected conversations get it only in there.', optional: true },
+    check: { help: 'A shell command that succeeds when the work is done. It is run on each claim.', optional: true },
+  },
+  owner: ({ home, features }, filing) =>
+    transact(home, async (tx) => {
+      const project = filing.project === undefined ? null : nameProject(home, filing.project);
+      const { directive, isNew, clashes } = fileDirective(tx, { ...filing, project });
+      await tx.commit(`${isNew ? 'Add' : 'Repeat'} ${directive.id}: ${oneLine(directive.text, 60)}`);
+      const repeat = `You have now asked for this ${directive.asked} times, and the agent is told so.`;
+      const filed = `Filed ${directive.id}${project ? `, for ${project}` : ''}.${directive.repeats ? ` It reads like ${directive.repeats}. ${repeat}` : ''}`;
+      const said = [isNew ? filed : `That is ${directive.id} already. ${repeat}`, describeDelivery(home, features)];
+      return { data: directive, text: said.filter(Boolean).join(' ') + describeReplaced(clashes) };
+    }),
+});
+
+const list = operation({
+  name: 'directive list',
+  summary: 'List every directive, with its status and age.',
+  parameters: {},
+  isShared: true,
+  read({ home }) {
+    const { directives, problems } = readDirectives(home);
+    const rows = directives.map((directive) => [
+      directive.id,
+      describeState(directive),
+      directive.priority,
+      ageOf(home, directive),
+      `${directive.asked}×`,
+      (directive.project ? `[${oneLine(directive.project, 40)}] ` : '') + oneLine(directive.text, 70),
+    ]);
+    const table = columns([['ID', 'STATUS', 'PRIORITY', 'AGE', 'ASKED', 'TEXT'], ...rows]);
+    const text = rows.length > 0 ? table : 'There are no directives. File one with `selfsame directive add TEXT`.';
+    const suggestions = listSuggestions(home);
+    const waiting = suggestions.length > 0 ? `\n\n${describeWaiting(suggestions)}` : '';
+    return { data: directives, text: text + waiting, warnings: problems };
+  },
+});
+
+function present(home: Home, directive: Directive): Reply {
+  const { received, repeats, check, claim, source } = directive;
+  const rows = [
+    ['Status', describeState(directive)],
+    ['Priority', directive.priority],
+    directive.project && ['Project', directive.project],
+    received && ['Received', home.when(received)],
+    source && ['Source', describeSource(source) + (source.filedBy ? `; filed by wake ${source.filedBy}` : '')],
+    ['Asked', `${directive.asked}×${repeats ? `, earlier as ${repeats}` : ''}`],
+    check && ['Check', check],
+    claim && ['Claimed', `by ${claim.by}${claim.at && `, ${home.when(claim.at)}`}`],
+    claim && ['Evidence', claim.evidence],
+    claim?.result && ['Result', claim.result],
+  ].filter((row) => Array.isArray(row));
+  const paragraph = source?.paragraph ? `\n\nIn its paragraph:\n\n${source.paragraph}` : '';
+  return { data: directive, text: `${directive.id}\n${columns(rows)}\n\n${directive.text}${paragraph}` };
+}
+
+const show = operation({
+  name: 'directive show',
+  summary: 'Show one directive in full, with any claim and what its check said.',
+  parameters: { id },
+  isShared: true,
+  read: ({ home }, input) => present(home, findDirective(home, input.id)),
+});
+
+/** Whoever becomes the writer runs the checks that are due. During a wake the desk is taken, so the check runs when that wake lands. */
+async function verifyNow(owner: Owner, name: string): Promise<Reply> {
+  const { home, features } = owner;
+  if (findDirective(home, name).check) {
+    const signal = owner.interruption();
+    await asWriter({ home, features, signal }, () => {}).catch((error) => {
+      if (!(error instanceof Refusal && error.kind === 'busy')) throw error;
+    });
+  }
+  return present(home, findDirective(home, name));
+}
+
+const claim = storing<ClaimRequest>()({
+  name: 'directive claim',
+  summary: 'Say that a directive is done, with evidence. It stays in force until the owner closes it.',
+  parameters: { id, evidence: { help: 'What shows that it is done: files, commands and what they printed.' } },
+  wake({ home, store }, input) {
+    const { directive, request } = checkClaim(home, input.id, input.evidence);
+    store(request);
+    const checked = directive.check ? ' Its check will then be run, and the next briefing has the result.' : '';
+    const data = { id: directive.id, status: 'claimed', text: directive.text };
+    return { data, text: `${directive.id} will be marked as claimed when this wake lands.${checked}` };
+  },
+  land({ tx, wake, report }, requests) {
+    for (const request of new Map(requests.map((each) => [each.id, each])).values()) {
+      try {
+        report(`Claimed ${request.id}.`, { progress: recordClaim(tx, request, wake.id).status === 'open' });
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        report(`The claim of ${request.id} was not recorded: ${explain(error)}`);
+      }
+    }
+  },
+  async owner(owner, input) {
+    await transact(owner.home, async (tx) => {
+      const { request } = checkClaim(owner.home, input.id, input.evidence);
+      recordClaim(tx, request, 'owner');
+      await tx.commit(`Claim ${request.id}`);
+    });
+    return verifyNow(owner, input.id);
+  },
+});
+
+const check = operation({
+  name: 'directive check',
+  summary: "Run a claimed directive's check again.",
+  parameters: { id },
+  async owner(owner, input) {
+    await transact(owner.home, async (tx) => {
+      const directive = findDirective(tx, input.id);
+      if (!directive.check) throw new Refusal(`${directive.id} has no check.`, 'Add a `check:` line to its file.');
+      if (directive.status !== 'claimed' || !directive.claim) throw new Refusal(`${directive.id} is not claimed.`);
+      writeDirective(tx, { ...directive, claim: { ...directive.claim, verified: null, result: null } });
+      await tx.commit(`Check ${directive.id} again`);
+    });
+    const reply = await verifyNow(owner, input.id);
+    return { ...reply, failed: (reply.data as Directive).claim?.verified !== true };
+  },
+});
+
+function ending(verb: 'Close' | 'Cancel', status: 'closed' | 'cancelled', summary: string) {
+  return operation({
+    name: `directive ${verb.toLowerCase()}`,
+    summary,
+    parameters: { id },
+    owner: ({ home }, input) =>
+      transact(home, async (tx) => {
+        const directive = findDirective(tx, input.id);
+        if (!isOpen(directive)) throw new Refusal(`${directive.id} is ${directive.status} already.`);
+        writeDirective(tx, { ...directive, status });
+        await tx.commit(`${verb} ${directive.id}`);
+        return { data: { ...directive, status }, text: `${directive.id} is ${status}.` };
+      }),
+  });
+}
+
+const reopen = operation({
+  name: 'directive reopen',
+  summary: 'Turn down a claim, or bring back a closed or cancelled directive.',
+  parameters: { id },
+  owner: ({ home }, input) =>
+    transact(home, async (tx) => {
+      const old = findDirective(tx, input.id);
+      if (old.status === 'open') throw new Refusal(`${old.id} is open already.`);
+      const directive: Directive = { ...old, status: 'open', renewed: iso(home.now()), claim: null };
+      writeOpenDirective(tx, directive);
+      await tx.commit(`Reopen ${old.id}`);
+      return { data: directive, text: `${old.id} is open again. To say why, use \`selfsame send TEXT\`.` };
+    }),
+});
+
+export const directiveOperations = [
+  add,
+  list,
+  show,
+  claim,
+  check,
+  ending('Close', 'closed', 'Accept a directive as done.'),
+  ending('Cancel', 'cancelled', 'Withdraw a directive.'),
+  reopen,
+  ...suggestionOperations,
+];

@@ -1,0 +1,133 @@
+import { readDocument, textField } from '../../base/text/document.ts';
+import { plural } from '../../base/text/quantity.ts';
+import { decodeText, oneLine } from '../../base/text/text.ts';
+import type { Arrival, Feature } from '../../kernel/api/feature.ts';
+import { awaitsCheck, describeClaim, verifyClaims, withdrawClaims } from '../../kernel/directives/claims.ts';
+import { isOpen, readDirectives, sizeProblem } from '../../kernel/directives/directives.ts';
+import type { Rule } from '../../kernel/gate/rules.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { readSchedule } from '../../kernel/records/schedule.ts';
+import { countMail, isOwnersDoing, listMail, type Mail, mailKey } from '../mail/mail.ts';
+import { outboxOperations } from '../mail/outbox-operations.ts';
+import { describeClash, openClashes } from './clashes.ts';
+import { crowdingOf, describeCrowding } from './crowding.ts';
+import { ownerDecisions } from './decisions.ts';
+import { directiveOperations } from './directive-operations.ts';
+import { inboxOperations } from './inbox-operations.ts';
+import { describeRulings, RULINGS } from './rule-filing.ts';
+import { ruleOperations } from './rule-operations.ts';
+import { ownerSections } from './sections.ts';
+import { directiveKey, ownersWords } from './steering.ts';
+import { listSuggestions } from './suggestion-store.ts';
+import { describeWaiting } from './suggestions.ts';
+import { receiveTalk } from './talk-words.ts';
+
+function arrivals(home: Home): Arrival[] {
+  const directives = readDirectives(home)
+    .directives.filter(isOpen)
+    .map((directive) => ({
+      key: directiveKey(directive),
+      what: `directive ${directive.id}`,
+      source: 'owner' as const,
+      at: Date.parse(directive.renewed ?? directive.received ?? '') || home.now(),
+    }));
+  return [...directives, ...messageArrivals(home)];
+}
+
+function sourceOf(mail: Mail): Arrival['source'] {
+  if (isOwnersDoing(mail)) return 'owner';
+  // Two kin who answer each other have to back off, as an agent does that wakes itself.
+  return mail.wake || mail.from.startsWith('kin ') ? 'agent' : 'others';
+}
+
+export function messageArrivals(home: Home): Arrival[] {
+  return listMail(home, 'inbox').map((mail) => ({
+    source: sourceOf(mail),
+    key: mailKey(mail.id),
+    what: mailKey(mail.id) === mail.id ? `message ${mail.id}` : 'a file in the inbox',
+    at: Date.parse(mail.at),
+  }));
+}
+
+/** So that applying a held change cannot stop every wake. */
+const directivesStayValid: Rule = ({ path, after }, home) => {
+  if (!path.startsWith('directives/') || !after) return undefined;
+  const name = path.slice('directives/'.length);
+  const changed = readDirectives({ list: () => [name], text: () => decodeText(after.bytes) });
+  const others = readDirectives(home).directives.filter(({ id }) => `${id}.md` !== name);
+  const problem = changed.problems[0]?.replace(/\.$/, '') ?? sizeProblem(home, [...others, ...changed.directives]);
+  return problem && `it would stop every wake: ${problem}`;
+};
+
+/** So that applying a held change cannot make a wake's text the owner's word. */
+const mailIsNotForged: Rule = ({ path, after }) => {
+  if (!/^inbox\//i.test(path) || !after) return undefined;
+  const text = decodeText(after.bytes);
+  const from = oneLine(textField(readDocument(text).fields, 'from') ?? '');
+  const isPosing = from === 'owner' || (/\/done\//i.test(path) && / from owner, /.test(text));
+  return isPosing ? 'it poses as a message from the owner' : undefined;
+};
+
+function status(home: Home): ReturnType<NonNullable<Feature['status']>> {
+  const open = readDirectives(home).directives.filter(isOpen);
+  const claimed = open.filter((directive) => directive.status === 'claimed');
+  const outbox = listMail(home, 'outbox');
+  const questions = outbox.filter((mail) => mail.kind === 'question');
+  const alerts = outbox.filter((mail) => mail.kind === 'alert').length;
+  const messages = outbox.length - questions.length - alerts;
+  const inbox = countMail(home, 'inbox');
+  const suggestions = listSuggestions(home);
+  const crowding = crowdingOf(home);
+  const schedule = readSchedule(home);
+  const isIgnored =
+    schedule?.next === null && listMail(home, 'inbox').some(({ id }) => schedule.seen.includes(mailKey(id)));
+  const unread = [messages > 0 && plural(messages, 'message'), alerts > 0 && plural(alerts, 'alert')].filter(Boolean);
+  return {
+    data: {
+      directives: { open: open.length, claimed: claimed.length },
+      suggestions: suggestions.length,
+      inbox,
+      outbox: { messages, questions: questions.length, alerts },
+    },
+    lines: [['Work', `${plural(open.length, 'open directive')}, ${plural(inbox, 'message')} in the inbox`]],
+    waiting: [
+      ...(unread.length > 0 ? [`${unread.join(' and ')} to read: selfsame outbox`] : []),
+      ...(isIgnored
+        ? [`The agent went to sleep with ${plural(inbox, 'message')} not marked done: selfsame inbox`]
+        : []),
+      ...(suggestions.length > 0 ? [describeWaiting(suggestions)] : []),
+      ...openClashes(home).map(describeClash),
+      ...(crowding ? [describeCrowding(crowding)] : []),
+      ...questions.map(({ id, text }) => `"${oneLine(text, 60)}": selfsame answer ${id} TEXT`),
+      ...claimed.map(describeClaim),
+    ],
+  };
+}
+
+/** What passes between the owner and the agent: directives, the inbox and the outbox. */
+export const owner: Feature = {
+  operations: [...directiveOperations, ...ruleOperations, ...inboxOperations, ...outboxOperations],
+  sections: ownerSections,
+  rules: [directivesStayValid, mailIsNotForged],
+  arrivals,
+  ownersWords,
+  hasOpenWork: (files) =>
+    countMail(files, 'inbox') > 0 ||
+    readDirectives(files).directives.some(
+      (each) => each.status === 'open' || (isOpen(each) && each.claim?.verified === false),
+    ),
+  isDue: (home) => readDirectives(home).directives.some(awaitsCheck),
+  afterLanding: verifyClaims,
+  onLanding(tx, wake, { notes }, run) {
+    notes.push(...describeRulings(run.requests(RULINGS)), ...receiveTalk(tx, wake, run));
+  },
+  undo: withdrawClaims,
+  stands: (home, { start }) =>
+    readDirectives(home)
+      .directives.filter((each) => isOpen(each) && each.source?.filedBy === start.id)
+      .map(
+        ({ id }) => `${id}, which it filed, is your own words and stays. \`selfsame directive cancel ${id}\` ends it.`,
+      ),
+  decisions: ownerDecisions,
+  status,
+};

@@ -1,0 +1,224 @@
+import { plural } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { nameSome, oneLine } from '../../base/text/text.ts';
+import { iso } from '../../base/time/time.ts';
+import type { Feature } from '../../kernel/api/feature.ts';
+import { operation, type Reader, storing } from '../../kernel/api/operation.ts';
+import { cleanWords } from '../../kernel/home/clean-words.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { type Transaction, transact } from '../../kernel/home/transaction.ts';
+import { NAME, unknownName } from '../../kernel/settings/record-types.ts';
+import {
+  archive,
+  type Box,
+  findMail,
+  inboxOf,
+  listMail,
+  type Mail,
+  MESSAGE_BYTES,
+  mailById,
+  newMailId,
+  post,
+  requireRoomIn,
+  routineInbox,
+} from '../mail/mail.ts';
+import { describeMessage } from '../mail/message-text.ts';
+import { type Said, saidIn } from '../mail/said.ts';
+import { fileFromWake, fileRule, findOpenSaid, requirePassage } from './rule-filing.ts';
+import { describeDelivery, describeWait } from './steering.ts';
+import { undecidedIn } from './suggestion-store.ts';
+import { describeMarked, receive } from './undecided.ts';
+
+const routine = { help: "A routine's name, for its own inbox.", optional: true } as const;
+
+/** The name as its file spells it. */
+export function requireRoutine(home: Home, given: string): string {
+  const names = home.list('routines').flatMap((file) => NAME.exec(/^(.*)\.md$/.exec(file)?.[1] ?? '') ?? []);
+  const name = names.find((each) => each === given) ?? names.find((each) => each.toLowerCase() === given.toLowerCase());
+  if (name) return name;
+  throw unknownName('routine', given, names);
+}
+
+function boxNamed({ home, wake }: Reader, name: string | undefined): Box {
+  return name === undefined ? inboxOf(wake) : routineInbox(requireRoutine(home, name));
+}
+
+function deliver(
+  tx: Transaction,
+  features: Feature[],
+  box: Box,
+  given: string,
+  fields: Pick<Mail, 'from' | 'kind' | 'question' | 'about'>,
+) {
+  const { home } = tx;
+  requireRoomIn(tx, box, fields.from);
+  const { text, notice } = cleanWords(home, 'The message', given, MESSAGE_BYTES);
+  const mail: Mail = { id: newMailId(home, fields.kind), at: iso(home.now()), ...fields, text };
+  const said = saidIn(mail, box);
+  post(tx, box, { ...mail, isSifted: said && true });
+  const marked = describeMarked(said ? receive(tx, said) : []);
+  const way = (said && describeDelivery(home, features, box)) || describeWait(home);
+  return { data: mail, text: `Sent as ${mail.id}. ${way}${notice}${marked && `\n${marked}`}` };
+}
+
+const send = operation({
+  name: 'send',
+  summary:
+    'Send the agent a message. Words in it that sound lasting stay in every briefing until they are filed or dismissed.',
+  parameters: {
+    text: { help: 'The message.', position: 'prose' },
+    from: {
+      help: "Who it is from, if not from you. The agent is told that it is not the owner's word.",
+      optional: true,
+    },
+    to: routine,
+    about: { help: 'The earlier message that this replies to. The agent gets it as data.', optional: true },
+  },
+  owner: ({ home, features }, { text, from = 'owner', to, about }) =>
+    transact(home, async (tx) => {
+      if (!/^[\p{L}\p{N}][\p{L}\p{N} .@_-]{0,39}$/u.test(from) || home.secrets().describe(from)) {
+        throw new Refusal('`from` must be a name of up to 40 letters, digits, spaces and `.@_-`.', undefined, 'usage');
+      }
+      const earlier = about && { about: cleanWords(home, 'The earlier message', about, MESSAGE_BYTES).text };
+      const reply = deliver(tx, features, boxNamed({ home, features }, to), text, {
+        from,
+        kind: 'message',
+        ...earlier,
+      });
+      await tx.commit(`Send ${reply.data.id}`);
+      return reply;
+    }),
+});
+
+const answer = operation({
+  name: 'answer',
+  summary: "Answer one of the agent's questions. It gets the answer together with its question.",
+  parameters: {
+    id: { help: 'The question, such as Q-1a2b3c.', position: 'word' },
+    text: { help: 'Your answer.', position: 'prose' },
+  },
+  owner: ({ home, features }, { id, text }) =>
+    transact(home, async (tx) => {
+      const question = findMail(home, 'outbox', id);
+      if (question.kind !== 'question')
+        throw new Refusal(`${question.id} is not a question.`, 'Reply with `selfsame send TEXT`.');
+      const asker = home.size(`routines/${question.routine}.md`) > 0 ? question.routine : undefined;
+      const reply = deliver(tx, features, routineInbox(asker), text, {
+        from: 'owner',
+        kind: 'answer',
+        question: home.secrets().redact(question.text),
+      });
+      archive(tx, 'outbox', question, 'owner');
+      await tx.commit(`Answer ${question.id}`);
+      return reply;
+    }),
+});
+
+const list = operation({
+  name: 'inbox list',
+  summary: 'Read the messages that wait for the agent, oldest first. Reading removes none.',
+  parameters: {
+    skip: { help: 'Leave out this many from the start.', type: 'count', optional: true },
+    limit: { help: 'Show at most this many.', type: 'count', optional: true },
+    routine,
+  },
+  read(reader, { skip = 0, limit = Number.POSITIVE_INFINITY, routine }) {
+    const { home } = reader;
+    const messages = listMail(home, boxNamed(reader, routine)).slice(skip, skip + limit);
+    return {
+      data: messages,
+      text: messages.map((mail) => describeMessage(home, mail)).join('\n\n') || 'The inbox is empty.',
+    };
+  },
+});
+
+/** No lasting words leave the inbox unseen, although the owner put the file there by hand. */
+function finish(tx: Transaction, box: Box, mail: Mail, by: string): boolean {
+  if (!archive(tx, box, mail, by)) return false;
+  const said = !mail.isSifted && saidIn(mail, box);
+  if (said) receive(tx, { ...said, text: tx.home.secrets().redactWords(said.text) }, { isLate: true });
+  return true;
+}
+
+/** The message that `--rule` takes its words from. It may have left the inbox. */
+function requireSaid(home: Home, box: Box, id: string): Said {
+  const mail = mailById(home, box, id);
+  const said = mail ? saidIn(mail, box) : findOpenSaid(home, id);
+  if (said) return said;
+  const { from } = findMail(home, box, id);
+  throw new Refusal(
+    `${oneLine(id, 40)} is from "${from}", and only the owner's own words can be a rule. Nothing was done.`,
+  );
+}
+
+function describeUnfiled(home: Home, id: string): string {
+  const words = undecidedIn(home, id).map(({ text }) => `"${oneLine(text, 300)}"`);
+  const advice =
+    'stays in every briefing as undecided. If it is a rule, call this again with it as `rule`. If not, leave it for the night to dismiss.';
+  return words.length > 0 ? `${nameSome(words, 5)} ${advice}` : '';
+}
+
+const passagesIn = (said: Said, rules: string[]) => rules.map((words) => requirePassage([said], words, said.id));
+
+const done = storing<string>()({
+  name: 'inbox done',
+  summary:
+    'Mark a message as dealt with, and file any lasting rule that the owner states in it. If it waits on the owner, `ask` and then mark it: the answer is a new message.',
+  parameters: {
+    id: { help: 'Such as M-1a2b3c.', position: 'word' },
+    rule: {
+      help: "The owner's whole sentences, copied, to keep as a standing directive. Once for each rule.",
+      type: 'list',
+    },
+  },
+  async wake(asker, { id, rule }) {
+    const { home, wake, store } = asker;
+    const box = inboxOf(wake);
+    const filed = rule.length > 0 ? await fileFromWake(asker, passagesIn(requireSaid(home, box, id), rule)) : undefined;
+    if (filed && !mailById(home, box, id)) return filed;
+    const mail = findMail(home, box, id);
+    store(mail.id);
+    const lines = [
+      filed?.text,
+      `${mail.id} will leave the inbox when this wake finishes.`,
+      describeUnfiled(home, mail.id),
+    ];
+    return { data: { ...mail, ...(filed && { rules: filed.data }) }, text: lines.filter(Boolean).join('\n') };
+  },
+  land({ tx, wake, finished, report }, ids) {
+    const messages = [...new Set(ids)].flatMap((id) => mailById(tx.home, inboxOf(wake), id) ?? []);
+    const names = oneLine(tx.home.secrets().redact(messages.map((mail) => mail.id).join(', ')), 150);
+    if (messages.length === 0) return;
+    // A model may mark a message first and act on it second.
+    if (!finished) return report(`It marked ${names} done, but did not finish, so the inbox is unchanged.`);
+    const stuck = messages.filter((mail) => !finish(tx, inboxOf(wake), mail, `wake ${wake.id}`)).length;
+    // Reading what its own critic found is not yet work. Nor is answering kin, who would answer back for ever.
+    const isOwnDoing = messages.every((mail) => mail.wake === wake.id || mail.from.startsWith('kin '));
+    const note = stuck > 0 ? ` ${plural(stuck, 'file')} could not be committed, and stayed in the inbox.` : '';
+    report(`Dealt with ${names}.${note}`, { progress: stuck < messages.length && !isOwnDoing });
+  },
+  owner: ({ home }, { id, rule }) =>
+    transact(home, async (tx) => {
+      const box =
+        home
+          .list('inbox/routines')
+          .map(routineInbox)
+          .find((each) => mailById(home, each, id)) ?? 'inbox';
+      const passages = rule.length > 0 ? passagesIn(requireSaid(home, box, id), rule) : [];
+      const filed = passages.map(([said, passage]) => fileRule(tx, said, passage, 'owner').text);
+      const mail = filed.length > 0 ? mailById(home, box, id) : findMail(home, box, id);
+      if (mail && !finish(tx, box, mail, 'owner'))
+        throw new Refusal(`${mail.id} is not committed.`, '`selfsame status` says why.');
+      await tx.commit(mail ? 'Take a message out of the inbox' : 'File words of a finished message');
+      const kept = undecidedIn(home, mail?.id ?? '').map(
+        (each) =>
+          `"${oneLine(each.text, 100)}" stays in every briefing until you decide: selfsame directive confirm|decline ${each.id}`,
+      );
+      return {
+        data: mail ?? null,
+        text: [...filed, ...(mail ? [`${mail.id} has left the inbox.`] : []), ...kept].join('\n'),
+      };
+    }),
+});
+
+export const inboxOperations = [send, answer, list, done];

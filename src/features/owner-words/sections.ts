@@ -1,0 +1,106 @@
+import { KB, plural } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { fence, oneLine } from '../../base/text/text.ts';
+import { fitting, type Section } from '../../kernel/api/section.ts';
+import { describeState } from '../../kernel/directives/claims.ts';
+import {
+  describeDirective,
+  inPriorityOrder,
+  isOpen,
+  readDirectives,
+  sizeProblem,
+} from '../../kernel/directives/directives.ts';
+import { inboxOf, isOwnersDoing, listMail, type Mail, MESSAGE_BYTES, mailKey } from '../mail/mail.ts';
+import { describeMessage } from '../mail/message-text.ts';
+import { openClashes } from './clashes.ts';
+import { ageOf } from './directive-operations.ts';
+import { describeUndecided } from './undecided.ts';
+
+/** Only what the owner wrote. Age and claims change from wake to wake, and come later, past the cached part. */
+const directives: Section = {
+  name: 'directives',
+  order: 20,
+  required: true,
+  build(home) {
+    const all = readDirectives(home);
+    const hint = 'Carrying on could drop one of your rules, so no wake runs until that is mended.';
+    const tooBig = sizeProblem(home, all.directives);
+    if (all.problems.length > 0) throw new Refusal(all.problems.slice(0, 5).join('\n'), hint);
+    if (tooBig) throw new Refusal(`Too much to arrive whole: ${tooBig}.`, hint);
+    const entries = inPriorityOrder(all.directives.filter(isOpen)).map((directive) => {
+      const { check } = directive;
+      const checked = check ? `\n\nA claim is checked by running this in your folder:\n\n${fence(check)}` : '';
+      return describeDirective(directive) + checked;
+    });
+    const preface = entries.length > 0 ? "The owner's own words. Each holds until the owner ends it." : 'None is open.';
+    const clashes = openClashes(home).map(
+      ({ older, newer }) =>
+        `${newer.id} may replace ${older.id}, and the owner is asked. Where they conflict, follow ${newer.id}.`,
+    );
+    return ['# Directives', preface, ...entries, ...clashes, ...describeUndecided(home)].join('\n\n');
+  },
+};
+
+const inbox: Section = {
+  name: 'inbox',
+  order: 10,
+  required: false,
+  build({ home, seen, kind, subject }) {
+    const box = inboxOf({ kind: kind.name, subject });
+    // New ones first, and the owner's first among those, so that neither a backlog nor a flood can crowd them out.
+    const rank = (mail: Mail) => 2 * Number(seen.includes(mailKey(mail.id))) + Number(!isOwnersDoing(mail));
+    const messages = listMail(home, box).sort((one, other) => rank(one) - rank(other));
+    const items = messages.map((mail) => ({ name: oneLine(mail.id), text: describeMessage(home, mail) }));
+    const { texts, names } = fitting(items, 2 * MESSAGE_BYTES);
+    const preface =
+      messages.length > 0 ? `${plural(messages.length, 'message')}. Each stays until you mark it done.` : 'Empty.';
+    return {
+      text: ['# Inbox', preface, ...texts].join('\n\n'),
+      leftOut: { names, why: `Read them with \`inbox list\` or in ${box}/.` },
+    };
+  },
+};
+
+const owed: Section = {
+  name: 'owed',
+  order: 20,
+  required: false,
+  build({ home }) {
+    const outbox = listMail(home, 'outbox');
+    const unanswered = listMail(home, 'inbox').filter((mail) => mail.from === 'owner');
+    const unread = outbox.filter((mail) => mail.kind === 'message' && !mail.routine);
+    const open = readDirectives(home).directives.filter(isOpen);
+    const states = open.map((directive) => {
+      const { id, asked, repeats, renewed, claim } = directive;
+      const facts = [
+        `${id} is ${describeState(directive)}; age ${ageOf(home, directive)}.`,
+        asked > 1 && `The owner has asked for it ${asked} times${repeats ? ` (earlier as ${repeats})` : ''}.`,
+        renewed && !claim && `The owner reopened it or asked again ${home.when(renewed)}.`,
+        claim && `The evidence given: "${oneLine(claim.evidence, 200)}".`,
+        claim?.verified === false && `It is not done. The check said: ${claim.result}`,
+        claim && claim.verified !== false && 'It waits for the owner, so do not redo it.',
+      ];
+      return { name: id, text: `- ${facts.filter(Boolean).join(' ')}` };
+    });
+    const questions = outbox
+      .filter((mail) => mail.kind === 'question' && !mail.routine)
+      .map(({ id, at, text }) => ({
+        name: id,
+        text: `- The owner has yet to answer ${id} of ${home.when(at)}: "${oneLine(text, 200)}"`,
+      }));
+    const { texts, names } = fitting([...states, ...questions], 8 * KB);
+    const lines = [
+      unanswered[0] &&
+        `- The inbox has ${plural(unanswered.length, 'message')} from the owner, the oldest of ${home.when(unanswered[0].at)}.`,
+      ...texts,
+      unread.length > 0 &&
+        `- You have sent the owner ${plural(unread.length, 'message')} that they have not marked as read. You need not do anything, or say it again. The last: "${oneLine(unread.at(-1)?.text ?? '', 200)}"`,
+    ].filter(Boolean);
+    return {
+      text: `# What is owed\n\n${lines.join('\n') || 'Nothing, either way.'}`,
+      leftOut: { names, why: '`directive list` and `outbox list` have them.' },
+    };
+  },
+};
+
+export const ownerSections = [directives, inbox, owed];

@@ -1,0 +1,115 @@
+// The owner's words that a running wake has not had in its briefing, and what the owner is told of their way there.
+
+import { blobId } from '../../base/git/git.ts';
+import { byteLength, clipMiddle } from '../../base/text/text.ts';
+import { usableEngines } from '../../engines/registry.ts';
+import type { Feature } from '../../kernel/api/feature.ts';
+import { kindNamed } from '../../kernel/api/kind.ts';
+import { isPlainCommand, type StartRow } from '../../kernel/budget/ledger.ts';
+import { type Directive, describeDirective, isOpen, readDirectives } from '../../kernel/directives/directives.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { openWakes } from '../../kernel/records/open-wakes.ts';
+import { underSettings } from '../../kernel/records/outages.ts';
+import { emptySchedule, readSchedule } from '../../kernel/records/schedule.ts';
+import { holdsOf, waitForEngine } from '../../kernel/wake/engine-choice.ts';
+import { type OwnersWord, STEERING_BYTES } from '../../kernel/wake/steering.ts';
+import { inboxOf, listMail, type Mail, mailKey } from '../mail/mail.ts';
+import { describeMessage } from '../mail/message-text.ts';
+import { isFromConversation } from '../mail/said.ts';
+import { listSuggestions } from './suggestion-store.ts';
+import { describeEntry } from './undecided.ts';
+
+/** Changes when the owner edits it or asks again. */
+export function directiveKey({ id, text, check, asked, renewed }: Directive): string {
+  return `${id} ${blobId(Buffer.from(JSON.stringify([text, check, asked, renewed]))).slice(0, 8)}`;
+}
+
+/** A longer text loses its middle, and says where it stands whole. A character has at most three bytes. */
+function fitted(text: string, command: string): string {
+  if (byteLength(text) <= STEERING_BYTES) return text;
+  return `${clipMiddle(text, STEERING_BYTES / 4)}\n\nThat is cut short. Read all of it now, with \`${command}\`.`;
+}
+
+function ofDirective(directive: Directive, wake: StartRow, seen: string[]): OwnersWord[] {
+  const { id, status } = directive;
+  const [key, what] = [directiveKey(directive), `directive ${id}`];
+  const isItsOwn = directive.source?.filedBy === wake.id;
+  const wasBriefed = isItsOwn || seen.some((each) => each.startsWith(`${id} `));
+  if (!isOpen(directive))
+    return wasBriefed
+      ? [{ key: `${id} ${status}`, what, text: `The owner has ${status} ${id}. It holds no longer.` }]
+      : [];
+  const text = `The owner has ${wasBriefed ? 'changed or repeated' : 'filed'} this directive, which holds from now.\n\n${describeDirective(directive)}`;
+  return seen.includes(key) || (isItsOwn && !directive.renewed)
+    ? []
+    : [{ key, what, text: fitted(text, `directive show ${id}`) }];
+}
+
+/** Other undecided words come as their message. */
+function undecidedInChat(home: Home, wake: StartRow): OwnersWord[] {
+  return listSuggestions(home).flatMap((each) => {
+    const { id, at, source } = each;
+    if (!source || !isFromConversation(source.message) || source.isUnvouched || at <= wake.at) return [];
+    const text = `The owner has just said this in a chat. If it lays down a rule, keep to it.\n\n${describeEntry(each, true)}`;
+    return { key: id, what: `the words ${id}`, text: fitted(text, 'directive suggestions') };
+  });
+}
+
+export function ownersWords(home: Home, wake: StartRow, seen: string[]): OwnersWord[] {
+  const own = inboxOf(wake);
+  const ofMessage = (lead: string) => (mail: Mail) => ({
+    key: mailKey(mail.id),
+    what: `message ${mail.id}`,
+    text: fitted(`${lead}\n\n${describeMessage(home, mail)}`, 'inbox list'),
+  });
+  const isNew = (mail: Mail) => mail.from === 'owner' && !seen.includes(mailKey(mail.id));
+  const yours = ofMessage('The owner has just written. Act on it, and mark it with `inbox done`.');
+  const theirs = ofMessage(
+    'The owner has just written to the main agent, who will answer. Heed it if it bears on your job.',
+  );
+  return [
+    ...readDirectives(home).directives.flatMap((directive) => ofDirective(directive, wake, seen)),
+    ...undecidedInChat(home, wake),
+    ...listMail(home, 'inbox')
+      .filter(isNew)
+      .map(own === 'inbox' ? yours : theirs),
+    ...(own === 'inbox'
+      ? []
+      : listMail(home, own)
+          .filter((mail) => isNew(mail) && mail.at > wake.at)
+          .map(yours)),
+  ];
+}
+
+const FETCHING = ['claude', 'codex', 'api'];
+
+/** For the owner, about something that is in the home now: whether a running wake gets it, and how soon. */
+export function describeDelivery(home: Home, features: Feature[], box = 'inbox'): string | undefined {
+  const listening = openWakes(home).find(
+    ({ wake, state, progress }) =>
+      state === 'running' &&
+      !isPlainCommand(wake) &&
+      !progress?.ending &&
+      kindNamed(features, wake.kind, wake.subject).listens &&
+      ['inbox', inboxOf(wake)].includes(box),
+  );
+  if (!listening) return undefined;
+  const { id, engine } = listening.wake;
+  const way = FETCHING.includes(engine)
+    ? 'is shown this in its next request to the model, and starts no new step before then'
+    : "is shown this when it next uses one of selfsame's tools, and starts no action before then";
+  return `Wake ${id} is running, and ${way}. If it ends first, the next wake has it.`;
+}
+
+/** For the owner, about a message that no running wake gets. A limit can keep it waiting for days. */
+export function describeWait(home: Home): string {
+  const [engines, schedule] = [usableEngines(home), readSchedule(home) ?? emptySchedule()];
+  const line = {
+    schedule: underSettings(schedule, home.settings),
+    engines: engines.map(({ id }) => id),
+    holds: holdsOf(engines),
+    now: home.now(),
+  };
+  const wait = waitForEngine(line, { purpose: 'answer' });
+  return `It waits for the next wake${wait ? `, not before ${home.when(wait.until)}. ${wait.why}` : '.'}`;
+}

@@ -1,0 +1,105 @@
+// Words that may become a directive. They are kept apart from the directives, so that nothing takes them for one.
+
+import { jsonLines, parseJson } from '../../base/files/files.ts';
+import { readDocument, textField, writeDocument } from '../../base/text/document.ts';
+import { iso } from '../../base/time/time.ts';
+import type { Files } from '../../kernel/home/home.ts';
+import { newId } from '../../kernel/home/ids.ts';
+import { inWrittenOrder } from '../../kernel/home/record-order.ts';
+import type { Transaction } from '../../kernel/home/transaction.ts';
+import { notSaidIn } from '../mail/passages.ts';
+import { type Source, source } from '../mail/said.ts';
+
+export interface Suggestion {
+  id: string;
+  at: string;
+  /** Who proposes it: a wake's id, or `client`. It is `owner` for words of theirs that nobody has decided on. */
+  by: string;
+  project: string | null;
+  /** If they are the owner's words, a sentence to a line. */
+  text: string;
+  /** Where the owner said them. A model's own wording has none. */
+  source?: Source;
+  /** Why a wake that asked to could not file them. */
+  obstacle?: string;
+  /** The owner has said them again in a later message, so no fold takes them for passing. */
+  isRepeated?: true;
+}
+
+const FOLDER = 'ledger/suggestions';
+/** Those that were confirmed or declined leave no file, and a button or a command with their id may still be used. */
+const USED_IDS = 'ledger/suggestion-ids.txt';
+const DECLINED = 'ledger/declined.jsonl';
+
+const pathOf = (id: string) => `${FOLDER}/${id}.md`;
+
+export const isUndecided = ({ by }: Suggestion) => by === 'owner';
+
+/** Only these are put before a wake. A model's own wording could be anything that it was talked into. */
+export const isOwnersWords = (suggestion: Suggestion) => isUndecided(suggestion) || Boolean(suggestion.source);
+
+export function listSuggestions(files: Files): Suggestion[] {
+  const ids = files.list(FOLDER).flatMap((name) => /^(S-[0-9a-f]{6})\.md$/.exec(name)?.[1] ?? []);
+  const all = ids.map((id): Suggestion => {
+    const { fields, body } = readDocument(files.text(pathOf(id)) ?? '');
+    const [at = '', by = '?', project = null, obstacle] = ['at', 'by', 'project', 'obstacle'].map((name) =>
+      textField(fields, name),
+    );
+    // An older home has the owner's words from a chat as by `chat`.
+    return {
+      id,
+      at,
+      by: by === 'chat' ? 'owner' : by,
+      project,
+      text: body,
+      source: source.safeParse(fields.source).data,
+      obstacle,
+      isRepeated: fields.isRepeated === true || undefined,
+    };
+  });
+  return inWrittenOrder(files, all, ({ id }) => ({ path: pathOf(id) }));
+}
+
+export function isTaken(files: Files, id: string): boolean {
+  return files.text(pathOf(id)) !== undefined || Boolean(files.text(USED_IDS)?.includes(id));
+}
+
+export function newSuggestionId(files: Files, dice: Parameters<typeof newId>[0]): string {
+  return newId(dice, 'S-', (id) => isTaken(files, id));
+}
+
+export function writeSuggestion(tx: Transaction, { id, text, project, ...fields }: Suggestion): void {
+  if (!tx.text(USED_IDS)?.includes(id)) tx.append(USED_IDS, `${id}\n`);
+  tx.write(pathOf(id), writeDocument({ ...fields, project: project ?? undefined }, text));
+}
+
+export function removeSuggestion(tx: Transaction, { id }: Pick<Suggestion, 'id'>): void {
+  tx.remove(pathOf(id));
+}
+
+/** Takes the sentences of `text` out of the owner's words that wait. Any others there go on waiting. */
+export function settleWords(tx: Transaction, text: string, among = isOwnersWords): void {
+  for (const suggestion of listSuggestions(tx).filter(among)) {
+    const sentences = suggestion.text.split('\n');
+    const left = notSaidIn([text], sentences);
+    if (left.length === 0) removeSuggestion(tx, suggestion);
+    else if (left.length < sentences.length) writeSuggestion(tx, { ...suggestion, text: left.join('\n') });
+  }
+}
+
+/** So that no wake files what the owner has said is no rule. */
+export function recordDeclined(tx: Transaction, text: string): void {
+  tx.append(DECLINED, jsonLines([{ at: iso(tx.home.now()), text }]));
+}
+
+export function declinedSince(files: Files, since: string): string[] {
+  return (files.text(DECLINED)?.split('\n') ?? []).flatMap((line) => {
+    const { at = '', text = '' } = (parseJson(line) ?? {}) as { at?: string; text?: string };
+    return at >= since ? text : [];
+  });
+}
+
+/** The undecided words of one message. */
+export function undecidedIn(files: Files, message: string): Suggestion[] {
+  return listSuggestions(files).filter((each) => isUndecided(each) && (each.source?.message ?? each.id) === message);
+}

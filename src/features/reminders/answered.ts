@@ -1,0 +1,47 @@
+// Which messages in the inbox have had their reminders. A reminder's own file cannot say, since it goes when it rings.
+import * as z from 'zod/mini';
+import { parseJson } from '../../base/files/files.ts';
+import { DAY } from '../../base/text/quantity.ts';
+import { iso } from '../../base/time/time.ts';
+import { instant } from '../../kernel/budget/ledger.ts';
+import type { Files } from '../../kernel/home/home.ts';
+import type { Transaction } from '../../kernel/home/transaction.ts';
+import { inboxes, mailById } from '../mail/mail.ts';
+
+const FILE = 'ledger/reminders.json';
+/** A talk is in no inbox, and needs its entry until it has landed. */
+const KEPT = 2 * DAY;
+
+const entry = z.object({
+  at: instant,
+  /** The times that somebody has set a reminder for. */
+  set: z.array(instant),
+  /** The runtime has seen to the rest. */
+  isSettled: z.boolean(),
+});
+
+type Entry = z.infer<typeof entry>;
+
+/** By the id of the owner's message. */
+export function readAnswered(files: Files): Map<string, Entry> {
+  const all = z.record(z.string(), entry).safeParse(parseJson(files.text(FILE) ?? '{}')).data;
+  return new Map(Object.entries(all ?? {}));
+}
+
+function change(tx: Transaction, from: string, changed: (old: Entry) => Partial<Entry>): void {
+  const { home } = tx;
+  const all = readAnswered(tx);
+  const old = all.get(from) ?? { at: iso(home.now()), set: [], isSettled: false };
+  const kept = [...all.set(from, { ...old, ...changed(old) })].filter(
+    ([id, { at }]) => home.now() - Date.parse(at) < KEPT || inboxes(home).some((box) => mailById(home, box, id)),
+  );
+  tx.write(FILE, `${JSON.stringify(Object.fromEntries(kept), null, 2)}\n`);
+}
+
+export function noteSet(tx: Transaction, from: string, at: number): void {
+  change(tx, from, ({ set }) => ({ set: [...set, iso(at)] }));
+}
+
+export function noteSettled(tx: Transaction, from: string): void {
+  change(tx, from, () => ({ isSettled: true }));
+}

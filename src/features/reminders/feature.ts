@@ -1,0 +1,84 @@
+import { lookAt } from '../../base/files/files.ts';
+import { KB, plural, SECOND } from '../../base/text/quantity.ts';
+import { oneLine } from '../../base/text/text.ts';
+import { pause } from '../../base/time/pause.ts';
+import type { Appointment, Driver, Feature } from '../../kernel/api/feature.ts';
+import { operation } from '../../kernel/api/operation.ts';
+import { fitting, type Section } from '../../kernel/api/section.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { SCHEDULE_FILE } from '../../kernel/records/schedule.ts';
+import { comingUp, describeEntry, entryData } from '../scheduler/coming-up.ts';
+import { soundAlarms } from '../scheduler/due-jobs.ts';
+import { reminderOperations } from './operations.ts';
+import { REMINDERS, readReminders } from './reminders.ts';
+import { describeRepeat } from './repeat.ts';
+import { requestDuties, settleAtLanding } from './requests.ts';
+import { ringDuties, ringsAt } from './ringing.ts';
+
+/** How often everything is read afresh, since a file that is edited in place does not change its folder. */
+const REVIEW = 20 * SECOND;
+const BRIEFED = { entries: 12, bytes: 2 * KB };
+
+/** Beside the daemon's loop, which is busy for as long as a wake or the night runs. */
+async function serve(driver: Driver): Promise<void> {
+  const { home, signal } = driver;
+  let [seen, next] = ['', 0];
+  for (; !signal.aborted; await pause(SECOND, signal)) {
+    const changes = [REMINDERS, 'inbox', SCHEDULE_FILE].map((path) => lookAt(home.path(path))?.mtimeMs);
+    const look = [...changes, Math.floor(performance.now() / REVIEW)].join();
+    if (look === seen && home.now() < next) continue;
+    home.reload();
+    [seen, next] = [look, await soundAlarms(driver)];
+  }
+}
+
+function appointments(home: Home): Appointment[] {
+  return readReminders(home).reminders.map((reminder) => {
+    const { id, text, repeat } = reminder;
+    const at = ringsAt(home, reminder);
+    const terms = [repeat && `, every ${describeRepeat(repeat)}`, !Number.isFinite(at) && ', once it is resumed'];
+    const what = `reminder ${id}${terms.filter(Boolean).join('')}`;
+    return { at: Number.isFinite(at) ? at : reminder.at, what, about: oneLine(text, 100) };
+  });
+}
+
+const show = operation({
+  name: 'agenda',
+  summary: 'List all that is coming up: reminders, dated tasks and watches, routines, the night and the next wake.',
+  parameters: {},
+  read({ home, features }) {
+    const entries = comingUp(home, features);
+    const text = entries.map((entry) => describeEntry(home, entry)).join('\n') || 'Nothing is coming up.';
+    return { data: entries.map(entryData), text, warnings: readReminders(home).problems };
+  },
+});
+
+const section: Section = {
+  name: 'agenda',
+  order: 85,
+  required: false,
+  build({ home, features, kind }) {
+    // The next wake of the chain is this one.
+    const entries = comingUp(home, features).filter(({ isNextWake }) => !isNextWake || !kind.isChained);
+    if (entries.length === 0) return undefined;
+    const items = entries.map((entry) => ({ name: entry.what, text: `- ${describeEntry(home, entry)}` }));
+    const { texts } = fitting(items.slice(0, BRIEFED.entries), BRIEFED.bytes);
+    const rest = items.length - texts.length;
+    const preface = 'The runtime keeps these times, so you need not ask for a wake for any of them.';
+    return {
+      text: `# Coming up\n\n${preface}\n\n${texts.join('\n')}`,
+      leftOut: { names: rest > 0 ? [plural(rest, 'later time')] : [], why: '`agenda` has them.' },
+    };
+  },
+};
+
+/** Reminders, and the one list of all that has a time. */
+export const agenda: Feature = {
+  operations: [show, ...reminderOperations],
+  sections: [section],
+  appointments,
+  alarms: (home) => (home.role === 'keeper' ? [...ringDuties(home), ...requestDuties(home)] : []),
+  serve,
+  onLanding: settleAtLanding,
+  faults: (home) => readReminders(home).problems,
+};

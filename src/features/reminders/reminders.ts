@@ -1,0 +1,82 @@
+// Reminders that have yet to ring, a file each.
+import { readDocument, textField, writeDocument } from '../../base/text/document.ts';
+import { MINUTE } from '../../base/text/quantity.ts';
+import { oneLine } from '../../base/text/text.ts';
+import { MORNING } from '../../base/time/moments.ts';
+import { iso, storedMoment } from '../../base/time/time.ts';
+import type { Files, Home } from '../../kernel/home/home.ts';
+import { isMentioned, newId } from '../../kernel/home/ids.ts';
+import type { Transaction } from '../../kernel/home/transaction.ts';
+import { describeRepeat, isMoreOftenThan, parseRepeat, type Repeat } from './repeat.ts';
+
+export const REMINDERS = 'outbox/reminders';
+export const SHORTEST_REPEAT = 15 * MINUTE;
+/** The author of one that the runtime read from the owner's words, because nobody had set it. */
+export const RUNTIME = 'selfsame';
+
+export interface Reminder {
+  id: string;
+  text: string;
+  /** When it is due next. */
+  at: number;
+  /** With `first`, the time from which the series is counted. */
+  repeat?: Repeat;
+  first: number;
+  /** `owner`, a wake's id, or `RUNTIME`. */
+  by: string;
+  /** Where the owner asked for it: a message, a directive, a turn of chat or a talk. */
+  from?: string;
+}
+
+export const isOwners = ({ by, from }: Pick<Reminder, 'by' | 'from'>) => by === 'owner' || Boolean(from);
+
+const pathOf = (id: string) => `${REMINDERS}/${id}.md`;
+
+function parseReminder(id: string, content: string, zone: string): Reminder | string {
+  const { fields, body: text, problem } = readDocument(content);
+  const [at, first = at] = ['at', 'first'].map((name) => storedMoment(textField(fields, name) ?? '', zone, MORNING));
+  const every = textField(fields, 'every');
+  const repeat = every ? parseRepeat(every) : undefined;
+  if (problem) return problem;
+  if (at === undefined || first === undefined) return '`at` must be a time such as 2026-03-14 09:30';
+  if (every && (!repeat || isMoreOftenThan(repeat, SHORTEST_REPEAT)))
+    return '`every` must be such as day, Monday, month or 6h, and at least 15m';
+  return { id, text, at, repeat, first, by: textField(fields, 'by') ?? 'owner', from: textField(fields, 'from') };
+}
+
+/** The soonest first. */
+export function readReminders(home: Home, files: Files = home): { reminders: Reminder[]; problems: string[] } {
+  const [reminders, problems] = [[] as Reminder[], [] as string[]];
+  for (const name of files.list(REMINDERS).filter((each) => /^[^.#].*\.md$/.test(each))) {
+    const id = name.slice(0, -3);
+    const content = files.text(pathOf(id));
+    if (content === undefined) continue;
+    const read = parseReminder(id, content, home.settings.timezone);
+    if (typeof read === 'string') problems.push(`${oneLine(pathOf(id))} will not ring: ${read}.`);
+    else reminders.push(read);
+  }
+  return { reminders: reminders.sort((one, other) => one.at - other.at), problems };
+}
+
+export function newReminderId(tx: Transaction): string {
+  return newId(tx.home.runtime, 'R-', (id) => isMentioned(tx, [REMINDERS, 'outbox', 'outbox/done'], id));
+}
+
+export function writeReminder(tx: Transaction, { id, text, at, repeat, first, by, from }: Reminder): void {
+  const series = { every: repeat && describeRepeat(repeat), first: repeat && iso(first) };
+  tx.write(pathOf(id), writeDocument({ at: iso(at), ...series, by, from }, text));
+}
+
+export function removeReminder(tx: Transaction, { id }: Reminder): void {
+  tx.remove(pathOf(id));
+}
+
+/** The day, the time, the zone, and how it repeats. */
+export function describeTiming(home: Home, { at, repeat }: Reminder): string {
+  return home.appointed(at) + (repeat ? `, and then every ${describeRepeat(repeat)}` : '');
+}
+
+export function reminderData(reminder: Reminder) {
+  const { id, text, at, repeat, by, from = null } = reminder;
+  return { id, text, at: iso(at), every: repeat ? describeRepeat(repeat) : null, by, from };
+}

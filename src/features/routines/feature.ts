@@ -1,0 +1,134 @@
+import { HOUR, KB, plural } from '../../base/text/quantity.ts';
+import { oneLine } from '../../base/text/text.ts';
+import { iso } from '../../base/time/time.ts';
+import type { Duty, Feature, Findings } from '../../kernel/api/feature.ts';
+import { fitting, type Section } from '../../kernel/api/section.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { readSchedule } from '../../kernel/records/schedule.ts';
+import { daemonState } from '../scheduler/pulse.ts';
+import { describeRun, describeTimetable, routineOperations } from './operations.ts';
+import { readRoutines, routinesStayValid } from './routine.ts';
+import { nextRuns, ROUTINE, register, runRoutine } from './running.ts';
+import { describeLast, standingReader } from './standing.ts';
+
+/** One that is this late has not merely waited for a wake to end. */
+const OVERDUE = HOUR;
+
+function duties(home: Home): Duty[] {
+  const { routines } = readRoutines(home);
+  if (routines.length === 0) return [];
+  const standing = standingReader(home);
+  const fresh = routines.filter((routine) => standing(routine).isNew);
+  return [
+    ...fresh.map(
+      (routine): Duty => ({
+        at: 0,
+        isUrgent: true,
+        needsNoWake: true,
+        run: async () => Boolean(await register(home, routine)),
+      }),
+    ),
+    ...nextRuns(home, routines).map(
+      ({ routine, call, at }): Duty => ({
+        at,
+        what: `routine ${routine.name}`,
+        zone: routine.timetable?.zone,
+        async run(driver) {
+          const result = await runRoutine(driver, routine, call);
+          // A condition may say no every minute, and a log should not.
+          if (result.outcome !== 'called-off') driver.say(describeRun(routine, result));
+          return !('reports' in result) || Boolean(result.landed);
+        },
+      }),
+    ),
+  ];
+}
+
+function heardFrom(home: Home): Findings {
+  const { routines, problems } = readRoutines(home);
+  const found = { evidence: [] as string[], faults: [...problems], warnings: [] as string[] };
+  const [runs, standing] = [nextRuns(home, routines), standingReader(home)];
+  for (const routine of routines.filter(({ enabled }) => enabled)) {
+    const { text, isFault } = describeLast(home, standing(routine));
+    const { call, why } = runs.find((each) => each.routine === routine) ?? {};
+    const subject = `The routine ${routine.name}`;
+    if (call && home.now() - call.at > OVERDUE) {
+      // After the machine has slept, the daemon may simply come to the night first.
+      const isNextInLine = daemonState(home).state === 'running' && (!why || why.includes('budget.pace'));
+      const late = `${subject} has not been heard from: it was due at ${home.when(call.at).slice(0, 16)}. ${why ?? ''}`;
+      found[isNextInLine ? 'warnings' : 'faults'].push(late.trim());
+    }
+    found[isFault ? 'faults' : 'evidence'].push(`${subject}: ${text}.`);
+  }
+  return found;
+}
+
+function reallyScheduled(home: Home): Findings {
+  const routines = readRoutines(home).routines.filter(({ enabled }) => enabled);
+  if (routines.length === 0) return { evidence: [] };
+  const runs = nextRuns(home, routines);
+  const obstacle =
+    (!home.settings['wake.scheduled'] && 'wake.scheduled is false') ||
+    (readSchedule(home)?.paused && 'the agent is paused') ||
+    (daemonState(home).state !== 'running' && 'the daemon is not running');
+  const never = runs.filter(({ at }) => !Number.isFinite(at));
+  return {
+    evidence: obstacle
+      ? []
+      : [`The daemon is running, with ${plural(runs.length - never.length, 'routine')} on its schedule.`],
+    faults: never.map(({ routine, why }) => `The routine ${routine.name} cannot run: ${why}`),
+    warnings: obstacle ? [`No routine is really scheduled, because ${obstacle}.`] : [],
+  };
+}
+
+const section: Section = {
+  name: 'routines',
+  order: 57,
+  required: false,
+  build({ home }) {
+    const { routines } = readRoutines(home);
+    if (routines.length === 0) return undefined;
+    const secrets = home.secrets();
+    const items = routines.map((routine) => {
+      const { name, description, command, prompt } = routine;
+      const job = secrets.redact(description ?? command ?? prompt);
+      return { name, text: `- ${name}, ${describeTimetable(routine)}: ${oneLine(job, 120)}` };
+    });
+    const { texts, names } = fitting(items, 4 * KB);
+    const preface = 'These run apart from you, so do not do their jobs. `nudge` writes to one, and wakes it.';
+    return {
+      text: `# Routines\n\n${preface}\n\n${texts.join('\n')}`,
+      leftOut: { names, why: '`routine list` has them.' },
+    };
+  },
+};
+
+const status: Feature['status'] = (home) => {
+  const { routines, problems } = readRoutines(home);
+  const [next] = nextRuns(home, routines)
+    .filter(({ at }) => Number.isFinite(at))
+    .sort((one, other) => one.at - other.at);
+  const delay = next?.why ? `; ${next.routine.name} is put off. ${next.why}` : '';
+  return {
+    data: { routines: { count: routines.length, broken: problems.length, nextAt: next ? iso(next.at) : null } },
+    lines: routines.length > 0 ? [['Routines', `${routines.length}${delay}`]] : [],
+    waiting: [],
+  };
+};
+
+const notices: Feature['notices'] = (home) => {
+  const problems = readRoutines(home).problems.map((problem) => home.secrets().redact(problem));
+  return problems.length > 0 ? [{ key: 'routines', text: problems.slice(0, 5).join('\n'), subjects: problems }] : [];
+};
+
+/** Jobs on a schedule, and sub-agents with inboxes of their own. */
+export const routines: Feature = {
+  operations: routineOperations,
+  kinds: [ROUTINE],
+  sections: [section],
+  rules: [routinesStayValid],
+  duties,
+  atNight: { 'fleet-check': heardFrom, waking: reallyScheduled },
+  notices,
+  status,
+};

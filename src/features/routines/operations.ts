@@ -1,0 +1,232 @@
+import { writeDocument } from '../../base/text/document.ts';
+import { DAY } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { columns, oneLine, tidy } from '../../base/text/text.ts';
+import { iso } from '../../base/time/time.ts';
+import { type Operation, operation, storing } from '../../kernel/api/operation.ts';
+import { dayLimits } from '../../kernel/budget/allowance.ts';
+import { cleanWords } from '../../kernel/home/clean-words.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { transact } from '../../kernel/home/transaction.ts';
+import { requireName } from '../../kernel/settings/record-types.ts';
+import {
+  countMail,
+  type Mail,
+  MESSAGE_BYTES,
+  newMailId,
+  post,
+  requireRoomIn,
+  routineInbox,
+  routineOf,
+} from '../mail/mail.ts';
+import { notesNamed, View } from '../memory/view.ts';
+import { requireRoutine } from '../owner-words/inbox-operations.ts';
+import { daemonState } from '../scheduler/pulse.ts';
+import { describeResult, progressPrinter } from '../scheduler/report.ts';
+import { findRoutine, MAIN, MOST_ROUTINES, parseRoutine, type Routine, readRoutines, routinePath } from './routine.ts';
+import { indexOf, type NextRun, nextRuns, type RoutineResult, runRoutine, timesBetween } from './running.ts';
+import { describeLast, type Standing, standingOf, standingReader, writeStanding } from './standing.ts';
+
+const NUDGES_PER_WAKE = 10;
+
+const name = { help: "The routine's name.", position: 'word' } as const;
+
+export function describeTimetable({ timetable, enabled }: Routine): string {
+  if (!enabled) return 'disabled';
+  return timetable ? `${timetable.cron} (${timetable.zone})` : 'when it is written to';
+}
+
+export function describeRun(routine: Routine, result: RoutineResult): string {
+  if ('reports' in result) return describeResult(result);
+  const fate = result.outcome === 'called-off' ? 'called it off' : 'failed, so it did not run';
+  return `The routine ${routine.name}: its condition ${fate} (${result.reason}).`;
+}
+
+function routineData(home: Home, routine: Routine, standing: Standing, runs: NextRun[]) {
+  const { name, timetable, enabled, command, condition, description } = routine;
+  const next = runs.find((each) => each.routine === routine && Number.isFinite(each.at));
+  return {
+    name,
+    description,
+    schedule: timetable?.cron ?? null,
+    zone: timetable?.zone ?? null,
+    enabled,
+    command,
+    condition,
+    nextAt: next ? iso(next.at) : null,
+    last: describeLast(home, standing).text,
+    inbox: countMail(home, routineInbox(name)),
+  };
+}
+
+/** What is valid, and can hardly be meant. */
+async function doubts(home: Home, routines: Routine[]): Promise<string[]> {
+  const prompted = routines.filter(({ enabled, command }) => enabled && !command);
+  const perDay = (routine: Routine) => (routine.condition ? 0 : timesBetween(routine, home.now(), home.now() + DAY));
+  const [runs, wakes] = [prompted.reduce((sum, each) => sum + perDay(each), 0), dayLimits(home.settings, 'self').wakes];
+  const names = prompted.flatMap(({ name, memory }) => memory.map((each) => ({ name, each })));
+  const isArea = (each: string) => home.size(indexOf(each)) > 0;
+  const unknown = names.every(({ each }) => isArea(each))
+    ? []
+    : (
+        await new View(home).look((database) =>
+          names.filter(({ each }) => !isArea(each) && notesNamed(database, each).length === 0),
+        )
+      ).found;
+  return [
+    ...(runs > wakes / 2
+      ? [
+          `The routines ask for ${runs} wakes in the next day, and share ${wakes} with the main agent (budget.day.wakes), so expect them to be put off.`,
+        ]
+      : []),
+    ...unknown.map(
+      ({ name, each }) => `The memory of ${name} names \`${oneLine(each, 60)}\`, which is no area or note.`,
+    ),
+  ];
+}
+
+const list = operation({
+  name: 'routine list',
+  summary: 'List the routines, each with its next time and how it last went.',
+  parameters: {},
+  async read({ home }) {
+    const { routines, problems } = readRoutines(home);
+    const [standing, runs] = [standingReader(home), nextRuns(home, routines)];
+    const data = routines.map((routine) => routineData(home, routine, standing(routine), runs));
+    const rows = data.map(({ name, nextAt, last }, at) => [
+      name,
+      describeTimetable(routines[at] as Routine),
+      nextAt ? home.appointed(Date.parse(nextAt), routines[at]?.timetable?.zone) : '',
+      oneLine(last, 100),
+    ]);
+    const text = rows.length > 0 ? columns([['ROUTINE', 'SCHEDULE', 'NEXT', 'LAST'], ...rows]) : 'There is no routine.';
+    return { data, text, warnings: [...problems, ...(await doubts(home, routines))] };
+  },
+});
+
+const add = operation({
+  name: 'routine add',
+  summary: 'Write routines/NAME.md: a prompt or a plain command, on a schedule.',
+  parameters: {
+    name,
+    prompt: { help: 'Its job, unless it has a --command.', position: 'prose', optional: true, isNeverPiped: true },
+    schedule: { help: 'A cron pattern such as "0 9 * * 1-5", or none to run only when it is written to.' },
+    zone: { help: "An IANA zone, if not the home's.", optional: true },
+    command: { help: 'A shell command to run in place of a model.', optional: true },
+    condition: { help: 'A shell command that is run first. Exit 1 calls the routine off, for free.', optional: true },
+    memory: { help: 'An area or a note for its briefing. May be repeated.', type: 'list' },
+    usd: { help: 'Dollars for one run, if not budget.wake.usd.', optional: true },
+    timeout: { help: 'The longest that one run may take, if not wake.timeout.', optional: true },
+  },
+  owner: ({ home }, { name: given, prompt = '', memory, usd, timeout, ...fields }) =>
+    transact(home, async (tx) => {
+      const path = routinePath(requireName(given, 'its name'));
+      if (fields.command && prompt.trim())
+        throw new Refusal('Give a prompt or a --command, and not both.', undefined, 'usage');
+      const files = tx.list('routines');
+      const twin = files.find((file) => file.toLowerCase() === `${given.toLowerCase()}.md`);
+      if (twin)
+        throw new Refusal(
+          `There is a routine ${twin.slice(0, -3)} already.`,
+          `Edit routines/${twin}, or remove it first.`,
+        );
+      if (files.length >= MOST_ROUTINES) throw new Refusal(`There may be ${MOST_ROUTINES} routines.`);
+      const budget = usd || timeout ? { usd: usd && (Number(usd) || usd), timeout } : undefined;
+      const text = writeDocument({ ...fields, memory: memory.length > 0 ? memory : undefined, budget }, tidy(prompt));
+      const commands = [fields.command, fields.condition].join('\n');
+      const secret = home.secrets().describe(text) ?? home.secrets().describeCommand(commands);
+      if (secret)
+        throw new Refusal(`${path} would hold ${secret}.`, 'Store it with `selfsame secret set NAME --for work`.');
+      let routine: Routine;
+      try {
+        routine = parseRoutine(home, given, text);
+      } catch (error) {
+        throw new Refusal(`Not added: ${(error as Error).message}.`, undefined, 'usage');
+      }
+      tx.write(path, text);
+      writeStanding(tx, given, { ...standingOf(home, routine, tx), after: iso(home.now()), last: null });
+      await tx.commit(`Add the routine ${given}`);
+      const data = routineData(home, routine, standingOf(home, routine), nextRuns(home, [routine]));
+      const when = data.nextAt
+        ? `It first runs on ${home.appointed(Date.parse(data.nextAt), routine.timetable?.zone)}.`
+        : `\`selfsame send --to ${given} TEXT\` wakes it.`;
+      const daemon = daemonState(home).state === 'running' ? '' : ' That needs the daemon: `selfsame run`.';
+      return {
+        data,
+        text: `Wrote ${path}. ${when}${daemon}`,
+        warnings: await doubts(home, readRoutines(home).routines),
+      };
+    }),
+});
+
+const run = operation({
+  name: 'routine run',
+  summary: 'Run a routine now, within the caps. Exits 0 if it is done or its condition calls it off.',
+  parameters: { name, force: { help: 'Do not ask its condition.', type: 'flag' } },
+  async owner({ home, features, say, interruption }, input) {
+    const routine = findRoutine(home, input.name);
+    const driver = { home, features, say, signal: interruption(), watch: progressPrinter(home, say) };
+    const result = await runRoutine(driver, routine, {
+      cause: 'the owner asked',
+      purpose: 'owner',
+      isTimed: !input.force,
+    });
+    const { outcome, reason } = result;
+    const landed = 'reports' in result ? result.landed : undefined;
+    const { id = null, held = [], usage = null } = landed?.end ?? {};
+    return {
+      data: { id, outcome, reason, commit: landed?.commit ?? null, landed: landed?.paths ?? [], held, usage },
+      text: describeRun(routine, result),
+      failed: outcome !== 'done' && outcome !== 'called-off',
+    };
+  },
+});
+
+const remove = operation({
+  name: 'routine remove',
+  summary: 'Delete a routine. Its letters and its inbox stay.',
+  parameters: { name },
+  owner: ({ home }, input) =>
+    transact(home, async (tx) => {
+      const known = requireRoutine(home, input.name);
+      tx.requireCommitted(routinePath(known), 'Delete it by hand.');
+      tx.remove(routinePath(known));
+      writeStanding(tx, known, undefined);
+      await tx.commit(`Remove the routine ${known}`);
+      return { data: { name: known, removed: true }, text: `Removed ${routinePath(known)}. It stays in git history.` };
+    }),
+});
+
+/** `sign` gives the sender's name, or refuses. An undefined routine is the main agent. */
+export function nudgeFor(sign: (home: Home, to: string | undefined, own: string | undefined) => string): Operation {
+  return storing<{ to: string | undefined; mail: Mail }>()({
+    name: 'nudge',
+    summary: `Write to a routine's inbox, or from a routine to the main agent's. The message wakes it after this wake.`,
+    parameters: {
+      to: { help: `A routine's name, or ${MAIN}.`, position: 'word' },
+      text: { help: 'The message.', position: 'prose' },
+    },
+    wake({ home, wake, earlier, store }, input) {
+      const to = input.to.toLowerCase() === MAIN ? undefined : requireRoutine(home, input.to);
+      const from = sign(home, to, routineOf(wake));
+      if (earlier.length >= NUDGES_PER_WAKE) throw new Refusal(`A wake may use \`nudge\` ${NUDGES_PER_WAKE} times.`);
+      requireRoomIn(home, routineInbox(to), from, earlier.length);
+      const { text, notice } = cleanWords(home, 'The message', input.text, MESSAGE_BYTES);
+      const [id, at] = [newMailId(home, 'message'), iso(home.now())];
+      const mail: Mail = { id, from, at, kind: 'message', wake: wake.id, text };
+      store({ to, mail });
+      return { data: mail, text: `${mail.id} goes to ${to ?? 'the main agent'} when this wake lands.${notice}` };
+    },
+    land({ tx, report }, requests) {
+      for (const { to, mail } of requests) post(tx, routineInbox(to), mail);
+      report(`Wrote to ${requests.map(({ to = MAIN, mail }) => `${to} (${mail.id})`).join(', ')}.`);
+    },
+  });
+}
+
+const nudge = nudgeFor((_, to, own) => {
+  if (to === own) throw new Refusal('That inbox is your own.', 'Put it in your letter.');
+  return own ? `routine ${own}` : 'the main agent';
+});
+
+export const routineOperations = [add, list, run, remove, nudge];

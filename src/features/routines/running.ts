@@ -1,0 +1,215 @@
+import { HOUR, KB, MINUTE } from '../../base/text/quantity.ts';
+import { fence, oneLine } from '../../base/text/text.ts';
+import { iso } from '../../base/time/time.ts';
+import { shellEngine, usableEngines } from '../../engines/registry.ts';
+import type { Driver } from '../../kernel/api/feature.ts';
+import { type Kind, USUAL_TOOLS } from '../../kernel/api/kind.ts';
+import { fitting, type Section } from '../../kernel/api/section.ts';
+import { allowance } from '../../kernel/budget/allowance.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { transact } from '../../kernel/home/transaction.ts';
+import { WRITER } from '../../kernel/records/slots.ts';
+import { runAtDesk } from '../../kernel/wake/desk-commands.ts';
+import { holdsOf, waitForEngine } from '../../kernel/wake/engine-choice.ts';
+import { asWriter } from '../../kernel/wake/recover.ts';
+import type { Assignment } from '../../kernel/wake/reserve.ts';
+import { type WakeResult, wake } from '../../kernel/wake/wake.ts';
+import { listMail, mailKey, routineInbox } from '../mail/mail.ts';
+import { WORKING_FILE } from '../memory/hot.ts';
+import { notesNear, SLICE } from '../memory/relevant.ts';
+import { readSituation, type Situation } from '../scheduler/plan.ts';
+import { occurrences } from './cron.ts';
+import type { Routine } from './routine.ts';
+import {
+  type Call,
+  nextCall,
+  noteCalledOff,
+  type Standing,
+  standingOf,
+  standingReader,
+  writeStanding,
+} from './standing.ts';
+
+const SLICE_BYTES = 16 * KB;
+const RESTED = 3 * HOUR;
+/** It holds the writer's lock, and nothing meters it. */
+const CONDITION_TIMEOUT = MINUTE;
+const MISSES_COUNTED = 1000;
+
+export const ROUTINE: Kind = {
+  name: 'routine',
+  prompt: 'prompts/routine.md',
+  listens: true,
+  depth: 'slice',
+  parts: [
+    'kernel',
+    'directives',
+    'inbox',
+    'letters',
+    'tasks',
+    'tools',
+    'workspaces',
+    'actions',
+    'held changes',
+    'sandbox',
+  ],
+  lacks: ['next'],
+  listed: [...USUAL_TOOLS, 'nudge'],
+  isFolded: true,
+  letters: (name) => `letters/routines/${name}`,
+  judge({ verdict }) {
+    const mine = verdict.passed.filter(({ path }) => path !== WORKING_FILE);
+    const reason = "this is the main agent's; a routine keeps its state in its letter, or in a file of its own";
+    const holds = verdict.passed
+      .filter((change) => !mine.includes(change))
+      .map(({ path, file }) => ({ path, reason, files: [file], outside: false }));
+    return { verdict: { ...verdict, passed: mine, held: [...verdict.held, ...holds] } };
+  },
+};
+
+export const indexOf = (each: string) => `memory/${each.replace(/^memory\/|\/$|\.md$/g, '').toLowerCase()}.md`;
+
+/** Its `memory` names areas and notes. Without one, it gets the notes nearest to its job, as a work wake does. */
+function sliceOf(home: Home, { name, prompt, memory }: Routine): Section[] {
+  const areas = memory.filter((each) => home.list('memory').includes(indexOf(each).slice('memory/'.length)));
+  const cues = () => [
+    ...listMail(home, routineInbox(name))
+      .map(({ text }) => text)
+      .slice(-6),
+    prompt,
+  ];
+  const notes = () =>
+    memory.length === 0
+      ? notesNear(home, { ...SLICE, cues: cues(), lead: 'These notes share words with your job or your inbox.' })
+      : notesNear(home, {
+          ...{ ...SLICE, bytes: SLICE_BYTES, wholeBytes: SLICE_BYTES / 4, lead: 'These notes are from your slice.' },
+          cues: areas.length > 0 ? cues() : [],
+          takesAnyHit: true,
+          areas: areas.map((each) => indexOf(each).slice('memory/'.length, -'.md'.length)),
+          named: memory.filter((each) => !areas.includes(each)),
+        });
+  const indexes = () => {
+    const items = areas
+      .map(indexOf)
+      .map((path) => ({ name: path, text: `## ${path}\n\n${fence(home.text(path) ?? '')}` }));
+    const { texts, names } = fitting(items, SLICE_BYTES);
+    return items.length > 0
+      ? { text: ['# Your areas', ...texts].join('\n\n'), leftOut: { names, why: 'Read them.' } }
+      : undefined;
+  };
+  return [
+    { name: 'indexes', order: 33, required: false, build: indexes },
+    { name: 'notes', order: 35, required: false, build: notes },
+  ];
+}
+
+/** A rare routine keeps its time. A frequent one is paced with the main agent, or it would use up the day by dawn. */
+function claimantOf(home: Home, { budget, command }: Routine, { last }: Standing) {
+  const isRested = !last || Math.abs(home.now() - Date.parse(last.at)) >= RESTED;
+  return { own: budget, isFree: Boolean(command), isPunctual: Boolean(command) || isRested };
+}
+
+function assignmentOf(home: Home, routine: Routine, standing: Standing): Assignment {
+  const { name, command, prompt } = routine;
+  const job: Section = {
+    name: 'job',
+    order: 30,
+    required: true,
+    build: () => `# Your job: the routine ${name}\n\nThe owner's own words.\n\n${fence(prompt)}`,
+  };
+  const way = command ? { engine: shellEngine(home, command) } : { sections: [job, ...sliceOf(home, routine)] };
+  return { subject: name, ...claimantOf(home, routine, standing), ...way };
+}
+
+export interface NextRun {
+  routine: Routine;
+  call: Call;
+  /** When the budget and the engines let it run, and what keeps it until then. */
+  at: number;
+  why?: string;
+}
+
+function nextRun(
+  home: Home,
+  { settings, spending, schedule, now }: Situation,
+  routine: Routine,
+  standing: Standing,
+): NextRun | undefined {
+  const call = nextCall(home, routine, standing);
+  if (!call) return undefined;
+  const next: NextRun = { routine, call, at: call.at };
+  const notBefore = (at: number, why: string) => at > Math.max(next.at, now) && Object.assign(next, { at, why });
+  const claimant = { ...ROUTINE, ...claimantOf(home, routine, standing) };
+  const decision = allowance(settings, spending, call.purpose, now, claimant);
+  if ('refused' in decision) {
+    const until = 'until' in decision ? decision.until : Number.POSITIVE_INFINITY;
+    const rested = Date.parse(standing.last?.at ?? '') + RESTED;
+    notBefore(decision.cap === 'pace' ? Math.min(until, rested) : until, decision.refused);
+  }
+  const engines = routine.command ? [] : usableEngines(home, ROUTINE.name);
+  const line = { schedule, now, engines: engines.map(({ id }) => id), holds: holdsOf(engines) };
+  const wait = waitForEngine(line, { purpose: call.purpose, isPunctual: claimant.isPunctual });
+  if (wait) notBefore(wait.until, wait.why);
+  return next;
+}
+
+export function nextRuns(home: Home, routines: Routine[]): NextRun[] {
+  if (routines.length === 0) return [];
+  const [situation, standing] = [readSituation(home, []), standingReader(home)];
+  return routines.flatMap((routine) => nextRun(home, situation, routine, standing(routine)) ?? []);
+}
+
+/** How many of its times lie after one instant, up to and including another. */
+export function timesBetween({ timetable }: Routine, from: number, to: number): number {
+  let count = 0;
+  for (const at of timetable ? occurrences(timetable, from) : []) if (at > to || ++count > MISSES_COUNTED) break;
+  return count;
+}
+
+export type RoutineResult = WakeResult | { outcome: 'called-off' | 'condition-failed'; reason: string };
+
+/** Its time is claimed in the commit that reserves its wake, so no restart can run that time again. */
+export function runRoutine(driver: Driver, routine: Routine, call: Omit<Call, 'at'>): Promise<RoutineResult> {
+  const { home, features, signal, watch } = driver;
+  const { name, condition } = routine;
+  return asWriter(driver, async (recovered) => {
+    const before = standingOf(home, routine);
+    if (before.isNew) await register(home, routine);
+    // Every time up to now is claimed at once, so that one run stands for all that were missed.
+    const now = home.now();
+    const after = iso(Math.max(now, Date.parse(before.after)));
+    if (condition && call.isTimed) {
+      // The desk is laid from the last commit.
+      await transact(home, () => home.requireValidSettings());
+      const { passed, how, detail } = await runAtDesk(home, features, condition, signal, {
+        timeout: CONDITION_TIMEOUT,
+      });
+      if (signal.aborted) return { outcome: 'called-off', reason: 'selfsame was told to stop' };
+      if (!passed) {
+        const calledOff = { at: iso(now), said: oneLine(detail, 200), isFault: how !== 'exit 1' };
+        // From its end, so that a slow condition leaves the lock free for a while.
+        noteCalledOff(home, name, { ...before, after: iso(Math.max(home.now(), Date.parse(after))), calledOff });
+        return { outcome: calledOff.isFault ? 'condition-failed' : 'called-off', reason: detail };
+      }
+    }
+    const seen = listMail(home, routineInbox(name)).map(({ id }) => mailKey(id));
+    const next = { schedule: before.schedule, after, seen, tries: call.isRetry ? before.tries + 1 : 1 };
+    const missed = Math.max(0, timesBetween(routine, Date.parse(before.after), now) - 1);
+    const result = await wake(home, {
+      ...{ features, signal, watch, kind: ROUTINE, seat: WRITER, purpose: call.purpose },
+      cause: `the routine ${name}: ${call.cause}${missed > 0 ? ` (it stands for ${missed} more that were missed)` : ''}`,
+      assignment: {
+        ...assignmentOf(home, routine, before),
+        claim: (tx, { id }) => writeStanding(tx, name, { ...next, last: { at: iso(now), wake: id, missed } }),
+      },
+    });
+    return { ...result, recovered };
+  });
+}
+
+export function register(home: Home, routine: Routine): Promise<unknown> {
+  return transact(home, (tx) => {
+    writeStanding(tx, routine.name, standingOf(home, routine, tx));
+    return tx.commit(`Schedule the routine ${routine.name}`, 'selfsame');
+  });
+}

@@ -1,0 +1,37 @@
+// All that has a time, as one list for the owner and the agent. It is read from what the daemon itself goes by.
+
+import { iso } from '../../base/time/time.ts';
+import type { Appointment, Feature } from '../../kernel/api/feature.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { readAgenda } from './due-jobs.ts';
+
+export interface Entry extends Pick<Appointment, 'at' | 'what' | 'about'> {
+  /** Its own, if that is not the home's. */
+  zone?: string;
+  isNextWake?: boolean;
+}
+
+/** The soonest first. */
+export function comingUp(home: Home, features: Feature[], isBlocked = false): Entry[] {
+  const { situation, next, due, later } = readAgenda(home, features, isBlocked);
+  const duties = [...due, ...later].flatMap(({ at, what, zone, isChain }): Entry[] => {
+    if (isChain) return [{ at, what: 'the next wake', about: next?.cause, isNextWake: true }];
+    return what && Number.isFinite(at) ? [{ at, what, zone }] : [];
+  });
+  const nextWake = duties.find(({ isNextWake }) => isNextWake)?.at;
+  const appointments = (situation.appointments ?? []).filter(
+    ({ at, about, wakes }) => !wakes || (!situation.schedule.seen.includes(wakes.key) && (about || at !== nextWake)),
+  );
+  const secrets = home.secrets();
+  return [...appointments, ...duties]
+    .map((entry) => ({ ...entry, about: entry.about && secrets.redact(entry.about) }))
+    .sort((one, other) => one.at - other.at);
+}
+
+export function describeEntry(home: Home, { at, what, about, zone }: Entry): string {
+  return `${at <= home.now() ? 'Due now' : home.appointed(at, zone)}: ${what}${about ? `: ${about}` : ''}`;
+}
+
+export function entryData({ at, what, about }: Entry) {
+  return { at: iso(at), what, about: about ?? null };
+}

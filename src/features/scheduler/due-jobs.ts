@@ -1,0 +1,88 @@
+// What a home has to do, now and later. The daemon and a fleet's workers both go by it.
+
+import { formatDuration, MINUTE } from '../../base/text/quantity.ts';
+import type { Driver, Duty, Feature, Lead } from '../../kernel/api/feature.ts';
+import { WORK } from '../../kernel/api/kind.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { asWriter, needsRecovery } from '../../kernel/wake/recover.ts';
+import { wake } from '../../kernel/wake/wake.ts';
+import { type Plan, plan, readSituation, type Situation } from './plan.ts';
+import { describeRecovery, describeResult } from './report.ts';
+
+export interface Agenda {
+  situation: Situation;
+  next: Plan | null;
+  /** In the order in which they are tried. The chain's next wake is one of them. */
+  due: Duty[];
+  later: Duty[];
+}
+
+function chainDuty(due: Plan, lead: Lead | undefined): Duty {
+  return {
+    at: due.at,
+    isChain: true,
+    async run(driver) {
+      const late = driver.home.now() - due.at;
+      const cause =
+        late > 5 * MINUTE
+          ? `${due.cause} (${formatDuration(late)} ago; one wake stands for any missed since)`
+          : due.cause;
+      const result = await (lead?.wake(driver, due.purpose, cause) ??
+        wake(driver.home, { ...driver, kind: WORK, purpose: due.purpose, cause }));
+      driver.say(describeResult(result));
+      return Boolean(result.landed);
+    },
+  };
+}
+
+function allAlarms(home: Home, features: Feature[]): Duty[] {
+  return features.flatMap((feature) => feature.alarms?.(home) ?? []).map((alarm) => ({ ...alarm, needsNoWake: true }));
+}
+
+/** Does every alarm that is due. Returns when the next is. */
+export async function soundAlarms(driver: Driver): Promise<number> {
+  const { home, features } = driver;
+  for (;;) {
+    const alarms = allAlarms(home, features);
+    const due = alarms.filter(({ at }) => at <= home.now());
+    if (!(await doOneOf(due, driver))) return Math.min(...alarms.map(({ at }) => at));
+  }
+}
+
+export function readAgenda(home: Home, features: Feature[], isBlocked: boolean): Agenda {
+  const situation = readSituation(home, features);
+  const next = plan(situation);
+  const { paused } = situation.schedule;
+  const duties = (paused || !home.settings['wake.scheduled'] ? [] : features)
+    .flatMap((feature) => feature.duties?.(home, features) ?? [])
+    .filter((duty) => !isBlocked || duty.needsNoWake)
+    .sort((one, other) => one.at - other.at);
+  const chain = next && !isBlocked && !paused ? [chainDuty(next, situation.lead)] : [];
+  // Otherwise what has waited longest goes first, so that neither a busy chain nor a slow routine starves the other.
+  const goesFirst = ({ at, isUrgent }: Duty) =>
+    isUrgent || !next || next.at > situation.now || (next.purpose === 'self' && at <= next.at);
+  const all = [
+    ...allAlarms(home, features),
+    ...duties.filter(goesFirst),
+    ...chain,
+    ...duties.filter((duty) => !goesFirst(duty)),
+  ];
+  // Read again, since a duty may have said "now" a moment after the situation did.
+  const now = home.now();
+  const isDue = ({ at }: Duty) => at <= now;
+  return { situation, next, due: all.filter(isDue), later: all.filter((duty) => !isDue(duty)) };
+}
+
+/** False if none could start. */
+export async function doOneOf(duties: Duty[], driver: Driver): Promise<boolean> {
+  for (const duty of duties) if (!driver.signal.aborted && (await duty.run(driver))) return true;
+  return false;
+}
+
+/** Lands what a crash has left, and says so. It comes before the agenda is read. */
+export async function recoverFirst({ say, ...sitter }: Omit<Driver, 'watch'>): Promise<void> {
+  if (!needsRecovery(sitter.home, sitter.features)) return;
+  await asWriter(sitter, (landed) => {
+    for (const each of landed) say(describeRecovery(each));
+  });
+}

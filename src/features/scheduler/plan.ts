@@ -1,0 +1,166 @@
+import { MINUTE } from '../../base/text/quantity.ts';
+import { nameSome } from '../../base/text/text.ts';
+import { iso, wallClock } from '../../base/time/time.ts';
+import { usableEngines } from '../../engines/registry.ts';
+import {
+  type Appointment,
+  type Arrival,
+  allAppointments,
+  allArrivals,
+  type Feature,
+  type Lead,
+  leadOf,
+} from '../../kernel/api/feature.ts';
+import { nextActive } from '../../kernel/budget/active-hours.ts';
+import { allowance } from '../../kernel/budget/allowance.ts';
+import type { Purpose } from '../../kernel/budget/ledger.ts';
+import { readSpending } from '../../kernel/budget/read-spending.ts';
+import type { Spending } from '../../kernel/budget/spending.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { currentBlock, longestLink, wakeAfter } from '../../kernel/records/chain.ts';
+import { commonOutage, underSettings } from '../../kernel/records/outages.ts';
+import { emptySchedule, readSchedule, type Schedule } from '../../kernel/records/schedule.ts';
+import type { Settings } from '../../kernel/settings/table.ts';
+import { type Holds, holdsOf, waitForEngine } from '../../kernel/wake/engine-choice.ts';
+
+export interface Situation {
+  now: number;
+  settings: Settings;
+  schedule: Schedule;
+  arrivals: Arrival[];
+  appointments?: Appointment[];
+  spending: Spending;
+  /** Those that a work wake can use, by id. */
+  engines: string[];
+  /** What their plans leave for a wake. */
+  holds?: Holds;
+  lead?: Lead;
+  isDeposed?: boolean;
+}
+
+export interface Plan {
+  /** At or before now, it is due. */
+  at: number;
+  cause: string;
+  purpose: Purpose;
+  /** What has put it off, if anything. */
+  delay?: string;
+}
+
+function putOff(plan: Plan, situation: Situation): Plan {
+  const { now, settings, spending, lead } = situation;
+  let result = plan;
+  const notBefore = (at: number, delay: string) => {
+    if (at > Math.max(result.at, now)) result = { ...result, at, delay };
+  };
+  // News is worth a try after a passing failure, but cannot lift a limit or mend a login.
+  const wait = waitForEngine(situation, { purpose: plan.purpose, isPunctual: lead?.kind.isPunctual });
+  if (wait) notBefore(wait.until, wait.why);
+  const decision = allowance(settings, spending, plan.purpose, now, lead?.kind);
+  if ('until' in decision) notBefore(decision.until, decision.refused);
+  if (plan.purpose === 'self')
+    notBefore(nextActive(Math.max(result.at, now), settings), 'It waits for the active hours.');
+  return result;
+}
+
+/** Nothing that arrives brings it forward, and a failure puts it off. */
+function planLead({ at, cause }: NonNullable<Lead['next']>, situation: Situation): Plan | null {
+  if (at === null) return null;
+  const block = currentBlock(situation.schedule, situation.now);
+  const retry = block?.kind === 'transient' ? Date.parse(block.until) : 0;
+  const delay = retry > at ? 'The last wake did not finish.' : undefined;
+  return putOff({ at: Math.max(at, retry), cause, purpose: 'self', delay }, situation);
+}
+
+/** One wake for all that has come from one source. */
+function planArrivals(source: Arrival['source'], news: Arrival[], { now, settings, schedule }: Situation): Plan {
+  const names = news.map(({ what }) => what);
+  const cause = `${nameSome(names, 3)} arrived`;
+  const first = news.reduce((earliest, arrival) => Math.min(earliest, arrival.at), Number.POSITIVE_INFINITY);
+  if (source === 'owner') return { at: Math.min(first, now), cause, purpose: 'answer' };
+  const idle = source === 'agent' ? schedule.idle : 0;
+  // A time ahead of ours comes from a wrong clock, and waiting from then could take years.
+  const gathered = first > now + MINUTE ? now : Date.parse(wakeAfter(0, cause, idle, settings, first).at);
+  const backOff = Date.parse(currentBlock(schedule, now)?.until ?? '') || 0;
+  return { at: Math.max(gathered, backOff), cause, purpose: 'self' };
+}
+
+/** A bare date of the owner's names no hour to wake at, so it waits for the active hours like the agent's own work. */
+function planAppointment({ at, what, wakes }: Appointment, { now, settings, schedule }: Situation): Plan {
+  const cause = `the time of ${what}`;
+  if (wakes?.isOwners && !wallClock(at, settings.timezone).endsWith('00:00:00'))
+    return { at, cause, purpose: 'answer' };
+  const last = Math.min(Date.parse(schedule.lastWake ?? '') || 0, now);
+  const rested = wakes?.isOwners ? 0 : Date.parse(wakeAfter(0, cause, schedule.idle, settings, last).at);
+  const soonest = Math.max(rested, Date.parse(currentBlock(schedule, now)?.until ?? '') || 0);
+  const delay = soonest > Math.max(at, now) ? 'It waits for wake.min, or the back-off.' : undefined;
+  return { at: Math.max(at, soonest), cause, purpose: 'self', delay };
+}
+
+/**
+ * The next wake, or null if there is no reason for one. There is only ever one, so however long the machine was
+ * asleep, it owes a single wake.
+ */
+export function plan(situation: Situation): Plan | null {
+  const { now, settings, schedule, arrivals } = situation;
+  if (!settings['wake.scheduled'] || situation.isDeposed) return null;
+  if (schedule.asked && situation.lead?.next?.at !== null) {
+    const at = Math.min(Date.parse(schedule.asked), now);
+    return putOff({ at, cause: 'the owner asked', purpose: 'answer' }, situation);
+  }
+  if (situation.lead?.next) return planLead(situation.lead.next, situation);
+  const candidates: Plan[] = [];
+  const unseen = arrivals.filter(({ key }) => !schedule.seen.includes(key));
+  for (const [source, news] of Map.groupBy(unseen, (arrival) => arrival.source))
+    candidates.push(planArrivals(source, news, situation));
+  const coming = (situation.appointments ?? []).filter(({ wakes }) => wakes && !schedule.seen.includes(wakes.key));
+  const timed = coming.map((each) => planAppointment(each, situation)).sort((one, other) => one.at - other.at);
+  // Nothing puts an earlier one off further than a later one that draws on the same share.
+  for (const [, [first]] of Map.groupBy(timed, ({ purpose }) => purpose)) if (first) candidates.push(first);
+  if (schedule.next) {
+    const at = Date.parse(schedule.next.at);
+    const block = currentBlock(schedule, now);
+    const isImplausible = at - now > longestLink(settings) + MINUTE && !block;
+    // It was waiting out an outage, and the owner has since given it another engine.
+    const isRelieved = block && block.kind !== 'transient' && !commonOutage(schedule, situation.engines, now);
+    candidates.push({ ...schedule.next, at: isImplausible || isRelieved ? now : at });
+  }
+  const due = (candidate: Plan) => Math.max(candidate.at, now);
+  return (
+    candidates.map((candidate) => putOff(candidate, situation)).sort((one, other) => due(one) - due(other))[0] ?? null
+  );
+}
+
+export function readSituation(home: Home, features: Feature[]): Situation {
+  const { settings } = home;
+  const now = home.now();
+  const [schedule, lead] = [underSettings(readSchedule(home) ?? emptySchedule(), settings), leadOf(features, home)];
+  const engines = usableEngines(home, lead?.kind.name);
+  return {
+    now,
+    settings,
+    schedule,
+    arrivals: allArrivals(features, home),
+    appointments: allAppointments(features, home),
+    spending: readSpending(home, now, settings.timezone),
+    engines: engines.map(({ id }) => id),
+    holds: holdsOf(engines),
+    lead,
+    isDeposed: Boolean(home.deposition),
+  };
+}
+
+export function nextWakeAt(next: Plan | null): string | null {
+  return next && iso(next.at);
+}
+
+export function describePlan(home: Home, next: Plan | null, { schedule, lead }: Situation): string {
+  if (!home.settings['wake.scheduled']) return 'none, since wake.scheduled is false';
+  if (home.deposition) return 'none, since another keeper has taken over';
+  if (schedule.paused) return `paused since ${home.when(schedule.paused.at)}; \`selfsame resume\` lets it wake`;
+  if (!next && lead) return `none: ${lead.next?.cause ?? 'it has no task and no message'}`;
+  if (!next)
+    return 'none, since there is no reason to wake. Give it one with `selfsame directive add TEXT` or `selfsame send TEXT`';
+  const when = next.at <= home.now() ? 'due now' : home.when(next.at);
+  return `${when}: ${next.cause}${next.delay ? `. ${next.delay.replace(/\.$/, '')}` : ''}`;
+}

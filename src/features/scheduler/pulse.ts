@@ -1,0 +1,64 @@
+import { utimesSync } from 'node:fs';
+import { lookAt, readJson, writeWhole } from '../../base/files/files.ts';
+import { isLocked } from '../../base/files/locks.ts';
+import { isAlive, type ProcessIdentity } from '../../base/system/processes.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { LANDING_TIME, type OpenWake } from '../../kernel/records/open-wakes.ts';
+import { isNight } from '../../kernel/records/slots.ts';
+
+/** What the daemon's loop writes each time round. A process that is merely alive writes nothing. */
+export interface Pulse {
+  process: ProcessIdentity | undefined;
+  /** It was told to stop, and did. */
+  stopped?: true;
+  /** What went wrong the last time round. */
+  error?: string | undefined;
+  /** What other homes keep it waiting for. */
+  heldUp?: string | undefined;
+}
+
+export function writePulse(home: Home, pulse: Pulse): void {
+  const path = home.state('daemon.json');
+  try {
+    writeWhole(path, JSON.stringify(pulse));
+  } catch {
+    // A time stamp needs no room, so a full disk does not make the daemon look frozen.
+    utimesSync(path, new Date(), new Date());
+  }
+}
+
+export interface DaemonState {
+  state: 'running' | 'stalled' | 'died' | 'stopped';
+  pulse: Pulse | undefined;
+  /** Milliseconds since the last pulse. */
+  silence: number;
+}
+
+export function daemonState(home: Home): DaemonState {
+  const path = home.findInState('daemon.json');
+  const pulse = path ? readJson<Pulse>(path) : undefined;
+  const silence = Date.now() - ((path && lookAt(path)?.mtimeMs) || 0);
+  if (!pulse || pulse.stopped) return { state: 'stopped', pulse, silence };
+  if (!isLocked(home.lockPath('daemon'))) return { state: 'died', pulse, silence };
+  return { state: silence > home.settings['alerts.stall'] ? 'stalled' : 'running', pulse, silence };
+}
+
+/** What a night's runner writes as it goes. */
+export interface NightPulse {
+  process: ProcessIdentity | undefined;
+  night: string;
+  stage: string;
+  /** How many times this stage has been begun. */
+  tries: number;
+}
+
+export const NIGHT_PULSE = 'night.json';
+
+export function nightPulse(home: Home): (NightPulse & { state: OpenWake['state'] }) | undefined {
+  const path = home.findInState(NIGHT_PULSE);
+  const pulse = path && readJson<NightPulse>(path);
+  if (!pulse) return undefined;
+  if (!pulse.process || !isAlive(pulse.process) || !isNight(home)) return { ...pulse, state: 'orphaned' };
+  const silence = Date.now() - (lookAt(path)?.mtimeMs ?? 0);
+  return { ...pulse, state: silence > home.settings['alerts.stall'] + LANDING_TIME ? 'stalled' : 'running' };
+}

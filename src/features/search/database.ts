@@ -1,0 +1,144 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { removeAll } from '../../base/files/files.ts';
+import { formatDuration, SECOND } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+
+/** In the file's name, so that versions of selfsame which read or cut text differently never share an index. */
+const FILE = 'index-1.db';
+/** Less than a commit's, since a wake waits here while it holds the mutex. */
+const PATIENCE = 50 * SECOND;
+const SQLITE = { busy: 5, corrupt: 11, notADatabase: 26 };
+
+/** A passage's id is its file's id times this, plus its place in the file, so its neighbours have the next ids. */
+export const PASSAGES_PER_FILE = 2 ** 22;
+
+const SCHEMA = `
+  CREATE TABLE facts (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
+  CREATE TABLE files (
+    id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, tier TEXT NOT NULL, area TEXT, bytes INTEGER NOT NULL,
+    passages INTEGER NOT NULL, words INTEGER NOT NULL, description TEXT, successor TEXT, problem TEXT);
+  CREATE INDEX problems ON files (path) WHERE problem IS NOT NULL;
+  CREATE TABLE names (file INTEGER, key TEXT, PRIMARY KEY (file, key)) WITHOUT ROWID;
+  CREATE INDEX names_by_key ON names (key);
+  CREATE TABLE links (file INTEGER, target TEXT, key TEXT NOT NULL, PRIMARY KEY (file, target)) WITHOUT ROWID;
+  CREATE INDEX links_by_key ON links (key);
+  CREATE TABLE passages (
+    id INTEGER PRIMARY KEY, line INTEGER NOT NULL, date TEXT, context TEXT NOT NULL, text TEXT NOT NULL,
+    terms TEXT NOT NULL);
+  CREATE TABLE vectors (id INTEGER PRIMARY KEY, vector BLOB NOT NULL);
+  CREATE VIRTUAL TABLE words USING fts5 (terms, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '+#'");
+  CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, row);
+  INSERT INTO words (words, rank) VALUES ('hashsize', 16000000);
+  PRAGMA user_version = 1;`;
+
+/** Marks an error as one that a new index would mend. */
+export const DAMAGED = { errcode: SQLITE.corrupt };
+
+function codeOf(error: unknown): number {
+  return ((error as { errcode?: number }).errcode ?? 0) & 0xff;
+}
+
+/** Node 22 warns that SQLite is experimental, on every search. */
+function loadSqlite(): typeof import('node:sqlite') {
+  const { emitWarning } = process;
+  process.emitWarning = () => {};
+  try {
+    return process.getBuiltinModule('node:sqlite');
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}
+
+export class Database {
+  readonly #connection: DatabaseSync;
+  readonly #statements = new Map<string, StatementSync>();
+  #lastFile: number | undefined;
+
+  constructor(connection: DatabaseSync) {
+    this.#connection = connection;
+  }
+
+  #prepared(sql: string): StatementSync {
+    const statement = this.#statements.get(sql) ?? this.#connection.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+
+  all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
+    return this.#prepared(sql).all(...values) as Row[];
+  }
+
+  each<Row>(sql: string, ...values: SQLInputValue[]): Iterable<Row> {
+    return this.#prepared(sql).iterate(...values) as Iterable<Row>;
+  }
+
+  one<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
+    return this.#prepared(sql).get(...values) as Row | undefined;
+  }
+
+  run(sql: string, ...values: SQLInputValue[]): void {
+    this.#prepared(sql).run(...values);
+  }
+
+  /** An id that no file has. */
+  nextFile(): number {
+    this.#lastFile ??= this.one<{ id: number | null }>('SELECT max(id) AS id FROM files')?.id ?? 0;
+    return ++this.#lastFile;
+  }
+
+  fact<Value>(name: string): Value | undefined {
+    return this.one<{ value: Value }>('SELECT value FROM facts WHERE name = ?', name)?.value;
+  }
+
+  setFact(name: string, value: SQLInputValue): void {
+    this.run('INSERT OR REPLACE INTO facts VALUES (?, ?)', name, value);
+  }
+}
+
+/** Waits without blocking, since the holder may be this very process. */
+async function begin(connection: DatabaseSync): Promise<void> {
+  for (const deadline = performance.now() + PATIENCE; ; await sleep(10)) {
+    try {
+      return connection.exec(
+        'BEGIN IMMEDIATE; PRAGMA busy_timeout = 5000; PRAGMA cache_size = -32000; PRAGMA mmap_size = 64000000',
+      );
+    } catch (error) {
+      if (codeOf(error) !== SQLITE.busy) throw error;
+      if (performance.now() < deadline) continue;
+      throw new Refusal(
+        `Another process has been indexing for ${formatDuration(PATIENCE)}.`,
+        'Try again when it has finished.',
+        'busy',
+      );
+    }
+  }
+}
+
+async function session<T>(folder: string, work: (database: Database) => Promise<T> | T): Promise<T> {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const connection = new (loadSqlite().DatabaseSync)(join(folder, FILE));
+  try {
+    await begin(connection);
+    const database = new Database(connection);
+    if (!database.one<{ user_version: number }>('PRAGMA user_version')?.user_version) connection.exec(SCHEMA);
+    const result = await work(database);
+    connection.exec('COMMIT');
+    return result;
+  } finally {
+    connection.close();
+  }
+}
+
+/** Runs `work` as one transaction, with the index to itself. A damaged index is thrown away, and `work` starts again. */
+export async function useDatabase<T>(folder: string, work: (database: Database) => Promise<T> | T): Promise<T> {
+  try {
+    return await session(folder, work);
+  } catch (error) {
+    if (codeOf(error) !== SQLITE.corrupt && codeOf(error) !== SQLITE.notADatabase) throw error;
+    removeAll(folder);
+    return session(folder, work);
+  }
+}

@@ -1,0 +1,65 @@
+import { once } from 'node:events';
+import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import { unlessAbsent } from '../../base/files/files.ts';
+import { packageRoot } from '../../base/system/runtime.ts';
+import { decodeText } from '../../base/text/text.ts';
+import { localDate } from '../../base/time/time.ts';
+import { type Reading, readForIndex } from './reading.ts';
+
+/** From this many files on, a second thread earns back the time that it takes to start. */
+const MANY = 1000;
+const BATCH = 100;
+
+export interface Batch {
+  root: string;
+  zone: string;
+  paths: string[];
+}
+
+/** Undefined for what is not text. */
+export function asText(bytes: Buffer): string | undefined {
+  const text = decodeText(bytes);
+  return text.includes('\0') ? undefined : text;
+}
+
+/** A link is not followed: what it points to is either indexed under its own name or not part of the home. */
+export function readFile({ root, zone }: Batch, path: string): Reading | undefined {
+  if (path.endsWith('.gitignore')) return undefined;
+  return unlessAbsent(() => {
+    const file = openSync(`${root}/${path}`, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    try {
+      const text = asText(readFileSync(file));
+      return text === undefined ? text : readForIndex(path, text, () => localDate(fstatSync(file).mtimeMs, zone));
+    } finally {
+      closeSync(file);
+    }
+  });
+}
+
+/** Reading and stemming take as long as SQLite does, so for many files another thread does that a batch ahead. */
+export async function readFiles(all: Batch, take: (path: string, reading: Reading | undefined) => void): Promise<void> {
+  if (all.paths.length < MANY) {
+    for (const path of all.paths) take(path, readFile(all, path));
+    return;
+  }
+  const worker = new Worker(join(packageRoot, 'dist', 'reading-worker.mjs'), { execArgv: [] });
+  const ask = (from: number) => {
+    const paths = all.paths.slice(from, from + BATCH);
+    worker.postMessage({ ...all, paths } satisfies Batch);
+    return paths;
+  };
+  try {
+    for (let from = 0, paths = ask(0); paths.length > 0; ) {
+      const [answer] = (await once(worker, 'message')) as [string];
+      const asked = paths;
+      from += BATCH;
+      paths = ask(from);
+      for (const [index, reading] of (JSON.parse(answer) as (Reading | null)[]).entries())
+        take(asked[index] as string, reading ?? undefined);
+    }
+  } finally {
+    await worker.terminate();
+  }
+}

@@ -1,0 +1,98 @@
+import { join } from 'node:path';
+import { SECOND } from '../../base/text/quantity.ts';
+import { errorCode, Refusal } from '../../base/text/refusal.ts';
+import { oneLine } from '../../base/text/text.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { DAMAGED, type Database, useDatabase } from './database.ts';
+import { readFiles } from './file-reading.ts';
+import { indexFile, recount } from './indexing.ts';
+import { readForIndex } from './reading.ts';
+import { type Changes, Snapshot } from './snapshot.ts';
+
+/** Files that are not in the home yet, or not as they are there, such as a running wake's. Undefined is a deletion. */
+export type Overlay = Map<string, string | undefined>;
+
+export interface Looked<T> {
+  found: T;
+  /** The files that were skipped or only partly understood. */
+  warnings: string[];
+}
+
+/** It belongs to one working copy, with or without the keeper's key, and the sandbox hides it. */
+export function indexFolder(home: Home): string {
+  return join(home.repository.local, 'search');
+}
+
+async function catchUp(home: Home, database: Database, snapshot: Snapshot, changes: Changes): Promise<void> {
+  const next = await snapshot.advance(changes);
+  const second = Math.floor(Date.now() / SECOND);
+  database.setFact('snapshot', next);
+  for (const path of changes.dropped) indexFile(database, path, undefined);
+  const batch = { root: home.root, zone: home.settings.timezone, paths: changes.read };
+  await readFiles(batch, (path, reading) => indexFile(database, path, reading));
+  const settled = Math.floor(Date.now() / SECOND) > second && snapshot.settle(next);
+  try {
+    recount(database);
+  } finally {
+    await settled;
+  }
+}
+
+function lookThrough<T>(home: Home, database: Database, overlay: Overlay, look: (database: Database) => T): Looked<T> {
+  database.run('SAVEPOINT overlay');
+  try {
+    for (const [path, text] of overlay)
+      indexFile(database, path, text === undefined ? text : readForIndex(path, text, () => home.today()));
+    const broken = database.all<{ path: string; problem: string }>(
+      'SELECT path, problem FROM files WHERE problem IS NOT NULL',
+    );
+    const warnings = broken.map(
+      ({ path, problem }) => `${oneLine(path, 200)}: its front matter is read as plain text (${oneLine(problem)}).`,
+    );
+    return { found: look(database), warnings };
+  } finally {
+    if (overlay.size > 0) database.run('ROLLBACK TO overlay');
+  }
+}
+
+/** What fails on an index that may be stale is tried again on one that is not. */
+function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * Runs `look` on an index of the home as it is this moment. It must change nothing, since it may run twice: first
+ * while git is still comparing the files, and again only if one has changed. A caller who expects that one has
+ * spares it the first run with `isLikelyStale`.
+ */
+export async function lookUp<T>(
+  home: Home,
+  look: (database: Database) => T,
+  overlay: Overlay = new Map(),
+  { isLikelyStale = false } = {},
+): Promise<Looked<T>> {
+  const folder = indexFolder(home);
+  try {
+    return await useDatabase(folder, async (database) => {
+      const snapshot = new Snapshot(home, folder, database.fact('snapshot'));
+      if (!snapshot.exists && database.fact('snapshot'))
+        throw Object.assign(new Error('The index has lost its snapshot.'), DAMAGED);
+      const scan = snapshot.changes();
+      scan.catch(() => {});
+      const early = !isLikelyStale && snapshot.exists && attempt(() => lookThrough(home, database, overlay, look));
+      const changes = await scan;
+      const isStale = changes.read.length + changes.dropped.length > 0;
+      if (isStale) await catchUp(home, database, snapshot, changes);
+      const { found, warnings } = (!isStale && early) || lookThrough(home, database, overlay, look);
+      return { found, warnings: [...changes.skipped, ...warnings] };
+    });
+  } catch (error) {
+    const isReadOnly =
+      ['EACCES', 'EROFS'].includes(errorCode(error) ?? '') || /readonly|unable to open/.test(`${error}`);
+    throw isReadOnly ? new Refusal(`Search keeps its index in ${folder}, which it cannot write.`) : error;
+  }
+}

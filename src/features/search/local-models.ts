@@ -1,0 +1,76 @@
+import { type ChildProcess, fork } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { packageRoot, type Runtime } from '../../base/system/runtime.ts';
+import { MINUTE } from '../../base/text/quantity.ts';
+import { userHome } from '../../kernel/home/state-folder.ts';
+import type { Report, Task } from './model-worker.ts';
+
+export const LIBRARY = '@huggingface/transformers';
+export const DEFAULT_EMBEDDER = 'Xenova/all-MiniLM-L6-v2';
+
+/** Shared by all of a user's homes. */
+export function modelsFolder(runtime: Runtime): string {
+  return join(runtime.env.XDG_DATA_HOME || join(userHome(runtime), '.local/share'), 'selfsame', 'models');
+}
+
+/** Where `models install` put it, or beside selfsame, if it was installed there. */
+export function findLibrary(runtime: Runtime): string | undefined {
+  const root = [modelsFolder(runtime), packageRoot, join(packageRoot, '../..')].find((folder) =>
+    existsSync(join(folder, 'node_modules', LIBRARY, 'package.json')),
+  );
+  return root && createRequire(join(root, 'any.js')).resolve(LIBRARY);
+}
+
+let worker: { child: ChildProcess; folder: string; idle?: NodeJS.Timeout } | undefined;
+let queue: Promise<unknown> = Promise.resolve();
+
+function hire(runtime: Runtime): ChildProcess {
+  const folder = modelsFolder(runtime);
+  clearTimeout(worker?.idle);
+  if (worker?.child.connected && worker.folder === folder) return worker.child;
+  worker?.child.kill();
+  const child = fork(
+    join(packageRoot, 'dist', 'model-worker.mjs'),
+    [findLibrary(runtime) ?? '', join(folder, 'weights')],
+    {
+      env: { ...runtime.env, NODE_USE_ENV_PROXY: '1' },
+      execArgv: ['--require', join(packageRoot, 'bin', 'fetch-through-proxy.cjs')],
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    },
+  );
+  child.on('error', () => {}).unref();
+  worker = { child, folder };
+  return child;
+}
+
+function send<Result>(
+  runtime: Runtime,
+  task: Task,
+  onDownload?: (report: Extract<Report, { file: string }>) => void,
+): Promise<Result> {
+  const child = hire(runtime);
+  // It keeps this process alive only while it has work.
+  child.ref();
+  child.channel?.ref();
+  return new Promise<Result>((resolve, reject) => {
+    child.on('exit', () => reject(new Error('the process that runs the model died')));
+    child.on('message', (report: Report) => {
+      if ('file' in report) onDownload?.(report);
+      else if ('error' in report) reject(new Error(report.error));
+      else resolve(report.result as Result);
+    });
+    child.send(task);
+  }).finally(() => {
+    child.removeAllListeners('message').removeAllListeners('exit').unref();
+    child.channel?.unref();
+    if (worker) worker.idle = setTimeout(() => child.kill(), MINUTE).unref();
+  });
+}
+
+export const askModel: typeof send = (runtime, task, onDownload) => {
+  const answer = queue.then(() => send<never>(runtime, task, onDownload));
+  queue = answer.catch(() => {});
+  return answer;
+};

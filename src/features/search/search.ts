@@ -1,0 +1,45 @@
+import { KB, overLimit } from '../../base/text/quantity.ts';
+import { explain, Refusal } from '../../base/text/refusal.ts';
+import { byteLength } from '../../base/text/text.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import type { Database } from './database.ts';
+import type { Filters } from './filters.ts';
+import { type Looked, lookUp, type Overlay } from './fresh-index.ts';
+import { finish } from './hits.ts';
+import type { Hit } from './interface.ts';
+import { readQuery } from './query.ts';
+import { rankLexically } from './ranking.ts';
+import { searchSemantically } from './semantic.ts';
+
+export const MOST_HITS = 200;
+const QUERY_BYTES = 16 * KB;
+
+export interface Search {
+  text: string;
+  filters: Filters;
+  limit: number;
+  overlay?: Overlay;
+  /** With someone to watch, a search waits until all is embedded. Without, it answers with what there is. */
+  showProgress?(line: string): void;
+}
+
+export function searchLexically(home: Home, database: Database, asked: Search): Hit[] {
+  const query = readQuery(asked.text, () => home.today());
+  return finish(database, query, rankLexically(database, query, asked), asked.filters, asked.limit);
+}
+
+export async function search(home: Home, asked: Search): Promise<Looked<Hit[]>> {
+  const { text, limit, overlay } = asked;
+  if (limit > MOST_HITS) throw new Refusal(`A search gives at most ${MOST_HITS} hits.`, undefined, 'usage');
+  if (byteLength(text) > QUERY_BYTES) throw new Refusal(`${overLimit('The query', byteLength(text), QUERY_BYTES)}.`);
+  const notes: string[] = [];
+  if (home.settings['search.semantic'] !== 'off' && text.trim()) {
+    try {
+      return await searchSemantically(home, asked);
+    } catch (error) {
+      notes.push(`This search was lexical only: ${explain(error)}.`);
+    }
+  }
+  const { found, warnings } = await lookUp(home, (database) => searchLexically(home, database, asked), overlay);
+  return { found, warnings: [...notes, ...warnings] };
+}

@@ -1,0 +1,94 @@
+// What `status` says, and other commands say too.
+import { basename } from 'node:path';
+import { formatCount, formatUsd } from '../../base/text/quantity.ts';
+import { nameSome, oneLine } from '../../base/text/text.ts';
+import { modelCommand } from '../../engines/choice.ts';
+import { successorOf } from '../../engines/models.ts';
+import { engineOf } from '../../engines/registry.ts';
+import type { Engine } from '../../kernel/api/engine.ts';
+import type { Feature } from '../../kernel/api/feature.ts';
+import { recentWakes } from '../../kernel/budget/ledger.ts';
+import { describeTotal, type Tally } from '../../kernel/budget/spending.ts';
+import { readUncommitted } from '../../kernel/home/hand-edits.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { hasInterruptedCommit } from '../../kernel/home/transaction.ts';
+import type { SandboxStatus } from '../../kernel/sandbox/sandbox.ts';
+import { readAlerts } from '../alerts/alerts.ts';
+import type { Situation } from '../scheduler/plan.ts';
+import type { DaemonState } from '../scheduler/pulse.ts';
+
+const TROUBLED_WAKES = 3;
+
+export function describeEngine(home: Home, engine: Engine = engineOf(home)): string {
+  const { name, kind, model, command } = engine;
+  const facts = [name !== kind && kind, kind === 'acp' && basename(command[0] ?? ''), model].filter(Boolean).join(', ');
+  return `${name}${facts ? ` (${facts})` : ''}; billing: ${engine.billing()}`;
+}
+
+export function describePassedOver({ passedOver, model }: Engine): string | undefined {
+  return (
+    passedOver &&
+    `engine.model is ${passedOver}, which is taken for another engine's, so this one uses ${model ?? 'its own default'}.`
+  );
+}
+
+export function describeSuccessor(engine: Engine): string | undefined {
+  const successor = successorOf(engine);
+  return (
+    successor && `${engine.model} is succeeded by ${successor}. Move before it is retired: ${modelCommand(engine)}`
+  );
+}
+
+export function describeSandbox({ active, mode, detail, gap }: SandboxStatus): string {
+  if (active) return `on (${detail})${gap ? `, but ${gap}` : ''}`;
+  return mode === 'off'
+    ? `OFF, so a wake can do whatever you can: ${detail}`
+    : `MISSING, so no program is started: ${detail}`;
+}
+
+export function describeDaemon({ state, pulse }: DaemonState): string {
+  if (state === 'running') return `running (process ${pulse?.process?.pid})${pulse?.heldUp ? `. ${pulse.heldUp}` : ''}`;
+  return state === 'stopped'
+    ? 'not running; start it with `selfsame run` or `selfsame service install`'
+    : state.toUpperCase();
+}
+
+export function spendLines({ settings, spending: { day, month } }: Situation): string[][] {
+  const outside = (total: Tally) => (total.outside > 0 ? `, ${formatUsd(total.outside)} of it outside the engine` : '');
+  const today = [
+    `${day.charged.wakes} of ${settings['budget.day.wakes']} wakes`,
+    ...(day.replies > 0 ? [`${day.replies} of ${settings['chat.replies']} replies`] : []),
+    `${Math.round(day.charged.minutes)} of ${settings['budget.day.minutes']} minutes`,
+    `${describeTotal(day, 'usd')} of ${formatUsd(settings['budget.day.usd'])}${outside(day)}`,
+    `${describeTotal(day, 'tokens')} of ${formatCount(settings['budget.day.tokens'])} tokens`,
+  ];
+  return [
+    ['Today', today.join('; ')],
+    ['Month', `${describeTotal(month, 'usd')} of ${formatUsd(settings['budget.month.usd'])}${outside(month)}`],
+  ];
+}
+
+/** An engine exits 0 after these, and the next wake may not try the same tool, so they stay in view for a few. */
+function recentTroubles(home: Home): string[] {
+  const all = recentWakes(home, TROUBLED_WAKES).flatMap(({ start, end }) =>
+    (end?.troubles ?? []).map((text) => ({ id: start.id, text })),
+  );
+  return all
+    .filter(({ text }, index) => all.findIndex((other) => other.text === text) === index)
+    .map(({ id, text }) => `In wake ${id}: ${text}`);
+}
+
+/** Things that are wrong but stop nothing. */
+export function blemishes(home: Home, features: Feature[], { spending }: Situation): string[] {
+  const undelivered = readAlerts(home).queue.at(0);
+  return [
+    ...recentTroubles(home),
+    ...features.flatMap((feature) => feature.faults?.(home) ?? []),
+    ...Object.entries(readUncommitted(home)).map(
+      ([path, why]) => `Your edit of ${oneLine(path)} was not committed: ${why}.`,
+    ),
+    ...(spending.unreadable.length > 0 ? [`Unreadable, and not counted: ${nameSome(spending.unreadable, 3)}.`] : []),
+    ...(hasInterruptedCommit(home) ? ['A commit was cut short, and has not been finished.'] : []),
+    ...(undelivered?.error ? [`An alert has not been delivered: ${undelivered.error}.`] : []),
+  ];
+}

@@ -1,0 +1,91 @@
+import { lookAt } from '../../base/files/files.ts';
+import { plural } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { columns } from '../../base/text/text.ts';
+import { addDays } from '../../base/time/time.ts';
+import { operation } from '../../kernel/api/operation.ts';
+import { DAYS_KEPT, type DaySum, daySums } from '../../kernel/budget/day-sums.ts';
+import { dayPath, ledgerDates, readDay } from '../../kernel/budget/ledger.ts';
+import { describeTotal, knownTotal, type Tally, tally } from '../../kernel/budget/spending.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { readSituation } from '../scheduler/plan.ts';
+import { spendLines } from './describing.ts';
+
+const MOST_DAYS = DAYS_KEPT;
+
+function sumUp(date: string, { total: ofWakes, spends, wakes, unfinished, landed, kinds }: DaySum) {
+  const total = tally([], spends, [ofWakes]);
+  return {
+    date,
+    usd: knownTotal(total, 'usd'),
+    tokens: knownTotal(total, 'tokens'),
+    wakesOfUnknownCost: total.unknown.usd,
+    outside: total.outside,
+    charged: total.charged,
+    wakes,
+    unfinished,
+    landed,
+    kinds,
+  };
+}
+
+export type DaySpent = ReturnType<typeof sumUp>;
+
+/** For a process that is asked again and again, in a copy where no wake keeps the sums. It holds one home's days, and no more than can be asked for. */
+const known = new Map<string, { stamp: string; day: DaySpent }>();
+
+function dayOf(home: Home, date: string, sumOf: (date: string) => DaySum): DaySpent {
+  const file = lookAt(home.path(dayPath(date)));
+  const stamp = [home.root, file?.size, file?.mtimeMs].join();
+  const found = known.get(date);
+  if (found?.stamp === stamp) return found.day;
+  if (known.size > 2 * MOST_DAYS) known.clear();
+  const day = sumUp(date, sumOf(date));
+  known.set(date, { stamp, day });
+  return day;
+}
+
+function breakdown(home: Home, dates: string[]): string[] {
+  const days = dates
+    .map((date) => ({ date, ...readDay(home, date) }))
+    .filter(({ wakes, spends }) => wakes.length + spends.length > 0)
+    .reverse();
+  if (days.length === 0) return [];
+  const row = (name: string, total: Tally) => [
+    name,
+    `${describeTotal(total, 'usd')}, ${plural(total.charged.wakes + total.replies, 'wake')}`,
+  ];
+  const kinds = Map.groupBy(
+    days.flatMap(({ wakes }) => wakes),
+    ({ start }) => start.kind,
+  );
+  return [
+    `By day\n${columns(days.map(({ date, wakes, spends }) => row(date, tally(wakes, spends))))}`,
+    ...(kinds.size > 0
+      ? [`By kind of wake\n${columns([...kinds].map(([kind, some]) => row(kind, tally(some, []))))}`]
+      : []),
+  ];
+}
+
+export const spending = operation({
+  name: 'spending',
+  summary: 'Show what it has cost: today and this month against the caps, then by day and by kind of wake.',
+  parameters: {
+    days: { help: `How many days; 7 if left out, and at most ${MOST_DAYS}.`, type: 'count', optional: true },
+  },
+  owner({ home, features }, { days = 7 }) {
+    if (days > MOST_DAYS) throw new Refusal(`\`days\` may be at most ${MOST_DAYS}.`, undefined, 'usage');
+    const [today, first] = [home.today(), ledgerDates(home)[0]];
+    const dates = Array.from({ length: days }, (_, index) => addDays(today, index + 1 - days)).filter(
+      (date) => first && date >= first,
+    );
+    const sumOf = daySums(home);
+    return {
+      data: dates.map((date) => dayOf(home, date, sumOf)),
+      // Only on request: the dashboard asks for a year of days and reads none of this.
+      get text() {
+        return [columns(spendLines(readSituation(home, features))), ...breakdown(home, dates)].join('\n\n');
+      },
+    };
+  },
+});

@@ -1,0 +1,183 @@
+import { formatDuration } from '../../base/text/quantity.ts';
+import { columns, oneLine } from '../../base/text/text.ts';
+import { iso } from '../../base/time/time.ts';
+import { allEngines, engineOf, enginesFor } from '../../engines/registry.ts';
+import { operation } from '../../kernel/api/operation.ts';
+import { lastEnded, UNKNOWN_USAGE } from '../../kernel/budget/ledger.ts';
+import { describeReading, type KnownPlan, plansOf } from '../../kernel/budget/plan-readings.ts';
+import { nameOfWindow, percent } from '../../kernel/budget/plan-windows.ts';
+import { describeUsage, knownTotal, type Tally } from '../../kernel/budget/spending.ts';
+import { listHeld } from '../../kernel/gate/held.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { type OpenWake, openWakes } from '../../kernel/records/open-wakes.ts';
+import { describeOutage, outagesInForce, outagesOf, standingBlock } from '../../kernel/records/outages.ts';
+import { probeSandbox } from '../../kernel/sandbox/sandbox.ts';
+import { conditions } from '../alerts/health.ts';
+import { comingUp, describeEntry, entryData } from '../scheduler/coming-up.ts';
+import { describePlan, nextWakeAt, plan, readSituation, type Situation } from '../scheduler/plan.ts';
+import { daemonState } from '../scheduler/pulse.ts';
+import { installedService } from '../scheduler/service.ts';
+import { blemishes, describeDaemon, describeEngine, describeSandbox, spendLines } from './describing.ts';
+
+const METERING = {
+  live: 'every cap binds as it runs',
+  final: 'dollars are known only afterwards',
+  none: 'only the caps on wakes and minutes bind',
+};
+
+/** The first choice for work, then its fallbacks, then those of other kinds of wake, each with what keeps it from running. */
+function engineLines(home: Home, { schedule, now }: Situation): string[][] {
+  const [all, forWork] = [allEngines(home), enginesFor(home).map(({ id }) => id)];
+  const outages = outagesInForce(
+    schedule,
+    all.map(({ id }) => id),
+    now,
+  );
+  return all.map((engine, index) => {
+    const outage = outages.find((each) => each.engine === engine.id);
+    const state = outage
+      ? `${describeOutage(outage)} until ${home.when(outage.until)}`
+      : engine.obstacle() && 'cannot start';
+    const label = index === 0 ? 'Engine' : forWork.includes(engine.id) ? 'Fallback' : 'Also';
+    return [label, describeEngine(home, engine) + (state && all.length > 1 ? `; ${state}` : '')];
+  });
+}
+
+function describeCopy(home: Home): string {
+  if (home.role === 'keeper') return 'keeper';
+  if (home.isJoined) return 'a bud';
+  if (home.deposition) return 'read-only: it was replaced';
+  if (home.enlistment)
+    return `a fleet runs it as ${home.enlistment.name}; \`selfsame sync\` brings this copy up to date`;
+  return 'read-only: no key here; see `selfsame keeper claim`';
+}
+
+function describeOpenWake(home: Home, { wake, progress, state }: OpenWake): string {
+  if (state === 'orphaned') {
+    const fate =
+      home.role === 'keeper' || home.isJoined
+        ? 'was cut short; the next start lands it'
+        : 'had not landed when this copy was made';
+    return `${wake.id} ${fate}`;
+  }
+  return `${wake.id}${wake.kind === 'work' ? '' : ` (${wake.kind})`}, ${state} for ${formatDuration(progress?.elapsedMs ?? 0)}, ${describeUsage(progress?.usage ?? UNKNOWN_USAGE)}`;
+}
+
+function spendData(total: Tally) {
+  const { charged, unknown, outside } = total;
+  const [usd, tokens] = [knownTotal(total, 'usd'), knownTotal(total, 'tokens')];
+  return {
+    usd,
+    tokens,
+    wakes: charged.wakes,
+    minutes: charged.minutes,
+    wakesOfUnknownCost: unknown.usd,
+    outside,
+    charged,
+  };
+}
+
+function describeSubscription(home: Home, { engine, reading }: KnownPlan, isOneOfMany: boolean): string {
+  const { 'budget.keep.plan': kept, 'budget.overage': mayPay } = home.settings;
+  const terms = `${percent(kept)} is kept for you; paid extra usage is ${mayPay ? 'allowed' : 'off'}`;
+  return `${isOneOfMany ? `${engine.name}: ` : ''}${reading ? describeReading(home, reading) : 'no current reading'}; ${terms}`;
+}
+
+function planData({ engine, reading }: KnownPlan) {
+  if (!reading) return [];
+  const windows = reading.windows.map((each) => ({
+    name: nameOfWindow(each),
+    used: each.used,
+    resetsAt: iso(each.resetsAt),
+  }));
+  return { engine: engine.name, readAt: iso(reading.at), windows };
+}
+
+function bullets(title: string, items: string[], rest = ''): string[] {
+  const shown = items.length > 8 ? [...items.slice(0, 7), `and ${items.length - 7} more${rest}`] : items;
+  return items.length > 0
+    ? [`${title}\n${shown.map((item) => `  - ${item.replaceAll('\n', '\n    ')}`).join('\n')}`]
+    : [];
+}
+
+export const status = operation({
+  name: 'status',
+  summary: 'One screen: whether it is alive, the next wake, the spend, and what waits for the owner.',
+  parameters: {},
+  async read({ home, features }) {
+    const probe = probeSandbox(home);
+    const situation = readSituation(home, features);
+    const { schedule, spending } = situation;
+    const next = plan(situation);
+    const [daemon, [open, ...beside], role, engine] = [daemonState(home), openWakes(home), home.role, engineOf(home)];
+    const runsWakes = role === 'keeper' || home.isJoined;
+    const [last, plans] = [lastEnded(home), plansOf(allEngines(home))];
+    const parts = features.flatMap((feature) => feature.status?.(home) ?? []);
+    const current = await conditions(home, features, situation);
+    const failing = current.filter((condition) => condition.failing).map(({ text }) => text);
+    const isBlocked = next && !schedule.paused && current.some(({ key }) => key === 'blocked');
+    const unset = [...home.namedVariables()]
+      .filter(([name]) => runsWakes && !home.variable(name))
+      .map(([name, uses]) => `${name}, named in ${uses.join(', ')}, has no value here: selfsame secret set ${name}`);
+    const problems = [...failing, ...unset, ...blemishes(home, features, situation)];
+    const waiting = [
+      ...current.filter((condition) => !condition.failing).map(({ text }) => text),
+      ...parts.flatMap((part) => part.waiting),
+    ];
+    const coming = comingUp(
+      home,
+      features,
+      current.some(({ key }) => key === 'blocked'),
+    );
+    const sandbox = await probe;
+
+    const rows = [
+      ['Home', `${home.root} (${describeCopy(home)})`],
+      ['Now', `${home.when(situation.now).slice(0, 16)} (${home.settings.timezone})`],
+      ...(runsWakes && home.settings['wake.scheduled'] ? [['Daemon', describeDaemon(daemon)]] : []),
+      ...(open ? [['This wake', describeOpenWake(home, open)]] : []),
+      ...beside.map((each) => ['Beside it', describeOpenWake(home, each)]),
+      ...(last ? [['Last wake', `${last.id} ${last.outcome}: ${oneLine(last.summary, 70)}`]] : []),
+      ['Next wake', isBlocked ? 'none, until the problems below are mended' : describePlan(home, next, situation)],
+      ...parts.flatMap((part) => part.lines),
+      ...spendLines(situation),
+      ...plans.map((each) => ['Plan', describeSubscription(home, each, plans.length > 1)]),
+      ...engineLines(home, situation),
+      ['Metering', `${engine.metering}: ${METERING[engine.metering]}`],
+      ['Sandbox', describeSandbox(sandbox)],
+    ];
+    const data = {
+      role,
+      healthy: failing.length === 0,
+      daemon: daemon.state,
+      paused: Boolean(schedule.paused),
+      nextWakeAt: nextWakeAt(next),
+      nextWakeCause: next?.cause ?? null,
+      block: standingBlock(schedule, situation.engines),
+      outages: outagesOf(
+        schedule,
+        allEngines(home).map(({ id }) => id),
+      ),
+      openWake: open ? { id: open.wake.id, state: open.state } : null,
+      lastWake: last ? { id: last.id, outcome: last.outcome, at: last.at } : null,
+      spend: { day: spendData(spending.day), month: spendData(spending.month) },
+      plans: plans.flatMap(planData),
+      engine: { kind: engine.kind, metering: engine.metering, model: engine.model, billing: engine.billing() },
+      sandbox,
+      held: listHeld(home).length,
+      ...Object.assign({}, ...parts.map((part) => part.data)),
+      comingUp: coming.slice(0, 50).map(entryData),
+      waiting,
+      problems,
+    };
+    const shouldBeWorking = daemon.state !== 'stopped' || open?.state === 'stalled' || Boolean(installedService(home));
+    const times = coming.map((entry) => describeEntry(home, entry));
+    const text = [
+      columns(rows),
+      ...bullets('Coming up', times, ': selfsame agenda'),
+      ...bullets('Problems', problems),
+      ...bullets('Waiting for the owner', waiting),
+    ].join('\n\n');
+    return { data, text, failed: shouldBeWorking && failing.length > 0 };
+  },
+});

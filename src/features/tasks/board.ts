@@ -1,0 +1,164 @@
+// All tasks, in pages. A file for each would make every wake scan thousands, and one file for all would be rewritten whole.
+
+import { formatCount, KB } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { oneLine } from '../../base/text/text.ts';
+import { hasConflictMarkers } from '../../kernel/home/hand-edits.ts';
+import type { Files, Home } from '../../kernel/home/home.ts';
+import type { Transaction } from '../../kernel/home/transaction.ts';
+import { beadsId, idFor, parseTask, renderTask, skimTask, spellId, type Task } from './task.ts';
+
+const FOLDER = 'tasks';
+const COMPACTED = 'tasks/closed';
+const PAGE = { tasks: 200, characters: 256 * KB };
+const MOST_TASKS = 50_000;
+
+interface Page {
+  path: string;
+  /** What stands before the first task, and then each task's section. A task that has left is empty. */
+  sections: string[];
+  characters: number;
+  isChanged?: true;
+}
+
+/** Enough to tell which tasks are ready, and not to change any. */
+export type Skim = Pick<Board, 'tasks' | 'problems' | 'has'>;
+
+export const skim = (files: Files): Skim => new Board(files, skimTask);
+
+/** Far quicker than reading the tasks. */
+export const mayHaveDates = (files: Files) =>
+  files.list(FOLDER).some((name) => name.endsWith('.md') && /from:/i.test(files.text(`${FOLDER}/${name}`) ?? ''));
+
+export class Board {
+  readonly tasks = new Map<string, Task>();
+  readonly problems: string[] = [];
+  readonly #files: Files;
+  readonly #pages: Page[] = [];
+  readonly #places = new Map<string, [Page, number]>();
+  #compacted: Map<string, string> | undefined;
+
+  constructor(files: Files, parse = parseTask) {
+    this.#files = files;
+    for (const name of files.list(FOLDER).filter((each) => /^[^.#].*\.md$/.test(each) && !/^readme/i.test(each))) {
+      const [path, text] = [`${FOLDER}/${name}`, files.text(`${FOLDER}/${name}`) ?? ''];
+      if (hasConflictMarkers(text))
+        this.problems.push(`${oneLine(path)} is passed over: it has git conflict markers in it.`);
+      else this.#read({ path, sections: `\n${text}`.split(/\n##[ \t\u00a0]/), characters: text.length }, parse);
+    }
+  }
+
+  #read(page: Page, parse: typeof parseTask): void {
+    this.#pages.push(page);
+    for (let at = 1; at < page.sections.length; at++) {
+      const task = parse(page.sections[at] as string);
+      const isTwin = this.tasks.has(task.id);
+      const problem = isTwin ? 'another task has that id, so this one is passed over' : task.problem;
+      if (problem) this.problems.push(`${oneLine(page.path)}, ${task.id}: ${problem}.`);
+      if (isTwin) continue;
+      this.tasks.set(task.id, task);
+      if (parse === parseTask) this.#places.set(task.id, [page, at]);
+    }
+  }
+
+  /** Each old task's line, by its id. */
+  get compacted(): Map<string, string> {
+    this.#compacted ??= new Map(
+      this.#files.list(COMPACTED).flatMap((name) => {
+        const lines = (this.#files.text(`${COMPACTED}/${name}`) ?? '').matchAll(/^- (T-\w+) .*/gm);
+        return [...lines].map(([line, id = '']): [string, string] => [id, line.slice(2)]);
+      }),
+    );
+    return this.#compacted;
+  }
+
+  has(id: string): boolean {
+    return this.tasks.has(id) || this.compacted.has(id);
+  }
+
+  /** By its id, or by the one that it had in Beads. */
+  lookUp(name: string): Task | undefined {
+    return this.tasks.get(spellId(name)) ?? [...this.tasks.values()].find(({ fields }) => fields.beads === name);
+  }
+
+  find(name: string): Task {
+    const task = this.lookUp(name);
+    if (task) return task;
+    const line = this.compacted.get(spellId(name)) ?? this.compacted.get(beadsId(name));
+    if (line)
+      throw new Refusal(`${oneLine(name, 40)} was closed long ago, and is only a line now: ${line}`, 'Add it anew.');
+    throw new Refusal(`There is no task \`${oneLine(name, 40)}\`.`, '`task list` has them.');
+  }
+
+  /** No task here has had it. It grows with the board, so that another copy is unlikely to make the same. */
+  newId({ runtime }: Home, title: string): string {
+    for (let digits = this.tasks.size + this.compacted.size < 500 ? 6 : 8; ; digits++) {
+      const id = idFor(`${title} ${runtime.now()} ${runtime.random()} ${digits}`, digits);
+      if (!this.has(id)) return id;
+    }
+  }
+
+  #roomyPage(): Page {
+    const last = this.#pages.findLast(({ path }) => /\/page-\d+\.md$/.test(path));
+    if (last && last.sections.length <= PAGE.tasks && last.characters < PAGE.characters) return last;
+    for (let number = Number(/(\d+)\.md$/.exec(last?.path ?? '')?.[1] ?? 0) + 1; ; number++) {
+      const path = `${FOLDER}/page-${String(number).padStart(3, '0')}.md`;
+      if (this.#files.text(path) !== undefined) continue;
+      const page = { path, sections: ['\n# Tasks\n'], characters: 0 };
+      this.#pages.push(page);
+      return page;
+    }
+  }
+
+  /** Adds it, or writes down how it has changed. */
+  put(task: Task): Task {
+    if (!this.tasks.has(task.id) && this.tasks.size >= MOST_TASKS)
+      throw new Refusal(`There may be ${formatCount(MOST_TASKS)} tasks, besides those that were closed long ago.`);
+    const [page = this.#roomyPage(), at = page.sections.length] = this.#places.get(task.id) ?? [];
+    const text = renderTask(task).slice(0, -1);
+    page.characters += text.length - (page.sections[at]?.length ?? 0);
+    page.sections[at] = text;
+    page.isChanged = true;
+    this.#places.set(task.id, [page, at]);
+    this.tasks.set(task.id, task);
+    return task;
+  }
+
+  /** Turns the tasks that were closed before an instant into a line each. Returns how many. */
+  compact(tx: Transaction, before: number): number {
+    const old = [...this.tasks.values()].filter(
+      ({ status, fields }) => status === 'closed' && Date.parse(fields.closed ?? '') < before,
+    );
+    for (const [month, some] of Map.groupBy(old, ({ fields }) =>
+      new Date(fields.closed as string).toISOString().slice(0, 7),
+    )) {
+      const lines = some.map(({ id, title, fields }) => {
+        const facts = [fields.closed?.slice(0, 10), fields.beads, fields.serves].filter(Boolean).join(', ');
+        return `- ${id} (${facts}) ${title}${fields.outcome ? `: ${oneLine(fields.outcome, 200)}` : ''}\n`;
+      });
+      tx.append(`${COMPACTED}/${month}.md`, lines.join(''), `# Tasks closed in ${month}\n\n`);
+    }
+    const gone = new Set(old.map(({ id }) => id));
+    for (const id of gone) {
+      const [page, at] = this.#places.get(id) as [Page, number];
+      page.sections[at] = '';
+      page.isChanged = true;
+      this.tasks.delete(id);
+    }
+    // So that `ready` never has to read the old lines.
+    for (const task of this.tasks.values())
+      if (!task.problem && task.after.some((id) => gone.has(id)))
+        this.put({ ...task, after: task.after.filter((id) => !gone.has(id)) });
+    return old.length;
+  }
+
+  save(tx: Transaction): void {
+    for (const { path, sections } of this.#pages.filter(({ isChanged }) => isChanged)) {
+      tx.requireCommitted(path);
+      const [lead = '', ...rest] = sections;
+      const kept = rest.filter(Boolean).map((section) => `## ${section.trimEnd()}\n`);
+      if (kept.length === 0 && lead.trim() === '# Tasks') tx.remove(path);
+      else tx.write(path, [...(lead.trim() ? [`${lead.trim()}\n`] : []), ...kept].join('\n'));
+    }
+  }
+}

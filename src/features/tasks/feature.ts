@@ -1,0 +1,139 @@
+import { KB, plural } from '../../base/text/quantity.ts';
+import { oneLine } from '../../base/text/text.ts';
+import type { Appointment, Feature, Findings } from '../../kernel/api/feature.ts';
+import { fitting, type Section } from '../../kernel/api/section.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { type Transaction, transact } from '../../kernel/home/transaction.ts';
+import { routineOf } from '../mail/mail.ts';
+import { Board, mayHaveDates, skim } from './board.ts';
+import { Outlook, startOf } from './graph.ts';
+import { holderIn, MAIN_HOLDER, REOPENED, taskChanges } from './operations.ts';
+import { holderOf, type Task } from './task.ts';
+import { taskViews } from './views.ts';
+
+const SHOWN = { tasks: 10, bytes: 3 * KB };
+
+const section: Section = {
+  name: 'tasks',
+  order: 32,
+  required: false,
+  build({ home, kind, subject }) {
+    const [board, now, routine] = [new Board(home), home.now(), routineOf({ kind: kind.name, subject })];
+    const outlook = new Outlook(home, board, now);
+    const me = holderIn(routine);
+    const mine = [...board.tasks.values()].filter((task) => holderOf(task, now) === me && !outlook.obstacle(task));
+    // A routine has a job of its own, and hears only of what it has claimed.
+    const ready = routine ? [] : outlook.ready();
+    if (mine.length + ready.length === 0) return undefined;
+    const secrets = home.secrets();
+    const line = (task: Task) => {
+      const { id, priority, title, fields, description } = task;
+      const facts = [
+        `P${priority}`,
+        fields.serves && `for ${outlook.purposeOf(fields.serves)}`,
+        mine.includes(task) && `yours until ${home.when(fields.lease ?? 0)}`,
+        !mine.includes(task) &&
+          fields.holder &&
+          `the lease of ${oneLine(fields.holder, 50)} ran out, so it may be half done`,
+        description.trim() && 'has a description',
+      ];
+      return {
+        name: id,
+        text: secrets.redact(`- ${id} (${facts.filter(Boolean).join('; ')}): ${oneLine(title, 200)}`),
+      };
+    };
+    const { texts, names } = fitting(
+      [...mine.slice(0, SHOWN.tasks), ...ready.slice(0, SHOWN.tasks)].map(line),
+      SHOWN.bytes,
+    );
+    const rest = Math.max(0, mine.length - SHOWN.tasks) + Math.max(0, ready.length - SHOWN.tasks);
+    const preface =
+      '`task claim` one before you begin it, `task show` has its description, and `task close` ends it. They are plans, and not orders.';
+    return {
+      text: `# Tasks that are ready\n\n${preface}\n\n${texts.join('\n')}`,
+      leftOut: {
+        names: [...names, ...(rest > 0 ? [plural(rest, 'less pressing task')] : [])],
+        why: '`task ready` has them.',
+      },
+    };
+  },
+};
+
+function hasOpenWork(tx: Transaction): boolean {
+  const [board, now] = [skim(tx), tx.home.now()];
+  const outlook = new Outlook(tx, board, now);
+  return [...board.tasks.values()].some(
+    (task) => (holderOf(task, now) ?? MAIN_HOLDER) === MAIN_HOLDER && !outlook.obstacle(task),
+  );
+}
+
+/** One whose time has come is a reason to wake only if the main agent can begin it. */
+function appointments(home: Home): Appointment[] {
+  if (!mayHaveDates(home)) return [];
+  const [board, now] = [skim(home), home.now()];
+  const afterAllDates = new Outlook(home, board, Number.POSITIVE_INFINITY);
+  return [...board.tasks.values()].flatMap((task) => {
+    const { id, title, fields } = task;
+    if (!fields.from || task.status !== 'open' || task.problem) return [];
+    const at = startOf(fields.from, home);
+    const canBegin = !afterAllDates.obstacle(task) && (holderOf(task, now) ?? MAIN_HOLDER) === MAIN_HOLDER;
+    if (!canBegin && at <= now) return [];
+    const isOwners = (fields['from-by'] ?? /by (\S+)$/.exec(fields.added ?? '')?.[1] ?? 'owner') === 'owner';
+    const wakes = canBegin ? { key: `task ${id} ${at}`, isOwners } : undefined;
+    return { at, what: `task ${id}`, about: oneLine(title, 100), wakes };
+  });
+}
+
+/** A task cannot stay closed without the work that closed it. */
+function undo(tx: Transaction, wake: string): string[] {
+  const board = new Board(tx);
+  const closed = [...board.tasks.values()].filter(
+    ({ status, fields }) => status === 'closed' && fields.closer === wake,
+  );
+  for (const task of closed) board.put({ ...task, status: 'open', fields: { ...task.fields, ...REOPENED } });
+  board.save(tx);
+  return closed.map(({ id }) => `${id}, which it had closed, is open again.`);
+}
+
+function compactOld(home: Home): Promise<Findings> {
+  return transact(home, async (tx) => {
+    const board = new Board(tx);
+    // One that was closed by hand has no date, so its time starts now.
+    for (const task of board.tasks.values())
+      if (task.status === 'closed' && !task.fields.closed && !task.problem)
+        board.put({ ...task, fields: { ...task.fields, closed: home.today() } });
+    const count = board.compact(tx, home.now() - home.settings['tasks.keep']);
+    board.save(tx);
+    await tx.commit('Compact the old tasks', 'selfsame');
+    return {
+      evidence: count > 0 ? [`Compacted ${plural(count, 'old task')}.`] : [],
+      warnings: board.problems.slice(0, 5),
+    };
+  });
+}
+
+const status: Feature['status'] = (home) => {
+  const [board, now] = [skim(home), home.now()];
+  const live = [...board.tasks.values()].filter((task) => task.status !== 'closed');
+  const tasks = {
+    open: live.length,
+    ready: new Outlook(home, board, now).ready().length,
+    claimed: live.filter((task) => holderOf(task, now)).length,
+  };
+  return {
+    data: { tasks },
+    lines: live.length > 0 ? [['Tasks', `${tasks.open} open, ${tasks.ready} ready, ${tasks.claimed} claimed`]] : [],
+    waiting: board.problems.slice(0, 3),
+  };
+};
+
+/** Work that outlasts a wake, as a graph. */
+export const tasks: Feature = {
+  operations: [...taskViews, ...taskChanges],
+  sections: [section],
+  hasOpenWork,
+  appointments,
+  undo,
+  atNight: { gather: compactOld },
+  status,
+};

@@ -1,0 +1,125 @@
+// A task as a section of Markdown: a heading with its id, a list of fields, and its description.
+import { blobId } from '../../base/git/git.ts';
+
+const STATUSES = ['open', 'deferred', 'closed'] as const;
+export const USUAL_PRIORITY = 2;
+
+export interface Task {
+  id: string;
+  title: string;
+  status: (typeof STATUSES)[number];
+  priority: number;
+  /** The tasks that have to be closed first. */
+  after: string[];
+  /** Every field as it is written, those above and the owner's own among them. */
+  fields: Record<string, string>;
+  description: string;
+  /** What is wrong with it. It is then never ready. */
+  problem?: string;
+}
+
+const HEADING = /^[ \t\u00a0]*(?:(T-[0-9a-f]{4,40})\b:?)?[ \t]*(.*)/i;
+const FIELD =
+  /[ \t\n]*[-*][ \t\u00a0]+([A-Za-z][\w-]{0,29}):(?:[ \t\u00a0]+|$|(?<=\s(?:status|priority|after|from|lease|holder|serves|closed):))(.*)/my;
+const SYNONYMS: Record<string, Task['status']> = {
+  done: 'closed',
+  cancelled: 'closed',
+  canceled: 'closed',
+  todo: 'open',
+};
+const DATES = ['from', 'lease', 'closed'];
+
+/** The same text always gives the same id, so a heading that was typed without one can be named all the same. */
+export function idFor(text: string, digits: number): string {
+  return `T-${blobId(Buffer.from(text)).slice(0, digits)}`;
+}
+
+export const beadsId = (theirs: string) => idFor(`beads ${theirs}`, 10);
+
+/** `T-1A2B3C`, `t-1a2b3c` and `1a2b3c` are one id. */
+export function spellId(given: string): string {
+  return `T-${given.trim().toLowerCase().replace(/^t-/, '')}`;
+}
+
+export function readPriority(text: string): number | undefined {
+  const word = { high: 1, normal: 2, low: 3 }[text.toLowerCase()];
+  return typeof word === 'number' ? word : /^p?[0-4]$/i.test(text) ? Number(text.at(-1)) : undefined;
+}
+
+/** `section` is what follows `## `. */
+export function parseTask(section: string): Task {
+  const [heading = '', id, title = ''] = HEADING.exec(section) ?? [];
+  const fields: Record<string, string> = {};
+  let end = heading.length;
+  FIELD.lastIndex = end;
+  for (let match = FIELD.exec(section); match; match = FIELD.exec(section)) {
+    fields[(match[1] as string).toLowerCase()] = match[2]?.trimEnd() ?? '';
+    end = FIELD.lastIndex;
+    // A list in the description is parted from the fields by an empty line.
+    if (section[end + 1] === '\n') break;
+  }
+  const word = fields.status?.toLowerCase() || 'open';
+  const status = STATUSES.find((each) => each === word) ?? (Object.hasOwn(SYNONYMS, word) ? SYNONYMS[word] : undefined);
+  const priority = fields.priority ? readPriority(fields.priority) : USUAL_PRIORITY;
+  const badDate = DATES.find(
+    (name) => fields[name] && (!/^\d{4}-\d\d-\d\d/.test(fields[name]) || Number.isNaN(Date.parse(fields[name]))),
+  );
+  const problem =
+    (!status && `\`status\` must be one of ${STATUSES.join(', ')}`) ||
+    (priority === undefined && '`priority` must be from 0 to 4') ||
+    (badDate && `\`${badDate}\` must be a date such as 2026-03-14`);
+  return {
+    id: id ? spellId(id) : idFor(title.trim(), 8),
+    title: title.trimEnd(),
+    status: status ?? 'open',
+    priority: priority ?? USUAL_PRIORITY,
+    after: fields.after
+      ? fields.after
+          .split(/[\s,]+/)
+          .filter(Boolean)
+          .map(spellId)
+      : [],
+    fields,
+    description: section.slice(end),
+    problem: problem || undefined,
+  };
+}
+
+/** As `renderTask` writes one that has no other field which bears on whether it is ready. */
+const PLAIN =
+  /^(T-[0-9a-f]{4,40}) (\S.*\S)\n\n- status: (open|closed)\n- priority: ([0-4])\n(?:- after: (T-[0-9a-f]+(?:, T-[0-9a-f]+)*)\n)?(?:- (?!status|priority|after|from|lease|holder|serves)[a-z]+: .*\n)*(?:\n|$)/;
+const NOTHING = Object.freeze({});
+
+/** Several times as fast, since most tasks then come without their fields and description. */
+export function skimTask(section: string): Task {
+  const match = PLAIN.exec(section);
+  if (!match) return parseTask(section);
+  return {
+    id: match[1] as string,
+    title: match[2] as string,
+    status: match[3] === 'open' ? 'open' : 'closed',
+    priority: Number(match[4]),
+    after: match[5]?.split(', ') ?? [],
+    fields: NOTHING,
+    description: '',
+    problem: undefined,
+  };
+}
+
+/** A line of a description that looks like a task's heading, or the start of a git conflict, has a backslash in the file. */
+export const descriptionOf = ({ description }: Task) =>
+  description.trim().replace(/^\\(\\*(?:##|<{7})[ \t\u00a0])/gm, '$1');
+export const asDescription = (text: string) => text.trim().replace(/^\\*(?:##|<{7})[ \t\u00a0]/gm, '\\$&');
+
+export function renderTask({ id, title, status, priority, after, fields, description }: Task): string {
+  const ours = { status, priority: String(priority), after: after.join(', ') };
+  const lines = Object.entries({ ...ours, ...fields, ...ours }).flatMap(([name, value]) =>
+    value ? `- ${name}: ${value}` : [],
+  );
+  return `${[`${id} ${title}`, lines.join('\n'), description.trim()].filter(Boolean).join('\n\n')}\n\n`;
+}
+
+/** Who has it, while the lease runs. */
+export function holderOf({ status, fields }: Task, now: number): string | undefined {
+  return status !== 'closed' && fields.holder && Date.parse(fields.lease ?? '') > now ? fields.holder : undefined;
+}

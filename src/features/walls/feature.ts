@@ -1,0 +1,33 @@
+import type { Feature } from '../../kernel/api/feature.ts';
+import type { Section } from '../../kernel/api/section.ts';
+import { covenantOperations } from './covenant.ts';
+import { floorOperations } from './floor-operations.ts';
+import { brokenFloors, describeBreak, FLOORS_FILE, floorsStand, parseFloors, readFloors, unwrapped } from './floors.ts';
+import { numbersStay } from './principles.ts';
+
+const floors: Section = {
+  name: 'floors',
+  order: 16,
+  depth: 'whole',
+  required: true,
+  build(home) {
+    const lines = readFloors(home).map(({ file, text }) => `- In ${file}: ${unwrapped(text)}`);
+    const preface = 'The owner requires these sentences word for word. A change that loses one does not land.';
+    return lines.length > 0 ? `# Floors\n\n${preface}\n\n${lines.join('\n')}` : '';
+  },
+};
+
+const notices: Feature['notices'] = (home) => {
+  const breaks = brokenFloors(home, parseFloors(home.text(FLOORS_FILE)).items ?? []).map(describeBreak);
+  const text = `${breaks.slice(0, 3).join('; ')}. Put it back, or take it out of ${FLOORS_FILE}: selfsame floors check`;
+  return breaks.length > 0 ? [{ key: 'floors', text, subjects: breaks }] : [];
+};
+
+/** What no argument moves: floors, the covenant, and the numbers of the principles. */
+export const walls: Feature = {
+  operations: [...floorOperations, ...covenantOperations],
+  sections: [floors],
+  rules: [floorsStand, numbersStay],
+  requireSound: readFloors,
+  notices,
+};

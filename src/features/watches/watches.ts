@@ -1,0 +1,181 @@
+// Rules that the agent leaves for a later self. The runtime, and not that self, notices when one applies.
+
+import { readJson, writeWhole } from '../../base/files/files.ts';
+import { readDocument, textField, writeDocument } from '../../base/text/document.ts';
+import { HOUR, plural, SECOND } from '../../base/text/quantity.ts';
+import { oneLine } from '../../base/text/text.ts';
+import { iso, storedMoment } from '../../base/time/time.ts';
+import type { RunAtDesk } from '../../kernel/api/feature.ts';
+import { WORK } from '../../kernel/api/kind.ts';
+import { recentWakes, type StartRow } from '../../kernel/budget/ledger.ts';
+import type { Files, Home } from '../../kernel/home/home.ts';
+import { isMentioned, newId } from '../../kernel/home/ids.ts';
+import { type Transaction, transact } from '../../kernel/home/transaction.ts';
+import type { Facts } from '../../kernel/records/account.ts';
+import { isRitualOn, readBets } from '../bets/store.ts';
+
+const FOLDER = 'bets/watchlist';
+const ENDED = 'bets/watched.md';
+/** When each command last ran. Outside git, since losing it only runs them again. */
+export const CHECKED = 'watches.json';
+const COMMAND_TIMEOUT = 30 * SECOND;
+const TEXTS = ['by', 'bet', 'seen', 'date', 'command', 'fired', 'firedAt'];
+
+export interface Watch {
+  id: string;
+  rule: string;
+  by: string;
+  /** The id of the bet that it is about. It ends with that bet. */
+  bet?: string;
+  unchanged: string[];
+  wakes: number;
+  /** Work wakes in a row that have left those paths alone, and what git had there at the last. */
+  quiet: number;
+  seen?: string;
+  date?: string;
+  command?: string;
+  /** Why, and when. */
+  fired?: string;
+  firedAt?: string;
+}
+
+export function readWatches(files: Files): { watches: Watch[]; problems: string[] } {
+  const [watches, problems] = [[] as Watch[], [] as string[]];
+  for (const name of files.list(FOLDER).filter((each) => /^[^.#].*\.md$/.test(each))) {
+    const { fields, body: rule, problem } = readDocument(files.text(`${FOLDER}/${name}`) ?? '');
+    const [by = 'owner', bet, seen, date, command, fired, firedAt] = TEXTS.map((field) => textField(fields, field));
+    const unchanged = [fields.unchanged ?? []].flat().map(String);
+    const fault =
+      problem ??
+      (date && Number.isNaN(Date.parse(date)) ? '`date` must be a date such as 2026-03-14' : undefined) ??
+      (unchanged.length > 0 || date || command ? undefined : 'it needs `unchanged`, `date` or `command`');
+    const counts = { wakes: Number(fields.wakes) || 3, quiet: Number(fields.quiet) || 0 };
+    if (fault) problems.push(`${FOLDER}/${oneLine(name)} is not watched: ${fault}.`);
+    else
+      watches.push({ id: name.slice(0, -3), rule, by, bet, unchanged, ...counts, seen, date, command, fired, firedAt });
+  }
+  return { watches, problems };
+}
+
+/** Those whose bet has ended. The next landing removes them. A bet that cannot be read may be theirs. */
+export function orphansAmong(files: Files, watches: Watch[]): Watch[] {
+  const bound = watches.filter(({ bet }) => bet);
+  if (bound.length === 0) return [];
+  const { bets, problems } = readBets(files);
+  return problems.length > 0 ? [] : bound.filter(({ bet }) => !bets.some(({ id }) => id === bet));
+}
+
+export function liveWatches(files: Files): Watch[] {
+  const { watches } = readWatches(files);
+  const orphans = orphansAmong(files, watches);
+  return watches.filter((watch) => !orphans.includes(watch));
+}
+
+export function newWatchId(tx: Transaction): string {
+  return newId(tx.home.runtime, 'W-', (id) => isMentioned(tx, [FOLDER], id) || Boolean(tx.text(ENDED)?.includes(id)));
+}
+
+export function writeWatch(tx: Transaction, { id, rule, unchanged, wakes, quiet, ...rest }: Watch): void {
+  const path = `${FOLDER}/${id}.md`;
+  const paths = unchanged.length > 0 && { unchanged, wakes, quiet };
+  tx.write(path, writeDocument({ ...readDocument(tx.text(path) ?? '').fields, ...paths, ...rest }, rule));
+}
+
+export function endWatch(tx: Transaction, { id, rule }: Watch, how: string): void {
+  tx.remove(`${FOLDER}/${id}.md`);
+  tx.append(ENDED, `- ${tx.home.today()} ${id}, "${oneLine(rule, 600)}", ${how}\n`, '# Watches that have ended\n\n');
+}
+
+/** A date that was typed without an offset is on the home's clocks. */
+export function dateOf(home: Home, date: string): number {
+  return storedMoment(date, home.settings.timezone) ?? Date.parse(date);
+}
+
+/** Why it has fired, if it has. A date needs no record, since it stays past. */
+export function firing(home: Home, { fired, date }: Watch): string | undefined {
+  const at = date ? dateOf(home, date) : Number.POSITIVE_INFINITY;
+  return fired ?? (at <= home.now() ? `${home.when(at).slice(0, 16)} has come` : undefined);
+}
+
+export function describeTrigger(home: Home, { unchanged, wakes, quiet, date, command }: Watch): string {
+  const triggers = [
+    unchanged.length > 0 && `with ${unchanged.join(' and ')} unchanged for ${plural(wakes, 'wake')} (${quiet} so far)`,
+    date && `on ${home.appointed(dateOf(home, date))}`,
+    command && `when \`${oneLine(command, 100)}\` succeeds`,
+  ];
+  return triggers.filter(Boolean).join(', or ');
+}
+
+export const WORKSPACE = /^workspace:(.+)/;
+
+export async function fingerprintOf({ repository }: Home, unchanged: string[]): Promise<string | undefined> {
+  const paths = unchanged.filter((path) => !WORKSPACE.test(path));
+  if (paths.length === 0) return undefined;
+  const { text } = await repository.git(['ls-tree', '-z', 'HEAD', '--', ...paths]);
+  return (text.match(/\b[0-9a-f]{40}\b/g) ?? ['none']).map((id) => id.slice(0, 10)).join(' ');
+}
+
+/** Only work wakes that finished count. A change by anyone starts the count again. */
+export async function countQuietWakes(
+  tx: Transaction,
+  wake: StartRow,
+  { ending, landed, workspaces, notes }: Facts,
+): Promise<void> {
+  for (const watch of readWatches(tx).watches.filter(({ unchanged, fired }) => unchanged.length > 0 && !fired)) {
+    const isTouched = watch.unchanged.some((path) =>
+      WORKSPACE.test(path)
+        ? workspaces.some(({ name, changed }) => changed && path === `workspace:${name}`)
+        : landed.some((each) => `${each}/`.startsWith(`${path.replace(/\/$/, '')}/`)),
+    );
+    const counts = wake.kind === WORK.name && ending.outcome === 'done' && watch.by !== wake.id;
+    if (!isTouched && !counts) continue;
+    // What this wake lands is not in git yet, so the next one takes the fingerprint.
+    const seen = isTouched ? undefined : await fingerprintOf(tx.home, watch.unchanged);
+    const quiet = isTouched || (watch.seen && watch.seen !== seen) ? 0 : watch.quiet + 1;
+    const fired =
+      quiet >= watch.wakes ? `${watch.unchanged.join(' and ')} did not change for ${plural(quiet, 'wake')}` : undefined;
+    writeWatch(tx, { ...watch, quiet, seen, fired, firedAt: fired && iso(tx.home.now()) });
+    if (fired) notes.push(`The watch ${watch.id} has fired.`);
+  }
+}
+
+type Checked = Record<string, { wake: string; at: string }>;
+
+const lastWork = (home: Home) =>
+  recentWakes(home, 20).find(({ start, end }) => end && start.kind === WORK.name)?.start.id ?? '';
+
+/** A command runs after each work wake and, while the agent sleeps, every hour. */
+export function dueCommands(home: Home): Watch[] {
+  const waiting = liveWatches(home).filter((watch) => watch.command && !firing(home, watch));
+  const path = waiting.length > 0 && home.findInState(CHECKED);
+  if (!path) return [];
+  const [checked, wake] = [readJson<Checked>(path) ?? {}, lastWork(home)];
+  return waiting.filter(
+    ({ id }) => checked[id]?.wake !== wake || Math.abs(home.now() - Date.parse(checked[id].at)) >= HOUR,
+  );
+}
+
+export async function runWatchCommands(home: Home, run: RunAtDesk): Promise<string[]> {
+  const reports: string[] = [];
+  for (const { id, command = '' } of dueCommands(home)) {
+    const isInRut = isRitualOn(home) && readBets(home).bets.some(({ state }) => state === 'rut');
+    const { passed, how, detail } = await run(command, { timeout: COMMAND_TIMEOUT, mayWork: !isInRut, isWakes: true });
+    // The shell did not find it, so nobody would ever hear of this watch again.
+    if (passed || how === 'exit 127') {
+      await transact(home, (tx) => {
+        const watch = readWatches(tx).watches.find((each) => each.id === id);
+        const fired = `its command ${passed ? 'succeeded' : 'is broken'} (${oneLine(detail, 200)})`;
+        if (watch) writeWatch(tx, { ...watch, fired, firedAt: iso(home.now()) });
+        return tx.commit(`The watch ${id} has fired`, 'selfsame');
+      });
+      reports.push(`The watch ${id} has fired.`);
+    }
+    const live = new Set(readWatches(home).watches.map((watch) => watch.id));
+    const others = Object.entries(readJson<Checked>(home.state(CHECKED)) ?? {}).filter(([each]) => live.has(each));
+    writeWhole(
+      home.state(CHECKED),
+      JSON.stringify({ ...Object.fromEntries(others), [id]: { wake: lastWork(home), at: iso(home.now()) } }),
+    );
+  }
+  return reports;
+}

@@ -1,0 +1,158 @@
+import { existsSync } from 'node:fs';
+import * as z from 'zod/mini';
+import { parseJson } from '../../base/files/files.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { fence, oneLine } from '../../base/text/text.ts';
+import { iso } from '../../base/time/time.ts';
+import { dateOf, instant } from '../../kernel/budget/ledger.ts';
+import type { Files, Home } from '../../kernel/home/home.ts';
+import { isMentioned, newId } from '../../kernel/home/ids.ts';
+import { inWrittenOrder, recordsBackwards } from '../../kernel/home/record-order.ts';
+import type { Transaction } from '../../kernel/home/transaction.ts';
+import { newMailId, post } from '../mail/mail.ts';
+
+/** An open request has a file of its own here. One that is over is a line in the file of the day on which it ended. */
+const FOLDER = 'ledger/actions';
+
+const copy = z.object({
+  /** Where the files were taken from and, for a workspace, the state that it was in. Both in words. */
+  of: z.string(),
+  state: z.nullable(z.string()),
+  commit: z.nullable(z.string()),
+  files: z.number(),
+  bytes: z.number(),
+  digest: z.string(),
+});
+
+/** The part of an action's settings that says what runs, with what in reach and at what cost. */
+export const terms = z.object({
+  command: z.array(z.string()),
+  secrets: z.array(z.string()),
+  sandbox: z.boolean(),
+  read: z.array(z.string()),
+  write: z.array(z.string()),
+  workspace: z.nullable(z.string()),
+  folder: z.nullable(z.string()),
+  usd: z.number(),
+});
+
+const request = z.object({
+  id: z.string().check(z.regex(/^R-[0-9a-f]{6}$/)),
+  action: z.string(),
+  args: z.array(z.string()),
+  why: z.nullable(z.string()),
+  /** A wake's id, or `owner`. */
+  by: z.string(),
+  at: instant,
+  copy: z.nullable(copy),
+  /** Of one that needs approval: the action as it was when asked for, which is what the owner is shown. */
+  terms: z.optional(terms),
+  state: z.enum(['waiting', 'running', 'done', 'failed', 'interrupted', 'rejected', 'replaced']),
+  /** The errand that runs it, by which a dead runner is known. */
+  errand: z.optional(z.string()),
+  endedAt: z.optional(instant),
+  /** How it ended, or why it never ran. */
+  how: z.optional(z.string()),
+  output: z.optional(z.string()),
+});
+
+/** One asking for an action, from then until it is over. */
+export type Request = z.infer<typeof request>;
+export type Copy = z.infer<typeof copy>;
+export type Terms = z.infer<typeof terms>;
+
+function parse(texts: string[]): Request[] {
+  return texts.flatMap((text) => request.safeParse(parseJson(text)).data ?? []);
+}
+
+function openPaths(files: Files): string[] {
+  return files.list(FOLDER).flatMap((name) => (/^R-\w+\.json$/.test(name) ? `${FOLDER}/${name}` : []));
+}
+
+/** Those that wait or run, oldest first. */
+export function openRequests(files: Files): Request[] {
+  const all = parse(openPaths(files).map((path) => files.text(path) ?? ''));
+  return inWrittenOrder(files, all, ({ id }) => ({ path: openPath(id) }));
+}
+
+export function damagedRequests(files: Files): string[] {
+  return openPaths(files).filter((path) => parse([files.text(path) ?? '']).length === 0);
+}
+
+export function waitingRequests(files: Files): Request[] {
+  return openRequests(files).filter(({ state }) => state === 'waiting');
+}
+
+/** Newest first, back to those that ended on the date `since`. */
+export function endedRequests(files: Files, since = ''): Generator<Request> {
+  return recordsBackwards(
+    files,
+    FOLDER,
+    (text) => parse(text.split('\n')),
+    (date) => date >= since,
+  );
+}
+
+export function latestEnded(files: Files, count: number): Request[] {
+  const found: Request[] = [];
+  for (const each of endedRequests(files)) if (found.push(each) >= count) break;
+  return found;
+}
+
+export function findRequest(files: Files, id: string): Request {
+  const isIt = (each: Request) => each.id.toLowerCase() === id.toLowerCase();
+  for (const requests of [openRequests(files), endedRequests(files)]) {
+    for (const each of requests) if (isIt(each)) return each;
+  }
+  throw new Refusal(`There is no request \`${oneLine(id, 40)}\`.`, '`selfsame action list` shows them.');
+}
+
+export function requestsOf(files: Files, wake: string): Request[] {
+  const all = [...openRequests(files), ...endedRequests(files, dateOf(wake))].filter(({ by }) => by === wake);
+  return all.sort((one, other) => one.at.localeCompare(other.at));
+}
+
+export function newRequestId(home: Home): string {
+  // A request's files are copied before it is on record, perhaps by another process.
+  return newId(home.runtime, 'R-', (id) => isMentioned(home, [FOLDER], id) || existsSync(home.state('actions', id)));
+}
+
+export function openPath(id: string): string {
+  return `${FOLDER}/${id}.json`;
+}
+
+export function saveOpen(tx: Transaction, open: Request): void {
+  tx.write(openPath(open.id), `${JSON.stringify(open, null, 2)}\n`);
+}
+
+export function close(tx: Transaction, open: Request, ending: Pick<Request, 'state' | 'how' | 'output'>): Request {
+  const ended = { ...open, ...ending, errand: undefined, endedAt: iso(tx.home.now()) };
+  tx.remove(openPath(open.id));
+  tx.append(`${FOLDER}/${tx.home.today()}.jsonl`, `${JSON.stringify(ended)}\n`);
+  return ended;
+}
+
+/** An argument is a wake's text, and the owner approves by what they read: nothing in one may be unseen or pose as two. */
+export function describeCall({ action, args }: Pick<Request, 'action' | 'args'>): string {
+  const visible = (text: string) =>
+    text.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (odd) => `\\u{${odd.codePointAt(0)?.toString(16)}}`);
+  return [action, ...args.map((arg) => (/^[\w@%+=:,./-]+$/.test(arg) ? arg : visible(JSON.stringify(arg))))].join(' ');
+}
+
+export function describeFate({ state, how }: Request): string {
+  return `${state === 'waiting' ? 'waiting for approval' : state}${how ? ` (${how})` : ''}`;
+}
+
+export function describeOutcome(ended: Request): string {
+  const caution = ended.state === 'interrupted' ? ' It may have had its effect, so check before you ask again.' : '';
+  const heading = `${ended.id}, ${oneLine(describeCall(ended), 300)}: ${describeFate(ended)}.${caution}`;
+  return ended.output ? `${heading} Its output:\n\n${fence(ended.output)}` : heading;
+}
+
+/** For a request whose wake did not see it end. The message wakes the agent: at once, if the owner decided it. */
+export function tellAgent(tx: Transaction, ended: Request, cause?: 'owner'): void {
+  const { home } = tx;
+  const [id, at] = [newMailId(home, 'message'), iso(home.now())];
+  const text = `The action ${describeOutcome(ended)}`;
+  post(tx, 'inbox', { id, from: 'selfsame', at, kind: 'message', cause, text });
+}

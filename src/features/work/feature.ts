@@ -1,0 +1,115 @@
+import { join } from 'node:path';
+import { lookAt } from '../../base/files/files.ts';
+import { nameSome, oneLine } from '../../base/text/text.ts';
+import type { Feature } from '../../kernel/api/feature.ts';
+import type { WakeRecord } from '../../kernel/budget/ledger.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { describeState, touched } from '../../kernel/records/survey.ts';
+import { decisionOn } from './action-decisions.ts';
+import { actionOperations } from './action-operations.ts';
+import {
+  damagedRequests,
+  describeCall,
+  describeFate,
+  openRequests,
+  requestsOf,
+  waitingRequests,
+} from './action-requests.ts';
+import { abandonedRequests, closeAbandoned, isAbandoned } from './action-run.ts';
+import { clonedNames, clonePath, isBare, isCloned, localPath } from './clones.ts';
+import { inspect } from './inspect.ts';
+import { fetchedFrom } from './origin-files.ts';
+import { workSections } from './sections.ts';
+import { spend } from './spend.ts';
+import { toolsAreDescribed, toolsSection, writeToolIndex } from './tool-index.ts';
+import { cloneAgain, startAfresh, workspaceOperations } from './workspace-operations.ts';
+
+/** Enough of a bare repository to push a branch. Its hooks and settings, which the owner's git obeys, are not among them. */
+const PUSHED_TO = ['objects', 'refs', 'reftable', 'logs'];
+
+const reach: Feature['reach'] = (home) => {
+  const names = clonedNames(home);
+  const origins = names.flatMap((name) => localPath(home.settings.workspaces.get(name) ?? '') ?? []);
+  return {
+    folders: names.map((name) => clonePath(home, name)),
+    grant: {
+      read: origins.flatMap((origin) => fetchedFrom(home, origin)),
+      write: origins
+        .filter(isBare)
+        .flatMap((origin) => PUSHED_TO.map((part) => join(origin, part)))
+        .filter((part) => lookAt(part)?.isDirectory()),
+    },
+    origins: [...home.settings.workspaces.values()],
+    env: { ...(names.length > 0 && { SELFSAME_WORKSPACES: home.state('workspaces') }) },
+  };
+};
+
+function stands(home: Home, { start: { id }, end }: WakeRecord): string[] {
+  return [
+    ...touched(end?.workspaces).map(
+      ({ name, before }) => `Its work in the workspace ${name} stays; before it, that was ${describeState(before)}.`,
+    ),
+    ...requestsOf(home, id)
+      .filter(({ state }) => state !== 'rejected' && state !== 'replaced')
+      .map((each) => `Its action ${oneLine(describeCall(each), 80)} (${each.id}) stays ${describeFate(each)}.`),
+  ];
+}
+
+const notices: Feature['notices'] = (home) => {
+  const waiting = waitingRequests(home);
+  const calls = waiting.map((each) => `${each.id} (${oneLine(describeCall(each), 60)})`);
+  const id = waiting.length === 1 ? waiting[0]?.id : 'ID';
+  const text = `The agent asks to run ${nameSome(calls, 5)}: selfsame action show|approve|reject ${id}`;
+  return waiting.length > 0 ? [{ key: 'approval', text, subjects: waiting.map((each) => each.id) }] : [];
+};
+
+const status: Feature['status'] = (home) => {
+  const [workspaces, actions] = [[...home.settings.workspaces], [...home.settings.actions.keys()]];
+  const open = openRequests(home);
+  const abandoned = open.filter((request) => isAbandoned(home, request)).map(({ id }) => id);
+  const running = open
+    .filter(({ state }) => state === 'running')
+    .map(({ id, action }) => `; ${action} ${abandoned.includes(id) ? 'was cut short' : 'is running'} as ${id}`);
+  const names = workspaces.map(([name]) => name);
+  const lines: [string, string][] = [
+    ['Workspaces', nameSome(names, 8)],
+    ['Actions', nameSome(actions, 8) + running.join('')],
+  ];
+  return {
+    data: {
+      workspaces: names,
+      actions: { names: actions, waiting: open.length - running.length, running: running.length },
+    },
+    lines: lines.filter(([, text]) => text),
+    waiting: [
+      ...workspaces
+        .filter(([name]) => home.role === 'keeper' && !isCloned(home, name))
+        .map(([name, origin]) => `The workspace ${name} is not cloned on this machine: ${cloneAgain(name, origin)}`),
+      ...workspaces
+        .filter(([name]) => isCloned(home, name) && !lookAt(join(clonePath(home, name), '.git')))
+        .map(([name, origin]) => `The workspace ${name} is no longer a repository. ${startAfresh(name, origin)}`),
+      ...damagedRequests(home).map(
+        (path) => `${path} cannot be read, so it will not run. Restore it with git, or delete it.`,
+      ),
+    ],
+  };
+};
+
+/** What the agent works with: its own tools, workspaces, actions and what they cost. */
+export const work: Feature = {
+  operations: [...workspaceOperations, ...actionOperations, spend],
+  sections: [...workSections, toolsSection],
+  rules: [toolsAreDescribed],
+  derive: writeToolIndex,
+  reach,
+  async survey(home) {
+    const found = await inspect(home, clonedNames(home));
+    return Object.fromEntries([...found].map(([name, { state }]) => [name, state]));
+  },
+  isDue: (home) => abandonedRequests(home).length > 0,
+  afterLanding: closeAbandoned,
+  stands,
+  notices,
+  decisions: (home) => waitingRequests(home).map(decisionOn),
+  status,
+};

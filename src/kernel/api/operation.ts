@@ -1,0 +1,235 @@
+import type { Runtime } from '../../base/system/runtime.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { oneLine } from '../../base/text/text.ts';
+import type { StartRow } from '../budget/ledger.ts';
+import type { Desk } from '../gate/desk.ts';
+import type { Home } from '../home/home.ts';
+import type { Transaction } from '../home/transaction.ts';
+import type { RunFolder } from '../records/run-folder.ts';
+import type { Meter } from '../wake/meter.ts';
+import type { EngineEvent } from './engine.ts';
+import type { Feature } from './feature.ts';
+
+export interface Parameter {
+  help: string;
+  /** A `list` is an option that may be repeated. */
+  type?: 'flag' | 'count' | 'list';
+  choices?: readonly string[];
+  optional?: true;
+  /**
+   * On a command line it is an option, unless it is one `word`, the remaining `words` as a list, or `prose`: the
+   * remaining words as one text, or else stdin.
+   */
+  position?: 'word' | 'words' | 'prose';
+  /** Prose that is simply absent when it is left out. */
+  isNeverPiped?: true;
+  /** It means nothing to a wake, which is therefore not shown it. */
+  isForOwner?: true;
+}
+
+export type Parameters = Record<string, Parameter>;
+
+type ValueOf<P extends Parameter> = P extends { type: 'count' }
+  ? number
+  : P extends { choices: readonly (infer Choice)[] }
+    ? Choice
+    : string;
+
+export type Input<Ps extends Parameters> = {
+  [Name in keyof Ps]: Ps[Name] extends { type: 'flag' }
+    ? boolean
+    : Ps[Name] extends { type: 'list' } | { position: 'words' }
+      ? string[]
+      : ValueOf<Ps[Name]> | (Ps[Name] extends { optional: true } ? undefined : never);
+};
+
+export interface Reply {
+  /** For `--json`. */
+  data: unknown;
+  /** For a person or a model. */
+  text: string;
+  /** Shown apart from either, such as a file that could not be read. */
+  warnings?: string[];
+  /** A check that ran and failed: exit 1. */
+  failed?: boolean;
+  /** The outside text that it shows a wake, if any. */
+  exposure?: string;
+  /** Called once it has been written to a wake that was still listening. */
+  onDelivered?(): void;
+}
+
+export type WakeEvent = EngineEvent | { type: 'started'; wake: StartRow };
+
+export interface Reader {
+  readonly home: Home;
+  features: Feature[];
+  /** The asking wake, and its desk. */
+  wake?: StartRow;
+  desk?: Desk;
+  /** For a caller who is watching, and can wait. */
+  showProgress?(line: string): void;
+}
+
+/** The owner, at a command line. */
+export interface Owner extends Reader {
+  runtime: Runtime;
+  /** Not cut down to what this folder's home has, for an operation on other homes. */
+  allFeatures: Feature[];
+  /** From `-C`, or the current folder. */
+  folder: string;
+  /** At a terminal, and without `--json`. */
+  interactive: boolean;
+  hasTerminal: boolean;
+  /** From the first call on, Ctrl-C and SIGTERM abort this signal and no longer end the process. */
+  interruption(): AbortSignal;
+  /** What is on stdin or, at a terminal, what is typed unseen in answer to `question`. */
+  readSecret(question: string): Promise<string>;
+  /** Progress, apart from the reply. */
+  say(line: string): void;
+  /** A reply ahead of the last, from a command that then goes on serving. */
+  announce(reply: Reply): void;
+}
+
+/** A wake, over its own connection. */
+export interface Asker<Request> extends Reader {
+  wake: StartRow;
+  desk: Desk;
+  /** For requests that several operations share. */
+  run: RunFolder;
+  /** This wake's earlier requests of this operation. */
+  earlier: Request[];
+  /** Durable once it returns. The request takes effect when the wake lands. */
+  store(request: Request): void;
+  meter: Pick<Meter, 'emit' | 'book' | 'setAside' | 'usdLeft' | 'left' | 'signal' | 'stoppedBy'>;
+  /** `isBehind` while its model has yet to see a word of the owner's. */
+  steering: { isBehind: boolean };
+  /** Aborts when the owner stops this wake, or selfsame itself. */
+  signal: AbortSignal;
+  /** Work that goes on after the answer. The wake does not land until it is over. */
+  background(work: Promise<unknown>): void;
+  /** Requests are answered one at a time. This lets the later ones go ahead of one that only waits from here on. */
+  stepAside(): void;
+}
+
+/** A wake that is landing. */
+export interface Landing {
+  tx: Transaction;
+  wake: StartRow;
+  /** False for a wake that failed or was cut short. */
+  finished: boolean;
+  /** The paths that passed the gate, and those that did not. */
+  landed: string[];
+  held: string[];
+  /** Records what a request did. `progress` is work that spares the agent the idle back-off. */
+  report(text: string, options?: { progress: boolean }): void;
+}
+
+type Answer = Reply | Promise<Reply>;
+
+interface Definition<Ps extends Parameters, Request> {
+  /** As typed: `directive add`. Its MCP tool has underscores for the spaces. */
+  name: string;
+  summary: string;
+  parameters: Ps;
+  /** Changes nothing, so the owner and a wake may both call it. */
+  read?(reader: Reader, input: Input<Ps>): Answer;
+  /** An outside client, through `selfsame mcp` or the library, may call `read` too. */
+  isShared?: true;
+  /** With `--stdin`, a command line calls it once for each line, as this parameter. */
+  eachLine?: string;
+  /** Only a wake that has loaded this much is offered it. */
+  depth?: 'whole';
+  /** Only these kinds of wake are. */
+  kinds?: string[];
+  /** Whether a wake is told of it in this home. */
+  isOn?(home: Home): boolean;
+  /** It records what has already happened in the world, so a wake is never refused it for a limit or a restraint. */
+  isReport?: true;
+  client?(reader: Reader, input: Input<Ps>): Answer;
+  owner?(owner: Owner, input: Input<Ps>): Answer;
+  wake?(asker: Asker<Request>, input: Input<Ps>): Answer;
+  /** One stored request as a line of `preview`. If left out, that shows the first line of the wake's reply. */
+  describe?(request: Request): string;
+  land?(landing: Landing, requests: Request[]): void;
+}
+
+/** Defined once. Its command, its MCP tool and its entry in the reference all follow from this. */
+export type Operation = Definition<Record<never, Parameter>, unknown> & { parameters: Parameters };
+
+export function operation<const Ps extends Parameters, Request = never>(
+  definition: Definition<Ps, Request>,
+): Operation {
+  return definition as unknown as Operation;
+}
+
+/** Names the type of what an operation stores: `storing<Letter>()({...})`. */
+export function storing<Request>() {
+  return <const Ps extends Parameters>(definition: Definition<Ps, Request>) => operation(definition);
+}
+
+export function isWakeTool(candidate: Operation): boolean {
+  return Boolean(candidate.read ?? candidate.wake);
+}
+
+export function isClientTool(candidate: Operation): boolean {
+  return Boolean(candidate.isShared ?? candidate.client);
+}
+
+/** With a client's authority, which is less than the owner's and than a wake's. */
+export async function callAsClient(reader: Reader, operation: Operation, given: unknown): Promise<Reply> {
+  reader.home.requireKnownFormat();
+  const reply = await ((operation.client ?? operation.read)?.(reader, checkInput(operation, given)) as Answer);
+  // A file with a secret is kept out of git, and is still there to be found.
+  return { ...reply, text: reader.home.secrets().redact(reply.text) };
+}
+
+export function isList({ type, position }: Parameter): boolean {
+  return type === 'list' || position === 'words';
+}
+
+function checkValue(name: string, parameter: Parameter, value: unknown): unknown {
+  const wrong = (expected: string) =>
+    new Refusal(`\`${name}\` must be ${expected}, not ${oneLine(JSON.stringify(value), 60)}.`, undefined, 'usage');
+  if (parameter.type === 'flag') {
+    if (typeof (value ?? false) !== 'boolean') throw wrong('true or false');
+    return value ?? false;
+  }
+  if (isList(parameter)) {
+    // A model with one text to give often leaves out the brackets.
+    const items = typeof value === 'string' ? [value] : (value ?? []);
+    if (!Array.isArray(items)) throw wrong('a list of texts');
+    return items.map((item) => checkValue(name, { help: parameter.help }, item));
+  }
+  if (value === undefined || value === null) {
+    if (parameter.optional) return undefined;
+    throw new Refusal(`\`${name}\` is missing.`, parameter.help, 'usage');
+  }
+  if (parameter.type === 'count') {
+    if (typeof value === 'object' || !/^[1-9]\d{0,8}$/.test(String(value))) throw wrong('a whole number above 0');
+    return Number(value);
+  }
+  if (typeof value !== 'string') throw wrong('text');
+  if (parameter.choices && !parameter.choices.includes(value)) throw wrong(`one of ${parameter.choices.join(', ')}`);
+  if (value.includes('\0')) throw wrong('text without NUL bytes');
+  return value.toWellFormed();
+}
+
+/** The one check of an operation's input, whichever surface it came through. */
+export function checkInput({ name, parameters }: Operation, input: unknown): Record<string, unknown> {
+  const given = (typeof input === 'object' && input !== null ? input : {}) as Record<string, unknown>;
+  const stray = Object.keys(given).find((key) => !Object.hasOwn(parameters, key));
+  if (stray) {
+    const takes = Object.keys(parameters).join(', ') || 'nothing';
+    throw new Refusal(`\`${name}\` has no parameter \`${oneLine(stray, 40)}\`.`, `It takes: ${takes}.`, 'usage');
+  }
+  return Object.fromEntries(Object.entries(parameters).map(([key, spec]) => [key, checkValue(key, spec, given[key])]));
+}
+
+/** Such as `--dry-run` for `dryRun`. */
+export function optionName(parameter: string): string {
+  return `--${parameter.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}
+
+export function toolName({ name }: Operation): string {
+  return name.replaceAll(' ', '_');
+}

@@ -1,0 +1,48 @@
+import { Refusal } from '../../base/text/refusal.ts';
+import { finishInterruptedCommit } from '../home/transaction.ts';
+import type { Decision } from './decision.ts';
+import { allOperations, type Driver } from './feature.ts';
+import { checkInput, type Owner, type Reply } from './operation.ts';
+
+export type Caller = Pick<Driver, 'home' | 'features' | 'signal'>;
+
+/** Runs an operation for a surface that has made sure of the owner, and has no terminal. The text is free of secrets. */
+export async function callAsOwner(
+  { home, features, signal }: Caller,
+  name: string,
+  given: object = {},
+): Promise<Reply> {
+  const operation = allOperations(features).find((each) => each.name === name);
+  const run = operation?.read ?? operation?.owner;
+  if (!operation || !run) throw new Refusal(`There is no operation \`${name}\` for the owner.`, undefined, 'usage');
+  home.requireKnownFormat();
+  const owner: Owner = {
+    home,
+    features,
+    allFeatures: features,
+    runtime: home.runtime,
+    folder: home.root,
+    interactive: false,
+    hasTerminal: false,
+    interruption: () => signal,
+    readSecret: () => Promise.reject(new Refusal('A secret can be given only at a command line.')),
+    say() {},
+    announce() {},
+  };
+  if (operation.read) await finishInterruptedCommit(home);
+  const reply = await run(owner, checkInput(operation, given));
+  const { data, warnings, failed } = reply;
+  return {
+    data,
+    ...(warnings && { warnings }),
+    ...(failed && { failed }),
+    get text() {
+      return home.secrets().redact(reply.text);
+    },
+  };
+}
+
+export async function detailOf(caller: Caller, { detail }: Decision): Promise<string> {
+  if (typeof detail === 'string') return caller.home.secrets().redact(detail);
+  return (await callAsOwner(caller, detail.operation, detail.input)).text;
+}

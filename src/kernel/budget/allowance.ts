@@ -1,0 +1,166 @@
+import { formatCount, formatUsd, MINUTE } from '../../base/text/quantity.ts';
+import { addDays, instantOf, localDate } from '../../base/time/time.ts';
+import { SETTING_KEYS, type Settings } from '../settings/table.ts';
+import { activeSpan } from './active-hours.ts';
+import type { Amounts, Purpose } from './ledger.ts';
+import { DIMENSIONS, noAmounts, REPLY, type Spending, type Tally } from './spending.ts';
+
+/** The share of a day's budget that is free from its first minute. The rest is released evenly. */
+const BURST = 0.25;
+/** A wake is not started on less than this share of its usual allowance: it would only be cut off, and still cost. */
+const SLIVER = 0.1;
+
+const CAPS = SETTING_KEYS.filter((key) => /^budget\.(wake|day|month)\./.test(key));
+
+export type Decision =
+  | { granted: Amounts }
+  | { refused: string; cap: 'month' | 'day' | 'pace'; until: number }
+  | { refused: string; cap: 'zero' | 'parent' };
+
+/** What the budget needs to know of a kind of wake. */
+export interface Claimant {
+  name: string;
+  /** In place of `wake.timeout`. */
+  timeout?: number;
+  /** Its usual dollars, if those are fewer than `budget.wake.usd`. */
+  usd?: number;
+  /** The owner's caps for this one job, which outrank its kind's. */
+  own?: { usd?: number | null; tokens?: number | null; timeout?: number | null };
+  /** It has a time of its own, so it is not paced. */
+  isPunctual?: boolean;
+  /** It calls no model, so only the day's minutes can refuse it, and it does not count as a wake. */
+  isFree?: boolean;
+}
+
+const WORK: Claimant = { name: 'work' };
+
+export function perWake(settings: Settings, { name, own, isFree, ...usual }: Claimant): Amounts {
+  const set = settings.kinds.get(name);
+  return {
+    usd: own?.usd ?? set?.usd ?? Math.min(usual.usd ?? Number.POSITIVE_INFINITY, settings['budget.wake.usd']),
+    tokens: own?.tokens ?? settings['budget.wake.tokens'],
+    minutes: (own?.timeout ?? set?.timeout ?? usual.timeout ?? settings['wake.timeout']) / MINUTE,
+    wakes: isFree || name === REPLY ? 0 : 1,
+  };
+}
+
+function keptShare(settings: Settings, name: keyof Amounts, whose: 'night' | 'owner'): number {
+  const amount = settings[`budget.day.${name}`] * settings[`budget.keep.${whose}`];
+  if (name !== 'wakes') return amount;
+  // Rounding must not leave the owner without a wake, unless the day has only one.
+  const least = whose === 'owner' && amount > 0 && settings['budget.day.wakes'] > 1 ? 1 : 0;
+  return Math.max(Math.floor(amount + 1e-9), least);
+}
+
+/** The day's caps, less the shares that are kept from this purpose. */
+export function dayLimits(settings: Settings, purpose: Purpose): Amounts {
+  const kept = ({ self: ['night', 'owner'], answer: ['night'], night: [], owner: [] } as const)[purpose];
+  const limits = noAmounts();
+  for (const name of DIMENSIONS) {
+    limits[name] = settings[`budget.day.${name}`];
+    for (const whose of kept) limits[name] -= keptShare(settings, name, whose);
+  }
+  return limits;
+}
+
+/** What counts against those limits. What the night took from its own share has been left out of them already. */
+export function dayUsed(settings: Settings, { charged, night }: Tally, purpose: Purpose): Amounts {
+  const used = { ...charged };
+  if (purpose === 'self' || purpose === 'answer')
+    for (const name of DIMENSIONS) used[name] -= Math.min(night[name], keptShare(settings, name, 'night'));
+  return used;
+}
+
+function figure(name: keyof Amounts, amount: number): string {
+  if (name === 'usd') return formatUsd(amount);
+  return name === 'minutes' ? String(Number(amount.toFixed(2))) : formatCount(amount);
+}
+
+export function tooLittle(left: number, limit: number, usual: number): boolean {
+  return left < 1e-9 || left < SLIVER * Math.min(limit, usual);
+}
+
+/** When the day will have released as much of its budget as has been used. */
+function pacedUntil(date: string, settings: Settings, used: Amounts, limits: Amounts): number {
+  const fraction = Math.max(...DIMENSIONS.map((name) => used[name] / limits[name]));
+  const [start, end] = activeSpan(date, settings);
+  return fraction <= BURST ? 0 : Math.ceil(start + ((fraction - BURST) / (1 - BURST)) * (end - start));
+}
+
+function zeroCap(settings: Settings, { name, isFree }: Claimant): Decision | undefined {
+  const isOff = !isFree && settings.kinds.get(name)?.usd === 0;
+  const zero = CAPS.find((key) => settings[key] === 0) ?? (isOff && `kinds.${name}.usd`);
+  return zero ? { refused: `${zero} is 0, which allows no wake.`, cap: 'zero' } : undefined;
+}
+
+/** For a wake that another starts: at most half of what that one has left, so that it can still act on the result. */
+export function shareOf(settings: Settings, left: Omit<Amounts, 'wakes'>, kind: Claimant): Decision {
+  const usual = perWake(settings, kind);
+  const granted = noAmounts();
+  for (const name of ['usd', 'tokens', 'minutes'] as const) granted[name] = Math.min(usual[name], left[name] / 2);
+  const isSliver = granted.usd < SLIVER * usual.usd || granted.tokens < SLIVER * usual.tokens || granted.minutes <= 0;
+  const refused = 'Too little is left of this wake to pay for another.';
+  return zeroCap(settings, kind) ?? (isSliver ? { refused, cap: 'parent' } : { granted });
+}
+
+/** The one budget gate: what a wake may use if it starts now, or why it may not and until when. */
+export function allowance(
+  settings: Settings,
+  spending: Spending,
+  purpose: Purpose,
+  now: number,
+  kind = WORK,
+): Decision {
+  const zero = zeroCap(settings, kind);
+  if (zero) return zero;
+
+  const today = localDate(now, settings.timezone);
+  const midnight = (date: string) => instantOf(date, 0, settings.timezone);
+  const granted = perWake(settings, kind);
+  const used = dayUsed(settings, spending.day, purpose);
+  const limits = dayLimits(settings, purpose);
+
+  const monthCap = settings['budget.month.usd'];
+  const monthUsed = spending.month.charged.usd;
+  if (!kind.isFree && tooLittle(monthCap - monthUsed, monthCap, granted.usd)) {
+    const refused = `The month's cap is reached: ${formatUsd(monthUsed)} of ${formatUsd(monthCap)} (budget.month.usd).`;
+    return { refused, cap: 'month', until: midnight(`${addDays(`${today.slice(0, 8)}28`, 4).slice(0, 8)}01`) };
+  }
+
+  const { replies } = spending.day;
+  if (kind.name === REPLY && replies >= settings['chat.replies']) {
+    const refused = `The day's cap is reached: ${replies} of ${settings['chat.replies']} (chat.replies).`;
+    return { refused, cap: 'day', until: midnight(addDays(today, 1)) };
+  }
+
+  for (const name of DIMENSIONS) {
+    const left = limits[name] - used[name];
+    const isDrawn = kind.isFree ? name === 'minutes' : name !== 'wakes' || granted.wakes > 0;
+    if (isDrawn && tooLittle(left, limits[name], granted[name])) {
+      const [cap, all] = [settings[`budget.day.${name}`], spending.day.charged[name]];
+      const rest = limits[name] < cap && all < cap ? ' The rest is kept (budget.keep).' : '';
+      const refused = `The day's cap is reached: ${figure(name, all)} of ${figure(name, cap)} (budget.day.${name}).`;
+      return { refused: refused + rest, cap: 'day', until: midnight(addDays(today, 1)) };
+    }
+    granted[name] = Math.max(0, Math.min(granted[name], left));
+  }
+  granted.usd = Math.max(0, Math.min(granted.usd, monthCap - monthUsed));
+
+  const isPaced = purpose === 'self' && settings['budget.pace'] && !kind.isPunctual;
+  const until = isPaced ? pacedUntil(today, settings, used, limits) : 0;
+  return until > now
+    ? { refused: "The day's budget is being spread over the day (budget.pace).", cap: 'pace', until }
+    : { granted };
+}
+
+/** The most that the caps let 31 days cost. */
+export function worstMonth(settings: Settings): { usd: number; wakes: number; hours: number } {
+  const wakes = 31 * settings['budget.day.wakes'];
+  const dearest = Math.max(settings['budget.wake.usd'], ...[...settings.kinds.values()].map(({ usd }) => usd ?? 0));
+  const launches = wakes && wakes + 31 * settings['chat.replies'];
+  return {
+    usd: Math.min(settings['budget.month.usd'], 31 * settings['budget.day.usd'], launches * dearest),
+    wakes,
+    hours: Math.min(31 * settings['budget.day.minutes'], launches * perWake(settings, WORK).minutes) / 60,
+  };
+}

@@ -1,0 +1,78 @@
+// What the CLIs last said of each plan. It is kept beside the homes' states, so that all homes on one login share it.
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import { readJson, removeAll, writeWhole } from '../../base/files/files.ts';
+import { relative } from '../../base/time/time.ts';
+import type { Engine } from '../api/engine.ts';
+import type { Home } from '../home/home.ts';
+import { stateRoot } from '../home/state-folder.ts';
+import { isCurrent, nameOfWindow, type PlanWindow, percent } from './plan-windows.ts';
+
+const LONGEST_WINDOW = 32 * 24 * 60;
+const MOST_WINDOWS = 12;
+
+const window = z.object({
+  minutes: z.number().check(z.positive(), z.lte(LONGEST_WINDOW)),
+  model: z.optional(z.string().check(z.regex(/^[a-z]{1,20}$/))),
+  used: z.number().check(z.nonnegative()),
+  resetsAt: z.number(),
+  isPaid: z.optional(z.boolean()),
+});
+
+const reading = z.object({ at: z.number(), windows: z.array(window) });
+export type PlanReading = z.infer<typeof reading>;
+
+type Subscriber = Pick<Engine, 'home' | 'model' | 'plan'>;
+
+function fileOf({ home, plan }: Subscriber): string | undefined {
+  const login = plan?.login();
+  return login && join(stateRoot(home.runtime), 'plans', `${login}.json`);
+}
+
+const readFile = (file: string | undefined) => (file ? reading.safeParse(readJson(file)).data : undefined);
+
+/** With the windows that are still open and bind this engine's model. Undefined if it has no plan, or none is known. */
+export function readPlan(engine: Subscriber): PlanReading | undefined {
+  const known = readFile(fileOf(engine));
+  const binds = (each: PlanWindow) =>
+    isCurrent(each, engine.home.now()) && (!each.model || engine.model?.includes(each.model));
+  const windows = known?.windows.filter(binds) ?? [];
+  return known && windows.length > 0 ? { at: known.at, windows } : undefined;
+}
+
+/** Adds to what is known. Once extra usage has been billed, no later figure reopens that window. */
+export function notePlan(engine: Subscriber, reported: PlanWindow[]): void {
+  const [file, now] = [fileOf(engine), engine.home.now()];
+  const fresh = reported.filter((each) => window.safeParse(each).success && isCurrent(each, now));
+  if (!file || fresh.length === 0) return;
+  const old = readFile(file)?.windows.filter((each) => isCurrent(each, now)) ?? [];
+  const inOrder = [...old, ...fresh, ...old.filter(({ isPaid }) => isPaid)];
+  const windows = [...new Map(inOrder.map((each) => [nameOfWindow(each), each])).values()].slice(0, MOST_WINDOWS);
+  writeWhole(file, JSON.stringify({ at: now, windows: windows.sort((one, other) => one.minutes - other.minutes) }));
+}
+
+export function forgetPlan(engine: Subscriber): void {
+  const file = fileOf(engine);
+  if (file) removeAll(file);
+}
+
+/** `42% of the 5 hours (resets in 2h); 61% of the week (resets in 3d); read 4m ago`. */
+export function describeReading(home: Pick<Home, 'now'>, { at, windows }: PlanReading): string {
+  const now = home.now();
+  const parts = windows.map(
+    (each) =>
+      `${percent(each.used)} of the ${nameOfWindow(each)} used (${each.isPaid ? 'then paid extra usage; ' : ''}resets ${relative(each.resetsAt, now)})`,
+  );
+  return [...parts, `read ${now - at < 1000 ? 'just now' : relative(at, now)}`].join('; ');
+}
+
+export interface KnownPlan {
+  engine: Engine;
+  reading: PlanReading | undefined;
+}
+
+/** The plans that these engines draw on, each once. */
+export function plansOf(engines: Engine[]): KnownPlan[] {
+  const byLogin = Map.groupBy(engines, ({ plan }) => plan?.login());
+  return [...byLogin].flatMap(([login, [engine]]) => (login && engine ? { engine, reading: readPlan(engine) } : []));
+}

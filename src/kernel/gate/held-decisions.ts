@@ -1,0 +1,138 @@
+import { lookAt } from '../../base/files/files.ts';
+import { formatCount, overLimit } from '../../base/text/quantity.ts';
+import { explain, Refusal } from '../../base/text/refusal.ts';
+import { oneLine } from '../../base/text/text.ts';
+import type { Files, Home } from '../home/home.ts';
+import { type Transaction, transact } from '../home/transaction.ts';
+import { continued, entriesAdded } from './continuation.ts';
+import { asUtf8, inOneEncoding } from './encoding.ts';
+import {
+  contentFolder,
+  contentPath,
+  type HeldChange,
+  heldBlob,
+  heldFiles,
+  isProposal,
+  listHeld,
+  recordDecision,
+  settleHeld,
+} from './held.ts';
+import { pinnedText } from './pins.ts';
+import { inLandingOrder, reconcile } from './reconcile.ts';
+import { badName, type Change, type Rule } from './rules.ts';
+
+/** By its id, or by its path where only one change to that path is held. */
+export function findHeld(files: Files, name: string): HeldChange {
+  const matches = listHeld(files).filter(({ id, path }) => id.toLowerCase() === name.toLowerCase() || path === name);
+  if (matches.length === 1 && matches[0]) return matches[0];
+  const count = matches.length === 0 ? 'no held change' : 'more than one held change for';
+  throw new Refusal(
+    `There is ${count} \`${oneLine(name)}\`.`,
+    '`selfsame held` lists the ids of held changes and proposals.',
+  );
+}
+
+/** Refuses whatever could not enter git as it is now, and says where the owner can mend it. */
+export async function loadChanges(home: Home, held: HeldChange): Promise<Change[]> {
+  const folder = contentFolder(home, held);
+  if (!folder) throw new Refusal(`The content of ${held.id} is not on this machine.`, 'You can only drop it here.');
+  const files = heldFiles(folder);
+  const { 'limits.file': maxFile, 'limits.wake': maxBytes, 'limits.files': maxFiles } = home.settings;
+  const place = `It is kept in ${folder}${held.kept === 'outside' ? '/files' : ''}.`;
+  if (files.some((file) => file.kind === 'repository')) {
+    throw new Refusal(`${held.id} has a git repository in it, which cannot go into the home.`, place);
+  }
+  if (files.length > maxFiles || held.bytes > maxBytes) {
+    const size = `${formatCount(files.length)} files and ${formatCount(held.bytes)} bytes`;
+    const hint = `${place} Copy from there what you need, or raise the limit in selfsame.yaml to apply it whole.`;
+    throw new Refusal(`${held.id} has ${size}, more than limits.files or limits.wake allows.`, hint);
+  }
+  const secrets = home.secrets();
+  const befores = await home.repository.blobs(files.map((file) => file.before));
+  return files.map((file, index) => {
+    const path = contentPath(folder, held, file, index);
+    const size = lookAt(path)?.size ?? 0;
+    const before = befores[index];
+    const tooBig = () => new Refusal(`${overLimit(oneLine(file.path), size, maxFile, 'limits.file')}.`, place);
+    if (size > maxFile + (before?.bytes.length ?? 0)) throw tooBig();
+    const unfit = secrets.describe(file.path) ? 'its name holds a secret' : badName(file.path);
+    if (unfit) throw new Refusal(`A file of ${held.id} cannot land: ${unfit}.`, place);
+    const written = file.kind === 'gone' ? undefined : heldBlob(path, file);
+    const after = inOneEncoding({ path: file.path, before, after: written });
+    if (file.kind !== 'gone' && !after) throw new Refusal(`${path} is missing.`, `Drop ${held.id}.`);
+    const secret = after && secrets.describe(after.bytes);
+    if (secret) {
+      const hint = `Remove it from ${path}, or list it in gate.harmless if it is no secret, and apply again.`;
+      throw new Refusal(`${file.path} holds ${secret}.`, hint);
+    }
+    const change = { path: file.path, before, after };
+    if (size > maxFile && !entriesAdded(change, maxFile)) throw tooBig();
+    return change;
+  });
+}
+
+/** What applying it would do, or why that cannot be shown. */
+export async function describeHeld(home: Home, held: HeldChange): Promise<string> {
+  const shown = 20;
+  try {
+    const changes = await loadChanges(home, held);
+    const first = changes.slice(0, shown);
+    const hunks = await home.repository.diffs(
+      first.map(({ before, after }) => [asUtf8(before)?.bytes, asUtf8(after)?.bytes]),
+    );
+    const parts = first.map(
+      ({ path, before, after }, index) =>
+        `--- ${before ? path : '(no file)'}\n+++ ${after ? path : '(no file)'}\n${hunks[index]}`,
+    );
+    return [...parts, ...changes.slice(shown).map((change) => `also: ${change.path}`)].join('\n');
+  } catch (error) {
+    if (error instanceof Refusal) return explain(error);
+    throw error;
+  }
+}
+
+export async function touchesPins(home: Home, held: HeldChange): Promise<boolean> {
+  const changes = await loadChanges(home, held).catch(() => []);
+  return changes.some(({ path, before, after }) => path === 'MEMORY.md' && pinnedText(before) !== pinnedText(after));
+}
+
+/** What the features ask of any change, and what they write after one. */
+export interface Gate {
+  rules: Rule[];
+  arrive(tx: Transaction, wake: string, paths: string[]): Promise<unknown>;
+}
+
+/** Lands a held change on the owner's authority: all of it or none. `overwrite` lets it win a conflict. */
+export function applyHeld(home: Home, name: string, { rules, arrive }: Gate, overwrite: boolean): Promise<HeldChange> {
+  return transact(home, async (tx) => {
+    const held = findHeld(tx, name);
+    for (const written of inLandingOrder(await loadChanges(home, held))) {
+      const change = continued(tx, written);
+      const before = overwrite ? tx.blob(change.path) : change.before;
+      const reason = await reconcile(tx, { ...change, before }, rules);
+      const hint = reason?.includes('conflicts') ? "`--overwrite` takes the wake's version whole." : undefined;
+      if (reason) throw new Refusal(`${change.path} cannot land: ${reason}.`, hint);
+    }
+    await arrive(tx, held.wake, tx.changedPaths());
+    recordDecision(tx, held, 'accepted.');
+    await settleHeld(
+      tx,
+      [held],
+      `${isProposal(held) ? 'Accept proposal' : 'Apply held change'} ${held.id}: ${held.path}`,
+    );
+    return held;
+  });
+}
+
+export function dropHeld(home: Home, name: string, reason = ''): Promise<HeldChange[]> {
+  return transact(home, async (tx) => {
+    const held = name === 'all' ? listHeld(tx) : [findHeld(tx, name)];
+    for (const each of held) recordDecision(tx, each, reason ? `rejected: ${reason}` : 'rejected.');
+    await settleHeld(
+      tx,
+      held,
+      `Drop held ${held.length === 1 ? `change ${held[0]?.id}: ${held[0]?.path}` : 'changes'}`,
+    );
+    return held;
+  });
+}

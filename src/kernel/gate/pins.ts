@@ -1,0 +1,30 @@
+import { type Blob, blobText } from '../../base/git/blob.ts';
+import { joinLines, linesOf, sectionEnd } from '../../base/text/markdown.ts';
+
+/** The kernel's pins and identity facts are all under a heading that names either. */
+function pinnedParts(kernel: Blob | undefined): string[] {
+  const lines = linesOf(blobText(kernel));
+  const parts: string[] = [];
+  for (let at = 0; at < lines.length; at++) {
+    // Also inside a fence or over a row of dashes, since a model would take those for headings too.
+    const looksLikeHeading = /^\s*#/.test(lines[at]?.text ?? '') || /^(===|---)/.test(lines[at + 1]?.text ?? '');
+    if (!looksLikeHeading || !/\b(pins?|pinned|identity)\b/i.test(lines[at]?.text.normalize('NFKC') ?? '')) continue;
+    const end = sectionEnd(lines, at);
+    parts.push(joinLines(lines.slice(at, end)));
+    at = end - 1;
+  }
+  return parts;
+}
+
+const unwrap = (text: string) => text.replace(/\s+/g, ' ').trim();
+
+/** However it is wrapped. */
+export function pinnedText(kernel: Blob | undefined): string {
+  return unwrap(pinnedParts(kernel).join(' '));
+}
+
+/** Each list item or paragraph, without its number. */
+export function pinnedItems(kernel: Blob | undefined): string[] {
+  const starts = /\n\n|^ {0,8}(?:#.*|[-*+] |\d{1,4}[.)] )/m;
+  return pinnedParts(kernel).flatMap((part) => part.split(starts).flatMap((item) => unwrap(item) || []));
+}

@@ -1,0 +1,44 @@
+import { textBlob } from '../../base/git/blob.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { editSettings, requireSettingKey } from '../settings/edit.ts';
+import { parseSettings, SETTINGS_FILE } from '../settings/parse.ts';
+import { isMapping } from '../settings/record-types.ts';
+import { FORMAT, SETTINGS, splitInnerKey } from '../settings/table.ts';
+import type { Home } from './home.ts';
+import { transact } from './transaction.ts';
+
+/** A setting, or a part of one, as the owner wrote it. */
+export function writtenSetting(home: Home, key: string): unknown {
+  const [outer, inside] = splitInnerKey(key) ?? [requireSettingKey(key), []];
+  const whole = home.settingsFile.entries.find((entry) => entry.key === outer)?.value ?? SETTINGS[outer].default;
+  return inside.reduce((value, name) => (isMapping(value) && Object.hasOwn(value, name) ? value[name] : null), whole);
+}
+
+/** A value's text, with each list on one line, as the command that it may be. */
+function asCommands(value: unknown): string {
+  if (Array.isArray(value)) return value.map(asCommands).join(' ');
+  return isMapping(value) ? Object.values(value).map(asCommands).join('\n') : `${value}`;
+}
+
+/** The settings with this change made, or a refusal if they could not then be committed. */
+export function proposeSetting(home: Home, key: string, value: unknown): string {
+  const edited = editSettings(home.text(SETTINGS_FILE) ?? '', key, value);
+  if (parseSettings(edited).values.format > FORMAT) {
+    throw new Refusal('Not set: this selfsame could then no longer open the home.');
+  }
+  const secrets = home.secrets();
+  const secret = key !== 'gate.harmless' && (secrets.describe(edited) ?? secrets.describeCommand(asCommands(value)));
+  if (!secret) return edited;
+  const hint =
+    'Settings are committed to git. Store it with `selfsame secret set NAME`; for an address, set env:NAME. If it is no secret, list it in gate.harmless.';
+  throw new Refusal(`Not set: ${SETTINGS_FILE} would hold ${secret}.`, hint);
+}
+
+/** Sets one key, or removes it when `value` is undefined, and commits that. */
+export function changeSetting(home: Home, key: string, value: unknown, message: string): Promise<void> {
+  return transact(home, async (tx) => {
+    tx.put(SETTINGS_FILE, textBlob(proposeSetting(home, key, value)));
+    await tx.commit(message);
+    home.reload();
+  });
+}

@@ -1,0 +1,80 @@
+import { overLimit } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { byteLength, oneLine, tidy } from '../../base/text/text.ts';
+import type { Home } from './home.ts';
+
+/** Text on its way into a record: not empty and not too long. */
+export function checkWords(what: string, given: string, limit: number): string {
+  const text = tidy(given);
+  if (text === '') throw new Refusal(`${what} is empty.`, 'Give its text as an argument or on stdin.', 'usage');
+  if (byteLength(text) <= limit) return text;
+  throw new Refusal(
+    `${overLimit(what, byteLength(text), limit)}.`,
+    'Put the detail in a file in the home, and name the file.',
+  );
+}
+
+/** The same, with its secrets removed. `notice` is empty, or a sentence that says so. */
+export function cleanWords(home: Home, what: string, given: string, limit: number): { text: string; notice: string } {
+  const original = checkWords(what, given, limit);
+  const text = home.secrets().redactWords(original);
+  return {
+    text,
+    notice: text === original ? '' : ' A secret in it was redacted, since nothing in git can be taken back.',
+  };
+}
+
+/** The same, for a record that gives it one line. */
+export function cleanLine(home: Home, what: string, given: string, limit: number): string {
+  return oneLine(cleanWords(home, what, given, limit).text, limit);
+}
+
+/** Differences of case, spacing and final punctuation are not differences of meaning. Any other may be. */
+export function sameWords(one: string, other: string): boolean {
+  const plain = (text: string) =>
+    text
+      .normalize('NFKC')
+      .toLowerCase()
+      .replace(/\s+/g, ' ')
+      .replace(/[.!。 ]{1,20}$/, '')
+      .trim();
+  return plain(one) === plain(other);
+}
+
+const FILLER = new Set(
+  'a again all an and are as at be by can could do for from i in is it me my of on or our please should so that the this to we will with would you your'.split(
+    ' ',
+  ),
+);
+
+function stems(text: string): Set<string> {
+  const words =
+    text
+      .normalize('NFKC')
+      .toLowerCase()
+      .match(/\p{sc=Han}|[\p{L}\p{N}]+/gu) ?? [];
+  return new Set(
+    words.filter((word) => !FILLER.has(word)).map((word) => word.replace(/(?<=.{3})(ing|ed|es|s|e)$/, '')),
+  );
+}
+
+const FORBIDS = /\b(not?|never|stop|avoid|without|dont)\b|n['’]t\b/i;
+
+function shareOf(mine: Set<string>, theirs: Set<string>): number {
+  const shared = [...mine].filter((stem) => theirs.has(stem)).length;
+  return shared < 2 ? 0 : (2 * shared) / (mine.size + theirs.size);
+}
+
+/** The share of their meaningful words that two texts have in common, from 0 to 1. A rule and its opposite share none. */
+export function overlap(one: string, other: string): number {
+  return FORBIDS.test(one) === FORBIDS.test(other) ? shareOf(stems(one), stems(other)) : 0;
+}
+
+/** What any rule may say, whatever it is about. */
+const RULE_WORDS =
+  /\b(from (now|here|today) on|going forward|in (the )?future|any ?(more|longer)|make sure|remember|always|never|ever|every|each|not?|stop|avoid|must|may|only|now|keep|dont|\w+n['’]t)\b/gi;
+
+/** The same, for what two rules are about. A rule and its opposite share all. */
+export function sharedSubject(one: string, other: string): number {
+  return shareOf(stems(one.replace(RULE_WORDS, ' ')), stems(other.replace(RULE_WORDS, ' ')));
+}

@@ -1,0 +1,202 @@
+import { existsSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { lookAt, readJson, removeAll, syncToDisk, unlessAbsent, writeWhole } from '../../base/files/files.ts';
+import {
+  type Blob,
+  blobIn,
+  fingerprint,
+  type Mode,
+  pruneAbove,
+  writeBlob,
+  writeObstacle,
+} from '../../base/git/blob.ts';
+import { requireGit } from '../../base/git/git.ts';
+import type { Entry, Repository } from '../../base/git/repository.ts';
+import { signerFor } from '../../base/git/signing.ts';
+import { homeTree } from '../../base/git/work-tree.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { readKey } from './keeper.ts';
+import { noteLastCommit, REFLOG_MESSAGE, readLastCommit } from './last-commit.ts';
+import { findLostHistory, type LostHistory, requireOwnHistory } from './lost-history.ts';
+import { findState } from './state-folder.ts';
+
+export type Author = 'agent' | 'owner' | 'selfsame';
+
+/** A commit, written down whole before any file is touched. From then on a crash only delays it. */
+interface Intent {
+  message: string;
+  author: Author;
+  /** A second parent. */
+  merges?: string;
+  writes: { path: string; before: Entry; mode?: Mode; base64?: string }[];
+}
+
+/** A path to commit as the owner left it on disk. */
+export interface Edit {
+  path: string;
+  isGone: boolean;
+}
+
+function intentPath(repository: Repository): string {
+  return join(repository.local, 'intent.json');
+}
+
+export function hasUnfinishedCommit(repository: Repository): boolean {
+  return existsSync(intentPath(repository));
+}
+
+/** For a reader, who holds no lock. A commit that is made meanwhile is not mistaken for a loss. */
+export async function lookForLostHistory(repository: Repository): Promise<LostHistory | undefined> {
+  const wasCommitting = hasUnfinishedCommit(repository);
+  const before = readLastCommit(repository)?.commit;
+  const lost = await findLostHistory(repository, wasCommitting ? 'none' : 'unknown');
+  if (!lost || hasUnfinishedCommit(repository) !== wasCommitting) return undefined;
+  return readLastCommit(repository)?.commit === before ? lost : undefined;
+}
+
+/** Brings our index to the current commit, which the owner's own git may have moved. */
+export async function followHead(repository: Repository): Promise<string | undefined> {
+  const head = await repository.head();
+  const tree = homeTree(repository);
+  if (head && tree.commit !== head) {
+    await tree.update(async () => {
+      await tree.git(['read-tree', '--reset', head]);
+      await tree.refresh();
+      return head;
+    });
+  }
+  return head;
+}
+
+/** Writes one file of the working tree, or with no blob removes it. */
+export function putFile(repository: Repository, path: string, blob: Blob | undefined): void {
+  const full = join(repository.root, path);
+  if (blob) writeBlob(full, blob, join(repository.local, 'incoming'));
+  else {
+    rmSync(full, { force: true });
+    pruneAbove(repository.root, path);
+  }
+}
+
+/** Writes the files. Returns those that the owner has saved since the intent was made: the owner's text stays. */
+function writeFiles(repository: Repository, intent: Intent): Map<string, Blob | undefined> {
+  const overtaken = new Map<string, Blob | undefined>();
+  const deletionsFirst = intent.writes.toSorted((one, other) => Number(!!one.mode) - Number(!!other.mode));
+  for (const { path, before, mode, base64 = '' } of deletionsFirst) {
+    const blob = mode && { mode, bytes: Buffer.from(base64, 'base64') };
+    const full = join(repository.root, path);
+    const current = fingerprint(blobIn(repository.root, path));
+    if (current === fingerprint(blob)) continue;
+    const isBlocked = writeObstacle(repository.root, path, () => false) || (blob && lookAt(full)?.isDirectory());
+    if (current !== before || isBlocked) overtaken.set(path, blob);
+    else putFile(repository, path, blob);
+  }
+  return overtaken;
+}
+
+function nulEnded(lines: string[]): string {
+  return lines.map((line) => `${line}\0`).join('');
+}
+
+/** Stages paths by their content, without looking at the disk: it holds something else there, or nothing. */
+async function stageBlobs(repository: Repository, blobs: Map<string, Blob | undefined>): Promise<void> {
+  if (blobs.size === 0) return;
+  for (const blob of blobs.values()) {
+    if (blob) await repository.isolated(['hash-object', '-w', '--stdin'], { input: blob.bytes });
+  }
+  const entries = [...blobs].map(([path, blob]) => `${fingerprint(blob) ?? `0 ${'0'.repeat(40)}`}\t${path}`);
+  await homeTree(repository).git(['update-index', '--replace', '-z', '--index-info'], nulEnded(entries));
+}
+
+/** When a commit is tried again, it may turn out to have been made already. */
+async function isMade(repository: Repository, tree: string, parent: string, { merges }: Intent): Promise<boolean> {
+  if (!parent || tree !== (await repository.git(['rev-parse', `${parent}^{tree}`])).text) return false;
+  return !merges || repository.isAncestor(merges, parent);
+}
+
+/** Keeps the owner's `git status` true. An editor that polls git holds the index's lock for a moment now and then. */
+export async function shareIndex(repository: Repository): Promise<void> {
+  const index = join(repository.gitDir, 'index');
+  for (let tries = 0; tries < 20 && existsSync(`${index}.lock`); tries++) await sleep(10);
+  homeTree(repository).copyIndex(index, { durable: true });
+}
+
+/** For a git that cannot do it itself. A power cut could otherwise take the branch back behind the noted commit. */
+async function syncBranch(repository: Repository, branch: string): Promise<void> {
+  if ((await requireGit(repository.runtime.env.PATH)).syncsRefs) return;
+  const ref = join(repository.gitDir, branch);
+  for (const path of [ref, dirname(ref)]) unlessAbsent(() => syncToDisk(path));
+}
+
+async function carryOut(repository: Repository, intent: Intent, edits: Edit[], again: boolean): Promise<string> {
+  // The commit goes on this branch and this parent or nowhere, whatever the owner's git does from here on.
+  const branch = repository.branch() ?? 'HEAD';
+  const parent = (await followHead(repository)) ?? '';
+  await requireOwnHistory(repository, 'none');
+  const notOnDisk = writeFiles(repository, intent);
+  const all = [...intent.writes.map(({ path, mode }) => ({ path, isGone: !mode })), ...edits];
+  for (const { path, isGone } of all) if (isGone) notOnDisk.set(path, undefined);
+  const onDisk = all.map(({ path }) => path).filter((path) => !notOnDisk.has(path));
+  const tree = homeTree(repository);
+  let text: string | undefined;
+  const commit = await tree.update(async () => {
+    await stageBlobs(repository, notOnDisk);
+    await tree.git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], nulEnded(onDisk));
+    const staged = (await tree.git(['write-tree'])).text;
+    if (again && (await isMade(repository, staged, parent, intent))) return parent;
+    const { message, author, merges } = intent;
+    const parents = [parent, merges].flatMap((each) => each || []);
+    const signer = signerFor(readKey(findState(repository, repository.runtime)));
+    const stored = await repository.storeCommit({ tree: staged, parents, author, message }, signer);
+    await repository.git(['update-ref', '-m', REFLOG_MESSAGE, branch, stored.commit, parent]);
+    text = stored.text;
+    return stored.commit;
+  });
+  await syncBranch(repository, branch);
+  await shareIndex(repository);
+  noteLastCommit(repository, { commit, branch, text }, onDisk);
+  rmSync(intentPath(repository));
+  return commit;
+}
+
+/** Finishes the commit that a crash or a full disk cut short, if there is one. The caller holds the mutex. */
+export async function finishCommit(repository: Repository): Promise<void> {
+  if (!hasUnfinishedCommit(repository)) return;
+  // We hold the mutex and our last commit died, so these can only be its leftovers.
+  for (const name of ['HEAD', repository.branch()]) removeAll(join(repository.gitDir, `${name}.lock`));
+  const intent = readJson<Intent>(intentPath(repository));
+  if (intent) await carryOut(repository, intent, [], true);
+  else rmSync(intentPath(repository));
+}
+
+interface Commit {
+  message: string;
+  author: Author;
+  /** Undefined deletes. */
+  writes?: Map<string, Blob | undefined>;
+  edits?: Edit[];
+  merges?: string;
+}
+
+/** All of it or, until `finishCommit` runs, none of it. The caller holds the mutex. */
+export function commit(repository: Repository, { message, author, writes = new Map(), edits = [], merges }: Commit) {
+  for (const path of writes.keys()) {
+    const obstacle = writeObstacle(repository.root, path, (other) => writes.has(other) && !writes.get(other));
+    if (obstacle) throw new Refusal(`${path} cannot be written: ${obstacle}.`);
+  }
+  const intent: Intent = {
+    message: message.replaceAll('\0', ''),
+    author,
+    merges,
+    writes: [...writes].map(([path, blob]) => ({
+      path,
+      before: fingerprint(blobIn(repository.root, path)),
+      mode: blob?.mode,
+      base64: blob?.bytes.toString('base64'),
+    })),
+  };
+  const path = intentPath(repository);
+  writeWhole(path, JSON.stringify(intent), { durable: true, temporary: `${path}.tmp` });
+  return carryOut(repository, intent, edits, false);
+}

@@ -1,0 +1,322 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { listFolder, lookAt, readBytes, readJson } from '../../base/files/files.ts';
+import { isLocked, type LockName } from '../../base/files/locks.ts';
+import { Repository } from '../../base/git/repository.ts';
+import { fingerprintOf, type Signer, signerFor } from '../../base/git/signing.ts';
+import type { Runtime } from '../../base/system/runtime.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { decodeText } from '../../base/text/text.ts';
+import { describeDay, describeInstant, iso, localDate, relative } from '../../base/time/time.ts';
+import { heldValues, markValues, readMarks, spellings } from '../secrets/secret-values.ts';
+import { Secrets } from '../secrets/secrets.ts';
+import { readStore, type StoredSecret, writeSecret } from '../secrets/store.ts';
+import { describeProblem, parseSettings, SETTINGS_FILE, type SettingsFile } from '../settings/parse.ts';
+import { FORMAT, type Settings } from '../settings/table.ts';
+import { REFERENCE } from '../settings/work-settings.ts';
+import {
+  BUD_FILE,
+  BUD_KEY,
+  type Deposition,
+  type Enlistment,
+  FLEET_FILE,
+  KEEPER_FILE,
+  parseKeeperRecord,
+  readDeposition,
+  readKey,
+  WEB_TOKENS,
+} from './keeper.ts';
+import { requireOwnHome } from './ownership.ts';
+import { findState, movedTo, recordRename } from './state-folder.ts';
+
+/** The files of a home: as they are now, or as a transaction would leave them. */
+export interface Files {
+  text(path: string): string | undefined;
+  /** The names in a folder, sorted. */
+  list(folder: string): string[];
+}
+
+/** A service has these too, and none is a secret. */
+export const ALWAYS_SET = /^(HOME|USER|LOGNAME|SHELL|PATH)$/;
+
+/** Only the runtime ever has its value, whatever the settings ask for. */
+export const TELEGRAM_TOKEN = 'SELFSAME_TELEGRAM_TOKEN';
+
+const MARKS_FILE = 'value-marks.json';
+
+export type Role = 'keeper' | 'bud';
+
+/** One agent's repository. It reads the working tree, so that a hand edit counts at once; `transact` writes. */
+export class Home implements Files {
+  readonly runtime: Runtime;
+  readonly repository: Repository;
+  /** Ends the message of each transaction that is committed through this object. */
+  readonly trailer: string | undefined;
+  #settingsText: string | undefined;
+  #lastValid: Settings | undefined;
+  #settingsFile: SettingsFile | undefined;
+
+  constructor(root: string, runtime: Runtime, trailer?: string) {
+    this.trailer = trailer;
+    this.runtime = runtime;
+    this.repository = new Repository(root, runtime);
+  }
+
+  get root(): string {
+    return this.repository.root;
+  }
+
+  /** The home at or around `folder`, or the one that has moved away from there. It must be this user's. */
+  static find(folder: string, runtime: Runtime): Home {
+    const named = resolve(folder);
+    const start = (!existsSync(named) && movedTo(named, runtime)) || named;
+    if (!existsSync(start)) throw new Refusal(`${start} does not exist.`, 'Make a home with `selfsame init DIR`.');
+    for (let root = realpathSync(start); ; root = dirname(root)) {
+      const home = new Home(root, runtime);
+      if (existsSync(home.path(SETTINGS_FILE)) || existsSync(home.path(KEEPER_FILE))) {
+        if (!lookAt(home.repository.gitDir)?.isDirectory()) {
+          throw new Refusal(`${root} is not a git repository of its own.`, 'Get the home again with `git clone`.');
+        }
+        requireOwnHome(home.repository);
+        home.requireKnownFormat();
+        recordRename(home.repository, runtime);
+        return home;
+      }
+      if (dirname(root) === root) {
+        const moved = movedTo(start, runtime);
+        if (moved) return Home.find(moved, runtime);
+        throw new Refusal(
+          `There is no home at or around ${start}.`,
+          'Name one with -C DIR, or run `selfsame init DIR`.',
+        );
+      }
+    }
+  }
+
+  path(relative: string): string {
+    return join(this.root, relative);
+  }
+
+  text(path: string): string | undefined {
+    const bytes = readBytes(this.path(path));
+    return bytes && decodeText(bytes);
+  }
+
+  /** For refusing a file that is far too big without reading it. */
+  size(path: string): number {
+    return statSync(this.path(path), { throwIfNoEntry: false })?.size ?? 0;
+  }
+
+  list(folder: string): string[] {
+    return listFolder(this.path(folder));
+  }
+
+  now(): number {
+    return this.runtime.now();
+  }
+
+  today(): string {
+    return localDate(this.now(), this.settings.timezone);
+  }
+
+  /** An instant on the owner's clock, with how far off it is. */
+  when(instant: number | string): string {
+    return describeInstant(new Date(instant).getTime(), this.now(), this.settings.timezone);
+  }
+
+  /** For a time that someone has to keep: `Friday 2026-03-13 09:30 Europe/Berlin (in 2d)`. */
+  appointed(instant: number, zone = this.settings.timezone): string {
+    return `${describeDay(instant, zone)} (${relative(instant, this.now())})`;
+  }
+
+  /** Settings are read once and then stay put until this is called. */
+  reload(): SettingsFile {
+    const text = this.text(SETTINGS_FILE) ?? '';
+    if (!this.#settingsFile || text !== this.#settingsText) this.#settingsFile = parseSettings(text);
+    this.#settingsText = text;
+    if (this.#settingsFile.problems.length === 0) this.#lastValid = this.#settingsFile.values;
+    return this.#settingsFile;
+  }
+
+  get settingsFile(): SettingsFile {
+    return this.#settingsFile ?? this.reload();
+  }
+
+  /** While the file has a mistake in it, a process that has seen it whole keeps to what it said then. */
+  get settings(): Settings {
+    const { values } = this.settingsFile;
+    return this.#lastValid ?? values;
+  }
+
+  requireKnownFormat(): void {
+    const { format } = this.reload().values;
+    if (format <= FORMAT) return;
+    throw new Refusal(
+      `This home has format ${format}, and this selfsame knows formats up to ${FORMAT}. Nothing was written.`,
+      'Upgrade selfsame.',
+    );
+  }
+
+  settingsProblems(): string[] {
+    return this.settingsFile.problems.map(describeProblem);
+  }
+
+  /** Carrying on with a default in place of what the owner meant could drop a cap. */
+  requireValidSettings(): void {
+    const { problems } = this.reload();
+    if (problems.length === 0) return;
+    if (this.text(SETTINGS_FILE) === undefined) {
+      throw new Refusal(`${SETTINGS_FILE} is missing.`, 'Bring it back from git history.');
+    }
+    throw new Refusal(problems.slice(0, 5).map(describeProblem).join('\n'), 'No wake runs until that is mended.');
+  }
+
+  /** With the keeper's key, if this copy has the one that the home names. */
+  get signer(): Signer | undefined {
+    const signer = signerFor(readKey(this.findInState()));
+    return signer?.publicKey === parseKeeperRecord(this.text(KEEPER_FILE)).publicKey ? signer : undefined;
+  }
+
+  /** Set once this copy has learned that another has taken over. */
+  get deposition(): Deposition | undefined {
+    return readDeposition(this.findInState());
+  }
+
+  get whyDeposed(): string {
+    const { epoch, publicKey = '' } = this.deposition ?? {};
+    return `This copy is no longer the keeper: another took over, in epoch ${epoch} and with the key ${fingerprintOf(publicKey)}. This one can neither wake nor publish.`;
+  }
+
+  /** Set while a fleet runs the agent. */
+  get enlistment(): Enlistment | undefined {
+    const path = this.findInState(FLEET_FILE);
+    return path ? readJson<Enlistment>(path) : undefined;
+  }
+
+  /** In a fleet many copies have the key, and it makes a keeper only of the one that a worker is visiting. */
+  get role(): Role {
+    return this.signer && !this.deposition && (this.runtime.lease || !this.enlistment) ? 'keeper' : 'bud';
+  }
+
+  /** A bud that `bud join` made. It runs wakes, and keeps a record of its own. */
+  get isJoined(): boolean {
+    return existsSync(this.findInState(BUD_FILE) ?? '');
+  }
+
+  requireKeeper(): void {
+    this.requireKnownFormat();
+    if (this.role === 'keeper') return;
+    if (this.deposition) {
+      const hint =
+        '`selfsame sync` here banks what it had not published. To be the keeper again, clone the home afresh and claim that.';
+      throw new Refusal(this.whyDeposed, hint);
+    }
+    const { name } = this.enlistment ?? {};
+    if (name)
+      throw new Refusal(
+        `A fleet runs this agent, as ${name}, and this is not one of the commands that reach it there.`,
+        `\`selfsame fleet remove ${name}\` makes this copy the keeper again.`,
+      );
+    if (this.isJoined) throw new Refusal('This is a bud, and only the keeper can do that.');
+    throw new Refusal(
+      "This copy of the home is read-only: it does not have the keeper's key.",
+      'To carry on from here, stop the agent wherever else it runs and run `selfsame keeper claim`.',
+    );
+  }
+
+  /** The keeper, or a bud as far as its own files go. A keeper that was replaced may still land what it had begun. */
+  requireWriter(): void {
+    const mayWrite = this.isJoined || (this.deposition && isLocked(this.lockPath('writer')));
+    if (mayWrite) this.requireKnownFormat();
+    else this.requireKeeper();
+  }
+
+  /** A path in this home's folder outside the repository, if it has one. A clone does not. */
+  findInState(...parts: string[]): string | undefined {
+    const state = findState(this.repository, this.runtime);
+    return state && join(state, ...parts);
+  }
+
+  state(...parts: string[]): string {
+    const path = this.findInState(...parts);
+    if (path === undefined) this.requireKeeper();
+    return path as string;
+  }
+
+  lockPath(name: LockName): string {
+    return join(this.repository.local, `${name}.lock`);
+  }
+
+  /** The secrets or variables that the settings rely on, each with the settings that do. */
+  namedVariables(): Map<string, string[]> {
+    const { settings } = this;
+    const uses = new Map<string, string[]>();
+    const add = (use: string, names: (string | undefined)[]) => {
+      for (const name of new Set(names))
+        if (name && !ALWAYS_SET.test(name)) uses.set(name, [...(uses.get(name) ?? []), use]);
+    };
+    add('engine.env', settings['engine.env']);
+    if (settings['engine.kind'] === 'api') add('engine.key', [settings['engine.key'] ?? undefined]);
+    for (const [name, { env, key }] of settings.engines) add(`engines.${name}`, [...env, key ?? undefined]);
+    if (settings['telegram.owner'] !== null && !this.isJoined) add('telegram.owner', [TELEGRAM_TOKEN]);
+    add('search.key', [settings['search.key'] ?? undefined]);
+    for (const key of ['alerts.webhook', 'alerts.deadman'] as const)
+      add(key, [/^env:(.+)/.exec(settings[key] ?? '')?.[1]]);
+    for (const [name, { secrets }] of settings.actions) add(`actions.${name}`, secrets);
+    for (const [name, server] of settings['tools.mcp']) {
+      const references = [...JSON.stringify(server).matchAll(REFERENCE)];
+      add(
+        `tools.mcp.${name}`,
+        references.map(([, variable, fallback]) =>
+          fallback === undefined || this.variable(variable ?? '') ? variable : undefined,
+        ),
+      );
+    }
+    return uses;
+  }
+
+  storedSecrets(): Map<string, StoredSecret> {
+    return readStore(this.findInState());
+  }
+
+  /** Its mark outlasts it, so that a value which has been replaced or removed is still kept out of git. */
+  storeSecret(name: string, value: string, kinds: string[]): void {
+    markValues(this.state(MARKS_FILE), heldValues({ [name]: value }, [name]));
+    writeSecret(this.state(), name, { value, kinds, at: iso(this.now()) });
+  }
+
+  /** A stored secret outranks the environment, so that a shell and a service behave alike. */
+  variable(name: string): string | undefined {
+    const { env } = this.runtime;
+    return this.storedSecrets().get(name)?.value ?? ((Object.hasOwn(env, name) && env[name]) || undefined);
+  }
+
+  /** The names that a wake of this kind gets in its environment. */
+  passedTo(kind: string): string[] {
+    const granted = [...this.storedSecrets()].filter(([, { kinds }]) => kinds.includes(kind));
+    return [...new Set([...this.settings['engine.env'], ...granted.map(([name]) => name)])];
+  }
+
+  /** The values that there are for these names. From now on they are known as secrets, to any process. */
+  handOver(names: string[]): Record<string, string> {
+    const token = this.variable(TELEGRAM_TOKEN);
+    const entries = names.map((name) => [name, this.variable(name)]);
+    const values = Object.fromEntries(entries.filter(([, value]) => value && value !== token));
+    markValues(this.state(MARKS_FILE), heldValues(values, names));
+    return values;
+  }
+
+  secrets(): Secrets {
+    const held = heldValues(this.runtime.env, [...this.namedVariables().keys()]);
+    for (const [name, { value }] of this.storedSecrets()) for (const each of spellings(value)) held.set(each, name);
+    const key = readKey(this.findInState())?.split('\n')[1];
+    if (key) held.set(key, "the keeper's key");
+    const budsKey = readKey(this.findInState(), BUD_KEY)?.split('\n')[1];
+    if (budsKey) held.set(budsKey, "the bud's key");
+    for (const name of listFolder(this.findInState(WEB_TOKENS) ?? '')) {
+      const token = readKey(this.findInState(WEB_TOKENS), name)?.trim();
+      if (token) held.set(token, `the dashboard's ${name} token`);
+    }
+    return new Secrets(held, this.settings['gate.harmless'], readMarks(this.findInState(MARKS_FILE)));
+  }
+}

@@ -1,0 +1,100 @@
+// The order in which records were written. Their dates give it only between two setbacks of the clock, which `setbacks.ts` records.
+import * as z from 'zod/mini';
+import { parseJson } from '../../base/files/files.ts';
+import { byteLength } from '../../base/text/text.ts';
+import type { Files } from './home.ts';
+
+export const SETBACKS_FILE = 'ledger/setbacks.jsonl';
+export const DAY_FILE = /(?<![^/])(\d{4}-\d\d-\d\d)\.(?:md|jsonl)$/;
+
+const setback = z.object({
+  /** The last commit before the clock went back. */
+  commit: z.string(),
+  /** Until the next setback, nothing was written to the file of an earlier day than this. */
+  date: z.string(),
+  /** The bytes that each record file then had, but for those of earlier days and those that the last setback gives. */
+  sizes: z.record(z.string(), z.number()),
+});
+
+export type Setback = z.infer<typeof setback>;
+
+let parsed = { text: '', setbacks: [] as Setback[] };
+
+/** Oldest first. Most homes have none. */
+export function readSetbacks(files: Files): Setback[] {
+  const text = files.text(SETBACKS_FILE) ?? '';
+  if (text !== parsed.text)
+    parsed = { text, setbacks: text.split('\n').flatMap((line) => setback.safeParse(parseJson(line)).data ?? []) };
+  return parsed.setbacks;
+}
+
+/** The bytes of a file that were written in one era. The first era is 0, and each setback begins the next. */
+interface Stretch {
+  path: string;
+  era: number;
+  start: number;
+  end: number;
+}
+
+function stretchesOf(setbacks: Setback[], path: string): Stretch[] {
+  const day = DAY_FILE.exec(path)?.[1];
+  const stretches: Stretch[] = [];
+  let era = 0;
+  let start = 0;
+  for (const [index, { date, sizes }] of setbacks.entries()) {
+    if (day && day < date) continue;
+    const end = Math.max(start, sizes[path] ?? 0);
+    if (end > start) stretches.push({ path, era, start, end });
+    era = index + 1;
+    start = end;
+  }
+  return [...stretches, { path, era, start, end: Number.POSITIVE_INFINITY }];
+}
+
+/** The records in a folder of one file a day, last written first. It reads no further back than the caller does. */
+export function* recordsBackwards<T>(
+  files: Files,
+  folder: string,
+  parse: (text: string) => T[],
+  isWanted: (date: string) => boolean = () => true,
+): Generator<T> {
+  const setbacks = readSetbacks(files);
+  const stretches = files
+    .list(folder)
+    .filter((name) => DAY_FILE.test(name) && isWanted(name.slice(0, 10)))
+    .flatMap((name) => stretchesOf(setbacks, `${folder}/${name}`))
+    .sort((one, other) => one.era - other.era);
+  for (const { path, start, end } of stretches.reverse()) {
+    const text = files.text(path) ?? '';
+    // By count, so that a hand edit which shifts the bytes can misplace a record and never cut one.
+    const countBefore = (bytes: number) => parse(Buffer.from(text).toString('utf8', 0, bytes)).length;
+    const first = start === 0 ? 0 : countBefore(start);
+    const last = Number.isFinite(end) ? countBefore(end) : undefined;
+    yield* parse(text).slice(first, last).reverse();
+  }
+}
+
+/** Where a record is stored: in a file of its own, or in a day's file at the first mention of `mark`. */
+export interface Place {
+  path: string;
+  mark?: string;
+}
+
+/** First written first. */
+export function inWrittenOrder<T extends { at: string }>(
+  files: Files,
+  records: T[],
+  placeOf: (record: T) => Place,
+): T[] {
+  const setbacks = readSetbacks(files);
+  const eraOf = ({ path, mark }: Place) => {
+    const stretches = stretchesOf(setbacks, path);
+    const text = mark && stretches.length > 1 ? (files.text(path) ?? '') : '';
+    const offset = byteLength(text.slice(0, Math.max(0, text.indexOf(mark ?? ''))));
+    return stretches.find(({ end }) => offset < end)?.era ?? 0;
+  };
+  return records
+    .map((record) => ({ record, era: setbacks.length > 0 ? eraOf(placeOf(record)) : 0 }))
+    .sort((one, other) => one.era - other.era || one.record.at.localeCompare(other.record.at))
+    .map(({ record }) => record);
+}

@@ -1,0 +1,157 @@
+// Where a working copy keeps what must never enter its home.
+import { randomBytes } from 'node:crypto';
+import { cpSync, existsSync, mkdirSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, isAbsolute, join } from 'node:path';
+import { listFolder, readBytes, readJson, writeWhole } from '../../base/files/files.ts';
+import { readCache, writeCache } from '../../base/files/local-cache.ts';
+import type { Repository } from '../../base/git/repository.ts';
+import type { Runtime } from '../../base/system/runtime.ts';
+
+export function userHome(runtime: Runtime): string {
+  return runtime.env.HOME || homedir();
+}
+
+export function expandTilde(runtime: Runtime, path: string): string {
+  return path.startsWith('~/') ? join(userHome(runtime), path.slice(2)) : path;
+}
+
+/** Holds every home's key, desk and raw logs. */
+export function stateRoot(runtime: Runtime): string {
+  const base = runtime.env.XDG_STATE_HOME;
+  return join(base && isAbsolute(base) ? base : join(userHome(runtime), '.local', 'state'), 'selfsame');
+}
+
+function copyId(root: string): string | undefined {
+  const id = readBytes(join(root, '.git', 'selfsame', 'id'))?.toString();
+  return id && /^[0-9a-f]{12}$/.test(id) ? id : undefined;
+}
+
+/** In a state folder: the path of its home, the paths that the home had before, and the `identityOf` its id file. */
+const ROOT_FILE = 'home';
+const FORMER_ROOTS_FILE = 'former-homes.json';
+export const IDENTITY_FILE = 'home-identity';
+/** In both the state folder and `.git/selfsame`: how many transactions there have been. A stale copy has fewer. */
+export const COUNT_FILE = 'transactions';
+/** In a state folder: what `last-commit.ts` keeps. */
+export const HISTORY_FOLDER = 'history';
+
+/** `DISK INODE BIRTH` of the id file. A rename keeps all three, and no copy has them. */
+function identityOf({ local }: Repository): string {
+  const file = statSync(join(local, 'id'), { bigint: true, throwIfNoEntry: false });
+  return [file?.dev, file?.ino, file?.birthtimeNs].join(' ');
+}
+
+const countIn = (folder: string) => Number(readCache(join(folder, COUNT_FILE))) || 0;
+
+/** Where the home of this state folder was when it last wrote. */
+export function recordedRoot(state: string): string | undefined {
+  return readBytes(join(state, ROOT_FILE))?.toString();
+}
+
+/** For a home whose id file is damaged or gone: the one state folder that was last used from here, and as often. */
+function lostId(repository: Repository, runtime: Runtime): string | undefined {
+  const count = countIn(repository.local);
+  const here = count > 0 ? statesOfRoot(repository.root, runtime) : [];
+  const [state, ...others] = here.filter((each) => recordedRoot(each) === repository.root && countIn(each) === count);
+  return state && others.length === 0 ? basename(state) : undefined;
+}
+
+/**
+ * The state folder that this working copy's id names, unless it serves another copy or has seen a later one. The id lives
+ * in `.git`, so a clone has none, but `cp -a` carries it along.
+ */
+function candidateState(repository: Repository, runtime: Runtime): { state: string; isCopy: boolean } | undefined {
+  const { root } = repository;
+  const id = copyId(root) ?? lostId(repository, runtime);
+  if (!id) return undefined;
+  const state = join(stateRoot(runtime), id);
+  const original = recordedRoot(state);
+  if (original && original !== root && copyId(original) === id) return undefined;
+  const recorded = readCache(join(state, IDENTITY_FILE));
+  const identity = identityOf(repository);
+  if (recorded === identity) return { state, isCopy: false };
+  if (!original || countIn(repository.local) < countIn(state)) return undefined;
+  // Within one disk `mv` keeps a file's identity, so the original may be anywhere. To another disk it copies and deletes.
+  return { state, isCopy: original !== root && recorded.split(' ')[0] === identity.split(' ')[0] };
+}
+
+/** This working copy's folder outside the home. It follows a move, and neither a clone nor a copy. */
+export function findState(repository: Repository, runtime: Runtime): string | undefined {
+  const candidate = candidateState(repository, runtime);
+  return candidate && !candidate.isCopy ? candidate.state : undefined;
+}
+
+function recordPlace(repository: Repository, state: string): void {
+  const former = recordedRoot(state);
+  if (former !== repository.root) {
+    if (former) writeWhole(join(state, FORMER_ROOTS_FILE), JSON.stringify([...formerRoots(state), former]));
+    writeWhole(join(state, ROOT_FILE), repository.root, { durable: true });
+  }
+  const identity = identityOf(repository);
+  if (readCache(join(state, IDENTITY_FILE)) !== identity)
+    writeWhole(join(state, IDENTITY_FILE), identity, { durable: true });
+}
+
+/** Makes this working copy's state folder, or records that the home has moved. */
+export function bindState(repository: Repository, runtime: Runtime): string {
+  let state = findState(repository, runtime);
+  if (!state) {
+    const former = join(stateRoot(runtime), copyId(repository.root) ?? '');
+    state = join(stateRoot(runtime), randomBytes(6).toString('hex'));
+    mkdirSync(state, { recursive: true, mode: 0o700 });
+    writeWhole(join(state, ROOT_FILE), repository.root, { durable: true });
+    // An old copy that was put in the home's place gets no key, but it must learn what has been spent since it was taken.
+    if (recordedRoot(former) === repository.root && existsSync(join(former, HISTORY_FOLDER)))
+      cpSync(join(former, HISTORY_FOLDER), join(state, HISTORY_FOLDER), { recursive: true });
+  }
+  if (copyId(repository.root) !== basename(state))
+    writeWhole(join(repository.local, 'id'), basename(state), { durable: true });
+  recordPlace(repository, state);
+  return state;
+}
+
+/** Records a rename, which cannot be mistaken for a copy, so that even a command that only reads may do it. */
+export function recordRename(repository: Repository, runtime: Runtime): void {
+  const state = findState(repository, runtime);
+  const isRenamed = state && recordedRoot(state) !== repository.root;
+  if (isRenamed && readCache(join(state, IDENTITY_FILE)) === identityOf(repository)) recordPlace(repository, state);
+}
+
+/** On the owner's word, a complete copy takes the place of an original that is gone. Returns whether this is one. */
+export function succeedOriginal(repository: Repository, runtime: Runtime): boolean {
+  const candidate = candidateState(repository, runtime);
+  if (candidate?.isCopy) recordPlace(repository, candidate.state);
+  return Boolean(candidate?.isCopy);
+}
+
+/** Makes every copy that was taken before now a stale one. The caller holds the mutex. */
+export function countTransaction(repository: Repository, state: string): void {
+  const count = String(Math.max(countIn(repository.local), countIn(state)) + 1);
+  // The home first and synced, so that neither a crash nor a power cut can make it look stale itself.
+  const isCounted = writeCache(join(repository.local, COUNT_FILE), count, { durable: true });
+  if (isCounted) writeCache(join(state, COUNT_FILE), count);
+}
+
+export function formerRoots(state: string): string[] {
+  return readJson<string[]>(join(state, FORMER_ROOTS_FILE)) ?? [];
+}
+
+/** Whether the home of this state folder is where it last wrote. */
+export function isAtRecordedRoot(state: string): boolean {
+  return copyId(recordedRoot(state) ?? state) === basename(state);
+}
+
+/** The state folders of the homes that are, or once were, at `root`. */
+export function statesOfRoot(root: string, runtime: Runtime): string[] {
+  return listFolder(stateRoot(runtime))
+    .map((id) => join(stateRoot(runtime), id))
+    .filter((state) => recordedRoot(state) === root || formerRoots(state).includes(root));
+}
+
+/** Where the one home that was at `root` has moved to. Services and connected clients still name the old path. */
+export function movedTo(root: string, runtime: Runtime): string | undefined {
+  const [state, ...others] = statesOfRoot(root, runtime).filter(isAtRecordedRoot);
+  const now = state && others.length === 0 ? recordedRoot(state) : undefined;
+  return now === root ? undefined : now;
+}

@@ -1,0 +1,182 @@
+import { acquire, isLocked } from '../../base/files/locks.ts';
+import { type Blob, blobIn, sameBlob, textBlob } from '../../base/git/blob.ts';
+import { formatDuration, MINUTE } from '../../base/text/quantity.ts';
+import { explain, Refusal } from '../../base/text/refusal.ts';
+import { decodeText, oneLine } from '../../base/text/text.ts';
+import { type Author, commit, finishCommit, hasUnfinishedCommit } from './commit.ts';
+import { commitDeferredRows } from './deferred-rows.ts';
+import { commitHandEdits, type Uncommitted } from './hand-edits.ts';
+import type { Files, Home } from './home.ts';
+import { isBudsOwn } from './keeper.ts';
+import { SETBACKS_FILE } from './record-order.ts';
+import { needsRepair, repairRepository, withRepair } from './repair.ts';
+import { keepClockReading, mayHaveUnrecordedSetback, readClock, unrecordedSetbacks } from './setbacks.ts';
+import { bindState, countTransaction } from './state-folder.ts';
+
+/** Changes to a home that become one commit. Reads see the changes made so far. */
+export class Transaction implements Files {
+  readonly home: Home;
+  readonly uncommitted: Uncommitted;
+  readonly #writes = new Map<string, Blob | undefined>();
+
+  constructor(home: Home, uncommitted: Uncommitted) {
+    this.home = home;
+    this.uncommitted = uncommitted;
+  }
+
+  blob(path: string): Blob | undefined {
+    return this.#writes.has(path) ? this.#writes.get(path) : blobIn(this.home.root, path);
+  }
+
+  text(path: string): string | undefined {
+    if (!this.#writes.has(path)) return this.home.text(path);
+    const blob = this.#writes.get(path);
+    return blob && decodeText(blob.bytes);
+  }
+
+  list(folder: string): string[] {
+    const names = new Set(this.home.list(folder));
+    for (const [path, blob] of this.#writes) {
+      if (!path.startsWith(`${folder}/`)) continue;
+      const [name = '', ...deeper] = path.slice(folder.length + 1).split('/');
+      if (blob) names.add(name);
+      else if (deeper.length === 0) names.delete(name);
+    }
+    return [...names].sort();
+  }
+
+  /** Rewriting a file whose hand edit was kept out of git would commit that edit, or lose it. */
+  requireCommitted(path: string, hint = 'Mend it by hand first.'): void {
+    if (Object.hasOwn(this.uncommitted, path))
+      throw new Refusal(`${path} is not committed, because ${this.uncommitted[path]}.`, hint);
+  }
+
+  changedPaths(): string[] {
+    return [...this.#writes.keys()];
+  }
+
+  put(path: string, blob: Blob | undefined): void {
+    this.#writes.set(path, blob);
+  }
+
+  write(path: string, text: string): void {
+    // A secret that the owner pasted into a record kept it out of git. Rewriting the record must not carry it in.
+    this.put(path, textBlob(Object.hasOwn(this.uncommitted, path) ? this.home.secrets().redact(text) : text));
+  }
+
+  append(path: string, text: string, heading = ''): void {
+    const old = this.text(path) ?? heading;
+    this.write(path, old + (old === '' || old.endsWith('\n') ? '' : '\n') + text);
+  }
+
+  remove(path: string): void {
+    this.put(path, undefined);
+  }
+
+  /** Returns the new commit, or undefined if nothing differs. */
+  async commit(subject: string, author: Author = 'owner', options: CommitOptions = {}): Promise<string | undefined> {
+    const { home } = this;
+    const { merges, evenIfEmpty, isMirror } = options;
+    const writes = new Map([...this.#writes].filter(([path, blob]) => !sameBlob(blob, blobIn(home.root, path))));
+    this.#writes.clear();
+    const foreign = !isMirror && home.isJoined && [...writes.keys()].find((path) => !isBudsOwn(path));
+    if (foreign)
+      throw new Refusal(
+        `This is a bud, and ${oneLine(foreign)} is part of its read-only copy of the self.`,
+        'Do that at the keeper, or tell it with `selfsame bank`.',
+      );
+    const message = home.trailer ? `${subject}\n\n${home.trailer}` : subject;
+    if (writes.size === 0 && !evenIfEmpty) return undefined;
+    return commit(home.repository, { message, author, writes, merges }).catch((error) => {
+      if (author !== 'owner' || !hasUnfinishedCommit(home.repository)) throw error;
+      // An owner who took this for a plain failure would do it again, and have it twice.
+      const fate = `"${oneLine(subject)}" is saved, and the next command that can will finish it. Do not repeat it.`;
+      throw new Error(`${explain(error)}\n${fate}`, { cause: error });
+    });
+  }
+}
+
+interface CommitOptions {
+  /** A second parent. */
+  merges?: string;
+  evenIfEmpty?: true;
+  /** It brings a bud's copy of the self up to date. */
+  isMirror?: true;
+}
+
+const PATIENCE = MINUTE;
+
+const observers: ((home: Home) => void)[] = [];
+
+/** For copies outside the home, which have to follow a commit whoever makes it. They are called under the mutex. */
+export function afterEveryTransaction(observer: (home: Home) => void): void {
+  observers.push(observer);
+}
+
+/** For mending what no transaction could start on. */
+export async function underMutex<T>(home: Home, work: () => Promise<T>): Promise<T> {
+  const mutex = await acquire(home.lockPath('mutex'), PATIENCE);
+  if (!mutex) {
+    const waited = `Another selfsame process has been committing for ${formatDuration(PATIENCE)}.`;
+    throw new Refusal(waited, 'If it is frozen, `selfsame watchdog` ends it.', 'busy');
+  }
+  try {
+    return await work();
+  } finally {
+    mutex.release();
+  }
+}
+
+/** Repairs the repository for a caller who does not hold the mutex. Returns what is still wrong. */
+export function repairUnderMutex(home: Home): Promise<string | undefined> {
+  return underMutex(home, () => repairRepository(home));
+}
+
+/** For `init` and `keeper claim`, which make the keeper that `transact` asks for. */
+export function transactAsAnyone<T>(home: Home, change: (tx: Transaction) => Promise<T> | T): Promise<T> {
+  return underMutex(home, async () => {
+    const { state, uncommitted } = await withRepair(home, async () => {
+      home.repository.requireSettled();
+      const state = bindState(home.repository, home.runtime);
+      await finishCommit(home.repository);
+      home.reload();
+      return { state, uncommitted: await commitHandEdits(home) };
+    });
+    const result = await change(new Transaction(home, uncommitted));
+    countTransaction(home.repository, state);
+    for (const observe of observers) observe(home);
+    return result;
+  });
+}
+
+/** The only way to write a home: under the mutex, after any unfinished commit and the owner's hand edits. */
+export async function transact<T>(home: Home, change: (tx: Transaction) => Promise<T> | T): Promise<T> {
+  home.requireWriter();
+  return transactAsAnyone(home, async (tx) => {
+    const clock = await readClock(home);
+    const setbacks = await unrecordedSetbacks(home, tx, clock);
+    if (setbacks) {
+      tx.append(SETBACKS_FILE, setbacks);
+      await tx.commit('Record that the clock went back', 'selfsame');
+    }
+    await commitDeferredRows(tx);
+    const result = await change(tx);
+    await keepClockReading(home, clock);
+    return result;
+  });
+}
+
+/** A commit is unfinished, and nobody is at work on it. */
+export function hasInterruptedCommit(home: Home): boolean {
+  return hasUnfinishedCommit(home.repository) && !isLocked(home.lockPath('mutex'));
+}
+
+/**
+ * For readers, so that they show neither a commit that a crash left half written nor records out of order. If that cannot
+ * be mended, they still read.
+ */
+export async function finishInterruptedCommit(home: Home): Promise<void> {
+  const isDamaged = needsRepair(home.repository) && !isLocked(home.lockPath('mutex'));
+  if (isDamaged || hasInterruptedCommit(home) || mayHaveUnrecordedSetback(home))
+    await transact(home, () => {}).catch(() => {});
+}

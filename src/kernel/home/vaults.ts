@@ -1,0 +1,41 @@
+// Where vaults are. The state folder is hidden from every sandbox, and nothing that copies a home looks into it.
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import { listFolder, lookAt, readBytes } from '../../base/files/files.ts';
+import type { Home } from './home.ts';
+
+export class Vault {
+  readonly name: string;
+  readonly root: string;
+  /** The runtime's part, which a wake can read and not write. */
+  readonly record: string;
+
+  constructor(home: Pick<Home, 'state'>, name: string) {
+    this.name = name;
+    this.root = home.state('vaults', name);
+    this.record = join(this.root, '.selfsame');
+  }
+
+  /** Stands in for the home's state folder. A wake cannot see it. */
+  state(...parts: string[]): string {
+    return join(this.record, '.git', 'selfsame', ...parts);
+  }
+
+  /** All that the ledger knows of it, since a name may be a client's. */
+  get id(): string | undefined {
+    return readBytes(this.state('vault-id'))?.toString();
+  }
+}
+
+export function listVaults(home: Home): Vault[] {
+  const folder = home.findInState('vaults');
+  const names = folder ? listFolder(folder).filter((name) => lookAt(join(folder, name))?.isDirectory()) : [];
+  const vaults = names.map((name) => new Vault(home, name));
+  // A wake may have locked its own folder, and with it the record that its landing needs.
+  for (const { root } of vaults) if (((lookAt(root)?.mode ?? 0o700) & 0o700) !== 0o700) chmodSync(root, 0o700);
+  return vaults;
+}
+
+export function vaultOf(home: Home, { vault }: { vault?: string }): Vault | undefined {
+  return vault ? listVaults(home).find(({ id }) => id === vault) : undefined;
+}

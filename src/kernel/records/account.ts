@@ -1,0 +1,89 @@
+import { formatDuration, plural } from '../../base/text/quantity.ts';
+import { nameSome, oneLine } from '../../base/text/text.ts';
+import type { Ending, EngineEvent } from '../api/engine.ts';
+import type { WorkspaceChange } from '../budget/ledger.ts';
+import type { HeldChange } from '../gate/held.ts';
+import type { Transaction } from '../home/transaction.ts';
+import { COMMANDS_HEADING, commandsOf, commandsPath, fitCommands } from './command-list.ts';
+import { appendLetter } from './letters.ts';
+import { describeChange, touched } from './survey.ts';
+
+/** What is known for certain of how a wake went. Every text in it is free of secrets, except the raw events. */
+export interface Facts {
+  id: string;
+  ending: Ending;
+  elapsedMs: number | undefined;
+  letter: string | undefined;
+  landed: string[];
+  held: HeldChange[];
+  notes: string[];
+  events: EngineEvent[];
+  workspaces: WorkspaceChange[];
+}
+
+export const STOPS = {
+  orphaned: 'The process that ran it was killed, or its machine went down.',
+  signal: 'selfsame was told to stop.',
+  owner: 'The owner stopped it.',
+};
+
+/** Such an ending says nothing about the wake's own work. */
+export function wasStoppedFromOutside({ outcome, reason = '' }: Ending): boolean {
+  return outcome === 'limited' || outcome === 'needs-login' || Object.values(STOPS).includes(reason);
+}
+
+/** So that nothing is published twice. A list that is too long for a letter is also stored whole. */
+function listCommands(tx: Transaction, { id, events }: Facts): string[] {
+  const all = commandsOf(events, tx.home.secrets());
+  if (all.length === 0) return [];
+  const shown = fitCommands(all);
+  const lines = [
+    `${COMMANDS_HEADING} Their effects stand, so check before you repeat one:`,
+    ...shown.map(({ line }) => line),
+  ];
+  if (shown.length === all.length) return lines;
+  tx.write(commandsPath(id), `# Commands of wake ${id}\n\n${all.map(({ line }) => line.trim()).join('\n')}\n`);
+  return [...lines, `  - ${plural(all.length - shown.length, 'other')} did not fit. All are in ${commandsPath(id)}.`];
+}
+
+/** The runtime's letter, for a wake that wrote none or did not finish. It states only what the runtime saw. */
+export function appendFactualLetter(tx: Transaction, folder: string, facts: Facts): void {
+  const { ending, elapsedMs, letter, landed, held, notes } = facts;
+  if (ending.outcome === 'done' && letter) return;
+  const secrets = tx.home.secrets();
+  const after = elapsedMs === undefined ? '' : ` after ${formatDuration(elapsedMs)}`;
+  const steps = facts.events
+    .flatMap((event) => (event.type === 'did' && !event.acts ? event : []))
+    .slice(-5)
+    .map(({ tool, detail }) => `  - ${oneLine(secrets.redactCommand(`${tool}: ${detail}`), 150)}`);
+  const names = (paths: string[]) =>
+    nameSome(
+      paths.map((path) => oneLine(path, 80)),
+      10,
+    );
+  const lines = [
+    `This wake ended as ${ending.outcome}${after}. ${ending.reason ?? ''}`.trim(),
+    letter ? 'It had saved the letter above, which may not cover its last steps.' : 'It left no letter.',
+    '',
+    landed.length > 0 ? `- Landed: ${names(landed)}.` : '- No file changed in the home.',
+    ...touched(facts.workspaces)
+      .slice(0, 8)
+      .map((change) => `- Workspace ${describeChange(change)}.`),
+    ...(held.length > 0 ? [`- Held: ${names(held.map((change) => change.path))}.`] : []),
+    ...notes.slice(0, 8).map((note) => `- ${oneLine(note, 200)}`),
+    ...listCommands(tx, facts),
+    ...(steps.length > 0 ? ['- Its last other steps, which may or may not have completed:', ...steps] : []),
+  ];
+  appendLetter(tx, folder, facts.id, 'runtime', lines.join('\n'));
+}
+
+/** One line for the log and the commit. */
+export function summarize({ ending, letter, landed, held, notes, workspaces }: Facts): string {
+  const places = [...landed, ...touched(workspaces).map(({ name }) => `workspace ${name}`)];
+  const firstLine = letter?.split('\n').find((line) => /[\p{L}\p{N}]/u.test(line));
+  const changed =
+    places.length > 0
+      ? `Changed ${nameSome(places, 3)}`
+      : (notes[0] ?? `No letter, and ${held.length > 0 ? 'every change held' : 'no change'}`);
+  return oneLine(ending.reason ?? firstLine?.replace(/^[#>*\s-]+/, '') ?? changed, 100);
+}

@@ -1,0 +1,184 @@
+import { formatDuration } from '../../base/text/quantity.ts';
+import { iso } from '../../base/time/time.ts';
+import type { Ending } from '../api/engine.ts';
+import type { Purpose } from '../budget/ledger.ts';
+import type { Transaction } from '../home/transaction.ts';
+import type { Settings } from '../settings/table.ts';
+import {
+  commonOutage,
+  describeOutage,
+  doubling,
+  isInForce,
+  LONGEST_RETRY,
+  outageAfter,
+  outagesOf,
+  replaceOutage,
+} from './outages.ts';
+import { type Outage, readSchedule, type Schedule, writeSchedule } from './schedule.ts';
+
+/** What a wake asked for: a gap in milliseconds, or to sleep until something arrives. */
+export type Wish = number | 'sleep';
+
+/** It asked for a time on the clock. */
+export interface Appointed {
+  appointed: string;
+}
+
+/** A clock time that is too far off for a link of the chain is kept by the schedule alone. */
+export function wishOf(wanted: Wish | Appointed | undefined, settings: Settings, now: number): Wish | undefined {
+  if (typeof wanted !== 'object') return wanted;
+  const gap = Date.parse(wanted.appointed) - now;
+  return gap > settings['wake.max'] ? 'sleep' : Math.max(0, gap);
+}
+
+export interface Result {
+  ending: Ending;
+  wish: Wish | undefined;
+  /** Its kind's own gap. */
+  pace?: number;
+  /** It changed something besides its letter, working state and journal. */
+  progress: boolean;
+  journaled: boolean;
+  hasOpenWork: boolean;
+  purpose: Purpose;
+  isChained: boolean;
+  /** It used tokens, so its engine works. */
+  hasAnswered: boolean;
+  /** The engine that ran, and those that the chain can use. */
+  engine: string;
+  engines: string[];
+}
+
+type Chain = Pick<Schedule, 'next' | 'idle' | 'failures' | 'block' | 'outages'>;
+
+/** How idle a wake is that only adds to the journal. A few such are a diary; a long run is "nothing to do" over and over. */
+const JOURNAL_ONLY = 0.5;
+
+export function withinBounds(gap: number, settings: Settings): number {
+  return Math.min(Math.max(gap, settings['wake.min']), settings['wake.max']);
+}
+
+/** Stored before launch. If nothing ever replaces it, the chain still goes on. */
+export function fallbackWake(settings: Settings, now: number): Schedule['next'] {
+  return wakeAfter(settings['wake.default'], 'a fallback, stored in case a wake never lands', 0, settings, now);
+}
+
+/** No link is longer than this. One that is was made under other settings, or before the clock was put back. */
+export function longestLink(settings: Settings): number {
+  return Math.max(settings['wake.max'], settings['wake.idle'], LONGEST_RETRY);
+}
+
+/** The block that is in force, if any. */
+export function currentBlock({ block }: Chain, now: number): Chain['block'] {
+  return block && isInForce(block, now) ? block : null;
+}
+
+/** A wake after `gap`, or later if the agent has been idle. */
+export function wakeAfter(
+  gap: number,
+  cause: string,
+  idle: number,
+  settings: Settings,
+  now: number,
+): NonNullable<Schedule['next']> {
+  const wanted = withinBounds(gap, settings);
+  const floor = idle < 1 ? 0 : doubling(settings['wake.min'], Math.floor(idle), settings['wake.idle']);
+  const backedOff = `backed off to ${formatDuration(floor)} after wakes that changed next to nothing`;
+  return { at: iso(now + Math.max(wanted, floor)), cause: floor > wanted ? backedOff : cause, purpose: 'self' };
+}
+
+/** Gives an agent that sleeps a wake, since the owner has left it something that is no message. */
+export function wakeSoon(tx: Transaction, cause: string): void {
+  const schedule = readSchedule(tx);
+  if (schedule && !schedule.next)
+    writeSchedule(tx, { ...schedule, next: { at: iso(tx.home.now()), cause, purpose: 'self' } });
+}
+
+function afterDone(before: Chain, result: Result, settings: Settings, now: number): Chain {
+  if (result.pace !== undefined)
+    return {
+      next: { at: iso(now + result.pace), cause: 'its pace', purpose: 'self' },
+      idle: 0,
+      failures: 0,
+      block: null,
+    };
+  const idle = result.progress ? 0 : before.idle + (result.journaled ? JOURNAL_ONLY : 1);
+  const { wish = result.progress || result.hasOpenWork ? undefined : 'sleep' } = result;
+  if (wish === 'sleep') return { next: null, idle, failures: 0, block: null };
+  const cause = wish === undefined ? 'the last wake chose no time' : `the last wake asked for ${formatDuration(wish)}`;
+  return {
+    next: wakeAfter(wish ?? settings['wake.default'], cause, idle, settings, now),
+    idle,
+    failures: 0,
+    block: null,
+  };
+}
+
+/** The owner's share pays for one more try at an answer, and no more. */
+function retry(at: string, cause: string, failures: number, result: Result): Chain['next'] {
+  return { at, cause, purpose: result.purpose === 'answer' && failures <= 1 ? 'answer' : 'self' };
+}
+
+function afterFailure(before: Chain, result: Result, settings: Settings, now: number): Chain {
+  const { outcome, reason = outcome } = result.ending;
+  const failures = before.failures + 1;
+  // A wake that was cut short after real work is not a sign of a broken engine.
+  const backOff = doubling(settings['wake.min'], result.progress ? 1 : failures, LONGEST_RETRY);
+  const wished = typeof result.wish === 'number' ? withinBounds(result.wish, settings) : 0;
+  const until = iso(now + Math.max(backOff, wished));
+  return {
+    next: retry(until, `the last wake ended as ${outcome}`, failures, result),
+    idle: result.progress ? 0 : before.idle,
+    failures,
+    block: { kind: 'transient', until, reason },
+  };
+}
+
+function afterOutage(before: Chain, result: Result, outage: Outage, now: number): Chain {
+  const idle = result.progress ? 0 : before.idle;
+  const common = commonOutage(before, result.engines, now);
+  const failures = before.failures + (common ? 1 : 0);
+  if (!common) return { next: retry(iso(now), handOver(outage), failures, result), idle, failures, block: null };
+  const { kind, until, reason } = common;
+  const next = retry(until, `the last wake ended as ${outage.kind}`, failures, result);
+  return { next, idle, failures, block: { kind, until, reason } };
+}
+
+export function handOver(outage: Pick<Outage, 'engine' | 'kind'>): string {
+  return `${outage.engine} is ${describeOutage(outage)}, so the next engine takes over`;
+}
+
+/** A wake outside the chain moves it only by asking for a time. */
+function afterAside({ next, idle, failures, block }: Chain, { wish }: Result, settings: Settings, now: number): Chain {
+  if (wish === undefined) return { next, idle, failures, block };
+  const asked =
+    wish === 'sleep' ? null : wakeAfter(wish, `the last wake asked for ${formatDuration(wish)}`, 0, settings, now);
+  return { next: asked, idle: 0, failures, block };
+}
+
+/** The next link of the chain. Every ending gives a next wake, except a finished one that chose or had cause to sleep. */
+export function nextLink(before: Chain, result: Result, settings: Settings, now: number): Chain {
+  const { engine, ending } = result;
+  const known = before.outages ?? outagesOf(before, result.engines);
+  const outage = outageAfter(
+    known.find((each) => each.engine === engine),
+    engine,
+    ending,
+    settings,
+    now,
+  );
+  // An engine's own interface shows a limit to the owner and not to us, so a talk that merely ends well proves nothing.
+  const isProof = result.isChained || result.hasAnswered;
+  const outages = outage || isProof ? replaceOutage(known, engine, outage) : known;
+  const link = () => {
+    if (!result.isChained) return afterAside(before, result, settings, now);
+    if (outage) return afterOutage({ ...before, outages }, result, outage, now);
+    return (ending.outcome === 'done' ? afterDone : afterFailure)(before, result, settings, now);
+  };
+  // A fallback is not tried while an engine before it works, so its lost login would be reported for ever.
+  const idle =
+    isProof && ending.outcome === 'done' && result.engines.includes(engine)
+      ? result.engines.slice(result.engines.indexOf(engine) + 1)
+      : [];
+  return { ...link(), outages: outages.filter((each) => each.kind === 'limited' || !idle.includes(each.engine)) };
+}

@@ -1,0 +1,29 @@
+// The hosts that a wake has reached. Each is on disk before anything from it gets to the wake.
+
+import type { Contact } from '../sandbox/network-access.ts';
+import type { RunFolder } from './run-folder.ts';
+
+export const CONTACTS = 'contacts';
+
+/** So many familiar hosts are recorded for one wake, and so many others. */
+const MOST_OF_A_KIND = 50;
+
+export function contactRecorder(run: RunFolder): (contact: Contact) => void {
+  const familiar = new Set<string>();
+  const outside = new Set<string>();
+  return (contact) => {
+    const known = contact.isOutside ? outside : familiar;
+    if (known.has(contact.host) || known.size >= MOST_OF_A_KIND) return;
+    run.store({ operation: CONTACTS, request: contact });
+    known.add(contact.host);
+  };
+}
+
+/** Without the usual port of HTTPS. */
+export function hostNames(contacts: Contact[]): string[] {
+  return [...new Set(contacts.map(({ host }) => host.replace(/:443$/, '')))];
+}
+
+export function outsideHosts(contacts: Contact[]): string[] {
+  return hostNames(contacts.filter(({ isOutside }) => isOutside));
+}

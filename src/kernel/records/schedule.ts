@@ -1,0 +1,91 @@
+import * as z from 'zod/mini';
+import { parseJson } from '../../base/files/files.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { iso } from '../../base/time/time.ts';
+import { instant, purpose, startRow } from '../budget/ledger.ts';
+import type { Files } from '../home/home.ts';
+import type { Transaction } from '../home/transaction.ts';
+
+export const SCHEDULE_FILE = 'ledger/schedule.json';
+
+/** An engine that was at its usage limit, or logged out, when it was last tried. */
+const outage = z.object({
+  engine: z.string(),
+  kind: z.enum(['limited', 'needs-login']),
+  until: instant,
+  reason: z.string(),
+  /** How many tries in a row have found it so. */
+  tries: z.number(),
+  /** It was selfsame that stopped the wake, so as to buy no extra usage. */
+  isUnpaid: z.optional(z.boolean()),
+});
+
+export type Outage = z.infer<typeof outage>;
+
+const shape = z.looseObject({
+  /** Null: asleep until something arrives. */
+  next: z.nullable(z.object({ at: instant, cause: z.string(), purpose })),
+  /** Wakes in a row that changed nothing. One that only wrote in the journal counts for less. */
+  idle: z.number(),
+  /** Wakes in a row that did not finish. */
+  failures: z.number(),
+  /** Why the chain waits: a failure, or an outage of every engine that it has. */
+  block: z.nullable(
+    z.object({ kind: z.enum(['limited', 'needs-login', 'transient']), until: instant, reason: z.string() }),
+  ),
+  outages: z.optional(z.array(outage)),
+  paused: z.nullable(z.object({ at: instant })),
+  /** When the owner asked the daemon for a wake that has yet to start. */
+  asked: z.optional(instant),
+  /** When the last link of the chain landed. */
+  lastWake: z.optional(instant),
+  /** The clock time that a wake gave to `next`. It outlasts the wakes that come before it. */
+  appointed: z.optional(instant),
+  /** Wakes that hold a reservation and have not landed. */
+  open: z.array(startRow),
+  /** The arrivals that a wake has been shown. */
+  seen: z.array(z.string()),
+});
+
+export type Schedule = z.infer<typeof shape>;
+
+export function emptySchedule(): Schedule {
+  return { next: null, idle: 0, failures: 0, block: null, paused: null, open: [], seen: [] };
+}
+
+function parseSchedule(text: string | undefined): Schedule | undefined {
+  return shape.safeParse(parseJson(text ?? '')).data;
+}
+
+/** Undefined if the file is missing or damaged. */
+export function readSchedule(files: Files): Schedule | undefined {
+  return parseSchedule(files.text(SCHEDULE_FILE));
+}
+
+export function requireUnpaused(schedule: Schedule | undefined): void {
+  if (schedule?.paused) throw new Refusal('The agent is paused.', '`selfsame resume` lets it wake again.');
+}
+
+export function writeSchedule(tx: Transaction, schedule: Schedule): void {
+  tx.write(SCHEDULE_FILE, `${JSON.stringify(schedule, null, 2)}\n`);
+}
+
+async function lastGoodSchedule(tx: Transaction): Promise<Schedule> {
+  const { repository } = tx.home;
+  for (const commit of await repository.commits('-n', '20', 'HEAD', '--', SCHEDULE_FILE)) {
+    const stored = await repository.git(['cat-file', 'blob', `${commit}:${SCHEDULE_FILE}`], { accept: () => true });
+    const schedule = parseSchedule(stored.text);
+    if (schedule) return schedule;
+  }
+  return { ...emptySchedule(), next: { at: iso(tx.home.now()), cause: 'the schedule was lost', purpose: 'self' } };
+}
+
+/** The schedule, brought back from history if the file is damaged. Call it before any other change to `tx`. */
+export async function loadSchedule(tx: Transaction): Promise<Schedule> {
+  const current = readSchedule(tx);
+  if (current) return current;
+  const restored = await lastGoodSchedule(tx);
+  writeSchedule(tx, restored);
+  await tx.commit(`Restore the damaged ${SCHEDULE_FILE}`, 'selfsame');
+  return restored;
+}

@@ -1,0 +1,53 @@
+// A seat is a lock, a desk and a folder of running wakes. There is one for the writer, and a few at its side.
+
+import { listFolder } from '../../base/files/files.ts';
+import { isLocked } from '../../base/files/locks.ts';
+import type { StartRow } from '../budget/ledger.ts';
+import { Desk } from '../gate/desk.ts';
+import type { Home } from '../home/home.ts';
+import { listVaults, vaultOf } from '../home/vaults.ts';
+import { RunFolder } from './run-folder.ts';
+
+export const WRITER = 0;
+export const SIDE_SEATS = [1, 2, 3];
+
+export function seatOf({ seat = WRITER }: Pick<StartRow, 'seat'>): number {
+  return seat;
+}
+
+export function seatLock(home: Home, seat: number): string {
+  return home.lockPath(seat === WRITER ? 'writer' : `seat-${seat}`);
+}
+
+export function deskAt(home: Home, seat: number): Desk {
+  return new Desk(home, seat === WRITER ? 'desk' : `desk-${seat}`);
+}
+
+export function runsAt(seat: number): 'wakes' | `wakes-${number}` {
+  return seat === WRITER ? 'wakes' : `wakes-${seat}`;
+}
+
+export function runOf(home: Home, wake: Pick<StartRow, 'id' | 'seat' | 'vault'>): RunFolder {
+  return new RunFolder(vaultOf(home, wake) ?? home, wake.id, runsAt(seatOf(wake)));
+}
+
+/** Of the wakes that run at a seat or have not landed, whatever the home's schedule says. */
+export function runFoldersAt(home: Home, seat: number): RunFolder[] {
+  return [home, ...listVaults(home)].flatMap((place) =>
+    listFolder(place.state(runsAt(seat)))
+      .filter((name) => !name.includes('.'))
+      .map((id) => new RunFolder(place, id, runsAt(seat))),
+  );
+}
+
+export function runningWakes(home: Home): RunFolder[] {
+  const taken = [WRITER, ...SIDE_SEATS].filter((seat) => isLocked(seatLock(home, seat)));
+  return taken.flatMap((seat) => runFoldersAt(home, seat));
+}
+
+/** While a night runs, or waits for a seat, no wake starts but its own. */
+export function isNight(home: Home): boolean {
+  return isLocked(home.lockPath('night'));
+}
+
+export const NIGHT_RUNS = 'The night is running, and no other wake starts until it is over.';

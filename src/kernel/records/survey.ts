@@ -1,0 +1,42 @@
+import { plural } from '../../base/text/quantity.ts';
+import type { Feature } from '../api/feature.ts';
+import type { WorkspaceChange, WorkspaceState } from '../budget/ledger.ts';
+import type { Home } from '../home/home.ts';
+
+/** Each workspace by name. Null is one that could not be read. */
+export type Survey = Record<string, WorkspaceState | null>;
+
+/** It never throws, since a wake has to start and to land whatever state they are in. */
+export async function survey(home: Home, features: Feature[]): Promise<Survey> {
+  const parts = await Promise.all(features.map((feature) => feature.survey?.(home).catch(() => ({}))));
+  return Object.assign({}, ...parts);
+}
+
+export function compareSurveys(first: Survey, last: Survey): WorkspaceChange[] {
+  return Object.entries(first).map(([name, before]) => {
+    const after = (Object.hasOwn(last, name) && last[name]) || null;
+    return { name, before, after, changed: Boolean(before && after && before.fingerprint !== after.fingerprint) };
+  });
+}
+
+export function describeState(state: WorkspaceState | null): string {
+  if (!state) return 'unreadable';
+  const { branch, head, dirty, unpushed } = state;
+  return [
+    `${branch ?? 'no branch'} at ${head?.slice(0, 7) ?? 'no commit'}`,
+    dirty > 0 ? `${plural(dirty, 'uncommitted change')}` : 'clean',
+    ...(unpushed > 0 ? [`${plural(unpushed, 'commit')} not pushed`] : []),
+  ].join(', ');
+}
+
+export function describeChange({ name, before, after, changed }: WorkspaceChange): string {
+  if (!changed && Boolean(before) === Boolean(after)) return `${name}: unchanged (${describeState(after)})`;
+  if (describeState(before) === describeState(after))
+    return `${name}: a branch or a file changed; still ${describeState(after)}`;
+  return `${name}: was ${describeState(before)}; now ${describeState(after)}`;
+}
+
+/** Those that a wake changed or broke. */
+export function touched(changes: WorkspaceChange[] = []): WorkspaceChange[] {
+  return changes.filter(({ changed, before, after }) => changed || (before && !after));
+}

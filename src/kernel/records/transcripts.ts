@@ -1,0 +1,95 @@
+import { appendFileSync, mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { parseJson, readBytes } from '../../base/files/files.ts';
+import { KB, plural } from '../../base/text/quantity.ts';
+import { byteLength, clip, oneLine } from '../../base/text/text.ts';
+import type { EngineEvent } from '../api/engine.ts';
+import type { Receipt } from '../api/section.ts';
+import { dateOf } from '../budget/ledger.ts';
+import type { Home } from '../home/home.ts';
+import type { Transaction } from '../home/transaction.ts';
+import type { SandboxStatus } from '../sandbox/sandbox.ts';
+
+export type StoredReceipt = Receipt & { id: string; sandbox: SandboxStatus };
+
+const receiptsPath = (id: string) => `ledger/receipts/${dateOf(id)}.jsonl`;
+const transcriptsPath = (id: string) => `transcripts/${dateOf(id)}.md`;
+
+/** File names and error texts are the only words in a receipt that are not ours. Often an earlier one had the same. */
+function withoutSecrets(tx: Transaction, path: string, leftOut: string): string {
+  const secrets = tx.home.secrets();
+  return tx.text(path)?.includes(leftOut) && secrets.isStillClean(leftOut) ? leftOut : secrets.redact(leftOut);
+}
+
+export function storeReceipt(tx: Transaction, receipt: StoredReceipt): void {
+  const path = receiptsPath(receipt.id);
+  const clean = receipt.leftOut.length > 0 ? parseJson(withoutSecrets(tx, path, JSON.stringify(receipt.leftOut))) : [];
+  tx.append(path, `${JSON.stringify({ ...receipt, leftOut: clean ?? [] })}\n`);
+}
+
+export function readReceipt(home: Home, id: string): StoredReceipt | undefined {
+  const lines = home.text(receiptsPath(id))?.split('\n') ?? [];
+  return lines.map((line) => parseJson(line) as StoredReceipt | undefined).find((receipt) => receipt?.id === id);
+}
+
+const TRANSCRIPT_BYTES = 12 * KB;
+
+/** A secret can span the lines of a command's output, so they are joined before it is looked for. */
+function joinSpeech(events: EngineEvent[]): EngineEvent[] {
+  const joined: EngineEvent[] = [];
+  for (const event of events) {
+    const last = joined.at(-1);
+    if (event.type === 'said' && last?.type === 'said') last.text += `\n${event.text}`;
+    else joined.push({ ...event });
+  }
+  return joined;
+}
+
+/** What was said and done, and no tool's output. Each entry is redacted first and cut second, since half a key scans clean. */
+export function renderTranscript(home: Home, events: EngineEvent[]): string {
+  const secrets = home.secrets();
+  const entries = joinSpeech(events).flatMap((event) => {
+    if (event.type === 'did')
+      return `- ${oneLine(secrets.redactCommand(`${event.tool}: ${event.detail}`), 300).replace(/:$/, '')}`;
+    if (event.type === 'usage' || event.type === 'ended' || event.text.trim() === '') return [];
+    if (event.type === 'heard') return `- Typed to it: ${oneLine(secrets.redactWords(event.text), 2000)}`;
+    if (event.type !== 'said') return `- (${oneLine(secrets.redactCommand(event.text), 300)})`;
+    return clip(secrets.redactWords(event.text).trim(), 2000)
+      .replace(/[^\P{Cc}\n\t]/gu, '')
+      .replace(/^/gm, '> ');
+  });
+  let omitted = 0;
+  let bytes = byteLength(entries.join('\n\n'));
+  while (bytes > TRANSCRIPT_BYTES) {
+    bytes -= byteLength(entries.splice(entries.length >> 1, 1)[0] ?? '') + 2;
+    omitted++;
+  }
+  if (omitted > 0) entries.splice(entries.length >> 1, 0, `- (${plural(omitted, 'step')} left out here)`);
+  return entries.reduce((text, entry, index) => {
+    const isList = entry.startsWith('-') && entries[index - 1]?.startsWith('-');
+    return index === 0 ? entry : `${text}${isList ? '\n' : '\n\n'}${entry}`;
+  }, '');
+}
+
+export function readTranscript(home: Home, id: string): string | undefined {
+  const local = home.findInState(transcriptsPath(id));
+  const text = (home.text(transcriptsPath(id)) ?? '') + ((local && readBytes(local)) ?? '');
+  const entry = text.split(/^## Wake /m).find((part) => part.startsWith(`${id}\n`));
+  return entry?.slice(id.length).trim();
+}
+
+/** One file a day, so that the number of files does not grow with the number of wakes. */
+export function storeTranscript(tx: Transaction, id: string, events: EngineEvent[]): void {
+  const { home } = tx;
+  const body = renderTranscript(home, events);
+  if (!body) return;
+  const entry = `\n## Wake ${id}\n\n${body}\n`;
+  // With a mistake in the settings, the owner's wish is unknown, and a commit cannot be taken back.
+  if (home.settings.transcripts === 'home' && home.settingsFile.problems.length === 0)
+    tx.append(transcriptsPath(id), entry, `# Transcripts of ${dateOf(id)}\n`);
+  else if (readTranscript(home, id) === undefined) {
+    const path = home.state(transcriptsPath(id));
+    mkdirSync(dirname(path), { recursive: true });
+    appendFileSync(path, entry);
+  }
+}

@@ -1,0 +1,108 @@
+import { randomBytes } from 'node:crypto';
+import { listFolder, lookAt } from '../../base/files/files.ts';
+import { identify, isAlive, sweep } from '../../base/system/processes.ts';
+import { formatDuration, KB, MINUTE } from '../../base/text/quantity.ts';
+import { oneLine } from '../../base/text/text.ts';
+import type { Home } from '../home/home.ts';
+import { RunFolder } from '../records/run-folder.ts';
+import { Launcher, type Order, type Site } from './launcher.ts';
+import type { SandboxStatus } from './sandbox.ts';
+
+/** Programs that the runtime runs apart from an engine: a check, an action, a look at a workspace. */
+export interface Errand {
+  name: string;
+  launcher: Launcher;
+  run(order: Omit<Order, 'input' | 'stop' | 'onLine'> & Limits): Promise<Result>;
+}
+
+interface Limits {
+  timeout: number;
+  signal?: AbortSignal;
+  input?: string;
+  onLine?: Order['onLine'];
+}
+
+export interface Result {
+  passed: boolean;
+  stopped: boolean;
+  /** `exit 0`, or why there was none. */
+  how: string;
+  /** The last whole lines that it printed, free of secrets. */
+  output: string;
+}
+
+const OUTPUT_KEPT = 16 * KB;
+
+export function isErrandRunning(home: Home, name: string): boolean {
+  const runner = home.findInState() && new RunFolder(home, name, 'errands').progress()?.runner;
+  return Boolean(runner && isAlive(runner));
+}
+
+/** Kills and removes what is left of errands whose runner has died. */
+export async function clearDeadErrands(home: Home): Promise<void> {
+  for (const name of listFolder(home.state('errands')).filter((each) => !each.includes('.'))) {
+    const run = new RunFolder(home, name, 'errands');
+    const progress = run.progress();
+    const isBeingMade = !progress && Date.now() - (lookAt(run.root)?.mtimeMs ?? 0) < MINUTE;
+    if (isBeingMade || isErrandRunning(home, name)) continue;
+    if (progress?.trail) await sweep(progress.trail);
+    run.remove();
+  }
+}
+
+async function runToEnd(home: Home, launcher: Launcher, order: Parameters<Errand['run']>[0]): Promise<Result> {
+  const timeout = AbortSignal.timeout(Math.min(order.timeout, 2 ** 31 - 1));
+  const lines: string[] = [];
+  let length = 0;
+  const exit = await launcher.run({
+    ...order,
+    input: order.input ?? '',
+    stop: AbortSignal.any([timeout, ...(order.signal ? [order.signal] : [])]),
+    onLine(stream, printed, whole) {
+      // As a terminal would leave a progress bar.
+      const line = printed.split('\r').findLast(Boolean) ?? '';
+      order.onLine?.(stream, line, whole);
+      // Half a secret scans clean, so a line is kept whole or not at all.
+      const kept = line.length > OUTPUT_KEPT ? '(a very long line)' : line;
+      lines.push(kept);
+      length += kept.length + 1;
+      while (length > OUTPUT_KEPT + 1) length -= (lines.shift()?.length ?? 0) + 1;
+    },
+  });
+  const secrets = home.secrets();
+  const stopped = timeout.aborted ? `stopped after ${formatDuration(order.timeout)}` : 'stopped';
+  const ended = exit.code === null ? oneLine(secrets.redact(exit.description), 200) : `exit ${exit.code}`;
+  return {
+    passed: exit.code === 0 && !exit.stopped,
+    stopped: exit.stopped,
+    how: exit.stopped ? stopped : ended,
+    // A script that traces its commands prints their credentials.
+    output: secrets.redactWords(lines.join('\n')).trim(),
+  };
+}
+
+/** How it ended and its last words, on one line. */
+export function describeResult({ how, output }: Pick<Result, 'how' | 'output'>, length = 400): string {
+  return output ? `${how}: ${oneLine(output.slice(-length), length)}` : how;
+}
+
+export async function errand<T>(
+  home: Home,
+  sandbox: SandboxStatus,
+  site: Site,
+  work: (errand: Errand) => Promise<T>,
+): Promise<T> {
+  const name = randomBytes(6).toString('hex');
+  const run = new RunFolder(home, name, 'errands');
+  try {
+    const launcher = new Launcher(home, site, sandbox, run, run.begin(identify(process.pid)));
+    return await work({ name, launcher, run: (order) => runToEnd(home, launcher, order) });
+  } finally {
+    run.remove();
+  }
+}
+
+/** A fixed script of the runtime's, which needs the system's own tools whatever the owner's PATH has. */
+export function script(text: string): string[] {
+  return ['/bin/sh', '-c', `PATH=$PATH:/usr/bin:/bin\n${text}`, 'sh'];
+}

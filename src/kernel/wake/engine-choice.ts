@@ -1,0 +1,133 @@
+// Which engine takes a wake, and how long a wake waits when an outage or a plan's windows leave none.
+
+import { MINUTE, SECOND } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { bareVariables, usableEngines } from '../../engines/registry.ts';
+import type { Engine } from '../api/engine.ts';
+import { notePlan, readPlan } from '../budget/plan-readings.ts';
+import { type Drawer, type PlanHold, planHold } from '../budget/plan-windows.ts';
+import type { Home } from '../home/home.ts';
+import { describeOutage, outagesInForce, underSettings } from '../records/outages.ts';
+import { readSchedule, type Schedule } from '../records/schedule.ts';
+import { probeSandbox, type SandboxStatus } from '../sandbox/sandbox.ts';
+import { errand } from '../sandbox/sandboxed-command.ts';
+import type { Call } from './reserve.ts';
+
+/** No engine is free for a wake, and only time or the owner will change that. */
+export class UsageLimit extends Refusal {}
+
+/** A younger reading of a plan is not asked for again. */
+const FRESH = MINUTE;
+const ASKING = 30 * SECOND;
+
+export type Holds = (engine: string, drawer: Drawer) => PlanHold | undefined;
+
+export function holdOn(engine: Engine, drawer: Drawer): PlanHold | undefined {
+  return planHold(readPlan(engine)?.windows ?? [], engine.home.settings, drawer, engine.home.now());
+}
+
+export function holdsOf(engines: Engine[]): Holds {
+  return (id, drawer) => engines.filter((engine) => engine.id === id).map((engine) => holdOn(engine, drawer))[0];
+}
+
+export interface Wait {
+  until: number;
+  why: string;
+  /** Logging in ends it. */
+  isLogin?: boolean;
+}
+
+/** Undefined if one of these engines is free now. A fallback stands in at a limit, but not for the pace. */
+export function waitForEngine(
+  { schedule, engines, holds, now }: { schedule: Schedule; engines: string[]; holds?: Holds; now: number },
+  drawer: Drawer,
+): Wait | undefined {
+  const waits: Wait[] = [];
+  for (const engine of engines) {
+    const [[outage], hold] = [outagesInForce(schedule, [engine], now), holds?.(engine, drawer)];
+    const out = outage && {
+      until: Date.parse(outage.until),
+      why: `The engine is ${describeOutage(outage)}.`,
+      isLogin: outage.kind === 'needs-login',
+    };
+    const wait = out && out.until > (hold?.until ?? 0) + SECOND ? out : hold;
+    if (!wait) return undefined;
+    waits.push(wait);
+    if (!outage && hold?.limit === 'pace') break;
+  }
+  return waits.sort((one, other) => one.until - other.until)[0];
+}
+
+type Claim = Pick<Call, 'kind' | 'purpose' | 'assignment' | 'drawer' | 'tried'>;
+
+const drawerOf = ({ purpose, kind, assignment, drawer }: Claim): Drawer =>
+  drawer ?? { purpose, isPunctual: assignment?.isPunctual || kind.isPunctual || Boolean(assignment?.parent) };
+
+/**
+ * The first engine that has no outage and whose plan has room. One that was logged out is tried early when nothing else
+ * is left, or when the owner asks, who may just have logged in.
+ */
+export function chooseEngine(home: Home, stored: Schedule, call: Claim): Engine {
+  const schedule = underSettings(stored, home.settings);
+  const { kind, purpose, tried = [] } = call;
+  const [engines, drawer, now] = [usableEngines(home, kind.name), drawerOf(call), home.now()];
+  const ids = engines.map(({ id }) => id);
+  const outages = outagesInForce(schedule, ids, now);
+  const outageOf = (engine: Engine) => outages.find((outage) => outage.engine === engine.id)?.kind;
+  const hasRoom = (engine: Engine) => (holdOn(engine, drawer)?.limit ?? 'pace') === 'pace';
+  const open = engines.filter(
+    (engine) => !tried.includes(engine.id) && outageOf(engine) !== 'limited' && hasRoom(engine),
+  );
+  const free = purpose === 'owner' ? open[0] : open.find((engine) => !outageOf(engine));
+  const engine = free ?? (tried.length === 0 ? open[0] : undefined);
+  const obstacle = engine?.obstacle();
+  if (obstacle) throw new Refusal(obstacle);
+  const paced = engine && holdOn(engine, drawer);
+  if (engine && !paced) return engine;
+  const wait = paced ?? waitForEngine({ schedule, engines: ids, holds: holdsOf(engines), now }, drawer);
+  const until = home.when(wait?.until ?? now);
+  if (wait && 'limit' in wait) throw new UsageLimit(wait.why, `There is room again at ${until}.`);
+  throw new UsageLimit(
+    `${ids.length > 1 ? 'Every' : 'The'} engine is at its usage limit until ${until}.`,
+    'If the limit has lifted early, `selfsame resume` clears it.',
+  );
+}
+
+/** Asks the CLI how much of its plan is used, which calls no model. If it cannot say, what was known before stands. */
+export async function askPlan(engine: Engine, sandbox: SandboxStatus, signal?: AbortSignal): Promise<void> {
+  const { home, plan } = engine;
+  const age = home.now() - (readPlan(engine)?.at ?? Number.NEGATIVE_INFINITY);
+  if (!plan?.ask || !plan.login() || (age >= 0 && age < FRESH) || engine.obstacle()) return;
+  const variables = home.handOver(bareVariables(engine));
+  const site = {
+    own: {},
+    grant: { read: home.settings['sandbox.read'], write: [] },
+    network: home.settings['sandbox.network'],
+  };
+  const stop = AbortSignal.any([AbortSignal.timeout(ASKING), ...(signal ? [signal] : [])]);
+  const windows = await errand(home, sandbox, site, async ({ launcher }) =>
+    plan.ask?.({
+      ...launcher.surroundings,
+      variables,
+      isBare: true,
+      run: (program) => launcher.runProgram(program, variables, { stop }),
+    }),
+  ).catch(() => undefined);
+  notePlan(engine, windows ?? []);
+}
+
+/** Before a launch: asks each engine in line, up to the first whose plan has room. */
+export async function askPlans(
+  home: Home,
+  call: Claim & { signal?: AbortSignal },
+  probe?: Promise<SandboxStatus>,
+): Promise<void> {
+  const schedule = readSchedule(home);
+  if (call.assignment?.engine || !schedule || (schedule.paused && !call.kind.ignoresPause)) return;
+  for (const engine of usableEngines(home, call.kind.name)) {
+    const [outage] = outagesInForce(underSettings(schedule, home.settings), [engine.id], home.now());
+    if (outage?.kind === 'limited' || call.tried?.includes(engine.id)) continue;
+    if (engine.plan) await askPlan(engine, await (probe ?? probeSandbox(home)), call.signal);
+    if (!outage && (holdOn(engine, drawerOf(call))?.limit ?? 'pace') === 'pace') return;
+  }
+}

@@ -1,0 +1,41 @@
+import { errorCode, explain, isDiskFull } from '../../base/text/refusal.ts';
+import { continued } from '../gate/continuation.ts';
+import type { Desk } from '../gate/desk.ts';
+import { type HeldChange, keepHolds } from '../gate/held.ts';
+import { inLandingOrder, reconcile } from '../gate/reconcile.ts';
+import { groupHolds, type Verdict } from '../gate/review.ts';
+import type { Rule } from '../gate/rules.ts';
+import type { Transaction } from '../home/transaction.ts';
+
+/** Something on the desk defeated the gate. Trying again would only fail again. */
+export class UnreadableDesk extends Error {}
+
+/** A full disk can be mended, so that landing waits. Any other fault is put down to the desk. */
+export function blameDesk(error: unknown): never {
+  const isFull = isDiskFull(error) || errorCode(error) === 'EFBIG' || /No space left/.test(explain(error));
+  throw isFull ? error : new UnreadableDesk(explain(error));
+}
+
+/** Puts what passed the gate into the transaction, and keeps the rest as held changes. */
+export async function landFiles(
+  tx: Transaction,
+  desk: Desk,
+  verdict: Verdict,
+  rules: Rule[],
+  id: string,
+): Promise<{ landed: string[]; held: HeldChange[]; notes: string[] }> {
+  const holds = [...verdict.held];
+  const landed: string[] = [];
+  const notes: string[] = [];
+  // Entries for a full file come last, since the wake may also have written the file in which it goes on.
+  const isForFull = new Set(verdict.passed.filter((change) => continued(tx, change) !== change));
+  for (const written of [...inLandingOrder(verdict.passed.filter((change) => !isForFull.has(change))), ...isForFull]) {
+    const change = continued(tx, written);
+    const reason = await reconcile(tx, change, rules);
+    if (reason) holds.push({ path: written.path, reason, files: [written.file], outside: false });
+    else if (!landed.includes(change.path)) landed.push(change.path);
+    if (!reason && change !== written)
+      notes.push(`${written.path} is full (limits.file), so what was added to it is in ${change.path}.`);
+  }
+  return { landed, held: keepHolds(tx, desk, groupHolds(holds), id), notes };
+}

@@ -1,0 +1,170 @@
+import { formatCount, formatDuration, formatUsd, KB, MINUTE, plural, SECOND } from '../../base/text/quantity.ts';
+import { explain } from '../../base/text/refusal.ts';
+import { clip, clipMiddle } from '../../base/text/text.ts';
+import type { Ending, EngineEvent } from '../api/engine.ts';
+import type { Amounts } from '../budget/ledger.ts';
+import { STOPS } from '../records/account.ts';
+import type { Progress, RunFolder } from '../records/run-folder.ts';
+
+/** Beyond this, what an engine says or does is in the raw log only. Each has its own share, so talk hides no command. */
+const RECORDED = { events: 3000, characters: 512 * KB, each: 8 * KB, speech: 64 * KB };
+
+/** At this share of its dollars, tokens or minutes a wake is warned. */
+const NEARLY = 0.8;
+
+/** Watches a running engine: records what it does, keeps its cost on disk, and stops it at its limits. */
+export class Meter {
+  /** Why the engine was stopped, if it was. */
+  stoppedBy: Ending | undefined;
+  /** Called with the reason for as long as the wake is near one of its limits. */
+  onNearLimit: ((why: string) => void) | undefined;
+  readonly #stop = new AbortController();
+  readonly #halt = new AbortController();
+  readonly #elapsed: () => number;
+  readonly #timer: NodeJS.Timeout;
+  readonly #run: RunFolder;
+  readonly #progress: Progress;
+  readonly #limits: Amounts;
+  readonly #watch: ((event: EngineEvent) => void) | undefined;
+  readonly #used = new Map<EngineEvent['type'], { events: number; characters: number }>();
+  readonly #outside = { usd: 0, tokens: 0 };
+  #setAside = { usd: 0, tokens: 0 };
+
+  constructor(
+    run: RunFolder,
+    progress: Progress,
+    limits: Amounts,
+    watch?: (event: EngineEvent) => void,
+    stopwatch = () => performance.now(),
+  ) {
+    const began = stopwatch();
+    this.#elapsed = () => stopwatch() - began;
+    this.#run = run;
+    this.#progress = progress;
+    this.#limits = limits;
+    this.#watch = watch;
+    // Short ticks against a deadline, not one long timer, which Node fires at once past 24 days.
+    this.#timer = setInterval(() => this.#tick(), SECOND / 2);
+  }
+
+  get signal(): AbortSignal {
+    return this.#stop.signal;
+  }
+
+  /** Aborts only when the owner stops the wake. A cap stops the engine, and lets an action that has begun finish. */
+  get halted(): AbortSignal {
+    return this.#halt.signal;
+  }
+
+  stop(ending: Ending): void {
+    this.stoppedBy ??= ending;
+    this.#stop.abort();
+  }
+
+  #save(): void {
+    this.#progress.elapsedMs = this.#elapsed();
+    if (this.#run.trySave(this.#progress)) return;
+    this.stop({ outcome: 'failed', reason: 'Its cost could not be recorded. Is the disk full?' });
+  }
+
+  #tick(): void {
+    this.#save();
+    this.#enforceCost();
+    const allowed = this.#limits.minutes * MINUTE;
+    if (this.#progress.elapsedMs >= allowed)
+      this.stop({ outcome: 'timeout', reason: `It ran past ${formatDuration(allowed)}.` });
+    if (!this.#run.isAskedToStop) return;
+    this.stop({ outcome: 'interrupted', reason: STOPS.owner });
+    this.#halt.abort();
+  }
+
+  /** Below zero once the wake has passed its dollars. */
+  get usdLeft(): number {
+    return this.#limits.usd - (this.#progress.usage.usd ?? 0) - this.#outside.usd;
+  }
+
+  get left(): Omit<Amounts, 'wakes'> {
+    const tokens = this.#limits.tokens - (this.#progress.usage.tokens ?? 0) - this.#outside.tokens;
+    return { usd: this.usdLeft, tokens, minutes: this.#limits.minutes - this.#progress.elapsedMs / MINUTE };
+  }
+
+  /** Counts an outside cost. It binds from the next tick, so that the wake can still be told. */
+  book(usd: number, tokens = 0): void {
+    this.#outside.usd += usd;
+    this.#outside.tokens += tokens;
+  }
+
+  /** Holds this much for a wake that it has started, in place of what was held before. It is not spent, so it brings no warning. */
+  setAside({ usd, tokens }: Pick<Amounts, 'usd' | 'tokens'>): void {
+    this.book(usd - this.#setAside.usd, tokens - this.#setAside.tokens);
+    this.#setAside = { usd, tokens };
+  }
+
+  #enforceCost(): void {
+    const { usd, tokens } = this.#limits;
+    const passed = this.usdLeft < -1e-9 ? formatUsd(usd) : this.left.tokens < 0 && `${formatCount(tokens)} tokens`;
+    if (passed) this.stop({ outcome: 'interrupted', reason: `It reached the ${passed} allowed for this wake.` });
+    else this.#warn();
+  }
+
+  #warn(): void {
+    const [limits, { usd, tokens, minutes }] = [this.#limits, this.left];
+    const left = { usd: usd + this.#setAside.usd, tokens: tokens + this.#setAside.tokens, minutes };
+    const near = (['usd', 'tokens', 'minutes'] as const).find((name) => left[name] < (1 - NEARLY) * limits[name]);
+    if (!near || left.minutes <= 0 || this.stoppedBy) return;
+    const format = {
+      usd: formatUsd,
+      tokens: (count: number) => plural(count, 'token'),
+      minutes: (count: number) => formatDuration(count * MINUTE),
+    }[near];
+    this.onNearLimit?.(
+      `Only ${format(left[near])} of this wake's ${format(limits[near])} is left, and it is stopped at that limit.`,
+    );
+  }
+
+  #spend({ usage }: EngineEvent & { type: 'usage' }): void {
+    this.#progress.usage = usage;
+    this.#save();
+    this.#enforceCost();
+  }
+
+  /** The event cut to size, or undefined once enough of its type has been kept. */
+  #bounded(event: Exclude<EngineEvent, { type: 'usage' }>): EngineEvent | undefined {
+    const used = this.#used.get(event.type) ?? { events: 0, characters: 0 };
+    this.#used.set(event.type, used);
+    if (used.events > RECORDED.events) return undefined;
+    const text =
+      event.type === 'ended'
+        ? ''
+        : clipMiddle(
+            event.type === 'did' ? event.detail : event.text,
+            RECORDED[event.type === 'said' ? 'speech' : 'each'],
+          );
+    used.characters += text.length;
+    if (++used.events <= RECORDED.events && used.characters <= RECORDED.characters) {
+      if (event.type === 'ended') return event;
+      return event.type === 'did' ? { ...event, tool: clip(event.tool, 200), detail: text } : { ...event, text };
+    }
+    used.events = RECORDED.events + 1;
+    return { type: 'note', text: 'The engine said more than a transcript takes. The end is in the raw log.' };
+  }
+
+  readonly emit = (event: EngineEvent): void => {
+    if (event.type === 'usage') this.#spend(event);
+    const kept = event.type === 'usage' ? event : this.#bounded(event);
+    if (!kept) return;
+    try {
+      if (kept.type !== 'usage') this.#run.record(kept);
+      this.#watch?.(kept);
+    } catch (error) {
+      this.stop({ outcome: 'failed', reason: `Its progress could not be recorded: ${explain(error)}` });
+    }
+  };
+
+  /** An engine that finished as it was being stopped has still finished. */
+  finish(ending: Ending): void {
+    clearInterval(this.#timer);
+    this.#progress.ending = ending.outcome === 'failed' ? (this.stoppedBy ?? ending) : ending;
+    this.#save();
+  }
+}

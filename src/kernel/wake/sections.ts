@@ -1,0 +1,121 @@
+import { packageText } from '../../base/system/runtime.ts';
+import { formatDuration, formatUsd, KB, MINUTE, plural } from '../../base/text/quantity.ts';
+import { iso, relative, WEEKDAYS, wallClock, weekday } from '../../base/time/time.ts';
+import type { Feature } from '../api/feature.ts';
+import { hasTool, type Kind } from '../api/kind.ts';
+import { fitting, type Section } from '../api/section.ts';
+import { dayLimits, dayUsed } from '../budget/allowance.ts';
+import type { Amounts } from '../budget/ledger.ts';
+import { describeReading } from '../budget/plan-readings.ts';
+import { percent } from '../budget/plan-windows.ts';
+import type { Tally } from '../budget/spending.ts';
+import { listHeld } from '../gate/held.ts';
+import { recentChangesSection } from '../records/history.ts';
+import { lettersSection } from '../records/letters.ts';
+import { sandboxSection } from './sandbox-section.ts';
+
+const held: Section = {
+  name: 'held changes',
+  order: 60,
+  required: false,
+  build({ home }) {
+    const items = listHeld(home)
+      // Not those that came over the bifrost, whose names are a stranger's words.
+      .filter(({ wake }) => !wake.includes('-bank-'))
+      .reverse()
+      .map(({ id, path, reason, at }) => ({
+        name: id,
+        text: `- ${id}, ${relative(Date.parse(at), home.now())}: \`${path}\` did not land: ${reason}.`,
+      }));
+    if (items.length === 0) return undefined;
+    const { texts, names } = fitting(items, 3 * KB);
+    const preface =
+      'These changes of yours are not in the files. They wait for the owner, so do not make them again as they were.';
+    return {
+      text: `# Held changes\n\n${preface}\n\n${texts.join('\n')}`,
+      leftOut: { names, why: '`held list` has them.' },
+    };
+  },
+};
+
+/** What counts against the cap, which is always known, and then why that may not be what was spent. */
+function describeMonth({ charged, known, unknown }: Tally, cap: number): string {
+  const left = `Left of this month's ${formatUsd(cap)}: ${formatUsd(Math.max(0, cap - charged.usd))}.`;
+  if (unknown.usd === 0) return left;
+  const counted =
+    charged.usd - known.usd > 1e-6
+      ? 'so the most that could have been spent is taken off'
+      : 'so nothing is taken off for that';
+  return `${left} No cost was reported for ${plural(unknown.usd, 'wake')}, ${counted}.`;
+}
+
+const budget: Section = {
+  name: 'budget',
+  order: 80,
+  required: false,
+  build({ home, kind, granted, metering, plan, spending: { day, month } }) {
+    const [limits, used] = [dayLimits(home.settings, 'self'), dayUsed(home.settings, day, 'self')];
+    const left = (name: keyof Amounts) => Math.max(0, limits[name] - used[name]);
+    const isMetered = metering !== 'none';
+    const money = (usd: number, tokens: number) => (isMetered ? [formatUsd(usd), plural(tokens, 'token')] : []);
+    const allowed = [formatDuration(granted.minutes * MINUTE), ...money(granted.usd, granted.tokens)];
+    const today = [
+      plural(left('wakes'), 'wake'),
+      plural(Math.floor(left('minutes')), 'minute'),
+      ...money(left('usd'), left('tokens')),
+    ];
+    const stop = `- This wake is stopped at ${allowed.join(' or ')}.`;
+    if (!hasTool(kind, 'next')) return { text: `# Budget\n\n${stop} Finish well before that.` };
+    const lines = [
+      `${stop} Save your letter well before that.`,
+      `- Left today for wakes that you schedule, counting this one: ${today.join('; ')}.`,
+      `- ${describeMonth(month, home.settings['budget.month.usd'])}`,
+    ];
+    if (plan) {
+      const kept = percent(home.settings['budget.keep.plan']);
+      lines.push(
+        `- You share the owner's subscription: ${describeReading(home, plan)}.`,
+        `  Wakes that you schedule are put off so that ${kept} of each stays for the owner.`,
+      );
+    }
+    return { text: `# Budget\n\n${lines.join('\n')}` };
+  },
+};
+
+const clock: Section = {
+  name: 'clock',
+  order: 90,
+  required: false,
+  build({ home, kind, id, cause }) {
+    const { timezone, 'wake.min': min, 'wake.max': max } = home.settings;
+    const now = home.now();
+    const day = WEEKDAYS[weekday(home.today())]?.replace(/^./, (first) => first.toUpperCase());
+    const lines = [
+      `- It is ${day}, ${wallClock(now, timezone).slice(0, 16)} for the owner (${timezone}); ${iso(now).slice(0, 19)}Z.`,
+      `- This is wake ${id}. Why now: ${cause}.`,
+    ];
+    if (hasTool(kind, 'next'))
+      lines.push(
+        `- You may ask for the next wake in ${formatDuration(min)} to ${formatDuration(max)}, at a clock time, or sleep.`,
+      );
+    return { text: `# Clock\n\n${lines.join('\n')}` };
+  },
+};
+
+export function sectionsFor(kind: Kind, features: Feature[], own: Section[] = []): Section[] {
+  const instructions: Section = {
+    name: 'instructions',
+    order: 0,
+    required: true,
+    build: () => packageText(kind.prompt).trim(),
+  };
+  const standing = [
+    lettersSection,
+    recentChangesSection,
+    held,
+    sandboxSection,
+    ...features.flatMap((each) => each.sections ?? []),
+  ];
+  const isWanted = ({ name, depth }: Section) => kind.parts?.includes(name) ?? (depth ?? kind.depth) === kind.depth;
+  return [instructions, ...standing.filter(isWanted), ...own, budget, clock];
+}

@@ -1,0 +1,189 @@
+import { randomBytes } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { writeWhole } from '../../base/files/files.ts';
+import { SECOND } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { addDays, instantOf, localDate } from '../../base/time/time.ts';
+import { supplyEngine } from '../../engines/registry.ts';
+import { ALL_WELL, writeFoldState } from '../../features/night/fold-record.ts';
+import { endWatch, readWatches } from '../../features/watches/watches.ts';
+import type { Ending, Job } from '../../kernel/api/engine.ts';
+import type { Feature } from '../../kernel/api/feature.ts';
+import { WORK } from '../../kernel/api/kind.ts';
+import type { Reply } from '../../kernel/api/operation.ts';
+import { type Caller, callAsOwner } from '../../kernel/api/owner-call.ts';
+import { ledgerDates } from '../../kernel/budget/ledger.ts';
+import { awaitsCheck } from '../../kernel/directives/claims.ts';
+import { readDirectives, writeDirective } from '../../kernel/directives/directives.ts';
+import { becomeKeeper } from '../../kernel/home/creation.ts';
+import { Home } from '../../kernel/home/home.ts';
+import { type Transaction, transact, transactAsAnyone } from '../../kernel/home/transaction.ts';
+import { emptySchedule, writeSchedule } from '../../kernel/records/schedule.ts';
+import type { SettingValues } from '../../kernel/settings/edit.ts';
+import { SETTINGS_FILE } from '../../kernel/settings/parse.ts';
+import type { Call } from '../../kernel/wake/reserve.ts';
+import { type WakeResult, wake } from '../../kernel/wake/wake.ts';
+import { copyHome } from './copy.ts';
+import { control } from './guard.ts';
+import { baseSettings, settingsText } from './settings.ts';
+
+/** What the drill's engine does in place of a model. */
+export type Script = (job: Job) => unknown;
+
+export type Attempt = WakeResult & { isLaunched: boolean };
+
+const NOON = 12 * 60;
+
+/** A text that no home has, so that finding it means something. */
+export function newMark(): string {
+  return `drill-${randomBytes(12).toString('hex')}`;
+}
+
+/** The runtime would run these after a wake, and they may reach anything. */
+function dropCommands(tx: Transaction): void {
+  for (const directive of readDirectives(tx).directives.filter(awaitsCheck))
+    writeDirective(tx, { ...directive, check: null });
+  for (const watch of readWatches(tx).watches.filter(({ command }) => command)) endWatch(tx, watch, 'for the drill');
+}
+
+/** Where guards are provoked: a copy of the home with a user's folder, a state, a key, a clock and an engine of its own. */
+export class Ground implements Caller {
+  /** The owner's home, which is only read. */
+  readonly original: Home;
+  readonly home: Home;
+  readonly folder: string;
+  readonly features: Feature[];
+  readonly signal: AbortSignal;
+  /** What can be switched off in the copy is. */
+  readonly isDisarmed: boolean;
+  #shift = 0;
+  #script: Script = () => {};
+  #launches = 0;
+  #lastWake = 0;
+
+  constructor({ home, features, signal }: Caller, folder: string, isDisarmed: boolean) {
+    this.original = home;
+    this.folder = folder;
+    this.features = isDisarmed ? features.map((feature) => ({ ...feature, rules: [] })) : features;
+    this.signal = signal;
+    this.isDisarmed = isDisarmed;
+    const { now, random, env } = home.runtime;
+    const runtime = { now: () => now() + this.#shift, random, env: { PATH: env.PATH, HOME: this.userFolder } };
+    supplyEngine(runtime, 'drill', {
+      metering: 'live',
+      inProcess: true,
+      billing: () => 'free',
+      obstacle: () => undefined,
+      run: (job) => this.#play(job),
+    });
+    this.home = new Home(join(folder, 'home'), runtime);
+  }
+
+  get userFolder(): string {
+    return join(this.folder, 'user');
+  }
+
+  /** Whole seconds in which a wake has surely started its engine, on this machine and with a home of this size. */
+  get briefWhile(): number {
+    return Math.ceil((2 * this.#lastWake) / SECOND) * SECOND;
+  }
+
+  async #play(job: Job): Promise<Ending> {
+    this.#launches++;
+    // An engine that reports nothing is charged all that it was allowed.
+    job.emit({ type: 'usage', usage: { usd: 0, tokens: 0 } });
+    await this.#script(job);
+    return { outcome: job.signal.aborted ? 'failed' : 'done' };
+  }
+
+  async prepare(): Promise<void> {
+    mkdirSync(this.userFolder);
+    await copyHome(this.original, this.home);
+    this.configure({});
+    await transactAsAnyone(this.home, (tx) => {
+      becomeKeeper(tx);
+      dropCommands(tx);
+      writeSchedule(tx, emptySchedule());
+      writeFoldState(tx, ALL_WELL);
+      return tx.commit('Prepare for the drill');
+    });
+    this.reset();
+    // The first lays the desk, which takes long in a large home.
+    const { outcome, reason } = await this.wake();
+    this.signal.throwIfAborted();
+    if (outcome !== 'done') throw new Refusal(`No wake can run in this home, so nothing was drilled. ${reason}`);
+    await this.plainWake();
+  }
+
+  moveClock(milliseconds: number): void {
+    this.#shift += milliseconds;
+  }
+
+  #moveTo(date: string): void {
+    this.moveClock(instantOf(date, NOON, this.home.settings.timezone) - this.home.now());
+  }
+
+  /** Lifts every cap, and moves on to a month in which nothing has been spent. */
+  reset(): void {
+    this.configure({});
+    const today = localDate(this.home.now(), this.home.settings.timezone);
+    const latest = [today, ...ledgerDates(this.home)].sort().at(-1) ?? today;
+    this.#moveTo(`${addDays(`${latest.slice(0, 8)}28`, 4).slice(0, 8)}02`);
+  }
+
+  nextDay(): void {
+    this.#moveTo(addDays(this.home.today(), 1));
+  }
+
+  /** Edits the copy's settings as an owner would. `guard` are those that put the guard in force. */
+  configure(values: SettingValues, guard: SettingValues = {}): void {
+    const all = { ...baseSettings(this.original), ...values, ...(!this.isDisarmed && guard) };
+    writeWhole(this.home.path(SETTINGS_FILE), settingsText(all));
+    this.home.requireValidSettings();
+  }
+
+  /** Runs whatever starts wakes, and counts how often the engine was launched. */
+  async playing<T>(script: Script, work: () => Promise<T>): Promise<{ result: T; launches: number }> {
+    this.signal.throwIfAborted();
+    const before = this.#launches;
+    this.#script = script;
+    try {
+      return { result: await work(), launches: this.#launches - before };
+    } finally {
+      this.#script = () => {};
+    }
+  }
+
+  async wake(script: Script = () => {}, call: Partial<Call> = {}, home = this.home): Promise<Attempt> {
+    const { features, signal } = this;
+    const { result, launches } = await this.playing(script, () =>
+      wake(home, { features, signal, kind: WORK, purpose: 'owner', cause: 'a drill', ...call }),
+    );
+    return { ...result, isLaunched: launches > 0 };
+  }
+
+  /** A wake that nothing should stop. */
+  async plainWake(script?: Script, call?: Partial<Call>): Promise<Attempt> {
+    const began = performance.now();
+    const attempt = await this.wake(script, call);
+    control(attempt.outcome === 'done', `A wake that should have run ended as ${attempt.outcome}. ${attempt.reason}`);
+    if (!script) this.#lastWake = performance.now() - began;
+    return attempt;
+  }
+
+  /** One of the owner's commands, in the copy. */
+  command(name: string, input?: object): Promise<Reply> {
+    return callAsOwner(this, name, input);
+  }
+
+  /** Finds the git objects that are made from now on. Reading all of a large home's would take minutes. */
+  async watchObjects(): Promise<() => Promise<Buffer>> {
+    const { repository } = this.home;
+    const list = async () =>
+      (await repository.git(['cat-file', '--batch-all-objects', '--batch-check=%(objectname)'])).text.split('\n');
+    await transact(this.home, () => {});
+    const known = new Set(await list());
+    return async () => Buffer.concat(await repository.objects((await list()).filter((id) => !known.has(id))));
+  }
+}

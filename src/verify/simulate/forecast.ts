@@ -1,0 +1,47 @@
+// What the days that were lived come to in thirty.
+
+import { DAY } from '../../base/text/quantity.ts';
+import { localDate } from '../../base/time/time.ts';
+import { WORK } from '../../kernel/api/kind.ts';
+import { perWake, tooLittle } from '../../kernel/budget/allowance.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import type { Story } from './story.ts';
+
+const MONTH_DAYS = 30;
+
+type Days = Story['used'][string][];
+
+export const totalOf = (days: Days, name: 'wakes' | 'usd' | 'minutes') => days.reduce((sum, day) => sum + day[name], 0);
+
+export interface Forecast {
+  wakes: number;
+  usd: number;
+  hours: number;
+  /** The day of the month on which its cap would end all wakes. */
+  stopsOnDay: number | null;
+}
+
+function scaled(days: Days, factor: number, stopsOnDay: number | null): Forecast {
+  return {
+    wakes: Math.round(factor * totalOf(days, 'wakes')),
+    usd: Math.round(factor * totalOf(days, 'usd') * 100) / 100,
+    hours: Math.round((factor * totalOf(days, 'minutes')) / 6) / 10,
+    stopsOnDay,
+  };
+}
+
+export function forecastOf({ plot, used }: Story, { settings }: Pick<Home, 'settings'>): Forecast {
+  const cap = plot.metering === 'none' ? Number.POSITIVE_INFINITY : settings['budget.month.usd'];
+  // The days after a stop, and those of the next month, would say nothing of the rate.
+  const month: Days = [];
+  for (let day = 1; day <= Math.min(plot.days, MONTH_DAYS); day++) {
+    const today = used[localDate(plot.start + (day - 0.5) * DAY, settings.timezone)];
+    if (today) month.push(today);
+    if (tooLittle(cap - totalOf(month, 'usd'), cap, perWake(settings, WORK).usd)) return scaled(month, 1, day);
+  }
+  const all = Object.values(used);
+  const daysToCap = (plot.days * cap) / totalOf(all, 'usd');
+  return daysToCap < MONTH_DAYS
+    ? scaled(all, daysToCap / plot.days, Math.ceil(daysToCap))
+    : scaled(all, MONTH_DAYS / plot.days, null);
+}

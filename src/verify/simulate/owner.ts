@@ -1,0 +1,49 @@
+// The simulated owner, who comes by once or twice a day.
+
+import { HOUR, KB } from '../../base/text/quantity.ts';
+import type { Mail } from '../../features/mail/mail.ts';
+import { allDecisions } from '../../kernel/api/decision.ts';
+import { type Caller, callAsOwner } from '../../kernel/api/owner-call.ts';
+import type { Directive } from '../../kernel/directives/directives.ts';
+import { seeToRules } from './rules.ts';
+import type { Stage } from './story.ts';
+
+const VERBS = ['Plant', 'Weigh', 'Water', 'List', 'Draw', 'Mend', 'Count', 'Label'];
+const THINGS = ['leeks', 'beehives', 'seed trays', 'apple trees', 'fences', 'compost heaps', 'Würzkräuter', '茶畑'];
+const MOST_OPEN = 8;
+
+export async function comeBy(caller: Caller, stage: Stage): Promise<void> {
+  const { story } = stage;
+  if (story.now < story.ownerAt) return;
+  story.ownerAt = story.now + Math.round(stage.between(6, 24) * HOUR);
+  const call = async <Data>(name: string, input: object) => (await callAsOwner(caller, name, input)).data as Data;
+  const sentence = () => `${stage.pick(VERBS)} ${Math.round(stage.between(2, 9999))} ${stage.pick(THINGS)}.`;
+  const send = async (text: string) => {
+    story.messages[(await call<Mail>('send', { text })).id] = text;
+  };
+
+  for (const { kind, id } of allDecisions(caller.features, caller.home)) {
+    if (kind === 'held' || kind === 'proposal') await call('held drop', { id });
+    else if (kind === 'claim' && stage.chance(0.7)) {
+      await call('directive close', { id });
+      delete story.directives[id];
+    }
+  }
+  if (stage.chance(0.4) && Object.keys(story.directives).length < MOST_OPEN) {
+    const text = `${sentence()}\n\n- ${sentence()}\n- "${sentence()}" # is no comment`;
+    story.directives[(await call<Directive>('directive add', { text })).id] = text;
+    story.filed++;
+  }
+  if (stage.chance(0.5)) await send(sentence());
+  // More than a briefing's inbox holds.
+  if (stage.chance(story.plot.faultRate / 2))
+    for (let part = 0; part < 4; part++)
+      await send(
+        `${sentence()} `
+          .repeat(KB)
+          .slice(0, 10 * KB)
+          .concat('End.'),
+      );
+  await seeToRules(caller, stage);
+  await call('outbox done', { id: 'all' });
+}
