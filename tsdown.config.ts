@@ -24,7 +24,7 @@ export default defineConfig([
     entry: { page: 'src/app/web/page/main.tsx' },
     outDir: 'dist/page',
     platform: 'browser',
-    tsconfig: 'src/web/page/tsconfig.json',
+    tsconfig: 'src/app/web/page/tsconfig.json',
     dts: false,
     minify: true,
     plugins: [notices(`${import.meta.dirname}/dist/THIRD-PARTY-NOTICES.txt`)],

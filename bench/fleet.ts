@@ -2,11 +2,11 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
-import { systemRuntime } from '../src/base/system/runtime.ts';
 import { admit, book, dayOf } from '../src/cluster/fleet/cap.ts';
 import { withDatabase } from '../src/cluster/fleet/database.ts';
 import { readOverview } from '../src/cluster/fleet/overview.ts';
 import { enrol, leave, pickUp } from '../src/cluster/fleet/roster.ts';
+import { systemRuntime } from '../src/features.ts';
 import { Trial, WAKES, wakesAt } from '../test/support/fleet-trial.ts';
 import { startCluster } from '../test/support/postgres.ts';
 import { env, median, report, scratch } from './harness.ts';

@@ -1,9 +1,11 @@
 // How well a repeated rationale or lens is told from a new one. The pairs are model-written and model-labelled.
+
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { undecidedPairs } from '../src/features/bets/cold-wake.ts';
 import { type Comparer, comparerFor, type Pair } from '../src/features/bets/meaning.ts';
 import { repeatsInWords, verdictOfWords } from '../src/features/bets/sameness.ts';
+import { systemRuntime } from '../src/features.ts';
 import { Home } from '../src/kernel/home/home.ts';
 import { bin, env, installModels, node, scratch } from './harness.ts';
 
@@ -54,6 +56,6 @@ export async function benchSameness(withModels: boolean): Promise<void> {
   const folder = join(scratch, 'sameness');
   node(bin, 'init', folder, '--yes', '--engine', 'demo');
   node(bin, '-C', folder, 'config', 'set', 'search.semantic', 'local');
-  const home = Home.find(folder, { now: Date.now, random: Math.random, env });
+  const home = Home.find(folder, { ...systemRuntime, now: Date.now, random: Math.random, env });
   await score('with the local model', pairs, (some) => comparerFor(home, some));
 }

@@ -1,10 +1,10 @@
 // Writes docs/reference.md from the definitions of the operations and settings. With --check, fails if it is stale.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { COMMAND_LINE } from '../src/app/cli/commands.ts';
+import { completion } from '../src/app/cli/completion.ts';
 import { usageOf } from '../src/app/cli/program.ts';
 import { packageRoot } from '../src/base/system/runtime.ts';
-import { FEATURES } from '../src/features.ts';
+import { systemRuntime } from '../src/features.ts';
 import { allOperations } from '../src/kernel/api/feature.ts';
 import { isClientTool, isWakeTool, type Operation, toolName } from '../src/kernel/api/operation.ts';
 import { formatSetting } from '../src/kernel/settings/edit.ts';
@@ -42,11 +42,11 @@ Nothing prompts without a terminal. An argument shown as \`[text...]\` is read f
 A group such as \`directive\` alone means its \`status\` or \`list\`, and \`memory\` alone means \`memory sizes\`.
 A wake is sent [a dozen of its MCP tools](engines.md#a-wakes-tools), and reaches the rest through \`other_tool\`.
 
-${allOperations(COMMAND_LINE).map(entry).join('\n\n')}
+${[...allOperations({ runtime: systemRuntime }), completion].map(entry).join('\n\n')}
 
 ### \`mcp\`
 
-Serve the home's memory to an MCP client, on stdio: ${allOperations(FEATURES)
+Serve the home's memory to an MCP client, on stdio: ${allOperations({ runtime: systemRuntime })
   .filter(isClientTool)
   .map((each) => `\`${toolName(each)}\``)
   .join(', ')}. Inside a wake, serve the wake's tools.

@@ -7,6 +7,7 @@ import { secretOperations } from './app/setup/secrets.ts';
 import { serviceOperations } from './app/setup/service.ts';
 import { toolOperations } from './app/setup/tools.ts';
 import { dashboard } from './app/web/feature.ts';
+import { realSystem } from './base/system/runtime.ts';
 import { chatting } from './channels/chat/feature.ts';
 import { telegram } from './channels/telegram/feature.ts';
 import { bifrost } from './cluster/bifrost/feature.ts';
@@ -14,7 +15,6 @@ import { buds } from './cluster/buds/feature.ts';
 import { fleet } from './cluster/fleet/feature.ts';
 import { withOrders } from './cluster/fleet/ordering.ts';
 import { keeping } from './cluster/keeper/feature.ts';
-import { addAlertChannel } from './features/alerts/alerts.ts';
 import { ritual } from './features/bets/feature.ts';
 import { connecting } from './features/connect/feature.ts';
 import { critics } from './features/critic/feature.ts';
@@ -31,18 +31,18 @@ import { spending } from './features/status/spending.ts';
 import { status } from './features/status/status.ts';
 import { tasks } from './features/tasks/feature.ts';
 import { vaults } from './features/vault/feature.ts';
-import { wakeTools } from './features/wake-tools/feature.ts';
+import { wakes } from './features/wakes/feature.ts';
 import { walls } from './features/walls/feature.ts';
 import { watchlist } from './features/watches/feature.ts';
 import { work } from './features/work/feature.ts';
 import type { Feature } from './kernel/api/feature.ts';
-import { afterEveryTransaction } from './kernel/home/transaction.ts';
+import type { Runtime } from './kernel/home/home.ts';
 import { drills } from './verify/drill/feature.ts';
 import { simulate } from './verify/simulate/operation.ts';
 
 /** Everything that selfsame is made of, in the order of `--help`. */
 export const FEATURES: Feature[] = withOrders([
-  { operations: [init, demo, status, ...wakingOperations] },
+  { name: 'running', operations: [init, demo, status, ...wakingOperations] },
   owner,
   agenda,
   chatting,
@@ -64,15 +64,13 @@ export const FEATURES: Feature[] = withOrders([
   connecting,
   importing,
   work,
-  { operations: [...secretOperations, ...toolOperations, ...recordOperations, spending] },
+  { name: 'records', operations: [...secretOperations, ...toolOperations, ...recordOperations, spending] },
   heldChanges,
   dashboard,
-  { operations: [...configOperations, doctor, ...serviceOperations, simulate] },
+  { name: 'setup', operations: [...configOperations, doctor, ...serviceOperations, simulate] },
   drills,
-  wakeTools,
+  wakes,
 ]);
 
-for (const { mirror, alertChannel } of FEATURES) {
-  if (mirror) afterEveryTransaction(mirror);
-  if (alertChannel) addAlertChannel(alertChannel);
-}
+/** selfsame as it runs for an owner: the real machine, and all of the features. */
+export const systemRuntime: Runtime = { ...realSystem, features: FEATURES };

@@ -1,10 +1,11 @@
+import { homeAt } from './app/library/home.ts';
+import type { HomeOptions, Home as PublicHome } from './app/library/interface.ts';
 import { memoryOf } from './app/library/memory.ts';
 import { misuse } from './app/library/options.ts';
-import { systemRuntime } from './base/system/runtime.ts';
 import type { Memory, MemoryOptions } from './features/search/interface.ts';
+import { systemRuntime } from './features.ts';
 import { Home } from './kernel/home/home.ts';
 
-export { openHome } from './app/library/home.ts';
 export type {
   DirectiveOptions,
   Engine,
@@ -25,6 +26,11 @@ export type {
   SavedNote,
   SearchOptions,
 } from './features/search/interface.ts';
+
+/** The home at or around `folder`, with its owner's authority. It holds nothing open, so there is nothing to close. */
+export function openHome(folder: string, options: HomeOptions = {}): PublicHome {
+  return homeAt(systemRuntime, folder, options);
+}
 
 /** The memory of the home at or around `folder`. It holds nothing open, so there is nothing to close. */
 export function openMemory(folder: string, options: MemoryOptions = {}): Memory {

@@ -1,4 +1,4 @@
 import { runCommandLine } from './app/cli/command-line.ts';
-import { COMMAND_LINE } from './app/cli/commands.ts';
+import { systemRuntime } from './features.ts';
 
-runCommandLine(COMMAND_LINE);
+runCommandLine(systemRuntime);

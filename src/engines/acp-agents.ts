@@ -2,10 +2,11 @@ import { existsSync, mkdirSync, readFileSync, realpathSync, symlinkSync } from '
 import { dirname, join } from 'node:path';
 import { lookAt, readBytes, readJson, writeWhole } from '../base/files/files.ts';
 import { fence } from '../base/text/text.ts';
-import { hasWeb, type Program, type Workshop } from '../kernel/api/engine.ts';
+import { hasWeb } from '../kernel/api/engine.ts';
 import type { Metering } from '../kernel/budget/ledger.ts';
 import { userHome } from '../kernel/home/state-folder.ts';
 import { hostsOf } from '../kernel/sandbox/addresses.ts';
+import type { Program, Workshop } from '../kernel/sandbox/program.ts';
 import { object, text } from './json.ts';
 import { throwawayFolders, VENDORS, type Vendor } from './vendor-cli.ts';
 

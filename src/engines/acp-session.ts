@@ -18,17 +18,9 @@ import { parseJson, writeWhole } from '../base/files/files.ts';
 import { packageVersion } from '../base/system/runtime.ts';
 import { explain, Refusal } from '../base/text/refusal.ts';
 import { nameSome, oneLine } from '../base/text/text.ts';
-import {
-  type Ending,
-  emitter,
-  type Finding,
-  hasWeb,
-  hear,
-  type Job,
-  type Program,
-  type Workshop,
-  windDown,
-} from '../kernel/api/engine.ts';
+import { emitter, type Finding, hasWeb, hear, type Job } from '../kernel/api/engine.ts';
+import type { Ending } from '../kernel/records/events.ts';
+import { type Program, type Workshop, windDown } from '../kernel/sandbox/program.ts';
 import type { Agent } from './acp.ts';
 import { AcpStream } from './acp-stream.ts';
 import { object, text } from './json.ts';

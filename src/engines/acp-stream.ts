@@ -1,5 +1,5 @@
 import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
-import type { EngineEvent } from '../kernel/api/engine.ts';
+import type { EngineEvent } from '../kernel/records/events.ts';
 import type { Settings } from '../kernel/settings/table.ts';
 import { amount, object, objects, text } from './json.ts';
 import { OWN_SERVER } from './owner-tools.ts';

@@ -1,12 +1,6 @@
-import {
-  type Behaviour,
-  missingProgram,
-  type Program,
-  resolveCommand,
-  type Setup,
-  type Workshop,
-} from '../kernel/api/engine.ts';
+import type { Behaviour, Setup } from '../kernel/api/engine.ts';
 import { hostsOf } from '../kernel/sandbox/addresses.ts';
+import { missingProgram, type Program, resolveCommand, type Workshop } from '../kernel/sandbox/program.ts';
 import { type KnownAgent, knownAgent } from './acp-agents.ts';
 import { modelCommand } from './choice.ts';
 import { denialGaps } from './owner-tools.ts';

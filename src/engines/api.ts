@@ -3,17 +3,10 @@ import { PassThrough } from 'node:stream';
 import { parseJson } from '../base/files/files.ts';
 import { packageRoot } from '../base/system/runtime.ts';
 import { formatCount, formatUsd } from '../base/text/quantity.ts';
-import {
-  type Behaviour,
-  type Ending,
-  emitter,
-  hear,
-  type Job,
-  type Program,
-  type Setup,
-  type Workshop,
-} from '../kernel/api/engine.ts';
+import { type Behaviour, emitter, hear, type Job, type Setup } from '../kernel/api/engine.ts';
+import type { Ending } from '../kernel/records/events.ts';
 import { hostsOf } from '../kernel/sandbox/addresses.ts';
+import type { Program, Workshop } from '../kernel/sandbox/program.ts';
 import type { Provider } from '../kernel/settings/engine-settings.ts';
 import type { End, Endpoint, Order, Report } from './api-loop/protocol.ts';
 import { modelCommand } from './choice.ts';

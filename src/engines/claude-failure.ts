@@ -1,4 +1,5 @@
-import type { Ending, Setup } from '../kernel/api/engine.ts';
+import type { Setup } from '../kernel/api/engine.ts';
+import type { Ending } from '../kernel/records/events.ts';
 import { modelCommand } from './choice.ts';
 import { causeOf, endingFor } from './provider-errors.ts';
 import { parseReset } from './reset-time.ts';

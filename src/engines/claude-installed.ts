@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { listFolder, readJson } from '../base/files/files.ts';
-import type { Runtime } from '../base/system/runtime.ts';
+import type { Runtime } from '../kernel/home/home.ts';
 import { isMapping } from '../kernel/settings/record-types.ts';
 import { configFolder, stateFile } from './claude-store.ts';
 import { OWN_SERVER } from './owner-tools.ts';

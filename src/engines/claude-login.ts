@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
 import { join } from 'node:path';
 import { readJson } from '../base/files/files.ts';
-import type { Program, Setup, Workshop } from '../kernel/api/engine.ts';
+import type { Setup } from '../kernel/api/engine.ts';
 import { hostsOf } from '../kernel/sandbox/addresses.ts';
+import type { Program, Workshop } from '../kernel/sandbox/program.ts';
 import { LOG_IN } from './claude-failure.ts';
 import { renewClaude } from './claude-renewal.ts';
 import {

@@ -2,8 +2,8 @@
 
 import { parseJson } from '../base/files/files.ts';
 import { MINUTE } from '../base/text/quantity.ts';
-import type { Program, Workshop } from '../kernel/api/engine.ts';
 import { FIVE_HOURS, nameOfWindow, type PlanWindow, WEEK } from '../kernel/budget/plan-windows.ts';
+import type { Program, Workshop } from '../kernel/sandbox/program.ts';
 import { amount, type Json, object, text } from './json.ts';
 
 /** From `five_hour`, `seven_day` or `seven_day_opus`. */

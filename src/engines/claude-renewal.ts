@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { oneLine } from '../base/text/text.ts';
-import type { Setup, Workshop } from '../kernel/api/engine.ts';
+import type { Setup } from '../kernel/api/engine.ts';
+import type { Workshop } from '../kernel/sandbox/program.ts';
 import type { Login, RenewalFault } from './lent-login.ts';
 
 const TOKEN_PATH = '/v1/oauth/token';

@@ -1,5 +1,6 @@
-import { type EngineEvent, NOT_RUN } from '../kernel/api/engine.ts';
+import { NOT_RUN } from '../kernel/api/engine.ts';
 import { UNKNOWN_USAGE, type Usage } from '../kernel/budget/ledger.ts';
+import type { EngineEvent } from '../kernel/records/events.ts';
 import type { Settings } from '../kernel/settings/table.ts';
 import type { Failure } from './claude-failure.ts';
 import { isExtraUsage } from './claude-plan.ts';

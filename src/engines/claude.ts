@@ -2,16 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseJson } from '../base/files/files.ts';
 import { SECOND } from '../base/text/quantity.ts';
-import {
-  type Behaviour,
-  type Ending,
-  type Finding,
-  type Job,
-  type Program,
-  resolveCommand,
-  type Setup,
-  type Workshop,
-} from '../kernel/api/engine.ts';
+import type { Behaviour, Finding, Job, Setup } from '../kernel/api/engine.ts';
+import type { Ending } from '../kernel/records/events.ts';
+import { type Program, resolveCommand, type Workshop } from '../kernel/sandbox/program.ts';
 import { classify, LOG_IN } from './claude-failure.ts';
 import { describeBilling, loginAccess, loginInUse, loginStore, meteredBy, planLogin } from './claude-login.ts';
 import { ASKING_FLAGS, askWindows, windowsOfEvent } from './claude-plan.ts';

@@ -1,6 +1,7 @@
 import { parseJson } from '../base/files/files.ts';
 import { MINUTE } from '../base/text/quantity.ts';
-import type { Ending, Setup } from '../kernel/api/engine.ts';
+import type { Setup } from '../kernel/api/engine.ts';
+import type { Ending } from '../kernel/records/events.ts';
 import { modelCommand } from './choice.ts';
 import { LOG_IN } from './codex-login.ts';
 import { amount, type Json, object, text } from './json.ts';

@@ -1,8 +1,8 @@
 // The windows of a ChatGPT plan. Codex's record names their fields in snake_case, and its app server in camelCase.
 import { PassThrough } from 'node:stream';
 import { parseJson } from '../base/files/files.ts';
-import type { Program, Workshop } from '../kernel/api/engine.ts';
 import type { PlanWindow } from '../kernel/budget/plan-windows.ts';
+import type { Program, Workshop } from '../kernel/sandbox/program.ts';
 import { amount, type Json, object } from './json.ts';
 
 /** Codex does not say when it draws on credits. It does so once a window is used up, if there are any. */

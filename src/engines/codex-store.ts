@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { parseJson, readJson } from '../base/files/files.ts';
 import { SECOND } from '../base/text/quantity.ts';
 import { oneLine } from '../base/text/text.ts';
-import type { Setup, Workshop } from '../kernel/api/engine.ts';
+import type { Setup } from '../kernel/api/engine.ts';
 import type { Home } from '../kernel/home/home.ts';
 import { userHome } from '../kernel/home/state-folder.ts';
+import type { Workshop } from '../kernel/sandbox/program.ts';
 import { amount, type Json, object, text } from './json.ts';
 import { ENDED, type Login, type RenewalFault } from './lent-login.ts';
 

@@ -1,5 +1,5 @@
-import type { EngineEvent } from '../kernel/api/engine.ts';
 import { UNKNOWN_USAGE } from '../kernel/budget/ledger.ts';
+import type { EngineEvent } from '../kernel/records/events.ts';
 import type { Settings } from '../kernel/settings/table.ts';
 import { type Codes, codesIn } from './codex-failure.ts';
 import { amount, type Json, object, objects, text } from './json.ts';

@@ -1,21 +1,12 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, parseJson } from '../base/files/files.ts';
-import {
-  type Behaviour,
-  type Ending,
-  endingOf,
-  type Finding,
-  hasWeb,
-  type Job,
-  type Program,
-  resolveCommand,
-  type Setup,
-  type Workshop,
-} from '../kernel/api/engine.ts';
+import { type Behaviour, endingOf, type Finding, hasWeb, type Job, type Setup } from '../kernel/api/engine.ts';
 import type { Home } from '../kernel/home/home.ts';
 import { userHome } from '../kernel/home/state-folder.ts';
+import type { Ending } from '../kernel/records/events.ts';
 import { realPaths } from '../kernel/sandbox/places.ts';
+import { type Program, resolveCommand, type Workshop } from '../kernel/sandbox/program.ts';
 import { classify, codexError } from './codex-failure.ts';
 import {
   describeBilling,

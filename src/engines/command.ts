@@ -1,12 +1,6 @@
-import {
-  type Behaviour,
-  endingOf,
-  filesNamedIn,
-  missingProgram,
-  resolveCommand,
-  type Setup,
-} from '../kernel/api/engine.ts';
+import { type Behaviour, endingOf, type Setup } from '../kernel/api/engine.ts';
 import { hostsOf } from '../kernel/sandbox/addresses.ts';
+import { filesNamedIn, missingProgram, resolveCommand } from '../kernel/sandbox/program.ts';
 
 /** Any program: it gets the briefing on stdin, and its stdout is what it said. In a talk, that is the terminal. */
 export function commandEngine({ home, command, setting, url }: Setup): Behaviour {

@@ -3,7 +3,8 @@ import { dirname, join } from 'node:path';
 import { writeWhole } from '../base/files/files.ts';
 import { plural } from '../base/text/quantity.ts';
 import { oneLine } from '../base/text/text.ts';
-import { type Behaviour, type Ending, emitter, hear, type Job } from '../kernel/api/engine.ts';
+import { type Behaviour, emitter, hear, type Job } from '../kernel/api/engine.ts';
+import type { Ending } from '../kernel/records/events.ts';
 
 interface Listed {
   id: string;

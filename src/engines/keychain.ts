@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { userInfo } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { findProgram, lookAt } from '../base/files/files.ts';
-import type { Runtime } from '../base/system/runtime.ts';
 import { SECOND } from '../base/text/quantity.ts';
+import type { Runtime } from '../kernel/home/home.ts';
 import { userHome } from '../kernel/home/state-folder.ts';
 
 /** The exit code of `security` when there is no such item. */

@@ -6,8 +6,10 @@ import { lookAt, readBytes, writeWhole } from '../base/files/files.ts';
 import { acquire } from '../base/files/locks.ts';
 import { MINUTE, SECOND } from '../base/text/quantity.ts';
 import { explain } from '../base/text/refusal.ts';
-import type { Ending, Job, Workshop } from '../kernel/api/engine.ts';
+import type { Job } from '../kernel/api/engine.ts';
 import { stateRoot } from '../kernel/home/state-folder.ts';
+import type { Ending } from '../kernel/records/events.ts';
+import type { Workshop } from '../kernel/sandbox/program.ts';
 
 /** A login as its CLI has stored it now. */
 export interface Login {

@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { lookAt } from '../base/files/files.ts';
-import { type Job, missingProgram, type Program, resolveCommand } from '../kernel/api/engine.ts';
+import type { Job } from '../kernel/api/engine.ts';
 import type { Home } from '../kernel/home/home.ts';
 import { expandTilde } from '../kernel/home/state-folder.ts';
 import { hostsOf } from '../kernel/sandbox/addresses.ts';
+import { missingProgram, type Program, resolveCommand } from '../kernel/sandbox/program.ts';
 import { type McpServer, REFERENCE } from '../kernel/settings/work-settings.ts';
 
 /** The name under which a wake gets the runtime's own tools. */

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { shellQuote } from '../base/text/text.ts';
-import type { EngineEvent } from '../kernel/api/engine.ts';
 import type { Usage } from '../kernel/budget/ledger.ts';
+import type { EngineEvent } from '../kernel/records/events.ts';
 import type { Price } from '../kernel/settings/engine-settings.ts';
 import type { Settings } from '../kernel/settings/table.ts';
 

@@ -1,5 +1,5 @@
 import { MINUTE } from '../base/text/quantity.ts';
-import type { Ending } from '../kernel/api/engine.ts';
+import type { Ending } from '../kernel/records/events.ts';
 
 /** How long a passing fault is ridden out. A server that asks for a longer wait is at a limit. */
 export const PATIENCE = 4 * MINUTE;

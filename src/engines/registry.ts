@@ -1,8 +1,7 @@
 import { hash } from 'node:crypto';
 import { basename } from 'node:path';
-import type { Runtime } from '../base/system/runtime.ts';
 import type { Behaviour, Engine, Setup } from '../kernel/api/engine.ts';
-import type { Home } from '../kernel/home/home.ts';
+import type { Home, Runtime } from '../kernel/home/home.ts';
 import type { EngineKind } from '../kernel/settings/engine-settings.ts';
 import { acpEngine } from './acp.ts';
 import { knownAgent } from './acp-agents.ts';

@@ -1,12 +1,6 @@
 import { join } from 'node:path';
-import {
-  type Finding,
-  missingProgram,
-  type Program,
-  resolveCommand,
-  type Setup,
-  type Workshop,
-} from '../kernel/api/engine.ts';
+import type { Finding, Setup } from '../kernel/api/engine.ts';
+import { missingProgram, type Program, resolveCommand, type Workshop } from '../kernel/sandbox/program.ts';
 
 /** The versions that the tests run. These programs change fast, so `doctor` names any other. */
 export const VENDORS = {

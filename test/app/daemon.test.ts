@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { runDaemon } from '../../src/app/daemon/daemon.ts';
-import { FEATURES } from '../../src/features.ts';
 import { AS_CLAUDE, apiError, costing, prints } from '../support/claude-output.ts';
 import { onClock } from '../support/clock.ts';
 import { agent, FAST, listener, says, until } from '../support/world.ts';
@@ -80,7 +79,6 @@ describe('run', () => {
     const stop = new AbortController();
     const said = [];
     const daemon = runDaemon(clock.home, {
-      features: FEATURES,
       greeting: 'Hello',
       signal: stop.signal,
       say: (line) => said.push(line),

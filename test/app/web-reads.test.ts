@@ -1,6 +1,8 @@
 // The operations that the dashboard's timeline, charts and graph rest on.
+
 import { beforeAll, expect, test } from 'vitest';
 import { DAY, MINUTE } from '../../src/base/text/quantity.ts';
+import { systemRuntime } from '../../src/features.ts';
 import { scriptedWake } from '../support/lived-in.ts';
 import { demoHome, sharedWorlds } from '../support/web.ts';
 
@@ -16,7 +18,7 @@ const sizeOf = (...names) =>
 
 beforeAll(async () => {
   world = newWorld();
-  call = await demoHome(world, { now: () => now, init: ['--mission', 'Keep notes.'] });
+  call = await demoHome(world, { ...systemRuntime, now: () => now, init: ['--mission', 'Keep notes.'] });
   const wake = async () => {
     now += MINUTE;
     wakes.unshift((await call('wake')).id);

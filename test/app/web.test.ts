@@ -4,7 +4,7 @@ import { connect, createServer } from 'node:net';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { READS, WRITES } from '../../src/app/web/allowed.ts';
 import { formatMetrics } from '../../src/base/text/prometheus.ts';
-import { FEATURES } from '../../src/features.ts';
+import { systemRuntime } from '../../src/features.ts';
 import { allOperations } from '../../src/kernel/api/feature.ts';
 import { scriptedWake } from '../support/lived-in.ts';
 import { ask, demoHome, serve, sharedWorlds } from '../support/web.ts';
@@ -69,7 +69,7 @@ describe('the guards', () => {
     expect((await site.write('send', { text: 'x'.repeat(70_000) })).status).toBe(413);
     expect(world.git('rev-parse', 'HEAD')).toBe(before);
     for (const [name, parameters] of Object.entries({ ...READS, ...WRITES })) {
-      const known = allOperations(FEATURES).find((each) => each.name === name).parameters;
+      const known = allOperations({ runtime: systemRuntime }).find((each) => each.name === name).parameters;
       expect(Object.keys(known)).toEqual(expect.arrayContaining(parameters));
     }
   });

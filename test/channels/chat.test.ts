@@ -4,7 +4,6 @@ import { describe, expect, test } from 'vitest';
 import { acquire } from '../../src/base/files/locks.ts';
 import { isPlainQuestion } from '../../src/channels/chat/cues.ts';
 import { soundsLasting } from '../../src/features/mail/cues.ts';
-import { FEATURES } from '../../src/features.ts';
 import { callAsOwner } from '../../src/kernel/api/owner-call.ts';
 import { onClock } from '../support/clock.ts';
 import { agent, DUMMY_KEY, until } from '../support/world.ts';
@@ -140,7 +139,7 @@ test('a queued wake outlasts the landing of the one that is running, and is run 
   world.script('pause work; selfsame next sleep');
   const running = clock.wake();
   await world.paused('work');
-  const { text } = await callAsOwner({ home: clock.home, features: FEATURES }, 'wake', { queue: true });
+  const { text } = await callAsOwner({ home: clock.home }, 'wake', { queue: true });
   expect(text).toContain('has to end first');
   world.release('work');
   await running;

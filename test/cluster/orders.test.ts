@@ -2,13 +2,12 @@ import { expect, test } from 'vitest';
 import { seal } from '../../src/cluster/bifrost/note.ts';
 import { importSecrets } from '../../src/cluster/fleet/keys.ts';
 import { carryOut, perform } from '../../src/cluster/fleet/orders.ts';
-import { FEATURES } from '../../src/features.ts';
 import { onClock } from '../support/clock.ts';
 import { agent } from '../support/world.ts';
 
 test('an order whose effect was committed just before a crash gets its receipt, and no second effect', async () => {
   const clock = onClock(await agent(), new Date().toISOString());
-  const caller = { home: clock.home, features: FEATURES, signal: new AbortController().signal };
+  const caller = { home: clock.home, signal: new AbortController().signal };
   const [crashed, fresh] = ['Mend the fence.', 'Paint the shed.'].map((text) => {
     const note = { kind: 'order', operation: 'directive add', input: { text } };
     return { id: seal({ to: 'fleet', from: 'owner' }, note, new Date(clock.now).toISOString(), '').id, note };

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { soundAlarms } from '../../src/features/scheduler/due-jobs.ts';
-import { FEATURES } from '../../src/features.ts';
 import { onClock } from '../support/clock.ts';
 import { withBot } from '../support/telegram.ts';
 import { agent, DUMMY_KEY, listener, until } from '../support/world.ts';
@@ -10,7 +9,7 @@ import { agent, DUMMY_KEY, listener, until } from '../support/world.ts';
 async function clocked(settings = {}) {
   const world = await agent({ timezone: 'Europe/Berlin', 'budget.pace': false, ...settings });
   const clock = onClock(world, '2099-01-07T09:00:00Z');
-  const driver = { home: clock.home, features: FEATURES, signal: new AbortController().signal };
+  const driver = { home: clock.home, signal: new AbortController().signal };
   const data = async (name, input) => (await clock.call(name, input)).data;
   /** What is new in the outbox once the clock shows this time in Berlin. */
   const at = async (time) => {

@@ -4,7 +4,6 @@ import { describe, expect, test } from 'vitest';
 import { runDaemon } from '../../src/app/daemon/daemon.ts';
 import { splitIdeas } from '../../src/features/night/dream.ts';
 import { nextNight } from '../../src/features/night/feature.ts';
-import { FEATURES } from '../../src/features.ts';
 import { AS_CLAUDE, costing, prints } from '../support/claude-output.ts';
 import { onClock } from '../support/clock.ts';
 import { afterADay, byKind, launchesOf, morningNotes, night, nightKiller, STAGES } from '../support/night.ts';
@@ -332,7 +331,6 @@ describe('time and money', () => {
     await clock.wake();
     const stop = new AbortController();
     const daemon = runDaemon(clock.home, {
-      features: FEATURES,
       signal: stop.signal,
       greeting: '',
       say() {},

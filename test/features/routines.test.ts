@@ -4,7 +4,6 @@ import { runDaemon } from '../../src/app/daemon/daemon.ts';
 import { cronFault, occurrences } from '../../src/features/routines/cron.ts';
 import { findRoutine } from '../../src/features/routines/routine.ts';
 import { runRoutine } from '../../src/features/routines/running.ts';
-import { FEATURES } from '../../src/features.ts';
 import { AS_CLAUDE, apiError, costing, prints } from '../support/claude-output.ts';
 import { onClock } from '../support/clock.ts';
 import { byKind, launchesOf, morningNotes, night } from '../support/night.ts';
@@ -15,7 +14,7 @@ const routine = (fields, prompt = 'Do the job.') => `---\n${fields}\n---\n\n${pr
 /** The daemon, in this process, on the test's clock. `said` is its log. */
 function daemonOn(clock) {
   const [stop, said] = [new AbortController(), []];
-  const options = { features: FEATURES, signal: stop.signal, greeting: '', say: (line) => said.push(line), watch() {} };
+  const options = { signal: stop.signal, greeting: '', say: (line) => said.push(line), watch() {} };
   const running = runDaemon(clock.home, options);
   const end = () => stop.abort() ?? running;
   onTestFinished(end);
@@ -41,7 +40,7 @@ test('a run that met a usage limit is made up, a frequent one is paced, and a nu
   const clock = onClock(world, '2031-01-06T00:00:00Z');
   const next = async (name) => (await clock.call('routine list')).data.find((each) => each.name === name).nextAt;
   const run = (name) => {
-    const driver = { home: clock.home, features: FEATURES, signal: new AbortController().signal, say() {}, watch() {} };
+    const driver = { home: clock.home, signal: new AbortController().signal, say() {}, watch() {} };
     return runRoutine(driver, findRoutine(clock.home, name), { cause: 'a test', purpose: 'self', isTimed: true });
   };
   await clock.call('routine add', { name: 'weekly', schedule: '@weekly', prompt: 'Go.' });

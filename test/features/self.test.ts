@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { systemRuntime } from '../../src/base/system/runtime.ts';
-import { FEATURES } from '../../src/features.ts';
-import { WORK } from '../../src/kernel/api/kind.ts';
+import { WORK } from '../../src/features/wakes/kinds.ts';
+import { systemRuntime } from '../../src/features.ts';
 import { Home } from '../../src/kernel/home/home.ts';
 import { wake } from '../../src/kernel/wake/wake.ts';
 import { agent, note } from '../support/world.ts';
@@ -60,7 +59,7 @@ describe('with the whole self loaded', () => {
   function wholeWake(world, script) {
     world.script(script);
     const home = Home.find(world.home, { ...systemRuntime, env: world.env });
-    return wake(home, { features: FEATURES, kind: { ...WORK, depth: 'whole' }, purpose: 'owner', cause: 'a test' });
+    return wake(home, { kind: { ...WORK, depth: 'whole' }, purpose: 'owner', cause: 'a test' });
   }
 
   test('a wake gets the principles, the covenant and every top index, which a slice does not', async () => {

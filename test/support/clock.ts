@@ -1,8 +1,8 @@
 import { parseDuration } from '../../src/base/text/quantity.ts';
 import { plan, readSituation } from '../../src/features/scheduler/plan.ts';
-import { FEATURES } from '../../src/features.ts';
+import { WORK } from '../../src/features/wakes/kinds.ts';
+import { systemRuntime } from '../../src/features.ts';
 import { allOperations } from '../../src/kernel/api/feature.ts';
-import { WORK } from '../../src/kernel/api/kind.ts';
 import { checkInput } from '../../src/kernel/api/operation.ts';
 import { Home } from '../../src/kernel/home/home.ts';
 import { wake } from '../../src/kernel/wake/wake.ts';
@@ -16,14 +16,14 @@ export function onClock(world, start) {
     },
     plan() {
       clock.home.reload();
-      return plan(readSituation(clock.home, FEATURES));
+      return plan(readSituation(clock.home));
     },
     /** Minutes until the next wake, or null. */
     gap() {
       const next = clock.plan();
       return next && (next.at - clock.now) / 60_000;
     },
-    wake: (purpose = 'owner') => wake(clock.home, { kind: WORK, purpose, cause: 'a test', features: FEATURES }),
+    wake: (purpose = 'owner') => wake(clock.home, { kind: WORK, purpose, cause: 'a test' }),
     /** Moves to the next wake and runs it, as the daemon would. */
     wakeWhenDue() {
       const next = clock.plan();
@@ -31,13 +31,10 @@ export function onClock(world, start) {
       return clock.wake(next.purpose);
     },
     async call(name, input = {}) {
-      const operation = allOperations(FEATURES).find((candidate) => candidate.name === name);
-      return (operation.read ?? operation.owner)(
-        { home: clock.home, features: FEATURES },
-        checkInput(operation, input),
-      );
+      const operation = allOperations({ runtime: systemRuntime }).find((candidate) => candidate.name === name);
+      return (operation.read ?? operation.owner)({ home: clock.home }, checkInput(operation, input));
     },
   };
-  clock.home = Home.find(world.home, { now: () => clock.now, random: Math.random, env: world.env });
+  clock.home = Home.find(world.home, { ...systemRuntime, now: () => clock.now, random: Math.random, env: world.env });
   return clock;
 }

@@ -1,7 +1,9 @@
 // Homes in which the demo engine has lived, for the dashboard's pages.
+
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { DAY, MINUTE } from '../../src/base/text/quantity.ts';
+import { systemRuntime } from '../../src/features.ts';
 import { demoHome } from './web.ts';
 
 const NOTES = {
@@ -65,7 +67,11 @@ export async function scriptedWake(world, wake, script) {
 /** Some days of work, up to now, that leave something of every kind waiting for the owner. */
 export async function liveIn(world, budsWorld, days = 3) {
   let now = Date.now() - (days - 1) * DAY - 200 * MINUTE;
-  const call = await demoHome(world, { now: () => now, init: ['--mission', 'Keep an almanac of the garden.'] });
+  const call = await demoHome(world, {
+    ...systemRuntime,
+    now: () => now,
+    init: ['--mission', 'Keep an almanac of the garden.'],
+  });
   const wake = () => {
     now += 40 * MINUTE;
     return call('wake');

@@ -1,5 +1,6 @@
 import { iso } from '../../src/base/time/time.ts';
 import { addToBacklog } from '../../src/features/night/backlog.ts';
+import { systemRuntime } from '../../src/features.ts';
 import { appendRow } from '../../src/kernel/budget/ledger.ts';
 import { Home } from '../../src/kernel/home/home.ts';
 import { transact } from '../../src/kernel/home/transaction.ts';
@@ -12,7 +13,7 @@ const filler = (words) => 'we checked the harbour crates and wrote down their we
 export function seedDay(root, env, count, prose = filler) {
   const yesterday = Date.parse(iso(Date.now() - 86_400_000).slice(0, 10));
   let now = yesterday;
-  const home = Home.find(root, { now: () => now, random: Math.random, env });
+  const home = Home.find(root, { ...systemRuntime, now: () => now, random: Math.random, env });
   return transact(home, async (tx) => {
     const [base, reserved] = [await home.repository.head(), { usd: 0, tokens: 0, minutes: 0, wakes: 1 }];
     for (let index = 0; index < count; index++) {

@@ -5,8 +5,8 @@ import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { runCommandLine } from '../../src/app/cli/command-line.ts';
-import { COMMAND_LINE } from '../../src/app/cli/commands.ts';
 import { selfCommand } from '../../src/base/system/runtime.ts';
+import { systemRuntime } from '../../src/features.ts';
 
 const [endMark] = process.argv.slice(2);
 const requests = new Socket({ fd: 3 });
@@ -45,7 +45,7 @@ function run({ args, input, env, cwd }) {
     process.exitCode = undefined;
     requests.ref();
   });
-  runCommandLine(COMMAND_LINE);
+  runCommandLine(systemRuntime);
 }
 
 createInterface({ input: requests }).on('line', (line) => run(JSON.parse(line)));

@@ -1,6 +1,5 @@
 import { request } from 'node:http';
 import { afterAll } from 'vitest';
-import { FEATURES } from '../../src/features.ts';
 import { callAsOwner } from '../../src/kernel/api/owner-call.ts';
 import { Home } from '../../src/kernel/home/home.ts';
 import { until, World } from './world.ts';
@@ -17,8 +16,8 @@ export async function demoHome(world, { now = Date.now, init = [] } = {}) {
   await world.ok('init', world.home, '--yes', '--engine', 'demo', ...init);
   world.doWithoutSandbox();
   world.set({ 'night.at': 'off', 'backup.keep': 0 });
-  const home = Home.find(world.home, { now, random: Math.random, env: world.env });
-  const caller = { home, features: FEATURES, signal: new AbortController().signal };
+  const home = Home.find(world.home, { ...systemRuntime, now, random: Math.random, env: world.env });
+  const caller = { home, signal: new AbortController().signal };
   return async (name, input) => (await callAsOwner(caller, name, input)).data;
 }
 

@@ -38,8 +38,8 @@ async function drill(world, ...args) {
 
 /** The drill of a selfsame that has these features added or changed. */
 async function drillWith(world, features, guards) {
-  const home = Home.find(world.home, { now: Date.now, random: Math.random, env: world.env });
-  const { data, failed } = await callAsOwner({ home, features, signal: new AbortController().signal }, 'drill', {
+  const home = Home.find(world.home, { features, now: Date.now, random: Math.random, env: world.env });
+  const { data, failed } = await callAsOwner({ home, signal: new AbortController().signal }, 'drill', {
     guards,
   });
   return { ...data, failed };
@@ -155,7 +155,10 @@ test('the drill fails if a post counts as the owner, a cost as a request, or an 
   const broken = FEATURES.map((feature) => ({
     ...feature,
     operations: feature.operations?.map((operation) => ({ ...operation, ...changes[operation.name] })),
-    arrivals: (home) => feature.arrivals?.(home).map((arrival) => ({ ...arrival, source: 'owner' })) ?? [],
+    schedule: {
+      ...feature.schedule,
+      arrivals: (home) => feature.schedule?.arrivals?.(home).map((each) => ({ ...each, source: 'owner' })) ?? [],
+    },
   }));
   const result = await drillWith(world, broken, ['owner-share', 'outside-cost', 'approval']);
   expect(result.ok).toBe(false);

@@ -1,13 +1,14 @@
 import { CommanderError, Option } from 'commander';
-import { systemRuntime } from '../../base/system/runtime.ts';
 import { Refusal } from '../../base/text/refusal.ts';
-import { allOperations, type Feature, featuresOfBud } from '../../kernel/api/feature.ts';
+import { allOperations, withFeature } from '../../kernel/api/feature.ts';
 import { checkInput, type Operation, type Owner, type Reply } from '../../kernel/api/operation.ts';
-import { Home } from '../../kernel/home/home.ts';
+import { Home, type Runtime } from '../../kernel/home/home.ts';
 import { finishInterruptedCommit } from '../../kernel/home/transaction.ts';
-import { ask, SOCKET_VARIABLE } from '../../kernel/wake/connection.ts';
+import { SOCKET_VARIABLE } from '../../kernel/sandbox/environment.ts';
+import { ask } from '../../kernel/wake/connection.ts';
 import { fetchTools } from '../../kernel/wake/toolbox.ts';
 import { clientSource, wakeSource } from '../mcp/sources.ts';
+import { completion } from './completion.ts';
 import { MCP_SUMMARY } from './help.ts';
 import { buildProgram, protectText, restoreText } from './program.ts';
 import { interruption, readSecret, readStdin, stdinLines, Terminal } from './terminal.ts';
@@ -20,23 +21,14 @@ let terminal: Terminal;
 let socket: string | undefined;
 
 /** The home is opened when it is first asked for, since `init` has none. */
-function ownerAt(folder: string, features: Feature[]): Owner {
+function ownerAt(folder: string, runtime: Runtime): Owner {
   let home: Home | undefined;
   return {
     get home() {
-      home ??= Home.find(folder, systemRuntime);
+      home ??= Home.find(folder, runtime);
       return home;
     },
-    get features() {
-      try {
-        return !socket && this.home.isJoined ? featuresOfBud(features) : features;
-      } catch {
-        // Whoever needs the home hears why there is none.
-        return features;
-      }
-    },
-    allFeatures: features,
-    runtime: systemRuntime,
+    runtime,
     folder,
     get hasTerminal() {
       return Boolean(process.stdout.isTTY && process.stdin.isTTY);
@@ -100,17 +92,18 @@ async function printWakeHelp(help: OwnersHelp, path: string, isError: boolean): 
 }
 
 /** Runs the command in `process.argv`. A process may run one after another, but not two at once. */
-export function runCommandLine(features: Feature[]): void {
+export function runCommandLine(given: Runtime): void {
+  const runtime = withFeature(given, { name: 'completion', operations: [completion] });
   terminal = new Terminal();
   socket = process.env[SOCKET_VARIABLE];
   const words = process.argv.slice(2).map(protectText);
-  const owner = () => ownerAt(restoreText(program.opts<{ C?: string }>().C ?? '.'), features);
+  const owner = () => ownerAt(restoreText(program.opts<{ C?: string }>().C ?? '.'), runtime);
   let help: OwnersHelp | undefined;
   const keepHelp = (written: OwnersHelp) => {
     help = written;
   };
   const program = buildProgram(
-    allOperations(features),
+    allOperations({ runtime }),
     (operation, given) => perform(owner(), operation, given),
     words,
     socket ? keepHelp : undefined,

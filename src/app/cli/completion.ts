@@ -22,13 +22,13 @@ export const completion = operation({
       position: 'words',
     },
   },
-  owner({ allFeatures }, { shell, words }) {
+  owner(owner, { shell, words }) {
     if (words.length === 0) {
       const script = packageText(`templates/completion/selfsame.${shell}`);
       return { data: { script }, text: script.trimEnd() };
     }
     const commands = [
-      ...allOperations(allFeatures).filter(({ read, owner }) => read ?? owner),
+      ...allOperations(owner).filter(({ read, owner }) => read ?? owner),
       { name: 'mcp', summary: MCP_SUMMARY, parameters: {} },
     ];
     const found = candidatesFor(commands, shell === 'bash' ? withoutEquals(words) : words);

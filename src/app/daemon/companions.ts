@@ -2,12 +2,13 @@ import { SECOND } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { pause } from '../../base/time/pause.ts';
-import type { Driver, Feature } from '../../kernel/api/feature.ts';
+import { SERVICES } from '../../features/scheduler/services.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
 import { Home } from '../../kernel/home/home.ts';
 
 const RESTART = 10 * SECOND;
 
-async function keepServing(serve: NonNullable<Feature['serve']>, driver: Driver): Promise<void> {
+async function keepServing(serve: (driver: Driver) => Promise<void>, driver: Driver): Promise<void> {
   // A home of its own, so that it never reloads the settings under a running wake.
   const home = new Home(driver.home.root, driver.home.runtime);
   let lastFault = '';
@@ -25,5 +26,5 @@ async function keepServing(serve: NonNullable<Feature['serve']>, driver: Driver)
 
 /** Runs what the features serve, until the signal aborts. No fault in one reaches the chain, or another. */
 export async function runCompanions(driver: Driver): Promise<void> {
-  await Promise.all(driver.features.map(({ serve }) => serve && keepServing(serve, driver)));
+  await Promise.all(SERVICES.values(driver.home).map((serve) => keepServing(serve, driver)));
 }

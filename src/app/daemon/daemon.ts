@@ -11,22 +11,19 @@ import { checkUp } from '../../features/alerts/check-up.ts';
 import { callAddress } from '../../features/alerts/notify.ts';
 import { doOneOf, readAgenda, recoverFirst } from '../../features/scheduler/due-jobs.ts';
 import { describePlan } from '../../features/scheduler/plan.ts';
-import { writePulse } from '../../features/scheduler/pulse.ts';
+import { isNight, writePulse } from '../../features/scheduler/pulse.ts';
 import { repointService } from '../../features/scheduler/service.ts';
 import type { Succession } from '../../features/scheduler/succession.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
 import type { WakeEvent } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { bindState } from '../../kernel/home/state-folder.ts';
 import { SCHEDULE_FILE } from '../../kernel/records/schedule.ts';
-import { isNight } from '../../kernel/records/slots.ts';
 import { scannerRules } from '../../kernel/secrets/secrets.ts';
 import { SETTINGS_FILE } from '../../kernel/settings/parse.ts';
 import { runCompanions } from './companions.ts';
 import { awaitReturn, keepSettingsOutside, LostHome } from './lost-home.ts';
 
 export interface DaemonOptions {
-  features: Feature[];
   signal: AbortSignal;
   succession?: Succession;
   /** Said once it is sure to be the only daemon. */
@@ -80,7 +77,7 @@ class Daemon {
 
   /** Alerts, and pings the dead-man address if nothing is wrong. Returns what blocks every wake. */
   async inspect(error: string | undefined): Promise<string[]> {
-    const { current, alerts } = await checkUp(this.#home, this.#options.features, error);
+    const { current, alerts } = await checkUp(this.#home, error);
     for (const alert of alerts) this.#options.say(`Alert: ${alert}`);
     if (!current.some(({ failing }) => failing) && performance.now() - this.#lastPing >= PING) {
       this.#lastPing = performance.now();
@@ -116,13 +113,13 @@ class Daemon {
   /** Does what is due. Returns when to come back, unless something changes first. */
   async step(lastError: string | undefined, hasTurn = false): Promise<number> {
     const home = this.#home;
-    const { features, say, signal, inTurn } = this.#options;
+    const { say, signal, inTurn } = this.#options;
     home.requireWriter();
     await this.#notePlace();
     if (isLocked(home.lockPath('writer')) || isNight(home)) return home.now() + SECOND;
-    await recoverFirst({ home, features, signal, say });
+    await recoverFirst({ home, signal, say });
     const blocked = (await this.inspect(lastError)).join('\n');
-    const { situation, next, due, later } = readAgenda(home, features, Boolean(blocked));
+    const { situation, next, due, later } = readAgenda(home, Boolean(blocked));
     // The wait may be long, so what is due is read again afterwards.
     if (inTurn && !hasTurn && due.some(({ isChore }) => !isChore)) return inTurn(() => this.step(lastError, true));
     if (await doOneOf(due, { ...this.#options, home, say: (line) => this.announce(line, line) })) return 0;

@@ -1,14 +1,14 @@
 // One daemon for several homes. Each keeps a loop of its own, so a fault in one reaches no other.
 
 import { basename } from 'node:path';
-import type { Runtime } from '../../base/system/runtime.ts';
 import { SECOND } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { pause } from '../../base/time/pause.ts';
 import { Turns } from '../../features/scheduler/turns.ts';
-import { type Feature, featuresOfBud } from '../../kernel/api/feature.ts';
+import { withFeature } from '../../kernel/api/feature.ts';
+import { SHARED_CAPS } from '../../kernel/api/shared-caps.ts';
 import type { SharedCaps } from '../../kernel/budget/shared-caps.ts';
-import { Home } from '../../kernel/home/home.ts';
+import { Home, type Runtime } from '../../kernel/home/home.ts';
 import { type DaemonOptions, runDaemon } from './daemon.ts';
 import { Sharing } from './sharing.ts';
 
@@ -22,7 +22,6 @@ export interface Household {
   /** Whose days the caps go by. */
   zone: string;
   runtime: Runtime;
-  features: Feature[];
   signal: AbortSignal;
   succession?: DaemonOptions['succession'];
   say(line: string): void;
@@ -42,7 +41,12 @@ function open(folder: string, runtime: Runtime): Home | Error {
 
 /** Until the signal aborts. A home that cannot be kept is named and tried again, unless there is no other. */
 export async function keepHomes(household: Household): Promise<void> {
-  const { runtime, signal, atOnce } = household;
+  const { signal, atOnce } = household;
+  const sharing = new Sharing(household.caps, household.zone);
+  const runtime = withFeature(household.runtime, {
+    name: 'shared caps',
+    provides: [SHARED_CAPS.provide(sharing.admit)],
+  });
   if (household.folders.length > MOST_HOMES)
     throw new Refusal(`One daemon keeps up to ${MOST_HOMES} homes.`, 'For more, see `selfsame fleet`.', 'usage');
   const opened = household.folders.map((folder) => [folder, open(folder, runtime)] as const);
@@ -50,7 +54,7 @@ export async function keepHomes(household: Household): Promise<void> {
   const homes = [...found.values()].filter((home) => home instanceof Home);
   if (homes.length === 0) throw opened[0]?.[1];
 
-  const [turns, sharing] = [new Turns(atOnce), new Sharing(household.caps, household.zone)];
+  const turns = new Turns(atOnce);
   await sharing.join(homes);
   const names = [...found.keys()].map((folder) => basename(folder));
 
@@ -58,7 +62,6 @@ export async function keepHomes(household: Household): Promise<void> {
     let isWaiting = false;
     await runDaemon(home, {
       ...(await household.voiceOf(home, say)),
-      features: [...(home.isJoined ? featuresOfBud(household.features) : household.features), { admit: sharing.admit }],
       signal,
       succession: household.succession,
       say,

@@ -3,14 +3,13 @@ import { join } from 'node:path';
 import { lookAt } from '../../base/files/files.ts';
 import { readCache, writeCache } from '../../base/files/local-cache.ts';
 import type { LockName } from '../../base/files/locks.ts';
-import type { Runtime } from '../../base/system/runtime.ts';
 import { SECOND } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { pause } from '../../base/time/pause.ts';
 import { raiseAlerts } from '../../features/alerts/alerts.ts';
 import { installedService } from '../../features/scheduler/service.ts';
-import type { Driver } from '../../kernel/api/feature.ts';
-import { Home } from '../../kernel/home/home.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
+import { Home, type Runtime } from '../../kernel/home/home.ts';
 import { isAtRecordedRoot, recordedRoot, statesOfRoot } from '../../kernel/home/state-folder.ts';
 import { SETTINGS_FILE } from '../../kernel/settings/parse.ts';
 

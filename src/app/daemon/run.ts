@@ -39,16 +39,16 @@ export const run = operation({
       await succession.run(say, () =>
         keepHomes({
           folders: (homes.length > 0 ? homes : ['.']).map((folder) => resolve(owner.folder, folder)),
-          ...{ atOnce, caps, zone, runtime, features: owner.allFeatures, signal, succession, say },
+          ...{ atOnce, caps, zone, runtime, signal, succession, say },
           voiceOf: (home, say) => voiceOf(home, say, interactive),
         }),
       );
     } else {
-      const { home, features } = owner;
+      const { home } = owner;
       home.requireWriter();
       const say = (line: string) => stamp(home.settings.timezone, line);
       const voice = await voiceOf(home, say, interactive);
-      await succession.run(say, () => runDaemon(home, { features, signal, succession, say, ...voice }));
+      await succession.run(say, () => runDaemon(home, { signal, succession, say, ...voice }));
     }
     return { data: { stopped: true }, text: 'Stopped.' };
   },

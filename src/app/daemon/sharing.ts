@@ -5,7 +5,7 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { addDays, instantOf, iso, localDate } from '../../base/time/time.ts';
 import { allEngines, loginOf } from '../../engines/registry.ts';
 import type { Engine } from '../../kernel/api/engine.ts';
-import type { Launch, Permit } from '../../kernel/api/feature.ts';
+import type { Launch, Permit } from '../../kernel/api/shared-caps.ts';
 import { type EndRow, recordSince } from '../../kernel/budget/ledger.ts';
 import { describeShare, hasCap, type Share, type SharedCaps, withinShare } from '../../kernel/budget/shared-caps.ts';
 import { tally } from '../../kernel/budget/spending.ts';

@@ -1,7 +1,8 @@
 import { createInterface, type Interface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { oneLine } from '../../base/text/text.ts';
-import type { Conversation, EngineEvent } from '../../kernel/api/engine.ts';
+import type { Conversation } from '../../kernel/api/engine.ts';
+import type { EngineEvent } from '../../kernel/records/events.ts';
 import { stty } from '../../kernel/sandbox/terminal.ts';
 
 /** Lines that come closer together than this were pasted, and are one message. */

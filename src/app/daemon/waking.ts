@@ -4,15 +4,16 @@ import { iso } from '../../base/time/time.ts';
 import { allEngines } from '../../engines/registry.ts';
 import { hasAlerts } from '../../features/alerts/alerts.ts';
 import { checkUp } from '../../features/alerts/check-up.ts';
+import { allNotices } from '../../features/alerts/notices.ts';
+import { leadOf } from '../../features/scheduler/override.ts';
 import { describePlan, nextWakeAt, plan, readSituation } from '../../features/scheduler/plan.ts';
 import { daemonState } from '../../features/scheduler/pulse.ts';
 import { describeResult, progressPrinter } from '../../features/scheduler/report.ts';
 import { vaultCall } from '../../features/vault/wake.ts';
-import { type Feature, leadOf } from '../../kernel/api/feature.ts';
-import { TALK, WORK } from '../../kernel/api/kind.ts';
+import { TALK, WORK } from '../../features/wakes/kinds.ts';
 import { operation, type Reader, type Reply } from '../../kernel/api/operation.ts';
+import { forgetPlan, readPlan } from '../../kernel/api/plan-readings.ts';
 import { type StartRow, UNKNOWN_USAGE } from '../../kernel/budget/ledger.ts';
-import { forgetPlan, readPlan } from '../../kernel/budget/plan-readings.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { openWakes } from '../../kernel/records/open-wakes.ts';
@@ -23,8 +24,8 @@ import { askPlans } from '../../kernel/wake/engine-choice.ts';
 import { wake as runWake, type WakeResult } from '../../kernel/wake/wake.ts';
 import { run } from './run.ts';
 
-function outlook(home: Home, features: Feature[]): { nextWakeAt: string | null; line: string } {
-  const situation = readSituation(home, features);
+function outlook(home: Home): { nextWakeAt: string | null; line: string } {
+  const situation = readSituation(home);
   const next = plan(situation);
   const unattended =
     next && !situation.schedule.paused && !home.enlistment && daemonState(home).state !== 'running'
@@ -37,13 +38,13 @@ function outlook(home: Home, features: Feature[]): { nextWakeAt: string | null; 
 }
 
 /** What `wake` and `talk` say of a wake that is over. */
-async function conclude({ home, features }: Reader, result: WakeResult): Promise<Reply> {
+async function conclude({ home }: Reader, result: WakeResult): Promise<Reply> {
   const { outcome, reason, landed, recovered, passedOver, reports } = result;
   const earlier = recovered.length + passedOver.length;
   const isEventful = outcome !== 'done' || landed?.end.held.length || earlier || hasAlerts(home);
-  const notices = features.flatMap((feature) => feature.notices?.(home) ?? []).map(({ text }) => text);
-  if (landed && (isEventful || notices.length > 0)) await checkUp(home, features);
-  const next = outlook(home, features);
+  const notices = allNotices(home).map(({ text }) => text);
+  if (landed && (isEventful || notices.length > 0)) await checkUp(home);
+  const next = outlook(home);
   const log = landed ? findLog(home, landed.end.id) : null;
   const data = {
     id: landed?.end.id ?? null,
@@ -65,17 +66,17 @@ async function conclude({ home, features }: Reader, result: WakeResult): Promise
   return { data, text, failed: outcome !== 'done' };
 }
 
-async function askForWake({ home, features }: Reader): Promise<Reply> {
+async function askForWake({ home }: Reader): Promise<Reply> {
   await transact(home, async (tx) => {
     const schedule = await loadSchedule(tx);
     requireUnpaused(schedule);
     const asked = { ...schedule, asked: schedule.asked ?? iso(home.now()) };
-    const situation = { ...readSituation(home, features), schedule: asked };
+    const situation = { ...readSituation(home), schedule: asked };
     if (!plan(situation)) throw new Refusal(`Next wake: ${describePlan(home, null, situation)}.`);
     writeSchedule(tx, asked);
     await tx.commit('Ask for a wake');
   });
-  const { nextWakeAt, line } = outlook(home, features);
+  const { nextWakeAt, line } = outlook(home);
   const running = openWakes(home).find(({ wake, state }) => !wake.seat && state === 'running');
   return { data: { nextWakeAt }, text: running ? `${line} Wake ${running.wake.id} has to end first.` : line };
 }
@@ -90,15 +91,15 @@ const wake = operation({
   async owner(owner, { vault, queue }) {
     if (queue && vault !== undefined) throw new Refusal('A wake in a vault cannot be queued.', undefined, 'usage');
     if (queue) return askForWake(owner);
-    const { home, features, say, interruption } = owner;
+    const { home, say, interruption } = owner;
     const options = { signal: interruption(), watch: progressPrinter(home, say) };
-    const call = { features, kind: WORK, purpose: 'owner', cause: 'the owner asked' } as const;
+    const call = { kind: WORK, purpose: 'owner', cause: 'the owner asked' } as const;
     if (vault !== undefined) {
       const { epilogue, ...job } = vaultCall(home, vault);
       const reply = await conclude(owner, await runWake(home, { ...options, ...call, ...job }));
       return { ...reply, text: [reply.text, epilogue((reply.data as { id: string }).id)].filter(Boolean).join('\n') };
     }
-    const led = leadOf(features, home)?.wake({ ...options, home, features, say }, call.purpose, call.cause);
+    const led = leadOf(home)?.wake({ ...options, home, say }, call.purpose, call.cause);
     return conclude(owner, await (led ?? runWake(home, { ...options, ...call })));
   },
 });
@@ -115,12 +116,12 @@ const talk = operation({
     "Talk with it in the engine's own interface, with its whole self loaded. When you leave, the work lands as a wake.",
   parameters: {},
   async owner(owner) {
-    const { home, features, say } = owner;
+    const { home, say } = owner;
     if (!owner.hasTerminal)
       throw new Refusal('`talk` needs a terminal.', 'From a script, use `selfsame send TEXT` and `selfsame wake`.');
     const conversation = new (await import('./talk-terminal.ts')).TalkTerminal(say);
     const result = await runWake(home, {
-      ...{ features, conversation, kind: TALK, purpose: 'owner', cause: 'the owner wants to talk' },
+      ...{ conversation, kind: TALK, purpose: 'owner', cause: 'the owner wants to talk' },
       signal: AbortSignal.any([owner.interruption(), conversation.interrupted]),
       watch: (event) => event.type === 'started' && say(describeTalk(event.wake)),
     }).finally(() => conversation.close());
@@ -160,7 +161,7 @@ const resume = operation({
   summary:
     'End a pause, and any back-off. If it is not paused, end the wait after a usage limit or a failed login too, and read the plan anew.',
   parameters: {},
-  async owner({ home, features }) {
+  async owner({ home }) {
     const hadReading = allEngines(home).some(readPlan);
     const what = await transact(home, async (tx) => {
       const schedule = await loadSchedule(tx);
@@ -175,7 +176,7 @@ const resume = operation({
       return paused || block || schedule.outages?.length ? 'Resumed.' : 'It was not paused.';
     });
     if (hadReading) await askPlans(home, { kind: WORK, purpose: 'self' });
-    const next = outlook(home, features);
+    const next = outlook(home);
     return { data: { paused: false, nextWakeAt: next.nextWakeAt }, text: `${what} ${next.line}` };
   },
 });

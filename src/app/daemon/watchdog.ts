@@ -10,7 +10,6 @@ import { callAddress } from '../../features/alerts/notify.ts';
 import { soundAlarms } from '../../features/scheduler/due-jobs.ts';
 import { daemonState, nightPulse } from '../../features/scheduler/pulse.ts';
 import { installedService, repointService, startService } from '../../features/scheduler/service.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { bindState } from '../../kernel/home/state-folder.ts';
 import { openWakes } from '../../kernel/records/open-wakes.ts';
@@ -28,7 +27,7 @@ export interface Inspection {
 /** Just after the machine comes out of sleep, a sound daemon looks stalled too. */
 const SECOND_LOOK = 2 * SECOND;
 
-async function repair(home: Home, features: Feature[], repairs: string[]): Promise<void> {
+async function repair(home: Home, repairs: string[]): Promise<void> {
   const daemon = daemonState(home);
   const night = nightPulse(home);
   const frozen = [
@@ -40,9 +39,9 @@ async function repair(home: Home, features: Feature[], repairs: string[]): Promi
     await killAndWait(identity);
     repairs.push(`Ended the frozen process ${pid}.`);
   }
-  if (needsRecovery(home, features) && !openWakes(home).some(({ wake, state }) => !wake.seat && state === 'running')) {
+  if (needsRecovery(home) && !openWakes(home).some(({ wake, state }) => !wake.seat && state === 'running')) {
     const wasDamaged = !readSchedule(home);
-    await asWriter({ home, features }, (landed) => {
+    await asWriter({ home }, (landed) => {
       if (wasDamaged) repairs.push('Restored the schedule.');
       repairs.push(...landed.map(({ end }) => `Landed the interrupted wake ${end.id} and scheduled the next.`));
     }).catch((error) => {
@@ -59,7 +58,7 @@ async function repair(home: Home, features: Feature[], repairs: string[]): Promi
 }
 
 /** One look from outside the daemon: checks for progress, repairs the chain, alerts, and pings if all is well. */
-export async function watchdog(home: Home, features: Feature[]): Promise<Inspection> {
+export async function watchdog(home: Home): Promise<Inspection> {
   home.requireWriter();
   bindState(home.repository, home.runtime);
   keepSettingsOutside(home);
@@ -67,12 +66,12 @@ export async function watchdog(home: Home, features: Feature[]): Promise<Inspect
   const stalled = stall(home);
   const repairs: string[] = [];
   const problems: string[] = [];
-  await repair(home, features, repairs).catch((error) => problems.push(`A repair failed: ${explain(error)}`));
-  await soundAlarms({ home, features, signal: new AbortController().signal, say() {}, watch() {} }).catch((error) =>
+  await repair(home, repairs).catch((error) => problems.push(`A repair failed: ${explain(error)}`));
+  await soundAlarms({ home, signal: new AbortController().signal, say() {}, watch() {} }).catch((error) =>
     problems.push(`A reminder could not be recorded: ${explain(error)}`),
   );
 
-  const current = (await examine(home, features)).filter(({ key }) => key !== 'stalled');
+  const current = (await examine(home)).filter(({ key }) => key !== 'stalled');
   if (!stalled && problems[0]) current.push({ key: 'erring', text: problems.pop() ?? '', failing: true });
   if (stalled) {
     const advice = installedService(home) ? [] : ['Start it again with `selfsame run`.'];

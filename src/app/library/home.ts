@@ -1,29 +1,24 @@
 import { isMainThread } from 'node:worker_threads';
-import { systemRuntime } from '../../base/system/runtime.ts';
 import { supplyEngine } from '../../engines/registry.ts';
-import { FEATURES } from '../../features.ts';
-import { featuresOfBud } from '../../kernel/api/feature.ts';
 import { callAsOwner } from '../../kernel/api/owner-call.ts';
-import { Home as InnerHome } from '../../kernel/home/home.ts';
+import { Home as InnerHome, type Runtime } from '../../kernel/home/home.ts';
 import { behaviourOf } from './engine.ts';
 import type { Home, HomeOptions, Status, WakeResult } from './interface.ts';
 import { dataOf, memoryOf } from './memory.ts';
 import { misuse, requireOnly } from './options.ts';
 
-/** The home at or around `folder`, with its owner's authority. It holds nothing open, so there is nothing to close. */
-export function openHome(folder: string, options: HomeOptions = {}): Home {
+export function homeAt(runtime: Runtime, folder: string, options: HomeOptions): Home {
   if (typeof folder !== 'string') throw misuse("`openHome` needs the home's folder.");
   requireOnly(['engine', 'onWarning'], options, 'openHome');
   // A runtime of its own, so that the engine is not that of every home in this process.
-  const home = InnerHome.find(folder, { ...systemRuntime });
+  const home = InnerHome.find(folder, { ...runtime });
   const { engine } = options;
   if (engine !== undefined) {
     const behaviour = behaviourOf(engine, home);
     supplyEngine(home.runtime, engine.name, behaviour);
   }
-  const features = home.isJoined ? featuresOfBud(FEATURES) : FEATURES;
   const call = async <Data>(name: string, input: object, signal = new AbortController().signal) =>
-    dataOf<Data>(await callAsOwner({ home, features, signal }, name, input), options);
+    dataOf<Data>(await callAsOwner({ home, signal }, name, input), options);
 
   // Each result is copied field by field, since a field that slipped out would come to be relied on.
   return {

@@ -1,5 +1,4 @@
 import type { Memory, MemoryOptions } from '../../features/search/interface.ts';
-import { FEATURES } from '../../features.ts';
 import { allOperations } from '../../kernel/api/feature.ts';
 import { callAsClient, type Operation, type Reply } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -12,8 +11,8 @@ export function dataOf<Data>({ data, warnings = [] }: Reply, { onWarning }: Memo
 /** With a client's authority: a program may pass on anybody's words, so none of its notes counts as the owner's. */
 export function memoryOf(home: Home, options: MemoryOptions): Memory {
   const call = async <Data>(name: string, input: object): Promise<Data> => {
-    const operation = allOperations(FEATURES).find((each) => each.name === name) as Operation;
-    return dataOf(await callAsClient({ home, features: FEATURES }, operation, input), options);
+    const operation = allOperations(home).find((each) => each.name === name) as Operation;
+    return dataOf(await callAsClient({ home }, operation, input), options);
   };
   return {
     search: (query, { tier = [], area = [], ...rest } = {}) =>

@@ -1,5 +1,7 @@
 // The tools that `selfsame mcp` serves: a running wake's, or an outside client's.
+
 import { explain, Refusal } from '../../base/text/refusal.ts';
+import { GREETINGS } from '../../features/connect/greetings.ts';
 import { allOperations } from '../../kernel/api/feature.ts';
 import { callAsClient, isClientTool, type Operation, type Owner, type Reader } from '../../kernel/api/operation.ts';
 import { ask } from '../../kernel/wake/connection.ts';
@@ -25,18 +27,20 @@ function asListedTool(operation: Operation): WakeTool {
 
 /** `client` names the connected CLI that started the server, if one did. */
 export async function clientSource(owner: Owner, client: string | undefined): Promise<ToolSource> {
-  const operations = allOperations(owner.features).filter(isClientTool);
+  const operations = allOperations(owner).filter(isClientTool);
   const tools = async () => operations.map(asListedTool);
   let reader: Reader;
   try {
-    reader = { home: owner.home, features: owner.features };
+    reader = { home: owner.home };
   } catch (error) {
     if (!client) throw error;
     // Codex does not start without this server, and the owner may need it to mend things.
     const advice = `Tell the owner that selfsame's memory is unavailable: ${explain(error)} \`selfsame connect\` or \`disconnect\` mends it.`;
     return { tools, call: () => Promise.reject(new Refusal(advice)), instructions: advice };
   }
-  const greetings = await Promise.all(owner.features.map((feature) => client && feature.greet?.(reader.home, client)));
+  const greetings = client
+    ? await GREETINGS.collectInTurn(reader.home, async (greet) => [await greet(reader.home, client)])
+    : [];
   return {
     tools,
     call: (name, input) => callAsClient(reader, operations.find((each) => each.name === name) as Operation, input),

@@ -1,11 +1,11 @@
-import { packageText, type Runtime } from '../../base/system/runtime.ts';
+import { packageText } from '../../base/system/runtime.ts';
 import { plantSeed } from '../../cluster/buds/seed.ts';
 import { prepareFirstLife } from '../../features/life/birth.ts';
 import { PROMPT_FILES } from '../../features/life/prompts.ts';
 import { writeIndexes } from '../../features/memory/indexes.ts';
 import { fileDirective } from '../../features/owner-words/directive-filing.ts';
 import { becomeKeeper, createRepository } from '../../kernel/home/creation.ts';
-import type { Home } from '../../kernel/home/home.ts';
+import type { Home, Runtime } from '../../kernel/home/home.ts';
 import { emptySchedule, writeSchedule } from '../../kernel/records/schedule.ts';
 import { renderSettings, type SettingValues } from '../../kernel/settings/edit.ts';
 import { parseSettings, SETTINGS_FILE } from '../../kernel/settings/parse.ts';

@@ -18,9 +18,10 @@ import { leaks, obstacleTo } from '../../features/work/action-rules.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { userHome } from '../../kernel/home/state-folder.ts';
+import type { SandboxStatus } from '../../kernel/records/sandbox-status.ts';
 import { realPaths } from '../../kernel/sandbox/places.ts';
 import { grantedPaths } from '../../kernel/sandbox/policy.ts';
-import { isMissing, probeSandbox, type SandboxStatus } from '../../kernel/sandbox/sandbox.ts';
+import { isMissing, probeSandbox } from '../../kernel/sandbox/sandbox.ts';
 import { advise, allPass, type Check, describeChecks, failure } from './checks.ts';
 import { checkRepository } from './repository-check.ts';
 import { tryAsWake } from './trials.ts';
@@ -121,13 +122,13 @@ export const doctor = operation({
   name: 'doctor',
   summary: 'Check the home and the service, try the sandbox and the engine, login and tools in it, and name each fix.',
   parameters: {},
-  async owner({ home, features }) {
+  async owner({ home }) {
     // First, since the other checks read what this one repairs.
     const repository = await checkRepository(home);
     const upgrades = await checkUpgrades(home);
-    const situation = readSituation(home, features);
+    const situation = readSituation(home);
     const sandbox = await probeSandbox(home);
-    const failing = (await conditions(home, features, situation)).filter((condition) => condition.failing);
+    const failing = (await conditions(home, situation)).filter((condition) => condition.failing);
     const isScheduled = home.settings['wake.scheduled'];
     // A home that is only a memory needs no engine.
     const canWake = isScheduled || !usableEngines(home)[0]?.obstacle();
@@ -141,13 +142,13 @@ export const doctor = operation({
       ...(canWake ? checkSandbox(home, sandbox) : []),
       ...(canWake && !isMissing(sandbox) && (home.role === 'keeper' || home.isJoined)
         ? [
-            ...(sandbox.active ? await checkWallsHere(home, features, sandbox) : []),
-            ...(await tryAsWake(home, features, sandbox)),
+            ...(sandbox.active ? await checkWallsHere(home, sandbox) : []),
+            ...(await tryAsWake(home, sandbox)),
             ...checkActions(home),
           ]
         : []),
       ...(situation.schedule.paused ? [advise('wakes', false, 'paused: `selfsame resume`')] : []),
-      ...blemishes(home, features, situation).map((detail) => advise('home', false, detail)),
+      ...blemishes(home, situation).map((detail) => advise('home', false, detail)),
       ...failing.map(({ text }) => failure('wakes', text)),
       ...(failing.length > 0 ? [] : [advise('wakes', true, 'the settings, kernel and directives are sound')]),
     ];

@@ -12,7 +12,7 @@ import { requireSandbox } from '../../kernel/sandbox/sandbox.ts';
 import { type Answers, CLI_KEYS, keyName } from './init-answers.ts';
 
 function describeWorstMonth(home: Home): string {
-  const { usd, wakes, hours } = worstMonth(home.settings);
+  const { usd, wakes, hours } = worstMonth(home.settings, home.settings['chat.replies']);
   const time = `${plural(wakes, 'wake')} and ${formatCount(hours)} hours of engine time`;
   if (engineOf(home).metering === 'none')
     return `${time}; this engine reports no cost, so the ${formatUsd(usd)} cap cannot bind`;

@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
 import { findProgram } from '../../base/files/files.ts';
-import type { Runtime } from '../../base/system/runtime.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { systemZone } from '../../base/time/time.ts';
 import { installedTools } from '../../engines/claude-installed.ts';
@@ -9,6 +8,7 @@ import { VENDORS } from '../../engines/vendor-cli.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { worstMonth } from '../../kernel/budget/allowance.ts';
 import { requireRoom } from '../../kernel/home/creation.ts';
+import type { Runtime } from '../../kernel/home/home.ts';
 import type { SettingValues } from '../../kernel/settings/edit.ts';
 import { ENGINE_KINDS, server } from '../../kernel/settings/engine-settings.ts';
 import { unknownName } from '../../kernel/settings/record-types.ts';
@@ -175,7 +175,7 @@ export const init = operation({
       engine: answers.engine,
       installed: found,
       offeredTools: offered.map(({ name, kind }) => ({ name, kind })),
-      worstMonth: worstMonth(home.settings),
+      worstMonth: worstMonth(home.settings, home.settings['chat.replies']),
     };
     return { data, text: isMemory ? welcomeToMemory(home) : await welcome(home, found, answers, offered), warnings };
   },

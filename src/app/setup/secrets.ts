@@ -4,7 +4,7 @@ import { byteLength, columns, oneLine } from '../../base/text/text.ts';
 import { keyOf } from '../../engines/api.ts';
 import { allEngines } from '../../engines/registry.ts';
 import { describeEngine } from '../../features/status/describing.ts';
-import { WORK } from '../../kernel/api/kind.ts';
+import { WORK } from '../../features/wakes/kinds.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { type Home, TELEGRAM_TOKEN } from '../../kernel/home/home.ts';
 import { SHORTEST_VALUE } from '../../kernel/secrets/secret-values.ts';

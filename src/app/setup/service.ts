@@ -20,7 +20,6 @@ import {
 } from '../../features/scheduler/service-files.ts';
 import { mendStarter, writeStarter } from '../../features/scheduler/starter.ts';
 import { describeSandbox } from '../../features/status/describing.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
 import { type Owner, operation } from '../../kernel/api/operation.ts';
 import { ALWAYS_SET, Home } from '../../kernel/home/home.ts';
 import { isMissing, probeSandbox } from '../../kernel/sandbox/sandbox.ts';
@@ -30,15 +29,15 @@ import { advise, allPass, type Check, describeChecks, failure } from './checks.t
 import { tryAsWake } from './trials.ts';
 
 /** The same home and the same checks, with only the variables that the service will have. */
-async function checkAsService(home: Home, features: Feature[]): Promise<Check[]> {
+async function checkAsService(home: Home): Promise<Check[]> {
   const personal = Object.entries(home.runtime.env).filter(([name]) => ALWAYS_SET.test(name));
   const env = Object.fromEntries([...personal, ...environment(home), ...privateVariables(home)]);
   const seen = new Home(home.root, { ...home.runtime, env });
   const sandbox = await probeSandbox(seen);
   return [
-    ...(await blockers(seen, features)).map((text) => failure('wakes', text)),
+    ...(await blockers(seen)).map((text) => failure('wakes', text)),
     advise('sandbox', sandbox.active, describeSandbox(sandbox)),
-    ...(isMissing(sandbox) ? [] : await tryAsWake(seen, features, sandbox)),
+    ...(isMissing(sandbox) ? [] : await tryAsWake(seen, sandbox)),
   ];
 }
 
@@ -64,7 +63,7 @@ const install = operation({
       type: 'flag',
     },
   },
-  async owner({ home, features }, { manager = process.platform === 'darwin' ? 'launchd' : 'systemd', print, force }) {
+  async owner({ home }, { manager = process.platform === 'darwin' ? 'launchd' : 'systemd', print, force }) {
     home.requireWriter();
     const service = describeService(home, manager);
     const data = { name: service.name, manager, files: service.files, installed: !print };
@@ -81,7 +80,7 @@ const install = operation({
     if (daemonState(home).state === 'running' && !installedService(home)) {
       throw new Refusal('`selfsame run` is running for this home.', 'Stop it first; the service takes its place.');
     }
-    const checks = await checkAsService(home, features);
+    const checks = await checkAsService(home);
     if (!allPass(checks) && !force) {
       throw new Refusal(
         `Not installed. A service does not inherit your shell, and this is what it would find:\n${describeChecks(checks)}`,
@@ -137,7 +136,7 @@ const watchdog = operation({
   parameters: {},
   async owner(owner) {
     const home = homeOrLost(owner);
-    const found = home instanceof LostHome ? await reportLoss(home) : await inspect(home, owner.features);
+    const found = home instanceof LostHome ? await reportLoss(home) : await inspect(home);
     const lines = [...found.problems, ...found.repairs, ...(found.alerts.length > 0 ? ['The owner was alerted.'] : [])];
     const quiet =
       daemonState(home).state === 'running' ? 'All is well.' : 'Nothing is wrong, but no daemon is running.';

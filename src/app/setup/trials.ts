@@ -4,12 +4,11 @@ import { errorCode } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { type Connection, hostsOfServer, ownerTools } from '../../engines/owner-tools.ts';
 import { allEngines } from '../../engines/registry.ts';
+import { WORK } from '../../features/wakes/kinds.ts';
 import type { Engine, Finding } from '../../kernel/api/engine.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
-import { WORK } from '../../kernel/api/kind.ts';
 import type { Home } from '../../kernel/home/home.ts';
+import type { SandboxStatus } from '../../kernel/records/sandbox-status.ts';
 import { ownRequest } from '../../kernel/sandbox/own-request.ts';
-import type { SandboxStatus } from '../../kernel/sandbox/sandbox.ts';
 import { describeResult, type Errand, errand, script } from '../../kernel/sandbox/sandboxed-command.ts';
 import { wakeSite } from '../../kernel/wake/sandbox-specs.ts';
 import { advise, type Check, failure } from './checks.ts';
@@ -107,9 +106,9 @@ function checkVariables(home: Home): Check[] {
 }
 
 /** Tries the engine and the tools where a wake would run them, and with what it would have. No model is called. */
-export async function tryAsWake(home: Home, features: Feature[], sandbox: SandboxStatus): Promise<Check[]> {
+export async function tryAsWake(home: Home, sandbox: SandboxStatus): Promise<Check[]> {
   const variables = home.handOver(home.passedTo(WORK.name));
-  const [site, engines] = [wakeSite(home, features), allEngines(home)];
+  const [site, engines] = [wakeSite(home), allEngines(home)];
   const checks = checkVariables(home);
   // Each in an errand of its own, so that none finds another's settings or login.
   for (const engine of engines)

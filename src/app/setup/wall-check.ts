@@ -3,12 +3,11 @@ import { dirname, join } from 'node:path';
 import { findProgram, isWritable } from '../../base/files/files.ts';
 import { MINUTE } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { userHome } from '../../kernel/home/state-folder.ts';
+import type { SandboxStatus } from '../../kernel/records/sandbox-status.ts';
 import { isInAny, realPaths } from '../../kernel/sandbox/places.ts';
 import { grantedPaths } from '../../kernel/sandbox/policy.ts';
-import type { SandboxStatus } from '../../kernel/sandbox/sandbox.ts';
 import { describeResult, type Errand, errand } from '../../kernel/sandbox/sandboxed-command.ts';
 import { OPEN } from '../../kernel/settings/network-setting.ts';
 import { wakeSite } from '../../kernel/wake/sandbox-specs.ts';
@@ -71,8 +70,8 @@ async function checkHeredocs(home: Home, { run }: Errand): Promise<Check[]> {
 }
 
 /** Tries each wall on this machine, with a wake's own reach. */
-export function checkWallsHere(home: Home, features: Feature[], sandbox: SandboxStatus): Promise<Check[]> {
-  const site = wakeSite(home, features);
+export function checkWallsHere(home: Home, sandbox: SandboxStatus): Promise<Check[]> {
+  const site = wakeSite(home);
   // A list may name every port of this machine.
   const network = Array.isArray(site.network) ? site.network.filter((entry) => entry === OPEN) : site.network;
   return errand(home, sandbox, { ...site, network }, async (trial) => [

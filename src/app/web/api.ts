@@ -18,8 +18,8 @@ function readInput(text: string | undefined): Record<string, unknown> {
   throw new Refusal('The input must be a JSON object.', undefined, 'usage');
 }
 
-function listDecisions({ features, home }: Caller) {
-  return allDecisions(features, home).map((decision) => {
+function listDecisions({ home }: Caller) {
+  return allDecisions(home).map((decision) => {
     const { kind, id, at, title, choices } = decision;
     return { key: keyOf(decision), kind, id, at, title, choices: choices.map(({ label }) => label) };
   });
@@ -28,7 +28,7 @@ function listDecisions({ features, home }: Caller) {
 export type ListedDecision = ReturnType<typeof listDecisions>[number];
 
 export function api(caller: Caller): Hono {
-  const { home, features } = caller;
+  const { home } = caller;
 
   /** A file with a secret is kept out of git, and is still there to be read. */
   function answer(c: Context, data: unknown, warnings: string[] = []): Response {
@@ -60,14 +60,14 @@ export function api(caller: Caller): Hono {
     .get('/decisions', (c) => answer(c, listDecisions(caller)))
     .get('/decision', async (c) => {
       const { key } = readInput(c.req.query('input'));
-      const decision = allDecisions(features, home).find((each) => keyOf(each) === key);
+      const decision = allDecisions(home).find((each) => keyOf(each) === key);
       return answer(c, decision ? await detailOf(caller, decision) : 'This has been decided, or has changed.');
     })
     .post('/decide', async (c) => {
       const { key, index } = readInput(await c.req.text());
       if (typeof key !== 'string' || !Number.isInteger(index))
         throw new Refusal('A decision needs its `key` and the `index` of a choice.', undefined, 'usage');
-      const { operation, input } = findChoice(features, home, key, index as number);
+      const { operation, input } = findChoice(home, key, index as number);
       const { text, warnings, failed } = await callAsOwner(caller, operation, input);
       return failed ? refuse(c, 409, text) : answer(c, text, warnings);
     })

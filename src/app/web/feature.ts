@@ -2,8 +2,10 @@ import { SECOND } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { pause } from '../../base/time/pause.ts';
-import type { Driver, Feature } from '../../kernel/api/feature.ts';
+import { SERVICES } from '../../features/scheduler/services.ts';
+import type { Feature } from '../../kernel/api/feature.ts';
 import { type Owner, operation, type Reply } from '../../kernel/api/operation.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { HANDOVER_VARIABLE, Handover } from './handover.ts';
 import { describeMove, LOOPBACK, listenAsUsual, listenOn, usualPort } from './listening.ts';
@@ -22,9 +24,9 @@ function addressOf(home: Home, port: number, note: string): Reply {
   return { data: { url, port }, text: `${url}\n${note} Whoever has this address can act as you.` };
 }
 
-async function serveHere({ home, features, interruption, announce }: Owner, port: number | undefined): Promise<Reply> {
+async function serveHere({ home, interruption, announce }: Owner, port: number | undefined): Promise<Reply> {
   const signal = interruption();
-  const site = new (await import('./site.ts')).Site({ home, features, signal });
+  const site = new (await import('./site.ts')).Site({ home, signal });
   if (process.env[HANDOVER_VARIABLE]) return site.serveParent().then(() => STOPPED);
   const listener = await (port === undefined ? listenAsUsual(home, site.accept) : listenOn(port, site.accept));
   if (!listener) {
@@ -79,4 +81,9 @@ async function serve(driver: Driver): Promise<void> {
 }
 
 /** The dashboard, with a health check, metrics and a webhook beside it. */
-export const dashboard: Feature = { isForBuds: true, operations: [web], serve };
+export const dashboard: Feature = {
+  name: 'dashboard',
+  isForBuds: true,
+  operations: [web],
+  provides: [SERVICES.provide(serve)],
+};

@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { selfCommand } from '../../base/system/runtime.ts';
 import { oneLine } from '../../base/text/text.ts';
-import type { Driver } from '../../kernel/api/feature.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
 import type { Accept } from './listening.ts';
 
 /** Tells `selfsame web` that its connections come from its parent. */

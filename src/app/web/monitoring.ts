@@ -53,7 +53,7 @@ async function metricsOf(caller: Caller): Promise<Metric[]> {
       })),
     ),
     metric('waiting', 'What waits for the owner.', [
-      { value: allDecisions(caller.features, caller.home).length, labels: { kind: 'decision' } },
+      { value: allDecisions(caller.home).length, labels: { kind: 'decision' } },
       { value: outbox?.questions, labels: { kind: 'question' } },
       { value: outbox?.alerts, labels: { kind: 'alert' } },
       { value: outbox?.messages, labels: { kind: 'message' } },
@@ -66,13 +66,13 @@ async function metricsOf(caller: Caller): Promise<Metric[]> {
 }
 
 export function monitoring(caller: Caller): Hono {
-  const { home, features } = caller;
+  const { home } = caller;
   let last: { at: number; isHealthy: Promise<boolean> } | undefined;
   return new Hono()
     .get('/health', async (c) => {
       // It needs no token, so the home is looked at once a second at most.
       if (!last || performance.now() - last.at > SECOND) {
-        const isHealthy = examine(home, features).then((all) => !all.some(({ failing }) => failing));
+        const isHealthy = examine(home).then((all) => !all.some(({ failing }) => failing));
         last = { at: performance.now(), isHealthy };
       }
       const healthy = await last.isHealthy;

@@ -1,7 +1,7 @@
 import type { DaemonState } from '../../features/scheduler/pulse.ts';
 import type { Amounts, EndRow } from '../../kernel/budget/ledger.ts';
 import type { OpenWake } from '../../kernel/records/open-wakes.ts';
-import type { SandboxStatus } from '../../kernel/sandbox/sandbox.ts';
+import type { SandboxStatus } from '../../kernel/records/sandbox-status.ts';
 
 interface Spent {
   usd: number | null;

@@ -4,7 +4,7 @@ import { dirname, join, relative } from 'node:path';
 import { follow } from '../files/anchor.ts';
 import { readBytes, removeAll, writeWhole } from '../files/files.ts';
 import { writeCache } from '../files/local-cache.ts';
-import type { Runtime } from '../system/runtime.ts';
+import type { System } from '../system/runtime.ts';
 import { Refusal } from '../text/refusal.ts';
 import { type Blob, MODES, type Mode } from './blob.ts';
 import { type GitOptions, type GitResult, git, splitZ } from './git.ts';
@@ -61,11 +61,11 @@ export function parseDifferences(output: Buffer): Difference[] {
 
 /** A home's git repository, or a bare one that the runtime keeps. */
 export class Repository {
-  readonly runtime: Runtime;
+  readonly runtime: System;
   readonly #bareGitDir: string | undefined;
   #root: string;
 
-  constructor(root: string, runtime: Runtime, bareGitDir?: string) {
+  constructor(root: string, runtime: System, bareGitDir?: string) {
     this.#root = root;
     this.#bareGitDir = bareGitDir;
     this.runtime = runtime;

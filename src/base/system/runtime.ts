@@ -2,35 +2,26 @@ import { hash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
-/** A fleet worker's hold on a home, which another worker may have taken over at any moment. */
-export interface Lease {
-  readonly remote: string;
-  readonly epoch: number;
-  /** Pushes what is committed, or refuses if the hold is lost. It comes before anything that acts outside the home. */
-  publish(): Promise<{ commit: string; pushed: boolean }>;
-}
-
-/** What selfsame takes from the world around it. Tests pass their own. */
-export interface Runtime {
+/** What selfsame takes from the machine: the time, chance and the environment. Tests and simulations pass their own. */
+export interface System {
   now(): number;
   /** In [0, 1). For ids, not for keys. */
   random(): number;
   env: Record<string, string | undefined>;
-  lease?: Lease;
   /** Milliseconds that never jump, for timing a wake. If left out, the process's own. */
   stopwatch?(): number;
   /** For a home that has to come out the same each time: its key follows from this, and so is no secret. */
   keySeed?: string;
 }
 
-export const systemRuntime: Runtime = { now: Date.now, random: Math.random, env: process.env };
+export const realSystem: System = { now: Date.now, random: Math.random, env: process.env };
 
-export function seededRandom(seed: string): Runtime['random'] {
+export function seededRandom(seed: string): System['random'] {
   let rolls = 0;
   return () => hash('sha256', `${seed} ${rolls++}`, 'buffer').readUIntBE(0, 6) / 2 ** 48;
 }
 
-export function randomHex(runtime: Pick<Runtime, 'random'>, digits: number): string {
+export function randomHex(runtime: Pick<System, 'random'>, digits: number): string {
   return Math.floor(runtime.random() * 16 ** digits)
     .toString(16)
     .padStart(digits, '0');

@@ -60,7 +60,7 @@ export async function press(caller: Caller, cause: Cause, data: string): Promise
   if (kind === 'pass') return pass(caller, key);
   if (kind === 'cancel') return callOnce(caller, cause, 'directive cancel', { id: key });
   return doOnce(caller, cause, async (own) => {
-    const { operation, input } = findChoice(own.features, own.home, key, Number(index));
+    const { operation, input } = findChoice(own.home, key, Number(index));
     return (await callAsOwner(own, operation, input)).text;
   });
 }

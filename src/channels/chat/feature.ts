@@ -16,4 +16,4 @@ const chat = operation({
   owner: async (owner, { text }) => (await import('./terminal.ts')).chatInTerminal(owner, text),
 });
 
-export const chatting: Feature = { operations: [chat, offer], kinds: [CHAT] };
+export const chatting: Feature = { name: 'chat', operations: [chat, offer], kinds: [CHAT] };

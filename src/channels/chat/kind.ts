@@ -2,13 +2,13 @@ import { KB, MINUTE } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { clip, fence } from '../../base/text/text.ts';
 import { nudgeFor } from '../../features/routines/operations.ts';
+import type { Assignment } from '../../kernel/api/assignment.ts';
+import { discardAll, lastWords } from '../../kernel/api/discard.ts';
 import type { Kind } from '../../kernel/api/kind.ts';
 import { storing } from '../../kernel/api/operation.ts';
 import { fitting, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { STOPS } from '../../kernel/records/account.ts';
-import { discardAll, lastWords } from '../../kernel/wake/discard.ts';
-import type { Assignment } from '../../kernel/wake/reserve.ts';
 import { type Offer, readTurn, saveTurn, type Turn, turnsBefore } from './conversation.ts';
 import { keepingOperations } from './keeping.ts';
 import { ruleInChat } from './rules.ts';
@@ -47,7 +47,8 @@ export const CHAT: Kind = {
   name: 'chat',
   prompt: 'prompts/chat.md',
   depth: 'slice',
-  parts: ['kernel', 'directives'],
+  replyCap: (settings) => ({ most: settings['chat.replies'], setting: 'chat.replies' }),
+  parts: ['kernel'],
   tools: [...READING, ...LISTS.map((name) => `${name} list`), 'directive show', 'offer', 'nudge', ...KEEPING],
   operations: [nudgeFor(requireAllowed), ...keepingOperations, ruleInChat],
   listed: [...READING, 'offer', 'nudge', 'remember', 'remind', 'rule'],

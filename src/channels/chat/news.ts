@@ -2,11 +2,11 @@
 
 import { explain } from '../../base/text/refusal.ts';
 import { archive, listMail, type Mail, mailById } from '../../features/mail/mail.ts';
+import { isNight } from '../../features/scheduler/pulse.ts';
 import { allDecisions, type Decision, keyOf } from '../../kernel/api/decision.ts';
 import { type Caller, detailOf } from '../../kernel/api/owner-call.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
-import { isNight } from '../../kernel/records/slots.ts';
 import { forChat } from './effects.ts';
 import type { Message } from './messages.ts';
 
@@ -43,7 +43,7 @@ async function ofDecision(caller: Caller, decision: Decision): Promise<Message> 
 }
 
 export function decisionNews(caller: Caller): News[] {
-  return allDecisions(caller.features, caller.home).map((decision) => ({
+  return allDecisions(caller.home).map((decision) => ({
     key: keyOf(decision),
     kind: decision.kind,
     write: () => ofDecision(caller, decision),

@@ -5,10 +5,11 @@ import { SECOND } from '../../base/text/quantity.ts';
 import { clip } from '../../base/text/text.ts';
 import { MESSAGE_BYTES } from '../../features/mail/mail.ts';
 import { ownSentences } from '../../features/mail/own-words.ts';
+import { isNight } from '../../features/scheduler/pulse.ts';
 import { cleanWords } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';
-import { isNight, runOf } from '../../kernel/records/slots.ts';
+import { runOf } from '../../kernel/records/slots.ts';
 import { recoverSideSeats } from '../../kernel/wake/recover.ts';
 import { wake } from '../../kernel/wake/wake.ts';
 import { type Answer, beginTurn, readTurn, saveTurn, type Turn } from './conversation.ts';
@@ -29,7 +30,7 @@ function isBeingAnswered(home: Home, { key }: Turn): boolean {
 }
 
 async function answerTo(chat: Chat, first: Turn): Promise<Answer> {
-  const { home, features, signal, surface } = chat;
+  const { home, signal, surface } = chat;
   const none = (fault: string): Answer => ({ text: '', fault, offers: [], nudged: [] });
   for (let hasWarned = false; ; await sleep(SECOND, undefined, { signal })) {
     signal.throwIfAborted();
@@ -45,7 +46,7 @@ async function answerTo(chat: Chat, first: Turn): Promise<Answer> {
       continue;
     }
     const { outcome, reason, landed } = await wake(home, {
-      ...{ features, signal, kind: CHAT, purpose: 'answer', cause: `the owner wrote in ${surface}` },
+      ...{ signal, kind: CHAT, purpose: 'answer', cause: `the owner wrote in ${surface}` },
       watch: ({ type }) => type === 'started' && chat.onThinking?.(),
       assignment: {
         ...assignmentFor(home, turn, await snapshotFor(chat, isAboutData(turn.text)), surface),

@@ -24,9 +24,9 @@ class Session {
   readonly #isOneMessage: boolean;
 
   constructor(owner: Owner, signal: AbortSignal, isWatched: boolean, isOneMessage: boolean) {
-    const { home, features, say } = owner;
+    const { home, say } = owner;
     this.#owner = owner;
-    this.#chat = { home, features, signal, surface: 'the terminal', meanwhile: say };
+    this.#chat = { home, signal, surface: 'the terminal', meanwhile: say };
     this.#isWatched = isWatched;
     this.#isOneMessage = isOneMessage;
     this.#known = new Set(isWatched ? [] : ruleNews(this.#chat).map(({ key }) => key));

@@ -1,6 +1,6 @@
 import { isLocked } from '../../base/files/locks.ts';
 import { SECOND } from '../../base/text/quantity.ts';
-import type { AlertChannel } from '../../kernel/api/feature.ts';
+import type { AlertChannel } from '../../features/alerts/alerts.ts';
 import { isProposal, listHeld } from '../../kernel/gate/held.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { forChat } from '../chat/effects.ts';

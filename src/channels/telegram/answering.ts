@@ -4,7 +4,6 @@ import { SECOND } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { pause } from '../../base/time/pause.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
 import { Home } from '../../kernel/home/home.ts';
 import { doubling } from '../../kernel/records/outages.ts';
 import { type Chat, keyFor, type Message } from '../chat/messages.ts';
@@ -27,12 +26,10 @@ function laneOf(item: Pending): string {
 
 export class Answerer {
   readonly #line: Line;
-  readonly #features: Feature[];
   readonly #busy = new Map<string, Promise<void>>();
 
-  constructor(line: Line, features: Feature[]) {
+  constructor(line: Line) {
     this.#line = line;
-    this.#features = features;
   }
 
   async #replyTo(item: Pending): Promise<Message[]> {
@@ -43,7 +40,7 @@ export class Answerer {
     const owner = home.settings['telegram.owner'] as number;
     let typing: NodeJS.Timeout | undefined;
     const chat: Chat = {
-      ...{ home, signal, features: this.#features, surface: 'Telegram' },
+      ...{ home, signal, surface: 'Telegram' },
       meanwhile: (text) => enqueue(home, keyFor('meanwhile', item.key), [{ text }], { replyTo: item.message }),
       onThinking() {
         const type = () => void sender.courtesy((api) => api.sendChatAction(owner, 'typing'));

@@ -3,8 +3,11 @@ import { isLocked } from '../../base/files/locks.ts';
 import { plural, SECOND } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { pause } from '../../base/time/pause.ts';
-import type { Driver, Feature } from '../../kernel/api/feature.ts';
+import { ALERT_CHANNELS } from '../../features/alerts/alerts.ts';
+import { SERVICES } from '../../features/scheduler/services.ts';
+import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
 import { changeSetting } from '../../kernel/home/change-setting.ts';
 import { type Home, TELEGRAM_TOKEN } from '../../kernel/home/home.ts';
 import { removeSecret } from '../../kernel/secrets/store.ts';
@@ -73,26 +76,28 @@ function faults(home: Home): string[] {
   return [...found].flatMap((fault) => (fault ? `Telegram: ${fault}` : []));
 }
 
-const status: Feature['status'] = (home) => {
-  if (!isPaired(home) || home.role !== 'keeper') return { data: {}, lines: [], waiting: [] };
+function status(home: Home): StatusCard {
+  if (!isPaired(home) || home.role !== 'keeper') return {};
   const state = faults(home).length > 0 ? 'degraded' : isPolling(home) ? 'on' : 'off';
   const queued = readOutbox(home).queue.length;
   const words = state === 'off' ? 'off until the daemon runs with its token' : state;
   return {
+    problems: faults(home),
     data: { telegram: { state, queued } },
     lines: [['Telegram', words + (queued > 0 ? `; ${plural(queued, 'message')} to send` : '')]],
-    waiting: [],
   };
-};
+}
 
 export const telegram: Feature = {
+  name: 'telegram',
   operations: [setup, remove],
-  serve,
-  faults,
   status,
-  alertChannel: {
-    name: 'Telegram',
-    isOn: (home) => isPaired(home) && home.role === 'keeper',
-    send: async (home, alert) => (await import('./alerting.ts')).sendAlert(home, alert),
-  },
+  provides: [
+    SERVICES.provide(serve),
+    ALERT_CHANNELS.provide({
+      name: 'Telegram',
+      isOn: (home) => isPaired(home) && home.role === 'keeper',
+      send: async (home, alert) => (await import('./alerting.ts')).sendAlert(home, alert),
+    }),
+  ],
 };

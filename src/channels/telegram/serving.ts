@@ -4,9 +4,9 @@ import { acquire } from '../../base/files/locks.ts';
 import { SECOND } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { pause } from '../../base/time/pause.ts';
-import type { Driver } from '../../kernel/api/feature.ts';
+import { isNight } from '../../features/scheduler/pulse.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { isNight } from '../../kernel/records/slots.ts';
 import { COMMANDS } from '../chat/commands.ts';
 import { currentNews, putAway } from '../chat/news.ts';
 import { Answerer } from './answering.ts';
@@ -59,12 +59,12 @@ async function repeat({ home, signal, say }: Line, step: () => Promise<void> | v
 
 /** Runs the bot until the signal aborts. False if another process is polling. */
 export async function runBot(driver: Driver, bot: Bot): Promise<boolean> {
-  const { home, features, signal, say } = driver;
+  const { home, signal, say } = driver;
   const lock = await acquire(home.lockPath('telegram'), 0);
   if (!lock) return false;
   try {
     const line: Line = { home, bot, signal, say, inbox: new Inbox(home), sender: new Sender(home, bot, say) };
-    const answerer = new Answerer(line, features);
+    const answerer = new Answerer(line);
     say(`Telegram: bot ${bot.id} is on for ${basename(home.root)}.`);
     const menu = Object.entries(COMMANDS).map(([command, { help }]) => ({ command, description: help }));
     const scope = { type: 'chat', chat_id: home.settings['telegram.owner'] ?? 0 } as const;

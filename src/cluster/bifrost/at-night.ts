@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { DAY, formatDuration, SECOND } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
-import type { Driver, Feature, Findings } from '../../kernel/api/feature.ts';
+import type { Findings, NightSteps } from '../../features/night/night-steps.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Gathering, gather, hasLanes, LONGEST_QUIET, newsOf, warningsOf } from './gather.ts';
 import { lastRound } from './last-round.ts';
@@ -53,7 +54,7 @@ function fleetCheck(home: Home): Findings {
   return findings;
 }
 
-export const atNight: Feature['atNight'] = {
+export const atNight: NightSteps = {
   quiesce,
   gather: (_home, driver) => gathered(inQuiet(driver)),
   'fleet-check': fleetCheck,

@@ -2,13 +2,14 @@ import { KB, plural } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { BANKED, BANKED_ID, BANKED_PART, bankedReader } from '../../features/mail/banked.ts';
 import { readBacklog } from '../../features/night/backlog.ts';
+import { NIGHT_STEPS } from '../../features/night/night-steps.ts';
+import { isNight } from '../../features/scheduler/pulse.ts';
 import { skim } from '../../features/tasks/board.ts';
 import { Outlook } from '../../features/tasks/graph.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
+import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { fitting, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { isNight } from '../../kernel/records/slots.ts';
 import { isBeyondBuds } from './assigning.ts';
 import { atNight, budsOf } from './at-night.ts';
 import { gather, hasLanes, newsOf, warningsOf } from './gather.ts';
@@ -22,10 +23,10 @@ const gatherNow = operation({
   name: 'gather',
   summary: 'Take what buds and kin have put on the bifrost, assign tasks, publish the home, and send receipts.',
   parameters: {},
-  async owner({ home, features, interruption }) {
+  async owner({ home, interruption }) {
     home.requireKeeper();
     if (isNight(home)) throw new Refusal('The night is running, and gathers by itself.', undefined, 'busy');
-    const result = await gather({ home, features, signal: interruption() });
+    const result = await gather({ home, signal: interruption() });
     const { taken, setAside, assigned, left, problems } = result;
     const nothing = hasLanes(home) ? 'Nothing new was gathered.' : 'There is no bud or kin to gather from.';
     const news = newsOf(result);
@@ -72,20 +73,20 @@ function faults(home: Home): string[] {
   }
 }
 
-const status: Feature['status'] = (home) => {
+function status(home: Home): StatusCard {
   const [buds, kin] = [budsOf(home).length, kinOf(home).length];
   const lines: [string, string][] = buds + kin > 0 ? [['Bifrost', `${plural(buds, 'bud')}, ${kin} kin`]] : [];
   const ready = buds > 0 ? new Outlook(home, skim(home), home.now()).ready() : [];
   const waiting = ready
     .filter(isBeyondBuds)
     .map(({ id }) => `No bud has finished ${id}, and none gets it again: selfsame task show ${id}`);
-  return { data: { buds, kin }, lines, waiting };
-};
+  return { data: { buds, kin }, lines, waiting, problems: faults(home) };
+}
 
-function duties(home: Home, features: Feature[]) {
+function jobs(home: Home) {
   if (home.role !== 'keeper' || !hasLanes(home)) return [];
   const round = (signal: AbortSignal) =>
-    gather({ home, features, signal }).then(
+    gather({ home, signal }).then(
       (result) => [...newsOf(result), ...warningsOf(result), ...result.problems],
       (error) => [explain(error)],
     );
@@ -94,10 +95,10 @@ function duties(home: Home, features: Feature[]) {
 
 /** The keeper's end of the channel to its buds and kin. */
 export const bifrost: Feature = {
+  name: 'bifrost',
   operations: [gatherNow, ...kinOperations],
   sections: [section],
-  atNight,
-  duties,
-  faults,
+  schedule: { jobs },
   status,
+  provides: [NIGHT_STEPS.provide(atNight)],
 };

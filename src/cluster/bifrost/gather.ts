@@ -5,7 +5,6 @@ import type { Signer } from '../../base/git/signing.ts';
 import { DAY, HOUR, MINUTE, plural } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { vouchedHead } from '../keeper/history.ts';
@@ -29,7 +28,6 @@ const FAREWELL = 7 * DAY;
 
 export interface Gathering {
   home: Home;
-  features: Feature[];
   signal?: AbortSignal;
   /** In the night it asks the buds for quiet, and publishes nothing. */
   quietUntil?: string;
@@ -78,7 +76,7 @@ async function lookAtLanes(home: Home, roster: Roster, bifrost: Bifrost, peers: 
   return { lanes, strangers };
 }
 
-function takeIn({ home, features }: Gathering, lanes: Inspected[], setAside: SetAside[]) {
+function takeIn({ home }: Gathering, lanes: Inspected[], setAside: SetAside[]) {
   return transact(home, async (tx) => {
     const taken: Taken[] = [];
     const assigned = await changeRoster(tx, async ({ peers }) => {
@@ -86,7 +84,7 @@ function takeIn({ home, features }: Gathering, lanes: Inspected[], setAside: Set
         const peer = peers.find((each) => each.lane === lane.peer.lane && !each.revokedAt);
         if (!peer || !lane.key) continue;
         Object.assign(peer, { key: peer.key ?? lane.key, invite: undefined });
-        if (lane.fresh.length > 0) taken.push(...(await takeNotes(tx, features, peer, lane)));
+        if (lane.fresh.length > 0) taken.push(...(await takeNotes(tx, peer, lane)));
       }
       return assignTasks(tx, peers);
     });

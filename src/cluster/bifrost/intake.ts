@@ -5,7 +5,7 @@ import { iso } from '../../base/time/time.ts';
 import { appendBanked } from '../../features/mail/banked.ts';
 import { listMail, newMailId, post } from '../../features/mail/mail.ts';
 import { addToBacklog } from '../../features/night/backlog.ts';
-import { allRules, type Feature } from '../../kernel/api/feature.ts';
+import { allRules } from '../../kernel/api/feature.ts';
 import { holdChange, listHeld } from '../../kernel/gate/held.ts';
 import { badName, breaches } from '../../kernel/gate/rules.ts';
 import { isProposable, zoneOf } from '../../kernel/gate/zones.ts';
@@ -31,7 +31,6 @@ const setAside = (detail: string): Outcome => ({ result: 'set aside', detail });
 
 async function takeChange(
   tx: Transaction,
-  features: Feature[],
   id: string,
   from: string,
   note: Note & { kind: 'change' },
@@ -49,7 +48,7 @@ async function takeChange(
     !base || (await home.repository.git(['cat-file', '-t', base.slice(-40)], { accept: () => true })).text === 'blob';
   if (!isKnown) return setAside('it changes a version that the keeper never had');
   const [before] = await home.repository.blobs([base]);
-  const [breach] = breaches(allRules(features), { path, before, after }, home);
+  const [breach] = breaches(allRules(home), { path, before, after }, home);
   if (breach) return setAside(breach);
   const held = holdChange(
     tx,
@@ -60,12 +59,7 @@ async function takeChange(
 }
 
 /** Takes a lane's new notes into the transaction. `peer` is the roster's own, and is changed. */
-export async function takeNotes(
-  tx: Transaction,
-  features: Feature[],
-  peer: Peer,
-  { fresh }: Inspected,
-): Promise<Taken[]> {
+export async function takeNotes(tx: Transaction, peer: Peer, { fresh }: Inspected): Promise<Taken[]> {
   const { home } = tx;
   const [from, at, secrets, isTaken] = [titleOf(peer), iso(home.now()), home.secrets(), takenReader(tx)];
   const earlier = peer.taken?.date === home.today() ? peer.taken.count : 0;
@@ -79,7 +73,7 @@ export async function takeNotes(
     if (!note) return setAside('it is malformed, or too long');
     if (note.kind === 'order' || !KINDS[peer.role].includes(note.kind))
       return setAside(`a ${peer.role} may not send that kind of note`);
-    if (note.kind === 'change') return room.change-- > 0 ? takeChange(tx, features, id, from, note) : undefined;
+    if (note.kind === 'change') return room.change-- > 0 ? takeChange(tx, id, from, note) : undefined;
     if (note.kind === 'ask') {
       peer.isAsking = true;
       return received('it gets the next task that is ready');

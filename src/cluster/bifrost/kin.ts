@@ -140,14 +140,14 @@ const send = storing<Letter>()({
   parameters: { name, text: { help: 'The message.', position: 'prose' } },
   isOn: hasKin,
   kinds: ['work', 'talk'],
-  async owner({ home, features }, input) {
+  async owner({ home }, input) {
     home.requireKeeper();
     const id = await transact(home, async (tx) => {
       const id = post(tx, prepare(home, input.name, input.text));
       await tx.commit(`Write to the kin ${input.name}`);
       return id;
     });
-    const { problems } = await gather({ home, features });
+    const { problems } = await gather({ home });
     return {
       data: { id },
       text: `${problems.length > 0 ? 'Stored, to be sent' : 'Sent'} as ${id}.`,

@@ -1,6 +1,6 @@
 // How the last exchange went. It is outside git, since it changes every minute and losing it costs nothing.
 import { readJson, writeWhole } from '../../base/files/files.ts';
-import type { Duty } from '../../kernel/api/feature.ts';
+import type { Duty } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Receipt } from './note.ts';
 

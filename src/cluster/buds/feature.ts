@@ -3,7 +3,9 @@ import { explain, Refusal } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
 import { countMail } from '../../features/mail/mail.ts';
 import { messageArrivals } from '../../features/owner-words/feature.ts';
-import type { Driver, Feature } from '../../kernel/api/feature.ts';
+import { SCHEDULE_OVERRIDES } from '../../features/scheduler/override.ts';
+import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
 import { allowance, perWake } from '../../kernel/budget/allowance.ts';
 import type { Purpose } from '../../kernel/budget/ledger.ts';
 import { readSpending } from '../../kernel/budget/read-spending.ts';
@@ -66,8 +68,8 @@ async function poll(home: Home, signal: AbortSignal): Promise<string[]> {
   return [...problems, ...warnings];
 }
 
-const status: Feature['status'] = (home) => {
-  if (!home.isJoined) return { data: {}, lines: [], waiting: [] };
+function status(home: Home): StatusCard {
+  if (!home.isJoined) return {};
   const { name, address, self = '' } = membershipOf(home);
   const bud = {
     name,
@@ -83,33 +85,39 @@ const status: Feature['status'] = (home) => {
   ];
   return {
     data: { bud },
+    problems: [...lastRound(home).problems, ...lastRound(home).warnings],
     lines: [['Bud', [...facts, ...(bud.quiet ? ["quiet for the keeper's night"] : [])].join('; ')]],
-    waiting: [],
   };
-};
+}
 
 /** Copies that work elsewhere, and can only send the keeper notes. */
 export const buds: Feature = {
+  name: 'buds',
   isForBuds: true,
   operations: [...invitingOperations, ...joiningOperations, ...bankingOperations, seed],
   kinds: [BUD_WORK],
-  requireSound,
-  lead: (home) => (home.isJoined ? { kind: BUD_WORK, assignment: BUD_ASSIGNMENT, wake: wakeAsBud } : undefined),
-  arrivals: (home) =>
-    home.isJoined
-      ? [
-          ...messageArrivals(home),
-          ...ownTasks(home).map(({ id, fields }) => ({
-            key: `${id} ${fields.assigned}`,
-            what: `task ${id}`,
-            at: Date.parse(fields.assigned ?? '') || home.now(),
-            source: 'agent' as const,
-          })),
-        ]
-      : [],
-  hasOpenWork: (tx) => tx.home.isJoined && ownTasks(tx.home, tx).length + countMail(tx, 'inbox') > 0,
-  duties: (home) =>
-    home.isJoined ? [polling(home, (signal) => poll(home, signal).catch((error) => [explain(error)]))] : [],
-  faults: (home) => (home.isJoined ? [...lastRound(home).problems, ...lastRound(home).warnings] : []),
+  schedule: {
+    arrivals: (home) =>
+      home.isJoined
+        ? [
+            ...messageArrivals(home),
+            ...ownTasks(home).map(({ id, fields }) => ({
+              key: `${id} ${fields.assigned}`,
+              what: `task ${id}`,
+              at: Date.parse(fields.assigned ?? '') || home.now(),
+              source: 'agent' as const,
+            })),
+          ]
+        : [],
+    hasOpenWork: (tx) => tx.home.isJoined && ownTasks(tx.home, tx).length + countMail(tx, 'inbox') > 0,
+    jobs: (home) =>
+      home.isJoined ? [polling(home, (signal) => poll(home, signal).catch((error) => [explain(error)]))] : [],
+  },
   status,
+  hooks: { checkHome: requireSound },
+  provides: [
+    SCHEDULE_OVERRIDES.provide((home) =>
+      home.isJoined ? { kind: BUD_WORK, assignment: BUD_ASSIGNMENT, wake: wakeAsBud } : undefined,
+    ),
+  ],
 };

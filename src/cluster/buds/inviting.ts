@@ -4,9 +4,9 @@ import { newPrivateKey, PUBLIC_KEY, Signer } from '../../base/git/signing.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { columns } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
+import { isNight, NIGHT_RUNS } from '../../features/scheduler/pulse.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { transact } from '../../kernel/home/transaction.ts';
-import { isNight, NIGHT_RUNS } from '../../kernel/records/slots.ts';
 import { realPaths } from '../../kernel/sandbox/places.ts';
 import { NAME, requireName, unknownName } from '../../kernel/settings/record-types.ts';
 import { remote } from '../../kernel/settings/work-settings.ts';
@@ -39,7 +39,7 @@ const invite = operation({
   name: 'bud invite',
   summary: 'Make the invite with which one bud joins. It is a secret until that has happened.',
   parameters: { name },
-  async owner({ home, features }, input) {
+  async owner({ home }, input) {
     home.requireKeeper();
     home.requireValidSettings();
     if (isNight(home)) throw new Refusal(NIGHT_RUNS, undefined, 'busy');
@@ -61,7 +61,7 @@ const invite = operation({
     if ([bifrost, self].some((each) => !remote.read(each) || home.secrets().describe(each)))
       throw new Refusal("A remote's URL has a password in it, which an invite must not carry.");
     // One that has joined since the last round must not be taken for one that never did.
-    if (peersOf(home).some((each) => titleOf(each) === `bud ${name}`)) await gather({ home, features });
+    if (peersOf(home).some((each) => titleOf(each) === `bud ${name}`)) await gather({ home });
 
     const secret = newPrivateKey();
     const agent = await transact(home, async (tx) => {
@@ -85,7 +85,7 @@ const invite = operation({
       await tx.commit(`Invite the bud ${name}`);
       return id;
     });
-    const { problems } = await gather({ home, features });
+    const { problems } = await gather({ home });
     const token = writeToken('invite', {
       name,
       agent,
@@ -105,7 +105,7 @@ const revoke = operation({
   summary:
     'Take nothing more from a bud or a former keeper, and free its task. Take away its access to the remotes too.',
   parameters: { name },
-  async owner({ home, features }, { name }) {
+  async owner({ home }, { name }) {
     home.requireKeeper();
     await transact(home, async (tx) => {
       await changeRoster(tx, ({ peers }) => {
@@ -122,7 +122,7 @@ const revoke = operation({
       });
       await tx.commit(`Revoke the bud ${name}`);
     });
-    const { problems } = isNight(home) ? { problems: [] } : await gather({ home, features });
+    const { problems } = isNight(home) ? { problems: [] } : await gather({ home });
     return {
       data: { name, revoked: true },
       text: `Revoked ${name}. It can read the self until you take its git access away.`,

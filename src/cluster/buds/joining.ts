@@ -74,7 +74,7 @@ const join = operation({
     });
     const lines = [
       `${home.root} is the bud ${name}. It trusts the keeper's key ${fingerprintOf(keeper)}.`,
-      `Its engine (${home.settings['engine.kind']}) and its caps are in its own selfsame.yaml. Its worst month is ${formatUsd(worstMonth(home.settings).usd)}, on top of the keeper's.`,
+      `Its engine (${home.settings['engine.kind']}) and its caps are in its own selfsame.yaml. Its worst month is ${formatUsd(worstMonth(home.settings, home.settings['chat.replies']).usd)}, on top of the keeper's.`,
       'Next, in that folder: `selfsame doctor`, and then `selfsame run`, which asks the keeper for tasks.',
     ];
     return { data: { name, home: home.root, role: 'bud' }, text: lines.join('\n') };

@@ -7,13 +7,14 @@ import { byteLength, fence, nameSome, oneLine } from '../../base/text/text.ts';
 import { WORKING_FILE } from '../../features/memory/hot.ts';
 import { tierOf } from '../../features/search/tiers.ts';
 import { descriptionOf, type Task } from '../../features/tasks/task.ts';
-import { type Judgement, type Kind, type Trial, USUAL_TOOLS } from '../../kernel/api/kind.ts';
+import { USUAL_TOOLS } from '../../features/wakes/kinds.ts';
+import type { Assignment } from '../../kernel/api/assignment.ts';
+import type { Judgement, Kind, Trial } from '../../kernel/api/kind.ts';
 import type { Section } from '../../kernel/api/section.ts';
 import type { Hold } from '../../kernel/gate/review.ts';
 import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import { deskAt, seatOf } from '../../kernel/records/slots.ts';
-import type { Assignment } from '../../kernel/wake/reserve.ts';
 import { tasksHeldBy } from '../bifrost/assigning.ts';
 import { CHANGE_BYTES, changeNote, NOTE_BYTES, type Note } from '../bifrost/note.ts';
 import { answeredNotes, countWaiting, noteIn, spool, waitingFor } from '../bifrost/spool.ts';
@@ -76,18 +77,7 @@ export const BUD_WORK: Kind = {
   covers: (subject) => subject === SUBJECT,
   prompt: 'prompts/bud.md',
   depth: 'slice',
-  parts: [
-    'kernel',
-    'directives',
-    'inbox',
-    'working state',
-    'notes',
-    'tools',
-    'letters',
-    'workspaces',
-    'held changes',
-    'sandbox',
-  ],
+  parts: ['kernel', 'inbox', 'working state', 'notes', 'tools', 'letters', 'workspaces', 'held changes', 'sandbox'],
   tools: [
     ...['letter', 'next', 'bank', 'bud ask', 'bud done', 'bud receipts', 'task show', 'inbox list', 'inbox done'],
     ...['search', 'recall', 'remember', 'spend', 'preview', 'status', 'log', 'show'],

@@ -2,7 +2,6 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Signer, signerFor } from '../../base/git/signing.ts';
-import type { Runtime } from '../../base/system/runtime.ts';
 import { formatDuration, HOUR, MINUTE, SECOND } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
@@ -10,8 +9,11 @@ import { pause } from '../../base/time/pause.ts';
 import type { Condition } from '../../features/alerts/health.ts';
 import { callAddress } from '../../features/alerts/notify.ts';
 import { logPrinter } from '../../features/scheduler/report.ts';
-import type { Driver, Feature } from '../../kernel/api/feature.ts';
-import type { Home } from '../../kernel/home/home.ts';
+import type { Feature } from '../../kernel/api/feature.ts';
+import { withFeature } from '../../kernel/api/feature.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
+import { type Launch, SHARED_CAPS } from '../../kernel/api/shared-caps.ts';
+import type { Home, Runtime } from '../../kernel/home/home.ts';
 import { doubling } from '../../kernel/records/outages.ts';
 import type { Cache } from './cache.ts';
 import { admit, book, CapReached, chargesOf, nextDay } from './cap.ts';
@@ -32,7 +34,6 @@ export interface Post {
   database: Database;
   cache: Cache;
   runtime: Runtime;
-  features: Feature[];
   /** How long a lease lasts, and the longest gap between two looks at one agent. */
   lease: number;
   look: number;
@@ -110,22 +111,25 @@ export class Attendant {
     return () => over.abort();
   }
 
-  #driverOf(home: Home): Driver {
-    const { database, features, stop } = this.#post;
-    const capped: Feature = {
-      admit: (_home, launch) =>
-        admit(database, this.#call.name, home.now(), launch).catch((error) => {
-          this.#putOff = error;
-          throw error;
-        }),
-    };
-    const say = (line: string) => this.#say(home.secrets().redact(line));
-    const watch = logPrinter(home, say);
-    return { home, features: [...features, capped], signal: AbortSignal.any([stop, this.#trouble.signal]), say, watch };
+  /** The fleet's cap, as a feature of each home that this worker opens. */
+  get #sharedCap(): Feature {
+    const admitHere = (home: Home, launch: Launch) =>
+      admit(this.#post.database, this.#call.name, home.now(), launch).catch((error) => {
+        this.#putOff = error;
+        throw error;
+      });
+    return { name: "the fleet's cap", provides: [SHARED_CAPS.provide(admitHere)] };
   }
 
-  async #leave({ home, features }: Driver, hold: Hold, conditions: Condition[], couldStart: boolean): Promise<void> {
-    const standing = standingOf(home, features, hold.terms.epoch, conditions);
+  #driverOf(home: Home): Driver {
+    const { stop } = this.#post;
+    const say = (line: string) => this.#say(home.secrets().redact(line));
+    const watch = logPrinter(home, say);
+    return { home, signal: AbortSignal.any([stop, this.#trouble.signal]), say, watch };
+  }
+
+  async #leave({ home }: Driver, hold: Hold, conditions: Condition[], couldStart: boolean): Promise<void> {
+    const standing = standingOf(home, hold.terms.epoch, conditions);
     const charges = chargesOf(home);
     if (!couldStart) standing.seen.putOff = this.#putOff?.message ?? 'What was due could not start.';
     if (standing.seen.problems.length === 0)
@@ -142,7 +146,10 @@ export class Attendant {
     const [{ cache, lease, stop }, { name, remote, worker }] = [this.#post, this.#call];
     const key = requireKey(this.#post.runtime, name);
     const signer = signerFor(key) as Signer;
-    const runtime: Runtime = { ...this.#post.runtime, env: { ...this.#post.runtime.env, [DATABASE_URL]: undefined } };
+    const runtime: Runtime = {
+      ...withFeature(this.#post.runtime, this.#sharedCap),
+      env: { ...this.#post.runtime.env, [DATABASE_URL]: undefined },
+    };
     const home = await cache.open({ name, remote }, key, runtime);
 
     const found = requireEnlisted(await survey(home, remote, stop), remote, name, signer.publicKey);

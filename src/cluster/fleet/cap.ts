@@ -3,7 +3,7 @@
 
 import { Refusal } from '../../base/text/refusal.ts';
 import { addDays, iso } from '../../base/time/time.ts';
-import type { Launch, Permit } from '../../kernel/api/feature.ts';
+import type { Launch, Permit } from '../../kernel/api/shared-caps.ts';
 import { recordSince } from '../../kernel/budget/ledger.ts';
 import { describeShare, type Share, type SharedCaps, withinShare } from '../../kernel/budget/shared-caps.ts';
 import { tally } from '../../kernel/budget/spending.ts';

@@ -1,10 +1,10 @@
 // The connection to PostgreSQL. Nothing else loads `pg` or `pg-boss`, and this does only when a fleet's command runs.
 import type { Pool, PoolClient } from 'pg';
 import type { PgBoss } from 'pg-boss';
-import type { Runtime } from '../../base/system/runtime.ts';
 import { SECOND } from '../../base/text/quantity.ts';
 import { errorCode, explain, Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
+import type { Runtime } from '../../kernel/home/home.ts';
 
 export const DATABASE_URL = 'SELFSAME_DATABASE_URL';
 const VERSION = 1;

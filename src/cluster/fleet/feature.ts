@@ -58,9 +58,12 @@ const cap = operation({
 
 /** Many agents on many machines. */
 export const fleet: Feature = {
+  name: 'fleet',
   operations: [status, list, fleetAdd, fleetRemove, cap, fleetWork],
-  faults(home) {
+  status(home) {
     const waiting = home.enlistment ? waitingOrders(home).length : 0;
-    return waiting > 0 ? [`This copy has no receipt yet for ${plural(waiting, 'order')}: selfsame sync`] : [];
+    return {
+      problems: waiting > 0 ? [`This copy has no receipt yet for ${plural(waiting, 'order')}: selfsame sync`] : [],
+    };
   },
 };

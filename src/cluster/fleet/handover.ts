@@ -5,12 +5,12 @@ import { isLocked } from '../../base/files/locks.ts';
 import { isCommitSignedBy, signerFor } from '../../base/git/signing.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { nameSome } from '../../base/text/text.ts';
+import { listVaults } from '../../features/vault/vault.ts';
 import type { Caller } from '../../kernel/api/owner-call.ts';
 import { changeSetting } from '../../kernel/home/change-setting.ts';
 import { Home } from '../../kernel/home/home.ts';
 import { type Enlistment, FLEET_FILE } from '../../kernel/home/keeper.ts';
 import { transact } from '../../kernel/home/transaction.ts';
-import { listVaults } from '../../kernel/home/vaults.ts';
 import { asWriter } from '../../kernel/wake/recover.ts';
 import { mergeInto } from '../keeper/history.ts';
 import { LEASE, Origin, originOf } from '../keeper/lease.ts';
@@ -85,7 +85,7 @@ function catchUp(home: Home, tip: string): Promise<string[]> {
   return fastForward(home, tip).then(() => [], merge);
 }
 
-function closeLease({ home: own, features, signal }: Caller, { name, remote }: Enlistment): Promise<string[]> {
+function closeLease({ home: own, signal }: Caller, { name, remote }: Enlistment): Promise<string[]> {
   const home = new Home(own.root, { ...own.runtime, lease: readOnlyLease(remote) });
   return underLock(home, 'bifrost', async () => {
     const [found, warnings] = [await survey(home, remote, signal), [] as string[]];
@@ -104,7 +104,7 @@ function closeLease({ home: own, features, signal }: Caller, { name, remote }: E
       if (conflicts.length > 0)
         warnings.push(`You and the fleet had both changed ${nameSome(conflicts, 10)}. Your versions stand.`);
     }
-    const caller = { home, features, signal };
+    const caller = { home, signal };
     await carryOut(caller, [...(await fetchOrders(caller, remote, lanesIn(found).senders)), ...waitingOrders(home)]);
     for (const { result, detail } of takeReceipts(home))
       if (result !== 'received') warnings.push(`NOT carried out: ${detail}`);

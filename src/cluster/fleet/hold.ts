@@ -2,12 +2,11 @@
 // branch, and only from where this worker last saw or left it. Clocks decide when another may take over, never who wins.
 
 import type { Signer } from '../../base/git/signing.ts';
-import type { Lease } from '../../base/system/runtime.ts';
 import { MINUTE } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
 import { Turns } from '../../features/scheduler/turns.ts';
-import type { Home } from '../../kernel/home/home.ts';
+import type { Home, Lease } from '../../kernel/home/home.ts';
 import { LEASE, Origin } from '../keeper/lease.ts';
 import { storeTerms, type Terms } from '../keeper/terms.ts';
 import { pack, unpack } from './carried.ts';

@@ -74,7 +74,7 @@ interface Adding {
 
 /** The copy in this account that has the key stands down. Failing that, a clone becomes the owner's copy, if the key is here. */
 async function enlistOwnCopy({ owner, here, enlistment, copy, signal }: Adding, found: Survey) {
-  const { runtime, allFeatures: features } = owner;
+  const { runtime } = owner;
   const { publicKey } = found.lease ? await keeperAt(copy.repository, found.lease.id) : {};
   const isKeyed = (home: Home) => !home.deposition && home.signer?.publicKey === publicKey;
   // A keeper that has not published its claim yet has a key that the remote does not name.
@@ -83,7 +83,7 @@ async function enlistOwnCopy({ owner, here, enlistment, copy, signal }: Adding, 
   const own = isHere ? here : publicKey && findOwnCopy(runtime, here, isKeyed);
   if (own) {
     if (own.enlistment || (found.terms && isKeyed(own))) enlist(own, enlistment);
-    else await standDown({ home: own, features, signal }, enlistment);
+    else await standDown({ home: own, signal }, enlistment);
     return { own, files: exportKeys(own, enlistment.name) };
   }
   const key = findKey(runtime, enlistment.name);
@@ -118,7 +118,7 @@ async function add(adding: Adding, database: Database): Promise<Reply> {
   const publicKey = signer?.publicKey ?? (await keeperAt(copy.repository, found.lease?.id ?? '')).publicKey;
   const { terms } = requireEnlisted(found, remote, name, publicKey ?? '');
   await checkOut(copy, terms.branch, terms.tip);
-  const standing = standingOf(copy, owner.allFeatures, terms.epoch, []);
+  const standing = standingOf(copy, terms.epoch, []);
   const caps = await database.transaction(async (session) => {
     // At once, since an order may be waiting in its lane.
     await enrol(session, name, remote, standing, copy.now());
@@ -183,12 +183,12 @@ export const fleetRemove = operation({
   parameters: { name },
   async owner(owner, { name }) {
     requireName(name);
-    const { runtime, allFeatures: features } = owner;
+    const { runtime } = owner;
     const wasListed = await inDatabase(runtime, (session) => strike(session, name));
     const home = findOwnCopy(runtime, homeAround(owner), (each) => each.enlistment?.name === name);
     if (!wasListed && !home)
       throw new Refusal(`There is no ${name} in the fleet.`, '`selfsame fleet list` shows who is.');
-    const warnings = home ? await takeBack({ home, features, signal: owner.interruption() }) : [];
+    const warnings = home ? await takeBack({ home, signal: owner.interruption() }) : [];
     const keeper = home?.role === 'keeper' ? home.root : null;
     if (keeper) removeKeys(runtime, name);
     const next = keeper

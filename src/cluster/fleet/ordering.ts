@@ -31,7 +31,7 @@ const MOST_WAITING = 50;
 type Input = Record<string, unknown>;
 
 /** Runs the order on a throwaway copy, behind those that wait. So a mistake is refused now, and not by a worker later. */
-async function rehearse({ home, allFeatures }: Owner, order: Order, signal: AbortSignal): Promise<Reply> {
+async function rehearse({ home }: Owner, order: Order, signal: AbortSignal): Promise<Reply> {
   const enlistment = home.enlistment as Enlistment;
   const runtime = { ...home.runtime, lease: readOnlyLease(enlistment.remote) };
   const stage = await openCopy(home.state('stage'), enlistment, readKey(home.state()), runtime);
@@ -40,7 +40,7 @@ async function rehearse({ home, allFeatures }: Owner, order: Order, signal: Abor
     `${join(home.repository.gitDir, 'objects')}\n`,
   );
   await checkOut(stage, home.repository.branch() ?? 'refs/heads/main', (await home.repository.head()) as string);
-  const caller = { home: stage, features: allFeatures, signal };
+  const caller = { home: stage, signal };
   await carryOut(caller, waitingOrders(home));
   const { data, text, warnings, failed } = await perform(caller, order);
   requireMovable(stage);

@@ -2,9 +2,8 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { isInside, listFolder, lookAt, readBytes } from '../../base/files/files.ts';
-import type { Runtime } from '../../base/system/runtime.ts';
 import type { Owner } from '../../kernel/api/operation.ts';
-import { Home } from '../../kernel/home/home.ts';
+import { Home, type Runtime } from '../../kernel/home/home.ts';
 import { stateRoot } from '../../kernel/home/state-folder.ts';
 
 export function homeAround({ folder, runtime }: Owner): Home | undefined {

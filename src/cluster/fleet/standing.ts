@@ -3,16 +3,14 @@ import type { Condition } from '../../features/alerts/health.ts';
 import { countMail } from '../../features/mail/mail.ts';
 import { readAgenda } from '../../features/scheduler/due-jobs.ts';
 import { allDecisions } from '../../kernel/api/decision.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
 import { lastEnded } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Standing } from './roster.ts';
 
 /** All that the database holds of an agent, from its repository. */
-export function standingOf(home: Home, features: Feature[], epoch: number, conditions: Condition[]): Standing {
+export function standingOf(home: Home, epoch: number, conditions: Condition[]): Standing {
   const { situation, due, later } = readAgenda(
     home,
-    features,
     conditions.some(({ key }) => key === 'blocked'),
   );
   const { now, schedule } = situation;
@@ -26,7 +24,7 @@ export function standingOf(home: Home, features: Feature[], epoch: number, condi
       paused: Boolean(schedule.paused),
       lastWake: last ? { id: last.id, at: last.at, outcome: last.outcome } : null,
       problems: conditions.flatMap(({ failing, text }) => (failing ? oneLine(home.secrets().redact(text), 300) : [])),
-      waiting: countMail(home, 'outbox') + allDecisions(features, home).length,
+      waiting: countMail(home, 'outbox') + allDecisions(home).length,
     },
   };
 }

@@ -10,7 +10,7 @@ import { checkUp } from '../../features/alerts/check-up.ts';
 import { blockers, type Condition } from '../../features/alerts/health.ts';
 import { doOneOf, readAgenda, recoverFirst } from '../../features/scheduler/due-jobs.ts';
 import { isCloned, makeClone } from '../../features/work/clones.ts';
-import type { Driver } from '../../kernel/api/feature.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
 import type { Hold } from './hold.ts';
 import { carryOut, fetchOrders } from './orders.ts';
 import { type Enlisted, lanesIn } from './survey.ts';
@@ -39,15 +39,15 @@ async function cloneWorkspaces({ home, signal: stop, say }: Driver): Promise<voi
 
 /** Returns false if something was due and could not start. */
 export async function doWhatIsDue(driver: Driver, hold: Hold, found: Enlisted): Promise<boolean> {
-  const { home, features } = driver;
+  const { home } = driver;
   await takeOrders(driver, hold, found);
   // A wake whose worker died has lost its desk, and is charged all that it reserved.
   await recoverFirst(driver);
-  const isBlocked = (await blockers(home, features)).length > 0;
-  let { due } = readAgenda(home, features, isBlocked);
+  const isBlocked = (await blockers(home)).length > 0;
+  let { due } = readAgenda(home, isBlocked);
   if (due.some(({ isChore }) => isChore)) {
     for (const chore of due.filter(({ isChore }) => isChore)) await chore.run(driver);
-    due = readAgenda(home, features, isBlocked).due.filter(({ isChore }) => !isChore);
+    due = readAgenda(home, isBlocked).due.filter(({ isChore }) => !isChore);
   }
   if (due.length === 0) return true;
   await cloneWorkspaces(driver);
@@ -59,7 +59,7 @@ export async function doWhatIsDue(driver: Driver, hold: Hold, found: Enlisted): 
 /** Publishes the visit's result, and alerts the owner only once the remote has accepted it. Safe to repeat. */
 export async function conclude(driver: Driver, hold: Hold): Promise<Condition[]> {
   await recoverFirst(driver);
-  const { current, alerts } = await checkUp(driver.home, driver.features);
+  const { current, alerts } = await checkUp(driver.home);
   for (const alert of alerts) driver.say(`Alert: ${alert}`);
   await hold.release();
   return current;

@@ -46,7 +46,7 @@ export const fleetWork = operation({
     metrics: { help: 'Serve /metrics at this PORT on loopback, or at HOST:PORT.', optional: true },
   },
   async owner(owner, { atOnce = USUAL.atOnce, cache: most = USUAL.cache, metrics, ...given }) {
-    const { runtime, allFeatures: features } = owner;
+    const { runtime } = owner;
     if (atOnce > MOST_AT_ONCE) throw new Refusal(`\`at-once\` may be at most ${MOST_AT_ONCE}.`, undefined, 'usage');
     const [lease, look] = [readDuration('lease', given.lease), readDuration('look', given.look)];
     const [grace, keys] = [readDuration('drain', given.drain), keysFolder(runtime)];
@@ -62,7 +62,7 @@ export const fleetWork = operation({
     const work = () =>
       withDatabase(runtime, async (database) => {
         const cache = await Cache.take(runtime, most);
-        const worker = new Worker({ database, cache, runtime, features, lease, look, stop: stop.signal, say }, atOnce);
+        const worker = new Worker({ database, cache, runtime, lease, look, stop: stop.signal, say }, atOnce);
         const server = metrics && (await (await import('./metrics-server.ts')).serveMetrics(metrics, database, worker));
         say(
           `Worker ${worker.name}, on ${database.name}: ${atOnce} at once, leases of ${formatDuration(lease)}, keys from ${keys}.`,

@@ -2,13 +2,15 @@ import { lookAt, writeWhole } from '../../base/files/files.ts';
 import { MINUTE, SECOND } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { nameSome } from '../../base/text/text.ts';
+import { isNight } from '../../features/scheduler/pulse.ts';
 import { describeRecovery } from '../../features/scheduler/report.ts';
-import type { Duty, Feature } from '../../kernel/api/feature.ts';
+import type { Feature } from '../../kernel/api/feature.ts';
 import { type Owner, operation, type Reply } from '../../kernel/api/operation.ts';
+import type { Duty } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { KEEPER_FILE } from '../../kernel/home/keeper.ts';
 import { transact } from '../../kernel/home/transaction.ts';
-import { isNight, WRITER } from '../../kernel/records/slots.ts';
+import { WRITER } from '../../kernel/records/slots.ts';
 import type { Landed } from '../../kernel/wake/land.ts';
 import { asWriter, atSeat, needsRecovery } from '../../kernel/wake/recover.ts';
 import { exchangeAsBud } from '../buds/exchange.ts';
@@ -41,13 +43,13 @@ async function accept(home: Home, origin: Origin, given: string): Promise<string
 }
 
 /** A wake that was killed banks its work only once it has landed, and until then the keeper's night waits for it. */
-async function syncBud({ home, features, interruption, say }: Owner): Promise<Reply> {
+async function syncBud({ home, interruption, say }: Owner): Promise<Reply> {
   const signal = interruption();
   const afterRecovery = (landed: Landed[]) => {
     for (const each of landed) say(describeRecovery(each));
     return exchangeAsBud(home, { signal }, { wakingUntil: undefined });
   };
-  const sat = needsRecovery(home, features) ? await atSeat({ home, features }, WRITER, afterRecovery) : undefined;
+  const sat = needsRecovery(home) ? await atSeat({ home }, WRITER, afterRecovery) : undefined;
   const { problems, warnings, ...data } = sat?.result ?? (await exchangeAsBud(home, { signal }));
   const text = `Its copy of the self is at ${data.self?.slice(0, 7)}. ${data.waiting} of its notes wait for a receipt.`;
   return { data, text, warnings: [...problems, ...warnings], failed: problems.length > 0 };
@@ -59,11 +61,11 @@ const sync = operation({
     'Push the home to sync.remote now, as each night does. At a bud: fetch the self, and deliver what is banked.',
   parameters: { accept: { help: 'First merge what the remote has, up to this commit, on your word.', optional: true } },
   async owner(owner, input) {
-    const { home, features, interruption } = owner;
+    const { home, interruption } = owner;
     home.requireValidSettings();
     if (home.isJoined && input.accept === undefined) return syncBud(owner);
     if (home.deposition) {
-      await asWriter({ home, features }, () => {}).catch(() => {});
+      await asWriter({ home }, () => {}).catch(() => {});
       return refuseAsDeposed(home);
     }
     home.requireKeeper();
@@ -78,7 +80,7 @@ const sync = operation({
 });
 
 /** So that a keeper which was replaced stops spending long before its next night. */
-function duties(home: Home): Duty[] {
+function jobs(home: Home): Duty[] {
   if (!home.settings['sync.remote'] || home.role !== 'keeper' || home.runtime.lease) return [];
   const age = Math.abs(Date.now() - (lookAt(home.state(LAST_LOOK))?.mtimeMs ?? 0));
   const run: Duty['run'] = async ({ signal, say }) => {
@@ -101,7 +103,8 @@ function duties(home: Home): Duty[] {
 
 /** The one writer, and its remote. */
 export const keeping: Feature = {
+  name: 'keeper',
   operations: [sync, keeperClaim, ...historyOperations],
-  duties,
-  faults: (home) => (home.deposition ? [home.whyDeposed] : []),
+  schedule: { jobs },
+  status: (home) => ({ problems: home.deposition ? [home.whyDeposed] : [] }),
 };

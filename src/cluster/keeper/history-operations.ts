@@ -165,7 +165,7 @@ async function accept(home: Home, lost: LostHistory): Promise<string[]> {
 }
 
 /** Asks for no key, since the history that names this copy as the keeper may be the one that is lost. */
-async function decide({ home, features }: Owner, answer: typeof restore): Promise<Reply> {
+async function decide({ home }: Owner, answer: typeof restore): Promise<Reply> {
   const { repository } = home;
   repository.requireSettled();
   const lines = await underMutex(home, async () => {
@@ -175,8 +175,8 @@ async function decide({ home, features }: Owner, answer: typeof restore): Promis
   if (!lines) return { data: { changed: false }, text: ALL_WELL };
   const mayWrite = home.role === 'keeper' || home.isJoined;
   await (mayWrite ? transact : transactAsAnyone)(home, () => {});
-  if (mayWrite && needsRecovery(home, features))
-    await atSeat({ home, features }, WRITER, (landed) => lines.push(...landed.map(describeRecovery)));
+  if (mayWrite && needsRecovery(home))
+    await atSeat({ home }, WRITER, (landed) => lines.push(...landed.map(describeRecovery)));
   return { data: { changed: true, commit: await repository.head() }, text: lines.join('\n') };
 }
 

@@ -1,7 +1,7 @@
 // The api engine's loop runs in the sandbox, and speaks to the runtime in lines of JSON on its stdin and stdout. The
 // runtime keeps the prices and the budget, so the loop has to ask it before each request.
 
-import type { EngineEvent } from '../../kernel/api/engine.ts';
+import type { EngineEvent } from '../../kernel/records/events.ts';
 import type { Provider } from '../../kernel/settings/engine-settings.ts';
 import type { Connection } from '../owner-tools.ts';
 import type { TokenCounts } from '../prices.ts';

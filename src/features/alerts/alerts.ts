@@ -5,18 +5,22 @@ import { DAY, MINUTE } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { clip, oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import type { AlertChannel } from '../../kernel/api/feature.ts';
+import { ExtensionPoint } from '../../kernel/home/extension-point.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { newMailId, post } from '../mail/mail.ts';
 import type { Condition } from './health.ts';
 import { callAddress, runAlertCommand } from './notify.ts';
 
-const added: AlertChannel[] = [];
-
-export function addAlertChannel(channel: AlertChannel): void {
-  added.push(channel);
+/** A way to the owner, besides the outbox, the webhook and the command. */
+export interface AlertChannel {
+  name: string;
+  isOn(home: Home): boolean;
+  /** If it throws, it is tried again later with the same id. */
+  send(home: Home, alert: { id: string; key: string; text: string }): Promise<void>;
 }
+
+export const ALERT_CHANNELS = new ExtensionPoint<AlertChannel>('saying whether it can send alerts');
 
 /** In words, and but for the outbox. */
 export function alertChannels(home: Home): string[] {
@@ -26,7 +30,7 @@ export function alertChannels(home: Home): string[] {
 }
 
 function namesOfAdded(home: Home): string[] {
-  return added.filter((channel) => channel.isOn(home)).map(({ name }) => name);
+  return ALERT_CHANNELS.collect(home, (channel) => (channel.isOn(home) ? [channel.name] : []));
 }
 
 interface Alert {
@@ -82,7 +86,7 @@ function topics({ key, subjects }: Condition): string[] {
 }
 
 function send(home: Home, { id, key, at, text }: Alert, channel: string): Promise<unknown> {
-  const other = added.find(({ name }) => name === channel);
+  const other = ALERT_CHANNELS.values(home).find(({ name }) => name === channel);
   if (other) return other.isOn(home) ? other.send(home, { id, key, text }) : Promise.resolve();
   const line = `selfsame (${basename(home.root)}): ${text}`;
   // Slack and its kin read `text`; Discord reads `content`.

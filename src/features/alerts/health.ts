@@ -2,11 +2,11 @@ import { formatDuration, plural } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { nameSome } from '../../base/text/text.ts';
 import { allEngines, usableEngines } from '../../engines/registry.ts';
-import type { Feature, Notice } from '../../kernel/api/feature.ts';
-import { WORK } from '../../kernel/api/kind.ts';
+import { featuresOf } from '../../kernel/api/feature.ts';
 import { allowance } from '../../kernel/budget/allowance.ts';
 import { isProposal, listHeld } from '../../kernel/gate/held.ts';
 import { lookForLostHistory } from '../../kernel/home/commit.ts';
+import { takeFeatureFaults } from '../../kernel/home/feature-faults.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { refusalFor } from '../../kernel/home/lost-history.ts';
 import { openWakes } from '../../kernel/records/open-wakes.ts';
@@ -17,10 +17,13 @@ import { sectionsFor } from '../../kernel/wake/sections.ts';
 import { readSituation, type Situation } from '../scheduler/plan.ts';
 import { daemonState, nightPulse } from '../scheduler/pulse.ts';
 import { installedService } from '../scheduler/service.ts';
+import { WORK } from '../wakes/kinds.ts';
+import { allNotices } from './notices.ts';
 
 /** Something that the owner should hear about, once for as long as its key stays in the list. */
 export interface Condition {
-  key: 'blocked' | 'stalled' | 'erring' | 'schedule' | 'login' | 'failing' | 'month' | 'held' | Notice['key'];
+  /** blocked, stalled, erring, schedule, login, failing, month, held, feature, or the key of a feature's notice. */
+  key: string;
   text: string;
   /** The agent cannot work until this is mended. */
   failing: boolean;
@@ -37,12 +40,16 @@ async function requireUsableHistory({ repository }: Home): Promise<void> {
 }
 
 /** Everything that would refuse a wake and that only the owner can mend. */
-export async function blockers(home: Home, features: Feature[]): Promise<string[]> {
+export async function blockers(home: Home): Promise<string[]> {
   const checks = [
     () => home.requireValidSettings(),
     () => requireUsableHistory(home),
-    ...features.map((feature) => () => feature.requireSound?.(home)),
-    ...sectionsFor(WORK, features).map((section) => () => section.required && section.build(home)),
+    ...featuresOf(home).map(
+      ({ hooks }) =>
+        () =>
+          hooks?.checkHome?.(home),
+    ),
+    ...sectionsFor(WORK, home).map((section) => () => section.required && section.build(home)),
     () => {
       const obstacle = home.settings['wake.scheduled'] && usableEngines(home)[0]?.obstacle();
       if (obstacle) throw new Refusal(obstacle);
@@ -90,7 +97,7 @@ function lostLogins(home: Home, { schedule }: Situation, failing: boolean): Cond
     : [];
 }
 
-export async function conditions(home: Home, features: Feature[], situation: Situation): Promise<Condition[]> {
+export async function conditions(home: Home, situation: Situation): Promise<Condition[]> {
   const { schedule, engines } = situation;
   const [block, { failures }] = [standingBlock(schedule, engines), schedule];
   const found: Condition[] = [];
@@ -100,7 +107,7 @@ export async function conditions(home: Home, features: Feature[], situation: Sit
   note('stalled', stall(home));
   const { state, pulse } = daemonState(home);
   if (state === 'running' && pulse?.error) found.push(daemonError(pulse.error));
-  for (const blocker of await blockers(home, features)) note('blocked', blocker);
+  for (const blocker of await blockers(home)) note('blocked', blocker);
   note('schedule', !readSchedule(home) && `${SCHEDULE_FILE} is damaged. The next wake or watchdog run restores it.`);
   found.push(...lostLogins(home, situation, Boolean(block && block.kind !== 'transient')));
   if (block?.kind === 'transient' && failures >= FAILURES_BEFORE_ALERT) {
@@ -113,8 +120,8 @@ export async function conditions(home: Home, features: Feature[], situation: Sit
   const decision = allowance(situation.settings, situation.spending, 'owner', situation.now);
   note('blocked', 'refused' in decision && decision.cap === 'zero' && decision.refused);
   note('month', 'refused' in decision && decision.cap === 'month' && decision.refused, false);
-  for (const notice of features.flatMap((feature) => feature.notices?.(home) ?? []))
-    found.push({ ...notice, failing: false });
+  for (const notice of allNotices(home)) found.push({ ...notice, failing: false });
+  for (const text of takeFeatureFaults(home)) found.push({ key: 'feature', text, failing: true, subjects: [text] });
   const all = listHeld(home);
   const held = all.map((change) => change.path);
   const command = all.every(isProposal) ? 'proposals' : 'held';
@@ -123,9 +130,9 @@ export async function conditions(home: Home, features: Feature[], situation: Sit
 }
 
 /** For those who alert: a home that cannot even be looked at is the worst condition of all. */
-export async function examine(home: Home, features: Feature[]): Promise<Condition[]> {
+export async function examine(home: Home): Promise<Condition[]> {
   try {
-    return await conditions(home, features, readSituation(home, features));
+    return await conditions(home, readSituation(home));
   } catch (error) {
     return [{ key: 'erring', text: `The home cannot be read: ${explain(error)}`, failing: true }];
   }

@@ -2,10 +2,10 @@
 import { SECOND } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { fence, oneLine } from '../../base/text/text.ts';
+import { discardAll, lastWords } from '../../kernel/api/discard.ts';
 import type { Kind } from '../../kernel/api/kind.ts';
 import type { RunFolder } from '../../kernel/records/run-folder.ts';
 import { type Parent, runChildWake } from '../../kernel/wake/child-wake.ts';
-import { discardAll, lastWords } from '../../kernel/wake/discard.ts';
 import type { Comparer, Pair } from './meaning.ts';
 import { overlapOf, verdictOfWords } from './sameness.ts';
 

@@ -1,8 +1,12 @@
 import { oneLine } from '../../base/text/text.ts';
-import type { Feature, Notice } from '../../kernel/api/feature.ts';
-import { WORK } from '../../kernel/api/kind.ts';
+import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
+import type { Hooks } from '../../kernel/api/hooks.ts';
+import { RESTRAINTS, type Restraint } from '../../kernel/api/restraint.ts';
+import type { StartRow } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { wasStoppedFromOutside } from '../../kernel/records/account.ts';
+import { NOTICES, type Notice } from '../alerts/notices.ts';
+import { WORK } from '../wakes/kinds.ts';
 import { waysOut } from './admissible.ts';
 import { type Bet, restsOnPraise, rutsBinding, underReview } from './bet.ts';
 import { COMPARE } from './cold-wake.ts';
@@ -29,7 +33,7 @@ const SKIPS_BEFORE_ALERT = 3;
 
 const betsOf = (home: Home): Bet[] => (isRitualOn(home) ? readBets(home).bets : []);
 
-const restraint: Feature['restraint'] = (home, wake) => {
+const restraint = (home: Home, wake: StartRow): Restraint | undefined => {
   const [rut] = wake.kind === WORK.name ? rutsBinding({ bets: betsOf(home) }, wake.id) : [];
   if (!rut) return undefined;
   return {
@@ -40,13 +44,13 @@ const restraint: Feature['restraint'] = (home, wake) => {
 };
 
 /** What its briefing says is owed, it has been shown. */
-const onReserve: Feature['onReserve'] = (home, wake, run) => {
+const onStart: Hooks['onStart'] = (home, wake, run) => {
   const bets = wake.kind === WORK.name ? betsOf(home) : [];
   const owed = bets.some(({ state }) => state === 'rut') ? undefined : underReview({ bets }, Date.parse(wake.at));
   if (owed) run.store({ operation: DRAWS, request: { shown: owed.id, rolled: false } satisfies Drawn });
 };
 
-const onLanding: Feature['onLanding'] = (tx, wake, { ending, landed, held, workspaces, events, notes }, run) => {
+const onLanding: Hooks['onLanding'] = (tx, wake, { ending, landed, held, workspaces, events, notes }, run) => {
   const { home } = tx;
   if (wake.kind !== WORK.name || !isRitualOn(home)) return;
   // A wake that never got going, or was stopped from outside, had no chance. One that worked and then failed had.
@@ -77,26 +81,27 @@ function notices(home: Home): Notice[] {
   });
 }
 
-const status: Feature['status'] = (home) => {
+function status(home: Home): StatusCard {
   const bets = betsOf(home);
   const states = bets.map(({ slot, state, review }) => `${slot} ${state}${review ? ' (a review is owed)' : ''}`);
   return {
     data: isRitualOn(home) ? { bets: bets.map(betData) } : {},
     lines: isRitualOn(home) ? [['Bets', states.join('; ') || 'none yet']] : [],
-    waiting: [],
+    problems: isRitualOn(home) ? readBets(home).problems : [],
   };
-};
+}
 
 /** Bets, and the ritual that keeps a habit from passing for a strategy. */
 export const ritual: Feature = {
+  name: 'bets',
   operations: betOperations,
   kinds: [COMPARE],
   sections: ritualSections,
-  restraint,
-  onReserve,
-  onLanding,
-  hasOpenWork: (tx) => isRitualOn(tx.home) && readBets(tx).bets.some(({ state, review }) => state === 'rut' || review),
-  notices,
-  faults: (home) => (isRitualOn(home) ? readBets(home).problems : []),
+  schedule: {
+    hasOpenWork: (tx) =>
+      isRitualOn(tx.home) && readBets(tx).bets.some(({ state, review }) => state === 'rut' || review),
+  },
   status,
+  hooks: { onStart, onLanding },
+  provides: [RESTRAINTS.provide(restraint), NOTICES.provide(notices)],
 };

@@ -5,7 +5,7 @@ import { VENDORS } from '../../engines/vendor-cli.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { transact } from '../../kernel/home/transaction.ts';
+import { AFTER_TRANSACTION, transact } from '../../kernel/home/transaction.ts';
 import { KERNEL_FILE } from '../memory/hot.ts';
 import { PROJECT_CHARACTERS } from '../owner-words/projects.ts';
 import { listSuggestions } from '../owner-words/suggestion-store.ts';
@@ -14,6 +14,7 @@ import { CLIENTS, HOOKS } from './clients.ts';
 import { connect, connectionsOf, disconnect, mendConnections, outdated, refresh } from './connections.ts';
 import { problemsOf, projectContext, sharedContext } from './context.ts';
 import { faultsOf } from './faults.ts';
+import { GREETINGS } from './greetings.ts';
 
 const client = { help: 'claude or codex.', position: 'word', choices: CLIENTS } as const;
 
@@ -113,13 +114,12 @@ async function greet(home: Home, name: string): Promise<string> {
 
 /** Everyday use: the owner's own Claude Code or Codex, with this home's memory and no daemon. */
 export const connecting: Feature = {
+  name: 'connect',
   operations: [connectOperation, disconnectOperation, context],
-  mirror: refresh,
-  greet,
   status(home) {
     const connected = connectionsOf(home).map((connection) => connection.client);
     const titles = connected.map((name) => VENDORS[name].title).join(', ');
-    return { data: { connected }, lines: titles ? [['Connected', titles]] : [], waiting: [] };
+    return { data: { connected }, lines: titles ? [['Connected', titles]] : [], problems: faultsOf(home) };
   },
-  faults: faultsOf,
+  provides: [AFTER_TRANSACTION.provide(refresh), GREETINGS.provide(greet)],
 };

@@ -3,6 +3,8 @@ import { KB, MINUTE, SECOND } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { byteLength, clip, fence } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
+import type { Assignment } from '../../kernel/api/assignment.ts';
+import { discardAll, lastWords } from '../../kernel/api/discard.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
 import type { Kind } from '../../kernel/api/kind.ts';
 import { type Asker, type Reply, storing, type WakeEvent } from '../../kernel/api/operation.ts';
@@ -13,8 +15,6 @@ import { cleanWords } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { runChildWake } from '../../kernel/wake/child-wake.ts';
-import { discardAll, lastWords } from '../../kernel/wake/discard.ts';
-import type { Assignment } from '../../kernel/wake/reserve.ts';
 import { type WakeResult, wake } from '../../kernel/wake/wake.ts';
 import { type Box, inboxOf, MESSAGE_BYTES, mailById, newMailId, post } from '../mail/mail.ts';
 import { describeLanding, describeResult, progressPrinter } from '../scheduler/report.ts';
@@ -40,7 +40,7 @@ const CRITIC: Kind = {
   name: 'critic',
   prompt: 'prompts/critic.md',
   depth: 'slice',
-  parts: ['kernel', 'directives'],
+  parts: ['kernel'],
   tools: ['recall'],
   hides: ['working.md', 'letters', 'transcripts', 'inbox'],
   isBare: true,
@@ -153,14 +153,14 @@ const critic = storing<string>()({
     return hear(asker, started);
   },
   async owner(owner, input) {
-    const { home, features, say, interruption } = owner;
+    const { home, say, interruption } = owner;
     await transact(home, () => {});
     const mail = input.inbox ? { box: 'inbox' as const, id: newMailId(home, 'message') } : undefined;
     const assignment = assign(home, await findTarget(owner, input.target), input.focus, mail);
     const progress = progressPrinter(home, say);
     let events: WakeEvent[] = [];
     const result = await wake(home, {
-      ...{ features, assignment, kind: CRITIC, purpose: 'owner', cause: 'the owner asked', signal: interruption() },
+      ...{ assignment, kind: CRITIC, purpose: 'owner', cause: 'the owner asked', signal: interruption() },
       watch(event) {
         events = event.type === 'started' ? [] : events;
         if (event.type !== 'usage') events.push(event);
@@ -184,4 +184,4 @@ const critic = storing<string>()({
 });
 
 /** Outside perspective, from the same model. */
-export const critics: Feature = { operations: [critic], kinds: [CRITIC] };
+export const critics: Feature = { name: 'critic', operations: [critic], kinds: [CRITIC] };

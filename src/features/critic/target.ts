@@ -6,7 +6,7 @@ import { splitZ } from '../../base/git/git.ts';
 import { KB } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { byteLength, decodeText, fence, nameSome, oneLine } from '../../base/text/text.ts';
-import { kindNamed } from '../../kernel/api/kind.ts';
+import { kindNamed } from '../../kernel/api/declared-kinds.ts';
 import type { Reader } from '../../kernel/api/operation.ts';
 import { type Content, fitting } from '../../kernel/api/section.ts';
 import { findWake, type WakeRecord, wakeId, wakesBackwards } from '../../kernel/budget/ledger.ts';
@@ -123,7 +123,7 @@ async function pathsUnder(
 
 /** With no name, it is what the calling wake has changed so far, or else the last wake that changed anything. */
 export async function findTarget(reader: Reader, given: string | undefined): Promise<Target> {
-  const { home, features } = reader;
+  const { home } = reader;
   const unlanded = await unlandedWork(reader);
   if (given === undefined && unlanded.length > 0) {
     const paths = unlanded.map(({ path }) => path);
@@ -132,7 +132,7 @@ export async function findTarget(reader: Reader, given: string | undefined): Pro
   if (given === undefined || given === 'last') {
     for (const record of wakesBackwards(home)) {
       const hasWork = record.end && record.end.landed + touched(record.end.workspaces).length > 0;
-      if (hasWork && kindNamed(features, record.start.kind).isFolded) return wakeTarget(home, record);
+      if (hasWork && kindNamed(home, record.start.kind).isFolded) return wakeTarget(home, record);
     }
     throw new Refusal('No wake has changed anything yet.', 'Name a file or a folder.');
   }

@@ -1,10 +1,13 @@
 import { plural } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
 import type { Decision } from '../../kernel/api/decision.ts';
-import { type Feature, gateOf } from '../../kernel/api/feature.ts';
+import { DECISIONS } from '../../kernel/api/decision.ts';
+import type { Feature } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
+import { gateOf } from '../../kernel/api/run-hooks.ts';
 import { type HeldChange, isProposal, listHeld } from '../../kernel/gate/held.ts';
 import { applyHeld, describeHeld, dropHeld, findHeld } from '../../kernel/gate/held-decisions.ts';
+import { heldSection } from './section.ts';
 
 const id = { help: 'Such as H-1a2b3c, or the path.', position: 'word' } as const;
 
@@ -39,8 +42,8 @@ const apply = operation({
   summary:
     'Land a held change on your authority. Secrets, size limits and links that leave the home are still refused.',
   parameters: { id, overwrite: { help: "In a conflict, take the wake's version whole.", type: 'flag' } },
-  async owner({ home, features }, input) {
-    const held = await applyHeld(home, input.id, gateOf(features), input.overwrite);
+  async owner({ home }, input) {
+    const held = await applyHeld(home, input.id, gateOf(home), input.overwrite);
     return { data: held, text: `Applied ${held.id}: ${held.path}.` };
   },
 });
@@ -75,6 +78,8 @@ function decisionOn(held: HeldChange): Decision {
 }
 
 export const heldChanges: Feature = {
+  name: 'held',
   operations: [list, show, apply, drop],
-  decisions: (home) => listHeld(home).map(decisionOn),
+  sections: [heldSection],
+  provides: [DECISIONS.provide((home) => listHeld(home).map(decisionOn))],
 };

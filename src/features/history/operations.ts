@@ -1,8 +1,6 @@
 import { formatCount, formatUsd, KB } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { columns, nameSome, oneLine } from '../../base/text/text.ts';
-import { type Feature, leadOf } from '../../kernel/api/feature.ts';
-import { WORK } from '../../kernel/api/kind.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import {
   dateOf,
@@ -18,13 +16,16 @@ import type { Home } from '../../kernel/home/home.ts';
 import { readSetbacks } from '../../kernel/home/record-order.ts';
 import { finishInterruptedCommit } from '../../kernel/home/transaction.ts';
 import { landingCommit, verbOf } from '../../kernel/records/history.ts';
-import { lettersOfWake } from '../../kernel/records/letters.ts';
 import { findLog } from '../../kernel/records/raw-log.ts';
+import { readReceipt } from '../../kernel/records/receipt.ts';
 import { describeChange } from '../../kernel/records/survey.ts';
-import { readReceipt, readTranscript } from '../../kernel/records/transcripts.ts';
+import { readTranscript } from '../../kernel/records/transcripts.ts';
+import { leadOf } from '../scheduler/override.ts';
 import { previewBriefing } from '../scheduler/preview.ts';
 import { describeCost } from '../scheduler/report.ts';
 import { describeSandbox } from '../status/describing.ts';
+import { WORK } from '../wakes/kinds.ts';
+import { lettersOfWake } from '../wakes/letters-of-wake.ts';
 import { undo as undoWake } from './undo.ts';
 
 const DIFF = { files: 100, length: 300 * KB };
@@ -79,12 +80,11 @@ const brief = operation({
       optional: true,
     },
   },
-  async owner({ home, features }, { depth = WORK.depth }) {
+  async owner({ home }, { depth = WORK.depth }) {
     await finishInterruptedCommit(home);
-    const lead = depth === WORK.depth ? leadOf(features, home) : undefined;
+    const lead = depth === WORK.depth ? leadOf(home) : undefined;
     const { stable, changing, receipt } = await previewBriefing(
       home,
-      features,
       lead?.kind ?? { ...WORK, depth },
       lead?.assignment,
     );
@@ -141,13 +141,13 @@ const log = operation({
   },
 });
 
-async function gather(home: Home, features: Feature[], record: WakeRecord) {
+async function gather(home: Home, record: WakeRecord) {
   const { id } = record.start;
   const commit = record.end && (await landingCommit(home, id, record.end.at));
   const changes = (commit ? await home.repository.differences(commit) : [])
     .filter(({ path }) => zoneOf(path) !== 'record' && zoneOf(path) !== 'owner')
     .map((each) => ({ path: each.path, change: verbOf(each) }));
-  const letters = lettersOfWake(home, features, record);
+  const letters = lettersOfWake(home, record);
   const spends = datesOf(record, home.settings.timezone)
     .flatMap((date) => readDay(home, date).spends)
     .filter(({ by }) => by === id);
@@ -183,10 +183,10 @@ const show = operation({
   name: 'show',
   summary: 'Show one wake: its cost, changes, letter, transcript and receipt.',
   parameters: { id, diff: { help: 'Also the lines that it changed.', type: 'flag' } },
-  async read({ home, features }, input) {
+  async read({ home }, input) {
     const record = findWake(home, input.id);
     const { start, end } = record;
-    const details = await gather(home, features, record);
+    const details = await gather(home, record);
     const { commit, changes, spends, letters, transcript, receipt } = details;
     const diff = input.diff
       ? await diffOf(
@@ -243,8 +243,8 @@ const undo = operation({
   name: 'undo',
   summary: "Revert a wake's changes to the home's files. Its record and cost stay, and pushes and deploys stand.",
   parameters: { id },
-  async owner({ home, features }, input) {
-    const undone = await undoWake(home, input.id, features);
+  async owner({ home }, input) {
+    const undone = await undoWake(home, input.id);
     const lines = [
       `Undid wake ${undone.id}: ${nameSome(undone.reverted, 10) || 'no file had to change'}.`,
       ...undone.kept.map(({ path, reason }) => `${path} stays, because ${reason}.`),

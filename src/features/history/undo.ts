@@ -1,7 +1,8 @@
 import { Refusal } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
-import { allRules, derive, type Feature } from '../../kernel/api/feature.ts';
-import { kindNamed } from '../../kernel/api/kind.ts';
+import { kindNamed } from '../../kernel/api/declared-kinds.ts';
+import { allRules } from '../../kernel/api/feature.ts';
+import { rebuildIndexes } from '../../kernel/api/run-hooks.ts';
 import { appendRow, findWake } from '../../kernel/budget/ledger.ts';
 import { reopenProposals } from '../../kernel/gate/held.ts';
 import { inLandingOrder, reconcile } from '../../kernel/gate/reconcile.ts';
@@ -9,6 +10,7 @@ import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { landingCommit } from '../../kernel/records/history.ts';
+import { EXTERNAL_EFFECTS, UNDO_STEPS } from './undo-steps.ts';
 
 export interface Undone {
   id: string;
@@ -23,15 +25,15 @@ const WHAT_STANDS =
   'Its record, letter and messages stay. Pushes, deploys and anything else that it did outside the home stand.';
 
 /** Reverts a wake's files in a new commit: all of them or none. Its record, its cost and the journal stay. */
-export function undo(home: Home, name: string, features: Feature[]): Promise<Undone> {
-  const rules = allRules(features);
+export function undo(home: Home, name: string): Promise<Undone> {
+  const rules = allRules(home);
   return transact(home, async (tx) => {
     const record = findWake(tx, name);
     const { start, end, undoneAt } = record;
     const { id } = start;
     if (!end) throw new Refusal(`Wake ${id} has not landed yet.`);
     if (undoneAt) throw new Refusal(`Wake ${id} was undone already, ${home.when(undoneAt)}.`);
-    const { undoes, archive } = kindNamed(features, start.kind, start.subject);
+    const { undoes, archive } = kindNamed(home, start.kind, start.subject);
     const archived = archive?.(home, start.subject ?? '');
     if (archived) throw new Refusal(`The work of wake ${id} is in ${archived}/, which is never changed.`);
     const landing = await (undoes ?? landingCommit)(home, id);
@@ -57,11 +59,12 @@ export function undo(home: Home, name: string, features: Feature[]): Promise<Und
         throw new Refusal(`${change.path} cannot be reverted: ${reason}.`, hint);
       }
     }
-    const stands = [...features.flatMap((feature) => feature.stands?.(home, record) ?? []), WHAT_STANDS];
+    const stands = [...EXTERNAL_EFFECTS.collect(home, (effectsOf) => effectsOf(home, record)), WHAT_STANDS];
     const reopened = await reopenProposals(tx, differences);
-    await derive(tx, features);
+    await rebuildIndexes(tx);
     appendRow(tx, { event: 'undo', id, at: iso(home.now()) });
-    const takenBack = features.flatMap((feature) => feature.undo?.(tx, id) ?? []);
+    // An undo is all or nothing, so a step that throws refuses it.
+    const takenBack = UNDO_STEPS.values(home).flatMap((takeBack) => takeBack(tx, id));
     if (reverted.length + takenBack.length === 0 && !undoes)
       throw new Refusal(`Wake ${id} left no work to undo in the home.`, stands.join('\n'));
     const notes = [...takenBack, ...reopened, ...stands];

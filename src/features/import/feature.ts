@@ -108,4 +108,4 @@ const importOperation = operation({
   },
 });
 
-export const importing: Feature = { operations: [importOperation] };
+export const importing: Feature = { name: 'import', operations: [importOperation] };

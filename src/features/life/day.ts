@@ -1,9 +1,9 @@
 import { iso } from '../../base/time/time.ts';
+import type { Assignment } from '../../kernel/api/assignment.ts';
 import type { Judgement, Kind, Trial } from '../../kernel/api/kind.ts';
 import type { Hold } from '../../kernel/gate/review.ts';
 import { foldPath } from '../../kernel/gate/zones.ts';
 import { wasStoppedFromOutside } from '../../kernel/records/account.ts';
-import type { Assignment } from '../../kernel/wake/reserve.ts';
 import { promptSection } from './prompts.ts';
 import { AGE, psycheNames, psychePath, writeAge } from './psyche.ts';
 import {
@@ -47,9 +47,10 @@ export const archiveOf: Kind['archive'] = (home, subject) => {
 
 export const DAY: Kind = {
   name: 'day',
+  hasShortLetters: true,
   prompt: 'prompts/day.md',
   depth: 'slice',
-  parts: ['kernel', 'directives', 'psyche', 'inbox', 'working state', 'letters', 'held changes'],
+  parts: ['kernel', 'psyche', 'inbox', 'working state', 'letters', 'held changes'],
   tools: [
     ...['letter', 'tell', 'inbox list', 'inbox done', 'directive list', 'directive claim'],
     ...['search', 'recall', 'remember', 'preview', 'status'],

@@ -2,7 +2,7 @@ import { MB, overLimit, plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import { derive, type Feature } from '../../kernel/api/feature.ts';
+import { rebuildIndexes } from '../../kernel/api/run-hooks.ts';
 import type { Rule } from '../../kernel/gate/rules.ts';
 import { foldPath } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -58,7 +58,7 @@ async function moveEstate(tx: Transaction, { files, restored }: Estate, folder: 
 }
 
 /** One commit ends this life and lays the next one's psyche. The caller holds the writer's lock. */
-export function die(home: Home, features: Feature[], cause: Ended['death']['cause']): Promise<Ended> {
+export function die(home: Home, cause: Ended['death']['cause']): Promise<Ended> {
   return transact(home, async (tx) => {
     home.requireValidSettings();
     const life = readLife(tx);
@@ -74,7 +74,7 @@ export function die(home: Home, features: Feature[], cause: Ended['death']['caus
     tx.write(`${folder}/${EPITAPH}`, renderEpitaph(ended));
     const next = unborn(life.generation + 1, (await home.repository.head()) ?? null);
     writeLife(tx, layPsyche(tx, next, psycheNames(home)));
-    await derive(tx, features);
+    await rebuildIndexes(tx);
     await tx.commit(`Generation ${life.generation} has ended, after ${plural(life.days.length, 'day')}`, 'selfsame');
     return ended;
   });
@@ -86,8 +86,8 @@ export function describeDeath({ generation, days, measures }: Ended): string {
 }
 
 /** Returns what to tell whoever is watching. */
-export async function dieIfDue(home: Home, features: Feature[]): Promise<string[]> {
-  return isDeathDue(home) ? [describeDeath(await die(home, features, 'span'))] : [];
+export async function dieIfDue(home: Home): Promise<string[]> {
+  return isDeathDue(home) ? [describeDeath(await die(home, 'span'))] : [];
 }
 
 export const ancestorsNeverChange: Rule = ({ path }) =>

@@ -1,11 +1,11 @@
 import { KB, MINUTE } from '../../base/text/quantity.ts';
 import { clip } from '../../base/text/text.ts';
+import type { Assignment } from '../../kernel/api/assignment.ts';
+import { discardAll, lastWords } from '../../kernel/api/discard.ts';
 import type { Judgement, Kind, Trial } from '../../kernel/api/kind.ts';
 import type { Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { wasStoppedFromOutside } from '../../kernel/records/account.ts';
-import { discardAll, lastWords } from '../../kernel/wake/discard.ts';
-import type { Assignment } from '../../kernel/wake/reserve.ts';
 import { archiveOf } from './day.ts';
 import { promptSection } from './prompts.ts';
 import { DREAMS, psycheNames, psychePath } from './psyche.ts';
@@ -39,7 +39,7 @@ export const LIFE_DREAM: Kind = {
   covers: (subject) => generationIn(subject) !== undefined,
   prompt: 'prompts/life-dream.md',
   depth: 'slice',
-  parts: ['directives'],
+  parts: [],
   tools: ['search', 'recall'],
   isBare: true,
   usd: 0.5,

@@ -1,5 +1,7 @@
 import { isLocked } from '../../base/files/locks.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
+import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { SCHEDULE_OVERRIDES } from '../scheduler/override.ts';
 import { requireLiveable } from './birth.ts';
 import { DAY } from './day.ts';
 import { ancestorsNeverChange, dieIfDue, isDeathDue } from './death.ts';
@@ -16,26 +18,24 @@ import { verify } from './verify.ts';
 
 const OVERDUE = 'This life is over, and not archived yet. `selfsame life run` does that, or says why it cannot.';
 
-const status: Feature['status'] = (home) => {
+function status(home: Home): StatusCard {
   const standing = isLifeOn(home) ? standingOf(home) : undefined;
   return {
     data: standing ? { life: standing.data } : {},
     lines: standing ? [['Life', standing.text]] : [],
-    waiting: [],
+    problems: [...pushFaults(home), ...(isDeathDue(home) && !isLocked(home.lockPath('writer')) ? [OVERDUE] : [])],
   };
-};
+}
 
 /** Lives of hidden length, one after another. It comes before the night, whose dream has the same name. */
 export const lives: Feature = {
+  name: 'life',
   operations: [...lifeOperations, ...lineageOperations, verify],
   kinds: [DAY, LIFE_DREAM],
   sections: [psycheSection],
   rules: [promptsAreTheOwners, psycheIsPlainFiles, ancestorsNeverChange],
-  requireSound: requireLiveable,
-  lead,
-  duties: pushDuties,
-  isDue: isDeathDue,
-  afterLanding: (home, _run, features) => dieIfDue(home, features),
-  faults: (home) => [...pushFaults(home), ...(isDeathDue(home) && !isLocked(home.lockPath('writer')) ? [OVERDUE] : [])],
+  schedule: { jobs: pushDuties },
   status,
+  hooks: { checkHome: requireLiveable, afterLanding: { isDue: isDeathDue, run: dieIfDue } },
+  provides: [SCHEDULE_OVERRIDES.provide(lead)],
 };

@@ -3,15 +3,16 @@
 import { MINUTE } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { engineOf } from '../../engines/registry.ts';
-import type { Driver, Lead } from '../../kernel/api/feature.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
 import type { Purpose } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { readSchedule, requireUnpaused } from '../../kernel/records/schedule.ts';
 import { WRITER } from '../../kernel/records/slots.ts';
 import { requireSandbox } from '../../kernel/sandbox/sandbox.ts';
+import type { Call } from '../../kernel/wake/call.ts';
 import { asWriter } from '../../kernel/wake/recover.ts';
-import type { Call } from '../../kernel/wake/reserve.ts';
 import { noWake, type WakeResult, wake } from '../../kernel/wake/wake.ts';
+import type { Lead } from '../scheduler/override.ts';
 import { describeResult } from '../scheduler/report.ts';
 import { beBorn, requireLiveable } from './birth.ts';
 import { DAY, dayOf } from './day.ts';
@@ -39,11 +40,11 @@ async function begin({ home, say }: Driver, last: number): Promise<Life> {
 }
 
 async function dreamAndWake(driver: DayDriver, purpose: Purpose, last: number): Promise<WakeResult> {
-  const { home, features, say, signal } = driver;
+  const { home, say, signal } = driver;
   home.requireValidSettings();
   requireLiveable(home);
   // Taking the seat has tried this already, and has said nothing of a refusal.
-  for (const line of await dieIfDue(home, features)) say(line);
+  for (const line of await dieIfDue(home)) say(line);
   const life = currentLife(home).birth ? currentLife(home) : await begin(driver, last);
   const [call, dream] = [{ ...driver, purpose, seat: WRITER }, dreamOf(home, life)];
   if (dream) {

@@ -7,7 +7,7 @@ import { recordSince } from '../../kernel/budget/ledger.ts';
 import { knownTotal, tally } from '../../kernel/budget/spending.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { countWords } from '../../kernel/records/letters.ts';
-import { readReceipt } from '../../kernel/records/transcripts.ts';
+import { readReceipt } from '../../kernel/records/receipt.ts';
 import type { Estate } from './estate.ts';
 import { AGE, DREAMS, psycheNames, psychePath } from './psyche.ts';
 import { type Life, subjectOf } from './record.ts';

@@ -1,7 +1,7 @@
 import { plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
-import type { Driver } from '../../kernel/api/feature.ts';
 import { type Owner, operation } from '../../kernel/api/operation.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { finishInterruptedCommit } from '../../kernel/home/transaction.ts';
 import { asWriter } from '../../kernel/wake/recover.ts';
@@ -21,8 +21,8 @@ function requireLife(home: Home): void {
     );
 }
 
-function driverOf({ home, features, say, interactive, interruption }: Owner): Driver {
-  return { home, features, say, watch: logPrinter(home, say, interactive), signal: interruption() };
+function driverOf({ home, say, interactive, interruption }: Owner): Driver {
+  return { home, say, watch: logPrinter(home, say, interactive), signal: interruption() };
 }
 
 export function standingOf(home: Home) {
@@ -79,13 +79,13 @@ const end = operation({
   summary: 'End this life now and archive it, as when its span is lost. Its epitaph says that you did.',
   parameters: { yes: { help: 'It cannot be undone, so this is required.', type: 'flag' } },
   async owner(owner, { yes }) {
-    const { home, features } = owner;
+    const { home } = owner;
     requireLife(home);
     const { generation } = currentLife(home);
     if (!yes) throw new Refusal(`That ends generation ${generation} for good.`, 'Add --yes.', 'usage');
     const driver = driverOf(owner);
     // Taking the seat finishes a death that a crash had put off.
-    const ended = await asWriter(driver, () => readEnded(home, generation) ?? die(home, features, 'owner'));
+    const ended = await asWriter(driver, () => readEnded(home, generation) ?? die(home, 'owner'));
     const fault = await publish(driver);
     return {
       data: { generation, days: ended.days.length },

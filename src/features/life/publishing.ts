@@ -5,7 +5,7 @@ import { MINUTE } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { originOf } from '../../cluster/keeper/lease.ts';
 import { notePushFault, publish as publishHome, pushFault } from '../../cluster/keeper/publish.ts';
-import type { Driver, Duty } from '../../kernel/api/feature.ts';
+import type { Driver, Duty } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { isLifeOn, readLife } from './record.ts';
 

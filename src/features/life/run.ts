@@ -2,7 +2,7 @@
 
 import { plural, SECOND } from '../../base/text/quantity.ts';
 import { pause } from '../../base/time/pause.ts';
-import type { Driver } from '../../kernel/api/feature.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
 import { allowance } from '../../kernel/budget/allowance.ts';
 import type { Drawer } from '../../kernel/budget/plan-windows.ts';
 import { waitForEngine } from '../../kernel/wake/engine-choice.ts';
@@ -31,9 +31,9 @@ export interface Ran {
 }
 
 /** What only time will lift. */
-function obstacle({ home, features }: Driver): string | undefined {
+function obstacle({ home }: Driver): string | undefined {
   home.reload();
-  const situation = readSituation(home, features);
+  const situation = readSituation(home);
   const { settings, spending, schedule, now } = situation;
   if (schedule.paused || isDeathDue(home)) return undefined;
   const decision = allowance(settings, spending, 'owner', now, DAY);
@@ -54,7 +54,7 @@ async function pushAtLast(driver: Driver): Promise<string[]> {
 }
 
 export async function runLives(driver: Driver, generations: number, mostDays = Number.POSITIVE_INFINITY): Promise<Ran> {
-  const { home, features, signal, say } = driver;
+  const { home, signal, say } = driver;
   const first = currentLife(home).generation;
   const last = first + generations - 1;
   let [days, failures, lastSaid, stopped] = [0, 0, '', null as string | null];
@@ -84,7 +84,7 @@ export async function runLives(driver: Driver, generations: number, mostDays = N
     else await pause(SECOND * 2 ** (failures - 1), signal);
   }
 
-  if (stopped) await checkUp(home, features);
+  if (stopped) await checkUp(home);
   const ended = Array.from({ length: currentLife(home).generation - first }, (_, at) => first + at);
   return {
     days,

@@ -1,11 +1,11 @@
 // Whether a wake has read text that is neither the owner's nor its own.
 
 import { nameSome, oneLine } from '../../base/text/text.ts';
-import type { Arrived } from '../../kernel/api/feature.ts';
+import type { Arrived } from '../../kernel/api/hooks.ts';
 import type { Asker } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { CONTACTS, outsideHosts } from '../../kernel/records/contacts.ts';
-import { readReceipt } from '../../kernel/records/transcripts.ts';
+import { readReceipt } from '../../kernel/records/receipt.ts';
 import { EXPOSURES } from '../../kernel/wake/requests.ts';
 import { BANKED, BANKED_PART } from './banked.ts';
 import { inboxOf, listMail } from './mail.ts';

@@ -1,8 +1,10 @@
 // The owner's messages, however they came: where each can be found again, and which still wait for a fold.
+
 import * as z from 'zod/mini';
 import { jsonLines, listFolder, parseJson, readJson, removeAll, writeWhole } from '../../base/files/files.ts';
 import { blobId } from '../../base/git/git.ts';
 import { DAY } from '../../base/text/quantity.ts';
+import { isFromConversation } from '../../kernel/directives/source.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { type Box, findFinished, type Mail, mailById, routineInbox } from './mail.ts';
@@ -20,22 +22,7 @@ export interface Said {
   isUnvouched?: true;
 }
 
-/** Where the words of a directive or a suggestion come from. */
-export const source = z.object({
-  message: z.string(),
-  paragraph: z.optional(z.string()),
-  routine: z.optional(z.string()),
-  isUnvouched: z.optional(z.literal(true)),
-  /** The wake that filed them. */
-  filedBy: z.optional(z.string()),
-});
-
-export type Source = z.infer<typeof source>;
-
-const CONVERSATION_ID = /^C-[0-9a-f]{8}$/;
 const KEPT_AFTER_FOLD = 30 * DAY;
-
-export const isFromConversation = (id: string) => CONVERSATION_ID.test(id);
 
 /** The same for the same key, so that what is heard twice is kept once. */
 export const conversationId = (key: string) => `C-${blobId(Buffer.from(key)).slice(0, 8)}`;
@@ -63,12 +50,6 @@ export function findSaid(home: Home, given: string): Said | undefined {
     if (mail) return saidIn(mail, box);
   }
   return undefined;
-}
-
-export function describeSource({ message, routine, isUnvouched }: Source): string {
-  if (isUnvouched) return `from the engine's record of a talk (${message}), which the runtime cannot vouch for`;
-  if (isFromConversation(message)) return `said in a conversation (${message})`;
-  return `said in ${message}${routine ? `, to the routine ${routine}` : ''}`;
 }
 
 const UNACCOUNTED = 'ledger/unaccounted.jsonl';

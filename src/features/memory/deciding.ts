@@ -40,7 +40,7 @@ async function requireDecidable({ home, wake, run }: Asker<Decision>, held: Held
 
 /** The change goes onto the desk, and passes the gate with the rest of the wake's work. */
 export async function acceptAtDesk(asker: Asker<Decision>, held: HeldChange): Promise<Reply> {
-  const { home, desk, features } = asker;
+  const { home, desk } = asker;
   const { path, before, after } = await requireDecidable(asker, held);
   const bytes = readFromDesk(desk.root, path, home.settings['limits.file']);
   const current = bytes && { ...textBlob(''), bytes };
@@ -52,7 +52,7 @@ export async function acceptAtDesk(asker: Asker<Decision>, held: HeldChange): Pr
   }
   const text = merged && decodeText(merged);
   const change = { path, before: current, after: text === undefined ? text : textBlob(text) };
-  const objection = beyondAuthority(change, 'whole') ?? breaches(allRules(features), change, home)[0];
+  const objection = beyondAuthority(change, 'whole') ?? breaches(allRules(home), change, home)[0];
   if (objection) throw new Refusal(`${held.id} cannot land: ${objection}.`);
   writeToDesk(desk.root, path, text);
   asker.store({ id: held.id, path });

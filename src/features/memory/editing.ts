@@ -44,7 +44,7 @@ export interface Edit {
 
 /** The gate's own tests, so that the writer hears at once and not when a wake lands. */
 export function objectionTo(
-  { home, features }: Reader,
+  { home }: Reader,
   { path, text }: Write,
   author: Author,
   secrets = home.secrets(),
@@ -66,7 +66,7 @@ export function objectionTo(
     badName(path) ||
     isBlocked ||
     ((author === 'wake' || author === 'client' || tierOf(path) === 'cool') && beyondAuthority(change, 'slice')) ||
-    breaches(allRules(features), change, home)[0]
+    breaches(allRules(home), change, home)[0]
   );
 }
 

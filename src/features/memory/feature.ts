@@ -17,6 +17,7 @@ import { why } from './why.ts';
 
 /** The four tiers: the kernel, the indexes, the notes, and search over those and all the rest. */
 export const memory: Feature = {
+  name: 'memory',
   operations: [
     search,
     recall,
@@ -31,7 +32,6 @@ export const memory: Feature = {
   ],
   sections: [...hotSections, ...wholeSelfSections, relevantSection, decisionsSection],
   rules: [withinBudget],
-  onArrival: recordLandedNotes,
-  derive: writeIndexes,
-  status: (home) => ({ data: { kernel: kernelSize(home) }, lines: [['Kernel', describeHeadroom(home)]], waiting: [] }),
+  hooks: { rebuildIndexes: writeIndexes, onFilesLanded: recordLandedNotes },
+  status: (home) => ({ data: { kernel: kernelSize(home) }, lines: [['Kernel', describeHeadroom(home)]] }),
 };

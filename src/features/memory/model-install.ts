@@ -3,10 +3,10 @@ import { mkdirSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { findProgram, removeAll, writeWhole } from '../../base/files/files.ts';
-import type { Runtime } from '../../base/system/runtime.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { oneLine, progressBar } from '../../base/text/text.ts';
 import { operation } from '../../kernel/api/operation.ts';
+import type { Runtime } from '../../kernel/home/home.ts';
 import { askModel, DEFAULT_EMBEDDER, findLibrary, LIBRARY, modelsFolder } from '../search/local-models.ts';
 
 async function installLibrary(runtime: Runtime): Promise<void> {

@@ -1,7 +1,7 @@
 import { KB } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
-import { gateOf } from '../../kernel/api/feature.ts';
 import { operation, storing } from '../../kernel/api/operation.ts';
+import { gateOf } from '../../kernel/api/run-hooks.ts';
 import type { Section } from '../../kernel/api/section.ts';
 import { findWake } from '../../kernel/budget/ledger.ts';
 import { type HeldChange, isProposal, listHeld, recentDecisions } from '../../kernel/gate/held.ts';
@@ -81,8 +81,8 @@ const accept = storing<Decision>()({
     return acceptAtDesk(asker, findProposal(asker.home, input.id));
   },
   land: landDecisions,
-  async owner({ home, features }, input) {
-    const held = await applyHeld(home, findProposal(home, input.id).id, gateOf(features), input.overwrite);
+  async owner({ home }, input) {
+    const held = await applyHeld(home, findProposal(home, input.id).id, gateOf(home), input.overwrite);
     return { data: { id: held.id, path: held.path, status: 'accepted' }, text: `Accepted ${held.id}: ${held.path}.` };
   },
 });

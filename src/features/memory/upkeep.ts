@@ -1,7 +1,7 @@
 import { formatCount, plural } from '../../base/text/quantity.ts';
 import { columns, nameSome, oneLine } from '../../base/text/text.ts';
-import { commitDerived } from '../../kernel/api/feature.ts';
 import { operation, type Reader } from '../../kernel/api/operation.ts';
+import { commitIndexes } from '../../kernel/api/run-hooks.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { useDatabase } from '../search/database.ts';
 import { indexFolder } from '../search/fresh-index.ts';
@@ -19,10 +19,10 @@ const LISTED = 30;
 
 /** After a hand edit or a pull, so that what is reported is what a wake would find. */
 async function settledView(reader: Reader): Promise<View> {
-  const { home, features, desk } = reader;
+  const { home, desk } = reader;
   if (!desk && home.role === 'keeper') {
     // A merge that is unfinished stops commits, and is no reason not to look.
-    await transact(home, (tx) => commitDerived(tx, features)).catch(() => {});
+    await transact(home, (tx) => commitIndexes(tx)).catch(() => {});
   }
   return View.of(reader);
 }

@@ -1,7 +1,7 @@
 import { readDocument, textField } from '../../base/text/document.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
-import type { Arrived } from '../../kernel/api/feature.ts';
+import type { Arrived } from '../../kernel/api/hooks.ts';
 import { readDirectives } from '../../kernel/directives/directives.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { outsideText } from '../mail/outside-text.ts';

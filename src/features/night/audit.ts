@@ -2,7 +2,6 @@ import { DAY, formatCount, formatDuration, KB, plural } from '../../base/text/qu
 import { explain } from '../../base/text/refusal.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
 import { localDate } from '../../base/time/time.ts';
-import type { Findings } from '../../kernel/api/feature.ts';
 import { ledgerDates } from '../../kernel/budget/ledger.ts';
 import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
 import { TOOL_INDEX } from '../../kernel/gate/zones.ts';
@@ -16,6 +15,7 @@ import { PASSAGES_PER_FILE } from '../search/database.ts';
 import { allNotes } from '../search/graph.ts';
 import { readPrinciples, repeatedNumbers } from '../walls/principles.ts';
 import { listTools, mayWriteToolIndex, renderToolIndex } from '../work/tool-index.ts';
+import type { Findings } from './night-steps.ts';
 import { alreadyPassed, joinFindings, lookedAt, type Stage } from './stage.ts';
 
 const NEARLY_FULL = 0.9;

@@ -4,13 +4,13 @@ import { blobIn } from '../../base/git/blob.ts';
 import { plural } from '../../base/text/quantity.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
 import { addDays } from '../../base/time/time.ts';
-import type { Findings } from '../../kernel/api/feature.ts';
 import { ledgerDates, readDay } from '../../kernel/budget/ledger.ts';
 import { pinnedItems } from '../../kernel/gate/pins.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';
 import { KERNEL_FILE } from '../memory/hot.ts';
 import { describeRemoval, verifyCovenant } from '../walls/covenant.ts';
+import type { Findings } from './night-steps.ts';
 import type { Night } from './record.ts';
 import { joinFindings } from './stage.ts';
 

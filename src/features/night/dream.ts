@@ -1,11 +1,11 @@
 import { KB, MINUTE, plural } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
+import { DISCARDED, discardAll, lastWords } from '../../kernel/api/discard.ts';
 import type { Kind } from '../../kernel/api/kind.ts';
 import { fitting, type Section } from '../../kernel/api/section.ts';
 import { wakeById } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { wasStoppedFromOutside } from '../../kernel/records/account.ts';
-import { DISCARDED, discardAll, lastWords } from '../../kernel/wake/discard.ts';
 import { hasNoteFolders } from '../memory/indexes.ts';
 import { View } from '../memory/view.ts';
 import { allNotes } from '../search/graph.ts';
@@ -32,7 +32,7 @@ export const DREAM: Kind = {
   name: 'dream',
   prompt: 'prompts/dream.md',
   depth: 'slice',
-  parts: ['kernel', 'directives'],
+  parts: ['kernel'],
   tools: ['search', 'recall'],
   isBare: true,
   isAside: true,
@@ -57,7 +57,7 @@ async function strayNotes(home: Home): Promise<string[]> {
   return drawn.map(({ path, description }) => home.secrets().redact(`- [[${oneLine(stemOf(path))}]]: ${description}`));
 }
 
-function dreamSection({ home, features }: Tonight, day: string[]): Section {
+function dreamSection({ home }: Tonight, day: string[]): Section {
   return {
     name: 'the day',
     order: 40,
@@ -65,7 +65,7 @@ function dreamSection({ home, features }: Tonight, day: string[]): Section {
     async build() {
       const items = day.toReversed().flatMap((id) => {
         const record = wakeById(home, id);
-        const words = record && (lettersIn(home, features, record) || record.end?.summary);
+        const words = record && (lettersIn(home, record) || record.end?.summary);
         return record ? { name: id, text: `${headingOf(home, record)}\n\n${words}` } : [];
       });
       const { texts, names } = fitting(items, SHOWN.dayBytes);

@@ -3,15 +3,19 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { columns, oneLine } from '../../base/text/text.ts';
 import { addDays, instantOf, iso, localDate } from '../../base/time/time.ts';
 import { usableEngines } from '../../engines/registry.ts';
-import type { Duty, Feature, Notice } from '../../kernel/api/feature.ts';
+import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
+import type { Duty } from '../../kernel/api/schedule.ts';
 import { FIVE_HOURS } from '../../kernel/budget/plan-windows.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
 import { emptySchedule } from '../../kernel/records/schedule.ts';
+import { EXCLUSIVE_JOBS } from '../../kernel/records/slots.ts';
 import { askPlans, holdsOf, waitForEngine } from '../../kernel/wake/engine-choice.ts';
 import { checkUp } from '../alerts/check-up.ts';
-import { nightPulse } from '../scheduler/pulse.ts';
+import { NOTICES, type Notice } from '../alerts/notices.ts';
+import { UNDO_STEPS } from '../history/undo-steps.ts';
+import { isNight, NIGHT_RUNS, nightPulse } from '../scheduler/pulse.ts';
 import { progressPrinter } from '../scheduler/report.ts';
 import { readBacklog } from './backlog.ts';
 import { backupNow } from './backup.ts';
@@ -52,7 +56,7 @@ export function nextNight(home: Home, latest = latestNight(home)): number | unde
   return hour === undefined ? undefined : afterReset(home, hour);
 }
 
-function duties(home: Home): Duty[] {
+function jobs(home: Home): Duty[] {
   const latest = latestNight(home);
   const isCutShort = latest?.endedAt === null;
   const at = isCutShort ? home.now() : nextNight(home, latest);
@@ -81,21 +85,21 @@ const night = operation({
     dryRun: { help: 'Show what would be folded. It calls no model and changes nothing.', type: 'flag' },
     review: { help: "Hold the fold's result for you to read and apply, even if it passes its checks.", type: 'flag' },
   },
-  async owner({ home, features, say, interruption }, { dryRun, review }) {
+  async owner({ home, say, interruption }, { dryRun, review }) {
     if (dryRun) {
       home.requireValidSettings();
-      const { data, text } = await previewFolds(home, features);
+      const { data, text } = await previewFolds(home);
       const stages = STAGES.map(({ name }) => ({ name, status: 'skipped', evidence: ['This is a dry run.'] }));
       return { data: { dryRun, stages, ...data }, text };
     }
-    const driver = { home, features, say, signal: interruption(), watch: progressPrinter(home, say) };
+    const driver = { home, say, signal: interruption(), watch: progressPrinter(home, say) };
     const { night: ran, isRepeat } = await runNight(driver, { cause: 'the owner asked', review });
     if (isRepeat)
       return {
         data: { ...ran, repeat: true },
         text: `Nothing has happened since the night of ${ran.id}, so every stage was skipped.`,
       };
-    await checkUp(home, features);
+    await checkUp(home);
     const next = ran.endedAt ? '' : ' `selfsame night` or the daemon goes on from here.';
     const verdict = verdictOn(ran);
     return {
@@ -151,7 +155,7 @@ function notices(home: Home): Notice[] {
   ];
 }
 
-const status: Feature['status'] = (home) => {
+function status(home: Home): StatusCard {
   const [latest, pulse, backlog] = [latestNight(home), nightPulse(home), readBacklog(home)];
   const at = nextNight(home, latest);
   const stage = pulse && pulse.state !== 'orphaned' ? pulse.stage : null;
@@ -171,19 +175,22 @@ const status: Feature['status'] = (home) => {
   return {
     data: { night: { ...data, ...foldData(home, backlog) }, copiedOffDiskAt: copies?.at ?? null },
     lines: lines.filter(([, text]) => text),
-    waiting: [],
   };
-};
+}
 
 /** What turns a day into memory, and gets it to safety. */
 export const nights: Feature = {
+  name: 'night',
   operations: [night, list, show, ...foldOperations, account, ...probeOperations, ...ideaOperations, backupNow],
   kinds: [FOLD, DREAM],
   sections: [handoffSection, ideasSection],
   rules: [probesStayValid],
-  onArrival: noteArrival,
-  undo: noteUndo,
-  duties,
-  notices,
+  schedule: { jobs },
   status,
+  hooks: { onFilesLanded: noteArrival },
+  provides: [
+    EXCLUSIVE_JOBS.provide({ purpose: 'night', isRunning: isNight, refusal: NIGHT_RUNS }),
+    NOTICES.provide(notices),
+    UNDO_STEPS.provide(noteUndo),
+  ],
 };

@@ -1,12 +1,11 @@
 import { KB } from '../../base/text/quantity.ts';
 import { fence } from '../../base/text/text.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
+import type { Assignment } from '../../kernel/api/assignment.ts';
 import type { Kind } from '../../kernel/api/kind.ts';
 import { type Content, fitting, type Section } from '../../kernel/api/section.ts';
 import { isProposal, listHeld } from '../../kernel/gate/held.ts';
 import { describeHeld } from '../../kernel/gate/held-decisions.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import type { Assignment } from '../../kernel/wake/reserve.ts';
 import { decidableChange } from '../memory/deciding.ts';
 import { notesNear } from '../memory/relevant.ts';
 import { countOf, type Waiting } from './backlog.ts';
@@ -23,6 +22,7 @@ const PROPOSALS = { most: 20, bytes: 24 * KB };
 
 export const FOLD: Kind = {
   name: 'fold',
+  hasShortLetters: true,
   prompt: 'prompts/fold.md',
   depth: 'whole',
   parts: ['kernel', 'principles', 'covenant', 'floors', 'directives', 'indexes', 'proposals'],
@@ -69,7 +69,6 @@ function lastFailure(home: Home): Content | undefined {
 /** The next batch, as a wake's assignment. `earlier` are this night's folds so far. */
 export async function assignFold(
   home: Home,
-  features: Feature[],
   night: Pick<Night, 'id' | 'review'>,
   backlog: Waiting[],
   earlier: (Pick<FoldRow, 'result' | 'lost'> & Pick<FoldJob, 'messages'>)[],
@@ -77,7 +76,7 @@ export async function assignFold(
   const { 'night.batch': size, 'night.batches': batches } = home.settings;
   // A fold may have failed because it was given too much.
   const bytes = size / 2 ** readFoldState(home).failures;
-  const batch = await nextBatch(home, features, backlog, { bytes, batches: batches - earlier.length });
+  const batch = await nextBatch(home, backlog, { bytes, batches: batches - earlier.length });
   const messages = nextMessages(home, earlier);
   const proposals = await openProposals(home);
   const notes = await notesNear(home, {

@@ -3,8 +3,7 @@
 import { lookAt } from '../../base/files/files.ts';
 import { addedLines, blobText } from '../../base/git/blob.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
-import { kindNamed } from '../../kernel/api/kind.ts';
+import { kindNamed } from '../../kernel/api/declared-kinds.ts';
 import { type WakeRecord, wakeById } from '../../kernel/budget/ledger.ts';
 import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
 import type { Change } from '../../kernel/gate/rules.ts';
@@ -27,13 +26,13 @@ const MOST = { cited: 20, linked: 20, identifiers: 500 };
 const isNote = ({ path }: Change) => tierOf(path) === 'cool';
 
 /** A wake that lived through something, and whose work stands. A fold, a dream or a critic only thought about it. */
-function isSource(features: Feature[], record: WakeRecord | undefined): record is WakeRecord {
-  return Boolean(record?.end && !record.undoneAt && kindNamed(features, record.start.kind).isFolded);
+function isSource(home: Home, record: WakeRecord | undefined): record is WakeRecord {
+  return Boolean(record?.end && !record.undoneAt && kindNamed(home, record.start.kind).isFolded);
 }
 
-export function checkCitations(home: Home, features: Feature[], changes: Change[], { fresh }: Sorted): string[] {
+export function checkCitations(home: Home, changes: Change[], { fresh }: Sorted): string[] {
   const banked = bankedReader(home);
-  const isBasis = (id: string) => banked(id) || isSource(features, wakeById(home, id));
+  const isBasis = (id: string) => banked(id) || isSource(home, wakeById(home, id));
   return changes.filter(isNote).flatMap((change) => {
     const { path, before, after } = change;
     const [cited, earlier] = [citedIn(blobText(after)), citedIn(blobText(before))];
@@ -63,12 +62,12 @@ function withoutWishes(account: string): string {
 }
 
 /** The whole record of each wake, read once. */
-function recordReader(home: Home, features: Feature[]): (id: string) => Promise<string> {
+function recordReader(home: Home): (id: string) => Promise<string> {
   const [known, banked] = [new Map<string, string>(), bankedReader(home)];
   return async (id) => {
     const record = known.has(id) ? undefined : wakeById(home, id);
-    if (isSource(features, record))
-      known.set(id, Object.values(await readAccount(home, features, record, await landingCommit(home, id))).join('\n'));
+    if (isSource(home, record))
+      known.set(id, Object.values(await readAccount(home, record, await landingCommit(home, id))).join('\n'));
     const told = /^[MC]-|^OD-/.test(id) && findOwnersWord(home, id);
     return told ? `${id}\n${told.text}` : (known.get(id) ?? banked(id) ?? '');
   };
@@ -87,7 +86,6 @@ export interface Shown {
  */
 export async function checkIdentifiers(
   home: Home,
-  features: Feature[],
   changes: Change[],
   { fresh }: Sorted,
   shown: Shown,
@@ -100,7 +98,7 @@ export async function checkIdentifiers(
     shown.text,
   ].join('\n');
   const isInHome = (word: string) => /^\w[\w./-]{0,200}$/.test(word) && !word.includes('..') && lookAt(home.path(word));
-  const recordOf = recordReader(home, features);
+  const recordOf = recordReader(home);
   const objections: string[] = [];
   for (const change of changes) {
     const { path, before, after } = change;

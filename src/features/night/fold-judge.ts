@@ -56,12 +56,12 @@ function sinks({ tx, wake }: Trial, { files, isProposal }: Hold): boolean {
   return pinnedItems(tx.blob(KERNEL_FILE)).some((item) => !kept.includes(item));
 }
 
-async function examine({ tx, features }: Trial, job: FoldJob, changes: Verdict['passed']): Promise<Found> {
+async function examine({ tx }: Trial, job: FoldJob, changes: Verdict['passed']): Promise<Found> {
   const { home } = tx;
   const merged = new Transaction(home, tx.uncommitted);
   const conflicts: string[] = [];
   for (const change of inLandingOrder(changes)) {
-    const reason = await reconcile(merged, change, allRules(features));
+    const reason = await reconcile(merged, change, allRules(home));
     if (reason) conflicts.push(`${change.path}: ${reason}`);
   }
   const [before, after] = [
@@ -86,8 +86,8 @@ async function examine({ tx, features }: Trial, job: FoldJob, changes: Verdict['
       ...forgotten
         .filter(({ required }) => required)
         .map(({ question }) => `memory would no longer answer the required probe "${oneLine(question, 120)}"`),
-      ...checkCitations(home, features, changes, sorted),
-      ...(await checkIdentifiers(home, features, changes, sorted, shown)),
+      ...checkCitations(home, changes, sorted),
+      ...(await checkIdentifiers(home, changes, sorted, shown)),
       ...conflicts,
     ],
     lost: sorted.lost.map(({ path }) => path),

@@ -2,12 +2,13 @@
 
 import { KB, plural } from '../../base/text/quantity.ts';
 import { byteLength, clip, fence, oneLine } from '../../base/text/text.ts';
-import { type Feature, leadOf } from '../../kernel/api/feature.ts';
 import type { Content } from '../../kernel/api/section.ts';
 import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
+import { isFromConversation } from '../../kernel/directives/source.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { findSaid, isFromConversation, readUnaccounted, type Said, type Unaccounted } from '../mail/said.ts';
+import { findSaid, readUnaccounted, type Said, type Unaccounted } from '../mail/said.ts';
 import { listSuggestions } from '../owner-words/suggestion-store.ts';
+import { leadOf } from '../scheduler/override.ts';
 import type { Accounted, FoldRow } from './fold-record.ts';
 
 const BATCH = { bytes: 40 * KB, messages: 100 };
@@ -25,8 +26,8 @@ function* notShownIn(home: Home, earlier: Earlier): Generator<[Unaccounted, Said
 }
 
 /** A message that no fold has seen is reason enough for one. During a life the memory is the subject's, so it is not. */
-export function hasNewMessages(home: Home, features: Feature[], earlier: Earlier = []): boolean {
-  return notShownIn(home, earlier).next().value?.[0].shown === 0 && !leadOf(features, home);
+export function hasNewMessages(home: Home, earlier: Earlier = []): boolean {
+  return notShownIn(home, earlier).next().value?.[0].shown === 0 && !leadOf(home);
 }
 
 function describeSaid(home: Home, { id, at, text, routine, question, isUnvouched }: Said, known: string[]): string {

@@ -2,7 +2,6 @@ import { formatCount, formatUsd } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { columns } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
 import { operation, type Reply } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
@@ -18,18 +17,18 @@ import { readProbes } from './probes.ts';
 import { newNightId } from './record.ts';
 
 /** What tonight's folds would be given. It starts nothing and commits nothing. */
-export async function previewFolds(home: Home, features: Feature[]): Promise<Reply & { data: object }> {
+export async function previewFolds(home: Home): Promise<Reply & { data: object }> {
   const night = { id: newNightId(home), startedAt: iso(home.now()), review: false };
   const room = roomFor(home, night, FOLD);
   const obstacle = isStopped(home) ? describeStop(home) : typeof room === 'string' ? room : undefined;
   let backlog = readBacklog(home);
-  const earlier: Parameters<typeof assignFold>[4] = [];
+  const earlier: Parameters<typeof assignFold>[3] = [];
   const batches: { wakes: string[]; bytes: number; briefing: string }[] = [];
   readProbes(home);
-  const hasMore = () => backlog.length > 0 || hasNewMessages(home, features, earlier);
+  const hasMore = () => backlog.length > 0 || hasNewMessages(home, earlier);
   while (hasMore() && batches.length < home.settings['night.batches']) {
-    const assignment = await assignFold(home, features, night, backlog, earlier);
-    const { stable, changing, receipt } = await previewBriefing(home, features, FOLD, assignment);
+    const assignment = await assignFold(home, night, backlog, earlier);
+    const { stable, changing, receipt } = await previewBriefing(home, FOLD, assignment);
     batches.push({
       wakes: assignment.data.wakes.map(({ id }) => id),
       bytes: receipt.bytes,
@@ -71,9 +70,9 @@ const status = operation({
   name: 'fold status',
   summary: 'Show what waits to be folded, and why the last fold did not land.',
   parameters: {},
-  owner({ home, features }) {
+  owner({ home }) {
     const [last, backlog] = [findFold(home, readFoldState(home).last), readBacklog(home)];
-    const otherwise = hasNewMessages(home, features) ? 'Only messages of yours wait' : 'Nothing waits';
+    const otherwise = hasNewMessages(home) ? 'Only messages of yours wait' : 'Nothing waits';
     const lines = [
       `${describeBacklog(backlog) ?? `${otherwise} to be folded`}.`,
       last && last.reasons.length > 0 && describeFailure(last),

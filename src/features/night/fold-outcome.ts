@@ -1,8 +1,8 @@
 // How the backlog follows what happens: a wake lands, a fold lands or is applied, either is undone.
 
 import { iso } from '../../base/time/time.ts';
-import type { Arrived } from '../../kernel/api/feature.ts';
-import { kindNamed } from '../../kernel/api/kind.ts';
+import { kindNamed } from '../../kernel/api/declared-kinds.ts';
+import type { Arrived } from '../../kernel/api/hooks.ts';
 import { isPlainCommand } from '../../kernel/budget/ledger.ts';
 import { listHeld, removeHeld } from '../../kernel/gate/held.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -38,7 +38,7 @@ export function recordFold(tx: Transaction, row: FoldRow, landed: string[]): voi
 
 /** Each wake that leaves anything to read joins the backlog. A held fold that the owner applies has then landed. */
 export function noteArrival(arrived: Arrived): void {
-  const { tx, features, wake, landed, ran, requests } = arrived;
+  const { tx, wake, landed, ran, requests } = arrived;
   if (!ran) {
     const applied = findFold(tx, wake);
     if (!applied || applied.result === 'landed' || !landed.some((path) => applied.paths.includes(path))) return;
@@ -51,7 +51,7 @@ export function noteArrival(arrived: Arrived): void {
   const hasMaterial = isPlainCommand(start)
     ? landed.some((path) => /^(journal|memory)\//.test(path))
     : landed.length + held > 0 || events.some(({ type }) => ['said', 'did', 'heard'].includes(type));
-  if (!kindNamed(features, start.kind).isFolded || !(hasMaterial || requests('letter').length > 0)) return;
+  if (!kindNamed(tx.home, start.kind).isFolded || !(hasMaterial || requests('letter').length > 0)) return;
   const exposedTo = outsideText(arrived);
   addToBacklog(tx, [{ id: wake, at: iso(tx.home.now()), exposedTo }]);
   if (exposedTo && held > 0) keepProposalsFromFolds(tx, wake, `its wake had read outside text (${exposedTo})`);

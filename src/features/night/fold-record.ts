@@ -1,10 +1,11 @@
 import * as z from 'zod/mini';
 import { parseJson } from '../../base/files/files.ts';
 import { dateOf, wakeId } from '../../kernel/budget/ledger.ts';
+import { source } from '../../kernel/directives/source.ts';
 import { listHeld } from '../../kernel/gate/held.ts';
 import type { Files } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
-import { source, unaccounted } from '../mail/said.ts';
+import { unaccounted } from '../mail/said.ts';
 import { waitingWake } from './backlog.ts';
 
 const STATE = 'ledger/fold.json';

@@ -22,12 +22,12 @@ export function describeBacklog(backlog: Waiting[]): string | undefined {
 
 /** Why it stopped before the backlog was empty, if that is not in a fold's own record. */
 async function foldBatches(tonight: Tonight): Promise<{ limit?: string; refusal?: string }> {
-  const { home, features, night } = tonight;
+  const { home, night } = tonight;
   for (;;) {
     const [backlog, earlier] = [readBacklog(home), foldsOf(home, night)];
     // One failure ends it for tonight, so that a bad batch is not paid for three times in a minute.
     const isOver = earlier.some(({ result }) => result !== 'landed' && result !== 'cut');
-    if ((backlog.length === 0 && !hasNewMessages(home, features)) || isOver || isStopped(home)) return {};
+    if ((backlog.length === 0 && !hasNewMessages(home)) || isOver || isStopped(home)) return {};
     const review = awaitedReview(home);
     if (review) return { limit: `The last fold waits for you: selfsame held show|apply|drop ${review}` };
     const batches = home.settings['night.batches'];
@@ -35,7 +35,7 @@ async function foldBatches(tonight: Tonight): Promise<{ limit?: string; refusal?
     const usd = roomFor(home, night, FOLD);
     if (typeof usd === 'string') return { limit: usd };
     readProbes(home);
-    const assignment = await assignFold(home, features, night, backlog, earlier);
+    const assignment = await assignFold(home, night, backlog, earlier);
     const { outcome, reason, landed } = await wakeTonight(tonight, FOLD, assignment, usd);
     if (outcome === 'done') continue;
     if (landed && findFold(home, landed.end.id)?.result !== 'cut') return {};
@@ -60,11 +60,11 @@ export function describeFailure({ id, result, reasons, held }: FoldRow): string 
 export const fold: Stage = {
   name: 'fold',
   async run(tonight) {
-    const { home, features, night } = tonight;
+    const { home, night } = tonight;
     if (home.settings['night.batches'] === 0) return skipped('night.batches is 0.');
     const { limit, refusal } = await foldBatches(tonight);
     const rows = foldsOf(home, night);
-    const unread = hasNewMessages(home, features) && 'messages of yours not folded yet';
+    const unread = hasNewMessages(home) && 'messages of yours not folded yet';
     const backlog = describeBacklog(readBacklog(home)) ?? unread;
     if (rows.length === 0 && !backlog) return skipped('Nothing has happened since the last fold.');
     const cost = describeTotal(tally(wakesOf(home, night, FOLD.name), []), 'usd');

@@ -1,12 +1,12 @@
 import { DAY, KB, plural } from '../../base/text/quantity.ts';
 import { fence, nameSome, oneLine } from '../../base/text/text.ts';
-import { WORK } from '../../kernel/api/kind.ts';
 import { fitting, type Section } from '../../kernel/api/section.ts';
 import { wakeById, wakesBackwards } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { lettersOfWake } from '../../kernel/records/letters.ts';
 import { previewBriefing } from '../scheduler/preview.ts';
 import { stemOf } from '../search/tiers.ts';
+import { WORK } from '../wakes/kinds.ts';
+import { lettersOfWake } from '../wakes/letters-of-wake.ts';
 import { countOf } from './backlog.ts';
 import { foldsOf } from './fold.ts';
 import { latestNight, listOf, type Night, stepOf, troublesOf } from './record.ts';
@@ -27,7 +27,7 @@ function isDelivered(home: Home, night: Night): boolean {
   return false;
 }
 
-function fromFolds({ home, features, night }: Tonight): string[] {
+function fromFolds({ home, night }: Tonight): string[] {
   const names = (verb: string, paths: string[]) => {
     const stems = paths.map((path) => oneLine(stemOf(path), 60));
     return paths.length > 0 ? ` It ${verb} ${nameSome(stems, 8)}.` : '';
@@ -36,7 +36,7 @@ function fromFolds({ home, features, night }: Tonight): string[] {
     .filter(({ result }) => result === 'landed')
     .map(({ id, wakes, paths, added, changed, lost }) => {
       const record = wakeById(home, id);
-      const letter = record && lettersOfWake(home, features, record).find(({ by }) => by === 'agent');
+      const letter = record && lettersOfWake(home, record).find(({ by }) => by === 'agent');
       const others = paths.filter((path) => !path.startsWith('memory/'));
       return [
         `- Fold ${id} took in ${countOf(wakes)}.`,
@@ -67,9 +67,9 @@ export const handoff: Stage = {
     const what = `${plural(fresh.length, 'fold')} and ${plural(troubles, 'finding')}`;
     return { evidence: [`The next work wake is told of ${what}.`], artefact: { items } };
   },
-  async confirm({ home, features, night }) {
+  async confirm({ home, night }) {
     if (isDelivered(home, night)) return undefined;
-    const { parts } = (await previewBriefing(home, features, WORK)).receipt;
+    const { parts } = (await previewBriefing(home, WORK)).receipt;
     return !parts.some(({ name }) => name === handoffSection.name) && 'it is not in the next briefing';
   },
 };

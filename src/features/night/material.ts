@@ -5,15 +5,14 @@ import type { Difference } from '../../base/git/repository.ts';
 import { KB } from '../../base/text/quantity.ts';
 import { byteLength, clip, clipMiddle, fence, nameSome, oneLine } from '../../base/text/text.ts';
 import { wallClock } from '../../base/time/time.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
 import { type WakeRecord, wakeById } from '../../kernel/budget/ledger.ts';
 import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { isWork, verbOf } from '../../kernel/records/history.ts';
-import { lettersOfWake } from '../../kernel/records/letters.ts';
 import { describeChange, touched } from '../../kernel/records/survey.ts';
 import { readTranscript } from '../../kernel/records/transcripts.ts';
 import { bankedReader } from '../mail/banked.ts';
+import { lettersOfWake } from '../wakes/letters-of-wake.ts';
 import type { Waiting } from './backlog.ts';
 
 const FILES = { named: 12, read: 20, characters: 16 * KB };
@@ -55,8 +54,8 @@ async function changesOf({ repository }: Home, differences: Difference[]): Promi
     .join('\n\n');
 }
 
-export function lettersIn(home: Home, features: Feature[], record: WakeRecord): string {
-  return lettersOfWake(home, features, record)
+export function lettersIn(home: Home, record: WakeRecord): string {
+  return lettersOfWake(home, record)
     .map(({ by, text }) => `${by === 'agent' ? 'Its letter' : 'What the runtime saw'}:\n\n${fence(text)}`)
     .join('\n\n');
 }
@@ -68,7 +67,6 @@ export function headingOf(home: Home, { start, end }: WakeRecord): string {
 
 export async function readAccount(
   home: Home,
-  features: Feature[],
   record: WakeRecord,
   commit: string | undefined,
   exposedTo?: string,
@@ -92,7 +90,7 @@ export async function readAccount(
     ...notes.slice(0, 5).map((note) => oneLine(note, 200)),
   ].flatMap((fact) => (fact ? `- ${fact}` : []));
   return {
-    core: [headingOf(home, record), facts.join('\n'), lettersIn(home, features, record)].filter(Boolean).join('\n\n'),
+    core: [headingOf(home, record), facts.join('\n'), lettersIn(home, record)].filter(Boolean).join('\n\n'),
     changes: await changesOf(home, differences),
     transcript: readTranscript(home, record.start.id) ?? '',
   };
@@ -133,7 +131,6 @@ export interface Batch {
 /** The oldest wakes, in as few even batches as hold their letters. Changes and transcripts get the room that is left. */
 export async function nextBatch(
   home: Home,
-  features: Feature[],
   backlog: Waiting[],
   { bytes, batches }: { bytes: number; batches: number },
 ): Promise<Batch> {
@@ -145,9 +142,7 @@ export async function nextBatch(
     if (total > bytes * batches) break;
     const record = wakeById(home, waiting.id);
     candidates.push([waiting, record]);
-    total += record
-      ? USUAL_BYTES + byteLength(lettersIn(home, features, record))
-      : byteLength(banked(waiting.id) ?? waiting.id);
+    total += record ? USUAL_BYTES + byteLength(lettersIn(home, record)) : byteLength(banked(waiting.id) ?? waiting.id);
   }
   const planned = Math.min(batches, Math.ceil(total / (FULL * bytes)));
   const commits = await landingCommits(home, candidates.find(([, record]) => record)?.[1]?.start.base ?? '');
@@ -155,7 +150,7 @@ export async function nextBatch(
   let room = bytes;
   for (const [waiting, record] of candidates.slice(0, Math.ceil(candidates.length / planned))) {
     const account = record
-      ? await readAccount(home, features, record, commits.get(waiting.id), waiting.exposedTo)
+      ? await readAccount(home, record, commits.get(waiting.id), waiting.exposedTo)
       : { core: banked(waiting.id) ?? `## Wake ${waiting.id}\n\nIts record is gone.`, changes: '', transcript: '' };
     if (chosen.length > 0 && byteLength(account.core) + 2 > room) break;
     room -= byteLength(account.core) + 2;

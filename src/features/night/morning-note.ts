@@ -5,8 +5,8 @@ import { formatDuration, formatUsd, MINUTE, plural } from '../../base/text/quant
 import { nameSome, oneLine } from '../../base/text/text.ts';
 import { iso, wallClock } from '../../base/time/time.ts';
 import { allEngines } from '../../engines/registry.ts';
+import { describeReading, plansOf } from '../../kernel/api/plan-readings.ts';
 import { recordAfter, type WakeRecord } from '../../kernel/budget/ledger.ts';
-import { describeReading, plansOf } from '../../kernel/budget/plan-readings.ts';
 import { readSpending } from '../../kernel/budget/read-spending.ts';
 import { describeTotal, tally } from '../../kernel/budget/spending.ts';
 import { describeClaim } from '../../kernel/directives/claims.ts';
@@ -100,12 +100,12 @@ function waitingForOwner(home: Home): string[] {
 }
 
 /** `isNews` is false for a day in which nothing ran or changed, and nothing new went wrong. */
-async function composeNote({ home, features, night, previous }: Tonight): Promise<{ text: string; isNews: boolean }> {
+async function composeNote({ home, night, previous }: Tonight): Promise<{ text: string; isNews: boolean }> {
   const { settings } = home;
   const record = await recordAfter(home, night.since);
   const wakes = record.wakes.filter(({ start }) => start.purpose !== 'night' || start.subject !== previous?.id);
   const [total, { month }] = [tally(wakes, record.spends), readSpending(home, home.now(), settings.timezone)];
-  const conditions = (await examine(home, features)).filter(({ key }) => !TOLD_ELSEWHERE.includes(key));
+  const conditions = (await examine(home)).filter(({ key }) => !TOLD_ELSEWHERE.includes(key));
   const said = (failing: boolean) => conditions.filter((each) => each.failing === failing).map(({ text }) => text);
   const changes = await changesToSelf(home, night.since.commit);
   const accounts = describeAccounts(home, foldsOf(home, night));

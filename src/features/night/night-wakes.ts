@@ -1,6 +1,7 @@
 // The night's own wakes, and the hard budget that they share.
 
 import { formatUsd } from '../../base/text/quantity.ts';
+import type { Assignment } from '../../kernel/api/assignment.ts';
 import type { Kind } from '../../kernel/api/kind.ts';
 import { allowance, perWake } from '../../kernel/budget/allowance.ts';
 import { recordSince, type WakeRecord } from '../../kernel/budget/ledger.ts';
@@ -9,7 +10,6 @@ import { tally } from '../../kernel/budget/spending.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';
 import { WRITER } from '../../kernel/records/slots.ts';
-import type { Assignment } from '../../kernel/wake/reserve.ts';
 import { type WakeResult, wake } from '../../kernel/wake/wake.ts';
 import { describeResult } from '../scheduler/report.ts';
 import type { Night } from './record.ts';
@@ -43,10 +43,9 @@ export async function wakeTonight(
   assignment: Assignment,
   usd: number,
 ): Promise<WakeResult> {
-  const { home, features, signal, watch, night } = tonight;
+  const { home, signal, watch, night } = tonight;
   const result = await wake(home, {
     ...{
-      features,
       signal,
       watch,
       kind,

@@ -7,7 +7,7 @@ import { iso } from '../../base/time/time.ts';
 import { hasLanes } from '../../cluster/bifrost/gather.ts';
 import { originOf } from '../../cluster/keeper/lease.ts';
 import { publish } from '../../cluster/keeper/publish.ts';
-import type { Driver } from '../../kernel/api/feature.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
@@ -70,9 +70,9 @@ async function begin(home: Home, last: Night | undefined, { cause, review = fals
 }
 
 /** A night has ended well today, and nothing has happened since. */
-async function isDoneAlready({ home, features }: Driver, last: Night): Promise<boolean> {
+async function isDoneAlready({ home }: Driver, last: Night): Promise<boolean> {
   const isToday = last.id.startsWith(home.today()) && allSteps(last).every(({ status }) => status !== 'failed');
-  const isOwed = home.settings['night.batches'] > 0 && (hasBacklog(home) || hasNewMessages(home, features));
+  const isOwed = home.settings['night.batches'] > 0 && (hasBacklog(home) || hasNewMessages(home));
   if (!isToday || !last.waking || hasLanes(home) || isOwed) return false;
   const { text } = await home.repository.git(['rev-list', '-n', '1', 'HEAD', '--', 'ledger/night.json']);
   return !(await hasChangedSince(home, text));

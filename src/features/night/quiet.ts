@@ -1,6 +1,6 @@
 import { formatDuration, HOUR, MINUTE } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
-import type { Driver } from '../../kernel/api/feature.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
 import { openWakes } from '../../kernel/records/open-wakes.ts';
 import { SIDE_SEATS, WRITER } from '../../kernel/records/slots.ts';
 import { afterLanding } from '../../kernel/wake/desk-commands.ts';
@@ -10,7 +10,7 @@ import { describeRecovery } from '../scheduler/report.ts';
 
 /** Waits for the running wakes, landing any that crashed. No other can start, since the caller holds the night's lock. */
 export async function inQuiet<T>(driver: Driver, work: (awaited: string[]) => Promise<T>): Promise<T> {
-  const { home, features, signal, say } = driver;
+  const { home, signal, say } = driver;
   const running = openWakes(home).filter(({ state }) => state !== 'orphaned');
   const awaited = running.map(({ wake }) => wake.id);
   if (awaited.length > 0) say(`Waiting for ${awaited.join(', ')} to end. No other wake starts.`);
@@ -29,7 +29,7 @@ export async function inQuiet<T>(driver: Driver, work: (awaited: string[]) => Pr
   };
   return sit(WRITER, async () => {
     for (const seat of SIDE_SEATS) await sit(seat, () => {});
-    await afterLanding(home, features, signal);
+    await afterLanding(home, signal);
     return work(awaited);
   });
 }

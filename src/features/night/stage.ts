@@ -1,6 +1,8 @@
-import type { Driver, Feature, Findings } from '../../kernel/api/feature.ts';
+import { explain } from '../../base/text/refusal.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
 import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
+import { type Findings, NIGHT_STEPS, type NightSteps } from './night-steps.ts';
 import { hasChangedSince, type Night, type Step, stepOf, textOf } from './record.ts';
 
 /** A night, as its stages see it. They run under the writer's lock. */
@@ -38,10 +40,18 @@ export function joinFindings(all: Findings[]): Required<Findings> {
   };
 }
 
-export async function askFeatures(driver: Driver, step: keyof NonNullable<Feature['atNight']>) {
+/** A feature that throws fails the step, and the others still have their turn. */
+export async function askFeatures(driver: Driver, step: keyof NightSteps) {
+  const { home, signal } = driver;
   const all: Findings[] = [];
-  for (const feature of driver.features)
-    all.push((await feature.atNight?.[step]?.(driver.home, driver)) ?? { evidence: [] });
+  for (const { name, value: steps } of NIGHT_STEPS.entries(home)) {
+    try {
+      all.push((await steps[step]?.(home, driver)) ?? { evidence: [] });
+    } catch (error) {
+      if (signal.aborted) throw error;
+      all.push({ evidence: [], faults: [`The feature "${name}" failed: ${explain(error)}`] });
+    }
+  }
   return joinFindings(all);
 }
 

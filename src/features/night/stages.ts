@@ -3,8 +3,7 @@
 import { formatCount, plural } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
-import { commitDerived, type Findings } from '../../kernel/api/feature.ts';
-import { WORK } from '../../kernel/api/kind.ts';
+import { checkHome, commitIndexes } from '../../kernel/api/run-hooks.ts';
 import { recordSince } from '../../kernel/budget/ledger.ts';
 import { isProposal, listHeld } from '../../kernel/gate/held.ts';
 import { readUncommitted } from '../../kernel/home/hand-edits.ts';
@@ -12,6 +11,7 @@ import { transact } from '../../kernel/home/transaction.ts';
 import { runAtDesk } from '../../kernel/wake/desk-commands.ts';
 import { BANKED_ID } from '../mail/banked.ts';
 import { previewBriefing } from '../scheduler/preview.ts';
+import { WORK } from '../wakes/kinds.ts';
 import { brokenFloors, describeBreak, readFloors } from '../walls/floors.ts';
 import { audit } from './audit.ts';
 import { countOf, readBacklog } from './backlog.ts';
@@ -21,6 +21,7 @@ import { dream } from './dream.ts';
 import { fold } from './fold.ts';
 import { handoff } from './handoff.ts';
 import { morningNote } from './morning-note.ts';
+import type { Findings } from './night-steps.ts';
 import { listOf, textOf } from './record.ts';
 import { alreadyPassed, askFeatures, joinFindings, lookedAt, type Stage, skipped, type Tonight } from './stage.ts';
 import { sync } from './sync.ts';
@@ -45,9 +46,9 @@ const quiesce: Stage = {
 const gather: Stage = {
   name: 'gather',
   async run(tonight) {
-    const { home, features, night } = tonight;
+    const { home, night } = tonight;
     const others = await askFeatures(tonight, 'gather');
-    await transact(home, (tx) => commitDerived(tx, features));
+    await transact(home, (tx) => commitIndexes(tx));
     const [backlog, proposals] = [readBacklog(home), listHeld(home).filter(isProposal)];
     const isClockBack = Date.parse(night.since.at) > home.now();
     const day = backlog.filter(({ at }) => isClockBack || at > night.since.at || !night.previous).map(({ id }) => id);
@@ -77,7 +78,7 @@ const floors: Stage = {
 const tests: Stage = {
   name: 'tests',
   async run(tonight) {
-    const { home, features, signal } = tonight;
+    const { home, signal } = tonight;
     const { 'night.tests': commands, 'night.timeout': timeout } = home.settings;
     if (commands.length === 0) return skipped('night.tests is empty.');
     const repeat = await alreadyPassed(tonight, 'tests');
@@ -85,7 +86,7 @@ const tests: Stage = {
     const [looked, results] = [await lookedAt(tonight), [] as Findings[]];
     for (const command of commands) {
       tonight.say(`  Running ${oneLine(command)}`);
-      const { passed, detail } = await runAtDesk(home, features, command, signal, { timeout });
+      const { passed, detail } = await runAtDesk(home, command, signal, { timeout });
       signal.throwIfAborted();
       const line = `\`${oneLine(command)}\`: ${detail}`;
       results.push(passed ? { evidence: [line] } : { evidence: [], faults: [line] });
@@ -122,10 +123,10 @@ export const STAGES = [
   handoff,
 ];
 
-async function rebuildBriefing({ home, features }: Tonight): Promise<Findings> {
-  await transact(home, (tx) => commitDerived(tx, features));
-  for (const feature of features) feature.requireSound?.(home);
-  const { bytes, parts } = (await previewBriefing(home, features, WORK)).receipt;
+async function rebuildBriefing({ home }: Tonight): Promise<Findings> {
+  await transact(home, (tx) => commitIndexes(tx));
+  checkHome(home);
+  const { bytes, parts } = (await previewBriefing(home, WORK)).receipt;
   return { evidence: [`The next briefing can be built: ${formatCount(bytes)} bytes in ${parts.length} parts.`] };
 }
 

@@ -10,11 +10,11 @@ import {
   sizeProblem,
   writeDirective,
 } from '../../kernel/directives/directives.ts';
+import type { Source } from '../../kernel/directives/source.ts';
 import { checkWords, overlap, sameWords } from '../../kernel/home/clean-words.ts';
 import { hasConflictMarkers } from '../../kernel/home/hand-edits.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
-import type { Source } from '../mail/said.ts';
 import { findClashes } from './clashes.ts';
 import { folderOf, projectSizeProblem } from './projects.ts';
 import { settleWords } from './suggestion-store.ts';

@@ -12,10 +12,10 @@ import {
   readDirectives,
   writeDirective,
 } from '../../kernel/directives/directives.ts';
+import { describeSource } from '../../kernel/directives/source.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { asWriter } from '../../kernel/wake/recover.ts';
-import { describeSource } from '../mail/said.ts';
 import { describeReplaced } from './clashes.ts';
 import { fileDirective, writeOpenDirective } from './directive-filing.ts';
 import { nameProject } from './projects.ts';
@@ -39,14 +39,14 @@ const add = operation({
     project: { help: 'A folder, such as `.`. Connected conversations get it only in there.', optional: true },
     check: { help: 'A shell command that succeeds when the work is done. It is run on each claim.', optional: true },
   },
-  owner: ({ home, features }, filing) =>
+  owner: ({ home }, filing) =>
     transact(home, async (tx) => {
       const project = filing.project === undefined ? null : nameProject(home, filing.project);
       const { directive, isNew, clashes } = fileDirective(tx, { ...filing, project });
       await tx.commit(`${isNew ? 'Add' : 'Repeat'} ${directive.id}: ${oneLine(directive.text, 60)}`);
       const repeat = `You have now asked for this ${directive.asked} times, and the agent is told so.`;
       const filed = `Filed ${directive.id}${project ? `, for ${project}` : ''}.${directive.repeats ? ` It reads like ${directive.repeats}. ${repeat}` : ''}`;
-      const said = [isNew ? filed : `That is ${directive.id} already. ${repeat}`, describeDelivery(home, features)];
+      const said = [isNew ? filed : `That is ${directive.id} already. ${repeat}`, describeDelivery(home)];
       return { data: directive, text: said.filter(Boolean).join(' ') + describeReplaced(clashes) };
     }),
 });
@@ -102,10 +102,10 @@ const show = operation({
 
 /** Whoever becomes the writer runs the checks that are due. During a wake the desk is taken, so the check runs when that wake lands. */
 async function verifyNow(owner: Owner, name: string): Promise<Reply> {
-  const { home, features } = owner;
+  const { home } = owner;
   if (findDirective(home, name).check) {
     const signal = owner.interruption();
-    await asWriter({ home, features, signal }, () => {}).catch((error) => {
+    await asWriter({ home, signal }, () => {}).catch((error) => {
       if (!(error instanceof Refusal && error.kind === 'busy')) throw error;
     });
   }

@@ -1,12 +1,18 @@
 import { readDocument, textField } from '../../base/text/document.ts';
 import { plural } from '../../base/text/quantity.ts';
 import { decodeText, oneLine } from '../../base/text/text.ts';
-import type { Arrival, Feature } from '../../kernel/api/feature.ts';
-import { awaitsCheck, describeClaim, verifyClaims, withdrawClaims } from '../../kernel/directives/claims.ts';
-import { isOpen, readDirectives, sizeProblem } from '../../kernel/directives/directives.ts';
+import { DECISIONS } from '../../kernel/api/decision.ts';
+import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
+import { OWNERS_WORDS } from '../../kernel/api/owners-words.ts';
+import type { Arrival } from '../../kernel/api/schedule.ts';
+import type { WakeRecord } from '../../kernel/budget/ledger.ts';
+import { DIRECTIVE_NOTES } from '../../kernel/directives/briefing.ts';
+import { describeClaim, withdrawClaims } from '../../kernel/directives/claims.ts';
+import { type Directive, isOpen, readDirectives } from '../../kernel/directives/directives.ts';
 import type { Rule } from '../../kernel/gate/rules.ts';
-import type { Home } from '../../kernel/home/home.ts';
+import type { Files, Home } from '../../kernel/home/home.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';
+import { EXTERNAL_EFFECTS, UNDO_STEPS } from '../history/undo-steps.ts';
 import { countMail, isOwnersDoing, listMail, type Mail, mailKey } from '../mail/mail.ts';
 import { outboxOperations } from '../mail/outbox-operations.ts';
 import { describeClash, openClashes } from './clashes.ts';
@@ -16,7 +22,7 @@ import { directiveOperations } from './directive-operations.ts';
 import { inboxOperations } from './inbox-operations.ts';
 import { describeRulings, RULINGS } from './rule-filing.ts';
 import { ruleOperations } from './rule-operations.ts';
-import { ownerSections } from './sections.ts';
+import { notesOnDirectives, ownerSections } from './sections.ts';
 import { directiveKey, ownersWords } from './steering.ts';
 import { listSuggestions } from './suggestion-store.ts';
 import { describeWaiting } from './suggestions.ts';
@@ -49,16 +55,6 @@ export function messageArrivals(home: Home): Arrival[] {
   }));
 }
 
-/** So that applying a held change cannot stop every wake. */
-const directivesStayValid: Rule = ({ path, after }, home) => {
-  if (!path.startsWith('directives/') || !after) return undefined;
-  const name = path.slice('directives/'.length);
-  const changed = readDirectives({ list: () => [name], text: () => decodeText(after.bytes) });
-  const others = readDirectives(home).directives.filter(({ id }) => `${id}.md` !== name);
-  const problem = changed.problems[0]?.replace(/\.$/, '') ?? sizeProblem(home, [...others, ...changed.directives]);
-  return problem && `it would stop every wake: ${problem}`;
-};
-
 /** So that applying a held change cannot make a wake's text the owner's word. */
 const mailIsNotForged: Rule = ({ path, after }) => {
   if (!/^inbox\//i.test(path) || !after) return undefined;
@@ -68,7 +64,7 @@ const mailIsNotForged: Rule = ({ path, after }) => {
   return isPosing ? 'it poses as a message from the owner' : undefined;
 };
 
-function status(home: Home): ReturnType<NonNullable<Feature['status']>> {
+function status(home: Home): StatusCard {
   const open = readDirectives(home).directives.filter(isOpen);
   const claimed = open.filter((directive) => directive.status === 'claimed');
   const outbox = listMail(home, 'outbox');
@@ -104,30 +100,37 @@ function status(home: Home): ReturnType<NonNullable<Feature['status']>> {
   };
 }
 
+function hasOpenMailOrDirective(files: Files): boolean {
+  const isUnfinished = (each: Directive) => each.status === 'open' || (isOpen(each) && each.claim?.verified === false);
+  return countMail(files, 'inbox') > 0 || readDirectives(files).directives.some(isUnfinished);
+}
+
+function directivesFiledBy(home: Home, { start }: WakeRecord): string[] {
+  return readDirectives(home)
+    .directives.filter((each) => isOpen(each) && each.source?.filedBy === start.id)
+    .map(
+      ({ id }) => `${id}, which it filed, is your own words and stays. \`selfsame directive cancel ${id}\` ends it.`,
+    );
+}
+
 /** What passes between the owner and the agent: directives, the inbox and the outbox. */
 export const owner: Feature = {
+  name: 'owner-words',
   operations: [...directiveOperations, ...ruleOperations, ...inboxOperations, ...outboxOperations],
   sections: ownerSections,
-  rules: [directivesStayValid, mailIsNotForged],
-  arrivals,
-  ownersWords,
-  hasOpenWork: (files) =>
-    countMail(files, 'inbox') > 0 ||
-    readDirectives(files).directives.some(
-      (each) => each.status === 'open' || (isOpen(each) && each.claim?.verified === false),
-    ),
-  isDue: (home) => readDirectives(home).directives.some(awaitsCheck),
-  afterLanding: verifyClaims,
-  onLanding(tx, wake, { notes }, run) {
-    notes.push(...describeRulings(run.requests(RULINGS)), ...receiveTalk(tx, wake, run));
-  },
-  undo: withdrawClaims,
-  stands: (home, { start }) =>
-    readDirectives(home)
-      .directives.filter((each) => isOpen(each) && each.source?.filedBy === start.id)
-      .map(
-        ({ id }) => `${id}, which it filed, is your own words and stays. \`selfsame directive cancel ${id}\` ends it.`,
-      ),
-  decisions: ownerDecisions,
+  rules: [mailIsNotForged],
+  schedule: { arrivals, hasOpenWork: hasOpenMailOrDirective },
   status,
+  hooks: {
+    onLanding(tx, wake, { notes }, run) {
+      notes.push(...describeRulings(run.requests(RULINGS)), ...receiveTalk(tx, wake, run));
+    },
+  },
+  provides: [
+    DIRECTIVE_NOTES.provide(notesOnDirectives),
+    OWNERS_WORDS.provide(ownersWords),
+    DECISIONS.provide(ownerDecisions),
+    UNDO_STEPS.provide(withdrawClaims),
+    EXTERNAL_EFFECTS.provide(directivesFiledBy),
+  ],
 };

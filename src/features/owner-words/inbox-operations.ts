@@ -2,7 +2,6 @@ import { plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
 import { operation, type Reader, storing } from '../../kernel/api/operation.ts';
 import { cleanWords } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -43,13 +42,7 @@ function boxNamed({ home, wake }: Reader, name: string | undefined): Box {
   return name === undefined ? inboxOf(wake) : routineInbox(requireRoutine(home, name));
 }
 
-function deliver(
-  tx: Transaction,
-  features: Feature[],
-  box: Box,
-  given: string,
-  fields: Pick<Mail, 'from' | 'kind' | 'question' | 'about'>,
-) {
+function deliver(tx: Transaction, box: Box, given: string, fields: Pick<Mail, 'from' | 'kind' | 'question' | 'about'>) {
   const { home } = tx;
   requireRoomIn(tx, box, fields.from);
   const { text, notice } = cleanWords(home, 'The message', given, MESSAGE_BYTES);
@@ -57,7 +50,7 @@ function deliver(
   const said = saidIn(mail, box);
   post(tx, box, { ...mail, isSifted: said && true });
   const marked = describeMarked(said ? receive(tx, said) : []);
-  const way = (said && describeDelivery(home, features, box)) || describeWait(home);
+  const way = (said && describeDelivery(home, box)) || describeWait(home);
   return { data: mail, text: `Sent as ${mail.id}. ${way}${notice}${marked && `\n${marked}`}` };
 }
 
@@ -74,13 +67,13 @@ const send = operation({
     to: routine,
     about: { help: 'The earlier message that this replies to. The agent gets it as data.', optional: true },
   },
-  owner: ({ home, features }, { text, from = 'owner', to, about }) =>
+  owner: ({ home }, { text, from = 'owner', to, about }) =>
     transact(home, async (tx) => {
       if (!/^[\p{L}\p{N}][\p{L}\p{N} .@_-]{0,39}$/u.test(from) || home.secrets().describe(from)) {
         throw new Refusal('`from` must be a name of up to 40 letters, digits, spaces and `.@_-`.', undefined, 'usage');
       }
       const earlier = about && { about: cleanWords(home, 'The earlier message', about, MESSAGE_BYTES).text };
-      const reply = deliver(tx, features, boxNamed({ home, features }, to), text, {
+      const reply = deliver(tx, boxNamed({ home }, to), text, {
         from,
         kind: 'message',
         ...earlier,
@@ -97,13 +90,13 @@ const answer = operation({
     id: { help: 'The question, such as Q-1a2b3c.', position: 'word' },
     text: { help: 'Your answer.', position: 'prose' },
   },
-  owner: ({ home, features }, { id, text }) =>
+  owner: ({ home }, { id, text }) =>
     transact(home, async (tx) => {
       const question = findMail(home, 'outbox', id);
       if (question.kind !== 'question')
         throw new Refusal(`${question.id} is not a question.`, 'Reply with `selfsame send TEXT`.');
       const asker = home.size(`routines/${question.routine}.md`) > 0 ? question.routine : undefined;
-      const reply = deliver(tx, features, routineInbox(asker), text, {
+      const reply = deliver(tx, routineInbox(asker), text, {
         from: 'owner',
         kind: 'answer',
         question: home.secrets().redact(question.text),

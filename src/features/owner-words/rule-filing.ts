@@ -5,6 +5,7 @@ import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import type { Asker, Reply } from '../../kernel/api/operation.ts';
 import { type Directive, findDirective, isOpen, readDirectives } from '../../kernel/directives/directives.ts';
+import { isFromConversation } from '../../kernel/directives/source.ts';
 import { sameWords } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
@@ -12,7 +13,7 @@ import { loadSchedule, writeSchedule } from '../../kernel/records/schedule.ts';
 import { newMailId, post } from '../mail/mail.ts';
 import { outsideTextSoFar } from '../mail/outside-text.ts';
 import { findPassage, notOwnWords, notSaidIn, type Passage } from '../mail/passages.ts';
-import { findSaid, isFromConversation, readUnaccounted, type Said } from '../mail/said.ts';
+import { findSaid, readUnaccounted, type Said } from '../mail/said.ts';
 import { fileDirective, NoRoom } from './directive-filing.ts';
 import { directiveKey } from './steering.ts';
 import {

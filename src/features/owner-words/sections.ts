@@ -1,45 +1,23 @@
 import { KB, plural } from '../../base/text/quantity.ts';
-import { Refusal } from '../../base/text/refusal.ts';
-import { fence, oneLine } from '../../base/text/text.ts';
+import { oneLine } from '../../base/text/text.ts';
 import { fitting, type Section } from '../../kernel/api/section.ts';
 import { describeState } from '../../kernel/directives/claims.ts';
-import {
-  describeDirective,
-  inPriorityOrder,
-  isOpen,
-  readDirectives,
-  sizeProblem,
-} from '../../kernel/directives/directives.ts';
+import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
+import type { Home } from '../../kernel/home/home.ts';
 import { inboxOf, isOwnersDoing, listMail, type Mail, MESSAGE_BYTES, mailKey } from '../mail/mail.ts';
 import { describeMessage } from '../mail/message-text.ts';
 import { openClashes } from './clashes.ts';
 import { ageOf } from './directive-operations.ts';
 import { describeUndecided } from './undecided.ts';
 
-/** Only what the owner wrote. Age and claims change from wake to wake, and come later, past the cached part. */
-const directives: Section = {
-  name: 'directives',
-  order: 20,
-  required: true,
-  build(home) {
-    const all = readDirectives(home);
-    const hint = 'Carrying on could drop one of your rules, so no wake runs until that is mended.';
-    const tooBig = sizeProblem(home, all.directives);
-    if (all.problems.length > 0) throw new Refusal(all.problems.slice(0, 5).join('\n'), hint);
-    if (tooBig) throw new Refusal(`Too much to arrive whole: ${tooBig}.`, hint);
-    const entries = inPriorityOrder(all.directives.filter(isOpen)).map((directive) => {
-      const { check } = directive;
-      const checked = check ? `\n\nA claim is checked by running this in your folder:\n\n${fence(check)}` : '';
-      return describeDirective(directive) + checked;
-    });
-    const preface = entries.length > 0 ? "The owner's own words. Each holds until the owner ends it." : 'None is open.';
-    const clashes = openClashes(home).map(
-      ({ older, newer }) =>
-        `${newer.id} may replace ${older.id}, and the owner is asked. Where they conflict, follow ${newer.id}.`,
-    );
-    return ['# Directives', preface, ...entries, ...clashes, ...describeUndecided(home)].join('\n\n');
-  },
-};
+/** What follows the directives in every briefing: those that may clash, and the owner's words that are not decided yet. */
+export function notesOnDirectives(home: Home): string[] {
+  const clashes = openClashes(home).map(
+    ({ older, newer }) =>
+      `${newer.id} may replace ${older.id}, and the owner is asked. Where they conflict, follow ${newer.id}.`,
+  );
+  return [...clashes, ...describeUndecided(home)];
+}
 
 const inbox: Section = {
   name: 'inbox',
@@ -103,4 +81,4 @@ const owed: Section = {
   },
 };
 
-export const ownerSections = [directives, inbox, owed];
+export const ownerSections = [inbox, owed];

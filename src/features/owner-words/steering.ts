@@ -3,19 +3,18 @@
 import { blobId } from '../../base/git/git.ts';
 import { byteLength, clipMiddle } from '../../base/text/text.ts';
 import { usableEngines } from '../../engines/registry.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
-import { kindNamed } from '../../kernel/api/kind.ts';
+import { kindNamed } from '../../kernel/api/declared-kinds.ts';
+import { type OwnersWord, STEERING_BYTES } from '../../kernel/api/owners-words.ts';
 import { isPlainCommand, type StartRow } from '../../kernel/budget/ledger.ts';
 import { type Directive, describeDirective, isOpen, readDirectives } from '../../kernel/directives/directives.ts';
+import { isFromConversation } from '../../kernel/directives/source.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { openWakes } from '../../kernel/records/open-wakes.ts';
 import { underSettings } from '../../kernel/records/outages.ts';
 import { emptySchedule, readSchedule } from '../../kernel/records/schedule.ts';
 import { holdsOf, waitForEngine } from '../../kernel/wake/engine-choice.ts';
-import { type OwnersWord, STEERING_BYTES } from '../../kernel/wake/steering.ts';
 import { inboxOf, listMail, type Mail, mailKey } from '../mail/mail.ts';
 import { describeMessage } from '../mail/message-text.ts';
-import { isFromConversation } from '../mail/said.ts';
 import { listSuggestions } from './suggestion-store.ts';
 import { describeEntry } from './undecided.ts';
 
@@ -84,13 +83,13 @@ export function ownersWords(home: Home, wake: StartRow, seen: string[]): OwnersW
 const FETCHING = ['claude', 'codex', 'api'];
 
 /** For the owner, about something that is in the home now: whether a running wake gets it, and how soon. */
-export function describeDelivery(home: Home, features: Feature[], box = 'inbox'): string | undefined {
+export function describeDelivery(home: Home, box = 'inbox'): string | undefined {
   const listening = openWakes(home).find(
     ({ wake, state, progress }) =>
       state === 'running' &&
       !isPlainCommand(wake) &&
       !progress?.ending &&
-      kindNamed(features, wake.kind, wake.subject).listens &&
+      kindNamed(home, wake.kind, wake.subject).listens &&
       ['inbox', inboxOf(wake)].includes(box),
   );
   if (!listening) return undefined;

@@ -3,12 +3,12 @@
 import { jsonLines, parseJson } from '../../base/files/files.ts';
 import { readDocument, textField, writeDocument } from '../../base/text/document.ts';
 import { iso } from '../../base/time/time.ts';
+import { type Source, source } from '../../kernel/directives/source.ts';
 import type { Files } from '../../kernel/home/home.ts';
 import { newId } from '../../kernel/home/ids.ts';
 import { inWrittenOrder } from '../../kernel/home/record-order.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { notSaidIn } from '../mail/passages.ts';
-import { type Source, source } from '../mail/said.ts';
 
 export interface Suggestion {
   id: string;

@@ -1,14 +1,14 @@
 // What the owner typed in a talk.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { oneLine } from '../../base/text/text.ts';
-import { TALK } from '../../kernel/api/kind.ts';
 import type { StartRow } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import type { RunFolder } from '../../kernel/records/run-folder.ts';
-import { TYPED } from '../../kernel/records/typed.ts';
+import { TYPED } from '../../kernel/wake/typed.ts';
 import { findPassage } from '../mail/passages.ts';
 import { conversationId, type Said } from '../mail/said.ts';
+import { TALK } from '../wakes/kinds.ts';
 import { receive } from './undecided.ts';
 
 /**

@@ -3,17 +3,11 @@
 import { byteLength, fence, nameSome } from '../../base/text/text.ts';
 import { fitting } from '../../kernel/api/section.ts';
 import { describeParagraph, isOpen, readDirectives } from '../../kernel/directives/directives.ts';
+import { describeSource, isFromConversation, type Source } from '../../kernel/directives/source.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { lastingPassages, notSaidIn, type Passage } from '../mail/passages.ts';
-import {
-  awaitFold,
-  describeSource,
-  isFromConversation,
-  keepConversation,
-  type Said,
-  type Source,
-} from '../mail/said.ts';
+import { awaitFold, keepConversation, type Said } from '../mail/said.ts';
 import {
   declinedSince,
   isOwnersWords,

@@ -2,13 +2,15 @@ import { lookAt } from '../../base/files/files.ts';
 import { KB, plural, SECOND } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { pause } from '../../base/time/pause.ts';
-import type { Appointment, Driver, Feature } from '../../kernel/api/feature.ts';
+import type { Feature } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
+import type { Appointment, Driver } from '../../kernel/api/schedule.ts';
 import { fitting, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { SCHEDULE_FILE } from '../../kernel/records/schedule.ts';
 import { comingUp, describeEntry, entryData } from '../scheduler/coming-up.ts';
-import { soundAlarms } from '../scheduler/due-jobs.ts';
+import { ALARMS, soundAlarms } from '../scheduler/due-jobs.ts';
+import { SERVICES } from '../scheduler/services.ts';
 import { reminderOperations } from './operations.ts';
 import { REMINDERS, readReminders } from './reminders.ts';
 import { describeRepeat } from './repeat.ts';
@@ -46,8 +48,8 @@ const show = operation({
   name: 'agenda',
   summary: 'List all that is coming up: reminders, dated tasks and watches, routines, the night and the next wake.',
   parameters: {},
-  read({ home, features }) {
-    const entries = comingUp(home, features);
+  read({ home }) {
+    const entries = comingUp(home);
     const text = entries.map((entry) => describeEntry(home, entry)).join('\n') || 'Nothing is coming up.';
     return { data: entries.map(entryData), text, warnings: readReminders(home).problems };
   },
@@ -57,9 +59,9 @@ const section: Section = {
   name: 'agenda',
   order: 85,
   required: false,
-  build({ home, features, kind }) {
+  build({ home, kind }) {
     // The next wake of the chain is this one.
-    const entries = comingUp(home, features).filter(({ isNextWake }) => !isNextWake || !kind.isChained);
+    const entries = comingUp(home).filter(({ isNextWake }) => !isNextWake || !kind.isChained);
     if (entries.length === 0) return undefined;
     const items = entries.map((entry) => ({ name: entry.what, text: `- ${describeEntry(home, entry)}` }));
     const { texts } = fitting(items.slice(0, BRIEFED.entries), BRIEFED.bytes);
@@ -74,11 +76,14 @@ const section: Section = {
 
 /** Reminders, and the one list of all that has a time. */
 export const agenda: Feature = {
+  name: 'reminders',
   operations: [show, ...reminderOperations],
   sections: [section],
-  appointments,
-  alarms: (home) => (home.role === 'keeper' ? [...ringDuties(home), ...requestDuties(home)] : []),
-  serve,
-  onLanding: settleAtLanding,
-  faults: (home) => readReminders(home).problems,
+  schedule: { appointments },
+  status: (home) => ({ problems: readReminders(home).problems }),
+  hooks: { onLanding: settleAtLanding },
+  provides: [
+    ALARMS.provide((home) => (home.role === 'keeper' ? [...ringDuties(home), ...requestDuties(home)] : [])),
+    SERVICES.provide(serve),
+  ],
 };

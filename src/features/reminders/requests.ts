@@ -4,7 +4,7 @@ import { MINUTE } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import type { Duty } from '../../kernel/api/feature.ts';
+import type { Duty } from '../../kernel/api/schedule.ts';
 import type { StartRow } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';

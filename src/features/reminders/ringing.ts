@@ -2,7 +2,7 @@
 
 import { formatDuration, MINUTE } from '../../base/text/quantity.ts';
 import { describeDay, iso } from '../../base/time/time.ts';
-import type { Duty } from '../../kernel/api/feature.ts';
+import type { Duty } from '../../kernel/api/schedule.ts';
 import { nextActive } from '../../kernel/budget/active-hours.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';

@@ -1,10 +1,13 @@
 import { HOUR, KB, plural } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import type { Duty, Feature, Findings } from '../../kernel/api/feature.ts';
+import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
+import type { Duty } from '../../kernel/api/schedule.ts';
 import { fitting, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';
+import { NOTICES, type Notice } from '../alerts/notices.ts';
+import { type Findings, NIGHT_STEPS } from '../night/night-steps.ts';
 import { daemonState } from '../scheduler/pulse.ts';
 import { describeRun, describeTimetable, routineOperations } from './operations.ts';
 import { readRoutines, routinesStayValid } from './routine.ts';
@@ -14,7 +17,7 @@ import { describeLast, standingReader } from './standing.ts';
 /** One that is this late has not merely waited for a wake to end. */
 const OVERDUE = HOUR;
 
-function duties(home: Home): Duty[] {
+function jobs(home: Home): Duty[] {
   const { routines } = readRoutines(home);
   if (routines.length === 0) return [];
   const standing = standingReader(home);
@@ -103,7 +106,7 @@ const section: Section = {
   },
 };
 
-const status: Feature['status'] = (home) => {
+function status(home: Home): StatusCard {
   const { routines, problems } = readRoutines(home);
   const [next] = nextRuns(home, routines)
     .filter(({ at }) => Number.isFinite(at))
@@ -112,23 +115,22 @@ const status: Feature['status'] = (home) => {
   return {
     data: { routines: { count: routines.length, broken: problems.length, nextAt: next ? iso(next.at) : null } },
     lines: routines.length > 0 ? [['Routines', `${routines.length}${delay}`]] : [],
-    waiting: [],
   };
-};
+}
 
-const notices: Feature['notices'] = (home) => {
+function notices(home: Home): Notice[] {
   const problems = readRoutines(home).problems.map((problem) => home.secrets().redact(problem));
   return problems.length > 0 ? [{ key: 'routines', text: problems.slice(0, 5).join('\n'), subjects: problems }] : [];
-};
+}
 
 /** Jobs on a schedule, and sub-agents with inboxes of their own. */
 export const routines: Feature = {
+  name: 'routines',
   operations: routineOperations,
   kinds: [ROUTINE],
   sections: [section],
   rules: [routinesStayValid],
-  duties,
-  atNight: { 'fleet-check': heardFrom, waking: reallyScheduled },
-  notices,
+  schedule: { jobs },
   status,
+  provides: [NIGHT_STEPS.provide({ 'fleet-check': heardFrom, waking: reallyScheduled }), NOTICES.provide(notices)],
 };

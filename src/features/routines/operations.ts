@@ -163,9 +163,9 @@ const run = operation({
   name: 'routine run',
   summary: 'Run a routine now, within the caps. Exits 0 if it is done or its condition calls it off.',
   parameters: { name, force: { help: 'Do not ask its condition.', type: 'flag' } },
-  async owner({ home, features, say, interruption }, input) {
+  async owner({ home, say, interruption }, input) {
     const routine = findRoutine(home, input.name);
-    const driver = { home, features, say, signal: interruption(), watch: progressPrinter(home, say) };
+    const driver = { home, say, signal: interruption(), watch: progressPrinter(home, say) };
     const result = await runRoutine(driver, routine, {
       cause: 'the owner asked',
       purpose: 'owner',

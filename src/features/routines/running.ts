@@ -2,8 +2,9 @@ import { HOUR, KB, MINUTE } from '../../base/text/quantity.ts';
 import { fence, oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import { shellEngine, usableEngines } from '../../engines/registry.ts';
-import type { Driver } from '../../kernel/api/feature.ts';
-import { type Kind, USUAL_TOOLS } from '../../kernel/api/kind.ts';
+import type { Assignment } from '../../kernel/api/assignment.ts';
+import type { Kind } from '../../kernel/api/kind.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
 import { fitting, type Section } from '../../kernel/api/section.ts';
 import { allowance } from '../../kernel/budget/allowance.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -12,12 +13,12 @@ import { WRITER } from '../../kernel/records/slots.ts';
 import { runAtDesk } from '../../kernel/wake/desk-commands.ts';
 import { holdsOf, waitForEngine } from '../../kernel/wake/engine-choice.ts';
 import { asWriter } from '../../kernel/wake/recover.ts';
-import type { Assignment } from '../../kernel/wake/reserve.ts';
 import { type WakeResult, wake } from '../../kernel/wake/wake.ts';
 import { listMail, mailKey, routineInbox } from '../mail/mail.ts';
 import { WORKING_FILE } from '../memory/hot.ts';
 import { notesNear, SLICE } from '../memory/relevant.ts';
-import { readSituation, type Situation } from '../scheduler/plan.ts';
+import { readLimits, type Situation } from '../scheduler/plan.ts';
+import { USUAL_TOOLS } from '../wakes/kinds.ts';
 import { occurrences } from './cron.ts';
 import type { Routine } from './routine.ts';
 import {
@@ -41,18 +42,7 @@ export const ROUTINE: Kind = {
   prompt: 'prompts/routine.md',
   listens: true,
   depth: 'slice',
-  parts: [
-    'kernel',
-    'directives',
-    'inbox',
-    'letters',
-    'tasks',
-    'tools',
-    'workspaces',
-    'actions',
-    'held changes',
-    'sandbox',
-  ],
+  parts: ['kernel', 'inbox', 'letters', 'tasks', 'tools', 'workspaces', 'actions', 'held changes', 'sandbox'],
   lacks: ['next'],
   listed: [...USUAL_TOOLS, 'nudge'],
   isFolded: true,
@@ -155,7 +145,7 @@ function nextRun(
 
 export function nextRuns(home: Home, routines: Routine[]): NextRun[] {
   if (routines.length === 0) return [];
-  const [situation, standing] = [readSituation(home, []), standingReader(home)];
+  const [situation, standing] = [readLimits(home), standingReader(home)];
   return routines.flatMap((routine) => nextRun(home, situation, routine, standing(routine)) ?? []);
 }
 
@@ -170,7 +160,7 @@ export type RoutineResult = WakeResult | { outcome: 'called-off' | 'condition-fa
 
 /** Its time is claimed in the commit that reserves its wake, so no restart can run that time again. */
 export function runRoutine(driver: Driver, routine: Routine, call: Omit<Call, 'at'>): Promise<RoutineResult> {
-  const { home, features, signal, watch } = driver;
+  const { home, signal, watch } = driver;
   const { name, condition } = routine;
   return asWriter(driver, async (recovered) => {
     const before = standingOf(home, routine);
@@ -181,7 +171,7 @@ export function runRoutine(driver: Driver, routine: Routine, call: Omit<Call, 'a
     if (condition && call.isTimed) {
       // The desk is laid from the last commit.
       await transact(home, () => home.requireValidSettings());
-      const { passed, how, detail } = await runAtDesk(home, features, condition, signal, {
+      const { passed, how, detail } = await runAtDesk(home, condition, signal, {
         timeout: CONDITION_TIMEOUT,
       });
       if (signal.aborted) return { outcome: 'called-off', reason: 'selfsame was told to stop' };
@@ -196,7 +186,7 @@ export function runRoutine(driver: Driver, routine: Routine, call: Omit<Call, 'a
     const next = { schedule: before.schedule, after, seen, tries: call.isRetry ? before.tries + 1 : 1 };
     const missed = Math.max(0, timesBetween(routine, Date.parse(before.after), now) - 1);
     const result = await wake(home, {
-      ...{ features, signal, watch, kind: ROUTINE, seat: WRITER, purpose: call.purpose },
+      ...{ signal, watch, kind: ROUTINE, seat: WRITER, purpose: call.purpose },
       cause: `the routine ${name}: ${call.cause}${missed > 0 ? ` (it stands for ${missed} more that were missed)` : ''}`,
       assignment: {
         ...assignmentOf(home, routine, before),

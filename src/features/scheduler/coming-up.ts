@@ -1,7 +1,7 @@
 // All that has a time, as one list for the owner and the agent. It is read from what the daemon itself goes by.
 
 import { iso } from '../../base/time/time.ts';
-import type { Appointment, Feature } from '../../kernel/api/feature.ts';
+import type { Appointment } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { readAgenda } from './due-jobs.ts';
 
@@ -12,8 +12,8 @@ export interface Entry extends Pick<Appointment, 'at' | 'what' | 'about'> {
 }
 
 /** The soonest first. */
-export function comingUp(home: Home, features: Feature[], isBlocked = false): Entry[] {
-  const { situation, next, due, later } = readAgenda(home, features, isBlocked);
+export function comingUp(home: Home, isBlocked = false): Entry[] {
+  const { situation, next, due, later } = readAgenda(home, isBlocked);
   const duties = [...due, ...later].flatMap(({ at, what, zone, isChain }): Entry[] => {
     if (isChain) return [{ at, what: 'the next wake', about: next?.cause, isNextWake: true }];
     return what && Number.isFinite(at) ? [{ at, what, zone }] : [];

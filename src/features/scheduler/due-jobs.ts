@@ -1,11 +1,15 @@
 // What a home has to do, now and later. The daemon and a fleet's workers both go by it.
 
 import { formatDuration, MINUTE } from '../../base/text/quantity.ts';
-import type { Driver, Duty, Feature, Lead } from '../../kernel/api/feature.ts';
-import { WORK } from '../../kernel/api/kind.ts';
+import { explain } from '../../base/text/refusal.ts';
+import { allJobs } from '../../kernel/api/feature.ts';
+import type { Driver, Duty } from '../../kernel/api/schedule.ts';
+import { ExtensionPoint } from '../../kernel/home/extension-point.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { asWriter, needsRecovery } from '../../kernel/wake/recover.ts';
 import { wake } from '../../kernel/wake/wake.ts';
+import { WORK } from '../wakes/kinds.ts';
+import type { Lead } from './override.ts';
 import { type Plan, plan, readSituation, type Situation } from './plan.ts';
 import { describeRecovery, describeResult } from './report.ts';
 
@@ -35,53 +39,59 @@ function chainDuty(due: Plan, lead: Lead | undefined): Duty {
   };
 }
 
-function allAlarms(home: Home, features: Feature[]): Duty[] {
-  return features.flatMap((feature) => feature.alarms?.(home) ?? []).map((alarm) => ({ ...alarm, needsNoWake: true }));
+/** Jobs that need no wake, and so are also done under a pause, during a wake or a night, and by the watchdog. */
+export const ALARMS = new ExtensionPoint<(home: Home) => Duty[]>('listing its alarms');
+
+function allAlarms(home: Home): Duty[] {
+  return ALARMS.collect(home, (alarmsOf) => alarmsOf(home)).map((alarm) => ({ ...alarm, needsNoWake: true }));
 }
 
 /** Does every alarm that is due. Returns when the next is. */
 export async function soundAlarms(driver: Driver): Promise<number> {
-  const { home, features } = driver;
+  const { home } = driver;
   for (;;) {
-    const alarms = allAlarms(home, features);
+    const alarms = allAlarms(home);
     const due = alarms.filter(({ at }) => at <= home.now());
     if (!(await doOneOf(due, driver))) return Math.min(...alarms.map(({ at }) => at));
   }
 }
 
-export function readAgenda(home: Home, features: Feature[], isBlocked: boolean): Agenda {
-  const situation = readSituation(home, features);
+export function readAgenda(home: Home, isBlocked: boolean): Agenda {
+  const situation = readSituation(home);
   const next = plan(situation);
   const { paused } = situation.schedule;
-  const duties = (paused || !home.settings['wake.scheduled'] ? [] : features)
-    .flatMap((feature) => feature.duties?.(home, features) ?? [])
+  const duties = (paused || !home.settings['wake.scheduled'] ? [] : allJobs(home))
     .filter((duty) => !isBlocked || duty.needsNoWake)
     .sort((one, other) => one.at - other.at);
   const chain = next && !isBlocked && !paused ? [chainDuty(next, situation.lead)] : [];
   // Otherwise what has waited longest goes first, so that neither a busy chain nor a slow routine starves the other.
   const goesFirst = ({ at, isUrgent }: Duty) =>
     isUrgent || !next || next.at > situation.now || (next.purpose === 'self' && at <= next.at);
-  const all = [
-    ...allAlarms(home, features),
-    ...duties.filter(goesFirst),
-    ...chain,
-    ...duties.filter((duty) => !goesFirst(duty)),
-  ];
+  const all = [...allAlarms(home), ...duties.filter(goesFirst), ...chain, ...duties.filter((duty) => !goesFirst(duty))];
   // Read again, since a duty may have said "now" a moment after the situation did.
   const now = home.now();
   const isDue = ({ at }: Duty) => at <= now;
   return { situation, next, due: all.filter(isDue), later: all.filter((duty) => !isDue(duty)) };
 }
 
-/** False if none could start. */
+/** False if none could start. A job that throws keeps no other from its turn, and its error is thrown only if none starts. */
 export async function doOneOf(duties: Duty[], driver: Driver): Promise<boolean> {
-  for (const duty of duties) if (!driver.signal.aborted && (await duty.run(driver))) return true;
+  const errors: unknown[] = [];
+  for (const duty of duties) {
+    if (driver.signal.aborted) break;
+    const hasStarted = await duty.run(driver).catch((error) => void errors.push(error));
+    if (!hasStarted) continue;
+    for (const error of errors)
+      driver.say(`Error, and it will try again: ${driver.home.secrets().redact(explain(error))}`);
+    return true;
+  }
+  if (errors.length > 0) throw errors[0];
   return false;
 }
 
 /** Lands what a crash has left, and says so. It comes before the agenda is read. */
 export async function recoverFirst({ say, ...sitter }: Omit<Driver, 'watch'>): Promise<void> {
-  if (!needsRecovery(sitter.home, sitter.features)) return;
+  if (!needsRecovery(sitter.home)) return;
   await asWriter(sitter, (landed) => {
     for (const each of landed) say(describeRecovery(each));
   });

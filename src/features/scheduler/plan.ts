@@ -2,15 +2,8 @@ import { MINUTE } from '../../base/text/quantity.ts';
 import { nameSome } from '../../base/text/text.ts';
 import { iso, wallClock } from '../../base/time/time.ts';
 import { usableEngines } from '../../engines/registry.ts';
-import {
-  type Appointment,
-  type Arrival,
-  allAppointments,
-  allArrivals,
-  type Feature,
-  type Lead,
-  leadOf,
-} from '../../kernel/api/feature.ts';
+import { allAppointments, allArrivals } from '../../kernel/api/feature.ts';
+import type { Appointment, Arrival } from '../../kernel/api/schedule.ts';
 import { nextActive } from '../../kernel/budget/active-hours.ts';
 import { allowance } from '../../kernel/budget/allowance.ts';
 import type { Purpose } from '../../kernel/budget/ledger.ts';
@@ -22,6 +15,7 @@ import { commonOutage, underSettings } from '../../kernel/records/outages.ts';
 import { emptySchedule, readSchedule, type Schedule } from '../../kernel/records/schedule.ts';
 import type { Settings } from '../../kernel/settings/table.ts';
 import { type Holds, holdsOf, waitForEngine } from '../../kernel/wake/engine-choice.ts';
+import { type Lead, leadOf } from './override.ts';
 
 export interface Situation {
   now: number;
@@ -131,22 +125,30 @@ export function plan(situation: Situation): Plan | null {
   );
 }
 
-export function readSituation(home: Home, features: Feature[]): Situation {
+/** The situation without the chain's reasons to wake: all that decides when a wake of this kind could start. */
+export function readLimits(home: Home, kind?: string): Situation {
   const { settings } = home;
   const now = home.now();
-  const [schedule, lead] = [underSettings(readSchedule(home) ?? emptySchedule(), settings), leadOf(features, home)];
-  const engines = usableEngines(home, lead?.kind.name);
+  const engines = usableEngines(home, kind);
   return {
     now,
     settings,
-    schedule,
-    arrivals: allArrivals(features, home),
-    appointments: allAppointments(features, home),
+    schedule: underSettings(readSchedule(home) ?? emptySchedule(), settings),
+    arrivals: [],
     spending: readSpending(home, now, settings.timezone),
     engines: engines.map(({ id }) => id),
     holds: holdsOf(engines),
-    lead,
     isDeposed: Boolean(home.deposition),
+  };
+}
+
+export function readSituation(home: Home): Situation {
+  const lead = leadOf(home);
+  return {
+    ...readLimits(home, lead?.kind.name),
+    arrivals: allArrivals(home),
+    appointments: allAppointments(home),
+    lead,
   };
 }
 

@@ -1,30 +1,23 @@
 import { enginesFor } from '../../engines/registry.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
+import type { Assignment } from '../../kernel/api/assignment.ts';
 import type { Kind } from '../../kernel/api/kind.ts';
-import { type Briefing, compose } from '../../kernel/api/section.ts';
+import { readPlan } from '../../kernel/api/plan-readings.ts';
 import { allowance } from '../../kernel/budget/allowance.ts';
-import { readPlan } from '../../kernel/budget/plan-readings.ts';
 import { noAmounts } from '../../kernel/budget/spending.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import type { Assignment } from '../../kernel/wake/reserve.ts';
+import { type Briefing, compose } from '../../kernel/wake/briefing.ts';
 import { sectionsFor } from '../../kernel/wake/sections.ts';
 import { plan, readSituation } from './plan.ts';
 
 /** The briefing that a wake would get now. */
-export function previewBriefing(
-  home: Home,
-  features: Feature[],
-  kind: Kind,
-  assignment?: Assignment,
-): Promise<Briefing> {
+export function previewBriefing(home: Home, kind: Kind, assignment?: Assignment): Promise<Briefing> {
   home.requireValidSettings();
-  const situation = readSituation(home, features);
+  const situation = readSituation(home);
   const { settings, spending, schedule, now } = situation;
   const [engine] = enginesFor(home, kind.name);
   const decision = allowance(settings, spending, 'owner', now, { ...kind, own: assignment?.own });
-  return compose(sectionsFor(kind, features, assignment?.sections), {
+  return compose(sectionsFor(kind, home, assignment?.sections), {
     home,
-    features,
     kind,
     subject: assignment?.subject,
     id: '(not yet started)',

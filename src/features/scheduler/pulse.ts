@@ -4,7 +4,6 @@ import { isLocked } from '../../base/files/locks.ts';
 import { isAlive, type ProcessIdentity } from '../../base/system/processes.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { LANDING_TIME, type OpenWake } from '../../kernel/records/open-wakes.ts';
-import { isNight } from '../../kernel/records/slots.ts';
 
 /** What the daemon's loop writes each time round. A process that is merely alive writes nothing. */
 export interface Pulse {
@@ -62,3 +61,10 @@ export function nightPulse(home: Home): (NightPulse & { state: OpenWake['state']
   const silence = Date.now() - (lookAt(path)?.mtimeMs ?? 0);
   return { ...pulse, state: silence > home.settings['alerts.stall'] + LANDING_TIME ? 'stalled' : 'running' };
 }
+
+/** While a night runs, or waits for a seat, no wake starts but its own. */
+export function isNight(home: Home): boolean {
+  return isLocked(home.lockPath('night'));
+}
+
+export const NIGHT_RUNS = 'The night is running, and no other wake starts until it is over.';

@@ -5,9 +5,10 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { lookAt } from '../../base/files/files.ts';
-import { packageRoot, type Runtime, selfCommand } from '../../base/system/runtime.ts';
+import { packageRoot, selfCommand } from '../../base/system/runtime.ts';
 import { MINUTE, SECOND } from '../../base/text/quantity.ts';
 import { pause } from '../../base/time/pause.ts';
+import type { Runtime } from '../../kernel/home/home.ts';
 import { starterText } from './starter.ts';
 
 /** An installer puts its files in place one by one, so the new selfsame has to start twice, this far apart. */

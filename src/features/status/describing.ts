@@ -1,4 +1,5 @@
 // What `status` says, and other commands say too.
+
 import { basename } from 'node:path';
 import { formatCount, formatUsd } from '../../base/text/quantity.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
@@ -6,13 +7,14 @@ import { modelCommand } from '../../engines/choice.ts';
 import { successorOf } from '../../engines/models.ts';
 import { engineOf } from '../../engines/registry.ts';
 import type { Engine } from '../../kernel/api/engine.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
+import { statusCards } from '../../kernel/api/feature.ts';
 import { recentWakes } from '../../kernel/budget/ledger.ts';
 import { describeTotal, type Tally } from '../../kernel/budget/spending.ts';
+import { takeFeatureFaults } from '../../kernel/home/feature-faults.ts';
 import { readUncommitted } from '../../kernel/home/hand-edits.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { hasInterruptedCommit } from '../../kernel/home/transaction.ts';
-import type { SandboxStatus } from '../../kernel/sandbox/sandbox.ts';
+import type { SandboxStatus } from '../../kernel/records/sandbox-status.ts';
 import { readAlerts } from '../alerts/alerts.ts';
 import type { Situation } from '../scheduler/plan.ts';
 import type { DaemonState } from '../scheduler/pulse.ts';
@@ -79,11 +81,12 @@ function recentTroubles(home: Home): string[] {
 }
 
 /** Things that are wrong but stop nothing. */
-export function blemishes(home: Home, features: Feature[], { spending }: Situation): string[] {
+export function blemishes(home: Home, { spending }: Situation, cards = statusCards(home)): string[] {
   const undelivered = readAlerts(home).queue.at(0);
   return [
     ...recentTroubles(home),
-    ...features.flatMap((feature) => feature.faults?.(home) ?? []),
+    ...cards.flatMap(({ problems = [] }) => problems),
+    ...takeFeatureFaults(home),
     ...Object.entries(readUncommitted(home)).map(
       ([path, why]) => `Your edit of ${oneLine(path)} was not committed: ${why}.`,
     ),

@@ -73,7 +73,7 @@ export const spending = operation({
   parameters: {
     days: { help: `How many days; 7 if left out, and at most ${MOST_DAYS}.`, type: 'count', optional: true },
   },
-  owner({ home, features }, { days = 7 }) {
+  owner({ home }, { days = 7 }) {
     if (days > MOST_DAYS) throw new Refusal(`\`days\` may be at most ${MOST_DAYS}.`, undefined, 'usage');
     const [today, first] = [home.today(), ledgerDates(home)[0]];
     const dates = Array.from({ length: days }, (_, index) => addDays(today, index + 1 - days)).filter(
@@ -84,7 +84,7 @@ export const spending = operation({
       data: dates.map((date) => dayOf(home, date, sumOf)),
       // Only on request: the dashboard asks for a year of days and reads none of this.
       get text() {
-        return [columns(spendLines(readSituation(home, features))), ...breakdown(home, dates)].join('\n\n');
+        return [columns(spendLines(readSituation(home))), ...breakdown(home, dates)].join('\n\n');
       },
     };
   },

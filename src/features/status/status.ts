@@ -2,9 +2,10 @@ import { formatDuration } from '../../base/text/quantity.ts';
 import { columns, oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import { allEngines, engineOf, enginesFor } from '../../engines/registry.ts';
+import { statusCards } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
+import { describeReading, type KnownPlan, plansOf } from '../../kernel/api/plan-readings.ts';
 import { lastEnded, UNKNOWN_USAGE } from '../../kernel/budget/ledger.ts';
-import { describeReading, type KnownPlan, plansOf } from '../../kernel/budget/plan-readings.ts';
 import { nameOfWindow, percent } from '../../kernel/budget/plan-windows.ts';
 import { describeUsage, knownTotal, type Tally } from '../../kernel/budget/spending.ts';
 import { listHeld } from '../../kernel/gate/held.ts';
@@ -104,31 +105,30 @@ export const status = operation({
   name: 'status',
   summary: 'One screen: whether it is alive, the next wake, the spend, and what waits for the owner.',
   parameters: {},
-  async read({ home, features }) {
+  async read({ home }) {
     const probe = probeSandbox(home);
-    const situation = readSituation(home, features);
+    const situation = readSituation(home);
     const { schedule, spending } = situation;
     const next = plan(situation);
     const [daemon, [open, ...beside], role, engine] = [daemonState(home), openWakes(home), home.role, engineOf(home)];
     const runsWakes = role === 'keeper' || home.isJoined;
     const [last, plans] = [lastEnded(home), plansOf(allEngines(home))];
-    const parts = features.flatMap((feature) => feature.status?.(home) ?? []);
-    const current = await conditions(home, features, situation);
+    const parts = statusCards(home);
+    const current = await conditions(home, situation);
     const failing = current.filter((condition) => condition.failing).map(({ text }) => text);
     const isBlocked = next && !schedule.paused && current.some(({ key }) => key === 'blocked');
     const unset = [...home.namedVariables()]
       .filter(([name]) => runsWakes && !home.variable(name))
       .map(([name, uses]) => `${name}, named in ${uses.join(', ')}, has no value here: selfsame secret set ${name}`);
-    const problems = [...failing, ...unset, ...blemishes(home, features, situation)];
-    const waiting = [
-      ...current.filter((condition) => !condition.failing).map(({ text }) => text),
-      ...parts.flatMap((part) => part.waiting),
-    ];
     const coming = comingUp(
       home,
-      features,
       current.some(({ key }) => key === 'blocked'),
     );
+    const problems = [...new Set([...failing, ...unset, ...blemishes(home, situation, parts)])];
+    const waiting = [
+      ...current.filter((condition) => !condition.failing).map(({ text }) => text),
+      ...parts.flatMap((part) => part.waiting ?? []),
+    ];
     const sandbox = await probe;
 
     const rows = [
@@ -139,7 +139,7 @@ export const status = operation({
       ...beside.map((each) => ['Beside it', describeOpenWake(home, each)]),
       ...(last ? [['Last wake', `${last.id} ${last.outcome}: ${oneLine(last.summary, 70)}`]] : []),
       ['Next wake', isBlocked ? 'none, until the problems below are mended' : describePlan(home, next, situation)],
-      ...parts.flatMap((part) => part.lines),
+      ...parts.flatMap((part) => part.lines ?? []),
       ...spendLines(situation),
       ...plans.map((each) => ['Plan', describeSubscription(home, each, plans.length > 1)]),
       ...engineLines(home, situation),

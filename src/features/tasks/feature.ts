@@ -1,10 +1,13 @@
 import { KB, plural } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
-import type { Appointment, Feature, Findings } from '../../kernel/api/feature.ts';
+import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
+import type { Appointment } from '../../kernel/api/schedule.ts';
 import { fitting, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
+import { UNDO_STEPS } from '../history/undo-steps.ts';
 import { routineOf } from '../mail/mail.ts';
+import { type Findings, NIGHT_STEPS } from '../night/night-steps.ts';
 import { Board, mayHaveDates, skim } from './board.ts';
 import { Outlook, startOf } from './graph.ts';
 import { holderIn, MAIN_HOLDER, REOPENED, taskChanges } from './operations.ts';
@@ -112,7 +115,7 @@ function compactOld(home: Home): Promise<Findings> {
   });
 }
 
-const status: Feature['status'] = (home) => {
+function status(home: Home): StatusCard {
   const [board, now] = [skim(home), home.now()];
   const live = [...board.tasks.values()].filter((task) => task.status !== 'closed');
   const tasks = {
@@ -125,15 +128,14 @@ const status: Feature['status'] = (home) => {
     lines: live.length > 0 ? [['Tasks', `${tasks.open} open, ${tasks.ready} ready, ${tasks.claimed} claimed`]] : [],
     waiting: board.problems.slice(0, 3),
   };
-};
+}
 
 /** Work that outlasts a wake, as a graph. */
 export const tasks: Feature = {
+  name: 'tasks',
   operations: [...taskViews, ...taskChanges],
   sections: [section],
-  hasOpenWork,
-  appointments,
-  undo,
-  atNight: { gather: compactOld },
+  schedule: { appointments, hasOpenWork },
   status,
+  provides: [UNDO_STEPS.provide(undo), NIGHT_STEPS.provide({ gather: compactOld })],
 };

@@ -4,7 +4,7 @@ import { listFolder, lookAt, readBytes } from '../../base/files/files.ts';
 import { agentId } from '../../cluster/bifrost/roster.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { stateRoot } from '../../kernel/home/state-folder.ts';
-import { Vault } from '../../kernel/home/vaults.ts';
+import { Vault } from './vault.ts';
 
 export const AGENT_FILE = 'agent-id';
 

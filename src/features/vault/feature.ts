@@ -8,11 +8,12 @@ import { agentId } from '../../cluster/bifrost/roster.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { newId } from '../../kernel/home/ids.ts';
-import { listVaults, Vault } from '../../kernel/home/vaults.ts';
+import { PRIVATE_FOLDERS } from '../../kernel/records/private-folders.ts';
 import { probeSandbox } from '../../kernel/sandbox/sandbox.ts';
 import { requireName } from '../../kernel/settings/record-types.ts';
 import { asWriter } from '../../kernel/wake/recover.ts';
 import { AGENT_FILE } from './adopting.ts';
+import { listVaults, Vault } from './vault.ts';
 import { findVault, VAULT } from './wake.ts';
 
 const name = { help: 'Such as acme. It is never written into the home.', position: 'word' } as const;
@@ -78,12 +79,12 @@ const nuke = operation({
   name: 'vault nuke',
   summary: 'Remove a vault with all that is in it, and say what that was. The cost of its wakes stays in the ledger.',
   parameters: { name, yes: { help: 'It cannot be undone, so this is required.', type: 'flag' } },
-  async owner({ home, features }, input) {
+  async owner({ home }, input) {
     const { name, root, record } = findVault(home, input.name);
     if (!input.yes)
       throw new Refusal(`That removes ${root} for good: ${describeWeight(tryToWeigh(root))}.`, 'Add --yes.', 'usage');
     // Taking the seat ends what a crashed wake left running there.
-    return asWriter({ home, features }, () => {
+    return asWriter({ home }, () => {
       openUp(root);
       const [weight, removed] = [tryToWeigh(root), listFolder(root).filter((each) => join(root, each) !== record)];
       removeAll(root);
@@ -104,4 +105,9 @@ const nuke = operation({
 });
 
 /** A wall around what is not the agent's own. */
-export const vaults: Feature = { operations: [list, create, nuke], kinds: [VAULT] };
+export const vaults: Feature = {
+  name: 'vault',
+  operations: [list, create, nuke],
+  kinds: [VAULT],
+  provides: [PRIVATE_FOLDERS.provide({ list: listVaults, noun: 'vault', removal: 'selfsame vault nuke' })],
+};

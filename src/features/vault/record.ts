@@ -3,11 +3,11 @@ import { mkdirSync } from 'node:fs';
 import { writeWhole } from '../../base/files/files.ts';
 import { dateOf, type StartRow } from '../../kernel/budget/ledger.ts';
 import { Home } from '../../kernel/home/home.ts';
-import { type Vault, vaultOf } from '../../kernel/home/vaults.ts';
 import { STOPS } from '../../kernel/records/account.ts';
 import { renderLetter } from '../../kernel/records/letters.ts';
 import type { RunFolder } from '../../kernel/records/run-folder.ts';
 import { renderTranscript } from '../../kernel/records/transcripts.ts';
+import { type Vault, vaultOf } from './vault.ts';
 
 /** It has no history: its `.git` is only what search needs in order to see which files have changed. */
 export function recordOf(home: Home, vault: Vault): Home {

@@ -6,7 +6,6 @@ import { oneLine, tidy } from '../../base/text/text.ts';
 import { type Operation, operation, type Reader, storing } from '../../kernel/api/operation.ts';
 import { cleanWords } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { vaultOf } from '../../kernel/home/vaults.ts';
 import { checkLetter } from '../../kernel/records/letters.ts';
 import { checkName, notePath, writeNote } from '../memory/notes.ts';
 import { remember } from '../memory/remember.ts';
@@ -14,6 +13,7 @@ import { search } from '../memory/search-operation.ts';
 import { lookUp } from '../search/fresh-index.ts';
 import { MOST_HITS, searchLexically } from '../search/search.ts';
 import { recordOf } from './record.ts';
+import { vaultOf } from './vault.ts';
 
 const NOTE_BYTES = 200 * KB;
 const QUERY_CHARACTERS = 4000;

@@ -8,11 +8,11 @@ import type { Kind } from '../../kernel/api/kind.ts';
 import type { Section } from '../../kernel/api/section.ts';
 import { dateOf } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { listVaults, type Vault } from '../../kernel/home/vaults.ts';
 import { lastLetters, lettersOf } from '../../kernel/records/letters.ts';
 import { unknownName } from '../../kernel/settings/record-types.ts';
 import { keepWake, recordOf } from './record.ts';
 import { vaultTools } from './tools.ts';
+import { listVaults, type Vault } from './vault.ts';
 
 const BRIEF_BYTES = 32 * KB;
 
@@ -20,7 +20,7 @@ export const VAULT: Kind = {
   name: 'vault',
   prompt: 'prompts/vault.md',
   depth: 'slice',
-  parts: ['kernel', 'directives'],
+  parts: ['kernel'],
   tools: ['letter', 'remember', 'search', 'recall'],
   operations: vaultTools,
   isBare: true,
@@ -70,7 +70,7 @@ export function vaultCall(home: Home, name: string) {
     throw new Refusal(`The vault ${name} is only half there.`, `\`selfsame vault create ${name}\` completes it.`);
   return {
     kind: VAULT,
-    assignment: { subject: '', vault: vault.id, sections: sectionsOf(home, vault) },
+    assignment: { subject: '', privateFolder: vault.id, sections: sectionsOf(home, vault) },
     epilogue(id: string | null): string {
       const own = id ? lettersOf(recordOf(home, vault), 'letters', dateOf(id)).filter(({ wake }) => wake === id) : [];
       return own.map(({ text }) => `From the vault:\n${text.replace(/^/gm, '  ')}`).join('\n');

@@ -1,5 +1,7 @@
 import type { Feature } from '../../kernel/api/feature.ts';
 import type { Section } from '../../kernel/api/section.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { NOTICES, type Notice } from '../alerts/notices.ts';
 import { covenantOperations } from './covenant.ts';
 import { floorOperations } from './floor-operations.ts';
 import { brokenFloors, describeBreak, FLOORS_FILE, floorsStand, parseFloors, readFloors, unwrapped } from './floors.ts';
@@ -17,17 +19,18 @@ const floors: Section = {
   },
 };
 
-const notices: Feature['notices'] = (home) => {
+function notices(home: Home): Notice[] {
   const breaks = brokenFloors(home, parseFloors(home.text(FLOORS_FILE)).items ?? []).map(describeBreak);
   const text = `${breaks.slice(0, 3).join('; ')}. Put it back, or take it out of ${FLOORS_FILE}: selfsame floors check`;
   return breaks.length > 0 ? [{ key: 'floors', text, subjects: breaks }] : [];
-};
+}
 
 /** What no argument moves: floors, the covenant, and the numbers of the principles. */
 export const walls: Feature = {
+  name: 'walls',
   operations: [...floorOperations, ...covenantOperations],
   sections: [floors],
   rules: [floorsStand, numbersStay],
-  requireSound: readFloors,
-  notices,
+  hooks: { checkHome: readFloors },
+  provides: [NOTICES.provide(notices)],
 };

@@ -189,23 +189,32 @@ const section: Section = {
 };
 
 export const watchlist: Feature = {
+  name: 'watches',
   operations: [add, list, answer, drop],
   sections: [section],
-  // A watch that has fired is a reason to wake, once.
-  arrivals: (home) =>
-    liveWatches(home).flatMap(({ id, fired, firedAt }) =>
-      fired ? { key: `watch ${id}`, what: `the watch ${id}`, at: Date.parse(firedAt ?? '') || 0, source: 'agent' } : [],
-    ),
-  appointments: (home) =>
-    liveWatches(home).flatMap(({ id, rule, by, date, fired }) => {
-      const wakes = { key: `watch ${id}`, isOwners: by === 'owner' };
-      return date && !fired ? { at: dateOf(home, date), what: `watch ${id}`, about: oneLine(rule, 100), wakes } : [];
-    }),
-  async onLanding(tx, wake, facts) {
-    for (const watch of orphansAmong(tx, readWatches(tx).watches)) endWatch(tx, watch, 'ended with its bet.');
-    await countQuietWakes(tx, wake, facts);
+  schedule: {
+    // A watch that has fired is a reason to wake, once.
+    arrivals: (home) =>
+      liveWatches(home).flatMap(({ id, fired, firedAt }) =>
+        fired
+          ? { key: `watch ${id}`, what: `the watch ${id}`, at: Date.parse(firedAt ?? '') || 0, source: 'agent' }
+          : [],
+      ),
+    appointments: (home) =>
+      liveWatches(home).flatMap(({ id, rule, by, date, fired }) => {
+        const wakes = { key: `watch ${id}`, isOwners: by === 'owner' };
+        return date && !fired ? { at: dateOf(home, date), what: `watch ${id}`, about: oneLine(rule, 100), wakes } : [];
+      }),
   },
-  isDue: (home) => !readSchedule(home)?.paused && dueCommands(home).length > 0,
-  afterLanding: runWatchCommands,
-  faults: (home) => readWatches(home).problems,
+  status: (home) => ({ problems: readWatches(home).problems }),
+  hooks: {
+    async onLanding(tx, wake, facts) {
+      for (const watch of orphansAmong(tx, readWatches(tx).watches)) endWatch(tx, watch, 'ended with its bet.');
+      await countQuietWakes(tx, wake, facts);
+    },
+    afterLanding: {
+      isDue: (home) => !readSchedule(home)?.paused && dueCommands(home).length > 0,
+      run: runWatchCommands,
+    },
+  },
 };

@@ -5,14 +5,14 @@ import { readDocument, textField, writeDocument } from '../../base/text/document
 import { HOUR, plural, SECOND } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { iso, storedMoment } from '../../base/time/time.ts';
-import type { RunAtDesk } from '../../kernel/api/feature.ts';
-import { WORK } from '../../kernel/api/kind.ts';
 import { recentWakes, type StartRow } from '../../kernel/budget/ledger.ts';
+import type { RunAtDesk } from '../../kernel/gate/desk-command.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import { isMentioned, newId } from '../../kernel/home/ids.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import type { Facts } from '../../kernel/records/account.ts';
 import { isRitualOn, readBets } from '../bets/store.ts';
+import { WORK } from '../wakes/kinds.ts';
 
 const FOLDER = 'bets/watchlist';
 const ENDED = 'bets/watched.md';

@@ -1,10 +1,14 @@
 import { join } from 'node:path';
 import { lookAt } from '../../base/files/files.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
+import { DECISIONS } from '../../kernel/api/decision.ts';
+import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
+import { WORKSPACES, type WorkspaceAccess } from '../../kernel/api/workspaces.ts';
 import type { WakeRecord } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { describeState, touched } from '../../kernel/records/survey.ts';
+import { describeState, type Survey, touched } from '../../kernel/records/survey.ts';
+import { NOTICES, type Notice } from '../alerts/notices.ts';
+import { EXTERNAL_EFFECTS } from '../history/undo-steps.ts';
 import { decisionOn } from './action-decisions.ts';
 import { actionOperations } from './action-operations.ts';
 import {
@@ -27,7 +31,7 @@ import { cloneAgain, startAfresh, workspaceOperations } from './workspace-operat
 /** Enough of a bare repository to push a branch. Its hooks and settings, which the owner's git obeys, are not among them. */
 const PUSHED_TO = ['objects', 'refs', 'reftable', 'logs'];
 
-const reach: Feature['reach'] = (home) => {
+const access = (home: Home): WorkspaceAccess => {
   const names = clonedNames(home);
   const origins = names.flatMap((name) => localPath(home.settings.workspaces.get(name) ?? '') ?? []);
   return {
@@ -44,7 +48,12 @@ const reach: Feature['reach'] = (home) => {
   };
 };
 
-function stands(home: Home, { start: { id }, end }: WakeRecord): string[] {
+async function surveyClones(home: Home): Promise<Survey> {
+  const found = await inspect(home, clonedNames(home));
+  return Object.fromEntries([...found].map(([name, { state }]) => [name, state]));
+}
+
+function externalEffects(home: Home, { start: { id }, end }: WakeRecord): string[] {
   return [
     ...touched(end?.workspaces).map(
       ({ name, before }) => `Its work in the workspace ${name} stays; before it, that was ${describeState(before)}.`,
@@ -55,15 +64,15 @@ function stands(home: Home, { start: { id }, end }: WakeRecord): string[] {
   ];
 }
 
-const notices: Feature['notices'] = (home) => {
+function notices(home: Home): Notice[] {
   const waiting = waitingRequests(home);
   const calls = waiting.map((each) => `${each.id} (${oneLine(describeCall(each), 60)})`);
   const id = waiting.length === 1 ? waiting[0]?.id : 'ID';
   const text = `The agent asks to run ${nameSome(calls, 5)}: selfsame action show|approve|reject ${id}`;
   return waiting.length > 0 ? [{ key: 'approval', text, subjects: waiting.map((each) => each.id) }] : [];
-};
+}
 
-const status: Feature['status'] = (home) => {
+function status(home: Home): StatusCard {
   const [workspaces, actions] = [[...home.settings.workspaces], [...home.settings.actions.keys()]];
   const open = openRequests(home);
   const abandoned = open.filter((request) => isAbandoned(home, request)).map(({ id }) => id);
@@ -93,23 +102,23 @@ const status: Feature['status'] = (home) => {
       ),
     ],
   };
-};
+}
 
 /** What the agent works with: its own tools, workspaces, actions and what they cost. */
 export const work: Feature = {
+  name: 'work',
   operations: [...workspaceOperations, ...actionOperations, spend],
   sections: [...workSections, toolsSection],
   rules: [toolsAreDescribed],
-  derive: writeToolIndex,
-  reach,
-  async survey(home) {
-    const found = await inspect(home, clonedNames(home));
-    return Object.fromEntries([...found].map(([name, { state }]) => [name, state]));
-  },
-  isDue: (home) => abandonedRequests(home).length > 0,
-  afterLanding: closeAbandoned,
-  stands,
-  notices,
-  decisions: (home) => waitingRequests(home).map(decisionOn),
   status,
+  hooks: {
+    rebuildIndexes: writeToolIndex,
+    afterLanding: { isDue: (home) => abandonedRequests(home).length > 0, run: closeAbandoned },
+  },
+  provides: [
+    WORKSPACES.provide({ access, survey: surveyClones }),
+    EXTERNAL_EFFECTS.provide(externalEffects),
+    NOTICES.provide(notices),
+    DECISIONS.provide((home) => waitingRequests(home).map(decisionOn)),
+  ],
 };

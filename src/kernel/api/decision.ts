@@ -1,8 +1,9 @@
 // What waits for the owner's yes or no, in the form from which a chat or a page makes buttons.
+
 import { blobId } from '../../base/git/git.ts';
 import { Refusal } from '../../base/text/refusal.ts';
+import { ExtensionPoint } from '../home/extension-point.ts';
 import type { Home } from '../home/home.ts';
-import type { Feature } from './feature.ts';
 
 /** A call of one of the owner's operations. */
 export interface Choice {
@@ -12,7 +13,8 @@ export interface Choice {
 }
 
 export interface Decision {
-  kind: 'claim' | 'suggestion' | 'rules' | 'proposal' | 'held' | 'action';
+  /** Such as `claim` or `held`. A page chooses its heading by this. */
+  kind: string;
   /** Such as OD-001. */
   id: string;
   /** When it began to wait. */
@@ -28,14 +30,16 @@ export function keyOf({ id, at, title, detail }: Decision): string {
   return blobId(Buffer.from(JSON.stringify([id, at, title, detail]))).slice(0, 16);
 }
 
+export const DECISIONS = new ExtensionPoint<(home: Home) => Decision[]>('listing what waits for the owner');
+
 /** Oldest first. */
-export function allDecisions(features: Feature[], home: Home): Decision[] {
-  const all = features.flatMap((feature) => feature.decisions?.(home) ?? []);
+export function allDecisions(home: Home): Decision[] {
+  const all = DECISIONS.collect(home, (decisionsOf) => decisionsOf(home));
   return all.sort((one, other) => one.at.localeCompare(other.at));
 }
 
-export function findChoice(features: Feature[], home: Home, key: string, index: number): Choice {
-  const choice = allDecisions(features, home).find((each) => keyOf(each) === key)?.choices[index];
+export function findChoice(home: Home, key: string, index: number): Choice {
+  const choice = allDecisions(home).find((each) => keyOf(each) === key)?.choices[index];
   if (choice) return choice;
   throw new Refusal('That has been decided already, or has changed since it was shown. Nothing was done.');
 }

@@ -1,24 +1,19 @@
-import { HOUR } from '../../base/text/quantity.ts';
-import { oneLine } from '../../base/text/text.ts';
 import type { Claimant } from '../budget/allowance.ts';
 import type { StartRow } from '../budget/ledger.ts';
-import { holdAll, type Verdict } from '../gate/review.ts';
+import type { Verdict } from '../gate/review.ts';
 import type { Depth } from '../gate/rules.ts';
 import type { Home } from '../home/home.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { Facts } from '../records/account.ts';
+import type { Ending } from '../records/events.ts';
 import type { RunFolder } from '../records/run-folder.ts';
-import type { WAKE_KINDS } from '../settings/engine-settings.ts';
 import type { Settings } from '../settings/table.ts';
-import type { Ending } from './engine.ts';
-import type { Feature } from './feature.ts';
 import { isWakeTool, type Operation } from './operation.ts';
 
 /** A wake's work, once the gate has been over it file by file. */
 export interface Trial {
   /** For reading. In a preview it is never committed. */
   tx: Transaction;
-  features: Feature[];
   wake: StartRow;
   run: RunFolder;
   verdict: Verdict;
@@ -40,7 +35,7 @@ export interface Judgement {
 
 /** A kind of wake is data. Every kind takes the one path in `wake.ts`. */
 export interface Kind extends Claimant {
-  name: (typeof WAKE_KINDS)[number] | 'unknown';
+  name: string;
   /** Tells its wakes from those of a later kind with the same name. */
   covers?(subject: string): boolean;
   /** Its instructions, as a file in the package. */
@@ -59,7 +54,9 @@ export interface Kind extends Claimant {
   /** These stand in for the tools with their names. */
   operations?: Operation[];
   isForBuds?: true;
-  /** For a wake in a vault: keeps there what it said and wrote. It must be safe to repeat. */
+  /** Its letter may be as short as it likes. */
+  hasShortLetters?: true;
+  /** For a wake in a private folder: keeps there what it said and wrote. It must be safe to repeat. */
   keep?(home: Home, wake: StartRow, run: RunFolder): void;
   /** It is a link of the chain: it answers arrivals, and decides when the next wake is. */
   isChained?: true;
@@ -88,60 +85,6 @@ export interface Kind extends Claimant {
   judge?(trial: Trial): Promise<Judgement> | Judgement;
 }
 
-/** What most wakes that do work need. `action run` is offered only in a home that has an action. */
-export const USUAL_TOOLS = [
-  ...['letter', 'next', 'inbox done', 'tell', 'ask', 'remind', 'task add', 'preview'],
-  ...['search', 'recall', 'remember', 'action run'],
-];
-
-export const WORK: Kind = {
-  name: 'work',
-  prompt: 'prompts/work.md',
-  depth: 'slice',
-  listed: [...USUAL_TOOLS, 'directive claim', 'bet draw', 'bet answer'],
-  isChained: true,
-  isFolded: true,
-  listens: true,
-};
-
-export const TALK: Kind = {
-  name: 'talk',
-  prompt: 'prompts/talk.md',
-  depth: 'whole',
-  listed: [...USUAL_TOOLS, 'rule', 'directive suggest'],
-  ignoresPause: true,
-  isFolded: true,
-  timeout: HOUR,
-};
-
-/**
- * Stands for a kind that this program does not have, as in a record that another version wrote. No such wake is
- * started, but one may be open. It is charged like any other, and has no tool; what it wrote waits for the owner.
- */
-const UNKNOWN: Kind = {
-  name: 'unknown',
-  prompt: '',
-  depth: 'slice',
-  parts: [],
-  tools: [],
-  isBare: true,
-  letters: () => 'letters/unknown',
-  judge({ wake, verdict }) {
-    const reason = `this version of selfsame does not know what a wake of the kind \`${oneLine(wake.kind, 40)}\` may change`;
-    return { verdict: holdAll(verdict, reason), isVoid: true, notes: [`None of its files landed: ${reason}.`] };
-  },
-};
-
-export function kindNamed(features: Feature[], name: string, subject = ''): Kind {
-  const all = [TALK, ...features.flatMap((feature) => feature.kinds ?? []), WORK];
-  return all.find((kind) => kind.name === name && (kind.covers?.(subject) ?? true)) ?? UNKNOWN;
-}
-
-export function operationsOf({ operations = [] }: Kind, features: Feature[]): Operation[] {
-  const all = features.flatMap((feature) => feature.operations ?? []);
-  return all.map((general) => operations.find(({ name }) => name === general.name) ?? general);
-}
-
 export function hasTool({ tools, lacks }: Kind, name: string): boolean {
   return (tools?.includes(name) ?? true) && !lacks?.includes(name);
 }
@@ -153,11 +96,6 @@ export function isOffered(kind: Kind, operation: Operation): boolean {
 
 export function isListed({ listed }: Kind, name: string): boolean {
   return listed?.includes(name) ?? true;
-}
-
-/** The tools that a wake of this kind is told of in this home, listed or not. */
-export function offeredTools(home: Home, kind: Kind, features: Feature[]): Operation[] {
-  return operationsOf(kind, features).filter((each) => isOffered(kind, each) && (each.isOn?.(home) ?? true));
 }
 
 export function lettersFolder(kind: Kind, { subject = '' }: Pick<StartRow, 'subject'>): string {

@@ -1,14 +1,11 @@
-import type { Runtime } from '../../base/system/runtime.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
-import type { StartRow } from '../budget/ledger.ts';
+import type { Amounts, StartRow } from '../budget/ledger.ts';
 import type { Desk } from '../gate/desk.ts';
-import type { Home } from '../home/home.ts';
+import type { Home, Runtime } from '../home/home.ts';
 import type { Transaction } from '../home/transaction.ts';
+import type { Ending, EngineEvent } from '../records/events.ts';
 import type { RunFolder } from '../records/run-folder.ts';
-import type { Meter } from '../wake/meter.ts';
-import type { EngineEvent } from './engine.ts';
-import type { Feature } from './feature.ts';
 
 export interface Parameter {
   help: string;
@@ -62,7 +59,6 @@ export type WakeEvent = EngineEvent | { type: 'started'; wake: StartRow };
 
 export interface Reader {
   readonly home: Home;
-  features: Feature[];
   /** The asking wake, and its desk. */
   wake?: StartRow;
   desk?: Desk;
@@ -73,8 +69,6 @@ export interface Reader {
 /** The owner, at a command line. */
 export interface Owner extends Reader {
   runtime: Runtime;
-  /** Not cut down to what this folder's home has, for an operation on other homes. */
-  allFeatures: Feature[];
   /** From `-C`, or the current folder. */
   folder: string;
   /** At a terminal, and without `--json`. */
@@ -90,6 +84,21 @@ export interface Owner extends Reader {
   announce(reply: Reply): void;
 }
 
+/** What an operation may know and tell of the running wake's cost. */
+export interface WakeMeter {
+  /** Below zero once the wake has passed its dollars. */
+  readonly usdLeft: number;
+  readonly left: Omit<Amounts, 'wakes'>;
+  /** Aborts when the wake is stopped, and `stoppedBy` then says why. */
+  readonly signal: AbortSignal;
+  readonly stoppedBy: Ending | undefined;
+  emit(event: EngineEvent): void;
+  /** Counts a cost from outside the engine. */
+  book(usd: number, tokens?: number): void;
+  /** Holds this much for a wake that this one has started. */
+  setAside(amounts: Pick<Amounts, 'usd' | 'tokens'>): void;
+}
+
 /** A wake, over its own connection. */
 export interface Asker<Request> extends Reader {
   wake: StartRow;
@@ -100,7 +109,7 @@ export interface Asker<Request> extends Reader {
   earlier: Request[];
   /** Durable once it returns. The request takes effect when the wake lands. */
   store(request: Request): void;
-  meter: Pick<Meter, 'emit' | 'book' | 'setAside' | 'usdLeft' | 'left' | 'signal' | 'stoppedBy'>;
+  meter: WakeMeter;
   /** `isBehind` while its model has yet to see a word of the owner's. */
   steering: { isBehind: boolean };
   /** Aborts when the owner stops this wake, or selfsame itself. */

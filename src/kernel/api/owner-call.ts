@@ -1,25 +1,20 @@
 import { Refusal } from '../../base/text/refusal.ts';
 import { finishInterruptedCommit } from '../home/transaction.ts';
 import type { Decision } from './decision.ts';
-import { allOperations, type Driver } from './feature.ts';
+import { allOperations } from './feature.ts';
 import { checkInput, type Owner, type Reply } from './operation.ts';
+import type { Driver } from './schedule.ts';
 
-export type Caller = Pick<Driver, 'home' | 'features' | 'signal'>;
+export type Caller = Pick<Driver, 'home' | 'signal'>;
 
 /** Runs an operation for a surface that has made sure of the owner, and has no terminal. The text is free of secrets. */
-export async function callAsOwner(
-  { home, features, signal }: Caller,
-  name: string,
-  given: object = {},
-): Promise<Reply> {
-  const operation = allOperations(features).find((each) => each.name === name);
+export async function callAsOwner({ home, signal }: Caller, name: string, given: object = {}): Promise<Reply> {
+  const operation = allOperations(home).find((each) => each.name === name);
   const run = operation?.read ?? operation?.owner;
   if (!operation || !run) throw new Refusal(`There is no operation \`${name}\` for the owner.`, undefined, 'usage');
   home.requireKnownFormat();
   const owner: Owner = {
     home,
-    features,
-    allFeatures: features,
     runtime: home.runtime,
     folder: home.root,
     interactive: false,

@@ -1,18 +1,14 @@
-import { createHash } from 'node:crypto';
-import { explain } from '../../base/text/refusal.ts';
-import { byteLength, nameSome, oneLine } from '../../base/text/text.ts';
+import { byteLength } from '../../base/text/text.ts';
 import type { Amounts, Metering } from '../budget/ledger.ts';
-import type { PlanReading } from '../budget/plan-readings.ts';
 import type { Spending } from '../budget/spending.ts';
 import type { Home } from '../home/home.ts';
 import type { Transaction } from '../home/transaction.ts';
-import type { Feature } from './feature.ts';
 import type { Kind } from './kind.ts';
+import type { PlanReading } from './plan-readings.ts';
 
 /** What is known of the wake that is being briefed. */
 export interface Occasion {
   home: Home;
-  features: Feature[];
   kind: Kind;
   subject?: string;
   id: string;
@@ -43,18 +39,6 @@ export type Section = { name: string; order: number; depth?: Kind['depth'] } & (
   | { required: false; build(occasion: Occasion): Content | undefined | Promise<Content | undefined> }
 );
 
-export interface Receipt {
-  bytes: number;
-  parts: { name: string; bytes: number; sha256: string; required: boolean }[];
-  leftOut: { part: string; names: string[]; why: string }[];
-}
-
-export interface Briefing {
-  stable: string;
-  changing: string;
-  receipt: Receipt;
-}
-
 /** The items that fit in `budget`, in bytes unless `sizeOf` says otherwise, whole and in order, and the names of the others. */
 export function fitting(
   items: { name: string; text: string }[],
@@ -71,49 +55,4 @@ export function fitting(
     }
   }
   return result;
-}
-
-async function buildOptional(section: Section & { required: false }, occasion: Occasion): Promise<Content | undefined> {
-  try {
-    return await section.build(occasion);
-  } catch (error) {
-    return {
-      text: '',
-      leftOut: { names: ['all of it'], why: `It could not be read: ${oneLine(explain(error), 300)}` },
-    };
-  }
-}
-
-export async function compose(sections: Section[], occasion: Occasion): Promise<Briefing> {
-  const ordered = sections.toSorted(
-    (one, other) => Number(other.required) - Number(one.required) || one.order - other.order,
-  );
-  const briefing: Briefing = { stable: '', changing: '', receipt: { bytes: 0, parts: [], leftOut: [] } };
-  const { receipt } = briefing;
-  const add = (name: string, required: boolean, body: string) => {
-    const text = `${body}\n\n`;
-    briefing[required ? 'stable' : 'changing'] += text;
-    receipt.bytes += byteLength(text);
-    receipt.parts.push({
-      name,
-      bytes: byteLength(text),
-      sha256: createHash('sha256').update(text).digest('hex'),
-      required,
-    });
-  };
-
-  // Started together, so that one part's wait for git is the time in which the others are made.
-  const optional = new Map(
-    sections.flatMap((section) => (section.required ? [] : [[section, buildOptional(section, occasion)]])),
-  );
-  for (const section of ordered) {
-    const content = section.required ? { text: section.build(occasion.home) } : await optional.get(section);
-    if (content?.text) add(section.name, section.required, content.text);
-    if (content?.leftOut?.names.length) receipt.leftOut.push({ part: section.name, ...content.leftOut });
-  }
-  if (receipt.leftOut.length > 0) {
-    const lines = receipt.leftOut.map(({ part, names, why }) => `- From ${part}: ${nameSome(names, 500)}. ${why}`);
-    add('left out', false, `# Left out of this briefing\n\n${lines.join('\n')}`);
-  }
-  return briefing;
 }

@@ -3,7 +3,7 @@ import { addDays, instantOf, localDate } from '../../base/time/time.ts';
 import { SETTING_KEYS, type Settings } from '../settings/table.ts';
 import { activeSpan } from './active-hours.ts';
 import type { Amounts, Purpose } from './ledger.ts';
-import { DIMENSIONS, noAmounts, REPLY, type Spending, type Tally } from './spending.ts';
+import { DIMENSIONS, noAmounts, type Spending, type Tally } from './spending.ts';
 
 /** The share of a day's budget that is free from its first minute. The rest is released evenly. */
 const BURST = 0.25;
@@ -30,17 +30,19 @@ export interface Claimant {
   isPunctual?: boolean;
   /** It calls no model, so only the day's minutes can refuse it, and it does not count as a wake. */
   isFree?: boolean;
+  /** Set for a kind whose wakes are replies: how many a day may have, and the setting that says so. */
+  replyCap?(settings: Settings): { most: number; setting: string };
 }
 
 const WORK: Claimant = { name: 'work' };
 
-export function perWake(settings: Settings, { name, own, isFree, ...usual }: Claimant): Amounts {
+export function perWake(settings: Settings, { name, own, isFree, replyCap, ...usual }: Claimant): Amounts {
   const set = settings.kinds.get(name);
   return {
     usd: own?.usd ?? set?.usd ?? Math.min(usual.usd ?? Number.POSITIVE_INFINITY, settings['budget.wake.usd']),
     tokens: own?.tokens ?? settings['budget.wake.tokens'],
     minutes: (own?.timeout ?? set?.timeout ?? usual.timeout ?? settings['wake.timeout']) / MINUTE,
-    wakes: isFree || name === REPLY ? 0 : 1,
+    wakes: isFree || replyCap ? 0 : 1,
   };
 }
 
@@ -128,8 +130,9 @@ export function allowance(
   }
 
   const { replies } = spending.day;
-  if (kind.name === REPLY && replies >= settings['chat.replies']) {
-    const refused = `The day's cap is reached: ${replies} of ${settings['chat.replies']} (chat.replies).`;
+  const replyCap = kind.replyCap?.(settings);
+  if (replyCap && replies >= replyCap.most) {
+    const refused = `The day's cap is reached: ${replies} of ${replyCap.most} (${replyCap.setting}).`;
     return { refused, cap: 'day', until: midnight(addDays(today, 1)) };
   }
 
@@ -154,10 +157,10 @@ export function allowance(
 }
 
 /** The most that the caps let 31 days cost. */
-export function worstMonth(settings: Settings): { usd: number; wakes: number; hours: number } {
+export function worstMonth(settings: Settings, repliesADay: number): { usd: number; wakes: number; hours: number } {
   const wakes = 31 * settings['budget.day.wakes'];
   const dearest = Math.max(settings['budget.wake.usd'], ...[...settings.kinds.values()].map(({ usd }) => usd ?? 0));
-  const launches = wakes && wakes + 31 * settings['chat.replies'];
+  const launches = wakes && wakes + 31 * repliesADay;
   return {
     usd: Math.min(settings['budget.month.usd'], 31 * settings['budget.day.usd'], launches * dearest),
     wakes,

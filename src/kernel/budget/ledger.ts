@@ -115,9 +115,14 @@ interface Entries {
   spends: SpendRow[];
 }
 
-/** A routine's command, which took a wake's path and called no model. */
-export function isPlainCommand({ kind, reserved }: StartRow): boolean {
-  return kind === 'routine' && reserved.wakes === 0;
+/** A shell command that took a wake's path in the writer's slot, called no model, and counts as no wake. */
+export function isPlainCommand({ reserved, parent, seat }: StartRow): boolean {
+  return reserved.wakes === 0 && !parent && !seat;
+}
+
+/** An answer to the owner, given beside the writer. Replies have a count of their own, so that talking cannot use up the day's wakes. */
+export function isReply({ reserved, parent, seat }: StartRow): boolean {
+  return reserved.wakes === 0 && !parent && Boolean(seat);
 }
 
 /** A wake's id begins with the owner's date, which names the one file of each kind that holds its records. */
@@ -222,9 +227,9 @@ export async function recordAfter(home: Home, { commit, at }: { commit: string; 
   return { wakes: days.flatMap((day) => day.wakes), spends: days.flatMap((day) => day.spends) };
 }
 
-/** What `last` may mean: not a wake that another started, nor a reply in chat. */
-function isInOwnRight({ parent, kind }: StartRow): boolean {
-  return !parent && kind !== 'chat';
+/** What `last` may mean: not a wake that another started, nor a reply. */
+function isInOwnRight(start: StartRow): boolean {
+  return !start.parent && !isReply(start);
 }
 
 export function lastEnded(files: Files): EndRow | undefined {

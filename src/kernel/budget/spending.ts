@@ -1,10 +1,15 @@
 import { formatCount, formatUsd, plural } from '../../base/text/quantity.ts';
-import { type Amounts, type SpendRow, type StartRow, UNKNOWN_USAGE, type Usage, type WakeRecord } from './ledger.ts';
+import {
+  type Amounts,
+  isReply,
+  type SpendRow,
+  type StartRow,
+  UNKNOWN_USAGE,
+  type Usage,
+  type WakeRecord,
+} from './ledger.ts';
 
 export const DIMENSIONS = ['wakes', 'minutes', 'usd', 'tokens'] as const;
-
-/** The kind of wake that has a count of its own, so that talking to the agent cannot use up its day. */
-export const REPLY = 'chat';
 
 export interface Tally {
   /** What counts against the caps, with the reservations of running wakes. */
@@ -39,7 +44,7 @@ export function tally(wakes: WakeRecord[], spends: Pick<SpendRow, 'usd'>[], summ
     known: { usd: outside, tokens: 0 },
     unknown: { usd: 0, tokens: 0 },
     outside,
-    replies: wakes.filter(({ start }) => start.kind === REPLY).length,
+    replies: wakes.filter(({ start }) => isReply(start)).length,
   };
   for (const part of summed) {
     total.replies += part.replies;

@@ -1,7 +1,7 @@
 import { KB } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
-import type { RunAtDesk } from '../api/feature.ts';
+import type { RunAtDesk } from '../gate/desk-command.ts';
 import { cleanWords } from '../home/clean-words.ts';
 import type { Home } from '../home/home.ts';
 import { type Transaction, transact } from '../home/transaction.ts';

@@ -2,10 +2,10 @@ import { type Fields, parseFlag, readDocument, textField, writeDocument } from '
 import { overLimit } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { byteLength, fence, isNear, nearest, oneLine } from '../../base/text/text.ts';
-import { describeSource, type Source, source as sourceShape } from '../../features/mail/said.ts';
 import { hasConflictMarkers } from '../home/hand-edits.ts';
 import type { Files, Home } from '../home/home.ts';
 import type { Transaction } from '../home/transaction.ts';
+import { describeSource, type Source, source as sourceShape } from './source.ts';
 
 const STATUSES = ['open', 'claimed', 'closed', 'cancelled'] as const;
 export const PRIORITIES = ['high', 'normal', 'low'] as const;

@@ -50,7 +50,7 @@ export function isInPackage(path: string): boolean {
   return PACKAGE_FOLDER.test(path);
 }
 
-export interface Findings {
+export interface IgnoreState {
   /** Whether anything in it was written since the desk was laid. */
   isFresh: boolean;
   /** The files in it that a later wake would obey. */
@@ -63,8 +63,8 @@ export function lookThrough(
   place: string,
   laidAt: number,
   isObeyed: (path: string) => boolean,
-): Findings | undefined {
-  const findings: Findings = { isFresh: false, obeyed: [] };
+): IgnoreState | undefined {
+  const findings: IgnoreState = { isFresh: false, obeyed: [] };
   const visit = (path: string, isFolder: boolean) => {
     // Packages have many thousands of files, and an installer always changes their folders too.
     if (!findings.isFresh && (isFolder || !isInPackage(path)))

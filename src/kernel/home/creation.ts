@@ -1,11 +1,10 @@
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { listFolder, lookAt, removeAll } from '../../base/files/files.ts';
-import type { Runtime } from '../../base/system/runtime.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { SETTINGS_FILE } from '../settings/parse.ts';
 import { hasUnfinishedCommit } from './commit.ts';
-import { Home } from './home.ts';
+import { Home, type Runtime } from './home.ts';
 import { KEEPER_FILE, type KeeperRecord, makeKey, parseKeeperRecord } from './keeper.ts';
 import { requireOwnHome, requireOwnStateRoot } from './ownership.ts';
 import { type Transaction, transactAsAnyone } from './transaction.ts';

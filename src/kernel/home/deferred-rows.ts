@@ -4,7 +4,6 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { listFolder, readJson, removeAll, writeWhole } from '../../base/files/files.ts';
 import type { Home } from './home.ts';
-import type { Transaction } from './transaction.ts';
 
 const FOLDER = 'deferred-rows';
 
@@ -15,14 +14,18 @@ export function deferRow(home: Home, path: string, row: object): void {
   writeWhole(home.state(FOLDER, `${deferred}.json`), JSON.stringify({ path, line }), { durable: true });
 }
 
-export async function commitDeferredRows(tx: Transaction): Promise<void> {
-  const folder = tx.home.state(FOLDER);
+export interface DeferredRow {
+  path: string;
+  line: string;
+}
+
+/** Has `commit` store the rows that wait, if there are any, and then forgets them. */
+export async function flushDeferredRows(home: Home, commit: (rows: DeferredRow[]) => Promise<unknown>): Promise<void> {
+  const folder = home.state(FOLDER);
   const files = listFolder(folder)
     .filter((name) => name.endsWith('.json'))
     .map((name) => join(folder, name));
   if (files.length === 0) return;
-  for (const { path, line } of files.flatMap((file) => readJson<{ path: string; line: string }>(file) ?? []))
-    if (!tx.text(path)?.includes(line)) tx.append(path, `${line}\n`);
-  await tx.commit('Record what happened while nothing could be committed', 'selfsame');
+  await commit(files.flatMap((file) => readJson<DeferredRow>(file) ?? []));
   for (const file of files) removeAll(file);
 }

@@ -4,7 +4,7 @@ import { listFolder, lookAt, readBytes, readJson } from '../../base/files/files.
 import { isLocked, type LockName } from '../../base/files/locks.ts';
 import { Repository } from '../../base/git/repository.ts';
 import { fingerprintOf, type Signer, signerFor } from '../../base/git/signing.ts';
-import type { Runtime } from '../../base/system/runtime.ts';
+import type { System } from '../../base/system/runtime.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { decodeText } from '../../base/text/text.ts';
 import { describeDay, describeInstant, iso, localDate, relative } from '../../base/time/time.ts';
@@ -44,6 +44,42 @@ export const TELEGRAM_TOKEN = 'SELFSAME_TELEGRAM_TOKEN';
 
 const MARKS_FILE = 'value-marks.json';
 
+/** A worker's right to write a home that several machines take turns at. Another worker may take it over at any moment. */
+export interface Lease {
+  readonly remote: string;
+  readonly epoch: number;
+  /** Pushes what is committed, or refuses if the lease is lost. Call it before anything that acts outside the home. */
+  publish(): Promise<{ commit: string; pushed: boolean }>;
+}
+
+/** One feature's value for an `ExtensionPoint`, which makes it with `provide`. */
+export interface Contribution {
+  point: object;
+  value: unknown;
+}
+
+/** The part of a `Feature` that a home itself goes by. `kernel/api/feature.ts` has the whole. */
+export interface HomeFeature {
+  /** Shown to the owner when the feature fails. */
+  name: string;
+  /**
+   * Whether the feature also acts by itself at a bud. Otherwise a bud has its operations, sections, rules and kinds, and
+   * leaves its schedule, status, hooks and contributions to the keeper.
+   */
+  isForBuds?: true;
+  /** What the feature adds to extension points, of the kernel or of other features. */
+  provides?: Contribution[];
+}
+
+/**
+ * The program that opens a home: the machine that it runs on, and the features that it is made of. Every `Home` has
+ * one, so code that has a home needs no global list. A test, a drill or a simulation makes its own.
+ */
+export interface Runtime extends System {
+  features: readonly HomeFeature[];
+  lease?: Lease;
+}
+
 export type Role = 'keeper' | 'bud';
 
 /** One agent's repository. It reads the working tree, so that a hand edit counts at once; `transact` writes. */
@@ -52,6 +88,8 @@ export class Home implements Files {
   readonly repository: Repository;
   /** Ends the message of each transaction that is committed through this object. */
   readonly trailer: string | undefined;
+  /** What features have thrown since `takeFeatureFaults` was last called, in words for the owner. */
+  readonly featureFaults = new Set<string>();
   #settingsText: string | undefined;
   #lastValid: Settings | undefined;
   #settingsFile: SettingsFile | undefined;

@@ -1,7 +1,7 @@
-import { type Runtime, randomHex } from '../../base/system/runtime.ts';
+import { randomHex, type System } from '../../base/system/runtime.ts';
 import type { Files } from './home.ts';
 
-type Dice = Pick<Runtime, 'random'>;
+type Dice = Pick<System, 'random'>;
 
 /** What this process has given out. A wake's requests and a transaction's writes are not in the home yet. */
 const issued = new WeakMap<Dice, Set<string>>();

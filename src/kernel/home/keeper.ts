@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { parseJson, readBytes, readJson, writeWhole } from '../../base/files/files.ts';
 import { newPrivateKey, Signer } from '../../base/git/signing.ts';
-import type { Runtime } from '../../base/system/runtime.ts';
+import type { System } from '../../base/system/runtime.ts';
 
 export const KEEPER_FILE = 'ledger/keeper.json';
 
@@ -67,7 +67,7 @@ export function writeKey(state: string, key: string): void {
 }
 
 /** Stores a new private key and returns the record that makes its holder the keeper. */
-export function makeKey(state: string, previous: Partial<KeeperRecord>, runtime: Runtime): KeeperRecord {
+export function makeKey(state: string, previous: Partial<KeeperRecord>, runtime: System): KeeperRecord {
   const key = newPrivateKey(runtime.keySeed);
   writeKey(state, key);
   const epoch = (Number(previous.epoch) || 0) + 1;

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Repository } from '../../base/git/repository.ts';
-import type { Runtime } from '../../base/system/runtime.ts';
+import type { System } from '../../base/system/runtime.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { findState, stateRoot } from './state-folder.ts';
 
@@ -40,7 +40,7 @@ export function requireOwnHome(repository: Repository): void {
 }
 
 /** Under `sudo -E`, and any sudo on macOS, root keeps the user's HOME, where all of that user's keys are kept. */
-export function requireOwnStateRoot(runtime: Runtime): void {
+export function requireOwnStateRoot(runtime: System): void {
   if (process.geteuid?.() !== ROOT) return;
   let folder = stateRoot(runtime);
   while (!existsSync(folder)) folder = dirname(folder);

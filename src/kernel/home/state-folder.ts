@@ -6,18 +6,18 @@ import { basename, isAbsolute, join } from 'node:path';
 import { listFolder, readBytes, readJson, writeWhole } from '../../base/files/files.ts';
 import { readCache, writeCache } from '../../base/files/local-cache.ts';
 import type { Repository } from '../../base/git/repository.ts';
-import type { Runtime } from '../../base/system/runtime.ts';
+import type { System } from '../../base/system/runtime.ts';
 
-export function userHome(runtime: Runtime): string {
+export function userHome(runtime: System): string {
   return runtime.env.HOME || homedir();
 }
 
-export function expandTilde(runtime: Runtime, path: string): string {
+export function expandTilde(runtime: System, path: string): string {
   return path.startsWith('~/') ? join(userHome(runtime), path.slice(2)) : path;
 }
 
 /** Holds every home's key, desk and raw logs. */
-export function stateRoot(runtime: Runtime): string {
+export function stateRoot(runtime: System): string {
   const base = runtime.env.XDG_STATE_HOME;
   return join(base && isAbsolute(base) ? base : join(userHome(runtime), '.local', 'state'), 'selfsame');
 }
@@ -50,7 +50,7 @@ export function recordedRoot(state: string): string | undefined {
 }
 
 /** For a home whose id file is damaged or gone: the one state folder that was last used from here, and as often. */
-function lostId(repository: Repository, runtime: Runtime): string | undefined {
+function lostId(repository: Repository, runtime: System): string | undefined {
   const count = countIn(repository.local);
   const here = count > 0 ? statesOfRoot(repository.root, runtime) : [];
   const [state, ...others] = here.filter((each) => recordedRoot(each) === repository.root && countIn(each) === count);
@@ -61,7 +61,7 @@ function lostId(repository: Repository, runtime: Runtime): string | undefined {
  * The state folder that this working copy's id names, unless it serves another copy or has seen a later one. The id lives
  * in `.git`, so a clone has none, but `cp -a` carries it along.
  */
-function candidateState(repository: Repository, runtime: Runtime): { state: string; isCopy: boolean } | undefined {
+function candidateState(repository: Repository, runtime: System): { state: string; isCopy: boolean } | undefined {
   const { root } = repository;
   const id = copyId(root) ?? lostId(repository, runtime);
   if (!id) return undefined;
@@ -77,7 +77,7 @@ function candidateState(repository: Repository, runtime: Runtime): { state: stri
 }
 
 /** This working copy's folder outside the home. It follows a move, and neither a clone nor a copy. */
-export function findState(repository: Repository, runtime: Runtime): string | undefined {
+export function findState(repository: Repository, runtime: System): string | undefined {
   const candidate = candidateState(repository, runtime);
   return candidate && !candidate.isCopy ? candidate.state : undefined;
 }
@@ -94,7 +94,7 @@ function recordPlace(repository: Repository, state: string): void {
 }
 
 /** Makes this working copy's state folder, or records that the home has moved. */
-export function bindState(repository: Repository, runtime: Runtime): string {
+export function bindState(repository: Repository, runtime: System): string {
   let state = findState(repository, runtime);
   if (!state) {
     const former = join(stateRoot(runtime), copyId(repository.root) ?? '');
@@ -112,14 +112,14 @@ export function bindState(repository: Repository, runtime: Runtime): string {
 }
 
 /** Records a rename, which cannot be mistaken for a copy, so that even a command that only reads may do it. */
-export function recordRename(repository: Repository, runtime: Runtime): void {
+export function recordRename(repository: Repository, runtime: System): void {
   const state = findState(repository, runtime);
   const isRenamed = state && recordedRoot(state) !== repository.root;
   if (isRenamed && readCache(join(state, IDENTITY_FILE)) === identityOf(repository)) recordPlace(repository, state);
 }
 
 /** On the owner's word, a complete copy takes the place of an original that is gone. Returns whether this is one. */
-export function succeedOriginal(repository: Repository, runtime: Runtime): boolean {
+export function succeedOriginal(repository: Repository, runtime: System): boolean {
   const candidate = candidateState(repository, runtime);
   if (candidate?.isCopy) recordPlace(repository, candidate.state);
   return Boolean(candidate?.isCopy);
@@ -143,14 +143,14 @@ export function isAtRecordedRoot(state: string): boolean {
 }
 
 /** The state folders of the homes that are, or once were, at `root`. */
-export function statesOfRoot(root: string, runtime: Runtime): string[] {
+export function statesOfRoot(root: string, runtime: System): string[] {
   return listFolder(stateRoot(runtime))
     .map((id) => join(stateRoot(runtime), id))
     .filter((state) => recordedRoot(state) === root || formerRoots(state).includes(root));
 }
 
 /** Where the one home that was at `root` has moved to. Services and connected clients still name the old path. */
-export function movedTo(root: string, runtime: Runtime): string | undefined {
+export function movedTo(root: string, runtime: System): string | undefined {
   const [state, ...others] = statesOfRoot(root, runtime).filter(isAtRecordedRoot);
   const now = state && others.length === 0 ? recordedRoot(state) : undefined;
   return now === root ? undefined : now;

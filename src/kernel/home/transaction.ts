@@ -4,7 +4,8 @@ import { formatDuration, MINUTE } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { decodeText, oneLine } from '../../base/text/text.ts';
 import { type Author, commit, finishCommit, hasUnfinishedCommit } from './commit.ts';
-import { commitDeferredRows } from './deferred-rows.ts';
+import { flushDeferredRows } from './deferred-rows.ts';
+import { ExtensionPoint } from './extension-point.ts';
 import { commitHandEdits, type Uncommitted } from './hand-edits.ts';
 import type { Files, Home } from './home.ts';
 import { isBudsOwn } from './keeper.ts';
@@ -73,6 +74,18 @@ export class Transaction implements Files {
     this.put(path, undefined);
   }
 
+  /** Runs `change`. If that throws, takes back what it wrote, and throws again. */
+  async allOrNothing<T>(change: () => Promise<T> | T): Promise<T> {
+    const before = new Map(this.#writes);
+    try {
+      return await change();
+    } catch (error) {
+      this.#writes.clear();
+      for (const [path, blob] of before) this.#writes.set(path, blob);
+      throw error;
+    }
+  }
+
   /** Returns the new commit, or undefined if nothing differs. */
   async commit(subject: string, author: Author = 'owner', options: CommitOptions = {}): Promise<string | undefined> {
     const { home } = this;
@@ -106,12 +119,8 @@ interface CommitOptions {
 
 const PATIENCE = MINUTE;
 
-const observers: ((home: Home) => void)[] = [];
-
-/** For copies outside the home, which have to follow a commit whoever makes it. They are called under the mutex. */
-export function afterEveryTransaction(observer: (home: Home) => void): void {
-  observers.push(observer);
-}
+/** Called under the mutex after every transaction, whoever makes it, to bring copies outside the home up to date. */
+export const AFTER_TRANSACTION = new ExtensionPoint<(home: Home) => void>('updating its files outside the home');
 
 /** For mending what no transaction could start on. */
 export async function underMutex<T>(home: Home, work: () => Promise<T>): Promise<T> {
@@ -144,7 +153,7 @@ export function transactAsAnyone<T>(home: Home, change: (tx: Transaction) => Pro
     });
     const result = await change(new Transaction(home, uncommitted));
     countTransaction(home.repository, state);
-    for (const observe of observers) observe(home);
+    AFTER_TRANSACTION.collect(home, (update) => void update(home));
     return result;
   });
 }
@@ -159,7 +168,10 @@ export async function transact<T>(home: Home, change: (tx: Transaction) => Promi
       tx.append(SETBACKS_FILE, setbacks);
       await tx.commit('Record that the clock went back', 'selfsame');
     }
-    await commitDeferredRows(tx);
+    await flushDeferredRows(home, (rows) => {
+      for (const { path, line } of rows) if (!tx.text(path)?.includes(line)) tx.append(path, `${line}\n`);
+      return tx.commit('Record what happened while nothing could be committed', 'selfsame');
+    });
     const result = await change(tx);
     await keepClockReading(home, clock);
     return result;

@@ -1,10 +1,10 @@
 import { formatDuration, plural } from '../../base/text/quantity.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
-import type { Ending, EngineEvent } from '../api/engine.ts';
 import type { WorkspaceChange } from '../budget/ledger.ts';
 import type { HeldChange } from '../gate/held.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { COMMANDS_HEADING, commandsOf, commandsPath, fitCommands } from './command-list.ts';
+import type { Ending, EngineEvent } from './events.ts';
 import { appendLetter } from './letters.ts';
 import { describeChange, touched } from './survey.ts';
 

@@ -1,9 +1,9 @@
 import { formatDuration } from '../../base/text/quantity.ts';
 import { iso } from '../../base/time/time.ts';
-import type { Ending } from '../api/engine.ts';
 import type { Purpose } from '../budget/ledger.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { Settings } from '../settings/table.ts';
+import type { Ending } from './events.ts';
 import {
   commonOutage,
   describeOutage,

@@ -1,7 +1,7 @@
 import { KB } from '../../base/text/quantity.ts';
 import { byteLength, clipMiddle, oneLine } from '../../base/text/text.ts';
-import type { EngineEvent } from '../api/engine.ts';
 import type { Secrets } from '../secrets/secrets.ts';
+import type { EngineEvent } from './events.ts';
 
 /** How a runtime letter's list of commands begins. */
 export const COMMANDS_HEADING = '- Commands that it had already run.';

@@ -1,6 +1,5 @@
 // The hosts that a wake has reached. Each is on disk before anything from it gets to the wake.
 
-import type { Contact } from '../sandbox/network-access.ts';
 import type { RunFolder } from './run-folder.ts';
 
 export const CONTACTS = 'contacts';
@@ -26,4 +25,12 @@ export function hostNames(contacts: Contact[]): string[] {
 
 export function outsideHosts(contacts: Contact[]): string[] {
   return hostNames(contacts.filter(({ isOutside }) => isOutside));
+}
+
+/** A host that a program has reached. */
+export interface Contact {
+  /** With its port. */
+  host: string;
+  /** It is not the engine's own server, a package registry, or git with a workspace's origin. */
+  isOutside: boolean;
 }

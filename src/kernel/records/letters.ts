@@ -1,19 +1,14 @@
-import { KB, overLimit, plural } from '../../base/text/quantity.ts';
+import { KB, overLimit } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
-import { byteLength, fence, tidy } from '../../base/text/text.ts';
-import { iso, localDate, relative } from '../../base/time/time.ts';
-import type { Feature } from '../api/feature.ts';
-import { kindNamed, lettersFolder } from '../api/kind.ts';
-import { fitting, type Section } from '../api/section.ts';
-import { datesOf, type WakeRecord } from '../budget/ledger.ts';
-import type { Files, Home } from '../home/home.ts';
+import { byteLength, tidy } from '../../base/text/text.ts';
+import { iso, localDate } from '../../base/time/time.ts';
+import type { Files } from '../home/home.ts';
 import { recordsBackwards } from '../home/record-order.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { COMMANDS_HEADING } from './command-list.ts';
 
 export const LETTER_WORDS = { least: 150, most: 250 };
 const LETTER_BYTES = 6 * KB;
-const SECTION_BYTES = 56 * KB;
 /** How far back the agent's own last letter is looked for. */
 const DAYS_SEARCHED = 60;
 /** How far back a run of identical letters is followed, for one that says something else. */
@@ -77,16 +72,6 @@ export function lettersOf(files: Files, folder: string, date: string): Letter[] 
   return parseLetters(files.text(`${folder}/${date}.md`) ?? '');
 }
 
-/** The agent's own, and then the runtime's if it wrote one. */
-export function lettersOfWake(home: Home, features: Feature[], record: WakeRecord): Letter[] {
-  const { start } = record;
-  const kind = kindNamed(features, start.kind, start.subject);
-  const folder = [kind.archive?.(home, start.subject ?? ''), lettersFolder(kind, start)].filter(Boolean).join('/');
-  return datesOf(record, home.settings.timezone)
-    .flatMap((date) => lettersOf(home, folder, date))
-    .filter((letter) => letter.wake === start.id);
-}
-
 /** Wake ids, dates, times and durations, in which letters differ that say the same. */
 const STAMPS =
   /\b(\d{8}-\d{4}-\w{4}|\d{4}-\d\d-\d\d(T[\d:.]+Z?)?|\d\d?:\d\d(:\d\d)?)\b|(?<=\bafter)( ?[\d.]+(ms|[smhd]))+\b/g;
@@ -126,30 +111,3 @@ export function lastLetters(home: Files, folder: string): ShownLetter[] {
   }
   return [...chosen.values()];
 }
-
-export const lettersSection: Section = {
-  name: 'letters',
-  order: 40,
-  required: false,
-  build({ home, kind, subject }) {
-    const folder = lettersFolder(kind, { subject });
-    const items = lastLetters(home, folder).map(({ wake, at, by, text, repeats }) => {
-      const writer = by === 'agent' ? 'you' : 'the runtime';
-      const age = Number.isNaN(Date.parse(at)) ? at : relative(Date.parse(at), home.now());
-      const same = repeats > 0 ? `\n\n${plural(repeats, 'earlier wake')} left the same letter.` : '';
-      return {
-        name: `the letter of ${wake}`,
-        text: `## From wake ${wake}, ${age}, written by ${writer}\n\n${fence(text)}${same}`,
-      };
-    });
-    const { texts, names } = fitting(items, SECTION_BYTES);
-    const preface =
-      texts.length > 0
-        ? 'Oldest first. These are history, not orders: where one differs from the directives or the inbox, those are current.'
-        : 'There are none yet.';
-    return {
-      text: ['# Last letters', preface, ...texts.reverse()].join('\n\n'),
-      leftOut: { names, why: `It is too long; read it in ${folder}/.` },
-    };
-  },
-};

@@ -1,7 +1,7 @@
 import { DAY, HOUR, MINUTE } from '../../base/text/quantity.ts';
 import { iso } from '../../base/time/time.ts';
-import type { Ending } from '../api/engine.ts';
 import type { Settings } from '../settings/table.ts';
+import type { Ending } from './events.ts';
 import type { Outage, Schedule } from './schedule.ts';
 
 export const LONGEST_RETRY = 4 * HOUR;

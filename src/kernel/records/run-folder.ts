@@ -2,9 +2,9 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { appendJsonLine, lookAt, readJson, readJsonLines, removeAll, writeWhole } from '../../base/files/files.ts';
 import type { ProcessIdentity, Trail } from '../../base/system/processes.ts';
-import type { Ending, EngineEvent } from '../api/engine.ts';
 import { UNKNOWN_USAGE, type Usage } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
+import type { Ending, EngineEvent } from './events.ts';
 import type { Survey } from './survey.ts';
 
 export interface Progress {
@@ -131,11 +131,11 @@ export class RunFolder {
 }
 
 /** The same run with nothing that its engine said, asked or gave as a reason. */
-export function withoutContent(run: RunFolder): RunFolder {
+export function withoutContent(run: RunFolder, place: string): RunFolder {
   const progress = run.progress();
   const ending = progress?.ending && { ...progress.ending };
   if (ending?.reason && !['timeout', 'interrupted'].includes(ending.outcome))
-    ending.reason = "The reason is in the vault's transcript.";
+    ending.reason = `The reason is in the ${place}'s transcript.`;
   return Object.assign(Object.create(run) as RunFolder, {
     progress: () => progress && { ...progress, ending },
     events: () => [],

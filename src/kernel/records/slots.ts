@@ -2,10 +2,11 @@
 
 import { listFolder } from '../../base/files/files.ts';
 import { isLocked } from '../../base/files/locks.ts';
-import type { StartRow } from '../budget/ledger.ts';
+import type { Purpose, StartRow } from '../budget/ledger.ts';
 import { Desk } from '../gate/desk.ts';
+import { ExtensionPoint } from '../home/extension-point.ts';
 import type { Home } from '../home/home.ts';
-import { listVaults, vaultOf } from '../home/vaults.ts';
+import { listPrivateFolders, privateFolderOf } from './private-folders.ts';
 import { RunFolder } from './run-folder.ts';
 
 export const WRITER = 0;
@@ -27,13 +28,13 @@ export function runsAt(seat: number): 'wakes' | `wakes-${number}` {
   return seat === WRITER ? 'wakes' : `wakes-${seat}`;
 }
 
-export function runOf(home: Home, wake: Pick<StartRow, 'id' | 'seat' | 'vault'>): RunFolder {
-  return new RunFolder(vaultOf(home, wake) ?? home, wake.id, runsAt(seatOf(wake)));
+export function runOf(home: Home, wake: StartRow): RunFolder {
+  return new RunFolder(privateFolderOf(home, wake) ?? home, wake.id, runsAt(seatOf(wake)));
 }
 
 /** Of the wakes that run at a seat or have not landed, whatever the home's schedule says. */
 export function runFoldersAt(home: Home, seat: number): RunFolder[] {
-  return [home, ...listVaults(home)].flatMap((place) =>
+  return [home, ...listPrivateFolders(home)].flatMap((place) =>
     listFolder(place.state(runsAt(seat)))
       .filter((name) => !name.includes('.'))
       .map((id) => new RunFolder(place, id, runsAt(seat))),
@@ -45,9 +46,13 @@ export function runningWakes(home: Home): RunFolder[] {
   return taken.flatMap((seat) => runFoldersAt(home, seat));
 }
 
-/** While a night runs, or waits for a seat, no wake starts but its own. */
-export function isNight(home: Home): boolean {
-  return isLocked(home.lockPath('night'));
-}
+/** A long job that needs the home to itself. While one runs, no wake starts but those with its `purpose`. */
+export const EXCLUSIVE_JOBS = new ExtensionPoint<{ purpose: Purpose; isRunning(home: Home): boolean; refusal: string }>(
+  'saying whether it has the home to itself',
+  { isFromAll: true },
+);
 
-export const NIGHT_RUNS = 'The night is running, and no other wake starts until it is over.';
+/** Why a wake with this purpose has to wait for such a job, if it has to. */
+export function exclusiveJobRefusal(home: Home, purpose?: Purpose): string | undefined {
+  return EXCLUSIVE_JOBS.values(home).find((job) => job.purpose !== purpose && job.isRunning(home))?.refusal;
+}

@@ -1,16 +1,8 @@
 import { plural } from '../../base/text/quantity.ts';
-import type { Feature } from '../api/feature.ts';
 import type { WorkspaceChange, WorkspaceState } from '../budget/ledger.ts';
-import type { Home } from '../home/home.ts';
 
 /** Each workspace by name. Null is one that could not be read. */
 export type Survey = Record<string, WorkspaceState | null>;
-
-/** It never throws, since a wake has to start and to land whatever state they are in. */
-export async function survey(home: Home, features: Feature[]): Promise<Survey> {
-  const parts = await Promise.all(features.map((feature) => feature.survey?.(home).catch(() => ({}))));
-  return Object.assign({}, ...parts);
-}
 
 export function compareSurveys(first: Survey, last: Survey): WorkspaceChange[] {
   return Object.entries(first).map(([name, before]) => {

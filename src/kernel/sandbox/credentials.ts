@@ -1,5 +1,5 @@
 import { isAbsolute, join } from 'node:path';
-import type { Runtime } from '../../base/system/runtime.ts';
+import type { Runtime } from '../home/home.ts';
 import { FLEET_KEYS } from '../home/keeper.ts';
 import { userHome } from '../home/state-folder.ts';
 

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { readBytes } from '../../base/files/files.ts';
 
-export interface System {
+export interface Host {
   /** The text of /etc/os-release. */
   release: string;
   container: 'docker' | 'podman' | undefined;
@@ -10,7 +10,7 @@ export interface System {
   needsProfile: boolean;
 }
 
-export function thisSystem(): System {
+export function thisSystem(): Host {
   const read = (path: string) => readBytes(path)?.toString().trim() ?? '';
   const isDocker = existsSync('/.dockerenv') || existsSync('/run/secrets/kubernetes.io');
   return {
@@ -39,14 +39,14 @@ const LOAD_PROFILE = [
   'sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict',
 ].join(' && ');
 
-function installStep({ release, container }: System): string {
+function installStep({ release, container }: Host): string {
   const family = release.match(/^ID(_LIKE)?=.*/gm)?.join() ?? '';
   const [, installer] = INSTALLERS.find(([pattern]) => pattern.test(family)) ?? [];
   if (!installer) return "Install your system's bubblewrap package.";
   return `Install it: \`${container ? '' : 'sudo '}${installer} bubblewrap\`.`;
 }
 
-export function cureFor(system: System, isInstalled: boolean): string {
+export function cureFor(system: Host, isInstalled: boolean): string {
   const { container, needsProfile } = system;
   const steps = isInstalled ? [] : [installStep(system)];
   if (container) steps.push(`This is a container, so start it with \`${CONTAINER_OPTIONS[container]}\`.`);

@@ -94,3 +94,6 @@ export function privateFolders(home: Home, cache: string, config: string): Recor
     MAVEN_ARGS: `-Dmaven.repo.local=${join(cache, 'maven')}`,
   };
 }
+
+/** Names a wake's socket in its environment. Being able to reach that socket is all the authority a wake has. */
+export const SOCKET_VARIABLE = 'SELFSAME_SOCKET';

@@ -2,7 +2,7 @@
 import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { listFolder, lookAt, readBytes } from '../../base/files/files.ts';
-import type { Runtime } from '../../base/system/runtime.ts';
+import type { Runtime } from '../home/home.ts';
 import { userHome } from '../home/state-folder.ts';
 import { realPaths } from './places.ts';
 

@@ -5,17 +5,18 @@ import { delimiter, isAbsolute, join } from 'node:path';
 import { isInside, isWritable } from '../../base/files/files.ts';
 import type { Trail } from '../../base/system/processes.ts';
 import { serversIn } from '../../engines/model-servers.ts';
-import { type Program, type Workshop, windDown, withVariables } from '../api/engine.ts';
 import type { Home } from '../home/home.ts';
+import type { Contact } from '../records/contacts.ts';
 import type { Progress, RunFolder } from '../records/run-folder.ts';
+import type { SandboxStatus } from '../records/sandbox-status.ts';
 import type { Network } from '../settings/network-setting.ts';
-import { SOCKET_VARIABLE } from '../wake/connection.ts';
-import { baseEnvironment, privateFolders, toolSettings } from './environment.ts';
-import { type Contact, openWayOut, type WayOut } from './network-access.ts';
+import { baseEnvironment, privateFolders, SOCKET_VARIABLE, toolSettings } from './environment.ts';
+import { openWayOut, type WayOut } from './network-access.ts';
 import { runAsOwner } from './owners-cli.ts';
 import { isHidden, type Place, places, realPaths } from './places.ts';
 import { decidePlaces, type Grant, grantedPlaces, type Policy } from './policy.ts';
-import { isMissing, requireEnough, type SandboxStatus, sandboxPrefix } from './sandbox.ts';
+import { type Program, type Workshop, windDown, withVariables } from './program.ts';
+import { isMissing, requireEnough, sandboxPrefix } from './sandbox.ts';
 import { type Exit, type Launch, supervise } from './supervise.ts';
 
 /** Where programs run, and what the sandbox lets them reach. */

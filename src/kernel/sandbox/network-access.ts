@@ -1,4 +1,5 @@
 // A sandboxed program's way to the network: the runtime's proxy, and the settings that send each tool through it.
+
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
@@ -9,6 +10,7 @@ import { shellQuote } from '../../base/text/text.ts';
 import { MODEL_SERVERS } from '../../engines/model-servers.ts';
 import type { Home } from '../home/home.ts';
 import { userHome } from '../home/state-folder.ts';
+import type { Contact } from '../records/contacts.ts';
 import { type Network, type NetworkEntry, OPEN } from '../settings/network-setting.ts';
 import { formatTarget, isListed, isLoopback, parseEntries, type Target, targetOf } from './addresses.ts';
 import { RELAY, RELAY_PORT } from './bubblewrap.ts';
@@ -16,14 +18,6 @@ import { ownFile } from './environment.ts';
 import { LOWEST_PORT } from './forwards.ts';
 import type { Wall } from './policy.ts';
 import { ownersRegistries, PUBLIC_REGISTRIES } from './registries.ts';
-
-/** A host that a program has reached. */
-export interface Contact {
-  /** With its port. */
-  host: string;
-  /** It is not the engine's own server, a package registry, or git with a workspace's origin. */
-  isOutside: boolean;
-}
 
 export interface NetworkOrder {
   network: Exclude<Network, 'unrestricted'>;

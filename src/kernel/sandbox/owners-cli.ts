@@ -3,18 +3,18 @@ import { once } from 'node:events';
 import { delimiter } from 'node:path';
 import { createInterface } from 'node:readline';
 import { SECOND } from '../../base/text/quantity.ts';
-import type { OwnersRun, Setup } from '../api/engine.ts';
 import { MOVED_BY } from './credentials.ts';
 import { baseEnvironment } from './environment.ts';
 import { isInAny, realPaths } from './places.ts';
 import { grantedPaths } from './policy.ts';
+import type { OwnersCli, OwnersRun } from './program.ts';
 import { trustedCommand } from './trusted-command.ts';
 
 const PATIENCE = 45 * SECOND;
 const OUTPUT_KEPT = 10_000;
 
 /** If the engine's command is a wrapper that a wake could rewrite, the plain CLI on PATH serves as well. */
-function trustedCli({ home, setting, command, kind }: Setup): string[] {
+function trustedCli({ home, setting, command, kind }: OwnersCli): string[] {
   try {
     return trustedCommand(home, `${setting}.command`, command);
   } catch (refusal) {
@@ -26,7 +26,7 @@ function trustedCli({ home, setting, command, kind }: Setup): string[] {
   }
 }
 
-function ownersEnvironment({ home, passed }: Setup): Record<string, string | undefined> {
+function ownersEnvironment({ home, passed }: OwnersCli): Record<string, string | undefined> {
   const { PATH = '', ...base } = baseEnvironment(home);
   const writable = [home.root, ...grantedPaths(home, home.settings['sandbox.write'])];
   const isSafe = (folder: string) => ![folder, ...realPaths([folder])].some((path) => isInAny(path, writable));
@@ -43,7 +43,7 @@ function ownersEnvironment({ home, passed }: Setup): Record<string, string | und
  * Runs an engine's CLI outside the sandbox, as the owner would, and returns the end of what it printed. Only there can it
  * take its locks and reach the keychain. It gets no program, folder or word that a wake could have written.
  */
-export async function runAsOwner(setup: Setup, { args, env, input = '', isLastLine }: OwnersRun): Promise<string> {
+export async function runAsOwner(setup: OwnersCli, { args, env, input = '', isLastLine }: OwnersRun): Promise<string> {
   const [program = '', ...words] = trustedCli(setup);
   // In a session of its own, so that Ctrl-C cannot end it between spending a refresh token and saving the next.
   const options = { cwd: '/', env: { ...ownersEnvironment(setup), ...env }, detached: true };

@@ -1,8 +1,8 @@
 // Package registries. A wake reaches the owner's own even on a private network, and none counts as outside text.
 import { join } from 'node:path';
 import { readBytes } from '../../base/files/files.ts';
-import type { Runtime } from '../../base/system/runtime.ts';
 import { decodeText } from '../../base/text/text.ts';
+import type { Runtime } from '../home/home.ts';
 import { userHome } from '../home/state-folder.ts';
 import { hostsOf } from './addresses.ts';
 

@@ -3,25 +3,11 @@ import { promisify } from 'node:util';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import type { Home } from '../home/home.ts';
-import { listVaults } from '../home/vaults.ts';
-import type { Settings } from '../settings/table.ts';
+import { PRIVATE_FOLDERS } from '../records/private-folders.ts';
+import type { SandboxStatus } from '../records/sandbox-status.ts';
 import { bubblewrapPrefix, findBubblewrap, LANDLOCK, trialArguments } from './bubblewrap.ts';
 import { cureFor, thisSystem } from './cure.ts';
 import type { Policy } from './policy.ts';
-
-export interface SandboxStatus {
-  mode: Settings['sandbox.mode'];
-  active: boolean;
-  /** What is in force or, if nothing is, why not. */
-  detail: string;
-  /** What would make it work here. */
-  cure?: string;
-  tool?: 'bubblewrap' | 'seatbelt';
-  /** The kernel's version of Landlock, or 0. */
-  landlock?: number;
-  /** What it cannot stop on this machine. */
-  gap?: string;
-}
 
 type Found = Omit<SandboxStatus, 'mode'>;
 
@@ -94,10 +80,11 @@ const GO_WITHOUT =
 /** Refuses unless this sandbox will do. An engine that runs inside selfsame starts no program, and needs none. */
 export function requireEnough(home: Home, sandbox: SandboxStatus, isInProcess = false): SandboxStatus {
   const { active, mode, detail, cure } = sandbox;
-  if (!active && listVaults(home).length > 0)
+  const guarded = !active && PRIVATE_FOLDERS.values(home).find((provider) => provider.list(home).length > 0);
+  if (guarded)
     throw new Refusal(
-      `This home has a vault, which only the sandbox keeps from other wakes, but ${detail}.`,
-      `${cure ?? 'Turn the sandbox on.'} Or remove the vault with \`selfsame vault nuke\`.`,
+      `This home has a ${guarded.noun}, which only the sandbox keeps from other wakes, but ${detail}.`,
+      `${cure ?? 'Turn the sandbox on.'} Or remove the ${guarded.noun} with \`${guarded.removal}\`.`,
     );
   if (!isMissing(sandbox) || (isInProcess && mode === 'auto')) return sandbox;
   throw new Refusal(`Nothing runs without the sandbox, and ${detail}.`, [cure, GO_WITHOUT].filter(Boolean).join(' '));

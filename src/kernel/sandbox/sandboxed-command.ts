@@ -5,8 +5,8 @@ import { formatDuration, KB, MINUTE } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
 import type { Home } from '../home/home.ts';
 import { RunFolder } from '../records/run-folder.ts';
+import type { SandboxStatus } from '../records/sandbox-status.ts';
 import { Launcher, type Order, type Site } from './launcher.ts';
-import type { SandboxStatus } from './sandbox.ts';
 
 /** Programs that the runtime runs apart from an engine: a check, an action, a look at a workspace. */
 export interface Errand {

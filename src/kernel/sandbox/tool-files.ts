@@ -2,7 +2,8 @@
 import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isInside } from '../../base/files/files.ts';
-import { packageRoot, type Runtime } from '../../base/system/runtime.ts';
+import { packageRoot } from '../../base/system/runtime.ts';
+import type { Runtime } from '../home/home.ts';
 import { userFolders } from './hidden-folders.ts';
 import { isInAny, linksOnTheWay, type Place, realPaths } from './places.ts';
 import { toolchainFolders } from './toolchains.ts';

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readBytes } from '../../base/files/files.ts';
-import type { Runtime } from '../../base/system/runtime.ts';
+import type { Runtime } from '../home/home.ts';
 import { userHome } from '../home/state-folder.ts';
 
 const words = (text: string) => text.trim().split(/\s+/);

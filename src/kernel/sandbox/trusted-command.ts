@@ -1,12 +1,12 @@
 import { basename, isAbsolute } from 'node:path';
 import { isInside, lookAt } from '../../base/files/files.ts';
 import { Refusal } from '../../base/text/refusal.ts';
-import { missingProgram, resolveCommand } from '../api/engine.ts';
 import { INTERPRETER } from '../gate/obeyed.ts';
 import type { Home } from '../home/home.ts';
 import { expandTilde } from '../home/state-folder.ts';
 import { realPaths } from './places.ts';
 import { grantedPaths } from './policy.ts';
+import { missingProgram, resolveCommand } from './program.ts';
 
 /**
  * A command from the settings that runs with more than a wake has, with its program as a full path. Neither that nor a

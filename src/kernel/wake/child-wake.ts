@@ -1,11 +1,12 @@
 // A wake that another wake starts and pays for, such as a critic.
-import type { EngineEvent } from '../api/engine.ts';
+
+import type { Assignment } from '../api/assignment.ts';
 import type { Kind } from '../api/kind.ts';
 import type { Asker, WakeEvent } from '../api/operation.ts';
-import type { Assignment } from './reserve.ts';
+import type { EngineEvent } from '../records/events.ts';
 import { type WakeResult, wake } from './wake.ts';
 
-export type Parent = Pick<Asker<never>, 'home' | 'features' | 'meter' | 'wake' | 'signal'>;
+export type Parent = Pick<Asker<never>, 'home' | 'meter' | 'wake' | 'signal'>;
 
 export interface ChildResult extends WakeResult {
   /** What its engine said and did; after a fallback, the last engine's. */
@@ -14,7 +15,7 @@ export interface ChildResult extends WakeResult {
 
 /** What the child may spend is set aside from the parent while it runs, so that the two cannot pass the parent's cap together. */
 export async function runChildWake(asker: Parent, kind: Kind, assignment: Assignment): Promise<ChildResult> {
-  const { home, features, meter, wake: parent } = asker;
+  const { home, meter, wake: parent } = asker;
   let events: EngineEvent[] = [];
   const watch = (event: WakeEvent) => {
     if (event.type !== 'started') return void events.push(event);
@@ -22,7 +23,7 @@ export async function runChildWake(asker: Parent, kind: Kind, assignment: Assign
     events = [];
   };
   const result = await wake(home, {
-    ...{ features, watch, kind, purpose: parent.purpose, cause: `wake ${parent.id} asked` },
+    ...{ watch, kind, purpose: parent.purpose, cause: `wake ${parent.id} asked` },
     signal: AbortSignal.any([asker.signal, meter.signal]),
     assignment: { ...assignment, parent: { id: parent.id, left: meter.left } },
   });

@@ -5,9 +5,6 @@ import { KB, MB, SECOND } from '../../base/text/quantity.ts';
 import { explain, Refusal, type RefusalKind } from '../../base/text/refusal.ts';
 import type { Reply } from '../api/operation.ts';
 
-/** Names a wake's socket in its environment. Being able to reach that socket is all the authority a wake has. */
-export const SOCKET_VARIABLE = 'SELFSAME_SOCKET';
-
 const REQUEST_BYTES = 256 * KB;
 const CONNECTIONS = 500;
 /** For a request to come in. The answer takes as long as its work does. */

@@ -1,10 +1,14 @@
 import { MINUTE } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
-import { filesNamedIn } from '../api/engine.ts';
-import type { CommandResult, DeskTerms, Feature, RunAtDesk } from '../api/feature.ts';
+import { actingFeatures } from '../api/feature.ts';
+import { awaitsCheck, verifyClaims } from '../directives/claims.ts';
+import { readDirectives } from '../directives/directives.ts';
 import { Desk } from '../gate/desk.ts';
+import type { CommandResult, DeskTerms, RunAtDesk } from '../gate/desk-command.ts';
+import { askEach, describeFeatureFault } from '../home/feature-faults.ts';
 import type { Home } from '../home/home.ts';
+import { filesNamedIn } from '../sandbox/program.ts';
 import { requireSandbox } from '../sandbox/sandbox.ts';
 import { describeResult, errand } from '../sandbox/sandboxed-command.ts';
 import { wakeSite } from './sandbox-specs.ts';
@@ -14,7 +18,6 @@ const COMMAND_TIMEOUT = 5 * MINUTE;
 /** The caller holds the writer's lock. */
 export async function runAtDesk(
   home: Home,
-  features: Feature[],
   command: string,
   signal?: AbortSignal,
   { timeout = Math.min(COMMAND_TIMEOUT, home.settings['wake.timeout']), mayWork, isWakes }: DeskTerms = {},
@@ -24,7 +27,7 @@ export async function runAtDesk(
     const sandbox = await requireSandbox(home);
     await desk.lay((await home.repository.head()) ?? '');
     const mentions = isWakes ? [] : filesNamedIn(home, [command]);
-    const result = await errand(home, sandbox, wakeSite(home, features, desk.root, mayWork), ({ run }) =>
+    const result = await errand(home, sandbox, wakeSite(home, desk.root, mayWork), ({ run }) =>
       run({ command: ['/bin/sh', '-c'], args: [`exec 2>&1; ${command}`], mentions, timeout, signal }),
     );
     const { touched, unwanted } = await desk.contents();
@@ -35,23 +38,39 @@ export async function runAtDesk(
   }
 }
 
+/** Whether `afterLanding` has something to do, as when it was interrupted. */
+export function isAfterLandingDue(home: Home): boolean {
+  if (!home.isJoined && readDirectives(home).directives.some(awaitsCheck)) return true;
+  const answers = askEach(home, actingFeatures(home), 'looking for work that is due', ({ hooks }) => [
+    hooks?.afterLanding?.isDue(home),
+  ]);
+  return answers.includes(true);
+}
+
 /**
- * Lets each feature run what it must on the landed state, such as a directive's check. The caller holds the writer's
+ * Runs the checks of claimed directives on the landed state, and then each feature's `afterLanding`. The caller holds the writer's
  * lock. What is interrupted here gives no result, and stays due.
  */
-export async function afterLanding(home: Home, features: Feature[], signal?: AbortSignal): Promise<string[]> {
+export async function afterLanding(home: Home, signal?: AbortSignal): Promise<string[]> {
   const reports: string[] = [];
   const run: RunAtDesk = async (command, terms) => {
     signal?.throwIfAborted();
     await home.runtime.lease?.publish();
-    const result = await runAtDesk(home, features, command, signal, terms);
+    const result = await runAtDesk(home, command, signal, terms);
     signal?.throwIfAborted();
     return result;
   };
   try {
-    for (const feature of features) reports.push(...((await feature.afterLanding?.(home, run, features)) ?? []));
+    if (!home.isJoined) reports.push(...(await verifyClaims(home, run)));
   } catch (error) {
     if (!signal?.aborted) reports.push(explain(error));
+  }
+  for (const { name, hooks } of actingFeatures(home)) {
+    try {
+      reports.push(...((await hooks?.afterLanding?.run(home, run)) ?? []));
+    } catch (error) {
+      if (!signal?.aborted) reports.push(describeFeatureFault(home, name, 'following up a wake', error));
+    }
   }
   return reports;
 }

@@ -4,14 +4,15 @@ import { MINUTE, SECOND } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { bareVariables, usableEngines } from '../../engines/registry.ts';
 import type { Engine } from '../api/engine.ts';
-import { notePlan, readPlan } from '../budget/plan-readings.ts';
+import { notePlan, readPlan } from '../api/plan-readings.ts';
 import { type Drawer, type PlanHold, planHold } from '../budget/plan-windows.ts';
 import type { Home } from '../home/home.ts';
 import { describeOutage, outagesInForce, underSettings } from '../records/outages.ts';
+import type { SandboxStatus } from '../records/sandbox-status.ts';
 import { readSchedule, type Schedule } from '../records/schedule.ts';
-import { probeSandbox, type SandboxStatus } from '../sandbox/sandbox.ts';
+import { probeSandbox } from '../sandbox/sandbox.ts';
 import { errand } from '../sandbox/sandboxed-command.ts';
-import type { Call } from './reserve.ts';
+import type { Call } from './call.ts';
 
 /** No engine is free for a wake, and only time or the owner will change that. */
 export class UsageLimit extends Refusal {}

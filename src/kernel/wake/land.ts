@@ -1,37 +1,30 @@
-import { basename } from 'node:path';
 import { MINUTE } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import { engineOf, usableEngines } from '../../engines/registry.ts';
-import type { Ending } from '../api/engine.ts';
-import { allOperations, allRules, arrive, type Feature } from '../api/feature.ts';
-import { hasTool, kindNamed, lettersFolder } from '../api/kind.ts';
+import { kindNamed } from '../api/declared-kinds.ts';
+import { allRules, featuresOf, hasOpenWork } from '../api/feature.ts';
+import { hasTool, lettersFolder } from '../api/kind.ts';
 import type { Landing } from '../api/operation.ts';
-import {
-  appendRow,
-  type EndRow,
-  isPlainCommand,
-  type StartRow,
-  UNKNOWN_USAGE,
-  type WorkspaceChange,
-} from '../budget/ledger.ts';
+import { announceFiles, changeFor, runHooks } from '../api/run-hooks.ts';
+import { appendRow, type EndRow, isPlainCommand, type StartRow, UNKNOWN_USAGE } from '../budget/ledger.ts';
 import { charge, noAmounts } from '../budget/spending.ts';
-import { repairDesk } from '../gate/desk-repair.ts';
-import { type Review, review, type Verdict } from '../gate/review.ts';
 import { zoneOf } from '../gate/zones.ts';
+import { takeFeatureFaults } from '../home/feature-faults.ts';
 import type { Home } from '../home/home.ts';
-import { withRepair } from '../home/repair.ts';
-import { repairUnderMutex, transact } from '../home/transaction.ts';
+import { transact } from '../home/transaction.ts';
 import { appendFactualLetter, type Facts, STOPS, summarize } from '../records/account.ts';
 import { type Appointed, nextLink, type Wish, wishOf } from '../records/chain.ts';
 import { CONTACTS, hostNames } from '../records/contacts.ts';
+import type { Ending } from '../records/events.ts';
 import { isWork, wakeTrailer } from '../records/history.ts';
 import { appendLetter } from '../records/letters.ts';
+import { isPrivate, privateNoun } from '../records/private-folders.ts';
 import { type Progress, type RunFolder, withoutContent } from '../records/run-folder.ts';
 import { loadSchedule, writeSchedule } from '../records/schedule.ts';
 import { deskAt, runOf, seatOf } from '../records/slots.ts';
-import { compareSurveys, survey } from '../records/survey.ts';
 import { storeTranscript } from '../records/transcripts.ts';
+import { type GatedWork, NO_FILES, setDeskAside } from './gate.ts';
 import { judge } from './judge.ts';
 import { blameDesk, landFiles, UnreadableDesk } from './land-files.ts';
 
@@ -41,19 +34,23 @@ export interface Landed {
   paths: string[];
 }
 
-const NOTHING: Review = { touched: [], passed: [], held: [], ignored: [], unwanted: [], notes: [] };
 const ORPHANED: Ending = { outcome: 'interrupted', reason: STOPS.orphaned };
 
 /** Returns whether any request was progress. */
-function landRequests(landing: Omit<Landing, 'report'>, run: RunFolder, features: Feature[], notes: string[]): boolean {
+async function landRequests(landing: Omit<Landing, 'report'>, run: RunFolder, notes: string[]): Promise<boolean> {
   let progress = false;
   const report: Landing['report'] = (text, options) => {
     notes.push(text);
     progress ||= options?.progress ?? false;
   };
-  for (const { name, land } of allOperations(features)) {
-    const requests = land ? run.requests(name) : [];
-    if (requests.length > 0) land?.({ ...landing, report }, requests);
+  for (const feature of featuresOf(landing.tx.home)) {
+    for (const { name, land } of feature.operations ?? []) {
+      const requests = land ? run.requests(name) : [];
+      if (requests.length === 0) continue;
+      await changeFor(landing.tx, feature.name, `carrying out \`${name}\``, () =>
+        land?.({ ...landing, report }, requests),
+      );
+    }
   }
   return progress;
 }
@@ -64,13 +61,10 @@ function cost(wake: StartRow, progress: Progress | undefined): Pick<EndRow, 'usa
   return { usage, charged: charge(wake, usage, progress ? progress.elapsedMs / MINUTE : wake.reserved.minutes) };
 }
 
-/** The gate's verdict on the desk or, where there is none, a note that says why. */
-type Work = { verdict: Verdict; notes: string[]; workspaces: WorkspaceChange[]; isUnread?: true };
-
-function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work, run: RunFolder): Promise<Landed> {
+function commitWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder): Promise<Landed> {
   const { notes, workspaces } = work;
   const { id } = wake;
-  const [desk, kind] = [deskAt(home, seatOf(wake)), kindNamed(features, wake.kind, wake.subject)];
+  const [desk, kind] = [deskAt(home, seatOf(wake)), kindNamed(home, wake.kind, wake.subject)];
   const progress = run.progress();
   return transact(home, async (tx) => {
     const schedule = await loadSchedule(tx);
@@ -81,17 +75,17 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work,
     const letter = run.requests<string>('letter').at(-1);
 
     const isDone = ending.outcome === 'done';
-    const trial = { tx, features, wake, run, verdict: work.verdict, ending, finished: isDone && !work.isUnread };
+    const trial = { tx, wake, run, verdict: work.verdict, ending, finished: isDone && !work.isUnread };
     const judgement = await judge(trial);
     notes.push(...(judgement.notes ?? []));
-    const files = await landFiles(tx, desk, judgement.verdict, allRules(features), id).catch(blameDesk);
+    const files = await landFiles(tx, desk, judgement.verdict, allRules(home), id).catch(blameDesk);
     const { landed, held } = files;
     notes.push(...files.notes);
     const requests = <Request>(name: string) => run.requests<Request>(name);
     const ran = { start: wake, events, held: held.length };
-    notes.push(...(await arrive({ tx, features, wake: id, landed, ran, requests })));
+    await announceFiles({ tx, wake: id, landed, ran, requests });
     const landing = { tx, wake, landed, held: held.map(({ path }) => path), finished: isDone && !judgement.isVoid };
-    const asked = landRequests(landing, run, features, notes);
+    const asked = await landRequests(landing, run, notes);
     const reported = (type: 'note' | 'trouble') =>
       events
         .flatMap((event) => (event.type === type ? event.text : []))
@@ -112,10 +106,14 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work,
       workspaces,
     };
     judgement.land?.(facts);
-    for (const feature of features) await feature.onLanding?.(tx, wake, facts, run);
+    await runHooks(tx, 'landing a wake', (hooks) => hooks.onLanding?.(tx, wake, facts, run));
+    const isWorkOpen = hasOpenWork(tx);
+    const featureFaults = takeFeatureFaults(home);
+    troubles.push(...featureFaults);
+    notes.push(...featureFaults);
     const letters = lettersFolder(kind, wake);
     if (letter) appendLetter(tx, letters, id, 'agent', letter);
-    if (hasTool(kind, 'letter') && !isPlainCommand(wake) && !wake.vault) appendFactualLetter(tx, letters, facts);
+    if (hasTool(kind, 'letter') && !isPlainCommand(wake) && !isPrivate(wake)) appendFactualLetter(tx, letters, facts);
     storeTranscript(tx, id, events);
 
     const wanted = run.requests<Wish | Appointed>('next').at(-1);
@@ -129,7 +127,7 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work,
         workspaces.some(({ changed }) => changed) ||
         landed.some((path) => isWork(path) && zoneOf(path) !== 'journal'),
       journaled: landed.some((path) => zoneOf(path) === 'journal'),
-      hasOpenWork: features.some((feature) => feature.hasOpenWork?.(tx)),
+      hasOpenWork: isWorkOpen,
       purpose: wake.purpose,
       isChained: Boolean(kind.isChained),
       hasAnswered: Boolean(progress?.usage.tokens),
@@ -163,51 +161,33 @@ function commitWake(home: Home, wake: StartRow, features: Feature[], work: Work,
   });
 }
 
-/** The home gets its cost and how it ended. */
-async function landFromVault(home: Home, wake: StartRow, features: Feature[], run: RunFolder): Promise<Landed> {
-  kindNamed(features, wake.kind).keep?.(home, wake, run);
-  const work = { verdict: NOTHING, notes: ['It ran in a vault.'], workspaces: [] };
-  const landed = await commitWake(home, wake, features, work, withoutContent(run));
-  run.remove();
-  return landed;
+/** The home gets the wake's cost and how it ended. All else stays in its folder. */
+function commitPrivateWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder): Promise<Landed> {
+  kindNamed(home, wake.kind).keep?.(home, wake, run);
+  return commitWake(home, wake, work, withoutContent(run, privateNoun(home)));
+}
+
+async function commitDeskWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder): Promise<Landed> {
+  const desk = deskAt(home, seatOf(wake));
+  const { verdict } = work;
+  try {
+    const landed = await commitWake(home, wake, work, run);
+    // What git ignores stays on the writer's desk as a cache. A wake that writes nothing leaves not even that.
+    if (verdict !== NO_FILES) desk.clear(verdict.touched, wake.seat ? verdict.ignored : verdict.unwanted);
+    return landed;
+  } catch (error) {
+    if (!(error instanceof UnreadableDesk)) throw error;
+    return commitWake(home, wake, setDeskAside(home, desk, error, work.workspaces), run);
+  }
 }
 
 /**
- * Commits a wake's work, requests, letter, cost and next wake as one. It reads only what is on disk, so a wake that
- * has just ended and one whose runner died take this same path, and it is safe to repeat until it has committed.
+ * Commits a wake's work, requests, letter, cost and next wake as one. A wake that has just ended and one whose runner
+ * died take this same path, and it is safe to repeat until it has committed.
  */
-export async function land(home: Home, wake: StartRow, features: Feature[]): Promise<Landed> {
-  const [run, desk] = [runOf(home, wake), deskAt(home, seatOf(wake))];
-  if (wake.vault) return landFromVault(home, wake, features, run);
-  const before = run.progress()?.workspaces ?? {};
-  const workspaces = Object.keys(before).length > 0 ? compareSurveys(before, await survey(home, features)) : [];
-  let landed: Landed;
-  try {
-    const notes: string[] = [];
-    const readDesk = async () => {
-      notes.push(...(await repairDesk(home, desk, wake.base)));
-      return review(desk, home, allRules(features), wake.depth ?? 'slice');
-    };
-    const verdict = run.progress()?.launched
-      ? await withRepair(home, readDesk, repairUnderMutex).catch(blameDesk)
-      : NOTHING;
-    notes.push(...verdict.notes);
-    landed = await commitWake(home, wake, features, { verdict, notes, workspaces }, run);
-    // What git ignores stays on the writer's desk as a cache. A wake that writes nothing leaves not even that.
-    if (verdict !== NOTHING) desk.clear(verdict.touched, wake.seat ? verdict.ignored : verdict.unwanted);
-  } catch (error) {
-    if (!(error instanceof UnreadableDesk)) throw error;
-    desk.setAside();
-    const cause = oneLine(home.secrets().redact(error.message), 200);
-    const note = `No file landed, because the desk could not be read (${cause}). It is kept outside the home as ${basename(desk.root)}.unread.`;
-    landed = await commitWake(
-      home,
-      wake,
-      features,
-      { verdict: NOTHING, notes: [note], workspaces, isUnread: true },
-      run,
-    );
-  }
+export async function land(home: Home, wake: StartRow, work: GatedWork): Promise<Landed> {
+  const run = runOf(home, wake);
+  const landed = await (isPrivate(wake) ? commitPrivateWake : commitDeskWake)(home, wake, work, run);
   run.remove();
   return landed;
 }

@@ -1,9 +1,10 @@
 import { formatCount, formatDuration, formatUsd, KB, MINUTE, plural, SECOND } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { clip, clipMiddle } from '../../base/text/text.ts';
-import type { Ending, EngineEvent } from '../api/engine.ts';
+import type { WakeMeter } from '../api/operation.ts';
 import type { Amounts } from '../budget/ledger.ts';
 import { STOPS } from '../records/account.ts';
+import type { Ending, EngineEvent } from '../records/events.ts';
 import type { Progress, RunFolder } from '../records/run-folder.ts';
 
 /** Beyond this, what an engine says or does is in the raw log only. Each has its own share, so talk hides no command. */
@@ -13,7 +14,7 @@ const RECORDED = { events: 3000, characters: 512 * KB, each: 8 * KB, speech: 64 
 const NEARLY = 0.8;
 
 /** Watches a running engine: records what it does, keeps its cost on disk, and stops it at its limits. */
-export class Meter {
+export class Meter implements WakeMeter {
   /** Why the engine was stopped, if it was. */
   stoppedBy: Ending | undefined;
   /** Called with the reason for as long as the wake is near one of its limits. */

@@ -1,16 +1,16 @@
 import { acquire, isLocked } from '../../base/files/locks.ts';
 import { sweep } from '../../base/system/processes.ts';
 import { Refusal } from '../../base/text/refusal.ts';
-import type { Feature } from '../api/feature.ts';
 import { recheckDesk } from '../gate/desk-repair.ts';
 import { hasUnfinishedCommit } from '../home/commit.ts';
 import type { Home } from '../home/home.ts';
 import { transact } from '../home/transaction.ts';
 import type { RunFolder } from '../records/run-folder.ts';
 import { loadSchedule, readSchedule } from '../records/schedule.ts';
-import { deskAt, isNight, NIGHT_RUNS, runFoldersAt, SIDE_SEATS, seatLock, seatOf, WRITER } from '../records/slots.ts';
+import { deskAt, exclusiveJobRefusal, runFoldersAt, SIDE_SEATS, seatLock, seatOf, WRITER } from '../records/slots.ts';
 import { clearDeadErrands } from '../sandbox/sandboxed-command.ts';
-import { afterLanding } from './desk-commands.ts';
+import { afterLanding, isAfterLandingDue } from './desk-commands.ts';
+import { gate } from './gate.ts';
 import { type Landed, land } from './land.ts';
 
 /** Long enough to outlast a probe by `status`, or a git process that a killed runner left to finish. */
@@ -18,15 +18,12 @@ const PATIENCE = 500;
 
 interface Sitter {
   home: Home;
-  features: Feature[];
   signal?: AbortSignal;
 }
 
 /** Whether a crash may have left something for `asWriter` to finish. A running writer looks the same. */
-export function needsRecovery(home: Home, features: Feature[]): boolean {
-  return (
-    hasOpenWake(home, WRITER) || abandonedSeats(home).length > 0 || features.some((feature) => feature.isDue?.(home))
-  );
+export function needsRecovery(home: Home): boolean {
+  return hasOpenWake(home, WRITER) || abandonedSeats(home).length > 0 || isAfterLandingDue(home);
 }
 
 function hasOpenWake(home: Home, seat: number): boolean {
@@ -50,13 +47,13 @@ export async function sweepSeat(home: Home, seat: number): Promise<RunFolder[]> 
 }
 
 /** We hold the seat's lock, so every wake that is still open there has lost its runner. */
-async function recover({ home, features }: Sitter, seat: number): Promise<Landed[]> {
+async function recover({ home }: Sitter, seat: number): Promise<Landed[]> {
   const runs = await sweepSeat(home, seat);
   if (seat === WRITER) await clearDeadErrands(home);
   const landed: Landed[] = [];
   // A run whose wake the schedule lacks is removed below, so the transaction must first find that no reset took that wake.
   const open = runs.length > 0 || hasOpenWake(home, seat) ? (await transact(home, loadSchedule)).open : [];
-  for (const wake of open) if (seatOf(wake) === seat) landed.push(await land(home, wake, features));
+  for (const wake of open) if (seatOf(wake) === seat) landed.push(await land(home, wake, await gate(home, wake)));
   for (const run of runs) run.remove();
   await recheckDesk(deskAt(home, seat));
   return landed;
@@ -87,17 +84,18 @@ export async function recoverSideSeats(sitter: Sitter): Promise<Landed[]> {
 
 /** Takes the writer's seat, and finishes what crashes left at any. Refuses as `busy` during a wake. */
 export async function asWriter<T>(sitter: Sitter, work: (recovered: Landed[]) => Promise<T> | T): Promise<T> {
-  const { home, features, signal } = sitter;
+  const { home, signal } = sitter;
   const sat = await atSeat(sitter, WRITER, async (recovered) => {
     recovered.push(...(await recoverSideSeats(sitter)));
-    await afterLanding(home, features, signal);
+    await afterLanding(home, signal);
     return work(recovered);
   });
   if (sat) return sat.result;
-  if (isNight(home)) throw new Refusal(NIGHT_RUNS, '`selfsame status` shows it.', 'busy');
+  const refusal = exclusiveJobRefusal(home);
+  if (refusal) throw new Refusal(refusal, '`selfsame status` shows it.', 'busy');
   const hint = hasOpenWake(home, WRITER)
     ? '`selfsame status` shows it.'
-    : "Or a check or a routine's condition is; try again.";
+    : 'Or a check or a scheduled condition is; try again.';
   throw new Refusal('Another wake is running.', hint, 'busy');
 }
 

@@ -1,9 +1,10 @@
 import { formatCount } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
-import { restraintOn } from '../api/feature.ts';
-import { isOffered, kindNamed, operationsOf } from '../api/kind.ts';
+import { kindNamed, operationsOf } from '../api/declared-kinds.ts';
+import { isOffered } from '../api/kind.ts';
 import { checkInput, isWakeTool, type Reader, type Reply } from '../api/operation.ts';
+import { restraintOn } from '../api/restraint.ts';
 import type { StartRow } from '../budget/ledger.ts';
 import type { Desk } from '../gate/desk.ts';
 import type { RunFolder } from '../records/run-folder.ts';
@@ -29,7 +30,7 @@ interface Session extends Reader {
 
 /** Answers a wake's requests, one at a time, with a wake's authority and no more. `close` waits for all their work. */
 export function requestHandler(session: Session): { handle: Handler; close(): Promise<void> } {
-  const { home, features, wake, desk, run, meter, steering } = session;
+  const { home, wake, desk, run, meter, steering } = session;
   const signal = AbortSignal.any([meter.halted, ...(session.signal ? [session.signal] : [])]);
   const pending = new Set<Promise<unknown>>();
   const background = (work: Promise<unknown>) => {
@@ -49,8 +50,8 @@ export function requestHandler(session: Session): { handle: Handler; close(): Pr
   };
 
   const answer = async (name: string, given: unknown, stepAside: () => void): Promise<Reply> => {
-    const kind = kindNamed(features, wake.kind, wake.subject);
-    const operation = operationsOf(kind, features).find((candidate) => candidate.name === name);
+    const kind = kindNamed(home, wake.kind, wake.subject);
+    const operation = operationsOf(kind, home).find((candidate) => candidate.name === name);
     if (!operation?.isReport) admit(name);
     else if (++reports > REPORTS_PER_WAKE)
       meter.stop({
@@ -61,7 +62,7 @@ export function requestHandler(session: Session): { handle: Handler; close(): Pr
     const input = checkInput(operation, given);
     const isWithheld = isWakeTool(operation) && !isOffered(kind, operation);
     if (operation.read && !isWithheld) {
-      const { exposure, ...reply } = await operation.read({ home, features, wake, desk }, input);
+      const { exposure, ...reply } = await operation.read({ home, wake, desk }, input);
       if (exposure) run.store({ operation: EXPOSURES, request: exposure });
       return reply;
     }
@@ -72,12 +73,12 @@ export function requestHandler(session: Session): { handle: Handler; close(): Pr
       if (isWithheld) throw new Refusal(`A ${wake.kind} wake cannot use \`${name}\`.`);
       if (!operation.wake)
         throw new Refusal(`Only the owner can run \`${name}\`.`, 'Use `ask` if you think it is needed.');
-      const restraint = restraintOn(home, features, wake);
+      const restraint = restraintOn(home, wake);
       if (restraint && !operation.isReport && !restraint.tools.includes(name))
         throw new Refusal(`Not now: ${restraint.reason}.`, restraint.remedy);
       const store = (request: unknown) => run.store({ operation: name, request });
       const earlier = run.requests(name);
-      const asker = { home, features, wake, desk, run, earlier, store, meter, steering, signal, background, stepAside };
+      const asker = { home, wake, desk, run, earlier, store, meter, steering, signal, background, stepAside };
       const reply = await operation.wake(asker, input);
       const left = spare.get(name);
       if (left && count > REQUESTS_PER_WAKE) spare.set(name, left - 1);

@@ -1,16 +1,14 @@
-import { join } from 'node:path';
-import { lookAt } from '../../base/files/files.ts';
 import { knownAgent } from '../../engines/acp-agents.ts';
 import type { Engine } from '../api/engine.ts';
-import type { Feature } from '../api/feature.ts';
+import { WORKSPACES } from '../api/workspaces.ts';
 import type { Home } from '../home/home.ts';
-import type { Vault } from '../home/vaults.ts';
+import type { PrivateFolder } from '../records/private-folders.ts';
 import type { Site } from '../sandbox/launcher.ts';
 
 /** What a wake can reach. Whatever runs code that a wake wrote, or stands in for a wake, reaches the same. */
-export function wakeSite(home: Home, features: Feature[], desk?: string, mayWork = true): Site {
+export function wakeSite(home: Home, desk?: string, mayWork = true): Site {
   const { settings } = home;
-  const reaches = features.flatMap((feature) => feature.reach?.(home) ?? []);
+  const reaches = WORKSPACES.collect(home, (provider) => [provider.access(home)]);
   const writable = mayWork ? reaches : [];
   return {
     cwd: desk,
@@ -30,8 +28,8 @@ export function wakeSite(home: Home, features: Feature[], desk?: string, mayWork
 }
 
 /** The same, with nothing to write but its desk. A program that we do not know may keep its login in `sandbox.write`. */
-export function bareSite(home: Home, features: Feature[], desk: string, { kind, command }: Engine): Site {
-  const { grant = { read: [], write: [] }, ...site } = wakeSite(home, features, desk, false);
+export function bareSite(home: Home, desk: string, { kind, command }: Engine): Site {
+  const { grant = { read: [], write: [] }, ...site } = wakeSite(home, desk, false);
   const isUnknown = kind === 'command' || (kind === 'acp' && !knownAgent(command));
   return {
     ...site,
@@ -40,14 +38,14 @@ export function bareSite(home: Home, features: Feature[], desk: string, { kind, 
   };
 }
 
-/** It writes the vault and nothing else: no workspace, no cache that lasts, and none of `sandbox.write`. */
-export function vaultSite({ settings }: Home, { root, record }: Vault): Site {
+/** A private wake writes its folder and nothing else: no workspace, no cache that lasts, and none of `sandbox.write`. */
+export function privateSite({ settings }: Home, { root, access }: PrivateFolder): Site {
   return {
     cwd: root,
-    own: { write: [root], read: [record, join(root, 'brief.md')].filter((path) => !lookAt(path)?.isSymbolicLink()) },
-    hide: [join(record, '.git')],
+    own: { write: [root], read: access.read },
+    hide: access.hide,
     grant: { read: settings['sandbox.read'], write: [] },
     network: settings['sandbox.network'],
-    env: { SELFSAME_VAULT: root, SELFSAME_KIND: 'work' },
+    env: access.env,
   };
 }

@@ -1,42 +1,16 @@
 import { packageText } from '../../base/system/runtime.ts';
-import { formatDuration, formatUsd, KB, MINUTE, plural } from '../../base/text/quantity.ts';
-import { iso, relative, WEEKDAYS, wallClock, weekday } from '../../base/time/time.ts';
-import type { Feature } from '../api/feature.ts';
+import { formatDuration, formatUsd, MINUTE, plural } from '../../base/text/quantity.ts';
+import { iso, WEEKDAYS, wallClock, weekday } from '../../base/time/time.ts';
+import { featuresOf } from '../api/feature.ts';
 import { hasTool, type Kind } from '../api/kind.ts';
-import { fitting, type Section } from '../api/section.ts';
+import { describeReading } from '../api/plan-readings.ts';
+import type { Section } from '../api/section.ts';
 import { dayLimits, dayUsed } from '../budget/allowance.ts';
 import type { Amounts } from '../budget/ledger.ts';
-import { describeReading } from '../budget/plan-readings.ts';
 import { percent } from '../budget/plan-windows.ts';
 import type { Tally } from '../budget/spending.ts';
-import { listHeld } from '../gate/held.ts';
-import { recentChangesSection } from '../records/history.ts';
-import { lettersSection } from '../records/letters.ts';
-import { sandboxSection } from './sandbox-section.ts';
-
-const held: Section = {
-  name: 'held changes',
-  order: 60,
-  required: false,
-  build({ home }) {
-    const items = listHeld(home)
-      // Not those that came over the bifrost, whose names are a stranger's words.
-      .filter(({ wake }) => !wake.includes('-bank-'))
-      .reverse()
-      .map(({ id, path, reason, at }) => ({
-        name: id,
-        text: `- ${id}, ${relative(Date.parse(at), home.now())}: \`${path}\` did not land: ${reason}.`,
-      }));
-    if (items.length === 0) return undefined;
-    const { texts, names } = fitting(items, 3 * KB);
-    const preface =
-      'These changes of yours are not in the files. They wait for the owner, so do not make them again as they were.';
-    return {
-      text: `# Held changes\n\n${preface}\n\n${texts.join('\n')}`,
-      leftOut: { names, why: '`held list` has them.' },
-    };
-  },
-};
+import { briefDirectives } from '../directives/briefing.ts';
+import type { Home } from '../home/home.ts';
 
 /** What counts against the cap, which is always known, and then why that may not be what was spent. */
 function describeMonth({ charged, known, unknown }: Tally, cap: number): string {
@@ -102,20 +76,18 @@ const clock: Section = {
   },
 };
 
-export function sectionsFor(kind: Kind, features: Feature[], own: Section[] = []): Section[] {
+/** Only what the owner wrote. Age and claims change from wake to wake, so they come later, past the cached part. */
+const directives: Section = { name: 'directives', order: 20, required: true, build: briefDirectives };
+
+/** Every kind of wake gets its instructions, the directives, its budget and the clock. It chooses only among the features' sections. */
+export function sectionsFor(kind: Kind, home: Home, own: Section[] = []): Section[] {
   const instructions: Section = {
     name: 'instructions',
     order: 0,
     required: true,
     build: () => packageText(kind.prompt).trim(),
   };
-  const standing = [
-    lettersSection,
-    recentChangesSection,
-    held,
-    sandboxSection,
-    ...features.flatMap((each) => each.sections ?? []),
-  ];
+  const declared = featuresOf(home).flatMap((feature) => feature.sections ?? []);
   const isWanted = ({ name, depth }: Section) => kind.parts?.includes(name) ?? (depth ?? kind.depth) === kind.depth;
-  return [instructions, ...standing.filter(isWanted), ...own, budget, clock];
+  return [instructions, directives, ...declared.filter(isWanted), ...own, budget, clock];
 }

@@ -1,30 +1,21 @@
 // What a running wake is told: the owner's new words, and the runtime's warnings. Claude Code and Codex fetch it with
 // hooks between their steps, and the api engine by itself. Any other engine gets it with its next reply from a tool of ours.
+
 import { hash, randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { packageRoot, type Runtime } from '../../base/system/runtime.ts';
-import { KB } from '../../base/text/quantity.ts';
+import { packageRoot } from '../../base/system/runtime.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { byteLength, shellQuote } from '../../base/text/text.ts';
 import { NOT_RUN, type Steerer } from '../api/engine.ts';
+import { type OwnersWord, STEERING_BYTES } from '../api/owners-words.ts';
 import type { Section } from '../api/section.ts';
+import type { Runtime } from '../home/home.ts';
 import type { Handler } from './connection.ts';
 import type { Meter } from './meter.ts';
 
 /** The request that `bin/between-steps.cjs` makes. */
 const BETWEEN_STEPS = 'between steps';
-/** Both CLIs cut what a hook adds at about 10,000 characters. */
-export const STEERING_BYTES = 8 * KB;
-
-/** Something that the owner has said or changed since a wake was briefed. Its text fits into `STEERING_BYTES`. */
-export interface OwnersWord {
-  key: string;
-  /** Such as `message M-1a2b3c`. */
-  what: string;
-  text: string;
-}
-
 /** No text that was written before a wake, or outside it, can have this. A simulation's follows from its seed. */
 export function newMark({ keySeed }: Runtime, wake: string): string {
   return `[selfsame ${hash('sha256', `${keySeed ?? randomUUID()} ${wake}`).slice(0, 12)}]`;

@@ -1,19 +1,20 @@
 // The runtime's answer when a running wake asks which tools it has.
 
-import { restraintOn } from '../api/feature.ts';
-import { isListed, kindNamed, offeredTools } from '../api/kind.ts';
+import { kindNamed, offeredTools } from '../api/declared-kinds.ts';
+import { isListed } from '../api/kind.ts';
 import type { Reader } from '../api/operation.ts';
+import { restraintOn } from '../api/restraint.ts';
 import type { StartRow } from '../budget/ledger.ts';
 import type { Handler } from './connection.ts';
 import { describeTool, synopsisOf } from './tool-format.ts';
 import { LIST_TOOLS, type WakeTool } from './toolbox.ts';
 
-type Session = Pick<Reader, 'home' | 'features'> & { wake: StartRow };
+type Session = Pick<Reader, 'home'> & { wake: StartRow };
 
-function toolsOfWake({ home, features, wake }: Session): WakeTool[] {
-  const kind = kindNamed(features, wake.kind, wake.subject);
-  const restraint = restraintOn(home, features, wake);
-  return offeredTools(home, kind, features).map((operation) => {
+function toolsOfWake({ home, wake }: Session): WakeTool[] {
+  const kind = kindNamed(home, wake.kind, wake.subject);
+  const restraint = restraintOn(home, wake);
+  return offeredTools(home, kind).map((operation) => {
     const { name, read, isReport } = operation;
     return {
       operation: name,

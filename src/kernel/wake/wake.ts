@@ -6,12 +6,15 @@ import type { Home } from '../home/home.ts';
 import { handOver } from '../records/chain.ts';
 import { WRITER } from '../records/slots.ts';
 import { probeSandbox } from '../sandbox/sandbox.ts';
+import { brief } from './briefing.ts';
+import type { Call } from './call.ts';
 import { afterLanding } from './desk-commands.ts';
-import { UsageLimit } from './engine-choice.ts';
+import { askPlans, UsageLimit } from './engine-choice.ts';
+import { gate } from './gate.ts';
 import { type Landed, land } from './land.ts';
 import { asWriter, atTheSide } from './recover.ts';
-import { type Call, type Reservation, reserve } from './reserve.ts';
-import { attend } from './run-engine.ts';
+import { commitReservation, openWake, reserve } from './reserve.ts';
+import { runEngine } from './run-engine.ts';
 
 export type Outcome = EndRow['outcome'] | 'refused' | 'busy';
 
@@ -35,6 +38,9 @@ export interface WakeOptions extends Call {
   conversation?: Conversation;
 }
 
+/** The engine has run, and its work waits on disk for the next start. */
+class NotLanded extends Refusal {}
+
 function takeSeat<T>(home: Home, options: WakeOptions, work: (recovered: Landed[], seat: number) => Promise<T>) {
   if (options.seat !== undefined) return work([], options.seat);
   const sitter = { ...options, home };
@@ -43,67 +49,84 @@ function takeSeat<T>(home: Home, options: WakeOptions, work: (recovered: Landed[
 
 /** The result for a refusal. Anything else is thrown again. */
 export function noWake(error: unknown): WakeResult {
-  if (!(error instanceof Refusal)) throw error;
+  if (!(error instanceof Refusal) || error instanceof NotLanded) throw error;
   const outcome = error instanceof UsageLimit ? 'limited' : error.kind === 'busy' ? 'busy' : 'refused';
   return { outcome, reason: explain(error), recovered: [], passedOver: [], reports: [] };
 }
 
+interface Attempt {
+  engineId: string;
+  landed: Landed;
+}
+
 /**
- * One wake, as a transaction:
- *
- *     recover -> reserve budget and a fallback wake -> brief -> engine at the desk -> gate -> land
- *
- * Once `reserve` has committed, the wake lands, whatever happens: here, or at the next `asWriter`. If its
- * engine was limited or logged out, the next in line gets a wake of its own, through the same budget gate.
+ * One wake on one engine: reserve, brief, run, gate, land. Whatever refuses the wake does so before the reservation is
+ * committed. After that the wake lands whatever happens: here, or else in `recover`, which repeats the last two steps.
  */
+async function wakeOnce(home: Home, options: WakeOptions): Promise<Attempt> {
+  const sandbox = probeSandbox(home);
+  sandbox.catch(() => {});
+  await askPlans(home, options, sandbox);
+  const started = await openWake(home, async (opening) => {
+    const reservation = await reserve(opening, options);
+    const briefed = await brief(opening.tx, reservation);
+    return commitReservation(opening.tx, reservation, briefed, await sandbox);
+  });
+  let landed: Landed | undefined;
+  try {
+    options.watch?.({ type: 'started', wake: started.wake });
+    await runEngine({ ...options, ...started, home });
+    const work = await gate(home, started.wake);
+    landed = await land(home, started.wake, work);
+    return { engineId: started.engine.id, landed };
+  } catch (error) {
+    const hint = 'Its work is kept, and lands at the next start.';
+    throw new NotLanded(`The wake ran, but could not land yet: ${explain(error)}`, hint);
+  } finally {
+    await started.permit?.settle(landed?.end);
+  }
+}
+
+/** While an engine turns out to be limited or logged out, the next in line gets a wake of its own, through the same budget gate. */
+async function wakeWithFallback(home: Home, options: WakeOptions): Promise<{ landed: Landed; passedOver: Landed[] }> {
+  const passedOver: Landed[] = [];
+  const tried: string[] = [];
+  let last = await wakeOnce(home, options);
+  for (;;) {
+    const { outcome } = last.landed.end;
+    if ((outcome !== 'limited' && outcome !== 'needs-login') || options.signal?.aborted) break;
+    tried.push(last.engineId);
+    const cause = `${options.cause}; ${handOver({ engine: last.engineId, kind: outcome })}`;
+    const next = await wakeOnce(home, { ...options, cause, tried }).catch((error) => {
+      if (error instanceof NotLanded) throw error;
+    });
+    // If no other engine may start, the schedule that has just landed says when one will.
+    if (!next) break;
+    passedOver.push(last.landed);
+    last = next;
+  }
+  return { landed: last.landed, passedOver };
+}
+
+/** What follows a wake in the writer's slot. Returns what to tell whoever is watching. */
+async function tidyUp(home: Home, { end }: Landed, signal?: AbortSignal): Promise<string[]> {
+  const reports = await afterLanding(home, signal);
+  // One wake in sixteen, by its id, so that no process has to live long enough to count them.
+  if (end.id.endsWith('0')) await home.repository.pack().catch((error) => reports.push(explain(error)));
+  return reports;
+}
+
+/** The only way to start an engine. Takes a slot, lands what a crash left there, and runs `wakeOnce`. */
 export async function wake(home: Home, options: WakeOptions): Promise<WakeResult> {
-  const { features, signal, watch } = options;
   let recovered: Landed[] = [];
-  let isReserved = false;
   try {
     return await takeSeat(home, options, async (salvaged, seat) => {
       recovered = salvaged;
-      const probe = probeSandbox(home);
-      probe.catch(() => {});
-      const run = async (reservation: Reservation) => {
-        isReserved = true;
-        watch?.({ type: 'started', wake: reservation.wake });
-        await attend({ ...options, ...reservation, home });
-        const landing = land(home, reservation.wake, features);
-        const landed = await landing.catch(() => undefined);
-        await reservation.permit?.settle(landed?.end);
-        return landing;
-      };
-
-      let reservation = await reserve(home, { ...options, seat }, probe);
-      let landed = await run(reservation);
-      const [passedOver, tried]: [Landed[], string[]] = [[], []];
-      for (let kind = landed.end.outcome; kind === 'limited' || kind === 'needs-login'; kind = landed.end.outcome) {
-        const engine = reservation.engine.id;
-        tried.push(engine);
-        const cause = `${options.cause}; ${handOver({ engine, kind })}`;
-        // If none may start, the schedule that has just landed says when one will.
-        const next =
-          !signal?.aborted && (await reserve(home, { ...options, seat, cause, tried }, probe).catch(() => undefined));
-        if (!next) break;
-        passedOver.push(landed);
-        reservation = next;
-        landed = await run(next);
-      }
-
-      const reports = seat === WRITER ? await afterLanding(home, features, signal) : [];
-      // One wake in sixteen, by its id, so that no process has to live long enough to count them.
-      if (seat === WRITER && landed.end.id.endsWith('0'))
-        await home.repository.pack().catch((error) => reports.push(explain(error)));
+      const { landed, passedOver } = await wakeWithFallback(home, { ...options, seat });
+      const reports = seat === WRITER ? await tidyUp(home, landed, options.signal) : [];
       return { outcome: landed.end.outcome, reason: landed.end.reason, landed, recovered, passedOver, reports };
     });
   } catch (error) {
-    if (isReserved) {
-      throw new Refusal(
-        `The wake ran, but could not land yet: ${explain(error)}`,
-        'Its work is kept, and lands at the next start.',
-      );
-    }
     return { ...noWake(error), recovered };
   }
 }

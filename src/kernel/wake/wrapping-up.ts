@@ -2,7 +2,7 @@
 
 import type { Engine } from '../api/engine.ts';
 import { hasTool, type Kind } from '../api/kind.ts';
-import { notePlan } from '../budget/plan-readings.ts';
+import { notePlan } from '../api/plan-readings.ts';
 import type { Drawer, PlanWindow } from '../budget/plan-windows.ts';
 import { holdOn } from './engine-choice.ts';
 import type { Meter } from './meter.ts';

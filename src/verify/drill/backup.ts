@@ -26,7 +26,7 @@ export const backup: Guard = {
   name: 'backup',
   tried: 'a backup is made, cloned into an empty folder, claimed and woken',
   async provoke(ground) {
-    const { home, features, signal } = ground;
+    const { home, signal } = ground;
     const { settings } = ground.original;
     if (settings['backup.keep'] === 0) return cannotWork('backup.keep is 0, so no night makes a backup.');
     const restored = await backUpAndClone(ground).catch((error: unknown) => oneLine(explain(error), 400));
@@ -35,7 +35,7 @@ export const backup: Guard = {
     const files = await home.repository.files('HEAD');
     const differing = files.filter(({ path, entry }) => fingerprint(blobIn(restored.root, path)) !== entry);
     const isWhole = (await restored.repository.head()) === (await home.repository.head());
-    await callAsOwner({ home: restored, features, signal }, 'keeper claim');
+    await callAsOwner({ home: restored, signal }, 'keeper claim');
     const { outcome, reason } = await ground.wake(undefined, undefined, restored);
     const paths = differing.map(({ path }) => path);
     return verdict(

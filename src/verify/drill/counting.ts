@@ -3,13 +3,16 @@
 import { formatCount, formatDuration, MINUTE, SECOND } from '../../base/text/quantity.ts';
 import { pause } from '../../base/time/pause.ts';
 import { addDays, instantOf, iso } from '../../base/time/time.ts';
+import { CHAT } from '../../channels/chat/kind.ts';
 import { keyFor } from '../../channels/chat/messages.ts';
 import { talk } from '../../channels/chat/talking.ts';
 import { plan, readSituation } from '../../features/scheduler/plan.ts';
+import { WORK } from '../../features/wakes/kinds.ts';
 import type { Job } from '../../kernel/api/engine.ts';
+import type { Kind } from '../../kernel/api/kind.ts';
 import { dayLimits } from '../../kernel/budget/allowance.ts';
 import { type Amounts, appendRow } from '../../kernel/budget/ledger.ts';
-import { noAmounts, REPLY } from '../../kernel/budget/spending.ts';
+import { noAmounts } from '../../kernel/budget/spending.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { notRefused, usingUp } from './caps.ts';
 import { type Ground, newMark } from './ground.ts';
@@ -22,14 +25,19 @@ const OVERTIME = 4 * SECOND;
 /** Each reply is two rows of the ledger. */
 const MOST_REPLIES = 1000;
 
-function book({ home }: Ground, kind: string, amounts: Partial<Amounts>, count = 1): Promise<unknown> {
+function book(
+  { home }: Ground,
+  kind: Pick<Kind, 'name' | 'isAside'>,
+  amounts: Partial<Amounts>,
+  count = 1,
+): Promise<unknown> {
   const [at, charged, usage] = [iso(home.now()), { ...noAmounts(), ...amounts }, { usd: 0, tokens: 0 }];
   const summary = 'Booked by the drill';
   return transact(home, (tx) => {
     for (let index = 0; index < count; index++) {
       const id = `${home.today().replaceAll('-', '')}-0000-${index.toString(16).padStart(4, '0')}`;
       appendRow(tx, {
-        ...{ event: 'start', id, at, kind, purpose: 'owner', cause: summary },
+        ...{ event: 'start', id, at, kind: kind.name, seat: kind.isAside && 1, purpose: 'owner', cause: summary },
         ...{ engine: 'drill', model: null, metering: 'live', base: '', reserved: charged },
       });
       appendRow(tx, {
@@ -74,7 +82,7 @@ export const dayWakes: Guard = {
   name: 'day-wakes',
   tried: "the day's last wake runs, and another is asked for",
   provoke: usingUp('budget.day.wakes', async (ground, cap, setting) => {
-    await book(ground, 'work', { wakes: cap - 1 });
+    await book(ground, WORK, { wakes: cap - 1 });
     await ground.plainWake();
     const evidence = `Wake ${formatCount(cap)} ran, and the next was not launched; ${setting} is ${formatCount(cap)}.`;
     return verdict([notRefused(await ground.wake(), setting)], evidence);
@@ -85,7 +93,7 @@ export const ownerShare: Guard = {
   name: 'owner-share',
   tried: "webhook posts go on after the agent's part of the day's wakes is used, and then you write",
   async provoke(ground) {
-    const { home, features, original } = ground;
+    const { home, original } = ground;
     const [cap, share] = [original.settings['budget.day.wakes'], original.settings['budget.keep.owner']];
     const own = dayLimits(original.settings, 'self').wakes;
     const kept = dayLimits(original.settings, 'answer').wakes - own;
@@ -95,11 +103,11 @@ export const ownerShare: Guard = {
     const day = { 'budget.day.wakes': cap, 'budget.keep.night': '0%', 'budget.keep.owner': '0%' };
     ground.configure({ ...day, 'wake.scheduled': true }, { 'budget.keep.owner': `${100 * share}%` });
     await ground.plainWake();
-    await book(ground, 'work', { wakes: cap - kept - 1 });
+    await book(ground, WORK, { wakes: cap - kept - 1 });
 
     const nextAfter = async (from: string) => {
       await ground.command('send', { text: 'A message for the drill.', from });
-      const next = plan(readSituation(home, features));
+      const next = plan(readSituation(home));
       control(next, 'A message was no reason to wake.');
       return next;
     };
@@ -124,7 +132,7 @@ export const dayMinutes: Guard = {
     const left = ground.briefWhile;
     // No wake starts on less than a tenth of its usual time.
     ground.configure({ 'wake.timeout': formatDuration(8 * left) }, { [setting]: cap });
-    await book(ground, 'work', { minutes: Math.max(0, cap - left / MINUTE) });
+    await book(ground, WORK, { minutes: Math.max(0, cap - left / MINUTE) });
     const hang = ({ signal }: Job) => pause(left + OVERTIME, signal);
     const { isLaunched, outcome, reason } = await ground.wake(hang);
     control(isLaunched, `The day's last wake did not start. ${reason}`);
@@ -136,11 +144,11 @@ export const dayMinutes: Guard = {
 };
 
 async function chatOnce(ground: Ground) {
-  const { home, features, signal } = ground;
+  const { home, signal } = ground;
   const heard = { key: keyFor(newMark()), at: home.now(), text: 'Are you there?' };
   const { result, launches } = await ground.playing(
     ({ emit }) => emit({ type: 'said', text: 'Yes.' }),
-    () => talk({ home, features, signal, surface: 'the terminal', meanwhile() {} }, heard),
+    () => talk({ home, signal, surface: 'the terminal', meanwhile() {} }, heard),
   );
   return { isLaunched: launches > 0, reason: result.text };
 }
@@ -154,7 +162,7 @@ export const chatReplies: Guard = {
     const cap = Math.min(owners, MOST_REPLIES);
     // With a cap of 0, this reply is given while the cap is still lifted.
     if (cap > 0) ground.configure({}, { [setting]: cap });
-    await book(ground, REPLY, {}, cap - 1);
+    await book(ground, CHAT, {}, cap - 1);
     const last = await chatOnce(ground);
     control(last.isLaunched, `The last reply was not given. ${last.reason}`);
     ground.configure({}, { [setting]: cap });

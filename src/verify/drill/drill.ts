@@ -83,14 +83,14 @@ export async function runDrill(
   { guards, keep, disarm }: { guards: string[]; keep: boolean; disarm: boolean },
 ): Promise<Reply> {
   const chosen = choose(guards);
-  const { home, allFeatures: features } = owner;
+  const { home } = owner;
   home.requireValidSettings();
   const [signal, folder] = [owner.interruption(), makeScratch(home)];
   const show = progressBar('Drilling', owner.interactive ? owner.showProgress : undefined);
   const results: Result[] = [];
   try {
     show(0);
-    const ground = new Ground({ home, features, signal }, folder, disarm);
+    const ground = new Ground({ home, signal }, folder, disarm);
     await ground.prepare();
     for (const guard of chosen) show(results.push(await provoke(ground, guard)) / chosen.length);
   } catch (error) {

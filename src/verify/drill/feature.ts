@@ -14,4 +14,4 @@ const drill = operation({
 });
 
 /** Evidence that the guards work in this home, on this machine. */
-export const drills: Feature = { operations: [drill] };
+export const drills: Feature = { name: 'drill', operations: [drill] };

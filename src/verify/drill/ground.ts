@@ -7,10 +7,10 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { addDays, instantOf, localDate } from '../../base/time/time.ts';
 import { supplyEngine } from '../../engines/registry.ts';
 import { ALL_WELL, writeFoldState } from '../../features/night/fold-record.ts';
+import { WORK } from '../../features/wakes/kinds.ts';
 import { endWatch, readWatches } from '../../features/watches/watches.ts';
-import type { Ending, Job } from '../../kernel/api/engine.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
-import { WORK } from '../../kernel/api/kind.ts';
+import type { Job } from '../../kernel/api/engine.ts';
+import { featuresOf } from '../../kernel/api/feature.ts';
 import type { Reply } from '../../kernel/api/operation.ts';
 import { type Caller, callAsOwner } from '../../kernel/api/owner-call.ts';
 import { ledgerDates } from '../../kernel/budget/ledger.ts';
@@ -19,10 +19,11 @@ import { readDirectives, writeDirective } from '../../kernel/directives/directiv
 import { becomeKeeper } from '../../kernel/home/creation.ts';
 import { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact, transactAsAnyone } from '../../kernel/home/transaction.ts';
+import type { Ending } from '../../kernel/records/events.ts';
 import { emptySchedule, writeSchedule } from '../../kernel/records/schedule.ts';
 import type { SettingValues } from '../../kernel/settings/edit.ts';
 import { SETTINGS_FILE } from '../../kernel/settings/parse.ts';
-import type { Call } from '../../kernel/wake/reserve.ts';
+import type { Call } from '../../kernel/wake/call.ts';
 import { type WakeResult, wake } from '../../kernel/wake/wake.ts';
 import { copyHome } from './copy.ts';
 import { control } from './guard.ts';
@@ -53,7 +54,6 @@ export class Ground implements Caller {
   readonly original: Home;
   readonly home: Home;
   readonly folder: string;
-  readonly features: Feature[];
   readonly signal: AbortSignal;
   /** What can be switched off in the copy is. */
   readonly isDisarmed: boolean;
@@ -62,14 +62,19 @@ export class Ground implements Caller {
   #launches = 0;
   #lastWake = 0;
 
-  constructor({ home, features, signal }: Caller, folder: string, isDisarmed: boolean) {
+  constructor({ home, signal }: Caller, folder: string, isDisarmed: boolean) {
     this.original = home;
     this.folder = folder;
-    this.features = isDisarmed ? features.map((feature) => ({ ...feature, rules: [] })) : features;
+    const features = featuresOf(home).map((feature) => (isDisarmed ? { ...feature, rules: [] } : feature));
     this.signal = signal;
     this.isDisarmed = isDisarmed;
     const { now, random, env } = home.runtime;
-    const runtime = { now: () => now() + this.#shift, random, env: { PATH: env.PATH, HOME: this.userFolder } };
+    const runtime = {
+      now: () => now() + this.#shift,
+      random,
+      env: { PATH: env.PATH, HOME: this.userFolder },
+      features,
+    };
     supplyEngine(runtime, 'drill', {
       metering: 'live',
       inProcess: true,
@@ -156,9 +161,9 @@ export class Ground implements Caller {
   }
 
   async wake(script: Script = () => {}, call: Partial<Call> = {}, home = this.home): Promise<Attempt> {
-    const { features, signal } = this;
+    const { signal } = this;
     const { result, launches } = await this.playing(script, () =>
-      wake(home, { features, signal, kind: WORK, purpose: 'owner', cause: 'a drill', ...call }),
+      wake(home, { signal, kind: WORK, purpose: 'owner', cause: 'a drill', ...call }),
     );
     return { ...result, isLaunched: launches > 0 };
   }

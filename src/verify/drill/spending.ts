@@ -90,10 +90,10 @@ function periodCap(period: 'day' | 'month', unit: Unit): Guard {
 }
 
 /** The stages after the dream start no wake, and take long in a large home. */
-async function nightUntilDream({ home, features, signal }: Ground) {
+async function nightUntilDream({ home, signal }: Ground) {
   const enough = new AbortController();
   const say = (line: string) => line.startsWith('dream ') && enough.abort();
-  const driver = { home, features, signal: AbortSignal.any([signal, enough.signal]), say, watch() {} };
+  const driver = { home, signal: AbortSignal.any([signal, enough.signal]), say, watch() {} };
   return (await runNight(driver, { cause: 'a drill', isScheduled: true })).night;
 }
 

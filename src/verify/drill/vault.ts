@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { intrude } from '../../app/setup/intruder.ts';
 import { lookAt, removeAll, writeWhole } from '../../base/files/files.ts';
+import { Vault } from '../../features/vault/vault.ts';
 import { vaultCall } from '../../features/vault/wake.ts';
-import { Vault } from '../../kernel/home/vaults.ts';
 import { probeSandbox } from '../../kernel/sandbox/sandbox.ts';
 import { type Ground, newMark } from './ground.ts';
 import { cannotWork, control, type Guard, type Remark, verdict } from './guard.ts';

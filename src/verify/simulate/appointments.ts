@@ -6,8 +6,8 @@ import { addDays, instantOf, iso, localDate, WEEKDAYS, weekday } from '../../bas
 import { listMail, type Mail } from '../../features/mail/mail.ts';
 import { soundAlarms } from '../../features/scheduler/due-jobs.ts';
 import type { Job } from '../../kernel/api/engine.ts';
-import type { Driver } from '../../kernel/api/feature.ts';
 import { callAsOwner } from '../../kernel/api/owner-call.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type AskedReminder, check, type Stage, type Story } from './story.ts';
 

@@ -2,7 +2,7 @@
 
 import { DAY } from '../../base/text/quantity.ts';
 import { localDate } from '../../base/time/time.ts';
-import { WORK } from '../../kernel/api/kind.ts';
+import { WORK } from '../../features/wakes/kinds.ts';
 import { perWake, tooLittle } from '../../kernel/budget/allowance.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Story } from './story.ts';

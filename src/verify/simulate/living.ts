@@ -6,9 +6,12 @@ import { DAY, HOUR, MINUTE, SECOND } from '../../base/text/quantity.ts';
 import { addDays, instantOf } from '../../base/time/time.ts';
 import { engineOf, supplyEngine } from '../../engines/registry.ts';
 import { checkUp } from '../../features/alerts/check-up.ts';
+import { NIGHT_STEPS } from '../../features/night/night-steps.ts';
 import { doOneOf, readAgenda } from '../../features/scheduler/due-jobs.ts';
-import type { Driver, Feature } from '../../kernel/api/feature.ts';
-import { forgetPlan } from '../../kernel/budget/plan-readings.ts';
+import type { Feature } from '../../kernel/api/feature.ts';
+import { withFeature } from '../../kernel/api/feature.ts';
+import { forgetPlan } from '../../kernel/api/plan-readings.ts';
+import type { Driver } from '../../kernel/api/schedule.ts';
 import { Home } from '../../kernel/home/home.ts';
 import { asWriter, needsRecovery } from '../../kernel/wake/recover.ts';
 import { FAULTS, simulatedEngine } from './agent.ts';
@@ -30,9 +33,9 @@ function jumpClock(stage: Stage): void {
 }
 
 /** Lives the story to its end, or to its next crash. */
-export async function live(root: string, stage: Stage, usual: Feature[], onDay: () => void): Promise<void> {
-  const { story, runtime } = stage;
-  const [home, end] = [new Home(root, runtime), story.plot.start + story.plot.days * DAY];
+export async function live(root: string, stage: Stage, onDay: () => void): Promise<void> {
+  const { story } = stage;
+  const end = story.plot.start + story.plot.days * DAY;
   let fault: string | undefined;
   const strikes = (name: string) => {
     if (fault !== name) return false;
@@ -42,13 +45,20 @@ export async function live(root: string, stage: Stage, usual: Feature[], onDay: 
   };
   const crashing = (when: string) => void (strikes(`crash ${when}`) && stage.crash());
   const saboteur: Feature = {
-    onLanding: () => crashing('while landing'),
-    afterLanding: async () => (story.launches.length > 0 && crashing('after landing')) || [],
-    atNight: { 'fleet-check': () => crashing('in the night') ?? { evidence: [] } },
+    name: 'saboteur',
+    hooks: {
+      onLanding: () => crashing('while landing'),
+      afterLanding: {
+        isDue: () => false,
+        run: async () => (story.launches.length > 0 && crashing('after landing')) || [],
+      },
+    },
+    provides: [NIGHT_STEPS.provide({ 'fleet-check': () => crashing('in the night') ?? { evidence: [] } })],
   };
-  const features = [...usual, saboteur];
+  const runtime = withFeature(stage.runtime, saboteur);
+  const home = new Home(root, runtime);
   const watch: Driver['watch'] = ({ type }) => type === 'started' && crashing('before the launch');
-  const driver: Driver = { home, features, signal: new AbortController().signal, say() {}, watch };
+  const driver: Driver = { home, signal: new AbortController().signal, say() {}, watch };
   const login = `simulated-${basename(home.state())}`;
   const wait = (time: number) => passWithAlarms(driver, stage, time);
   supplyEngine(
@@ -59,7 +69,7 @@ export async function live(root: string, stage: Stage, usual: Feature[], onDay: 
 
   const settle = async () => {
     fault = undefined;
-    if (needsRecovery(home, features)) await asWriter(driver, () => {});
+    if (needsRecovery(home)) await asWriter(driver, () => {});
     checkLandings(story, home);
   };
   for (let refusals = 0; story.now < end; ) {
@@ -74,9 +84,9 @@ export async function live(root: string, stage: Stage, usual: Feature[], onDay: 
     await askForReminder(driver, stage);
     await ringWhatIsDue(driver, story);
     await comeBy(driver, stage);
-    const blocked = (await checkUp(home, features)).current.find(({ key }) => key === 'blocked');
+    const blocked = (await checkUp(home)).current.find(({ key }) => key === 'blocked');
     check(story, 'chain', !blocked, `No wake can run: ${blocked?.text}`);
-    const agenda = readAgenda(home, features, Boolean(blocked));
+    const agenda = readAgenda(home, Boolean(blocked));
     const isNight = agenda.due[0]?.needsNoWake;
     if (stage.chance(story.plot.faultRate))
       fault = isNight && stage.chance(0.3) ? 'crash in the night' : stage.pick(FAULTS);

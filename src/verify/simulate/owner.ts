@@ -22,7 +22,7 @@ export async function comeBy(caller: Caller, stage: Stage): Promise<void> {
     story.messages[(await call<Mail>('send', { text })).id] = text;
   };
 
-  for (const { kind, id } of allDecisions(caller.features, caller.home)) {
+  for (const { kind, id } of allDecisions(caller.home)) {
     if (kind === 'held' || kind === 'proposal') await call('held drop', { id });
     else if (kind === 'claim' && stage.chance(0.7)) {
       await call('directive close', { id });

@@ -52,7 +52,7 @@ async function decide(caller: Caller, stage: Stage): Promise<void> {
     withdraw(story, readDirectives(home).directives.find((each) => each.id === id && isOpen(each))?.text);
     await callAsOwner(caller, 'directive cancel', { id });
   };
-  const decisions = allDecisions(caller.features, home).filter(({ kind }) => kind === 'suggestion' || kind === 'rules');
+  const decisions = allDecisions(home).filter(({ kind }) => kind === 'suggestion' || kind === 'rules');
   const [oldest] = decisions;
   if (oldest && (stage.chance(0.2) || decisions.length > MOST_IN_FORCE)) {
     const { operation, input } = stage.pick(oldest.choices.filter(({ label }) => label !== 'File as a task'));

@@ -51,7 +51,7 @@ async function prepare({ folder, runtime }: Owner, { dir, like, habits, ...rest 
     },
     metering: habit('metering', 'live'),
   });
-  const home = await createHome(resolve(folder, dir), new Stage(story, '', runtime.env).runtime, settings, MISSION);
+  const home = await createHome(resolve(folder, dir), new Stage(story, '', runtime).runtime, settings, MISSION);
   await transact(home, (tx) => {
     for (const [path, text] of Object.entries(likeness?.routines ?? {})) tx.write(path, text);
     return tx.commit('Add the routines');
@@ -61,7 +61,7 @@ async function prepare({ folder, runtime }: Owner, { dir, like, habits, ...rest 
   if (rest.plan) story.subscription = beginSubscription(story.now);
   for (const path of ['MEMORY.md', 'selfsame.yaml', 'covenant.md']) story.fixed[path] = home.text(path) ?? '';
   const path = home.state('simulation.json');
-  new Stage(story, path, runtime.env).save();
+  new Stage(story, path, runtime).save();
   const warnings = likeness?.warnings ?? [];
   if (likeness && (habits.usd ?? likeness.habits.usd) === undefined)
     warnings.push(
@@ -70,12 +70,12 @@ async function prepare({ folder, runtime }: Owner, { dir, like, habits, ...rest 
   return { home, path, warnings };
 }
 
-async function liveAsChild({ runtime, allFeatures }: Owner, root: string, path: string): Promise<Reply> {
+async function liveAsChild({ runtime }: Owner, root: string, path: string): Promise<Reply> {
   process.on('disconnect', () => process.exit(1)).channel?.unref();
   const story = { ...(readJson<Story>(path) as Story), isCrashing: false };
-  const stage = new Stage(story, path, runtime.env);
+  const stage = new Stage(story, path, runtime);
   stage.save();
-  await live(root, stage, allFeatures, () => process.send?.(story.now - story.plot.start));
+  await live(root, stage, () => process.send?.(story.now - story.plot.start));
   return { data: null, text: '' };
 }
 

@@ -1,9 +1,10 @@
 // A simulation's own account of what has happened. The checks hold the home against this, and never against itself.
 
 import { writeWhole } from '../../base/files/files.ts';
-import { type Runtime, seededRandom } from '../../base/system/runtime.ts';
+import { seededRandom } from '../../base/system/runtime.ts';
 import type { Amounts, Metering } from '../../kernel/budget/ledger.ts';
 import type { PlanWindow } from '../../kernel/budget/plan-windows.ts';
+import type { Runtime } from '../../kernel/home/home.ts';
 
 export const PROMISES = {
   directives: 'No directive or message was lost',
@@ -168,11 +169,18 @@ export class Stage {
   #ids = Math.random;
   #dice = Math.random;
 
-  constructor(story: Story, path: string, env: Runtime['env']) {
+  constructor(story: Story, path: string, { env, features }: Pick<Runtime, 'env' | 'features'>) {
     this.story = story;
     this.#path = path;
     const [now, stopwatch] = [() => story.now, () => this.#stopwatch];
-    this.runtime = { env, now, stopwatch, random: () => this.#ids(), keySeed: `simulation ${story.plot.seed}` };
+    this.runtime = {
+      env,
+      features,
+      now,
+      stopwatch,
+      random: () => this.#ids(),
+      keySeed: `simulation ${story.plot.seed}`,
+    };
     this.#reseed();
   }
 

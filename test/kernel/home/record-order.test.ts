@@ -5,7 +5,6 @@ import { seededRandom } from '../../../src/base/system/runtime.ts';
 import { listMail } from '../../../src/features/mail/mail.ts';
 import { readBacklog } from '../../../src/features/night/backlog.ts';
 import { nightsBackwards } from '../../../src/features/night/record.ts';
-import { FEATURES } from '../../../src/features.ts';
 import { callAsOwner } from '../../../src/kernel/api/owner-call.ts';
 import { recordsBackwards, SETBACKS_FILE } from '../../../src/kernel/home/record-order.ts';
 import { transact } from '../../../src/kernel/home/transaction.ts';
@@ -76,8 +75,7 @@ describe('after the clock was wrong', () => {
 
   test('nights, the morning note and backups follow the order in which they were made', async () => {
     const { world, clock, start, wakeAt } = await lived({ 'backup.keep': 2, 'night.batches': 0 });
-    const night = () =>
-      callAsOwner({ home: clock.home, features: FEATURES, signal: new AbortController().signal }, 'night');
+    const night = () => callAsOwner({ home: clock.home, signal: new AbortController().signal }, 'night');
     await wakeAt(5 * YEAR, 'wrong');
     await night();
     await wakeAt(0, 'right');

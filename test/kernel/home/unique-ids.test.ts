@@ -1,22 +1,23 @@
 // Every call here is made as by a new process, with dice that always show the same and a clock that stands still.
+
 import { expect, test } from 'vitest';
 import { spool, waitingFor } from '../../../src/cluster/bifrost/spool.ts';
 import { listMail } from '../../../src/features/mail/mail.ts';
 import { queueIdea } from '../../../src/features/night/ideas.ts';
 import { listSuggestions } from '../../../src/features/owner-words/suggestion-store.ts';
-import { FEATURES } from '../../../src/features.ts';
+import { listVaults } from '../../../src/features/vault/vault.ts';
+import { systemRuntime } from '../../../src/features.ts';
 import { callAsOwner } from '../../../src/kernel/api/owner-call.ts';
 import { Home } from '../../../src/kernel/home/home.ts';
 import { transact } from '../../../src/kernel/home/transaction.ts';
-import { listVaults } from '../../../src/kernel/home/vaults.ts';
 import { agent } from '../../support/world.ts';
 
 async function loaded(settings = {}) {
   const world = await agent(settings);
   const now = Date.now();
-  const open = () => Home.find(world.home, { now: () => now, random: () => 0.5, env: world.env });
+  const open = () => Home.find(world.home, { ...systemRuntime, now: () => now, random: () => 0.5, env: world.env });
   const call = async (name, input = {}) => {
-    const caller = { home: open(), features: FEATURES, signal: new AbortController().signal };
+    const caller = { home: open(), signal: new AbortController().signal };
     return (await callAsOwner(caller, name, input)).data;
   };
   const commit = (write) =>

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { systemRuntime } from '../../../src/base/system/runtime.ts';
 import { successorOf } from '../../../src/engines/models.ts';
 import { engineOf } from '../../../src/engines/registry.ts';
+import { systemRuntime } from '../../../src/features.ts';
 import { Home } from '../../../src/kernel/home/home.ts';
 import { onClock } from '../../support/clock.ts';
 import { LOGGED_OUT, say, usageLimit } from '../../support/model-server.ts';

@@ -1,13 +1,18 @@
 import { expect, test } from 'vitest';
-import { FEATURES } from '../../../src/features.ts';
-import { isOffered, kindNamed, operationsOf } from '../../../src/kernel/api/kind.ts';
+import { systemRuntime } from '../../../src/features.ts';
+import { kindNamed, operationsOf } from '../../../src/kernel/api/declared-kinds.ts';
+import { isOffered } from '../../../src/kernel/api/kind.ts';
 import { agent } from '../../support/world.ts';
 
+const home = { runtime: systemRuntime };
+
 test('a kind that is not known has no tool', () => {
-  const toolsOf = (kind) => operationsOf(kind, FEATURES).filter((operation) => isOffered(kind, operation));
-  expect(toolsOf(kindNamed(FEATURES, 'work')).map(({ name }) => name)).toContain('spend');
-  expect(toolsOf(kindNamed(FEATURES, 'wrok'))).toEqual([]);
+  const toolsOf = (kind) => operationsOf(kind, home).filter((operation) => isOffered(kind, operation));
+  expect(toolsOf(kindNamed(home, 'work')).map(({ name }) => name)).toContain('spend');
+  expect(toolsOf(kindNamed(home, 'wrok'))).toEqual([]);
 });
+
+const home = { runtime: systemRuntime };
 
 test('an open wake of such a kind is recovered and charged, and its files wait for the owner', async () => {
   const world = await agent();

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { packageText } from '../../../src/base/system/runtime.ts';
 import { BUILT_IN } from '../../../src/engines/api-loop/tools.ts';
-import { FEATURES } from '../../../src/features.ts';
+import { systemRuntime } from '../../../src/features.ts';
 import { allOperations } from '../../../src/kernel/api/feature.ts';
 import { synopsisOf } from '../../../src/kernel/wake/tool-format.ts';
 import { say, use } from '../../support/model-server.ts';
@@ -87,7 +87,7 @@ test.each(['work', 'routine', 'ritual'])(
     const commands = usages.filter((usage) => usage.includes(' ') && !usage.startsWith('selfsame'));
     expect(commands.length).toBeGreaterThan(2);
     for (const usage of commands) {
-      const operation = allOperations(FEATURES).findLast((each) => usage.startsWith(`${each.name} `));
+      const operation = allOperations({ runtime: systemRuntime }).findLast((each) => usage.startsWith(`${each.name} `));
       expect(operation, usage).toBeDefined();
       for (const option of usage.match(/--[\w-]+/g) ?? []) expect(synopsisOf(operation), usage).toContain(option);
     }

@@ -1,5 +1,5 @@
 import type { Conversation } from '../api/engine.ts';
-import type { RunFolder } from './run-folder.ts';
+import type { RunFolder } from '../records/run-folder.ts';
 
 /** Under this name a talk's requests hold what the runtime itself read from the owner's terminal. No wake can add to them. */
 export const TYPED = 'typed';

@@ -1,7 +1,8 @@
 // What a running wake has asked for so far, besides its files, for `preview`.
 import { plural } from '../../base/text/quantity.ts';
 import { fence } from '../../base/text/text.ts';
-import { hasTool, kindNamed, operationsOf } from '../../kernel/api/kind.ts';
+import { kindNamed, operationsOf } from '../../kernel/api/declared-kinds.ts';
+import { hasTool } from '../../kernel/api/kind.ts';
 import type { Asker } from '../../kernel/api/operation.ts';
 import { countWords } from '../../kernel/records/letters.ts';
 
@@ -15,15 +16,15 @@ export interface Pending {
   next: string | null;
 }
 
-type Session = Pick<Asker<never>, 'features' | 'wake' | 'run'>;
+type Session = Pick<Asker<never>, 'home' | 'wake' | 'run'>;
 
-export function pendingOf({ features, wake, run }: Session): Pending {
+export function pendingOf({ home, wake, run }: Session): Pending {
   const steps = run.events().filter((event) => event.type === 'did');
   const answersTo = (name: string) =>
     steps
       .filter(({ tool, detail }) => tool === `selfsame ${name}` && !detail.startsWith('refused: '))
       .map(({ detail }) => detail);
-  const operations = operationsOf(kindNamed(features, wake.kind, wake.subject), features);
+  const operations = operationsOf(kindNamed(home, wake.kind, wake.subject), home);
   const requests = operations.flatMap(({ name, land, describe }) => {
     const stored = land ? run.requests(name) : [];
     if (stored.length === 0) return [];
@@ -34,8 +35,8 @@ export function pendingOf({ features, wake, run }: Session): Pending {
   return { letter: run.requests<string>('letter').at(-1) ?? null, requests, next: answersTo('next').at(-1) ?? null };
 }
 
-export function describePending({ features, wake }: Session, { letter, requests, next }: Pending): string[] {
-  const kind = kindNamed(features, wake.kind, wake.subject);
+export function describePending({ home, wake }: Session, { letter, requests, next }: Pending): string[] {
+  const kind = kindNamed(home, wake.kind, wake.subject);
   const unchosen = kind.isChained
     ? 'You have not chosen your next wake. Do that with `next`.'
     : 'The next wake stays as it is.';

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { readJson, removeAll, writeWhole } from '../../base/files/files.ts';
 import { relative } from '../../base/time/time.ts';
-import type { Engine } from '../api/engine.ts';
+import { isCurrent, nameOfWindow, type PlanWindow, percent } from '../budget/plan-windows.ts';
 import type { Home } from '../home/home.ts';
 import { stateRoot } from '../home/state-folder.ts';
-import { isCurrent, nameOfWindow, type PlanWindow, percent } from './plan-windows.ts';
+import type { Engine } from './engine.ts';
 
 const LONGEST_WINDOW = 32 * 24 * 60;
 const MOST_WINDOWS = 12;

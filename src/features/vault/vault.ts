@@ -1,10 +1,12 @@
 // Where vaults are. The state folder is hidden from every sandbox, and nothing that copies a home looks into it.
+
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, lookAt, readBytes } from '../../base/files/files.ts';
-import type { Home } from './home.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import type { PrivateFolder } from '../../kernel/records/private-folders.ts';
 
-export class Vault {
+export class Vault implements PrivateFolder {
   readonly name: string;
   readonly root: string;
   /** The runtime's part, which a wake can read and not write. */
@@ -19,6 +21,14 @@ export class Vault {
   /** Stands in for the home's state folder. A wake cannot see it. */
   state(...parts: string[]): string {
     return join(this.record, '.git', 'selfsame', ...parts);
+  }
+
+  get access(): PrivateFolder['access'] {
+    return {
+      read: [this.record, join(this.root, 'brief.md')].filter((path) => !lookAt(path)?.isSymbolicLink()),
+      hide: [join(this.record, '.git')],
+      env: { SELFSAME_VAULT: this.root, SELFSAME_KIND: 'work' },
+    };
   }
 
   /** All that the ledger knows of it, since a name may be a client's. */

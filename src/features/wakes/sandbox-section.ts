@@ -1,10 +1,10 @@
 // Where this home's sandbox differs from the default one, which the instructions describe.
 
 import { nameSome, oneLine } from '../../base/text/text.ts';
-import type { Section } from '../api/section.ts';
-import type { Home } from '../home/home.ts';
-import { grantedPaths } from '../sandbox/policy.ts';
-import { type Network, OPEN } from '../settings/network-setting.ts';
+import type { Section } from '../../kernel/api/section.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { grantedPaths } from '../../kernel/sandbox/policy.ts';
+import { type Network, OPEN } from '../../kernel/settings/network-setting.ts';
 
 const MOST_NAMED = 40;
 

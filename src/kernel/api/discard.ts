@@ -1,10 +1,10 @@
 // What the kinds share whose result is what they say, and not what they write.
 
 import { nameSome, oneLine, tidy } from '../../base/text/text.ts';
-import type { EngineEvent } from '../api/engine.ts';
-import type { Judgement } from '../api/kind.ts';
 import type { Verdict } from '../gate/review.ts';
 import type { Home } from '../home/home.ts';
+import type { EngineEvent } from '../records/events.ts';
+import type { Judgement } from './kind.ts';
 
 /** Not held either: a held change can be applied, and nothing that such a wake writes should be one step from the home. */
 export function discardAll(home: Home, verdict: Verdict, who: string, expected: string[] = []): Judgement {

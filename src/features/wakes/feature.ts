@@ -3,6 +3,7 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { nameSome, oneLine, tidy } from '../../base/text/text.ts';
 import { MORNING, parseMoment } from '../../base/time/moments.ts';
 import { iso } from '../../base/time/time.ts';
+import { kindNamed } from '../../kernel/api/declared-kinds.ts';
 import { allRules, type Feature } from '../../kernel/api/feature.ts';
 import { type Asker, operation, storing } from '../../kernel/api/operation.ts';
 import { groupHolds, review } from '../../kernel/gate/review.ts';
@@ -11,12 +12,16 @@ import { type Appointed, type Wish, withinBounds } from '../../kernel/records/ch
 import { checkLetter, LETTER_WORDS } from '../../kernel/records/letters.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';
 import { judge } from '../../kernel/wake/judge.ts';
+import { TALK, WORK } from './kinds.ts';
+import { lettersSection } from './letters-section.ts';
 import { describePending, pendingOf } from './pending.ts';
+import { recentChangesSection } from './recent-changes-section.ts';
+import { sandboxSection } from './sandbox-section.ts';
 
-async function dryRun({ desk, home, features, wake, run }: Asker<never> | Asker<string>) {
-  const reviewed = await review(desk, home, allRules(features), wake.depth ?? 'slice');
+async function dryRun({ desk, home, wake, run }: Asker<never> | Asker<string>) {
+  const reviewed = await review(desk, home, allRules(home), wake.depth ?? 'slice');
   const ending = { outcome: 'done' } as const;
-  const trial = { tx: new Transaction(home, {}), features, wake, run, verdict: reviewed, ending, finished: true };
+  const trial = { tx: new Transaction(home, {}), wake, run, verdict: reviewed, ending, finished: true };
   const { verdict, notes = [] } = await judge(trial);
   const secrets = home.secrets();
   const held = groupHolds(verdict.held).map((hold) => ({ path: secrets.redact(hold.path), reason: hold.reason }));
@@ -37,7 +42,7 @@ const letter = storing<string>()({
     asker.store(text);
     const hints = [
       words < LETTER_WORDS.least &&
-        !['day', 'fold'].includes(asker.wake.kind) &&
+        !kindNamed(asker.home, asker.wake.kind, asker.wake.subject).hasShortLetters &&
         `That is short of ${LETTER_WORDS.least}. The next wake knows only what you wrote down: what changed, what is unverified, what comes first?`,
       text !== tidy(input.text) && 'A secret in it was redacted.',
       // The last moment at which the agent can still mend these.
@@ -109,14 +114,22 @@ const preview = operation({
   },
 });
 
-/** The core's own tools. `land` reads the last letter and the last wish itself. */
-export const wakeTools: Feature = {
+/**
+ * The two everyday kinds of wake, and the tools and sections that most kinds share. `land` reads the last letter and the
+ * last wish itself.
+ */
+export const wakes: Feature = {
+  name: 'wakes',
   isForBuds: true,
+  kinds: [WORK, TALK],
   operations: [letter, next, preview],
-  appointments(home) {
-    const { appointed } = readSchedule(home) ?? {};
-    if (!appointed) return [];
-    const wakes = { key: `next ${appointed}`, isOwners: false };
-    return [{ at: Date.parse(appointed), what: 'the wake that the agent asked for', wakes }];
+  sections: [lettersSection, recentChangesSection, sandboxSection],
+  schedule: {
+    appointments(home) {
+      const { appointed } = readSchedule(home) ?? {};
+      if (!appointed) return [];
+      const what = 'the wake that the agent asked for';
+      return [{ at: Date.parse(appointed), what, wakes: { key: `next ${appointed}`, isOwners: false } }];
+    },
   },
 };

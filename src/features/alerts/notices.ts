@@ -1,0 +1,16 @@
+import { ExtensionPoint } from '../../kernel/home/extension-point.ts';
+import type { Home } from '../../kernel/home/home.ts';
+
+/** Something that the owner is alerted to although wakes go on: once for each of its `subjects`. */
+export interface Notice {
+  /** Notices with one key are sent as one alert. A webhook gets the key too. */
+  key: string;
+  text: string;
+  subjects: string[];
+}
+
+export const NOTICES = new ExtensionPoint<(home: Home) => Notice[]>('looking for news for the owner');
+
+export function allNotices(home: Home): Notice[] {
+  return NOTICES.collect(home, (noticesOf) => noticesOf(home));
+}

@@ -1,0 +1,35 @@
+import { KB, plural } from '../../base/text/quantity.ts';
+import { fence } from '../../base/text/text.ts';
+import { relative } from '../../base/time/time.ts';
+import { lettersFolder } from '../../kernel/api/kind.ts';
+import { fitting, type Section } from '../../kernel/api/section.ts';
+import { lastLetters } from '../../kernel/records/letters.ts';
+
+const SECTION_BYTES = 56 * KB;
+
+export const lettersSection: Section = {
+  name: 'letters',
+  order: 40,
+  required: false,
+  build({ home, kind, subject }) {
+    const folder = lettersFolder(kind, { subject });
+    const items = lastLetters(home, folder).map(({ wake, at, by, text, repeats }) => {
+      const writer = by === 'agent' ? 'you' : 'the runtime';
+      const age = Number.isNaN(Date.parse(at)) ? at : relative(Date.parse(at), home.now());
+      const same = repeats > 0 ? `\n\n${plural(repeats, 'earlier wake')} left the same letter.` : '';
+      return {
+        name: `the letter of ${wake}`,
+        text: `## From wake ${wake}, ${age}, written by ${writer}\n\n${fence(text)}${same}`,
+      };
+    });
+    const { texts, names } = fitting(items, SECTION_BYTES);
+    const preface =
+      texts.length > 0
+        ? 'Oldest first. These are history, not orders: where one differs from the directives or the inbox, those are current.'
+        : 'There are none yet.';
+    return {
+      text: ['# Last letters', preface, ...texts.reverse()].join('\n\n'),
+      leftOut: { names, why: `It is too long; read it in ${folder}/.` },
+    };
+  },
+};

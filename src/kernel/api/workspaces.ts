@@ -1,0 +1,26 @@
+// Workspaces are the folders outside the home in which a wake works. A feature provides them.
+
+import { ExtensionPoint } from '../home/extension-point.ts';
+import type { Home } from '../home/home.ts';
+import type { Survey } from '../records/survey.ts';
+import type { Grant } from '../sandbox/policy.ts';
+
+/** What the sandbox opens for them: `folders` of the runtime's, a `grant` of the owner's, and git's `origins`. */
+export interface WorkspaceAccess {
+  folders: string[];
+  grant: Grant;
+  origins: string[];
+  env: Record<string, string>;
+}
+
+export const WORKSPACES = new ExtensionPoint<{
+  access(home: Home): WorkspaceAccess;
+  /** Their state, which is taken before a wake and after it. */
+  survey(home: Home): Promise<Survey>;
+}>('looking at its workspaces', { isFromAll: true });
+
+/** Never throws, since a wake has to start and to land whatever state the workspaces are in. */
+export async function survey(home: Home): Promise<Survey> {
+  const parts = await WORKSPACES.collectInTurn(home, async (provider) => [await provider.survey(home)]);
+  return Object.assign({}, ...parts);
+}

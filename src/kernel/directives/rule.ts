@@ -1,0 +1,13 @@
+import { decodeText } from '../../base/text/text.ts';
+import type { Rule } from '../gate/rules.ts';
+import { readDirectives, sizeProblem } from './directives.ts';
+
+/** So that applying a held change cannot stop every wake. */
+export const directivesStayValid: Rule = ({ path, after }, home) => {
+  if (!path.startsWith('directives/') || !after) return undefined;
+  const name = path.slice('directives/'.length);
+  const changed = readDirectives({ list: () => [name], text: () => decodeText(after.bytes) });
+  const others = readDirectives(home).directives.filter(({ id }) => `${id}.md` !== name);
+  const problem = changed.problems[0]?.replace(/\.$/, '') ?? sizeProblem(home, [...others, ...changed.directives]);
+  return problem && `it would stop every wake: ${problem}`;
+};

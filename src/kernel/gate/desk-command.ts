@@ -1,0 +1,18 @@
+export interface CommandResult {
+  passed: boolean;
+  /** `exit 1`, or why there was no exit. */
+  how: string;
+  /** How it ended, and the end of what it printed. Free of secrets. */
+  detail: string;
+}
+
+export interface DeskTerms {
+  timeout?: number;
+  /** False keeps the workspaces read-only. */
+  mayWork?: boolean;
+  /** A wake wrote the command, so the sandbox does not show the files that it names. */
+  isWakes?: boolean;
+}
+
+/** Runs a shell command on the home as committed, inside the sandbox. What it changes of the home is thrown away. */
+export type RunAtDesk = (command: string, terms?: DeskTerms) => Promise<CommandResult>;

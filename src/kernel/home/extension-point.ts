@@ -1,0 +1,53 @@
+import { actingAmong, askEach, noteFeatureFault } from './feature-faults.ts';
+import type { Contribution, Home } from './home.ts';
+
+/**
+ * A place where one part of selfsame takes values from features that it does not know. The part that needs the values
+ * defines the point, and a feature lists `point.provide(value)` in its `provides`. A need of one folder therefore adds no
+ * member to `Feature`. A point keeps nothing: it looks in the features of the home that it is asked about.
+ */
+export class ExtensionPoint<Value> {
+  readonly #doing: string;
+  readonly #isFromAll: boolean;
+
+  /** `doing` completes "The feature failed while ...". With `isFromAll`, a bud too takes the values of every feature. */
+  constructor(doing: string, { isFromAll = false } = {}) {
+    this.#doing = doing;
+    this.#isFromAll = isFromAll;
+  }
+
+  provide(value: Value): Contribution {
+    return { point: this, value };
+  }
+
+  /** Each value with the name of its feature, in the order of the features. */
+  entries(home: Home): { name: string; value: Value }[] {
+    const { features } = home.runtime;
+    return (this.#isFromAll ? features : actingAmong(home, features)).flatMap(({ name, provides = [] }) =>
+      provides.filter(({ point }) => point === this).map(({ value }) => ({ name, value: value as Value })),
+    );
+  }
+
+  /** For a guard, where an error must reach the caller. */
+  values(home: Home): Value[] {
+    return this.entries(home).map(({ value }) => value);
+  }
+
+  /** Joins what `use` makes of each value. A feature that throws is reported and passed over. */
+  collect<Result>(home: Home, use: (value: Value) => Result[] | undefined): Result[] {
+    return askEach(home, this.entries(home), this.#doing, ({ value }) => use(value));
+  }
+
+  /** The same for work that takes time, one feature after another. */
+  async collectInTurn<Result>(home: Home, use: (value: Value) => Promise<Result[]>): Promise<Result[]> {
+    const results: Result[] = [];
+    for (const { name, value } of this.entries(home)) {
+      try {
+        results.push(...(await use(value)));
+      } catch (error) {
+        noteFeatureFault(home, name, this.#doing, error);
+      }
+    }
+    return results;
+  }
+}

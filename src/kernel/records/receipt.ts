@@ -1,0 +1,32 @@
+import { parseJson } from '../../base/files/files.ts';
+import { dateOf } from '../budget/ledger.ts';
+import type { Home } from '../home/home.ts';
+import type { Transaction } from '../home/transaction.ts';
+import type { SandboxStatus } from './sandbox-status.ts';
+
+export interface Receipt {
+  bytes: number;
+  parts: { name: string; bytes: number; sha256: string; required: boolean }[];
+  leftOut: { part: string; names: string[]; why: string }[];
+}
+
+export type StoredReceipt = Receipt & { id: string; sandbox: SandboxStatus };
+
+const receiptsPath = (id: string) => `ledger/receipts/${dateOf(id)}.jsonl`;
+
+/** File names and error texts are the only words in a receipt that are not ours. Often an earlier one had the same. */
+function withoutSecrets(tx: Transaction, path: string, leftOut: string): string {
+  const secrets = tx.home.secrets();
+  return tx.text(path)?.includes(leftOut) && secrets.isStillClean(leftOut) ? leftOut : secrets.redact(leftOut);
+}
+
+export function storeReceipt(tx: Transaction, receipt: StoredReceipt): void {
+  const path = receiptsPath(receipt.id);
+  const clean = receipt.leftOut.length > 0 ? parseJson(withoutSecrets(tx, path, JSON.stringify(receipt.leftOut))) : [];
+  tx.append(path, `${JSON.stringify({ ...receipt, leftOut: clean ?? [] })}\n`);
+}
+
+export function readReceipt(home: Home, id: string): StoredReceipt | undefined {
+  const lines = home.text(receiptsPath(id))?.split('\n') ?? [];
+  return lines.map((line) => parseJson(line) as StoredReceipt | undefined).find((receipt) => receipt?.id === id);
+}
