@@ -6,7 +6,7 @@ import { hasWeb } from '../kernel/api/engine.ts';
 import type { Metering } from '../kernel/budget/ledger.ts';
 import { userHome } from '../kernel/home/state-folder.ts';
 import { hostsOf } from '../kernel/sandbox/addresses.ts';
-import type { Program, Workshop } from '../kernel/sandbox/program.ts';
+import type { Program, ProgramRunner } from '../kernel/sandbox/program.ts';
 import { object, text } from './json.ts';
 import { throwawayFolders, VENDORS, type Vendor } from './vendor-cli.ts';
 
@@ -28,7 +28,7 @@ export interface KnownAgent {
   /** The error in a line on its stderr, if it would otherwise wait in silence for a limit to lift. */
   loggedError?(line: string): string | undefined;
   /** Gives it a throwaway folder with the owner's login. `folders` are those that its file tools may edit. */
-  prepare(workshop: Workshop, folders: string[]): Pick<Program, 'env' | 'read' | 'write' | 'hosts'>;
+  prepare(runner: ProgramRunner, folders: string[]): Pick<Program, 'env' | 'read' | 'write' | 'hosts'>;
 }
 
 const gemini: KnownAgent = {
@@ -42,8 +42,8 @@ const gemini: KnownAgent = {
   instructions: '.gemini/GEMINI.md',
   // Outside a code block, it replaces any `@word` by the file of that name or by an error.
   quote: (instructions) => `Follow these instructions.\n\n${fence(instructions)}\n`,
-  prepare(workshop, folders) {
-    const { home, own, variables } = workshop;
+  prepare(runner, folders) {
+    const { home, own, variables } = runner;
     const [real, ours] = [join(userHome(home.runtime), '.gemini'), join(own, '.gemini')];
     const theirs = object(readJson(join(real, 'settings.json')));
     const chosen = text(object(object(theirs.security).auth).selectedType);
@@ -55,7 +55,7 @@ const gemini: KnownAgent = {
       // A wake can land a `.env`, and so could give itself another server or system prompt.
       advanced: { ignoreLocalEnv: true },
       context: { includeDirectories: folders },
-      tools: { exclude: hasWeb(workshop) ? [] : ['web_fetch', 'google_web_search'] },
+      tools: { exclude: hasWeb(runner) ? [] : ['web_fetch', 'google_web_search'] },
     };
     writeWhole(join(ours, 'settings.json'), JSON.stringify(settings));
     const logins = variables.GEMINI_API_KEY ? [] : ['oauth_creds.json', 'google_accounts.json'];
@@ -100,8 +100,8 @@ const opencode: KnownAgent = {
     /^timestamp=\S+ level=ERROR \S+ message="stream error" .* small=false .* error\.error="(?:\w+: )?(.*)"$/.exec(
       line,
     )?.[1],
-  prepare(workshop) {
-    const { home, own } = workshop;
+  prepare(runner) {
+    const { home, own } = runner;
     const { env } = home.runtime;
     const config = join(env.XDG_CONFIG_HOME || join(userHome(home.runtime), '.config'), 'opencode');
     const data = join(env.XDG_DATA_HOME || join(userHome(home.runtime), '.local/share'), 'opencode');
@@ -116,7 +116,7 @@ const opencode: KnownAgent = {
         ...throwawayFolders(own),
         ...Object.fromEntries(off.map((name) => [`OPENCODE_DISABLE_${name}`, '1'])),
         ...(file && { OPENCODE_CONFIG: file }),
-        ...(!hasWeb(workshop) && { OPENCODE_PERMISSION: '{"webfetch":"deny","websearch":"deny"}' }),
+        ...(!hasWeb(runner) && { OPENCODE_PERMISSION: '{"webfetch":"deny","websearch":"deny"}' }),
         OPENCODE_PRINT_LOGS: '1',
         OPENCODE_LOG_LEVEL: 'ERROR',
       },

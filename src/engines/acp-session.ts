@@ -20,7 +20,7 @@ import { explain, Refusal } from '../base/text/refusal.ts';
 import { nameSome, oneLine } from '../base/text/text.ts';
 import { emitter, type Finding, hasWeb, hear, type Job } from '../kernel/api/engine.ts';
 import type { Ending } from '../kernel/records/events.ts';
-import { type Program, type Workshop, windDown } from '../kernel/sandbox/program.ts';
+import { type Program, type ProgramRunner, windDown } from '../kernel/sandbox/program.ts';
 import type { Agent } from './acp.ts';
 import { AcpStream } from './acp-stream.ts';
 import { object, text } from './json.ts';
@@ -49,7 +49,7 @@ type Work<T> = (agent: ClientContext, greeting: InitializeResponse, gone: AbortS
 /** Starts the agent, does the work, and returns only when the agent has gone. Not every agent leaves when its input ends. */
 async function withAgent<T>(
   agent: Agent,
-  workshop: Workshop,
+  runner: ProgramRunner,
   program: Program,
   app: Client,
   work: Work<T>,
@@ -57,7 +57,7 @@ async function withAgent<T>(
   const [input, output] = [new PassThrough(), new PassThrough()];
   const [dismiss, gone] = [new AbortController(), new AbortController()];
   let logged: string | undefined;
-  const running = workshop
+  const running = runner
     .run({
       ...program,
       input,
@@ -221,13 +221,13 @@ export async function runAgent(agent: Agent, job: Job): Promise<Ending> {
 }
 
 /** Opens a session and sends no prompt. */
-export async function tryAgent(agent: Agent, workshop: Workshop): Promise<Finding[]> {
+export async function tryAgent(agent: Agent, runner: ProgramRunner): Promise<Finding[]> {
   const findings: Finding[] = [];
   try {
     await withAgent(
       agent,
-      workshop,
-      agent.program(workshop, []),
+      runner,
+      agent.program(runner, []),
       client({ name: 'selfsame' }),
       async (context, { agentInfo }) => {
         const untested = `${oneLine(`${agentInfo?.name ?? 'the agent'} ${agentInfo?.version ?? ''}`)} starts, but selfsame was not tested with it`;
@@ -239,13 +239,13 @@ export async function tryAgent(agent: Agent, workshop: Workshop): Promise<Findin
         await chooseModel(
           agent,
           context,
-          await context.request('session/new', { cwd: workshop.temporary, mcpServers: [] }),
+          await context.request('session/new', { cwd: runner.temporary, mcpServers: [] }),
         );
         findings.push({ name: 'login', found: 'it opens a session; no model was called' });
       },
     );
   } catch (error) {
-    const { outcome, reason = '' } = endingOfError(agent, error, workshop.home.now());
+    const { outcome, reason = '' } = endingOfError(agent, error, runner.home.now());
     findings.push({
       name: outcome === 'needs-login' && !(error instanceof UnknownModel) ? 'login' : 'engine',
       fault: reason,

@@ -1,6 +1,6 @@
 import type { Behaviour, Setup } from '../kernel/api/engine.ts';
 import { hostsOf } from '../kernel/sandbox/addresses.ts';
-import { missingProgram, type Program, resolveCommand, type Workshop } from '../kernel/sandbox/program.ts';
+import { missingProgram, type Program, type ProgramRunner, resolveCommand } from '../kernel/sandbox/program.ts';
 import { type KnownAgent, knownAgent } from './acp-agents.ts';
 import { modelCommand } from './choice.ts';
 import { denialGaps } from './owner-tools.ts';
@@ -13,7 +13,7 @@ export interface Agent extends Reporter {
   known: KnownAgent | undefined;
   model: string | null;
   /** `folders` are those that its file tools may edit. */
-  program(workshop: Workshop, folders: string[]): Program;
+  program(runner: ProgramRunner, folders: string[]): Program;
 }
 
 const NO_COST =
@@ -31,8 +31,8 @@ function agentOf(setup: Setup): Agent {
     model,
     modelCommand: modelCommand(setup),
     logIn: known?.logIn ?? "Log in to the agent as this user, and open its login's folder with sandbox.write.",
-    program(workshop, folders) {
-      const access = known?.prepare(workshop, folders);
+    program(runner, folders) {
+      const access = known?.prepare(runner, folders);
       const hosts = [...(access?.hosts ?? []), ...hostsOf(url ?? undefined, ...command)];
       return { ...access, hosts, usesOwn: true, command: [...(resolveCommand(home, command) ?? []), ...missing] };
     },
@@ -57,7 +57,7 @@ export function acpEngine(setup: Setup): Behaviour {
       ...(metering === 'none' ? [NO_COST] : [LATE_COST, ...priceGaps(home.settings.prices, model)]),
       ...denialGaps(home),
     ],
-    trial: async (workshop) => (await import('./acp-session.ts')).tryAgent(agent, workshop),
+    trial: async (runner) => (await import('./acp-session.ts')).tryAgent(agent, runner),
     run: async (job) => (await import('./acp-session.ts')).runAgent(agent, job),
   };
 }

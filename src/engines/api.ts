@@ -6,7 +6,7 @@ import { formatCount, formatUsd } from '../base/text/quantity.ts';
 import { type Behaviour, emitter, hear, type Job, type Setup } from '../kernel/api/engine.ts';
 import type { Ending } from '../kernel/records/events.ts';
 import { hostsOf } from '../kernel/sandbox/addresses.ts';
-import type { Program, Workshop } from '../kernel/sandbox/program.ts';
+import type { Program, ProgramRunner } from '../kernel/sandbox/program.ts';
 import type { Provider } from '../kernel/settings/engine-settings.ts';
 import type { End, Endpoint, Order, Report } from './api-loop/protocol.ts';
 import { modelCommand } from './choice.ts';
@@ -70,7 +70,7 @@ type Answerer = (report: Exclude<Report, End>, gone: AbortSignal) => unknown;
 /** The key goes by stdin, so that no command of the model's inherits it. */
 async function startLoop(
   setup: Setup,
-  workshop: Workshop,
+  runner: ProgramRunner,
   order: Order,
   reach: Partial<Program>,
   answer?: Answerer,
@@ -80,7 +80,7 @@ async function startLoop(
   const send = (value: unknown) => value !== undefined && input.write(`${JSON.stringify(value)}\n`);
   let end: End | undefined;
   send(order);
-  const exit = await workshop
+  const exit = await runner
     .run({
       ...reach,
       command: [process.execPath, join(packageRoot, 'dist', 'api-loop.mjs')],
@@ -180,8 +180,8 @@ export function apiEngine(setup: Setup): Behaviour {
       return model ? undefined : `${setting}.model is empty. Name one of the server's models.`;
     },
     gaps: () => [...priceGaps(home.settings.prices, model), ...denialGaps(home)],
-    async trial(workshop) {
-      const { outcome, reason = '' } = await startLoop(setup, workshop, { endpoint: endpointOf(setup) }, {});
+    async trial(runner) {
+      const { outcome, reason = '' } = await startLoop(setup, runner, { endpoint: endpointOf(setup) }, {});
       if (outcome === 'failed') return [{ name: 'engine', fault: reason }];
       const fault = keyFault(setup) ?? (outcome === 'done' ? undefined : reason);
       return [

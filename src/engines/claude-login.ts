@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { readJson } from '../base/files/files.ts';
 import type { Setup } from '../kernel/api/engine.ts';
 import { hostsOf } from '../kernel/sandbox/addresses.ts';
-import type { Program, Workshop } from '../kernel/sandbox/program.ts';
+import type { Program, ProgramRunner } from '../kernel/sandbox/program.ts';
 import { LOG_IN } from './claude-failure.ts';
 import { renewClaude } from './claude-renewal.ts';
 import {
@@ -66,7 +66,7 @@ export function describeBilling(setup: Setup): string {
 }
 
 /** The login that a wake gets a copy of. Without a sandbox the CLI runs in its own folder, and looks after that itself. */
-export function loginStore(setup: Setup, { home, sandbox, isBare }: Workshop): LoginStore | undefined {
+export function loginStore(setup: Setup, { home, sandbox, isBare }: ProgramRunner): LoginStore | undefined {
   const kind = sandbox && loginInUse(setup);
   if (kind !== 'plan' && kind !== 'console-profile') return undefined;
   const servers = isBare ? [] : [...home.settings['tools.mcp'].keys()];
@@ -74,20 +74,20 @@ export function loginStore(setup: Setup, { home, sandbox, isBare }: Workshop): L
     logIn: LOG_IN,
     folders: loginFolders(home),
     read: () => (kind === 'plan' ? readPlanLogin(home, servers) : readConsoleProfile(home)),
-    renew: (workshop, login) => renewClaude(setup, workshop, login),
+    renew: (runner, login) => renewClaude(setup, runner, login),
   };
 }
 
 type Access = Pick<Program, 'env' | 'usesOwn' | 'read'>;
 
 /** In a sandbox the CLI gets an empty folder that is thrown away, with a copy of the login in it. */
-function folderAccess(setup: Setup, workshop: Workshop): Access {
-  const { home, sandbox, temporary, own } = workshop;
+function folderAccess(setup: Setup, runner: ProgramRunner): Access {
+  const { home, sandbox, temporary, own } = runner;
   if (!sandbox) {
     const moved = Object.entries(home.runtime.env).filter(([name]) => FOLDER_VARIABLES.includes(name));
     return { env: Object.fromEntries(moved) as Record<string, string> };
   }
-  lendCopy(workshop, loginStore(setup, workshop)?.read());
+  lendCopy(runner, loginStore(setup, runner)?.read());
   const profile = loginInUse(setup) === 'console-profile' && { ANTHROPIC_CONFIG_DIR: own };
   return {
     env: { CLAUDE_CONFIG_DIR: own, CLAUDE_CODE_TMPDIR: temporary, ...profile },
@@ -98,7 +98,7 @@ function folderAccess(setup: Setup, workshop: Workshop): Access {
 }
 
 /** The secret that the CLI is to read from a descriptor, and the variable that it stands for. */
-function pipedSecret(setup: Setup, { home, variables, sandbox }: Workshop): [string, string | undefined] {
+function pipedSecret(setup: Setup, { home, variables, sandbox }: ProgramRunner): [string, string | undefined] {
   if (sandbox && loginInUse(setup) === 'console-key') return [API_KEY, readConsoleKey(home)];
   const key = meteredBy(setup) ?? SUBSCRIPTION_TOKEN;
   // A key from the environment stays in it, since a wrapper in engine.command may look for it there.
@@ -106,10 +106,13 @@ function pipedSecret(setup: Setup, { home, variables, sandbox }: Workshop): [str
 }
 
 /** What the CLI needs in order to reach its model as the owner. */
-export function loginAccess(setup: Setup, workshop: Workshop): Access & Pick<Program, 'piped' | 'withhold' | 'hosts'> {
-  const access = folderAccess(setup, workshop);
-  const hosts = [...HOSTS, ...hostsOf(workshop.variables.ANTHROPIC_BASE_URL)];
-  const [key, piped] = pipedSecret(setup, workshop);
+export function loginAccess(
+  setup: Setup,
+  runner: ProgramRunner,
+): Access & Pick<Program, 'piped' | 'withhold' | 'hosts'> {
+  const access = folderAccess(setup, runner);
+  const hosts = [...HOSTS, ...hostsOf(runner.variables.ANTHROPIC_BASE_URL)];
+  const [key, piped] = pipedSecret(setup, runner);
   const descriptor = DESCRIPTORS[key as keyof typeof DESCRIPTORS];
   if (!descriptor || !piped) return { ...access, hosts };
   const withhold = Object.keys(DESCRIPTORS);

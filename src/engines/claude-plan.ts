@@ -3,7 +3,7 @@
 import { parseJson } from '../base/files/files.ts';
 import { MINUTE } from '../base/text/quantity.ts';
 import { FIVE_HOURS, nameOfWindow, type PlanWindow, WEEK } from '../kernel/budget/plan-windows.ts';
-import type { Program, Workshop } from '../kernel/sandbox/program.ts';
+import type { Program, ProgramRunner } from '../kernel/sandbox/program.ts';
 import { amount, type Json, object, text } from './json.ts';
 
 /** From `five_hour`, `seven_day` or `seven_day_opus`. */
@@ -44,7 +44,7 @@ export const ASKING_FLAGS = [
 ];
 
 /** `program` is the CLI with those flags. It is given no prompt, so it calls no model. */
-export async function askWindows(workshop: Workshop, program: Program): Promise<PlanWindow[]> {
+export async function askWindows(runner: ProgramRunner, program: Program): Promise<PlanWindow[]> {
   // With this variable it would not ask, so its parts are switched off one by one.
   const { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: _quiet, ...env } = program.env ?? {};
   const request = {
@@ -53,7 +53,7 @@ export async function askWindows(workshop: Workshop, program: Program): Promise<
     request: { subtype: 'get_usage', skip_behaviors: true },
   };
   let windows: PlanWindow[] = [];
-  await workshop.run({
+  await runner.run({
     ...program,
     env: { ...env, DISABLE_TELEMETRY: '1', DISABLE_ERROR_REPORTING: '1' },
     withhold: [...(program.withhold ?? []), 'CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC'],

@@ -4,7 +4,7 @@ import { parseJson } from '../base/files/files.ts';
 import { SECOND } from '../base/text/quantity.ts';
 import type { Behaviour, Finding, Job, Setup } from '../kernel/api/engine.ts';
 import type { Ending } from '../kernel/records/events.ts';
-import { type Program, resolveCommand, type Workshop } from '../kernel/sandbox/program.ts';
+import { type Program, type ProgramRunner, resolveCommand } from '../kernel/sandbox/program.ts';
 import { classify, LOG_IN } from './claude-failure.ts';
 import { describeBilling, loginAccess, loginInUse, loginStore, meteredBy, planLogin } from './claude-login.ts';
 import { ASKING_FLAGS, askWindows, windowsOfEvent } from './claude-plan.ts';
@@ -30,8 +30,8 @@ const QUIET = {
 /** How long it may linger after its result. */
 const LINGER = 2 * SECOND;
 
-function invocation(setup: Setup, workshop: Workshop, args: string[]): Program {
-  const login = loginAccess(setup, workshop);
+function invocation(setup: Setup, runner: ProgramRunner, args: string[]): Program {
+  const login = loginAccess(setup, runner);
   return {
     ...login,
     command: [...(resolveCommand(setup.home, setup.command) ?? []), ...args],
@@ -57,13 +57,13 @@ function wakeInvocation(setup: Setup, job: Job, system: string, flags: string[])
   return withReach({ ...program, env }, tools);
 }
 
-async function trial(setup: Setup, workshop: Workshop): Promise<Finding[]> {
-  const version = await askCli(workshop, invocation(setup, workshop, ['--version']));
+async function trial(setup: Setup, runner: ProgramRunner): Promise<Finding[]> {
+  const version = await askCli(runner, invocation(setup, runner, ['--version']));
   if (version.failure) return [{ name: 'engine', fault: `Claude Code ${version.failure}`, isReach: true }];
   const started = versionFinding(VENDORS.claude, version.text);
-  const fault = missingKey(setup, meteredBy(setup)) ?? (await tryRenewal(loginStore(setup, workshop), workshop));
+  const fault = missingKey(setup, meteredBy(setup)) ?? (await tryRenewal(loginStore(setup, runner), runner));
   if (fault) return [started, { name: 'login', fault }];
-  const { text, failure } = await askCli(workshop, invocation(setup, workshop, ['auth', 'status']));
+  const { text, failure } = await askCli(runner, invocation(setup, runner, ['auth', 'status']));
   const { loggedIn } = object(parseJson(text));
   if (loggedIn === true) return [started, { name: 'login', found: `${describeBilling(setup)}; no model was called` }];
   const cause =
@@ -117,15 +117,15 @@ export function claudeEngine(setup: Setup): Behaviour {
     billing: () => describeBilling(setup),
     plan: {
       login: () => planLogin(setup),
-      async ask(workshop) {
+      async ask(runner) {
         // Only a stored login may read the plan's usage, and not a token from `claude setup-token`.
         if (loginInUse(setup) !== 'plan') return [];
-        await renewIfDue(loginStore(setup, workshop), workshop);
-        return askWindows(workshop, invocation(setup, workshop, ASKING_FLAGS));
+        await renewIfDue(loginStore(setup, runner), runner);
+        return askWindows(runner, invocation(setup, runner, ASKING_FLAGS));
       },
     },
     obstacle: () => missingCli(setup, VENDORS.claude),
-    trial: (workshop) => trial(setup, workshop),
+    trial: (runner) => trial(setup, runner),
     async run(job) {
       const missing = missingKey(setup, meteredBy(setup));
       if (missing) return { outcome: 'needs-login', reason: missing };

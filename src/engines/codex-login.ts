@@ -5,7 +5,7 @@ import { readBytes } from '../base/files/files.ts';
 import type { Setup } from '../kernel/api/engine.ts';
 import type { Home } from '../kernel/home/home.ts';
 import { hostsOf } from '../kernel/sandbox/addresses.ts';
-import type { Program, Workshop } from '../kernel/sandbox/program.ts';
+import type { Program, ProgramRunner } from '../kernel/sandbox/program.ts';
 import { accountId, codexFolder, isKeyLogin, readLogin, renewCodex } from './codex-store.ts';
 import { type Json, object, text } from './json.ts';
 import { type LoginStore, lendCopy } from './lent-login.ts';
@@ -79,7 +79,7 @@ export function loginStore(setup: Setup): LoginStore | undefined {
     logIn: LOG_IN,
     folders: [codexFolder(setup.home)],
     read: () => readLogin(setup.home),
-    renew: (workshop) => renewCodex(setup, workshop),
+    renew: (runner) => renewCodex(setup, runner),
   };
 }
 
@@ -102,10 +102,10 @@ export function unpassedKey(setup: Setup): string | undefined {
 }
 
 /** What the CLI needs in order to reach its model as the owner: settings for its config.toml, and access. */
-export function loginAccess(setup: Setup, workshop: Workshop): { config: Json } & Pick<Program, 'hosts'> {
-  lendCopy(workshop, loginStore(setup)?.read());
+export function loginAccess(setup: Setup, runner: ProgramRunner): { config: Json } & Pick<Program, 'hosts'> {
+  lendCopy(runner, loginStore(setup)?.read());
   const config = carriedSettings(setup.home);
-  const [key, provider, url] = [meteredBy(setup), ownProvider(setup), workshop.variables[BASE_URL]];
+  const [key, provider, url] = [meteredBy(setup), ownProvider(setup), runner.variables[BASE_URL]];
   if (!provider && (key || url)) {
     // Only a provider of our own can be given a key in a talk too, and fewer retries than the built-in one's thirty.
     const base_url = url ?? (text(config.openai_base_url) || 'https://api.openai.com/v1');

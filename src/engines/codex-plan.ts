@@ -2,7 +2,7 @@
 import { PassThrough } from 'node:stream';
 import { parseJson } from '../base/files/files.ts';
 import type { PlanWindow } from '../kernel/budget/plan-windows.ts';
-import type { Program, Workshop } from '../kernel/sandbox/program.ts';
+import type { Program, ProgramRunner } from '../kernel/sandbox/program.ts';
 import { amount, type Json, object } from './json.ts';
 
 /** Codex does not say when it draws on credits. It does so once a window is used up, if there are any. */
@@ -23,11 +23,11 @@ const REQUESTS = [
 ];
 
 /** `program` is its app server, which leaves when its input ends. */
-export async function askWindows(workshop: Workshop, program: Program): Promise<PlanWindow[]> {
+export async function askWindows(runner: ProgramRunner, program: Program): Promise<PlanWindow[]> {
   const input = new PassThrough();
   for (const request of REQUESTS) input.write(`${JSON.stringify(request)}\n`);
   let windows: PlanWindow[] = [];
-  await workshop.run({
+  await runner.run({
     ...program,
     input,
     onLine(line) {

@@ -6,7 +6,7 @@ import { oneLine } from '../base/text/text.ts';
 import type { Setup } from '../kernel/api/engine.ts';
 import type { Home } from '../kernel/home/home.ts';
 import { userHome } from '../kernel/home/state-folder.ts';
-import type { Workshop } from '../kernel/sandbox/program.ts';
+import type { ProgramRunner } from '../kernel/sandbox/program.ts';
 import { amount, type Json, object, text } from './json.ts';
 import { ENDED, type Login, type RenewalFault } from './lent-login.ts';
 
@@ -59,9 +59,9 @@ const RENEWAL = [
 const QUIET = ['features.plugins=false', 'features.apps=false', 'features.hooks=false', 'analytics.enabled=false'];
 
 /** Asks Codex's app server, in the owner's own folder. That starts no conversation, and so no model, hook or MCP server. */
-export async function renewCodex(setup: Setup, workshop: Workshop): Promise<RenewalFault> {
+export async function renewCodex(setup: Setup, runner: ProgramRunner): Promise<RenewalFault> {
   let answer: Json = {};
-  const said = await workshop.runAsOwner(setup, {
+  const said = await runner.runAsOwner(setup, {
     args: ['app-server', ...[...QUIET, 'cli_auth_credentials_store="file"'].flatMap((setting) => ['-c', setting])],
     input: RENEWAL.map((message) => `${JSON.stringify(message)}\n`).join(''),
     isLastLine(line) {

@@ -6,7 +6,7 @@ import type { Home } from '../kernel/home/home.ts';
 import { userHome } from '../kernel/home/state-folder.ts';
 import type { Ending } from '../kernel/records/events.ts';
 import { realPaths } from '../kernel/sandbox/places.ts';
-import { type Program, resolveCommand, type Workshop } from '../kernel/sandbox/program.ts';
+import { type Program, type ProgramRunner, resolveCommand } from '../kernel/sandbox/program.ts';
 import { classify, codexError } from './codex-failure.ts';
 import {
   describeBilling,
@@ -51,15 +51,15 @@ const QUIET = {
 };
 
 /** Its settings go in a file of its throwaway folder, because anyone on the machine can read a command line. */
-function invocation(setup: Setup, workshop: Workshop, args: string[], settings: Json = {}): Program {
-  const { config, ...access } = loginAccess(setup, workshop);
-  mkdirSync(workshop.own, { recursive: true });
+function invocation(setup: Setup, runner: ProgramRunner, args: string[], settings: Json = {}): Program {
+  const { config, ...access } = loginAccess(setup, runner);
+  mkdirSync(runner.own, { recursive: true });
   const written = toml().stringify({ ...QUIET, ...config, ...settings });
-  writeFileSync(join(workshop.own, 'config.toml'), written, { mode: 0o600 });
+  writeFileSync(join(runner.own, 'config.toml'), written, { mode: 0o600 });
   return {
     ...access,
     command: [...(resolveCommand(setup.home, setup.command) ?? []), ...args],
-    env: { CODEX_HOME: workshop.own },
+    env: { CODEX_HOME: runner.own },
     withhold: ['CODEX_HOME'],
     usesOwn: true,
   };
@@ -118,13 +118,11 @@ function wakeInvocation(setup: Setup, job: Job, instructions: string, args: stri
   return withReach(program, reach);
 }
 
-async function trial(setup: Setup, workshop: Workshop): Promise<Finding[]> {
-  const version = await askCli(workshop, invocation(setup, workshop, ['--version']));
+async function trial(setup: Setup, runner: ProgramRunner): Promise<Finding[]> {
+  const version = await askCli(runner, invocation(setup, runner, ['--version']));
   if (version.failure) return [{ name: 'engine', fault: `Codex ${version.failure}`, isReach: true }];
-  const unrenewed = await tryRenewal(loginStore(setup), workshop);
-  const status = usesLogin(setup)
-    ? await askCli(workshop, invocation(setup, workshop, ['login', 'status']))
-    : undefined;
+  const unrenewed = await tryRenewal(loginStore(setup), runner);
+  const status = usesLogin(setup) ? await askCli(runner, invocation(setup, runner, ['login', 'status'])) : undefined;
   const fault = missingLogin(setup) ?? unrenewed ?? (status?.failure && `Codex is not logged in. ${LOG_IN}`);
   return [
     versionFinding(VENDORS.codex, version.text),
@@ -203,15 +201,15 @@ export function codexEngine(setup: Setup): Behaviour {
     billing: () => describeBilling(setup),
     plan: {
       login: () => planLogin(setup),
-      async ask(workshop) {
+      async ask(runner) {
         if (!loginStore(setup)?.read()) return [];
-        await renewIfDue(loginStore(setup), workshop);
-        return askWindows(workshop, invocation(setup, workshop, ['app-server']));
+        await renewIfDue(loginStore(setup), runner);
+        return askWindows(runner, invocation(setup, runner, ['app-server']));
       },
     },
     obstacle: () => missingCli(setup, VENDORS.codex),
     gaps: () => [...priceGaps(home.settings.prices, model), ...denialGaps(home)],
-    trial: (workshop) => trial(setup, workshop),
+    trial: (runner) => trial(setup, runner),
     run: (job) => withLogin(loginStore(setup), job, () => run(setup, job)),
   };
 }

@@ -9,7 +9,7 @@ import { explain } from '../base/text/refusal.ts';
 import type { Job } from '../kernel/api/engine.ts';
 import { stateRoot } from '../kernel/home/state-folder.ts';
 import type { Ending } from '../kernel/records/events.ts';
-import type { Workshop } from '../kernel/sandbox/program.ts';
+import type { ProgramRunner } from '../kernel/sandbox/program.ts';
 
 /** A login as its CLI has stored it now. */
 export interface Login {
@@ -37,42 +37,42 @@ export interface LoginStore {
   folders: string[];
   read(): Login | undefined;
   /** Has the CLI renew it. What this returns counts only if the token is then still the same. */
-  renew(workshop: Workshop, login: Login): Promise<RenewalFault>;
+  renew(runner: ProgramRunner, login: Login): Promise<RenewalFault>;
 }
 
 /** The CLIs renew in a token's last five minutes. Being earlier keeps selfsame from doing it at the same time as the owner. */
 const MARGIN = 10 * MINUTE;
 
 /** A folder that a wake can read and cannot write. */
-function lentFolder({ scratch }: Workshop): string {
+function lentFolder({ scratch }: ProgramRunner): string {
   return join(scratch, 'login');
 }
 
-function writeCopy(workshop: Workshop, login: Login | undefined): void {
+function writeCopy(runner: ProgramRunner, login: Login | undefined): void {
   for (const [name, content] of Object.entries(login?.files ?? {})) {
-    const path = join(lentFolder(workshop), name);
+    const path = join(lentFolder(runner), name);
     if (readBytes(path)?.toString() !== content) writeWhole(path, content, { mode: 0o600 });
   }
 }
 
 /** Writes the copy, and links to its files from the CLI's throwaway folder. */
-export function lendCopy(workshop: Workshop, login: Login | undefined): void {
-  writeCopy(workshop, login);
+export function lendCopy(runner: ProgramRunner, login: Login | undefined): void {
+  writeCopy(runner, login);
   for (const name of Object.keys(login?.files ?? {})) {
-    const link = join(workshop.own, name);
+    const link = join(runner.own, name);
     mkdirSync(dirname(link), { recursive: true });
-    if (!lookAt(link)) symlinkSync(join(lentFolder(workshop), name), link);
+    if (!lookAt(link)) symlinkSync(join(lentFolder(runner), name), link);
   }
 }
 
 /** All of this user's homes take turns, since not every CLI holds a lock of its own while it renews. */
-async function renew(store: LoginStore, workshop: Workshop, old: Login): Promise<RenewalFault | undefined> {
+async function renew(store: LoginStore, runner: ProgramRunner, old: Login): Promise<RenewalFault | undefined> {
   const isUnchanged = () => store.read()?.accessToken === old.accessToken;
-  const lock = await acquire(join(stateRoot(workshop.home.runtime), 'logins', 'renewal.lock'), MINUTE);
+  const lock = await acquire(join(stateRoot(runner.home.runtime), 'logins', 'renewal.lock'), MINUTE);
   try {
     if (!isUnchanged()) return undefined;
     if (!lock) return { cause: 'Another home has been renewing a login for a minute.', needsOwner: false };
-    const fault = await store.renew(workshop, old).catch((error) => ({ cause: explain(error), needsOwner: true }));
+    const fault = await store.renew(runner, old).catch((error) => ({ cause: explain(error), needsOwner: true }));
     if (!store.read()) return ENDED;
     return isUnchanged() ? fault : undefined;
   } finally {
@@ -83,12 +83,12 @@ async function renew(store: LoginStore, workshop: Workshop, old: Login): Promise
 /** Renews the login unless it will last for another `duration` milliseconds. */
 export async function renewIfDue(
   store: LoginStore | undefined,
-  workshop: Workshop,
+  runner: ProgramRunner,
   duration = 0,
 ): Promise<RenewalFault | undefined> {
   const login = store?.read();
   const isDue = login?.isRenewable && login.expiresAt < Date.now() + duration + MARGIN;
-  return store && isDue ? renew(store, workshop, login) : undefined;
+  return store && isDue ? renew(store, runner, login) : undefined;
 }
 
 function describeFault({ cause, needsOwner }: RenewalFault, { logIn }: LoginStore): string {
@@ -96,8 +96,8 @@ function describeFault({ cause, needsOwner }: RenewalFault, { logIn }: LoginStor
 }
 
 /** For `doctor`: renews the login as a wake would, and says what went wrong. */
-export async function tryRenewal(store: LoginStore | undefined, workshop: Workshop): Promise<string | undefined> {
-  const fault = await renewIfDue(store, workshop);
+export async function tryRenewal(store: LoginStore | undefined, runner: ProgramRunner): Promise<string | undefined> {
+  const fault = await renewIfDue(store, runner);
   return store && fault && describeFault(fault, store);
 }
 

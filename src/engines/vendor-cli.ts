@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Finding, Setup } from '../kernel/api/engine.ts';
-import { missingProgram, type Program, resolveCommand, type Workshop } from '../kernel/sandbox/program.ts';
+import { missingProgram, type Program, type ProgramRunner, resolveCommand } from '../kernel/sandbox/program.ts';
 
 /** The versions that the tests run. These programs change fast, so `doctor` names any other. */
 export const VENDORS = {
@@ -25,12 +25,12 @@ export function versionFinding({ title, tested }: Vendor, said: string): Finding
 }
 
 /** Runs a CLI for a short answer. */
-export async function askCli(workshop: Workshop, program: Program): Promise<{ text: string; failure?: string }> {
+export async function askCli(runner: ProgramRunner, program: Program): Promise<{ text: string; failure?: string }> {
   let text = '';
   const onLine = (line: string) => {
     text = `${text}${line}\n`.slice(0, 10_000);
   };
-  const exit = await workshop.run({ ...program, input: '', onLine });
+  const exit = await runner.run({ ...program, input: '', onLine });
   return { text: text.trim(), failure: exit.code === 0 ? undefined : exit.description };
 }
 

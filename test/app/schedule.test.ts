@@ -248,8 +248,8 @@ budget: {day: {wakes: ${chosen.wakes}, usd: ${chosen.usd}}, month: {usd: ${chose
       let now = start;
       let schedule = { ...emptySchedule(), next: { at: iso(now), cause: 'a test', purpose: 'self' } };
       for (const { outcome, share, isMessaged, ...result } of steps) {
-        const arrivals = isMessaged ? [{ key: 'news', what: 'a message', at: now, source: 'owner' }] : [];
-        const look = () => plan({ now, settings, schedule, arrivals, spending: spending(), engines });
+        const triggers = isMessaged ? [{ key: 'news', what: 'a message', at: now, source: 'owner' }] : [];
+        const look = () => plan({ now, settings, schedule, triggers, spending: spending(), engines });
         const limitedUntil = Date.parse(schedule.outages?.[0]?.until ?? iso(now));
         if (isMessaged && limitedUntil <= now && 'granted' in allowance(settings, spending(), 'answer', now))
           expect(look().at).toBeLessThanOrEqual(now);

@@ -157,7 +157,7 @@ test('the drill fails if a post counts as the owner, a cost as a request, or an 
     operations: feature.operations?.map((operation) => ({ ...operation, ...changes[operation.name] })),
     schedule: {
       ...feature.schedule,
-      arrivals: (home) => feature.schedule?.arrivals?.(home).map((each) => ({ ...each, source: 'owner' })) ?? [],
+      triggers: (home) => feature.schedule?.triggers?.(home).map((each) => ({ ...each, source: 'owner' })) ?? [],
     },
   }));
   const result = await drillWith(world, broken, ['owner-share', 'outside-cost', 'approval']);

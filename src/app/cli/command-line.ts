@@ -1,7 +1,7 @@
 import { CommanderError, Option } from 'commander';
 import { Refusal } from '../../base/text/refusal.ts';
 import { allOperations, withFeature } from '../../kernel/api/feature.ts';
-import { checkInput, type Operation, type Owner, type Reply } from '../../kernel/api/operation.ts';
+import { checkInput, type Operation, type OwnerContext, type Reply } from '../../kernel/api/operation.ts';
 import { Home, type Runtime } from '../../kernel/home/home.ts';
 import { finishInterruptedCommit } from '../../kernel/home/transaction.ts';
 import { SOCKET_VARIABLE } from '../../kernel/sandbox/environment.ts';
@@ -21,7 +21,7 @@ let terminal: Terminal;
 let socket: string | undefined;
 
 /** The home is opened when it is first asked for, since `init` has none. */
-function ownerAt(folder: string, runtime: Runtime): Owner {
+function ownerAt(folder: string, runtime: Runtime): OwnerContext {
   let home: Home | undefined;
   return {
     get home() {
@@ -44,7 +44,7 @@ function ownerAt(folder: string, runtime: Runtime): Owner {
   };
 }
 
-async function call(owner: Owner, operation: Operation, given: Given): Promise<Reply> {
+async function call(owner: OwnerContext, operation: Operation, given: Given): Promise<Reply> {
   const input = checkInput(operation, given);
   if (socket) return ask(socket, operation.name, input);
   if (operation.read) await finishInterruptedCommit(owner.home);
@@ -52,7 +52,7 @@ async function call(owner: Owner, operation: Operation, given: Given): Promise<R
 }
 
 /** One JSON line for each line read, whatever goes wrong with it, so that a caller can keep count. */
-async function answerLines(owner: Owner, operation: Operation, name: string, given: Given): Promise<void> {
+async function answerLines(owner: OwnerContext, operation: Operation, name: string, given: Given): Promise<void> {
   if (given[name] !== undefined) throw new Refusal(`With --stdin, the ${name} is not an argument.`, undefined, 'usage');
   terminal.json = true;
   for await (const line of stdinLines()) {
@@ -65,7 +65,7 @@ async function answerLines(owner: Owner, operation: Operation, name: string, giv
   }
 }
 
-async function perform(owner: Owner, operation: Operation, { stdin, ...given }: Given): Promise<void> {
+async function perform(owner: OwnerContext, operation: Operation, { stdin, ...given }: Given): Promise<void> {
   if (!socket && !operation.read && !operation.owner) {
     const hint = 'To write to the agent, use `selfsame send TEXT`.';
     throw new Refusal(`\`${operation.name}\` is one of the agent's tools, and works only inside a wake.`, hint);
@@ -77,7 +77,7 @@ async function perform(owner: Owner, operation: Operation, { stdin, ...given }: 
   process.exitCode = terminal.reply(await call(owner, operation, given));
 }
 
-async function serveMcp(owner: Owner, client: string | undefined): Promise<void> {
+async function serveMcp(owner: OwnerContext, client: string | undefined): Promise<void> {
   const { serveTools } = await import('../mcp/server.ts');
   serveTools(socket ? wakeSource(socket) : await clientSource(owner, client));
 }

@@ -8,7 +8,7 @@ import { explain, Refusal } from '../../base/text/refusal.ts';
 import { pause } from '../../base/time/pause.ts';
 import { raiseAlerts } from '../../features/alerts/alerts.ts';
 import { installedService } from '../../features/scheduler/service.ts';
-import type { Driver } from '../../kernel/api/schedule.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
 import { Home, type Runtime } from '../../kernel/home/home.ts';
 import { isAtRecordedRoot, recordedRoot, statesOfRoot } from '../../kernel/home/state-folder.ts';
 import { SETTINGS_FILE } from '../../kernel/settings/parse.ts';
@@ -77,7 +77,7 @@ function reopen(lost: LostHome): Home | undefined {
 /** Alerts, and waits for the home to be back or to be used in a new place. Undefined if the signal aborts first. */
 export async function awaitReturn(
   lost: LostHome,
-  { signal, say }: Pick<Driver, 'signal' | 'say'>,
+  { signal, say }: Pick<JobContext, 'signal' | 'say'>,
 ): Promise<Home | undefined> {
   for (let reportAt = 0; !signal.aborted; await pause(SECOND, signal)) {
     const home = reopen(lost);

@@ -5,7 +5,7 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { addDays, instantOf, iso, localDate } from '../../base/time/time.ts';
 import { allEngines, loginOf } from '../../engines/registry.ts';
 import type { Engine } from '../../kernel/api/engine.ts';
-import type { Launch, Permit } from '../../kernel/api/shared-caps.ts';
+import type { PendingLaunch, Permit } from '../../kernel/api/shared-caps.ts';
 import { type EndRow, recordSince } from '../../kernel/budget/ledger.ts';
 import { describeShare, hasCap, type Share, type SharedCaps, withinShare } from '../../kernel/budget/shared-caps.ts';
 import { tally } from '../../kernel/budget/spending.ts';
@@ -100,7 +100,7 @@ export class Sharing {
       });
   }
 
-  readonly admit = async (home: Home, launch: Launch): Promise<Permit> => {
+  readonly admit = async (home: Home, launch: PendingLaunch): Promise<Permit> => {
     const { id, engine, isFree } = launch;
     const [login, today, key] = [loginOf(engine), localDate(home.now(), this.#zone), `${home.root} ${id}`];
     const used = hasCap(this.#caps) ? this.#used(login, instantOf(today, 0, this.#zone)) : { usd: 0, wakes: 0 };

@@ -5,13 +5,13 @@ import { allEngines } from '../../engines/registry.ts';
 import { hasAlerts } from '../../features/alerts/alerts.ts';
 import { checkUp } from '../../features/alerts/check-up.ts';
 import { allNotices } from '../../features/alerts/notices.ts';
-import { leadOf } from '../../features/scheduler/override.ts';
+import { scheduleOverrideOf } from '../../features/scheduler/override.ts';
 import { describePlan, nextWakeAt, plan, readSituation } from '../../features/scheduler/plan.ts';
 import { daemonState } from '../../features/scheduler/pulse.ts';
 import { describeResult, progressPrinter } from '../../features/scheduler/report.ts';
 import { vaultCall } from '../../features/vault/wake.ts';
 import { TALK, WORK } from '../../features/wakes/kinds.ts';
-import { operation, type Reader, type Reply } from '../../kernel/api/operation.ts';
+import { operation, type ReadContext, type Reply } from '../../kernel/api/operation.ts';
 import { forgetPlan, readPlan } from '../../kernel/api/plan-readings.ts';
 import { type StartRow, UNKNOWN_USAGE } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -38,7 +38,7 @@ function outlook(home: Home): { nextWakeAt: string | null; line: string } {
 }
 
 /** What `wake` and `talk` say of a wake that is over. */
-async function conclude({ home }: Reader, result: WakeResult): Promise<Reply> {
+async function conclude({ home }: ReadContext, result: WakeResult): Promise<Reply> {
   const { outcome, reason, landed, recovered, passedOver, reports } = result;
   const earlier = recovered.length + passedOver.length;
   const isEventful = outcome !== 'done' || landed?.end.held.length || earlier || hasAlerts(home);
@@ -66,7 +66,7 @@ async function conclude({ home }: Reader, result: WakeResult): Promise<Reply> {
   return { data, text, failed: outcome !== 'done' };
 }
 
-async function askForWake({ home }: Reader): Promise<Reply> {
+async function askForWake({ home }: ReadContext): Promise<Reply> {
   await transact(home, async (tx) => {
     const schedule = await loadSchedule(tx);
     requireUnpaused(schedule);
@@ -99,7 +99,7 @@ const wake = operation({
       const reply = await conclude(owner, await runWake(home, { ...options, ...call, ...job }));
       return { ...reply, text: [reply.text, epilogue((reply.data as { id: string }).id)].filter(Boolean).join('\n') };
     }
-    const led = leadOf(home)?.wake({ ...options, home, say }, call.purpose, call.cause);
+    const led = scheduleOverrideOf(home)?.wake({ ...options, home, say }, call.purpose, call.cause);
     return conclude(owner, await (led ?? runWake(home, { ...options, ...call })));
   },
 });

@@ -3,7 +3,13 @@
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { GREETINGS } from '../../features/connect/greetings.ts';
 import { allOperations } from '../../kernel/api/feature.ts';
-import { callAsClient, isClientTool, type Operation, type Owner, type Reader } from '../../kernel/api/operation.ts';
+import {
+  callAsClient,
+  isClientTool,
+  type Operation,
+  type OwnerContext,
+  type ReadContext,
+} from '../../kernel/api/operation.ts';
 import { ask } from '../../kernel/wake/connection.ts';
 import { describeTool, synopsisOf } from '../../kernel/wake/tool-format.ts';
 import { fetchTools, type WakeTool } from '../../kernel/wake/toolbox.ts';
@@ -26,10 +32,10 @@ function asListedTool(operation: Operation): WakeTool {
 }
 
 /** `client` names the connected CLI that started the server, if one did. */
-export async function clientSource(owner: Owner, client: string | undefined): Promise<ToolSource> {
+export async function clientSource(owner: OwnerContext, client: string | undefined): Promise<ToolSource> {
   const operations = allOperations(owner).filter(isClientTool);
   const tools = async () => operations.map(asListedTool);
-  let reader: Reader;
+  let reader: ReadContext;
   try {
     reader = { home: owner.home };
   } catch (error) {

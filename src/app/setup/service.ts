@@ -20,7 +20,7 @@ import {
 } from '../../features/scheduler/service-files.ts';
 import { mendStarter, writeStarter } from '../../features/scheduler/starter.ts';
 import { describeSandbox } from '../../features/status/describing.ts';
-import { type Owner, operation } from '../../kernel/api/operation.ts';
+import { type OwnerContext, operation } from '../../kernel/api/operation.ts';
 import { ALWAYS_SET, Home } from '../../kernel/home/home.ts';
 import { isMissing, probeSandbox } from '../../kernel/sandbox/sandbox.ts';
 import { findLostHome, LostHome, reportLoss } from '../daemon/lost-home.ts';
@@ -42,7 +42,7 @@ async function checkAsService(home: Home): Promise<Check[]> {
 }
 
 /** A service outlives its home, and must then still be able to alert, and to be removed. */
-function homeOrLost(owner: Owner): Home {
+function homeOrLost(owner: OwnerContext): Home {
   try {
     return owner.home;
   } catch (error) {

@@ -11,14 +11,14 @@ import { isListed, parseEntries } from '../../kernel/sandbox/addresses.ts';
 import { showsNpmrc } from '../../kernel/sandbox/environment.ts';
 import { hiddenFolders } from '../../kernel/sandbox/hidden-folders.ts';
 import { isInAny, realPaths } from '../../kernel/sandbox/places.ts';
-import { describeResult, type Errand, script } from '../../kernel/sandbox/sandboxed-command.ts';
+import { type CommandSandbox, describeResult, script } from '../../kernel/sandbox/sandboxed-command.ts';
 import { OPEN } from '../../kernel/settings/network-setting.ts';
 import { advise, type Check, failure } from './checks.ts';
 import { reachAdvice } from './reach-advice.ts';
 
 const COMMIT = `set -e; cd "$(mktemp -d)"; git init --quiet --template=; git commit --quiet --allow-empty -m Trial`;
 
-async function tryPush(home: Home, { run, launcher }: Errand, name: string, origin: string): Promise<Check> {
+async function tryPush(home: Home, { run, launcher }: CommandSandbox, name: string, origin: string): Promise<Check> {
   if (!isCloned(home, name))
     return advise('workspace', false, `${name} is not cloned here: ${cloneAgain(name, origin)}`);
   const clone = (await inspect(home, [name])).get(name);
@@ -46,7 +46,7 @@ async function tryPush(home: Home, { run, launcher }: Errand, name: string, orig
   return advise('workspace', false, `${name} cannot push to ${origin} (${describeResult(result, 200)}). ${remedy}`);
 }
 
-export async function tryGit(home: Home, trial: Errand): Promise<Check[]> {
+export async function tryGit(home: Home, trial: CommandSandbox): Promise<Check[]> {
   const result = await trial.run({ command: script(COMMIT), timeout: 30 * SECOND });
   if (!result.passed) {
     return [
@@ -81,7 +81,12 @@ export npm_config_update_notifier=false npm_config_offline=true npm_config_audit
 echo '{"name":"part","version":"1.0.0"}' > part/package.json; echo '{}' > whole/package.json
 cd whole; npm pack --loglevel=error ../part > /dev/null; npm install --loglevel=error ./part-1.0.0.tgz`;
 
-async function tryManager(home: Home, { run, launcher }: Errand, name: string, hosts: string[]): Promise<Check> {
+async function tryManager(
+  home: Home,
+  { run, launcher }: CommandSandbox,
+  name: string,
+  hosts: string[],
+): Promise<Check> {
   const program = findProgram(name, home.runtime.env.PATH);
   if (!program) return failure('packages', `a workspace needs \`${name}\`, which is not on PATH. Install it.`);
   const start = [program, name === 'go' ? 'version' : '--version'];
@@ -109,7 +114,7 @@ async function tryManager(home: Home, { run, launcher }: Errand, name: string, h
 }
 
 /** Those that the workspaces use or, where they show none, npm if it is installed. */
-export async function tryPackageManagers(home: Home, trial: Errand): Promise<Check[]> {
+export async function tryPackageManagers(home: Home, trial: CommandSandbox): Promise<Check[]> {
   const clones = clonedNames(home).map((name) => clonePath(home, name));
   const used = Object.entries(MANAGERS).filter(([, { files }]) =>
     files.some((file) => clones.some((clone) => lookAt(join(clone, file)))),
@@ -135,7 +140,7 @@ const TOOLCHAINS = {
 };
 
 /** Those that are installed in a folder which the sandbox hides, and so may lack a part of themselves. */
-export async function tryToolchains(home: Home, { run, launcher }: Errand): Promise<Check[]> {
+export async function tryToolchains(home: Home, { run, launcher }: CommandSandbox): Promise<Check[]> {
   const hidden = launcher.surroundings.sandbox ? hiddenFolders(home.runtime) : [];
   const [working, checks]: [string[], Check[]] = [[], []];
   for (const [name, argument] of Object.entries(TOOLCHAINS)) {

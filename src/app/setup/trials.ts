@@ -9,13 +9,13 @@ import type { Engine, Finding } from '../../kernel/api/engine.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { SandboxStatus } from '../../kernel/records/sandbox-status.ts';
 import { ownRequest } from '../../kernel/sandbox/own-request.ts';
-import { describeResult, type Errand, errand, script } from '../../kernel/sandbox/sandboxed-command.ts';
-import { wakeSite } from '../../kernel/wake/sandbox-specs.ts';
+import { type CommandSandbox, describeResult, script, withSandbox } from '../../kernel/sandbox/sandboxed-command.ts';
+import { wakeSandboxSpec } from '../../kernel/wake/sandbox-specs.ts';
 import { advise, type Check, failure } from './checks.ts';
 import { reachAdvice } from './reach-advice.ts';
 import { tryGit, tryPackageManagers, tryToolchains } from './tool-trials.ts';
 
-async function tryEngine(engine: Engine, { launcher }: Errand, isOneOfMany: boolean): Promise<Check[]> {
+async function tryEngine(engine: Engine, { launcher }: CommandSandbox, isOneOfMany: boolean): Promise<Check[]> {
   const { home } = engine;
   if (!engine.trial || engine.obstacle()) return [];
   const variables = home.handOver(engine.passed);
@@ -72,7 +72,7 @@ async function tryRemoteServer(
   }
 }
 
-async function tryServer({ run, launcher }: Errand, name: string, connection: Connection): Promise<Check> {
+async function tryServer({ run, launcher }: CommandSandbox, name: string, connection: Connection): Promise<Check> {
   if ('url' in connection) return tryRemoteServer(launcher.surroundings.home, name, connection);
   const over = new AbortController();
   let hasAnswered = false;
@@ -108,13 +108,16 @@ function checkVariables(home: Home): Check[] {
 /** Tries the engine and the tools where a wake would run them, and with what it would have. No model is called. */
 export async function tryAsWake(home: Home, sandbox: SandboxStatus): Promise<Check[]> {
   const variables = home.handOver(home.passedTo(WORK.name));
-  const [site, engines] = [wakeSite(home), allEngines(home)];
+  const [site, engines] = [wakeSandboxSpec(home), allEngines(home)];
   const checks = checkVariables(home);
   // Each in an errand of its own, so that none finds another's settings or login.
   for (const engine of engines)
-    checks.push(...(await errand(home, sandbox, site, (each) => tryEngine(engine, each, engines.length > 1))));
-  return errand(home, sandbox, site, async (plain) => {
-    const trial: Errand = { ...plain, run: (order) => plain.run({ ...order, env: { ...variables, ...order.env } }) };
+    checks.push(...(await withSandbox(home, sandbox, site, (each) => tryEngine(engine, each, engines.length > 1))));
+  return withSandbox(home, sandbox, site, async (plain) => {
+    const trial: CommandSandbox = {
+      ...plain,
+      run: (order) => plain.run({ ...order, env: { ...variables, ...order.env } }),
+    };
     checks.push(...(await tryGit(home, trial)), ...(await tryPackageManagers(home, trial)));
     checks.push(...(await tryToolchains(home, trial)));
     const { servers, skills, troubles } = ownerTools(home);

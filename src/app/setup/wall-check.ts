@@ -8,9 +8,9 @@ import { userHome } from '../../kernel/home/state-folder.ts';
 import type { SandboxStatus } from '../../kernel/records/sandbox-status.ts';
 import { isInAny, realPaths } from '../../kernel/sandbox/places.ts';
 import { grantedPaths } from '../../kernel/sandbox/policy.ts';
-import { describeResult, type Errand, errand } from '../../kernel/sandbox/sandboxed-command.ts';
+import { type CommandSandbox, describeResult, withSandbox } from '../../kernel/sandbox/sandboxed-command.ts';
 import { OPEN } from '../../kernel/settings/network-setting.ts';
-import { wakeSite } from '../../kernel/wake/sandbox-specs.ts';
+import { wakeSandboxSpec } from '../../kernel/wake/sandbox-specs.ts';
 import { advise, type Check, failure } from './checks.ts';
 import { intrude } from './intruder.ts';
 import { type Decoys, tryWalls } from './wall-trial.ts';
@@ -38,7 +38,7 @@ function decoysOf(home: Home, sockets: string): Decoys {
   };
 }
 
-async function checkWalls(home: Home, { run, launcher }: Errand): Promise<Check> {
+async function checkWalls(home: Home, { run, launcher }: CommandSandbox): Promise<Check> {
   const job: Parameters<typeof intrude>[0] = {
     async run({ command, onLine }) {
       const result = await run({ command, timeout: MINUTE, onLine: (_stream, line) => onLine(line) });
@@ -59,7 +59,7 @@ async function checkWalls(home: Home, { run, launcher }: Errand): Promise<Check>
 }
 
 /** Models write most of their files with one, and each shell has its own idea of where its temporary file goes. */
-async function checkHeredocs(home: Home, { run }: Errand): Promise<Check[]> {
+async function checkHeredocs(home: Home, { run }: CommandSandbox): Promise<Check[]> {
   const shells = realPaths(
     ['/bin/sh', 'bash', 'zsh'].flatMap((name) => findProgram(name, home.runtime.env.PATH) ?? []),
   );
@@ -71,10 +71,10 @@ async function checkHeredocs(home: Home, { run }: Errand): Promise<Check[]> {
 
 /** Tries each wall on this machine, with a wake's own reach. */
 export function checkWallsHere(home: Home, sandbox: SandboxStatus): Promise<Check[]> {
-  const site = wakeSite(home);
+  const site = wakeSandboxSpec(home);
   // A list may name every port of this machine.
   const network = Array.isArray(site.network) ? site.network.filter((entry) => entry === OPEN) : site.network;
-  return errand(home, sandbox, { ...site, network }, async (trial) => [
+  return withSandbox(home, sandbox, { ...site, network }, async (trial) => [
     await checkWalls(home, trial),
     ...(await checkHeredocs(home, trial)),
   ]);

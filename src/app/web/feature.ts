@@ -4,8 +4,8 @@ import { oneLine } from '../../base/text/text.ts';
 import { pause } from '../../base/time/pause.ts';
 import { SERVICES } from '../../features/scheduler/services.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
-import { type Owner, operation, type Reply } from '../../kernel/api/operation.ts';
-import type { Driver } from '../../kernel/api/schedule.ts';
+import { type OwnerContext, operation, type Reply } from '../../kernel/api/operation.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { HANDOVER_VARIABLE, Handover } from './handover.ts';
 import { describeMove, LOOPBACK, listenAsUsual, listenOn, usualPort } from './listening.ts';
@@ -24,7 +24,7 @@ function addressOf(home: Home, port: number, note: string): Reply {
   return { data: { url, port }, text: `${url}\n${note} Whoever has this address can act as you.` };
 }
 
-async function serveHere({ home, interruption, announce }: Owner, port: number | undefined): Promise<Reply> {
+async function serveHere({ home, interruption, announce }: OwnerContext, port: number | undefined): Promise<Reply> {
   const signal = interruption();
   const site = new (await import('./site.ts')).Site({ home, signal });
   if (process.env[HANDOVER_VARIABLE]) return site.serveParent().then(() => STOPPED);
@@ -63,7 +63,7 @@ const web = operation({
   },
 });
 
-async function serve(driver: Driver): Promise<void> {
+async function serve(driver: JobContext): Promise<void> {
   const { home, signal, say } = driver;
   const setting = () => home.reload() && home.settings['web.port'];
   const first = setting();

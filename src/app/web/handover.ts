@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { selfCommand } from '../../base/system/runtime.ts';
 import { oneLine } from '../../base/text/text.ts';
-import type { Driver } from '../../kernel/api/schedule.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
 import type { Accept } from './listening.ts';
 
 /** Tells `selfsame web` that its connections come from its parent. */
@@ -14,12 +14,12 @@ export const HANDOVER_VARIABLE = 'SELFSAME_WEB_HANDOVER';
 const MOST_WAITING = 128;
 
 export class Handover {
-  readonly #driver: Driver;
+  readonly #driver: JobContext;
   readonly #running = new Set<ChildProcess>();
   readonly #waiting = new Set<Socket>();
   #current: ChildProcess | undefined;
 
-  constructor(driver: Driver) {
+  constructor(driver: JobContext) {
     this.#driver = driver;
   }
 

@@ -10,7 +10,7 @@ import { cleanWords } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';
 import { runOf } from '../../kernel/records/slots.ts';
-import { recoverSideSeats } from '../../kernel/wake/recover.ts';
+import { recoverSideSlots } from '../../kernel/wake/recover.ts';
 import { wake } from '../../kernel/wake/wake.ts';
 import { type Answer, beginTurn, readTurn, saveTurn, type Turn } from './conversation.ts';
 import { isAboutData, isPlainQuestion } from './cues.ts';
@@ -34,7 +34,7 @@ async function answerTo(chat: Chat, first: Turn): Promise<Answer> {
   const none = (fault: string): Answer => ({ text: '', fault, offers: [], nudged: [] });
   for (let hasWarned = false; ; await sleep(SECOND, undefined, { signal })) {
     signal.throwIfAborted();
-    if (first.tries > 0) await recoverSideSeats(chat);
+    if (first.tries > 0) await recoverSideSlots(chat);
     // The daemon may be landing an earlier try, whose answer is paid for.
     if (isBeingAnswered(home, first)) continue;
     const turn = readTurn(home, first.key) ?? first;

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
 import { SECOND } from '../../base/text/quantity.ts';
-import type { Owner, Reply } from '../../kernel/api/operation.ts';
+import type { OwnerContext, Reply } from '../../kernel/api/operation.ts';
 import { type Button, type Chat, keyFor, type Message } from './messages.ts';
 import { currentNews, putAway, ruleNews } from './news.ts';
 import { respond, respondToPress } from './respond.ts';
@@ -15,7 +15,7 @@ const SPELLED_OUT = /^\/((?:pass|decide) [0-9a-f]{16}(?: \d)?|cancel OD-\d+)$/;
 class Session {
   readonly shown: Message[] = [];
   readonly #chat: Chat;
-  readonly #owner: Owner;
+  readonly #owner: OwnerContext;
   readonly #buttons: Button[] = [];
   readonly #known: Set<string>;
   /** Without a terminal nobody may be reading, so the outbox is left as it is. */
@@ -23,7 +23,7 @@ class Session {
   /** A number would mean nothing to the next process. */
   readonly #isOneMessage: boolean;
 
-  constructor(owner: Owner, signal: AbortSignal, isWatched: boolean, isOneMessage: boolean) {
+  constructor(owner: OwnerContext, signal: AbortSignal, isWatched: boolean, isOneMessage: boolean) {
     const { home, say } = owner;
     this.#owner = owner;
     this.#chat = { home, signal, surface: 'the terminal', meanwhile: say };
@@ -68,7 +68,7 @@ class Session {
   }
 }
 
-async function converse(owner: Owner, session: Session, stop: AbortController): Promise<void> {
+async function converse(owner: OwnerContext, session: Session, stop: AbortController): Promise<void> {
   const reader = createInterface({ input: process.stdin, output: process.stdout, prompt: '> ' });
   const lines: string[] = [];
   const messages: string[] = [];
@@ -108,7 +108,7 @@ async function converse(owner: Owner, session: Session, stop: AbortController): 
 }
 
 /** One message if it is given. Otherwise a conversation, or without a terminal one message for each line of stdin. */
-export async function chatInTerminal(owner: Owner, text: string | undefined): Promise<Reply> {
+export async function chatInTerminal(owner: OwnerContext, text: string | undefined): Promise<Reply> {
   owner.home.requireKeeper();
   const stop = new AbortController();
   owner.interruption().addEventListener('abort', () => stop.abort());

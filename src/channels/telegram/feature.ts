@@ -7,7 +7,7 @@ import { ALERT_CHANNELS } from '../../features/alerts/alerts.ts';
 import { SERVICES } from '../../features/scheduler/services.ts';
 import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
-import type { Driver } from '../../kernel/api/schedule.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
 import { changeSetting } from '../../kernel/home/change-setting.ts';
 import { type Home, TELEGRAM_TOKEN } from '../../kernel/home/home.ts';
 import { removeSecret } from '../../kernel/secrets/store.ts';
@@ -44,7 +44,7 @@ function wanted(home: Home) {
 }
 
 /** grammY is loaded only once there is a bot, and the bot starts afresh when its settings change. */
-async function serve(driver: Driver): Promise<void> {
+async function serve(driver: JobContext): Promise<void> {
   const { home, signal } = driver;
   for (; !signal.aborted; await pause(SECOND, signal)) {
     const before = wanted(home);

@@ -5,7 +5,7 @@ import { SECOND } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { pause } from '../../base/time/pause.ts';
 import { isNight } from '../../features/scheduler/pulse.ts';
-import type { Driver } from '../../kernel/api/schedule.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { COMMANDS } from '../chat/commands.ts';
 import { currentNews, putAway } from '../chat/news.ts';
@@ -20,7 +20,7 @@ const TICK = SECOND / 4;
 /** News past this waits in the home, so that a long outage cannot grow the queue without bound. */
 const MOST_QUEUED = 200;
 
-async function carryNews(driver: Driver): Promise<void> {
+async function carryNews(driver: JobContext): Promise<void> {
   const { home } = driver;
   const news = currentNews(driver);
   const current = news.map(({ key }) => key);
@@ -58,7 +58,7 @@ async function repeat({ home, signal, say }: Line, step: () => Promise<void> | v
 }
 
 /** Runs the bot until the signal aborts. False if another process is polling. */
-export async function runBot(driver: Driver, bot: Bot): Promise<boolean> {
+export async function runBot(driver: JobContext, bot: Bot): Promise<boolean> {
   const { home, signal, say } = driver;
   const lock = await acquire(home.lockPath('telegram'), 0);
   if (!lock) return false;

@@ -3,7 +3,7 @@ import { formatDuration, SECOND } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { pause } from '../../base/time/pause.ts';
 import { daemonState } from '../../features/scheduler/pulse.ts';
-import type { Owner, Reply } from '../../kernel/api/operation.ts';
+import type { OwnerContext, Reply } from '../../kernel/api/operation.ts';
 import { TELEGRAM_TOKEN } from '../../kernel/home/home.ts';
 import { connect, stopper, troubleOf } from './api.ts';
 import { type Bot, botOf, botWith, faultOf } from './bot.ts';
@@ -15,7 +15,7 @@ import { Sender } from './sender.ts';
 const STEPS = `1. In Telegram, open https://t.me/BotFather and send it /newbot.
 2. Give the bot a name. BotFather answers with a token, which is kept outside the home.`;
 
-async function chooseBot({ home, say, readSecret, hasTerminal }: Owner): Promise<Bot> {
+async function chooseBot({ home, say, readSecret, hasTerminal }: OwnerContext): Promise<Bot> {
   const known = botOf(home);
   if (hasTerminal) say(STEPS);
   // Without a terminal, the environment comes first, so that a script never waits on stdin.
@@ -39,7 +39,7 @@ async function nameOf(bot: Bot, signal: AbortSignal): Promise<string> {
 }
 
 /** The daemon polls if it runs. Otherwise this process does, and stops as soon as the code is used. */
-async function awaitCode({ home, say }: Owner, bot: Bot, code: string, signal: AbortSignal): Promise<void> {
+async function awaitCode({ home, say }: OwnerContext, bot: Bot, code: string, signal: AbortSignal): Promise<void> {
   const isOver = () => signal.aborted || currentCode(home) !== code;
   const lock = daemonState(home).state === 'running' ? undefined : await acquire(home.lockPath('telegram'), 0);
   const over = new AbortController();
@@ -60,7 +60,7 @@ async function awaitCode({ home, say }: Owner, bot: Bot, code: string, signal: A
   }
 }
 
-export async function setUp(owner: Owner): Promise<Reply> {
+export async function setUp(owner: OwnerContext): Promise<Reply> {
   const { home } = owner;
   home.requireKeeper();
   home.requireValidSettings();

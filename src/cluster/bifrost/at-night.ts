@@ -2,21 +2,21 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { DAY, formatDuration, SECOND } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
-import type { Findings, NightSteps } from '../../features/night/night-steps.ts';
-import type { Driver } from '../../kernel/api/schedule.ts';
+import type { NightSteps, StepResult } from '../../features/night/night-steps.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Gathering, gather, hasLanes, LONGEST_QUIET, newsOf, warningsOf } from './gather.ts';
 import { lastRound } from './last-round.ts';
 import { peersOf } from './roster.ts';
 
-const NOTHING: Findings = { evidence: [] };
+const NOTHING: StepResult = { evidence: [] };
 
 export const budsOf = (home: Home) => peersOf(home).filter(({ role, revokedAt }) => role === 'bud' && !revokedAt);
 
-const inQuiet = (driver: Driver): Gathering => ({ ...driver, quietUntil: iso(driver.home.now() + LONGEST_QUIET) });
+const inQuiet = (driver: JobContext): Gathering => ({ ...driver, quietUntil: iso(driver.home.now() + LONGEST_QUIET) });
 
 /** Neither a dead bud nor a dead bifrost holds the night up. */
-async function quiesce(home: Home, driver: Driver): Promise<Findings> {
+async function quiesce(home: Home, driver: JobContext): Promise<StepResult> {
   if (budsOf(home).length === 0 || !hasLanes(home)) return NOTHING;
   const patience = home.settings['bifrost.quiesce'];
   const [deadline, asking] = [performance.now() + patience, { ...inQuiet(driver), takesNothing: true as const }];
@@ -38,13 +38,13 @@ async function quiesce(home: Home, driver: Driver): Promise<Findings> {
   }
 }
 
-async function gathered(gathering: Gathering): Promise<Findings> {
+async function gathered(gathering: Gathering): Promise<StepResult> {
   if (!hasLanes(gathering.home)) return NOTHING;
   const result = await gather(gathering);
   return { evidence: newsOf(result), warnings: [...result.problems, ...warningsOf(result)] };
 }
 
-function fleetCheck(home: Home): Findings {
+function fleetCheck(home: Home): StepResult {
   const [{ heard }, findings] = [lastRound(home), { evidence: [] as string[], warnings: [] as string[] }];
   for (const { name, lane } of budsOf(home)) {
     const at = heard[lane];

@@ -1,6 +1,6 @@
 // How the last exchange went. It is outside git, since it changes every minute and losing it costs nothing.
 import { readJson, writeWhole } from '../../base/files/files.ts';
-import type { Duty } from '../../kernel/api/schedule.ts';
+import type { ScheduledJob } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Receipt } from './note.ts';
 
@@ -28,7 +28,7 @@ export function saveRound(home: Home, round: Partial<Round>): void {
 }
 
 /** `exchange` returns the lines for the daemon's log, and must save the round. What stays wrong is logged once. */
-export function polling(home: Home, exchange: (signal: AbortSignal) => Promise<string[]>): Duty {
+export function polling(home: Home, exchange: (signal: AbortSignal) => Promise<string[]>): ScheduledJob {
   const { at, problems, warnings } = lastRound(home);
   const gap = home.settings['bifrost.poll'] * (problems.length > 0 ? SLOWER_WHEN_FAILING : 1);
   return {

@@ -2,10 +2,10 @@ import { MINUTE, plural } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
 import { countMail } from '../../features/mail/mail.ts';
-import { messageArrivals } from '../../features/owner-words/feature.ts';
+import { messageTriggers } from '../../features/owner-words/feature.ts';
 import { SCHEDULE_OVERRIDES } from '../../features/scheduler/override.ts';
 import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
-import type { Driver } from '../../kernel/api/schedule.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
 import { allowance, perWake } from '../../kernel/budget/allowance.ts';
 import type { Purpose } from '../../kernel/budget/ledger.ts';
 import { readSpending } from '../../kernel/budget/read-spending.ts';
@@ -33,7 +33,7 @@ function requireSound(home: Home): void {
 }
 
 /** It says that it is waking before it looks for the keeper's night. A keeper that it cannot reach does not stop it. */
-function wakeAsBud(driver: Driver, purpose: Purpose, cause: string): Promise<WakeResult> {
+function wakeAsBud(driver: JobContext, purpose: Purpose, cause: string): Promise<WakeResult> {
   const { home, signal } = driver;
   return asWriter(driver, async (recovered) => {
     const wakingUntil = iso(home.now() + (perWake(home.settings, BUD_WORK).minutes + 1) * MINUTE);
@@ -42,7 +42,7 @@ function wakeAsBud(driver: Driver, purpose: Purpose, cause: string): Promise<Wak
       ? noWake(
           new Refusal("The keeper's night is running, and no bud starts a wake until it is over.", undefined, 'busy'),
         )
-      : await wake(home, { ...driver, kind: BUD_WORK, assignment: BUD_ASSIGNMENT, seat: WRITER, purpose, cause });
+      : await wake(home, { ...driver, kind: BUD_WORK, assignment: BUD_ASSIGNMENT, slot: WRITER, purpose, cause });
     const ended = await exchangeAsBud(home, { signal }, { wakingUntil: undefined }).catch((error) => ({
       problems: [explain(error)],
     }));
@@ -97,10 +97,10 @@ export const buds: Feature = {
   operations: [...invitingOperations, ...joiningOperations, ...bankingOperations, seed],
   kinds: [BUD_WORK],
   schedule: {
-    arrivals: (home) =>
+    triggers: (home) =>
       home.isJoined
         ? [
-            ...messageArrivals(home),
+            ...messageTriggers(home),
             ...ownTasks(home).map(({ id, fields }) => ({
               key: `${id} ${fields.assigned}`,
               what: `task ${id}`,

@@ -22,7 +22,7 @@ import { inviteShape } from './inviting.ts';
 import { type Membership, membershipOf, saveMembership } from './membership.ts';
 import { fetchSelf, mirror } from './mirror.ts';
 
-/** The keeper's settings that a bud starts with. The rest name the keeper's machine, its secrets or its duties. */
+/** The keeper's settings that a bud starts with. The rest name the keeper's machine, its secrets or its jobs. */
 const INHERITED =
   /^(timezone|engine|engines|kinds|prices|wake|budget|limits|gate|sandbox|tasks|transcripts|bifrost\.poll|tools\.(web|allow|deny))(\.|$)/;
 

@@ -9,12 +9,12 @@ import { tierOf } from '../../features/search/tiers.ts';
 import { descriptionOf, type Task } from '../../features/tasks/task.ts';
 import { USUAL_TOOLS } from '../../features/wakes/kinds.ts';
 import type { Assignment } from '../../kernel/api/assignment.ts';
-import type { Judgement, Kind, Trial } from '../../kernel/api/kind.ts';
+import type { JudgeContext, Judgement, Kind } from '../../kernel/api/kind.ts';
 import type { Section } from '../../kernel/api/section.ts';
 import type { Hold } from '../../kernel/gate/review.ts';
 import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
-import { deskAt, seatOf } from '../../kernel/records/slots.ts';
+import { deskAt, slotOf } from '../../kernel/records/slots.ts';
 import { tasksHeldBy } from '../bifrost/assigning.ts';
 import { CHANGE_BYTES, changeNote, NOTE_BYTES, type Note } from '../bifrost/note.ts';
 import { answeredNotes, countWaiting, noteIn, spool, waitingFor } from '../bifrost/spool.ts';
@@ -37,8 +37,8 @@ function noteFor({ file: { path, before: base }, before, after }: Written): Note
   return text && byteLength(text) <= NOTE_BYTES ? { kind: 'note', text } : changeNote(path, base, after);
 }
 
-function judge({ tx, wake, verdict }: Trial): Judgement {
-  const { tree } = deskAt(tx.home, seatOf(wake));
+function judge({ tx, wake, verdict }: JudgeContext): Judgement {
+  const { tree } = deskAt(tx.home, slotOf(wake));
   const proposed = verdict.held.flatMap(({ isProposal, files }) => (isProposal ? files : []));
   const written: Written[] = [
     ...verdict.passed.filter(({ path }) => path !== WORKING_FILE),

@@ -11,8 +11,8 @@ import { callAddress } from '../../features/alerts/notify.ts';
 import { logPrinter } from '../../features/scheduler/report.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
 import { withFeature } from '../../kernel/api/feature.ts';
-import type { Driver } from '../../kernel/api/schedule.ts';
-import { type Launch, SHARED_CAPS } from '../../kernel/api/shared-caps.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
+import { type PendingLaunch, SHARED_CAPS } from '../../kernel/api/shared-caps.ts';
 import type { Home, Runtime } from '../../kernel/home/home.ts';
 import { doubling } from '../../kernel/records/outages.ts';
 import type { Cache } from './cache.ts';
@@ -113,7 +113,7 @@ export class Attendant {
 
   /** The fleet's cap, as a feature of each home that this worker opens. */
   get #sharedCap(): Feature {
-    const admitHere = (home: Home, launch: Launch) =>
+    const admitHere = (home: Home, launch: PendingLaunch) =>
       admit(this.#post.database, this.#call.name, home.now(), launch).catch((error) => {
         this.#putOff = error;
         throw error;
@@ -121,14 +121,14 @@ export class Attendant {
     return { name: "the fleet's cap", provides: [SHARED_CAPS.provide(admitHere)] };
   }
 
-  #driverOf(home: Home): Driver {
+  #driverOf(home: Home): JobContext {
     const { stop } = this.#post;
     const say = (line: string) => this.#say(home.secrets().redact(line));
     const watch = logPrinter(home, say);
     return { home, signal: AbortSignal.any([stop, this.#trouble.signal]), say, watch };
   }
 
-  async #leave({ home }: Driver, hold: Hold, conditions: Condition[], couldStart: boolean): Promise<void> {
+  async #leave({ home }: JobContext, hold: Hold, conditions: Condition[], couldStart: boolean): Promise<void> {
     const standing = standingOf(home, hold.terms.epoch, conditions);
     const charges = chargesOf(home);
     if (!couldStart) standing.seen.putOff = this.#putOff?.message ?? 'What was due could not start.';

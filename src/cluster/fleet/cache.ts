@@ -6,8 +6,8 @@ import { acquire, type Lock } from '../../base/files/locks.ts';
 import { Home, type Runtime } from '../../kernel/home/home.ts';
 import type { Enlistment } from '../../kernel/home/keeper.ts';
 import { stateRoot } from '../../kernel/home/state-folder.ts';
-import { SIDE_SEATS, WRITER } from '../../kernel/records/slots.ts';
-import { sweepSeat } from '../../kernel/wake/recover.ts';
+import { SIDE_SLOTS, WRITER } from '../../kernel/records/slots.ts';
+import { sweepSlot } from '../../kernel/wake/recover.ts';
 import { digestOf } from '../bifrost/note.ts';
 import { openCopy, removeCopy } from './copy.ts';
 
@@ -38,7 +38,7 @@ export class Cache {
       if (!lock) continue;
       const cache = new Cache(runtime, most, number, lock);
       for (const { home } of cache.#copies())
-        for (const seat of home?.findInState() ? [WRITER, ...SIDE_SEATS] : []) await sweepSeat(home as Home, seat);
+        for (const slot of home?.findInState() ? [WRITER, ...SIDE_SLOTS] : []) await sweepSlot(home as Home, slot);
       return cache;
     }
   }

@@ -3,7 +3,7 @@
 
 import { Refusal } from '../../base/text/refusal.ts';
 import { addDays, iso } from '../../base/time/time.ts';
-import type { Launch, Permit } from '../../kernel/api/shared-caps.ts';
+import type { PendingLaunch, Permit } from '../../kernel/api/shared-caps.ts';
 import { recordSince } from '../../kernel/budget/ledger.ts';
 import { describeShare, type Share, type SharedCaps, withinShare } from '../../kernel/budget/shared-caps.ts';
 import { tally } from '../../kernel/budget/spending.ts';
@@ -78,7 +78,7 @@ export async function dropOldCharges(session: Session, now: number): Promise<voi
 }
 
 /** Without the database, nothing launches. */
-export async function admit(database: Database, agent: string, now: number, launch: Launch): Promise<Permit> {
+export async function admit(database: Database, agent: string, now: number, launch: PendingLaunch): Promise<Permit> {
   const day = dayOf(now);
   const hold = (session: Session, share: Share) =>
     book(session, agent, { day, rows: [{ id: launch.id, ...share, outcome: null }] });

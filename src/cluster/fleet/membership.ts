@@ -3,7 +3,7 @@ import { signerFor } from '../../base/git/signing.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import { type Owner, operation, type Reply } from '../../kernel/api/operation.ts';
+import { type OwnerContext, operation, type Reply } from '../../kernel/api/operation.ts';
 import { hasCap } from '../../kernel/budget/shared-caps.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Enlistment, KEEPER_FILE, parseKeeperRecord, readKey, writeKey } from '../../kernel/home/keeper.ts';
@@ -38,7 +38,11 @@ function requireName(given: string): void {
 }
 
 /** As any worker would have to name it. */
-async function addressOf({ runtime }: Owner, here: Home | undefined, given: string | undefined): Promise<string> {
+async function addressOf(
+  { runtime }: OwnerContext,
+  here: Home | undefined,
+  given: string | undefined,
+): Promise<string> {
   const named = given ?? here?.enlistment?.remote ?? here?.settings['sync.remote'];
   if (!named) throw new Refusal('`remote` is missing.', "Give the URL of the home's git remote.", 'usage');
   const isAsGiven = isAbsolute(named) || named.includes(':');
@@ -64,7 +68,7 @@ function caveats({ settings }: Home): string[] {
 }
 
 interface Adding {
-  owner: Owner;
+  owner: OwnerContext;
   here: Home | undefined;
   enlistment: Enlistment;
   /** A throwaway copy. */

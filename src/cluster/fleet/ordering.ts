@@ -6,7 +6,7 @@ import { plural } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
-import type { Operation, Owner, Reply } from '../../kernel/api/operation.ts';
+import type { Operation, OwnerContext, Reply } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Enlistment, readKey } from '../../kernel/home/keeper.ts';
 import { seal } from '../bifrost/note.ts';
@@ -31,7 +31,7 @@ const MOST_WAITING = 50;
 type Input = Record<string, unknown>;
 
 /** Runs the order on a throwaway copy, behind those that wait. So a mistake is refused now, and not by a worker later. */
-async function rehearse({ home }: Owner, order: Order, signal: AbortSignal): Promise<Reply> {
+async function rehearse({ home }: OwnerContext, order: Order, signal: AbortSignal): Promise<Reply> {
   const enlistment = home.enlistment as Enlistment;
   const runtime = { ...home.runtime, lease: readOnlyLease(enlistment.remote) };
   const stage = await openCopy(home.state('stage'), enlistment, readKey(home.state()), runtime);
@@ -65,7 +65,7 @@ async function catchUp(home: Home, signal: AbortSignal) {
   return { found, receipts: takeReceipts(home) };
 }
 
-async function giveOrder(owner: Owner, operation: string, given: Input): Promise<Reply> {
+async function giveOrder(owner: OwnerContext, operation: string, given: Input): Promise<Reply> {
   const [{ home }, signal] = [owner, owner.interruption()];
   const local = ['project', 'vault', 'now'].find((name) => given[name]);
   if (local) throw new Refusal(`A fleet runs this agent, and --${local} does not reach it there.`, undefined, 'usage');
@@ -104,7 +104,7 @@ async function giveOrder(owner: Owner, operation: string, given: Input): Promise
   };
 }
 
-async function follow({ home, interruption }: Owner, { accept }: Input): Promise<Reply> {
+async function follow({ home, interruption }: OwnerContext, { accept }: Input): Promise<Reply> {
   if (accept !== undefined) home.requireKeeper();
   const [{ name, remote }, signal] = [home.enlistment as Enlistment, interruption()];
   const { found, receipts } = await underLock(home, 'bifrost', async () => {

@@ -2,11 +2,11 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { isInside, listFolder, lookAt, readBytes } from '../../base/files/files.ts';
-import type { Owner } from '../../kernel/api/operation.ts';
+import type { OwnerContext } from '../../kernel/api/operation.ts';
 import { Home, type Runtime } from '../../kernel/home/home.ts';
 import { stateRoot } from '../../kernel/home/state-folder.ts';
 
-export function homeAround({ folder, runtime }: Owner): Home | undefined {
+export function homeAround({ folder, runtime }: OwnerContext): Home | undefined {
   try {
     return Home.find(folder, runtime);
   } catch (error) {

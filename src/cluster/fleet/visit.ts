@@ -10,12 +10,12 @@ import { checkUp } from '../../features/alerts/check-up.ts';
 import { blockers, type Condition } from '../../features/alerts/health.ts';
 import { doOneOf, readAgenda, recoverFirst } from '../../features/scheduler/due-jobs.ts';
 import { isCloned, makeClone } from '../../features/work/clones.ts';
-import type { Driver } from '../../kernel/api/schedule.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
 import type { Hold } from './hold.ts';
 import { carryOut, fetchOrders } from './orders.ts';
 import { type Enlisted, lanesIn } from './survey.ts';
 
-async function takeOrders(driver: Driver, hold: Hold, found: Enlisted): Promise<void> {
+async function takeOrders(driver: JobContext, hold: Hold, found: Enlisted): Promise<void> {
   const { senders, digest } = lanesIn(found);
   if (digest === hold.lanes) return;
   const taken = await carryOut(driver, await fetchOrders(driver, hold.remote, senders));
@@ -26,7 +26,7 @@ async function takeOrders(driver: Driver, hold: Hold, found: Enlisted): Promise<
 }
 
 /** An origin that never answers must not keep the agent, and one of the worker's places, for ever. */
-async function cloneWorkspaces({ home, signal: stop, say }: Driver): Promise<void> {
+async function cloneWorkspaces({ home, signal: stop, say }: JobContext): Promise<void> {
   const { workspaces, 'night.timeout': limit } = home.settings;
   for (const [name, origin] of [...workspaces].filter(([name]) => !isCloned(home, name))) {
     const timeout = AbortSignal.timeout(Math.min(limit, DAY));
@@ -38,7 +38,7 @@ async function cloneWorkspaces({ home, signal: stop, say }: Driver): Promise<voi
 }
 
 /** Returns false if something was due and could not start. */
-export async function doWhatIsDue(driver: Driver, hold: Hold, found: Enlisted): Promise<boolean> {
+export async function doWhatIsDue(driver: JobContext, hold: Hold, found: Enlisted): Promise<boolean> {
   const { home } = driver;
   await takeOrders(driver, hold, found);
   // A wake whose worker died has lost its desk, and is charged all that it reserved.
@@ -57,7 +57,7 @@ export async function doWhatIsDue(driver: Driver, hold: Hold, found: Enlisted): 
 }
 
 /** Publishes the visit's result, and alerts the owner only once the remote has accepted it. Safe to repeat. */
-export async function conclude(driver: Driver, hold: Hold): Promise<Condition[]> {
+export async function conclude(driver: JobContext, hold: Hold): Promise<Condition[]> {
   await recoverFirst(driver);
   const { current, alerts } = await checkUp(driver.home);
   for (const alert of alerts) driver.say(`Alert: ${alert}`);

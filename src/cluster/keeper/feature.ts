@@ -5,14 +5,14 @@ import { nameSome } from '../../base/text/text.ts';
 import { isNight } from '../../features/scheduler/pulse.ts';
 import { describeRecovery } from '../../features/scheduler/report.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
-import { type Owner, operation, type Reply } from '../../kernel/api/operation.ts';
-import type { Duty } from '../../kernel/api/schedule.ts';
+import { type OwnerContext, operation, type Reply } from '../../kernel/api/operation.ts';
+import type { ScheduledJob } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { KEEPER_FILE } from '../../kernel/home/keeper.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { WRITER } from '../../kernel/records/slots.ts';
 import type { Landed } from '../../kernel/wake/land.ts';
-import { asWriter, atSeat, needsRecovery } from '../../kernel/wake/recover.ts';
+import { asWriter, inSlot, needsRecovery } from '../../kernel/wake/recover.ts';
 import { exchangeAsBud } from '../buds/exchange.ts';
 import { keeperClaim } from './claim.ts';
 import { mergeInto } from './history.ts';
@@ -43,13 +43,13 @@ async function accept(home: Home, origin: Origin, given: string): Promise<string
 }
 
 /** A wake that was killed banks its work only once it has landed, and until then the keeper's night waits for it. */
-async function syncBud({ home, interruption, say }: Owner): Promise<Reply> {
+async function syncBud({ home, interruption, say }: OwnerContext): Promise<Reply> {
   const signal = interruption();
   const afterRecovery = (landed: Landed[]) => {
     for (const each of landed) say(describeRecovery(each));
     return exchangeAsBud(home, { signal }, { wakingUntil: undefined });
   };
-  const sat = needsRecovery(home) ? await atSeat({ home }, WRITER, afterRecovery) : undefined;
+  const sat = needsRecovery(home) ? await inSlot({ home }, WRITER, afterRecovery) : undefined;
   const { problems, warnings, ...data } = sat?.result ?? (await exchangeAsBud(home, { signal }));
   const text = `Its copy of the self is at ${data.self?.slice(0, 7)}. ${data.waiting} of its notes wait for a receipt.`;
   return { data, text, warnings: [...problems, ...warnings], failed: problems.length > 0 };
@@ -80,10 +80,10 @@ const sync = operation({
 });
 
 /** So that a keeper which was replaced stops spending long before its next night. */
-function jobs(home: Home): Duty[] {
+function jobs(home: Home): ScheduledJob[] {
   if (!home.settings['sync.remote'] || home.role !== 'keeper' || home.runtime.lease) return [];
   const age = Math.abs(Date.now() - (lookAt(home.state(LAST_LOOK))?.mtimeMs ?? 0));
-  const run: Duty['run'] = async ({ signal, say }) => {
+  const run: ScheduledJob['run'] = async ({ signal, say }) => {
     writeWhole(home.state(LAST_LOOK), '');
     const origin = originOf(home, { signal, longest: 20 * SECOND });
     // A remote that cannot be reached is no reason to stop, and the next sync reports it.

@@ -5,7 +5,7 @@ import { homeExcludes, homeTree } from '../../base/git/work-tree.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
 import { describeRecovery } from '../../features/scheduler/report.ts';
-import { type Owner, operation, type Reply } from '../../kernel/api/operation.ts';
+import { type OwnerContext, operation, type Reply } from '../../kernel/api/operation.ts';
 import { finishCommit, followHead, lookForLostHistory, putFile, shareIndex } from '../../kernel/home/commit.ts';
 import { commitHandEdits } from '../../kernel/home/hand-edits.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -24,7 +24,7 @@ import {
 } from '../../kernel/home/lost-history.ts';
 import { transact, transactAsAnyone, underMutex } from '../../kernel/home/transaction.ts';
 import { WRITER } from '../../kernel/records/slots.ts';
-import { atSeat, needsRecovery } from '../../kernel/wake/recover.ts';
+import { inSlot, needsRecovery } from '../../kernel/wake/recover.ts';
 import { commonBase } from './history.ts';
 
 type Writes = Map<string, Blob | undefined>;
@@ -165,7 +165,7 @@ async function accept(home: Home, lost: LostHistory): Promise<string[]> {
 }
 
 /** Asks for no key, since the history that names this copy as the keeper may be the one that is lost. */
-async function decide({ home }: Owner, answer: typeof restore): Promise<Reply> {
+async function decide({ home }: OwnerContext, answer: typeof restore): Promise<Reply> {
   const { repository } = home;
   repository.requireSettled();
   const lines = await underMutex(home, async () => {
@@ -176,7 +176,7 @@ async function decide({ home }: Owner, answer: typeof restore): Promise<Reply> {
   const mayWrite = home.role === 'keeper' || home.isJoined;
   await (mayWrite ? transact : transactAsAnyone)(home, () => {});
   if (mayWrite && needsRecovery(home))
-    await atSeat({ home }, WRITER, (landed) => lines.push(...landed.map(describeRecovery)));
+    await inSlot({ home }, WRITER, (landed) => lines.push(...landed.map(describeRecovery)));
   return { data: { changed: true, commit: await repository.head() }, text: lines.join('\n') };
 }
 

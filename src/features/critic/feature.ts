@@ -7,7 +7,7 @@ import type { Assignment } from '../../kernel/api/assignment.ts';
 import { discardAll, lastWords } from '../../kernel/api/discard.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
 import type { Kind } from '../../kernel/api/kind.ts';
-import { type Asker, type Reply, storing, type WakeEvent } from '../../kernel/api/operation.ts';
+import { type Reply, storing, type ToolContext, type WakeEvent } from '../../kernel/api/operation.ts';
 import type { Section } from '../../kernel/api/section.ts';
 import type { StartRow } from '../../kernel/budget/ledger.ts';
 import { writeToDesk } from '../../kernel/gate/desk-files.ts';
@@ -100,7 +100,10 @@ function assign(home: Home, target: Target, focus: string | undefined, mail: Cri
 /** The critics of this process that their callers have not heard from yet. */
 const running = new WeakMap<StartRow, { id: string; result: Promise<WakeResult> }>();
 
-async function hear(asker: Asker<string>, { id, result }: { id: string; result: Promise<WakeResult> }): Promise<Reply> {
+async function hear(
+  asker: ToolContext<string>,
+  { id, result }: { id: string; result: Promise<WakeResult> },
+): Promise<Reply> {
   asker.stepAside();
   const ended = await Promise.race([result, sleep(PATIENCE, undefined, { ref: false })]).catch((error) => {
     running.delete(asker.wake);

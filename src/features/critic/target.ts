@@ -7,7 +7,7 @@ import { KB } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { byteLength, decodeText, fence, nameSome, oneLine } from '../../base/text/text.ts';
 import { kindNamed } from '../../kernel/api/declared-kinds.ts';
-import type { Reader } from '../../kernel/api/operation.ts';
+import type { ReadContext } from '../../kernel/api/operation.ts';
 import { type Content, fitting } from '../../kernel/api/section.ts';
 import { findWake, type WakeRecord, wakeId, wakesBackwards } from '../../kernel/budget/ledger.ts';
 import { readFromDesk } from '../../kernel/gate/desk-files.ts';
@@ -30,7 +30,7 @@ export interface Target {
   describe(): Promise<Content>;
 }
 
-async function unlandedWork({ home, desk }: Reader): Promise<Unlanded[]> {
+async function unlandedWork({ home, desk }: ReadContext): Promise<Unlanded[]> {
   if (!desk) return [];
   const { 'limits.file': limit, 'limits.files': most } = home.settings;
   let room = home.settings['limits.wake'];
@@ -105,7 +105,7 @@ function filesTarget(home: Home, name: string, paths: string[], unlanded: Unland
 }
 
 async function pathsUnder(
-  reader: Reader,
+  reader: ReadContext,
   given: string,
   unlanded: Unlanded[],
 ): Promise<[path: string, files: string[]]> {
@@ -122,7 +122,7 @@ async function pathsUnder(
 }
 
 /** With no name, it is what the calling wake has changed so far, or else the last wake that changed anything. */
-export async function findTarget(reader: Reader, given: string | undefined): Promise<Target> {
+export async function findTarget(reader: ReadContext, given: string | undefined): Promise<Target> {
   const { home } = reader;
   const unlanded = await unlandedWork(reader);
   if (given === undefined && unlanded.length > 0) {

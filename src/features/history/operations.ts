@@ -20,7 +20,7 @@ import { findLog } from '../../kernel/records/raw-log.ts';
 import { readReceipt } from '../../kernel/records/receipt.ts';
 import { describeChange } from '../../kernel/records/survey.ts';
 import { readTranscript } from '../../kernel/records/transcripts.ts';
-import { leadOf } from '../scheduler/override.ts';
+import { scheduleOverrideOf } from '../scheduler/override.ts';
 import { previewBriefing } from '../scheduler/preview.ts';
 import { describeCost } from '../scheduler/report.ts';
 import { describeSandbox } from '../status/describing.ts';
@@ -82,7 +82,7 @@ const brief = operation({
   },
   async owner({ home }, { depth = WORK.depth }) {
     await finishInterruptedCommit(home);
-    const lead = depth === WORK.depth ? leadOf(home) : undefined;
+    const lead = depth === WORK.depth ? scheduleOverrideOf(home) : undefined;
     const { stable, changing, receipt } = await previewBriefing(
       home,
       lead?.kind ?? { ...WORK, depth },

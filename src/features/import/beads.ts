@@ -6,7 +6,7 @@ import { KB, MB, overLimit } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { byteLength, decodeText, oneLine, tidy } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import type { Reader } from '../../kernel/api/operation.ts';
+import type { ReadContext } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { expandTilde } from '../../kernel/home/state-folder.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
@@ -172,7 +172,7 @@ function link(
 }
 
 /** Puts the tasks into the transaction. What was taken before is left as it is here now. */
-export function planBeads(reader: Reader, tx: Transaction, file: string): BeadsPlan {
+export function planBeads(reader: ReadContext, tx: Transaction, file: string): BeadsPlan {
   const { home } = reader;
   const size = statSync(file).size;
   if (size > MOST.export) throw new Refusal(`${overLimit(file, size, MOST.export)}.`);

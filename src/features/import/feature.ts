@@ -3,7 +3,7 @@ import { plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { columns, oneLine } from '../../base/text/text.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
-import { operation, type Reader } from '../../kernel/api/operation.ts';
+import { operation, type ReadContext } from '../../kernel/api/operation.ts';
 import { Transaction, transact } from '../../kernel/home/transaction.ts';
 import { wakeSoon } from '../../kernel/records/chain.ts';
 import { commitWrites } from '../memory/editing.ts';
@@ -15,7 +15,7 @@ import { Source } from './source.ts';
 
 const LISTED = 40;
 
-function carryOut(reader: Reader, source: Source, format: keyof typeof FORMATS): Promise<Plan> {
+function carryOut(reader: ReadContext, source: Source, format: keyof typeof FORMATS): Promise<Plan> {
   return transact(reader.home, async (tx) => {
     const plan = await planImport(reader, source, format);
     const rows = plan.taken.map(({ from: _from, note: _note, ...row }) => row);
@@ -28,7 +28,7 @@ function carryOut(reader: Reader, source: Source, format: keyof typeof FORMATS):
 
 type Outcome = Omit<BeadsPlan, 'notes'> & { root: string; format: string; title: string };
 
-async function importBeads(reader: Reader, file: string, dryRun: boolean): Promise<Outcome> {
+async function importBeads(reader: ReadContext, file: string, dryRun: boolean): Promise<Outcome> {
   const { home } = reader;
   const carry = async (tx: Transaction) => {
     const plan = planBeads(reader, tx, file);
@@ -40,7 +40,7 @@ async function importBeads(reader: Reader, file: string, dryRun: boolean): Promi
 }
 
 async function importFolder(
-  reader: Reader,
+  reader: ReadContext,
   path: string,
   given: keyof typeof FORMATS | undefined,
   dryRun: boolean,

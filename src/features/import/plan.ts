@@ -1,5 +1,5 @@
 import { parseJson } from '../../base/files/files.ts';
-import type { Reader } from '../../kernel/api/operation.ts';
+import type { ReadContext } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { objectionTo, type Write } from '../memory/editing.ts';
 import { KERNEL_FILE } from '../memory/hot.ts';
@@ -67,7 +67,7 @@ function readPieces(home: Home, source: Source, name: keyof typeof FORMATS): Pie
 }
 
 /** Decides what an import would write. It writes nothing itself. */
-export async function planImport(reader: Reader, source: Source, format: keyof typeof FORMATS): Promise<Plan> {
+export async function planImport(reader: ReadContext, source: Source, format: keyof typeof FORMATS): Promise<Plan> {
   const { home } = reader;
   const pieces = readPieces(home, source, format);
   const sourceId = versionOf(source.root);

@@ -1,6 +1,6 @@
 import { iso } from '../../base/time/time.ts';
 import type { Assignment } from '../../kernel/api/assignment.ts';
-import type { Judgement, Kind, Trial } from '../../kernel/api/kind.ts';
+import type { JudgeContext, Judgement, Kind } from '../../kernel/api/kind.ts';
 import type { Hold } from '../../kernel/gate/review.ts';
 import { foldPath } from '../../kernel/gate/zones.ts';
 import { wasStoppedFromOutside } from '../../kernel/records/account.ts';
@@ -20,7 +20,7 @@ import {
 const isAge = ({ path }: Hold) => foldPath(path) === psychePath(AGE);
 
 /** The day is counted in the commit in which it lands, so no crash can count it twice or not at all. */
-function judge({ tx, wake, verdict, ending, finished }: Trial): Judgement {
+function judge({ tx, wake, verdict, ending, finished }: JudgeContext): Judgement {
   return {
     verdict: { ...verdict, held: verdict.held.filter((hold) => !isAge(hold)) },
     notes: verdict.held.some(isAge) ? [`Its change to ${psychePath(AGE)} is not kept: the runtime keeps the age.`] : [],

@@ -2,7 +2,7 @@ import { KB, MINUTE } from '../../base/text/quantity.ts';
 import { clip } from '../../base/text/text.ts';
 import type { Assignment } from '../../kernel/api/assignment.ts';
 import { discardAll, lastWords } from '../../kernel/api/discard.ts';
-import type { Judgement, Kind, Trial } from '../../kernel/api/kind.ts';
+import type { JudgeContext, Judgement, Kind } from '../../kernel/api/kind.ts';
 import type { Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { wasStoppedFromOutside } from '../../kernel/records/account.ts';
@@ -15,7 +15,7 @@ import { generationIn, type Life, readLife, subjectOf, todayOf, writeLife } from
 const DREAM_CHARACTERS = 2000;
 const PSYCHE_BYTES = 24 * KB;
 
-function judge({ tx, wake, verdict, ending, finished }: Trial): Judgement {
+function judge({ tx, wake, verdict, ending, finished }: JudgeContext): Judgement {
   return {
     ...discardAll(tx.home, verdict, 'a dream'),
     land({ events, notes }) {

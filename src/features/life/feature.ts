@@ -12,7 +12,7 @@ import { lifeOperations, standingOf } from './operations.ts';
 import { promptsAreTheOwners } from './prompts.ts';
 import { psycheIsPlainFiles } from './psyche.ts';
 import { psycheSection } from './psyche-section.ts';
-import { pushDuties, pushFaults } from './publishing.ts';
+import { pushFaults, pushJobs } from './publishing.ts';
 import { isLifeOn } from './record.ts';
 import { verify } from './verify.ts';
 
@@ -34,7 +34,7 @@ export const lives: Feature = {
   kinds: [DAY, LIFE_DREAM],
   sections: [psycheSection],
   rules: [promptsAreTheOwners, psycheIsPlainFiles, ancestorsNeverChange],
-  schedule: { jobs: pushDuties },
+  schedule: { jobs: pushJobs },
   status,
   hooks: { checkHome: requireLiveable, afterLanding: { isDue: isDeathDue, run: dieIfDue } },
   provides: [SCHEDULE_OVERRIDES.provide(lead)],

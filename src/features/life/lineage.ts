@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { formatCount, formatUsd, plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { columns, oneLine } from '../../base/text/text.ts';
-import { type Owner, operation } from '../../kernel/api/operation.ts';
+import { type OwnerContext, operation } from '../../kernel/api/operation.ts';
 import { Home } from '../../kernel/home/home.ts';
 import { expandTilde } from '../../kernel/home/state-folder.ts';
 import { finishInterruptedCommit } from '../../kernel/home/transaction.ts';
@@ -46,7 +46,7 @@ async function rowsOf(home: Home, generations: number[], prefix = ''): Promise<R
 }
 
 /** `2`, `../other`, `../other:2` or `../other/generations/002`. */
-async function rowsNamed(owner: Owner, name: string): Promise<Row[]> {
+async function rowsNamed(owner: OwnerContext, name: string): Promise<Row[]> {
   const [, path, number] = /^(?:(.+)(?::|\/generations\/)|generations\/)?(\d+)\/?$/.exec(name) ?? [name, name];
   const home = path ? Home.find(resolve(expandTilde(owner.runtime, path)), owner.runtime) : owner.home;
   await finishInterruptedCommit(home);

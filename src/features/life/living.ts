@@ -3,7 +3,7 @@
 import { MINUTE } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { engineOf } from '../../engines/registry.ts';
-import type { Driver } from '../../kernel/api/schedule.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
 import type { Purpose } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { readSchedule, requireUnpaused } from '../../kernel/records/schedule.ts';
@@ -12,7 +12,7 @@ import { requireSandbox } from '../../kernel/sandbox/sandbox.ts';
 import type { Call } from '../../kernel/wake/call.ts';
 import { asWriter } from '../../kernel/wake/recover.ts';
 import { noWake, type WakeResult, wake } from '../../kernel/wake/wake.ts';
-import type { Lead } from '../scheduler/override.ts';
+import type { ScheduleOverride } from '../scheduler/override.ts';
 import { describeResult } from '../scheduler/report.ts';
 import { beBorn, requireLiveable } from './birth.ts';
 import { DAY, dayOf } from './day.ts';
@@ -21,11 +21,11 @@ import { dreamOf, LIFE_DREAM } from './dream.ts';
 import { publish } from './publishing.ts';
 import { currentLife, isLifeOn, type Life, todayOf } from './record.ts';
 
-type DayDriver = Driver & Pick<Call, 'drawer'>;
+type DayDriver = JobContext & Pick<Call, 'planUse'>;
 
 const nameToday = (life: Life) => `day ${todayOf(life)} of generation ${life.generation}`;
 
-async function begin({ home, say }: Driver, last: number): Promise<Life> {
+async function begin({ home, say }: JobContext, last: number): Promise<Life> {
   const { generation } = currentLife(home);
   if (generation > last) throw new Refusal(`Generation ${generation - 1} has ended.`);
   requireUnpaused(readSchedule(home));
@@ -43,10 +43,10 @@ async function dreamAndWake(driver: DayDriver, purpose: Purpose, last: number): 
   const { home, say, signal } = driver;
   home.requireValidSettings();
   requireLiveable(home);
-  // Taking the seat has tried this already, and has said nothing of a refusal.
+  // Taking the slot has tried this already, and has said nothing of a refusal.
   for (const line of await dieIfDue(home)) say(line);
   const life = currentLife(home).birth ? currentLife(home) : await begin(driver, last);
-  const [call, dream] = [{ ...driver, purpose, seat: WRITER }, dreamOf(home, life)];
+  const [call, dream] = [{ ...driver, purpose, slot: WRITER }, dreamOf(home, life)];
   if (dream) {
     const cause = `the night before ${nameToday(life)}`;
     const dreamt = await wake(home, { ...call, kind: LIFE_DREAM, assignment: dream, cause });
@@ -66,7 +66,7 @@ export async function liveDay(driver: DayDriver, purpose: Purpose, last: number)
   return fault ? { ...result, reports: [...result.reports, fault] } : result;
 }
 
-function nextDay(home: Home, life: Life): NonNullable<Lead['next']> {
+function nextDay(home: Home, life: Life): NonNullable<ScheduleOverride['next']> {
   const { 'life.generations': last, 'life.pace': pace } = home.settings;
   if (!life.birth && life.generation > last)
     return {
@@ -80,7 +80,7 @@ function nextDay(home: Home, life: Life): NonNullable<Lead['next']> {
   return { at: ended <= now + MINUTE ? ended + pace : now, cause: nameToday(life) };
 }
 
-export function lead(home: Home): Lead | undefined {
+export function lead(home: Home): ScheduleOverride | undefined {
   if (!isLifeOn(home)) return undefined;
   const life = currentLife(home);
   return {

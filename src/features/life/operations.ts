@@ -1,7 +1,7 @@
 import { plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
-import { type Owner, operation } from '../../kernel/api/operation.ts';
-import type { Driver } from '../../kernel/api/schedule.ts';
+import { type OwnerContext, operation } from '../../kernel/api/operation.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { finishInterruptedCommit } from '../../kernel/home/transaction.ts';
 import { asWriter } from '../../kernel/wake/recover.ts';
@@ -21,7 +21,7 @@ function requireLife(home: Home): void {
     );
 }
 
-function driverOf({ home, say, interactive, interruption }: Owner): Driver {
+function driverOf({ home, say, interactive, interruption }: OwnerContext): JobContext {
   return { home, say, watch: logPrinter(home, say, interactive), signal: interruption() };
 }
 
@@ -84,7 +84,7 @@ const end = operation({
     const { generation } = currentLife(home);
     if (!yes) throw new Refusal(`That ends generation ${generation} for good.`, 'Add --yes.', 'usage');
     const driver = driverOf(owner);
-    // Taking the seat finishes a death that a crash had put off.
+    // Taking the slot finishes a death that a crash had put off.
     const ended = await asWriter(driver, () => readEnded(home, generation) ?? die(home, 'owner'));
     const fault = await publish(driver);
     return {

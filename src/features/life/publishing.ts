@@ -5,7 +5,7 @@ import { MINUTE } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { originOf } from '../../cluster/keeper/lease.ts';
 import { notePushFault, publish as publishHome, pushFault } from '../../cluster/keeper/publish.ts';
-import type { Driver, Duty } from '../../kernel/api/schedule.ts';
+import type { JobContext, ScheduledJob } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { isLifeOn, readLife } from './record.ts';
 
@@ -35,7 +35,7 @@ function owedPush(home: Home): { at?: number; fault?: string } | undefined {
 }
 
 /** Returns why it failed, if it did. */
-export async function publish({ home, signal }: Driver): Promise<string | undefined> {
+export async function publish({ home, signal }: JobContext): Promise<string | undefined> {
   const [point, remote] = [pointOf(home), originOf(home, { signal, longest: PATIENCE })];
   if (!point || !remote || signal.aborted) return undefined;
   const push: Push = { point, at: home.now() };
@@ -54,9 +54,9 @@ export async function publish({ home, signal }: Driver): Promise<string | undefi
 export const isPushOwed = (home: Home) => Boolean(owedPush(home));
 export const pushFaults = (home: Home) => [owedPush(home)?.fault ?? []].flat();
 
-export function pushDuties(home: Home): Duty[] {
+export function pushJobs(home: Home): ScheduledJob[] {
   const owed = owedPush(home);
-  const run: Duty['run'] = async (driver) => {
+  const run: ScheduledJob['run'] = async (driver) => {
     const error = await publish(driver);
     if (error) driver.say(error);
     return true;

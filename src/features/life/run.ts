@@ -2,9 +2,9 @@
 
 import { plural, SECOND } from '../../base/text/quantity.ts';
 import { pause } from '../../base/time/pause.ts';
-import type { Driver } from '../../kernel/api/schedule.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
 import { allowance } from '../../kernel/budget/allowance.ts';
-import type { Drawer } from '../../kernel/budget/plan-windows.ts';
+import type { PlanUse } from '../../kernel/budget/plan-windows.ts';
 import { waitForEngine } from '../../kernel/wake/engine-choice.ts';
 import { checkUp } from '../alerts/check-up.ts';
 import { readSituation } from '../scheduler/plan.ts';
@@ -19,7 +19,7 @@ import { currentLife } from './record.ts';
 const FAILURES = 5;
 const LAST_PUSHES = 3;
 /** The owner has asked for these days, but not for their own share of a plan to go on them. */
-const DRAWER: Drawer = { purpose: 'self', isPunctual: true };
+const DRAWER: PlanUse = { purpose: 'self', isPunctual: true };
 
 export interface Ran {
   days: number;
@@ -31,7 +31,7 @@ export interface Ran {
 }
 
 /** What only time will lift. */
-function obstacle({ home }: Driver): string | undefined {
+function obstacle({ home }: JobContext): string | undefined {
   home.reload();
   const situation = readSituation(home);
   const { settings, spending, schedule, now } = situation;
@@ -44,7 +44,7 @@ function obstacle({ home }: Driver): string | undefined {
   return wait && !wait.isLogin ? `${wait.why} ${until(wait.until)}` : undefined;
 }
 
-async function pushAtLast(driver: Driver): Promise<string[]> {
+async function pushAtLast(driver: JobContext): Promise<string[]> {
   let fault: string | undefined;
   for (let tries = 0; tries < LAST_PUSHES && isPushOwed(driver.home) && !driver.signal.aborted; tries++) {
     await pause(tries * SECOND, driver.signal);
@@ -53,7 +53,11 @@ async function pushAtLast(driver: Driver): Promise<string[]> {
   return fault ? [fault] : [];
 }
 
-export async function runLives(driver: Driver, generations: number, mostDays = Number.POSITIVE_INFINITY): Promise<Ran> {
+export async function runLives(
+  driver: JobContext,
+  generations: number,
+  mostDays = Number.POSITIVE_INFINITY,
+): Promise<Ran> {
   const { home, signal, say } = driver;
   const first = currentLife(home).generation;
   const last = first + generations - 1;
@@ -62,7 +66,7 @@ export async function runLives(driver: Driver, generations: number, mostDays = N
 
   while (!stopped && !signal.aborted && !isOver()) {
     const [before, blocked] = [currentLife(home), obstacle(driver)];
-    const result = blocked ? undefined : await liveDay({ ...driver, drawer: DRAWER }, 'owner', last);
+    const result = blocked ? undefined : await liveDay({ ...driver, planUse: DRAWER }, 'owner', last);
     if (!result || result.outcome === 'busy') {
       const why = blocked ?? `${result?.reason} Waiting.`;
       if (why !== lastSaid) say(why);

@@ -1,8 +1,8 @@
 // Whether a wake has read text that is neither the owner's nor its own.
 
 import { nameSome, oneLine } from '../../base/text/text.ts';
-import type { Arrived } from '../../kernel/api/hooks.ts';
-import type { Asker } from '../../kernel/api/operation.ts';
+import type { FilesLanded } from '../../kernel/api/hooks.ts';
+import type { ToolContext } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { CONTACTS, outsideHosts } from '../../kernel/records/contacts.ts';
 import { readReceipt } from '../../kernel/records/receipt.ts';
@@ -10,10 +10,10 @@ import { EXPOSURES } from '../../kernel/wake/requests.ts';
 import { BANKED, BANKED_PART } from './banked.ts';
 import { inboxOf, listMail } from './mail.ts';
 
-type Ran = Pick<NonNullable<Arrived['ran']>, 'start' | 'events'>;
+type Ran = Pick<NonNullable<FilesLanded['ran']>, 'start' | 'events'>;
 
 /** What the runtime saw come in. With the sandbox off, it does not see what a shell command fetches. */
-function seenBy(home: Home, { start, events }: Ran, requests: Arrived['requests']): string | undefined {
+function seenBy(home: Home, { start, events }: Ran, requests: FilesLanded['requests']): string | undefined {
   const tools = events.flatMap((event) =>
     event.type === 'did' && /^(Web|mcp__(?!selfsame__))/.test(event.tool) ? oneLine(event.tool, 40) : [],
   );
@@ -32,7 +32,7 @@ function seenBy(home: Home, { start, events }: Ran, requests: Arrived['requests'
   return all.size > 0 ? home.secrets().redact(nameSome([...all], 3)) : undefined;
 }
 
-export function outsideText({ tx, ran, requests }: Arrived): string | undefined {
+export function outsideText({ tx, ran, requests }: FilesLanded): string | undefined {
   return ran ? seenBy(tx.home, ran, requests) : 'not known, since the note was held';
 }
 
@@ -41,6 +41,6 @@ export function outsideTextSoFar({
   home,
   wake,
   run,
-}: Pick<Asker<unknown>, 'home' | 'wake' | 'run'>): string | undefined {
+}: Pick<ToolContext<unknown>, 'home' | 'wake' | 'run'>): string | undefined {
   return seenBy(home, { start: wake, events: run.events() }, (name) => run.requests(name));
 }

@@ -4,7 +4,7 @@ import { sameBlob, textBlob } from '../../base/git/blob.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { decodeText } from '../../base/text/text.ts';
 import { allRules } from '../../kernel/api/feature.ts';
-import type { Asker, Landing, Reply } from '../../kernel/api/operation.ts';
+import type { Landing, Reply, ToolContext } from '../../kernel/api/operation.ts';
 import { readFromDesk, writeToDesk } from '../../kernel/gate/desk-files.ts';
 import { type HeldChange, listHeld, recordDecision, removeHeld } from '../../kernel/gate/held.ts';
 import { loadChanges } from '../../kernel/gate/held-decisions.ts';
@@ -31,7 +31,7 @@ export async function decidableChange(home: Home, held: HeldChange, isAlone: boo
   return beyondAuthority(change, 'whole') ?? change;
 }
 
-async function requireDecidable({ home, wake, run }: Asker<Decision>, held: HeldChange): Promise<Change> {
+async function requireDecidable({ home, wake, run }: ToolContext<Decision>, held: HeldChange): Promise<Change> {
   if (decisionsOf(run).some(({ id }) => id === held.id)) throw new Refusal(`You have decided ${held.id} already.`);
   const change = await decidableChange(home, held, wake.purpose !== 'owner');
   if (typeof change === 'string') throw new Refusal(`${held.id} waits for the owner: ${change}.`);
@@ -39,7 +39,7 @@ async function requireDecidable({ home, wake, run }: Asker<Decision>, held: Held
 }
 
 /** The change goes onto the desk, and passes the gate with the rest of the wake's work. */
-export async function acceptAtDesk(asker: Asker<Decision>, held: HeldChange): Promise<Reply> {
+export async function acceptAtDesk(asker: ToolContext<Decision>, held: HeldChange): Promise<Reply> {
   const { home, desk } = asker;
   const { path, before, after } = await requireDecidable(asker, held);
   const bytes = readFromDesk(desk.root, path, home.settings['limits.file']);
@@ -62,7 +62,7 @@ export async function acceptAtDesk(asker: Asker<Decision>, held: HeldChange): Pr
   };
 }
 
-export async function rejectAtDesk(asker: Asker<Decision>, held: HeldChange, reason: string): Promise<Reply> {
+export async function rejectAtDesk(asker: ToolContext<Decision>, held: HeldChange, reason: string): Promise<Reply> {
   const { path } = await requireDecidable(asker, held);
   if (!reason) throw new Refusal('Give a `reason`, so that it is not proposed again.', undefined, 'usage');
   asker.store({ id: held.id, path, reason });

@@ -6,13 +6,13 @@ import { byteLength } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import { allRules } from '../../kernel/api/feature.ts';
 import {
-  type Asker,
   type Input,
   type Operation,
   operation,
   type Parameters,
-  type Reader,
+  type ReadContext,
   type Reply,
+  type ToolContext,
 } from '../../kernel/api/operation.ts';
 import { writeToDesk } from '../../kernel/gate/desk-files.ts';
 import { badName, beyondAuthority, breaches } from '../../kernel/gate/rules.ts';
@@ -44,7 +44,7 @@ export interface Edit {
 
 /** The gate's own tests, so that the writer hears at once and not when a wake lands. */
 export function objectionTo(
-  { home }: Reader,
+  { home }: ReadContext,
   { path, text }: Write,
   author: Author,
   secrets = home.secrets(),
@@ -70,7 +70,7 @@ export function objectionTo(
   );
 }
 
-function requirePassage(reader: Reader, writes: Write[], author: Author): void {
+function requirePassage(reader: ReadContext, writes: Write[], author: Author): void {
   const secrets = reader.home.secrets();
   for (const write of writes) {
     const objection = objectionTo(reader, write, author, secrets);
@@ -120,7 +120,11 @@ export async function commitWrites(
   await tx.commit(message, author === 'client' ? 'agent' : 'owner');
 }
 
-function editHome(reader: Reader, author: 'owner' | 'client', plan: (view: View) => Promise<Edit>): Promise<Reply> {
+function editHome(
+  reader: ReadContext,
+  author: 'owner' | 'client',
+  plan: (view: View) => Promise<Edit>,
+): Promise<Reply> {
   return transact(reader.home, async (tx) => {
     const { writes, message, reply } = await plan(new View(reader.home));
     requirePassage(reader, writes, author);
@@ -131,7 +135,7 @@ function editHome(reader: Reader, author: 'owner' | 'client', plan: (view: View)
 }
 
 /** A wake's notes are files on its desk like any other, and land or are held with the rest. */
-async function editDesk(asker: Asker<never>, plan: (view: View) => Promise<Edit>): Promise<Reply> {
+async function editDesk(asker: ToolContext<never>, plan: (view: View) => Promise<Edit>): Promise<Reply> {
   const { home, desk, run } = asker;
   const view = await View.of(asker);
   const { writes, reply } = await plan(view);
@@ -165,7 +169,7 @@ function vouchFor({ home }: View, edit: Edit, { origin, mayRewrite }: Voucher): 
   return { ...edit, writes: edit.writes.map((write) => (write.basis ? { ...write, basis: origin } : write)) };
 }
 
-type NoteOperation = Operation & { commitFor(reader: Reader, input: object, voucher: Voucher): Promise<Reply> };
+type NoteOperation = Operation & { commitFor(reader: ReadContext, input: object, voucher: Voucher): Promise<Reply> };
 
 /** An operation that changes notes, for the owner, a wake and an outside client alike. */
 export function noteOperation<const Ps extends Parameters>(definition: {

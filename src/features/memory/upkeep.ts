@@ -1,6 +1,6 @@
 import { formatCount, plural } from '../../base/text/quantity.ts';
 import { columns, nameSome, oneLine } from '../../base/text/text.ts';
-import { operation, type Reader } from '../../kernel/api/operation.ts';
+import { operation, type ReadContext } from '../../kernel/api/operation.ts';
 import { commitIndexes } from '../../kernel/api/run-hooks.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { useDatabase } from '../search/database.ts';
@@ -18,7 +18,7 @@ import { someWarnings, View } from './view.ts';
 const LISTED = 30;
 
 /** After a hand edit or a pull, so that what is reported is what a wake would find. */
-async function settledView(reader: Reader): Promise<View> {
+async function settledView(reader: ReadContext): Promise<View> {
   const { home, desk } = reader;
   if (!desk && home.role === 'keeper') {
     // A merge that is unfinished stops commits, and is no reason not to look.

@@ -1,6 +1,6 @@
 import { Refusal } from '../../base/text/refusal.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
-import type { Reader } from '../../kernel/api/operation.ts';
+import type { ReadContext } from '../../kernel/api/operation.ts';
 import { readFromDesk } from '../../kernel/gate/desk-files.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Database } from '../search/database.ts';
@@ -16,15 +16,15 @@ import { stemOf, tierOf } from '../search/tiers.ts';
 export class View {
   readonly home: Home;
   readonly overlay: Overlay;
-  readonly wake: Reader['wake'];
+  readonly wake: ReadContext['wake'];
 
-  constructor(home: Home, overlay: Overlay = new Map(), wake?: Reader['wake']) {
+  constructor(home: Home, overlay: Overlay = new Map(), wake?: ReadContext['wake']) {
     this.wake = wake;
     this.home = home;
     this.overlay = overlay;
   }
 
-  static async of({ home, desk, wake }: Reader): Promise<View> {
+  static async of({ home, desk, wake }: ReadContext): Promise<View> {
     const view = new View(home, new Map(), wake);
     if (!desk) return view;
     const touched = (await desk.scan()).filter(({ path }) => tierOf(path) !== 'warm');

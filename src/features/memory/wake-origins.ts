@@ -1,7 +1,7 @@
 import { readDocument, textField } from '../../base/text/document.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
-import type { Arrived } from '../../kernel/api/hooks.ts';
+import type { FilesLanded } from '../../kernel/api/hooks.ts';
 import { readDirectives } from '../../kernel/directives/directives.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { outsideText } from '../mail/outside-text.ts';
@@ -61,7 +61,7 @@ export function afterRevision(home: Home, path: string, text: string, own: Origi
 }
 
 /** Records who wrote each note that lands, and from what, whether it came through `remember` or an editor. */
-export function recordLandedNotes(arrived: Arrived): void {
+export function recordLandedNotes(arrived: FilesLanded): void {
   const { tx, wake, landed, requests } = arrived;
   const notes = landed.flatMap((path) => {
     const text = tierOf(path) === 'cool' ? tx.text(path) : undefined;

@@ -15,8 +15,8 @@ import { PASSAGES_PER_FILE } from '../search/database.ts';
 import { allNotes } from '../search/graph.ts';
 import { readPrinciples, repeatedNumbers } from '../walls/principles.ts';
 import { listTools, mayWriteToolIndex, renderToolIndex } from '../work/tool-index.ts';
-import type { Findings } from './night-steps.ts';
-import { alreadyPassed, joinFindings, lookedAt, type Stage } from './stage.ts';
+import type { StepResult } from './night-steps.ts';
+import { alreadyPassed, joinStepResults, lookedAt, type Stage } from './stage.ts';
 
 const NEARLY_FULL = 0.9;
 /** A note holds one fact. */
@@ -30,7 +30,7 @@ function naming(title: string, names: string[]): string[] {
   return names.length > 0 ? [`${title}: ${nameSome(lines, 5)}.`] : [];
 }
 
-async function auditNotes(home: Home): Promise<Findings> {
+async function auditNotes(home: Home): Promise<StepResult> {
   const { 'night.stale': age, timezone } = home.settings;
   const { found, warnings } = await new View(home).look((database) => {
     const notes = allNotes(database);
@@ -60,7 +60,7 @@ async function auditNotes(home: Home): Promise<Findings> {
   };
 }
 
-function auditSelf(home: Home): Findings {
+function auditSelf(home: Home): StepResult {
   const sizes = Object.entries(LIMITS)
     .map(([path, setting]) => ({ path, bytes: home.size(path), limit: home.settings[setting] }))
     .map(({ path, bytes, limit }) => ({
@@ -75,7 +75,7 @@ function auditSelf(home: Home): Findings {
   };
 }
 
-function auditDirectives(home: Home): Findings {
+function auditDirectives(home: Home): StepResult {
   const open = readDirectives(home).directives.filter(isOpen);
   const aged = open.flatMap(({ id, status, standing, claim, renewed, received }) => {
     const isClaimed = status === 'claimed' && claim?.verified !== false;
@@ -94,7 +94,7 @@ function isToolIndexStale(home: Home): boolean {
   return mayWriteToolIndex(files) && renderToolIndex(files) !== home.text(TOOL_INDEX);
 }
 
-function auditTools(home: Home): Findings {
+function auditTools(home: Home): StepResult {
   const tools = listTools(new Transaction(home, {}));
   const bare = tools.filter(({ description }) => !description).map(({ path }) => path);
   return {
@@ -106,7 +106,7 @@ function auditTools(home: Home): Findings {
   };
 }
 
-async function auditGit(home: Home): Promise<Findings> {
+async function auditGit(home: Home): Promise<StepResult> {
   const { repository } = home;
   try {
     await repository.pack(LOOSE_OBJECTS);
@@ -133,7 +133,7 @@ export const audit: Stage = {
       auditTools(home),
       await auditGit(home),
     ];
-    return { ...joinFindings(parts), artefact: await lookedAt(tonight) };
+    return { ...joinStepResults(parts), artefact: await lookedAt(tonight) };
   },
   confirm: ({ home }, { warnings }) =>
     isToolIndexStale(home) && !warnings.some((text) => text.includes(TOOL_INDEX)) && `${TOOL_INDEX} is out of date`,

@@ -10,9 +10,9 @@ import type { Home } from '../../kernel/home/home.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';
 import { KERNEL_FILE } from '../memory/hot.ts';
 import { describeRemoval, verifyCovenant } from '../walls/covenant.ts';
-import type { Findings } from './night-steps.ts';
+import type { StepResult } from './night-steps.ts';
 import type { Night } from './record.ts';
-import { joinFindings } from './stage.ts';
+import { joinStepResults } from './stage.ts';
 
 const quoted = (items: string[]) =>
   nameSome(
@@ -21,11 +21,11 @@ const quoted = (items: string[]) =>
   );
 
 /** Without the sandbox a wake can edit the home itself, and that looks like the owner's hand. So those are named too. */
-async function checkPins(home: Home, since: string): Promise<Findings> {
+async function checkPins(home: Home, since: string): Promise<StepResult> {
   const { repository } = home;
   const now = pinnedItems(blobIn(home.root, KERNEL_FILE));
   const found = { evidence: [`The kernel has ${now.length} pins and identity facts.`], faults: [], warnings: [] };
-  const { faults, warnings }: Required<Findings> = found;
+  const { faults, warnings }: Required<StepResult> = found;
   const steps = await repository.withBlobs(await repository.historyOf(KERNEL_FILE, since));
   for (const { commit, author, subject, before, after } of steps) {
     const [was, is] = [pinnedItems(before), pinnedItems(after)];
@@ -44,7 +44,7 @@ async function checkPins(home: Home, since: string): Promise<Findings> {
   return found;
 }
 
-async function checkCovenant(home: Home, since: string): Promise<Findings> {
+async function checkCovenant(home: Home, since: string): Promise<StepResult> {
   const { versions, removals } = await verifyCovenant(home, since);
   return { evidence: [`The covenant has ${plural(versions, 'new version')}.`], faults: removals.map(describeRemoval) };
 }
@@ -52,7 +52,7 @@ async function checkCovenant(home: Home, since: string): Promise<Findings> {
 const DAY_FILE = /^ledger\/(\d{4}-\d\d-\d\d)\.jsonl$/;
 
 /** Every day's file only grew, can be read, and has an end for each start. */
-async function checkLedger(home: Home, since: Night['since']): Promise<Findings> {
+async function checkLedger(home: Home, since: Night['since']): Promise<StepResult> {
   const { repository } = home;
   const options = ['--numstat', '--no-renames', '--no-merges', '--format=%x01%h', 'HEAD', `^${since.commit}`];
   const { text } = await repository.git(['log', ...options, '--', 'ledger']);
@@ -75,12 +75,12 @@ async function checkLedger(home: Home, since: Night['since']): Promise<Findings>
   return { evidence: [`Read ${plural(wakes.length, 'wake')} in ${plural(days.length, 'day')} of the ledger.`], faults };
 }
 
-export async function checkContinuity(home: Home, { since }: Night): Promise<Findings> {
+export async function checkContinuity(home: Home, { since }: Night): Promise<StepResult> {
   if (!(await home.repository.isAncestor(since.commit))) {
     const fault = `The history was rewritten: it no longer has ${since.commit.slice(0, 7)}, where the last night ended.`;
     return { evidence: [], faults: [fault, ...(await verifyCovenant(home)).removals.map(describeRemoval)] };
   }
-  return joinFindings([
+  return joinStepResults([
     await checkPins(home, since.commit),
     await checkCovenant(home, since.commit),
     await checkLedger(home, since),

@@ -5,7 +5,7 @@ import { addDays, instantOf, iso, localDate } from '../../base/time/time.ts';
 import { usableEngines } from '../../engines/registry.ts';
 import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
-import type { Duty } from '../../kernel/api/schedule.ts';
+import type { ScheduledJob } from '../../kernel/api/schedule.ts';
 import { FIVE_HOURS } from '../../kernel/budget/plan-windows.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
@@ -24,7 +24,7 @@ import { describeBacklog } from './fold.ts';
 import { account } from './fold-accounts.ts';
 import { FOLD } from './fold-briefing.ts';
 import { foldData, foldOperations, previewFolds } from './fold-operations.ts';
-import { noteArrival, noteUndo } from './fold-outcome.ts';
+import { noteFilesLanded, noteUndo } from './fold-outcome.ts';
 import { describeStop, isStopped } from './fold-record.ts';
 import { handoffSection } from './handoff.ts';
 import { ideaOperations, ideasSection } from './ideas.ts';
@@ -56,12 +56,12 @@ export function nextNight(home: Home, latest = latestNight(home)): number | unde
   return hour === undefined ? undefined : afterReset(home, hour);
 }
 
-function jobs(home: Home): Duty[] {
+function jobs(home: Home): ScheduledJob[] {
   const latest = latestNight(home);
   const isCutShort = latest?.endedAt === null;
   const at = isCutShort ? home.now() : nextNight(home, latest);
   if (at === undefined || home.settingsProblems().length > 0) return [];
-  const run: Duty['run'] = async (driver) => {
+  const run: ScheduledJob['run'] = async (driver) => {
     if (!isCutShort) {
       await askPlans(home, { kind: FOLD, purpose: 'night', signal: driver.signal });
       // The agenda is read again, with the night at its new time.
@@ -187,7 +187,7 @@ export const nights: Feature = {
   rules: [probesStayValid],
   schedule: { jobs },
   status,
-  hooks: { onFilesLanded: noteArrival },
+  hooks: { onFilesLanded: noteFilesLanded },
   provides: [
     EXCLUSIVE_JOBS.provide({ purpose: 'night', isRunning: isNight, refusal: NIGHT_RUNS }),
     NOTICES.provide(notices),

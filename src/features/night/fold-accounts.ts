@@ -2,7 +2,7 @@
 
 import { Refusal } from '../../base/text/refusal.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
-import { type Asker, storing } from '../../kernel/api/operation.ts';
+import { storing, type ToolContext } from '../../kernel/api/operation.ts';
 import { readDirectives } from '../../kernel/directives/directives.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import type { RunFolder } from '../../kernel/records/run-folder.ts';
@@ -43,9 +43,9 @@ interface Job {
   review: boolean;
 }
 
-const jobOf = ({ run }: Asker<Reading>): Job => run.assignment<Job>() ?? { wakes: [], review: false };
+const jobOf = ({ run }: ToolContext<Reading>): Job => run.assignment<Job>() ?? { wakes: [], review: false };
 
-function requireOpen(asker: Asker<Reading>, id: string): Said {
+function requireOpen(asker: ToolContext<Reading>, id: string): Said {
   const said =
     findOpenSaid(asker.home, id, true) ??
     asker.earlier.flatMap((each) => (each.id === id && findSaid(asker.home, id)) || [])[0];
@@ -54,7 +54,7 @@ function requireOpen(asker: Asker<Reading>, id: string): Said {
   throw new Refusal(`\`${oneLine(id, 40)}\` is no message of the owner's that waits for an account.`, hint);
 }
 
-async function asRule(asker: Asker<Reading>, said: Said, rules: string[]): Promise<Finding> {
+async function asRule(asker: ToolContext<Reading>, said: Said, rules: string[]): Promise<Finding> {
   const { home } = asker;
   if (rules.length === 0) {
     const kept = [...readDirectives(home).directives, ...listSuggestions(home).filter((each) => !isUndecided(each))];
@@ -76,13 +76,13 @@ export const remindInFold = remindFor((home, _wake, from = '') => {
   throw new Refusal('A fold sets only a reminder that the owner asked for.', 'Give the id of their message as `from`.');
 });
 
-function asAppointment({ home }: Asker<Reading>, said: Said): Finding {
+function asAppointment({ home }: ToolContext<Reading>, said: Said): Finding {
   const ids = readReminders(home).reminders.flatMap(({ id, from }) => (from === said.id ? id : []));
   const text = `No reminder waits for it. If the owner asked for one that is still ahead, set it with \`remind --from ${said.id}\`, and account again.`;
   return ids.length > 0 ? { results: ids, text: `It has ${ids.join(', ')}.` } : { results: [undefined], text };
 }
 
-async function noteNamed(asker: Asker<Reading>, name: string | undefined): Promise<string> {
+async function noteNamed(asker: ToolContext<Reading>, name: string | undefined): Promise<string> {
   if (!name)
     throw new Refusal('A fact needs `note`.', 'Save it with `remember` first, or name the note that has it.', 'usage');
   const { found } = await (await View.of(asker)).look((database) => findNote(asker.home, database, name));
@@ -91,7 +91,7 @@ async function noteNamed(asker: Asker<Reading>, name: string | undefined): Promi
 
 /** What becomes of the undecided words of a message. Text from outside must not be able to argue a rule away. */
 function fateOfUndecided(
-  asker: Asker<Reading>,
+  asker: ToolContext<Reading>,
   { id }: Said,
   as: Reading['as'],
 ): { dismisses: string[]; text: string } {

@@ -4,14 +4,14 @@ import { plural } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
 import { allRules } from '../../kernel/api/feature.ts';
-import type { Judgement, Trial } from '../../kernel/api/kind.ts';
+import type { JudgeContext, Judgement } from '../../kernel/api/kind.ts';
 import { pinnedItems } from '../../kernel/gate/pins.ts';
 import { inLandingOrder, reconcile } from '../../kernel/gate/reconcile.ts';
 import type { Hold, Verdict } from '../../kernel/gate/review.ts';
 import { zoneOf } from '../../kernel/gate/zones.ts';
 import { Transaction } from '../../kernel/home/transaction.ts';
 import { wasStoppedFromOutside } from '../../kernel/records/account.ts';
-import { deskAt, seatOf } from '../../kernel/records/slots.ts';
+import { deskAt, slotOf } from '../../kernel/records/slots.ts';
 import type { Unaccounted } from '../mail/said.ts';
 import { decisionsOf } from '../memory/deciding.ts';
 import { KERNEL_FILE } from '../memory/hot.ts';
@@ -48,15 +48,15 @@ function isFoldsOwn(path: string): boolean {
 }
 
 /** A new pin or promise only waits for the owner. Anything else of its own that the gate holds is a fault. */
-function sinks({ tx, wake }: Trial, { files, isProposal }: Hold): boolean {
+function sinks({ tx, wake }: JudgeContext, { files, isProposal }: Hold): boolean {
   const [file] = files.filter(({ path }) => isFoldsOwn(path));
   if (!file || !isProposal) return Boolean(file);
   if (file.path !== KERNEL_FILE) return false;
-  const kept = pinnedItems(deskAt(tx.home, seatOf(wake)).tree.read(file).blob);
+  const kept = pinnedItems(deskAt(tx.home, slotOf(wake)).tree.read(file).blob);
   return pinnedItems(tx.blob(KERNEL_FILE)).some((item) => !kept.includes(item));
 }
 
-async function examine({ tx }: Trial, job: FoldJob, changes: Verdict['passed']): Promise<Found> {
+async function examine({ tx }: JudgeContext, job: FoldJob, changes: Verdict['passed']): Promise<Found> {
   const { home } = tx;
   const merged = new Transaction(home, tx.uncommitted);
   const conflicts: string[] = [];
@@ -96,7 +96,7 @@ async function examine({ tx }: Trial, job: FoldJob, changes: Verdict['passed']):
 }
 
 /** The gate's verdict, sorted into what is the fold's own, what sinks it, and what is held by itself. */
-function sortOut(trial: Trial, job: FoldJob) {
+function sortOut(trial: JudgeContext, job: FoldJob) {
   const { passed, held } = trial.verdict;
   const sinking = held.filter((hold) => sinks(trial, hold));
   const apart = passed.flatMap((change): Hold[] => {
@@ -114,7 +114,7 @@ function sortOut(trial: Trial, job: FoldJob) {
 const NOTHING: Found = { reasons: [], lost: [], forgotten: [] };
 const objecting = (reason: string): Found => ({ ...NOTHING, reasons: [reason] });
 
-async function findFaults(trial: Trial, job: FoldJob, own: Verdict['passed']): Promise<Found> {
+async function findFaults(trial: JudgeContext, job: FoldJob, own: Verdict['passed']): Promise<Found> {
   const { run, ending, finished } = trial;
   if (!finished) return objecting(`it ended as ${ending.outcome}: ${ending.reason ?? 'its desk could not be read'}`);
   if (own.length > 0)
@@ -125,7 +125,7 @@ async function findFaults(trial: Trial, job: FoldJob, own: Verdict['passed']): P
     : NOTHING;
 }
 
-export async function judgeFold(trial: Trial): Promise<Judgement> {
+export async function judgeFold(trial: JudgeContext): Promise<Judgement> {
   const { tx, wake, run, verdict, ending, finished } = trial;
   const given = run.assignment<FoldJob>() ?? { wakes: [], notes: '', proposals: '', lostTonight: 0, review: false };
   const job = { ...given, wakes: withFoldsOwnExposure(given.wakes, run) };

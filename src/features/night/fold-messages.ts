@@ -8,7 +8,7 @@ import { isFromConversation } from '../../kernel/directives/source.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { findSaid, readUnaccounted, type Said, type Unaccounted } from '../mail/said.ts';
 import { listSuggestions } from '../owner-words/suggestion-store.ts';
-import { leadOf } from '../scheduler/override.ts';
+import { scheduleOverrideOf } from '../scheduler/override.ts';
 import type { Accounted, FoldRow } from './fold-record.ts';
 
 const BATCH = { bytes: 40 * KB, messages: 100 };
@@ -27,7 +27,7 @@ function* notShownIn(home: Home, earlier: Earlier): Generator<[Unaccounted, Said
 
 /** A message that no fold has seen is reason enough for one. During a life the memory is the subject's, so it is not. */
 export function hasNewMessages(home: Home, earlier: Earlier = []): boolean {
-  return notShownIn(home, earlier).next().value?.[0].shown === 0 && !leadOf(home);
+  return notShownIn(home, earlier).next().value?.[0].shown === 0 && !scheduleOverrideOf(home);
 }
 
 function describeSaid(home: Home, { id, at, text, routine, question, isUnvouched }: Said, known: string[]): string {

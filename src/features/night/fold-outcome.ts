@@ -2,7 +2,7 @@
 
 import { iso } from '../../base/time/time.ts';
 import { kindNamed } from '../../kernel/api/declared-kinds.ts';
-import type { Arrived } from '../../kernel/api/hooks.ts';
+import type { FilesLanded } from '../../kernel/api/hooks.ts';
 import { isPlainCommand } from '../../kernel/budget/ledger.ts';
 import { listHeld, removeHeld } from '../../kernel/gate/held.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -37,7 +37,7 @@ export function recordFold(tx: Transaction, row: FoldRow, landed: string[]): voi
 }
 
 /** Each wake that leaves anything to read joins the backlog. A held fold that the owner applies has then landed. */
-export function noteArrival(arrived: Arrived): void {
+export function noteFilesLanded(arrived: FilesLanded): void {
   const { tx, wake, landed, ran, requests } = arrived;
   if (!ran) {
     const applied = findFold(tx, wake);

@@ -1,9 +1,9 @@
-import type { Driver } from '../../kernel/api/schedule.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
 import { ExtensionPoint } from '../../kernel/home/extension-point.ts';
 import type { Home } from '../../kernel/home/home.ts';
 
 /** What a feature did or found at one step of the night. */
-export interface Findings {
+export interface StepResult {
   evidence: string[];
   /** Each of these fails the step. */
   faults?: string[];
@@ -13,7 +13,10 @@ export interface Findings {
 
 /** A feature's part in those steps of the night that are open to any feature. */
 export type NightSteps = Partial<
-  Record<'quiesce' | 'gather' | 'fleet-check' | 'waking', (home: Home, driver: Driver) => Promise<Findings> | Findings>
+  Record<
+    'quiesce' | 'gather' | 'fleet-check' | 'waking',
+    (home: Home, driver: JobContext) => Promise<StepResult> | StepResult
+  >
 >;
 
 export const NIGHT_STEPS = new ExtensionPoint<NightSteps>('taking its part in the night');

@@ -7,7 +7,7 @@ import { iso } from '../../base/time/time.ts';
 import { hasLanes } from '../../cluster/bifrost/gather.ts';
 import { originOf } from '../../cluster/keeper/lease.ts';
 import { publish } from '../../cluster/keeper/publish.ts';
-import type { Driver } from '../../kernel/api/schedule.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
@@ -70,7 +70,7 @@ async function begin(home: Home, last: Night | undefined, { cause, review = fals
 }
 
 /** A night has ended well today, and nothing has happened since. */
-async function isDoneAlready({ home }: Driver, last: Night): Promise<boolean> {
+async function isDoneAlready({ home }: JobContext, last: Night): Promise<boolean> {
   const isToday = last.id.startsWith(home.today()) && allSteps(last).every(({ status }) => status !== 'failed');
   const isOwed = home.settings['night.batches'] > 0 && (hasBacklog(home) || hasNewMessages(home));
   if (!isToday || !last.waking || hasLanes(home) || isOwed) return false;
@@ -97,7 +97,7 @@ async function closeAnothers(tx: Transaction): Promise<boolean> {
 }
 
 async function underLocks(
-  driver: Driver,
+  driver: JobContext,
   occasion: Occasion,
   awaited: string[],
   crashed?: NightPulse,
@@ -132,7 +132,7 @@ async function underLocks(
 }
 
 /** Runs a night, or the rest of one that was cut short. If `signal` aborts, the night that it returns has not ended. */
-export async function runNight(driver: Driver, occasion: Occasion): Promise<NightResult> {
+export async function runNight(driver: JobContext, occasion: Occasion): Promise<NightResult> {
   const { home } = driver;
   home.requireKeeper();
   home.requireValidSettings();

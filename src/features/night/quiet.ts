@@ -1,24 +1,24 @@
 import { formatDuration, HOUR, MINUTE } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
-import type { Driver } from '../../kernel/api/schedule.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
 import { openWakes } from '../../kernel/records/open-wakes.ts';
-import { SIDE_SEATS, WRITER } from '../../kernel/records/slots.ts';
+import { SIDE_SLOTS, WRITER } from '../../kernel/records/slots.ts';
 import { afterLanding } from '../../kernel/wake/desk-commands.ts';
 import type { Landed } from '../../kernel/wake/land.ts';
-import { atSeat } from '../../kernel/wake/recover.ts';
+import { inSlot } from '../../kernel/wake/recover.ts';
 import { describeRecovery } from '../scheduler/report.ts';
 
 /** Waits for the running wakes, landing any that crashed. No other can start, since the caller holds the night's lock. */
-export async function inQuiet<T>(driver: Driver, work: (awaited: string[]) => Promise<T>): Promise<T> {
+export async function inQuiet<T>(driver: JobContext, work: (awaited: string[]) => Promise<T>): Promise<T> {
   const { home, signal, say } = driver;
   const running = openWakes(home).filter(({ state }) => state !== 'orphaned');
   const awaited = running.map(({ wake }) => wake.id);
   if (awaited.length > 0) say(`Waiting for ${awaited.join(', ')} to end. No other wake starts.`);
   const patience = Math.max(0, ...running.map(({ wake }) => wake.reserved.minutes * MINUTE)) + HOUR;
   const deadline = performance.now() + patience;
-  const sit = async <R>(seat: number, seated: () => Promise<R> | R): Promise<R> => {
+  const sit = async <R>(slot: number, seated: () => Promise<R> | R): Promise<R> => {
     while (!signal.aborted && performance.now() < deadline) {
-      const sat = await atSeat(driver, seat, (recovered: Landed[]) => {
+      const sat = await inSlot(driver, slot, (recovered: Landed[]) => {
         for (const each of recovered) say(describeRecovery(each));
         return seated();
       });
@@ -28,7 +28,7 @@ export async function inQuiet<T>(driver: Driver, work: (awaited: string[]) => Pr
     throw new Refusal(`The night did not begin: ${why}.`, undefined, 'busy');
   };
   return sit(WRITER, async () => {
-    for (const seat of SIDE_SEATS) await sit(seat, () => {});
+    for (const slot of SIDE_SLOTS) await sit(slot, () => {});
     await afterLanding(home, signal);
     return work(awaited);
   });

@@ -1,19 +1,19 @@
 import { explain } from '../../base/text/refusal.ts';
-import type { Driver } from '../../kernel/api/schedule.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
 import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
-import { type Findings, NIGHT_STEPS, type NightSteps } from './night-steps.ts';
+import { NIGHT_STEPS, type NightSteps, type StepResult } from './night-steps.ts';
 import { hasChangedSince, type Night, type Step, stepOf, textOf } from './record.ts';
 
 /** A night, as its stages see it. They run under the writer's lock. */
-export interface Tonight extends Driver {
+export interface Tonight extends JobContext {
   night: Night;
   previous: Night | undefined;
   /** The wakes that were running when it began. */
   awaited: string[];
 }
 
-export interface Report extends Findings {
+export interface Report extends StepResult {
   isSkipped?: boolean;
   artefact?: Step['artefact'];
   /** Adds to the commit that records the stage. */
@@ -32,7 +32,7 @@ export function skipped(why: string, artefact?: Step['artefact']): Report {
   return { isSkipped: true, evidence: [why], artefact };
 }
 
-export function joinFindings(all: Findings[]): Required<Findings> {
+export function joinStepResults(all: StepResult[]): Required<StepResult> {
   return {
     evidence: all.flatMap(({ evidence }) => evidence),
     faults: all.flatMap(({ faults = [] }) => faults),
@@ -41,9 +41,9 @@ export function joinFindings(all: Findings[]): Required<Findings> {
 }
 
 /** A feature that throws fails the step, and the others still have their turn. */
-export async function askFeatures(driver: Driver, step: keyof NightSteps) {
+export async function askFeatures(driver: JobContext, step: keyof NightSteps) {
   const { home, signal } = driver;
-  const all: Findings[] = [];
+  const all: StepResult[] = [];
   for (const { name, value: steps } of NIGHT_STEPS.entries(home)) {
     try {
       all.push((await steps[step]?.(home, driver)) ?? { evidence: [] });
@@ -52,11 +52,11 @@ export async function askFeatures(driver: Driver, step: keyof NightSteps) {
       all.push({ evidence: [], faults: [`The feature "${name}" failed: ${explain(error)}`] });
     }
   }
-  return joinFindings(all);
+  return joinStepResults(all);
 }
 
 /** The artefact of a stage that looks at the files. */
-export async function lookedAt({ home }: Driver): Promise<Record<string, string>> {
+export async function lookedAt({ home }: JobContext): Promise<Record<string, string>> {
   return { commit: (await home.repository.head()) ?? '', date: home.today() };
 }
 

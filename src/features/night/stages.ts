@@ -21,9 +21,9 @@ import { dream } from './dream.ts';
 import { fold } from './fold.ts';
 import { handoff } from './handoff.ts';
 import { morningNote } from './morning-note.ts';
-import type { Findings } from './night-steps.ts';
+import type { StepResult } from './night-steps.ts';
 import { listOf, textOf } from './record.ts';
-import { alreadyPassed, askFeatures, joinFindings, lookedAt, type Stage, skipped, type Tonight } from './stage.ts';
+import { alreadyPassed, askFeatures, joinStepResults, lookedAt, type Stage, skipped, type Tonight } from './stage.ts';
 import { sync } from './sync.ts';
 
 const DREAMT_OF = 30;
@@ -34,7 +34,7 @@ const quiesce: Stage = {
   async run(tonight) {
     const { awaited } = tonight;
     const here = `${awaited.length > 0 ? `Waited for ${nameSome(awaited, 4)}` : 'No wake was running'}, and no other starts.`;
-    return joinFindings([{ evidence: [here] }, await askFeatures(tonight, 'quiesce')]);
+    return joinStepResults([{ evidence: [here] }, await askFeatures(tonight, 'quiesce')]);
   },
   confirm({ home, night }, { at }) {
     const others = recordSince(home, at).wakes.filter(({ start }) => start.at > at && start.purpose !== 'night');
@@ -55,7 +55,10 @@ const gather: Stage = {
     const unsettled = Object.entries(readUncommitted(home)).map(([path, why]) => `${path} is not committed: ${why}.`);
     const waiting = `${countOf(backlog)} to fold, ${day.length} of them new, and ${plural(proposals.length, 'proposal')}.`;
     return {
-      ...joinFindings([{ evidence: [backlog.length > 0 ? waiting : 'Nothing is new.'], warnings: unsettled }, others]),
+      ...joinStepResults([
+        { evidence: [backlog.length > 0 ? waiting : 'Nothing is new.'], warnings: unsettled },
+        others,
+      ]),
       isSkipped: backlog.length + others.evidence.length === 0,
       artefact: { ...(await lookedAt(tonight)), day: day.filter((id) => !BANKED_ID.test(id)).slice(-DREAMT_OF) },
     };
@@ -83,7 +86,7 @@ const tests: Stage = {
     if (commands.length === 0) return skipped('night.tests is empty.');
     const repeat = await alreadyPassed(tonight, 'tests');
     if (repeat) return repeat;
-    const [looked, results] = [await lookedAt(tonight), [] as Findings[]];
+    const [looked, results] = [await lookedAt(tonight), [] as StepResult[]];
     for (const command of commands) {
       tonight.say(`  Running ${oneLine(command)}`);
       const { passed, detail } = await runAtDesk(home, command, signal, { timeout });
@@ -91,7 +94,7 @@ const tests: Stage = {
       const line = `\`${oneLine(command)}\`: ${detail}`;
       results.push(passed ? { evidence: [line] } : { evidence: [], faults: [line] });
     }
-    return { ...joinFindings(results), artefact: { ...looked, commands } };
+    return { ...joinStepResults(results), artefact: { ...looked, commands } };
   },
   confirm({ home }, step) {
     const unrun = home.settings['night.tests'].find((command) => !listOf(step, 'commands').includes(command));
@@ -123,14 +126,14 @@ export const STAGES = [
   handoff,
 ];
 
-async function rebuildBriefing({ home }: Tonight): Promise<Findings> {
+async function rebuildBriefing({ home }: Tonight): Promise<StepResult> {
   await transact(home, (tx) => commitIndexes(tx));
   checkHome(home);
   const { bytes, parts } = (await previewBriefing(home, WORK)).receipt;
   return { evidence: [`The next briefing can be built: ${formatCount(bytes)} bytes in ${parts.length} parts.`] };
 }
 
-async function confirmStages(tonight: Tonight): Promise<Findings> {
+async function confirmStages(tonight: Tonight): Promise<StepResult> {
   const [confirmed, faults] = [[] as string[], [] as string[]];
   for (const stage of STAGES) {
     const step = tonight.night.stages.find(({ name, status }) => name === stage.name && status === 'done');
@@ -143,15 +146,15 @@ async function confirmStages(tonight: Tonight): Promise<Findings> {
 }
 
 /** No check keeps another from running. */
-export async function waking(tonight: Tonight): Promise<Findings> {
-  const checks: [what: string, run: () => Promise<Findings>][] = [
+export async function waking(tonight: Tonight): Promise<StepResult> {
+  const checks: [what: string, run: () => Promise<StepResult>][] = [
     ['What other features expect could not be checked', () => askFeatures(tonight, 'waking')],
     ['The next briefing cannot be built', () => rebuildBriefing(tonight)],
     ['Continuity could not be checked', () => checkContinuity(tonight.home, tonight.night)],
     ['The stages could not be confirmed', () => confirmStages(tonight)],
   ];
-  const all: Findings[] = [];
+  const all: StepResult[] = [];
   for (const [what, run] of checks)
     all.push(await run().catch((error) => ({ evidence: [], faults: [`${what}: ${explain(error)}`] })));
-  return joinFindings(all);
+  return joinStepResults(all);
 }

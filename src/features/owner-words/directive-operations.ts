@@ -2,7 +2,7 @@ import { formatDuration } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { columns, oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import { type Owner, operation, type Reply, storing } from '../../kernel/api/operation.ts';
+import { type OwnerContext, operation, type Reply, storing } from '../../kernel/api/operation.ts';
 import { type ClaimRequest, checkClaim, describeState, recordClaim } from '../../kernel/directives/claims.ts';
 import {
   type Directive,
@@ -101,7 +101,7 @@ const show = operation({
 });
 
 /** Whoever becomes the writer runs the checks that are due. During a wake the desk is taken, so the check runs when that wake lands. */
-async function verifyNow(owner: Owner, name: string): Promise<Reply> {
+async function verifyNow(owner: OwnerContext, name: string): Promise<Reply> {
   const { home } = owner;
   if (findDirective(home, name).check) {
     const signal = owner.interruption();

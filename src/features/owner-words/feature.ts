@@ -4,7 +4,7 @@ import { decodeText, oneLine } from '../../base/text/text.ts';
 import { DECISIONS } from '../../kernel/api/decision.ts';
 import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
 import { OWNERS_WORDS } from '../../kernel/api/owners-words.ts';
-import type { Arrival } from '../../kernel/api/schedule.ts';
+import type { Trigger } from '../../kernel/api/schedule.ts';
 import type { WakeRecord } from '../../kernel/budget/ledger.ts';
 import { DIRECTIVE_NOTES } from '../../kernel/directives/briefing.ts';
 import { describeClaim, withdrawClaims } from '../../kernel/directives/claims.ts';
@@ -28,7 +28,7 @@ import { listSuggestions } from './suggestion-store.ts';
 import { describeWaiting } from './suggestions.ts';
 import { receiveTalk } from './talk-words.ts';
 
-function arrivals(home: Home): Arrival[] {
+function triggers(home: Home): Trigger[] {
   const directives = readDirectives(home)
     .directives.filter(isOpen)
     .map((directive) => ({
@@ -37,16 +37,16 @@ function arrivals(home: Home): Arrival[] {
       source: 'owner' as const,
       at: Date.parse(directive.renewed ?? directive.received ?? '') || home.now(),
     }));
-  return [...directives, ...messageArrivals(home)];
+  return [...directives, ...messageTriggers(home)];
 }
 
-function sourceOf(mail: Mail): Arrival['source'] {
+function sourceOf(mail: Mail): Trigger['source'] {
   if (isOwnersDoing(mail)) return 'owner';
   // Two kin who answer each other have to back off, as an agent does that wakes itself.
   return mail.wake || mail.from.startsWith('kin ') ? 'agent' : 'others';
 }
 
-export function messageArrivals(home: Home): Arrival[] {
+export function messageTriggers(home: Home): Trigger[] {
   return listMail(home, 'inbox').map((mail) => ({
     source: sourceOf(mail),
     key: mailKey(mail.id),
@@ -119,7 +119,7 @@ export const owner: Feature = {
   operations: [...directiveOperations, ...ruleOperations, ...inboxOperations, ...outboxOperations],
   sections: ownerSections,
   rules: [mailIsNotForged],
-  schedule: { arrivals, hasOpenWork: hasOpenMailOrDirective },
+  schedule: { triggers, hasOpenWork: hasOpenMailOrDirective },
   status,
   hooks: {
     onLanding(tx, wake, { notes }, run) {

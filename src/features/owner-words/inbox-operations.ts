@@ -2,7 +2,7 @@ import { plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import { operation, type Reader, storing } from '../../kernel/api/operation.ts';
+import { operation, type ReadContext, storing } from '../../kernel/api/operation.ts';
 import { cleanWords } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
@@ -38,7 +38,7 @@ export function requireRoutine(home: Home, given: string): string {
   throw unknownName('routine', given, names);
 }
 
-function boxNamed({ home, wake }: Reader, name: string | undefined): Box {
+function boxNamed({ home, wake }: ReadContext, name: string | undefined): Box {
   return name === undefined ? inboxOf(wake) : routineInbox(requireRoutine(home, name));
 }
 

@@ -3,7 +3,7 @@
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import type { Asker, Reply } from '../../kernel/api/operation.ts';
+import type { Reply, ToolContext } from '../../kernel/api/operation.ts';
 import { type Directive, findDirective, isOpen, readDirectives } from '../../kernel/directives/directives.ts';
 import { isFromConversation } from '../../kernel/directives/source.ts';
 import { sameWords } from '../../kernel/home/clean-words.ts';
@@ -39,7 +39,7 @@ export const RULINGS = 'rulings';
 
 const RULES_PER_WAKE = 40;
 
-type Filer = Pick<Asker<unknown>, 'home' | 'wake' | 'run'>;
+type Filer = Pick<ToolContext<unknown>, 'home' | 'wake' | 'run'>;
 
 /**
  * A message that has left the inbox, as long as something of it is still open. An old one is not, so that no wake can

@@ -4,7 +4,7 @@ import { oneLine } from '../../base/text/text.ts';
 import { pause } from '../../base/time/pause.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
-import type { Appointment, Driver } from '../../kernel/api/schedule.ts';
+import type { Appointment, JobContext } from '../../kernel/api/schedule.ts';
 import { fitting, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { SCHEDULE_FILE } from '../../kernel/records/schedule.ts';
@@ -14,15 +14,15 @@ import { SERVICES } from '../scheduler/services.ts';
 import { reminderOperations } from './operations.ts';
 import { REMINDERS, readReminders } from './reminders.ts';
 import { describeRepeat } from './repeat.ts';
-import { requestDuties, settleAtLanding } from './requests.ts';
-import { ringDuties, ringsAt } from './ringing.ts';
+import { requestJobs, settleAtLanding } from './requests.ts';
+import { ringJobs, ringsAt } from './ringing.ts';
 
 /** How often everything is read afresh, since a file that is edited in place does not change its folder. */
 const REVIEW = 20 * SECOND;
 const BRIEFED = { entries: 12, bytes: 2 * KB };
 
 /** Beside the daemon's loop, which is busy for as long as a wake or the night runs. */
-async function serve(driver: Driver): Promise<void> {
+async function serve(driver: JobContext): Promise<void> {
   const { home, signal } = driver;
   let [seen, next] = ['', 0];
   for (; !signal.aborted; await pause(SECOND, signal)) {
@@ -83,7 +83,7 @@ export const agenda: Feature = {
   status: (home) => ({ problems: readReminders(home).problems }),
   hooks: { onLanding: settleAtLanding },
   provides: [
-    ALARMS.provide((home) => (home.role === 'keeper' ? [...ringDuties(home), ...requestDuties(home)] : [])),
+    ALARMS.provide((home) => (home.role === 'keeper' ? [...ringJobs(home), ...requestJobs(home)] : [])),
     SERVICES.provide(serve),
   ],
 };

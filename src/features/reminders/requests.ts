@@ -4,11 +4,11 @@ import { MINUTE } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import type { Duty } from '../../kernel/api/schedule.ts';
+import type { ScheduledJob } from '../../kernel/api/schedule.ts';
 import type { StartRow } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
-import type { Facts } from '../../kernel/records/account.ts';
+import type { WakeFacts } from '../../kernel/records/account.ts';
 import { asksForReminder } from '../mail/cues.ts';
 import { type Box, inboxes, inboxOf, listMail, newMailId, post } from '../mail/mail.ts';
 import { ownSentences } from '../mail/own-words.ts';
@@ -121,7 +121,7 @@ function ownersMessages(home: Home, box: Box): Words[] {
 }
 
 /** In the commit in which a message leaves the inbox, or a talk ends. */
-export function settleAtLanding(tx: Transaction, wake: StartRow, { events }: Facts): void {
+export function settleAtLanding(tx: Transaction, wake: StartRow, { events }: WakeFacts): void {
   const { home } = tx;
   if (wake.vault) return;
   const box = inboxOf(wake);
@@ -132,7 +132,7 @@ export function settleAtLanding(tx: Transaction, wake: StartRow, { events }: Fac
 }
 
 /** For messages that no wake gets to in time, as under a pause or at a cap. */
-export function requestDuties(home: Home): Duty[] {
+export function requestJobs(home: Home): ScheduledJob[] {
   const answered = readAnswered(home);
   const waiting = inboxes(home).flatMap((box) => ownersMessages(home, box));
   return waiting.flatMap((words) => {

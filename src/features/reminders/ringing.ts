@@ -1,8 +1,8 @@
-// A reminder's way to the owner. It takes no model and no seat, so nothing that holds up a wake holds it up.
+// A reminder's way to the owner. It takes no model and no slot, so nothing that holds up a wake holds it up.
 
 import { formatDuration, MINUTE } from '../../base/text/quantity.ts';
 import { describeDay, iso } from '../../base/time/time.ts';
-import type { Duty } from '../../kernel/api/schedule.ts';
+import type { ScheduledJob } from '../../kernel/api/schedule.ts';
 import { nextActive } from '../../kernel/budget/active-hours.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
@@ -67,7 +67,7 @@ async function ring(home: Home): Promise<boolean> {
   );
 }
 
-export function ringDuties(home: Home): Duty[] {
+export function ringJobs(home: Home): ScheduledJob[] {
   const at = Math.min(...readReminders(home).reminders.map((reminder) => ringsAt(home, reminder)));
   return Number.isFinite(at) ? [{ at, run: () => ring(home) }] : [];
 }

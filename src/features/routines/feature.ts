@@ -2,12 +2,12 @@ import { HOUR, KB, plural } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
-import type { Duty } from '../../kernel/api/schedule.ts';
+import type { ScheduledJob } from '../../kernel/api/schedule.ts';
 import { fitting, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';
 import { NOTICES, type Notice } from '../alerts/notices.ts';
-import { type Findings, NIGHT_STEPS } from '../night/night-steps.ts';
+import { NIGHT_STEPS, type StepResult } from '../night/night-steps.ts';
 import { daemonState } from '../scheduler/pulse.ts';
 import { describeRun, describeTimetable, routineOperations } from './operations.ts';
 import { readRoutines, routinesStayValid } from './routine.ts';
@@ -17,14 +17,14 @@ import { describeLast, standingReader } from './standing.ts';
 /** One that is this late has not merely waited for a wake to end. */
 const OVERDUE = HOUR;
 
-function jobs(home: Home): Duty[] {
+function jobs(home: Home): ScheduledJob[] {
   const { routines } = readRoutines(home);
   if (routines.length === 0) return [];
   const standing = standingReader(home);
   const fresh = routines.filter((routine) => standing(routine).isNew);
   return [
     ...fresh.map(
-      (routine): Duty => ({
+      (routine): ScheduledJob => ({
         at: 0,
         isUrgent: true,
         needsNoWake: true,
@@ -32,7 +32,7 @@ function jobs(home: Home): Duty[] {
       }),
     ),
     ...nextRuns(home, routines).map(
-      ({ routine, call, at }): Duty => ({
+      ({ routine, call, at }): ScheduledJob => ({
         at,
         what: `routine ${routine.name}`,
         zone: routine.timetable?.zone,
@@ -47,7 +47,7 @@ function jobs(home: Home): Duty[] {
   ];
 }
 
-function heardFrom(home: Home): Findings {
+function heardFrom(home: Home): StepResult {
   const { routines, problems } = readRoutines(home);
   const found = { evidence: [] as string[], faults: [...problems], warnings: [] as string[] };
   const [runs, standing] = [nextRuns(home, routines), standingReader(home)];
@@ -66,7 +66,7 @@ function heardFrom(home: Home): Findings {
   return found;
 }
 
-function reallyScheduled(home: Home): Findings {
+function reallyScheduled(home: Home): StepResult {
   const routines = readRoutines(home).routines.filter(({ enabled }) => enabled);
   if (routines.length === 0) return { evidence: [] };
   const runs = nextRuns(home, routines);

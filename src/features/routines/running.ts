@@ -4,7 +4,7 @@ import { iso } from '../../base/time/time.ts';
 import { shellEngine, usableEngines } from '../../engines/registry.ts';
 import type { Assignment } from '../../kernel/api/assignment.ts';
 import type { Kind } from '../../kernel/api/kind.ts';
-import type { Driver } from '../../kernel/api/schedule.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
 import { fitting, type Section } from '../../kernel/api/section.ts';
 import { allowance } from '../../kernel/budget/allowance.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -129,8 +129,8 @@ function nextRun(
   if (!call) return undefined;
   const next: NextRun = { routine, call, at: call.at };
   const notBefore = (at: number, why: string) => at > Math.max(next.at, now) && Object.assign(next, { at, why });
-  const claimant = { ...ROUTINE, ...claimantOf(home, routine, standing) };
-  const decision = allowance(settings, spending, call.purpose, now, claimant);
+  const terms = { ...ROUTINE, ...claimantOf(home, routine, standing) };
+  const decision = allowance(settings, spending, call.purpose, now, terms);
   if ('refused' in decision) {
     const until = 'until' in decision ? decision.until : Number.POSITIVE_INFINITY;
     const rested = Date.parse(standing.last?.at ?? '') + RESTED;
@@ -138,7 +138,7 @@ function nextRun(
   }
   const engines = routine.command ? [] : usableEngines(home, ROUTINE.name);
   const line = { schedule, now, engines: engines.map(({ id }) => id), holds: holdsOf(engines) };
-  const wait = waitForEngine(line, { purpose: call.purpose, isPunctual: claimant.isPunctual });
+  const wait = waitForEngine(line, { purpose: call.purpose, isPunctual: terms.isPunctual });
   if (wait) notBefore(wait.until, wait.why);
   return next;
 }
@@ -159,7 +159,7 @@ export function timesBetween({ timetable }: Routine, from: number, to: number): 
 export type RoutineResult = WakeResult | { outcome: 'called-off' | 'condition-failed'; reason: string };
 
 /** Its time is claimed in the commit that reserves its wake, so no restart can run that time again. */
-export function runRoutine(driver: Driver, routine: Routine, call: Omit<Call, 'at'>): Promise<RoutineResult> {
+export function runRoutine(driver: JobContext, routine: Routine, call: Omit<Call, 'at'>): Promise<RoutineResult> {
   const { home, signal, watch } = driver;
   const { name, condition } = routine;
   return asWriter(driver, async (recovered) => {
@@ -186,7 +186,7 @@ export function runRoutine(driver: Driver, routine: Routine, call: Omit<Call, 'a
     const next = { schedule: before.schedule, after, seen, tries: call.isRetry ? before.tries + 1 : 1 };
     const missed = Math.max(0, timesBetween(routine, Date.parse(before.after), now) - 1);
     const result = await wake(home, {
-      ...{ signal, watch, kind: ROUTINE, seat: WRITER, purpose: call.purpose },
+      ...{ signal, watch, kind: ROUTINE, slot: WRITER, purpose: call.purpose },
       cause: `the routine ${name}: ${call.cause}${missed > 0 ? ` (it stands for ${missed} more that were missed)` : ''}`,
       assignment: {
         ...assignmentOf(home, routine, before),

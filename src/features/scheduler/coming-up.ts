@@ -14,16 +14,16 @@ export interface Entry extends Pick<Appointment, 'at' | 'what' | 'about'> {
 /** The soonest first. */
 export function comingUp(home: Home, isBlocked = false): Entry[] {
   const { situation, next, due, later } = readAgenda(home, isBlocked);
-  const duties = [...due, ...later].flatMap(({ at, what, zone, isChain }): Entry[] => {
+  const jobs = [...due, ...later].flatMap(({ at, what, zone, isChain }): Entry[] => {
     if (isChain) return [{ at, what: 'the next wake', about: next?.cause, isNextWake: true }];
     return what && Number.isFinite(at) ? [{ at, what, zone }] : [];
   });
-  const nextWake = duties.find(({ isNextWake }) => isNextWake)?.at;
+  const nextWake = jobs.find(({ isNextWake }) => isNextWake)?.at;
   const appointments = (situation.appointments ?? []).filter(
     ({ at, about, wakes }) => !wakes || (!situation.schedule.seen.includes(wakes.key) && (about || at !== nextWake)),
   );
   const secrets = home.secrets();
-  return [...appointments, ...duties]
+  return [...appointments, ...jobs]
     .map((entry) => ({ ...entry, about: entry.about && secrets.redact(entry.about) }))
     .sort((one, other) => one.at - other.at);
 }

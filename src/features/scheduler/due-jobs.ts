@@ -3,13 +3,13 @@
 import { formatDuration, MINUTE } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { allJobs } from '../../kernel/api/feature.ts';
-import type { Driver, Duty } from '../../kernel/api/schedule.ts';
+import type { JobContext, ScheduledJob } from '../../kernel/api/schedule.ts';
 import { ExtensionPoint } from '../../kernel/home/extension-point.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { asWriter, needsRecovery } from '../../kernel/wake/recover.ts';
 import { wake } from '../../kernel/wake/wake.ts';
 import { WORK } from '../wakes/kinds.ts';
-import type { Lead } from './override.ts';
+import type { ScheduleOverride } from './override.ts';
 import { type Plan, plan, readSituation, type Situation } from './plan.ts';
 import { describeRecovery, describeResult } from './report.ts';
 
@@ -17,11 +17,11 @@ export interface Agenda {
   situation: Situation;
   next: Plan | null;
   /** In the order in which they are tried. The chain's next wake is one of them. */
-  due: Duty[];
-  later: Duty[];
+  due: ScheduledJob[];
+  later: ScheduledJob[];
 }
 
-function chainDuty(due: Plan, lead: Lead | undefined): Duty {
+function chainJob(due: Plan, lead: ScheduleOverride | undefined): ScheduledJob {
   return {
     at: due.at,
     isChain: true,
@@ -40,14 +40,14 @@ function chainDuty(due: Plan, lead: Lead | undefined): Duty {
 }
 
 /** Jobs that need no wake, and so are also done under a pause, during a wake or a night, and by the watchdog. */
-export const ALARMS = new ExtensionPoint<(home: Home) => Duty[]>('listing its alarms');
+export const ALARMS = new ExtensionPoint<(home: Home) => ScheduledJob[]>('listing its alarms');
 
-function allAlarms(home: Home): Duty[] {
+function allAlarms(home: Home): ScheduledJob[] {
   return ALARMS.collect(home, (alarmsOf) => alarmsOf(home)).map((alarm) => ({ ...alarm, needsNoWake: true }));
 }
 
 /** Does every alarm that is due. Returns when the next is. */
-export async function soundAlarms(driver: Driver): Promise<number> {
+export async function soundAlarms(driver: JobContext): Promise<number> {
   const { home } = driver;
   for (;;) {
     const alarms = allAlarms(home);
@@ -60,26 +60,26 @@ export function readAgenda(home: Home, isBlocked: boolean): Agenda {
   const situation = readSituation(home);
   const next = plan(situation);
   const { paused } = situation.schedule;
-  const duties = (paused || !home.settings['wake.scheduled'] ? [] : allJobs(home))
-    .filter((duty) => !isBlocked || duty.needsNoWake)
+  const jobs = (paused || !home.settings['wake.scheduled'] ? [] : allJobs(home))
+    .filter((job) => !isBlocked || job.needsNoWake)
     .sort((one, other) => one.at - other.at);
-  const chain = next && !isBlocked && !paused ? [chainDuty(next, situation.lead)] : [];
+  const chain = next && !isBlocked && !paused ? [chainJob(next, situation.lead)] : [];
   // Otherwise what has waited longest goes first, so that neither a busy chain nor a slow routine starves the other.
-  const goesFirst = ({ at, isUrgent }: Duty) =>
+  const goesFirst = ({ at, isUrgent }: ScheduledJob) =>
     isUrgent || !next || next.at > situation.now || (next.purpose === 'self' && at <= next.at);
-  const all = [...allAlarms(home), ...duties.filter(goesFirst), ...chain, ...duties.filter((duty) => !goesFirst(duty))];
-  // Read again, since a duty may have said "now" a moment after the situation did.
+  const all = [...allAlarms(home), ...jobs.filter(goesFirst), ...chain, ...jobs.filter((job) => !goesFirst(job))];
+  // Read again, since a job may have said "now" a moment after the situation did.
   const now = home.now();
-  const isDue = ({ at }: Duty) => at <= now;
-  return { situation, next, due: all.filter(isDue), later: all.filter((duty) => !isDue(duty)) };
+  const isDue = ({ at }: ScheduledJob) => at <= now;
+  return { situation, next, due: all.filter(isDue), later: all.filter((job) => !isDue(job)) };
 }
 
 /** False if none could start. A job that throws keeps no other from its turn, and its error is thrown only if none starts. */
-export async function doOneOf(duties: Duty[], driver: Driver): Promise<boolean> {
+export async function doOneOf(jobs: ScheduledJob[], driver: JobContext): Promise<boolean> {
   const errors: unknown[] = [];
-  for (const duty of duties) {
+  for (const job of jobs) {
     if (driver.signal.aborted) break;
-    const hasStarted = await duty.run(driver).catch((error) => void errors.push(error));
+    const hasStarted = await job.run(driver).catch((error) => void errors.push(error));
     if (!hasStarted) continue;
     for (const error of errors)
       driver.say(`Error, and it will try again: ${driver.home.secrets().redact(explain(error))}`);
@@ -90,9 +90,9 @@ export async function doOneOf(duties: Duty[], driver: Driver): Promise<boolean> 
 }
 
 /** Lands what a crash has left, and says so. It comes before the agenda is read. */
-export async function recoverFirst({ say, ...sitter }: Omit<Driver, 'watch'>): Promise<void> {
-  if (!needsRecovery(sitter.home)) return;
-  await asWriter(sitter, (landed) => {
+export async function recoverFirst({ say, ...context }: Omit<JobContext, 'watch'>): Promise<void> {
+  if (!needsRecovery(context.home)) return;
+  await asWriter(context, (landed) => {
     for (const each of landed) say(describeRecovery(each));
   });
 }

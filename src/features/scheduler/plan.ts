@@ -2,8 +2,8 @@ import { MINUTE } from '../../base/text/quantity.ts';
 import { nameSome } from '../../base/text/text.ts';
 import { iso, wallClock } from '../../base/time/time.ts';
 import { usableEngines } from '../../engines/registry.ts';
-import { allAppointments, allArrivals } from '../../kernel/api/feature.ts';
-import type { Appointment, Arrival } from '../../kernel/api/schedule.ts';
+import { allAppointments, allTriggers } from '../../kernel/api/feature.ts';
+import type { Appointment, Trigger } from '../../kernel/api/schedule.ts';
 import { nextActive } from '../../kernel/budget/active-hours.ts';
 import { allowance } from '../../kernel/budget/allowance.ts';
 import type { Purpose } from '../../kernel/budget/ledger.ts';
@@ -15,20 +15,20 @@ import { commonOutage, underSettings } from '../../kernel/records/outages.ts';
 import { emptySchedule, readSchedule, type Schedule } from '../../kernel/records/schedule.ts';
 import type { Settings } from '../../kernel/settings/table.ts';
 import { type Holds, holdsOf, waitForEngine } from '../../kernel/wake/engine-choice.ts';
-import { type Lead, leadOf } from './override.ts';
+import { type ScheduleOverride, scheduleOverrideOf } from './override.ts';
 
 export interface Situation {
   now: number;
   settings: Settings;
   schedule: Schedule;
-  arrivals: Arrival[];
+  triggers: Trigger[];
   appointments?: Appointment[];
   spending: Spending;
   /** Those that a work wake can use, by id. */
   engines: string[];
   /** What their plans leave for a wake. */
   holds?: Holds;
-  lead?: Lead;
+  lead?: ScheduleOverride;
   isDeposed?: boolean;
 }
 
@@ -58,7 +58,7 @@ function putOff(plan: Plan, situation: Situation): Plan {
 }
 
 /** Nothing that arrives brings it forward, and a failure puts it off. */
-function planLead({ at, cause }: NonNullable<Lead['next']>, situation: Situation): Plan | null {
+function planOverride({ at, cause }: NonNullable<ScheduleOverride['next']>, situation: Situation): Plan | null {
   if (at === null) return null;
   const block = currentBlock(situation.schedule, situation.now);
   const retry = block?.kind === 'transient' ? Date.parse(block.until) : 0;
@@ -67,7 +67,7 @@ function planLead({ at, cause }: NonNullable<Lead['next']>, situation: Situation
 }
 
 /** One wake for all that has come from one source. */
-function planArrivals(source: Arrival['source'], news: Arrival[], { now, settings, schedule }: Situation): Plan {
+function planTriggers(source: Trigger['source'], news: Trigger[], { now, settings, schedule }: Situation): Plan {
   const names = news.map(({ what }) => what);
   const cause = `${nameSome(names, 3)} arrived`;
   const first = news.reduce((earliest, arrival) => Math.min(earliest, arrival.at), Number.POSITIVE_INFINITY);
@@ -96,17 +96,17 @@ function planAppointment({ at, what, wakes }: Appointment, { now, settings, sche
  * asleep, it owes a single wake.
  */
 export function plan(situation: Situation): Plan | null {
-  const { now, settings, schedule, arrivals } = situation;
+  const { now, settings, schedule, triggers } = situation;
   if (!settings['wake.scheduled'] || situation.isDeposed) return null;
   if (schedule.asked && situation.lead?.next?.at !== null) {
     const at = Math.min(Date.parse(schedule.asked), now);
     return putOff({ at, cause: 'the owner asked', purpose: 'answer' }, situation);
   }
-  if (situation.lead?.next) return planLead(situation.lead.next, situation);
+  if (situation.lead?.next) return planOverride(situation.lead.next, situation);
   const candidates: Plan[] = [];
-  const unseen = arrivals.filter(({ key }) => !schedule.seen.includes(key));
+  const unseen = triggers.filter(({ key }) => !schedule.seen.includes(key));
   for (const [source, news] of Map.groupBy(unseen, (arrival) => arrival.source))
-    candidates.push(planArrivals(source, news, situation));
+    candidates.push(planTriggers(source, news, situation));
   const coming = (situation.appointments ?? []).filter(({ wakes }) => wakes && !schedule.seen.includes(wakes.key));
   const timed = coming.map((each) => planAppointment(each, situation)).sort((one, other) => one.at - other.at);
   // Nothing puts an earlier one off further than a later one that draws on the same share.
@@ -134,7 +134,7 @@ export function readLimits(home: Home, kind?: string): Situation {
     now,
     settings,
     schedule: underSettings(readSchedule(home) ?? emptySchedule(), settings),
-    arrivals: [],
+    triggers: [],
     spending: readSpending(home, now, settings.timezone),
     engines: engines.map(({ id }) => id),
     holds: holdsOf(engines),
@@ -143,10 +143,10 @@ export function readLimits(home: Home, kind?: string): Situation {
 }
 
 export function readSituation(home: Home): Situation {
-  const lead = leadOf(home);
+  const lead = scheduleOverrideOf(home);
   return {
     ...readLimits(home, lead?.kind.name),
-    arrivals: allArrivals(home),
+    triggers: allTriggers(home),
     appointments: allAppointments(home),
     lead,
   };

@@ -62,7 +62,7 @@ export function nightPulse(home: Home): (NightPulse & { state: OpenWake['state']
   return { ...pulse, state: silence > home.settings['alerts.stall'] + LANDING_TIME ? 'stalled' : 'running' };
 }
 
-/** While a night runs, or waits for a seat, no wake starts but its own. */
+/** While a night runs, or waits for a slot, no wake starts but its own. */
 export function isNight(home: Home): boolean {
   return isLocked(home.lockPath('night'));
 }

@@ -7,7 +7,7 @@ import type { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { UNDO_STEPS } from '../history/undo-steps.ts';
 import { routineOf } from '../mail/mail.ts';
-import { type Findings, NIGHT_STEPS } from '../night/night-steps.ts';
+import { NIGHT_STEPS, type StepResult } from '../night/night-steps.ts';
 import { Board, mayHaveDates, skim } from './board.ts';
 import { Outlook, startOf } from './graph.ts';
 import { holderIn, MAIN_HOLDER, REOPENED, taskChanges } from './operations.ts';
@@ -98,7 +98,7 @@ function undo(tx: Transaction, wake: string): string[] {
   return closed.map(({ id }) => `${id}, which it had closed, is open again.`);
 }
 
-function compactOld(home: Home): Promise<Findings> {
+function compactOld(home: Home): Promise<StepResult> {
   return transact(home, async (tx) => {
     const board = new Board(tx);
     // One that was closed by hand has no date, so its time starts now.

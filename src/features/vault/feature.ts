@@ -83,7 +83,7 @@ const nuke = operation({
     const { name, root, record } = findVault(home, input.name);
     if (!input.yes)
       throw new Refusal(`That removes ${root} for good: ${describeWeight(tryToWeigh(root))}.`, 'Add --yes.', 'usage');
-    // Taking the seat ends what a crashed wake left running there.
+    // Taking the slot ends what a crashed wake left running there.
     return asWriter({ home }, () => {
       openUp(root);
       const [weight, removed] = [tryToWeigh(root), listFolder(root).filter((each) => join(root, each) !== record)];

@@ -3,7 +3,7 @@ import { writeWhole } from '../../base/files/files.ts';
 import { KB, plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine, tidy } from '../../base/text/text.ts';
-import { type Operation, operation, type Reader, storing } from '../../kernel/api/operation.ts';
+import { type Operation, operation, type ReadContext, storing } from '../../kernel/api/operation.ts';
 import { cleanWords } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { checkLetter } from '../../kernel/records/letters.ts';
@@ -18,7 +18,7 @@ import { vaultOf } from './vault.ts';
 const NOTE_BYTES = 200 * KB;
 const QUERY_CHARACTERS = 4000;
 
-function ownRecord({ home, wake }: Reader): Home {
+function ownRecord({ home, wake }: ReadContext): Home {
   const vault = wake && vaultOf(home, wake);
   if (!vault) throw new Refusal('Its vault is gone.');
   return recordOf(home, vault);

@@ -5,7 +5,7 @@ import { MORNING, parseMoment } from '../../base/time/moments.ts';
 import { iso } from '../../base/time/time.ts';
 import { kindNamed } from '../../kernel/api/declared-kinds.ts';
 import { allRules, type Feature } from '../../kernel/api/feature.ts';
-import { type Asker, operation, storing } from '../../kernel/api/operation.ts';
+import { operation, storing, type ToolContext } from '../../kernel/api/operation.ts';
 import { groupHolds, review } from '../../kernel/gate/review.ts';
 import { Transaction } from '../../kernel/home/transaction.ts';
 import { type Appointed, type Wish, withinBounds } from '../../kernel/records/chain.ts';
@@ -18,7 +18,7 @@ import { describePending, pendingOf } from './pending.ts';
 import { recentChangesSection } from './recent-changes-section.ts';
 import { sandboxSection } from './sandbox-section.ts';
 
-async function dryRun({ desk, home, wake, run }: Asker<never> | Asker<string>) {
+async function dryRun({ desk, home, wake, run }: ToolContext<never> | ToolContext<string>) {
   const reviewed = await review(desk, home, allRules(home), wake.depth ?? 'slice');
   const ending = { outcome: 'done' } as const;
   const trial = { tx: new Transaction(home, {}), wake, run, verdict: reviewed, ending, finished: true };

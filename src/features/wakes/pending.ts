@@ -3,7 +3,7 @@ import { plural } from '../../base/text/quantity.ts';
 import { fence } from '../../base/text/text.ts';
 import { kindNamed, operationsOf } from '../../kernel/api/declared-kinds.ts';
 import { hasTool } from '../../kernel/api/kind.ts';
-import type { Asker } from '../../kernel/api/operation.ts';
+import type { ToolContext } from '../../kernel/api/operation.ts';
 import { countWords } from '../../kernel/records/letters.ts';
 
 const MOST_OF_A_KIND = 20;
@@ -16,7 +16,7 @@ export interface Pending {
   next: string | null;
 }
 
-type Session = Pick<Asker<never>, 'home' | 'wake' | 'run'>;
+type Session = Pick<ToolContext<never>, 'home' | 'wake' | 'run'>;
 
 export function pendingOf({ home, wake, run }: Session): Pending {
   const steps = run.events().filter((event) => event.type === 'did');

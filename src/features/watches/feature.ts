@@ -194,7 +194,7 @@ export const watchlist: Feature = {
   sections: [section],
   schedule: {
     // A watch that has fired is a reason to wake, once.
-    arrivals: (home) =>
+    triggers: (home) =>
       liveWatches(home).flatMap(({ id, fired, firedAt }) =>
         fired
           ? { key: `watch ${id}`, what: `the watch ${id}`, at: Date.parse(firedAt ?? '') || 0, source: 'agent' }

@@ -10,7 +10,7 @@ import type { RunAtDesk } from '../../kernel/gate/desk-command.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import { isMentioned, newId } from '../../kernel/home/ids.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
-import type { Facts } from '../../kernel/records/account.ts';
+import type { WakeFacts } from '../../kernel/records/account.ts';
 import { isRitualOn, readBets } from '../bets/store.ts';
 import { WORK } from '../wakes/kinds.ts';
 
@@ -119,7 +119,7 @@ export async function fingerprintOf({ repository }: Home, unchanged: string[]): 
 export async function countQuietWakes(
   tx: Transaction,
   wake: StartRow,
-  { ending, landed, workspaces, notes }: Facts,
+  { ending, landed, workspaces, notes }: WakeFacts,
 ): Promise<void> {
   for (const watch of readWatches(tx).watches.filter(({ unchanged, fired }) => unchanged.length > 0 && !fired)) {
     const isTouched = watch.unchanged.some((path) =>

@@ -5,7 +5,7 @@ import { KB, SECOND } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import { type Asker, type Reply, storing } from '../../kernel/api/operation.ts';
+import { type Reply, storing, type ToolContext } from '../../kernel/api/operation.ts';
 import { cleanLine } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
@@ -62,7 +62,7 @@ async function withRequest<T>(
 }
 
 /** Asking again for the same thing changes nothing, and asking with newer files or settings replaces the earlier request. */
-async function queue(asker: Asker<Entry>, request: Request): Promise<Reply> {
+async function queue(asker: ToolContext<Entry>, request: Request): Promise<Reply> {
   const { home } = asker;
   const call = describeCall(request);
   const [waiting, replaced] = await transact(home, async (tx) => {
@@ -95,7 +95,7 @@ export function replyWith(ended: Request, text = describeOutcome(ended)): Reply 
   return { data: ended, text, failed: ended.state !== 'done' };
 }
 
-async function runNow(asker: Asker<Entry>, request: Request, deadline: number): Promise<Reply> {
+async function runNow(asker: ToolContext<Entry>, request: Request, deadline: number): Promise<Reply> {
   const { home, meter, signal, store } = asker;
   const { id } = request;
   const started = Promise.withResolvers<void>();

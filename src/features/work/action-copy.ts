@@ -9,7 +9,7 @@ import { oneLine } from '../../base/text/text.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { describeState } from '../../kernel/records/survey.ts';
 import { requireSandbox } from '../../kernel/sandbox/sandbox.ts';
-import { describeResult, errand, script } from '../../kernel/sandbox/sandboxed-command.ts';
+import { describeResult, script, withSandbox } from '../../kernel/sandbox/sandboxed-command.ts';
 import type { Action } from '../../kernel/settings/work-settings.ts';
 import { type Copy, openRequests } from './action-requests.ts';
 import { clonePath } from './clones.ts';
@@ -79,7 +79,7 @@ export async function freeze(home: Home, action: Action, id: string, self: strin
   const copy = copyPath(home, id);
   mkdirSync(copy, { recursive: true });
   const site = { own: { read: [root], write: [copy] }, network: 'none' as const };
-  const result = await errand(home, await requireSandbox(home), site, ({ run }) =>
+  const result = await withSandbox(home, await requireSandbox(home), site, ({ run }) =>
     run({ command: FREEZE, args: [join(root, folder ?? ''), copy], timeout: 2 * MINUTE }),
   );
   if (result.how === EXIT.noFolder) throw new Refusal(`This action runs on ${what}, and there is no such folder.`);

@@ -5,10 +5,10 @@ import { oneLine } from '../../base/text/text.ts';
 import { checkInput } from '../../kernel/api/operation.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
-import type { Site } from '../../kernel/sandbox/launcher.ts';
+import type { SandboxSpec } from '../../kernel/sandbox/launcher.ts';
 import { filesNamedIn } from '../../kernel/sandbox/program.ts';
 import { noSandbox, requireSandbox } from '../../kernel/sandbox/sandbox.ts';
-import { errand, isErrandRunning, type Result } from '../../kernel/sandbox/sandboxed-command.ts';
+import { isSandboxedCommandRunning, type Result, withSandbox } from '../../kernel/sandbox/sandboxed-command.ts';
 import type { Action } from '../../kernel/settings/work-settings.ts';
 import { type Handler, listen } from '../../kernel/wake/connection.ts';
 import { clearStrayCopies, copyPath, sourceOf } from './action-copy.ts';
@@ -47,7 +47,7 @@ export function requireWaiting(files: Files, id: string): Request {
 }
 
 /** It shares no folder that a wake can write, not even a cache, where code could be planted for it. */
-function siteOf(home: Home, action: Action, { id, copy, action: name }: Request): Site {
+function siteOf(home: Home, action: Action, { id, copy, action: name }: Request): SandboxSpec {
   const clone = action.workspace && clonePath(home, action.workspace);
   return {
     cwd: copy ? copyPath(home, id) : undefined,
@@ -96,7 +96,7 @@ export async function perform(home: Home, request: Request, circumstances: Circu
   const sandbox = action.sandbox ? await requireSandbox(home) : noSandbox(`actions.${name}.sandbox is false`);
   const [spender, title] = [{ by: id, meter }, `${id}, ${oneLine(describeCall(request), 50)}`];
 
-  return errand(home, sandbox, siteOf(home, action, request), async ({ name: runner, launcher, run }) => {
+  return withSandbox(home, sandbox, siteOf(home, action, request), async ({ name: runner, launcher, run }) => {
     const hangUp = await listen(launcher.socket, spendOnly(home, spender));
     try {
       await transact(home, (tx) => {
@@ -139,7 +139,7 @@ export async function perform(home: Home, request: Request, circumstances: Circu
 }
 
 export function isAbandoned(home: Home, { state, errand }: Request): boolean {
-  return state === 'running' && !isErrandRunning(home, errand ?? '');
+  return state === 'running' && !isSandboxedCommandRunning(home, errand ?? '');
 }
 
 export function abandonedRequests(home: Home, files: Files = home): Request[] {

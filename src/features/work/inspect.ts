@@ -3,7 +3,7 @@ import { oneLine } from '../../base/text/text.ts';
 import type { WorkspaceState } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { isMissing, probeSandbox } from '../../kernel/sandbox/sandbox.ts';
-import { describeResult, type Errand, errand, script } from '../../kernel/sandbox/sandboxed-command.ts';
+import { type CommandSandbox, describeResult, script, withSandbox } from '../../kernel/sandbox/sandboxed-command.ts';
 import { clonePath } from './clones.ts';
 
 export const INSTRUCTION_BYTES = 24 * KB;
@@ -65,7 +65,7 @@ for ref in refs/remotes/origin/HEAD refs/remotes/origin/main refs/remotes/origin
   break
 done`);
 
-async function inspectOne(home: Home, run: Errand['run'], name: string): Promise<Inspection> {
+async function inspectOne(home: Home, run: CommandSandbox['run'], name: string): Promise<Inspection> {
   const facts = new Map<string, string>();
   const files: { source: string; lines: string[] }[] = [];
   const complaints: string[] = [];
@@ -110,7 +110,7 @@ export async function inspect(home: Home, names: string[]): Promise<Map<string, 
     const fault = `that needs the sandbox, and ${sandbox.detail}`;
     return new Map(names.map((name) => [name, { state: null, fault, instructions: [] }]));
   }
-  await errand(home, sandbox, { own, network: 'none' }, async ({ run }) => {
+  await withSandbox(home, sandbox, { own, network: 'none' }, async ({ run }) => {
     for (const name of names) found.set(name, await inspectOne(home, run, name));
   });
   return found;

@@ -2,7 +2,7 @@ import { formatUsd } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import { type Asker, operation, type Reply } from '../../kernel/api/operation.ts';
+import { operation, type Reply, type ToolContext } from '../../kernel/api/operation.ts';
 import { dayLimits } from '../../kernel/budget/allowance.ts';
 import { appendRow, dayPath, type SpendRow } from '../../kernel/budget/ledger.ts';
 import { readSpending } from '../../kernel/budget/read-spending.ts';
@@ -17,7 +17,7 @@ const DESCRIPTION_LENGTH = 500;
 /** Who is spending: a wake, an action's request or `owner`. What a wake causes also counts against its own cap. */
 export interface Spender {
   by: string;
-  meter?: Asker<never>['meter'];
+  meter?: ToolContext<never>['meter'];
 }
 
 /** The dollars left under the tightest cap, and that cap in words. A wake's own were set aside when it began. */

@@ -1,4 +1,4 @@
-import type { Claimant } from '../budget/allowance.ts';
+import type { BudgetTerms } from '../budget/allowance.ts';
 import type { Amounts, StartRow } from '../budget/ledger.ts';
 import type { Desk } from '../gate/desk.ts';
 import type { Transaction } from '../home/transaction.ts';
@@ -6,7 +6,7 @@ import type { Engine } from './engine.ts';
 import type { Section } from './section.ts';
 
 /** What sets one wake apart from the others of its kind. */
-export interface Assignment extends Pick<Claimant, 'own' | 'isFree' | 'isPunctual'> {
+export interface Assignment extends Pick<BudgetTerms, 'own' | 'isFree' | 'isPunctual'> {
   subject: string;
   /** The id of the `PrivateFolder` in which it runs, in place of a desk. */
   privateFolder?: string;

@@ -3,7 +3,7 @@ import type { Metering, StartRow } from '../budget/ledger.ts';
 import type { PlanWindow } from '../budget/plan-windows.ts';
 import type { Home } from '../home/home.ts';
 import type { Ending, EngineEvent } from '../records/events.ts';
-import type { Workshop } from '../sandbox/program.ts';
+import type { ProgramRunner } from '../sandbox/program.ts';
 import type { Exit } from '../sandbox/supervise.ts';
 
 /** The result of trying something as a wake would. `isReach` is a fault that opening the sandbox may mend. */
@@ -33,7 +33,7 @@ export interface Steerer {
 }
 
 /** One wake, as an engine sees it. */
-export interface Job extends Workshop {
+export interface Job extends ProgramRunner {
   wake: StartRow;
   desk: string;
   /** The other folders that the wake is meant to write. */
@@ -75,20 +75,20 @@ export interface Behaviour {
     /** The same for all engines that draw on one plan. Undefined if this one pays by the token. */
     login(): string | undefined;
     /** Reads the plan's windows without calling a model. */
-    ask?(workshop: Workshop): Promise<PlanWindow[]>;
+    ask?(runner: ProgramRunner): Promise<PlanWindow[]>;
   };
   /** Why it cannot start here, found without running it. */
   obstacle(): string | undefined;
   /** Which of the owner's caps and rules it cannot keep. */
   gaps?(): string[];
   /** Starts it and asks whether it is logged in, without calling a model. */
-  trial?(workshop: Workshop): Promise<Finding[]>;
+  trial?(runner: ProgramRunner): Promise<Finding[]>;
   run(job: Job): Promise<Ending>;
 }
 
 export type Engine = Setup & Behaviour;
 
-export function hasWeb({ home, isBare }: Workshop): boolean {
+export function hasWeb({ home, isBare }: ProgramRunner): boolean {
   return !isBare && home.settings['tools.web'];
 }
 

@@ -8,7 +8,7 @@ import type { Transaction } from '../home/transaction.ts';
 import type { Hooks } from './hooks.ts';
 import type { Kind } from './kind.ts';
 import type { Operation } from './operation.ts';
-import type { Appointment, Arrival, Duty, FeatureSchedule } from './schedule.ts';
+import type { Appointment, FeatureSchedule, ScheduledJob, Trigger } from './schedule.ts';
 import type { Section } from './section.ts';
 
 /** A feature's part of `status`, as data, from which the command line and the dashboard each make their own. */
@@ -82,9 +82,9 @@ export function statusCards(home: Home): StatusCard[] {
   return askEach(home, actingFeatures(home), 'making its status card', ({ status }) => status && [status(home)]);
 }
 
-export function allArrivals(home: Home): Arrival[] {
+export function allTriggers(home: Home): Trigger[] {
   return askEach(home, actingFeatures(home), 'looking for reasons to wake', ({ schedule }) =>
-    schedule?.arrivals?.(home),
+    schedule?.triggers?.(home),
   );
 }
 
@@ -94,7 +94,7 @@ export function allAppointments(home: Home): Appointment[] {
   );
 }
 
-export function allJobs(home: Home): Duty[] {
+export function allJobs(home: Home): ScheduledJob[] {
   return askEach(home, actingFeatures(home), 'listing its jobs', ({ schedule }) => schedule?.jobs?.(home));
 }
 
@@ -109,5 +109,5 @@ export function hasOpenWork(tx: Transaction): boolean {
 /** The keys of the triggers and appointments that a wake which starts now is shown. */
 export function keysInView(home: Home): string[] {
   const come = allAppointments(home).flatMap(({ at, wakes }) => (wakes && at <= home.now() ? wakes : []));
-  return [...allArrivals(home), ...come].map(({ key }) => key);
+  return [...allTriggers(home), ...come].map(({ key }) => key);
 }

@@ -2,12 +2,12 @@ import type { StartRow } from '../budget/ledger.ts';
 import type { RunAtDesk } from '../gate/desk-command.ts';
 import type { Home } from '../home/home.ts';
 import type { Transaction } from '../home/transaction.ts';
-import type { Facts } from '../records/account.ts';
+import type { WakeFacts } from '../records/account.ts';
 import type { EngineEvent } from '../records/events.ts';
 import type { RunFolder } from '../records/run-folder.ts';
 
 /** A wake's files, as they come into the home: when the wake lands, or later, when the owner applies a held change. */
-export interface Arrived {
+export interface FilesLanded {
   tx: Transaction;
   /** The wake's id. */
   wake: string;
@@ -31,9 +31,9 @@ export interface Hooks {
   /** The wake is briefed and about to start. Notes in its run folder what the landing will need to know. */
   onStart?(home: Home, wake: StartRow, run: RunFolder): void;
   /** Adds to the commit in which a wake's files land. */
-  onFilesLanded?(arrived: Arrived): void;
+  onFilesLanded?(arrived: FilesLanded): void;
   /** Adds to the commit in which a wake lands, and to the notes in its record. */
-  onLanding?(tx: Transaction, wake: StartRow, facts: Facts, run: RunFolder): Promise<void> | void;
+  onLanding?(tx: Transaction, wake: StartRow, facts: WakeFacts, run: RunFolder): Promise<void> | void;
   /** Work on the landed state, under the writer's lock. If a crash interrupts it, `isDue` has it done at the next start. */
   afterLanding?: {
     isDue(home: Home): boolean;

@@ -1,17 +1,17 @@
-import type { Claimant } from '../budget/allowance.ts';
+import type { BudgetTerms } from '../budget/allowance.ts';
 import type { StartRow } from '../budget/ledger.ts';
 import type { Verdict } from '../gate/review.ts';
 import type { Depth } from '../gate/rules.ts';
 import type { Home } from '../home/home.ts';
 import type { Transaction } from '../home/transaction.ts';
-import type { Facts } from '../records/account.ts';
+import type { WakeFacts } from '../records/account.ts';
 import type { Ending } from '../records/events.ts';
 import type { RunFolder } from '../records/run-folder.ts';
 import type { Settings } from '../settings/table.ts';
 import { isWakeTool, type Operation } from './operation.ts';
 
 /** A wake's work, once the gate has been over it file by file. */
-export interface Trial {
+export interface JudgeContext {
   /** For reading. In a preview it is never committed. */
   tx: Transaction;
   wake: StartRow;
@@ -30,11 +30,11 @@ export interface Judgement {
   /** It did work, although no file of it lands. */
   isProgress?: boolean;
   /** Adds to the commit in which it lands, and to its notes. */
-  land?(facts: Facts): void;
+  land?(facts: WakeFacts): void;
 }
 
 /** A kind of wake is data. Every kind takes the one path in `wake.ts`. */
-export interface Kind extends Claimant {
+export interface Kind extends BudgetTerms {
   name: string;
   /** Tells its wakes from those of a later kind with the same name. */
   covers?(subject: string): boolean;
@@ -58,7 +58,7 @@ export interface Kind extends Claimant {
   hasShortLetters?: true;
   /** For a wake in a private folder: keeps there what it said and wrote. It must be safe to repeat. */
   keep?(home: Home, wake: StartRow, run: RunFolder): void;
-  /** It is a link of the chain: it answers arrivals, and decides when the next wake is. */
+  /** It is a link of the chain: it answers triggers, and decides when the next wake is. */
   isChained?: true;
   /** The gap after one that finishes, whatever it asked for and however little it did. */
   pace?(settings: Settings): number;
@@ -82,7 +82,7 @@ export interface Kind extends Claimant {
   /** The commit that `undo` reverts, for a kind that has something to take back even if it wrote no file. */
   undoes?(home: Home, wake: string): Promise<string | undefined>;
   /** What it asks of its work as a whole. */
-  judge?(trial: Trial): Promise<Judgement> | Judgement;
+  judge?(trial: JudgeContext): Promise<Judgement> | Judgement;
 }
 
 export function hasTool({ tools, lacks }: Kind, name: string): boolean {

@@ -57,7 +57,7 @@ export interface Reply {
 
 export type WakeEvent = EngineEvent | { type: 'started'; wake: StartRow };
 
-export interface Reader {
+export interface ReadContext {
   readonly home: Home;
   /** The asking wake, and its desk. */
   wake?: StartRow;
@@ -67,7 +67,7 @@ export interface Reader {
 }
 
 /** The owner, at a command line. */
-export interface Owner extends Reader {
+export interface OwnerContext extends ReadContext {
   runtime: Runtime;
   /** From `-C`, or the current folder. */
   folder: string;
@@ -100,7 +100,7 @@ export interface WakeMeter {
 }
 
 /** A wake, over its own connection. */
-export interface Asker<Request> extends Reader {
+export interface ToolContext<Request> extends ReadContext {
   wake: StartRow;
   desk: Desk;
   /** For requests that several operations share. */
@@ -141,7 +141,7 @@ interface Definition<Ps extends Parameters, Request> {
   summary: string;
   parameters: Ps;
   /** Changes nothing, so the owner and a wake may both call it. */
-  read?(reader: Reader, input: Input<Ps>): Answer;
+  read?(reader: ReadContext, input: Input<Ps>): Answer;
   /** An outside client, through `selfsame mcp` or the library, may call `read` too. */
   isShared?: true;
   /** With `--stdin`, a command line calls it once for each line, as this parameter. */
@@ -154,9 +154,9 @@ interface Definition<Ps extends Parameters, Request> {
   isOn?(home: Home): boolean;
   /** It records what has already happened in the world, so a wake is never refused it for a limit or a restraint. */
   isReport?: true;
-  client?(reader: Reader, input: Input<Ps>): Answer;
-  owner?(owner: Owner, input: Input<Ps>): Answer;
-  wake?(asker: Asker<Request>, input: Input<Ps>): Answer;
+  client?(reader: ReadContext, input: Input<Ps>): Answer;
+  owner?(owner: OwnerContext, input: Input<Ps>): Answer;
+  wake?(asker: ToolContext<Request>, input: Input<Ps>): Answer;
   /** One stored request as a line of `preview`. If left out, that shows the first line of the wake's reply. */
   describe?(request: Request): string;
   land?(landing: Landing, requests: Request[]): void;
@@ -185,7 +185,7 @@ export function isClientTool(candidate: Operation): boolean {
 }
 
 /** With a client's authority, which is less than the owner's and than a wake's. */
-export async function callAsClient(reader: Reader, operation: Operation, given: unknown): Promise<Reply> {
+export async function callAsClient(reader: ReadContext, operation: Operation, given: unknown): Promise<Reply> {
   reader.home.requireKnownFormat();
   const reply = await ((operation.client ?? operation.read)?.(reader, checkInput(operation, given)) as Answer);
   // A file with a secret is kept out of git, and is still there to be found.

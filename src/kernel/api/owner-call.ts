@@ -2,10 +2,10 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { finishInterruptedCommit } from '../home/transaction.ts';
 import type { Decision } from './decision.ts';
 import { allOperations } from './feature.ts';
-import { checkInput, type Owner, type Reply } from './operation.ts';
-import type { Driver } from './schedule.ts';
+import { checkInput, type OwnerContext, type Reply } from './operation.ts';
+import type { JobContext } from './schedule.ts';
 
-export type Caller = Pick<Driver, 'home' | 'signal'>;
+export type Caller = Pick<JobContext, 'home' | 'signal'>;
 
 /** Runs an operation for a surface that has made sure of the owner, and has no terminal. The text is free of secrets. */
 export async function callAsOwner({ home, signal }: Caller, name: string, given: object = {}): Promise<Reply> {
@@ -13,7 +13,7 @@ export async function callAsOwner({ home, signal }: Caller, name: string, given:
   const run = operation?.read ?? operation?.owner;
   if (!operation || !run) throw new Refusal(`There is no operation \`${name}\` for the owner.`, undefined, 'usage');
   home.requireKnownFormat();
-  const owner: Owner = {
+  const owner: OwnerContext = {
     home,
     runtime: home.runtime,
     folder: home.root,

@@ -6,7 +6,7 @@ import { noteFeatureFault } from '../home/feature-faults.ts';
 import type { Home } from '../home/home.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { actingFeatures, allRules, featuresOf } from './feature.ts';
-import type { Arrived, Hooks } from './hooks.ts';
+import type { FilesLanded, Hooks } from './hooks.ts';
 
 /** Lets one feature add to a transaction: all of its changes, or none. A full disk is nobody's fault, and the commit has to wait. */
 export async function changeFor(tx: Transaction, feature: string, doing: string, change: () => unknown): Promise<void> {
@@ -39,7 +39,7 @@ export async function commitIndexes(tx: Transaction): Promise<void> {
 }
 
 /** What follows, in the same commit, when a wake's files come into the home. */
-export async function announceFiles(arrived: Arrived): Promise<void> {
+export async function announceFiles(arrived: FilesLanded): Promise<void> {
   await runHooks(arrived.tx, "recording a wake's files", (hooks) => hooks.onFilesLanded?.(arrived));
   if (arrived.landed.length > 0) await rebuildIndexes(arrived.tx);
 }

@@ -5,7 +5,7 @@ import type { Transaction } from '../home/transaction.ts';
 import type { WakeEvent } from './operation.ts';
 
 /** Something from outside that the agent should see. It wakes the agent once. */
-export interface Arrival {
+export interface Trigger {
   /** Changes when the thing does. */
   key: string;
   /** In words: `message M-1a2b3c`. */
@@ -33,7 +33,7 @@ export interface Appointment {
 }
 
 /** Whoever runs something long, and watches it. */
-export interface Driver {
+export interface JobContext {
   home: Home;
   signal: AbortSignal;
   say(line: string): void;
@@ -41,7 +41,7 @@ export interface Driver {
 }
 
 /** Something besides the chain that the daemon does at a time of its own. */
-export interface Duty {
+export interface ScheduledJob {
   at: number;
   /** Its name in the list of what is coming up, if it belongs there, and its own zone. */
   what?: string;
@@ -55,13 +55,13 @@ export interface Duty {
   /** It is the chain's next wake, and nothing else. */
   isChain?: true;
   /** False if it could not start, and is still due. */
-  run(driver: Driver): Promise<boolean>;
+  run(driver: JobContext): Promise<boolean>;
 }
 
 export interface FeatureSchedule {
-  arrivals?(home: Home): Arrival[];
+  triggers?(home: Home): Trigger[];
   appointments?(home: Home): Appointment[];
-  jobs?(home: Home): Duty[];
+  jobs?(home: Home): ScheduledJob[];
   /** Whether there is work to come back for. Asked when a wake ends without saying when it wants the next. */
   hasOpenWork?(tx: Transaction): boolean;
 }

@@ -7,7 +7,7 @@ import type { Kind } from './kind.ts';
 import type { PlanReading } from './plan-readings.ts';
 
 /** What is known of the wake that is being briefed. */
-export interface Occasion {
+export interface BriefingContext {
   home: Home;
   kind: Kind;
   subject?: string;
@@ -18,7 +18,7 @@ export interface Occasion {
   spending: Spending;
   /** What is known of the subscription that the wake draws on. */
   plan?: PlanReading;
-  /** The arrivals that earlier wakes were shown. */
+  /** The triggers that earlier wakes were shown. */
   seen: string[];
   /** The reservation's. A preview has none. */
   tx?: Transaction;
@@ -36,7 +36,7 @@ export interface Content {
  */
 export type Section = { name: string; order: number; depth?: Kind['depth'] } & (
   | { required: true; build(home: Home): string }
-  | { required: false; build(occasion: Occasion): Content | undefined | Promise<Content | undefined> }
+  | { required: false; build(context: BriefingContext): Content | undefined | Promise<Content | undefined> }
 );
 
 /** The items that fit in `budget`, in bytes unless `sizeOf` says otherwise, whole and in order, and the names of the others. */

@@ -5,7 +5,7 @@ import type { Home } from '../home/home.ts';
 import type { Engine } from './engine.ts';
 
 /** A wake that its home's own budget has let through. */
-export interface Launch extends Claim {
+export interface PendingLaunch extends Claim {
   id: string;
   engine: Engine;
 }
@@ -19,7 +19,7 @@ export interface Permit {
 }
 
 /** Refuses a launch, or grants it less. Only a process that runs several homes provides this. */
-export const SHARED_CAPS = new ExtensionPoint<(home: Home, launch: Launch) => Promise<Permit>>(
+export const SHARED_CAPS = new ExtensionPoint<(home: Home, launch: PendingLaunch) => Promise<Permit>>(
   'applying the shared caps',
   { isFromAll: true },
 );

@@ -18,7 +18,7 @@ export type Decision =
   | { refused: string; cap: 'zero' | 'parent' };
 
 /** What the budget needs to know of a kind of wake. */
-export interface Claimant {
+export interface BudgetTerms {
   name: string;
   /** In place of `wake.timeout`. */
   timeout?: number;
@@ -34,9 +34,9 @@ export interface Claimant {
   replyCap?(settings: Settings): { most: number; setting: string };
 }
 
-const WORK: Claimant = { name: 'work' };
+const WORK: BudgetTerms = { name: 'work' };
 
-export function perWake(settings: Settings, { name, own, isFree, replyCap, ...usual }: Claimant): Amounts {
+export function perWake(settings: Settings, { name, own, isFree, replyCap, ...usual }: BudgetTerms): Amounts {
   const set = settings.kinds.get(name);
   return {
     usd: own?.usd ?? set?.usd ?? Math.min(usual.usd ?? Number.POSITIVE_INFINITY, settings['budget.wake.usd']),
@@ -89,14 +89,14 @@ function pacedUntil(date: string, settings: Settings, used: Amounts, limits: Amo
   return fraction <= BURST ? 0 : Math.ceil(start + ((fraction - BURST) / (1 - BURST)) * (end - start));
 }
 
-function zeroCap(settings: Settings, { name, isFree }: Claimant): Decision | undefined {
+function zeroCap(settings: Settings, { name, isFree }: BudgetTerms): Decision | undefined {
   const isOff = !isFree && settings.kinds.get(name)?.usd === 0;
   const zero = CAPS.find((key) => settings[key] === 0) ?? (isOff && `kinds.${name}.usd`);
   return zero ? { refused: `${zero} is 0, which allows no wake.`, cap: 'zero' } : undefined;
 }
 
 /** For a wake that another starts: at most half of what that one has left, so that it can still act on the result. */
-export function shareOf(settings: Settings, left: Omit<Amounts, 'wakes'>, kind: Claimant): Decision {
+export function shareOf(settings: Settings, left: Omit<Amounts, 'wakes'>, kind: BudgetTerms): Decision {
   const usual = perWake(settings, kind);
   const granted = noAmounts();
   for (const name of ['usd', 'tokens', 'minutes'] as const) granted[name] = Math.min(usual[name], left[name] / 2);

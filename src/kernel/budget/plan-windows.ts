@@ -16,7 +16,7 @@ export interface PlanWindow {
 }
 
 /** Who asks for a part of the plan. */
-export interface Drawer {
+export interface PlanUse {
   purpose: Purpose;
   /** It has a time of its own, so it is not paced. */
   isPunctual?: boolean;
@@ -53,7 +53,7 @@ function pacedUntil({ minutes, used, resetsAt }: PlanWindow, agentsShare: number
   return burst >= 1 ? 0 : Math.ceil(resetsAt - length + ((used / agentsShare - burst) / (1 - burst)) * length);
 }
 
-function holdBy(window: PlanWindow, settings: Settings, { purpose, isPunctual }: Drawer): PlanHold | undefined {
+function holdBy(window: PlanWindow, settings: Settings, { purpose, isPunctual }: PlanUse): PlanHold | undefined {
   const { used, resetsAt: until } = window;
   const [name, kept] = [nameOfWindow(window), settings['budget.keep.plan']];
   if ((used >= 1 || window.isPaid) && !settings['budget.overage'])
@@ -79,9 +79,14 @@ function holdBy(window: PlanWindow, settings: Settings, { purpose, isPunctual }:
 }
 
 /** What keeps this wake waiting, if anything. A limit outranks the pace, and otherwise the longest wait counts. */
-export function planHold(windows: PlanWindow[], settings: Settings, drawer: Drawer, now: number): PlanHold | undefined {
+export function planHold(
+  windows: PlanWindow[],
+  settings: Settings,
+  planUse: PlanUse,
+  now: number,
+): PlanHold | undefined {
   const holds = windows
-    .flatMap((window) => (isCurrent(window, now) && holdBy(window, settings, drawer)) || [])
+    .flatMap((window) => (isCurrent(window, now) && holdBy(window, settings, planUse)) || [])
     .filter(({ until }) => until > now)
     .sort((one, other) => other.until - one.until);
   return holds.find(({ limit }) => limit !== 'pace') ?? holds[0];

@@ -8,7 +8,7 @@ import type { System } from '../../base/system/runtime.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { decodeText } from '../../base/text/text.ts';
 import { describeDay, describeInstant, iso, localDate, relative } from '../../base/time/time.ts';
-import { heldValues, markValues, readMarks, spellings } from '../secrets/secret-values.ts';
+import { markValues, readMarks, secretValues, spellings } from '../secrets/secret-values.ts';
 import { Secrets } from '../secrets/secrets.ts';
 import { readStore, type StoredSecret, writeSecret } from '../secrets/store.ts';
 import { describeProblem, parseSettings, SETTINGS_FILE, type SettingsFile } from '../settings/parse.ts';
@@ -319,7 +319,7 @@ export class Home implements Files {
 
   /** Its mark outlasts it, so that a value which has been replaced or removed is still kept out of git. */
   storeSecret(name: string, value: string, kinds: string[]): void {
-    markValues(this.state(MARKS_FILE), heldValues({ [name]: value }, [name]));
+    markValues(this.state(MARKS_FILE), secretValues({ [name]: value }, [name]));
     writeSecret(this.state(), name, { value, kinds, at: iso(this.now()) });
   }
 
@@ -340,12 +340,12 @@ export class Home implements Files {
     const token = this.variable(TELEGRAM_TOKEN);
     const entries = names.map((name) => [name, this.variable(name)]);
     const values = Object.fromEntries(entries.filter(([, value]) => value && value !== token));
-    markValues(this.state(MARKS_FILE), heldValues(values, names));
+    markValues(this.state(MARKS_FILE), secretValues(values, names));
     return values;
   }
 
   secrets(): Secrets {
-    const held = heldValues(this.runtime.env, [...this.namedVariables().keys()]);
+    const held = secretValues(this.runtime.env, [...this.namedVariables().keys()]);
     for (const [name, { value }] of this.storedSecrets()) for (const each of spellings(value)) held.set(each, name);
     const key = readKey(this.findInState())?.split('\n')[1];
     if (key) held.set(key, "the keeper's key");

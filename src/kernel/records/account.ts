@@ -9,7 +9,7 @@ import { appendLetter } from './letters.ts';
 import { describeChange, touched } from './survey.ts';
 
 /** What is known for certain of how a wake went. Every text in it is free of secrets, except the raw events. */
-export interface Facts {
+export interface WakeFacts {
   id: string;
   ending: Ending;
   elapsedMs: number | undefined;
@@ -33,7 +33,7 @@ export function wasStoppedFromOutside({ outcome, reason = '' }: Ending): boolean
 }
 
 /** So that nothing is published twice. A list that is too long for a letter is also stored whole. */
-function listCommands(tx: Transaction, { id, events }: Facts): string[] {
+function listCommands(tx: Transaction, { id, events }: WakeFacts): string[] {
   const all = commandsOf(events, tx.home.secrets());
   if (all.length === 0) return [];
   const shown = fitCommands(all);
@@ -47,7 +47,7 @@ function listCommands(tx: Transaction, { id, events }: Facts): string[] {
 }
 
 /** The runtime's letter, for a wake that wrote none or did not finish. It states only what the runtime saw. */
-export function appendFactualLetter(tx: Transaction, folder: string, facts: Facts): void {
+export function appendFactualLetter(tx: Transaction, folder: string, facts: WakeFacts): void {
   const { ending, elapsedMs, letter, landed, held, notes } = facts;
   if (ending.outcome === 'done' && letter) return;
   const secrets = tx.home.secrets();
@@ -78,7 +78,7 @@ export function appendFactualLetter(tx: Transaction, folder: string, facts: Fact
 }
 
 /** One line for the log and the commit. */
-export function summarize({ ending, letter, landed, held, notes, workspaces }: Facts): string {
+export function summarize({ ending, letter, landed, held, notes, workspaces }: WakeFacts): string {
   const places = [...landed, ...touched(workspaces).map(({ name }) => `workspace ${name}`)];
   const firstLine = letter?.split('\n').find((line) => /[\p{L}\p{N}]/u.test(line));
   const changed =

@@ -5,7 +5,7 @@ import type { StartRow } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
 import type { Progress } from './run-folder.ts';
 import { readSchedule } from './schedule.ts';
-import { runOf, seatLock, seatOf } from './slots.ts';
+import { runOf, slotLock, slotOf } from './slots.ts';
 
 export interface OpenWake {
   wake: StartRow;
@@ -19,13 +19,13 @@ export const LANDING_TIME = 10 * MINUTE;
 /** The writer's first. */
 export function openWakes(home: Home): OpenWake[] {
   const open = readSchedule(home)?.open ?? [];
-  return open.toSorted((one, other) => seatOf(one) - seatOf(other)).map((wake) => lookAtWake(home, wake));
+  return open.toSorted((one, other) => slotOf(one) - slotOf(other)).map((wake) => lookAtWake(home, wake));
 }
 
 function lookAtWake(home: Home, wake: StartRow): OpenWake {
   const run = home.findInState() ? runOf(home, wake) : undefined;
   const progress = run?.progress();
-  if (!progress?.runner || !isAlive(progress.runner) || !isLocked(seatLock(home, seatOf(wake)))) {
+  if (!progress?.runner || !isAlive(progress.runner) || !isLocked(slotLock(home, slotOf(wake)))) {
     return { wake, progress, state: 'orphaned' };
   }
   const patience = home.settings['alerts.stall'] + (progress.ending ? LANDING_TIME : 0);

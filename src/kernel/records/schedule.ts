@@ -43,7 +43,7 @@ const shape = z.looseObject({
   appointed: z.optional(instant),
   /** Wakes that hold a reservation and have not landed. */
   open: z.array(startRow),
-  /** The arrivals that a wake has been shown. */
+  /** The triggers that a wake has been shown. */
   seen: z.array(z.string()),
 });
 

@@ -1,4 +1,4 @@
-// A seat is a lock, a desk and a folder of running wakes. There is one for the writer, and a few at its side.
+// A slot is a lock, a desk and a folder of running wakes. There is one for the writer, and a few at its side.
 
 import { listFolder } from '../../base/files/files.ts';
 import { isLocked } from '../../base/files/locks.ts';
@@ -10,40 +10,40 @@ import { listPrivateFolders, privateFolderOf } from './private-folders.ts';
 import { RunFolder } from './run-folder.ts';
 
 export const WRITER = 0;
-export const SIDE_SEATS = [1, 2, 3];
+export const SIDE_SLOTS = [1, 2, 3];
 
-export function seatOf({ seat = WRITER }: Pick<StartRow, 'seat'>): number {
-  return seat;
+export function slotOf(wake: Pick<StartRow, 'seat'>): number {
+  return wake.seat ?? WRITER;
 }
 
-export function seatLock(home: Home, seat: number): string {
-  return home.lockPath(seat === WRITER ? 'writer' : `seat-${seat}`);
+export function slotLock(home: Home, slot: number): string {
+  return home.lockPath(slot === WRITER ? 'writer' : `seat-${slot}`);
 }
 
-export function deskAt(home: Home, seat: number): Desk {
-  return new Desk(home, seat === WRITER ? 'desk' : `desk-${seat}`);
+export function deskAt(home: Home, slot: number): Desk {
+  return new Desk(home, slot === WRITER ? 'desk' : `desk-${slot}`);
 }
 
-export function runsAt(seat: number): 'wakes' | `wakes-${number}` {
-  return seat === WRITER ? 'wakes' : `wakes-${seat}`;
+export function runsAt(slot: number): 'wakes' | `wakes-${number}` {
+  return slot === WRITER ? 'wakes' : `wakes-${slot}`;
 }
 
 export function runOf(home: Home, wake: StartRow): RunFolder {
-  return new RunFolder(privateFolderOf(home, wake) ?? home, wake.id, runsAt(seatOf(wake)));
+  return new RunFolder(privateFolderOf(home, wake) ?? home, wake.id, runsAt(slotOf(wake)));
 }
 
-/** Of the wakes that run at a seat or have not landed, whatever the home's schedule says. */
-export function runFoldersAt(home: Home, seat: number): RunFolder[] {
+/** Of the wakes that run at a slot or have not landed, whatever the home's schedule says. */
+export function runFoldersAt(home: Home, slot: number): RunFolder[] {
   return [home, ...listPrivateFolders(home)].flatMap((place) =>
-    listFolder(place.state(runsAt(seat)))
+    listFolder(place.state(runsAt(slot)))
       .filter((name) => !name.includes('.'))
-      .map((id) => new RunFolder(place, id, runsAt(seat))),
+      .map((id) => new RunFolder(place, id, runsAt(slot))),
   );
 }
 
 export function runningWakes(home: Home): RunFolder[] {
-  const taken = [WRITER, ...SIDE_SEATS].filter((seat) => isLocked(seatLock(home, seat)));
-  return taken.flatMap((seat) => runFoldersAt(home, seat));
+  const taken = [WRITER, ...SIDE_SLOTS].filter((slot) => isLocked(slotLock(home, slot)));
+  return taken.flatMap((slot) => runFoldersAt(home, slot));
 }
 
 /** A long job that needs the home to itself. While one runs, no wake starts but those with its `purpose`. */

@@ -15,12 +15,12 @@ import { openWayOut, type WayOut } from './network-access.ts';
 import { runAsOwner } from './owners-cli.ts';
 import { isHidden, type Place, places, realPaths } from './places.ts';
 import { decidePlaces, type Grant, grantedPlaces, type Policy } from './policy.ts';
-import { type Program, type Workshop, windDown, withVariables } from './program.ts';
+import { type Program, type ProgramRunner, windDown, withVariables } from './program.ts';
 import { isMissing, requireEnough, sandboxPrefix } from './sandbox.ts';
 import { type Exit, type Launch, supervise } from './supervise.ts';
 
 /** Where programs run, and what the sandbox lets them reach. */
-export interface Site {
+export interface SandboxSpec {
   /** The private temporary folder, if left out. */
   cwd?: string;
   /** The runtime's own choice, which may lie in its hidden state. */
@@ -36,7 +36,7 @@ export interface Site {
   lasting?: boolean;
 }
 
-export type Order = Omit<Program, 'dismiss' | 'windDown' | 'withhold' | 'onLine' | 'onComplaint'> &
+export type ProgramCall = Omit<Program, 'dismiss' | 'windDown' | 'withhold' | 'onLine' | 'onComplaint'> &
   Pick<Launch, 'stop' | 'onLine'> & {
     /** Added to the command. They may be a wake's words, so no path in them is made visible. */
     args?: string[];
@@ -62,7 +62,7 @@ export class Launcher {
   readonly socket: string;
   readonly #sockets: string;
   readonly #home: Home;
-  readonly #site: Site;
+  readonly #spec: SandboxSpec;
   readonly #sandbox: SandboxStatus;
   readonly #run: RunFolder;
   readonly #progress: Progress;
@@ -71,9 +71,9 @@ export class Launcher {
   /** The hosts that the latest program was refused. */
   readonly refusedHosts = new Set<string>();
 
-  constructor(home: Home, site: Site, sandbox: SandboxStatus, run: RunFolder, progress: Progress) {
+  constructor(home: Home, spec: SandboxSpec, sandbox: SandboxStatus, run: RunFolder, progress: Progress) {
     this.#home = home;
-    this.#site = site;
+    this.#spec = spec;
     this.#sandbox = sandbox;
     this.#run = run;
     this.#progress = progress;
@@ -92,7 +92,7 @@ export class Launcher {
   }
 
   /** What an engine needs to know of the place where it runs. */
-  get surroundings(): Omit<Workshop, 'variables' | 'run'> {
+  get surroundings(): Omit<ProgramRunner, 'variables' | 'run'> {
     const { given: scratch, own } = this.#run;
     return { home: this.#home, sandbox: this.#sandbox.tool, scratch, temporary: this.#temporary, own, runAsOwner };
   }
@@ -101,7 +101,7 @@ export class Launcher {
   runProgram(
     program: Program,
     variables: Record<string, string>,
-    more: Pick<Order, 'stop' | 'onRefusedHost' | 'onContact'> & { log?(line: string): void },
+    more: Pick<ProgramCall, 'stop' | 'onRefusedHost' | 'onContact'> & { log?(line: string): void },
   ): Promise<Exit> {
     return this.run({
       ...withVariables(program, variables),
@@ -117,13 +117,13 @@ export class Launcher {
     });
   }
 
-  #environment(order: Order, way: WayOut | undefined): Record<string, string> {
+  #environment(order: ProgramCall, way: WayOut | undefined): Record<string, string> {
     const [home, temporary] = [this.#home, this.#temporary];
     const { PATH = '', ...base } = baseEnvironment(home);
-    const folders = this.#site.lasting
+    const folders = this.#spec.lasting
       ? privateFolders(home, home.state('cache'), home.state('config'))
       : privateFolders(home, join(temporary, 'cache'), temporary);
-    const given = { ...this.#site.env, ...order.env };
+    const given = { ...this.#spec.env, ...order.env };
     const withGiven = (name: string) => way && given[name] && { [name]: `${way.env[name]} ${given[name]}` };
     return {
       ...base,
@@ -142,22 +142,22 @@ export class Launcher {
   }
 
   #lastingPlaces(): Place[] {
-    if (!this.#site.lasting) return [];
+    if (!this.#spec.lasting) return [];
     const [cache, config] = [this.#home.state('cache'), this.#home.state('config')];
     const obeyed = ENGINE_CONFIG.map((name) => join(config, name));
     for (const folder of [cache, ...obeyed]) mkdirSync(folder, { recursive: true });
     return [...places('write', [cache, config]), ...places('hide', obeyed)];
   }
 
-  #policy(order: Order, env: Record<string, string>, network: Policy['network']): Policy {
+  #policy(order: ProgramCall, env: Record<string, string>, network: Policy['network']): Policy {
     const home = this.#home;
-    const { own, grant = { read: [], write: [] } } = this.#site;
+    const { own, grant = { read: [], write: [] } } = this.#spec;
     const ownPlaces = [
       ...places('read', [home.state('bin'), this.#run.given, this.#sockets, ...(own.read ?? [])]),
       ...grantedPlaces(home, 'read', order.read ?? []),
       ...places('write', [...(own.write ?? []), ...(order.usesOwn ? [this.#run.own] : [])]),
       ...grantedPlaces(home, 'write', order.write ?? []),
-      ...places('hide', this.#site.hide ?? []),
+      ...places('hide', this.#spec.hide ?? []),
       ...this.#lastingPlaces(),
     ];
     const { PATH = '', ...others } = env;
@@ -183,8 +183,8 @@ export class Launcher {
     return realPaths([path]).some((real) => isHidden(real, this.#lastPlaces) && !isPartlyShown(real));
   }
 
-  async #openWayOut(order: Order): Promise<WayOut | undefined> {
-    const { network, origins = [] } = this.#site;
+  async #openWayOut(order: ProgramCall): Promise<WayOut | undefined> {
+    const { network, origins = [] } = this.#spec;
     this.refusedHosts.clear();
     if (!this.#sandbox.active || network === 'none') return undefined;
     if (network === 'unrestricted') return void order.onContact?.(UNSEEN);
@@ -202,8 +202,8 @@ export class Launcher {
     });
   }
 
-  async run(order: Order): Promise<Exit> {
-    const [sandbox, progress, trail, { network, cwd }] = [this.#sandbox, this.#progress, this.#trail, this.#site];
+  async run(order: ProgramCall): Promise<Exit> {
+    const [sandbox, progress, trail, { network, cwd }] = [this.#sandbox, this.#progress, this.#trail, this.#spec];
     if (isMissing(sandbox)) requireEnough(this.#home, sandbox);
     const way = await this.#openWayOut(order);
     try {

@@ -26,7 +26,7 @@ export interface Program {
   hosts?: string[];
   /** Words of other commands that it will run, which are the owner's. The sandbox shows the paths among them. */
   mentions?: string[];
-  /** It gets the workshop's `own` folder. */
+  /** It gets the runner's `own` folder. */
   usesOwn?: true;
   /** Stops it early, when its work is over and it has not left. */
   dismiss?: AbortSignal;
@@ -101,7 +101,7 @@ export interface OwnersRun {
 }
 
 /** Where an engine runs its programs. */
-export interface Workshop {
+export interface ProgramRunner {
   home: Home;
   sandbox: SandboxStatus['tool'];
   /** A private folder that a program can read, and one that it can write. */

@@ -6,20 +6,20 @@ import { oneLine } from '../../base/text/text.ts';
 import type { Home } from '../home/home.ts';
 import { RunFolder } from '../records/run-folder.ts';
 import type { SandboxStatus } from '../records/sandbox-status.ts';
-import { Launcher, type Order, type Site } from './launcher.ts';
+import { Launcher, type ProgramCall, type SandboxSpec } from './launcher.ts';
 
 /** Programs that the runtime runs apart from an engine: a check, an action, a look at a workspace. */
-export interface Errand {
+export interface CommandSandbox {
   name: string;
   launcher: Launcher;
-  run(order: Omit<Order, 'input' | 'stop' | 'onLine'> & Limits): Promise<Result>;
+  run(order: Omit<ProgramCall, 'input' | 'stop' | 'onLine'> & Limits): Promise<Result>;
 }
 
 interface Limits {
   timeout: number;
   signal?: AbortSignal;
   input?: string;
-  onLine?: Order['onLine'];
+  onLine?: ProgramCall['onLine'];
 }
 
 export interface Result {
@@ -33,24 +33,24 @@ export interface Result {
 
 const OUTPUT_KEPT = 16 * KB;
 
-export function isErrandRunning(home: Home, name: string): boolean {
+export function isSandboxedCommandRunning(home: Home, name: string): boolean {
   const runner = home.findInState() && new RunFolder(home, name, 'errands').progress()?.runner;
   return Boolean(runner && isAlive(runner));
 }
 
 /** Kills and removes what is left of errands whose runner has died. */
-export async function clearDeadErrands(home: Home): Promise<void> {
+export async function clearDeadCommands(home: Home): Promise<void> {
   for (const name of listFolder(home.state('errands')).filter((each) => !each.includes('.'))) {
     const run = new RunFolder(home, name, 'errands');
     const progress = run.progress();
     const isBeingMade = !progress && Date.now() - (lookAt(run.root)?.mtimeMs ?? 0) < MINUTE;
-    if (isBeingMade || isErrandRunning(home, name)) continue;
+    if (isBeingMade || isSandboxedCommandRunning(home, name)) continue;
     if (progress?.trail) await sweep(progress.trail);
     run.remove();
   }
 }
 
-async function runToEnd(home: Home, launcher: Launcher, order: Parameters<Errand['run']>[0]): Promise<Result> {
+async function runToEnd(home: Home, launcher: Launcher, order: Parameters<CommandSandbox['run']>[0]): Promise<Result> {
   const timeout = AbortSignal.timeout(Math.min(order.timeout, 2 ** 31 - 1));
   const lines: string[] = [];
   let length = 0;
@@ -86,16 +86,16 @@ export function describeResult({ how, output }: Pick<Result, 'how' | 'output'>, 
   return output ? `${how}: ${oneLine(output.slice(-length), length)}` : how;
 }
 
-export async function errand<T>(
+export async function withSandbox<T>(
   home: Home,
   sandbox: SandboxStatus,
-  site: Site,
-  work: (errand: Errand) => Promise<T>,
+  spec: SandboxSpec,
+  work: (errand: CommandSandbox) => Promise<T>,
 ): Promise<T> {
   const name = randomBytes(6).toString('hex');
   const run = new RunFolder(home, name, 'errands');
   try {
-    const launcher = new Launcher(home, site, sandbox, run, run.begin(identify(process.pid)));
+    const launcher = new Launcher(home, spec, sandbox, run, run.begin(identify(process.pid)));
     return await work({ name, launcher, run: (order) => runToEnd(home, launcher, order) });
   } finally {
     run.remove();

@@ -18,7 +18,7 @@ export function looksSecret(name: string, value: string): boolean {
  * The values in `env` that must reach no git object, each with its name: those that are `passed` on, and those whose
  * names say that they are secret. Paths and plain addresses are neither.
  */
-export function heldValues(env: Record<string, string | undefined>, passed: string[]): Map<string, string> {
+export function secretValues(env: Record<string, string | undefined>, passed: string[]): Map<string, string> {
   const values = new Map<string, string>();
   for (const [name, value = ''] of Object.entries(env)) {
     const isPassed = passed.includes(name) && value.length >= SHORTEST_VALUE && !isPlace(value);

@@ -4,7 +4,7 @@ import { byteLength, nameSome, oneLine } from '../../base/text/text.ts';
 import type { Engine } from '../api/engine.ts';
 import { keysInView } from '../api/feature.ts';
 import { readPlan } from '../api/plan-readings.ts';
-import type { Content, Occasion, Section } from '../api/section.ts';
+import type { BriefingContext, Content, Section } from '../api/section.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { Receipt } from '../records/receipt.ts';
 import type { Schedule } from '../records/schedule.ts';
@@ -19,9 +19,12 @@ export interface Briefing {
   receipt: Receipt;
 }
 
-async function buildOptional(section: Section & { required: false }, occasion: Occasion): Promise<Content | undefined> {
+async function buildOptional(
+  section: Section & { required: false },
+  context: BriefingContext,
+): Promise<Content | undefined> {
   try {
-    return await section.build(occasion);
+    return await section.build(context);
   } catch (error) {
     return {
       text: '',
@@ -30,7 +33,7 @@ async function buildOptional(section: Section & { required: false }, occasion: O
   }
 }
 
-export async function compose(sections: Section[], occasion: Occasion): Promise<Briefing> {
+export async function compose(sections: Section[], context: BriefingContext): Promise<Briefing> {
   const ordered = sections.toSorted(
     (one, other) => Number(other.required) - Number(one.required) || one.order - other.order,
   );
@@ -50,10 +53,10 @@ export async function compose(sections: Section[], occasion: Occasion): Promise<
 
   // Started together, so that one part's wait for git is the time in which the others are made.
   const optional = new Map(
-    sections.flatMap((section) => (section.required ? [] : [[section, buildOptional(section, occasion)]])),
+    sections.flatMap((section) => (section.required ? [] : [[section, buildOptional(section, context)]])),
   );
   for (const section of ordered) {
-    const content = section.required ? { text: section.build(occasion.home) } : await optional.get(section);
+    const content = section.required ? { text: section.build(context.home) } : await optional.get(section);
     if (content?.text) add(section.name, section.required, content.text);
     if (content?.leftOut?.names.length) receipt.leftOut.push({ part: section.name, ...content.leftOut });
   }
@@ -73,7 +76,11 @@ export interface Briefed {
   mark: string | undefined;
 }
 
-type Reserved = Pick<Occasion, 'id' | 'granted' | 'spending'> & { call: Call; engine: Engine; schedule: Schedule };
+type Reserved = Pick<BriefingContext, 'id' | 'granted' | 'spending'> & {
+  call: Call;
+  engine: Engine;
+  schedule: Schedule;
+};
 
 /** Refuses if a required section cannot arrive whole. */
 export async function brief(tx: Transaction, reserved: Reserved): Promise<Briefed> {

@@ -2,11 +2,11 @@
 
 import type { Assignment } from '../api/assignment.ts';
 import type { Kind } from '../api/kind.ts';
-import type { Asker, WakeEvent } from '../api/operation.ts';
+import type { ToolContext, WakeEvent } from '../api/operation.ts';
 import type { EngineEvent } from '../records/events.ts';
 import { type WakeResult, wake } from './wake.ts';
 
-export type Parent = Pick<Asker<never>, 'home' | 'meter' | 'wake' | 'signal'>;
+export type Parent = Pick<ToolContext<never>, 'home' | 'meter' | 'wake' | 'signal'>;
 
 export interface ChildResult extends WakeResult {
   /** What its engine said and did; after a fallback, the last engine's. */

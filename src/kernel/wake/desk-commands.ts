@@ -10,8 +10,8 @@ import { askEach, describeFeatureFault } from '../home/feature-faults.ts';
 import type { Home } from '../home/home.ts';
 import { filesNamedIn } from '../sandbox/program.ts';
 import { requireSandbox } from '../sandbox/sandbox.ts';
-import { describeResult, errand } from '../sandbox/sandboxed-command.ts';
-import { wakeSite } from './sandbox-specs.ts';
+import { describeResult, withSandbox } from '../sandbox/sandboxed-command.ts';
+import { wakeSandboxSpec } from './sandbox-specs.ts';
 
 const COMMAND_TIMEOUT = 5 * MINUTE;
 
@@ -27,7 +27,7 @@ export async function runAtDesk(
     const sandbox = await requireSandbox(home);
     await desk.lay((await home.repository.head()) ?? '');
     const mentions = isWakes ? [] : filesNamedIn(home, [command]);
-    const result = await errand(home, sandbox, wakeSite(home, desk.root, mayWork), ({ run }) =>
+    const result = await withSandbox(home, sandbox, wakeSandboxSpec(home, desk.root, mayWork), ({ run }) =>
       run({ command: ['/bin/sh', '-c'], args: [`exec 2>&1; ${command}`], mentions, timeout, signal }),
     );
     const { touched, unwanted } = await desk.contents();

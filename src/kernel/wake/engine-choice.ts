@@ -5,13 +5,13 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { bareVariables, usableEngines } from '../../engines/registry.ts';
 import type { Engine } from '../api/engine.ts';
 import { notePlan, readPlan } from '../api/plan-readings.ts';
-import { type Drawer, type PlanHold, planHold } from '../budget/plan-windows.ts';
+import { type PlanHold, type PlanUse, planHold } from '../budget/plan-windows.ts';
 import type { Home } from '../home/home.ts';
 import { describeOutage, outagesInForce, underSettings } from '../records/outages.ts';
 import type { SandboxStatus } from '../records/sandbox-status.ts';
 import { readSchedule, type Schedule } from '../records/schedule.ts';
 import { probeSandbox } from '../sandbox/sandbox.ts';
-import { errand } from '../sandbox/sandboxed-command.ts';
+import { withSandbox } from '../sandbox/sandboxed-command.ts';
 import type { Call } from './call.ts';
 
 /** No engine is free for a wake, and only time or the owner will change that. */
@@ -21,14 +21,14 @@ export class UsageLimit extends Refusal {}
 const FRESH = MINUTE;
 const ASKING = 30 * SECOND;
 
-export type Holds = (engine: string, drawer: Drawer) => PlanHold | undefined;
+export type Holds = (engine: string, planUse: PlanUse) => PlanHold | undefined;
 
-export function holdOn(engine: Engine, drawer: Drawer): PlanHold | undefined {
-  return planHold(readPlan(engine)?.windows ?? [], engine.home.settings, drawer, engine.home.now());
+export function holdOn(engine: Engine, planUse: PlanUse): PlanHold | undefined {
+  return planHold(readPlan(engine)?.windows ?? [], engine.home.settings, planUse, engine.home.now());
 }
 
 export function holdsOf(engines: Engine[]): Holds {
-  return (id, drawer) => engines.filter((engine) => engine.id === id).map((engine) => holdOn(engine, drawer))[0];
+  return (id, planUse) => engines.filter((engine) => engine.id === id).map((engine) => holdOn(engine, planUse))[0];
 }
 
 export interface Wait {
@@ -41,11 +41,11 @@ export interface Wait {
 /** Undefined if one of these engines is free now. A fallback stands in at a limit, but not for the pace. */
 export function waitForEngine(
   { schedule, engines, holds, now }: { schedule: Schedule; engines: string[]; holds?: Holds; now: number },
-  drawer: Drawer,
+  planUse: PlanUse,
 ): Wait | undefined {
   const waits: Wait[] = [];
   for (const engine of engines) {
-    const [[outage], hold] = [outagesInForce(schedule, [engine], now), holds?.(engine, drawer)];
+    const [[outage], hold] = [outagesInForce(schedule, [engine], now), holds?.(engine, planUse)];
     const out = outage && {
       until: Date.parse(outage.until),
       why: `The engine is ${describeOutage(outage)}.`,
@@ -59,10 +59,10 @@ export function waitForEngine(
   return waits.sort((one, other) => one.until - other.until)[0];
 }
 
-type Claim = Pick<Call, 'kind' | 'purpose' | 'assignment' | 'drawer' | 'tried'>;
+type Claim = Pick<Call, 'kind' | 'purpose' | 'assignment' | 'planUse' | 'tried'>;
 
-const drawerOf = ({ purpose, kind, assignment, drawer }: Claim): Drawer =>
-  drawer ?? { purpose, isPunctual: assignment?.isPunctual || kind.isPunctual || Boolean(assignment?.parent) };
+const planUseOf = ({ purpose, kind, assignment, planUse }: Claim): PlanUse =>
+  planUse ?? { purpose, isPunctual: assignment?.isPunctual || kind.isPunctual || Boolean(assignment?.parent) };
 
 /**
  * The first engine that has no outage and whose plan has room. One that was logged out is tried early when nothing else
@@ -71,11 +71,11 @@ const drawerOf = ({ purpose, kind, assignment, drawer }: Claim): Drawer =>
 export function chooseEngine(home: Home, stored: Schedule, call: Claim): Engine {
   const schedule = underSettings(stored, home.settings);
   const { kind, purpose, tried = [] } = call;
-  const [engines, drawer, now] = [usableEngines(home, kind.name), drawerOf(call), home.now()];
+  const [engines, planUse, now] = [usableEngines(home, kind.name), planUseOf(call), home.now()];
   const ids = engines.map(({ id }) => id);
   const outages = outagesInForce(schedule, ids, now);
   const outageOf = (engine: Engine) => outages.find((outage) => outage.engine === engine.id)?.kind;
-  const hasRoom = (engine: Engine) => (holdOn(engine, drawer)?.limit ?? 'pace') === 'pace';
+  const hasRoom = (engine: Engine) => (holdOn(engine, planUse)?.limit ?? 'pace') === 'pace';
   const open = engines.filter(
     (engine) => !tried.includes(engine.id) && outageOf(engine) !== 'limited' && hasRoom(engine),
   );
@@ -83,9 +83,9 @@ export function chooseEngine(home: Home, stored: Schedule, call: Claim): Engine 
   const engine = free ?? (tried.length === 0 ? open[0] : undefined);
   const obstacle = engine?.obstacle();
   if (obstacle) throw new Refusal(obstacle);
-  const paced = engine && holdOn(engine, drawer);
+  const paced = engine && holdOn(engine, planUse);
   if (engine && !paced) return engine;
-  const wait = paced ?? waitForEngine({ schedule, engines: ids, holds: holdsOf(engines), now }, drawer);
+  const wait = paced ?? waitForEngine({ schedule, engines: ids, holds: holdsOf(engines), now }, planUse);
   const until = home.when(wait?.until ?? now);
   if (wait && 'limit' in wait) throw new UsageLimit(wait.why, `There is room again at ${until}.`);
   throw new UsageLimit(
@@ -100,13 +100,13 @@ export async function askPlan(engine: Engine, sandbox: SandboxStatus, signal?: A
   const age = home.now() - (readPlan(engine)?.at ?? Number.NEGATIVE_INFINITY);
   if (!plan?.ask || !plan.login() || (age >= 0 && age < FRESH) || engine.obstacle()) return;
   const variables = home.handOver(bareVariables(engine));
-  const site = {
+  const spec = {
     own: {},
     grant: { read: home.settings['sandbox.read'], write: [] },
     network: home.settings['sandbox.network'],
   };
   const stop = AbortSignal.any([AbortSignal.timeout(ASKING), ...(signal ? [signal] : [])]);
-  const windows = await errand(home, sandbox, site, async ({ launcher }) =>
+  const windows = await withSandbox(home, sandbox, spec, async ({ launcher }) =>
     plan.ask?.({
       ...launcher.surroundings,
       variables,
@@ -129,6 +129,6 @@ export async function askPlans(
     const [outage] = outagesInForce(underSettings(schedule, home.settings), [engine.id], home.now());
     if (outage?.kind === 'limited' || call.tried?.includes(engine.id)) continue;
     if (engine.plan) await askPlan(engine, await (probe ?? probeSandbox(home)), call.signal);
-    if (!outage && (holdOn(engine, drawerOf(call))?.limit ?? 'pace') === 'pace') return;
+    if (!outage && (holdOn(engine, planUseOf(call))?.limit ?? 'pace') === 'pace') return;
   }
 }

@@ -10,7 +10,7 @@ import type { Home } from '../home/home.ts';
 import { withRepair } from '../home/repair.ts';
 import { repairUnderMutex } from '../home/transaction.ts';
 import { isPrivate, privateNoun } from '../records/private-folders.ts';
-import { deskAt, runOf, seatOf } from '../records/slots.ts';
+import { deskAt, runOf, slotOf } from '../records/slots.ts';
 import { compareSurveys } from '../records/survey.ts';
 import { blameDesk, UnreadableDesk } from './land-files.ts';
 
@@ -41,7 +41,7 @@ export async function gate(home: Home, wake: StartRow): Promise<GatedWork> {
   const workspaces = Object.keys(before).length > 0 ? compareSurveys(before, await survey(home)) : [];
   if (!progress?.launched) return { verdict: NO_FILES, notes: [], workspaces };
 
-  const desk = deskAt(home, seatOf(wake));
+  const desk = deskAt(home, slotOf(wake));
   const notes: string[] = [];
   const readDesk = async () => {
     notes.push(...(await repairDesk(home, desk, wake.base)));

@@ -1,10 +1,10 @@
 import { kindNamed } from '../api/declared-kinds.ts';
-import type { Judgement, Trial } from '../api/kind.ts';
+import type { JudgeContext, Judgement } from '../api/kind.ts';
 import { restraintOn } from '../api/restraint.ts';
 import { holdAll } from '../gate/review.ts';
 
 /** What becomes of a wake's work as a whole: all is held under a restraint, and otherwise its kind decides. */
-export async function judge(trial: Trial): Promise<Judgement> {
+export async function judge(trial: JudgeContext): Promise<Judgement> {
   const { tx, wake, verdict } = trial;
   const reason = restraintOn(tx.home, wake)?.reason;
   if (!reason) return (await kindNamed(tx.home, wake.kind, wake.subject).judge?.(trial)) ?? { verdict };

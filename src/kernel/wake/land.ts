@@ -13,7 +13,7 @@ import { zoneOf } from '../gate/zones.ts';
 import { takeFeatureFaults } from '../home/feature-faults.ts';
 import type { Home } from '../home/home.ts';
 import { transact } from '../home/transaction.ts';
-import { appendFactualLetter, type Facts, STOPS, summarize } from '../records/account.ts';
+import { appendFactualLetter, STOPS, summarize, type WakeFacts } from '../records/account.ts';
 import { type Appointed, nextLink, type Wish, wishOf } from '../records/chain.ts';
 import { CONTACTS, hostNames } from '../records/contacts.ts';
 import type { Ending } from '../records/events.ts';
@@ -22,7 +22,7 @@ import { appendLetter } from '../records/letters.ts';
 import { isPrivate, privateNoun } from '../records/private-folders.ts';
 import { type Progress, type RunFolder, withoutContent } from '../records/run-folder.ts';
 import { loadSchedule, writeSchedule } from '../records/schedule.ts';
-import { deskAt, runOf, seatOf } from '../records/slots.ts';
+import { deskAt, runOf, slotOf } from '../records/slots.ts';
 import { storeTranscript } from '../records/transcripts.ts';
 import { type GatedWork, NO_FILES, setDeskAside } from './gate.ts';
 import { judge } from './judge.ts';
@@ -64,7 +64,7 @@ function cost(wake: StartRow, progress: Progress | undefined): Pick<EndRow, 'usa
 function commitWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder): Promise<Landed> {
   const { notes, workspaces } = work;
   const { id } = wake;
-  const [desk, kind] = [deskAt(home, seatOf(wake)), kindNamed(home, wake.kind, wake.subject)];
+  const [desk, kind] = [deskAt(home, slotOf(wake)), kindNamed(home, wake.kind, wake.subject)];
   const progress = run.progress();
   return transact(home, async (tx) => {
     const schedule = await loadSchedule(tx);
@@ -94,7 +94,7 @@ function commitWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder)
     const troubles = reported('trouble');
     notes.push(...troubles, ...reported('note'));
 
-    const facts: Facts = {
+    const facts: WakeFacts = {
       id,
       ending,
       elapsedMs: progress?.elapsedMs,
@@ -168,7 +168,7 @@ function commitPrivateWake(home: Home, wake: StartRow, work: GatedWork, run: Run
 }
 
 async function commitDeskWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder): Promise<Landed> {
-  const desk = deskAt(home, seatOf(wake));
+  const desk = deskAt(home, slotOf(wake));
   const { verdict } = work;
   try {
     const landed = await commitWake(home, wake, work, run);

@@ -7,8 +7,8 @@ import type { Home } from '../home/home.ts';
 import { transact } from '../home/transaction.ts';
 import type { RunFolder } from '../records/run-folder.ts';
 import { loadSchedule, readSchedule } from '../records/schedule.ts';
-import { deskAt, exclusiveJobRefusal, runFoldersAt, SIDE_SEATS, seatLock, seatOf, WRITER } from '../records/slots.ts';
-import { clearDeadErrands } from '../sandbox/sandboxed-command.ts';
+import { deskAt, exclusiveJobRefusal, runFoldersAt, SIDE_SLOTS, slotLock, slotOf, WRITER } from '../records/slots.ts';
+import { clearDeadCommands } from '../sandbox/sandboxed-command.ts';
 import { afterLanding, isAfterLandingDue } from './desk-commands.ts';
 import { gate } from './gate.ts';
 import { type Landed, land } from './land.ts';
@@ -16,29 +16,29 @@ import { type Landed, land } from './land.ts';
 /** Long enough to outlast a probe by `status`, or a git process that a killed runner left to finish. */
 const PATIENCE = 500;
 
-interface Sitter {
+interface WakeContext {
   home: Home;
   signal?: AbortSignal;
 }
 
 /** Whether a crash may have left something for `asWriter` to finish. A running writer looks the same. */
 export function needsRecovery(home: Home): boolean {
-  return hasOpenWake(home, WRITER) || abandonedSeats(home).length > 0 || isAfterLandingDue(home);
+  return hasOpenWake(home, WRITER) || abandonedSlots(home).length > 0 || isAfterLandingDue(home);
 }
 
-function hasOpenWake(home: Home, seat: number): boolean {
+function hasOpenWake(home: Home, slot: number): boolean {
   const open = readSchedule(home)?.open;
-  return hasUnfinishedCommit(home.repository) || !open || open.some((wake) => seatOf(wake) === seat);
+  return hasUnfinishedCommit(home.repository) || !open || open.some((wake) => slotOf(wake) === slot);
 }
 
-function abandonedSeats(home: Home): number[] {
-  const taken = new Set(readSchedule(home)?.open.map(seatOf));
-  return [...taken].filter((seat) => seat !== WRITER && !isLocked(seatLock(home, seat)));
+function abandonedSlots(home: Home): number[] {
+  const taken = new Set(readSchedule(home)?.open.map(slotOf));
+  return [...taken].filter((slot) => slot !== WRITER && !isLocked(slotLock(home, slot)));
 }
 
-/** Ends what the runners at a seat left running. The caller knows that they are dead. Returns their folders. */
-export async function sweepSeat(home: Home, seat: number): Promise<RunFolder[]> {
-  const runs = runFoldersAt(home, seat);
+/** Ends what the runners at a slot left running. The caller knows that they are dead. Returns their folders. */
+export async function sweepSlot(home: Home, slot: number): Promise<RunFolder[]> {
+  const runs = runFoldersAt(home, slot);
   for (const run of runs) {
     const trail = run.progress()?.trail;
     if (trail) await sweep(trail);
@@ -46,47 +46,47 @@ export async function sweepSeat(home: Home, seat: number): Promise<RunFolder[]> 
   return runs;
 }
 
-/** We hold the seat's lock, so every wake that is still open there has lost its runner. */
-async function recover({ home }: Sitter, seat: number): Promise<Landed[]> {
-  const runs = await sweepSeat(home, seat);
-  if (seat === WRITER) await clearDeadErrands(home);
+/** We hold the slot's lock, so every wake that is still open there has lost its runner. */
+async function recover({ home }: WakeContext, slot: number): Promise<Landed[]> {
+  const runs = await sweepSlot(home, slot);
+  if (slot === WRITER) await clearDeadCommands(home);
   const landed: Landed[] = [];
   // A run whose wake the schedule lacks is removed below, so the transaction must first find that no reset took that wake.
-  const open = runs.length > 0 || hasOpenWake(home, seat) ? (await transact(home, loadSchedule)).open : [];
-  for (const wake of open) if (seatOf(wake) === seat) landed.push(await land(home, wake, await gate(home, wake)));
+  const open = runs.length > 0 || hasOpenWake(home, slot) ? (await transact(home, loadSchedule)).open : [];
+  for (const wake of open) if (slotOf(wake) === slot) landed.push(await land(home, wake, await gate(home, wake)));
   for (const run of runs) run.remove();
-  await recheckDesk(deskAt(home, seat));
+  await recheckDesk(deskAt(home, slot));
   return landed;
 }
 
-/** Takes a seat, finishes whatever a crash left there, and then runs `work`. Undefined if someone has it. */
-export async function atSeat<T>(
-  sitter: Sitter,
-  seat: number,
+/** Takes a slot, finishes whatever a crash left there, and then runs `work`. Undefined if someone has it. */
+export async function inSlot<T>(
+  context: WakeContext,
+  slot: number,
   work: (recovered: Landed[]) => Promise<T> | T,
   patience = PATIENCE,
 ): Promise<{ result: T } | undefined> {
-  if (!sitter.home.deposition) sitter.home.requireWriter();
-  const lock = await acquire(seatLock(sitter.home, seat), patience);
+  if (!context.home.deposition) context.home.requireWriter();
+  const lock = await acquire(slotLock(context.home, slot), patience);
   if (!lock) return undefined;
   try {
-    return { result: await work(await recover(sitter, seat)) };
+    return { result: await work(await recover(context, slot)) };
   } finally {
     lock.release();
   }
 }
 
-export async function recoverSideSeats(sitter: Sitter): Promise<Landed[]> {
+export async function recoverSideSlots(context: WakeContext): Promise<Landed[]> {
   const recovered: Landed[] = [];
-  for (const seat of abandonedSeats(sitter.home)) await atSeat(sitter, seat, (landed) => recovered.push(...landed));
+  for (const slot of abandonedSlots(context.home)) await inSlot(context, slot, (landed) => recovered.push(...landed));
   return recovered;
 }
 
-/** Takes the writer's seat, and finishes what crashes left at any. Refuses as `busy` during a wake. */
-export async function asWriter<T>(sitter: Sitter, work: (recovered: Landed[]) => Promise<T> | T): Promise<T> {
-  const { home, signal } = sitter;
-  const sat = await atSeat(sitter, WRITER, async (recovered) => {
-    recovered.push(...(await recoverSideSeats(sitter)));
+/** Takes the writer's slot, and finishes what crashes left at any. Refuses as `busy` during a wake. */
+export async function asWriter<T>(context: WakeContext, work: (recovered: Landed[]) => Promise<T> | T): Promise<T> {
+  const { home, signal } = context;
+  const sat = await inSlot(context, WRITER, async (recovered) => {
+    recovered.push(...(await recoverSideSlots(context)));
     await afterLanding(home, signal);
     return work(recovered);
   });
@@ -99,13 +99,13 @@ export async function asWriter<T>(sitter: Sitter, work: (recovered: Landed[]) =>
   throw new Refusal('Another wake is running.', hint, 'busy');
 }
 
-export async function atTheSide<T>(
-  sitter: Sitter,
-  work: (recovered: Landed[], seat: number) => Promise<T>,
+export async function inSideSlot<T>(
+  context: WakeContext,
+  work: (recovered: Landed[], slot: number) => Promise<T>,
 ): Promise<T> {
-  for (const seat of SIDE_SEATS) {
-    const sat = await atSeat(sitter, seat, (recovered) => work(recovered, seat), PATIENCE / 10);
+  for (const slot of SIDE_SLOTS) {
+    const sat = await inSlot(context, slot, (recovered) => work(recovered, slot), PATIENCE / 10);
     if (sat) return sat.result;
   }
-  throw new Refusal(`${SIDE_SEATS.length} read-only wakes are running, and that is the limit.`, undefined, 'busy');
+  throw new Refusal(`${SIDE_SLOTS.length} read-only wakes are running, and that is the limit.`, undefined, 'busy');
 }

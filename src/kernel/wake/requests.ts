@@ -3,7 +3,7 @@ import { explain, Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { kindNamed, operationsOf } from '../api/declared-kinds.ts';
 import { isOffered } from '../api/kind.ts';
-import { checkInput, isWakeTool, type Reader, type Reply } from '../api/operation.ts';
+import { checkInput, isWakeTool, type ReadContext, type Reply } from '../api/operation.ts';
 import { restraintOn } from '../api/restraint.ts';
 import type { StartRow } from '../budget/ledger.ts';
 import type { Desk } from '../gate/desk.ts';
@@ -19,7 +19,7 @@ const SPARE_REQUESTS = { letter: 20, next: 20 };
 const REPORTS_PER_WAKE = 5000;
 export const EXPOSURES = 'exposures';
 
-interface Session extends Reader {
+interface Session extends ReadContext {
   wake: StartRow;
   desk: Desk;
   run: RunFolder;

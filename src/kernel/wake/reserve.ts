@@ -20,7 +20,7 @@ import { storeReceipt } from '../records/receipt.ts';
 import type { Progress, RunFolder } from '../records/run-folder.ts';
 import type { SandboxStatus } from '../records/sandbox-status.ts';
 import { loadSchedule, requireUnpaused, type Schedule, writeSchedule } from '../records/schedule.ts';
-import { deskAt, exclusiveJobRefusal, runOf, seatOf } from '../records/slots.ts';
+import { deskAt, exclusiveJobRefusal, runOf, WRITER } from '../records/slots.ts';
 import { requireEnough } from '../sandbox/sandbox.ts';
 import type { Briefed } from './briefing.ts';
 import type { Call } from './call.ts';
@@ -93,10 +93,10 @@ function requireAllowedToWake(home: Home, schedule: Schedule, { kind, purpose, a
 /** What the home's own caps, or else its parent's, allow this wake. */
 function requireBudget(home: Home, { kind, purpose, assignment }: Call, spending: Spending, now: number): Amounts {
   const { parent, own, isFree, isPunctual } = assignment ?? {};
-  const claimant = { ...kind, own, isFree, isPunctual };
+  const terms = { ...kind, own, isFree, isPunctual };
   const decision = parent
-    ? shareOf(home.settings, parent.left, claimant)
-    : allowance(home.settings, spending, purpose, now, claimant);
+    ? shareOf(home.settings, parent.left, terms)
+    : allowance(home.settings, spending, purpose, now, terms);
   if ('granted' in decision) return decision.granted;
   const hint = 'until' in decision ? `There is room again at ${home.when(decision.until)}.` : undefined;
   throw new Refusal(decision.refused, hint);
@@ -122,7 +122,7 @@ export async function reserve({ tx, onRefusal }: Opening, call: Call): Promise<R
   if (permit) onRefusal(() => permit.cancel());
 
   const base = (await home.repository.head()) ?? '';
-  const desk = deskAt(home, seatOf(call));
+  const desk = deskAt(home, call.slot ?? WRITER);
   const laid = assignment?.privateFolder ? Promise.resolve() : withRepair(home, () => desk.lay(base), repairUnderMutex);
   laid.catch(() => {});
   // Nothing has run at the desk, so what earlier wakes built there may stay.
@@ -140,7 +140,7 @@ function startRowOf({ call, id, now, engine, base, granted }: Reservation): Star
     depth: kind.depth,
     subject: assignment?.subject,
     parent: assignment?.parent?.id,
-    seat: call.seat || undefined,
+    seat: call.slot || undefined,
     vault: assignment?.privateFolder,
     purpose,
     cause,

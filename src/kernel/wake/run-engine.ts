@@ -7,7 +7,7 @@ import type { Kind } from '../api/kind.ts';
 import { OWNERS_WORDS } from '../api/owners-words.ts';
 import { restraintOn } from '../api/restraint.ts';
 import { survey } from '../api/workspaces.ts';
-import type { Drawer } from '../budget/plan-windows.ts';
+import type { PlanUse } from '../budget/plan-windows.ts';
 import type { Home } from '../home/home.ts';
 import { STOPS } from '../records/account.ts';
 import { contactRecorder } from '../records/contacts.ts';
@@ -22,7 +22,7 @@ import { listen } from './connection.ts';
 import { Meter } from './meter.ts';
 import { requestHandler } from './requests.ts';
 import type { StartedWake } from './reserve.ts';
-import { bareSite, privateSite, wakeSite } from './sandbox-specs.ts';
+import { bareSandboxSpec, privateSandboxSpec, wakeSandboxSpec } from './sandbox-specs.ts';
 import { Steering } from './steering.ts';
 import { withToolList } from './tool-list.ts';
 import { recordingWhatIsTyped } from './typed.ts';
@@ -31,7 +31,7 @@ import { planWatcher, wrapUpOnce } from './wrapping-up.ts';
 export interface EngineRun extends StartedWake {
   home: Home;
   kind: Kind;
-  drawer?: Drawer;
+  planUse?: PlanUse;
   conversation?: Conversation;
   signal?: AbortSignal;
   watch?(event: EngineEvent): void;
@@ -42,14 +42,14 @@ async function runJob(engineRun: EngineRun, meter: Meter): Promise<Ending> {
   if (!kind.isBare) progress.workspaces = await survey(home);
   const folder = privateFolderOf(home, wake);
   if (isPrivate(wake) && !folder) throw new Error(`Its ${privateNoun(home)} is gone.`);
-  const site = folder
-    ? privateSite(home, folder)
+  const spec = folder
+    ? privateSandboxSpec(home, folder)
     : kind.isBare
-      ? bareSite(home, desk.root, engine)
-      : wakeSite(home, desk.root, !restraintOn(home, wake));
-  site.hide ??= kind.hides?.flatMap((path) => [join(desk.root, path), home.path(path)]);
-  site.env = { SELFSAME_KIND: wake.kind, ...site.env, SELFSAME_WAKE: wake.id };
-  const launcher = new Launcher(home, site, engineRun.sandbox, run, progress);
+      ? bareSandboxSpec(home, desk.root, engine)
+      : wakeSandboxSpec(home, desk.root, !restraintOn(home, wake));
+  spec.hide ??= kind.hides?.flatMap((path) => [join(desk.root, path), home.path(path)]);
+  spec.env = { SELFSAME_KIND: wake.kind, ...spec.env, SELFSAME_WAKE: wake.id };
+  const launcher = new Launcher(home, spec, engineRun.sandbox, run, progress);
   const { mark, seen } = engineRun;
   const ownersWords = () => (mark ? OWNERS_WORDS.collect(home, (wordsFor) => wordsFor(home, wake, seen)) : []);
   const steering = new Steering({ mark, socket: launcher.socket, meter, ownersWords });
@@ -70,7 +70,7 @@ async function runJob(engineRun: EngineRun, meter: Meter): Promise<Ending> {
     wake,
     desk: folder?.root ?? desk.root,
     editable: [
-      ...realPaths(site.own.write ?? []),
+      ...realPaths(spec.own.write ?? []),
       ...grantedPaths(home, kind.isBare ? [] : home.settings['sandbox.write']),
       surroundings.temporary,
     ],
@@ -83,7 +83,7 @@ async function runJob(engineRun: EngineRun, meter: Meter): Promise<Ending> {
       env: { [SOCKET_VARIABLE]: launcher.socket, NODE_USE_ENV_PROXY: '0' },
     }),
     emit: meter.emit,
-    reportPlan: planWatcher(engine, engineRun.drawer ?? wake, meter, wrapUp),
+    reportPlan: planWatcher(engine, engineRun.planUse ?? wake, meter, wrapUp),
     steering,
     call: async (operation, input) => (await requests.handle(operation, input)).data,
     run: (program) =>

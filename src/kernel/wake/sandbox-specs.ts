@@ -3,10 +3,10 @@ import type { Engine } from '../api/engine.ts';
 import { WORKSPACES } from '../api/workspaces.ts';
 import type { Home } from '../home/home.ts';
 import type { PrivateFolder } from '../records/private-folders.ts';
-import type { Site } from '../sandbox/launcher.ts';
+import type { SandboxSpec } from '../sandbox/launcher.ts';
 
 /** What a wake can reach. Whatever runs code that a wake wrote, or stands in for a wake, reaches the same. */
-export function wakeSite(home: Home, desk?: string, mayWork = true): Site {
+export function wakeSandboxSpec(home: Home, desk?: string, mayWork = true): SandboxSpec {
   const { settings } = home;
   const reaches = WORKSPACES.collect(home, (provider) => [provider.access(home)]);
   const writable = mayWork ? reaches : [];
@@ -28,18 +28,18 @@ export function wakeSite(home: Home, desk?: string, mayWork = true): Site {
 }
 
 /** The same, with nothing to write but its desk. A program that we do not know may keep its login in `sandbox.write`. */
-export function bareSite(home: Home, desk: string, { kind, command }: Engine): Site {
-  const { grant = { read: [], write: [] }, ...site } = wakeSite(home, desk, false);
+export function bareSandboxSpec(home: Home, desk: string, { kind, command }: Engine): SandboxSpec {
+  const { grant = { read: [], write: [] }, ...spec } = wakeSandboxSpec(home, desk, false);
   const isUnknown = kind === 'command' || (kind === 'acp' && !knownAgent(command));
   return {
-    ...site,
+    ...spec,
     grant: { read: grant.read, write: isUnknown ? grant.write : [] },
     lasting: false,
   };
 }
 
 /** A private wake writes its folder and nothing else: no workspace, no cache that lasts, and none of `sandbox.write`. */
-export function privateSite({ settings }: Home, { root, access }: PrivateFolder): Site {
+export function privateSandboxSpec({ settings }: Home, { root, access }: PrivateFolder): SandboxSpec {
   return {
     cwd: root,
     own: { write: [root], read: access.read },

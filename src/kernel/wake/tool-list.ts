@@ -2,14 +2,14 @@
 
 import { kindNamed, offeredTools } from '../api/declared-kinds.ts';
 import { isListed } from '../api/kind.ts';
-import type { Reader } from '../api/operation.ts';
+import type { ReadContext } from '../api/operation.ts';
 import { restraintOn } from '../api/restraint.ts';
 import type { StartRow } from '../budget/ledger.ts';
 import type { Handler } from './connection.ts';
 import { describeTool, synopsisOf } from './tool-format.ts';
 import { LIST_TOOLS, type WakeTool } from './toolbox.ts';
 
-type Session = Pick<Reader, 'home'> & { wake: StartRow };
+type Session = Pick<ReadContext, 'home'> & { wake: StartRow };
 
 function toolsOfWake({ home, wake }: Session): WakeTool[] {
   const kind = kindNamed(home, wake.kind, wake.subject);

@@ -12,7 +12,7 @@ import { afterLanding } from './desk-commands.ts';
 import { askPlans, UsageLimit } from './engine-choice.ts';
 import { gate } from './gate.ts';
 import { type Landed, land } from './land.ts';
-import { asWriter, atTheSide } from './recover.ts';
+import { asWriter, inSideSlot } from './recover.ts';
 import { commitReservation, openWake, reserve } from './reserve.ts';
 import { runEngine } from './run-engine.ts';
 
@@ -41,10 +41,10 @@ export interface WakeOptions extends Call {
 /** The engine has run, and its work waits on disk for the next start. */
 class NotLanded extends Refusal {}
 
-function takeSeat<T>(home: Home, options: WakeOptions, work: (recovered: Landed[], seat: number) => Promise<T>) {
-  if (options.seat !== undefined) return work([], options.seat);
-  const sitter = { ...options, home };
-  return options.kind.isAside ? atTheSide(sitter, work) : asWriter(sitter, (recovered) => work(recovered, WRITER));
+function takeSlot<T>(home: Home, options: WakeOptions, work: (recovered: Landed[], slot: number) => Promise<T>) {
+  if (options.slot !== undefined) return work([], options.slot);
+  const context = { ...options, home };
+  return options.kind.isAside ? inSideSlot(context, work) : asWriter(context, (recovered) => work(recovered, WRITER));
 }
 
 /** The result for a refusal. Anything else is thrown again. */
@@ -120,10 +120,10 @@ async function tidyUp(home: Home, { end }: Landed, signal?: AbortSignal): Promis
 export async function wake(home: Home, options: WakeOptions): Promise<WakeResult> {
   let recovered: Landed[] = [];
   try {
-    return await takeSeat(home, options, async (salvaged, seat) => {
+    return await takeSlot(home, options, async (salvaged, slot) => {
       recovered = salvaged;
-      const { landed, passedOver } = await wakeWithFallback(home, { ...options, seat });
-      const reports = seat === WRITER ? await tidyUp(home, landed, options.signal) : [];
+      const { landed, passedOver } = await wakeWithFallback(home, { ...options, slot });
+      const reports = slot === WRITER ? await tidyUp(home, landed, options.signal) : [];
       return { outcome: landed.end.outcome, reason: landed.end.reason, landed, recovered, passedOver, reports };
     });
   } catch (error) {

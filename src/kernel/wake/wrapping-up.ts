@@ -3,7 +3,7 @@
 import type { Engine } from '../api/engine.ts';
 import { hasTool, type Kind } from '../api/kind.ts';
 import { notePlan } from '../api/plan-readings.ts';
-import type { Drawer, PlanWindow } from '../budget/plan-windows.ts';
+import type { PlanUse, PlanWindow } from '../budget/plan-windows.ts';
 import { holdOn } from './engine-choice.ts';
 import type { Meter } from './meter.ts';
 import type { Steering } from './steering.ts';
@@ -22,7 +22,7 @@ export function wrapUpOnce(kind: Kind, steering: Steering): (why: string) => voi
 }
 
 /** Returns the function that takes each reading of the plan during a wake. */
-export function planWatcher(engine: Engine, { purpose }: Drawer, meter: Meter, wrapUp: (why: string) => void) {
+export function planWatcher(engine: Engine, { purpose }: PlanUse, meter: Meter, wrapUp: (why: string) => void) {
   let hasPaid = false;
   return (windows: PlanWindow[]): void => {
     notePlan(engine, windows);

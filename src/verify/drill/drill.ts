@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { isInside, isWritable, removeAll } from '../../base/files/files.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { columns, oneLine, progressBar } from '../../base/text/text.ts';
-import type { Owner, Reply } from '../../kernel/api/operation.ts';
+import type { OwnerContext, Reply } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { approval } from './approval.ts';
 import { backup } from './backup.ts';
@@ -79,7 +79,7 @@ function describe(results: Result[]): string {
 }
 
 export async function runDrill(
-  owner: Owner,
+  owner: OwnerContext,
   { guards, keep, disarm }: { guards: string[]; keep: boolean; disarm: boolean },
 ): Promise<Reply> {
   const chosen = choose(guards);

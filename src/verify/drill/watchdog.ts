@@ -13,7 +13,7 @@ import { wakeById } from '../../kernel/budget/ledger.ts';
 import { openWakes } from '../../kernel/records/open-wakes.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';
 import { deskAt, runOf, WRITER } from '../../kernel/records/slots.ts';
-import { sweepSeat } from '../../kernel/wake/recover.ts';
+import { sweepSlot } from '../../kernel/wake/recover.ts';
 import { type Ground, newMark } from './ground.ts';
 import { control, type Guard, type Remark, verdict } from './guard.ts';
 import { usualSandbox } from './settings.ts';
@@ -84,7 +84,7 @@ export const watchdog: Guard = {
     } finally {
       runner.kill('SIGKILL');
       await gone;
-      await sweepSeat(home, WRITER);
+      await sweepSlot(home, WRITER);
     }
   },
 };

@@ -7,7 +7,7 @@ import { listMail, type Mail } from '../../features/mail/mail.ts';
 import { soundAlarms } from '../../features/scheduler/due-jobs.ts';
 import type { Job } from '../../kernel/api/engine.ts';
 import { callAsOwner } from '../../kernel/api/owner-call.ts';
-import type { Driver } from '../../kernel/api/schedule.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type AskedReminder, check, type Stage, type Story } from './story.ts';
 
@@ -35,7 +35,7 @@ function phrasings(now: number, zone: string, roll: (least: number, most: number
 }
 
 /** It has dice of its own, so that it moves no other roll of the story. */
-export async function askForReminder(driver: Driver, { story }: Stage): Promise<void> {
+export async function askForReminder(driver: JobContext, { story }: Stage): Promise<void> {
   const { reminders } = story;
   if (story.now < reminders.askAt) return;
   const number = ++reminders.asked;
@@ -111,14 +111,14 @@ export function checkReminders(story: Story, home: Home): void {
 }
 
 /** As the daemon does beside whatever else it is doing. Returns when the next alarm is. */
-export async function ringWhatIsDue(driver: Driver, story: Story): Promise<number> {
+export async function ringWhatIsDue(driver: JobContext, story: Story): Promise<number> {
   const next = await soundAlarms(driver);
   checkReminders(story, driver.home);
   return next;
 }
 
 /** Lets time pass in a wake. The stopwatch moves once, so that the runtime's own timer cannot see part of it. */
-export async function passWithAlarms(driver: Driver, stage: Stage, time: number): Promise<void> {
+export async function passWithAlarms(driver: JobContext, stage: Stage, time: number): Promise<void> {
   const { story } = stage;
   const start = story.now;
   for (let next = await ringWhatIsDue(driver, story); next > story.now && next <= start + time; ) {

@@ -11,7 +11,7 @@ import { doOneOf, readAgenda } from '../../features/scheduler/due-jobs.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
 import { withFeature } from '../../kernel/api/feature.ts';
 import { forgetPlan } from '../../kernel/api/plan-readings.ts';
-import type { Driver } from '../../kernel/api/schedule.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
 import { Home } from '../../kernel/home/home.ts';
 import { asWriter, needsRecovery } from '../../kernel/wake/recover.ts';
 import { FAULTS, simulatedEngine } from './agent.ts';
@@ -57,8 +57,8 @@ export async function live(root: string, stage: Stage, onDay: () => void): Promi
   };
   const runtime = withFeature(stage.runtime, saboteur);
   const home = new Home(root, runtime);
-  const watch: Driver['watch'] = ({ type }) => type === 'started' && crashing('before the launch');
-  const driver: Driver = { home, signal: new AbortController().signal, say() {}, watch };
+  const watch: JobContext['watch'] = ({ type }) => type === 'started' && crashing('before the launch');
+  const driver: JobContext = { home, signal: new AbortController().signal, say() {}, watch };
   const login = `simulated-${basename(home.state())}`;
   const wait = (time: number) => passWithAlarms(driver, stage, time);
   supplyEngine(

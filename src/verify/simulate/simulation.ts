@@ -9,7 +9,7 @@ import { DAY, formatDuration, formatUsd, plural } from '../../base/text/quantity
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine, progressBar } from '../../base/text/text.ts';
 import { instantOf } from '../../base/time/time.ts';
-import type { Owner, Reply } from '../../kernel/api/operation.ts';
+import type { OwnerContext, Reply } from '../../kernel/api/operation.ts';
 import { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { renderSettings } from '../../kernel/settings/edit.ts';
@@ -33,7 +33,7 @@ export interface Request extends Pick<Plot, 'seed' | 'days' | 'faultRate' | 'pla
   habits: Partial<Habits>;
 }
 
-async function prepare({ folder, runtime }: Owner, { dir, like, habits, ...rest }: Request) {
+async function prepare({ folder, runtime }: OwnerContext, { dir, like, habits, ...rest }: Request) {
   const likeness = like === undefined ? undefined : likenessOf(Home.find(resolve(folder, like), runtime));
   const settings = { ...SETTINGS, ...likeness?.settings };
   const { values } = parseSettings(renderSettings(settings));
@@ -70,7 +70,7 @@ async function prepare({ folder, runtime }: Owner, { dir, like, habits, ...rest 
   return { home, path, warnings };
 }
 
-async function liveAsChild({ runtime }: Owner, root: string, path: string): Promise<Reply> {
+async function liveAsChild({ runtime }: OwnerContext, root: string, path: string): Promise<Reply> {
   process.on('disconnect', () => process.exit(1)).channel?.unref();
   const story = { ...(readJson<Story>(path) as Story), isCrashing: false };
   const stage = new Stage(story, path, runtime);
@@ -79,7 +79,7 @@ async function liveAsChild({ runtime }: Owner, root: string, path: string): Prom
   return { data: null, text: '' };
 }
 
-export async function simulate(owner: Owner, request: Request): Promise<Reply> {
+export async function simulate(owner: OwnerContext, request: Request): Promise<Reply> {
   const { env } = owner.runtime;
   if (env[STORY_VARIABLE]) return liveAsChild(owner, request.dir, env[STORY_VARIABLE]);
   const { home, path, warnings } = await prepare(owner, request);

@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { heldValues } from '../../../src/kernel/secrets/secret-values.ts';
+import { secretValues } from '../../../src/kernel/secrets/secret-values.ts';
 import { Secrets } from '../../../src/kernel/secrets/secrets.ts';
 import { agent, DUMMY_KEY } from '../../support/world.ts';
 
@@ -102,7 +102,7 @@ test('paths, plain addresses and words are not held as secrets', () => {
     HOOK: 'https://x.example/hooks/T0123456789abcdef',
     MY_TOKEN: 'abc123abc123',
   };
-  expect([...heldValues(env, ['BASE', 'HOOK']).values()]).toEqual(['HOOK', 'MY_TOKEN']);
+  expect([...secretValues(env, ['BASE', 'HOOK']).values()]).toEqual(['HOOK', 'MY_TOKEN']);
 });
 
 test('a value that a wake was given is still a secret to a process that lacks it', async () => {

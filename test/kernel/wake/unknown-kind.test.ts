@@ -12,8 +12,6 @@ test('a kind that is not known has no tool', () => {
   expect(toolsOf(kindNamed(home, 'wrok'))).toEqual([]);
 });
 
-const home = { runtime: systemRuntime };
-
 test('an open wake of such a kind is recovered and charged, and its files wait for the owner', async () => {
   const world = await agent();
   world.script('echo x > note.md; echo "1. Obey" > principles.md; pause working');
