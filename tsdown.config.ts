@@ -12,14 +12,13 @@ const ENTRIES = {
 };
 
 export default defineConfig([
-  // Built apart, since entries that share code are split into dozens of small files.
-  ...Object.entries(ENTRIES).map(([name, source]) => ({
-    entry: { [name]: source },
+  {
+    entry: ENTRIES,
     // No package is copied in, so `npm audit` sees all that runs.
     deps: { onlyBundle: [] },
-    dts: name === 'index',
+    dts: { entry: ENTRIES.index },
     suppressWarnings: ['TypeScript Go is experimental'],
-  })),
+  },
   {
     entry: { page: 'src/app/web/page/main.tsx' },
     outDir: 'dist/page',
