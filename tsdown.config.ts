@@ -6,7 +6,7 @@ const ENTRIES = {
   main: 'src/main.ts',
   index: 'src/index.ts',
   relay: 'src/kernel/sandbox/relay.ts',
-  'api-loop': 'src/engines/api-loop/main.ts',
+  'api-loop': 'src/engines/api/loop/main.ts',
   'model-worker': 'src/features/search/model-worker.ts',
   'reading-worker': 'src/features/search/reading-worker.ts',
 };

@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { BUILT_IN } from '../src/engines/api-loop/tools.ts';
+import { BUILT_IN } from '../src/engines/api/loop/tools.ts';
 import { say, startModel } from '../test/support/model-server.ts';
 import { bin, env, node, report, scratch } from './harness.ts';
 

@@ -1,6 +1,6 @@
 import type { EngineSettings, Provider } from '../kernel/settings/engine-settings.ts';
 import { SETTINGS } from '../kernel/settings/table.ts';
-import { knownAgent } from './acp-agents.ts';
+import { knownAgent } from './acp/agents.ts';
 
 type Maker = 'anthropic' | 'openai' | 'google';
 type Wish = Pick<EngineSettings, 'kind' | 'model' | 'provider' | 'url'> & { command?: string[] };

@@ -3,15 +3,15 @@ import { basename } from 'node:path';
 import type { Behaviour, Engine, Setup } from '../kernel/api/engine.ts';
 import type { Home, Runtime } from '../kernel/home/home.ts';
 import type { EngineKind } from '../kernel/settings/engine-settings.ts';
-import { acpEngine } from './acp.ts';
-import { knownAgent } from './acp-agents.ts';
-import { apiEngine, billedKey, keyOf } from './api.ts';
+import { knownAgent } from './acp/agents.ts';
+import { acpEngine } from './acp/engine.ts';
+import { apiEngine, billedKey, keyOf } from './api/engine.ts';
 import { type Choice, choicesFor, type Gateways } from './choice.ts';
-import { claudeEngine } from './claude.ts';
-import { codexEngine } from './codex.ts';
-import { ownProvider } from './codex-login.ts';
-import { commandEngine } from './command.ts';
-import { demoEngine } from './demo.ts';
+import { claudeEngine } from './claude/engine.ts';
+import { codexEngine } from './codex/engine.ts';
+import { ownProvider } from './codex/login.ts';
+import { commandEngine } from './command/engine.ts';
+import { demoEngine } from './demo/engine.ts';
 import { providerOf } from './models.ts';
 
 const ENGINES: Record<EngineKind, (setup: Setup) => Behaviour> = {

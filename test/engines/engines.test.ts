@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { parseReset } from '../../src/engines/reset-time.ts';
+import { parseReset } from '../../src/engines/shared/reset-time.ts';
 import { AS_CLAUDE, apiError, costing, prints, result, turn } from '../support/claude-output.ts';
 import { onClock } from '../support/clock.ts';
 import { agent, isRunning, until } from '../support/world.ts';

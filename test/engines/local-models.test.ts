@@ -1,6 +1,6 @@
 // The habits of open models whose server passes their own notation on as text.
 import { expect, test } from 'vitest';
-import { hasAttemptedCall, readWrittenCalls } from '../../src/engines/api-loop/written-calls.ts';
+import { hasAttemptedCall, readWrittenCalls } from '../../src/engines/api/loop/written-calls.ts';
 import { fail, say } from '../support/model-server.ts';
 import { agent, modelServer } from '../support/world.ts';
 

@@ -2,10 +2,10 @@ import { hash } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { HOUR, MINUTE } from '../../src/base/text/quantity.ts';
-import { planLogin as claudePlan } from '../../src/engines/claude-login.ts';
-import { readConsoleKey, readPlanLogin, storedLogin } from '../../src/engines/claude-store.ts';
-import { planLogin as codexPlan } from '../../src/engines/codex-login.ts';
-import { withLogin } from '../../src/engines/lent-login.ts';
+import { planLogin as claudePlan } from '../../src/engines/claude/login.ts';
+import { readConsoleKey, readPlanLogin, storedLogin } from '../../src/engines/claude/store.ts';
+import { planLogin as codexPlan } from '../../src/engines/codex/login.ts';
+import { withLogin } from '../../src/engines/shared/lent-login.ts';
 import { stateRoot } from '../../src/kernel/home/state-folder.ts';
 import { until, World } from '../support/world.ts';
 

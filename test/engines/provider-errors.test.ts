@@ -1,7 +1,7 @@
 // Which errors pass, which are limits, and which need the owner. A sample of each runs on the real CLIs in test/real/outages.test.ts.
 import { expect, test } from 'vitest';
-import { codexError } from '../../src/engines/codex-failure.ts';
-import { causeOf } from '../../src/engines/provider-errors.ts';
+import { codexError } from '../../src/engines/codex/failure.ts';
+import { causeOf } from '../../src/engines/shared/provider-errors.ts';
 
 test.each([
   [404, 'model_not_found', "There's an issue with the selected model (x).", 'model'],

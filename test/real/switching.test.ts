@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { VENDORS } from '../../src/engines/vendor-cli.ts';
+import { VENDORS } from '../../src/engines/shared/vendor-cli.ts';
 import { bash, LOGGED_OUT, say, TURN, tool, usageLimit, use } from '../support/model-server.ts';
 import { agent, modelServer } from '../support/world.ts';
 import { survivors, vendor } from './claude-world.ts';

@@ -1,6 +1,6 @@
-import { keyOf } from '../../engines/api.ts';
-import type { InstalledTool } from '../../engines/claude-installed.ts';
-import { API_KEY, SUBSCRIPTION_TOKEN } from '../../engines/claude-login.ts';
+import { keyOf } from '../../engines/api/engine.ts';
+import type { InstalledTool } from '../../engines/claude/installed.ts';
+import { API_KEY, SUBSCRIPTION_TOKEN } from '../../engines/claude/login.ts';
 import { modelOf } from '../../engines/models.ts';
 import type { SettingValues } from '../../kernel/settings/edit.ts';
 import type { EngineKind } from '../../kernel/settings/engine-settings.ts';

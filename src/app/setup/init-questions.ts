@@ -1,10 +1,10 @@
 import { confirm, isCancel, log, multiselect, password, select, text } from '@clack/prompts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
-import type { InstalledTool } from '../../engines/claude-installed.ts';
-import { SUBSCRIPTION_TOKEN } from '../../engines/claude-login.ts';
-import { isConsoleLogin } from '../../engines/claude-store.ts';
-import { isKeyLogin } from '../../engines/codex-store.ts';
+import type { InstalledTool } from '../../engines/claude/installed.ts';
+import { SUBSCRIPTION_TOKEN } from '../../engines/claude/login.ts';
+import { isConsoleLogin } from '../../engines/claude/store.ts';
+import { isKeyLogin } from '../../engines/codex/store.ts';
 import { type EngineKind, server } from '../../kernel/settings/engine-settings.ts';
 import { SETTINGS } from '../../kernel/settings/table.ts';
 import { type Answers, CLI_KEYS, keyName } from './init-answers.ts';

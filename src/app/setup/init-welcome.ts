@@ -2,7 +2,7 @@ import { relative } from 'node:path';
 import { formatCount, formatUsd, plural } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { columns, nameSome, oneLine, shellQuote } from '../../base/text/text.ts';
-import type { InstalledTool } from '../../engines/claude-installed.ts';
+import type { InstalledTool } from '../../engines/claude/installed.ts';
 import { engineOf } from '../../engines/registry.ts';
 import { offDiskCopies } from '../../features/night/other-copies.ts';
 import { describeEngine } from '../../features/status/describing.ts';

@@ -1,7 +1,7 @@
 import { KB, overLimit } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { byteLength, columns, oneLine } from '../../base/text/text.ts';
-import { keyOf } from '../../engines/api.ts';
+import { keyOf } from '../../engines/api/engine.ts';
 import { allEngines } from '../../engines/registry.ts';
 import { describeEngine } from '../../features/status/describing.ts';
 import { WORK } from '../../features/wakes/kinds.ts';

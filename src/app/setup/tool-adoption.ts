@@ -1,5 +1,5 @@
 import { Refusal } from '../../base/text/refusal.ts';
-import type { InstalledTool } from '../../engines/claude-installed.ts';
+import type { InstalledTool } from '../../engines/claude/installed.ts';
 import { changeSetting, proposeSetting } from '../../kernel/home/change-setting.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { looksSecret } from '../../kernel/secrets/secret-values.ts';

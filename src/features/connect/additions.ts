@@ -1,8 +1,8 @@
 // What `connect` adds to a file of the owner's, as Markdown or TOML, and how that is taken out again.
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { toml } from '../../engines/codex-login.ts';
-import { type Json, object } from '../../engines/json.ts';
+import { toml } from '../../engines/codex/login.ts';
+import { type Json, object } from '../../engines/shared/json.ts';
 
 /** By dotted path: the containers that adding makes, which go again if left empty, and the items that were there before. */
 export interface Found {

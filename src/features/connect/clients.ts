@@ -1,10 +1,10 @@
 import { dirname, join, resolve } from 'node:path';
 import { readBytes } from '../../base/files/files.ts';
 import { shellQuote } from '../../base/text/text.ts';
-import { configFolder, stateFile } from '../../engines/claude-store.ts';
-import { OPEN_TOOLS } from '../../engines/codex.ts';
-import { codexFolder } from '../../engines/codex-store.ts';
-import { OWN_SERVER } from '../../engines/owner-tools.ts';
+import { configFolder, stateFile } from '../../engines/claude/store.ts';
+import { OPEN_TOOLS } from '../../engines/codex/engine.ts';
+import { codexFolder } from '../../engines/codex/store.ts';
+import { OWN_SERVER } from '../../engines/shared/owner-tools.ts';
 import type { Home, Runtime } from '../../kernel/home/home.ts';
 import { stateRoot } from '../../kernel/home/state-folder.ts';
 import { type Addition, markedBlock, tomlServer } from './additions.ts';

@@ -1,7 +1,7 @@
 import { lookAt } from '../../base/files/files.ts';
 import { SECOND } from '../../base/text/quantity.ts';
 import { columns, shellQuote } from '../../base/text/text.ts';
-import { VENDORS } from '../../engines/vendor-cli.ts';
+import { VENDORS } from '../../engines/shared/vendor-cli.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';

@@ -1,4 +1,4 @@
-import { knownAgent } from '../../engines/acp-agents.ts';
+import { knownAgent } from '../../engines/acp/agents.ts';
 import type { Engine } from '../api/engine.ts';
 import { WORKSPACES } from '../api/workspaces.ts';
 import type { Home } from '../home/home.ts';

@@ -1,7 +1,7 @@
 // The drill's own engine reports every cent at once. How far a cap binds the owner's engines is read from those.
 
-import { priceGaps } from '../../engines/prices.ts';
 import { enginesFor } from '../../engines/registry.ts';
+import { priceGaps } from '../../engines/shared/prices.ts';
 import type { Engine } from '../../kernel/api/engine.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Remark } from './guard.ts';

@@ -3,7 +3,7 @@
 import { once } from 'node:events';
 import { HOUR, MINUTE, SECOND } from '../../base/text/quantity.ts';
 import { localDate } from '../../base/time/time.ts';
-import { demoEngine } from '../../engines/demo.ts';
+import { demoEngine } from '../../engines/demo/engine.ts';
 import type { Behaviour, Job } from '../../kernel/api/engine.ts';
 import { noAmounts } from '../../kernel/budget/spending.ts';
 import type { Ending } from '../../kernel/records/events.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { DAY, HOUR } from '../../../src/base/text/quantity.ts';
-import { windowsOfEvent } from '../../../src/engines/claude-plan.ts';
+import { windowsOfEvent } from '../../../src/engines/claude/plan.ts';
 import { FIVE_HOURS, planHold, WEEK } from '../../../src/kernel/budget/plan-windows.ts';
 import { emptySchedule } from '../../../src/kernel/records/schedule.ts';
 import { parseSettings } from '../../../src/kernel/settings/parse.ts';

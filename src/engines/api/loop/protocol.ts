@@ -1,0 +1,48 @@
+// The api engine's loop runs in the sandbox, and speaks to the runtime in lines of JSON on its stdin and stdout. The
+// runtime keeps the prices and the budget, so the loop has to ask it before each request.
+
+import type { EngineEvent } from '../../../kernel/records/events.ts';
+import type { Provider } from '../../../kernel/settings/engine-settings.ts';
+import type { Connection } from '../../shared/owner-tools.ts';
+import type { TokenCounts } from '../../shared/prices.ts';
+import type { ProviderError } from '../../shared/provider-errors.ts';
+
+export interface Endpoint {
+  provider: Provider;
+  url: string;
+  model: string;
+  key: string | undefined;
+  /** It may be an open model, which can write its thoughts and its calls as plain text. */
+  isOpen: boolean;
+  /** It refuses a conversation whose earlier part was changed, unless it is told to drop the thinking that came after. */
+  bindsThinking: boolean;
+}
+
+/** The first line to the loop. A trial has no `work`, and calls no model. */
+export interface Order {
+  endpoint: Endpoint;
+  work?: { system: string; prompt: string; servers: [name: string, Connection][]; isTalk: boolean };
+}
+
+export type Report =
+  | { type: 'event'; event: EngineEvent }
+  /** Answered with the most tokens that the response may have. Zero forbids the request. `cached` is part of `input`. */
+  | { type: 'may'; input: number; cached: number }
+  /** Answered, after a pause, with whether to try the request again. */
+  | { type: 'failed'; error: ProviderError }
+  | { type: 'answered' }
+  /** Answered with what the owner or the runtime has to tell the model, if anything. */
+  | { type: 'steering'; moment: 'beforeRequest' | 'beforeTool' }
+  | { type: 'used'; counts: TokenCounts }
+  /** Answered with the owner's next words, or null when they have left. */
+  | { type: 'listening' }
+  | End;
+
+/** With neither `error` nor `fault`, the work is done. A `doubt` is a trial's warning. */
+export type End = { type: 'end'; error?: ProviderError; fault?: string; doubt?: string };
+
+/** The runtime, as the loop sees it. */
+export interface Line {
+  tell(report: Report): void;
+  ask<Answer>(report: Report): Promise<Answer>;
+}

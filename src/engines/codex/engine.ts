@@ -1,0 +1,215 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { listFolder, parseJson } from '../../base/files/files.ts';
+import { type Behaviour, endingOf, type Finding, hasWeb, type Job, type Setup } from '../../kernel/api/engine.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { userHome } from '../../kernel/home/state-folder.ts';
+import type { Ending } from '../../kernel/records/events.ts';
+import { realPaths } from '../../kernel/sandbox/places.ts';
+import { type Program, type ProgramRunner, resolveCommand } from '../../kernel/sandbox/program.ts';
+import { follow } from '../shared/follow.ts';
+import { type Json, object } from '../shared/json.ts';
+import { renewIfDue, tryRenewal, withLogin } from '../shared/lent-login.ts';
+import {
+  type Connection,
+  denialGaps,
+  describeSkills,
+  linkSkills,
+  OWN_SERVER,
+  wakeServers,
+  withReach,
+} from '../shared/owner-tools.ts';
+import { Patience } from '../shared/patience.ts';
+import { priceGaps } from '../shared/prices.ts';
+import { askCli, missingCli, missingKey, VENDORS, versionFinding } from '../shared/vendor-cli.ts';
+import { classify, codexError } from './failure.ts';
+import {
+  describeBilling,
+  LOG_IN,
+  loginAccess,
+  loginStore,
+  meteredBy,
+  planLogin,
+  toml,
+  unpassedKey,
+  usesLogin,
+} from './login.ts';
+import { askWindows, windowsOf } from './plan.ts';
+import { CodexStream } from './stream.ts';
+
+const OFF =
+  'plugins apps hooks goals daemon_auto_start shell_snapshot unbounded_connection_retries omit_skill_descriptions'.split(
+    ' ',
+  );
+
+const QUIET = {
+  check_for_update_on_startup: false,
+  analytics: { enabled: false },
+  feedback: { enabled: false },
+  tui: { auto_recap: false },
+  features: Object.fromEntries(OFF.map((name) => [name, false])),
+};
+
+/** Its settings go in a file of its throwaway folder, because anyone on the machine can read a command line. */
+function invocation(setup: Setup, runner: ProgramRunner, args: string[], settings: Json = {}): Program {
+  const { config, ...access } = loginAccess(setup, runner);
+  mkdirSync(runner.own, { recursive: true });
+  const written = toml().stringify({ ...QUIET, ...config, ...settings });
+  writeFileSync(join(runner.own, 'config.toml'), written, { mode: 0o600 });
+  return {
+    ...access,
+    command: [...(resolveCommand(setup.home, setup.command) ?? []), ...args],
+    env: { CODEX_HOME: runner.own },
+    withhold: ['CODEX_HOME'],
+    usesOwn: true,
+  };
+}
+
+/** Unless told otherwise, Codex refuses MCP calls when nobody is there to approve them, and hides their schemas. */
+export const OPEN_TOOLS = { default_tools_approval_mode: 'approve', omit_tools_from: ['deferred'] };
+
+function serverEntry(name: string, connection: Connection): Json {
+  const common = { ...OPEN_TOOLS, required: name === OWN_SERVER, startup_timeout_sec: 30, tool_timeout_sec: 300 };
+  if ('url' in connection) return { ...common, url: connection.url, http_headers: connection.headers };
+  const [command, ...args] = connection.command;
+  return { ...common, command, args, env: connection.env };
+}
+
+/** It finds these outside its own folder. */
+function unlentSkills(home: Home, lent: string[]): Json[] {
+  const root = join(userHome(home.runtime), '.agents', 'skills');
+  const folders = realPaths(listFolder(root).map((name) => join(root, name)));
+  return folders
+    .filter((folder) => !realPaths(lent).includes(folder))
+    .map((folder) => ({ path: join(folder, 'SKILL.md'), enabled: false }));
+}
+
+/** Codex writes a response's quota only after its tools have run, and adds context to a request only before that. */
+function steeringSettings(job: Job, catchUp: () => void): Json {
+  const hooks = job.steering.hooks(['PreToolUse', 'PostToolUse', 'PreModelRequest'], catchUp);
+  return { features: { ...QUIET.features, hooks: true }, hooks };
+}
+
+/** The only hooks are ours: its folder is a throwaway, and the desk is not trusted. */
+const EXEC = ['exec', '--json', '--skip-git-repo-check', '--dangerously-bypass-hook-trust', '-'];
+
+function wakeInvocation(setup: Setup, job: Job, instructions: string, args: string[], more: Json = {}): Program {
+  const { servers, skills, ...reach } = wakeServers(job);
+  // Codex puts a skill that it has loaded into the request whenever any text has its `$name`. That suits only a talk.
+  const loaded = job.conversation ? skills : [];
+  linkSkills(join(job.own, 'skills'), loaded);
+  const program = invocation(setup, job, args, {
+    model: setup.model,
+    // These are sent again after a compaction in mid-run.
+    developer_instructions: instructions + (job.conversation ? '' : describeSkills(skills)),
+    approval_policy: 'never',
+    // Its sandbox cannot start inside ours, and would keep a shell from the wake's socket.
+    sandbox_mode: 'danger-full-access',
+    // A login shell would put another PATH in place of the wake's.
+    allow_login_shell: false,
+    project_doc_max_bytes: 0,
+    // Its interface would otherwise ask, every time. The gate lets no settings of a wake's stay on the desk.
+    projects: { [job.desk]: { trust_level: job.conversation ? 'trusted' : 'untrusted' } },
+    skills: { bundled: { enabled: false }, config: unlentSkills(job.home, loaded) },
+    web_search: hasWeb(job) ? 'live' : 'disabled',
+    mcp_servers: Object.fromEntries([...servers].map(([name, connection]) => [name, serverEntry(name, connection)])),
+    ...more,
+  });
+  return withReach(program, reach);
+}
+
+async function trial(setup: Setup, runner: ProgramRunner): Promise<Finding[]> {
+  const version = await askCli(runner, invocation(setup, runner, ['--version']));
+  if (version.failure) return [{ name: 'engine', fault: `Codex ${version.failure}`, isReach: true }];
+  const unrenewed = await tryRenewal(loginStore(setup), runner);
+  const status = usesLogin(setup) ? await askCli(runner, invocation(setup, runner, ['login', 'status'])) : undefined;
+  const fault = missingLogin(setup) ?? unrenewed ?? (status?.failure && `Codex is not logged in. ${LOG_IN}`);
+  return [
+    versionFinding(VENDORS.codex, version.text),
+    fault ? { name: 'login', fault } : { name: 'login', found: `${describeBilling(setup)}; no model was called` },
+  ];
+}
+
+function missingLogin(setup: Setup): string | undefined {
+  return unpassedKey(setup) ?? missingKey(setup, meteredBy(setup));
+}
+
+const GO_ON =
+  "The model's server failed for a while. Go on from where you were. Any command that was still running has been ended.";
+
+/** Codex retries for seconds, and not at all after a 429 or at capacity. So its session is resumed, with all its context. */
+async function runThroughFaults(job: Job, program: Program, stream: CodexStream, readRecords: () => void) {
+  const patience = new Patience(job);
+  for (let next = program; ; ) {
+    const before = stream.tokens;
+    const exit = await job.run(next);
+    readRecords();
+    if (stream.tokens > before) patience.reset();
+    const error = stream.failure && stream.thread && codexError(stream.failure, stream.codes);
+    if (!error || !(await patience.outlasts(error))) return exit;
+    stream.reopen();
+    next = { ...program, command: program.command.toSpliced(-1, 0, 'resume', '--', stream.thread), input: GO_ON };
+  }
+}
+
+async function run(setup: Setup, job: Job): Promise<Ending> {
+  const { home, briefing, conversation } = job;
+  const missing = missingLogin(setup);
+  if (missing) return { outcome: 'needs-login', reason: missing };
+  const stream = new CodexStream(setup.model ?? '', home.settings.prices, job.emit);
+  const dismiss = new AbortController();
+  const program: Program = conversation
+    ? { ...wakeInvocation(setup, job, briefing.stable + briefing.changing, ['--no-daemon']), terminal: true }
+    : {
+        ...wakeInvocation(
+          setup,
+          job,
+          briefing.stable,
+          EXEC,
+          steeringSettings(job, () => records.look()),
+        ),
+        input: briefing.changing,
+        // With an MCP server it would take two seconds to leave. Only a server of the owner's may need them.
+        dismiss: dismiss.signal,
+        isDisposable: () => dismiss.signal.aborted && home.settings['tools.mcp'].size === 0,
+        onLine(line, whole) {
+          records.look();
+          if (whole) stream.readOutput(object(parseJson(line)));
+          // After a failure it still has the error's code to record.
+          if (stream.failure === null) dismiss.abort();
+        },
+      };
+  const records = follow(join(job.own, 'sessions'), (record) => {
+    stream.readRecord(record, Boolean(conversation));
+    const { type, rate_limits } = object(record.payload);
+    if (type === 'token_count') job.reportPlan(windowsOf(object(rate_limits)));
+  });
+  const exit = await runThroughFaults(job, program, stream, records.look).finally(records.stop);
+  stream.close();
+
+  if (conversation) return endingOf('Codex', exit);
+  if (stream.failure === undefined)
+    return { outcome: 'failed', reason: `Codex gave no result and ${exit.description}` };
+  if (stream.failure === null) return { outcome: 'done' };
+  return classify(codexError(stream.failure, stream.codes), setup);
+}
+
+export function codexEngine(setup: Setup): Behaviour {
+  const { home, model } = setup;
+  return {
+    metering: 'live',
+    billing: () => describeBilling(setup),
+    plan: {
+      login: () => planLogin(setup),
+      async ask(runner) {
+        if (!loginStore(setup)?.read()) return [];
+        await renewIfDue(loginStore(setup), runner);
+        return askWindows(runner, invocation(setup, runner, ['app-server']));
+      },
+    },
+    obstacle: () => missingCli(setup, VENDORS.codex),
+    gaps: () => [...priceGaps(home.settings.prices, model), ...denialGaps(home)],
+    trial: (runner) => trial(setup, runner),
+    run: (job) => withLogin(loginStore(setup), job, () => run(setup, job)),
+  };
+}

@@ -1,0 +1,122 @@
+import { hash } from 'node:crypto';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { readBytes } from '../../base/files/files.ts';
+import type { Setup } from '../../kernel/api/engine.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { hostsOf } from '../../kernel/sandbox/addresses.ts';
+import type { Program, ProgramRunner } from '../../kernel/sandbox/program.ts';
+import { type Json, object, text } from '../shared/json.ts';
+import { type LoginStore, lendCopy } from '../shared/lent-login.ts';
+import { billedAt } from '../shared/vendor-cli.ts';
+import { accountId, codexFolder, isKeyLogin, readLogin, renewCodex } from './store.ts';
+
+const KEYS = ['CODEX_API_KEY', 'OPENAI_API_KEY'];
+const BASE_URL = 'OPENAI_BASE_URL';
+const HOSTS = ['api.openai.com:443', 'chatgpt.com:443', 'auth.openai.com:443'];
+
+/** Of the owner's own config.toml, only how to reach the model, and which notices they have dismissed. */
+const CARRIED = [
+  'model_provider',
+  'model_providers',
+  'openai_base_url',
+  'chatgpt_base_url',
+  'model_reasoning_effort',
+  'notice',
+];
+
+export const LOG_IN =
+  'Run `codex login` as this user, or store a valid key with `selfsame secret set OPENAI_API_KEY --for work`.';
+
+export function toml(): typeof import('smol-toml') {
+  return createRequire(import.meta.url)('smol-toml');
+}
+
+function carriedSettings(home: Home): Json {
+  try {
+    const written = readBytes(join(codexFolder(home), 'config.toml'))?.toString();
+    const all: Json = written ? toml().parse(written) : {};
+    return Object.fromEntries(CARRIED.flatMap((name) => (name in all ? [[name, all[name]]] : [])));
+  } catch {
+    // The owner's own Codex says what is wrong with it.
+    return {};
+  }
+}
+
+/** The provider that the owner's Codex is set to, unless that is OpenAI or a URL is passed. */
+export function ownProvider({
+  home,
+  passed,
+}: Pick<Setup, 'home' | 'passed'>): { name: string; settings: Json } | undefined {
+  const { model_provider, model_providers } = carriedSettings(home);
+  const name = text(model_provider);
+  if (passed.includes(BASE_URL) || name === '' || name === 'openai') return undefined;
+  return { name, settings: object(object(model_providers)[name]) };
+}
+
+export function meteredBy(setup: Setup): string | undefined {
+  const own = ownProvider(setup);
+  if (own) return setup.passed.find((name) => name === own.settings.env_key);
+  return KEYS.find((name) => setup.passed.includes(name));
+}
+
+/** Whether it gets in by the login that `codex login` stores, which goes to no server that is merely passed. */
+export function usesLogin(setup: Setup): boolean {
+  const own = ownProvider(setup);
+  return own ? own.settings.requires_openai_auth === true : !meteredBy(setup) && !setup.passed.includes(BASE_URL);
+}
+
+/** Names the plan that this engine draws on, alike in every home and across renewals. Undefined if it pays by the token. */
+export function planLogin(setup: Setup): string | undefined {
+  if (!usesLogin(setup) || isKeyLogin(setup.home)) return undefined;
+  return `codex-${hash('sha256', accountId(setup.home) || codexFolder(setup.home)).slice(0, 16)}`;
+}
+
+/** The login that a wake gets a copy of. */
+export function loginStore(setup: Setup): LoginStore | undefined {
+  if (!usesLogin(setup)) return undefined;
+  return {
+    logIn: LOG_IN,
+    folders: [codexFolder(setup.home)],
+    read: () => readLogin(setup.home),
+    renew: (runner) => renewCodex(setup, runner),
+  };
+}
+
+export function describeBilling(setup: Setup): string {
+  const [key, own] = [meteredBy(setup), ownProvider(setup)];
+  const url = setup.passed.includes(BASE_URL) && setup.home.variable(BASE_URL);
+  if (key || url) return billedAt(setup, key, url || undefined);
+  if (own && !usesLogin(setup)) return `by ${own.name}, the provider in Codex's config.toml`;
+  const login = isKeyLogin(setup.home)
+    ? 'API (the key that Codex is logged in with, paid by the token)'
+    : "subscription (Codex's own login)";
+  return own ? `${login}, through ${own.name}` : login;
+}
+
+/** The variable that the owner's provider takes its key from, if no wake gets it. */
+export function unpassedKey(setup: Setup): string | undefined {
+  const name = text(ownProvider(setup)?.settings.env_key);
+  if (name === '' || setup.passed.includes(name)) return undefined;
+  return `Codex's provider needs ${name}. Store it with \`selfsame secret set ${name} --for work\`.`;
+}
+
+/** What the CLI needs in order to reach its model as the owner: settings for its config.toml, and access. */
+export function loginAccess(setup: Setup, runner: ProgramRunner): { config: Json } & Pick<Program, 'hosts'> {
+  lendCopy(runner, loginStore(setup)?.read());
+  const config = carriedSettings(setup.home);
+  const [key, provider, url] = [meteredBy(setup), ownProvider(setup), runner.variables[BASE_URL]];
+  if (!provider && (key || url)) {
+    // Only a provider of our own can be given a key in a talk too, and fewer retries than the built-in one's thirty.
+    const base_url = url ?? (text(config.openai_base_url) || 'https://api.openai.com/v1');
+    const login = key && { env_key: key };
+    const retries = { request_max_retries: 1, stream_max_retries: 2 };
+    config.model_provider = 'selfsame';
+    config.model_providers = { selfsame: { name: 'OpenAI API', base_url, ...login, ...retries } };
+  }
+  const urls = [url, provider?.settings.base_url, config.openai_base_url, config.chatgpt_base_url];
+  return {
+    config: { ...config, shell_environment_policy: { exclude: key ? [key] : [] } },
+    hosts: [...HOSTS, ...urls.flatMap((each) => hostsOf(text(each)))],
+  };
+}
