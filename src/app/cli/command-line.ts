@@ -2,6 +2,7 @@ import { CommanderError, Option } from 'commander';
 import { Refusal } from '../../base/text/refusal.ts';
 import { allOperations, withFeature } from '../../kernel/api/feature.ts';
 import { checkInput, type Operation, type OwnerContext, type Reply } from '../../kernel/api/operation.ts';
+import { withFeatureFaults } from '../../kernel/api/owner-call.ts';
 import { Home, type Runtime } from '../../kernel/home/home.ts';
 import { finishInterruptedCommit } from '../../kernel/home/transaction.ts';
 import { SOCKET_VARIABLE } from '../../kernel/sandbox/environment.ts';
@@ -20,10 +21,18 @@ let terminal: Terminal;
 /** Inside a wake every command is a request to the runtime, which decides what a wake may do. */
 let socket: string | undefined;
 
+interface CommandContext extends OwnerContext {
+  /** The home, if the command has asked for it. */
+  readonly opened: Home | undefined;
+}
+
 /** The home is opened when it is first asked for, since `init` has none. */
-function ownerAt(folder: string, runtime: Runtime): OwnerContext {
+function ownerAt(folder: string, runtime: Runtime): CommandContext {
   let home: Home | undefined;
   return {
+    get opened() {
+      return home;
+    },
     get home() {
       home ??= Home.find(folder, runtime);
       return home;
@@ -44,15 +53,16 @@ function ownerAt(folder: string, runtime: Runtime): OwnerContext {
   };
 }
 
-async function call(owner: OwnerContext, operation: Operation, given: Given): Promise<Reply> {
+async function call(owner: CommandContext, operation: Operation, given: Given): Promise<Reply> {
   const input = checkInput(operation, given);
   if (socket) return ask(socket, operation.name, input);
   if (operation.read) await finishInterruptedCommit(owner.home);
-  return (operation.read ?? operation.owner)?.(owner, input) as Promise<Reply>;
+  const reply = (await (operation.read ?? operation.owner)?.(owner, input)) as Reply;
+  return owner.opened ? withFeatureFaults(owner.opened, reply) : reply;
 }
 
 /** One JSON line for each line read, whatever goes wrong with it, so that a caller can keep count. */
-async function answerLines(owner: OwnerContext, operation: Operation, name: string, given: Given): Promise<void> {
+async function answerLines(owner: CommandContext, operation: Operation, name: string, given: Given): Promise<void> {
   if (given[name] !== undefined) throw new Refusal(`With --stdin, the ${name} is not an argument.`, undefined, 'usage');
   terminal.json = true;
   for await (const line of stdinLines()) {
@@ -65,7 +75,7 @@ async function answerLines(owner: OwnerContext, operation: Operation, name: stri
   }
 }
 
-async function perform(owner: OwnerContext, operation: Operation, { stdin, ...given }: Given): Promise<void> {
+async function perform(owner: CommandContext, operation: Operation, { stdin, ...given }: Given): Promise<void> {
   if (!socket && !operation.read && !operation.owner) {
     const hint = 'To write to the agent, use `selfsame send TEXT`.';
     throw new Refusal(`\`${operation.name}\` is one of the agent's tools, and works only inside a wake.`, hint);

@@ -79,8 +79,12 @@ export async function doOneOf(jobs: ScheduledJob[], driver: JobContext): Promise
   const errors: unknown[] = [];
   for (const job of jobs) {
     if (driver.signal.aborted) break;
-    const hasStarted = await job.run(driver).catch((error) => void errors.push(error));
-    if (!hasStarted) continue;
+    try {
+      if (!(await job.run(driver))) continue;
+    } catch (error) {
+      errors.push(error);
+      continue;
+    }
     for (const error of errors)
       driver.say(`Error, and it will try again: ${driver.home.secrets().redact(explain(error))}`);
     return true;

@@ -1,4 +1,6 @@
 import { Refusal } from '../../base/text/refusal.ts';
+import { takeFeatureFaults } from '../home/feature-faults.ts';
+import type { Home } from '../home/home.ts';
 import { finishInterruptedCommit } from '../home/transaction.ts';
 import type { Decision } from './decision.ts';
 import { allOperations } from './feature.ts';
@@ -6,6 +8,12 @@ import { checkInput, type OwnerContext, type Reply } from './operation.ts';
 import type { JobContext } from './schedule.ts';
 
 export type Caller = Pick<JobContext, 'home' | 'signal'>;
+
+/** Adds the features' failures that nothing has reported yet, so that the owner who ran the command hears of them. */
+export function withFeatureFaults(home: Home, reply: Reply): Reply {
+  const faults = takeFeatureFaults(home);
+  return faults.length > 0 ? { ...reply, warnings: [...(reply.warnings ?? []), ...faults] } : reply;
+}
 
 /** Runs an operation for a surface that has made sure of the owner, and has no terminal. The text is free of secrets. */
 export async function callAsOwner({ home, signal }: Caller, name: string, given: object = {}): Promise<Reply> {
@@ -26,7 +34,7 @@ export async function callAsOwner({ home, signal }: Caller, name: string, given:
   };
   if (operation.read) await finishInterruptedCommit(home);
   const reply = await run(owner, checkInput(operation, given));
-  const { data, warnings, failed } = reply;
+  const { data, warnings, failed } = withFeatureFaults(home, reply);
   return {
     data,
     ...(warnings && { warnings }),
