@@ -28,7 +28,7 @@ function outlook(home: Home): { nextWakeAt: string | null; line: string } {
   const situation = readSituation(home);
   const next = plan(situation);
   const unattended =
-    next && !situation.schedule.paused && !home.enlistment && daemonState(home).state !== 'running'
+    next && !situation.schedule.paused && !home.isRunByWorkers && daemonState(home).state !== 'running'
       ? ' That needs the daemon: `selfsame run`.'
       : '';
   return {

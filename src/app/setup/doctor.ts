@@ -17,6 +17,7 @@ import {
 import { leaks, obstacleTo } from '../../features/work/action-rules.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
+import { describeReplacement } from '../../kernel/home/role.ts';
 import { userHome } from '../../kernel/home/state-folder.ts';
 import type { SandboxStatus } from '../../kernel/records/sandbox-status.ts';
 import { realPaths } from '../../kernel/sandbox/places.ts';
@@ -29,18 +30,20 @@ import { checkUpgrades } from './upgrade-check.ts';
 import { checkWallsHere } from './wall-check.ts';
 
 function checkKeeper(home: Home): Check[] {
-  const isKeeper = home.role === 'keeper';
-  if (home.deposition) return [failure('keeper', home.whyDeposed)];
-  if (home.enlistment)
-    return [advise('keeper', true, `a fleet runs it as ${home.enlistment.name}: \`selfsame fleet status\``)];
-  if (home.isJoined) return [advise('keeper', true, 'this is a bud, and the keeper is elsewhere')];
-  return [
-    advise(
-      'keeper',
-      isKeeper,
-      isKeeper ? 'this copy has the key' : 'no key here, so it is read-only: `selfsame keeper claim`',
-    ),
-  ];
+  const { role } = home;
+  switch (role.kind) {
+    case 'keeper':
+    case 'worker':
+      return [advise('keeper', true, 'this copy has the key')];
+    case 'bud':
+      return [advise('keeper', true, 'this is a bud, and the keeper is elsewhere')];
+    case 'replaced':
+      return [failure('keeper', describeReplacement(role.successor))];
+    case 'delegated':
+      return [advise('keeper', true, `a fleet runs it as ${role.delegation.name}: \`selfsame fleet status\``)];
+    case 'clone':
+      return [advise('keeper', false, 'no key here, so it is read-only: `selfsame keeper claim`')];
+  }
 }
 
 function checkCopies(home: Home): Check[] {
@@ -138,9 +141,9 @@ export const doctor = operation({
       ...checkKeeper(home),
       ...checkCopies(home),
       ...(canWake ? checkEngines(home) : []),
-      ...(isScheduled && !home.enlistment ? checkUnattended(home) : []),
+      ...(isScheduled && !home.isRunByWorkers ? checkUnattended(home) : []),
       ...(canWake ? checkSandbox(home, sandbox) : []),
-      ...(canWake && !isMissing(sandbox) && (home.role === 'keeper' || home.isJoined)
+      ...(canWake && !isMissing(sandbox) && home.runsWakes
         ? [
             ...(sandbox.active ? await checkWallsHere(home, sandbox) : []),
             ...(await tryAsWake(home, sandbox)),

@@ -16,8 +16,8 @@ export function outlineOf(home: Home) {
   return {
     name: basename(home.root),
     timezone: settings.timezone,
-    canWrite: home.role === 'keeper' || home.isJoined,
-    withheld: home.isJoined ? NOT_AT_A_BUD : [],
+    canWrite: home.runsWakes,
+    withheld: home.isBud ? NOT_AT_A_BUD : [],
     isScheduled: settings['wake.scheduled'],
     caps: {
       day: {

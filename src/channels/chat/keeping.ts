@@ -78,7 +78,7 @@ export const keepingOperations = [rememberInChat, remindFor(askedInChat), cancel
 
 /** Before the wake, so that a reminder needs neither a model nor a budget. The wake may then set it better. */
 export async function setAskedReminders(home: Home, turn: Turn): Promise<Outcome[]> {
-  if (home.role !== 'keeper' || !asksForReminder(turn.text)) return [];
+  if (!home.actsAsKeeper || !asksForReminder(turn.text)) return [];
   return transact(home, async (tx) => {
     const outcomes = setFromWords(tx, { ...turn, id: sourceOf(turn) });
     await tx.commit('Set the reminder that the owner asked for in chat', 'selfsame');

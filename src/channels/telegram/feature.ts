@@ -40,7 +40,7 @@ const remove = operation({
 function wanted(home: Home) {
   const owner = home.reload() && home.settings['telegram.owner'];
   const bot = (owner !== null || currentCode(home)) && botOf(home);
-  return bot && home.role === 'keeper' ? { bot, owner } : undefined;
+  return bot && home.actsAsKeeper ? { bot, owner } : undefined;
 }
 
 /** grammY is loaded only once there is a bot, and the bot starts afresh when its settings change. */
@@ -70,14 +70,14 @@ async function serve(driver: JobContext): Promise<void> {
 const isPolling = (home: Home) => isLocked(home.lockPath('telegram'));
 
 function faults(home: Home): string[] {
-  if (!isPaired(home) || home.role !== 'keeper') return [];
+  if (!isPaired(home) || !home.actsAsKeeper) return [];
   if (home.variable(TELEGRAM_TOKEN) && !botOf(home)) return [`${TELEGRAM_TOKEN} is not a bot's token.`];
   const found = new Set([isPolling(home) && faultOf(home, 'receiving'), faultOf(home, 'sending')]);
   return [...found].flatMap((fault) => (fault ? `Telegram: ${fault}` : []));
 }
 
 function status(home: Home): StatusCard {
-  if (!isPaired(home) || home.role !== 'keeper') return {};
+  if (!isPaired(home) || !home.actsAsKeeper) return {};
   const state = faults(home).length > 0 ? 'degraded' : isPolling(home) ? 'on' : 'off';
   const queued = readOutbox(home).queue.length;
   const words = state === 'off' ? 'off until the daemon runs with its token' : state;
@@ -96,7 +96,7 @@ export const telegram: Feature = {
     SERVICES.provide(serve),
     ALERT_CHANNELS.provide({
       name: 'Telegram',
-      isOn: (home) => isPaired(home) && home.role === 'keeper',
+      isOn: (home) => isPaired(home) && home.actsAsKeeper,
       send: async (home, alert) => (await import('./alerting.ts')).sendAlert(home, alert),
     }),
   ],

@@ -84,7 +84,7 @@ function status(home: Home): StatusCard {
 }
 
 function jobs(home: Home) {
-  if (home.role !== 'keeper' || !hasLanes(home)) return [];
+  if (!home.actsAsKeeper || !hasLanes(home)) return [];
   const round = (signal: AbortSignal) =>
     gather({ home, signal }).then(
       (result) => [...newsOf(result), ...warningsOf(result), ...result.problems],

@@ -154,7 +154,7 @@ async function round(gathering: Gathering, roster: Roster): Promise<Gathered> {
       .flatMap((id) => rowOf(id) ?? [])
       .slice(0, 3000)
       .map(({ id, result, detail }) => ({ id, result, detail }));
-  if (!home.deposition) for (const each of reached) await send(each);
+  if (home.role.kind !== 'replaced') for (const each of reached) await send(each);
 
   const left = lanes.flatMap(({ fresh }) => fresh).filter(({ id }) => !rowOf(id)).length;
   const gathered = { taken, setAside, assigned, left, awake, problems };

@@ -14,7 +14,7 @@ import { deliver } from './exchange.ts';
 import { membershipOf } from './membership.ts';
 import { ownTasks } from './wake.ts';
 
-const isBud = (home: Home) => home.isJoined;
+const isBud = (home: Home) => home.isBud;
 
 /** Once this returns, the note will be delivered, whenever the bifrost can next be reached. */
 export function bankNow(home: Home, note: Note): Promise<string> {

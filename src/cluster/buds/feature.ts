@@ -10,6 +10,7 @@ import { allowance, perWake } from '../../kernel/budget/allowance.ts';
 import type { Purpose } from '../../kernel/budget/ledger.ts';
 import { readSpending } from '../../kernel/budget/read-spending.ts';
 import type { Home } from '../../kernel/home/home.ts';
+import { ROLE_ADVICE } from '../../kernel/home/role.ts';
 import { WRITER } from '../../kernel/records/slots.ts';
 import { asWriter } from '../../kernel/wake/recover.ts';
 import { noWake, type WakeResult, wake } from '../../kernel/wake/wake.ts';
@@ -25,7 +26,7 @@ import { seed } from './seed.ts';
 import { BUD_ASSIGNMENT, BUD_WORK, ownTasks } from './wake.ts';
 
 function requireSound(home: Home): void {
-  if (!home.isJoined) return;
+  if (!home.isBud) return;
   const { isRevoked, address } = membershipOf(home);
   if (isRevoked)
     throw new Refusal('The keeper has revoked this bud.', 'Join again in a new folder, with a new invite.');
@@ -69,7 +70,7 @@ async function poll(home: Home, signal: AbortSignal): Promise<string[]> {
 }
 
 function status(home: Home): StatusCard {
-  if (!home.isJoined) return {};
+  if (!home.isBud) return {};
   const { name, address, self = '' } = membershipOf(home);
   const bud = {
     name,
@@ -98,7 +99,7 @@ export const buds: Feature = {
   kinds: [BUD_WORK],
   schedule: {
     triggers: (home) =>
-      home.isJoined
+      home.isBud
         ? [
             ...messageTriggers(home),
             ...ownTasks(home).map(({ id, fields }) => ({
@@ -109,15 +110,20 @@ export const buds: Feature = {
             })),
           ]
         : [],
-    hasOpenWork: (tx) => tx.home.isJoined && ownTasks(tx.home, tx).length + countMail(tx, 'inbox') > 0,
+    hasOpenWork: (tx) => tx.home.isBud && ownTasks(tx.home, tx).length + countMail(tx, 'inbox') > 0,
     jobs: (home) =>
-      home.isJoined ? [polling(home, (signal) => poll(home, signal).catch((error) => [explain(error)]))] : [],
+      home.isBud ? [polling(home, (signal) => poll(home, signal).catch((error) => [explain(error)]))] : [],
   },
   status,
   hooks: { checkHome: requireSound },
   provides: [
+    ROLE_ADVICE.provide(({ kind }, act) =>
+      kind === 'bud' && act === 'write'
+        ? { hint: 'Do that at the keeper, or tell it with `selfsame bank`.' }
+        : undefined,
+    ),
     SCHEDULE_OVERRIDES.provide((home) =>
-      home.isJoined ? { kind: BUD_WORK, assignment: BUD_ASSIGNMENT, wake: wakeAsBud } : undefined,
+      home.isBud ? { kind: BUD_WORK, assignment: BUD_ASSIGNMENT, wake: wakeAsBud } : undefined,
     ),
   ],
 };

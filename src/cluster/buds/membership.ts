@@ -4,7 +4,8 @@ import { readBytes, readJson, writeWhole } from '../../base/files/files.ts';
 import { Signer } from '../../base/git/signing.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { BUD_FILE, BUD_KEY } from '../../kernel/home/keeper.ts';
+import { BUD_KEY } from '../../kernel/home/keeper.ts';
+import { BUD_FILE } from '../../kernel/home/role.ts';
 import type { Address } from '../bifrost/note.ts';
 import { titleOf } from '../bifrost/roster.ts';
 
@@ -26,10 +27,10 @@ export interface Membership {
 }
 
 export function membershipOf(home: Home): Membership {
-  const membership = home.isJoined && readJson<Membership>(home.state(BUD_FILE));
+  const membership = home.isBud && readJson<Membership>(home.state(BUD_FILE));
   if (membership) return membership;
   throw new Refusal(
-    home.role === 'keeper' ? 'This is the keeper, and only a bud does that.' : 'This copy has not joined as a bud.',
+    home.actsAsKeeper ? 'This is the keeper, and only a bud does that.' : 'This copy has not joined as a bud.',
     'A bud is made with `selfsame bud invite NAME` at the keeper, and then `selfsame bud join DIR --invite TEXT`.',
   );
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { listFolder, lookAt, removeAll } from '../../base/files/files.ts';
 import { acquire, type Lock } from '../../base/files/locks.ts';
 import { Home, type Runtime } from '../../kernel/home/home.ts';
-import type { Enlistment } from '../../kernel/home/keeper.ts';
+import type { Delegation } from '../../kernel/home/role.ts';
 import { stateRoot } from '../../kernel/home/state-folder.ts';
 import { SIDE_SLOTS, WRITER } from '../../kernel/records/slots.ts';
 import { sweepSlot } from '../../kernel/wake/recover.ts';
@@ -66,10 +66,10 @@ export class Cache {
   }
 
   /** A name that has come to stand for another remote or key gets a new copy, with nothing of the old one's. */
-  open(enlistment: Enlistment, key: string, runtime: Runtime): Promise<Home> {
-    const folder = join(this.#folder, digestOf(JSON.stringify([enlistment, key])));
+  open(delegation: Delegation, key: string, runtime: Runtime): Promise<Home> {
+    const folder = join(this.#folder, digestOf(JSON.stringify([delegation, key])));
     if (!lookAt(folder)) this.#makeRoom();
-    return openCopy(folder, enlistment, key, runtime);
+    return openCopy(folder, delegation, key, runtime);
   }
 
   release(): void {

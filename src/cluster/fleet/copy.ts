@@ -1,12 +1,14 @@
 // A working copy that is only a cache of the remote. It can be removed at any time, and is then fetched again.
+
 import { mkdirSync, realpathSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { lookAt, removeAll } from '../../base/files/files.ts';
 import { homeTree } from '../../base/git/work-tree.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { hasUnfinishedCommit } from '../../kernel/home/commit.ts';
-import { Home, type Lease, type Runtime } from '../../kernel/home/home.ts';
-import { type Enlistment, writeKey } from '../../kernel/home/keeper.ts';
+import { Home, type Runtime } from '../../kernel/home/home.ts';
+import { writeKey } from '../../kernel/home/keeper.ts';
+import { type Delegation, type Lease, readDelegation } from '../../kernel/home/role.ts';
 import { bindState } from '../../kernel/home/state-folder.ts';
 import { enlist } from '../keeper/terms.ts';
 
@@ -17,16 +19,17 @@ export function removeCopy(home: Home): void {
 }
 
 /** It lies in `folder`, under the agent's name, which is what a home goes by. */
-export async function openCopy(folder: string, enlistment: Enlistment, key: string | undefined, runtime: Runtime) {
+export async function openCopy(folder: string, delegation: Delegation, key: string | undefined, runtime: Runtime) {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const home = new Home(join(realpathSync(folder), enlistment.name), runtime);
-  if (lookAt(home.root) && (!home.enlistment || hasUnfinishedCommit(home.repository))) removeCopy(home);
-  if (!home.enlistment) {
+  const home = new Home(join(realpathSync(folder), delegation.name), runtime);
+  const isSetUp = () => readDelegation(home.findInState()) !== undefined;
+  if (lookAt(home.root) && (!isSetUp() || hasUnfinishedCommit(home.repository))) removeCopy(home);
+  if (!isSetUp()) {
     mkdirSync(home.root, { recursive: true, mode: 0o700 });
     await home.repository.init();
     const state = bindState(home.repository, runtime);
     if (key) writeKey(state, key);
-    enlist(home, enlistment);
+    enlist(home, delegation);
   }
   utimesSync(folder, new Date(), new Date());
   return home;

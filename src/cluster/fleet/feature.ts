@@ -2,6 +2,7 @@ import { plural } from '../../base/text/quantity.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { describeShare, hasCap, readCap } from '../../kernel/budget/shared-caps.ts';
+import { type NonKeeperRole, ROLE_ADVICE, type RoleAdvice } from '../../kernel/home/role.ts';
 import { dayOf, readCaps, usedOn, writeCaps } from './cap.ts';
 import { inDatabase } from './database.ts';
 import { waitingOrders } from './following.ts';
@@ -56,12 +57,22 @@ const cap = operation({
   },
 });
 
+function adviseOnRole(role: NonKeeperRole): RoleAdvice | undefined {
+  if (role.kind !== 'delegated') return undefined;
+  const { name } = role.delegation;
+  return {
+    message: `A fleet runs this agent, as ${name}, and this is not one of the commands that reach it there.`,
+    hint: `\`selfsame fleet remove ${name}\` makes this copy the keeper again.`,
+  };
+}
+
 /** Many agents on many machines. */
 export const fleet: Feature = {
   name: 'fleet',
   operations: [status, list, fleetAdd, fleetRemove, cap, fleetWork],
+  provides: [ROLE_ADVICE.provide(adviseOnRole)],
   status(home) {
-    const waiting = home.enlistment ? waitingOrders(home).length : 0;
+    const waiting = home.role.kind === 'delegated' ? waitingOrders(home).length : 0;
     return {
       problems: waiting > 0 ? [`This copy has no receipt yet for ${plural(waiting, 'order')}: selfsame sync`] : [],
     };

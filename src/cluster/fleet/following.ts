@@ -7,11 +7,11 @@ import type { Signer } from '../../base/git/signing.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import type { Enlistment } from '../../kernel/home/keeper.ts';
 import { Bifrost } from '../bifrost/lanes.ts';
 import { headTime, type Sealed } from '../bifrost/note.ts';
 import { type Taken, takenReader } from '../bifrost/receipts.ts';
 import { noteIn } from '../bifrost/spool.ts';
+import { requireDelegation } from '../keeper/terms.ts';
 import { DATABASE_URL, inDatabase } from './database.ts';
 import type { Order } from './orders.ts';
 import { ring } from './roster.ts';
@@ -57,19 +57,19 @@ export async function fastForward({ repository }: Home, tip: string): Promise<vo
 }
 
 export async function lookAtFleet(home: Home, signal: AbortSignal): Promise<Enlisted> {
-  const { name, remote } = home.enlistment as Enlistment;
+  const { name, remote } = requireDelegation(home);
   return requireEnlisted(await survey(home, remote, signal), remote, name, home.signer?.publicKey ?? '');
 }
 
 /** Puts all that waits into this copy's lane. The caller holds the bifrost's lock. */
 export function deliver(home: Home, signal: AbortSignal): Promise<void> {
   const lane = { ...addressOf(home), head: { at: headTime(home.now()) }, notes: waitingOrders(home) };
-  return new Bifrost(home, (home.enlistment as Enlistment).remote, { signal }).send(home.signer as Signer, [lane]);
+  return new Bifrost(home, requireDelegation(home).remote, { signal }).send(home.signer as Signer, [lane]);
 }
 
 /** Returns why no worker was called, if none was. */
 export async function callWorker(home: Home): Promise<string | undefined> {
-  const { name } = home.enlistment as Enlistment;
+  const { name } = requireDelegation(home);
   const later = 'A worker finds it at its next look, within 15 minutes by default.';
   if (!home.runtime.env[DATABASE_URL]) return `${DATABASE_URL} is not set, so no worker was called. ${later}`;
   try {

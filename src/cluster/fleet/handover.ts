@@ -9,14 +9,14 @@ import { listVaults } from '../../features/vault/vault.ts';
 import type { Caller } from '../../kernel/api/owner-call.ts';
 import { changeSetting } from '../../kernel/home/change-setting.ts';
 import { Home } from '../../kernel/home/home.ts';
-import { type Enlistment, FLEET_FILE } from '../../kernel/home/keeper.ts';
+import { DELEGATION_FILE, type Delegation } from '../../kernel/home/role.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { asWriter } from '../../kernel/wake/recover.ts';
 import { mergeInto } from '../keeper/history.ts';
 import { LEASE, Origin, originOf } from '../keeper/lease.ts';
 import { publish, requireLease } from '../keeper/publish.ts';
 import { underLock } from '../keeper/remote.ts';
-import { enlist, storeTerms } from '../keeper/terms.ts';
+import { enlist, requireDelegation, storeTerms } from '../keeper/terms.ts';
 import { pack, unpack } from './carried.ts';
 import { readOnlyLease } from './copy.ts';
 import { fastForward, takeReceipts, waitingOrders } from './following.ts';
@@ -30,8 +30,8 @@ export function requireMovable(home: Home): void {
 }
 
 /** Publishes all that the keeper has, and stops it from writing more. */
-export async function standDown(caller: Caller, enlistment: Enlistment): Promise<void> {
-  const [{ home, signal }, { remote }] = [caller, enlistment];
+export async function standDown(caller: Caller, delegation: Delegation): Promise<void> {
+  const [{ home, signal }, { remote }] = [caller, delegation];
   home.requireKeeper();
   home.requireValidSettings();
   requireMovable(home);
@@ -49,15 +49,15 @@ export async function standDown(caller: Caller, enlistment: Enlistment): Promise
       await changeSetting(home, 'sync.remote', remote, 'Set sync.remote');
     }
     // One of the owner's commands may commit in between.
-    while (!home.enlistment) {
+    while (home.role.kind !== 'delegated') {
       const { commit } = await publish(home, origin);
-      await transact(home, async () => (await home.repository.head()) === commit && enlist(home, enlistment));
+      await transact(home, async () => (await home.repository.head()) === commit && enlist(home, delegation));
     }
   });
 }
 
 /** Puts a fleet's lease in the place of a keeper's. */
-export async function openLease(copy: Home, { name, remote }: Enlistment, found: Survey, own: Home | undefined) {
+export async function openLease(copy: Home, { name, remote }: Delegation, found: Survey, own: Home | undefined) {
   const signer = signerFor(findKey(copy.runtime, name));
   const { refs, lease } = found;
   const hint = "Run this in the keeper's folder, or name that with -C.";
@@ -85,7 +85,7 @@ function catchUp(home: Home, tip: string): Promise<string[]> {
   return fastForward(home, tip).then(() => [], merge);
 }
 
-function closeLease({ home: own, signal }: Caller, { name, remote }: Enlistment): Promise<string[]> {
+function closeLease({ home: own, signal }: Caller, { name, remote }: Delegation): Promise<string[]> {
   const home = new Home(own.root, { ...own.runtime, lease: readOnlyLease(remote) });
   return underLock(home, 'bifrost', async () => {
     const [found, warnings] = [await survey(home, remote, signal), [] as string[]];
@@ -108,7 +108,7 @@ function closeLease({ home: own, signal }: Caller, { name, remote }: Enlistment)
     await carryOut(caller, [...(await fetchOrders(caller, remote, lanesIn(found).senders)), ...waitingOrders(home)]);
     for (const { result, detail } of takeReceipts(home))
       if (result !== 'received') warnings.push(`NOT carried out: ${detail}`);
-    removeAll(home.state(FLEET_FILE));
+    removeAll(home.state(DELEGATION_FILE));
     return warnings;
   });
 }
@@ -118,9 +118,9 @@ function closeLease({ home: own, signal }: Caller, { name, remote }: Enlistment)
  * Safe to repeat. Returns warnings.
  */
 export async function takeBack(caller: Caller): Promise<string[]> {
-  const [{ home, signal }, enlistment] = [caller, caller.home.enlistment as Enlistment];
-  const warnings = await closeLease(caller, enlistment);
-  await requireLease(home, new Origin(home, enlistment.remote, { signal })).catch((error) =>
+  const [{ home, signal }, delegation] = [caller, requireDelegation(caller.home)];
+  const warnings = await closeLease(caller, delegation);
+  await requireLease(home, new Origin(home, delegation.remote, { signal })).catch((error) =>
     warnings.push(`${home.root}: ${explain(error)}`),
   );
   return warnings;

@@ -6,14 +6,15 @@ import { iso } from '../../base/time/time.ts';
 import { type OwnerContext, operation, type Reply } from '../../kernel/api/operation.ts';
 import { hasCap } from '../../kernel/budget/shared-caps.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { type Enlistment, KEEPER_FILE, parseKeeperRecord, readKey, writeKey } from '../../kernel/home/keeper.ts';
+import { KEEPER_FILE, parseKeeperRecord, readKey, writeKey } from '../../kernel/home/keeper.ts';
+import type { Delegation } from '../../kernel/home/role.ts';
 import { bindState, expandTilde } from '../../kernel/home/state-folder.ts';
 import { NAME } from '../../kernel/settings/record-types.ts';
 import { remote as remoteType } from '../../kernel/settings/work-settings.ts';
 import { digestOf } from '../bifrost/note.ts';
 import { keeperAt } from '../keeper/history.ts';
 import { Remote } from '../keeper/remote.ts';
-import { enlist } from '../keeper/terms.ts';
+import { delegationOf, enlist } from '../keeper/terms.ts';
 import { fleetFolder } from './cache.ts';
 import { book, chargesOf, readCaps } from './cap.ts';
 import { checkOut, openCopy, readOnlyLease, removeCopy } from './copy.ts';
@@ -43,7 +44,7 @@ async function addressOf(
   here: Home | undefined,
   given: string | undefined,
 ): Promise<string> {
-  const named = given ?? here?.enlistment?.remote ?? here?.settings['sync.remote'];
+  const named = given ?? (here && delegationOf(here)?.remote) ?? here?.settings['sync.remote'];
   if (!named) throw new Refusal('`remote` is missing.', "Give the URL of the home's git remote.", 'usage');
   const isAsGiven = isAbsolute(named) || named.includes(':');
   const address =
@@ -70,43 +71,43 @@ function caveats({ settings }: Home): string[] {
 interface Adding {
   owner: OwnerContext;
   here: Home | undefined;
-  enlistment: Enlistment;
+  delegation: Delegation;
   /** A throwaway copy. */
   copy: Home;
   signal: AbortSignal;
 }
 
 /** The copy in this account that has the key stands down. Failing that, a clone becomes the owner's copy, if the key is here. */
-async function enlistOwnCopy({ owner, here, enlistment, copy, signal }: Adding, found: Survey) {
+async function enlistOwnCopy({ owner, here, delegation, copy, signal }: Adding, found: Survey) {
   const { runtime } = owner;
   const { publicKey } = found.lease ? await keeperAt(copy.repository, found.lease.id) : {};
-  const isKeyed = (home: Home) => !home.deposition && home.signer?.publicKey === publicKey;
+  const isKeyed = (home: Home) => home.role.kind !== 'replaced' && home.signer?.publicKey === publicKey;
   // A keeper that has not published its claim yet has a key that the remote does not name.
   const isHere =
-    here?.role === 'keeper' && (!found.lease || (await here.repository.isAncestor(found.terms?.tip ?? found.lease.id)));
+    here?.actsAsKeeper && (!found.lease || (await here.repository.isAncestor(found.terms?.tip ?? found.lease.id)));
   const own = isHere ? here : publicKey && findOwnCopy(runtime, here, isKeyed);
   if (own) {
-    if (own.enlistment || (found.terms && isKeyed(own))) enlist(own, enlistment);
-    else await standDown({ home: own, signal }, enlistment);
-    return { own, files: exportKeys(own, enlistment.name) };
+    if (own.role.kind === 'delegated' || (found.terms && isKeyed(own))) enlist(own, delegation);
+    else await standDown({ home: own, signal }, delegation);
+    return { own, files: exportKeys(own, delegation.name) };
   }
-  const key = findKey(runtime, enlistment.name);
+  const key = findKey(runtime, delegation.name);
   const isClone =
     here &&
-    !here.isJoined &&
+    !here.isBud &&
     !readKey(here.findInState()) &&
     parseKeeperRecord(here.text(KEEPER_FILE)).publicKey === publicKey;
   if (!key || !isClone || signerFor(key)?.publicKey !== publicKey) return { own: undefined, files: [] };
   const state = bindState(here.repository, runtime);
-  importSecrets(here, enlistment.name);
-  enlist(here, enlistment);
+  importSecrets(here, delegation.name);
+  enlist(here, delegation);
   writeKey(state, key);
   return { own: here, files: [] };
 }
 
 async function add(adding: Adding, database: Database): Promise<Reply> {
-  const { owner, enlistment, copy, signal } = adding;
-  const { name, remote } = enlistment;
+  const { owner, delegation, copy, signal } = adding;
+  const { name, remote } = delegation;
   const look = () => survey(copy, remote, signal);
   let found = await look();
   if (found.terms && found.terms.name !== name)
@@ -115,7 +116,7 @@ async function add(adding: Adding, database: Database): Promise<Reply> {
   const signer = signerFor(findKey(owner.runtime, name));
   if (own) found = await look();
   if (!found.terms) {
-    await openLease(copy, enlistment, found, own);
+    await openLease(copy, delegation, found, own);
     found = await look();
   }
   // Without the key, this only fills the roster. A worker checks the lease against its own.
@@ -161,19 +162,19 @@ export const fleetAdd = operation({
   async owner(owner, { name, remote }) {
     requireName(name);
     const [{ runtime }, here] = [owner, homeAround(owner)];
-    const enlistment = { name, remote: await addressOf(owner, here, remote) };
+    const delegation = { name, remote: await addressOf(owner, here, remote) };
     return withDatabase(runtime, async (database) => {
-      await database.transaction((session) => requireFreeName(session, name, enlistment.remote));
+      await database.transaction((session) => requireFreeName(session, name, delegation.remote));
       // One that a killed `fleet add` left is used again, and goes with this one.
-      const reading = { ...runtime, lease: readOnlyLease(enlistment.remote) };
+      const reading = { ...runtime, lease: readOnlyLease(delegation.remote) };
       const copy = await openCopy(
-        fleetFolder(runtime, 'adding', digestOf(JSON.stringify(enlistment))),
-        enlistment,
+        fleetFolder(runtime, 'adding', digestOf(JSON.stringify(delegation))),
+        delegation,
         undefined,
         reading,
       );
       try {
-        return await add({ owner, here, enlistment, copy, signal: owner.interruption() }, database);
+        return await add({ owner, here, delegation, copy, signal: owner.interruption() }, database);
       } finally {
         removeCopy(copy);
       }
@@ -189,11 +190,11 @@ export const fleetRemove = operation({
     requireName(name);
     const { runtime } = owner;
     const wasListed = await inDatabase(runtime, (session) => strike(session, name));
-    const home = findOwnCopy(runtime, homeAround(owner), (each) => each.enlistment?.name === name);
+    const home = findOwnCopy(runtime, homeAround(owner), (each) => delegationOf(each)?.name === name);
     if (!wasListed && !home)
       throw new Refusal(`There is no ${name} in the fleet.`, '`selfsame fleet list` shows who is.');
     const warnings = home ? await takeBack({ home, signal: owner.interruption() }) : [];
-    const keeper = home?.role === 'keeper' ? home.root : null;
+    const keeper = home?.actsAsKeeper ? home.root : null;
     if (keeper) removeKeys(runtime, name);
     const next = keeper
       ? `${keeper} is its keeper again; \`selfsame run\` there keeps it going.`

@@ -1,4 +1,5 @@
 // In the owner's copy of an agent that a fleet runs, the usual commands become orders.
+
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { randomHex } from '../../base/system/runtime.ts';
@@ -8,9 +9,10 @@ import { iso } from '../../base/time/time.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
 import type { Operation, OwnerContext, Reply } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { type Enlistment, readKey } from '../../kernel/home/keeper.ts';
+import { readKey } from '../../kernel/home/keeper.ts';
 import { seal } from '../bifrost/note.ts';
 import { underLock } from '../keeper/remote.ts';
+import { requireDelegation } from '../keeper/terms.ts';
 import { checkOut, openCopy, readOnlyLease } from './copy.ts';
 import {
   addressOf,
@@ -32,9 +34,9 @@ type Input = Record<string, unknown>;
 
 /** Runs the order on a throwaway copy, behind those that wait. So a mistake is refused now, and not by a worker later. */
 async function rehearse({ home }: OwnerContext, order: Order, signal: AbortSignal): Promise<Reply> {
-  const enlistment = home.enlistment as Enlistment;
-  const runtime = { ...home.runtime, lease: readOnlyLease(enlistment.remote) };
-  const stage = await openCopy(home.state('stage'), enlistment, readKey(home.state()), runtime);
+  const delegation = requireDelegation(home);
+  const runtime = { ...home.runtime, lease: readOnlyLease(delegation.remote) };
+  const stage = await openCopy(home.state('stage'), delegation, readKey(home.state()), runtime);
   writeFileSync(
     join(stage.repository.gitDir, 'objects/info/alternates'),
     `${join(home.repository.gitDir, 'objects')}\n`,
@@ -106,7 +108,7 @@ async function giveOrder(owner: OwnerContext, operation: string, given: Input): 
 
 async function follow({ home, interruption }: OwnerContext, { accept }: Input): Promise<Reply> {
   if (accept !== undefined) home.requireKeeper();
-  const [{ name, remote }, signal] = [home.enlistment as Enlistment, interruption()];
+  const [{ name, remote }, signal] = [requireDelegation(home), interruption()];
   const { found, receipts } = await underLock(home, 'bifrost', async () => {
     // First, so that orders go out also from a copy that cannot follow.
     if (waitingOrders(home).length > 0) await deliver(home, signal);
@@ -132,7 +134,7 @@ function reroute(operation: Operation): Operation {
   const { name, owner: usual } = operation;
   if (!usual || (name !== 'sync' && !ORDERS.includes(name))) return operation;
   const owner: typeof usual = (caller, input) => {
-    if (caller.home.runtime.lease || !caller.home.enlistment) return usual(caller, input);
+    if (caller.home.role.kind !== 'delegated') return usual(caller, input);
     return name === 'sync' ? follow(caller, input) : giveOrder(caller, name, input);
   };
   return { ...operation, owner };

@@ -73,7 +73,7 @@ async function fence(home: Home, origin: Origin, formerKey: string | undefined):
   try {
     await publish(home, origin);
   } catch (error) {
-    const holder = home.deposition ? undefined : await origin.holderAt((await origin.look()).tip);
+    const holder = home.role.kind === 'replaced' ? undefined : await origin.holderAt((await origin.look()).tip);
     if (!holder || holder.publicKey !== formerKey) throw error;
     await transact(home, async (tx) => {
       if ((await mergeInto(tx, holder.commit)).length > 0) throw error;
@@ -90,18 +90,19 @@ export const keeperClaim = operation({
     accept: { help: 'Take as the self also the commits that the last keeper did not sign.', type: 'flag' },
   },
   async owner({ home }, { accept }) {
-    if (home.role === 'keeper')
+    if (home.actsAsKeeper)
       return { data: { role: 'keeper', changed: false }, text: 'This copy is the keeper already.' };
     requireOwnStateRoot(home.runtime);
-    if (succeedOriginal(home.repository, home.runtime) && home.signer && !home.deposition && !home.enlistment) {
+    if (succeedOriginal(home.repository, home.runtime) && home.role.kind === 'keeper') {
       const text =
         'This copy has all that the original had, and now takes its place, with its key, secrets and workspaces.';
       return { data: { role: 'keeper', changed: true }, text };
     }
-    if (home.enlistment) home.requireKeeper();
-    if (home.isJoined || home.deposition)
+    const { kind } = home.role;
+    if (kind === 'delegated') home.requireKeeper();
+    if (kind === 'bud' || kind === 'replaced')
       throw new Refusal(
-        `This copy is ${home.isJoined ? 'a bud' : 'a keeper that was replaced'}, and lacks part of the home.`,
+        `This copy is ${kind === 'bud' ? 'a bud' : 'a keeper that was replaced'}, and lacks part of the home.`,
         'Clone the home afresh, and claim that.',
       );
     const warnings: string[] = [];

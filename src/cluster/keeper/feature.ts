@@ -9,6 +9,7 @@ import { type OwnerContext, operation, type Reply } from '../../kernel/api/opera
 import type { ScheduledJob } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { KEEPER_FILE } from '../../kernel/home/keeper.ts';
+import { describeReplacement, type NonKeeperRole, ROLE_ADVICE, type RoleAdvice } from '../../kernel/home/role.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { WRITER } from '../../kernel/records/slots.ts';
 import type { Landed } from '../../kernel/wake/land.ts';
@@ -18,7 +19,7 @@ import { keeperClaim } from './claim.ts';
 import { mergeInto } from './history.ts';
 import { historyOperations } from './history-operations.ts';
 import { type Origin, originOf } from './lease.ts';
-import { publish, refuseAsDeposed, requireLease } from './publish.ts';
+import { publish, refuseAsReplaced, requireLease } from './publish.ts';
 
 const LAST_LOOK = 'lease-seen';
 const LOOK_EVERY = 10 * MINUTE;
@@ -63,10 +64,11 @@ const sync = operation({
   async owner(owner, input) {
     const { home, interruption } = owner;
     home.requireValidSettings();
-    if (home.isJoined && input.accept === undefined) return syncBud(owner);
-    if (home.deposition) {
+    if (home.isBud && input.accept === undefined) return syncBud(owner);
+    const { role } = home;
+    if (role.kind === 'replaced') {
       await asWriter({ home }, () => {}).catch(() => {});
-      return refuseAsDeposed(home);
+      return refuseAsReplaced(home, role.successor);
     }
     home.requireKeeper();
     const origin = originOf(home, { signal: interruption() });
@@ -81,13 +83,13 @@ const sync = operation({
 
 /** So that a keeper which was replaced stops spending long before its next night. */
 function jobs(home: Home): ScheduledJob[] {
-  if (!home.settings['sync.remote'] || home.role !== 'keeper' || home.runtime.lease) return [];
+  if (!home.settings['sync.remote'] || home.role.kind !== 'keeper') return [];
   const age = Math.abs(Date.now() - (lookAt(home.state(LAST_LOOK))?.mtimeMs ?? 0));
   const run: ScheduledJob['run'] = async ({ signal, say }) => {
     writeWhole(home.state(LAST_LOOK), '');
     const origin = originOf(home, { signal, longest: 20 * SECOND });
     // A remote that cannot be reached is no reason to stop, and the next sync reports it.
-    if (origin) await requireLease(home, origin).catch((error) => home.role !== 'keeper' && say(explain(error)));
+    if (origin) await requireLease(home, origin).catch((error) => !home.actsAsKeeper && say(explain(error)));
     return true;
   };
   return [
@@ -101,10 +103,21 @@ function jobs(home: Home): ScheduledJob[] {
   ];
 }
 
+function adviseOnRole({ kind }: NonKeeperRole): RoleAdvice | undefined {
+  if (kind === 'replaced')
+    return {
+      hint: '`selfsame sync` here banks what it had not published. To be the keeper again, clone the home afresh and claim that.',
+    };
+  if (kind === 'clone')
+    return { hint: 'To carry on from here, stop the agent wherever else it runs and run `selfsame keeper claim`.' };
+  return undefined;
+}
+
 /** The one writer, and its remote. */
 export const keeping: Feature = {
   name: 'keeper',
   operations: [sync, keeperClaim, ...historyOperations],
   schedule: { jobs },
-  status: (home) => ({ problems: home.deposition ? [home.whyDeposed] : [] }),
+  status: ({ role }) => ({ problems: role.kind === 'replaced' ? [describeReplacement(role.successor)] : [] }),
+  provides: [ROLE_ADVICE.provide(adviseOnRole)],
 };

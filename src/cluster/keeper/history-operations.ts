@@ -173,7 +173,7 @@ async function decide({ home }: OwnerContext, answer: typeof restore): Promise<R
     return lost && answer(home, lost);
   });
   if (!lines) return { data: { changed: false }, text: ALL_WELL };
-  const mayWrite = home.role === 'keeper' || home.isJoined;
+  const mayWrite = home.runsWakes;
   await (mayWrite ? transact : transactAsAnyone)(home, () => {});
   if (mayWrite && needsRecovery(home))
     await inSlot({ home }, WRITER, (landed) => lines.push(...landed.map(describeRecovery)));

@@ -73,6 +73,7 @@ export class Origin extends Remote {
 }
 
 export function originOf(home: Home, patience?: Patience): Origin | undefined {
-  const name = home.runtime.lease?.remote ?? home.settings['sync.remote'];
+  const { role } = home;
+  const name = role.kind === 'worker' ? role.lease.remote : home.settings['sync.remote'];
   return name ? new Origin(home, name, patience) : undefined;
 }

@@ -3,7 +3,8 @@ import { explain, Refusal } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
 import { noteCopy } from '../../features/night/other-copies.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { DEPOSED_FILE, type Deposition, KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
+import { KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
+import { describeReplacement, SUCCESSOR_FILE, type Successor } from '../../kernel/home/role.ts';
 import { describeCommits, vouchedHead } from './history.ts';
 import { LEASE, type Origin, type Sighting } from './lease.ts';
 import { underLock } from './remote.ts';
@@ -24,9 +25,11 @@ export function pushFault(home: Home): string | undefined {
 }
 
 /** Says why this copy is not the keeper, and what has become of its work. */
-export async function refuseAsDeposed(home: Home): Promise<never> {
-  const fate = await rescue(home).catch((error) => `Its unpublished work is not banked yet: ${explain(error)}`);
-  throw new Refusal(`${home.whyDeposed} ${fate}`);
+export async function refuseAsReplaced(home: Home, successor: Successor): Promise<never> {
+  const fate = await rescue(home, successor).catch(
+    (error) => `Its unpublished work is not banked yet: ${explain(error)}`,
+  );
+  throw new Refusal(`${describeReplacement(successor)} ${fate}`);
 }
 
 /** A fleet's workers have this copy's own key, so only the lease tells that they have taken over. */
@@ -42,19 +45,22 @@ async function yieldToFleet(home: Home, origin: Origin, lease: string): Promise<
 
 /** Steps down, for good, if the remote shows that another keeper has taken over. */
 export async function requireLease(home: Home, origin: Origin): Promise<Sighting> {
-  if (home.deposition) return refuseAsDeposed(home);
+  const { role } = home;
+  if (role.kind === 'replaced') return refuseAsReplaced(home, role.successor);
   home.requireKeeper();
-  const held = await home.runtime.lease?.publish();
-  if (held) return { tip: held.commit, lease: held.commit };
+  if (role.kind === 'worker') {
+    const { commit } = await role.lease.publish();
+    return { tip: commit, lease: commit };
+  }
   const [seen, ours] = [await origin.look(), parseKeeperRecord(home.text(KEEPER_FILE))];
   for (const commit of new Set([seen.lease, seen.tip])) {
     const holder = commit && !(await home.repository.isAncestor(commit)) ? await origin.holderAt(commit) : undefined;
     if (holder && holder.publicKey === ours.publicKey) await yieldToFleet(home, origin, holder.commit);
     if (!holder || holder.publicKey === ours.publicKey || holder.epoch < (ours.epoch ?? 0)) continue;
     const { epoch, publicKey, base } = holder;
-    const deposition: Deposition = { epoch, publicKey, base, at: iso(home.now()) };
-    writeWhole(home.state(DEPOSED_FILE), JSON.stringify(deposition), { durable: true });
-    return refuseAsDeposed(home);
+    const successor: Successor = { epoch, publicKey, base, at: iso(home.now()) };
+    writeWhole(home.state(SUCCESSOR_FILE), JSON.stringify(successor), { durable: true });
+    return refuseAsReplaced(home, successor);
   }
   return seen;
 }
@@ -92,7 +98,8 @@ async function push(home: Home, origin: Origin): Promise<{ commit: string; pushe
 
 /** The only way in which a home reaches its remote: forward, signed, and under the lease. */
 export function publish(home: Home, origin: Origin): Promise<{ commit: string; pushed: boolean }> {
-  if (home.runtime.lease) return home.runtime.lease.publish();
+  const { role } = home;
+  if (role.kind === 'worker') return role.lease.publish();
   return underLock(home, 'remote', async () => {
     const result = await push(home, origin);
     removeAll(home.state(FAULT));

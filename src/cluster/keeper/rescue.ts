@@ -11,7 +11,7 @@ import { listHeld } from '../../kernel/gate/held.ts';
 import { loadChanges } from '../../kernel/gate/held-decisions.ts';
 import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import type { Deposition } from '../../kernel/home/keeper.ts';
+import type { Successor } from '../../kernel/home/role.ts';
 import { Bifrost } from '../bifrost/lanes.ts';
 import { CHANGE_BYTES, changeNote, NOTE_BYTES, type Note, seal } from '../bifrost/note.ts';
 import { agentId, laneOfKey } from '../bifrost/roster.ts';
@@ -53,8 +53,8 @@ async function heldSince(home: Home, differences: Difference[]): Promise<Note[]>
 }
 
 /** Returns what to tell the owner. */
-export async function rescue(home: Home): Promise<string> {
-  const [{ repository, signer }, { base, at }] = [home, home.deposition as Deposition];
+export async function rescue(home: Home, { base, at }: Successor): Promise<string> {
+  const { repository, signer } = home;
   const differences = (await repository.differencesBetween(base, 'HEAD')).filter(
     ({ path }) => !path.startsWith('ledger/'),
   );

@@ -1,11 +1,13 @@
 // A fleet's lease is a signed commit on top of the last one published. Its message holds the terms. It is on no branch,
 // so renewing it adds nothing to the agent's history.
+
 import * as z from 'zod/mini';
 import { parseJson, writeWhole } from '../../base/files/files.ts';
 import type { Signer } from '../../base/git/signing.ts';
+import { Refusal } from '../../base/text/refusal.ts';
 import { instant } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { type Enlistment, FLEET_FILE } from '../../kernel/home/keeper.ts';
+import { DELEGATION_FILE, type Delegation } from '../../kernel/home/role.ts';
 
 const SUBJECT = 'Fleet lease';
 
@@ -39,6 +41,17 @@ export async function storeTerms({ repository }: Home, signer: Signer, tip: stri
 }
 
 /** From now on this copy writes only under a worker's lease. */
-export function enlist(home: Home, enlistment: Enlistment): void {
-  writeWhole(home.state(FLEET_FILE), JSON.stringify(enlistment), { durable: true });
+export function enlist(home: Home, delegation: Delegation): void {
+  writeWhole(home.state(DELEGATION_FILE), JSON.stringify(delegation), { durable: true });
+}
+
+/** Undefined unless this is the owner's copy of an agent that a fleet runs. */
+export function delegationOf({ role }: Home): Delegation | undefined {
+  return role.kind === 'delegated' ? role.delegation : undefined;
+}
+
+export function requireDelegation(home: Home): Delegation {
+  const delegation = delegationOf(home);
+  if (!delegation) throw new Refusal('No fleet runs this agent any more.', 'Run the command again.');
+  return delegation;
 }

@@ -134,7 +134,7 @@ async function play(job: Job): Promise<Ending> {
   const emit = emitter(job);
   emit({ type: 'usage', usage: { usd: 0, tokens: 0 } });
   emit({ type: 'said', text: 'This is the scripted demo engine. No model is running.' });
-  const scene = SCENES[job.home.isJoined ? 'bud' : job.wake.kind];
+  const scene = SCENES[job.home.isBud ? 'bud' : job.wake.kind];
   if (scene) return scene(job).then(() => ({ outcome: 'done' }));
   const done = await work(job);
   for (let words = await hear(job, job.signal); words !== undefined; words = await hear(job, job.signal)) {

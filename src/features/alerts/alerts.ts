@@ -138,7 +138,7 @@ export async function raiseAlerts(home: Home, current: Condition[], raising = cu
       -QUEUED,
     );
     saveAlerts(home, { ...before, active, queue });
-    if (queue.length > 0) await home.runtime.lease?.publish();
+    if (queue.length > 0) await home.publishBeforeExternalEffect();
     // One old alert at a time, so that a dead webhook cannot hold up the daemon for long.
     for (const alert of new Set([...queue.slice(0, 1), ...fresh])) await deliver(home, alert);
     saveAlerts(home, { ...before, active, queue: queue.filter(({ pending }) => pending.length > 0) });
@@ -169,7 +169,7 @@ export async function sendOnce(
     unsavedIds.set(home, sent);
     saveAlerts(home, { ...before, queue, sent });
     const [recorded] = await Promise.allSettled([record()]);
-    await home.runtime.lease?.publish();
+    await home.publishBeforeExternalEffect();
     const ours = queue.filter(({ id }) => notices.some((each) => each.id === id));
     await Promise.all(ours.map((each) => deliver(home, each)));
     saveAlerts(home, { ...before, queue: queue.filter((each) => each.pending.length > 0), sent });

@@ -16,7 +16,7 @@ export async function prepareFirstLife(tx: Transaction, settings: Settings): Pro
 
 /** Throws if a day could only be lived by guessing. */
 export function requireLiveable(home: Home): void {
-  if (!isLifeOn(home) || home.role !== 'keeper') return;
+  if (!isLifeOn(home) || !home.actsAsKeeper) return;
   const life = readLife(home);
   // The record is committed before any span is drawn.
   if (!life && (home.text(LIFE_FILE) !== undefined || hasDrawnAny(home))) throw lostRecord();

@@ -76,7 +76,7 @@ export function writeUnaccounted(tx: Transaction, rows: Unaccounted[]): void {
 
 /** A bud has no night. */
 export function awaitFold(tx: Transaction, id: string): void {
-  if (!tx.home.isJoined && !tx.text(UNACCOUNTED)?.includes(JSON.stringify(id)))
+  if (!tx.home.isBud && !tx.text(UNACCOUNTED)?.includes(JSON.stringify(id)))
     tx.append(UNACCOUNTED, jsonLines([{ id, shown: 0 }]));
 }
 

@@ -20,7 +20,7 @@ const LISTED = 30;
 /** After a hand edit or a pull, so that what is reported is what a wake would find. */
 async function settledView(reader: ReadContext): Promise<View> {
   const { home, desk } = reader;
-  if (!desk && home.role === 'keeper') {
+  if (!desk && home.actsAsKeeper) {
     // A merge that is unfinished stops commits, and is no reason not to look.
     await transact(home, (tx) => commitIndexes(tx)).catch(() => {});
   }

@@ -40,8 +40,10 @@ export interface Occasion {
 export type NightResult = { night: Night; isRepeat?: true };
 
 /** It rises whenever the writer may be on another machine. */
-const epochOf = (home: Home) =>
-  (parseKeeperRecord(home.text(KEEPER_FILE)).epoch ?? 0) + (home.runtime.lease?.epoch ?? 0);
+function epochOf(home: Home): number {
+  const { role } = home;
+  return (parseKeeperRecord(home.text(KEEPER_FILE)).epoch ?? 0) + (role.kind === 'worker' ? role.lease.epoch : 0);
+}
 
 async function begin(home: Home, last: Night | undefined, { cause, review = false }: Occasion): Promise<Night> {
   const birth = async () => {

@@ -45,7 +45,7 @@ export function lastCopy(home: Home, setting: CopySetting): Copy | undefined {
 
 /** A clone or a bud is itself a copy, and a fleet keeps its agents on a remote. */
 export function keepsOwnCopies(home: Home): boolean {
-  return home.role === 'keeper' && !home.runtime.lease && !home.enlistment;
+  return home.role.kind === 'keeper';
 }
 
 function describeLack(home: Home, setting: CopySetting): string {

@@ -135,7 +135,7 @@ export function requirePassage(messages: Said[], words: string, where: string): 
 }
 
 function obstacleFor(asker: Filer, { isUnvouched }: Said): string | undefined {
-  if (asker.home.isJoined) return 'only the keeper files directives';
+  if (asker.home.isBud) return 'only the keeper files directives';
   if (isUnvouched) return "the runtime cannot vouch for what was typed in this engine's own interface";
   const exposure = outsideTextSoFar(asker);
   return exposure && `the wake had read outside text (${exposure})`;

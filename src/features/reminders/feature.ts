@@ -83,7 +83,7 @@ export const agenda: Feature = {
   status: (home) => ({ problems: readReminders(home).problems }),
   hooks: { onLanding: settleAtLanding },
   provides: [
-    ALARMS.provide((home) => (home.role === 'keeper' ? [...ringJobs(home), ...requestJobs(home)] : [])),
+    ALARMS.provide((home) => (home.actsAsKeeper ? [...ringJobs(home), ...requestJobs(home)] : [])),
     SERVICES.provide(serve),
   ],
 };

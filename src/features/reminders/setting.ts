@@ -73,6 +73,6 @@ export function setReminder(tx: Transaction, wanted: Wanted): Reminder {
 
 /** Empty, or a sentence for whoever has just set one. In a fleet, a worker comes for it. */
 export function daemonWarning(home: Home): string {
-  if (home.runtime.lease || daemonState(home).state === 'running') return '';
+  if (home.role.kind === 'worker' || daemonState(home).state === 'running') return '';
   return ' The daemon is not running, and without it no reminder is on time. The owner starts it with `selfsame run` or `selfsame service install`.';
 }

@@ -138,7 +138,7 @@ export function readLimits(home: Home, kind?: string): Situation {
     spending: readSpending(home, now, settings.timezone),
     engines: engines.map(({ id }) => id),
     holds: holdsOf(engines),
-    isDeposed: Boolean(home.deposition),
+    isDeposed: home.role.kind === 'replaced',
   };
 }
 
@@ -158,7 +158,7 @@ export function nextWakeAt(next: Plan | null): string | null {
 
 export function describePlan(home: Home, next: Plan | null, { schedule, lead }: Situation): string {
   if (!home.settings['wake.scheduled']) return 'none, since wake.scheduled is false';
-  if (home.deposition) return 'none, since another keeper has taken over';
+  if (home.role.kind === 'replaced') return 'none, since another keeper has taken over';
   if (schedule.paused) return `paused since ${home.when(schedule.paused.at)}; \`selfsame resume\` lets it wake`;
   if (!next && lead) return `none: ${lead.next?.cause ?? 'it has no task and no message'}`;
   if (!next)

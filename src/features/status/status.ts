@@ -44,21 +44,25 @@ function engineLines(home: Home, { schedule, now }: Situation): string[][] {
   });
 }
 
-function describeCopy(home: Home): string {
-  if (home.role === 'keeper') return 'keeper';
-  if (home.isJoined) return 'a bud';
-  if (home.deposition) return 'read-only: it was replaced';
-  if (home.enlistment)
-    return `a fleet runs it as ${home.enlistment.name}; \`selfsame sync\` brings this copy up to date`;
-  return 'read-only: no key here; see `selfsame keeper claim`';
+function describeCopy({ role }: Home): string {
+  switch (role.kind) {
+    case 'keeper':
+    case 'worker':
+      return 'keeper';
+    case 'bud':
+      return 'a bud';
+    case 'replaced':
+      return 'read-only: it was replaced';
+    case 'delegated':
+      return `a fleet runs it as ${role.delegation.name}; \`selfsame sync\` brings this copy up to date`;
+    case 'clone':
+      return 'read-only: no key here; see `selfsame keeper claim`';
+  }
 }
 
 function describeOpenWake(home: Home, { wake, progress, state }: OpenWake): string {
   if (state === 'orphaned') {
-    const fate =
-      home.role === 'keeper' || home.isJoined
-        ? 'was cut short; the next start lands it'
-        : 'had not landed when this copy was made';
+    const fate = home.runsWakes ? 'was cut short; the next start lands it' : 'had not landed when this copy was made';
     return `${wake.id} ${fate}`;
   }
   return `${wake.id}${wake.kind === 'work' ? '' : ` (${wake.kind})`}, ${state} for ${formatDuration(progress?.elapsedMs ?? 0)}, ${describeUsage(progress?.usage ?? UNKNOWN_USAGE)}`;
@@ -110,8 +114,10 @@ export const status = operation({
     const situation = readSituation(home);
     const { schedule, spending } = situation;
     const next = plan(situation);
-    const [daemon, [open, ...beside], role, engine] = [daemonState(home), openWakes(home), home.role, engineOf(home)];
-    const runsWakes = role === 'keeper' || home.isJoined;
+    const daemon = daemonState(home);
+    const [open, ...beside] = openWakes(home);
+    const engine = engineOf(home);
+    const { runsWakes } = home;
     const [last, plans] = [lastEnded(home), plansOf(allEngines(home))];
     const parts = statusCards(home);
     const current = await conditions(home, situation);
@@ -147,7 +153,7 @@ export const status = operation({
       ['Sandbox', describeSandbox(sandbox)],
     ];
     const data = {
-      role,
+      role: home.actsAsKeeper ? 'keeper' : 'bud',
       healthy: failing.length === 0,
       daemon: daemon.state,
       paused: Boolean(schedule.paused),

@@ -106,7 +106,7 @@ export async function perform(home: Home, request: Request, circumstances: Circu
         saveOpen(tx, { ...request, state: 'running', errand: runner });
         return tx.commit(`Start ${title}`, meter ? 'agent' : 'owner');
       });
-      await home.runtime.lease?.publish();
+      await home.publishBeforeExternalEffect();
       onStart?.();
       const secrets = home.secrets();
       const onLine = (_stream: string, line: string, whole: boolean) => whole && say?.(secrets.redactWords(line));

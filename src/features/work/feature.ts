@@ -92,7 +92,7 @@ function status(home: Home): StatusCard {
     lines: lines.filter(([, text]) => text),
     waiting: [
       ...workspaces
-        .filter(([name]) => home.role === 'keeper' && !isCloned(home, name))
+        .filter(([name]) => home.actsAsKeeper && !isCloned(home, name))
         .map(([name, origin]) => `The workspace ${name} is not cloned on this machine: ${cloneAgain(name, origin)}`),
       ...workspaces
         .filter(([name]) => isCloned(home, name) && !lookAt(join(clonePath(home, name), '.git')))

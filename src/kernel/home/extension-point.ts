@@ -1,5 +1,5 @@
 import { actingAmong, askEach, noteFeatureFault } from './feature-faults.ts';
-import type { Contribution, Home } from './home.ts';
+import type { Contribution, FeatureHost } from './home-feature.ts';
 
 /**
  * A place where one part of selfsame takes values from features that it does not know. The part that needs the values
@@ -21,7 +21,7 @@ export class ExtensionPoint<Value> {
   }
 
   /** Each value with the name of its feature, in the order of the features. */
-  entries(home: Home): { name: string; value: Value }[] {
+  entries(home: FeatureHost): { name: string; value: Value }[] {
     const { features } = home.runtime;
     return (this.#isFromAll ? features : actingAmong(home, features)).flatMap(({ name, provides = [] }) =>
       provides.filter(({ point }) => point === this).map(({ value }) => ({ name, value: value as Value })),
@@ -29,17 +29,17 @@ export class ExtensionPoint<Value> {
   }
 
   /** For a guard, where an error must reach the caller. */
-  values(home: Home): Value[] {
+  values(home: FeatureHost): Value[] {
     return this.entries(home).map(({ value }) => value);
   }
 
   /** Joins what `use` makes of each value. A feature that throws is reported and passed over. */
-  collect<Result>(home: Home, use: (value: Value) => Result[] | undefined): Result[] {
+  collect<Result>(home: FeatureHost, use: (value: Value) => Result[] | undefined): Result[] {
     return askEach(home, this.entries(home), this.#doing, ({ value }) => use(value));
   }
 
   /** The same for work that takes time, one feature after another. */
-  async collectInTurn<Result>(home: Home, use: (value: Value) => Promise<Result[]>): Promise<Result[]> {
+  async collectInTurn<Result>(home: FeatureHost, use: (value: Value) => Promise<Result[]>): Promise<Result[]> {
     const results: Result[] = [];
     for (const { name, value } of this.entries(home)) {
       try {

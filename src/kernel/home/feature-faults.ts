@@ -3,19 +3,19 @@
 
 import { explain } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
-import type { Home, HomeFeature } from './home.ts';
+import type { FeatureHost, HomeFeature } from './home-feature.ts';
 
-export function describeFeatureFault(home: Home, feature: string, doing: string, error: unknown): string {
+export function describeFeatureFault(home: FeatureHost, feature: string, doing: string, error: unknown): string {
   return `The feature "${feature}" failed while ${doing}: ${oneLine(home.secrets().redact(explain(error)), 300)}`;
 }
 
 /** Keeps the fault for whoever reports next: a wake's record, `status`, the daemon's alerts, or the command that is running. */
-export function noteFeatureFault(home: Home, feature: string, doing: string, error: unknown): void {
+export function noteFeatureFault(home: FeatureHost, feature: string, doing: string, error: unknown): void {
   home.featureFaults.add(describeFeatureFault(home, feature, doing, error));
 }
 
 /** Returns the faults that nobody has reported yet. The caller reports them. */
-export function takeFeatureFaults(home: Home): string[] {
+export function takeFeatureFaults(home: FeatureHost): string[] {
   const faults = [...home.featureFaults];
   home.featureFaults.clear();
   return faults;
@@ -23,7 +23,7 @@ export function takeFeatureFaults(home: Home): string[] {
 
 /** Asks each feature in turn, and joins the answers. `doing` completes "The feature failed while ...". */
 export function askEach<Asked extends Pick<HomeFeature, 'name'>, Answer>(
-  home: Home,
+  home: FeatureHost,
   features: readonly Asked[],
   doing: string,
   ask: (feature: Asked) => Answer[] | undefined,
@@ -39,6 +39,6 @@ export function askEach<Asked extends Pick<HomeFeature, 'name'>, Answer>(
 }
 
 /** The features that act by themselves in this copy of the home. */
-export function actingAmong<Each extends HomeFeature>(home: Home, features: readonly Each[]): readonly Each[] {
-  return home.isJoined ? features.filter(({ isForBuds }) => isForBuds) : features;
+export function actingAmong<Each extends HomeFeature>(home: FeatureHost, features: readonly Each[]): readonly Each[] {
+  return home.isBud ? features.filter(({ isForBuds }) => isForBuds) : features;
 }

@@ -1,9 +1,9 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { listFolder, lookAt, readBytes, readJson } from '../../base/files/files.ts';
+import { listFolder, lookAt, readBytes } from '../../base/files/files.ts';
 import { isLocked, type LockName } from '../../base/files/locks.ts';
 import { Repository } from '../../base/git/repository.ts';
-import { fingerprintOf, type Signer, signerFor } from '../../base/git/signing.ts';
+import { type Signer, signerFor } from '../../base/git/signing.ts';
 import type { System } from '../../base/system/runtime.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { decodeText } from '../../base/text/text.ts';
@@ -14,19 +14,10 @@ import { readStore, type StoredSecret, writeSecret } from '../secrets/store.ts';
 import { describeProblem, parseSettings, SETTINGS_FILE, type SettingsFile } from '../settings/parse.ts';
 import { FORMAT, type Settings } from '../settings/table.ts';
 import { REFERENCE } from '../settings/work-settings.ts';
-import {
-  BUD_FILE,
-  BUD_KEY,
-  type Deposition,
-  type Enlistment,
-  FLEET_FILE,
-  KEEPER_FILE,
-  parseKeeperRecord,
-  readDeposition,
-  readKey,
-  WEB_TOKENS,
-} from './keeper.ts';
+import type { HomeFeature } from './home-feature.ts';
+import { BUD_KEY, KEEPER_FILE, parseKeeperRecord, readKey, WEB_TOKENS } from './keeper.ts';
 import { requireOwnHome } from './ownership.ts';
+import { isBudState, type Lease, type Role, readRole, roleRefusal } from './role.ts';
 import { findState, movedTo, recordRename } from './state-folder.ts';
 
 /** The files of a home: as they are now, or as a transaction would leave them. */
@@ -44,43 +35,15 @@ export const TELEGRAM_TOKEN = 'SELFSAME_TELEGRAM_TOKEN';
 
 const MARKS_FILE = 'value-marks.json';
 
-/** A worker's right to write a home that several machines take turns at. Another worker may take it over at any moment. */
-export interface Lease {
-  readonly remote: string;
-  readonly epoch: number;
-  /** Pushes what is committed, or refuses if the lease is lost. Call it before anything that acts outside the home. */
-  publish(): Promise<{ commit: string; pushed: boolean }>;
-}
-
-/** One feature's value for an `ExtensionPoint`, which makes it with `provide`. */
-export interface Contribution {
-  point: object;
-  value: unknown;
-}
-
-/** The part of a `Feature` that a home itself goes by. `kernel/api/feature.ts` has the whole. */
-export interface HomeFeature {
-  /** Shown to the owner when the feature fails. */
-  name: string;
-  /**
-   * Whether the feature also acts by itself at a bud. Otherwise a bud has its operations, sections, rules and kinds, and
-   * leaves its schedule, status, hooks and contributions to the keeper.
-   */
-  isForBuds?: true;
-  /** What the feature adds to extension points, of the kernel or of other features. */
-  provides?: Contribution[];
-}
-
 /**
  * The program that opens a home: the machine that it runs on, and the features that it is made of. Every `Home` has
  * one, so code that has a home needs no global list. A test, a drill or a simulation makes its own.
  */
 export interface Runtime extends System {
   features: readonly HomeFeature[];
+  /** Set by a worker. Other code asks `Home.role`. */
   lease?: Lease;
 }
-
-export type Role = 'keeper' | 'bud';
 
 /** One agent's repository. It reads the working tree, so that a hand edit counts at once; `transact` writes. */
 export class Home implements Files {
@@ -215,58 +178,52 @@ export class Home implements Files {
     return signer?.publicKey === parseKeeperRecord(this.text(KEEPER_FILE)).publicKey ? signer : undefined;
   }
 
-  /** Set once this copy has learned that another has taken over. */
-  get deposition(): Deposition | undefined {
-    return readDeposition(this.findInState());
-  }
-
-  get whyDeposed(): string {
-    const { epoch, publicKey = '' } = this.deposition ?? {};
-    return `This copy is no longer the keeper: another took over, in epoch ${epoch} and with the key ${fingerprintOf(publicKey)}. This one can neither wake nor publish.`;
-  }
-
-  /** Set while a fleet runs the agent. */
-  get enlistment(): Enlistment | undefined {
-    const path = this.findInState(FLEET_FILE);
-    return path ? readJson<Enlistment>(path) : undefined;
-  }
-
-  /** In a fleet many copies have the key, and it makes a keeper only of the one that a worker is visiting. */
+  /** Read afresh each time, since another process can change it. */
   get role(): Role {
-    return this.signer && !this.deposition && (this.runtime.lease || !this.enlistment) ? 'keeper' : 'bud';
+    return readRole(this.findInState(), this.runtime.lease, () => this.signer !== undefined);
   }
 
-  /** A bud that `bud join` made. It runs wakes, and keeps a record of its own. */
-  get isJoined(): boolean {
-    return existsSync(this.findInState(BUD_FILE) ?? '');
+  /** The same as `role.kind === 'bud'`, without the cost of checking a key in every other copy. */
+  get isBud(): boolean {
+    return isBudState(this.findInState());
   }
 
+  /** Whether this copy may write the self: the keeper, or a worker that holds the lease. */
+  get actsAsKeeper(): boolean {
+    return ['keeper', 'worker'].includes(this.role.kind);
+  }
+
+  get runsWakes(): boolean {
+    return ['keeper', 'worker', 'bud'].includes(this.role.kind);
+  }
+
+  /** Whether workers run this home, be this copy the owner's or a worker's. */
+  get isRunByWorkers(): boolean {
+    return ['worker', 'delegated'].includes(this.role.kind);
+  }
+
+  /** Refuses unless this copy `actsAsKeeper`. */
   requireKeeper(): void {
     this.requireKnownFormat();
-    if (this.role === 'keeper') return;
-    if (this.deposition) {
-      const hint =
-        '`selfsame sync` here banks what it had not published. To be the keeper again, clone the home afresh and claim that.';
-      throw new Refusal(this.whyDeposed, hint);
-    }
-    const { name } = this.enlistment ?? {};
-    if (name)
-      throw new Refusal(
-        `A fleet runs this agent, as ${name}, and this is not one of the commands that reach it there.`,
-        `\`selfsame fleet remove ${name}\` makes this copy the keeper again.`,
-      );
-    if (this.isJoined) throw new Refusal('This is a bud, and only the keeper can do that.');
-    throw new Refusal(
-      "This copy of the home is read-only: it does not have the keeper's key.",
-      'To carry on from here, stop the agent wherever else it runs and run `selfsame keeper claim`.',
-    );
+    const { role } = this;
+    if (role.kind !== 'keeper' && role.kind !== 'worker') throw roleRefusal(this, role, 'command');
   }
 
   /** The keeper, or a bud as far as its own files go. A keeper that was replaced may still land what it had begun. */
   requireWriter(): void {
-    const mayWrite = this.isJoined || (this.deposition && isLocked(this.lockPath('writer')));
-    if (mayWrite) this.requireKnownFormat();
-    else this.requireKeeper();
+    this.requireKnownFormat();
+    const { role } = this;
+    if (role.kind === 'keeper' || role.kind === 'worker' || role.kind === 'bud') return;
+    if (role.kind === 'replaced' && isLocked(this.lockPath('writer'))) return;
+    throw roleRefusal(this, role, 'command');
+  }
+
+  /**
+   * Call this before anything that has an effect outside the home. A worker pushes what it has committed, so that the next
+   * worker does not repeat the effect, and is refused if it has lost the lease. In any other copy nothing happens.
+   */
+  async publishBeforeExternalEffect(): Promise<void> {
+    await this.runtime.lease?.publish();
   }
 
   /** A path in this home's folder outside the repository, if it has one. A clone does not. */
@@ -296,7 +253,7 @@ export class Home implements Files {
     add('engine.env', settings['engine.env']);
     if (settings['engine.kind'] === 'api') add('engine.key', [settings['engine.key'] ?? undefined]);
     for (const [name, { env, key }] of settings.engines) add(`engines.${name}`, [...env, key ?? undefined]);
-    if (settings['telegram.owner'] !== null && !this.isJoined) add('telegram.owner', [TELEGRAM_TOKEN]);
+    if (settings['telegram.owner'] !== null && !this.isBud) add('telegram.owner', [TELEGRAM_TOKEN]);
     add('search.key', [settings['search.key'] ?? undefined]);
     for (const key of ['alerts.webhook', 'alerts.deadman'] as const)
       add(key, [/^env:(.+)/.exec(settings[key] ?? '')?.[1]]);

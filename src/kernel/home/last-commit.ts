@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { listFolder, lookAt, readBytes, readJson, removeAll, writeWhole } from '../../base/files/files.ts';
 import type { Repository } from '../../base/git/repository.ts';
-import { FLEET_FILE } from './keeper.ts';
+import { DELEGATION_FILE } from './role.ts';
 import { findState, HISTORY_FOLDER } from './state-folder.ts';
 
 export interface LastCommit {
@@ -45,7 +45,7 @@ function fromReflog({ gitDir }: Repository): LastCommit | undefined {
  */
 export function readLastCommit(repository: Repository): LastCommit | undefined {
   const state = findState(repository, repository.runtime);
-  if (!state || lookAt(join(state, FLEET_FILE))) return undefined;
+  if (!state || lookAt(join(state, DELEGATION_FILE))) return undefined;
   const notedAt = lookAt(join(state, NOTE))?.mtimeMs ?? 0;
   const note = readJson<LastCommit>(join(state, NOTE));
   return note && /^[0-9a-f]{40}$/.test(note.commit) ? { ...note, notedAt } : fromReflog(repository);

@@ -11,6 +11,7 @@ import type { Files, Home } from './home.ts';
 import { isBudsOwn } from './keeper.ts';
 import { SETBACKS_FILE } from './record-order.ts';
 import { needsRepair, repairRepository, withRepair } from './repair.ts';
+import { roleRefusal } from './role.ts';
 import { keepClockReading, mayHaveUnrecordedSetback, readClock, unrecordedSetbacks } from './setbacks.ts';
 import { bindState, countTransaction } from './state-folder.ts';
 
@@ -92,12 +93,11 @@ export class Transaction implements Files {
     const { merges, evenIfEmpty, isMirror } = options;
     const writes = new Map([...this.#writes].filter(([path, blob]) => !sameBlob(blob, blobIn(home.root, path))));
     this.#writes.clear();
-    const foreign = !isMirror && home.isJoined && [...writes.keys()].find((path) => !isBudsOwn(path));
-    if (foreign)
-      throw new Refusal(
-        `This is a bud, and ${oneLine(foreign)} is part of its read-only copy of the self.`,
-        'Do that at the keeper, or tell it with `selfsame bank`.',
-      );
+    const foreign = !isMirror && home.isBud && [...writes.keys()].find((path) => !isBudsOwn(path));
+    if (foreign) {
+      const why = `This is a bud, and ${oneLine(foreign)} is part of its read-only copy of the self.`;
+      throw roleRefusal(home, { kind: 'bud' }, 'write', why);
+    }
     const message = home.trailer ? `${subject}\n\n${home.trailer}` : subject;
     if (writes.size === 0 && !evenIfEmpty) return undefined;
     return commit(home.repository, { message, author, writes, merges }).catch((error) => {

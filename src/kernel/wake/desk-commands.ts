@@ -40,7 +40,7 @@ export async function runAtDesk(
 
 /** Whether `afterLanding` has something to do, as when it was interrupted. */
 export function isAfterLandingDue(home: Home): boolean {
-  if (!home.isJoined && readDirectives(home).directives.some(awaitsCheck)) return true;
+  if (!home.isBud && readDirectives(home).directives.some(awaitsCheck)) return true;
   const answers = askEach(home, actingFeatures(home), 'looking for work that is due', ({ hooks }) => [
     hooks?.afterLanding?.isDue(home),
   ]);
@@ -55,13 +55,13 @@ export async function afterLanding(home: Home, signal?: AbortSignal): Promise<st
   const reports: string[] = [];
   const run: RunAtDesk = async (command, terms) => {
     signal?.throwIfAborted();
-    await home.runtime.lease?.publish();
+    await home.publishBeforeExternalEffect();
     const result = await runAtDesk(home, command, signal, terms);
     signal?.throwIfAborted();
     return result;
   };
   try {
-    if (!home.isJoined) reports.push(...(await verifyClaims(home, run)));
+    if (!home.isBud) reports.push(...(await verifyClaims(home, run)));
   } catch (error) {
     if (!signal?.aborted) reports.push(explain(error));
   }

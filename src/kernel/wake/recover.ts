@@ -66,7 +66,7 @@ export async function inSlot<T>(
   work: (recovered: Landed[]) => Promise<T> | T,
   patience = PATIENCE,
 ): Promise<{ result: T } | undefined> {
-  if (!context.home.deposition) context.home.requireWriter();
+  if (context.home.role.kind !== 'replaced') context.home.requireWriter();
   const lock = await acquire(slotLock(context.home, slot), patience);
   if (!lock) return undefined;
   try {

@@ -72,7 +72,7 @@ export async function openWake(home: Home, steps: (opening: Opening) => Promise<
   try {
     const started = await transact(home, (tx) => steps({ tx, onRefusal: (giveBack) => toGiveBack.unshift(giveBack) }));
     // Where machines take turns at a home, a reservation that only this one knew of would die with it.
-    await home.runtime.lease?.publish();
+    await home.publishBeforeExternalEffect();
     return started;
   } catch (error) {
     for (const giveBack of toGiveBack) await giveBack();

@@ -1,0 +1,28 @@
+import type { Secrets } from '../secrets/secrets.ts';
+
+/** One feature's value for an `ExtensionPoint`, which makes it with `provide`. */
+export interface Contribution {
+  point: object;
+  value: unknown;
+}
+
+/** The part of a `Feature` that a home itself goes by. `kernel/api/feature.ts` has the whole. */
+export interface HomeFeature {
+  /** Shown to the owner when the feature fails. */
+  name: string;
+  /**
+   * Whether the feature also acts by itself at a bud. Otherwise a bud has its operations, sections, rules and kinds, and
+   * leaves its schedule, status, hooks and contributions to the keeper.
+   */
+  isForBuds?: true;
+  /** What the feature adds to extension points, of the kernel or of other features. */
+  provides?: Contribution[];
+}
+
+/** The part of a `Home` that is needed to ask its features. It is a type of its own so that `Home` can ask them too. */
+export interface FeatureHost {
+  readonly runtime: { features: readonly HomeFeature[] };
+  readonly featureFaults: Set<string>;
+  readonly isBud: boolean;
+  secrets(): Secrets;
+}
