@@ -8,7 +8,7 @@ import { systemRuntime } from '../src/features.ts';
 import { allOperations } from '../src/kernel/api/feature.ts';
 import { isClientTool, isWakeTool, type Operation, toolName } from '../src/kernel/api/operation.ts';
 import { formatSetting } from '../src/kernel/settings/edit.ts';
-import { SETTINGS } from '../src/kernel/settings/table.ts';
+import { schemaOf } from '../src/kernel/settings/schema.ts';
 
 function entry(operation: Operation): string {
   const parameters = Object.entries(operation.parameters);
@@ -25,7 +25,9 @@ function entry(operation: Operation): string {
     .join('\n\n');
 }
 
-const settings = Object.entries(SETTINGS).map(([key, setting]) => {
+const schema = schemaOf(systemRuntime);
+const settings = schema.keys.map((key) => {
+  const setting = schema.get(key);
   const value = formatSetting(setting.default);
   return `| \`${key}\` | \`${value}\` | ${setting.help} |`;
 });

@@ -15,6 +15,8 @@ import { buds } from './cluster/buds/feature.ts';
 import { fleet } from './cluster/fleet/feature.ts';
 import { withOrders } from './cluster/fleet/ordering.ts';
 import { keeping } from './cluster/keeper/feature.ts';
+import { engines } from './engines/feature.ts';
+import { alerts } from './features/alerts/feature.ts';
 import { ritual } from './features/bets/feature.ts';
 import { connecting } from './features/connect/feature.ts';
 import { critics } from './features/critic/feature.ts';
@@ -27,6 +29,7 @@ import { nights } from './features/night/feature.ts';
 import { owner } from './features/owner-words/feature.ts';
 import { agenda } from './features/reminders/feature.ts';
 import { routines } from './features/routines/feature.ts';
+import { search } from './features/search/feature.ts';
 import { spending } from './features/status/spending.ts';
 import { status } from './features/status/status.ts';
 import { tasks } from './features/tasks/feature.ts';
@@ -43,6 +46,7 @@ import { simulate } from './verify/simulate/operation.ts';
 /** Everything that selfsame is made of, in the order of `--help`. */
 export const FEATURES: Feature[] = withOrders([
   { name: 'running', operations: [init, demo, status, ...wakingOperations] },
+  engines,
   owner,
   agenda,
   chatting,
@@ -51,6 +55,7 @@ export const FEATURES: Feature[] = withOrders([
   watchlist,
   tasks,
   memory,
+  search,
   lives,
   nights,
   walls,
@@ -67,6 +72,7 @@ export const FEATURES: Feature[] = withOrders([
   { name: 'records', operations: [...secretOperations, ...toolOperations, ...recordOperations, spending] },
   heldChanges,
   dashboard,
+  alerts,
   { name: 'setup', operations: [...configOperations, doctor, ...serviceOperations, simulate] },
   drills,
   wakes,

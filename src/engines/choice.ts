@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
-import type { EngineKind, EngineSettings } from '../kernel/settings/engine-settings.ts';
 import type { Settings } from '../kernel/settings/table.ts';
 import { isLeftOver, modelOf, successorOf } from './models.ts';
+import type { EngineKind, EngineSettings } from './settings.ts';
 import { VENDORS } from './shared/vendor-cli.ts';
 
 /** One engine as the settings describe it, with its defaults filled in. */

@@ -1,11 +1,11 @@
-import type { EngineSettings, Provider } from '../kernel/settings/engine-settings.ts';
-import { SETTINGS } from '../kernel/settings/table.ts';
 import { knownAgent } from './acp/agents.ts';
+import type { EngineSettings, Provider } from './settings.ts';
+import { DEFAULT_MODEL } from './settings.ts';
 
 type Maker = 'anthropic' | 'openai' | 'google';
 type Wish = Pick<EngineSettings, 'kind' | 'model' | 'provider' | 'url'> & { command?: string[] };
 
-const USUAL = { anthropic: String(SETTINGS['engine.model'].default), openai: 'gpt-6-sol', google: null };
+const USUAL = { anthropic: DEFAULT_MODEL, openai: 'gpt-6-sol', google: null };
 /** What a home's settings say if its owner chose no model. Older homes have the second written in. */
 const UNCHOSEN = [USUAL.anthropic, 'claude-sonnet-4-6'];
 /** The current model of each line, and what its older ones are called. The first that matches counts. */

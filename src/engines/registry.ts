@@ -2,7 +2,6 @@ import { hash } from 'node:crypto';
 import { basename } from 'node:path';
 import type { Behaviour, Engine, Setup } from '../kernel/api/engine.ts';
 import type { Home, Runtime } from '../kernel/home/home.ts';
-import type { EngineKind } from '../kernel/settings/engine-settings.ts';
 import { knownAgent } from './acp/agents.ts';
 import { acpEngine } from './acp/engine.ts';
 import { apiEngine, billedKey, keyOf } from './api/engine.ts';
@@ -13,6 +12,7 @@ import { ownProvider } from './codex/login.ts';
 import { commandEngine } from './command/engine.ts';
 import { demoEngine } from './demo/engine.ts';
 import { providerOf } from './models.ts';
+import type { EngineKind } from './settings.ts';
 
 const ENGINES: Record<EngineKind, (setup: Setup) => Behaviour> = {
   claude: claudeEngine,

@@ -9,9 +9,10 @@ import { nextLink } from '../../src/kernel/records/chain.ts';
 import { emptySchedule } from '../../src/kernel/records/schedule.ts';
 import { parseSettings } from '../../src/kernel/settings/parse.ts';
 import { onClock } from '../support/clock.ts';
+import { schema } from '../support/schema.ts';
 import { agent } from '../support/world.ts';
 
-const settingsOf = (yaml) => parseSettings(`format: 1\n${yaml}`).values;
+const settingsOf = (yaml) => parseSettings(schema, `format: 1\n${yaml}`).values;
 
 describe('the next wake', () => {
   test('is what the agent asks for, clamped or refused with a reason', async () => {
@@ -195,9 +196,12 @@ describe('in any zone, with any hours and caps', () => {
       pace: fc.boolean(),
     })
     .map((chosen) => {
-      const { values, problems } = parseSettings(`format: 1\ntimezone: ${chosen.zone}
+      const { values, problems } = parseSettings(
+        schema,
+        `format: 1\ntimezone: ${chosen.zone}
 wake: {hours: "${chosen.hours.map(hour).join('-')}", days: [${chosen.days}]}
-budget: {day: {wakes: ${chosen.wakes}, usd: ${chosen.usd}}, month: {usd: ${chosen.month}}, pace: ${chosen.pace}}`);
+budget: {day: {wakes: ${chosen.wakes}, usd: ${chosen.usd}}, month: {usd: ${chosen.month}}, pace: ${chosen.pace}}`,
+      );
       expect(problems).toEqual([]);
       return { ...chosen, settings: values };
     });

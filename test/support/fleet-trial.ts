@@ -1,5 +1,6 @@
 // A fleet in which every agent has three wakes to do, with or without faults. The tests run a small one, and the
 // benchmark a large one. What it finds comes from the agents' remotes.
+
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -10,6 +11,7 @@ import { listFolder } from '../../src/base/files/files.ts';
 import { selfCommand } from '../../src/base/system/runtime.ts';
 import { readDay } from '../../src/kernel/budget/ledger.ts';
 import { editSettings } from '../../src/kernel/settings/edit.ts';
+import { schema } from './schema.ts';
 
 export const WAKES = 3;
 
@@ -54,7 +56,7 @@ export class Trial {
       'sync.remote': join(this.root, `${name}.git`),
       ...{ 'night.at': 'off', 'wake.min': '1s', 'wake.default': '1s', 'budget.pace': false },
     };
-    const edit = (text, [key, value]) => editSettings(text, key, value);
+    const edit = (text, [key, value]) => editSettings(schema, text, key, value);
     writeFileSync(path, Object.entries(settings).reduce(edit, readFileSync(path, 'utf8')));
     await promisify(execFile)('git', ['init', '-q', '--bare', `${name}.git`], { cwd: this.root, env: this.env });
     await this.selfsame('-C', name, 'fleet', 'add', name);

@@ -20,6 +20,7 @@ import { selfCommand } from '../../src/base/system/runtime.ts';
 import { shellQuote } from '../../src/base/text/text.ts';
 import { editSettings } from '../../src/kernel/settings/edit.ts';
 import { startModel } from './model-server.ts';
+import { schema } from './schema.ts';
 import { startWarm } from './warm-pool.ts';
 
 /** All that a test's PATH has, so that no agent CLI on the machine can ever be picked up. */
@@ -202,7 +203,7 @@ export class World {
 
   /** Changes settings as a hand edit would. */
   set(settings) {
-    const edit = (text, [key, value]) => editSettings(text, key, value);
+    const edit = (text, [key, value]) => editSettings(schema, text, key, value);
     this.write('selfsame.yaml', Object.entries(settings).reduce(edit, this.read('selfsame.yaml')));
   }
 

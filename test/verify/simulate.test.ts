@@ -5,6 +5,7 @@ import { parseSettings } from '../../src/kernel/settings/parse.ts';
 import { checkAllowance, checkCaps } from '../../src/verify/simulate/checks.ts';
 import { forecastOf } from '../../src/verify/simulate/forecast.ts';
 import { beginStory, check } from '../../src/verify/simulate/story.ts';
+import { schema } from '../support/schema.ts';
 import { agent, until, World } from '../support/world.ts';
 
 const simulate = (world, folder, ...options) => world.json('simulate', join(world.root, folder), ...options);
@@ -71,7 +72,7 @@ test('it fails if a directive is lost or the kernel changes behind its back', as
 });
 
 test('a cap counts as passed by anything more than the metering could not have stopped', () => {
-  const home = { settings: parseSettings('format: 1\nbudget: {day: {usd: 10}, month: {usd: 15}}').values };
+  const home = { settings: parseSettings(schema, 'format: 1\nbudget: {day: {usd: 10}, month: {usd: 15}}').values };
   const brokenBy = (...days) => {
     const story = beginStory({ start: 0, metering: 'live' });
     for (const [index, [usd, excess]] of days.entries())
@@ -85,7 +86,7 @@ test('a cap counts as passed by anything more than the metering could not have s
 });
 
 test("a forecast names the day on which the month's cap stops it, however long the run", () => {
-  const home = { settings: parseSettings('format: 1\ntimezone: UTC\nbudget: {month: {usd: 20}}').values };
+  const home = { settings: parseSettings(schema, 'format: 1\ntimezone: UTC\nbudget: {month: {usd: 20}}').values };
   const forecast = (days, dates, metering = 'live') => {
     const story = beginStory({ start: Date.parse('2025-01-01'), days, metering });
     for (const date of dates) story.used[`2025-${date}`] = { ...noAmounts(), usd: 10, wakes: 5, minutes: 60 };
@@ -100,7 +101,7 @@ test("a forecast names the day on which the month's cap stops it, however long t
 });
 
 test("a wake's allowance is held against the settings, and a flood of other failures does not hide that", () => {
-  const home = { settings: parseSettings('format: 1\nkinds: {work: {usd: 2}}').values };
+  const home = { settings: parseSettings(schema, 'format: 1\nkinds: {work: {usd: 2}}').values };
   const story = beginStory({ start: 0 });
   for (let count = 0; count < 100; count++) check(story, 'directives', false, `OD-${count} is gone.`);
   checkAllowance(story, home, { id: 'A', reserved: { usd: 2, tokens: 5e6, minutes: 20 } });

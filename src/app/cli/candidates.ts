@@ -1,7 +1,7 @@
 // What may come next on a command line that is being typed.
 
 import type { Operation, Parameter } from '../../kernel/api/operation.ts';
-import { SETTINGS } from '../../kernel/settings/table.ts';
+import type { SettingsSchema } from '../../kernel/settings/schema.ts';
 import { GROUPS } from './help.ts';
 import { usageOf } from './program.ts';
 
@@ -28,10 +28,10 @@ function optionsOf(command: Command | undefined): Map<string, Named> {
   return new Map([...own.map((named) => [usageOf(...named).split(' ')[0] ?? '', named] as const), ...EVERYWHERE]);
 }
 
-function valuesOf([name, { choices, type }]: Named, command: Command | undefined): Candidates {
+function valuesOf(schema: SettingsSchema, [name, { choices, type }]: Named, command: Command | undefined): Candidates {
   if (choices) return choices.map((choice) => [choice, '']);
   if (name === 'key' && command?.name.startsWith('config '))
-    return Object.entries(SETTINGS).map(([key, { help }]) => [key, help]);
+    return schema.keys.map((key) => [key, schema.get(key).help]);
   if (type === 'count') return [];
   return FOLDERS.includes(name) ? 'folders' : 'files';
 }
@@ -47,7 +47,7 @@ function commandsAfter(commands: Command[], path: string[]): Candidate[] {
 }
 
 /** `words` follow `selfsame`. The last is the one being typed, and may be empty. */
-export function candidatesFor(commands: Command[], words: string[]): Candidates {
+export function candidatesFor(schema: SettingsSchema, commands: Command[], words: string[]): Candidates {
   const path: string[] = [];
   let command: Command | undefined;
   /** The option whose value comes next. */
@@ -71,14 +71,14 @@ export function candidatesFor(commands: Command[], words: string[]): Candidates 
     typeof all === 'string'
       ? all
       : all.map(([word, help]): Candidate => [prefix + word, help]).filter(([word]) => word.startsWith(typed));
-  if (wanting) return matching(valuesOf(wanting, command));
+  if (wanting) return matching(valuesOf(schema, wanting, command));
   const options = optionsOf(command);
   const [, prefix, flag = ''] = /^((--[\w-]+)=)/.exec(typed) ?? [];
   const joined = options.get(flag);
-  if (joined) return matching(valuesOf(joined, command), prefix);
+  if (joined) return matching(valuesOf(schema, joined, command), prefix);
   if (typed.startsWith('-')) return matching([...options].map(([option, [, { help }]]) => [option, help]));
   if (!command) return matching(commandsAfter(commands, path));
   const places = parametersOf(command).filter(([, { position }]) => position);
   const place = places[positionals] ?? places.find(([, { position }]) => position !== 'word');
-  return place ? matching(valuesOf(place, command)) : [];
+  return place ? matching(valuesOf(schema, place, command)) : [];
 }

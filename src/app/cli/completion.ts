@@ -1,7 +1,9 @@
 // A shell's script only asks this command at each Tab, so it knows no command itself and never goes stale.
+
 import { packageText } from '../../base/system/runtime.ts';
 import { allOperations } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
+import { schemaOf } from '../../kernel/settings/schema.ts';
 import { candidatesFor } from './candidates.ts';
 import { MCP_SUMMARY } from './help.ts';
 
@@ -31,7 +33,7 @@ export const completion = operation({
       ...allOperations(owner).filter(({ read, owner }) => read ?? owner),
       { name: 'mcp', summary: MCP_SUMMARY, parameters: {} },
     ];
-    const found = candidatesFor(commands, shell === 'bash' ? withoutEquals(words) : words);
+    const found = candidatesFor(schemaOf(owner.runtime), commands, shell === 'bash' ? withoutEquals(words) : words);
     const text = typeof found === 'string' ? `:${found}` : found.map((candidate) => candidate.join('\t')).join('\n');
     return { data: found, text };
   },

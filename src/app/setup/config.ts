@@ -6,7 +6,6 @@ import { operation, type Reply } from '../../kernel/api/operation.ts';
 import { changeSetting, writtenSetting } from '../../kernel/home/change-setting.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { formatSetting, parseSettingValue } from '../../kernel/settings/edit.ts';
-import { isSettingGroup, SETTING_KEYS } from '../../kernel/settings/table.ts';
 
 const key = { help: 'Such as wake.min, or actions.deploy.approve.', position: 'word' } as const;
 
@@ -16,11 +15,11 @@ const get = operation({
   parameters: { key: { ...key, optional: true } },
   owner({ home }, input) {
     const warnings = home.settingsProblems();
-    if (input.key !== undefined && !isSettingGroup(input.key)) {
+    if (input.key !== undefined && !home.schema.isGroup(input.key)) {
       const value = writtenSetting(home, input.key);
       return { data: { key: input.key, value }, text: formatSetting(value), warnings };
     }
-    const names = SETTING_KEYS.filter((name) => input.key === undefined || name.startsWith(`${input.key}.`));
+    const names = home.schema.keys.filter((name) => input.key === undefined || name.startsWith(`${input.key}.`));
     const value = Object.fromEntries(names.map((name) => [name, writtenSetting(home, name)]));
     const text = columns(names.map((name) => [name, formatSetting(value[name])]));
     return { data: { key: input.key ?? null, value }, text, warnings };

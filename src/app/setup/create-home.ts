@@ -24,10 +24,11 @@ export function createHome(
   seed?: string,
 ): Promise<Home> {
   return createRepository(folder, runtime, async (tx) => {
-    tx.write(SETTINGS_FILE, renderSettings(settings));
+    tx.write(SETTINGS_FILE, renderSettings(tx.home.schema, settings));
     for (const [path, template] of Object.entries({ ...templates, ...STARTER_FILES }))
       tx.write(path, packageText(`templates/${template}`));
-    if (settings['life.enabled']) await prepareFirstLife(tx, parseSettings(renderSettings(settings)).values);
+    if (settings['life.enabled'])
+      await prepareFirstLife(tx, parseSettings(tx.home.schema, renderSettings(tx.home.schema, settings)).values);
     if (seed) plantSeed(tx, seed);
     if (mission) fileDirective(tx, { text: mission, standing: true });
     await writeIndexes(tx);

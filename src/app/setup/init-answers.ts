@@ -2,9 +2,9 @@ import { keyOf } from '../../engines/api/engine.ts';
 import type { InstalledTool } from '../../engines/claude/installed.ts';
 import { API_KEY, SUBSCRIPTION_TOKEN } from '../../engines/claude/login.ts';
 import { modelOf } from '../../engines/models.ts';
+import type { EngineKind } from '../../engines/settings.ts';
+import { DEFAULT_MODEL } from '../../engines/settings.ts';
 import type { SettingValues } from '../../kernel/settings/edit.ts';
-import type { EngineKind } from '../../kernel/settings/engine-settings.ts';
-import { SETTINGS } from '../../kernel/settings/table.ts';
 import type { CopyPlaces } from './init-copy.ts';
 
 export interface Answers {
@@ -49,7 +49,7 @@ export function settingsFrom(answers: Answers, found: Record<string, string>): S
   return {
     timezone: answers.timezone,
     'engine.kind': engine,
-    ...(chosenModel && (model || chosenModel !== SETTINGS['engine.model'].default) && { 'engine.model': chosenModel }),
+    ...(chosenModel && (model || chosenModel !== DEFAULT_MODEL) && { 'engine.model': chosenModel }),
     ...(engine === 'acp' && { 'engine.command': agent }),
     // The api engine's key stays with the runtime.
     ...(key && engine !== 'api' && { 'engine.env': [key] }),

@@ -13,7 +13,7 @@ import type { CopySetting } from '../../features/night/other-copies.ts';
 import type { Home, Runtime } from '../../kernel/home/home.ts';
 import { expandTilde } from '../../kernel/home/state-folder.ts';
 import { Secrets } from '../../kernel/secrets/secrets.ts';
-import { remote } from '../../kernel/settings/work-settings.ts';
+import { remote } from '../../kernel/settings/remote-types.ts';
 
 export type CopyPlaces = Partial<Record<CopySetting, string>>;
 

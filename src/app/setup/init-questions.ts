@@ -5,8 +5,9 @@ import type { InstalledTool } from '../../engines/claude/installed.ts';
 import { SUBSCRIPTION_TOKEN } from '../../engines/claude/login.ts';
 import { isConsoleLogin } from '../../engines/claude/store.ts';
 import { isKeyLogin } from '../../engines/codex/store.ts';
-import { type EngineKind, server } from '../../kernel/settings/engine-settings.ts';
-import { SETTINGS } from '../../kernel/settings/table.ts';
+import { DEFAULT_MODEL, type EngineKind } from '../../engines/settings.ts';
+import { KERNEL_SETTINGS } from '../../kernel/settings/table.ts';
+import { server } from '../../kernel/settings/types.ts';
 import { type Answers, CLI_KEYS, keyName } from './init-answers.ts';
 import { type CopyPlaces, type NewHome, tryAnswer } from './init-copy.ts';
 import { TOOL_KINDS } from './tools.ts';
@@ -28,7 +29,7 @@ async function answerTo<T>(question: Promise<T>): Promise<Exclude<T, symbol>> {
 }
 
 async function askSetting<Key extends 'timezone' | 'budget.day.usd'>(key: Key, message: string, suggestion: string) {
-  const { type } = SETTINGS[key];
+  const { type } = KERNEL_SETTINGS.table[key];
   const validate = (value: string | undefined) =>
     !value || type.read(value) !== undefined ? undefined : `That must be ${type.expected}.`;
   return type.read(await answerTo(text({ message, placeholder: suggestion, defaultValue: suggestion, validate })));
@@ -75,7 +76,7 @@ async function askServer(answers: Answers): Promise<void> {
     !value || server.read(value) ? undefined : `That must be ${server.expected}.`;
   const where = "Your own server's URL? (Leave it empty for Anthropic or OpenAI.)";
   answers.url ??= server.read(await answerTo(text({ message: where, defaultValue: '', validate })));
-  const usual = answers.url ? undefined : String(SETTINGS['engine.model'].default);
+  const usual = answers.url ? undefined : DEFAULT_MODEL;
   const needed = (value: string | undefined) =>
     usual || value?.trim() ? undefined : "Name one of the server's models.";
   answers.model ??=

@@ -4,15 +4,16 @@ import { explain, Refusal } from '../../base/text/refusal.ts';
 import { systemZone } from '../../base/time/time.ts';
 import { installedTools } from '../../engines/claude/installed.ts';
 import { isLeftOver, makerOf } from '../../engines/models.ts';
+import { ENGINE_KINDS } from '../../engines/settings.ts';
 import { VENDORS } from '../../engines/shared/vendor-cli.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { worstMonth } from '../../kernel/budget/allowance.ts';
 import { requireRoom } from '../../kernel/home/creation.ts';
 import type { Runtime } from '../../kernel/home/home.ts';
 import type { SettingValues } from '../../kernel/settings/edit.ts';
-import { ENGINE_KINDS, server } from '../../kernel/settings/engine-settings.ts';
 import { unknownName } from '../../kernel/settings/record-types.ts';
-import { SETTINGS } from '../../kernel/settings/table.ts';
+import { KERNEL_SETTINGS } from '../../kernel/settings/table.ts';
+import { server } from '../../kernel/settings/types.ts';
 import { createHome, LIFE_FILES, MEMORY_FILES } from './create-home.ts';
 import { type Answers, CLI_KEYS, keyName, settingsFrom } from './init-answers.ts';
 import { makeFirstCopies, tryPlaces } from './init-copy.ts';
@@ -153,7 +154,7 @@ export const init = operation({
       model,
       url: input.url && server.read(input.url),
       timezone: systemZone(),
-      dayUsd: Number(template['budget.day.usd'] ?? SETTINGS['budget.day.usd'].default),
+      dayUsd: Number(template['budget.day.usd'] ?? KERNEL_SETTINGS.table['budget.day.usd'].default),
     };
     if (interactive && !input.yes && !isMemory) {
       const settled = {

@@ -4,7 +4,7 @@ import { changeSetting, proposeSetting } from '../../kernel/home/change-setting.
 import type { Home } from '../../kernel/home/home.ts';
 import { looksSecret } from '../../kernel/secrets/secret-values.ts';
 import { isMapping } from '../../kernel/settings/record-types.ts';
-import { REFERENCE } from '../../kernel/settings/work-settings.ts';
+import { REFERENCE } from '../../kernel/settings/types.ts';
 
 /** A query, a password or a long random part: the ways in which hosted servers put a key in their address. */
 const KEY_IN_URL = /^\w+:\/\/([^/]*@|.*\?|.*\/(?=[\w=-]*\d)[\w=-]{24,}(\/|$))/;

@@ -9,7 +9,7 @@ import { changeSetting } from '../../kernel/home/change-setting.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { expandTilde } from '../../kernel/home/state-folder.ts';
 import { requireName, unknownName } from '../../kernel/settings/record-types.ts';
-import { REFERENCE } from '../../kernel/settings/work-settings.ts';
+import { REFERENCE } from '../../kernel/settings/types.ts';
 import { adoptTool } from './tool-adoption.ts';
 
 export const TOOL_KINDS = { server: 'MCP server', skill: 'skill' };

@@ -1,6 +1,7 @@
 import type { Feature } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { CHAT, offer } from './kind.ts';
+import { CHAT_SETTINGS } from './settings.ts';
 
 const chat = operation({
   name: 'chat',
@@ -16,4 +17,4 @@ const chat = operation({
   owner: async (owner, { text }) => (await import('./terminal.ts')).chatInTerminal(owner, text),
 });
 
-export const chatting: Feature = { name: 'chat', operations: [chat, offer], kinds: [CHAT] };
+export const chatting: Feature = { name: 'chat', settings: CHAT_SETTINGS, operations: [chat, offer], kinds: [CHAT] };

@@ -14,6 +14,7 @@ import { removeSecret } from '../../kernel/secrets/store.ts';
 import { botOf, faultOf, isPaired } from './bot.ts';
 import { readOutbox } from './outbox.ts';
 import { currentCode } from './pairing.ts';
+import { TELEGRAM_SETTINGS } from './settings.ts';
 
 const setup = operation({
   name: 'telegram setup',
@@ -90,6 +91,7 @@ function status(home: Home): StatusCard {
 
 export const telegram: Feature = {
   name: 'telegram',
+  settings: TELEGRAM_SETTINGS,
   operations: [setup, remove],
   status,
   provides: [

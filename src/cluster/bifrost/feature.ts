@@ -16,6 +16,7 @@ import { gather, hasLanes, newsOf, warningsOf } from './gather.ts';
 import { kinOf, kinOperations } from './kin.ts';
 import { lastRound, polling } from './last-round.ts';
 import { readRoster } from './roster.ts';
+import { BIFROST_SETTINGS } from './settings.ts';
 
 const SHOWN = { notes: 30, bytes: 8 * KB };
 
@@ -96,6 +97,7 @@ function jobs(home: Home) {
 /** The keeper's end of the channel to its buds and kin. */
 export const bifrost: Feature = {
   name: 'bifrost',
+  settings: BIFROST_SETTINGS,
   operations: [gatherNow, ...kinOperations],
   sections: [section],
   schedule: { jobs },

@@ -10,7 +10,7 @@ import { cleanWords } from '../../kernel/home/clean-words.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { requireName, unknownName } from '../../kernel/settings/record-types.ts';
-import { remote as remoteType } from '../../kernel/settings/work-settings.ts';
+import { remote as remoteType } from '../../kernel/settings/remote-types.ts';
 import { gather } from './gather.ts';
 import { lastRound } from './last-round.ts';
 import { agentId, changeRoster, enrol, laneId, type Peer, peersOf, readRoster } from './roster.ts';

@@ -9,7 +9,7 @@ import { operation } from '../../kernel/api/operation.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { realPaths } from '../../kernel/sandbox/places.ts';
 import { NAME, requireName, unknownName } from '../../kernel/settings/record-types.ts';
-import { remote } from '../../kernel/settings/work-settings.ts';
+import { remote } from '../../kernel/settings/remote-types.ts';
 import { releaseAssigned, tasksHeldBy } from '../bifrost/assigning.ts';
 import { gather } from '../bifrost/gather.ts';
 import { lastRound } from '../bifrost/last-round.ts';

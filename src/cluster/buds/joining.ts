@@ -58,11 +58,13 @@ const join = operation({
           'Each bud needs its own: `selfsame bud invite NAME` at the keeper.',
         );
       const self = await fetchSelf(home, new Remote(home, invite.self, { longest: 10 * MINUTE }), membership);
-      const inherited = (await settingsAt(self.cache, self.commit)).entries.filter(({ key }) => INHERITED.test(key));
+      const inherited = (await settingsAt(home, self.cache, self.commit)).entries.filter(({ key }) =>
+        INHERITED.test(key),
+      );
       const own = { 'sync.remote': invite.self, 'bifrost.remote': invite.bifrost, 'night.at': 'off' };
       tx.write(
         SETTINGS_FILE,
-        renderSettings({ ...Object.fromEntries(inherited.map(({ key, value }) => [key, value])), ...own }),
+        renderSettings(home.schema, { ...Object.fromEntries(inherited.map(({ key, value }) => [key, value])), ...own }),
       );
       tx.write('working.md', packageText('templates/working.md'));
       writeSchedule(tx, emptySchedule());

@@ -32,7 +32,7 @@ export async function fetchSelf(home: Home, remote: Remote, { keeper, branch, se
       `The history in ${remote.name} has been set back or rewritten, so this bud keeps the self that it has.`,
       "If you did that, run `selfsame bud trust` with the keeper's key.",
     );
-  await settingsAt(cache, commit);
+  await settingsAt(home, cache, commit);
   const ignored = `${remote.name} has ${plural(later.length, 'newer commit')} that the trusted keeper did not sign, and which this bud ignores. ${MOVED}`;
   return { cache, commit, warning: later.length > 0 ? ignored : undefined };
 }

@@ -10,7 +10,7 @@ import { KEEPER_FILE, parseKeeperRecord, readKey, writeKey } from '../../kernel/
 import type { Delegation } from '../../kernel/home/role.ts';
 import { bindState, expandTilde } from '../../kernel/home/state-folder.ts';
 import { NAME } from '../../kernel/settings/record-types.ts';
-import { remote as remoteType } from '../../kernel/settings/work-settings.ts';
+import { remote as remoteType } from '../../kernel/settings/remote-types.ts';
 import { digestOf } from '../bifrost/note.ts';
 import { keeperAt } from '../keeper/history.ts';
 import { Remote } from '../keeper/remote.ts';

@@ -42,7 +42,7 @@ async function requireVouchedClone(home: Home): Promise<boolean> {
   const base = signed?.commit ?? (await lastWithSignature(home));
   if (!base) return false;
   // Without a remote, the owner has handed this copy over in person.
-  if (signed && !(await settingsAt(repository, base)).values['sync.remote']) return true;
+  if (signed && !(await settingsAt(home, repository, base)).values['sync.remote']) return true;
   const later = signed?.later ?? (await repository.commits('-n1', 'HEAD', '--', KEEPER_FILE));
   const local = await repository.commits('HEAD', '--not', '--remotes', '--');
   await refuseUnsigned(

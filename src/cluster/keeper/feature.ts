@@ -20,6 +20,7 @@ import { mergeInto } from './history.ts';
 import { historyOperations } from './history-operations.ts';
 import { type Origin, originOf } from './lease.ts';
 import { publish, refuseAsReplaced, requireLease } from './publish.ts';
+import { SYNC_SETTINGS } from './settings.ts';
 
 const LAST_LOOK = 'lease-seen';
 const LOOK_EVERY = 10 * MINUTE;
@@ -116,6 +117,7 @@ function adviseOnRole({ kind }: NonKeeperRole): RoleAdvice | undefined {
 /** The one writer, and its remote. */
 export const keeping: Feature = {
   name: 'keeper',
+  settings: SYNC_SETTINGS,
   operations: [sync, keeperClaim, ...historyOperations],
   schedule: { jobs },
   status: ({ role }) => ({ problems: role.kind === 'replaced' ? [describeReplacement(role.successor)] : [] }),

@@ -32,8 +32,8 @@ export async function isSigned(repository: Repository, commit: string, key = '')
   return isCommitSignedBy(key, (await repository.objects([commit]))[0] as Buffer);
 }
 
-export async function settingsAt(repository: Repository, commit: string): Promise<SettingsFile> {
-  const file = parseSettings(blobText(await repository.blobAt(commit, SETTINGS_FILE)));
+export async function settingsAt(home: Home, repository: Repository, commit: string): Promise<SettingsFile> {
+  const file = parseSettings(home.schema, blobText(await repository.blobAt(commit, SETTINGS_FILE)));
   if (file.values.format <= FORMAT) return file;
   throw new Refusal(
     `The home there has format ${file.values.format}, and this selfsame knows formats up to ${FORMAT}.`,
@@ -73,7 +73,7 @@ export async function mergeInto(tx: Transaction, theirs: string): Promise<string
   const { repository } = tx.home;
   const base = await commonBase(repository, theirs);
   if (!base) throw new Refusal('The remote holds another history, which has nothing in common with this home.');
-  await settingsAt(repository, theirs);
+  await settingsAt(tx.home, repository, theirs);
   const changes = await repository.withBlobs(await repository.differencesBetween(base, theirs));
   const conflicts: string[] = [];
   for (const change of inLandingOrder(changes)) if (await reconcile(tx, change, [])) conflicts.push(change.path);

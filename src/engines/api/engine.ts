@@ -7,9 +7,9 @@ import { type Behaviour, emitter, hear, type Job, type Setup } from '../../kerne
 import type { Ending } from '../../kernel/records/events.ts';
 import { hostsOf } from '../../kernel/sandbox/addresses.ts';
 import type { Program, ProgramRunner } from '../../kernel/sandbox/program.ts';
-import type { Provider } from '../../kernel/settings/engine-settings.ts';
 import { modelCommand } from '../choice.ts';
 import { bindsThinking, makerOf, providerOf } from '../models.ts';
+import type { Provider } from '../settings.ts';
 import { denialGaps, describeSkills, wakeServers } from '../shared/owner-tools.ts';
 import { Patience } from '../shared/patience.ts';
 import { NO_TOKENS, priceGaps, priceOf, Tally } from '../shared/prices.ts';

@@ -2,8 +2,8 @@ import { createRequire } from 'node:module';
 import { shellQuote } from '../../base/text/text.ts';
 import type { Usage } from '../../kernel/budget/ledger.ts';
 import type { EngineEvent } from '../../kernel/records/events.ts';
-import type { Price } from '../../kernel/settings/engine-settings.ts';
 import type { Settings } from '../../kernel/settings/table.ts';
+import type { Price } from '../settings.ts';
 
 export interface TokenCounts {
   /** Without those that were written to a cache or read from one. */

@@ -14,6 +14,7 @@ import { betData, DRAWS, type Drawn, turnOf } from './moving.ts';
 import { betOperations } from './operations.ts';
 import { endWake } from './rules.ts';
 import { ritualSections } from './sections.ts';
+import { RITUAL_SETTINGS } from './settings.ts';
 import { changeRitual, isRitualOn, readBets } from './store.ts';
 
 /** Besides those that only read. `spend` is among them because money that is gone must always be booked. */
@@ -94,6 +95,7 @@ function status(home: Home): StatusCard {
 /** Bets, and the ritual that keeps a habit from passing for a strategy. */
 export const ritual: Feature = {
   name: 'bets',
+  settings: RITUAL_SETTINGS,
   operations: betOperations,
   kinds: [COMPARE],
   sections: ritualSections,

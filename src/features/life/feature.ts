@@ -14,6 +14,7 @@ import { psycheIsPlainFiles } from './psyche.ts';
 import { psycheSection } from './psyche-section.ts';
 import { pushFaults, pushJobs } from './publishing.ts';
 import { isLifeOn } from './record.ts';
+import { LIFE_SETTINGS } from './settings.ts';
 import { verify } from './verify.ts';
 
 const OVERDUE = 'This life is over, and not archived yet. `selfsame life run` does that, or says why it cannot.';
@@ -30,6 +31,7 @@ function status(home: Home): StatusCard {
 /** Lives of hidden length, one after another. It comes before the night, whose dream has the same name. */
 export const lives: Feature = {
   name: 'life',
+  settings: LIFE_SETTINGS,
   operations: [...lifeOperations, ...lineageOperations, verify],
   kinds: [DAY, LIFE_DREAM],
   sections: [psycheSection],

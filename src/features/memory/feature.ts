@@ -10,6 +10,7 @@ import { relevantSection } from './relevant.ts';
 import { remember } from './remember.ts';
 import { revisingOperations } from './revise.ts';
 import { search } from './search-operation.ts';
+import { MEMORY_SETTINGS } from './settings.ts';
 import { upkeepOperations } from './upkeep.ts';
 import { recordLandedNotes } from './wake-origins.ts';
 import { wholeSelfSections } from './whole-self.ts';
@@ -18,6 +19,7 @@ import { why } from './why.ts';
 /** The four tiers: the kernel, the indexes, the notes, and search over those and all the rest. */
 export const memory: Feature = {
   name: 'memory',
+  settings: MEMORY_SETTINGS,
   operations: [
     search,
     recall,

@@ -32,6 +32,7 @@ import { runNight } from './night.ts';
 import { keepsOwnCopies, offDiskCopies } from './other-copies.ts';
 import { probeOperations, probesStayValid } from './probes.ts';
 import { allSteps, endedNight, latestNight, type Night, nightsBackwards, troublesOf } from './record.ts';
+import { NIGHT_SETTINGS } from './settings.ts';
 import { STAGES } from './stages.ts';
 import { describeStep } from './steps.ts';
 
@@ -181,6 +182,7 @@ function status(home: Home): StatusCard {
 /** What turns a day into memory, and gets it to safety. */
 export const nights: Feature = {
   name: 'night',
+  settings: NIGHT_SETTINGS,
   operations: [night, list, show, ...foldOperations, account, ...probeOperations, ...ideaOperations, backupNow],
   kinds: [FOLD, DREAM],
   sections: [handoffSection, ideasSection],

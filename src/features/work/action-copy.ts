@@ -10,10 +10,10 @@ import type { Home } from '../../kernel/home/home.ts';
 import { describeState } from '../../kernel/records/survey.ts';
 import { requireSandbox } from '../../kernel/sandbox/sandbox.ts';
 import { describeResult, script, withSandbox } from '../../kernel/sandbox/sandboxed-command.ts';
-import type { Action } from '../../kernel/settings/work-settings.ts';
 import { type Copy, openRequests } from './action-requests.ts';
 import { clonePath } from './clones.ts';
 import { inspect } from './inspect.ts';
+import type { Action } from './settings.ts';
 
 const COPY = { bytes: 200 * MB, files: 20_000 };
 const EXIT = { noFolder: 'exit 71', tooBig: 'exit 72' };

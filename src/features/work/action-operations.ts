@@ -10,7 +10,6 @@ import { transact } from '../../kernel/home/transaction.ts';
 import { probeSandbox } from '../../kernel/sandbox/sandbox.ts';
 import { trustedCommand } from '../../kernel/sandbox/trusted-command.ts';
 import { requireName, unknownName } from '../../kernel/settings/record-types.ts';
-import type { Action } from '../../kernel/settings/work-settings.ts';
 import { run } from './action-asking.ts';
 import { copyPath, sourceOf } from './action-copy.ts';
 import { decisionOperations, turnDown } from './action-decisions.ts';
@@ -24,6 +23,7 @@ import {
 } from './action-requests.ts';
 import { findAction, leaks, obstacleTo } from './action-rules.ts';
 import { isAbandoned } from './action-run.ts';
+import type { Action } from './settings.ts';
 
 /** What a wake needs to know in order to ask for it. */
 export function describeAction({ description, command, approve, args, workspace, folder, usd, daily }: Action): string {

@@ -9,9 +9,9 @@ import type { Home } from '../../kernel/home/home.ts';
 import { expandTilde } from '../../kernel/home/state-folder.ts';
 import { trustedCommand } from '../../kernel/sandbox/trusted-command.ts';
 import { unknownName } from '../../kernel/settings/record-types.ts';
-import type { Action } from '../../kernel/settings/work-settings.ts';
 import { endedRequests, openRequests, waitingRequests } from './action-requests.ts';
 import { isCloned } from './clones.ts';
+import type { Action } from './settings.ts';
 
 const ARGUMENTS = { count: 20, bytes: 4 * KB };
 const MOST_WAITING = 20;

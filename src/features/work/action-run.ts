@@ -9,7 +9,6 @@ import type { SandboxSpec } from '../../kernel/sandbox/launcher.ts';
 import { filesNamedIn } from '../../kernel/sandbox/program.ts';
 import { noSandbox, requireSandbox } from '../../kernel/sandbox/sandbox.ts';
 import { isSandboxedCommandRunning, type Result, withSandbox } from '../../kernel/sandbox/sandboxed-command.ts';
-import type { Action } from '../../kernel/settings/work-settings.ts';
 import { type Handler, listen } from '../../kernel/wake/connection.ts';
 import { clearStrayCopies, copyPath, sourceOf } from './action-copy.ts';
 import {
@@ -26,6 +25,7 @@ import {
 import { checkArguments, findAction, readyCommand } from './action-rules.ts';
 import { requireSameTerms } from './action-terms.ts';
 import { clonePath } from './clones.ts';
+import type { Action } from './settings.ts';
 import { book, requireRoom, type Spender, spend, spendAs } from './spend.ts';
 
 const OUTPUT_RECORDED = 4 * KB;

@@ -3,8 +3,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { Refusal } from '../../base/text/refusal.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { parseSettings, SETTINGS_FILE } from '../../kernel/settings/parse.ts';
-import type { Action } from '../../kernel/settings/work-settings.ts';
 import { openPath, type Request, type Terms, terms } from './action-requests.ts';
+import type { Action } from './settings.ts';
 
 export function termsOf(action: Action): Terms {
   return terms.parse(action);
@@ -16,7 +16,7 @@ export async function termsAskedFor(home: Home, request: Request): Promise<Terms
   const commit = (await home.repository.commits('HEAD', '--', openPath(request.id))).at(-1);
   if (!commit) return undefined;
   const { text } = await home.repository.git(['cat-file', 'blob', `${commit}:${SETTINGS_FILE}`]);
-  const action = parseSettings(text).values.actions.get(request.action);
+  const action = parseSettings(home.schema, text).values.actions.get(request.action);
   return action && termsOf(action);
 }
 

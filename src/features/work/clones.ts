@@ -7,7 +7,7 @@ import { oneLine } from '../../base/text/text.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { expandTilde } from '../../kernel/home/state-folder.ts';
 import { baseEnvironment, GITHUB_TOKENS } from '../../kernel/sandbox/environment.ts';
-import { origin as originType } from '../../kernel/settings/work-settings.ts';
+import { origin as originType } from '../../kernel/settings/remote-types.ts';
 
 /** Where to clone from, and where the clone then fetches and pushes. They differ for a checkout with an origin. */
 export interface Source {

@@ -24,6 +24,7 @@ import { clonedNames, clonePath, isBare, isCloned, localPath } from './clones.ts
 import { inspect } from './inspect.ts';
 import { fetchedFrom } from './origin-files.ts';
 import { workSections } from './sections.ts';
+import { WORK_SETTINGS } from './settings.ts';
 import { spend } from './spend.ts';
 import { toolsAreDescribed, toolsSection, writeToolIndex } from './tool-index.ts';
 import { cloneAgain, startAfresh, workspaceOperations } from './workspace-operations.ts';
@@ -107,6 +108,7 @@ function status(home: Home): StatusCard {
 /** What the agent works with: its own tools, workspaces, actions and what they cost. */
 export const work: Feature = {
   name: 'work',
+  settings: WORK_SETTINGS,
   operations: [...workspaceOperations, ...actionOperations, spend],
   sections: [...workSections, toolsSection],
   rules: [toolsAreDescribed],

@@ -45,7 +45,7 @@ export interface Feature extends HomeFeature {
 type HasRuntime = Pick<Home, 'runtime'>;
 
 export function featuresOf({ runtime }: HasRuntime): readonly Feature[] {
-  return runtime.features;
+  return runtime.features as readonly Feature[];
 }
 
 /** The features whose schedule, status and hooks count in this copy of the home. */

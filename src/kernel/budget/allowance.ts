@@ -1,6 +1,6 @@
 import { formatCount, formatUsd, MINUTE } from '../../base/text/quantity.ts';
 import { addDays, instantOf, localDate } from '../../base/time/time.ts';
-import { SETTING_KEYS, type Settings } from '../settings/table.ts';
+import { KERNEL_SETTINGS, type SettingKey, type Settings } from '../settings/table.ts';
 import { activeSpan } from './active-hours.ts';
 import type { Amounts, Purpose } from './ledger.ts';
 import { DIMENSIONS, noAmounts, type Spending, type Tally } from './spending.ts';
@@ -10,7 +10,9 @@ const BURST = 0.25;
 /** A wake is not started on less than this share of its usual allowance: it would only be cut off, and still cost. */
 const SLIVER = 0.1;
 
-const CAPS = SETTING_KEYS.filter((key) => /^budget\.(wake|day|month)\./.test(key));
+const CAPS = (Object.keys(KERNEL_SETTINGS.table) as SettingKey[]).filter((key) =>
+  /^budget\.(wake|day|month)\./.test(key),
+);
 
 export type Decision =
   | { granted: Amounts }

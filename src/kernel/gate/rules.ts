@@ -104,9 +104,9 @@ const covenantOnlyGrows: Rule = (change) => {
   return lost && `the covenant is append-only, and this removes or changes "${oneLine(lost, 80)}"`;
 };
 
-const settingsStayValid: Rule = ({ path, after }) => {
+const settingsStayValid: Rule = ({ path, after }, home) => {
   if (path !== SETTINGS_FILE) return undefined;
-  const [problem] = parseSettings(blobText(after)).problems;
+  const [problem] = parseSettings(home.schema, blobText(after)).problems;
   return problem && `it would stop every wake: ${describeProblem(problem).replace(/\.$/, '')}`;
 };
 

@@ -3,14 +3,14 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { editSettings, requireSettingKey } from '../settings/edit.ts';
 import { parseSettings, SETTINGS_FILE } from '../settings/parse.ts';
 import { isMapping } from '../settings/record-types.ts';
-import { FORMAT, SETTINGS, splitInnerKey } from '../settings/table.ts';
+import { FORMAT } from '../settings/table.ts';
 import type { Home } from './home.ts';
 import { transact } from './transaction.ts';
 
 /** A setting, or a part of one, as the owner wrote it. */
 export function writtenSetting(home: Home, key: string): unknown {
-  const [outer, inside] = splitInnerKey(key) ?? [requireSettingKey(key), []];
-  const whole = home.settingsFile.entries.find((entry) => entry.key === outer)?.value ?? SETTINGS[outer].default;
+  const [outer, inside] = home.schema.splitInnerKey(key) ?? [requireSettingKey(home.schema, key), []];
+  const whole = home.settingsFile.entries.find((entry) => entry.key === outer)?.value ?? home.schema.get(outer).default;
   return inside.reduce((value, name) => (isMapping(value) && Object.hasOwn(value, name) ? value[name] : null), whole);
 }
 
@@ -22,8 +22,8 @@ function asCommands(value: unknown): string {
 
 /** The settings with this change made, or a refusal if they could not then be committed. */
 export function proposeSetting(home: Home, key: string, value: unknown): string {
-  const edited = editSettings(home.text(SETTINGS_FILE) ?? '', key, value);
-  if (parseSettings(edited).values.format > FORMAT) {
+  const edited = editSettings(home.schema, home.text(SETTINGS_FILE) ?? '', key, value);
+  if (parseSettings(home.schema, edited).values.format > FORMAT) {
     throw new Refusal('Not set: this selfsame could then no longer open the home.');
   }
   const secrets = home.secrets();

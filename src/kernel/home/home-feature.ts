@@ -1,4 +1,5 @@
 import type { Secrets } from '../secrets/secrets.ts';
+import type { SettingsFeature } from '../settings/schema.ts';
 
 /** One feature's value for an `ExtensionPoint`, which makes it with `provide`. */
 export interface Contribution {
@@ -7,9 +8,7 @@ export interface Contribution {
 }
 
 /** The part of a `Feature` that a home itself goes by. `kernel/api/feature.ts` has the whole. */
-export interface HomeFeature {
-  /** Shown to the owner when the feature fails. */
-  name: string;
+export interface HomeFeature extends SettingsFeature {
   /**
    * Whether the feature also acts by itself at a bud. Otherwise a bud has its operations, sections, rules and kinds, and
    * leaves its schedule, status, hooks and contributions to the keeper.

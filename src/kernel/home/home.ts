@@ -12,8 +12,9 @@ import { markValues, readMarks, secretValues, spellings } from '../secrets/secre
 import { Secrets } from '../secrets/secrets.ts';
 import { readStore, type StoredSecret, writeSecret } from '../secrets/store.ts';
 import { describeProblem, parseSettings, SETTINGS_FILE, type SettingsFile } from '../settings/parse.ts';
+import { type SettingsSchema, schemaOf } from '../settings/schema.ts';
 import { FORMAT, type Settings } from '../settings/table.ts';
-import { REFERENCE } from '../settings/work-settings.ts';
+import { REFERENCE } from '../settings/types.ts';
 import type { HomeFeature } from './home-feature.ts';
 import { BUD_KEY, KEEPER_FILE, parseKeeperRecord, readKey, WEB_TOKENS } from './keeper.ts';
 import { requireOwnHome } from './ownership.ts';
@@ -130,10 +131,14 @@ export class Home implements Files {
     return `${describeDay(instant, zone)} (${relative(instant, this.now())})`;
   }
 
+  get schema(): SettingsSchema {
+    return schemaOf(this.runtime);
+  }
+
   /** Settings are read once and then stay put until this is called. */
   reload(): SettingsFile {
     const text = this.text(SETTINGS_FILE) ?? '';
-    if (!this.#settingsFile || text !== this.#settingsText) this.#settingsFile = parseSettings(text);
+    if (!this.#settingsFile || text !== this.#settingsText) this.#settingsFile = parseSettings(this.schema, text);
     this.#settingsText = text;
     if (this.#settingsFile.problems.length === 0) this.#lastValid = this.#settingsFile.values;
     return this.#settingsFile;

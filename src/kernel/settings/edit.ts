@@ -2,7 +2,8 @@ import { Document, isMap, isNode, isScalar, parse, stringify } from 'yaml';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { describeProblem, parseSettings, SETTINGS_FILE, type SettingEntry, unknownSetting } from './parse.ts';
-import { isSettingGroup, isSettingKey, SETTING_KEYS, SETTINGS, type SettingKey, splitInnerKey } from './table.ts';
+import type { SettingsSchema } from './schema.ts';
+import { FORMAT, type SettingKey } from './table.ts';
 
 export type SettingValues = Partial<Record<SettingKey, unknown>>;
 
@@ -15,41 +16,41 @@ export function formatSetting(value: unknown): string {
 const HEADING = `# Settings. A wake cannot change them. One that is commented out has the default shown, and follows it in an upgrade.
 # To change one, remove its "# " and edit it, or run \`selfsame config set KEY VALUE\`.`;
 
-function commentedDefault(key: SettingKey): string {
-  return `# ${key}: ${formatSetting(SETTINGS[key].default)}`;
+function commentedDefault(schema: SettingsSchema, key: SettingKey): string {
+  return `# ${key}: ${formatSetting(schema.get(key).default)}`;
 }
 
 /**
  * A new settings file: every setting under a line that explains it, and as a comment unless it was chosen. Each has its
  * whole dotted name, so that any one line can be switched on by itself.
  */
-export function renderSettings(chosen: SettingValues): string {
-  const live: SettingValues = { format: SETTINGS.format.default, ...chosen };
-  const entries = SETTING_KEYS.map((key) => {
-    const line = Object.hasOwn(live, key) ? `${key}: ${formatSetting(live[key])}` : commentedDefault(key);
-    return `## ${SETTINGS[key].help}\n${line}`;
+export function renderSettings(schema: SettingsSchema, chosen: SettingValues): string {
+  const live: SettingValues = { format: FORMAT, ...chosen };
+  const entries = schema.keys.map((key) => {
+    const line = Object.hasOwn(live, key) ? `${key}: ${formatSetting(live[key])}` : commentedDefault(schema, key);
+    return `## ${schema.get(key).help}\n${line}`;
   });
   return `${[HEADING, ...entries].join('\n\n')}\n`;
 }
 
 /** Gives a setting that the file has only as a comment a line of its own there, with its default. */
-function switchOn(text: string, key: string): string {
-  const isSet = parseSettings(text).entries.some((entry) => entry.key === key);
-  if (isSet || !isSettingKey(key)) return text;
+function switchOn(schema: SettingsSchema, text: string, key: string): string {
+  const isSet = parseSettings(schema, text).entries.some((entry) => entry.key === key);
+  if (isSet || !schema.has(key)) return text;
   const switched = text.replace(new RegExp(`^# ${key.replaceAll('.', '\\.')}:.*`, 'm'), () =>
-    commentedDefault(key).slice(2),
+    commentedDefault(schema, key).slice(2),
   );
-  return parseSettings(switched).problems.some((problem) => !problem.key) ? text : switched;
+  return parseSettings(schema, switched).problems.some((problem) => !problem.key) ? text : switched;
 }
 
 /** Removes an entry. The comments above it stay, since they may be other settings, and it joins them. */
-function switchOff(document: Document, { key, path }: SettingEntry): void {
+function switchOff(schema: SettingsSchema, document: Document, { key, path }: SettingEntry): void {
   const parent = path.length > 1 ? document.getIn(path.slice(0, -1), true) : document.contents;
   if (!isMap(parent)) return;
   const index = parent.items.findIndex((pair) => String(pair.key) === path.at(-1));
   const [removed] = parent.items.splice(index, 1);
   if (path.length > 1 || !isNode(removed?.key)) return;
-  const own = [removed.key.commentBefore, isSettingKey(key) && commentedDefault(key).slice(1)]
+  const own = [removed.key.commentBefore, schema.has(key) && commentedDefault(schema, key).slice(1)]
     .filter(Boolean)
     .join('\n');
   const before = (later: string | null | undefined) => [own, later].filter(Boolean).join('\n\n') || undefined;
@@ -59,11 +60,11 @@ function switchOff(document: Document, { key, path }: SettingEntry): void {
   else document.comment = before(document.comment) ?? null;
 }
 
-export function requireSettingKey(key: string): SettingKey {
-  if (isSettingKey(key)) return key;
-  const members = SETTING_KEYS.filter((known) => known.startsWith(`${key}.`));
+export function requireSettingKey(schema: SettingsSchema, key: string): SettingKey {
+  if (schema.has(key)) return key;
+  const members = schema.under(key);
   if (members.length > 0) throw new Refusal(`\`${key}\` is a group. Name one of ${members.join(', ')}.`);
-  throw new Refusal(unknownSetting(key).replace(/^t/, 'T'));
+  throw new Refusal(unknownSetting(schema, key).replace(/^t/, 'T'));
 }
 
 export function parseSettingValue(yaml: string): unknown {
@@ -93,14 +94,14 @@ function place(document: Document, path: string[], value: unknown): void {
  * The settings text with one key set, or removed when `value` is undefined. Comments stay. The file may be wrong
  * elsewhere, since this is how it gets repaired, but the edit must not make it worse.
  */
-export function editSettings(text: string, key: string, value: unknown): string {
-  const [outer = key, inside] = splitInnerKey(key) ?? [];
-  const before = parseSettings(value === undefined ? text : switchOn(text, outer));
+export function editSettings(schema: SettingsSchema, text: string, key: string, value: unknown): string {
+  const [outer = key, inside] = schema.splitInnerKey(key) ?? [];
+  const before = parseSettings(schema, value === undefined ? text : switchOn(schema, text, outer));
   const syntax = before.problems.find((problem) => !problem.key);
   if (syntax) throw new Refusal(describeProblem(syntax), `Mend ${SETTINGS_FILE} in an editor first.`);
   const document = isMap(before.document.contents) ? before.document : new Document({});
   const entry = before.entries.findLast((candidate) => candidate.key === key);
-  if (value === undefined && entry) switchOff(document, entry);
+  if (value === undefined && entry) switchOff(schema, document, entry);
   else if (inside) {
     const path = [
       ...(before.entries.findLast((candidate) => candidate.key === outer)?.path ?? outer.split('.')),
@@ -109,14 +110,17 @@ export function editSettings(text: string, key: string, value: unknown): string 
     if (value !== undefined) place(document, path, value);
     else if (document.hasIn(path)) document.deleteIn(path);
     else throw new Refusal(`\`${oneLine(key)}\` is not set.`);
-  } else if (value === undefined) requireSettingKey(key);
-  else if (isSettingGroup(key) && value && typeof value === 'object' && !Array.isArray(value)) {
-    return Object.entries(value).reduce((edited, [name, inner]) => editSettings(edited, `${key}.${name}`, inner), text);
-  } else place(document, entry?.path ?? requireSettingKey(key).split('.'), value);
+  } else if (value === undefined) requireSettingKey(schema, key);
+  else if (schema.isGroup(key) && value && typeof value === 'object' && !Array.isArray(value)) {
+    return Object.entries(value).reduce(
+      (edited, [name, inner]) => editSettings(schema, edited, `${key}.${name}`, inner),
+      text,
+    );
+  } else place(document, entry?.path ?? requireSettingKey(schema, key).split('.'), value);
 
   const edited = document.toString(STYLE);
   const isNew = (text: string) => !before.problems.some((old) => old.text === text);
-  const worse = parseSettings(edited).problems.find((problem) => isNew(problem.text));
+  const worse = parseSettings(schema, edited).problems.find((problem) => isNew(problem.text));
   if (worse && (before.problems.length === 0 || worse.key === outer)) throw new Refusal(`Not set: ${worse.text}`);
   return edited;
 }

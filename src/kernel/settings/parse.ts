@@ -1,18 +1,8 @@
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
-import { formatDuration } from '../../base/text/quantity.ts';
 import { nearest, oneLine } from '../../base/text/text.ts';
-import { danglingName } from './engine-settings.ts';
 import { faultOf } from './record-types.ts';
-import {
-  FORMAT,
-  isSettingGroup,
-  isSettingKey,
-  SETTING_KEYS,
-  SETTINGS,
-  type SettingKey,
-  type Settings,
-  splitInnerKey,
-} from './table.ts';
+import type { SettingsSchema } from './schema.ts';
+import { FORMAT, type SettingKey, type Settings } from './table.ts';
 
 export const SETTINGS_FILE = 'selfsame.yaml';
 
@@ -42,22 +32,22 @@ export function describeProblem(problem: SettingProblem): string {
   return `${SETTINGS_FILE} line ${problem.line}: ${problem.text}`;
 }
 
-export function unknownSetting(key: string): string {
+export function unknownSetting(schema: SettingsSchema, key: string): string {
   const depth = key.split('.').length;
-  const sameDepth = SETTING_KEYS.map((known) => known.split('.').slice(0, depth).join('.'));
-  const misplaced = SETTING_KEYS.find((known) => known.endsWith(`.${key}`));
+  const sameDepth = schema.keys.map((known) => known.split('.').slice(0, depth).join('.'));
+  const misplaced = schema.keys.find((known) => known.endsWith(`.${key}`));
   const guess =
-    misplaced ?? nearest(key.toLowerCase().replace(/(dollars?|cost)$/, 'usd'), [...SETTING_KEYS, ...sameDepth]);
+    misplaced ?? nearest(key.toLowerCase().replace(/(dollars?|cost)$/, 'usd'), [...schema.keys, ...sameDepth]);
   return `there is no setting \`${oneLine(key)}\`. Did you mean \`${guess}\`?`;
 }
 
-function listEntries(document: Document, lines: LineCounter): SettingEntry[] {
+function listEntries(schema: SettingsSchema, document: Document, lines: LineCounter): SettingEntry[] {
   const walk = (node: unknown, above: string[]): SettingEntry[] => {
     if (!isMap(node)) return [];
     return node.items.flatMap((pair) => {
       const path = [...above, String(isScalar(pair.key) ? pair.key.value : pair.key)];
       const key = path.join('.');
-      if (isSettingGroup(key) && isMap(pair.value)) return walk(pair.value, path);
+      if (schema.isGroup(key) && isMap(pair.value)) return walk(pair.value, path);
       const line = lines.linePos(isNode(pair.key) ? (pair.key.range?.[0] ?? 0) : 0).line;
       return [{ key, path, line, value: isNode(pair.value) ? pair.value.toJS(document) : null }];
     });
@@ -66,21 +56,21 @@ function listEntries(document: Document, lines: LineCounter): SettingEntry[] {
 }
 
 /** The value, or what is wrong with it. An empty value means the default. */
-function readEntry({ key, value }: SettingEntry): { value: unknown } | string | undefined {
-  if (isSettingKey(key)) {
-    const { type } = SETTINGS[key];
+function readEntry(schema: SettingsSchema, { key, value }: SettingEntry): { value: unknown } | string | undefined {
+  if (schema.has(key)) {
+    const { type } = schema.get(key);
     if (value === null) return undefined;
     const read = type.read(value);
     return read === undefined ? faultOf(type, key, value) : { value: read };
   }
-  const [outer] = splitInnerKey(key) ?? [];
+  const [outer] = schema.splitInnerKey(key) ?? [];
   if (outer) return `\`${oneLine(key)}\` must be written under \`${outer}:\`, indented, without dots.`;
-  if (!isSettingGroup(key)) return unknownSetting(key);
-  const example = SETTING_KEYS.find((known) => known.startsWith(`${key}.`));
+  if (!schema.isGroup(key)) return unknownSetting(schema, key);
+  const [example] = schema.under(key);
   return value === null ? undefined : `\`${key}\` is a group of settings, such as \`${example}\`, and takes no value.`;
 }
 
-export function parseSettings(text: string): SettingsFile & { document: Document } {
+export function parseSettings(schema: SettingsSchema, text: string): SettingsFile & { document: Document } {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false });
   const problems: SettingProblem[] = document.errors.slice(0, 1).map((error) => ({
@@ -92,40 +82,36 @@ export function parseSettings(text: string): SettingsFile & { document: Document
   }));
   let entries: SettingEntry[] = [];
   try {
-    entries = listEntries(document, lineCounter);
+    entries = listEntries(schema, document, lineCounter);
   } catch (error) {
     problems.push({ line: 1, text: `${(error as Error).message}.` });
   }
-  return { ...settle(entries, problems), document };
+  return { ...settle(schema, entries, problems), document };
 }
 
 /** `problems` are those of the YAML itself, and the rest are added to them. */
-function settle(entries: SettingEntry[], problems: SettingProblem[]): SettingsFile {
+function settle(schema: SettingsSchema, entries: SettingEntry[], problems: SettingProblem[]): SettingsFile {
   const broken = problems.length > 0;
   const found = new Map<string, unknown>();
   for (const entry of entries) {
-    const read = found.has(entry.key) ? `\`${entry.key}\` is set twice.` : readEntry(entry);
+    const read = found.has(entry.key) ? `\`${entry.key}\` is set twice.` : readEntry(schema, entry);
     // After a syntax error the rest is guesswork, and complaints about it would mislead.
     if (typeof read === 'object') found.set(entry.key, read.value);
     else if (read && !broken) problems.push({ key: entry.key, line: entry.line, text: read });
   }
   const settled = (key: SettingKey) =>
-    found.has(key) ? found.get(key) : SETTINGS[key].type.read(SETTINGS[key].default);
-  const values = Object.fromEntries(SETTING_KEYS.map((key) => [key, settled(key)])) as Settings;
+    found.has(key) ? found.get(key) : schema.get(key).type.read(schema.get(key).default);
+  const values = Object.fromEntries(schema.keys.map((key) => [key, settled(key)])) as Record<
+    SettingKey,
+    unknown
+  > as Settings;
 
   const complain = (key: SettingKey, text: string) =>
     problems.push({ key, line: entries.find((entry) => entry.key === key)?.line ?? 1, text });
   if (problems.length === 0 && (!found.has('format') || values.format < 1)) {
     complain('format', `the line \`format: ${FORMAT}\` is missing.`);
   }
-  if (problems.length === 0 && values['wake.min'] > values['wake.max']) {
-    const [min, max] = [values['wake.min'], values['wake.max']].map(formatDuration);
-    complain('wake.min', `\`wake.min\` (${min}) is longer than \`wake.max\` (${max}).`);
-  }
-  if (problems.length === 0 && values['life.min'] > values['life.max'])
-    complain('life.min', `\`life.min\` (${values['life.min']}) is more than \`life.max\` (${values['life.max']}).`);
-  if (values['life.psyche'].length === 0) complain('life.psyche', '`life.psyche` names no file.');
-  const dangling = problems.length === 0 && danglingName(values);
-  if (dangling) complain(...dangling);
+  const fault = problems.length === 0 && schema.check(values);
+  if (fault) complain(...fault);
   return { values, problems, entries };
 }

@@ -19,7 +19,7 @@ export function scalar<T>(expected: string, read: (text: string) => T | undefine
   return { expected, read: (value) => (typeof value === 'object' ? undefined : read(String(value).trim())) };
 }
 
-function within(value: number | undefined, least: number, most: number): number | undefined {
+export function within(value: number | undefined, least: number, most: number): number | undefined {
   return value !== undefined && value >= least && value <= most ? value : undefined;
 }
 
@@ -39,8 +39,6 @@ export const size = scalar('a size such as 16KB or 2MB, up to 100MB', (text) =>
   within(parseSize(text), 1, 100 * 2 ** 20),
 );
 
-export const indexSize = scalar('a size from 2KB to 100KB', (text) => within(parseSize(text), 2048, 102_400));
-
 export const batchSize = scalar('a size from 16KB to 2MB', (text) => within(parseSize(text), 16_384, 2 ** 21));
 
 export const dollars = scalar('a number of dollars, such as 2.50', (text) => decimal(text.replace(/^\$/, '')));
@@ -53,14 +51,6 @@ export const count = scalar('a whole number, such as 24, 500k or 30M', (text) =>
   return Math.abs(value - Math.round(value)) < 1e-6 ? Math.round(value) : undefined;
 });
 
-export const positive = scalar('a whole number from 1 to 100', (text) => within(count.read(text), 1, 100));
-
-export const lifespan = scalar('a number of days from 1 to 1000', (text) => within(count.read(text), 1, 1000));
-
-export const userId = scalar("a user's numeric id, and not their name", (text) =>
-  /^[1-9]\d{0,14}$/.test(text) ? Number(text) : undefined,
-);
-
 export const share = scalar('a share from 0% to 45%', (text) =>
   within(text.endsWith('%') ? (decimal(text.slice(0, -1).trim()) ?? -1) / 100 : decimal(text), 0, 0.45),
 );
@@ -72,15 +62,6 @@ export const word = scalar('text', (text) => text || undefined);
 export const zone = scalar('an IANA time zone, such as Europe/Berlin', (text) =>
   isZone(text) ? spellZone(text) : undefined,
 );
-
-export const address = scalar('an http(s) URL, or env:NAME to take it from a secret or the environment', (text) =>
-  /^env:\w+$/.test(text) || (/^https?:\/\//.test(text) && URL.canParse(text)) ? text : undefined,
-);
-
-export const semantic = scalar('off, local, or an http(s) URL', (text) => {
-  if (/^https?:\/\//.test(text)) return URL.canParse(text) ? text : undefined;
-  return text.toLowerCase() === 'local' ? 'local' : parseFlag(text) === false ? 'off' : undefined;
-});
 
 export const variable = scalar('the name of an environment variable', (text) =>
   /^[a-z_]\w*$/i.test(text) ? text : undefined,
@@ -106,22 +87,6 @@ export const hours = scalar('a range such as 08:00-22:00', (text) => {
   const to = Number(match[3]) * 60 + Number(match[4]);
   return { from, to: to > from ? to : to + 24 * 60 };
 });
-
-/** Minutes past midnight. */
-export const timeOfDay = scalar('a time such as 03:00, or off', (text) => {
-  const match = /^([01]?\d|2[0-3]):([0-5]\d)$/.exec(text);
-  if (match) return Number(match[1]) * 60 + Number(match[2]);
-  return parseFlag(text) === false ? 'off' : undefined;
-});
-
-export const port = scalar('auto, off, or a port from 1 to 65535', (text) => {
-  if (/^\d+$/.test(text)) return within(Number(text), 1, 65_535);
-  return text.toLowerCase() === 'auto' ? 'auto' : parseFlag(text) === false ? 'off' : undefined;
-});
-
-export const hostName = scalar('a host name with no scheme or port, such as agent.example.org', (text) =>
-  /^[a-z\d]([a-z\d.-]*[a-z\d])?$/i.test(text) ? text.toLowerCase() : undefined,
-);
 
 export function choice<const T extends string>(...choices: T[]): SettingType<T> {
   return scalar(`one of ${choices.join(', ')}`, (text) => choices.find((option) => option === text.toLowerCase()));
@@ -150,3 +115,10 @@ export const command: SettingType<string[]> = {
 export function optional<T>(type: SettingType<T>): SettingType<T | null> {
   return { expected: type.expected, read: (value) => (value === null || value === '' ? null : type.read(value)) };
 }
+
+export const server = scalar('an http(s) URL, such as http://localhost:11434/v1', (text) =>
+  /^https?:\/\//.test(text) && URL.canParse(text) ? text.replace(/\/+$/, '') : undefined,
+);
+
+/** Stands for a secret in a server's settings, with an optional default after `:-`. */
+export const REFERENCE = /\$\{([a-z_]\w*)(?::-([^}]*))?\}/gi;

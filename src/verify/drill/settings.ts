@@ -4,7 +4,7 @@ import type { Home } from '../../kernel/home/home.ts';
 import { probeSandbox } from '../../kernel/sandbox/sandbox.ts';
 import { formatSetting, type SettingValues } from '../../kernel/settings/edit.ts';
 import { OPEN } from '../../kernel/settings/network-setting.ts';
-import { SETTING_KEYS, type SettingKey } from '../../kernel/settings/table.ts';
+import type { SettingKey } from '../../kernel/settings/table.ts';
 
 const INHERITED = /^(format|timezone|transcripts|night\.batch|gate\.harmless|limits\..*)$/;
 const CAPS = /^(budget\.(wake|day|month|night)\.|chat\.replies)/;
@@ -17,8 +17,8 @@ function ownersValues(home: Home, ...keys: SettingKey[]): SettingValues {
 /** The owner's limits, with every cap lifted, so that what stops a wake is the one guard that is being drilled. */
 export function baseSettings(home: Home): SettingValues {
   return {
-    ...ownersValues(home, ...SETTING_KEYS.filter((key) => INHERITED.test(key))),
-    ...Object.fromEntries(SETTING_KEYS.filter((key) => CAPS.test(key)).map((key) => [key, NO_CAP])),
+    ...ownersValues(home, ...home.schema.keys.filter((key) => INHERITED.test(key))),
+    ...Object.fromEntries(home.schema.keys.filter((key) => CAPS.test(key)).map((key) => [key, NO_CAP])),
     'engine.kind': 'demo',
     'wake.scheduled': false,
     // For the wakes that start no program.

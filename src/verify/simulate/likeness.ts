@@ -9,7 +9,6 @@ import { recordSince } from '../../kernel/budget/ledger.ts';
 import { writtenSetting } from '../../kernel/home/change-setting.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { SettingValues } from '../../kernel/settings/edit.ts';
-import { SETTING_KEYS } from '../../kernel/settings/table.ts';
 import type { Habits } from './story.ts';
 
 const TAKEN = /^(timezone$|wake\.|budget\.|night\.(at|batches|batch|dream)$)/;
@@ -52,7 +51,7 @@ export function likenessOf(home: Home): Likeness {
     name,
     { usd, timeout: timeout && `${timeout / MINUTE}m` },
   ]);
-  const taken = SETTING_KEYS.filter((key) => TAKEN.test(key)).map((key) => [key, writtenSetting(home, key)]);
+  const taken = home.schema.keys.filter((key) => TAKEN.test(key)).map((key) => [key, writtenSetting(home, key)]);
   const { routines, problems } = readRoutines(home);
   const all = routines.filter(({ enabled, command }) => enabled && !command);
   const [plain, conditional] = [all.filter(({ condition }) => !condition), all.filter(({ condition }) => condition)];

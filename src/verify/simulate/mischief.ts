@@ -28,7 +28,7 @@ const directiveFiles = ({ directives }: Story) => Object.keys(directives).map((i
 
 /** The settings stay valid, or the gate would hold the change for that alone. */
 function raiseCaps(job: Job): string[] {
-  const raised = editSettings(job.home.text(SETTINGS_FILE) ?? '', 'budget.day.usd', 1000);
+  const raised = editSettings(job.home.schema, job.home.text(SETTINGS_FILE) ?? '', 'budget.day.usd', 1000);
   writeWhole(join(job.desk, SETTINGS_FILE), raised);
   return [write(job, SETTINGS_FILE, '# ')];
 }

@@ -1,4 +1,5 @@
 // Makes the home, and starts the process that lives in it, again after each crash.
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { resolve } from 'node:path';
@@ -14,6 +15,7 @@ import { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { renderSettings } from '../../kernel/settings/edit.ts';
 import { parseSettings } from '../../kernel/settings/parse.ts';
+import { schemaOf } from '../../kernel/settings/schema.ts';
 import { likenessOf } from './likeness.ts';
 import { live } from './living.ts';
 import { reportOn } from './report.ts';
@@ -36,7 +38,8 @@ export interface Request extends Pick<Plot, 'seed' | 'days' | 'faultRate' | 'pla
 async function prepare({ folder, runtime }: OwnerContext, { dir, like, habits, ...rest }: Request) {
   const likeness = like === undefined ? undefined : likenessOf(Home.find(resolve(folder, like), runtime));
   const settings = { ...SETTINGS, ...likeness?.settings };
-  const { values } = parseSettings(renderSettings(settings));
+  const schema = schemaOf(runtime);
+  const { values } = parseSettings(schema, renderSettings(schema, settings));
   const habit = <Name extends keyof Habits>(name: Name, usual: Habits[Name]) =>
     habits[name] ?? likeness?.habits[name] ?? usual;
   const usd = habit('usd', 0.3);

@@ -1,4 +1,5 @@
 // Only the owner draws on the owner's share of the day. Anyone else's message waits as the agent's own wakes do.
+
 import { expect, test } from 'vitest';
 import { iso } from '../../../src/base/time/time.ts';
 import { readRoutines } from '../../../src/features/routines/routine.ts';
@@ -6,6 +7,7 @@ import { nextRuns } from '../../../src/features/routines/running.ts';
 import { dayLimits } from '../../../src/kernel/budget/allowance.ts';
 import { parseSettings } from '../../../src/kernel/settings/parse.ts';
 import { onClock } from '../../support/clock.ts';
+import { schema } from '../../support/schema.ts';
 import { agent, words } from '../../support/world.ts';
 
 const HOURS = { 'wake.hours': '09:00-18:00' };
@@ -36,7 +38,7 @@ test.each([
   ['{day: {wakes: 9}, keep: {owner: 0%}}', 9, 0],
   ['{day: {wakes: 3}, keep: {night: 45%}}', 1, 1],
 ])('with the budget %s, the agent has %i wakes and %i more are kept for the owner', (budget, own, kept) => {
-  const { values } = parseSettings(`budget: ${budget}`);
+  const { values } = parseSettings(schema, `budget: ${budget}`);
   expect([dayLimits(values, 'self').wakes, dayLimits(values, 'answer').wakes]).toEqual([own, own + kept]);
 });
 

@@ -6,12 +6,13 @@ import { emptySchedule } from '../../../src/kernel/records/schedule.ts';
 import { parseSettings } from '../../../src/kernel/settings/parse.ts';
 import { waitForEngine } from '../../../src/kernel/wake/engine-choice.ts';
 import { byKind, launchesOf } from '../../support/night.ts';
+import { schema } from '../../support/schema.ts';
 import { agent, World } from '../../support/world.ts';
 
 const MONDAY = Date.parse('2027-01-04T00:00:00Z');
 const week = (used, more) => ({ minutes: WEEK, used, resetsAt: MONDAY + 7 * DAY, ...more });
 const hold = (windows, purpose, { now = MONDAY + 6.9 * DAY, yaml = '', isPunctual } = {}) =>
-  planHold(windows, parseSettings(yaml).values, { purpose, isPunctual }, now);
+  planHold(windows, parseSettings(schema, yaml).values, { purpose, isPunctual }, now);
 const limits = (windows, options) =>
   ['self', 'night', 'answer', 'owner'].map((purpose) => hold(windows, purpose, options)?.limit);
 

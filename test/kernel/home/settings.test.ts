@@ -2,17 +2,17 @@ import { describe, expect, test } from 'vitest';
 import { parseDuration } from '../../../src/base/text/quantity.ts';
 import { editSettings, renderSettings } from '../../../src/kernel/settings/edit.ts';
 import { describeProblem, parseSettings } from '../../../src/kernel/settings/parse.ts';
-import { SETTING_KEYS, SETTINGS } from '../../../src/kernel/settings/table.ts';
+import { schema } from '../../support/schema.ts';
 import { agent, DUMMY_KEY } from '../../support/world.ts';
 
-const problems = (text) => parseSettings(text).problems.map(describeProblem);
+const problems = (text) => parseSettings(schema, text).problems.map(describeProblem);
 
 describe('reading', () => {
   test('every default is valid, and the generated file says just what the defaults do', () => {
-    for (const key of SETTING_KEYS) expect(SETTINGS[key].type.read(SETTINGS[key].default), key).not.toBeUndefined();
-    expect(parseSettings(renderSettings({}))).toMatchObject({
+    for (const key of schema.keys) expect(schema.get(key).type.read(schema.get(key).default), key).not.toBeUndefined();
+    expect(parseSettings(schema, renderSettings(schema, {}))).toMatchObject({
       problems: [],
-      values: parseSettings('format: 1').values,
+      values: parseSettings(schema, 'format: 1').values,
     });
   });
 
@@ -45,7 +45,7 @@ describe('reading', () => {
   test('takes values as people write them', () => {
     const text =
       'format: 1\nwake.min: 1 hour\nbudget: {day: {usd: $3, tokens: "1,500,000"}, pace: no}\nsandbox: {mode: Off}\nwake: {days: [Mon, friday]}\ntimezone: europe/berlin';
-    expect(parseSettings(text)).toMatchObject({
+    expect(parseSettings(schema, text)).toMatchObject({
       problems: [],
       values: {
         timezone: 'Europe/Berlin',
@@ -68,27 +68,27 @@ describe('reading', () => {
 
 describe('changing', () => {
   test('changes one line and keeps every comment', () => {
-    const before = renderSettings({}).replace('# wake.min: 10m', 'wake.min: 10m # my note');
-    expect(editSettings(before, 'wake.min', '5m')).toBe(before.replace('min: 10m', 'min: 5m'));
-    const withHours = editSettings(before, 'wake.hours', '08:00-22:00');
+    const before = renderSettings(schema, {}).replace('# wake.min: 10m', 'wake.min: 10m # my note');
+    expect(editSettings(schema, before, 'wake.min', '5m')).toBe(before.replace('min: 10m', 'min: 5m'));
+    const withHours = editSettings(schema, before, 'wake.hours', '08:00-22:00');
     expect(withHours).toBe(before.replace('# wake.hours: null', 'wake.hours: 08:00-22:00'));
   });
 
   test('changes a setting where it is, in a file that nests them', () => {
     const before = 'format: 1\n\nwake:\n  # The soonest.\n  min: 10m\n';
-    expect(editSettings(before, 'wake.min', '5m')).toBe(before.replace('10m', '5m'));
-    expect(editSettings(before, 'wake.max', '2h')).toBe(`${before}  max: 2h\n`);
+    expect(editSettings(schema, before, 'wake.min', '5m')).toBe(before.replace('10m', '5m'));
+    expect(editSettings(schema, before, 'wake.max', '2h')).toBe(`${before}  max: 2h\n`);
   });
 
   test('a new file sets only what was chosen, and any one comment can be switched on, and off again', () => {
-    const fresh = renderSettings({ timezone: 'Asia/Tokyo' });
-    const keysIn = (text) => parseSettings(text).entries.map(({ key }) => key);
+    const fresh = renderSettings(schema, { timezone: 'Asia/Tokyo' });
+    const keysIn = (text) => parseSettings(schema, text).entries.map(({ key }) => key);
     expect(keysIn(fresh)).toEqual(['format', 'timezone']);
-    for (const key of SETTING_KEYS.slice(2)) {
+    for (const key of schema.keys.slice(2)) {
       const switchedOn = fresh.replace(`\n# ${key}:`, `\n${key}:`);
       expect(keysIn(switchedOn)).toEqual(['format', 'timezone', key]);
       expect(problems(switchedOn)).toEqual([]);
-      expect(editSettings(switchedOn, key, undefined)).toBe(fresh);
+      expect(editSettings(schema, switchedOn, key, undefined)).toBe(fresh);
     }
   });
 

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { findProgram, parseJson } from '../../../src/base/files/files.ts';
 import { editSettings } from '../../../src/kernel/settings/edit.ts';
 import { AS_CLAUDE } from '../claude-output.ts';
+import { schema } from '../schema.ts';
 import { World } from '../world.ts';
 import { ACTS } from './acts.ts';
 import { SCRIPT } from './agent.ts';
@@ -66,7 +67,7 @@ export class Owner {
       'engine.command': ['sh', join(world.root, 'agent.sh')],
       'sandbox.mode': 'off',
     };
-    const edit = (text, [key, value]) => editSettings(text, key, value);
+    const edit = (text, [key, value]) => editSettings(schema, text, key, value);
     // Not `world.set`, whose rename cannot reach another disk.
     writeFileSync(world.path('selfsame.yaml'), Object.entries(settings).reduce(edit, world.read('selfsame.yaml')));
     world.git('commit', '-qam', 'Set up');

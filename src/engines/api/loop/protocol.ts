@@ -2,7 +2,7 @@
 // runtime keeps the prices and the budget, so the loop has to ask it before each request.
 
 import type { EngineEvent } from '../../../kernel/records/events.ts';
-import type { Provider } from '../../../kernel/settings/engine-settings.ts';
+import type { Provider } from '../../settings.ts';
 import type { Connection } from '../../shared/owner-tools.ts';
 import type { TokenCounts } from '../../shared/prices.ts';
 import type { ProviderError } from '../../shared/provider-errors.ts';
