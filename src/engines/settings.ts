@@ -9,7 +9,6 @@ import {
   type ValuesOf,
 } from '../kernel/settings/table.ts';
 import * as type from '../kernel/settings/types.ts';
-import { REFERENCE } from '../kernel/settings/types.ts';
 
 export const ENGINE_KINDS = ['claude', 'codex', 'acp', 'api', 'command', 'demo'] as const;
 export type EngineKind = (typeof ENGINE_KINDS)[number];
@@ -71,6 +70,9 @@ const texts: type.SettingType<Record<string, string>> = {
       ? Object.fromEntries(Object.entries(given).map(([key, value]) => [key, String(value)]))
       : undefined,
 };
+
+/** Stands for a secret in a server's settings, with an optional default after `:-`. */
+export const REFERENCE = /\$\{([a-z_]\w*)(?::-([^}]*))?\}/gi;
 
 /** The shape that MCP clients share, so that a server's own instructions can be pasted in. */
 export const mcpServer = record(

@@ -6,7 +6,7 @@ import { allEngines } from '../../engines/registry.ts';
 import { describeEngine } from '../../features/status/describing.ts';
 import { WORK } from '../../features/wakes/kinds.ts';
 import { operation } from '../../kernel/api/operation.ts';
-import { type Home, TELEGRAM_TOKEN } from '../../kernel/home/home.ts';
+import type { Home } from '../../kernel/home/home.ts';
 import { SHORTEST_VALUE } from '../../kernel/secrets/secret-values.ts';
 import { removeSecret } from '../../kernel/secrets/store.ts';
 import { unknownName } from '../../kernel/settings/record-types.ts';
@@ -23,7 +23,7 @@ function requireVariableName(home: Home, given: string): string {
     const hint = 'Give the name alone, such as GH_TOKEN; the value is asked for, or read from stdin.';
     throw new Refusal("A secret's name has only letters, digits and `_`, and is not itself a secret.", hint, 'usage');
   }
-  if (RESERVED.test(given) && given !== TELEGRAM_TOKEN)
+  if (RESERVED.test(given) && !home.runtimeOnlyVariables().includes(given))
     throw new Refusal(`${given} is set by the runtime, and cannot be a secret.`);
   return given;
 }
@@ -83,7 +83,8 @@ const set = operation({
     home.requireWriter();
     const secret = requireVariableName(home, input.name);
     const kinds = input.for.length > 0 ? readKinds(input.for) : (home.storedSecrets().get(secret)?.kinds ?? []);
-    if (secret === TELEGRAM_TOKEN && kinds.length > 0) throw new Refusal(`No wake is ever given ${secret}.`);
+    if (home.runtimeOnlyVariables().includes(secret) && kinds.length > 0)
+      throw new Refusal(`No wake is ever given ${secret}.`);
     const value = checkSecretValue(input.value ?? (await readSecret(`The value of ${secret}`)));
     const engine = describeEngine(home);
     home.storeSecret(secret, value, kinds);

@@ -1,10 +1,10 @@
 import { Refusal } from '../../base/text/refusal.ts';
 import type { InstalledTool } from '../../engines/claude/installed.ts';
+import { REFERENCE } from '../../engines/settings.ts';
 import { changeSetting, proposeSetting } from '../../kernel/home/change-setting.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { looksSecret } from '../../kernel/secrets/secret-values.ts';
 import { isMapping } from '../../kernel/settings/record-types.ts';
-import { REFERENCE } from '../../kernel/settings/types.ts';
 
 /** A query, a password or a long random part: the ways in which hosted servers put a key in their address. */
 const KEY_IN_URL = /^\w+:\/\/([^/]*@|.*\?|.*\/(?=[\w=-]*\d)[\w=-]{24,}(\/|$))/;

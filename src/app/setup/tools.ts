@@ -3,13 +3,13 @@ import { basename, join, resolve } from 'node:path';
 import { Refusal } from '../../base/text/refusal.ts';
 import { columns, oneLine } from '../../base/text/text.ts';
 import { type InstalledTool, installedTools, withFullPaths } from '../../engines/claude/installed.ts';
+import { REFERENCE } from '../../engines/settings.ts';
 import { OWN_SERVER, ownerTools } from '../../engines/shared/owner-tools.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { changeSetting } from '../../kernel/home/change-setting.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { expandTilde } from '../../kernel/home/state-folder.ts';
 import { requireName, unknownName } from '../../kernel/settings/record-types.ts';
-import { REFERENCE } from '../../kernel/settings/types.ts';
 import { adoptTool } from './tool-adoption.ts';
 
 export const TOOL_KINDS = { server: 'MCP server', skill: 'skill' };

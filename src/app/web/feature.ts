@@ -9,6 +9,7 @@ import type { JobContext } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { HANDOVER_VARIABLE, Handover } from './handover.ts';
 import { describeMove, LOOPBACK, listenAsUsual, listenOn, usualPort } from './listening.ts';
+import { WEB_SECRETS } from './secrets.ts';
 import { WEB_SETTINGS } from './settings.ts';
 import { rotateToken, SCOPES, tokenFor } from './tokens.ts';
 
@@ -84,6 +85,7 @@ async function serve(driver: JobContext): Promise<void> {
 /** The dashboard, with a health check, metrics and a webhook beside it. */
 export const dashboard: Feature = {
   name: 'dashboard',
+  secrets: WEB_SECRETS,
   settings: WEB_SETTINGS,
   isForBuds: true,
   operations: [web],

@@ -1,7 +1,7 @@
 import { hash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { readBytes, writeWhole } from '../../base/files/files.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { WEB_TOKENS } from '../../kernel/home/keeper.ts';
+import { WEB_TOKENS } from './secrets.ts';
 
 export const SCOPES = ['owner', 'webhook', 'metrics'] as const;
 export type Scope = (typeof SCOPES)[number];

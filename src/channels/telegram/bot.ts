@@ -1,6 +1,7 @@
 import { readJson, writeWhole } from '../../base/files/files.ts';
 import type { Environment } from '../../base/git/owners-git.ts';
-import { type Home, TELEGRAM_TOKEN } from '../../kernel/home/home.ts';
+import type { Home } from '../../kernel/home/home.ts';
+import { TELEGRAM_TOKEN } from './secrets.ts';
 
 export interface Bot {
   token: string;

@@ -9,11 +9,12 @@ import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import type { JobContext } from '../../kernel/api/schedule.ts';
 import { changeSetting } from '../../kernel/home/change-setting.ts';
-import { type Home, TELEGRAM_TOKEN } from '../../kernel/home/home.ts';
+import type { Home } from '../../kernel/home/home.ts';
 import { removeSecret } from '../../kernel/secrets/store.ts';
 import { botOf, faultOf, isPaired } from './bot.ts';
 import { readOutbox } from './outbox.ts';
 import { currentCode } from './pairing.ts';
+import { TELEGRAM_SECRETS, TELEGRAM_TOKEN } from './secrets.ts';
 import { TELEGRAM_SETTINGS } from './settings.ts';
 
 const setup = operation({
@@ -91,6 +92,7 @@ function status(home: Home): StatusCard {
 
 export const telegram: Feature = {
   name: 'telegram',
+  secrets: TELEGRAM_SECRETS,
   settings: TELEGRAM_SETTINGS,
   operations: [setup, remove],
   status,

@@ -4,12 +4,12 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { pause } from '../../base/time/pause.ts';
 import { daemonState } from '../../features/scheduler/pulse.ts';
 import type { OwnerContext, Reply } from '../../kernel/api/operation.ts';
-import { TELEGRAM_TOKEN } from '../../kernel/home/home.ts';
 import { connect, stopper, troubleOf } from './api.ts';
 import { type Bot, botOf, botWith, faultOf } from './bot.ts';
 import { Inbox } from './inbox.ts';
 import { CODE_LASTS, currentCode, newCode, withdrawCode } from './pairing.ts';
 import { receive } from './receiver.ts';
+import { TELEGRAM_TOKEN } from './secrets.ts';
 import { Sender } from './sender.ts';
 
 const STEPS = `1. In Telegram, open https://t.me/BotFather and send it /newbot.

@@ -22,6 +22,7 @@ import { exchangeAsBud, quietUntil } from './exchange.ts';
 import { invitingOperations } from './inviting.ts';
 import { joiningOperations } from './joining.ts';
 import { membershipOf } from './membership.ts';
+import { BUD_SECRETS } from './secrets.ts';
 import { seed } from './seed.ts';
 import { BUD_ASSIGNMENT, BUD_WORK, ownTasks } from './wake.ts';
 
@@ -94,6 +95,7 @@ function status(home: Home): StatusCard {
 /** Copies that work elsewhere, and can only send the keeper notes. */
 export const buds: Feature = {
   name: 'buds',
+  secrets: BUD_SECRETS,
   isForBuds: true,
   operations: [...invitingOperations, ...joiningOperations, ...bankingOperations, seed],
   kinds: [BUD_WORK],

@@ -7,7 +7,6 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { worstMonth } from '../../kernel/budget/allowance.ts';
 import { createRepository } from '../../kernel/home/creation.ts';
-import { BUD_KEY } from '../../kernel/home/keeper.ts';
 import { emptySchedule, writeSchedule } from '../../kernel/records/schedule.ts';
 import { renderSettings } from '../../kernel/settings/edit.ts';
 import { SETTINGS_FILE } from '../../kernel/settings/parse.ts';
@@ -21,6 +20,7 @@ import { exchangeAsBud, laneOf } from './exchange.ts';
 import { inviteShape } from './inviting.ts';
 import { type Membership, membershipOf, saveMembership } from './membership.ts';
 import { fetchSelf, mirror } from './mirror.ts';
+import { BUD_KEY } from './secrets.ts';
 
 /** The keeper's settings that a bud starts with. The rest name the keeper's machine, its secrets or its jobs. */
 const INHERITED =

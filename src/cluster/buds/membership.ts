@@ -4,10 +4,10 @@ import { readBytes, readJson, writeWhole } from '../../base/files/files.ts';
 import { Signer } from '../../base/git/signing.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { BUD_KEY } from '../../kernel/home/keeper.ts';
 import { BUD_FILE } from '../../kernel/home/role.ts';
 import type { Address } from '../bifrost/note.ts';
 import { titleOf } from '../bifrost/roster.ts';
+import { BUD_KEY } from './secrets.ts';
 
 export interface Membership {
   name: string;

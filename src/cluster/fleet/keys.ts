@@ -5,7 +5,7 @@ import { parseJson, readBytes, removeAll, writeWhole } from '../../base/files/fi
 import { signerFor } from '../../base/git/signing.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { decodeText } from '../../base/text/text.ts';
-import { type Home, type Runtime, TELEGRAM_TOKEN } from '../../kernel/home/home.ts';
+import type { Home, Runtime } from '../../kernel/home/home.ts';
 import { FLEET_KEYS, readKey } from '../../kernel/home/keeper.ts';
 import { stateRoot } from '../../kernel/home/state-folder.ts';
 import { removeSecret, type StoredSecret } from '../../kernel/secrets/store.ts';
@@ -45,11 +45,11 @@ function replace(path: string, text: string | undefined, now: number): void {
   if (text !== undefined) writeWhole(path, text, PRIVATE);
 }
 
-/** Returns the files. No worker runs a Telegram bot, so its token stays behind. */
+/** Returns the files. A secret that only the runtime holds, such as a chat bot's token, stays behind: no worker uses it. */
 export function exportKeys(home: Home, name: string): string[] {
   const [keyPath, secretsPath] = [pathOf(home.runtime, name, 'key'), pathOf(home.runtime, name, 'secrets')];
   const secrets = [...home.storedSecrets()]
-    .filter(([each]) => each !== TELEGRAM_TOKEN)
+    .filter(([each]) => !home.runtimeOnlyVariables().includes(each))
     .map(([each, { value, kinds }]) => [each, { value, kinds }]);
   mkdirSync(keysFolder(home.runtime), { recursive: true, mode: 0o700 });
   replace(keyPath, readKey(home.state()), home.now());

@@ -6,8 +6,8 @@ import type { Home } from '../../kernel/home/home.ts';
 import { expandTilde } from '../../kernel/home/state-folder.ts';
 import { hostsOf } from '../../kernel/sandbox/addresses.ts';
 import { missingProgram, type Program, resolveCommand } from '../../kernel/sandbox/program.ts';
-import { REFERENCE } from '../../kernel/settings/types.ts';
 import type { McpServer } from '../settings.ts';
+import { REFERENCE } from '../settings.ts';
 
 /** The name under which a wake gets the runtime's own tools. */
 export const OWN_SERVER = 'selfsame';

@@ -1,3 +1,4 @@
+import type { SecretsDeclaration } from '../secrets/declaration.ts';
 import type { Secrets } from '../secrets/secrets.ts';
 import type { SettingsFeature } from '../settings/schema.ts';
 
@@ -9,6 +10,7 @@ export interface Contribution {
 
 /** The part of a `Feature` that a home itself goes by. `kernel/api/feature.ts` has the whole. */
 export interface HomeFeature extends SettingsFeature {
+  secrets?: SecretsDeclaration;
   /**
    * Whether the feature also acts by itself at a bud. Otherwise a bud has its operations, sections, rules and kinds, and
    * leaves its schedule, status, hooks and contributions to the keeper.

@@ -8,15 +8,15 @@ import type { System } from '../../base/system/runtime.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { decodeText } from '../../base/text/text.ts';
 import { describeDay, describeInstant, iso, localDate, relative } from '../../base/time/time.ts';
+import { askForSecrets } from '../secrets/declaration.ts';
 import { markValues, readMarks, secretValues, spellings } from '../secrets/secret-values.ts';
 import { Secrets } from '../secrets/secrets.ts';
 import { readStore, type StoredSecret, writeSecret } from '../secrets/store.ts';
 import { describeProblem, parseSettings, SETTINGS_FILE, type SettingsFile } from '../settings/parse.ts';
 import { type SettingsSchema, schemaOf } from '../settings/schema.ts';
 import { FORMAT, type Settings } from '../settings/table.ts';
-import { REFERENCE } from '../settings/types.ts';
 import type { HomeFeature } from './home-feature.ts';
-import { BUD_KEY, KEEPER_FILE, parseKeeperRecord, readKey, WEB_TOKENS } from './keeper.ts';
+import { KEEPER_FILE, parseKeeperRecord, readKey } from './keeper.ts';
 import { requireOwnHome } from './ownership.ts';
 import { isBudState, type Lease, type Role, readRole, roleRefusal } from './role.ts';
 import { findState, movedTo, recordRename } from './state-folder.ts';
@@ -30,9 +30,6 @@ export interface Files {
 
 /** A service has these too, and none is a secret. */
 export const ALWAYS_SET = /^(HOME|USER|LOGNAME|SHELL|PATH)$/;
-
-/** Only the runtime ever has its value, whatever the settings ask for. */
-export const TELEGRAM_TOKEN = 'SELFSAME_TELEGRAM_TOKEN';
 
 const MARKS_FILE = 'value-marks.json';
 
@@ -249,30 +246,17 @@ export class Home implements Files {
 
   /** The secrets or variables that the settings rely on, each with the settings that do. */
   namedVariables(): Map<string, string[]> {
-    const { settings } = this;
     const uses = new Map<string, string[]>();
-    const add = (use: string, names: (string | undefined)[]) => {
+    for (const [use, names] of askForSecrets(this.runtime.features, ({ variables }) => variables?.(this))) {
       for (const name of new Set(names))
         if (name && !ALWAYS_SET.test(name)) uses.set(name, [...(uses.get(name) ?? []), use]);
-    };
-    add('engine.env', settings['engine.env']);
-    if (settings['engine.kind'] === 'api') add('engine.key', [settings['engine.key'] ?? undefined]);
-    for (const [name, { env, key }] of settings.engines) add(`engines.${name}`, [...env, key ?? undefined]);
-    if (settings['telegram.owner'] !== null && !this.isBud) add('telegram.owner', [TELEGRAM_TOKEN]);
-    add('search.key', [settings['search.key'] ?? undefined]);
-    for (const key of ['alerts.webhook', 'alerts.deadman'] as const)
-      add(key, [/^env:(.+)/.exec(settings[key] ?? '')?.[1]]);
-    for (const [name, { secrets }] of settings.actions) add(`actions.${name}`, secrets);
-    for (const [name, server] of settings['tools.mcp']) {
-      const references = [...JSON.stringify(server).matchAll(REFERENCE)];
-      add(
-        `tools.mcp.${name}`,
-        references.map(([, variable, fallback]) =>
-          fallback === undefined || this.variable(variable ?? '') ? variable : undefined,
-        ),
-      );
     }
     return uses;
+  }
+
+  /** The variables whose values only the runtime ever has. */
+  runtimeOnlyVariables(): string[] {
+    return askForSecrets(this.runtime.features, ({ runtimeOnly }) => runtimeOnly);
   }
 
   storedSecrets(): Map<string, StoredSecret> {
@@ -294,29 +278,26 @@ export class Home implements Files {
   /** The names that a wake of this kind gets in its environment. */
   passedTo(kind: string): string[] {
     const granted = [...this.storedSecrets()].filter(([, { kinds }]) => kinds.includes(kind));
-    return [...new Set([...this.settings['engine.env'], ...granted.map(([name]) => name)])];
+    const toAll = askForSecrets(this.runtime.features, ({ passed }) => passed?.(this));
+    return [...new Set([...toAll, ...granted.map(([name]) => name)])];
   }
 
   /** The values that there are for these names. From now on they are known as secrets, to any process. */
   handOver(names: string[]): Record<string, string> {
-    const token = this.variable(TELEGRAM_TOKEN);
+    const withheld = this.runtimeOnlyVariables().map((name) => this.variable(name));
     const entries = names.map((name) => [name, this.variable(name)]);
-    const values = Object.fromEntries(entries.filter(([, value]) => value && value !== token));
+    const values = Object.fromEntries(entries.filter(([, value]) => value && !withheld.includes(value)));
     markValues(this.state(MARKS_FILE), secretValues(values, names));
     return values;
   }
 
   secrets(): Secrets {
-    const held = secretValues(this.runtime.env, [...this.namedVariables().keys()]);
+    const held = secretValues(this.runtime.env, [...this.namedVariables().keys(), ...this.runtimeOnlyVariables()]);
     for (const [name, { value }] of this.storedSecrets()) for (const each of spellings(value)) held.set(each, name);
     const key = readKey(this.findInState())?.split('\n')[1];
     if (key) held.set(key, "the keeper's key");
-    const budsKey = readKey(this.findInState(), BUD_KEY)?.split('\n')[1];
-    if (budsKey) held.set(budsKey, "the bud's key");
-    for (const name of listFolder(this.findInState(WEB_TOKENS) ?? '')) {
-      const token = readKey(this.findInState(WEB_TOKENS), name)?.trim();
-      if (token) held.set(token, `the dashboard's ${name} token`);
-    }
+    for (const [value, description] of askForSecrets(this.runtime.features, ({ values }) => values?.(this)))
+      if (value) held.set(value, description);
     return new Secrets(held, this.settings['gate.harmless'], readMarks(this.findInState(MARKS_FILE)));
   }
 }

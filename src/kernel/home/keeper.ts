@@ -21,12 +21,8 @@ export function readKey(state: string | undefined, name = 'keeper.key'): string 
   return state && readBytes(join(state, name))?.toString();
 }
 
-export const BUD_KEY = 'bud.key';
 /** The folder in which workers find the keepers' keys. */
 export const FLEET_KEYS = 'SELFSAME_FLEET_KEYS';
-
-/** A folder, with a file for each of the dashboard's tokens. */
-export const WEB_TOKENS = 'web-tokens';
 
 /** What a bud has for itself. All else in its folder is the keeper's, and follows the keeper's. */
 export function isBudsOwn(path: string): boolean {

@@ -119,6 +119,3 @@ export function optional<T>(type: SettingType<T>): SettingType<T | null> {
 export const server = scalar('an http(s) URL, such as http://localhost:11434/v1', (text) =>
   /^https?:\/\//.test(text) && URL.canParse(text) ? text.replace(/\/+$/, '') : undefined,
 );
-
-/** Stands for a secret in a server's settings, with an optional default after `:-`. */
-export const REFERENCE = /\$\{([a-z_]\w*)(?::-([^}]*))?\}/gi;
