@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { SMALL_PROCESS } from './test/support/small-process.ts';
 
 const patient = { testTimeout: 120_000, hookTimeout: 60_000, globalSetup: 'test/support/setup.ts' };
 
@@ -15,7 +16,8 @@ export default defineConfig({
           exclude: ['test/real/**'],
           // A worker keeps its modules and its warm processes from one file to the next.
           isolate: false,
-          env: { WARM_COMMANDS: process.env.WARM_COMMANDS ?? 'on' },
+          execArgv: SMALL_PROCESS.flags,
+          env: { ...SMALL_PROCESS.env, WARM_COMMANDS: process.env.WARM_COMMANDS ?? 'on' },
         },
       },
       { test: { ...patient, name: 'real', include: ['test/real/*.test.ts'] } },

@@ -11,5 +11,5 @@ if (major < 22 || (major === 22 && minor < 18)) {
   process.exitCode = 1;
 } else {
   require('node:module').enableCompileCache();
-  import('../dist/main.mjs');
+  import('../dist/main.mjs').then((program) => program.main());
 }

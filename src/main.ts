@@ -1,4 +1,5 @@
 import { runCommandLine } from './app/cli/command-line.ts';
 import { systemRuntime } from './features.ts';
 
-runCommandLine(systemRuntime);
+/** What the `selfsame` program calls. */
+export const main = () => runCommandLine(systemRuntime);

@@ -66,7 +66,7 @@ test('as a tool it sees work that has not landed, and its findings stay in the i
 test('findings that the caller hung up on are in its inbox, and `last` is the caller', async () => {
   const world = await agent();
   byKind(world, {
-    work: 'echo x > a.md; selfsame critic & pause caller; kill -9 $!; wait; : > "$OUT/critic.go"',
+    work: 'echo x > a.md; command selfsame critic & pause caller; kill -9 $!; wait; : > "$OUT/critic.go"',
     critic: 'pause critic; echo Wrong.',
   });
   const running = world.wake();

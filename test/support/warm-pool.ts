@@ -4,6 +4,11 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { selfCommand } from '../../src/base/system/runtime.ts';
+import { SMALL_PROCESS } from './small-process.ts';
+
+/** Set by vitest.config.ts for `npm test`. With `WARM_COMMANDS=off`, each command gets a new process. */
+export const IS_WARM = process.env.WARM_COMMANDS === 'on';
 
 /** Follows a command's output on both streams, and is followed by its exit code. */
 const END_MARK = randomUUID();
@@ -14,10 +19,14 @@ const MOST_IDLE = 4;
 const idle = [];
 
 function startProcess() {
-  const child = spawn(process.execPath, [join(import.meta.dirname, 'warm-process.ts'), END_MARK], {
-    env: { NODE_COMPILE_CACHE: COMPILE_CACHE, LANG: 'C.UTF-8' },
-    stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
-  });
+  const child = spawn(
+    process.execPath,
+    [...SMALL_PROCESS.flags, join(import.meta.dirname, 'warm-process.ts'), END_MARK, ...selfCommand],
+    {
+      env: { NODE_COMPILE_CACHE: COMPILE_CACHE, LANG: 'C.UTF-8', ...SMALL_PROCESS.env },
+      stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
+    },
+  );
   child.stdout.setEncoding('utf8');
   child.stderr.setEncoding('utf8');
   child.requests = child.stdio[3].on('error', () => {});

@@ -4,11 +4,9 @@ import { readdirSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
-import { runCommandLine } from '../../src/app/cli/command-line.ts';
-import { selfCommand } from '../../src/base/system/runtime.ts';
-import { systemRuntime } from '../../src/features.ts';
+import { main } from '../../dist/main.mjs';
 
-const [endMark] = process.argv.slice(2);
+const [endMark, ...selfCommand] = process.argv.slice(2);
 const requests = new Socket({ fd: 3 });
 const emitters = [process, process.stdout, process.stderr];
 const countOpenFiles = () => readdirSync('/dev/fd').length;
@@ -45,7 +43,7 @@ function run({ args, input, env, cwd }) {
     process.exitCode = undefined;
     requests.ref();
   });
-  runCommandLine(systemRuntime);
+  main();
 }
 
 createInterface({ input: requests }).on('line', (line) => run(JSON.parse(line)));

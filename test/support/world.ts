@@ -21,7 +21,8 @@ import { shellQuote } from '../../src/base/text/text.ts';
 import { editSettings } from '../../src/kernel/settings/edit.ts';
 import { startModel } from './model-server.ts';
 import { schema } from './schema.ts';
-import { startWarm } from './warm-pool.ts';
+import { IS_WARM, startWarm } from './warm-pool.ts';
+import { warmFunction } from './warm-shell.ts';
 
 /** All that a test's PATH has, so that no agent CLI on the machine can ever be picked up. */
 const TOOLS = 'bash cat chmod cp env git grep head ln ls mkdir mkfifo mv rm sed sh sleep touch tr uname yes'.split(' ');
@@ -99,7 +100,7 @@ export class World {
     this.children = new Set();
     this.wrapper = [];
     /** Set to false in a test of what a process remembers, so that each command gets a new one. */
-    this.isWarm = process.env.WARM_COMMANDS === 'on';
+    this.isWarm = IS_WARM;
     for (const folder of [this.env.HOME, this.bin, this.out]) mkdirSync(folder);
     symlinkSync(process.execPath, join(this.bin, 'node'));
     for (const tool of [...TOOLS, ...tools]) {
@@ -210,7 +211,9 @@ export class World {
   /** The shell script that the `command` engine runs. Its briefing is saved as `$OUT/briefing`. */
   script(text) {
     const pause = 'pause() { : > "$OUT/$1.here"; while [ ! -e "$OUT/$1.go" ]; do sleep 0.05; done; }';
-    const head = `OUT='${this.out}'\n${pause}\necho "$SELFSAME_WAKE" >> "$OUT/launches"\ncat > "$OUT/briefing"`;
+    // Nothing in a sandbox can reach a warm process.
+    const selfsame = this.isWarm && !existsSync(join(this.bin, 'bwrap')) ? warmFunction(join(this.bin, 'bash')) : '';
+    const head = `OUT='${this.out}'\n${pause}\n${selfsame}\necho "$SELFSAME_WAKE" >> "$OUT/launches"\ncat > "$OUT/briefing"`;
     writeFileSync(join(this.root, 'saving'), `${head}\n${text}\n`);
     renameSync(join(this.root, 'saving'), join(this.root, 'agent.sh'));
   }

@@ -1,0 +1,8 @@
+/**
+ * Node starts a child by forking, at a cost that grows with the number of pages that it holds, and the tests start
+ * git all the time. These keep V8's heap small, and glibc's in few, large pages.
+ */
+export const SMALL_PROCESS = {
+  flags: ['--optimize-for-size'],
+  env: { GLIBC_TUNABLES: 'glibc.malloc.hugetlb=1', MALLOC_ARENA_MAX: '1' },
+};
