@@ -11,7 +11,7 @@ import { checkUp } from '../../features/alerts/check-up.ts';
 import { callAddress } from '../../features/alerts/notify.ts';
 import { doOneOf, readAgenda, recoverFirst } from '../../features/scheduler/due-jobs.ts';
 import { describePlan } from '../../features/scheduler/plan.ts';
-import { isNight, writePulse } from '../../features/scheduler/pulse.ts';
+import { daemonLock, isNight, writePulse } from '../../features/scheduler/pulse.ts';
 import { repointService } from '../../features/scheduler/service.ts';
 import type { Succession } from '../../features/scheduler/succession.ts';
 import type { WakeEvent } from '../../kernel/api/operation.ts';
@@ -220,7 +220,7 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
 /** Returns when the signal aborts, or when the home's folder is gone. */
 async function keepInPlace(home: Home, options: DaemonOptions): Promise<void> {
   home.requireWriter();
-  const lock = await acquire(home.lockPath('daemon'), SECOND);
+  const lock = await acquire(daemonLock(home), SECOND);
   if (!lock) throw new Refusal('The daemon is running already for this home.', '`selfsame status` shows it.', 'busy');
   const anchor = new Anchor(home.root);
   const over = new AbortController();

@@ -2,7 +2,6 @@
 import { join } from 'node:path';
 import { lookAt } from '../../base/files/files.ts';
 import { readCache, writeCache } from '../../base/files/local-cache.ts';
-import type { LockName } from '../../base/files/locks.ts';
 import { SECOND } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { pause } from '../../base/time/pause.ts';
@@ -41,7 +40,7 @@ export class LostHome extends Home {
     return join(this.#state, ...parts);
   }
 
-  override lockPath(name: LockName): string {
+  override lockPath(name: string): string {
     return this.state(`${name}.lock`);
   }
 

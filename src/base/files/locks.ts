@@ -3,26 +3,7 @@ import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tryLock, unlock } from 'fs-native-extensions';
 
-export type LockName =
-  // Throughout a wake that may write, and throughout one that may not.
-  | 'writer'
-  | `seat-${number}`
-  // Around each commit.
-  | 'mutex'
-  // Throughout `selfsame run`, a night, polling Telegram, and holding the dashboard's port.
-  | 'daemon'
-  | 'night'
-  | 'telegram'
-  | 'web'
-  // Around each use of the thing that it names.
-  | 'alerts'
-  | 'backup'
-  | 'remote'
-  | 'bifrost'
-  | 'telegram-outbox'
-  | 'telegram-sender';
-
-/** The kernel frees a lock when its holder dies, so there is no such thing as a stale one. */
+/** The operating system frees a lock when its holder dies, so there is no such thing as a stale one. */
 export interface Lock {
   release(): void;
 }

@@ -5,6 +5,7 @@ import { isLocked } from '../../base/files/locks.ts';
 import { isCommitSignedBy, signerFor } from '../../base/git/signing.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { nameSome } from '../../base/text/text.ts';
+import { daemonLock } from '../../features/scheduler/pulse.ts';
 import { listVaults } from '../../features/vault/vault.ts';
 import type { Caller } from '../../kernel/api/owner-call.ts';
 import { changeSetting } from '../../kernel/home/change-setting.ts';
@@ -35,7 +36,7 @@ export async function standDown(caller: Caller, delegation: Delegation): Promise
   home.requireKeeper();
   home.requireValidSettings();
   requireMovable(home);
-  if (isLocked(home.lockPath('daemon')))
+  if (isLocked(daemonLock(home)))
     throw new Refusal(
       `The daemon of ${home.root} is running.`,
       'Stop it. If it is a service: `selfsame service uninstall`.',

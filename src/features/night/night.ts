@@ -11,7 +11,7 @@ import type { JobContext } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
-import { NIGHT_PULSE, type NightPulse, nightPulse } from '../scheduler/pulse.ts';
+import { NIGHT_PULSE, type NightPulse, nightLock, nightPulse } from '../scheduler/pulse.ts';
 import { hasBacklog } from './backlog.ts';
 import { hasNewMessages } from './fold-messages.ts';
 import { inQuiet } from './quiet.ts';
@@ -139,7 +139,7 @@ export async function runNight(driver: JobContext, occasion: Occasion): Promise<
   home.requireKeeper();
   home.requireValidSettings();
   const crashed = nightPulse(home);
-  const lock = await acquire(home.lockPath('night'), SECOND / 2);
+  const lock = await acquire(nightLock(home), SECOND / 2);
   if (!lock) throw new Refusal('A night is running already.', '`selfsame status` shows it.', 'busy');
   const path = home.state(NIGHT_PULSE);
   const beating = setInterval(() => {

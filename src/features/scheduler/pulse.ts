@@ -38,7 +38,7 @@ export function daemonState(home: Home): DaemonState {
   const pulse = path ? readJson<Pulse>(path) : undefined;
   const silence = Date.now() - ((path && lookAt(path)?.mtimeMs) || 0);
   if (!pulse || pulse.stopped) return { state: 'stopped', pulse, silence };
-  if (!isLocked(home.lockPath('daemon'))) return { state: 'died', pulse, silence };
+  if (!isLocked(daemonLock(home))) return { state: 'died', pulse, silence };
   return { state: silence > home.settings['alerts.stall'] ? 'stalled' : 'running', pulse, silence };
 }
 
@@ -64,7 +64,17 @@ export function nightPulse(home: Home): (NightPulse & { state: OpenWake['state']
 
 /** While a night runs, or waits for a slot, no wake starts but its own. */
 export function isNight(home: Home): boolean {
-  return isLocked(home.lockPath('night'));
+  return isLocked(nightLock(home));
 }
 
 export const NIGHT_RUNS = 'The night is running, and no other wake starts until it is over.';
+
+/** Held throughout `selfsame run`. */
+export function daemonLock(home: Home): string {
+  return home.lockPath('daemon');
+}
+
+/** Held throughout a night. */
+export function nightLock(home: Home): string {
+  return home.lockPath('night');
+}

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { listFolder, lookAt, readBytes } from '../../base/files/files.ts';
-import { isLocked, type LockName } from '../../base/files/locks.ts';
+import { isLocked } from '../../base/files/locks.ts';
 import { Repository } from '../../base/git/repository.ts';
 import { type Signer, signerFor } from '../../base/git/signing.ts';
 import type { System } from '../../base/system/runtime.ts';
@@ -240,7 +240,11 @@ export class Home implements Files {
     return path as string;
   }
 
-  lockPath(name: LockName): string {
+  /**
+   * The file of a lock in this working copy. A feature names its locks after itself. The kernel's are `mutex`, held around
+   * each commit, `writer`, throughout a wake that may write, and `seat-N`, throughout one that may not.
+   */
+  lockPath(name: string): string {
     return join(this.repository.local, `${name}.lock`);
   }
 
