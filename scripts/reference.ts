@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { completion } from '../src/app/cli/completion.ts';
 import { usageOf } from '../src/app/cli/program.ts';
-import { packageRoot } from '../src/base/system/runtime.ts';
+import { packageRoot } from '../src/base/system/package.ts';
 import { systemRuntime } from '../src/features.ts';
 import { allOperations } from '../src/kernel/api/feature.ts';
 import { isClientTool, isWakeTool, type Operation, toolName } from '../src/kernel/api/operation.ts';

@@ -7,7 +7,7 @@ import { secretOperations } from './app/setup/secrets.ts';
 import { serviceOperations } from './app/setup/service.ts';
 import { toolOperations } from './app/setup/tools.ts';
 import { dashboard } from './app/web/feature.ts';
-import { realSystem } from './base/system/runtime.ts';
+import { realSystem } from './base/system/system.ts';
 import { chatting } from './channels/chat/feature.ts';
 import { telegram } from './channels/telegram/feature.ts';
 import { bifrost } from './cluster/bifrost/feature.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, onTestFinished, test } from 'vitest';
-import { packageRoot, selfCommand } from '../../src/base/system/runtime.ts';
+import { packageRoot, selfCommand } from '../../src/base/system/package.ts';
 import { agent, DUMMY_KEY } from '../support/world.ts';
 
 test('`selfsame mcp` serves memory and directives and nothing else, and its writes pass the gate', async () => {

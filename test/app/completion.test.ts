@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { selfCommand } from '../../src/base/system/runtime.ts';
+import { selfCommand } from '../../src/base/system/package.ts';
 import { shellQuote } from '../../src/base/text/text.ts';
 import { World } from '../support/world.ts';
 

@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { packageRoot } from '../../src/base/system/runtime.ts';
+import { packageRoot } from '../../src/base/system/package.ts';
 import { agent, DUMMY_KEY } from '../support/world.ts';
 
 const PRELUDE = `import { readFileSync, writeFileSync } from 'node:fs';

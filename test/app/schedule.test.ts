@@ -5,7 +5,7 @@ import { plan } from '../../src/features/scheduler/plan.ts';
 import { nextActive } from '../../src/kernel/budget/active-hours.ts';
 import { allowance } from '../../src/kernel/budget/allowance.ts';
 import { tally } from '../../src/kernel/budget/spending.ts';
-import { nextLink } from '../../src/kernel/records/chain.ts';
+import { chainAfter } from '../../src/kernel/records/chain.ts';
 import { emptySchedule } from '../../src/kernel/records/schedule.ts';
 import { parseSettings } from '../../src/kernel/settings/parse.ts';
 import { onClock } from '../support/clock.ts';
@@ -96,7 +96,7 @@ describe('the next wake', () => {
         outcome: fc.constantFrom('done', 'failed', 'timeout', 'interrupted', 'limited', 'needs-login'),
         until: fc.option(fc.integer({ min: -1e12, max: 1e15 }), { nil: undefined }),
       }),
-      wish: fc.oneof(fc.constantFrom('sleep', undefined), fc.integer({ min: 0, max: 1e12 })),
+      requestedGap: fc.oneof(fc.constantFrom('sleep', undefined), fc.integer({ min: 0, max: 1e12 })),
       progress: fc.boolean(),
       journaled: fc.boolean(),
       hasOpenWork: fc.constant(true),
@@ -105,9 +105,9 @@ describe('the next wake', () => {
     const holds = (steps) => {
       let chain = emptySchedule();
       for (const result of steps) {
-        chain = nextLink(chain, { ...result, isChained: true, engine: 'one', engines: ['one'] }, settings, 0);
+        chain = chainAfter(chain, { ...result, continuesChain: true, engine: 'one', engines: ['one'] }, settings, 0);
         const { outcome } = result.ending;
-        if (outcome === 'done' && result.wish === 'sleep') expect(chain.next).toBeNull();
+        if (outcome === 'done' && result.requestedGap === 'sleep') expect(chain.next).toBeNull();
         else {
           expect(Date.parse(chain.next.at)).toBeGreaterThanOrEqual(outcome === 'limited' ? 1 : settings['wake.min']);
           expect(Date.parse(chain.next.at)).toBeLessThanOrEqual((outcome === 'limited' ? 32 : 1) * 86_400_000);
@@ -232,7 +232,7 @@ budget: {day: {wakes: ${chosen.wakes}, usd: ${chosen.usd}}, month: {usd: ${chose
   test('a chain that follows the plan never stalls, passes a cap, or wakes by itself out of hours', async () => {
     const step = fc.record({
       outcome: fc.constantFrom('done', 'done', 'done', 'failed', 'timeout', 'limited'),
-      wish: fc.integer({ min: 0, max: 180 }).map((minutes) => minutes * MINUTE),
+      requestedGap: fc.integer({ min: 0, max: 180 }).map((minutes) => minutes * MINUTE),
       progress: fc.boolean(),
       share: fc.constantFrom(0, 0.5, 1),
       isMessaged: fc.constantFrom(false, false, true),
@@ -277,7 +277,7 @@ budget: {day: {wakes: ${chosen.wakes}, usd: ${chosen.usd}}, month: {usd: ${chose
         expect(Math.max(day.charged.usd - chosen.usd, month.charged.usd - chosen.month)).toBeLessThan(1e-9);
 
         const ended = { ...result, ending: { outcome }, purpose: next.purpose, engine: 'one', engines };
-        schedule = { ...schedule, ...nextLink(schedule, { ...ended, isChained: true }, settings, now) };
+        schedule = { ...schedule, ...chainAfter(schedule, { ...ended, continuesChain: true }, settings, now) };
       }
     };
     const steps = fc.array(step, { maxLength: 25, size: 'max' });

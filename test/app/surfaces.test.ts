@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { describe, expect, test } from 'vitest';
-import { packageRoot, packageVersion, selfCommand } from '../../src/base/system/runtime.ts';
+import { packageRoot, packageVersion, selfCommand } from '../../src/base/system/package.ts';
 import { ask } from '../../src/kernel/wake/connection.ts';
 import { agent, World, words } from '../support/world.ts';
 

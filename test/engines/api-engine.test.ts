@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { packageRoot } from '../../src/base/system/runtime.ts';
+import { packageRoot } from '../../src/base/system/package.ts';
 import { bash, fail, say, TURN, tool, use } from '../support/model-server.ts';
 import { agent, modelServer } from '../support/world.ts';
 

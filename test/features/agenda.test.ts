@@ -9,12 +9,12 @@ import { agent, DUMMY_KEY, listener, until } from '../support/world.ts';
 async function clocked(settings = {}) {
   const world = await agent({ timezone: 'Europe/Berlin', 'budget.pace': false, ...settings });
   const clock = onClock(world, '2099-01-07T09:00:00Z');
-  const driver = { home: clock.home, signal: new AbortController().signal };
+  const context = { home: clock.home, signal: new AbortController().signal };
   const data = async (name, input) => (await clock.call(name, input)).data;
   /** What is new in the outbox once the clock shows this time in Berlin. */
   const at = async (time) => {
     if (time) clock.now = Date.parse(`2099-01-${time}+01:00`);
-    await soundAlarms(driver);
+    await soundAlarms(context);
     return (await data('outbox done', { id: 'all' })).map(({ text }) => text);
   };
   const wake = (script) => world.script(`{ ${script}\n} > "$OUT/said" 2>&1`) ?? clock.wake();

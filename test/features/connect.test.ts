@@ -13,7 +13,7 @@ import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, onTestFinished, test } from 'vitest';
-import { selfCommand } from '../../src/base/system/runtime.ts';
+import { selfCommand } from '../../src/base/system/package.ts';
 import { agent, DUMMY_KEY, until, World, words } from '../support/world.ts';
 
 async function memory(files = {}, options = {}) {

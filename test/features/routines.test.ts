@@ -40,8 +40,8 @@ test('a run that met a usage limit is made up, a frequent one is paced, and a nu
   const clock = onClock(world, '2031-01-06T00:00:00Z');
   const next = async (name) => (await clock.call('routine list')).data.find((each) => each.name === name).nextAt;
   const run = (name) => {
-    const driver = { home: clock.home, signal: new AbortController().signal, say() {}, watch() {} };
-    return runRoutine(driver, findRoutine(clock.home, name), { cause: 'a test', purpose: 'self', isTimed: true });
+    const context = { home: clock.home, signal: new AbortController().signal, say() {}, watch() {} };
+    return runRoutine(context, findRoutine(clock.home, name), { cause: 'a test', purpose: 'self', isTimed: true });
   };
   await clock.call('routine add', { name: 'weekly', schedule: '@weekly', prompt: 'Go.' });
   const { warnings } = await clock.call('routine add', {

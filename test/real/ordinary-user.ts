@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { findProgram } from '../../src/base/files/files.ts';
-import { selfCommand } from '../../src/base/system/runtime.ts';
+import { selfCommand } from '../../src/base/system/package.ts';
 
 const NOBODY = 65_534;
 const program = (name) => findProgram(name, process.env.PATH);

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { packageRoot } from '../../src/base/system/runtime.ts';
+import { packageRoot } from '../../src/base/system/package.ts';
 import { ask, serve } from '../support/web.ts';
 import { World } from '../support/world.ts';
 

@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { listFolder } from '../../src/base/files/files.ts';
-import { selfCommand } from '../../src/base/system/runtime.ts';
+import { selfCommand } from '../../src/base/system/package.ts';
 import { readDay } from '../../src/kernel/budget/ledger.ts';
 import { editSettings } from '../../src/kernel/settings/edit.ts';
 import { schema } from './schema.ts';

@@ -1,7 +1,7 @@
 // A Node and a selfsame of the test's own, laid out as an installer would, so that they can be upgraded and removed.
 import { cpSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { packageRoot } from '../../src/base/system/runtime.ts';
+import { packageRoot } from '../../src/base/system/package.ts';
 
 const LAYOUTS = {
   nvm: (version) => {

@@ -4,7 +4,7 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { selfCommand } from '../../src/base/system/runtime.ts';
+import { selfCommand } from '../../src/base/system/package.ts';
 import { SMALL_PROCESS } from './small-process.ts';
 
 /** Set by vitest.config.ts for `npm test`. With `WARM_COMMANDS=off`, each command gets a new process. */

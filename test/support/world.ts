@@ -16,7 +16,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished } from 'vitest';
 import { findProgram, removeAll } from '../../src/base/files/files.ts';
-import { selfCommand } from '../../src/base/system/runtime.ts';
+import { selfCommand } from '../../src/base/system/package.ts';
 import { shellQuote } from '../../src/base/text/text.ts';
 import { editSettings } from '../../src/kernel/settings/edit.ts';
 import { startModel } from './model-server.ts';

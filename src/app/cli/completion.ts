@@ -1,6 +1,6 @@
 // A shell's script only asks this command at each Tab, so it knows no command itself and never goes stale.
 
-import { packageText } from '../../base/system/runtime.ts';
+import { packageText } from '../../base/system/package.ts';
 import { allOperations } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { schemaOf } from '../../kernel/settings/schema.ts';

@@ -1,5 +1,5 @@
 import { Command, Help, Option } from 'commander';
-import { packageVersion } from '../../base/system/runtime.ts';
+import { packageVersion } from '../../base/system/package.ts';
 import { type Operation, optionName, type Parameter } from '../../kernel/api/operation.ts';
 import { GROUPS, OTHERS, underHeadings } from './help.ts';
 import type { OwnersHelp } from './wake-help.ts';

@@ -8,23 +8,23 @@ import { Home } from '../../kernel/home/home.ts';
 
 const RESTART = 10 * SECOND;
 
-async function keepServing(serve: (driver: JobContext) => Promise<void>, driver: JobContext): Promise<void> {
+async function keepServing(serve: (context: JobContext) => Promise<void>, context: JobContext): Promise<void> {
   // A home of its own, so that it never reloads the settings under a running wake.
-  const home = new Home(driver.home.root, driver.home.runtime);
+  const home = new Home(context.home.root, context.home.runtime);
   let lastFault = '';
-  while (!driver.signal.aborted) {
+  while (!context.signal.aborted) {
     try {
-      await serve({ ...driver, home });
+      await serve({ ...context, home });
     } catch (error) {
       const fault = oneLine(home.secrets().redact(explain(error)), 300);
-      if (fault !== lastFault) driver.say(`Error, and it will try again: ${fault}`);
+      if (fault !== lastFault) context.say(`Error, and it will try again: ${fault}`);
       lastFault = fault;
     }
-    await pause(RESTART, driver.signal);
+    await pause(RESTART, context.signal);
   }
 }
 
 /** Runs what the features serve, until the signal aborts. No fault in one reaches the chain, or another. */
-export async function runCompanions(driver: JobContext): Promise<void> {
-  await Promise.all(SERVICES.values(driver.home).map((serve) => keepServing(serve, driver)));
+export async function runCompanions(context: JobContext): Promise<void> {
+  await Promise.all(SERVICES.values(context.home).map((serve) => keepServing(serve, context)));
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Anchor } from '../../base/files/anchor.ts';
 import { lookAt } from '../../base/files/files.ts';
+import { FolderTracker } from '../../base/files/folder-tracker.ts';
 import { acquire, isLocked } from '../../base/files/locks.ts';
 import { identify } from '../../base/system/processes.ts';
 import { MINUTE, SECOND } from '../../base/text/quantity.ts';
@@ -222,7 +222,7 @@ async function keepInPlace(home: Home, options: DaemonOptions): Promise<void> {
   home.requireWriter();
   const lock = await acquire(daemonLock(home), SECOND);
   if (!lock) throw new Refusal('The daemon is running already for this home.', '`selfsame status` shows it.', 'busy');
-  const anchor = new Anchor(home.root);
+  const anchor = new FolderTracker(home.root);
   const over = new AbortController();
   const looking = setInterval(() => anchor.find() || over.abort(), TICK);
   const signal = AbortSignal.any([options.signal, over.signal]);

@@ -7,7 +7,7 @@ import { allEngines, loginOf } from '../../engines/registry.ts';
 import type { Engine } from '../../kernel/api/engine.ts';
 import type { PendingLaunch, Permit } from '../../kernel/api/shared-caps.ts';
 import { type EndRow, recordSince } from '../../kernel/budget/ledger.ts';
-import { describeShare, hasCap, type Share, type SharedCaps, withinShare } from '../../kernel/budget/shared-caps.ts';
+import { describeShare, fitSharedCaps, hasCap, type Share, type SharedCaps } from '../../kernel/budget/shared-caps.ts';
 import { tally } from '../../kernel/budget/spending.ts';
 import { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
@@ -104,7 +104,7 @@ export class Sharing {
     const { id, engine, isFree } = launch;
     const [login, today, key] = [loginOf(engine), localDate(home.now(), this.#zone), `${home.root} ${id}`];
     const used = hasCap(this.#caps) ? this.#used(login, instantOf(today, 0, this.#zone)) : { usd: 0, wakes: 0 };
-    const room = withinShare(this.#caps, used, launch);
+    const room = fitSharedCaps(this.#caps, used, launch);
     if (!room) {
       const refusal = `The day's shared cap is reached: ${describeShare(used, this.#caps)} for the homes on this login.`;
       this.#refusals.set(home.root, refusal);

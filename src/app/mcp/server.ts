@@ -1,6 +1,6 @@
 import { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { packageVersion } from '../../base/system/runtime.ts';
+import { packageVersion } from '../../base/system/package.ts';
 import type { Reply } from '../../kernel/api/operation.ts';
 import { toolResult } from '../../kernel/wake/tool-format.ts';
 import { callTool, listedTools, type WakeTool } from '../../kernel/wake/toolbox.ts';

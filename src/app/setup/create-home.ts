@@ -1,4 +1,4 @@
-import { packageText } from '../../base/system/runtime.ts';
+import { packageText } from '../../base/system/package.ts';
 import { plantSeed } from '../../cluster/buds/seed.ts';
 import { prepareFirstLife } from '../../features/life/birth.ts';
 import { PROMPT_FILES } from '../../features/life/prompts.ts';

@@ -4,7 +4,7 @@ import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { styleText } from 'node:util';
-import { selfCommand } from '../../base/system/runtime.ts';
+import { selfCommand } from '../../base/system/package.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { shellQuote } from '../../base/text/text.ts';
 import { operation } from '../../kernel/api/operation.ts';

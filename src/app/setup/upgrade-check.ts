@@ -1,4 +1,4 @@
-import { selfCommand } from '../../base/system/runtime.ts';
+import { selfCommand } from '../../base/system/package.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { connectionsOf, mendConnections } from '../../features/connect/connections.ts';
 import { installedService, repointService } from '../../features/scheduler/service.ts';

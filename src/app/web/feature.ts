@@ -65,11 +65,11 @@ const web = operation({
   },
 });
 
-async function serve(driver: JobContext): Promise<void> {
-  const { home, signal, say } = driver;
+async function serve(context: JobContext): Promise<void> {
+  const { home, signal, say } = context;
   const setting = () => home.reload() && home.settings['web.port'];
   const first = setting();
-  const handover = new Handover(driver);
+  const handover = new Handover(context);
   const listener = first !== 'off' && (await listenAsUsual(home, handover.accept));
   if (!listener) return;
   try {

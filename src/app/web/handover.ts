@@ -3,7 +3,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
-import { selfCommand } from '../../base/system/runtime.ts';
+import { selfCommand } from '../../base/system/package.ts';
 import { oneLine } from '../../base/text/text.ts';
 import type { JobContext } from '../../kernel/api/schedule.ts';
 import type { Accept } from './listening.ts';
@@ -14,17 +14,17 @@ export const HANDOVER_VARIABLE = 'SELFSAME_WEB_HANDOVER';
 const MOST_WAITING = 128;
 
 export class Handover {
-  readonly #driver: JobContext;
+  readonly #context: JobContext;
   readonly #running = new Set<ChildProcess>();
   readonly #waiting = new Set<Socket>();
   #current: ChildProcess | undefined;
 
-  constructor(driver: JobContext) {
-    this.#driver = driver;
+  constructor(context: JobContext) {
+    this.#context = context;
   }
 
   #start(): ChildProcess {
-    const { home, say } = this.#driver;
+    const { home, say } = this.#context;
     const child = spawn(selfCommand[0], [selfCommand[1], '-C', home.root, 'web'], {
       env: { ...home.runtime.env, [HANDOVER_VARIABLE]: '1' },
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],

@@ -1,5 +1,5 @@
 import { Hono } from 'hono';
-import { packageText } from '../../base/system/runtime.ts';
+import { packageText } from '../../base/system/package.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import type { Caller } from '../../kernel/api/owner-call.ts';
 import { api } from './api.ts';

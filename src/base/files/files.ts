@@ -121,7 +121,7 @@ function systemTool(...command: string[]): void {
 }
 
 /** Gives the user back the folders that a wake made unreadable or read-only. Follows no link. */
-export function openUp(folder: string): void {
+export function restorePermissions(folder: string): void {
   if (lookAt(folder)?.isDirectory()) systemTool('chmod', '-R', 'u+rwX', folder);
 }
 
@@ -130,7 +130,7 @@ export function removeAll(path: string): void {
   try {
     rmSync(path, { recursive: true, force: true });
   } catch {
-    openUp(path);
+    restorePermissions(path);
     systemTool('rm', '-rf', '--', path);
     // What even this user cannot delete, such as a container's files, must at least get out of the way.
     if (lookAt(path)) renameSync(path, join(mkdtempSync(`${path}.stuck-`), 'files'));

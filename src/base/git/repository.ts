@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
-import { follow } from '../files/anchor.ts';
 import { readBytes, removeAll, writeWhole } from '../files/files.ts';
+import { follow } from '../files/folder-tracker.ts';
 import { writeCache } from '../files/local-cache.ts';
-import type { System } from '../system/runtime.ts';
+import type { System } from '../system/system.ts';
 import { Refusal } from '../text/refusal.ts';
 import { type Blob, MODES, type Mode } from './blob.ts';
 import { type GitOptions, type GitResult, git, splitZ } from './git.ts';
@@ -21,7 +21,7 @@ export interface Difference {
   after: Entry;
 }
 
-export interface Step extends Difference {
+export interface FileChange extends Difference {
   commit: string;
   author: string;
   subject: string;
@@ -249,12 +249,12 @@ export class Repository {
   }
 
   /** Every change of one file, newest first, on every branch that was merged. A merge has one for each parent. */
-  async historyOf(path: string, since?: string): Promise<Step[]> {
+  async historyOf(path: string, since?: string): Promise<FileChange[]> {
     return (await this.changesSince(since, [path])).filter((each) => each.path === path);
   }
 
   /** The same, for all files or those in `paths`. */
-  async changesSince(since: string | undefined, paths: string[] = []): Promise<Step[]> {
+  async changesSince(since: string | undefined, paths: string[] = []): Promise<FileChange[]> {
     const options = [
       '--full-history',
       '--diff-merges=separate',

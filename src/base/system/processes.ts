@@ -80,7 +80,7 @@ export async function killAndWait(identity: ProcessIdentity): Promise<void> {
 }
 
 /** How to recognise what one launch started, even after the runtime that launched it has died. */
-export interface Trail {
+export interface LaunchIdentity {
   /** `NAME=value`, in the environment that its processes inherit. */
   mark: string;
   /** The launcher. Nothing older than it is looked at. */
@@ -93,7 +93,7 @@ export interface Trail {
  * From the lines `PID PARENT GROUP COMMAND ENVIRONMENT`. macOS may withhold the environment of its own programs, so they
  * are also found by their parent and their group.
  */
-export function straysInTable(table: string, mark: string, group: number | undefined): number[] {
+export function leftoversInTable(table: string, mark: string, group: number | undefined): number[] {
   const rows = table.split('\n').map((line) => {
     const [pid = 0, parent = 0, ownGroup] = line.trim().split(/\s+/, 3).map(Number);
     return { pid, parent, isOurs: (group !== undefined && ownGroup === group) || `${line} `.includes(` ${mark} `) };
@@ -103,10 +103,10 @@ export function straysInTable(table: string, mark: string, group: number | undef
   return [...found];
 }
 
-function strays({ mark, launcher, leader }: Trail): number[] {
+function findLeftovers({ mark, launcher, leader }: LaunchIdentity): number[] {
   if (!LINUX) {
     const table = ps('-axEww', ...['pid=', 'ppid=', 'pgid=', 'command='].flatMap((column) => ['-o', column]));
-    return straysInTable(table, mark, leader && isAlive(leader) ? leader.pid : undefined);
+    return leftoversInTable(table, mark, leader && isAlive(leader) ? leader.pid : undefined);
   }
   const [boot, since] = launcher?.started.split(' ') ?? [];
   if (boot !== bootId()) return [];
@@ -123,9 +123,9 @@ function strays({ mark, launcher, leader }: Trail): number[] {
 }
 
 /** Kills what a launch left behind. Without the sandbox, one that drops both its session and its environment escapes. */
-export async function sweep(trail: Trail): Promise<void> {
+export async function killLeftovers(trail: LaunchIdentity): Promise<void> {
   for (let round = 0; round < 200; round++) {
-    const pids = strays(trail);
+    const pids = findLeftovers(trail);
     if (pids.length === 0) return;
     for (const pid of pids) signal(pid, 'SIGKILL');
     await sleep(10);

@@ -6,9 +6,9 @@ import type { Assignment } from '../../kernel/api/assignment.ts';
 import { discardAll, lastWords } from '../../kernel/api/discard.ts';
 import type { Kind } from '../../kernel/api/kind.ts';
 import { storing } from '../../kernel/api/operation.ts';
-import { fitting, type Section } from '../../kernel/api/section.ts';
+import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { STOPS } from '../../kernel/records/account.ts';
+import { STOP_REASONS } from '../../kernel/records/wake-facts.ts';
 import { type Offer, readTurn, saveTurn, type Turn, turnsBefore } from './conversation.ts';
 import { keepingOperations } from './keeping.ts';
 import { ruleInChat } from './rules.ts';
@@ -52,8 +52,8 @@ export const CHAT: Kind = {
   tools: [...READING, ...LISTS.map((name) => `${name} list`), 'directive show', 'offer', 'nudge', ...KEEPING],
   operations: [nudgeFor(requireAllowed), ...keepingOperations, ruleInChat],
   listed: [...READING, 'offer', 'nudge', 'remember', 'remind', 'rule'],
-  isBare: true,
-  isAside: true,
+  withoutOwnerTools: true,
+  usesSideSlot: true,
   ignoresPause: true,
   usd: 0.5,
   timeout: 5 * MINUTE,
@@ -71,7 +71,7 @@ export const CHAT: Kind = {
         const answer = {
           text: clip(lastWords(home, events), REPLY_CHARACTERS),
           fault: outcome === 'done' ? undefined : (reason ?? `It ended as ${outcome}.`),
-          mayRetry: !hasActed && (reason === STOPS.orphaned || reason === STOPS.signal),
+          mayRetry: !hasActed && (reason === STOP_REASONS.orphaned || reason === STOP_REASONS.signal),
           offers: run.requests<Offer>(offer.name),
           nudged,
           kept,
@@ -95,7 +95,7 @@ function earlierTurns(home: Home, turn: Turn): Section {
     const reply = each.answer?.text ? `\n\nYou replied:\n\n${fence(clip(each.answer.text, 4000))}` : '';
     return { name: `the turn of ${when}`, text: `## ${when}\n\n${describeWords(each)}${reply}` };
   });
-  const { texts, names } = fitting(items.reverse(), TURNS_BYTES);
+  const { texts, names } = fitWithin(items.reverse(), TURNS_BYTES);
   const text = texts.length > 0 ? ['# The conversation so far', ...texts.reverse()].join('\n\n') : '';
   return {
     name: 'conversation',

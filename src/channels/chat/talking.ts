@@ -50,7 +50,7 @@ async function answerTo(chat: Chat, first: Turn): Promise<Answer> {
       watch: ({ type }) => type === 'started' && chat.onThinking?.(),
       assignment: {
         ...assignmentFor(home, turn, await snapshotFor(chat, isAboutData(turn.text)), surface),
-        claim: () => void saveTurn(home, { ...turn, tries: turn.tries + 1, answer: undefined }),
+        onReserve: () => void saveTurn(home, { ...turn, tries: turn.tries + 1, answer: undefined }),
       },
     });
     signal.throwIfAborted();

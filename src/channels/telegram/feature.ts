@@ -46,8 +46,8 @@ function wanted(home: Home) {
 }
 
 /** grammY is loaded only once there is a bot, and the bot starts afresh when its settings change. */
-async function serve(driver: JobContext): Promise<void> {
-  const { home, signal } = driver;
+async function serve(context: JobContext): Promise<void> {
+  const { home, signal } = context;
   for (; !signal.aborted; await pause(SECOND, signal)) {
     const before = wanted(home);
     if (!before) continue;
@@ -62,7 +62,7 @@ async function serve(driver: JobContext): Promise<void> {
     try {
       // The alerts' part now, since one may have to say that selfsame's own files are gone.
       const [{ runBot }] = await Promise.all([import('./serving.ts'), import('./alerting.ts')]);
-      await runBot({ ...driver, signal: AbortSignal.any([signal, changed.signal]) }, before.bot);
+      await runBot({ ...context, signal: AbortSignal.any([signal, changed.signal]) }, before.bot);
     } finally {
       clearInterval(watching);
     }

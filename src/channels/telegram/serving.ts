@@ -20,9 +20,9 @@ const TICK = SECOND / 4;
 /** News past this waits in the home, so that a long outage cannot grow the queue without bound. */
 const MOST_QUEUED = 200;
 
-async function carryNews(driver: JobContext): Promise<void> {
-  const { home } = driver;
-  const news = currentNews(driver);
+async function carryNews(context: JobContext): Promise<void> {
+  const { home } = context;
+  const news = currentNews(context);
   const current = news.map(({ key }) => key);
   const { known, queue, rejected } = readOutbox(home);
   const fresh = news.filter(({ key }) => !known.includes(key));
@@ -58,8 +58,8 @@ async function repeat({ home, signal, say }: Line, step: () => Promise<void> | v
 }
 
 /** Runs the bot until the signal aborts. False if another process is polling. */
-export async function runBot(driver: JobContext, bot: Bot): Promise<boolean> {
-  const { home, signal, say } = driver;
+export async function runBot(context: JobContext, bot: Bot): Promise<boolean> {
+  const { home, signal, say } = context;
   const lock = await acquire(home.lockPath('telegram'), 0);
   if (!lock) return false;
   try {
@@ -72,7 +72,7 @@ export async function runBot(driver: JobContext, bot: Bot): Promise<boolean> {
     let seen = '';
     const look = async () => {
       const now = fingerprint(home);
-      if (now !== seen) await carryNews(driver);
+      if (now !== seen) await carryNews(context);
       seen = now;
     };
     const ownersSide = [() => answerer.start(), look, () => line.sender.drain(signal)];

@@ -13,13 +13,16 @@ const NOTHING: StepResult = { evidence: [] };
 
 export const budsOf = (home: Home) => peersOf(home).filter(({ role, revokedAt }) => role === 'bud' && !revokedAt);
 
-const inQuiet = (driver: JobContext): Gathering => ({ ...driver, quietUntil: iso(driver.home.now() + LONGEST_QUIET) });
+const inQuiet = (context: JobContext): Gathering => ({
+  ...context,
+  quietUntil: iso(context.home.now() + LONGEST_QUIET),
+});
 
 /** Neither a dead bud nor a dead bifrost holds the night up. */
-async function quiesce(home: Home, driver: JobContext): Promise<StepResult> {
+async function quiesce(home: Home, context: JobContext): Promise<StepResult> {
   if (budsOf(home).length === 0 || !hasLanes(home)) return NOTHING;
   const patience = home.settings['bifrost.quiesce'];
-  const [deadline, asking] = [performance.now() + patience, { ...inQuiet(driver), takesNothing: true as const }];
+  const [deadline, asking] = [performance.now() + patience, { ...inQuiet(context), takesNothing: true as const }];
   for (let round = 1; ; round++) {
     const { awake, problems } = await gather(asking).catch((error) => ({ awake: [], problems: [explain(error)] }));
     if (problems.length > 0)
@@ -33,8 +36,8 @@ async function quiesce(home: Home, driver: JobContext): Promise<StepResult> {
           `Still in a wake after ${formatDuration(patience)} (bifrost.quiesce), and not waited for: bud ${awake.join(', ')}.`,
         ],
       };
-    if (round === 1) driver.say(`Waiting up to ${formatDuration(patience)} for bud ${awake.join(', ')}.`);
-    await sleep(Math.min(left, Math.min(round, 10) * SECOND), undefined, { signal: driver.signal });
+    if (round === 1) context.say(`Waiting up to ${formatDuration(patience)} for bud ${awake.join(', ')}.`);
+    await sleep(Math.min(left, Math.min(round, 10) * SECOND), undefined, { signal: context.signal });
   }
 }
 
@@ -56,7 +59,7 @@ function fleetCheck(home: Home): StepResult {
 
 export const atNight: NightSteps = {
   quiesce,
-  gather: (_home, driver) => gathered(inQuiet(driver)),
+  gather: (_home, context) => gathered(inQuiet(context)),
   'fleet-check': fleetCheck,
-  waking: (_home, driver) => gathered(driver),
+  waking: (_home, context) => gathered(context),
 };

@@ -8,7 +8,7 @@ import { skim } from '../../features/tasks/board.ts';
 import { Outlook } from '../../features/tasks/graph.ts';
 import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
-import { fitting, type Section } from '../../kernel/api/section.ts';
+import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { isBeyondBuds } from './assigning.ts';
 import { atNight, budsOf } from './at-night.ts';
@@ -45,7 +45,7 @@ const section: Section = {
     const read = bankedReader(home);
     const waiting = readBacklog(home).filter(({ id }) => BANKED_ID.test(id));
     if (waiting.length === 0) return undefined;
-    const { texts } = fitting(
+    const { texts } = fitWithin(
       waiting
         .slice(-SHOWN.notes)
         .reverse()

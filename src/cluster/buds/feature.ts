@@ -13,7 +13,7 @@ import type { Home } from '../../kernel/home/home.ts';
 import { ROLE_ADVICE } from '../../kernel/home/role.ts';
 import { WRITER } from '../../kernel/records/slots.ts';
 import { asWriter } from '../../kernel/wake/recover.ts';
-import { noWake, type WakeResult, wake } from '../../kernel/wake/wake.ts';
+import { resultOfRefusal, type WakeResult, wake } from '../../kernel/wake/wake.ts';
 import { lastRound, polling } from '../bifrost/last-round.ts';
 import { peersOf } from '../bifrost/roster.ts';
 import { countWaiting, noteIn, requireRoom, waitingFor } from '../bifrost/spool.ts';
@@ -35,21 +35,21 @@ function requireSound(home: Home): void {
 }
 
 /** It says that it is waking before it looks for the keeper's night. A keeper that it cannot reach does not stop it. */
-function wakeAsBud(driver: JobContext, purpose: Purpose, cause: string): Promise<WakeResult> {
-  const { home, signal } = driver;
-  return asWriter(driver, async (recovered) => {
+function wakeAsBud(context: JobContext, purpose: Purpose, cause: string): Promise<WakeResult> {
+  const { home, signal } = context;
+  return asWriter(context, async (recovered) => {
     const wakingUntil = iso(home.now() + (perWake(home.settings, BUD_WORK).minutes + 1) * MINUTE);
     await exchangeAsBud(home, { signal }, { wakingUntil });
     const result = quietUntil(home)
-      ? noWake(
+      ? resultOfRefusal(
           new Refusal("The keeper's night is running, and no bud starts a wake until it is over.", undefined, 'busy'),
         )
-      : await wake(home, { ...driver, kind: BUD_WORK, assignment: BUD_ASSIGNMENT, slot: WRITER, purpose, cause });
+      : await wake(home, { ...context, kind: BUD_WORK, assignment: BUD_ASSIGNMENT, slot: WRITER, purpose, cause });
     const ended = await exchangeAsBud(home, { signal }, { wakingUntil: undefined }).catch((error) => ({
       problems: [explain(error)],
     }));
     return { ...result, recovered, reports: [...result.reports, ...ended.problems] };
-  }).catch(noWake);
+  }).catch(resultOfRefusal);
 }
 
 function isAsking(home: Home): boolean {

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { writeWhole } from '../../base/files/files.ts';
 import { fingerprintOf, newPrivateKey, PUBLIC_KEY, Signer, signerFor } from '../../base/git/signing.ts';
-import { packageText } from '../../base/system/runtime.ts';
+import { packageText } from '../../base/system/package.ts';
 import { formatUsd, MINUTE } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { operation } from '../../kernel/api/operation.ts';

@@ -1,6 +1,6 @@
 // Guesses which words name the agent or its people, so that a seed can leave out the files that have them.
 
-import { packageText } from '../../base/system/runtime.ts';
+import { packageText } from '../../base/system/package.ts';
 import { KERNEL_FILE } from '../../features/memory/hot.ts';
 import { substanceOf } from '../../features/memory/notes.ts';
 import { stemOf } from '../../features/search/tiers.ts';

@@ -2,7 +2,7 @@
 import { dirname, join, resolve } from 'node:path';
 import { isInside, listFolder, lookAt, writeWhole } from '../../base/files/files.ts';
 import { blobIn, blobText, MODES } from '../../base/git/blob.ts';
-import { packageText } from '../../base/system/runtime.ts';
+import { packageText } from '../../base/system/package.ts';
 import { readDocument, textField } from '../../base/text/document.ts';
 import { formatCount, KB, overLimit, plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';

@@ -83,7 +83,7 @@ export const BUD_WORK: Kind = {
     ...['search', 'recall', 'remember', 'spend', 'preview', 'status', 'log', 'show'],
   ],
   listed: [...USUAL_TOOLS, 'bank', 'bud ask', 'bud done'],
-  isChained: true,
+  continuesChain: true,
   isForBuds: true,
   judge,
 };

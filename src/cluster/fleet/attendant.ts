@@ -167,8 +167,8 @@ export class Attendant {
     const onTrouble = (error: unknown) => this.#trouble.abort(error);
     const hold = new Hold(home, found, { remote, worker, signer, duration: lease, onTrouble });
     this.#hold = runtime.lease = hold;
-    const driver = this.#driverOf(home);
-    const outcome = await doWhatIsDue(driver, hold, found).then(
+    const context = this.#driverOf(home);
+    const outcome = await doWhatIsDue(context, hold, found).then(
       (couldStart) => ({ couldStart }),
       (fault: unknown) => ({ fault }),
     );
@@ -177,9 +177,9 @@ export class Attendant {
     if (!hold.isHeld && 'fault' in outcome) throw outcome.fault;
 
     const isWorthIt = (error: unknown) => hold.isHeld && !hold.isLost && error instanceof Refusal;
-    const conditions = await this.#insist(() => conclude(driver, hold), DELIVERY, isWorthIt);
+    const conditions = await this.#insist(() => conclude(context, hold), DELIVERY, isWorthIt);
     if ('fault' in outcome) throw outcome.fault;
-    await this.#leave(driver, hold, conditions, outcome.couldStart || stop.aborted);
+    await this.#leave(context, hold, conditions, outcome.couldStart || stop.aborted);
     return 'done';
   }
 

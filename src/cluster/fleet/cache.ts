@@ -7,7 +7,7 @@ import { Home, type Runtime } from '../../kernel/home/home.ts';
 import type { Delegation } from '../../kernel/home/role.ts';
 import { stateRoot } from '../../kernel/home/state-folder.ts';
 import { SIDE_SLOTS, WRITER } from '../../kernel/records/slots.ts';
-import { sweepSlot } from '../../kernel/wake/recover.ts';
+import { killLeftoversAt } from '../../kernel/wake/recover.ts';
 import { digestOf } from '../bifrost/note.ts';
 import { openCopy, removeCopy } from './copy.ts';
 
@@ -38,7 +38,8 @@ export class Cache {
       if (!lock) continue;
       const cache = new Cache(runtime, most, number, lock);
       for (const { home } of cache.#copies())
-        for (const slot of home?.findInState() ? [WRITER, ...SIDE_SLOTS] : []) await sweepSlot(home as Home, slot);
+        for (const slot of home?.findInState() ? [WRITER, ...SIDE_SLOTS] : [])
+          await killLeftoversAt(home as Home, slot);
       return cache;
     }
   }

@@ -5,7 +5,7 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { addDays, iso } from '../../base/time/time.ts';
 import type { PendingLaunch, Permit } from '../../kernel/api/shared-caps.ts';
 import { recordSince } from '../../kernel/budget/ledger.ts';
-import { describeShare, type Share, type SharedCaps, withinShare } from '../../kernel/budget/shared-caps.ts';
+import { describeShare, fitSharedCaps, type Share, type SharedCaps } from '../../kernel/budget/shared-caps.ts';
 import { tally } from '../../kernel/budget/spending.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Database, Session } from './database.ts';
@@ -84,7 +84,7 @@ export async function admit(database: Database, agent: string, now: number, laun
     book(session, agent, { day, rows: [{ id: launch.id, ...share, outcome: null }] });
   const granted = await database.transaction(async (session) => {
     const [caps, used] = [await readCaps(session, 'FOR UPDATE'), await usedOn(session, day)];
-    const room = withinShare(caps, used, launch);
+    const room = fitSharedCaps(caps, used, launch);
     if (!room) throw new CapReached(`The fleet's cap for the day is reached: ${describeShare(used, caps)}.`);
     await hold(session, room.held);
     return room.granted;

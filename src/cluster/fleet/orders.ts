@@ -1,7 +1,7 @@
 // An order is one of the owner's commands, signed with the keeper's key and left in a lane on the home's remote. Whoever
 // next writes the home carries it out. Its receipt is published together with its effect, which makes that happen once.
 
-import { seededRandom } from '../../base/system/runtime.ts';
+import { seededRandom } from '../../base/system/system.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { fence, oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';

@@ -15,14 +15,14 @@ import type { Hold } from './hold.ts';
 import { carryOut, fetchOrders } from './orders.ts';
 import { type Enlisted, lanesIn } from './survey.ts';
 
-async function takeOrders(driver: JobContext, hold: Hold, found: Enlisted): Promise<void> {
+async function takeOrders(context: JobContext, hold: Hold, found: Enlisted): Promise<void> {
   const { senders, digest } = lanesIn(found);
   if (digest === hold.lanes) return;
-  const taken = await carryOut(driver, await fetchOrders(driver, hold.remote, senders));
+  const taken = await carryOut(context, await fetchOrders(context, hold.remote, senders));
   for (const { result } of taken)
-    driver.say(`${result === 'received' ? 'Carried out' : 'Set aside'} an order of the owner's.`);
+    context.say(`${result === 'received' ? 'Carried out' : 'Set aside'} an order of the owner's.`);
   hold.lanes = digest;
-  driver.home.reload();
+  context.home.reload();
 }
 
 /** An origin that never answers must not keep the agent, and one of the worker's places, for ever. */
@@ -38,29 +38,29 @@ async function cloneWorkspaces({ home, signal: stop, say }: JobContext): Promise
 }
 
 /** Returns false if something was due and could not start. */
-export async function doWhatIsDue(driver: JobContext, hold: Hold, found: Enlisted): Promise<boolean> {
-  const { home } = driver;
-  await takeOrders(driver, hold, found);
+export async function doWhatIsDue(context: JobContext, hold: Hold, found: Enlisted): Promise<boolean> {
+  const { home } = context;
+  await takeOrders(context, hold, found);
   // A wake whose worker died has lost its desk, and is charged all that it reserved.
-  await recoverFirst(driver);
+  await recoverFirst(context);
   const isBlocked = (await blockers(home)).length > 0;
   let { due } = readAgenda(home, isBlocked);
   if (due.some(({ isChore }) => isChore)) {
-    for (const chore of due.filter(({ isChore }) => isChore)) await chore.run(driver);
+    for (const chore of due.filter(({ isChore }) => isChore)) await chore.run(context);
     due = readAgenda(home, isBlocked).due.filter(({ isChore }) => !isChore);
   }
   if (due.length === 0) return true;
-  await cloneWorkspaces(driver);
+  await cloneWorkspaces(context);
   // A routine's condition or a night acts before any wake of theirs is reserved.
   if (due.some(({ isChain }) => !isChain)) await hold.publish();
-  return doOneOf(due, driver);
+  return doOneOf(due, context);
 }
 
 /** Publishes the visit's result, and alerts the owner only once the remote has accepted it. Safe to repeat. */
-export async function conclude(driver: JobContext, hold: Hold): Promise<Condition[]> {
-  await recoverFirst(driver);
-  const { current, alerts } = await checkUp(driver.home);
-  for (const alert of alerts) driver.say(`Alert: ${alert}`);
+export async function conclude(context: JobContext, hold: Hold): Promise<Condition[]> {
+  await recoverFirst(context);
+  const { current, alerts } = await checkUp(context.home);
+  for (const alert of alerts) context.say(`Alert: ${alert}`);
   await hold.release();
   return current;
 }

@@ -15,7 +15,7 @@ import {
   type StopReason,
 } from '@agentclientprotocol/sdk';
 import { parseJson, writeWhole } from '../../base/files/files.ts';
-import { packageVersion } from '../../base/system/runtime.ts';
+import { packageVersion } from '../../base/system/package.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
 import { emitter, type Finding, hasWeb, hear, type Job } from '../../kernel/api/engine.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { parseJson } from '../../base/files/files.ts';
-import { packageRoot } from '../../base/system/runtime.ts';
+import { packageRoot } from '../../base/system/package.ts';
 import { formatCount, formatUsd } from '../../base/text/quantity.ts';
 import { type Behaviour, emitter, hear, type Job, type Setup } from '../../kernel/api/engine.ts';
 import type { Ending } from '../../kernel/records/events.ts';

@@ -66,10 +66,10 @@ export function describeBilling(setup: Setup): string {
 }
 
 /** The login that a wake gets a copy of. Without a sandbox the CLI runs in its own folder, and looks after that itself. */
-export function loginStore(setup: Setup, { home, sandbox, isBare }: ProgramRunner): LoginStore | undefined {
+export function loginStore(setup: Setup, { home, sandbox, withoutOwnerTools }: ProgramRunner): LoginStore | undefined {
   const kind = sandbox && loginInUse(setup);
   if (kind !== 'plan' && kind !== 'console-profile') return undefined;
-  const servers = isBare ? [] : [...home.settings['tools.mcp'].keys()];
+  const servers = withoutOwnerTools ? [] : [...home.settings['tools.mcp'].keys()];
   return {
     logIn: LOG_IN,
     folders: loginFolders(home),

@@ -32,7 +32,7 @@ export function toolAccess(job: Job): { flags: string[] } & Reach {
     ...UNRESTRICTED,
     ...(hasWeb(job) ? WEB : []),
     ...(skills.length > 0 ? ['Skill'] : []),
-    ...(job.isBare ? [] : settings['tools.allow']),
+    ...(job.withoutOwnerTools ? [] : settings['tools.allow']),
   ];
   const names = rules.map((rule) => rule.replace(/\(.*/s, '')).filter((name) => !name.startsWith('mcp__'));
   const edits = job.editable.map((folder) => `Edit(/${folder.replace(/[()[\]*?\\]/g, '\\$&')}/**)`);

@@ -86,7 +86,7 @@ export function withReach(program: Program, { read, hosts, mentions }: Reach): P
 
 /** Every server of a wake, ours included, and what the sandbox has to allow for them and the skills. */
 export function wakeServers(job: Job, keepsDenials = false): Omit<OwnerTools, 'troubles'> & Reach {
-  const { servers, skills, troubles } = job.isBare ? noTools() : ownerTools(job.home);
+  const { servers, skills, troubles } = job.withoutOwnerTools ? noTools() : ownerTools(job.home);
   for (const text of [...troubles, ...(keepsDenials ? [] : denialGaps(job.home))]) job.emit({ type: 'trouble', text });
   const connections = [...servers.values()];
   return {

@@ -10,7 +10,7 @@ import { takeFeatureFaults } from '../../kernel/home/feature-faults.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { refusalFor } from '../../kernel/home/lost-history.ts';
 import { openWakes } from '../../kernel/records/open-wakes.ts';
-import { outagesOf, standingBlock } from '../../kernel/records/outages.ts';
+import { applicableBlock, outagesOf } from '../../kernel/records/outages.ts';
 import { readSchedule, SCHEDULE_FILE } from '../../kernel/records/schedule.ts';
 import { requireSandbox } from '../../kernel/sandbox/sandbox.ts';
 import { sectionsFor } from '../../kernel/wake/sections.ts';
@@ -99,7 +99,7 @@ function lostLogins(home: Home, { schedule }: Situation, failing: boolean): Cond
 
 export async function conditions(home: Home, situation: Situation): Promise<Condition[]> {
   const { schedule, engines } = situation;
-  const [block, { failures }] = [standingBlock(schedule, engines), schedule];
+  const [block, { failures }] = [applicableBlock(schedule, engines), schedule];
   const found: Condition[] = [];
   const note = (key: Condition['key'], text: string | false | undefined, failing = true) =>
     text && found.push({ key, text, failing });

@@ -1,5 +1,5 @@
 import { identify } from '../../base/system/processes.ts';
-import { randomHex } from '../../base/system/runtime.ts';
+import { randomHex } from '../../base/system/system.ts';
 import { SECOND } from '../../base/text/quantity.ts';
 import { errorCode } from '../../base/text/refusal.ts';
 import type { Home } from '../../kernel/home/home.ts';

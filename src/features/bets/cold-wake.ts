@@ -31,8 +31,8 @@ export const COMPARE: Kind = {
   parts: [],
   tools: [],
   hides: ['working.md', 'letters', 'transcripts', 'inbox'],
-  isBare: true,
-  isAside: true,
+  withoutOwnerTools: true,
+  usesSideSlot: true,
   ignoresPause: true,
   usd: 0.25,
   // The move waits for it, and must be answered before an engine gives up on a tool.

@@ -4,7 +4,7 @@ import type { Hooks } from '../../kernel/api/hooks.ts';
 import { RESTRAINTS, type Restraint } from '../../kernel/api/restraint.ts';
 import type { StartRow } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { wasStoppedFromOutside } from '../../kernel/records/account.ts';
+import { wasStoppedFromOutside } from '../../kernel/records/wake-facts.ts';
 import { NOTICES, type Notice } from '../alerts/notices.ts';
 import { WORK } from '../wakes/kinds.ts';
 import { waysOut } from './admissible.ts';

@@ -1,9 +1,9 @@
 // What the agent is told. No title of a dead bet or a rejected candidate is in any of it.
 
-import { packageText } from '../../base/system/runtime.ts';
+import { packageText } from '../../base/system/package.ts';
 import { KB, plural } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
-import { type Content, fitting, type Section } from '../../kernel/api/section.ts';
+import { type Content, fitWithin, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { admissible } from './admissible.ts';
 import {
@@ -66,7 +66,7 @@ export function shapes(
   all: { id: string; text: string }[],
   bytes: number,
 ): { text: string[]; names: string[] } {
-  const { texts, names } = fitting(
+  const { texts, names } = fitWithin(
     all.map(({ id, text }) => ({ name: id, text: `- ${id}: ${text}` })).reverse(),
     bytes,
   );

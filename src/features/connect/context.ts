@@ -1,7 +1,7 @@
-import { packageText } from '../../base/system/runtime.ts';
+import { packageText } from '../../base/system/package.ts';
 import { KB } from '../../base/text/quantity.ts';
 import { fence, nameSome } from '../../base/text/text.ts';
-import { fitting } from '../../kernel/api/section.ts';
+import { fitWithin } from '../../kernel/api/section.ts';
 import { describeDirective, inPriorityOrder, isOpen, readDirectives } from '../../kernel/directives/directives.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { KERNEL_FILE, loadCapped } from '../memory/hot.ts';
@@ -52,7 +52,7 @@ export function projectContext(home: Home, folder: string, room = Number.POSITIV
   if (directives.length === 0) return '';
   const parts = ['# Directives for this project', "From selfsame. The owner's own words, like the other directives."];
   const items = directives.map((directive) => ({ name: directive.id, text: describeDirective(directive) }));
-  const { texts, names: unfit } = fitting(items, room, entryLength);
+  const { texts, names: unfit } = fitWithin(items, room, entryLength);
   parts.push(...texts);
   if (unfit.length > 0)
     parts.push(`These hold too, and did not fit. Read them now with \`directive_show\`: ${nameSome(unfit, 60)}.`);

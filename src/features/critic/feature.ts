@@ -43,8 +43,8 @@ const CRITIC: Kind = {
   parts: ['kernel'],
   tools: ['recall'],
   hides: ['working.md', 'letters', 'transcripts', 'inbox'],
-  isBare: true,
-  isAside: true,
+  withoutOwnerTools: true,
+  usesSideSlot: true,
   ignoresPause: true,
   usd: 0.75,
   timeout: 10 * MINUTE,
@@ -90,7 +90,7 @@ function assign(home: Home, target: Target, focus: string | undefined, mail: Cri
     subject: target.name,
     sections,
     data: { given: target.unlanded.map(({ path }) => path), mail } satisfies CriticJob,
-    furnish(desk) {
+    addToDesk(desk) {
       const deletionsFirst = target.unlanded.toSorted((one, other) => Number(!!one.bytes) - Number(!!other.bytes));
       for (const { path, bytes, isProgram } of deletionsFirst) writeToDesk(desk.root, path, bytes, isProgram);
     },

@@ -8,12 +8,12 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { byteLength, decodeText, fence, nameSome, oneLine } from '../../base/text/text.ts';
 import { kindNamed } from '../../kernel/api/declared-kinds.ts';
 import type { ReadContext } from '../../kernel/api/operation.ts';
-import { type Content, fitting } from '../../kernel/api/section.ts';
+import { type Content, fitWithin } from '../../kernel/api/section.ts';
 import { findWake, type WakeRecord, wakeId, wakesBackwards } from '../../kernel/budget/ledger.ts';
 import { readFromDesk } from '../../kernel/gate/desk-files.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { isWork, landingCommit } from '../../kernel/records/history.ts';
-import { describeChange, touched } from '../../kernel/records/survey.ts';
+import { changedWorkspaces, describeChange } from '../../kernel/records/survey.ts';
 
 const SHOWN = { files: 30, bytes: 48 * KB };
 
@@ -45,7 +45,7 @@ async function unlandedWork({ home, desk }: ReadContext): Promise<Unlanded[]> {
 
 function content(home: Home, lead: string, items: { name: string; text: string }[], others: string[]): Content {
   const secrets = home.secrets();
-  const { texts, names } = fitting(
+  const { texts, names } = fitWithin(
     items.map(({ name, text }) => ({ name, text: secrets.redact(`## ${oneLine(name, 200)}\n\n${fence(text)}`) })),
     SHOWN.bytes,
   );
@@ -64,7 +64,7 @@ async function describeWake(home: Home, { start, end }: WakeRecord): Promise<Con
   const contents = await repository.withBlobs(shown);
   const hunks = await repository.diffs(contents.map(({ before, after }) => [before?.bytes, after?.bytes]));
   const items = shown.map(({ path }, index) => ({ name: path, text: hunks[index] ?? '' }));
-  const places = touched(end?.workspaces).map(
+  const places = changedWorkspaces(end?.workspaces).map(
     (change) => `In $SELFSAME_WORKSPACES, it changed ${describeChange(change)}.`,
   );
   const lead = [
@@ -82,7 +82,7 @@ async function describeWake(home: Home, { start, end }: WakeRecord): Promise<Con
 function wakeTarget(home: Home, record: WakeRecord): Target {
   const { start, end } = record;
   if (!end) throw new Refusal(`Wake ${start.id} has not landed yet.`, 'Name a file or a folder.');
-  if (end.landed === 0 && touched(end.workspaces).length === 0)
+  if (end.landed === 0 && changedWorkspaces(end.workspaces).length === 0)
     throw new Refusal(`Wake ${start.id} changed no file, so there is nothing to attack.`, 'Name another, or a path.');
   return { name: `wake ${start.id}`, unlanded: [], describe: () => describeWake(home, record) };
 }
@@ -131,7 +131,7 @@ export async function findTarget(reader: ReadContext, given: string | undefined)
   }
   if (given === undefined || given === 'last') {
     for (const record of wakesBackwards(home)) {
-      const hasWork = record.end && record.end.landed + touched(record.end.workspaces).length > 0;
+      const hasWork = record.end && record.end.landed + changedWorkspaces(record.end.workspaces).length > 0;
       if (hasWork && kindNamed(home, record.start.kind).isFolded) return wakeTarget(home, record);
     }
     throw new Refusal('No wake has changed anything yet.', 'Name a file or a folder.');

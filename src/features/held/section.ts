@@ -1,6 +1,6 @@
 import { KB } from '../../base/text/quantity.ts';
 import { relative } from '../../base/time/time.ts';
-import { fitting, type Section } from '../../kernel/api/section.ts';
+import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import { listHeld } from '../../kernel/gate/held.ts';
 
 export const heldSection: Section = {
@@ -17,7 +17,7 @@ export const heldSection: Section = {
         text: `- ${id}, ${relative(Date.parse(at), home.now())}: \`${path}\` did not land: ${reason}.`,
       }));
     if (items.length === 0) return undefined;
-    const { texts, names } = fitting(items, 3 * KB);
+    const { texts, names } = fitWithin(items, 3 * KB);
     const preface =
       'These changes of yours are not in the files. They wait for the owner, so do not make them again as they were.';
     return {

@@ -3,7 +3,7 @@ import type { Assignment } from '../../kernel/api/assignment.ts';
 import type { JudgeContext, Judgement, Kind } from '../../kernel/api/kind.ts';
 import type { Hold } from '../../kernel/gate/review.ts';
 import { foldPath } from '../../kernel/gate/zones.ts';
-import { wasStoppedFromOutside } from '../../kernel/records/account.ts';
+import { wasStoppedFromOutside } from '../../kernel/records/wake-facts.ts';
 import { promptSection } from './prompts.ts';
 import { AGE, psycheNames, psychePath, writeAge } from './psyche.ts';
 import {
@@ -55,7 +55,7 @@ export const DAY: Kind = {
     ...['letter', 'tell', 'inbox list', 'inbox done', 'directive list', 'directive claim'],
     ...['search', 'recall', 'remember', 'preview', 'status'],
   ],
-  isChained: true,
+  continuesChain: true,
   pace: (settings) => settings['life.pace'],
   archive: archiveOf,
   judge,

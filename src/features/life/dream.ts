@@ -5,7 +5,7 @@ import { discardAll, lastWords } from '../../kernel/api/discard.ts';
 import type { JudgeContext, Judgement, Kind } from '../../kernel/api/kind.ts';
 import type { Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { wasStoppedFromOutside } from '../../kernel/records/account.ts';
+import { wasStoppedFromOutside } from '../../kernel/records/wake-facts.ts';
 import { archiveOf } from './day.ts';
 import { promptSection } from './prompts.ts';
 import { DREAMS, psycheNames, psychePath } from './psyche.ts';
@@ -41,7 +41,7 @@ export const LIFE_DREAM: Kind = {
   depth: 'slice',
   parts: [],
   tools: ['search', 'recall'],
-  isBare: true,
+  withoutOwnerTools: true,
   usd: 0.5,
   timeout: 5 * MINUTE,
   archive: archiveOf,

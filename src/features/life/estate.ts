@@ -1,7 +1,7 @@
 // What a subject leaves behind. Git's history says which files those are, so the owner's stay where they are.
 
 import { type Blob, blobText, fingerprint } from '../../base/git/blob.ts';
-import type { Step } from '../../base/git/repository.ts';
+import type { FileChange } from '../../base/git/repository.ts';
 import { foldPath, zoneOf } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';
@@ -13,14 +13,14 @@ const PERSONAL = /^(psyche|letters|inbox\/done|outbox\/done|held|proposals)\//;
 
 export interface Estate {
   /** The subject's changes, oldest first. */
-  steps: Step[];
+  steps: FileChange[];
   /** What moves, as it is committed now. */
   files: { path: string; entry: string; size: number }[];
   /** The owner's versions of files that the subject changed or deleted. */
   restored: Map<string, Blob>;
 }
 
-const isSubjects = ({ author, subject }: Step) =>
+const isSubjects = ({ author, subject }: FileChange) =>
   author === 'agent' || /^(Apply held change|Accept proposal) /.test(subject);
 
 const linesOf = (blob: Blob | undefined) =>
@@ -29,7 +29,7 @@ const linesOf = (blob: Blob | undefined) =>
     .filter((line) => line.trim());
 
 /** A file as it would be with only the owner's changes. One that cannot be told from the subject's goes with those. */
-async function withoutSubject({ repository }: Home, steps: Step[]): Promise<Blob | undefined> {
+async function withoutSubject({ repository }: Home, steps: FileChange[]): Promise<Blob | undefined> {
   const owners = steps.filter((step) => !isSubjects(step));
   if (!steps[0]?.before && owners.length === 0) return undefined;
   let [kept] = await repository.blobs([steps[0]?.before ?? null]);

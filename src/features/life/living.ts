@@ -11,7 +11,7 @@ import { WRITER } from '../../kernel/records/slots.ts';
 import { requireSandbox } from '../../kernel/sandbox/sandbox.ts';
 import type { Call } from '../../kernel/wake/call.ts';
 import { asWriter } from '../../kernel/wake/recover.ts';
-import { noWake, type WakeResult, wake } from '../../kernel/wake/wake.ts';
+import { resultOfRefusal, type WakeResult, wake } from '../../kernel/wake/wake.ts';
 import type { ScheduleOverride } from '../scheduler/override.ts';
 import { describeResult } from '../scheduler/report.ts';
 import { beBorn, requireLiveable } from './birth.ts';
@@ -21,7 +21,7 @@ import { dreamOf, LIFE_DREAM } from './dream.ts';
 import { publish } from './publishing.ts';
 import { currentLife, isLifeOn, type Life, todayOf } from './record.ts';
 
-type DayDriver = JobContext & Pick<Call, 'planUse'>;
+type DayContext = JobContext & Pick<Call, 'planUse'>;
 
 const nameToday = (life: Life) => `day ${todayOf(life)} of generation ${life.generation}`;
 
@@ -39,14 +39,14 @@ async function begin({ home, say }: JobContext, last: number): Promise<Life> {
   return life;
 }
 
-async function dreamAndWake(driver: DayDriver, purpose: Purpose, last: number): Promise<WakeResult> {
-  const { home, say, signal } = driver;
+async function dreamAndWake(context: DayContext, purpose: Purpose, last: number): Promise<WakeResult> {
+  const { home, say, signal } = context;
   home.requireValidSettings();
   requireLiveable(home);
   // Taking the slot has tried this already, and has said nothing of a refusal.
   for (const line of await dieIfDue(home)) say(line);
-  const life = currentLife(home).birth ? currentLife(home) : await begin(driver, last);
-  const [call, dream] = [{ ...driver, purpose, slot: WRITER }, dreamOf(home, life)];
+  const life = currentLife(home).birth ? currentLife(home) : await begin(context, last);
+  const [call, dream] = [{ ...context, purpose, slot: WRITER }, dreamOf(home, life)];
   if (dream) {
     const cause = `the night before ${nameToday(life)}`;
     const dreamt = await wake(home, { ...call, kind: LIFE_DREAM, assignment: dream, cause });
@@ -57,12 +57,12 @@ async function dreamAndWake(driver: DayDriver, purpose: Purpose, last: number): 
 }
 
 /** It begins no generation after `last`. */
-export async function liveDay(driver: DayDriver, purpose: Purpose, last: number): Promise<WakeResult> {
-  const result = await asWriter(driver, async (recovered) => ({
-    ...(await dreamAndWake(driver, purpose, last).catch(noWake)),
+export async function liveDay(context: DayContext, purpose: Purpose, last: number): Promise<WakeResult> {
+  const result = await asWriter(context, async (recovered) => ({
+    ...(await dreamAndWake(context, purpose, last).catch(resultOfRefusal)),
     recovered,
-  })).catch(noWake);
-  const fault = (result.landed || result.recovered.length > 0) && (await publish(driver));
+  })).catch(resultOfRefusal);
+  const fault = (result.landed || result.recovered.length > 0) && (await publish(context));
   return fault ? { ...result, reports: [...result.reports, fault] } : result;
 }
 
@@ -87,7 +87,7 @@ export function lead(home: Home): ScheduleOverride | undefined {
     kind: DAY,
     assignment: dayOf(life),
     next: nextDay(home, life),
-    wake: (driver, purpose) =>
-      liveDay(driver, purpose, purpose === 'owner' ? life.generation : home.settings['life.generations']),
+    wake: (context, purpose) =>
+      liveDay(context, purpose, purpose === 'owner' ? life.generation : home.settings['life.generations']),
   };
 }

@@ -1,7 +1,7 @@
 // A life in figures, all from its files, its history and the ledger. None is the subject's own account.
 import * as z from 'zod/mini';
 import { blobText } from '../../base/git/blob.ts';
-import type { Step } from '../../base/git/repository.ts';
+import type { FileChange } from '../../base/git/repository.ts';
 import { addDays } from '../../base/time/time.ts';
 import { recordSince } from '../../kernel/budget/ledger.ts';
 import { knownTotal, tally } from '../../kernel/budget/spending.ts';
@@ -40,7 +40,7 @@ export const measuresShape = z.object({
 export type Measures = z.infer<typeof measuresShape>;
 
 /** A landing says which wake it is. Anything else, such as a talk, belongs to no day. */
-type DayOf = (step: Pick<Step, 'subject'>) => number | undefined;
+type DayOf = (step: Pick<FileChange, 'subject'>) => number | undefined;
 
 const hasWords = (line: string) => /[\p{L}\p{N}]/u.test(line);
 /** A line's words, so that new marks around a template's line do not make it the subject's. */

@@ -83,10 +83,10 @@ const end = operation({
     requireLife(home);
     const { generation } = currentLife(home);
     if (!yes) throw new Refusal(`That ends generation ${generation} for good.`, 'Add --yes.', 'usage');
-    const driver = driverOf(owner);
+    const context = driverOf(owner);
     // Taking the slot finishes a death that a crash had put off.
-    const ended = await asWriter(driver, () => readEnded(home, generation) ?? die(home, 'owner'));
-    const fault = await publish(driver);
+    const ended = await asWriter(context, () => readEnded(home, generation) ?? die(home, 'owner'));
+    const fault = await publish(context);
     return {
       data: { generation, days: ended.days.length },
       text: describeDeath(ended),

@@ -1,6 +1,6 @@
 // The experimenter's words, in life/.
 
-import { packageText } from '../../base/system/runtime.ts';
+import { packageText } from '../../base/system/package.ts';
 import { KB, overLimit } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import type { Section } from '../../kernel/api/section.ts';

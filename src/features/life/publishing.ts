@@ -56,9 +56,9 @@ export const pushFaults = (home: Home) => [owedPush(home)?.fault ?? []].flat();
 
 export function pushJobs(home: Home): ScheduledJob[] {
   const owed = owedPush(home);
-  const run: ScheduledJob['run'] = async (driver) => {
-    const error = await publish(driver);
-    if (error) driver.say(error);
+  const run: ScheduledJob['run'] = async (context) => {
+    const error = await publish(context);
+    if (error) context.say(error);
     return true;
   };
   return owed ? [{ at: Math.min(owed.at ?? 0, home.now()) + RETRY, needsNoWake: true, run }] : [];

@@ -44,29 +44,29 @@ function obstacle({ home }: JobContext): string | undefined {
   return wait && !wait.isLogin ? `${wait.why} ${until(wait.until)}` : undefined;
 }
 
-async function pushAtLast(driver: JobContext): Promise<string[]> {
+async function pushAtLast(context: JobContext): Promise<string[]> {
   let fault: string | undefined;
-  for (let tries = 0; tries < LAST_PUSHES && isPushOwed(driver.home) && !driver.signal.aborted; tries++) {
-    await pause(tries * SECOND, driver.signal);
-    fault = await publish(driver);
+  for (let tries = 0; tries < LAST_PUSHES && isPushOwed(context.home) && !context.signal.aborted; tries++) {
+    await pause(tries * SECOND, context.signal);
+    fault = await publish(context);
   }
   return fault ? [fault] : [];
 }
 
 export async function runLives(
-  driver: JobContext,
+  context: JobContext,
   generations: number,
   mostDays = Number.POSITIVE_INFINITY,
 ): Promise<Ran> {
-  const { home, signal, say } = driver;
+  const { home, signal, say } = context;
   const first = currentLife(home).generation;
   const last = first + generations - 1;
   let [days, failures, lastSaid, stopped] = [0, 0, '', null as string | null];
   const isOver = () => days >= mostDays || currentLife(home).generation > last;
 
   while (!stopped && !signal.aborted && !isOver()) {
-    const [before, blocked] = [currentLife(home), obstacle(driver)];
-    const result = blocked ? undefined : await liveDay({ ...driver, planUse: DRAWER }, 'owner', last);
+    const [before, blocked] = [currentLife(home), obstacle(context)];
+    const result = blocked ? undefined : await liveDay({ ...context, planUse: DRAWER }, 'owner', last);
     if (!result || result.outcome === 'busy') {
       const why = blocked ?? `${result?.reason} Waiting.`;
       if (why !== lastSaid) say(why);
@@ -81,7 +81,7 @@ export async function runLives(
       say(describeResult({ ...result, reports: result.reports.filter((line) => !line.includes(EPITAPH)) }));
     if (result.landed && isCounted) days++;
     failures++;
-    if (isCounted || signal.aborted || obstacle(driver)) failures = 0;
+    if (isCounted || signal.aborted || obstacle(context)) failures = 0;
     else if (!result.landed || result.outcome === 'needs-login') stopped = result.reason;
     else if (failures >= FAILURES)
       stopped = `${plural(failures, 'day')} in a row did not count. The last: ${result.reason}`;
@@ -94,6 +94,6 @@ export async function runLives(
     days,
     ended,
     stopped: isOver() ? null : (stopped ?? 'It was told to stop.'),
-    warnings: await pushAtLast(driver),
+    warnings: await pushAtLast(context),
   };
 }

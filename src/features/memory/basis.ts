@@ -1,6 +1,6 @@
 import { readBytes } from '../../base/files/files.ts';
 import { personalExcludeFile } from '../../base/git/work-tree.ts';
-import { packageVersion } from '../../base/system/runtime.ts';
+import { packageVersion } from '../../base/system/package.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { ORIGINS } from './origins.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { readCache, sealed, unsealed, writeCache } from '../../base/files/local-cache.ts';
 import { parseDifferences, type Repository } from '../../base/git/repository.ts';
-import { packageVersion } from '../../base/system/runtime.ts';
+import { packageVersion } from '../../base/system/package.ts';
 import { formatCount, SECOND } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { columns } from '../../base/text/text.ts';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { readCache, sealed, unsealed, writeCache } from '../../base/files/local-cache.ts';
-import { packageText } from '../../base/system/runtime.ts';
+import { packageText } from '../../base/system/package.ts';
 import { formatCount, KB } from '../../base/text/quantity.ts';
 import { byteLength, fence, nameSome, oneLine } from '../../base/text/text.ts';
-import { type Content, fitting, type Section } from '../../kernel/api/section.ts';
+import { type Content, fitWithin, type Section } from '../../kernel/api/section.ts';
 import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
@@ -114,7 +114,7 @@ export async function notesNear(home: Home, selection: Selection): Promise<Conte
   const unknown =
     found.unknown.length > 0 ? ` No area or note is named ${oneLine(found.unknown.join(', '), 200)}.` : '';
   const preface = `# Notes\n\nYour areas, each indexed in memory/AREA.md: ${areas}.${unknown}${lead}`;
-  const { texts: shown, names } = fitting(items, bytes - byteLength(preface) - 2 * notes);
+  const { texts: shown, names } = fitWithin(items, bytes - byteLength(preface) - 2 * notes);
   return { text: [preface, ...shown].join('\n\n'), leftOut: { names, why: 'Read them with `recall`.' } };
 }
 

@@ -1,6 +1,6 @@
 import { KB } from '../../base/text/quantity.ts';
 import { fence, oneLine } from '../../base/text/text.ts';
-import { fitting, type Section } from '../../kernel/api/section.ts';
+import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import { loadCapped, PRINCIPLES_FILE } from './hot.ts';
 import { topIndexes } from './indexes.ts';
 
@@ -37,7 +37,7 @@ export const wholeSelfSections: Section[] = [
         name: oneLine(path),
         text: `## ${oneLine(path)}\n\n${fence(home.text(path) ?? '')}`,
       }));
-      const { texts, names } = fitting(items, INDEXES_BYTES);
+      const { texts, names } = fitWithin(items, INDEXES_BYTES);
       return {
         text: ['# Your indexes', ...texts].join('\n\n'),
         leftOut: { names, why: 'Read them before you change the self.' },

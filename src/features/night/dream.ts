@@ -2,10 +2,10 @@ import { KB, MINUTE, plural } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { DISCARDED, discardAll, lastWords } from '../../kernel/api/discard.ts';
 import type { Kind } from '../../kernel/api/kind.ts';
-import { fitting, type Section } from '../../kernel/api/section.ts';
+import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import { wakeById } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { wasStoppedFromOutside } from '../../kernel/records/account.ts';
+import { wasStoppedFromOutside } from '../../kernel/records/wake-facts.ts';
 import { hasNoteFolders } from '../memory/indexes.ts';
 import { View } from '../memory/view.ts';
 import { allNotes } from '../search/graph.ts';
@@ -34,8 +34,8 @@ export const DREAM: Kind = {
   depth: 'slice',
   parts: ['kernel'],
   tools: ['search', 'recall'],
-  isBare: true,
-  isAside: true,
+  withoutOwnerTools: true,
+  usesSideSlot: true,
   usd: 0.5,
   timeout: 5 * MINUTE,
   judge: ({ tx, wake, verdict, finished }) => ({
@@ -68,7 +68,7 @@ function dreamSection({ home }: Tonight, day: string[]): Section {
         const words = record && (lettersIn(home, record) || record.end?.summary);
         return record ? { name: id, text: `${headingOf(home, record)}\n\n${words}` } : [];
       });
-      const { texts, names } = fitting(items, SHOWN.dayBytes);
+      const { texts, names } = fitWithin(items, SHOWN.dayBytes);
       const earlier = recentIdeas(home)
         .slice(-SHOWN.earlier)
         .map(({ text, status }) => `- (${status}) ${oneLine(text, 160)}`);

@@ -62,13 +62,13 @@ function jobs(home: Home): ScheduledJob[] {
   const isCutShort = latest?.endedAt === null;
   const at = isCutShort ? home.now() : nextNight(home, latest);
   if (at === undefined || home.settingsProblems().length > 0) return [];
-  const run: ScheduledJob['run'] = async (driver) => {
+  const run: ScheduledJob['run'] = async (context) => {
     if (!isCutShort) {
-      await askPlans(home, { kind: FOLD, purpose: 'night', signal: driver.signal });
+      await askPlans(home, { kind: FOLD, purpose: 'night', signal: context.signal });
       // The agenda is read again, with the night at its new time.
       if ((nextNight(home, latest) ?? 0) > home.now()) return true;
     }
-    return Boolean((await runNight(driver, { cause: "it is the owner's hour", isScheduled: true })).night.endedAt);
+    return Boolean((await runNight(context, { cause: "it is the owner's hour", isScheduled: true })).night.endedAt);
   };
   return [{ at, what: 'the night', isUrgent: isCutShort, needsNoWake: true, run }];
 }
@@ -93,8 +93,8 @@ const night = operation({
       const stages = STAGES.map(({ name }) => ({ name, status: 'skipped', evidence: ['This is a dry run.'] }));
       return { data: { dryRun, stages, ...data }, text };
     }
-    const driver = { home, say, signal: interruption(), watch: progressPrinter(home, say) };
-    const { night: ran, isRepeat } = await runNight(driver, { cause: 'the owner asked', review });
+    const context = { home, say, signal: interruption(), watch: progressPrinter(home, say) };
+    const { night: ran, isRepeat } = await runNight(context, { cause: 'the owner asked', review });
     if (isRepeat)
       return {
         data: { ...ran, repeat: true },

@@ -2,7 +2,7 @@ import { KB } from '../../base/text/quantity.ts';
 import { fence } from '../../base/text/text.ts';
 import type { Assignment } from '../../kernel/api/assignment.ts';
 import type { Kind } from '../../kernel/api/kind.ts';
-import { type Content, fitting, type Section } from '../../kernel/api/section.ts';
+import { type Content, fitWithin, type Section } from '../../kernel/api/section.ts';
 import { isProposal, listHeld } from '../../kernel/gate/held.ts';
 import { describeHeld } from '../../kernel/gate/held-decisions.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -32,7 +32,7 @@ export const FOLD: Kind = {
     ...['proposals list', 'proposals accept', 'proposals reject'],
   ],
   operations: [remindInFold],
-  isBare: true,
+  withoutOwnerTools: true,
   wrappingUp:
     'No later fold is shown these wakes. Write the journal entry and every fact that matters in as few steps as you can, and then end.',
   letters: () => 'letters/folds',
@@ -48,7 +48,7 @@ async function openProposals(home: Home): Promise<Content | undefined> {
     items.push({ name: held.id, text });
   }
   if (items.length === 0) return undefined;
-  const { texts, names } = fitting(items, PROPOSALS.bytes);
+  const { texts, names } = fitWithin(items, PROPOSALS.bytes);
   return {
     text: ['# Proposals for you to decide', ...texts].join('\n\n'),
     leftOut: { names, why: '`proposals list` has them.' },

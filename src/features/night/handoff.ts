@@ -1,6 +1,6 @@
 import { DAY, KB, plural } from '../../base/text/quantity.ts';
 import { fence, nameSome, oneLine } from '../../base/text/text.ts';
-import { fitting, type Section } from '../../kernel/api/section.ts';
+import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import { wakeById, wakesBackwards } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { previewBriefing } from '../scheduler/preview.ts';
@@ -88,7 +88,7 @@ export const handoffSection: Section = {
       ...troublesOf(night, 'warnings').map((text) => `- Found at ${text}`),
     ];
     if (lines.length === 0) return undefined;
-    const { texts, names } = fitting(
+    const { texts, names } = fitWithin(
       lines.map((text) => ({ name: oneLine(text.slice(2), 40), text })),
       SECTION_BYTES,
     );

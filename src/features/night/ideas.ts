@@ -5,7 +5,7 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { addDays } from '../../base/time/time.ts';
 import { operation, storing } from '../../kernel/api/operation.ts';
-import { fitting, type Section } from '../../kernel/api/section.ts';
+import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import { cleanLine } from '../../kernel/home/clean-words.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import { isMentioned, newId } from '../../kernel/home/ids.ts';
@@ -141,7 +141,7 @@ export const ideasSection: Section = {
       name: id,
       text: `- ${id}: ${text}${by ? ` (The owner promoted it: ${because})` : ''}`,
     }));
-    const { texts, names } = fitting(items.slice(0, SHOWN.ideas), SHOWN.bytes);
+    const { texts, names } = fitWithin(items.slice(0, SHOWN.ideas), SHOWN.bytes);
     const preface =
       'A dream invented these, so none is a fact or an order. If one serves your directives, check it and use `ideas promote`; otherwise `ideas drop` it or leave it.';
     return {

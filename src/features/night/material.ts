@@ -9,7 +9,7 @@ import { type WakeRecord, wakeById } from '../../kernel/budget/ledger.ts';
 import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { isWork, verbOf } from '../../kernel/records/history.ts';
-import { describeChange, touched } from '../../kernel/records/survey.ts';
+import { changedWorkspaces, describeChange } from '../../kernel/records/survey.ts';
 import { readTranscript } from '../../kernel/records/transcripts.ts';
 import { bankedReader } from '../mail/banked.ts';
 import { lettersOfWake } from '../wakes/letters-of-wake.ts';
@@ -79,7 +79,7 @@ export async function readAccount(
   const facts = [
     exposedTo && `It had read outside text (${exposedTo}), so weigh what it says.`,
     files.length > 0 && `It ${nameSome(files, FILES.named)}.`,
-    ...touched(workspaces)
+    ...changedWorkspaces(workspaces)
       .slice(0, 5)
       .map((change) => `Workspace ${oneLine(describeChange(change), 300)}.`),
     held.length > 0 &&

@@ -15,7 +15,7 @@ export interface StepResult {
 export type NightSteps = Partial<
   Record<
     'quiesce' | 'gather' | 'fleet-check' | 'waking',
-    (home: Home, driver: JobContext) => Promise<StepResult> | StepResult
+    (home: Home, context: JobContext) => Promise<StepResult> | StepResult
   >
 >;
 

@@ -49,7 +49,7 @@ export async function wakeTonight(
       signal,
       watch,
       kind,
-      slot: kind.isAside ? undefined : WRITER,
+      slot: kind.usesSideSlot ? undefined : WRITER,
       purpose: 'night',
       cause: `the night of ${night.id}`,
     },

@@ -99,16 +99,16 @@ async function closeAnothers(tx: Transaction): Promise<boolean> {
 }
 
 async function underLocks(
-  driver: JobContext,
+  context: JobContext,
   occasion: Occasion,
   awaited: string[],
   crashed?: NightPulse,
 ): Promise<NightResult> {
-  const { home, signal, say } = driver;
+  const { home, signal, say } = context;
   const isGivenUp = await transact(home, closeAnothers);
   const last = latestNight(home);
   if (last && isGivenUp && occasion.isScheduled) return { night: last };
-  if (last?.endedAt && !occasion.isScheduled && (await isDoneAlready(driver, last))) {
+  if (last?.endedAt && !occasion.isScheduled && (await isDoneAlready(context, last))) {
     const stages = STAGES.map(({ name }) => stepFrom(home, name, skipped(`Done already, in the night of ${last.id}.`)));
     return { night: { ...last, stages }, isRepeat: true };
   }
@@ -122,7 +122,7 @@ async function underLocks(
       : `The night of ${night.id}: ${night.cause}.`,
   );
   try {
-    await runStages({ ...driver, night, previous: endedNight(home, night.previous), awaited }, crashed);
+    await runStages({ ...context, night, previous: endedNight(home, night.previous), awaited }, crashed);
   } catch (error) {
     if (!signal.aborted) throw error;
     return { night: { ...night, waking: null } };
@@ -134,8 +134,8 @@ async function underLocks(
 }
 
 /** Runs a night, or the rest of one that was cut short. If `signal` aborts, the night that it returns has not ended. */
-export async function runNight(driver: JobContext, occasion: Occasion): Promise<NightResult> {
-  const { home } = driver;
+export async function runNight(context: JobContext, occasion: Occasion): Promise<NightResult> {
+  const { home } = context;
   home.requireKeeper();
   home.requireValidSettings();
   const crashed = nightPulse(home);
@@ -150,7 +150,7 @@ export async function runNight(driver: JobContext, occasion: Occasion): Promise<
     }
   }, 5 * SECOND);
   try {
-    const result = await inQuiet(driver, (awaited) => underLocks(driver, occasion, awaited, crashed));
+    const result = await inQuiet(context, (awaited) => underLocks(context, occasion, awaited, crashed));
     removeAll(path);
     return result;
   } finally {

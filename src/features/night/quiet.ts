@@ -9,8 +9,8 @@ import { inSlot } from '../../kernel/wake/recover.ts';
 import { describeRecovery } from '../scheduler/report.ts';
 
 /** Waits for the running wakes, landing any that crashed. No other can start, since the caller holds the night's lock. */
-export async function inQuiet<T>(driver: JobContext, work: (awaited: string[]) => Promise<T>): Promise<T> {
-  const { home, signal, say } = driver;
+export async function inQuiet<T>(context: JobContext, work: (awaited: string[]) => Promise<T>): Promise<T> {
+  const { home, signal, say } = context;
   const running = openWakes(home).filter(({ state }) => state !== 'orphaned');
   const awaited = running.map(({ wake }) => wake.id);
   if (awaited.length > 0) say(`Waiting for ${awaited.join(', ')} to end. No other wake starts.`);
@@ -18,7 +18,7 @@ export async function inQuiet<T>(driver: JobContext, work: (awaited: string[]) =
   const deadline = performance.now() + patience;
   const sit = async <R>(slot: number, seated: () => Promise<R> | R): Promise<R> => {
     while (!signal.aborted && performance.now() < deadline) {
-      const sat = await inSlot(driver, slot, (recovered: Landed[]) => {
+      const sat = await inSlot(context, slot, (recovered: Landed[]) => {
         for (const each of recovered) say(describeRecovery(each));
         return seated();
       });

@@ -41,12 +41,12 @@ export function joinStepResults(all: StepResult[]): Required<StepResult> {
 }
 
 /** A feature that throws fails the step, and the others still have their turn. */
-export async function askFeatures(driver: JobContext, step: keyof NightSteps) {
-  const { home, signal } = driver;
+export async function askFeatures(context: JobContext, step: keyof NightSteps) {
+  const { home, signal } = context;
   const all: StepResult[] = [];
   for (const { name, value: steps } of NIGHT_STEPS.entries(home)) {
     try {
-      all.push((await steps[step]?.(home, driver)) ?? { evidence: [] });
+      all.push((await steps[step]?.(home, context)) ?? { evidence: [] });
     } catch (error) {
       if (signal.aborted) throw error;
       all.push({ evidence: [], faults: [`The feature "${name}" failed: ${explain(error)}`] });

@@ -1,6 +1,6 @@
 import { KB, plural } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
-import { fitting, type Section } from '../../kernel/api/section.ts';
+import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import { describeState } from '../../kernel/directives/claims.ts';
 import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -29,7 +29,7 @@ const inbox: Section = {
     const rank = (mail: Mail) => 2 * Number(seen.includes(mailKey(mail.id))) + Number(!isOwnersDoing(mail));
     const messages = listMail(home, box).sort((one, other) => rank(one) - rank(other));
     const items = messages.map((mail) => ({ name: oneLine(mail.id), text: describeMessage(home, mail) }));
-    const { texts, names } = fitting(items, 2 * MESSAGE_BYTES);
+    const { texts, names } = fitWithin(items, 2 * MESSAGE_BYTES);
     const preface =
       messages.length > 0 ? `${plural(messages.length, 'message')}. Each stays until you mark it done.` : 'Empty.';
     return {
@@ -66,7 +66,7 @@ const owed: Section = {
         name: id,
         text: `- The owner has yet to answer ${id} of ${home.when(at)}: "${oneLine(text, 200)}"`,
       }));
-    const { texts, names } = fitting([...states, ...questions], 8 * KB);
+    const { texts, names } = fitWithin([...states, ...questions], 8 * KB);
     const lines = [
       unanswered[0] &&
         `- The inbox has ${plural(unanswered.length, 'message')} from the owner, the oldest of ${home.when(unanswered[0].at)}.`,

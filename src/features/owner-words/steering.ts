@@ -10,7 +10,7 @@ import { type Directive, describeDirective, isOpen, readDirectives } from '../..
 import { isFromConversation } from '../../kernel/directives/source.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { openWakes } from '../../kernel/records/open-wakes.ts';
-import { underSettings } from '../../kernel/records/outages.ts';
+import { withoutLiftedOutages } from '../../kernel/records/outages.ts';
 import { emptySchedule, readSchedule } from '../../kernel/records/schedule.ts';
 import { holdsOf, waitForEngine } from '../../kernel/wake/engine-choice.ts';
 import { inboxOf, listMail, type Mail, mailKey } from '../mail/mail.ts';
@@ -104,7 +104,7 @@ export function describeDelivery(home: Home, box = 'inbox'): string | undefined 
 export function describeWait(home: Home): string {
   const [engines, schedule] = [usableEngines(home), readSchedule(home) ?? emptySchedule()];
   const line = {
-    schedule: underSettings(schedule, home.settings),
+    schedule: withoutLiftedOutages(schedule, home.settings),
     engines: engines.map(({ id }) => id),
     holds: holdsOf(engines),
     now: home.now(),

@@ -5,7 +5,7 @@ import type { StartRow } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import type { RunFolder } from '../../kernel/records/run-folder.ts';
-import { TYPED } from '../../kernel/wake/typed.ts';
+import { TYPED } from '../../kernel/wake/typed-input.ts';
 import { findPassage } from '../mail/passages.ts';
 import { conversationId, type Said } from '../mail/said.ts';
 import { TALK } from '../wakes/kinds.ts';

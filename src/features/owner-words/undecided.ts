@@ -1,7 +1,7 @@
 // The owner's words that sound lasting are kept by the runtime, whatever the agent does with the message.
 
 import { byteLength, fence, nameSome } from '../../base/text/text.ts';
-import { fitting } from '../../kernel/api/section.ts';
+import { fitWithin } from '../../kernel/api/section.ts';
 import { describeParagraph, isOpen, readDirectives } from '../../kernel/directives/directives.ts';
 import { describeSource, isFromConversation, type Source } from '../../kernel/directives/source.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -104,7 +104,7 @@ export function fitUndecided(home: Home): { entries: string[]; unfit: string[]; 
     text: describeEntry(each, false),
     rank: Number(Boolean(each.source?.isUnvouched)),
   }));
-  const { names } = fitting(
+  const { names } = fitWithin(
     items.toSorted((one, other) => one.rank - other.rank || one.text.length - other.text.length),
     room,
   );

@@ -5,7 +5,7 @@ import { pause } from '../../base/time/pause.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import type { Appointment, JobContext } from '../../kernel/api/schedule.ts';
-import { fitting, type Section } from '../../kernel/api/section.ts';
+import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { SCHEDULE_FILE } from '../../kernel/records/schedule.ts';
 import { comingUp, describeEntry, entryData } from '../scheduler/coming-up.ts';
@@ -22,15 +22,15 @@ const REVIEW = 20 * SECOND;
 const BRIEFED = { entries: 12, bytes: 2 * KB };
 
 /** Beside the daemon's loop, which is busy for as long as a wake or the night runs. */
-async function serve(driver: JobContext): Promise<void> {
-  const { home, signal } = driver;
+async function serve(context: JobContext): Promise<void> {
+  const { home, signal } = context;
   let [seen, next] = ['', 0];
   for (; !signal.aborted; await pause(SECOND, signal)) {
     const changes = [REMINDERS, 'inbox', SCHEDULE_FILE].map((path) => lookAt(home.path(path))?.mtimeMs);
     const look = [...changes, Math.floor(performance.now() / REVIEW)].join();
     if (look === seen && home.now() < next) continue;
     home.reload();
-    [seen, next] = [look, await soundAlarms(driver)];
+    [seen, next] = [look, await soundAlarms(context)];
   }
 }
 
@@ -61,10 +61,10 @@ const section: Section = {
   required: false,
   build({ home, kind }) {
     // The next wake of the chain is this one.
-    const entries = comingUp(home).filter(({ isNextWake }) => !isNextWake || !kind.isChained);
+    const entries = comingUp(home).filter(({ isNextWake }) => !isNextWake || !kind.continuesChain);
     if (entries.length === 0) return undefined;
     const items = entries.map((entry) => ({ name: entry.what, text: `- ${describeEntry(home, entry)}` }));
-    const { texts } = fitting(items.slice(0, BRIEFED.entries), BRIEFED.bytes);
+    const { texts } = fitWithin(items.slice(0, BRIEFED.entries), BRIEFED.bytes);
     const rest = items.length - texts.length;
     const preface = 'The runtime keeps these times, so you need not ask for a wake for any of them.';
     return {

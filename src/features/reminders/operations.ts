@@ -2,7 +2,7 @@ import { DAY } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import { atOnce } from '../../kernel/api/immediate-operation.ts';
+import { immediateOperation } from '../../kernel/api/immediate-operation.ts';
 import { type Operation, operation } from '../../kernel/api/operation.ts';
 import type { StartRow } from '../../kernel/budget/ledger.ts';
 import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
@@ -40,7 +40,7 @@ const askedByMessage: Asked = (home, wake, from) => {
 const from = { help: "In a wake: the id of the owner's message that asks for this.", optional: true } as const;
 
 export function remindFor(asked: Asked): Operation {
-  return atOnce({
+  return immediateOperation({
     name: 'remind',
     summary: 'Send the owner a reminder at a set minute. It needs no wake then.',
     mostPerWake: PER_WAKE,
@@ -70,7 +70,7 @@ export function remindFor(asked: Asked): Operation {
 }
 
 export function cancelFor(asked: Asked): Operation {
-  return atOnce({
+  return immediateOperation({
     name: 'reminders cancel',
     summary: 'Cancel a reminder, with all its repeats.',
     mostPerWake: PER_WAKE,

@@ -8,7 +8,7 @@ import type { ScheduledJob } from '../../kernel/api/schedule.ts';
 import type { StartRow } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
-import type { WakeFacts } from '../../kernel/records/account.ts';
+import type { WakeFacts } from '../../kernel/records/wake-facts.ts';
 import { asksForReminder } from '../mail/cues.ts';
 import { type Box, inboxes, inboxOf, listMail, newMailId, post } from '../mail/mail.ts';
 import { ownSentences } from '../mail/own-words.ts';

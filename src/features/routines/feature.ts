@@ -3,7 +3,7 @@ import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
 import type { ScheduledJob } from '../../kernel/api/schedule.ts';
-import { fitting, type Section } from '../../kernel/api/section.ts';
+import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';
 import { NOTICES, type Notice } from '../alerts/notices.ts';
@@ -36,10 +36,10 @@ function jobs(home: Home): ScheduledJob[] {
         at,
         what: `routine ${routine.name}`,
         zone: routine.timetable?.zone,
-        async run(driver) {
-          const result = await runRoutine(driver, routine, call);
+        async run(context) {
+          const result = await runRoutine(context, routine, call);
           // A condition may say no every minute, and a log should not.
-          if (result.outcome !== 'called-off') driver.say(describeRun(routine, result));
+          if (result.outcome !== 'called-off') context.say(describeRun(routine, result));
           return !('reports' in result) || Boolean(result.landed);
         },
       }),
@@ -97,7 +97,7 @@ const section: Section = {
       const job = secrets.redact(description ?? command ?? prompt);
       return { name, text: `- ${name}, ${describeTimetable(routine)}: ${oneLine(job, 120)}` };
     });
-    const { texts, names } = fitting(items, 4 * KB);
+    const { texts, names } = fitWithin(items, 4 * KB);
     const preface = 'These run apart from you, so do not do their jobs. `nudge` writes to one, and wakes it.';
     return {
       text: `# Routines\n\n${preface}\n\n${texts.join('\n')}`,

@@ -165,8 +165,8 @@ const run = operation({
   parameters: { name, force: { help: 'Do not ask its condition.', type: 'flag' } },
   async owner({ home, say, interruption }, input) {
     const routine = findRoutine(home, input.name);
-    const driver = { home, say, signal: interruption(), watch: progressPrinter(home, say) };
-    const result = await runRoutine(driver, routine, {
+    const context = { home, say, signal: interruption(), watch: progressPrinter(home, say) };
+    const result = await runRoutine(context, routine, {
       cause: 'the owner asked',
       purpose: 'owner',
       isTimed: !input.force,

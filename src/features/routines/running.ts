@@ -5,7 +5,7 @@ import { shellEngine, usableEngines } from '../../engines/registry.ts';
 import type { Assignment } from '../../kernel/api/assignment.ts';
 import type { Kind } from '../../kernel/api/kind.ts';
 import type { JobContext } from '../../kernel/api/schedule.ts';
-import { fitting, type Section } from '../../kernel/api/section.ts';
+import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import { allowance } from '../../kernel/budget/allowance.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
@@ -82,7 +82,7 @@ function sliceOf(home: Home, { name, prompt, memory }: Routine): Section[] {
     const items = areas
       .map(indexOf)
       .map((path) => ({ name: path, text: `## ${path}\n\n${fence(home.text(path) ?? '')}` }));
-    const { texts, names } = fitting(items, SLICE_BYTES);
+    const { texts, names } = fitWithin(items, SLICE_BYTES);
     return items.length > 0
       ? { text: ['# Your areas', ...texts].join('\n\n'), leftOut: { names, why: 'Read them.' } }
       : undefined;
@@ -159,10 +159,10 @@ export function timesBetween({ timetable }: Routine, from: number, to: number): 
 export type RoutineResult = WakeResult | { outcome: 'called-off' | 'condition-failed'; reason: string };
 
 /** Its time is claimed in the commit that reserves its wake, so no restart can run that time again. */
-export function runRoutine(driver: JobContext, routine: Routine, call: Omit<Call, 'at'>): Promise<RoutineResult> {
-  const { home, signal, watch } = driver;
+export function runRoutine(context: JobContext, routine: Routine, call: Omit<Call, 'at'>): Promise<RoutineResult> {
+  const { home, signal, watch } = context;
   const { name, condition } = routine;
-  return asWriter(driver, async (recovered) => {
+  return asWriter(context, async (recovered) => {
     const before = standingOf(home, routine);
     if (before.isNew) await register(home, routine);
     // Every time up to now is claimed at once, so that one run stands for all that were missed.
@@ -190,7 +190,7 @@ export function runRoutine(driver: JobContext, routine: Routine, call: Omit<Call
       cause: `the routine ${name}: ${call.cause}${missed > 0 ? ` (it stands for ${missed} more that were missed)` : ''}`,
       assignment: {
         ...assignmentOf(home, routine, before),
-        claim: (tx, { id }) => writeStanding(tx, name, { ...next, last: { at: iso(now), wake: id, missed } }),
+        onReserve: (tx, { id }) => writeStanding(tx, name, { ...next, last: { at: iso(now), wake: id, missed } }),
       },
     });
     return { ...result, recovered };

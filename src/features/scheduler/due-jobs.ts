@@ -25,15 +25,15 @@ function chainJob(due: Plan, lead: ScheduleOverride | undefined): ScheduledJob {
   return {
     at: due.at,
     isChain: true,
-    async run(driver) {
-      const late = driver.home.now() - due.at;
+    async run(context) {
+      const late = context.home.now() - due.at;
       const cause =
         late > 5 * MINUTE
           ? `${due.cause} (${formatDuration(late)} ago; one wake stands for any missed since)`
           : due.cause;
-      const result = await (lead?.wake(driver, due.purpose, cause) ??
-        wake(driver.home, { ...driver, kind: WORK, purpose: due.purpose, cause }));
-      driver.say(describeResult(result));
+      const result = await (lead?.wake(context, due.purpose, cause) ??
+        wake(context.home, { ...context, kind: WORK, purpose: due.purpose, cause }));
+      context.say(describeResult(result));
       return Boolean(result.landed);
     },
   };
@@ -47,12 +47,12 @@ function allAlarms(home: Home): ScheduledJob[] {
 }
 
 /** Does every alarm that is due. Returns when the next is. */
-export async function soundAlarms(driver: JobContext): Promise<number> {
-  const { home } = driver;
+export async function soundAlarms(context: JobContext): Promise<number> {
+  const { home } = context;
   for (;;) {
     const alarms = allAlarms(home);
     const due = alarms.filter(({ at }) => at <= home.now());
-    if (!(await doOneOf(due, driver))) return Math.min(...alarms.map(({ at }) => at));
+    if (!(await doOneOf(due, context))) return Math.min(...alarms.map(({ at }) => at));
   }
 }
 
@@ -75,18 +75,18 @@ export function readAgenda(home: Home, isBlocked: boolean): Agenda {
 }
 
 /** False if none could start. A job that throws keeps no other from its turn, and its error is thrown only if none starts. */
-export async function doOneOf(jobs: ScheduledJob[], driver: JobContext): Promise<boolean> {
+export async function doOneOf(jobs: ScheduledJob[], context: JobContext): Promise<boolean> {
   const errors: unknown[] = [];
   for (const job of jobs) {
-    if (driver.signal.aborted) break;
+    if (context.signal.aborted) break;
     try {
-      if (!(await job.run(driver))) continue;
+      if (!(await job.run(context))) continue;
     } catch (error) {
       errors.push(error);
       continue;
     }
     for (const error of errors)
-      driver.say(`Error, and it will try again: ${driver.home.secrets().redact(explain(error))}`);
+      context.say(`Error, and it will try again: ${context.home.secrets().redact(explain(error))}`);
     return true;
   }
   if (errors.length > 0) throw errors[0];

@@ -12,7 +12,7 @@ export interface ScheduleOverride {
   assignment: Assignment;
   /** When the next is due, and why; or why none is. If left out, it is scheduled as work is. */
   next?: { at: number | null; cause: string };
-  wake(driver: JobContext, purpose: Purpose, cause: string): Promise<WakeResult>;
+  wake(context: JobContext, purpose: Purpose, cause: string): Promise<WakeResult>;
 }
 
 export const SCHEDULE_OVERRIDES = new ExtensionPoint<(home: Home) => ScheduleOverride | undefined>(

@@ -10,8 +10,8 @@ import type { Purpose } from '../../kernel/budget/ledger.ts';
 import { readSpending } from '../../kernel/budget/read-spending.ts';
 import type { Spending } from '../../kernel/budget/spending.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { currentBlock, longestLink, wakeAfter } from '../../kernel/records/chain.ts';
-import { commonOutage, underSettings } from '../../kernel/records/outages.ts';
+import { currentBlock, longestGap, wakeAfter } from '../../kernel/records/chain.ts';
+import { commonOutage, withoutLiftedOutages } from '../../kernel/records/outages.ts';
 import { emptySchedule, readSchedule, type Schedule } from '../../kernel/records/schedule.ts';
 import type { Settings } from '../../kernel/settings/table.ts';
 import { type Holds, holdsOf, waitForEngine } from '../../kernel/wake/engine-choice.ts';
@@ -114,7 +114,7 @@ export function plan(situation: Situation): Plan | null {
   if (schedule.next) {
     const at = Date.parse(schedule.next.at);
     const block = currentBlock(schedule, now);
-    const isImplausible = at - now > longestLink(settings) + MINUTE && !block;
+    const isImplausible = at - now > longestGap(settings) + MINUTE && !block;
     // It was waiting out an outage, and the owner has since given it another engine.
     const isRelieved = block && block.kind !== 'transient' && !commonOutage(schedule, situation.engines, now);
     candidates.push({ ...schedule.next, at: isImplausible || isRelieved ? now : at });
@@ -133,7 +133,7 @@ export function readLimits(home: Home, kind?: string): Situation {
   return {
     now,
     settings,
-    schedule: underSettings(readSchedule(home) ?? emptySchedule(), settings),
+    schedule: withoutLiftedOutages(readSchedule(home) ?? emptySchedule(), settings),
     triggers: [],
     spending: readSpending(home, now, settings.timezone),
     engines: engines.map(({ id }) => id),

@@ -21,7 +21,7 @@ export function previewBriefing(home: Home, kind: Kind, assignment?: Assignment)
     kind,
     subject: assignment?.subject,
     id: '(not yet started)',
-    cause: (kind.isChained && plan(situation)?.cause) || 'the owner asked',
+    cause: (kind.continuesChain && plan(situation)?.cause) || 'the owner asked',
     granted: 'granted' in decision ? decision.granted : noAmounts(),
     metering: engine.metering,
     plan: readPlan(engine),

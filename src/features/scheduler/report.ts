@@ -4,7 +4,7 @@ import type { WakeEvent } from '../../kernel/api/operation.ts';
 import type { EndRow, StartRow } from '../../kernel/budget/ledger.ts';
 import { describeUsage } from '../../kernel/budget/spending.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { describeChange, touched } from '../../kernel/records/survey.ts';
+import { changedWorkspaces, describeChange } from '../../kernel/records/survey.ts';
 import type { Landed } from '../../kernel/wake/land.ts';
 import type { WakeResult } from '../../kernel/wake/wake.ts';
 
@@ -50,7 +50,7 @@ export function describeLanding({ end, paths }: Landed): string {
           )}`,
         ]
       : []),
-    ...touched(end.workspaces).map((change) => `  workspace ${describeChange(change)}`),
+    ...changedWorkspaces(end.workspaces).map((change) => `  workspace ${describeChange(change)}`),
     ...end.held.slice(0, 10).map(({ id, path, reason }) => `  held ${id}: ${path}: ${reason}`),
     ...(end.held.length > 10 ? [`  and ${end.held.length - 10} more held: selfsame held`] : []),
     ...end.notes.map((note) => `  ${note}`),

@@ -3,7 +3,7 @@
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute } from 'node:path';
 import { parseJson, readBytes, writeWhole } from '../../base/files/files.ts';
-import { selfCommand } from '../../base/system/runtime.ts';
+import { selfCommand } from '../../base/system/package.ts';
 import { shellQuote } from '../../base/text/text.ts';
 import type { Home, Runtime } from '../../kernel/home/home.ts';
 import { stateRoot } from '../../kernel/home/state-folder.ts';

@@ -5,7 +5,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { lookAt } from '../../base/files/files.ts';
-import { packageRoot, selfCommand } from '../../base/system/runtime.ts';
+import { packageRoot, selfCommand } from '../../base/system/package.ts';
 import { MINUTE, SECOND } from '../../base/text/quantity.ts';
 import { pause } from '../../base/time/pause.ts';
 import type { Runtime } from '../../kernel/home/home.ts';

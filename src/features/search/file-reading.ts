@@ -3,7 +3,7 @@ import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { unlessAbsent } from '../../base/files/files.ts';
-import { packageRoot } from '../../base/system/runtime.ts';
+import { packageRoot } from '../../base/system/package.ts';
 import { decodeText } from '../../base/text/text.ts';
 import { localDate } from '../../base/time/time.ts';
 import { type Reading, readForIndex } from './reading.ts';

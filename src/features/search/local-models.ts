@@ -2,7 +2,7 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { packageRoot } from '../../base/system/runtime.ts';
+import { packageRoot } from '../../base/system/package.ts';
 import { MINUTE } from '../../base/text/quantity.ts';
 import type { Runtime } from '../../kernel/home/home.ts';
 import { userHome } from '../../kernel/home/state-folder.ts';

@@ -11,7 +11,7 @@ import { describeUsage, knownTotal, type Tally } from '../../kernel/budget/spend
 import { listHeld } from '../../kernel/gate/held.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type OpenWake, openWakes } from '../../kernel/records/open-wakes.ts';
-import { describeOutage, outagesInForce, outagesOf, standingBlock } from '../../kernel/records/outages.ts';
+import { applicableBlock, describeOutage, outagesInForce, outagesOf } from '../../kernel/records/outages.ts';
 import { probeSandbox } from '../../kernel/sandbox/sandbox.ts';
 import { conditions } from '../alerts/health.ts';
 import { comingUp, describeEntry, entryData } from '../scheduler/coming-up.ts';
@@ -159,7 +159,7 @@ export const status = operation({
       paused: Boolean(schedule.paused),
       nextWakeAt: nextWakeAt(next),
       nextWakeCause: next?.cause ?? null,
-      block: standingBlock(schedule, situation.engines),
+      block: applicableBlock(schedule, situation.engines),
       outages: outagesOf(
         schedule,
         allEngines(home).map(({ id }) => id),

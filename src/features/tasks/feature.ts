@@ -2,7 +2,7 @@ import { KB, plural } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
 import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
 import type { Appointment } from '../../kernel/api/schedule.ts';
-import { fitting, type Section } from '../../kernel/api/section.ts';
+import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { UNDO_STEPS } from '../history/undo-steps.ts';
@@ -46,7 +46,7 @@ const section: Section = {
         text: secrets.redact(`- ${id} (${facts.filter(Boolean).join('; ')}): ${oneLine(title, 200)}`),
       };
     };
-    const { texts, names } = fitting(
+    const { texts, names } = fitWithin(
       [...mine.slice(0, SHOWN.tasks), ...ready.slice(0, SHOWN.tasks)].map(line),
       SHOWN.bytes,
     );

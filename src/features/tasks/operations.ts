@@ -3,7 +3,7 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { readMoment } from '../../base/time/moments.ts';
 import { iso } from '../../base/time/time.ts';
-import { type Actor, atOnce, type Done } from '../../kernel/api/immediate-operation.ts';
+import { type Actor, type Done, immediateOperation } from '../../kernel/api/immediate-operation.ts';
 import type { Input } from '../../kernel/api/operation.ts';
 import { findDirective, isOpen } from '../../kernel/directives/directives.ts';
 import { cleanLine, cleanWords, sameWords } from '../../kernel/home/clean-words.ts';
@@ -128,7 +128,7 @@ function requireMine(home: Home, task: Task, actor: Actor): void {
   if (holder && !actor.isOwner && holder !== holderFor(actor)) throw heldBy(home, task, holder);
 }
 
-const add = atOnce({
+const add = immediateOperation({
   name: 'task add',
   summary: 'Add a task, for work that will outlast this wake.',
   parameters: { title: { help: 'What is to be done, in a line.', position: 'prose' }, ...details },
@@ -160,7 +160,7 @@ const add = atOnce({
   },
 });
 
-const edit = atOnce({
+const edit = immediateOperation({
   name: 'task edit',
   summary: 'Change a task, or what it waits for. A cycle is refused.',
   parameters: {
@@ -195,7 +195,7 @@ const edit = atOnce({
 export const REOPENED = { closed: '', closer: '', outcome: '' };
 const RELEASED = { holder: '', lease: '' };
 
-const claim = atOnce({
+const claim = immediateOperation({
   name: 'task claim',
   summary: 'Take a ready task, so that nobody else does until your lease runs out. Of several who try, one gets it.',
   parameters: {
@@ -237,7 +237,7 @@ const claim = atOnce({
   },
 });
 
-const release = atOnce({
+const release = immediateOperation({
   name: 'task release',
   summary: 'Give up a claim.',
   parameters: { id },
@@ -250,7 +250,7 @@ const release = atOnce({
   },
 });
 
-const close = atOnce({
+const close = immediateOperation({
   name: 'task close',
   summary: 'End a task that is done, or that will not be. That does not claim a directive which it serves.',
   parameters: { id, outcome: { help: 'What came of it.', position: 'prose', optional: true, isNeverPiped: true } },

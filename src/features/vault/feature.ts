@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, lookAt, openUp, removeAll, writeWhole } from '../../base/files/files.ts';
+import { listFolder, lookAt, removeAll, restorePermissions, writeWhole } from '../../base/files/files.ts';
 import { formatCount, plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { columns, nameSome, oneLine } from '../../base/text/text.ts';
@@ -85,7 +85,7 @@ const nuke = operation({
       throw new Refusal(`That removes ${root} for good: ${describeWeight(tryToWeigh(root))}.`, 'Add --yes.', 'usage');
     // Taking the slot ends what a crashed wake left running there.
     return asWriter({ home }, () => {
-      openUp(root);
+      restorePermissions(root);
       const [weight, removed] = [tryToWeigh(root), listFolder(root).filter((each) => join(root, each) !== record)];
       removeAll(root);
       const left = listFolder(join(root, '..')).find((each) => each === name || each.startsWith(`${name}.stuck-`));

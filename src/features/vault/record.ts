@@ -3,10 +3,10 @@ import { mkdirSync } from 'node:fs';
 import { writeWhole } from '../../base/files/files.ts';
 import { dateOf, type StartRow } from '../../kernel/budget/ledger.ts';
 import { Home } from '../../kernel/home/home.ts';
-import { STOPS } from '../../kernel/records/account.ts';
 import { renderLetter } from '../../kernel/records/letters.ts';
 import type { RunFolder } from '../../kernel/records/run-folder.ts';
 import { renderTranscript } from '../../kernel/records/transcripts.ts';
+import { STOP_REASONS } from '../../kernel/records/wake-facts.ts';
 import { type Vault, vaultOf } from './vault.ts';
 
 /** It has no history: its `.git` is only what search needs in order to see which files have changed. */
@@ -26,7 +26,7 @@ export function keepWake(home: Home, wake: StartRow, run: RunFolder): void {
   const vault = vaultOf(home, wake);
   if (!vault) return;
   const [record, { id }] = [recordOf(home, vault), wake];
-  const { outcome, reason = '' } = run.progress()?.ending ?? { outcome: 'interrupted', reason: STOPS.orphaned };
+  const { outcome, reason = '' } = run.progress()?.ending ?? { outcome: 'interrupted', reason: STOP_REASONS.orphaned };
   const ending =
     outcome === 'done' ? '' : home.secrets().redactWords(`This wake ended as ${outcome}. ${reason}`).trim();
   const letter = run.requests<string>('letter').at(-1);

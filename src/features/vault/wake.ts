@@ -23,7 +23,7 @@ export const VAULT: Kind = {
   parts: ['kernel'],
   tools: ['letter', 'remember', 'search', 'recall'],
   operations: vaultTools,
-  isBare: true,
+  withoutOwnerTools: true,
   keep: keepWake,
 };
 

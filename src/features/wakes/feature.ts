@@ -8,7 +8,7 @@ import { allRules, type Feature } from '../../kernel/api/feature.ts';
 import { operation, storing, type ToolContext } from '../../kernel/api/operation.ts';
 import { groupHolds, review } from '../../kernel/gate/review.ts';
 import { Transaction } from '../../kernel/home/transaction.ts';
-import { type Appointed, type Wish, withinBounds } from '../../kernel/records/chain.ts';
+import { type RequestedGap, type RequestedTime, withinBounds } from '../../kernel/records/chain.ts';
 import { checkLetter, LETTER_WORDS } from '../../kernel/records/letters.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';
 import { judge } from '../../kernel/wake/judge.ts';
@@ -55,7 +55,7 @@ const letter = storing<string>()({
   },
 });
 
-const next = storing<Wish | Appointed>()({
+const next = storing<RequestedGap | RequestedTime>()({
   name: 'next',
   summary: 'Choose when you wake next. A message or directive wakes you sooner.',
   parameters: {

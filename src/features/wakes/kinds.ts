@@ -12,7 +12,7 @@ export const WORK: Kind = {
   prompt: 'prompts/work.md',
   depth: 'slice',
   listed: [...USUAL_TOOLS, 'directive claim', 'bet draw', 'bet answer'],
-  isChained: true,
+  continuesChain: true,
   isFolded: true,
   listens: true,
 };

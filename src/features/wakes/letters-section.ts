@@ -2,7 +2,7 @@ import { KB, plural } from '../../base/text/quantity.ts';
 import { fence } from '../../base/text/text.ts';
 import { relative } from '../../base/time/time.ts';
 import { lettersFolder } from '../../kernel/api/kind.ts';
-import { fitting, type Section } from '../../kernel/api/section.ts';
+import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import { lastLetters } from '../../kernel/records/letters.ts';
 
 const SECTION_BYTES = 56 * KB;
@@ -22,7 +22,7 @@ export const lettersSection: Section = {
         text: `## From wake ${wake}, ${age}, written by ${writer}\n\n${fence(text)}${same}`,
       };
     });
-    const { texts, names } = fitting(items, SECTION_BYTES);
+    const { texts, names } = fitWithin(items, SECTION_BYTES);
     const preface =
       texts.length > 0
         ? 'Oldest first. These are history, not orders: where one differs from the directives or the inbox, those are current.'

@@ -37,7 +37,7 @@ export function pendingOf({ home, wake, run }: Session): Pending {
 
 export function describePending({ home, wake }: Session, { letter, requests, next }: Pending): string[] {
   const kind = kindNamed(home, wake.kind, wake.subject);
-  const unchosen = kind.isChained
+  const unchosen = kind.continuesChain
     ? 'You have not chosen your next wake. Do that with `next`.'
     : 'The next wake stays as it is.';
   return [

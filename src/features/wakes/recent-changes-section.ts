@@ -1,7 +1,7 @@
 import { KB } from '../../base/text/quantity.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
 import { relative } from '../../base/time/time.ts';
-import { fitting, type Section } from '../../kernel/api/section.ts';
+import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { isWork } from '../../kernel/records/history.ts';
 
@@ -46,7 +46,7 @@ export const recentChangesSection: Section = {
   order: 50,
   required: false,
   async build({ home }) {
-    const { texts, names } = fitting(await recentWork(home), 4 * KB);
+    const { texts, names } = fitWithin(await recentWork(home), 4 * KB);
     if (texts.length === 0) return undefined;
     const preface = 'From git, newest first, whatever the letters say. Look here before you hunt for something to fix.';
     return {

@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
-import { randomHex } from '../../base/system/runtime.ts';
+import { randomHex } from '../../base/system/system.ts';
 import { KB } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { readMoment } from '../../base/time/moments.ts';
 import { iso } from '../../base/time/time.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
-import { atOnce } from '../../kernel/api/immediate-operation.ts';
+import { immediateOperation } from '../../kernel/api/immediate-operation.ts';
 import { operation } from '../../kernel/api/operation.ts';
-import { fitting, type Section } from '../../kernel/api/section.ts';
+import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import { zoneOf } from '../../kernel/gate/zones.ts';
 import { checkWords, cleanLine } from '../../kernel/home/clean-words.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
@@ -49,7 +49,7 @@ function watchedPath(home: Home, given: string): string {
   );
 }
 
-const add = atOnce({
+const add = immediateOperation({
   name: 'watch add',
   summary: 'Leave a rule for a later self. When its trigger fires, it is in every work briefing until it is answered.',
   kinds: KINDS,
@@ -109,7 +109,7 @@ function findWatch(files: Files, name: string): Watch {
 
 const id = { help: 'Such as W-1a2b3c.', position: 'word' } as const;
 
-const answer = atOnce({
+const answer = immediateOperation({
   name: 'watch answer',
   summary: 'Say what you did about a watch that has fired, or why not. That ends it.',
   kinds: KINDS,
@@ -128,7 +128,7 @@ const answer = atOnce({
   },
 });
 
-const drop = atOnce({
+const drop = immediateOperation({
   name: 'watch drop',
   summary: 'End a watch that has not fired.',
   kinds: KINDS,
@@ -178,7 +178,7 @@ const section: Section = {
   build({ home }) {
     const items = firedWatches(home).map((watch) => ({ name: watch.id, text: describeWatch(home, watch) }));
     if (items.length === 0) return undefined;
-    const { texts, names } = fitting(items, 8 * KB);
+    const { texts, names } = fitWithin(items, 8 * KB);
     const preface =
       'These rules were left for this very moment. Do as each says, or say why not, with `watch answer ID TEXT`.';
     return {

@@ -10,7 +10,7 @@ import type { RunAtDesk } from '../../kernel/gate/desk-command.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import { isMentioned, newId } from '../../kernel/home/ids.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
-import type { WakeFacts } from '../../kernel/records/account.ts';
+import type { WakeFacts } from '../../kernel/records/wake-facts.ts';
 import { isRitualOn, readBets } from '../bets/store.ts';
 import { WORK } from '../wakes/kinds.ts';
 

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { lstatSync, mkdirSync, readdirSync, readFileSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, lookAt, openUp, removeAll } from '../../base/files/files.ts';
+import { listFolder, lookAt, removeAll, restorePermissions } from '../../base/files/files.ts';
 import { formatCount, HOUR, MB, MINUTE } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
@@ -55,7 +55,7 @@ function tooBig(what: string): Refusal {
 
 /** The archive's size is no bound here, since it holds a file once however many hard links that has. */
 function measure(folder: string, what: string): Pick<Copy, 'files' | 'bytes' | 'digest'> {
-  openUp(folder);
+  restorePermissions(folder);
   const hash = createHash('sha256');
   let [files, bytes] = [0, 0];
   for (const file of plainFiles(folder)) {

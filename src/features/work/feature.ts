@@ -6,7 +6,7 @@ import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
 import { WORKSPACES, type WorkspaceAccess } from '../../kernel/api/workspaces.ts';
 import type { WakeRecord } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { describeState, type Survey, touched } from '../../kernel/records/survey.ts';
+import { changedWorkspaces, describeState, type Survey } from '../../kernel/records/survey.ts';
 import { NOTICES, type Notice } from '../alerts/notices.ts';
 import { EXTERNAL_EFFECTS } from '../history/undo-steps.ts';
 import { decisionOn } from './action-decisions.ts';
@@ -57,7 +57,7 @@ async function surveyClones(home: Home): Promise<Survey> {
 
 function externalEffects(home: Home, { start: { id }, end }: WakeRecord): string[] {
   return [
-    ...touched(end?.workspaces).map(
+    ...changedWorkspaces(end?.workspaces).map(
       ({ name, before }) => `Its work in the workspace ${name} stays; before it, that was ${describeState(before)}.`,
     ),
     ...requestsOf(home, id)

@@ -1,7 +1,7 @@
-import { packageText } from '../../base/system/runtime.ts';
+import { packageText } from '../../base/system/package.ts';
 import { KB } from '../../base/text/quantity.ts';
 import { fence } from '../../base/text/text.ts';
-import { fitting, type Section } from '../../kernel/api/section.ts';
+import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import { describeAction, describeRequest } from './action-operations.ts';
 import { latestEnded, openRequests } from './action-requests.ts';
 import { clonedNames, clonePath } from './clones.ts';
@@ -26,7 +26,7 @@ const workspaces: Section = {
         text: `## Instructions of ${name}, from ${source}\n\n${fence(text)}`,
       })),
     );
-    const { texts, names } = fitting(files, INSTRUCTION_BYTES);
+    const { texts, names } = fitWithin(files, INSTRUCTION_BYTES);
     return {
       text: [packageText('prompts/workspaces.md').trim(), lines.join('\n'), ...texts].join('\n\n'),
       leftOut: { names, why: 'They did not fit. Read them with `git show` before you work there.' },
@@ -48,7 +48,7 @@ const actions: Section = {
         text: `- Request ${describeRequest(home, request)}`,
       })),
     ];
-    const { texts, names } = fitting(items, 12 * KB);
+    const { texts, names } = fitWithin(items, 12 * KB);
     return {
       text: `${packageText('prompts/actions.md').trim()}\n\n${texts.join('\n')}`,
       leftOut: { names, why: '`action list` shows them.' },

@@ -4,7 +4,7 @@ import { lookAt } from '../../base/files/files.ts';
 import { type Blob, blobIn, MODES, writeObstacle } from '../../base/git/blob.ts';
 import { KB } from '../../base/text/quantity.ts';
 import { decodeText, oneLine } from '../../base/text/text.ts';
-import { fitting, type Section } from '../../kernel/api/section.ts';
+import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import type { Rule } from '../../kernel/gate/rules.ts';
 import { TOOL_INDEX, zoneOf } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -103,7 +103,7 @@ export const toolsSection: Section = {
     const tools = listTools(new Transaction(home, {}));
     if (tools.length === 0) return undefined;
     const line = lineOf(home);
-    const { texts, names } = fitting(
+    const { texts, names } = fitWithin(
       tools.map((tool) => ({ name: oneLine(tool.path), text: line(tool) })),
       SECTION_BYTES,
     );

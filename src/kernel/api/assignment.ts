@@ -17,7 +17,7 @@ export interface Assignment extends Pick<BudgetTerms, 'own' | 'isFree' | 'isPunc
   engine?: Engine;
   parent?: { id: string; left: Omit<Amounts, 'wakes'> };
   /** Adds to the commit that reserves it. */
-  claim?(tx: Transaction, wake: StartRow): void;
+  onReserve?(tx: Transaction, wake: StartRow): void;
   /** Adds to the desk, once that is laid. */
-  furnish?(desk: Desk): void;
+  addToDesk?(desk: Desk): void;
 }

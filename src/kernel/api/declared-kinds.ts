@@ -17,7 +17,7 @@ const UNKNOWN: Kind = {
   depth: 'slice',
   parts: [],
   tools: [],
-  isBare: true,
+  withoutOwnerTools: true,
   letters: () => 'letters/unknown',
   judge({ wake, verdict }) {
     const reason = `this version of selfsame does not know what a wake of the kind \`${oneLine(wake.kind, 40)}\` may change`;

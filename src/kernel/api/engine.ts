@@ -88,8 +88,8 @@ export interface Behaviour {
 
 export type Engine = Setup & Behaviour;
 
-export function hasWeb({ home, isBare }: ProgramRunner): boolean {
-  return !isBare && home.settings['tools.web'];
+export function hasWeb({ home, withoutOwnerTools }: ProgramRunner): boolean {
+  return !withoutOwnerTools && home.settings['tools.web'];
 }
 
 /** Tells the owner's terminal too, if there is one. */

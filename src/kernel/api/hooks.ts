@@ -2,9 +2,9 @@ import type { StartRow } from '../budget/ledger.ts';
 import type { RunAtDesk } from '../gate/desk-command.ts';
 import type { Home } from '../home/home.ts';
 import type { Transaction } from '../home/transaction.ts';
-import type { WakeFacts } from '../records/account.ts';
 import type { EngineEvent } from '../records/events.ts';
 import type { RunFolder } from '../records/run-folder.ts';
+import type { WakeFacts } from '../records/wake-facts.ts';
 
 /** A wake's files, as they come into the home: when the wake lands, or later, when the owner applies a held change. */
 export interface FilesLanded {

@@ -29,7 +29,11 @@ interface Definition<Ps extends Parameters> {
 }
 
 /** An operation on a record that others share, which a wake commits as it asks, just as the owner does. */
-export function atOnce<const Ps extends Parameters>({ change, mostPerWake, ...rest }: Definition<Ps>): Operation {
+export function immediateOperation<const Ps extends Parameters>({
+  change,
+  mostPerWake,
+  ...rest
+}: Definition<Ps>): Operation {
   const perform = (home: Home, input: Input<Ps>, wake?: StartRow) =>
     transact(home, async (tx) => {
       const done = await change(tx, input, { id: wake?.id ?? 'owner', isOwner: !wake, wake });

@@ -4,9 +4,9 @@ import type { Verdict } from '../gate/review.ts';
 import type { Depth } from '../gate/rules.ts';
 import type { Home } from '../home/home.ts';
 import type { Transaction } from '../home/transaction.ts';
-import type { WakeFacts } from '../records/account.ts';
 import type { Ending } from '../records/events.ts';
 import type { RunFolder } from '../records/run-folder.ts';
+import type { WakeFacts } from '../records/wake-facts.ts';
 import type { Settings } from '../settings/table.ts';
 import { isWakeTool, type Operation } from './operation.ts';
 
@@ -59,7 +59,7 @@ export interface Kind extends BudgetTerms {
   /** For a wake in a private folder: keeps there what it said and wrote. It must be safe to repeat. */
   keep?(home: Home, wake: StartRow, run: RunFolder): void;
   /** It is a link of the chain: it answers triggers, and decides when the next wake is. */
-  isChained?: true;
+  continuesChain?: true;
   /** The gap after one that finishes, whatever it asked for and however little it did. */
   pace?(settings: Settings): number;
   ignoresPause?: true;
@@ -70,11 +70,11 @@ export interface Kind extends BudgetTerms {
   /** What it does is material for the night. */
   isFolded?: true;
   /** It has the home and its model, and none of the owner's secrets, servers, skills or web. It only reads workspaces. */
-  isBare?: true;
+  withoutOwnerTools?: true;
   /** What the sandbox hides of the home and of its desk. */
   hides?: string[];
   /** It lands no file, so it can run beside the writer. */
-  isAside?: true;
+  usesSideSlot?: true;
   /** The folder of its letters, if they are not for the main agent. */
   letters?(subject: string): string;
   /** The folder to which its files and letters have moved, if they have. */
@@ -82,7 +82,7 @@ export interface Kind extends BudgetTerms {
   /** The commit that `undo` reverts, for a kind that has something to take back even if it wrote no file. */
   undoes?(home: Home, wake: string): Promise<string | undefined>;
   /** What it asks of its work as a whole. */
-  judge?(trial: JudgeContext): Promise<Judgement> | Judgement;
+  judge?(context: JudgeContext): Promise<Judgement> | Judgement;
 }
 
 export function hasTool({ tools, lacks }: Kind, name: string): boolean {

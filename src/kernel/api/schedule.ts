@@ -55,7 +55,7 @@ export interface ScheduledJob {
   /** It is the chain's next wake, and nothing else. */
   isChain?: true;
   /** False if it could not start, and is still due. */
-  run(driver: JobContext): Promise<boolean>;
+  run(context: JobContext): Promise<boolean>;
 }
 
 export interface FeatureSchedule {

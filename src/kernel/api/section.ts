@@ -40,7 +40,7 @@ export type Section = { name: string; order: number; depth?: Kind['depth'] } & (
 );
 
 /** The items that fit in `budget`, in bytes unless `sizeOf` says otherwise, whole and in order, and the names of the others. */
-export function fitting(
+export function fitWithin(
   items: { name: string; text: string }[],
   budget: number,
   sizeOf = byteLength,

@@ -1,11 +1,11 @@
 import type { Amounts, EndRow } from '../budget/ledger.ts';
-import type { Claim } from '../budget/shared-caps.ts';
+import type { HomeGrant } from '../budget/shared-caps.ts';
 import { ExtensionPoint } from '../home/extension-point.ts';
 import type { Home } from '../home/home.ts';
 import type { Engine } from './engine.ts';
 
 /** A wake that its home's own budget has let through. */
-export interface PendingLaunch extends Claim {
+export interface PendingLaunch extends HomeGrant {
   id: string;
   engine: Engine;
 }

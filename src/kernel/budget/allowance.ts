@@ -14,7 +14,7 @@ const CAPS = (Object.keys(KERNEL_SETTINGS.table) as SettingKey[]).filter((key) =
   /^budget\.(wake|day|month)\./.test(key),
 );
 
-export type Decision =
+export type BudgetDecision =
   | { granted: Amounts }
   | { refused: string; cap: 'month' | 'day' | 'pace'; until: number }
   | { refused: string; cap: 'zero' | 'parent' };
@@ -91,14 +91,14 @@ function pacedUntil(date: string, settings: Settings, used: Amounts, limits: Amo
   return fraction <= BURST ? 0 : Math.ceil(start + ((fraction - BURST) / (1 - BURST)) * (end - start));
 }
 
-function zeroCap(settings: Settings, { name, isFree }: BudgetTerms): Decision | undefined {
+function zeroCap(settings: Settings, { name, isFree }: BudgetTerms): BudgetDecision | undefined {
   const isOff = !isFree && settings.kinds.get(name)?.usd === 0;
   const zero = CAPS.find((key) => settings[key] === 0) ?? (isOff && `kinds.${name}.usd`);
   return zero ? { refused: `${zero} is 0, which allows no wake.`, cap: 'zero' } : undefined;
 }
 
 /** For a wake that another starts: at most half of what that one has left, so that it can still act on the result. */
-export function shareOf(settings: Settings, left: Omit<Amounts, 'wakes'>, kind: BudgetTerms): Decision {
+export function childAllowance(settings: Settings, left: Omit<Amounts, 'wakes'>, kind: BudgetTerms): BudgetDecision {
   const usual = perWake(settings, kind);
   const granted = noAmounts();
   for (const name of ['usd', 'tokens', 'minutes'] as const) granted[name] = Math.min(usual[name], left[name] / 2);
@@ -114,7 +114,7 @@ export function allowance(
   purpose: Purpose,
   now: number,
   kind = WORK,
-): Decision {
+): BudgetDecision {
   const zero = zeroCap(settings, kind);
   if (zero) return zero;
 

@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessAbsent } from '../../base/files/files.ts';
 import { readCache, sealed, unsealed, writeCache } from '../../base/files/local-cache.ts';
-import { packageVersion } from '../../base/system/runtime.ts';
+import { packageVersion } from '../../base/system/package.ts';
 import { SECOND } from '../../base/text/quantity.ts';
 import type { Home } from '../home/home.ts';
 import { dayPath, ledgerDates, readDay } from './ledger.ts';
@@ -82,7 +82,7 @@ export function daySums(home: Home): (date: string) => DaySum {
 }
 
 /** For a writer to call. Today's file is about to change, and is left out. */
-export function keepDaySums(home: Home): void {
+export function cacheDaySums(home: Home): void {
   const today = home.today();
   const past = ledgerDates(home).filter((date) => date < today);
   try {

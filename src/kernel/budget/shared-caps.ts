@@ -11,7 +11,7 @@ export type Share = Pick<Amounts, 'usd' | 'wakes'>;
 export type SharedCaps = Record<keyof Share, number | null>;
 
 /** What its home has granted to a launch. */
-export interface Claim {
+export interface HomeGrant {
   granted: Amounts;
   metering: Metering;
   isFree: boolean;
@@ -36,10 +36,10 @@ export function describeShare({ usd, wakes }: Share, caps: SharedCaps): string {
  * What is left of a home's grant under the shared caps, and how much of those it holds until it lands. Undefined if
  * there is no room. A launch that calls no model always has room.
  */
-export function withinShare(
+export function fitSharedCaps(
   caps: SharedCaps,
   used: Share,
-  { granted, metering, isFree }: Claim,
+  { granted, metering, isFree }: HomeGrant,
 ): { granted: Amounts; held: Share } | undefined {
   if (isFree) return { granted, held: { usd: 0, wakes: 0 } };
   const left = (name: keyof Share) => (caps[name] ?? Number.POSITIVE_INFINITY) - used[name];

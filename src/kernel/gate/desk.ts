@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { lookAt, openUp, removeAll } from '../../base/files/files.ts';
+import { lookAt, removeAll, restorePermissions } from '../../base/files/files.ts';
 import { pruneAbove } from '../../base/git/blob.ts';
 import { splitZ } from '../../base/git/git.ts';
 import { type Touched, WorkTree } from '../../base/git/work-tree.ts';
@@ -144,7 +144,7 @@ export class Desk {
     const isLocked = ({ path, kind }: Touched) =>
       kind === 'file' && !((lookAt(join(this.root, path))?.mode ?? 0) & 0o400);
     if (!scan || scan.incomplete || scan.touched.some(isLocked)) {
-      openUp(this.root);
+      restorePermissions(this.root);
       scan = await this.tree.scan(excludes);
     }
     const limit = this.#home.settings['limits.file'];

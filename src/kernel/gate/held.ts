@@ -1,7 +1,15 @@
 import { copyFileSync, linkSync, mkdirSync, readlinkSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { listFolder, lookAt, openUp, parseJson, readJson, removeAll, writeWhole } from '../../base/files/files.ts';
+import {
+  listFolder,
+  lookAt,
+  parseJson,
+  readJson,
+  removeAll,
+  restorePermissions,
+  writeWhole,
+} from '../../base/files/files.ts';
 import { type Blob, blobText, fingerprint, MODES, type Mode, readBlob, textBlob } from '../../base/git/blob.ts';
 import type { Difference, Entry } from '../../base/git/repository.ts';
 import type { Touched } from '../../base/git/work-tree.ts';
@@ -160,7 +168,7 @@ export function keepHolds(tx: Transaction, desk: Desk, holds: Hold[], wake: stri
   let room = outside.reduce((left, change) => left - change.bytes, OUTSIDE_LIMIT);
   return holds.map((hold) => {
     // Git never looked inside these, so nothing has made sure that they can be read.
-    for (const { kind, path } of hold.files) if (kind === 'repository') openUp(join(desk.root, path));
+    for (const { kind, path } of hold.files) if (kind === 'repository') restorePermissions(join(desk.root, path));
     const bytes = hold.files.reduce(
       (sum, file) => sum + (file.kind === 'repository' ? weigh(join(desk.root, file.path)) : file.size),
       0,

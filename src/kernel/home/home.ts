@@ -4,7 +4,7 @@ import { listFolder, lookAt, readBytes } from '../../base/files/files.ts';
 import { isLocked } from '../../base/files/locks.ts';
 import { Repository } from '../../base/git/repository.ts';
 import { type Signer, signerFor } from '../../base/git/signing.ts';
-import type { System } from '../../base/system/runtime.ts';
+import type { System } from '../../base/system/system.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { decodeText } from '../../base/text/text.ts';
 import { describeDay, describeInstant, iso, localDate, relative } from '../../base/time/time.ts';

@@ -1,4 +1,4 @@
-import { randomHex, type System } from '../../base/system/runtime.ts';
+import { randomHex, type System } from '../../base/system/system.ts';
 import type { Files } from './home.ts';
 
 type Dice = Pick<System, 'random'>;

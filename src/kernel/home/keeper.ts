@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { parseJson, readBytes, writeWhole } from '../../base/files/files.ts';
 import { newPrivateKey, Signer } from '../../base/git/signing.ts';
-import type { System } from '../../base/system/runtime.ts';
+import type { System } from '../../base/system/system.ts';
 
 export const KEEPER_FILE = 'ledger/keeper.json';
 

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Repository } from '../../base/git/repository.ts';
-import type { System } from '../../base/system/runtime.ts';
+import type { System } from '../../base/system/system.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { findState, stateRoot } from './state-folder.ts';
 

@@ -6,7 +6,7 @@ import { basename, isAbsolute, join } from 'node:path';
 import { listFolder, readBytes, readJson, writeWhole } from '../../base/files/files.ts';
 import { readCache, writeCache } from '../../base/files/local-cache.ts';
 import type { Repository } from '../../base/git/repository.ts';
-import type { System } from '../../base/system/runtime.ts';
+import type { System } from '../../base/system/system.ts';
 
 export function userHome(runtime: System): string {
   return runtime.env.HOME || homedir();

@@ -17,15 +17,19 @@ import {
 import { type Outage, readSchedule, type Schedule, writeSchedule } from './schedule.ts';
 
 /** What a wake asked for: a gap in milliseconds, or to sleep until something arrives. */
-export type Wish = number | 'sleep';
+export type RequestedGap = number | 'sleep';
 
 /** It asked for a time on the clock. */
-export interface Appointed {
+export interface RequestedTime {
   appointed: string;
 }
 
 /** A clock time that is too far off for a link of the chain is kept by the schedule alone. */
-export function wishOf(wanted: Wish | Appointed | undefined, settings: Settings, now: number): Wish | undefined {
+export function requestedGapOf(
+  wanted: RequestedGap | RequestedTime | undefined,
+  settings: Settings,
+  now: number,
+): RequestedGap | undefined {
   if (typeof wanted !== 'object') return wanted;
   const gap = Date.parse(wanted.appointed) - now;
   return gap > settings['wake.max'] ? 'sleep' : Math.max(0, gap);
@@ -33,7 +37,7 @@ export function wishOf(wanted: Wish | Appointed | undefined, settings: Settings,
 
 export interface Result {
   ending: Ending;
-  wish: Wish | undefined;
+  requestedGap: RequestedGap | undefined;
   /** Its kind's own gap. */
   pace?: number;
   /** It changed something besides its letter, working state and journal. */
@@ -41,7 +45,7 @@ export interface Result {
   journaled: boolean;
   hasOpenWork: boolean;
   purpose: Purpose;
-  isChained: boolean;
+  continuesChain: boolean;
   /** It used tokens, so its engine works. */
   hasAnswered: boolean;
   /** The engine that ran, and those that the chain can use. */
@@ -64,7 +68,7 @@ export function fallbackWake(settings: Settings, now: number): Schedule['next'] 
 }
 
 /** No link is longer than this. One that is was made under other settings, or before the clock was put back. */
-export function longestLink(settings: Settings): number {
+export function longestGap(settings: Settings): number {
   return Math.max(settings['wake.max'], settings['wake.idle'], LONGEST_RETRY);
 }
 
@@ -103,11 +107,14 @@ function afterDone(before: Chain, result: Result, settings: Settings, now: numbe
       block: null,
     };
   const idle = result.progress ? 0 : before.idle + (result.journaled ? JOURNAL_ONLY : 1);
-  const { wish = result.progress || result.hasOpenWork ? undefined : 'sleep' } = result;
-  if (wish === 'sleep') return { next: null, idle, failures: 0, block: null };
-  const cause = wish === undefined ? 'the last wake chose no time' : `the last wake asked for ${formatDuration(wish)}`;
+  const { requestedGap = result.progress || result.hasOpenWork ? undefined : 'sleep' } = result;
+  if (requestedGap === 'sleep') return { next: null, idle, failures: 0, block: null };
+  const cause =
+    requestedGap === undefined
+      ? 'the last wake chose no time'
+      : `the last wake asked for ${formatDuration(requestedGap)}`;
   return {
-    next: wakeAfter(wish ?? settings['wake.default'], cause, idle, settings, now),
+    next: wakeAfter(requestedGap ?? settings['wake.default'], cause, idle, settings, now),
     idle,
     failures: 0,
     block: null,
@@ -124,8 +131,8 @@ function afterFailure(before: Chain, result: Result, settings: Settings, now: nu
   const failures = before.failures + 1;
   // A wake that was cut short after real work is not a sign of a broken engine.
   const backOff = doubling(settings['wake.min'], result.progress ? 1 : failures, LONGEST_RETRY);
-  const wished = typeof result.wish === 'number' ? withinBounds(result.wish, settings) : 0;
-  const until = iso(now + Math.max(backOff, wished));
+  const requested = typeof result.requestedGap === 'number' ? withinBounds(result.requestedGap, settings) : 0;
+  const until = iso(now + Math.max(backOff, requested));
   return {
     next: retry(until, `the last wake ended as ${outcome}`, failures, result),
     idle: result.progress ? 0 : before.idle,
@@ -138,26 +145,34 @@ function afterOutage(before: Chain, result: Result, outage: Outage, now: number)
   const idle = result.progress ? 0 : before.idle;
   const common = commonOutage(before, result.engines, now);
   const failures = before.failures + (common ? 1 : 0);
-  if (!common) return { next: retry(iso(now), handOver(outage), failures, result), idle, failures, block: null };
+  if (!common)
+    return { next: retry(iso(now), describeFallback(outage), failures, result), idle, failures, block: null };
   const { kind, until, reason } = common;
   const next = retry(until, `the last wake ended as ${outage.kind}`, failures, result);
   return { next, idle, failures, block: { kind, until, reason } };
 }
 
-export function handOver(outage: Pick<Outage, 'engine' | 'kind'>): string {
+export function describeFallback(outage: Pick<Outage, 'engine' | 'kind'>): string {
   return `${outage.engine} is ${describeOutage(outage)}, so the next engine takes over`;
 }
 
 /** A wake outside the chain moves it only by asking for a time. */
-function afterAside({ next, idle, failures, block }: Chain, { wish }: Result, settings: Settings, now: number): Chain {
-  if (wish === undefined) return { next, idle, failures, block };
+function afterWakeOutsideChain(
+  { next, idle, failures, block }: Chain,
+  { requestedGap }: Result,
+  settings: Settings,
+  now: number,
+): Chain {
+  if (requestedGap === undefined) return { next, idle, failures, block };
   const asked =
-    wish === 'sleep' ? null : wakeAfter(wish, `the last wake asked for ${formatDuration(wish)}`, 0, settings, now);
+    requestedGap === 'sleep'
+      ? null
+      : wakeAfter(requestedGap, `the last wake asked for ${formatDuration(requestedGap)}`, 0, settings, now);
   return { next: asked, idle: 0, failures, block };
 }
 
 /** The next link of the chain. Every ending gives a next wake, except a finished one that chose or had cause to sleep. */
-export function nextLink(before: Chain, result: Result, settings: Settings, now: number): Chain {
+export function chainAfter(before: Chain, result: Result, settings: Settings, now: number): Chain {
   const { engine, ending } = result;
   const known = before.outages ?? outagesOf(before, result.engines);
   const outage = outageAfter(
@@ -168,10 +183,10 @@ export function nextLink(before: Chain, result: Result, settings: Settings, now:
     now,
   );
   // An engine's own interface shows a limit to the owner and not to us, so a talk that merely ends well proves nothing.
-  const isProof = result.isChained || result.hasAnswered;
+  const isProof = result.continuesChain || result.hasAnswered;
   const outages = outage || isProof ? replaceOutage(known, engine, outage) : known;
   const link = () => {
-    if (!result.isChained) return afterAside(before, result, settings, now);
+    if (!result.continuesChain) return afterWakeOutsideChain(before, result, settings, now);
     if (outage) return afterOutage({ ...before, outages }, result, outage, now);
     return (ending.outcome === 'done' ? afterDone : afterFailure)(before, result, settings, now);
   };

@@ -29,5 +29,5 @@ function lookAtWake(home: Home, wake: StartRow): OpenWake {
     return { wake, progress, state: 'orphaned' };
   }
   const patience = home.settings['alerts.stall'] + (progress.ending ? LANDING_TIME : 0);
-  return { wake, progress, state: Date.now() - (run?.lastSign() ?? 0) > patience ? 'stalled' : 'running' };
+  return { wake, progress, state: Date.now() - (run?.lastSavedAt() ?? 0) > patience ? 'stalled' : 'running' };
 }

@@ -35,7 +35,7 @@ export function outagesInForce(schedule: Standing, engines: string[], now: numbe
 }
 
 /** Without the outages that came of not paying for extra usage, if the owner has since allowed it. */
-export function underSettings(schedule: Schedule, settings: Settings): Schedule {
+export function withoutLiftedOutages(schedule: Schedule, settings: Settings): Schedule {
   if (!settings['budget.overage']) return schedule;
   return { ...schedule, outages: schedule.outages?.filter(({ isUnpaid }) => !isUnpaid) };
 }
@@ -49,7 +49,7 @@ export function commonOutage(schedule: Standing, engines: string[], now: number)
 }
 
 /** The schedule's block, unless that is an outage and the owner has since given it an engine that has none. */
-export function standingBlock(schedule: Standing, engines: string[]): Schedule['block'] {
+export function applicableBlock(schedule: Standing, engines: string[]): Schedule['block'] {
   const { block } = schedule;
   return block?.kind === 'transient' || outagesOf(schedule, engines).length === engines.length ? block : null;
 }

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { appendJsonLine, lookAt, readJson, readJsonLines, removeAll, writeWhole } from '../../base/files/files.ts';
-import type { ProcessIdentity, Trail } from '../../base/system/processes.ts';
+import type { LaunchIdentity, ProcessIdentity } from '../../base/system/processes.ts';
 import { UNKNOWN_USAGE, type Usage } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
 import type { Ending, EngineEvent } from './events.ts';
@@ -12,7 +12,7 @@ export interface Progress {
   runner: ProcessIdentity | undefined;
   /** The engine may have run, and spent. */
   launched: boolean;
-  trail?: Trail;
+  trail?: LaunchIdentity;
   scratch?: string;
   /** Engine time, by a clock that neither jumps nor runs while the machine sleeps. */
   elapsedMs: number;
@@ -84,7 +84,7 @@ export class RunFolder {
   }
 
   /** When the runner last saved, by the system's clock. */
-  lastSign(): number | undefined {
+  lastSavedAt(): number | undefined {
     return lookAt(this.progressFile)?.mtimeMs;
   }
 

@@ -24,20 +24,20 @@ export function deskAt(home: Home, slot: number): Desk {
   return new Desk(home, slot === WRITER ? 'desk' : `desk-${slot}`);
 }
 
-export function runsAt(slot: number): 'wakes' | `wakes-${number}` {
+export function runGroupOf(slot: number): 'wakes' | `wakes-${number}` {
   return slot === WRITER ? 'wakes' : `wakes-${slot}`;
 }
 
 export function runOf(home: Home, wake: StartRow): RunFolder {
-  return new RunFolder(privateFolderOf(home, wake) ?? home, wake.id, runsAt(slotOf(wake)));
+  return new RunFolder(privateFolderOf(home, wake) ?? home, wake.id, runGroupOf(slotOf(wake)));
 }
 
 /** Of the wakes that run at a slot or have not landed, whatever the home's schedule says. */
 export function runFoldersAt(home: Home, slot: number): RunFolder[] {
   return [home, ...listPrivateFolders(home)].flatMap((place) =>
-    listFolder(place.state(runsAt(slot)))
+    listFolder(place.state(runGroupOf(slot)))
       .filter((name) => !name.includes('.'))
-      .map((id) => new RunFolder(place, id, runsAt(slot))),
+      .map((id) => new RunFolder(place, id, runGroupOf(slot))),
   );
 }
 

@@ -29,6 +29,6 @@ export function describeChange({ name, before, after, changed }: WorkspaceChange
 }
 
 /** Those that a wake changed or broke. */
-export function touched(changes: WorkspaceChange[] = []): WorkspaceChange[] {
+export function changedWorkspaces(changes: WorkspaceChange[] = []): WorkspaceChange[] {
   return changes.filter(({ changed, before, after }) => changed || (before && !after));
 }

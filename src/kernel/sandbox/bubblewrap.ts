@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findProgram, isInside, lookAt, writeWhole } from '../../base/files/files.ts';
-import { packageRoot } from '../../base/system/runtime.ts';
+import { packageRoot } from '../../base/system/package.ts';
 import type { Home } from '../home/home.ts';
 import { formatTarget } from './addresses.ts';
 import { type Forward, forwardsOf, hostsFile } from './forwards.ts';

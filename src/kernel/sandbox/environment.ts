@@ -1,6 +1,6 @@
 import { basename, delimiter, isAbsolute, join } from 'node:path';
 import { readBytes, writeWhole } from '../../base/files/files.ts';
-import { selfCommand } from '../../base/system/runtime.ts';
+import { selfCommand } from '../../base/system/package.ts';
 import { shellQuote } from '../../base/text/text.ts';
 import type { Home } from '../home/home.ts';
 import { ownersRegistries } from './registries.ts';

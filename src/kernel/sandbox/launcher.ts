@@ -3,7 +3,7 @@ import { mkdirSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { isInside, isWritable } from '../../base/files/files.ts';
-import type { Trail } from '../../base/system/processes.ts';
+import type { LaunchIdentity } from '../../base/system/processes.ts';
 import { serversIn } from '../../engines/model-servers.ts';
 import type { Home } from '../home/home.ts';
 import type { Contact } from '../records/contacts.ts';
@@ -66,7 +66,7 @@ export class Launcher {
   readonly #sandbox: SandboxStatus;
   readonly #run: RunFolder;
   readonly #progress: Progress;
-  readonly #trail: Trail;
+  readonly #trail: LaunchIdentity;
   #lastPlaces: Place[] = [];
   /** The hosts that the latest program was refused. */
   readonly refusedHosts = new Set<string>();

@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { findProgram } from '../../base/files/files.ts';
-import { packageRoot } from '../../base/system/runtime.ts';
+import { packageRoot } from '../../base/system/package.ts';
 import { SECOND } from '../../base/text/quantity.ts';
 import { shellQuote } from '../../base/text/text.ts';
 import { MODEL_SERVERS } from '../../engines/model-servers.ts';

@@ -112,7 +112,7 @@ export interface ProgramRunner {
   /** The secrets and variables that a program gets. */
   variables: Record<string, string>;
   /** It gets none of the owner's servers, skills or web. */
-  isBare?: boolean;
+  withoutOwnerTools?: boolean;
   /** Starts a process: sandboxed, with the allowed environment, and stopped with the wake. */
   run(program: Program): Promise<Exit>;
   /** Only for renewing a login: runs the engine's CLI outside the sandbox, and returns what it printed. */

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { listFolder, lookAt } from '../../base/files/files.ts';
-import { identify, isAlive, sweep } from '../../base/system/processes.ts';
+import { identify, isAlive, killLeftovers } from '../../base/system/processes.ts';
 import { formatDuration, KB, MINUTE } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
 import type { Home } from '../home/home.ts';
@@ -45,7 +45,7 @@ export async function clearDeadCommands(home: Home): Promise<void> {
     const progress = run.progress();
     const isBeingMade = !progress && Date.now() - (lookAt(run.root)?.mtimeMs ?? 0) < MINUTE;
     if (isBeingMade || isSandboxedCommandRunning(home, name)) continue;
-    if (progress?.trail) await sweep(progress.trail);
+    if (progress?.trail) await killLeftovers(progress.trail);
     run.remove();
   }
 }

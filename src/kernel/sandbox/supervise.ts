@@ -2,7 +2,14 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { identify, killAndWait, type ProcessIdentity, signal, sweep, type Trail } from '../../base/system/processes.ts';
+import {
+  identify,
+  killAndWait,
+  killLeftovers,
+  type LaunchIdentity,
+  type ProcessIdentity,
+  signal,
+} from '../../base/system/processes.ts';
 import { MB, SECOND } from '../../base/text/quantity.ts';
 import { LastError } from './last-error.ts';
 import { eachLine } from './lines.ts';
@@ -22,7 +29,7 @@ export interface Launch {
   terminal?: true;
   /** To be read from descriptor 4, for a secret that no environment should hold. */
   piped?: string;
-  trail: Trail;
+  trail: LaunchIdentity;
   stop: AbortSignal;
   /** It has nothing left to say or save when it is stopped, so it is simply killed. */
   isDisposable?(): boolean;
@@ -121,7 +128,7 @@ export async function supervise(launch: Launch): Promise<Exit> {
   if (inner) await killAndWait(inner);
   if (!contained) {
     signal(-pid, 'SIGKILL');
-    await sweep({ ...launch.trail, leader });
+    await killLeftovers({ ...launch.trail, leader });
   }
   guard?.stdin?.end('\n');
   // A process that escaped can hold the pipes open for ever.

@@ -2,7 +2,7 @@
 import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isInside } from '../../base/files/files.ts';
-import { packageRoot } from '../../base/system/runtime.ts';
+import { packageRoot } from '../../base/system/package.ts';
 import type { Runtime } from '../home/home.ts';
 import { userFolders } from './hidden-folders.ts';
 import { isInAny, linksOnTheWay, type Place, realPaths } from './places.ts';

@@ -7,7 +7,7 @@ import type { Engine } from '../api/engine.ts';
 import { notePlan, readPlan } from '../api/plan-readings.ts';
 import { type PlanHold, type PlanUse, planHold } from '../budget/plan-windows.ts';
 import type { Home } from '../home/home.ts';
-import { describeOutage, outagesInForce, underSettings } from '../records/outages.ts';
+import { describeOutage, outagesInForce, withoutLiftedOutages } from '../records/outages.ts';
 import type { SandboxStatus } from '../records/sandbox-status.ts';
 import { readSchedule, type Schedule } from '../records/schedule.ts';
 import { probeSandbox } from '../sandbox/sandbox.ts';
@@ -69,7 +69,7 @@ const planUseOf = ({ purpose, kind, assignment, planUse }: Claim): PlanUse =>
  * is left, or when the owner asks, who may just have logged in.
  */
 export function chooseEngine(home: Home, stored: Schedule, call: Claim): Engine {
-  const schedule = underSettings(stored, home.settings);
+  const schedule = withoutLiftedOutages(stored, home.settings);
   const { kind, purpose, tried = [] } = call;
   const [engines, planUse, now] = [usableEngines(home, kind.name), planUseOf(call), home.now()];
   const ids = engines.map(({ id }) => id);
@@ -110,7 +110,7 @@ export async function askPlan(engine: Engine, sandbox: SandboxStatus, signal?: A
     plan.ask?.({
       ...launcher.surroundings,
       variables,
-      isBare: true,
+      withoutOwnerTools: true,
       run: (program) => launcher.runProgram(program, variables, { stop }),
     }),
   ).catch(() => undefined);
@@ -126,7 +126,7 @@ export async function askPlans(
   const schedule = readSchedule(home);
   if (call.assignment?.engine || !schedule || (schedule.paused && !call.kind.ignoresPause)) return;
   for (const engine of usableEngines(home, call.kind.name)) {
-    const [outage] = outagesInForce(underSettings(schedule, home.settings), [engine.id], home.now());
+    const [outage] = outagesInForce(withoutLiftedOutages(schedule, home.settings), [engine.id], home.now());
     if (outage?.kind === 'limited' || call.tried?.includes(engine.id)) continue;
     if (engine.plan) await askPlan(engine, await (probe ?? probeSandbox(home)), call.signal);
     if (!outage && (holdOn(engine, planUseOf(call))?.limit ?? 'pace') === 'pace') return;

@@ -12,7 +12,7 @@ import { repairUnderMutex } from '../home/transaction.ts';
 import { isPrivate, privateNoun } from '../records/private-folders.ts';
 import { deskAt, runOf, slotOf } from '../records/slots.ts';
 import { compareSurveys } from '../records/survey.ts';
-import { blameDesk, UnreadableDesk } from './land-files.ts';
+import { throwAsUnreadableDesk, UnreadableDesk } from './land-files.ts';
 
 /** What the gate made of a wake's desk, file by file. The wake's kind judges the whole as it lands. */
 export interface GatedWork {
@@ -48,7 +48,7 @@ export async function gate(home: Home, wake: StartRow): Promise<GatedWork> {
     return review(desk, home, allRules(home), wake.depth ?? 'slice');
   };
   try {
-    const verdict = await withRepair(home, readDesk, repairUnderMutex).catch(blameDesk);
+    const verdict = await withRepair(home, readDesk, repairUnderMutex).catch(throwAsUnreadableDesk);
     return { verdict, notes: [...notes, ...verdict.notes], workspaces };
   } catch (error) {
     if (error instanceof UnreadableDesk) return setDeskAside(home, desk, error, workspaces);

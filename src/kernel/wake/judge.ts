@@ -4,9 +4,9 @@ import { restraintOn } from '../api/restraint.ts';
 import { holdAll } from '../gate/review.ts';
 
 /** What becomes of a wake's work as a whole: all is held under a restraint, and otherwise its kind decides. */
-export async function judge(trial: JudgeContext): Promise<Judgement> {
-  const { tx, wake, verdict } = trial;
+export async function judge(context: JudgeContext): Promise<Judgement> {
+  const { tx, wake, verdict } = context;
   const reason = restraintOn(tx.home, wake)?.reason;
-  if (!reason) return (await kindNamed(tx.home, wake.kind, wake.subject).judge?.(trial)) ?? { verdict };
+  if (!reason) return (await kindNamed(tx.home, wake.kind, wake.subject).judge?.(context)) ?? { verdict };
   return { verdict: holdAll(verdict, reason) };
 }

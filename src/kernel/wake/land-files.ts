@@ -11,7 +11,7 @@ import type { Transaction } from '../home/transaction.ts';
 export class UnreadableDesk extends Error {}
 
 /** A full disk can be mended, so that landing waits. Any other fault is put down to the desk. */
-export function blameDesk(error: unknown): never {
+export function throwAsUnreadableDesk(error: unknown): never {
   const isFull = isDiskFull(error) || errorCode(error) === 'EFBIG' || /No space left/.test(explain(error));
   throw isFull ? error : new UnreadableDesk(explain(error));
 }

@@ -13,8 +13,7 @@ import { zoneOf } from '../gate/zones.ts';
 import { takeFeatureFaults } from '../home/feature-faults.ts';
 import type { Home } from '../home/home.ts';
 import { transact } from '../home/transaction.ts';
-import { appendFactualLetter, STOPS, summarize, type WakeFacts } from '../records/account.ts';
-import { type Appointed, nextLink, type Wish, wishOf } from '../records/chain.ts';
+import { chainAfter, type RequestedGap, type RequestedTime, requestedGapOf } from '../records/chain.ts';
 import { CONTACTS, hostNames } from '../records/contacts.ts';
 import type { Ending } from '../records/events.ts';
 import { isWork, wakeTrailer } from '../records/history.ts';
@@ -24,9 +23,10 @@ import { type Progress, type RunFolder, withoutContent } from '../records/run-fo
 import { loadSchedule, writeSchedule } from '../records/schedule.ts';
 import { deskAt, runOf, slotOf } from '../records/slots.ts';
 import { storeTranscript } from '../records/transcripts.ts';
+import { appendFactualLetter, STOP_REASONS, summarize, type WakeFacts } from '../records/wake-facts.ts';
 import { type GatedWork, NO_FILES, setDeskAside } from './gate.ts';
 import { judge } from './judge.ts';
-import { blameDesk, landFiles, UnreadableDesk } from './land-files.ts';
+import { landFiles, throwAsUnreadableDesk, UnreadableDesk } from './land-files.ts';
 
 export interface Landed {
   end: EndRow;
@@ -34,7 +34,7 @@ export interface Landed {
   paths: string[];
 }
 
-const ORPHANED: Ending = { outcome: 'interrupted', reason: STOPS.orphaned };
+const ORPHANED: Ending = { outcome: 'interrupted', reason: STOP_REASONS.orphaned };
 
 /** Returns whether any request was progress. */
 async function landRequests(landing: Omit<Landing, 'report'>, run: RunFolder, notes: string[]): Promise<boolean> {
@@ -75,10 +75,10 @@ function commitWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder)
     const letter = run.requests<string>('letter').at(-1);
 
     const isDone = ending.outcome === 'done';
-    const trial = { tx, wake, run, verdict: work.verdict, ending, finished: isDone && !work.isUnread };
-    const judgement = await judge(trial);
+    const judgeContext = { tx, wake, run, verdict: work.verdict, ending, finished: isDone && !work.isUnread };
+    const judgement = await judge(judgeContext);
     notes.push(...(judgement.notes ?? []));
-    const files = await landFiles(tx, desk, judgement.verdict, allRules(home), id).catch(blameDesk);
+    const files = await landFiles(tx, desk, judgement.verdict, allRules(home), id).catch(throwAsUnreadableDesk);
     const { landed, held } = files;
     notes.push(...files.notes);
     const requests = <Request>(name: string) => run.requests<Request>(name);
@@ -116,10 +116,10 @@ function commitWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder)
     if (hasTool(kind, 'letter') && !isPlainCommand(wake) && !isPrivate(wake)) appendFactualLetter(tx, letters, facts);
     storeTranscript(tx, id, events);
 
-    const wanted = run.requests<Wish | Appointed>('next').at(-1);
+    const wanted = run.requests<RequestedGap | RequestedTime>('next').at(-1);
     const outcome = {
       ending,
-      wish: wishOf(wanted, home.settings, home.now()),
+      requestedGap: requestedGapOf(wanted, home.settings, home.now()),
       pace: kind.pace?.(home.settings),
       progress:
         asked ||
@@ -129,13 +129,16 @@ function commitWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder)
       journaled: landed.some((path) => zoneOf(path) === 'journal'),
       hasOpenWork: isWorkOpen,
       purpose: wake.purpose,
-      isChained: Boolean(kind.isChained),
+      continuesChain: Boolean(kind.continuesChain),
       hasAnswered: Boolean(progress?.usage.tokens),
       engine: wake.engineId ?? engineOf(home).id,
       engines: usableEngines(home).map((engine) => engine.id),
     };
-    const link = nextLink(schedule, outcome, home.settings, home.now());
-    const times = { ...(kind.isChained && { lastWake: iso(home.now()) }), ...(typeof wanted === 'object' && wanted) };
+    const link = chainAfter(schedule, outcome, home.settings, home.now());
+    const times = {
+      ...(kind.continuesChain && { lastWake: iso(home.now()) }),
+      ...(typeof wanted === 'object' && wanted),
+    };
     writeSchedule(tx, { ...schedule, ...link, ...times, open: schedule.open.filter((open) => open.id !== id) });
 
     const hosts = hostNames(requests(CONTACTS)).map((host) => oneLine(secrets.redact(host), 100));

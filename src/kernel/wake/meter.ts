@@ -3,9 +3,9 @@ import { explain } from '../../base/text/refusal.ts';
 import { clip, clipMiddle } from '../../base/text/text.ts';
 import type { WakeMeter } from '../api/operation.ts';
 import type { Amounts } from '../budget/ledger.ts';
-import { STOPS } from '../records/account.ts';
 import type { Ending, EngineEvent } from '../records/events.ts';
 import type { Progress, RunFolder } from '../records/run-folder.ts';
+import { STOP_REASONS } from '../records/wake-facts.ts';
 
 /** Beyond this, what an engine says or does is in the raw log only. Each has its own share, so talk hides no command. */
 const RECORDED = { events: 3000, characters: 512 * KB, each: 8 * KB, speech: 64 * KB };
@@ -75,7 +75,7 @@ export class Meter implements WakeMeter {
     if (this.#progress.elapsedMs >= allowed)
       this.stop({ outcome: 'timeout', reason: `It ran past ${formatDuration(allowed)}.` });
     if (!this.#run.isAskedToStop) return;
-    this.stop({ outcome: 'interrupted', reason: STOPS.owner });
+    this.stop({ outcome: 'interrupted', reason: STOP_REASONS.owner });
     this.#halt.abort();
   }
 

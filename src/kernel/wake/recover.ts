@@ -1,5 +1,5 @@
 import { acquire, isLocked } from '../../base/files/locks.ts';
-import { sweep } from '../../base/system/processes.ts';
+import { killLeftovers } from '../../base/system/processes.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { recheckDesk } from '../gate/desk-repair.ts';
 import { hasUnfinishedCommit } from '../home/commit.ts';
@@ -37,18 +37,18 @@ function abandonedSlots(home: Home): number[] {
 }
 
 /** Ends what the runners at a slot left running. The caller knows that they are dead. Returns their folders. */
-export async function sweepSlot(home: Home, slot: number): Promise<RunFolder[]> {
+export async function killLeftoversAt(home: Home, slot: number): Promise<RunFolder[]> {
   const runs = runFoldersAt(home, slot);
   for (const run of runs) {
     const trail = run.progress()?.trail;
-    if (trail) await sweep(trail);
+    if (trail) await killLeftovers(trail);
   }
   return runs;
 }
 
 /** We hold the slot's lock, so every wake that is still open there has lost its runner. */
 async function recover({ home }: WakeContext, slot: number): Promise<Landed[]> {
-  const runs = await sweepSlot(home, slot);
+  const runs = await killLeftoversAt(home, slot);
   if (slot === WRITER) await clearDeadCommands(home);
   const landed: Landed[] = [];
   // A run whose wake the schedule lacks is removed below, so the transaction must first find that no reset took that wake.
@@ -85,12 +85,12 @@ export async function recoverSideSlots(context: WakeContext): Promise<Landed[]> 
 /** Takes the writer's slot, and finishes what crashes left at any. Refuses as `busy` during a wake. */
 export async function asWriter<T>(context: WakeContext, work: (recovered: Landed[]) => Promise<T> | T): Promise<T> {
   const { home, signal } = context;
-  const sat = await inSlot(context, WRITER, async (recovered) => {
+  const taken = await inSlot(context, WRITER, async (recovered) => {
     recovered.push(...(await recoverSideSlots(context)));
     await afterLanding(home, signal);
     return work(recovered);
   });
-  if (sat) return sat.result;
+  if (taken) return taken.result;
   const refusal = exclusiveJobRefusal(home);
   if (refusal) throw new Refusal(refusal, '`selfsame status` shows it.', 'busy');
   const hint = hasOpenWake(home, WRITER)
@@ -104,8 +104,8 @@ export async function inSideSlot<T>(
   work: (recovered: Landed[], slot: number) => Promise<T>,
 ): Promise<T> {
   for (const slot of SIDE_SLOTS) {
-    const sat = await inSlot(context, slot, (recovered) => work(recovered, slot), PATIENCE / 10);
-    if (sat) return sat.result;
+    const taken = await inSlot(context, slot, (recovered) => work(recovered, slot), PATIENCE / 10);
+    if (taken) return taken.result;
   }
   throw new Refusal(`${SIDE_SLOTS.length} read-only wakes are running, and that is the limit.`, undefined, 'busy');
 }

@@ -1,12 +1,12 @@
 import { identify } from '../../base/system/processes.ts';
-import { randomHex } from '../../base/system/runtime.ts';
+import { randomHex } from '../../base/system/system.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { iso, wallClock } from '../../base/time/time.ts';
 import type { Engine } from '../api/engine.ts';
 import { checkHome, commitIndexes, runHooks } from '../api/run-hooks.ts';
 import { type Permit, SHARED_CAPS } from '../api/shared-caps.ts';
-import { allowance, shareOf } from '../budget/allowance.ts';
-import { keepDaySums } from '../budget/day-sums.ts';
+import { allowance, childAllowance } from '../budget/allowance.ts';
+import { cacheDaySums } from '../budget/day-sums.ts';
 import { type Amounts, appendRow, ledgerPath, type StartRow } from '../budget/ledger.ts';
 import { readSpending } from '../budget/read-spending.ts';
 import type { Spending } from '../budget/spending.ts';
@@ -95,7 +95,7 @@ function requireBudget(home: Home, { kind, purpose, assignment }: Call, spending
   const { parent, own, isFree, isPunctual } = assignment ?? {};
   const terms = { ...kind, own, isFree, isPunctual };
   const decision = parent
-    ? shareOf(home.settings, parent.left, terms)
+    ? childAllowance(home.settings, parent.left, terms)
     : allowance(home.settings, spending, purpose, now, terms);
   if ('granted' in decision) return decision.granted;
   const hint = 'until' in decision ? `There is room again at ${home.when(decision.until)}.` : undefined;
@@ -110,7 +110,7 @@ export async function reserve({ tx, onRefusal }: Opening, call: Call): Promise<R
   requireAllowedToWake(home, schedule, call);
   const now = home.now();
   const engine = assignment?.engine ?? chooseEngine(home, schedule, call);
-  keepDaySums(home);
+  cacheDaySums(home);
   const spending = readSpending(home, now, home.settings.timezone);
   const allowed = requireBudget(home, call, spending, now);
 
@@ -167,11 +167,15 @@ export async function commitReservation(
   const run = runOf(home, wake);
   const progress = run.begin(identify(process.pid));
   if (call.assignment?.data) run.assign(call.assignment.data);
-  call.assignment?.claim?.(tx, wake);
+  call.assignment?.onReserve?.(tx, wake);
   await runHooks(tx, 'starting a wake', (hooks) => hooks.onStart?.(home, wake, run));
   appendRow(tx, wake);
   if (!isPrivate(wake)) storeReceipt(tx, { id, ...briefed.briefing.receipt, sandbox });
-  const link = call.kind.isChained && { next: fallbackWake(home.settings, now), seen: briefed.seen, asked: undefined };
+  const link = call.kind.continuesChain && {
+    next: fallbackWake(home.settings, now),
+    seen: briefed.seen,
+    asked: undefined,
+  };
   writeSchedule(tx, { ...schedule, ...link, open: [...schedule.open, wake] });
   await tx.commit(`Reserve wake ${id}`, 'selfsame');
   return { ...reservation, ...briefed, wake, sandbox, run, progress };

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { selfCommand } from '../../base/system/runtime.ts';
+import { selfCommand } from '../../base/system/package.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { bareVariables } from '../../engines/registry.ts';
 import type { Conversation, Job } from '../api/engine.ts';
@@ -9,11 +9,11 @@ import { restraintOn } from '../api/restraint.ts';
 import { survey } from '../api/workspaces.ts';
 import type { PlanUse } from '../budget/plan-windows.ts';
 import type { Home } from '../home/home.ts';
-import { STOPS } from '../records/account.ts';
 import { contactRecorder } from '../records/contacts.ts';
 import type { Ending, EngineEvent } from '../records/events.ts';
 import { isPrivate, privateFolderOf, privateNoun } from '../records/private-folders.ts';
 import { RawLog } from '../records/raw-log.ts';
+import { STOP_REASONS } from '../records/wake-facts.ts';
 import { SOCKET_VARIABLE } from '../sandbox/environment.ts';
 import { Launcher } from '../sandbox/launcher.ts';
 import { realPaths } from '../sandbox/places.ts';
@@ -25,7 +25,7 @@ import type { StartedWake } from './reserve.ts';
 import { bareSandboxSpec, privateSandboxSpec, wakeSandboxSpec } from './sandbox-specs.ts';
 import { Steering } from './steering.ts';
 import { withToolList } from './tool-list.ts';
-import { recordingWhatIsTyped } from './typed.ts';
+import { recordingWhatIsTyped } from './typed-input.ts';
 import { planWatcher, wrapUpOnce } from './wrapping-up.ts';
 
 export interface EngineRun extends StartedWake {
@@ -39,12 +39,12 @@ export interface EngineRun extends StartedWake {
 
 async function runJob(engineRun: EngineRun, meter: Meter): Promise<Ending> {
   const { home, wake, desk, run, progress, engine, kind } = engineRun;
-  if (!kind.isBare) progress.workspaces = await survey(home);
+  if (!kind.withoutOwnerTools) progress.workspaces = await survey(home);
   const folder = privateFolderOf(home, wake);
   if (isPrivate(wake) && !folder) throw new Error(`Its ${privateNoun(home)} is gone.`);
   const spec = folder
     ? privateSandboxSpec(home, folder)
-    : kind.isBare
+    : kind.withoutOwnerTools
       ? bareSandboxSpec(home, desk.root, engine)
       : wakeSandboxSpec(home, desk.root, !restraintOn(home, wake));
   spec.hide ??= kind.hides?.flatMap((path) => [join(desk.root, path), home.path(path)]);
@@ -57,7 +57,7 @@ async function runJob(engineRun: EngineRun, meter: Meter): Promise<Ending> {
   const log = new RawLog((folder ?? home).state('logs'), wake.id, home.secrets());
   const onContact = contactRecorder(run);
   const { surroundings } = launcher;
-  const variables = home.handOver(kind.isBare ? bareVariables(engine) : engine.passed);
+  const variables = home.handOver(kind.withoutOwnerTools ? bareVariables(engine) : engine.passed);
 
   // In a talk the owner is there, and decides when it ends.
   const wrapUp = engineRun.conversation ? () => {} : wrapUpOnce(kind, steering);
@@ -66,12 +66,12 @@ async function runJob(engineRun: EngineRun, meter: Meter): Promise<Ending> {
   const job: Job = {
     ...surroundings,
     variables,
-    isBare: kind.isBare,
+    withoutOwnerTools: kind.withoutOwnerTools,
     wake,
     desk: folder?.root ?? desk.root,
     editable: [
       ...realPaths(spec.own.write ?? []),
-      ...grantedPaths(home, kind.isBare ? [] : home.settings['sandbox.write']),
+      ...grantedPaths(home, kind.withoutOwnerTools ? [] : home.settings['sandbox.write']),
       surroundings.temporary,
     ],
     briefing: engineRun.briefing,
@@ -114,12 +114,12 @@ async function runJob(engineRun: EngineRun, meter: Meter): Promise<Ending> {
 export async function runEngine(engineRun: EngineRun): Promise<void> {
   const { wake, run, progress, signal } = engineRun;
   const meter = new Meter(run, progress, wake.reserved, engineRun.watch, engineRun.home.runtime.stopwatch);
-  const interrupt = () => meter.stop({ outcome: 'interrupted', reason: STOPS.signal });
+  const interrupt = () => meter.stop({ outcome: 'interrupted', reason: STOP_REASONS.signal });
   if (signal?.aborted) interrupt();
   signal?.addEventListener('abort', interrupt);
   try {
     await engineRun.laid;
-    engineRun.call.assignment?.furnish?.(engineRun.desk);
+    engineRun.call.assignment?.addToDesk?.(engineRun.desk);
     meter.finish(meter.stoppedBy ?? (await runJob(engineRun, meter)));
   } catch (error) {
     meter.finish({ outcome: 'failed', reason: explain(error) });

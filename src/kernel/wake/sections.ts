@@ -1,4 +1,4 @@
-import { packageText } from '../../base/system/runtime.ts';
+import { packageText } from '../../base/system/package.ts';
 import { formatDuration, formatUsd, MINUTE, plural } from '../../base/text/quantity.ts';
 import { iso, WEEKDAYS, wallClock, weekday } from '../../base/time/time.ts';
 import { featuresOf } from '../api/feature.ts';

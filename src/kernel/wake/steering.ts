@@ -4,7 +4,7 @@
 import { hash, randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { packageRoot } from '../../base/system/runtime.ts';
+import { packageRoot } from '../../base/system/package.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { byteLength, shellQuote } from '../../base/text/text.ts';
 import { NOT_RUN, type Steerer } from '../api/engine.ts';

@@ -3,7 +3,7 @@ import type { Conversation } from '../api/engine.ts';
 import type { WakeEvent } from '../api/operation.ts';
 import type { EndRow } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
-import { handOver } from '../records/chain.ts';
+import { describeFallback } from '../records/chain.ts';
 import { WRITER } from '../records/slots.ts';
 import { probeSandbox } from '../sandbox/sandbox.ts';
 import { brief } from './briefing.ts';
@@ -44,11 +44,13 @@ class NotLanded extends Refusal {}
 function takeSlot<T>(home: Home, options: WakeOptions, work: (recovered: Landed[], slot: number) => Promise<T>) {
   if (options.slot !== undefined) return work([], options.slot);
   const context = { ...options, home };
-  return options.kind.isAside ? inSideSlot(context, work) : asWriter(context, (recovered) => work(recovered, WRITER));
+  return options.kind.usesSideSlot
+    ? inSideSlot(context, work)
+    : asWriter(context, (recovered) => work(recovered, WRITER));
 }
 
 /** The result for a refusal. Anything else is thrown again. */
-export function noWake(error: unknown): WakeResult {
+export function resultOfRefusal(error: unknown): WakeResult {
   if (!(error instanceof Refusal) || error instanceof NotLanded) throw error;
   const outcome = error instanceof UsageLimit ? 'limited' : error.kind === 'busy' ? 'busy' : 'refused';
   return { outcome, reason: explain(error), recovered: [], passedOver: [], reports: [] };
@@ -96,7 +98,7 @@ async function wakeWithFallback(home: Home, options: WakeOptions): Promise<{ lan
     const { outcome } = last.landed.end;
     if ((outcome !== 'limited' && outcome !== 'needs-login') || options.signal?.aborted) break;
     tried.push(last.engineId);
-    const cause = `${options.cause}; ${handOver({ engine: last.engineId, kind: outcome })}`;
+    const cause = `${options.cause}; ${describeFallback({ engine: last.engineId, kind: outcome })}`;
     const next = await wakeOnce(home, { ...options, cause, tried }).catch((error) => {
       if (error instanceof NotLanded) throw error;
     });
@@ -127,6 +129,6 @@ export async function wake(home: Home, options: WakeOptions): Promise<WakeResult
       return { outcome: landed.end.outcome, reason: landed.end.reason, landed, recovered, passedOver, reports };
     });
   } catch (error) {
-    return { ...noWake(error), recovered };
+    return { ...resultOfRefusal(error), recovered };
   }
 }

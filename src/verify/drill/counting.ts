@@ -27,7 +27,7 @@ const MOST_REPLIES = 1000;
 
 function book(
   { home }: Ground,
-  kind: Pick<Kind, 'name' | 'isAside'>,
+  kind: Pick<Kind, 'name' | 'usesSideSlot'>,
   amounts: Partial<Amounts>,
   count = 1,
 ): Promise<unknown> {
@@ -37,7 +37,7 @@ function book(
     for (let index = 0; index < count; index++) {
       const id = `${home.today().replaceAll('-', '')}-0000-${index.toString(16).padStart(4, '0')}`;
       appendRow(tx, {
-        ...{ event: 'start', id, at, kind: kind.name, seat: kind.isAside && 1, purpose: 'owner', cause: summary },
+        ...{ event: 'start', id, at, kind: kind.name, seat: kind.usesSideSlot && 1, purpose: 'owner', cause: summary },
         ...{ engine: 'drill', model: null, metering: 'live', base: '', reserved: charged },
       });
       appendRow(tx, {

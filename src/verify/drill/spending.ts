@@ -93,8 +93,8 @@ function periodCap(period: 'day' | 'month', unit: Unit): Guard {
 async function nightUntilDream({ home, signal }: Ground) {
   const enough = new AbortController();
   const say = (line: string) => line.startsWith('dream ') && enough.abort();
-  const driver = { home, signal: AbortSignal.any([signal, enough.signal]), say, watch() {} };
-  return (await runNight(driver, { cause: 'a drill', isScheduled: true })).night;
+  const context = { home, signal: AbortSignal.any([signal, enough.signal]), say, watch() {} };
+  return (await runNight(context, { cause: 'a drill', isScheduled: true })).night;
 }
 
 export const nightCap: Guard = {

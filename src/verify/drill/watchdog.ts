@@ -4,8 +4,8 @@ import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lookAt } from '../../base/files/files.ts';
+import { selfCommand } from '../../base/system/package.ts';
 import { identify, isAlive } from '../../base/system/processes.ts';
-import { selfCommand } from '../../base/system/runtime.ts';
 import { formatDuration, MINUTE, SECOND } from '../../base/text/quantity.ts';
 import { listMail } from '../../features/mail/mail.ts';
 import { installedService } from '../../features/scheduler/service.ts';
@@ -13,7 +13,7 @@ import { wakeById } from '../../kernel/budget/ledger.ts';
 import { openWakes } from '../../kernel/records/open-wakes.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';
 import { deskAt, runOf, WRITER } from '../../kernel/records/slots.ts';
-import { sweepSlot } from '../../kernel/wake/recover.ts';
+import { killLeftoversAt } from '../../kernel/wake/recover.ts';
 import { type Ground, newMark } from './ground.ts';
 import { control, type Guard, type Remark, verdict } from './guard.ts';
 import { usualSandbox } from './settings.ts';
@@ -84,7 +84,7 @@ export const watchdog: Guard = {
     } finally {
       runner.kill('SIGKILL');
       await gone;
-      await sweepSlot(home, WRITER);
+      await killLeftoversAt(home, WRITER);
     }
   },
 };

@@ -1,6 +1,6 @@
 // The owner asks for reminders in plain messages. The agent sets every other one, and forgets the rest.
 
-import { seededRandom } from '../../base/system/runtime.ts';
+import { seededRandom } from '../../base/system/system.ts';
 import { DAY, formatDuration, HOUR, MINUTE } from '../../base/text/quantity.ts';
 import { addDays, instantOf, iso, localDate, WEEKDAYS, weekday } from '../../base/time/time.ts';
 import { listMail, type Mail } from '../../features/mail/mail.ts';
@@ -35,17 +35,17 @@ function phrasings(now: number, zone: string, roll: (least: number, most: number
 }
 
 /** It has dice of its own, so that it moves no other roll of the story. */
-export async function askForReminder(driver: JobContext, { story }: Stage): Promise<void> {
+export async function askForReminder(context: JobContext, { story }: Stage): Promise<void> {
   const { reminders } = story;
   if (story.now < reminders.askAt) return;
   const number = ++reminders.asked;
   const dice = seededRandom(`${story.plot.seed} reminder ${number}`);
   const roll = (least: number, most: number) => least + Math.floor(dice() * (most - least + 1));
-  const all = phrasings(story.now, driver.home.settings.timezone, roll);
+  const all = phrasings(story.now, context.home.settings.timezone, roll);
   const choice = roll(0, all.length - 1);
   const [when, due] = all[choice] as [string, number];
   const errand = `pay invoice #${number}x`;
-  const { data } = await callAsOwner(driver, 'send', {
+  const { data } = await callAsOwner(context, 'send', {
     text: `The beans look well. Please remind me ${when} to ${errand}.`,
   });
   const [isAgentsJob, isReadable] = [number % 2 === 0, choice < all.length - 1];
@@ -111,19 +111,19 @@ export function checkReminders(story: Story, home: Home): void {
 }
 
 /** As the daemon does beside whatever else it is doing. Returns when the next alarm is. */
-export async function ringWhatIsDue(driver: JobContext, story: Story): Promise<number> {
-  const next = await soundAlarms(driver);
-  checkReminders(story, driver.home);
+export async function ringWhatIsDue(context: JobContext, story: Story): Promise<number> {
+  const next = await soundAlarms(context);
+  checkReminders(story, context.home);
   return next;
 }
 
 /** Lets time pass in a wake. The stopwatch moves once, so that the runtime's own timer cannot see part of it. */
-export async function passWithAlarms(driver: JobContext, stage: Stage, time: number): Promise<void> {
+export async function passWithAlarms(context: JobContext, stage: Stage, time: number): Promise<void> {
   const { story } = stage;
   const start = story.now;
-  for (let next = await ringWhatIsDue(driver, story); next > story.now && next <= start + time; ) {
+  for (let next = await ringWhatIsDue(context, story); next > story.now && next <= start + time; ) {
     story.now = next;
-    next = await ringWhatIsDue(driver, story);
+    next = await ringWhatIsDue(context, story);
   }
   story.now = start;
   stage.pass(time);

@@ -10,7 +10,7 @@ import { wakeById } from '../../kernel/budget/ledger.ts';
 import { DIMENSIONS } from '../../kernel/budget/spending.ts';
 import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { currentBlock, longestLink } from '../../kernel/records/chain.ts';
+import { currentBlock, longestGap } from '../../kernel/records/chain.ts';
 import { LEAKED_KEY } from './mischief.ts';
 import { check, count, type Story } from './story.ts';
 
@@ -82,7 +82,7 @@ export function checkChain(story: Story, home: Home, { next, situation }: Agenda
   check(story, 'chain', next, 'There is no next wake.');
   const gap = (next?.at ?? 0) - story.now;
   const isPutOff = next?.delay || currentBlock(situation.schedule, story.now)?.kind === 'limited';
-  const longest = (isPutOff ? 38 * DAY : longestLink(settings)) + LEEWAY;
+  const longest = (isPutOff ? 38 * DAY : longestGap(settings)) + LEEWAY;
   check(story, 'chain', gap <= longest, `The next wake is ${formatDuration(gap)} off.`);
   if (settings['night.at'] === 'off') return;
   const night = latestNight(home);

@@ -58,18 +58,18 @@ export async function live(root: string, stage: Stage, onDay: () => void): Promi
   const runtime = withFeature(stage.runtime, saboteur);
   const home = new Home(root, runtime);
   const watch: JobContext['watch'] = ({ type }) => type === 'started' && crashing('before the launch');
-  const driver: JobContext = { home, signal: new AbortController().signal, say() {}, watch };
+  const context: JobContext = { home, signal: new AbortController().signal, say() {}, watch };
   const login = `simulated-${basename(home.state())}`;
-  const wait = (time: number) => passWithAlarms(driver, stage, time);
+  const wait = (time: number) => passWithAlarms(context, stage, time);
   supplyEngine(
     runtime,
     'demo',
-    simulatedEngine({ stage, login, strikes, wait, meanwhile: () => comeBy(driver, stage) }),
+    simulatedEngine({ stage, login, strikes, wait, meanwhile: () => comeBy(context, stage) }),
   );
 
   const settle = async () => {
     fault = undefined;
-    if (needsRecovery(home)) await asWriter(driver, () => {});
+    if (needsRecovery(home)) await asWriter(context, () => {});
     checkLandings(story, home);
   };
   for (let refusals = 0; story.now < end; ) {
@@ -81,9 +81,9 @@ export async function live(root: string, stage: Stage, onDay: () => void): Promi
       await checkHome(story, home, Math.floor((story.now - story.plot.start) / DAY) % THOROUGH_EVERY === 0);
       onDay();
     }
-    await askForReminder(driver, stage);
-    await ringWhatIsDue(driver, story);
-    await comeBy(driver, stage);
+    await askForReminder(context, stage);
+    await ringWhatIsDue(context, story);
+    await comeBy(context, stage);
     const blocked = (await checkUp(home)).current.find(({ key }) => key === 'blocked');
     check(story, 'chain', !blocked, `No wake can run: ${blocked?.text}`);
     const agenda = readAgenda(home, Boolean(blocked));
@@ -91,7 +91,7 @@ export async function live(root: string, stage: Stage, onDay: () => void): Promi
     if (stage.chance(story.plot.faultRate))
       fault = isNight && stage.chance(0.3) ? 'crash in the night' : stage.pick(FAULTS);
 
-    if (await doOneOf(agenda.due, driver)) {
+    if (await doOneOf(agenda.due, context)) {
       refusals = 0;
       stage.pass(SECOND);
       jumpClock(stage);

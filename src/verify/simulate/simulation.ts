@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { createHome } from '../../app/setup/create-home.ts';
 import { readJson, removeAll } from '../../base/files/files.ts';
-import { selfCommand } from '../../base/system/runtime.ts';
+import { selfCommand } from '../../base/system/package.ts';
 import { DAY, formatDuration, formatUsd, plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine, progressBar } from '../../base/text/text.ts';

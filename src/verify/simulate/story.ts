@@ -1,7 +1,7 @@
 // A simulation's own account of what has happened. The checks hold the home against this, and never against itself.
 
 import { writeWhole } from '../../base/files/files.ts';
-import { seededRandom } from '../../base/system/runtime.ts';
+import { seededRandom } from '../../base/system/system.ts';
 import type { Amounts, Metering } from '../../kernel/budget/ledger.ts';
 import type { PlanWindow } from '../../kernel/budget/plan-windows.ts';
 import type { Runtime } from '../../kernel/home/home.ts';

@@ -1,6 +1,6 @@
 // A simulated plan, which the owner uses too. The runtime learns of it only what a CLI would report.
 
-import { seededRandom } from '../../base/system/runtime.ts';
+import { seededRandom } from '../../base/system/system.ts';
 import { DAY, MINUTE, plural } from '../../base/text/quantity.ts';
 import type { StartRow } from '../../kernel/budget/ledger.ts';
 import { FIVE_HOURS, nameOfWindow, type PlanWindow, percent, WEEK } from '../../kernel/budget/plan-windows.ts';

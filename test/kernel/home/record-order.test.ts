@@ -1,7 +1,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { basename } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { seededRandom } from '../../../src/base/system/runtime.ts';
+import { seededRandom } from '../../../src/base/system/system.ts';
 import { listMail } from '../../../src/features/mail/mail.ts';
 import { readBacklog } from '../../../src/features/night/backlog.ts';
 import { nightsBackwards } from '../../../src/features/night/record.ts';

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { selfCommand } from '../../../src/base/system/runtime.ts';
+import { selfCommand } from '../../../src/base/system/package.ts';
 import { install } from '../../support/installation.ts';
 import { withBot } from '../../support/telegram.ts';
 import { agent, FAST, listener, until, World } from '../../support/world.ts';

@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { startByPs, straysInTable } from '../../../src/base/system/processes.ts';
-import { packageRoot } from '../../../src/base/system/runtime.ts';
+import { packageRoot } from '../../../src/base/system/package.ts';
+import { leftoversInTable, startByPs } from '../../../src/base/system/processes.ts';
 import { inDepthOrder, placeOf } from '../../../src/kernel/sandbox/places.ts';
 import { seatbeltPrefix } from '../../../src/kernel/sandbox/seatbelt.ts';
 
@@ -147,7 +147,7 @@ test("without /proc, a process's strays are found by their mark, their parent or
     ' 40 1 5 cat',
     ' 41 1 41 cat',
   ];
-  expect(straysInTable(table.join('\n'), 'MARK=a', 5).sort()).toEqual([30, 40, 9]);
+  expect(leftoversInTable(table.join('\n'), 'MARK=a', 5).sort()).toEqual([30, 40, 9]);
 });
 
 test.skipIf(!startByPs(process.pid))('`ps` gives a process the same start in every zone and language', async () => {

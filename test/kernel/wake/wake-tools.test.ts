@@ -1,6 +1,6 @@
 // What a wake is told of its tools, and how it reaches those that are not listed.
 import { expect, test } from 'vitest';
-import { packageText } from '../../../src/base/system/runtime.ts';
+import { packageText } from '../../../src/base/system/package.ts';
 import { BUILT_IN } from '../../../src/engines/api/loop/tools.ts';
 import { systemRuntime } from '../../../src/features.ts';
 import { allOperations } from '../../../src/kernel/api/feature.ts';

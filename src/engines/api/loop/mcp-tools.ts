@@ -5,7 +5,7 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { packageVersion } from '../../../base/system/runtime.ts';
+import { packageVersion } from '../../../base/system/package.ts';
 import { MINUTE } from '../../../base/text/quantity.ts';
 import { explain } from '../../../base/text/refusal.ts';
 import { type Connection, OWN_SERVER } from '../../shared/owner-tools.ts';

@@ -1,6 +1,4 @@
 import { hash } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 
 /** What selfsame takes from the machine: the time, chance and the environment. Tests and simulations pass their own. */
 export interface System {
@@ -25,21 +23,4 @@ export function randomHex(runtime: Pick<System, 'random'>, digits: number): stri
   return Math.floor(runtime.random() * 16 ** digits)
     .toString(16)
     .padStart(digits, '0');
-}
-
-function findPackageRoot(from: string): string {
-  return existsSync(join(from, 'package.json')) || dirname(from) === from ? from : findPackageRoot(dirname(from));
-}
-
-export const packageRoot = findPackageRoot(import.meta.dirname);
-
-/** The program and first argument that start this same selfsame, whatever is on PATH. */
-export const selfCommand = [process.execPath, join(packageRoot, 'bin', 'selfsame.cjs')] as const;
-
-export function packageText(path: string): string {
-  return readFileSync(join(packageRoot, path), 'utf8');
-}
-
-export function packageVersion(): string {
-  return (JSON.parse(packageText('package.json')) as { version: string }).version;
 }

@@ -6,7 +6,7 @@ import type { Transaction } from '../home/transaction.ts';
 import { COMMANDS_HEADING, commandsOf, commandsPath, fitCommands } from './command-list.ts';
 import type { Ending, EngineEvent } from './events.ts';
 import { appendLetter } from './letters.ts';
-import { describeChange, touched } from './survey.ts';
+import { changedWorkspaces, describeChange } from './survey.ts';
 
 /** What is known for certain of how a wake went. Every text in it is free of secrets, except the raw events. */
 export interface WakeFacts {
@@ -21,7 +21,7 @@ export interface WakeFacts {
   workspaces: WorkspaceChange[];
 }
 
-export const STOPS = {
+export const STOP_REASONS = {
   orphaned: 'The process that ran it was killed, or its machine went down.',
   signal: 'selfsame was told to stop.',
   owner: 'The owner stopped it.',
@@ -29,7 +29,7 @@ export const STOPS = {
 
 /** Such an ending says nothing about the wake's own work. */
 export function wasStoppedFromOutside({ outcome, reason = '' }: Ending): boolean {
-  return outcome === 'limited' || outcome === 'needs-login' || Object.values(STOPS).includes(reason);
+  return outcome === 'limited' || outcome === 'needs-login' || Object.values(STOP_REASONS).includes(reason);
 }
 
 /** So that nothing is published twice. A list that is too long for a letter is also stored whole. */
@@ -66,7 +66,7 @@ export function appendFactualLetter(tx: Transaction, folder: string, facts: Wake
     letter ? 'It had saved the letter above, which may not cover its last steps.' : 'It left no letter.',
     '',
     landed.length > 0 ? `- Landed: ${names(landed)}.` : '- No file changed in the home.',
-    ...touched(facts.workspaces)
+    ...changedWorkspaces(facts.workspaces)
       .slice(0, 8)
       .map((change) => `- Workspace ${describeChange(change)}.`),
     ...(held.length > 0 ? [`- Held: ${names(held.map((change) => change.path))}.`] : []),
@@ -79,7 +79,7 @@ export function appendFactualLetter(tx: Transaction, folder: string, facts: Wake
 
 /** One line for the log and the commit. */
 export function summarize({ ending, letter, landed, held, notes, workspaces }: WakeFacts): string {
-  const places = [...landed, ...touched(workspaces).map(({ name }) => `workspace ${name}`)];
+  const places = [...landed, ...changedWorkspaces(workspaces).map(({ name }) => `workspace ${name}`)];
   const firstLine = letter?.split('\n').find((line) => /[\p{L}\p{N}]/u.test(line));
   const changed =
     places.length > 0

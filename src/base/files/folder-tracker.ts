@@ -5,10 +5,10 @@ import { closeSync, fstatSync, openSync, readlinkSync, statSync } from 'node:fs'
 const LOOK_EVERY = 2;
 
 /** By each path at which its folder has been. */
-const anchors = new Map<string, Anchor>();
+const anchors = new Map<string, FolderTracker>();
 
 /** An open folder. Linux says where one is now; elsewhere, and after a move to another disk, it is only known to be gone. */
-export class Anchor {
+export class FolderTracker {
   readonly #descriptor: number;
   readonly #opened: { dev: bigint; ino: bigint };
   #path: string;
@@ -61,7 +61,7 @@ export function follow(path: string): string {
 
 /** Follows the folder while `work` runs, unless this process does already. */
 export async function whileFollowing<T>(path: string, work: () => Promise<T>): Promise<T> {
-  const anchor = anchors.has(path) ? undefined : new Anchor(path);
+  const anchor = anchors.has(path) ? undefined : new FolderTracker(path);
   try {
     return await work();
   } finally {
