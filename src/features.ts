@@ -13,7 +13,6 @@ import { telegram } from './channels/telegram/feature.ts';
 import { bifrost } from './cluster/bifrost/feature.ts';
 import { buds } from './cluster/buds/feature.ts';
 import { fleet } from './cluster/fleet/feature.ts';
-import { withOrders } from './cluster/fleet/ordering.ts';
 import { keeping } from './cluster/keeper/feature.ts';
 import { engines } from './engines/feature.ts';
 import { alerts } from './features/alerts/feature.ts';
@@ -44,7 +43,7 @@ import { drills } from './verify/drill/feature.ts';
 import { simulate } from './verify/simulate/operation.ts';
 
 /** Everything that selfsame is made of, in the order of `--help`. */
-export const FEATURES: Feature[] = withOrders([
+export const FEATURES: Feature[] = [
   { name: 'running', operations: [init, demo, status, ...wakingOperations] },
   engines,
   owner,
@@ -76,7 +75,7 @@ export const FEATURES: Feature[] = withOrders([
   { name: 'setup', operations: [...configOperations, doctor, ...serviceOperations, simulate] },
   drills,
   wakes,
-]);
+];
 
 /** selfsame as it runs for an owner: the real machine, and all of the features. */
 export const systemRuntime: Runtime = { ...realSystem, features: FEATURES };

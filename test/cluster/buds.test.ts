@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { outlineOf } from '../../src/app/web/outline.ts';
 import { Signer } from '../../src/base/git/signing.ts';
-import { seal, signed } from '../../src/cluster/bifrost/note.ts';
+import { seal, signed } from '../../src/cluster/lanes/note.ts';
 import { systemRuntime } from '../../src/features.ts';
 import { Home } from '../../src/kernel/home/home.ts';
 import { bankedIn, budOf, keeper, tamper } from '../support/buds.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { seal } from '../../src/cluster/bifrost/note.ts';
 import { importSecrets } from '../../src/cluster/fleet/keys.ts';
 import { carryOut, perform } from '../../src/cluster/fleet/orders.ts';
+import { seal } from '../../src/cluster/lanes/note.ts';
 import { onClock } from '../support/clock.ts';
 import { agent } from '../support/world.ts';
 

@@ -2,9 +2,8 @@ import { CommanderError, Option } from 'commander';
 import { Refusal } from '../../base/text/refusal.ts';
 import { allOperations, withFeature } from '../../kernel/api/feature.ts';
 import { checkInput, type Operation, type OwnerContext, type Reply } from '../../kernel/api/operation.ts';
-import { withFeatureFaults } from '../../kernel/api/owner-call.ts';
+import { runForOwner, withFeatureFaults } from '../../kernel/api/owner-call.ts';
 import { Home, type Runtime } from '../../kernel/home/home.ts';
-import { finishInterruptedCommit } from '../../kernel/home/transaction.ts';
 import { SOCKET_VARIABLE } from '../../kernel/sandbox/environment.ts';
 import { ask } from '../../kernel/wake/connection.ts';
 import { fetchTools } from '../../kernel/wake/toolbox.ts';
@@ -56,8 +55,7 @@ function ownerAt(folder: string, runtime: Runtime): CommandContext {
 async function call(owner: CommandContext, operation: Operation, given: Given): Promise<Reply> {
   const input = checkInput(operation, given);
   if (socket) return ask(socket, operation.name, input);
-  if (operation.read) await finishInterruptedCommit(owner.home);
-  const reply = (await (operation.read ?? operation.owner)?.(owner, input)) as Reply;
+  const reply = await runForOwner(owner, operation, input);
   return owner.opened ? withFeatureFaults(owner.opened, reply) : reply;
 }
 

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { lookAt } from '../../base/files/files.ts';
-import { peersOf } from '../../cluster/bifrost/roster.ts';
+import { peersOf } from '../../cluster/lanes/roster.ts';
 import { endedGenerations, isLifeOn } from '../../features/life/record.ts';
 import { latestNight } from '../../features/night/record.ts';
 import { daemonState, nightPulse } from '../../features/scheduler/pulse.ts';

@@ -6,7 +6,7 @@ import { Outlook } from '../../features/tasks/graph.ts';
 import { holderOf, type Task } from '../../features/tasks/task.ts';
 import type { Files } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
-import { type Peer, titleOf } from './roster.ts';
+import { type Peer, titleOf } from '../lanes/roster.ts';
 
 const RELEASED = { holder: '', lease: '', assigned: '' };
 

@@ -5,9 +5,9 @@ import { iso } from '../../base/time/time.ts';
 import type { NightSteps, StepResult } from '../../features/night/night-steps.ts';
 import type { JobContext } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
+import { peersOf } from '../lanes/roster.ts';
 import { type Gathering, gather, hasLanes, LONGEST_QUIET, newsOf, warningsOf } from './gather.ts';
 import { lastRound } from './last-round.ts';
-import { peersOf } from './roster.ts';
 
 const NOTHING: StepResult = { evidence: [] };
 
@@ -59,6 +59,7 @@ function fleetCheck(home: Home): StepResult {
 
 export const atNight: NightSteps = {
   quiesce,
+  mayGather: hasLanes,
   gather: (_home, context) => gathered(inQuiet(context)),
   'fleet-check': fleetCheck,
   waking: (_home, context) => gathered(context),

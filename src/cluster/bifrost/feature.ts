@@ -1,5 +1,6 @@
 import { KB, plural } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
+import { FOREIGN_CHANGES } from '../../features/held/section.ts';
 import { BANKED, BANKED_ID, BANKED_PART, bankedReader } from '../../features/mail/banked.ts';
 import { readBacklog } from '../../features/night/backlog.ts';
 import { NIGHT_STEPS } from '../../features/night/night-steps.ts';
@@ -10,12 +11,12 @@ import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
+import { readRoster } from '../lanes/roster.ts';
 import { isBeyondBuds } from './assigning.ts';
 import { atNight, budsOf } from './at-night.ts';
 import { gather, hasLanes, newsOf, warningsOf } from './gather.ts';
 import { kinOf, kinOperations } from './kin.ts';
 import { lastRound, polling } from './last-round.ts';
-import { readRoster } from './roster.ts';
 import { BIFROST_SETTINGS } from './settings.ts';
 
 const SHOWN = { notes: 30, bytes: 8 * KB };
@@ -102,5 +103,5 @@ export const bifrost: Feature = {
   sections: [section],
   schedule: { jobs },
   status,
-  provides: [NIGHT_STEPS.provide(atNight)],
+  provides: [NIGHT_STEPS.provide(atNight), FOREIGN_CHANGES.provide(({ wake }) => BANKED_ID.test(wake))],
 };

@@ -7,19 +7,26 @@ import { explain } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
-import { vouchedHead } from '../keeper/history.ts';
-import { originOf } from '../keeper/lease.ts';
 import { publish } from '../keeper/publish.ts';
-import { underLock } from '../keeper/remote.ts';
+import { type Inspected, inspect } from '../lanes/inspect.ts';
+import { Bifrost, type Outgoing } from '../lanes/lanes.ts';
+import { digestOf, headTime } from '../lanes/note.ts';
+import {
+  describeSetAside,
+  notYetNamed,
+  recordSetAside,
+  type SetAside,
+  type Taken,
+  takenReader,
+} from '../lanes/receipts.ts';
+import { changeRoster, type Peer, peersOf, type Roster, readRoster, titleOf } from '../lanes/roster.ts';
+import { takeReceipts, waitingFor } from '../lanes/spool.ts';
+import { vouchedHead } from '../remote/history.ts';
+import { originOf } from '../remote/origin.ts';
+import { underLock } from '../remote/remote.ts';
 import { assignTasks } from './assigning.ts';
-import { type Inspected, inspect } from './inspect.ts';
 import { takeNotes } from './intake.ts';
-import { Bifrost, type Outgoing } from './lanes.ts';
 import { lastRound, saveRound } from './last-round.ts';
-import { digestOf, headTime } from './note.ts';
-import { describeSetAside, notYetNamed, recordSetAside, type SetAside, type Taken, takenReader } from './receipts.ts';
-import { changeRoster, type Peer, peersOf, type Roster, readRoster, titleOf } from './roster.ts';
-import { takeReceipts, waitingFor } from './spool.ts';
 
 /** If the keeper dies in its night, its buds go on after this. */
 export const LONGEST_QUIET = 2 * HOUR;

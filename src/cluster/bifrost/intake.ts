@@ -10,11 +10,11 @@ import { holdChange, listHeld } from '../../kernel/gate/held.ts';
 import { badName, breaches } from '../../kernel/gate/rules.ts';
 import { isProposable, zoneOf } from '../../kernel/gate/zones.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
+import type { Inspected } from '../lanes/inspect.ts';
+import type { Note, Receipt } from '../lanes/note.ts';
+import { recordTaken, type Taken, takenReader } from '../lanes/receipts.ts';
+import { type Peer, titleOf } from '../lanes/roster.ts';
 import { closeAssigned, renewAssigned } from './assigning.ts';
-import type { Inspected } from './inspect.ts';
-import type { Note, Receipt } from './note.ts';
-import { recordTaken, type Taken, takenReader } from './receipts.ts';
-import { type Peer, titleOf } from './roster.ts';
 
 /** Past any of these, notes wait in their lane. */
 const MOST = { aDay: 5000, held: 200, mail: 50 };

@@ -11,10 +11,10 @@ import type { Files, Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { requireName, unknownName } from '../../kernel/settings/record-types.ts';
 import { remote as remoteType } from '../../kernel/settings/remote-types.ts';
+import { agentId, changeRoster, enrol, laneId, type Peer, peersOf, readRoster } from '../lanes/roster.ts';
+import { countWaiting, requireRoom, spool } from '../lanes/spool.ts';
 import { gather } from './gather.ts';
 import { lastRound } from './last-round.ts';
-import { agentId, changeRoster, enrol, laneId, type Peer, peersOf, readRoster } from './roster.ts';
-import { countWaiting, requireRoom, spool } from './spool.ts';
 import { readToken, writeToken } from './tokens.ts';
 
 const MAIL_BYTES = 8 * KB;

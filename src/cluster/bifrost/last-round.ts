@@ -2,7 +2,7 @@
 import { readJson, writeWhole } from '../../base/files/files.ts';
 import type { ScheduledJob } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import type { Receipt } from './note.ts';
+import type { Receipt } from '../lanes/note.ts';
 
 const FILE = 'bifrost.json';
 const SLOWER_WHEN_FAILING = 5;

@@ -8,8 +8,8 @@ import { type Input, type Operation, operation, type Parameters, storing } from 
 import { cleanWords } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
-import { NOTE_BYTES, type Note } from '../bifrost/note.ts';
-import { answeredNotes, describeNote, noteIn, requireRoom, spool, waitingFor } from '../bifrost/spool.ts';
+import { NOTE_BYTES, type Note } from '../lanes/note.ts';
+import { answeredNotes, describeNote, noteIn, requireRoom, spool, waitingFor } from '../lanes/spool.ts';
 import { deliver } from './exchange.ts';
 import { membershipOf } from './membership.ts';
 import { ownTasks } from './wake.ts';

@@ -5,11 +5,11 @@ import { explain, Refusal } from '../../base/text/refusal.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { LONGEST_QUIET } from '../bifrost/gather.ts';
-import { Bifrost, type Outgoing } from '../bifrost/lanes.ts';
 import { saveRound } from '../bifrost/last-round.ts';
-import { headTime, type Receipt } from '../bifrost/note.ts';
-import { countWaiting, noteIn, takeReceipts, waitingFor } from '../bifrost/spool.ts';
-import { type Patience, Remote, underLock } from '../keeper/remote.ts';
+import { Bifrost, type Outgoing } from '../lanes/lanes.ts';
+import { headTime, type Receipt } from '../lanes/note.ts';
+import { countWaiting, noteIn, takeReceipts, waitingFor } from '../lanes/spool.ts';
+import { type Patience, Remote, underLock } from '../remote/remote.ts';
 import { budsSigner, type Membership, membershipOf, saveMembership } from './membership.ts';
 import { fetchSelf, mirror } from './mirror.ts';
 

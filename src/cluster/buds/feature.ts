@@ -5,6 +5,7 @@ import { countMail } from '../../features/mail/mail.ts';
 import { messageTriggers } from '../../features/owner-words/feature.ts';
 import { SCHEDULE_OVERRIDES } from '../../features/scheduler/override.ts';
 import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
+import { OPERATION_OVERRIDES } from '../../kernel/api/owner-call.ts';
 import type { JobContext } from '../../kernel/api/schedule.ts';
 import { allowance, perWake } from '../../kernel/budget/allowance.ts';
 import type { Purpose } from '../../kernel/budget/ledger.ts';
@@ -15,8 +16,8 @@ import { WRITER } from '../../kernel/records/slots.ts';
 import { asWriter } from '../../kernel/wake/recover.ts';
 import { resultOfRefusal, type WakeResult, wake } from '../../kernel/wake/wake.ts';
 import { lastRound, polling } from '../bifrost/last-round.ts';
-import { peersOf } from '../bifrost/roster.ts';
-import { countWaiting, noteIn, requireRoom, waitingFor } from '../bifrost/spool.ts';
+import { peersOf } from '../lanes/roster.ts';
+import { countWaiting, noteIn, requireRoom, waitingFor } from '../lanes/spool.ts';
 import { bankingOperations, bankNow } from './banking.ts';
 import { exchangeAsBud, quietUntil } from './exchange.ts';
 import { invitingOperations } from './inviting.ts';
@@ -24,6 +25,7 @@ import { joiningOperations } from './joining.ts';
 import { membershipOf } from './membership.ts';
 import { BUD_SECRETS } from './secrets.ts';
 import { seed } from './seed.ts';
+import { syncOverride } from './sync.ts';
 import { BUD_ASSIGNMENT, BUD_WORK, ownTasks } from './wake.ts';
 
 function requireSound(home: Home): void {
@@ -119,6 +121,7 @@ export const buds: Feature = {
   status,
   hooks: { checkHome: requireSound },
   provides: [
+    OPERATION_OVERRIDES.provide(syncOverride),
     ROLE_ADVICE.provide(({ kind }, act) =>
       kind === 'bud' && act === 'write'
         ? { hint: 'Do that at the keeper, or tell it with `selfsame bank`.' }

@@ -13,10 +13,10 @@ import { remote } from '../../kernel/settings/remote-types.ts';
 import { releaseAssigned, tasksHeldBy } from '../bifrost/assigning.ts';
 import { gather } from '../bifrost/gather.ts';
 import { lastRound } from '../bifrost/last-round.ts';
-import { changeRoster, enrol, laneId, laneOfKey, type Peer, peersOf, titleOf } from '../bifrost/roster.ts';
 import { writeToken } from '../bifrost/tokens.ts';
-import { LEASE } from '../keeper/lease.ts';
-import { Remote } from '../keeper/remote.ts';
+import { changeRoster, enrol, laneId, laneOfKey, type Peer, peersOf, titleOf } from '../lanes/roster.ts';
+import { LEASE } from '../remote/origin.ts';
+import { Remote } from '../remote/remote.ts';
 
 const address = z.string().check(z.refine((text) => remote.read(text) !== undefined));
 

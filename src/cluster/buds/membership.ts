@@ -5,8 +5,8 @@ import { Signer } from '../../base/git/signing.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { BUD_FILE } from '../../kernel/home/role.ts';
-import type { Address } from '../bifrost/note.ts';
-import { titleOf } from '../bifrost/roster.ts';
+import type { Address } from '../lanes/note.ts';
+import { titleOf } from '../lanes/roster.ts';
 import { BUD_KEY } from './secrets.ts';
 
 export interface Membership {

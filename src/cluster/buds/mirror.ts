@@ -6,8 +6,8 @@ import { Refusal } from '../../base/text/refusal.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { isBudsOwn } from '../../kernel/home/keeper.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
-import { lastSigned, settingsAt } from '../keeper/history.ts';
-import { FETCH, openCache, type Remote } from '../keeper/remote.ts';
+import { lastSigned, settingsAt } from '../remote/history.ts';
+import { FETCH, openCache, type Remote } from '../remote/remote.ts';
 import type { Membership } from './membership.ts';
 
 const MOVED =

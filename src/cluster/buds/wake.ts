@@ -16,8 +16,8 @@ import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import { deskAt, slotOf } from '../../kernel/records/slots.ts';
 import { tasksHeldBy } from '../bifrost/assigning.ts';
-import { CHANGE_BYTES, changeNote, NOTE_BYTES, type Note } from '../bifrost/note.ts';
-import { answeredNotes, countWaiting, noteIn, spool, waitingFor } from '../bifrost/spool.ts';
+import { CHANGE_BYTES, changeNote, NOTE_BYTES, type Note } from '../lanes/note.ts';
+import { answeredNotes, countWaiting, noteIn, spool, waitingFor } from '../lanes/spool.ts';
 import { holderName, membershipOf } from './membership.ts';
 
 const SUBJECT = 'bud';

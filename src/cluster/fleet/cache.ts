@@ -8,7 +8,7 @@ import type { Delegation } from '../../kernel/home/role.ts';
 import { stateRoot } from '../../kernel/home/state-folder.ts';
 import { SIDE_SLOTS, WRITER } from '../../kernel/records/slots.ts';
 import { killLeftoversAt } from '../../kernel/wake/recover.ts';
-import { digestOf } from '../bifrost/note.ts';
+import { digestOf } from '../lanes/note.ts';
 import { openCopy, removeCopy } from './copy.ts';
 
 /** In the state folder, which no wake can see. */

@@ -5,7 +5,7 @@ import { ALERTS_FILE } from '../../features/alerts/alerts.ts';
 import { CALLED_OFF } from '../../features/routines/standing.ts';
 import { CHECKED } from '../../features/watches/watches.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import type { Terms } from '../keeper/terms.ts';
+import type { Terms } from '../remote/fleet-lease.ts';
 
 const FILES = [ALERTS_FILE, CALLED_OFF, CHECKED];
 

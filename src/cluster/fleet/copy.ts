@@ -10,7 +10,7 @@ import { Home, type Runtime } from '../../kernel/home/home.ts';
 import { writeKey } from '../../kernel/home/keeper.ts';
 import { type Delegation, type Lease, readDelegation } from '../../kernel/home/role.ts';
 import { bindState } from '../../kernel/home/state-folder.ts';
-import { enlist } from '../keeper/terms.ts';
+import { enlist } from '../remote/fleet-lease.ts';
 
 export function removeCopy(home: Home): void {
   const state = home.findInState();

@@ -1,12 +1,14 @@
 import { plural } from '../../base/text/quantity.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
+import { OPERATION_OVERRIDES } from '../../kernel/api/owner-call.ts';
 import { describeShare, hasCap, readCap } from '../../kernel/budget/shared-caps.ts';
 import { type NonKeeperRole, ROLE_ADVICE, type RoleAdvice } from '../../kernel/home/role.ts';
 import { dayOf, readCaps, usedOn, writeCaps } from './cap.ts';
 import { inDatabase } from './database.ts';
 import { waitingOrders } from './following.ts';
 import { fleetAdd, fleetRemove } from './membership.ts';
+import { ordersOverride } from './ordering.ts';
 import { describeAgents, describeOverview, NO_CAP, readAgents, readOverview } from './overview.ts';
 import { ringThosePutOff } from './roster.ts';
 import { fleetWork } from './working.ts';
@@ -70,7 +72,7 @@ function adviseOnRole(role: NonKeeperRole): RoleAdvice | undefined {
 export const fleet: Feature = {
   name: 'fleet',
   operations: [status, list, fleetAdd, fleetRemove, cap, fleetWork],
-  provides: [ROLE_ADVICE.provide(adviseOnRole)],
+  provides: [OPERATION_OVERRIDES.provide(ordersOverride), ROLE_ADVICE.provide(adviseOnRole)],
   status(home) {
     const waiting = home.role.kind === 'delegated' ? waitingOrders(home).length : 0;
     return {

@@ -8,8 +8,8 @@ import { iso } from '../../base/time/time.ts';
 import { Turns } from '../../features/scheduler/turns.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Lease } from '../../kernel/home/role.ts';
-import { LEASE, Origin } from '../keeper/lease.ts';
-import { storeTerms, type Terms } from '../keeper/terms.ts';
+import { storeTerms, type Terms } from '../remote/fleet-lease.ts';
+import { LEASE, Origin } from '../remote/origin.ts';
 import { pack, unpack } from './carried.ts';
 import { type Enlisted, listRefs, strayCommits } from './survey.ts';
 

@@ -6,13 +6,13 @@ import { randomHex } from '../../base/system/system.ts';
 import { plural } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
-import type { Feature } from '../../kernel/api/feature.ts';
-import type { Operation, OwnerContext, Reply } from '../../kernel/api/operation.ts';
+import type { OwnerContext, Reply } from '../../kernel/api/operation.ts';
+import type { OperationOverride } from '../../kernel/api/owner-call.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { readKey } from '../../kernel/home/keeper.ts';
-import { seal } from '../bifrost/note.ts';
-import { underLock } from '../keeper/remote.ts';
-import { requireDelegation } from '../keeper/terms.ts';
+import { seal } from '../lanes/note.ts';
+import { requireDelegation } from '../remote/fleet-lease.ts';
+import { underLock } from '../remote/remote.ts';
 import { checkOut, openCopy, readOnlyLease } from './copy.ts';
 import {
   addressOf,
@@ -130,16 +130,11 @@ async function follow({ home, interruption }: OwnerContext, { accept }: Input): 
   return { data: { remote, commit: terms.tip, pushed: false, receipts, waiting }, text: lines.join('\n'), warnings };
 }
 
-function reroute(operation: Operation): Operation {
-  const { name, owner: usual } = operation;
-  if (!usual || (name !== 'sync' && !ORDERS.includes(name))) return operation;
-  const owner: typeof usual = (caller, input) => {
-    if (caller.home.role.kind !== 'delegated') return usual(caller, input);
-    return name === 'sync' ? follow(caller, input) : giveOrder(caller, name, input);
-  };
-  return { ...operation, owner };
-}
-
-export function withOrders(features: Feature[]): Feature[] {
-  return features.map((feature) => ({ ...feature, operations: feature.operations?.map(reroute) }));
-}
+/** In the owner's copy, `sync` follows the fleet, and each operation that can be an order is sent as one. */
+export const ordersOverride: OperationOverride = {
+  covers: ({ name }) => name === 'sync' || ORDERS.includes(name),
+  answer(owner, { name }, input) {
+    if (owner.home.role.kind !== 'delegated') return undefined;
+    return name === 'sync' ? follow(owner, input) : giveOrder(owner, name, input);
+  },
+};

@@ -12,9 +12,9 @@ import { dateOf } from '../../kernel/budget/ledger.ts';
 import { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { earlierCommit } from '../../kernel/records/earlier-commit.ts';
-import { inspect } from '../bifrost/inspect.ts';
-import { Bifrost } from '../bifrost/lanes.ts';
-import type { Note } from '../bifrost/note.ts';
+import { inspect } from '../lanes/inspect.ts';
+import { Bifrost } from '../lanes/lanes.ts';
+import type { Note } from '../lanes/note.ts';
 import {
   describeSetAside,
   notYetNamed,
@@ -22,8 +22,8 @@ import {
   recordTaken,
   type Taken,
   takenReader,
-} from '../bifrost/receipts.ts';
-import { describeNote } from '../bifrost/spool.ts';
+} from '../lanes/receipts.ts';
+import { describeNote } from '../lanes/spool.ts';
 import { WORKERS } from './survey.ts';
 
 /** Each only commits, so it can be rehearsed, and taken back with a push that is refused. */

@@ -4,11 +4,11 @@ import { isCommitSignedBy } from '../../base/git/signing.ts';
 import { MINUTE, SECOND } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { laneRef } from '../bifrost/lanes.ts';
-import { digestOf } from '../bifrost/note.ts';
-import { LEASE } from '../keeper/lease.ts';
-import { FETCH, Remote } from '../keeper/remote.ts';
-import { type Terms, termsIn } from '../keeper/terms.ts';
+import { laneRef } from '../lanes/lanes.ts';
+import { digestOf } from '../lanes/note.ts';
+import { type Terms, termsIn } from '../remote/fleet-lease.ts';
+import { LEASE } from '../remote/origin.ts';
+import { FETCH, Remote } from '../remote/remote.ts';
 
 /** Whom the owner's lanes are addressed to. */
 export const WORKERS = 'fleet';

@@ -10,9 +10,9 @@ import { KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
 import { requireOwnStateRoot } from '../../kernel/home/ownership.ts';
 import { succeedOriginal } from '../../kernel/home/state-folder.ts';
 import { type Transaction, transact, transactAsAnyone } from '../../kernel/home/transaction.ts';
-import { addFormerKeeper } from '../bifrost/roster.ts';
-import { describeCommits, keeperAt, lastSigned, mergeInto, settingsAt } from './history.ts';
-import { type Origin, originOf, type Sighting } from './lease.ts';
+import { addFormerKeeper } from '../lanes/roster.ts';
+import { describeCommits, keeperAt, lastSigned, mergeInto, settingsAt } from '../remote/history.ts';
+import { type Origin, originOf, type Sighting } from '../remote/origin.ts';
 import { publish } from './publish.ts';
 
 async function refuseUnsigned({ repository }: Home, commits: string[]): Promise<void> {

@@ -2,24 +2,25 @@ import { lookAt, writeWhole } from '../../base/files/files.ts';
 import { MINUTE, SECOND } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { nameSome } from '../../base/text/text.ts';
+import { HOME_PUBLISHER, type HomePublisher } from '../../features/life/publishing.ts';
+import { NIGHT_SYNC } from '../../features/night/sync.ts';
 import { isNight } from '../../features/scheduler/pulse.ts';
-import { describeRecovery } from '../../features/scheduler/report.ts';
+import { AGENT_ID } from '../../features/vault/adopting.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
-import { type OwnerContext, operation, type Reply } from '../../kernel/api/operation.ts';
+import { operation } from '../../kernel/api/operation.ts';
 import type { ScheduledJob } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { KEEPER_FILE } from '../../kernel/home/keeper.ts';
 import { describeReplacement, type NonKeeperRole, ROLE_ADVICE, type RoleAdvice } from '../../kernel/home/role.ts';
 import { transact } from '../../kernel/home/transaction.ts';
-import { WRITER } from '../../kernel/records/slots.ts';
-import type { Landed } from '../../kernel/wake/land.ts';
-import { asWriter, inSlot, needsRecovery } from '../../kernel/wake/recover.ts';
-import { exchangeAsBud } from '../buds/exchange.ts';
+import { asWriter } from '../../kernel/wake/recover.ts';
+import { agentId } from '../lanes/roster.ts';
+import { mergeInto } from '../remote/history.ts';
+import { type Origin, originOf } from '../remote/origin.ts';
 import { keeperClaim } from './claim.ts';
-import { mergeInto } from './history.ts';
 import { historyOperations } from './history-operations.ts';
-import { type Origin, originOf } from './lease.ts';
-import { publish, refuseAsReplaced, requireLease } from './publish.ts';
+import { nightSync } from './night-sync.ts';
+import { notePushFault, publish, pushFault, refuseAsReplaced, requireLease } from './publish.ts';
 import { SYNC_SETTINGS } from './settings.ts';
 
 const LAST_LOOK = 'lease-seen';
@@ -44,28 +45,13 @@ async function accept(home: Home, origin: Origin, given: string): Promise<string
   });
 }
 
-/** A wake that was killed banks its work only once it has landed, and until then the keeper's night waits for it. */
-async function syncBud({ home, interruption, say }: OwnerContext): Promise<Reply> {
-  const signal = interruption();
-  const afterRecovery = (landed: Landed[]) => {
-    for (const each of landed) say(describeRecovery(each));
-    return exchangeAsBud(home, { signal }, { wakingUntil: undefined });
-  };
-  const sat = needsRecovery(home) ? await inSlot({ home }, WRITER, afterRecovery) : undefined;
-  const { problems, warnings, ...data } = sat?.result ?? (await exchangeAsBud(home, { signal }));
-  const text = `Its copy of the self is at ${data.self?.slice(0, 7)}. ${data.waiting} of its notes wait for a receipt.`;
-  return { data, text, warnings: [...problems, ...warnings], failed: problems.length > 0 };
-}
-
 const sync = operation({
   name: 'sync',
   summary:
     'Push the home to sync.remote now, as each night does. At a bud: fetch the self, and deliver what is banked.',
   parameters: { accept: { help: 'First merge what the remote has, up to this commit, on your word.', optional: true } },
-  async owner(owner, input) {
-    const { home, interruption } = owner;
+  async owner({ home, interruption }, input) {
     home.requireValidSettings();
-    if (home.isBud && input.accept === undefined) return syncBud(owner);
     const { role } = home;
     if (role.kind === 'replaced') {
       await asWriter({ home }, () => {}).catch(() => {});
@@ -114,6 +100,15 @@ function adviseOnRole({ kind }: NonKeeperRole): RoleAdvice | undefined {
   return undefined;
 }
 
+const lifePublisher: HomePublisher = {
+  async publish(home, patience) {
+    const origin = originOf(home, patience);
+    if (origin) await publish(home, origin);
+  },
+  fault: pushFault,
+  noteFault: notePushFault,
+};
+
 /** The one writer, and its remote. */
 export const keeping: Feature = {
   name: 'keeper',
@@ -121,5 +116,10 @@ export const keeping: Feature = {
   operations: [sync, keeperClaim, ...historyOperations],
   schedule: { jobs },
   status: ({ role }) => ({ problems: role.kind === 'replaced' ? [describeReplacement(role.successor)] : [] }),
-  provides: [ROLE_ADVICE.provide(adviseOnRole)],
+  provides: [
+    NIGHT_SYNC.provide(nightSync),
+    HOME_PUBLISHER.provide(lifePublisher),
+    AGENT_ID.provide(agentId),
+    ROLE_ADVICE.provide(adviseOnRole),
+  ],
 };

@@ -25,7 +25,7 @@ import {
 import { transact, transactAsAnyone, underMutex } from '../../kernel/home/transaction.ts';
 import { WRITER } from '../../kernel/records/slots.ts';
 import { inSlot, needsRecovery } from '../../kernel/wake/recover.ts';
-import { commonBase } from './history.ts';
+import { commonBase } from '../remote/history.ts';
 
 type Writes = Map<string, Blob | undefined>;
 

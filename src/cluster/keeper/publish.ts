@@ -5,11 +5,11 @@ import { noteCopy } from '../../features/night/other-copies.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
 import { describeReplacement, SUCCESSOR_FILE, type Successor } from '../../kernel/home/role.ts';
-import { describeCommits, vouchedHead } from './history.ts';
-import { LEASE, type Origin, type Sighting } from './lease.ts';
-import { underLock } from './remote.ts';
+import { enlist, termsIn } from '../remote/fleet-lease.ts';
+import { describeCommits, vouchedHead } from '../remote/history.ts';
+import { LEASE, type Origin, type Sighting } from '../remote/origin.ts';
+import { underLock } from '../remote/remote.ts';
 import { rescue } from './rescue.ts';
-import { enlist, termsIn } from './terms.ts';
 
 const TRIES = 3;
 const FAULT = 'push-fault';

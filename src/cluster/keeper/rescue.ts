@@ -12,10 +12,10 @@ import { loadChanges } from '../../kernel/gate/held-decisions.ts';
 import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Successor } from '../../kernel/home/role.ts';
-import { Bifrost } from '../bifrost/lanes.ts';
-import { CHANGE_BYTES, changeNote, NOTE_BYTES, type Note, seal } from '../bifrost/note.ts';
-import { agentId, laneOfKey } from '../bifrost/roster.ts';
-import { underLock } from './remote.ts';
+import { Bifrost } from '../lanes/lanes.ts';
+import { CHANGE_BYTES, changeNote, NOTE_BYTES, type Note, seal } from '../lanes/note.ts';
+import { agentId, laneOfKey } from '../lanes/roster.ts';
+import { underLock } from '../remote/remote.ts';
 
 /** Records in which something was said. The rest only count things. */
 const SAID = /^(journal|letters|inbox|outbox|tasks|bets|directives)\//;

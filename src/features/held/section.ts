@@ -1,16 +1,22 @@
 import { KB } from '../../base/text/quantity.ts';
 import { relative } from '../../base/time/time.ts';
 import { fitWithin, type Section } from '../../kernel/api/section.ts';
-import { listHeld } from '../../kernel/gate/held.ts';
+import { type HeldChange, listHeld } from '../../kernel/gate/held.ts';
+import { ExtensionPoint } from '../../kernel/home/extension-point.ts';
+
+/** Tells which held changes no wake of this home wrote. The briefing leaves them out, since a stranger chose their paths. */
+export const FOREIGN_CHANGES = new ExtensionPoint<(held: HeldChange) => boolean>('sorting the held changes', {
+  isFromAll: true,
+});
 
 export const heldSection: Section = {
   name: 'held changes',
   order: 60,
   required: false,
   build({ home }) {
+    const foreignTests = FOREIGN_CHANGES.values(home);
     const items = listHeld(home)
-      // Not those that came over the bifrost, whose names are a stranger's words.
-      .filter(({ wake }) => !wake.includes('-bank-'))
+      .filter((held) => !foreignTests.some((isForeign) => isForeign(held)))
       .reverse()
       .map(({ id, path, reason, at }) => ({
         name: id,

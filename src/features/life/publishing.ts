@@ -3,15 +3,27 @@
 import { readJson, writeWhole } from '../../base/files/files.ts';
 import { MINUTE } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
-import { originOf } from '../../cluster/keeper/lease.ts';
-import { notePushFault, publish as publishHome, pushFault } from '../../cluster/keeper/publish.ts';
 import type { JobContext, ScheduledJob } from '../../kernel/api/schedule.ts';
+import { ExtensionPoint } from '../../kernel/home/extension-point.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { isLifeOn, readLife } from './record.ts';
 
 const LAST_PUSH = 'life-push.json';
 const PATIENCE = MINUTE;
 const RETRY = 5 * MINUTE;
+
+/** How a life gets its home to `sync.remote`. The feature that reaches the remote provides it. */
+export interface HomePublisher {
+  /** `longest` limits each git command, in milliseconds. */
+  publish(home: Home, limits: { signal: AbortSignal; longest: number }): Promise<void>;
+  /** What `noteFault` was last given, unless any command has published the home since. */
+  fault(home: Home): string | undefined;
+  noteFault(home: Home, fault: string): void;
+}
+
+export const HOME_PUBLISHER = new ExtensionPoint<HomePublisher>('publishing a life');
+
+const publisherOf = (home: Home): HomePublisher | undefined => HOME_PUBLISHER.values(home)[0];
 
 interface Push {
   /** How far the life had come, and where that went. */
@@ -28,24 +40,24 @@ function pointOf(home: Home): string | undefined {
 function owedPush(home: Home): { at?: number; fault?: string } | undefined {
   const point = pointOf(home);
   const path = point && home.findInState(LAST_PUSH);
-  if (!path) return undefined;
-  const [last, fault] = [readJson<Push>(path), pushFault(home)];
+  if (!path || !publisherOf(home)) return undefined;
+  const [last, fault] = [readJson<Push>(path), publisherOf(home)?.fault(home)];
   if (last?.point !== point) return {};
   return fault ? { at: last.at, fault } : undefined;
 }
 
 /** Returns why it failed, if it did. */
 export async function publish({ home, signal }: JobContext): Promise<string | undefined> {
-  const [point, remote] = [pointOf(home), originOf(home, { signal, longest: PATIENCE })];
-  if (!point || !remote || signal.aborted) return undefined;
+  const [point, publisher] = [pointOf(home), publisherOf(home)];
+  if (!point || !publisher || signal.aborted) return undefined;
   const push: Push = { point, at: home.now() };
   let fault: string | undefined;
   try {
-    await publishHome(home, remote);
+    await publisher.publish(home, { signal, longest: PATIENCE });
   } catch (error) {
     if (signal.aborted) return undefined;
     fault = `The push failed, and is tried again after the next day, by the daemon, or by \`selfsame sync\`. ${explain(error)}`;
-    notePushFault(home, fault);
+    publisher.noteFault(home, fault);
   }
   writeWhole(home.state(LAST_PUSH), JSON.stringify(push));
   return fault;

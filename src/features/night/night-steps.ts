@@ -11,12 +11,14 @@ export interface StepResult {
   warnings?: string[];
 }
 
-/** A feature's part in those steps of the night that are open to any feature. */
-export type NightSteps = Partial<
-  Record<
-    'quiesce' | 'gather' | 'fleet-check' | 'waking',
-    (home: Home, context: JobContext) => Promise<StepResult> | StepResult
-  >
->;
+/** The steps of the night in which any feature may take part. */
+export type OpenStep = 'quiesce' | 'gather' | 'fleet-check' | 'waking';
+
+/** One feature's part in the night. The night runs every feature's function for a step, and joins their results. */
+export interface NightSteps
+  extends Partial<Record<OpenStep, (home: Home, context: JobContext) => Promise<StepResult> | StepResult>> {
+  /** Whether `gather` may find news outside the home. If so, a second night runs even though the home has not changed. */
+  mayGather?(home: Home): boolean;
+}
 
 export const NIGHT_STEPS = new ExtensionPoint<NightSteps>('taking its part in the night');

@@ -4,9 +4,6 @@ import { acquire } from '../../base/files/locks.ts';
 import { SECOND } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
-import { hasLanes } from '../../cluster/bifrost/gather.ts';
-import { originOf } from '../../cluster/keeper/lease.ts';
-import { publish } from '../../cluster/keeper/publish.ts';
 import type { JobContext } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
@@ -14,6 +11,7 @@ import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { NIGHT_PULSE, type NightPulse, nightLock, nightPulse } from '../scheduler/pulse.ts';
 import { hasBacklog } from './backlog.ts';
 import { hasNewMessages } from './fold-messages.ts';
+import { NIGHT_STEPS } from './night-steps.ts';
 import { inQuiet } from './quiet.ts';
 import {
   allSteps,
@@ -29,6 +27,7 @@ import {
 import { skipped } from './stage.ts';
 import { STAGES } from './stages.ts';
 import { MOST_TRIES, runStages, stepFrom } from './steps.ts';
+import { nightSyncOf } from './sync.ts';
 
 export interface Occasion {
   cause: string;
@@ -75,7 +74,8 @@ async function begin(home: Home, last: Night | undefined, { cause, review = fals
 async function isDoneAlready({ home }: JobContext, last: Night): Promise<boolean> {
   const isToday = last.id.startsWith(home.today()) && allSteps(last).every(({ status }) => status !== 'failed');
   const isOwed = home.settings['night.batches'] > 0 && (hasBacklog(home) || hasNewMessages(home));
-  if (!isToday || !last.waking || hasLanes(home) || isOwed) return false;
+  if (NIGHT_STEPS.values(home).some((steps) => steps.mayGather?.(home))) return false;
+  if (!isToday || !last.waking || isOwed) return false;
   const { text } = await home.repository.git(['rev-list', '-n', '1', 'HEAD', '--', 'ledger/night.json']);
   return !(await hasChangedSince(home, text));
 }
@@ -127,9 +127,11 @@ async function underLocks(
     if (!signal.aborted) throw error;
     return { night: { ...night, waking: null } };
   }
-  // So that the remote has the end of the record too. If this fails, the next sync carries it.
-  const remote = stepOf(night, 'sync')?.status === 'done' ? originOf(home, { signal }) : undefined;
-  if (remote) await publish(home, remote).catch(() => {});
+  // If this push fails, the next sync carries the end of the record.
+  if (stepOf(night, 'sync')?.status === 'done')
+    await nightSyncOf(home)
+      ?.pushFinishedRecord(context)
+      .catch(() => {});
   return { night };
 }
 

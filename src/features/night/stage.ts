@@ -2,7 +2,7 @@ import { explain } from '../../base/text/refusal.ts';
 import type { JobContext } from '../../kernel/api/schedule.ts';
 import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
-import { NIGHT_STEPS, type NightSteps, type StepResult } from './night-steps.ts';
+import { NIGHT_STEPS, type OpenStep, type StepResult } from './night-steps.ts';
 import { hasChangedSince, type Night, type Step, stepOf, textOf } from './record.ts';
 
 /** A night, as its stages see it. They run under the writer's lock. */
@@ -41,7 +41,7 @@ export function joinStepResults(all: StepResult[]): Required<StepResult> {
 }
 
 /** A feature that throws fails the step, and the others still have their turn. */
-export async function askFeatures(context: JobContext, step: keyof NightSteps) {
+export async function askFeatures(context: JobContext, step: OpenStep) {
   const { home, signal } = context;
   const all: StepResult[] = [];
   for (const { name, value: steps } of NIGHT_STEPS.entries(home)) {

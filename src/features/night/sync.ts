@@ -1,22 +1,20 @@
-import { originOf } from '../../cluster/keeper/lease.ts';
-import { publish, requireLease } from '../../cluster/keeper/publish.ts';
-import { hasChangedSince, textOf } from './record.ts';
+import type { JobContext } from '../../kernel/api/schedule.ts';
+import { ExtensionPoint } from '../../kernel/home/extension-point.ts';
+import type { Home } from '../../kernel/home/home.ts';
 import { type Stage, skipped } from './stage.ts';
+
+/** The work of the `sync` stage. The night knows when it runs, and the feature that reaches the remote knows how. */
+export interface NightSync extends Omit<Stage, 'name'> {
+  /** Pushes once more after the night has ended, since the last stages were recorded after `sync`. */
+  pushFinishedRecord(context: JobContext): Promise<void>;
+}
+
+export const NIGHT_SYNC = new ExtensionPoint<NightSync>('syncing the home');
+
+export const nightSyncOf = (home: Home): NightSync | undefined => NIGHT_SYNC.values(home)[0];
 
 export const sync: Stage = {
   name: 'sync',
-  async run({ home, signal }) {
-    const origin = originOf(home, { signal });
-    if (!origin) return skipped('sync.remote is not set.');
-    const { tip, lease } = await requireLease(home, origin);
-    if (tip === lease && !(await hasChangedSince(home, tip))) return skipped(`${origin.name} has everything already.`);
-    const { commit } = await publish(home, origin);
-    return { evidence: [`Pushed ${commit.slice(0, 7)} to ${origin.name}.`], artefact: { commit } };
-  },
-  async confirm({ home, signal }, step) {
-    const [theirs, commit = ''] = [(await originOf(home, { signal })?.look())?.tip, textOf(step, 'commit')];
-    return (
-      !(theirs && (await home.repository.isAncestor(commit, theirs))) && `the remote is not at ${commit.slice(0, 7)}`
-    );
-  },
+  run: (tonight) => nightSyncOf(tonight.home)?.run(tonight) ?? skipped('No feature syncs the home.'),
+  confirm: (tonight, step) => nightSyncOf(tonight.home)?.confirm(tonight, step),
 };

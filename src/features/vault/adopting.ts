@@ -1,12 +1,24 @@
 import { mkdirSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { listFolder, lookAt, readBytes } from '../../base/files/files.ts';
-import { agentId } from '../../cluster/bifrost/roster.ts';
+import { listFolder, lookAt, readBytes, writeWhole } from '../../base/files/files.ts';
+import { ExtensionPoint } from '../../kernel/home/extension-point.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { stateRoot } from '../../kernel/home/state-folder.ts';
 import { Vault } from './vault.ts';
 
-export const AGENT_FILE = 'agent-id';
+/** In a vault's state: which agent the vault belongs to. */
+const AGENT_FILE = 'agent-id';
+
+/** Gives an id that is the same in every copy of a home. The feature that lets another copy become the keeper provides it. */
+export const AGENT_ID = new ExtensionPoint<(home: Home) => Promise<string>>('identifying the agent');
+
+const agentIdOf = (home: Home) => AGENT_ID.values(home)[0]?.(home);
+
+/** Records whose vault this is, so that `adoptVaults` can find it from a later keeper. */
+export async function markAgent(home: Home, vault: Vault): Promise<void> {
+  const id = await agentIdOf(home);
+  if (id !== undefined) writeWhole(vault.state(AGENT_FILE), id, { durable: true });
+}
 
 /** A new keeper in the same account takes over this agent's vaults, or its wakes could run without their wall. */
 export async function adoptVaults(home: Home): Promise<string[]> {
@@ -15,7 +27,7 @@ export async function adoptVaults(home: Home): Promise<string[]> {
   const found = others
     .filter((other) => other.state() !== home.state())
     .flatMap((other) => listFolder(other.state('vaults')).map((name) => new Vault(other, name)));
-  const agent = found.length > 0 && (await agentId(home));
+  const agent = found.length > 0 && (await agentIdOf(home));
   return found
     .filter((vault) => `${readBytes(vault.state(AGENT_FILE))}` === agent)
     .map((vault) => {

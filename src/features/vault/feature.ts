@@ -4,7 +4,6 @@ import { listFolder, lookAt, removeAll, restorePermissions, writeWhole } from '.
 import { formatCount, plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { columns, nameSome, oneLine } from '../../base/text/text.ts';
-import { agentId } from '../../cluster/bifrost/roster.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { newId } from '../../kernel/home/ids.ts';
@@ -12,7 +11,7 @@ import { PRIVATE_FOLDERS } from '../../kernel/records/private-folders.ts';
 import { probeSandbox } from '../../kernel/sandbox/sandbox.ts';
 import { requireName } from '../../kernel/settings/record-types.ts';
 import { asWriter } from '../../kernel/wake/recover.ts';
-import { AGENT_FILE } from './adopting.ts';
+import { markAgent } from './adopting.ts';
 import { listVaults, Vault } from './vault.ts';
 import { findVault, VAULT } from './wake.ts';
 
@@ -55,7 +54,7 @@ const create = operation({
     const sandbox = await probeSandbox(home);
     mkdirSync(vault.root, { recursive: true, mode: 0o700 });
     writeFileSync(join(vault.root, 'brief.md'), '', { flag: 'a' });
-    writeWhole(vault.state(AGENT_FILE), await agentId(home), { durable: true });
+    await markAgent(home, vault);
     const id = newId(home.runtime, '', (id) => listVaults(home).some((other) => other.id === id), 8);
     writeWhole(vault.state('vault-id'), id, { durable: true });
     const text = `Made ${vault.root}.\nPut the material there, write the job in its brief.md, and run: selfsame wake --vault ${vault.name}`;

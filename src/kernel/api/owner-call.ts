@@ -1,10 +1,11 @@
 import { Refusal } from '../../base/text/refusal.ts';
+import { ExtensionPoint } from '../home/extension-point.ts';
 import { takeFeatureFaults } from '../home/feature-faults.ts';
 import type { Home } from '../home/home.ts';
 import { finishInterruptedCommit } from '../home/transaction.ts';
 import type { Decision } from './decision.ts';
 import { allOperations } from './feature.ts';
-import { checkInput, type OwnerContext, type Reply } from './operation.ts';
+import { checkInput, type Operation, type OwnerContext, type Reply } from './operation.ts';
 import type { JobContext } from './schedule.ts';
 
 export type Caller = Pick<JobContext, 'home' | 'signal'>;
@@ -15,11 +16,45 @@ export function withFeatureFaults(home: Home, reply: Reply): Reply {
   return faults.length > 0 ? { ...reply, warnings: [...(reply.warnings ?? []), ...faults] } : reply;
 }
 
+/**
+ * Lets a feature answer one of the owner's operations in place of the operation's own `owner`, in a copy of the home
+ * where that code would be wrong. An operation that only reads is never overridden.
+ */
+export interface OperationOverride {
+  /** Asked before any home is opened, since some commands have none. */
+  covers(operation: Operation): boolean;
+  /** Returns undefined to leave this call to the usual code. */
+  answer(owner: OwnerContext, operation: Operation, input: Record<string, unknown>): Promise<Reply> | undefined;
+}
+
+export const OPERATION_OVERRIDES = new ExtensionPoint<OperationOverride>('answering a command', { isFromAll: true });
+
+/** Runs an operation with the owner's authority. `input` has passed `checkInput`. The first override that answers wins. */
+export async function runForOwner(
+  owner: OwnerContext,
+  operation: Operation,
+  input: Record<string, unknown>,
+): Promise<Reply> {
+  if (operation.read) {
+    await finishInterruptedCommit(owner.home);
+    return operation.read(owner, input);
+  }
+  if (!operation.owner) throw noSuchOperation(operation.name);
+  for (const { value: override } of OPERATION_OVERRIDES.entriesAmong(owner.runtime.features)) {
+    const reply = override.covers(operation) && override.answer(owner, operation, input);
+    if (reply) return reply;
+  }
+  return operation.owner(owner, input);
+}
+
+function noSuchOperation(name: string): Refusal {
+  return new Refusal(`There is no operation \`${name}\` for the owner.`, undefined, 'usage');
+}
+
 /** Runs an operation for a surface that has made sure of the owner, and has no terminal. The text is free of secrets. */
 export async function callAsOwner({ home, signal }: Caller, name: string, given: object = {}): Promise<Reply> {
   const operation = allOperations(home).find((each) => each.name === name);
-  const run = operation?.read ?? operation?.owner;
-  if (!operation || !run) throw new Refusal(`There is no operation \`${name}\` for the owner.`, undefined, 'usage');
+  if (!operation?.read && !operation?.owner) throw noSuchOperation(name);
   home.requireKnownFormat();
   const owner: OwnerContext = {
     home,
@@ -32,8 +67,7 @@ export async function callAsOwner({ home, signal }: Caller, name: string, given:
     say() {},
     announce() {},
   };
-  if (operation.read) await finishInterruptedCommit(home);
-  const reply = await run(owner, checkInput(operation, given));
+  const reply = await runForOwner(owner, operation, checkInput(operation, given));
   const { data, warnings, failed } = withFeatureFaults(home, reply);
   return {
     data,

@@ -1,5 +1,5 @@
 import { actingAmong, askEach, noteFeatureFault } from './feature-faults.ts';
-import type { Contribution, FeatureHost } from './home-feature.ts';
+import type { Contribution, FeatureHost, HomeFeature } from './home-feature.ts';
 
 /**
  * A place where one part of selfsame takes values from features that it does not know. The part that needs the values
@@ -23,7 +23,12 @@ export class ExtensionPoint<Value> {
   /** Each value with the name of its feature, in the order of the features. */
   entries(home: FeatureHost): { name: string; value: Value }[] {
     const { features } = home.runtime;
-    return (this.#isFromAll ? features : actingAmong(home, features)).flatMap(({ name, provides = [] }) =>
+    return this.entriesAmong(this.#isFromAll ? features : actingAmong(home, features));
+  }
+
+  /** The same for a caller that has not opened a home yet. */
+  entriesAmong(features: readonly HomeFeature[]): { name: string; value: Value }[] {
+    return features.flatMap(({ name, provides = [] }) =>
       provides.filter(({ point }) => point === this).map(({ value }) => ({ name, value: value as Value })),
     );
   }

@@ -1,7 +1,7 @@
 // Every call here is made as by a new process, with dice that always show the same and a clock that stands still.
 
 import { expect, test } from 'vitest';
-import { spool, waitingFor } from '../../../src/cluster/bifrost/spool.ts';
+import { spool, waitingFor } from '../../../src/cluster/lanes/spool.ts';
 import { listMail } from '../../../src/features/mail/mail.ts';
 import { queueIdea } from '../../../src/features/night/ideas.ts';
 import { listSuggestions } from '../../../src/features/owner-words/suggestion-store.ts';

@@ -7,7 +7,7 @@ import { MINUTE } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { byteLength } from '../../base/text/text.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { FETCH, NO_ANSWER, openCache, type Patience, PUSH, Remote } from '../keeper/remote.ts';
+import { FETCH, NO_ANSWER, openCache, type Patience, PUSH, Remote } from '../remote/remote.ts';
 import {
   type Address,
   contentOf,
