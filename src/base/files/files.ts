@@ -1,3 +1,5 @@
+// Reading, writing and removing files: a missing file is no error, and a crash leaves no half-written one.
+
 import { spawnSync } from 'node:child_process';
 import {
   accessSync,
@@ -20,6 +22,7 @@ import {
 import { delimiter, dirname, isAbsolute, join, sep } from 'node:path';
 import { errorCode } from '../text/refusal.ts';
 
+/** What `read` returns, or undefined if it throws because there is no such file. */
 export function unlessAbsent<T>(read: () => T): T | undefined {
   try {
     return read();
@@ -29,19 +32,20 @@ export function unlessAbsent<T>(read: () => T): T | undefined {
   }
 }
 
-/** Much of what a command looks for is not there, and making an error costs more than asking first. */
-const QUIETLY = { throwIfNoEntry: false } as const;
+/** Many of the files that a command looks for do not exist, and a `stat` is cheaper than an exception. */
+const NO_THROW = { throwIfNoEntry: false } as const;
 
 export function readBytes(path: string): Buffer | undefined {
-  return unlessAbsent(() => statSync(path, QUIETLY) && readFileSync(path));
+  return unlessAbsent(() => statSync(path, NO_THROW) && readFileSync(path));
 }
 
+/** `lstat`, which follows no symbolic link. Undefined if nothing is at the path. */
 export function lookAt(path: string): Stats | undefined {
-  return unlessAbsent(() => lstatSync(path, QUIETLY));
+  return unlessAbsent(() => lstatSync(path, NO_THROW));
 }
 
 export function listFolder(path: string): string[] {
-  return (unlessAbsent(() => statSync(path, QUIETLY) && readdirSync(path)) ?? []).sort();
+  return (unlessAbsent(() => statSync(path, NO_THROW) && readdirSync(path)) ?? []).sort();
 }
 
 export function parseJson(text: string): unknown {
@@ -57,7 +61,7 @@ export function readJson<T>(path: string): T | undefined {
   return parseJson(readBytes(path)?.toString() ?? '') as T | undefined;
 }
 
-/** A line torn by a crash was never acknowledged, so it is dropped. */
+/** Skips a line that a crash cut short: its write never returned, so nobody was told that it was saved. */
 export function readJsonLines<T>(path: string): T[] {
   const lines = readBytes(path)?.toString().split('\n') ?? [];
   return lines.map(parseJson).filter((value) => value !== undefined) as T[];
@@ -75,7 +79,7 @@ interface WriteOptions {
   temporary?: string;
 }
 
-/** Readers see the old content or the new, never a part. */
+/** Replaces a file atomically: readers see the old content or the new, never a part. */
 export function writeWhole(path: string, content: string | Buffer, options: WriteOptions = {}): void {
   const temporary = options.temporary ?? `${path}.${process.pid}.tmp`;
   mkdirSync(dirname(path), { recursive: true });
@@ -91,7 +95,7 @@ export function writeWhole(path: string, content: string | Buffer, options: Writ
   if (options.durable) syncToDisk(dirname(path));
 }
 
-/** For a folder, this makes the names in it last. */
+/** `fsync`. Syncing a folder makes the creation or renaming of the files in it survive a power cut. */
 export function syncToDisk(path: string): void {
   const fd = openSync(path, 'r');
   try {
@@ -115,7 +119,7 @@ export function appendJsonLine(path: string, value: unknown, durable = false): v
   }
 }
 
-/** The system's own tools cope with names that are not UTF-8, and with paths too long to spell. */
+/** Runs `chmod` or `rm`, which unlike Node cope with names that are not UTF-8 and with paths over the length limit. */
 function systemTool(...command: string[]): void {
   spawnSync('/bin/sh', ['-c', 'command -p "$@"', 'sh', ...command], { env: {}, stdio: 'ignore' });
 }
@@ -132,7 +136,7 @@ export function removeAll(path: string): void {
   } catch {
     restorePermissions(path);
     systemTool('rm', '-rf', '--', path);
-    // What even this user cannot delete, such as a container's files, must at least get out of the way.
+    // Files that this user cannot delete, such as a container's, are moved aside so that the path is free.
     if (lookAt(path)) renameSync(path, join(mkdtempSync(`${path}.stuck-`), 'files'));
   }
 }

@@ -2,23 +2,26 @@
 import { closeSync, fstatSync, openSync, readlinkSync, statSync } from 'node:fs';
 
 /** A home's path is asked for thousands of times in a wake, so the disk is asked at most this often, in milliseconds. */
-const LOOK_EVERY = 2;
+const RECHECK_MS = 2;
 
-/** By each path at which its folder has been. */
-const anchors = new Map<string, FolderTracker>();
+/** The trackers of this process, under every path at which their folder has been. */
+const trackers = new Map<string, FolderTracker>();
 
-/** An open folder. Linux says where one is now; elsewhere, and after a move to another disk, it is only known to be gone. */
+/**
+ * Keeps a folder open, so that `follow` can say where the folder is after a move. Linux reports the current path of an
+ * open folder. On other systems, and after a move to another disk, a tracker can only tell that the folder is gone.
+ */
 export class FolderTracker {
   readonly #descriptor: number;
   readonly #opened: { dev: bigint; ino: bigint };
   #path: string;
-  #lookedAt = performance.now();
+  #checkedAt = performance.now();
 
   constructor(path: string) {
     this.#descriptor = openSync(path, 'r');
     this.#opened = fstatSync(this.#descriptor, { bigint: true });
     this.#path = path;
-    anchors.set(path, this);
+    trackers.set(path, this);
   }
 
   #isAt(path: string): boolean {
@@ -32,39 +35,29 @@ export class FolderTracker {
 
   /** Where the folder is now, or undefined if it is gone. */
   find(): string | undefined {
-    this.#lookedAt = performance.now();
+    this.#checkedAt = performance.now();
     if (this.#isAt(this.#path)) return this.#path;
     if (process.platform !== 'linux') return undefined;
     const path = readlinkSync(`/proc/self/fd/${this.#descriptor}`);
     if (!this.#isAt(path)) return undefined;
     this.#path = path;
-    anchors.set(path, this);
+    trackers.set(path, this);
     return path;
   }
 
   /** Where the folder was last seen. */
   get path(): string {
-    if (performance.now() - this.#lookedAt > LOOK_EVERY) this.find();
+    if (performance.now() - this.#checkedAt > RECHECK_MS) this.find();
     return this.#path;
   }
 
   release(): void {
-    for (const [path, anchor] of anchors) if (anchor === this) anchors.delete(path);
+    for (const [path, tracker] of trackers) if (tracker === this) trackers.delete(path);
     closeSync(this.#descriptor);
   }
 }
 
-/** Where the folder that was at `path` is now. Without an anchor on it, that is `path`. */
+/** The current path of the folder that was at `path`. For a folder without a tracker, that is `path` itself. */
 export function follow(path: string): string {
-  return anchors.get(path)?.path ?? path;
-}
-
-/** Follows the folder while `work` runs, unless this process does already. */
-export async function whileFollowing<T>(path: string, work: () => Promise<T>): Promise<T> {
-  const anchor = anchors.has(path) ? undefined : new FolderTracker(path);
-  try {
-    return await work();
-  } finally {
-    anchor?.release();
-  }
+  return trackers.get(path)?.path ?? path;
 }

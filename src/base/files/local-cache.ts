@@ -10,7 +10,7 @@ export function readCache(path: string): string {
   }
 }
 
-/** The caller holds a lock that any other writer of this file would. Returns whether it was written. */
+/** The caller must hold a lock that keeps out other writers of this file. Returns whether the file was written. */
 export function writeCache(path: string, text: string, { durable = false } = {}): boolean {
   try {
     writeWhole(path, text, { temporary: `${path}.tmp`, durable });
@@ -21,12 +21,15 @@ export function writeCache(path: string, text: string, { durable = false } = {})
   }
 }
 
-/** `SEAL JSON`. The seal covers the JSON and what it was worked out from, so one comparison finds both damage and a change. */
+/**
+ * A cache entry, as `HASH JSON`. `basis` identifies the inputs from which the JSON was computed. The hash covers both,
+ * so one comparison detects a damaged entry and a stale one.
+ */
 export function sealed(basis: string, json: string): string {
   return `${hash('sha1', basis + json)} ${json}`;
 }
 
-/** The JSON, if it is whole and was sealed on this basis. */
+/** The JSON of an entry that `sealed` made, unless the entry is damaged or was made for another `basis`. */
 export function unsealed(basis: string, text: string): string | undefined {
   const json = text.slice(text.indexOf(' ') + 1);
   return text === sealed(basis, json) ? json : undefined;

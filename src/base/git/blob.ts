@@ -1,3 +1,5 @@
+// A file as git sees it, a mode and bytes, and how to read one from a work tree or write one there.
+
 import { mkdirSync, readFileSync, readlinkSync, renameSync, rmdirSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isWritable, lookAt, writeWhole } from '../files/files.ts';
@@ -26,7 +28,7 @@ export function sameBlob(one: Blob | undefined, other: Blob | undefined): boolea
   return one && other ? one.mode === other.mode && one.bytes.equals(other.bytes) : one === other;
 }
 
-/** The lines that `after` has and `before` lacks. None if it is not text. */
+/** The lines that `after` has and `before` lacks. Empty if `after` is not text. */
 export function addedLines(before: Blob | undefined, after: Blob | undefined): string {
   if (!after || after.bytes.includes(0)) return '';
   const old = new Set(before ? decodeText(before.bytes).split('\n') : []);
@@ -49,7 +51,7 @@ export function readBlob(path: string): Blob | undefined {
   return { mode: stats.mode & 0o100 ? MODES.program : MODES.file, bytes: readFileSync(path) };
 }
 
-/** Whether every folder above `path` is a real one. A file reached through a link is somewhere else. */
+/** Whether no folder above `path` is missing or a symbolic link. A path through a link may lead out of `root`. */
 export function isReachable(root: string, path: string): boolean {
   return foldersAbove(path).every((folder) => lookAt(join(root, folder))?.isDirectory());
 }
@@ -58,7 +60,7 @@ export function blobIn(root: string, path: string): Blob | undefined {
   return isReachable(root, path) ? readBlob(join(root, path)) : undefined;
 }
 
-/** Why `path` cannot be written or removed, given the files that are about to go. */
+/** Why `path` cannot be written or removed, if it cannot. `isGoing` says which files the same change will delete. */
 export function writeObstacle(root: string, path: string, isGoing: (path: string) => boolean): string | undefined {
   let parent = '.';
   for (const folder of foldersAbove(path)) {
@@ -86,7 +88,7 @@ export function pruneAbove(root: string, path: string): void {
   try {
     for (const folder of foldersAbove(path).reverse()) rmdirSync(join(root, folder));
   } catch {
-    // The first folder that still holds something ends the climb.
+    // `rmdir` fails at the first folder that is not empty, which is where to stop.
   }
 }
 

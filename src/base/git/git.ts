@@ -1,3 +1,5 @@
+// Runs git with a fixed configuration, so that neither the owner's settings nor a repository's can change what it does.
+
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { statfsSync } from 'node:fs';
@@ -13,7 +15,7 @@ export interface GitOptions {
   input?: string | Buffer;
   /** Exit codes that are an answer and not a failure. */
   accept?: (code: number) => boolean;
-  /** Damage is a failure, although git 2.34 may only mention it and exit 0. */
+  /** Throw if git reports a damaged repository. Git 2.34 may only print the damage and exit 0. */
   failsOnDamage?: true;
   /** Called if git has met damage, whether or not that made it fail. */
   onDamage?(): void;
@@ -27,7 +29,7 @@ export interface GitResult {
   text: string;
 }
 
-/** Given on the command line, these outrank any config file, so nothing in one can make git run a program. */
+/** Settings on the command line outrank any config file, so no config file can make git run a program. */
 const FIXED_CONFIG = [
   'core.hooksPath=/dev/null',
   // Before 2.36, `false` would be the name of a program to run.
@@ -59,7 +61,10 @@ const FIXED_ENV = {
 const DAMAGE =
   /^(error|fatal|warning): .*(is empty|corrupt|inflate: |bad (tree )?object|invalid object|not a tree object|hash mismatch|(unable to|could not|failed to) (read|unpack|parse) (tree|sha1|commit|object|[0-9a-f]{40})|bad config line|broken ref|reference broken|packed-refs|commit-graph|too small|non-monotonic|does not match index|invalid sha1 pointer|missing (blob|tree) object)/im;
 
-/** Git has several ways to say that the disk is full, and for a ref or an index it may not say why it could not write. */
+/**
+ * The error for a failed command, with the code `ENOSPC` if the disk is full. Git words that in several ways, and for a
+ * ref or an index may give no reason at all, so the free space is checked too.
+ */
 function gitFailure(name: string | undefined, stderr: string, folder: string): Error {
   const isFull =
     /^(?!remote:).*(No space left|Out of diskspace|Disk quota exceeded)/m.test(stderr) ||
@@ -71,7 +76,9 @@ function gitFailure(name: string | undefined, stderr: string, folder: string): E
 
 const abilities = new Map<string | undefined, Promise<GitAbilities>>();
 
-/** Refuses a git that is too old. That one is asked again, so that a daemon goes on once it has been upgraded. */
+/**
+ * Refuses a git that is too old. Only success is cached, so that a running daemon goes on once git has been upgraded.
+ */
 export function requireGit(PATH: string | undefined): Promise<GitAbilities> {
   const known = abilities.get(PATH);
   if (known) return known;
@@ -93,7 +100,7 @@ function run(command: string[], config: string[], options: GitOptions): Promise<
     const child = spawn('git', [...config, ...command], {
       cwd: options.cwd,
       env: { ...FIXED_ENV, ...options.env },
-      // Its own group, so that Ctrl-C cannot stop it in the middle of a commit.
+      // Git gets its own process group, so that Ctrl-C cannot stop it in the middle of a commit.
       detached: true,
       stdio: [options.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe', ...heldLockDescriptors()],
     });

@@ -4,7 +4,10 @@ import { MB } from '../text/quantity.ts';
 
 export type Environment = Record<string, string | undefined>;
 
-/** The owner's own git, with their settings and credentials. It never runs in a clone that a wake has had. */
+/**
+ * Runs git with the owner's settings and credentials. Never call this in a clone that a wake could write to, whose
+ * config could name a program to run.
+ */
 export async function ownersGit(env: Environment, args: string[], signal?: AbortSignal): Promise<string> {
   const clean = Object.entries(env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY)$/.test(name));
   const options = { env: Object.fromEntries(clean), signal, maxBuffer: 16 * MB };

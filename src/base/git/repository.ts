@@ -15,12 +15,14 @@ type Extra = Partial<GitOptions>;
 /** One side of a change: `MODE ID`, or null where there is no file. */
 export type Entry = string | null;
 
+/** One path whose content or mode differs between two trees. */
 export interface Difference {
   path: string;
   before: Entry;
   after: Entry;
 }
 
+/** A `Difference` in a repository's history, with the commit that made it. */
 export interface FileChange extends Difference {
   commit: string;
   author: string;
@@ -42,7 +44,7 @@ const ISOLATED_FILES = {
   HEAD: 'ref: refs/heads/none\n',
 };
 
-const UNFINISHED = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply'];
+const UNFINISHED_MERGE_FILES = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply'];
 
 /** Parses the `--raw -z` output of git's diff commands. */
 export function parseDifferences(output: Buffer): Difference[] {
@@ -59,7 +61,11 @@ export function parseDifferences(output: Buffer): Difference[] {
   return differences;
 }
 
-/** A home's git repository, or a bare one that the runtime keeps. */
+/**
+ * A home's git repository, or a bare one that the runtime keeps. This class reads and stores objects, refs and history,
+ * and knows nothing of what a home's files mean. A `WorkTree` compares a folder of files with it. The kernel changes a
+ * home's repository through a `Transaction`.
+ */
 export class Repository {
   readonly runtime: System;
   readonly #bareGitDir: string | undefined;
@@ -71,7 +77,7 @@ export class Repository {
     this.runtime = runtime;
   }
 
-  /** It changes if the folder is moved under a wake or the daemon. */
+  /** The repository's folder. The path changes if the owner moves the folder while a `FolderTracker` is on it. */
   get root(): string {
     this.#root = follow(this.#root);
     return this.#root;
@@ -81,12 +87,17 @@ export class Repository {
     return this.#bareGitDir ?? join(this.root, '.git');
   }
 
-  /** What belongs to this working copy and is never cloned: its locks, its index and an unfinished commit. */
+  /**
+   * The folder for what belongs to this working copy and is never cloned: its locks, its index and an unfinished
+   * commit.
+   */
   get local(): string {
     return join(this.gitDir, 'selfsame');
   }
 
-  /** Exists once git has met damage here, until the next transaction has tried to repair that. */
+  /**
+   * A file that is created when git reports damage here, and removed once a transaction has tried to repair the damage.
+   */
   get damageMark(): string {
     return join(this.local, 'damage-seen');
   }
@@ -95,7 +106,7 @@ export class Repository {
     if (!this.#bareGitDir) writeCache(this.damageMark, '');
   }
 
-  /** For refs and history. Commands that read a work tree go through `isolated`. */
+  /** Runs a git command on refs or history. Commands that read a work tree go through `isolated`. */
   git(args: string[], extra: Extra = {}): Promise<GitResult> {
     const date = `@${Math.floor(this.runtime.now() / 1000)} +0000`;
     const env = { PATH: this.runtime.env.PATH, GIT_DIR: this.gitDir, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
@@ -141,7 +152,10 @@ export class Repository {
     return { commit: stored.text, text };
   }
 
-  /** The object that `git commit-tree` makes. It is written to a scratch folder, so that no unsigned twin dangles. */
+  /**
+   * The text of the commit that `git commit-tree` makes. Git writes it to a scratch folder, so that the repository is
+   * not left with a dangling, unsigned copy of each signed commit.
+   */
   async #draftCommit({ tree, parents, author, message }: CommitContent): Promise<string> {
     mkdirSync(this.local, { recursive: true });
     const folder = mkdtempSync(join(this.local, 'draft-'));
@@ -160,9 +174,12 @@ export class Repository {
     }
   }
 
-  /** Committing in the middle of the owner's merge would put its conflict markers into the self. */
+  /**
+   * Refuses during the owner's merge or rebase, when a commit would record its conflict markers, and on a detached
+   * HEAD.
+   */
   requireSettled(): void {
-    if (UNFINISHED.some((name) => existsSync(join(this.gitDir, name)))) {
+    if (UNFINISHED_MERGE_FILES.some((name) => existsSync(join(this.gitDir, name)))) {
       throw new Refusal(`A git merge or rebase is unfinished in ${this.root}.`, 'Finish it or abort it.');
     }
     if (!this.branch()) throw new Refusal(`${this.root} is not on a branch.`, 'Run `git switch main` there.');
@@ -253,7 +270,7 @@ export class Repository {
     return (await this.changesSince(since, [path])).filter((each) => each.path === path);
   }
 
-  /** The same, for all files or those in `paths`. */
+  /** Like `historyOf`, for all files or for those in `paths`. */
   async changesSince(since: string | undefined, paths: string[] = []): Promise<FileChange[]> {
     const options = [
       '--full-history',

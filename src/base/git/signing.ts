@@ -11,29 +11,32 @@ import {
 } from 'node:crypto';
 
 const TYPE = 'ssh-ed25519';
-const [BEGIN, END] = ['-----BEGIN SSH SIGNATURE-----', '-----END SSH SIGNATURE-----'];
+const BEGIN = '-----BEGIN SSH SIGNATURE-----';
+const END = '-----END SSH SIGNATURE-----';
 export const PUBLIC_KEY = /^ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI[\w+/]{43}$/;
 
-/** Each part after its length. */
-function wire(...parts: (string | Buffer)[]): Buffer {
+/** SSH's wire encoding: each part follows its length, a 32-bit integer. */
+function encodeWire(...parts: (string | Buffer)[]): Buffer {
   return Buffer.concat(
     parts.flatMap((part) => {
-      const [bytes, length] = [Buffer.from(part), Buffer.alloc(4)];
+      const bytes = Buffer.from(part);
+      const length = Buffer.alloc(4);
       length.writeUInt32BE(bytes.length);
       return [length, bytes];
     }),
   );
 }
 
-const digestOf = (purpose: string, message: Buffer) =>
-  Buffer.concat([Buffer.from('SSHSIG'), wire(purpose, '', 'sha512', hash('sha512', message, 'buffer'))]);
+const signedData = (purpose: string, message: Buffer) =>
+  Buffer.concat([Buffer.from('SSHSIG'), encodeWire(purpose, '', 'sha512', hash('sha512', message, 'buffer'))]);
 
-const blobOf = (key: Buffer, purpose: string, signature: Buffer) =>
-  Buffer.concat([Buffer.from('SSHSIG\0\0\0\x01'), wire(key, purpose, '', 'sha512', wire(TYPE, signature))]);
+const signatureBlob = (key: Buffer, purpose: string, signature: Buffer) =>
+  Buffer.concat([Buffer.from('SSHSIG\0\0\0\x01'), encodeWire(key, purpose, '', 'sha512', encodeWire(TYPE, signature))]);
 
 /** What comes before an Ed25519 key's 32 bytes, in PKCS #8. */
 const KEY_PREFIX = '302e020100300506032b657004220420';
 
+/** A private key in PEM form. A key made from a `seed` is the same each time, and so is no secret. */
 export function newPrivateKey(seed?: string): string {
   const key =
     seed === undefined
@@ -42,6 +45,7 @@ export function newPrivateKey(seed?: string): string {
   return key.export({ format: 'pem', type: 'pkcs8' }).toString();
 }
 
+/** Signs commits and other messages with one private key. `isSignedBy` and `isCommitSignedBy` check the signatures. */
 export class Signer {
   /** In OpenSSH's form. */
   readonly publicKey: string;
@@ -50,13 +54,16 @@ export class Signer {
 
   constructor(privateKey: string) {
     this.#key = createPrivateKey(privateKey);
-    this.#wire = wire(TYPE, Buffer.from(createPublicKey(this.#key).export({ format: 'jwk' }).x ?? '', 'base64url'));
+    this.#wire = encodeWire(
+      TYPE,
+      Buffer.from(createPublicKey(this.#key).export({ format: 'jwk' }).x ?? '', 'base64url'),
+    );
     this.publicKey = `${TYPE} ${this.#wire.toString('base64')}`;
   }
 
   /** A signature that was made for one purpose is void for any other. */
   sign(purpose: string, message: string): string {
-    const blob = blobOf(this.#wire, purpose, sign(null, digestOf(purpose, Buffer.from(message)), this.#key));
+    const blob = signatureBlob(this.#wire, purpose, sign(null, signedData(purpose, Buffer.from(message)), this.#key));
     return [BEGIN, ...(blob.toString('base64').match(/.{1,70}/g) ?? []), END].join('\n');
   }
 
@@ -67,7 +74,10 @@ export class Signer {
   }
 }
 
-/** The role is checked many times in a wake, and parsing a key is slow. One process may keep many homes. */
+/**
+ * Signers by private key. Parsing a key is slow, a wake needs its home's key many times, and one process may run many
+ * homes.
+ */
 const signers = new Map<string, Signer>();
 const SIGNERS_KEPT = 256;
 
@@ -89,8 +99,8 @@ export function isSignedBy(publicKey: string, purpose: string, message: Buffer, 
   const signature = blob.subarray(-64);
   const jwk = { kty: 'OKP', crv: 'Ed25519', x: key.subarray(-32).toString('base64url') };
   return (
-    blob.equals(blobOf(key, purpose, signature)) &&
-    verify(null, digestOf(purpose, message), createPublicKey({ key: jwk, format: 'jwk' }), signature)
+    blob.equals(signatureBlob(key, purpose, signature)) &&
+    verify(null, signedData(purpose, message), createPublicKey({ key: jwk, format: 'jwk' }), signature)
   );
 }
 

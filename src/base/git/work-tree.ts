@@ -16,6 +16,7 @@ export interface Touched {
   size: number;
 }
 
+/** How a work tree may differ from its index. */
 export interface Scan {
   touched: Touched[];
   /** New files whose names are not UTF-8. */
@@ -25,7 +26,7 @@ export interface Scan {
 }
 
 const CHECKSUM_BYTES = 20;
-const checked = new Map<string, { stamp: string; checksum: string | undefined }>();
+const checksumCache = new Map<string, { stamp: string; checksum: string | undefined }>();
 
 export function homeTree(repository: Repository): WorkTree {
   return new WorkTree(repository, repository.root, join(repository.local, 'index'));
@@ -49,19 +50,23 @@ export function indexChecksum(path: string): string | undefined {
   const stats = lookAt(path);
   if (!stats) return undefined;
   const stamp = [stats.ino, stats.size, stats.ctimeMs].join();
-  if (checked.get(path)?.stamp !== stamp) {
+  if (checksumCache.get(path)?.stamp !== stamp) {
     const bytes = readBytes(path) ?? Buffer.alloc(0);
     const checksum = bytes.subarray(-CHECKSUM_BYTES).toString('hex');
-    if (checked.size > 100) checked.clear();
-    checked.set(path, {
+    if (checksumCache.size > 100) checksumCache.clear();
+    checksumCache.set(path, {
       stamp,
       checksum: hash('sha1', bytes.subarray(0, -CHECKSUM_BYTES)) === checksum ? checksum : undefined,
     });
   }
-  return checked.get(path)?.checksum;
+  return checksumCache.get(path)?.checksum;
 }
 
-/** A folder of files beside an index that only the runtime uses: the home itself, or a desk. */
+/**
+ * A folder of files, with a git index that only the runtime uses: either the home itself, or a desk (the copy of the
+ * home that a wake edits). The index records what the folder held at one commit of a `Repository`, and `scan` finds
+ * what has changed since. The owner's own `.git/index` is a separate file.
+ */
 export class WorkTree {
   readonly root: string;
   readonly #repository: Repository;
@@ -78,28 +83,35 @@ export class WorkTree {
     return this.#repository.isolated(args, { cwd: this.root, env, input });
   }
 
-  /** The commit that the index holds. Unknown while it is being changed, and so after a crash, and if it is damaged. */
+  /**
+   * The commit that the index holds. Undefined during an `update`, after a crash in one, and if the index is damaged.
+   */
   get commit(): string | undefined {
     const [commit, checksum] = readBytes(`${this.#index}.commit`)?.toString().split(' ') ?? [];
     return checksum && checksum === indexChecksum(this.#index) ? commit : undefined;
   }
 
-  #label(commit: string): void {
+  #recordCommit(commit: string): void {
     writeFileSync(`${this.#index}.commit`, `${commit} ${indexChecksum(this.#index)}`);
   }
 
-  /** For a reader, who may not rebuild a damaged index. Without one, git takes every file for changed. */
+  /**
+   * This tree, for a caller that holds no lock and so may not rebuild a damaged index. In place of a damaged index it
+   * has none, and git then takes every file for changed.
+   */
   readOnly(): WorkTree {
     return indexChecksum(this.#index) ? this : new WorkTree(this.#repository, this.root, `${this.#index}.none`);
   }
 
-  /** Runs `change` on the index; it returns the commit that the index then holds. The caller holds a lock. */
+  /**
+   * Runs `change`, which alters the index and returns the commit that the index then holds. The caller holds a lock.
+   */
   async update(change: () => Promise<string>): Promise<string> {
     if (!this.commit) rmSync(this.#index, { force: true });
     rmSync(`${this.#index}.lock`, { force: true });
     this.forget();
     const commit = await change();
-    this.#label(commit);
+    this.#recordCommit(commit);
     return commit;
   }
 
@@ -108,9 +120,10 @@ export class WorkTree {
     const { commit } = this;
     rmSync(`${this.#index}.lock`, { force: true });
     await this.git(['update-index', '-q', '--refresh']);
-    if (commit) this.#label(commit);
+    if (commit) this.#recordCommit(commit);
   }
 
+  /** Marks the index as holding no known commit, so that the next `update` builds it afresh. */
   forget(): void {
     rmSync(`${this.#index}.commit`, { force: true });
   }
@@ -139,15 +152,15 @@ export class WorkTree {
     const folders = new Map<string, boolean>();
     return {
       touched: [...parseDifferences(tracked.stdout), ...added].map(({ path, before }) =>
-        this.#look(path, before, folders),
+        this.#classify(path, before, folders),
       ),
       misnamed: names.filter((name) => !isUtf8(name)),
       incomplete: /Permission denied/.test(tracked.stderr + untracked.stderr),
     };
   }
 
-  /** `folders` remembers which are real ones, since thousands of files may share a few. */
-  #look(path: string, before: Entry, folders: Map<string, boolean>): Touched {
+  /** `folders` caches `isReachable` for each folder, since thousands of files may share a few. */
+  #classify(path: string, before: Entry, folders: Map<string, boolean>): Touched {
     if (path.endsWith('/')) return { path: path.slice(0, -1), before, kind: 'repository', size: 0 };
     if (!folders.has(dirname(path))) folders.set(dirname(path), isReachable(this.root, path));
     const stats = folders.get(dirname(path)) ? lookAt(join(this.root, path)) : undefined;

@@ -1,15 +1,17 @@
+// Identifies processes across restarts of the runtime, and kills those that a launched program has left behind.
+
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listFolder } from '../files/files.ts';
 
-/** A process id alone can come to mean another process. With when it started, it cannot. */
+/** A process id with the time at which the process started. The system reuses ids, but never such a pair. */
 export interface ProcessIdentity {
   pid: number;
   started: string;
 }
 
-interface Listed {
+interface ProcStat {
   pid: number;
   parent: number;
   session: number;
@@ -26,7 +28,9 @@ function readProc(path: string): string {
   }
 }
 
-/** A terminal and a service must spell a time alike, whatever their language and zone. */
+/**
+ * Runs `ps` in a fixed locale and time zone, so that a terminal and a service read the same start time for a process.
+ */
 function ps(...args: string[]): string {
   try {
     const env = { LC_ALL: 'C', TZ: 'UTC0' };
@@ -37,7 +41,7 @@ function ps(...args: string[]): string {
 }
 
 /** Undefined for a process that is gone, or dead and not yet collected. */
-function look(pid: number): Listed | undefined {
+function readStat(pid: number): ProcStat | undefined {
   const stat = readProc(`${pid}/stat`);
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   if (!stat || fields[0] === 'Z') return undefined;
@@ -48,14 +52,14 @@ function bootId(): string {
   return readProc('sys/kernel/random/boot_id').trim();
 }
 
-/** Where there is no /proc. Undefined as for `look`. */
+/** A process's start time on a system without /proc. Undefined for a process that is gone or a zombie. */
 export function startByPs(pid: number): string | undefined {
   return /^[^Z\s]\S*\s+(.+)/.exec(ps('-o', 'stat=', '-o', 'lstart=', '-p', String(pid)))?.[1];
 }
 
 export function identify(pid: number): ProcessIdentity | undefined {
-  const listed = LINUX ? look(pid) : undefined;
-  const started = LINUX ? listed && `${bootId()} ${listed.ticks}` : startByPs(pid);
+  const procStat = LINUX ? readStat(pid) : undefined;
+  const started = LINUX ? procStat && `${bootId()} ${procStat.ticks}` : startByPs(pid);
   return started ? { pid, started } : undefined;
 }
 
@@ -68,7 +72,7 @@ export function signal(pid: number, name: NodeJS.Signals): void {
   try {
     if (Math.abs(pid) > 1) process.kill(pid, name);
   } catch {
-    // It has ended already.
+    // The process has ended already.
   }
 }
 
@@ -79,19 +83,22 @@ export async function killAndWait(identity: ProcessIdentity): Promise<void> {
   }
 }
 
-/** How to recognise what one launch started, even after the runtime that launched it has died. */
+/**
+ * How to recognise the processes that one launch of a program started, even after the runtime that launched it has
+ * died. A wake's run folder stores this as `launch`.
+ */
 export interface LaunchIdentity {
-  /** `NAME=value`, in the environment that its processes inherit. */
+  /** A `NAME=value` that is unique to the launch, in the environment that its processes inherit. */
   mark: string;
-  /** The launcher. Nothing older than it is looked at. */
+  /** The runtime's process that made the launch. No older process can belong to the launch. */
   launcher: ProcessIdentity | undefined;
   /** The first process, which leads a session of its own. */
   leader?: ProcessIdentity;
 }
 
 /**
- * From the lines `PID PARENT GROUP COMMAND ENVIRONMENT`. macOS may withhold the environment of its own programs, so they
- * are also found by their parent and their group.
+ * The processes of a launch, from `ps` lines of the form `PID PARENT GROUP COMMAND ENVIRONMENT`. macOS may withhold the
+ * environment of its own programs, so processes are also found by their parent and their group.
  */
 export function leftoversInTable(table: string, mark: string, group: number | undefined): number[] {
   const rows = table.split('\n').map((line) => {
@@ -111,21 +118,24 @@ function findLeftovers({ mark, launcher, leader }: LaunchIdentity): number[] {
   const [boot, since] = launcher?.started.split(' ') ?? [];
   if (boot !== bootId()) return [];
   const younger = listFolder('/proc')
-    .flatMap((name) => (/^\d+$/.test(name) && look(Number(name))) || [])
+    .flatMap((name) => (/^\d+$/.test(name) && readStat(Number(name))) || [])
     .filter(({ pid, ticks }) => ticks >= Number(since) && pid !== process.pid);
-  const session = leader && (isAlive(leader) || !look(leader.pid)) ? leader.pid : undefined;
+  const session = leader && (isAlive(leader) || !readStat(leader.pid)) ? leader.pid : undefined;
   const found = new Set<number>();
-  for (const listed of younger.sort((one, other) => one.ticks - other.ticks)) {
-    const isOurs = listed.session === session || found.has(listed.parent);
-    if (isOurs || readProc(`${listed.pid}/environ`).includes(`${mark}\0`)) found.add(listed.pid);
+  for (const procStat of younger.sort((one, other) => one.ticks - other.ticks)) {
+    const isOurs = procStat.session === session || found.has(procStat.parent);
+    if (isOurs || readProc(`${procStat.pid}/environ`).includes(`${mark}\0`)) found.add(procStat.pid);
   }
   return [...found];
 }
 
-/** Kills what a launch left behind. Without the sandbox, one that drops both its session and its environment escapes. */
-export async function killLeftovers(trail: LaunchIdentity): Promise<void> {
+/**
+ * Kills the processes that a launch left behind. Without the sandbox, a process escapes if it both leaves its session
+ * and clears its environment.
+ */
+export async function killLeftovers(launch: LaunchIdentity): Promise<void> {
   for (let round = 0; round < 200; round++) {
-    const pids = findLeftovers(trail);
+    const pids = findLeftovers(launch);
     if (pids.length === 0) return;
     for (const pid of pids) signal(pid, 'SIGKILL');
     await sleep(10);

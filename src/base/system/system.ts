@@ -8,7 +8,10 @@ export interface System {
   env: Record<string, string | undefined>;
   /** Milliseconds that never jump, for timing a wake. If left out, the process's own. */
   stopwatch?(): number;
-  /** For a home that has to come out the same each time: its key follows from this, and so is no secret. */
+  /**
+   * For a home that has to come out the same each time, as in a simulation. The home's signing key is derived from this
+   * seed, and so is no secret.
+   */
   keySeed?: string;
 }
 

@@ -1,3 +1,5 @@
+// Reads and writes Markdown files with YAML front matter.
+
 import { parseDocument, visit, Document as YamlDocument } from 'yaml';
 import { oneLine, tidy } from './text.ts';
 
@@ -20,10 +22,10 @@ function quoteBareValues(source: string): string {
   );
 }
 
-/** The parser's time grows with the square of the number of fields. */
+/** In characters. Front matter is limited because the parser's time grows with the square of the number of fields. */
 const LONGEST_MATTER = 32_000;
 
-/** In `description: PR #482 broke it`, nobody means a comment. */
+/** Quotes a value in which YAML would take a `#` for the start of a comment, as in `description: PR #482 broke it`. */
 function quoteHashes(source: string): string {
   return source.replace(
     /^(description|name|title|command|condition):[ \t]+((?!["'[{|>]|# )\S.*)$/gim,
@@ -41,7 +43,8 @@ function parseFields(typed: string): Fields | string {
     const [error] = yaml.errors;
     if (error) return `line ${(error.linePos?.[0].line ?? 0) + 1}: ${error.message.replace(/ at line [\s\S]*/, '')}`;
     const fields: unknown = yaml.toJS() ?? {};
-    // It throws on a value that contains itself, which would send whatever walks it round for ever.
+    // YAML aliases can make a value that contains itself, on which a caller would loop for ever. `stringify` throws on
+    // one.
     JSON.stringify(fields);
     if (typeof fields === 'object' && !Array.isArray(fields)) return fields as Fields;
     return 'the front matter is not a list of `name: value` lines';
@@ -60,7 +63,10 @@ function rememberedFields(source: string): Fields | string {
   return fields;
 }
 
-/** The one tolerant reader. */
+/**
+ * Never throws: front matter that cannot be read is reported in `problem`. Common slips in hand-typed YAML are
+ * accepted.
+ */
 export function readDocument(text: string): Document {
   const opening = /^\s*---[ \t]*\n/.exec(text);
   if (!opening) return { fields: {}, body: tidy(text) };
@@ -73,7 +79,7 @@ export function readDocument(text: string): Document {
   return { fields, matter: source, body: tidy(rest.slice(closing.index + closing[0].length)) };
 }
 
-/** The one strict writer. It quotes what an older YAML reader would take for something else, such as `no`. */
+/** Writes strict YAML, and quotes what an older YAML reader would take for something else, such as `no`. */
 export function writeDocument(fields: Fields, body: string): string {
   const yaml = new YamlDocument(fields, { compat: 'yaml-1.1' });
   // Every value stays on one line, so that none can look like the end of the front matter or a conflict marker.

@@ -1,6 +1,8 @@
+// Splits Markdown into lines, and finds its headings, sections and code blocks.
+
 export interface Line {
   text: string;
-  /** A heading's, from 1 to 6, or 0. */
+  /** The level of a heading, from 1 to 6. Any other line has 0. */
   level: number;
   isCode: boolean;
 }

@@ -7,7 +7,7 @@ export interface Metric {
   help: string;
   /** A gauge, if left out. */
   type?: 'gauge' | 'counter';
-  /** One whose value is unknown is left out, since zero would be a claim. */
+  /** A sample whose value is unknown is left out, since zero would read as a measurement. */
   samples: { value: number | boolean | null | undefined; labels?: Record<string, string> }[];
 }
 
@@ -28,7 +28,7 @@ export function formatMetrics(metrics: Metric[]): string {
   return blocks.join('');
 }
 
-/** Makers of gauges whose names begin alike. */
+/** Helpers that make gauges whose names begin with `prefix`: `metric` takes many samples, and `one` a single value. */
 export function gauges(prefix: string) {
   const metric = (name: string, help: string, samples: Metric['samples']): Metric => ({
     name: prefix + name,

@@ -1,3 +1,5 @@
+// Parses and formats durations, sizes, counts and dollars. Durations are in milliseconds, and sizes in bytes.
+
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;

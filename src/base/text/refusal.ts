@@ -1,7 +1,13 @@
-/** `usage` exits 2; the others exit 1. `busy` may succeed if simply tried again. */
+/**
+ * A command that ends in a `usage` refusal exits 2, and in the others 1. After `busy`, simply trying again may succeed.
+ */
 export type RefusalKind = 'refused' | 'usage' | 'busy';
 
-/** An expected "no": it says what happened and, in `hint`, what to do. Anything else thrown is a fault. */
+/**
+ * The error for an expected "no", such as bad input, a reached cap or a lock that is taken. The message says what
+ * happened and `hint` says what to do, both in words for the owner or the model. Any other error that is thrown is a
+ * fault, in selfsame or in the machine.
+ */
 export class Refusal extends Error {
   readonly hint: string | undefined;
   readonly kind: RefusalKind;
@@ -13,6 +19,7 @@ export class Refusal extends Error {
   }
 }
 
+/** Any thrown value as text for a person, with a refusal's hint. */
 export function explain(error: unknown): string {
   if (error instanceof Refusal && error.hint) return `${error.message} ${error.hint}`;
   const message = error instanceof Error ? error.message : String(error);

@@ -1,3 +1,5 @@
+// Decodes, shortens, quotes and lays out plain text.
+
 import { isUtf8 } from 'node:buffer';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { distance } from 'fastest-levenshtein';
@@ -27,7 +29,7 @@ export function clip(text: string, max: number): string {
   return text.length <= max ? text : `${text.slice(0, max - 1).toWellFormed()}…`;
 }
 
-/** The same, keeping both ends, as for a command whose last part is what publishes. */
+/** Like `clip`, but keeps both ends. In a shell command, the step that matters is often the last. */
 export function clipMiddle(text: string, max: number): string {
   const half = Math.floor((max - 3) / 2);
   return text.length <= max ? text : `${text.slice(0, half)} … ${text.slice(-half)}`.toWellFormed();
@@ -50,7 +52,10 @@ export function fence(text: string): string {
   return `${mark}\n${text}${text.endsWith('\n') ? '' : '\n'}${mark}`;
 }
 
-/** Among equally near choices, the one with the same letters wins, so that `mxa` finds `max` and not `min`. */
+/**
+ * The choice that `given` is most likely a typo of. Among equally near choices the one with the same letters wins, so
+ * that `mxa` finds `max` and not `min`.
+ */
 export function nearest(given: string, choices: readonly string[]): string {
   const word = given.slice(0, 200);
   const letters = (text: string) => [...text].sort().join('');
@@ -74,7 +79,10 @@ export function columns(rows: string[][]): string {
   return rows.map((row) => line(row).trimEnd()).join('\n');
 }
 
-/** Takes shares from 0 to 1, and shows a line for each twentieth. The empty line at the end clears the bar. */
+/**
+ * Returns a function that takes the share done, from 0 to 1, and redraws the bar at each 5%. An empty line at the end
+ * clears the bar.
+ */
 export function progressBar(label: string, show: ((line: string) => void) | undefined): (share: number) => void {
   let shown = -1;
   return (share) => {

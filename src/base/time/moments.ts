@@ -1,4 +1,6 @@
-// Times as people and models write them. The library reads the words; which instant they stand for is our rule.
+// Reads times as people and models write them. chrono-node finds the phrases, and this file decides which instant each
+// means.
+
 import { createRequire } from 'node:module';
 import type { ParsedResult } from 'chrono-node/en';
 import { DAY, HOUR, MINUTE, parseDuration } from '../text/quantity.ts';
@@ -10,6 +12,7 @@ import { addDays, instantOf, iso, isZone, localDate, offsetAt, storedMoment } fr
 export const MORNING = 9 * 60;
 const FURTHEST = 36_500 * DAY;
 
+/** What a phrase such as "tomorrow" is relative to. */
 export interface Reference {
   now: number;
   zone: string;
@@ -22,7 +25,10 @@ const namesDay = ({ start }: ParsedResult) => start.isCertain('day') || start.is
 const namesTime = (result: ParsedResult) =>
   result.start.isCertain('hour') || hasTag(result, /\/(morning|afternoon|evening|tonight)$/);
 
-/** 3/4 is in March for some and in April for others, and "May" alone is more often a name or a verb. */
+/**
+ * The time phrases in a text, without the ambiguous ones: 3/4 is in March for some and in April for others, and "May"
+ * alone is more often a name or a verb.
+ */
 function phrasesIn(text: string, { now, zone }: Reference): ParsedResult[] {
   const { casual } = createRequire(import.meta.url)('chrono-node/en') as typeof import('chrono-node/en');
   return casual
@@ -34,7 +40,7 @@ function minutesOf(clock: ParsedResult): number {
   const { start, text } = clock;
   if (!start.isCertain('hour') && hasTag(clock, /\/morning$/)) return MORNING;
   const hour = start.get('hour') ?? 0;
-  // Whoever means three in the night writes 3am or 03:00.
+  // A bare 1 to 6 is in the afternoon, since whoever means three in the night writes 3am or 03:00.
   const isAfternoon = hour >= 1 && hour <= 6 && !start.isCertain('meridiem') && !/\b0\d[:.]|morning|night/i.test(text);
   return 60 * (isAfternoon ? hour + 12 : hour) + (start.isCertain('hour') ? (start.get('minute') ?? 0) : 0);
 }
@@ -49,7 +55,7 @@ function instantFrom(day: ParsedResult, clock: ParsedResult, { now, zone, usualT
   const on = (each: string) => instantOf(each, minutes, zone);
   const today = localDate(now, zone);
   if (start.isCertain('day') || isRelative) return on(date);
-  // A weekday or a bare time means the next such.
+  // A weekday or a bare time means its next occurrence.
   const weeksOn = /next/i.test(day.text) ? 0 : (Date.parse(date) - Date.parse(today)) / (7 * DAY);
   const [first, step] = start.isCertain('weekday') ? [weeksOn === 1 ? today : date, 7] : [today, 1];
   return on(first) > now ? on(first) : on(addDays(first, step));
@@ -93,14 +99,14 @@ export function findMoment(sentence: string, reference: Reference): number | und
   )
     return undefined;
   const days = phrases.filter((each) => namesDay(each) || hasTag(each, /^result\/relativeDate/));
-  // In "remind me tomorrow to book the Friday 3pm flight", the later time is only what it is about.
+  // In "remind me tomorrow to book the Friday 3pm flight", the time that is meant is the one right after "remind me".
   const asked = days.find(({ index }) => /\b(?:remind|ping|nudge) (?:me|us) (?:on )?$/i.test(sentence.slice(0, index)));
   const day = asked ?? days.find(namesTime) ?? days[0] ?? phrases[0];
   if (!day) return undefined;
   const clock = namesTime(day) ? day : (phrases.find((each) => namesTime(each) && !namesDay(each)) ?? day);
   const instant = instantFrom(day, clock, reference);
   if (instant > reference.now) return instant < reference.now + FURTHEST ? instant : undefined;
-  // "Today at 8", said at noon.
+  // "Today at 8", said at noon, means 8 in the evening.
   const later = instant + 12 * HOUR;
   return later > reference.now && namesTime(clock) && !clock.start.isCertain('meridiem') ? later : undefined;
 }

@@ -1,3 +1,5 @@
+// Converts between instants (milliseconds since 1970), dates (`2026-03-14`) and the wall clock of a time zone.
+
 import { DAY, formatDuration, MINUTE } from '../text/quantity.ts';
 
 const formats = new Map<string, Intl.DateTimeFormat>();
