@@ -1,3 +1,5 @@
+// The hours and days in which the owner lets the agent wake by itself (`wake.hours`, `wake.days`).
+
 import { addDays, instantOf, localDate, weekday } from '../../base/time/time.ts';
 import type { Settings } from '../settings/table.ts';
 

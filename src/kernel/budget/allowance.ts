@@ -1,3 +1,5 @@
+// Decides whether a wake may start under the owner's caps, and how much it may use. Everything here is a pure function.
+
 import { formatCount, formatUsd, MINUTE } from '../../base/text/quantity.ts';
 import { addDays, instantOf, localDate } from '../../base/time/time.ts';
 import { KERNEL_SETTINGS, type SettingKey, type Settings } from '../settings/table.ts';
@@ -5,32 +7,40 @@ import { activeSpan } from './active-hours.ts';
 import type { Amounts, Purpose } from './ledger.ts';
 import { DIMENSIONS, noAmounts, type Spending, type Tally } from './spending.ts';
 
-/** The share of a day's budget that is free from its first minute. The rest is released evenly. */
-const BURST = 0.25;
+/**
+ * Pacing spreads a day's budget over the day. This share is free from the first minute, and the rest is released
+ * evenly.
+ */
+const UNPACED_SHARE = 0.25;
 /** A wake is not started on less than this share of its usual allowance: it would only be cut off, and still cost. */
-const SLIVER = 0.1;
+const SMALLEST_SHARE = 0.1;
 
 const CAPS = (Object.keys(KERNEL_SETTINGS.table) as SettingKey[]).filter((key) =>
   /^budget\.(wake|day|month)\./.test(key),
 );
 
+/** What a wake may use, or else why it may not start, which cap refuses it and, if waiting helps, until when. */
 export type BudgetDecision =
   | { granted: Amounts }
   | { refused: string; cap: 'month' | 'day' | 'pace'; until: number }
   | { refused: string; cap: 'zero' | 'parent' };
 
-/** What the budget needs to know of a kind of wake. */
+/**
+ * What the budget needs to know of a wake. A `Kind` supplies the usual terms, and an `Assignment` those of one wake.
+ */
 export interface BudgetTerms {
   name: string;
   /** In place of `wake.timeout`. */
   timeout?: number;
-  /** Its usual dollars, if those are fewer than `budget.wake.usd`. */
+  /** The dollars that such a wake usually gets. They apply only if they are fewer than `budget.wake.usd`. */
   usd?: number;
-  /** The owner's caps for this one job, which outrank its kind's. */
+  /** The owner's caps for this one wake, which outrank those of its kind. */
   own?: { usd?: number | null; tokens?: number | null; timeout?: number | null };
-  /** It has a time of its own, so it is not paced. */
+  /** The wake is due at a set time, so pacing does not put it off. */
   isPunctual?: boolean;
-  /** It calls no model, so only the day's minutes can refuse it, and it does not count as a wake. */
+  /**
+   * The wake calls no model, so it needs only minutes from the day's caps, and is not counted among the day's wakes.
+   */
   isFree?: boolean;
   /** Set for a kind whose wakes are replies: how many a day may have, and the setting that says so. */
   replyCap?(settings: Settings): { most: number; setting: string };
@@ -38,6 +48,7 @@ export interface BudgetTerms {
 
 const WORK: BudgetTerms = { name: 'work' };
 
+/** The most that one wake may use, before the day's and the month's caps are applied. */
 export function perWake(settings: Settings, { name, own, isFree, replyCap, ...usual }: BudgetTerms): Amounts {
   const set = settings.kinds.get(name);
   return {
@@ -48,6 +59,7 @@ export function perWake(settings: Settings, { name, own, isFree, replyCap, ...us
   };
 }
 
+/** How much of one daily cap is kept for the night, or for answering the owner (`budget.keep`). */
 function keptShare(settings: Settings, name: keyof Amounts, whose: 'night' | 'owner'): number {
   const amount = settings[`budget.day.${name}`] * settings[`budget.keep.${whose}`];
   if (name !== 'wakes') return amount;
@@ -56,7 +68,7 @@ function keptShare(settings: Settings, name: keyof Amounts, whose: 'night' | 'ow
   return Math.max(Math.floor(amount + 1e-9), least);
 }
 
-/** The day's caps, less the shares that are kept from this purpose. */
+/** The day's caps, less the shares that a wake with this purpose may not use. */
 export function dayLimits(settings: Settings, purpose: Purpose): Amounts {
   const kept = ({ self: ['night', 'owner'], answer: ['night'], night: [], owner: [] } as const)[purpose];
   const limits = noAmounts();
@@ -67,7 +79,10 @@ export function dayLimits(settings: Settings, purpose: Purpose): Amounts {
   return limits;
 }
 
-/** What counts against those limits. What the night took from its own share has been left out of them already. */
+/**
+ * What counts against `dayLimits`. Where those limits leave out the night's share, what the night has spent of that
+ * share is left out here, so that it is not taken off twice.
+ */
 export function dayUsed(settings: Settings, { charged, night }: Tally, purpose: Purpose): Amounts {
   const used = { ...charged };
   if (purpose === 'self' || purpose === 'answer')
@@ -75,39 +90,49 @@ export function dayUsed(settings: Settings, { charged, night }: Tally, purpose: 
   return used;
 }
 
-function figure(name: keyof Amounts, amount: number): string {
+function formatAmount(name: keyof Amounts, amount: number): string {
   if (name === 'usd') return formatUsd(amount);
   return name === 'minutes' ? String(Number(amount.toFixed(2))) : formatCount(amount);
 }
 
+/** Whether what is `left` under a `limit` is too little for a wake that normally gets `usual`. */
 export function tooLittle(left: number, limit: number, usual: number): boolean {
-  return left < 1e-9 || left < SLIVER * Math.min(limit, usual);
+  return left < 1e-9 || left < SMALLEST_SHARE * Math.min(limit, usual);
 }
 
 /** When the day will have released as much of its budget as has been used. */
 function pacedUntil(date: string, settings: Settings, used: Amounts, limits: Amounts): number {
   const fraction = Math.max(...DIMENSIONS.map((name) => used[name] / limits[name]));
   const [start, end] = activeSpan(date, settings);
-  return fraction <= BURST ? 0 : Math.ceil(start + ((fraction - BURST) / (1 - BURST)) * (end - start));
+  return fraction <= UNPACED_SHARE
+    ? 0
+    : Math.ceil(start + ((fraction - UNPACED_SHARE) / (1 - UNPACED_SHARE)) * (end - start));
 }
 
-function zeroCap(settings: Settings, { name, isFree }: BudgetTerms): BudgetDecision | undefined {
+function refusalForZeroCap(settings: Settings, { name, isFree }: BudgetTerms): BudgetDecision | undefined {
   const isOff = !isFree && settings.kinds.get(name)?.usd === 0;
   const zero = CAPS.find((key) => settings[key] === 0) ?? (isOff && `kinds.${name}.usd`);
   return zero ? { refused: `${zero} is 0, which allows no wake.`, cap: 'zero' } : undefined;
 }
 
-/** For a wake that another starts: at most half of what that one has left, so that it can still act on the result. */
+/**
+ * What a wake may use that another wake starts: at most half of what its parent has left, so that the parent can still
+ * act on the result.
+ */
 export function childAllowance(settings: Settings, left: Omit<Amounts, 'wakes'>, kind: BudgetTerms): BudgetDecision {
   const usual = perWake(settings, kind);
   const granted = noAmounts();
   for (const name of ['usd', 'tokens', 'minutes'] as const) granted[name] = Math.min(usual[name], left[name] / 2);
-  const isSliver = granted.usd < SLIVER * usual.usd || granted.tokens < SLIVER * usual.tokens || granted.minutes <= 0;
+  const isTooLittle =
+    granted.usd < SMALLEST_SHARE * usual.usd || granted.tokens < SMALLEST_SHARE * usual.tokens || granted.minutes <= 0;
   const refused = 'Too little is left of this wake to pay for another.';
-  return zeroCap(settings, kind) ?? (isSliver ? { refused, cap: 'parent' } : { granted });
+  return refusalForZeroCap(settings, kind) ?? (isTooLittle ? { refused, cap: 'parent' } : { granted });
 }
 
-/** The one budget gate: what a wake may use if it starts now, or why it may not and until when. */
+/**
+ * What a wake may use if it starts now, or why it may not and until when. Every wake without a parent passes this
+ * check.
+ */
 export function allowance(
   settings: Settings,
   spending: Spending,
@@ -115,7 +140,7 @@ export function allowance(
   now: number,
   kind = WORK,
 ): BudgetDecision {
-  const zero = zeroCap(settings, kind);
+  const zero = refusalForZeroCap(settings, kind);
   if (zero) return zero;
 
   const today = localDate(now, settings.timezone);
@@ -140,11 +165,12 @@ export function allowance(
 
   for (const name of DIMENSIONS) {
     const left = limits[name] - used[name];
-    const isDrawn = kind.isFree ? name === 'minutes' : name !== 'wakes' || granted.wakes > 0;
-    if (isDrawn && tooLittle(left, limits[name], granted[name])) {
-      const [cap, all] = [settings[`budget.day.${name}`], spending.day.charged[name]];
+    const isNeeded = kind.isFree ? name === 'minutes' : name !== 'wakes' || granted.wakes > 0;
+    if (isNeeded && tooLittle(left, limits[name], granted[name])) {
+      const cap = settings[`budget.day.${name}`];
+      const all = spending.day.charged[name];
       const rest = limits[name] < cap && all < cap ? ' The rest is kept (budget.keep).' : '';
-      const refused = `The day's cap is reached: ${figure(name, all)} of ${figure(name, cap)} (budget.day.${name}).`;
+      const refused = `The day's cap is reached: ${formatAmount(name, all)} of ${formatAmount(name, cap)} (budget.day.${name}).`;
       return { refused: refused + rest, cap: 'day', until: midnight(addDays(today, 1)) };
     }
     granted[name] = Math.max(0, Math.min(granted[name], left));
@@ -161,10 +187,13 @@ export function allowance(
 /** The most that the caps let 31 days cost. */
 export function worstMonth(settings: Settings, repliesADay: number): { usd: number; wakes: number; hours: number } {
   const wakes = 31 * settings['budget.day.wakes'];
-  const dearest = Math.max(settings['budget.wake.usd'], ...[...settings.kinds.values()].map(({ usd }) => usd ?? 0));
+  const costliestWake = Math.max(
+    settings['budget.wake.usd'],
+    ...[...settings.kinds.values()].map(({ usd }) => usd ?? 0),
+  );
   const launches = wakes && wakes + 31 * repliesADay;
   return {
-    usd: Math.min(settings['budget.month.usd'], 31 * settings['budget.day.usd'], launches * dearest),
+    usd: Math.min(settings['budget.month.usd'], 31 * settings['budget.day.usd'], launches * costliestWake),
     wakes,
     hours: Math.min(31 * settings['budget.day.minutes'], launches * perWake(settings, WORK).minutes) / 60,
   };

@@ -1,4 +1,6 @@
-// A month of ledger takes longer to parse than the rest of a wake, so the sums of past days are kept.
+// Caches the totals of each past day of the ledger, since a month of ledger takes longer to parse than the rest of a
+// wake.
+
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessAbsent } from '../../base/files/files.ts';
@@ -10,8 +12,8 @@ import { dayPath, ledgerDates, readDay } from './ledger.ts';
 import { tally } from './spending.ts';
 
 export const DAYS_KEPT = 366;
-/** File times are coarse, so a file that is younger than this could change again and keep them. */
-const SETTLING = 2 * SECOND;
+/** File times are coarse, so a file that changed more recently than this could change again and keep the same times. */
+const SETTLING_TIME = 2 * SECOND;
 
 function sumUp(home: Home, date: string) {
   const { wakes, spends, unreadable } = readDay(home, date);
@@ -19,11 +21,14 @@ function sumUp(home: Home, date: string) {
   const ends = wakes.flatMap(({ end }) => end ?? []);
   const byKind = Map.groupBy(wakes, ({ start }) => start.kind);
   return {
-    /** Without the outside costs, since a correction reaches back over days. */
+    /**
+     * The wakes alone. Outside costs are kept apart in `spends`, since a correction can take back those of earlier
+     * days.
+     */
     total: tally(wakes, []),
     spends: spends.map(({ at, usd }) => ({ at, usd })),
     unreadable,
-    /** When its first wake began and its last, if it has any. */
+    /** When the day's first and last wakes began. Empty for a day without wakes. */
     span: [...starts.slice(0, 1), ...starts.slice(-1)],
     wakes: wakes.length,
     unfinished: ends.filter(({ outcome }) => outcome !== 'done').length,
@@ -34,8 +39,11 @@ function sumUp(home: Home, date: string) {
 
 export type DaySum = ReturnType<typeof sumUp>;
 
-/** Each line is a date and its sum, sealed on the state of the day's file. No editor can set a file's change time back. */
-class Kept {
+/**
+ * The cache file. Each line is a date and its sum, and is valid only while that day's ledger file keeps its inode, size
+ * and times. Those include the change time, which no editor can set back.
+ */
+class DaySumCache {
   readonly #home: Home;
   readonly #version = packageVersion();
   readonly #path: string;
@@ -49,25 +57,28 @@ class Kept {
     this.#lines = new Map(this.#text.split('\n').map((line) => [line.slice(0, 10), line]));
   }
 
-  #look(date: string) {
+  #lookUp(date: string) {
     const file = unlessAbsent(() => statSync(this.#home.path(dayPath(date))));
     const stamp = [this.#version, date, file?.ino, file?.size, file?.mtimeMs, file?.ctimeMs].join();
     const lineOf = (json: string) => `${date} ${sealed(stamp, json)}`;
     const json = unsealed(stamp, this.#lines.get(date)?.slice(date.length + 1) ?? '');
-    const isSettled = file !== undefined && Date.now() - file.ctimeMs > SETTLING;
+    const isSettled = file !== undefined && Date.now() - file.ctimeMs > SETTLING_TIME;
     return { json, lineOf, isSettled };
   }
 
   sum(date: string): DaySum {
-    const { json } = this.#look(date);
+    const { json } = this.#lookUp(date);
     return json ? JSON.parse(json) : sumUp(this.#home, date);
   }
 
-  /** Only once a new day has passed. Until then, an older one that was edited is summed at each read. */
+  /**
+   * Rewrites the cache, but only if it lacks the last of `dates`. Until then, an older day that was edited is summed at
+   * each read.
+   */
   renew(dates: string[]): void {
-    if (this.#look(dates.at(-1) ?? '').json) return;
+    if (this.#lookUp(dates.at(-1) ?? '').json) return;
     const lines = dates.flatMap((date) => {
-      const { json, lineOf, isSettled } = this.#look(date);
+      const { json, lineOf, isSettled } = this.#lookUp(date);
       if (json) return this.#lines.get(date) ?? [];
       return isSettled ? lineOf(JSON.stringify(sumUp(this.#home, date))) : [];
     });
@@ -75,19 +86,19 @@ class Kept {
   }
 }
 
-/** Gives the sum of a day's file as it is now. It writes nothing. */
+/** Returns a function that gives the sum of a day's ledger file as it is now. Neither writes to the cache. */
 export function daySums(home: Home): (date: string) => DaySum {
-  const kept = new Kept(home);
-  return (date) => kept.sum(date);
+  const cache = new DaySumCache(home);
+  return (date) => cache.sum(date);
 }
 
-/** For a writer to call. Today's file is about to change, and is left out. */
+/** Brings the cache up to date. Call it inside a transaction. Today's file is about to change, and is left out. */
 export function cacheDaySums(home: Home): void {
   const today = home.today();
   const past = ledgerDates(home).filter((date) => date < today);
   try {
-    if (past.length > 0) new Kept(home).renew(past.slice(-DAYS_KEPT));
+    if (past.length > 0) new DaySumCache(home).renew(past.slice(-DAYS_KEPT));
   } catch {
-    // An old file that cannot be read is for whoever needs that day to report.
+    // An old ledger file that cannot be read is reported by whatever needs that day, and must not stop this wake.
   }
 }

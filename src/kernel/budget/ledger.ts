@@ -1,3 +1,6 @@
+// The ledger is the record of every wake and every cost: `ledger/DATE.jsonl` in the home, one JSON row a line. Only the
+// runtime writes it, and only by appending. This file defines the rows, and reads them back.
+
 import * as z from 'zod/mini';
 import { parseJson } from '../../base/files/files.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -12,43 +15,54 @@ const quantity = z.number().check(z.gte(0));
 export const wakeId = z.string().check(z.regex(/^\d{8}-\d{4}-[0-9a-f]{4}$/));
 const amounts = z.object({ usd: quantity, tokens: quantity, minutes: quantity, wakes: quantity });
 
-/** Who a wake is for, which decides how much of the day's caps it may use. */
+/**
+ * Who a wake is for, which decides how much of the day's caps it may use.
+ * - `self`: the agent's own schedule. May use neither share that `budget.keep` sets aside, and is paced.
+ * - `answer`: an answer to the owner. May also use the owner's share.
+ * - `night`: the daily upkeep, which has a share of its own. May use all that is left.
+ * - `owner`: started by the owner's command. May use all that is left.
+ */
 export const purpose = z.enum(['self', 'answer', 'night', 'owner']);
 
 export const startRow = z.object({
   event: z.literal('start'),
   id: wakeId,
   at: instant,
+  /** The name of its `Kind`. */
   kind: z.string(),
+  /** How much of the agent's self the wake loaded: see `Depth`. */
   depth: z.optional(z.enum(['slice', 'whole'])),
-  /** What it is about: a routine's name, a night's id, or what a critic looks at. */
+  /** What the wake is about, in a form that its kind defines: the `subject` of its `Assignment`. */
   subject: z.optional(z.string()),
-  /** The wake that started it, and whose reservation it spends. */
+  /** The wake that started this one, and whose reservation this one spends. */
   parent: z.optional(wakeId),
-  /** Set for a wake that runs beside the writer. */
+  /** The number of the side slot in which the wake runs. Absent for the writer's slot. See `records/slots.ts`. */
   seat: z.optional(z.int().check(z.gte(1), z.lte(99))),
-  /** The id of the vault in which it runs. All that it reads, says and writes stays there. */
+  /** The id of the `PrivateFolder` in which the wake runs, if any. All that it reads, says and writes stays there. */
   vault: z.optional(z.string()),
   purpose,
-  /** Why it woke, in words. */
+  /** Why the agent woke, in words. */
   cause: z.string(),
   engine: z.string(),
-  /** Which of the home's engines, as its outages name it. */
+  /** Which of the home's engines ran the wake, by the id that an `Outage` also uses. */
   engineId: z.optional(z.string()),
   model: z.nullable(z.string()),
+  /** When the engine reports its cost: as it runs, only at the end, or never. */
   metering: z.enum(['live', 'final', 'none']),
-  /** The commit that its desk began from. */
+  /** The commit that the wake's desk began from. */
   base: z.string(),
+  /** The most that the wake may use. This counts against the caps until the end row is written. */
   reserved: amounts,
 });
 
+/** The git state of a workspace: a folder outside the home, such as a project's clone, in which wakes work. */
 const workspaceState = z.object({
   branch: z.nullable(z.string()),
   head: z.nullable(z.string()),
-  /** Uncommitted paths, and commits that no remote is known to have. */
+  /** How many paths are uncommitted, and how many commits no remote is known to have. */
   dirty: quantity,
   unpushed: quantity,
-  /** Changes with those, with any branch, and with the content of what is uncommitted. */
+  /** Changes whenever the fields above do, any branch moves, or the content of an uncommitted file changes. */
   fingerprint: z.string(),
 });
 
@@ -66,23 +80,29 @@ const endRow = z.object({
   outcome: z.enum(['done', 'failed', 'timeout', 'interrupted', 'limited', 'needs-login']),
   reason: z.nullable(z.string()),
   summary: z.string(),
-  /** What it is known to have used. Null is unknown. */
+  /** What the wake is known to have used. Null is unknown. */
   usage: z.object({ usd: z.nullable(quantity), tokens: z.nullable(quantity) }),
   /** What counts against the caps. */
   charged: amounts,
+  /** How many files landed. */
   landed: quantity,
   held: z.array(z.object({ id: z.string(), path: z.string(), reason: z.string() })),
   notes: z.array(z.string()),
   /** The notes that say a tool was denied or missing. */
   troubles: z.optional(z.array(z.string())),
+  /** Each workspace's state before and after the wake. */
   workspaces: z.optional(z.array(workspaceChange)),
-  /** What it reached through the sandbox's proxy. */
+  /** The hosts that the wake reached through the sandbox's proxy. */
   hosts: z.optional(z.array(z.string())),
   nextWakeAt: z.nullable(instant),
 });
 
+/** The owner has reverted the wake with this id. */
 const undoRow = z.object({ event: z.literal('undo'), id: wakeId, at: instant });
-/** A cost outside the engine. Below zero it is the owner's correction. `by` is a wake, an action's request or `owner`. */
+/**
+ * An outside cost: money that was not spent through an engine. An amount below zero is the owner's correction. `by` is
+ * the id of the wake or the request that booked it, or `owner`.
+ */
 const spendRow = z.object({
   event: z.literal('spend'),
   at: instant,
@@ -92,9 +112,20 @@ const spendRow = z.object({
 });
 const row = z.discriminatedUnion('event', [startRow, endRow, undoRow, spendRow]);
 
+/** A figure for each of the four things that the budget caps. */
 export type Amounts = z.infer<typeof amounts>;
 export type Purpose = z.infer<typeof purpose>;
+/**
+ * The row that is committed before a wake's engine starts: what the wake is, and the budget reserved for it. The kernel
+ * passes this row around as the wake itself, usually under the name `wake`. Until the wake lands, a copy is in the
+ * schedule's `open`, where recovery finds it after a crash.
+ */
 export type StartRow = z.infer<typeof startRow>;
+/**
+ * The row that is committed when a wake lands, in the same commit as its files: how it ended, what it cost, and what
+ * landed or was held. The row has the id of the wake's `StartRow`, and its `charged` replaces that row's `reserved` in
+ * the budget.
+ */
 export type EndRow = z.infer<typeof endRow>;
 export type SpendRow = z.infer<typeof spendRow>;
 export type WorkspaceState = z.infer<typeof workspaceState>;
@@ -104,6 +135,7 @@ export type Metering = StartRow['metering'];
 
 export const UNKNOWN_USAGE: Readonly<Usage> = { usd: null, tokens: null };
 
+/** One wake's rows together. A wake that has not landed has no `end`. */
 export interface WakeRecord {
   start: StartRow;
   end?: EndRow;
@@ -115,17 +147,26 @@ interface Entries {
   spends: SpendRow[];
 }
 
-/** A shell command that took a wake's path in the writer's slot, called no model, and counts as no wake. */
+/**
+ * Whether the wake is only a shell command: it ran in the writer's slot like any wake, but called no model, and is not
+ * counted among the day's wakes.
+ */
 export function isPlainCommand({ reserved, parent, seat }: StartRow): boolean {
   return reserved.wakes === 0 && !parent && !seat;
 }
 
-/** An answer to the owner, given beside the writer. Replies have a count of their own, so that talking cannot use up the day's wakes. */
+/**
+ * Whether the wake is an answer to the owner from a side slot. Replies have a count of their own, so that talking
+ * cannot use up the day's wakes.
+ */
 export function isReply({ reserved, parent, seat }: StartRow): boolean {
   return reserved.wakes === 0 && !parent && Boolean(seat);
 }
 
-/** A wake's id begins with the owner's date, which names the one file of each kind that holds its records. */
+/**
+ * The date, in the owner's zone, with which a wake's id begins. The wake's ledger rows, receipt and transcript are in
+ * files named for that date.
+ */
 export function dateOf(id: string): string {
   return `${id.slice(0, 4)}-${id.slice(4, 6)}-${id.slice(6, 8)}`;
 }
@@ -152,7 +193,7 @@ export function ledgerDates(files: Files): string[] {
   return files.list('ledger').flatMap((name) => /^(\d{4}-\d\d-\d\d)\.jsonl$/.exec(name)?.[1] ?? []);
 }
 
-/** One command reads today's file several times, and between those it only grows. */
+/** Parsed rows by their text. One command reads today's file several times, and between reads the file only grows. */
 const parsed = new Map<string, z.infer<typeof row> | undefined>();
 
 function readRow(line: string): z.infer<typeof row> | undefined {
@@ -183,7 +224,10 @@ export function readDay(files: Files, date: string): Entries & { unreadable: str
   return parseDay(files.text(dayPath(date)) ?? '', dayPath(date));
 }
 
-/** The last to have begun first, whatever the clock said. It reads no further back than the caller does. */
+/**
+ * The wakes, newest first, in the order in which they really began even if the clock was wrong. Files are read only as
+ * the caller iterates.
+ */
 export function wakesBackwards(files: Files, isWanted?: (date: string) => boolean): Generator<WakeRecord> {
   return recordsBackwards(files, 'ledger', (text) => parseDay(text).wakes, isWanted);
 }
@@ -213,7 +257,10 @@ export function recordSince(home: Home, instant: string): Entries {
   };
 }
 
-/** Those that were written after a commit, whatever the clock said. If this history lacks it, those after its time. */
+/**
+ * The wakes and outside costs that were recorded after a commit, whatever the clock said. If the commit is not in this
+ * history, those from its time `at` on.
+ */
 export async function recordAfter(home: Home, { commit, at }: { commit: string; at: string }): Promise<Entries> {
   const { repository } = home;
   if (!(await repository.isAncestor(commit))) return recordSince(home, at);
@@ -227,23 +274,23 @@ export async function recordAfter(home: Home, { commit, at }: { commit: string; 
   return { wakes: days.flatMap((day) => day.wakes), spends: days.flatMap((day) => day.spends) };
 }
 
-/** What `last` may mean: not a wake that another started, nor a reply. */
-function isInOwnRight(start: StartRow): boolean {
+/** Whether the name `last` can refer to this wake: not if another wake started it, nor if it is a reply. */
+function isMainWake(start: StartRow): boolean {
   return !start.parent && !isReply(start);
 }
 
 export function lastEnded(files: Files): EndRow | undefined {
-  for (const { start, end } of wakesBackwards(files)) if (end && isInOwnRight(start)) return end;
+  for (const { start, end } of wakesBackwards(files)) if (end && isMainWake(start)) return end;
   return undefined;
 }
 
-/** By its id, by `last`, or as the newest whose id ends in `name`. */
+/** Finds a wake by its id, by the word `last`, or as the newest whose id ends in `name`. Refuses if there is none. */
 export function findWake(files: Files, name: string): WakeRecord {
   const exact = wakeById(files, name);
   if (exact) return exact;
   if (name.length >= 4 && !wakeId.safeParse(name).success) {
     for (const wake of wakesBackwards(files))
-      if (name === 'last' ? isInOwnRight(wake.start) : wake.start.id.endsWith(name)) return wake;
+      if (name === 'last' ? isMainWake(wake.start) : wake.start.id.endsWith(name)) return wake;
   }
   throw new Refusal(`There is no wake \`${oneLine(name)}\`.`, '`selfsame log` lists them.');
 }

@@ -6,18 +6,19 @@ import * as type from '../settings/types.ts';
 import { tooLittle } from './allowance.ts';
 import type { Amounts, Metering } from './ledger.ts';
 
+/** The two amounts that shared caps limit. */
 export type Share = Pick<Amounts, 'usd' | 'wakes'>;
 /** Null is no cap. */
 export type SharedCaps = Record<keyof Share, number | null>;
 
-/** What its home has granted to a launch. */
+/** What a home's own budget has granted to a wake, before the shared caps are applied. */
 export interface HomeGrant {
   granted: Amounts;
   metering: Metering;
   isFree: boolean;
 }
 
-/** From a command line. `off` is no cap. */
+/** Parses a cap from a command line. `off` is no cap. */
 export function readCap(name: keyof Share, text: string): number | null {
   const kind = name === 'usd' ? type.dollars : type.count;
   const cap = text === 'off' ? null : kind.read(text);
@@ -33,8 +34,8 @@ export function describeShare({ usd, wakes }: Share, caps: SharedCaps): string {
 }
 
 /**
- * What is left of a home's grant under the shared caps, and how much of those it holds until it lands. Undefined if
- * there is no room. A launch that calls no model always has room.
+ * Cuts a home's grant down to what the shared caps have left. `held` is what counts against those caps until the wake
+ * lands. Undefined if there is no room. A wake that calls no model always has room.
  */
 export function fitSharedCaps(
   caps: SharedCaps,

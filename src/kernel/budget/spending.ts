@@ -1,3 +1,5 @@
+// Adds up what wakes have used, and puts the totals into words.
+
 import { formatCount, formatUsd, plural } from '../../base/text/quantity.ts';
 import {
   type Amounts,
@@ -11,22 +13,33 @@ import {
 
 export const DIMENSIONS = ['wakes', 'minutes', 'usd', 'tokens'] as const;
 
+/**
+ * The totals of some wakes and outside costs, such as one day's. Two figures are kept apart, because unknown cost is
+ * not zero. `charged` is what the budget enforces, and includes the whole reservation of a wake whose engine failed to
+ * report. `known` is what was really reported, and is what the owner is shown as spent.
+ */
 export interface Tally {
   /** What counts against the caps, with the reservations of running wakes. */
   charged: Amounts;
-  /** The night's part of that. */
+  /** The part of `charged` that went to wakes with the purpose `night`. */
   night: Amounts;
-  /** The sum of what is known, and how many wakes are missing from it. */
+  /** The sum of what was reported. */
   known: { usd: number; tokens: number };
+  /** How many wakes are missing from each sum in `known`. */
   unknown: { usd: number; tokens: number };
-  /** The dollars among those that were booked with `spend`. */
+  /** The dollars of outside costs, which were booked with `spend`. Both `charged` and `known` include them. */
   outside: number;
   replies: number;
 }
 
+/**
+ * What a home has used today and this month. `readSpending` makes it from the ledger, and `allowance` compares it with
+ * the caps.
+ */
 export interface Spending {
   day: Tally;
   month: Tally;
+  /** The ledger lines that could not be parsed, each as a file and a line number. */
   unreadable: string[];
 }
 
@@ -34,7 +47,9 @@ export function noAmounts(): Amounts {
   return { usd: 0, tokens: 0, minutes: 0, wakes: 0 };
 }
 
-/** `summed` are the tallies of further wakes, without outside costs. */
+/**
+ * Adds up wakes and outside costs. `summed` are ready-made tallies of further wakes, which must have no outside costs.
+ */
 export function tally(wakes: WakeRecord[], spends: Pick<SpendRow, 'usd'>[], summed: Tally[] = []): Tally {
   // A correction takes back earlier outside costs: never what an engine used, nor what is booked later.
   const outside = spends.reduce((sum, { usd }) => Math.max(0, sum + usd), 0);
@@ -58,7 +73,7 @@ export function tally(wakes: WakeRecord[], spends: Pick<SpendRow, 'usd'>[], summ
     }
   }
   for (const { start, end } of wakes) {
-    // While it runs, it is inside its parent's reservation.
+    // A child wake that is still running is covered by its parent's reservation.
     if (start.parent && !end) continue;
     const charged = end?.charged ?? charge(start, UNKNOWN_USAGE, start.reserved.minutes);
     for (const name of DIMENSIONS) {
@@ -75,8 +90,8 @@ export function tally(wakes: WakeRecord[], spends: Pick<SpendRow, 'usd'>[], summ
 }
 
 /**
- * An engine that should have reported and did not is charged all that it was allowed. The minutes of a wake that another
- * started pass within that one's.
+ * What a wake counts against the caps. If its engine should have reported a cost and did not, that is all that was
+ * reserved. A child wake is charged no minutes, since they pass within its parent's.
  */
 export function charge({ metering, reserved, parent }: StartRow, usage: Usage, minutes: number): Amounts {
   const owed = (name: keyof Usage) => usage[name] ?? (metering === 'none' ? 0 : reserved[name]);

@@ -1,3 +1,5 @@
+// The part of every briefing that shows the directives.
+
 import { Refusal } from '../../base/text/refusal.ts';
 import { fence } from '../../base/text/text.ts';
 import { ExtensionPoint } from '../home/extension-point.ts';

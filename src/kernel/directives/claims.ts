@@ -1,3 +1,5 @@
+// A wake cannot close a directive. It can claim that the work is done, and the owner's check then tests the claim.
+
 import { KB } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
@@ -23,6 +25,7 @@ function requireClaimable(directive: Directive): Directive {
   return directive;
 }
 
+/** Refuses a claim that cannot be made, and otherwise returns the request to store. Does not run the owner's check. */
 export function checkClaim(
   home: Home,
   name: string,
@@ -35,7 +38,7 @@ export function checkClaim(
   };
 }
 
-/** Returns the directive as it was before. */
+/** Marks a directive as claimed. Returns the directive as it was before. */
 export function recordClaim(tx: Transaction, { id, evidence }: ClaimRequest, by: string): Directive {
   const directive = requireClaimable(findDirective(tx, id));
   const claim = { at: iso(tx.home.now()), by, evidence, verified: null, result: null };
@@ -50,7 +53,7 @@ export function describeState({ status, standing, check, claim }: Directive): st
   return claim.verified ? 'claimed, verified' : 'claimed, unverified (the check failed)';
 }
 
-/** As it is put to the owner. */
+/** One line that tells the owner of a claim, with the commands that settle it. */
 export function describeClaim(directive: Directive): string {
   return `${directive.id} is ${describeState(directive)}: selfsame directive show|close|reopen ${directive.id}`;
 }
@@ -59,7 +62,7 @@ export function awaitsCheck(directive: Directive): directive is Directive & { ch
   return directive.status === 'claimed' && directive.check !== null && directive.claim?.verified === null;
 }
 
-/** A claim cannot outlast the work that it was about. */
+/** Reopens the directives that a wake claimed, for when its work is taken back. Returns a sentence about each. */
 export function withdrawClaims(tx: Transaction, wake: string): string[] {
   const claimed = readDirectives(tx).directives.filter(
     ({ status, claim }) => status === 'claimed' && claim?.by === wake,

@@ -1,3 +1,5 @@
+// Reads, writes and describes the files in `directives/`.
+
 import { type Fields, parseFlag, readDocument, textField, writeDocument } from '../../base/text/document.ts';
 import { overLimit } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -10,23 +12,29 @@ import { describeSource, type Source, source as sourceShape } from './source.ts'
 const STATUSES = ['open', 'claimed', 'closed', 'cancelled'] as const;
 export const PRIORITIES = ['high', 'normal', 'low'] as const;
 
+/** A statement that a directive's work is done. The directive stays in force until the owner closes it. */
 export interface Claim {
   at: string;
   /** A wake's id, or `owner`. */
   by: string;
   evidence: string;
-  /** What the owner's check said. Null if there is none, or it has yet to run. */
+  /** Whether the owner's check passed. Null if there is no check, or it has yet to run. */
   verified: boolean | null;
   result: string | null;
 }
 
+/**
+ * A lasting requirement from the owner, stored as `directives/OD-001.md`: front matter, and then the owner's words.
+ * Every briefing has every open directive word for word, or no wake runs (`briefing.ts`). A wake can make a `Claim` on
+ * one (`claims.ts`), but only the owner closes or cancels it.
+ */
 export interface Directive {
   id: string;
   status: (typeof STATUSES)[number];
   priority: (typeof PRIORITIES)[number];
-  /** It has no end, so it cannot be claimed. */
+  /** A standing directive is a rule with no end, so it cannot be claimed. */
   standing: boolean;
-  /** The folder that it holds in. Null is everywhere. */
+  /** The project folder to which the directive applies. Null is everywhere. */
   project: string | null;
   received: string | null;
   /** How many times the owner has asked for this. */
@@ -38,7 +46,7 @@ export interface Directive {
   /** A shell command that succeeds when the work is done. */
   check: string | null;
   claim: Claim | null;
-  /** The message that its words were taken from, if they were. */
+  /** The message from which the words were taken, if any. */
   source?: Source;
   text: string;
 }
@@ -93,8 +101,11 @@ function readClaim(value: unknown): Claim | null {
   return { at: dateField(fields, 'at') ?? '', by, evidence, verified: parseFlag(fields.verified) ?? null, result };
 }
 
-/** Field names count in any case. The owner's own fields are kept, but a near miss of ours would drop a rule. */
-function knownCase(fields: Fields): Fields {
+/**
+ * Lowers the case of the fields that selfsame knows, and keeps the owner's own. Throws on a near miss such as `staus`,
+ * since ignoring that field could drop a rule.
+ */
+function normalizeFieldNames(fields: Fields): Fields {
   return Object.fromEntries(
     Object.entries(fields).map(([name, value]) => {
       const known = [...FIELDS, 'project'].find((field) => field === name.trim().toLowerCase());
@@ -112,7 +123,7 @@ function parseDirective(id: string, source: string): Directive {
   const document = readDocument(source);
   if (document.problem) throw new Error(document.problem);
   if (document.body === '') throw new Error('it has no text');
-  const fields = knownCase(document.fields);
+  const fields = normalizeFieldNames(document.fields);
   const standing = parseFlag(fields.standing ?? false);
   if (standing === undefined) throw new Error('`standing` must be true or false');
   if (fields.check && typeof fields.check === 'object') throw new Error('`check` must be a shell command, in quotes');
@@ -137,7 +148,7 @@ function parseDirective(id: string, source: string): Directive {
 export function readDirectives(files: Files): { directives: Directive[]; problems: string[] } {
   const directives: Directive[] = [];
   const problems: string[] = [];
-  // Dot files and backups are an editor's. Any other file here may be a rule that the owner expects to be in force.
+  // Dot files and backups are left by editors. Any other file here may be a rule that the owner expects to be in force.
   for (const name of files.list('directives').filter((file) => !/^[.#]|(~|\.(swp|bak|tmp|orig))$/.test(file))) {
     try {
       const id = directiveId(numberOf(name));
@@ -163,10 +174,10 @@ export function findDirective(files: Files, name: string): Directive {
   }
 }
 
-/** Keeps any fields of the owner's own. */
+/** Writes a directive's file, and keeps any fields that the owner has added to it. */
 export function writeDirective(tx: Transaction, directive: Directive): void {
   const path = `directives/${directive.id}.md`;
-  const old = knownCase(readDocument(tx.text(path) ?? '').fields);
+  const old = normalizeFieldNames(readDocument(tx.text(path) ?? '').fields);
   const ours = FIELDS.map((name) => [name, directive[name] ?? undefined]);
   tx.write(
     path,
@@ -191,7 +202,7 @@ export function describeParagraph(source: Source | undefined): string {
   return source?.paragraph ? `\n\n${lead}\n\n${fence(source.paragraph)}` : '';
 }
 
-/** As a model gets it. */
+/** A directive as a model is shown it. */
 export function describeDirective({ id, priority, standing, project, received, source, text }: Directive): string {
   const facts = [
     standing && 'standing',
@@ -203,7 +214,10 @@ export function describeDirective({ id, priority, standing, project, received, s
   return `## ${id} (${facts.filter(Boolean).join(', ')})\n\n${fence(text)}${describeParagraph(source)}`;
 }
 
-/** A claim does not count toward the size, so that no wake can push the directives over their limit. */
+/**
+ * The bytes that count against `limits.directives`. Claims are left out, so that no wake can push the directives over
+ * their limit.
+ */
 export function sizeOf(directives: Directive[]): number {
   const overhead = 100;
   return directives
@@ -215,6 +229,7 @@ export function sizeOf(directives: Directive[]): number {
 }
 
 export function sizeProblem(home: Home, directives: Directive[]): string | undefined {
-  const [bytes, limit] = [sizeOf(directives), home.settings['limits.directives']];
+  const bytes = sizeOf(directives);
+  const limit = home.settings['limits.directives'];
   return bytes > limit ? overLimit('the open text in directives/', bytes, limit, 'limits.directives') : undefined;
 }

@@ -2,7 +2,10 @@ import { decodeText } from '../../base/text/text.ts';
 import type { Rule } from '../gate/rules.ts';
 import { readDirectives, sizeProblem } from './directives.ts';
 
-/** So that applying a held change cannot stop every wake. */
+/**
+ * A gate rule against a change that makes a directive unreadable, or the directives too long. Either would stop every
+ * wake if the owner applied the held change.
+ */
 export const directivesStayValid: Rule = ({ path, after }, home) => {
   if (!path.startsWith('directives/') || !after) return undefined;
   const name = path.slice('directives/'.length);

@@ -2,11 +2,15 @@ import * as z from 'zod/mini';
 
 /** Where the words of a directive or a suggestion come from. */
 export const source = z.object({
+  /** The id of the owner's message, or of the conversation in which the words were said. */
   message: z.string(),
+  /** The paragraph around the words, which a briefing shows for their meaning. */
   paragraph: z.optional(z.string()),
+  /** The name of the recurring job to which the message was addressed, if any. */
   routine: z.optional(z.string()),
+  /** The words come from an engine's own record of a talk, so the runtime did not see the owner type them. */
   isUnvouched: z.optional(z.literal(true)),
-  /** The wake that filed them. */
+  /** The id of the wake that filed the words. */
   filedBy: z.optional(z.string()),
 });
 

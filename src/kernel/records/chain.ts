@@ -1,3 +1,6 @@
+// The chain is the agent's main run of wakes, in which each schedules the next. This file decides when the next wake
+// is, from how the last one ended. Only kinds with `continuesChain` are part of the chain.
+
 import { formatDuration } from '../../base/text/quantity.ts';
 import { iso } from '../../base/time/time.ts';
 import type { Purpose } from '../budget/ledger.ts';
@@ -19,12 +22,15 @@ import { type Outage, readSchedule, type Schedule, writeSchedule } from './sched
 /** What a wake asked for: a gap in milliseconds, or to sleep until something arrives. */
 export type RequestedGap = number | 'sleep';
 
-/** It asked for a time on the clock. */
+/** A wake's request to be followed at a time on the clock. `appointed` is that instant, in ISO form. */
 export interface RequestedTime {
   appointed: string;
 }
 
-/** A clock time that is too far off for a link of the chain is kept by the schedule alone. */
+/**
+ * Turns a requested clock time into a gap. For a time beyond `wake.max` the chain sleeps, and the schedule's
+ * `appointed` wakes the agent.
+ */
 export function requestedGapOf(
   wanted: RequestedGap | RequestedTime | undefined,
   settings: Settings,
@@ -35,45 +41,52 @@ export function requestedGapOf(
   return gap > settings['wake.max'] ? 'sleep' : Math.max(0, gap);
 }
 
-export interface Result {
+/** What the chain needs to know of the wake that is landing. */
+export interface WakeOutcome {
   ending: Ending;
   requestedGap: RequestedGap | undefined;
-  /** Its kind's own gap. */
+  /** The fixed gap after a wake of this kind, if the kind has one. */
   pace?: number;
-  /** It changed something besides its letter, working state and journal. */
+  /** The wake changed something besides its letter, working state and journal. */
   progress: boolean;
   journaled: boolean;
   hasOpenWork: boolean;
   purpose: Purpose;
   continuesChain: boolean;
-  /** It used tokens, so its engine works. */
+  /** The wake used tokens, which shows that its engine works. */
   hasAnswered: boolean;
   /** The engine that ran, and those that the chain can use. */
   engine: string;
   engines: string[];
 }
 
-type Chain = Pick<Schedule, 'next' | 'idle' | 'failures' | 'block' | 'outages'>;
+type ChainState = Pick<Schedule, 'next' | 'idle' | 'failures' | 'block' | 'outages'>;
 
-/** How idle a wake is that only adds to the journal. A few such are a diary; a long run is "nothing to do" over and over. */
+/**
+ * What a wake that only adds to the journal adds to `idle`, where one that changes nothing adds 1. A few such wakes are
+ * a diary, but a long run of them is "nothing to do" over and over.
+ */
 const JOURNAL_ONLY = 0.5;
 
 export function withinBounds(gap: number, settings: Settings): number {
   return Math.min(Math.max(gap, settings['wake.min']), settings['wake.max']);
 }
 
-/** Stored before launch. If nothing ever replaces it, the chain still goes on. */
+/** The next wake that is stored before an engine starts, so that the chain goes on even if this wake never lands. */
 export function fallbackWake(settings: Settings, now: number): Schedule['next'] {
   return wakeAfter(settings['wake.default'], 'a fallback, stored in case a wake never lands', 0, settings, now);
 }
 
-/** No link is longer than this. One that is was made under other settings, or before the clock was put back. */
+/**
+ * The longest gap that the chain can have. A longer one was stored under other settings, or before the clock was put
+ * back.
+ */
 export function longestGap(settings: Settings): number {
   return Math.max(settings['wake.max'], settings['wake.idle'], LONGEST_RETRY);
 }
 
 /** The block that is in force, if any. */
-export function currentBlock({ block }: Chain, now: number): Chain['block'] {
+export function currentBlock({ block }: ChainState, now: number): ChainState['block'] {
   return block && isInForce(block, now) ? block : null;
 }
 
@@ -91,14 +104,17 @@ export function wakeAfter(
   return { at: iso(now + Math.max(wanted, floor)), cause: floor > wanted ? backedOff : cause, purpose: 'self' };
 }
 
-/** Gives an agent that sleeps a wake, since the owner has left it something that is no message. */
+/**
+ * Schedules a wake now if the agent is asleep. For when the owner has left it something that is not a message, and so
+ * is no trigger.
+ */
 export function wakeSoon(tx: Transaction, cause: string): void {
   const schedule = readSchedule(tx);
   if (schedule && !schedule.next)
     writeSchedule(tx, { ...schedule, next: { at: iso(tx.home.now()), cause, purpose: 'self' } });
 }
 
-function afterDone(before: Chain, result: Result, settings: Settings, now: number): Chain {
+function afterDone(before: ChainState, result: WakeOutcome, settings: Settings, now: number): ChainState {
   if (result.pace !== undefined)
     return {
       next: { at: iso(now + result.pace), cause: 'its pace', purpose: 'self' },
@@ -121,12 +137,15 @@ function afterDone(before: Chain, result: Result, settings: Settings, now: numbe
   };
 }
 
-/** The owner's share pays for one more try at an answer, and no more. */
-function retry(at: string, cause: string, failures: number, result: Result): Chain['next'] {
+/**
+ * The next wake after a failure. A failed answer to the owner is tried once more on the owner's share, and then on the
+ * agent's.
+ */
+function retry(at: string, cause: string, failures: number, result: WakeOutcome): ChainState['next'] {
   return { at, cause, purpose: result.purpose === 'answer' && failures <= 1 ? 'answer' : 'self' };
 }
 
-function afterFailure(before: Chain, result: Result, settings: Settings, now: number): Chain {
+function afterFailure(before: ChainState, result: WakeOutcome, settings: Settings, now: number): ChainState {
   const { outcome, reason = outcome } = result.ending;
   const failures = before.failures + 1;
   // A wake that was cut short after real work is not a sign of a broken engine.
@@ -141,7 +160,7 @@ function afterFailure(before: Chain, result: Result, settings: Settings, now: nu
   };
 }
 
-function afterOutage(before: Chain, result: Result, outage: Outage, now: number): Chain {
+function afterOutage(before: ChainState, result: WakeOutcome, outage: Outage, now: number): ChainState {
   const idle = result.progress ? 0 : before.idle;
   const common = commonOutage(before, result.engines, now);
   const failures = before.failures + (common ? 1 : 0);
@@ -158,11 +177,11 @@ export function describeFallback(outage: Pick<Outage, 'engine' | 'kind'>): strin
 
 /** A wake outside the chain moves it only by asking for a time. */
 function afterWakeOutsideChain(
-  { next, idle, failures, block }: Chain,
-  { requestedGap }: Result,
+  { next, idle, failures, block }: ChainState,
+  { requestedGap }: WakeOutcome,
   settings: Settings,
   now: number,
-): Chain {
+): ChainState {
   if (requestedGap === undefined) return { next, idle, failures, block };
   const asked =
     requestedGap === 'sleep'
@@ -171,8 +190,11 @@ function afterWakeOutsideChain(
   return { next: asked, idle: 0, failures, block };
 }
 
-/** The next link of the chain. Every ending gives a next wake, except a finished one that chose or had cause to sleep. */
-export function chainAfter(before: Chain, result: Result, settings: Settings, now: number): Chain {
+/**
+ * The chain's state after a wake. Every ending leads to a next wake, except that of a finished wake which asked to
+ * sleep, or which named no time and had neither progress nor open work.
+ */
+export function chainAfter(before: ChainState, result: WakeOutcome, settings: Settings, now: number): ChainState {
   const { engine, ending } = result;
   const known = before.outages ?? outagesOf(before, result.engines);
   const outage = outageAfter(
@@ -182,18 +204,22 @@ export function chainAfter(before: Chain, result: Result, settings: Settings, no
     settings,
     now,
   );
-  // An engine's own interface shows a limit to the owner and not to us, so a talk that merely ends well proves nothing.
-  const isProof = result.continuesChain || result.hasAnswered;
-  const outages = outage || isProof ? replaceOutage(known, engine, outage) : known;
-  const link = () => {
+  // In a talk, the engine's own interface shows a usage limit to the owner and not to the runtime. So a wake outside
+  // the chain clears an outage only if it used tokens.
+  const provesEngineWorks = result.continuesChain || result.hasAnswered;
+  const outages = outage || provesEngineWorks ? replaceOutage(known, engine, outage) : known;
+  const after = () => {
     if (!result.continuesChain) return afterWakeOutsideChain(before, result, settings, now);
     if (outage) return afterOutage({ ...before, outages }, result, outage, now);
     return (ending.outcome === 'done' ? afterDone : afterFailure)(before, result, settings, now);
   };
-  // A fallback is not tried while an engine before it works, so its lost login would be reported for ever.
-  const idle =
-    isProof && ending.outcome === 'done' && result.engines.includes(engine)
+  // A fallback engine is not tried while an earlier one works, so its lost login would be reported for ever. Forget it.
+  const unusedFallbacks =
+    provesEngineWorks && ending.outcome === 'done' && result.engines.includes(engine)
       ? result.engines.slice(result.engines.indexOf(engine) + 1)
       : [];
-  return { ...link(), outages: outages.filter((each) => each.kind === 'limited' || !idle.includes(each.engine)) };
+  return {
+    ...after(),
+    outages: outages.filter((each) => each.kind === 'limited' || !unusedFallbacks.includes(each.engine)),
+  };
 }

@@ -1,3 +1,5 @@
+// Lists the commands that a wake ran, for the letter that the runtime writes when the wake could not.
+
 import { KB } from '../../base/text/quantity.ts';
 import { byteLength, clipMiddle, oneLine } from '../../base/text/text.ts';
 import type { Secrets } from '../secrets/secrets.ts';
@@ -9,7 +11,10 @@ export const COMMANDS_HEADING = '- Commands that it had already run.';
 const LETTER_BYTES = 5 * KB;
 const LINE = 300;
 
-/** Only a guess, which decides what stays in the letter when not everything fits. */
+/**
+ * Commands that probably affect the outside world. This is only a guess, which decides what stays in a letter when not
+ * everything fits.
+ */
 const OUTWARD =
   /\b(push|publish|deploy|release|upload|send|post|merge|gh|glab|curl|wget|ssh|scp|rsync|action|spend)\b|^mcp__/i;
 
@@ -33,7 +38,10 @@ export function commandsOf(events: EngineEvent[], secrets: Secrets): Command[] {
   });
 }
 
-/** As many as a letter takes: those that reach outward first and then the latest, in the order in which they ran. */
+/**
+ * As many commands as fit in a letter, in the order in which they ran. The `outward` ones are kept first, and then the
+ * latest.
+ */
 export function fitCommands(commands: Command[]): Command[] {
   const byWorth = commands.toReversed().sort((one, other) => Number(other.outward) - Number(one.outward));
   let left = LETTER_BYTES;

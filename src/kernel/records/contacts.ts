@@ -2,9 +2,10 @@
 
 import type { RunFolder } from './run-folder.ts';
 
+/** The name under which contacts are stored among a run folder's requests. */
 export const CONTACTS = 'contacts';
 
-/** So many familiar hosts are recorded for one wake, and so many others. */
+/** One wake records at most this many outside hosts, and as many of the others. */
 const MOST_OF_A_KIND = 50;
 
 export function contactRecorder(run: RunFolder): (contact: Contact) => void {
@@ -18,7 +19,7 @@ export function contactRecorder(run: RunFolder): (contact: Contact) => void {
   };
 }
 
-/** Without the usual port of HTTPS. */
+/** Each host once, without the usual port of HTTPS. */
 export function hostNames(contacts: Contact[]): string[] {
   return [...new Set(contacts.map(({ host }) => host.replace(/:443$/, '')))];
 }
@@ -31,6 +32,6 @@ export function outsideHosts(contacts: Contact[]): string[] {
 export interface Contact {
   /** With its port. */
   host: string;
-  /** It is not the engine's own server, a package registry, or git with a workspace's origin. */
+  /** The host is none of these: the engine's own server, a package registry, a workspace's git origin. */
   isOutside: boolean;
 }

@@ -5,13 +5,14 @@ import { readSetbacks } from '../home/record-order.ts';
 import { transact } from '../home/transaction.ts';
 
 /**
- * The subject of the commit that has this trailer, if what was asked for at `askedAt` has been done. An effect whose own
- * commits name it cannot be parted from the proof of it by a crash.
+ * Finds out whether a request that was made at `askedAt` has been carried out already, and if so returns the subject of
+ * its commit. The request's commit carries `trailer`, so no crash can leave the effect without the proof of it.
  */
 export async function earlierCommit(home: Home, trailer: string, askedAt: number): Promise<string | undefined> {
-  // It may be that very commit, and someone else may be finishing it just now.
+  // An unfinished commit may be the one that is sought, and another process may be finishing it. An empty transaction
+  // waits for that.
   if (hasUnfinishedCommit(home.repository)) await transact(home, () => {});
-  // Git stops at the first commit that is older than this, which after a setback of the clock may be a later one.
+  // Git stops at the first commit that is older than `--max-age`. If the clock was put back, that can be a recent one.
   const oldest = Math.min(askedAt, home.now(), ...readSetbacks(home).map(({ date }) => Date.parse(date))) - DAY;
   const since = `--max-age=${Math.max(0, Math.floor(oldest / SECOND))}`;
   const { text } = await home.repository.git(['log', '-n1', since, `--grep=^${trailer}$`, '--format=%s', 'HEAD', '--']);

@@ -1,3 +1,5 @@
+// Finds a wake's commit in git history, and classifies the files that it changed.
+
 import type { Difference } from '../../base/git/repository.ts';
 import { HOUR, SECOND } from '../../base/text/quantity.ts';
 import { zoneOf } from '../gate/zones.ts';
@@ -8,14 +10,14 @@ export function wakeTrailer(id: string): string {
   return `Wake: ${id}`;
 }
 
-/** Knowing when it ended, git passes over the later commits without reading them. */
+/** The commit in which a wake landed. Given `endedAt`, git passes over the later commits without reading them. */
 export async function landingCommit(home: Home, id: string, endedAt?: string): Promise<string | undefined> {
   const find = async (...limits: string[]) =>
     (await home.repository.commits('-n', '1', ...limits, `--grep=^${wakeTrailer(id)}$`, 'HEAD', '--'))[0];
   return (endedAt && (await find(`--min-age=${Math.floor((Date.parse(endedAt) + HOUR) / SECOND)}`))) || find();
 }
 
-/** Real work, as against the record of it and the working state that every wake rewrites. */
+/** Whether a change to this path is real work: not a runtime record, nor the working state that every wake rewrites. */
 export function isWork(path: string): boolean {
   return zoneOf(path) !== 'record' && path !== 'working.md';
 }

@@ -1,3 +1,6 @@
+// A letter is what a wake leaves for the next. Letters are appended to one Markdown file a day, and a briefing shows
+// the last few.
+
 import { KB, overLimit } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { byteLength, tidy } from '../../base/text/text.ts';
@@ -14,6 +17,7 @@ const DAYS_SEARCHED = 60;
 /** How far back a run of identical letters is followed, for one that says something else. */
 const LETTERS_SEARCHED = 500;
 
+/** One letter. The agent writes its own, and the runtime writes one for a wake that left none or did not finish. */
 export interface Letter {
   wake: string;
   at: string;
@@ -72,11 +76,11 @@ export function lettersOf(files: Files, folder: string, date: string): Letter[] 
   return parseLetters(files.text(`${folder}/${date}.md`) ?? '');
 }
 
-/** Wake ids, dates, times and durations, in which letters differ that say the same. */
+/** Wake ids, dates, times and durations. Two letters that differ only in these say the same. */
 const STAMPS =
   /\b(\d{8}-\d{4}-\w{4}|\d{4}-\d\d-\d\d(T[\d:.]+Z?)?|\d\d?:\d\d(:\d\d)?)\b|(?<=\bafter)( ?[\d.]+(ms|[smhd]))+\b/g;
 
-function substanceOf({ by, text }: Letter): string {
+function comparableText({ by, text }: Letter): string {
   return `${by} ${text
     .replace(STAMPS, '')
     .toLowerCase()
@@ -90,21 +94,22 @@ export interface ShownLetter extends Letter {
 }
 
 /**
- * The last three that differ, newest first. However many failures came after them, it adds the agent's own last one, and
- * the two latest since then that list commands: no wake has yet shown that it read those.
+ * The last three letters that differ, newest first. Two kinds are added, however many failed wakes came after them: the
+ * agent's own last letter, and up to two runtime letters since then that list commands, since no wake has yet shown
+ * that it read those.
  */
 export function lastLetters(home: Files, folder: string): ShownLetter[] {
   const chosen = new Map<string, ShownLetter>();
-  const isOwed = ({ by, text }: Letter) => by === 'agent' || (text.includes(COMMANDS_HEADING) && chosen.size < 5);
+  const mustBeShown = ({ by, text }: Letter) => by === 'agent' || (text.includes(COMMANDS_HEADING) && chosen.size < 5);
   const days = new Set<string>();
   let hasOwn = false;
   let read = 0;
   for (const letter of recordsBackwards(home, folder, parseLetters)) {
     if (days.add(letter.at.slice(0, 10)).size > DAYS_SEARCHED) break;
-    const substance = substanceOf(letter);
-    const later = chosen.get(substance);
+    const comparable = comparableText(letter);
+    const later = chosen.get(comparable);
     if (later) later.repeats++;
-    else if (chosen.size < 3 || isOwed(letter)) chosen.set(substance, { ...letter, repeats: 0 });
+    else if (chosen.size < 3 || mustBeShown(letter)) chosen.set(comparable, { ...letter, repeats: 0 });
     hasOwn ||= letter.by === 'agent';
     read++;
     if (hasOwn && (chosen.size >= 3 || read >= LETTERS_SEARCHED)) break;

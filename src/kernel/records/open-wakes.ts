@@ -7,6 +7,10 @@ import type { Progress } from './run-folder.ts';
 import { readSchedule } from './schedule.ts';
 import { runOf, slotLock, slotOf } from './slots.ts';
 
+/**
+ * A wake that is reserved and has not landed. It is `stalled` if its runner is alive but has stopped saving progress,
+ * and `orphaned` if its runner is gone, in which case recovery will land it.
+ */
 export interface OpenWake {
   wake: StartRow;
   progress: Progress | undefined;
@@ -16,7 +20,7 @@ export interface OpenWake {
 /** Landing a big wake can take a while, and writes no progress. */
 export const LANDING_TIME = 10 * MINUTE;
 
-/** The writer's first. */
+/** The open wakes by slot, beginning with the writer's. */
 export function openWakes(home: Home): OpenWake[] {
   const open = readSchedule(home)?.open ?? [];
   return open.toSorted((one, other) => slotOf(one) - slotOf(other)).map((wake) => lookAtWake(home, wake));

@@ -1,3 +1,5 @@
+// Keeps track of which engines are at a usage limit or logged out, and of when to try each again.
+
 import { DAY, HOUR, MINUTE } from '../../base/text/quantity.ts';
 import { iso } from '../../base/time/time.ts';
 import type { Settings } from '../settings/table.ts';
@@ -8,53 +10,61 @@ export const LONGEST_RETRY = 4 * HOUR;
 /** For a usage limit that names no reset time. */
 const LIMIT_GUESS = 30 * MINUTE;
 const LONGEST_LIMIT = 32 * DAY;
-const KEPT = 20;
+const OUTAGES_KEPT = 20;
 
-type Standing = Pick<Schedule, 'outages' | 'block' | 'failures'>;
+type OutageState = Pick<Schedule, 'outages' | 'block' | 'failures'>;
 
-/** `first` after one, twice that after two, and so on up to `most`. */
+/** Exponential back-off: `first` if `times` is 1, twice that if it is 2, and so on up to `most`. */
 export function doubling(first: number, times: number, most: number): number {
   return Math.min(first * 2 ** Math.min(times - 1, 40), Math.max(first, most));
 }
 
-/** One that is longer was stored before the clock was put back. */
+/**
+ * Whether an outage or a block still holds. One that ends too far ahead was stored before the clock was put back, and
+ * is ignored.
+ */
 export function isInForce({ until }: { until: string }, now: number): boolean {
   const left = Date.parse(until) - now;
   return left > 0 && left <= LONGEST_LIMIT;
 }
 
-/** The outages of these engines, in their order, lapsed or not. A schedule without the list has its block for the first. */
-export function outagesOf({ outages, block, failures }: Standing, engines: string[]): Outage[] {
+/**
+ * The outages of these engines, in their order, expired or not. In a stored schedule that has no `outages`, the `block`
+ * stands for an outage of the first engine.
+ */
+export function outagesOf({ outages, block, failures }: OutageState, engines: string[]): Outage[] {
   if (outages) return engines.flatMap((engine) => outages.find((outage) => outage.engine === engine) ?? []);
   const [engine] = engines;
   return engine && block && block.kind !== 'transient' ? [{ ...block, kind: block.kind, engine, tries: failures }] : [];
 }
 
-export function outagesInForce(schedule: Standing, engines: string[], now: number): Outage[] {
+export function outagesInForce(schedule: OutageState, engines: string[], now: number): Outage[] {
   return outagesOf(schedule, engines).filter((outage) => isInForce(outage, now));
 }
 
-/** Without the outages that came of not paying for extra usage, if the owner has since allowed it. */
+/** The schedule without the outages that came of not paying for extra usage, if the owner has since allowed it. */
 export function withoutLiftedOutages(schedule: Schedule, settings: Settings): Schedule {
   if (!settings['budget.overage']) return schedule;
   return { ...schedule, outages: schedule.outages?.filter(({ isUnpaid }) => !isUnpaid) };
 }
 
 /** The outage that ends first, if every one of these engines has one in force. */
-export function commonOutage(schedule: Standing, engines: string[], now: number): Outage | undefined {
+export function commonOutage(schedule: OutageState, engines: string[], now: number): Outage | undefined {
   const current = outagesInForce(schedule, engines, now);
   return current.length < engines.length
     ? undefined
     : current.sort((one, other) => one.until.localeCompare(other.until))[0];
 }
 
-/** The schedule's block, unless that is an outage and the owner has since given it an engine that has none. */
-export function applicableBlock(schedule: Standing, engines: string[]): Schedule['block'] {
+/**
+ * The schedule's block. Null if the block is for an outage and the owner has since added an engine that has no outage.
+ */
+export function applicableBlock(schedule: OutageState, engines: string[]): Schedule['block'] {
   const { block } = schedule;
   return block?.kind === 'transient' || outagesOf(schedule, engines).length === engines.length ? block : null;
 }
 
-/** What an ending says of its engine, beyond this one wake. */
+/** The engine's outage after a wake that ended in this way. Undefined if the ending shows no outage. */
 export function outageAfter(
   before: Outage | undefined,
   engine: string,
@@ -67,13 +77,14 @@ export function outageAfter(
   const tries = (before?.tries ?? 0) + 1;
   const guess = now + doubling(kind === 'limited' ? LIMIT_GUESS : settings['wake.min'], tries, LONGEST_RETRY);
   const until = kind === 'limited' && reset !== undefined && reset > now ? Math.min(reset, now + LONGEST_LIMIT) : guess;
-  // A reset that did not hold is not believed so far as to use up the day's wakes.
+  // If a reported reset has already proved wrong, wait at least `wake.min`, so that retries cannot use up the day's
+  // wakes.
   const soonest = tries > 1 ? now + settings['wake.min'] : now;
   return { engine, kind, until: iso(Math.max(until, soonest)), reason, tries, ...(isUnpaid && { isUnpaid }) };
 }
 
 export function replaceOutage(all: Outage[], engine: string, outage: Outage | undefined): Outage[] {
-  return [...all.filter((each) => each.engine !== engine), ...(outage ? [outage] : [])].slice(-KEPT);
+  return [...all.filter((each) => each.engine !== engine), ...(outage ? [outage] : [])].slice(-OUTAGES_KEPT);
 }
 
 export function describeOutage({ kind }: Pick<Outage, 'kind'>): string {

@@ -7,7 +7,7 @@ import type { Home } from '../home/home.ts';
  * stays there, with its run folder and its log. The home gets only its cost and how it ended.
  */
 export interface PrivateFolder {
-  /** All that the ledger knows of the folder. */
+  /** The ledger stores this id, as a start row's `vault`, and nothing else about the folder. */
   id: string | undefined;
   root: string;
   /** A path in the part of the folder that stands in for the home's state folder. A wake cannot see that part. */
@@ -16,6 +16,7 @@ export interface PrivateFolder {
   access: { read: string[]; hide: string[]; env: Record<string, string> };
 }
 
+/** How a feature provides private folders. */
 export const PRIVATE_FOLDERS = new ExtensionPoint<{
   list(home: Home): PrivateFolder[];
   /** What the owner calls one, and the command that removes one. */

@@ -23,12 +23,13 @@ export class RawLog {
   readonly #stem: string;
   readonly #secrets: Secrets;
   #lines: string[] = [];
-  #waiting = 0;
+  #bufferedLength = 0;
 
   constructor(folder: string, id: string, secrets: Secrets) {
     mkdirSync(folder, { recursive: true });
     const names = listFolder(folder);
-    // Those that are dated after this wake come from a clock that was ahead. Left to the last, they would never go.
+    // Logs that are dated after this wake come from a clock that was ahead. They go first, or they would never be
+    // removed.
     const isAhead = (name: string) => name.slice(0, 8) > id.slice(0, 8);
     const oldestFirst = [...names.filter(isAhead), ...names.filter((name) => !isAhead(name))];
     for (const name of oldestFirst.slice(0, 2 - FILES_KEPT)) removeAll(join(folder, name));
@@ -39,21 +40,21 @@ export class RawLog {
   add(line: string): void {
     const kept = line.length > LINE_CHARACTERS ? `${line.slice(0, LINE_CHARACTERS)}…` : line;
     this.#lines.push(kept);
-    this.#waiting += kept.length + 1;
-    if (this.#waiting > 64 * KB) this.flush();
+    this.#bufferedLength += kept.length + 1;
+    if (this.#bufferedLength > 64 * KB) this.flush();
   }
 
   flush(): void {
     if (this.#lines.length === 0) return;
     const text = this.#secrets.redactLog(`${this.#lines.join('\n')}\n`);
     this.#lines = [];
-    this.#waiting = 0;
+    this.#bufferedLength = 0;
     const path = `${this.#stem}.log`;
     try {
       if ((lookAt(path)?.size ?? 0) + Buffer.byteLength(text) > FILE_BYTES) renameSync(path, `${this.#stem}.1.log`);
       appendFileSync(path, text, { mode: 0o600 });
     } catch {
-      // A log for debugging is not worth a wake.
+      // A debugging log that cannot be written must not fail the wake.
     }
   }
 }

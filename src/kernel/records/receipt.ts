@@ -4,6 +4,10 @@ import type { Home } from '../home/home.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { SandboxStatus } from './sandbox-status.ts';
 
+/**
+ * The record of what a wake was told: the size and hash of each part of its briefing, and what was left out and why.
+ * Receipts are committed with the reservation, in `ledger/receipts/`.
+ */
 export interface Receipt {
   bytes: number;
   parts: { name: string; bytes: number; sha256: string; required: boolean }[];
@@ -14,7 +18,10 @@ export type StoredReceipt = Receipt & { id: string; sandbox: SandboxStatus };
 
 const receiptsPath = (id: string) => `ledger/receipts/${dateOf(id)}.jsonl`;
 
-/** File names and error texts are the only words in a receipt that are not ours. Often an earlier one had the same. */
+/**
+ * Redacts `leftOut`, whose file names and error texts are the only words in a receipt that the runtime did not write.
+ * The full scan is skipped if an earlier receipt of the day has the same text and that is still clean.
+ */
 function withoutSecrets(tx: Transaction, path: string, leftOut: string): string {
   const secrets = tx.home.secrets();
   return tx.text(path)?.includes(leftOut) && secrets.isStillClean(leftOut) ? leftOut : secrets.redact(leftOut);

@@ -7,37 +7,53 @@ import type { Home } from '../home/home.ts';
 import type { Ending, EngineEvent } from './events.ts';
 import type { Survey } from './survey.ts';
 
+/**
+ * How far a running wake has got. The runner saves this in the wake's `RunFolder` as the engine runs. Landing takes the
+ * cost and the ending from it, and other processes read it to see whether the wake is alive.
+ */
 export interface Progress {
   /** The process that is running this wake. */
   runner: ProcessIdentity | undefined;
-  /** The engine may have run, and spent. */
+  /** Set once the engine may have started, and so may have spent money. */
   launched: boolean;
+  /** How to find the engine's processes, in order to kill them after a crash. */
   trail?: LaunchIdentity;
+  /** A temporary folder elsewhere, with the wake's sockets, that is removed with the run folder. */
   scratch?: string;
   /** Engine time, by a clock that neither jumps nor runs while the machine sleeps. */
   elapsedMs: number;
   usage: Usage;
-  /** As the engine found them. */
+  /** The state of the workspaces before the engine started. */
   workspaces?: Survey;
   ending?: Ending;
 }
 
+/** Something that a wake asked for through an operation, kept until the wake lands. */
 export interface StoredRequest {
   operation: string;
   request: unknown;
 }
 
-/** A running wake's or errand's state outside the home: all that is needed to finish up if its runner dies. */
+/**
+ * The folder, outside the home, of one running wake or sandboxed command. A wake's holds its `Progress`, the requests
+ * that it has made and its engine's events: all that is needed to land the wake if its runner, the process that runs
+ * it, dies. The folder is made as the wake is reserved, and removed once it has landed. Those of sandboxed commands are
+ * in the group `errands`.
+ */
 export class RunFolder {
   readonly root: string;
 
-  /** The private temporary folder of its programs, and the files that they are given to read. */
+  /** The private temporary folder of the run's programs. */
   readonly temporary: string;
+  /** The folder of the files that those programs are given to read. */
   readonly given: string;
   /** For an engine's own settings and records. Made by the first program that wants it. */
   readonly own: string;
   readonly progressFile: string;
-  /** The same, but synced, and so written only when the launch, the cost or the ending is new. */
+  /**
+   * A copy of `progressFile` that is synced to disk. Syncing is slow, so it is written only when the launch, the cost
+   * or the ending is new.
+   */
   readonly #syncedFile: string;
 
   constructor(home: Pick<Home, 'state'>, id: string, group: 'wakes' | `wakes-${number}` | 'errands') {
@@ -57,13 +73,16 @@ export class RunFolder {
   }
 
   save(progress: Progress): void {
-    const gist = (each: Progress | undefined) => JSON.stringify([each?.usage, each?.ending]);
-    if (progress.launched && gist(progress) !== gist(readJson(this.#syncedFile)))
+    const essentials = (each: Progress | undefined) => JSON.stringify([each?.usage, each?.ending]);
+    if (progress.launched && essentials(progress) !== essentials(readJson(this.#syncedFile)))
       writeWhole(this.#syncedFile, JSON.stringify(progress), { durable: true });
     writeWhole(this.progressFile, JSON.stringify(progress));
   }
 
-  /** For use while a process is running, when an exception would leave it unwatched. */
+  /**
+   * Like `save`, but returns false on failure. For use while an engine runs, when an exception would leave it
+   * unwatched.
+   */
   trySave(progress: Progress): boolean {
     try {
       this.save(progress);
@@ -78,7 +97,7 @@ export class RunFolder {
     const latest = readJson<Progress>(this.progressFile);
     const synced = readJson<Progress>(this.#syncedFile);
     if (!latest || !synced) return latest ?? synced;
-    // After a power cut the latest may be the older of the two.
+    // After a power cut, the file that is not synced may be the older of the two.
     const elapsedMs = Math.max(latest.elapsedMs, synced.elapsedMs);
     return { ...synced, ...latest, launched: true, usage: synced.usage, ending: synced.ending, elapsedMs };
   }
@@ -88,7 +107,7 @@ export class RunFolder {
     return lookAt(this.progressFile)?.mtimeMs;
   }
 
-  /** What its kind needs to know in order to land it. */
+  /** Stores the `data` of the wake's `Assignment`, which its kind needs in order to land it. */
   assign(data: unknown): void {
     writeWhole(join(this.root, 'assignment.json'), JSON.stringify(data), { durable: true });
   }
@@ -130,7 +149,10 @@ export class RunFolder {
   }
 }
 
-/** The same run with nothing that its engine said, asked or gave as a reason. */
+/**
+ * A view of a run without anything that its engine said, asked or gave as a reason. A private wake lands through this
+ * view.
+ */
 export function withoutContent(run: RunFolder, place: string): RunFolder {
   const progress = run.progress();
   const ending = progress?.ending && { ...progress.ending };

@@ -1,3 +1,5 @@
+// The stored schedule: its shape, and how it is read, written and restored. `chain.ts` decides what goes into it.
+
 import * as z from 'zod/mini';
 import { parseJson } from '../../base/files/files.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -8,22 +10,26 @@ import type { Transaction } from '../home/transaction.ts';
 
 export const SCHEDULE_FILE = 'ledger/schedule.json';
 
-/** An engine that was at its usage limit, or logged out, when it was last tried. */
 const outage = z.object({
   engine: z.string(),
   kind: z.enum(['limited', 'needs-login']),
   until: instant,
   reason: z.string(),
-  /** How many tries in a row have found it so. */
+  /** How many tries in a row have ended in an outage. */
   tries: z.number(),
-  /** It was selfsame that stopped the wake, so as to buy no extra usage. */
+  /** The runtime, and not the engine, stopped the wake, so as to buy no extra usage. */
   isUnpaid: z.optional(z.boolean()),
 });
 
+/**
+ * An engine that was at its usage limit, or logged out, when it was last tried. The schedule keeps at most one for each
+ * engine. Until `until`, wakes go to the next engine in line. When every engine has an outage, the schedule gets a
+ * `block`.
+ */
 export type Outage = z.infer<typeof outage>;
 
 const shape = z.looseObject({
-  /** Null: asleep until something arrives. */
+  /** The chain's next wake. Null means that the agent sleeps until something arrives. */
   next: z.nullable(z.object({ at: instant, cause: z.string(), purpose })),
   /** Wakes in a row that changed nothing. One that only wrote in the journal counts for less. */
   idle: z.number(),
@@ -37,16 +43,21 @@ const shape = z.looseObject({
   paused: z.nullable(z.object({ at: instant })),
   /** When the owner asked the daemon for a wake that has yet to start. */
   asked: z.optional(instant),
-  /** When the last link of the chain landed. */
+  /** When the last wake of the chain landed. */
   lastWake: z.optional(instant),
-  /** The clock time that a wake gave to `next`. It outlasts the wakes that come before it. */
+  /** The clock time that a wake asked for with the `next` tool. It is kept even if other wakes come before it. */
   appointed: z.optional(instant),
   /** Wakes that hold a reservation and have not landed. */
   open: z.array(startRow),
-  /** The triggers that a wake has been shown. */
+  /** The keys of the triggers that a wake has been shown, and that therefore wake the agent no more. */
   seen: z.array(z.string()),
 });
 
+/**
+ * The content of `ledger/schedule.json`: when the agent wakes next, what holds it back, and which wakes are running. A
+ * wake's reservation and its landing each rewrite the file, in the same commit as their ledger row. The file is in the
+ * home, so a clone carries on from it.
+ */
 export type Schedule = z.infer<typeof shape>;
 
 export function emptySchedule(): Schedule {

@@ -1,4 +1,6 @@
-// A slot is a lock, a desk and a folder of running wakes. There is one for the writer, and a few at its side.
+// A slot is a numbered place for one running wake: a lock, a desk, and a folder of run folders. Slot 0 is the writer's,
+// and only a wake there can land files, so such wakes run one at a time. Wakes that land no file run in the side slots,
+// at the same time as the writer. Stored names call a slot a `seat`.
 
 import { listFolder } from '../../base/files/files.ts';
 import { isLocked } from '../../base/files/locks.ts';
@@ -24,6 +26,7 @@ export function deskAt(home: Home, slot: number): Desk {
   return new Desk(home, slot === WRITER ? 'desk' : `desk-${slot}`);
 }
 
+/** The folder, in the state folder, that holds a slot's run folders. */
 export function runGroupOf(slot: number): 'wakes' | `wakes-${number}` {
   return slot === WRITER ? 'wakes' : `wakes-${slot}`;
 }
@@ -32,7 +35,7 @@ export function runOf(home: Home, wake: StartRow): RunFolder {
   return new RunFolder(privateFolderOf(home, wake) ?? home, wake.id, runGroupOf(slotOf(wake)));
 }
 
-/** Of the wakes that run at a slot or have not landed, whatever the home's schedule says. */
+/** The run folders of the wakes that are running in a slot or have not landed, whatever the home's schedule says. */
 export function runFoldersAt(home: Home, slot: number): RunFolder[] {
   return [home, ...listPrivateFolders(home)].flatMap((place) =>
     listFolder(place.state(runGroupOf(slot)))

@@ -1,3 +1,6 @@
+// A survey is the git state of every workspace at one moment. One is taken before a wake and one after, to see what it
+// changed.
+
 import { plural } from '../../base/text/quantity.ts';
 import type { WorkspaceChange, WorkspaceState } from '../budget/ledger.ts';
 
@@ -28,7 +31,7 @@ export function describeChange({ name, before, after, changed }: WorkspaceChange
   return `${name}: was ${describeState(before)}; now ${describeState(after)}`;
 }
 
-/** Those that a wake changed or broke. */
+/** The workspaces that a wake changed, or left unreadable. */
 export function changedWorkspaces(changes: WorkspaceChange[] = []): WorkspaceChange[] {
   return changes.filter(({ changed, before, after }) => changed || (before && !after));
 }

@@ -1,3 +1,5 @@
+// A transcript is the short, redacted record of what a wake said and did, made from its engine's events.
+
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { readBytes } from '../../base/files/files.ts';
@@ -23,7 +25,10 @@ function joinSpeech(events: EngineEvent[]): EngineEvent[] {
   return joined;
 }
 
-/** What was said and done, and no tool's output. Each entry is redacted first and cut second, since half a key scans clean. */
+/**
+ * What was said and done, without any tool's output. Each entry is redacted before it is cut, since the scanner would
+ * not recognise half a key.
+ */
 export function renderTranscript(home: Home, events: EngineEvent[]): string {
   const secrets = home.secrets();
   const entries = joinSpeech(events).flatMap((event) => {
@@ -62,7 +67,7 @@ export function storeTranscript(tx: Transaction, id: string, events: EngineEvent
   const body = renderTranscript(home, events);
   if (!body) return;
   const entry = `\n## Wake ${id}\n\n${body}\n`;
-  // With a mistake in the settings, the owner's wish is unknown, and a commit cannot be taken back.
+  // While the settings have a mistake, the owner may not want transcripts in git, and a commit cannot be taken back.
   if (home.settings.transcripts === 'home' && home.settingsFile.problems.length === 0)
     tx.append(transcriptsPath(id), entry, `# Transcripts of ${dateOf(id)}\n`);
   else if (readTranscript(home, id) === undefined) {

@@ -1,3 +1,5 @@
+// The runtime's own account of a wake: a letter for a wake that left none, and a one-line summary.
+
 import { formatDuration, plural } from '../../base/text/quantity.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
 import type { WorkspaceChange } from '../budget/ledger.ts';
@@ -8,7 +10,10 @@ import type { Ending, EngineEvent } from './events.ts';
 import { appendLetter } from './letters.ts';
 import { changedWorkspaces, describeChange } from './survey.ts';
 
-/** What is known for certain of how a wake went. Every text in it is free of secrets, except the raw events. */
+/**
+ * What the runtime itself saw of a wake, gathered as the wake lands. The features' landing hooks get these facts, and
+ * the summary and the runtime's letter are made from them. Every text here is free of secrets, except the raw `events`.
+ */
 export interface WakeFacts {
   id: string;
   ending: Ending;
@@ -21,18 +26,24 @@ export interface WakeFacts {
   workspaces: WorkspaceChange[];
 }
 
+/** The `reason` of a wake that was interrupted from outside. These texts are stored, and are compared as they are. */
 export const STOP_REASONS = {
   orphaned: 'The process that ran it was killed, or its machine went down.',
   signal: 'selfsame was told to stop.',
   owner: 'The owner stopped it.',
 };
 
-/** Such an ending says nothing about the wake's own work. */
+/**
+ * Whether a usage limit, a lost login, a crash or a stop ended the wake. Such an ending says nothing about its work.
+ */
 export function wasStoppedFromOutside({ outcome, reason = '' }: Ending): boolean {
   return outcome === 'limited' || outcome === 'needs-login' || Object.values(STOP_REASONS).includes(reason);
 }
 
-/** So that nothing is published twice. A list that is too long for a letter is also stored whole. */
+/**
+ * The lines of a letter that list the commands which the wake ran, so that the next wake publishes nothing twice. A
+ * list that is too long for a letter is also stored whole.
+ */
 function listCommands(tx: Transaction, { id, events }: WakeFacts): string[] {
   const all = commandsOf(events, tx.home.secrets());
   if (all.length === 0) return [];
@@ -46,7 +57,10 @@ function listCommands(tx: Transaction, { id, events }: WakeFacts): string[] {
   return [...lines, `  - ${plural(all.length - shown.length, 'other')} did not fit. All are in ${commandsPath(id)}.`];
 }
 
-/** The runtime's letter, for a wake that wrote none or did not finish. It states only what the runtime saw. */
+/**
+ * Appends the runtime's letter for a wake that wrote none or did not finish. The letter states only what the runtime
+ * saw.
+ */
 export function appendFactualLetter(tx: Transaction, folder: string, facts: WakeFacts): void {
   const { ending, elapsedMs, letter, landed, held, notes } = facts;
   if (ending.outcome === 'done' && letter) return;
