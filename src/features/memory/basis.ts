@@ -1,3 +1,4 @@
+// A cache key for whatever is computed from the notes.
 import { readBytes } from '../../base/files/files.ts';
 import { personalExcludeFile } from '../../base/git/work-tree.ts';
 import { packageVersion } from '../../base/system/package.ts';
@@ -15,9 +16,10 @@ async function treesOf(home: Home): Promise<string | undefined> {
 }
 
 /**
- * Stands for every note, index and origin, and for the rules by which they are read: while it stays the same, so does
- * whatever was worked out from those. Hand edits have just been committed, so git's names for two folders do. It has
- * the date, so that all is done afresh once a day. There is none if a transaction's notes are not all committed.
+ * A key that covers every note, index and origin, and the settings by which they are read. While the key stays the
+ * same, so does anything computed from those. Hand edits have just been committed, so git's tree ids for the two
+ * folders are enough. The key includes the date, so everything is recomputed once a day. Undefined if the transaction
+ * has notes that are not committed.
  */
 export async function basisOf(tx: Transaction): Promise<string | undefined> {
   const { home } = tx;

@@ -1,4 +1,5 @@
-// Whether a note that a search found is about a text. A search always has a best hit, even if that only shares a word.
+// Decides whether a note that a search found is really about a text. A search always has a best hit, even one that only
+// shares a word with the text.
 import { stemOf } from '../search/tiers.ts';
 import { gistOf } from './likeness.ts';
 
@@ -12,7 +13,7 @@ function shared(terms: Set<string>, other: Set<string>): { count: number; share:
   return { count, share: count / (terms.size || 1) };
 }
 
-/** The text has most of the note's name or much of its description, or the passage has much of the text. */
+/** True if the text has most of the note's name or much of its description, or if the note has much of the text. */
 export function bearsOn(subjects: Set<string>, note: { path: string; description: string; passage: string }): boolean {
   const name = subjectsOf(stemOf(note.path).replace(/[-_]/g, ' '));
   const description = shared(subjectsOf(note.description), subjects);

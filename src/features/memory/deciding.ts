@@ -1,4 +1,4 @@
-// How a wake that has loaded the whole self decides a proposal.
+// How a wake that has loaded the whole self accepts or rejects a proposal.
 
 import { sameBlob, textBlob } from '../../base/git/blob.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -13,6 +13,10 @@ import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import type { RunFolder } from '../../kernel/records/run-folder.ts';
 
+/**
+ * A wake's verdict on one proposal, stored in its run folder until the wake lands. With a `reason` it is a rejection,
+ * and without one an acceptance.
+ */
 export interface Decision {
   id: string;
   path: string;
@@ -23,7 +27,10 @@ export function decisionsOf(run: RunFolder): Decision[] {
   return ['proposals accept', 'proposals reject'].flatMap((name) => run.requests<Decision>(name));
 }
 
-/** Its change, or why only the owner can decide it. A wake `isAlone` unless the owner is at the keyboard. */
+/**
+ * The proposal's change, or the reason why only the owner can decide it. `isAlone` is false if the owner is at the
+ * keyboard.
+ */
 export async function decidableChange(home: Home, held: HeldChange, isAlone: boolean): Promise<Change | string> {
   if (isAlone && held.ownersOnly) return held.ownersOnly;
   const [change, ...others] = await loadChanges(home, held).catch(() => []);
@@ -39,9 +46,9 @@ async function requireDecidable({ home, wake, run }: ToolContext<Decision>, held
 }
 
 /** The change goes onto the desk, and passes the gate with the rest of the wake's work. */
-export async function acceptAtDesk(asker: ToolContext<Decision>, held: HeldChange): Promise<Reply> {
-  const { home, desk } = asker;
-  const { path, before, after } = await requireDecidable(asker, held);
+export async function acceptAtDesk(context: ToolContext<Decision>, held: HeldChange): Promise<Reply> {
+  const { home, desk } = context;
+  const { path, before, after } = await requireDecidable(context, held);
   const bytes = readFromDesk(desk.root, path, home.settings['limits.file']);
   const current = bytes && { ...textBlob(''), bytes };
   let merged = after?.bytes;
@@ -55,21 +62,21 @@ export async function acceptAtDesk(asker: ToolContext<Decision>, held: HeldChang
   const objection = beyondAuthority(change, 'whole') ?? breaches(allRules(home), change, home)[0];
   if (objection) throw new Refusal(`${held.id} cannot land: ${objection}.`);
   writeToDesk(desk.root, path, text);
-  asker.store({ id: held.id, path });
+  context.store({ id: held.id, path });
   return {
     data: { id: held.id, path, status: 'accepted' },
     text: `${held.id} is in ${path}, and lands with this wake.`,
   };
 }
 
-export async function rejectAtDesk(asker: ToolContext<Decision>, held: HeldChange, reason: string): Promise<Reply> {
-  const { path } = await requireDecidable(asker, held);
+export async function rejectAtDesk(context: ToolContext<Decision>, held: HeldChange, reason: string): Promise<Reply> {
+  const { path } = await requireDecidable(context, held);
   if (!reason) throw new Refusal('Give a `reason`, so that it is not proposed again.', undefined, 'usage');
-  asker.store({ id: held.id, path, reason });
+  context.store({ id: held.id, path, reason });
   return { data: { id: held.id, path, status: 'rejected' }, text: `${held.id} is rejected when this wake finishes.` };
 }
 
-/** False if the owner has decided it in the meantime. */
+/** Records the decision and removes the proposal. Returns false if the owner has decided it in the meantime. */
 export function settleDecision(tx: Transaction, { id, reason }: Decision, by: string): boolean {
   const proposal = listHeld(tx).find((each) => each.id === id);
   if (!proposal) return false;
@@ -78,12 +85,15 @@ export function settleDecision(tx: Transaction, { id, reason }: Decision, by: st
   return true;
 }
 
-/** An acceptance stands if its file landed, or needed no change. */
+/**
+ * Records a wake's decisions. A rejection counts if the wake finished, and an acceptance if its file landed or needed
+ * no change.
+ */
 export function landDecisions({ tx, wake, finished, landed, held, report }: Landing, decisions: Decision[]): void {
   for (const decision of decisions) {
     const { id, path, reason } = decision;
-    const stands = reason ? finished : landed.includes(path) || (finished && !held.includes(path));
-    if (stands && settleDecision(tx, decision, `${wake.kind} ${wake.id}`))
+    const takesEffect = reason ? finished : landed.includes(path) || (finished && !held.includes(path));
+    if (takesEffect && settleDecision(tx, decision, `${wake.kind} ${wake.id}`))
       report(`${reason ? 'Rejected' : 'Accepted'} ${id}, a change to ${path}.`);
   }
 }

@@ -1,3 +1,4 @@
+// The one path by which operations change notes: checks the writes, then commits them or puts them on a wake's desk.
 import { lookAt } from '../../base/files/files.ts';
 import { textBlob, writeObstacle } from '../../base/git/blob.ts';
 import { overLimit } from '../../base/text/quantity.ts';
@@ -26,23 +27,32 @@ import { CLAIMS, type Claim } from './wake-origins.ts';
 
 export type Author = 'owner' | 'client' | 'wake' | 'import';
 
+/** One file's part in an `Edit`. */
 export interface Write {
   path: string;
-  /** Undefined deletes. */
+  /** The new text, or undefined to delete the file. */
   text: string | undefined;
-  /** Where new words come from. A write without this only mends the note, which keeps its origin. */
+  /**
+   * Where the new words come from. A write without this only repairs a name or links, and the note keeps its origin.
+   */
   basis?: Partial<Pick<Origin, 'by' | 'source' | 'from' | 'exposedTo'>>;
-  /** The path that it had. */
+  /** The note's former path, if this write renames it. */
   was?: string;
 }
 
+/**
+ * What a note operation plans to do: the files to write, the commit message, and the reply to the caller. Planning
+ * changes nothing; `noteOperation` checks the edit and applies it.
+ */
 export interface Edit {
   writes: Write[];
   message: string;
   reply: Reply;
 }
 
-/** The gate's own tests, so that the writer hears at once and not when a wake lands. */
+/**
+ * Why the gate would refuse this write, if it would. Checking here tells the writer at once, and not when a wake lands.
+ */
 export function objectionTo(
   { home }: ReadContext,
   { path, text }: Write,
@@ -70,10 +80,10 @@ export function objectionTo(
   );
 }
 
-function requirePassage(reader: ReadContext, writes: Write[], author: Author): void {
-  const secrets = reader.home.secrets();
+function requireNoObjection(context: ReadContext, writes: Write[], author: Author): void {
+  const secrets = context.home.secrets();
   for (const write of writes) {
-    const objection = objectionTo(reader, write, author, secrets);
+    const objection = objectionTo(context, write, author, secrets);
     if (objection)
       throw new Refusal(secrets.redact(`${write.path} cannot be written: ${objection}.`), 'Nothing was changed.');
   }
@@ -84,10 +94,11 @@ const isNote = (write: Write): write is Write & { text: string } =>
 
 const forgotten = new WeakMap<Home, number>();
 
-/** A client has no wake to bound it, so the limit on deletions holds for as long as it is connected. */
-function requireWithinLoss(home: Home, writes: Write[]): void {
+/** `limits.deletions` applies to each wake. A client has no wake, so the limit applies to its whole connection. */
+function requireWithinDeletionLimit(home: Home, writes: Write[]): void {
   const lost = writes.filter(({ path, text }) => text === undefined && !writes.some(({ was }) => was === path));
-  const [total, limit] = [(forgotten.get(home) ?? 0) + lost.length, home.settings['limits.deletions']];
+  const total = (forgotten.get(home) ?? 0) + lost.length;
+  const limit = home.settings['limits.deletions'];
   if (total > limit) throw new Refusal(`One client may forget ${limit} notes (limits.deletions).`);
   forgotten.set(home, total);
 }
@@ -121,32 +132,33 @@ export async function commitWrites(
 }
 
 function editHome(
-  reader: ReadContext,
+  context: ReadContext,
   author: 'owner' | 'client',
   plan: (view: View) => Promise<Edit>,
 ): Promise<Reply> {
-  return transact(reader.home, async (tx) => {
-    const { writes, message, reply } = await plan(new View(reader.home));
-    requirePassage(reader, writes, author);
-    if (author === 'client') requireWithinLoss(reader.home, writes);
+  return transact(context.home, async (tx) => {
+    const { writes, message, reply } = await plan(new View(context.home));
+    requireNoObjection(context, writes, author);
+    if (author === 'client') requireWithinDeletionLimit(context.home, writes);
     await commitWrites(tx, writes, author, message);
     return reply;
   });
 }
 
 /** A wake's notes are files on its desk like any other, and land or are held with the rest. */
-async function editDesk(asker: ToolContext<never>, plan: (view: View) => Promise<Edit>): Promise<Reply> {
-  const { home, desk, run } = asker;
-  const view = await View.of(asker);
+async function editDesk(context: ToolContext<never>, plan: (view: View) => Promise<Edit>): Promise<Reply> {
+  const { home, desk, run } = context;
+  const view = await View.of(context);
   const { writes, reply } = await plan(view);
-  requirePassage(asker, writes, 'wake');
+  requireNoObjection(context, writes, 'wake');
   const claims = new Map(run.requests<Claim>(CLAIMS).map(({ version, origin }) => [version, origin]));
-  // Of a note that the wake has edited itself, only what its tools recorded is carried.
+  // The origin that a repaired note keeps. If the wake has already edited the note, only what its tools recorded is
+  // kept.
   const carried = (path: string, was: string | undefined): Claim['origin'] => {
     const old = view.text(was ?? path) ?? '';
     const claim = claims.get(versionOf(old));
     if (claim || old !== home.text(was ?? path)) return { ...claim, was: claim?.was ?? was };
-    return mended(originsOf(home, [old])[0], asker.wake.id, was, home.now());
+    return mended(originsOf(home, [old])[0], context.wake.id, was, home.now());
   };
   for (const { path, text, basis, was } of writes.filter(isNote)) {
     const claim: Claim = { version: versionOf(text), origin: basis ?? carried(path, was) };
@@ -156,7 +168,10 @@ async function editDesk(asker: ToolContext<never>, plan: (view: View) => Promise
   return reply;
 }
 
-/** For a wake that has no desk to land, and whose caller has made sure where its words come from. */
+/**
+ * Lets a wake that has no desk commit a note directly. The caller has established where the words come from (`origin`),
+ * and whether the wake may replace an existing note.
+ */
 interface Voucher {
   origin: Write['basis'];
   mayRewrite: boolean;
@@ -169,7 +184,7 @@ function vouchFor({ home }: View, edit: Edit, { origin, mayRewrite }: Voucher): 
   return { ...edit, writes: edit.writes.map((write) => (write.basis ? { ...write, basis: origin } : write)) };
 }
 
-type NoteOperation = Operation & { commitFor(reader: ReadContext, input: object, voucher: Voucher): Promise<Reply> };
+type NoteOperation = Operation & { commitFor(context: ReadContext, input: object, voucher: Voucher): Promise<Reply> };
 
 /** An operation that changes notes, for the owner, a wake and an outside client alike. */
 export function noteOperation<const Ps extends Parameters>(definition: {
@@ -182,10 +197,12 @@ export function noteOperation<const Ps extends Parameters>(definition: {
   const usual = operation<Ps>({
     ...rest,
     owner: (owner, input) => editHome(owner, 'owner', (view) => plan(view, input, 'owner')),
-    client: (reader, input) => editHome(reader, 'client', (view) => plan(view, input, 'client')),
-    wake: (asker, input) => editDesk(asker, (view) => plan(view, input, 'wake')),
+    client: (context, input) => editHome(context, 'client', (view) => plan(view, input, 'client')),
+    wake: (context, input) => editDesk(context, (view) => plan(view, input, 'wake')),
   });
-  const commitFor: NoteOperation['commitFor'] = (reader, input, voucher) =>
-    editHome(reader, 'client', async (view) => vouchFor(view, await plan(view, input as Input<Ps>, 'client'), voucher));
+  const commitFor: NoteOperation['commitFor'] = (context, input, voucher) =>
+    editHome(context, 'client', async (view) =>
+      vouchFor(view, await plan(view, input as Input<Ps>, 'client'), voucher),
+    );
   return { ...usual, commitFor };
 }

@@ -16,7 +16,11 @@ import { recordLandedNotes } from './wake-origins.ts';
 import { wholeSelfSections } from './whole-self.ts';
 import { why } from './why.ts';
 
-/** The four tiers: the kernel, the indexes, the notes, and search over those and all the rest. */
+/**
+ * Gives the agent a memory that the owner can read and edit: the kernel (MEMORY.md) and working state that each
+ * briefing loads, notes with a record of who wrote them, a generated index for each area, and commands to search,
+ * revise and check all of it.
+ */
 export const memory: Feature = {
   name: 'memory',
   settings: MEMORY_SETTINGS,

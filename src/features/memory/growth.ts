@@ -1,3 +1,4 @@
+// The `memory growth` operation: the size of the notes and the kernel over time, read from git history.
 import { join } from 'node:path';
 import { readCache, sealed, unsealed, writeCache } from '../../base/files/local-cache.ts';
 import { parseDifferences, type Repository } from '../../base/git/repository.ts';
@@ -19,14 +20,14 @@ const PATHS = ['memory', KERNEL_FILE];
 
 interface Size {
   notes: number;
-  /** Of the notes. */
+  /** The total size of the notes. */
   bytes: number;
   kernel: number;
 }
 
 export type GrowthPoint = Size & { date: string };
 
-/** By commit, for a process that is asked again and again. */
+/** Sizes by commit id, cached for a long-lived process such as the dashboard's. */
 const known = new Map<string, Size>();
 
 /** The last commit before a time in seconds, if there is one. */
@@ -34,12 +35,15 @@ async function commitBefore(repository: Repository, end: number, from: string): 
   return (await repository.git(['rev-list', '--first-parent', `--min-age=${end - 1}`, '-n1', from, '--'])).text;
 }
 
-/** A year's walk is long, and its answer stands until the day is over. */
+/**
+ * The cached results of `commitsBefore`. Walking a year of history is slow, and the result holds until the day ends.
+ */
 const walked = new Map<string, (string | undefined)[]>();
 
-/** The same for each of some times, latest first. */
+/** The last commit before each of the times in `ends`, which are latest first. */
 async function commitsBefore(repository: Repository, ends: number[]): Promise<(string | undefined)[]> {
-  const [latest, since] = [ends[0], ends.at(-1)];
+  const latest = ends[0];
+  const since = ends.at(-1);
   const from = latest && (await commitBefore(repository, latest, 'HEAD'));
   if (!from || !since) return [];
   const key = [from, ...ends].join();
@@ -86,7 +90,7 @@ const plus = (one: Size, other: Size): Size => ({
   kernel: one.kernel + other.kernel,
 });
 
-/** What a file counts for, or with a `sign` of -1 what its going does. */
+/** What one file adds to a `Size`. With a `sign` of -1, what removing the file takes away. */
 function weightOf(path: string, bytes: number, sign = 1): Size {
   if (path === KERNEL_FILE) return { ...NOTHING, kernel: sign * bytes };
   return tierOf(path) === 'cool' ? { notes: sign, bytes: sign * bytes, kernel: 0 } : NOTHING;
@@ -97,7 +101,10 @@ async function sizeAt(repository: Repository, commit: string): Promise<Size> {
   return files.map(({ path, size }) => weightOf(path, size)).reduce(plus, NOTHING);
 }
 
-/** What each commit adds to the one beside it. Git then looks at each version of a note once, and not for every day. */
+/**
+ * The change in size between each pair of commits. With differences, git looks at each version of a note once, and not
+ * once for every day.
+ */
 async function changesOver(repository: Repository, pairs: [commit: string, earlier: string][]): Promise<Size[]> {
   if (pairs.length === 0) return [];
   const ask = (args: string[], lines: string[]) =>
@@ -122,11 +129,11 @@ async function changesOver(repository: Repository, pairs: [commit: string, earli
   );
 }
 
-const keptPath = ({ repository }: Home) => join(repository.local, 'growth');
+const cachePath = ({ repository }: Home) => join(repository.local, 'growth');
 
-/** All of it goes by the ids of commits, so it may be of no use any more, but is never stale. */
-function recallKept(home: Home): void {
-  const json = unsealed(packageVersion(), readCache(keptPath(home)));
+/** Loads the cache that `keepGrowth` wrote. Its keys are commit ids, so an entry may be unused but is never stale. */
+function loadCache(home: Home): void {
+  const json = unsealed(packageVersion(), readCache(cachePath(home)));
   if (!json) return;
   const kept = JSON.parse(json) as { known: [string, Size][]; walked: [string, string[]][] };
   for (const [commit, size] of kept.known) known.set(commit, size);
@@ -138,7 +145,7 @@ export async function keepGrowth(home: Home): Promise<void> {
   known.clear();
   walked.clear();
   for (const days of CHARTED) await growthOf(home, days);
-  writeCache(keptPath(home), sealed(packageVersion(), JSON.stringify({ known: [...known], walked: [...walked] })));
+  writeCache(cachePath(home), sealed(packageVersion(), JSON.stringify({ known: [...known], walked: [...walked] })));
 }
 
 async function growthOf(home: Home, days: number): Promise<GrowthPoint[]> {
@@ -170,7 +177,7 @@ export const growth = operation({
   },
   async owner({ home }, { days = 30 }) {
     if (days > MOST_DAYS) throw new Refusal(`\`days\` may be at most ${MOST_DAYS}.`, undefined, 'usage');
-    recallKept(home);
+    loadCache(home);
     const data = await growthOf(home, days);
     const rows = data.map(({ date, notes, bytes, kernel }) => [date, ...[notes, bytes, kernel].map(formatCount)]);
     return { data, text: columns([['DAY', 'NOTES', 'THEIR BYTES', 'KERNEL'], ...rows]) };

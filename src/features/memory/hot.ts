@@ -1,3 +1,5 @@
+// The hot tier's files that have a size limit (the kernel, the working state and the principles): their gate rule, how
+// they are loaded, and the briefing sections of the first two.
 import { formatCount, overLimit } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { byteLength, decodeText, fence } from '../../base/text/text.ts';
@@ -10,7 +12,7 @@ export const KERNEL_FILE = 'MEMORY.md';
 export const WORKING_FILE = 'working.md';
 export const PRINCIPLES_FILE = 'principles.md';
 
-/** An agent's own prose, full of paths, ids and marks, measures nearer this than the usual 4. */
+/** An agent's prose is full of paths, ids and punctuation, so it has fewer bytes a token than the usual 4. */
 const BYTES_PER_TOKEN = 2.3;
 
 export const LIMITS = {
@@ -20,7 +22,10 @@ export const LIMITS = {
 } as const;
 type Capped = keyof typeof LIMITS;
 
-/** Measured as the model gets it, so that a line ending or an encoding does not change the answer. */
+/**
+ * Says how far a file is over its limit, if it is. Callers measure the decoded text, as the model gets it, so that a
+ * line ending or an encoding does not change the answer.
+ */
 function excess(home: Home, path: Capped, bytes: number, subject: string = path): string | undefined {
   const limit = home.settings[LIMITS[path]];
   return bytes > limit ? overLimit(subject, bytes, limit, LIMITS[path]) : undefined;
@@ -36,7 +41,7 @@ function load(home: Home, path: Capped): { text: string } | { problem: string } 
   return hasConflictMarkers(text) ? { problem: `${path} has git conflict markers in it` } : { text };
 }
 
-/** Checked when written, so that nothing has to be cut when it is loaded. */
+/** The gate rule that keeps these files within their limits, so that nothing has to be cut when one is loaded. */
 export const withinBudget: Rule = ({ path, after }, home) => {
   if (!Object.hasOwn(LIMITS, path)) return undefined;
   if (!after) return path === KERNEL_FILE ? 'no wake can run without the kernel' : undefined;
@@ -56,10 +61,8 @@ export function loadCapped(home: Home, path: Capped): string {
 
 export function kernelSize(home: Home): { bytes: number; limit: number; headroom: number; tokens: number } {
   const loaded = load(home, KERNEL_FILE);
-  const [bytes, limit] = [
-    'text' in loaded ? byteLength(loaded.text) : home.size(KERNEL_FILE),
-    home.settings['limits.kernel'],
-  ];
+  const bytes = 'text' in loaded ? byteLength(loaded.text) : home.size(KERNEL_FILE);
+  const limit = home.settings['limits.kernel'];
   return { bytes, limit, headroom: limit - bytes, tokens: Math.round(bytes / BYTES_PER_TOKEN) };
 }
 

@@ -1,3 +1,4 @@
+// Generates each area's index, memory/AREA.md, from the descriptions of its notes. These files are the warm tier.
 import { hash as digest } from 'node:crypto';
 import { join } from 'node:path';
 import { lookAt } from '../../base/files/files.ts';
@@ -15,7 +16,7 @@ import { basisOf } from './basis.ts';
 import { FIRST_AREAS } from './notes.ts';
 
 const MARK = "<!-- Generated from the notes' descriptions. To change it, change a note. -->";
-/** Kept free in each file for its heading. */
+/** The bytes that each index file reserves for its heading. */
 const HEADING_BYTES = 400;
 
 /** A line of an index, which stands for one note or for a part that lists several. */
@@ -35,7 +36,10 @@ const item = (line: string, rest: Omit<Item, 'line' | 'bytes'>): Item => ({
 const sizeOf = (items: Item[]) => items.reduce((sum, { bytes }) => sum + bytes, 0);
 const hashOf = (text: string) => digest('sha1', text).slice(0, 8);
 
-/** Cuts where the names themselves decide, so that a new note changes one part and does not shift all that follow. */
+/**
+ * Splits items into parts that fit `room`. The hashes of the names choose where to cut, so a new note changes one part
+ * and does not shift all that follow.
+ */
 function split(items: Item[], room: number, hashes = items.map(({ first }) => hashOf(first))): Item[][] {
   if (items.length <= 2 || sizeOf(items) <= room) return [items];
   const margin = Math.ceil(items.length / 5);
@@ -71,7 +75,10 @@ function renderArea(area: string, notes: Entry[], budget: number, files: Map<str
   files.set(`memory/${area}.md`, page(area + purpose, items));
 }
 
-/** An index named `CLAUDE.md` would be obeyed, and a very long name leaves no room for a part's. */
+/**
+ * False for an area whose index a coding agent would obey, such as `CLAUDE.md`, and for a name that is too long to take
+ * the suffix of a part.
+ */
 export function canHaveIndex(area: string): boolean {
   return (
     byteLength(area) <= 100 &&
@@ -95,16 +102,16 @@ async function currentNotes(tx: Transaction): Promise<Entry[]> {
   if (pending.length === 0 && !hasNoteFolders(tx.home)) return [];
   const overlay = new Map(pending.map((path) => [path, tx.text(path)]));
   const { found } = await lookUp(tx.home, (database) => currentOf(database, allNotes(database)), overlay);
-  // What kept a note out of git, such as a secret, must not get in by its description.
+  // A note may be uncommitted because it holds a secret, which must not reach git through its description in an index.
   return found.filter(({ path }) => !Object.hasOwn(tx.uncommitted, path));
 }
 
-/** Makes the warm tier say what the notes say, as this transaction leaves them. */
+/** Regenerates the indexes from the notes as this transaction leaves them. */
 export async function writeIndexes(tx: Transaction): Promise<void> {
   const { home } = tx;
-  const basis = hasNoteFolders(home) ? await basisOf(tx) : undefined;
+  const cacheKey = hasNoteFolders(home) ? await basisOf(tx) : undefined;
   const checked = join(home.repository.local, 'indexes-checked');
-  if (basis === readCache(checked)) return;
+  if (cacheKey === readCache(checked)) return;
   const byArea = Map.groupBy(await currentNotes(tx), ({ area }) => area ?? '');
   const files = new Map<string, string>();
   for (const area of new Set([...Object.keys(FIRST_AREAS), ...byArea.keys()])) {
@@ -123,6 +130,6 @@ export async function writeIndexes(tx: Transaction): Promise<void> {
   for (const path of tx.list('memory').map((name) => `memory/${name}`)) {
     if (tierOf(path) === 'warm' && !files.has(path) && isFree(path) && tx.text(path)?.includes(MARK)) tx.remove(path);
   }
-  const isTrue = differing.length === 0 && tx.changedPaths().every((path) => tierOf(path) !== 'warm');
-  if (basis && isTrue) writeCache(checked, basis);
+  const isUpToDate = differing.length === 0 && tx.changedPaths().every((path) => tierOf(path) !== 'warm');
+  if (cacheKey && isUpToDate) writeCache(checked, cacheKey);
 }

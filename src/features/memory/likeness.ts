@@ -1,7 +1,8 @@
+// Measures how alike two texts are by their words, to find duplicate and related notes.
 import { FILLERS } from '../search/english.ts';
 import { isUnspaced, termOf, wordsOf } from '../search/words.ts';
 
-/** A text as the set of what it mentions. */
+/** A text reduced to the set of its stemmed words, without stop words. The functions here compare two of these. */
 export interface Gist {
   terms: Set<string>;
   /** Numbers, names and negation, in order. A text that differs in those says something else, however alike the rest. */

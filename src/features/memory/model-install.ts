@@ -16,7 +16,7 @@ async function installLibrary(runtime: Runtime): Promise<void> {
   if (!npm) throw new Refusal(`npm is not on PATH, and is needed to install ${LIBRARY}.`);
   mkdirSync(folder, { recursive: true });
   writeWhole(join(folder, 'package.json'), '{"private": true}\n');
-  // Its install scripts only fetch files for CUDA.
+  // `--ignore-scripts` is safe, because the library's install scripts only fetch files for CUDA.
   const args = [
     'install',
     '--prefix',

@@ -9,6 +9,7 @@ import { originsOf } from './origins.ts';
 
 const MOST_RENAMES = 50;
 
+/** One commit that changed a note. `was` is the note's former path, if the commit renamed it. */
 export interface Step extends Difference {
   commit: string;
   at: string;
@@ -18,7 +19,7 @@ export interface Step extends Difference {
   was?: string | undefined;
 }
 
-/** Newest first. */
+/** The commits up to `from` that changed `path`, newest first. */
 async function stepsOf({ repository }: Home, path: string, from: string): Promise<Step[]> {
   const format = '--format=%x01%H%x02%at%x02%an%x02%(trailers:key=Wake,valueonly,separator=%x2C)%x02%s%x03';
   const { stdout } = await repository.git([
@@ -68,7 +69,10 @@ async function formerPath(home: Home, { commit, path, after }: Step): Promise<st
   return fields.find((_, index) => /^R\d+$/.test(fields[index - 1] ?? '') && fields[index + 1] === path);
 }
 
-/** Oldest first, through renames. `git log --follow` would also follow a copy, into the past of a note that is only alike. */
+/**
+ * A note's history through its renames, oldest first. `git log --follow` is not used, because it would also follow a
+ * copy into the history of a note that is only similar.
+ */
 export async function historyOf(home: Home, path: string): Promise<Step[]> {
   const steps = await stepsOf(home, path, 'HEAD');
   for (let renames = 0; renames < MOST_RENAMES; renames++) {

@@ -1,3 +1,4 @@
+// How a note is named, where its file is, and how its front matter is written.
 import {
   type Document,
   editMatter,
@@ -34,7 +35,10 @@ export function notePath(area: string, name: string): string {
   return `memory/${area}/${name}.md`;
 }
 
-/** A note with these fields set, or removed where undefined. If its own cannot be edited line by line, they are rewritten. */
+/**
+ * A note's text with the fields in `changes` set, or removed where undefined. Front matter that cannot be edited line
+ * by line is rewritten whole.
+ */
 export function writeNote({ fields, matter = '', body }: Document, changes: Fields): string {
   const text = `---\n${editMatter(matter, changes)}---\n\n${body}\n`;
   return readDocument(text).problem ? writeDocument({ ...fields, ...changes }, body) : text;

@@ -1,3 +1,4 @@
+// The record of who wrote each version of a note, and from what source.
 import { hash as digest } from 'node:crypto';
 import * as z from 'zod/mini';
 import { parseJson } from '../../base/files/files.ts';
@@ -8,7 +9,7 @@ import type { Transaction } from '../../kernel/home/transaction.ts';
 
 export const SOURCES = ['owner', 'work', 'outside'] as const;
 
-/** Beside the notes and not in them, where a wake could write whatever it liked. */
+/** Origins are kept in the ledger and not in the notes, where a wake could write whatever it liked. */
 export const ORIGINS = 'ledger/notes';
 
 const origin = z.object({
@@ -17,19 +18,27 @@ const origin = z.object({
   source: z.enum(SOURCES),
   /** Which message, page or file. */
   from: z.nullable(z.string()),
-  /** The outside text that the wake had read, whatever it says of its source. */
+  /** The outside text that the wake had read, whichever source the wake claimed. */
   exposedTo: z.optional(z.string()),
   at: z.string(),
-  /** A later wake that changed its words and left most of them, and where the change came from. */
+  /** A later wake that changed the note but kept most of its words, and where that change came from. */
   revised: z.optional(z.object({ by: z.string(), source: z.enum(SOURCES), from: z.nullable(z.string()) })),
   mendedBy: z.optional(z.string()),
   /** The note's path before this version, if that was another. */
   was: z.optional(z.string()),
 });
 
+/**
+ * Who wrote one version of a note, and whether from the owner's word, the agent's own work or outside text. The runtime
+ * records an origin whenever it commits a note, and briefings, `recall` and `why` show it. A version with no origin on
+ * record was saved by hand.
+ */
 export type Origin = z.infer<typeof origin>;
 
-/** An origin belongs to a text and not to a path, so it follows a move and an undo, and a hand edit ends it. */
+/**
+ * The key of an origin: a hash of the note's text. An origin therefore follows a move and an undo, and a hand edit ends
+ * it.
+ */
 export function versionOf(text: string): string {
   return digest('sha256', text).slice(0, 16);
 }
@@ -53,7 +62,7 @@ export function originsOf(files: Files, texts: string[]): (Origin | undefined)[]
   return versions.map((version) => found.get(version));
 }
 
-/** A note that is renamed, or whose links are mended, keeps its origin, and says who did that. */
+/** The origin of a note after a rename or a repair of its links: the earlier origin, with who made the repair. */
 export function mended(earlier: Origin | undefined, by: string, was: string | undefined, now: number): Origin {
   return { ...(earlier ?? { by: 'hand', source: 'owner', from: null, at: iso(now) }), mendedBy: by, was };
 }

@@ -1,4 +1,5 @@
-// Memory from above. Unlike `memory sizes`, these commit nothing and follow only the links that they show.
+// The `memory tiers` and `memory graph` operations. Unlike `memory sizes`, they commit nothing and follow only the
+// links that they show.
 
 import { formatCount, plural } from '../../base/text/quantity.ts';
 import { columns, oneLine } from '../../base/text/text.ts';
@@ -10,8 +11,8 @@ import { stemOf, TIERS, type Tier } from '../search/tiers.ts';
 import { LIMITS } from './hot.ts';
 import { findNote, someWarnings, View } from './view.ts';
 
-const DRAWN = 120;
-/** From a note that the graph is centred on. */
+const MOST_DRAWN = 120;
+/** How many links the graph follows from the note at its centre. */
 const STEPS = 2;
 
 export function tierSizes(database: Database): { tier: Tier; files: number; bytes: number }[] {
@@ -21,7 +22,7 @@ export function tierSizes(database: Database): { tier: Tier; files: number; byte
   return TIERS.map((tier) => ({ tier, files: 0, bytes: 0, ...totals.find((total) => total.tier === tier) }));
 }
 
-function weigh(home: Home, database: Database) {
+function measureTiers(home: Home, database: Database) {
   const index = database.one<Entry>("SELECT path, bytes FROM files WHERE tier = 'warm' ORDER BY bytes DESC LIMIT 1");
   const budget = (path: string, tier: Tier, limit: number) => ({ path, tier, bytes: home.size(path), limit });
   return {
@@ -33,14 +34,14 @@ function weigh(home: Home, database: Database) {
   };
 }
 
-export type Tiers = ReturnType<typeof weigh>;
+export type Tiers = ReturnType<typeof measureTiers>;
 
 const tiers = operation({
   name: 'memory tiers',
   summary: "Show each tier's size, and the hot files and the largest index against their budgets.",
   parameters: {},
   async owner({ home }) {
-    const { found, warnings } = await new View(home).look((database) => weigh(home, database));
+    const { found, warnings } = await new View(home).look((database) => measureTiers(home, database));
     const tables = [
       found.tiers.map(({ tier, files, bytes }) => [tier, plural(files, 'file'), plural(bytes, 'byte')]),
       found.budgets.map(({ path, bytes, limit }) => [path, `${formatCount(bytes)} of ${plural(limit, 'byte')}`]),
@@ -51,31 +52,31 @@ const tiers = operation({
 
 const isNote = (entry: Entry | undefined): entry is Entry => entry?.tier === 'cool';
 
-function around(database: Database, centre: Entry): Entry[] {
+function notesAround(database: Database, centre: Entry): Entry[] {
   const found = new Map([[centre.id, centre]]);
   for (let step = 0; step < STEPS; step++) {
     for (const note of [...found.values()]) {
-      if (found.size >= DRAWN) break;
+      if (found.size >= MOST_DRAWN) break;
       for (const { entry } of [...linksFrom(database, note), ...linksTo(database, note)])
-        if (isNote(entry) && found.size < DRAWN) found.set(entry.id, entry);
+        if (isNote(entry) && found.size < MOST_DRAWN) found.set(entry.id, entry);
     }
   }
   return [...found.values()];
 }
 
-/** Those to which most notes link, and then the newest to the index. */
-function foremost(database: Database): Entry[] {
+/** The notes to draw when no centre is given: those with the most links to them, and then the most recently indexed. */
+function mostLinked(database: Database): Entry[] {
   const linked = database.all<{ target: string }>(
     `SELECT key AS target FROM links JOIN files ON id = file WHERE tier = 'cool'
-     GROUP BY key ORDER BY count(*) DESC LIMIT ${DRAWN}`,
+     GROUP BY key ORDER BY count(*) DESC LIMIT ${MOST_DRAWN}`,
   );
-  const newest = database.all<Entry>(`SELECT * FROM files WHERE tier = 'cool' ORDER BY id DESC LIMIT ${DRAWN}`);
+  const newest = database.all<Entry>(`SELECT * FROM files WHERE tier = 'cool' ORDER BY id DESC LIMIT ${MOST_DRAWN}`);
   const all = [...linked.map(({ target }) => resolve(database, target, '')), ...newest].filter(isNote);
-  return [...new Map(all.map((note) => [note.id, note])).values()].slice(0, DRAWN);
+  return [...new Map(all.map((note) => [note.id, note])).values()].slice(0, MOST_DRAWN);
 }
 
 function graphOf(database: Database, centre: Entry | undefined) {
-  const notes = centre ? around(database, centre) : foremost(database);
+  const notes = centre ? notesAround(database, centre) : mostLinked(database);
   const drawn = new Set(notes.map(({ id }) => id));
   const links = notes.flatMap((note) =>
     linksFrom(database, note).flatMap(({ entry }) =>
@@ -93,7 +94,7 @@ export type Graph = ReturnType<typeof graphOf>;
 
 const graph = operation({
   name: 'memory graph',
-  summary: `List the links among up to ${DRAWN} notes: the best linked, or those within ${STEPS} links of one.`,
+  summary: `List the links among up to ${MOST_DRAWN} notes: the best linked, or those within ${STEPS} links of one.`,
   parameters: { note: { help: "A note's name or path.", position: 'word', optional: true } },
   async owner({ home }, { note }) {
     const { found } = await new View(home).look((database) =>

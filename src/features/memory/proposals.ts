@@ -1,3 +1,4 @@
+// The operations that list, accept and reject proposals: changes to the self that a wake was not allowed to make.
 import { KB } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { operation, storing } from '../../kernel/api/operation.ts';
@@ -18,7 +19,7 @@ function findProposal(home: Home, name: string): HeldChange {
   throw new Refusal(`${held.id} is held, and is no proposal: ${held.reason}.`, '`selfsame held` deals with it.');
 }
 
-/** The first line of its wake's letter, which is where the agent says what it was about. */
+/** The first line of the proposing wake's letter, where the agent says what the wake was about. */
 function summaryOf(home: Home, { wake }: HeldChange): string | null {
   try {
     return findWake(home, wake).end?.summary ?? null;
@@ -76,9 +77,9 @@ const accept = storing<Decision>()({
   summary: "Make a proposed change. It is merged with what has changed since, and must fit the kernel's budget.",
   parameters: { id, overwrite: { help: 'In a conflict, take the proposed version whole.', type: 'flag' } },
   depth: 'whole',
-  wake(asker, input) {
+  wake(context, input) {
     if (input.overwrite) throw new Refusal('Only the owner can use `overwrite`.');
-    return acceptAtDesk(asker, findProposal(asker.home, input.id));
+    return acceptAtDesk(context, findProposal(context.home, input.id));
   },
   land: landDecisions,
   async owner({ home }, input) {
@@ -99,7 +100,8 @@ const reject = storing<Decision>()({
     reason: { help: 'What to tell the agent.', position: 'prose', optional: true, isNeverPiped: true },
   },
   depth: 'whole',
-  wake: (asker, input) => rejectAtDesk(asker, findProposal(asker.home, input.id), reasonOf(asker.home, input.reason)),
+  wake: (context, input) =>
+    rejectAtDesk(context, findProposal(context.home, input.id), reasonOf(context.home, input.reason)),
   land: landDecisions,
   async owner({ home }, input) {
     const reason = reasonOf(home, input.reason);
@@ -111,7 +113,7 @@ const reject = storing<Decision>()({
 
 export const proposalOperations = [list, accept, reject];
 
-/** So that the agent does not propose again what was turned down. */
+/** Lists recent decisions in the briefing, so that the agent does not propose again what was turned down. */
 export const decisionsSection: Section = {
   name: 'proposals',
   order: 62,

@@ -13,7 +13,10 @@ import { findNote, View } from './view.ts';
 const NEAREST = { notes: 3, bytes: 6 * KB };
 const LISTED = 20;
 
-/** A successor is nearest, then a note that links back, and then whichever is most alike. */
+/**
+ * The texts of the few linked notes that are closest to `note`, by path. Its successor comes first, then a note that is
+ * linked in both directions, and then the most similar.
+ */
 function nearestOf(
   view: View,
   note: Entry,
@@ -51,10 +54,8 @@ function gather(view: View, database: Database, name: string) {
       entries.flatMap((entry) => (entry && entry.id !== note.id ? [[entry.id, entry] as const] : [])),
     ).values(),
   ];
-  const [out, back] = [
-    others([successor, ...links.map(({ entry }) => entry)]),
-    others(linksTo(database, note).map(({ entry }) => entry)),
-  ];
+  const out = others([successor, ...links.map(({ entry }) => entry)]);
+  const back = others(linksTo(database, note).map(({ entry }) => entry));
   const texts = nearestOf(view, note, successor, out, back);
   const neighbour = ({ path, description }: Entry): LinkedNote => ({
     name: stemOf(path),
@@ -105,8 +106,8 @@ export const recall = operation({
   summary: 'Read a note, with who wrote it, its links and backlinks, and the text of the nearest of those.',
   parameters: { note: { help: "A note's name or path.", position: 'word' } },
   isShared: true,
-  async read(reader, input) {
-    const view = await View.of(reader);
+  async read(context, input) {
+    const view = await View.of(context);
     const { found, warnings } = await view.look((database) => gather(view, database, input.note));
     const data: Note = { ...found, origin: originsOf(view.home, [found.text])[0] ?? null };
     return { data, text: describe(view, data), warnings: warnings.filter((warning) => warning.startsWith(found.path)) };

@@ -1,3 +1,4 @@
+// Chooses the notes that a briefing shows, by searching for cues: texts that say what the wake is about.
 import { join } from 'node:path';
 import { readCache, sealed, unsealed, writeCache } from '../../base/files/local-cache.ts';
 import { packageText } from '../../base/system/package.ts';
@@ -21,7 +22,7 @@ import { describeOrigin, originsOf } from './origins.ts';
 import { notesNamed } from './view.ts';
 
 const MOST = { cues: 12, cueLength: 2000 };
-/** A note that scores less than this share of the best for the same cue is only a word in common. */
+/** A note that scores below this share of the cue's best hit probably only shares a word with the cue. */
 const WORTH_SHOWING = 0.5;
 
 /** What this wake is about, the most pressing first. */
@@ -62,23 +63,27 @@ function relevantNotes(home: Home, database: Database, selection: Selection): En
   return ranked.slice(0, most).flatMap((path) => entryAt(database, path) ?? []);
 }
 
+/**
+ * What `notesNear` is to show: the texts to search for (`cues`), and the most `notes` and `bytes` to spend on the
+ * result.
+ */
 export interface Selection {
   cues: string[];
   /** Where the cues may find notes. If left out, anywhere. */
   areas?: string[];
-  /** It wants each cue's nearest notes, even if those only share a word with it. */
+  /** Show each cue's best hits, even those that only share a word with the cue. */
   takesAnyHit?: boolean;
-  /** Shown before those that the cues find. */
+  /** The names of notes to show before those that the cues find. */
   named?: string[];
   notes: number;
   bytes: number;
-  /** A longer note is shown by its description. */
+  /** A note of more bytes than this is shown by its description alone. */
   wholeBytes: number;
-  /** Says how they were chosen. */
+  /** A sentence that tells the model how the notes were chosen. */
   lead: string;
 }
 
-/** A few notes, in a room that does not grow with the memory. */
+/** The notes section of a briefing, whose size does not grow with the memory. */
 export async function notesNear(home: Home, selection: Selection): Promise<Content | undefined> {
   if (!hasNoteFolders(home)) return undefined;
   const { named = [], notes, bytes, wholeBytes } = selection;
@@ -92,7 +97,7 @@ export async function notesNear(home: Home, selection: Selection): Promise<Conte
       ),
     };
   };
-  // The last wake has added to the records.
+  // The index is probably stale, because the last wake has added to the records.
   const { found } = await lookUp(home, look, undefined, { isLikelyStale: true });
   const texts = found.notes.map(({ path }) => home.text(path) ?? '');
   const origins = originsOf(home, texts);
@@ -121,18 +126,19 @@ export async function notesNear(home: Home, selection: Selection): Promise<Conte
 export const SLICE = { notes: 6, bytes: 6 * KB, wholeBytes: 1.5 * KB };
 
 /**
- * The search is most of what a large memory adds to a wake, and an idle agent asks the same of the same notes each time.
- * So the last answer is kept.
+ * `notesNear`, with the last answer cached. The search is most of the time that a large memory adds to a wake, and an
+ * idle agent has the same cues and the same notes each time.
  */
-async function notesNearAgain(tx: Transaction, selection: Selection): Promise<Content | undefined> {
+async function cachedNotesNear(tx: Transaction, selection: Selection): Promise<Content | undefined> {
   const { home } = tx;
-  const [basis, path] = [await basisOf(tx), join(home.repository.local, 'notes-shown')];
-  const question = JSON.stringify([basis, selection]);
+  const cacheKey = await basisOf(tx);
+  const path = join(home.repository.local, 'notes-shown');
+  const question = JSON.stringify([cacheKey, selection]);
   const json = unsealed(question, readCache(path));
   const kept: Content | undefined = json && JSON.parse(json);
   if (kept && home.secrets().isStillClean(kept.text)) return kept;
   const content = await notesNear(home, selection);
-  if (basis && content) writeCache(path, sealed(question, JSON.stringify(content)));
+  if (cacheKey && content) writeCache(path, sealed(question, JSON.stringify(content)));
   return content;
 }
 
@@ -144,6 +150,6 @@ export const relevantSection: Section = {
     if (!hasNoteFolders(home)) return undefined;
     const lead = 'These notes seem to bear on your inbox, directives or working state.';
     const selection = { ...SLICE, cues: cuesOf(home), lead };
-    return tx ? notesNearAgain(tx, selection) : notesNear(home, selection);
+    return tx ? cachedNotesNear(tx, selection) : notesNear(home, selection);
   },
 };

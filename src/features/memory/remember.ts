@@ -32,7 +32,7 @@ function alikeNotes(view: View, database: Database, substance: string, except: (
     .sort((one, other) => other.likeness - one.likeness);
 }
 
-function basisOf(
+function claimedOrigin(
   view: View,
   author: Author,
   source: (typeof SOURCES)[number] | undefined,
@@ -43,7 +43,10 @@ function basisOf(
   return { ...(source && { source }), ...(from && { from: oneLine(view.home.secrets().redact(from), 300) }) };
 }
 
-/** The wakes that a note cites, and the owner's messages. A fold's notes are judged by their text, so they name `from` too. */
+/**
+ * Sorts the ids that a note cites into wakes and the owner's messages. A message in a fold's `from` is cited too,
+ * because a fold's notes are checked by their text alone.
+ */
 function citationsOf({ home, wake }: View, given: string[], from = ''): Record<'wakes' | 'told', string[]> {
   const ids = given.flatMap((each) => each.split(/[\s,]+/)).filter(Boolean);
   const isWake = (id: string) => wakeById(home, id) || bankedReader(home)(id);
@@ -129,7 +132,7 @@ export const remember = noteOperation({
   async plan(view, input, author) {
     const name = checkName(input.name, 'name');
     const area = input.area === undefined ? undefined : checkName(input.area, 'area');
-    const basis = basisOf(view, author, input.source, input.from);
+    const basis = claimedOrigin(view, author, input.source, input.from);
     const cited = citationsOf(view, input.cites, input.from);
     const { found } = await view.look((database) => {
       const namesakes = notesNamed(database, name).filter(({ path }) => keyOf(path) === keyOf(name));

@@ -1,3 +1,4 @@
+// The operations that change existing notes: `supersede`, `forget` and `rename`.
 import { readDocument } from '../../base/text/document.ts';
 import { plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -23,7 +24,8 @@ function mendLinks(
   author: Author,
   change: (name: string, rest: string) => string,
 ) {
-  const [writes, left] = [new Map<string, string>(), [] as string[]];
+  const writes = new Map<string, string>();
+  const left = [] as string[];
   for (const { entry, targets } of linksTo(database, target)) {
     const zone = zoneOf(entry.path);
     const text = changeLinks(view.text(entry.path) ?? '', (name, rest) =>
@@ -61,11 +63,13 @@ const supersede = noteOperation({
   parameters: { old: note, by: { ...note, help: 'The note that replaces it.' } },
   async plan(view, input) {
     const { found } = await view.look((database) => {
-      const [old, successor] = [findNote(view.home, database, input.old), findNote(view.home, database, input.by)];
+      const old = findNote(view.home, database, input.old);
+      const successor = findNote(view.home, database, input.by);
       const write = supersession(view, database, old, stemOf(successor.path), successor);
       return { old, successor, write, linkedFrom: notesLinkingTo(database, old, successor.path) };
     });
-    const [old, by] = [stemOf(found.old.path), stemOf(found.successor.path)];
+    const old = stemOf(found.old.path);
+    const by = stemOf(found.successor.path);
     const data = { path: found.old.path, supersededBy: found.successor.path, linkedFrom: found.linkedFrom };
     const lines = [`${old} is superseded by ${by}.`, ...describeLinking(found.old, found.linkedFrom)];
     return {

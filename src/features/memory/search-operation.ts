@@ -46,7 +46,7 @@ export const search = operation({
   },
   isShared: true,
   eachLine: 'query',
-  async read(reader, { query, limit = 10, tier, area, since, until }) {
+  async read(context, { query, limit = 10, tier, area, since, until }) {
     const filters = {
       tiers: readTiers(tier),
       areas: eachOf(area),
@@ -55,13 +55,13 @@ export const search = operation({
     };
     if (filters.since && filters.until && filters.since > filters.until)
       throw new Refusal('`since` is later than `until`.', undefined, 'usage');
-    const { home, overlay } = await View.of(reader);
+    const { home, overlay } = await View.of(context);
     const { found, warnings } = await find(home, {
       text: query,
       filters,
       limit,
       overlay,
-      showProgress: reader.showProgress,
+      showProgress: context.showProgress,
     });
     const areas =
       found.length > 0

@@ -1,3 +1,4 @@
+// Finds broken links, orphans and duplicates among all the notes, for `memory check` and `memory sizes`.
 import type { Database } from '../search/database.ts';
 import { allNotes, currentOf, type Entry, resolve } from '../search/graph.ts';
 import { passagesOf } from '../search/indexing.ts';
@@ -9,7 +10,9 @@ const COMPARED = 5;
 
 export interface Linkage {
   links: number;
-  /** From the self and from notes. One in a journal is history, and cannot be mended. */
+  /**
+   * Broken links in the self and in notes. A link in a journal is history and cannot be repaired, so it is not listed.
+   */
   broken: { path: string; target: string }[];
   /** Current notes that link to nothing, and to which nothing links but their index. */
   orphans: string[];

@@ -1,3 +1,4 @@
+// The `memory sizes`, `memory check` and `memory reindex` operations.
 import { formatCount, plural } from '../../base/text/quantity.ts';
 import { columns, nameSome, oneLine } from '../../base/text/text.ts';
 import { operation, type ReadContext } from '../../kernel/api/operation.ts';
@@ -17,25 +18,33 @@ import { someWarnings, View } from './view.ts';
 
 const LISTED = 30;
 
-/** After a hand edit or a pull, so that what is reported is what a wake would find. */
-async function settledView(reader: ReadContext): Promise<View> {
-  const { home, desk } = reader;
+/**
+ * Commits hand edits and regenerates the indexes first, so that after an edit or a pull the report shows what a wake
+ * would find.
+ */
+async function upToDateView(context: ReadContext): Promise<View> {
+  const { home, desk } = context;
   if (!desk && home.actsAsKeeper) {
-    // A merge that is unfinished stops commits, and is no reason not to look.
+    // An unfinished merge makes the commit fail, which need not stop the report.
     await transact(home, (tx) => commitIndexes(tx)).catch(() => {});
   }
-  return View.of(reader);
+  return View.of(context);
 }
 
-const HOLDS = { hot: 'the self and the working state', warm: 'indexes', cool: 'notes', cold: 'everything else' };
+const TIER_CONTENTS = {
+  hot: 'the self and the working state',
+  warm: 'indexes',
+  cool: 'notes',
+  cold: 'everything else',
+};
 
 const sizes = operation({
   name: 'memory sizes',
   summary: "Show each tier's size, the kernel's headroom, and how many notes and links there are.",
   parameters: {},
   isShared: true,
-  async read(reader) {
-    const { found, warnings } = await (await settledView(reader)).look((database) => {
+  async read(context) {
+    const { found, warnings } = await (await upToDateView(context)).look((database) => {
       const notes = allNotes(database);
       return {
         tiers: tierSizes(database),
@@ -53,10 +62,10 @@ const sizes = operation({
       tier,
       plural(files, 'file'),
       plural(bytes, 'byte'),
-      HOLDS[tier],
+      TIER_CONTENTS[tier],
     ]);
     const facts = [
-      ['Kernel', describeHeadroom(reader.home)],
+      ['Kernel', describeHeadroom(context.home)],
       [
         'Areas',
         nameSome(
@@ -69,7 +78,7 @@ const sizes = operation({
     ];
     const data = {
       tiers: Object.fromEntries(tiers.map(({ tier, ...size }) => [tier, size])),
-      kernel: kernelSize(reader.home),
+      kernel: kernelSize(context.home),
       areas: Object.fromEntries(areas),
       notes: notes.length,
       superseded,
@@ -86,8 +95,8 @@ const check = operation({
   summary: 'Find broken links, orphans, duplicates and files that cannot be read. Exits 1 for any but orphans.',
   parameters: {},
   isShared: true,
-  async read(reader) {
-    const { found, warnings } = await (await settledView(reader)).look((database) => {
+  async read(context) {
+    const { found, warnings } = await (await upToDateView(context)).look((database) => {
       const notes = allNotes(database);
       const { broken, orphans } = surveyLinks(database, notes);
       const dangling = notes.flatMap(({ path, successor }) =>

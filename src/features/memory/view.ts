@@ -12,7 +12,10 @@ import { searchLexically } from '../search/search.ts';
 import { LARGEST_FILE } from '../search/snapshot.ts';
 import { stemOf, tierOf } from '../search/tiers.ts';
 
-/** Memory as one caller sees it: the home and, for a wake, what it has changed on its desk. */
+/**
+ * Memory as one caller sees it: the home's files and, for a wake, the changes on its desk laid over them. Operations
+ * read notes (`text`) and query the search index (`look`) through a view, so a wake finds what it has just written.
+ */
 export class View {
   readonly home: Home;
   readonly overlay: Overlay;
@@ -28,7 +31,7 @@ export class View {
     const view = new View(home, new Map(), wake);
     if (!desk) return view;
     const touched = (await desk.scan()).filter(({ path }) => tierOf(path) !== 'warm');
-    // Notes first, so that a stray build cannot use up the room.
+    // Notes are read first, so that stray build output cannot use up the limits on files and bytes.
     touched.sort((one, other) => Number(tierOf(other.path) === 'cool') - Number(tierOf(one.path) === 'cool'));
     let room = home.settings['limits.wake'];
     for (const { path } of touched.slice(0, home.settings['limits.files'])) {
@@ -72,7 +75,7 @@ export function findNote(home: Home, database: Database, name: string): Entry {
   throw new Refusal(`More than one note is named \`${oneLine(name, 80)}\`.`, `Give its path: ${nameSome(paths, 5)}.`);
 }
 
-/** A few are enough on every search. `memory check` has them all. */
+/** Shortens a list of warnings, which would otherwise come with every search. `memory check` lists them all. */
 export function someWarnings(warnings: string[]): string[] {
   return warnings.length > 6
     ? [...warnings.slice(0, 5), `And ${warnings.length - 5} more: \`selfsame memory check\`.`]

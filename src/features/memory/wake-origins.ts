@@ -1,3 +1,4 @@
+// Works out the origin of each note that a wake writes.
 import { readDocument, textField } from '../../base/text/document.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
@@ -18,7 +19,9 @@ export interface Claim {
 
 export const CLAIMS = 'note origins';
 
-/** A directive, or a message of the owner's, finished or not, with its id as that is spelled. */
+/**
+ * The directive or owner's message, finished or not, that has this id. The result has the id in its stored spelling.
+ */
 export function findOwnersWord(home: Home, given: string): { id: string; text: string } | undefined {
   const name = given.trim().toUpperCase();
   if (name.startsWith('OD-')) return readDirectives(home).directives.find(({ id }) => id === name);
@@ -26,7 +29,7 @@ export function findOwnersWord(home: Home, given: string): { id: string; text: s
   return said?.isUnvouched ? undefined : said;
 }
 
-/** A wake may say that the owner told it something only by pointing at where. */
+/** A wake may mark a note as the owner's word only if `from` names the directive or message. */
 export function requireOwnersWord(home: Home, from = ''): void {
   if (findOwnersWord(home, from)) return;
   throw new Refusal(
@@ -37,16 +40,17 @@ export function requireOwnersWord(home: Home, from = ''): void {
 
 const STILL_THE_SAME = 0.5;
 
-/** Most of its words are still there, and every number, name and negation. */
+/** Whether `text` keeps most of the words of `old`, and every number, name and negation. */
 function stillSays(old: string, text: string): boolean {
-  const [before, after] = [gistOf(readDocument(old).body), gistOf(readDocument(text).body)];
+  const before = gistOf(readDocument(old).body);
+  const after = gistOf(readDocument(text).body);
   const kept = [...before.terms].filter((term) => after.terms.has(term));
   return kept.length >= STILL_THE_SAME * before.terms.size && [...before.crucial].every((term) => kept.includes(term));
 }
 
 /**
- * The origin of a note that a wake has changed. While it still says what it did, one that came from the owner or
- * from outside goes on saying so, and names the change beside that.
+ * The origin of a note that a wake has changed. If the note still says what it did, and came from the owner or from
+ * outside, it keeps that source and the change is recorded in `revised`. Otherwise the origin is the wake's `own`.
  */
 export function afterRevision(home: Home, path: string, text: string, own: Origin): Origin {
   const old = home.text(path);
@@ -54,7 +58,7 @@ export function afterRevision(home: Home, path: string, text: string, own: Origi
   const earlier: Origin = originsOf(home, [old])[0] ?? { by: 'hand', source: 'owner', from: null, at: own.at };
   if (earlier.source === 'work' || earlier.source === own.source) return own;
   const { by, source, from, exposedTo, revised } = earlier;
-  // Outside text that was added once is still in it.
+  // Outside text that an earlier revision added is still in the note, so that revision stays on record.
   const isMarked = revised?.source === 'outside' && own.source !== 'outside';
   const latest = { by: own.by, source: own.source, from: own.from ?? own.exposedTo ?? null };
   return { by, source, from, exposedTo, at: earlier.at, revised: isMarked ? revised : latest };
@@ -79,7 +83,7 @@ export function recordLandedNotes(arrived: FilesLanded): void {
     const admits = textField(readDocument(text).fields, 'source') === 'outside';
     const source = exposedTo || admits ? 'outside' : 'work';
     const own: Origin = { by: wake, source, from: null, at: iso(tx.home.now()), exposedTo };
-    // One that names its author is an older origin, carried through a rename or a mended link.
+    // A claim that names its author is an older origin, carried through a rename or a repaired link.
     return {
       path,
       text,

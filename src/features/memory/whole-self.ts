@@ -7,7 +7,7 @@ import { topIndexes } from './indexes.ts';
 const COVENANT_FILE = 'covenant.md';
 const INDEXES_BYTES = 256 * KB;
 
-/** What a wake that may change the self gets beyond the kernel. */
+/** The briefing sections that a wake gets, besides the kernel, if it may change the self. */
 export const wholeSelfSections: Section[] = [
   {
     name: 'principles',

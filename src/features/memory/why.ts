@@ -19,12 +19,12 @@ export const why = operation({
     'Show when a note appeared, from which wake and source, and how it has changed. It knows forgotten ones too.',
   parameters: { note: { help: "A note's name or path.", position: 'word' } },
   isShared: true,
-  async read(reader, input) {
-    const { home } = reader;
+  async read(context, input) {
+    const { home } = context;
     // Git's walk takes longest in an old home, so it starts at once if the note is named by its path.
     const early = tierOf(input.note) === 'cool' ? historyOf(home, input.note) : undefined;
     early?.catch(() => {});
-    const view = await View.of(reader);
+    const view = await View.of(context);
     const { found } = await view.look((database) =>
       notesNamed(database, input.note).length > 0
         ? findNote(home, database, input.note).path

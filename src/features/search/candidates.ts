@@ -1,10 +1,12 @@
+// The first step of a lexical search: picks from the index the passages that ranking.ts then scores.
 import type { Database } from './database.ts';
 import { type Filters, filterClause } from './filters.ts';
 import { isBrief } from './periods.ts';
 import type { Query, Term } from './query.ts';
 
+/** A query term, with how common it is in the index. */
 export interface Weighed extends Term {
-  /** How many passages have it. For a pair, at most that many. */
+  /** How many passages have the term. For a pair of words, this is an upper bound. */
   frequency: number;
 }
 
@@ -13,8 +15,9 @@ const MOST_PARTS = 4;
 const LONGER_WORD = 0.6;
 
 /**
- * The indexed words that an unknown one is part of: `postgres` of `postgresql`. Looking at the start of words is cheap.
- * Looking inside them reads every passage, and is for languages that put an article in front, or for a last resort.
+ * The indexed words that contain `part`: `postgresql` for `postgres`. Matching the start of words is cheap. Matching
+ * inside words reads every passage, so it is done only for languages that join an article to the front of a word, or as
+ * a last resort.
  */
 function longerWords(database: Database, part: string, isLastResort: boolean): string[] {
   const isPlain = /^[a-z]+$/.test(part);
@@ -52,16 +55,19 @@ export function weighTerms(database: Database, { terms }: Query, isLastResort = 
     .sort((one, other) => one.frequency - other.frequency);
 }
 
-function matching(database: Database, terms: Term[], filters: Filters, count: number): number[] {
+function matchingIds(database: Database, terms: Term[], filters: Filters, count: number): number[] {
   if (terms.length === 0) return [];
   const { sql, values } = filterClause('words.rowid', filters);
-  // A term has only letters, digits and symbols, so these quotes hold.
+  // A term has only letters, digits and symbols, so it cannot break out of these quotes.
   const expression = terms.map(({ text }) => `"${text}"`).join(' OR ');
   const statement = `SELECT rowid AS id FROM words WHERE words MATCH ? AND ${sql} ORDER BY bm25(words), rowid DESC LIMIT ${count}`;
   return database.all<{ id: number }>(statement, expression, ...values).map(({ id }) => id);
 }
 
-/** Scoring costs as much as a term is common, and a common term decides little, so at first those are left out. */
+/**
+ * The rarest terms, whose frequencies together fit `budget`. The first try leaves out the others, because a common term
+ * is slow to score and says little about which passage is best.
+ */
 function rarest(terms: Weighed[], budget: number): Weighed[] {
   let left = budget;
   return terms.filter(({ frequency }, index) => {
@@ -70,7 +76,7 @@ function rarest(terms: Weighed[], budget: number): Weighed[] {
   });
 }
 
-function scanning(database: Database, condition: string, value: string, filters: Filters, count: number): number[] {
+function scannedIds(database: Database, condition: string, value: string, filters: Filters, count: number): number[] {
   const { sql, values } = filterClause('passages.id', filters);
   const statement = `SELECT id FROM passages WHERE ${condition} AND ${sql} ORDER BY id DESC LIMIT ${count}`;
   return database.all<{ id: number }>(statement, value, ...values).map(({ id }) => id);
@@ -86,17 +92,18 @@ export function findCandidates(
 ): number[] {
   const finding = terms.filter(({ finds }) => finds).slice(0, MOST_TERMS);
   const few = rarest(finding, Math.max(4000, (database.fact<number>('passages') ?? 0) / 20));
-  let ids = matching(database, few, filters, count);
-  if (ids.length < count && few.length < finding.length) ids = [...ids, ...matching(database, finding, filters, count)];
+  let ids = matchingIds(database, few, filters, count);
+  if (ids.length < count && few.length < finding.length)
+    ids = [...ids, ...matchingIds(database, finding, filters, count)];
   const { period } = query;
   if (!period || !isBrief(period)) return ids;
   const since = [period.from, filters.since ?? ''].sort()[1];
   const during = { ...filters, since, until: [period.to, filters.until ?? '9'].sort()[0] };
-  const dated = matching(database, finding, during, count >> 1);
-  return [...ids, ...(dated.length > 0 ? dated : scanning(database, 'date >= ?', period.from, during, count >> 1))];
+  const dated = matchingIds(database, finding, during, count >> 1);
+  return [...ids, ...(dated.length > 0 ? dated : scannedIds(database, 'date >= ?', period.from, during, count >> 1))];
 }
 
-/** For what no word finds: a part of a word, or nothing but signs. */
+/** A substring search, for a query that no indexed word matches: a part of a word, or only punctuation. */
 export function findLiterally(database: Database, text: string, filters: Filters, count: number): number[] {
-  return scanning(database, "text LIKE ? ESCAPE '!'", `%${text.trim().replace(/[%_!]/g, '!$&')}%`, filters, count);
+  return scannedIds(database, "text LIKE ? ESCAPE '!'", `%${text.trim().replace(/[%_!]/g, '!$&')}%`, filters, count);
 }

@@ -1,3 +1,4 @@
+// The search index's SQLite file: its schema, and how to open it for one transaction.
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
@@ -6,10 +7,15 @@ import { removeAll } from '../../base/files/files.ts';
 import { formatDuration, SECOND } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 
-/** In the file's name, so that versions of selfsame which read or cut text differently never share an index. */
+/**
+ * The number is the index's format, so versions of selfsame that read or split text differently never share an index.
+ */
 const FILE = 'index-1.db';
-/** Less than a commit's, since a wake waits here while it holds the mutex. */
-const PATIENCE = 50 * SECOND;
+/**
+ * How long to wait for another process's use of the index. Shorter than a commit waits for the home's mutex, because a
+ * wake holds that mutex while it waits here.
+ */
+const LOCK_TIMEOUT = 50 * SECOND;
 const SQLITE = { busy: 5, corrupt: 11, notADatabase: 26 };
 
 /** A passage's id is its file's id times this, plus its place in the file, so its neighbours have the next ids. */
@@ -34,7 +40,7 @@ const SCHEMA = `
   INSERT INTO words (words, rank) VALUES ('hashsize', 16000000);
   PRAGMA user_version = 1;`;
 
-/** Marks an error as one that a new index would mend. */
+/** Assign this to an error to make `useDatabase` discard the index and build it again. */
 export const DAMAGED = { errcode: SQLITE.corrupt };
 
 function codeOf(error: unknown): number {
@@ -52,6 +58,12 @@ function loadSqlite(): typeof import('node:sqlite') {
   }
 }
 
+/**
+ * An open connection to the search index, valid for one transaction of `useDatabase`. The index is a cache of the
+ * home's files, split into passages, with their words, links and embeddings. Most callers get a `Database` through
+ * `lookUp` (fresh-index.ts), which first brings the index up to date. A "fact" is a named value about the whole index,
+ * such as its count of words.
+ */
 export class Database {
   readonly #connection: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
@@ -98,9 +110,9 @@ export class Database {
   }
 }
 
-/** Waits without blocking, since the holder may be this very process. */
+/** Starts a write transaction. Polls for the lock without blocking the thread, since this same process may hold it. */
 async function begin(connection: DatabaseSync): Promise<void> {
-  for (const deadline = performance.now() + PATIENCE; ; await sleep(10)) {
+  for (const deadline = performance.now() + LOCK_TIMEOUT; ; await sleep(10)) {
     try {
       return connection.exec(
         'BEGIN IMMEDIATE; PRAGMA busy_timeout = 5000; PRAGMA cache_size = -32000; PRAGMA mmap_size = 64000000',
@@ -109,7 +121,7 @@ async function begin(connection: DatabaseSync): Promise<void> {
       if (codeOf(error) !== SQLITE.busy) throw error;
       if (performance.now() < deadline) continue;
       throw new Refusal(
-        `Another process has been indexing for ${formatDuration(PATIENCE)}.`,
+        `Another process has been indexing for ${formatDuration(LOCK_TIMEOUT)}.`,
         'Try again when it has finished.',
         'busy',
       );
@@ -117,7 +129,7 @@ async function begin(connection: DatabaseSync): Promise<void> {
   }
 }
 
-async function session<T>(folder: string, work: (database: Database) => Promise<T> | T): Promise<T> {
+async function inTransaction<T>(folder: string, work: (database: Database) => Promise<T> | T): Promise<T> {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const connection = new (loadSqlite().DatabaseSync)(join(folder, FILE));
   try {
@@ -135,10 +147,10 @@ async function session<T>(folder: string, work: (database: Database) => Promise<
 /** Runs `work` as one transaction, with the index to itself. A damaged index is thrown away, and `work` starts again. */
 export async function useDatabase<T>(folder: string, work: (database: Database) => Promise<T> | T): Promise<T> {
   try {
-    return await session(folder, work);
+    return await inTransaction(folder, work);
   } catch (error) {
     if (codeOf(error) !== SQLITE.corrupt && codeOf(error) !== SQLITE.notADatabase) throw error;
     removeAll(folder);
-    return session(folder, work);
+    return inTransaction(folder, work);
   }
 }

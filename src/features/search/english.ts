@@ -1,6 +1,11 @@
+// Lists of English words that indexing and queries treat specially.
+
 const list = (text: string) => text.trim().split(/\s+/);
 
-/** Words that carry a question and not its subject. They are indexed, so a query of nothing else still finds them. */
+/**
+ * Stop words, which shape a question but do not name its subject. They are indexed, so a query of only such words
+ * works.
+ */
 export const FILLERS = new Set(
   list(`
     a about after again all also am an and any are as at be because been before being between both but by can could d

@@ -1,3 +1,4 @@
+// Reads files from disk for the index, on a second thread if there are many.
 import { once } from 'node:events';
 import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -12,19 +13,20 @@ import { type Reading, readForIndex } from './reading.ts';
 const MANY = 1000;
 const BATCH = 100;
 
+/** Files to read: `paths` are relative to the home's `root`, and the time zone `zone` turns their times into dates. */
 export interface Batch {
   root: string;
   zone: string;
   paths: string[];
 }
 
-/** Undefined for what is not text. */
+/** The decoded text, or undefined for a binary file. */
 export function asText(bytes: Buffer): string | undefined {
   const text = decodeText(bytes);
   return text.includes('\0') ? undefined : text;
 }
 
-/** A link is not followed: what it points to is either indexed under its own name or not part of the home. */
+/** A symbolic link is not followed: its target is either indexed under its own name or not part of the home. */
 export function readFile({ root, zone }: Batch, path: string): Reading | undefined {
   if (path.endsWith('.gitignore')) return undefined;
   return unlessAbsent(() => {

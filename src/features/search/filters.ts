@@ -1,7 +1,7 @@
 import { PASSAGES_PER_FILE } from './database.ts';
 import type { Tier } from './tiers.ts';
 
-/** An empty list and a missing date let everything through. */
+/** Limits on which passages a search may return. An empty list or a missing date lets everything through. */
 export interface Filters {
   tiers: Tier[];
   areas: string[];

@@ -1,3 +1,4 @@
+// Brings the search index up to date with the home's files before each query.
 import { join } from 'node:path';
 import { SECOND } from '../../base/text/quantity.ts';
 import { errorCode, Refusal } from '../../base/text/refusal.ts';
@@ -9,16 +10,20 @@ import { indexFile, recount } from './indexing.ts';
 import { readForIndex } from './reading.ts';
 import { type Changes, Snapshot } from './snapshot.ts';
 
-/** Files that are not in the home yet, or not as they are there, such as a running wake's. Undefined is a deletion. */
+/**
+ * Texts by path that one query sees in place of the home's files, such as a running wake's edits. An undefined text is
+ * a deleted file. The index does not keep them.
+ */
 export type Overlay = Map<string, string | undefined>;
 
+/** What `lookUp` returns: the result of the caller's query, and warnings about the index. */
 export interface Looked<T> {
   found: T;
   /** The files that were skipped or only partly understood. */
   warnings: string[];
 }
 
-/** It belongs to one working copy, with or without the keeper's key, and the sandbox hides it. */
+/** The index belongs to one working copy, with or without the keeper's key. The sandbox hides this folder. */
 export function indexFolder(home: Home): string {
   return join(home.repository.local, 'search');
 }
@@ -38,7 +43,12 @@ async function catchUp(home: Home, database: Database, snapshot: Snapshot, chang
   }
 }
 
-function lookThrough<T>(home: Home, database: Database, overlay: Overlay, look: (database: Database) => T): Looked<T> {
+function queryWithOverlay<T>(
+  home: Home,
+  database: Database,
+  overlay: Overlay,
+  look: (database: Database) => T,
+): Looked<T> {
   database.run('SAVEPOINT overlay');
   try {
     for (const [path, text] of overlay)
@@ -55,7 +65,7 @@ function lookThrough<T>(home: Home, database: Database, overlay: Overlay, look: 
   }
 }
 
-/** What fails on an index that may be stale is tried again on one that is not. */
+/** Ignores a failure of the early query, on an index that may be stale. The query then runs again on a fresh one. */
 function attempt<T>(work: () => T): T | undefined {
   try {
     return work();
@@ -65,9 +75,9 @@ function attempt<T>(work: () => T): T | undefined {
 }
 
 /**
- * Runs `look` on an index of the home as it is this moment. It must change nothing, since it may run twice: first
- * while git is still comparing the files, and again only if one has changed. A caller who expects that one has
- * spares it the first run with `isLikelyStale`.
+ * Runs `look` on an index of the home as it is at this moment. `look` must change nothing, since it may run twice:
+ * first while git is still comparing the files, and again if a file has changed. A caller that expects a change can
+ * skip the first run with `isLikelyStale`.
  */
 export async function lookUp<T>(
   home: Home,
@@ -83,11 +93,11 @@ export async function lookUp<T>(
         throw Object.assign(new Error('The index has lost its snapshot.'), DAMAGED);
       const scan = snapshot.changes();
       scan.catch(() => {});
-      const early = !isLikelyStale && snapshot.exists && attempt(() => lookThrough(home, database, overlay, look));
+      const early = !isLikelyStale && snapshot.exists && attempt(() => queryWithOverlay(home, database, overlay, look));
       const changes = await scan;
       const isStale = changes.read.length + changes.dropped.length > 0;
       if (isStale) await catchUp(home, database, snapshot, changes);
-      const { found, warnings } = (!isStale && early) || lookThrough(home, database, overlay, look);
+      const { found, warnings } = (!isStale && early) || queryWithOverlay(home, database, overlay, look);
       return { found, warnings: [...changes.skipped, ...warnings] };
     });
   } catch (error) {

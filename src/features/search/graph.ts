@@ -1,7 +1,12 @@
+// Queries on the indexed files and on the `[[links]]` between them.
 import type { Database } from './database.ts';
 import { keyOf } from './links.ts';
 import { areaOf, type Tier } from './tiers.ts';
 
+/**
+ * One file's row in the index. `description` and `successor` are set only for a note; `successor` is the link target in
+ * its `superseded_by` field.
+ */
 export interface Entry {
   id: number;
   path: string;
@@ -18,7 +23,7 @@ export function entryAt(database: Database, path: string): Entry | undefined {
   return database.one<Entry>(`SELECT ${COLUMNS} FROM files WHERE path = ?`, path);
 }
 
-/** In the order of their paths. */
+/** Every note, sorted by path. */
 export function allNotes(database: Database): Entry[] {
   return database.all<Entry>(`SELECT ${COLUMNS} FROM files WHERE tier = 'cool' ORDER BY path`);
 }
@@ -45,14 +50,14 @@ export function resolve(database: Database, target: string, from: string): Entry
   return named(database, target, from)[0];
 }
 
-/** The note that now stands for this one, through any number of steps, or undefined if it stands itself. */
+/** The note at the end of this note's chain of successors, or undefined if this note is current. */
 export function successorOf(database: Database, note: Entry): Entry | undefined {
   const passed = new Set([note.id]);
   let last: Entry | undefined;
   for (let at = note; at.successor; ) {
     const next = resolve(database, at.successor, at.path);
     if (next?.tier !== 'cool') break;
-    // In a circle none is the newest.
+    // In a cycle of successors no note is the newest, so each counts as current.
     if (passed.has(next.id)) return undefined;
     passed.add(next.id);
     at = last = next;
@@ -60,13 +65,13 @@ export function successorOf(database: Database, note: Entry): Entry | undefined 
   return last;
 }
 
-/** Those of all the notes that have no successor, in time that follows their number however long the chains are. */
+/** Filters the list of all notes to those that are not superseded, in linear time however long the chains are. */
 export function currentOf(database: Database, notes: Entry[]): Entry[] {
-  const heirs = new Map(
+  const successors = new Map(
     notes.map((note) => [note, note.successor ? resolve(database, note.successor, note.path) : undefined]),
   );
   const predecessors = Map.groupBy(notes, (note) =>
-    heirs.get(note)?.tier === 'cool' ? heirs.get(note)?.id : undefined,
+    successors.get(note)?.tier === 'cool' ? successors.get(note)?.id : undefined,
   );
   const superseded = new Set((predecessors.get(undefined) ?? []).flatMap(({ id }) => predecessors.get(id) ?? []));
   for (const { id } of superseded) for (const older of predecessors.get(id) ?? []) superseded.add(older);

@@ -1,3 +1,4 @@
+// The last step of a search: turns ranked passages into the hits that the caller sees.
 import { type Database, PASSAGES_PER_FILE } from './database.ts';
 import type { Filters } from './filters.ts';
 import { entryAt, successorOf } from './graph.ts';
@@ -7,10 +8,10 @@ import { byScore, fileOf, loadPassages, type Scored } from './ranking.ts';
 import { areaOf, stemOf, tierOf } from './tiers.ts';
 import { fold, termsOf } from './words.ts';
 
-const SHOWN = 1200;
+const EXCERPT_LENGTH = 1200;
 const WEIGHT = { superseded: 0.5, sameNote: 0.6 };
 
-/** Cut at spaces where there are any. */
+/** Splits text into pieces of at most `length` characters, at spaces where there are any. */
 function piecesOf(text: string, length: number): string[] {
   const pieces: string[] = [];
   for (let start = 0; start < text.length; ) {
@@ -22,6 +23,7 @@ function piecesOf(text: string, length: number): string[] {
   return pieces;
 }
 
+/** The stretch of `text`, about `length` characters long, that matches the query best. */
 export function excerpt(text: string, query: Query, length: number): string {
   if (text.length <= length) return text;
   const thirds = piecesOf(text, Math.floor(length / 3));
@@ -64,25 +66,26 @@ export function finish(database: Database, query: Query, ranked: Scored[], filte
       notes.set(successor.id, opening);
       hits.push(...opening);
     }
-    const [heir] = notes.get(successor.id) ?? [];
-    if (heir) heir.score = Math.max(heir.score, group[0]?.score ?? 0);
+    const [successorHit] = notes.get(successor.id) ?? [];
+    if (successorHit) successorHit.score = Math.max(successorHit.score, group[0]?.score ?? 0);
     for (const hit of group) Object.assign(hit, { score: hit.score * WEIGHT.superseded, supersededBy: successor.path });
   }
   const listed = new Set([...notes.values()].flatMap(([first]) => (first ? `- [[${stemOf(first.path)}]]` : [])));
-  // A note's line in its index, and a description that is only the start of its text, would say it all again.
-  const isEcho = ({ id, path, text }: Scored) =>
+  // Two kinds of passage only repeat another hit: a found note's line in its area's index, and a description that is
+  // copied from the note's own text.
+  const isRepetition = ({ id, path, text }: Scored) =>
     tierOf(path) === 'warm'
       ? listed.has(text.slice(0, text.indexOf(']]') + 2))
       : id % PASSAGES_PER_FILE === 0 &&
         notes.get(fileOf(id))?.some((other) => other.id !== id && other.text.includes(text));
   return hits
-    .filter((hit) => !isEcho(hit))
+    .filter((hit) => !isRepetition(hit))
     .sort(byScore)
     .slice(0, limit)
     .map(({ path, line, text, score, date, supersededBy = null }) => ({
       path,
       line,
-      text: excerpt(text, query, SHOWN),
+      text: excerpt(text, query, EXCERPT_LENGTH),
       score: Number(score.toPrecision(4)),
       tier: tierOf(path),
       area: areaOf(path) ?? null,

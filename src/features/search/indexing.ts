@@ -1,12 +1,14 @@
+// Writes one file's passages, names and links into the index.
 import { type Database, PASSAGES_PER_FILE } from './database.ts';
 import { keyOf } from './links.ts';
 import { type Passage, stemPassage } from './passages.ts';
 import type { Reading } from './reading.ts';
 import { areaOf, tierOf } from './tiers.ts';
 
+/** A passage as the index holds it. */
 export interface Stored extends Passage {
   id: number;
-  /** With a space between each two. They are kept, since stemming again would be most of a query's time. */
+  /** The stemmed words, separated by spaces. They are stored because stemming again would be most of a query's time. */
   terms: string;
 }
 
@@ -19,7 +21,7 @@ export function termsOfPassage({ terms }: Stored): string[] {
   return terms ? terms.split(' ') : [];
 }
 
-/** Returns how many words went. */
+/** Returns how many words the passage had. */
 function dropPassage(database: Database, passage: Stored): number {
   database.run('DELETE FROM passages WHERE id = ?', passage.id);
   database.run('DELETE FROM vectors WHERE id = ?', passage.id);
@@ -50,7 +52,7 @@ function replacePassages(database: Database, file: number, old: Stored[], passag
   return words;
 }
 
-/** With no reading, the file is taken out. */
+/** Adds or updates a file in the index. If `reading` is undefined, removes the file. */
 export function indexFile(database: Database, path: string, reading: Reading | undefined): void {
   const known = database.one<{ id: number; words: number }>('SELECT id, words FROM files WHERE path = ?', path);
   if (known) for (const table of ['names', 'links']) database.run(`DELETE FROM ${table} WHERE file = ?`, known.id);
@@ -70,7 +72,7 @@ export function indexFile(database: Database, path: string, reading: Reading | u
   for (const target of links) database.run('INSERT OR IGNORE INTO links VALUES (?, ?, ?)', id, target, keyOf(target));
 }
 
-/** Ranking needs these on every query, and counting them takes as long as the home is large. */
+/** Stores the totals of passages and words. Ranking needs them on every query, and counting is slow in a large home. */
 export function recount(database: Database): void {
   database.run("INSERT OR REPLACE INTO facts SELECT 'passages', total(passages) FROM files");
   database.run("INSERT OR REPLACE INTO facts SELECT 'words', total(words) FROM files");

@@ -1,10 +1,10 @@
-// The types of the package's own interface. What is here is promised to later releases.
+// The memory types that the library exports. Later releases must stay compatible with them.
 
 export type Tier = 'hot' | 'warm' | 'cool' | 'cold';
 export type Source = 'owner' | 'work' | 'outside';
 
 export interface Hit {
-  /** From the top of the home. */
+  /** Relative to the top of the home. */
   path: string;
   /** Where the passage starts, from 1. */
   line: number;
@@ -32,7 +32,7 @@ export interface LinkedNote {
   name: string;
   path: string;
   description: string | null;
-  /** Only of the nearest few. */
+  /** The note's whole text. Null except for the few most closely related notes. */
   text: string | null;
 }
 
@@ -54,7 +54,7 @@ export interface Note {
   supersededBy: string | null;
   links: LinkedNote[];
   backlinks: LinkedNote[];
-  /** Its links that lead nowhere. */
+  /** The targets of this note's links that name no file. */
   broken: string[];
 }
 
@@ -73,7 +73,7 @@ export interface SavedNote {
   name: string;
   path: string;
   created: boolean;
-  /** The paths of notes that are much like it. */
+  /** The paths of notes that are much like the saved one. */
   similar: string[];
   supersedes: string | null;
 }

@@ -1,3 +1,4 @@
+// Finds and rewrites `[[wiki links]]` in Markdown.
 import { stemOf } from './tiers.ts';
 import { fold } from './words.ts';
 

@@ -1,3 +1,4 @@
+// Finds the optional local embedding and reranking models, and sends tasks to the process that runs them.
 import { type ChildProcess, fork } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -11,12 +12,12 @@ import type { Report, Task } from './model-worker.ts';
 export const LIBRARY = '@huggingface/transformers';
 export const DEFAULT_EMBEDDER = 'Xenova/all-MiniLM-L6-v2';
 
-/** Shared by all of a user's homes. */
+/** Where the library and the models' weights are installed. All of a user's homes share the folder. */
 export function modelsFolder(runtime: Runtime): string {
   return join(runtime.env.XDG_DATA_HOME || join(userHome(runtime), '.local/share'), 'selfsame', 'models');
 }
 
-/** Where `models install` put it, or beside selfsame, if it was installed there. */
+/** The entry file of `LIBRARY`, from where `models install` put it or else from beside selfsame. */
 export function findLibrary(runtime: Runtime): string | undefined {
   const root = [modelsFolder(runtime), packageRoot, join(packageRoot, '../..')].find((folder) =>
     existsSync(join(folder, 'node_modules', LIBRARY, 'package.json')),
@@ -27,7 +28,7 @@ export function findLibrary(runtime: Runtime): string | undefined {
 let worker: { child: ChildProcess; folder: string; idle?: NodeJS.Timeout } | undefined;
 let queue: Promise<unknown> = Promise.resolve();
 
-function hire(runtime: Runtime): ChildProcess {
+function ensureWorker(runtime: Runtime): ChildProcess {
   const folder = modelsFolder(runtime);
   clearTimeout(worker?.idle);
   if (worker?.child.connected && worker.folder === folder) return worker.child;
@@ -51,8 +52,8 @@ function send<Result>(
   task: Task,
   onDownload?: (report: Extract<Report, { file: string }>) => void,
 ): Promise<Result> {
-  const child = hire(runtime);
-  // It keeps this process alive only while it has work.
+  const child = ensureWorker(runtime);
+  // The child keeps this process alive only while it has a task.
   child.ref();
   child.channel?.ref();
   return new Promise<Result>((resolve, reject) => {
@@ -70,6 +71,7 @@ function send<Result>(
   });
 }
 
+/** Runs one task in the model process, after any tasks that are already queued. */
 export const askModel: typeof send = (runtime, task, onDownload) => {
   const answer = queue.then(() => send<never>(runtime, task, onDownload));
   queue = answer.catch(() => {});

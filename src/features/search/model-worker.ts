@@ -1,16 +1,19 @@
-// A process of its own, so that the models' memory goes back to the system and their native code cannot crash a daemon.
+// The child process that runs the local models. A separate process gives their memory back to the system when it ends,
+// and a crash in their native code cannot take a daemon with it.
 import { createRequire } from 'node:module';
 
+/** A request from local-models.ts: texts to embed, or texts to score against a query. */
 export type Task = { embedder: string; mayDownload?: boolean } & (
   | { embed: string[] }
   | { query: string; rerank: string[] }
 );
 
+/** A message back to the parent: a task's result, its failure, or the progress of a download. */
 export type Report = { result: unknown } | { error: string } | { file: string; loaded: number; total: number };
 
 type Tensor = { data: Float32Array };
 
-/** The little that is used of a package which is not there at build time. */
+/** The part of @huggingface/transformers that is used here. The package is not installed at build time. */
 interface Transformers {
   env: { cacheDir: string; allowRemoteModels: boolean; remoteHost: string };
   pipeline(task: string, model: string, options: object): Promise<(text: string, options: object) => Promise<Tensor>>;
@@ -26,7 +29,7 @@ const RERANKER = 'cross-encoder/ms-marco-MiniLM-L6-v2';
 
 const [library = '', cacheDir = ''] = process.argv.slice(2);
 const report = (message: Report) => process.send?.(message);
-const watching = {
+const progressOptions = {
   progress_callback({
     status,
     name,
@@ -54,7 +57,7 @@ function load({ mayDownload = false }: Task): Transformers {
 async function loadReranker(task: Task) {
   const { AutoTokenizer, AutoModelForSequenceClassification } = load(task);
   // The 8-bit weights, which are twice as fast and run on any processor.
-  const options = { ...(task.mayDownload && watching), dtype: 'fp32', model_file_name: 'model_quint8_avx2' };
+  const options = { ...(task.mayDownload && progressOptions), dtype: 'fp32', model_file_name: 'model_quint8_avx2' };
   return {
     tokenize: await AutoTokenizer.from_pretrained(RERANKER, {}),
     model: await AutoModelForSequenceClassification.from_pretrained(RERANKER, options),
@@ -68,7 +71,7 @@ let reranker: Awaited<ReturnType<typeof loadReranker>> | undefined;
 async function perform(task: Task): Promise<unknown[]> {
   const results: unknown[] = [];
   if ('embed' in task) {
-    const options = { ...(task.mayDownload && watching), dtype: 'q8' };
+    const options = { ...(task.mayDownload && progressOptions), dtype: 'q8' };
     const embed =
       embedders.get(task.embedder) ?? (await load(task).pipeline('feature-extraction', task.embedder, options));
     embedders.set(task.embedder, embed);

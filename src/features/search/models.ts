@@ -1,3 +1,4 @@
+// Chooses between the local models and a remote embedding server, by the home's settings.
 import { parseJson } from '../../base/files/files.ts';
 import { MINUTE } from '../../base/text/quantity.ts';
 import { errorCode } from '../../base/text/refusal.ts';
@@ -6,8 +7,9 @@ import type { Home } from '../../kernel/home/home.ts';
 import { ownRequest, textOf } from '../../kernel/sandbox/own-request.ts';
 import { askModel, DEFAULT_EMBEDDER, findLibrary } from './local-models.ts';
 
+/** The embedder and the optional reranker that a semantic search uses, whether they run locally or on a server. */
 export interface Models {
-  /** Vectors made under another name are thrown away. */
+  /** Identifies the embedder. Stored vectors that were made under another name are discarded. */
   name: string;
   embed(texts: string[]): Promise<number[][]>;
   /** How well each text answers the query, as a logit. */
@@ -37,7 +39,8 @@ async function embedRemotely(home: Home, address: string, model: string, texts: 
   }).catch((error: Error) => {
     throw new Error(`the endpoint cannot be reached (${error.name === 'AbortError' ? 'no answer' : errorCode(error)})`);
   });
-  const [status, answer] = [response.statusCode ?? 0, await textOf(response).catch(() => '')];
+  const status = response.statusCode ?? 0;
+  const answer = await textOf(response).catch(() => '');
   if (status >= 300) throw new Error(`the endpoint answered ${status}: ${oneLine(secrets.redact(answer), 200)}`);
   const { data } = (parseJson(answer) ?? {}) as {
     data?: { index?: number; embedding?: unknown }[];
@@ -51,7 +54,7 @@ async function embedRemotely(home: Home, address: string, model: string, texts: 
   throw new Error('the endpoint did not answer with one embedding for each text');
 }
 
-/** The models that `search.semantic` asks for. Whether they are there shows when one is used. */
+/** The models that `search.semantic` asks for. A missing model causes an error only when it is used. */
 export function modelsOf(home: Home): Models {
   const { 'search.semantic': where, 'search.model': chosen, 'search.rerank': mayRerank } = home.settings;
   const { runtime } = home;

@@ -1,24 +1,28 @@
 import { joinedForms, termsOf } from './words.ts';
 
+/**
+ * The unit that search indexes and returns: a paragraph, list item, heading or other line that stands alone. A file's
+ * passages are part of its `Reading` (reading.ts).
+ */
 export interface Passage {
-  /** Where it starts, from 1. */
+  /** The line on which the passage starts, from 1. */
   line: number;
   text: string;
-  /** Words that it is found by although they are not in it, such as its file's name. */
+  /** Extra words that find the passage although they are not in its text, such as its file's name. */
   context: string;
   date: string | null;
-  /** If that has been done ahead. */
+  /** Set if the reading thread has already stemmed the passage. */
   stemmed?: ReturnType<typeof stemPassage>;
 }
 
 /** Wrapped lines join a passage up to this length. One line is never split, so that a line has one hit. */
-const JOINED = 700;
+const JOINED_LENGTH = 700;
 /** Past this many passages of one file, its short lines are joined whatever they are. */
-const MOST_APART = 20_000;
+const MOST_SEPARATE_PASSAGES = 20_000;
 const HEADING = /^#{1,6}\s/;
 /** A list item, a table row, a time, or a label such as a speaker's name. */
 const ENTRY = /^([-*+] |\d+[.)] |\||\{|\[?\d\d?:\d\d|[^\s:]{1,30}( [^\s:]{1,30})?: )/;
-const FINISHED = /[.!?。！？]["')\]]?$/;
+const SENTENCE_END = /[.!?。！？]["')\]]?$/;
 const MEANINGLESS = /^\s*(`{3,}\w*|~{3,}\w*|[-=_*|: ]*)\s*$/;
 
 export function dateIn(text: string | undefined): string | undefined {
@@ -35,8 +39,8 @@ export function splitPassages(lines: string[], from: number, date: string | null
   let current = date;
   for (let index = from; index < lines.length; index++) {
     const text = (lines[index] as string).trimEnd();
-    const last = passages.length >= MOST_APART && passages.at(-1);
-    if (last && last.text.length + text.length < JOINED) {
+    const last = passages.length >= MOST_SEPARATE_PASSAGES && passages.at(-1);
+    if (last && last.text.length + text.length < JOINED_LENGTH) {
       last.text += `\n${text}`;
       continue;
     }
@@ -46,12 +50,13 @@ export function splitPassages(lines: string[], from: number, date: string | null
     }
     const isHeading = HEADING.test(text);
     if (isHeading && !isDateFixed) current = dateIn(text) ?? current;
-    if (open && !isHeading && !ENTRY.test(text) && open.text.length + text.length < JOINED) open.text += `\n${text}`;
+    if (open && !isHeading && !ENTRY.test(text) && open.text.length + text.length < JOINED_LENGTH)
+      open.text += `\n${text}`;
     else {
       open = { line: index + 1, text, context: '', date: current };
       passages.push(open);
     }
-    if (isHeading || FINISHED.test(text.slice(-2))) open = undefined;
+    if (isHeading || SENTENCE_END.test(text.slice(-2))) open = undefined;
   }
   return passages;
 }

@@ -1,21 +1,25 @@
+// Reads the dates that a query names, such as "in June" or "last week", and scores a passage's date against them.
 import { DAY } from '../../base/text/quantity.ts';
 import { addDays } from '../../base/time/time.ts';
 import { MONTHS } from './english.ts';
 
-/** Dates, both included. */
+/** A range of dates, with both ends included. */
 export interface Period {
   from: string;
   to: string;
-  /** It names no year, as "in June". The dates are then the latest such, and other years' count too. */
+  /**
+   * The query names no year, as in "in June". `from` and `to` are then the latest June, and other years' Junes match
+   * too.
+   */
   isYearly?: true;
 }
 
 const ANY_YEAR = '????';
-const two = (number: string | number) => String(number).padStart(2, '0');
+const twoDigits = (number: string | number) => String(number).padStart(2, '0');
 
 function spanOf(year: string, month?: string | number, day?: string): Period {
-  const [first, last] = month ? [two(month), two(month)] : ['01', '12'];
-  return { from: `${year}-${first}-${two(day ?? 1)}`, to: `${year}-${last}-${two(day ?? 31)}` };
+  const [first, last] = month ? [twoDigits(month), twoDigits(month)] : ['01', '12'];
+  return { from: `${year}-${first}-${twoDigits(day ?? 1)}`, to: `${year}-${last}-${twoDigits(day ?? 31)}` };
 }
 
 /** `2026`, `2026-03` or `2026-03-14`. */
@@ -52,7 +56,7 @@ const DAYS_AGO: Record<string, [number, number]> = {
   'last month': [60, 1],
 };
 
-function lastTime({ from, to }: Period, today: string): Period {
+function latestOccurrence({ from, to }: Period, today: string): Period {
   const year = String(Number(today.slice(0, 4)) - Number(from.slice(4) > today.slice(4)));
   return { from: year + from.slice(4), to: year + to.slice(4), isYearly: true };
 }
@@ -61,7 +65,7 @@ function lastTime({ from, to }: Period, today: string): Period {
 export function periodIn(text: string, today: () => string): Period | undefined {
   const numeric = /\b(19|20)\d\d(-\d\d){0,2}\b/.exec(text)?.[0];
   const stated = (numeric?.includes('-') && readPeriod(numeric)) || inWords(text) || (numeric && readPeriod(numeric));
-  if (stated) return stated.from.startsWith(ANY_YEAR) ? lastTime(stated, today()) : stated;
+  if (stated) return stated.from.startsWith(ANY_YEAR) ? latestOccurrence(stated, today()) : stated;
   const [first, last] = DAYS_AGO[/\b(today|yesterday|(this|last) (week|month))\b/.exec(text)?.[0] ?? ''] ?? [];
   return first === undefined ? undefined : { from: addDays(today(), -first), to: addDays(today(), -(last ?? 0)) };
 }
@@ -74,7 +78,7 @@ export function nearness({ from, to, isYearly }: Period, date: string | null): n
   return Math.min(1, 2 ** daysFrom(from), 2 ** (-daysFrom(to) / 5));
 }
 
-/** Whether it is short enough for its entries to be an answer, whatever words they have. */
+/** Whether the period is so short that a passage dated within it is a hit, whatever words the passage has. */
 export function isBrief({ from, to }: Period): boolean {
   return Date.parse(to) - Date.parse(from) <= 31 * DAY;
 }

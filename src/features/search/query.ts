@@ -1,15 +1,32 @@
 import { FILLERS, FIRST_PERSON } from './english.ts';
+import type { Filters } from './filters.ts';
+import type { Overlay } from './fresh-index.ts';
 import { type Period, periodIn } from './periods.ts';
 import { fold, isUnspaced, joinedForms, termOf, wordsOf } from './words.ts';
 
+/** One search as its caller asks for it. `readQuery` parses its `text` into a `Query`. */
+export interface Search {
+  text: string;
+  filters: Filters;
+  limit: number;
+  overlay?: Overlay;
+  /** If given, a semantic search waits until every passage is embedded. If not, it embeds for a limited time. */
+  showProgress?(line: string): void;
+}
+
+/** A word or pair of words from a query, stemmed as the index stems them. */
 export interface Term {
   /** One indexed word, or two with a space between, which must stand side by side. */
   text: string;
   weight: number;
-  /** A passage that has it is a hit. The others only raise or lower one. */
+  /** Whether having this term makes a passage a hit. Other terms only change the score of a hit. */
   finds: boolean;
 }
 
+/**
+ * The text of a search, parsed for ranking. `literal` is the whole text without case or accents, `period` is the time
+ * that it names, and `isPersonal` says that it has "I", "my" or "me".
+ */
 export interface Query {
   literal: string;
   terms: Term[];
@@ -18,9 +35,12 @@ export interface Query {
 }
 
 const MOST_WORDS = 300;
-const PAIR = 0.3;
+const PAIR_WEIGHT = 0.3;
 
-/** `IT` and `Will` are names where `it` and `will` are not, but `AND` is someone's habit from other search boxes. */
+/**
+ * The stop words that the query uses as names: `IT` and `Will`, but not `it` and `will`. `AND` and the like are not
+ * names, since people type them as operators out of habit.
+ */
 function namesAmongFillers(text: string): Set<string> {
   const capitalised = text.match(/\b[A-Z]{2,}\b|(?<=[a-z,] )[A-Z][a-z]+/g) ?? [];
   return new Set(/[a-z]/.test(text) ? capitalised.map(fold).filter((word) => !/^(and|or|not|only)$/.test(word)) : []);
@@ -39,14 +59,15 @@ export function readQuery(text: string, today: () => string): Query {
   const add = (term: Term) => terms.set(term.text, terms.get(term.text)?.finds ? (terms.get(term.text) as Term) : term);
   for (const [index, word] of words.entries()) {
     if (!counts(word)) continue;
-    const [before, after] = [words[index - 1], words[index + 1]];
+    const before = words[index - 1];
+    const after = words[index + 1];
     const isInRun = isUnspaced(word) && [before, after].some((other) => other && isUnspaced(other));
-    add({ text: termOf(word), weight: isInRun ? PAIR : 1, finds: !isInRun });
+    add({ text: termOf(word), weight: isInRun ? PAIR_WEIGHT : 1, finds: !isInRun });
     if (!counts(after)) continue;
     // The halves of `db-01`, or of a Chinese word, mean little apart.
     const isOneWord =
       (isUnspaced(word) && isUnspaced(after)) || [...'-_./:'].some((sign) => literal.includes(word + sign + after));
-    add({ text: `${termOf(word)} ${termOf(after)}`, weight: isOneWord ? 1 : PAIR, finds: isOneWord });
+    add({ text: `${termOf(word)} ${termOf(after)}`, weight: isOneWord ? 1 : PAIR_WEIGHT, finds: isOneWord });
   }
   for (const joined of joinedForms(literal)) add({ text: joined, weight: 1, finds: true });
   return {

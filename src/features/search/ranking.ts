@@ -1,3 +1,4 @@
+// Scores passages by the query's words: BM25, adjusted for neighbouring passages, dates, tiers and speakers.
 import { findCandidates, findLiterally, type Weighed, weighTerms } from './candidates.ts';
 import { type Database, PASSAGES_PER_FILE } from './database.ts';
 import { FIRST_PERSON } from './english.ts';
@@ -5,29 +6,34 @@ import { type Filters, filterClause } from './filters.ts';
 import { type Stored, termsOfPassage } from './indexing.ts';
 import { isHeading } from './passages.ts';
 import { isBrief, nearness } from './periods.ts';
-import type { Query } from './query.ts';
-import type { Search } from './search.ts';
+import type { Query, Search } from './query.ts';
 import { tierOf, weightOf } from './tiers.ts';
 import { fold, termsOf } from './words.ts';
 
+/** A stored passage with the path of its file. */
 export interface Found extends Stored {
   path: string;
 }
 
+/** A passage with its score for one query. hits.ts turns the best of these into `Hit`s. */
 export interface Scored extends Found {
   score: number;
 }
 
-/** BM25's usual constants. */
-const [K1, B] = [1.2, 0.75];
+/** `K1` and `B` are BM25's usual constants. */
+const K1 = 1.2;
+const B = 0.75;
 
-/** How much of a word's score passes to the passage so many places on. An answer rarely repeats its question. */
+/**
+ * The share of a word's score that goes to the passage this many places later, because an answer rarely repeats the
+ * words of its question.
+ */
 const SPREAD = { '-2': 0.2, '-1': 0.3, 0: 1, 1: 0.4, 2: 0.25, afterQuestion: 0.7 };
 /** How much a word counts for every passage of its file. */
 const FILE_SHARE = 0.3;
 const BOOST = { date: 1, dateAlone: 0.2, speaker: 0.6, firstPerson: 0.5, literal: 1 };
 const HEADING_WEIGHT = 0.7;
-/** Such as `Ana:` or `- **Decision:**`. */
+/** A label that opens a passage, such as `Ana:` or `- **Decision:**`. */
 const LABEL = /^[-*\s]{0,4}([^\s:*]{1,30}(?: [^\s:*]{1,30})?)\**:\**\s/;
 
 export const fileOf = (id: number) => Math.floor(id / PASSAGES_PER_FILE);
@@ -43,8 +49,8 @@ export function loadPassages(database: Database, ids: Iterable<number>, filters:
   );
 }
 
-/** What a passage is worth beside its words: its tier, its date, and who is speaking. */
-export function standing(query: Query, passage: Found, terms = termsOfPassage(passage)): number {
+/** A multiplier for a passage's score, from all but its matching words: its tier, its date, and who is speaking. */
+export function priorWeight(query: Query, passage: Found, terms = termsOfPassage(passage)): number {
   const label = termsOf(LABEL.exec(passage.text)?.[1] ?? '');
   const isNamed = label.length > 0 && label.every((word) => query.terms.some(({ text }) => text === word));
   // A question about "my" things is answered by a passage in the first person, more than by advice on the subject.
@@ -52,7 +58,7 @@ export function standing(query: Query, passage: Found, terms = termsOfPassage(pa
   return (
     weightOf(passage.path) *
     (isHeading(passage.text) ? HEADING_WEIGHT : 1) *
-    // BM25 favours the short, and in a journal or a transcript the very short are seldom the answer.
+    // BM25 favours short passages, but in a journal or a transcript a very short one is seldom the answer.
     (tierOf(passage.path) === 'cold' ? Math.min(1, terms.length / 40) ** 0.25 : 1) *
     (1 + BOOST.date * (query.period ? nearness(query.period, passage.date) : 0)) *
     (1 + BOOST.speaker * Number(isNamed)) *
@@ -104,7 +110,8 @@ function score(database: Database, query: Query, terms: Weighed[], passages: Fou
       ({ passage, scores }) => terms.some(({ finds }, index) => finds && scores[index]) || isTimely(passage) === 1,
     )
     .map(({ passage, words }) => {
-      // A word counts once, from wherever nearby it counts most, so that covering the query beats repeating a part of it.
+      // Each query word counts once, at its best score among the nearby passages. Matching all of the query then beats
+      // repeating one word of it.
       const best = terms.map(() => 0);
       for (const step of [-2, -1, 0, 1, 2] as const) {
         const source = own.get(passage.id - step);
@@ -124,13 +131,14 @@ function score(database: Database, query: Query, terms: Weighed[], passages: Fou
   return hits.map(({ passage, words, sum }) => {
     const isVerbatim = /\W/.test(literal) && fold(passage.text).replace(/\s+/g, ' ').includes(literal);
     const relevance = (sum + top * BOOST.dateAlone * isTimely(passage)) * (isVerbatim ? 1 + BOOST.literal : 1);
-    return { ...passage, score: relevance * standing(query, passage, words) };
+    return { ...passage, score: relevance * priorWeight(query, passage, words) };
   });
 }
 
 export function byScore(one: Scored, other: Scored): number {
   // Not localeCompare, whose first call loads the collation tables.
-  const [mine, theirs] = [one.date ?? '', other.date ?? ''];
+  const mine = one.date ?? '';
+  const theirs = other.date ?? '';
   return other.score - one.score || Number(theirs > mine) - Number(theirs < mine) || one.id - other.id;
 }
 
@@ -147,7 +155,7 @@ export function rankLexically(database: Database, query: Query, { text, filters,
   if (hits.length === 0) hits = rank(weighTerms(database, query, true).map((term) => ({ ...term, finds: true })));
   if (hits.length === 0 && query.literal) {
     const literal = loadPassages(database, findLiterally(database, text, filters, count), filters);
-    hits = literal.map((passage) => ({ ...passage, score: standing(query, passage) }));
+    hits = literal.map((passage) => ({ ...passage, score: priorWeight(query, passage) }));
   }
   return hits.sort(byScore);
 }

@@ -1,3 +1,4 @@
+// The second thread of file-reading.ts: reads and stems one batch of files for each message.
 import { parentPort } from 'node:worker_threads';
 import { type Batch, readFile } from './file-reading.ts';
 import { stemPassage } from './passages.ts';

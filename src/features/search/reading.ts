@@ -1,17 +1,21 @@
+// Parses one file's text into what the search index stores.
 import { type Document, editMatter, readDocument, textField } from '../../base/text/document.ts';
 import { byteLength, oneLine } from '../../base/text/text.ts';
 import { keyOf, linksIn } from './links.ts';
 import { dateIn, isHeading, type Passage, splitPassages } from './passages.ts';
 import { areaOf, mayLink, stemOf, tierOf } from './tiers.ts';
 
-/** What the index keeps of one file. */
+/**
+ * One file, parsed for the index: its passages, the names that it goes by, and its links. `readForIndex` makes a
+ * `Reading` from text, and `indexFile` (indexing.ts) stores it.
+ */
 export interface Reading {
   bytes: number;
   passages: Passage[];
-  /** What a link may call it. */
+  /** The names by which a link can refer to the file, as `keyOf` normalises them. */
   keys: string[];
   links: string[];
-  /** Of a note. With none of its own, its first words stand in. */
+  /** Null unless the file is a note. A note with no description gets its opening words. */
   description: string | null;
   successor: string | null;
   problem: string | null;
@@ -26,7 +30,7 @@ function valuesOf(value: unknown): string[] {
   return plain.map((each) => String(each).toWellFormed());
 }
 
-/** People write `Description:` too. */
+/** The front matter with its field names in lower case, since people also write `Description:`. */
 export function fieldsOf({ fields }: Document): Record<string, unknown> {
   return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name.toLowerCase(), value]));
 }
@@ -45,7 +49,8 @@ function bodyStart(lines: string[], { fields }: Document): number {
 
 /** `modified` dates a file that does not say when it was written. */
 export function readForIndex(path: string, text: string, modified: () => string): Reading {
-  const [isMarkdown, isNote] = [/\.md$/i.test(path), tierOf(path) === 'cool'];
+  const isMarkdown = /\.md$/i.test(path);
+  const isNote = tierOf(path) === 'cool';
   const document: Document = isMarkdown ? readDocument(text) : { fields: {}, body: '' };
   const fields = fieldsOf(document);
   const lines = text.split('\n');
@@ -62,7 +67,7 @@ export function readForIndex(path: string, text: string, modified: () => string)
     passages.unshift({ line, text: description, context: '', date });
   }
   const successor = fields[SUCCESSOR_FIELD];
-  // As typed, and without the fields' names, which every note would otherwise be found by.
+  // The front matter's values as they were typed. The fields' names are left out, or they would match every note.
   const values = editMatter(document.matter ?? '', UNSEARCHED)
     .replace(/^[ \t]*[\w-]+:/gm, '')
     .split('\n');

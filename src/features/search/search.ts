@@ -1,27 +1,18 @@
+// The entry point of a search: semantic if the settings ask for that and it works, and otherwise lexical.
 import { KB, overLimit } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { byteLength } from '../../base/text/text.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Database } from './database.ts';
-import type { Filters } from './filters.ts';
-import { type Looked, lookUp, type Overlay } from './fresh-index.ts';
+import { type Looked, lookUp } from './fresh-index.ts';
 import { finish } from './hits.ts';
 import type { Hit } from './interface.ts';
-import { readQuery } from './query.ts';
+import { readQuery, type Search } from './query.ts';
 import { rankLexically } from './ranking.ts';
 import { searchSemantically } from './semantic.ts';
 
 export const MOST_HITS = 200;
 const QUERY_BYTES = 16 * KB;
-
-export interface Search {
-  text: string;
-  filters: Filters;
-  limit: number;
-  overlay?: Overlay;
-  /** With someone to watch, a search waits until all is embedded. Without, it answers with what there is. */
-  showProgress?(line: string): void;
-}
 
 export function searchLexically(home: Home, database: Database, asked: Search): Hit[] {
   const query = readQuery(asked.text, () => home.today());

@@ -1,3 +1,4 @@
+// Search by meaning: adds embedding similarity to the lexical scores, and reranks the best passages.
 import { plural, SECOND } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -7,23 +8,25 @@ import { excerpt, finish } from './hits.ts';
 import { termsOfPassage } from './indexing.ts';
 import type { Hit } from './interface.ts';
 import { modelsOf } from './models.ts';
-import { type Query, readQuery } from './query.ts';
-import { byScore, fileOf, loadPassages, rankLexically, type Scored, standing } from './ranking.ts';
-import type { Search } from './search.ts';
-import { EMBEDDED, embedBacklog, nearest } from './vectors.ts';
+import { type Query, readQuery, type Search } from './query.ts';
+import { byScore, fileOf, loadPassages, priorWeight, rankLexically, type Scored } from './ranking.ts';
+import { EMBEDDED_LENGTH, embedBacklog, nearest } from './vectors.ts';
 
-/** Cosines mean little by themselves, so they are scaled between the best and the one this far down. */
-const FIELD = 150;
+/**
+ * How many of the nearest passages are used. A cosine means little alone, so each is scaled between the best and the
+ * last.
+ */
+const NEAREST_COUNT = 150;
 const UNRELATED = 0.15;
 const RERANKED = 40;
-/** Against the best lexical score, which counts 1. */
+/** The weights of embedding similarity and of the reranker's logit, where the best lexical score counts 1. */
 const WEIGHT = { meaning: 0.3, logit: 0.08 };
 const AROUND = { before: 0.6, after: 0.4, file: 0.3 };
-/** A short passage often leans on the one before it, so the reranker reads the end of that too. */
+/** A short passage often depends on the one before it, so the reranker also reads the end of that one. */
 const CONTEXT = { under: 500, length: 200 };
-const HURRIED = 15 * SECOND;
+const EMBEDDING_TIME_LIMIT = 15 * SECOND;
 
-/** The less of the query that the best lexical hit has, the more it is left to meaning. */
+/** The weight of embedding similarity, which grows as the best lexical hit has fewer of the query's words. */
 function weightOfMeaning({ terms }: Query, best: Scored | undefined): number {
   const words = terms.filter(({ text }) => !text.includes(' '));
   const present = new Set(best ? termsOfPassage(best) : []);
@@ -35,8 +38,8 @@ function fuse(database: Database, query: Query, vector: number[], asked: Search)
   const lexical = rankLexically(database, query, asked);
   const top = lexical[0]?.score || 1;
   const fused = new Map(lexical.map((hit) => [hit.id, { ...hit, score: hit.score / top }]));
-  const near = nearest(database, vector, asked.filters, FIELD);
-  const floor = Math.max(UNRELATED, near[FIELD - 1]?.cosine ?? 0);
+  const near = nearest(database, vector, asked.filters, NEAREST_COUNT);
+  const floor = Math.max(UNRELATED, near[NEAREST_COUNT - 1]?.cosine ?? 0);
   const range = (near[0]?.cosine ?? 0) - floor;
   const shares = new Map(
     near.filter(({ cosine }) => cosine > floor).map(({ id, cosine }) => [id, (cosine - floor) / range]),
@@ -47,7 +50,7 @@ function fuse(database: Database, query: Query, vector: number[], asked: Search)
     Math.max(shares.get(id) ?? 0, AROUND.before * (shares.get(id - 1) ?? 0), AROUND.after * (shares.get(id + 1) ?? 0)) +
     AROUND.file * (inFile.get(fileOf(id)) ?? 0);
   const related = loadPassages(database, new Set([...shares.keys(), ...fused.keys()]), asked.filters)
-    .map((passage) => ({ ...passage, score: meaningOf(passage.id) * standing(query, passage) }))
+    .map((passage) => ({ ...passage, score: meaningOf(passage.id) * priorWeight(query, passage) }))
     .filter(({ score }) => score > 0);
   const scale = weightOfMeaning(query, lexical[0]) / related.reduce((most, { score }) => Math.max(most, score), 0);
   for (const hit of related) fused.set(hit.id, { ...hit, score: (fused.get(hit.id)?.score ?? 0) + scale * hit.score });
@@ -63,19 +66,19 @@ function textsToRerank(database: Database, query: Query, ranked: Scored[]): stri
   );
   return best.map(({ id, text }) => {
     const before = text.length < CONTEXT.under ? earlier.find((each) => each.id === id - 1)?.text : undefined;
-    return `${before?.slice(-CONTEXT.length).toWellFormed() ?? ''} ${excerpt(text, query, EMBEDDED)}`.trim();
+    return `${before?.slice(-CONTEXT.length).toWellFormed() ?? ''} ${excerpt(text, query, EMBEDDED_LENGTH)}`.trim();
   });
 }
 
-/** Lexical and embedding scores added together, and the best of those reranked. It throws if it cannot embed. */
+/** Adds lexical and embedding scores together, and reranks the best passages. Throws if the embedder fails. */
 export async function searchSemantically(home: Home, asked: Search): Promise<Looked<Hit[]>> {
   const { text, filters, limit, overlay, showProgress } = asked;
   const models = modelsOf(home);
   const query = readQuery(text, () => home.today());
-  const question = text.slice(0, EMBEDDED).toWellFormed();
+  const question = text.slice(0, EMBEDDED_LENGTH).toWellFormed();
   const [vector = []] = await models.embed([question]);
   await lookUp(home, () => {});
-  const deadline = showProgress ? Number.POSITIVE_INFINITY : performance.now() + HURRIED;
+  const deadline = showProgress ? Number.POSITIVE_INFINITY : performance.now() + EMBEDDING_TIME_LIMIT;
   const left = await embedBacklog(home, models, vector.length, deadline, showProgress);
   const notes =
     left > 0 ? [`${plural(left, 'passage')} can so far be found only by their words. Later searches catch up.`] : [];
@@ -91,13 +94,13 @@ export async function searchSemantically(home: Home, asked: Search): Promise<Loo
   const logits = await models
     .rerank?.(question, found.texts)
     .catch((error) => void notes.push(`Not reranked: ${explain(error)}.`));
-  // Counted from the worst, so that reranking only reorders these and never drops one below the rest.
+  // Logits are counted from the lowest, so reranking reorders the top passages and never drops one below the rest.
   const worst = Math.min(...(logits ?? []));
-  // The reranker knows nothing of tiers, dates or speakers, and must not undo what they say.
-  const standings = found.ranked.slice(0, RERANKED).map((hit) => standing(query, hit));
-  const highest = Math.max(...standings);
+  // The reranker knows nothing of tiers, dates or speakers, so its bonus is scaled by the weight that those give.
+  const priorWeights = found.ranked.slice(0, RERANKED).map((hit) => priorWeight(query, hit));
+  const highest = Math.max(...priorWeights);
   for (const [index, hit] of found.ranked.slice(0, logits?.length ?? 0).entries()) {
-    hit.score += (WEIGHT.logit * ((logits?.[index] ?? 0) - worst) * (standings[index] ?? 0)) / highest;
+    hit.score += (WEIGHT.logit * ((logits?.[index] ?? 0) - worst) * (priorWeights[index] ?? 0)) / highest;
   }
   const ranked = found.ranked.sort(byScore);
   const hits = await lookUp(home, (database) => finish(database, query, ranked, filters, limit), overlay);

@@ -31,10 +31,10 @@ const NOT_MEMORY = [
   ...'png jpg jpeg gif webp pdf zip gz mp3 mp4 mov wav'.split(' ').map((type) => `*.${type}`),
 ];
 
-/** The gate lands work in folders with these names, although the default patterns name them. */
+/** The default ignore patterns name these folders, but under creations/ the gate lands them, so they are searched. */
 const LANDED_WORK = OUTPUT_NAMES.map((name) => `!/creations/**/${name}/`);
 
-/** What differs from a snapshot. */
+/** How the home differs from a snapshot: the paths to read into the index, and the paths to drop from it. */
 export interface Changes {
   read: string[];
   dropped: string[];
@@ -43,8 +43,9 @@ export interface Changes {
 }
 
 /**
- * The size and time of every file when it was last indexed. It is a git index of the search's own, because git compares
- * ten thousand files faster than Node can list them, and knows when a time stamp is too fresh to trust.
+ * The size and modification time of every file when it was last indexed, from which `lookUp` learns what to index
+ * again. A snapshot is a git index file that belongs to search alone, because git compares ten thousand files faster
+ * than Node can list them, and knows when a time stamp is too fresh to trust.
  */
 export class Snapshot {
   readonly #home: Home;
@@ -57,7 +58,7 @@ export class Snapshot {
     this.#name = name;
   }
 
-  /** False too for one that is damaged. */
+  /** False for a snapshot that is missing or damaged. */
   get exists(): boolean {
     return Boolean(indexChecksum(join(this.#folder, this.#name)));
   }
@@ -112,7 +113,7 @@ export class Snapshot {
     for (const stale of listFolder(this.#folder)) {
       if (stale.startsWith('snapshot-') && stale !== this.#name) removeAll(join(this.#folder, stale));
     }
-    // Git replaces an index and never edits it, so a second name is a perfect copy.
+    // Git replaces an index file and never edits it in place, so a hard link is a safe copy.
     if (this.exists) linkSync(join(this.#folder, this.#name), join(this.#folder, name));
     const update = (options: string[], paths: string[]) =>
       paths.length > 0 && this.#tree(name).git(['update-index', ...options, '-z', '--stdin'], `${paths.join('\0')}\0`);
@@ -122,8 +123,9 @@ export class Snapshot {
   }
 
   /**
-   * Git distrusts the time of a file that was saved in the same second as the snapshot, and reads it at every scan.
-   * After a clone or an import that can be thousands, so once that second is over they are settled for good.
+   * Git distrusts the time of a file that was saved in the same second as the snapshot, and reads that file at every
+   * scan. After a clone or an import there can be thousands. Refreshing the snapshot once that second is over ends
+   * this.
    */
   async settle(name: string): Promise<void> {
     await this.#tree(name).git(['update-index', '-q', '--refresh', '--force-write-index']);

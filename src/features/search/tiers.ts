@@ -1,6 +1,11 @@
+// Classifies a file by its path: its memory tier, its area, and its weight in search.
 import { zoneOf } from '../../kernel/gate/zones.ts';
 
 export const TIERS = ['hot', 'warm', 'cool', 'cold'] as const;
+/**
+ * A layer of memory. Hot is the self and the working state, warm is the generated index of each area, cool is the notes
+ * (`memory/AREA/NAME.md`), and cold is every other file, such as journals and records.
+ */
 export type Tier = (typeof TIERS)[number];
 
 const HOT = ['MEMORY.md', 'principles.md', 'covenant.md', 'working.md'];
@@ -11,7 +16,7 @@ export function tierOf(path: string): Tier {
   return path.indexOf('/', 'memory/'.length) < 0 ? 'warm' : 'cool';
 }
 
-/** Of a note, an area's index or a part of one. */
+/** The area of a note, of an area's index, or of a part of an index. Undefined for any other file. */
 export function areaOf(path: string): string | undefined {
   return /^memory\/([^/]+?)(\/|(\.part-\w+)?\.md$)/.exec(path)?.[1];
 }
@@ -29,7 +34,7 @@ export function weightOf(path: string): number {
   return path.startsWith('transcripts/') ? 0.8 : 1;
 }
 
-/** In a record, `[[` is more often a shell's than a link. */
+/** Whether links are read from this file. In a record, `[[` is more often shell syntax than a link. */
 export function mayLink(path: string): boolean {
   return tierOf(path) === 'cool' || (/\.md$/i.test(path) && zoneOf(path) !== 'record');
 }

@@ -1,3 +1,4 @@
+// Stores the passages' embeddings in the index, and finds those nearest to a query's.
 import { progressBar } from '../../base/text/text.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Database, PASSAGES_PER_FILE, useDatabase } from './database.ts';
@@ -5,11 +6,14 @@ import { type Filters, filterClause } from './filters.ts';
 import { indexFolder } from './fresh-index.ts';
 import type { Models } from './models.ts';
 
-/** A small model reads about this much. Only a single long line is longer. */
-export const EMBEDDED = 900;
+/** How many characters of a passage are embedded: about what a small model reads. Only a single long line has more. */
+export const EMBEDDED_LENGTH = 900;
 const BATCH = 64;
 
-/** Indexes only repeat the notes, and records are found by their ids and words. */
+/**
+ * The passages that still need a vector. Indexes get none because they only repeat the notes, and records get none
+ * because they are found by their ids and words.
+ */
 const UNEMBEDDED = `FROM passages JOIN files ON files.id = passages.id / ${PASSAGES_PER_FILE}
   WHERE tier != 'warm' AND NOT (path GLOB 'ledger/*' OR path GLOB 'held/*' OR path GLOB 'proposals/*')
   AND NOT EXISTS (SELECT 1 FROM vectors WHERE vectors.id = passages.id)`;
@@ -38,8 +42,9 @@ export async function embedBacklog(
     return database.one<{ count: number }>(`SELECT count(*) AS count ${UNEMBEDDED}`)?.count ?? 0;
   });
   const bar = progressBar('Embedding', total > 4 * BATCH ? show : undefined);
-  let [done, last] = [0, -1];
-  // The index is let go while the model works, so that other searches do not wait for it.
+  let done = 0;
+  let last = -1;
+  // The index is unlocked while the model works, so that other searches do not wait.
   while (done < total && performance.now() < deadline) {
     const batch = await useDatabase(folder, (database) =>
       database.all<{ id: number; text: string }>(
@@ -48,7 +53,7 @@ export async function embedBacklog(
       ),
     );
     if (batch.length === 0) break;
-    const vectors = await models.embed(batch.map(({ text }) => text.slice(0, EMBEDDED).toWellFormed()));
+    const vectors = await models.embed(batch.map(({ text }) => text.slice(0, EMBEDDED_LENGTH).toWellFormed()));
     await useDatabase(folder, (database) => {
       for (const [index, { id, text }] of database.fact('embedder') === name ? batch.entries() : []) {
         database.run(
@@ -82,7 +87,8 @@ export function nearest(
     ...values,
   )) {
     if (vector.length !== wanted.length) continue;
-    let [product, square] = [0, 0];
+    let product = 0;
+    let square = 0;
     for (let index = 0; index < vector.length; index++) {
       const value = ((vector[index] as number) << 24) >> 24;
       product += value * (wanted[index] as number);

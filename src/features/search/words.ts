@@ -1,3 +1,4 @@
+// Splits text in any language into words, and stems them into the terms that the index holds.
 import { stem } from 'porter2';
 import { IRREGULAR } from './english.ts';
 
@@ -21,7 +22,7 @@ const PLAINER: Record<string, string> = {
 };
 const LONGEST_WORD = 64;
 
-/** Compiled on first use, which plain English never pays for. */
+/** These patterns are compiled on first use, so plain English text never pays for them. */
 let unicode: { word: RegExp; unspaced: RegExp; silent: RegExp; marks: RegExp } | undefined;
 
 function patterns(): NonNullable<typeof unicode> {
@@ -38,7 +39,7 @@ function patterns(): NonNullable<typeof unicode> {
   return unicode;
 }
 
-/** Without case, accents or differences of width. */
+/** The text without case, accents or differences of width. */
 export function fold(text: string): string {
   if (!NOT_ASCII.test(text)) return text.toLowerCase();
   // Normalising sorts each run of marks, in time that grows with the square of its length.
@@ -74,7 +75,7 @@ export function termOf(word: string): string {
   return term;
 }
 
-/** `e-mail`, `Wi-Fi` and `1,200` as they are also written. */
+/** The terms for words such as `e-mail`, `Wi-Fi` and `1,200` without their punctuation, as they are also written. */
 export function joinedForms(text: string): string[] {
   if (!/[-,]\w/.test(text)) return [];
   const parted = text.match(/\b(?:[a-z]{1,3}-[a-z]{2,12}|\d{1,3}(?:,\d{3}){1,5})\b/gi) ?? [];
