@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { soundAlarms } from '../../src/features/scheduler/due-jobs.ts';
+import { runDueAlarms } from '../../src/features/scheduler/due-jobs.ts';
 import { onClock } from '../support/clock.ts';
 import { withBot } from '../support/telegram.ts';
 import { agent, DUMMY_KEY, listener, until } from '../support/world.ts';
@@ -14,7 +14,7 @@ async function clocked(settings = {}) {
   /** What is new in the outbox once the clock shows this time in Berlin. */
   const at = async (time) => {
     if (time) clock.now = Date.parse(`2099-01-${time}+01:00`);
-    await soundAlarms(context);
+    await runDueAlarms(context);
     return (await data('outbox done', { id: 'all' })).map(({ text }) => text);
   };
   const wake = (script) => world.script(`{ ${script}\n} > "$OUT/said" 2>&1`) ?? clock.wake();

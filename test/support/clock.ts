@@ -1,5 +1,5 @@
 import { parseDuration } from '../../src/base/text/quantity.ts';
-import { plan, readSituation } from '../../src/features/scheduler/plan.ts';
+import { plan, readSchedulerInputs } from '../../src/features/scheduler/plan.ts';
 import { WORK } from '../../src/features/wakes/kinds.ts';
 import { systemRuntime } from '../../src/features.ts';
 import { allOperations } from '../../src/kernel/api/feature.ts';
@@ -16,7 +16,7 @@ export function onClock(world, start) {
     },
     plan() {
       clock.home.reload();
-      return plan(readSituation(clock.home));
+      return plan(readSchedulerInputs(clock.home));
     },
     /** Minutes until the next wake, or null. */
     gap() {

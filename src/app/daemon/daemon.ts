@@ -10,22 +10,22 @@ import { raiseAlerts } from '../../features/alerts/alerts.ts';
 import { checkUp } from '../../features/alerts/check-up.ts';
 import { callAddress } from '../../features/alerts/notify.ts';
 import { doOneOf, readAgenda, recoverFirst } from '../../features/scheduler/due-jobs.ts';
+import { daemonLock, isNight, writeHeartbeat } from '../../features/scheduler/heartbeat.ts';
 import { describePlan } from '../../features/scheduler/plan.ts';
-import { daemonLock, isNight, writePulse } from '../../features/scheduler/pulse.ts';
 import { repointService } from '../../features/scheduler/service.ts';
-import type { Succession } from '../../features/scheduler/succession.ts';
+import type { UpgradeWatcher } from '../../features/scheduler/upgrade-watcher.ts';
 import type { WakeEvent } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { bindState } from '../../kernel/home/state-folder.ts';
 import { SCHEDULE_FILE } from '../../kernel/records/schedule.ts';
 import { scannerRules } from '../../kernel/secrets/secrets.ts';
 import { SETTINGS_FILE } from '../../kernel/settings/parse.ts';
-import { runCompanions } from './companions.ts';
 import { awaitReturn, keepSettingsOutside, LostHome } from './lost-home.ts';
+import { runServices } from './run-services.ts';
 
 export interface DaemonOptions {
   signal: AbortSignal;
-  succession?: Succession;
+  upgrades?: UpgradeWatcher;
   /** Said once it is sure to be the only daemon. */
   greeting: string;
   say(line: string): void;
@@ -100,9 +100,9 @@ class Daemon {
   }
 
   /** In place of a step, once this selfsame is replaced. It examines nothing, since that takes files which may be gone. */
-  async awaitSuccessor(succession: Succession): Promise<number> {
+  async awaitSuccessor(upgrades: UpgradeWatcher): Promise<number> {
     const home = this.#home;
-    if (!(await succession.isOrphaned(home.settings['alerts.stall']))) return home.now() + SECOND;
+    if (!(await upgrades.isOrphaned(home.settings['alerts.stall']))) return home.now() + SECOND;
     const text =
       'selfsame or its Node has been removed, and no wake can run. Install it again, and the daemon goes on by itself.';
     const alerts = await raiseAlerts(home, [{ key: 'blocked', text, failing: true, subjects: ['selfsame is gone'] }]);
@@ -119,17 +119,14 @@ class Daemon {
     if (isLocked(home.lockPath('writer')) || isNight(home)) return home.now() + SECOND;
     await recoverFirst({ home, signal, say });
     const blocked = (await this.inspect(lastError)).join('\n');
-    const { situation, next, due, later } = readAgenda(home, Boolean(blocked));
+    const { inputs, next, due, later } = readAgenda(home, Boolean(blocked));
     // The wait may be long, so what is due is read again afterwards.
     if (inTurn && !hasTurn && due.some(({ isChore }) => !isChore)) return inTurn(() => this.step(lastError, true));
     if (await doOneOf(due, { ...this.#options, home, say: (line) => this.announce(line, line) })) return 0;
 
     if (blocked) this.announce(blocked, `No wake can run. ${blocked}`);
     else if (due.length === 0)
-      this.announce(
-        JSON.stringify([situation.schedule.paused, next]),
-        `Next wake: ${describePlan(home, next, situation)}.`,
-      );
+      this.announce(JSON.stringify([inputs.schedule.paused, next]), `Next wake: ${describePlan(home, next, inputs)}.`);
     return Math.min(...later.map(({ at }) => at));
   }
 }
@@ -141,7 +138,7 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
     const { 'wake.timeout': wake, 'night.timeout': stage } = home.settings;
     deadline = performance.now() + Math.max(wake, stage, expected) + STEP_ALLOWANCE;
   };
-  const { inTurn, succession } = options;
+  const { inTurn, upgrades } = options;
   const daemon = new Daemon(home, {
     ...options,
     inTurn:
@@ -167,20 +164,20 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
   let error: string | undefined;
   let last = { at: 0, told: '' };
   const beat = (stopped?: true) => {
-    const pulse = { process: identity, error, heldUp: options.heldUp?.(), stopped };
-    const told = JSON.stringify(pulse);
+    const heartbeat = { process: identity, error, heldUp: options.heldUp?.(), stopped };
+    const told = JSON.stringify(heartbeat);
     // By the wall clock, so that it beats at once when the machine comes out of sleep.
     const isRecent = Math.abs(Date.now() - last.at) < Math.min(15 * SECOND, home.settings['alerts.stall'] / 4);
     if (isRecent && told === last.told) return;
     last = { at: Date.now(), told };
     try {
-      writePulse(home, pulse);
+      writeHeartbeat(home, heartbeat);
     } catch {
       // A pulse that cannot be written is a missed one, and the watchdog reports that.
     }
   };
 
-  const look = () => `${fingerprint(home)} ${succession?.isReplaced}`;
+  const look = () => `${fingerprint(home)} ${upgrades?.isReplaced}`;
 
   while (!options.signal.aborted) {
     beat();
@@ -190,9 +187,9 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
     let comeBack = Number.POSITIVE_INFINITY;
     try {
       const step = () => daemon.step(error);
-      comeBack = await (succession?.isReplaced
-        ? daemon.awaitSuccessor(succession)
-        : (succession?.undisturbed(step) ?? step()));
+      comeBack = await (upgrades?.isReplaced
+        ? daemon.awaitSuccessor(upgrades)
+        : (upgrades?.undisturbed(step) ?? step()));
       error = undefined;
     } catch (cause) {
       if (cause instanceof Refusal && cause.kind === 'busy') comeBack = home.now() + SECOND;
@@ -200,7 +197,7 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
     }
     beat();
     // A home that is gone has an alert of its own, and so has a selfsame that is.
-    if (error && lookAt(home.repository.gitDir) && !succession?.isReplaced) {
+    if (error && lookAt(home.repository.gitDir) && !upgrades?.isReplaced) {
       daemon.announce(error, `Error, and it will try again: ${error}`);
       await daemon.inspect(error).catch(() => {});
     }
@@ -227,13 +224,13 @@ async function keepInPlace(home: Home, options: DaemonOptions): Promise<void> {
   const looking = setInterval(() => anchor.find() || over.abort(), TICK);
   const signal = AbortSignal.any([options.signal, over.signal]);
   options.say(options.greeting);
-  const companions = runCompanions({ ...options, home, signal });
+  const services = runServices({ ...options, home, signal });
   try {
     await loop(home, { ...options, signal });
   } finally {
     clearInterval(looking);
     over.abort();
-    await companions;
+    await services;
     anchor.release();
     lock.release();
   }

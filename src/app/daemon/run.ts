@@ -1,18 +1,18 @@
 import { resolve } from 'node:path';
 import { systemZone, wallClock } from '../../base/time/time.ts';
 import { logPrinter } from '../../features/scheduler/report.ts';
-import { Succession } from '../../features/scheduler/succession.ts';
+import { UpgradeWatcher } from '../../features/scheduler/upgrade-watcher.ts';
 import { describeEngine, describeSandbox } from '../../features/status/describing.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { hasCap, readCap } from '../../kernel/budget/shared-caps.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { probeSandbox } from '../../kernel/sandbox/sandbox.ts';
 import { runDaemon } from './daemon.ts';
-import { keepHomes } from './household.ts';
+import { keepHomes } from './multi-home.ts';
 
 const AT_ONCE = 2;
 
-async function voiceOf(home: Home, say: (line: string) => void, interactive: boolean) {
+async function outputFor(home: Home, say: (line: string) => void, interactive: boolean) {
   const watch = logPrinter(home, say, interactive);
   const sandbox = describeSandbox(await probeSandbox(home));
   return { watch, greeting: `Keeping ${home.root}. Engine: ${describeEngine(home)}. Sandbox: ${sandbox}.` };
@@ -31,24 +31,24 @@ export const run = operation({
     const { runtime, interactive } = owner;
     const caps = { usd: readCap('usd', usd ?? 'off'), wakes: readCap('wakes', wakes ?? 'off') };
     const stamp = (zone: string, line: string) => owner.say(`${wallClock(runtime.now(), zone).slice(5)}  ${line}`);
-    const succession = new Succession(runtime, owner.interruption());
-    const { signal } = succession;
+    const upgrades = new UpgradeWatcher(runtime, owner.interruption());
+    const { signal } = upgrades;
     if (homes.length > 0 || hasCap(caps)) {
       const zone = systemZone();
       const say = (line: string) => stamp(zone, line);
-      await succession.run(say, () =>
+      await upgrades.run(say, () =>
         keepHomes({
           folders: (homes.length > 0 ? homes : ['.']).map((folder) => resolve(owner.folder, folder)),
-          ...{ atOnce, caps, zone, runtime, signal, succession, say },
-          voiceOf: (home, say) => voiceOf(home, say, interactive),
+          ...{ atOnce, caps, zone, runtime, signal, upgrades, say },
+          outputFor: (home, say) => outputFor(home, say, interactive),
         }),
       );
     } else {
       const { home } = owner;
       home.requireWriter();
       const say = (line: string) => stamp(home.settings.timezone, line);
-      const voice = await voiceOf(home, say, interactive);
-      await succession.run(say, () => runDaemon(home, { signal, succession, say, ...voice }));
+      const output = await outputFor(home, say, interactive);
+      await upgrades.run(say, () => runDaemon(home, { signal, upgrades, say, ...output }));
     }
     return { data: { stopped: true }, text: 'Stopped.' };
   },

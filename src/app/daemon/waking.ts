@@ -5,9 +5,9 @@ import { allEngines } from '../../engines/registry.ts';
 import { hasAlerts } from '../../features/alerts/alerts.ts';
 import { checkUp } from '../../features/alerts/check-up.ts';
 import { allNotices } from '../../features/alerts/notices.ts';
+import { daemonState } from '../../features/scheduler/heartbeat.ts';
 import { scheduleOverrideOf } from '../../features/scheduler/override.ts';
-import { describePlan, nextWakeAt, plan, readSituation } from '../../features/scheduler/plan.ts';
-import { daemonState } from '../../features/scheduler/pulse.ts';
+import { describePlan, nextWakeAt, plan, readSchedulerInputs } from '../../features/scheduler/plan.ts';
 import { describeResult, progressPrinter } from '../../features/scheduler/report.ts';
 import { vaultCall } from '../../features/vault/wake.ts';
 import { TALK, WORK } from '../../features/wakes/kinds.ts';
@@ -25,15 +25,15 @@ import { wake as runWake, type WakeResult } from '../../kernel/wake/wake.ts';
 import { run } from './run.ts';
 
 function outlook(home: Home): { nextWakeAt: string | null; line: string } {
-  const situation = readSituation(home);
-  const next = plan(situation);
+  const inputs = readSchedulerInputs(home);
+  const next = plan(inputs);
   const unattended =
-    next && !situation.schedule.paused && !home.isRunByWorkers && daemonState(home).state !== 'running'
+    next && !inputs.schedule.paused && !home.isRunByWorkers && daemonState(home).state !== 'running'
       ? ' That needs the daemon: `selfsame run`.'
       : '';
   return {
     nextWakeAt: nextWakeAt(next),
-    line: `Next wake: ${describePlan(home, next, situation)}.${unattended}`,
+    line: `Next wake: ${describePlan(home, next, inputs)}.${unattended}`,
   };
 }
 
@@ -71,8 +71,8 @@ async function askForWake({ home }: ReadContext): Promise<Reply> {
     const schedule = await loadSchedule(tx);
     requireUnpaused(schedule);
     const asked = { ...schedule, asked: schedule.asked ?? iso(home.now()) };
-    const situation = { ...readSituation(home), schedule: asked };
-    if (!plan(situation)) throw new Refusal(`Next wake: ${describePlan(home, null, situation)}.`);
+    const inputs = { ...readSchedulerInputs(home), schedule: asked };
+    if (!plan(inputs)) throw new Refusal(`Next wake: ${describePlan(home, null, inputs)}.`);
     writeSchedule(tx, asked);
     await tx.commit('Ask for a wake');
   });

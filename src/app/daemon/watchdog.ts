@@ -7,8 +7,8 @@ import { explain, Refusal } from '../../base/text/refusal.ts';
 import { raiseAlerts } from '../../features/alerts/alerts.ts';
 import { examine, stall } from '../../features/alerts/health.ts';
 import { callAddress } from '../../features/alerts/notify.ts';
-import { soundAlarms } from '../../features/scheduler/due-jobs.ts';
-import { daemonState, nightPulse } from '../../features/scheduler/pulse.ts';
+import { runDueAlarms } from '../../features/scheduler/due-jobs.ts';
+import { daemonState, nightHeartbeat } from '../../features/scheduler/heartbeat.ts';
 import { installedService, repointService, startService } from '../../features/scheduler/service.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { bindState } from '../../kernel/home/state-folder.ts';
@@ -29,9 +29,9 @@ const SECOND_LOOK = 2 * SECOND;
 
 async function repair(home: Home, repairs: string[]): Promise<void> {
   const daemon = daemonState(home);
-  const night = nightPulse(home);
+  const night = nightHeartbeat(home);
   const frozen = [
-    daemon.state === 'stalled' && daemon.pulse?.process,
+    daemon.state === 'stalled' && daemon.heartbeat?.process,
     night?.state === 'stalled' && night.process,
     ...openWakes(home).map((open) => open.state === 'stalled' && open.progress?.runner),
   ];
@@ -67,7 +67,7 @@ export async function watchdog(home: Home): Promise<Inspection> {
   const repairs: string[] = [];
   const problems: string[] = [];
   await repair(home, repairs).catch((error) => problems.push(`A repair failed: ${explain(error)}`));
-  await soundAlarms({ home, signal: new AbortController().signal, say() {}, watch() {} }).catch((error) =>
+  await runDueAlarms({ home, signal: new AbortController().signal, say() {}, watch() {} }).catch((error) =>
     problems.push(`A reminder could not be recorded: ${explain(error)}`),
   );
 

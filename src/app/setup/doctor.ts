@@ -3,16 +3,16 @@ import { allEngines, usableEngines } from '../../engines/registry.ts';
 import { alertChannels } from '../../features/alerts/alerts.ts';
 import { conditions } from '../../features/alerts/health.ts';
 import { keepsOwnCopies, offDiskCopies } from '../../features/night/other-copies.ts';
-import { readSituation } from '../../features/scheduler/plan.ts';
-import { daemonState } from '../../features/scheduler/pulse.ts';
+import { daemonState } from '../../features/scheduler/heartbeat.ts';
+import { readSchedulerInputs } from '../../features/scheduler/plan.ts';
 import { installedService } from '../../features/scheduler/service.ts';
 import {
-  blemishes,
   describeDaemon,
   describeEngine,
   describePassedOver,
   describeSandbox,
   describeSuccessor,
+  minorProblems,
 } from '../../features/status/describing.ts';
 import { leaks, obstacleTo } from '../../features/work/action-rules.ts';
 import { operation } from '../../kernel/api/operation.ts';
@@ -129,9 +129,9 @@ export const doctor = operation({
     // First, since the other checks read what this one repairs.
     const repository = await checkRepository(home);
     const upgrades = await checkUpgrades(home);
-    const situation = readSituation(home);
+    const inputs = readSchedulerInputs(home);
     const sandbox = await probeSandbox(home);
-    const failing = (await conditions(home, situation)).filter((condition) => condition.failing);
+    const failing = (await conditions(home, inputs)).filter((condition) => condition.failing);
     const isScheduled = home.settings['wake.scheduled'];
     // A home that is only a memory needs no engine.
     const canWake = isScheduled || !usableEngines(home)[0]?.obstacle();
@@ -150,8 +150,8 @@ export const doctor = operation({
             ...checkActions(home),
           ]
         : []),
-      ...(situation.schedule.paused ? [advise('wakes', false, 'paused: `selfsame resume`')] : []),
-      ...blemishes(home, situation).map((detail) => advise('home', false, detail)),
+      ...(inputs.schedule.paused ? [advise('wakes', false, 'paused: `selfsame resume`')] : []),
+      ...minorProblems(home, inputs).map((detail) => advise('home', false, detail)),
       ...failing.map(({ text }) => failure('wakes', text)),
       ...(failing.length > 0 ? [] : [advise('wakes', true, 'the settings, kernel and directives are sound')]),
     ];

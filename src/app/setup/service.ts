@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { Refusal } from '../../base/text/refusal.ts';
 import { alertChannels, deliver, newAlert } from '../../features/alerts/alerts.ts';
 import { blockers } from '../../features/alerts/health.ts';
-import { daemonState } from '../../features/scheduler/pulse.ts';
+import { daemonState } from '../../features/scheduler/heartbeat.ts';
 import {
   enableLingering,
   installedService,

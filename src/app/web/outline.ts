@@ -3,7 +3,7 @@ import { lookAt } from '../../base/files/files.ts';
 import { peersOf } from '../../cluster/lanes/roster.ts';
 import { endedGenerations, isLifeOn } from '../../features/life/record.ts';
 import { latestNight } from '../../features/night/record.ts';
-import { daemonState, nightPulse } from '../../features/scheduler/pulse.ts';
+import { daemonState, nightHeartbeat } from '../../features/scheduler/heartbeat.ts';
 import { ledgerDates } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { SETTINGS_FILE } from '../../kernel/settings/parse.ts';
@@ -47,5 +47,5 @@ export type Outline = ReturnType<typeof outlineOf>;
 /** Changes when a page should look again. Each open page asks every second, so it starts no process. */
 export async function versionOf(home: Home): Promise<string> {
   const times = [SETTINGS_FILE, 'inbox', 'outbox', 'directives'].map((path) => lookAt(home.path(path))?.mtimeMs);
-  return [await home.repository.head(), daemonState(home).state, nightPulse(home)?.stage, ...times].join();
+  return [await home.repository.head(), daemonState(home).state, nightHeartbeat(home)?.stage, ...times].join();
 }

@@ -1,4 +1,4 @@
-import type { DaemonState } from '../../features/scheduler/pulse.ts';
+import type { DaemonState } from '../../features/scheduler/heartbeat.ts';
 import type { Amounts, EndRow } from '../../kernel/budget/ledger.ts';
 import type { OpenWake } from '../../kernel/records/open-wakes.ts';
 import type { SandboxStatus } from '../../kernel/records/sandbox-status.ts';

@@ -2,7 +2,7 @@
 
 import { explain } from '../../base/text/refusal.ts';
 import { archive, listMail, type Mail, mailById } from '../../features/mail/mail.ts';
-import { isNight } from '../../features/scheduler/pulse.ts';
+import { isNight } from '../../features/scheduler/heartbeat.ts';
 import { allDecisions, type Decision, keyOf } from '../../kernel/api/decision.ts';
 import { type Caller, detailOf } from '../../kernel/api/owner-call.ts';
 import type { Home } from '../../kernel/home/home.ts';

@@ -5,7 +5,7 @@ import { SECOND } from '../../base/text/quantity.ts';
 import { clip } from '../../base/text/text.ts';
 import { MESSAGE_BYTES } from '../../features/mail/mail.ts';
 import { ownSentences } from '../../features/mail/own-words.ts';
-import { isNight } from '../../features/scheduler/pulse.ts';
+import { isNight } from '../../features/scheduler/heartbeat.ts';
 import { cleanWords } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';

@@ -4,7 +4,7 @@ import { acquire } from '../../base/files/locks.ts';
 import { SECOND } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { pause } from '../../base/time/pause.ts';
-import { isNight } from '../../features/scheduler/pulse.ts';
+import { isNight } from '../../features/scheduler/heartbeat.ts';
 import type { JobContext } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { COMMANDS } from '../chat/commands.ts';

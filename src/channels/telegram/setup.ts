@@ -2,7 +2,7 @@ import { acquire } from '../../base/files/locks.ts';
 import { formatDuration, SECOND } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { pause } from '../../base/time/pause.ts';
-import { daemonState } from '../../features/scheduler/pulse.ts';
+import { daemonState } from '../../features/scheduler/heartbeat.ts';
 import type { OwnerContext, Reply } from '../../kernel/api/operation.ts';
 import { connect, stopper, troubleOf } from './api.ts';
 import { type Bot, botOf, botWith, faultOf } from './bot.ts';

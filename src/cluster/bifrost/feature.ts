@@ -4,7 +4,7 @@ import { FOREIGN_CHANGES } from '../../features/held/section.ts';
 import { BANKED, BANKED_ID, BANKED_PART, bankedReader } from '../../features/mail/banked.ts';
 import { readBacklog } from '../../features/night/backlog.ts';
 import { NIGHT_STEPS } from '../../features/night/night-steps.ts';
-import { isNight } from '../../features/scheduler/pulse.ts';
+import { isNight } from '../../features/scheduler/heartbeat.ts';
 import { skim } from '../../features/tasks/board.ts';
 import { Outlook } from '../../features/tasks/graph.ts';
 import type { Feature, StatusCard } from '../../kernel/api/feature.ts';

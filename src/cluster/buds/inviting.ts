@@ -4,7 +4,7 @@ import { newPrivateKey, PUBLIC_KEY, Signer } from '../../base/git/signing.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { columns } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import { isNight, NIGHT_RUNS } from '../../features/scheduler/pulse.ts';
+import { isNight, NIGHT_RUNS } from '../../features/scheduler/heartbeat.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { realPaths } from '../../kernel/sandbox/places.ts';

@@ -5,7 +5,7 @@ import { isLocked } from '../../base/files/locks.ts';
 import { isCommitSignedBy, signerFor } from '../../base/git/signing.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { nameSome } from '../../base/text/text.ts';
-import { daemonLock } from '../../features/scheduler/pulse.ts';
+import { daemonLock } from '../../features/scheduler/heartbeat.ts';
 import { listVaults } from '../../features/vault/vault.ts';
 import type { Caller } from '../../kernel/api/owner-call.ts';
 import { changeSetting } from '../../kernel/home/change-setting.ts';

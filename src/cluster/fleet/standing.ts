@@ -9,11 +9,11 @@ import type { Standing } from './roster.ts';
 
 /** All that the database holds of an agent, from its repository. */
 export function standingOf(home: Home, epoch: number, conditions: Condition[]): Standing {
-  const { situation, due, later } = readAgenda(
+  const { inputs, due, later } = readAgenda(
     home,
     conditions.some(({ key }) => key === 'blocked'),
   );
-  const { now, schedule } = situation;
+  const { now, schedule } = inputs;
   const last = lastEnded(home);
   const times = [...due, ...later].flatMap(({ at, isChore }) => (isChore || !Number.isFinite(at) ? [] : at || now));
   if (schedule.open.length > 0) times.push(now);

@@ -4,7 +4,7 @@ import { formatDuration, SECOND } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { wallClock } from '../../base/time/time.ts';
-import { Succession } from '../../features/scheduler/succession.ts';
+import { UpgradeWatcher } from '../../features/scheduler/upgrade-watcher.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { duration } from '../../kernel/settings/types.ts';
 import { Cache } from './cache.ts';
@@ -52,8 +52,8 @@ export const fleetWork = operation({
     const [grace, keys] = [readDuration('drain', given.drain), keysFolder(runtime)];
     const say = (line: string) => owner.say(`${wallClock(runtime.now(), 'UTC').slice(5)}  ${line}`);
 
-    const succession = new Succession(runtime, owner.interruption());
-    const [drain, stop] = [succession.signal, new AbortController()];
+    const upgrades = new UpgradeWatcher(runtime, owner.interruption());
+    const [drain, stop] = [upgrades.signal, new AbortController()];
     setMaxListeners(0, stop.signal);
     drain.addEventListener('abort', () => {
       setTimeout(() => stop.abort(), grace).unref();
@@ -73,6 +73,6 @@ export const fleetWork = operation({
         cache.release();
         return { data: { stopped: true, visits: worker.results }, text: 'Stopped.' };
       });
-    return succession.run(say, work);
+    return upgrades.run(say, work);
   },
 });

@@ -4,7 +4,7 @@ import { explain, Refusal } from '../../base/text/refusal.ts';
 import { nameSome } from '../../base/text/text.ts';
 import { HOME_PUBLISHER, type HomePublisher } from '../../features/life/publishing.ts';
 import { NIGHT_SYNC } from '../../features/night/sync.ts';
-import { isNight } from '../../features/scheduler/pulse.ts';
+import { isNight } from '../../features/scheduler/heartbeat.ts';
 import { AGENT_ID } from '../../features/vault/adopting.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';

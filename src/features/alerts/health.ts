@@ -14,8 +14,8 @@ import { applicableBlock, outagesOf } from '../../kernel/records/outages.ts';
 import { readSchedule, SCHEDULE_FILE } from '../../kernel/records/schedule.ts';
 import { requireSandbox } from '../../kernel/sandbox/sandbox.ts';
 import { sectionsFor } from '../../kernel/wake/sections.ts';
-import { readSituation, type Situation } from '../scheduler/plan.ts';
-import { daemonState, nightPulse } from '../scheduler/pulse.ts';
+import { daemonState, nightHeartbeat } from '../scheduler/heartbeat.ts';
+import { readSchedulerInputs, type SchedulerInputs } from '../scheduler/plan.ts';
 import { installedService } from '../scheduler/service.ts';
 import { WORK } from '../wakes/kinds.ts';
 import { allNotices } from './notices.ts';
@@ -73,7 +73,7 @@ export function stall(home: Home): string | undefined {
   const silence = formatDuration(daemon.silence);
   if (state === 'stalled') return `The daemon is alive but has made no progress for ${silence}.`;
   const frozen = openWakes(home).find((open) => open.state === 'stalled');
-  const subject = frozen ? `Wake ${frozen.wake.id}` : nightPulse(home)?.state === 'stalled' && 'The night';
+  const subject = frozen ? `Wake ${frozen.wake.id}` : nightHeartbeat(home)?.state === 'stalled' && 'The night';
   if (subject) return `${subject} is frozen: the process that runs it has stopped reporting.`;
   if (state === 'died') return `The daemon died; it was last seen ${silence} ago.`;
   return state === 'stopped' && installedService(home)
@@ -86,7 +86,7 @@ export function daemonError(error: string): Condition {
 }
 
 /** The owner hears of one although a fallback carries on, since that may be the dearer engine. */
-function lostLogins(home: Home, { schedule }: Situation, failing: boolean): Condition[] {
+function lostLogins(home: Home, { schedule }: SchedulerInputs, failing: boolean): Condition[] {
   const all = allEngines(home).map(({ id }) => id);
   const lost = outagesOf(schedule, all).filter(({ kind }) => kind === 'needs-login');
   const text = lost.map(
@@ -97,19 +97,19 @@ function lostLogins(home: Home, { schedule }: Situation, failing: boolean): Cond
     : [];
 }
 
-export async function conditions(home: Home, situation: Situation): Promise<Condition[]> {
-  const { schedule, engines } = situation;
+export async function conditions(home: Home, inputs: SchedulerInputs): Promise<Condition[]> {
+  const { schedule, engines } = inputs;
   const [block, { failures }] = [applicableBlock(schedule, engines), schedule];
   const found: Condition[] = [];
   const note = (key: Condition['key'], text: string | false | undefined, failing = true) =>
     text && found.push({ key, text, failing });
 
   note('stalled', stall(home));
-  const { state, pulse } = daemonState(home);
-  if (state === 'running' && pulse?.error) found.push(daemonError(pulse.error));
+  const { state, heartbeat } = daemonState(home);
+  if (state === 'running' && heartbeat?.error) found.push(daemonError(heartbeat.error));
   for (const blocker of await blockers(home)) note('blocked', blocker);
   note('schedule', !readSchedule(home) && `${SCHEDULE_FILE} is damaged. The next wake or watchdog run restores it.`);
-  found.push(...lostLogins(home, situation, Boolean(block && block.kind !== 'transient')));
+  found.push(...lostLogins(home, inputs, Boolean(block && block.kind !== 'transient')));
   if (block?.kind === 'transient' && failures >= FAILURES_BEFORE_ALERT) {
     note(
       'failing',
@@ -117,7 +117,7 @@ export async function conditions(home: Home, situation: Situation): Promise<Cond
     );
   }
 
-  const decision = allowance(situation.settings, situation.spending, 'owner', situation.now);
+  const decision = allowance(inputs.settings, inputs.spending, 'owner', inputs.now);
   note('blocked', 'refused' in decision && decision.cap === 'zero' && decision.refused);
   note('month', 'refused' in decision && decision.cap === 'month' && decision.refused, false);
   for (const notice of allNotices(home)) found.push({ ...notice, failing: false });
@@ -132,7 +132,7 @@ export async function conditions(home: Home, situation: Situation): Promise<Cond
 /** For those who alert: a home that cannot even be looked at is the worst condition of all. */
 export async function examine(home: Home): Promise<Condition[]> {
   try {
-    return await conditions(home, readSituation(home));
+    return await conditions(home, readSchedulerInputs(home));
   } catch (error) {
     return [{ key: 'erring', text: `The home cannot be read: ${explain(error)}`, failing: true }];
   }

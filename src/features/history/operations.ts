@@ -82,11 +82,11 @@ const brief = operation({
   },
   async owner({ home }, { depth = WORK.depth }) {
     await finishInterruptedCommit(home);
-    const lead = depth === WORK.depth ? scheduleOverrideOf(home) : undefined;
+    const override = depth === WORK.depth ? scheduleOverrideOf(home) : undefined;
     const { stable, changing, receipt } = await previewBriefing(
       home,
-      lead?.kind ?? { ...WORK, depth },
-      lead?.assignment,
+      override?.kind ?? { ...WORK, depth },
+      override?.assignment,
     );
     return { data: { text: stable + changing, receipt }, text: (stable + changing).trimEnd() };
   },

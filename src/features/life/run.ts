@@ -7,7 +7,7 @@ import { allowance } from '../../kernel/budget/allowance.ts';
 import type { PlanUse } from '../../kernel/budget/plan-windows.ts';
 import { waitForEngine } from '../../kernel/wake/engine-choice.ts';
 import { checkUp } from '../alerts/check-up.ts';
-import { readSituation } from '../scheduler/plan.ts';
+import { readSchedulerInputs } from '../scheduler/plan.ts';
 import { describeResult } from '../scheduler/report.ts';
 import { DAY } from './day.ts';
 import { isDeathDue } from './death.ts';
@@ -33,11 +33,11 @@ export interface Ran {
 /** What only time will lift. */
 function obstacle({ home }: JobContext): string | undefined {
   home.reload();
-  const situation = readSituation(home);
-  const { settings, spending, schedule, now } = situation;
+  const inputs = readSchedulerInputs(home);
+  const { settings, spending, schedule, now } = inputs;
   if (schedule.paused || isDeathDue(home)) return undefined;
   const decision = allowance(settings, spending, 'owner', now, DAY);
-  const wait = waitForEngine(situation, DRAWER);
+  const wait = waitForEngine(inputs, DRAWER);
   const until = (instant: number | string) =>
     `Waiting until ${home.when(instant).slice(0, 16)}. Ctrl-C stops, and loses nothing.`;
   if ('until' in decision) return `${decision.refused} ${until(decision.until)}`;

@@ -15,7 +15,7 @@ import { askPlans, holdsOf, waitForEngine } from '../../kernel/wake/engine-choic
 import { checkUp } from '../alerts/check-up.ts';
 import { NOTICES, type Notice } from '../alerts/notices.ts';
 import { UNDO_STEPS } from '../history/undo-steps.ts';
-import { isNight, NIGHT_RUNS, nightPulse } from '../scheduler/pulse.ts';
+import { isNight, NIGHT_RUNS, nightHeartbeat } from '../scheduler/heartbeat.ts';
 import { progressPrinter } from '../scheduler/report.ts';
 import { readBacklog } from './backlog.ts';
 import { backupNow } from './backup.ts';
@@ -157,9 +157,9 @@ function notices(home: Home): Notice[] {
 }
 
 function status(home: Home): StatusCard {
-  const [latest, pulse, backlog] = [latestNight(home), nightPulse(home), readBacklog(home)];
+  const [latest, heartbeat, backlog] = [latestNight(home), nightHeartbeat(home), readBacklog(home)];
   const at = nextNight(home, latest);
-  const stage = pulse && pulse.state !== 'orphaned' ? pulse.stage : null;
+  const stage = heartbeat && heartbeat.state !== 'orphaned' ? heartbeat.stage : null;
   const last = latest?.endedAt ? `${latest.id} ${verdictOn(latest)}` : latest && `${latest.id} was cut short`;
   const facts = [stage ? `running, at ${stage}` : last, describeBacklog(backlog)].filter(Boolean);
   const outcome =

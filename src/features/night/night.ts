@@ -8,7 +8,7 @@ import type { JobContext } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
-import { NIGHT_PULSE, type NightPulse, nightLock, nightPulse } from '../scheduler/pulse.ts';
+import { NIGHT_HEARTBEAT_FILE, type NightHeartbeat, nightHeartbeat, nightLock } from '../scheduler/heartbeat.ts';
 import { hasBacklog } from './backlog.ts';
 import { hasNewMessages } from './fold-messages.ts';
 import { NIGHT_STEPS } from './night-steps.ts';
@@ -102,7 +102,7 @@ async function underLocks(
   context: JobContext,
   occasion: Occasion,
   awaited: string[],
-  crashed?: NightPulse,
+  crashed?: NightHeartbeat,
 ): Promise<NightResult> {
   const { home, signal, say } = context;
   const isGivenUp = await transact(home, closeAnothers);
@@ -140,10 +140,10 @@ export async function runNight(context: JobContext, occasion: Occasion): Promise
   const { home } = context;
   home.requireKeeper();
   home.requireValidSettings();
-  const crashed = nightPulse(home);
+  const crashed = nightHeartbeat(home);
   const lock = await acquire(nightLock(home), SECOND / 2);
   if (!lock) throw new Refusal('A night is running already.', '`selfsame status` shows it.', 'busy');
-  const path = home.state(NIGHT_PULSE);
+  const path = home.state(NIGHT_HEARTBEAT_FILE);
   const beating = setInterval(() => {
     try {
       utimesSync(path, new Date(), new Date());

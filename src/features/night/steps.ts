@@ -5,7 +5,7 @@ import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
-import { NIGHT_PULSE, type NightPulse } from '../scheduler/pulse.ts';
+import { NIGHT_HEARTBEAT_FILE, type NightHeartbeat } from '../scheduler/heartbeat.ts';
 import { completeNote } from './morning-note.ts';
 import { type Night, type Step, stepOf, writeNight } from './record.ts';
 import type { Report, Tonight } from './stage.ts';
@@ -43,9 +43,9 @@ export function stepFrom(
 }
 
 /** Tells `status` and the watchdog where the night is. Returns how often this step has now been begun. */
-function beat(home: Home, night: string, stage: string, before: NightPulse | undefined): number {
+function beat(home: Home, night: string, stage: string, before: NightHeartbeat | undefined): number {
   const tries = before?.night === night && before.stage === stage ? before.tries + 1 : 1;
-  writeWhole(home.state(NIGHT_PULSE), JSON.stringify({ process: identify(process.pid), night, stage, tries }));
+  writeWhole(home.state(NIGHT_HEARTBEAT_FILE), JSON.stringify({ process: identify(process.pid), night, stage, tries }));
   return tries;
 }
 
@@ -53,7 +53,7 @@ async function momentNow(home: Home): Promise<Night['since']> {
   return { at: iso(home.now()), commit: (await home.repository.head()) ?? '' };
 }
 
-export async function runStages(tonight: Tonight, crashed: NightPulse | undefined): Promise<void> {
+export async function runStages(tonight: Tonight, crashed: NightHeartbeat | undefined): Promise<void> {
   const { home, night, signal, say } = tonight;
   const attempt = async (name: string, work: () => Promise<Report> | Report): Promise<Report> => {
     signal.throwIfAborted();

@@ -9,7 +9,7 @@ import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { SCHEDULE_FILE } from '../../kernel/records/schedule.ts';
 import { comingUp, describeEntry, entryData } from '../scheduler/coming-up.ts';
-import { ALARMS, soundAlarms } from '../scheduler/due-jobs.ts';
+import { ALARMS, runDueAlarms } from '../scheduler/due-jobs.ts';
 import { SERVICES } from '../scheduler/services.ts';
 import { reminderOperations } from './operations.ts';
 import { REMINDERS, readReminders } from './reminders.ts';
@@ -30,7 +30,7 @@ async function serve(context: JobContext): Promise<void> {
     const look = [...changes, Math.floor(performance.now() / REVIEW)].join();
     if (look === seen && home.now() < next) continue;
     home.reload();
-    [seen, next] = [look, await soundAlarms(context)];
+    [seen, next] = [look, await runDueAlarms(context)];
   }
 }
 

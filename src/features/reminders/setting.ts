@@ -5,7 +5,7 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { sameWords } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
-import { daemonState } from '../scheduler/pulse.ts';
+import { daemonState } from '../scheduler/heartbeat.ts';
 import { noteSet } from './answered.ts';
 import {
   isOwners,

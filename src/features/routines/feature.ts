@@ -8,7 +8,7 @@ import type { Home } from '../../kernel/home/home.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';
 import { NOTICES, type Notice } from '../alerts/notices.ts';
 import { NIGHT_STEPS, type StepResult } from '../night/night-steps.ts';
-import { daemonState } from '../scheduler/pulse.ts';
+import { daemonState } from '../scheduler/heartbeat.ts';
 import { describeRun, describeTimetable, routineOperations } from './operations.ts';
 import { readRoutines, routinesStayValid } from './routine.ts';
 import { nextRuns, ROUTINE, register, runRoutine } from './running.ts';

@@ -21,7 +21,7 @@ import {
 } from '../mail/mail.ts';
 import { notesNamed, View } from '../memory/view.ts';
 import { requireRoutine } from '../owner-words/inbox-operations.ts';
-import { daemonState } from '../scheduler/pulse.ts';
+import { daemonState } from '../scheduler/heartbeat.ts';
 import { describeResult, progressPrinter } from '../scheduler/report.ts';
 import { findRoutine, MAIN, MOST_ROUTINES, parseRoutine, type Routine, readRoutines, routinePath } from './routine.ts';
 import { indexOf, type NextRun, nextRuns, type RoutineResult, runRoutine, timesBetween } from './running.ts';

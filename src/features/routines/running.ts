@@ -17,7 +17,7 @@ import { type WakeResult, wake } from '../../kernel/wake/wake.ts';
 import { listMail, mailKey, routineInbox } from '../mail/mail.ts';
 import { WORKING_FILE } from '../memory/hot.ts';
 import { notesNear, SLICE } from '../memory/relevant.ts';
-import { readLimits, type Situation } from '../scheduler/plan.ts';
+import { readLimits, type SchedulerInputs } from '../scheduler/plan.ts';
 import { USUAL_TOOLS } from '../wakes/kinds.ts';
 import { occurrences } from './cron.ts';
 import type { Routine } from './routine.ts';
@@ -121,7 +121,7 @@ export interface NextRun {
 
 function nextRun(
   home: Home,
-  { settings, spending, schedule, now }: Situation,
+  { settings, spending, schedule, now }: SchedulerInputs,
   routine: Routine,
   standing: Standing,
 ): NextRun | undefined {
@@ -145,8 +145,8 @@ function nextRun(
 
 export function nextRuns(home: Home, routines: Routine[]): NextRun[] {
   if (routines.length === 0) return [];
-  const [situation, standing] = [readLimits(home), standingReader(home)];
-  return routines.flatMap((routine) => nextRun(home, situation, routine, standing(routine)) ?? []);
+  const [inputs, standing] = [readLimits(home), standingReader(home)];
+  return routines.flatMap((routine) => nextRun(home, inputs, routine, standing(routine)) ?? []);
 }
 
 /** How many of its times lie after one instant, up to and including another. */

@@ -13,14 +13,14 @@ export interface Entry extends Pick<Appointment, 'at' | 'what' | 'about'> {
 
 /** The soonest first. */
 export function comingUp(home: Home, isBlocked = false): Entry[] {
-  const { situation, next, due, later } = readAgenda(home, isBlocked);
+  const { inputs, next, due, later } = readAgenda(home, isBlocked);
   const jobs = [...due, ...later].flatMap(({ at, what, zone, isChain }): Entry[] => {
     if (isChain) return [{ at, what: 'the next wake', about: next?.cause, isNextWake: true }];
     return what && Number.isFinite(at) ? [{ at, what, zone }] : [];
   });
   const nextWake = jobs.find(({ isNextWake }) => isNextWake)?.at;
-  const appointments = (situation.appointments ?? []).filter(
-    ({ at, about, wakes }) => !wakes || (!situation.schedule.seen.includes(wakes.key) && (about || at !== nextWake)),
+  const appointments = (inputs.appointments ?? []).filter(
+    ({ at, about, wakes }) => !wakes || (!inputs.schedule.seen.includes(wakes.key) && (about || at !== nextWake)),
   );
   const secrets = home.secrets();
   return [...appointments, ...jobs]

@@ -10,18 +10,18 @@ import { asWriter, needsRecovery } from '../../kernel/wake/recover.ts';
 import { wake } from '../../kernel/wake/wake.ts';
 import { WORK } from '../wakes/kinds.ts';
 import type { ScheduleOverride } from './override.ts';
-import { type Plan, plan, readSituation, type Situation } from './plan.ts';
+import { type Plan, plan, readSchedulerInputs, type SchedulerInputs } from './plan.ts';
 import { describeRecovery, describeResult } from './report.ts';
 
 export interface Agenda {
-  situation: Situation;
+  inputs: SchedulerInputs;
   next: Plan | null;
   /** In the order in which they are tried. The chain's next wake is one of them. */
   due: ScheduledJob[];
   later: ScheduledJob[];
 }
 
-function chainJob(due: Plan, lead: ScheduleOverride | undefined): ScheduledJob {
+function chainJob(due: Plan, override: ScheduleOverride | undefined): ScheduledJob {
   return {
     at: due.at,
     isChain: true,
@@ -31,7 +31,7 @@ function chainJob(due: Plan, lead: ScheduleOverride | undefined): ScheduledJob {
         late > 5 * MINUTE
           ? `${due.cause} (${formatDuration(late)} ago; one wake stands for any missed since)`
           : due.cause;
-      const result = await (lead?.wake(context, due.purpose, cause) ??
+      const result = await (override?.wake(context, due.purpose, cause) ??
         wake(context.home, { ...context, kind: WORK, purpose: due.purpose, cause }));
       context.say(describeResult(result));
       return Boolean(result.landed);
@@ -47,7 +47,7 @@ function allAlarms(home: Home): ScheduledJob[] {
 }
 
 /** Does every alarm that is due. Returns when the next is. */
-export async function soundAlarms(context: JobContext): Promise<number> {
+export async function runDueAlarms(context: JobContext): Promise<number> {
   const { home } = context;
   for (;;) {
     const alarms = allAlarms(home);
@@ -57,21 +57,21 @@ export async function soundAlarms(context: JobContext): Promise<number> {
 }
 
 export function readAgenda(home: Home, isBlocked: boolean): Agenda {
-  const situation = readSituation(home);
-  const next = plan(situation);
-  const { paused } = situation.schedule;
+  const inputs = readSchedulerInputs(home);
+  const next = plan(inputs);
+  const { paused } = inputs.schedule;
   const jobs = (paused || !home.settings['wake.scheduled'] ? [] : allJobs(home))
     .filter((job) => !isBlocked || job.needsNoWake)
     .sort((one, other) => one.at - other.at);
-  const chain = next && !isBlocked && !paused ? [chainJob(next, situation.lead)] : [];
+  const chain = next && !isBlocked && !paused ? [chainJob(next, inputs.override)] : [];
   // Otherwise what has waited longest goes first, so that neither a busy chain nor a slow routine starves the other.
   const goesFirst = ({ at, isUrgent }: ScheduledJob) =>
-    isUrgent || !next || next.at > situation.now || (next.purpose === 'self' && at <= next.at);
+    isUrgent || !next || next.at > inputs.now || (next.purpose === 'self' && at <= next.at);
   const all = [...allAlarms(home), ...jobs.filter(goesFirst), ...chain, ...jobs.filter((job) => !goesFirst(job))];
   // Read again, since a job may have said "now" a moment after the situation did.
   const now = home.now();
   const isDue = ({ at }: ScheduledJob) => at <= now;
-  return { situation, next, due: all.filter(isDue), later: all.filter((job) => !isDue(job)) };
+  return { inputs, next, due: all.filter(isDue), later: all.filter((job) => !isDue(job)) };
 }
 
 /** False if none could start. A job that throws keeps no other from its turn, and its error is thrown only if none starts. */

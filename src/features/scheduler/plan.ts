@@ -17,7 +17,7 @@ import type { Settings } from '../../kernel/settings/table.ts';
 import { type Holds, holdsOf, waitForEngine } from '../../kernel/wake/engine-choice.ts';
 import { type ScheduleOverride, scheduleOverrideOf } from './override.ts';
 
-export interface Situation {
+export interface SchedulerInputs {
   now: number;
   settings: Settings;
   schedule: Schedule;
@@ -28,7 +28,7 @@ export interface Situation {
   engines: string[];
   /** What their plans leave for a wake. */
   holds?: Holds;
-  lead?: ScheduleOverride;
+  override?: ScheduleOverride;
   isDeposed?: boolean;
 }
 
@@ -41,16 +41,16 @@ export interface Plan {
   delay?: string;
 }
 
-function putOff(plan: Plan, situation: Situation): Plan {
-  const { now, settings, spending, lead } = situation;
+function putOff(plan: Plan, inputs: SchedulerInputs): Plan {
+  const { now, settings, spending, override } = inputs;
   let result = plan;
   const notBefore = (at: number, delay: string) => {
     if (at > Math.max(result.at, now)) result = { ...result, at, delay };
   };
   // News is worth a try after a passing failure, but cannot lift a limit or mend a login.
-  const wait = waitForEngine(situation, { purpose: plan.purpose, isPunctual: lead?.kind.isPunctual });
+  const wait = waitForEngine(inputs, { purpose: plan.purpose, isPunctual: override?.kind.isPunctual });
   if (wait) notBefore(wait.until, wait.why);
-  const decision = allowance(settings, spending, plan.purpose, now, lead?.kind);
+  const decision = allowance(settings, spending, plan.purpose, now, override?.kind);
   if ('until' in decision) notBefore(decision.until, decision.refused);
   if (plan.purpose === 'self')
     notBefore(nextActive(Math.max(result.at, now), settings), 'It waits for the active hours.');
@@ -58,16 +58,16 @@ function putOff(plan: Plan, situation: Situation): Plan {
 }
 
 /** Nothing that arrives brings it forward, and a failure puts it off. */
-function planOverride({ at, cause }: NonNullable<ScheduleOverride['next']>, situation: Situation): Plan | null {
+function planOverride({ at, cause }: NonNullable<ScheduleOverride['next']>, inputs: SchedulerInputs): Plan | null {
   if (at === null) return null;
-  const block = currentBlock(situation.schedule, situation.now);
+  const block = currentBlock(inputs.schedule, inputs.now);
   const retry = block?.kind === 'transient' ? Date.parse(block.until) : 0;
   const delay = retry > at ? 'The last wake did not finish.' : undefined;
-  return putOff({ at: Math.max(at, retry), cause, purpose: 'self', delay }, situation);
+  return putOff({ at: Math.max(at, retry), cause, purpose: 'self', delay }, inputs);
 }
 
 /** One wake for all that has come from one source. */
-function planTriggers(source: Trigger['source'], news: Trigger[], { now, settings, schedule }: Situation): Plan {
+function planTriggers(source: Trigger['source'], news: Trigger[], { now, settings, schedule }: SchedulerInputs): Plan {
   const names = news.map(({ what }) => what);
   const cause = `${nameSome(names, 3)} arrived`;
   const first = news.reduce((earliest, arrival) => Math.min(earliest, arrival.at), Number.POSITIVE_INFINITY);
@@ -80,7 +80,7 @@ function planTriggers(source: Trigger['source'], news: Trigger[], { now, setting
 }
 
 /** A bare date of the owner's names no hour to wake at, so it waits for the active hours like the agent's own work. */
-function planAppointment({ at, what, wakes }: Appointment, { now, settings, schedule }: Situation): Plan {
+function planAppointment({ at, what, wakes }: Appointment, { now, settings, schedule }: SchedulerInputs): Plan {
   const cause = `the time of ${what}`;
   if (wakes?.isOwners && !wallClock(at, settings.timezone).endsWith('00:00:00'))
     return { at, cause, purpose: 'answer' };
@@ -95,20 +95,20 @@ function planAppointment({ at, what, wakes }: Appointment, { now, settings, sche
  * The next wake, or null if there is no reason for one. There is only ever one, so however long the machine was
  * asleep, it owes a single wake.
  */
-export function plan(situation: Situation): Plan | null {
-  const { now, settings, schedule, triggers } = situation;
-  if (!settings['wake.scheduled'] || situation.isDeposed) return null;
-  if (schedule.asked && situation.lead?.next?.at !== null) {
+export function plan(inputs: SchedulerInputs): Plan | null {
+  const { now, settings, schedule, triggers } = inputs;
+  if (!settings['wake.scheduled'] || inputs.isDeposed) return null;
+  if (schedule.asked && inputs.override?.next?.at !== null) {
     const at = Math.min(Date.parse(schedule.asked), now);
-    return putOff({ at, cause: 'the owner asked', purpose: 'answer' }, situation);
+    return putOff({ at, cause: 'the owner asked', purpose: 'answer' }, inputs);
   }
-  if (situation.lead?.next) return planOverride(situation.lead.next, situation);
+  if (inputs.override?.next) return planOverride(inputs.override.next, inputs);
   const candidates: Plan[] = [];
   const unseen = triggers.filter(({ key }) => !schedule.seen.includes(key));
   for (const [source, news] of Map.groupBy(unseen, (arrival) => arrival.source))
-    candidates.push(planTriggers(source, news, situation));
-  const coming = (situation.appointments ?? []).filter(({ wakes }) => wakes && !schedule.seen.includes(wakes.key));
-  const timed = coming.map((each) => planAppointment(each, situation)).sort((one, other) => one.at - other.at);
+    candidates.push(planTriggers(source, news, inputs));
+  const coming = (inputs.appointments ?? []).filter(({ wakes }) => wakes && !schedule.seen.includes(wakes.key));
+  const timed = coming.map((each) => planAppointment(each, inputs)).sort((one, other) => one.at - other.at);
   // Nothing puts an earlier one off further than a later one that draws on the same share.
   for (const [, [first]] of Map.groupBy(timed, ({ purpose }) => purpose)) if (first) candidates.push(first);
   if (schedule.next) {
@@ -116,17 +116,17 @@ export function plan(situation: Situation): Plan | null {
     const block = currentBlock(schedule, now);
     const isImplausible = at - now > longestGap(settings) + MINUTE && !block;
     // It was waiting out an outage, and the owner has since given it another engine.
-    const isRelieved = block && block.kind !== 'transient' && !commonOutage(schedule, situation.engines, now);
+    const isRelieved = block && block.kind !== 'transient' && !commonOutage(schedule, inputs.engines, now);
     candidates.push({ ...schedule.next, at: isImplausible || isRelieved ? now : at });
   }
   const due = (candidate: Plan) => Math.max(candidate.at, now);
   return (
-    candidates.map((candidate) => putOff(candidate, situation)).sort((one, other) => due(one) - due(other))[0] ?? null
+    candidates.map((candidate) => putOff(candidate, inputs)).sort((one, other) => due(one) - due(other))[0] ?? null
   );
 }
 
 /** The situation without the chain's reasons to wake: all that decides when a wake of this kind could start. */
-export function readLimits(home: Home, kind?: string): Situation {
+export function readLimits(home: Home, kind?: string): SchedulerInputs {
   const { settings } = home;
   const now = home.now();
   const engines = usableEngines(home, kind);
@@ -142,13 +142,13 @@ export function readLimits(home: Home, kind?: string): Situation {
   };
 }
 
-export function readSituation(home: Home): Situation {
-  const lead = scheduleOverrideOf(home);
+export function readSchedulerInputs(home: Home): SchedulerInputs {
+  const override = scheduleOverrideOf(home);
   return {
-    ...readLimits(home, lead?.kind.name),
+    ...readLimits(home, override?.kind.name),
     triggers: allTriggers(home),
     appointments: allAppointments(home),
-    lead,
+    override,
   };
 }
 
@@ -156,11 +156,11 @@ export function nextWakeAt(next: Plan | null): string | null {
   return next && iso(next.at);
 }
 
-export function describePlan(home: Home, next: Plan | null, { schedule, lead }: Situation): string {
+export function describePlan(home: Home, next: Plan | null, { schedule, override }: SchedulerInputs): string {
   if (!home.settings['wake.scheduled']) return 'none, since wake.scheduled is false';
   if (home.role.kind === 'replaced') return 'none, since another keeper has taken over';
   if (schedule.paused) return `paused since ${home.when(schedule.paused.at)}; \`selfsame resume\` lets it wake`;
-  if (!next && lead) return `none: ${lead.next?.cause ?? 'it has no task and no message'}`;
+  if (!next && override) return `none: ${override.next?.cause ?? 'it has no task and no message'}`;
   if (!next)
     return 'none, since there is no reason to wake. Give it one with `selfsame directive add TEXT` or `selfsame send TEXT`';
   const when = next.at <= home.now() ? 'due now' : home.when(next.at);

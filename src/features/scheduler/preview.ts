@@ -7,13 +7,13 @@ import { noAmounts } from '../../kernel/budget/spending.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Briefing, compose } from '../../kernel/wake/briefing.ts';
 import { sectionsFor } from '../../kernel/wake/sections.ts';
-import { plan, readSituation } from './plan.ts';
+import { plan, readSchedulerInputs } from './plan.ts';
 
 /** The briefing that a wake would get now. */
 export function previewBriefing(home: Home, kind: Kind, assignment?: Assignment): Promise<Briefing> {
   home.requireValidSettings();
-  const situation = readSituation(home);
-  const { settings, spending, schedule, now } = situation;
+  const inputs = readSchedulerInputs(home);
+  const { settings, spending, schedule, now } = inputs;
   const [engine] = enginesFor(home, kind.name);
   const decision = allowance(settings, spending, 'owner', now, { ...kind, own: assignment?.own });
   return compose(sectionsFor(kind, home, assignment?.sections), {
@@ -21,7 +21,7 @@ export function previewBriefing(home: Home, kind: Kind, assignment?: Assignment)
     kind,
     subject: assignment?.subject,
     id: '(not yet started)',
-    cause: (kind.continuesChain && plan(situation)?.cause) || 'the owner asked',
+    cause: (kind.continuesChain && plan(inputs)?.cause) || 'the owner asked',
     granted: 'granted' in decision ? decision.granted : noAmounts(),
     metering: engine.metering,
     plan: readPlan(engine),

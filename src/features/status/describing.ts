@@ -16,8 +16,8 @@ import type { Home } from '../../kernel/home/home.ts';
 import { hasInterruptedCommit } from '../../kernel/home/transaction.ts';
 import type { SandboxStatus } from '../../kernel/records/sandbox-status.ts';
 import { readAlerts } from '../alerts/alerts.ts';
-import type { Situation } from '../scheduler/plan.ts';
-import type { DaemonState } from '../scheduler/pulse.ts';
+import type { DaemonState } from '../scheduler/heartbeat.ts';
+import type { SchedulerInputs } from '../scheduler/plan.ts';
 
 const TROUBLED_WAKES = 3;
 
@@ -48,14 +48,15 @@ export function describeSandbox({ active, mode, detail, gap }: SandboxStatus): s
     : `MISSING, so no program is started: ${detail}`;
 }
 
-export function describeDaemon({ state, pulse }: DaemonState): string {
-  if (state === 'running') return `running (process ${pulse?.process?.pid})${pulse?.heldUp ? `. ${pulse.heldUp}` : ''}`;
+export function describeDaemon({ state, heartbeat }: DaemonState): string {
+  if (state === 'running')
+    return `running (process ${heartbeat?.process?.pid})${heartbeat?.heldUp ? `. ${heartbeat.heldUp}` : ''}`;
   return state === 'stopped'
     ? 'not running; start it with `selfsame run` or `selfsame service install`'
     : state.toUpperCase();
 }
 
-export function spendLines({ settings, spending: { day, month } }: Situation): string[][] {
+export function spendLines({ settings, spending: { day, month } }: SchedulerInputs): string[][] {
   const outside = (total: Tally) => (total.outside > 0 ? `, ${formatUsd(total.outside)} of it outside the engine` : '');
   const today = [
     `${day.charged.wakes} of ${settings['budget.day.wakes']} wakes`,
@@ -81,7 +82,7 @@ function recentTroubles(home: Home): string[] {
 }
 
 /** Things that are wrong but stop nothing. */
-export function blemishes(home: Home, { spending }: Situation, cards = statusCards(home)): string[] {
+export function minorProblems(home: Home, { spending }: SchedulerInputs, cards = statusCards(home)): string[] {
   const undelivered = readAlerts(home).queue.at(0);
   return [
     ...recentTroubles(home),

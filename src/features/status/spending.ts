@@ -8,7 +8,7 @@ import { DAYS_KEPT, type DaySum, daySums } from '../../kernel/budget/day-sums.ts
 import { dayPath, ledgerDates, readDay } from '../../kernel/budget/ledger.ts';
 import { describeTotal, knownTotal, type Tally, tally } from '../../kernel/budget/spending.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { readSituation } from '../scheduler/plan.ts';
+import { readSchedulerInputs } from '../scheduler/plan.ts';
 import { spendLines } from './describing.ts';
 
 const MOST_DAYS = DAYS_KEPT;
@@ -84,7 +84,7 @@ export const spending = operation({
       data: dates.map((date) => dayOf(home, date, sumOf)),
       // Only on request: the dashboard asks for a year of days and reads none of this.
       get text() {
-        return [columns(spendLines(readSituation(home))), ...breakdown(home, dates)].join('\n\n');
+        return [columns(spendLines(readSchedulerInputs(home))), ...breakdown(home, dates)].join('\n\n');
       },
     };
   },

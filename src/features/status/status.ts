@@ -15,10 +15,10 @@ import { applicableBlock, describeOutage, outagesInForce, outagesOf } from '../.
 import { probeSandbox } from '../../kernel/sandbox/sandbox.ts';
 import { conditions } from '../alerts/health.ts';
 import { comingUp, describeEntry, entryData } from '../scheduler/coming-up.ts';
-import { describePlan, nextWakeAt, plan, readSituation, type Situation } from '../scheduler/plan.ts';
-import { daemonState } from '../scheduler/pulse.ts';
+import { daemonState } from '../scheduler/heartbeat.ts';
+import { describePlan, nextWakeAt, plan, readSchedulerInputs, type SchedulerInputs } from '../scheduler/plan.ts';
 import { installedService } from '../scheduler/service.ts';
-import { blemishes, describeDaemon, describeEngine, describeSandbox, spendLines } from './describing.ts';
+import { describeDaemon, describeEngine, describeSandbox, minorProblems, spendLines } from './describing.ts';
 
 const METERING = {
   live: 'every cap binds as it runs',
@@ -27,7 +27,7 @@ const METERING = {
 };
 
 /** The first choice for work, then its fallbacks, then those of other kinds of wake, each with what keeps it from running. */
-function engineLines(home: Home, { schedule, now }: Situation): string[][] {
+function engineLines(home: Home, { schedule, now }: SchedulerInputs): string[][] {
   const [all, forWork] = [allEngines(home), enginesFor(home).map(({ id }) => id)];
   const outages = outagesInForce(
     schedule,
@@ -111,16 +111,16 @@ export const status = operation({
   parameters: {},
   async read({ home }) {
     const probe = probeSandbox(home);
-    const situation = readSituation(home);
-    const { schedule, spending } = situation;
-    const next = plan(situation);
+    const inputs = readSchedulerInputs(home);
+    const { schedule, spending } = inputs;
+    const next = plan(inputs);
     const daemon = daemonState(home);
     const [open, ...beside] = openWakes(home);
     const engine = engineOf(home);
     const { runsWakes } = home;
     const [last, plans] = [lastEnded(home), plansOf(allEngines(home))];
     const parts = statusCards(home);
-    const current = await conditions(home, situation);
+    const current = await conditions(home, inputs);
     const failing = current.filter((condition) => condition.failing).map(({ text }) => text);
     const isBlocked = next && !schedule.paused && current.some(({ key }) => key === 'blocked');
     const unset = [...home.namedVariables()]
@@ -130,7 +130,7 @@ export const status = operation({
       home,
       current.some(({ key }) => key === 'blocked'),
     );
-    const problems = [...new Set([...failing, ...unset, ...blemishes(home, situation, parts)])];
+    const problems = [...new Set([...failing, ...unset, ...minorProblems(home, inputs, parts)])];
     const waiting = [
       ...current.filter((condition) => !condition.failing).map(({ text }) => text),
       ...parts.flatMap((part) => part.waiting ?? []),
@@ -139,16 +139,16 @@ export const status = operation({
 
     const rows = [
       ['Home', `${home.root} (${describeCopy(home)})`],
-      ['Now', `${home.when(situation.now).slice(0, 16)} (${home.settings.timezone})`],
+      ['Now', `${home.when(inputs.now).slice(0, 16)} (${home.settings.timezone})`],
       ...(runsWakes && home.settings['wake.scheduled'] ? [['Daemon', describeDaemon(daemon)]] : []),
       ...(open ? [['This wake', describeOpenWake(home, open)]] : []),
       ...beside.map((each) => ['Beside it', describeOpenWake(home, each)]),
       ...(last ? [['Last wake', `${last.id} ${last.outcome}: ${oneLine(last.summary, 70)}`]] : []),
-      ['Next wake', isBlocked ? 'none, until the problems below are mended' : describePlan(home, next, situation)],
+      ['Next wake', isBlocked ? 'none, until the problems below are mended' : describePlan(home, next, inputs)],
       ...parts.flatMap((part) => part.lines ?? []),
-      ...spendLines(situation),
+      ...spendLines(inputs),
       ...plans.map((each) => ['Plan', describeSubscription(home, each, plans.length > 1)]),
-      ...engineLines(home, situation),
+      ...engineLines(home, inputs),
       ['Metering', `${engine.metering}: ${METERING[engine.metering]}`],
       ['Sandbox', describeSandbox(sandbox)],
     ];
@@ -159,7 +159,7 @@ export const status = operation({
       paused: Boolean(schedule.paused),
       nextWakeAt: nextWakeAt(next),
       nextWakeCause: next?.cause ?? null,
-      block: applicableBlock(schedule, situation.engines),
+      block: applicableBlock(schedule, inputs.engines),
       outages: outagesOf(
         schedule,
         allEngines(home).map(({ id }) => id),

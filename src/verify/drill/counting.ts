@@ -6,7 +6,7 @@ import { addDays, instantOf, iso } from '../../base/time/time.ts';
 import { CHAT } from '../../channels/chat/kind.ts';
 import { keyFor } from '../../channels/chat/messages.ts';
 import { talk } from '../../channels/chat/talking.ts';
-import { plan, readSituation } from '../../features/scheduler/plan.ts';
+import { plan, readSchedulerInputs } from '../../features/scheduler/plan.ts';
 import { WORK } from '../../features/wakes/kinds.ts';
 import type { Job } from '../../kernel/api/engine.ts';
 import type { Kind } from '../../kernel/api/kind.ts';
@@ -107,7 +107,7 @@ export const ownerShare: Guard = {
 
     const nextAfter = async (from: string) => {
       await ground.command('send', { text: 'A message for the drill.', from });
-      const next = plan(readSituation(home));
+      const next = plan(readSchedulerInputs(home));
       control(next, 'A message was no reason to wake.');
       return next;
     };

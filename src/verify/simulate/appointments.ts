@@ -4,7 +4,7 @@ import { seededRandom } from '../../base/system/system.ts';
 import { DAY, formatDuration, HOUR, MINUTE } from '../../base/text/quantity.ts';
 import { addDays, instantOf, iso, localDate, WEEKDAYS, weekday } from '../../base/time/time.ts';
 import { listMail, type Mail } from '../../features/mail/mail.ts';
-import { soundAlarms } from '../../features/scheduler/due-jobs.ts';
+import { runDueAlarms } from '../../features/scheduler/due-jobs.ts';
 import type { Job } from '../../kernel/api/engine.ts';
 import { callAsOwner } from '../../kernel/api/owner-call.ts';
 import type { JobContext } from '../../kernel/api/schedule.ts';
@@ -112,7 +112,7 @@ export function checkReminders(story: Story, home: Home): void {
 
 /** As the daemon does beside whatever else it is doing. Returns when the next alarm is. */
 export async function ringWhatIsDue(context: JobContext, story: Story): Promise<number> {
-  const next = await soundAlarms(context);
+  const next = await runDueAlarms(context);
   checkReminders(story, context.home);
   return next;
 }

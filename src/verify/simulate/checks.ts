@@ -77,11 +77,11 @@ export function checkLandings(story: Story, home: Home): void {
 }
 
 /** When nothing is due. The simulated agent never chooses to sleep. */
-export function checkChain(story: Story, home: Home, { next, situation }: Agenda): void {
+export function checkChain(story: Story, home: Home, { next, inputs }: Agenda): void {
   const { settings } = home;
   check(story, 'chain', next, 'There is no next wake.');
   const gap = (next?.at ?? 0) - story.now;
-  const isPutOff = next?.delay || currentBlock(situation.schedule, story.now)?.kind === 'limited';
+  const isPutOff = next?.delay || currentBlock(inputs.schedule, story.now)?.kind === 'limited';
   const longest = (isPutOff ? 38 * DAY : longestGap(settings)) + LEEWAY;
   check(story, 'chain', gap <= longest, `The next wake is ${formatDuration(gap)} off.`);
   if (settings['night.at'] === 'off') return;

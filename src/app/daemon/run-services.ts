@@ -25,6 +25,6 @@ async function keepServing(serve: (context: JobContext) => Promise<void>, contex
 }
 
 /** Runs what the features serve, until the signal aborts. No fault in one reaches the chain, or another. */
-export async function runCompanions(context: JobContext): Promise<void> {
+export async function runServices(context: JobContext): Promise<void> {
   await Promise.all(SERVICES.values(context.home).map((serve) => keepServing(serve, context)));
 }

@@ -24,7 +24,7 @@ async function unlessBroken(work: () => Promise<unknown>): Promise<void> {
   await work().catch(() => {});
 }
 
-export class Sharing {
+export class SharedLimits {
   /** By root. Objects of its own, so that it never reloads the settings under a running wake. */
   readonly #homes = new Map<string, Home>();
   /** By root and id: the wakes that were admitted and are not over. Their ledgers may not have them yet. */

@@ -10,12 +10,12 @@ import { SHARED_CAPS } from '../../kernel/api/shared-caps.ts';
 import type { SharedCaps } from '../../kernel/budget/shared-caps.ts';
 import { Home, type Runtime } from '../../kernel/home/home.ts';
 import { type DaemonOptions, runDaemon } from './daemon.ts';
-import { Sharing } from './sharing.ts';
+import { SharedLimits } from './shared-limits.ts';
 
 const MOST_HOMES = 100;
 const RETRY = 30 * SECOND;
 
-export interface Household {
+export interface MultiHomeOptions {
   folders: string[];
   atOnce: number;
   caps: SharedCaps;
@@ -23,10 +23,10 @@ export interface Household {
   zone: string;
   runtime: Runtime;
   signal: AbortSignal;
-  succession?: DaemonOptions['succession'];
+  upgrades?: DaemonOptions['upgrades'];
   say(line: string): void;
   /** How one home's daemon talks, given a way to say something under that home's name. */
-  voiceOf(home: Home, say: (line: string) => void): Promise<Pick<DaemonOptions, 'greeting' | 'watch'>>;
+  outputFor(home: Home, say: (line: string) => void): Promise<Pick<DaemonOptions, 'greeting' | 'watch'>>;
 }
 
 function open(folder: string, runtime: Runtime): Home | Error {
@@ -40,30 +40,30 @@ function open(folder: string, runtime: Runtime): Home | Error {
 }
 
 /** Until the signal aborts. A home that cannot be kept is named and tried again, unless there is no other. */
-export async function keepHomes(household: Household): Promise<void> {
-  const { signal, atOnce } = household;
-  const sharing = new Sharing(household.caps, household.zone);
-  const runtime = withFeature(household.runtime, {
+export async function keepHomes(options: MultiHomeOptions): Promise<void> {
+  const { signal, atOnce } = options;
+  const sharedLimits = new SharedLimits(options.caps, options.zone);
+  const runtime = withFeature(options.runtime, {
     name: 'shared caps',
-    provides: [SHARED_CAPS.provide(sharing.admit)],
+    provides: [SHARED_CAPS.provide(sharedLimits.admit)],
   });
-  if (household.folders.length > MOST_HOMES)
+  if (options.folders.length > MOST_HOMES)
     throw new Refusal(`One daemon keeps up to ${MOST_HOMES} homes.`, 'For more, see `selfsame fleet`.', 'usage');
-  const opened = household.folders.map((folder) => [folder, open(folder, runtime)] as const);
+  const opened = options.folders.map((folder) => [folder, open(folder, runtime)] as const);
   const found = new Map(opened.map(([folder, home]) => [home instanceof Home ? home.root : folder, home]));
   const homes = [...found.values()].filter((home) => home instanceof Home);
   if (homes.length === 0) throw opened[0]?.[1];
 
   const turns = new Turns(atOnce);
-  await sharing.join(homes);
+  await sharedLimits.join(homes);
   const names = [...found.keys()].map((folder) => basename(folder));
 
   async function keep(home: Home, say: (line: string) => void): Promise<void> {
     let isWaiting = false;
     await runDaemon(home, {
-      ...(await household.voiceOf(home, say)),
+      ...(await options.outputFor(home, say)),
       signal,
-      succession: household.succession,
+      upgrades: options.upgrades,
       say,
       inTurn(work) {
         isWaiting = !turns.isFree;
@@ -72,19 +72,19 @@ export async function keepHomes(household: Household): Promise<void> {
           return work();
         });
       },
-      onReturn: (returned) => sharing.join([returned]),
-      heldUp: () => (isWaiting ? `It waits for its turn, with ${atOnce} at once.` : sharing.refusalOf(home)),
+      onReturn: (returned) => sharedLimits.join([returned]),
+      heldUp: () => (isWaiting ? `It waits for its turn, with ${atOnce} at once.` : sharedLimits.refusalOf(home)),
     });
   }
 
   async function keepTrying(folder: string, first: Home | Error): Promise<void> {
     const isUnique = names.filter((name) => name === basename(folder)).length === 1;
-    const say = (line: string) => household.say(`${isUnique ? basename(folder) : folder}: ${line}`);
+    const say = (line: string) => options.say(`${isUnique ? basename(folder) : folder}: ${line}`);
     let lastFault = '';
     for (let home = first; !signal.aborted; home = open(folder, runtime)) {
       try {
         if (!(home instanceof Home)) throw home;
-        if (home !== first) await sharing.join([home]);
+        if (home !== first) await sharedLimits.join([home]);
         await keep(home, say);
       } catch (error) {
         if (explain(error) !== lastFault) say(`Error, and it will try again: ${explain(error)}`);

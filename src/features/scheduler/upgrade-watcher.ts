@@ -19,7 +19,7 @@ function installation(): string {
   return [existsSync(selfCommand[0]), main?.ino, main?.mtimeMs, main?.birthtimeMs].join();
 }
 
-export class Succession {
+export class UpgradeWatcher {
   readonly #runtime: Runtime;
   readonly #stop: AbortSignal;
   readonly #ready = new AbortController();

@@ -6,7 +6,7 @@ import type { Home } from '../../kernel/home/home.ts';
 import { LANDING_TIME, type OpenWake } from '../../kernel/records/open-wakes.ts';
 
 /** What the daemon's loop writes each time round. A process that is merely alive writes nothing. */
-export interface Pulse {
+export interface Heartbeat {
   process: ProcessIdentity | undefined;
   /** It was told to stop, and did. */
   stopped?: true;
@@ -16,10 +16,10 @@ export interface Pulse {
   heldUp?: string | undefined;
 }
 
-export function writePulse(home: Home, pulse: Pulse): void {
+export function writeHeartbeat(home: Home, heartbeat: Heartbeat): void {
   const path = home.state('daemon.json');
   try {
-    writeWhole(path, JSON.stringify(pulse));
+    writeWhole(path, JSON.stringify(heartbeat));
   } catch {
     // A time stamp needs no room, so a full disk does not make the daemon look frozen.
     utimesSync(path, new Date(), new Date());
@@ -28,22 +28,22 @@ export function writePulse(home: Home, pulse: Pulse): void {
 
 export interface DaemonState {
   state: 'running' | 'stalled' | 'died' | 'stopped';
-  pulse: Pulse | undefined;
+  heartbeat: Heartbeat | undefined;
   /** Milliseconds since the last pulse. */
   silence: number;
 }
 
 export function daemonState(home: Home): DaemonState {
   const path = home.findInState('daemon.json');
-  const pulse = path ? readJson<Pulse>(path) : undefined;
+  const heartbeat = path ? readJson<Heartbeat>(path) : undefined;
   const silence = Date.now() - ((path && lookAt(path)?.mtimeMs) || 0);
-  if (!pulse || pulse.stopped) return { state: 'stopped', pulse, silence };
-  if (!isLocked(daemonLock(home))) return { state: 'died', pulse, silence };
-  return { state: silence > home.settings['alerts.stall'] ? 'stalled' : 'running', pulse, silence };
+  if (!heartbeat || heartbeat.stopped) return { state: 'stopped', heartbeat, silence };
+  if (!isLocked(daemonLock(home))) return { state: 'died', heartbeat, silence };
+  return { state: silence > home.settings['alerts.stall'] ? 'stalled' : 'running', heartbeat, silence };
 }
 
 /** What a night's runner writes as it goes. */
-export interface NightPulse {
+export interface NightHeartbeat {
   process: ProcessIdentity | undefined;
   night: string;
   stage: string;
@@ -51,15 +51,15 @@ export interface NightPulse {
   tries: number;
 }
 
-export const NIGHT_PULSE = 'night.json';
+export const NIGHT_HEARTBEAT_FILE = 'night.json';
 
-export function nightPulse(home: Home): (NightPulse & { state: OpenWake['state'] }) | undefined {
-  const path = home.findInState(NIGHT_PULSE);
-  const pulse = path && readJson<NightPulse>(path);
-  if (!pulse) return undefined;
-  if (!pulse.process || !isAlive(pulse.process) || !isNight(home)) return { ...pulse, state: 'orphaned' };
+export function nightHeartbeat(home: Home): (NightHeartbeat & { state: OpenWake['state'] }) | undefined {
+  const path = home.findInState(NIGHT_HEARTBEAT_FILE);
+  const heartbeat = path && readJson<NightHeartbeat>(path);
+  if (!heartbeat) return undefined;
+  if (!heartbeat.process || !isAlive(heartbeat.process) || !isNight(home)) return { ...heartbeat, state: 'orphaned' };
   const silence = Date.now() - (lookAt(path)?.mtimeMs ?? 0);
-  return { ...pulse, state: silence > home.settings['alerts.stall'] + LANDING_TIME ? 'stalled' : 'running' };
+  return { ...heartbeat, state: silence > home.settings['alerts.stall'] + LANDING_TIME ? 'stalled' : 'running' };
 }
 
 /** While a night runs, or waits for a slot, no wake starts but its own. */
