@@ -24,7 +24,7 @@ export const VAULT: Kind = {
   tools: ['letter', 'remember', 'search', 'recall'],
   operations: vaultTools,
   withoutOwnerTools: true,
-  keep: keepWake,
+  savePrivateRecord: keepWake,
 };
 
 export function findVault(home: Home, name: string): Vault {

@@ -5,19 +5,31 @@ import type { Transaction } from '../home/transaction.ts';
 import type { Engine } from './engine.ts';
 import type { Section } from './section.ts';
 
-/** What sets one wake apart from the others of its kind. */
+/**
+ * What sets one wake apart from the others of its `Kind`. A kind is declared once, and says how all such wakes behave.
+ * An assignment is passed to one call of `wake`, and says what that wake is about and what it alone gets.
+ */
 export interface Assignment extends Pick<BudgetTerms, 'own' | 'isFree' | 'isPunctual'> {
+  /**
+   * What the wake is about, such as the name or the id of a record. Stored in the start row, and given to the kind's
+   * functions.
+   */
   subject: string;
-  /** The id of the `PrivateFolder` in which it runs, in place of a desk. */
+  /** The id of the `PrivateFolder` in which the wake runs, in place of a desk. */
   privateFolder?: string;
+  /** Added to the briefing. */
   sections?: Section[];
-  /** For its kind's `judge`. */
+  /**
+   * JSON for the kind's `judge`, which reads it with `run.assignment()`. The run folder keeps it, so it survives a
+   * crash.
+   */
   data?: unknown;
-  /** In place of the home's engines. */
+  /** The engine to use, in place of the home's. */
   engine?: Engine;
+  /** For a child wake: the wake that starts it and pays for it, and what that one has left. */
   parent?: { id: string; left: Omit<Amounts, 'wakes'> };
-  /** Adds to the commit that reserves it. */
+  /** Adds to the commit that reserves the wake. */
   onReserve?(tx: Transaction, wake: StartRow): void;
-  /** Adds to the desk, once that is laid. */
+  /** Adds files to the desk, after the home has been copied there. */
   addToDesk?(desk: Desk): void;
 }

@@ -12,12 +12,13 @@ export interface Choice {
   input: Record<string, unknown>;
 }
 
+/** One thing that waits for the owner, with the choices that settle it. Features list theirs through `DECISIONS`. */
 export interface Decision {
   /** Such as `claim` or `held`. A page chooses its heading by this. */
   kind: string;
   /** Such as OD-001. */
   id: string;
-  /** When it began to wait. */
+  /** When the decision began to wait. */
   at: string;
   title: string;
   /** The read operation whose text the owner should see before choosing, or that text. */
@@ -25,7 +26,10 @@ export interface Decision {
   choices: Choice[];
 }
 
-/** It changes with what is to be decided, so that an old button cannot close a later claim of the same directive. */
+/**
+ * A key for a button to carry. The key changes with what is to be decided, so that an old button cannot close a later
+ * claim of the same directive.
+ */
 export function keyOf({ id, at, title, detail }: Decision): string {
   return blobId(Buffer.from(JSON.stringify([id, at, title, detail]))).slice(0, 16);
 }

@@ -9,7 +9,8 @@ import type { Operation } from './operation.ts';
 
 /**
  * Stands for a kind that this program does not have, as in a record that another version wrote. No such wake is
- * started, but one may be open. It is charged like any other, and has no tool; what it wrote waits for the owner.
+ * started, but one may still have to land. That wake is charged like any other and has no tool, and what it wrote is
+ * held for the owner.
  */
 const UNKNOWN: Kind = {
   name: 'unknown',
@@ -30,6 +31,7 @@ export function kindNamed(home: Home, name: string, subject = ''): Kind {
   return all.find((kind) => kind.name === name && (kind.covers?.(subject) ?? true)) ?? UNKNOWN;
 }
 
+/** All operations, with the kind's own in place of those that have the same names. */
 export function operationsOf({ operations = [] }: Kind, home: Home): Operation[] {
   const all = allOperations(home);
   return all.map((general) => operations.find(({ name }) => name === general.name) ?? general);

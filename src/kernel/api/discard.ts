@@ -1,4 +1,4 @@
-// What the kinds share whose result is what they say, and not what they write.
+// Helpers for the kinds of wake whose result is what the model says, and not the files that it writes.
 
 import { nameSome, oneLine, tidy } from '../../base/text/text.ts';
 import type { Verdict } from '../gate/review.ts';
@@ -6,7 +6,10 @@ import type { Home } from '../home/home.ts';
 import type { EngineEvent } from '../records/events.ts';
 import type { Judgement } from './kind.ts';
 
-/** Not held either: a held change can be applied, and nothing that such a wake writes should be one step from the home. */
+/**
+ * A judgement that throws away every file that a wake changed. The files are not even held, since the owner can apply a
+ * held change with one command. A note names them, apart from the `expected` ones, and calls the wake `who`.
+ */
 export function discardAll(home: Home, verdict: Verdict, who: string, expected: string[] = []): Judgement {
   const paths = [...verdict.passed, ...verdict.held.flatMap(({ files }) => files)]
     .map(({ path }) => path)
@@ -18,14 +21,15 @@ export function discardAll(home: Home, verdict: Verdict, who: string, expected: 
   };
 }
 
+/** How the note of `discardAll` begins. */
 export const DISCARDED = 'Thrown away: it changed';
 
-/** What it said after its last step, or else before that. Free of secrets. */
+/** What the model said after its last step or, if nothing, the last that it said before. Free of secrets. */
 export function lastWords(home: Home, events: EngineEvent[]): string {
   const speeches: string[][] = [[]];
   for (const event of events) {
     if (event.type === 'said') speeches.at(-1)?.push(event.text);
-    // A command's own use of our tools does not interrupt what it prints.
+    // A call of a selfsame tool is no step here, so that it does not cut in two what a shell command prints.
     else if (event.type === 'did' && !event.tool.startsWith('selfsame ')) speeches.push([]);
   }
   const words = speeches.map((lines) => tidy(lines.join('\n'))).findLast(Boolean) ?? '';

@@ -31,7 +31,7 @@ export interface Hooks {
   /** The wake is briefed and about to start. Notes in its run folder what the landing will need to know. */
   onStart?(home: Home, wake: StartRow, run: RunFolder): void;
   /** Adds to the commit in which a wake's files land. */
-  onFilesLanded?(arrived: FilesLanded): void;
+  onFilesLanded?(files: FilesLanded): void;
   /** Adds to the commit in which a wake lands, and to the notes in its record. */
   onLanding?(tx: Transaction, wake: StartRow, facts: WakeFacts, run: RunFolder): Promise<void> | void;
   /** Work on the landed state, under the writer's lock. If a crash interrupts it, `isDue` has it done at the next start. */

@@ -5,6 +5,7 @@ import type { Home } from '../home/home.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
 import { type Input, type Operation, type Parameters, type Reply, storing } from './operation.ts';
 
+/** Who calls the operation. */
 export interface Actor {
   /** A wake's id, or `owner`. */
   id: string;
@@ -12,10 +13,11 @@ export interface Actor {
   wake?: StartRow;
 }
 
+/** The reply of an immediate operation, with what the runtime records of it. */
 export interface Done extends Reply {
   /** For the commit and the wake's record. */
   summary: string;
-  /** It spares the agent the idle back-off. */
+  /** The change counts as work, which spares the agent the idle back-off. */
   isProgress?: boolean;
 }
 
@@ -28,7 +30,10 @@ interface Definition<Ps extends Parameters> {
   change(tx: Transaction, input: Input<Ps>, actor: Actor): Promise<Done> | Done;
 }
 
-/** An operation on a record that others share, which a wake commits as it asks, just as the owner does. */
+/**
+ * Defines an operation that is committed as soon as a wake calls it, just as when the owner does. Most of a wake's
+ * requests take effect only when it lands, which is too late for a record that others change meanwhile.
+ */
 export function immediateOperation<const Ps extends Parameters>({
   change,
   mostPerWake,

@@ -10,9 +10,14 @@ import type { WakeFacts } from '../records/wake-facts.ts';
 import type { Settings } from '../settings/table.ts';
 import { isWakeTool, type Operation } from './operation.ts';
 
-/** A wake's work, once the gate has been over it file by file. */
+/**
+ * What a kind's `judge` is given: a wake that is about to land, and the gate's `verdict` on each of its files. The
+ * judge looks at the work as a whole, and answers with a `Judgement`.
+ */
 export interface JudgeContext {
-  /** For reading. In a preview it is never committed. */
+  /**
+   * The landing's transaction, for reading only: in a preview it is never committed. To write, use `Judgement.land`.
+   */
   tx: Transaction;
   wake: StartRow;
   run: RunFolder;
@@ -22,66 +27,84 @@ export interface JudgeContext {
   finished: boolean;
 }
 
+/**
+ * A kind's decision about a wake's work as a whole. Its `verdict` replaces the gate's, and says which files land and
+ * which are held.
+ */
 export interface Judgement {
   verdict: Verdict;
   notes?: string[];
-  /** Nothing of it stands, so its requests count as an unfinished wake's. */
+  /** None of the work counts, so the wake's requests are treated like those of a wake that did not finish. */
   isVoid?: boolean;
-  /** It did work, although no file of it lands. */
+  /** The wake counts as progress even if none of its files lands. */
   isProgress?: boolean;
-  /** Adds to the commit in which it lands, and to its notes. */
+  /** Adds to the commit in which the wake lands, and to its notes. */
   land?(facts: WakeFacts): void;
 }
 
-/** A kind of wake is data. Every kind takes the one path in `wake.ts`. */
+/**
+ * A kind of wake, such as work or a talk: its instructions, its briefing's sections, its tools, its budget, and how its
+ * work is judged. Features declare kinds, and the ledger records each wake's kind by name. A kind is data, and has no
+ * code path of its own: every kind goes through `wake/wake.ts`. What differs between two wakes of one kind is in their
+ * `Assignment`.
+ */
 export interface Kind extends BudgetTerms {
   name: string;
-  /** Tells its wakes from those of a later kind with the same name. */
+  /**
+   * For kinds that share a name: whether a wake with this subject is of this kind. The first kind that matches is
+   * taken.
+   */
   covers?(subject: string): boolean;
-  /** Its instructions, as a file in the package. */
+  /** The path, in the package, of the file with the model's instructions. */
   prompt: string;
   depth: Depth;
-  /** The standing parts of its briefing, by name. If left out, all of its depth. */
+  /** The names of the features' sections that the briefing has. If left out, all that suit the kind's `depth`. */
   parts?: string[];
-  /** Its tools, by name. If left out, all but those that it `lacks`. */
+  /** The names of the tools. If left out, all but those in `lacks`. */
   tools?: string[];
   lacks?: string[];
   /**
-   * The tools that a model is sent with every request, where each costs tokens. It reaches the others through
+   * The tools that a model is sent with every request, where each costs tokens. The model reaches the others through
    * `other_tool` or the shell. If left out, all of `tools`.
    */
   listed?: string[];
-  /** These stand in for the tools with their names. */
+  /** Operations that replace, for this kind, those with the same names. */
   operations?: Operation[];
+  /** The wake may also run at a bud, and not only at the keeper. */
   isForBuds?: true;
-  /** Its letter may be as short as it likes. */
+  /** The wake's letter has no least length. */
   hasShortLetters?: true;
-  /** For a wake in a private folder: keeps there what it said and wrote. It must be safe to repeat. */
-  keep?(home: Home, wake: StartRow, run: RunFolder): void;
-  /** It is a link of the chain: it answers triggers, and decides when the next wake is. */
+  /** For a wake in a private folder: saves there what the wake said and wrote. Must be safe to repeat. */
+  savePrivateRecord?(home: Home, wake: StartRow, run: RunFolder): void;
+  /** The wake is part of the chain (`records/chain.ts`): it answers triggers, and decides when the next wake is. */
   continuesChain?: true;
-  /** The gap after one that finishes, whatever it asked for and however little it did. */
+  /**
+   * A fixed gap, in milliseconds, after a wake that finishes, whatever that wake asked for and however little it did.
+   */
   pace?(settings: Settings): number;
   ignoresPause?: true;
-  /** It is shown what the owner says while it runs. */
+  /** The wake is shown what the owner says while it runs. */
   listens?: true;
-  /** What it is told to do near a limit, if it cannot leave the rest to a later wake. */
+  /** What the wake is told to do near a limit, if it cannot leave the rest to a later wake. */
   wrappingUp?: string;
-  /** What it does is material for the night. */
+  /** The wake's work is material for the next fold, which turns records into memory. */
   isFolded?: true;
-  /** It has the home and its model, and none of the owner's secrets, servers, skills or web. It only reads workspaces. */
+  /**
+   * The wake has the home and its model, but none of the owner's secrets, MCP servers, skills or web access. Workspaces
+   * are read-only.
+   */
   withoutOwnerTools?: true;
-  /** What the sandbox hides of the home and of its desk. */
+  /** Paths that the sandbox hides, both in the home and on the desk. */
   hides?: string[];
-  /** It lands no file, so it can run beside the writer. */
+  /** The wake lands no file, so it runs in a side slot, at the same time as the writer (`records/slots.ts`). */
   usesSideSlot?: true;
-  /** The folder of its letters, if they are not for the main agent. */
+  /** The folder of the wake's letters, if they are not for the main agent. */
   letters?(subject: string): string;
-  /** The folder to which its files and letters have moved, if they have. */
+  /** The folder to which the files and letters of this subject's wakes have moved, if they have. */
   archive?(home: Home, subject: string): string | undefined;
   /** The commit that `undo` reverts, for a kind that has something to take back even if it wrote no file. */
   undoes?(home: Home, wake: string): Promise<string | undefined>;
-  /** What it asks of its work as a whole. */
+  /** Decides about the wake's work as a whole, after the gate. If left out, the gate's verdict stands. */
   judge?(context: JudgeContext): Promise<Judgement> | Judgement;
 }
 

@@ -1,3 +1,5 @@
+// Runs an operation with the owner's authority.
+
 import { Refusal } from '../../base/text/refusal.ts';
 import { ExtensionPoint } from '../home/extension-point.ts';
 import { takeFeatureFaults } from '../home/feature-faults.ts';
@@ -51,7 +53,10 @@ function noSuchOperation(name: string): Refusal {
   return new Refusal(`There is no operation \`${name}\` for the owner.`, undefined, 'usage');
 }
 
-/** Runs an operation for a surface that has made sure of the owner, and has no terminal. The text is free of secrets. */
+/**
+ * Runs an operation for a caller without a terminal, such as a page or a chat, that has verified that the owner is
+ * asking. The reply's text is free of secrets.
+ */
 export async function callAsOwner({ home, signal }: Caller, name: string, given: object = {}): Promise<Reply> {
   const operation = allOperations(home).find((each) => each.name === name);
   if (!operation?.read && !operation?.owner) throw noSuchOperation(name);

@@ -1,9 +1,11 @@
+// How features pass on to a running wake what the owner says meanwhile. `wake/steering.ts` delivers it.
+
 import { KB } from '../../base/text/quantity.ts';
 import type { StartRow } from '../budget/ledger.ts';
 import { ExtensionPoint } from '../home/extension-point.ts';
 import type { Home } from '../home/home.ts';
 
-/** Both CLIs cut what a hook adds at about 10,000 characters. */
+/** The most that is delivered at once. Agent CLIs cut what a hook adds at about 10,000 characters. */
 export const STEERING_BYTES = 8 * KB;
 
 /** Something that the owner has said or changed since a wake was briefed. Its text fits into `STEERING_BYTES`. */
@@ -14,7 +16,7 @@ export interface OwnersWord {
   text: string;
 }
 
-/** What a running wake is to be shown. `seen` has the keys of the triggers that there were as it was briefed. */
+/** What a running wake is to be shown. `seen` has the keys of the triggers that existed when the wake was briefed. */
 export const OWNERS_WORDS = new ExtensionPoint<(home: Home, wake: StartRow, seen: string[]) => OwnersWord[]>(
   "looking for the owner's new words",
 );

@@ -3,7 +3,10 @@ import { ExtensionPoint } from '../home/extension-point.ts';
 import { noteFeatureFault } from '../home/feature-faults.ts';
 import type { Home } from '../home/home.ts';
 
-/** A limit on one wake, for as long as something is owed: the wake only reads its workspaces, lands no file, and has few tools. */
+/**
+ * A limit that a feature puts on one wake until the agent has done what `remedy` says. A restrained wake can only read
+ * its workspaces and has few tools, and all its files are held.
+ */
 export interface Restraint {
   reason: string;
   remedy: string;

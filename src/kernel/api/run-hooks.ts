@@ -8,7 +8,10 @@ import type { Transaction } from '../home/transaction.ts';
 import { actingFeatures, allRules, featuresOf } from './feature.ts';
 import type { FilesLanded, Hooks } from './hooks.ts';
 
-/** Lets one feature add to a transaction: all of its changes, or none. A full disk is nobody's fault, and the commit has to wait. */
+/**
+ * Lets one feature add to a transaction: all of its changes, or none. A failure is reported as that feature's, except
+ * for a full disk, which is thrown so that the whole commit waits.
+ */
 export async function changeFor(tx: Transaction, feature: string, doing: string, change: () => unknown): Promise<void> {
   try {
     await tx.allOrNothing(change);
@@ -39,9 +42,9 @@ export async function commitIndexes(tx: Transaction): Promise<void> {
 }
 
 /** What follows, in the same commit, when a wake's files come into the home. */
-export async function announceFiles(arrived: FilesLanded): Promise<void> {
-  await runHooks(arrived.tx, "recording a wake's files", (hooks) => hooks.onFilesLanded?.(arrived));
-  if (arrived.landed.length > 0) await rebuildIndexes(arrived.tx);
+export async function announceFiles(files: FilesLanded): Promise<void> {
+  await runHooks(files.tx, "recording a wake's files", (hooks) => hooks.onFilesLanded?.(files));
+  if (files.landed.length > 0) await rebuildIndexes(files.tx);
 }
 
 /** The features' part in applying a held change. */

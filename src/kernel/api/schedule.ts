@@ -4,35 +4,47 @@ import type { Home } from '../home/home.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { WakeEvent } from './operation.ts';
 
-/** Something from outside that the agent should see. It wakes the agent once. */
+/**
+ * Something that has happened and that the agent should see, such as a new message. A feature lists its triggers afresh
+ * each time it is asked. The schedule's `seen` has the keys of those that a wake of the chain was shown, so each
+ * trigger wakes the agent once. For something that is due later, see `Appointment`.
+ */
 export interface Trigger {
-  /** Changes when the thing does. */
+  /** Identifies the trigger. Change the key to wake the agent again for the same thing. */
   key: string;
   /** In words: `message M-1a2b3c`. */
   what: string;
+  /** When the thing happened. */
   at: number;
   /**
-   * Who caused it. Only the owner's wake the agent at once and draw on the owner's share of the day. The rest wait
-   * `wake.min` for more to come, and for the active hours and the pace. The agent's own also back off while it is idle.
+   * Who caused the trigger. Only an `owner` trigger wakes the agent at once and draws on the owner's share of the day.
+   * The others wait `wake.min` for more to come, and for the active hours and the pace. An `agent` trigger also backs
+   * off while the agent is idle.
    */
   source: 'owner' | 'agent' | 'others';
 }
 
-/** Something that was given a time of its own. */
+/**
+ * Something that is due at a set time. An appointment is listed among what is coming up, and with `wakes` it also wakes
+ * the agent.
+ */
 export interface Appointment {
   at: number;
   /** In words: `task T-1a2b3c`. */
   what: string;
-  /** The beginning of its text. */
+  /** The beginning of the text of whatever is due. */
   about?: string;
   /**
-   * It wakes the agent then, once for each `key`. A time that the agent chose is put off by `wake.min` and the back-off,
-   * counted from its last wake.
+   * Set to wake the agent at that time, once for each `key`. A time that the agent chose is put off by `wake.min` and
+   * the back-off, counted from the agent's last wake.
    */
   wakes?: { key: string; isOwners: boolean };
 }
 
-/** Whoever runs something long, and watches it. */
+/**
+ * What a long job is given by whoever runs it, such as the daemon or a command: the home, a signal to stop, and two
+ * ways to show progress. `say` takes a line of text, and `watch` the events of any wake that the job starts.
+ */
 export interface JobContext {
   home: Home;
   signal: AbortSignal;
@@ -40,24 +52,33 @@ export interface JobContext {
   watch(event: WakeEvent): void;
 }
 
-/** Something besides the chain that the daemon does at a time of its own. */
+/**
+ * Something that the daemon runs at a set time. A `Trigger` or an `Appointment` only moves the chain's next wake, but a
+ * job runs its feature's own code, which may start wakes of any kind. A feature lists its jobs afresh each time it is
+ * asked, so a job that is done must no longer be listed as due.
+ */
 export interface ScheduledJob {
   at: number;
-  /** Its name in the list of what is coming up, if it belongs there, and its own zone. */
+  /** The job's name in the list of what is coming up. A job without one is not listed. */
   what?: string;
+  /** The time zone in which that list shows the job, if not the owner's. */
   zone?: string;
-  /** It goes before an answer to the owner, and not after. */
+  /** The job goes before a wake that answers the owner, and not after. */
   isUrgent?: boolean;
-  /** It has work to do although no wake can run. */
+  /** The job runs even while no wake can. */
   needsNoWake?: boolean;
-  /** It is a look around, by this machine's clock. It launches no model, and is no reason to send a worker. */
+  /**
+   * The job is routine polling, timed by this machine's clock. It launches no model, and is no reason to start a
+   * process for a home that has none.
+   */
   isChore?: boolean;
-  /** It is the chain's next wake, and nothing else. */
+  /** Set only on the job that stands for the chain's next wake. */
   isChain?: true;
-  /** False if it could not start, and is still due. */
+  /** Resolves to false if the job could not start, and is still due. */
   run(context: JobContext): Promise<boolean>;
 }
 
+/** The `schedule` member of a `Feature`. */
 export interface FeatureSchedule {
   triggers?(home: Home): Trigger[];
   appointments?(home: Home): Appointment[];

@@ -18,12 +18,13 @@ export interface BriefingContext {
   spending: Spending;
   /** What is known of the subscription that the wake draws on. */
   plan?: PlanReading;
-  /** The triggers that earlier wakes were shown. */
+  /** The keys of the triggers that earlier wakes were shown. */
   seen: string[];
-  /** The reservation's. A preview has none. */
+  /** The transaction in which the wake is being reserved. A preview has none. */
   tx?: Transaction;
 }
 
+/** What an optional section builds. */
 export interface Content {
   text: string;
   /** What did not fit or could not be read, by name, and how to get at it. */
@@ -31,15 +32,22 @@ export interface Content {
 }
 
 /**
- * A required part depends on the home and the job alone, so it stays the same from wake to wake and can be cached. It arrives
- * whole, or it throws and the wake is refused. An optional part keeps to a budget of its own.
+ * One part of a wake's briefing. Features declare sections, and a `Kind` chooses among them by `name` or `depth`. The
+ * required sections come first and then the optional ones, each group sorted by `order`.
+ *
+ * A required section depends only on the home and the assignment, so it stays the same from wake to wake and a provider
+ * can cache it. Either it arrives whole, or it throws and the wake is refused. An optional section keeps to a size of
+ * its own choosing and names what it leaves out. If it throws, the wake runs without it and is told so.
  */
 export type Section = { name: string; order: number; depth?: Kind['depth'] } & (
   | { required: true; build(home: Home): string }
   | { required: false; build(context: BriefingContext): Content | undefined | Promise<Content | undefined> }
 );
 
-/** The items that fit in `budget`, in bytes unless `sizeOf` says otherwise, whole and in order, and the names of the others. */
+/**
+ * The `texts` of the items that fit in `budget`, whole and in order, and the `names` of the others. Sizes are in bytes,
+ * unless `sizeOf` says otherwise.
+ */
 export function fitWithin(
   items: { name: string; text: string }[],
   budget: number,

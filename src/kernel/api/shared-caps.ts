@@ -1,3 +1,5 @@
+// How a process that runs several homes applies the caps that they share. The arithmetic is in `budget/shared-caps.ts`.
+
 import type { Amounts, EndRow } from '../budget/ledger.ts';
 import type { HomeGrant } from '../budget/shared-caps.ts';
 import { ExtensionPoint } from '../home/extension-point.ts';
@@ -10,10 +12,13 @@ export interface PendingLaunch extends HomeGrant {
   engine: Engine;
 }
 
-/** Room for it under caps that several homes share. */
+/** Room for one `PendingLaunch` under the shared caps. */
 export interface Permit {
   granted: Amounts;
-  /** One of these is called in the end, and neither throws. There is no `end` if the wake could not land yet. */
+  /**
+   * Either `settle` or `cancel` is called in the end, and neither throws. There is no `end` if the wake could not land
+   * yet.
+   */
   settle(end: EndRow | undefined): Promise<void>;
   cancel(): Promise<void>;
 }

@@ -5,7 +5,10 @@ import type { Home } from '../home/home.ts';
 import type { Survey } from '../records/survey.ts';
 import type { Grant } from '../sandbox/policy.ts';
 
-/** What the sandbox opens for them: `folders` of the runtime's, a `grant` of the owner's, and git's `origins`. */
+/**
+ * What the sandbox opens for the workspaces: the `folders` that the runtime keeps, the `grant` that the owner has
+ * given, and the git `origins`.
+ */
 export interface WorkspaceAccess {
   folders: string[];
   grant: Grant;
@@ -15,7 +18,7 @@ export interface WorkspaceAccess {
 
 export const WORKSPACES = new ExtensionPoint<{
   access(home: Home): WorkspaceAccess;
-  /** Their state, which is taken before a wake and after it. */
+  /** The state of the workspaces, which is taken before a wake and after it. */
   survey(home: Home): Promise<Survey>;
 }>('looking at its workspaces', { isFromAll: true });
 

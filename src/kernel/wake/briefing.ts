@@ -1,3 +1,5 @@
+// The second step of a wake: puts the sections together into the text that the model is given.
+
 import { createHash } from 'node:crypto';
 import { explain } from '../../base/text/refusal.ts';
 import { byteLength, nameSome, oneLine } from '../../base/text/text.ts';
@@ -33,6 +35,7 @@ async function buildOptional(
   }
 }
 
+/** Builds the sections in order, the required ones first, and ends with a list of whatever was left out. */
 export async function compose(sections: Section[], context: BriefingContext): Promise<Briefing> {
   const ordered = sections.toSorted(
     (one, other) => Number(other.required) - Number(one.required) || one.order - other.order,
@@ -51,7 +54,7 @@ export async function compose(sections: Section[], context: BriefingContext): Pr
     });
   };
 
-  // Started together, so that one part's wait for git is the time in which the others are made.
+  // The optional sections are built concurrently, so that the others make progress while one waits for git.
   const optional = new Map(
     sections.flatMap((section) => (section.required ? [] : [[section, buildOptional(section, context)]])),
   );
@@ -70,9 +73,12 @@ export async function compose(sections: Section[], context: BriefingContext): Pr
 /** A briefing, with what the runtime has to remember of the moment at which it was made. */
 export interface Briefed {
   briefing: Briefing;
-  /** The keys of the triggers that there were before the briefing. */
+  /** The keys of the triggers that existed before the briefing was built. */
   seen: string[];
-  /** Stands before whatever the wake is told as it runs, if its kind listens. */
+  /**
+   * For a kind that `listens`: the marker that precedes whatever the runtime tells the wake as it runs. See
+   * `steering.ts`.
+   */
   mark: string | undefined;
 }
 
@@ -87,7 +93,8 @@ export async function brief(tx: Transaction, reserved: Reserved): Promise<Briefe
   const { home } = tx;
   const { call, id, engine, granted, spending, schedule } = reserved;
   const { kind, cause, assignment } = call;
-  // Before the briefing: something that arrives in between then causes one more wake, and is never missed.
+  // Read before the briefing is built, so that a trigger which arrives in between causes one more wake and is never
+  // missed.
   const seen = keysInView(home);
   const mark = kind.listens && !assignment?.isFree ? newMark(home.runtime, id) : undefined;
   const added = [...(assignment?.sections ?? []), ...(mark ? [markSection(mark)] : [])];

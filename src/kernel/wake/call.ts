@@ -6,11 +6,11 @@ import type { PlanUse } from '../budget/plan-windows.ts';
 /** What a caller of `wake` asks for: a kind of wake, whose budget it draws on, and why. */
 export interface Call {
   assignment?: Assignment;
-  /** The caller holds this slot already. */
+  /** A slot that the caller holds already. If left out, `wake` takes one. */
   slot?: number;
   kind: Kind;
   purpose: Purpose;
-  /** How it draws on a plan, if not as its purpose says. */
+  /** How the wake draws on the owner's subscription, if not as its purpose says. */
   planUse?: PlanUse;
   /** Why now, in words. */
   cause: string;

@@ -1,4 +1,4 @@
-// A wake that another wake starts and pays for, such as a critic.
+// A child wake is one that a running wake starts through a tool, waits for, and pays for out of its own reservation.
 
 import type { Assignment } from '../api/assignment.ts';
 import type { Kind } from '../api/kind.ts';
@@ -9,7 +9,7 @@ import { type WakeResult, wake } from './wake.ts';
 export type Parent = Pick<ToolContext<never>, 'home' | 'meter' | 'wake' | 'signal'>;
 
 export interface ChildResult extends WakeResult {
-  /** What its engine said and did; after a fallback, the last engine's. */
+  /** What the child's engine said and did. After a fallback, these are the last engine's events. */
   events: EngineEvent[];
 }
 
@@ -23,7 +23,10 @@ export async function runChildWake(asker: Parent, kind: Kind, assignment: Assign
     events = [];
   };
   const result = await wake(home, {
-    ...{ watch, kind, purpose: parent.purpose, cause: `wake ${parent.id} asked` },
+    watch,
+    kind,
+    purpose: parent.purpose,
+    cause: `wake ${parent.id} asked`,
     signal: AbortSignal.any([asker.signal, meter.signal]),
     assignment: { ...assignment, parent: { id: parent.id, left: meter.left } },
   });

@@ -1,3 +1,6 @@
+// The Unix socket over which a running wake calls the runtime's operations. The runtime runs `listen`, and the wake's
+// tools and commands call `ask`. A request has a wake's authority because it came over that wake's socket.
+
 import { once } from 'node:events';
 import { connect, createServer, type Socket } from 'node:net';
 import { parseJson } from '../../base/files/files.ts';
@@ -6,9 +9,9 @@ import { explain, Refusal, type RefusalKind } from '../../base/text/refusal.ts';
 import type { Reply } from '../api/operation.ts';
 
 const REQUEST_BYTES = 256 * KB;
-const CONNECTIONS = 500;
-/** For a request to come in. The answer takes as long as its work does. */
-const SENDING = 60 * SECOND;
+const MOST_CONNECTIONS = 500;
+/** How long a request may take to come in. The answer has no time limit. */
+const REQUEST_TIMEOUT = 60 * SECOND;
 const TOO_BIG = `A request is limited to ${REQUEST_BYTES / KB} KB.`;
 
 type Response = { reply: Reply } | { error: string; hint?: string; kind?: RefusalKind };
@@ -34,7 +37,7 @@ function receive(socket: Socket, limit: number): Promise<string | undefined> {
 
 async function respond(socket: Socket, handle: Handler): Promise<Response> {
   try {
-    socket.setTimeout(SENDING, () => socket.destroy());
+    socket.setTimeout(REQUEST_TIMEOUT, () => socket.destroy());
     const text = await receive(socket, REQUEST_BYTES);
     socket.setTimeout(0);
     if (text === undefined) throw new Refusal(TOO_BIG);
@@ -59,12 +62,12 @@ export async function listen(path: string, handle: Handler): Promise<() => void>
       try {
         if (!error && 'reply' in response) response.reply.onDelivered?.();
       } catch {
-        // Then it counts as not delivered.
+        // If `onDelivered` fails, the reply counts as not delivered.
       }
     });
     socket.end(() => socket.destroy());
   });
-  server.maxConnections = CONNECTIONS;
+  server.maxConnections = MOST_CONNECTIONS;
   await once(server.listen(path), 'listening');
   return () => {
     server.close();
@@ -72,7 +75,10 @@ export async function listen(path: string, handle: Handler): Promise<() => void>
   };
 }
 
-/** `signal` hangs up, so that the runtime knows that its answer was not heard. The request is not taken back. */
+/**
+ * Sends one request, and returns the reply or throws the refusal. Aborting `signal` hangs up, so that the runtime knows
+ * that its answer was not heard. The request is not taken back.
+ */
 export async function ask(path: string, operation: string, input: unknown, signal?: AbortSignal): Promise<Reply> {
   const request = JSON.stringify({ operation, input });
   if (Buffer.byteLength(request) > REQUEST_BYTES) throw new Refusal(TOO_BIG);

@@ -1,3 +1,5 @@
+// Runs sandboxed shell commands, such as a directive's check, on the writer's desk between wakes.
+
 import { MINUTE } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
@@ -15,7 +17,10 @@ import { wakeSandboxSpec } from './sandbox-specs.ts';
 
 const COMMAND_TIMEOUT = 5 * MINUTE;
 
-/** The caller holds the writer's lock. */
+/**
+ * Runs a shell command on a fresh copy of the home as committed, and discards what it changes. The caller holds the
+ * writer's lock.
+ */
 export async function runAtDesk(
   home: Home,
   command: string,
@@ -38,7 +43,7 @@ export async function runAtDesk(
   }
 }
 
-/** Whether `afterLanding` has something to do, as when it was interrupted. */
+/** Whether `afterLanding` has something to do, as when a crash interrupted it. */
 export function isAfterLandingDue(home: Home): boolean {
   if (!home.isBud && readDirectives(home).directives.some(awaitsCheck)) return true;
   const answers = askEach(home, actingFeatures(home), 'looking for work that is due', ({ hooks }) => [

@@ -1,3 +1,5 @@
+// The fourth step of a wake: decides, file by file, which of its changes may land. The rules are in `kernel/gate`.
+
 import { basename } from 'node:path';
 import { oneLine } from '../../base/text/text.ts';
 import { allRules } from '../api/feature.ts';
@@ -25,7 +27,7 @@ export interface GatedWork {
 
 export const NO_FILES: Review = { touched: [], passed: [], held: [], ignored: [], unwanted: [], notes: [] };
 
-/** Moves aside a desk that defeated the gate, so that its wake can land without files and nothing is lost. */
+/** Moves aside a desk that the gate could not read, so that its wake can land without files and nothing is lost. */
 export function setDeskAside(home: Home, desk: Desk, error: UnreadableDesk, workspaces: WorkspaceChange[]): GatedWork {
   desk.setAside();
   const cause = oneLine(home.secrets().redact(error.message), 200);
@@ -33,7 +35,10 @@ export function setDeskAside(home: Home, desk: Desk, error: UnreadableDesk, work
   return { verdict: NO_FILES, notes: [note], workspaces, isUnread: true };
 }
 
-/** Checks what a wake left on its desk and in its workspaces. It reads only what is on disk, so it can follow a crash. */
+/**
+ * Checks what a wake left on its desk and in its workspaces. Everything is read from disk, so recovery can call this
+ * after a crash.
+ */
 export async function gate(home: Home, wake: StartRow): Promise<GatedWork> {
   if (isPrivate(wake)) return { verdict: NO_FILES, notes: [`It ran in a ${privateNoun(home)}.`], workspaces: [] };
   const progress = runOf(home, wake).progress();

@@ -3,7 +3,10 @@ import type { JudgeContext, Judgement } from '../api/kind.ts';
 import { restraintOn } from '../api/restraint.ts';
 import { holdAll } from '../gate/review.ts';
 
-/** What becomes of a wake's work as a whole: all is held under a restraint, and otherwise its kind decides. */
+/**
+ * Decides about a wake's work as a whole. Under a `Restraint` every file is held, and otherwise the wake's kind
+ * decides.
+ */
 export async function judge(context: JudgeContext): Promise<Judgement> {
   const { tx, wake, verdict } = context;
   const reason = restraintOn(tx.home, wake)?.reason;

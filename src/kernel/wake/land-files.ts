@@ -7,10 +7,16 @@ import { groupHolds, type Verdict } from '../gate/review.ts';
 import type { Rule } from '../gate/rules.ts';
 import type { Transaction } from '../home/transaction.ts';
 
-/** Something on the desk defeated the gate. Trying again would only fail again. */
+/**
+ * Something on the desk made the gate or the landing fail. Trying again would only fail again, so the desk is set
+ * aside.
+ */
 export class UnreadableDesk extends Error {}
 
-/** A full disk can be mended, so that landing waits. Any other fault is put down to the desk. */
+/**
+ * Throws an error again as an `UnreadableDesk`. A full disk is thrown as it is: the owner can make room, so the landing
+ * waits for that.
+ */
 export function throwAsUnreadableDesk(error: unknown): never {
   const isFull = isDiskFull(error) || errorCode(error) === 'EFBIG' || /No space left/.test(explain(error));
   throw isFull ? error : new UnreadableDesk(explain(error));
@@ -27,9 +33,11 @@ export async function landFiles(
   const holds = [...verdict.held];
   const landed: string[] = [];
   const notes: string[] = [];
-  // Entries for a full file come last, since the wake may also have written the file in which it goes on.
-  const isForFull = new Set(verdict.passed.filter((change) => continued(tx, change) !== change));
-  for (const written of [...inLandingOrder(verdict.passed.filter((change) => !isForFull.has(change))), ...isForFull]) {
+  // Additions to a file that is at `limits.file` go on in a numbered file beside it. They come last, since the wake may
+  // have written that numbered file too.
+  const forFullFiles = new Set(verdict.passed.filter((change) => continued(tx, change) !== change));
+  const others = inLandingOrder(verdict.passed.filter((change) => !forFullFiles.has(change)));
+  for (const written of [...others, ...forFullFiles]) {
     const change = continued(tx, written);
     const reason = await reconcile(tx, change, rules);
     if (reason) holds.push({ path: written.path, reason, files: [written.file], outside: false });

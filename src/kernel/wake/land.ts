@@ -1,3 +1,5 @@
+// The last step of a wake: commits its files, requests, letter, cost and next wake.
+
 import { MINUTE } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
@@ -28,6 +30,7 @@ import { type GatedWork, NO_FILES, setDeskAside } from './gate.ts';
 import { judge } from './judge.ts';
 import { landFiles, throwAsUnreadableDesk, UnreadableDesk } from './land-files.ts';
 
+/** A wake that has landed: its end row, the commit, and the paths of its files that are in that commit. */
 export interface Landed {
   end: EndRow;
   commit: string;
@@ -36,7 +39,10 @@ export interface Landed {
 
 const ORPHANED: Ending = { outcome: 'interrupted', reason: STOP_REASONS.orphaned };
 
-/** Returns whether any request was progress. */
+/**
+ * Has each operation carry out the requests that the wake stored with it. Returns whether any of them counts as
+ * progress.
+ */
 async function landRequests(landing: Omit<Landing, 'report'>, run: RunFolder, notes: string[]): Promise<boolean> {
   let progress = false;
   const report: Landing['report'] = (text, options) => {
@@ -64,7 +70,8 @@ function cost(wake: StartRow, progress: Progress | undefined): Pick<EndRow, 'usa
 function commitWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder): Promise<Landed> {
   const { notes, workspaces } = work;
   const { id } = wake;
-  const [desk, kind] = [deskAt(home, slotOf(wake)), kindNamed(home, wake.kind, wake.subject)];
+  const desk = deskAt(home, slotOf(wake));
+  const kind = kindNamed(home, wake.kind, wake.subject);
   const progress = run.progress();
   return transact(home, async (tx) => {
     const schedule = await loadSchedule(tx);
@@ -85,7 +92,7 @@ function commitWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder)
     const ran = { start: wake, events, held: held.length };
     await announceFiles({ tx, wake: id, landed, ran, requests });
     const landing = { tx, wake, landed, held: held.map(({ path }) => path), finished: isDone && !judgement.isVoid };
-    const asked = await landRequests(landing, run, notes);
+    const hasRequestProgress = await landRequests(landing, run, notes);
     const reported = (type: 'note' | 'trouble') =>
       events
         .flatMap((event) => (event.type === type ? event.text : []))
@@ -122,7 +129,7 @@ function commitWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder)
       requestedGap: requestedGapOf(wanted, home.settings, home.now()),
       pace: kind.pace?.(home.settings),
       progress:
-        asked ||
+        hasRequestProgress ||
         judgement.isProgress ||
         workspaces.some(({ changed }) => changed) ||
         landed.some((path) => isWork(path) && zoneOf(path) !== 'journal'),
@@ -134,12 +141,12 @@ function commitWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder)
       engine: wake.engineId ?? engineOf(home).id,
       engines: usableEngines(home).map((engine) => engine.id),
     };
-    const link = chainAfter(schedule, outcome, home.settings, home.now());
+    const chain = chainAfter(schedule, outcome, home.settings, home.now());
     const times = {
       ...(kind.continuesChain && { lastWake: iso(home.now()) }),
       ...(typeof wanted === 'object' && wanted),
     };
-    writeSchedule(tx, { ...schedule, ...link, ...times, open: schedule.open.filter((open) => open.id !== id) });
+    writeSchedule(tx, { ...schedule, ...chain, ...times, open: schedule.open.filter((open) => open.id !== id) });
 
     const hosts = hostNames(requests(CONTACTS)).map((host) => oneLine(secrets.redact(host), 100));
     const end: EndRow = {
@@ -156,7 +163,7 @@ function commitWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder)
       ...(troubles.length > 0 && { troubles }),
       ...(workspaces.length > 0 && { workspaces }),
       ...(hosts.length > 0 && { hosts }),
-      nextWakeAt: link.next?.at ?? null,
+      nextWakeAt: chain.next?.at ?? null,
     };
     appendRow(tx, end);
     const commit = await tx.commit(`Wake ${id} ${end.outcome}: ${end.summary}\n\n${wakeTrailer(id)}`, 'agent');
@@ -164,9 +171,12 @@ function commitWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder)
   });
 }
 
-/** The home gets the wake's cost and how it ended. All else stays in its folder. */
+/**
+ * Lands a wake that ran in a `PrivateFolder`. The home gets the wake's cost and how it ended, and all else stays in
+ * that folder.
+ */
 function commitPrivateWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder): Promise<Landed> {
-  kindNamed(home, wake.kind).keep?.(home, wake, run);
+  kindNamed(home, wake.kind).savePrivateRecord?.(home, wake, run);
   return commitWake(home, wake, work, withoutContent(run, privateNoun(home)));
 }
 
@@ -175,7 +185,7 @@ async function commitDeskWake(home: Home, wake: StartRow, work: GatedWork, run: 
   const { verdict } = work;
   try {
     const landed = await commitWake(home, wake, work, run);
-    // What git ignores stays on the writer's desk as a cache. A wake that writes nothing leaves not even that.
+    // Files that git ignores stay on the writer's desk as a cache. A side slot's desk is cleared of those too.
     if (verdict !== NO_FILES) desk.clear(verdict.touched, wake.seat ? verdict.ignored : verdict.unwanted);
     return landed;
   } catch (error) {
@@ -186,7 +196,7 @@ async function commitDeskWake(home: Home, wake: StartRow, work: GatedWork, run: 
 
 /**
  * Commits a wake's work, requests, letter, cost and next wake as one. A wake that has just ended and one whose runner
- * died take this same path, and it is safe to repeat until it has committed.
+ * died both land here. The call is safe to repeat until it has committed.
  */
 export async function land(home: Home, wake: StartRow, work: GatedWork): Promise<Landed> {
   const run = runOf(home, wake);

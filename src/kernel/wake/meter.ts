@@ -7,17 +7,24 @@ import type { Ending, EngineEvent } from '../records/events.ts';
 import type { Progress, RunFolder } from '../records/run-folder.ts';
 import { STOP_REASONS } from '../records/wake-facts.ts';
 
-/** Beyond this, what an engine says or does is in the raw log only. Each has its own share, so talk hides no command. */
+/**
+ * How much is recorded of each type of event. The rest is only in the raw log. The limits are per type, so that a flood
+ * of text cannot crowd out the commands. `speech` limits one `said` event, and `each` any other.
+ */
 const RECORDED = { events: 3000, characters: 512 * KB, each: 8 * KB, speech: 64 * KB };
 
 /** At this share of its dollars, tokens or minutes a wake is warned. */
-const NEARLY = 0.8;
+const WARNING_SHARE = 0.8;
 
-/** Watches a running engine: records what it does, keeps its cost on disk, and stops it at its limits. */
+/**
+ * Enforces one running wake's reservation. The engine reports each event to `emit`. The meter records the events and
+ * the cost in the wake's `RunFolder`, warns as the wake nears its dollars, tokens or minutes, and aborts `signal` when
+ * it passes one or the owner asks it to stop. Operations see the meter as a `WakeMeter`.
+ */
 export class Meter implements WakeMeter {
   /** Why the engine was stopped, if it was. */
   stoppedBy: Ending | undefined;
-  /** Called with the reason for as long as the wake is near one of its limits. */
+  /** Called with the reason, again and again, while the wake is near one of its limits. */
   onNearLimit: ((why: string) => void) | undefined;
   readonly #stop = new AbortController();
   readonly #halt = new AbortController();
@@ -26,9 +33,9 @@ export class Meter implements WakeMeter {
   readonly #run: RunFolder;
   readonly #progress: Progress;
   readonly #limits: Amounts;
-  readonly #watch: ((event: EngineEvent) => void) | undefined;
-  readonly #used = new Map<EngineEvent['type'], { events: number; characters: number }>();
-  readonly #outside = { usd: 0, tokens: 0 };
+  readonly #onEvent: ((event: EngineEvent) => void) | undefined;
+  readonly #recorded = new Map<EngineEvent['type'], { events: number; characters: number }>();
+  readonly #outsideCost = { usd: 0, tokens: 0 };
   #setAside = { usd: 0, tokens: 0 };
 
   constructor(
@@ -43,8 +50,8 @@ export class Meter implements WakeMeter {
     this.#run = run;
     this.#progress = progress;
     this.#limits = limits;
-    this.#watch = watch;
-    // Short ticks against a deadline, not one long timer, which Node fires at once past 24 days.
+    this.#onEvent = watch;
+    // Short ticks, and not one long timer: Node fires a timer of over 24 days at once.
     this.#timer = setInterval(() => this.#tick(), SECOND / 2);
   }
 
@@ -52,7 +59,10 @@ export class Meter implements WakeMeter {
     return this.#stop.signal;
   }
 
-  /** Aborts only when the owner stops the wake. A cap stops the engine, and lets an action that has begun finish. */
+  /**
+   * Aborts only when the owner stops the wake. A cap aborts just `signal`, which stops the engine and lets an operation
+   * that has begun finish.
+   */
   get halted(): AbortSignal {
     return this.#halt.signal;
   }
@@ -81,21 +91,27 @@ export class Meter implements WakeMeter {
 
   /** Below zero once the wake has passed its dollars. */
   get usdLeft(): number {
-    return this.#limits.usd - (this.#progress.usage.usd ?? 0) - this.#outside.usd;
+    return this.#limits.usd - (this.#progress.usage.usd ?? 0) - this.#outsideCost.usd;
   }
 
   get left(): Omit<Amounts, 'wakes'> {
-    const tokens = this.#limits.tokens - (this.#progress.usage.tokens ?? 0) - this.#outside.tokens;
+    const tokens = this.#limits.tokens - (this.#progress.usage.tokens ?? 0) - this.#outsideCost.tokens;
     return { usd: this.usdLeft, tokens, minutes: this.#limits.minutes - this.#progress.elapsedMs / MINUTE };
   }
 
-  /** Counts an outside cost. It binds from the next tick, so that the wake can still be told. */
+  /**
+   * Counts a cost from outside the engine. The limit is enforced at the next tick, so that the wake can still get its
+   * reply.
+   */
   book(usd: number, tokens = 0): void {
-    this.#outside.usd += usd;
-    this.#outside.tokens += tokens;
+    this.#outsideCost.usd += usd;
+    this.#outsideCost.tokens += tokens;
   }
 
-  /** Holds this much for a wake that it has started, in place of what was held before. It is not spent, so it brings no warning. */
+  /**
+   * Holds this much for a child wake, in place of what was held before. The amount is not spent yet, so it causes no
+   * warning.
+   */
   setAside({ usd, tokens }: Pick<Amounts, 'usd' | 'tokens'>): void {
     this.book(usd - this.#setAside.usd, tokens - this.#setAside.tokens);
     this.#setAside = { usd, tokens };
@@ -109,9 +125,12 @@ export class Meter implements WakeMeter {
   }
 
   #warn(): void {
-    const [limits, { usd, tokens, minutes }] = [this.#limits, this.left];
+    const limits = this.#limits;
+    const { usd, tokens, minutes } = this.left;
     const left = { usd: usd + this.#setAside.usd, tokens: tokens + this.#setAside.tokens, minutes };
-    const near = (['usd', 'tokens', 'minutes'] as const).find((name) => left[name] < (1 - NEARLY) * limits[name]);
+    const near = (['usd', 'tokens', 'minutes'] as const).find(
+      (name) => left[name] < (1 - WARNING_SHARE) * limits[name],
+    );
     if (!near || left.minutes <= 0 || this.stoppedBy) return;
     const format = {
       usd: formatUsd,
@@ -123,16 +142,16 @@ export class Meter implements WakeMeter {
     );
   }
 
-  #spend({ usage }: EngineEvent & { type: 'usage' }): void {
+  #recordUsage({ usage }: EngineEvent & { type: 'usage' }): void {
     this.#progress.usage = usage;
     this.#save();
     this.#enforceCost();
   }
 
   /** The event cut to size, or undefined once enough of its type has been kept. */
-  #bounded(event: Exclude<EngineEvent, { type: 'usage' }>): EngineEvent | undefined {
-    const used = this.#used.get(event.type) ?? { events: 0, characters: 0 };
-    this.#used.set(event.type, used);
+  #cutToSize(event: Exclude<EngineEvent, { type: 'usage' }>): EngineEvent | undefined {
+    const used = this.#recorded.get(event.type) ?? { events: 0, characters: 0 };
+    this.#recorded.set(event.type, used);
     if (used.events > RECORDED.events) return undefined;
     const text =
       event.type === 'ended'
@@ -151,18 +170,21 @@ export class Meter implements WakeMeter {
   }
 
   readonly emit = (event: EngineEvent): void => {
-    if (event.type === 'usage') this.#spend(event);
-    const kept = event.type === 'usage' ? event : this.#bounded(event);
+    if (event.type === 'usage') this.#recordUsage(event);
+    const kept = event.type === 'usage' ? event : this.#cutToSize(event);
     if (!kept) return;
     try {
       if (kept.type !== 'usage') this.#run.record(kept);
-      this.#watch?.(kept);
+      this.#onEvent?.(kept);
     } catch (error) {
       this.stop({ outcome: 'failed', reason: `Its progress could not be recorded: ${explain(error)}` });
     }
   };
 
-  /** An engine that finished as it was being stopped has still finished. */
+  /**
+   * Stores how the wake ended. The reason for a stop replaces only a failure: an engine that finished as it was being
+   * stopped has still finished.
+   */
   finish(ending: Ending): void {
     clearInterval(this.#timer);
     this.#progress.ending = ending.outcome === 'failed' ? (this.stoppedBy ?? ending) : ending;

@@ -1,3 +1,6 @@
+// Takes slots. Whoever takes a slot first recovers it: kills what a dead runner left running there, and lands that
+// runner's wake.
+
 import { acquire, isLocked } from '../../base/files/locks.ts';
 import { killLeftovers } from '../../base/system/processes.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -13,15 +16,21 @@ import { afterLanding, isAfterLandingDue } from './desk-commands.ts';
 import { gate } from './gate.ts';
 import { type Landed, land } from './land.ts';
 
-/** Long enough to outlast a probe by `status`, or a git process that a killed runner left to finish. */
-const PATIENCE = 500;
+/**
+ * How long to wait for a slot's lock, in milliseconds. Long enough to outlast a probe by `status`, or a git process
+ * that a killed runner left to finish.
+ */
+const LOCK_WAIT = 500;
 
 interface WakeContext {
   home: Home;
   signal?: AbortSignal;
 }
 
-/** Whether a crash may have left something for `asWriter` to finish. A running writer looks the same. */
+/**
+ * Whether a crash may have left something for `asWriter` to finish. Also true while a wake is running in the writer's
+ * slot.
+ */
 export function needsRecovery(home: Home): boolean {
   return hasOpenWake(home, WRITER) || abandonedSlots(home).length > 0 || isAfterLandingDue(home);
 }
@@ -36,7 +45,10 @@ function abandonedSlots(home: Home): number[] {
   return [...taken].filter((slot) => slot !== WRITER && !isLocked(slotLock(home, slot)));
 }
 
-/** Ends what the runners at a slot left running. The caller knows that they are dead. Returns their folders. */
+/**
+ * Kills the processes that a slot's runners left behind, and returns their run folders. The caller must know that those
+ * runners are dead.
+ */
 export async function killLeftoversAt(home: Home, slot: number): Promise<RunFolder[]> {
   const runs = runFoldersAt(home, slot);
   for (const run of runs) {
@@ -46,12 +58,13 @@ export async function killLeftoversAt(home: Home, slot: number): Promise<RunFold
   return runs;
 }
 
-/** We hold the slot's lock, so every wake that is still open there has lost its runner. */
+/** The caller holds the slot's lock, so every wake that is still open there has lost its runner. */
 async function recover({ home }: WakeContext, slot: number): Promise<Landed[]> {
   const runs = await killLeftoversAt(home, slot);
   if (slot === WRITER) await clearDeadCommands(home);
   const landed: Landed[] = [];
-  // A run whose wake the schedule lacks is removed below, so the transaction must first find that no reset took that wake.
+  // A run folder whose wake is not in the schedule is removed below. So the schedule is read in a transaction, which
+  // first checks that no `git reset` has dropped that wake.
   const open = runs.length > 0 || hasOpenWake(home, slot) ? (await transact(home, loadSchedule)).open : [];
   for (const wake of open) if (slotOf(wake) === slot) landed.push(await land(home, wake, await gate(home, wake)));
   for (const run of runs) run.remove();
@@ -59,15 +72,15 @@ async function recover({ home }: WakeContext, slot: number): Promise<Landed[]> {
   return landed;
 }
 
-/** Takes a slot, finishes whatever a crash left there, and then runs `work`. Undefined if someone has it. */
+/** Takes a slot, finishes whatever a crash left there, and then runs `work`. Undefined if the slot is taken. */
 export async function inSlot<T>(
   context: WakeContext,
   slot: number,
   work: (recovered: Landed[]) => Promise<T> | T,
-  patience = PATIENCE,
+  lockWait = LOCK_WAIT,
 ): Promise<{ result: T } | undefined> {
   if (context.home.role.kind !== 'replaced') context.home.requireWriter();
-  const lock = await acquire(slotLock(context.home, slot), patience);
+  const lock = await acquire(slotLock(context.home, slot), lockWait);
   if (!lock) return undefined;
   try {
     return { result: await work(await recover(context, slot)) };
@@ -82,7 +95,7 @@ export async function recoverSideSlots(context: WakeContext): Promise<Landed[]> 
   return recovered;
 }
 
-/** Takes the writer's slot, and finishes what crashes left at any. Refuses as `busy` during a wake. */
+/** Runs `work` in the writer's slot, after recovering every slot that a crash left. Refuses as `busy` during a wake. */
 export async function asWriter<T>(context: WakeContext, work: (recovered: Landed[]) => Promise<T> | T): Promise<T> {
   const { home, signal } = context;
   const taken = await inSlot(context, WRITER, async (recovered) => {
@@ -104,7 +117,7 @@ export async function inSideSlot<T>(
   work: (recovered: Landed[], slot: number) => Promise<T>,
 ): Promise<T> {
   for (const slot of SIDE_SLOTS) {
-    const taken = await inSlot(context, slot, (recovered) => work(recovered, slot), PATIENCE / 10);
+    const taken = await inSlot(context, slot, (recovered) => work(recovered, slot), LOCK_WAIT / 10);
     if (taken) return taken.result;
   }
   throw new Refusal(`${SIDE_SLOTS.length} read-only wakes are running, and that is the limit.`, undefined, 'busy');

@@ -1,3 +1,5 @@
+// Carries out the requests that come over a running wake's connection.
+
 import { formatCount } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
@@ -13,13 +15,23 @@ import type { Meter } from './meter.ts';
 import type { Steering } from './steering.ts';
 
 export const REQUESTS_PER_WAKE = 500;
-/** So that a wake which has used up its requests can still end well, it may do each of these so many times more. */
+/**
+ * A wake that has used up its requests may still make this many of these two, so that it can leave a letter and
+ * schedule the next wake.
+ */
 const SPARE_REQUESTS = { letter: 20, next: 20 };
-/** Each is a commit. The one that passes this is still recorded, and ends the wake. */
+/**
+ * The limit for operations with `isReport`, each of which makes a commit. The report that passes the limit is still
+ * recorded, and ends the wake.
+ */
 const REPORTS_PER_WAKE = 5000;
+/**
+ * The name under which a run folder's requests hold each reply's `exposure`: text from outside that the wake has been
+ * shown.
+ */
 export const EXPOSURES = 'exposures';
 
-interface Session extends ReadContext {
+interface RunningWake extends ReadContext {
   wake: StartRow;
   desk: Desk;
   run: RunFolder;
@@ -29,9 +41,9 @@ interface Session extends ReadContext {
 }
 
 /** Answers a wake's requests, one at a time, with a wake's authority and no more. `close` waits for all their work. */
-export function requestHandler(session: Session): { handle: Handler; close(): Promise<void> } {
-  const { home, wake, desk, run, meter, steering } = session;
-  const signal = AbortSignal.any([meter.halted, ...(session.signal ? [session.signal] : [])]);
+export function requestHandler(running: RunningWake): { handle: Handler; close(): Promise<void> } {
+  const { home, wake, desk, run, meter, steering } = running;
+  const signal = AbortSignal.any([meter.halted, ...(running.signal ? [running.signal] : [])]);
   const pending = new Set<Promise<unknown>>();
   const background = (work: Promise<unknown>) => {
     const settled: Promise<unknown> = work.catch(() => {}).then(() => pending.delete(settled));

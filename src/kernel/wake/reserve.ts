@@ -1,3 +1,6 @@
+// The first step of a wake: checks that it may run, chooses its engine, and commits its claim on the budget before
+// anything is launched.
+
 import { identify } from '../../base/system/processes.ts';
 import { randomHex } from '../../base/system/system.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -47,11 +50,11 @@ export interface Reservation {
   /** The commit that the desk begins from. */
   base: string;
   desk: Desk;
-  /** Resolves once the desk is laid. If that fails, the failure becomes the wake's ending. */
+  /** Resolves once the desk holds a copy of `base`. If that fails, the failure becomes the wake's ending. */
   laid: Promise<void>;
 }
 
-/** A wake whose reservation is committed. From here on it lands, whatever happens. */
+/** A wake whose reservation is committed. From here on the wake lands, whatever happens. */
 export interface StartedWake extends Reservation, Briefed {
   wake: StartRow;
   sandbox: SandboxStatus;
@@ -71,7 +74,8 @@ export async function openWake(home: Home, steps: (opening: Opening) => Promise<
   const toGiveBack: (() => Promise<unknown>)[] = [];
   try {
     const started = await transact(home, (tx) => steps({ tx, onRefusal: (giveBack) => toGiveBack.unshift(giveBack) }));
-    // Where machines take turns at a home, a reservation that only this one knew of would die with it.
+    // Where machines take turns at a home, the reservation must reach the others first. It would be lost if only this
+    // machine had it, and died.
     await home.publishBeforeExternalEffect();
     return started;
   } catch (error) {
@@ -90,7 +94,9 @@ function requireAllowedToWake(home: Home, schedule: Schedule, { kind, purpose, a
   if (refusal) throw new Refusal(refusal, undefined, 'busy');
 }
 
-/** What the home's own caps, or else its parent's, allow this wake. */
+/**
+ * What the home's caps allow this wake or, for a child wake, what its parent can spare. Refuses if that is too little.
+ */
 function requireBudget(home: Home, { kind, purpose, assignment }: Call, spending: Spending, now: number): Amounts {
   const { parent, own, isFree, isPunctual } = assignment ?? {};
   const terms = { ...kind, own, isFree, isPunctual };
@@ -102,7 +108,9 @@ function requireBudget(home: Home, { kind, purpose, assignment }: Call, spending
   throw new Refusal(decision.refused, hint);
 }
 
-/** Chooses the engine and passes the budget gate, or refuses. The desk is laid meanwhile. */
+/**
+ * Chooses the engine and checks the budget, or refuses. Also begins to lay the desk, which goes on during the briefing.
+ */
 export async function reserve({ tx, onRefusal }: Opening, call: Call): Promise<Reservation> {
   const { home } = tx;
   const { assignment } = call;
@@ -171,12 +179,12 @@ export async function commitReservation(
   await runHooks(tx, 'starting a wake', (hooks) => hooks.onStart?.(home, wake, run));
   appendRow(tx, wake);
   if (!isPrivate(wake)) storeReceipt(tx, { id, ...briefed.briefing.receipt, sandbox });
-  const link = call.kind.continuesChain && {
+  const chain = call.kind.continuesChain && {
     next: fallbackWake(home.settings, now),
     seen: briefed.seen,
     asked: undefined,
   };
-  writeSchedule(tx, { ...schedule, ...link, open: [...schedule.open, wake] });
+  writeSchedule(tx, { ...schedule, ...chain, open: [...schedule.open, wake] });
   await tx.commit(`Reserve wake ${id}`, 'selfsame');
   return { ...reservation, ...briefed, wake, sandbox, run, progress };
 }

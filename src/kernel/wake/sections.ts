@@ -1,3 +1,5 @@
+// The sections of a briefing that the kernel itself supplies, and the choice of sections for a kind of wake.
+
 import { packageText } from '../../base/system/package.ts';
 import { formatDuration, formatUsd, MINUTE, plural } from '../../base/text/quantity.ts';
 import { iso, WEEKDAYS, wallClock, weekday } from '../../base/time/time.ts';
@@ -12,7 +14,7 @@ import type { Tally } from '../budget/spending.ts';
 import { briefDirectives } from '../directives/briefing.ts';
 import type { Home } from '../home/home.ts';
 
-/** What counts against the cap, which is always known, and then why that may not be what was spent. */
+/** What is left of the month's cap. If some wakes reported no cost, this also says how they were counted. */
 function describeMonth({ charged, known, unknown }: Tally, cap: number): string {
   const left = `Left of this month's ${formatUsd(cap)}: ${formatUsd(Math.max(0, cap - charged.usd))}.`;
   if (unknown.usd === 0) return left;
@@ -28,7 +30,8 @@ const budget: Section = {
   order: 80,
   required: false,
   build({ home, kind, granted, metering, plan, spending: { day, month } }) {
-    const [limits, used] = [dayLimits(home.settings, 'self'), dayUsed(home.settings, day, 'self')];
+    const limits = dayLimits(home.settings, 'self');
+    const used = dayUsed(home.settings, day, 'self');
     const left = (name: keyof Amounts) => Math.max(0, limits[name] - used[name]);
     const isMetered = metering !== 'none';
     const money = (usd: number, tokens: number) => (isMetered ? [formatUsd(usd), plural(tokens, 'token')] : []);
@@ -76,10 +79,16 @@ const clock: Section = {
   },
 };
 
-/** Only what the owner wrote. Age and claims change from wake to wake, so they come later, past the cached part. */
+/**
+ * Only what the owner wrote. A directive's age and claim change from wake to wake, so they belong in an optional
+ * section, after the cached part.
+ */
 const directives: Section = { name: 'directives', order: 20, required: true, build: briefDirectives };
 
-/** Every kind of wake gets its instructions, the directives, its budget and the clock. It chooses only among the features' sections. */
+/**
+ * Every kind of wake gets its instructions, the directives, its budget and the clock. A kind chooses only among the
+ * features' sections.
+ */
 export function sectionsFor(kind: Kind, home: Home, own: Section[] = []): Section[] {
   const instructions: Section = {
     name: 'instructions',

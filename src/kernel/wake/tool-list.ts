@@ -9,9 +9,9 @@ import type { Handler } from './connection.ts';
 import { describeTool, synopsisOf } from './tool-format.ts';
 import { LIST_TOOLS, type WakeTool } from './toolbox.ts';
 
-type Session = Pick<ReadContext, 'home'> & { wake: StartRow };
+type RunningWake = Pick<ReadContext, 'home'> & { wake: StartRow };
 
-function toolsOfWake({ home, wake }: Session): WakeTool[] {
+function toolsOfWake({ home, wake }: RunningWake): WakeTool[] {
   const kind = kindNamed(home, wake.kind, wake.subject);
   const restraint = restraintOn(home, wake);
   return offeredTools(home, kind).map((operation) => {
@@ -26,8 +26,11 @@ function toolsOfWake({ home, wake }: Session): WakeTool[] {
   });
 }
 
-/** Goes around every other handler: no model reads this answer, so it must carry no message, and it counts as no request. */
-export function withToolList(session: Session, handle: Handler): Handler {
+/**
+ * Adds `LIST_TOOLS` to a handler, and must wrap all the others. No model reads this answer, so no message for the wake
+ * may be attached to it, and it does not count as a request.
+ */
+export function withToolList(running: RunningWake, handle: Handler): Handler {
   return async (operation, input) =>
-    operation === LIST_TOOLS ? { data: toolsOfWake(session), text: '' } : handle(operation, input);
+    operation === LIST_TOOLS ? { data: toolsOfWake(running), text: '' } : handle(operation, input);
 }

@@ -14,7 +14,7 @@ export interface WakeTool {
   synopsis: string;
   tool: ToolDescription;
   isListed: boolean;
-  /** Why the wake would be refused it at this moment, as in a rut. */
+  /** Why the wake cannot use this tool at the moment: the reason of a `Restraint`. */
   refusal?: string;
 }
 

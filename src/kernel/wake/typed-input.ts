@@ -1,7 +1,10 @@
 import type { Conversation } from '../api/engine.ts';
 import type { RunFolder } from '../records/run-folder.ts';
 
-/** Under this name a talk's requests hold what the runtime itself read from the owner's terminal. No wake can add to them. */
+/**
+ * The name under which a talk's run folder stores what the runtime itself read from the owner's terminal. No operation
+ * has this name, so no wake can add to it.
+ */
 export const TYPED = 'typed';
 
 export function recordingWhatIsTyped(conversation: Conversation, run: RunFolder): Conversation {

@@ -1,3 +1,5 @@
+// The one path that every wake takes. Begin at `wake`, at the end of this file, and read `wakeOnce` for the steps.
+
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import type { Conversation } from '../api/engine.ts';
 import type { WakeEvent } from '../api/operation.ts';
@@ -18,6 +20,11 @@ import { runEngine } from './run-engine.ts';
 
 export type Outcome = EndRow['outcome'] | 'refused' | 'busy';
 
+/**
+ * What came of one call of `wake`. A refusal is a result too, with the outcome `refused`, `busy` or `limited` and no
+ * `landed`. One call can land several wakes: those that a crash left, those whose engine was unusable, and last the one
+ * that `outcome` describes.
+ */
 export interface WakeResult {
   outcome: Outcome;
   reason: string | null;
@@ -32,13 +39,13 @@ export interface WakeResult {
 }
 
 export interface WakeOptions extends Call {
-  /** Stops the engine. Its work so far still lands. */
+  /** Stops the engine. The wake's work so far still lands. */
   signal?: AbortSignal;
   watch?(event: WakeEvent): void;
   conversation?: Conversation;
 }
 
-/** The engine has run, and its work waits on disk for the next start. */
+/** Thrown when the engine has run but the wake could not land. The work waits on disk for the next start. */
 class NotLanded extends Refusal {}
 
 function takeSlot<T>(home: Home, options: WakeOptions, work: (recovered: Landed[], slot: number) => Promise<T>) {
@@ -89,7 +96,10 @@ async function wakeOnce(home: Home, options: WakeOptions): Promise<Attempt> {
   }
 }
 
-/** While an engine turns out to be limited or logged out, the next in line gets a wake of its own, through the same budget gate. */
+/**
+ * While an engine turns out to be limited or logged out, the next in line gets a wake of its own, with its own
+ * reservation.
+ */
 async function wakeWithFallback(home: Home, options: WakeOptions): Promise<{ landed: Landed; passedOver: Landed[] }> {
   const passedOver: Landed[] = [];
   const tried: string[] = [];
@@ -113,7 +123,7 @@ async function wakeWithFallback(home: Home, options: WakeOptions): Promise<{ lan
 /** What follows a wake in the writer's slot. Returns what to tell whoever is watching. */
 async function tidyUp(home: Home, { end }: Landed, signal?: AbortSignal): Promise<string[]> {
   const reports = await afterLanding(home, signal);
-  // One wake in sixteen, by its id, so that no process has to live long enough to count them.
+  // Pack after one wake in sixteen. The random id decides, so that no process has to live long enough to count wakes.
   if (end.id.endsWith('0')) await home.repository.pack().catch((error) => reports.push(explain(error)));
   return reports;
 }
@@ -122,8 +132,8 @@ async function tidyUp(home: Home, { end }: Landed, signal?: AbortSignal): Promis
 export async function wake(home: Home, options: WakeOptions): Promise<WakeResult> {
   let recovered: Landed[] = [];
   try {
-    return await takeSlot(home, options, async (salvaged, slot) => {
-      recovered = salvaged;
+    return await takeSlot(home, options, async (crashed, slot) => {
+      recovered = crashed;
       const { landed, passedOver } = await wakeWithFallback(home, { ...options, slot });
       const reports = slot === WRITER ? await tidyUp(home, landed, options.signal) : [];
       return { outcome: landed.end.outcome, reason: landed.end.reason, landed, recovered, passedOver, reports };

@@ -1,4 +1,4 @@
-// Warns a running wake before a cap or its plan ends it, so that it can save its work.
+// Warns a running wake before a cap or the limit of the owner's subscription ends it, so that it can save its work.
 
 import type { Engine } from '../api/engine.ts';
 import { hasTool, type Kind } from '../api/kind.ts';
@@ -21,12 +21,16 @@ export function wrapUpOnce(kind: Kind, steering: Steering): (why: string) => voi
   };
 }
 
-/** Returns the function that takes each reading of the plan during a wake. */
+/**
+ * Returns the function that takes each reading of the plan during a wake. A plan that is used up stops the wake, and
+ * one with only the owner's share left tells it to wrap up.
+ */
 export function planWatcher(engine: Engine, { purpose }: PlanUse, meter: Meter, wrapUp: (why: string) => void) {
   let hasPaid = false;
   return (windows: PlanWindow[]): void => {
     notePlan(engine, windows);
-    const [full, share] = [holdOn(engine, { purpose: 'owner' }), holdOn(engine, { purpose, isPunctual: true })];
+    const full = holdOn(engine, { purpose: 'owner' });
+    const share = holdOn(engine, { purpose, isPunctual: true });
     if (full) meter.stop({ outcome: 'limited', reason: full.why, until: full.until, isUnpaid: true });
     else if (share) wrapUp(share.why);
     if (hasPaid || !windows.some(({ isPaid }) => isPaid)) return;
