@@ -8,8 +8,10 @@ import { serviceOperations } from './app/setup/service.ts';
 import { toolOperations } from './app/setup/tools.ts';
 import { dashboard } from './app/web/feature.ts';
 import { realSystem } from './base/system/system.ts';
-import { chatting } from './channels/chat/feature.ts';
-import { telegram } from './channels/telegram/feature.ts';
+import { channelFeature } from './channels/chat/channel-feature.ts';
+import { chat } from './channels/chat/feature.ts';
+import { telegram } from './channels/telegram/channel.ts';
+import { terminalChat } from './channels/terminal/feature.ts';
 import { bifrost } from './cluster/bifrost/feature.ts';
 import { buds } from './cluster/buds/feature.ts';
 import { fleet } from './cluster/fleet/feature.ts';
@@ -48,8 +50,9 @@ export const FEATURES: Feature[] = [
   engines,
   owner,
   agenda,
-  chatting,
-  telegram,
+  terminalChat,
+  chat,
+  channelFeature(telegram),
   ritual,
   watchlist,
   tasks,

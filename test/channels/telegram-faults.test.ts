@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { splitMessage } from '../../src/channels/telegram/split.ts';
+import { splitMessage } from '../../src/channels/chat/split.ts';
 import { FAULTS, TOKEN, tokenOf, withBot } from '../support/telegram.ts';
 import { until } from '../support/world.ts';
 
@@ -16,15 +16,15 @@ describe('a long reply', () => {
     await fc.assert(
       fc.property(text, (runs) => {
         const whole = runs.map(([each, count]) => each.repeat(count)).join('');
-        const parts = splitMessage(whole);
+        const parts = splitMessage(whole, 4096);
         expect(parts.join('').trimEnd()).toBe(whole.trimEnd());
         expect(
           parts.filter((part) => part.length > 4096 || !part.isWellFormed() || /^[\u200d\u0301]/.test(part)),
         ).toEqual([]);
       }),
     );
-    expect(splitMessage(`a${'\u0301'.repeat(5000)}`).map(({ length }) => length)).toEqual([4096, 905]);
-    expect(splitMessage(`a${' '.repeat(9000)}b`).map((part) => part.trim())).toEqual(['a', 'b']);
+    expect(splitMessage(`a${'\u0301'.repeat(5000)}`, 4096).map(({ length }) => length)).toEqual([4096, 905]);
+    expect(splitMessage(`a${' '.repeat(9000)}b`, 4096).map((part) => part.trim())).toEqual(['a', 'b']);
   });
 
   test('arrives whole and in order, although a part fails on the way', async () => {

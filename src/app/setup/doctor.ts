@@ -1,4 +1,5 @@
 import { isInside } from '../../base/files/files.ts';
+import { describeSetupCommands } from '../../channels/chat/bot.ts';
 import { allEngines, usableEngines } from '../../engines/registry.ts';
 import { alertChannels } from '../../features/alerts/alerts.ts';
 import { conditions } from '../../features/alerts/health.ts';
@@ -84,7 +85,7 @@ function checkUnattended(home: Home): Check[] {
       hasChannel,
       hasChannel
         ? 'try them with `selfsame alerts test`'
-        : 'outbox only: set alerts.webhook or alerts.command, or run `selfsame telegram setup`',
+        : `outbox only: set alerts.webhook or alerts.command, or run ${describeSetupCommands(home)}`,
     ),
   ];
 }

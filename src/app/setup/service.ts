@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { Refusal } from '../../base/text/refusal.ts';
+import { describeSetupCommands } from '../../channels/chat/bot.ts';
 import { alertChannels, deliver, newAlert } from '../../features/alerts/alerts.ts';
 import { blockers } from '../../features/alerts/health.ts';
 import { daemonState } from '../../features/scheduler/heartbeat.ts';
@@ -94,7 +95,7 @@ const install = operation({
       describeChecks(checks),
       manager === 'systemd' && !lingering && 'Lingering is on, so it runs from boot and while you are logged out.',
       alertChannels(home).length === 0 &&
-        'Alerts reach only the outbox until you set alerts.webhook or alerts.command, or run `selfsame telegram setup`.',
+        `Alerts reach only the outbox until you set alerts.webhook or alerts.command, or run ${describeSetupCommands(home)}.`,
     ];
     return {
       data: { ...data, checks },
@@ -146,7 +147,7 @@ const watchdog = operation({
 
 const testAlerts = operation({
   name: 'alerts test',
-  summary: 'Send a test alert to the outbox, alerts.webhook, alerts.command and Telegram.',
+  summary: 'Send a test alert to the outbox, alerts.webhook, alerts.command and paired bots.',
   parameters: {},
   async owner({ home }) {
     home.requireWriter();

@@ -4,7 +4,7 @@ import { FORWARDED } from '../../features/mail/mail.ts';
 import { findChoice } from '../../kernel/api/decision.ts';
 import { type Caller, callAsOwner } from '../../kernel/api/owner-call.ts';
 import { readTurn, type Turn } from './conversation.ts';
-import { type Button, type Heard, keyFor } from './messages.ts';
+import { type Button, type Cause, type Heard, keyFor } from './messages.ts';
 import { once } from './once.ts';
 
 const COMMANDS: Record<string, string> = {
@@ -24,8 +24,6 @@ export function forChat(text: string): string {
       Object.hasOwn(COMMANDS, words) ? `${COMMANDS[words]}` : whole,
     );
 }
-
-type Cause = Pick<Heard, 'key' | 'at'>;
 
 async function doOnce(...args: Parameters<typeof once>): Promise<string> {
   const { text, isRepeat } = await once(...args);

@@ -29,8 +29,12 @@ export interface Heard {
   about?: string;
 }
 
+/** The key and time of the message or press that causes a change. A change is made once for each key. */
+export type Cause = Pick<Heard, 'key' | 'at'>;
+
 export interface Chat extends Caller {
-  surface: 'Telegram' | 'the terminal';
+  /** A channel's title, or `the terminal`. */
+  surface: string;
   /** Something to say ahead of the reply. */
   meanwhile(text: string): Promise<void> | void;
   /** A wake has started on the reply. */

@@ -1,11 +1,12 @@
 import type { Caller } from '../../kernel/api/owner-call.ts';
 import { Home } from '../../kernel/home/home.ts';
 import { earlierCommit } from '../../kernel/records/earlier-commit.ts';
+import type { Cause } from './messages.ts';
 
 /** Does work that commits, unless it has been done. Returns what the work says, or the subject of its earlier commit. */
 export async function once(
   caller: Caller,
-  { key, at }: { key: string; at: number },
+  { key, at }: Cause,
   work: (caller: Caller) => Promise<string>,
 ): Promise<{ text: string; isRepeat: boolean }> {
   const { home } = caller;

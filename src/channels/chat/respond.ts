@@ -2,7 +2,7 @@ import { explain, Refusal } from '../../base/text/refusal.ts';
 import { mailById } from '../../features/mail/mail.ts';
 import { commandIn, obey } from './commands.ts';
 import { forChat, press, tellAgent } from './effects.ts';
-import type { Chat, Heard, Message } from './messages.ts';
+import type { Cause, Chat, Heard, Message } from './messages.ts';
 import { keep, talk } from './talking.ts';
 
 /** A refusal is an answer. After anything else the surface keeps the message, and tries again. */
@@ -42,6 +42,6 @@ export function respond(chat: Chat, heard: Heard): Promise<Message[]> {
   });
 }
 
-export function respondToPress(chat: Chat, cause: Pick<Heard, 'key' | 'at'>, data: string): Promise<Message[]> {
+export function respondToPress(chat: Chat, cause: Cause, data: string): Promise<Message[]> {
   return answering(chat, async () => [{ text: await press(chat, cause, data) }]);
 }

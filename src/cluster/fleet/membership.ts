@@ -17,6 +17,7 @@ import { keeperAt } from '../remote/history.ts';
 import { Remote } from '../remote/remote.ts';
 import { fleetFolder } from './cache.ts';
 import { book, chargesOf, readCaps } from './cap.ts';
+import { FLEET_CAVEATS } from './caveats.ts';
 import { checkOut, openCopy, readOnlyLease, removeCopy } from './copy.ts';
 import { type Database, inDatabase, withDatabase } from './database.ts';
 import { openLease, standDown, takeBack } from './handover.ts';
@@ -58,10 +59,10 @@ async function addressOf(
 }
 
 /** What stays on one machine, and so does not work as it did. */
-function caveats({ settings }: Home): string[] {
+function caveats(home: Home): string[] {
+  const { settings } = home;
   return [
-    settings['telegram.owner'] !== null &&
-      'No worker runs the Telegram bot. Alerts go to alerts.webhook and alerts.command.',
+    ...FLEET_CAVEATS.collect(home, (caveatsOf) => caveatsOf(home)),
     settings.workspaces.size > 0 && 'Each worker clones the workspaces for itself, so only what a wake pushes lasts.',
     [...settings.actions.values()].some(({ approve }) => approve) && 'An action cannot be approved in a fleet.',
     settings.transcripts === 'local' && "Transcripts are local, so they stay in the workers' caches.",

@@ -1,11 +1,13 @@
 // `selfsame chat`. A button is a number to type.
+
 import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
 import { SECOND } from '../../base/text/quantity.ts';
 import type { OwnerContext, Reply } from '../../kernel/api/operation.ts';
-import { type Button, type Chat, keyFor, type Message } from './messages.ts';
-import { currentNews, putAway, ruleNews } from './news.ts';
-import { respond, respondToPress } from './respond.ts';
+import { isAnyChannelPaired } from '../chat/bot.ts';
+import { type Button, type Chat, keyFor, type Message } from '../chat/messages.ts';
+import { currentNews, putAway, ruleNews } from '../chat/news.ts';
+import { respond, respondToPress } from '../chat/respond.ts';
 
 /** Lines that come closer together than this were pasted, and are one message. */
 const PASTE = 30;
@@ -52,8 +54,7 @@ class Session {
     }
     // A terminal may have been left open, and what it put away would never reach the owner's phone.
     const { home } = this.#chat;
-    if (this.#isWatched && home.reload() && home.settings['telegram.owner'] === null)
-      await putAway(home, fresh, 'the terminal');
+    if (this.#isWatched && home.reload() && !isAnyChannelPaired(home)) await putAway(home, fresh, 'the terminal');
     return fresh.length > 0;
   }
 

@@ -1,0 +1,107 @@
+import { SECOND } from '../../base/text/quantity.ts';
+import { explain } from '../../base/text/refusal.ts';
+import { oneLine } from '../../base/text/text.ts';
+import { pause } from '../../base/time/pause.ts';
+import { Home } from '../../kernel/home/home.ts';
+import { doubling } from '../../kernel/records/outages.ts';
+import type { InboundItem } from './inbound-queue.ts';
+import { type Chat, keyFor, type Message } from './messages.ts';
+import { enqueue, readOutbound } from './outbound-queue.ts';
+import type { RunningBot } from './receiver.ts';
+import { isConversation, respond, respondToPress } from './respond.ts';
+
+const MOST_WAITING = 20;
+const MOST_TRIES = 4;
+/** A service may show the typing sign for only five seconds. */
+const TYPING_INTERVAL = 4.5 * SECOND;
+const CONVERSATION_LANE = 'conversation';
+
+/** Each lane keeps its order, and none waits for another: a command is answered while a chat wake or an approved action runs. */
+function laneOf(item: InboundItem): string {
+  if ('press' in item) return `buttons of ${item.message}`;
+  return 'heard' in item && isConversation(item.heard) ? CONVERSATION_LANE : 'commands';
+}
+
+/**
+ * Turns the items of a bot's inbound queue into replies in its outbound queue. An item is removed only once its reply is
+ * queued, so a crash between the two loses nothing.
+ */
+export class Answerer {
+  readonly #bot: RunningBot;
+  readonly #busy = new Map<string, Promise<void>>();
+
+  constructor(bot: RunningBot) {
+    this.#bot = bot;
+  }
+
+  async #replyTo(item: InboundItem): Promise<Message[]> {
+    if ('refusal' in item) return [{ text: item.refusal }];
+    const { channel, sender, signal } = this.#bot;
+    // A `Home` of its own, so that the bot's reloads do not change the settings under the chat wake.
+    const home = new Home(this.#bot.home.root, this.#bot.home.runtime);
+    let typing: NodeJS.Timeout | undefined;
+    const chat: Chat = {
+      ...{ home, signal, surface: channel.title },
+      meanwhile: (text) => enqueue(this.#bot, keyFor('meanwhile', item.key), [{ text }], { replyTo: item.message }),
+      onThinking() {
+        const showTyping = () => void sender.tryOnce((connection, owner) => connection.showTyping?.(owner));
+        if (!typing) showTyping();
+        typing ??= setInterval(showTyping, TYPING_INTERVAL);
+      },
+    };
+    if ('heard' in item) return respond(chat, item.heard).finally(() => clearInterval(typing));
+    void sender.tryOnce((connection) => connection.acknowledgePress?.(item.query));
+    const replies = await respondToPress(chat, item, item.press);
+    const { message } = item;
+    if (message && !replies[0]?.isRefusal)
+      void sender.tryOnce((connection, owner) => connection.removeButtons?.(owner, message));
+    return replies;
+  }
+
+  async #answer(item: InboundItem): Promise<void> {
+    const { channel, inbound, signal, say } = this.#bot;
+    for (let tries = 1; !signal.aborted; tries++) {
+      try {
+        if (!readOutbound(this.#bot).known.includes(item.key)) {
+          const replies = await this.#replyTo(item).catch((error) => {
+            if (signal.aborted || tries < MOST_TRIES) throw error;
+            return [{ text: `That failed ${tries} times, and was given up: ${this.#describe(error)}` }];
+          });
+          await enqueue(this.#bot, item.key, replies, { replyTo: item.message });
+        }
+        return inbound.remove(item);
+      } catch (error) {
+        if (tries === 1 && !signal.aborted) say(`${channel.title}: a message has to wait. ${this.#describe(error)}`);
+        await pause(doubling(SECOND, tries, 60 * SECOND), signal);
+      }
+    }
+  }
+
+  #describe(error: unknown): string {
+    return oneLine(this.#bot.home.secrets().redact(explain(error)), 300);
+  }
+
+  /** Starts on whatever is first in a free lane. */
+  start(): void {
+    let waiting = 0;
+    for (const pending of this.#bot.inbound.pending) {
+      const isTooMany = laneOf(pending) === CONVERSATION_LANE && ++waiting > MOST_WAITING;
+      const { key, at, message } = pending;
+      const refusal = `${MOST_WAITING} messages wait for a reply already, so this one was not read. Commands still work.`;
+      const item = isTooMany ? { key, at, message, refusal } : pending;
+      const lane = laneOf(item);
+      if (this.#busy.has(lane)) continue;
+      this.#busy.set(
+        lane,
+        this.#answer(item).then(() => {
+          this.#busy.delete(lane);
+          if (!this.#bot.signal.aborted) this.start();
+        }),
+      );
+    }
+  }
+
+  async finished(): Promise<void> {
+    await Promise.all(this.#busy.values());
+  }
+}

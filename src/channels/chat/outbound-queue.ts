@@ -1,0 +1,90 @@
+import { readJson, writeWhole } from '../../base/files/files.ts';
+import { acquire } from '../../base/files/locks.ts';
+import { SECOND } from '../../base/text/quantity.ts';
+import { Refusal } from '../../base/text/refusal.ts';
+import { type Bot, type HomeChannel, lockPathOf } from './bot.ts';
+import type { OutgoingMessage, ServiceId } from './channel.ts';
+import type { Message } from './messages.ts';
+import { splitMessage } from './split.ts';
+
+/** A message for the service that waits in the queue. A long `Message` becomes several. */
+export interface Part extends OutgoingMessage {
+  /** Shared by all the parts of one piece of news or one reply. */
+  key: string;
+  /** The id of the question that a reply to this part answers. */
+  question?: string;
+  /** A send of it has failed in such a way that it may have arrived. */
+  mayHaveArrived?: true;
+}
+
+/**
+ * What one channel has yet to send to the owner, in the channel's state folder. The daemon, the watchdog and `setup` may
+ * all add to it, and a `Sender` empties it in order. It is not the agent's outbox, which is in the home.
+ */
+export interface OutboundQueue {
+  queue: Part[];
+  /** The keys that were ever queued, as far back as they could be queued again. */
+  known: string[];
+  /** The keys of which the service rejected a part. */
+  rejected: string[];
+  /** Which question each sent message put, by `sentMessageKey`. */
+  questions: [message: string, question: string][];
+  /** The wait that a flood asked for. Nothing is sent during it, and with `stopsPolls` nothing is received either. */
+  cooldown?: { since: number; wait: number; stopsPolls?: boolean };
+}
+
+export const KEYS_KEPT = 1000;
+
+export const sentMessageKey = (bot: Bot, message: ServiceId) => `${bot.id} ${message}`;
+
+export function readOutbound({ home, channel }: HomeChannel): OutboundQueue {
+  const path = home.findInState(channel.name, 'outbox.json');
+  return { queue: [], known: [], rejected: [], questions: [], ...(path && readJson<OutboundQueue>(path)) };
+}
+
+export async function changeOutbound(
+  homeChannel: HomeChannel,
+  change: (outbound: OutboundQueue) => void,
+): Promise<void> {
+  const { home, channel } = homeChannel;
+  const lock = await acquire(lockPathOf(homeChannel, 'outbound'), 5 * SECOND);
+  if (!lock) throw new Refusal(`Another process holds ${channel.title}'s outbox.`, undefined, 'busy');
+  try {
+    const outbound = readOutbound(homeChannel);
+    change(outbound);
+    writeWhole(home.state(channel.name, 'outbox.json'), JSON.stringify(outbound), { mode: 0o600, durable: true });
+  } finally {
+    lock.release();
+  }
+}
+
+function partsOf(key: string, { text, buttons, question }: Message, limit: number): Part[] {
+  const texts = splitMessage(text, limit);
+  return texts.map((part, index) => ({ key, text: part, question, ...(index === texts.length - 1 && { buttons }) }));
+}
+
+/** Does nothing for a key that was queued before. `current` are keys that may come again however old they are, such as an open question's. */
+export function enqueue(
+  homeChannel: HomeChannel,
+  key: string,
+  messages: Message[],
+  { replyTo, current = [] }: { replyTo?: ServiceId; current?: string[] } = {},
+): Promise<void> {
+  return changeOutbound(homeChannel, (outbound) => {
+    if (outbound.known.includes(key)) return;
+    const [first, ...rest] = messages.flatMap((message) => partsOf(key, message, homeChannel.channel.longestMessage));
+    if (first) outbound.queue.push({ ...first, replyTo }, ...rest);
+    const { false: past = [], true: kept = [] } = Object.groupBy(
+      outbound.known,
+      (each) => `${current.includes(each)}` as const,
+    );
+    outbound.known = [...past.slice(-KEYS_KEPT), ...kept, key];
+  });
+}
+
+/** In milliseconds. */
+export function cooldownLeft({ cooldown }: OutboundQueue): number {
+  const elapsed = cooldown ? Date.now() - cooldown.since : 0;
+  // A clock that was put far back must not make the cooldown last for ever.
+  return cooldown && Math.abs(elapsed) < cooldown.wait ? cooldown.wait - elapsed : 0;
+}

@@ -1,0 +1,43 @@
+// Pairing: `setup` shows a one-time code, and whoever first sends it to the bot becomes the owner.
+
+import { randomInt } from 'node:crypto';
+import { readJson, removeAll, writeWhole } from '../../base/files/files.ts';
+import { MINUTE } from '../../base/text/quantity.ts';
+import { changeSetting } from '../../kernel/home/change-setting.ts';
+import { type HomeChannel, ownerSetting } from './bot.ts';
+import type { ServiceId } from './channel.ts';
+import { enqueue } from './outbound-queue.ts';
+
+export const CODE_LASTS = 10 * MINUTE;
+/** Twelve of these are 59 bits, which nobody guesses at the rate at which a chat service takes messages. */
+const LETTERS = 'ABCDEFGHJKMNPQRSTUVWXYZ23456789';
+
+const pathOf = ({ home, channel }: HomeChannel) => home.state(channel.name, 'pairing.json');
+
+export function newCode(homeChannel: HomeChannel): string {
+  const code = Array.from({ length: 12 }, () => LETTERS[randomInt(LETTERS.length)]).join('');
+  writeWhole(pathOf(homeChannel), JSON.stringify({ code, at: homeChannel.home.now() }), { mode: 0o600 });
+  return code;
+}
+
+/** Undefined once the code is used, withdrawn or too old. */
+export function currentCode(homeChannel: HomeChannel): string | undefined {
+  const pairing = readJson<{ code: string; at: number }>(pathOf(homeChannel));
+  return pairing && Math.abs(homeChannel.home.now() - pairing.at) < CODE_LASTS ? pairing.code : undefined;
+}
+
+export function withdrawCode(homeChannel: HomeChannel): void {
+  removeAll(pathOf(homeChannel));
+}
+
+/** A link that opens the bot may put `/start` before the code. */
+export function isCode(homeChannel: HomeChannel, text: string): boolean {
+  return text.replace(/^\/start(@\w+)?|\s/g, '').toUpperCase() === currentCode(homeChannel);
+}
+
+export async function pair(homeChannel: HomeChannel, user: ServiceId, key: string): Promise<void> {
+  const { home, channel } = homeChannel;
+  await changeSetting(home, ownerSetting(channel), user, `Pair the owner in ${channel.title}`);
+  const text = 'Paired. This bot hears only you, for as long as `selfsame run` runs. /help lists what it can do.';
+  await enqueue(homeChannel, key, [{ text }]);
+}

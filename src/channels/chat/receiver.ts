@@ -1,0 +1,117 @@
+// Takes a channel's events into the inbound queue, and keeps receiving through every fault.
+
+import { formatDuration, MINUTE, SECOND } from '../../base/text/quantity.ts';
+import { pause } from '../../base/time/pause.ts';
+import { doubling } from '../../kernel/records/outages.ts';
+import { type Bot, isPaired, pairedOwner } from './bot.ts';
+import { type ChannelEvent, ChannelFault, type Listener, type RepliedMessage } from './channel.ts';
+import { recordFault } from './faults.ts';
+import type { InboundItem, InboundQueue } from './inbound-queue.ts';
+import { type Cause, keyFor } from './messages.ts';
+import { cooldownLeft, enqueue, readOutbound, sentMessageKey } from './outbound-queue.ts';
+import { isCode, pair, withdrawCode } from './pairing.ts';
+import type { Sender } from './sender.ts';
+
+/** A `Bot` in the one process that receives for it, with what its receiver, answerer and sender share. */
+export interface RunningBot extends Bot {
+  inbound: InboundQueue;
+  sender: Sender;
+  signal: AbortSignal;
+  say(line: string): void;
+}
+
+/** A question that was sent just before a crash is not on record, and is recognised by its first words. */
+function questionIn(bot: Bot, { id, isFromBot, text = '' }: RepliedMessage): string | undefined {
+  const recorded = readOutbound(bot).questions.find(([message]) => message === sentMessageKey(bot, id))?.[1];
+  return recorded ?? (isFromBot ? /^Question (Q-[0-9a-f]{6}),/.exec(text)?.[1] : undefined);
+}
+
+function itemFor(bot: Bot, event: ChannelEvent, cause: Cause): InboundItem | undefined {
+  const item = { ...cause, message: event.message };
+  switch (event.type) {
+    case 'text': {
+      const { text, isForwarded, repliesTo } = event;
+      const question = repliesTo && questionIn(bot, repliesTo);
+      return { ...item, heard: { ...cause, text, isForwarded, question, about: repliesTo?.text } };
+    }
+    case 'press':
+      return { ...item, press: event.data, query: event.pressId };
+    case 'edit':
+      return { ...item, refusal: 'An edit changes nothing here. Send it as a new message.' };
+    case 'attachment': {
+      const { kind, hasCaption } = event;
+      const lost = hasCaption ? `neither this ${kind} nor its caption was kept` : `this ${kind} was not kept`;
+      return { ...item, refusal: `Only text is read here, so ${lost}. To give the agent a file, put it in its home.` };
+    }
+    case 'ignored':
+      return undefined;
+  }
+}
+
+async function storeEvent(bot: RunningBot, event: ChannelEvent): Promise<void> {
+  const { home, inbound, sender } = bot;
+  const cause = { key: keyFor(bot.id, event.id), at: home.now() };
+  const isPairing = event.type === 'text' && !event.isForwarded && isCode(bot, event.text);
+  if (inbound.hasSeen(cause.key)) {
+    if (isPairing) withdrawCode(bot);
+    return;
+  }
+  if (isPairing) {
+    await pair(bot, event.user, cause.key);
+    inbound.add(cause);
+    withdrawCode(bot);
+  } else if (event.user === pairedOwner(bot)) inbound.add(cause, itemFor(bot, event, cause));
+  else return;
+  sender.retryNow();
+}
+
+/** Tells the owner if the bot was away for so long that the service may have dropped their messages. */
+async function recordContact(bot: RunningBot): Promise<void> {
+  const { title, keepsMessages } = bot.channel;
+  const now = bot.home.now();
+  const last = bot.inbound.lastContact;
+  if (last !== undefined && Math.abs(now - last) < 10 * MINUTE) return;
+  if (last !== undefined && keepsMessages && now - last > keepsMessages.milliseconds && isPaired(bot)) {
+    const text = `This bot was out of touch for ${formatDuration(now - last)}, and ${title} keeps messages for ${keepsMessages.inWords}. Send again whatever has had no reply.`;
+    await enqueue(bot, keyFor('gap', last), [{ text }]);
+  }
+  bot.inbound.recordContact(now);
+}
+
+function waitAfter({ kind, wait }: ChannelFault, failures: number): number {
+  if (kind === 'refused') return doubling(MINUTE, failures, 10 * MINUTE);
+  return wait ?? doubling(SECOND, failures, kind === 'conflict' ? 30 * SECOND : MINUTE);
+}
+
+/** Receives until the signal aborts. A fault of the service is waited out, and any other error is thrown. */
+export async function receive(bot: RunningBot): Promise<void> {
+  const { home, channel, connection, sender, signal, say } = bot;
+  let failures = 0;
+  const listener: Listener = {
+    connected() {
+      if (failures > 0) sender.retryNow();
+      failures = 0;
+      if (recordFault(bot, 'receiving', undefined)) say(`${channel.title}: it receives again.`);
+    },
+    async store(events) {
+      listener.connected();
+      await recordContact(bot);
+      home.reload();
+      for (const event of events) await storeEvent(bot, event);
+    },
+  };
+  const outbound = readOutbound(bot);
+  if (outbound.cooldown?.stopsPolls) await pause(cooldownLeft(outbound), signal);
+  while (!signal.aborted) {
+    try {
+      await connection.receive(listener, signal);
+      await pause(SECOND, signal);
+    } catch (error) {
+      if (!(error instanceof ChannelFault)) throw error;
+      if (signal.aborted) return;
+      if (recordFault(bot, 'receiving', error.message)) say(`${channel.title}: ${error.message}`);
+      await sender.coolDown(error, true);
+      await pause(waitAfter(error, ++failures), signal);
+    }
+  }
+}

@@ -1,0 +1,129 @@
+import { acquire } from '../../base/files/locks.ts';
+import { MINUTE, SECOND } from '../../base/text/quantity.ts';
+import { doubling } from '../../kernel/records/outages.ts';
+import { type Bot, lockPathOf, pairedOwner } from './bot.ts';
+import type { ChannelFault, Connection, FaultKind, OutgoingMessage, ServiceId } from './channel.ts';
+import { asFault, recordFault } from './faults.ts';
+import { changeOutbound, cooldownLeft, KEYS_KEPT, type Part, readOutbound, sentMessageKey } from './outbound-queue.ts';
+
+/** This many messages go at once. After them it is one a second, as chat services advise. */
+const BURST = 5;
+
+const CONSEQUENCES: Partial<Record<FaultKind, string>> = {
+  rejected: 'A message was not sent',
+  outage: 'A message may or may not have arrived',
+};
+
+/**
+ * Sends a bot's outbound queue in order, at a pace that the service accepts, and backs off after a fault. Every call that
+ * writes to the service goes through a sender, so that one cooldown covers them all.
+ */
+export class Sender {
+  readonly #bot: Bot;
+  readonly #say: (line: string) => void;
+  /** The time at which sending would have ended, had every message so far taken a second. */
+  #pacedUntil = 0;
+  #failures = 0;
+  #notBefore = 0;
+
+  constructor(bot: Bot, say: (line: string) => void = () => {}) {
+    this.#bot = bot;
+    this.#say = (line) => say(`${bot.channel.title}: ${line}`);
+  }
+
+  #owner(): ServiceId {
+    const owner = pairedOwner(this.#bot);
+    if (owner === null) throw new Error('nobody is paired');
+    return owner;
+  }
+
+  /** Ends the back-off, when there is a sign that the service works again. */
+  retryNow(): void {
+    this.#notBefore = 0;
+  }
+
+  async coolDown({ wait }: ChannelFault, stopsReceiving = false): Promise<void> {
+    if (!wait) return;
+    await changeOutbound(this.#bot, (outbound) => {
+      if (wait > cooldownLeft(outbound)) outbound.cooldown = { since: Date.now(), wait, stopsPolls: stopsReceiving };
+    });
+  }
+
+  /** For a connection's optional calls, such as the typing sign, which are not worth a retry. */
+  async tryOnce(call: (connection: Connection, owner: ServiceId) => Promise<unknown> | undefined): Promise<void> {
+    if (cooldownLeft(readOutbound(this.#bot)) > 0) return;
+    try {
+      await call(this.#bot.connection, this.#owner());
+    } catch (error) {
+      await this.coolDown(asFault(this.#bot, error)).catch(() => {});
+    }
+  }
+
+  /** One try, which neither reads nor writes the queue. Returns the id of the message. */
+  async sendUnqueued({ text, buttons, replyTo }: OutgoingMessage, signal?: AbortSignal): Promise<ServiceId> {
+    return this.#bot.connection.send(this.#owner(), { text, buttons, replyTo }, signal);
+  }
+
+  async #handleFault(part: Part, fault: ChannelFault): Promise<void> {
+    const { kind, message } = fault;
+    if (recordFault(this.#bot, 'sending', message)) this.#say(`${CONSEQUENCES[kind] ?? 'Messages wait'}. ${message}`);
+    if (kind === 'flood') return this.coolDown(fault);
+    if (kind !== 'rejected') {
+      const least = kind === 'refused' ? MINUTE : 3 * SECOND;
+      const most = kind === 'refused' ? 30 * MINUTE : 5 * MINUTE;
+      this.#notBefore = performance.now() + doubling(least, ++this.#failures, most);
+    }
+    await changeOutbound(this.#bot, (outbound) => {
+      if (kind === 'outage' && outbound.queue[0]) outbound.queue[0].mayHaveArrived = true;
+      if (kind !== 'rejected') return;
+      // A notice replaces the rejected part, which would block the queue. News from the agent's outbox stays in that outbox.
+      const text = `${this.#bot.channel.title} would not take a message that was meant for you. \`selfsame outbox\` and /waiting show what waits.`;
+      outbound.queue.splice(0, 1, ...(part.text === text ? [] : [{ key: part.key, text }]));
+      outbound.rejected = [...outbound.rejected, part.key].slice(-KEYS_KEPT);
+    });
+  }
+
+  async #send(part: Part, signal: AbortSignal): Promise<void> {
+    this.#pacedUntil = Math.max(this.#pacedUntil, performance.now()) + SECOND;
+    let id: ServiceId;
+    try {
+      id = await this.sendUnqueued(part, signal);
+    } catch (error) {
+      return signal.aborted ? undefined : this.#handleFault(part, asFault(this.#bot, error));
+    }
+    this.#failures = 0;
+    await changeOutbound(this.#bot, (outbound) => {
+      outbound.queue.shift();
+      if (part.question)
+        outbound.questions = [...outbound.questions.slice(-200), [sentMessageKey(this.#bot, id), part.question]];
+    }).catch((error) => {
+      // The part would otherwise be sent again and again, for as long as the disk is full.
+      this.#notBefore = performance.now() + 30 * MINUTE;
+      throw error;
+    });
+    if (recordFault(this.#bot, 'sending', undefined)) this.#say('it sends again.');
+  }
+
+  #nextDue(): Part | undefined {
+    const now = performance.now();
+    const isTooFast = this.#pacedUntil - now > (BURST - 1) * SECOND;
+    const outbound = isTooFast || now < this.#notBefore ? undefined : readOutbound(this.#bot);
+    return outbound && cooldownLeft(outbound) === 0 ? outbound.queue[0] : undefined;
+  }
+
+  /** Sends, in order, what may be sent now. A message that is under way when the signal aborts gets a moment to arrive. */
+  async drain(signal: AbortSignal): Promise<void> {
+    const lock = this.#nextDue() && (await acquire(lockPathOf(this.#bot, 'sending'), 0));
+    if (!lock) return;
+    const late = new AbortController();
+    const giveUp = () => setTimeout(() => late.abort(), 2 * SECOND).unref();
+    signal.addEventListener('abort', giveUp);
+    try {
+      for (let part = this.#nextDue(); part && !signal.aborted; part = this.#nextDue())
+        await this.#send(part, late.signal);
+    } finally {
+      signal.removeEventListener('abort', giveUp);
+      lock.release();
+    }
+  }
+}
