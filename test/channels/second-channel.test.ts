@@ -1,0 +1,157 @@
+// A channel that is declared in this file alone. It has no polling and no numeric ids, and runs beside Telegram.
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { expect, onTestFinished, test } from 'vitest';
+import { ChannelFault } from '../../src/channels/chat/channel.ts';
+import { channelFeature } from '../../src/channels/chat/channel-feature.ts';
+import { SERVICES } from '../../src/features/scheduler/services.ts';
+import { systemRuntime } from '../../src/features.ts';
+import { allOperations, withFeature } from '../../src/kernel/api/feature.ts';
+import { callAsOwner } from '../../src/kernel/api/owner-call.ts';
+import { Home } from '../../src/kernel/home/home.ts';
+import { setting } from '../../src/kernel/settings/table.ts';
+import * as type from '../../src/kernel/settings/types.ts';
+import { withBot } from '../support/telegram.ts';
+import { until } from '../support/world.ts';
+
+const TOKEN = 'pigeon-loft-dummy-token';
+const LONGEST = 500;
+
+/** The service, which pushes each event to the bot that is listening. */
+class Loft {
+  sent = [];
+  listener;
+  fault;
+  #events = 0;
+
+  async push(event) {
+    const id = `event-${++this.#events}`;
+    const whole = { id, message: id, user: 'ada', ...event };
+    await (await until(() => this.listener, 'the bot to listen')).store([whole]);
+    return whole;
+  }
+
+  async ask(event) {
+    const { message } = await this.push(event);
+    return until(() => this.sent.find(({ replyTo }) => replyTo === message), `a reply to ${JSON.stringify(event)}`);
+  }
+
+  got(words) {
+    return until(() => this.sent.find(({ text }) => text.includes(words)), words);
+  }
+}
+
+const pigeon = (loft) => ({
+  name: 'pigeon',
+  title: 'Pigeon',
+  settings: { table: { 'pigeon.owner': setting(type.optional(type.word), null, 'The one user whom the bot hears.') } },
+  secret: 'SELFSAME_PIGEON_TOKEN',
+  longestMessage: LONGEST,
+  instructions: { createBot: 'Build a loft.', tokenFormat: 'It starts with pigeon-.', revokeToken: 'Close the loft.' },
+  botId: (token) => (token.startsWith('pigeon-') ? 'pigeon' : undefined),
+  connect: async () => ({
+    identify: async () => ({ name: 'coo', address: '#coo', invitation: (code) => ({ text: `Send ${code} to #coo.` }) }),
+    async receive(listener, signal) {
+      loft.listener = listener;
+      await once(signal, 'abort');
+      loft.listener = undefined;
+    },
+    async send(user, message) {
+      if (loft.fault) throw loft.fault;
+      const id = `note-${loft.sent.length}`;
+      loft.sent.push({ id, user, ...message });
+      return id;
+    },
+  }),
+});
+
+/** Runs both bots as the daemon would, until the test ends. */
+function serve(home) {
+  const stop = new AbortController();
+  const context = { home, signal: stop.signal, say() {}, watch() {} };
+  const bots = SERVICES.entries(home).filter(({ name }) => ['telegram', 'pigeon'].includes(name));
+  const running = bots.map(({ value }) => value(context));
+  onTestFinished(async () => {
+    stop.abort();
+    await Promise.all(running);
+  });
+}
+
+test('a second channel needs only its declaration to pair, chat, answer, decide and alert', async () => {
+  const { world, telegram } = await withBot();
+  await world.ok('directive', 'add', 'Write the report.');
+  await world.wake('selfsame ask "Which port?"; selfsame directive claim OD-001 --evidence "It is written"');
+  const loft = new Loft();
+  const runtime = withFeature({ ...systemRuntime, env: world.env }, channelFeature(pigeon(loft)));
+  const open = () => Home.find(world.home, runtime);
+  const { signal } = new AbortController();
+  const call = (name) => callAsOwner({ home: open(), signal }, name);
+
+  // Pairing
+  let code: string | undefined;
+  const setup = allOperations({ runtime })
+    .find(({ name }) => name === 'pigeon setup')
+    .owner({
+      home: open(),
+      interruption: () => signal,
+      readSecret: async () => TOKEN,
+      say() {},
+      announce({ data }) {
+        code = data.code;
+      },
+    });
+  await until(() => code);
+  await loft.push({ type: 'text', text: 'WRONGCODE234', user: 'eve' });
+  await loft.push({ type: 'text', text: code });
+  expect((await setup).text).toContain('Paired #coo with the Pigeon user ada.');
+  expect(open().settings['pigeon.owner']).toBe('ada');
+  expect(loft.sent).toMatchObject([{ user: 'ada', text: expect.stringMatching(/^Paired\./) }]);
+  serve(open());
+
+  // A chat reply, in parts, and only to the owner and in the channel that asked
+  const long = 'word '.repeat(150).trim();
+  world.script(`echo ${long}`);
+  await loft.push({ type: 'text', text: 'Who are you?', user: 'eve' });
+  await loft.ask({ type: 'text', text: 'What is new?' });
+  const parts = () => loft.sent.map(({ text }) => text).filter((text) => text.startsWith('word'));
+  await until(() => parts().join('') === long);
+  expect(parts().map(({ length }) => length)).toEqual([LONGEST, long.length - LONGEST]);
+  expect(world.left('briefing')).toContain('What is new?');
+  expect(world.left('briefing')).not.toContain('Who are you?');
+  expect((await telegram.ask('/status')).text).toMatch(/Telegram: on[\s\S]*Pigeon: on/);
+  expect(telegram.sent.filter(({ text }) => text.startsWith('word'))).toEqual([]);
+
+  // A question goes to both, and an answer in one closes it in the other
+  const question = await loft.got('Which port?');
+  const sameQuestion = await telegram.got('^Question .*\n\nWhich port');
+  const answer = { type: 'text', text: '8080', id: 'twice', repliesTo: { id: question.id, isFromBot: true } };
+  expect((await loft.ask(answer)).text).toMatch(/^The agent is told/);
+  await loft.push(answer);
+  const late = await telegram.ask('8081', { reply_to_message: { message_id: sameQuestion.message_id } });
+  expect(late.text).toContain('no longer waits for an answer');
+  expect((await call('inbox list')).data).toMatchObject([{ kind: 'answer', question: 'Which port?', text: '8080' }]);
+
+  // So does a decision
+  const { data } = (await loft.got('It is written')).buttons.find(({ label }) => label === 'Close');
+  const sameClaim = await telegram.got('Evidence: It is written');
+  expect((await loft.ask({ type: 'press', data, pressId: 'peck' })).text).toBe('OD-001 is closed.');
+  expect(await telegram.press(sameClaim, 'Reopen')).toContain('Nothing was done');
+  expect((await call('directive list')).data).toMatchObject([{ status: 'closed' }]);
+
+  // An alert reaches both, and a fault of one holds up only that one
+  loft.fault = new ChannelFault('refused', 'The loft is shut.');
+  await call('alerts test');
+  await telegram.got('Alert: This is a test alert');
+  await until(async () => (await call('status')).text.includes('Pigeon: The loft is shut.'));
+  expect((await call('status')).data).toMatchObject({ telegram: { state: 'on' }, pigeon: { state: 'degraded' } });
+  loft.fault = undefined;
+  await loft.push({ type: 'ignored' });
+  await loft.got('Alert: This is a test alert');
+  await until(() => JSON.parse(readFileSync(world.state('pigeon/outbox.json'), 'utf8')).queue.length === 0);
+  expect(loft.sent.filter(({ text }) => text.startsWith('Alert'))).toHaveLength(1);
+  expect(world.everyObject()).not.toContain(TOKEN);
+
+  expect((await call('pigeon remove')).text).toBe('Removed. Close the loft.');
+  expect(open().settings['pigeon.owner']).toBeNull();
+  expect((await telegram.ask('/status')).text).not.toContain('Pigeon:');
+});
