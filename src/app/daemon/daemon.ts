@@ -219,9 +219,9 @@ async function keepInPlace(home: Home, options: DaemonOptions): Promise<void> {
   home.requireWriter();
   const lock = await acquire(daemonLock(home), SECOND);
   if (!lock) throw new Refusal('The daemon is running already for this home.', '`selfsame status` shows it.', 'busy');
-  const anchor = new FolderTracker(home.root);
+  const tracker = new FolderTracker(home.root);
   const over = new AbortController();
-  const looking = setInterval(() => anchor.find() || over.abort(), TICK);
+  const looking = setInterval(() => tracker.find() || over.abort(), TICK);
   const signal = AbortSignal.any([options.signal, over.signal]);
   options.say(options.greeting);
   const services = runServices({ ...options, home, signal });
@@ -231,7 +231,7 @@ async function keepInPlace(home: Home, options: DaemonOptions): Promise<void> {
     clearInterval(looking);
     over.abort();
     await services;
-    anchor.release();
+    tracker.release();
     lock.release();
   }
 }

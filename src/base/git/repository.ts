@@ -222,7 +222,7 @@ export class Repository {
     );
   }
 
-  /** The same differences, with the content of each side in place of its entry. */
+  /** The given differences, with the content of each side in place of its entry. */
   async withBlobs<Each extends Difference>(differences: Each[]): Promise<WithBlobs<Each>[]> {
     const blobs = await this.blobs(differences.flatMap(({ before, after }) => [before, after]));
     return differences.map((each, at) => ({ ...each, before: blobs[2 * at], after: blobs[2 * at + 1] }));

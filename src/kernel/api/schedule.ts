@@ -68,8 +68,8 @@ export interface ScheduledJob {
   /** The job runs even while no wake can. */
   needsNoWake?: boolean;
   /**
-   * The job is routine polling, timed by this machine's clock. It launches no model, and is no reason to start a
-   * process for a home that has none.
+   * The job only polls, timed by this machine's clock. It launches no model, and is no reason to start a process for a
+   * home that has none.
    */
   isChore?: boolean;
   /** Set only on the job that stands for the chain's next wake. */

@@ -1,4 +1,5 @@
-// Caps on what several homes spend together in a day: those of one login, or those of a fleet.
+// Caps on what several homes spend together in a day, such as all the homes that use one login.
+
 import { formatCount, formatUsd } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
