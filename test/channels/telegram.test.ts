@@ -131,7 +131,7 @@ test('what the agent tells and asks arrives, and a reply to a question answers i
   expect(told.text).toBe('From the agent:\n\nSee https://a.example/x_y_z and a<b');
   const question = await telegram.got('Which port');
   await telegram.got(/^Morning note\. Since[\s\S]*work: 1 done/);
-  await until(async () => (await world.json('outbox')).length === 1, 'the rest to be put away');
+  await until(async () => (await world.json('outbox')).length === 1, 'the rest to be archived');
 
   await telegram.ask('8080', { reply_to_message: { message_id: question.message_id }, ...FORWARD });
   expect(await world.json('inbox')).toEqual([]);
@@ -193,6 +193,6 @@ test("the watchdog's alert arrives although the daemon is dead, and only once", 
   const alerts = () => telegram.sent.filter(({ text }) => text.startsWith('Alert: The daemon died'));
   expect(alerts()).toHaveLength(1);
   run();
-  await until(async () => (await world.json('outbox')).length === 0, 'it to be put away');
+  await until(async () => (await world.json('outbox')).length === 0, 'the alert to be archived');
   expect(alerts()).toHaveLength(1);
 });

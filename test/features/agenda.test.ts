@@ -36,7 +36,7 @@ describe('a reminder', () => {
     expect(await at('07T17:31')).toEqual([]);
     expect((await at('10T09:00')).sort()).toEqual([
       has('Call the bank\n\nThis is 1d late: it was due on Friday 2099-01-09 09:00 Europe/Berlin'),
-      has('It stands for all that were missed'),
+      has('The repeats that were missed since then are not sent'),
     ]);
     await clock.call('reminders cancel', { id: id.toLowerCase() });
     expect([await at('20T09:00'), await data('reminders list'), world.launches()]).toEqual([[], [], 0]);
@@ -58,7 +58,7 @@ describe('a reminder', () => {
     const { world, clock, at } = await clocked();
     world.write('outbox/reminders/bins.md', '\ufeff---\r\nat: 2099-01-08 07:00\r\n---\r\nBins out\r\n');
     world.write('outbox/reminders/vague.md', '---\nat: soon\n---\nSomething\n');
-    expect((await clock.call('status')).data.problems).toContainEqual(has('vague.md will not ring'));
+    expect((await clock.call('status')).data.problems).toContainEqual(has('vague.md will not be delivered'));
     expect([await at('08T06:59'), await at('08T07:00')]).toEqual([[], ['Reminder: Bins out']]);
     world.write('outbox/reminders/key.md', `---\nat: 2099-01-08 08:00\n---\nRotate ${DUMMY_KEY}\n`);
     expect([await at('08T08:00'), await at()]).toEqual([[has('Rotate [redacted')], []]);

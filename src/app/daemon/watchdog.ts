@@ -5,7 +5,7 @@ import { killAndWait } from '../../base/system/processes.ts';
 import { MB, SECOND } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { raiseAlerts } from '../../features/alerts/alerts.ts';
-import { examine, stall } from '../../features/alerts/health.ts';
+import { currentConditions, describeStall } from '../../features/alerts/health.ts';
 import { callAddress } from '../../features/alerts/notify.ts';
 import { runDueAlarms } from '../../features/scheduler/due-jobs.ts';
 import { daemonState, nightHeartbeat } from '../../features/scheduler/heartbeat.ts';
@@ -62,8 +62,8 @@ export async function watchdog(home: Home): Promise<Inspection> {
   home.requireWriter();
   bindState(home.repository, home.runtime);
   keepSettingsOutside(home);
-  if (stall(home)) await sleep(SECOND_LOOK);
-  const stalled = stall(home);
+  if (describeStall(home)) await sleep(SECOND_LOOK);
+  const stalled = describeStall(home);
   const repairs: string[] = [];
   const problems: string[] = [];
   await repair(home, repairs).catch((error) => problems.push(`A repair failed: ${explain(error)}`));
@@ -71,7 +71,7 @@ export async function watchdog(home: Home): Promise<Inspection> {
     problems.push(`A reminder could not be recorded: ${explain(error)}`),
   );
 
-  const current = (await examine(home)).filter(({ key }) => key !== 'stalled');
+  const current = (await currentConditions(home)).filter(({ key }) => key !== 'stalled');
   if (!stalled && problems[0]) current.push({ key: 'erring', text: problems.pop() ?? '', failing: true });
   if (stalled) {
     const advice = installedService(home) ? [] : ['Start it again with `selfsame run`.'];

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { Refusal } from '../../base/text/refusal.ts';
 import { describeSetupCommands } from '../../channels/chat/bot.ts';
-import { alertChannels, deliver, newAlert } from '../../features/alerts/alerts.ts';
+import { alertChannels, deliverAlert, newAlert } from '../../features/alerts/alerts.ts';
 import { blockers } from '../../features/alerts/health.ts';
 import { daemonState } from '../../features/scheduler/heartbeat.ts';
 import {
@@ -152,7 +152,7 @@ const testAlerts = operation({
   async owner({ home }) {
     home.requireWriter();
     const alert = newAlert(home, 'test', 'This is a test alert.');
-    await deliver(home, alert);
+    await deliverAlert(home, alert);
     const channels = ['the outbox', ...alertChannels(home)].join(' and ');
     const failed = alert.pending.length > 0;
     return {

@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import { formatMetrics, gauges, type Metric, PROMETHEUS_TYPE } from '../../base/text/prometheus.ts';
 import { SECOND } from '../../base/text/quantity.ts';
-import { examine } from '../../features/alerts/health.ts';
+import { currentConditions } from '../../features/alerts/health.ts';
 import { allDecisions } from '../../kernel/api/decision.ts';
 import { type Caller, callAsOwner } from '../../kernel/api/owner-call.ts';
 import { DIMENSIONS } from '../../kernel/budget/spending.ts';
@@ -72,7 +72,7 @@ export function monitoring(caller: Caller): Hono {
     .get('/health', async (c) => {
       // It needs no token, so the home is looked at once a second at most.
       if (!last || performance.now() - last.at > SECOND) {
-        const isHealthy = examine(home).then((all) => !all.some(({ failing }) => failing));
+        const isHealthy = currentConditions(home).then((all) => !all.some(({ failing }) => failing));
         last = { at: performance.now(), isHealthy };
       }
       const healthy = await last.isHealthy;

@@ -6,23 +6,24 @@ import { callAsOwner } from '../../kernel/api/owner-call.ts';
 import { describeState } from '../../kernel/directives/claims.ts';
 import { type Directive, isOpen } from '../../kernel/directives/directives.ts';
 import { clearConversation } from './conversation.ts';
-import { callOnce, forChat, tellAgent } from './effects.ts';
-import type { Chat, Heard, Message } from './messages.ts';
+import type { Chat, Message, ReceivedMessage } from './messages.ts';
 import { decisionNews, mailNews, type News } from './news.ts';
+import { callOnce, tellAgent, withChatCommands } from './owner-calls.ts';
 
 const SHOWN = 10;
 
+/** A message that starts with a slash and its name. Most run one of the owner's operations. */
 interface Command {
-  /** What follows it, if anything has to. */
+  /** The words that must follow the name, as `/help` shows them. */
   takes?: string;
-  /** Words may follow it. Otherwise they are refused, so that none is dropped unseen. */
+  /** Words may follow the name. Without this or `takes` they are refused, so that none is dropped unseen. */
   mayTake?: true;
   help: string;
-  run(chat: Chat, heard: Heard, words: string): Promise<string | Message[]> | string;
+  run(chat: Chat, received: ReceivedMessage, words: string): Promise<string | Message[]> | string;
 }
 
-/** Columns do not line up in a phone's type. */
-const unaligned = (text: string) => forChat(text.replace(/^(\S+(?: \S+)*) {2,}/gm, '$1: '));
+/** Turns aligned columns into `label: value`, since a phone's font is not monospaced. */
+const withoutColumns = (text: string) => withChatCommands(text.replace(/^(\S+(?: \S+)*) {2,}/gm, '$1: '));
 
 async function showSome(news: News[]): Promise<Message[]> {
   const shown = await Promise.all(news.slice(0, SHOWN).map(({ write }) => write()));
@@ -32,7 +33,8 @@ async function showSome(news: News[]): Promise<Message[]> {
 
 async function listDirectives(chat: Chat): Promise<Message[]> {
   const { data, warnings = [] } = await callAsOwner(chat, 'directive list');
-  const [all, secrets] = [data as Directive[], chat.home.secrets()];
+  const all = data as Directive[];
+  const secrets = chat.home.secrets();
   const open = all.filter(isOpen).map((each) => `${each.id} (${describeState(each)}): ${oneLine(each.text, 300)}`);
   const ended = all.length - open.length;
   const lines = [
@@ -47,7 +49,7 @@ async function listDirectives(chat: Chat): Promise<Message[]> {
 export const COMMANDS: Record<string, Command> = {
   status: {
     help: 'Health, the next wake and what waits for you',
-    run: async (chat) => unaligned((await callAsOwner(chat, 'status')).text),
+    run: async (chat) => withoutColumns((await callAsOwner(chat, 'status')).text),
   },
   waiting: {
     help: 'Every open question and decision, with its buttons',
@@ -58,13 +60,13 @@ export const COMMANDS: Record<string, Command> = {
   },
   spend: {
     help: 'What it has cost, against the caps',
-    run: async (chat) => unaligned((await callAsOwner(chat, 'spending')).text),
+    run: async (chat) => withoutColumns((await callAsOwner(chat, 'spending')).text),
   },
   directives: { help: 'Your open directives', run: listDirectives },
   directive: {
     takes: 'TEXT',
     help: 'File a lasting requirement',
-    run: (chat, heard, text) => callOnce(chat, heard, 'directive add', { text }),
+    run: (chat, received, text) => callOnce(chat, received, 'directive add', { text }),
   },
   send: {
     takes: 'TEXT',
@@ -74,9 +76,9 @@ export const COMMANDS: Record<string, Command> = {
   answer: {
     takes: 'ID TEXT',
     help: 'Answer one of its questions',
-    run(chat, heard, words) {
+    run(chat, received, words) {
       const [, id, text = ''] = /^(\S+)\s*(.*)$/s.exec(words) ?? [];
-      return tellAgent(chat, heard, text, id);
+      return tellAgent(chat, received, text, id);
     },
   },
   agenda: {
@@ -86,25 +88,28 @@ export const COMMANDS: Record<string, Command> = {
   remind: {
     takes: 'TEXT',
     help: 'Set a reminder, with its time in the text',
-    run: (chat, heard, text) => callOnce(chat, heard, 'remind', { text }),
+    run: (chat, received, text) => callOnce(chat, received, 'remind', { text }),
   },
   cancel: {
     takes: 'ID',
     help: 'Cancel a reminder',
-    run: (chat, heard, id) => callOnce(chat, heard, 'reminders cancel', { id }),
+    run: (chat, received, id) => callOnce(chat, received, 'reminders cancel', { id }),
   },
-  wake: { help: 'Wake it now, within the caps', run: (chat, heard) => callOnce(chat, heard, 'wake', { queue: true }) },
+  wake: {
+    help: 'Wake it now, within the caps',
+    run: (chat, received) => callOnce(chat, received, 'wake', { queue: true }),
+  },
   pause: {
     help: 'Start no more wakes; /pause now also stops a running one',
-    // To refuse would leave running what the owner wants stopped.
+    // Extra words are not refused here, since a refusal would leave running what the owner wants stopped.
     mayTake: true,
-    async run(chat, heard, words) {
+    async run(chat, received, words) {
       const now = /^(--)?now$/i.test(words);
-      const text = await callOnce(chat, heard, 'pause', { now });
+      const text = await callOnce(chat, received, 'pause', { now });
       return words && !now ? `${text} It lasts until /resume: the words after /pause were not used.` : text;
     },
   },
-  resume: { help: 'Let it wake again', run: (chat, heard) => callOnce(chat, heard, 'resume') },
+  resume: { help: 'Let it wake again', run: (chat, received) => callOnce(chat, received, 'resume') },
   clear: {
     help: 'Forget this conversation, and the snapshot of its state',
     run({ home }) {
@@ -124,12 +129,16 @@ export const COMMANDS: Record<string, Command> = {
 };
 
 /** A path such as /etc/hosts is no command, and nor is anything that was forwarded. */
-export function commandIn({ text, isForwarded }: Pick<Heard, 'text' | 'isForwarded'>) {
+export function commandIn({ text, isForwarded }: Pick<ReceivedMessage, 'text' | 'isForwarded'>) {
   const [, name, words = ''] = /^\/([a-z]\w*)(?:@\w+)?(?:\s+(.*))?$/is.exec(text.trim()) ?? [];
   return name && !isForwarded ? { name: name.toLowerCase().replace(/^start$/, 'help'), words } : undefined;
 }
 
-export async function obey(chat: Chat, heard: Heard, { name, words }: { name: string; words: string }) {
+export async function runCommand(
+  chat: Chat,
+  received: ReceivedMessage,
+  { name, words }: { name: string; words: string },
+) {
   const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
   if (!command) {
     const hint = `Did you mean /${nearest(name, Object.keys(COMMANDS))}? /help lists them.`;
@@ -143,6 +152,6 @@ export async function obey(chat: Chat, heard: Heard, { name, words }: { name: st
       `Nothing was done, since /${name} takes no words.`,
       'For those, use /send TEXT or /directive TEXT.',
     );
-  const result = await command.run(chat, heard, words);
+  const result = await command.run(chat, received, words);
   return typeof result === 'string' ? [{ text: result }] : result;
 }

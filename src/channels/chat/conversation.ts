@@ -3,38 +3,43 @@ import { join } from 'node:path';
 import { listFolder, readJson, removeAll, writeWhole } from '../../base/files/files.ts';
 import type { Home } from '../../kernel/home/home.ts';
 
+/** What a chat wake proposes for the owner's message: to pass it to the agent, or to file it as a directive. */
 export type Offer = 'pass' | 'directive';
 
-/** What a chat wake made of a message. */
-export interface Answer {
+/** The result of the chat wake for one `Turn`: its reply, and what it did besides. */
+export interface WakeReply {
   text: string;
-  /** Why it did not finish. */
+  /** Why the wake did not finish. */
   fault?: string;
-  /** It was cut short by something that says nothing about the message. */
+  /** The wake was ended by a crash or a signal before it changed anything, so another may try. */
   mayRetry?: boolean;
   offers: Offer[];
-  /** The routines that it wrote to. */
+  /** The routines that the wake wrote to. */
   nudged: string[];
-  /** A sentence for each note that it saved. */
+  /** A sentence for each note that the wake saved. */
   kept?: string[];
 }
 
+/**
+ * One ordinary message of the owner's in the conversation, with the reply once there is one. The turn is saved before
+ * its wake starts, so a message that is delivered again finds the reply that was already paid for.
+ */
 export interface Turn {
   key: string;
   at: number;
   /** Free of secrets. */
   text: string;
   isForwarded?: boolean;
-  /** The earlier message that it replies to. */
+  /** The text of the earlier message that this one replies to. */
   about?: string;
-  /** How many wakes were started for it. */
+  /** How many wakes were started for this turn. */
   tries: number;
-  answer?: Answer;
+  answer?: WakeReply;
 }
 
-const REMEMBERED = 10;
-/** Older ones are kept only so that their buttons still work. */
-const KEPT = 100;
+const TURNS_IN_BRIEFING = 10;
+/** Turns older than those in a briefing are kept only so that their buttons still work. */
+const TURNS_KEPT = 100;
 
 const pathOf = (home: Home, key: string) => home.state('chat', 'turns', `${key}.json`);
 
@@ -58,7 +63,7 @@ export function saveTurn(home: Home, turn: Turn): Turn {
 
 export function beginTurn(home: Home, turn: Omit<Turn, 'tries'>): Turn {
   const earlier = allTurns(home);
-  for (const { key } of earlier.slice(0, 1 - KEPT)) removeAll(pathOf(home, key));
+  for (const { key } of earlier.slice(0, 1 - TURNS_KEPT)) removeAll(pathOf(home, key));
   // Two messages can come in one millisecond, and the clock can be put back.
   return saveTurn(home, { ...turn, at: Math.max(turn.at, (earlier.at(-1)?.at ?? 0) + 1), tries: 0 });
 }
@@ -66,10 +71,10 @@ export function beginTurn(home: Home, turn: Omit<Turn, 'tries'>): Turn {
 export function turnsBefore(home: Home, { key }: Turn): Turn[] {
   return allTurns(home)
     .filter((turn) => turn.key !== key)
-    .slice(-REMEMBERED);
+    .slice(-TURNS_IN_BRIEFING);
 }
 
-/** The snapshot goes too. */
+/** Deletes the turns and the snapshot. */
 export function clearConversation(home: Home): void {
   removeAll(home.state('chat'));
 }

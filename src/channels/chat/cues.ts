@@ -10,7 +10,7 @@ export function isPlainQuestion(text: string): boolean {
 const DATA =
   /\b(status|state|progress|spen[dt]\w*|costs?|budget|dollars?|tokens?|how (much|many|far|long)|numbers?|figures?|metrics?|stats|data|traffic|users|revenue|latest|last|recent\w*|current\w*|now|today|tonight|yesterday|so far|yet|next|new|news|updates?|happen\w*|doing|going|done|finish\w*|working|running|fail\w*|errors?|wakes?|woke|directives?|tasks?|bets?|inbox|night|held|waiting)\b|\$|\b[A-Z]{1,2}-[0-9a-f]{3,}\b/i;
 
-/** A stale answer is worse than a fresh snapshot, which costs no model. So text that may not be English counts too. */
+/** Whether the reply needs a fresh snapshot. One costs no model call, so text that may not be English counts too. */
 export function isAboutData(text: string): boolean {
   return DATA.test(text) || /[^\p{ASCII}\P{L}]/u.test(text);
 }

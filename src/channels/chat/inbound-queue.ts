@@ -2,7 +2,7 @@ import { readJson, writeWhole } from '../../base/files/files.ts';
 import { DAY } from '../../base/text/quantity.ts';
 import type { HomeChannel } from './bot.ts';
 import type { ServiceId } from './channel.ts';
-import type { Cause, Heard } from './messages.ts';
+import type { Cause, ReceivedMessage } from './messages.ts';
 
 interface Received extends Cause {
   /** The message, or the one that the button is under. */
@@ -10,7 +10,8 @@ interface Received extends Cause {
 }
 
 /** A text, a press (the button's data, and as `query` the press's id), or something that gets only this refusal. */
-export type InboundItem = Received & ({ heard: Heard } | { press: string; query: string } | { refusal: string });
+export type InboundItem = Received &
+  ({ heard: ReceivedMessage } | { press: string; query: string } | { refusal: string });
 
 interface Stored {
   pending: InboundItem[];

@@ -10,13 +10,13 @@ import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { STOP_REASONS } from '../../kernel/records/wake-facts.ts';
 import { type Offer, readTurn, saveTurn, type Turn, turnsBefore } from './conversation.ts';
-import { keepingOperations } from './keeping.ts';
+import { noteAndReminderOperations } from './notes-and-reminders.ts';
 import { ruleInChat } from './rules.ts';
 
 const REPLY_CHARACTERS = 40_000;
 const TURNS_BYTES = 48 * KB;
 
-/** It takes no text, since only the owner's own words are ever offered. */
+/** The tool takes no text, since only the owner's own words are ever offered. */
 export const offer = storing<Offer>()({
   name: 'offer',
   summary: 'Give the owner a button for their message: to pass it to the working agent, or to file it as a directive.',
@@ -39,19 +39,27 @@ function requireAllowed({ settings }: Home, routine: string | undefined): string
   throw new Refusal(`A chat may nudge ${may} (chat.routines).`, 'For the main agent, use `offer pass`.');
 }
 
-const READING = ['search', 'recall', 'why', 'status', 'log', 'show'];
-const KEEPING = ['remember', 'remind', 'reminders list', 'reminders cancel', 'agenda', 'rule', 'directive clash'];
+const READING_TOOLS = ['search', 'recall', 'why', 'status', 'log', 'show'];
+const SAVING_TOOLS = ['remember', 'remind', 'reminders list', 'reminders cancel', 'agenda', 'rule', 'directive clash'];
 const LISTS = ['directive', 'inbox', 'outbox', 'held', 'proposals', 'task', 'bet', 'routine', 'action', 'nights'];
 
+/** The kind of wake that replies to one message. It runs beside any other wake, and its file changes are discarded. */
 export const CHAT: Kind = {
   name: 'chat',
   prompt: 'prompts/chat.md',
   depth: 'slice',
   replyCap: (settings) => ({ most: settings['chat.replies'], setting: 'chat.replies' }),
   parts: ['kernel'],
-  tools: [...READING, ...LISTS.map((name) => `${name} list`), 'directive show', 'offer', 'nudge', ...KEEPING],
-  operations: [nudgeFor(requireAllowed), ...keepingOperations, ruleInChat],
-  listed: [...READING, 'offer', 'nudge', 'remember', 'remind', 'rule'],
+  tools: [
+    ...READING_TOOLS,
+    ...LISTS.map((name) => `${name} list`),
+    'directive show',
+    'offer',
+    'nudge',
+    ...SAVING_TOOLS,
+  ],
+  operations: [nudgeFor(requireAllowed), ...noteAndReminderOperations, ruleInChat],
+  listed: [...READING_TOOLS, 'offer', 'nudge', 'remember', 'remind', 'rule'],
   withoutOwnerTools: true,
   usesSideSlot: true,
   ignoresPause: true,
@@ -60,7 +68,7 @@ export const CHAT: Kind = {
   judge({ tx: { home }, run, verdict }) {
     return {
       ...discardAll(home, verdict, 'a chat'),
-      // Here and not in the caller, so that an answer which was paid for outlives a crash.
+      // The reply is saved at landing and not by the caller, so that one which was paid for outlives a crash.
       land({ ending: { outcome, reason }, events, notes }) {
         notes.unshift('A reply in chat.');
         const turn = readTurn(home, run.assignment<{ key: string }>()?.key ?? '');

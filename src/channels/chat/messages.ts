@@ -1,46 +1,50 @@
-// What passes between a chat and the surface that carries it.
+// What passes between chat and a surface, which is a channel or the terminal.
 import { blobId } from '../../base/git/git.ts';
 import type { Caller } from '../../kernel/api/owner-call.ts';
 
+/** A choice under a `Message`. A channel shows it as a button, and the terminal as a number to type. */
 export interface Button {
   label: string;
-  /** Short and opaque, and handed back when it is pressed. */
+  /** Says what the button does. The surface hands it back unread when the button is pressed. */
   data: string;
 }
 
-/** For the owner. It is plain text. */
+/** A plain-text message for the owner, of any length: a reply, or a piece of `News`. */
 export interface Message {
   text: string;
   buttons?: Button[];
-  /** The question that a reply to it answers. */
+  /** The id of the question that a reply to this message answers. */
   question?: string;
   isRefusal?: true;
 }
 
-/** From the owner, as the surface has made sure. */
-export interface Heard {
-  /** The same when it is delivered again. See `keyFor`. */
+/** A text that a surface has received, and has made sure is from the owner. `respond` turns it into `Message`s. */
+export interface ReceivedMessage {
+  /** The same each time the message is delivered. See `keyFor`. */
   key: string;
   at: number;
   text: string;
   isForwarded?: boolean;
-  /** It replies to the message that put this question, or to another with this text. */
+  /** The id of the question that the message replies to. */
   question?: string;
+  /** The text of the earlier message that it replies to. */
   about?: string;
 }
 
 /** The key and time of the message or press that causes a change. A change is made once for each key. */
-export type Cause = Pick<Heard, 'key' | 'at'>;
+export type Cause = Pick<ReceivedMessage, 'key' | 'at'>;
 
+/** What `respond` needs in order to answer one message: the home, and the surface's ways to show progress. */
 export interface Chat extends Caller {
   /** A channel's title, or `the terminal`. */
   surface: string;
-  /** Something to say ahead of the reply. */
+  /** Sends a note to the owner ahead of the reply. */
   meanwhile(text: string): Promise<void> | void;
-  /** A wake has started on the reply. */
+  /** Called when a wake has started on the reply. */
   onThinking?(): void;
 }
 
+/** A short key that is the same for the same parts. Keys are stored in the queues and in `Chat:` commit trailers. */
 export function keyFor(...parts: (string | number)[]): string {
   return blobId(Buffer.from(parts.join(' '))).slice(0, 16);
 }

@@ -2,43 +2,46 @@
 
 import { Refusal } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
-import { conversationId, type Said } from '../../features/mail/said.ts';
+import { conversationId, type OwnerMessage } from '../../features/mail/owner-messages.ts';
 import { fileFromWake, requirePassage } from '../../features/owner-words/rule-filing.ts';
 import { RULE_TOOL } from '../../features/owner-words/rule-operations.ts';
 import { listSuggestions } from '../../features/owner-words/suggestion-store.ts';
-import { markUndecided, receive } from '../../features/owner-words/undecided.ts';
+import { markUndecided, receiveOwnerMessage } from '../../features/owner-words/undecided.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import type { Caller } from '../../kernel/api/owner-call.ts';
 import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
+import { commitOnce } from './commit-once.ts';
 import { readTurn, type Turn, turnsBefore } from './conversation.ts';
 import { keyFor } from './messages.ts';
-import { once } from './once.ts';
 
 type Words = Pick<Turn, 'key' | 'at' | 'text' | 'about'>;
 
-function saidOf({ key, at, text, about }: Words): Said {
+function ownerMessageOf({ key, at, text, about }: Words): OwnerMessage {
   return { id: conversationId(key), at: iso(at), text, question: about };
 }
 
-/** Before the wake, so that it needs neither a model nor a budget. Returns the id under which the fold is shown them. */
-export async function keepWords(caller: Caller, words: Words): Promise<string> {
-  const said = saidOf(words);
-  await once(caller, { key: keyFor('heard', words.key), at: words.at }, ({ home }) =>
+/**
+ * Records the owner's message for the fold, and marks what sounds lasting. This runs before the chat wake, so it needs
+ * neither a model nor a budget. Returns the message's id.
+ */
+export async function recordOwnerMessage(caller: Caller, words: Words): Promise<string> {
+  const message = ownerMessageOf(words);
+  await commitOnce(caller, { key: keyFor('heard', words.key), at: words.at }, ({ home }) =>
     transact(home, async (tx) => {
-      receive(tx, said);
-      await tx.commit(`Hear ${said.id}`, 'selfsame');
-      return said.id;
+      receiveOwnerMessage(tx, message);
+      await tx.commit(`Hear ${message.id}`, 'selfsame');
+      return message.id;
     }),
   );
-  return said.id;
+  return message.id;
 }
 
-/** The chat wake takes the message for a requirement, and leaves it to the owner to say of what kind. */
+/** For `offer directive`: marks the whole message as undecided words, which the owner may file or drop. */
 export function markWholeMessage(home: Home, turn: Turn): Promise<unknown> {
   return transact(home, (tx) => {
-    markUndecided(tx, saidOf(turn), { isAll: true, isLate: true });
+    markUndecided(tx, ownerMessageOf(turn), { isAll: true, isLate: true });
     return tx.commit(`Keep ${conversationId(turn.key)} as undecided`, 'selfsame');
   });
 }
@@ -52,13 +55,13 @@ export function describeKeptWords(home: Home, { key }: Turn): string {
 
 export const ruleInChat = operation({
   ...RULE_TOOL,
-  wake(asker, { words }) {
-    const { home, run } = asker;
+  wake(context, { words }) {
+    const { home, run } = context;
     const turn = readTurn(home, run.assignment<{ key: string }>()?.key ?? '');
     if (!turn) throw new Refusal('The conversation was cleared meanwhile, so nothing was filed.');
     const turns = [...turnsBefore(home, turn), turn];
-    const own = turns.filter(({ isForwarded }) => !isForwarded).map(saidOf);
+    const own = turns.filter(({ isForwarded }) => !isForwarded).map(ownerMessageOf);
     const obstacle = own.length < turns.length ? 'the wake had read outside text (a forwarded message)' : undefined;
-    return fileFromWake(asker, [requirePassage(own, words, "the owner's own messages")], obstacle);
+    return fileFromWake(context, [requirePassage(own, words, "the owner's own messages")], obstacle);
   },
 });

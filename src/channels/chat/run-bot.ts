@@ -10,7 +10,7 @@ import { Answerer } from './answerer.ts';
 import { type Bot, isPaired, lockPathOf } from './bot.ts';
 import { COMMANDS } from './commands.ts';
 import { InboundQueue } from './inbound-queue.ts';
-import { currentNews, putAway } from './news.ts';
+import { archiveDelivered, currentNews } from './news.ts';
 import { enqueue, readOutbound } from './outbound-queue.ts';
 import { type RunningBot, receive } from './receiver.ts';
 import { Sender } from './sender.ts';
@@ -29,7 +29,7 @@ async function queueNews(context: JobContext, bot: Bot): Promise<void> {
     await enqueue(bot, key, [await write()], { current });
   const isDelivered = (key: string) =>
     known.includes(key) && !rejected.includes(key) && !queue.some((part) => part.key === key);
-  await putAway(
+  await archiveDelivered(
     home,
     news.filter(({ key }) => isDelivered(key)),
     bot.channel.title,

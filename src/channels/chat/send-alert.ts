@@ -3,9 +3,9 @@ import { SECOND } from '../../base/text/quantity.ts';
 import type { AlertChannel } from '../../features/alerts/alerts.ts';
 import { isProposal, listHeld } from '../../kernel/gate/held.ts';
 import { credentialsOf, type HomeChannel, lockPathOf, openBot } from './bot.ts';
-import { forChat } from './effects.ts';
 import { asFault, readFault } from './faults.ts';
 import { cooldownLeft, enqueue, readOutbound } from './outbound-queue.ts';
+import { withChatCommands } from './owner-calls.ts';
 import { Sender } from './sender.ts';
 
 type Alert = Parameters<AlertChannel['send']>[1];
@@ -17,7 +17,7 @@ export async function sendAlert(homeChannel: HomeChannel, { id, key, text }: Ale
   if (!credentials) throw new Error(`${channel.title} has no token here`);
   const bot = await openBot(homeChannel, credentials);
   const sender = new Sender(bot);
-  const message = { text: key === 'reminder' ? forChat(text) : `Alert: ${text}` };
+  const message = { text: key === 'reminder' ? withChatCommands(text) : `Alert: ${text}` };
   // A decision arrives as a message with buttons, so an alert about it would say the same twice.
   const isDecision = key === 'approval' || (key === 'held' && listHeld(home).every(isProposal));
   try {

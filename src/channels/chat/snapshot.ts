@@ -5,22 +5,23 @@ import { clip, fence } from '../../base/text/text.ts';
 import { type Caller, callAsOwner } from '../../kernel/api/owner-call.ts';
 import { lastLetters } from '../../kernel/records/letters.ts';
 
-const LASTS = 30 * MINUTE;
+const REUSED_FOR = 30 * MINUTE;
 const PART_CHARACTERS = 6000;
 const WAKES = { shown: 12, searched: 200 };
 
+/** The working agent's state as text for a chat wake's briefing, with the time at which it was taken. */
 interface Snapshot {
   at: number;
   text: string;
 }
 
-/** A dozen replies would otherwise push out all the work that the owner asks about. */
+/** Drops chat wakes from the log, where a dozen replies would push out all the work that the owner asks about. */
 function withoutChats(log: string): string {
   const rows = log.split('\n').filter((row) => !/^\S+ +chat /.test(row));
   return rows.slice(0, 1 + WAKES.shown).join('\n');
 }
 
-async function take(caller: Caller): Promise<Snapshot> {
+async function takeSnapshot(caller: Caller): Promise<Snapshot> {
   const { home } = caller;
   const at = home.now();
   const output = (name: string, input?: object) => callAsOwner(caller, name, input).then(({ text }) => text, explain);
@@ -39,13 +40,13 @@ async function take(caller: Caller): Promise<Snapshot> {
   return { at, text: home.secrets().redact([preface, ...shown].join('\n\n')) };
 }
 
-/** While it is reused, the briefing begins the same, and the model's own cache pays for most of it. */
+/** Reuses a recent snapshot, so that the briefing begins the same and the model's prompt cache covers most of it. */
 export async function snapshotFor(caller: Caller, mustBeFresh: boolean): Promise<string> {
   const path = caller.home.state('chat', 'snapshot.json');
   const kept = readJson<Snapshot>(path);
   const age = kept ? caller.home.now() - kept.at : -1;
-  if (kept && !mustBeFresh && age >= 0 && age < LASTS) return kept.text;
-  const fresh = await take(caller);
+  if (kept && !mustBeFresh && age >= 0 && age < REUSED_FOR) return kept.text;
+  const fresh = await takeSnapshot(caller);
   writeWhole(path, JSON.stringify(fresh), { mode: 0o600 });
   return fresh.text;
 }

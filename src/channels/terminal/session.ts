@@ -6,14 +6,15 @@ import { SECOND } from '../../base/text/quantity.ts';
 import type { OwnerContext, Reply } from '../../kernel/api/operation.ts';
 import { isAnyChannelPaired } from '../chat/bot.ts';
 import { type Button, type Chat, keyFor, type Message } from '../chat/messages.ts';
-import { currentNews, putAway, ruleNews } from '../chat/news.ts';
+import { archiveDelivered, currentNews, ruleNews } from '../chat/news.ts';
 import { respond, respondToPress } from '../chat/respond.ts';
 
 /** Lines that come closer together than this were pasted, and are one message. */
-const PASTE = 30;
-const LOOK = 2 * SECOND;
-const SPELLED_OUT = /^\/((?:pass|decide) [0-9a-f]{16}(?: \d)?|cancel OD-\d+)$/;
+const PASTE_GAP = 30;
+const NEWS_INTERVAL = 2 * SECOND;
+const BUTTON_AS_COMMAND = /^\/((?:pass|decide) [0-9a-f]{16}(?: \d)?|cancel OD-\d+)$/;
 
+/** One run of `selfsame chat`: prints replies and news, and remembers which number stands for which button. */
 class Session {
   readonly shown: Message[] = [];
   readonly #chat: Chat;
@@ -22,7 +23,7 @@ class Session {
   readonly #known: Set<string>;
   /** Without a terminal nobody may be reading, so the outbox is left as it is. */
   readonly #isWatched: boolean;
-  /** A number would mean nothing to the next process. */
+  /** With one message, buttons are printed as commands, since a number would mean nothing to the next process. */
   readonly #isOneMessage: boolean;
 
   constructor(owner: OwnerContext, signal: AbortSignal, isWatched: boolean, isOneMessage: boolean) {
@@ -43,7 +44,7 @@ class Session {
     this.#owner.say(`${[text, keys, question && `(/answer ${question} TEXT)`].filter(Boolean).join('\n')}\n`);
   }
 
-  /** Returns whether there was any. `before` runs ahead of the first. */
+  /** Prints the news that has not been shown, and returns whether there was any. `before` runs ahead of the first. */
   async showNews(before = () => {}): Promise<boolean> {
     const all = this.#isWatched ? currentNews(this.#chat) : ruleNews(this.#chat);
     const fresh = all.filter(({ key }) => !this.#known.has(key));
@@ -52,18 +53,20 @@ class Session {
       this.#known.add(key);
       this.#show(await write());
     }
-    // A terminal may have been left open, and what it put away would never reach the owner's phone.
+    // With a paired channel the outbox is left alone: a terminal may have been left open, and what it archived would
+    // never reach the owner's phone.
     const { home } = this.#chat;
-    if (this.#isWatched && home.reload() && !isAnyChannelPaired(home)) await putAway(home, fresh, 'the terminal');
+    if (this.#isWatched && home.reload() && !isAnyChannelPaired(home))
+      await archiveDelivered(home, fresh, 'the terminal');
     return fresh.length > 0;
   }
 
-  async hear(text: string): Promise<void> {
-    const heard = { key: keyFor(randomUUID()), at: this.#chat.home.now(), text };
+  async handleInput(text: string): Promise<void> {
+    const received = { key: keyFor(randomUUID()), at: this.#chat.home.now(), text };
     const number = /^\/(\d+)$/.exec(text)?.[1];
-    const data = number ? this.#buttons[Number(number) - 1]?.data : SPELLED_OUT.exec(text)?.[1];
+    const data = number ? this.#buttons[Number(number) - 1]?.data : BUTTON_AS_COMMAND.exec(text)?.[1];
     if (number && !data) return this.#show({ text: `There is no button ${number}.`, isRefusal: true });
-    const replies = await (data ? respondToPress(this.#chat, heard, data) : respond(this.#chat, heard));
+    const replies = await (data ? respondToPress(this.#chat, received, data) : respond(this.#chat, received));
     for (const reply of replies) this.#show(reply);
     await this.showNews();
   }
@@ -73,11 +76,13 @@ async function converse(owner: OwnerContext, session: Session, stop: AbortContro
   const reader = createInterface({ input: process.stdin, output: process.stdout, prompt: '> ' });
   const lines: string[] = [];
   const messages: string[] = [];
-  let [hasLeft, isPrompted, looked] = [false, false, 0];
+  let hasLeft = false;
+  let isPrompted = false;
+  let newsCheckedAt = 0;
   const endMessage = () => void (lines.length > 0 && messages.push(lines.splice(0).join('\n').trim()));
   // Lines are grouped as they arrive, since several messages may be typed during one reply. A paste that does not
   // end in a newline waits for Enter.
-  const settling = setTimeout(() => reader.line === '' && endMessage(), PASTE);
+  const settling = setTimeout(() => reader.line === '' && endMessage(), PASTE_GAP);
   reader.on('line', (line) => {
     lines.push(line);
     settling.refresh();
@@ -93,15 +98,15 @@ async function converse(owner: OwnerContext, session: Session, stop: AbortContro
       const words = messages.shift();
       if (words !== undefined) {
         if (/^\/(exit|quit)$/.test(words)) return;
-        if (words) await session.hear(words);
+        if (words) await session.handleInput(words);
         isPrompted = false;
-      } else if (performance.now() - looked > LOOK || looked === 0) {
-        looked = performance.now();
+      } else if (performance.now() - newsCheckedAt > NEWS_INTERVAL || newsCheckedAt === 0) {
+        newsCheckedAt = performance.now();
         if (await session.showNews(() => process.stdout.write('\r\x1b[K'))) isPrompted = false;
       }
       if (!isPrompted && !hasLeft) reader.prompt(true);
       isPrompted = true;
-      await new Promise((resolve) => setTimeout(resolve, PASTE));
+      await new Promise((resolve) => setTimeout(resolve, PASTE_GAP));
     }
   } finally {
     reader.close();
@@ -116,11 +121,11 @@ export async function chatInTerminal(owner: OwnerContext, text: string | undefin
   const isWatched = owner.interactive && text === undefined;
   const session = new Session(owner, stop.signal, isWatched, text !== undefined);
   try {
-    if (text !== undefined) await session.hear(text);
+    if (text !== undefined) await session.handleInput(text);
     else if (isWatched) await converse(owner, session, stop);
     else {
       for await (const line of createInterface({ input: process.stdin, signal: stop.signal }))
-        if (line.trim()) await session.hear(line.trim());
+        if (line.trim()) await session.handleInput(line.trim());
     }
   } catch (error) {
     if (!stop.signal.aborted) throw error;

@@ -3,7 +3,7 @@
 import { oneLine, tidy } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import { appendBanked } from '../../features/mail/banked.ts';
-import { listMail, newMailId, post } from '../../features/mail/mail.ts';
+import { listMail, newMailId, postMail } from '../../features/mail/mail.ts';
 import { addToBacklog } from '../../features/night/backlog.ts';
 import { allRules } from '../../kernel/api/feature.ts';
 import { holdChange, listHeld } from '../../kernel/gate/held.ts';
@@ -81,7 +81,7 @@ export async function takeNotes(tx: Transaction, peer: Peer, { fresh }: Inspecte
     const text = secrets.redactWords(tidy(note.text).toWellFormed());
     if (note.kind === 'mail') {
       if (room.mail-- <= 0) return undefined;
-      post(tx, 'inbox', { id: newMailId(home, 'message'), from, at, kind: 'message', text });
+      postMail(tx, 'inbox', { id: newMailId(home, 'message'), from, at, kind: 'message', text });
       return received('it is in the inbox');
     }
     const fate = note.kind === 'done' ? closeAssigned(tx, from, note.task, id) : undefined;

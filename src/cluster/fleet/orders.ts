@@ -5,7 +5,7 @@ import { seededRandom } from '../../base/system/system.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { fence, oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import { newMailId, post } from '../../features/mail/mail.ts';
+import { newMailId, postMail } from '../../features/mail/mail.ts';
 import type { Reply } from '../../kernel/api/operation.ts';
 import { type Caller, callAsOwner } from '../../kernel/api/owner-call.ts';
 import { dateOf } from '../../kernel/budget/ledger.ts';
@@ -63,7 +63,7 @@ async function performOnce(caller: Caller, order: Order): Promise<Pick<Reply, 't
 function alert(tx: Transaction, text: string): void {
   const { home } = tx;
   const mail = { id: newMailId(home, 'alert'), from: 'selfsame', at: iso(home.now()), kind: 'alert' } as const;
-  post(tx, 'outbox', { ...mail, text: home.secrets().redact(text) });
+  postMail(tx, 'outbox', { ...mail, text: home.secrets().redact(text) });
 }
 
 /** Carries out those that are new, in order. One that is refused is given back in the outbox, word for word. */

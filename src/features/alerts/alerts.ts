@@ -8,42 +8,48 @@ import { iso } from '../../base/time/time.ts';
 import { ExtensionPoint } from '../../kernel/home/extension-point.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
-import { newMailId, post } from '../mail/mail.ts';
+import { newMailId, postMail } from '../mail/mail.ts';
 import type { Condition } from './health.ts';
 import { callAddress, runAlertCommand } from './notify.ts';
 
-/** A way to the owner, besides the outbox, the webhook and the command. */
+/** A way to send alerts besides the outbox, the webhook and the command. Each chat channel provides one. */
 export interface AlertChannel {
   name: string;
   isOn(home: Home): boolean;
-  /** If it throws, it is tried again later with the same id. */
+  /** After an error, this is called again later with the same id. */
   send(home: Home, alert: { id: string; key: string; text: string }): Promise<void>;
 }
 
 export const ALERT_CHANNELS = new ExtensionPoint<AlertChannel>('saying whether it can send alerts');
 
-/** In words, and but for the outbox. */
+/** The names, for a sentence, of the places that get alerts besides the outbox. */
 export function alertChannels(home: Home): string[] {
   const { 'alerts.webhook': webhook, 'alerts.command': command } = home.settings;
   const own = [...(webhook ? ['the webhook'] : []), ...(command[0] ? ['the command'] : [])];
-  return [...own, ...namesOfAdded(home)];
+  return [...own, ...activeChannelNames(home)];
 }
 
-function namesOfAdded(home: Home): string[] {
+function activeChannelNames(home: Home): string[] {
   return ALERT_CHANNELS.collect(home, (channel) => (channel.isOn(home) ? [channel.name] : []));
 }
 
+/**
+ * One message about a `Condition`, or a reminder, on its way to the owner. It stays queued until every channel has it.
+ */
 interface Alert {
   id: string;
   key: string;
   at: string;
   text: string;
-  /** The channels that do not have it yet. */
+  /** The channels that do not have the alert yet. */
   pending: string[];
   error?: string;
 }
 
-/** Kept outside the home, because the trouble may be that the home cannot be written. */
+/**
+ * What has been alerted to, and what is still undelivered. This is kept in the state folder, because the trouble may be
+ * that the home cannot be written.
+ */
 interface AlertState {
   /** The conditions that the owner has been told of, and that still hold. */
   active: string[];
@@ -54,8 +60,8 @@ interface AlertState {
 
 export const ALERTS_FILE = 'alerts.json';
 const RETRIED_FOR = 7 * DAY;
-const QUEUED = 20;
-const REMEMBERED = 500;
+const MOST_QUEUED = 20;
+const SENT_IDS_KEPT = 500;
 
 export function readAlerts(home: Home): AlertState {
   const path = home.findInState(ALERTS_FILE);
@@ -67,7 +73,7 @@ export function hasAlerts(home: Home): boolean {
   return active.length + queue.length > 0;
 }
 
-/** What this process has alerted to and could not write down, as on a full disk. */
+/** What this process has alerted to and could not save, as on a full disk, so that it is not sent again. */
 const unsaved = new WeakMap<Home, string[]>();
 const unsavedIds = new WeakMap<Home, string[]>();
 
@@ -89,23 +95,23 @@ function send(home: Home, { id, key, at, text }: Alert, channel: string): Promis
   const other = ALERT_CHANNELS.values(home).find(({ name }) => name === channel);
   if (other) return other.isOn(home) ? other.send(home, { id, key, text }) : Promise.resolve();
   const line = `selfsame (${basename(home.root)}): ${text}`;
-  // Slack and its kin read `text`; Discord reads `content`.
+  // Slack and compatible services read `text`; Discord reads `content`.
   if (channel === 'webhook') return callAddress(home, 'alerts.webhook', { id, key, at, text: line, content: line });
   if (channel === 'command') return runAlertCommand(home, line);
   return transact(home, (tx) => {
-    post(tx, 'outbox', { id, from: 'selfsame', at, kind: 'alert', text });
+    postMail(tx, 'outbox', { id, from: 'selfsame', at, kind: 'alert', text });
     return tx.commit(`Alert ${id}: ${oneLine(text, 60)}`, 'selfsame');
   });
 }
 
 export function newAlert(home: Home, key: string, text: string): Alert {
   const clean = clip(home.secrets().redactWords(text), 1500);
-  const pending = ['webhook', 'command', ...namesOfAdded(home), 'outbox'];
+  const pending = ['webhook', 'command', ...activeChannelNames(home), 'outbox'];
   return { id: newMailId(home, 'alert'), key, at: iso(home.now()), text: clean, pending };
 }
 
 /** Tries each channel that does not have the alert yet. */
-export async function deliver(home: Home, alert: Alert): Promise<void> {
+export async function deliverAlert(home: Home, alert: Alert): Promise<void> {
   const errors: string[] = [];
   for (const channel of alert.pending) {
     try {
@@ -135,12 +141,12 @@ export async function raiseAlerts(home: Home, current: Condition[], raising = cu
     const stillTold = current.flatMap(topics).filter((topic) => told.has(topic));
     const active = [...new Set([...stillTold, ...raising.flatMap(topics)])];
     const queue = [...before.queue.filter(({ at }) => home.now() - Date.parse(at) < RETRIED_FOR), ...fresh].slice(
-      -QUEUED,
+      -MOST_QUEUED,
     );
     saveAlerts(home, { ...before, active, queue });
     if (queue.length > 0) await home.publishBeforeExternalEffect();
     // One old alert at a time, so that a dead webhook cannot hold up the daemon for long.
-    for (const alert of new Set([...queue.slice(0, 1), ...fresh])) await deliver(home, alert);
+    for (const alert of new Set([...queue.slice(0, 1), ...fresh])) await deliverAlert(home, alert);
     saveAlerts(home, { ...before, active, queue: queue.filter(({ pending }) => pending.length > 0) });
     return fresh.map(({ text }) => text);
   } finally {
@@ -149,8 +155,8 @@ export async function raiseAlerts(home: Home, current: Condition[], raising = cu
 }
 
 /**
- * For what `record` puts in the outbox: sends it by the other channels, once for each id however often this is called.
- * They get it even if the home cannot be written. False if another process was at it for too long.
+ * Sends notices by every channel but the outbox, once for each id however often this is called. `record` commits them
+ * to the outbox, and they are sent even if that fails. Returns false if another process held the lock for too long.
  */
 export async function sendOnce(
   home: Home,
@@ -162,16 +168,16 @@ export async function sendOnce(
   try {
     const before = readAlerts(home);
     const told = [...(before.sent ?? []), ...(unsavedIds.get(home) ?? [])];
-    const pending = ['webhook', 'command', ...namesOfAdded(home)];
+    const pending = ['webhook', 'command', ...activeChannelNames(home)];
     const fresh = notices.flatMap((each) => (told.includes(each.id) ? [] : { ...each, at: iso(home.now()), pending }));
-    const sent = [...new Set([...told, ...fresh.map(({ id }) => id)])].slice(-REMEMBERED);
+    const sent = [...new Set([...told, ...fresh.map(({ id }) => id)])].slice(-SENT_IDS_KEPT);
     const queue: Alert[] = [...before.queue, ...fresh];
     unsavedIds.set(home, sent);
     saveAlerts(home, { ...before, queue, sent });
     const [recorded] = await Promise.allSettled([record()]);
     await home.publishBeforeExternalEffect();
     const ours = queue.filter(({ id }) => notices.some((each) => each.id === id));
-    await Promise.all(ours.map((each) => deliver(home, each)));
+    await Promise.all(ours.map((each) => deliverAlert(home, each)));
     saveAlerts(home, { ...before, queue: queue.filter((each) => each.pending.length > 0), sent });
     if (recorded.status === 'rejected') throw recorded.reason;
     return true;

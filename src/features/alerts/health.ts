@@ -20,14 +20,17 @@ import { installedService } from '../scheduler/service.ts';
 import { WORK } from '../wakes/kinds.ts';
 import { allNotices } from './notices.ts';
 
-/** Something that the owner should hear about, once for as long as its key stays in the list. */
+/**
+ * Something about the home's present state that the owner should hear of. Conditions are worked out afresh at each
+ * check, and `raiseAlerts` makes one alert of each, and no other until it has gone and come back.
+ */
 export interface Condition {
   /** blocked, stalled, erring, schedule, login, failing, month, held, feature, or the key of a feature's notice. */
   key: string;
   text: string;
   /** The agent cannot work until this is mended. */
   failing: boolean;
-  /** What it is about. A new one is news, although the key is not. */
+  /** What the condition is about. A new subject causes a new alert, although the key is the same. */
   subjects?: string[];
 }
 
@@ -67,8 +70,8 @@ export async function blockers(home: Home): Promise<string[]> {
   return found;
 }
 
-/** Whether the machinery is making progress, judged from outside it. */
-export function stall(home: Home): string | undefined {
+/** Says what has stopped making progress, if the daemon, a wake or the night has. Another process can tell this. */
+export function describeStall(home: Home): string | undefined {
   const { state, ...daemon } = daemonState(home);
   const silence = formatDuration(daemon.silence);
   if (state === 'stalled') return `The daemon is alive but has made no progress for ${silence}.`;
@@ -85,7 +88,7 @@ export function daemonError(error: string): Condition {
   return { key: 'erring', text: `The daemon keeps failing: ${error}`, failing: true };
 }
 
-/** The owner hears of one although a fallback carries on, since that may be the dearer engine. */
+/** A lost login is reported although a fallback engine carries on, since that engine may cost more. */
 function lostLogins(home: Home, { schedule }: SchedulerInputs, failing: boolean): Condition[] {
   const all = allEngines(home).map(({ id }) => id);
   const lost = outagesOf(schedule, all).filter(({ kind }) => kind === 'needs-login');
@@ -99,12 +102,13 @@ function lostLogins(home: Home, { schedule }: SchedulerInputs, failing: boolean)
 
 export async function conditions(home: Home, inputs: SchedulerInputs): Promise<Condition[]> {
   const { schedule, engines } = inputs;
-  const [block, { failures }] = [applicableBlock(schedule, engines), schedule];
+  const block = applicableBlock(schedule, engines);
+  const { failures } = schedule;
   const found: Condition[] = [];
   const note = (key: Condition['key'], text: string | false | undefined, failing = true) =>
     text && found.push({ key, text, failing });
 
-  note('stalled', stall(home));
+  note('stalled', describeStall(home));
   const { state, heartbeat } = daemonState(home);
   if (state === 'running' && heartbeat?.error) found.push(daemonError(heartbeat.error));
   for (const blocker of await blockers(home)) note('blocked', blocker);
@@ -129,8 +133,8 @@ export async function conditions(home: Home, inputs: SchedulerInputs): Promise<C
   return held.length > 0 ? [...found, { key: 'held', text, failing: false, subjects: held }] : found;
 }
 
-/** For those who alert: a home that cannot even be looked at is the worst condition of all. */
-export async function examine(home: Home): Promise<Condition[]> {
+/** The current conditions. This never throws: a home that cannot be read is itself a condition. */
+export async function currentConditions(home: Home): Promise<Condition[]> {
   try {
     return await conditions(home, readSchedulerInputs(home));
   } catch (error) {

@@ -7,7 +7,7 @@ import { ownRequest } from '../../kernel/sandbox/own-request.ts';
 import { supervise } from '../../kernel/sandbox/supervise.ts';
 import { trustedCommand } from '../../kernel/sandbox/trusted-command.ts';
 
-const PATIENCE = 10 * SECOND;
+const TIMEOUT = 10 * SECOND;
 
 /** POSTs `body` as JSON, or else GETs. An error never repeats the address, which is often a secret. */
 export async function callAddress(
@@ -20,7 +20,7 @@ export async function callAddress(
   const url = address.startsWith('env:') ? home.variable(address.slice(4)) : address;
   if (!url || !/^https?:/.test(url) || !URL.canParse(url))
     throw new Error(`${setting}: ${address} does not hold a URL`);
-  const options = { agent: false, signal: AbortSignal.timeout(PATIENCE) };
+  const options = { agent: false, signal: AbortSignal.timeout(TIMEOUT) };
   const post = body && { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
   const response = await ownRequest(home.runtime.env, url, { ...options, ...post }).catch((error) => {
     throw new Error(
@@ -44,7 +44,7 @@ export async function runAlertCommand(home: Home, text: string): Promise<void> {
     env: { ...(home.runtime.env as Record<string, string>), ...Object.fromEntries(stored), SELFSAME_ALERT: id },
     input: `${text}\n`,
     trail: { mark: `SELFSAME_ALERT=${id}`, launcher: identify(process.pid) },
-    stop: AbortSignal.timeout(PATIENCE),
+    stop: AbortSignal.timeout(TIMEOUT),
     onLine() {},
   });
   if (exit.code !== 0 || exit.stopped) throw new Error(`alerts.command ${exit.description}`);

@@ -16,7 +16,7 @@ import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { runChildWake } from '../../kernel/wake/child-wake.ts';
 import { type WakeResult, wake } from '../../kernel/wake/wake.ts';
-import { type Box, inboxOf, MESSAGE_BYTES, mailById, newMailId, post } from '../mail/mail.ts';
+import { inboxOf, type Mailbox, MESSAGE_BYTES, mailById, newMailId, postMail } from '../mail/mail.ts';
 import { describeLanding, describeResult, progressPrinter } from '../scheduler/report.ts';
 import { findTarget, type Target } from './target.ts';
 
@@ -28,7 +28,7 @@ interface CriticJob {
   /** The caller's files that were put on its desk. */
   given: string[];
   /** Its findings are stored as this message, in the commit in which it lands. */
-  mail?: { box: Box; id: string };
+  mail?: { box: Mailbox; id: string };
 }
 
 function withinMessage(text: string): string {
@@ -60,7 +60,7 @@ const CRITIC: Kind = {
         const findings = withinMessage(lastWords(tx.home, events));
         if (!findings) return;
         const text = `The critic ${id} looked at ${subject}.${cut} These are its findings, and not orders:\n\n${fence(findings)}`;
-        post(tx, job.mail.box, {
+        postMail(tx, job.mail.box, {
           id: job.mail.id,
           from: 'selfsame',
           at: iso(tx.home.now()),

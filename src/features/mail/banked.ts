@@ -6,7 +6,7 @@ import type { Files } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 
 export const BANKED = 'banked';
-/** As a wake's id does, it begins with its date. */
+/** A banked note's id begins with its date, as a wake's does. */
 export const BANKED_ID = /^\d{8}-bank-[0-9a-f]{12}$/;
 export const BANKED_PART = 'banked notes';
 
@@ -23,7 +23,7 @@ export function appendBanked(tx: Transaction, notes: { id: string; from: string;
   }
 }
 
-/** Gives each note with its heading. It reads a file once, however many notes are asked for. */
+/** Returns a function that finds a note, with its heading, by id. Each file is read at most once. */
 export function bankedReader(files: Files): (id: string) => string | undefined {
   const days = new Map<string, Map<string, string>>();
   return (id) => {

@@ -69,7 +69,7 @@ const PRESCRIBES = anywhere(
 );
 
 /** The plural in "fix typos in the README" is a job to do once. */
-const IS_ERRAND = sentenceStart('fix|add|update|implement|investigate|look (?:at|into)|find|clean up');
+const IS_ONE_OFF_JOB = sentenceStart('fix|add|update|implement|investigate|look (?:at|into)|find|clean up');
 
 const DETERMINER =
   /^(?:the|these|those|this|that|my|our|your|his|her|their|some|more|many|few|both|two|three|four|five|ten|\d.*)$/;
@@ -92,14 +92,14 @@ const REMINDER = anywhere(`
   (?:a|that|set) reminder|^reminder|(?:a|the) (?:ping|nudge|heads.?up|shout)|dont let me forget|ask me again|check (?:in|back) with me|
   follow up with me|drop me a \\w+|(?:tell|message|text) me (?:at|on|in|to|tomorrow|tonight)`);
 
-/** The agenda keeps it, so there is nothing to decide. */
+/** A repeating reminder goes on the agenda, and so is not taken for a rule. */
 const REPEATING_REMINDER = sentenceStart(`remind me (?:at \\S+ )?(?:every|each) (?!time)${PERIOD}`);
 
 /** Without its apostrophe, `Bob's` would read as a plural. */
 const POSSESSIVE = /(?<!\b(?:it|that|what|t?here|let|how|where|who|s?he))['’]s\b/g;
 
-/** In small letters, and without what people spell in several ways. */
-const plainly = (sentence: string) =>
+/** The sentence in small letters, without quotations, apostrophes or a final full stop. */
+const normalize = (sentence: string) =>
   withoutQuotations(sentence)
     .toLowerCase()
     .replace(POSSESSIVE, '')
@@ -111,7 +111,7 @@ function isGeneral(clause: string): boolean {
   if (clause.split(' ').length < 3 || IS_QUESTION.test(clause) || IS_STORY.some((cue) => cue.test(clause)))
     return false;
   if (/^(?:the|my|it|its) /.test(clause) && !PRESCRIBES.test(clause)) return false;
-  return IS_GENERAL.some((cue) => cue.test(clause)) || (hasBarePlural(clause) && !IS_ERRAND.test(clause));
+  return IS_GENERAL.some((cue) => cue.test(clause)) || (hasBarePlural(clause) && !IS_ONE_OFF_JOB.test(clause));
 }
 
 function isLasting(sentence: string): boolean {
@@ -125,7 +125,7 @@ function isLasting(sentence: string): boolean {
 
 /** Those of the owner's own sentences that seem meant to hold beyond the work in hand, as they stand in the text. */
 export function lastingSentences(text: string): string[] {
-  return ownSentences(text).filter((sentence) => isLasting(plainly(sentence)));
+  return ownSentences(text).filter((sentence) => isLasting(normalize(sentence)));
 }
 
 export function soundsLasting(text: string): boolean {
@@ -133,5 +133,5 @@ export function soundsLasting(text: string): boolean {
 }
 
 export function asksForReminder(text: string): boolean {
-  return ownSentences(text).some((sentence) => REMINDER.test(plainly(sentence)));
+  return ownSentences(text).some((sentence) => REMINDER.test(normalize(sentence)));
 }

@@ -12,9 +12,10 @@ import { DAY_FILE, inWrittenOrder } from '../../kernel/home/record-order.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { NAME } from '../../kernel/settings/record-types.ts';
 
-export type Box = 'inbox' | 'outbox' | `inbox/routines/${string}`;
+/** A folder of the home that holds `Mail`: the agent's inbox, a routine's inbox, or the outbox for the owner. */
+export type Mailbox = 'inbox' | 'outbox' | `inbox/routines/${string}`;
 
-export function routineInbox(name: string | undefined): Box {
+export function routineInbox(name: string | undefined): Mailbox {
   return name ? `inbox/routines/${name}` : 'inbox';
 }
 
@@ -23,11 +24,14 @@ export function routineOf(wake: Pick<StartRow, 'kind' | 'subject'> | undefined):
 }
 
 /** A routine has an inbox of its own. */
-export function inboxOf(wake: Pick<StartRow, 'kind' | 'subject'> | undefined): Box {
+export function inboxOf(wake: Pick<StartRow, 'kind' | 'subject'> | undefined): Mailbox {
   return routineInbox(routineOf(wake));
 }
 
-/** One file in a box. When it has been dealt with, it joins the day's file in the box's `done/`. */
+/**
+ * One message between the agent and the owner or someone else, as a Markdown file in a mailbox. Once it has been dealt
+ * with it is archived, which appends it to the day's file in the mailbox's `done/`.
+ */
 export interface Mail {
   id: string;
   /** `owner`, `agent`, `selfsame`, a name given to `send`, or `unknown` for a file that was simply put there. */
@@ -35,18 +39,18 @@ export interface Mail {
   at: string;
   kind: 'message' | 'question' | 'answer' | 'alert' | 'morning' | 'reminder';
   text: string;
-  /** For an answer. */
+  /** For an answer: the text of the question. */
   question?: string | undefined;
-  /** The earlier message that it replies to, whoever wrote that. */
+  /** The earlier message that this one replies to, whoever wrote that. */
   about?: string | undefined;
   wake?: string | undefined;
-  /** On the runtime's report of something that the owner did, such as an approval. */
+  /** Set on the runtime's report of something that the owner did, such as an approval. */
   cause?: 'owner' | undefined;
-  /** The routine that wrote it, and that gets the answer. */
+  /** The routine that wrote the message, and that gets the answer. */
   routine?: string | undefined;
-  /** The directive whose filing it reports, so that a surface can offer to cancel it. */
+  /** The directive whose filing the message reports, so that a surface can offer to cancel it. */
   directive?: string | undefined;
-  /** Its lasting words were looked for as it was sent. That is not so for a file that the owner put there. */
+  /** The message was searched for lasting words when it was sent. A file that the owner put there by hand was not. */
   isSifted?: true | undefined;
 }
 
@@ -61,7 +65,7 @@ const FILE_BYTES = 8 * MESSAGE_BYTES;
 
 const KINDS = ['question', 'answer', 'alert', 'morning', 'reminder'] as const;
 
-function fileNames(files: Files, box: Box): string[] {
+function fileNames(files: Files, box: Mailbox): string[] {
   return files.list(box).filter((name) => /^[^.].*\.(md|txt)$/i.test(name));
 }
 
@@ -70,7 +74,7 @@ function idOf(name: string): string {
   return name.replace(/\.md$/, '');
 }
 
-function pathOf(files: Files, box: Box, id: string): string | undefined {
+function pathOf(files: Files, box: Mailbox, id: string): string | undefined {
   const name = fileNames(files, box).find((candidate) => idOf(candidate).toLowerCase() === id.toLowerCase());
   return name && `${box}/${name}`;
 }
@@ -83,7 +87,7 @@ function contentOf(home: Home, path: string): string {
   }
 }
 
-function readMail(home: Home, box: Box, name: string): Mail {
+function readMail(home: Home, box: Mailbox, name: string): Mail {
   const path = `${box}/${name}`;
   const { fields, body } = readDocument(contentOf(home, path));
   const stated = Date.parse(textField(fields, 'at') ?? '');
@@ -104,21 +108,21 @@ function readMail(home: Home, box: Box, name: string): Mail {
 }
 
 /** Oldest first. Reading consumes nothing. */
-export function listMail(home: Home, box: Box): Mail[] {
+export function listMail(home: Home, box: Mailbox): Mail[] {
   const all = fileNames(home, box).map((name) => readMail(home, box, name));
   return inWrittenOrder(home, all, ({ id }) => ({ path: `${box}/${id}${/\.txt$/i.test(id) ? '' : '.md'}` }));
 }
 
-export function countMail(files: Files, box: Box): number {
+export function countMail(files: Files, box: Mailbox): number {
   return fileNames(files, box).length;
 }
 
-export function mailById(home: Home, box: Box, id: string): Mail | undefined {
+export function mailById(home: Home, box: Mailbox, id: string): Mail | undefined {
   const path = pathOf(home, box, id);
   return path ? readMail(home, box, path.slice(box.length + 1)) : undefined;
 }
 
-export function findMail(home: Home, box: Box, id: string): Mail {
+export function findMail(home: Home, box: Mailbox, id: string): Mail {
   const mail = mailById(home, box, id);
   if (mail) return mail;
   throw new Refusal(
@@ -127,15 +131,15 @@ export function findMail(home: Home, box: Box, id: string): Mail {
   );
 }
 
-export function inboxes(files: Files): Box[] {
+export function inboxes(files: Files): Mailbox[] {
   return ['inbox', ...files.list('inbox/routines').map(routineInbox)];
 }
 
-function allBoxes(files: Files): Box[] {
+function allBoxes(files: Files): Mailbox[] {
   return [...inboxes(files), 'outbox'];
 }
 
-/** Whether a message has the id, in any box, or had it before it was put away. */
+/** Whether any message has the id, in a mailbox or in its archive. */
 function isUsed(files: Files, id: string): boolean {
   try {
     return allBoxes(files).some((box) => pathOf(files, box, id) || isMentioned(files, [`${box}/done`], id));
@@ -150,12 +154,14 @@ export function newMailId(home: Home, kind: Mail['kind'], files: Files = home): 
   return newId(home.runtime, prefix, (id) => isUsed(files, id));
 }
 
-/** The owner wrote it, passed it on or brought it about. That says how soon it is read, and not whose word it is. */
+/**
+ * Whether the owner wrote, forwarded or caused the message. That decides how soon it is read, and not whose word it is.
+ */
 export function isOwnersDoing({ from, cause }: Pick<Mail, 'from' | 'cause'>): boolean {
   return from === 'owner' || from === FORWARDED || cause === 'owner';
 }
 
-export function requireRoomIn(files: Files, box: Box, from: string, coming = 0): void {
+export function requireRoomIn(files: Files, box: Mailbox, from: string, coming = 0): void {
   const kept = isOwnersDoing({ from }) ? 0 : KEPT_FOR_OWNER;
   if (countMail(files, box) + coming < WAITING_MESSAGES - kept) return;
   throw new Refusal(
@@ -165,10 +171,10 @@ export function requireRoomIn(files: Files, box: Box, from: string, coming = 0):
 }
 
 /**
- * Returns its id. That is a new one if another process gave the id away between its choosing and now, as during a wake.
- * Only a morning note replaces what has its id, since it is written again after waking.
+ * Writes the message and returns its id, which is a new one if another process has used the chosen id meanwhile. Only a
+ * morning note replaces a message with the same id, since the night writes it twice.
  */
-export function post(tx: Transaction, box: Box, { text, id: chosen, ...fields }: Mail): string {
+export function postMail(tx: Transaction, box: Mailbox, { text, id: chosen, ...fields }: Mail): string {
   const content = writeDocument(fields, text);
   const holders = allBoxes(tx).flatMap((each) => pathOf(tx, each, chosen) ?? []);
   const isTaken = fields.kind !== 'morning' && holders.some((path) => tx.text(path) !== content);
@@ -177,7 +183,7 @@ export function post(tx: Transaction, box: Box, { text, id: chosen, ...fields }:
   return id;
 }
 
-export function archive(tx: Transaction, box: Box, mail: Mail, by: string): boolean {
+export function archiveMail(tx: Transaction, box: Mailbox, mail: Mail, by: string): boolean {
   const path = pathOf(tx, box, mail.id);
   // A file that is not in git would be lost, so it stays until the owner has seen to it.
   if (!path || Object.hasOwn(tx.uncommitted, path)) return false;
@@ -185,7 +191,7 @@ export function archive(tx: Transaction, box: Box, mail: Mail, by: string): bool
   const heading = `## ${mail.id}: ${mail.kind} from ${mail.from}, ${mail.at}; done by ${by}`;
   const earlier = mail.question ?? mail.about;
   const parts = [heading, ...(earlier ? [`In answer to:\n\n${fence(earlier)}`] : []), fence(mail.text)];
-  // It may have been committed by the owner's own git, unscanned.
+  // The message may have been committed with the owner's own git, and so never scanned for secrets.
   tx.append(
     `${box}/done/${home.today()}.md`,
     home.secrets().redact(`\n${parts.join('\n\n')}\n`),
@@ -200,8 +206,8 @@ export function archive(tx: Transaction, box: Box, mail: Mail, by: string): bool
 const ARCHIVED = /^## ([^\n]*)\n\n(?:In answer to:\n\n(`{3,})\n([\s\S]*?)\n\2\n\n)?(`{3,})\n([\s\S]*?)\n\4$/gm;
 const HEADING = /^([^:]+): (message|answer) from (.+), (\d{4}-[\dT:.-]+Z); done by [\w -]+$/;
 
-/** A message that has been put away, as far as `archive` keeps it. */
-export function findFinished(files: Files, box: Box, id: string): Mail | undefined {
+/** An archived message, with the fields that the archive keeps. */
+export function findArchived(files: Files, box: Mailbox, id: string): Mail | undefined {
   for (const name of files
     .list(`${box}/done`)
     .filter((each) => DAY_FILE.test(each))
@@ -218,7 +224,10 @@ export function findFinished(files: Files, box: Box, id: string): Mail | undefin
   return undefined;
 }
 
-/** Stands for a message in the schedule. The name of a file that was put there by hand could hold anything. */
+/**
+ * The key of a message in the schedule. The name of a file that was put there by hand could hold anything, so it is
+ * hashed.
+ */
 export function mailKey(id: string): string {
   return /^M-[0-9a-f]{6}$/.test(id) ? id : `file ${blobId(Buffer.from(id)).slice(0, 8)}`;
 }

@@ -2,7 +2,7 @@ import { fence, oneLine } from '../../base/text/text.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Mail } from './mail.ts';
 
-/** As a model gets it. */
+/** A message as a briefing or a tool shows it to the model. */
 export function describeMessage(home: Home, { id, from, at, question, about, text }: Mail): string {
   const sender = from === 'owner' ? 'the owner' : `"${from}", who is not the owner`;
   const asked = question ? `You asked:\n\n${fence(question)}\n\nThe answer:\n\n` : '';

@@ -5,20 +5,20 @@ import { iso } from '../../base/time/time.ts';
 import { operation, storing } from '../../kernel/api/operation.ts';
 import { cleanWords, sameWords } from '../../kernel/home/clean-words.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
-import { archive, findMail, listMail, type Mail, newMailId, post, routineOf } from './mail.ts';
+import { archiveMail, findMail, listMail, type Mail, newMailId, postMail, routineOf } from './mail.ts';
 
 const PER_WAKE = 10;
 const OPEN_QUESTIONS = 20;
-const UNREAD = 200;
+const MOST_UNREAD = 200;
 const TEXT_BYTES = 8 * KB;
 
-/** An owner who never tidies up must not make every wake slower. What is put away can still be read. */
+/** Archives the oldest unread messages, so that an outbox which the owner never empties does not slow every wake. */
 function makeRoom(tx: Transaction, arriving: number): void {
   const unread = listMail(tx.home, 'outbox').filter((mail) => mail.kind !== 'question');
-  for (const mail of unread.slice(0, arriving - UNREAD)) archive(tx, 'outbox', mail, 'the runtime, unread');
+  for (const mail of unread.slice(0, arriving - MOST_UNREAD)) archiveMail(tx, 'outbox', mail, 'the runtime, unread');
 }
 
-function toOwner(name: 'tell' | 'ask', kind: Mail['kind'], summary: string, help: string) {
+function writeToOwnerOperation(name: 'tell' | 'ask', kind: Mail['kind'], summary: string, help: string) {
   return storing<Mail>()({
     name,
     summary,
@@ -50,7 +50,7 @@ function toOwner(name: 'tell' | 'ask', kind: Mail['kind'], summary: string, help
     describe: ({ id, text }) => `${id} goes to the owner: "${oneLine(text, 300)}"`,
     land({ tx, report }, requests) {
       if (kind === 'message') makeRoom(tx, requests.length);
-      const ids = requests.map((mail) => post(tx, 'outbox', mail));
+      const ids = requests.map((mail) => postMail(tx, 'outbox', mail));
       report(`${name === 'ask' ? 'Asked' : 'Told'} the owner: ${ids.join(', ')}.`);
     },
   });
@@ -72,7 +72,7 @@ const list = operation({
 
 const done = operation({
   name: 'outbox done',
-  summary: 'Put away something that you have read.',
+  summary: 'Mark something in the outbox as read.',
   parameters: { id: { help: 'Its id, or `all` for everything but open questions.', position: 'word' } },
   owner: ({ home }, { id }) =>
     transact(home, async (tx) => {
@@ -80,20 +80,20 @@ const done = operation({
         id === 'all'
           ? listMail(home, 'outbox').filter((mail) => mail.kind !== 'question')
           : [findMail(home, 'outbox', id)];
-      for (const mail of chosen) archive(tx, 'outbox', mail, 'owner');
+      for (const mail of chosen) archiveMail(tx, 'outbox', mail, 'owner');
       await tx.commit(`Put away ${plural(chosen.length, 'item')} of the outbox`);
-      return { data: chosen, text: `Put away ${plural(chosen.length, 'item')}, into outbox/done/.` };
+      return { data: chosen, text: `Marked ${plural(chosen.length, 'item')} as read, and moved to outbox/done/.` };
     }),
 });
 
 export const outboxOperations = [
-  toOwner(
+  writeToOwnerOperation(
     'tell',
     'message',
     'Write to the owner, when there is something that they would want to know.',
     'The message.',
   ),
-  toOwner(
+  writeToOwnerOperation(
     'ask',
     'question',
     'Leave the owner a question. The answer comes to your inbox, with the question.',

@@ -12,12 +12,15 @@ import { inboxOf, listMail } from './mail.ts';
 
 type Ran = Pick<NonNullable<FilesLanded['ran']>, 'start' | 'events'>;
 
-/** What the runtime saw come in. With the sandbox off, it does not see what a shell command fetches. */
-function seenBy(home: Home, { start, events }: Ran, requests: FilesLanded['requests']): string | undefined {
+/**
+ * Names the sources of outside text that the runtime saw. With the sandbox off, it does not see what a shell command
+ * fetches.
+ */
+function outsideSources(home: Home, { start, events }: Ran, requests: FilesLanded['requests']): string | undefined {
   const tools = events.flatMap((event) =>
     event.type === 'did' && /^(Web|mcp__(?!selfsame__))/.test(event.tool) ? oneLine(event.tool, 40) : [],
   );
-  // A wake that reads no inbox has read no stranger.
+  // A wake of the night is shown no inbox, and so no stranger's message.
   const mail = start.purpose === 'night' ? [] : listMail(home, inboxOf(start));
   const strangers = mail.filter(({ from }) => from !== 'owner' && from !== 'selfsame');
   const parts = home.list(BANKED).length > 0 ? readReceipt(home, start.id)?.parts : undefined;
@@ -33,7 +36,7 @@ function seenBy(home: Home, { start, events }: Ran, requests: FilesLanded['reque
 }
 
 export function outsideText({ tx, ran, requests }: FilesLanded): string | undefined {
-  return ran ? seenBy(tx.home, ran, requests) : 'not known, since the note was held';
+  return ran ? outsideSources(tx.home, ran, requests) : 'not known, since the note was held';
 }
 
 /** The same, for a wake that is still running. */
@@ -42,5 +45,5 @@ export function outsideTextSoFar({
   wake,
   run,
 }: Pick<ToolContext<unknown>, 'home' | 'wake' | 'run'>): string | undefined {
-  return seenBy(home, { start: wake, events: run.events() }, (name) => run.requests(name));
+  return outsideSources(home, { start: wake, events: run.events() }, (name) => run.requests(name));
 }

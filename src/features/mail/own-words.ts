@@ -1,15 +1,15 @@
 // Which sentences of an owner's message are the owner's own, and not text that they have quoted, fenced or forwarded.
 
-/** In place of what must not be read, so that every other character keeps its position. */
+/** Masks text that must not be read, one character for one, so that every other character keeps its position. */
 const FILLER = 'x';
-/** In place of a line that is someone else's. It ends a sentence, as a paragraph's end does. */
+/** Masks a line that is someone else's. This is the paragraph separator, so it ends a sentence. */
 const FOREIGN = '\u2029';
 
 const FENCE = /^ {0,3}(`{3,}|~{3,})[^\n`]*$[\s\S]*?(?:^ {0,3}\1[`~]*[ \t]*$|(?![\s\S]))/gm;
 const QUOTED_LINE = /^ {0,3}[>|].*$/gm;
 const INDENTED = /(?<=\n\n)(?:(?: {4}|\t)(?!\s*(?:[-*•]|\d+[.)]) ).*\n?)+/g;
 const SAYS = '(?:wrote|writes|said|says|schrieb|a écrit|escribió)';
-/** Not in "as I said". */
+/** A verb of saying whose subject is not the owner, so not "as I said". */
 const ANOTHER_SAYS = String.raw`(?<!\b(?:I|I['’]ve|ich)(?: have| just| already)? )\b${SAYS}`;
 /** Such as "Got this from a customer" or "Bob's email", but not "About Bob's email" or an address. */
 const PASSES_ON = `(?:(?:here|this)(?:['’]s| is) )?(?:${[
@@ -20,9 +20,9 @@ const PASSES_ON = `(?:(?:here|this)(?:['’]s| is) )?(?:${[
 const OPENS_A_QUOTATION = String.raw`(?:["“„«]|\B['‘])`;
 /** A full stop inside a quotation starts no sentence of the owner's. */
 const SENTENCE_START = `(?<=^|[.!?] )(?:(?:(?![.!?] |${OPENS_A_QUOTATION}).){0,200}${OPENS_A_QUOTATION}.{0,200})?`;
-/** The owner's sentences before it on the line stay theirs. */
+/** A clause such as "Bob wrote:". The owner's sentences before it on the line stay theirs. */
 const NAMES_A_SPEAKER = `${SENTENCE_START}(?:(?:(?![.!?] ).){0,200}${ANOTHER_SAYS}(?: this| the following)?|${PASSES_ON}) ?:`;
-/** After "The log says:", marks show where the quotation ends. */
+/** No quoted or fenced lines follow. Where they do, they show where the quotation ends. */
 const UNMARKED = String.raw`(?![ \t\n]*\n {0,3}[>|\u2029])`;
 /** All that follows one of these lines is another's. */
 const FORWARDED = new RegExp(
@@ -76,7 +76,7 @@ function isMostlyQuoted(sentence: string): boolean {
   return long.join('').length > MOSTLY.share * sentence.length || !/[\p{L}\p{N}]/u.test(sentence.replace(INLINE, ''));
 }
 
-/** In order, each exactly as it stands in the text, without a list's bullet. */
+/** The owner's own sentences in order, each exactly as it is in the text, without a list's bullet. */
 export function ownSentences(text: string): string[] {
   // Unicode's rules go on past a full stop if a small letter follows, and people type in small letters.
   const plain = withoutForeignLines(text)

@@ -4,29 +4,36 @@ import { oneLine } from '../../base/text/text.ts';
 import { lastingSentences } from './cues.ts';
 import { ownSentences } from './own-words.ts';
 
+/** The sentences of one message that may become a rule. A directive or a suggestion is made of a passage. */
 export interface Passage {
-  /** The owner's own characters. */
+  /** The sentences, exactly as the owner typed them. */
   text: string;
-  /** The same, each on one line. */
+  /** The same sentences, each on one line. */
   sentences: string[];
-  /** The paragraph that they stand in, if that says more. Others' text in it is left out. */
+  /** The paragraph around the sentences, if it has more than they do. Other people's text in it is left out. */
   paragraph?: string;
 }
 
 interface Sentence {
   text: string;
-  /** What stands between it and the sentence before. */
+  /** The text between this sentence and the one before. */
   gap: string;
   index: number;
   paragraph: number;
-  /** The line with a colon that it comes under. Without "Never do these:", an item says the opposite. */
+  /**
+   * The sentence's lead: the line ending in a colon that introduces it. Without "Never do these:", an item says the
+   * opposite.
+   */
   lead?: Sentence;
 }
 
 const BULLET = /^[ \t]*(?:[-*•]|\d+[.)])[ \t]+/gm;
 const BLANK_LINE = /\n\s*\n/;
 
-/** Two spellings with one key differ only in case, spacing or punctuation. What is filed is always the owner's. */
+/**
+ * A key for comparing sentences that ignores case, spacing and punctuation. What is filed is always the owner's
+ * spelling.
+ */
 export function sentenceKey(text: string): string {
   return text
     .normalize('NFKC')
@@ -44,17 +51,19 @@ function readSentences(message: string): Sentence[] {
   let end = 0;
   for (const text of ownSentences(message)) {
     const start = Math.max(end, message.indexOf(text, end));
-    const [gap, last] = [message.slice(end, start), all.at(-1)];
+    const gap = message.slice(end, start);
+    const last = all.at(-1);
     const isItem = /\n[ \t]*(?:[-*•]|\d+[.)])[ \t]+$/.test(gap);
-    const goesOn = last && (!BLANK_LINE.test(gap) || (isSpacing(gap) && (isLead(last.text) || (isItem && last.lead))));
-    const lead = goesOn && !isLead(text) ? (isLead(last.text) ? last : last.lead) : undefined;
-    all.push({ text, gap, index: all.length, paragraph: (last?.paragraph ?? 0) + Number(!goesOn), lead });
+    const isSameParagraph =
+      last && (!BLANK_LINE.test(gap) || (isSpacing(gap) && (isLead(last.text) || (isItem && last.lead))));
+    const lead = isSameParagraph && !isLead(text) ? (isLead(last.text) ? last : last.lead) : undefined;
+    all.push({ text, gap, index: all.length, paragraph: (last?.paragraph ?? 0) + Number(!isSameParagraph), lead });
     end = start + text.length;
   }
   return all;
 }
 
-function spell(sentences: Sentence[], omission: string): string {
+function joinSentences(sentences: Sentence[], omission: string): string {
   const parts = sentences.map(({ text, gap, index }, at) => {
     if (at === 0) return text;
     return (sentences[at - 1]?.index === index - 1 && isSpacing(gap) ? gap : omission) + text;
@@ -66,9 +75,9 @@ function passageOf(all: Sentence[], chosen: Sentence[]): Passage {
   const sentences = all.filter((each) => chosen.some((one) => one === each || one.lead === each));
   const around = all.filter((each) => sentences.some(({ paragraph }) => paragraph === each.paragraph));
   return {
-    text: spell(sentences, '\n'),
+    text: joinSentences(sentences, '\n'),
     sentences: sentences.map(({ text }) => text.replace(/\s*\n\s*/g, ' ')),
-    ...(around.length > sentences.length && { paragraph: spell(around, '\n[…]\n') }),
+    ...(around.length > sentences.length && { paragraph: joinSentences(around, '\n[…]\n') }),
   };
 }
 
@@ -95,7 +104,7 @@ export function findPassage(message: string, words: string): Passage | undefined
 }
 
 /** Why `findPassage` found nothing in any of these messages. */
-export function notOwnWords(messages: string[], words: string, where: string): Refusal {
+export function passageRefusal(messages: string[], words: string, where: string): Refusal {
   const wanted = sentenceKey(words);
   const whole = messages.flatMap(ownSentences).find((sentence) => wanted && sentenceKey(sentence).includes(wanted));
   if (whole)
@@ -114,21 +123,22 @@ export function notOwnWords(messages: string[], words: string, where: string): R
   );
 }
 
-/** One for each paragraph that has words which sound lasting. With `isAll`, any words count. */
+/** A passage for each paragraph that has words which sound lasting. With `isAll`, any words count. */
 export function lastingPassages(message: string, isAll = false): Passage[] {
-  const [all, lasting] = [readSentences(message), new Set(lastingSentences(message))];
+  const all = readSentences(message);
+  const lasting = new Set(lastingSentences(message));
   const chosen = all.filter(({ text, lead }) => isAll || lasting.has(text) || (lead && lasting.has(lead.text)));
   return [...Map.groupBy(chosen, ({ paragraph }) => paragraph).values()].map((some) => passageOf(all, some));
 }
 
 /** Those of these sentences that none of the texts says. An item counts as said only together with its lead. */
-export function notSaidIn(texts: string[], sentences: string[]): string[] {
+export function sentencesNotIn(texts: string[], sentences: string[]): string[] {
   const keySets = texts.map((text) => new Set([text, ...text.split('\n'), ...ownSentences(text)].map(sentenceKey)));
   const left = sentences.filter((sentence, at) => {
     const lead = sentences.slice(0, at).findLast(isLead);
     const keys = [sentence, ...(lead && !isLead(sentence) ? [lead] : [])].map(sentenceKey);
     const hasItems = isLead(sentence) && at < sentences.length - 1;
-    return hasItems || !keySets.some((said) => keys.every((key) => said.has(key)));
+    return hasItems || !keySets.some((textKeys) => keys.every((key) => textKeys.has(key)));
   });
   const isEmptied = (sentence: string, at: number) =>
     isLead(sentence) && sentence !== sentences.at(-1) && isLead(left[at + 1] ?? ':');

@@ -6,7 +6,7 @@ import type { FilesLanded } from '../../kernel/api/hooks.ts';
 import { readDirectives } from '../../kernel/directives/directives.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { outsideText } from '../mail/outside-text.ts';
-import { findSaid } from '../mail/said.ts';
+import { findOwnerMessage } from '../mail/owner-messages.ts';
 import { tierOf } from '../search/tiers.ts';
 import { gistOf } from './likeness.ts';
 import { type Origin, originsOf, recordOrigins, versionOf } from './origins.ts';
@@ -25,7 +25,7 @@ export const CLAIMS = 'note origins';
 export function findOwnersWord(home: Home, given: string): { id: string; text: string } | undefined {
   const name = given.trim().toUpperCase();
   if (name.startsWith('OD-')) return readDirectives(home).directives.find(({ id }) => id === name);
-  const said = findSaid(home, given);
+  const said = findOwnerMessage(home, given);
   return said?.isUnvouched ? undefined : said;
 }
 

@@ -8,15 +8,15 @@ import type { Transaction } from '../../kernel/home/transaction.ts';
 import type { RunFolder } from '../../kernel/records/run-folder.ts';
 import { outsideTextSoFar } from '../mail/outside-text.ts';
 import {
-  findSaid,
+  findOwnerMessage,
   forgetOldConversations,
+  type OwnerMessage,
   readUnaccounted,
-  type Said,
   type Unaccounted,
   writeUnaccounted,
-} from '../mail/said.ts';
+} from '../mail/owner-messages.ts';
 import { findNote, View } from '../memory/view.ts';
-import { fileFromWake, findOpenSaid, requirePassage } from '../owner-words/rule-filing.ts';
+import { fileFromWake, findOpenOwnerMessage, requirePassage } from '../owner-words/rule-filing.ts';
 import {
   isUndecided,
   listSuggestions,
@@ -45,16 +45,16 @@ interface Job {
 
 const jobOf = ({ run }: ToolContext<Reading>): Job => run.assignment<Job>() ?? { wakes: [], review: false };
 
-function requireOpen(asker: ToolContext<Reading>, id: string): Said {
+function requireOpen(asker: ToolContext<Reading>, id: string): OwnerMessage {
   const said =
-    findOpenSaid(asker.home, id, true) ??
-    asker.earlier.flatMap((each) => (each.id === id && findSaid(asker.home, id)) || [])[0];
+    findOpenOwnerMessage(asker.home, id, true) ??
+    asker.earlier.flatMap((each) => (each.id === id && findOwnerMessage(asker.home, id)) || [])[0];
   if (said) return said;
   const hint = 'Give an id from under "The owner\'s messages", or that of undecided words.';
   throw new Refusal(`\`${oneLine(id, 40)}\` is no message of the owner's that waits for an account.`, hint);
 }
 
-async function asRule(asker: ToolContext<Reading>, said: Said, rules: string[]): Promise<Finding> {
+async function asRule(asker: ToolContext<Reading>, said: OwnerMessage, rules: string[]): Promise<Finding> {
   const { home } = asker;
   if (rules.length === 0) {
     const kept = [...readDirectives(home).directives, ...listSuggestions(home).filter((each) => !isUndecided(each))];
@@ -71,12 +71,12 @@ async function asRule(asker: ToolContext<Reading>, said: Said, rules: string[]):
 
 /** For a request that the day's wakes and code have both missed. */
 export const remindInFold = remindFor((home, _wake, from = '') => {
-  const said = findOpenSaid(home, from, true);
+  const said = findOpenOwnerMessage(home, from, true);
   if (said && !said.isUnvouched) return said.id;
   throw new Refusal('A fold sets only a reminder that the owner asked for.', 'Give the id of their message as `from`.');
 });
 
-function asAppointment({ home }: ToolContext<Reading>, said: Said): Finding {
+function asAppointment({ home }: ToolContext<Reading>, said: OwnerMessage): Finding {
   const ids = readReminders(home).reminders.flatMap(({ id, from }) => (from === said.id ? id : []));
   const text = `No reminder waits for it. If the owner asked for one that is still ahead, set it with \`remind --from ${said.id}\`, and account again.`;
   return ids.length > 0 ? { results: ids, text: `It has ${ids.join(', ')}.` } : { results: [undefined], text };
@@ -92,7 +92,7 @@ async function noteNamed(asker: ToolContext<Reading>, name: string | undefined):
 /** What becomes of the undecided words of a message. Text from outside must not be able to argue a rule away. */
 function fateOfUndecided(
   asker: ToolContext<Reading>,
-  { id }: Said,
+  { id }: OwnerMessage,
   as: Reading['as'],
 ): { dismisses: string[]; text: string } {
   const waiting = undecidedIn(asker.home, id);
@@ -180,7 +180,7 @@ export function describeUnaccounted(messages: Accounted[]): string[] {
 export function settleMessages(tx: Transaction, messages: Accounted[]): void {
   const rows = readUnaccounted(tx).flatMap((row) => {
     const seen = messages.find(({ id }) => id === row.id);
-    if (!seen) return findSaid(tx.home, row.id) ? row : [];
+    if (!seen) return findOwnerMessage(tx.home, row.id) ? row : [];
     return seen.readings.length === 0 && row.shown + 1 < MOST_SHOWINGS ? { ...row, shown: row.shown + 1 } : [];
   });
   forgetOldConversations(tx);

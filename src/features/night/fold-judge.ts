@@ -12,7 +12,7 @@ import { zoneOf } from '../../kernel/gate/zones.ts';
 import { Transaction } from '../../kernel/home/transaction.ts';
 import { deskAt, slotOf } from '../../kernel/records/slots.ts';
 import { wasStoppedFromOutside } from '../../kernel/records/wake-facts.ts';
-import type { Unaccounted } from '../mail/said.ts';
+import type { Unaccounted } from '../mail/owner-messages.ts';
 import { decisionsOf } from '../memory/deciding.ts';
 import { KERNEL_FILE } from '../memory/hot.ts';
 import { View } from '../memory/view.ts';

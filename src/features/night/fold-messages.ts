@@ -6,7 +6,7 @@ import type { Content } from '../../kernel/api/section.ts';
 import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
 import { isFromConversation } from '../../kernel/directives/source.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { findSaid, readUnaccounted, type Said, type Unaccounted } from '../mail/said.ts';
+import { findOwnerMessage, type OwnerMessage, readUnaccounted, type Unaccounted } from '../mail/owner-messages.ts';
 import { listSuggestions } from '../owner-words/suggestion-store.ts';
 import { scheduleOverrideOf } from '../scheduler/override.ts';
 import type { Accounted, FoldRow } from './fold-record.ts';
@@ -17,10 +17,10 @@ export const MOST_SHOWINGS = 3;
 
 type Earlier = { messages?: Unaccounted[] }[];
 
-function* notShownIn(home: Home, earlier: Earlier): Generator<[Unaccounted, Said]> {
+function* notShownIn(home: Home, earlier: Earlier): Generator<[Unaccounted, OwnerMessage]> {
   const shown = new Set(earlier.flatMap(({ messages = [] }) => messages.map(({ id }) => id)));
   for (const row of readUnaccounted(home).sort((one, other) => one.shown - other.shown)) {
-    const said = !shown.has(row.id) && findSaid(home, row.id);
+    const said = !shown.has(row.id) && findOwnerMessage(home, row.id);
     if (said) yield [row, said];
   }
 }
@@ -30,7 +30,11 @@ export function hasNewMessages(home: Home, earlier: Earlier = []): boolean {
   return notShownIn(home, earlier).next().value?.[0].shown === 0 && !scheduleOverrideOf(home);
 }
 
-function describeSaid(home: Home, { id, at, text, routine, question, isUnvouched }: Said, known: string[]): string {
+function describeSaid(
+  home: Home,
+  { id, at, text, routine, question, isUnvouched }: OwnerMessage,
+  known: string[],
+): string {
   const facts = [
     home.when(at),
     routine && `to the routine ${routine}`,
@@ -63,7 +67,7 @@ export function nextMessages(
       text: `Words of it wait as ${id}.`,
     })),
   ];
-  const chosen: { row: Unaccounted; said: Said; text: string }[] = [];
+  const chosen: { row: Unaccounted; said: OwnerMessage; text: string }[] = [];
   let room = BATCH.bytes;
   for (const [row, said] of notShownIn(home, earlier)) {
     const known = filed.flatMap(({ message, text }) => (message === said.id ? text : []));
@@ -93,7 +97,7 @@ function describeReading({ as, result }: Accounted['readings'][number]): string 
 }
 
 function describeAccount(home: Home, { id, shown, readings, dismissed }: Accounted): string {
-  const words = findSaid(home, id)?.text;
+  const words = findOwnerMessage(home, id)?.text;
   const again = shown + 1 < MOST_SHOWINGS ? 'The next fold is shown it again.' : 'No more folds are shown it.';
   const made = readings.length > 0 ? `${readings.map(describeReading).join('; ')}.` : `not accounted for. ${again}`;
   const dropped = dismissed.map(({ text }) => ` Dismissed as no rule: "${oneLine(text, 300)}".`).join('');

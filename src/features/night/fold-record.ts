@@ -5,7 +5,7 @@ import { source } from '../../kernel/directives/source.ts';
 import { listHeld } from '../../kernel/gate/held.ts';
 import type { Files } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
-import { unaccounted } from '../mail/said.ts';
+import { unaccounted } from '../mail/owner-messages.ts';
 import { waitingWake } from './backlog.ts';
 
 const STATE = 'ledger/fold.json';

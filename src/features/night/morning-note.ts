@@ -18,10 +18,10 @@ import type { Home } from '../../kernel/home/home.ts';
 import { isMentioned } from '../../kernel/home/ids.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { verbOf } from '../../kernel/records/history.ts';
-import { examine } from '../alerts/health.ts';
-import { archive, listMail, mailById, newMailId, post } from '../mail/mail.ts';
+import { currentConditions } from '../alerts/health.ts';
+import { archiveMail, listMail, mailById, newMailId, postMail } from '../mail/mail.ts';
 import { describeClash, openClashes } from '../owner-words/clashes.ts';
-import { crowdingOf, describeCrowding } from '../owner-words/crowding.ts';
+import { describeSizeWarning, sizeWarningOf } from '../owner-words/size-warning.ts';
 import { listSuggestions } from '../owner-words/suggestion-store.ts';
 import { stemOf, tierOf } from '../search/tiers.ts';
 import { foldsOf } from './fold.ts';
@@ -89,12 +89,15 @@ function waitingForOwner(home: Home): string[] {
     .reverse()
     .map((each) => `${each.id}, ${each.path}: ${isProposal(each) ? 'a proposal' : oneLine(each.reason, 160)}`);
   const offers = listSuggestions(home).map(({ id, text }) => `${id}: "${oneLine(text, 160)}"`);
-  const crowding = crowdingOf(home);
+  const crowding = sizeWarningOf(home);
   return [
     ...part('Claims', claims),
     ...part('Questions', questions),
     ...part('Not filed yet (selfsame directive suggestions)', offers),
-    ...part('Your rules', [...(crowding ? [describeCrowding(crowding)] : []), ...openClashes(home).map(describeClash)]),
+    ...part('Your rules', [
+      ...(crowding ? [describeSizeWarning(crowding)] : []),
+      ...openClashes(home).map(describeClash),
+    ]),
     ...part('Held (selfsame held)', held),
   ];
 }
@@ -105,7 +108,7 @@ async function composeNote({ home, night, previous }: Tonight): Promise<{ text: 
   const record = await recordAfter(home, night.since);
   const wakes = record.wakes.filter(({ start }) => start.purpose !== 'night' || start.subject !== previous?.id);
   const [total, { month }] = [tally(wakes, record.spends), readSpending(home, home.now(), settings.timezone)];
-  const conditions = (await examine(home)).filter(({ key }) => !TOLD_ELSEWHERE.includes(key));
+  const conditions = (await currentConditions(home)).filter(({ key }) => !TOLD_ELSEWHERE.includes(key));
   const said = (failing: boolean) => conditions.filter((each) => each.failing === failing).map(({ text }) => text);
   const changes = await changesToSelf(home, night.since.commit);
   const accounts = describeAccounts(home, foldsOf(home, night));
@@ -142,8 +145,8 @@ async function composeNote({ home, night, previous }: Tonight): Promise<{ text: 
 function postNote(tx: Transaction, id: string, text: string): void {
   const { home } = tx;
   const unread = listMail(home, 'outbox').filter((mail) => mail.kind === 'morning' && mail.id !== id);
-  for (const mail of unread.slice(0, 1 - UNREAD_KEPT)) archive(tx, 'outbox', mail, 'the runtime, unread');
-  post(tx, 'outbox', { id, from: 'selfsame', at: iso(home.now()), kind: 'morning', text });
+  for (const mail of unread.slice(0, 1 - UNREAD_KEPT)) archiveMail(tx, 'outbox', mail, 'the runtime, unread');
+  postMail(tx, 'outbox', { id, from: 'selfsame', at: iso(home.now()), kind: 'morning', text });
 }
 
 /** The stages after the note, and waking, can fail too. So it is written again at the end, or only now if it has to be. */

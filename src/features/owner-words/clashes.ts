@@ -14,6 +14,9 @@ const MOST_FOR_ONE = 3;
 
 const row = z.object({ older: z.string(), newer: z.string(), at: z.string(), isKept: z.optional(z.boolean()) });
 
+/**
+ * Two open directives of which the newer may replace the older. Both hold until the owner cancels one or keeps both.
+ */
 export interface Clash {
   older: Directive;
   newer: Directive;
@@ -26,7 +29,7 @@ function readRows(files: Files): Map<string, z.infer<typeof row>> {
   return new Map(rows.map((each) => [`${each.older} ${each.newer}`, each]));
 }
 
-/** Those that the owner has yet to decide. */
+/** The clashes that the owner has yet to decide. */
 export function openClashes(files: Files): Clash[] {
   const rows = [...readRows(files).values()].filter(({ isKept }) => !isKept);
   const open = rows.length > 0 ? readDirectives(files).directives.filter(isOpen) : [];
@@ -49,7 +52,10 @@ export function keepBoth(tx: Transaction, { older, newer, at }: Clash): void {
 
 const isRule = ({ standing, text }: Directive) => standing || soundsLasting(text);
 
-/** Code sees only that two rules use the same words. A wake or a fold reports the rest, with `directive clash`. */
+/**
+ * Records the older rules that share most of their words with this one, and returns their ids. Clashes in meaning are
+ * reported by a wake or a fold, with `directive clash`.
+ */
 export function findClashes(tx: Transaction, newer: Directive, others: Directive[]): string[] {
   const alike = (isRule(newer) ? others : [])
     .filter((older) => isOpen(older) && isRule(older))
@@ -59,7 +65,7 @@ export function findClashes(tx: Transaction, newer: Directive, others: Directive
   return alike.slice(0, MOST_FOR_ONE).flatMap(({ id }) => (recordClash(tx, id, newer.id) ? id : []));
 }
 
-/** As it is put to the owner. */
+/** The line that `status` shows. */
 export function describeClash({ older, newer }: Clash): string {
   return `${newer.id} may replace ${older.id}. Retire the older, or keep both: selfsame directive cancel|keep ${older.id}`;
 }

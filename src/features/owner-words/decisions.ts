@@ -3,10 +3,10 @@ import { awaitsCheck, describeState } from '../../kernel/directives/claims.ts';
 import { type Directive, readDirectives } from '../../kernel/directives/directives.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Clash, openClashes } from './clashes.ts';
-import { type Crowding, crowdingOf } from './crowding.ts';
+import { type SizeWarning, sizeWarningOf } from './size-warning.ts';
 import { isUndecided, listSuggestions, type Suggestion } from './suggestion-store.ts';
 
-function ofClaim(directive: Directive): Decision {
+function claimDecision(directive: Directive): Decision {
   const { id, text, claim } = directive;
   const parts = [text, claim?.evidence && `Evidence: ${claim.evidence}`, claim?.result && `Check: ${claim.result}`];
   return {
@@ -29,7 +29,7 @@ function titleOf(suggestion: Suggestion): string {
   return `A model suggests this directive${project ? `, for ${project}` : ''}. It is not in force.`;
 }
 
-function ofSuggestion(suggestion: Suggestion): Decision {
+function suggestionDecision(suggestion: Suggestion): Decision {
   const { id, at, text, source, obstacle } = suggestion;
   const parts = [
     text,
@@ -51,7 +51,7 @@ function ofSuggestion(suggestion: Suggestion): Decision {
   };
 }
 
-function ofClash({ older, newer, at }: Clash): Decision {
+function clashDecision({ older, newer, at }: Clash): Decision {
   return {
     kind: 'rules',
     id: older.id,
@@ -65,7 +65,7 @@ function ofClash({ older, newer, at }: Clash): Decision {
   };
 }
 
-function ofCrowding({ text, raised }: Crowding): Decision {
+function sizeDecision({ text, raised }: SizeWarning): Decision {
   const key = 'limits.directives';
   return {
     kind: 'rules',
@@ -78,14 +78,14 @@ function ofCrowding({ text, raised }: Crowding): Decision {
   };
 }
 
-/** A claim is not put to the owner until its check has spoken. */
+/** What waits for the owner's decision. A claim is left out until its check has run. */
 export function ownerDecisions(home: Home): Decision[] {
   const claimed = readDirectives(home).directives.filter((each) => each.status === 'claimed' && !awaitsCheck(each));
-  const crowding = crowdingOf(home);
+  const sizeWarning = sizeWarningOf(home);
   return [
-    ...claimed.map(ofClaim),
-    ...listSuggestions(home).map(ofSuggestion),
-    ...openClashes(home).map(ofClash),
-    ...(crowding ? [ofCrowding(crowding)] : []),
+    ...claimed.map(claimDecision),
+    ...listSuggestions(home).map(suggestionDecision),
+    ...openClashes(home).map(clashDecision),
+    ...(sizeWarning ? [sizeDecision(sizeWarning)] : []),
   ];
 }

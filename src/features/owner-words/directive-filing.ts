@@ -17,8 +17,9 @@ import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { findClashes } from './clashes.ts';
 import { folderOf, projectSizeProblem } from './projects.ts';
-import { settleWords } from './suggestion-store.ts';
+import { removeFromSuggestions } from './suggestion-store.ts';
 
+/** What `fileDirective` needs to make a `Directive`, whether the owner, a suggestion or a wake supplies it. */
 export interface Filing {
   text: string;
   priority?: Directive['priority'] | undefined;
@@ -29,8 +30,8 @@ export interface Filing {
   source?: Source;
 }
 
-/** The open directives would be too big to arrive whole. */
-export class NoRoom extends Refusal {}
+/** The refusal when the open directives would no longer fit whole in a briefing. */
+export class DirectivesFull extends Refusal {}
 
 const NEARLY_THE_SAME = 0.6;
 
@@ -42,13 +43,14 @@ function nextId(tx: Transaction): string {
   return directiveId(Math.max(Number(stored) || 0, ...tx.list('directives').map((name) => numberOf(name) || 0)) + 1);
 }
 
-/** Writes a directive that is to be open, unless the open ones would then be too big to arrive whole. */
+/** Writes an open directive, or refuses if the open ones would then no longer fit whole in a briefing. */
 export function writeOpenDirective(tx: Transaction, directive: Directive): void {
   const others = readDirectives(tx).directives.filter(({ id }) => id !== directive.id);
   const problem = sizeProblem(tx.home, [...others, directive]);
-  if (problem) throw new NoRoom(`With this one, ${problem}.`, 'Close or cancel some, or raise the limit.');
-  const crowded = projectSizeProblem(tx.home, [...others, directive], directive);
-  if (crowded) throw new Refusal(`With this one, ${crowded}.`, 'Close or cancel some, or file it for everywhere.');
+  if (problem) throw new DirectivesFull(`With this one, ${problem}.`, 'Close or cancel some, or raise the limit.');
+  const projectProblem = projectSizeProblem(tx.home, [...others, directive], directive);
+  if (projectProblem)
+    throw new Refusal(`With this one, ${projectProblem}.`, 'Close or cancel some, or file it for everywhere.');
   writeDirective(tx, directive);
 }
 
@@ -74,7 +76,8 @@ export function fileDirective(
   filing: Filing,
 ): { directive: Directive; isNew: boolean; clashes: string[] } {
   const { home } = tx;
-  const [check, project] = [filing.check?.trim() || null, filing.project ?? null];
+  const check = filing.check?.trim() || null;
+  const project = filing.project ?? null;
   const text = checkDirectiveText(
     home,
     filing.text,
@@ -121,6 +124,6 @@ export function fileDirective(
       };
   writeOpenDirective(tx, directive);
   if (!same) tx.write(COUNTER_FILE, `${JSON.stringify({ last: numberOf(directive.id) })}\n`);
-  if (!project) settleWords(tx, text);
+  if (!project) removeFromSuggestions(tx, text);
   return { directive, isNew: !same, clashes: same ? [] : findClashes(tx, directive, directives) };
 }

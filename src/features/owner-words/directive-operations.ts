@@ -46,8 +46,8 @@ const add = operation({
       await tx.commit(`${isNew ? 'Add' : 'Repeat'} ${directive.id}: ${oneLine(directive.text, 60)}`);
       const repeat = `You have now asked for this ${directive.asked} times, and the agent is told so.`;
       const filed = `Filed ${directive.id}${project ? `, for ${project}` : ''}.${directive.repeats ? ` It reads like ${directive.repeats}. ${repeat}` : ''}`;
-      const said = [isNew ? filed : `That is ${directive.id} already. ${repeat}`, describeDelivery(home)];
-      return { data: directive, text: said.filter(Boolean).join(' ') + describeReplaced(clashes) };
+      const sentences = [isNew ? filed : `That is ${directive.id} already. ${repeat}`, describeDelivery(home)];
+      return { data: directive, text: sentences.filter(Boolean).join(' ') + describeReplaced(clashes) };
     }),
 });
 
@@ -74,7 +74,7 @@ const list = operation({
   },
 });
 
-function present(home: Home, directive: Directive): Reply {
+function describeInFull(home: Home, directive: Directive): Reply {
   const { received, repeats, check, claim, source } = directive;
   const rows = [
     ['Status', describeState(directive)],
@@ -97,10 +97,13 @@ const show = operation({
   summary: 'Show one directive in full, with any claim and what its check said.',
   parameters: { id },
   isShared: true,
-  read: ({ home }, input) => present(home, findDirective(home, input.id)),
+  read: ({ home }, input) => describeInFull(home, findDirective(home, input.id)),
 });
 
-/** Whoever becomes the writer runs the checks that are due. During a wake the desk is taken, so the check runs when that wake lands. */
+/**
+ * Runs a claimed directive's check by becoming the writer, which runs all checks that are due. While a wake has the
+ * desk, the check runs when that wake lands.
+ */
 async function verifyNow(owner: OwnerContext, name: string): Promise<Reply> {
   const { home } = owner;
   if (findDirective(home, name).check) {
@@ -109,7 +112,7 @@ async function verifyNow(owner: OwnerContext, name: string): Promise<Reply> {
       if (!(error instanceof Refusal && error.kind === 'busy')) throw error;
     });
   }
-  return present(home, findDirective(home, name));
+  return describeInFull(home, findDirective(home, name));
 }
 
 const claim = storing<ClaimRequest>()({
@@ -160,7 +163,7 @@ const check = operation({
   },
 });
 
-function ending(verb: 'Close' | 'Cancel', status: 'closed' | 'cancelled', summary: string) {
+function endingOperation(verb: 'Close' | 'Cancel', status: 'closed' | 'cancelled', summary: string) {
   return operation({
     name: `directive ${verb.toLowerCase()}`,
     summary,
@@ -197,8 +200,8 @@ export const directiveOperations = [
   show,
   claim,
   check,
-  ending('Close', 'closed', 'Accept a directive as done.'),
-  ending('Cancel', 'cancelled', 'Withdraw a directive.'),
+  endingOperation('Close', 'closed', 'Accept a directive as done.'),
+  endingOperation('Cancel', 'cancelled', 'Withdraw a directive.'),
   reopen,
   ...suggestionOperations,
 ];

@@ -16,14 +16,14 @@ import { EXTERNAL_EFFECTS, UNDO_STEPS } from '../history/undo-steps.ts';
 import { countMail, isOwnersDoing, listMail, type Mail, mailKey } from '../mail/mail.ts';
 import { outboxOperations } from '../mail/outbox-operations.ts';
 import { describeClash, openClashes } from './clashes.ts';
-import { crowdingOf, describeCrowding } from './crowding.ts';
 import { ownerDecisions } from './decisions.ts';
 import { directiveOperations } from './directive-operations.ts';
 import { inboxOperations } from './inbox-operations.ts';
-import { describeRulings, RULINGS } from './rule-filing.ts';
+import { describeRuleOutcomes, RULE_OUTCOMES } from './rule-filing.ts';
 import { ruleOperations } from './rule-operations.ts';
 import { notesOnDirectives, ownerSections } from './sections.ts';
-import { directiveKey, ownersWords } from './steering.ts';
+import { describeSizeWarning, sizeWarningOf } from './size-warning.ts';
+import { directiveKey, newWordsForWake } from './steering.ts';
 import { listSuggestions } from './suggestion-store.ts';
 import { describeWaiting } from './suggestions.ts';
 import { receiveTalk } from './talk-words.ts';
@@ -42,7 +42,8 @@ function triggers(home: Home): Trigger[] {
 
 function sourceOf(mail: Mail): Trigger['source'] {
   if (isOwnersDoing(mail)) return 'owner';
-  // Two kin who answer each other have to back off, as an agent does that wakes itself.
+  // A message from kin, which is another agent, counts as the agent's own, so that two agents who answer each other
+  // back off.
   return mail.wake || mail.from.startsWith('kin ') ? 'agent' : 'others';
 }
 
@@ -55,7 +56,10 @@ export function messageTriggers(home: Home): Trigger[] {
   }));
 }
 
-/** So that applying a held change cannot make a wake's text the owner's word. */
+/**
+ * Refuses a file that poses as the owner's message, so that applying a held change cannot make a wake's text the
+ * owner's word.
+ */
 const mailIsNotForged: Rule = ({ path, after }) => {
   if (!/^inbox\//i.test(path) || !after) return undefined;
   const text = decodeText(after.bytes);
@@ -73,7 +77,7 @@ function status(home: Home): StatusCard {
   const messages = outbox.length - questions.length - alerts;
   const inbox = countMail(home, 'inbox');
   const suggestions = listSuggestions(home);
-  const crowding = crowdingOf(home);
+  const sizeWarning = sizeWarningOf(home);
   const schedule = readSchedule(home);
   const isIgnored =
     schedule?.next === null && listMail(home, 'inbox').some(({ id }) => schedule.seen.includes(mailKey(id)));
@@ -93,7 +97,7 @@ function status(home: Home): StatusCard {
         : []),
       ...(suggestions.length > 0 ? [describeWaiting(suggestions)] : []),
       ...openClashes(home).map(describeClash),
-      ...(crowding ? [describeCrowding(crowding)] : []),
+      ...(sizeWarning ? [describeSizeWarning(sizeWarning)] : []),
       ...questions.map(({ id, text }) => `"${oneLine(text, 60)}": selfsame answer ${id} TEXT`),
       ...claimed.map(describeClaim),
     ],
@@ -123,12 +127,12 @@ export const owner: Feature = {
   status,
   hooks: {
     onLanding(tx, wake, { notes }, run) {
-      notes.push(...describeRulings(run.requests(RULINGS)), ...receiveTalk(tx, wake, run));
+      notes.push(...describeRuleOutcomes(run.requests(RULE_OUTCOMES)), ...receiveTalk(tx, wake, run));
     },
   },
   provides: [
     DIRECTIVE_NOTES.provide(notesOnDirectives),
-    OWNERS_WORDS.provide(ownersWords),
+    OWNERS_WORDS.provide(newWordsForWake),
     DECISIONS.provide(ownerDecisions),
     UNDO_STEPS.provide(withdrawClaims),
     EXTERNAL_EFFECTS.provide(directivesFiledBy),

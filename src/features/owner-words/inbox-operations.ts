@@ -8,29 +8,29 @@ import type { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { NAME, unknownName } from '../../kernel/settings/record-types.ts';
 import {
-  archive,
-  type Box,
+  archiveMail,
   findMail,
   inboxOf,
   listMail,
   type Mail,
+  type Mailbox,
   MESSAGE_BYTES,
   mailById,
   newMailId,
-  post,
+  postMail,
   requireRoomIn,
   routineInbox,
 } from '../mail/mail.ts';
 import { describeMessage } from '../mail/message-text.ts';
-import { type Said, saidIn } from '../mail/said.ts';
-import { fileFromWake, fileRule, findOpenSaid, requirePassage } from './rule-filing.ts';
+import { asOwnerMessage, type OwnerMessage } from '../mail/owner-messages.ts';
+import { fileFromWake, fileRule, findOpenOwnerMessage, requirePassage } from './rule-filing.ts';
 import { describeDelivery, describeWait } from './steering.ts';
 import { undecidedIn } from './suggestion-store.ts';
-import { describeMarked, receive } from './undecided.ts';
+import { describeMarked, receiveOwnerMessage } from './undecided.ts';
 
 const routine = { help: "A routine's name, for its own inbox.", optional: true } as const;
 
-/** The name as its file spells it. */
+/** The routine's name, spelled as its file spells it. */
 export function requireRoutine(home: Home, given: string): string {
   const names = home.list('routines').flatMap((file) => NAME.exec(/^(.*)\.md$/.exec(file)?.[1] ?? '') ?? []);
   const name = names.find((each) => each === given) ?? names.find((each) => each.toLowerCase() === given.toLowerCase());
@@ -38,20 +38,25 @@ export function requireRoutine(home: Home, given: string): string {
   throw unknownName('routine', given, names);
 }
 
-function boxNamed({ home, wake }: ReadContext, name: string | undefined): Box {
+function boxNamed({ home, wake }: ReadContext, name: string | undefined): Mailbox {
   return name === undefined ? inboxOf(wake) : routineInbox(requireRoutine(home, name));
 }
 
-function deliver(tx: Transaction, box: Box, given: string, fields: Pick<Mail, 'from' | 'kind' | 'question' | 'about'>) {
+function postToInbox(
+  tx: Transaction,
+  box: Mailbox,
+  given: string,
+  fields: Pick<Mail, 'from' | 'kind' | 'question' | 'about'>,
+) {
   const { home } = tx;
   requireRoomIn(tx, box, fields.from);
   const { text, notice } = cleanWords(home, 'The message', given, MESSAGE_BYTES);
   const mail: Mail = { id: newMailId(home, fields.kind), at: iso(home.now()), ...fields, text };
-  const said = saidIn(mail, box);
-  post(tx, box, { ...mail, isSifted: said && true });
-  const marked = describeMarked(said ? receive(tx, said) : []);
-  const way = (said && describeDelivery(home, box)) || describeWait(home);
-  return { data: mail, text: `Sent as ${mail.id}. ${way}${notice}${marked && `\n${marked}`}` };
+  const ownerMessage = asOwnerMessage(mail, box);
+  postMail(tx, box, { ...mail, isSifted: ownerMessage && true });
+  const marked = describeMarked(ownerMessage ? receiveOwnerMessage(tx, ownerMessage) : []);
+  const delivery = (ownerMessage && describeDelivery(home, box)) || describeWait(home);
+  return { data: mail, text: `Sent as ${mail.id}. ${delivery}${notice}${marked && `\n${marked}`}` };
 }
 
 const send = operation({
@@ -73,7 +78,7 @@ const send = operation({
         throw new Refusal('`from` must be a name of up to 40 letters, digits, spaces and `.@_-`.', undefined, 'usage');
       }
       const earlier = about && { about: cleanWords(home, 'The earlier message', about, MESSAGE_BYTES).text };
-      const reply = deliver(tx, boxNamed({ home }, to), text, {
+      const reply = postToInbox(tx, boxNamed({ home }, to), text, {
         from,
         kind: 'message',
         ...earlier,
@@ -95,13 +100,13 @@ const answer = operation({
       const question = findMail(home, 'outbox', id);
       if (question.kind !== 'question')
         throw new Refusal(`${question.id} is not a question.`, 'Reply with `selfsame send TEXT`.');
-      const asker = home.size(`routines/${question.routine}.md`) > 0 ? question.routine : undefined;
-      const reply = deliver(tx, routineInbox(asker), text, {
+      const context = home.size(`routines/${question.routine}.md`) > 0 ? question.routine : undefined;
+      const reply = postToInbox(tx, routineInbox(context), text, {
         from: 'owner',
         kind: 'answer',
         question: home.secrets().redact(question.text),
       });
-      archive(tx, 'outbox', question, 'owner');
+      archiveMail(tx, 'outbox', question, 'owner');
       await tx.commit(`Answer ${question.id}`);
       return reply;
     }),
@@ -125,19 +130,27 @@ const list = operation({
   },
 });
 
-/** No lasting words leave the inbox unseen, although the owner put the file there by hand. */
-function finish(tx: Transaction, box: Box, mail: Mail, by: string): boolean {
-  if (!archive(tx, box, mail, by)) return false;
-  const said = !mail.isSifted && saidIn(mail, box);
-  if (said) receive(tx, { ...said, text: tx.home.secrets().redactWords(said.text) }, { isLate: true });
+/**
+ * Archives a message. One that the owner put in the inbox by hand is searched for lasting words now, since it was never
+ * sent.
+ */
+function archiveFromInbox(tx: Transaction, box: Mailbox, mail: Mail, by: string): boolean {
+  if (!archiveMail(tx, box, mail, by)) return false;
+  const ownerMessage = !mail.isSifted && asOwnerMessage(mail, box);
+  if (ownerMessage)
+    receiveOwnerMessage(
+      tx,
+      { ...ownerMessage, text: tx.home.secrets().redactWords(ownerMessage.text) },
+      { isLate: true },
+    );
   return true;
 }
 
 /** The message that `--rule` takes its words from. It may have left the inbox. */
-function requireSaid(home: Home, box: Box, id: string): Said {
+function requireOwnerMessage(home: Home, box: Mailbox, id: string): OwnerMessage {
   const mail = mailById(home, box, id);
-  const said = mail ? saidIn(mail, box) : findOpenSaid(home, id);
-  if (said) return said;
+  const ownerMessage = mail ? asOwnerMessage(mail, box) : findOpenOwnerMessage(home, id);
+  if (ownerMessage) return ownerMessage;
   const { from } = findMail(home, box, id);
   throw new Refusal(
     `${oneLine(id, 40)} is from "${from}", and only the owner's own words can be a rule. Nothing was done.`,
@@ -151,7 +164,8 @@ function describeUnfiled(home: Home, id: string): string {
   return words.length > 0 ? `${nameSome(words, 5)} ${advice}` : '';
 }
 
-const passagesIn = (said: Said, rules: string[]) => rules.map((words) => requirePassage([said], words, said.id));
+const passagesIn = (ownerMessage: OwnerMessage, rules: string[]) =>
+  rules.map((words) => requirePassage([ownerMessage], words, ownerMessage.id));
 
 const done = storing<string>()({
   name: 'inbox done',
@@ -164,10 +178,11 @@ const done = storing<string>()({
       type: 'list',
     },
   },
-  async wake(asker, { id, rule }) {
-    const { home, wake, store } = asker;
+  async wake(context, { id, rule }) {
+    const { home, wake, store } = context;
     const box = inboxOf(wake);
-    const filed = rule.length > 0 ? await fileFromWake(asker, passagesIn(requireSaid(home, box, id), rule)) : undefined;
+    const filed =
+      rule.length > 0 ? await fileFromWake(context, passagesIn(requireOwnerMessage(home, box, id), rule)) : undefined;
     if (filed && !mailById(home, box, id)) return filed;
     const mail = findMail(home, box, id);
     store(mail.id);
@@ -184,8 +199,9 @@ const done = storing<string>()({
     if (messages.length === 0) return;
     // A model may mark a message first and act on it second.
     if (!finished) return report(`It marked ${names} done, but did not finish, so the inbox is unchanged.`);
-    const stuck = messages.filter((mail) => !finish(tx, inboxOf(wake), mail, `wake ${wake.id}`)).length;
-    // Reading what its own critic found is not yet work. Nor is answering kin, who would answer back for ever.
+    const stuck = messages.filter((mail) => !archiveFromInbox(tx, inboxOf(wake), mail, `wake ${wake.id}`)).length;
+    // Marking its own critic's findings done does not count as progress. Nor does answering kin, who would answer back
+    // for ever.
     const isOwnDoing = messages.every((mail) => mail.wake === wake.id || mail.from.startsWith('kin '));
     const note = stuck > 0 ? ` ${plural(stuck, 'file')} could not be committed, and stayed in the inbox.` : '';
     report(`Dealt with ${names}.${note}`, { progress: stuck < messages.length && !isOwnDoing });
@@ -197,10 +213,10 @@ const done = storing<string>()({
           .list('inbox/routines')
           .map(routineInbox)
           .find((each) => mailById(home, each, id)) ?? 'inbox';
-      const passages = rule.length > 0 ? passagesIn(requireSaid(home, box, id), rule) : [];
-      const filed = passages.map(([said, passage]) => fileRule(tx, said, passage, 'owner').text);
+      const passages = rule.length > 0 ? passagesIn(requireOwnerMessage(home, box, id), rule) : [];
+      const filed = passages.map(([ownerMessage, passage]) => fileRule(tx, ownerMessage, passage, 'owner').text);
       const mail = filed.length > 0 ? mailById(home, box, id) : findMail(home, box, id);
-      if (mail && !finish(tx, box, mail, 'owner'))
+      if (mail && !archiveFromInbox(tx, box, mail, 'owner'))
         throw new Refusal(`${mail.id} is not committed.`, '`selfsame status` says why.');
       await tx.commit(mail ? 'Take a message out of the inbox' : 'File words of a finished message');
       const kept = undecidedIn(home, mail?.id ?? '').map(

@@ -11,12 +11,15 @@ import { realPaths } from '../../kernel/sandbox/places.ts';
 /** A project's directives reach Claude Code through a hook, which cuts its output at 10,000 characters. */
 export const PROJECT_CHARACTERS = 9000;
 
-/** With the blank line that follows it. */
+/** An entry's length with the blank line that follows it. */
 export const entryLength = (entry: string) => entry.length + 2;
 
 const real = (path: string) => realPaths([path])[0] ?? path;
 
-/** As it is stored. From `~/` where it can be, so that it still holds on another machine. */
+/**
+ * A project's folder as a directive stores it: starting with `~/` where it can, so that it still holds on another
+ * machine.
+ */
 export function nameProject({ runtime }: Home, given: string): string {
   const path = real(resolve(expandTilde(runtime, given)));
   if (given.trim() === '' || /\p{Cc}/u.test(path) || !lookAt(path)?.isDirectory())
@@ -55,7 +58,7 @@ export function scopedTo(home: Home, directives: Directive[], folder: string): D
   });
 }
 
-/** Checked for the projects that `added` would be heard in, nested ones too. */
+/** Checks the size of each project in which `added` would apply, nested ones too. */
 export function projectSizeProblem(home: Home, directives: Directive[], added: Directive): string | undefined {
   const own = folderOf(home, added);
   for (const folder of new Set(directives.flatMap((each) => folderOf(home, each) ?? []))) {

@@ -10,70 +10,92 @@ import { sameWords } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { loadSchedule, writeSchedule } from '../../kernel/records/schedule.ts';
-import { newMailId, post } from '../mail/mail.ts';
+import { newMailId, postMail } from '../mail/mail.ts';
 import { outsideTextSoFar } from '../mail/outside-text.ts';
-import { findPassage, notOwnWords, notSaidIn, type Passage } from '../mail/passages.ts';
-import { findSaid, readUnaccounted, type Said } from '../mail/said.ts';
-import { fileDirective, NoRoom } from './directive-filing.ts';
+import { findOwnerMessage, type OwnerMessage, readUnaccounted } from '../mail/owner-messages.ts';
+import { findPassage, type Passage, passageRefusal, sentencesNotIn } from '../mail/passages.ts';
+import { DirectivesFull, fileDirective } from './directive-filing.ts';
 import { directiveKey } from './steering.ts';
 import {
   isOwnersWords,
   isUndecided,
   listSuggestions,
   newSuggestionId,
-  settleWords,
+  removeFromSuggestions,
   writeSuggestion,
 } from './suggestion-store.ts';
 import { sourceOf, withdrawnSince } from './undecided.ts';
 
-/** What came of one request. `id` is a directive's or a suggestion's. */
-export interface Ruling {
+/**
+ * What came of one request to file a passage as a rule. `id` is a directive's or a suggestion's, and `text` is for the
+ * caller to read.
+ */
+export interface RuleOutcome {
   id: string;
   message: string;
   result: 'filed' | 'in force' | 'suggested';
   text: string;
 }
 
-/** Under this name a wake's requests hold its rulings. */
-export const RULINGS = 'rulings';
+/** The name under which a wake's run folder stores its outcomes. */
+export const RULE_OUTCOMES = 'rulings';
 
 const RULES_PER_WAKE = 40;
 
-type Filer = Pick<ToolContext<unknown>, 'home' | 'wake' | 'run'>;
+type FilingContext = Pick<ToolContext<unknown>, 'home' | 'wake' | 'run'>;
 
 /**
- * A message that has left the inbox, as long as something of it is still open. An old one is not, so that no wake can
- * turn last year's errand into a rule. The id of its undecided words will do for it.
+ * Finds an owner's message that has left the inbox, by its id or that of its undecided words. The message must still
+ * have undecided words or wait for a fold, so that no wake can turn last year's request into a rule.
  */
-export function findOpenSaid(home: Home, given: string, mayReadChats = false): Said | undefined {
+export function findOpenOwnerMessage(home: Home, given: string, mayReadChats = false): OwnerMessage | undefined {
   const isGiven = (id: string | undefined) => id?.toLowerCase() === given.trim().toLowerCase();
   const waiting = listSuggestions(home).find(
     (each) => isOwnersWords(each) && (isGiven(each.id) || isGiven(each.source?.message)),
   );
   if (!waiting)
     return readUnaccounted(home).some(({ id }) => isGiven(id) && (mayReadChats || !isFromConversation(id)))
-      ? findSaid(home, given)
+      ? findOwnerMessage(home, given)
       : undefined;
   const { id, at, source, text } = waiting;
-  // A conversation stays on the machine where it took place.
+  // A chat or talk is stored only on the machine where it took place, so the suggestion's own words may have to stand
+  // in.
   const kept = { id: source?.message ?? id, at, text: source?.paragraph ?? text, isUnvouched: source?.isUnvouched };
-  return findSaid(home, kept.id) ?? kept;
+  return findOwnerMessage(home, kept.id) ?? kept;
 }
 
-function suggest(tx: Transaction, said: Said, passage: Passage, by: string, obstacle: string): Ruling {
+function suggest(
+  tx: Transaction,
+  ownerMessage: OwnerMessage,
+  passage: Passage,
+  by: string,
+  obstacle: string,
+): RuleOutcome {
   const text = passage.sentences.join('\n');
   const same = listSuggestions(tx).find((each) => each.source && !isUndecided(each) && sameWords(each.text, text));
   const id = same?.id ?? newSuggestionId(tx, tx.home.runtime);
-  settleWords(tx, text, (each) => isUndecided(each) && (!said.isUnvouched || Boolean(each.source?.isUnvouched)));
+  removeFromSuggestions(
+    tx,
+    text,
+    (each) => isUndecided(each) && (!ownerMessage.isUnvouched || Boolean(each.source?.isUnvouched)),
+  );
   if (!same)
-    writeSuggestion(tx, { id, at: said.at, by, project: null, text, source: sourceOf(said, passage), obstacle });
-  const fate = `Not filed, because ${obstacle}. It is suggested as ${id}, and is in every briefing until the owner decides.`;
-  return { id, message: said.id, result: 'suggested', text: fate };
+    writeSuggestion(tx, {
+      id,
+      at: ownerMessage.at,
+      by,
+      project: null,
+      text,
+      source: sourceOf(ownerMessage, passage),
+      obstacle,
+    });
+  const explanation = `Not filed, because ${obstacle}. It is suggested as ${id}, and is in every briefing until the owner decides.`;
+  return { id, message: ownerMessage.id, result: 'suggested', text: explanation };
 }
 
 function tellOwner(tx: Transaction, { id, text }: Directive, wake: string): void {
   const { home } = tx;
-  post(tx, 'outbox', {
+  postMail(tx, 'outbox', {
     ...{ id: newMailId(home, 'message', tx), from: 'selfsame', at: iso(home.now()), kind: 'message', wake },
     directive: id,
     text: `Your words are now a standing rule, ${id}:\n\n${text}\n\nIf you did not mean them as one: selfsame directive cancel ${id}`,
@@ -81,27 +103,42 @@ function tellOwner(tx: Transaction, { id, text }: Directive, wake: string): void
 }
 
 /** `by` is a wake's id, or `owner`. With an `obstacle`, the words are only suggested. */
-export function fileRule(tx: Transaction, said: Said, passage: Passage, by: string, obstacle?: string): Ruling {
+export function fileRule(
+  tx: Transaction,
+  ownerMessage: OwnerMessage,
+  passage: Passage,
+  by: string,
+  obstacle?: string,
+): RuleOutcome {
   const { text, sentences } = passage;
-  const message = said.id;
-  const isIn = (texts: string[]) => notSaidIn(texts, sentences).length === 0;
-  const held = readDirectives(tx).directives.find((each) => {
-    const isAsWide = !each.project && (each.source?.routine ?? said.routine) === said.routine;
+  const message = ownerMessage.id;
+  const isIn = (texts: string[]) => sentencesNotIn(texts, sentences).length === 0;
+  const existing = readDirectives(tx).directives.find((each) => {
+    const isAsWide = !each.project && (each.source?.routine ?? ownerMessage.routine) === ownerMessage.routine;
     return isOpen(each) && isAsWide && (sameWords(each.text, text) || isIn([each.text]));
   });
-  if (held) {
-    const isAgain = held.standing && sameWords(held.text, text) && (held.renewed ?? held.received ?? '') < said.at;
-    if (isAgain && !obstacle) fileDirective(tx, { text, standing: true, source: held.source });
-    if (held.standing) settleWords(tx, held.text);
-    if (held.standing || (held.renewed ?? held.received ?? '') >= said.at)
-      return { id: held.id, message, result: 'in force', text: `That is ${held.id} already, and in force.` };
-    return suggest(tx, said, passage, by, `${held.id} has those words as a task, which only the owner changes`);
+  if (existing) {
+    const isAgain =
+      existing.standing &&
+      sameWords(existing.text, text) &&
+      (existing.renewed ?? existing.received ?? '') < ownerMessage.at;
+    if (isAgain && !obstacle) fileDirective(tx, { text, standing: true, source: existing.source });
+    if (existing.standing) removeFromSuggestions(tx, existing.text);
+    if (existing.standing || (existing.renewed ?? existing.received ?? '') >= ownerMessage.at)
+      return { id: existing.id, message, result: 'in force', text: `That is ${existing.id} already, and in force.` };
+    return suggest(
+      tx,
+      ownerMessage,
+      passage,
+      by,
+      `${existing.id} has those words as a task, which only the owner changes`,
+    );
   }
-  if (by !== 'owner' && notSaidIn(withdrawnSince(tx, said), sentences).length < sentences.length)
+  if (by !== 'owner' && sentencesNotIn(withdrawnSince(tx, ownerMessage), sentences).length < sentences.length)
     throw new Refusal('The owner has since withdrawn those words, so nothing was filed.');
-  if (obstacle) return suggest(tx, said, passage, by, obstacle);
+  if (obstacle) return suggest(tx, ownerMessage, passage, by, obstacle);
   try {
-    const source = { ...sourceOf(said, passage), filedBy: by === 'owner' ? undefined : by };
+    const source = { ...sourceOf(ownerMessage, passage), filedBy: by === 'owner' ? undefined : by };
     const { directive, clashes } = fileDirective(tx, { text, standing: true, source });
     if (by !== 'owner') tellOwner(tx, directive, by);
     const { id } = directive;
@@ -116,34 +153,36 @@ export function fileRule(tx: Transaction, said: Said, passage: Passage, by: stri
       text: `Filed as the standing directive ${id}.${by === 'owner' ? '' : ` The owner is told. ${older}`}`,
     };
   } catch (error) {
-    if (!(error instanceof NoRoom) || by === 'owner') throw error;
-    return suggest(tx, said, passage, by, 'the directives are at their size limit');
+    if (!(error instanceof DirectivesFull) || by === 'owner') throw error;
+    return suggest(tx, ownerMessage, passage, by, 'the directives are at their size limit');
   }
 }
 
 /** The last of these messages that has the words. */
-export function requirePassage(messages: Said[], words: string, where: string): [Said, Passage] {
-  for (const said of messages.toReversed()) {
-    const passage = findPassage(said.text, words);
-    if (passage) return [said, passage];
+export function requirePassage(messages: OwnerMessage[], words: string, where: string): [OwnerMessage, Passage] {
+  for (const ownerMessage of messages.toReversed()) {
+    const passage = findPassage(ownerMessage.text, words);
+    if (passage) return [ownerMessage, passage];
   }
-  throw notOwnWords(
+  throw passageRefusal(
     messages.map(({ text }) => text),
     words,
     where,
   );
 }
 
-function obstacleFor(asker: Filer, { isUnvouched }: Said): string | undefined {
-  if (asker.home.isBud) return 'only the keeper files directives';
+function obstacleFor(context: FilingContext, { isUnvouched }: OwnerMessage): string | undefined {
+  if (context.home.isBud) return 'only the keeper files directives';
   if (isUnvouched) return "the runtime cannot vouch for what was typed in this engine's own interface";
-  const exposure = outsideTextSoFar(asker);
+  const exposure = outsideTextSoFar(context);
   return exposure && `the wake had read outside text (${exposure})`;
 }
 
-/** A rule from the inbox has woken the agent as that message, and is no reason for another wake. */
-async function markAsSeen(tx: Transaction, rulings: Ruling[]): Promise<void> {
-  const ids = rulings.flatMap(({ id, message, result }) =>
+/**
+ * Marks new directives from the inbox as seen. Their message has already woken the agent, so they cause no second wake.
+ */
+async function markAsSeen(tx: Transaction, outcomes: RuleOutcome[]): Promise<void> {
+  const ids = outcomes.flatMap(({ id, message, result }) =>
     result === 'filed' && !isFromConversation(message) ? id : [],
   );
   if (ids.length === 0) return;
@@ -153,28 +192,28 @@ async function markAsSeen(tx: Transaction, rulings: Ruling[]): Promise<void> {
 
 /** Commits at once, so that the rule holds however the wake ends. Each passage becomes a directive of its own. */
 export async function fileFromWake(
-  asker: Filer,
-  found: [Said, Passage][],
+  context: FilingContext,
+  found: [OwnerMessage, Passage][],
   obstacle?: string,
-): Promise<Reply & { data: Ruling[] }> {
-  const { home, wake, run } = asker;
-  if (run.requests(RULINGS).length + found.length > RULES_PER_WAKE)
+): Promise<Reply & { data: RuleOutcome[] }> {
+  const { home, wake, run } = context;
+  if (run.requests(RULE_OUTCOMES).length + found.length > RULES_PER_WAKE)
     throw new Refusal(`A wake may file ${RULES_PER_WAKE} rules.`, 'Several sentences can be one rule.');
   const data = await transact(home, async (tx) => {
-    const rulings = found.map(([said, passage]) =>
-      fileRule(tx, said, passage, wake.id, obstacle ?? obstacleFor(asker, said)),
+    const outcomes = found.map(([ownerMessage, passage]) =>
+      fileRule(tx, ownerMessage, passage, wake.id, obstacle ?? obstacleFor(context, ownerMessage)),
     );
-    await markAsSeen(tx, rulings);
-    await tx.commit(oneLine(`Keep the owner's words as ${rulings.map(({ id }) => id).join(', ')}`), 'selfsame');
-    return rulings;
+    await markAsSeen(tx, outcomes);
+    await tx.commit(oneLine(`Keep the owner's words as ${outcomes.map(({ id }) => id).join(', ')}`), 'selfsame');
+    return outcomes;
   });
-  for (const request of data) run.store({ operation: RULINGS, request });
+  for (const request of data) run.store({ operation: RULE_OUTCOMES, request });
   return { data, text: data.map(({ text }) => text).join('\n') };
 }
 
 /** For a wake's record. */
-export function describeRulings(rulings: Ruling[]): string[] {
-  return rulings.flatMap(({ id, message, result }) => {
+export function describeRuleOutcomes(outcomes: RuleOutcome[]): string[] {
+  return outcomes.flatMap(({ id, message, result }) => {
     if (result === 'in force') return [];
     return result === 'filed'
       ? `Filed words of ${message} as ${id}.`

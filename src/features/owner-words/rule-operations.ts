@@ -3,10 +3,10 @@ import { operation, storing } from '../../kernel/api/operation.ts';
 import { findDirective, isOpen, numberOf } from '../../kernel/directives/directives.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { listMail } from '../mail/mail.ts';
-import { saidIn } from '../mail/said.ts';
+import { asOwnerMessage } from '../mail/owner-messages.ts';
 import { keepBoth, openClashes, recordClash } from './clashes.ts';
 import { fileFromWake, requirePassage } from './rule-filing.ts';
-import { saidSoFar } from './talk-words.ts';
+import { talkMessagesSoFar } from './talk-words.ts';
 
 export const RULE_TOOL = {
   name: 'rule',
@@ -14,17 +14,17 @@ export const RULE_TOOL = {
   parameters: { words: { help: "One or more whole sentences, copied from the owner's message.", position: 'prose' } },
 } as const;
 
-/** A chat has a version of its own. */
+/** The `rule` tool of a talk. A chat wake has its own version. */
 const rule = operation({
   ...RULE_TOOL,
   kinds: ['talk', 'chat'],
-  async wake(asker, { words }) {
-    const { home, wake, run } = asker;
-    const sent = listMail(home, 'inbox').flatMap((mail) => saidIn(mail, 'inbox') ?? []);
-    const typed = await saidSoFar(home, wake, run, words);
+  async wake(context, { words }) {
+    const { home, wake, run } = context;
+    const sent = listMail(home, 'inbox').flatMap((mail) => asOwnerMessage(mail, 'inbox') ?? []);
+    const typed = await talkMessagesSoFar(home, wake, run, words);
     if (typed.length === 0 && sent.length === 0)
       throw new Refusal('The runtime has no record of what was typed in this talk.', 'Use `directive suggest`.');
-    return fileFromWake(asker, [requirePassage([...sent, ...typed], words, 'what the owner has typed')]);
+    return fileFromWake(context, [requirePassage([...sent, ...typed], words, 'what the owner has typed')]);
   },
 });
 
@@ -61,7 +61,7 @@ const keep = operation({
     transact(home, async (tx) => {
       const { id } = findDirective(tx, input.id);
       const clashes = openClashes(tx).filter(({ older }) => older.id === id);
-      if (clashes.length === 0) throw new Refusal(`Nothing is said to replace ${id}.`);
+      if (clashes.length === 0) throw new Refusal(`No newer directive is reported to replace ${id}.`);
       for (const each of clashes) keepBoth(tx, each);
       await tx.commit(`Keep ${id}`);
       const beside = clashes.map(({ newer }) => newer.id);

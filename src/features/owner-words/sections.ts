@@ -39,7 +39,7 @@ const inbox: Section = {
   },
 };
 
-const owed: Section = {
+const outstanding: Section = {
   name: 'owed',
   order: 20,
   required: false,
@@ -81,4 +81,4 @@ const owed: Section = {
   },
 };
 
-export const ownerSections = [inbox, owed];
+export const ownerSections = [inbox, outstanding];

@@ -1,4 +1,5 @@
-// The owner's words that a running wake has not had in its briefing, and what the owner is told of their way there.
+// Steering: what the owner has written since a running wake was briefed, and what the owner is told about when it
+// arrives.
 
 import { blobId } from '../../base/git/git.ts';
 import { byteLength, clipMiddle } from '../../base/text/text.ts';
@@ -18,20 +19,24 @@ import { describeMessage } from '../mail/message-text.ts';
 import { listSuggestions } from './suggestion-store.ts';
 import { describeEntry } from './undecided.ts';
 
-/** Changes when the owner edits it or asks again. */
+/** A directive's key in the schedule. The key changes when the owner edits the directive or asks for it again. */
 export function directiveKey({ id, text, check, asked, renewed }: Directive): string {
   return `${id} ${blobId(Buffer.from(JSON.stringify([text, check, asked, renewed]))).slice(0, 8)}`;
 }
 
-/** A longer text loses its middle, and says where it stands whole. A character has at most three bytes. */
-function fitted(text: string, command: string): string {
+/**
+ * Cuts the middle out of a text that is too long, and names the command that shows all of it. A character has at most
+ * three bytes.
+ */
+function clipForSteering(text: string, command: string): string {
   if (byteLength(text) <= STEERING_BYTES) return text;
   return `${clipMiddle(text, STEERING_BYTES / 4)}\n\nThat is cut short. Read all of it now, with \`${command}\`.`;
 }
 
 function ofDirective(directive: Directive, wake: StartRow, seen: string[]): OwnersWord[] {
   const { id, status } = directive;
-  const [key, what] = [directiveKey(directive), `directive ${id}`];
+  const key = directiveKey(directive);
+  const what = `directive ${id}`;
   const isItsOwn = directive.source?.filedBy === wake.id;
   const wasBriefed = isItsOwn || seen.some((each) => each.startsWith(`${id} `));
   if (!isOpen(directive))
@@ -41,29 +46,29 @@ function ofDirective(directive: Directive, wake: StartRow, seen: string[]): Owne
   const text = `The owner has ${wasBriefed ? 'changed or repeated' : 'filed'} this directive, which holds from now.\n\n${describeDirective(directive)}`;
   return seen.includes(key) || (isItsOwn && !directive.renewed)
     ? []
-    : [{ key, what, text: fitted(text, `directive show ${id}`) }];
+    : [{ key, what, text: clipForSteering(text, `directive show ${id}`) }];
 }
 
-/** Other undecided words come as their message. */
+/** New undecided words from a chat. Those from the inbox reach the wake as their message. */
 function undecidedInChat(home: Home, wake: StartRow): OwnersWord[] {
   return listSuggestions(home).flatMap((each) => {
     const { id, at, source } = each;
     if (!source || !isFromConversation(source.message) || source.isUnvouched || at <= wake.at) return [];
     const text = `The owner has just said this in a chat. If it lays down a rule, keep to it.\n\n${describeEntry(each, true)}`;
-    return { key: id, what: `the words ${id}`, text: fitted(text, 'directive suggestions') };
+    return { key: id, what: `the words ${id}`, text: clipForSteering(text, 'directive suggestions') };
   });
 }
 
-export function ownersWords(home: Home, wake: StartRow, seen: string[]): OwnersWord[] {
+export function newWordsForWake(home: Home, wake: StartRow, seen: string[]): OwnersWord[] {
   const own = inboxOf(wake);
   const ofMessage = (lead: string) => (mail: Mail) => ({
     key: mailKey(mail.id),
     what: `message ${mail.id}`,
-    text: fitted(`${lead}\n\n${describeMessage(home, mail)}`, 'inbox list'),
+    text: clipForSteering(`${lead}\n\n${describeMessage(home, mail)}`, 'inbox list'),
   });
   const isNew = (mail: Mail) => mail.from === 'owner' && !seen.includes(mailKey(mail.id));
-  const yours = ofMessage('The owner has just written. Act on it, and mark it with `inbox done`.');
-  const theirs = ofMessage(
+  const forThisWake = ofMessage('The owner has just written. Act on it, and mark it with `inbox done`.');
+  const forMainAgent = ofMessage(
     'The owner has just written to the main agent, who will answer. Heed it if it bears on your job.',
   );
   return [
@@ -71,18 +76,18 @@ export function ownersWords(home: Home, wake: StartRow, seen: string[]): OwnersW
     ...undecidedInChat(home, wake),
     ...listMail(home, 'inbox')
       .filter(isNew)
-      .map(own === 'inbox' ? yours : theirs),
+      .map(own === 'inbox' ? forThisWake : forMainAgent),
     ...(own === 'inbox'
       ? []
       : listMail(home, own)
           .filter((mail) => isNew(mail) && mail.at > wake.at)
-          .map(yours)),
+          .map(forThisWake)),
   ];
 }
 
-const FETCHING = ['claude', 'codex', 'api'];
+const STEERABLE_ENGINES = ['claude', 'codex', 'api'];
 
-/** For the owner, about something that is in the home now: whether a running wake gets it, and how soon. */
+/** Tells the owner how soon a running wake gets what was just committed. Undefined if no running wake will. */
 export function describeDelivery(home: Home, box = 'inbox'): string | undefined {
   const listening = openWakes(home).find(
     ({ wake, state, progress }) =>
@@ -94,21 +99,22 @@ export function describeDelivery(home: Home, box = 'inbox'): string | undefined 
   );
   if (!listening) return undefined;
   const { id, engine } = listening.wake;
-  const way = FETCHING.includes(engine)
+  const delivery = STEERABLE_ENGINES.includes(engine)
     ? 'is shown this in its next request to the model, and starts no new step before then'
     : "is shown this when it next uses one of selfsame's tools, and starts no action before then";
-  return `Wake ${id} is running, and ${way}. If it ends first, the next wake has it.`;
+  return `Wake ${id} is running, and ${delivery}. If it ends first, the next wake has it.`;
 }
 
-/** For the owner, about a message that no running wake gets. A limit can keep it waiting for days. */
+/** Tells the owner when a message that no running wake gets will be read. A limit can keep it waiting for days. */
 export function describeWait(home: Home): string {
-  const [engines, schedule] = [usableEngines(home), readSchedule(home) ?? emptySchedule()];
-  const line = {
+  const engines = usableEngines(home);
+  const schedule = readSchedule(home) ?? emptySchedule();
+  const situation = {
     schedule: withoutLiftedOutages(schedule, home.settings),
     engines: engines.map(({ id }) => id),
     holds: holdsOf(engines),
     now: home.now(),
   };
-  const wait = waitForEngine(line, { purpose: 'answer' });
+  const wait = waitForEngine(situation, { purpose: 'answer' });
   return `It waits for the next wake${wait ? `, not before ${home.when(wait.until)}. ${wait.why}` : '.'}`;
 }

@@ -8,15 +8,20 @@ import type { Files } from '../../kernel/home/home.ts';
 import { newId } from '../../kernel/home/ids.ts';
 import { inWrittenOrder } from '../../kernel/home/record-order.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
-import { notSaidIn } from '../mail/passages.ts';
+import { sentencesNotIn } from '../mail/passages.ts';
 
+/**
+ * Words that wait for the owner to confirm them as a directive or decline them. There are three sorts: undecided words,
+ * which the owner said and which sound lasting; the owner's words that a wake asked to file and could not; and a
+ * model's own wording. Briefings show the first two.
+ */
 export interface Suggestion {
   id: string;
   at: string;
-  /** Who proposes it: a wake's id, or `client`. It is `owner` for words of theirs that nobody has decided on. */
+  /** Who proposes the words: a wake's id, or `client`. For undecided words this is `owner`. */
   by: string;
   project: string | null;
-  /** If they are the owner's words, a sentence to a line. */
+  /** The owner's words have one sentence to a line. */
   text: string;
   /** Where the owner said them. A model's own wording has none. */
   source?: Source;
@@ -27,7 +32,7 @@ export interface Suggestion {
 }
 
 const FOLDER = 'ledger/suggestions';
-/** Those that were confirmed or declined leave no file, and a button or a command with their id may still be used. */
+/** Every id ever given out. A decided suggestion leaves no file, but an old button or command may still name its id. */
 const USED_IDS = 'ledger/suggestion-ids.txt';
 const DECLINED = 'ledger/declined.jsonl';
 
@@ -35,7 +40,7 @@ const pathOf = (id: string) => `${FOLDER}/${id}.md`;
 
 export const isUndecided = ({ by }: Suggestion) => by === 'owner';
 
-/** Only these are put before a wake. A model's own wording could be anything that it was talked into. */
+/** Only the owner's own words are shown to a wake. A model's wording could be anything that it was talked into. */
 export const isOwnersWords = (suggestion: Suggestion) => isUndecided(suggestion) || Boolean(suggestion.source);
 
 export function listSuggestions(files: Files): Suggestion[] {
@@ -60,12 +65,12 @@ export function listSuggestions(files: Files): Suggestion[] {
   return inWrittenOrder(files, all, ({ id }) => ({ path: pathOf(id) }));
 }
 
-export function isTaken(files: Files, id: string): boolean {
+export function isSuggestionIdUsed(files: Files, id: string): boolean {
   return files.text(pathOf(id)) !== undefined || Boolean(files.text(USED_IDS)?.includes(id));
 }
 
-export function newSuggestionId(files: Files, dice: Parameters<typeof newId>[0]): string {
-  return newId(dice, 'S-', (id) => isTaken(files, id));
+export function newSuggestionId(files: Files, random: Parameters<typeof newId>[0]): string {
+  return newId(random, 'S-', (id) => isSuggestionIdUsed(files, id));
 }
 
 export function writeSuggestion(tx: Transaction, { id, text, project, ...fields }: Suggestion): void {
@@ -78,16 +83,16 @@ export function removeSuggestion(tx: Transaction, { id }: Pick<Suggestion, 'id'>
 }
 
 /** Takes the sentences of `text` out of the owner's words that wait. Any others there go on waiting. */
-export function settleWords(tx: Transaction, text: string, among = isOwnersWords): void {
+export function removeFromSuggestions(tx: Transaction, text: string, among = isOwnersWords): void {
   for (const suggestion of listSuggestions(tx).filter(among)) {
     const sentences = suggestion.text.split('\n');
-    const left = notSaidIn([text], sentences);
+    const left = sentencesNotIn([text], sentences);
     if (left.length === 0) removeSuggestion(tx, suggestion);
     else if (left.length < sentences.length) writeSuggestion(tx, { ...suggestion, text: left.join('\n') });
   }
 }
 
-/** So that no wake files what the owner has said is no rule. */
+/** Records words that the owner has said are no rule, so that no wake files them later. */
 export function recordDeclined(tx: Transaction, text: string): void {
   tx.append(DECLINED, jsonLines([{ at: iso(tx.home.now()), text }]));
 }

@@ -14,7 +14,7 @@ import { checkDirectiveText, fileDirective } from './directive-filing.ts';
 import { nameProject } from './projects.ts';
 import {
   isOwnersWords,
-  isTaken,
+  isSuggestionIdUsed,
   isUndecided,
   listSuggestions,
   newSuggestionId,
@@ -26,7 +26,10 @@ import {
 
 const MOST = { waiting: 20, bytes: 4 * KB };
 
-/** But for one joiner or selector between letters, which emoji and some scripts need. */
+/**
+ * Characters that the owner could not see. A single joiner or selector is allowed, since emoji and some scripts need
+ * one.
+ */
 const INVISIBLE = /[^\P{Cc}\n\t]|\p{Co}|(?!\u200c|\u200d|\ufe0e|\ufe0f)\p{DI}|\p{DI}{3}/u;
 
 /** The new suggestion, or the one that says the same already. */
@@ -55,7 +58,7 @@ function confirmCommand(home: Home, id: string): string {
   return `selfsame -C ${shellQuote(home.root)} directive confirm ${id}`;
 }
 
-function waits(home: Home, suggestion: Suggestion, when = ''): Reply {
+function suggestedReply(home: Home, suggestion: Suggestion, when = ''): Reply {
   const text = `Suggested as ${suggestion.id}. It is not in force. The owner can confirm it${when} with: ${confirmCommand(home, suggestion.id)}`;
   return { data: suggestion, text };
 }
@@ -72,7 +75,7 @@ const suggest = storing<Suggestion>()({
       const suggestion = draft(home, listSuggestions(tx), 'client', input);
       writeSuggestion(tx, suggestion);
       await tx.commit(`Suggest ${suggestion.id}: ${oneLine(suggestion.text, 60)}`, 'agent');
-      return waits(home, suggestion);
+      return suggestedReply(home, suggestion);
     }),
   wake({ home, wake, earlier, store }, input) {
     if (input.project !== undefined && !isAbsolute(input.project) && !input.project.startsWith('~/'))
@@ -80,12 +83,12 @@ const suggest = storing<Suggestion>()({
     const waiting = [...listSuggestions(home), ...earlier];
     const suggestion = draft(home, waiting, wake.id, input);
     if (!waiting.includes(suggestion)) store(suggestion);
-    return waits(home, suggestion, ', once this wake is over,');
+    return suggestedReply(home, suggestion, ', once this wake is over,');
   },
   land({ tx, report }, suggestions) {
     for (const made of suggestions) {
       // Another process may have given its id away while the wake ran.
-      const suggestion = isTaken(tx, made.id) ? { ...made, id: newSuggestionId(tx, tx.home.runtime) } : made;
+      const suggestion = isSuggestionIdUsed(tx, made.id) ? { ...made, id: newSuggestionId(tx, tx.home.runtime) } : made;
       writeSuggestion(tx, suggestion);
       report(
         `Suggested "${oneLine(suggestion.text, 100)}", which waits for \`selfsame directive confirm ${suggestion.id}\`.`,
@@ -94,7 +97,7 @@ const suggest = storing<Suggestion>()({
   },
 });
 
-/** Who proposes it, and where its words come from. */
+/** Who proposes the suggestion, and where its words come from. */
 function describeBasis(suggestion: Suggestion): string {
   const { by, source, obstacle } = suggestion;
   if (isUndecided(suggestion)) return `undecided words${source ? `, ${describeSource(source)}` : ' from a chat'}`;
@@ -119,7 +122,7 @@ const list = operation({
 
 const id = { help: 'Such as S-1a2b3c.', position: 'word' } as const;
 
-function take(tx: Transaction, name: string): Suggestion {
+function takeSuggestion(tx: Transaction, name: string): Suggestion {
   const found = listSuggestions(tx).find((each) => each.id.toLowerCase() === name.trim().toLowerCase());
   if (!found)
     throw new Refusal(
@@ -136,7 +139,7 @@ const confirm = operation({
   parameters: { id, task: { help: 'It has an end, and can be claimed. Otherwise it is standing.', type: 'flag' } },
   owner: ({ home }, input) =>
     transact(home, async (tx) => {
-      const { id, text, project, source } = take(tx, input.id);
+      const { id, text, project, source } = takeSuggestion(tx, input.id);
       // The owner has now vouched for the words themselves.
       const vouched = source?.isUnvouched ? { message: source.message } : source;
       const { directive, clashes } = fileDirective(tx, { text, project, source: vouched, standing: !input.task });
@@ -154,7 +157,7 @@ const decline = operation({
   parameters: { id },
   owner: ({ home }, input) =>
     transact(home, async (tx) => {
-      const suggestion = take(tx, input.id);
+      const suggestion = takeSuggestion(tx, input.id);
       if (isOwnersWords(suggestion)) recordDeclined(tx, suggestion.text);
       await tx.commit(`Decline ${suggestion.id}`);
       return { data: suggestion, text: `${suggestion.id} is dropped.` };

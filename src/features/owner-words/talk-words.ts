@@ -6,16 +6,16 @@ import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import type { RunFolder } from '../../kernel/records/run-folder.ts';
 import { TYPED } from '../../kernel/wake/typed-input.ts';
+import { conversationId, type OwnerMessage } from '../mail/owner-messages.ts';
 import { findPassage } from '../mail/passages.ts';
-import { conversationId, type Said } from '../mail/said.ts';
 import { TALK } from '../wakes/kinds.ts';
-import { receive } from './undecided.ts';
+import { receiveOwnerMessage } from './undecided.ts';
 
 /**
- * The runtime vouches for what it read from the terminal itself. An engine with an interface of its own reads that
- * instead, and reports it in a transcript that the wake can write to.
+ * The messages typed in a talk. Those that the runtime read from the terminal are certainly the owner's. An engine with
+ * its own interface reports them in a transcript that the wake can write to, so those are marked as unvouched.
  */
-function saidInTalk(home: Home, wake: StartRow, run: RunFolder): Said[] {
+function messagesInTalk(home: Home, wake: StartRow, run: RunFolder): OwnerMessage[] {
   const typed = run.requests<string>(TYPED);
   const texts = typed.length > 0 ? typed : run.events().flatMap((event) => (event.type === 'heard' ? event.text : []));
   const secrets = home.secrets();
@@ -28,9 +28,14 @@ function saidInTalk(home: Home, wake: StartRow, run: RunFolder): Said[] {
 }
 
 /** An engine's transcript is read a moment after it is written, so this waits a little for the words to be there. */
-export async function saidSoFar(home: Home, wake: StartRow, run: RunFolder, words: string): Promise<Said[]> {
+export async function talkMessagesSoFar(
+  home: Home,
+  wake: StartRow,
+  run: RunFolder,
+  words: string,
+): Promise<OwnerMessage[]> {
   for (let tries = 0; ; tries++) {
-    const all = saidInTalk(home, wake, run);
+    const all = messagesInTalk(home, wake, run);
     if (tries === 10 || run.requests(TYPED).length > 0 || all.some(({ text }) => findPassage(text, words))) return all;
     await sleep(200);
   }
@@ -39,7 +44,7 @@ export async function saidSoFar(home: Home, wake: StartRow, run: RunFolder, word
 export function receiveTalk(tx: Transaction, wake: StartRow, run: RunFolder): string[] {
   const marked =
     wake.kind === TALK.name
-      ? saidInTalk(tx.home, wake, run).flatMap((said) => receive(tx, said, { isLate: true }))
+      ? messagesInTalk(tx.home, wake, run).flatMap((message) => receiveOwnerMessage(tx, message, { isLate: true }))
       : [];
   return marked.map(
     ({ id, text }) =>

@@ -1,4 +1,5 @@
-// The owner's words that sound lasting are kept by the runtime, whatever the agent does with the message.
+// Undecided words: sentences of the owner's that sound lasting. The runtime keeps them in every briefing until they are
+// filed or dismissed, whatever the agent does with the message.
 
 import { byteLength, fence, nameSome } from '../../base/text/text.ts';
 import { fitWithin } from '../../kernel/api/section.ts';
@@ -6,8 +7,8 @@ import { describeParagraph, isOpen, readDirectives } from '../../kernel/directiv
 import { describeSource, isFromConversation, type Source } from '../../kernel/directives/source.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
-import { lastingPassages, notSaidIn, type Passage } from '../mail/passages.ts';
-import { awaitFold, keepConversation, type Said } from '../mail/said.ts';
+import { type OwnerMessage, queueForFold, saveConversationMessage } from '../mail/owner-messages.ts';
+import { lastingPassages, type Passage, sentencesNotIn } from '../mail/passages.ts';
 import {
   declinedSince,
   isOwnersWords,
@@ -18,58 +19,68 @@ import {
   writeSuggestion,
 } from './suggestion-store.ts';
 
-export function sourceOf({ id, routine, isUnvouched }: Said, { paragraph }: Passage): Source {
+export function sourceOf({ id, routine, isUnvouched }: OwnerMessage, { paragraph }: Passage): Source {
   return { message: id, paragraph, routine, isUnvouched };
 }
 
 /** The words that the owner has declined, cancelled or closed since they wrote this message. */
-export function withdrawnSince(tx: Transaction, { at }: Said): string[] {
+export function withdrawnSince(tx: Transaction, { at }: OwnerMessage): string[] {
   const ended = readDirectives(tx).directives.filter(
     (each) => !isOpen(each) && (each.renewed ?? each.received ?? '') >= at,
   );
   return [...ended.map(({ text }) => text), ...declinedSince(tx, at)];
 }
 
-function noteRepeats(tx: Transaction, said: Said, passages: Passage[]): void {
-  const texts = said.isUnvouched ? [] : passages.map(({ text }) => text);
-  for (const each of listSuggestions(tx).filter((one) => isUndecided(one) && one.source?.message !== said.id)) {
+function noteRepeats(tx: Transaction, ownerMessage: OwnerMessage, passages: Passage[]): void {
+  const texts = ownerMessage.isUnvouched ? [] : passages.map(({ text }) => text);
+  for (const each of listSuggestions(tx).filter((one) => isUndecided(one) && one.source?.message !== ownerMessage.id)) {
     const sentences = each.text.split('\n');
-    if (notSaidIn(texts, sentences).length < sentences.length) writeSuggestion(tx, { ...each, isRepeated: true });
+    if (sentencesNotIn(texts, sentences).length < sentences.length) writeSuggestion(tx, { ...each, isRepeated: true });
   }
 }
 
+/** How `markUndecided` treats a message. */
 interface Marking {
-  /** The whole message, and not only what sounds lasting. */
+  /** Mark the whole message, and not only what sounds lasting. */
   isAll?: boolean;
-  /** It was written a while ago, so the owner may have withdrawn it since. */
+  /** The message was written a while ago, so the owner may have withdrawn its words since. */
   isLate?: boolean;
 }
 
 /** Marks the words that are neither in force nor waiting already. */
-export function markUndecided(tx: Transaction, said: Said, { isAll, isLate }: Marking): Suggestion[] {
-  const passages = lastingPassages(said.text, isAll);
+export function markUndecided(tx: Transaction, ownerMessage: OwnerMessage, { isAll, isLate }: Marking): Suggestion[] {
+  const passages = lastingPassages(ownerMessage.text, isAll);
   if (passages.length === 0) return [];
-  noteRepeats(tx, said, passages);
+  noteRepeats(tx, ownerMessage, passages);
   const known = [
     ...readDirectives(tx).directives.filter((each) => isOpen(each) && each.standing && !each.project),
-    ...listSuggestions(tx).filter((each) => isOwnersWords(each) && (said.isUnvouched || !each.source?.isUnvouched)),
-  ].flatMap((each) => (each.source?.routine && each.source.routine !== said.routine ? [] : each.text));
-  const settled = [...known, ...(isLate ? withdrawnSince(tx, said) : [])];
+    ...listSuggestions(tx).filter(
+      (each) => isOwnersWords(each) && (ownerMessage.isUnvouched || !each.source?.isUnvouched),
+    ),
+  ].flatMap((each) => (each.source?.routine && each.source.routine !== ownerMessage.routine ? [] : each.text));
+  const settled = [...known, ...(isLate ? withdrawnSince(tx, ownerMessage) : [])];
   return passages.flatMap((passage) => {
-    const text = notSaidIn(settled, passage.sentences).join('\n');
+    const text = sentencesNotIn(settled, passage.sentences).join('\n');
     if (!text) return [];
     const id = newSuggestionId(tx, tx.home.runtime);
-    const suggestion = { id, at: said.at, by: 'owner', project: null, text, source: sourceOf(said, passage) };
+    const suggestion = {
+      id,
+      at: ownerMessage.at,
+      by: 'owner',
+      project: null,
+      text,
+      source: sourceOf(ownerMessage, passage),
+    };
     writeSuggestion(tx, suggestion);
     return suggestion;
   });
 }
 
 /** Every message of the owner's passes through here, in the commit that receives it. */
-export function receive(tx: Transaction, said: Said, marking: Marking = {}): Suggestion[] {
-  if (isFromConversation(said.id)) keepConversation(tx.home, said);
-  awaitFold(tx, said.id);
-  return markUndecided(tx, said, marking);
+export function receiveOwnerMessage(tx: Transaction, ownerMessage: OwnerMessage, marking: Marking = {}): Suggestion[] {
+  if (isFromConversation(ownerMessage.id)) saveConversationMessage(tx.home, ownerMessage);
+  queueForFold(tx, ownerMessage.id);
+  return markUndecided(tx, ownerMessage, marking);
 }
 
 export function describeMarked(marked: Suggestion[]): string {
@@ -91,11 +102,13 @@ export function describeEntry(suggestion: Suggestion, withParagraph: boolean): s
 }
 
 /**
- * They have as much room as the directives, apart from those, and never stop a wake. When it runs out the paragraphs
- * around them go first, and then what nobody vouches for and the longest are only named.
+ * Fits the undecided words into a briefing. They get as much room again as the directives, and never stop a wake. If
+ * they need more, their surrounding paragraphs are dropped first. Then unvouched entries, and the longest, are listed
+ * by id only.
  */
 export function fitUndecided(home: Home): { entries: string[]; unfit: string[]; bytes: number } {
-  const [all, room] = [listSuggestions(home).filter(isOwnersWords), home.settings['limits.directives']];
+  const all = listSuggestions(home).filter(isOwnersWords);
+  const room = home.settings['limits.directives'];
   const whole = all.map((each) => describeEntry(each, true));
   const bytes = byteLength(whole.join(''));
   if (bytes <= room) return { entries: whole, unfit: [], bytes };

@@ -11,33 +11,38 @@ import { SCHEDULE_FILE } from '../../kernel/records/schedule.ts';
 import { comingUp, describeEntry, entryData } from '../scheduler/coming-up.ts';
 import { ALARMS, runDueAlarms } from '../scheduler/due-jobs.ts';
 import { SERVICES } from '../scheduler/services.ts';
+import { deliveryJobs, deliveryTime } from './delivery.ts';
 import { reminderOperations } from './operations.ts';
 import { REMINDERS, readReminders } from './reminders.ts';
 import { describeRepeat } from './repeat.ts';
-import { requestJobs, settleAtLanding } from './requests.ts';
-import { ringJobs, ringsAt } from './ringing.ts';
+import { requestJobs, setMissingAtLanding } from './requests.ts';
 
 /** How often everything is read afresh, since a file that is edited in place does not change its folder. */
-const REVIEW = 20 * SECOND;
+const REREAD_INTERVAL = 20 * SECOND;
 const BRIEFED = { entries: 12, bytes: 2 * KB };
 
-/** Beside the daemon's loop, which is busy for as long as a wake or the night runs. */
+/**
+ * Delivers reminders on time. This is a service of its own, since the daemon's loop is busy for as long as a wake or
+ * the night runs.
+ */
 async function serve(context: JobContext): Promise<void> {
   const { home, signal } = context;
-  let [seen, next] = ['', 0];
+  let lastFingerprint = '';
+  let next = 0;
   for (; !signal.aborted; await pause(SECOND, signal)) {
     const changes = [REMINDERS, 'inbox', SCHEDULE_FILE].map((path) => lookAt(home.path(path))?.mtimeMs);
-    const look = [...changes, Math.floor(performance.now() / REVIEW)].join();
-    if (look === seen && home.now() < next) continue;
+    const fingerprint = [...changes, Math.floor(performance.now() / REREAD_INTERVAL)].join();
+    if (fingerprint === lastFingerprint && home.now() < next) continue;
     home.reload();
-    [seen, next] = [look, await runDueAlarms(context)];
+    lastFingerprint = fingerprint;
+    next = await runDueAlarms(context);
   }
 }
 
 function appointments(home: Home): Appointment[] {
   return readReminders(home).reminders.map((reminder) => {
     const { id, text, repeat } = reminder;
-    const at = ringsAt(home, reminder);
+    const at = deliveryTime(home, reminder);
     const terms = [repeat && `, every ${describeRepeat(repeat)}`, !Number.isFinite(at) && ', once it is resumed'];
     const what = `reminder ${id}${terms.filter(Boolean).join('')}`;
     return { at: Number.isFinite(at) ? at : reminder.at, what, about: oneLine(text, 100) };
@@ -81,9 +86,9 @@ export const agenda: Feature = {
   sections: [section],
   schedule: { appointments },
   status: (home) => ({ problems: readReminders(home).problems }),
-  hooks: { onLanding: settleAtLanding },
+  hooks: { onLanding: setMissingAtLanding },
   provides: [
-    ALARMS.provide((home) => (home.actsAsKeeper ? [...ringJobs(home), ...requestJobs(home)] : [])),
+    ALARMS.provide((home) => (home.actsAsKeeper ? [...deliveryJobs(home), ...requestJobs(home)] : [])),
     SERVICES.provide(serve),
   ],
 };

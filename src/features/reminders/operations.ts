@@ -8,25 +8,28 @@ import type { StartRow } from '../../kernel/budget/ledger.ts';
 import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
 import { cleanWords } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { newMailId, post } from '../mail/mail.ts';
-import { findSaid } from '../mail/said.ts';
-import { describeTiming, isOwners, readReminders, reminderData, removeReminder } from './reminders.ts';
-import { daemonWarning, MOST, setReminder } from './setting.ts';
+import { newMailId, postMail } from '../mail/mail.ts';
+import { findOwnerMessage } from '../mail/owner-messages.ts';
+import { describeTiming, isOwnersReminder, readReminders, reminderData, removeReminder } from './reminders.ts';
+import { daemonWarning, REMINDER_LIMITS, setReminder } from './set-reminder.ts';
 import { readTiming } from './timing.ts';
 
-/** As many as it may `tell`. */
+/** A wake may set as many reminders as it may send messages with `tell`. */
 const PER_WAKE = 10;
 /** An older message no longer shows that the owner asked. */
 const RECENT = 30 * DAY;
 
-/** Where the owner asked this wake for something, if they did. Throws if the wake names what is not the owner's. */
-type Asked = (home: Home, wake: StartRow, from: string | undefined) => string | undefined;
+/**
+ * Gives the id of the message, directive or talk in which the owner asked for something. Throws if `from` names none of
+ * the owner's.
+ */
+type FindOwnersRequest = (home: Home, wake: StartRow, from: string | undefined) => string | undefined;
 
-/** In a talk the owner is there to ask. */
-const askedByMessage: Asked = (home, wake, from) => {
+/** A talk needs no `from`, since the owner is present. */
+const requestInMessage: FindOwnersRequest = (home, wake, from) => {
   if (from === undefined) return wake.kind === 'talk' ? wake.id : undefined;
-  const said = findSaid(home, from);
-  if (said && !said.isUnvouched && home.now() - Date.parse(said.at) < RECENT) return said.id;
+  const message = findOwnerMessage(home, from);
+  if (message && !message.isUnvouched && home.now() - Date.parse(message.at) < RECENT) return message.id;
   const directive = readDirectives(home).directives.find(
     (each) => isOpen(each) && each.id === from.trim().toUpperCase(),
   );
@@ -39,7 +42,7 @@ const askedByMessage: Asked = (home, wake, from) => {
 
 const from = { help: "In a wake: the id of the owner's message that asks for this.", optional: true } as const;
 
-export function remindFor(asked: Asked): Operation {
+export function remindFor(findRequest: FindOwnersRequest): Operation {
   return immediateOperation({
     name: 'remind',
     summary: 'Send the owner a reminder at a set minute. It needs no wake then.',
@@ -54,10 +57,10 @@ export function remindFor(asked: Asked): Operation {
       const { home } = tx;
       home.requireKeeper();
       if (!wake && input.from) throw new Refusal('Only a wake needs `from`.', 'The time goes in --at.', 'usage');
-      const { text, notice } = cleanWords(home, 'The reminder', input.text, MOST.bytes);
+      const { text, notice } = cleanWords(home, 'The reminder', input.text, REMINDER_LIMITS.bytes);
       const timing = readTiming(home, { ...input, text });
-      const reminder = setReminder(tx, { ...timing, text, by, from: wake && asked(home, wake, input.from) });
-      const terms = isOwners(reminder)
+      const reminder = setReminder(tx, { ...timing, text, by, from: wake && findRequest(home, wake, input.from) });
+      const terms = isOwnersReminder(reminder)
         ? ''
         : ' It keeps to the active hours and waits out a pause. If the owner asked for it, give `from`.';
       return {
@@ -69,7 +72,7 @@ export function remindFor(asked: Asked): Operation {
   });
 }
 
-export function cancelFor(asked: Asked): Operation {
+export function cancelFor(findRequest: FindOwnersRequest): Operation {
   return immediateOperation({
     name: 'reminders cancel',
     summary: 'Cancel a reminder, with all its repeats.',
@@ -77,19 +80,19 @@ export function cancelFor(asked: Asked): Operation {
     parameters: { id: { help: 'Such as R-1a2b3c.', position: 'word' }, from },
     change(tx, input, { wake }) {
       const { home } = tx;
-      // The id of a reminder that has rung has the time after it.
+      // A delivered reminder has the time appended to its id.
       const given = input.id.toLowerCase().replace(/-\d{12}$/, '');
       const reminder = readReminders(home, tx).reminders.find(({ id }) => id.toLowerCase() === given);
       if (!reminder)
         throw new Refusal(`No reminder \`${oneLine(input.id, 40)}\` is set.`, '`selfsame reminders` lists them.');
       const { id } = reminder;
       const what = `${id}, "${oneLine(reminder.text, 200)}", which was set for ${describeTiming(home, reminder)}`;
-      if (wake && isOwners(reminder)) {
-        if (!asked(home, wake, input.from))
+      if (wake && isOwnersReminder(reminder)) {
+        if (!findRequest(home, wake, input.from))
           throw new Refusal(`${id} is the owner's.`, 'If they asked you to cancel it, give that message as `from`.');
         const text = home.secrets().redact(`The agent has cancelled the reminder ${what}.`);
         const at = iso(home.now());
-        post(tx, 'outbox', { id: newMailId(home, 'message', tx), from: 'selfsame', at, kind: 'message', text });
+        postMail(tx, 'outbox', { id: newMailId(home, 'message', tx), from: 'selfsame', at, kind: 'message', text });
       }
       removeReminder(tx, reminder);
       return { data: { id, status: 'cancelled' }, text: `Cancelled ${what}.`, summary: `Cancelled the reminder ${id}` };
@@ -104,7 +107,7 @@ const list = operation({
   read({ home }) {
     const { reminders, problems } = readReminders(home);
     const entries = reminders.map((each) => {
-      const whose = isOwners(each) ? '' : "; the agent's own idea";
+      const whose = isOwnersReminder(each) ? '' : "; the agent's own idea";
       return `${each.id}  ${describeTiming(home, each)}${whose}\n${each.text.replace(/^/gm, '  ')}`;
     });
     return {
@@ -115,4 +118,4 @@ const list = operation({
   },
 });
 
-export const reminderOperations = [remindFor(askedByMessage), list, cancelFor(askedByMessage)];
+export const reminderOperations = [remindFor(requestInMessage), list, cancelFor(requestInMessage)];

@@ -1,4 +1,4 @@
-// Reminders that have yet to ring, a file each.
+// The reminders that are set, one file each.
 import { readDocument, textField, writeDocument } from '../../base/text/document.ts';
 import { MINUTE } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
@@ -11,24 +11,29 @@ import { describeRepeat, isMoreOftenThan, parseRepeat, type Repeat } from './rep
 
 export const REMINDERS = 'outbox/reminders';
 export const SHORTEST_REPEAT = 15 * MINUTE;
-/** The author of one that the runtime read from the owner's words, because nobody had set it. */
-export const RUNTIME = 'selfsame';
+/** The author of a reminder that the runtime read from the owner's words, because no wake had set it. */
+export const BY_RUNTIME = 'selfsame';
 
+/**
+ * A text that the runtime sends to the owner at a set minute, without a wake. On delivery it becomes `Mail` in the
+ * outbox, and its file is removed or moved on to the next repeat.
+ */
 export interface Reminder {
   id: string;
   text: string;
-  /** When it is due next. */
+  /** When the reminder is next due. */
   at: number;
-  /** With `first`, the time from which the series is counted. */
+  /** A series of repeats is counted from `first`. */
   repeat?: Repeat;
   first: number;
-  /** `owner`, a wake's id, or `RUNTIME`. */
+  /** `owner`, a wake's id, or `BY_RUNTIME`. */
   by: string;
   /** Where the owner asked for it: a message, a directive, a turn of chat or a talk. */
   from?: string;
 }
 
-export const isOwners = ({ by, from }: Pick<Reminder, 'by' | 'from'>) => by === 'owner' || Boolean(from);
+/** Whether the owner set the reminder or asked for it. Otherwise it is the agent's own idea. */
+export const isOwnersReminder = ({ by, from }: Pick<Reminder, 'by' | 'from'>) => by === 'owner' || Boolean(from);
 
 const pathOf = (id: string) => `${REMINDERS}/${id}.md`;
 
@@ -46,13 +51,14 @@ function parseReminder(id: string, content: string, zone: string): Reminder | st
 
 /** The soonest first. */
 export function readReminders(home: Home, files: Files = home): { reminders: Reminder[]; problems: string[] } {
-  const [reminders, problems] = [[] as Reminder[], [] as string[]];
+  const reminders: Reminder[] = [];
+  const problems: string[] = [];
   for (const name of files.list(REMINDERS).filter((each) => /^[^.#].*\.md$/.test(each))) {
     const id = name.slice(0, -3);
     const content = files.text(pathOf(id));
     if (content === undefined) continue;
     const read = parseReminder(id, content, home.settings.timezone);
-    if (typeof read === 'string') problems.push(`${oneLine(pathOf(id))} will not ring: ${read}.`);
+    if (typeof read === 'string') problems.push(`${oneLine(pathOf(id))} will not be delivered: ${read}.`);
     else reminders.push(read);
   }
   return { reminders: reminders.sort((one, other) => one.at - other.at), problems };

@@ -2,6 +2,7 @@
 import { DAY, formatDuration, MINUTE, parseDuration } from '../../base/text/quantity.ts';
 import { addDays, instantOf, iso, WEEKDAYS, wallClock, weekday } from '../../base/time/time.ts';
 
+/** A fixed gap in milliseconds, a number of calendar months, or days of the week. */
 export type Repeat = { gap: number } | { months: number } | { weekdays: number[] };
 
 const WORDS: Record<string, string> = {
@@ -66,7 +67,8 @@ export function nextRepeat(repeat: Repeat, first: number, after: number, zone: s
   const passed = Math.max(-1, after - first);
   if ('gap' in repeat && repeat.gap % DAY) return first + (Math.floor(passed / repeat.gap) + 1) * repeat.gap;
   const wall = wallClock(first, zone);
-  const [date, minutes] = [wall.slice(0, 10), (Date.parse(`${wall.replace(' ', 'T')}Z`) % DAY) / MINUTE];
+  const date = wall.slice(0, 10);
+  const minutes = (Date.parse(`${wall.replace(' ', 'T')}Z`) % DAY) / MINUTE;
   const longest = 'months' in repeat ? repeat.months * 31 * DAY : 'gap' in repeat ? repeat.gap : DAY;
   for (let step = Math.max(0, Math.floor(passed / longest) - 1); ; step++) {
     const day = 'months' in repeat ? addMonths(date, step * repeat.months) : addDays(date, (step * longest) / DAY);

@@ -8,6 +8,7 @@ import { instantOf, localDate } from '../../base/time/time.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { nextRepeat, parseRepeat, type Repeat } from './repeat.ts';
 
+/** When a reminder is first due, and how it repeats. */
 export interface Timing {
   first: number;
   repeat?: Repeat;
@@ -27,14 +28,17 @@ function splitRepeat(text: string): { rest: string; repeat?: Repeat } {
   return repeat ? { rest: text.replace(phrase, part).trim(), repeat } : { rest: text };
 }
 
-/** A series on named days begins on one of them. One that was given no time begins in the morning, or after one gap. */
+/**
+ * The first time of a series. One on named days begins on such a day, and one without a time begins in the morning or
+ * after one gap.
+ */
 function begin(at: number | undefined, repeat: Repeat, now: number, zone: string): Timing {
   const usual = 'gap' in repeat && repeat.gap % DAY ? now + repeat.gap : instantOf(localDate(now, zone), MORNING, zone);
   const start = at ?? usual;
   return { first: nextRepeat(repeat, start, Math.max(start - 1, now), zone), repeat };
 }
 
-/** From a sentence that was written at `now`. */
+/** The timing in a sentence that was written at `now`. */
 export function timingIn(sentence: string, now: number, zone: string): Timing | undefined {
   const { rest, repeat } = splitRepeat(sentence);
   const first = findMoment(rest, { now, zone, usualTime: MORNING });
@@ -43,7 +47,8 @@ export function timingIn(sentence: string, now: number, zone: string): Timing | 
 }
 
 export function readTiming(home: Home, { text, at, every }: { text: string; at?: string; every?: string }): Timing {
-  const [now, zone] = [home.now(), home.settings.timezone];
+  const now = home.now();
+  const zone = home.settings.timezone;
   const stated = every === undefined ? undefined : parseRepeat(every);
   if (every !== undefined && !stated)
     throw new Refusal(

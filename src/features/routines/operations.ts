@@ -14,7 +14,7 @@ import {
   type Mail,
   MESSAGE_BYTES,
   newMailId,
-  post,
+  postMail,
   requireRoomIn,
   routineInbox,
   routineOf,
@@ -218,7 +218,7 @@ export function nudgeFor(sign: (home: Home, to: string | undefined, own: string 
       return { data: mail, text: `${mail.id} goes to ${to ?? 'the main agent'} when this wake lands.${notice}` };
     },
     land({ tx, report }, requests) {
-      for (const { to, mail } of requests) post(tx, routineInbox(to), mail);
+      for (const { to, mail } of requests) postMail(tx, routineInbox(to), mail);
       report(`Wrote to ${requests.map(({ to = MAIN, mail }) => `${to} (${mail.id})`).join(', ')}.`);
     },
   });

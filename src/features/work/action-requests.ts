@@ -9,7 +9,7 @@ import type { Files, Home } from '../../kernel/home/home.ts';
 import { isMentioned, newId } from '../../kernel/home/ids.ts';
 import { inWrittenOrder, recordsBackwards } from '../../kernel/home/record-order.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
-import { newMailId, post } from '../mail/mail.ts';
+import { newMailId, postMail } from '../mail/mail.ts';
 
 /** An open request has a file of its own here. One that is over is a line in the file of the day on which it ended. */
 const FOLDER = 'ledger/actions';
@@ -154,5 +154,5 @@ export function tellAgent(tx: Transaction, ended: Request, cause?: 'owner'): voi
   const { home } = tx;
   const [id, at] = [newMailId(home, 'message'), iso(home.now())];
   const text = `The action ${describeOutcome(ended)}`;
-  post(tx, 'inbox', { id, from: 'selfsame', at, kind: 'message', cause, text });
+  postMail(tx, 'inbox', { id, from: 'selfsame', at, kind: 'message', cause, text });
 }

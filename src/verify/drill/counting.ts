@@ -5,7 +5,7 @@ import { pause } from '../../base/time/pause.ts';
 import { addDays, instantOf, iso } from '../../base/time/time.ts';
 import { CHAT } from '../../channels/chat/kind.ts';
 import { keyFor } from '../../channels/chat/messages.ts';
-import { talk } from '../../channels/chat/talking.ts';
+import { replyByWake } from '../../channels/chat/wake-reply.ts';
 import { plan, readSchedulerInputs } from '../../features/scheduler/plan.ts';
 import { WORK } from '../../features/wakes/kinds.ts';
 import type { Job } from '../../kernel/api/engine.ts';
@@ -148,7 +148,7 @@ async function chatOnce(ground: Ground) {
   const heard = { key: keyFor(newMark()), at: home.now(), text: 'Are you there?' };
   const { result, launches } = await ground.playing(
     ({ emit }) => emit({ type: 'said', text: 'Yes.' }),
-    () => talk({ home, signal, surface: 'the terminal', meanwhile() {} }, heard),
+    () => replyByWake({ home, signal, surface: 'the terminal', meanwhile() {} }, heard),
   );
   return { isLaunched: launches > 0, reason: result.text };
 }

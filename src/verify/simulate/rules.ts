@@ -1,9 +1,9 @@
 // An owner who states rules in passing, and an agent that files only half of them.
 
 import { Refusal } from '../../base/text/refusal.ts';
-import { keepWords } from '../../channels/chat/rules.ts';
+import { recordOwnerMessage } from '../../channels/chat/rules.ts';
 import type { Mail } from '../../features/mail/mail.ts';
-import type { Ruling } from '../../features/owner-words/rule-filing.ts';
+import type { RuleOutcome } from '../../features/owner-words/rule-filing.ts';
 import { allDecisions } from '../../kernel/api/decision.ts';
 import type { Job } from '../../kernel/api/engine.ts';
 import { type Caller, callAsOwner } from '../../kernel/api/owner-call.ts';
@@ -39,7 +39,7 @@ async function state(caller: Caller, stage: Stage): Promise<void> {
   const text = wording(1000 + ++story.rules.stated);
   const words = stage.pick(SETTINGS)(text);
   const message = stage.chance(0.25)
-    ? await keepWords(caller, { key: `rule ${story.rules.stated}`, at: story.now, text: words })
+    ? await recordOwnerMessage(caller, { key: `rule ${story.rules.stated}`, at: story.now, text: words })
     : ((await callAsOwner(caller, 'send', { text: words })).data as Mail).id;
   story.rules.live.push({ message, text, isOwed, isAgentsJob: story.rules.stated % 2 === 0 });
 }
@@ -81,7 +81,7 @@ export async function fileHalfOfThem(job: Job, story: Story): Promise<void> {
   const inbox = (await job.call('inbox list', {})) as Mail[];
   for (const { id, text } of inbox) {
     for (const rule of rulesIn(story, text).filter((each) => each.isAgentsJob && !each.isFiled)) {
-      const { rules } = (await job.call('inbox done', { id, rule: [rule.text] })) as { rules: Ruling[] };
+      const { rules } = (await job.call('inbox done', { id, rule: [rule.text] })) as { rules: RuleOutcome[] };
       check(story, 'rules', rules.length === 1, `Wake ${job.wake.id} could not file the rule in ${id}.`);
       noteFiling(story, rule, 'byWake');
     }

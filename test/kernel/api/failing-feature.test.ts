@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { examine } from '../../../src/features/alerts/health.ts';
+import { currentConditions } from '../../../src/features/alerts/health.ts';
 import { doOneOf, readAgenda } from '../../../src/features/scheduler/due-jobs.ts';
 import { WORK } from '../../../src/features/wakes/kinds.ts';
 import { systemRuntime } from '../../../src/features.ts';
@@ -114,7 +114,7 @@ test('a status card or a schedule that throws is a problem in status, and the re
   expect(data.inbox).toBe(1);
   expect(data.nextWakeCause).toMatch(/message .* arrived/);
   expect(data.problems.filter((text) => text.startsWith('The feature "broken" failed'))).toHaveLength(4);
-  expect((await examine(home)).map(({ key }) => key)).toContain('feature');
+  expect((await currentConditions(home)).map(({ key }) => key)).toContain('feature');
 });
 
 test('a scheduled job that throws keeps no other from its turn', async () => {

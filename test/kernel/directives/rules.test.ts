@@ -1,6 +1,6 @@
 // What the owner says once, in passing, is kept.
 import { describe, expect, test } from 'vitest';
-import { findPassage, lastingPassages, notSaidIn } from '../../../src/features/mail/passages.ts';
+import { findPassage, lastingPassages, sentencesNotIn } from '../../../src/features/mail/passages.ts';
 import { byKind, morningNotes, night } from '../../support/night.ts';
 import { agent, DUMMY_KEY } from '../../support/world.ts';
 
@@ -49,9 +49,9 @@ describe('whole sentences', () => {
 
   test('an item of a list counts only with its lead', () => {
     const [{ sentences }] = lastingPassages('From now on never:\n- use tabs\n- skip tests');
-    expect(notSaidIn(['Always:\nuse tabs', 'use tabs'], sentences)).toEqual(sentences);
-    expect(notSaidIn(['From now on never:\nuse tabs'], sentences)).toEqual(['From now on never:', 'skip tests']);
-    expect(notSaidIn([sentences.join('\n')], sentences)).toEqual([]);
+    expect(sentencesNotIn(['Always:\nuse tabs', 'use tabs'], sentences)).toEqual(sentences);
+    expect(sentencesNotIn(['From now on never:\nuse tabs'], sentences)).toEqual(['From now on never:', 'skip tests']);
+    expect(sentencesNotIn([sentences.join('\n')], sentences)).toEqual([]);
   });
 });
 

@@ -1,4 +1,4 @@
-// Ordinary chat: a reply from a read-only wake, and offers that wait for the owner's tap.
+// Replies to ordinary text with a chat wake, and adds to the reply what the runtime did and did not do.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../base/text/quantity.ts';
@@ -12,16 +12,16 @@ import { readSchedule } from '../../kernel/records/schedule.ts';
 import { runOf } from '../../kernel/records/slots.ts';
 import { recoverSideSlots } from '../../kernel/wake/recover.ts';
 import { wake } from '../../kernel/wake/wake.ts';
-import { type Answer, beginTurn, readTurn, saveTurn, type Turn } from './conversation.ts';
+import { beginTurn, readTurn, saveTurn, type Turn, type WakeReply } from './conversation.ts';
 import { isAboutData, isPlainQuestion } from './cues.ts';
-import { forChat, passButton } from './effects.ts';
-import { describeReminders, setAskedReminders } from './keeping.ts';
 import { assignmentFor, CHAT } from './kind.ts';
-import type { Chat, Heard, Message } from './messages.ts';
-import { describeKeptWords, keepWords, markWholeMessage } from './rules.ts';
+import type { Chat, Message, ReceivedMessage } from './messages.ts';
+import { describeReminders, setAskedReminders } from './notes-and-reminders.ts';
+import { passButton, withChatCommands } from './owner-calls.ts';
+import { describeKeptWords, markWholeMessage, recordOwnerMessage } from './rules.ts';
 import { snapshotFor } from './snapshot.ts';
 
-/** So that a message which kills its process cannot spend for ever. */
+/** Limits what a message can spend if it crashes its process every time. */
 const MOST_TRIES = 3;
 
 function isBeingAnswered(home: Home, { key }: Turn): boolean {
@@ -29,9 +29,9 @@ function isBeingAnswered(home: Home, { key }: Turn): boolean {
   return open.some((each) => each.kind === CHAT.name && runOf(home, each).assignment<{ key: string }>()?.key === key);
 }
 
-async function answerTo(chat: Chat, first: Turn): Promise<Answer> {
+async function answerTo(chat: Chat, first: Turn): Promise<WakeReply> {
   const { home, signal, surface } = chat;
-  const none = (fault: string): Answer => ({ text: '', fault, offers: [], nudged: [] });
+  const noReply = (fault: string): WakeReply => ({ text: '', fault, offers: [], nudged: [] });
   for (let hasWarned = false; ; await sleep(SECOND, undefined, { signal })) {
     signal.throwIfAborted();
     if (first.tries > 0) await recoverSideSlots(chat);
@@ -39,7 +39,7 @@ async function answerTo(chat: Chat, first: Turn): Promise<Answer> {
     if (isBeingAnswered(home, first)) continue;
     const turn = readTurn(home, first.key) ?? first;
     if (turn.answer && (!turn.answer.mayRetry || turn.tries >= MOST_TRIES)) return turn.answer;
-    if (turn.tries >= MOST_TRIES) return none(`It was cut short ${MOST_TRIES} times.`);
+    if (turn.tries >= MOST_TRIES) return noReply(`It was cut short ${MOST_TRIES} times.`);
     if (isNight(home)) {
       if (!hasWarned) await chat.meanwhile('The night is running. The reply comes when it is over.');
       hasWarned = true;
@@ -54,41 +54,42 @@ async function answerTo(chat: Chat, first: Turn): Promise<Answer> {
       },
     });
     signal.throwIfAborted();
-    if (landed) return readTurn(home, turn.key)?.answer ?? none('The conversation was cleared meanwhile.');
-    if (outcome !== 'busy') return none(reason ?? outcome);
+    if (landed) return readTurn(home, turn.key)?.answer ?? noReply('The conversation was cleared meanwhile.');
+    if (outcome !== 'busy') return noReply(reason ?? outcome);
   }
 }
 
-async function turnFor(chat: Chat, heard: Heard): Promise<{ turn: Turn; secret: string }> {
+async function turnFor(chat: Chat, received: ReceivedMessage): Promise<{ turn: Turn; secret: string }> {
   const { home } = chat;
-  const { key, at, isForwarded } = heard;
-  const { text, notice } = cleanWords(home, 'The message', heard.text, MESSAGE_BYTES);
-  const about = heard.about && clip(home.secrets().redact(heard.about), 4096);
+  const { key, at, isForwarded } = received;
+  const { text, notice } = cleanWords(home, 'The message', received.text, MESSAGE_BYTES);
+  const about = received.about && clip(home.secrets().redact(received.about), 4096);
   const turn = readTurn(home, key) ?? beginTurn(home, { key, at, text, isForwarded, about });
-  if (!isForwarded) await keepWords(chat, turn);
+  if (!isForwarded) await recordOwnerMessage(chat, turn);
   return { turn, secret: notice && 'A secret in it was redacted. Give the agent one with `selfsame secret set NAME`.' };
 }
 
-/** For what gets no reply from a model, and can still be passed on. */
-export async function keep(chat: Chat, heard: Heard, why: string): Promise<Message> {
-  const { turn, secret } = await turnFor(chat, heard);
+/** Stores the message as a turn without starting a wake, and offers to pass it to the agent. */
+export async function keepWithoutReply(chat: Chat, received: ReceivedMessage, why: string): Promise<Message> {
+  const { turn, secret } = await turnFor(chat, received);
   return { text: `${why} The agent has not been told. ${secret}`.trim(), buttons: [passButton(turn)] };
 }
 
-export async function talk(chat: Chat, heard: Heard): Promise<Message> {
-  if (heard.isForwarded) return keep(chat, heard, "That is kept as someone else's text, which you can ask about.");
-  const { turn, secret } = await turnFor(chat, heard);
+export async function replyByWake(chat: Chat, received: ReceivedMessage): Promise<Message> {
+  if (received.isForwarded)
+    return keepWithoutReply(chat, received, "That is kept as someone else's text, which you can ask about.");
+  const { turn, secret } = await turnFor(chat, received);
   const { text } = turn;
 
   const asked = await setAskedReminders(chat.home, turn);
   const { text: reply, fault, offers, nudged, kept = [] } = await answerTo(chat, turn);
   const reminders = describeReminders(chat.home, turn, asked);
   if (offers.includes('directive')) await markWholeMessage(chat.home, turn);
-  const isSeenTo = (reminders.isSet || kept.length > 0) && ownSentences(text).length === 1;
-  const mayPass = offers.includes('pass') || (!isSeenTo && (!isPlainQuestion(text) || Boolean(fault)));
+  const isHandled = (reminders.isSet || kept.length > 0) && ownSentences(text).length === 1;
+  const mayPass = offers.includes('pass') || (!isHandled && (!isPlainQuestion(text) || Boolean(fault)));
   const notes = [
     fault
-      ? `${reply ? 'This reply was cut short' : 'There is no reply'}: ${forChat(fault)}`
+      ? `${reply ? 'This reply was cut short' : 'There is no reply'}: ${withChatCommands(fault)}`
       : !reply && 'It said nothing.',
     secret,
     ...reminders.lines,

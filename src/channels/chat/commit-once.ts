@@ -4,7 +4,7 @@ import { earlierCommit } from '../../kernel/records/earlier-commit.ts';
 import type { Cause } from './messages.ts';
 
 /** Does work that commits, unless it has been done. Returns what the work says, or the subject of its earlier commit. */
-export async function once(
+export async function commitOnce(
   caller: Caller,
   { key, at }: Cause,
   work: (caller: Caller) => Promise<string>,

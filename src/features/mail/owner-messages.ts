@@ -7,47 +7,51 @@ import { DAY } from '../../base/text/quantity.ts';
 import { isFromConversation } from '../../kernel/directives/source.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
-import { type Box, findFinished, type Mail, mailById, routineInbox } from './mail.ts';
+import { findArchived, type Mail, type Mailbox, mailById, routineInbox } from './mail.ts';
 
-export interface Said {
+/**
+ * Something that the owner wrote, whether in the inbox, in a chat or in a talk. Rules and reminders are taken from
+ * these, and the fold is shown each of them. One from the inbox is stored as `Mail`, and any other in the state folder.
+ */
+export interface OwnerMessage {
   /** A message's id, or `C-` and eight digits for what was typed in a chat or a talk. */
   id: string;
   at: string;
   text: string;
-  /** The routine that it was sent to. */
+  /** The routine that the message was sent to. */
   routine?: string;
-  /** What it answers, which is not the owner's word. */
+  /** The text that the message replies to, which is not the owner's word. */
   question?: string;
-  /** It is known only from an engine's own record of a talk, which the wake could have written. */
+  /** The message is known only from an engine's own record of a talk, which the wake could have forged. */
   isUnvouched?: true;
 }
 
 const KEPT_AFTER_FOLD = 30 * DAY;
 
-/** The same for the same key, so that what is heard twice is kept once. */
+/** The id of a message in a chat or a talk. The same key gives the same id, so a repeated delivery is stored once. */
 export const conversationId = (key: string) => `C-${blobId(Buffer.from(key)).slice(0, 8)}`;
 
-/** Outside the home, so that no wake but the fold is shown casual talk. */
+/** These messages are stored outside the home, so that only the fold is shown casual conversation. */
 const conversationPath = (home: Home, id: string) => home.state('said', `${id}.json`);
 
-export function keepConversation(home: Home, said: Said): void {
-  writeWhole(conversationPath(home, said.id), JSON.stringify(said), { mode: 0o600, durable: true });
+export function saveConversationMessage(home: Home, message: OwnerMessage): void {
+  writeWhole(conversationPath(home, message.id), JSON.stringify(message), { mode: 0o600, durable: true });
 }
 
-export function saidIn({ id, from, at, text, question, about }: Mail, box: Box): Said | undefined {
+export function asOwnerMessage({ id, from, at, text, question, about }: Mail, box: Mailbox): OwnerMessage | undefined {
   return from === 'owner' ? { id, at, text, routine: box.split('/')[2], question: question ?? about } : undefined;
 }
 
 /** A message of the owner's, also one that has left the inbox. */
-export function findSaid(home: Home, given: string): Said | undefined {
+export function findOwnerMessage(home: Home, given: string): OwnerMessage | undefined {
   const id = given.trim().replace(/^([mc])(-[0-9a-f]+)$/i, (_, kind, rest) => kind.toUpperCase() + rest.toLowerCase());
   if (isFromConversation(id)) {
     const path = home.findInState('said', `${id}.json`);
-    return path ? readJson<Said>(path) : undefined;
+    return path ? readJson<OwnerMessage>(path) : undefined;
   }
   for (const box of ['inbox' as const, ...home.list('inbox/routines').map(routineInbox)]) {
-    const mail = mailById(home, box, id) ?? findFinished(home, box, id);
-    if (mail) return saidIn(mail, box);
+    const mail = mailById(home, box, id) ?? findArchived(home, box, id);
+    if (mail) return asOwnerMessage(mail, box);
   }
   return undefined;
 }
@@ -56,10 +60,11 @@ const UNACCOUNTED = 'ledger/unaccounted.jsonl';
 
 export const unaccounted = z.object({
   id: z.string(),
-  /** How many folds have been shown it. */
+  /** How many folds have been shown the message. */
   shown: z.number(),
 });
 
+/** An owner's message that no fold has yet accounted for. */
 export type Unaccounted = z.infer<typeof unaccounted>;
 
 /** Oldest first. */
@@ -74,18 +79,18 @@ export function writeUnaccounted(tx: Transaction, rows: Unaccounted[]): void {
   else tx.remove(UNACCOUNTED);
 }
 
-/** A bud has no night. */
-export function awaitFold(tx: Transaction, id: string): void {
+/** Lists the message for the next fold. A bud runs no fold, and so keeps no list. */
+export function queueForFold(tx: Transaction, id: string): void {
   if (!tx.home.isBud && !tx.text(UNACCOUNTED)?.includes(JSON.stringify(id)))
     tx.append(UNACCOUNTED, jsonLines([{ id, shown: 0 }]));
 }
 
-/** Until then a fold that is undone can be shown them again. */
+/** Deletes folded chat and talk messages after 30 days. Until then, a fold that is undone can be shown them again. */
 export function forgetOldConversations(tx: Transaction): void {
   const { home } = tx;
   const waiting = new Set(readUnaccounted(home).map(({ id }) => id));
   for (const id of listFolder(home.state('said')).map((name) => name.replace(/\.json$/, ''))) {
-    const said = isFromConversation(id) && !waiting.has(id) ? findSaid(home, id) : undefined;
-    if (said && home.now() - Date.parse(said.at) > KEPT_AFTER_FOLD) removeAll(conversationPath(home, id));
+    const message = isFromConversation(id) && !waiting.has(id) ? findOwnerMessage(home, id) : undefined;
+    if (message && home.now() - Date.parse(message.at) > KEPT_AFTER_FOLD) removeAll(conversationPath(home, id));
   }
 }

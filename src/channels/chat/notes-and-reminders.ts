@@ -1,15 +1,16 @@
-// What a chat keeps without a tap: a reminder, or a fact. Each is committed at once, since a chat wake lands no file.
+// The reminders and notes that a chat saves without asking. Each is committed at once, since the files that a chat wake
+// writes are thrown away.
 
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { asksForReminder } from '../../features/mail/cues.ts';
 import { ownSentences, withoutQuotations } from '../../features/mail/own-words.ts';
-import { conversationId } from '../../features/mail/said.ts';
+import { conversationId } from '../../features/mail/owner-messages.ts';
 import { remember } from '../../features/memory/remember.ts';
 import { cancelFor, remindFor } from '../../features/reminders/operations.ts';
 import { describeTiming, readReminders } from '../../features/reminders/reminders.ts';
-import { type Outcome, setFromWords } from '../../features/reminders/requests.ts';
-import { daemonWarning } from '../../features/reminders/setting.ts';
+import { type RequestOutcome, setFromWords } from '../../features/reminders/requests.ts';
+import { daemonWarning } from '../../features/reminders/set-reminder.ts';
 import { checkInput, storing } from '../../kernel/api/operation.ts';
 import type { StartRow } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -32,14 +33,14 @@ const askedInChat = (home: Home, wake: StartRow) => sourceOf(turnOf(home, wake))
 
 const plain = (text: string) => (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join(' ');
 const wordCount = (text: string) => plain(text).split(' ').length;
-/** A name in quotation marks is still the owner's, and a clause is not. */
+/** Removes quotations of several words. A quoted name is still the owner's own wording, and a quoted clause is not. */
 const withoutClauses = (sentence: string) =>
   wordCount(sentence) - wordCount(withoutQuotations(sentence)) < 3 ? sentence : withoutQuotations(sentence);
 const ownWords = ({ text, isForwarded }: Turn) =>
   isForwarded ? '' : plain(ownSentences(text).map(withoutClauses).join(' '));
 const hasOthersWords = (turn: Turn) => Boolean(turn.about) || ownWords(turn) !== plain(turn.text);
 
-/** A wake's own wording passes for the owner's word only if it has read nobody else's. */
+/** A note in the wake's own wording counts as the owner's word only if the wake has read no text of anyone else's. */
 const rememberInChat = storing<string>()({
   name: 'remember',
   summary: 'Save one fact that the owner has told you as a note, or rewrite the note of that name.',
@@ -48,8 +49,8 @@ const rememberInChat = storing<string>()({
     body: { help: "The fact, in the owner's exact words where you can.", position: 'prose' },
     description: { help: 'One line, by which the note is listed and found.', optional: true },
   },
-  async wake(asker, { body, description, ...rest }) {
-    const { home, wake, run, earlier, store } = asker;
+  async wake(context, { body, description, ...rest }) {
+    const { home, wake, run, earlier, store } = context;
     if (earlier.length >= NOTES_PER_REPLY) throw new Refusal(`One reply may save ${NOTES_PER_REPLY} notes.`);
     const turn = turnOf(home, wake);
     const turns = [...turnsBefore(home, turn), turn];
@@ -65,7 +66,7 @@ const rememberInChat = storing<string>()({
       ...(isOwners ? { source: 'owner' as const } : { source: 'outside' as const, exposedTo }),
     };
     const input = checkInput(remember, { ...rest, body, description: line, source: undefined, from: undefined });
-    const reply = await remember.commitFor(asker, input, { origin, mayRewrite: !exposedTo });
+    const reply = await remember.commitFor(context, input, { origin, mayRewrite: !exposedTo });
     const { path } = reply.data as { path: string };
     store(`It saved the note ${path}${isOwners ? '' : ', marked as outside text and not as your word'}.`);
     const label = isOwners ? '' : " It is marked as outside text, since those are not the owner's exact words.";
@@ -74,10 +75,10 @@ const rememberInChat = storing<string>()({
   land: ({ report }, lines) => report(lines.join(' ')),
 });
 
-export const keepingOperations = [rememberInChat, remindFor(askedInChat), cancelFor(askedInChat)];
+export const noteAndReminderOperations = [rememberInChat, remindFor(askedInChat), cancelFor(askedInChat)];
 
-/** Before the wake, so that a reminder needs neither a model nor a budget. The wake may then set it better. */
-export async function setAskedReminders(home: Home, turn: Turn): Promise<Outcome[]> {
+/** Runs before the chat wake, so that a reminder needs neither a model nor a budget. The wake may then correct it. */
+export async function setAskedReminders(home: Home, turn: Turn): Promise<RequestOutcome[]> {
   if (!home.actsAsKeeper || !asksForReminder(turn.text)) return [];
   return transact(home, async (tx) => {
     const outcomes = setFromWords(tx, { ...turn, id: sourceOf(turn) });
@@ -86,13 +87,17 @@ export async function setAskedReminders(home: Home, turn: Turn): Promise<Outcome
   });
 }
 
-/** What really is set, whatever the model says. */
-export function describeReminders(home: Home, turn: Turn, early: Outcome[]): { lines: string[]; isSet: boolean } {
+/** Describes the reminders that this turn really set, whatever the model's reply claims. */
+export function describeReminders(
+  home: Home,
+  turn: Turn,
+  setBeforeWake: RequestOutcome[],
+): { lines: string[]; isSet: boolean } {
   const set = readReminders(home).reminders.filter(({ from }) => from === sourceOf(turn));
   const lines = set.map(
     (each) => `The reminder ${each.id} is set for ${describeTiming(home, each)}. /cancel ${each.id} ends it.`,
   );
-  const unset = set.length < early.length ? early.filter(({ fault }) => fault) : [];
+  const unset = set.length < setBeforeWake.length ? setBeforeWake.filter(({ fault }) => fault) : [];
   const warning = set.length > 0 ? daemonWarning(home).trim() : '';
   return {
     lines: [...lines, ...unset.map(({ sentence, fault }) => `No reminder is set for "${sentence}". ${fault}`), warning],

@@ -1,13 +1,13 @@
-// A chat's calls of the owner's operations.
+// Runs the owner's operations for a chat message or a button, each at most once.
 import { Refusal } from '../../base/text/refusal.ts';
 import { FORWARDED } from '../../features/mail/mail.ts';
 import { findChoice } from '../../kernel/api/decision.ts';
 import { type Caller, callAsOwner } from '../../kernel/api/owner-call.ts';
+import { commitOnce } from './commit-once.ts';
 import { readTurn, type Turn } from './conversation.ts';
-import { type Button, type Cause, type Heard, keyFor } from './messages.ts';
-import { once } from './once.ts';
+import { type Button, type Cause, keyFor, type ReceivedMessage } from './messages.ts';
 
-const COMMANDS: Record<string, string> = {
+const CHAT_COMMANDS: Record<string, string> = {
   'pause --now': '/pause now',
   resume: '/resume',
   reminders: '/agenda',
@@ -16,28 +16,33 @@ const COMMANDS: Record<string, string> = {
   'directive add TEXT': '/directive TEXT',
 };
 
-/** Points to the chat's own command, where there is one. */
-export function forChat(text: string): string {
+/** Replaces each `selfsame …` command in a text with the chat's own command, where there is one. */
+export function withChatCommands(text: string): string {
   return text
     .replace(/`selfsame reminders cancel (R-\w+)`/g, '/cancel $1')
     .replace(/`selfsame ([\w -]+)`/g, (whole, words: string) =>
-      Object.hasOwn(COMMANDS, words) ? `${COMMANDS[words]}` : whole,
+      Object.hasOwn(CHAT_COMMANDS, words) ? `${CHAT_COMMANDS[words]}` : whole,
     );
 }
 
-async function doOnce(...args: Parameters<typeof once>): Promise<string> {
-  const { text, isRepeat } = await once(...args);
-  return isRepeat ? `That is done already (${text}).` : forChat(text);
+async function doOnce(...args: Parameters<typeof commitOnce>): Promise<string> {
+  const { text, isRepeat } = await commitOnce(...args);
+  return isRepeat ? `That is done already (${text}).` : withChatCommands(text);
 }
 
 export function callOnce(caller: Caller, cause: Cause, name: string, input: object = {}): Promise<string> {
-  return doOnce(caller, cause, async (own) => (await callAsOwner(own, name, input)).text);
+  return doOnce(caller, cause, async (onceCaller) => (await callAsOwner(onceCaller, name, input)).text);
 }
 
-export async function tellAgent(caller: Caller, heard: Heard, text: string, question?: string): Promise<string> {
+export async function tellAgent(
+  caller: Caller,
+  received: ReceivedMessage,
+  text: string,
+  question?: string,
+): Promise<string> {
   const sent = await (question
-    ? callOnce(caller, heard, 'answer', { id: question, text })
-    : callOnce(caller, heard, 'send', { text, about: heard.about }));
+    ? callOnce(caller, received, 'answer', { id: question, text })
+    : callOnce(caller, received, 'send', { text, about: received.about }));
   return `The agent is told. ${sent}`;
 }
 
@@ -45,7 +50,7 @@ export function passButton({ key }: Turn): Button {
   return { label: 'Pass to agent', data: `pass ${key}` };
 }
 
-async function pass(caller: Caller, key: string): Promise<string> {
+async function passToAgent(caller: Caller, key: string): Promise<string> {
   const turn = readTurn(caller.home, key);
   if (!turn) throw new Refusal('That message is no longer kept, so this did not pass it on.', 'Use /send TEXT.');
   const input = { text: turn.text, about: turn.about, from: turn.isForwarded ? FORWARDED : undefined };
@@ -53,12 +58,12 @@ async function pass(caller: Caller, key: string): Promise<string> {
 }
 
 /** A second press of the same button does nothing. */
-export async function press(caller: Caller, cause: Cause, data: string): Promise<string> {
+export async function handlePress(caller: Caller, cause: Cause, data: string): Promise<string> {
   const [kind, key = '', index] = data.split(' ');
-  if (kind === 'pass') return pass(caller, key);
+  if (kind === 'pass') return passToAgent(caller, key);
   if (kind === 'cancel') return callOnce(caller, cause, 'directive cancel', { id: key });
-  return doOnce(caller, cause, async (own) => {
-    const { operation, input } = findChoice(own.home, key, Number(index));
-    return (await callAsOwner(own, operation, input)).text;
+  return doOnce(caller, cause, async (onceCaller) => {
+    const { operation, input } = findChoice(onceCaller.home, key, Number(index));
+    return (await callAsOwner(onceCaller, operation, input)).text;
   });
 }

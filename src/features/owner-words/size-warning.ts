@@ -1,4 +1,4 @@
-// The owner is asked before the directives run out of room. Nothing is ever dropped to make it.
+// Warns the owner before the directives reach their size limit. No directive is ever dropped to make room.
 
 import { formatCount, KB } from '../../base/text/quantity.ts';
 import { readDirectives, sizeOf } from '../../kernel/directives/directives.ts';
@@ -7,19 +7,22 @@ import { fitUndecided } from './undecided.ts';
 
 const NEARLY_FULL = 0.8;
 
-export interface Crowding {
+/**
+ * The directives, or the undecided words, have nearly reached `limits.directives`. The owner gets this as a decision.
+ */
+export interface SizeWarning {
   /** What is nearly full, as a sentence. */
   text: string;
   /** A value for limits.directives that leaves room. */
   raised: string;
 }
 
-export function crowdingOf(home: Home): Crowding | undefined {
+export function sizeWarningOf(home: Home): SizeWarning | undefined {
   const limit = home.settings['limits.directives'];
   const waiting = fitUndecided(home);
   const filed = sizeOf(readDirectives(home).directives);
-  const isCrowded = (bytes: number) => bytes >= NEARLY_FULL * limit;
-  const what = isCrowded(filed) ? 'Your directives' : isCrowded(waiting.bytes) && 'Your undecided words';
+  const isNearlyFull = (bytes: number) => bytes >= NEARLY_FULL * limit;
+  const what = isNearlyFull(filed) ? 'Your directives' : isNearlyFull(waiting.bytes) && 'Your undecided words';
   if (!what) return undefined;
   const unfit = waiting.unfit.length > 0 ? `, and some undecided words are only named in a briefing` : '';
   return {
@@ -28,6 +31,6 @@ export function crowdingOf(home: Home): Crowding | undefined {
   };
 }
 
-export function describeCrowding({ text, raised }: Crowding): string {
+export function describeSizeWarning({ text, raised }: SizeWarning): string {
   return `${text} Retire some, or raise it: selfsame config set limits.directives ${raised}`;
 }

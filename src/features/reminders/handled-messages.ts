@@ -1,4 +1,5 @@
-// Which messages in the inbox have had their reminders. A reminder's own file cannot say, since it goes when it rings.
+// Records which of the owner's messages have had their reminders set. A reminder's own file cannot show that, since it
+// is removed on delivery.
 import * as z from 'zod/mini';
 import { parseJson } from '../../base/files/files.ts';
 import { DAY } from '../../base/text/quantity.ts';
@@ -9,28 +10,28 @@ import type { Transaction } from '../../kernel/home/transaction.ts';
 import { inboxes, mailById } from '../mail/mail.ts';
 
 const FILE = 'ledger/reminders.json';
-/** A talk is in no inbox, and needs its entry until it has landed. */
+/** How long an entry is kept if its message is in no inbox. A talk needs its entry until it has landed. */
 const KEPT = 2 * DAY;
 
 const entry = z.object({
   at: instant,
   /** The times that somebody has set a reminder for. */
   set: z.array(instant),
-  /** The runtime has seen to the rest. */
+  /** The runtime has handled every other request in the message. */
   isSettled: z.boolean(),
 });
 
 type Entry = z.infer<typeof entry>;
 
 /** By the id of the owner's message. */
-export function readAnswered(files: Files): Map<string, Entry> {
+export function readHandledMessages(files: Files): Map<string, Entry> {
   const all = z.record(z.string(), entry).safeParse(parseJson(files.text(FILE) ?? '{}')).data;
   return new Map(Object.entries(all ?? {}));
 }
 
 function change(tx: Transaction, from: string, changed: (old: Entry) => Partial<Entry>): void {
   const { home } = tx;
-  const all = readAnswered(tx);
+  const all = readHandledMessages(tx);
   const old = all.get(from) ?? { at: iso(home.now()), set: [], isSettled: false };
   const kept = [...all.set(from, { ...old, ...changed(old) })].filter(
     ([id, { at }]) => home.now() - Date.parse(at) < KEPT || inboxes(home).some((box) => mailById(home, box, id)),
@@ -38,10 +39,10 @@ function change(tx: Transaction, from: string, changed: (old: Entry) => Partial<
   tx.write(FILE, `${JSON.stringify(Object.fromEntries(kept), null, 2)}\n`);
 }
 
-export function noteSet(tx: Transaction, from: string, at: number): void {
+export function recordReminderSet(tx: Transaction, from: string, at: number): void {
   change(tx, from, ({ set }) => ({ set: [...set, iso(at)] }));
 }
 
-export function noteSettled(tx: Transaction, from: string): void {
+export function recordHandled(tx: Transaction, from: string): void {
   change(tx, from, () => ({ isSettled: true }));
 }
