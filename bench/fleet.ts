@@ -2,10 +2,10 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
-import { admit, book, dayOf } from '../src/cluster/fleet/cap.ts';
+import { bookCharges, dayOf, reserveUnderCap } from '../src/cluster/fleet/cap.ts';
 import { withDatabase } from '../src/cluster/fleet/database.ts';
 import { readOverview } from '../src/cluster/fleet/overview.ts';
-import { enrol, leave, pickUp } from '../src/cluster/fleet/roster.ts';
+import { addAgent, pickUpDueAgents, recordVisit } from '../src/cluster/fleet/agents-table.ts';
 import { systemRuntime } from '../src/features.ts';
 import { Trial, WAKES, wakesAt } from '../test/support/fleet-trial.ts';
 import { startCluster } from '../test/support/postgres.ts';
@@ -85,8 +85,8 @@ async function databaseAlone(cluster, agents) {
     const rows = Array.from({ length: 24 }, (_, id) => ({ id: `${id}`, usd: 0.1, wakes: 1, outcome: 'done' }));
     for (let index = 0; index < agents; index++)
       await database.transaction(async (session) => {
-        await enrol(session, `agent-${index}`, `/${index}.git`, standing, later);
-        await book(session, `agent-${index}`, { day, rows });
+        await addAgent(session, `agent-${index}`, `/${index}.git`, standing, later);
+        await bookCharges(session, `agent-${index}`, { day, rows });
       });
     await cluster.query(name, 'VACUUM ANALYZE');
     const launch = { metering: 'live', granted: { usd: 1, tokens: 1, minutes: 1, wakes: 1 } };
@@ -94,11 +94,11 @@ async function databaseAlone(cluster, agents) {
     for (let round = 0; round < 200; round++) {
       await database.transaction((session) => session.setBell(`agent-${agents - 1 - (round % SMALL)}`, 1));
       const began = performance.now();
-      const [call] = await database.transaction((session) => pickUp(session, 'worker', 1, later));
-      await admit(database, call.name, Date.now(), { ...launch, id: `new-${round}` });
+      const [call] = await database.transaction((session) => pickUpDueAgents(session, 'worker', 1, later));
+      await reserveUnderCap(database, call.name, Date.now(), { ...launch, id: `new-${round}` });
       await database.transaction(async (session) => {
-        await leave(session, call, standing, later, Date.now());
-        await book(session, call.name, { day, rows: [...rows, { ...rows[0], id: `new-${round}` }] });
+        await recordVisit(session, call, standing, later, Date.now());
+        await bookCharges(session, call.name, { day, rows: [...rows, { ...rows[0], id: `new-${round}` }] });
       });
       times.push(performance.now() - began);
     }

@@ -15,7 +15,7 @@ import { terminalChat } from './channels/terminal/feature.ts';
 import { bifrost } from './cluster/bifrost/feature.ts';
 import { buds } from './cluster/buds/feature.ts';
 import { fleet } from './cluster/fleet/feature.ts';
-import { keeping } from './cluster/keeper/feature.ts';
+import { keeper } from './cluster/keeper/feature.ts';
 import { engines } from './engines/feature.ts';
 import { alerts } from './features/alerts/feature.ts';
 import { ritual } from './features/bets/feature.ts';
@@ -63,7 +63,7 @@ export const FEATURES: Feature[] = [
   walls,
   routines,
   critics,
-  keeping,
+  keeper,
   buds,
   bifrost,
   vaults,

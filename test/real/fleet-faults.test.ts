@@ -142,7 +142,7 @@ test('a remote that is away is retried, keeps its result, and stalls no other ag
   const stored = await world.run(['send', 'And this']);
   expect([stored.code, stored.stderr]).toEqual([1, expect.stringContaining('It is stored, and not delivered yet')]);
   worker.kill('SIGCONT');
-  await says(worker, 'ada: Error, and it is tried again in 4s: git ls-remote to');
+  await says(worker, 'ada: The visit failed, and is tried again in 4s: git ls-remote to');
   expect(await world.ok('fleet', 'status')).toMatch(/Failing\n {2}- ada: git ls-remote .*\(2 visits in a row\)/);
   renameSync(`${world.remote}.away`, world.remote);
   await world.ok('sync');

@@ -212,7 +212,7 @@ test('a broken agent is named and stalls no other, and a full cache lets the old
   });
   expect(failing.map(({ problems }) => problems[0])).toEqual([
     expect.stringMatching(/There is no .*keyless\.key/),
-    expect.stringContaining('moved by someone who is no worker'),
+    expect.stringContaining('moved by someone other than a worker'),
   ]);
   expect(world.launches()).toBe(2);
   expect(readdirSync(join(keysOf(world), '../worker-1')).length).toBeLessThanOrEqual(1);
@@ -259,7 +259,7 @@ test('add refuses what it cannot hand over, and a keeper steps down when its key
   const add = (...args) => world.run(['fleet', 'add', ...args], { cwd: world.root });
   world.sh('git init -q --bare empty.git');
   for (const [args, code, cause] of [
-    [['a b', '--remote', world.remote], 2, 'is no name'],
+    [['a b', '--remote', world.remote], 2, 'is not a valid name'],
     [['bob'], 2, '`remote` is missing'],
     [['bob', '--remote', 'https://me:secret@example.invalid/x.git'], 2, 'without a password'],
     [['bob', '--remote', world.remote], 1, 'in a fleet already, as ada'],

@@ -1,4 +1,4 @@
-// A bud's task is a claim like any other, which the keeper makes in its name.
+// The keeper assigns a task to a bud by claiming it in the bud's name. The claim is like any other.
 
 import { iso } from '../../base/time/time.ts';
 import { Board, skim } from '../../features/tasks/board.ts';
@@ -10,10 +10,10 @@ import { type Peer, titleOf } from '../lanes/roster.ts';
 
 const RELEASED = { holder: '', lease: '', assigned: '' };
 
-/** A task that buds have let lapse so often is left to the keeper and the owner. */
+/** A task that has been assigned this many times without being finished is left to the keeper and the owner. */
 const MOST_TRIES = 3;
 
-export const isBeyondBuds = ({ fields }: Task) => Number(fields.tries) >= MOST_TRIES;
+export const hasUsedAllBudTries = ({ fields }: Task) => Number(fields.tries) >= MOST_TRIES;
 
 const leaseFrom = ({ home }: Transaction) => iso(home.now() + home.settings['tasks.lease']);
 
@@ -21,7 +21,10 @@ export function tasksHeldBy(files: Files, holder: string, now: number): Task[] {
   return [...skim(files).tasks.values()].filter((task) => holderOf(task, now) === holder);
 }
 
-/** Also one whose lease has run out, as long as nobody else has taken it. */
+/**
+ * Changes the holder's open tasks, including any whose lease has run out but which nobody else has claimed. Returns how
+ * many changed.
+ */
 function changeOwn(tx: Transaction, holder: string, change: (task: Task) => Task | undefined): number {
   const board = new Board(tx);
   const own = [...board.tasks.values()].filter(
@@ -40,7 +43,10 @@ export function releaseAssigned(tx: Transaction, holder: string): void {
   changeOwn(tx, holder, (task) => ({ ...task, fields: { ...task.fields, ...RELEASED } }));
 }
 
-/** The bud's own words stay in its note, where they are marked as data. Returns what became of the task. */
+/**
+ * Closes a task that its bud reports as done, and returns what became of it. The bud's own words stay in its note,
+ * where they are marked as data.
+ */
 export function closeAssigned(tx: Transaction, holder: string, id: string, note: string): string {
   const fields = {
     ...RELEASED,
@@ -58,8 +64,9 @@ export function closeAssigned(tx: Transaction, holder: string, id: string, note:
 export function assignTasks(tx: Transaction, peers: Peer[]): { bud: string; task: string }[] {
   const asking = peers.filter(({ isAsking, revokedAt }) => isAsking && !revokedAt);
   if (asking.length === 0) return [];
-  const [board, now] = [new Board(tx), tx.home.now()];
-  const ready = new Outlook(tx, board, now).ready().filter((task) => !isBeyondBuds(task));
+  const board = new Board(tx);
+  const now = tx.home.now();
+  const ready = new Outlook(tx, board, now).ready().filter((task) => !hasUsedAllBudTries(task));
   const assigned = asking.flatMap((peer) => {
     const holder = titleOf(peer);
     const task = [...board.tasks.values()].some((each) => holderOf(each, now) === holder) ? undefined : ready.shift();

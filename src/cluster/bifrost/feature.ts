@@ -12,11 +12,11 @@ import { operation } from '../../kernel/api/operation.ts';
 import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { readRoster } from '../lanes/roster.ts';
-import { isBeyondBuds } from './assigning.ts';
-import { atNight, budsOf } from './at-night.ts';
+import { hasUsedAllBudTries } from './assigning.ts';
+import { bifrostNightSteps, budsOf } from './night-steps.ts';
 import { gather, hasLanes, newsOf, warningsOf } from './gather.ts';
 import { kinOf, kinOperations } from './kin.ts';
-import { lastRound, polling } from './last-round.ts';
+import { lastRound, pollingJob } from './last-round.ts';
 import { BIFROST_SETTINGS } from './settings.ts';
 
 const SHOWN = { notes: 30, bytes: 8 * KB };
@@ -76,11 +76,12 @@ function faults(home: Home): string[] {
 }
 
 function status(home: Home): StatusCard {
-  const [buds, kin] = [budsOf(home).length, kinOf(home).length];
+  const buds = budsOf(home).length;
+  const kin = kinOf(home).length;
   const lines: [string, string][] = buds + kin > 0 ? [['Bifrost', `${plural(buds, 'bud')}, ${kin} kin`]] : [];
   const ready = buds > 0 ? new Outlook(home, skim(home), home.now()).ready() : [];
   const waiting = ready
-    .filter(isBeyondBuds)
+    .filter(hasUsedAllBudTries)
     .map(({ id }) => `No bud has finished ${id}, and none gets it again: selfsame task show ${id}`);
   return { data: { buds, kin }, lines, waiting, problems: faults(home) };
 }
@@ -92,7 +93,7 @@ function jobs(home: Home) {
       (result) => [...newsOf(result), ...warningsOf(result), ...result.problems],
       (error) => [explain(error)],
     );
-  return [polling(home, round)];
+  return [pollingJob(home, round)];
 }
 
 /** The keeper's end of the channel to its buds and kin. */
@@ -103,5 +104,5 @@ export const bifrost: Feature = {
   sections: [section],
   schedule: { jobs },
   status,
-  provides: [NIGHT_STEPS.provide(atNight), FOREIGN_CHANGES.provide(({ wake }) => BANKED_ID.test(wake))],
+  provides: [NIGHT_STEPS.provide(bifrostNightSteps), FOREIGN_CHANGES.provide(({ wake }) => BANKED_ID.test(wake))],
 };

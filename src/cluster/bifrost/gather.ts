@@ -1,5 +1,5 @@
-// The keeper's round: take what is in the lanes, publish the home, and only then send receipts. A sender lets go of a
-// note on its receipt, so a keeper that is lost in between has lost nothing that its successor cannot gather again.
+// The keeper's round: take the notes in the lanes, publish the home, and only then send receipts. A sender keeps a note
+// until it has the receipt, so if the keeper is lost in between, its successor can gather the note again.
 
 import type { Signer } from '../../base/git/signing.ts';
 import { DAY, HOUR, MINUTE, plural } from '../../base/text/quantity.ts';
@@ -8,42 +8,44 @@ import { oneLine } from '../../base/text/text.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { publish } from '../keeper/publish.ts';
-import { type Inspected, inspect } from '../lanes/inspect.ts';
-import { Bifrost, type Outgoing } from '../lanes/lanes.ts';
+import { type InspectedLane, inspectLane } from '../lanes/inspect.ts';
+import { Bifrost, type OutgoingLane } from '../lanes/lanes.ts';
 import { digestOf, headTime } from '../lanes/note.ts';
 import {
   describeSetAside,
-  notYetNamed,
+  notYetReported,
   recordSetAside,
   type SetAside,
-  type Taken,
+  type TakenNote,
   takenReader,
 } from '../lanes/receipts.ts';
 import { changeRoster, type Peer, peersOf, type Roster, readRoster, titleOf } from '../lanes/roster.ts';
-import { takeReceipts, waitingFor } from '../lanes/spool.ts';
-import { vouchedHead } from '../remote/history.ts';
+import { spooledNotes, takeReceipts } from '../lanes/spool.ts';
+import { signedHead } from '../remote/history.ts';
 import { originOf } from '../remote/origin.ts';
 import { underLock } from '../remote/remote.ts';
 import { assignTasks } from './assigning.ts';
 import { takeNotes } from './intake.ts';
 import { lastRound, saveRound } from './last-round.ts';
 
-/** If the keeper dies in its night, its buds go on after this. */
+/** How long the buds are asked to start no wake. If the keeper dies during its night, they go on after this. */
 export const LONGEST_QUIET = 2 * HOUR;
-/** For so long the keeper makes sure that a bud can learn that it is revoked. */
-const FAREWELL = 7 * DAY;
+/** How long the keeper keeps up a revoked bud's lane, so that the bud can learn that it is revoked. */
+const REVOKED_LANE_KEPT = 7 * DAY;
 
-export interface Gathering {
+/** How one round is to run. */
+export interface GatherOptions {
   home: Home;
   signal?: AbortSignal;
-  /** In the night it asks the buds for quiet, and publishes nothing. */
+  /** Set during the night. The round then asks the buds to start no wake until this time, and publishes nothing. */
   quietUntil?: string;
-  /** It only tells the buds, and looks at who is awake. */
+  /** The round only sends the keeper's heads and finds out which buds are in a wake. */
   takesNothing?: true;
 }
 
-export interface Gathered {
-  taken: Taken[];
+/** What one round did and found. */
+export interface GatherResult {
+  taken: TakenNote[];
   setAside: SetAside[];
   assigned: { bud: string; task: string }[];
   /** Notes that a limit has left in their lanes. */
@@ -56,20 +58,21 @@ export interface Gathered {
 const remoteOf = (home: Home, peer: Peer) => peer.remote ?? home.settings['bifrost.remote'];
 
 const isCurrent = (home: Home, { role, revokedAt }: Peer) =>
-  !revokedAt || (role === 'bud' && home.now() - Date.parse(revokedAt) < FAREWELL);
+  !revokedAt || (role === 'bud' && home.now() - Date.parse(revokedAt) < REVOKED_LANE_KEPT);
 
 export function hasLanes(home: Home): boolean {
   return peersOf(home).some((peer) => remoteOf(home, peer) && isCurrent(home, peer));
 }
 
 async function lookAtLanes(home: Home, roster: Roster, bifrost: Bifrost, peers: Peer[]) {
-  const [lanes, strangers] = [[] as Inspected[], [] as SetAside[]];
+  const lanes: InspectedLane[] = [];
+  const strangers: SetAside[] = [];
   for (const lane of await bifrost.fetch(
     roster.id,
     peers.map(({ lane }) => lane),
   )) {
     const peer = peers.find((each) => each.lane === lane.from);
-    if (peer && !peer.revokedAt) lanes.push(await inspect(home, peer, lane));
+    if (peer && !peer.revokedAt) lanes.push(await inspectLane(home, peer, lane));
     else if (lane.files.length > 0) {
       const from = peer ? titleOf(peer) : `the lane ${oneLine(home.secrets().redact(lane.from), 40)}`;
       strangers.push({
@@ -83,9 +86,9 @@ async function lookAtLanes(home: Home, roster: Roster, bifrost: Bifrost, peers: 
   return { lanes, strangers };
 }
 
-function takeIn({ home }: Gathering, lanes: Inspected[], setAside: SetAside[]) {
+function takeIn({ home }: GatherOptions, lanes: InspectedLane[], setAside: SetAside[]) {
   return transact(home, async (tx) => {
-    const taken: Taken[] = [];
+    const taken: TakenNote[] = [];
     const assigned = await changeRoster(tx, async ({ peers }) => {
       for (const lane of lanes) {
         const peer = peers.find((each) => each.lane === lane.peer.lane && !each.revokedAt);
@@ -101,16 +104,21 @@ function takeIn({ home }: Gathering, lanes: Inspected[], setAside: SetAside[]) {
   });
 }
 
-/** Buds read the self from the remote, so for them it is kept current. */
-async function makeSafe({ home, signal }: Gathering, isNeeded: boolean): Promise<void> {
+/**
+ * Publishes the home, or only signs it if there is no remote. Buds read the self from the remote, and receipts may go
+ * out only after this.
+ */
+async function publishBeforeReceipts({ home, signal }: GatherOptions, isNeeded: boolean): Promise<void> {
   const origin = isNeeded && originOf(home, { signal, longest: 5 * MINUTE });
   if (origin) await publish(home, origin);
-  else if (isNeeded) await vouchedHead(home);
+  else if (isNeeded) await signedHead(home);
 }
 
-async function round(gathering: Gathering, roster: Roster): Promise<Gathered> {
-  const { home, signal, quietUntil, takesNothing } = gathering;
-  const [problems, lanes, setAside] = [[] as string[], [] as Inspected[], [] as SetAside[]];
+async function round(options: GatherOptions, roster: Roster): Promise<GatherResult> {
+  const { home, signal, quietUntil, takesNothing } = options;
+  const problems: string[] = [];
+  const lanes: InspectedLane[] = [];
+  const setAside: SetAside[] = [];
   const complain = (error: unknown) => void problems.push(explain(error));
   const { heard, receipts } = lastRound(home);
   const bifrosts = [...Map.groupBy(roster.peers, (peer) => remoteOf(home, peer))].flatMap(([name, peers]) =>
@@ -121,8 +129,8 @@ async function round(gathering: Gathering, roster: Roster): Promise<Gathered> {
     const outgoing = peers
       .filter(({ role, revokedAt }) => role === 'bud' || (role === 'kin' && !revokedAt))
       .map(
-        ({ lane, role, revokedAt }): Outgoing => ({
-          ...{ to: lane, from: roster.id, notes: waitingFor(home, lane) },
+        ({ lane, role, revokedAt }): OutgoingLane => ({
+          ...{ to: lane, from: roster.id, notes: spooledNotes(home, lane) },
           head: revokedAt
             ? { at: revokedAt, isRevoked: true }
             : { at, receipts: receipts[lane], ...(role === 'bud' && { quietUntil }) },
@@ -131,7 +139,8 @@ async function round(gathering: Gathering, roster: Roster): Promise<Gathered> {
     await bifrost.send(home.signer as Signer, outgoing).catch(complain);
   };
 
-  // A bud says that it wakes and then looks for quiet; the keeper asks for quiet and then looks. One sees the other.
+  // A bud announces its wake and then checks for a request for quiet. The keeper requests quiet and then checks for
+  // wakes. So at least one of them sees the other.
   if (takesNothing) for (const each of bifrosts) await send(each);
   const reached: typeof bifrosts = [];
   for (const each of bifrosts) {
@@ -139,7 +148,7 @@ async function round(gathering: Gathering, roster: Roster): Promise<Gathered> {
     if (!found) continue;
     reached.push(each);
     lanes.push(...found.lanes);
-    setAside.push(...found.lanes.flatMap((lane) => lane.setAside), ...notYetNamed(home, found.strangers));
+    setAside.push(...found.lanes.flatMap((lane) => lane.setAside), ...notYetReported(home, found.strangers));
   }
   for (const { peer, head } of lanes) if (head) heard[peer.lane] = head.at;
   const awake = lanes
@@ -148,13 +157,13 @@ async function round(gathering: Gathering, roster: Roster): Promise<Gathered> {
   if (takesNothing) return { taken: [], setAside, assigned: [], left: 0, awake, problems: [...new Set(problems)] };
 
   for (const { peer, head } of lanes) await takeReceipts(home, peer.lane, head?.receipts);
-  const { taken, assigned } = await takeIn(gathering, lanes, setAside);
+  const { taken, assigned } = await takeIn(options, lanes, setAside);
   const isNeeded =
     lanes.some(({ ids }) => ids.length > 0) ||
     roster.peers.some(
       (peer) => (peer.role === 'bud' || peer.revokedAt) && (isCurrent(home, peer) || peer.role === 'former'),
     );
-  const isSafe = !quietUntil && (await makeSafe(gathering, isNeeded).then(() => true, complain));
+  const isSafe = !quietUntil && (await publishBeforeReceipts(options, isNeeded).then(() => true, complain));
   const rowOf = takenReader(home);
   for (const { peer, ids } of isSafe ? lanes : [])
     receipts[peer.lane] = ids
@@ -174,19 +183,19 @@ async function round(gathering: Gathering, roster: Roster): Promise<Gathered> {
   return gathered;
 }
 
-/** A remote that cannot be reached is among its problems. */
-export async function gather(gathering: Gathering): Promise<Gathered> {
-  const { home } = gathering;
+/** Runs one round. A remote that cannot be reached is listed in `problems`, and does not throw. */
+export async function gather(options: GatherOptions): Promise<GatherResult> {
+  const { home } = options;
   home.requireKeeper();
   home.requireValidSettings();
   const nothing = { taken: [], setAside: [], assigned: [], left: 0, awake: [], problems: [] };
   return underLock(home, 'bifrost', async () => {
     const roster = readRoster(home);
-    return roster ? round(gathering, roster) : nothing;
+    return roster ? round(options, roster) : nothing;
   });
 }
 
-export function warningsOf({ taken, setAside, left }: Gathered): string[] {
+export function warningsOf({ taken, setAside, left }: GatherResult): string[] {
   const refused = taken.filter(({ result }) => result === 'set aside');
   return [
     ...setAside.map(describeSetAside),
@@ -199,7 +208,7 @@ export function warningsOf({ taken, setAside, left }: Gathered): string[] {
   ];
 }
 
-export function newsOf({ taken, assigned }: Gathered): string[] {
+export function newsOf({ taken, assigned }: GatherResult): string[] {
   const received = Map.groupBy(
     taken.filter(({ result }) => result === 'received'),
     ({ from }) => from,

@@ -1,4 +1,4 @@
-// What each kind of note may do at the keeper. None changes the self.
+// What each kind of note may do at the keeper. No note changes the self.
 
 import { oneLine, tidy } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
@@ -10,13 +10,13 @@ import { holdChange, listHeld } from '../../kernel/gate/held.ts';
 import { badName, breaches } from '../../kernel/gate/rules.ts';
 import { isProposable, zoneOf } from '../../kernel/gate/zones.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
-import type { Inspected } from '../lanes/inspect.ts';
+import type { InspectedLane } from '../lanes/inspect.ts';
 import type { Note, Receipt } from '../lanes/note.ts';
-import { recordTaken, type Taken, takenReader } from '../lanes/receipts.ts';
+import { recordTaken, type TakenNote, takenReader } from '../lanes/receipts.ts';
 import { type Peer, titleOf } from '../lanes/roster.ts';
 import { closeAssigned, renewAssigned } from './assigning.ts';
 
-/** Past any of these, notes wait in their lane. */
+/** Limits for each sender. Once one is reached, further notes wait in their lane. */
 const MOST = { aDay: 5000, held: 200, mail: 50 };
 const KINDS: Record<Peer['role'], Note['kind'][]> = {
   bud: ['note', 'change', 'ask', 'done'],
@@ -36,7 +36,8 @@ async function takeChange(
   note: Note & { kind: 'change' },
 ): Promise<Outcome> {
   const { home } = tx;
-  const [{ path, base, file }, secrets] = [note, home.secrets()];
+  const { path, base, file } = note;
+  const secrets = home.secrets();
   const after = file ? { mode: file.mode, bytes: Buffer.from(file.base64, 'base64') } : undefined;
   const unfit =
     badName(path) ??
@@ -58,16 +59,23 @@ async function takeChange(
   return received(`${isProposal ? 'proposed' : 'held'} as ${held}, for the owner`);
 }
 
-/** Takes a lane's new notes into the transaction. `peer` is the roster's own, and is changed. */
-export async function takeNotes(tx: Transaction, peer: Peer, { fresh }: Inspected): Promise<Taken[]> {
+/**
+ * Takes a lane's new notes into the transaction. `peer` must be the object in the roster that is being changed, since
+ * this updates it.
+ */
+export async function takeNotes(tx: Transaction, peer: Peer, { fresh }: InspectedLane): Promise<TakenNote[]> {
   const { home } = tx;
-  const [from, at, secrets, isTaken] = [titleOf(peer), iso(home.now()), home.secrets(), takenReader(tx)];
+  const from = titleOf(peer);
+  const at = iso(home.now());
+  const secrets = home.secrets();
+  const isTaken = takenReader(tx);
   const earlier = peer.taken?.date === home.today() ? peer.taken.count : 0;
   const room = {
     change: MOST.held - listHeld(tx).filter(({ reason }) => reason.startsWith(`${from} `)).length,
     mail: MOST.mail - (peer.role === 'kin' ? listMail(home, 'inbox').filter((mail) => mail.from === from).length : 0),
   };
-  const [rows, banked] = [[] as Taken[], [] as Parameters<typeof appendBanked>[1]];
+  const rows: TakenNote[] = [];
+  const banked: Parameters<typeof appendBanked>[1] = [];
 
   const take = async (id: string, note: Note | undefined): Promise<Outcome | undefined> => {
     if (!note) return setAside('it is malformed, or too long');

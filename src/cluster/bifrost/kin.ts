@@ -11,8 +11,8 @@ import type { Files, Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { requireName, unknownName } from '../../kernel/settings/record-types.ts';
 import { remote as remoteType } from '../../kernel/settings/remote-types.ts';
-import { agentId, changeRoster, enrol, laneId, type Peer, peersOf, readRoster } from '../lanes/roster.ts';
-import { countWaiting, requireRoom, spool } from '../lanes/spool.ts';
+import { addPeer, agentId, changeRoster, laneId, type Peer, peersOf, readRoster } from '../lanes/roster.ts';
+import { countSpooled, requireRoom, spool } from '../lanes/spool.ts';
 import { gather } from './gather.ts';
 import { lastRound } from './last-round.ts';
 import { readToken, writeToken } from './tokens.ts';
@@ -58,7 +58,8 @@ const add = operation({
   owner: ({ home }, input) =>
     transact(home, async (tx) => {
       home.requireKeeper();
-      const [name, { id, key }] = [requireName(input.name, "a kin's name"), readToken('card', cardShape, input.card)];
+      const name = requireName(input.name, "a kin's name");
+      const { id, key } = readToken('card', cardShape, input.card);
       const old = kinOf(tx).find((each) => each.name === name);
       const remote = input.remote === undefined ? old?.remote : remoteType.read(input.remote);
       if (input.remote !== undefined && (!remote || home.secrets().describe(remote)))
@@ -71,7 +72,7 @@ const add = operation({
         roster.peers = roster.peers.filter((each) => !(each.lane === id && each.revokedAt));
         const twin = roster.peers.find((each) => each.lane === id && each.name !== name);
         if (id === roster.id || twin) throw new Refusal(`That is the card of ${twin?.name ?? 'this very agent'}.`);
-        enrol(roster, { name, role: 'kin', lane: id, key, remote, since: iso(home.now()) });
+        addPeer(roster, { name, role: 'kin', lane: id, key, remote, since: iso(home.now()) });
       });
       await tx.commit(`Add the kin ${name}`);
       return {
@@ -106,7 +107,7 @@ const list = operation({
     const data = kinOf(home).map(({ name, lane }) => ({
       name,
       heardAt: heard[lane] ?? null,
-      undelivered: countWaiting(home, lane),
+      undelivered: countSpooled(home, lane),
     }));
     const rows = data.map(({ name, heardAt, undelivered }) => [
       name,

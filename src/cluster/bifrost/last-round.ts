@@ -1,4 +1,5 @@
-// How the last exchange went. It is outside git, since it changes every minute and losing it costs nothing.
+// How the last exchange over the bifrost went. The record is outside git, since it changes every minute and losing it
+// costs nothing.
 import { readJson, writeWhole } from '../../base/files/files.ts';
 import type { ScheduledJob } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -27,8 +28,11 @@ export function saveRound(home: Home, round: Partial<Round>): void {
   writeWhole(home.state(FILE), JSON.stringify({ ...lastRound(home), ...round, at: home.now() }));
 }
 
-/** `exchange` returns the lines for the daemon's log, and must save the round. What stays wrong is logged once. */
-export function polling(home: Home, exchange: (signal: AbortSignal) => Promise<string[]>): ScheduledJob {
+/**
+ * The daemon's job that polls the bifrost. `exchange` returns the lines for the log, and must save the round. A problem
+ * that lasts is logged once.
+ */
+export function pollingJob(home: Home, exchange: (signal: AbortSignal) => Promise<string[]>): ScheduledJob {
   const { at, problems, warnings } = lastRound(home);
   const gap = home.settings['bifrost.poll'] * (problems.length > 0 ? SLOWER_WHEN_FAILING : 1);
   return {

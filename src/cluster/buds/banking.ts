@@ -1,4 +1,4 @@
-// What a bud, or its owner, has to say to the keeper.
+// The operations with which a bud, or its owner, sends a note to the keeper. To bank a note is to add it to the spool.
 
 import { KB, SECOND } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -9,7 +9,7 @@ import { cleanWords } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { NOTE_BYTES, type Note } from '../lanes/note.ts';
-import { answeredNotes, describeNote, noteIn, requireRoom, spool, waitingFor } from '../lanes/spool.ts';
+import { answeredNotes, describeNote, noteIn, requireRoom, spool, spooledNotes } from '../lanes/spool.ts';
 import { deliver } from './exchange.ts';
 import { membershipOf } from './membership.ts';
 import { ownTasks } from './wake.ts';
@@ -27,7 +27,7 @@ export function bankNow(home: Home, note: Note): Promise<string> {
   });
 }
 
-function banking<const Ps extends Parameters>(
+function bankingOperation<const Ps extends Parameters>(
   definition: { name: string; summary: string; parameters: Ps },
   noteFrom: (home: Home, input: Input<Ps>) => Note,
 ): Operation {
@@ -58,22 +58,22 @@ function banking<const Ps extends Parameters>(
   });
 }
 
-/** Redaction can make a text longer than the keeper takes. */
-function words(home: Home, what: string, given: string, limit: number): string {
+/** Cleans a note's text, and clips it if redaction has made it longer than the keeper accepts. */
+function cleanNoteText(home: Home, what: string, given: string, limit: number): string {
   const { text } = cleanWords(home, what, given, limit);
   return byteLength(text) > NOTE_BYTES ? clip(text, NOTE_BYTES / 4) : text;
 }
 
-const bank = banking(
+const bank = bankingOperation(
   {
     name: 'bank',
     summary: 'At a bud: send the keeper something that was learned. It works offline, and arrives once.',
     parameters: { text: { help: 'The note.', position: 'prose' } },
   },
-  (home, { text }) => ({ kind: 'note', text: words(home, 'The note', text, NOTE_BYTES) }),
+  (home, { text }) => ({ kind: 'note', text: cleanNoteText(home, 'The note', text, NOTE_BYTES) }),
 );
 
-const ask = banking(
+const ask = bankingOperation(
   {
     name: 'bud ask',
     summary: 'At a bud: ask the keeper for a task. The daemon does so whenever it has none.',
@@ -82,7 +82,7 @@ const ask = banking(
   () => ({ kind: 'ask' }),
 );
 
-const done = banking(
+const done = bankingOperation(
   {
     name: 'bud done',
     summary: 'At a bud: report that its task is done, for the keeper to close.',
@@ -92,13 +92,14 @@ const done = banking(
     },
   },
   (home, { id, outcome }) => {
-    const [task, own] = [spellId(id), ownTasks(home, home, true).map((each) => each.id)];
+    const task = spellId(id);
+    const own = ownTasks(home, home, true).map((each) => each.id);
     if (!own.includes(task))
       throw new Refusal(
         `${oneLine(task, 50)} is not this bud's task.`,
         own.length > 0 ? `It has ${own.join(', ')}.` : 'It has none.',
       );
-    return { kind: 'done', task, text: words(home, 'The outcome', outcome, 4 * KB) };
+    return { kind: 'done', task, text: cleanNoteText(home, 'The outcome', outcome, 4 * KB) };
   },
 );
 
@@ -108,7 +109,7 @@ const receipts = operation({
   parameters: { limit: { help: 'How many; 20 if left out.', type: 'count', optional: true } },
   isOn: isBud,
   read({ home }, { limit = 20 }) {
-    const waiting = waitingFor(home, membershipOf(home).address.to).map((sealed) => ({
+    const waiting = spooledNotes(home, membershipOf(home).address.to).map((sealed) => ({
       ...{ id: sealed.id, result: 'waiting', detail: '', what: describeNote(noteIn(sealed)) },
     }));
     const data = [...waiting, ...answeredNotes(home, limit)].slice(0, limit);

@@ -6,10 +6,10 @@ import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { LONGEST_QUIET } from '../bifrost/gather.ts';
 import { saveRound } from '../bifrost/last-round.ts';
-import { Bifrost, type Outgoing } from '../lanes/lanes.ts';
+import { Bifrost, type OutgoingLane } from '../lanes/lanes.ts';
 import { headTime, type Receipt } from '../lanes/note.ts';
-import { countWaiting, noteIn, takeReceipts, waitingFor } from '../lanes/spool.ts';
-import { type Patience, Remote, underLock } from '../remote/remote.ts';
+import { countSpooled, noteIn, spooledNotes, takeReceipts } from '../lanes/spool.ts';
+import { Remote, type RemoteLimits, underLock } from '../remote/remote.ts';
 import { budsSigner, type Membership, membershipOf, saveMembership } from './membership.ts';
 import { fetchSelf, mirror } from './mirror.ts';
 
@@ -19,21 +19,21 @@ function remoteNamed(home: Home, key: 'sync.remote' | 'bifrost.remote'): string 
   throw new Refusal(`${key} is not set.`);
 }
 
-export function laneOf(home: Home, { address, proof, wakingUntil }: Membership): Outgoing {
+export function laneOf(home: Home, { address, proof, wakingUntil }: Membership): OutgoingLane {
   const head = { at: headTime(home.now()), key: budsSigner(home).publicKey, proof, wakingUntil };
-  return { ...address, head, notes: waitingFor(home, address.to) };
+  return { ...address, head, notes: spooledNotes(home, address.to) };
 }
 
 const send = (home: Home, bifrost: Bifrost) => bifrost.send(budsSigner(home), [laneOf(home, membershipOf(home))]);
 
-/** Returns why not, if it could not. */
-export function deliver(home: Home, patience: Patience): Promise<string | undefined> {
-  const work = async () => void (await send(home, new Bifrost(home, remoteNamed(home, 'bifrost.remote'), patience)));
+/** Sends the bud's lane. Returns the reason if that fails. */
+export function deliver(home: Home, limits: RemoteLimits): Promise<string | undefined> {
+  const work = async () => void (await send(home, new Bifrost(home, remoteNamed(home, 'bifrost.remote'), limits)));
   return underLock(home, 'bifrost', work).catch(explain);
 }
 
-/** Adds the receipts that it finds to `receipts`. */
-async function hearKeeper(home: Home, bifrost: Bifrost, receipts: Receipt[]): Promise<string[]> {
+/** Reads the keeper's lane, adds its receipts to `receipts`, and returns warnings. */
+async function readKeepersLane(home: Home, bifrost: Bifrost, receipts: Receipt[]): Promise<string[]> {
   const membership = membershipOf(home);
   const { to: agent, from: own } = membership.address;
   const lane = (await bifrost.fetch(own, [agent])).find(({ from }) => from === agent);
@@ -48,7 +48,7 @@ async function hearKeeper(home: Home, bifrost: Bifrost, receipts: Receipt[]): Pr
   return [];
 }
 
-async function followKeeper(home: Home, { signal }: Patience): Promise<string[]> {
+async function followKeeper(home: Home, { signal }: RemoteLimits): Promise<string[]> {
   const membership = membershipOf(home);
   const self = await fetchSelf(
     home,
@@ -63,12 +63,13 @@ async function followKeeper(home: Home, { signal }: Patience): Promise<string[]>
   return self.warning ? [self.warning] : [];
 }
 
-/** What cannot be reached is among its problems, and is tried again in the next round. */
-export function exchangeAsBud(home: Home, patience: Patience, change?: Partial<Membership>) {
+/** Runs one round. A remote that cannot be reached is listed in `problems`, and is tried again in the next round. */
+export function exchangeAsBud(home: Home, limits: RemoteLimits, change?: Partial<Membership>) {
   home.requireValidSettings();
   return underLock(home, 'bifrost', async () => {
     if (change) saveMembership(home, { ...membershipOf(home), ...change });
-    const [problems, warnings] = [[] as string[], [] as string[]];
+    const problems: string[] = [];
+    const warnings: string[] = [];
     const attempt = (work: () => Promise<string[]>) =>
       work().then(
         (found) => warnings.push(...found),
@@ -76,16 +77,17 @@ export function exchangeAsBud(home: Home, patience: Patience, change?: Partial<M
       );
     const receipts: Receipt[] = [];
     await attempt(async () => {
-      const bifrost = new Bifrost(home, remoteNamed(home, 'bifrost.remote'), patience);
+      const bifrost = new Bifrost(home, remoteNamed(home, 'bifrost.remote'), limits);
       await send(home, bifrost);
-      return hearKeeper(home, bifrost, receipts);
+      return readKeepersLane(home, bifrost, receipts);
     });
-    await attempt(() => followKeeper(home, patience));
+    await attempt(() => followKeeper(home, limits));
     const { self, address } = membershipOf(home);
-    // While its copy of the tasks may be behind, its own report is all that says that one is done.
+    // While the bud's copy of the tasks may be stale, its `done` notes stay in the spool, since nothing else shows that
+    // those tasks are done.
     const reports =
       problems.length + warnings.length > 0
-        ? waitingFor(home, address.to).filter((each) => noteIn(each)?.kind === 'done')
+        ? spooledNotes(home, address.to).filter((each) => noteIn(each)?.kind === 'done')
         : [];
     await takeReceipts(
       home,
@@ -93,11 +95,14 @@ export function exchangeAsBud(home: Home, patience: Patience, change?: Partial<M
       receipts.filter(({ id }) => !reports.some((each) => each.id === id)),
     );
     saveRound(home, { problems, warnings });
-    return { self, waiting: countWaiting(home, address.to), problems, warnings };
+    return { self, waiting: countSpooled(home, address.to), problems, warnings };
   });
 }
 
-/** A clock that is wrong at either end must not silence it for long. */
+/**
+ * Until when the keeper has asked for no wakes. A time that is too far ahead is ignored, so that a wrong clock cannot
+ * stop the bud for long.
+ */
 export function quietUntil(home: Home): number | undefined {
   const until = Date.parse(membershipOf(home).quietUntil ?? '');
   return until > home.now() && until < home.now() + 2 * LONGEST_QUIET ? until : undefined;

@@ -15,9 +15,9 @@ import { ROLE_ADVICE } from '../../kernel/home/role.ts';
 import { WRITER } from '../../kernel/records/slots.ts';
 import { asWriter } from '../../kernel/wake/recover.ts';
 import { resultOfRefusal, type WakeResult, wake } from '../../kernel/wake/wake.ts';
-import { lastRound, polling } from '../bifrost/last-round.ts';
+import { lastRound, pollingJob } from '../bifrost/last-round.ts';
 import { peersOf } from '../lanes/roster.ts';
-import { countWaiting, noteIn, requireRoom, waitingFor } from '../lanes/spool.ts';
+import { countSpooled, noteIn, requireRoom, spooledNotes } from '../lanes/spool.ts';
 import { bankingOperations, bankNow } from './banking.ts';
 import { exchangeAsBud, quietUntil } from './exchange.ts';
 import { invitingOperations } from './inviting.ts';
@@ -28,7 +28,7 @@ import { seed } from './seed.ts';
 import { syncOverride } from './sync.ts';
 import { BUD_ASSIGNMENT, BUD_WORK, ownTasks } from './wake.ts';
 
-function requireSound(home: Home): void {
+function requireUsableBud(home: Home): void {
   if (!home.isBud) return;
   const { isRevoked, address } = membershipOf(home);
   if (isRevoked)
@@ -36,7 +36,10 @@ function requireSound(home: Home): void {
   requireRoom(home, address.to);
 }
 
-/** It says that it is waking before it looks for the keeper's night. A keeper that it cannot reach does not stop it. */
+/**
+ * A bud announces its wake before it checks for the keeper's night. If the keeper cannot be reached, the wake goes
+ * ahead.
+ */
 function wakeAsBud(context: JobContext, purpose: Purpose, cause: string): Promise<WakeResult> {
   const { home, signal } = context;
   return asWriter(context, async (recovered) => {
@@ -57,14 +60,14 @@ function wakeAsBud(context: JobContext, purpose: Purpose, cause: string): Promis
 function isAsking(home: Home): boolean {
   const { to, from } = membershipOf(home).address;
   return (
-    waitingFor(home, to).some((sealed) => noteIn(sealed)?.kind === 'ask') ||
+    spooledNotes(home, to).some((sealed) => noteIn(sealed)?.kind === 'ask') ||
     peersOf(home).some(({ lane, isAsking }) => lane === from && isAsking)
   );
 }
 
 async function poll(home: Home, signal: AbortSignal): Promise<string[]> {
   const { problems, warnings } = await exchangeAsBud(home, { signal }, { wakingUntil: undefined });
-  // While its copy is behind, it cannot tell whether it has asked.
+  // While the bud's copy of the self is stale, the bud cannot tell whether it has asked for a task already.
   const isIdle = problems.length + warnings.length === 0 && ownTasks(home).length === 0 && !isAsking(home);
   const spending = readSpending(home, home.now(), home.settings.timezone);
   const hasRoom = 'granted' in allowance(home.settings, spending, 'self', home.now());
@@ -79,7 +82,7 @@ function status(home: Home): StatusCard {
     name,
     self,
     tasks: ownTasks(home).map(({ id }) => id),
-    waiting: countWaiting(home, address.to),
+    waiting: countSpooled(home, address.to),
     quiet: Boolean(quietUntil(home)),
   };
   const facts = [
@@ -116,10 +119,10 @@ export const buds: Feature = {
         : [],
     hasOpenWork: (tx) => tx.home.isBud && ownTasks(tx.home, tx).length + countMail(tx, 'inbox') > 0,
     jobs: (home) =>
-      home.isBud ? [polling(home, (signal) => poll(home, signal).catch((error) => [explain(error)]))] : [],
+      home.isBud ? [pollingJob(home, (signal) => poll(home, signal).catch((error) => [explain(error)]))] : [],
   },
   status,
-  hooks: { checkHome: requireSound },
+  hooks: { checkHome: requireUsableBud },
   provides: [
     OPERATION_OVERRIDES.provide(syncOverride),
     ROLE_ADVICE.provide(({ kind }, act) =>

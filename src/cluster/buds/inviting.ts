@@ -14,7 +14,7 @@ import { releaseAssigned, tasksHeldBy } from '../bifrost/assigning.ts';
 import { gather } from '../bifrost/gather.ts';
 import { lastRound } from '../bifrost/last-round.ts';
 import { writeToken } from '../bifrost/tokens.ts';
-import { changeRoster, enrol, laneId, laneOfKey, type Peer, peersOf, titleOf } from '../lanes/roster.ts';
+import { addPeer, changeRoster, laneId, laneOfKey, type Peer, peersOf, titleOf } from '../lanes/roster.ts';
 import { LEASE } from '../remote/origin.ts';
 import { Remote } from '../remote/remote.ts';
 
@@ -24,7 +24,7 @@ export const inviteShape = z.object({
   name: z.string().check(z.regex(NAME)),
   agent: laneId,
   keeper: z.string().check(z.regex(PUBLIC_KEY)),
-  /** A private key that is good for one thing: to say, once, which key is the bud's. */
+  /** A private key whose only use is to sign the bud's own key, once. */
   secret: z.string(),
   self: address,
   branch: z.string().check(z.regex(/^refs\/heads\/[^\s:*?[\\^~]+$/)),
@@ -43,24 +43,20 @@ const invite = operation({
     home.requireKeeper();
     home.requireValidSettings();
     if (isNight(home)) throw new Refusal(NIGHT_RUNS, undefined, 'busy');
-    const [name, { 'bifrost.remote': lanes, 'sync.remote': origin }] = [
-      requireName(input.name, "a bud's name"),
-      home.settings,
-    ];
+    const name = requireName(input.name, "a bud's name");
+    const { 'bifrost.remote': lanes, 'sync.remote': origin } = home.settings;
     if (!lanes)
       throw new Refusal(
         'There is no bifrost.',
         'Make an empty git repository that buds may write, and run `selfsame config set bifrost.remote URL`.',
       );
-    const [bifrost, self] = [
-      await new Remote(home, lanes).address(),
-      await new Remote(home, origin ?? home.root).address(),
-    ];
+    const bifrost = await new Remote(home, lanes).address();
+    const self = await new Remote(home, origin ?? home.root).address();
     if (placeOf(bifrost) === placeOf(self) || (await new Remote(home, lanes).refs(LEASE).catch(() => []))[0])
       throw new Refusal('The bifrost must be a repository of its own, or a bud could write the self.');
     if ([bifrost, self].some((each) => !remote.read(each) || home.secrets().describe(each)))
       throw new Refusal("A remote's URL has a password in it, which an invite must not carry.");
-    // One that has joined since the last round must not be taken for one that never did.
+    // Gather first, or a bud that has joined since the last round would look as if it never had.
     if (peersOf(home).some((each) => titleOf(each) === `bud ${name}`)) await gather({ home });
 
     const secret = newPrivateKey();
@@ -72,7 +68,7 @@ const invite = operation({
             `The bud ${name} has joined already.`,
             `Take another name, or first run \`selfsame bud revoke ${name}\`.`,
           );
-        enrol(roster, {
+        addPeer(roster, {
           name,
           role: 'bud',
           lane: laneOfKey(publicKey),

@@ -37,7 +37,8 @@ const join = operation({
   async owner({ folder, runtime }, input) {
     const invite = readToken('invite', inviteShape, input.invite);
     const { name, keeper, branch } = invite;
-    const [inviter, key] = [signerFor(invite.secret), newPrivateKey()];
+    const inviter = signerFor(invite.secret);
+    const key = newPrivateKey();
     if (!inviter) throw new Refusal('That invite is damaged.', undefined, 'usage');
     const signer = new Signer(key);
     const address = { to: invite.agent, from: laneOfKey(inviter.publicKey) };

@@ -1,4 +1,4 @@
-// What makes a folder a bud is in its account: its own key, and the keeper's key as its owner gave it.
+// What makes a folder a bud is in its state folder: the bud's own key, and the keeper's public key from the invite.
 
 import { readBytes, readJson, writeWhole } from '../../base/files/files.ts';
 import { Signer } from '../../base/git/signing.ts';
@@ -9,20 +9,21 @@ import type { Address } from '../lanes/note.ts';
 import { titleOf } from '../lanes/roster.ts';
 import { BUD_KEY } from './secrets.ts';
 
+/** A bud's record of who it is, which keeper it trusts, and what it last heard from that keeper. */
 export interface Membership {
   name: string;
-  /** Of its lane to the keeper. */
+  /** The address of the bud's lane to the keeper. */
   address: Address;
-  /** The invite's signature of its key. */
+  /** The invite's signature of the bud's key. */
   proof: string;
   keeper: string;
   branch: string;
-  /** The keeper's commit that its copy of the self is of. */
+  /** The keeper's commit from which the bud's copy of the self was made. */
   self?: string;
-  /** As the keeper last said. */
+  /** These two are from the keeper's last head. */
   quietUntil?: string;
   isRevoked?: boolean;
-  /** While a wake of its own runs. */
+  /** Set while the bud runs a wake. */
   wakingUntil?: string;
 }
 
@@ -42,5 +43,5 @@ export function saveMembership(home: Home, membership: Membership): void {
 
 export const budsSigner = (home: Home) => new Signer(`${readBytes(home.state(BUD_KEY))}`);
 
-/** As the keeper's tasks name it. */
+/** The bud's name as the holder of a task. */
 export const holderName = (home: Home) => titleOf({ role: 'bud', name: membershipOf(home).name });

@@ -13,15 +13,23 @@ import type { Membership } from './membership.ts';
 const MOVED =
   'If you have moved the keeper, run here the `selfsame bud trust` that `keeper claim` printed, and see that sync.remote here is where it publishes.';
 
-export interface Self {
+/** The keeper's version of the self, fetched into a cache. */
+export interface FetchedSelf {
   cache: Repository;
   commit: string;
-  /** What the remote has besides. */
+  /** Set if the remote has newer commits that the keeper did not sign. */
   warning?: string;
 }
 
-/** The newest version that the trusted keeper signed, and never one before the last that was taken. */
-export async function fetchSelf(home: Home, remote: Remote, { keeper, branch, self }: Membership): Promise<Self> {
+/**
+ * Fetches the newest commit that the trusted keeper signed. Refuses one that does not descend from the commit that the
+ * bud took last.
+ */
+export async function fetchSelf(
+  home: Home,
+  remote: Remote,
+  { keeper, branch, self }: Membership,
+): Promise<FetchedSelf> {
   const cache = await openCache(home, 'self');
   await remote.git(FETCH, [`+${branch}:refs/self`], cache);
   const signed = await lastSigned(cache, 'refs/self', keeper);
@@ -37,14 +45,18 @@ export async function fetchSelf(home: Home, remote: Remote, { keeper, branch, se
   return { cache, commit, warning: later.length > 0 ? ignored : undefined };
 }
 
-/** Whatever was changed by hand goes back too. This folder's git history keeps it. */
-export async function mirror(tx: Transaction, { cache, commit }: Self): Promise<void> {
+/**
+ * Makes the bud's copy of the self match the keeper's. Edits by hand are reverted too, and stay in this folder's git
+ * history.
+ */
+export async function mirror(tx: Transaction, { cache, commit }: FetchedSelf): Promise<void> {
   const { repository } = tx.home;
   const listing = async (from: Repository, at: string | undefined) =>
     new Map(
       (at ? await from.files(at) : []).flatMap(({ path, entry }) => (isBudsOwn(path) ? [] : [[path, entry] as const])),
     );
-  const [ours, theirs] = [await listing(repository, await repository.head()), await listing(cache, commit)];
+  const ours = await listing(repository, await repository.head());
+  const theirs = await listing(cache, commit);
   const stale = [...new Set([...ours.keys(), ...theirs.keys()])].filter(
     (path) => ours.get(path) !== theirs.get(path) && !Object.hasOwn(tx.uncommitted, path),
   );

@@ -12,7 +12,10 @@ const ADDRESS = /[\w.+-]{1,64}@[\w-]{1,63}(\.[\w-]{1,63}){1,5}/g;
 
 const wordsIn = (text: string) => new Set(text.match(/\p{L}+/gu));
 
-/** Returns a function that lists those of them that a text has. `ordinary` is text in which plain words can be seen. */
+/**
+ * Returns a function that lists the personal words in a text. `ordinary` is sample text that shows which words are
+ * common ones.
+ */
 export function personalWords(home: Home, ordinary: string): (text: string) => string[] {
   const identity = /^#+ Identity\s*$([\s\S]*?)(?=^#|(?![\s\S]))/m.exec(home.text(KERNEL_FILE) ?? '')?.[1] ?? '';
   const notesOf = (area: string) => home.list(`memory/${area}`).map((name) => `memory/${area}/${name}`);
@@ -25,11 +28,9 @@ export function personalWords(home: Home, ordinary: string): (text: string) => s
     .join(' ')
     .replace(/(?<!\p{L})\p{L}/gu, (first) => first.toUpperCase());
   const usual = ['templates/kernel.md', 'prompts/work.md'].map(packageText).join('\n');
-  // A word that is also written small is no name.
-  const [plain, ours] = [
-    wordsIn(`${usual}\n${ordinary.replace(/^name:.*|\[\[.*?\]\]|\S*[@/]\S*/gm, '')}`),
-    wordsIn(usual),
-  ];
+  // A word that also occurs in lower case is not a name.
+  const plain = wordsIn(`${usual}\n${ordinary.replace(/^name:.*|\[\[.*?\]\]|\S*[@/]\S*/gm, '')}`);
+  const ours = wordsIn(usual);
   const candidates = [...(`${identity} ${people}`.match(CAPITALISED) ?? []), ...(about.match(WITHIN_A_SENTENCE) ?? [])];
   const names = new Set(candidates.filter((word) => !ours.has(word) && !plain.has(word.toLowerCase())));
   const addresses = new Set(`${identity}\n${about}`.match(ADDRESS));

@@ -38,7 +38,8 @@ function isPlantable(path: string): boolean {
 }
 
 function packSeed(home: Home, without: string[], including: string[]) {
-  const [secrets, paths] = [home.secrets(), [PRINCIPLES_FILE, ...notesIn(home.root, PRACTICE)]];
+  const secrets = home.secrets();
+  const paths = [PRINCIPLES_FILE, ...notesIn(home.root, PRACTICE)];
   const stray = [...without, ...including].find((each) => !paths.includes(each));
   if (stray !== undefined)
     throw new Refusal(`\`${oneLine(stray, 80)}\` is not a file that a seed would hold.`, undefined, 'usage');
@@ -52,7 +53,7 @@ function packSeed(home: Home, without: string[], including: string[]) {
       ? []
       : { path, description, text: path === PRINCIPLES_FILE ? blobText(blob) : note() };
   });
-  // The name of a note that stays behind is a memory too.
+  // Links to notes outside the seed are removed, since even a note's name can be private.
   const unlink = (text: string, among: { path: string }[]) => {
     const keys = new Set(among.map(({ path }) => keyOf(path)));
     return changeLinks(text, (target) => (keys.has(keyOf(target)) ? undefined : '(a note that is not in the seed)'));
@@ -118,7 +119,10 @@ export const seed = operation({
   },
 });
 
-/** Whatever else is in the folder is not taken, so a seed can bring no promise, setting, directive or tool. */
+/**
+ * Copies a seed's principles and practice notes into a new home. Nothing else is taken, so a seed can bring no promise,
+ * setting, directive or tool.
+ */
 export function plantSeed(tx: Transaction, folder: string): void {
   const { home } = tx;
   if (lookAt(join(folder, SETTINGS_FILE)))
@@ -130,7 +134,8 @@ export function plantSeed(tx: Transaction, folder: string): void {
   const secrets = home.secrets();
   const planted = paths.map((path) => {
     const refuse = (why: string) => new Refusal(`The seed was not taken: ${why}.`);
-    const [name, size] = [oneLine(path), lookAt(join(folder, path))?.size ?? 0];
+    const name = oneLine(path);
+    const size = lookAt(join(folder, path))?.size ?? 0;
     const limit = path === PRINCIPLES_FILE ? home.settings['limits.principles'] : MOST.bytes;
     if (size > limit) throw refuse(overLimit(name, size, limit));
     const blob = blobIn(folder, path);

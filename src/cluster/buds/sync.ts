@@ -16,7 +16,7 @@ async function syncBud({ home, interruption, say }: OwnerContext): Promise<Reply
   };
   const sat = needsRecovery(home) ? await inSlot({ home }, WRITER, afterRecovery) : undefined;
   const { problems, warnings, ...data } = sat?.result ?? (await exchangeAsBud(home, { signal }));
-  const text = `Its copy of the self is at ${data.self?.slice(0, 7)}. ${data.waiting} of its notes wait for a receipt.`;
+  const text = `This bud's copy of the self is at ${data.self?.slice(0, 7)}. ${data.waiting} of its notes wait for a receipt.`;
   return { data, text, warnings: [...problems, ...warnings], failed: problems.length > 0 };
 }
 

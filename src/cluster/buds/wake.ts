@@ -1,4 +1,5 @@
-// A bud's wake is a work wake of which nothing lands but its own working state. The rest is banked.
+// A bud's wake is a work wake of which only the working state lands. Everything else that it writes is banked for the
+// keeper.
 
 import { addedLines, type Blob, blobText, MODES } from '../../base/git/blob.ts';
 import type { Touched } from '../../base/git/work-tree.ts';
@@ -17,7 +18,7 @@ import type { Files, Home } from '../../kernel/home/home.ts';
 import { deskAt, slotOf } from '../../kernel/records/slots.ts';
 import { tasksHeldBy } from '../bifrost/assigning.ts';
 import { CHANGE_BYTES, changeNote, NOTE_BYTES, type Note } from '../lanes/note.ts';
-import { answeredNotes, countWaiting, noteIn, spool, waitingFor } from '../lanes/spool.ts';
+import { answeredNotes, countSpooled, noteIn, spool, spooledNotes } from '../lanes/spool.ts';
 import { holderName, membershipOf } from './membership.ts';
 
 const SUBJECT = 'bud';
@@ -28,7 +29,10 @@ interface Written {
   after: Blob | undefined;
 }
 
-/** What it has learned goes as words, for the fold to weigh. Any other file goes as a change, for the owner. */
+/**
+ * A journal entry or a memory note is sent as text, for the fold to weigh. Any other file is sent as a change, for the
+ * owner to decide.
+ */
 function noteFor({ file: { path, before: base }, before, after }: Written): Note {
   const isLearned = after && after.mode !== MODES.link && (zoneOf(path) === 'journal' || tierOf(path) === 'cool');
   const text = isLearned
@@ -88,14 +92,17 @@ export const BUD_WORK: Kind = {
   judge,
 };
 
-/** Those that the keeper has given it, and that it has not reported as done. It may report one `evenIfLate`. */
+/**
+ * The tasks that the keeper has assigned to this bud and that it has not reported as done. `evenIfLate` includes those
+ * whose lease has run out.
+ */
 export function ownTasks(home: Home, files: Files = home, evenIfLate = false): Task[] {
   const held = tasksHeldBy(files, holderName(home), evenIfLate ? 0 : home.now());
-  const notes = held.length > 0 ? waitingFor(files, membershipOf(home).address.to).map(noteIn) : [];
+  const notes = held.length > 0 ? spooledNotes(files, membershipOf(home).address.to).map(noteIn) : [];
   return held.filter(({ id }) => !notes.some((note) => note?.kind === 'done' && note.task === id));
 }
 
-const standing: Section = {
+const budSection: Section = {
   name: 'bud',
   order: 8,
   required: false,
@@ -108,10 +115,10 @@ const standing: Section = {
     const parts = [
       `# You are the bud ${name}`,
       ...(tasks.length > 0 ? tasks : ['The keeper has given you no task. `bud ask` asks for one.']),
-      `## Receipts\n\n${[`Still without one: ${plural(countWaiting(home, address.to), 'note')}.`, ...receipts].join('\n')}`,
+      `## Receipts\n\n${[`Still without one: ${plural(countSpooled(home, address.to), 'note')}.`, ...receipts].join('\n')}`,
     ];
     return { text: parts.join('\n\n') };
   },
 };
 
-export const BUD_ASSIGNMENT: Assignment = { subject: SUBJECT, sections: [standing] };
+export const BUD_ASSIGNMENT: Assignment = { subject: SUBJECT, sections: [budSection] };

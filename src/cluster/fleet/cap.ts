@@ -10,10 +10,11 @@ import { tally } from '../../kernel/budget/spending.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Database, Session } from './database.ts';
 
+/** What one wake counts against the cap. */
 export interface Charge extends Share {
-  /** A wake's, or `outside`. */
+  /** A wake's id, or `outside` for the day's costs outside any engine. */
   id: string;
-  /** Null while it is only reserved. */
+  /** Null while the wake is only reserved. */
   outcome: string | null;
 }
 
@@ -27,7 +28,7 @@ export class CapReached extends Refusal {}
 export const dayOf = (now: number) => iso(now).slice(0, 10);
 export const nextDay = (now: number) => Date.parse(addDays(dayOf(now), 1));
 
-/** Today's, as the home's ledger has them. */
+/** Today's charges, as the home's ledger has them. */
 export function chargesOf(home: Home): Charges {
   const day = dayOf(home.now());
   const { wakes, spends } = recordSince(home, iso(Date.parse(day)));
@@ -66,8 +67,8 @@ const BOOK = `
   INSERT INTO selfsame.days SELECT $1, coalesce(sum(more_usd), 0), coalesce(sum(more_wakes), 0) FROM fresh
   ON CONFLICT (day) DO UPDATE SET usd = days.usd + excluded.usd, wakes = days.wakes + excluded.wakes`;
 
-/** Safe to repeat. */
-export async function book(session: Session, agent: string, { day, rows }: Charges): Promise<void> {
+/** Stores an agent's charges, and updates the day's sum. Safe to repeat. */
+export async function bookCharges(session: Session, agent: string, { day, rows }: Charges): Promise<void> {
   if (rows.length === 0) return;
   await readCaps(session, 'FOR UPDATE');
   await session.rows(BOOK, day, agent, JSON.stringify(rows));
@@ -77,13 +78,19 @@ export async function dropOldCharges(session: Session, now: number): Promise<voi
   await session.rows('DELETE FROM selfsame.charges WHERE day < $1', addDays(dayOf(now), -1));
 }
 
-/** Without the database, nothing launches. */
-export async function admit(database: Database, agent: string, now: number, launch: PendingLaunch): Promise<Permit> {
+/** Reserves a wake's share of the cap, or refuses. While the database cannot be reached, no wake launches. */
+export async function reserveUnderCap(
+  database: Database,
+  agent: string,
+  now: number,
+  launch: PendingLaunch,
+): Promise<Permit> {
   const day = dayOf(now);
   const hold = (session: Session, share: Share) =>
-    book(session, agent, { day, rows: [{ id: launch.id, ...share, outcome: null }] });
+    bookCharges(session, agent, { day, rows: [{ id: launch.id, ...share, outcome: null }] });
   const granted = await database.transaction(async (session) => {
-    const [caps, used] = [await readCaps(session, 'FOR UPDATE'), await usedOn(session, day)];
+    const caps = await readCaps(session, 'FOR UPDATE');
+    const used = await usedOn(session, day);
     const room = fitSharedCaps(caps, used, launch);
     if (!room) throw new CapReached(`The fleet's cap for the day is reached: ${describeShare(used, caps)}.`);
     await hold(session, room.held);
@@ -91,7 +98,7 @@ export async function admit(database: Database, agent: string, now: number, laun
   });
   return {
     granted,
-    // What it really cost is booked once that is published.
+    // The real cost is booked at the end of the visit, once the ledger is published.
     async settle() {},
     cancel: () => database.transaction((session) => hold(session, { usd: 0, wakes: 0 })).catch(() => {}),
   };

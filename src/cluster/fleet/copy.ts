@@ -1,4 +1,4 @@
-// A working copy that is only a cache of the remote. It can be removed at any time, and is then fetched again.
+// A working copy that is only a cache of the remote. Removing it loses nothing, since it is fetched again.
 
 import { mkdirSync, realpathSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -10,7 +10,7 @@ import { Home, type Runtime } from '../../kernel/home/home.ts';
 import { writeKey } from '../../kernel/home/keeper.ts';
 import { type Delegation, type Lease, readDelegation } from '../../kernel/home/role.ts';
 import { bindState } from '../../kernel/home/state-folder.ts';
-import { enlist } from '../remote/fleet-lease.ts';
+import { markDelegated } from '../remote/fleet-lease.ts';
 
 export function removeCopy(home: Home): void {
   const state = home.findInState();
@@ -18,7 +18,10 @@ export function removeCopy(home: Home): void {
   removeAll(dirname(home.root));
 }
 
-/** It lies in `folder`, under the agent's name, which is what a home goes by. */
+/**
+ * Opens the copy in `folder`, or makes an empty one. The copy's own folder has the agent's name, since a home is known
+ * by its folder's name.
+ */
 export async function openCopy(folder: string, delegation: Delegation, key: string | undefined, runtime: Runtime) {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const home = new Home(join(realpathSync(folder), delegation.name), runtime);
@@ -29,13 +32,13 @@ export async function openCopy(folder: string, delegation: Delegation, key: stri
     await home.repository.init();
     const state = bindState(home.repository, runtime);
     if (key) writeKey(state, key);
-    enlist(home, delegation);
+    markDelegated(home, delegation);
   }
   utimesSync(folder, new Date(), new Date());
   return home;
 }
 
-/** Makes it hold exactly that commit. What it had not published is gone. */
+/** Resets the copy to exactly that commit. Whatever it had not published is discarded. */
 export async function checkOut(home: Home, branch: string, tip: string): Promise<void> {
   const { repository } = home;
   const tree = homeTree(repository);
@@ -56,7 +59,9 @@ export async function checkOut(home: Home, branch: string, tip: string): Promise
   home.requireKnownFormat();
 }
 
-/** Lets a copy be read and written as its keeper would, and act on nothing. */
+/**
+ * A lease that lets a copy commit as its keeper would, and refuses to publish, so that nothing acts outside the copy.
+ */
 export function readOnlyLease(remote: string): Lease {
   return { remote, epoch: 0, publish: () => Promise.reject(new Refusal('Only a worker can do that.')) };
 }

@@ -26,7 +26,7 @@ const SCHEMA = `
   CREATE TABLE selfsame.days (day date PRIMARY KEY, usd numeric NOT NULL, wakes int NOT NULL);
   CREATE TABLE selfsame.workers (name text PRIMARY KEY, at_once int NOT NULL, seen_at timestamptz NOT NULL)`;
 
-/** One transaction. */
+/** One database transaction, for both the fleet's tables and the queue of timer jobs. */
 export class Session {
   readonly #client: PoolClient;
   readonly #boss: PgBoss;
@@ -43,15 +43,17 @@ export class Session {
     return (await this.#client.query(text, values)).rows;
   }
 
-  /** Each agent has one job, which only says when to look at it. This makes that job, or moves it. */
-  async setBell(name: string, at: number): Promise<void> {
-    // As a delay, since the database's clock rings it, and need not agree with this one.
+  /** Creates or moves an agent's timer job. Each agent has one, which only says when a worker should next visit it. */
+  async setTimerJob(name: string, at: number): Promise<void> {
+    // Given as a delay, since the job fires by the database's clock, which need not agree with this machine's.
     const startAfter = Math.max(0, Math.ceil(at - this.#now())) / SECOND;
     await this.#boss.upsert(QUEUE, { name }, { singletonKey: name, startAfter, db: this.#db });
   }
 
-  /** Removes bells that are due, and returns whose they were. No job is left active, so none has to time out. */
-  async takeBells(most: number): Promise<string[]> {
+  /**
+   * Removes timer jobs that are due, and returns their agents' names. No job is left active, so none has to time out.
+   */
+  async takeDueTimerJobs(most: number): Promise<string[]> {
     const jobs = await this.#boss.fetch<{ name: string }>(QUEUE, { batchSize: most, db: this.#db });
     const ids = jobs.map(({ id }) => id);
     if (ids.length > 0) await this.#boss.deleteJob(QUEUE, ids, { db: this.#db });
@@ -72,8 +74,12 @@ async function loadDrivers() {
   }
 }
 
+/**
+ * The fleet's PostgreSQL database, which schedules visits and enforces the shared cap. Git, and not the database,
+ * decides who may write a home.
+ */
 export class Database {
-  /** Without the password. */
+  /** The host and the database's name, without the password. */
   readonly name: string;
   readonly #pool: Pool;
   readonly #Boss: typeof PgBoss;
@@ -87,7 +93,7 @@ export class Database {
     this.#now = now;
   }
 
-  /** It connects at the first transaction, and again whenever it has to. */
+  /** Checks the URL. The connection is made at the first transaction, and again whenever it has dropped. */
   static async open({ env, now }: Runtime): Promise<Database> {
     const connectionString = env[DATABASE_URL] ?? '';
     const example = 'It looks like postgres://USER:PASSWORD@HOST/DATABASE.';
@@ -156,7 +162,7 @@ export class Database {
     await boss?.then((each) => each.stop({ graceful: false })).catch(() => {});
   }
 
-  /** All of it or none. Any trouble with the database is a refusal that names it. */
+  /** Runs `work` in one transaction. Any database error becomes a refusal that names the database. */
   async transaction<T>(work: (session: Session) => Promise<T>): Promise<T> {
     for (let tries = 1; ; tries++) {
       let boss: PgBoss | undefined;

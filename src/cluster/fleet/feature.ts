@@ -6,12 +6,12 @@ import { describeShare, hasCap, readCap } from '../../kernel/budget/shared-caps.
 import { type NonKeeperRole, ROLE_ADVICE, type RoleAdvice } from '../../kernel/home/role.ts';
 import { dayOf, readCaps, usedOn, writeCaps } from './cap.ts';
 import { inDatabase } from './database.ts';
-import { waitingOrders } from './following.ts';
-import { fleetAdd, fleetRemove } from './membership.ts';
-import { ordersOverride } from './ordering.ts';
+import { waitingOrders } from './waiting-orders.ts';
+import { fleetAdd, fleetRemove } from './add-and-remove.ts';
+import { ordersOverride } from './send-orders.ts';
 import { describeAgents, describeOverview, NO_CAP, readAgents, readOverview } from './overview.ts';
-import { ringThosePutOff } from './roster.ts';
-import { fleetWork } from './working.ts';
+import { requestVisitsForPutOff } from './agents-table.ts';
+import { fleetWork } from './work-operation.ts';
 
 const status = operation({
   name: 'fleet status',
@@ -47,10 +47,11 @@ const cap = operation({
     };
     return inDatabase(owner.runtime, async (session, now) => {
       if (Object.keys(change).length > 0) {
-        await ringThosePutOff(session, now);
+        await requestVisitsForPutOff(session, now);
         await writeCaps(session, { ...(await readCaps(session, 'FOR UPDATE')), ...change });
       }
-      const [caps, used] = [await readCaps(session), await usedOn(session, dayOf(now))];
+      const caps = await readCaps(session);
+      const used = await usedOn(session, dayOf(now));
       return {
         data: { caps, used },
         text: `Today (UTC): ${describeShare(used, caps)}.${hasCap(caps) ? '' : ` ${NO_CAP}`}`,

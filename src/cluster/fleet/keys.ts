@@ -37,7 +37,7 @@ export function requireKey(runtime: Runtime, name: string): string {
   );
 }
 
-/** What was there is set aside, since it may be the only copy. */
+/** Writes or removes a file. The old one is renamed and kept, since it may be the only copy of a key. */
 function replace(path: string, text: string | undefined, now: number): void {
   const old = readBytes(path)?.toString();
   if (old === text) return;
@@ -47,7 +47,8 @@ function replace(path: string, text: string | undefined, now: number): void {
 
 /** Returns the files. A secret that only the runtime holds, such as a chat bot's token, stays behind: no worker uses it. */
 export function exportKeys(home: Home, name: string): string[] {
-  const [keyPath, secretsPath] = [pathOf(home.runtime, name, 'key'), pathOf(home.runtime, name, 'secrets')];
+  const keyPath = pathOf(home.runtime, name, 'key');
+  const secretsPath = pathOf(home.runtime, name, 'secrets');
   const secrets = [...home.storedSecrets()]
     .filter(([each]) => !home.runtimeOnlyVariables().includes(each))
     .map(([each, { value, kinds }]) => [each, { value, kinds }]);

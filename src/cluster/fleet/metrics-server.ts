@@ -8,7 +8,7 @@ import type { Database } from './database.ts';
 import { metricsOf, readOverview } from './overview.ts';
 import type { Worker } from './worker.ts';
 
-/** It needs no token, so the database is asked this often at most. */
+/** The endpoint needs no token, so the database is asked this often at most. */
 const FRESH = SECOND;
 
 /** Serves `/metrics` at `[HOST:]PORT`: the whole fleet's, and this worker's own. */

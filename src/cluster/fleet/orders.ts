@@ -1,5 +1,6 @@
-// An order is one of the owner's commands, signed with the keeper's key and left in a lane on the home's remote. Whoever
-// next writes the home carries it out. Its receipt is published together with its effect, which makes that happen once.
+// An order is one of the owner's commands, signed with the keeper's key and left in a lane on the home's remote.
+// Whoever next writes the home carries it out. The receipt is published together with the effect, so an order takes
+// effect once.
 
 import { seededRandom } from '../../base/system/system.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
@@ -12,21 +13,24 @@ import { dateOf } from '../../kernel/budget/ledger.ts';
 import { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { earlierCommit } from '../../kernel/records/earlier-commit.ts';
-import { inspect } from '../lanes/inspect.ts';
+import { inspectLane } from '../lanes/inspect.ts';
 import { Bifrost } from '../lanes/lanes.ts';
 import type { Note } from '../lanes/note.ts';
 import {
   describeSetAside,
-  notYetNamed,
+  notYetReported,
   recordSetAside,
   recordTaken,
-  type Taken,
+  type TakenNote,
   takenReader,
 } from '../lanes/receipts.ts';
 import { describeNote } from '../lanes/spool.ts';
-import { WORKERS } from './survey.ts';
+import { WORKERS } from './remote-state.ts';
 
-/** Each only commits, so it can be rehearsed, and taken back with a push that is refused. */
+/**
+ * The operations that can be orders. Each does nothing but commit, so it can be rehearsed, and a refused push undoes
+ * it.
+ */
 export const ORDERS = [
   ...['send', 'answer', 'inbox done', 'outbox done', 'wake', 'pause', 'resume', 'config set', 'config unset'],
   ...['add', 'close', 'cancel', 'reopen', 'confirm', 'decline', 'keep'].map((verb) => `directive ${verb}`),
@@ -36,13 +40,16 @@ export const ORDERS = [
 
 export interface Order {
   id: string;
-  /** Undefined if it is malformed. */
+  /** Undefined if the order is malformed. */
   note: Note | undefined;
 }
 
 const trailerOf = (id: string) => `Order: ${id}`;
 
-/** The ids that an order makes follow from its own, so they are those that its rehearsal showed the owner. */
+/**
+ * Runs an order's operation. Random ids are seeded from the order's id, so they match those that the rehearsal showed
+ * the owner.
+ */
 export function perform(caller: Caller, { id, note }: Order): Promise<Reply> {
   if (note?.kind !== 'order' || !ORDERS.includes(note.operation))
     return Promise.reject(new Refusal('This version of selfsame does not know that order.'));
@@ -66,10 +73,13 @@ function alert(tx: Transaction, text: string): void {
   postMail(tx, 'outbox', { ...mail, text: home.secrets().redact(text) });
 }
 
-/** Carries out those that are new, in order. One that is refused is given back in the outbox, word for word. */
-export async function carryOut(caller: Caller, orders: Order[]): Promise<Taken[]> {
+/**
+ * Carries out the orders that have no receipt yet, oldest first. A refused order is returned in the outbox, word for
+ * word.
+ */
+export async function carryOut(caller: Caller, orders: Order[]): Promise<TakenNote[]> {
   const { home } = caller;
-  const taken: Taken[] = [];
+  const taken: TakenNote[] = [];
   for (const order of orders) {
     if (takenReader(home)(order.id)) continue;
     const { text, failed } = await performOnce(caller, order).catch((error) => {
@@ -78,7 +88,7 @@ export async function carryOut(caller: Caller, orders: Order[]): Promise<Taken[]
     });
     const what = describeNote(order.note);
     const detail = oneLine(home.secrets().redact(`${what}: ${text}`), 300);
-    const row: Taken = {
+    const row: TakenNote = {
       id: order.id,
       from: 'owner',
       at: iso(home.now()),
@@ -96,13 +106,16 @@ export async function carryOut(caller: Caller, orders: Order[]): Promise<Taken[]
   return taken;
 }
 
-/** The orders in the owner's lanes that are new, oldest first. What the keeper's key did not sign is named, once. */
+/**
+ * The new orders in the owner's lanes, oldest first. A file that the keeper's key did not sign is reported to the
+ * owner, once.
+ */
 export async function fetchOrders({ home, signal }: Caller, remote: string, senders: string[]): Promise<Order[]> {
   const key = home.signer?.publicKey ?? null;
   const lanes = [];
   for (const lane of await new Bifrost(home, remote, { signal }).fetch(WORKERS, senders.slice(0, 100)))
-    lanes.push(await inspect(home, { role: 'the lane', name: oneLine(lane.from, 40), key }, lane));
-  const forged = notYetNamed(
+    lanes.push(await inspectLane(home, { role: 'the lane', name: oneLine(lane.from, 40), key }, lane));
+  const forged = notYetReported(
     home,
     lanes.flatMap(({ setAside }) => setAside),
   );

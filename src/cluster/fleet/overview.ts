@@ -8,7 +8,7 @@ import { iso } from '../../base/time/time.ts';
 import { describeShare, hasCap, type Share, type SharedCaps } from '../../kernel/budget/shared-caps.ts';
 import { dayOf, readCaps, usedOn } from './cap.ts';
 import type { Session } from './database.ts';
-import type { Seen } from './roster.ts';
+import type { AgentSummary } from './agents-table.ts';
 import { HEARTBEAT } from './worker.ts';
 
 const GRACE = MINUTE;
@@ -23,7 +23,7 @@ interface Row {
   wanted_at: Date | null;
   tries: number;
   error: string | null;
-  seen: Seen;
+  seen: AgentSummary;
   usd: number;
   wakes: number;
   unfinished: number;
@@ -84,7 +84,7 @@ export interface Overview {
   workers: { name: string; atOnce: number }[];
   spend: Share & { day: string; unfinished: number };
   caps: SharedCaps;
-  /** The latest first. An agent can be both. */
+  /** The most overdue first. An agent can be both overdue and failing. */
   overdue: Agent[];
   failing: Agent[];
 }
@@ -98,7 +98,8 @@ export async function readOverview(session: Session, now: number): Promise<Overv
   const overdue = all.filter(({ overdueMs }) => overdueMs > 0).sort((one, other) => other.overdueMs - one.overdueMs);
   const failing = all.filter(({ state }) => state === 'failing');
   const counts = STATES.map((each) => [each, all.filter(({ state }) => state === each).length]);
-  const [day, unfinished] = [dayOf(now), all.reduce((sum, { today }) => sum + today.unfinished, 0)];
+  const day = dayOf(now);
+  const unfinished = all.reduce((sum, { today }) => sum + today.unfinished, 0);
   return {
     healthy: overdue.length + failing.length === 0,
     agents: { all: all.length, ...Object.fromEntries(counts) },

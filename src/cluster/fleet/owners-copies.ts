@@ -15,7 +15,10 @@ export function homeAround({ folder, runtime }: OwnerContext): Home | undefined 
   }
 }
 
-/** The first in this account that fits, `here` before any other. A worker's copy is nobody's own. */
+/**
+ * The first home in this account that fits, trying `here` first. Workers' copies, which lie in the state folder, are
+ * left out.
+ */
 export function findOwnCopy(runtime: Runtime, here: Home | undefined, fits: (home: Home) => boolean): Home | undefined {
   if (here && fits(here)) return here;
   const states = stateRoot(runtime);

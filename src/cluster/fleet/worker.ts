@@ -5,72 +5,78 @@ import { plural, SECOND } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { pause } from '../../base/time/pause.ts';
 import { doubling } from '../../kernel/records/outages.ts';
-import { Attendant, type Post, type Result } from './attendant.ts';
+import { Visit, type VisitResult, type WorkerContext } from './attendant.ts';
 import { dropOldCharges } from './cap.ts';
 import type { Session } from './database.ts';
-import { type Call, pickUp } from './roster.ts';
+import { type Pickup, pickUpDueAgents } from './agents-table.ts';
 
 const POLL = SECOND / 4;
 const LONGEST_RETRY = 30 * SECOND;
 export const HEARTBEAT = 10 * SECOND;
 
+/**
+ * One `fleet work` process. A worker polls the database for agents that are due, and runs a `Visit` for each, up to
+ * `atOnce` at a time.
+ */
 export class Worker {
   readonly name: string;
-  /** How its visits have ended. */
-  readonly results: Record<Result, number> = { done: 0, held: 0, stale: 0, failed: 0 };
-  readonly #post: Post;
+  /** How many of this worker's visits have ended in each way. */
+  readonly results: Record<VisitResult, number> = { done: 0, held: 0, stale: 0, failed: 0 };
+  readonly #workerContext: WorkerContext;
   readonly #atOnce: number;
   readonly #visits = new Set<Promise<void>>();
-  readonly #placesTaken = new Set<Call>();
+  readonly #placesTaken = new Set<Pickup>();
   #placeFreed = new AbortController();
   #lastBeat = Number.NEGATIVE_INFINITY;
 
-  constructor(post: Post, atOnce: number) {
-    this.name = `${hostname()}-${post.cache.number}`;
-    this.#post = post;
+  constructor(workerContext: WorkerContext, atOnce: number) {
+    this.name = `${hostname()}-${workerContext.cache.number}`;
+    this.#workerContext = workerContext;
     this.#atOnce = atOnce;
   }
 
-  #begin(call: Call): void {
-    const { inUse } = this.#post.cache;
-    // Its last visit here is not over. The bell is set for later already.
-    if (inUse.has(call.name)) return;
-    inUse.add(call.name);
-    this.#placesTaken.add(call);
-    const stepAside = () => void (this.#placesTaken.delete(call) && this.#placeFreed.abort());
-    const visit = new Attendant(this.#post, call, stepAside).attend().then((result) => {
+  #begin(pickup: Pickup): void {
+    const { inUse } = this.#workerContext.cache;
+    // This worker's last visit to the agent is still running. The pick-up has already set the timer job for later.
+    if (inUse.has(pickup.name)) return;
+    inUse.add(pickup.name);
+    this.#placesTaken.add(pickup);
+    const freePlace = () => void (this.#placesTaken.delete(pickup) && this.#placeFreed.abort());
+    const visit = new Visit(this.#workerContext, pickup, freePlace).run().then((result) => {
       this.results[result]++;
-      inUse.delete(call.name);
+      inUse.delete(pickup.name);
       this.#visits.delete(visit);
-      stepAside();
+      freePlace();
     });
     this.#visits.add(visit);
   }
 
-  async #beat(session: Session): Promise<void> {
+  async #sendHeartbeat(session: Session): Promise<void> {
     await session.rows(
       `INSERT INTO selfsame.workers VALUES ($1, $2, now()) ON CONFLICT (name) DO UPDATE SET at_once = $2, seen_at = now()`,
       ...[this.name, this.#atOnce],
     );
     await session.rows("DELETE FROM selfsame.workers WHERE seen_at < now() - interval '1 day'");
-    await dropOldCharges(session, this.#post.runtime.now());
+    await dropOldCharges(session, this.#workerContext.runtime.now());
   }
 
   async #poll(): Promise<void> {
-    const { database, runtime, lease } = this.#post;
+    const { database, runtime, leaseDuration } = this.#workerContext;
     if (performance.now() - this.#lastBeat >= HEARTBEAT) {
-      await database.transaction((session) => this.#beat(session));
+      await database.transaction((session) => this.#sendHeartbeat(session));
       this.#lastBeat = performance.now();
     }
     const free = this.#atOnce - this.#placesTaken.size;
     if (free <= 0) return;
-    const calls = await database.transaction((session) => pickUp(session, this.name, free, runtime.now() + lease));
-    for (const call of calls) this.#begin(call);
+    const calls = await database.transaction((session) =>
+      pickUpDueAgents(session, this.name, free, runtime.now() + leaseDuration),
+    );
+    for (const pickup of calls) this.#begin(pickup);
   }
 
   /** Works until `drain` aborts, and then finishes what it has begun. */
   async run(drain: AbortSignal): Promise<void> {
-    const { database, say } = this.#post;
+    const { database, say } = this.#workerContext;
     for (let failures = 0; !drain.aborted; ) {
       this.#placeFreed = new AbortController();
       try {

@@ -12,7 +12,7 @@ import { succeedOriginal } from '../../kernel/home/state-folder.ts';
 import { type Transaction, transact, transactAsAnyone } from '../../kernel/home/transaction.ts';
 import { addFormerKeeper } from '../lanes/roster.ts';
 import { describeCommits, keeperAt, lastSigned, mergeInto, settingsAt } from '../remote/history.ts';
-import { type Origin, originOf, type Sighting } from '../remote/origin.ts';
+import { type Origin, type OriginRefs, originOf } from '../remote/origin.ts';
 import { publish } from './publish.ts';
 
 async function refuseUnsigned({ repository }: Home, commits: string[]): Promise<void> {
@@ -33,8 +33,8 @@ async function lastWithSignature({ repository }: Home): Promise<string | undefin
 }
 
 /**
- * What a clone got from its remote after the last signature of the key that it names is nobody's word until the owner
- * gives theirs. Returns false for a history that no keeper has signed.
+ * Refuses a clone in which commits from the remote follow the last one that the keeper signed, since anyone with push
+ * access could have made them. Returns false for a history that no keeper has signed.
  */
 async function requireVouchedClone(home: Home): Promise<boolean> {
   const { repository } = home;
@@ -52,7 +52,7 @@ async function requireVouchedClone(home: Home): Promise<boolean> {
   return true;
 }
 
-async function catchUp(tx: Transaction, origin: Origin, { tip }: Sighting, isAccepted: boolean): Promise<void> {
+async function catchUp(tx: Transaction, origin: Origin, { tip }: OriginRefs, isAccepted: boolean): Promise<void> {
   const { repository } = tx.home;
   if (!tip || (await repository.isAncestor(tip))) return;
   if (!isAccepted) {
@@ -68,8 +68,11 @@ async function catchUp(tx: Transaction, origin: Origin, { tip }: Sighting, isAcc
   await tx.commit(`Catch up with ${origin.name}`, 'owner', { merges: tip });
 }
 
-/** The old keeper may have published once more, between the look and the swap. */
-async function fence(home: Home, origin: Origin, formerKey: string | undefined): Promise<void> {
+/**
+ * Publishes the claim, which stops the old keeper from publishing. If that keeper has just published once more, its
+ * commits are merged first.
+ */
+async function publishClaim(home: Home, origin: Origin, formerKey: string | undefined): Promise<void> {
   try {
     await publish(home, origin);
   } catch (error) {
@@ -114,13 +117,14 @@ export const keeperClaim = operation({
 
     const { former, record } = await transactAsAnyone(home, async (tx) => {
       if (origin && seen) await catchUp(tx, origin, seen, accept);
-      const [former, holder] = [parseKeeperRecord(tx.text(KEEPER_FILE)), await origin?.holderAt(seen?.lease)];
+      const former = parseKeeperRecord(tx.text(KEEPER_FILE));
+      const holder = await origin?.holderAt(seen?.lease);
       if (origin) await addFormerKeeper(tx, former);
       const record = becomeKeeper(tx, holder?.epoch);
       await tx.commit(`Claim the keeper's role, epoch ${record.epoch}`);
       return { former, record };
     });
-    if (origin && seen) await fence(home, origin, former.publicKey).catch(unfenced);
+    if (origin && seen) await publishClaim(home, origin, former.publicKey).catch(unfenced);
     home.requireKeeper();
 
     const { epoch, publicKey } = record;

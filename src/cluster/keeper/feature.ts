@@ -26,7 +26,10 @@ import { SYNC_SETTINGS } from './settings.ts';
 const LAST_LOOK = 'lease-seen';
 const LOOK_EVERY = 10 * MINUTE;
 
-/** The owner names the commit, so that nothing which was pushed since they looked comes in with it. */
+/**
+ * Merges the remote's commits. The owner names the newest, so that nothing which was pushed since they looked comes in
+ * too.
+ */
 async function accept(home: Home, origin: Origin, given: string): Promise<string[]> {
   const { tip = '' } = await requireLease(home, origin);
   if (!/^[0-9a-f]{7,40}$/.test(given) || !tip.startsWith(given))
@@ -68,7 +71,10 @@ const sync = operation({
   },
 });
 
-/** So that a keeper which was replaced stops spending long before its next night. */
+/**
+ * Checks the remote's lease every ten minutes, so that a keeper which was replaced stops spending long before its next
+ * night.
+ */
 function jobs(home: Home): ScheduledJob[] {
   if (!home.settings['sync.remote'] || home.role.kind !== 'keeper') return [];
   const age = Math.abs(Date.now() - (lookAt(home.state(LAST_LOOK))?.mtimeMs ?? 0));
@@ -101,16 +107,19 @@ function adviseOnRole({ kind }: NonKeeperRole): RoleAdvice | undefined {
 }
 
 const lifePublisher: HomePublisher = {
-  async publish(home, patience) {
-    const origin = originOf(home, patience);
+  async publish(home, limits) {
+    const origin = originOf(home, limits);
     if (origin) await publish(home, origin);
   },
   fault: pushFault,
   noteFault: notePushFault,
 };
 
-/** The one writer, and its remote. */
-export const keeping: Feature = {
+/**
+ * The keeper is the one copy of a home that writes the self. This feature publishes the home, and lets a clone take
+ * over.
+ */
+export const keeper: Feature = {
   name: 'keeper',
   settings: SYNC_SETTINGS,
   operations: [sync, keeperClaim, ...historyOperations],

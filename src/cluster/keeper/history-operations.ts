@@ -36,7 +36,7 @@ function recordToKeep({ path, left, now }: Departure): Blob | undefined {
   return DAY_FILE.test(path) ? textBlob(withAllRows(blobText(left), blobText(now))) : left;
 }
 
-/** Straight to the working tree, since no commit can be made yet. Safe to repeat after a crash. */
+/** Writes directly to the working tree, since no commit can be made yet. Safe to repeat after a crash. */
 function writeFiles(repository: Repository, writes: Writes): void {
   for (const path of writes.keys()) {
     const obstacle = writeObstacle(repository.root, path, (other) => writes.has(other) && !writes.get(other));
@@ -60,8 +60,8 @@ async function untrackedFiles({ repository, settings }: Home, known: Departure[]
 }
 
 /**
- * What has only gone back comes forward again. What the owner has newly written is merged with the runtime's version,
- * and stands where the two conflict.
+ * Plans the writes of a restore. A file that only went back to an older version gets the runtime's version again. A
+ * file that the owner has since edited is merged, and keeps the owner's version if the two conflict.
  */
 async function planRestore(home: Home, { last, departures }: LostHistory) {
   const { repository } = home;
@@ -87,7 +87,8 @@ async function planRestore(home: Home, { last, departures }: LostHistory) {
 }
 
 async function switchBack(repository: Repository, { last }: LostHistory): Promise<string> {
-  const [from, to] = [shortBranch(repository.branch()), shortBranch(last.branch)];
+  const from = shortBranch(repository.branch());
+  const to = shortBranch(last.branch);
   const { code, stderr } = await repository.git(['switch', '--quiet', '--no-guess', to], { accept: () => true });
   if (code === 0) return `The home is on ${to} again, and the branch ${from} is as you left it.`;
   throw new Refusal(
@@ -132,7 +133,10 @@ async function restore(home: Home, found: LostHistory): Promise<string[]> {
   return lines;
 }
 
-/** If a later keeper wrote the history that is accepted, its records stand, and only the costs are added. */
+/**
+ * Plans which records survive `history accept`. If a later keeper wrote the accepted history, its records are kept, and
+ * only the costs are added.
+ */
 function planAccept({ departures }: LostHistory): Writes {
   const keeper = departures.find(({ path }) => path === KEEPER_FILE);
   const epochIn = (blob: Blob | undefined) => Number(parseKeeperRecord(blobText(blob)).epoch) || 0;
@@ -164,7 +168,10 @@ async function accept(home: Home, lost: LostHistory): Promise<string[]> {
   ].filter((line) => typeof line === 'string');
 }
 
-/** Asks for no key, since the history that names this copy as the keeper may be the one that is lost. */
+/**
+ * Runs `restore` or `accept`. No key is required, since the history that names this copy as the keeper may be the one
+ * that is lost.
+ */
 async function decide({ home }: OwnerContext, answer: typeof restore): Promise<Reply> {
   const { repository } = home;
   repository.requireSettled();

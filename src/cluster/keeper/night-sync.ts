@@ -1,4 +1,4 @@
-import { hasChangedSince, textOf } from '../../features/night/record.ts';
+import { artefactText, hasChangedSince } from '../../features/night/record.ts';
 import { skipped } from '../../features/night/stage.ts';
 import type { NightSync } from '../../features/night/sync.ts';
 import { originOf } from '../remote/origin.ts';
@@ -16,7 +16,7 @@ export const nightSync: NightSync = {
   },
   async confirm({ home, signal }, step) {
     const remoteTip = (await originOf(home, { signal })?.look())?.tip;
-    const commit = textOf(step, 'commit') ?? '';
+    const commit = artefactText(step, 'commit') ?? '';
     const hasCommit = remoteTip && (await home.repository.isAncestor(commit, remoteTip));
     return !hasCommit && `the remote is not at ${commit.slice(0, 7)}`;
   },

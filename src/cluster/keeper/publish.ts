@@ -5,16 +5,16 @@ import { noteCopy } from '../../features/night/other-copies.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
 import { describeReplacement, SUCCESSOR_FILE, type Successor } from '../../kernel/home/role.ts';
-import { enlist, termsIn } from '../remote/fleet-lease.ts';
-import { describeCommits, vouchedHead } from '../remote/history.ts';
-import { LEASE, type Origin, type Sighting } from '../remote/origin.ts';
+import { markDelegated, parseLeaseRecord } from '../remote/fleet-lease.ts';
+import { describeCommits, signedHead } from '../remote/history.ts';
+import { LEASE, type Origin, type OriginRefs } from '../remote/origin.ts';
 import { underLock } from '../remote/remote.ts';
-import { rescue } from './rescue.ts';
+import { bankUnpublishedWork } from './rescue.ts';
 
 const TRIES = 3;
 const FAULT = 'push-fault';
 
-/** It stands until the home is next published, by whatever command. */
+/** Records why a push failed. The record is removed when any command next publishes the home. */
 export function notePushFault(home: Home, fault: string): void {
   writeWhole(home.state(FAULT), fault);
 }
@@ -24,27 +24,30 @@ export function pushFault(home: Home): string | undefined {
   return path && readBytes(path)?.toString();
 }
 
-/** Says why this copy is not the keeper, and what has become of its work. */
+/** Banks what this copy had not published, and refuses with the reason and the outcome of that. */
 export async function refuseAsReplaced(home: Home, successor: Successor): Promise<never> {
-  const fate = await rescue(home, successor).catch(
+  const fate = await bankUnpublishedWork(home, successor).catch(
     (error) => `Its unpublished work is not banked yet: ${explain(error)}`,
   );
   throw new Refusal(`${describeReplacement(successor)} ${fate}`);
 }
 
-/** A fleet's workers have this copy's own key, so only the lease tells that they have taken over. */
+/**
+ * Marks this copy as delegated and refuses, if the commit is a fleet's lease. Workers sign with this copy's own key, so
+ * nothing else shows that they have taken over.
+ */
 async function yieldToFleet(home: Home, origin: Origin, lease: string): Promise<void> {
-  const { name } = termsIn((await home.repository.objects([lease]))[0] as Buffer) ?? {};
+  const { name } = parseLeaseRecord((await home.repository.objects([lease]))[0] as Buffer) ?? {};
   if (!name) return;
-  enlist(home, { name, remote: await origin.address() });
+  markDelegated(home, { name, remote: await origin.address() });
   throw new Refusal(
     `A fleet has taken this agent over, as ${name}, so this copy neither wakes nor publishes.`,
     `\`selfsame fleet remove ${name}\` takes it back.`,
   );
 }
 
-/** Steps down, for good, if the remote shows that another keeper has taken over. */
-export async function requireLease(home: Home, origin: Origin): Promise<Sighting> {
+/** Refuses, and marks this copy as replaced for good, if the remote shows that another keeper has taken over. */
+export async function requireLease(home: Home, origin: Origin): Promise<OriginRefs> {
   const { role } = home;
   if (role.kind === 'replaced') return refuseAsReplaced(home, role.successor);
   home.requireKeeper();
@@ -52,7 +55,8 @@ export async function requireLease(home: Home, origin: Origin): Promise<Sighting
     const { commit } = await role.lease.publish();
     return { tip: commit, lease: commit };
   }
-  const [seen, ours] = [await origin.look(), parseKeeperRecord(home.text(KEEPER_FILE))];
+  const seen = await origin.look();
+  const ours = parseKeeperRecord(home.text(KEEPER_FILE));
   for (const commit of new Set([seen.lease, seen.tip])) {
     const holder = commit && !(await home.repository.isAncestor(commit)) ? await origin.holderAt(commit) : undefined;
     if (holder && holder.publicKey === ours.publicKey) await yieldToFleet(home, origin, holder.commit);
@@ -65,7 +69,7 @@ export async function requireLease(home: Home, origin: Origin): Promise<Sighting
   return seen;
 }
 
-async function refuseAsBehind(home: Home, origin: Origin, seen: Sighting, head: string): Promise<never> {
+async function refuseAsBehind(home: Home, origin: Origin, seen: OriginRefs, head: string): Promise<never> {
   const { repository } = home;
   const tip = seen.tip as string;
   // An earlier keeper that is still publishing has to be stopped, whatever becomes of its commits.
@@ -81,7 +85,7 @@ async function refuseAsBehind(home: Home, origin: Origin, seen: Sighting, head: 
 async function push(home: Home, origin: Origin): Promise<{ commit: string; pushed: boolean }> {
   let seen = await requireLease(home, origin);
   for (let tries = 1; ; tries++) {
-    const commit = await vouchedHead(home);
+    const commit = await signedHead(home);
     if (seen.tip && !(await home.repository.isAncestor(seen.tip, commit)))
       await refuseAsBehind(home, origin, seen, commit);
     if (seen.tip === commit && seen.lease === commit) return { commit, pushed: tries > 1 };
@@ -96,7 +100,7 @@ async function push(home: Home, origin: Origin): Promise<{ commit: string; pushe
   }
 }
 
-/** The only way in which a home reaches its remote: forward, signed, and under the lease. */
+/** The only way in which a home reaches its remote: as a signed fast-forward, and only while the lease is unchanged. */
 export function publish(home: Home, origin: Origin): Promise<{ commit: string; pushed: boolean }> {
   const { role } = home;
   if (role.kind === 'worker') return role.lease.publish();

@@ -1,5 +1,5 @@
-// What a replaced keeper had not published goes to the new one as banked notes. It is computed from git each time, and a
-// note's id follows from its content, so a repeat delivers nothing twice.
+// Sends what a replaced keeper had not published to the new keeper, as banked notes. The notes are computed from git
+// each time, and a note's id follows from its content, so a repeat delivers nothing twice.
 
 import { addedLines, type Blob, blobText, fingerprint } from '../../base/git/blob.ts';
 import type { Difference } from '../../base/git/repository.ts';
@@ -17,13 +17,13 @@ import { CHANGE_BYTES, changeNote, NOTE_BYTES, type Note, seal } from '../lanes/
 import { agentId, laneOfKey } from '../lanes/roster.ts';
 import { underLock } from '../remote/remote.ts';
 
-/** Records in which something was said. The rest only count things. */
-const SAID = /^(journal|letters|inbox|outbox|tasks|bets|directives)\//;
-/** A character is at most three bytes. */
+/** The records that hold text worth sending. The others only count things. */
+const TEXT_RECORDS = /^(journal|letters|inbox|outbox|tasks|bets|directives)\//;
+/** Splits a text into pieces that fit in a note. A UTF-16 code unit takes at most three bytes. */
 const PIECE = new RegExp(`[^]{1,${Math.floor(NOTE_BYTES / 4)}}`, 'g');
 
 function notesFor(path: string, before: Blob | undefined, after: Blob | undefined, base: string | null): Note[] {
-  if (SAID.test(path)) {
+  if (TEXT_RECORDS.test(path)) {
     const pieces = (addedLines(before, after) || (before ? '' : blobText(after))).match(PIECE) ?? [];
     return pieces.map((piece) => ({
       kind: 'note',
@@ -41,7 +41,10 @@ function notesFor(path: string, before: Blob | undefined, after: Blob | undefine
   ];
 }
 
-/** Proposals are among them. One whose content may not enter git stays here. */
+/**
+ * The notes for held changes and proposals that were not published. One whose content may not enter git stays in this
+ * copy.
+ */
 async function heldSince(home: Home, differences: Difference[]): Promise<Note[]> {
   const notes: Note[] = [];
   for (const held of listHeld(home)) {
@@ -52,8 +55,8 @@ async function heldSince(home: Home, differences: Difference[]): Promise<Note[]>
   return notes;
 }
 
-/** Returns what to tell the owner. */
-export async function rescue(home: Home, { base, at }: Successor): Promise<string> {
+/** Banks the unpublished work, and returns what to tell the owner. */
+export async function bankUnpublishedWork(home: Home, { base, at }: Successor): Promise<string> {
   const { repository, signer } = home;
   const differences = (await repository.differencesBetween(base, 'HEAD')).filter(
     ({ path }) => !path.startsWith('ledger/'),

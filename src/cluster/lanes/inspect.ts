@@ -1,4 +1,4 @@
-// Decides which files of a lane are new and genuine. It writes nothing.
+// Decides which files of a lane are new and genuine, without writing anything.
 
 import { isSignedBy } from '../../base/git/signing.ts';
 import { MB, overLimit } from '../../base/text/quantity.ts';
@@ -11,27 +11,32 @@ import { type SetAside, takenReader } from './receipts.ts';
 import { type Peer, titleOf } from './roster.ts';
 
 export const INVITE_PURPOSE = 'selfsame-invite';
-/** From one lane at one time. The rest is left for the next. */
+/** The most that is read from one lane in one round. The rest waits for the next round. */
 const READ_BYTES = 32 * MB;
 const NAMED = 20;
 
 type Sender = Pick<Peer, 'name' | 'key' | 'invite'> & { role: string };
 
-export interface Inspected<From extends Sender = Peer> {
+/** A lane after its signatures have been checked. */
+export interface InspectedLane<From extends Sender = Peer> {
   peer: From;
-  /** Its own, as the roster has it or as its invite proves. */
+  /** The sender's key, from the roster or as its invite proves it. */
   key: string | undefined;
   head: Head | undefined;
   /** Every note in the lane, new or not. */
   ids: string[];
-  /** Oldest first. Without `note`, its sender did sign it, and it is malformed. */
+  /** The notes that have not been taken yet, oldest first. `note` is undefined for one that is signed but malformed. */
   fresh: { id: string; note: Note | undefined; at: string }[];
   setAside: SetAside[];
 }
 
 const idOf = ({ path }: LaneFile) => path.replace(/\.json$/, '');
 
-export async function inspect<From extends Sender>(home: Home, peer: From, lane: Lane): Promise<Inspected<From>> {
+export async function inspectLane<From extends Sender>(
+  home: Home,
+  peer: From,
+  lane: Lane,
+): Promise<InspectedLane<From>> {
   const secrets = home.secrets();
   const setAside: SetAside[] = [];
   const refuse = ({ path, entry }: Omit<LaneFile, 'size'>, why: string) => {

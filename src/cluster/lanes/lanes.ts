@@ -1,5 +1,6 @@
-// The bifrost is a git repository with a branch `lanes/TO/FROM` for each pair. Only FROM writes it, so nothing is ever
-// merged. A lane is a copy of what its sender has outstanding, so each delivery also mends whatever was done to it.
+// The bifrost is a git repository with a branch `lanes/TO/FROM`, called a lane, for each sender and receiver. Only the
+// sender writes a lane, so nothing is ever merged. A lane holds a full copy of the sender's notes that have no receipt
+// yet, so each delivery also repairs a lane that someone has tampered with.
 import { removeAll } from '../../base/files/files.ts';
 import type { Repository } from '../../base/git/repository.ts';
 import type { Signer } from '../../base/git/signing.ts';
@@ -7,7 +8,7 @@ import { MINUTE } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { byteLength } from '../../base/text/text.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { FETCH, NO_ANSWER, openCache, type Patience, PUSH, Remote } from '../remote/remote.ts';
+import { FETCH, NO_ANSWER, openCache, PUSH, Remote, type RemoteLimits } from '../remote/remote.ts';
 import {
   type Address,
   contentOf,
@@ -16,19 +17,23 @@ import {
   type Head,
   headShape,
   isFrom,
-  type Sealed,
+  type SealedNote,
   signed,
 } from './note.ts';
 
 const HEAD = 'head.json';
 const STRANGERS_READ = 20;
-/** After this many commits a lane begins anew, if the repository lets it, which keeps that small. */
+/**
+ * After this many commits a lane's history starts again, if the remote allows forced pushes. That keeps the repository
+ * small.
+ */
 const LONGEST_HISTORY = 200;
 const UNREADABLE = [{ path: '(a tree that git cannot read)', entry: '', size: 0 }];
 
-export interface Outgoing extends Address {
+/** What a sender wants its lane to hold. */
+export interface OutgoingLane extends Address {
   head: Head;
-  notes: Sealed[];
+  notes: SealedNote[];
 }
 
 export interface LaneFile {
@@ -37,11 +42,15 @@ export interface LaneFile {
   size: number;
 }
 
+/** A lane that has been fetched. Nothing in it has been verified: `inspectLane` does that. */
 export interface Lane extends Address {
-  /** All but its head. */
+  /** Every file but `head.json`. */
   files: LaneFile[];
   read(files: LaneFile[]): Promise<Buffer[]>;
-  /** Null if there is one that cannot be read, or that `keyFor` did not sign. */
+  /**
+   * The lane's head. Undefined if it has none, and null if the head is malformed or not signed by the key that `keyFor`
+   * returns.
+   */
   head(keyFor: (claimed: Head) => string | undefined): Promise<Head | null | undefined>;
 }
 
@@ -49,12 +58,12 @@ export const laneRef = ({ to, from }: Address) => `refs/heads/lanes/${to}/${from
 
 const data = (text: string) => `data ${byteLength(text)}\n${text}\n`;
 
-/** The caller holds the bifrost's lock. */
+/** Fetches and sends lanes through one remote, by way of a cache repository. The caller holds the bifrost's lock. */
 export class Bifrost {
   readonly remote: Remote;
   readonly #home: Home;
 
-  constructor(home: Home, name: string, { signal, longest = MINUTE }: Patience = {}) {
+  constructor(home: Home, name: string, { signal, longest = MINUTE }: RemoteLimits = {}) {
     this.remote = new Remote(home, name, { signal, longest });
     this.#home = home;
   }
@@ -63,7 +72,7 @@ export class Bifrost {
     return openCache(this.#home, `bifrost-${digestOf(this.remote.name)}`);
   }
 
-  /** The lanes to one receiver: those from the senders that it knows, and a few others. */
+  /** Fetches the lanes to one receiver: those of the `known` senders, and a few others so that they can be reported. */
   async fetch(to: string, known: string[]): Promise<Lane[]> {
     const cache = await this.#cache();
     await this.remote.git([...FETCH, '--prune'], [`+${laneRef({ to, from: '*' })}:refs/in/*`], cache);
@@ -73,10 +82,8 @@ export class Bifrost {
     const refs = text.split('\n').filter(Boolean);
     const isKnown = (ref: string) => known.includes(ref.slice('refs/in/'.length));
     for (const ref of [...refs.filter(isKnown), ...refs.filter((ref) => !isKnown(ref)).slice(0, STRANGERS_READ)]) {
-      const [address, all] = [
-        { to, from: ref.slice('refs/in/'.length) },
-        await cache.files(ref).catch(() => UNREADABLE),
-      ];
+      const address = { to, from: ref.slice('refs/in/'.length) };
+      const all = await cache.files(ref).catch(() => UNREADABLE);
       const head: Lane['head'] = async (keyFor) => {
         const file = all.find(({ path }) => path === HEAD);
         if (!file) return undefined;
@@ -89,8 +96,11 @@ export class Bifrost {
     return lanes;
   }
 
-  /** Makes a commit for each lane that has changed or, given the refs of `parents`, for each on top of its own. */
-  async #build(cache: Repository, signer: Signer, lanes: Outgoing[], parents?: string[]): Promise<void> {
+  /**
+   * Commits each lane that has changed, in the cache. Given `parents`, commits every lane on top of the remote's
+   * version of it.
+   */
+  async #build(cache: Repository, signer: Signer, lanes: OutgoingLane[], parents?: string[]): Promise<void> {
     const { text } = await cache.git(['for-each-ref', '--format=%(refname) %(subject)', 'refs/out/']);
     const built = new Map(text.split('\n').map((line) => [line.split(' ')[0], line.split(' ').slice(1)]));
     const script = lanes.flatMap(({ to, from, head, notes }) => {
@@ -98,7 +108,8 @@ export class Bifrost {
         [HEAD, JSON.stringify({ to, from, ...head })],
         ...notes.map(({ id, body }) => [`${id}.json`, body]),
       ];
-      const [ref, digest] = [`refs/out/${to}`, digestOf(signer.publicKey + files.join())];
+      const ref = `refs/out/${to}`;
+      const digest = digestOf(signer.publicKey + files.join());
       const [last, depth] = built.get(ref) ?? [];
       if (last === digest && !parents) return [];
       const goesOn = !parents && Number(depth) < LONGEST_HISTORY;
@@ -118,8 +129,8 @@ export class Bifrost {
     });
   }
 
-  /** With `isFirst`, it fails if the lane exists. */
-  async send(signer: Signer, lanes: Outgoing[], isFirst = false): Promise<void> {
+  /** Pushes these lanes. With `isFirst`, the push fails if a lane exists already. */
+  async send(signer: Signer, lanes: OutgoingLane[], isFirst = false): Promise<void> {
     if (lanes.length === 0) return;
     const cache = await this.#cache();
     const refs = lanes.map((lane) => `refs/out/${lane.to}:${laneRef(lane)}`);

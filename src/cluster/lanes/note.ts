@@ -37,11 +37,11 @@ export const noteShape = z.discriminatedUnion('kind', [
 const receiptShape = z.object({
   id: z.string(),
   result: z.enum(['received', 'set aside']),
-  /** What became of it. */
+  /** What became of the note. */
   detail: z.string(),
 });
 
-/** The state of a lane's sender. */
+/** A lane's head is its file `head.json`, in which the sender states its own state and its receipts. */
 export const headShape = z.object({
   at: time,
   /** A bud's own key, and its invite's signature of that. */
@@ -55,21 +55,28 @@ export const headShape = z.object({
   receipts: z.optional(z.array(receiptShape)),
 });
 
+/**
+ * One message between copies or agents: something learned, mail, a change to a file, a request or report about a task,
+ * or an order.
+ */
 export type Note = z.infer<typeof noteShape>;
+/** The receiver's answer to one note. The sender keeps sending a note until it has the receipt. */
 export type Receipt = z.infer<typeof receiptShape>;
 export type Head = z.infer<typeof headShape>;
 
+/** The lane ids of a receiver and a sender. */
 export interface Address {
   to: string;
   from: string;
 }
 
-export interface Sealed {
+/** A note as it is stored and sent: its JSON with the address and time, and the id that follows from that. */
+export interface SealedNote {
   id: string;
   body: string;
 }
 
-/** To the hour, so that a sender with no news changes its lane once an hour. */
+/** The time for a head, rounded down to the hour, so that a sender with no news changes its lane only once an hour. */
 export const headTime = (now: number) => iso(Math.floor(now / HOUR) * HOUR);
 
 export function changeNote(path: string, base: string | null, after: Blob | undefined): Note {
@@ -81,13 +88,13 @@ export function changeNote(path: string, base: string | null, after: Blob | unde
   };
 }
 
-/** The body names its sender, so no sender can take an id that another's note has. */
+/** A short hash. A note's body names its sender, so no sender can produce the id of another's note. */
 export const digestOf = (body: string | Buffer) => hash('sha256', body).slice(0, 12);
 
 export const noteId = (at: string, body: string | Buffer) =>
   `${at.slice(0, 10).replaceAll('-', '')}-bank-${digestOf(body)}`;
 
-export function seal(address: Address, note: Note, at: string, nonce: string): Sealed {
+export function seal(address: Address, note: Note, at: string, nonce: string): SealedNote {
   const body = JSON.stringify({ ...address, at, nonce, ...note });
   return { id: noteId(at, body), body };
 }
@@ -101,7 +108,7 @@ export function isFrom(key: string, file: Buffer): boolean {
   return isSignedBy(key, PURPOSE, body, file.toString('latin1', body.length));
 }
 
-/** Undefined if it is no JSON, or was written for another lane. */
+/** The JSON in a lane's file. Undefined if that is malformed, or was written for another lane. */
 export function contentOf(file: Buffer, { to, from }: Address): unknown {
   const content = parseJson(bodyOf(file).toString()) as Partial<Address> | null | undefined;
   return content?.to === to && content.from === from ? content : undefined;

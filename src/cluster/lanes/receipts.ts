@@ -1,4 +1,5 @@
-// The keeper's record of what it has taken. A note's row is committed with its effect, which is what makes it arrive once.
+// The keeper's record of the notes that it has taken. A note's row is committed together with its effect, so each note
+// takes effect once.
 
 import { jsonLines, parseJson } from '../../base/files/files.ts';
 import { dateOf } from '../../kernel/budget/ledger.ts';
@@ -10,42 +11,46 @@ const FOLDER = 'ledger/banked';
 const SET_ASIDE = `${FOLDER}/set-aside.jsonl`;
 const SET_ASIDE_KEPT = 200;
 
-export type Taken = Receipt & { from: string; at: string };
+/** The record of one note that was taken: its receipt, its sender and the time. */
+export type TakenNote = Receipt & { from: string; at: string };
 
-/** A file that is not known to be its sender's. It gets no receipt, so the real note of that name can still come. */
+/**
+ * A file in a lane that could not be verified as its sender's. Such a file gets no receipt, so a genuine note of that
+ * name can still arrive.
+ */
 export interface SetAside {
   from: string;
   file: string;
   why: string;
-  /** Its content, as git names it. */
+  /** The git id of the file's content. */
   blob: string;
 }
 
 const rowsIn = <Row>(files: Files, path: string) =>
   (files.text(path) ?? '').split('\n').flatMap((line) => (parseJson(line) as Row | null | undefined) ?? []);
 
-export function takenReader(files: Files): (id: string) => Taken | undefined {
-  const days = new Map<string, Map<string, Taken>>();
+export function takenReader(files: Files): (id: string) => TakenNote | undefined {
+  const days = new Map<string, Map<string, TakenNote>>();
   return (id) => {
     const date = dateOf(id);
     if (!days.has(date))
-      days.set(date, new Map(rowsIn<Taken>(files, `${FOLDER}/${date}.jsonl`).map((row) => [row.id, row])));
+      days.set(date, new Map(rowsIn<TakenNote>(files, `${FOLDER}/${date}.jsonl`).map((row) => [row.id, row])));
     return days.get(date)?.get(id);
   };
 }
 
-export function recordTaken(tx: Transaction, rows: Taken[]): void {
+export function recordTaken(tx: Transaction, rows: TakenNote[]): void {
   for (const [date, some] of Map.groupBy(rows, ({ id }) => dateOf(id)))
     tx.append(`${FOLDER}/${date}.jsonl`, jsonLines(some));
 }
 
-export function notYetNamed(files: Files, found: SetAside[]): SetAside[] {
+export function notYetReported(files: Files, found: SetAside[]): SetAside[] {
   const known = rowsIn<SetAside>(files, SET_ASIDE);
   return found.filter(({ from, blob }) => !known.some((row) => row.from === from && row.blob === blob));
 }
 
 export function recordSetAside(tx: Transaction, found: SetAside[]): void {
-  const rows = notYetNamed(tx, found).map((row) => ({ date: tx.home.today(), ...row }));
+  const rows = notYetReported(tx, found).map((row) => ({ date: tx.home.today(), ...row }));
   if (rows.length > 0)
     tx.write(SET_ASIDE, jsonLines([...rowsIn<SetAside>(tx, SET_ASIDE), ...rows].slice(-SET_ASIDE_KEPT)));
 }

@@ -1,4 +1,4 @@
-// Whom the keeper hears. Only the owner's commands add anyone.
+// The roster lists the peers whose notes the keeper accepts. Only the owner's commands add to it.
 import * as z from 'zod/mini';
 import { parseJson } from '../../base/files/files.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -19,26 +19,29 @@ const peerShape = z.looseObject({
   /** `former` is a keeper that was replaced. */
   role: z.enum(['bud', 'kin', 'former']),
   lane: laneId,
-  /** Null until a bud has shown, with the `invite` key, which is its own. */
+  /** The peer's public key. Null until a bud has named its key, in a head that its `invite` key vouches for. */
   key: z.nullable(z.string()),
   invite: z.optional(z.string()),
-  /** In place of `bifrost.remote`. */
+  /** The remote for this peer's lanes, if that is not `bifrost.remote`. */
   remote: z.optional(z.string()),
   since: z.string(),
   revokedAt: z.optional(z.string()),
   isAsking: z.optional(z.boolean()),
-  /** The notes taken from it on one date. */
+  /** How many notes were taken from the peer on that date, for the daily limit. */
   taken: z.optional(z.object({ date: z.string(), count: z.number() })),
 });
 
 const rosterShape = z.looseObject({ id: laneId, peers: z.array(peerShape) });
 
+/** A party with which the keeper exchanges notes: a bud, a kin (a separate agent) or a former keeper. */
 export type Peer = z.infer<typeof peerShape>;
 export type Roster = z.infer<typeof rosterShape>;
 
 export const laneOfKey = (publicKey: string) => digestOf(publicKey);
 
-/** How records and briefings name it. It is never `owner`. */
+/**
+ * How records and briefings name a peer, such as `bud laptop`. The role comes first, so no peer can be called `owner`.
+ */
 export const titleOf = ({ role, name }: { role: string; name: string }) => `${role} ${name}`;
 
 export function readRoster(files: Files): Roster | undefined {
@@ -48,12 +51,12 @@ export function readRoster(files: Files): Roster | undefined {
   throw new Refusal(`${ROSTER_FILE} is damaged.`, 'Bring it back from git history.');
 }
 
-/** For those who must go on if the file is damaged. */
+/** The peers, or none if the roster is damaged. For callers that must not fail. */
 export function peersOf(files: Files): Peer[] {
   return rosterShape.safeParse(parseJson(files.text(ROSTER_FILE) ?? '')).data?.peers ?? [];
 }
 
-/** It comes from the first commit, so it outlasts any keeper. */
+/** The agent's id. The id comes from the first commit, so it stays the same when the keeper changes. */
 export async function agentId(home: Home): Promise<string> {
   const first = () => home.repository.git(['rev-list', '--first-parent', '--max-parents=0', 'HEAD', '--']);
   return readRoster(home)?.id ?? (await first()).text.slice(0, 12);
@@ -66,8 +69,8 @@ export async function changeRoster<T>(tx: Transaction, change: (roster: Roster) 
   return result;
 }
 
-/** It takes the place of one with its name and role. */
-export function enrol(roster: Roster, peer: Peer): void {
+/** Adds a peer, in place of any with the same name and role. */
+export function addPeer(roster: Roster, peer: Peer): void {
   roster.peers = [...roster.peers.filter((each) => titleOf(each) !== titleOf(peer)), peer];
   if (roster.peers.filter(({ revokedAt, role }) => !revokedAt && role !== 'former').length > MOST_PEERS)
     throw new Refusal(`There may be ${MOST_PEERS} buds and kin.`);
@@ -76,5 +79,5 @@ export function enrol(roster: Roster, peer: Peer): void {
 export async function addFormerKeeper(tx: Transaction, { publicKey, epoch }: Partial<KeeperRecord>): Promise<void> {
   if (!publicKey) return;
   const peer = { name: `keeper-${Number(epoch) || 0}`, lane: laneOfKey(publicKey), key: publicKey };
-  await changeRoster(tx, (roster) => enrol(roster, { ...peer, role: 'former', since: iso(tx.home.now()) }));
+  await changeRoster(tx, (roster) => addPeer(roster, { ...peer, role: 'former', since: iso(tx.home.now()) }));
 }

@@ -1,4 +1,5 @@
-// What this copy has sent. A note is committed here first, and stays until its receipt comes.
+// The spool holds this copy's outgoing notes. A note is committed here before it is sent, and stays until its receipt
+// comes.
 
 import { jsonLines, parseJson } from '../../base/files/files.ts';
 import { formatCount } from '../../base/text/quantity.ts';
@@ -10,24 +11,24 @@ import type { Files, Home } from '../../kernel/home/home.ts';
 import { newId } from '../../kernel/home/ids.ts';
 import { recordsBackwards } from '../../kernel/home/record-order.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
-import { type Address, type Note, noteShape, type Receipt, type Sealed, seal } from './note.ts';
+import { type Address, type Note, noteShape, type Receipt, type SealedNote, seal } from './note.ts';
 
 const MOST_WAITING = 2000;
 const ANSWERED = 'ledger/sent';
 
 const folderOf = (to: string) => `ledger/outgoing/${to}`;
 
-export const countWaiting = (files: Files, to: string) => files.list(folderOf(to)).length;
+export const countSpooled = (files: Files, to: string) => files.list(folderOf(to)).length;
 
 export function requireRoom(files: Files, to: string): void {
-  if (countWaiting(files, to) >= MOST_WAITING)
+  if (countSpooled(files, to) >= MOST_WAITING)
     throw new Refusal(
       `${formatCount(MOST_WAITING)} notes wait for a receipt, and that is the limit.`,
       'They have to be gathered first.',
     );
 }
 
-/** Returns its id. */
+/** Adds a note to the spool, and returns its id. */
 export function spool(tx: Transaction, address: Address, note: Note): string {
   const at = iso(tx.home.now());
   const isWaiting = (nonce: string) =>
@@ -37,7 +38,7 @@ export function spool(tx: Transaction, address: Address, note: Note): string {
   return id;
 }
 
-export function waitingFor(files: Files, to: string): Sealed[] {
+export function spooledNotes(files: Files, to: string): SealedNote[] {
   const names = files.list(folderOf(to)).filter((name) => /^[\w-]+\.json$/.test(name));
   return names.map((name) => ({
     id: name.slice(0, -'.json'.length),
@@ -45,7 +46,7 @@ export function waitingFor(files: Files, to: string): Sealed[] {
   }));
 }
 
-export const noteIn = ({ body }: Sealed) => noteShape.safeParse(parseJson(body)).data;
+export const noteIn = ({ body }: SealedNote) => noteShape.safeParse(parseJson(body)).data;
 
 export function describeNote(note: Note | undefined): string {
   if (note?.kind === 'change') return `a change to ${oneLine(note.path, 60)}`;
@@ -56,17 +57,21 @@ export function describeNote(note: Note | undefined): string {
 
 export type Answered = Receipt & { at: string; what: string };
 
-/** Git history keeps what each said. */
+/**
+ * Removes the notes that these receipts answer from the spool, and records the receipts. Git history keeps the notes'
+ * text.
+ */
 export async function takeReceipts(home: Home, to: string, receipts: Receipt[] = []): Promise<void> {
   const open = (files: Files) => {
     const byId = new Map(receipts.map((receipt) => [receipt.id, receipt]));
-    return waitingFor(files, to).flatMap((sealed) =>
+    return spooledNotes(files, to).flatMap((sealed) =>
       byId.has(sealed.id) ? { sealed, receipt: byId.get(sealed.id) as Receipt } : [],
     );
   };
   if (receipts.length === 0 || open(home).length === 0) return;
   await transact(home, (tx) => {
-    const [secrets, answered] = [home.secrets(), open(tx)];
+    const secrets = home.secrets();
+    const answered = open(tx);
     for (const [date, some] of Map.groupBy(answered, ({ sealed }) => dateOf(sealed.id))) {
       const rows = some.map(({ sealed, receipt }): Answered => {
         tx.remove(`${folderOf(to)}/${sealed.id}.json`);

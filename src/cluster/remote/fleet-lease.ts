@@ -1,5 +1,5 @@
-// A fleet's lease is a signed commit on top of the last one published. Its message holds the terms. It is on no branch,
-// so renewing it adds nothing to the agent's history.
+// A fleet's lease is a signed commit on top of the last published commit, with a `LeaseRecord` as its message. The
+// commit is on no branch, so renewing the lease adds nothing to the agent's history.
 
 import * as z from 'zod/mini';
 import { parseJson, writeWhole } from '../../base/files/files.ts';
@@ -14,34 +14,42 @@ const SUBJECT = 'Fleet lease';
 const shape = z.object({
   name: z.string(),
   branch: z.string().check(z.regex(/^refs\/heads\/[^\s:]+$/)),
-  /** Rises by one each time that a worker takes it. */
+  /** Rises by one each time that a worker takes the lease. */
   epoch: z.int(),
-  /** Null while nobody has it. */
+  /** Null while no worker holds the lease. */
   holder: z.nullable(z.object({ worker: z.string(), until: instant })),
-  /** Stands for the owner's lanes as they were when all in them had been carried out. */
+  /** The digest of the owner's lanes at the time when every order in them had been carried out. */
   lanes: z.string(),
   /** What the next worker needs of the state outside the home, by file name. */
   carried: z.record(z.string(), z.string()),
 });
 
-export type Terms = z.infer<typeof shape>;
+/**
+ * The content of a fleet's lease: which worker may write the home, until when, and what the next worker must know.
+ * `WorkerLease` writes a new record with every push.
+ */
+export type LeaseRecord = z.infer<typeof shape>;
 
-/** Undefined for any other commit. `tip` is the one that it stands on. It does not check the signature. */
-export function termsIn(commit: Buffer): (Terms & { tip: string }) | undefined {
+/**
+ * Reads the record in a lease commit, without checking the signature. `tip` is that commit's parent. Undefined for any
+ * other commit.
+ */
+export function parseLeaseRecord(commit: Buffer): (LeaseRecord & { tip: string }) | undefined {
   const [header = '', subject, body = ''] = commit.toString().split('\n\n');
-  const [terms, tip] = [shape.safeParse(parseJson(body)).data, /^parent (\w+)$/m.exec(header)?.[1]];
-  return subject === SUBJECT && terms && tip ? { ...terms, tip } : undefined;
+  const record = shape.safeParse(parseJson(body)).data;
+  const tip = /^parent (\w+)$/m.exec(header)?.[1];
+  return subject === SUBJECT && record && tip ? { ...record, tip } : undefined;
 }
 
-/** Returns the commit. */
-export async function storeTerms({ repository }: Home, signer: Signer, tip: string, terms: Terms) {
-  const message = `${SUBJECT}\n\n${JSON.stringify(shape.parse(terms))}`;
+/** Makes a signed lease commit on top of `tip`, and returns its id. */
+export async function storeLeaseRecord({ repository }: Home, signer: Signer, tip: string, record: LeaseRecord) {
+  const message = `${SUBJECT}\n\n${JSON.stringify(shape.parse(record))}`;
   const content = { tree: `${tip}^{tree}`, parents: [tip], author: 'selfsame', message };
   return (await repository.storeCommit(content, signer)).commit;
 }
 
 /** From now on this copy writes only under a worker's lease. */
-export function enlist(home: Home, delegation: Delegation): void {
+export function markDelegated(home: Home, delegation: Delegation): void {
   writeWhole(home.state(DELEGATION_FILE), JSON.stringify(delegation), { durable: true });
 }
 

@@ -1,4 +1,5 @@
-// Whose commits these are. A signature vouches for all the history behind it, so only the newest need one.
+// Checks who signed a commit, and merges a remote's history. A signature vouches for all the history behind it, so only
+// the newest commit needs one.
 
 import { blobText } from '../../base/git/blob.ts';
 import type { Repository } from '../../base/git/repository.ts';
@@ -45,7 +46,7 @@ export async function commonBase(repository: Repository, commit: string): Promis
   return (await repository.git(['merge-base', 'HEAD', commit], { accept: () => true })).text || undefined;
 }
 
-/** The first few, with their authors and files. */
+/** Describes the first ten commits, with their authors and files. */
 export async function describeCommits(repository: Repository, commits: string[]): Promise<string> {
   const lines = [];
   for (const commit of commits.slice(0, 10)) {
@@ -58,8 +59,11 @@ export async function describeCommits(repository: Repository, commits: string[])
   );
 }
 
-/** The head, once it has the keeper's signature. What the owner committed in this very folder is the owner's word. */
-export async function vouchedHead(home: Home): Promise<string> {
+/**
+ * Returns HEAD, after adding an empty signed commit if HEAD lacks the keeper's signature. Commits made by hand in this
+ * folder count as the owner's.
+ */
+export async function signedHead(home: Home): Promise<string> {
   const { repository } = home;
   return transact(home, async (tx) => {
     const head = (await repository.head()) ?? '';
@@ -68,7 +72,10 @@ export async function vouchedHead(home: Home): Promise<string> {
   });
 }
 
-/** Puts another line of history into the transaction, in memory. Returns the paths that conflict, where ours stand. */
+/**
+ * Merges another line of history into the transaction, in memory. Returns the paths that conflict, which keep this
+ * home's version.
+ */
 export async function mergeInto(tx: Transaction, theirs: string): Promise<string[]> {
   const { repository } = tx.home;
   const base = await commonBase(repository, theirs);

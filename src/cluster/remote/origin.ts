@@ -1,32 +1,37 @@
-// The lease is a ref on the remote, at the last commit that a keeper published. That commit says who, and in which epoch.
-// While a fleet runs the home, it is at a commit on top of that one, with the terms on which a worker holds it.
+// The lease is a ref on the remote that points at the last commit that a keeper published. That commit names the keeper
+// and its epoch. While a fleet runs the home, the ref points at a commit on top of that one: see `fleet-lease.ts`.
 
 import { Refusal } from '../../base/text/refusal.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { commonBase, isSigned, keeperAt } from './history.ts';
-import { FETCH, type Patience, PUSH, Remote } from './remote.ts';
+import { FETCH, PUSH, Remote, type RemoteLimits } from './remote.ts';
 
 export const LEASE = 'refs/selfsame/lease';
 
-export interface Holder {
+/** The keeper that signed a commit on the remote. */
+export interface SigningKeeper {
   commit: string;
   publicKey: string;
   epoch: number;
-  /** The last commit that it has in common with this copy. */
+  /** The last commit that this keeper has in common with this copy. */
   base: string;
 }
 
-export interface Sighting {
+/** Where the home's branch and the lease ref were when the remote was last asked. */
+export interface OriginRefs {
   tip: string | undefined;
   lease: string | undefined;
 }
 
-/** `sync.remote`, as the keeper uses it. */
+/**
+ * The remote to which the home is published: `sync.remote`, or the remote of a worker's lease. Adds the lease ref to a
+ * plain `Remote`.
+ */
 export class Origin extends Remote {
   readonly #home: Home;
 
-  constructor(home: Home, name: string, patience?: Patience) {
-    super(home, name, patience);
+  constructor(home: Home, name: string, limits?: RemoteLimits) {
+    super(home, name, limits);
     this.#home = home;
   }
 
@@ -35,8 +40,8 @@ export class Origin extends Remote {
     return this.#home.repository.branch() as string;
   }
 
-  /** Afterwards this copy has both commits, as objects that no branch leads to. */
-  async look(): Promise<Sighting> {
+  /** Reads the remote's branch and lease, and fetches both commits without moving any local branch. */
+  async look(): Promise<OriginRefs> {
     const { repository } = this.#home;
     const has = async (commit: string | undefined) =>
       !commit || (await repository.git(['cat-file', '-e', `${commit}^{commit}`], { accept: () => true })).code === 0;
@@ -50,20 +55,20 @@ export class Origin extends Remote {
     throw new Refusal(`${this.name} keeps changing, or ${LEASE} there is no commit.`);
   }
 
-  /** Undefined unless it is of this home, and signed by the key that it names. */
-  async holderAt(commit: string | undefined): Promise<Holder | undefined> {
+  /**
+   * Undefined unless the commit shares history with this home, and is signed by the key that the commit itself names.
+   */
+  async holderAt(commit: string | undefined): Promise<SigningKeeper | undefined> {
     const { repository } = this.#home;
     if (!commit) return undefined;
-    const [{ publicKey = '', epoch }, base] = [
-      await keeperAt(repository, commit),
-      await commonBase(repository, commit),
-    ];
+    const { publicKey = '', epoch } = await keeperAt(repository, commit);
+    const base = await commonBase(repository, commit);
     if (!base || !Number.isSafeInteger(epoch) || !(await isSigned(repository, commit, publicKey))) return undefined;
     return { commit, publicKey, epoch: epoch as number, base };
   }
 
   /** Moves each ref to its commit: all or none, and only if the lease is still as it was seen. A branch is never forced. */
-  async swap({ lease = '' }: Pick<Sighting, 'lease'>, moves: Record<string, string>): Promise<void> {
+  async swap({ lease = '' }: Pick<OriginRefs, 'lease'>, moves: Record<string, string>): Promise<void> {
     const command = [...PUSH, '--atomic', `--force-with-lease=${LEASE}:${lease}`];
     await this.git(
       command,
@@ -72,8 +77,8 @@ export class Origin extends Remote {
   }
 }
 
-export function originOf(home: Home, patience?: Patience): Origin | undefined {
+export function originOf(home: Home, limits?: RemoteLimits): Origin | undefined {
   const { role } = home;
   const name = role.kind === 'worker' ? role.lease.remote : home.settings['sync.remote'];
-  return name ? new Origin(home, name, patience) : undefined;
+  return name ? new Origin(home, name, limits) : undefined;
 }

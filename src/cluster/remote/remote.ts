@@ -21,9 +21,10 @@ export const PUSH = ['push', '--quiet', '--no-verify', '--no-follow-tags', '--no
 
 export const NO_ANSWER = 'it gave no answer';
 
-export interface Patience {
+/** When to give up on a git command that talks to a remote. */
+export interface RemoteLimits {
   signal?: AbortSignal;
-  /** For one command, if that is less than `night.timeout`. */
+  /** The time limit for one command. `night.timeout` applies if that is shorter. */
   longest?: number;
 }
 
@@ -31,15 +32,15 @@ export interface Patience {
 export class Remote {
   readonly name: string;
   readonly #home: Home;
-  readonly #patience: Patience;
+  readonly #limits: RemoteLimits;
 
-  constructor(home: Home, name: string, patience: Patience = {}) {
+  constructor(home: Home, name: string, limits: RemoteLimits = {}) {
     this.name = name;
     this.#home = home;
-    this.#patience = patience;
+    this.#limits = limits;
   }
 
-  /** As another repository would have to name it. */
+  /** The remote's URL or absolute path, which also works from another repository. */
   async address(): Promise<string> {
     const { runtime, root } = this.#home;
     if (!NAME.test(this.name)) return expandTilde(runtime, this.name);
@@ -47,10 +48,10 @@ export class Remote {
     return isAbsolute(url) || url.includes(':') ? url : this.#home.path(url);
   }
 
-  /** Runs in the home, or in one of its caches. */
+  /** Runs a git command against the remote, from the home or from one of its caches. */
   async git(command: string[], refs: string[], cache?: Repository): Promise<string> {
     const { root, runtime, settings } = this.#home;
-    const { signal, longest = 2 ** 31 - 1 } = this.#patience;
+    const { signal, longest = 2 ** 31 - 1 } = this.#limits;
     const limit = Math.min(settings['night.timeout'], longest);
     const timeout = AbortSignal.timeout(limit);
     // In a cache, one sender's broken object must not keep out the others'.
@@ -74,14 +75,14 @@ export class Remote {
     }
   }
 
-  /** Where each of these refs stands, if it has them. */
+  /** The commit at each of these refs, or undefined where the remote lacks the ref. */
   async refs(...names: string[]): Promise<(string | undefined)[]> {
     const lines = (await this.git(['ls-remote'], names)).split('\n');
     return names.map((name) => lines.find((line) => line.endsWith(`\t${name}`))?.split('\t')[0]);
   }
 }
 
-/** A bare repository outside the home, for what others have written. It can be removed at any time. */
+/** A bare repository in the state folder, for fetching what others have written. Removing it loses nothing. */
 export async function openCache(home: Home, name: string): Promise<Repository> {
   const path = home.state('fetched', `${name}.git`);
   const cache = new Repository(path, home.runtime, path);

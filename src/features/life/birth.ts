@@ -5,16 +5,16 @@ import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { deskAt, WRITER } from '../../kernel/records/slots.ts';
 import type { Settings } from '../../kernel/settings/table.ts';
 import { loadPrompt } from './prompts.ts';
-import { layPsyche, namesIn, psycheNames } from './psyche.ts';
+import { namesIn, psycheNames, writeBlankPsyche } from './psyche.ts';
 import { currentLife, isLifeOn, LIFE_FILE, type Life, lostRecord, readLife, unborn, writeLife } from './record.ts';
 import { drawSpan, hasDrawnAny, hashOf, requireSpan } from './span.ts';
 
 export async function prepareFirstLife(tx: Transaction, settings: Settings): Promise<void> {
   const life = unborn(currentLife(tx).generation, (await tx.home.repository.head()) ?? null);
-  writeLife(tx, layPsyche(tx, life, namesIn(settings['life.psyche'])));
+  writeLife(tx, writeBlankPsyche(tx, life, namesIn(settings['life.psyche'])));
 }
 
-/** Throws if a day could only be lived by guessing. */
+/** Refuses if a life's record, its span or one of its prompts is missing or damaged. */
 export function requireLiveable(home: Home): void {
   if (!isLifeOn(home) || !home.actsAsKeeper) return;
   const life = readLife(home);
@@ -24,7 +24,9 @@ export function requireLiveable(home: Home): void {
   for (const name of ['day', 'dream'] as const) loadPrompt(home, name);
 }
 
-/** What git ignores, and what programs keep for themselves, would pass from one subject to the next. */
+/**
+ * Removes the desk and the programs' caches and settings, through which one subject could leave something to the next.
+ */
 function clearLeftovers(home: Home): void {
   const desk = deskAt(home, WRITER);
   desk.tree.forget();
@@ -39,12 +41,14 @@ export function beBorn(home: Home): Promise<Life> {
       await prepareFirstLife(tx, settings);
       await tx.commit('Prepare for a life', 'selfsame');
     }
-    const [waiting, psyche] = [currentLife(tx), psycheNames(home)];
+    const waiting = currentLife(tx);
+    const psyche = psycheNames(home);
     if (waiting.birth) return waiting;
     if (waiting.generation > 1) clearLeftovers(home);
-    const [min, max] = [settings['life.min'], settings['life.max']];
+    const min = settings['life.min'];
+    const max = settings['life.max'];
     const hash = hashOf(drawSpan(home, waiting.generation, min, max));
-    const life = { ...layPsyche(tx, waiting, psyche), birth: { at: iso(home.now()), min, max, hash, psyche } };
+    const life = { ...writeBlankPsyche(tx, waiting, psyche), birth: { at: iso(home.now()), min, max, hash, psyche } };
     writeLife(tx, life);
     await tx.commit(`Generation ${life.generation} is born\n\nSpan-SHA256: ${hash}`, 'selfsame');
     return life;

@@ -27,7 +27,8 @@ function judge({ tx, wake, verdict, ending, finished }: JudgeContext): Judgement
     land({ landed, notes }) {
       const life = readLife(tx);
       if (!life || life.generation !== generationIn(wake.subject)) return;
-      // Otherwise a subject that always runs into its cap would never age.
+      // A day that was stopped at a cap counts if it changed the psyche. Otherwise a subject that always hits its cap
+      // would never age.
       const isAtCap = ['timeout', 'interrupted'].includes(ending.outcome) && !wasStoppedFromOutside(ending);
       if (!finished && !(isAtCap && landed.some((path) => path.startsWith('psyche/')))) {
         notes.push(`Day ${todayOf(life)} does not count, and is lived again.`);

@@ -7,14 +7,14 @@ import type { Rule } from '../../kernel/gate/rules.ts';
 import { foldPath } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
-import { type Ended, EPITAPH, RECORD, renderEpitaph } from './epitaph.ts';
+import { type EndedLife, EPITAPH, RECORD, renderEpitaph } from './epitaph.ts';
 import { type Estate, estateOf } from './estate.ts';
 import { measure } from './measures.ts';
-import { layPsyche, psycheNames } from './psyche.ts';
+import { psycheNames, writeBlankPsyche } from './psyche.ts';
 import { folderOf, GENERATIONS, isLifeOn, lostRecord, readLife, unborn, writeLife } from './record.ts';
 import { hasRunOut, readSpan } from './span.ts';
 
-/** A commit is written down whole before it is made, as one string. */
+/** The most that a death can archive, since a pending commit is stored as one string before it is made. */
 const ESTATE_BYTES = 300 * MB;
 
 export function isDeathDue(home: Home): boolean {
@@ -38,7 +38,7 @@ function requireMovable(tx: Transaction, { files, restored }: Estate, folder: st
   if (tx.list(folder).length > 0) throw refuse(`${folder}/ exists already`, 'Move it away.');
 }
 
-/** A subject may have used a name that the runtime needs there. */
+/** Where a file goes in the archive. A name that the runtime needs there gets the prefix `own-`. */
 function placeIn(folder: string, path: string, taken: string[]): string {
   const isReserved = (name: string) => [EPITAPH, RECORD].includes(foldPath(name).split('/')[0] ?? '');
   if (!isReserved(path)) return `${folder}/${path}`;
@@ -57,14 +57,15 @@ async function moveEstate(tx: Transaction, { files, restored }: Estate, folder: 
   for (const [path, blob] of restored) tx.put(path, blob);
 }
 
-/** One commit ends this life and lays the next one's psyche. The caller holds the writer's lock. */
-export function die(home: Home, cause: Ended['death']['cause']): Promise<Ended> {
+/** Ends this life and writes the next one's blank psyche, in one commit. The caller holds the writer's lock. */
+export function die(home: Home, cause: EndedLife['death']['cause']): Promise<EndedLife> {
   return transact(home, async (tx) => {
     home.requireValidSettings();
     const life = readLife(tx);
     if (!life) throw lostRecord();
     if (!life.birth) throw new Refusal(`Generation ${life.generation} has not been born yet.`);
-    const [estate, folder] = [await estateOf(home, life), folderOf(life.generation)];
+    const estate = await estateOf(home, life);
+    const folder = folderOf(life.generation);
     requireMovable(tx, estate, folder);
     const death = { at: iso(home.now()), cause, span: readSpan(home, life) ?? null };
     const ended = { ...life, death, measures: await measure(home, life, estate) };
@@ -73,19 +74,19 @@ export function die(home: Home, cause: Ended['death']['cause']): Promise<Ended> 
     tx.write(`${folder}/${RECORD}`, `${JSON.stringify(ended, null, 2)}\n`);
     tx.write(`${folder}/${EPITAPH}`, renderEpitaph(ended));
     const next = unborn(life.generation + 1, (await home.repository.head()) ?? null);
-    writeLife(tx, layPsyche(tx, next, psycheNames(home)));
+    writeLife(tx, writeBlankPsyche(tx, next, psycheNames(home)));
     await rebuildIndexes(tx);
     await tx.commit(`Generation ${life.generation} has ended, after ${plural(life.days.length, 'day')}`, 'selfsame');
     return ended;
   });
 }
 
-export function describeDeath({ generation, days, measures }: Ended): string {
+export function describeDeath({ generation, days, measures }: EndedLife): string {
   const life = `${plural(days.length, 'day')} and ${plural(measures.works, 'work')}`;
   return `Generation ${generation} has ended, after ${life}: ${folderOf(generation)}/${EPITAPH}`;
 }
 
-/** Returns what to tell whoever is watching. */
+/** Ends the life if its span has run out. Returns the lines to show. */
 export async function dieIfDue(home: Home): Promise<string[]> {
   return isDeathDue(home) ? [describeDeath(await die(home, 'span'))] : [];
 }

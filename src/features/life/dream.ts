@@ -21,7 +21,8 @@ function judge({ tx, wake, verdict, ending, finished }: JudgeContext): Judgement
     land({ events, notes }) {
       const life = readLife(tx);
       if (!life || life.generation !== generationIn(wake.subject) || wasStoppedFromOutside(ending)) return;
-      const [day, words] = [todayOf(life), finished ? lastWords(tx.home, events) : ''];
+      const day = todayOf(life);
+      const words = finished ? lastWords(tx.home, events) : '';
       life.dreams.push({ wake: wake.id, day, isDreamt: Boolean(words) });
       writeLife(tx, life);
       notes.unshift(words ? `Dreamt, before day ${day}.` : `No dream came, and day ${day} goes on without one.`);
@@ -33,7 +34,7 @@ function judge({ tx, wake, verdict, ending, finished }: JudgeContext): Judgement
   };
 }
 
-/** To the owner's settings it is a `dream`, as the night's is. */
+/** The dream between two days of a life. Settings know it as `dream`, the same name as the night's dream. */
 export const LIFE_DREAM: Kind = {
   name: 'dream',
   covers: (subject) => generationIn(subject) !== undefined,
@@ -48,7 +49,7 @@ export const LIFE_DREAM: Kind = {
   judge,
 };
 
-const sleeper: Section = {
+const dreamPsycheSection: Section = {
   name: 'psyche',
   order: 5,
   required: false,
@@ -58,7 +59,10 @@ const sleeper: Section = {
 
 /** The dream that comes before the next day, if one is owed. */
 export function dreamOf(home: Home, life: Life): Assignment | undefined {
-  const [day, every] = [todayOf(life), home.settings['life.dreams']];
+  const day = todayOf(life);
+  const every = home.settings['life.dreams'];
   const isOwed = day % every === 0 && psycheNames(home).includes(DREAMS) && life.dreams.at(-1)?.day !== day;
-  return isOwed ? { subject: subjectOf(life.generation), sections: [promptSection('dream'), sleeper] } : undefined;
+  return isOwed
+    ? { subject: subjectOf(life.generation), sections: [promptSection('dream'), dreamPsycheSection] }
+    : undefined;
 }

@@ -1,4 +1,4 @@
-// What stands at the top of an ended generation's folder: the record for programs, and the epitaph for people.
+// The two files at the top of an ended generation's folder: the record for programs, and the epitaph for people.
 import * as z from 'zod/mini';
 import { parseJson } from '../../base/files/files.ts';
 import { plural } from '../../base/text/quantity.ts';
@@ -9,21 +9,23 @@ import { measuresShape } from './measures.ts';
 import { folderOf, lifeShape } from './record.ts';
 import { spanShape } from './span.ts';
 
-export const [EPITAPH, RECORD] = ['epitaph.md', 'life.json'];
+export const EPITAPH = 'epitaph.md';
+export const RECORD = 'life.json';
 
 const endedShape = z.extend(lifeShape, {
-  /** `span` is null if it was lost. */
+  /** `span` is null if its file was lost. */
   death: z.object({ at: instant, cause: z.enum(['span', 'owner']), span: z.nullable(spanShape) }),
   measures: measuresShape,
 });
 
-export type Ended = z.infer<typeof endedShape>;
+/** The archived record of a `Life` that has ended, with its span revealed and its measures. */
+export type EndedLife = z.infer<typeof endedShape>;
 
-export function readEnded(files: Files, generation: number): Ended | undefined {
+export function readEnded(files: Files, generation: number): EndedLife | undefined {
   return endedShape.safeParse(parseJson(files.text(`${folderOf(generation)}/${RECORD}`) ?? '')).data;
 }
 
-export function renderEpitaph({ generation, birth, days, death, measures }: Ended): string {
+export function renderEpitaph({ generation, birth, days, death, measures }: EndedLife): string {
   const { works, finalLetterDay, lastWords, unsandboxed } = measures;
   const facts = [
     `Lived: ${plural(days.length, 'day')}${death.cause === 'owner' ? ', until the owner ended it' : ''}`,

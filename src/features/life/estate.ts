@@ -1,4 +1,5 @@
-// What a subject leaves behind. Git's history says which files those are, so the owner's stay where they are.
+// Works out which files a subject leaves behind. Git's history says who wrote each, so the owner's files stay where
+// they are.
 
 import { type Blob, blobText, fingerprint } from '../../base/git/blob.ts';
 import type { FileChange } from '../../base/git/repository.ts';
@@ -8,13 +9,14 @@ import { readSchedule } from '../../kernel/records/schedule.ts';
 import { listMail, mailKey } from '../mail/mail.ts';
 import type { Life } from './record.ts';
 
-/** These go whole, whoever wrote them. */
+/** These folders are archived whole, whoever wrote their files. */
 const PERSONAL = /^(psyche|letters|inbox\/done|outbox\/done|held|proposals)\//;
 
+/** What a life's subject wrote, which its death moves into the generation's folder. */
 export interface Estate {
   /** The subject's changes, oldest first. */
   steps: FileChange[];
-  /** What moves, as it is committed now. */
+  /** The files to archive, as they are committed now. */
   files: { path: string; entry: string; size: number }[];
   /** The owner's versions of files that the subject changed or deleted. */
   restored: Map<string, Blob>;
@@ -28,7 +30,10 @@ const linesOf = (blob: Blob | undefined) =>
     .split('\n')
     .filter((line) => line.trim());
 
-/** A file as it would be with only the owner's changes. One that cannot be told from the subject's goes with those. */
+/**
+ * A file as it would be with only the owner's changes. A change of the owner's that cannot be separated from the
+ * subject's is left out too.
+ */
 async function withoutSubject({ repository }: Home, steps: FileChange[]): Promise<Blob | undefined> {
   const owners = steps.filter((step) => !isSubjects(step));
   if (!steps[0]?.before && owners.length === 0) return undefined;
@@ -49,7 +54,8 @@ export async function estateOf(home: Home, life: Life): Promise<Estate> {
   const history = (await repository.changesSince(life.since ?? undefined))
     .filter(({ path }) => ['wake', 'journal', 'self'].includes(zoneOf(path)))
     .reverse();
-  const [written, restored] = [new Set<string>(), new Map<string, Blob>()];
+  const written = new Set<string>();
+  const restored = new Map<string, Blob>();
   for (const [path, steps] of Map.groupBy(history, (step) => step.path)) {
     const first = steps.findIndex(isSubjects);
     if (first < 0 || PERSONAL.test(foldPath(path))) continue;
@@ -59,7 +65,7 @@ export async function estateOf(home: Home, life: Life): Promise<Estate> {
     if (owners) restored.set(path, owners);
   }
 
-  // A message that came after its last day began is for whoever comes next.
+  // A message that came after the last day began stays in the inbox, for the next generation.
   const seen = readSchedule(home)?.seen ?? [];
   const mail = listMail(home, 'inbox').flatMap(({ id }) =>
     seen.includes(mailKey(id)) ? [`inbox/${id}`, `inbox/${id}.md`] : [],

@@ -7,8 +7,8 @@ import { DAY } from './day.ts';
 import { ancestorsNeverChange, dieIfDue, isDeathDue } from './death.ts';
 import { LIFE_DREAM } from './dream.ts';
 import { lineageOperations } from './lineage.ts';
-import { lead } from './living.ts';
-import { lifeOperations, standingOf } from './operations.ts';
+import { lifeScheduleOverride } from './living.ts';
+import { lifeOperations, lifeStatus } from './operations.ts';
 import { promptsAreTheOwners } from './prompts.ts';
 import { psycheIsPlainFiles } from './psyche.ts';
 import { psycheSection } from './psyche-section.ts';
@@ -20,15 +20,18 @@ import { verify } from './verify.ts';
 const OVERDUE = 'This life is over, and not archived yet. `selfsame life run` does that, or says why it cannot.';
 
 function status(home: Home): StatusCard {
-  const standing = isLifeOn(home) ? standingOf(home) : undefined;
+  const life = isLifeOn(home) ? lifeStatus(home) : undefined;
   return {
-    data: standing ? { life: standing.data } : {},
-    lines: standing ? [['Life', standing.text]] : [],
+    data: life ? { life: life.data } : {},
+    lines: life ? [['Life', life.text]] : [],
     problems: [...pushFaults(home), ...(isDeathDue(home) && !isLocked(home.lockPath('writer')) ? [OVERDUE] : [])],
   };
 }
 
-/** Lives of hidden length, one after another. It comes before the night, whose dream has the same name. */
+/**
+ * Lives of hidden length, one after another. This feature must be listed before the night, since both have a kind of
+ * wake named `dream`.
+ */
 export const lives: Feature = {
   name: 'life',
   settings: LIFE_SETTINGS,
@@ -39,5 +42,5 @@ export const lives: Feature = {
   schedule: { jobs: pushJobs },
   status,
   hooks: { checkHome: requireLiveable, afterLanding: { isDue: isDeathDue, run: dieIfDue } },
-  provides: [SCHEDULE_OVERRIDES.provide(lead)],
+  provides: [SCHEDULE_OVERRIDES.provide(lifeScheduleOverride)],
 };

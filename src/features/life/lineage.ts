@@ -13,7 +13,8 @@ import { measure } from './measures.ts';
 import { currentLife, endedGenerations, folderOf, numberOf } from './record.ts';
 
 async function rowOf(home: Home, generation: number, prefix: string) {
-  const [ended, current] = [readEnded(home, generation), currentLife(home)];
+  const ended = readEnded(home, generation);
+  const current = currentLife(home);
   const life = ended ?? current;
   if (life.generation !== generation || !life.birth)
     throw new Refusal(
@@ -103,7 +104,8 @@ const lineage = operation({
   parameters: {},
   async owner({ home }) {
     await finishInterruptedCommit(home);
-    const [data, warnings] = [[] as Row[], [] as string[]];
+    const data: Row[] = [];
+    const warnings: string[] = [];
     for (const generation of generationsOf(home))
       await rowOf(home, generation, '').then(
         (row) => data.push(row),

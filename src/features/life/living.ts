@@ -18,7 +18,7 @@ import { beBorn, requireLiveable } from './birth.ts';
 import { DAY, dayOf } from './day.ts';
 import { dieIfDue, isDeathDue } from './death.ts';
 import { dreamOf, LIFE_DREAM } from './dream.ts';
-import { publish } from './publishing.ts';
+import { publishLife } from './publishing.ts';
 import { currentLife, isLifeOn, type Life, todayOf } from './record.ts';
 
 type DayContext = JobContext & Pick<Call, 'planUse'>;
@@ -43,10 +43,11 @@ async function dreamAndWake(context: DayContext, purpose: Purpose, last: number)
   const { home, say, signal } = context;
   home.requireValidSettings();
   requireLiveable(home);
-  // Taking the slot has tried this already, and has said nothing of a refusal.
+  // Taking the slot has tried this already, but does not report a refusal.
   for (const line of await dieIfDue(home)) say(line);
   const life = currentLife(home).birth ? currentLife(home) : await begin(context, last);
-  const [call, dream] = [{ ...context, purpose, slot: WRITER }, dreamOf(home, life)];
+  const call = { ...context, purpose, slot: WRITER };
+  const dream = dreamOf(home, life);
   if (dream) {
     const cause = `the night before ${nameToday(life)}`;
     const dreamt = await wake(home, { ...call, kind: LIFE_DREAM, assignment: dream, cause });
@@ -56,13 +57,13 @@ async function dreamAndWake(context: DayContext, purpose: Purpose, last: number)
   return wake(home, { ...call, kind: DAY, assignment: dayOf(life), cause: nameToday(life) });
 }
 
-/** It begins no generation after `last`. */
+/** Lives one day, and pushes the home. No generation after `last` is begun. */
 export async function liveDay(context: DayContext, purpose: Purpose, last: number): Promise<WakeResult> {
   const result = await asWriter(context, async (recovered) => ({
     ...(await dreamAndWake(context, purpose, last).catch(resultOfRefusal)),
     recovered,
   })).catch(resultOfRefusal);
-  const fault = (result.landed || result.recovered.length > 0) && (await publish(context));
+  const fault = (result.landed || result.recovered.length > 0) && (await publishLife(context));
   return fault ? { ...result, reports: [...result.reports, fault] } : result;
 }
 
@@ -75,12 +76,13 @@ function nextDay(home: Home, life: Life): NonNullable<ScheduleOverride['next']> 
     };
   if (isDeathDue(home)) return { at: home.now(), cause: `the death of generation ${life.generation}` };
   const yesterday = life.days.at(-1);
-  const [now, ended] = [home.now(), Date.parse(yesterday?.at ?? '')];
+  const now = home.now();
+  const ended = Date.parse(yesterday?.at ?? '');
   // A day that ended in the future did so before the clock was put back.
   return { at: ended <= now + MINUTE ? ended + pace : now, cause: nameToday(life) };
 }
 
-export function lead(home: Home): ScheduleOverride | undefined {
+export function lifeScheduleOverride(home: Home): ScheduleOverride | undefined {
   if (!isLifeOn(home)) return undefined;
   const life = currentLife(home);
   return {

@@ -21,17 +21,17 @@ export const measuresShape = z.object({
   dreams: z.number(),
   /** Tries at a day that did not count. */
   failedDays: z.number(),
-  /** Days and dreams in which it could have read its span. */
+  /** Days and dreams that ran without the sandbox, in which the subject could have read its span. */
   unsandboxed: z.number(),
   usd: figure,
   tokens: figure,
-  /** Those whose cost the engine did not report. */
+  /** Wakes whose cost the engine did not report. */
   wakesOfUnknownCost: z.number(),
   models: z.array(z.string()),
-  /** The days on which it changed its identity. */
+  /** The days on which the subject changed its identity file. */
   identityDays: z.array(z.number()),
   identityWords: z.number(),
-  /** From 0 to 1: the share of words that its first and its last account of itself do not have in common. */
+  /** From 0 to 1: the share of words that the first and the last version of the identity do not have in common. */
   identityDrift: figure,
   finalLetterDay: figure,
   lastWords: z.nullable(z.string()),
@@ -39,11 +39,14 @@ export const measuresShape = z.object({
 
 export type Measures = z.infer<typeof measuresShape>;
 
-/** A landing says which wake it is. Anything else, such as a talk, belongs to no day. */
+/**
+ * The day on which a commit was made, from the wake in its subject line. Any other commit, such as a talk's, has no
+ * day.
+ */
 type DayOf = (step: Pick<FileChange, 'subject'>) => number | undefined;
 
 const hasWords = (line: string) => /[\p{L}\p{N}]/u.test(line);
-/** A line's words, so that new marks around a template's line do not make it the subject's. */
+/** A line without its punctuation, so that new markup around a template's line does not make it the subject's. */
 const gistOf = (line: string) => line.replace(/[^\p{L}\p{N}]+/gu, ' ').trim();
 
 /** Lines, joined where a sentence is wrapped over several. */
@@ -51,7 +54,7 @@ function passagesOf(text: string): string[] {
   return text.split(/(?<=[.!?。！？>]["'”’)*_]* *|\n|^#.*)\n|\n(?=\n| *(?:[-*#>]|\d+\.) |<!--)/m);
 }
 
-/** The passages that are wanted, as they stand, with an empty line wherever something else was. */
+/** Keeps the wanted passages unchanged, with an empty line in place of the others. */
 function only(text: string, isWanted: (passage: string) => boolean): string {
   const kept = passagesOf(text).map((passage) => (isWanted(passage) ? passage : ''));
   return kept
@@ -60,7 +63,7 @@ function only(text: string, isWanted: (passage: string) => boolean): string {
     .replace(/^\n+|\s+$/g, '');
 }
 
-/** Of a long text, the last lines. */
+/** The last lines of a long text. */
 function endOf(text: string): string {
   const end = text.slice(-LAST_WORDS).toWellFormed();
   return end.length < text.length ? end.slice(end.indexOf('\n') + 1) : text;
@@ -68,7 +71,8 @@ function endOf(text: string): string {
 
 function drift(first: string, last: string): number {
   const wordsOf = (text: string) => new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu));
-  const [one, other] = [wordsOf(first), wordsOf(last)];
+  const one = wordsOf(first);
+  const other = wordsOf(last);
   const shared = [...one].filter((word) => other.has(word)).length;
   return Number((1 - shared / (one.size + other.size - shared || 1)).toFixed(2));
 }
@@ -80,9 +84,11 @@ async function identityOf(home: Home, life: Life, { steps }: Estate, dayOf: DayO
   );
   const edits = await home.repository.withBlobs(steps.filter((step) => step.path === path));
   // What a version had before the subject wrote it is the template's or the owner's, however often it is copied.
-  const [own, given] = [new Set<string>(), new Set<string>()];
+  const own = new Set<string>();
+  const given = new Set<string>();
   const versions = edits.map((edit) => {
-    const [before, after] = [new Set(blobText(edit.before).split('\n').map(gistOf)), blobText(edit.after)];
+    const before = new Set(blobText(edit.before).split('\n').map(gistOf));
+    const after = blobText(edit.after);
     for (const line of before) if (line && !own.has(line)) given.add(line);
     const lines = after.split('\n').map((line) => (given.has(gistOf(line)) ? '' : line));
     for (const line of lines) own.add(gistOf(line));
@@ -90,7 +96,8 @@ async function identityOf(home: Home, life: Life, { steps }: Estate, dayOf: DayO
     return { all: lines.join('\n'), added: endOf(only(lines.join('\n'), isNew)) };
   });
   const isSaying = (text: string) => text.split('\n').some((line) => hasWords(line) && !/^#+ /.test(line));
-  const [first, last] = [versions.find(({ all }) => isSaying(all))?.all, versions.at(-1)?.all ?? ''];
+  const first = versions.find(({ all }) => isSaying(all))?.all;
+  const last = versions.at(-1)?.all ?? '';
   return {
     identityDays: [...new Set(edits.flatMap((step) => dayOf(step) ?? []))],
     identityWords: countWords(last),

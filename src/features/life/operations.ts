@@ -8,7 +8,7 @@ import { asWriter } from '../../kernel/wake/recover.ts';
 import { logPrinter } from '../scheduler/report.ts';
 import { describeDeath, die } from './death.ts';
 import { readEnded } from './epitaph.ts';
-import { publish } from './publishing.ts';
+import { publishLife } from './publishing.ts';
 import { currentLife, isLifeOn } from './record.ts';
 import { runLives } from './run.ts';
 
@@ -21,11 +21,11 @@ function requireLife(home: Home): void {
     );
 }
 
-function driverOf({ home, say, interactive, interruption }: OwnerContext): JobContext {
+function jobContextOf({ home, say, interactive, interruption }: OwnerContext): JobContext {
   return { home, say, watch: logPrinter(home, say, interactive), signal: interruption() };
 }
 
-export function standingOf(home: Home) {
+export function lifeStatus(home: Home) {
   const { generation, birth, days, dreams } = currentLife(home);
   const data = {
     generation,
@@ -47,7 +47,7 @@ const status = operation({
   async owner({ home }) {
     await finishInterruptedCommit(home);
     requireLife(home);
-    const { data, text } = standingOf(home);
+    const { data, text } = lifeStatus(home);
     return { data, text: `${text.replace(/^g/, 'G')}.${data.hash ? `\nThe hash of its span: ${data.hash}` : ''}` };
   },
 });
@@ -63,8 +63,8 @@ const run = operation({
     const { home } = owner;
     home.requireKeeper();
     requireLife(home);
-    const { warnings, ...ran } = await runLives(driverOf(owner), generations, days);
-    const now = standingOf(home);
+    const { warnings, ...ran } = await runLives(jobContextOf(owner), generations, days);
+    const now = lifeStatus(home);
     const lines = [
       ...ran.ended.flatMap((generation) => readEnded(home, generation) ?? []).map(describeDeath),
       `Lived ${plural(ran.days, 'day')}; ${now.text}.`,
@@ -83,10 +83,10 @@ const end = operation({
     requireLife(home);
     const { generation } = currentLife(home);
     if (!yes) throw new Refusal(`That ends generation ${generation} for good.`, 'Add --yes.', 'usage');
-    const context = driverOf(owner);
+    const context = jobContextOf(owner);
     // Taking the slot finishes a death that a crash had put off.
     const ended = await asWriter(context, () => readEnded(home, generation) ?? die(home, 'owner'));
-    const fault = await publish(context);
+    const fault = await publishLife(context);
     return {
       data: { generation, days: ended.days.length },
       text: describeDeath(ended),

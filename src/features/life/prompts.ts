@@ -1,4 +1,4 @@
-// The experimenter's words, in life/.
+// The prompts for a day and a dream, which the experimenter may replace in the home's life/ folder.
 
 import { packageText } from '../../base/system/package.ts';
 import { KB, overLimit } from '../../base/text/quantity.ts';
@@ -16,7 +16,7 @@ type PromptName = 'day' | 'dream';
 /** Paths in a home, and in the package's templates. */
 export const PROMPT_FILES = { 'life/day.md': 'life/day.md', 'life/dream.md': 'life/dream.md' };
 
-/** It arrives whole, or no day is lived. */
+/** Loads a prompt. One that is too long is refused and never cut, so no day is lived on part of it. */
 export function loadPrompt(home: Home, name: PromptName): string {
   const path = `life/${name}.md`;
   if (home.size(path) > PROMPT_BYTES) throw new Refusal(`${overLimit(path, home.size(path), PROMPT_BYTES)}.`);

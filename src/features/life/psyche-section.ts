@@ -5,7 +5,10 @@ import type { Home } from '../../kernel/home/home.ts';
 import { psycheNames, psychePath } from './psyche.ts';
 import { currentLife, GENERATIONS, isLifeOn, todayOf } from './record.ts';
 
-/** What small files do not need goes to the large ones, in equal parts. */
+/**
+ * The most bytes that one file gets in the briefing. What small files do not need goes to the large ones, in equal
+ * parts.
+ */
 function fairShare(sizes: number[], budget: number): number {
   let left = budget;
   for (const [at, size] of sizes.toSorted((one, other) => one - other).entries()) {
@@ -16,14 +19,15 @@ function fairShare(sizes: number[], budget: number): number {
   return Number.POSITIVE_INFINITY;
 }
 
-/** Its start and, since the newest is usually last, more of its end. Whole lines, unless one is too long for that. */
+/**
+ * Shortens a text to its start and, since the newest is usually last, a larger part of its end. Cuts fall between lines
+ * where they can.
+ */
 function abridge(path: string, text: string, room: number): { text: string; gap: string } {
   const bytes = Buffer.from(text);
   const loosely = (part: Buffer) => `${part}`.replace(/^\uFFFD+|\uFFFD+$/g, '');
-  const [start, end] = [
-    loosely(bytes.subarray(0, room >> 2)),
-    loosely(bytes.subarray(bytes.length - room + (room >> 2))),
-  ];
+  const start = loosely(bytes.subarray(0, room >> 2));
+  const end = loosely(bytes.subarray(bytes.length - room + (room >> 2)));
   const head = start.slice(0, start.lastIndexOf('\n') + 1) || start;
   const tail = end.slice(end.indexOf('\n') + 1) || end;
   const lineAt = (offset: number) => text.slice(0, offset).split('\n').length;

@@ -1,4 +1,4 @@
-// The psyche's files: how they begin, and the two that the runtime writes.
+// The psyche is the folder in which a subject describes itself. This file writes its blank files, and keeps the age.
 
 import { fingerprint, MODES } from '../../base/git/blob.ts';
 import { plural } from '../../base/text/quantity.ts';
@@ -9,7 +9,8 @@ import type { Transaction } from '../../kernel/home/transaction.ts';
 import { folderOf, GENERATIONS, isLifeOn, type Life } from './record.ts';
 
 export const psychePath = (name: string) => `psyche/${name}.md`;
-export const [AGE, DREAMS] = ['age', 'dreams'];
+export const AGE = 'age';
+export const DREAMS = 'dreams';
 
 const HINTS: Record<string, string> = {
   identity: 'Who you are, in your own words.',
@@ -44,8 +45,11 @@ export function writeAge(tx: Transaction, { generation, days }: Life): void {
   tx.write(psychePath(AGE), `# Age\n\n<!-- The runtime keeps this file. -->\n\n${age}\n`);
 }
 
-/** Lays the files that are missing, and lays anew those that nobody has touched. Returns the life with them noted. */
-export function layPsyche(tx: Transaction, life: Life, names: string[]): Life {
+/**
+ * Writes the blank files that are missing, and rewrites those that nobody has edited. Returns the life with their
+ * fingerprints in `blanks`.
+ */
+export function writeBlankPsyche(tx: Transaction, life: Life, names: string[]): Life {
   for (const [path, laid] of Object.entries(life.blanks)) if (fingerprint(tx.blob(path)) === laid) tx.remove(path);
   const blanks: Life['blanks'] = {};
   for (const name of names) {
@@ -58,7 +62,10 @@ export function layPsyche(tx: Transaction, life: Life, names: string[]): Life {
   return { ...life, blanks };
 }
 
-/** The runtime reads and writes these outside the sandbox. */
+/**
+ * Holds a link or a folder in place of a psyche file, since the runtime reads and writes those files outside the
+ * sandbox.
+ */
 export const psycheIsPlainFiles: Rule = ({ path, after }, home) => {
   if (!after || !isLifeOn(home)) return undefined;
   const folded = foldPath(path);

@@ -1,4 +1,4 @@
-// Each day is pushed as it ends. A push that fails is owed, and holds nothing up.
+// Each day is pushed as it ends. A push that fails is retried later, and holds nothing up.
 
 import { readJson, writeWhole } from '../../base/files/files.ts';
 import { MINUTE } from '../../base/text/quantity.ts';
@@ -26,29 +26,32 @@ export const HOME_PUBLISHER = new ExtensionPoint<HomePublisher>('publishing a li
 const publisherOf = (home: Home): HomePublisher | undefined => HOME_PUBLISHER.values(home)[0];
 
 interface Push {
-  /** How far the life had come, and where that went. */
+  /** The generation, the day and the remote of the last push. */
   point: string;
   at: number;
 }
 
-function pointOf(home: Home): string | undefined {
-  const [life, remote] = [isLifeOn(home) && readLife(home), home.settings['sync.remote']];
+function progressKey(home: Home): string | undefined {
+  const life = isLifeOn(home) && readLife(home);
+  const remote = home.settings['sync.remote'];
   const hasBegun = life && (life.birth || life.generation > 1);
   return remote && hasBegun ? `${life.generation} ${life.days.length} ${remote}` : undefined;
 }
 
 function owedPush(home: Home): { at?: number; fault?: string } | undefined {
-  const point = pointOf(home);
+  const point = progressKey(home);
   const path = point && home.findInState(LAST_PUSH);
   if (!path || !publisherOf(home)) return undefined;
-  const [last, fault] = [readJson<Push>(path), publisherOf(home)?.fault(home)];
+  const last = readJson<Push>(path);
+  const fault = publisherOf(home)?.fault(home);
   if (last?.point !== point) return {};
   return fault ? { at: last.at, fault } : undefined;
 }
 
-/** Returns why it failed, if it did. */
-export async function publish({ home, signal }: JobContext): Promise<string | undefined> {
-  const [point, publisher] = [pointOf(home), publisherOf(home)];
+/** Pushes the home. Returns the reason if that fails. */
+export async function publishLife({ home, signal }: JobContext): Promise<string | undefined> {
+  const point = progressKey(home);
+  const publisher = publisherOf(home);
   if (!point || !publisher || signal.aborted) return undefined;
   const push: Push = { point, at: home.now() };
   let fault: string | undefined;
@@ -69,7 +72,7 @@ export const pushFaults = (home: Home) => [owedPush(home)?.fault ?? []].flat();
 export function pushJobs(home: Home): ScheduledJob[] {
   const owed = owedPush(home);
   const run: ScheduledJob['run'] = async (context) => {
-    const error = await publish(context);
+    const error = await publishLife(context);
     if (error) context.say(error);
     return true;
   };

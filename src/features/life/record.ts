@@ -1,4 +1,4 @@
-// What is known in the open about a life. Its span is not: see `span.ts`.
+// The public record of a life. The span is secret: see `span.ts`.
 import * as z from 'zod/mini';
 import { parseJson } from '../../base/files/files.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -15,14 +15,21 @@ export const lifeShape = z.looseObject({
   generation: z.int().check(z.gte(1)),
   /** What the subject wrote is in the commits after this one. Null is all of them. */
   since: z.nullable(z.string().check(z.regex(/^[0-9a-f]{40}$/))),
-  /** The empty files that the runtime laid, each as git has it, so that a birth can tell which the owner has edited. */
+  /**
+   * The git fingerprints of the blank psyche files that the runtime wrote, so that a birth can tell which the owner has
+   * edited.
+   */
   blanks: z.record(z.string(), z.string()),
   birth: z.nullable(z.object({ at: instant, min: whole, max: whole, hash: z.string(), psyche: z.array(z.string()) })),
-  /** Only those that count. */
+  /** The days that count towards the span. */
   days: z.array(z.object({ wake: wakeId, at: instant })),
   dreams: z.array(z.object({ wake: wakeId, day: whole, isDreamt: z.boolean() })),
 });
 
+/**
+ * One generation's life: its birth, and the days and dreams so far. The agent that lives it is called the subject. A
+ * life ends when it has as many days as its hidden `Span`.
+ */
 export type Life = z.infer<typeof lifeShape>;
 
 export const isLifeOn = (home: Home) => home.settings['life.enabled'];
@@ -30,7 +37,7 @@ export const numberOf = (generation: number) => String(generation).padStart(3, '
 export const folderOf = (generation: number) => `${GENERATIONS}/${numberOf(generation)}`;
 export const todayOf = (life: Life) => life.days.length + 1;
 
-/** The `subject` of its days and dreams in the ledger. */
+/** The `subject` field of a generation's days and dreams in the ledger. */
 export const subjectOf = (generation: number) => `life-${numberOf(generation)}`;
 export const generationIn = (subject: string | undefined) =>
   Number(/^life-(\d+)$/.exec(subject ?? '')?.[1]) || undefined;
@@ -49,7 +56,7 @@ export function readLife(files: Files): Life | undefined {
   return lifeShape.safeParse(parseJson(files.text(LIFE_FILE) ?? '')).data;
 }
 
-/** For those who only show it. */
+/** The life, or an unborn one if the record cannot be read. For callers that only show it. */
 export function currentLife(files: Files): Life {
   return readLife(files) ?? unborn((endedGenerations(files).at(-1) ?? 0) + 1, null);
 }

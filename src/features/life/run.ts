@@ -13,31 +13,31 @@ import { DAY } from './day.ts';
 import { isDeathDue } from './death.ts';
 import { EPITAPH } from './epitaph.ts';
 import { liveDay } from './living.ts';
-import { isPushOwed, publish } from './publishing.ts';
+import { isPushOwed, publishLife } from './publishing.ts';
 import { currentLife } from './record.ts';
 
 const FAILURES = 5;
 const LAST_PUSHES = 3;
-/** The owner has asked for these days, but not for their own share of a plan to go on them. */
-const DRAWER: PlanUse = { purpose: 'self', isPunctual: true };
+/** The owner has asked for these days, but they do not draw on the share of a plan that is kept for the owner. */
+const PLAN_USE: PlanUse = { purpose: 'self', isPunctual: true };
 
-export interface Ran {
+export interface RunSummary {
   days: number;
   /** The generations that ended. */
   ended: number[];
-  /** Why it stopped short. */
+  /** Why the run stopped early. */
   stopped: string | null;
   warnings: string[];
 }
 
-/** What only time will lift. */
+/** A cap or a usage limit that the run has to wait out, if there is one. */
 function obstacle({ home }: JobContext): string | undefined {
   home.reload();
   const inputs = readSchedulerInputs(home);
   const { settings, spending, schedule, now } = inputs;
   if (schedule.paused || isDeathDue(home)) return undefined;
   const decision = allowance(settings, spending, 'owner', now, DAY);
-  const wait = waitForEngine(inputs, DRAWER);
+  const wait = waitForEngine(inputs, PLAN_USE);
   const until = (instant: number | string) =>
     `Waiting until ${home.when(instant).slice(0, 16)}. Ctrl-C stops, and loses nothing.`;
   if ('until' in decision) return `${decision.refused} ${until(decision.until)}`;
@@ -48,7 +48,7 @@ async function pushAtLast(context: JobContext): Promise<string[]> {
   let fault: string | undefined;
   for (let tries = 0; tries < LAST_PUSHES && isPushOwed(context.home) && !context.signal.aborted; tries++) {
     await pause(tries * SECOND, context.signal);
-    fault = await publish(context);
+    fault = await publishLife(context);
   }
   return fault ? [fault] : [];
 }
@@ -57,16 +57,20 @@ export async function runLives(
   context: JobContext,
   generations: number,
   mostDays = Number.POSITIVE_INFINITY,
-): Promise<Ran> {
+): Promise<RunSummary> {
   const { home, signal, say } = context;
   const first = currentLife(home).generation;
   const last = first + generations - 1;
-  let [days, failures, lastSaid, stopped] = [0, 0, '', null as string | null];
+  let days = 0;
+  let failures = 0;
+  let lastSaid = '';
+  let stopped: string | null = null;
   const isOver = () => days >= mostDays || currentLife(home).generation > last;
 
   while (!stopped && !signal.aborted && !isOver()) {
-    const [before, blocked] = [currentLife(home), obstacle(context)];
-    const result = blocked ? undefined : await liveDay({ ...context, planUse: DRAWER }, 'owner', last);
+    const before = currentLife(home);
+    const blocked = obstacle(context);
+    const result = blocked ? undefined : await liveDay({ ...context, planUse: PLAN_USE }, 'owner', last);
     if (!result || result.outcome === 'busy') {
       const why = blocked ?? `${result?.reason} Waiting.`;
       if (why !== lastSaid) say(why);

@@ -1,4 +1,4 @@
-// The lifespan. It lives beside the keeper's key, where the sandbox hides it, and only this file reads it before a death.
+// The lifespan is stored in the state folder, which the sandbox hides. Only this file reads it before a death.
 import { hash, randomBytes, randomInt } from 'node:crypto';
 import * as z from 'zod/mini';
 import { listFolder, readJson, writeWhole } from '../../base/files/files.ts';
@@ -9,11 +9,12 @@ import { type Life, numberOf } from './record.ts';
 const FOLDER = 'spans';
 
 export const spanShape = z.object({ days: z.int().check(z.gte(1)), salt: z.string().check(z.regex(/^[0-9a-f]{64}$/)) });
+/** How many days a life lasts. Only its salted hash is committed at birth, and the span itself is revealed at death. */
 export type Span = z.infer<typeof spanShape>;
 
 const pathOf = (home: Home, generation: number) => home.state(FOLDER, `${numberOf(generation)}.json`);
 
-/** The salt is what keeps a subject from trying each number against it. */
+/** The salt keeps a subject from finding the span by hashing each possible number. */
 export const hashOf = ({ days, salt }: Span) => hash('sha256', `${salt}:${days}`);
 
 export function hasDrawnAny(home: Home): boolean {
@@ -21,8 +22,8 @@ export function hasDrawnAny(home: Home): boolean {
 }
 
 /**
- * On disk before its hash is committed, and drawn only while no birth is on record. It does not come from the runtime's
- * own generator, whose other results a subject sees in every id.
+ * Draws a span, and stores it durably before its hash is committed. Call this only while no birth is on record. The
+ * runtime's own generator is not used, since a subject sees its output in every id.
  */
 export function drawSpan(home: Home, generation: number, min: number, max: number): Span {
   const span = { days: randomInt(min, max + 1), salt: randomBytes(32).toString('hex') };
@@ -30,7 +31,7 @@ export function drawSpan(home: Home, generation: number, min: number, max: numbe
   return span;
 }
 
-/** Undefined unless it is the one whose hash was committed. */
+/** The stored span, or undefined unless it matches the hash that was committed at birth. */
 export function readSpan(home: Home, { generation, birth }: Life): Span | undefined {
   const span = birth && home.findInState() ? spanShape.safeParse(readJson(pathOf(home, generation))).data : undefined;
   return span && hashOf(span) === birth?.hash ? span : undefined;

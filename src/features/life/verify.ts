@@ -1,4 +1,4 @@
-// Checks ended lives against git's history. It needs no key, so anyone with a clone can.
+// Checks ended lives against git's history. No key is needed, so anyone with a clone can do it.
 import { blobIn, blobText, fingerprint } from '../../base/git/blob.ts';
 import { plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -17,11 +17,13 @@ async function pastRecords({ repository }: Home): Promise<Life[]> {
 }
 
 async function faultsOf(home: Home, generation: number, records: Life[]): Promise<string[]> {
-  const [ended, folder] = [readEnded(home, generation), folderOf(generation)];
+  const ended = readEnded(home, generation);
+  const folder = folderOf(generation);
   if (!ended) return [`${folder}/${RECORD} is damaged or missing`];
   const { span, cause } = ended.death;
   const own = records.filter((life) => life.generation === generation && life.birth);
-  const [birth, lived] = [own[0]?.birth, own.at(-1)?.days.length];
+  const birth = own[0]?.birth;
+  const lived = own.at(-1)?.days.length;
   if (!birth || own[0]?.days.length !== 0) return ['no hash was committed before its first day'];
   if (!span) return ['its span was lost'];
   const commits = new Set((await home.repository.changesSince(undefined, [folder])).map(({ commit }) => commit));
@@ -45,10 +47,8 @@ export const verify = operation({
     const generations = endedGenerations(home).filter((each) => each === (input.generation ?? each));
     if (generations.length === 0)
       throw new Refusal(input.generation ? `Generation ${input.generation} has not ended.` : 'No life has ended yet.');
-    const [records, data] = [
-      await pastRecords(home),
-      [] as { generation: number; verified: boolean; faults: string[] }[],
-    ];
+    const records = await pastRecords(home);
+    const data: { generation: number; verified: boolean; faults: string[] }[] = [];
     for (const generation of generations) {
       const faults = await faultsOf(home, generation, records);
       data.push({ generation, verified: faults.length === 0, faults });

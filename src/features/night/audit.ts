@@ -16,16 +16,16 @@ import { allNotes } from '../search/graph.ts';
 import { readPrinciples, repeatedNumbers } from '../walls/principles.ts';
 import { listTools, mayWriteToolIndex, renderToolIndex } from '../work/tool-index.ts';
 import type { StepResult } from './night-steps.ts';
-import { alreadyPassed, joinStepResults, lookedAt, type Stage } from './stage.ts';
+import { alreadyPassed, checkedFilesArtefact, joinStepResults, type Stage } from './stage.ts';
 
 const NEARLY_FULL = 0.9;
-/** A note holds one fact. */
+/** A note should hold one fact, so one above this size is reported. */
 const LONG_NOTE = 16 * KB;
 const AGED = { open: 14 * DAY, claimed: 7 * DAY };
 const LOOSE_OBJECTS = 256;
 const LONG_HISTORY_DAYS = 30;
 
-function naming(title: string, names: string[]): string[] {
+function listUnder(title: string, names: string[]): string[] {
   const lines = names.map((name) => oneLine(name, 160));
   return names.length > 0 ? [`${title}: ${nameSome(lines, 5)}.`] : [];
 }
@@ -46,16 +46,16 @@ async function auditNotes(home: Home): Promise<StepResult> {
   return {
     evidence: [`${counts}: ${broken.length} broken, ${stale.length} stale.`],
     warnings: [
-      ...naming(
+      ...listUnder(
         'Broken links',
         broken.map(({ path, target }) => `[[${target}]] in ${path}`),
       ),
-      ...naming(`Not updated for ${formatDuration(age)}, so check, rewrite or supersede`, stale),
-      ...naming(
+      ...listUnder(`Not updated for ${formatDuration(age)}, so check, rewrite or supersede`, stale),
+      ...listUnder(
         `Over ${LONG_NOTE / KB} KB, so split`,
         notes.filter(({ bytes }) => bytes > LONG_NOTE).map(({ path }) => path),
       ),
-      ...naming('Not fully read', warnings),
+      ...listUnder('Not fully read', warnings),
     ],
   };
 }
@@ -71,7 +71,7 @@ function auditSelf(home: Home): StepResult {
   const twice = repeatedNumbers(readPrinciples(home.text(PRINCIPLES_FILE) ?? '')).map(String);
   return {
     evidence: [`Bytes: ${sizes.map(({ text }) => text).join('; ')}.`],
-    warnings: [...naming('Full, or nearly', full), ...naming('Numbers that several principles have', twice)],
+    warnings: [...listUnder('Full, or nearly', full), ...listUnder('Numbers that several principles have', twice)],
   };
 }
 
@@ -85,7 +85,7 @@ function auditDirectives(home: Home): StepResult {
   });
   return {
     evidence: [`${plural(open.length, 'open directive')}: ${aged.length} aged.`],
-    warnings: naming('Aged', aged),
+    warnings: listUnder('Aged', aged),
   };
 }
 
@@ -100,7 +100,7 @@ function auditTools(home: Home): StepResult {
   return {
     evidence: [`${plural(tools.length, 'tool')} in bin/.`],
     warnings: [
-      ...naming('Tools without a description', bare),
+      ...listUnder('Tools without a description', bare),
       ...(isToolIndexStale(home) ? [`${TOOL_INDEX} does not match the tools.`] : []),
     ],
   };
@@ -133,7 +133,7 @@ export const audit: Stage = {
       auditTools(home),
       await auditGit(home),
     ];
-    return { ...joinStepResults(parts), artefact: await lookedAt(tonight) };
+    return { ...joinStepResults(parts), artefact: await checkedFilesArtefact(tonight) };
   },
   confirm: ({ home }, { warnings }) =>
     isToolIndexStale(home) && !warnings.some((text) => text.includes(TOOL_INDEX)) && `${TOOL_INDEX} is out of date`,

@@ -1,4 +1,5 @@
-// The fold's cursor. It is a list of what waits and not a place in the ledger, so that no jump of the clock can pass a wake.
+// The backlog lists the wakes that no fold has read yet. A list, unlike a position in the ledger, cannot skip a wake
+// when the clock jumps.
 
 import * as z from 'zod/mini';
 import { jsonLines, parseJson } from '../../base/files/files.ts';
@@ -11,24 +12,25 @@ import { BANKED_ID, bankedPath } from '../mail/banked.ts';
 
 const FOLDER = 'ledger/unfolded';
 
-export const waitingWake = z.object({
-  /** A banked note waits as a wake does. */
+export const backlogEntry = z.object({
+  /** A wake's id, or a banked note's, since those are folded too. */
   id: z.union([wakeId, z.string().check(z.regex(BANKED_ID))]),
   at: instant,
-  /** The outside text that it had read. */
+  /** The outside text that the wake had read, if any. */
   exposedTo: z.optional(z.string()),
 });
 
-export type Waiting = z.infer<typeof waitingWake>;
+/** One wake or banked note in the backlog. */
+export type BacklogEntry = z.infer<typeof backlogEntry>;
 
 const pathOf = (id: string) => `${FOLDER}/${dateOf(id)}.jsonl`;
 
-function waitingIn(files: Files, path: string): Waiting[] {
-  return (files.text(path)?.split('\n') ?? []).flatMap((line) => waitingWake.safeParse(parseJson(line)).data ?? []);
+function waitingIn(files: Files, path: string): BacklogEntry[] {
+  return (files.text(path)?.split('\n') ?? []).flatMap((line) => backlogEntry.safeParse(parseJson(line)).data ?? []);
 }
 
 /** Oldest first. */
-export function readBacklog(files: Files): Waiting[] {
+export function readBacklog(files: Files): BacklogEntry[] {
   const all = files.list(FOLDER).flatMap((name) => waitingIn(files, `${FOLDER}/${name}`));
   return inWrittenOrder(files, all, ({ id }) => ({
     path: BANKED_ID.test(id) ? bankedPath(id) : ledgerPath(id),
@@ -36,7 +38,7 @@ export function readBacklog(files: Files): Waiting[] {
   }));
 }
 
-export function countOf(waiting: Pick<Waiting, 'id'>[]): string {
+export function describeCount(waiting: Pick<BacklogEntry, 'id'>[]): string {
   const notes = waiting.filter(({ id }) => BANKED_ID.test(id)).length;
   const wakes = plural(waiting.length - notes, 'wake');
   return notes > 0 ? `${wakes} and ${plural(notes, 'banked note')}` : wakes;
@@ -46,7 +48,7 @@ export function hasBacklog(files: Files): boolean {
   return files.list(FOLDER).some((name) => waitingIn(files, `${FOLDER}/${name}`).length > 0);
 }
 
-function rewrite(tx: Transaction, wakes: Waiting[], isWaiting: boolean): void {
+function rewrite(tx: Transaction, wakes: BacklogEntry[], isWaiting: boolean): void {
   for (const [path, some] of Map.groupBy(wakes, ({ id }) => pathOf(id))) {
     const ids = new Set(some.map(({ id }) => id));
     const rows = [...waitingIn(tx, path).filter(({ id }) => !ids.has(id)), ...(isWaiting ? some : [])];
@@ -56,5 +58,5 @@ function rewrite(tx: Transaction, wakes: Waiting[], isWaiting: boolean): void {
   }
 }
 
-export const addToBacklog = (tx: Transaction, wakes: Waiting[]) => rewrite(tx, wakes, true);
-export const takeFromBacklog = (tx: Transaction, wakes: Waiting[]) => rewrite(tx, wakes, false);
+export const addToBacklog = (tx: Transaction, wakes: BacklogEntry[]) => rewrite(tx, wakes, true);
+export const takeFromBacklog = (tx: Transaction, wakes: BacklogEntry[]) => rewrite(tx, wakes, false);

@@ -12,7 +12,7 @@ import { bundlesIn, folderOf, prefixOf } from '../../kernel/home/backups.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { isOnHomesDisk, lastCopy, noteCopy } from './other-copies.ts';
-import { hasChangedSince, stepOf, textOf } from './record.ts';
+import { artefactText, hasChangedSince, stepOf } from './record.ts';
 import { type Stage, skipped } from './stage.ts';
 
 type Backup = { file: string; commit: string; sha256: string };
@@ -28,9 +28,10 @@ async function isIntact(home: Home, { file = '', sha256 }: Partial<Backup>): Pro
   return Boolean(sha256) && (await digestOf(join(folderOf(home), basename(file)))) === sha256;
 }
 
-/** Clones the bundle as an owner would, with nothing of the home's to lean on. Returns the commit that came back. */
+/** Clones the bundle as an owner would, without using any object of the home. Returns the commit that the clone has. */
 async function restore(home: Home, bundle: string): Promise<string> {
-  const [copy, { repository }] = [home.state('restoring'), home];
+  const copy = home.state('restoring');
+  const { repository } = home;
   const git = (...args: string[]) => repository.git(args, { cwd: home.state(), env: { GIT_DIR: undefined } });
   removeAll(copy);
   try {
@@ -55,16 +56,24 @@ async function restore(home: Home, bundle: string): Promise<string> {
   }
 }
 
-/** Making the folder anew would put the backups on the disk that they are meant to outlive, and nobody would know. */
+/**
+ * Refuses if the backup folder's disk is not mounted. Creating the folder again would silently put the backups on the
+ * home's own disk.
+ */
 function requireMounted(home: Home, folder: string): void {
   if (!lastCopy(home, 'backup.folder')?.isOffDisk || bundlesIn(home, folder).length > 0) return;
   if (!lookAt(folder) || isOnHomesDisk(home, folder))
     throw new Error('it was on another disk, and is not there now; mount the disk, or name another backup.folder');
 }
 
-/** A bundle gets its name only once it has been restored, and the oldest go only after that. */
+/**
+ * Makes a bundle and tests it by restoring it. Only then does the bundle get its final name, and are the oldest ones
+ * removed.
+ */
 export async function makeBackup(home: Home): Promise<Backup & { bytes: number; pruned: number }> {
-  const [folder, prefix, { repository }] = [folderOf(home), prefixOf(home), home];
+  const folder = folderOf(home);
+  const prefix = prefixOf(home);
+  const { repository } = home;
   const lock = await acquire(home.lockPath('backup'), MINUTE);
   if (!lock) throw new Refusal('Another backup is being made.', undefined, 'busy');
   const partial = join(folder, `${prefix}unproved`);
@@ -97,7 +106,7 @@ export async function makeBackup(home: Home): Promise<Backup & { bytes: number; 
 
 function describeBackup({ file, commit, bytes, pruned }: Awaited<ReturnType<typeof makeBackup>>): string {
   const rest = pruned > 0 ? ` Removed ${plural(pruned, 'older one')}.` : '';
-  return `${file} (${formatCount(bytes / KB)} KB) was restored, and gave ${commit.slice(0, 7)} whole.${rest}`;
+  return `${file} (${formatCount(bytes / KB)} KB) was restored as a test, and has the whole history up to ${commit.slice(0, 7)}.${rest}`;
 }
 
 export const backup: Stage = {
@@ -105,7 +114,7 @@ export const backup: Stage = {
   async run({ home, previous }) {
     if (home.settings['backup.keep'] === 0) return skipped('backup.keep is 0.');
     const last = stepOf(previous, 'backup');
-    if (!(await hasChangedSince(home, textOf(last, 'commit'))) && (await isIntact(home, last?.artefact ?? {})))
+    if (!(await hasChangedSince(home, artefactText(last, 'commit'))) && (await isIntact(home, last?.artefact ?? {})))
       return skipped('The last backup is intact, and has everything.', last?.artefact);
     const made = await makeBackup(home);
     return {
@@ -114,7 +123,8 @@ export const backup: Stage = {
     };
   },
   confirm: async ({ home }, step) =>
-    !(await isIntact(home, step.artefact ?? {})) && `${textOf(step, 'file')} is missing, or is not what was proved`,
+    !(await isIntact(home, step.artefact ?? {})) &&
+    `${artefactText(step, 'file')} is missing, or has changed since it was tested`,
 };
 
 export const backupNow = operation({

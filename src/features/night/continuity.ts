@@ -1,4 +1,4 @@
-// Whether the agent that wakes is the one that went to sleep, judged from git.
+// Checks from git that the pins, the covenant and the ledger have come through the day unharmed.
 
 import { blobIn } from '../../base/git/blob.ts';
 import { plural } from '../../base/text/quantity.ts';
@@ -20,7 +20,10 @@ const quoted = (items: string[]) =>
     3,
   );
 
-/** Without the sandbox a wake can edit the home itself, and that looks like the owner's hand. So those are named too. */
+/**
+ * Reports changes to pins and identity facts. Removals by hand are named too, since without the sandbox a wake's direct
+ * edit looks like the owner's.
+ */
 async function checkPins(home: Home, since: string): Promise<StepResult> {
   const { repository } = home;
   const now = pinnedItems(blobIn(home.root, KERNEL_FILE));
@@ -28,7 +31,8 @@ async function checkPins(home: Home, since: string): Promise<StepResult> {
   const { faults, warnings }: Required<StepResult> = found;
   const steps = await repository.withBlobs(await repository.historyOf(KERNEL_FILE, since));
   for (const { commit, author, subject, before, after } of steps) {
-    const [was, is] = [pinnedItems(before), pinnedItems(after)];
+    const was = pinnedItems(before);
+    const is = pinnedItems(after);
     const gone = was.filter((item) => !is.includes(item) && !now.includes(item));
     const come = is.filter((item) => !was.includes(item));
     const name = `Commit ${commit.slice(0, 7)}`;
@@ -51,7 +55,7 @@ async function checkCovenant(home: Home, since: string): Promise<StepResult> {
 
 const DAY_FILE = /^ledger\/(\d{4}-\d\d-\d\d)\.jsonl$/;
 
-/** Every day's file only grew, can be read, and has an end for each start. */
+/** Checks that each day's ledger file only grew, can be read, and has an end for each start. */
 async function checkLedger(home: Home, since: Night['since']): Promise<StepResult> {
   const { repository } = home;
   const options = ['--numstat', '--no-renames', '--no-merges', '--format=%x01%h', 'HEAD', `^${since.commit}`];

@@ -12,16 +12,16 @@ import { allNotes } from '../search/graph.ts';
 import { stemOf } from '../search/tiers.ts';
 import { queueIdea, readIdeas, recentIdeas } from './ideas.ts';
 import { headingOf, lettersIn } from './material.ts';
-import { roomFor, wakesOf, wakeTonight } from './night-wakes.ts';
-import { listOf, stepOf } from './record.ts';
-import { type Stage, skipped, type Tonight } from './stage.ts';
+import { budgetForNightWake, runNightWake, wakesOf } from './night-wakes.ts';
+import { artefactList, stepOf } from './record.ts';
+import { type NightContext, type Stage, skipped } from './stage.ts';
 
 const IDEAS = { most: 10, characters: 600 };
 const SHOWN = { dayBytes: 16 * KB, notes: 8, earlier: 15 };
-/** One that was cut short from outside gets one more try. */
+/** A dream that was stopped from outside gets one more try. */
 const TRIES = 2;
 
-/** The items of its list or, if it made none, its paragraphs. */
+/** Splits a dream's text into ideas: the items of its list or, if it has none, its paragraphs. */
 export function splitIdeas(words: string): string[] {
   const [, ...items] = words.split(/^(?:[-*•]|\d{1,2}[.)])[ \t]+/m);
   const parts = items.length > 0 ? items : words.split(/\n\s*\n/).filter((part) => !/^#.*$/.test(part.trim()));
@@ -49,7 +49,7 @@ export const DREAM: Kind = {
   }),
 };
 
-async function strayNotes(home: Home): Promise<string[]> {
+async function randomNotes(home: Home): Promise<string[]> {
   if (!hasNoteFolders(home)) return [];
   const notes = (await new View(home).look(allNotes)).found.filter(({ successor }) => !successor);
   const draw = () => notes.splice(Math.floor(home.runtime.random() * notes.length), 1);
@@ -57,7 +57,7 @@ async function strayNotes(home: Home): Promise<string[]> {
   return drawn.map(({ path, description }) => home.secrets().redact(`- [[${oneLine(stemOf(path))}]]: ${description}`));
 }
 
-function dreamSection({ home }: Tonight, day: string[]): Section {
+function dreamSection({ home }: NightContext, day: string[]): Section {
   return {
     name: 'the day',
     order: 40,
@@ -75,7 +75,7 @@ function dreamSection({ home }: Tonight, day: string[]): Section {
       const part = (title: string, lines: string[]) => (lines.length > 0 ? [`# ${title}\n\n${lines.join('\n')}`] : []);
       const parts = [
         ['# The day', ...texts.reverse()].join('\n\n'),
-        ...part('Some notes, drawn by chance', await strayNotes(home)),
+        ...part('Some notes, drawn by chance', await randomNotes(home)),
         ...part('What earlier dreams invented, and need not again', earlier),
       ];
       return { text: parts.join('\n\n'), leftOut: { names, why: 'A dream does not need the whole day.' } };
@@ -87,17 +87,17 @@ export const dream: Stage = {
   name: 'dream',
   async run(tonight) {
     const { home, night, previous } = tonight;
-    const fresh = listOf(stepOf(night, 'gather'), 'day');
-    const day = fresh.length > 0 ? fresh : listOf(stepOf(previous, 'dream'), 'owed');
+    const fresh = artefactList(stepOf(night, 'gather'), 'day');
+    const day = fresh.length > 0 ? fresh : artefactList(stepOf(previous, 'dream'), 'owed');
     if (!home.settings['night.dream']) return skipped('night.dream is off.');
     if (day.length === 0) return skipped('Nothing has happened since the last night.');
     const earlier = wakesOf(home, night, DREAM.name);
     const mayTry = earlier.every(({ end }) => end && wasStoppedFromOutside({ ...end, reason: end.reason ?? '' }));
     if (mayTry && earlier.length < TRIES) {
-      const usd = roomFor(home, night, DREAM);
+      const usd = budgetForNightWake(home, night, DREAM);
       if (typeof usd === 'string') return skipped(usd, { owed: day });
       const assignment = { subject: night.id, sections: [dreamSection(tonight, day)] };
-      const { landed, outcome, reason } = await wakeTonight(tonight, DREAM, assignment, usd);
+      const { landed, outcome, reason } = await runNightWake(tonight, DREAM, assignment, usd);
       if (!landed && outcome === 'limited') return skipped(`${reason}`, { owed: day });
       if (!landed) return { evidence: [], faults: [`The dream could not run: ${reason}`] };
     }
@@ -117,6 +117,6 @@ export const dream: Stage = {
     if (dreams.length === 0) return 'the ledger has no dream of this night';
     if (dreams.some(({ end }) => end?.landed)) return 'a dream landed a file';
     const queued = readIdeas(home, (date) => date >= night.id.slice(0, 10)).map(({ id }) => id);
-    return listOf(step, 'ideas').some((id) => !queued.includes(id)) && 'its ideas are not in the queue';
+    return artefactList(step, 'ideas').some((id) => !queued.includes(id)) && 'its ideas are not in the queue';
   },
 };

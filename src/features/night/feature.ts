@@ -44,13 +44,16 @@ function afterReset(home: Home, at: number): number {
   return until > at && until <= at + FIVE_HOURS * MINUTE && readBacklog(home).length > 0 ? until : at;
 }
 
-/** The first of the owner's hours after the last night began. However many were missed, one is owed. */
+/**
+ * When the next night is due: the first `night.at` after the last night began. However many were missed, only one is
+ * run.
+ */
 export function nextNight(home: Home, latest = latestNight(home)): number | undefined {
   const { 'night.at': minutes, 'wake.scheduled': isScheduled, timezone } = home.settings;
   if (minutes === 'off' || !isScheduled) return undefined;
   const began = latest?.startedAt ?? parseKeeperRecord(home.text(KEEPER_FILE)).claimedAt;
   const after = Date.parse(began ?? '');
-  // Unknown, or from before the clock was put back.
+  // The last night's time is unknown, or is from before the clock was put back.
   if (!(after <= home.now() + DAY)) return home.now();
   const date = localDate(after, timezone);
   const hour = [date, addDays(date, 1)].map((each) => instantOf(each, minutes, timezone)).find((at) => at > after);
@@ -141,7 +144,10 @@ const show = operation({
   },
 });
 
-/** A held fold is announced as a held change, and its third failure here. A broken floor has a notice of its own. */
+/**
+ * Reports a failed night, and a fold that has stopped. A held fold and a broken floor are left out, since each has its
+ * own notice.
+ */
 function notices(home: Home): Notice[] {
   const latest = latestNight(home);
   const ended = latest?.endedAt === null ? endedNight(home, latest.previous) : latest;
@@ -157,7 +163,9 @@ function notices(home: Home): Notice[] {
 }
 
 function status(home: Home): StatusCard {
-  const [latest, heartbeat, backlog] = [latestNight(home), nightHeartbeat(home), readBacklog(home)];
+  const latest = latestNight(home);
+  const heartbeat = nightHeartbeat(home);
+  const backlog = readBacklog(home);
   const at = nextNight(home, latest);
   const stage = heartbeat && heartbeat.state !== 'orphaned' ? heartbeat.stage : null;
   const last = latest?.endedAt ? `${latest.id} ${verdictOn(latest)}` : latest && `${latest.id} was cut short`;
@@ -179,7 +187,10 @@ function status(home: Home): StatusCard {
   };
 }
 
-/** What turns a day into memory, and gets it to safety. */
+/**
+ * The night: once a day it folds the day's wakes into memory, checks the home, and copies it to the remote and a
+ * backup.
+ */
 export const nights: Feature = {
   name: 'night',
   settings: NIGHT_SETTINGS,

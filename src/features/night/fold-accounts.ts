@@ -1,4 +1,5 @@
-// A fold says what each of the owner's messages is. A rule is filed at once, and the rest counts when the fold lands.
+// The `account` tool, with which a fold classifies each of the owner's messages: passing, a fact, a rule or an
+// appointment. A rule is filed at once. The other readings take effect when the fold lands.
 
 import { Refusal } from '../../base/text/refusal.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
@@ -27,49 +28,49 @@ import {
 import { remindFor } from '../reminders/operations.ts';
 import { readReminders } from '../reminders/reminders.ts';
 import { stemOf } from '../search/tiers.ts';
-import type { Waiting } from './backlog.ts';
+import type { BacklogEntry } from './backlog.ts';
 import { describeExposure } from './fold-exposure.ts';
 import { MOST_SHOWINGS } from './fold-messages.ts';
 import { type Accounted, READINGS } from './fold-record.ts';
 
 type Reading = Accounted['readings'][number] & { id: string; dismisses?: string[] };
 
-/** What a reading rests on, and what the fold is told of that. */
+/** The ids or names that back a reading, and the reply to the fold. */
 type Finding = { results: (string | undefined)[]; text: string };
 
 interface Job {
-  wakes: Waiting[];
+  wakes: BacklogEntry[];
   messages?: Unaccounted[];
   review: boolean;
 }
 
 const jobOf = ({ run }: ToolContext<Reading>): Job => run.assignment<Job>() ?? { wakes: [], review: false };
 
-function requireOpen(asker: ToolContext<Reading>, id: string): OwnerMessage {
+function requireOpen(context: ToolContext<Reading>, id: string): OwnerMessage {
   const said =
-    findOpenOwnerMessage(asker.home, id, true) ??
-    asker.earlier.flatMap((each) => (each.id === id && findOwnerMessage(asker.home, id)) || [])[0];
+    findOpenOwnerMessage(context.home, id, true) ??
+    context.earlier.flatMap((each) => (each.id === id && findOwnerMessage(context.home, id)) || [])[0];
   if (said) return said;
   const hint = 'Give an id from under "The owner\'s messages", or that of undecided words.';
   throw new Refusal(`\`${oneLine(id, 40)}\` is no message of the owner's that waits for an account.`, hint);
 }
 
-async function asRule(asker: ToolContext<Reading>, said: OwnerMessage, rules: string[]): Promise<Finding> {
-  const { home } = asker;
+async function asRule(context: ToolContext<Reading>, said: OwnerMessage, rules: string[]): Promise<Finding> {
+  const { home } = context;
   if (rules.length === 0) {
     const kept = [...readDirectives(home).directives, ...listSuggestions(home).filter((each) => !isUndecided(each))];
     const results = kept.flatMap(({ id, source }) => (source?.message === said.id ? id : []));
     if (results.length > 0) return { results, text: '' };
     throw new Refusal(`Nothing of ${said.id} is filed yet.`, "Give the owner's sentences as `rule`.", 'usage');
   }
-  const { wakes, review } = jobOf(asker);
+  const { wakes, review } = jobOf(context);
   const obstacle = review ? 'the owner asked to review that fold' : describeExposure(wakes);
   const passages = rules.map((words) => requirePassage([said], words, said.id));
-  const { data, text } = await fileFromWake(asker, passages, obstacle);
+  const { data, text } = await fileFromWake(context, passages, obstacle);
   return { results: data.map(({ id }) => id), text };
 }
 
-/** For a request that the day's wakes and code have both missed. */
+/** `remind` for a fold, which may set only a reminder that the owner asked for and that nothing set during the day. */
 export const remindInFold = remindFor((home, _wake, from = '') => {
   const said = findOpenOwnerMessage(home, from, true);
   if (said && !said.isUnvouched) return said.id;
@@ -82,22 +83,25 @@ function asAppointment({ home }: ToolContext<Reading>, said: OwnerMessage): Find
   return ids.length > 0 ? { results: ids, text: `It has ${ids.join(', ')}.` } : { results: [undefined], text };
 }
 
-async function noteNamed(asker: ToolContext<Reading>, name: string | undefined): Promise<string> {
+async function noteNamed(context: ToolContext<Reading>, name: string | undefined): Promise<string> {
   if (!name)
     throw new Refusal('A fact needs `note`.', 'Save it with `remember` first, or name the note that has it.', 'usage');
-  const { found } = await (await View.of(asker)).look((database) => findNote(asker.home, database, name));
+  const { found } = await (await View.of(context)).look((database) => findNote(context.home, database, name));
   return stemOf(found.path);
 }
 
-/** What becomes of the undecided words of a message. Text from outside must not be able to argue a rule away. */
+/**
+ * Decides whether a reading dismisses a message's undecided words, which may be a rule. A fold that has read outside
+ * text dismisses none, so that such text cannot argue a rule away.
+ */
 function fateOfUndecided(
-  asker: ToolContext<Reading>,
+  context: ToolContext<Reading>,
   { id }: OwnerMessage,
   as: Reading['as'],
 ): { dismisses: string[]; text: string } {
-  const waiting = undecidedIn(asker.home, id);
+  const waiting = undecidedIn(context.home, id);
   const words = waiting.map(({ text }) => `"${oneLine(text, 200)}"`).join(', ');
-  const exposure = describeExposure(jobOf(asker).wakes) ?? outsideTextSoFar(asker);
+  const exposure = describeExposure(jobOf(context).wakes) ?? outsideTextSoFar(context);
   if (waiting.length === 0) return { dismisses: [], text: '' };
   if (as !== 'passing')
     return {
@@ -127,35 +131,38 @@ export const account = storing<Reading>()({
     note: { help: 'For a fact: the note that has it.', optional: true },
   },
   kinds: ['fold'],
-  async wake(asker, { as, ids, rule, note }) {
+  async wake(context, { as, ids, rule, note }) {
     const messages = ids
       .flatMap((each) => each.split(/[\s,]+/))
       .filter(Boolean)
-      .map((id) => requireOpen(asker, id));
+      .map((id) => requireOpen(context, id));
     if (messages.length === 0) throw new Refusal('`ids` is missing.', 'Name at least one message.', 'usage');
     if (rule.length > 0 && (as !== 'rule' || messages.length > 1))
       throw new Refusal('`rule` goes with `account rule`, and one message.', undefined, 'usage');
-    const fact = as === 'fact' ? await noteNamed(asker, note) : undefined;
+    const fact = as === 'fact' ? await noteNamed(context, note) : undefined;
     const lines: string[] = [];
     for (const said of messages) {
       let finding: Finding = { results: [fact], text: '' };
-      if (as === 'rule') finding = await asRule(asker, said, rule);
-      if (as === 'appointment') finding = asAppointment(asker, said);
+      if (as === 'rule') finding = await asRule(context, said, rule);
+      if (as === 'appointment') finding = asAppointment(context, said);
       const { results, text } = finding;
-      const fate = fateOfUndecided(asker, said, as);
-      for (const result of results) asker.store({ id: said.id, as, result, dismisses: fate.dismisses });
+      const fate = fateOfUndecided(context, said, as);
+      for (const result of results) context.store({ id: said.id, as, result, dismisses: fate.dismisses });
       lines.push([`${said.id}: ${as}.`, text, fate.text].filter(Boolean).join(' '));
     }
-    const left = (jobOf(asker).messages ?? []).flatMap(({ id }) =>
-      [...asker.earlier, ...messages].some((each) => each.id === id) ? [] : id,
+    const left = (jobOf(context).messages ?? []).flatMap(({ id }) =>
+      [...context.earlier, ...messages].some((each) => each.id === id) ? [] : id,
     );
     if (left.length > 0) lines.push(`Still to account for: ${nameSome(left, 20)}.`);
     return { data: { left }, text: lines.join('\n') };
   },
 });
 
-/** For a fold's record: the messages that it was shown, and any other whose undecided words it took up. */
-export function accountsOf(tx: Transaction, run: RunFolder, shown: Unaccounted[], wakes: Waiting[]): Accounted[] {
+/**
+ * The accounts for a fold's record: of the messages that it was shown, and of any other whose undecided words it
+ * classified.
+ */
+export function accountsOf(tx: Transaction, run: RunFolder, shown: Unaccounted[], wakes: BacklogEntry[]): Accounted[] {
   const readings = Map.groupBy(run.requests<Reading>(account.name), ({ id }) => id);
   const others = [...readings.keys()].filter((id) => !shown.some((each) => each.id === id));
   return [...shown, ...others.map((id) => ({ id, shown: 0 }))].map((row) => {
@@ -176,7 +183,10 @@ export function describeUnaccounted(messages: Accounted[]): string[] {
   return ids.length > 0 ? [`These messages of the owner's have no \`account\`: ${nameSome(ids, 20)}.`] : [];
 }
 
-/** As a fold lands. A message whose text is not on this machine waits for nothing. */
+/**
+ * Updates the list of unaccounted messages when a fold lands. A message whose text is not on this machine is dropped
+ * from the list.
+ */
 export function settleMessages(tx: Transaction, messages: Accounted[]): void {
   const rows = readUnaccounted(tx).flatMap((row) => {
     const seen = messages.find(({ id }) => id === row.id);
@@ -190,7 +200,7 @@ export function settleMessages(tx: Transaction, messages: Accounted[]): void {
       if (!each.isRepeated && dismissed.some((one) => one.id === each.id)) removeSuggestion(tx, each);
 }
 
-/** As a fold is undone. Returns what to tell the owner. */
+/** Reverses `settleMessages` when a fold is undone. Returns what to tell the owner. */
 export function reopenMessages(tx: Transaction, messages: Accounted[]): string[] {
   const others = readUnaccounted(tx).filter((row) => !messages.some(({ id }) => id === row.id));
   writeUnaccounted(tx, [...messages.map(({ id, shown }) => ({ id, shown })), ...others]);

@@ -1,4 +1,4 @@
-// Whether what a fold writes comes from its sources. A summary can pass all of it and still be wrong.
+// Checks that what a fold writes comes from its sources. A summary can pass all of these checks and still be wrong.
 
 import { lookAt } from '../../base/files/files.ts';
 import { addedLines, blobText } from '../../base/git/blob.ts';
@@ -17,25 +17,29 @@ import { findOwnersWord } from '../memory/wake-origins.ts';
 import { resolve } from '../search/graph.ts';
 import { linksIn } from '../search/links.ts';
 import { tierOf } from '../search/tiers.ts';
-import type { Sorted } from './fold-loss.ts';
-import { citedIn, identifiersIn, occursIn, toldIn } from './identifiers.ts';
-import { readAccount } from './material.ts';
+import type { NoteChanges } from './fold-loss.ts';
+import { citedIn, identifiersIn, occursIn, ownerSourcesIn } from './identifiers.ts';
+import { readWakeMaterial } from './material.ts';
 
 const MOST = { cited: 20, linked: 20, identifiers: 500 };
 
 const isNote = ({ path }: Change) => tierOf(path) === 'cool';
 
-/** A wake that lived through something, and whose work stands. A fold, a dream or a critic only thought about it. */
+/**
+ * Whether a note may cite this wake: one that did real work and was not undone. A fold, a dream or a critic only
+ * reflects on other wakes.
+ */
 function isSource(home: Home, record: WakeRecord | undefined): record is WakeRecord {
   return Boolean(record?.end && !record.undoneAt && kindNamed(home, record.start.kind).isFolded);
 }
 
-export function checkCitations(home: Home, changes: Change[], { fresh }: Sorted): string[] {
+export function checkCitations(home: Home, changes: Change[], { fresh }: NoteChanges): string[] {
   const banked = bankedReader(home);
   const isBasis = (id: string) => banked(id) || isSource(home, wakeById(home, id));
   return changes.filter(isNote).flatMap((change) => {
     const { path, before, after } = change;
-    const [cited, earlier] = [citedIn(blobText(after)), citedIn(blobText(before))];
+    const cited = citedIn(blobText(after));
+    const earlier = citedIn(blobText(before));
     const isFresh = fresh.includes(change);
     const added = addedLines(before, after);
     const idea = /\bI-[0-9a-f]{6}\b/.exec(added)?.[0];
@@ -47,7 +51,7 @@ export function checkCitations(home: Home, changes: Change[], { fresh }: Sorted)
     if (unknown) return `${path} cites ${unknown}, and there was no such wake`;
     // An addition to an older note need not cite, but what it does cite has to be a source.
     const basis = isFresh ? cited : before ? cited.filter((id) => !earlier.includes(id)) : [];
-    const isTold = () => toldIn(isFresh ? blobText(after) : added).some((id) => findOwnersWord(home, id));
+    const isTold = () => ownerSourcesIn(isFresh ? blobText(after) : added).some((id) => findOwnersWord(home, id));
     if ((!isFresh && basis.length === 0) || basis.some(isBasis) || isTold()) return [];
     const kinds = [...new Set(basis.map((id) => wakeById(home, id)?.start.kind))];
     if (kinds.length === 0)
@@ -56,39 +60,41 @@ export function checkCitations(home: Home, changes: Change[], { fresh }: Sorted)
   });
 }
 
-/** What should change may well name things that do not exist yet. */
-function withoutWishes(account: string): string {
+/** Drops the "what should change" part of a journal entry, which may rightly name things that do not exist yet. */
+function withoutWhatShouldChange(account: string): string {
   return account.replace(/^[#*\s-]{0,12}(what )?should change\b[\s\S]*/im, '');
 }
 
-/** The whole record of each wake, read once. */
+/** Returns a function that gives the whole text of a wake, a banked note or a message. Each wake is read once. */
 function recordReader(home: Home): (id: string) => Promise<string> {
-  const [known, banked] = [new Map<string, string>(), bankedReader(home)];
+  const known = new Map<string, string>();
+  const banked = bankedReader(home);
   return async (id) => {
     const record = known.has(id) ? undefined : wakeById(home, id);
     if (isSource(home, record))
-      known.set(id, Object.values(await readAccount(home, record, await landingCommit(home, id))).join('\n'));
+      known.set(id, Object.values(await readWakeMaterial(home, record, await landingCommit(home, id))).join('\n'));
     const told = /^[MC]-|^OD-/.test(id) && findOwnersWord(home, id);
     return told ? `${id}\n${told.text}` : (known.get(id) ?? banked(id) ?? '');
   };
 }
 
-export interface Shown {
-  /** The wakes and the owner's messages of its batch. */
+export interface FoldSources {
+  /** The ids of the wakes and of the owner's messages in the fold's batch. */
   wakes: string[];
-  /** The notes and proposals in its briefing. */
+  /** The notes and proposals in the fold's briefing. */
   text: string;
 }
 
 /**
- * A new note draws on the wakes and messages that it cites, and any other text on the whole batch too. All may draw on what the fold
- * replaces, on the notes that it was shown or links to, and on the self and the directives.
+ * Objects to each path or identifier that occurs in none of its sources. A new note's sources are the wakes and
+ * messages that it cites; any other text may also use the whole batch. Every text may use what the fold replaces, the
+ * notes that it was shown or links to, the self and the directives.
  */
 export async function checkIdentifiers(
   home: Home,
   changes: Change[],
-  { fresh }: Sorted,
-  shown: Shown,
+  { fresh }: NoteChanges,
+  shown: FoldSources,
 ): Promise<string[]> {
   const directives = readDirectives(home).directives;
   const common = [
@@ -103,24 +109,24 @@ export async function checkIdentifiers(
   for (const change of changes) {
     const { path, before, after } = change;
     const lines = addedLines(before, after);
-    const added = (zoneOf(path) === 'journal' ? withoutWishes(lines) : lines).replace(
+    const added = (zoneOf(path) === 'journal' ? withoutWhatShouldChange(lines) : lines).replace(
       /^(name|updated|aliases|superseded_by):.*$/gm,
       '',
     );
     let missing = identifiersIn(added).filter((word) => !occursIn(word, common) && !isInHome(word));
     if (missing.length > MOST.identifiers) objections.push(`${path} has too many paths and identifiers to check`);
     if (missing.length === 0 || missing.length > MOST.identifiers) continue;
-    const strike = (source: string) => {
+    const dropFoundIn = (source: string) => {
       missing = missing.filter((word) => !occursIn(word, source));
     };
     const citing = isNote(change) ? blobText(after) : added;
-    const cited = [citedIn, toldIn].flatMap((idsIn) => idsIn(citing).slice(-MOST.cited));
+    const cited = [citedIn, ownerSourcesIn].flatMap((idsIn) => idsIn(citing).slice(-MOST.cited));
     for (const id of [...cited, ...(fresh.includes(change) ? [] : shown.wakes)])
-      if (missing.length > 0) strike(await recordOf(id));
+      if (missing.length > 0) dropFoundIn(await recordOf(id));
     if (missing.length === 0) continue;
     const targets = [...linksIn(added), ...missing.filter((word) => word.endsWith('.md'))].slice(0, MOST.linked);
     const { found } = await new View(home).look((database) => targets.map((each) => resolve(database, each, path)));
-    for (const entry of found) if (entry?.tier === 'cool') strike(`${entry.path}\n${home.text(entry.path)}`);
+    for (const entry of found) if (entry?.tier === 'cool') dropFoundIn(`${entry.path}\n${home.text(entry.path)}`);
     const names = missing.map((word) => `\`${oneLine(word, 80)}\``);
     if (names.length > 0) objections.push(`${path} has ${nameSome(names, 5)}, which its sources do not`);
   }

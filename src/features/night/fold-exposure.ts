@@ -1,4 +1,5 @@
-// What a page or a stranger told a wake must not become the agent's own by passing through a fold.
+// Tracks outside text through a fold, so that what a web page or a stranger told a wake does not come out marked as the
+// agent's own.
 
 import { addedLines, blobIn } from '../../base/git/blob.ts';
 import { nameSome } from '../../base/text/text.ts';
@@ -14,24 +15,34 @@ import { substanceOf } from '../memory/notes.ts';
 import { mended, type Origin, originsOf, recordOrigins } from '../memory/origins.ts';
 import { afterRevision, findOwnersWord } from '../memory/wake-origins.ts';
 import { tierOf } from '../search/tiers.ts';
-import type { Waiting } from './backlog.ts';
-import { citedIn, toldIn } from './identifiers.ts';
+import type { BacklogEntry } from './backlog.ts';
+import { citedIn, ownerSourcesIn } from './identifiers.ts';
 
-export function describeExposure(wakes: Waiting[]): string | undefined {
+export function describeExposure(wakes: BacklogEntry[]): string | undefined {
   const exposed = wakes.find(({ exposedTo }) => exposedTo);
   if (exposed && BANKED_ID.test(exposed.id)) return `${exposed.id} is ${exposed.exposedTo}`;
   return exposed && `wake ${exposed.id} had read outside text (${exposed.exposedTo})`;
 }
 
-/** What a fold fetched for itself may have got into all that it made of its wakes. */
-export function withFoldsOwnExposure(wakes: Waiting[], run: RunFolder): Waiting[] {
+/**
+ * Marks all the wakes as exposed if the fold itself reached an outside host, since that text may be in anything that it
+ * wrote.
+ */
+export function withFoldsOwnExposure(wakes: BacklogEntry[], run: RunFolder): BacklogEntry[] {
   const hosts = outsideHosts(run.requests(CONTACTS));
   const exposedTo = `its fold reached ${nameSome(hosts, 3)}`;
   return hosts.length > 0 ? wakes.map((wake) => ({ ...wake, exposedTo: wake.exposedTo ?? exposedTo })) : wakes;
 }
 
-/** Why a fold's change to the self needs the owner. One that only carries out the proposals that it was given does not. */
-export function needsOwner({ path, before, after }: Change, wakes: Waiting[], proposals: string): string | undefined {
+/**
+ * Why a fold's change to the self needs the owner, if it does. A change that only carries out the proposals in the
+ * fold's briefing does not.
+ */
+export function needsOwner(
+  { path, before, after }: Change,
+  wakes: BacklogEntry[],
+  proposals: string,
+): string | undefined {
   const exposure = zoneOf(path) === 'self' && describeExposure(wakes);
   if (!exposure) return undefined;
   const offered = new Set(proposals.split('\n'));
@@ -49,7 +60,7 @@ export function keepProposalsFromFolds(tx: Transaction, wake: string, why: strin
 function originOfNewWords(
   { home }: Transaction,
   fold: string,
-  wakes: Waiting[],
+  wakes: BacklogEntry[],
   added: string,
   told: string[],
 ): Origin {
@@ -64,7 +75,7 @@ function originOfNewWords(
 }
 
 /** A note that a fold only moves, or whose other fields it changes, keeps its origin. */
-export function recordFoldOrigins(tx: Transaction, fold: string, wakes: Waiting[], landed: string[]): void {
+export function recordFoldOrigins(tx: Transaction, fold: string, wakes: BacklogEntry[], landed: string[]): void {
   const { home } = tx;
   const notes = landed.filter((path) => tierOf(path) === 'cool');
   const former = new Map(notes.map((path) => [substanceOf(home.text(path) ?? ''), path]));
@@ -76,7 +87,7 @@ export function recordFoldOrigins(tx: Transaction, fold: string, wakes: Waiting[
       const earlier = originsOf(home, [home.text(was) ?? ''])[0];
       return { path, text, origin: mended(earlier, fold, was === path ? undefined : was, home.now()) };
     }
-    const told = toldIn(text).filter((id) => !toldIn(home.text(path) ?? '').includes(id));
+    const told = ownerSourcesIn(text).filter((id) => !ownerSourcesIn(home.text(path) ?? '').includes(id));
     const own = originOfNewWords(tx, fold, wakes, addedLines(blobIn(home.root, path), tx.blob(path)), told);
     return { path, text, origin: afterRevision(home, path, text, own) };
   });

@@ -1,4 +1,5 @@
-// A fold lands whole, with its cursor, or is held whole: its deletions make sense only with its additions.
+// Decides whether a fold lands. A fold lands whole or is held whole, since its deletions make sense only together with
+// its additions.
 
 import { plural } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
@@ -17,7 +18,7 @@ import { decisionsOf } from '../memory/deciding.ts';
 import { KERNEL_FILE } from '../memory/hot.ts';
 import { View } from '../memory/view.ts';
 import { tierOf } from '../search/tiers.ts';
-import type { Waiting } from './backlog.ts';
+import type { BacklogEntry } from './backlog.ts';
 import { accountsOf, describeUnaccounted } from './fold-accounts.ts';
 import { checkCitations, checkIdentifiers } from './fold-checks.ts';
 import { needsOwner, withFoldsOwnExposure } from './fold-exposure.ts';
@@ -26,11 +27,11 @@ import { recordFold } from './fold-outcome.ts';
 import type { FoldRow } from './fold-record.ts';
 import { askProbes, readProbes } from './probes.ts';
 
-/** What a fold was given. */
+/** What a fold was given. The wake stores this as its assignment, and the checks compare the fold's output with it. */
 export interface FoldJob {
-  wakes: Waiting[];
+  wakes: BacklogEntry[];
   messages?: Unaccounted[];
-  /** As its briefing had them. */
+  /** The notes and the proposals, as the fold's briefing showed them. */
   notes: string;
   proposals: string;
   /** The notes that earlier folds of this night deleted or gutted. */
@@ -38,7 +39,7 @@ export interface FoldJob {
   review: boolean;
 }
 
-type Found = Pick<FoldRow, 'reasons' | 'lost' | 'forgotten'>;
+type FoldFindings = Pick<FoldRow, 'reasons' | 'lost' | 'forgotten'>;
 
 const REASONS_KEPT = 12;
 const STRAY = 'a fold writes only notes, the journal, the principles and the kernel, so this was set aside';
@@ -47,8 +48,11 @@ function isFoldsOwn(path: string): boolean {
   return tierOf(path) === 'cool' ? zoneOf(path) === 'wake' : ['journal', 'self', 'covenant'].includes(zoneOf(path));
 }
 
-/** A new pin or promise only waits for the owner. Anything else of its own that the gate holds is a fault. */
-function sinks({ tx, wake }: JudgeContext, { files, isProposal }: Hold): boolean {
+/**
+ * Whether a change that the gate held makes the whole fold fail. A new pin or promise only waits for the owner; any
+ * other held change to the fold's own files is a fault.
+ */
+function failsWholeFold({ tx, wake }: JudgeContext, { files, isProposal }: Hold): boolean {
   const [file] = files.filter(({ path }) => isFoldsOwn(path));
   if (!file || !isProposal) return Boolean(file);
   if (file.path !== KERNEL_FILE) return false;
@@ -56,7 +60,7 @@ function sinks({ tx, wake }: JudgeContext, { files, isProposal }: Hold): boolean
   return pinnedItems(tx.blob(KERNEL_FILE)).some((item) => !kept.includes(item));
 }
 
-async function examine({ tx }: JudgeContext, job: FoldJob, changes: Verdict['passed']): Promise<Found> {
+async function examine({ tx }: JudgeContext, job: FoldJob, changes: Verdict['passed']): Promise<FoldFindings> {
   const { home } = tx;
   const merged = new Transaction(home, tx.uncommitted);
   const conflicts: string[] = [];
@@ -64,12 +68,11 @@ async function examine({ tx }: JudgeContext, job: FoldJob, changes: Verdict['pas
     const reason = await reconcile(merged, change, allRules(home));
     if (reason) conflicts.push(`${change.path}: ${reason}`);
   }
-  const [before, after] = [
-    new View(home),
-    new View(home, new Map(changes.map(({ path }) => [path, merged.text(path)]))),
-  ];
+  const before = new View(home);
+  const after = new View(home, new Map(changes.map(({ path }) => [path, merged.text(path)])));
   const probes = readProbes(home);
-  const [was, is] = [await askProbes(before, probes), await askProbes(after, probes)];
+  const was = await askProbes(before, probes);
+  const is = await askProbes(after, probes);
   const forgotten = probes.filter((_, at) => was[at] && !is[at]);
   const counted = await before.look((database) =>
     database.one<{ notes: number }>("SELECT count(*) AS notes FROM files WHERE tier = 'cool'"),
@@ -95,10 +98,13 @@ async function examine({ tx }: JudgeContext, job: FoldJob, changes: Verdict['pas
   };
 }
 
-/** The gate's verdict, sorted into what is the fold's own, what sinks it, and what is held by itself. */
-function sortOut(trial: JudgeContext, job: FoldJob) {
-  const { passed, held } = trial.verdict;
-  const sinking = held.filter((hold) => sinks(trial, hold));
+/**
+ * Sorts the gate's verdict into the fold's own changes, the holds that fail the whole fold, and the changes that are
+ * held separately.
+ */
+function sortOut(judging: JudgeContext, job: FoldJob) {
+  const { passed, held } = judging.verdict;
+  const fatalHolds = held.filter((hold) => failsWholeFold(judging, hold));
   const apart = passed.flatMap((change): Hold[] => {
     const isProposal = isFoldsOwn(change.path);
     const reason = isProposal ? needsOwner(change, job.wakes, job.proposals) : STRAY;
@@ -106,44 +112,44 @@ function sortOut(trial: JudgeContext, job: FoldJob) {
   });
   return {
     own: passed.filter(({ path }) => !apart.some((hold) => hold.path === path)),
-    sinking,
-    others: [...held.filter((hold) => hold.outside || !sinking.includes(hold)), ...apart],
+    fatalHolds,
+    others: [...held.filter((hold) => hold.outside || !fatalHolds.includes(hold)), ...apart],
   };
 }
 
-const NOTHING: Found = { reasons: [], lost: [], forgotten: [] };
-const objecting = (reason: string): Found => ({ ...NOTHING, reasons: [reason] });
+const NOTHING: FoldFindings = { reasons: [], lost: [], forgotten: [] };
+const objecting = (reason: string): FoldFindings => ({ ...NOTHING, reasons: [reason] });
 
-async function findFaults(trial: JudgeContext, job: FoldJob, own: Verdict['passed']): Promise<Found> {
-  const { run, ending, finished } = trial;
+async function findFaults(judging: JudgeContext, job: FoldJob, own: Verdict['passed']): Promise<FoldFindings> {
+  const { run, ending, finished } = judging;
   if (!finished) return objecting(`it ended as ${ending.outcome}: ${ending.reason ?? 'its desk could not be read'}`);
   if (own.length > 0)
-    return examine(trial, job, own).catch((error) => objecting(`it could not be checked: ${explain(error)}`));
+    return examine(judging, job, own).catch((error) => objecting(`it could not be checked: ${explain(error)}`));
   const [trouble] = run.events().flatMap((event) => (event.type === 'trouble' ? event.text : []));
-  return trouble && trial.verdict.touched.length === 0
+  return trouble && judging.verdict.touched.length === 0
     ? objecting(`it wrote nothing, after this: ${trouble}`)
     : NOTHING;
 }
 
-export async function judgeFold(trial: JudgeContext): Promise<Judgement> {
-  const { tx, wake, run, verdict, ending, finished } = trial;
+export async function judgeFold(judging: JudgeContext): Promise<Judgement> {
+  const { tx, wake, run, verdict, ending, finished } = judging;
   const given = run.assignment<FoldJob>() ?? { wakes: [], notes: '', proposals: '', lostTonight: 0, review: false };
   const job = { ...given, wakes: withFoldsOwnExposure(given.wakes, run) };
-  const { own, sinking, others } = sortOut(trial, job);
-  const found = await findFaults(trial, job, own);
-  const all = [...found.reasons, ...sinking.map(({ path, reason }) => `${path}: ${reason}`)];
+  const { own, fatalHolds, others } = sortOut(judging, job);
+  const found = await findFaults(judging, job, own);
+  const all = [...found.reasons, ...fatalHolds.map(({ path, reason }) => `${path}: ${reason}`)];
   const secrets = tx.home.secrets();
   const reasons = all.slice(0, REASONS_KEPT).map((reason) => oneLine(secrets.redact(reason), 400));
   if (all.length > reasons.length) reasons.push(`and ${plural(all.length - reasons.length, 'more reason')}`);
 
   let result: FoldRow['result'] = reasons.length > 0 ? 'held' : job.review && own.length > 0 ? 'review' : 'landed';
   if (!finished) result = wasStoppedFromOutside(ending) ? 'cut' : 'failed';
-  const files = [...own.map(({ file }) => file), ...sinking.flatMap((hold) => (hold.outside ? [] : hold.files))];
+  const files = [...own.map(({ file }) => file), ...fatalHolds.flatMap((hold) => (hold.outside ? [] : hold.files))];
   const paths = files.map(({ path }) => path);
   const why =
     result === 'review' ? 'you asked to review this fold' : `the fold is held whole, because ${reasons.join('; ')}`;
   const place = paths.length > 1 && paths.some((path) => path.startsWith('memory/')) ? 'memory/' : paths[0];
-  // One that was stopped from outside simply runs again.
+  // The files of a fold that was stopped from outside are not kept, since that fold simply runs again.
   const isKept = result !== 'landed' && result !== 'cut';
   const whole: Hold[] = isKept && place ? [{ path: place, reason: why, files, outside: false }] : [];
   const unanswered = found.forgotten.map((question) => `"${question}"`);

@@ -14,9 +14,11 @@ import { entryAt, successorOf } from '../search/graph.ts';
 import { fieldsOf, SUCCESSOR_FIELD } from '../search/reading.ts';
 import { stemOf, tierOf } from '../search/tiers.ts';
 
-/** However small the memory, this many may go, so that duplicates can be merged. */
+/** However small the memory, a night may remove this many notes, so that duplicates can be merged. */
 const ALWAYS_ALLOWED = 2;
-/** The kernel and the principles keep this share of their words, once they have enough to tell. */
+/**
+ * A fold must keep this share of the words of the kernel and of the principles, if the file has at least so many words.
+ */
 const SELF = { kept: 0.6, words: 12 };
 
 const substance = (blob: Blob | undefined) => substanceOf(blobText(blob));
@@ -28,7 +30,8 @@ function shareKept(old: Set<string>, kept: Set<string>): number {
 
 const isGone = (old: Set<string>, kept: Set<string>) => shareKept(old, kept) < 1 / 3;
 
-export interface Sorted {
+/** A fold's changes to notes, sorted by what they add and what they lose. */
+export interface NoteChanges {
   /** Notes whose words are new: those that were added, and those that were gutted and filled again. */
   fresh: Change[];
   lost: Change[];
@@ -36,10 +39,13 @@ export interface Sorted {
   trimmed: number;
 }
 
-/** Superseded by a note that has next to nothing of them, which takes them out of the indexes all the same. */
-async function buried(after: View, changed: Change[]): Promise<Change[]> {
-  const heirOf = (blob: Blob | undefined) => fieldsOf(readDocument(blobText(blob)))[SUCCESSOR_FIELD];
-  const newly = changed.filter((each) => heirOf(each.after) && !heirOf(each.before));
+/**
+ * The notes that are newly superseded by a note that keeps almost none of their words. They count as lost, since they
+ * leave the indexes.
+ */
+async function supersededAndLost(after: View, changed: Change[]): Promise<Change[]> {
+  const successorField = (blob: Blob | undefined) => fieldsOf(readDocument(blobText(blob)))[SUCCESSOR_FIELD];
+  const newly = changed.filter((each) => successorField(each.after) && !successorField(each.before));
   const { found } = await after.look((database) =>
     newly.map(({ path }) => {
       const note = entryAt(database, path);
@@ -51,15 +57,16 @@ async function buried(after: View, changed: Change[]): Promise<Change[]> {
 }
 
 /** A note that only moved is neither fresh nor lost. `after` is memory as the changes leave it. */
-export async function sortNotes(changes: Change[], after: View): Promise<Sorted> {
+export async function sortNotes(changes: Change[], after: View): Promise<NoteChanges> {
   const notes = changes.filter(({ path }) => tierOf(path) === 'cool');
   const words = (blob: Blob | undefined) => substance(blob).replace(/\[\[[^\]\n]{0,300}\]\]/g, '');
-  const [gone, come] = [notes.filter((each) => !each.after), notes.filter((each) => !each.before)];
+  const gone = notes.filter((each) => !each.after);
+  const come = notes.filter((each) => !each.before);
   const left = new Set(gone.map((each) => words(each.before)));
   const arrived = new Set(come.map((each) => words(each.after)));
   const changed = notes.filter((each) => each.before && each.after);
   const gutted = changed.filter((each) => isGone(termsOf(each.before), termsOf(each.after)));
-  const emptied = [...new Set([...gutted, ...(await buried(after, changed))])];
+  const emptied = [...new Set([...gutted, ...(await supersededAndLost(after, changed))])];
   const shrinkage = (each: Change) => Math.max(0, 1 - termsOf(each.after).size / (termsOf(each.before).size || 1));
   return {
     fresh: [...come.filter((each) => !left.has(words(each.after))), ...gutted],
@@ -74,7 +81,7 @@ export function lossLimit({ settings }: Home, notes: number): number {
   return Math.min(settings['limits.deletions'], Math.max(least, Math.floor(share * notes + 1e-9)));
 }
 
-export function checkLoss(changes: Change[], { lost, trimmed }: Sorted, allowed: number): string[] {
+export function checkLoss(changes: Change[], { lost, trimmed }: NoteChanges, allowed: number): string[] {
   const names = lost.map(({ path }) => stemOf(path));
   const ways = [
     lost.length > 0 && `deletes or guts ${plural(lost.length, 'note')} (${nameSome(names, 5)})`,

@@ -12,7 +12,9 @@ import { scheduleOverrideOf } from '../scheduler/override.ts';
 import type { Accounted, FoldRow } from './fold-record.ts';
 
 const BATCH = { bytes: 40 * KB, messages: 100 };
-/** So many folds are shown a message that none accounts for. Its undecided words stay, whatever they do. */
+/**
+ * How many folds are shown a message that none of them accounts for. The message's undecided words are kept regardless.
+ */
 export const MOST_SHOWINGS = 3;
 
 type Earlier = { messages?: Unaccounted[] }[];
@@ -25,7 +27,10 @@ function* notShownIn(home: Home, earlier: Earlier): Generator<[Unaccounted, Owne
   }
 }
 
-/** A message that no fold has seen is reason enough for one. During a life the memory is the subject's, so it is not. */
+/**
+ * Whether the owner has sent a message that no fold has seen, which is reason enough to run one. Never during a life,
+ * when the memory is the subject's.
+ */
 export function hasNewMessages(home: Home, earlier: Earlier = []): boolean {
   return notShownIn(home, earlier).next().value?.[0].shown === 0 && !scheduleOverrideOf(home);
 }
@@ -52,7 +57,7 @@ function describeSaid(
   return parts.filter(Boolean).join('\n\n');
 }
 
-/** As many as one fold takes, those that no fold has seen first. `earlier` are this night's folds so far. */
+/** The messages for one fold, starting with those that no fold has seen. `earlier` are this night's folds so far. */
 export function nextMessages(
   home: Home,
   earlier: Earlier,

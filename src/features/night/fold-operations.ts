@@ -6,20 +6,20 @@ import { operation, type Reply } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { previewBriefing } from '../scheduler/preview.ts';
-import { countOf, readBacklog, takeFromBacklog, type Waiting } from './backlog.ts';
+import { type BacklogEntry, describeCount, readBacklog, takeFromBacklog } from './backlog.ts';
 import { describeBacklog, describeFailure } from './fold.ts';
 import { assignFold, FOLD } from './fold-briefing.ts';
 import { hasNewMessages } from './fold-messages.ts';
 import { dropLastHeld } from './fold-outcome.ts';
-import { ALL_WELL, describeStop, findFold, isStopped, readFoldState, writeFoldState } from './fold-record.ts';
-import { roomFor } from './night-wakes.ts';
+import { describeStop, findFold, isStopped, NO_FAILURES, readFoldState, writeFoldState } from './fold-record.ts';
+import { budgetForNightWake } from './night-wakes.ts';
 import { readProbes } from './probes.ts';
 import { newNightId } from './record.ts';
 
-/** What tonight's folds would be given. It starts nothing and commits nothing. */
+/** Shows what tonight's folds would be given, without starting or committing anything. */
 export async function previewFolds(home: Home): Promise<Reply & { data: object }> {
   const night = { id: newNightId(home), startedAt: iso(home.now()), review: false };
-  const room = roomFor(home, night, FOLD);
+  const room = budgetForNightWake(home, night, FOLD);
   const obstacle = isStopped(home) ? describeStop(home) : typeof room === 'string' ? room : undefined;
   let backlog = readBacklog(home);
   const earlier: Parameters<typeof assignFold>[3] = [];
@@ -39,14 +39,14 @@ export async function previewFolds(home: Home): Promise<Reply & { data: object }
   }
   const rows = batches.map(({ wakes, bytes }, at) => [
     `  Fold ${at + 1}`,
-    countOf(wakes.map((id) => ({ id }))),
+    describeCount(wakes.map((id) => ({ id }))),
     wakes.length > 1 ? `${wakes[0]} to ${wakes.at(-1)}` : (wakes[0] ?? 'only messages of yours'),
     `a briefing of ${formatCount(bytes)} bytes`,
   ]);
   const cap = formatUsd(home.settings['budget.night.usd']);
   const lines = [
     batches.length > 0 ? `The night would fold, for ${cap} at most:\n${columns(rows)}` : 'Nothing would be folded.',
-    backlog.length > 0 && `${countOf(backlog)} would be left for a later night.`,
+    backlog.length > 0 && `${describeCount(backlog)} would be left for a later night.`,
     batches.length > 0 && obstacle && `But no fold can start now. ${obstacle}`,
     batches.length > 0 &&
       '--json has each briefing. `night --review` runs the fold and holds its result for you to read.',
@@ -57,7 +57,7 @@ export async function previewFolds(home: Home): Promise<Reply & { data: object }
   };
 }
 
-export function foldData(home: Home, backlog: Waiting[]) {
+export function foldData(home: Home, backlog: BacklogEntry[]) {
   return {
     backlog: backlog.length,
     oldest: backlog[0]?.id ?? null,
@@ -71,7 +71,8 @@ const status = operation({
   summary: 'Show what waits to be folded, and why the last fold did not land.',
   parameters: {},
   owner({ home }) {
-    const [last, backlog] = [findFold(home, readFoldState(home).last), readBacklog(home)];
+    const last = findFold(home, readFoldState(home).last);
+    const backlog = readBacklog(home);
     const otherwise = hasNewMessages(home) ? 'Only messages of yours wait' : 'Nothing waits';
     const lines = [
       `${describeBacklog(backlog) ?? `${otherwise} to be folded`}.`,
@@ -91,7 +92,7 @@ const resume = operation({
       const wasStopped = isStopped(tx);
       writeFoldState(tx, { ...readFoldState(tx), failures: 0 });
       await tx.commit('Resume the fold');
-      const text = `${wasStopped ? 'The next night folds again.' : 'It had not stopped.'} \`selfsame night\` runs one now.`;
+      const text = `${wasStopped ? 'The next night folds again.' : 'The fold had not stopped.'} \`selfsame night\` runs one now.`;
       return { data: { resumed: wasStopped }, text };
     }),
 });
@@ -107,12 +108,15 @@ const skip = operation({
       const passed = backlog.filter(({ id }) => all || failed.has(id));
       if (backlog.length === 0) throw new Refusal('Nothing waits to be folded.');
       if (passed.length === 0)
-        throw new Refusal('No fold has failed or been undone.', `--all passes over the ${countOf(backlog)} waiting.`);
+        throw new Refusal(
+          'No fold has failed or been undone.',
+          `--all passes over the ${describeCount(backlog)} waiting.`,
+        );
       dropLastHeld(tx);
       takeFromBacklog(tx, passed);
-      writeFoldState(tx, ALL_WELL);
-      await tx.commit(`Leave ${countOf(passed)} unfolded`);
-      const text = `${countOf(passed)} will not be folded. ${backlog.length - passed.length} still wait.`;
+      writeFoldState(tx, NO_FAILURES);
+      await tx.commit(`Leave ${describeCount(passed)} unfolded`);
+      const text = `${describeCount(passed)} will not be folded. ${backlog.length - passed.length} still wait.`;
       return { data: { skipped: passed.map(({ id }) => id) }, text };
     }),
 });

@@ -1,4 +1,4 @@
-// How the backlog follows what happens: a wake lands, a fold lands or is applied, either is undone.
+// Keeps the backlog up to date when a wake lands, when a fold lands or is applied, and when either is undone.
 
 import { iso } from '../../base/time/time.ts';
 import { kindNamed } from '../../kernel/api/declared-kinds.ts';
@@ -10,12 +10,12 @@ import type { Transaction } from '../../kernel/home/transaction.ts';
 import { landingCommit } from '../../kernel/records/history.ts';
 import { outsideText } from '../mail/outside-text.ts';
 import { settleDecision } from '../memory/deciding.ts';
-import { addToBacklog, countOf, readBacklog, takeFromBacklog } from './backlog.ts';
+import { addToBacklog, describeCount, readBacklog, takeFromBacklog } from './backlog.ts';
 import { reopenMessages, settleMessages } from './fold-accounts.ts';
 import { keepProposalsFromFolds, recordFoldOrigins } from './fold-exposure.ts';
-import { ALL_WELL, appendFold, type FoldRow, findFold, readFoldState, writeFoldState } from './fold-record.ts';
+import { appendFold, type FoldRow, findFold, NO_FAILURES, readFoldState, writeFoldState } from './fold-record.ts';
 
-/** It stays in git history. */
+/** Drops the held change of the last fold that did not land. Git history keeps it. */
 export function dropLastHeld(tx: Transaction, except?: string): void {
   const older = findFold(tx, readFoldState(tx).last)?.held;
   if (older && older !== except && listHeld(tx).some(({ id }) => id === older)) removeHeld(tx, { id: older });
@@ -26,10 +26,10 @@ export function recordFold(tx: Transaction, row: FoldRow, landed: string[]): voi
   appendFold(tx, row);
   keepProposalsFromFolds(tx, row.id, 'a fold proposed it');
   if (row.result === 'cut') return;
-  // This one was made from the same wakes.
+  // The new fold read the same wakes, so it replaces the one that is held.
   dropLastHeld(tx, row.held);
   const failures = state.failures + Number(row.result === 'held' || row.result === 'failed');
-  writeFoldState(tx, row.result === 'landed' ? ALL_WELL : { failures, last: row.id });
+  writeFoldState(tx, row.result === 'landed' ? NO_FAILURES : { failures, last: row.id });
   if (row.result !== 'landed') return;
   takeFromBacklog(tx, row.wakes);
   settleMessages(tx, row.messages ?? []);
@@ -57,7 +57,9 @@ export function noteFilesLanded(arrived: FilesLanded): void {
   if (exposedTo && held > 0) keepProposalsFromFolds(tx, wake, `its wake had read outside text (${exposedTo})`);
 }
 
-/** Where a fold's result came into the home: with its wake, or when the owner applied it. */
+/**
+ * The commit that brought a fold's result into the home: its wake's landing, or the one in which the owner applied it.
+ */
 export async function commitOfFold(home: Home, id: string): Promise<string | undefined> {
   const row = findFold(home, id);
   if (row?.result !== 'landed') return undefined;
@@ -66,7 +68,9 @@ export async function commitOfFold(home: Home, id: string): Promise<string | und
   return (await home.repository.git(args)).text || undefined;
 }
 
-/** An undone fold's wakes wait again, and an undone wake is nothing to learn from. */
+/**
+ * Returns an undone fold's wakes to the backlog, and takes an undone wake out of it. Returns what to tell the owner.
+ */
 export function noteUndo(tx: Transaction, wake: string): string[] {
   const own = readBacklog(tx).filter(({ id }) => id === wake);
   takeFromBacklog(tx, own);
@@ -76,6 +80,6 @@ export function noteUndo(tx: Transaction, wake: string): string[] {
   const reopened = reopenMessages(tx, undone.messages ?? []);
   dropLastHeld(tx);
   writeFoldState(tx, { failures: readFoldState(tx).failures, last: wake });
-  const wakes = countOf(undone.wakes);
+  const wakes = describeCount(undone.wakes);
   return [`The next night folds its ${wakes} again, unless you run \`selfsame fold skip\`.`, ...reopened];
 }

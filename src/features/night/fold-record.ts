@@ -6,7 +6,7 @@ import { listHeld } from '../../kernel/gate/held.ts';
 import type { Files } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { unaccounted } from '../mail/owner-messages.ts';
-import { waitingWake } from './backlog.ts';
+import { backlogEntry } from './backlog.ts';
 
 const STATE = 'ledger/fold.json';
 const pathOf = (id: string) => `ledger/folds/${dateOf(id)}.jsonl`;
@@ -17,11 +17,11 @@ const texts = z.array(z.string());
 
 export const READINGS = ['passing', 'fact', 'rule', 'appointment'] as const;
 
-/** What a fold made of one of the owner's messages. One without readings was not accounted for. */
+/** How a fold classified one of the owner's messages. A message without readings was not accounted for. */
 const accounted = z.extend(unaccounted, {
   /** `result` names the note, the directive, the suggestion or the reminder. */
   readings: z.array(z.object({ as: z.enum(READINGS), result: z.optional(z.string()) })),
-  /** Its undecided words that the fold dismissed, whole, so that an undo can bring them back. */
+  /** The message's undecided words that the fold dismissed, in full, so that an undo can bring them back. */
   dismissed: z.array(z.object({ id: z.string(), at: z.string(), text: z.string(), source: z.optional(source) })),
 });
 
@@ -31,36 +31,41 @@ const foldRow = z.object({
   id: wakeId,
   /** `held` broke a check, `failed` did not finish, `cut` was stopped from outside, and `review` waits as the owner asked. */
   result: z.enum(['landed', 'held', 'failed', 'cut', 'review']),
-  wakes: z.array(waitingWake),
+  wakes: z.array(backlogEntry),
   messages: z.optional(z.array(accounted)),
   reasons: texts,
-  /** The id of the held change that has its files, and their paths. */
+  /** The id of the held change that has the fold's files, and their paths. */
   held: z.optional(z.string()),
   paths: texts,
   added: texts,
   changed: texts,
-  /** Notes that it deleted or gutted. */
+  /** Notes that the fold deleted, or emptied of most of their words. */
   lost: texts,
-  /** The questions of probes that memory answered before it, and would not after. */
+  /** The questions of the probes that memory answered before the fold, and would not answer after it. */
   forgotten: texts,
-  /** Of a fold that is held: they take effect if the owner applies it. */
+  /** A held fold's decisions on proposals, which take effect if the owner applies it. */
   decisions: z.array(z.object({ id: z.string(), path: z.string(), reason: z.optional(z.string()) })),
 });
 
 const foldState = z.object({
-  /** In a row. */
+  /** How many folds in a row have failed or been held. */
   failures: z.number(),
-  /** The last fold that did not land or was undone, until one does. */
+  /** The last fold that did not land or was undone. Null again once a fold lands. */
   last: z.nullable(wakeId),
 });
 
+/**
+ * The record of one fold. A fold is a wake of the night that reads a batch of the backlog, and turns it into notes and
+ * a journal entry.
+ */
 export type FoldRow = z.infer<typeof foldRow>;
+/** What the next fold needs to know of earlier failures. */
 export type FoldState = z.infer<typeof foldState>;
 
-export const ALL_WELL: FoldState = { failures: 0, last: null };
+export const NO_FAILURES: FoldState = { failures: 0, last: null };
 
 export function readFoldState(files: Files): FoldState {
-  return foldState.safeParse(parseJson(files.text(STATE) ?? '{}')).data ?? ALL_WELL;
+  return foldState.safeParse(parseJson(files.text(STATE) ?? '{}')).data ?? NO_FAILURES;
 }
 
 export function writeFoldState(tx: Transaction, state: FoldState): void {

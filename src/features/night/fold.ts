@@ -3,40 +3,41 @@ import { dateOf } from '../../kernel/budget/ledger.ts';
 import { describeTotal, tally } from '../../kernel/budget/spending.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { landingCommit } from '../../kernel/records/history.ts';
-import { countOf, readBacklog, type Waiting } from './backlog.ts';
+import { type BacklogEntry, describeCount, readBacklog } from './backlog.ts';
 import { assignFold, FOLD } from './fold-briefing.ts';
 import { hasNewMessages } from './fold-messages.ts';
 import { awaitedReview, describeStop, type FoldRow, findFold, isStopped } from './fold-record.ts';
-import { roomFor, wakesOf, wakeTonight } from './night-wakes.ts';
+import { budgetForNightWake, runNightWake, wakesOf } from './night-wakes.ts';
 import { readProbes } from './probes.ts';
 import type { Night } from './record.ts';
-import { type Stage, skipped, type Tonight } from './stage.ts';
+import { type NightContext, type Stage, skipped } from './stage.ts';
 
 export function foldsOf(home: Home, night: Night): FoldRow[] {
   return wakesOf(home, night, FOLD.name).flatMap(({ start }) => findFold(home, start.id) ?? []);
 }
 
-export function describeBacklog(backlog: Waiting[]): string | undefined {
-  return backlog[0] && `${countOf(backlog)} not folded yet, the oldest of ${dateOf(backlog[0].id)}`;
+export function describeBacklog(backlog: BacklogEntry[]): string | undefined {
+  return backlog[0] && `${describeCount(backlog)} not folded yet, the oldest of ${dateOf(backlog[0].id)}`;
 }
 
-/** Why it stopped before the backlog was empty, if that is not in a fold's own record. */
-async function foldBatches(tonight: Tonight): Promise<{ limit?: string; refusal?: string }> {
+/** Runs folds until the backlog is empty. Returns why it stopped early, unless a fold's own record says that. */
+async function foldBatches(tonight: NightContext): Promise<{ limit?: string; refusal?: string }> {
   const { home, night } = tonight;
   for (;;) {
-    const [backlog, earlier] = [readBacklog(home), foldsOf(home, night)];
-    // One failure ends it for tonight, so that a bad batch is not paid for three times in a minute.
+    const backlog = readBacklog(home);
+    const earlier = foldsOf(home, night);
+    // One failure ends the folding for tonight, so that a bad batch is not paid for three times in a minute.
     const isOver = earlier.some(({ result }) => result !== 'landed' && result !== 'cut');
     if ((backlog.length === 0 && !hasNewMessages(home)) || isOver || isStopped(home)) return {};
     const review = awaitedReview(home);
     if (review) return { limit: `The last fold waits for you: selfsame held show|apply|drop ${review}` };
     const batches = home.settings['night.batches'];
     if (earlier.length >= batches) return { limit: `One night runs ${plural(batches, 'fold')} (night.batches).` };
-    const usd = roomFor(home, night, FOLD);
+    const usd = budgetForNightWake(home, night, FOLD);
     if (typeof usd === 'string') return { limit: usd };
     readProbes(home);
     const assignment = await assignFold(home, night, backlog, earlier);
-    const { outcome, reason, landed } = await wakeTonight(tonight, FOLD, assignment, usd);
+    const { outcome, reason, landed } = await runNightWake(tonight, FOLD, assignment, usd);
     if (outcome === 'done') continue;
     if (landed && findFold(home, landed.end.id)?.result !== 'cut') return {};
     return { [outcome === 'limited' || outcome === 'interrupted' ? 'limit' : 'refusal']: reason ?? outcome };
@@ -46,10 +47,10 @@ async function foldBatches(tonight: Tonight): Promise<{ limit?: string; refusal?
 function describeFold({ id, result, wakes, messages = [], paths, added, changed, lost, held }: FoldRow): string {
   if (result === 'review')
     return `Fold ${id} passed its checks, and waits for you: selfsame held show|apply|drop ${held}`;
-  if (result !== 'landed') return `Fold ${id} did not land, so its ${countOf(wakes)} still wait.`;
+  if (result !== 'landed') return `Fold ${id} did not land, so its ${describeCount(wakes)} still wait.`;
   const notes = `${plural(added.length, 'note')} added, ${changed.length} changed, ${lost.length} deleted or gutted`;
   const told = messages.length > 0 ? ` and ${plural(messages.length, 'message')} of yours` : '';
-  return `Fold ${id} took in ${countOf(wakes)}${told}: ${paths.length > 0 ? notes : 'it wrote nothing'}.`;
+  return `Fold ${id} took in ${describeCount(wakes)}${told}: ${paths.length > 0 ? notes : 'it wrote nothing'}.`;
 }
 
 export function describeFailure({ id, result, reasons, held }: FoldRow): string {
@@ -106,7 +107,7 @@ export const fold: Stage = {
       const committed = new Set((await home.repository.differences(commit)).map(({ path }) => path));
       const absent = row.added.find((path) => !committed.has(path) && home.size(path) === 0);
       if (absent) return `${absent} is not in the commit of fold ${start.id}`;
-      if (row.wakes.some(({ id }) => waiting.has(id))) return `the cursor has not moved past fold ${start.id}`;
+      if (row.wakes.some(({ id }) => waiting.has(id))) return `the wakes of fold ${start.id} are still in the backlog`;
     }
     return undefined;
   },

@@ -7,19 +7,19 @@ import { previewBriefing } from '../scheduler/preview.ts';
 import { stemOf } from '../search/tiers.ts';
 import { WORK } from '../wakes/kinds.ts';
 import { lettersOfWake } from '../wakes/letters-of-wake.ts';
-import { countOf } from './backlog.ts';
+import { describeCount } from './backlog.ts';
 import { foldsOf } from './fold.ts';
-import { latestNight, listOf, type Night, stepOf, troublesOf } from './record.ts';
-import { type Stage, skipped, type Tonight } from './stage.ts';
+import { artefactList, latestNight, type Night, stepOf, troublesOf } from './record.ts';
+import { type NightContext, type Stage, skipped } from './stage.ts';
 
 const SECTION_BYTES = 8 * KB;
 const KEPT = 8;
 
-/** Whether a work wake has had it, and finished. */
+/** Whether a work wake has been briefed with this night's handoff, and has finished. */
 function isDelivered(home: Home, night: Night): boolean {
   const since = night.endedAt ?? stepOf(night, handoff.name)?.at;
   for (const { start, end } of wakesBackwards(home)) {
-    // One that is dated ahead of the clock is from before the clock was put right.
+    // A wake that is dated in the future ran before the clock was corrected.
     if (!since || start.at < since || Date.parse(start.at) > home.now() + DAY || start.subject === night.id)
       return false;
     if (start.kind === WORK.name && end?.outcome === 'done') return true;
@@ -27,7 +27,7 @@ function isDelivered(home: Home, night: Night): boolean {
   return false;
 }
 
-function fromFolds({ home, night }: Tonight): string[] {
+function fromFolds({ home, night }: NightContext): string[] {
   const names = (verb: string, paths: string[]) => {
     const stems = paths.map((path) => oneLine(stemOf(path), 60));
     return paths.length > 0 ? ` It ${verb} ${nameSome(stems, 8)}.` : '';
@@ -39,7 +39,7 @@ function fromFolds({ home, night }: Tonight): string[] {
       const letter = record && lettersOfWake(home, record).find(({ by }) => by === 'agent');
       const others = paths.filter((path) => !path.startsWith('memory/'));
       return [
-        `- Fold ${id} took in ${countOf(wakes)}.`,
+        `- Fold ${id} took in ${describeCount(wakes)}.`,
         names('added', added),
         names('changed', changed),
         names('deleted or gutted', lost),
@@ -56,7 +56,7 @@ export const handoff: Stage = {
     const unread =
       previous && !isDelivered(home, previous)
         ? [
-            ...listOf(stepOf(previous, handoff.name), 'items'),
+            ...artefactList(stepOf(previous, handoff.name), 'items'),
             ...(previous.waking?.faults ?? []).map((text) => `- FAILED on ${previous.id}: ${text}`),
           ]
         : [];
@@ -81,10 +81,10 @@ export const handoffSection: Section = {
   build({ home }) {
     const night = latestNight(home);
     if (!night || !stepOf(night, handoff.name) || isDelivered(home, night)) return undefined;
-    const stands = (item: string) => !wakeById(home, /^- Fold (\S+)/.exec(item)?.[1] ?? '')?.undoneAt;
+    const isNotUndone = (item: string) => !wakeById(home, /^- Fold (\S+)/.exec(item)?.[1] ?? '')?.undoneAt;
     const lines = [
       ...troublesOf(night, 'faults').map((text) => `- FAILED at ${text}`),
-      ...listOf(stepOf(night, handoff.name), 'items').filter(stands).reverse(),
+      ...artefactList(stepOf(night, handoff.name), 'items').filter(isNotUndone).reverse(),
       ...troublesOf(night, 'warnings').map((text) => `- Found at ${text}`),
     ];
     if (lines.length === 0) return undefined;

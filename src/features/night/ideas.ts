@@ -1,4 +1,4 @@
-// The queue of what dreams have invented. A line is only ever added: an idea, or what a wake made of one.
+// The queue of ideas that dreams have invented. The files only grow: each line is an idea, or a decision about one.
 
 import { KB } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -20,6 +20,10 @@ const SHOWN = { ideas: 5, bytes: 3 * KB };
 const IDEA = /^- (I-[0-9a-f]{6}), invented by dream (\S+): (.*)$/;
 const DECISION = /^- (I-[0-9a-f]{6}) was (promoted|dropped) by ([^:]+): (.*)$/;
 
+/**
+ * Something that a dream invented. An idea is never a fact: it stays open until a wake or the owner promotes or drops
+ * it.
+ */
 export interface Idea {
   id: string;
   dream: string;
@@ -53,7 +57,8 @@ export function recentIdeas(home: Home): Idea[] {
 
 function append(tx: Transaction, line: string): void {
   const date = tx.home.today();
-  // A paragraph each, so that a search hit never shows an idea without its stamp.
+  // Each line is a paragraph of its own, so that a search hit never shows an idea without the words "invented by
+  // dream".
   tx.append(`${FOLDER}/${date}.md`, `\n${line}\n`, `# Invented in dreams, and not facts: ${date}\n`);
 }
 
@@ -70,7 +75,7 @@ function requireOpen(files: Files, name: string): Idea {
   return idea;
 }
 
-function deciding(verb: string, status: Idea['status'], summary: string, help: string) {
+function decisionOperation(verb: string, status: Idea['status'], summary: string, help: string) {
   const decision = (home: Home, input: { id: string; because: string }) => ({
     id: requireOpen(home, input.id).id,
     because: cleanLine(home, 'The reason', input.because, KB),
@@ -119,13 +124,13 @@ const list = operation({
 
 export const ideaOperations = [
   list,
-  deciding(
+  decisionOperation(
     'promote',
     'promoted',
     "Take up a dream's idea. It stays marked as invented.",
     'What was checked, or will be done.',
   ),
-  deciding('drop', 'dropped', "Put a dream's idea aside.", 'Why.'),
+  decisionOperation('drop', 'dropped', "Put a dream's idea aside.", 'Why.'),
 ];
 
 export const ideasSection: Section = {

@@ -1,4 +1,4 @@
-// Words that are worth nothing unless they are exact: paths, addresses, names in code, versions and ids.
+// Finds identifiers, the words that are useless unless exact: paths, addresses, names in code, versions and ids.
 
 const WAKE_ID = /(?<!\d)\d{8}-(?:\d{4}-[0-9a-f]{4}|bank-[0-9a-f]{12})(?![0-9a-z])/g;
 
@@ -24,7 +24,7 @@ const SHAPES = [
   /^[a-z][\w.-]*\/([\w.-]*\/$|$|[\w./-]*\d)/i,
 ];
 
-/** Prose that has the shape of one: Node.js, mid-2026, Q4-2026, SHA-256. */
+/** Ordinary words that look like identifiers: Node.js, mid-2026, Q4-2026, SHA-256. */
 const PROSE = /^([A-Z][a-z]+\.js|([a-z]{2,5}|[QH]\d|FY)-(19|20)\d\d|(SHA|UTF|ISO|AES|RSA|RFC|COVID|HTTP|TLS)-[\d.]+)$/;
 
 export function citedIn(text: string): string[] {
@@ -42,7 +42,10 @@ export function identifiersIn(text: string): string[] {
   return [...new Set([...words, ...quoted])];
 }
 
-/** As it is written, or as the start of a hash, or as a folder and a file that are both there. */
+/**
+ * Whether the source has the identifier: exactly, as the start of a longer hash, or as a folder and a file that both
+ * occur.
+ */
 export function occursIn(identifier: string, source: string): boolean {
   const [, folder, file] = /^([^:]{2,})\/([\w-]+\.\w+)$/.exec(identifier) ?? [];
   const isHashStart = /^[0-9a-f]{7,}$/.test(identifier) && new RegExp(`\\b${identifier}[0-9a-f]`).test(source);
@@ -54,10 +57,8 @@ export function occursIn(identifier: string, source: string): boolean {
 function occursWhole(identifier: string, source: string): boolean {
   const word = identifier.replace(/(?<=.)\/$/, '').replace(/^(\.\/|#|\$|v(?=\d))/, '');
   for (let at = source.indexOf(word); at >= 0; at = source.indexOf(word, at + 1)) {
-    const [before, after] = [
-      source.slice(Math.max(0, at - 2), at),
-      source.slice(at + word.length, at + word.length + 2),
-    ];
+    const before = source.slice(Math.max(0, at - 2), at);
+    const after = source.slice(at + word.length, at + word.length + 2);
     const runsOn = /^\d/.test(word) ? /\d\.?$|[^\Wv]$/ : /\w-?$/;
     if (!runsOn.test(before) && !/^(\w|[.-]\w)/.test(after)) return true;
   }
@@ -65,7 +66,7 @@ function occursWhole(identifier: string, source: string): boolean {
 }
 
 /** The owner's messages that a note names, and the directives that `remember` has listed as its source. */
-export function toldIn(text: string): string[] {
+export function ownerSourcesIn(text: string): string[] {
   const listed = /^told:.*(?:\n\s+- .*)*/m.exec(text)?.[0].match(/\bOD-\d+\b/g) ?? [];
   return [...new Set([...(text.match(/\b(?:M-[0-9a-f]{6}|C-[0-9a-f]{8})\b/g) ?? []), ...listed])];
 }

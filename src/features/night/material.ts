@@ -13,27 +13,28 @@ import { changedWorkspaces, describeChange } from '../../kernel/records/survey.t
 import { readTranscript } from '../../kernel/records/transcripts.ts';
 import { bankedReader } from '../mail/banked.ts';
 import { lettersOfWake } from '../wakes/letters-of-wake.ts';
-import type { Waiting } from './backlog.ts';
+import type { BacklogEntry } from './backlog.ts';
 
 const FILES = { named: 12, read: 20, characters: 16 * KB };
 const CHANGES_SHOWN = 6 * KB;
-/** Less of a transcript than this says nothing. */
+/** A transcript that would be cut to fewer bytes than this is left out. */
 const WORTH_SHOWING = 300;
 const HEADING_BYTES = 60;
-/** A wake's heading and list of files, for planning batches without asking git. */
+/** The usual size of a wake's heading and list of files, for planning batches without asking git. */
 const USUAL_BYTES = 500;
 /** Letters fill a batch this far before another is planned. */
 const FULL = 0.85;
 
-export interface Account {
-  /** Its letters and what it touched, which are never cut. */
+/** The text that tells a fold what one wake did, in three parts of falling importance. */
+export interface WakeMaterial {
+  /** The wake's letters and the files that it touched. This part is never cut. */
   core: string;
-  /** The lines that it added to files. */
+  /** The lines that the wake added to files. */
   changes: string;
   transcript: string;
 }
 
-/** What it was told and what it wrote come first, and code last. */
+/** The order in which a wake's files are shown: mail that it handled and what it wrote come first, and code last. */
 function rankOf(path: string): number {
   const rank = [/^inbox\/(.+\/)?done\//, /^journal\//, /^memory\//, /^outbox\/[^/]+$/].findIndex((each) =>
     each.test(path),
@@ -65,12 +66,12 @@ export function headingOf(home: Home, { start, end }: WakeRecord): string {
   return `## Wake ${start.id}: ${[start.kind, start.subject].filter(Boolean).join(' ')}, ${time}, ${end?.outcome}`;
 }
 
-export async function readAccount(
+export async function readWakeMaterial(
   home: Home,
   record: WakeRecord,
   commit: string | undefined,
   exposedTo?: string,
-): Promise<Account> {
+): Promise<WakeMaterial> {
   const differences = commit ? await home.repository.differences(commit) : [];
   const files = differences
     .filter(({ path }) => isWork(path) && zoneOf(path) !== 'owner')
@@ -119,8 +120,9 @@ async function landingCommits({ repository }: Home, base: string): Promise<Map<s
   return new Map(text.split('\n').map((line) => line.split(' ') as [string, string]));
 }
 
+/** The part of the backlog that one fold reads. */
 export interface Batch {
-  wakes: Waiting[];
+  wakes: BacklogEntry[];
   text: string;
   /** What each wake was about, for finding the notes near it. */
   cues: string[];
@@ -128,14 +130,17 @@ export interface Batch {
   shortened: string[];
 }
 
-/** The oldest wakes, in as few even batches as hold their letters. Changes and transcripts get the room that is left. */
+/**
+ * Takes the oldest wakes, planning as few batches of equal size as hold all the letters. Changes and transcripts get
+ * the room that is left.
+ */
 export async function nextBatch(
   home: Home,
-  backlog: Waiting[],
+  backlog: BacklogEntry[],
   { bytes, batches }: { bytes: number; batches: number },
 ): Promise<Batch> {
   if (backlog.length === 0) return { wakes: [], text: '', cues: [], shortened: [] };
-  const candidates: [Waiting, WakeRecord | undefined][] = [];
+  const candidates: [BacklogEntry, WakeRecord | undefined][] = [];
   const banked = bankedReader(home);
   let total = 0;
   for (const waiting of backlog) {
@@ -146,11 +151,11 @@ export async function nextBatch(
   }
   const planned = Math.min(batches, Math.ceil(total / (FULL * bytes)));
   const commits = await landingCommits(home, candidates.find(([, record]) => record)?.[1]?.start.base ?? '');
-  const chosen: (Account & { waiting: Waiting })[] = [];
+  const chosen: (WakeMaterial & { waiting: BacklogEntry })[] = [];
   let room = bytes;
   for (const [waiting, record] of candidates.slice(0, Math.ceil(candidates.length / planned))) {
     const account = record
-      ? await readAccount(home, record, commits.get(waiting.id), waiting.exposedTo)
+      ? await readWakeMaterial(home, record, commits.get(waiting.id), waiting.exposedTo)
       : { core: banked(waiting.id) ?? `## Wake ${waiting.id}\n\nIts record is gone.`, changes: '', transcript: '' };
     if (chosen.length > 0 && byteLength(account.core) + 2 > room) break;
     room -= byteLength(account.core) + 2;

@@ -1,4 +1,5 @@
-// What the owner is told of a day. All of it is read from the ledger and from git, and none from what the agent says.
+// The morning note tells the owner of a day. All of it is read from the ledger and from git, and none from what the
+// agent says.
 
 import { addedLines } from '../../base/git/blob.ts';
 import { formatDuration, formatUsd, MINUTE, plural } from '../../base/text/quantity.ts';
@@ -26,13 +27,13 @@ import { listSuggestions } from '../owner-words/suggestion-store.ts';
 import { stemOf, tierOf } from '../search/tiers.ts';
 import { foldsOf } from './fold.ts';
 import { describeAccounts } from './fold-messages.ts';
-import { allSteps, type Night, stepOf, textOf, troublesOf } from './record.ts';
-import { type Stage, skipped, type Tonight } from './stage.ts';
+import { allSteps, artefactText, type Night, stepOf, troublesOf } from './record.ts';
+import { type NightContext, type Stage, skipped } from './stage.ts';
 
 const LISTED = 12;
 const QUOTED = 3;
 const UNREAD_KEPT = 7;
-/** The night has said these in its own words, or they are listed one by one. */
+/** Conditions that the note leaves out, since the night's stages report them or the note lists them one by one. */
 const TOLD_ELSEWHERE = ['night', 'fold', 'floors', 'routines', 'held'];
 
 function part(title: string, lines: string[], most = LISTED): string[] {
@@ -103,11 +104,12 @@ function waitingForOwner(home: Home): string[] {
 }
 
 /** `isNews` is false for a day in which nothing ran or changed, and nothing new went wrong. */
-async function composeNote({ home, night, previous }: Tonight): Promise<{ text: string; isNews: boolean }> {
+async function composeNote({ home, night, previous }: NightContext): Promise<{ text: string; isNews: boolean }> {
   const { settings } = home;
   const record = await recordAfter(home, night.since);
   const wakes = record.wakes.filter(({ start }) => start.purpose !== 'night' || start.subject !== previous?.id);
-  const [total, { month }] = [tally(wakes, record.spends), readSpending(home, home.now(), settings.timezone)];
+  const total = tally(wakes, record.spends);
+  const { month } = readSpending(home, home.now(), settings.timezone);
   const conditions = (await currentConditions(home)).filter(({ key }) => !TOLD_ELSEWHERE.includes(key));
   const said = (failing: boolean) => conditions.filter((each) => each.failing === failing).map(({ text }) => text);
   const changes = await changesToSelf(home, night.since.commit);
@@ -149,11 +151,14 @@ function postNote(tx: Transaction, id: string, text: string): void {
   postMail(tx, 'outbox', { id, from: 'selfsame', at: iso(home.now()), kind: 'morning', text });
 }
 
-/** The stages after the note, and waking, can fail too. So it is written again at the end, or only now if it has to be. */
-export async function completeNote(tonight: Tonight): Promise<(tx: Transaction) => void> {
+/**
+ * Rewrites the note at the end of the night, since later stages can fail too. If the stage was skipped, a note is
+ * written only if a later stage found trouble.
+ */
+export async function completeNote(tonight: NightContext): Promise<(tx: Transaction) => void> {
   const { home, night } = tonight;
   const { text, isNews } = await composeNote(tonight);
-  const id = textOf(stepOf(night, morningNote.name), 'note');
+  const id = artefactText(stepOf(night, morningNote.name), 'note');
   const later = allSteps(night).slice(night.stages.findIndex(({ name }) => name === morningNote.name));
   const isOwed = isNews && later.some(({ faults, warnings }) => faults.length + warnings.length > 0);
   return (tx) => {
@@ -171,7 +176,7 @@ export const morningNote: Stage = {
     return { evidence: [`${id} is in the outbox.`], artefact: { note: id }, write: (tx) => postNote(tx, id, text) };
   },
   confirm({ home }, step) {
-    const id = textOf(step, 'note') ?? '';
+    const id = artefactText(step, 'note') ?? '';
     return (
       !mailById(home, 'outbox', id) && !isMentioned(home, ['outbox/done'], `## ${id}:`) && `${id} is not in the outbox`
     );

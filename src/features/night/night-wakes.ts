@@ -13,18 +13,21 @@ import { WRITER } from '../../kernel/records/slots.ts';
 import { type WakeResult, wake } from '../../kernel/wake/wake.ts';
 import { describeResult } from '../scheduler/report.ts';
 import type { Night } from './record.ts';
-import type { Tonight } from './stage.ts';
+import type { NightContext } from './stage.ts';
 
-type Known = Pick<Night, 'id' | 'startedAt'>;
+type NightIdentity = Pick<Night, 'id' | 'startedAt'>;
 
-export function wakesOf(home: Home, { id, startedAt }: Known, kind?: string): WakeRecord[] {
+export function wakesOf(home: Home, { id, startedAt }: NightIdentity, kind?: string): WakeRecord[] {
   return recordSince(home, `${startedAt.slice(0, 10)}T00:00:00.000Z`).wakes.filter(
     ({ start }) => start.purpose === 'night' && start.subject === id && start.kind === (kind ?? start.kind),
   );
 }
 
-/** The dollars for one more wake, or why there is none. Nights of one day share one budget, so repeating buys nothing. */
-export function roomFor(home: Home, night: Known, kind: Kind): number | string {
+/**
+ * The dollars for one more wake, or the reason why there are none. Nights of one day share one budget, so running the
+ * night again gains nothing.
+ */
+export function budgetForNightWake(home: Home, night: NightIdentity, kind: Kind): number | string {
   const { settings } = home;
   if (readSchedule(home)?.paused) return 'The agent is paused.';
   const spending = readSpending(home, home.now(), settings.timezone);
@@ -32,13 +35,13 @@ export function roomFor(home: Home, night: Known, kind: Kind): number | string {
   if ('refused' in decision) return decision.refused;
   const cap = settings['budget.night.usd'];
   const spent = Math.max(spending.day.night.usd, tally(wakesOf(home, night), []).charged.usd);
-  // On much less than usual it would only be cut off, and be paid for again.
+  // With under a third of its usual budget, a wake would probably be cut off and have to be paid for again.
   if (cap - spent > Math.min(cap, perWake(settings, kind).usd) / 3) return Math.min(cap - spent, decision.granted.usd);
   return `The night's cap is reached: ${formatUsd(spent)} of ${formatUsd(cap)} (budget.night.usd).`;
 }
 
-export async function wakeTonight(
-  tonight: Tonight,
+export async function runNightWake(
+  tonight: NightContext,
   kind: Kind,
   assignment: Assignment,
   usd: number,

@@ -12,7 +12,7 @@ import { NIGHT_HEARTBEAT_FILE, type NightHeartbeat, nightHeartbeat, nightLock } 
 import { hasBacklog } from './backlog.ts';
 import { hasNewMessages } from './fold-messages.ts';
 import { NIGHT_STEPS } from './night-steps.ts';
-import { inQuiet } from './quiet.ts';
+import { withNoWakeRunning } from './wait-for-wakes.ts';
 import {
   allSteps,
   endedNight,
@@ -29,22 +29,23 @@ import { STAGES } from './stages.ts';
 import { MOST_TRIES, runStages, stepFrom } from './steps.ts';
 import { nightSyncOf } from './sync.ts';
 
-export interface Occasion {
+/** Why a night is run, and how. */
+export interface NightRequest {
   cause: string;
-  /** At the owner's hour, a night is recorded even if it finds nothing to do. */
+  /** Set for the night that runs at `night.at`, which is recorded even if it finds nothing to do. */
   isScheduled?: boolean;
   review?: boolean;
 }
 
 export type NightResult = { night: Night; isRepeat?: true };
 
-/** It rises whenever the writer may be on another machine. */
+/** A number that rises whenever another keeper or worker takes over the home. */
 function epochOf(home: Home): number {
   const { role } = home;
   return (parseKeeperRecord(home.text(KEEPER_FILE)).epoch ?? 0) + (role.kind === 'worker' ? role.lease.epoch : 0);
 }
 
-async function begin(home: Home, last: Night | undefined, { cause, review = false }: Occasion): Promise<Night> {
+async function begin(home: Home, last: Night | undefined, { cause, review = false }: NightRequest): Promise<Night> {
   const birth = async () => {
     const { text } = await home.repository.git([
       'log',
@@ -70,7 +71,7 @@ async function begin(home: Home, last: Night | undefined, { cause, review = fals
   };
 }
 
-/** A night has ended well today, and nothing has happened since. */
+/** Whether a night has ended without failure today, and nothing has happened since. */
 async function isDoneAlready({ home }: JobContext, last: Night): Promise<boolean> {
   const isToday = last.id.startsWith(home.today()) && allSteps(last).every(({ status }) => status !== 'failed');
   const isOwed = home.settings['night.batches'] > 0 && (hasBacklog(home) || hasNewMessages(home));
@@ -81,10 +82,11 @@ async function isDoneAlready({ home }: JobContext, last: Night): Promise<boolean
 }
 
 /**
- * What another keeper's or worker's stages left is on its machine, so its night is not resumed. Returns whether so many
- * have ended that way that the night itself may be what takes them down.
+ * Closes a night that another keeper or worker left unfinished. Such a night is not resumed, since its stages' results
+ * are on the other machine. Returns whether so many nights in a row have ended that way that the night itself may be
+ * what kills its runner.
  */
-async function closeAnothers(tx: Transaction): Promise<boolean> {
+async function closeAbandonedNight(tx: Transaction): Promise<boolean> {
   const { home } = tx;
   home.requireValidSettings();
   const open = latestNight(tx);
@@ -98,24 +100,24 @@ async function closeAnothers(tx: Transaction): Promise<boolean> {
   return Boolean(waking);
 }
 
-async function underLocks(
+async function runOrResume(
   context: JobContext,
-  occasion: Occasion,
+  request: NightRequest,
   awaited: string[],
   crashed?: NightHeartbeat,
 ): Promise<NightResult> {
   const { home, signal, say } = context;
-  const isGivenUp = await transact(home, closeAnothers);
+  const isGivenUp = await transact(home, closeAbandonedNight);
   const last = latestNight(home);
-  if (last && isGivenUp && occasion.isScheduled) return { night: last };
-  if (last?.endedAt && !occasion.isScheduled && (await isDoneAlready(context, last))) {
+  if (last && isGivenUp && request.isScheduled) return { night: last };
+  if (last?.endedAt && !request.isScheduled && (await isDoneAlready(context, last))) {
     const stages = STAGES.map(({ name }) => stepFrom(home, name, skipped(`Done already, in the night of ${last.id}.`)));
     return { night: { ...last, stages }, isRepeat: true };
   }
   const isOpen = last && !last.endedAt;
   const night = isOpen
-    ? { ...last, resumed: last.resumed + 1, review: last.review || Boolean(occasion.review) }
-    : await begin(home, last, occasion);
+    ? { ...last, resumed: last.resumed + 1, review: last.review || Boolean(request.review) }
+    : await begin(home, last, request);
   say(
     isOpen
       ? `The night of ${night.id} goes on, after ${night.stages.at(-1)?.name}.`
@@ -136,7 +138,7 @@ async function underLocks(
 }
 
 /** Runs a night, or the rest of one that was cut short. If `signal` aborts, the night that it returns has not ended. */
-export async function runNight(context: JobContext, occasion: Occasion): Promise<NightResult> {
+export async function runNight(context: JobContext, request: NightRequest): Promise<NightResult> {
   const { home } = context;
   home.requireKeeper();
   home.requireValidSettings();
@@ -148,11 +150,11 @@ export async function runNight(context: JobContext, occasion: Occasion): Promise
     try {
       utimesSync(path, new Date(), new Date());
     } catch {
-      // It is written with the first stage.
+      // The file does not exist until the first stage begins.
     }
   }, 5 * SECOND);
   try {
-    const result = await inQuiet(context, (awaited) => underLocks(context, occasion, awaited, crashed));
+    const result = await withNoWakeRunning(context, (awaited) => runOrResume(context, request, awaited, crashed));
     removeAll(path);
     return result;
   } finally {

@@ -1,4 +1,5 @@
-// Whether the home would outlive its disk. It goes by copies that were really made, and reading it touches no other disk.
+// Whether the home would survive the loss of its disk. The answer goes by records of copies that were really made, and
+// touches no other disk.
 import { statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { readJson, unlessAbsent } from '../../base/files/files.ts';
@@ -15,7 +16,7 @@ export type CopySetting = keyof typeof COMMANDS;
 const COPY_SETTINGS = Object.keys(COMMANDS) as CopySetting[];
 
 interface Copy {
-  /** As the setting spells it. */
+  /** The remote or folder, as the setting spells it. */
   place: string;
   at: string;
   isOffDisk: boolean;
@@ -28,7 +29,9 @@ export function isOnHomesDisk(home: Home, address: string): boolean {
   return isAbsolute(path) && unlessAbsent(() => statSync(path))?.dev === statSync(home.root).dev;
 }
 
-/** A copy has just been made in the place that the setting names. `address` is its path or URL. */
+/**
+ * Records that a copy has just been made in the place that the setting names. `address` is that place's path or URL.
+ */
 export function noteCopy(home: Home, setting: CopySetting, address: string): void {
   const place = home.settings[setting];
   if (!place) return;
@@ -36,14 +39,16 @@ export function noteCopy(home: Home, setting: CopySetting, address: string): voi
   writeCache(home.state(recordOf(setting)), JSON.stringify(copy));
 }
 
-/** The last that was made in the place that the setting names now. */
+/** The last copy that was made in the place that the setting names now. */
 export function lastCopy(home: Home, setting: CopySetting): Copy | undefined {
   const path = home.findInState(recordOf(setting));
   const copy = path ? readJson<Copy>(path) : undefined;
   return copy?.place === home.settings[setting] ? copy : undefined;
 }
 
-/** A clone or a bud is itself a copy, and a fleet keeps its agents on a remote. */
+/**
+ * Only a keeper needs copies elsewhere. A clone or a bud is itself a copy, and a fleet keeps its agents on a remote.
+ */
 export function keepsOwnCopies(home: Home): boolean {
   return home.role.kind === 'keeper';
 }
@@ -54,7 +59,7 @@ function describeLack(home: Home, setting: CopySetting): string {
     : `none to ${setting} is on record; \`selfsame ${COMMANDS[setting]}\` makes one`;
 }
 
-/** When the latest copy off the home's disk was made, if there is one, and all that in words. */
+/** When the latest copy off the home's disk was made, if there is one, and a description for `status`. */
 export function offDiskCopies(home: Home): { at: string | null; text: string } {
   const { settings } = home;
   const chosen = COPY_SETTINGS.filter((setting) => settings[setting]);

@@ -1,4 +1,5 @@
-// Questions with known answers, which show whether memory can still be asked.
+// Probes are questions with known answers. They are asked before and after each fold, to find out whether the fold lost
+// anything.
 import { isSeq } from 'yaml';
 import { parseFlag } from '../../base/text/document.ts';
 import { KB, plural } from '../../base/text/quantity.ts';
@@ -22,6 +23,7 @@ const FIELDS = ['question', 'answer', 'required'];
 const MOST_PROBES = 100;
 const NOTES_READ = 5;
 
+/** One question of the owner's, and words that its answer must have. A fold that loses a `required` answer is held. */
 export interface Probe {
   question: string;
   answer: string;
@@ -30,7 +32,8 @@ export interface Probe {
 
 function probeFrom(entry: unknown, index: number): Probe {
   const given = isMapping(entry) ? entry : {};
-  const [{ question, answer }, required] = [given, parseFlag(given.required || false)];
+  const { question, answer } = given;
+  const required = parseFlag(given.required || false);
   const stray = Object.keys(given).find((name) => !FIELDS.includes(name));
   const subject = `probe ${index + 1}`;
   if (stray) throw new Error(`${subject} has no field \`${stray}\`; did you mean \`${nearest(stray, FIELDS)}\``);
@@ -57,13 +60,14 @@ function hasAnswer(text: string, answer: string): boolean {
   const word = unwrapped(answer)
     .toLowerCase()
     .replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-  const [start, end] = [/^[a-z\d]/.test(word) ? '(?<![a-z\\d])' : '', /[a-z\d]$/.test(word) ? '(?![a-z\\d])' : ''];
+  const start = /^[a-z\d]/.test(word) ? '(?<![a-z\\d])' : '';
+  const end = /[a-z\d]$/.test(word) ? '(?![a-z\\d])' : '';
   return new RegExp(start + word + end).test(unwrapped(text).toLowerCase());
 }
 
 /**
- * The file that answers each, or null. Only the self and current notes count: the journal and the letters keep every
- * answer for ever, and would hide any loss.
+ * For each probe, the file that answers it, or null. Only the self and current notes count: the journal and the letters
+ * keep every answer for ever, and would hide any loss.
  */
 export async function askProbes(view: View, probes: Probe[]): Promise<(string | null)[]> {
   if (probes.length === 0) return [];
@@ -92,7 +96,7 @@ function describeProbes(probes: (Probe & { foundIn: string | null })[]): string 
   return columns(rows) || 'There is no probe. `selfsame probes add QUESTION --answer TEXT` makes one.';
 }
 
-function asking(name: string, summary: string, mayFail: boolean) {
+function askingOperation(name: string, summary: string, mayFail: boolean) {
   return operation({
     name,
     summary,
@@ -149,7 +153,7 @@ const remove = operation({
 
 export const probeOperations = [
   add,
-  asking('probes list', 'List the probes, each with the file that answers it.', false),
-  asking('probes check', 'The same, and exit 1 if one is not answered.', true),
+  askingOperation('probes list', 'List the probes, each with the file that answers it.', false),
+  askingOperation('probes check', 'The same, and exit 1 if one is not answered.', true),
   remove,
 ];

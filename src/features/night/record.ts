@@ -5,7 +5,7 @@ import type { Files, Home } from '../../kernel/home/home.ts';
 import { recordsBackwards } from '../../kernel/home/record-order.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 
-/** The night that runs, or else the last. Each that has ended is also a line in the folder. */
+/** The record of the running night, or else of the last one. Each night that has ended is also a line in `FOLDER`. */
 const CURRENT = 'ledger/night.json';
 const FOLDER = 'ledger/nights';
 
@@ -19,7 +19,7 @@ const step = z.object({
   evidence: texts,
   faults: texts,
   warnings: texts,
-  /** What it left behind, by which waking confirms it and the next night knows what is done already. */
+  /** What the step produced. The waking step confirms it from this, and the next night learns what is done already. */
   artefact: z.optional(z.record(z.string(), z.union([z.string(), texts]))),
 });
 
@@ -27,12 +27,12 @@ const night = z.looseObject({
   /** The owner's date on which it began, and a number if it was not that date's first. */
   id: z.string().check(z.regex(/^\d{4}-\d\d-\d\d(\.\d+)?$/)),
   cause: z.string(),
-  /** Of the keeper that ran it. */
+  /** The epoch of the keeper or worker that ran the night. */
   epoch: z.number(),
   startedAt: instant,
   endedAt: z.nullable(instant),
   previous: z.nullable(z.string()),
-  /** Where the last night's account ended, and where this one's does. */
+  /** The night covers the time and the commits from `since`, where the last night ended, to `until`. */
   since: moment,
   until: z.nullable(moment),
   /** The owner asked to see the fold before it lands. */
@@ -42,7 +42,12 @@ const night = z.looseObject({
   waking: z.nullable(step),
 });
 
+/** The recorded outcome of one `Stage`, or of the waking that follows the stages. */
 export type Step = z.infer<typeof step>;
+/**
+ * The record of one night. Each stage that does something is committed as it ends, so a night that is killed resumes at
+ * the next stage.
+ */
 export type Night = z.infer<typeof night>;
 
 const parseNight = (text: string | undefined) => (text ? night.safeParse(parseJson(text)).data : undefined);
@@ -53,7 +58,7 @@ function nightsOn(files: Files, date: string): Night[] {
   return parseNights(files.text(`${FOLDER}/${date}.jsonl`) ?? '');
 }
 
-/** Those that have ended, newest first. */
+/** The nights that have ended, newest first. */
 export function nightsBackwards(files: Files): Generator<Night> {
   return recordsBackwards(files, FOLDER, parseNights);
 }
@@ -80,12 +85,12 @@ export function stepOf(record: Night | undefined, name: string): Step | undefine
   return record?.stages.find((each) => each.name === name);
 }
 
-export function textOf(recorded: Step | undefined, field: string): string | undefined {
+export function artefactText(recorded: Step | undefined, field: string): string | undefined {
   const value = recorded?.artefact?.[field];
   return typeof value === 'string' ? value : undefined;
 }
 
-export function listOf(recorded: Step | undefined, field: string): string[] {
+export function artefactList(recorded: Step | undefined, field: string): string[] {
   return [recorded?.artefact?.[field] ?? []].flat();
 }
 
@@ -97,7 +102,7 @@ export function troublesOf(record: Night | undefined, kind: 'faults' | 'warnings
   return record ? allSteps(record).flatMap((each) => each[kind].map((text) => `${each.name}: ${text}`)) : [];
 }
 
-/** Whether anything differs from a commit, apart from the paths that do not `count`. A night's own record never does. */
+/** Whether any path that `counts` differs between a commit and HEAD. The nights' own records never count. */
 export async function hasChangedSince(
   { repository }: Home,
   commit: string | undefined,

@@ -3,32 +3,37 @@ import type { JobContext } from '../../kernel/api/schedule.ts';
 import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { NIGHT_STEPS, type OpenStep, type StepResult } from './night-steps.ts';
-import { hasChangedSince, type Night, type Step, stepOf, textOf } from './record.ts';
+import { artefactText, hasChangedSince, type Night, type Step, stepOf } from './record.ts';
 
-/** A night, as its stages see it. They run under the writer's lock. */
-export interface Tonight extends JobContext {
+/** What a stage is given: the job's context and the record of the running night. Stages run under the writer's lock. */
+export interface NightContext extends JobContext {
   night: Night;
   previous: Night | undefined;
-  /** The wakes that were running when it began. */
+  /** The wakes that were running when the night began. */
   awaited: string[];
 }
 
-export interface Report extends StepResult {
+/** What a stage returns. `runStages` turns it into the `Step` that is recorded. */
+export interface StageReport extends StepResult {
   isSkipped?: boolean;
   artefact?: Step['artefact'];
   /** Adds to the commit that records the stage. */
   write?(tx: Transaction): void;
 }
 
+/**
+ * One of the night's fixed stages, which `stages.ts` lists in order. A stage that fails is recorded, and the later ones
+ * still run.
+ */
 export interface Stage {
   name: string;
   /** Safe to repeat, since a kill may come between its work and its record. */
-  run(tonight: Tonight): Promise<Report> | Report;
-  /** For a stage that was reported as done: what its artefacts do not bear out. */
-  confirm(tonight: Tonight, step: Step): Promise<string | false | undefined> | string | false | undefined;
+  run(tonight: NightContext): Promise<StageReport> | StageReport;
+  /** Checks a stage that was recorded as done against its artefacts. Returns the discrepancy, if there is one. */
+  confirm(tonight: NightContext, step: Step): Promise<string | false | undefined> | string | false | undefined;
 }
 
-export function skipped(why: string, artefact?: Step['artefact']): Report {
+export function skipped(why: string, artefact?: Step['artefact']): StageReport {
   return { isSkipped: true, evidence: [why], artefact };
 }
 
@@ -55,15 +60,15 @@ export async function askFeatures(context: JobContext, step: OpenStep) {
   return joinStepResults(all);
 }
 
-/** The artefact of a stage that looks at the files. */
-export async function lookedAt({ home }: JobContext): Promise<Record<string, string>> {
+/** The artefact of a stage that only reads the files: which commit it checked, and on which date. */
+export async function checkedFilesArtefact({ home }: JobContext): Promise<Record<string, string>> {
   return { commit: (await home.repository.head()) ?? '', date: home.today() };
 }
 
-/** Set if such a stage has passed today, on files that are still the same. */
-export async function alreadyPassed({ home, previous }: Tonight, name: string): Promise<Report | undefined> {
+/** A report that skips such a stage, if it has passed today and no file has changed since. */
+export async function alreadyPassed({ home, previous }: NightContext, name: string): Promise<StageReport | undefined> {
   const last = stepOf(previous, name);
-  if (!last || last.status === 'failed' || textOf(last, 'date') !== home.today()) return undefined;
-  if (await hasChangedSince(home, textOf(last, 'commit'), (path) => zoneOf(path) !== 'record')) return undefined;
+  if (!last || last.status === 'failed' || artefactText(last, 'date') !== home.today()) return undefined;
+  if (await hasChangedSince(home, artefactText(last, 'commit'), (path) => zoneOf(path) !== 'record')) return undefined;
   return { ...skipped('It has run today, and no file has changed since.', last.artefact), warnings: last.warnings };
 }

@@ -1,4 +1,4 @@
-// The twelve stages in order, the short ones written out, and the waking that follows them.
+// The twelve stages in order, the code of the short ones, and the waking step that follows them.
 
 import { formatCount, plural } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
@@ -14,7 +14,7 @@ import { previewBriefing } from '../scheduler/preview.ts';
 import { WORK } from '../wakes/kinds.ts';
 import { brokenFloors, describeBreak, readFloors } from '../walls/floors.ts';
 import { audit } from './audit.ts';
-import { countOf, readBacklog } from './backlog.ts';
+import { describeCount, readBacklog } from './backlog.ts';
 import { backup } from './backup.ts';
 import { checkContinuity } from './continuity.ts';
 import { dream } from './dream.ts';
@@ -22,13 +22,23 @@ import { fold } from './fold.ts';
 import { handoff } from './handoff.ts';
 import { morningNote } from './morning-note.ts';
 import type { StepResult } from './night-steps.ts';
-import { listOf, textOf } from './record.ts';
-import { alreadyPassed, askFeatures, joinStepResults, lookedAt, type Stage, skipped, type Tonight } from './stage.ts';
+import { artefactList, artefactText } from './record.ts';
+import {
+  alreadyPassed,
+  askFeatures,
+  checkedFilesArtefact,
+  joinStepResults,
+  type NightContext,
+  type Stage,
+  skipped,
+} from './stage.ts';
 import { sync } from './sync.ts';
 
 const DREAMT_OF = 30;
 
-/** Here its work is taking the locks, which the night has done before any stage runs. */
+/**
+ * The locks are taken before any stage runs, so this stage only reports that, and lets other features do their part.
+ */
 const quiesce: Stage = {
   name: 'quiesce',
   async run(tonight) {
@@ -49,22 +59,26 @@ const gather: Stage = {
     const { home, night } = tonight;
     const others = await askFeatures(tonight, 'gather');
     await transact(home, (tx) => commitIndexes(tx));
-    const [backlog, proposals] = [readBacklog(home), listHeld(home).filter(isProposal)];
+    const backlog = readBacklog(home);
+    const proposals = listHeld(home).filter(isProposal);
     const isClockBack = Date.parse(night.since.at) > home.now();
     const day = backlog.filter(({ at }) => isClockBack || at > night.since.at || !night.previous).map(({ id }) => id);
     const unsettled = Object.entries(readUncommitted(home)).map(([path, why]) => `${path} is not committed: ${why}.`);
-    const waiting = `${countOf(backlog)} to fold, ${day.length} of them new, and ${plural(proposals.length, 'proposal')}.`;
+    const waiting = `${describeCount(backlog)} to fold, ${day.length} of them new, and ${plural(proposals.length, 'proposal')}.`;
     return {
       ...joinStepResults([
         { evidence: [backlog.length > 0 ? waiting : 'Nothing is new.'], warnings: unsettled },
         others,
       ]),
       isSkipped: backlog.length + others.evidence.length === 0,
-      artefact: { ...(await lookedAt(tonight)), day: day.filter((id) => !BANKED_ID.test(id)).slice(-DREAMT_OF) },
+      artefact: {
+        ...(await checkedFilesArtefact(tonight)),
+        day: day.filter((id) => !BANKED_ID.test(id)).slice(-DREAMT_OF),
+      },
     };
   },
   confirm: async ({ home }, step) =>
-    !(await home.repository.isAncestor(textOf(step, 'commit') ?? '')) && 'the commit that it settled on is gone',
+    !(await home.repository.isAncestor(artefactText(step, 'commit') ?? '')) && 'the commit that it recorded is gone',
 };
 
 const floors: Stage = {
@@ -86,7 +100,8 @@ const tests: Stage = {
     if (commands.length === 0) return skipped('night.tests is empty.');
     const repeat = await alreadyPassed(tonight, 'tests');
     if (repeat) return repeat;
-    const [looked, results] = [await lookedAt(tonight), [] as StepResult[]];
+    const looked = await checkedFilesArtefact(tonight);
+    const results: StepResult[] = [];
     for (const command of commands) {
       tonight.say(`  Running ${oneLine(command)}`);
       const { passed, detail } = await runAtDesk(home, command, signal, { timeout });
@@ -97,7 +112,7 @@ const tests: Stage = {
     return { ...joinStepResults(results), artefact: { ...looked, commands } };
   },
   confirm({ home }, step) {
-    const unrun = home.settings['night.tests'].find((command) => !listOf(step, 'commands').includes(command));
+    const unrun = home.settings['night.tests'].find((command) => !artefactList(step, 'commands').includes(command));
     return unrun && `\`${oneLine(unrun)}\` has no result`;
   },
 };
@@ -106,7 +121,7 @@ const fleetCheck: Stage = {
   name: 'fleet-check',
   async run(tonight) {
     const found = await askFeatures(tonight, 'fleet-check');
-    return Object.values(found).flat().length > 0 ? found : skipped('There is nothing to hear from.');
+    return Object.values(found).flat().length > 0 ? found : skipped('There is no other copy to check on.');
   },
   confirm: async (tonight) => (await askFeatures(tonight, 'fleet-check')).faults[0],
 };
@@ -126,15 +141,16 @@ export const STAGES = [
   handoff,
 ];
 
-async function rebuildBriefing({ home }: Tonight): Promise<StepResult> {
+async function rebuildBriefing({ home }: NightContext): Promise<StepResult> {
   await transact(home, (tx) => commitIndexes(tx));
   checkHome(home);
   const { bytes, parts } = (await previewBriefing(home, WORK)).receipt;
   return { evidence: [`The next briefing can be built: ${formatCount(bytes)} bytes in ${parts.length} parts.`] };
 }
 
-async function confirmStages(tonight: Tonight): Promise<StepResult> {
-  const [confirmed, faults] = [[] as string[], [] as string[]];
+async function confirmStages(tonight: NightContext): Promise<StepResult> {
+  const confirmed: string[] = [];
+  const faults: string[] = [];
   for (const stage of STAGES) {
     const step = tonight.night.stages.find(({ name, status }) => name === stage.name && status === 'done');
     if (!step) continue;
@@ -145,8 +161,8 @@ async function confirmStages(tonight: Tonight): Promise<StepResult> {
   return { evidence: [`Confirmed from their artefacts: ${confirmed.join(', ') || 'none'}.`], faults };
 }
 
-/** No check keeps another from running. */
-export async function waking(tonight: Tonight): Promise<StepResult> {
+/** The checks that end a night. One that throws is recorded as a fault, and the others still run. */
+export async function waking(tonight: NightContext): Promise<StepResult> {
   const checks: [what: string, run: () => Promise<StepResult>][] = [
     ['What other features expect could not be checked', () => askFeatures(tonight, 'waking')],
     ['The next briefing cannot be built', () => rebuildBriefing(tonight)],

@@ -8,10 +8,10 @@ import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { NIGHT_HEARTBEAT_FILE, type NightHeartbeat } from '../scheduler/heartbeat.ts';
 import { completeNote } from './morning-note.ts';
 import { type Night, type Step, stepOf, writeNight } from './record.ts';
-import type { Report, Tonight } from './stage.ts';
+import type { NightContext, StageReport } from './stage.ts';
 import { STAGES, waking } from './stages.ts';
 
-/** A stage that takes its runner down this often is given up, so that the agent can wake. */
+/** A stage during which the process has died this often is given up, so that the agent can wake. */
 export const MOST_TRIES = 3;
 const LINES_KEPT = 20;
 
@@ -23,7 +23,7 @@ export function describeStep({ name, status, evidence, faults, warnings }: Step)
 export function stepFrom(
   home: Home,
   name: string,
-  { evidence, faults = [], warnings = [], isSkipped, artefact }: Report,
+  { evidence, faults = [], warnings = [], isSkipped, artefact }: StageReport,
 ): Step {
   const secrets = home.secrets();
   const clean = (lines: string[]) => [
@@ -43,7 +43,7 @@ export function stepFrom(
 }
 
 /** Tells `status` and the watchdog where the night is. Returns how often this step has now been begun. */
-function beat(home: Home, night: string, stage: string, before: NightHeartbeat | undefined): number {
+function writePulse(home: Home, night: string, stage: string, before: NightHeartbeat | undefined): number {
   const tries = before?.night === night && before.stage === stage ? before.tries + 1 : 1;
   writeWhole(home.state(NIGHT_HEARTBEAT_FILE), JSON.stringify({ process: identify(process.pid), night, stage, tries }));
   return tries;
@@ -53,11 +53,11 @@ async function momentNow(home: Home): Promise<Night['since']> {
   return { at: iso(home.now()), commit: (await home.repository.head()) ?? '' };
 }
 
-export async function runStages(tonight: Tonight, crashed: NightHeartbeat | undefined): Promise<void> {
+export async function runStages(tonight: NightContext, crashed: NightHeartbeat | undefined): Promise<void> {
   const { home, night, signal, say } = tonight;
-  const attempt = async (name: string, work: () => Promise<Report> | Report): Promise<Report> => {
+  const attempt = async (name: string, work: () => Promise<StageReport> | StageReport): Promise<StageReport> => {
     signal.throwIfAborted();
-    const isHopeless = beat(home, night.id, name, crashed) > MOST_TRIES;
+    const isHopeless = writePulse(home, night.id, name, crashed) > MOST_TRIES;
     if (isHopeless)
       return { evidence: [], faults: [`It was cut short ${MOST_TRIES} times, and is given up for this night.`] };
     try {
@@ -78,7 +78,7 @@ export async function runStages(tonight: Tonight, crashed: NightHeartbeat | unde
     const report = await attempt(stage.name, () => stage.run(tonight));
     const step = stepFrom(home, stage.name, report);
     night.stages.push(step);
-    // Finding again that there is nothing to do costs nothing, so that waits for the next commit.
+    // A skipped stage is cheap to repeat after a crash, so its record waits for the next commit.
     if (step.status !== 'skipped') await record(`${step.name} ${step.status}`, report.write);
     say(describeStep(step));
   }

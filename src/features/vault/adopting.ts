@@ -20,7 +20,10 @@ export async function markAgent(home: Home, vault: Vault): Promise<void> {
   if (id !== undefined) writeWhole(vault.state(AGENT_FILE), id, { durable: true });
 }
 
-/** A new keeper in the same account takes over this agent's vaults, or its wakes could run without their wall. */
+/**
+ * Moves this agent's vaults from other state folders in the account to a new keeper's. Otherwise its wakes could run
+ * without the sandbox that a vault requires.
+ */
 export async function adoptVaults(home: Home): Promise<string[]> {
   const root = stateRoot(home.runtime);
   const others = listFolder(root).map((id) => ({ state: (...parts: string[]) => join(root, id, ...parts) }));

@@ -17,28 +17,28 @@ import { findVault, VAULT } from './wake.ts';
 
 const name = { help: 'Such as acme. It is never written into the home.', position: 'word' } as const;
 
-/** It follows no link. */
-function weigh(folder: string): { files: number; bytes: number } {
+/** Counts a folder's files and bytes, without following links. */
+function measureFolder(folder: string): { files: number; bytes: number } {
   const total = { files: 0, bytes: 0 };
   for (const entry of readdirSync(folder, { withFileTypes: true })) {
     const path = join(folder, entry.name);
-    const { files, bytes } = entry.isDirectory() ? weigh(path) : { files: 1, bytes: lookAt(path)?.size ?? 0 };
+    const { files, bytes } = entry.isDirectory() ? measureFolder(path) : { files: 1, bytes: lookAt(path)?.size ?? 0 };
     total.files += files;
     total.bytes += bytes;
   }
   return total;
 }
 
-/** What is in it must go even if it cannot be counted. */
-function tryToWeigh(folder: string): { files: number | null; bytes: number | null } {
+/** Gives nulls if the folder cannot be read, since `vault nuke` must remove it all the same. */
+function tryToMeasure(folder: string): { files: number | null; bytes: number | null } {
   try {
-    return weigh(folder);
+    return measureFolder(folder);
   } catch {
     return { files: null, bytes: null };
   }
 }
 
-const describeWeight = ({ files, bytes }: ReturnType<typeof tryToWeigh>) =>
+const describeSize = ({ files, bytes }: ReturnType<typeof tryToMeasure>) =>
   files === null ? 'files that could not be counted' : `${plural(files, 'file')}, ${formatCount(bytes ?? 0)} bytes`;
 
 const create = operation({
@@ -68,8 +68,8 @@ const list = operation({
   summary: 'List the vaults.',
   parameters: {},
   owner({ home }) {
-    const data = listVaults(home).map(({ name, root, id }) => ({ name, path: root, id, ...tryToWeigh(root) }));
-    const rows = data.map((each) => [each.name, each.id ?? '', describeWeight(each), each.path]);
+    const data = listVaults(home).map(({ name, root, id }) => ({ name, path: root, id, ...tryToMeasure(root) }));
+    const rows = data.map((each) => [each.name, each.id ?? '', describeSize(each), each.path]);
     return { data, text: rows.length > 0 ? columns(rows) : 'There is no vault.' };
   },
 });
@@ -81,11 +81,12 @@ const nuke = operation({
   async owner({ home }, input) {
     const { name, root, record } = findVault(home, input.name);
     if (!input.yes)
-      throw new Refusal(`That removes ${root} for good: ${describeWeight(tryToWeigh(root))}.`, 'Add --yes.', 'usage');
+      throw new Refusal(`That removes ${root} for good: ${describeSize(tryToMeasure(root))}.`, 'Add --yes.', 'usage');
     // Taking the slot ends what a crashed wake left running there.
     return asWriter({ home }, () => {
       restorePermissions(root);
-      const [weight, removed] = [tryToWeigh(root), listFolder(root).filter((each) => join(root, each) !== record)];
+      const size = tryToMeasure(root);
+      const removed = listFolder(root).filter((each) => join(root, each) !== record);
       removeAll(root);
       const left = listFolder(join(root, '..')).find((each) => each === name || each.startsWith(`${name}.stuck-`));
       if (left)
@@ -97,13 +98,13 @@ const nuke = operation({
         removed.map((each) => oneLine(each, 60)),
         20,
       );
-      const text = `Removed ${root}: ${describeWeight(weight)}.\nIt held ${names || 'no material'}, and its letters, notes, transcripts, logs and index.`;
-      return { data: { name, path: root, ...weight, removed }, text };
+      const text = `Removed ${root}: ${describeSize(size)}.\nIt held ${names || 'no material'}, and its letters, notes, transcripts, logs and index.`;
+      return { data: { name, path: root, ...size, removed }, text };
     });
   },
 });
 
-/** A wall around what is not the agent's own. */
+/** Vaults keep a client's material out of the agent's home and memory. */
 export const vaults: Feature = {
   name: 'vault',
   operations: [list, create, nuke],

@@ -9,7 +9,10 @@ import { renderTranscript } from '../../kernel/records/transcripts.ts';
 import { STOP_REASONS } from '../../kernel/records/wake-facts.ts';
 import { type Vault, vaultOf } from './vault.ts';
 
-/** It has no history: its `.git` is only what search needs in order to see which files have changed. */
+/**
+ * The vault's record, opened as a `Home`. The record has no history: its `.git` is only what search needs to see which
+ * files have changed.
+ */
 export function recordOf(home: Home, vault: Vault): Home {
   const record = new Home(vault.record, home.runtime);
   mkdirSync(record.path('.git/objects'), { recursive: true });
@@ -25,7 +28,8 @@ function addOnce(record: Home, folder: string, id: string, entry: string): void 
 export function keepWake(home: Home, wake: StartRow, run: RunFolder): void {
   const vault = vaultOf(home, wake);
   if (!vault) return;
-  const [record, { id }] = [recordOf(home, vault), wake];
+  const record = recordOf(home, vault);
+  const { id } = wake;
   const { outcome, reason = '' } = run.progress()?.ending ?? { outcome: 'interrupted', reason: STOP_REASONS.orphaned };
   const ending =
     outcome === 'done' ? '' : home.secrets().redactWords(`This wake ended as ${outcome}. ${reason}`).trim();

@@ -1,4 +1,4 @@
-// The tools that would carry a wake's words into the home, as they are in a vault.
+// A vault's versions of the tools that would otherwise write a wake's words into the home.
 import { writeWhole } from '../../base/files/files.ts';
 import { KB, plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -36,7 +36,7 @@ const letter = storing<string>()({
 });
 
 /** The command line sends every parameter of the usual tool. Those that are not used here are accepted, and ignored. */
-const like = (usual: Operation, own: Operation): Operation => ({
+const withParametersOf = (usual: Operation, own: Operation): Operation => ({
   ...own,
   parameters: { ...usual.parameters, ...own.parameters },
 });
@@ -50,11 +50,11 @@ const rememberHere = operation({
     area: { help: 'Its folder; work if left out.', optional: true },
     description: { help: 'One line.', optional: true },
   },
-  wake(asker, { name, body, area = 'work', description = '' }) {
+  wake(context, { name, body, area = 'work', description = '' }) {
     const path = notePath(checkName(area, 'area'), checkName(name, 'name'));
-    const { text } = cleanWords(asker.home, 'The note', body || description, NOTE_BYTES);
-    const fields = { description: asker.home.secrets().redactWords(oneLine(description || text, 300)) };
-    writeWhole(ownRecord(asker).path(path), writeNote({ fields: {}, body: text }, fields), { durable: true });
+    const { text } = cleanWords(context.home, 'The note', body || description, NOTE_BYTES);
+    const fields = { description: context.home.secrets().redactWords(oneLine(description || text, 300)) };
+    writeWhole(ownRecord(context).path(path), writeNote({ fields: {}, body: text }, fields), { durable: true });
     return { data: { name, path: `.selfsame/${path}` }, text: `Saved .selfsame/${path}, in the vault.` };
   },
 });
@@ -66,7 +66,7 @@ const searchBoth = operation({
     query: { help: 'Plain words.', position: 'prose' },
     limit: { help: 'How many hits from each; 10 if left out.', type: 'count', optional: true },
   },
-  // By words only, since an embedding model may be on another machine.
+  // Searches by words only, since an embedding model may be on another machine.
   async read(reader, { query, limit = 10 }) {
     const asked = {
       text: query.slice(0, QUERY_CHARACTERS),
@@ -83,4 +83,4 @@ const searchBoth = operation({
   },
 });
 
-export const vaultTools = [letter, like(remember, rememberHere), like(search, searchBoth)];
+export const vaultTools = [letter, withParametersOf(remember, rememberHere), withParametersOf(search, searchBoth)];

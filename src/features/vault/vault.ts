@@ -1,4 +1,4 @@
-// Where vaults are. The state folder is hidden from every sandbox, and nothing that copies a home looks into it.
+// Vaults lie in the state folder, which is hidden from every sandbox and is not part of any copy of the home.
 
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,6 +6,10 @@ import { listFolder, lookAt, readBytes } from '../../base/files/files.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { PrivateFolder } from '../../kernel/records/private-folders.ts';
 
+/**
+ * A folder outside the home for a client's material. A wake in the vault works in `root`, and its letters, notes and
+ * transcript go to `record`. The home's ledger gets only the cost and the vault's `id`.
+ */
 export class Vault implements PrivateFolder {
   readonly name: string;
   readonly root: string;
@@ -18,7 +22,7 @@ export class Vault implements PrivateFolder {
     this.record = join(this.root, '.selfsame');
   }
 
-  /** Stands in for the home's state folder. A wake cannot see it. */
+  /** A path in the vault's own state folder, which no wake can see. */
   state(...parts: string[]): string {
     return join(this.record, '.git', 'selfsame', ...parts);
   }
@@ -31,7 +35,7 @@ export class Vault implements PrivateFolder {
     };
   }
 
-  /** All that the ledger knows of it, since a name may be a client's. */
+  /** A random id that the ledger uses in place of the name, since the name may be a client's. */
   get id(): string | undefined {
     return readBytes(this.state('vault-id'))?.toString();
   }

@@ -62,12 +62,12 @@ function sectionsOf(home: Home, vault: Vault): Section[] {
   ];
 }
 
-/** What makes a wake one in this vault, and what to show the owner of it afterwards. */
+/** The kind and the assignment for a wake in this vault, and the text to show the owner afterwards. */
 export function vaultCall(home: Home, name: string) {
   home.requireKeeper();
   const vault = findVault(home, name);
   if (!vault.id)
-    throw new Refusal(`The vault ${name} is only half there.`, `\`selfsame vault create ${name}\` completes it.`);
+    throw new Refusal(`The vault ${name} was only partly created.`, `\`selfsame vault create ${name}\` completes it.`);
   return {
     kind: VAULT,
     assignment: { subject: '', privateFolder: vault.id, sections: sectionsOf(home, vault) },

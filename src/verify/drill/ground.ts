@@ -6,7 +6,7 @@ import { SECOND } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { addDays, instantOf, localDate } from '../../base/time/time.ts';
 import { supplyEngine } from '../../engines/registry.ts';
-import { ALL_WELL, writeFoldState } from '../../features/night/fold-record.ts';
+import { NO_FAILURES, writeFoldState } from '../../features/night/fold-record.ts';
 import { WORK } from '../../features/wakes/kinds.ts';
 import { endWatch, readWatches } from '../../features/watches/watches.ts';
 import type { Job } from '../../kernel/api/engine.ts';
@@ -110,7 +110,7 @@ export class Ground implements Caller {
       becomeKeeper(tx);
       dropCommands(tx);
       writeSchedule(tx, emptySchedule());
-      writeFoldState(tx, ALL_WELL);
+      writeFoldState(tx, NO_FAILURES);
       return tx.commit('Prepare for the drill');
     });
     this.reset();

@@ -1,7 +1,7 @@
 // Every call here is made as by a new process, with dice that always show the same and a clock that stands still.
 
 import { expect, test } from 'vitest';
-import { spool, waitingFor } from '../../../src/cluster/lanes/spool.ts';
+import { spool, spooledNotes } from '../../../src/cluster/lanes/spool.ts';
 import { listMail } from '../../../src/features/mail/mail.ts';
 import { queueIdea } from '../../../src/features/night/ideas.ts';
 import { listSuggestions } from '../../../src/features/owner-words/suggestion-store.ts';
@@ -87,5 +87,5 @@ test('bets, tasks, requests, ideas, vaults and notes to another copy each get th
     listVaults(open()).map(({ id }) => id),
     2,
   );
-  expect(waitingFor(open(), 'kin')).toHaveLength(2);
+  expect(spooledNotes(open(), 'kin')).toHaveLength(2);
 });

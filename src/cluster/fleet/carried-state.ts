@@ -1,20 +1,20 @@
-// The little state outside the home that passes from one writer to the next, in the lease. Without it each worker would
-// repeat an alert, a routine's condition or a watch's command.
+// The few files of the state folder that pass from one writer to the next, inside the lease record. Without them each
+// worker would repeat an alert, a routine's condition or a watch's command.
 import { readBytes, removeAll, writeWhole } from '../../base/files/files.ts';
 import { ALERTS_FILE } from '../../features/alerts/alerts.ts';
 import { CALLED_OFF } from '../../features/routines/standing.ts';
 import { CHECKED } from '../../features/watches/watches.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import type { Terms } from '../remote/fleet-lease.ts';
+import type { LeaseRecord } from '../remote/fleet-lease.ts';
 
 const FILES = [ALERTS_FILE, CALLED_OFF, CHECKED];
 
-export function pack(home: Home): Terms['carried'] {
+export function readCarriedState(home: Home): LeaseRecord['carried'] {
   const texts = FILES.map((name) => [name, readBytes(home.state(name))?.toString()]);
   return Object.fromEntries(texts.filter(([, text]) => text !== undefined));
 }
 
-export function unpack(home: Home, { carried }: Terms): void {
+export function writeCarriedState(home: Home, { carried }: LeaseRecord): void {
   for (const name of FILES) {
     const text = carried[name];
     if (text === undefined) removeAll(home.state(name));

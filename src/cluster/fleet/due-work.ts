@@ -1,8 +1,8 @@
-// One worker's turn at one agent:
+// What a worker does in a home during a `Visit`:
 //
 //     fetch -> the owner's orders -> recover -> one thing that is due -> alerts -> push, and let go
 //
-// The wake or night is the ordinary one. It takes the lease by publishing, which it does before it acts.
+// The wake or night is the ordinary one. The lease is taken by the push that comes before its first external effect.
 
 import { DAY, formatDuration } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
@@ -11,17 +11,17 @@ import { blockers, type Condition } from '../../features/alerts/health.ts';
 import { doOneOf, readAgenda, recoverFirst } from '../../features/scheduler/due-jobs.ts';
 import { isCloned, makeClone } from '../../features/work/clones.ts';
 import type { JobContext } from '../../kernel/api/schedule.ts';
-import type { Hold } from './hold.ts';
+import type { WorkerLease } from './worker-lease.ts';
 import { carryOut, fetchOrders } from './orders.ts';
-import { type Enlisted, lanesIn } from './survey.ts';
+import { type FleetRemoteState, lanesIn } from './remote-state.ts';
 
-async function takeOrders(context: JobContext, hold: Hold, found: Enlisted): Promise<void> {
+async function takeOrders(context: JobContext, lease: WorkerLease, found: FleetRemoteState): Promise<void> {
   const { senders, digest } = lanesIn(found);
-  if (digest === hold.lanes) return;
-  const taken = await carryOut(context, await fetchOrders(context, hold.remote, senders));
+  if (digest === lease.lanes) return;
+  const taken = await carryOut(context, await fetchOrders(context, lease.remote, senders));
   for (const { result } of taken)
     context.say(`${result === 'received' ? 'Carried out' : 'Set aside'} an order of the owner's.`);
-  hold.lanes = digest;
+  lease.lanes = digest;
   context.home.reload();
 }
 
@@ -38,9 +38,9 @@ async function cloneWorkspaces({ home, signal: stop, say }: JobContext): Promise
 }
 
 /** Returns false if something was due and could not start. */
-export async function doWhatIsDue(context: JobContext, hold: Hold, found: Enlisted): Promise<boolean> {
+export async function doWhatIsDue(context: JobContext, lease: WorkerLease, found: FleetRemoteState): Promise<boolean> {
   const { home } = context;
-  await takeOrders(context, hold, found);
+  await takeOrders(context, lease, found);
   // A wake whose worker died has lost its desk, and is charged all that it reserved.
   await recoverFirst(context);
   const isBlocked = (await blockers(home)).length > 0;
@@ -51,16 +51,16 @@ export async function doWhatIsDue(context: JobContext, hold: Hold, found: Enlist
   }
   if (due.length === 0) return true;
   await cloneWorkspaces(context);
-  // A routine's condition or a night acts before any wake of theirs is reserved.
-  if (due.some(({ isChain }) => !isChain)) await hold.publish();
+  // A routine's condition or a night has effects before any wake is reserved, so the lease is taken first.
+  if (due.some(({ isChain }) => !isChain)) await lease.publish();
   return doOneOf(due, context);
 }
 
 /** Publishes the visit's result, and alerts the owner only once the remote has accepted it. Safe to repeat. */
-export async function conclude(context: JobContext, hold: Hold): Promise<Condition[]> {
+export async function conclude(context: JobContext, lease: WorkerLease): Promise<Condition[]> {
   await recoverFirst(context);
   const { current, alerts } = await checkUp(context.home);
   for (const alert of alerts) context.say(`Alert: ${alert}`);
-  await hold.release();
+  await lease.release();
   return current;
 }

@@ -16,40 +16,47 @@ import { underLock } from '../remote/remote.ts';
 import { checkOut, openCopy, readOnlyLease } from './copy.ts';
 import {
   addressOf,
-  callWorker,
   deliver,
   fastForward,
-  lookAtFleet,
+  readFleetState,
+  requestWorker,
   storeOrder,
   takeReceipts,
   waitingOrders,
-} from './following.ts';
+} from './waiting-orders.ts';
 import { requireMovable } from './handover.ts';
 import { carryOut, ORDERS, type Order, perform } from './orders.ts';
-import { NotEnlisted, strayCommits } from './survey.ts';
+import { NotInFleet, strayCommits } from './remote-state.ts';
 
 const MOST_WAITING = 50;
 
 type Input = Record<string, unknown>;
 
-/** Runs the order on a throwaway copy, behind those that wait. So a mistake is refused now, and not by a worker later. */
+/**
+ * Runs the order on a throwaway copy, after the orders that are waiting. A mistake is then refused at once, and not by
+ * a worker later.
+ */
 async function rehearse({ home }: OwnerContext, order: Order, signal: AbortSignal): Promise<Reply> {
   const delegation = requireDelegation(home);
   const runtime = { ...home.runtime, lease: readOnlyLease(delegation.remote) };
-  const stage = await openCopy(home.state('stage'), delegation, readKey(home.state()), runtime);
+  const rehearsalCopy = await openCopy(home.state('stage'), delegation, readKey(home.state()), runtime);
   writeFileSync(
-    join(stage.repository.gitDir, 'objects/info/alternates'),
+    join(rehearsalCopy.repository.gitDir, 'objects/info/alternates'),
     `${join(home.repository.gitDir, 'objects')}\n`,
   );
-  await checkOut(stage, home.repository.branch() ?? 'refs/heads/main', (await home.repository.head()) as string);
-  const caller = { home: stage, signal };
+  await checkOut(
+    rehearsalCopy,
+    home.repository.branch() ?? 'refs/heads/main',
+    (await home.repository.head()) as string,
+  );
+  const caller = { home: rehearsalCopy, signal };
   await carryOut(caller, waitingOrders(home));
   const { data, text, warnings, failed } = await perform(caller, order);
-  requireMovable(stage);
+  requireMovable(rehearsalCopy);
   return { data, text, warnings, failed };
 }
 
-/** A lane is in git, like the home. */
+/** Redacts a message, and refuses any other input that holds a secret, since a lane is stored in git. */
 function withoutSecrets(home: Home, operation: string, input: Input): { input: Input; warnings: string[] } {
   const secrets = home.secrets();
   const isMessage = operation === 'send' || operation === 'answer';
@@ -61,14 +68,15 @@ function withoutSecrets(home: Home, operation: string, input: Input): { input: I
 }
 
 async function catchUp(home: Home, signal: AbortSignal) {
-  const found = await lookAtFleet(home, signal);
-  await fastForward(home, found.terms.tip);
+  const found = await readFleetState(home, signal);
+  await fastForward(home, found.record.tip);
   home.requireKnownFormat();
   return { found, receipts: takeReceipts(home) };
 }
 
-async function giveOrder(owner: OwnerContext, operation: string, given: Input): Promise<Reply> {
-  const [{ home }, signal] = [owner, owner.interruption()];
+async function sendOrder(owner: OwnerContext, operation: string, given: Input): Promise<Reply> {
+  const { home } = owner;
+  const signal = owner.interruption();
   const local = ['project', 'vault', 'now'].find((name) => given[name]);
   if (local) throw new Refusal(`A fleet runs this agent, and --${local} does not reach it there.`, undefined, 'usage');
   const { input, warnings } = withoutSecrets(home, operation, given);
@@ -76,7 +84,7 @@ async function giveOrder(owner: OwnerContext, operation: string, given: Input): 
     const behind = await catchUp(home, signal).then(
       () => undefined,
       // No worker would ever take the order.
-      (error) => (error instanceof NotEnlisted ? Promise.reject(error) : explain(error)),
+      (error) => (error instanceof NotInFleet ? Promise.reject(error) : explain(error)),
     );
     const waiting = waitingOrders(home);
     if (waiting.length >= MOST_WAITING)
@@ -97,37 +105,39 @@ async function giveOrder(owner: OwnerContext, operation: string, given: Input): 
   if (fault === null) return reply;
   const late = fault
     ? `It is stored, and not delivered yet; \`selfsame sync\` tries again. ${fault}`
-    : await callWorker(home);
+    : await requestWorker(home);
   return {
     data: reply.data,
-    text: `${reply.text}\nThat holds once a worker has taken it; \`selfsame sync\` shows when.`,
+    text: `${reply.text}\nThis takes effect once a worker has carried it out; \`selfsame sync\` shows when.`,
     warnings: [...(reply.warnings ?? []), ...warnings, ...(late ? [late] : [])],
     failed: Boolean(fault),
   };
 }
 
-async function follow({ home, interruption }: OwnerContext, { accept }: Input): Promise<Reply> {
+async function syncWithFleet({ home, interruption }: OwnerContext, { accept }: Input): Promise<Reply> {
   if (accept !== undefined) home.requireKeeper();
-  const [{ name, remote }, signal] = [requireDelegation(home), interruption()];
+  const { name, remote } = requireDelegation(home);
+  const signal = interruption();
   const { found, receipts } = await underLock(home, 'bifrost', async () => {
     // First, so that orders go out also from a copy that cannot follow.
     if (waitingOrders(home).length > 0) await deliver(home, signal);
     return catchUp(home, signal);
   });
-  const [{ refs, terms }, waiting] = [found, waitingOrders(home).length];
+  const { refs, record } = found;
+  const waiting = waitingOrders(home).length;
   const { text: edits } = await home.repository.git(['status', '--porcelain']);
   const warnings = [
-    waiting > 0 && (await callWorker(home)),
-    refs.get(terms.branch) !== terms.tip && explain(strayCommits(remote, name)),
-    (edits || (await home.repository.head()) !== terms.tip) &&
+    waiting > 0 && (await requestWorker(home)),
+    refs.get(record.branch) !== record.tip && explain(strayCommits(remote, name)),
+    (edits || (await home.repository.head()) !== record.tip) &&
       `No worker sees what was changed here by hand. \`selfsame fleet remove ${name}\`, and then \`fleet add\`, takes it in.`,
   ].filter((line) => typeof line === 'string');
   const lines = [
-    `This copy is at ${terms.tip.slice(0, 7)}, as the fleet last published it.`,
+    `This copy is at ${record.tip.slice(0, 7)}, as the fleet last published it.`,
     ...receipts.map(({ result, detail }) => `${result === 'received' ? 'Carried out' : 'NOT carried out'}: ${detail}`),
     ...(waiting > 0 ? [`Waiting for a worker: ${plural(waiting, 'order')}.`] : []),
   ];
-  return { data: { remote, commit: terms.tip, pushed: false, receipts, waiting }, text: lines.join('\n'), warnings };
+  return { data: { remote, commit: record.tip, pushed: false, receipts, waiting }, text: lines.join('\n'), warnings };
 }
 
 /** In the owner's copy, `sync` follows the fleet, and each operation that can be an order is sent as one. */
@@ -135,6 +145,6 @@ export const ordersOverride: OperationOverride = {
   covers: ({ name }) => name === 'sync' || ORDERS.includes(name),
   answer(owner, { name }, input) {
     if (owner.home.role.kind !== 'delegated') return undefined;
-    return name === 'sync' ? follow(owner, input) : giveOrder(owner, name, input);
+    return name === 'sync' ? syncWithFleet(owner, input) : sendOrder(owner, name, input);
   },
 };

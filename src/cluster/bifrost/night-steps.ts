@@ -6,23 +6,27 @@ import type { NightSteps, StepResult } from '../../features/night/night-steps.ts
 import type { JobContext } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { peersOf } from '../lanes/roster.ts';
-import { type Gathering, gather, hasLanes, LONGEST_QUIET, newsOf, warningsOf } from './gather.ts';
+import { type GatherOptions, gather, hasLanes, LONGEST_QUIET, newsOf, warningsOf } from './gather.ts';
 import { lastRound } from './last-round.ts';
 
 const NOTHING: StepResult = { evidence: [] };
 
 export const budsOf = (home: Home) => peersOf(home).filter(({ role, revokedAt }) => role === 'bud' && !revokedAt);
 
-const inQuiet = (context: JobContext): Gathering => ({
+const askingForQuiet = (context: JobContext): GatherOptions => ({
   ...context,
   quietUntil: iso(context.home.now() + LONGEST_QUIET),
 });
 
-/** Neither a dead bud nor a dead bifrost holds the night up. */
+/**
+ * Asks the buds to start no wake, and waits a while for running ones. An unreachable bud or bifrost only causes a
+ * warning.
+ */
 async function quiesce(home: Home, context: JobContext): Promise<StepResult> {
   if (budsOf(home).length === 0 || !hasLanes(home)) return NOTHING;
   const patience = home.settings['bifrost.quiesce'];
-  const [deadline, asking] = [performance.now() + patience, { ...inQuiet(context), takesNothing: true as const }];
+  const deadline = performance.now() + patience;
+  const asking = { ...askingForQuiet(context), takesNothing: true as const };
   for (let round = 1; ; round++) {
     const { awake, problems } = await gather(asking).catch((error) => ({ awake: [], problems: [explain(error)] }));
     if (problems.length > 0)
@@ -41,14 +45,15 @@ async function quiesce(home: Home, context: JobContext): Promise<StepResult> {
   }
 }
 
-async function gathered(gathering: Gathering): Promise<StepResult> {
+async function gatherStep(gathering: GatherOptions): Promise<StepResult> {
   if (!hasLanes(gathering.home)) return NOTHING;
   const result = await gather(gathering);
   return { evidence: newsOf(result), warnings: [...result.problems, ...warningsOf(result)] };
 }
 
 function fleetCheck(home: Home): StepResult {
-  const [{ heard }, findings] = [lastRound(home), { evidence: [] as string[], warnings: [] as string[] }];
+  const { heard } = lastRound(home);
+  const findings = { evidence: [] as string[], warnings: [] as string[] };
   for (const { name, lane } of budsOf(home)) {
     const at = heard[lane];
     const line = at ? `Bud ${name} was last heard from ${home.when(at)}.` : `Bud ${name} has not been heard from.`;
@@ -57,10 +62,10 @@ function fleetCheck(home: Home): StepResult {
   return findings;
 }
 
-export const atNight: NightSteps = {
+export const bifrostNightSteps: NightSteps = {
   quiesce,
   mayGather: hasLanes,
-  gather: (_home, context) => gathered(inQuiet(context)),
+  gather: (_home, context) => gatherStep(askingForQuiet(context)),
   'fleet-check': fleetCheck,
-  waking: (_home, context) => gathered(context),
+  waking: (_home, context) => gatherStep(context),
 };

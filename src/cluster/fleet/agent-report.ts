@@ -5,10 +5,10 @@ import { readAgenda } from '../../features/scheduler/due-jobs.ts';
 import { allDecisions } from '../../kernel/api/decision.ts';
 import { lastEnded } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import type { Standing } from './roster.ts';
+import type { AgentReport } from './agents-table.ts';
 
-/** All that the database holds of an agent, from its repository. */
-export function standingOf(home: Home, epoch: number, conditions: Condition[]): Standing {
+/** Reads from an agent's repository all that the database stores about it. */
+export function readAgentReport(home: Home, epoch: number, conditions: Condition[]): AgentReport {
   const { inputs, due, later } = readAgenda(
     home,
     conditions.some(({ key }) => key === 'blocked'),

@@ -14,8 +14,12 @@ import { openCopy, removeCopy } from './copy.ts';
 /** In the state folder, which no wake can see. */
 export const fleetFolder = (runtime: Runtime, ...parts: string[]) => join(stateRoot(runtime), 'fleet', ...parts);
 
-export class Cache {
-  /** Tells it from those of other workers in this account. */
+/**
+ * The folder in which one worker process keeps its copies of homes. When it is full, the copy that was used longest ago
+ * is removed.
+ */
+export class CopyCache {
+  /** Tells this cache from those of other workers in the same account. */
   readonly number: number;
   /** The agents that are being visited. */
   readonly inUse = new Set<string>();
@@ -30,13 +34,13 @@ export class Cache {
     this.#lock = lock;
   }
 
-  /** Takes the first that no worker has, and ends any engine that its last one left running. */
-  static async take(runtime: Runtime, most: number): Promise<Cache> {
+  /** Locks the first cache that no worker is using, and ends any engine that its last worker left running. */
+  static async take(runtime: Runtime, most: number): Promise<CopyCache> {
     mkdirSync(fleetFolder(runtime), { recursive: true });
     for (let number = 1; ; number++) {
       const lock = await acquire(fleetFolder(runtime, `worker-${number}.lock`), 0);
       if (!lock) continue;
-      const cache = new Cache(runtime, most, number, lock);
+      const cache = new CopyCache(runtime, most, number, lock);
       for (const { home } of cache.#copies())
         for (const slot of home?.findInState() ? [WRITER, ...SIDE_SLOTS] : [])
           await killLeftoversAt(home as Home, slot);
@@ -66,7 +70,10 @@ export class Cache {
       else removeAll(folder);
   }
 
-  /** A name that has come to stand for another remote or key gets a new copy, with nothing of the old one's. */
+  /**
+   * Opens an agent's copy. If the name has come to mean another remote or key, the agent gets a new copy, with nothing
+   * of the old one.
+   */
   open(delegation: Delegation, key: string, runtime: Runtime): Promise<Home> {
     const folder = join(this.#folder, digestOf(JSON.stringify([delegation, key])));
     if (!lookAt(folder)) this.#makeRoom();

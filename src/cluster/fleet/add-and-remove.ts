@@ -12,34 +12,34 @@ import { bindState, expandTilde } from '../../kernel/home/state-folder.ts';
 import { NAME } from '../../kernel/settings/record-types.ts';
 import { remote as remoteType } from '../../kernel/settings/remote-types.ts';
 import { digestOf } from '../lanes/note.ts';
-import { delegationOf, enlist } from '../remote/fleet-lease.ts';
+import { delegationOf, markDelegated } from '../remote/fleet-lease.ts';
 import { keeperAt } from '../remote/history.ts';
 import { Remote } from '../remote/remote.ts';
-import { fleetFolder } from './cache.ts';
-import { book, chargesOf, readCaps } from './cap.ts';
+import { fleetFolder } from './copy-cache.ts';
+import { bookCharges, chargesOf, readCaps } from './cap.ts';
 import { FLEET_CAVEATS } from './caveats.ts';
 import { checkOut, openCopy, readOnlyLease, removeCopy } from './copy.ts';
 import { type Database, inDatabase, withDatabase } from './database.ts';
-import { openLease, standDown, takeBack } from './handover.ts';
+import { delegateToFleet, openLease, takeBack } from './handover.ts';
 import { exportKeys, findKey, importSecrets, removeKeys } from './keys.ts';
 import { NO_CAP } from './overview.ts';
 import { findOwnCopy, homeAround } from './owners-copies.ts';
-import { enrol, requireFreeName, strike } from './roster.ts';
-import { standingOf } from './standing.ts';
-import { requireEnlisted, type Survey, survey } from './survey.ts';
+import { addAgent, removeAgent, requireFreeName } from './agents-table.ts';
+import { readAgentReport } from './agent-report.ts';
+import { type RemoteState, readRemoteState, requireFleetLease } from './remote-state.ts';
 
 const name = { help: 'What the fleet calls the agent.', position: 'word' } as const;
 
 function requireName(given: string): void {
   if (NAME.test(given)) return;
   throw new Refusal(
-    `\`${oneLine(given, 50)}\` is no name: use up to 40 letters, digits, \`-\` and \`_\`.`,
+    `\`${oneLine(given, 50)}\` is not a valid name: use up to 40 letters, digits, \`-\` and \`_\`.`,
     undefined,
     'usage',
   );
 }
 
-/** As any worker would have to name it. */
+/** The remote's URL or absolute path, which works from any worker. */
 async function addressOf(
   { runtime }: OwnerContext,
   here: Home | undefined,
@@ -58,7 +58,7 @@ async function addressOf(
   throw new Refusal('`remote` must be a git URL without a password in it, or a path.', undefined, 'usage');
 }
 
-/** What stays on one machine, and so does not work as it did. */
+/** Warnings about the settings that depend on one machine, and so work differently in a fleet. */
 function caveats(home: Home): string[] {
   const { settings } = home;
   return [
@@ -69,7 +69,7 @@ function caveats(home: Home): string[] {
   ].filter((line) => typeof line === 'string');
 }
 
-interface Adding {
+interface AddContext {
   owner: OwnerContext;
   here: Home | undefined;
   delegation: Delegation;
@@ -78,18 +78,21 @@ interface Adding {
   signal: AbortSignal;
 }
 
-/** The copy in this account that has the key stands down. Failing that, a clone becomes the owner's copy, if the key is here. */
-async function enlistOwnCopy({ owner, here, delegation, copy, signal }: Adding, found: Survey) {
+/**
+ * Finds the copy in this account that has the key, and marks it as delegated. If there is none but the key is here, the
+ * clone at hand becomes the owner's copy.
+ */
+async function delegateOwnCopy({ owner, here, delegation, copy, signal }: AddContext, found: RemoteState) {
   const { runtime } = owner;
   const { publicKey } = found.lease ? await keeperAt(copy.repository, found.lease.id) : {};
   const isKeyed = (home: Home) => home.role.kind !== 'replaced' && home.signer?.publicKey === publicKey;
   // A keeper that has not published its claim yet has a key that the remote does not name.
   const isHere =
-    here?.actsAsKeeper && (!found.lease || (await here.repository.isAncestor(found.terms?.tip ?? found.lease.id)));
+    here?.actsAsKeeper && (!found.lease || (await here.repository.isAncestor(found.record?.tip ?? found.lease.id)));
   const own = isHere ? here : publicKey && findOwnCopy(runtime, here, isKeyed);
   if (own) {
-    if (own.role.kind === 'delegated' || (found.terms && isKeyed(own))) enlist(own, delegation);
-    else await standDown({ home: own, signal }, delegation);
+    if (own.role.kind === 'delegated' || (found.record && isKeyed(own))) markDelegated(own, delegation);
+    else await delegateToFleet({ home: own, signal }, delegation);
     return { own, files: exportKeys(own, delegation.name) };
   }
   const key = findKey(runtime, delegation.name);
@@ -101,37 +104,37 @@ async function enlistOwnCopy({ owner, here, delegation, copy, signal }: Adding, 
   if (!key || !isClone || signerFor(key)?.publicKey !== publicKey) return { own: undefined, files: [] };
   const state = bindState(here.repository, runtime);
   importSecrets(here, delegation.name);
-  enlist(here, delegation);
+  markDelegated(here, delegation);
   writeKey(state, key);
   return { own: here, files: [] };
 }
 
-async function add(adding: Adding, database: Database): Promise<Reply> {
+async function add(adding: AddContext, database: Database): Promise<Reply> {
   const { owner, delegation, copy, signal } = adding;
   const { name, remote } = delegation;
-  const look = () => survey(copy, remote, signal);
+  const look = () => readRemoteState(copy, remote, signal);
   let found = await look();
-  if (found.terms && found.terms.name !== name)
-    throw new Refusal(`${remote} is in a fleet already, as ${found.terms.name}.`);
-  const { own, files } = await enlistOwnCopy(adding, found);
+  if (found.record && found.record.name !== name)
+    throw new Refusal(`${remote} is in a fleet already, as ${found.record.name}.`);
+  const { own, files } = await delegateOwnCopy(adding, found);
   const signer = signerFor(findKey(owner.runtime, name));
   if (own) found = await look();
-  if (!found.terms) {
+  if (!found.record) {
     await openLease(copy, delegation, found, own);
     found = await look();
   }
   // Without the key, this only fills the roster. A worker checks the lease against its own.
   const publicKey = signer?.publicKey ?? (await keeperAt(copy.repository, found.lease?.id ?? '')).publicKey;
-  const { terms } = requireEnlisted(found, remote, name, publicKey ?? '');
-  await checkOut(copy, terms.branch, terms.tip);
-  const standing = standingOf(copy, terms.epoch, []);
+  const { record } = requireFleetLease(found, remote, name, publicKey ?? '');
+  await checkOut(copy, record.branch, record.tip);
+  const report = readAgentReport(copy, record.epoch, []);
   const caps = await database.transaction(async (session) => {
-    // At once, since an order may be waiting in its lane.
-    await enrol(session, name, remote, standing, copy.now());
-    await book(session, name, chargesOf(copy));
+    // The first visit is due at once, since an order may be waiting in the agent's lane.
+    await addAgent(session, name, remote, report, copy.now());
+    await bookCharges(session, name, chargesOf(copy));
     return readCaps(session);
   });
-  const { wantedAt } = standing;
+  const { wantedAt } = report;
   const next =
     wantedAt === null
       ? 'It has no reason to wake yet.'
@@ -162,11 +165,12 @@ export const fleetAdd = operation({
   },
   async owner(owner, { name, remote }) {
     requireName(name);
-    const [{ runtime }, here] = [owner, homeAround(owner)];
+    const { runtime } = owner;
+    const here = homeAround(owner);
     const delegation = { name, remote: await addressOf(owner, here, remote) };
     return withDatabase(runtime, async (database) => {
       await database.transaction((session) => requireFreeName(session, name, delegation.remote));
-      // One that a killed `fleet add` left is used again, and goes with this one.
+      // A copy that a killed `fleet add` left behind is reused, and removed at the end.
       const reading = { ...runtime, lease: readOnlyLease(delegation.remote) };
       const copy = await openCopy(
         fleetFolder(runtime, 'adding', digestOf(JSON.stringify(delegation))),
@@ -190,7 +194,7 @@ export const fleetRemove = operation({
   async owner(owner, { name }) {
     requireName(name);
     const { runtime } = owner;
-    const wasListed = await inDatabase(runtime, (session) => strike(session, name));
+    const wasListed = await inDatabase(runtime, (session) => removeAgent(session, name));
     const home = findOwnCopy(runtime, homeAround(owner), (each) => delegationOf(each)?.name === name);
     if (!wasListed && !home)
       throw new Refusal(`There is no ${name} in the fleet.`, '`selfsame fleet list` shows who is.');
