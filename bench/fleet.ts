@@ -2,10 +2,10 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
+import { addAgent, pickUpDueAgents, recordVisit } from '../src/cluster/fleet/agents-table.ts';
 import { bookCharges, dayOf, reserveUnderCap } from '../src/cluster/fleet/cap.ts';
 import { withDatabase } from '../src/cluster/fleet/database.ts';
 import { readOverview } from '../src/cluster/fleet/overview.ts';
-import { addAgent, pickUpDueAgents, recordVisit } from '../src/cluster/fleet/agents-table.ts';
 import { systemRuntime } from '../src/features.ts';
 import { Trial, WAKES, wakesAt } from '../test/support/fleet-trial.ts';
 import { startCluster } from '../test/support/postgres.ts';

@@ -13,10 +13,10 @@ import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { readRoster } from '../lanes/roster.ts';
 import { hasUsedAllBudTries } from './assigning.ts';
-import { bifrostNightSteps, budsOf } from './night-steps.ts';
 import { gather, hasLanes, newsOf, warningsOf } from './gather.ts';
 import { kinOf, kinOperations } from './kin.ts';
 import { lastRound, pollingJob } from './last-round.ts';
+import { bifrostNightSteps, budsOf } from './night-steps.ts';
 import { BIFROST_SETTINGS } from './settings.ts';
 
 const SHOWN = { notes: 30, bytes: 8 * KB };

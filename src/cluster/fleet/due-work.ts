@@ -11,9 +11,9 @@ import { blockers, type Condition } from '../../features/alerts/health.ts';
 import { doOneOf, readAgenda, recoverFirst } from '../../features/scheduler/due-jobs.ts';
 import { isCloned, makeClone } from '../../features/work/clones.ts';
 import type { JobContext } from '../../kernel/api/schedule.ts';
-import type { WorkerLease } from './worker-lease.ts';
 import { carryOut, fetchOrders } from './orders.ts';
 import { type FleetRemoteState, lanesIn } from './remote-state.ts';
+import type { WorkerLease } from './worker-lease.ts';
 
 async function takeOrders(context: JobContext, lease: WorkerLease, found: FleetRemoteState): Promise<void> {
   const { senders, digest } = lanesIn(found);

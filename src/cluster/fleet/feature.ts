@@ -4,13 +4,13 @@ import { operation } from '../../kernel/api/operation.ts';
 import { OPERATION_OVERRIDES } from '../../kernel/api/owner-call.ts';
 import { describeShare, hasCap, readCap } from '../../kernel/budget/shared-caps.ts';
 import { type NonKeeperRole, ROLE_ADVICE, type RoleAdvice } from '../../kernel/home/role.ts';
+import { fleetAdd, fleetRemove } from './add-and-remove.ts';
+import { requestVisitsForPutOff } from './agents-table.ts';
 import { dayOf, readCaps, usedOn, writeCaps } from './cap.ts';
 import { inDatabase } from './database.ts';
-import { waitingOrders } from './waiting-orders.ts';
-import { fleetAdd, fleetRemove } from './add-and-remove.ts';
-import { ordersOverride } from './send-orders.ts';
 import { describeAgents, describeOverview, NO_CAP, readAgents, readOverview } from './overview.ts';
-import { requestVisitsForPutOff } from './agents-table.ts';
+import { ordersOverride } from './send-orders.ts';
+import { waitingOrders } from './waiting-orders.ts';
 import { fleetWork } from './work-operation.ts';
 
 const status = operation({

@@ -20,10 +20,10 @@ import { LEASE, Origin, originOf } from '../remote/origin.ts';
 import { underLock } from '../remote/remote.ts';
 import { readCarriedState, writeCarriedState } from './carried-state.ts';
 import { readOnlyLease } from './copy.ts';
-import { fastForward, takeReceipts, waitingOrders } from './waiting-orders.ts';
 import { findKey } from './keys.ts';
 import { carryOut, fetchOrders } from './orders.ts';
 import { currentHolder, lanesIn, type RemoteState, readRemoteState } from './remote-state.ts';
+import { fastForward, takeReceipts, waitingOrders } from './waiting-orders.ts';
 
 export function requireMovable(home: Home): void {
   if (home.reload().values['life.enabled'] || listVaults(home).length > 0)

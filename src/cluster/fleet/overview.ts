@@ -6,9 +6,9 @@ import { formatDuration, formatUsd, MINUTE, plural, SECOND } from '../../base/te
 import { columns } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import { describeShare, hasCap, type Share, type SharedCaps } from '../../kernel/budget/shared-caps.ts';
+import type { AgentSummary } from './agents-table.ts';
 import { dayOf, readCaps, usedOn } from './cap.ts';
 import type { Session } from './database.ts';
-import type { AgentSummary } from './agents-table.ts';
 import { HEARTBEAT } from './worker.ts';
 
 const GRACE = MINUTE;

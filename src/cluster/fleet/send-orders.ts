@@ -14,6 +14,9 @@ import { seal } from '../lanes/note.ts';
 import { requireDelegation } from '../remote/fleet-lease.ts';
 import { underLock } from '../remote/remote.ts';
 import { checkOut, openCopy, readOnlyLease } from './copy.ts';
+import { requireMovable } from './handover.ts';
+import { carryOut, ORDERS, type Order, perform } from './orders.ts';
+import { NotInFleet, strayCommits } from './remote-state.ts';
 import {
   addressOf,
   deliver,
@@ -24,9 +27,6 @@ import {
   takeReceipts,
   waitingOrders,
 } from './waiting-orders.ts';
-import { requireMovable } from './handover.ts';
-import { carryOut, ORDERS, type Order, perform } from './orders.ts';
-import { NotInFleet, strayCommits } from './remote-state.ts';
 
 const MOST_WAITING = 50;
 

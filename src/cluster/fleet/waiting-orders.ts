@@ -12,9 +12,9 @@ import { headTime, type SealedNote } from '../lanes/note.ts';
 import { type TakenNote, takenReader } from '../lanes/receipts.ts';
 import { noteIn } from '../lanes/spool.ts';
 import { requireDelegation } from '../remote/fleet-lease.ts';
+import { requestVisit } from './agents-table.ts';
 import { DATABASE_URL, inDatabase } from './database.ts';
 import type { Order } from './orders.ts';
-import { requestVisit } from './agents-table.ts';
 import { type FleetRemoteState, readRemoteState, requireFleetLease, WORKERS } from './remote-state.ts';
 
 /** An order that the owner's copy has stored, and that has no receipt yet. */

@@ -5,10 +5,10 @@ import { plural, SECOND } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { pause } from '../../base/time/pause.ts';
 import { doubling } from '../../kernel/records/outages.ts';
-import { Visit, type VisitResult, type WorkerContext } from './attendant.ts';
+import { type Pickup, pickUpDueAgents } from './agents-table.ts';
 import { dropOldCharges } from './cap.ts';
 import type { Session } from './database.ts';
-import { type Pickup, pickUpDueAgents } from './agents-table.ts';
+import { Visit, type VisitResult, type WorkerContext } from './visit.ts';
 
 const POLL = SECOND / 4;
 const LONGEST_RETRY = 30 * SECOND;

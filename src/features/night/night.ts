@@ -12,7 +12,6 @@ import { NIGHT_HEARTBEAT_FILE, type NightHeartbeat, nightHeartbeat, nightLock } 
 import { hasBacklog } from './backlog.ts';
 import { hasNewMessages } from './fold-messages.ts';
 import { NIGHT_STEPS } from './night-steps.ts';
-import { withNoWakeRunning } from './wait-for-wakes.ts';
 import {
   allSteps,
   endedNight,
@@ -28,6 +27,7 @@ import { skipped } from './stage.ts';
 import { STAGES } from './stages.ts';
 import { MOST_TRIES, runStages, stepFrom } from './steps.ts';
 import { nightSyncOf } from './sync.ts';
+import { withNoWakeRunning } from './wait-for-wakes.ts';
 
 /** Why a night is run, and how. */
 export interface NightRequest {

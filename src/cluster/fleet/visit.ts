@@ -13,16 +13,16 @@ import type { JobContext } from '../../kernel/api/schedule.ts';
 import { type PendingLaunch, SHARED_CAPS } from '../../kernel/api/shared-caps.ts';
 import type { Home, Runtime } from '../../kernel/home/home.ts';
 import { doubling } from '../../kernel/records/outages.ts';
-import type { CopyCache } from './copy-cache.ts';
+import { readAgentReport } from './agent-report.ts';
+import { extendVisit, type Pickup, recordFailedVisit, recordOtherHolder, recordVisit } from './agents-table.ts';
 import { bookCharges, CapReached, chargesOf, nextDay, reserveUnderCap } from './cap.ts';
 import { checkOut } from './copy.ts';
+import type { CopyCache } from './copy-cache.ts';
 import { DATABASE_URL, type Database, type Session } from './database.ts';
-import { LeaseLost, WorkerLease } from './worker-lease.ts';
-import { importSecrets, requireKey } from './keys.ts';
-import { extendVisit, type Pickup, recordFailedVisit, recordOtherHolder, recordVisit } from './agents-table.ts';
-import { readAgentReport } from './agent-report.ts';
-import { currentHolder, readRemoteState, requireFleetLease, strayCommits } from './remote-state.ts';
 import { conclude, doWhatIsDue } from './due-work.ts';
+import { importSecrets, requireKey } from './keys.ts';
+import { currentHolder, readRemoteState, requireFleetLease, strayCommits } from './remote-state.ts';
+import { LeaseLost, WorkerLease } from './worker-lease.ts';
 
 const FIRST_RETRY = 2 * SECOND;
 /** How long a worker keeps trying to publish a result while the remote cannot be reached. */
