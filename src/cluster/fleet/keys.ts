@@ -45,7 +45,10 @@ function replace(path: string, text: string | undefined, now: number): void {
   if (text !== undefined) writeWhole(path, text, PRIVATE);
 }
 
-/** Returns the files. A secret that only the runtime holds, such as a chat bot's token, stays behind: no worker uses it. */
+/**
+ * Writes an agent's key and secrets to the keys folder, and returns the paths. A secret that only the runtime holds,
+ * such as a chat bot's token, is left out, since no worker uses it.
+ */
 export function exportKeys(home: Home, name: string): string[] {
   const keyPath = pathOf(home.runtime, name, 'key');
   const secretsPath = pathOf(home.runtime, name, 'secrets');

@@ -69,14 +69,8 @@ export class Visit {
   }
 
   #retryAt(now: number): number {
-    return (
-      now +
-      doubling(
-        Math.min(FIRST_RETRY, this.#workerContext.lookInterval),
-        this.#pickup.tries + 1,
-        this.#workerContext.lookInterval,
-      )
-    );
+    const { lookInterval } = this.#workerContext;
+    return now + doubling(Math.min(FIRST_RETRY, lookInterval), this.#pickup.tries + 1, lookInterval);
   }
 
   /** Retries `work` with back-off, until `patience` has passed or `isWorthIt` rejects the error. */
