@@ -1,42 +1,33 @@
+// Reads from a home's settings which engines a kind of wake has, and fills in their defaults.
 import { basename } from 'node:path';
-import type { Settings } from '../kernel/settings/table.ts';
+import type { Home } from '../kernel/home/home.ts';
+import { type Declarations, declarationOf, declaredEngines, vendorClis } from './declared.ts';
 import { isLeftOver, modelOf, successorOf } from './models.ts';
-import type { EngineKind, EngineSettings } from './settings.ts';
-import { VENDORS } from './shared/vendor-cli.ts';
+import type { Choice, EngineContext, EngineSettings } from './shared/declaration.ts';
 
-/** One engine as the settings describe it, with its defaults filled in. */
-export interface Choice extends EngineSettings {
-  /** Its name in `engines`, or else its kind. */
-  name: string;
-  /** Where its settings are, for a hint: `engine` or `engines.NAME`. */
-  setting: string;
-  /** What a usage limit or a lost login is recorded against. */
-  id: string;
-  /** The `engine.model` that it does not use, since that is another engine's. */
-  passedOver?: string;
-  /** The setting that names its model, if that is a kind of wake's and not its own. */
-  modelSetting?: string;
+type Named = Omit<Choice, 'id' | 'declaration'>;
+
+/** The settings of an engine for which the owner has set nothing but its kind. */
+export function defaultSettings(kind: string): EngineSettings {
+  return { kind, env: [], model: null, command: [], provider: null, url: null, key: null };
 }
 
-/** The path of another vendor's CLI is left over from that engine. */
-function commandOf({ kind, command }: EngineSettings): string[] {
-  if (kind !== 'claude' && kind !== 'codex') return command;
+/** The path of another vendor's CLI is left over from that engine, and is passed over. */
+function commandOf(declarations: Declarations, { kind, command }: EngineSettings): string[] {
+  const { cli } = declarationOf(declarations, kind);
+  if (!cli) return command;
   const program = basename(command[0] ?? '');
-  const isAnothers = program !== kind && Object.hasOwn(VENDORS, program);
-  return command.length === 0 || isAnothers ? [kind] : command;
+  const isAnothers = program !== cli.program && vendorClis(declarations).some((each) => each.program === program);
+  return command.length === 0 || isAnothers ? [cli.program] : command;
 }
 
-/** Whether an engine is sent to a server that may have any maker's models. */
-export type Gateways = (engine: EngineSettings) => boolean;
-
-function lookUp(settings: Settings, hasGateway: Gateways, name: string | null | undefined): Omit<Choice, 'id'> {
-  const named = name && settings.engines.get(name);
-  if (named) return { ...named, name, setting: `engines.${name}` };
-  const kind = (name ?? settings['engine.kind']) as EngineKind;
-  const bare = { kind, name: kind, env: [], model: null, command: [], provider: null, url: null, key: null };
-  if (kind !== settings['engine.kind']) return { ...bare, setting: `engines.${kind}` };
+/** The engine that `engine.*` describes. */
+function mainEngine(context: EngineContext): Named {
+  const { settings } = context.home;
+  const kind = settings['engine.kind'];
   const main = {
-    ...bare,
+    ...defaultSettings(kind),
+    name: kind,
     setting: 'engine',
     model: settings['engine.model'],
     command: settings['engine.command'],
@@ -44,28 +35,45 @@ function lookUp(settings: Settings, hasGateway: Gateways, name: string | null | 
     url: settings['engine.url'],
     key: settings['engine.key'],
   };
-  const isWrapped = (kind === 'claude' || kind === 'codex') && basename(commandOf(main)[0] ?? '') !== kind;
-  return isLeftOver(main, isWrapped || hasGateway(main)) ? { ...main, model: null, passedOver: main.model } : main;
+  const declarations = declaredEngines(context.home);
+  const { cli, hasGateway } = declarationOf(declarations, kind);
+  const isWrapped = cli && basename(commandOf(declarations, main)[0] ?? '') !== cli.program;
+  const mayServeAnyModel = Boolean(isWrapped || hasGateway?.(main, context));
+  return isLeftOver(declarations, main, mayServeAnyModel) ? { ...main, model: null, passedOver: main.model } : main;
 }
 
-function settle(given: Omit<Choice, 'id'>): Choice {
-  const [model, command] = [modelOf(given), commandOf(given)];
-  const agent = given.kind === 'acp' && basename(command[0] ?? '');
-  const isScripted = given.kind === 'demo';
-  return { ...given, model, command, id: [given.name, agent, !isScripted && model].filter(Boolean).join(' ') };
+/** `name` is a key of `engines` or a kind. Without one, it is the main engine. */
+function lookUp(context: EngineContext, name: string | null | undefined): Named {
+  const { settings } = context.home;
+  const named = name && settings.engines.get(name);
+  if (named) return { ...named, name, setting: `engines.${name}` };
+  if (!name || name === settings['engine.kind']) return mainEngine(context);
+  return { ...defaultSettings(name), name, setting: `engines.${name}` };
+}
+
+function withDefaults(declarations: Declarations, given: Named): Choice {
+  const declaration = declarationOf(declarations, given.kind);
+  const engine = { ...given, model: modelOf(declaration, given), command: commandOf(declarations, given) };
+  const id = [given.name, ...(declaration.idParts?.(engine) ?? [engine.model])].filter(Boolean).join(' ');
+  return { ...engine, declaration, id, successor: successorOf(declaration, engine) };
 }
 
 /** The engines for a kind of wake, in the order in which they are tried. */
-export function choicesFor(settings: Settings, hasGateway: Gateways, kind: string): [Choice, ...Choice[]] {
+export function choicesFor(context: EngineContext, kind: string): [Choice, ...Choice[]] {
+  const { settings } = context.home;
+  const declarations = declaredEngines(context.home);
   const own = settings.kinds.get(kind);
-  const chosen = lookUp(settings, hasGateway, own?.engine);
+  const chosen = lookUp(context, own?.engine);
   const modelSetting = `kinds.${kind}.model`;
-  const first = settle(own?.model ? { ...chosen, model: own.model, modelSetting, passedOver: undefined } : chosen);
-  const rest = settings['engine.fallback'].map((name) => settle(lookUp(settings, hasGateway, name)));
+  const first = withDefaults(
+    declarations,
+    own?.model ? { ...chosen, model: own.model, modelSetting, passedOver: undefined } : chosen,
+  );
+  const rest = settings['engine.fallback'].map((name) => withDefaults(declarations, lookUp(context, name)));
   return [first, ...new Map(rest.filter(({ id }) => id !== first.id).map((each) => [each.id, each])).values()];
 }
 
-/** The command that gives an engine another model: its successor, if one is known. */
-export function modelCommand(choice: Choice): string {
-  return `\`selfsame config set ${choice.modelSetting ?? `${choice.setting}.model`} ${successorOf(choice) ?? 'MODEL'}\``;
+/** Enough kinds of wake to find every engine. `any other` stands for all that have no settings of their own. */
+export function wakeKindsInUse({ settings }: Home): string[] {
+  return [...new Set(['work', ...settings.kinds.keys(), ...(settings.kinds.has('work') ? ['any other'] : [])])];
 }

@@ -1,5 +1,24 @@
+import { ENGINE_SOURCE } from '../kernel/api/engine.ts';
 import type { Feature } from '../kernel/api/feature.ts';
-import { ENGINE_SECRETS } from './secrets.ts';
-import { ENGINE_SETTINGS } from './settings.ts';
+import { FOOTPRINTS } from '../kernel/sandbox/footprints.ts';
+import { DECLARED_ENGINES, type EngineList } from './declared.ts';
+import { ENGINES } from './list.ts';
+import { enginesFor } from './registry.ts';
+import { engineSecrets } from './secrets.ts';
+import { engineSettings } from './settings.ts';
 
-export const engines: Feature = { name: 'engines', secrets: ENGINE_SECRETS, settings: ENGINE_SETTINGS };
+/** The feature through which the kernel learns of these engines. */
+export function enginesFeature(declarations: EngineList): Feature {
+  return {
+    name: 'engines',
+    secrets: engineSecrets(declarations),
+    settings: engineSettings(declarations),
+    provides: [
+      ENGINE_SOURCE.provide(enginesFor),
+      ...declarations.map((declaration) => DECLARED_ENGINES.provide(declaration)),
+      ...declarations.map(({ footprint = {} }) => FOOTPRINTS.provide(footprint)),
+    ],
+  };
+}
+
+export const engines = enginesFeature(ENGINES);

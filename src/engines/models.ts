@@ -1,80 +1,45 @@
-import { knownAgent } from './acp/agents.ts';
-import type { EngineSettings, Provider } from './settings.ts';
-import { DEFAULT_MODEL } from './settings.ts';
+// Which model an engine runs, going by the families of models that the engines declare.
+import { type Declarations, declarationOf } from './declared.ts';
+import type { EngineDeclaration, EngineSettings, ModelFamily } from './shared/declaration.ts';
+import { versionOf } from './shared/models.ts';
 
-type Maker = 'anthropic' | 'openai' | 'google';
-type Wish = Pick<EngineSettings, 'kind' | 'model' | 'provider' | 'url'> & { command?: string[] };
+const familiesIn = (declarations: Declarations) => declarations.flatMap(({ models }) => models ?? []);
 
-const USUAL = { anthropic: DEFAULT_MODEL, openai: 'gpt-6-sol', google: null };
-/** What a home's settings say if its owner chose no model. Older homes have the second written in. */
-const UNCHOSEN = [USUAL.anthropic, 'claude-sonnet-4-6'];
-/** The current model of each line, and what its older ones are called. The first that matches counts. */
-const SUCCESSORS: [RegExp, string][] = [
-  [/^claude-(.*-)?sonnet/, USUAL.anthropic],
-  [/^claude-(.*-)?opus/, 'claude-opus-5-5'],
-  [/^claude-(.*-)?haiku/, 'claude-haiku-5-5'],
-  [/^(gpt-|o)\d.*-(mini|nano|luna)/, 'gpt-6-luna'],
-  [/^(gpt-|o)\d/, USUAL.openai],
-];
-const NAMES: [RegExp, Maker][] = [
-  [/^(claude|sonnet|opus|haiku)\b/i, 'anthropic'],
-  [/^(gpt-\d|o\d|codex)/i, 'openai'],
-  [/^gemini\b/i, 'google'],
-];
-
-export const makerOf = (model: string | null) => NAMES.find(([pattern]) => pattern.test(model ?? ''))?.[1];
-
-export function providerOf({ provider, url, model }: Omit<Wish, 'kind'>): Provider {
-  const isOpenAI = model && (makerOf(model) ?? 'openai') === 'openai';
-  return provider ?? (url ? 'compatible' : isOpenAI ? 'openai' : 'anthropic');
+export function familyOfModel(declarations: Declarations, model: string | null): ModelFamily | undefined {
+  return familiesIn(declarations).find(({ names }) => names.test(model ?? ''));
 }
 
 /** Whose models an engine runs, if only one maker's. */
-function makerFor(engine: Wish): Maker | undefined {
-  if (engine.kind === 'acp') return knownAgent(engine.command ?? [])?.maker;
-  const name = engine.kind === 'api' ? providerOf(engine) : engine.kind;
-  return ({ claude: 'anthropic', anthropic: 'anthropic', codex: 'openai', openai: 'openai' } as Record<string, Maker>)[
-    name
-  ];
+function familyRunBy({ models, modelsFor }: EngineDeclaration, engine: EngineSettings): ModelFamily | undefined {
+  return modelsFor ? modelsFor(engine) : models;
 }
 
-/** The model that is asked for. Null leaves it to the engine. */
-export function modelOf(engine: Wish): string | null {
-  if (engine.kind === 'command' || engine.kind === 'demo') return engine.kind === 'demo' ? 'scripted, no model' : null;
-  const maker = makerFor(engine);
-  return engine.model ?? (maker ? USUAL[maker] : null);
+/** The model that is asked for. Null leaves the choice to the engine. */
+export function modelOf(declaration: EngineDeclaration, engine: EngineSettings): string | null {
+  if (declaration.noModel) return declaration.noModel.shown;
+  return engine.model ?? familyRunBy(declaration, engine)?.usual ?? null;
 }
 
 /**
  * Whether `engine.model` is left over from another engine, so that changing the kind is enough. Behind a gateway any model
  * may be meant, unless it is only the one that every new home is given.
  */
-export function isLeftOver(engine: Wish, hasGateway: boolean): boolean {
-  const { kind, model } = engine;
-  const [own, theirs] = [makerFor(engine), makerOf(model)];
-  const isUnchosen = UNCHOSEN.includes(model ?? '');
-  if (!own) return kind === 'acp' && (isUnchosen || model === USUAL.openai);
-  if (hasGateway && !isUnchosen) return false;
-  // Only Claude Code knows short names such as `opus`.
-  const isShort = kind === 'api' && theirs === 'anthropic' && !model?.startsWith('claude-');
-  return isShort || (theirs !== undefined && theirs !== own);
+export function isLeftOver(declarations: Declarations, engine: EngineSettings, hasGateway: boolean): boolean {
+  const declaration = declarationOf(declarations, engine.kind);
+  const families = familiesIn(declarations);
+  const unchosen = families.flatMap((family) => family.unchosen ?? []);
+  const own = familyRunBy(declaration, engine);
+  if (own && hasGateway && !unchosen.includes(engine.model ?? '')) return false;
+  const defaults = [...unchosen, ...families.flatMap(({ usual }) => usual ?? [])];
+  if (declaration.refusesModel?.(engine, defaults)) return true;
+  const theirs = familyOfModel(declarations, engine.model);
+  return Boolean(own && theirs && theirs !== own);
 }
 
-/** 4.6 for `claude-sonnet-4-6`, and 4 for `claude-opus-4-20250514`. */
-function versionOf(model: string): number {
-  const [, major, minor = 0] = /(\d+)(?:[.-](\d)(?!\d))?/.exec(model) ?? [];
-  return Number(`${major}.${minor}`);
-}
-
-/** The newer model of the same line, if the engine runs its maker's. */
-export function successorOf(engine: Wish): string | undefined {
+/** The newer model of the same line, if the engine runs that maker's models. */
+export function successorOf(declaration: EngineDeclaration, engine: EngineSettings): string | undefined {
   const { model } = engine;
-  if (!model || makerFor(engine) !== makerOf(model)) return undefined;
-  const current = SUCCESSORS.find(([line]) => line.test(model))?.[1];
+  if (!model) return undefined;
+  const current = familyRunBy(declaration, engine)?.successors?.find(([line]) => line.test(model))?.[1];
   return current && versionOf(model) < versionOf(current) ? current : undefined;
-}
-
-/** Whether its thinking is tied to all that came before it, as from Fable 5.1, Opus 5.5 and Sonnet 5.5 on. */
-export function bindsThinking(model: string): boolean {
-  return /claude-(fable|opus|sonnet)-/.test(model) && versionOf(model) > 5;
 }

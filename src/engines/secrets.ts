@@ -1,13 +1,16 @@
 import type { SecretsDeclaration, VariableUse } from '../kernel/secrets/declaration.ts';
-import { REFERENCE } from './settings.ts';
+import { type Declarations, declarationOf } from './declared.ts';
+import { REFERENCE } from './shared/mcp-setting.ts';
 
-export const ENGINE_SECRETS: SecretsDeclaration = {
+/** The secrets and variables that the engines' and the tools' settings name. */
+export const engineSecrets = (engines: Declarations): SecretsDeclaration => ({
   variables(home) {
     const { settings } = home;
+    const { runtimeKey } = declarationOf(engines, settings['engine.kind']);
     const isNeeded = ([, variable = '', fallback]: string[]) => fallback === undefined || home.variable(variable);
     return [
       ['engine.env', settings['engine.env']],
-      ['engine.key', settings['engine.kind'] === 'api' ? [settings['engine.key']] : []],
+      ['engine.key', runtimeKey ? [settings['engine.key']] : []],
       ...[...settings.engines].map(([name, { env, key }]): VariableUse => [`engines.${name}`, [...env, key]]),
       ...[...settings['tools.mcp']].map(([name, server]): VariableUse => {
         const references = [...JSON.stringify(server).matchAll(REFERENCE)];
@@ -16,4 +19,4 @@ export const ENGINE_SECRETS: SecretsDeclaration = {
     ];
   },
   passed: ({ settings }) => settings['engine.env'],
-};
+});

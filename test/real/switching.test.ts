@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { VENDORS } from '../../src/engines/shared/vendor-cli.ts';
+import { vendorClis } from '../../src/engines/declared.ts';
+import { ENGINES } from '../../src/engines/list.ts';
 import { bash, LOGGED_OUT, say, TURN, tool, usageLimit, use } from '../support/model-server.ts';
 import { agent, modelServer } from '../support/world.ts';
 import { survivors, vendor } from './claude-world.ts';
@@ -9,7 +10,7 @@ import { agentOn, install, SANDBOXED } from './engine-worlds.ts';
 
 test('the versions that doctor calls tested are those that the tests run', () => {
   const { dependencies } = JSON.parse(readFileSync(join(import.meta.dirname, 'vendor/package.json'), 'utf8'));
-  expect(Object.fromEntries(Object.values(VENDORS).map((each) => [each.package, each.tested]))).toEqual(dependencies);
+  expect(Object.fromEntries(vendorClis(ENGINES).map((each) => [each.package, each.tested]))).toEqual(dependencies);
 });
 
 test("one home lives on claude, codex, acp and api in turn, each with the last one's letter, by its kind alone", async () => {

@@ -3,7 +3,7 @@
 
 import { Refusal } from '../../base/text/refusal.ts';
 import { addDays, instantOf, iso, localDate } from '../../base/time/time.ts';
-import { allEngines, loginOf } from '../../engines/registry.ts';
+import { allEngines } from '../../engines/registry.ts';
 import type { Engine } from '../../kernel/api/engine.ts';
 import type { PendingLaunch, Permit } from '../../kernel/api/shared-caps.ts';
 import { type EndRow, recordSince } from '../../kernel/budget/ledger.ts';
@@ -56,7 +56,7 @@ export class SharedLimits {
   #chargesOf(home: Home, login: string, since: number): Share[] {
     try {
       home.reload();
-      const logins = new Map(allEngines(home).map((engine) => [engine.id, loginOf(engine)]));
+      const logins = new Map(allEngines(home).map((engine) => [engine.id, engine.billingId()]));
       // A wake on an engine that has since been replaced may have been on any login.
       return recordSince(home, iso(since))
         .wakes.filter(({ start }) => !this.#running.has(`${home.root} ${start.id}`))
@@ -78,10 +78,10 @@ export class SharedLimits {
 
   /** Gives every other home this one's word on the engine's limit. Models are limited apart, so only for the same one. */
   async #spread(from: Home, engine: Engine): Promise<void> {
-    const [limit, login] = [limitOf(from, engine), loginOf(engine)];
+    const [limit, login] = [limitOf(from, engine), engine.billingId()];
     const isNews = (home: Home, other: Engine) =>
       other.model === engine.model &&
-      loginOf(other) === login &&
+      other.billingId() === login &&
       (limit ? (limitOf(home, other)?.until ?? '') < limit.until : limitOf(home, other));
     for (const home of [...this.#homes.values()].filter(({ root }) => root !== from.root))
       await unlessBroken(async () => {
@@ -102,7 +102,7 @@ export class SharedLimits {
 
   readonly admit = async (home: Home, launch: PendingLaunch): Promise<Permit> => {
     const { id, engine, isFree } = launch;
-    const [login, today, key] = [loginOf(engine), localDate(home.now(), this.#zone), `${home.root} ${id}`];
+    const [login, today, key] = [engine.billingId(), localDate(home.now(), this.#zone), `${home.root} ${id}`];
     const used = hasCap(this.#caps) ? this.#used(login, instantOf(today, 0, this.#zone)) : { usd: 0, wakes: 0 };
     const room = fitSharedCaps(this.#caps, used, launch);
     if (!room) {

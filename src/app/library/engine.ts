@@ -1,11 +1,14 @@
 // Makes one of the runtime's engines out of a program's.
+
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
-import { ENGINE_KINDS } from '../../engines/settings.ts';
-import type { Behaviour, Job as InnerJob } from '../../kernel/api/engine.ts';
+import { kindsOf } from '../../engines/declared.ts';
+import { ENGINES } from '../../engines/list.ts';
+import type { SuppliedEngine } from '../../engines/supplied.ts';
+import type { EngineDriver, Job as InnerJob } from '../../kernel/api/engine.ts';
 import { UNKNOWN_USAGE, type Usage } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Ending } from '../../kernel/records/events.ts';
@@ -20,7 +23,7 @@ import { misuse, requireOnly } from './options.ts';
 const GRACE = 3 * SECOND;
 
 /** The record tells selfsame's own engines by these names. */
-const TAKEN_NAMES: string[] = [...ENGINE_KINDS, 'sh'];
+const TAKEN_NAMES: string[] = [...kindsOf(ENGINES), 'sh'];
 
 function requireEngine(engine: Engine): void {
   if (typeof engine?.run !== 'function') throw misuse('An engine needs a `run` function.');
@@ -106,8 +109,7 @@ async function run(engine: Engine, inner: InnerJob): Promise<Ending> {
   }
 }
 
-export function behaviourOf(engine: Engine, home: Home): Behaviour {
-  requireEngine(engine);
+function driverOf(engine: Engine, home: Home): EngineDriver {
   return {
     metering: engine.metering ?? 'none',
     inProcess: true,
@@ -118,4 +120,9 @@ export function behaviourOf(engine: Engine, home: Home): Behaviour {
         : undefined,
     run: (job) => run(engine, job),
   };
+}
+
+export function suppliedBy(engine: Engine): SuppliedEngine {
+  requireEngine(engine);
+  return { name: engine.name, driver: (home) => driverOf(engine, home) };
 }

@@ -1,8 +1,8 @@
 import { isMainThread } from 'node:worker_threads';
-import { supplyEngine } from '../../engines/registry.ts';
+import { withSuppliedEngine } from '../../engines/supplied.ts';
 import { callAsOwner } from '../../kernel/api/owner-call.ts';
 import { Home as InnerHome, type Runtime } from '../../kernel/home/home.ts';
-import { behaviourOf } from './engine.ts';
+import { suppliedBy } from './engine.ts';
 import type { Home, HomeOptions, Status, WakeResult } from './interface.ts';
 import { dataOf, memoryOf } from './memory.ts';
 import { misuse, requireOnly } from './options.ts';
@@ -10,13 +10,8 @@ import { misuse, requireOnly } from './options.ts';
 export function homeAt(runtime: Runtime, folder: string, options: HomeOptions): Home {
   if (typeof folder !== 'string') throw misuse("`openHome` needs the home's folder.");
   requireOnly(['engine', 'onWarning'], options, 'openHome');
-  // A runtime of its own, so that the engine is not that of every home in this process.
-  const home = InnerHome.find(folder, { ...runtime });
   const { engine } = options;
-  if (engine !== undefined) {
-    const behaviour = behaviourOf(engine, home);
-    supplyEngine(home.runtime, engine.name, behaviour);
-  }
+  const home = InnerHome.find(folder, engine === undefined ? runtime : withSuppliedEngine(runtime, suppliedBy(engine)));
   const call = async <Data>(name: string, input: object, signal = new AbortController().signal) =>
     dataOf<Data>(await callAsOwner({ home, signal }, name, input), options);
 

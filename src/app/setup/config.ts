@@ -1,7 +1,7 @@
 import { columns, oneLine } from '../../base/text/text.ts';
+import type { ConfiguredEngine } from '../../engines/registry.ts';
 import { engineOf } from '../../engines/registry.ts';
 import { describePassedOver } from '../../features/status/describing.ts';
-import type { Engine } from '../../kernel/api/engine.ts';
 import { operation, type Reply } from '../../kernel/api/operation.ts';
 import { changeSetting, writtenSetting } from '../../kernel/home/change-setting.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -27,12 +27,12 @@ const get = operation({
 });
 
 /** What the owner may not expect of the engine that they have just chosen. */
-function afterSwitch(home: Home, before: Engine): string[] {
+function afterSwitch(home: Home, before: ConfiguredEngine): string[] {
   const engine = engineOf(home);
   if (engine.kind === before.kind) return [];
   const kept = formatSetting(before.command);
-  const runsKept =
-    before.kind !== 'demo' && !['api', 'demo'].includes(engine.kind) && formatSetting(engine.command) === kept;
+  const { cli, anyProgram } = engine.declaration;
+  const runsKept = !before.inProcess && Boolean(cli ?? anyProgram) && formatSetting(engine.command) === kept;
   return [
     describePassedOver(engine),
     runsKept && before.command.length > 0 && `engine.command is still ${kept}.`,

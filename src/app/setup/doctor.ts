@@ -1,6 +1,6 @@
 import { isInside } from '../../base/files/files.ts';
 import { describeSetupCommands } from '../../channels/chat/bot.ts';
-import { allEngines, usableEngines } from '../../engines/registry.ts';
+import { allEngines } from '../../engines/registry.ts';
 import { alertChannels } from '../../features/alerts/alerts.ts';
 import { conditions } from '../../features/alerts/health.ts';
 import { keepsOwnCopies, offDiskCopies } from '../../features/night/other-copies.ts';
@@ -16,6 +16,7 @@ import {
   minorProblems,
 } from '../../features/status/describing.ts';
 import { leaks, obstacleTo } from '../../features/work/action-rules.ts';
+import { usableEngines } from '../../kernel/api/engine.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { describeReplacement } from '../../kernel/home/role.ts';

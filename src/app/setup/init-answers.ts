@@ -1,17 +1,16 @@
-import { keyOf } from '../../engines/api/engine.ts';
-import type { InstalledTool } from '../../engines/claude/installed.ts';
-import { API_KEY, SUBSCRIPTION_TOKEN } from '../../engines/claude/login.ts';
+import { defaultSettings } from '../../engines/choice.ts';
+import { ENGINES } from '../../engines/list.ts';
 import { modelOf } from '../../engines/models.ts';
-import type { EngineKind } from '../../engines/settings.ts';
-import { DEFAULT_MODEL } from '../../engines/settings.ts';
+import type { EngineDeclaration, EngineSettings, FoundClis, InstalledTool } from '../../engines/shared/declaration.ts';
 import type { SettingValues } from '../../kernel/settings/edit.ts';
 import type { CopyPlaces } from './init-copy.ts';
 
+/** What the owner has chosen for a new home, on the command line or in answer to `init`'s questions. */
 export interface Answers {
   mission: string | undefined;
-  engine: EngineKind;
+  engine: EngineDeclaration;
   model: string | undefined;
-  /** For the api engine. */
+  /** For an engine that takes a server's URL. */
   url: string | undefined;
   billing: 'subscription' | 'api' | 'token';
   /** A key or token that was typed, or null if this shell's is not to be stored. */
@@ -22,37 +21,32 @@ export interface Answers {
   copies: CopyPlaces;
 }
 
-/** The CLIs that can be billed either way, and the key that each then takes. */
-export const CLI_KEYS: Partial<Record<EngineKind, string>> = { claude: API_KEY, codex: 'OPENAI_API_KEY' };
+/** The default of `engine.model`. */
+export const DEFAULT_MODEL = ENGINES[0].models.usual;
 
-const engineIn = ({ engine, model, url }: Answers) => ({
-  kind: engine,
-  model: model ?? null,
-  url: url ?? null,
-  provider: null,
-  key: null,
-});
+export function engineSettingsOf({ engine, model, url }: Pick<Answers, 'engine' | 'model' | 'url'>): EngineSettings {
+  return { ...defaultSettings(engine.kind), model: model ?? null, url: url ?? null };
+}
 
 /** The name of the key or token that is billed, if one is. */
 export function keyName(answers: Answers): string | undefined {
-  if (answers.engine === 'api') return keyOf(engineIn(answers));
-  if (answers.billing === 'token' && answers.engine === 'claude') return SUBSCRIPTION_TOKEN;
-  return answers.billing === 'api' ? CLI_KEYS[answers.engine] : undefined;
+  const { runtimeKey, offer } = answers.engine;
+  if (runtimeKey) return runtimeKey.name(engineSettingsOf(answers));
+  if (answers.billing === 'token') return offer.billing?.token?.name;
+  return answers.billing === 'api' ? offer.billing?.key : undefined;
 }
 
-/** `found` are the agent CLIs on PATH. */
-export function settingsFrom(answers: Answers, found: Record<string, string>): SettingValues {
+export function settingsFrom(answers: Answers, found: FoundClis): SettingValues {
   const { engine, model, url } = answers;
   const key = keyName(answers);
-  const agent = found.gemini ? ['gemini', '--acp'] : found.opencode ? ['opencode', 'acp'] : [];
-  const chosenModel = engine === 'command' || engine === 'demo' ? undefined : (model ?? modelOf(engineIn(answers)));
+  const command = engine.offer.command?.(found);
+  const chosenModel = engine.noModel ? undefined : modelOf(engine, engineSettingsOf(answers));
   return {
     timezone: answers.timezone,
-    'engine.kind': engine,
+    'engine.kind': engine.kind,
     ...(chosenModel && (model || chosenModel !== DEFAULT_MODEL) && { 'engine.model': chosenModel }),
-    ...(engine === 'acp' && { 'engine.command': agent }),
-    // The api engine's key stays with the runtime.
-    ...(key && engine !== 'api' && { 'engine.env': [key] }),
+    ...(command && { 'engine.command': command }),
+    ...(key && !engine.runtimeKey && { 'engine.env': [key] }),
     ...(url && { 'engine.url': url }),
     'budget.day.usd': answers.dayUsd,
     ...answers.copies,

@@ -1,22 +1,25 @@
 import { confirm, isCancel, log, multiselect, password, select, text } from '@clack/prompts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
-import type { InstalledTool } from '../../engines/claude/installed.ts';
-import { SUBSCRIPTION_TOKEN } from '../../engines/claude/login.ts';
-import { isConsoleLogin } from '../../engines/claude/store.ts';
-import { isKeyLogin } from '../../engines/codex/store.ts';
-import { DEFAULT_MODEL, type EngineKind } from '../../engines/settings.ts';
+import { declarationOf } from '../../engines/declared.ts';
+import { ENGINES } from '../../engines/list.ts';
+import type {
+  EngineDeclaration,
+  EngineOffer,
+  FoundClis,
+  InstalledTool,
+  ModelFamily,
+} from '../../engines/shared/declaration.ts';
 import { KERNEL_SETTINGS } from '../../kernel/settings/table.ts';
 import { server } from '../../kernel/settings/types.ts';
-import { type Answers, CLI_KEYS, keyName } from './init-answers.ts';
+import { type Answers, DEFAULT_MODEL, keyName } from './init-answers.ts';
 import { type CopyPlaces, type NewHome, tryAnswer } from './init-copy.ts';
 import { TOOL_KINDS } from './tools.ts';
 
 /** What the command line has settled, and what is on this machine. */
 interface Known {
   settled: { engine: boolean; billing: boolean; tools: boolean; mission: boolean };
-  /** The agent CLIs on PATH. */
-  found: Record<string, string>;
+  found: FoundClis;
   env: Record<string, string | undefined>;
   installed: InstalledTool[];
   newHome: NewHome;
@@ -35,46 +38,43 @@ async function askSetting<Key extends 'timezone' | 'budget.day.usd'>(key: Key, m
   return type.read(await answerTo(text({ message, placeholder: suggestion, defaultValue: suggestion, validate })));
 }
 
-function askEngine({ claude, codex, gemini, opencode }: Known['found']): Promise<EngineKind> {
-  const options: { value: EngineKind; label: string; hint: string }[] = [
-    { value: 'claude', label: 'Claude Code', hint: claude ?? 'not installed yet' },
-    { value: 'codex', label: 'Codex', hint: codex ?? 'not installed yet' },
-    { value: 'acp', label: 'Gemini CLI, opencode or another ACP agent', hint: gemini ?? opencode ?? 'none found' },
-    { value: 'api', label: "A model's API", hint: 'Anthropic, OpenAI, Ollama or llama.cpp; needs no agent CLI' },
-    { value: 'command', label: 'A command of your own', hint: 'gets the briefing on stdin' },
-    { value: 'demo', label: 'Demo', hint: 'scripted and free, no model' },
-  ];
-  return answerTo(select({ message: 'What should run it?', options }));
+async function askEngine(found: FoundClis): Promise<EngineDeclaration> {
+  const options = ENGINES.map(({ kind, offer }) => ({ value: kind, label: offer.label, hint: offer.hint(found) }));
+  return declarationOf(ENGINES, await answerTo(select({ message: 'What should run it?', options })));
 }
 
-function askBilling(engine: EngineKind, newHome: NewHome): Promise<Answers['billing']> {
-  const isMetered = engine === 'claude' ? isConsoleLogin(newHome) : isKeyLogin(newHome);
-  const login = isMetered
+function askBilling(
+  { isLoginMetered, token }: Required<EngineOffer>['billing'],
+  newHome: NewHome,
+): Promise<Answers['billing']> {
+  const login = isLoginMetered(newHome)
     ? { label: "The CLI's own login", hint: 'it is not a subscription, and is paid by the token' }
     : { label: 'My subscription', hint: "the CLI's own login; shares your usage limits" };
   const options: { value: Answers['billing']; label: string; hint: string }[] = [
     { value: 'subscription', ...login },
     { value: 'api', label: 'An API key', hint: 'paid by the token' },
   ];
-  if (engine === 'claude') {
+  if (token) {
     const hint = 'needs no login or keychain here, so it suits a server';
-    options.push({ value: 'token', label: 'My subscription, by a token from `claude setup-token`', hint });
+    options.push({ value: 'token', label: `My subscription, by a token from \`${token.command}\``, hint });
   }
   return answerTo(select({ message: 'How is it billed?', options }));
 }
 
-async function askKey(name: string, inShell: string | undefined): Promise<string | null> {
+async function askKey({ billing }: EngineOffer, name: string, inShell: string | undefined): Promise<string | null> {
   if (inShell && (await answerTo(confirm({ message: `Store this shell's ${name} for it?` })))) return inShell;
   const what =
-    name === SUBSCRIPTION_TOKEN ? 'The token that `claude setup-token` prints in another terminal' : 'The API key';
+    name === billing?.token?.name
+      ? `The token that \`${billing.token.command}\` prints in another terminal`
+      : 'The API key';
   const typed = await answerTo(password({ message: `${what}? (Kept outside the home. Leave it empty to say later.)` }));
   return (typed as string | undefined)?.trim() || null;
 }
 
-async function askServer(answers: Answers): Promise<void> {
+async function askServer(answers: Answers, withoutUrl: ModelFamily[]): Promise<void> {
   const validate = (value: string | undefined) =>
     !value || server.read(value) ? undefined : `That must be ${server.expected}.`;
-  const where = "Your own server's URL? (Leave it empty for Anthropic or OpenAI.)";
+  const where = `Your own server's URL? (Leave it empty for ${withoutUrl.map(({ maker }) => maker).join(' or ')}.)`;
   answers.url ??= server.read(await answerTo(text({ message: where, defaultValue: '', validate })));
   const usual = answers.url ? undefined : DEFAULT_MODEL;
   const needed = (value: string | undefined) =>
@@ -117,11 +117,12 @@ export async function askQuestions(defaults: Answers, known: Known): Promise<Ans
   const message = 'What is this agent for? (Filed as a standing directive. Leave it empty to say later.)';
   if (!settled.mission) answers.mission ??= (await answerTo(text({ message, defaultValue: '' }))).trim() || undefined;
   if (!settled.engine) answers.engine = await askEngine(found);
-  if (answers.engine === 'api') await askServer(answers);
-  if (answers.engine in CLI_KEYS && !settled.billing) answers.billing = await askBilling(answers.engine, newHome);
+  const { offer } = answers.engine;
+  if (offer.withoutUrl) await askServer(answers, offer.withoutUrl);
+  if (offer.billing && !settled.billing) answers.billing = await askBilling(offer.billing, newHome);
   const key = keyName(answers);
-  if (key) answers.key = await askKey(key, env[key]?.trim());
-  if (answers.engine === 'claude' && !settled.tools && installed.length > 0) answers.tools = await askTools(installed);
+  if (key) answers.key = await askKey(offer, key, env[key]?.trim());
+  if (offer.installedTools && !settled.tools && installed.length > 0) answers.tools = await askTools(installed);
   answers.timezone = (await askSetting('timezone', 'Your time zone?', defaults.timezone)) as string;
   const dollars = 'The most dollars that it may use in a day?';
   answers.dayUsd = (await askSetting('budget.day.usd', dollars, `${defaults.dayUsd}`)) as number;

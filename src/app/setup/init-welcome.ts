@@ -2,14 +2,15 @@ import { relative } from 'node:path';
 import { formatCount, formatUsd, plural } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { columns, nameSome, oneLine, shellQuote } from '../../base/text/text.ts';
-import type { InstalledTool } from '../../engines/claude/installed.ts';
 import { engineOf } from '../../engines/registry.ts';
+import type { FoundClis, InstalledTool } from '../../engines/shared/declaration.ts';
+import { CLIENTS } from '../../features/connect/clients.ts';
 import { offDiskCopies } from '../../features/night/other-copies.ts';
 import { describeEngine } from '../../features/status/describing.ts';
 import { worstMonth } from '../../kernel/budget/allowance.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { requireSandbox } from '../../kernel/sandbox/sandbox.ts';
-import { type Answers, CLI_KEYS, keyName } from './init-answers.ts';
+import { type Answers, keyName } from './init-answers.ts';
 
 function describeWorstMonth(home: Home): string {
   const { usd, wakes, hours } = worstMonth(home.settings, home.settings['chat.replies']);
@@ -26,8 +27,9 @@ function commandFor(home: Home): string {
 
 export function welcomeToMemory(home: Home): string {
   const here = commandFor(home);
+  const [client, ...others] = CLIENTS;
   const steps = [
-    [`  ${here} connect claude`, 'or codex: every conversation then has this memory'],
+    [`  ${here} connect ${client}`, `or ${others.join(' or ')}: every conversation then has this memory`],
     [`  ${here} directive add --standing "..."`, 'say what must always hold; --project DIR for one project'],
     [`  ${here} import PATH`, 'if you have notes from elsewhere'],
   ];
@@ -37,7 +39,7 @@ export function welcomeToMemory(home: Home): string {
 
 export async function welcome(
   home: Home,
-  found: Record<string, string>,
+  found: FoundClis,
   answers: Answers,
   offered: InstalledTool[],
 ): Promise<string> {
@@ -55,8 +57,10 @@ export async function welcome(
     ["  Keeper's key", home.state('keeper.key')],
     ['  Copies', offDiskCopies(home).text],
   ];
-  const [key, other] = [keyName(answers), CLI_KEYS[engine.kind]];
-  const unadded = engine.kind === 'claude' ? offered.map(({ name }) => oneLine(name, 40)) : [];
+  const { billing, installedTools, omitsGaps } = answers.engine.offer;
+  const key = keyName(answers);
+  const other = billing?.key;
+  const unadded = installedTools ? offered.map(({ name }) => oneLine(name, 40)) : [];
   const working = [
     !mission && [`  ${here} directive add "..."`, 'say what you want'],
     [`  ${here} workspace add PATH|URL`, 'if it is to work on code'],
@@ -72,7 +76,8 @@ export async function welcome(
     [`  ${here} life run`, 'live it to its end, as fast as the budget allows'],
     [`  ${here} run`, 'or a day each day (life.pace)'],
   ];
-  const secret = answers.billing === 'token' ? 'the token that `claude setup-token` prints' : 'the key that is billed';
+  const secret =
+    answers.billing === 'token' ? `the token that \`${billing?.token?.command}\` prints` : 'the key that is billed';
   const steps = [
     key && !home.storedSecrets().has(key) && [`  ${here} secret set ${key}`, `give it ${secret}`],
     !key &&
@@ -83,7 +88,7 @@ export async function welcome(
   ].filter((step) => Array.isArray(step));
   const noSandbox = await requireSandbox(home, engine.inProcess).then(() => undefined, explain);
   const obstacles = [engine.obstacle(), noSandbox].flatMap((each) => (each ? `Before it can wake: ${each}` : []));
-  const gaps = engine.kind === 'command' ? [] : (engine.gaps?.() ?? []);
+  const gaps = omitsGaps ? [] : (engine.gaps?.() ?? []);
   const parts = [`Made a home in ${home.root}. Its settings are in selfsame.yaml.`, columns(facts)];
   return [...parts, ...gaps, ...obstacles, `Next:\n${columns(steps)}`].join('\n\n');
 }

@@ -1,11 +1,6 @@
 import { resolve } from 'node:path';
-import { findProgram } from '../../base/files/files.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { systemZone } from '../../base/time/time.ts';
-import { installedTools } from '../../engines/claude/installed.ts';
-import { isLeftOver, makerOf } from '../../engines/models.ts';
-import { ENGINE_KINDS } from '../../engines/settings.ts';
-import { VENDORS } from '../../engines/shared/vendor-cli.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { worstMonth } from '../../kernel/budget/allowance.ts';
 import { requireRoom } from '../../kernel/home/creation.ts';
@@ -15,8 +10,9 @@ import { unknownName } from '../../kernel/settings/record-types.ts';
 import { KERNEL_SETTINGS } from '../../kernel/settings/table.ts';
 import { server } from '../../kernel/settings/types.ts';
 import { createHome, LIFE_FILES, MEMORY_FILES } from './create-home.ts';
-import { type Answers, CLI_KEYS, keyName, settingsFrom } from './init-answers.ts';
+import { type Answers, keyName, settingsFrom } from './init-answers.ts';
 import { makeFirstCopies, tryPlaces } from './init-copy.ts';
+import { ENGINE_PARAMETERS, engineFrom, findClis, misuseOf } from './init-engine.ts';
 import { welcome, welcomeToMemory } from './init-welcome.ts';
 import { checkSecretValue } from './secrets.ts';
 import { adoptTool } from './tool-adoption.ts';
@@ -89,18 +85,7 @@ export const init = operation({
       choices: ['agent', 'venture', 'life', 'memory'],
       optional: true,
     },
-    engine: { help: 'What runs the model.', choices: ENGINE_KINDS, optional: true },
-    model: { help: "The model, if not the engine's usual one.", optional: true },
-    url: {
-      help: 'For the api engine: an OpenAI-compatible server, such as http://localhost:11434/v1.',
-      optional: true,
-    },
-    billing: {
-      help: "For claude and codex. subscription, the default, uses the CLI's login. api stores this shell's key, if it has one. token does so with CLAUDE_CODE_OAUTH_TOKEN, from `claude setup-token`.",
-      choices: ['subscription', 'api', 'token'],
-      optional: true,
-    },
-    tool: { help: "One of Claude Code's MCP servers or skills for it to use. May be repeated.", type: 'list' },
+    ...ENGINE_PARAMETERS,
     mission: { help: 'What the agent is for. It is filed as a standing directive.', optional: true },
     from: { help: 'A folder that `selfsame seed` wrote, to start with its principles and practice.', optional: true },
     remote: {
@@ -114,32 +99,13 @@ export const init = operation({
     const root = resolve(folder, input.dir ?? '.');
     await requireRoom(root, runtime);
     const template: SettingValues = TEMPLATES[input.template ?? 'agent'];
-    const paths = Object.keys(VENDORS).map((name) => [name, findProgram(name, runtime.env.PATH)]);
-    const found: Record<string, string> = Object.fromEntries(paths.filter(([, path]) => path));
+    const found = findClis(runtime);
     const isMemory = input.template === 'memory';
-    const engine = input.engine ?? (input.url ? 'api' : isMemory && !found.claude && found.codex ? 'codex' : 'claude');
     const model = input.model?.trim() || undefined;
-    const misuse = [
-      input.billing && !(engine in CLI_KEYS) && `--billing is for Claude Code and Codex, not for the ${engine} engine.`,
-      input.billing === 'token' && engine !== 'claude' && '--billing token is for Claude Code, not for Codex.',
-      input.tool.length > 0 && engine !== 'claude' && `--tool is for Claude Code, not for the ${engine} engine.`,
-      input.url !== undefined && engine !== 'api' && `--url is for the api engine, not for the ${engine} engine.`,
-      input.url !== undefined && !server.read(input.url) && `--url must be ${server.expected}.`,
-      input.url && !model && (!interactive || input.yes) && "With --url, name one of the server's models with --model.",
-      model &&
-        isLeftOver({ kind: engine, model, url: input.url ?? null, provider: null }, Boolean(input.url)) &&
-        engine !== 'acp' &&
-        (input.engine || !interactive || input.yes) &&
-        `The ${engine} engine does not run ${model}. Choose its engine with --engine.`,
-      model &&
-        engine === 'api' &&
-        !input.url &&
-        !makerOf(model) &&
-        (!interactive || input.yes) &&
-        `${model} is not known as Anthropic's or OpenAI's. Give its server with --url.`,
-    ].find(Boolean);
+    const engine = engineFrom({ ...input, model }, found, isMemory);
+    const misuse = misuseOf(engine, { ...input, model }, Boolean(interactive) && !input.yes);
     if (misuse) throw new Refusal(misuse, undefined, 'usage');
-    const installed = engine === 'claude' ? installedTools(runtime) : [];
+    const installed = engine.offer.installedTools?.(runtime) ?? [];
     const names = installed.map(({ name }) => name);
     const stray = input.tool.find((name) => !names.includes(name));
     if (stray !== undefined) throw unknownName('installed MCP server or skill', stray, names);
@@ -173,7 +139,7 @@ export const init = operation({
     const offered = installed.filter((tool) => !answers.tools.includes(tool));
     const data = {
       home: home.root,
-      engine: answers.engine,
+      engine: answers.engine.kind,
       installed: found,
       offeredTools: offered.map(({ name, kind }) => ({ name, kind })),
       worstMonth: worstMonth(home.settings, home.settings['chat.replies']),

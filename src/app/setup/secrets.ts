@@ -1,7 +1,7 @@
 import { KB, overLimit } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { byteLength, columns, oneLine } from '../../base/text/text.ts';
-import { keyOf } from '../../engines/api/engine.ts';
+import { declaredKeys } from '../../engines/keys.ts';
 import { allEngines } from '../../engines/registry.ts';
 import { describeEngine } from '../../features/status/describing.ts';
 import { WORK } from '../../features/wakes/kinds.ts';
@@ -45,9 +45,9 @@ function readKinds(given: string[]): string[] {
   throw new Refusal(`\`--for\` must be one of ${known.join(', ')}, not \`${oneLine(odd, 20)}\`.`, undefined, 'usage');
 }
 
-/** The api engines that take it as their key, whether or not their settings name it. */
+/** The engines for which the runtime holds this secret as their key, whether or not their settings name it. */
 function keyedBy(home: Home, secret: string): string[] {
-  const keyed = allEngines(home).filter((engine) => engine.kind === 'api' && keyOf(engine) === secret);
+  const keyed = allEngines(home).filter((engine) => engine.declaration.runtimeKey?.name(engine) === secret);
   return keyed.map(({ setting }) => (setting === 'engine' ? 'engine.key' : setting));
 }
 
@@ -90,11 +90,10 @@ const set = operation({
     home.storeSecret(secret, value, kinds);
     const data = describeSecret(home, secret);
     const isPassed = data.for.includes(WORK.name);
+    const isModelKey = secret.endsWith('_API_KEY') && declaredKeys(home).includes(secret);
     const lines = [
       `Stored ${secret}, for ${describeReach(data)}${isPassed && kinds.length === 0 ? ', since engine.env lists it' : ''}.`,
-      isPassed &&
-        !/^(ANTHROPIC|OPENAI|CODEX|GEMINI)_API_KEY$/.test(secret) &&
-        'A wake can do with it whatever it allows. To gate a token, give it to an action.',
+      isPassed && !isModelKey && 'A wake can do with it whatever it allows. To gate a token, give it to an action.',
       !isPassed &&
         data.usedBy.length === 0 &&
         'Nothing uses it yet: name it in `action add --secret`, or set it again with --for work.',

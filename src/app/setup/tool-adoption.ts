@@ -1,6 +1,6 @@
 import { Refusal } from '../../base/text/refusal.ts';
-import type { InstalledTool } from '../../engines/claude/installed.ts';
-import { REFERENCE } from '../../engines/settings.ts';
+import type { InstalledTool } from '../../engines/shared/declaration.ts';
+import { REFERENCE } from '../../engines/shared/mcp-setting.ts';
 import { changeSetting, proposeSetting } from '../../kernel/home/change-setting.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { looksSecret } from '../../kernel/secrets/secret-values.ts';

@@ -2,15 +2,23 @@ import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { Refusal } from '../../base/text/refusal.ts';
 import { columns, oneLine } from '../../base/text/text.ts';
-import { type InstalledTool, installedTools, withFullPaths } from '../../engines/claude/installed.ts';
-import { REFERENCE } from '../../engines/settings.ts';
-import { OWN_SERVER, ownerTools } from '../../engines/shared/owner-tools.ts';
+import { ENGINES } from '../../engines/list.ts';
+import type { InstalledTool } from '../../engines/shared/declaration.ts';
+import { REFERENCE } from '../../engines/shared/mcp-setting.ts';
+import { OWN_SERVER, ownerTools, withFullPaths } from '../../engines/shared/owner-tools.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { changeSetting } from '../../kernel/home/change-setting.ts';
-import type { Home } from '../../kernel/home/home.ts';
+import type { Home, Runtime } from '../../kernel/home/home.ts';
 import { expandTilde } from '../../kernel/home/state-folder.ts';
 import { requireName, unknownName } from '../../kernel/settings/record-types.ts';
 import { adoptTool } from './tool-adoption.ts';
+
+/** The CLIs whose servers and skills can be added by name. */
+const LENDERS = ENGINES.flatMap(({ offer }) => (offer.installedTools ? offer.label : [])).join(' or ');
+
+function installedTools(runtime: Runtime): InstalledTool[] {
+  return ENGINES.flatMap(({ offer }) => offer.installedTools?.(runtime) ?? []);
+}
 
 export const TOOL_KINDS = { server: 'MCP server', skill: 'skill' };
 
@@ -27,7 +35,7 @@ function addedTools({ settings }: Home) {
 
 const list = operation({
   name: 'tool list',
-  summary: 'List the MCP servers and skills that wakes get, and those of Claude Code that you could add.',
+  summary: `List the MCP servers and skills that wakes get, and those of ${LENDERS} that you could add.`,
   parameters: {},
   owner({ home, runtime }) {
     const added = addedTools(home);
@@ -61,7 +69,7 @@ function findTool({ runtime }: Home, name: string): InstalledTool {
   const folder = resolve(expandTilde(runtime, name));
   if (existsSync(join(folder, 'SKILL.md'))) return { name: basename(folder), kind: 'skill', folder };
   throw new Refusal(
-    `\`${oneLine(name, 80)}\` is neither a server or skill of Claude Code's nor a folder with a SKILL.md.`,
+    `\`${oneLine(name, 80)}\` is neither a server or skill of ${LENDERS}'s nor a folder with a SKILL.md.`,
     '`selfsame tool list` shows those. For another server: selfsame tool add NAME -- COMMAND, or --url URL.',
   );
 }

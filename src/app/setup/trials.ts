@@ -2,10 +2,11 @@ import { parseJson } from '../../base/files/files.ts';
 import { MINUTE } from '../../base/text/quantity.ts';
 import { errorCode } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
+import type { ConfiguredEngine } from '../../engines/registry.ts';
 import { allEngines } from '../../engines/registry.ts';
 import { type Connection, hostsOfServer, ownerTools } from '../../engines/shared/owner-tools.ts';
 import { WORK } from '../../features/wakes/kinds.ts';
-import type { Engine, Finding } from '../../kernel/api/engine.ts';
+import type { Finding } from '../../kernel/api/engine.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { SandboxStatus } from '../../kernel/records/sandbox-status.ts';
 import { ownRequest } from '../../kernel/sandbox/own-request.ts';
@@ -15,7 +16,11 @@ import { advise, type Check, failure } from './checks.ts';
 import { reachAdvice } from './reach-advice.ts';
 import { tryGit, tryPackageManagers, tryToolchains } from './tool-trials.ts';
 
-async function tryEngine(engine: Engine, { launcher }: CommandSandbox, isOneOfMany: boolean): Promise<Check[]> {
+async function tryEngine(
+  engine: ConfiguredEngine,
+  { launcher }: CommandSandbox,
+  isOneOfMany: boolean,
+): Promise<Check[]> {
   const { home } = engine;
   if (!engine.trial || engine.obstacle()) return [];
   const variables = home.handOver(engine.passed);

@@ -6,6 +6,7 @@ import { randomHex } from '../../base/system/system.ts';
 import { plural } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
+import { withoutSuppliedEngine } from '../../engines/supplied.ts';
 import type { OwnerContext, Reply } from '../../kernel/api/operation.ts';
 import type { OperationOverride } from '../../kernel/api/owner-call.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -38,7 +39,8 @@ type Input = Record<string, unknown>;
  */
 async function rehearse({ home }: OwnerContext, order: Order, signal: AbortSignal): Promise<Reply> {
   const delegation = requireDelegation(home);
-  const runtime = { ...home.runtime, lease: readOnlyLease(delegation.remote) };
+  // A worker will run it on the engines that the settings name.
+  const runtime = { ...withoutSuppliedEngine(home.runtime), lease: readOnlyLease(delegation.remote) };
   const rehearsalCopy = await openCopy(home.state('stage'), delegation, readKey(home.state()), runtime);
   writeFileSync(
     join(rehearsalCopy.repository.gitDir, 'objects/info/alternates'),

@@ -2,24 +2,27 @@ import { existsSync, mkdirSync, readFileSync, realpathSync, symlinkSync } from '
 import { dirname, join } from 'node:path';
 import { lookAt, readBytes, readJson, writeWhole } from '../../base/files/files.ts';
 import { fence } from '../../base/text/text.ts';
-import { hasWeb } from '../../kernel/api/engine.ts';
 import type { Metering } from '../../kernel/budget/ledger.ts';
 import { userHome } from '../../kernel/home/state-folder.ts';
 import { hostsOf } from '../../kernel/sandbox/addresses.ts';
 import type { Program, ProgramRunner } from '../../kernel/sandbox/program.ts';
+import type { ModelFamily, VendorCli } from '../shared/declaration.ts';
 import { object, text } from '../shared/json.ts';
-import { throwawayFolders, VENDORS, type Vendor } from '../shared/vendor-cli.ts';
+import { hasWeb } from '../shared/owner-tools.ts';
+import type { Reporter } from '../shared/provider-errors.ts';
+import { throwawayFolders } from '../shared/vendor-cli.ts';
+import { GEMINI_CLI, GOOGLE_MODELS, OPENCODE } from './vendor.ts';
 
 /** What the protocol leaves open, for the agents that are tested. Any other runs as its command says. */
 export interface KnownAgent {
-  vendor: Vendor;
+  vendor: VendorCli;
   /** Matches a word of its command. */
   program: RegExp;
   /** The argument that makes it speak the protocol. */
   word: string;
   metering: Metering;
-  /** Set if it runs only that maker's models, and needs no other's key. */
-  maker?: 'google';
+  /** Set if it runs only one maker's models, and needs no other's key. */
+  models?: ModelFamily;
   logIn: string;
   /** The file in its throwaway folder that it loads as instructions, which outlast a compaction. */
   instructions: string;
@@ -31,12 +34,20 @@ export interface KnownAgent {
   prepare(runner: ProgramRunner, folders: string[]): Pick<Program, 'env' | 'read' | 'write' | 'hosts'>;
 }
 
+/** An agent, ready to be started. */
+export interface Agent extends Reporter {
+  known: KnownAgent | undefined;
+  model: string | null;
+  /** `folders` are those that its file tools may edit. */
+  program(runner: ProgramRunner, folders: string[]): Program;
+}
+
 const gemini: KnownAgent = {
-  vendor: VENDORS.gemini,
+  vendor: GEMINI_CLI,
   program: /(^|\/)gemini(-cli)?(@[^/]+|\.js)?$/,
   word: '--acp',
   metering: 'final',
-  maker: 'google',
+  models: GOOGLE_MODELS,
   logIn:
     'Store a key with `selfsame secret set GEMINI_API_KEY --for work`. Only a Code Assist licence can log in without one.',
   instructions: '.gemini/GEMINI.md',
@@ -89,7 +100,7 @@ function linkLogins(file: string, link: string): { read: string[]; write: string
 }
 
 const opencode: KnownAgent = {
-  vendor: VENDORS.opencode,
+  vendor: OPENCODE,
   program: /(^|\/)opencode(-ai)?(@[^/]+|\.exe)?$/,
   word: 'acp',
   // It reports dollars only at the end, and tokens only for its last request.
@@ -129,6 +140,8 @@ const opencode: KnownAgent = {
   },
 };
 
+export const KNOWN_AGENTS = [gemini, opencode];
+
 export function knownAgent(command: string[]): KnownAgent | undefined {
-  return [gemini, opencode].find(({ program }) => command.slice(0, 3).some((word) => program.test(word)));
+  return KNOWN_AGENTS.find(({ program }) => command.slice(0, 3).some((word) => program.test(word)));
 }

@@ -18,14 +18,14 @@ import { parseJson, writeWhole } from '../../base/files/files.ts';
 import { packageVersion } from '../../base/system/package.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
-import { emitter, type Finding, hasWeb, hear, type Job } from '../../kernel/api/engine.ts';
+import { emitter, type Finding, hear, type Job } from '../../kernel/api/engine.ts';
 import type { Ending } from '../../kernel/records/events.ts';
 import { type Program, type ProgramRunner, windDown } from '../../kernel/sandbox/program.ts';
 import { object, text } from '../shared/json.ts';
-import { type Connection, describeSkills, wakeServers, withReach } from '../shared/owner-tools.ts';
+import { type Connection, describeSkills, hasWeb, wakeServers, withReach } from '../shared/owner-tools.ts';
 import { endingFor, isMereFailure } from '../shared/provider-errors.ts';
 import { versionFinding } from '../shared/vendor-cli.ts';
-import type { Agent } from './engine.ts';
+import type { Agent } from './agents.ts';
 import { AcpStream } from './stream.ts';
 
 const AUTHENTICATION_REQUIRED = -32_000;

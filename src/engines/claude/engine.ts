@@ -2,14 +2,15 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseJson } from '../../base/files/files.ts';
 import { SECOND } from '../../base/text/quantity.ts';
-import type { Behaviour, Finding, Job, Setup } from '../../kernel/api/engine.ts';
+import type { EngineDriver, Finding, Job } from '../../kernel/api/engine.ts';
 import type { Ending } from '../../kernel/records/events.ts';
 import { type Program, type ProgramRunner, resolveCommand } from '../../kernel/sandbox/program.ts';
+import type { EngineConfig } from '../shared/declaration.ts';
 import { object } from '../shared/json.ts';
 import { renewIfDue, tryRenewal, withLogin } from '../shared/lent-login.ts';
 import { withReach } from '../shared/owner-tools.ts';
 import { NO_TOKENS, ownersPrice, priceOf } from '../shared/prices.ts';
-import { askCli, missingCli, missingKey, VENDORS, versionFinding } from '../shared/vendor-cli.ts';
+import { askCli, missingCli, missingKey, versionFinding } from '../shared/vendor-cli.ts';
 import { classify, LOG_IN } from './failure.ts';
 import { describeBilling, loginAccess, loginInUse, loginStore, meteredBy, planLogin } from './login.ts';
 import { ASKING_FLAGS, askWindows, windowsOfEvent } from './plan.ts';
@@ -17,6 +18,7 @@ import { ClaudeRetries, PERSISTENT } from './retries.ts';
 import { ClaudeStream } from './stream.ts';
 import { talkThrough } from './talk.ts';
 import { toolAccess } from './tools.ts';
+import { CLAUDE_CODE } from './vendor.ts';
 
 const QUIET = {
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
@@ -30,22 +32,22 @@ const QUIET = {
 /** How long it may linger after its result. */
 const LINGER = 2 * SECOND;
 
-function invocation(setup: Setup, runner: ProgramRunner, args: string[]): Program {
-  const login = loginAccess(setup, runner);
+function invocation(engine: EngineConfig, runner: ProgramRunner, args: string[]): Program {
+  const login = loginAccess(engine, runner);
   return {
     ...login,
-    command: [...(resolveCommand(setup.home, setup.command) ?? []), ...args],
+    command: [...(resolveCommand(engine.home, engine.command) ?? []), ...args],
     env: { ...QUIET, ...login.env },
   };
 }
 
 /** In the system prompt, the kernel and the directives survive a compaction in mid-run. */
-function wakeInvocation(setup: Setup, job: Job, system: string, flags: string[]): Program {
+function wakeInvocation(engine: EngineConfig, job: Job, system: string, flags: string[]): Program {
   const briefingFile = join(job.scratch, 'briefing.md');
   writeFileSync(briefingFile, system);
   const tools = toolAccess(job);
-  const shared = ['--model', setup.model ?? '', '--append-system-prompt-file', briefingFile, ...tools.flags];
-  const program = invocation(setup, job, [...shared, ...flags]);
+  const shared = ['--model', engine.model ?? '', '--append-system-prompt-file', briefingFile, ...tools.flags];
+  const program = invocation(engine, job, [...shared, ...flags]);
   const { settings } = job.home;
   const env = {
     ...program.env,
@@ -57,21 +59,21 @@ function wakeInvocation(setup: Setup, job: Job, system: string, flags: string[])
   return withReach({ ...program, env }, tools);
 }
 
-async function trial(setup: Setup, runner: ProgramRunner): Promise<Finding[]> {
-  const version = await askCli(runner, invocation(setup, runner, ['--version']));
+async function trial(engine: EngineConfig, runner: ProgramRunner): Promise<Finding[]> {
+  const version = await askCli(runner, invocation(engine, runner, ['--version']));
   if (version.failure) return [{ name: 'engine', fault: `Claude Code ${version.failure}`, isReach: true }];
-  const started = versionFinding(VENDORS.claude, version.text);
-  const fault = missingKey(setup, meteredBy(setup)) ?? (await tryRenewal(loginStore(setup, runner), runner));
+  const started = versionFinding(CLAUDE_CODE, version.text);
+  const fault = missingKey(engine, meteredBy(engine)) ?? (await tryRenewal(loginStore(engine, runner), runner));
   if (fault) return [started, { name: 'login', fault }];
-  const { text, failure } = await askCli(runner, invocation(setup, runner, ['auth', 'status']));
+  const { text, failure } = await askCli(runner, invocation(engine, runner, ['auth', 'status']));
   const { loggedIn } = object(parseJson(text));
-  if (loggedIn === true) return [started, { name: 'login', found: `${describeBilling(setup)}; no model was called` }];
+  if (loggedIn === true) return [started, { name: 'login', found: `${describeBilling(engine)}; no model was called` }];
   const cause =
     loggedIn === false ? 'is not logged in' : `did not say whether it is logged in (it ${failure ?? 'gave no JSON'})`;
   return [started, { name: 'login', fault: `Claude Code ${cause}. ${LOG_IN}` }];
 }
 
-async function runAlone(setup: Setup, job: Job): Promise<Ending> {
+async function runAlone(engine: EngineConfig, job: Job): Promise<Ending> {
   const { home } = job;
   const { prices } = home.settings;
   const stream = new ClaudeStream(prices, job.emit);
@@ -81,12 +83,12 @@ async function runAlone(setup: Setup, job: Job): Promise<Ending> {
   const flags = [
     ...['-p', '--output-format', 'stream-json', '--verbose', '--include-partial-messages', '--no-session-persistence'],
     // Its own cap goes by its own prices.
-    ...(ownersPrice(prices, setup.model ?? '') ? [] : ['--max-budget-usd', String(Number(job.left().usd.toFixed(6)))]),
+    ...(ownersPrice(prices, engine.model ?? '') ? [] : ['--max-budget-usd', String(Number(job.left().usd.toFixed(6)))]),
   ];
 
   // Loading the list of prices takes a while, and is best done while the CLI starts.
-  setImmediate(() => priceOf(prices, setup.model ?? '', NO_TOKENS, 'anthropic'));
-  const program = wakeInvocation(setup, job, job.briefing.stable, flags);
+  setImmediate(() => priceOf(prices, engine.model ?? '', NO_TOKENS, 'anthropic'));
+  const program = wakeInvocation(engine, job, job.briefing.stable, flags);
   const exit = await job.run({
     ...program,
     // It would put any file that a message names as `@path` into the request, whatever tools it has.
@@ -97,7 +99,7 @@ async function runAlone(setup: Setup, job: Job): Promise<Ending> {
       const event = object(whole && line.startsWith('{') && parseJson(line));
       stream.read(event);
       if (event.type === 'rate_limit_event')
-        job.reportPlan(windowsOfEvent(object(event.rate_limit_info), home.now(), setup.model ?? ''));
+        job.reportPlan(windowsOfEvent(object(event.rate_limit_info), home.now(), engine.model ?? ''));
       retries.read(event);
       if (retries.failure) dismiss.abort();
       if (stream.result !== undefined) lingering ??= setTimeout(() => dismiss.abort(), LINGER);
@@ -108,29 +110,29 @@ async function runAlone(setup: Setup, job: Job): Promise<Ending> {
   if (stream.result === null) return { outcome: 'done' };
   const failure = retries.failure ?? stream.result;
   if (!failure) return { outcome: 'failed', reason: `Claude Code gave no result and ${exit.description}` };
-  return classify(failure, setup);
+  return classify(failure, engine);
 }
 
-export function claudeEngine(setup: Setup): Behaviour {
+export function claudeDriver(engine: EngineConfig): EngineDriver {
   return {
     metering: 'live',
-    billing: () => describeBilling(setup),
+    billing: () => describeBilling(engine),
     plan: {
-      login: () => planLogin(setup),
+      login: () => planLogin(engine),
       async ask(runner) {
         // Only a stored login may read the plan's usage, and not a token from `claude setup-token`.
-        if (loginInUse(setup) !== 'plan') return [];
-        await renewIfDue(loginStore(setup, runner), runner);
-        return askWindows(runner, invocation(setup, runner, ASKING_FLAGS));
+        if (loginInUse(engine) !== 'plan') return [];
+        await renewIfDue(loginStore(engine, runner), runner);
+        return askWindows(runner, invocation(engine, runner, ASKING_FLAGS));
       },
     },
-    obstacle: () => missingCli(setup, VENDORS.claude),
-    trial: (runner) => trial(setup, runner),
+    obstacle: () => missingCli(engine, CLAUDE_CODE),
+    trial: (runner) => trial(engine, runner),
     async run(job) {
-      const missing = missingKey(setup, meteredBy(setup));
+      const missing = missingKey(engine, meteredBy(engine));
       if (missing) return { outcome: 'needs-login', reason: missing };
-      const talk = () => talkThrough(job, wakeInvocation(setup, job, job.briefing.stable + job.briefing.changing, []));
-      return withLogin(loginStore(setup, job), job, job.conversation ? talk : () => runAlone(setup, job));
+      const talk = () => talkThrough(job, wakeInvocation(engine, job, job.briefing.stable + job.briefing.changing, []));
+      return withLogin(loginStore(engine, job), job, job.conversation ? talk : () => runAlone(engine, job));
     },
   };
 }

@@ -1,23 +1,11 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { listFolder, readJson } from '../../base/files/files.ts';
 import type { Runtime } from '../../kernel/home/home.ts';
 import { isMapping } from '../../kernel/settings/record-types.ts';
-import { OWN_SERVER } from '../shared/owner-tools.ts';
+import type { InstalledTool } from '../shared/declaration.ts';
+import { OWN_SERVER, withFullPaths } from '../shared/owner-tools.ts';
 import { configFolder, stateFile } from './store.ts';
-
-/** A server is as its client's settings give it, secrets and all. */
-export type InstalledTool = { name: string } & (
-  | { kind: 'server'; server: Record<string, unknown> }
-  | { kind: 'skill'; folder: string }
-);
-
-/** A project's server is started in that project's folder, and a wake's is not. */
-export function withFullPaths(words: unknown[], folder: string): unknown[] {
-  const isFile = (word: unknown): word is string =>
-    typeof word === 'string' && /^[\w.].*[/.]/.test(word) && existsSync(resolve(folder, word));
-  return words.map((word) => (isFile(word) ? resolve(folder, word) : word));
-}
 
 function serversIn(scope: unknown, folder?: string): [string, unknown][] {
   const servers = isMapping(scope) && isMapping(scope.mcpServers) ? Object.entries(scope.mcpServers) : [];

@@ -2,9 +2,11 @@ import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { oneLine } from '../../base/text/text.ts';
-import type { Setup } from '../../kernel/api/engine.ts';
 import type { ProgramRunner } from '../../kernel/sandbox/program.ts';
+import type { EngineConfig } from '../shared/declaration.ts';
 import type { Login, RenewalFault } from '../shared/lent-login.ts';
+import { ownersCli } from '../shared/vendor-cli.ts';
+import { CLAUDE_CODE } from './vendor.ts';
 
 const TOKEN_PATH = '/v1/oauth/token';
 
@@ -32,9 +34,9 @@ async function refusingServer({ accessToken }: Login): Promise<Server> {
  * Claude Code has no command that renews a login early, but does so when its token is refused. So it is sent to a server
  * that refuses it. It then takes its own lock and saves the new token as it always does, in a file or in the keychain.
  */
-export async function renewClaude(setup: Setup, runner: ProgramRunner, login: Login): Promise<RenewalFault> {
+export async function renewClaude(engine: EngineConfig, runner: ProgramRunner, login: Login): Promise<RenewalFault> {
   const server = await refusingServer(login);
-  const { NO_PROXY, no_proxy } = setup.home.runtime.env;
+  const { NO_PROXY, no_proxy } = engine.home.runtime.env;
   const direct = [NO_PROXY ?? no_proxy, '127.0.0.1'].filter(Boolean).join();
   const env = {
     ANTHROPIC_BASE_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
@@ -50,7 +52,7 @@ export async function renewClaude(setup: Setup, runner: ProgramRunner, login: Lo
     ...['--setting-sources', '', '--settings', JSON.stringify({ env: { ANTHROPIC_BASE_URL: env.ANTHROPIC_BASE_URL } })],
   ];
   try {
-    const said = await runner.runAsOwner(setup, { args, env });
+    const said = await runner.runAsOwner(ownersCli(engine, CLAUDE_CODE, 'CLAUDE_'), { args, env });
     // It erases a plan's login that the server has ended. Of a profile it only says so.
     return {
       cause: `Claude Code said: ${oneLine(said, 300)}`,

@@ -1,7 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasWeb, type Job } from '../../kernel/api/engine.ts';
-import { type Connection, linkSkills, type Reach, wakeServers } from '../shared/owner-tools.ts';
+import type { Job } from '../../kernel/api/engine.ts';
+import { type Connection, hasWeb, linkSkills, type Reach, wakeServers } from '../shared/owner-tools.ts';
+import { steeringHooks } from '../shared/steering-hooks.ts';
 
 /** With an explicit list, the CLI has no tool that schedules or backgrounds work, and loads ours up front. */
 const UNRESTRICTED = ['Bash', 'Read', 'Glob', 'Grep'];
@@ -45,7 +46,7 @@ export function toolAccess(job: Job): { flags: string[] } & Reach {
     [...all].map(([name, connection]) => [name, { ...serverEntry(connection), alwaysLoad: true }]),
   );
   writeFileSync(mcpFile, JSON.stringify({ mcpServers }), { mode: 0o600 });
-  const hooks = job.conversation ? {} : job.steering.hooks(['PreToolUse', 'PostToolBatch']);
+  const hooks = job.conversation ? {} : steeringHooks(job.steering, ['PreToolUse', 'PostToolBatch']);
   return {
     flags: [
       ...['--mcp-config', mcpFile],

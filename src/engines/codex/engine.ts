@@ -1,12 +1,13 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, parseJson } from '../../base/files/files.ts';
-import { type Behaviour, endingOf, type Finding, hasWeb, type Job, type Setup } from '../../kernel/api/engine.ts';
+import { type EngineDriver, endingOf, type Finding, type Job } from '../../kernel/api/engine.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { userHome } from '../../kernel/home/state-folder.ts';
 import type { Ending } from '../../kernel/records/events.ts';
 import { realPaths } from '../../kernel/sandbox/places.ts';
 import { type Program, type ProgramRunner, resolveCommand } from '../../kernel/sandbox/program.ts';
+import type { EngineConfig } from '../shared/declaration.ts';
 import { follow } from '../shared/follow.ts';
 import { type Json, object } from '../shared/json.ts';
 import { renewIfDue, tryRenewal, withLogin } from '../shared/lent-login.ts';
@@ -14,6 +15,7 @@ import {
   type Connection,
   denialGaps,
   describeSkills,
+  hasWeb,
   linkSkills,
   OWN_SERVER,
   wakeServers,
@@ -21,7 +23,8 @@ import {
 } from '../shared/owner-tools.ts';
 import { Patience } from '../shared/patience.ts';
 import { priceGaps } from '../shared/prices.ts';
-import { askCli, missingCli, missingKey, VENDORS, versionFinding } from '../shared/vendor-cli.ts';
+import { steeringHooks } from '../shared/steering-hooks.ts';
+import { askCli, missingCli, missingKey, versionFinding } from '../shared/vendor-cli.ts';
 import { classify, codexError } from './failure.ts';
 import {
   describeBilling,
@@ -36,6 +39,7 @@ import {
 } from './login.ts';
 import { askWindows, windowsOf } from './plan.ts';
 import { CodexStream } from './stream.ts';
+import { CODEX } from './vendor.ts';
 
 const OFF =
   'plugins apps hooks goals daemon_auto_start shell_snapshot unbounded_connection_retries omit_skill_descriptions'.split(
@@ -51,14 +55,14 @@ const QUIET = {
 };
 
 /** Its settings go in a file of its throwaway folder, because anyone on the machine can read a command line. */
-function invocation(setup: Setup, runner: ProgramRunner, args: string[], settings: Json = {}): Program {
-  const { config, ...access } = loginAccess(setup, runner);
+function invocation(engine: EngineConfig, runner: ProgramRunner, args: string[], settings: Json = {}): Program {
+  const { config, ...access } = loginAccess(engine, runner);
   mkdirSync(runner.own, { recursive: true });
   const written = toml().stringify({ ...QUIET, ...config, ...settings });
   writeFileSync(join(runner.own, 'config.toml'), written, { mode: 0o600 });
   return {
     ...access,
-    command: [...(resolveCommand(setup.home, setup.command) ?? []), ...args],
+    command: [...(resolveCommand(engine.home, engine.command) ?? []), ...args],
     env: { CODEX_HOME: runner.own },
     withhold: ['CODEX_HOME'],
     usesOwn: true,
@@ -86,20 +90,26 @@ function unlentSkills(home: Home, lent: string[]): Json[] {
 
 /** Codex writes a response's quota only after its tools have run, and adds context to a request only before that. */
 function steeringSettings(job: Job, catchUp: () => void): Json {
-  const hooks = job.steering.hooks(['PreToolUse', 'PostToolUse', 'PreModelRequest'], catchUp);
+  const hooks = steeringHooks(job.steering, ['PreToolUse', 'PostToolUse', 'PreModelRequest'], catchUp);
   return { features: { ...QUIET.features, hooks: true }, hooks };
 }
 
 /** The only hooks are ours: its folder is a throwaway, and the desk is not trusted. */
 const EXEC = ['exec', '--json', '--skip-git-repo-check', '--dangerously-bypass-hook-trust', '-'];
 
-function wakeInvocation(setup: Setup, job: Job, instructions: string, args: string[], more: Json = {}): Program {
+function wakeInvocation(
+  engine: EngineConfig,
+  job: Job,
+  instructions: string,
+  args: string[],
+  more: Json = {},
+): Program {
   const { servers, skills, ...reach } = wakeServers(job);
   // Codex puts a skill that it has loaded into the request whenever any text has its `$name`. That suits only a talk.
   const loaded = job.conversation ? skills : [];
   linkSkills(join(job.own, 'skills'), loaded);
-  const program = invocation(setup, job, args, {
-    model: setup.model,
+  const program = invocation(engine, job, args, {
+    model: engine.model,
     // These are sent again after a compaction in mid-run.
     developer_instructions: instructions + (job.conversation ? '' : describeSkills(skills)),
     approval_policy: 'never',
@@ -118,20 +128,20 @@ function wakeInvocation(setup: Setup, job: Job, instructions: string, args: stri
   return withReach(program, reach);
 }
 
-async function trial(setup: Setup, runner: ProgramRunner): Promise<Finding[]> {
-  const version = await askCli(runner, invocation(setup, runner, ['--version']));
+async function trial(engine: EngineConfig, runner: ProgramRunner): Promise<Finding[]> {
+  const version = await askCli(runner, invocation(engine, runner, ['--version']));
   if (version.failure) return [{ name: 'engine', fault: `Codex ${version.failure}`, isReach: true }];
-  const unrenewed = await tryRenewal(loginStore(setup), runner);
-  const status = usesLogin(setup) ? await askCli(runner, invocation(setup, runner, ['login', 'status'])) : undefined;
-  const fault = missingLogin(setup) ?? unrenewed ?? (status?.failure && `Codex is not logged in. ${LOG_IN}`);
+  const unrenewed = await tryRenewal(loginStore(engine), runner);
+  const status = usesLogin(engine) ? await askCli(runner, invocation(engine, runner, ['login', 'status'])) : undefined;
+  const fault = missingLogin(engine) ?? unrenewed ?? (status?.failure && `Codex is not logged in. ${LOG_IN}`);
   return [
-    versionFinding(VENDORS.codex, version.text),
-    fault ? { name: 'login', fault } : { name: 'login', found: `${describeBilling(setup)}; no model was called` },
+    versionFinding(CODEX, version.text),
+    fault ? { name: 'login', fault } : { name: 'login', found: `${describeBilling(engine)}; no model was called` },
   ];
 }
 
-function missingLogin(setup: Setup): string | undefined {
-  return unpassedKey(setup) ?? missingKey(setup, meteredBy(setup));
+function missingLogin(engine: EngineConfig): string | undefined {
+  return unpassedKey(engine) ?? missingKey(engine, meteredBy(engine));
 }
 
 const GO_ON =
@@ -152,17 +162,17 @@ async function runThroughFaults(job: Job, program: Program, stream: CodexStream,
   }
 }
 
-async function run(setup: Setup, job: Job): Promise<Ending> {
+async function run(engine: EngineConfig, job: Job): Promise<Ending> {
   const { home, briefing, conversation } = job;
-  const missing = missingLogin(setup);
+  const missing = missingLogin(engine);
   if (missing) return { outcome: 'needs-login', reason: missing };
-  const stream = new CodexStream(setup.model ?? '', home.settings.prices, job.emit);
+  const stream = new CodexStream(engine.model ?? '', home.settings.prices, job.emit);
   const dismiss = new AbortController();
   const program: Program = conversation
-    ? { ...wakeInvocation(setup, job, briefing.stable + briefing.changing, ['--no-daemon']), terminal: true }
+    ? { ...wakeInvocation(engine, job, briefing.stable + briefing.changing, ['--no-daemon']), terminal: true }
     : {
         ...wakeInvocation(
-          setup,
+          engine,
           job,
           briefing.stable,
           EXEC,
@@ -191,25 +201,25 @@ async function run(setup: Setup, job: Job): Promise<Ending> {
   if (stream.failure === undefined)
     return { outcome: 'failed', reason: `Codex gave no result and ${exit.description}` };
   if (stream.failure === null) return { outcome: 'done' };
-  return classify(codexError(stream.failure, stream.codes), setup);
+  return classify(codexError(stream.failure, stream.codes), engine);
 }
 
-export function codexEngine(setup: Setup): Behaviour {
-  const { home, model } = setup;
+export function codexDriver(engine: EngineConfig): EngineDriver {
+  const { home, model } = engine;
   return {
     metering: 'live',
-    billing: () => describeBilling(setup),
+    billing: () => describeBilling(engine),
     plan: {
-      login: () => planLogin(setup),
+      login: () => planLogin(engine),
       async ask(runner) {
-        if (!loginStore(setup)?.read()) return [];
-        await renewIfDue(loginStore(setup), runner);
-        return askWindows(runner, invocation(setup, runner, ['app-server']));
+        if (!loginStore(engine)?.read()) return [];
+        await renewIfDue(loginStore(engine), runner);
+        return askWindows(runner, invocation(engine, runner, ['app-server']));
       },
     },
-    obstacle: () => missingCli(setup, VENDORS.codex),
+    obstacle: () => missingCli(engine, CODEX),
     gaps: () => [...priceGaps(home.settings.prices, model), ...denialGaps(home)],
-    trial: (runner) => trial(setup, runner),
-    run: (job) => withLogin(loginStore(setup), job, () => run(setup, job)),
+    trial: (runner) => trial(engine, runner),
+    run: (job) => withLogin(loginStore(engine), job, () => run(engine, job)),
   };
 }

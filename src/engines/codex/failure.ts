@@ -1,9 +1,9 @@
 import { parseJson } from '../../base/files/files.ts';
 import { MINUTE } from '../../base/text/quantity.ts';
-import type { Setup } from '../../kernel/api/engine.ts';
 import type { Ending } from '../../kernel/records/events.ts';
-import { modelCommand } from '../choice.ts';
+import type { EngineConfig } from '../shared/declaration.ts';
 import { amount, type Json, object, text } from '../shared/json.ts';
+import { modelCommand } from '../shared/models.ts';
 import { causeOf, endingFor, type ProviderError } from '../shared/provider-errors.ts';
 import { parseReset } from '../shared/reset-time.ts';
 import { LOG_IN } from './login.ts';
@@ -34,12 +34,12 @@ export function codexError(said: string, { info, reached = '' }: Codes): Provide
   };
 }
 
-export function classify(error: ProviderError, setup: Setup): Ending {
+export function classify(error: ProviderError, engine: EngineConfig): Ending {
   const { message } = error;
-  const now = setup.home.now();
+  const now = engine.home.now();
   const cause = /^Missing environment variable/.test(message) ? 'login' : causeOf(error);
-  const ending = endingFor(error, { title: 'Codex', logIn: LOG_IN, modelCommand: modelCommand(setup) }, now, cause);
+  const ending = endingFor(error, { title: 'Codex', logIn: LOG_IN, modelCommand: modelCommand(engine) }, now, cause);
   // It names the minute, rounded down.
-  const reset = cause === 'limit' && parseReset(message, now - MINUTE, setup.home.settings.timezone);
+  const reset = cause === 'limit' && parseReset(message, now - MINUTE, engine.home.settings.timezone);
   return reset ? { ...ending, until: reset + MINUTE } : ending;
 }

@@ -2,17 +2,17 @@ import { hash } from 'node:crypto';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { readBytes } from '../../base/files/files.ts';
-import type { Setup } from '../../kernel/api/engine.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { hostsOf } from '../../kernel/sandbox/addresses.ts';
 import type { Program, ProgramRunner } from '../../kernel/sandbox/program.ts';
+import type { EngineConfig, EngineContext } from '../shared/declaration.ts';
 import { type Json, object, text } from '../shared/json.ts';
 import { type LoginStore, lendCopy } from '../shared/lent-login.ts';
 import { billedAt } from '../shared/vendor-cli.ts';
 import { accountId, codexFolder, isKeyLogin, readLogin, renewCodex } from './store.ts';
 
-const KEYS = ['CODEX_API_KEY', 'OPENAI_API_KEY'];
-const BASE_URL = 'OPENAI_BASE_URL';
+export const KEYS = ['CODEX_API_KEY', 'OPENAI_API_KEY'];
+export const BASE_URL = 'OPENAI_BASE_URL';
 const HOSTS = ['api.openai.com:443', 'chatgpt.com:443', 'auth.openai.com:443'];
 
 /** Of the owner's own config.toml, only how to reach the model, and which notices they have dismissed. */
@@ -44,68 +44,65 @@ function carriedSettings(home: Home): Json {
 }
 
 /** The provider that the owner's Codex is set to, unless that is OpenAI or a URL is passed. */
-export function ownProvider({
-  home,
-  passed,
-}: Pick<Setup, 'home' | 'passed'>): { name: string; settings: Json } | undefined {
+export function ownProvider({ home, passed }: EngineContext): { name: string; settings: Json } | undefined {
   const { model_provider, model_providers } = carriedSettings(home);
   const name = text(model_provider);
   if (passed.includes(BASE_URL) || name === '' || name === 'openai') return undefined;
   return { name, settings: object(object(model_providers)[name]) };
 }
 
-export function meteredBy(setup: Setup): string | undefined {
-  const own = ownProvider(setup);
-  if (own) return setup.passed.find((name) => name === own.settings.env_key);
-  return KEYS.find((name) => setup.passed.includes(name));
+export function meteredBy(engine: EngineConfig): string | undefined {
+  const own = ownProvider(engine);
+  if (own) return engine.passed.find((name) => name === own.settings.env_key);
+  return KEYS.find((name) => engine.passed.includes(name));
 }
 
 /** Whether it gets in by the login that `codex login` stores, which goes to no server that is merely passed. */
-export function usesLogin(setup: Setup): boolean {
-  const own = ownProvider(setup);
-  return own ? own.settings.requires_openai_auth === true : !meteredBy(setup) && !setup.passed.includes(BASE_URL);
+export function usesLogin(engine: EngineConfig): boolean {
+  const own = ownProvider(engine);
+  return own ? own.settings.requires_openai_auth === true : !meteredBy(engine) && !engine.passed.includes(BASE_URL);
 }
 
 /** Names the plan that this engine draws on, alike in every home and across renewals. Undefined if it pays by the token. */
-export function planLogin(setup: Setup): string | undefined {
-  if (!usesLogin(setup) || isKeyLogin(setup.home)) return undefined;
-  return `codex-${hash('sha256', accountId(setup.home) || codexFolder(setup.home)).slice(0, 16)}`;
+export function planLogin(engine: EngineConfig): string | undefined {
+  if (!usesLogin(engine) || isKeyLogin(engine.home)) return undefined;
+  return `codex-${hash('sha256', accountId(engine.home) || codexFolder(engine.home)).slice(0, 16)}`;
 }
 
 /** The login that a wake gets a copy of. */
-export function loginStore(setup: Setup): LoginStore | undefined {
-  if (!usesLogin(setup)) return undefined;
+export function loginStore(engine: EngineConfig): LoginStore | undefined {
+  if (!usesLogin(engine)) return undefined;
   return {
     logIn: LOG_IN,
-    folders: [codexFolder(setup.home)],
-    read: () => readLogin(setup.home),
-    renew: (runner) => renewCodex(setup, runner),
+    folders: [codexFolder(engine.home)],
+    read: () => readLogin(engine.home),
+    renew: (runner) => renewCodex(engine, runner),
   };
 }
 
-export function describeBilling(setup: Setup): string {
-  const [key, own] = [meteredBy(setup), ownProvider(setup)];
-  const url = setup.passed.includes(BASE_URL) && setup.home.variable(BASE_URL);
-  if (key || url) return billedAt(setup, key, url || undefined);
-  if (own && !usesLogin(setup)) return `by ${own.name}, the provider in Codex's config.toml`;
-  const login = isKeyLogin(setup.home)
+export function describeBilling(engine: EngineConfig): string {
+  const [key, own] = [meteredBy(engine), ownProvider(engine)];
+  const url = engine.passed.includes(BASE_URL) && engine.home.variable(BASE_URL);
+  if (key || url) return billedAt(engine, key, url || undefined);
+  if (own && !usesLogin(engine)) return `by ${own.name}, the provider in Codex's config.toml`;
+  const login = isKeyLogin(engine.home)
     ? 'API (the key that Codex is logged in with, paid by the token)'
     : "subscription (Codex's own login)";
   return own ? `${login}, through ${own.name}` : login;
 }
 
 /** The variable that the owner's provider takes its key from, if no wake gets it. */
-export function unpassedKey(setup: Setup): string | undefined {
-  const name = text(ownProvider(setup)?.settings.env_key);
-  if (name === '' || setup.passed.includes(name)) return undefined;
+export function unpassedKey(engine: EngineConfig): string | undefined {
+  const name = text(ownProvider(engine)?.settings.env_key);
+  if (name === '' || engine.passed.includes(name)) return undefined;
   return `Codex's provider needs ${name}. Store it with \`selfsame secret set ${name} --for work\`.`;
 }
 
 /** What the CLI needs in order to reach its model as the owner: settings for its config.toml, and access. */
-export function loginAccess(setup: Setup, runner: ProgramRunner): { config: Json } & Pick<Program, 'hosts'> {
-  lendCopy(runner, loginStore(setup)?.read());
-  const config = carriedSettings(setup.home);
-  const [key, provider, url] = [meteredBy(setup), ownProvider(setup), runner.variables[BASE_URL]];
+export function loginAccess(engine: EngineConfig, runner: ProgramRunner): { config: Json } & Pick<Program, 'hosts'> {
+  lendCopy(runner, loginStore(engine)?.read());
+  const config = carriedSettings(engine.home);
+  const [key, provider, url] = [meteredBy(engine), ownProvider(engine), runner.variables[BASE_URL]];
   if (!provider && (key || url)) {
     // Only a provider of our own can be given a key in a talk too, and fewer retries than the built-in one's thirty.
     const base_url = url ?? (text(config.openai_base_url) || 'https://api.openai.com/v1');

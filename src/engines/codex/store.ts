@@ -1,14 +1,17 @@
 // Reads what `codex login` has stored, and has Codex renew it.
+
 import { join } from 'node:path';
 import { parseJson, readJson } from '../../base/files/files.ts';
 import { SECOND } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
-import type { Setup } from '../../kernel/api/engine.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { userHome } from '../../kernel/home/state-folder.ts';
 import type { ProgramRunner } from '../../kernel/sandbox/program.ts';
+import type { EngineConfig } from '../shared/declaration.ts';
 import { amount, type Json, object, text } from '../shared/json.ts';
 import { ENDED, type Login, type RenewalFault } from '../shared/lent-login.ts';
+import { ownersCli } from '../shared/vendor-cli.ts';
+import { CODEX } from './vendor.ts';
 
 type User = Pick<Home, 'runtime'>;
 
@@ -59,9 +62,9 @@ const RENEWAL = [
 const QUIET = ['features.plugins=false', 'features.apps=false', 'features.hooks=false', 'analytics.enabled=false'];
 
 /** Asks Codex's app server, in the owner's own folder. That starts no conversation, and so no model, hook or MCP server. */
-export async function renewCodex(setup: Setup, runner: ProgramRunner): Promise<RenewalFault> {
+export async function renewCodex(engine: EngineConfig, runner: ProgramRunner): Promise<RenewalFault> {
   let answer: Json = {};
-  const said = await runner.runAsOwner(setup, {
+  const said = await runner.runAsOwner(ownersCli(engine, CODEX, 'CODEX_'), {
     args: ['app-server', ...[...QUIET, 'cli_auth_credentials_store="file"'].flatMap((setting) => ['-c', setting])],
     input: RENEWAL.map((message) => `${JSON.stringify(message)}\n`).join(''),
     isLastLine(line) {

@@ -1,12 +1,14 @@
-import { type Behaviour, endingOf, type Setup } from '../../kernel/api/engine.ts';
+import { type EngineDriver, endingOf } from '../../kernel/api/engine.ts';
 import { hostsOf } from '../../kernel/sandbox/addresses.ts';
 import { filesNamedIn, missingProgram, resolveCommand } from '../../kernel/sandbox/program.ts';
+import type { EngineConfig } from '../shared/declaration.ts';
 
 /** Any program: it gets the briefing on stdin, and its stdout is what it said. In a talk, that is the terminal. */
-export function commandEngine({ home, command, setting, url }: Setup): Behaviour {
+export function commandDriver({ home, command, setting, url }: EngineConfig): EngineDriver {
   const resolved = () => resolveCommand(home, command) ?? [];
   return {
     metering: 'none',
+    isUnknownProgram: true,
 
     billing: () => 'whatever the command spends, which selfsame cannot see',
 

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { writeWhole } from '../../base/files/files.ts';
 import { plural } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
-import { type Behaviour, emitter, hear, type Job } from '../../kernel/api/engine.ts';
+import { type EngineDriver, emitter, hear, type Job } from '../../kernel/api/engine.ts';
 import type { Ending } from '../../kernel/records/events.ts';
 
 interface Listed {
@@ -150,6 +150,6 @@ async function play(job: Job): Promise<Ending> {
 }
 
 /** A fixed script in place of a model. It is free, and uses the same desk, tools and gate as a real engine. */
-export function demoEngine(): Behaviour {
+export function demoDriver(): EngineDriver {
   return { metering: 'live', inProcess: true, billing: () => 'free', obstacle: () => undefined, run: play };
 }

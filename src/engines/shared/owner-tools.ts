@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { lookAt } from '../../base/files/files.ts';
 import type { Job } from '../../kernel/api/engine.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { expandTilde } from '../../kernel/home/state-folder.ts';
 import { hostsOf } from '../../kernel/sandbox/addresses.ts';
-import { missingProgram, type Program, resolveCommand } from '../../kernel/sandbox/program.ts';
-import type { McpServer } from '../settings.ts';
-import { REFERENCE } from '../settings.ts';
+import { missingProgram, type Program, type ProgramRunner, resolveCommand } from '../../kernel/sandbox/program.ts';
+import type { McpServer } from './mcp-setting.ts';
+import { REFERENCE } from './mcp-setting.ts';
 
 /** The name under which a wake gets the runtime's own tools. */
 export const OWN_SERVER = 'selfsame';
@@ -116,4 +116,16 @@ export function describeSkills(skills: string[]): string {
 /** These rules are in Claude Code's own terms, so another engine cannot keep them. */
 export function denialGaps({ settings }: Home): string[] {
   return settings['tools.deny'].length > 0 ? ['tools.deny binds only Claude Code, and not this engine.'] : [];
+}
+
+/** Whether the engine's own web search and fetch are on. */
+export function hasWeb({ home, withoutOwnerTools }: ProgramRunner): boolean {
+  return !withoutOwnerTools && home.settings['tools.web'];
+}
+
+/** A project's server is started in that project's folder, and a wake's is not. */
+export function withFullPaths(words: unknown[], folder: string): unknown[] {
+  const isFile = (word: unknown): word is string =>
+    typeof word === 'string' && /^[\w.].*[/.]/.test(word) && existsSync(resolve(folder, word));
+  return words.map((word) => (isFile(word) ? resolve(folder, word) : word));
 }

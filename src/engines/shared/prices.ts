@@ -3,7 +3,7 @@ import { shellQuote } from '../../base/text/text.ts';
 import type { Usage } from '../../kernel/budget/ledger.ts';
 import type { EngineEvent } from '../../kernel/records/events.ts';
 import type { Settings } from '../../kernel/settings/table.ts';
-import type { Price } from '../settings.ts';
+import type { Price } from './price-setting.ts';
 
 export interface TokenCounts {
   /** Without those that were written to a cache or read from one. */

@@ -1,7 +1,8 @@
 import { formatDuration, plural } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { nameSome } from '../../base/text/text.ts';
-import { allEngines, usableEngines } from '../../engines/registry.ts';
+import { allEngines } from '../../engines/registry.ts';
+import { usableEngines } from '../../kernel/api/engine.ts';
 import { featuresOf } from '../../kernel/api/feature.ts';
 import { allowance } from '../../kernel/budget/allowance.ts';
 import { isProposal, listHeld } from '../../kernel/gate/held.ts';

@@ -1,7 +1,8 @@
 import { lookAt } from '../../base/files/files.ts';
 import { SECOND } from '../../base/text/quantity.ts';
 import { columns, shellQuote } from '../../base/text/text.ts';
-import { VENDORS } from '../../engines/shared/vendor-cli.ts';
+import { CLAUDE_CODE } from '../../engines/claude/vendor.ts';
+import { CODEX } from '../../engines/codex/vendor.ts';
 import type { Feature } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -15,6 +16,8 @@ import { connect, connectionsOf, disconnect, mendConnections, outdated, refresh 
 import { problemsOf, projectContext, sharedContext } from './context.ts';
 import { faultsOf } from './faults.ts';
 import { GREETINGS } from './greetings.ts';
+
+const VENDORS = { claude: CLAUDE_CODE, codex: CODEX };
 
 const client = { help: 'claude or codex.', position: 'word', choices: CLIENTS } as const;
 

@@ -2,7 +2,7 @@ import { DAY, MINUTE } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { columns, oneLine } from '../../base/text/text.ts';
 import { addDays, instantOf, iso, localDate } from '../../base/time/time.ts';
-import { usableEngines } from '../../engines/registry.ts';
+import { usableEngines } from '../../kernel/api/engine.ts';
 import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import type { ScheduledJob } from '../../kernel/api/schedule.ts';

@@ -3,8 +3,9 @@
 
 import { blobId } from '../../base/git/git.ts';
 import { byteLength, clipMiddle } from '../../base/text/text.ts';
-import { usableEngines } from '../../engines/registry.ts';
+import { declaredEngines } from '../../engines/declared.ts';
 import { kindNamed } from '../../kernel/api/declared-kinds.ts';
+import { usableEngines } from '../../kernel/api/engine.ts';
 import { type OwnersWord, STEERING_BYTES } from '../../kernel/api/owners-words.ts';
 import { isPlainCommand, type StartRow } from '../../kernel/budget/ledger.ts';
 import { type Directive, describeDirective, isOpen, readDirectives } from '../../kernel/directives/directives.ts';
@@ -85,8 +86,6 @@ export function newWordsForWake(home: Home, wake: StartRow, seen: string[]): Own
   ];
 }
 
-const STEERABLE_ENGINES = ['claude', 'codex', 'api'];
-
 /** Tells the owner how soon a running wake gets what was just committed. Undefined if no running wake will. */
 export function describeDelivery(home: Home, box = 'inbox'): string | undefined {
   const listening = openWakes(home).find(
@@ -99,7 +98,7 @@ export function describeDelivery(home: Home, box = 'inbox'): string | undefined 
   );
   if (!listening) return undefined;
   const { id, engine } = listening.wake;
-  const delivery = STEERABLE_ENGINES.includes(engine)
+  const delivery = declaredEngines(home).some(({ kind, fetchesSteering }) => kind === engine && fetchesSteering)
     ? 'is shown this in its next request to the model, and starts no new step before then'
     : "is shown this when it next uses one of selfsame's tools, and starts no action before then";
   return `Wake ${id} is running, and ${delivery}. If it ends first, the next wake has it.`;

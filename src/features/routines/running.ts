@@ -1,8 +1,9 @@
 import { HOUR, KB, MINUTE } from '../../base/text/quantity.ts';
 import { fence, oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import { shellEngine, usableEngines } from '../../engines/registry.ts';
+import { shellEngine } from '../../engines/registry.ts';
 import type { Assignment } from '../../kernel/api/assignment.ts';
+import { usableEngines } from '../../kernel/api/engine.ts';
 import type { Kind } from '../../kernel/api/kind.ts';
 import type { JobContext } from '../../kernel/api/schedule.ts';
 import { fitWithin, type Section } from '../../kernel/api/section.ts';

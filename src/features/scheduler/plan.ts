@@ -1,7 +1,7 @@
 import { MINUTE } from '../../base/text/quantity.ts';
 import { nameSome } from '../../base/text/text.ts';
 import { iso, wallClock } from '../../base/time/time.ts';
-import { usableEngines } from '../../engines/registry.ts';
+import { usableEngines } from '../../kernel/api/engine.ts';
 import { allAppointments, allTriggers } from '../../kernel/api/feature.ts';
 import type { Appointment, Trigger } from '../../kernel/api/schedule.ts';
 import { nextActive } from '../../kernel/budget/active-hours.ts';

@@ -3,7 +3,7 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { shellQuote } from '../../base/text/text.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { stateRoot, userHome } from '../../kernel/home/state-folder.ts';
-import { MOVED_BY } from '../../kernel/sandbox/credentials.ts';
+import { folderVariables } from '../../kernel/sandbox/credentials.ts';
 import { NETWORK_VARIABLES } from '../../kernel/sandbox/environment.ts';
 import { REGISTRY_VARIABLES } from '../../kernel/sandbox/registries.ts';
 import { TOOLCHAIN_VARIABLES } from '../../kernel/sandbox/toolchains.ts';
@@ -32,7 +32,7 @@ function commandFor(home: Home, verb: string): string[] {
   return [...lastingCommand(home), '-C', home.root, verb];
 }
 
-const RECORDED = ['PATH', 'LANG', 'XDG_CONFIG_HOME', 'XDG_DATA_HOME', ...MOVED_BY, ...TOOLCHAIN_VARIABLES];
+const RECORDED = ['PATH', 'LANG', 'XDG_CONFIG_HOME', 'XDG_DATA_HOME', ...TOOLCHAIN_VARIABLES];
 
 /** A proxy's address with its password. Other users can read a service's variables, so these go in a file of their own. */
 export function privateVariables(home: Home): [string, string][] {
@@ -50,6 +50,7 @@ export function environment(home: Home): [string, string][] {
   const kept = Object.entries(home.runtime.env).filter(
     ([name, value = '']) =>
       RECORDED.includes(name) ||
+      folderVariables(home).includes(name) ||
       ((NETWORK_VARIABLES.test(name) || REGISTRY_VARIABLES.test(name)) && !value.includes('@')),
   );
   const all = [

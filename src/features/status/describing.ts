@@ -3,10 +3,9 @@
 import { basename } from 'node:path';
 import { formatCount, formatUsd } from '../../base/text/quantity.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
-import { modelCommand } from '../../engines/choice.ts';
-import { successorOf } from '../../engines/models.ts';
+import type { ConfiguredEngine } from '../../engines/registry.ts';
 import { engineOf } from '../../engines/registry.ts';
-import type { Engine } from '../../kernel/api/engine.ts';
+import { modelCommand } from '../../engines/shared/models.ts';
 import { statusCards } from '../../kernel/api/feature.ts';
 import { recentWakes } from '../../kernel/budget/ledger.ts';
 import { describeTotal, type Tally } from '../../kernel/budget/spending.ts';
@@ -21,21 +20,21 @@ import type { SchedulerInputs } from '../scheduler/plan.ts';
 
 const TROUBLED_WAKES = 3;
 
-export function describeEngine(home: Home, engine: Engine = engineOf(home)): string {
+export function describeEngine(home: Home, engine: ConfiguredEngine = engineOf(home)): string {
   const { name, kind, model, command } = engine;
   const facts = [name !== kind && kind, kind === 'acp' && basename(command[0] ?? ''), model].filter(Boolean).join(', ');
   return `${name}${facts ? ` (${facts})` : ''}; billing: ${engine.billing()}`;
 }
 
-export function describePassedOver({ passedOver, model }: Engine): string | undefined {
+export function describePassedOver({ passedOver, model }: ConfiguredEngine): string | undefined {
   return (
     passedOver &&
     `engine.model is ${passedOver}, which is taken for another engine's, so this one uses ${model ?? 'its own default'}.`
   );
 }
 
-export function describeSuccessor(engine: Engine): string | undefined {
-  const successor = successorOf(engine);
+export function describeSuccessor(engine: ConfiguredEngine): string | undefined {
+  const { successor } = engine;
   return (
     successor && `${engine.model} is succeeded by ${successor}. Move before it is retired: ${modelCommand(engine)}`
   );

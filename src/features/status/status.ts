@@ -1,7 +1,7 @@
 import { formatDuration } from '../../base/text/quantity.ts';
 import { columns, oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import { allEngines, engineOf, enginesFor } from '../../engines/registry.ts';
+import { allEngines, type ConfiguredEngine, engineOf, enginesFor } from '../../engines/registry.ts';
 import { statusCards } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { describeReading, type KnownPlan, plansOf } from '../../kernel/api/plan-readings.ts';
@@ -82,13 +82,17 @@ function spendData(total: Tally) {
   };
 }
 
-function describeSubscription(home: Home, { engine, reading }: KnownPlan, isOneOfMany: boolean): string {
+function describeSubscription(
+  home: Home,
+  { engine, reading }: KnownPlan<ConfiguredEngine>,
+  isOneOfMany: boolean,
+): string {
   const { 'budget.keep.plan': kept, 'budget.overage': mayPay } = home.settings;
   const terms = `${percent(kept)} is kept for you; paid extra usage is ${mayPay ? 'allowed' : 'off'}`;
   return `${isOneOfMany ? `${engine.name}: ` : ''}${reading ? describeReading(home, reading) : 'no current reading'}; ${terms}`;
 }
 
-function planData({ engine, reading }: KnownPlan) {
+function planData({ engine, reading }: KnownPlan<ConfiguredEngine>) {
   if (!reading) return [];
   const windows = reading.windows.map((each) => ({
     name: nameOfWindow(each),

@@ -66,13 +66,13 @@ export function describeReading(home: Pick<Home, 'now'>, { at, windows }: PlanRe
   return [...parts, `read ${now - at < 1000 ? 'just now' : relative(at, now)}`].join('; ');
 }
 
-export interface KnownPlan {
-  engine: Engine;
+export interface KnownPlan<Each extends Engine = Engine> {
+  engine: Each;
   reading: PlanReading | undefined;
 }
 
 /** The plans that these engines draw on, each once. */
-export function plansOf(engines: Engine[]): KnownPlan[] {
+export function plansOf<Each extends Engine>(engines: Each[]): KnownPlan<Each>[] {
   const byLogin = Map.groupBy(engines, ({ plan }) => plan?.login());
   return [...byLogin].flatMap(([login, [engine]]) => (login && engine ? { engine, reading: readPlan(engine) } : []));
 }

@@ -1,7 +1,8 @@
 import { isAbsolute, join } from 'node:path';
-import type { Runtime } from '../home/home.ts';
+import type { Home } from '../home/home.ts';
 import { FLEET_KEYS } from '../home/keeper.ts';
 import { userHome } from '../home/state-folder.ts';
+import { fromFootprints } from './footprints.ts';
 
 const list = (text: string) => text.trim().split(/\s+/);
 
@@ -12,7 +13,7 @@ const IN_HOME = [
     .aws .azure .kube .docker .oci .fly .netlify .wrangler .vercel .railway .vault-token .terraformrc
     .terraform.d/credentials.tfrc.json .npmrc .yarnrc .yarnrc.yml .pypirc .cargo/credentials .cargo/credentials.toml
     .gem/credentials .m2/settings.xml .gradle/gradle.properties .cache/huggingface/token .pgpass .my.cnf
-    .claude .claude.json .claude.json.backup .codex .gemini .mozilla .thunderbird
+    .mozilla .thunderbird
     .profile .bashrc .bash_profile .bash_login .bash_aliases .zshrc .zshenv .zprofile .zlogin
     .bash_history .zsh_history .python_history .node_repl_history .psql_history .mysql_history
     Library/Keychains Library/Cookies`),
@@ -21,26 +22,30 @@ const IN_HOME = [
 
 const IN_CONFIG = list(`
   gh glab-cli hub git/credentials github-copilot gcloud doctl heroku netlify .wrangler stripe rclone configstore
-  op 1Password sops age containers/auth.json anthropic opencode google-chrome chromium BraveSoftware
+  op 1Password sops age containers/auth.json google-chrome chromium BraveSoftware
   environment.d systemd fish`);
 
-const IN_DATA = list('keyrings kwalletd opencode com.vercel.cli fish');
+const IN_DATA = list('keyrings kwalletd com.vercel.cli fish');
 
-/** Variables that move one of the above, or that name where a session keeps its sockets. */
-export const MOVED_BY = list(`
-  CLAUDE_CONFIG_DIR CLAUDE_SECURESTORAGE_CONFIG_DIR ANTHROPIC_CONFIG_DIR CODEX_HOME
-  GH_CONFIG_DIR GNUPGHOME DOCKER_CONFIG KUBECONFIG`);
+const FOLDER_VARIABLES = list('GH_CONFIG_DIR GNUPGHOME DOCKER_CONFIG KUBECONFIG');
 
-/** Where this user's credentials usually are, whether or not they exist. */
-export function credentialPlaces(runtime: Runtime): string[] {
-  const { env } = runtime;
-  const home = userHome(runtime);
+/** The variables that move a folder of credentials, an engine's or another tool's. */
+export function folderVariables(home: Home): string[] {
+  return [...fromFootprints(home, 'folderVariables'), ...FOLDER_VARIABLES];
+}
+
+/** Where this user's credentials usually are, whether or not they exist. `XDG_RUNTIME_DIR` has a session's sockets. */
+export function credentialPlaces(home: Home): string[] {
+  const { env } = home.runtime;
+  const user = userHome(home.runtime);
   const under = (folders: (string | undefined)[], names: string[]) =>
     [...new Set(folders)].flatMap((folder) => (folder ? names.map((name) => join(folder, name)) : []));
+  const inConfig = [...IN_CONFIG, ...fromFootprints(home, 'credentialsInConfig')];
+  const inData = [...IN_DATA, ...fromFootprints(home, 'credentialsInData')];
   return [
-    ...under([home], IN_HOME),
-    ...under([join(home, '.config'), env.XDG_CONFIG_HOME], IN_CONFIG),
-    ...under([join(home, '.local/share'), env.XDG_DATA_HOME], IN_DATA),
-    ...[...MOVED_BY, 'XDG_RUNTIME_DIR', FLEET_KEYS].map((name) => env[name] ?? ''),
+    ...under([user], [...IN_HOME, ...fromFootprints(home, 'credentialsInHome')]),
+    ...under([join(user, '.config'), env.XDG_CONFIG_HOME], inConfig),
+    ...under([join(user, '.local/share'), env.XDG_DATA_HOME], inData),
+    ...[...folderVariables(home), 'XDG_RUNTIME_DIR', FLEET_KEYS].map((name) => env[name] ?? ''),
   ].filter(isAbsolute);
 }

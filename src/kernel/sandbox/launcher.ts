@@ -4,13 +4,14 @@ import { tmpdir } from 'node:os';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { isInside, isWritable } from '../../base/files/files.ts';
 import type { LaunchIdentity } from '../../base/system/processes.ts';
-import { serversIn } from '../../engines/model-servers.ts';
 import type { Home } from '../home/home.ts';
 import type { Contact } from '../records/contacts.ts';
 import type { Progress, RunFolder } from '../records/run-folder.ts';
 import type { SandboxStatus } from '../records/sandbox-status.ts';
 import type { Network } from '../settings/network-setting.ts';
 import { baseEnvironment, privateFolders, SOCKET_VARIABLE, toolSettings } from './environment.ts';
+import { fromFootprints } from './footprints.ts';
+import { serversIn } from './model-servers.ts';
 import { openWayOut, type WayOut } from './network-access.ts';
 import { runAsOwner } from './owners-cli.ts';
 import { isHidden, type Place, places, realPaths } from './places.ts';
@@ -44,8 +45,8 @@ export type ProgramCall = Omit<Program, 'dismiss' | 'windDown' | 'withhold' | 'o
     onContact?(contact: Contact): void;
   };
 
-/** What engines would load from the lasting config folder. */
-const ENGINE_CONFIG = ['anthropic', 'opencode', 'fish'];
+/** What a shell would load from the lasting config folder. Each engine's footprint names its own. */
+const SHELL_CONFIG = ['fish'];
 const REFUSALS_KEPT = 5;
 /** Stands for the hosts of a program that goes round the proxy, since none of them is seen. */
 const UNSEEN = { host: 'an unrestricted network', isOutside: true };
@@ -106,7 +107,7 @@ export class Launcher {
     return this.run({
       ...withVariables(program, variables),
       stop: AbortSignal.any([afterWindingDown(program, more.stop), ...(program.dismiss ? [program.dismiss] : [])]),
-      hosts: [...(program.hosts ?? []), ...serversIn(variables)],
+      hosts: [...(program.hosts ?? []), ...serversIn(this.#home, variables)],
       onRefusedHost: more.onRefusedHost,
       onContact: more.onContact,
       onLine(stream, line, whole) {
@@ -144,7 +145,7 @@ export class Launcher {
   #lastingPlaces(): Place[] {
     if (!this.#spec.lasting) return [];
     const [cache, config] = [this.#home.state('cache'), this.#home.state('config')];
-    const obeyed = ENGINE_CONFIG.map((name) => join(config, name));
+    const obeyed = [...fromFootprints(this.#home, 'configFolders'), ...SHELL_CONFIG].map((name) => join(config, name));
     for (const folder of [cache, ...obeyed]) mkdirSync(folder, { recursive: true });
     return [...places('write', [cache, config]), ...places('hide', obeyed)];
   }
@@ -173,6 +174,7 @@ export class Launcher {
       sockets: [this.#sockets, ...decided.sockets],
       temporary: realpathSync(this.#run.temporary),
       network,
+      preferenceDomains: fromFootprints(home, 'preferenceDomains'),
     };
   }
 

@@ -7,7 +7,6 @@ import { findProgram } from '../../base/files/files.ts';
 import { packageRoot } from '../../base/system/package.ts';
 import { SECOND } from '../../base/text/quantity.ts';
 import { shellQuote } from '../../base/text/text.ts';
-import { MODEL_SERVERS } from '../../engines/model-servers.ts';
 import type { Home } from '../home/home.ts';
 import { userHome } from '../home/state-folder.ts';
 import type { Contact } from '../records/contacts.ts';
@@ -16,6 +15,7 @@ import { formatTarget, isListed, isLoopback, parseEntries, type Target, targetOf
 import { RELAY, RELAY_PORT } from './bubblewrap.ts';
 import { ownFile } from './environment.ts';
 import { LOWEST_PORT } from './forwards.ts';
+import { isModelServer } from './model-servers.ts';
 import type { Wall } from './policy.ts';
 import { ownersRegistries, PUBLIC_REGISTRIES } from './registries.ts';
 
@@ -156,7 +156,7 @@ export async function openWayOut(home: Home, order: NetworkOrder): Promise<WayOu
   const familiar = parseEntries([...order.hosts, ...registries, ...PUBLIC_REGISTRIES]);
   const isFamiliar = (target: Target, login: string) =>
     isListed(familiar, target) ||
-    MODEL_SERVERS.test(target.host) ||
+    isModelServer(home, target.host) ||
     origins.some((origin) => isOriginsTraffic(origin, target, login));
 
   const { startProxy } = await import('./proxy.ts');

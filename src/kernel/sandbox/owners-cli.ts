@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { delimiter } from 'node:path';
 import { createInterface } from 'node:readline';
 import { SECOND } from '../../base/text/quantity.ts';
-import { MOVED_BY } from './credentials.ts';
+import { folderVariables } from './credentials.ts';
 import { baseEnvironment } from './environment.ts';
 import { isInAny, realPaths } from './places.ts';
 import { grantedPaths } from './policy.ts';
@@ -14,26 +14,26 @@ const PATIENCE = 45 * SECOND;
 const OUTPUT_KEPT = 10_000;
 
 /** If the engine's command is a wrapper that a wake could rewrite, the plain CLI on PATH serves as well. */
-function trustedCli({ home, setting, command, kind }: OwnersCli): string[] {
+function trustedCli({ home, setting, command, program }: OwnersCli): string[] {
   try {
     return trustedCommand(home, `${setting}.command`, command);
   } catch (refusal) {
     try {
-      return trustedCommand(home, `${setting}.command`, [kind]);
+      return trustedCommand(home, `${setting}.command`, [program]);
     } catch {
       throw refusal;
     }
   }
 }
 
-function ownersEnvironment({ home, passed }: OwnersCli): Record<string, string | undefined> {
+function ownersEnvironment({ home, variables }: OwnersCli): Record<string, string | undefined> {
   const { PATH = '', ...base } = baseEnvironment(home);
   const writable = [home.root, ...grantedPaths(home, home.settings['sandbox.write'])];
   const isSafe = (folder: string) => ![folder, ...realPaths([folder])].some((path) => isInAny(path, writable));
-  const folders = [...MOVED_BY, 'XDG_CONFIG_HOME'].map((name) => [name, home.runtime.env[name]]);
+  const folders = [...folderVariables(home), 'XDG_CONFIG_HOME'].map((name) => [name, home.runtime.env[name]]);
   return {
     ...base,
-    ...home.handOver(passed.filter((name) => /^(CLAUDE|CODEX)_/.test(name))),
+    ...home.handOver(variables),
     ...Object.fromEntries(folders),
     PATH: PATH.split(delimiter).filter(isSafe).join(delimiter),
   };
@@ -43,10 +43,10 @@ function ownersEnvironment({ home, passed }: OwnersCli): Record<string, string |
  * Runs an engine's CLI outside the sandbox, as the owner would, and returns the end of what it printed. Only there can it
  * take its locks and reach the keychain. It gets no program, folder or word that a wake could have written.
  */
-export async function runAsOwner(setup: OwnersCli, { args, env, input = '', isLastLine }: OwnersRun): Promise<string> {
-  const [program = '', ...words] = trustedCli(setup);
+export async function runAsOwner(cli: OwnersCli, { args, env, input = '', isLastLine }: OwnersRun): Promise<string> {
+  const [program = '', ...words] = trustedCli(cli);
   // In a session of its own, so that Ctrl-C cannot end it between spending a refresh token and saving the next.
-  const options = { cwd: '/', env: { ...ownersEnvironment(setup), ...env }, detached: true };
+  const options = { cwd: '/', env: { ...ownersEnvironment(cli), ...env }, detached: true };
   const child = spawn(program, [...words, ...args], options);
   let said = '';
   const keep = (line: string) => {
@@ -69,5 +69,5 @@ export async function runAsOwner(setup: OwnersCli, { args, env, input = '', isLa
     for (const stream of [child.stdout, child.stderr]) stream.destroy();
   }, PATIENCE);
   await once(child, 'close').finally(() => clearTimeout(timer));
-  return setup.home.secrets().redact(said.trim());
+  return cli.home.secrets().redact(said.trim());
 }

@@ -28,6 +28,8 @@ export interface Policy {
   /** The only local sockets that it may use, or folders of them. */
   sockets: string[];
   network: 'unrestricted' | 'none' | Wall;
+  /** The applications whose macOS preferences it may read. */
+  preferenceDomains?: string[];
 }
 
 /** Paths from the settings, which may begin with `~/`. */
@@ -76,7 +78,7 @@ export function decidePlaces(
 ): Pick<Policy, 'places' | 'sockets' | 'credentials'> {
   const { runtime } = home;
   const ownersChoice = expanded(home, home.settings['sandbox.hide']);
-  const credentials = [...credentialPlaces(runtime), ...ownersChoice];
+  const credentials = [...credentialPlaces(home), ...ownersChoice];
   // A history that is a link to /dev/null must not take that device with it.
   const kept = realPaths(credentials).filter((path) => lookAt(path)?.isFile() || lookAt(path)?.isDirectory());
   const hide = (paths: string[]) => paths.map((path): Place => ({ path, access: 'hide' }));

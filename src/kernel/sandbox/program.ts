@@ -81,14 +81,17 @@ export function missingProgram(name: string): string {
   return existsSync(name) ? `${name} is not an executable file.` : `${name} was not found.`;
 }
 
-/** An engine's CLI as the settings name it. `passed` names the secrets and variables that it gets in a wake. */
+/** An engine's CLI, for `runAsOwner`. */
 export interface OwnersCli {
   home: Home;
-  kind: string;
+  /** The CLI's usual name on PATH. */
+  program: string;
+  /** The command that the settings give, which may be a wrapper. */
   command: string[];
-  /** Where its settings are, for a hint. */
+  /** Where the engine's settings are, for a hint. */
   setting: string;
-  passed: string[];
+  /** The names of the owner's variables that the CLI gets: only those that configure the CLI itself. */
+  variables: string[];
 }
 
 /** A short run of an engine's CLI on the owner's own login. */

@@ -55,13 +55,13 @@ const SERVICES = [
     system.opendirectoryd.libinfo system.opendirectoryd.membership system.notification_center system.logger logd
     PowerManagement.control SystemConfiguration.configd cfprefsd.daemon cfprefsd.agent`),
   '(allow mach-lookup (local-name "com.apple.cfprefsd.agent"))',
-  // Codex does not start unless it can look for its managed settings. Other applications' settings stay closed.
-  ...rule(
-    'allow',
-    'user-preference-read',
-    filters('preference-domain', ['kCFPreferencesAnyApplication', 'com.openai.codex', 'com.anthropic.claudecode']),
-  ),
 ];
+
+/** An engine may refuse to start unless it can look for its managed settings. Other applications' settings stay closed. */
+export function preferenceRules(domains: string[]): string[] {
+  const readable = filters('preference-domain', ['kCFPreferencesAnyApplication', ...domains]);
+  return rule('allow', 'user-preference-read', readable);
+}
 
 export const SYSTEM_RULES = [...PROCESSES, ...KERNEL_FACTS, ...SERVICES];
 

@@ -5,7 +5,7 @@ import { lookAt } from '../../base/files/files.ts';
 import { isLoopback } from './addresses.ts';
 import { inDepthOrder, isHidden, isInAny, type Place, placeOf } from './places.ts';
 import type { Policy } from './policy.ts';
-import { DEVICE_RULES, filters, rule, SYSTEM_RULES, services } from './seatbelt-system.ts';
+import { DEVICE_RULES, filters, preferenceRules, rule, SYSTEM_RULES, services } from './seatbelt-system.ts';
 
 /** The same files as in /Users and the like, by another name. */
 const DATA_VOLUME: Place = { path: '/System/Volumes/Data', access: 'hide' };
@@ -46,7 +46,7 @@ function fileRules(policy: Policy): string[] {
     ...ordered.flatMap(placeRules),
     // To resolve a path, a program looks at each folder and link on the way.
     ...rule('allow', 'file-read-metadata', closed([DATA_VOLUME.path, ...onTheWay])),
-    // Bun, which Claude Code and opencode are built on, also lists each folder above the one that it runs in.
+    // Bun, which several agent CLIs are built on, also lists each folder above the one that it runs in.
     ...rule('allow', 'file-read-data', closed(listed)),
     // Rules go by name. Moving a place, or a folder above it, would uncover it or free its name for a link.
     ...rule('deny', 'file-write-unlink', literals(fixed.filter((path) => placeOf(path, ordered)?.access === 'write'))),
@@ -71,7 +71,7 @@ function networkRules({ network, sockets, temporary }: Policy): string[] {
       'network-bind network-inbound',
       ports.map((port) => `(local ip "*:${port}")`),
     );
-  // Programs such as gh and Codex have the system check a certificate.
+  // Programs such as gh, and some agent CLIs, have the system check a certificate.
   const always = [...local, ...services('trustd.agent SecurityServer')];
   if (network === 'unrestricted')
     return [
@@ -87,6 +87,11 @@ function networkRules({ network, sockets, temporary }: Policy): string[] {
 
 /** The words to put before a command on macOS. */
 export function seatbeltPrefix(policy: Policy): string[] {
-  const rules = [...SYSTEM_RULES, ...fileRules(policy), ...networkRules(policy)];
+  const rules = [
+    ...SYSTEM_RULES,
+    ...preferenceRules(policy.preferenceDomains ?? []),
+    ...fileRules(policy),
+    ...networkRules(policy),
+  ];
   return ['/usr/bin/sandbox-exec', '-p', ['(version 1)', '(deny default)', ...rules].join('\n'), '--'];
 }

@@ -47,7 +47,7 @@ export interface Exit {
 }
 
 const LONGEST_LINE = 4 * MB;
-/** SIGINT comes first because Claude Code answers it with its final cost. */
+/** SIGINT comes first because an agent CLI may answer it with its final cost. */
 const ESCALATION = ['SIGINT', 'SIGTERM', 'SIGKILL'] as const;
 const GRACE = 1.5 * SECOND;
 

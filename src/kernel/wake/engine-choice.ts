@@ -2,8 +2,7 @@
 
 import { MINUTE, SECOND } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
-import { bareVariables, usableEngines } from '../../engines/registry.ts';
-import type { Engine } from '../api/engine.ts';
+import { type Engine, usableEngines } from '../api/engine.ts';
 import { notePlan, readPlan } from '../api/plan-readings.ts';
 import { type PlanHold, type PlanUse, planHold } from '../budget/plan-windows.ts';
 import type { Home } from '../home/home.ts';
@@ -99,7 +98,7 @@ export async function askPlan(engine: Engine, sandbox: SandboxStatus, signal?: A
   const { home, plan } = engine;
   const age = home.now() - (readPlan(engine)?.at ?? Number.NEGATIVE_INFINITY);
   if (!plan?.ask || !plan.login() || (age >= 0 && age < FRESH) || engine.obstacle()) return;
-  const variables = home.handOver(bareVariables(engine));
+  const variables = home.handOver(engine.accessVariables());
   const spec = {
     own: {},
     grant: { read: home.settings['sandbox.read'], write: [] },

@@ -3,8 +3,8 @@
 import { MINUTE } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import { engineOf, usableEngines } from '../../engines/registry.ts';
 import { kindNamed } from '../api/declared-kinds.ts';
+import { enginesInLine, usableEngines } from '../api/engine.ts';
 import { allRules, featuresOf, hasOpenWork } from '../api/feature.ts';
 import { hasTool, lettersFolder } from '../api/kind.ts';
 import type { Landing } from '../api/operation.ts';
@@ -138,7 +138,7 @@ function commitWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder)
       purpose: wake.purpose,
       continuesChain: Boolean(kind.continuesChain),
       hasAnswered: Boolean(progress?.usage.tokens),
-      engine: wake.engineId ?? engineOf(home).id,
+      engine: wake.engineId ?? enginesInLine(home)[0].id,
       engines: usableEngines(home).map((engine) => engine.id),
     };
     const chain = chainAfter(schedule, outcome, home.settings, home.now());

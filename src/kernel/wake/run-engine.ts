@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { selfCommand } from '../../base/system/package.ts';
 import { explain } from '../../base/text/refusal.ts';
-import { bareVariables } from '../../engines/registry.ts';
 import type { Conversation, Job } from '../api/engine.ts';
 import type { Kind } from '../api/kind.ts';
 import { OWNERS_WORDS } from '../api/owners-words.ts';
@@ -57,7 +56,7 @@ async function runJob(engineRun: EngineRun, meter: Meter): Promise<Ending> {
   const log = new RawLog((folder ?? home).state('logs'), wake.id, home.secrets());
   const onContact = contactRecorder(run);
   const { surroundings } = launcher;
-  const variables = home.handOver(kind.withoutOwnerTools ? bareVariables(engine) : engine.passed);
+  const variables = home.handOver(kind.withoutOwnerTools ? engine.accessVariables() : engine.passed);
 
   // In a talk the owner is there, and decides when it ends.
   const wrapUp = engineRun.conversation ? () => {} : wrapUpOnce(kind, steering);

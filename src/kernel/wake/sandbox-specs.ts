@@ -1,4 +1,3 @@
-import { knownAgent } from '../../engines/acp/agents.ts';
 import type { Engine } from '../api/engine.ts';
 import { WORKSPACES } from '../api/workspaces.ts';
 import type { Home } from '../home/home.ts';
@@ -28,12 +27,11 @@ export function wakeSandboxSpec(home: Home, desk?: string, mayWork = true): Sand
 }
 
 /** The same, with nothing to write but its desk. A program that we do not know may keep its login in `sandbox.write`. */
-export function bareSandboxSpec(home: Home, desk: string, { kind, command }: Engine): SandboxSpec {
+export function bareSandboxSpec(home: Home, desk: string, { isUnknownProgram }: Engine): SandboxSpec {
   const { grant = { read: [], write: [] }, ...spec } = wakeSandboxSpec(home, desk, false);
-  const isUnknown = kind === 'command' || (kind === 'acp' && !knownAgent(command));
   return {
     ...spec,
-    grant: { read: grant.read, write: isUnknown ? grant.write : [] },
+    grant: { read: grant.read, write: isUnknownProgram ? grant.write : [] },
     lasting: false,
   };
 }

@@ -1,12 +1,12 @@
-// What a running wake is told: the owner's new words, and the runtime's warnings. Claude Code and Codex fetch it with
-// hooks between their steps, and the api engine by itself. Any other engine gets it with its next reply from a tool of ours.
+// What a running wake is told: the owner's new words, and the runtime's warnings. An engine fetches these between its
+// steps, by itself or with a CLI's hooks. One that does neither gets them with its next reply from one of the wake's tools.
 
 import { hash, randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { packageRoot } from '../../base/system/package.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
-import { byteLength, shellQuote } from '../../base/text/text.ts';
+import { byteLength } from '../../base/text/text.ts';
 import { NOT_RUN, type Steerer } from '../api/engine.ts';
 import { type OwnersWord, STEERING_BYTES } from '../api/owners-words.ts';
 import type { Section } from '../api/section.ts';
@@ -47,7 +47,7 @@ export class Steering implements Steerer {
   /** The engine has shown that it says when a request leaves. */
   #marksRequests = false;
   #isFetched = false;
-  #catchUp: (() => void) | undefined;
+  #hook: { answer(event: unknown): string; catchUp?(): void } | undefined;
 
   constructor(sources: Sources) {
     this.#sources = sources;
@@ -81,13 +81,15 @@ export class Steering implements Steerer {
     return parts.length > 0 ? `${mark ? `${mark} ` : ''}From selfsame, the runtime: ${parts.join('\n\n')}` : '';
   }
 
-  #noteRequest(): void {
-    [this.#isUnread, this.#marksRequests, this.#isFetched] = [false, true, true];
+  noteRequest(): void {
+    this.#isUnread = false;
+    this.#marksRequests = true;
+    this.#isFetched = true;
   }
 
   beforeRequest(): string {
     const text = this.#hand();
-    this.#noteRequest();
+    this.noteRequest();
     return text;
   }
 
@@ -96,27 +98,13 @@ export class Steering implements Steerer {
     return this.isBehind ? `${NOT_RUN}\n\n${this.#hand()}`.trim() : '';
   }
 
-  hooks(events: string[], catchUp?: () => void): object {
-    this.#catchUp = catchUp;
-    const program = [process.execPath, join(packageRoot, 'bin', 'between-steps.cjs'), this.#sources.socket];
-    const command = (event: string) =>
-      `NODE_OPTIONS= NODE_USE_ENV_PROXY= ${[...program, event].map(shellQuote).join(' ')}`;
-    return Object.fromEntries(
-      events.map((event) => [event, [{ hooks: [{ type: 'command', command: command(event) }] }]]),
-    );
+  afterTool(): string {
+    return this.#hand();
   }
 
-  /** What the hook prints, in the form that both CLIs share. */
-  #outputFor(hookEventName: unknown): object | undefined {
-    if (hookEventName === 'PreModelRequest') return void this.#noteRequest();
-    if (hookEventName === 'PreToolUse') {
-      const permissionDecisionReason = this.beforeTool();
-      return permissionDecisionReason
-        ? { hookEventName, permissionDecision: 'deny', permissionDecisionReason }
-        : undefined;
-    }
-    const additionalContext = hookEventName === 'PostToolBatch' ? this.beforeRequest() : this.#hand();
-    return additionalContext ? { hookEventName, additionalContext } : undefined;
+  hookCommand(answer: (event: unknown) => string, catchUp?: () => void): string[] {
+    this.#hook = { answer, catchUp };
+    return [process.execPath, join(packageRoot, 'bin', 'between-steps.cjs'), this.#sources.socket];
   }
 
   /** Adds both ways to the handler of a wake's requests. */
@@ -126,10 +114,9 @@ export class Steering implements Steerer {
       if (operation === BETWEEN_STEPS) {
         // The CLI waits until all that it has written is read, and for good if that stops the wake.
         await nextTurn();
-        this.#catchUp?.();
+        this.#hook?.catchUp?.();
         if (this.#sources.meter.signal.aborted) await new Promise(() => {});
-        const hookSpecificOutput = this.#outputFor(input);
-        return { data: null, text: hookSpecificOutput ? JSON.stringify({ hookSpecificOutput }) : '' };
+        return { data: null, text: this.#hook?.answer(input) ?? '' };
       }
       const reply = await handle(operation, input).catch((error) => {
         const text = unfetched();

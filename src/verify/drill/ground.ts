@@ -5,11 +5,11 @@ import { writeWhole } from '../../base/files/files.ts';
 import { SECOND } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { addDays, instantOf, localDate } from '../../base/time/time.ts';
-import { supplyEngine } from '../../engines/registry.ts';
+import { withSuppliedEngine } from '../../engines/supplied.ts';
 import { NO_FAILURES, writeFoldState } from '../../features/night/fold-record.ts';
 import { WORK } from '../../features/wakes/kinds.ts';
 import { endWatch, readWatches } from '../../features/watches/watches.ts';
-import type { Job } from '../../kernel/api/engine.ts';
+import type { EngineDriver, Job } from '../../kernel/api/engine.ts';
 import { featuresOf } from '../../kernel/api/feature.ts';
 import type { Reply } from '../../kernel/api/operation.ts';
 import { type Caller, callAsOwner } from '../../kernel/api/owner-call.ts';
@@ -75,14 +75,14 @@ export class Ground implements Caller {
       env: { PATH: env.PATH, HOME: this.userFolder },
       features,
     };
-    supplyEngine(runtime, 'drill', {
+    const driver: EngineDriver = {
       metering: 'live',
       inProcess: true,
       billing: () => 'free',
       obstacle: () => undefined,
       run: (job) => this.#play(job),
-    });
-    this.home = new Home(join(folder, 'home'), runtime);
+    };
+    this.home = new Home(join(folder, 'home'), withSuppliedEngine(runtime, { name: 'drill', driver: () => driver }));
   }
 
   get userFolder(): string {

@@ -3,8 +3,8 @@
 import { once } from 'node:events';
 import { HOUR, MINUTE, SECOND } from '../../base/text/quantity.ts';
 import { localDate } from '../../base/time/time.ts';
-import { demoEngine } from '../../engines/demo/engine.ts';
-import type { Behaviour, Job } from '../../kernel/api/engine.ts';
+import { demoDriver } from '../../engines/demo/engine.ts';
+import type { EngineDriver, Job } from '../../kernel/api/engine.ts';
 import { noAmounts } from '../../kernel/budget/spending.ts';
 import type { Ending } from '../../kernel/records/events.ts';
 import { setHalfOfThem } from './appointments.ts';
@@ -153,7 +153,7 @@ async function act(job: Job, cast: Cast, used: Consumption): Promise<Ending> {
   if (job.wake.kind === 'work') await setHalfOfThem(job, stage.story);
   if (job.wake.kind === 'work') await fileHalfOfThem(job, stage.story);
   if (job.wake.kind === 'fold') await accountForMessages(job, stage);
-  await demoEngine().run({ ...job, emit: (event) => event.type === 'usage' || job.emit(event) });
+  await demoDriver().run({ ...job, emit: (event) => event.type === 'usage' || job.emit(event) });
   if (job.wake.kind === 'work') await work(job, cast, used.launch);
 
   if (strikes('crash in the wake')) stage.crash();
@@ -168,12 +168,12 @@ async function act(job: Job, cast: Cast, used: Consumption): Promise<Ending> {
   return { outcome: 'done' };
 }
 
-export function simulatedEngine(cast: Cast): Behaviour {
+export function simulatedEngine(cast: Cast): EngineDriver {
   const { story } = cast.stage;
   const { metering, plan } = story.plot;
   const { subscription } = story;
   return {
-    ...demoEngine(),
+    ...demoDriver(),
     metering,
     plan: subscription && {
       login: () => cast.login,

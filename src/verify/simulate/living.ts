@@ -4,7 +4,8 @@
 import { basename } from 'node:path';
 import { DAY, HOUR, MINUTE, SECOND } from '../../base/text/quantity.ts';
 import { addDays, instantOf } from '../../base/time/time.ts';
-import { engineOf, supplyEngine } from '../../engines/registry.ts';
+import { engineOf } from '../../engines/registry.ts';
+import { withSuppliedEngine } from '../../engines/supplied.ts';
 import { checkUp } from '../../features/alerts/check-up.ts';
 import { NIGHT_STEPS } from '../../features/night/night-steps.ts';
 import { doOneOf, readAgenda } from '../../features/scheduler/due-jobs.ts';
@@ -55,17 +56,13 @@ export async function live(root: string, stage: Stage, onDay: () => void): Promi
     },
     provides: [NIGHT_STEPS.provide({ 'fleet-check': () => crashing('in the night') ?? { evidence: [] } })],
   };
-  const runtime = withFeature(stage.runtime, saboteur);
+  const runtime = withSuppliedEngine(withFeature(stage.runtime, saboteur), { name: 'demo', driver: () => engine });
   const home = new Home(root, runtime);
   const watch: JobContext['watch'] = ({ type }) => type === 'started' && crashing('before the launch');
   const context: JobContext = { home, signal: new AbortController().signal, say() {}, watch };
   const login = `simulated-${basename(home.state())}`;
   const wait = (time: number) => passWithAlarms(context, stage, time);
-  supplyEngine(
-    runtime,
-    'demo',
-    simulatedEngine({ stage, login, strikes, wait, meanwhile: () => comeBy(context, stage) }),
-  );
+  const engine = simulatedEngine({ stage, login, strikes, wait, meanwhile: () => comeBy(context, stage) });
 
   const settle = async () => {
     fault = undefined;

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { successorOf } from '../../../src/engines/models.ts';
 import { engineOf } from '../../../src/engines/registry.ts';
 import { systemRuntime } from '../../../src/features.ts';
 import { Home } from '../../../src/kernel/home/home.ts';
@@ -182,7 +181,7 @@ test.each([
   [{ kind: 'codex', model: 'gpt-6.3-astra' }, undefined],
   [{ kind: 'api', url: 'http://localhost:8080/v1', model: 'gpt-4o' }, undefined],
 ])('the successor of %j is %s', (engine, successor) => {
-  expect(successorOf(engineWith({ engine }))).toBe(successor);
+  expect(engineWith({ engine }).successor).toBe(successor);
 });
 
 test("doctor names a pinned model's successor, and the setting that pins it", async () => {

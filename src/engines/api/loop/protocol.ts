@@ -2,10 +2,13 @@
 // runtime keeps the prices and the budget, so the loop has to ask it before each request.
 
 import type { EngineEvent } from '../../../kernel/records/events.ts';
-import type { Provider } from '../../settings.ts';
 import type { Connection } from '../../shared/owner-tools.ts';
 import type { TokenCounts } from '../../shared/prices.ts';
 import type { ProviderError } from '../../shared/provider-errors.ts';
+
+/** The values of `engine.provider`. */
+export const PROVIDER_NAMES = ['anthropic', 'openai', 'compatible'] as const;
+export type Provider = (typeof PROVIDER_NAMES)[number];
 
 export interface Endpoint {
   provider: Provider;
