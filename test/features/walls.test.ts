@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { textBlob } from '../../src/base/git/blob.ts';
 import { brokenFloors, parseFloors } from '../../src/features/walls/floors.ts';
-import { numbersStay } from '../../src/features/walls/principles.ts';
+import { keepsPrincipleNumbers } from '../../src/features/walls/principles.ts';
 import { agent } from '../support/world.ts';
 
 describe('floors', () => {
@@ -93,7 +93,8 @@ describe('the covenant', () => {
 
 test('a principle keeps its number', () => {
   const before = '1. Tell the truth.\n2. Keep letters brief.\n';
-  const fault = (after) => numbersStay({ path: 'principles.md', before: textBlob(before), after: textBlob(after) });
+  const fault = (after) =>
+    keepsPrincipleNumbers({ path: 'principles.md', before: textBlob(before), after: textBlob(after) });
   expect(fault(`${before}3. Ask first.\n   1. Nested.\n`)).toBeUndefined();
   expect(fault('## 1. Tell the whole truth.\n## 2. (retired)\n')).toBeUndefined();
   expect(fault('1. Ask first.\n2. Tell the truth.\n3. Keep letters brief.\n')).toContain('principle 1 became 2');

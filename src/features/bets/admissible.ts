@@ -1,4 +1,4 @@
-// What may be done next, in words. Every refusal of a move ends with this.
+// Describes the moves that a bet's state allows. Every refusal of a move ends with this list.
 import { plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import type { Bet, Limits } from './bet.ts';
@@ -8,6 +8,7 @@ export function lensRule({ freshLenses }: Limits): string {
   return `${freshLenses} fresh ${freshLenses === 1 ? 'lens' : 'lenses'}${fewer}`;
 }
 
+/** The two moves that end a rut: a kill and a pivot. */
 export function waysOut({ slot }: Bet): string[] {
   return [`\`bet kill ${slot} --because TEXT\``, `\`bet pivot ${slot} --because TEXT --to TITLE\``];
 }

@@ -1,13 +1,26 @@
-// The ritual's state, and the words for it. `rules.ts` changes it, and `store.ts` keeps it as Markdown.
+// The types of the ritual's state, and queries on it. rules.ts changes the state, and store.ts keeps it as Markdown.
 
 export const STATES = ['open', 'armed', 'rut'] as const;
 
-/** What can stand in a bet's history. `echo` is a yes that gave nothing new, and `praised` one that gave only praise. */
+/**
+ * The kinds of entry in a bet's history. `echo` is a yes that repeated an earlier rationale, and `praised` a yes that
+ * rested only on the owner's praise.
+ */
 export const VERBS = [
-  ...['opened', 'yes', 'echo', 'praised', 'no', 'pivot'],
-  ...['deferred', 'rejected', 'praise', 'rut', 'lifted'],
+  'opened',
+  'yes',
+  'echo',
+  'praised',
+  'no',
+  'pivot',
+  'deferred',
+  'rejected',
+  'praise',
+  'rut',
+  'lifted',
 ] as const;
 
+/** One line of a bet's history. */
 export interface Entry {
   at: number;
   verb: (typeof VERBS)[number];
@@ -16,27 +29,35 @@ export interface Entry {
   text: string;
 }
 
+/** What a bet or a candidate is: its title, its field (`lane`) and its form (`medium`). */
 export interface Shape {
   title: string;
   lane: string;
   medium: string;
 }
 
+/** A review that has been drawn and has no answer yet. */
 export interface Review {
-  /** The wakes that have ended without answering it. */
+  /** How many wakes have ended without answering the review. */
   skipped: number;
   /** The candidate that has been named, and not judged yet. */
   candidate: Shape | null;
 }
 
+/**
+ * A piece of work that the agent has chosen, which fills one slot. The runtime draws bets for review, and `count` rises
+ * with each yes that repeats an earlier rationale. A bet is `open` until the count reaches the limit, then `armed`,
+ * when a plain yes is refused, and in a `rut` if an armed review is missed or deferred too often. A rut stops other
+ * work until the bet is killed or pivoted.
+ */
 export interface Bet extends Shape {
   id: string;
   slot: string;
   state: (typeof STATES)[number];
   count: number;
-  /** In a row. */
+  /** How many times in a row the review has been deferred. */
   deferrals: number;
-  /** Of the last deferral. Once it has passed, the review is owed without a roll. */
+  /** The deadline of the last deferral. Once it has passed, the review is owed without a random draw. */
   deadline: number | null;
   drawnAt: number | null;
   /** Set from a draw until its answer. */
@@ -44,17 +65,19 @@ export interface Bet extends Shape {
   history: Entry[];
 }
 
+/** A general reason to reject a candidate, with the lane and medium of the candidate that it was first used against. */
 export interface Lens extends Omit<Shape, 'title'> {
   id: string;
   text: string;
 }
 
+/** A bet that was killed. Its `tripwire` describes the kind of bet never to take up again. */
 export interface Grave {
   id: string;
   slot: string;
   at: number;
   title: string;
-  /** Its titles before it pivoted. */
+  /** The bet's titles before it pivoted. */
   formerly: string[];
   because: string;
   tripwire: { id: string; text: string } | null;
@@ -66,14 +89,19 @@ export interface Rejection extends Shape {
   lenses: string[];
 }
 
+/**
+ * The whole stored state of this feature: the live bets, and what was learned from dead bets and rejected candidates.
+ * `changeRitual` (store.ts) loads it, lets a move change it in place, and writes back the difference.
+ */
 export interface Ritual {
   bets: Bet[];
-  /** These three only grow. */
+  /** `graves`, `lenses` and `rejections` are only ever appended to. */
   graves: Grave[];
   lenses: Lens[];
   rejections: Rejection[];
 }
 
+/** The `ritual.*` settings, as the rules use them. */
 export interface Limits {
   slots: string[];
   interval: number;
@@ -86,7 +114,7 @@ export function isYes({ verb }: Entry): boolean {
   return verb === 'yes' || verb === 'echo' || verb === 'praised';
 }
 
-/** Since the counter was last reset. */
+/** The bet's history since its counter was last reset. */
 export function sinceReset({ history }: Bet): Entry[] {
   return history.slice(history.findLastIndex(({ verb }) => verb === 'pivot') + 1);
 }
@@ -99,7 +127,7 @@ export function restsOnPraise(bet: Bet): boolean {
   return sinceReset(bet).findLast((entry) => isYes(entry) || entry.verb === 'no')?.verb === 'praised';
 }
 
-/** A rut binds every wake but the one in which it came about. */
+/** The ruts that restrict this wake. A rut restricts every wake except the one in which it began. */
 export function rutsBinding({ bets }: Pick<Ritual, 'bets'>, wake: string): Bet[] {
   return bets.filter(
     ({ state, history }) => state === 'rut' && history.findLast(({ verb }) => verb === 'rut')?.by !== wake,
@@ -107,8 +135,8 @@ export function rutsBinding({ bets }: Pick<Ritual, 'bets'>, wake: string): Bet[]
 }
 
 /**
- * The bet whose review waits for an answer: one that was drawn, or whose deferral has run out. An armed one comes first,
- * so that ignoring a plain review does not put it off.
+ * The bet whose review waits for an answer: one that was drawn, or whose deferral has run out. An armed bet comes
+ * first, so that ignoring an open bet's review cannot put off an armed one's.
  */
 export function underReview({ bets }: Pick<Ritual, 'bets'>, now: number): Bet | undefined {
   const armed = bets.filter(({ state }) => state === 'armed');
@@ -119,7 +147,7 @@ export function underReview({ bets }: Pick<Ritual, 'bets'>, now: number): Bet | 
   );
 }
 
-/** How many candidates each pairing has had, and how many fresh lenses they drew. */
+/** For each pairing of lane and medium, how many candidates were rejected and how many new lenses that produced. */
 export function pairings({
   lenses,
   rejections,

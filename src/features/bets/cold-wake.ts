@@ -1,4 +1,5 @@
-// When words cannot tell whether a rationale or a lens repeats an earlier one, a wake with no other context is asked.
+// Asks a cold wake, one with no other context, whether a rationale or a lens repeats an earlier one. This is for the
+// cases that comparing words (sameness.ts) cannot decide.
 import { SECOND } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { fence, oneLine } from '../../base/text/text.ts';
@@ -10,7 +11,9 @@ import type { Comparer, Pair } from './meaning.ts';
 import { overlapOf, verdictOfWords } from './sameness.ts';
 
 const CALLS_PER_WAKE = 3;
-/** For each new text. Of more, it is shown those that share most words with it, and then the latest. */
+/**
+ * How many earlier texts the cold wake sees for each new one. Those that share most words come first, then the latest.
+ */
 const EARLIER_SHOWN = 40;
 /** The request under which the asking wake keeps each call's verdicts. */
 const CALLS = 'ritual comparisons';
@@ -35,7 +38,7 @@ export const COMPARE: Kind = {
   usesSideSlot: true,
   ignoresPause: true,
   usd: 0.25,
-  // The move waits for it, and must be answered before an engine gives up on a tool.
+  // The move waits for this wake, and must reply before its own engine gives up on the tool call.
   timeout: 40 * SECOND,
   judge: ({ tx, verdict }) => ({
     ...discardAll(tx.home, verdict, 'a comparison'),
@@ -43,7 +46,7 @@ export const COMPARE: Kind = {
   }),
 };
 
-/** The pairs that words leave open. None is left of a text that plainly repeats some earlier one. */
+/** The pairs that comparing words cannot decide. A text that plainly repeats any earlier one contributes no pair. */
 export function undecidedPairs(pairs: Pair[]): Pair[] {
   return [...Map.groupBy(pairs, ([text]) => text).values()].flatMap((own) =>
     own.some((pair) => verdictOfWords(...pair) === 'repeat')
@@ -98,11 +101,11 @@ async function askAbout(parent: Parent, pairs: Pair[]): Promise<Verdict[]> {
 }
 
 /**
- * Adds a cold wake's verdicts to `fallback`, which decides wherever there is none. A verdict holds for the rest of the
- * asking wake, so that making the same move again neither costs another call nor gets another answer.
+ * A comparer that uses a cold wake's verdicts, and `fallback` wherever there is none. A verdict holds for the rest of
+ * the asking wake, so making the same move again neither costs another call nor gets another answer.
  */
-export async function withColdWake(asker: Mover, pairs: Pair[], fallback: Comparer): Promise<Comparer> {
-  const calls = asker.run.requests<Verdict[]>(CALLS);
+export async function withColdWake(mover: Mover, pairs: Pair[], fallback: Comparer): Promise<Comparer> {
+  const calls = mover.run.requests<Verdict[]>(CALLS);
   const verdicts = calls.flat();
   const verdictOn = (text: string, earlier: string) =>
     verdicts.find((each) => each.text === text && each.earlier === earlier)?.isRepeat;
@@ -116,12 +119,12 @@ export async function withColdWake(asker: Mover, pairs: Pair[], fallback: Compar
   if (calls.length >= CALLS_PER_WAKE) return without(`A wake may have ${CALLS_PER_WAKE}.`);
   let answered: Verdict[] = [];
   try {
-    answered = await askAbout(asker, open);
+    answered = await askAbout(mover, open);
     verdicts.push(...answered);
     return { repeats };
   } catch (error) {
     return without(explain(error));
   } finally {
-    asker.run.store({ operation: CALLS, request: answered });
+    mover.run.store({ operation: CALLS, request: answered });
   }
 }

@@ -17,7 +17,10 @@ import { ritualSections } from './sections.ts';
 import { RITUAL_SETTINGS } from './settings.ts';
 import { changeRitual, isRitualOn, readBets } from './store.ts';
 
-/** Besides those that only read. `spend` is among them because money that is gone must always be booked. */
+/**
+ * The tools that a wake may use in a rut, besides those that only read. `spend` is among them because money that is
+ * gone must always be recorded.
+ */
 const TOOLS_IN_A_RUT = [
   'letter',
   'next',
@@ -44,7 +47,7 @@ const restraint = (home: Home, wake: StartRow): Restraint | undefined => {
   };
 };
 
-/** What its briefing says is owed, it has been shown. */
+/** Records that the wake has been shown the owed review, which is at the top of its briefing. */
 const onStart: Hooks['onStart'] = (home, wake, run) => {
   const bets = wake.kind === WORK.name ? betsOf(home) : [];
   const owed = bets.some(({ state }) => state === 'rut') ? undefined : underReview({ bets }, Date.parse(wake.at));
@@ -54,7 +57,8 @@ const onStart: Hooks['onStart'] = (home, wake, run) => {
 const onLanding: Hooks['onLanding'] = (tx, wake, { ending, landed, held, workspaces, events, notes }, run) => {
   const { home } = tx;
   if (wake.kind !== WORK.name || !isRitualOn(home)) return;
-  // A wake that never got going, or was stopped from outside, had no chance. One that worked and then failed had.
+  // A wake that never got going, or was stopped from outside, had no chance to answer a review. A wake that did some
+  // work and then failed did have one.
   const hasWorked =
     landed.length + held.length > 0 ||
     workspaces.some(({ changed }) => changed) ||
@@ -92,7 +96,10 @@ function status(home: Home): StatusCard {
   };
 }
 
-/** Bets, and the ritual that keeps a habit from passing for a strategy. */
+/**
+ * Keeps the agent from repeating itself for weeks. The agent holds its chosen work as a few bets, the runtime draws one
+ * for review at the end of a work wake, and a bet that goes on for the same reason each time must be changed or killed.
+ */
 export const ritual: Feature = {
   name: 'bets',
   settings: RITUAL_SETTINGS,

@@ -1,4 +1,5 @@
-// Sameness by embeddings. Two texts about one bet are always near each other, so only the words in which they differ are embedded.
+// Decides by embeddings whether a text repeats an earlier one. Two texts about one bet are always near each other, so
+// only the words in which they differ are embedded.
 
 import { explain } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
@@ -8,15 +9,19 @@ import { hasNewFigure, ownWords, repeatsInWords } from './sameness.ts';
 
 export type Pair = [text: string, earlier: string];
 
+/**
+ * Tells the rules whether a rationale or a lens repeats an earlier one. The rules are synchronous, so whatever needs a
+ * model is worked out beforehand, by `comparerFor` here or by `withColdWake`.
+ */
 export interface Comparer {
   repeats(text: string, earlier: string): boolean;
-  /** Why meaning was not compared, although it is on. */
+  /** Why a model could not be asked, so that the comparison is a weaker one. */
   warning?: string;
 }
 
 const EMBEDDED_AT_ONCE = 64;
 
-/** Models differ in how near they put unrelated texts, and these show where that floor is. */
+/** Models differ in how near they put unrelated texts. The mean cosine among these texts gives that baseline. */
 const UNRELATED = [
   'harbour crane lifts containers',
   'violin sonata minor key',
@@ -28,7 +33,7 @@ const UNRELATED = [
   'toddler bedtime story',
 ];
 
-/** Among many earlier texts, one is near by chance. */
+/** The threshold rises with the number of earlier texts, because among many, one is near by chance. */
 const threshold = (compared: number) => 0.26 + 0.08 * Math.log10(compared);
 
 function cosine(one: number[], other: number[]): number {
@@ -45,7 +50,10 @@ async function embedAll(home: Home, texts: string[]): Promise<Map<string, number
   return vectors;
 }
 
-/** Embeds first, so that the rules need not wait for a model while they hold the mutex. Other pairs go by their words. */
+/**
+ * A comparer that has already embedded `pairs`, so that the rules need not wait for a model while they hold the home's
+ * mutex. Any other pair is compared by its words.
+ */
 export async function comparerFor(home: Home, pairs: Pair[]): Promise<Comparer> {
   const undecided = pairs
     .filter((pair) => !hasNewFigure(...pair) && !repeatsInWords(...pair))

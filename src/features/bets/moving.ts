@@ -1,4 +1,5 @@
-// How a move is made: by the owner or a wake alike, and committed at once, so that no crash can take back a roll.
+// Turns a move, a command that changes a bet, into an operation for the owner and for wakes. Each move is committed at
+// once, so that no crash can take back a draw.
 
 import { KB } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -27,7 +28,7 @@ export function turnOf(home: Home, ritual: Ritual, by: string, repeats: Comparer
   return { ritual, limits: limitsOf(home), now: home.now(), by, random: home.runtime.random, repeats };
 }
 
-/** A bar parts the fields of a line in a bet's history. */
+/** Cleans a line of text for a bet's history, in which ` | ` separates the fields. */
 export function words(home: Home, what: string, given: string, limit = KB): string {
   return cleanLine(home, what, given, limit).replaceAll(' | ', ' / ');
 }
@@ -51,26 +52,37 @@ export function betData({ id, slot, state, title, lane, medium, count, deferrals
   return { slot, state, id, title, lane, medium, count, deferrals, deadline: due, underReview: Boolean(review) };
 }
 
+/** A move's reply, with what the commit and the wake's record say about it. */
 export interface Moved extends Reply {
-  /** For the commit and the wake's record, and so without any title. Left out if nothing changed. */
+  /**
+   * One line for the commit and the wake's record. It has no title, which a briefing could repeat after the bet is
+   * dead. Left out if nothing changed.
+   */
   summary?: string;
   /** A change of course, which spares the agent the idle back-off. */
   isProgress?: boolean;
 }
 
+/**
+ * The definition of one move. `make` applies the rules to a `Turn`, and runs twice: on a copy of the state to find the
+ * texts to compare, and then for real.
+ */
 interface Move<Ps extends Parameters> {
   name: string;
   summary: string;
   parameters: Ps;
-  /** The kinds of wake that may make it, if not work and talk. */
+  /** The kinds of wake that may make the move. The default is work and talk. */
   kinds?: string[];
-  /** For the owner's move only, in the same commit. */
+  /** An extra step in the same commit, only when the owner makes the move. Returns a line for the reply. */
   prepare?(tx: Transaction): string | undefined;
   make(turn: Turn, input: Input<Ps>, context: { home: Home; run?: RunFolder }): Moved;
 }
 
-/** The texts that a move will compare, found by making it on a copy that takes only plain repeats for repeats. */
-function rehearse(home: Home, by: string, make: (turn: Turn) => unknown): { pairs: Pair[]; isRefused: boolean } {
+/**
+ * Finds the texts that a move will compare, by making the move on a copy of the state. In this dry run, only texts
+ * whose words plainly agree count as repeats.
+ */
+function dryRun(home: Home, by: string, make: (turn: Turn) => unknown): { pairs: Pair[]; isRefused: boolean } {
   const pairs: Pair[] = [];
   const repeats = (...pair: Pair) => pairs.push(pair) > 0 && verdictOfWords(...pair) === 'repeat';
   try {
@@ -82,10 +94,10 @@ function rehearse(home: Home, by: string, make: (turn: Turn) => unknown): { pair
 }
 
 /** A cold wake is paid for by the asking wake, so there is none for the owner's move, nor for one that will be refused. */
-async function comparerOf(home: Home, asker: Mover | undefined, make: (turn: Turn) => unknown): Promise<Comparer> {
-  const { pairs, isRefused } = rehearse(home, asker?.wake.id ?? OWNER, make);
+async function comparerOf(home: Home, mover: Mover | undefined, make: (turn: Turn) => unknown): Promise<Comparer> {
+  const { pairs, isRefused } = dryRun(home, mover?.wake.id ?? OWNER, make);
   const local = await comparerFor(home, home.settings['search.semantic'] === 'off' ? [] : pairs);
-  return asker && !isRefused ? withColdWake(asker, pairs, local) : local;
+  return mover && !isRefused ? withColdWake(mover, pairs, local) : local;
 }
 
 export function move<const Ps extends Parameters>({
@@ -94,17 +106,17 @@ export function move<const Ps extends Parameters>({
   make,
   ...rest
 }: Move<Ps>): Operation {
-  const perform = async (home: Home, input: Input<Ps>, asker?: Mover): Promise<Moved> => {
-    const by = asker?.wake.id ?? OWNER;
+  const perform = async (home: Home, input: Input<Ps>, mover?: Mover): Promise<Moved> => {
+    const by = mover?.wake.id ?? OWNER;
     if (!isRitualOn(home) && !(prepare && by === OWNER))
       throw new Refusal(
         'The ritual is off in this home.',
         'The owner turns it on with `selfsame config set ritual.enabled true`.',
       );
-    const { repeats, warning } = await comparerOf(home, asker, (turn) => make(turn, input, { home }));
+    const { repeats, warning } = await comparerOf(home, mover, (turn) => make(turn, input, { home }));
     return transact(home, async (tx) => {
       const moved = changeRitual(tx, (ritual) =>
-        make(turnOf(home, ritual, by, repeats), input, { home, run: asker?.run }),
+        make(turnOf(home, ritual, by, repeats), input, { home, run: mover?.run }),
       );
       const prepared = by === OWNER ? prepare?.(tx) : undefined;
       await tx.commit(oneLine(moved.summary ?? rest.name), by === OWNER ? 'owner' : 'agent');
@@ -116,9 +128,9 @@ export function move<const Ps extends Parameters>({
     kinds,
     isOn: isRitualOn,
     owner: ({ home }, input) => perform(home, input),
-    async wake(asker, input) {
-      const { summary, isProgress, ...reply } = await perform(asker.home, input, asker);
-      if (summary) asker.store({ summary, isProgress });
+    async wake(mover, input) {
+      const { summary, isProgress, ...reply } = await perform(mover.home, input, mover);
+      if (summary) mover.store({ summary, isProgress });
       return reply;
     },
     describe: ({ summary }) => `${summary}. That is saved already.`,

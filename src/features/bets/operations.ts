@@ -70,7 +70,8 @@ const list = operation({
   parameters: {},
   isOn: isRitualOn,
   read({ home }) {
-    const [{ bets, problems }, { slots }] = [readRitual(home), limitsOf(home)];
+    const { bets, problems } = readRitual(home);
+    const { slots } = limitsOf(home);
     bets.sort((one, other) => slots.indexOf(one.slot) - slots.indexOf(other.slot));
     const empty = slots.filter((each) => !bets.some((bet) => bet.slot === each));
     const lines = [
@@ -187,8 +188,8 @@ const defer = move({
     if (bet.state === 'rut')
       return moved(bet, `Deferred the ${bet.slot} bet once too often, which is a rut`, [describeRut(bet, turn.limits)]);
     const left = turn.limits.deferrals - bet.deferrals;
-    const outlook = `It may be drawn before ${home.when(bet.deadline ?? 0)}, and is owed then. ${left > 0 ? `${plural(left, 'deferral')} left.` : 'Another deferral is a rut.'}`;
-    return moved(bet, `Deferred the ${bet.slot} bet`, [outlook]);
+    const nextStep = `It may be drawn before ${home.when(bet.deadline ?? 0)}, and is owed then. ${left > 0 ? `${plural(left, 'deferral')} left.` : 'Another deferral is a rut.'}`;
+    return moved(bet, `Deferred the ${bet.slot} bet`, [nextStep]);
   },
 });
 

@@ -1,4 +1,4 @@
-// The ritual's rules. Each move changes the state that it is given, or throws and says what would be admissible.
+// The ritual's rules. Each move changes the state that it is given, or throws a refusal that lists the allowed moves.
 
 import { DAY, formatDuration } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -20,12 +20,16 @@ import {
 import { isEmpty, isSameTitle, isSentence, mentions, withoutPraise } from './sameness.ts';
 
 const LONGEST_DEFERRAL = 7 * DAY;
-/** A bet that was killed may not come back under its own name for this long. */
-const MOURNING = 30 * DAY;
+/** For this long, no bet may take the title of one that was killed. */
+const TITLE_BAN = 30 * DAY;
 const COMPARED = 200;
 const FORMERLY = ' | It was: ';
 const SEQUEL = /\s+\(?(v|#|mk |no\.? )?(\d+(\.\d+)?|ii|iii)\)?$/i;
 
+/**
+ * Everything that one move works with: the `Ritual` that it changes in place, the settings, who is moving, and the
+ * clock, random source and text comparison. With these passed in, the rules do no input or output.
+ */
 export interface Turn {
   ritual: Ritual;
   limits: Limits;
@@ -61,13 +65,13 @@ export function betIn({ ritual }: { ritual: Pick<Ritual, 'bets'> }, slot: string
 }
 
 /** In a rut, a wake may touch only the bet that is in it. */
-function requireFree({ ritual, by }: Turn, bet?: Bet): void {
+function requireNoRut({ ritual, by }: Turn, bet?: Bet): void {
   const [rut] = by === OWNER || bet?.state === 'rut' ? [] : rutsBinding(ritual, by);
   if (rut) throw inadmissible(`The ${rut.slot} bet is in a rut, and nothing else may be done.`, waysOut(rut));
 }
 
 function reviewed(turn: Turn): Bet {
-  requireFree(turn);
+  requireNoRut(turn);
   const bet = underReview(turn.ritual, turn.now);
   const rut = turn.ritual.bets.find(({ state }) => state === 'rut');
   if (!bet && rut) throw inadmissible(`The ${rut.slot} bet is in a rut.`, waysOut(rut));
@@ -113,7 +117,7 @@ function place(turn: Turn, slot: string, shape: Shape, cleared: string[]): Bet {
 function requireNew({ ritual, now }: Turn, title: string): void {
   const live = ritual.bets.find((bet) => isSameTitle(title, bet.title));
   const isDead = ritual.graves
-    .flatMap((grave) => (now - grave.at < MOURNING ? [grave.title, ...grave.formerly] : []))
+    .flatMap((grave) => (now - grave.at < TITLE_BAN ? [grave.title, ...grave.formerly] : []))
     .some((dead) => isSameTitle(title, dead) || isSameTitle(title.replace(SEQUEL, ''), dead));
   if (live || isDead)
     throw inadmissible(live ? `That is the ${live.slot} bet already.` : 'That bet was killed, and not long ago.', [
@@ -123,7 +127,7 @@ function requireNew({ ritual, now }: Turn, title: string): void {
 
 export function open(turn: Turn, name: string, shape: Shape, answers: string[]): Bet {
   const { ritual, limits } = turn;
-  requireFree(turn);
+  requireNoRut(turn);
   const slot = limits.slots.find((each) => each.toLowerCase() === name.toLowerCase());
   const free =
     ritual.bets.length < limits.slots.length
@@ -152,7 +156,7 @@ function requireShapeOnly(what: string, text: string, title: string): void {
     ]);
 }
 
-function bury({ ritual, now }: Turn, bet: Bet, because: string, tripwire?: string): void {
+function addToGraveyard({ ritual, now }: Turn, bet: Bet, because: string, tripwire?: string): void {
   const { id, slot, title } = bet;
   const wire = tripwire ? { id: numbered('TW', tripwiresOf(ritual)), text: tripwire } : null;
   const formerly = bet.history.flatMap(({ verb, text }) => (verb === 'pivot' ? text.split(FORMERLY).slice(1) : []));
@@ -162,17 +166,17 @@ function bury({ ritual, now }: Turn, bet: Bet, because: string, tripwire?: strin
 
 export function kill(turn: Turn, slot: string, because: string, tripwire?: string): Bet {
   const bet = betIn(turn, slot);
-  requireFree(turn, bet);
+  requireNoRut(turn, bet);
   if (tripwire) requireShapeOnly('A tripwire', tripwire, bet.title);
   if (tripwire && /[\p{Ll}\d]{3}[.!?]\s+\p{Lu}/u.test(tripwire))
     throw inadmissible('A tripwire is one sentence.', ['the same, in one']);
-  bury(turn, bet, because, tripwire);
+  addToGraveyard(turn, bet, because, tripwire);
   return bet;
 }
 
 export function pivot(turn: Turn, slot: string, because: string, to: Partial<Shape>): Bet {
   const bet = betIn(turn, slot);
-  requireFree(turn, bet);
+  requireNoRut(turn, bet);
   const earlier = bet.history.filter((entry) => isYes(entry) || entry.verb === 'pivot').slice(-COMPARED);
   const isOld = isEmpty(because) || earlier.some(({ text }) => turn.repeats(because, text.split(' | ')[0] ?? ''));
   if (isOld && turn.by !== OWNER)
@@ -196,7 +200,10 @@ export function pivot(turn: Turn, slot: string, because: string, to: Partial<Sha
 
 const ANSWERS = ['yes', 'echo', 'praised', 'no', 'pivot', 'deferred', 'rejected'];
 
-/** An owed review is answered long after its draw, so a bet rests from its answer. No wake is asked about one twice. */
+/**
+ * Whether a bet may be drawn. An owed review can be answered long after its draw, so the interval counts from the
+ * answer too. No wake is asked about the same bet twice.
+ */
 function isDue({ limits, now, by }: Turn, { state, drawnAt, history }: Bet): boolean {
   if (state === 'rut') return false;
   if (drawnAt === null) return true;
@@ -205,19 +212,19 @@ function isDue({ limits, now, by }: Turn, { state, drawnAt, history }: Bet): boo
   return [drawnAt, answer?.at ?? drawnAt].every((at) => Math.abs(now - at) >= limits.interval);
 }
 
-/** Returns the bet that is then under review. While one is, or once this wake has rolled, there is no roll. */
+/** Draws a bet at random, unless one is under review already or this wake has drawn. Returns the bet under review. */
 export function draw(turn: Turn, hasRolled: boolean): { bet: Bet | undefined; rolled: boolean } {
   const { ritual, now } = turn;
-  requireFree(turn);
+  requireNoRut(turn);
   const waiting = underReview(ritual, now);
-  const faces = waiting || hasRolled ? [] : ritual.bets.filter((bet) => isDue(turn, bet));
-  const bet = waiting ?? faces[Math.floor(turn.random() * faces.length)];
+  const drawable = waiting || hasRolled ? [] : ritual.bets.filter((bet) => isDue(turn, bet));
+  const bet = waiting ?? drawable[Math.floor(turn.random() * drawable.length)];
   if (bet && !bet.review) Object.assign(bet, { drawnAt: now, review: { skipped: 0, candidate: null } });
-  return { bet, rolled: faces.length > 0 };
+  return { bet, rolled: drawable.length > 0 };
 }
 
-/** Praise is taken out before anything is compared, so it can neither be a reason nor make an old one look new. */
-function weighed(bet: Bet, text: string): string {
+/** A rationale without the owner's praise, which can then neither be a reason nor make an old reason look new. */
+function withoutRecordedPraise(bet: Bet, text: string): string {
   const praise = bet.history.filter(({ verb }) => verb === 'praise').map((entry) => entry.text);
   return withoutPraise(text, praise);
 }
@@ -232,9 +239,11 @@ export function answer(turn: Turn, word: 'yes' | 'no' | 'pivot', because: string
     note(turn, bet, 'no', because);
     return answered(bet);
   }
-  const [reason, earlier] = [weighed(bet, because), sinceReset(bet).filter(isYes).slice(-COMPARED)];
+  const reason = withoutRecordedPraise(bet, because);
+  const earlier = sinceReset(bet).filter(isYes).slice(-COMPARED);
   const isEcho =
-    earlier.length > 0 && (isEmpty(reason) || earlier.some(({ text }) => turn.repeats(reason, weighed(bet, text))));
+    earlier.length > 0 &&
+    (isEmpty(reason) || earlier.some(({ text }) => turn.repeats(reason, withoutRecordedPraise(bet, text))));
   note(turn, bet, reason !== because && isEmpty(reason) ? 'praised' : isEcho ? 'echo' : 'yes', because);
   if (bet.count === 0 || isEcho) bet.count++;
   if (bet.count >= turn.limits.armAt) bet.state = 'armed';
@@ -276,7 +285,9 @@ function named(turn: Turn): [Bet, Shape] {
 export function reject(turn: Turn, given: string[]): { bet: Bet; fresh: string[]; reused: string[] } {
   const { ritual, limits } = turn;
   const [bet, candidate] = named(turn);
-  const [fresh, reused, reworded] = [[] as string[], new Set<string>(), [] as string[]];
+  const fresh: string[] = [];
+  const reused = new Set<string>();
+  const reworded: string[] = [];
   for (const text of given) {
     const number = /^L-?(\d+)$/i.exec(text)?.[1];
     const old = ritual.lenses.find((lens) =>
@@ -310,7 +321,7 @@ export function pass(turn: Turn, because: string, answers: string[]): Bet {
   const [bet, candidate] = named(turn);
   requireNew(turn, candidate.title);
   const cleared = clearTripwires(turn, answers);
-  bury(turn, bet, `A candidate passed, and replaced it: ${because}`);
+  addToGraveyard(turn, bet, `A candidate passed, and replaced it: ${because}`);
   return Object.assign(place(turn, bet.slot, candidate, cleared), { drawnAt: turn.now });
 }
 
@@ -320,7 +331,10 @@ export function praise(turn: Turn, slot: string, words: string): Bet {
   return bet;
 }
 
-/** Only the owner's. The slot stays armed, since nothing but a kill, a pivot or a passing candidate resets its counter. */
+/**
+ * Ends a rut, which only the owner may do. The bet stays armed, since only a kill, a pivot or a passing candidate
+ * resets its counter.
+ */
 export function lift(turn: Turn, slot: string | undefined, because: string): Bet {
   const bet = slot ? betIn(turn, slot) : turn.ritual.bets.find(({ state }) => state === 'rut');
   if (bet?.state !== 'rut') throw new Refusal(bet ? `The ${bet.slot} bet is not in a rut.` : 'No bet is in a rut.');
@@ -329,8 +343,9 @@ export function lift(turn: Turn, slot: string | undefined, because: string): Bet
 }
 
 /**
- * The end of a work wake that had its chance. `shown` is the bet whose review it was told of, by its briefing or by a draw.
- * Returns the bet that fell into a rut, or whose review is now owed.
+ * Applies the rules at the end of a work wake that had a chance to answer. `shown` has the ids of the bets whose
+ * reviews the wake was told of, by its briefing or by a draw. Returns the bet that fell into a rut, or whose review is
+ * now owed.
  */
 export function endWake(turn: Turn, shown: string[], hasRolled: boolean): Bet | undefined {
   const { ritual, by } = turn;

@@ -1,17 +1,18 @@
-// Whether a text says anything that an earlier one did not. docs/bets.md has how well that works.
+// Decides by words alone whether a text says anything that an earlier one did not. docs/bets.md says how well that
+// works.
 
 import { countWords } from '../../kernel/records/letters.ts';
 import { gistOf, likeness } from '../memory/likeness.ts';
 import { fold, termsOf } from '../search/words.ts';
 
-/** What any rationale may say, and that is no reason. */
+/** Words that any rationale may have, and that give no reason. */
 const PADDING = `yes yeah yep ok okay fine good great still ship shipping now today currently really truly definitely clearly
   honestly simply basically overall remain remains continue continues keep think believe feel seem look say said same
   usual already always ever even much well bet worth thing nothing something everything anything every one since given
   therefore though although however yet get make way go reason answer na none applicable`;
 let padding: Set<string> | undefined;
 
-/** Stemmed at first use, or every command would pay for starting the stemmer. */
+/** The padding is stemmed at first use, or every command would pay for starting the stemmer. */
 function isPadding(term: string): boolean {
   padding ??= new Set(termsOf(PADDING));
   return padding.has(term);
@@ -53,7 +54,8 @@ export function isSentence(text: string): boolean {
 
 /** From 0 to 1: the share of both texts' words that they have in common, or of the later one's if that is shorter. */
 export function overlapOf(text: string, earlier: string): number {
-  const [one, other] = [read(text).terms, read(earlier).terms];
+  const one = read(text).terms;
+  const other = read(earlier).terms;
   const shared = [...one].filter((term) => other.has(term)).length;
   return (2 * shared) / (one.size + Math.min(other.size, 2 * one.size) || 1);
 }
@@ -79,17 +81,19 @@ export function repeatsInWords(text: string, earlier: string): boolean {
   return fold(text) === fold(earlier) || (!hasNewFigure(text, earlier) && overlapOf(text, earlier) >= SAME_WORDS);
 }
 
-/** Below this, texts that share most of their words make different points about as often as the same one. */
+/** Below this overlap, texts that share most of their words make different points about as often as the same one. */
 const SURELY_SAME_WORDS = 0.9;
 
-/** What words can tell for sure. Sharing none of them proves nothing, since that is how a rewording looks. */
+/**
+ * The verdict that words alone can give for sure. Sharing no words proves nothing, since a rewording may share none.
+ */
 export function verdictOfWords(text: string, earlier: string): 'repeat' | 'new' | 'undecided' {
   if (fold(text) === fold(earlier)) return 'repeat';
   if (hasNewFigure(text, earlier) || isEmpty(text) || isEmpty(earlier)) return 'new';
   return overlapOf(text, earlier) >= SURELY_SAME_WORDS ? 'repeat' : 'undecided';
 }
 
-/** Titles are short, so one word may be the whole difference. */
+/** Whether two titles name the same thing. Titles are short, so every word but an article counts. */
 export function isSameTitle(one: string, other: string): boolean {
   const [first, second] = [one, other].map((text) => termsOf(text).join(' '));
   const words = (text: string) => ({
@@ -99,13 +103,13 @@ export function isSameTitle(one: string, other: string): boolean {
   return first === second || likeness(words(one), words(other)) >= 0.8;
 }
 
-/** A title of one word may be an ordinary word too. */
+/** Whether a text quotes a title. A one-word title never counts, since it may be an ordinary word too. */
 export function mentions(text: string, title: string): boolean {
   const words = termsOf(title);
   return words.length > 1 && ` ${termsOf(text).join(' ')} `.includes(` ${words.join(' ')} `);
 }
 
-/** Ours, and not a shop's. */
+/** Matches a mention of the agent's own owner, and not "the owner of a shop". */
 const OUR_OWNER = /(?:^|\b(?:my|our|the|from|by) )(?:owner|boss)\b(?! (?:of|at)\b)/.source;
 const LIKING =
   'lov|lik|prais|approv|happy|pleased|delighted|impress|enjoy|excited|compliment|thrill|keen|fan\\b|great|brilliant';

@@ -1,4 +1,5 @@
-// What the agent is told. No title of a dead bet or a rejected candidate is in any of it.
+// The briefing sections and other descriptions of bets. None of them has the title of a killed bet or a rejected
+// candidate, so that the agent does not drift back to one.
 
 import { packageText } from '../../base/system/package.ts';
 import { KB, plural } from '../../base/text/quantity.ts';
@@ -60,7 +61,7 @@ export function describePairings(ritual: Ritual): string[] {
   );
 }
 
-/** The newest that fit, oldest first. */
+/** A titled list of the newest lenses or tripwires that fit in `bytes`, oldest first, and the ids of the rest. */
 export function shapes(
   title: string,
   all: { id: string; text: string }[],
@@ -74,7 +75,8 @@ export function shapes(
 }
 
 function owed(home: Home): Content | undefined {
-  const [ritual, limits] = [readBets(home), limitsOf(home)];
+  const ritual = readBets(home);
+  const limits = limitsOf(home);
   const ruts = ritual.bets.filter(({ state }) => state === 'rut');
   if (ruts.length > 0) {
     const after =
@@ -87,8 +89,9 @@ function owed(home: Home): Content | undefined {
   );
 }
 
-function standing(home: Home): Content {
-  const [ritual, { slots }] = [readRitual(home), limitsOf(home)];
+function overview(home: Home): Content {
+  const ritual = readRitual(home);
+  const { slots } = limitsOf(home);
   const empty = slots.filter((slot) => !ritual.bets.some((bet) => bet.slot === slot));
   const lines = [
     ...ritual.bets.map((bet) => describeBet(home, bet)),
@@ -122,5 +125,5 @@ export const ritualSections: Section[] = [
     required: false,
     build: ({ home }) => (isRitualOn(home) ? owed(home) : undefined),
   },
-  { name: 'bets', order: 31, required: false, build: ({ home }) => (isRitualOn(home) ? standing(home) : undefined) },
+  { name: 'bets', order: 31, required: false, build: ({ home }) => (isRitualOn(home) ? overview(home) : undefined) },
 ];

@@ -1,3 +1,4 @@
+// Reads and writes the ritual's state as Markdown files under bets/.
 import { type Fields, readDocument, textField, writeDocument } from '../../base/text/document.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
@@ -72,8 +73,13 @@ function parseBet(slot: string, text: string): Bet {
   return {
     ...shapeIn(fields, /^# (.+)/m.exec(body)?.[1] ?? slot),
     id: textField(fields, 'id') ?? `B-${slot}`,
-    ...{ slot, state, count: number(fields, 'count'), deferrals: number(fields, 'deferrals'), history },
-    ...{ deadline: time('deadline'), drawnAt: time('drawn') },
+    slot,
+    state,
+    count: number(fields, 'count'),
+    deferrals: number(fields, 'deferrals'),
+    history,
+    deadline: time('deadline'),
+    drawnAt: time('drawn'),
     review: review
       ? {
           skipped: number(review, 'skipped'),
@@ -85,7 +91,9 @@ function parseBet(slot: string, text: string): Bet {
 
 const entryLine = ({ at, verb, by, text }: Entry) => `- ${iso(at).slice(0, 19)}Z ${verb}, by ${by}: ${text}`;
 
-/** The owner's own fields and lines stay. */
+/**
+ * A bet's file, keeping any fields and lines that the owner added. `known` entries of its history are in `old` already.
+ */
 function renderBet(bet: Bet, old: string | undefined, known: number): string {
   const { id, title, lane, medium, state, count, deferrals, deadline, drawnAt, review, history } = bet;
   const { fields, body } = readDocument(old ?? '# History\n');
@@ -111,9 +119,10 @@ function renderBet(bet: Bet, old: string | undefined, known: number): string {
   return writeDocument({ ...fields, ...ours }, kept.join('\n').trimEnd());
 }
 
-/** In the order of their slots' names, with what is wrong with the files that are not among them. */
+/** The bets, sorted by slot name, and a problem for each file that cannot be read. */
 export function readBets(files: Files): { bets: Bet[]; problems: string[] } {
-  const [bets, problems] = [[] as Bet[], [] as string[]];
+  const bets: Bet[] = [];
+  const problems: string[] = [];
   for (const name of files.list(SLOTS).filter((each) => /^[^.#].*\.md$/.test(each) && !/^readme/i.test(each))) {
     try {
       bets.push(parseBet(name.slice(0, -'.md'.length), files.text(`${SLOTS}/${name}`) ?? ''));
@@ -178,10 +187,8 @@ export function changeRitual<T>(tx: Transaction, change: (ritual: Ritual) => T):
   for (const { slot } of before.bets)
     if (!ritual.bets.some((bet) => bet.slot === slot)) tx.remove(`${SLOTS}/${slot}.md`);
   for (const bet of ritual.bets) {
-    const [path, old] = [
-      `${SLOTS}/${bet.slot}.md`,
-      before.bets.find(({ id, slot }) => id === bet.id && slot === bet.slot),
-    ];
+    const path = `${SLOTS}/${bet.slot}.md`;
+    const old = before.bets.find(({ id, slot }) => id === bet.id && slot === bet.slot);
     if (JSON.stringify(old) !== JSON.stringify(bet))
       tx.write(path, renderBet(bet, old && tx.text(path), old?.history.length ?? 0));
   }

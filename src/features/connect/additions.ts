@@ -1,24 +1,31 @@
-// What `connect` adds to a file of the owner's, as Markdown or TOML, and how that is taken out again.
+// The text that `connect` adds to one of the owner's Markdown or TOML files, and how to take it out again.
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { toml } from '../../engines/codex/login.ts';
 import { type Json, object } from '../../engines/shared/json.ts';
 
-/** By dotted path: the containers that adding makes, which go again if left empty, and the items that were there before. */
+/**
+ * What a file held before an addition, by dotted path. `absent` lists the containers that adding creates, which are
+ * removed again if left empty. `present` lists the items that were already there.
+ */
 export interface Found {
   absent: string[];
   present: string[];
 }
 
-/** Both throw on a text that they cannot change safely. A file that does not exist is the empty text. */
+/**
+ * One edit that `connect` makes to a client's file, as functions from text to text. A `Placement` (clients.ts) pairs an
+ * addition with its file, and owned-file.ts does the reading and writing. `add` and `remove` throw on a text that they
+ * cannot change safely. A file that does not exist is the empty text.
+ */
 export interface Addition {
   add(text: string): string;
-  /** `found` is what `survey` said before it was added. */
+  /** `found` is what `survey` returned before `add` ran. */
   remove(text: string, found?: Found): string;
   survey?(text: string): Found;
-  /** Whether all of it is there. */
+  /** Whether the text still has all of the addition. */
   isWhole(text: string): boolean;
-  /** The text without what another file's or machine's `connect` left in it. */
+  /** The text without any addition that `connect` made elsewhere, in a file that was copied or on another machine. */
   clean?(text: string): string;
   /** Brings what was added up to date. What the owner has taken out stays out. */
   refresh?(text: string): string;
@@ -28,7 +35,8 @@ const appended = (text: string, block: string) => (text === '' ? block : `${text
 
 /** Takes out what `appended` put in, also when the owner has since written below it. */
 function without(text: string, from: number, to: number): string {
-  const [before, after] = [text.slice(0, from), text.slice(to)];
+  const before = text.slice(0, from);
+  const after = text.slice(to);
   return (
     (after === '' || /\n\r?\n$/.test(before) || /^\r?\n/.test(after) ? before.replace(/\r?\n$/, '') : before) + after
   );
@@ -36,7 +44,10 @@ function without(text: string, from: number, to: number): string {
 
 export const stampOf = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 8);
 
-/** Both marks carry a hash of what is between them, so that nothing in it, or after it, can be taken for its end. */
+/**
+ * The ranges of the generated blocks. A block's opening and closing comments both carry a hash of its content, so that
+ * no text in or after the block can be mistaken for its end.
+ */
 function findBlocks(text: string): [from: number, to: number][] {
   const blocks: [number, number][] = [];
   for (const { 1: stamp, index: from } of text.matchAll(/(?<=^\uFEFF?)<!-- selfsame: begin (\w{8})\./gm)) {
@@ -51,7 +62,9 @@ function findBlocks(text: string): [from: number, to: number][] {
   return blocks;
 }
 
-/** Markdown between two marks. A second copy, as a merge of dotfiles leaves, is dropped. */
+/**
+ * An addition of Markdown between two marker comments. A second copy, which a merge of dotfiles can leave, is dropped.
+ */
 export function markedBlock(content: () => string): Addition {
   const block = () => {
     const text = content();
@@ -79,7 +92,10 @@ export const TAKEN = 'it has an MCP server named selfsame already; remove that o
 const SERVER_KEYS =
   /^(command|args|env|env_vars|cwd|required|enabled|(enabled_|disabled_)?tools|(startup|tool)_timeout_sec|default_tools_approval_mode|omit_tools_from)$/;
 
-/** The table `[mcp_servers.selfsame]`. It has no closing mark, because Codex adds its own tables above a last comment. */
+/**
+ * An addition of the TOML table `[mcp_servers.selfsame]`. The table has no closing marker, because Codex puts its own
+ * new tables above a file's last comment.
+ */
 export function tomlServer(entry: Json, isOurs: (value: unknown) => boolean): Addition {
   const read = (text: string) => {
     const { mcp_servers, ...rest } = JSON.parse(JSON.stringify(toml().parse(text.replace(/^\uFEFF/, '')))) as Json;
@@ -97,7 +113,7 @@ export function tomlServer(entry: Json, isOurs: (value: unknown) => boolean): Ad
     isWhole: (text) => isOurs(read(text).ours),
     add(text) {
       if (read(text).ours) throw new Error(TAKEN);
-      // On one line, since what the owner appends to a table of variables would become one.
+      // `env` is an inline table. Under a heading of its own, any line that the owner appended would become a variable.
       const { env, ...rest } = entry;
       const variables = toml().stringify(object(env)).trim().split('\n').join(', ');
       const written = `${toml()
@@ -107,7 +123,7 @@ export function tomlServer(entry: Json, isOurs: (value: unknown) => boolean): Ad
     },
     remove(text) {
       if (!isOurs(read(text).ours)) return text;
-      // A line that was appended to the file fell into our table, and is the owner's all the same.
+      // A line that the owner appended to the file falls into this table, and must not be removed with it.
       const stray = Object.keys(object(read(text).ours)).find((key) => !SERVER_KEYS.test(key));
       if (stray)
         throw new Error(

@@ -1,3 +1,4 @@
+// The clients that can be connected, and what `connect` adds to which of their files.
 import { dirname, join, resolve } from 'node:path';
 import { readBytes } from '../../base/files/files.ts';
 import { shellQuote } from '../../base/text/text.ts';
@@ -13,14 +14,18 @@ import { jsonEntries } from './json-additions.ts';
 import { startCommand } from './starting.ts';
 
 export const CLIENTS = ['claude', 'codex'] as const;
+/** A coding agent that the owner types into, and that `connect` can give a home's memory and directives. */
 export type Client = (typeof CLIENTS)[number];
 
-/** Claude Code's subagents get its instruction files, and nothing that a conversation's hook said. */
+/**
+ * The Claude Code hooks that deliver a project's directives. Subagents need their own, because they get the instruction
+ * files but nothing that the conversation's hook said.
+ */
 export const HOOKS = ['SessionStart', 'SubagentStart'] as const;
 
 export type Part = 'instructions' | 'server' | 'settings';
 
-/** One file of a client's, and what goes into it. */
+/** One of a client's files, and the `Addition` that goes into it. `purpose` describes the addition to the owner. */
 export interface Placement {
   part: Part;
   path: string;
@@ -30,10 +35,10 @@ export interface Placement {
 
 const REVISION = 'SELFSAME_REVISION';
 
-/** Without a home, they can only be looked for and taken out. */
+/** Everything that `connect` adds for a client. Without a `home`, the additions can only be detected and removed. */
 export function placements(client: Client, runtime: Runtime, home?: Home): Placement[] {
   const [command = '', ...start] = home ? [...startCommand(client, home), '-C', home.root] : [];
-  // A client passes on little of its environment, and the keeper's key is found through this.
+  // A client passes little of its environment to a server, and selfsame needs this variable to find the keeper's key.
   const env = runtime.env.XDG_STATE_HOME ? { XDG_STATE_HOME: dirname(stateRoot(runtime)) } : undefined;
   const server = { command, args: [...start, 'mcp', '--client', client], ...(env && { env }) };
   const isServer = (value: unknown) => JSON.stringify(value ?? '').includes(`"mcp","--client","${client}"`);
@@ -47,7 +52,7 @@ export function placements(client: Client, runtime: Runtime, home?: Home): Place
   if (client === 'codex') {
     const folder = resolve(codexFolder({ runtime }));
     const revision = home ? projectStamp(home) : '';
-    // Codex reads only the first of these that has anything in it.
+    // Codex reads AGENTS.md only if AGENTS.override.md is missing or empty.
     const override = join(folder, 'AGENTS.override.md');
     return [
       instructions(readBytes(override)?.toString().trim() ? override : join(folder, 'AGENTS.md')),
@@ -56,7 +61,7 @@ export function placements(client: Client, runtime: Runtime, home?: Home): Place
         path: join(folder, 'config.toml'),
         purpose: "the MCP server, which also brings a project's directives; its tools need no approval",
         addition: {
-          // Unless it is required, Codex sends a first request without waiting for it.
+          // Unless the server is `required`, Codex sends its first request without waiting for the server.
           ...tomlServer(
             {
               ...server,
@@ -67,7 +72,8 @@ export function placements(client: Client, runtime: Runtime, home?: Home): Place
             },
             isServer,
           ),
-          // Codex keeps one server for a folder's conversations, with its first instructions, until its settings change.
+          // Codex reuses one server, and its first instructions, for all of a folder's conversations until the server's
+          // settings change. A new revision is such a change.
           refresh: (text) => text.replace(new RegExp(`(?<=${REVISION} = ")\\w+`), revision),
         },
       },

@@ -1,3 +1,4 @@
+// Makes, repairs, refreshes and undoes the connection between a home and a client.
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readJson, writeWhole } from '../../base/files/files.ts';
@@ -12,11 +13,15 @@ import { CLIENTS, type Client, type Part, type Placement, placements } from './c
 import { inFile, planAddition, type Reversal, readOwned, requireWritable, revert, writeOwned } from './owned-file.ts';
 import { startCommand, withCommand } from './starting.ts';
 
-/** Kept for the user and not for the home, so that `disconnect` works when the home has gone. */
+/**
+ * The stored record that a client is connected to a home, with a `Reversal` for each file that was changed. A client
+ * has at most one. The record is kept for the user and not in the home, so that `disconnect` works after the home is
+ * gone.
+ */
 export interface Connection {
   client: Client;
   home: string;
-  /** The home's folder outside it, by which it is still known after a move. */
+  /** The home's state folder, which still identifies the home after a move. */
   state: string;
   /** Release 0.1.0 had the client run this Node and this selfsame, by paths that an upgrade deletes. */
   command?: readonly string[];
@@ -32,7 +37,7 @@ export function connectionsOf(home: Home): Connection[] {
   return all.filter((connection) => connection.state === home.findInState());
 }
 
-async function alone<T>(runtime: Runtime, client: Client, work: (record: string) => T): Promise<T> {
+async function withClientLock<T>(runtime: Runtime, client: Client, work: (record: string) => T): Promise<T> {
   const record = recordPath(runtime, client);
   mkdirSync(dirname(record), { recursive: true, mode: 0o700 });
   const lock = await acquire(`${record}.lock`, 10 * SECOND);
@@ -44,7 +49,10 @@ async function alone<T>(runtime: Runtime, client: Client, work: (record: string)
   }
 }
 
-/** Last first, since an earlier file may have made a later one's folder. Without a record it goes by what it finds. */
+/**
+ * Reverts the client's files, the last first, since adding to an earlier file may have created a later one's folder.
+ * Without a record, removes whatever additions it recognises.
+ */
 function undo(runtime: Runtime, client: Client, record: string): string[] {
   const files = readJson<Connection>(record)?.files ?? {};
   const changed = placements(client, runtime)
@@ -58,18 +66,18 @@ function undo(runtime: Runtime, client: Client, record: string): string[] {
   return changed.reverse();
 }
 
-/** Returns the files that it changed. */
+/** Undoes a connection, and returns the files that were changed. */
 export function disconnect(runtime: Runtime, client: Client): Promise<string[]> {
-  return alone(runtime, client, (record) => undo(runtime, client, record));
+  return withClientLock(runtime, client, (record) => undo(runtime, client, record));
 }
 
 /**
- * All or nothing. Connecting again puts in the paths that hold now. Returns what was placed, and the files of an earlier
- * connection that the client no longer reads and that were restored.
+ * Adds to all of the client's files, or to none. Connecting again updates the paths in them. Returns what was placed
+ * and, as `left`, the restored files of an earlier connection that the client no longer reads.
  */
 export function connect(home: Home, client: Client): Promise<{ placed: Placement[]; left: string[] }> {
   const { runtime } = home;
-  return alone(runtime, client, (record) => {
+  return withClientLock(runtime, client, (record) => {
     const old = readJson<Connection>(record);
     if (old && old.home !== home.root && existsSync(join(old.home, SETTINGS_FILE)))
       throw new Refusal(`${client} is connected to ${old.home}.`, `Run \`selfsame disconnect ${client}\` first.`);
@@ -92,7 +100,7 @@ export function connect(home: Home, client: Client): Promise<{ placed: Placement
     const files = Object.fromEntries(plans.map(({ part, reversal }) => [part, reversal]));
     const connection: Connection = { client, home: home.root, state: home.state(), files };
     writeStarter(home);
-    // First, so that a crash in between can be undone.
+    // The record is written before the files, so that `disconnect` can undo a crash in between.
     writeWhole(record, JSON.stringify(connection), { mode: 0o600, durable: true });
     for (const { path, text } of plans) inFile(path, again, () => writeOwned(path, text));
     return { placed, left };
@@ -106,7 +114,7 @@ export async function mendConnections(home: Home): Promise<Client[]> {
   const fragile = connections.filter(({ command }) => command).map(({ client }) => client);
   const mended: Client[] = [];
   for (const client of fragile)
-    await alone(home.runtime, client, (record) => {
+    await withClientLock(home.runtime, client, (record) => {
       const { command, ...connection } = readJson<Connection>(record) ?? {};
       if (!command || !('files' in connection)) return;
       const { server, settings } = connection.files;
@@ -115,7 +123,7 @@ export async function mendConnections(home: Home): Promise<Client[]> {
         const text = withCommand(before, command, startCommand(client, home));
         return file && text !== before ? { path: file.path, text } : [];
       });
-      // The server last, since the record is kept for as long as that names Node.
+      // The server's file is written last, because the record keeps `command` for as long as that file names Node.
       for (const { path, text } of changes.toReversed()) writeOwned(path, text);
       if (!changes.some(({ path }) => path === server?.path)) return;
       writeWhole(record, JSON.stringify(connection), { mode: 0o600, durable: true });
@@ -125,7 +133,7 @@ export async function mendConnections(home: Home): Promise<Client[]> {
   return mended;
 }
 
-/** The files that no longer say what the home does, with what they should say. */
+/** The client files whose additions are behind the home, each with the text that it should have. */
 export function outdated(home: Home): { path: string; text: string }[] {
   return connectionsOf(home).flatMap(({ client, files }) =>
     placements(client, home.runtime, home).flatMap(({ part, addition: { refresh } }) => {
@@ -141,7 +149,9 @@ export function outdated(home: Home): { path: string; text: string }[] {
   );
 }
 
-/** A file that cannot be written stays outdated, which `status` reports, and stops no commit. */
+/**
+ * Rewrites the outdated files. One that cannot be written stays outdated, which `status` reports, and stops no commit.
+ */
 export function refresh(home: Home): void {
   for (const { path, text } of outdated(home)) {
     try {

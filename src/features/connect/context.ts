@@ -1,3 +1,4 @@
+// The text that a connected conversation is given: the kernel and the directives.
 import { packageText } from '../../base/system/package.ts';
 import { KB } from '../../base/text/quantity.ts';
 import { fence, nameSome } from '../../base/text/text.ts';
@@ -8,7 +9,9 @@ import { KERNEL_FILE, loadCapped } from '../memory/hot.ts';
 import { entryLength, folderOf, scopedTo } from '../owner-words/projects.ts';
 import { stampOf } from './additions.ts';
 
-/** A wake is refused past the kernel's limit. A conversation cannot be, so it gets all of any kernel up to this size. */
+/**
+ * A kernel over its limit stops a wake. A conversation cannot be stopped, so it gets any kernel up to this size whole.
+ */
 const LARGEST_KERNEL = 256 * KB;
 
 /** What is missing from a conversation, or would stop a wake. */
@@ -40,7 +43,7 @@ export function sharedContext(home: Home): string {
   return home.secrets().redact(parts.join('\n\n'));
 }
 
-/** Changes with any project's directives. */
+/** A hash that changes whenever any project's directives change. */
 export function projectStamp(home: Home): string {
   const scoped = readDirectives(home).directives.filter((each) => isOpen(each) && folderOf(home, each));
   return stampOf(scoped.map(describeDirective).join());

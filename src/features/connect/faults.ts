@@ -12,7 +12,7 @@ import { type Connection, connectionsOf, outdated } from './connections.ts';
 import { valueAt } from './json-additions.ts';
 import { readOwned } from './owned-file.ts';
 
-function breaks(home: Home, { client, command, files, ...connection }: Connection): string[] {
+function brokenParts(home: Home, { client, command, files, ...connection }: Connection): string[] {
   const inFiles = placements(client, home.runtime).flatMap(({ part, path: wanted, addition }) => {
     const path = files[part]?.path ?? wanted;
     if (part === 'instructions' && dirname(path) === dirname(wanted) && path !== wanted)
@@ -39,7 +39,10 @@ function hooksOff({ files: { settings } }: Connection): string[] {
   }
 }
 
-/** None of these stops a wake, since `project` may be a field of the owner's own. */
+/**
+ * Warnings about directives whose project scope looks mistaken. None of them stops a wake, since `project` may be a
+ * field that the owner uses for something else.
+ */
 function strayScopes(home: Home): string[] {
   return readDirectives(home)
     .directives.filter(isOpen)
@@ -61,7 +64,7 @@ export function faultsOf(home: Home): string[] {
   const connections = connectionsOf(home);
   if (connections.length === 0) return [];
   return [
-    ...connections.flatMap((connection) => [...breaks(home, connection), ...hooksOff(connection)]),
+    ...connections.flatMap((connection) => [...brokenParts(home, connection), ...hooksOff(connection)]),
     ...outdated(home).map(
       ({ path }) => `${path} is behind the home. The next conversation or commit rewrites it, if it can be written.`,
     ),

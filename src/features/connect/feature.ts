@@ -21,7 +21,7 @@ const VENDORS = { claude: CLAUDE_CODE, codex: CODEX };
 
 const client = { help: 'claude or codex.', position: 'word', choices: CLIENTS } as const;
 
-/** Takes up hand edits, pulls and upgrades. */
+/** Brings the clients' files up to date after a hand edit, a pull or an upgrade. */
 async function catchUp(home: Home): Promise<void> {
   await mendConnections(home);
   if (outdated(home).length > 0) await transact(home, () => {}).catch(() => refresh(home));
@@ -75,10 +75,11 @@ const context = operation({
   },
   async owner({ home, runtime }, { hook }) {
     if (!hook) {
-      const [shared, project] = [sharedContext(home), projectContext(home, process.cwd())];
+      const shared = sharedContext(home);
+      const project = projectContext(home, process.cwd());
       return { data: { shared, project }, text: `${shared}\n\n${project}`.trimEnd() };
     }
-    // Claude Code reads its instruction files once this has ended.
+    // Claude Code reads its instruction files after this hook ends, so it sees the refreshed ones.
     await catchUp(home);
     const waiting = listSuggestions(home);
     const news = [...problemsOf(home), ...(waiting.length > 0 ? [describeWaiting(waiting)] : [])];
@@ -100,11 +101,14 @@ function lastEdits(home: Home): string {
   return paths.map((path) => `${path} ${lookAt(home.path(path))?.mtimeMs}`).join();
 }
 
-/** Codex runs a hook only once the owner has reviewed it, but passes on a server's instructions whole. */
+/**
+ * Gives Codex the project's directives as the MCP server's instructions. A hook would not do, because Codex runs one
+ * only after the owner has reviewed it.
+ */
 async function greet(home: Home, name: string): Promise<string> {
   if (name !== 'codex') return '';
   await catchUp(home);
-  // This one server may outlive many conversations, and no command of ours runs as they start.
+  // This server may outlive many conversations, and no selfsame command runs when one starts, so it polls for edits.
   let seen = lastEdits(home);
   const look = () => {
     const now = lastEdits(home);
@@ -115,7 +119,10 @@ async function greet(home: Home, name: string): Promise<string> {
   return projectContext(home, process.cwd());
 }
 
-/** Everyday use: the owner's own Claude Code or Codex, with this home's memory and no daemon. */
+/**
+ * Gives the Claude Code or Codex that the owner types into this home's kernel, directives and memory tools, in every
+ * project and with no daemon. `disconnect` restores the client's files.
+ */
 export const connecting: Feature = {
   name: 'connect',
   operations: [connectOperation, disconnectOperation, context],

@@ -1,18 +1,20 @@
-// Adding to a JSON file and taking that out again, so that no other character moves.
+// Adds entries to a JSON file and takes them out again, leaving every other character as it was.
 import { createRequire } from 'node:module';
 import type { Node } from 'jsonc-parser';
 import { isMapping } from '../../kernel/settings/record-types.ts';
 import { type Addition, TAKEN } from './additions.ts';
 
-/** A member of an object, or with `isItem` an item of the list at that path. */
+/** One value to add: an object's member at `path` or, with `isItem`, an item of the list at `path`. */
 export interface JsonEntry {
   path: string[];
   value: unknown;
   isItem?: true;
   isOurs(value: unknown): boolean;
-  /** A list in the item, to which the owner may have added. Then only what is ours goes from it. */
+  /**
+   * The name of a list inside the item, to which the owner may have added. If so, only selfsame's element is removed.
+   */
   shared?: string;
-  /** The owner may have written the very same, so alone it does not show that `connect` was here. */
+  /** The owner may have written the same entry, so this entry alone does not show that `connect` changed the file. */
   isCommon?: true;
 }
 
@@ -57,7 +59,8 @@ function cut(text: string, path: (string | number)[]): string {
   const node = found?.parent?.type === 'property' ? found.parent : found;
   if (!node) return text;
   const siblings = node.parent?.children ?? [];
-  const [before, after] = [siblings[siblings.indexOf(node) - 1], siblings[siblings.indexOf(node) + 1]];
+  const before = siblings[siblings.indexOf(node) - 1];
+  const after = siblings[siblings.indexOf(node) + 1];
   return (
     text.slice(0, before ? endOf(before) : node.offset) + text.slice(!before && after ? after.offset : endOf(node))
   );

@@ -1,4 +1,4 @@
-// Changes a file of the owner's, and changes it back. No copy of it is kept, since such files hold keys.
+// Changes one of the owner's files, and changes it back. No copy of the file is kept, since such files hold keys.
 import { createHash } from 'node:crypto';
 import { existsSync, readlinkSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
@@ -8,7 +8,10 @@ import { oneLine } from '../../base/text/text.ts';
 import { realPaths } from '../../kernel/sandbox/places.ts';
 import type { Addition, Found } from './additions.ts';
 
-/** How to change a file back. */
+/**
+ * How to undo one `Addition` to a file. `planAddition` makes a reversal, the `Connection` stores it, and `revert`
+ * applies it.
+ */
 export interface Reversal {
   path: string;
   /** The file and the folders above it that did not exist, innermost first. */
@@ -28,12 +31,12 @@ export function readOwned(path: string): string {
   return text;
 }
 
-/** A link into the owner's dotfiles stays a link. */
+/** The file that a symbolic link points to, so that a link into the owner's dotfiles stays a link. */
 function targetOf(path: string): string {
   return realPaths([path])[0] ?? (lookAt(path)?.isSymbolicLink() ? resolve(dirname(path), readlinkSync(path)) : path);
 }
 
-/** Its permissions are the owner's word, although the folder would let the file be replaced. */
+/** Throws if the file is read-only. The owner means that, even where the folder would let the file be replaced. */
 export function requireWritable(path: string): void {
   let folder = dirname(targetOf(path));
   while (!existsSync(folder)) folder = dirname(folder);
@@ -46,19 +49,20 @@ export function writeOwned(path: string, text: string): void {
   writeWhole(target, text, { mode: (lookAt(target)?.mode ?? 0o600) & 0o7777, durable: true });
 }
 
-/** Says which file a fault is in. */
+/** Runs `work`, and turns any error into a refusal that names the file. */
 export function inFile<T>(path: string, hint: string, work: () => T): T {
   try {
     return work();
   } catch (error) {
-    // A parser goes on to quote the file, which may hold a key.
+    // A parser's message goes on to quote the file, which may hold a key, so that part is cut off.
     const cause = oneLine(explain(error).replace(/\n[\s\S]*|, (\.\.\.)?"[\s\S]*/, ''), 200);
     throw new Refusal(`${path} cannot be changed: ${cause.replace(/\.$/, '')}.`, hint);
   }
 }
 
 function patchBetween(before: string, after: string): Reversal['patch'] {
-  let [from, tail] = [0, 0];
+  let from = 0;
+  let tail = 0;
   while (from < before.length && before[from] === after[from]) from++;
   while (tail < Math.min(before.length, after.length) - from && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
   return { hash: hashOf(after), from, to: after.length - tail, old: before.slice(from, before.length - tail) };
@@ -69,7 +73,9 @@ function reverted(current: string, { patch, found }: Partial<Reversal>, addition
   return current.slice(0, patch.from) + patch.old + current.slice(patch.to);
 }
 
-/** Writes nothing. `earlier` is an addition to the same file, which this one replaces. */
+/**
+ * The file's new text and how to undo it. Writes nothing. `earlier` undoes a former addition that this one replaces.
+ */
 export function planAddition(
   path: string,
   addition: Addition,
@@ -84,7 +90,7 @@ export function planAddition(
   return { text, reversal: { path, created, patch: patchBetween(before, text), found: addition.survey?.(before) } };
 }
 
-/** Returns whether there was anything to take out. What the owner or the client has changed since then stays. */
+/** Takes an addition out, and returns whether there was one. What the owner or the client has changed since stays. */
 export function revert(reversal: Partial<Reversal> & { path: string }, addition: Addition): boolean {
   const { path, created = [] } = reversal;
   const current = readOwned(path);

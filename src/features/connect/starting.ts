@@ -1,13 +1,13 @@
-// How a client starts selfsame.
+// The command by which a client starts selfsame.
 
 import { shellQuote } from '../../base/text/text.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { lastingCommand } from '../scheduler/starter.ts';
-import type { Client } from './clients.ts';
 
 /**
- * Codex refuses to start without a server that it waits for. So if selfsame does not run, the shell answers in its place,
- * as a server with no tools. This is in Codex's own file, which may outlive every file of ours.
+ * A shell script that starts selfsame or, if that fails, answers as an MCP server with no tools, because Codex refuses
+ * to start without a required server. The script is inline in Codex's settings, which may outlive every file of
+ * selfsame's.
  */
 const OR_STAND_IN = [
   '/bin/sh "$0" "$@" || while read -r line; do',
@@ -20,12 +20,14 @@ const OR_STAND_IN = [
 ].join(' ');
 
 /** The words before selfsame's own arguments. */
-export function startCommand(client: Client, home: Home): string[] {
+export function startCommand(client: string, home: Home): string[] {
   const [shell, starter] = lastingCommand(home);
   return client === 'codex' ? [shell, '-c', OR_STAND_IN, starter] : [shell, starter];
 }
 
-/** Puts one command in place of a Node and its script, in JSON or TOML, and leaves all that the owner has changed. */
+/**
+ * Replaces a Node executable and its script with `command`, in JSON or TOML text, and keeps the owner's other changes.
+ */
 export function withCommand(text: string, [node = '', script = '']: readonly string[], command: string[]): string {
   const exactly = (value: string) => value.replace(/[^\w]/g, '\\$&');
   const [program, ...args] = command.map((word) => JSON.stringify(word));

@@ -21,13 +21,14 @@ import { describeLanding, describeResult, progressPrinter } from '../scheduler/r
 import { findTarget, type Target } from './target.ts';
 
 const PER_WAKE = 3;
-/** Within what a connection and the engines wait for a tool. */
-const PATIENCE = 45 * SECOND;
+/** How long one `critic` call waits for the findings: less than a connection or an engine waits for a tool. */
+const FINDINGS_WAIT = 45 * SECOND;
 
+/** What a critic's wake needs when it lands, stored with its assignment. */
 interface CriticJob {
-  /** The caller's files that were put on its desk. */
+  /** The caller's unlanded files that were put on the critic's desk. */
   given: string[];
-  /** Its findings are stored as this message, in the commit in which it lands. */
+  /** The message that is to hold the findings, posted in the commit in which the critic lands. */
   mail?: { box: Mailbox; id: string };
 }
 
@@ -54,7 +55,7 @@ const CRITIC: Kind = {
       ...discardAll(tx.home, verdict, 'a critic', job?.given),
       land({ ending, events, notes }) {
         notes.unshift(`Looked at ${subject}.`);
-        // A fallback engine takes over from these, with the same message to write.
+        // After these outcomes a fallback engine runs the critic again, and writes the same message.
         if (!job?.mail || ending.outcome === 'limited' || ending.outcome === 'needs-login') return;
         const cut = ending.outcome === 'done' ? '' : ` It ended as ${ending.outcome}, so it may have missed much.`;
         const findings = withinMessage(lastWords(tx.home, events));
@@ -97,16 +98,16 @@ function assign(home: Home, target: Target, focus: string | undefined, mail: Cri
   };
 }
 
-/** The critics of this process that their callers have not heard from yet. */
+/** For each calling wake in this process, the critic whose findings it has not received yet. */
 const running = new WeakMap<StartRow, { id: string; result: Promise<WakeResult> }>();
 
-async function hear(
-  asker: ToolContext<string>,
+async function awaitFindings(
+  context: ToolContext<string>,
   { id, result }: { id: string; result: Promise<WakeResult> },
 ): Promise<Reply> {
-  asker.stepAside();
-  const ended = await Promise.race([result, sleep(PATIENCE, undefined, { ref: false })]).catch((error) => {
-    running.delete(asker.wake);
+  context.stepAside();
+  const ended = await Promise.race([result, sleep(FINDINGS_WAIT, undefined, { ref: false })]).catch((error) => {
+    running.delete(context.wake);
     throw error;
   });
   if (!ended) {
@@ -114,16 +115,16 @@ async function hear(
       'The critic is still at work. Call `critic` again to wait for it. If you do not, its findings come to your inbox.';
     return { data: { outcome: 'running', findings: null }, text };
   }
-  running.delete(asker.wake);
-  const mail = mailById(asker.home, inboxOf(asker.wake), id);
-  // Another's message may have taken the id meanwhile. The findings are then in the inbox under a new one.
-  const findings = mail?.wake === asker.wake.id ? mail.text : undefined;
+  running.delete(context.wake);
+  const mail = mailById(context.home, inboxOf(context.wake), id);
+  // Another message may have taken the id meanwhile. The findings are then in the inbox under a new id.
+  const findings = mail?.wake === context.wake.id ? mail.text : undefined;
   if (!findings) throw new Refusal(`The critic gave no findings (${ended.outcome}). ${ended.reason ?? ''}`.trim());
   return {
     data: { id: ended.landed?.end.id, outcome: ended.outcome, findings },
     text: findings,
-    // From then on they stay in the inbox only if this wake does not finish.
-    onDelivered: () => asker.run.store({ operation: 'inbox done', request: id }),
+    // Once delivered, the findings stay in the inbox only if this wake does not finish.
+    onDelivered: () => context.run.store({ operation: 'inbox done', request: id }),
   };
 }
 
@@ -140,20 +141,20 @@ const critic = storing<string>()({
     focus: { help: 'What to look at most, or what the work is meant to do.', optional: true },
     inbox: { help: "For the owner: also put the findings in the agent's inbox.", type: 'flag', isForOwner: true },
   },
-  async wake(asker, input) {
-    const { home, wake: parent, earlier, meter } = asker;
-    const unheard = running.get(parent);
-    if (unheard) return hear(asker, unheard);
+  async wake(context, input) {
+    const { home, wake: parent, earlier, meter } = context;
+    const pending = running.get(parent);
+    if (pending) return awaitFindings(context, pending);
     if (earlier.length >= PER_WAKE) throw new Refusal(`A wake may start ${PER_WAKE} critics.`);
     const mail = { box: inboxOf(parent), id: newMailId(home, 'message') };
-    const assignment = assign(home, await findTarget(asker, input.target), input.focus, mail);
-    asker.store(mail.id);
-    const started = { id: mail.id, result: runChildWake(asker, CRITIC, assignment) };
+    const assignment = assign(home, await findTarget(context, input.target), input.focus, mail);
+    context.store(mail.id);
+    const started = { id: mail.id, result: runChildWake(context, CRITIC, assignment) };
     running.set(parent, started);
-    asker.background(
+    context.background(
       started.result.catch((error) => meter.emit({ type: 'trouble', text: `The critic: ${explain(error)}` })),
     );
-    return hear(asker, started);
+    return awaitFindings(context, started);
   },
   async owner(owner, input) {
     const { home, say, interruption } = owner;
@@ -163,7 +164,11 @@ const critic = storing<string>()({
     const progress = progressPrinter(home, say);
     let events: WakeEvent[] = [];
     const result = await wake(home, {
-      ...{ assignment, kind: CRITIC, purpose: 'owner', cause: 'the owner asked', signal: interruption() },
+      assignment,
+      kind: CRITIC,
+      purpose: 'owner',
+      cause: 'the owner asked',
+      signal: interruption(),
       watch(event) {
         events = event.type === 'started' ? [] : events;
         if (event.type !== 'usage') events.push(event);
@@ -186,5 +191,8 @@ const critic = storing<string>()({
   },
 });
 
-/** Outside perspective, from the same model. */
+/**
+ * Gives the agent or the owner a second opinion: a fresh wake, with none of the working context and no power to change
+ * anything, looks for faults in a piece of work.
+ */
 export const critics: Feature = { name: 'critic', operations: [critic], kinds: [CRITIC] };

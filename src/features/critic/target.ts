@@ -1,4 +1,4 @@
-// What a critic is pointed at: a wake's work, or a file or folder of the home.
+// Finds the work that a critic is to examine.
 import { isAbsolute, posix, relative } from 'node:path';
 import { lookAt } from '../../base/files/files.ts';
 import { isReachable } from '../../base/git/blob.ts';
@@ -17,13 +17,17 @@ import { changedWorkspaces, describeChange } from '../../kernel/records/survey.t
 
 const SHOWN = { files: 30, bytes: 48 * KB };
 
-/** A file of the calling wake's that has not landed. Without bytes, it is deleted. */
+/** A file that the calling wake has changed and not landed yet. `bytes` is undefined if the wake deleted it. */
 export interface Unlanded {
   path: string;
   bytes: Buffer | undefined;
   isProgram: boolean;
 }
 
+/**
+ * The work that a critic examines: a wake's changes, or a file or folder of the home. `describe` gives the section of
+ * the critic's briefing, and `unlanded` the files to copy onto its desk.
+ */
 export interface Target {
   name: string;
   unlanded: Unlanded[];
@@ -55,7 +59,7 @@ function content(home: Home, lead: string, items: { name: string; text: string }
   };
 }
 
-/** Its changes and what it claimed, and not its letter or transcript, which hold the very reasoning that is in doubt. */
+/** Shows a wake's changes, and not its letter or transcript, which hold the very reasoning that is in doubt. */
 async function describeWake(home: Home, { start, end }: WakeRecord): Promise<Content> {
   const { repository } = home;
   const commit = await landingCommit(home, start.id);
@@ -105,11 +109,11 @@ function filesTarget(home: Home, name: string, paths: string[], unlanded: Unland
 }
 
 async function pathsUnder(
-  reader: ReadContext,
+  context: ReadContext,
   given: string,
   unlanded: Unlanded[],
 ): Promise<[path: string, files: string[]]> {
-  const { home, desk } = reader;
+  const { home, desk } = context;
   const path = posix.normalize(isAbsolute(given) ? relative(desk?.root ?? home.root, given) : given).replace(/\/$/, '');
   if (path.split('/')[0] === '..')
     throw new Refusal(`${oneLine(given)} is outside the home.`, 'For work in a workspace, name the wake that did it.');
@@ -121,13 +125,16 @@ async function pathsUnder(
   return [path, files];
 }
 
-/** With no name, it is what the calling wake has changed so far, or else the last wake that changed anything. */
-export async function findTarget(reader: ReadContext, given: string | undefined): Promise<Target> {
-  const { home } = reader;
-  const unlanded = await unlandedWork(reader);
+/**
+ * With no name given, the target is what the calling wake has changed so far, or else the last wake that changed
+ * anything.
+ */
+export async function findTarget(context: ReadContext, given: string | undefined): Promise<Target> {
+  const { home } = context;
+  const unlanded = await unlandedWork(context);
   if (given === undefined && unlanded.length > 0) {
     const paths = unlanded.map(({ path }) => path);
-    return filesTarget(home, `the work of wake ${reader.wake?.id}`, paths, unlanded);
+    return filesTarget(home, `the work of wake ${context.wake?.id}`, paths, unlanded);
   }
   if (given === undefined || given === 'last') {
     for (const record of wakesBackwards(home)) {
@@ -136,7 +143,7 @@ export async function findTarget(reader: ReadContext, given: string | undefined)
     }
     throw new Refusal('No wake has changed anything yet.', 'Name a file or a folder.');
   }
-  const [path, files] = await pathsUnder(reader, given || '.', unlanded);
+  const [path, files] = await pathsUnder(context, given || '.', unlanded);
   if (files.length > 0)
     return filesTarget(
       home,

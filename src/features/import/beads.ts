@@ -1,4 +1,4 @@
-// A Beads export: its issues become tasks, and its memories notes.
+// Imports an export of the Beads issue tracker: its issues become tasks, and its memories become notes.
 import { readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { listFolder, parseJson } from '../../base/files/files.ts';
@@ -34,11 +34,13 @@ const CARRIED = {
 
 const BLOCKING = ['blocks', 'waits-for'];
 const UNDER_WAY = ['open', 'in_progress', 'hooked'];
-/** These are records, and not work. */
+/** Issue types that are records and not work. They are imported as deferred. */
 const NOT_WORK = ['message', 'event', 'gate'];
 
+/** One parsed line of the export: an issue or a memory. */
 type Line = Record<string, unknown>;
 
+/** What importing an export takes and skips. The tasks are already in the transaction; the caller commits `notes`. */
 export interface BeadsPlan {
   taken: { from: string; path: string; note?: string }[];
   unchanged: number;
@@ -46,12 +48,12 @@ export interface BeadsPlan {
   notes: Write[];
 }
 
-/** The export that a path names, or that lies in it. */
+/** The export file that `given` names, or that lies in the folder `given`. */
 export function findExport(home: Home, given: string, isAskedFor: boolean): string | undefined {
   const path = resolve(expandTilde(home.runtime, given));
   const isFile = (each: string) => statSync(each, { throwIfNoEntry: false })?.isFile();
   if (isFile(path)) return isAskedFor || /\.(jsonl|ndjson|json)$/i.test(path) ? path : undefined;
-  // A folder that has notes of its own is taken for those, unless Beads is asked for.
+  // A folder with memory files of its own is imported as memory, unless the owner asked for Beads.
   const inner = isAskedFor || !listFolder(path).some((name) => /^(memory|soul|user|memories)\b/i.test(name));
   return [join(path, 'issues.jsonl'), ...(inner ? [join(path, '.beads', 'issues.jsonl')] : [])].find(isFile);
 }
@@ -85,12 +87,13 @@ function describe(line: Line): string {
 }
 
 function taskFrom(home: Home, line: Line, isKnown: (id: string) => boolean): Task {
-  const [word, from] = [text(line.status) || 'open', instant(line.defer_until)];
+  const word = text(line.status) || 'open';
+  const from = instant(line.defer_until);
   const blockers = links(line, ...BLOCKING);
   const goesOn =
     UNDER_WAY.includes(word) || (word === 'deferred' && from) || (word === 'blocked' && blockers.length > 0);
-  // Without a date or an issue here to wait for, only a person can say when it goes on.
-  const isAside =
+  // With no date or known issue to wait for, the task is deferred until a person reopens it.
+  const isDeferred =
     !goesOn ||
     (word === 'blocked' && !blockers.every(isKnown)) ||
     Boolean(line.pinned) ||
@@ -109,7 +112,7 @@ function taskFrom(home: Home, line: Line, isKnown: (id: string) => boolean): Tas
   return {
     id: beadsId(text(line.id)),
     title: oneLine(text(line.title), 500),
-    status: isClosed ? 'closed' : isAside ? 'deferred' : 'open',
+    status: isClosed ? 'closed' : isDeferred ? 'deferred' : 'open',
     priority: readPriority(text(line.priority)) ?? USUAL_PRIORITY,
     after: [],
     fields: Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, oneLine(value, 2000)])),
@@ -144,7 +147,9 @@ function noteFrom({ key, value }: Line): Write {
   return { path, text: body, basis: { source: 'outside', from: 'a Beads export' } };
 }
 
-/** An issue waits for its blockers and its parent's, and a parent for its children. */
+/**
+ * Adds the dependencies: an issue waits for its own blockers and its ancestors', and a parent waits for its children.
+ */
 function link(
   board: Board,
   lines: Map<string, Line>,
@@ -171,12 +176,15 @@ function link(
   }
 }
 
-/** Puts the tasks into the transaction. What was taken before is left as it is here now. */
-export function planBeads(reader: ReadContext, tx: Transaction, file: string): BeadsPlan {
-  const { home } = reader;
+/** Puts the new tasks into the transaction. A task that was imported before is left as it now is in the home. */
+export function planBeads(context: ReadContext, tx: Transaction, file: string): BeadsPlan {
+  const { home } = context;
   const size = statSync(file).size;
   if (size > MOST.export) throw new Refusal(`${overLimit(file, size, MOST.export)}.`);
-  const [board, secrets, lines, fresh] = [new Board(tx), home.secrets(), new Map<string, Line>(), new Set<string>()];
+  const board = new Board(tx);
+  const secrets = home.secrets();
+  const lines = new Map<string, Line>();
+  const fresh = new Set<string>();
   const plan: BeadsPlan = { taken: [], unchanged: 0, skipped: [], notes: [] };
   const skip = (path: string, reason: string) =>
     void plan.skipped.push({ path: oneLine(path, 200), reason: oneLine(reason, 200) });
@@ -190,7 +198,9 @@ export function planBeads(reader: ReadContext, tx: Transaction, file: string): B
     const note = !fault && line._type === 'memory' ? noteFrom(line) : undefined;
     const refusal =
       fault ??
-      (lines.has(text(line.id)) ? 'an earlier line has that id' : note && objectionTo(reader, note, 'import', secrets));
+      (lines.has(text(line.id))
+        ? 'an earlier line has that id'
+        : note && objectionTo(context, note, 'import', secrets));
     if (!refusal && !note) lines.set(text(line.id), line);
     if (refusal) skip(`line ${at + 1}`, refusal);
     else if (note ? tx.text(note.path) !== undefined : board.has(beadsId(text(line.id)))) plan.unchanged++;

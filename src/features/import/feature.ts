@@ -15,9 +15,9 @@ import { Source } from './source.ts';
 
 const LISTED = 40;
 
-function carryOut(reader: ReadContext, source: Source, format: keyof typeof FORMATS): Promise<Plan> {
-  return transact(reader.home, async (tx) => {
-    const plan = await planImport(reader, source, format);
+function commitImport(context: ReadContext, source: Source, format: keyof typeof FORMATS): Promise<Plan> {
+  return transact(context.home, async (tx) => {
+    const plan = await planImport(context, source, format);
     const rows = plan.taken.map(({ from: _from, note: _note, ...row }) => row);
     if (rows.length === 0) return plan;
     tx.append(`${RECORD_FOLDER}/${tx.home.today()}.jsonl`, jsonLines(rows));
@@ -28,10 +28,10 @@ function carryOut(reader: ReadContext, source: Source, format: keyof typeof FORM
 
 type Outcome = Omit<BeadsPlan, 'notes'> & { root: string; format: string; title: string };
 
-async function importBeads(reader: ReadContext, file: string, dryRun: boolean): Promise<Outcome> {
-  const { home } = reader;
+async function importBeads(context: ReadContext, file: string, dryRun: boolean): Promise<Outcome> {
+  const { home } = context;
   const carry = async (tx: Transaction) => {
-    const plan = planBeads(reader, tx, file);
+    const plan = planBeads(context, tx, file);
     if (plan.taken.length > 0) wakeSoon(tx, 'tasks were imported');
     if (!dryRun) await commitWrites(tx, plan.notes, 'import', `Import ${plural(plan.taken.length, 'piece')} of Beads`);
     return { ...plan, root: file, format: 'beads', title: 'a Beads export' };
@@ -40,14 +40,14 @@ async function importBeads(reader: ReadContext, file: string, dryRun: boolean): 
 }
 
 async function importFolder(
-  reader: ReadContext,
+  context: ReadContext,
   path: string,
   given: keyof typeof FORMATS | undefined,
   dryRun: boolean,
 ): Promise<Outcome> {
-  const source = new Source(reader.home, path);
+  const source = new Source(context.home, path);
   const format = given ?? recognise(source);
-  const { taken, unchanged } = await (dryRun ? planImport : carryOut)(reader, source, format);
+  const { taken, unchanged } = await (dryRun ? planImport : commitImport)(context, source, format);
   return { taken, unchanged, skipped: source.skipped, root: source.root, format, title: FORMATS[format].title };
 }
 
@@ -83,8 +83,8 @@ const importOperation = operation({
     }));
     const imported = taken.map(({ from, path: to, note }) => ({ from, path: to, note: note ?? null }));
 
-    const telling = imported.filter(({ path: to, note }, index) => index < LISTED || note || to === KERNEL_FILE);
-    const rows = telling.map(({ from, path: to, note }) => [
+    const listed = imported.filter(({ path: to, note }, index) => index < LISTED || note || to === KERNEL_FILE);
+    const rows = listed.map(({ from, path: to, note }) => [
       `  ${oneLine(from, 70)}`,
       `${to}${note ? ` (${note})` : ''}`,
     ]);
@@ -92,7 +92,7 @@ const importOperation = operation({
     const parts = [
       `${outcome.root} is ${outcome.title}. ${counts}`,
       columns(rows) +
-        (telling.length < imported.length ? `\n  and ${imported.length - telling.length} more; --json has all` : ''),
+        (listed.length < imported.length ? `\n  and ${imported.length - listed.length} more; --json has all` : ''),
       skipped.length > 0 &&
         ['Not taken', ...skipped.map((each) => `  ${oneLine(each.path, 200)}: ${each.reason}`)].join('\n'),
       !dryRun &&
@@ -108,4 +108,8 @@ const importOperation = operation({
   },
 });
 
+/**
+ * Lets the owner bring another agent's memory, a folder of Markdown or a Beads export into the home, as notes, journal
+ * entries, parts of the kernel and tasks. The source is only read, and an import is safe to repeat.
+ */
 export const importing: Feature = { name: 'import', operations: [importOperation] };

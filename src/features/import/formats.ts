@@ -1,3 +1,4 @@
+// The formats that `import` knows, in the order in which it tries them.
 import { basename } from 'node:path';
 import { readDocument } from '../../base/text/document.ts';
 import { tidy } from '../../base/text/text.ts';

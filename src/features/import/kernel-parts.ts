@@ -1,10 +1,11 @@
+// Adds imported text to the Identity section of the kernel (MEMORY.md).
 import { joinLines, linesOf, sectionEnd } from '../../base/text/markdown.ts';
 import { byteLength, oneLine } from '../../base/text/text.ts';
 import { hasConflictMarkers } from '../../kernel/home/hand-edits.ts';
 import { versionOf } from '../memory/origins.ts';
 import type { Piece } from './pieces.ts';
 
-/** The rest is left for the agent's own use. */
+/** The share of the kernel's limit that an import may fill. The rest is left for the agent. */
 const KERNEL_SHARE = 0.75;
 
 export function renderKernelPart({ file, description, fields }: Piece, body: string): string {
@@ -14,8 +15,9 @@ export function renderKernelPart({ file, description, fields }: Piece, body: str
 }
 
 /**
- * The kernel with a part at the end of its Identity, where only the owner can change it, or in place of the version
- * `earlier`. Undefined if it does not fit, would spoil what follows it, or that version has been edited.
+ * The kernel with `part` at the end of its Identity section, where only the owner can change it, or in place of the
+ * part whose version is `earlier`. Undefined if the part does not fit, if it would break the Markdown after it, or if
+ * the earlier version has been edited.
  */
 export function withKernelPart(
   kernel: string,

@@ -1,3 +1,4 @@
+// The import format for an OpenClaw workspace.
 import { basename, dirname } from 'node:path';
 import { joinLines, linesOf, sectionEnd } from '../../base/text/markdown.ts';
 import { tidy } from '../../base/text/text.ts';
@@ -7,7 +8,7 @@ import type { Source, SourceFile } from './source.ts';
 
 const OWN_FILES = ['SOUL.md', 'IDENTITY.md', 'USER.md', 'AGENTS.md', 'TOOLS.md', 'HEARTBEAT.md', 'BOOTSTRAP.md'];
 
-/** One of the template's labels with nothing after it, or only its hint in italic brackets. */
+/** A label from OpenClaw's template that was never filled in: nothing follows it, or only a hint in italic brackets. */
 const PLACEHOLDER =
   /^[-*] \*\*(Name|Creature|Vibe|Emoji|Avatar|Theme|What to call them|Pronouns|Timezone):?\*\*:? *(\n? *[_*]\([^\n]*\)[_*] *)?(\n(?![ \t]+\S)|(?![\s\S]))/gm;
 

@@ -7,20 +7,23 @@ import { dateIn } from '../search/passages.ts';
 import { fieldsOf } from '../search/reading.ts';
 import type { SourceFile } from './source.ts';
 
-/** One thing to take: a whole file, or one entry of a file that holds many. */
+/**
+ * One thing to import: a whole file, or one entry of a file that holds many. A `Format` makes pieces from source files,
+ * and `planImport` turns each into a note, a journal file or a part of the kernel.
+ */
 export interface Piece {
   file: SourceFile;
-  /** Stays the same from one import to the next. */
+  /** Identifies the piece from one import to the next. */
   key: string;
   /** Text for the `kernel` becomes a note where it does not fit. */
   into: 'kernel' | 'note' | 'journal';
   area: string;
-  /** What to name it after. */
+  /** The text from which the piece's file name is made. */
   title: string;
-  /** Its own front matter, which is kept as it was typed. */
+  /** The source file's front matter, which is kept as it was typed. */
   matter: string;
   description: string | undefined;
-  /** To add to that. */
+  /** Fields to add to the front matter. */
   fields: Record<string, unknown>;
   body: string;
 }
@@ -38,10 +41,12 @@ export function titleOf(path: string): string {
 export function wholeFile(file: SourceFile, area: string, into: Piece['into'] = 'note'): Piece {
   const document = readDocument(file.text);
   const own = fieldsOf(document);
-  const [title, name, folder] = [titleOf(file.path), textField(own, 'name'), posix.dirname(file.path)];
+  const title = titleOf(file.path);
+  const name = textField(own, 'name');
+  const folder = posix.dirname(file.path);
   const fields = {
     ...(name && name !== title && { aliases: [...new Set([own.aliases ?? [], name].flat())] }),
-    // An area is one folder deep, and what the others said must not be lost.
+    // An area is only one folder deep, so a deeper folder's path is kept as a field.
     ...(folder.includes('/') && !own.folder && { folder }),
   };
   const { matter = '', body } = document;
@@ -59,7 +64,7 @@ export function dailyOr(file: SourceFile, area: string): Piece {
   return { ...piece, title: `${folders.at(-1)} ${piece.title}` };
 }
 
-/** An entry has no name or id, so its text stands for it. */
+/** The piece for one entry. An entry has no name or id, so its key is a hash of its text. */
 export function entry(file: SourceFile, area: string, { text, topics }: Entry): Piece {
   const words = oneLine(
     text

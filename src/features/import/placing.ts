@@ -1,3 +1,4 @@
+// Gives imported pieces their paths in the home, and rewrites their links and front matter to match.
 import { posix } from 'node:path';
 import { readDocument } from '../../base/text/document.ts';
 import { clip, oneLine } from '../../base/text/text.ts';
@@ -11,7 +12,7 @@ import { stemOf } from '../search/tiers.ts';
 import { type Piece, titleOf } from './pieces.ts';
 import { linkedPath } from './source-indexes.ts';
 
-/** Short enough in bytes for any script, with room for a number after it. */
+/** A file name made from `text`, short enough in bytes in any script to leave room for a number after it. */
 function slug(text: string, fallback: string): string {
   const name = text
     .toLowerCase()
@@ -40,7 +41,7 @@ export function namer(format: string, claim: (path: string) => boolean): (piece:
       if (stems.length === 0) counts.set(name, (counts.get(name) ?? 1) + 1);
       const stem = stems.shift() ?? `${name}-${counts.get(name)}`;
       const path = into === 'journal' ? `journal/${stem}.md` : notePath(folder as string, stem);
-      // A note named AGENTS.md or CLAUDE.md would be obeyed.
+      // A coding agent would obey a note named AGENTS.md or CLAUDE.md as instructions.
       if (zoneOf(path) !== 'engine' && claim(path)) return path;
     }
   };
@@ -80,7 +81,7 @@ export function renderNote(piece: Piece, path: string, body: string, placed: Map
     given || openingWords(splitPassages(body.split('\n', 40), 0, null, true)),
     Number.POSITIVE_INFINITY,
   );
-  const heir = placed.get(String(successor));
+  const successorPath = placed.get(String(successor));
   const own = readDocument(`---\n${matter}---\n`);
   return writeNote(
     { ...own, body },
@@ -89,7 +90,7 @@ export function renderNote(piece: Piece, path: string, body: string, placed: Map
       description: (given ? whole : clip(whole, DESCRIPTION_LENGTH)) || stemOf(path),
       ...(!/^(updated|date|created):/im.test(matter) && { date: file.date }),
       ...fields,
-      ...(heir?.startsWith('memory/') && { [SUCCESSOR_FIELD]: `[[${stemOf(heir)}]]` }),
+      ...(successorPath?.startsWith('memory/') && { [SUCCESSOR_FIELD]: `[[${stemOf(successorPath)}]]` }),
     },
   );
 }

@@ -16,16 +16,23 @@ import { dissolveIndexes, isIndex } from './source-indexes.ts';
 
 export const RECORD_FOLDER = 'ledger/imports';
 
-/** What was taken once. With it, a repeat neither copies a piece again nor brings back one that was forgotten. */
+/**
+ * The stored record of one imported piece. With it, a later import neither copies the piece again nor brings it back
+ * after it was forgotten.
+ */
 export interface Taken {
   source: string;
   key: string;
   path: string;
-  /** Of the piece as it was read, and as it was written. */
+  /** `read` is a hash of the piece as it was in the source, and `written` a hash of the text that the home got. */
   read: string;
   written: string;
 }
 
+/**
+ * What importing a folder would do: the files to write, a record for each piece that they hold, and how many pieces
+ * were imported before and have not changed.
+ */
 export interface Plan {
   writes: Write[];
   taken: (Taken & { from: string; note?: string })[];
@@ -66,14 +73,14 @@ function readPieces(home: Home, source: Source, name: keyof typeof FORMATS): Pie
   });
 }
 
-/** Decides what an import would write. It writes nothing itself. */
-export async function planImport(reader: ReadContext, source: Source, format: keyof typeof FORMATS): Promise<Plan> {
-  const { home } = reader;
+/** Decides what an import would write, and writes nothing. */
+export async function planImport(context: ReadContext, source: Source, format: keyof typeof FORMATS): Promise<Plan> {
+  const { home } = context;
   const pieces = readPieces(home, source, format);
   const sourceId = versionOf(source.root);
   const records = earlierImports(home);
   const own = new Map(records.filter((row) => row.source === sourceId).map((row) => [row.key, row]));
-  // The same piece under the same key is the same source, moved or copied.
+  // A piece with the same key and content as an earlier one comes from the same source, moved or copied.
   const same = new Map(records.map((row) => [`${row.key} ${row.read}`, row]));
   const names = new Set((await lookUp(home, allNotes)).found.map(({ path }) => keyOf(path)));
   const freePath = namer(
@@ -97,8 +104,8 @@ export async function planImport(reader: ReadContext, source: Source, format: ke
       note,
     });
 
-  // The kernel's come last, when their links have somewhere to lead. Of those the smallest are first,
-  // so that one long file does not keep a name and a few facts out of the kernel.
+  // Pieces for the kernel come last, so that the notes which they link to have their paths. Among them the smallest
+  // come first, so that one long file does not keep a name and a few facts out of the kernel.
   const sizeOf = ({ into, body }: Piece) => (into === 'kernel' ? body.length : 0);
   for (const piece of pieces.sort((one, other) => sizeOf(one) - sizeOf(other))) {
     const read = versionOf(contentOf(piece));
@@ -109,7 +116,8 @@ export async function planImport(reader: ReadContext, source: Source, format: ke
     let path = earlier?.path;
     if (earlier?.read === read) plan.unchanged++;
     else if (grown) {
-      [kernel, path] = [grown, KERNEL_FILE];
+      kernel = grown;
+      path = KERNEL_FILE;
       take(piece, path, read, part);
     } else if (earlier && !isInKernel && versionOf(home.text(earlier.path) ?? '') !== earlier.written) {
       source.skip(
@@ -124,7 +132,8 @@ export async function planImport(reader: ReadContext, source: Source, format: ke
     if (path && piece.key === piece.file.path) placed.set(piece.key, path);
   }
 
-  const [mend, secrets] = [linkMender(placed), home.secrets()];
+  const mend = linkMender(placed);
+  const secrets = home.secrets();
   for (const { piece, path, read, note } of fresh) {
     const text = piece.into === 'journal' ? `${mend(piece)}\n` : renderNote(piece, path, mend(piece), placed);
     const write: Write = {
@@ -132,7 +141,7 @@ export async function planImport(reader: ReadContext, source: Source, format: ke
       text,
       basis: { source: 'outside', from: `${FORMATS[format].title}: ${piece.file.path}` },
     };
-    const objection = objectionTo(reader, write, 'import', secrets);
+    const objection = objectionTo(context, write, 'import', secrets);
     if (objection) source.skip(piece.file.path, `as ${path} it cannot be written: ${objection}`);
     else {
       plan.writes.push(write);

@@ -7,7 +7,7 @@ const POINTER = /^[-*] +\**\[([^\]\n]*)\]\(([^)\n]+)\)[ *:—–-]*(.*)$/;
 
 export const isIndex = ({ path }: SourceFile) => posix.basename(path) === 'MEMORY.md';
 
-/** Without its `%20` and the like. */
+/** The source path that a Markdown link in the file `from` points to, with escapes such as `%20` decoded. */
 export function linkedPath(from: string, target: string): string {
   try {
     return posix.join(posix.dirname(from), decodeURI(target));
@@ -17,8 +17,8 @@ export function linkedPath(from: string, target: string): string {
 }
 
 /**
- * Indexes are generated here, so another's is taken apart. What a line says of a file goes to that file's piece, and
- * whatever else it holds becomes pieces of its own.
+ * Takes a source's own index files apart, because a home generates its indexes. What a line says about a file goes to
+ * that file's piece, and any other entry becomes a new piece.
  */
 export function dissolveIndexes(indexes: SourceFile[], pieces: Piece[], source: Source): Piece[] {
   const byPath = new Map(pieces.map((piece) => [piece.key, piece]));

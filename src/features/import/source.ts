@@ -10,8 +10,9 @@ import { asText } from '../search/file-reading.ts';
 
 const MOST = { files: 20_000, bytes: 100 * MB };
 
+/** A file, or a part of one, that an import left out, with the reason that the owner is told. */
 export interface Skipped {
-  /** In the source. */
+  /** Relative to the source. */
   path: string;
   reason: string;
 }
@@ -19,11 +20,14 @@ export interface Skipped {
 export interface SourceFile {
   path: string;
   text: string;
-  /** The day on which it was last saved. */
+  /** The day on which the file was last saved. */
   date: string;
 }
 
-/** A folder that is only ever read. Whatever is passed over is named in `skipped`. */
+/**
+ * The folder that is being imported, which is only ever read. It lists its Markdown files for a `Format` to split, and
+ * collects in `skipped` whatever any step of the import leaves out.
+ */
 export class Source {
   readonly root: string;
   readonly skipped: Skipped[] = [];
@@ -39,7 +43,7 @@ export class Source {
       throw new Refusal(`${this.root} is part of this home, and is searched already.`);
   }
 
-  /** By its exact name, also on a file system that ignores case. */
+  /** Whether the source has this path, in exactly this case even on a file system that ignores case. */
   has(path: string): boolean {
     const [, folder = '', name = ''] = /^(.*\/)?([^/]*)$/.exec(path) ?? [];
     return (
@@ -86,7 +90,9 @@ export class Source {
     return text.trim() ? { path, text, date: localDate(mtimeMs, settings.timezone) } : this.skip(path, 'it is empty');
   }
 
-  /** Its Markdown files. `objection` says why a file, or a folder with its closing `/`, is not even to be opened. */
+  /**
+   * The source's Markdown files. `objection` says why a file, or a folder with its closing `/`, is not to be opened.
+   */
   files(objection: (path: string) => string | undefined): SourceFile[] {
     const paths = [...this.#walk('', objection)];
     const tooMuch = () =>

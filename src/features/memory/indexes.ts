@@ -61,7 +61,8 @@ function renderArea(area: string, notes: Entry[], budget: number, files: Map<str
     );
   for (let level = 1; items.length > 2 && sizeOf(items) > room; level++) {
     items = split(items, room).map((part, index) => {
-      const [first = '', last = ''] = [part[0]?.first, part.at(-1)?.last];
+      const first = part[0]?.first ?? '';
+      const last = part.at(-1)?.last ?? '';
       const taken = (name: string) => files.has(`memory/${name}.md`);
       const plain = `${area}.part-${hashOf(`${level} ${index === 0 ? '' : first}`)}`;
       const name = taken(plain) ? plain + index : plain;

@@ -25,7 +25,7 @@ function mendLinks(
   change: (name: string, rest: string) => string,
 ) {
   const writes = new Map<string, string>();
-  const left = [] as string[];
+  const left: string[] = [];
   for (const { entry, targets } of linksTo(database, target)) {
     const zone = zoneOf(entry.path);
     const text = changeLinks(view.text(entry.path) ?? '', (name, rest) =>

@@ -1,22 +1,27 @@
+// Turns a cron pattern and a time zone into instants.
 import { Cron } from 'croner';
 import { DAY, MINUTE } from '../../base/text/quantity.ts';
 import { instantOf, iso, wallClock } from '../../base/time/time.ts';
 
+/** When a routine runs: a cron pattern, read in an IANA time zone. */
 export interface Timetable {
   /** Five fields, six with seconds first, or a word such as `@daily`. */
   cron: string;
   zone: string;
 }
 
-/** It only matches wall clock readings. Which instant one stands for is our rule, the same as everywhere else. */
+/**
+ * Croner only matches wall-clock times here, in UTC. `instantOf` turns those into instants, so that daylight saving
+ * follows the same rule as everywhere else in selfsame.
+ */
 function matcher(cron: string): Cron {
   return new Cron(cron, { utcOffset: 0, mode: '5-or-6-parts', sloppyRanges: true });
 }
 
-/** Why this is no schedule, if it is none. */
+/** Why `cron` is not a valid schedule, or undefined if it is one. */
 export function cronFault(cron: string): string | undefined {
   try {
-    // Croner would take it for one date.
+    // Croner would read a pattern with a colon as a single date.
     if (cron.includes(':')) return 'it has a colon; 09:30 each day is "30 9 * * *"';
     if (!/^(@\w+|(\S+\s+){4,5}\S+)$/.test(cron)) return 'it needs five fields';
     return matcher(cron).nextRun(new Date(0)) ? undefined : 'it never comes';
@@ -25,12 +30,15 @@ export function cronFault(cron: string): string | undefined {
   }
 }
 
-/** The times after an instant. One that DST repeats comes once, and one that it skips moves forward by the gap. */
+/**
+ * The scheduled instants after `after`. A time that daylight saving repeats comes once, and a time that it skips moves
+ * forward by the gap.
+ */
 export function* occurrences({ cron, zone }: Timetable, after: number): Generator<number> {
   const pattern = matcher(cron);
   const reading = (instant: number) => Date.parse(`${wallClock(instant, zone).replace(' ', 'T')}Z`);
   let last = after;
-  // Just after a gap, a time from inside it is still to come.
+  // Starts early enough that, just after the clocks go forward, a time from the skipped hour is still found.
   let wall = pattern.nextRun(new Date(Math.min(reading(after), reading(after - DAY) + DAY)));
   for (; wall; wall = pattern.nextRun(wall)) {
     const instant = Math.round(instantOf(iso(wall.getTime()).slice(0, 10), (wall.getTime() % DAY) / MINUTE, zone));

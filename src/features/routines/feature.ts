@@ -14,7 +14,7 @@ import { readRoutines, routinesStayValid } from './routine.ts';
 import { nextRuns, ROUTINE, register, runRoutine } from './running.ts';
 import { describeLast, standingReader } from './standing.ts';
 
-/** One that is this late has not merely waited for a wake to end. */
+/** A routine that is this late has not merely been waiting for a wake to end. */
 const OVERDUE = HOUR;
 
 function jobs(home: Home): ScheduledJob[] {
@@ -38,7 +38,7 @@ function jobs(home: Home): ScheduledJob[] {
         zone: routine.timetable?.zone,
         async run(context) {
           const result = await runRoutine(context, routine, call);
-          // A condition may say no every minute, and a log should not.
+          // A condition may call a routine off every minute, which would flood the log.
           if (result.outcome !== 'called-off') context.say(describeRun(routine, result));
           return !('reports' in result) || Boolean(result.landed);
         },
@@ -47,16 +47,18 @@ function jobs(home: Home): ScheduledJob[] {
   ];
 }
 
-function heardFrom(home: Home): StepResult {
+/** A step of the night: reports how each routine last went, and any that is overdue. */
+function checkLastRuns(home: Home): StepResult {
   const { routines, problems } = readRoutines(home);
   const found = { evidence: [] as string[], faults: [...problems], warnings: [] as string[] };
-  const [runs, standing] = [nextRuns(home, routines), standingReader(home)];
+  const runs = nextRuns(home, routines);
+  const standing = standingReader(home);
   for (const routine of routines.filter(({ enabled }) => enabled)) {
     const { text, isFault } = describeLast(home, standing(routine));
     const { call, why } = runs.find((each) => each.routine === routine) ?? {};
     const subject = `The routine ${routine.name}`;
     if (call && home.now() - call.at > OVERDUE) {
-      // After the machine has slept, the daemon may simply come to the night first.
+      // After the machine has slept, the daemon may simply run the night before the routine.
       const isNextInLine = daemonState(home).state === 'running' && (!why || why.includes('budget.pace'));
       const late = `${subject} has not been heard from: it was due at ${home.when(call.at).slice(0, 16)}. ${why ?? ''}`;
       found[isNextInLine ? 'warnings' : 'faults'].push(late.trim());
@@ -66,7 +68,12 @@ function heardFrom(home: Home): StepResult {
   return found;
 }
 
-function reallyScheduled(home: Home): StepResult {
+/** A step of the night: checks that something will really start the routines. */
+function checkScheduled(home: Home): StepResult {
+  /**
+   * Lets the owner run jobs on a cron schedule or on a message, apart from the main agent. A routine is a prompt or a
+   * shell command, with its own inbox, letters and budget.
+   */
   const routines = readRoutines(home).routines.filter(({ enabled }) => enabled);
   if (routines.length === 0) return { evidence: [] };
   const runs = nextRuns(home, routines);
@@ -132,5 +139,5 @@ export const routines: Feature = {
   rules: [routinesStayValid],
   schedule: { jobs },
   status,
-  provides: [NIGHT_STEPS.provide({ 'fleet-check': heardFrom, waking: reallyScheduled }), NOTICES.provide(notices)],
+  provides: [NIGHT_STEPS.provide({ 'fleet-check': checkLastRuns, waking: checkScheduled }), NOTICES.provide(notices)],
 };

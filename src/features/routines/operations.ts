@@ -59,11 +59,12 @@ function routineData(home: Home, routine: Routine, standing: Standing, runs: Nex
   };
 }
 
-/** What is valid, and can hardly be meant. */
-async function doubts(home: Home, routines: Routine[]): Promise<string[]> {
+/** Warnings about routines that are valid but probably not what the owner meant. */
+async function likelyMistakes(home: Home, routines: Routine[]): Promise<string[]> {
   const prompted = routines.filter(({ enabled, command }) => enabled && !command);
   const perDay = (routine: Routine) => (routine.condition ? 0 : timesBetween(routine, home.now(), home.now() + DAY));
-  const [runs, wakes] = [prompted.reduce((sum, each) => sum + perDay(each), 0), dayLimits(home.settings, 'self').wakes];
+  const runs = prompted.reduce((sum, each) => sum + perDay(each), 0);
+  const wakes = dayLimits(home.settings, 'self').wakes;
   const names = prompted.flatMap(({ name, memory }) => memory.map((each) => ({ name, each })));
   const isArea = (each: string) => home.size(indexOf(each)) > 0;
   const unknown = names.every(({ each }) => isArea(each))
@@ -91,7 +92,8 @@ const list = operation({
   parameters: {},
   async read({ home }) {
     const { routines, problems } = readRoutines(home);
-    const [standing, runs] = [standingReader(home), nextRuns(home, routines)];
+    const standing = standingReader(home);
+    const runs = nextRuns(home, routines);
     const data = routines.map((routine) => routineData(home, routine, standing(routine), runs));
     const rows = data.map(({ name, nextAt, last }, at) => [
       name,
@@ -100,7 +102,7 @@ const list = operation({
       oneLine(last, 100),
     ]);
     const text = rows.length > 0 ? columns([['ROUTINE', 'SCHEDULE', 'NEXT', 'LAST'], ...rows]) : 'There is no routine.';
-    return { data, text, warnings: [...problems, ...(await doubts(home, routines))] };
+    return { data, text, warnings: [...problems, ...(await likelyMistakes(home, routines))] };
   },
 });
 
@@ -154,7 +156,7 @@ const add = operation({
       return {
         data,
         text: `Wrote ${path}. ${when}${daemon}`,
-        warnings: await doubts(home, readRoutines(home).routines),
+        warnings: await likelyMistakes(home, readRoutines(home).routines),
       };
     }),
 });
@@ -197,7 +199,10 @@ const remove = operation({
     }),
 });
 
-/** `sign` gives the sender's name, or refuses. An undefined routine is the main agent. */
+/**
+ * Builds the `nudge` operation. `sign` returns the sender's name, or refuses. For `to` and `own`, undefined means the
+ * main agent.
+ */
 export function nudgeFor(sign: (home: Home, to: string | undefined, own: string | undefined) => string): Operation {
   return storing<{ to: string | undefined; mail: Mail }>()({
     name: 'nudge',
@@ -212,7 +217,8 @@ export function nudgeFor(sign: (home: Home, to: string | undefined, own: string 
       if (earlier.length >= NUDGES_PER_WAKE) throw new Refusal(`A wake may use \`nudge\` ${NUDGES_PER_WAKE} times.`);
       requireRoomIn(home, routineInbox(to), from, earlier.length);
       const { text, notice } = cleanWords(home, 'The message', input.text, MESSAGE_BYTES);
-      const [id, at] = [newMailId(home, 'message'), iso(home.now())];
+      const id = newMailId(home, 'message');
+      const at = iso(home.now());
       const mail: Mail = { id, from, at, kind: 'message', wake: wake.id, text };
       store({ to, mail });
       return { data: mail, text: `${mail.id} goes to ${to ?? 'the main agent'} when this wake lands.${notice}` };

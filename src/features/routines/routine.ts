@@ -1,3 +1,4 @@
+// Parses and checks the files in routines/.
 import { type Fields, readDocument } from '../../base/text/document.ts';
 import { KB, overLimit } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -35,26 +36,32 @@ const FIELDS = {
 };
 const DEFAULTS: Record<string, unknown> = { schedule: '', memory: [], budget: {}, enabled: true };
 const OTHER_NAMES: Record<string, string> = { cron: 'schedule', timezone: 'zone', tz: 'zone', when: 'condition' };
-/** Someone who writes one of these means a rule, which would otherwise be passed over as a field of their own. */
+/**
+ * Wrong field names, each with what to write instead. Whoever writes one means it to have an effect, so it is an error,
+ * where any other unknown field is ignored.
+ */
 const MISPLACED: Record<string, string> = {
   ...Object.fromEntries(['usd', 'tokens', 'timeout'].map((name) => [name, `budget: {${name}: ...}`])),
-  ...{
-    paused: 'enabled: false',
-    disabled: 'enabled: false',
-    active: 'enabled',
-    max_usd: 'budget',
-    cost: 'budget',
-    if: 'condition',
-    run: 'command',
-  },
-  ...{ model: 'kinds.routine.model, in the settings', engine: 'kinds.routine.engine, in the settings' },
+  paused: 'enabled: false',
+  disabled: 'enabled: false',
+  active: 'enabled',
+  max_usd: 'budget',
+  cost: 'budget',
+  if: 'condition',
+  run: 'command',
+  model: 'kinds.routine.model, in the settings',
+  engine: 'kinds.routine.engine, in the settings',
 };
 
 type Stated = { [Name in keyof typeof FIELDS]: type.ValueOf<(typeof FIELDS)[Name]> };
 
+/**
+ * One file in routines/: a prompt or a shell command that runs on a timetable, or when a message reaches its inbox. A
+ * `Routine` is only what the owner wrote. What the runtime remembers about its runs is its `RoutineState`.
+ */
 export interface Routine extends Omit<Stated, 'schedule' | 'zone'> {
   name: string;
-  /** Null for one that runs only when it is written to. */
+  /** Null for a routine that runs only when it is written to. */
   timetable: Timetable | null;
   prompt: string;
 }
@@ -81,7 +88,7 @@ function readFields(fields: Fields): Stated & { prompt: unknown } {
   return { ...(Object.fromEntries(entries) as Stated), prompt: given.get('prompt') };
 }
 
-/** Throws what is wrong with it. */
+/** Throws an error that says what is wrong, if `source` is not a valid routine. */
 export function parseRoutine(home: Home, name: string, source: string): Routine {
   if (!NAME.test(name) || name.toLowerCase() === MAIN)
     throw new Error(`its name must be ${NAME_RULE}, and not ${MAIN}`);
@@ -112,9 +119,10 @@ function load(home: Home, name: string): Routine {
   return parseRoutine(home, name, home.text(routinePath(name)) ?? '');
 }
 
-/** One bad file stops only its own routine. */
+/** All valid routines, and a problem for each other file. One bad file stops only its own routine. */
 export function readRoutines(home: Home): { routines: Routine[]; problems: string[] } {
-  const [routines, problems] = [[] as Routine[], [] as string[]];
+  const routines: Routine[] = [];
+  const problems: string[] = [];
   for (const file of home
     .list('routines')
     .filter((name) => !/^([.#]|readme\.)|(~|\.(swp|bak|tmp|orig))$/i.test(name))) {

@@ -1,3 +1,4 @@
+// The `routine` kind of wake, when each routine may next run, and how one is run.
 import { HOUR, KB, MINUTE } from '../../base/text/quantity.ts';
 import { fence, oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
@@ -34,7 +35,7 @@ import {
 
 const SLICE_BYTES = 16 * KB;
 const RESTED = 3 * HOUR;
-/** It holds the writer's lock, and nothing meters it. */
+/** Short, because a condition holds the writer's lock and no budget limits it. */
 const CONDITION_TIMEOUT = MINUTE;
 const MISSES_COUNTED = 1000;
 
@@ -60,8 +61,11 @@ export const ROUTINE: Kind = {
 
 export const indexOf = (each: string) => `memory/${each.replace(/^memory\/|\/$|\.md$/g, '').toLowerCase()}.md`;
 
-/** Its `memory` names areas and notes. Without one, it gets the notes nearest to its job, as a work wake does. */
-function sliceOf(home: Home, { name, prompt, memory }: Routine): Section[] {
+/**
+ * The briefing sections for the areas and notes that the routine's `memory` field names. Without that field, a routine
+ * gets the notes nearest to its job, as a work wake does.
+ */
+function memorySections(home: Home, { name, prompt, memory }: Routine): Section[] {
   const areas = memory.filter((each) => home.list('memory').includes(indexOf(each).slice('memory/'.length)));
   const cues = () => [
     ...listMail(home, routineInbox(name))
@@ -73,7 +77,10 @@ function sliceOf(home: Home, { name, prompt, memory }: Routine): Section[] {
     memory.length === 0
       ? notesNear(home, { ...SLICE, cues: cues(), lead: 'These notes share words with your job or your inbox.' })
       : notesNear(home, {
-          ...{ ...SLICE, bytes: SLICE_BYTES, wholeBytes: SLICE_BYTES / 4, lead: 'These notes are from your slice.' },
+          ...SLICE,
+          bytes: SLICE_BYTES,
+          wholeBytes: SLICE_BYTES / 4,
+          lead: 'These notes are from your slice.',
           cues: areas.length > 0 ? cues() : [],
           takesAnyHit: true,
           areas: areas.map((each) => indexOf(each).slice('memory/'.length, -'.md'.length)),
@@ -94,8 +101,11 @@ function sliceOf(home: Home, { name, prompt, memory }: Routine): Section[] {
   ];
 }
 
-/** A rare routine keeps its time. A frequent one is paced with the main agent, or it would use up the day by dawn. */
-function claimantOf(home: Home, { budget, command }: Routine, { last }: Standing) {
+/**
+ * How the budget treats a routine. One that runs rarely starts on time. One that runs often is paced along with the
+ * main agent, or it would use up the day's budget by dawn.
+ */
+function budgetTermsOf(home: Home, { budget, command }: Routine, { last }: Standing) {
   const isRested = !last || Math.abs(home.now() - Date.parse(last.at)) >= RESTED;
   return { own: budget, isFree: Boolean(command), isPunctual: Boolean(command) || isRested };
 }
@@ -108,14 +118,15 @@ function assignmentOf(home: Home, routine: Routine, standing: Standing): Assignm
     required: true,
     build: () => `# Your job: the routine ${name}\n\nThe owner's own words.\n\n${fence(prompt)}`,
   };
-  const way = command ? { engine: shellEngine(home, command) } : { sections: [job, ...sliceOf(home, routine)] };
-  return { subject: name, ...claimantOf(home, routine, standing), ...way };
+  const way = command ? { engine: shellEngine(home, command) } : { sections: [job, ...memorySections(home, routine)] };
+  return { subject: name, ...budgetTermsOf(home, routine, standing), ...way };
 }
 
+/** A routine's next `Call`, with the time at which it can really start. */
 export interface NextRun {
   routine: Routine;
   call: Call;
-  /** When the budget and the engines let it run, and what keeps it until then. */
+  /** When the budget and the engines let the routine run. If they delay it, `why` gives the reason. */
   at: number;
   why?: string;
 }
@@ -130,7 +141,7 @@ function nextRun(
   if (!call) return undefined;
   const next: NextRun = { routine, call, at: call.at };
   const notBefore = (at: number, why: string) => at > Math.max(next.at, now) && Object.assign(next, { at, why });
-  const terms = { ...ROUTINE, ...claimantOf(home, routine, standing) };
+  const terms = { ...ROUTINE, ...budgetTermsOf(home, routine, standing) };
   const decision = allowance(settings, spending, call.purpose, now, terms);
   if ('refused' in decision) {
     const until = 'until' in decision ? decision.until : Number.POSITIVE_INFINITY;
@@ -146,11 +157,12 @@ function nextRun(
 
 export function nextRuns(home: Home, routines: Routine[]): NextRun[] {
   if (routines.length === 0) return [];
-  const [inputs, standing] = [readLimits(home), standingReader(home)];
+  const inputs = readLimits(home);
+  const standing = standingReader(home);
   return routines.flatMap((routine) => nextRun(home, inputs, routine, standing(routine)) ?? []);
 }
 
-/** How many of its times lie after one instant, up to and including another. */
+/** How many of the routine's scheduled times lie after `from`, up to and including `to`. */
 export function timesBetween({ timetable }: Routine, from: number, to: number): number {
   let count = 0;
   for (const at of timetable ? occurrences(timetable, from) : []) if (at > to || ++count > MISSES_COUNTED) break;
@@ -159,18 +171,21 @@ export function timesBetween({ timetable }: Routine, from: number, to: number): 
 
 export type RoutineResult = WakeResult | { outcome: 'called-off' | 'condition-failed'; reason: string };
 
-/** Its time is claimed in the commit that reserves its wake, so no restart can run that time again. */
+/**
+ * Runs a routine's condition, and then its wake. The scheduled time is marked as used in the commit that reserves the
+ * wake, so no restart can run that time again.
+ */
 export function runRoutine(context: JobContext, routine: Routine, call: Omit<Call, 'at'>): Promise<RoutineResult> {
   const { home, signal, watch } = context;
   const { name, condition } = routine;
   return asWriter(context, async (recovered) => {
     const before = standingOf(home, routine);
     if (before.isNew) await register(home, routine);
-    // Every time up to now is claimed at once, so that one run stands for all that were missed.
+    // Every scheduled time up to now is marked as used, so that one run makes up for all that were missed.
     const now = home.now();
     const after = iso(Math.max(now, Date.parse(before.after)));
     if (condition && call.isTimed) {
-      // The desk is laid from the last commit.
+      // The desk is a checkout of the last commit, so hand edits are committed first.
       await transact(home, () => home.requireValidSettings());
       const { passed, how, detail } = await runAtDesk(home, condition, signal, {
         timeout: CONDITION_TIMEOUT,
@@ -178,7 +193,7 @@ export function runRoutine(context: JobContext, routine: Routine, call: Omit<Cal
       if (signal.aborted) return { outcome: 'called-off', reason: 'selfsame was told to stop' };
       if (!passed) {
         const calledOff = { at: iso(now), said: oneLine(detail, 200), isFault: how !== 'exit 1' };
-        // From its end, so that a slow condition leaves the lock free for a while.
+        // The next time counts from the condition's end, so that a slow condition leaves the lock free for a while.
         noteCalledOff(home, name, { ...before, after: iso(Math.max(home.now(), Date.parse(after))), calledOff });
         return { outcome: calledOff.isFault ? 'condition-failed' : 'called-off', reason: detail };
       }
@@ -187,7 +202,11 @@ export function runRoutine(context: JobContext, routine: Routine, call: Omit<Cal
     const next = { schedule: before.schedule, after, seen, tries: call.isRetry ? before.tries + 1 : 1 };
     const missed = Math.max(0, timesBetween(routine, Date.parse(before.after), now) - 1);
     const result = await wake(home, {
-      ...{ signal, watch, kind: ROUTINE, slot: WRITER, purpose: call.purpose },
+      signal,
+      watch,
+      kind: ROUTINE,
+      slot: WRITER,
+      purpose: call.purpose,
       cause: `the routine ${name}: ${call.cause}${missed > 0 ? ` (it stands for ${missed} more that were missed)` : ''}`,
       assignment: {
         ...assignmentOf(home, routine, before),

@@ -1,4 +1,4 @@
-// Where each routine stands: which of its times are claimed, and how it last went.
+// What the runtime remembers about each routine between runs, and from that, why and when the routine runs next.
 import * as z from 'zod/mini';
 import { lookAt, parseJson, readBytes, writeWhole } from '../../base/files/files.ts';
 import { HOUR } from '../../base/text/quantity.ts';
@@ -13,24 +13,32 @@ import { nextOccurrence } from './cron.ts';
 import { type Routine, routinePath } from './routine.ts';
 
 const FILE = 'ledger/routines.json';
-/** A condition may say no every minute. That is kept outside git, since losing it only asks the condition again. */
+/**
+ * A file in the state folder for runs that a condition called off, which can happen every minute. It is outside git,
+ * since losing it only runs the condition again.
+ */
 export const CALLED_OFF = 'routines.json';
 const MOST_TRIES = 3;
 
 const standing = z.object({
   /** The schedule that `after` is about. */
   schedule: z.string(),
-  /** Every time up to this one is claimed. */
+  /** Every scheduled time up to this instant has been used: run, skipped or called off. */
   after: instant,
-  /** Its last wake, and the earlier times that this stood for. */
+  /** The routine's last wake, and how many earlier scheduled times it made up for. */
   last: z.nullable(z.object({ at: instant, wake: z.string(), missed: z.number() })),
-  /** What its condition said, if that has called it off since. */
+  /** What the condition said, if it has called the routine off since the last wake. */
   calledOff: z.optional(z.object({ at: instant, said: z.string(), isFault: z.boolean() })),
-  /** The messages that it has been shown, and how many wakes it has had for the same reason. */
+  /** The messages that the routine has been shown. */
   seen: z.array(z.string()),
+  /** How many wakes in a row the routine has had for the same reason. */
   tries: z.number(),
 });
 
+/**
+ * The stored record of one `Routine`'s runs, in ledger/routines.json. `nextCall` decides from it when the routine is
+ * due, and `runRoutine` updates it.
+ */
 export type Standing = z.infer<typeof standing>;
 
 function parseStandings(text = '{}'): Map<string, Standing> {
@@ -49,7 +57,10 @@ function keyOf({ timetable, enabled }: Routine): string {
   return timetable && enabled ? `${timetable.cron} ${timetable.zone}` : 'none';
 }
 
-/** A new schedule counts from when its file was saved. That is `isNew` until it has been written down. */
+/**
+ * Merges the committed state (`kept`) with the one in the state folder (`local`). A new or changed schedule counts from
+ * when its file was saved, and has `isNew` until that is committed.
+ */
 function standingFrom(home: Home, routine: Routine, kept?: Standing, local?: Standing): Standing & { isNew: boolean } {
   const isPlausible = (after: string) => Date.parse(after) <= home.now() + HOUR;
   const isLater = kept && local?.schedule === kept.schedule && local.after > kept.after && isPlausible(local.after);
@@ -61,15 +72,16 @@ function standingFrom(home: Home, routine: Routine, kept?: Standing, local?: Sta
   return { last: null, seen: [], tries: 0, ...known, schedule: keyOf(routine), after, isNew: true };
 }
 
-/** It reads the files once, for any number of routines. */
+/** Returns a function that gives any routine's state. The files are read only once. */
 export function standingReader(home: Home, files: Files = home) {
-  const [kept, local] = [parseStandings(files.text(FILE)), calledOff(home)];
+  const kept = parseStandings(files.text(FILE));
+  const local = calledOff(home);
   return (routine: Routine) => standingFrom(home, routine, kept.get(routine.name), local.get(routine.name));
 }
 
 export const standingOf = (home: Home, routine: Routine, files: Files = home) => standingReader(home, files)(routine);
 
-/** Undefined forgets the routine. */
+/** Stores a routine's state, or removes it if `value` is undefined. */
 export function writeStanding(tx: Transaction, name: string, value: Standing | undefined): void {
   const all = parseStandings(tx.text(FILE));
   if (value) all.set(name, standing.parse(value));
@@ -81,17 +93,21 @@ export function noteCalledOff(home: Home, name: string, value: Standing): void {
   writeWhole(home.state(CALLED_OFF), render(calledOff(home).set(name, value)));
 }
 
+/** A reason for a routine to run, and from when: a scheduled time, a message, or a retry of a wake that failed. */
 export interface Call {
   at: number;
   cause: string;
   purpose: Purpose;
-  /** Its time has come, as against a message. */
+  /** True for a scheduled time, which is the only kind of call that the routine's condition can call off. */
   isTimed: boolean;
   isRetry?: true;
 }
 
-/** One that never got to its job is owed it. One that may have done half of it runs again only for its messages. */
-function isOwed({ start, end }: WakeRecord, hasMail: boolean, tries: number): boolean {
+/**
+ * Whether the last wake is to be tried again. A wake that never got to its job is. One that may have done half of the
+ * job is retried only if the routine has messages.
+ */
+function needsRetry({ start, end }: WakeRecord, hasMail: boolean, tries: number): boolean {
   if (!end || end.outcome === 'done') return false;
   if (end.outcome === 'limited' || end.outcome === 'needs-login') return true;
   return (
@@ -99,10 +115,12 @@ function isOwed({ start, end }: WakeRecord, hasMail: boolean, tries: number): bo
   );
 }
 
-/** Why it runs next, and from when. */
+/** Why the routine runs next, and from when. */
 export function nextCall(home: Home, routine: Routine, { after, last, seen, tries }: Standing): Call | undefined {
   if (!routine.enabled) return undefined;
-  const [calls, gap, now] = [[] as Call[], home.settings['wake.min'], home.now()];
+  const calls: Call[] = [];
+  const gap = home.settings['wake.min'];
+  const now = home.now();
   const lastRun = last ? Math.min(Date.parse(last.at), now) : 0;
   const mail = listMail(home, routineInbox(routine.name));
   for (const { id, at, from, wake } of mail.filter((each) => !seen.includes(mailKey(each.id)))) {
@@ -119,7 +137,7 @@ export function nextCall(home: Home, routine: Routine, { after, last, seen, trie
     });
   }
   const record = last && wakeById(home, last.wake);
-  if (record && isOwed(record, mail.length > 0, tries)) {
+  if (record && needsRetry(record, mail.length > 0, tries)) {
     const cause = `its last wake ended as ${record.end?.outcome}`;
     calls.push({
       at: lastRun + doubling(gap, tries, LONGEST_RETRY),
@@ -131,7 +149,8 @@ export function nextCall(home: Home, routine: Routine, { after, last, seen, trie
   }
   const at = routine.timetable && nextOccurrence(routine.timetable, Date.parse(after));
   if (at) calls.push({ at, cause: 'its time has come', purpose: 'self', isTimed: true });
-  // Of those that are due, the owner's comes first and then any other message, since no condition calls those off.
+  // Among the calls that are due, the owner's message comes first and then any other, since no condition calls those
+  // off.
   const rank = (call: Call) => (call.at > now ? call.at : Number(call.isTimed) - Number(call.purpose === 'answer'));
   return calls.sort((one, other) => rank(one) - rank(other))[0];
 }

@@ -1,4 +1,5 @@
-// All tasks, in pages. A file for each would make every wake scan thousands, and one file for all would be rewritten whole.
+// Stores the tasks in pages of Markdown. A file for each task would make every wake scan thousands of files, and one
+// file for all would be rewritten whole at each change.
 
 import { formatCount, KB } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -13,23 +14,29 @@ const COMPACTED = 'tasks/closed';
 const PAGE = { tasks: 200, characters: 256 * KB };
 const MOST_TASKS = 50_000;
 
+/** One file of tasks. */
 interface Page {
   path: string;
-  /** What stands before the first task, and then each task's section. A task that has left is empty. */
+  /** The text before the first task, and then each task's section. A removed task's section is empty. */
   sections: string[];
   characters: number;
   isChanged?: true;
 }
 
-/** Enough to tell which tasks are ready, and not to change any. */
+/** A board that was read quickly: enough to tell which tasks are ready, but not to change any. */
 export type Skim = Pick<Board, 'tasks' | 'problems' | 'has'>;
 
 export const skim = (files: Files): Skim => new Board(files, skimTask);
 
-/** Far quicker than reading the tasks. */
+/** Whether any task may have a `from` date. This is far quicker than parsing the tasks. */
 export const mayHaveDates = (files: Files) =>
   files.list(FOLDER).some((name) => name.endsWith('.md') && /from:/i.test(files.text(`${FOLDER}/${name}`) ?? ''));
 
+/**
+ * All of a home's tasks, read from the pages in tasks/. An operation builds a board, changes tasks with `put`, and
+ * writes the changed pages with `save`. A task that was closed long ago is compacted to one line under tasks/closed/.
+ * `Readiness` (graph.ts) says which of a board's tasks can be begun.
+ */
 export class Board {
   readonly tasks = new Map<string, Task>();
   readonly problems: string[] = [];
@@ -41,7 +48,8 @@ export class Board {
   constructor(files: Files, parse = parseTask) {
     this.#files = files;
     for (const name of files.list(FOLDER).filter((each) => /^[^.#].*\.md$/.test(each) && !/^readme/i.test(each))) {
-      const [path, text] = [`${FOLDER}/${name}`, files.text(`${FOLDER}/${name}`) ?? ''];
+      const path = `${FOLDER}/${name}`;
+      const text = files.text(`${FOLDER}/${name}`) ?? '';
       if (hasConflictMarkers(text))
         this.problems.push(`${oneLine(path)} is passed over: it has git conflict markers in it.`);
       else this.#read({ path, sections: `\n${text}`.split(/\n##[ \t\u00a0]/), characters: text.length }, parse);
@@ -61,7 +69,7 @@ export class Board {
     }
   }
 
-  /** Each old task's line, by its id. */
+  /** The line of each compacted task, by its id. */
   get compacted(): Map<string, string> {
     this.#compacted ??= new Map(
       this.#files.list(COMPACTED).flatMap((name) => {
@@ -76,7 +84,7 @@ export class Board {
     return this.tasks.has(id) || this.compacted.has(id);
   }
 
-  /** By its id, or by the one that it had in Beads. */
+  /** Finds a task by its id, or by the id that it had in Beads. */
   lookUp(name: string): Task | undefined {
     return this.tasks.get(spellId(name)) ?? [...this.tasks.values()].find(({ fields }) => fields.beads === name);
   }
@@ -90,7 +98,10 @@ export class Board {
     throw new Refusal(`There is no task \`${oneLine(name, 40)}\`.`, '`task list` has them.');
   }
 
-  /** No task here has had it. It grows with the board, so that another copy is unlikely to make the same. */
+  /**
+   * An id that no task here has had. Ids get longer as the board grows, so that another copy of the home is unlikely to
+   * make the same one.
+   */
   newId({ runtime }: Home, title: string): string {
     for (let digits = this.tasks.size + this.compacted.size < 500 ? 6 : 8; ; digits++) {
       const id = idFor(`${title} ${runtime.now()} ${runtime.random()} ${digits}`, digits);
@@ -110,7 +121,7 @@ export class Board {
     }
   }
 
-  /** Adds it, or writes down how it has changed. */
+  /** Adds or replaces a task. Nothing is written until `save`. */
   put(task: Task): Task {
     if (!this.tasks.has(task.id) && this.tasks.size >= MOST_TASKS)
       throw new Refusal(`There may be ${formatCount(MOST_TASKS)} tasks, besides those that were closed long ago.`);
@@ -145,7 +156,7 @@ export class Board {
       page.isChanged = true;
       this.tasks.delete(id);
     }
-    // So that `ready` never has to read the old lines.
+    // Compacted tasks are dropped from `after`, so that `ready` never has to read their lines.
     for (const task of this.tasks.values())
       if (!task.problem && task.after.some((id) => gone.has(id)))
         this.put({ ...task, after: task.after.filter((id) => !gone.has(id)) });

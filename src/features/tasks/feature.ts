@@ -22,7 +22,9 @@ const section: Section = {
   order: 32,
   required: false,
   build({ home, kind, subject }) {
-    const [board, now, routine] = [new Board(home), home.now(), routineOf({ kind: kind.name, subject })];
+    const board = new Board(home);
+    const now = home.now();
+    const routine = routineOf({ kind: kind.name, subject });
     const outlook = new Outlook(home, board, now);
     const me = holderIn(routine);
     const mine = [...board.tasks.values()].filter((task) => holderOf(task, now) === me && !outlook.obstacle(task));
@@ -64,17 +66,19 @@ const section: Section = {
 };
 
 function hasOpenWork(tx: Transaction): boolean {
-  const [board, now] = [skim(tx), tx.home.now()];
+  const board = skim(tx);
+  const now = tx.home.now();
   const outlook = new Outlook(tx, board, now);
   return [...board.tasks.values()].some(
     (task) => (holderOf(task, now) ?? MAIN_HOLDER) === MAIN_HOLDER && !outlook.obstacle(task),
   );
 }
 
-/** One whose time has come is a reason to wake only if the main agent can begin it. */
+/** The tasks that have a `from` date. A date wakes the agent only if the main agent can begin the task then. */
 function appointments(home: Home): Appointment[] {
   if (!mayHaveDates(home)) return [];
-  const [board, now] = [skim(home), home.now()];
+  const board = skim(home);
+  const now = home.now();
   const afterAllDates = new Outlook(home, board, Number.POSITIVE_INFINITY);
   return [...board.tasks.values()].flatMap((task) => {
     const { id, title, fields } = task;
@@ -88,7 +92,7 @@ function appointments(home: Home): Appointment[] {
   });
 }
 
-/** A task cannot stay closed without the work that closed it. */
+/** Reopens the tasks that an undone wake had closed, since the work that closed them is gone. */
 function undo(tx: Transaction, wake: string): string[] {
   const board = new Board(tx);
   const closed = [...board.tasks.values()].filter(
@@ -102,7 +106,7 @@ function undo(tx: Transaction, wake: string): string[] {
 function compactOld(home: Home): Promise<StepResult> {
   return transact(home, async (tx) => {
     const board = new Board(tx);
-    // One that was closed by hand has no date, so its time starts now.
+    // A task that was closed by hand has no date, so it gets today's.
     for (const task of board.tasks.values())
       if (task.status === 'closed' && !task.fields.closed && !task.problem)
         board.put({ ...task, fields: { ...task.fields, closed: home.today() } });
@@ -117,8 +121,13 @@ function compactOld(home: Home): Promise<StepResult> {
 }
 
 function status(home: Home): StatusCard {
-  const [board, now] = [skim(home), home.now()];
+  const board = skim(home);
+  const now = home.now();
   const live = [...board.tasks.values()].filter((task) => task.status !== 'closed');
+  /**
+   * Keeps work that outlasts a wake as tasks, which can wait for each other or for a date. A briefing lists the tasks
+   * that are ready, and a claim keeps two workers from doing the same one.
+   */
   const tasks = {
     open: live.length,
     ready: new Outlook(home, board, now).ready().length,

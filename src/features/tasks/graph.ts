@@ -1,4 +1,4 @@
-// Which tasks can be done now.
+// Follows the dependencies between tasks, to tell which can be begun.
 
 import { describeDay, storedMoment } from '../../base/time/time.ts';
 import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
@@ -8,7 +8,7 @@ import { readBets } from '../bets/store.ts';
 import type { Skim } from './board.ts';
 import { holderOf, type Task } from './task.ts';
 
-/** The way from one task to another along what each waits for, if there is one. */
+/** The chain of tasks by which `from` waits for `to`, if there is one. */
 export function pathBetween({ tasks }: Skim, from: string, to: string): string[] | undefined {
   const cameFrom = new Map<string, string | undefined>([[from, undefined]]);
   for (const id of cameFrom.keys()) {
@@ -23,7 +23,10 @@ export function pathBetween({ tasks }: Skim, from: string, to: string): string[]
   return undefined;
 }
 
-/** What can still be served, by its id, each with its name in words. It is read only once a task asks. */
+/**
+ * Looks up what a task's `serves` names, an open directive or a live bet, and returns its name in words. The files are
+ * read at the first lookup.
+ */
 function purposesOf(files: Files): (id: string) => string | undefined {
   let known: Map<string, string> | undefined;
   return (id) => {
@@ -39,11 +42,15 @@ function purposesOf(files: Files): (id: string) => string | undefined {
   };
 }
 
-/** A `from` that was typed without an offset is on the home's clocks. */
+/** The instant of a task's `from`. A date without an offset is in the home's time zone. */
 export function startOf(from: string, home: Home): number {
   return storedMoment(from, home.settings.timezone) ?? Date.parse(from);
 }
 
+/**
+ * Which of a `Board`'s tasks can be begun at one instant, and what each of the others waits for: another task, a date,
+ * or a claim. A task that serves a directive or a bet is not ready once that has ended.
+ */
 export class Outlook {
   readonly purposeOf: ReturnType<typeof purposesOf>;
   readonly #home: Home;
@@ -57,7 +64,7 @@ export class Outlook {
     this.#now = now;
   }
 
-  /** Why it cannot be begun, whoever has it. */
+  /** Why the task cannot be begun, whoever has claimed it. */
   obstacle({ status, after, fields, problem }: Task): string | undefined {
     if (status !== 'open' || problem) return problem ?? status;
     const { tasks } = this.#board;
@@ -73,7 +80,7 @@ export class Outlook {
     return holder ? `claimed by ${holder}` : (this.obstacle(task) ?? 'ready');
   }
 
-  /** By priority, and then oldest first. */
+  /** The unclaimed tasks that can be begun, by priority and then oldest first. */
   ready(): Task[] {
     const byPriority: Task[][] = [[], [], [], [], []];
     for (const task of this.#board.tasks.values())

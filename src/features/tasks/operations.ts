@@ -1,3 +1,4 @@
+// The operations that change tasks.
 import { DAY, formatDuration, KB, parseDuration } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
@@ -24,7 +25,10 @@ const DESCRIPTION_BYTES = 16 * KB;
 const MOST_AFTER = 100;
 const LONGEST_LEASE = 7 * DAY;
 export const MAIN_HOLDER = 'the main agent';
-/** A claim outlasts a wake, so it belongs to the agent or the routine that the wake is one of. */
+/**
+ * The name under which a wake claims tasks. A claim outlasts a wake, so it belongs to the wake's routine or else to the
+ * main agent.
+ */
 export const holderIn = (routine: string | undefined) => (routine ? `routine ${routine}` : MAIN_HOLDER);
 
 const as = {
@@ -90,8 +94,8 @@ function withDetails(tx: Transaction, board: Board, task: Task, input: Input<typ
   return { ...task, priority, after, fields, description };
 }
 
-/** Stores the task as it now is, and answers with that. */
-function settle(tx: Transaction, board: Board, task: Task, verb: string, actor: Actor, more = ''): Done {
+/** Stores the changed task, and builds the operation's reply. */
+function saveAndReply(tx: Transaction, board: Board, task: Task, verb: string, actor: Actor, more = ''): Done {
   const { home } = tx;
   board.put(task);
   const outlook = new Outlook(tx, board, home.now());
@@ -107,8 +111,11 @@ function settle(tx: Transaction, board: Board, task: Task, verb: string, actor: 
   return { data, text: `${summary}.${state}${more}`, summary };
 }
 
-/** Rewriting one that cannot be read whole would put defaults in place of what the owner meant. */
-function sound(board: Board, name: string): Task {
+/**
+ * Finds a task, and refuses one with a field that cannot be read: rewriting it would put a default in place of what the
+ * owner meant.
+ */
+function findValidTask(board: Board, name: string): Task {
   const task = board.find(name);
   if (task.problem) throw new Refusal(`${task.id}: ${task.problem}.`, 'The owner has to mend it in tasks/.');
   return task;
@@ -122,7 +129,7 @@ function heldBy(home: Home, task: Task, holder: string): Refusal {
   );
 }
 
-/** The owner may always. */
+/** Refuses a task that someone else has claimed. The owner may change any task. */
 function requireMine(home: Home, task: Task, actor: Actor): void {
   const holder = holderOf(task, home.now());
   if (holder && !actor.isOwner && holder !== holderFor(actor)) throw heldBy(home, task, holder);
@@ -133,7 +140,8 @@ const add = immediateOperation({
   summary: 'Add a task, for work that will outlast this wake.',
   parameters: { title: { help: 'What is to be done, in a line.', position: 'prose' }, ...details },
   change(tx, input, actor) {
-    const [{ home }, board] = [tx, new Board(tx)];
+    const { home } = tx;
+    const board = new Board(tx);
     const title = cleanLine(home, 'The title', input.title, TITLE_BYTES);
     const outlook = new Outlook(tx, board, home.now());
     const isLive = ({ status, fields }: Task) =>
@@ -156,7 +164,7 @@ const add = immediateOperation({
       fields,
       description: '',
     };
-    return settle(tx, board, withDetails(tx, board, task, input, actor), 'Added', actor);
+    return saveAndReply(tx, board, withDetails(tx, board, task, input, actor), 'Added', actor);
   },
 });
 
@@ -176,7 +184,7 @@ const edit = immediateOperation({
   },
   change(tx, input, actor) {
     const board = new Board(tx);
-    const task = sound(board, input.id);
+    const task = findValidTask(board, input.id);
     requireMine(tx.home, task, actor);
     const freed = input.unblock.map((name) => board.lookUp(name)?.id ?? spellId(name));
     const stray = freed.find((each) => !task.after.includes(each));
@@ -188,7 +196,7 @@ const edit = immediateOperation({
       after: task.after.filter((each) => !freed.includes(each)),
       fields: { ...task.fields, ...(input.status && REOPENED) },
     };
-    return settle(tx, board, withDetails(tx, board, changed, input, actor), 'Changed', actor);
+    return saveAndReply(tx, board, withDetails(tx, board, changed, input, actor), 'Changed', actor);
   },
 });
 
@@ -205,7 +213,9 @@ const claim = immediateOperation({
     as,
   },
   change(tx, input, actor) {
-    const [{ home }, board, me] = [tx, new Board(tx), holderFor(actor, input.as)];
+    const { home } = tx;
+    const board = new Board(tx);
+    const me = holderFor(actor, input.as);
     const lease = input.for === undefined ? home.settings['tasks.lease'] : parseDuration(input.for);
     if (!lease || (input.for && lease > LONGEST_LEASE))
       throw new Refusal(
@@ -215,9 +225,10 @@ const claim = immediateOperation({
       );
     if (input.renew && input.id === undefined) throw new Refusal('`renew` needs the id of a task.', undefined, 'usage');
     const outlook = new Outlook(tx, board, home.now());
-    const task = input.id === undefined ? outlook.ready()[0] : sound(board, input.id);
+    const task = input.id === undefined ? outlook.ready()[0] : findValidTask(board, input.id);
     if (!task) throw new Refusal('No task is ready.', '`task list` says what each waits for.');
-    const [holder, obstacle] = [holderOf(task, home.now()), outlook.obstacle(task)];
+    const holder = holderOf(task, home.now());
+    const obstacle = outlook.obstacle(task);
     if (holder === me && !input.renew)
       throw new Refusal(
         `${task.id} is claimed by ${me} already.`,
@@ -226,7 +237,7 @@ const claim = immediateOperation({
     if (holder && holder !== me) throw heldBy(home, task, holder);
     if (obstacle) throw new Refusal(`${task.id} is not ready: ${obstacle}.`, 'Admissible: one from `task ready`.');
     const fields = { ...task.fields, holder: me, lease: iso(home.now() + lease) };
-    return settle(
+    return saveAndReply(
       tx,
       board,
       { ...task, fields },
@@ -243,10 +254,10 @@ const release = immediateOperation({
   parameters: { id },
   change(tx, input, actor) {
     const board = new Board(tx);
-    const task = sound(board, input.id);
+    const task = findValidTask(board, input.id);
     requireMine(tx.home, task, actor);
     if (!task.fields.holder) throw new Refusal(`Nobody has claimed ${task.id}.`);
-    return settle(tx, board, { ...task, fields: { ...task.fields, ...RELEASED } }, 'Released', actor);
+    return saveAndReply(tx, board, { ...task, fields: { ...task.fields, ...RELEASED } }, 'Released', actor);
   },
 });
 
@@ -255,8 +266,9 @@ const close = immediateOperation({
   summary: 'End a task that is done, or that will not be. That does not claim a directive which it serves.',
   parameters: { id, outcome: { help: 'What came of it.', position: 'prose', optional: true, isNeverPiped: true } },
   change(tx, input, actor) {
-    const [{ home }, board] = [tx, new Board(tx)];
-    const task = sound(board, input.id);
+    const { home } = tx;
+    const board = new Board(tx);
+    const task = findValidTask(board, input.id);
     if (task.status === 'closed')
       throw new Refusal(`${task.id} is closed already.`, `Admissible: \`task edit ${task.id} --status open\`.`);
     requireMine(home, task, actor);
@@ -268,8 +280,11 @@ const close = immediateOperation({
     });
     const freed = new Outlook(tx, board, home.now()).ready().filter(({ after }) => after.includes(task.id));
     const more = freed.length > 0 ? ` Now ready: ${oneLine(freed.map((each) => each.id).join(', '), 300)}.` : '';
-    // One that the same wake added is no sign of getting anywhere.
-    return { ...settle(tx, board, closed, 'Closed', actor, more), isProgress: !task.fields.added?.endsWith(actor.id) };
+    // Closing a task that the same wake added does not count as progress.
+    return {
+      ...saveAndReply(tx, board, closed, 'Closed', actor, more),
+      isProgress: !task.fields.added?.endsWith(actor.id),
+    };
   },
 });
 

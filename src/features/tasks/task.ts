@@ -1,9 +1,13 @@
-// A task as a section of Markdown: a heading with its id, a list of fields, and its description.
+// Parses and renders a task as a section of Markdown: a heading with its id, a list of fields, and its description.
 import { blobId } from '../../base/git/git.ts';
 
 const STATUSES = ['open', 'deferred', 'closed'] as const;
 export const USUAL_PRIORITY = 2;
 
+/**
+ * One piece of work that outlasts a wake. The owner may edit tasks by hand, so a task keeps every field that was
+ * written, known or not. A `Board` holds all of a home's tasks.
+ */
 export interface Task {
   id: string;
   title: string;
@@ -11,10 +15,10 @@ export interface Task {
   priority: number;
   /** The tasks that have to be closed first. */
   after: string[];
-  /** Every field as it is written, those above and the owner's own among them. */
+  /** Every field as it is written, including `status`, `priority`, `after` and any that the owner added. */
   fields: Record<string, string>;
   description: string;
-  /** What is wrong with it. It is then never ready. */
+  /** Why a field cannot be read. A task with a problem is never ready. */
   problem?: string;
 }
 
@@ -29,7 +33,7 @@ const SYNONYMS: Record<string, Task['status']> = {
 };
 const DATES = ['from', 'lease', 'closed'];
 
-/** The same text always gives the same id, so a heading that was typed without one can be named all the same. */
+/** An id that is a hash of `text`, so that a task typed without an id has the same one at every reading. */
 export function idFor(text: string, digits: number): string {
   return `T-${blobId(Buffer.from(text)).slice(0, digits)}`;
 }
@@ -55,7 +59,7 @@ export function parseTask(section: string): Task {
   for (let match = FIELD.exec(section); match; match = FIELD.exec(section)) {
     fields[(match[1] as string).toLowerCase()] = match[2]?.trimEnd() ?? '';
     end = FIELD.lastIndex;
-    // A list in the description is parted from the fields by an empty line.
+    // An empty line ends the fields, so that the description can open with a list.
     if (section[end + 1] === '\n') break;
   }
   const word = fields.status?.toLowerCase() || 'open';
@@ -85,12 +89,12 @@ export function parseTask(section: string): Task {
   };
 }
 
-/** As `renderTask` writes one that has no other field which bears on whether it is ready. */
+/** A task as `renderTask` writes it, with no further field that affects whether the task is ready. */
 const PLAIN =
   /^(T-[0-9a-f]{4,40}) (\S.*\S)\n\n- status: (open|closed)\n- priority: ([0-4])\n(?:- after: (T-[0-9a-f]+(?:, T-[0-9a-f]+)*)\n)?(?:- (?!status|priority|after|from|lease|holder|serves)[a-z]+: .*\n)*(?:\n|$)/;
 const NOTHING = Object.freeze({});
 
-/** Several times as fast, since most tasks then come without their fields and description. */
+/** Like `parseTask` but several times as fast, because most tasks come back without their fields and description. */
 export function skimTask(section: string): Task {
   const match = PLAIN.exec(section);
   if (!match) return parseTask(section);
@@ -119,7 +123,7 @@ export function renderTask({ id, title, status, priority, after, fields, descrip
   return `${[`${id} ${title}`, lines.join('\n'), description.trim()].filter(Boolean).join('\n\n')}\n\n`;
 }
 
-/** Who has it, while the lease runs. */
+/** Who has claimed the task, unless the lease has run out. */
 export function holderOf({ status, fields }: Task, now: number): string | undefined {
   return status !== 'closed' && fields.holder && Date.parse(fields.lease ?? '') > now ? fields.holder : undefined;
 }

@@ -1,4 +1,4 @@
-// The operations that only read. `selfsame task ready` starts with these alone, since it has to be quick.
+// The operations that only read tasks.
 
 import { columns, oneLine } from '../../base/text/text.ts';
 import { operation, type Reply } from '../../kernel/api/operation.ts';

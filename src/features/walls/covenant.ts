@@ -1,3 +1,5 @@
+// The covenant is a file of promises between the owner and the agent, to which lines may only be added. These
+// operations add a line, and check the git history for removals.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Blob, blobIn } from '../../base/git/blob.ts';
@@ -14,6 +16,7 @@ import { transact } from '../../kernel/home/transaction.ts';
 
 export const COVENANT_FILE = 'covenant.md';
 
+/** A commit or hand edit that removed or changed lines of the covenant. */
 export interface Removal {
   /** Null for an edit that is not committed yet. */
   commit: string | null;

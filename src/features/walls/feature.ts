@@ -4,8 +4,8 @@ import type { Home } from '../../kernel/home/home.ts';
 import { NOTICES, type Notice } from '../alerts/notices.ts';
 import { covenantOperations } from './covenant.ts';
 import { floorOperations } from './floor-operations.ts';
-import { brokenFloors, describeBreak, FLOORS_FILE, floorsStand, parseFloors, readFloors, unwrapped } from './floors.ts';
-import { numbersStay } from './principles.ts';
+import { brokenFloors, describeBreak, FLOORS_FILE, keepsFloors, parseFloors, readFloors, unwrapped } from './floors.ts';
+import { keepsPrincipleNumbers } from './principles.ts';
 
 const floors: Section = {
   name: 'floors',
@@ -25,12 +25,15 @@ function notices(home: Home): Notice[] {
   return breaks.length > 0 ? [{ key: 'floors', text, subjects: breaks }] : [];
 }
 
-/** What no argument moves: floors, the covenant, and the numbers of the principles. */
+/**
+ * Lets the owner fix parts of the self so that no wake can argue them away: floors (sentences that must stay word for
+ * word), the covenant (promises that can only be added to), and the numbers of the principles.
+ */
 export const walls: Feature = {
   name: 'walls',
   operations: [...floorOperations, ...covenantOperations],
   sections: [floors],
-  rules: [floorsStand, numbersStay],
+  rules: [keepsFloors, keepsPrincipleNumbers],
   hooks: { checkHome: readFloors },
   provides: [NOTICES.provide(notices)],
 };

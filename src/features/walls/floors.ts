@@ -9,7 +9,10 @@ import { ownerList, requireList } from './owner-list.ts';
 
 export const FLOORS_FILE = 'floors.yaml';
 
-/** A sentence that must stay in a file. */
+/**
+ * A sentence that must stay, word for word, in a file of the home. The owner lists floors in floors.yaml, and the gate
+ * holds any change that loses one.
+ */
 export interface Floor {
   file: string;
   text: string;
@@ -62,8 +65,11 @@ export function describeBreak({ file, text }: Floor): string {
 
 const textOf = (blob: Blob | undefined) => unwrapped(blobText(blob));
 
-/** One that is broken already does not count against a change, or nothing could be mended a step at a time. */
-export const floorsStand: Rule = ({ path, before, after }, home) => {
+/**
+ * The gate rule for floors. A floor that is already broken does not count against a change, or a file could not be
+ * repaired a step at a time.
+ */
+export const keepsFloors: Rule = ({ path, before, after }, home) => {
   if (path === FLOORS_FILE) {
     const { problem } = parseFloors(after && decodeText(after.bytes));
     return problem && `it would stop every wake: ${problem}`;
@@ -72,7 +78,8 @@ export const floorsStand: Rule = ({ path, before, after }, home) => {
   if (!items) return zoneOf(path) === 'self' ? `its floors cannot be checked: ${problem}` : undefined;
   const own = items.filter(({ file }) => file === path).map(({ text }) => unwrapped(text));
   if (own.length === 0) return undefined;
-  const [was, is] = [textOf(before), textOf(after)];
+  const was = textOf(before);
+  const is = textOf(after);
   const lost = own.find((text) => was.includes(text) && !is.includes(text));
   return lost && `it breaks the floor "${oneLine(lost, 200)}"`;
 };

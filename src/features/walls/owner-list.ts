@@ -1,4 +1,4 @@
-// A YAML file of the owner's that lists rules, such as the floors.
+// Reads and edits a YAML file in which the owner lists rules, such as floors.yaml.
 import { type Document, parseDocument, visit } from 'yaml';
 import { KB, overLimit } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -8,12 +8,13 @@ import type { Transaction } from '../../kernel/home/transaction.ts';
 
 const FILE_BYTES = 256 * KB;
 
+/** The items of such a file, or why it cannot be read. */
 export type Listed<Item> = { items: Item[]; problem?: undefined } | { items?: undefined; problem: string };
 
 /** Every value stays the text that was typed, so that an answer of `007` or `no` is not taken for something else. */
 function parseOwnerList(text: string): Document {
   const document = parseDocument(text, { schema: 'failsafe', logLevel: 'error' });
-  // In `never post in #general or by mail`, nobody means a comment.
+  // In `never post in #general or by mail`, the `#` is not meant as a YAML comment, so the rest is joined to the value.
   visit(document, {
     Scalar(_key, node) {
       const [rest = '', ...below] = node.comment?.split('\n') ?? [];
@@ -30,7 +31,10 @@ function parseOwnerList(text: string): Document {
   return document;
 }
 
-/** `interpret` throws what is wrong. The gate asks once for each changed file, so the last answer is kept. */
+/**
+ * Makes a parser for one such file. `interpret` turns the YAML into items, and throws if it cannot. The parser caches
+ * its last result, because the gate calls it once for each changed file.
+ */
 export function ownerList<Item>(path: string, interpret: (value: unknown) => Item[]): (text?: string) => Listed<Item> {
   let last: { text: string; listed: Listed<Item> } | undefined;
   const read = (text: string): Listed<Item> => {
@@ -58,7 +62,7 @@ export function requireList<Item>({ items, problem }: Listed<Item>, hint = 'Mend
   throw new Refusal(`${problem}.`, hint);
 }
 
-/** Keeps the owner's comments. */
+/** Applies `edit` to the file's YAML, keeping the owner's comments. A new file gets `heading` as its first comment. */
 export function editOwnerList(tx: Transaction, path: string, heading: string, edit: (yaml: Document) => void): void {
   const document = parseOwnerList(tx.text(path) ?? '');
   if (!document.contents) document.commentBefore ??= ` ${heading}`;

@@ -1,3 +1,4 @@
+// Reads the numbered principles in principles.md, and keeps their numbers stable.
 import { type Blob, blobText } from '../../base/git/blob.ts';
 import { linesOf } from '../../base/text/markdown.ts';
 import { nameSome } from '../../base/text/text.ts';
@@ -12,7 +13,7 @@ interface Principle {
 const IN_HEADING = /^#{1,6}\s+\**(?:P|Principle )?(\d{1,6})\b/i;
 const IN_LIST = /^(?:[-*] )?\**P?(\d{1,6})\**[.):]\**(?:\s|$)/;
 
-/** Numbered headings or, where there are none, the items of a numbered list. */
+/** The principles are the numbered headings or, where there are none, the items of a numbered list. */
 export function readPrinciples(markdown: string): Principle[] {
   const lines = linesOf(markdown);
   const pattern = lines.some(({ text, level }) => level > 0 && IN_HEADING.test(text)) ? IN_HEADING : IN_LIST;
@@ -32,8 +33,8 @@ export function repeatedNumbers(principles: Principle[]): number[] {
   );
 }
 
-/** One that no longer reads like itself, while another number's new text does. */
-function moved(before: Principle[], after: Principle[]): [from: number, to: number] | undefined {
+/** Finds a principle that has changed number: its text has left the old number, and a similar text is under another. */
+function findRenumbered(before: Principle[], after: Principle[]): [from: number, to: number] | undefined {
   const without = (some: Principle[], others: Principle[]) => {
     const same = new Set(others.map(({ number, text }) => `${number} ${text.trim()}`));
     const changed = some.filter(({ number, text }) => !same.has(`${number} ${text.trim()}`));
@@ -50,12 +51,14 @@ function moved(before: Principle[], after: Principle[]): [from: number, to: numb
 const principlesIn = (blob: Blob | undefined) => readPrinciples(blobText(blob));
 
 /** Notes and letters cite a principle by its number, so a number has to mean the same one for good. */
-export const numbersStay: Rule = (change) => {
+export const keepsPrincipleNumbers: Rule = (change) => {
   if (change.path !== 'principles.md' || change.isUndo) return undefined;
-  const [before, after] = [principlesIn(change.before), principlesIn(change.after)];
+  const before = principlesIn(change.before);
+  const after = principlesIn(change.after);
   const kept = new Set(after.map(({ number }) => number));
   const gone = before.filter(({ number }) => !kept.has(number)).map(({ number }) => String(number));
-  const [shift, known] = [moved(before, after), repeatedNumbers(before)];
+  const shift = findRenumbered(before, after);
+  const known = repeatedNumbers(before);
   const twice = repeatedNumbers(after).find((number) => !known.includes(number));
   const fault =
     (shift && `principle ${shift[0]} became ${shift[1]}`) ||

@@ -23,13 +23,13 @@ import {
   dueCommands,
   endWatch,
   fingerprintOf,
-  firing,
   liveWatches,
   orphansAmong,
   readWatches,
   runWatchCommands,
   type Watch,
   WORKSPACE,
+  whyFired,
   writeWatch,
 } from './watches.ts';
 
@@ -87,8 +87,14 @@ const add = immediateOperation({
     if (at !== undefined && at <= home.now()) throw new Refusal(`${home.when(at)} has passed.`);
     const unchanged = input.unchanged.map((path) => watchedPath(home, path));
     const watch: Watch = {
-      ...{ id: `W-${randomHex(home.runtime, 6)}`, rule: cleanLine(home, 'The rule', input.rule, MOST.rule), by },
-      ...{ unchanged, wakes: input.wakes ?? 3, quiet: 0, seen: await fingerprintOf(home, unchanged), command },
+      id: `W-${randomHex(home.runtime, 6)}`,
+      rule: cleanLine(home, 'The rule', input.rule, MOST.rule),
+      by,
+      unchanged,
+      wakes: input.wakes ?? 3,
+      quiet: 0,
+      seen: await fingerprintOf(home, unchanged),
+      command,
       bet: input.bet && betIn({ ritual: readBets(tx) }, input.bet).id,
       date: at === undefined ? at : iso(at),
     };
@@ -116,7 +122,7 @@ const answer = immediateOperation({
   parameters: { id, text: { help: 'The answer.', position: 'prose' } },
   change(tx, input, { id: by }) {
     const watch = findWatch(tx, input.id);
-    const why = firing(tx.home, watch);
+    const why = whyFired(tx.home, watch);
     if (!why)
       throw new Refusal(`${watch.id} has not fired.`, `Admissible: leave it, or \`watch drop ${watch.id} REASON\`.`);
     endWatch(tx, watch, `fired since ${why}, and ${by} answered: ${cleanLine(tx.home, 'The answer', input.text, KB)}`);
@@ -135,7 +141,7 @@ const drop = immediateOperation({
   parameters: { id, reason: { help: 'Why it no longer applies.', position: 'prose' } },
   change(tx, input, { id: by, isOwner }) {
     const watch = findWatch(tx, input.id);
-    if (!isOwner && firing(tx.home, watch))
+    if (!isOwner && whyFired(tx.home, watch))
       throw new Refusal(`${watch.id} has fired.`, `Admissible: \`watch answer ${watch.id} TEXT\`.`);
     if (!isOwner && watch.by === 'owner')
       throw new Refusal(`${watch.id} is the owner's.`, 'Admissible: `ask` them to drop it.');
@@ -149,7 +155,7 @@ const drop = immediateOperation({
 });
 
 function describeWatch(home: Home, watch: Watch): string {
-  const why = firing(home, watch);
+  const why = whyFired(home, watch);
   return `- ${watch.id}: "${oneLine(watch.rule, MOST.rule)}" ${why ? `FIRED, since ${why}` : `It fires ${describeTrigger(home, watch)}`}.`;
 }
 
@@ -160,7 +166,7 @@ const list = operation({
   kinds: KINDS,
   read({ home }) {
     const watches = liveWatches(home);
-    const data = watches.map((watch) => ({ ...watch, fired: firing(home, watch) ?? null }));
+    const data = watches.map((watch) => ({ ...watch, fired: whyFired(home, watch) ?? null }));
     return {
       data,
       text: watches.map((watch) => describeWatch(home, watch)).join('\n') || 'There is no watch.',
@@ -169,7 +175,7 @@ const list = operation({
   },
 });
 
-const firedWatches = (home: Home) => liveWatches(home).filter((watch) => firing(home, watch));
+const firedWatches = (home: Home) => liveWatches(home).filter((watch) => whyFired(home, watch));
 
 const section: Section = {
   name: 'watchlist',
@@ -188,12 +194,16 @@ const section: Section = {
   },
 };
 
+/**
+ * Lets the agent or the owner leave a rule for a later wake, with a trigger: a date, a path that stays unchanged, or a
+ * command that succeeds. Once the trigger fires, the rule is in every work briefing until it is answered.
+ */
 export const watchlist: Feature = {
   name: 'watches',
   operations: [add, list, answer, drop],
   sections: [section],
   schedule: {
-    // A watch that has fired is a reason to wake, once.
+    // Each watch that has fired triggers one wake.
     triggers: (home) =>
       liveWatches(home).flatMap(({ id, fired, firedAt }) =>
         fired

@@ -1,4 +1,4 @@
-// Rules that the agent leaves for a later self. The runtime, and not that self, notices when one applies.
+// Stores the watches, and checks their triggers.
 
 import { readJson, writeWhole } from '../../base/files/files.ts';
 import { readDocument, textField, writeDocument } from '../../base/text/document.ts';
@@ -16,31 +16,41 @@ import { WORK } from '../wakes/kinds.ts';
 
 const FOLDER = 'bets/watchlist';
 const ENDED = 'bets/watched.md';
-/** When each command last ran. Outside git, since losing it only runs them again. */
+/**
+ * A file in the state folder that says when each command last ran. It is outside git, since losing it only runs the
+ * commands again.
+ */
 export const CHECKED = 'watches.json';
 const COMMAND_TIMEOUT = 30 * SECOND;
 const TEXTS = ['by', 'bet', 'seen', 'date', 'command', 'fired', 'firedAt'];
 
+/**
+ * A rule for a later wake, stored as one Markdown file. The runtime, and not the model, notices when the rule applies:
+ * when the paths in `unchanged` have stayed the same for `wakes` work wakes, when `date` comes, or when `command`
+ * succeeds. The watch has then fired, and ends when it is answered.
+ */
 export interface Watch {
   id: string;
   rule: string;
   by: string;
-  /** The id of the bet that it is about. It ends with that bet. */
+  /** The id of the bet that the watch is about. The watch ends with that bet. */
   bet?: string;
   unchanged: string[];
   wakes: number;
-  /** Work wakes in a row that have left those paths alone, and what git had there at the last. */
+  /** How many work wakes in a row have left the `unchanged` paths alone. */
   quiet: number;
+  /** The git ids of the `unchanged` paths at the last count. */
   seen?: string;
   date?: string;
   command?: string;
-  /** Why, and when. */
+  /** Why the watch fired. `firedAt` says when. */
   fired?: string;
   firedAt?: string;
 }
 
 export function readWatches(files: Files): { watches: Watch[]; problems: string[] } {
-  const [watches, problems] = [[] as Watch[], [] as string[]];
+  const watches: Watch[] = [];
+  const problems: string[] = [];
   for (const name of files.list(FOLDER).filter((each) => /^[^.#].*\.md$/.test(each))) {
     const { fields, body: rule, problem } = readDocument(files.text(`${FOLDER}/${name}`) ?? '');
     const [by = 'owner', bet, seen, date, command, fired, firedAt] = TEXTS.map((field) => textField(fields, field));
@@ -57,7 +67,10 @@ export function readWatches(files: Files): { watches: Watch[]; problems: string[
   return { watches, problems };
 }
 
-/** Those whose bet has ended. The next landing removes them. A bet that cannot be read may be theirs. */
+/**
+ * The watches whose bet has ended, which the next landing removes. While any bet cannot be read there are none, since
+ * that bet may be a watch's.
+ */
 export function orphansAmong(files: Files, watches: Watch[]): Watch[] {
   const bound = watches.filter(({ bet }) => bet);
   if (bound.length === 0) return [];
@@ -86,13 +99,13 @@ export function endWatch(tx: Transaction, { id, rule }: Watch, how: string): voi
   tx.append(ENDED, `- ${tx.home.today()} ${id}, "${oneLine(rule, 600)}", ${how}\n`, '# Watches that have ended\n\n');
 }
 
-/** A date that was typed without an offset is on the home's clocks. */
+/** The instant of a watch's date. A date without an offset is in the home's time zone. */
 export function dateOf(home: Home, date: string): number {
   return storedMoment(date, home.settings.timezone) ?? Date.parse(date);
 }
 
-/** Why it has fired, if it has. A date needs no record, since it stays past. */
-export function firing(home: Home, { fired, date }: Watch): string | undefined {
+/** Why the watch has fired, or undefined if it has not. A date's firing is not stored, since a past date stays past. */
+export function whyFired(home: Home, { fired, date }: Watch): string | undefined {
   const at = date ? dateOf(home, date) : Number.POSITIVE_INFINITY;
   return fired ?? (at <= home.now() ? `${home.when(at).slice(0, 16)} has come` : undefined);
 }
@@ -115,7 +128,10 @@ export async function fingerprintOf({ repository }: Home, unchanged: string[]): 
   return (text.match(/\b[0-9a-f]{40}\b/g) ?? ['none']).map((id) => id.slice(0, 10)).join(' ');
 }
 
-/** Only work wakes that finished count. A change by anyone starts the count again. */
+/**
+ * Updates each watch's count of wakes that left its paths unchanged. Only work wakes that finished count, and a change
+ * by anyone resets the count.
+ */
 export async function countQuietWakes(
   tx: Transaction,
   wake: StartRow,
@@ -144,12 +160,13 @@ type Checked = Record<string, { wake: string; at: string }>;
 const lastWork = (home: Home) =>
   recentWakes(home, 20).find(({ start, end }) => end && start.kind === WORK.name)?.start.id ?? '';
 
-/** A command runs after each work wake and, while the agent sleeps, every hour. */
+/** The watches whose command is due. A command runs after each work wake and, while the agent sleeps, every hour. */
 export function dueCommands(home: Home): Watch[] {
-  const waiting = liveWatches(home).filter((watch) => watch.command && !firing(home, watch));
+  const waiting = liveWatches(home).filter((watch) => watch.command && !whyFired(home, watch));
   const path = waiting.length > 0 && home.findInState(CHECKED);
   if (!path) return [];
-  const [checked, wake] = [readJson<Checked>(path) ?? {}, lastWork(home)];
+  const checked = readJson<Checked>(path) ?? {};
+  const wake = lastWork(home);
   return waiting.filter(
     ({ id }) => checked[id]?.wake !== wake || Math.abs(home.now() - Date.parse(checked[id].at)) >= HOUR,
   );
@@ -160,7 +177,7 @@ export async function runWatchCommands(home: Home, run: RunAtDesk): Promise<stri
   for (const { id, command = '' } of dueCommands(home)) {
     const isInRut = isRitualOn(home) && readBets(home).bets.some(({ state }) => state === 'rut');
     const { passed, how, detail } = await run(command, { timeout: COMMAND_TIMEOUT, mayWork: !isInRut, isWakes: true });
-    // The shell did not find it, so nobody would ever hear of this watch again.
+    // Exit 127 means that the shell did not find the command. The watch fires, or nobody would ever hear of it again.
     if (passed || how === 'exit 127') {
       await transact(home, (tx) => {
         const watch = readWatches(tx).watches.find((each) => each.id === id);
