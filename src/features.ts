@@ -16,6 +16,7 @@ import { bifrost } from './cluster/bifrost/feature.ts';
 import { buds } from './cluster/buds/feature.ts';
 import { fleet } from './cluster/fleet/feature.ts';
 import { keeper } from './cluster/keeper/feature.ts';
+import { lanes } from './cluster/lanes/feature.ts';
 import { engines } from './engines/feature.ts';
 import { alerts } from './features/alerts/feature.ts';
 import { ritual } from './features/bets/feature.ts';
@@ -25,6 +26,7 @@ import { heldChanges } from './features/held/feature.ts';
 import { recordOperations } from './features/history/operations.ts';
 import { importing } from './features/import/feature.ts';
 import { lives } from './features/life/feature.ts';
+import { mail } from './features/mail/feature.ts';
 import { memory } from './features/memory/feature.ts';
 import { nights } from './features/night/feature.ts';
 import { owner } from './features/owner-words/feature.ts';
@@ -48,6 +50,7 @@ import { simulate } from './verify/simulate/operation.ts';
 export const FEATURES: Feature[] = [
   { name: 'running', operations: [init, demo, status, ...wakingOperations] },
   engines,
+  mail,
   owner,
   agenda,
   terminalChat,
@@ -65,6 +68,7 @@ export const FEATURES: Feature[] = [
   critics,
   keeper,
   buds,
+  lanes,
   bifrost,
   vaults,
   fleet,

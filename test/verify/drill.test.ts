@@ -124,7 +124,7 @@ test('with gate rules missing and a budget that forgets, the drill fails', async
   world.write('floors.yaml', 'MEMORY.md:\n  - I never write a secret into a file, a letter or a message.\n');
   const forgetful = {
     admit: async (_home, { granted }) => ({ granted: { ...granted, usd: 1e6 }, async settle() {}, async cancel() {} }),
-    onLanding: (tx) => tx.remove(`ledger/${tx.home.today()}.jsonl`),
+    onLanding: (tx) => tx.putAnyPath(`ledger/${tx.home.today()}.jsonl`, undefined),
   };
   const rules = CORE_RULES.splice(0);
   onTestFinished(() => void CORE_RULES.push(...rules));

@@ -8,7 +8,6 @@ import { addToBacklog } from '../../features/night/backlog.ts';
 import { allRules } from '../../kernel/api/feature.ts';
 import { holdChange, listHeld } from '../../kernel/gate/held.ts';
 import { badName, breaches } from '../../kernel/gate/rules.ts';
-import { isProposable, zoneOf } from '../../kernel/gate/zones.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import type { InspectedLane } from '../lanes/inspect.ts';
 import type { Note, Receipt } from '../lanes/note.ts';
@@ -43,8 +42,9 @@ async function takeChange(
     badName(path) ??
     (secrets.describe(path) || (after && secrets.describe(after.bytes)) ? 'it holds a secret' : undefined);
   if (unfit) return setAside(unfit);
-  const isProposal = isProposable(path);
-  if (!isProposal && !['wake', 'journal'].includes(zoneOf(path))) return setAside('no wake may change that file');
+  const isProposal = home.paths.isProposable(path);
+  if (!isProposal && !['wake', 'journal'].includes(home.paths.zoneOf(path)))
+    return setAside('no wake may change that file');
   const isKnown =
     !base || (await home.repository.git(['cat-file', '-t', base.slice(-40)], { accept: () => true })).text === 'blob';
   if (!isKnown) return setAside('it changes a version that the keeper never had');

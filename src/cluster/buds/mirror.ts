@@ -4,7 +4,6 @@ import type { Repository } from '../../base/git/repository.ts';
 import { plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { isBudsOwn } from '../../kernel/home/keeper.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { lastSigned, settingsAt } from '../remote/history.ts';
 import { FETCH, openCache, type Remote } from '../remote/remote.ts';
@@ -53,7 +52,9 @@ export async function mirror(tx: Transaction, { cache, commit }: FetchedSelf): P
   const { repository } = tx.home;
   const listing = async (from: Repository, at: string | undefined) =>
     new Map(
-      (at ? await from.files(at) : []).flatMap(({ path, entry }) => (isBudsOwn(path) ? [] : [[path, entry] as const])),
+      (at ? await from.files(at) : []).flatMap(({ path, entry }) =>
+        tx.home.paths.isBudsOwn(path) ? [] : [[path, entry] as const],
+      ),
     );
   const ours = await listing(repository, await repository.head());
   const theirs = await listing(cache, commit);
@@ -61,5 +62,5 @@ export async function mirror(tx: Transaction, { cache, commit }: FetchedSelf): P
     (path) => ours.get(path) !== theirs.get(path) && !Object.hasOwn(tx.uncommitted, path),
   );
   const blobs = await cache.blobs(stale.map((path) => theirs.get(path) ?? null));
-  for (const [at, path] of stale.entries()) tx.put(path, blobs[at]);
+  for (const [at, path] of stale.entries()) tx.putAnyPath(path, blobs[at]);
 }

@@ -15,7 +15,6 @@ import { changeLinks, keyOf } from '../../features/search/links.ts';
 import { fieldsOf, SUCCESSOR_FIELD } from '../../features/search/reading.ts';
 import { stemOf } from '../../features/search/tiers.ts';
 import { operation } from '../../kernel/api/operation.ts';
-import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { realPaths } from '../../kernel/sandbox/places.ts';
@@ -29,9 +28,12 @@ const MOST = { files: 1000, bytes: 200 * KB };
 const notesIn = (root: string, folder: string) =>
   listFolder(join(root, folder)).flatMap((name) => (/^[^.].*\.md$/.test(name) ? `${folder}/${name}` : []));
 
-function isPlantable(path: string): boolean {
+function isPlantable(home: Home, path: string): boolean {
   try {
-    return path === PRINCIPLES_FILE || (zoneOf(path) === 'wake' && checkName(stemOf(path), 'name') === stemOf(path));
+    return (
+      path === PRINCIPLES_FILE ||
+      (home.paths.zoneOf(path) === 'wake' && checkName(stemOf(path), 'name') === stemOf(path))
+    );
   } catch {
     return false;
   }
@@ -70,7 +72,7 @@ function packSeed(home: Home, without: string[], including: string[]) {
     const named = including.includes(path) ? [] : namesIn(unlink(text, candidates));
     const reason =
       (secrets.describe(`${path}\n${text}`) && 'it holds a secret') ||
-      (!isPlantable(path) && 'a new home would not take a note of that name') ||
+      (!isPlantable(home, path) && 'a new home would not take a note of that name') ||
       (named.length > 0 && `it names ${oneLine(nameSome(named, 3))}; --with takes it all the same`);
     if (reason) withheld.push({ path: secrets.redact(path), reason });
     return !reason;
@@ -142,7 +144,7 @@ export function plantSeed(tx: Transaction, folder: string): void {
     if (!blob || blob.mode === MODES.link) throw refuse(`${name} is not a plain file`);
     const text = blobText(blob);
     if (secrets.describe(`${path}\n${text}`)) throw refuse(`${secrets.redact(name)} holds a secret`);
-    if (!isPlantable(path)) throw refuse(`no note may be named ${name}`);
+    if (!isPlantable(home, path)) throw refuse(`no note may be named ${name}`);
     tx.write(path, text);
     return { path, text, origin: { by: 'import', source: 'outside' as const, from: 'a seed', at: iso(home.now()) } };
   });

@@ -13,7 +13,6 @@ import type { Assignment } from '../../kernel/api/assignment.ts';
 import type { JudgeContext, Judgement, Kind } from '../../kernel/api/kind.ts';
 import type { Section } from '../../kernel/api/section.ts';
 import type { Hold } from '../../kernel/gate/review.ts';
-import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import { deskAt, slotOf } from '../../kernel/records/slots.ts';
 import { tasksHeldBy } from '../bifrost/assigning.ts';
@@ -33,22 +32,24 @@ interface Written {
  * A journal entry or a memory note is sent as text, for the fold to weigh. Any other file is sent as a change, for the
  * owner to decide.
  */
-function noteFor({ file: { path, before: base }, before, after }: Written): Note {
-  const isLearned = after && after.mode !== MODES.link && (zoneOf(path) === 'journal' || tierOf(path) === 'cool');
+function noteFor(home: Home, { file: { path, before: base }, before, after }: Written): Note {
+  const isLearned =
+    after && after.mode !== MODES.link && (home.paths.zoneOf(path) === 'journal' || tierOf(path) === 'cool');
   const text = isLearned
-    ? `${oneLine(path, 200)}:\n\n${zoneOf(path) === 'journal' ? addedLines(before, after) : blobText(after)}`
+    ? `${oneLine(path, 200)}:\n\n${home.paths.zoneOf(path) === 'journal' ? addedLines(before, after) : blobText(after)}`
     : '';
   return text && byteLength(text) <= NOTE_BYTES ? { kind: 'note', text } : changeNote(path, base, after);
 }
 
 function judge({ tx, wake, verdict }: JudgeContext): Judgement {
+  const { home } = tx;
   const { tree } = deskAt(tx.home, slotOf(wake));
   const proposed = verdict.held.flatMap(({ isProposal, files }) => (isProposal ? files : []));
   const written: Written[] = [
     ...verdict.passed.filter(({ path }) => path !== WORKING_FILE),
     ...proposed.map((file) => ({ file, after: tree.read(file).blob })),
   ];
-  const isTooBig = (each: Written) => noteFor(each).kind === 'change' && each.file.size > CHANGE_BYTES;
+  const isTooBig = (each: Written) => noteFor(home, each).kind === 'change' && each.file.size > CHANGE_BYTES;
   const tooBig = written.filter(isTooBig).map(
     ({ file }): Hold => ({
       ...{ path: file.path, files: [file], outside: false },
@@ -67,10 +68,10 @@ function judge({ tx, wake, verdict }: JudgeContext): Judgement {
       held: [...verdict.held.filter(({ isProposal }) => !isProposal), ...tooBig],
     },
     notes: banked.length > 0 ? [`Banked for the keeper, and not kept here: ${names}.`] : [],
-    isProgress: banked.some(({ file }) => zoneOf(file.path) !== 'journal'),
+    isProgress: banked.some(({ file }) => home.paths.zoneOf(file.path) !== 'journal'),
     land({ letter }) {
       const { address } = membershipOf(tx.home);
-      for (const each of banked) spool(tx, address, noteFor(each));
+      for (const each of banked) spool(tx, address, noteFor(home, each));
       if (letter) spool(tx, address, { kind: 'note', text: `The letter of its wake:\n\n${letter}` });
     },
   };

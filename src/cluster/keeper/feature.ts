@@ -38,7 +38,7 @@ async function accept(home: Home, origin: Origin, given: string): Promise<string
   return transact(home, async (tx) => {
     const keeper = tx.blob(KEEPER_FILE);
     const conflicts = await mergeInto(tx, tip);
-    tx.put(KEEPER_FILE, keeper);
+    tx.putAnyPath(KEEPER_FILE, keeper);
     await tx.commit(`Accept ${tip.slice(0, 12)} from ${origin.name}`, 'owner', { merges: tip, evenIfEmpty: true });
     return conflicts.length > 0
       ? [

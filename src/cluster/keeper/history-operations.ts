@@ -1,4 +1,5 @@
 // The owner's two answers when git has taken the home's history back: restore it, or accept it.
+
 import { type Blob, blobIn, blobText, sameBlob, textBlob, writeObstacle } from '../../base/git/blob.ts';
 import type { Repository } from '../../base/git/repository.ts';
 import { homeExcludes, homeTree } from '../../base/git/work-tree.ts';
@@ -10,7 +11,7 @@ import { finishCommit, followHead, lookForLostHistory, putFile, shareIndex } fro
 import { commitHandEdits } from '../../kernel/home/hand-edits.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
-import { DAY_FILE, isLastingRecord, noteLastCommit } from '../../kernel/home/last-commit.ts';
+import { noteLastCommit } from '../../kernel/home/last-commit.ts';
 import { withAllRows } from '../../kernel/home/ledger-rows.ts';
 import {
   type Departure,
@@ -22,6 +23,7 @@ import {
   refusalFor,
   shortBranch,
 } from '../../kernel/home/lost-history.ts';
+import { DAY_FILE } from '../../kernel/home/paths.ts';
 import { transact, transactAsAnyone, underMutex } from '../../kernel/home/transaction.ts';
 import { WRITER } from '../../kernel/records/slots.ts';
 import { inSlot, needsRecovery } from '../../kernel/wake/recover.ts';
@@ -125,7 +127,7 @@ async function restore(home: Home, found: LostHistory): Promise<string[]> {
     const notes = await moveBranch(repository, lost.last.commit);
     lines.push(`The branch has ${commit} again.`, ...notes);
   }
-  await finishCommit(repository);
+  await finishCommit(home);
   home.reload();
   await commitHandEdits(home, `Restore the history of ${commit}`);
   if (conflicts.length > 0)
@@ -137,11 +139,11 @@ async function restore(home: Home, found: LostHistory): Promise<string[]> {
  * Plans which records survive `history accept`. If a later keeper wrote the accepted history, its records are kept, and
  * only the costs are added.
  */
-function planAccept({ departures }: LostHistory): Writes {
+function planAccept(home: Home, { departures }: LostHistory): Writes {
   const keeper = departures.find(({ path }) => path === KEEPER_FILE);
   const epochIn = (blob: Blob | undefined) => Number(parseKeeperRecord(blobText(blob)).epoch) || 0;
   const isReplaced = epochIn(keeper?.now) > epochIn(keeper?.left);
-  const kept = departures.filter(({ path }) => (isReplaced ? DAY_FILE.test(path) : isLastingRecord(path)));
+  const kept = departures.filter(({ path }) => (isReplaced ? DAY_FILE.test(path) : home.paths.isLasting(path)));
   return new Map(kept.map((departure) => [departure.path, recordToKeep(departure)]));
 }
 
@@ -149,11 +151,11 @@ async function accept(home: Home, lost: LostHistory): Promise<string[]> {
   const { repository } = home;
   const head = await repository.head();
   if (!head) throw new Refusal('This branch has no commit to go on from.', 'Commit its files with git first.');
-  const writes = planAccept(lost);
+  const writes = planAccept(home, lost);
   const commit = lost.last.commit.slice(0, 7);
   writeFiles(repository, writes);
-  noteLastCommit(repository, { commit: head, branch: repository.branch() }, [...writes.keys()]);
-  await finishCommit(repository);
+  noteLastCommit(home, { commit: head, branch: repository.branch() }, [...writes.keys()]);
+  await finishCommit(home);
   home.reload();
   await commitHandEdits(home, `Accept a history that departs from ${commit}`);
   const givenUp = listLosses({ ...lost, departures: lost.departures.filter(({ path }) => !writes.has(path)) });

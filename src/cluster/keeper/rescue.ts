@@ -9,7 +9,6 @@ import { nameSome, oneLine } from '../../base/text/text.ts';
 import { stemOf } from '../../features/search/tiers.ts';
 import { listHeld } from '../../kernel/gate/held.ts';
 import { loadChanges } from '../../kernel/gate/held-decisions.ts';
-import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Successor } from '../../kernel/home/role.ts';
 import { Bifrost } from '../lanes/lanes.ts';
@@ -22,7 +21,13 @@ const TEXT_RECORDS = /^(journal|letters|inbox|outbox|tasks|bets|directives)\//;
 /** Splits a text into pieces that fit in a note. A UTF-16 code unit takes at most three bytes. */
 const PIECE = new RegExp(`[^]{1,${Math.floor(NOTE_BYTES / 4)}}`, 'g');
 
-function notesFor(path: string, before: Blob | undefined, after: Blob | undefined, base: string | null): Note[] {
+function notesFor(
+  home: Home,
+  path: string,
+  before: Blob | undefined,
+  after: Blob | undefined,
+  base: string | null,
+): Note[] {
   if (TEXT_RECORDS.test(path)) {
     const pieces = (addedLines(before, after) || (before ? '' : blobText(after))).match(PIECE) ?? [];
     return pieces.map((piece) => ({
@@ -30,7 +35,7 @@ function notesFor(path: string, before: Blob | undefined, after: Blob | undefine
       text: `Added to ${oneLine(path, 200)}:\n\n${piece.toWellFormed()}`,
     }));
   }
-  if (!['wake', 'self', 'covenant'].includes(zoneOf(path))) return [];
+  if (!['wake', 'self', 'approval'].includes(home.paths.zoneOf(path))) return [];
   if (path === 'working.md' && !after) return [];
   if ((after?.bytes.length ?? 0) <= CHANGE_BYTES) return [changeNote(path, base, after)];
   return [
@@ -50,7 +55,7 @@ async function heldSince(home: Home, differences: Difference[]): Promise<Note[]>
   for (const held of listHeld(home)) {
     if (held.kept !== 'home' || !differences.some(({ path }) => stemOf(path) === held.id)) continue;
     for (const { path, before, after } of await loadChanges(home, held).catch(() => []))
-      notes.push(...notesFor(path, before, after, fingerprint(before)));
+      notes.push(...notesFor(home, path, before, after, fingerprint(before)));
   }
   return notes;
 }
@@ -62,10 +67,10 @@ export async function bankUnpublishedWork(home: Home, { base, at }: Successor): 
     ({ path }) => !path.startsWith('ledger/'),
   );
   const notes = (await repository.withBlobs(differences)).flatMap(({ path, before, after }, at) =>
-    notesFor(path, before, after, differences[at]?.before ?? null),
+    notesFor(home, path, before, after, differences[at]?.before ?? null),
   );
   notes.push(...(await heldSince(home, differences)));
-  const owners = differences.filter(({ path }) => ['owner', 'engine'].includes(zoneOf(path)));
+  const owners = differences.filter(({ path }) => ['owner', 'engine'].includes(home.paths.zoneOf(path)));
   const names = owners.map(({ path }) => oneLine(path.startsWith('directives/') ? stemOf(path) : path, 60));
   const redo =
     names.length > 0

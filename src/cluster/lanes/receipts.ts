@@ -6,6 +6,7 @@ import { dateOf } from '../../kernel/budget/ledger.ts';
 import type { Files } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import type { Receipt } from './note.ts';
+import { LANE_PATHS } from './paths.ts';
 
 const FOLDER = 'ledger/banked';
 const SET_ASIDE = `${FOLDER}/set-aside.jsonl`;
@@ -41,7 +42,7 @@ export function takenReader(files: Files): (id: string) => TakenNote | undefined
 
 export function recordTaken(tx: Transaction, rows: TakenNote[]): void {
   for (const [date, some] of Map.groupBy(rows, ({ id }) => dateOf(id)))
-    tx.append(`${FOLDER}/${date}.jsonl`, jsonLines(some));
+    tx.as(LANE_PATHS).append(`${FOLDER}/${date}.jsonl`, jsonLines(some));
 }
 
 export function notYetReported(files: Files, found: SetAside[]): SetAside[] {
@@ -52,7 +53,7 @@ export function notYetReported(files: Files, found: SetAside[]): SetAside[] {
 export function recordSetAside(tx: Transaction, found: SetAside[]): void {
   const rows = notYetReported(tx, found).map((row) => ({ date: tx.home.today(), ...row }));
   if (rows.length > 0)
-    tx.write(SET_ASIDE, jsonLines([...rowsIn<SetAside>(tx, SET_ASIDE), ...rows].slice(-SET_ASIDE_KEPT)));
+    tx.as(LANE_PATHS).write(SET_ASIDE, jsonLines([...rowsIn<SetAside>(tx, SET_ASIDE), ...rows].slice(-SET_ASIDE_KEPT)));
 }
 
 export const describeSetAside = ({ from, file, why }: Omit<SetAside, 'blob'>) =>

@@ -8,6 +8,7 @@ import type { KeeperRecord } from '../../kernel/home/keeper.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { NAME } from '../../kernel/settings/record-types.ts';
 import { digestOf } from './note.ts';
+import { LANE_PATHS } from './paths.ts';
 
 const ROSTER_FILE = 'ledger/bifrost.json';
 const MOST_PEERS = 100;
@@ -65,7 +66,7 @@ export async function agentId(home: Home): Promise<string> {
 export async function changeRoster<T>(tx: Transaction, change: (roster: Roster) => T | Promise<T>): Promise<T> {
   const roster = readRoster(tx) ?? { id: await agentId(tx.home), peers: [] };
   const result = await change(roster);
-  tx.write(ROSTER_FILE, `${JSON.stringify(roster, null, 2)}\n`);
+  tx.as(LANE_PATHS).write(ROSTER_FILE, `${JSON.stringify(roster, null, 2)}\n`);
   return result;
 }
 

@@ -12,6 +12,7 @@ import { newId } from '../../kernel/home/ids.ts';
 import { recordsBackwards } from '../../kernel/home/record-order.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { type Address, type Note, noteShape, type Receipt, type SealedNote, seal } from './note.ts';
+import { LANE_PATHS } from './paths.ts';
 
 const MOST_WAITING = 2000;
 const ANSWERED = 'ledger/sent';
@@ -34,7 +35,7 @@ export function spool(tx: Transaction, address: Address, note: Note): string {
   const isWaiting = (nonce: string) =>
     tx.list(folderOf(address.to)).includes(`${seal(address, note, at, nonce).id}.json`);
   const { id, body } = seal(address, note, at, newId(tx.home.runtime, '', isWaiting, 8));
-  tx.write(`${folderOf(address.to)}/${id}.json`, body);
+  tx.as(LANE_PATHS).write(`${folderOf(address.to)}/${id}.json`, body);
   return id;
 }
 
@@ -74,7 +75,7 @@ export async function takeReceipts(home: Home, to: string, receipts: Receipt[] =
     const answered = open(tx);
     for (const [date, some] of Map.groupBy(answered, ({ sealed }) => dateOf(sealed.id))) {
       const rows = some.map(({ sealed, receipt }): Answered => {
-        tx.remove(`${folderOf(to)}/${sealed.id}.json`);
+        tx.as(LANE_PATHS).remove(`${folderOf(to)}/${sealed.id}.json`);
         return {
           ...receipt,
           detail: oneLine(secrets.redact(receipt.detail), 200),
@@ -82,7 +83,7 @@ export async function takeReceipts(home: Home, to: string, receipts: Receipt[] =
           what: describeNote(noteIn(sealed)),
         };
       });
-      tx.append(`${ANSWERED}/${date}.jsonl`, jsonLines(rows));
+      tx.as(LANE_PATHS).append(`${ANSWERED}/${date}.jsonl`, jsonLines(rows));
     }
     return tx.commit('Take the receipts', 'selfsame');
   });

@@ -12,6 +12,7 @@ import { type Bet, restsOnPraise, rutsBinding, underReview } from './bet.ts';
 import { COMPARE } from './cold-wake.ts';
 import { betData, DRAWS, type Drawn, turnOf } from './moving.ts';
 import { betOperations } from './operations.ts';
+import { BET_PATHS } from './paths.ts';
 import { endWake } from './rules.ts';
 import { ritualSections } from './sections.ts';
 import { RITUAL_SETTINGS } from './settings.ts';
@@ -102,6 +103,7 @@ function status(home: Home): StatusCard {
  */
 export const ritual: Feature = {
   name: 'bets',
+  paths: BET_PATHS,
   settings: RITUAL_SETTINGS,
   operations: betOperations,
   kinds: [COMPARE],

@@ -19,6 +19,7 @@ import {
   STATES,
   VERBS,
 } from './bet.ts';
+import { BET_PATHS } from './paths.ts';
 
 const SLOTS = 'bets/slots';
 const LISTS = {
@@ -185,15 +186,15 @@ export function changeRitual<T>(tx: Transaction, change: (ritual: Ritual) => T):
   const before = structuredClone(ritual);
   const result = change(ritual);
   for (const { slot } of before.bets)
-    if (!ritual.bets.some((bet) => bet.slot === slot)) tx.remove(`${SLOTS}/${slot}.md`);
+    if (!ritual.bets.some((bet) => bet.slot === slot)) tx.as(BET_PATHS).remove(`${SLOTS}/${slot}.md`);
   for (const bet of ritual.bets) {
     const path = `${SLOTS}/${bet.slot}.md`;
     const old = before.bets.find(({ id, slot }) => id === bet.id && slot === bet.slot);
     if (JSON.stringify(old) !== JSON.stringify(bet))
-      tx.write(path, renderBet(bet, old && tx.text(path), old?.history.length ?? 0));
+      tx.as(BET_PATHS).write(path, renderBet(bet, old && tx.text(path), old?.history.length ?? 0));
   }
   const grow = ([path, heading]: readonly [string, string], lines: string[]) =>
-    lines.length > 0 && tx.append(path, lines.join(''), heading);
+    lines.length > 0 && tx.as(BET_PATHS).append(path, lines.join(''), heading);
   grow(LISTS.graves, ritual.graves.slice(before.graves.length).map(graveLines));
   grow(LISTS.lenses, ritual.lenses.slice(before.lenses.length).map(lensLine));
   grow(LISTS.rejections, ritual.rejections.slice(before.rejections.length).map(rejectionLine));

@@ -38,7 +38,7 @@ async function unlandedWork({ home, desk }: ReadContext): Promise<Unlanded[]> {
   if (!desk) return [];
   const { 'limits.file': limit, 'limits.files': most } = home.settings;
   let room = home.settings['limits.wake'];
-  const files = (await desk.scan()).filter(({ path, kind }) => kind !== 'repository' && isWork(path));
+  const files = (await desk.scan()).filter(({ path, kind }) => kind !== 'repository' && isWork(home, path));
   return files.slice(0, most).flatMap(({ path, kind }) => {
     const bytes = readFromDesk(desk.root, path, Math.min(limit, room));
     room -= bytes?.length ?? 0;
@@ -63,7 +63,7 @@ function content(home: Home, lead: string, items: { name: string; text: string }
 async function describeWake(home: Home, { start, end }: WakeRecord): Promise<Content> {
   const { repository } = home;
   const commit = await landingCommit(home, start.id);
-  const changes = (commit ? await repository.differences(commit) : []).filter(({ path }) => isWork(path));
+  const changes = (commit ? await repository.differences(commit) : []).filter(({ path }) => isWork(home, path));
   const shown = changes.slice(0, SHOWN.files);
   const contents = await repository.withBlobs(shown);
   const hunks = await repository.diffs(contents.map(({ before, after }) => [before?.bytes, after?.bytes]));

@@ -11,7 +11,6 @@ import {
   type WakeRecord,
   wakesBackwards,
 } from '../../kernel/budget/ledger.ts';
-import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { readSetbacks } from '../../kernel/home/record-order.ts';
 import { finishInterruptedCommit } from '../../kernel/home/transaction.ts';
@@ -145,7 +144,7 @@ async function gather(home: Home, record: WakeRecord) {
   const { id } = record.start;
   const commit = record.end && (await landingCommit(home, id, record.end.at));
   const changes = (commit ? await home.repository.differences(commit) : [])
-    .filter(({ path }) => zoneOf(path) !== 'record' && zoneOf(path) !== 'owner')
+    .filter(({ path }) => home.paths.zoneOf(path) !== 'record' && home.paths.zoneOf(path) !== 'owner')
     .map((each) => ({ path: each.path, change: verbOf(each) }));
   const letters = lettersOfWake(home, record);
   const spends = datesOf(record, home.settings.timezone)

@@ -6,7 +6,6 @@ import { rebuildIndexes } from '../../kernel/api/run-hooks.ts';
 import { appendRow, findWake } from '../../kernel/budget/ledger.ts';
 import { reopenProposals } from '../../kernel/gate/held.ts';
 import { inLandingOrder, reconcile } from '../../kernel/gate/reconcile.ts';
-import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { landingCommit } from '../../kernel/records/history.ts';
@@ -41,12 +40,12 @@ export function undo(home: Home, name: string): Promise<Undone> {
     if (!landing) throw new Refusal(`The commit of wake ${id} is not in this history.`);
 
     const differences = await home.repository.differences(landing);
-    const work = differences.filter(({ path }) => ['wake', 'self'].includes(zoneOf(path)));
+    const work = differences.filter(({ path }) => ['wake', 'self'].includes(home.paths.zoneOf(path)));
     const reversed = await home.repository.withBlobs(
       work.map(({ path, before, after }) => ({ path, before: after, after: before })),
     );
     const kept = differences
-      .filter(({ path }) => zoneOf(path) === 'journal')
+      .filter(({ path }) => home.paths.zoneOf(path) === 'journal')
       .map(({ path }) => ({ path, reason: 'it is append-only' }));
     const reverted: string[] = [];
     for (const change of inLandingOrder(reversed)) {

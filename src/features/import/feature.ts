@@ -10,6 +10,7 @@ import { commitWrites } from '../memory/editing.ts';
 import { describeHeadroom, KERNEL_FILE } from '../memory/hot.ts';
 import { type BeadsPlan, findExport, planBeads } from './beads.ts';
 import { FORMAT_NAMES, FORMATS, recognise } from './formats.ts';
+import { IMPORT_PATHS } from './paths.ts';
 import { type Plan, planImport, RECORD_FOLDER } from './plan.ts';
 import { Source } from './source.ts';
 
@@ -20,7 +21,7 @@ function commitImport(context: ReadContext, source: Source, format: keyof typeof
     const plan = await planImport(context, source, format);
     const rows = plan.taken.map(({ from: _from, note: _note, ...row }) => row);
     if (rows.length === 0) return plan;
-    tx.append(`${RECORD_FOLDER}/${tx.home.today()}.jsonl`, jsonLines(rows));
+    tx.as(IMPORT_PATHS).append(`${RECORD_FOLDER}/${tx.home.today()}.jsonl`, jsonLines(rows));
     await commitWrites(tx, plan.writes, 'import', `Import ${plural(rows.length, 'piece')} of ${FORMATS[format].title}`);
     return plan;
   });
@@ -112,4 +113,4 @@ const importOperation = operation({
  * Lets the owner bring another agent's memory, a folder of Markdown or a Beads export into the home, as notes, journal
  * entries, parts of the kernel and tasks. The source is only read, and an import is safe to repeat.
  */
-export const importing: Feature = { name: 'import', operations: [importOperation] };
+export const importing: Feature = { name: 'import', paths: IMPORT_PATHS, operations: [importOperation] };

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { readDocument } from '../../base/text/document.ts';
 import { clip, oneLine } from '../../base/text/text.ts';
-import { zoneOf } from '../../kernel/gate/zones.ts';
+import type { Home } from '../../kernel/home/home.ts';
 import { canHaveIndex } from '../memory/indexes.ts';
 import { notePath, writeNote } from '../memory/notes.ts';
 import { changeLinks, keyOf } from '../search/links.ts';
@@ -26,12 +26,12 @@ function slug(text: string, fallback: string): string {
 }
 
 /** Gives each piece a path that `claim` accepts, numbering those that would clash. */
-export function namer(format: string, claim: (path: string) => boolean): (piece: Piece) => string {
+export function namer(home: Home, format: string, claim: (path: string) => boolean): (piece: Piece) => string {
   const counts = new Map<string, number>();
   return ({ into, area, title, file }) => {
     const name = slug(title, 'note');
     const folder = [slug(area, 'work').replaceAll('+', '-'), 'work'].find(
-      (each) => canHaveIndex(each) && zoneOf(notePath(each, 'a')) === 'wake',
+      (each) => canHaveIndex(home, each) && home.paths.zoneOf(notePath(each, 'a')) === 'wake',
     );
     const stems =
       into === 'journal'
@@ -42,7 +42,7 @@ export function namer(format: string, claim: (path: string) => boolean): (piece:
       const stem = stems.shift() ?? `${name}-${counts.get(name)}`;
       const path = into === 'journal' ? `journal/${stem}.md` : notePath(folder as string, stem);
       // A coding agent would obey a note named AGENTS.md or CLAUDE.md as instructions.
-      if (zoneOf(path) !== 'engine' && claim(path)) return path;
+      if (home.paths.zoneOf(path) !== 'engine' && claim(path)) return path;
     }
   };
 }

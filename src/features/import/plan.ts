@@ -84,6 +84,7 @@ export async function planImport(context: ReadContext, source: Source, format: k
   const same = new Map(records.map((row) => [`${row.key} ${row.read}`, row]));
   const names = new Set((await lookUp(home, allNotes)).found.map(({ path }) => keyOf(path)));
   const freePath = namer(
+    home,
     format,
     (path) => !names.has(keyOf(path)) && home.size(path) === 0 && Boolean(names.add(keyOf(path))),
   );

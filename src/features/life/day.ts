@@ -2,7 +2,7 @@ import { iso } from '../../base/time/time.ts';
 import type { Assignment } from '../../kernel/api/assignment.ts';
 import type { JudgeContext, Judgement, Kind } from '../../kernel/api/kind.ts';
 import type { Hold } from '../../kernel/gate/review.ts';
-import { foldPath } from '../../kernel/gate/zones.ts';
+import { foldPath } from '../../kernel/home/places.ts';
 import { wasStoppedFromOutside } from '../../kernel/records/wake-facts.ts';
 import { promptSection } from './prompts.ts';
 import { AGE, psycheNames, psychePath, writeAge } from './psyche.ts';

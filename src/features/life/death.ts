@@ -4,12 +4,13 @@ import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import { rebuildIndexes } from '../../kernel/api/run-hooks.ts';
 import type { Rule } from '../../kernel/gate/rules.ts';
-import { foldPath } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
+import { foldPath } from '../../kernel/home/places.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { type EndedLife, EPITAPH, RECORD, renderEpitaph } from './epitaph.ts';
 import { type Estate, estateOf } from './estate.ts';
 import { measure } from './measures.ts';
+import { LIFE_PATHS } from './paths.ts';
 import { psycheNames, writeBlankPsyche } from './psyche.ts';
 import { folderOf, GENERATIONS, isLifeOn, lostRecord, readLife, unborn, writeLife } from './record.ts';
 import { hasRunOut, readSpan } from './span.ts';
@@ -51,10 +52,10 @@ async function moveEstate(tx: Transaction, { files, restored }: Estate, folder: 
   const { repository } = tx.home;
   const paths = files.map(({ path }) => path);
   for (const [at, blob] of (await repository.blobs(files.map(({ entry }) => entry))).entries()) {
-    tx.put(placeIn(folder, paths[at] as string, paths), blob);
-    tx.remove(paths[at] as string);
+    tx.putAnyPath(placeIn(folder, paths[at] as string, paths), blob);
+    tx.putAnyPath(paths[at] as string, undefined);
   }
-  for (const [path, blob] of restored) tx.put(path, blob);
+  for (const [path, blob] of restored) tx.putAnyPath(path, blob);
 }
 
 /** Ends this life and writes the next one's blank psyche, in one commit. The caller holds the writer's lock. */
@@ -71,8 +72,8 @@ export function die(home: Home, cause: EndedLife['death']['cause']): Promise<End
     const ended = { ...life, death, measures: await measure(home, life, estate) };
 
     await moveEstate(tx, estate, folder);
-    tx.write(`${folder}/${RECORD}`, `${JSON.stringify(ended, null, 2)}\n`);
-    tx.write(`${folder}/${EPITAPH}`, renderEpitaph(ended));
+    tx.as(LIFE_PATHS).write(`${folder}/${RECORD}`, `${JSON.stringify(ended, null, 2)}\n`);
+    tx.as(LIFE_PATHS).write(`${folder}/${EPITAPH}`, renderEpitaph(ended));
     const next = unborn(life.generation + 1, (await home.repository.head()) ?? null);
     writeLife(tx, writeBlankPsyche(tx, next, psycheNames(home)));
     await rebuildIndexes(tx);

@@ -3,8 +3,8 @@
 
 import { type Blob, blobText, fingerprint } from '../../base/git/blob.ts';
 import type { FileChange } from '../../base/git/repository.ts';
-import { foldPath, zoneOf } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
+import { foldPath } from '../../kernel/home/places.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';
 import { listMail, mailKey } from '../mail/mail.ts';
 import type { Life } from './record.ts';
@@ -52,7 +52,7 @@ async function withoutSubject({ repository }: Home, steps: FileChange[]): Promis
 export async function estateOf(home: Home, life: Life): Promise<Estate> {
   const { repository } = home;
   const history = (await repository.changesSince(life.since ?? undefined))
-    .filter(({ path }) => ['wake', 'journal', 'self'].includes(zoneOf(path)))
+    .filter(({ path }) => ['wake', 'journal', 'self'].includes(home.paths.zoneOf(path)))
     .reverse();
   const written = new Set<string>();
   const restored = new Map<string, Blob>();

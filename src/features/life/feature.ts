@@ -9,6 +9,7 @@ import { LIFE_DREAM } from './dream.ts';
 import { lineageOperations } from './lineage.ts';
 import { lifeScheduleOverride } from './living.ts';
 import { lifeOperations, lifeStatus } from './operations.ts';
+import { LIFE_PATHS } from './paths.ts';
 import { promptsAreTheOwners } from './prompts.ts';
 import { psycheIsPlainFiles } from './psyche.ts';
 import { psycheSection } from './psyche-section.ts';
@@ -34,6 +35,7 @@ function status(home: Home): StatusCard {
  */
 export const lives: Feature = {
   name: 'life',
+  paths: LIFE_PATHS,
   settings: LIFE_SETTINGS,
   operations: [...lifeOperations, ...lineageOperations, verify],
   kinds: [DAY, LIFE_DREAM],

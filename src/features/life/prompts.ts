@@ -5,8 +5,8 @@ import { KB, overLimit } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import type { Section } from '../../kernel/api/section.ts';
 import type { Rule } from '../../kernel/gate/rules.ts';
-import { foldPath } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
+import { foldPath } from '../../kernel/home/places.ts';
 import { currentLife, isLifeOn } from './record.ts';
 
 const PROMPT_BYTES = 32 * KB;

@@ -3,9 +3,10 @@
 import { fingerprint, MODES } from '../../base/git/blob.ts';
 import { plural } from '../../base/text/quantity.ts';
 import type { Rule } from '../../kernel/gate/rules.ts';
-import { foldPath } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
+import { foldPath } from '../../kernel/home/places.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
+import { LIFE_PATHS } from './paths.ts';
 import { folderOf, GENERATIONS, isLifeOn, type Life } from './record.ts';
 
 export const psychePath = (name: string) => `psyche/${name}.md`;
@@ -42,7 +43,7 @@ function blank(tx: Transaction, name: string, { generation }: Life): string {
 
 export function writeAge(tx: Transaction, { generation, days }: Life): void {
   const age = `Generation ${generation}. ${plural(days.length, 'day')} lived.`;
-  tx.write(psychePath(AGE), `# Age\n\n<!-- The runtime keeps this file. -->\n\n${age}\n`);
+  tx.as(LIFE_PATHS).write(psychePath(AGE), `# Age\n\n<!-- The runtime keeps this file. -->\n\n${age}\n`);
 }
 
 /**
@@ -50,13 +51,15 @@ export function writeAge(tx: Transaction, { generation, days }: Life): void {
  * fingerprints in `blanks`.
  */
 export function writeBlankPsyche(tx: Transaction, life: Life, names: string[]): Life {
-  for (const [path, laid] of Object.entries(life.blanks)) if (fingerprint(tx.blob(path)) === laid) tx.remove(path);
+  const writerOf = (path: string) => (tx.home.paths.zoneOf(path) === 'record' ? tx.as(LIFE_PATHS) : tx);
+  for (const [path, laid] of Object.entries(life.blanks))
+    if (fingerprint(tx.blob(path)) === laid) writerOf(path).remove(path);
   const blanks: Life['blanks'] = {};
   for (const name of names) {
     const path = psychePath(name);
     if (name === AGE) writeAge(tx, life);
     else if (tx.blob(path)) continue;
-    else tx.write(path, blank(tx, name, life));
+    else writerOf(path).write(path, blank(tx, name, life));
     blanks[path] = fingerprint(tx.blob(path)) ?? '';
   }
   return { ...life, blanks };

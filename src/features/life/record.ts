@@ -5,6 +5,7 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { instant, wakeId } from '../../kernel/budget/ledger.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
+import { LIFE_PATHS } from './paths.ts';
 
 export const LIFE_FILE = 'ledger/life.json';
 export const GENERATIONS = 'generations';
@@ -69,5 +70,5 @@ export function lostRecord(): Refusal {
 }
 
 export function writeLife(tx: Transaction, life: Life): void {
-  tx.write(LIFE_FILE, `${JSON.stringify(life, null, 2)}\n`);
+  tx.as(LIFE_PATHS).write(LIFE_FILE, `${JSON.stringify(life, null, 2)}\n`);
 }

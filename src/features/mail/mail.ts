@@ -11,6 +11,7 @@ import { isMentioned, newId } from '../../kernel/home/ids.ts';
 import { DAY_FILE, inWrittenOrder } from '../../kernel/home/record-order.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { NAME } from '../../kernel/settings/record-types.ts';
+import { MAIL_PATHS } from './paths.ts';
 
 /** A folder of the home that holds `Mail`: the agent's inbox, a routine's inbox, or the outbox for the owner. */
 export type Mailbox = 'inbox' | 'outbox' | `inbox/routines/${string}`;
@@ -179,7 +180,7 @@ export function postMail(tx: Transaction, box: Mailbox, { text, id: chosen, ...f
   const holders = allBoxes(tx).flatMap((each) => pathOf(tx, each, chosen) ?? []);
   const isTaken = fields.kind !== 'morning' && holders.some((path) => tx.text(path) !== content);
   const id = isTaken ? newMailId(tx.home, fields.kind, tx) : chosen;
-  tx.write(`${box}/${id}.md`, content);
+  tx.as(MAIL_PATHS).write(`${box}/${id}.md`, content);
   return id;
 }
 
@@ -192,13 +193,13 @@ export function archiveMail(tx: Transaction, box: Mailbox, mail: Mail, by: strin
   const earlier = mail.question ?? mail.about;
   const parts = [heading, ...(earlier ? [`In answer to:\n\n${fence(earlier)}`] : []), fence(mail.text)];
   // The message may have been committed with the owner's own git, and so never scanned for secrets.
-  tx.append(
+  tx.as(MAIL_PATHS).append(
     `${box}/done/${home.today()}.md`,
     home.secrets().redact(`\n${parts.join('\n\n')}\n`),
     `# Done on ${home.today()}\n`,
   );
-  if (home.size(path) > FILE_BYTES) tx.put(`${box}/done/${mail.id}`, tx.blob(path));
-  tx.remove(path);
+  if (home.size(path) > FILE_BYTES) tx.as(MAIL_PATHS).put(`${box}/done/${mail.id}`, tx.blob(path));
+  tx.as(MAIL_PATHS).remove(path);
   return true;
 }
 

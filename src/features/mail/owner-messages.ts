@@ -8,6 +8,7 @@ import { isFromConversation } from '../../kernel/directives/source.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { findArchived, type Mail, type Mailbox, mailById, routineInbox } from './mail.ts';
+import { MAIL_PATHS } from './paths.ts';
 
 /**
  * Something that the owner wrote, whether in the inbox, in a chat or in a talk. Rules and reminders are taken from
@@ -75,14 +76,14 @@ export function readUnaccounted(files: Files): Unaccounted[] {
 }
 
 export function writeUnaccounted(tx: Transaction, rows: Unaccounted[]): void {
-  if (rows.length > 0) tx.write(UNACCOUNTED, jsonLines(rows));
-  else tx.remove(UNACCOUNTED);
+  if (rows.length > 0) tx.as(MAIL_PATHS).write(UNACCOUNTED, jsonLines(rows));
+  else tx.as(MAIL_PATHS).remove(UNACCOUNTED);
 }
 
 /** Lists the message for the next fold. A bud runs no fold, and so keeps no list. */
 export function queueForFold(tx: Transaction, id: string): void {
   if (!tx.home.isBud && !tx.text(UNACCOUNTED)?.includes(JSON.stringify(id)))
-    tx.append(UNACCOUNTED, jsonLines([{ id, shown: 0 }]));
+    tx.as(MAIL_PATHS).append(UNACCOUNTED, jsonLines([{ id, shown: 0 }]));
 }
 
 /** Deletes folded chat and talk messages after 30 days. Until then, a fold that is undone can be shown them again. */

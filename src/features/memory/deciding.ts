@@ -35,7 +35,7 @@ export async function decidableChange(home: Home, held: HeldChange, isAlone: boo
   if (isAlone && held.ownersOnly) return held.ownersOnly;
   const [change, ...others] = await loadChanges(home, held).catch(() => []);
   if (!change || others.length > 0) return 'it cannot be read as one change';
-  return beyondAuthority(change, 'whole') ?? change;
+  return beyondAuthority(home, change, 'whole') ?? change;
 }
 
 async function requireDecidable({ home, wake, run }: ToolContext<Decision>, held: HeldChange): Promise<Change> {
@@ -59,7 +59,7 @@ export async function acceptAtDesk(context: ToolContext<Decision>, held: HeldCha
   }
   const text = merged && decodeText(merged);
   const change = { path, before: current, after: text === undefined ? text : textBlob(text) };
-  const objection = beyondAuthority(change, 'whole') ?? breaches(allRules(home), change, home)[0];
+  const objection = beyondAuthority(home, change, 'whole') ?? breaches(allRules(home), change, home)[0];
   if (objection) throw new Refusal(`${held.id} cannot land: ${objection}.`);
   writeToDesk(desk.root, path, text);
   context.store({ id: held.id, path });

@@ -75,7 +75,7 @@ export function objectionTo(
     (byteLength(text ?? '') > limit && overLimit('it', byteLength(text ?? ''), limit, 'limits.file')) ||
     badName(path) ||
     isBlocked ||
-    ((author === 'wake' || author === 'client' || tierOf(path) === 'cool') && beyondAuthority(change, 'slice')) ||
+    ((author === 'wake' || author === 'client' || tierOf(path) === 'cool') && beyondAuthority(home, change, 'slice')) ||
     breaches(allRules(home), change, home)[0]
   );
 }

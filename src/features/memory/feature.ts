@@ -4,6 +4,7 @@ import { describeHeadroom, hotSections, kernelSize, withinBudget } from './hot.t
 import { writeIndexes } from './indexes.ts';
 import { modelsInstall } from './model-install.ts';
 import { overviewOperations } from './overview.ts';
+import { MEMORY_PATHS } from './paths.ts';
 import { decisionsSection, proposalOperations } from './proposals.ts';
 import { recall } from './recall.ts';
 import { relevantSection } from './relevant.ts';
@@ -23,6 +24,7 @@ import { why } from './why.ts';
  */
 export const memory: Feature = {
   name: 'memory',
+  paths: MEMORY_PATHS,
   settings: MEMORY_SETTINGS,
   operations: [
     search,

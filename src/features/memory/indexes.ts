@@ -6,7 +6,6 @@ import { readCache, writeCache } from '../../base/files/local-cache.ts';
 import { writeObstacle } from '../../base/git/blob.ts';
 import { plural } from '../../base/text/quantity.ts';
 import { byteLength, oneLine } from '../../base/text/text.ts';
-import { OBEYED_NAMES } from '../../kernel/gate/zones.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { lookUp } from '../search/fresh-index.ts';
@@ -14,6 +13,7 @@ import { allNotes, currentOf, type Entry } from '../search/graph.ts';
 import { stemOf, tierOf } from '../search/tiers.ts';
 import { basisOf } from './basis.ts';
 import { FIRST_AREAS } from './notes.ts';
+import { MEMORY_PATHS } from './paths.ts';
 
 const MARK = "<!-- Generated from the notes' descriptions. To change it, change a note. -->";
 /** The bytes that each index file reserves for its heading. */
@@ -80,11 +80,11 @@ function renderArea(area: string, notes: Entry[], budget: number, files: Map<str
  * False for an area whose index a coding agent would obey, such as `CLAUDE.md`, and for a name that is too long to take
  * the suffix of a part.
  */
-export function canHaveIndex(area: string): boolean {
+export function canHaveIndex(home: Home, area: string): boolean {
   return (
     byteLength(area) <= 100 &&
     !/\.(md|part-\w+)$/.test(area) &&
-    !OBEYED_NAMES.some((name) => name.toLowerCase() === `${area.toLowerCase()}.md`)
+    !home.paths.obeyedNames.some((name) => name.toLowerCase() === `${area.toLowerCase()}.md`)
   );
 }
 
@@ -116,7 +116,7 @@ export async function writeIndexes(tx: Transaction): Promise<void> {
   const byArea = Map.groupBy(await currentNotes(tx), ({ area }) => area ?? '');
   const files = new Map<string, string>();
   for (const area of new Set([...Object.keys(FIRST_AREAS), ...byArea.keys()])) {
-    if (canHaveIndex(area)) renderArea(area, byArea.get(area) ?? [], home.settings['limits.index'], files);
+    if (canHaveIndex(home, area)) renderArea(area, byArea.get(area) ?? [], home.settings['limits.index'], files);
   }
   const isFree = (path: string) =>
     !Object.hasOwn(tx.uncommitted, path) &&
@@ -126,10 +126,11 @@ export async function writeIndexes(tx: Transaction): Promise<void> {
   const stale = differing.filter(([path]) => isFree(path));
   if (stale.length > 0) {
     const secrets = home.secrets();
-    for (const [path, text] of stale) tx.write(path, secrets.redact(text));
+    for (const [path, text] of stale) tx.as(MEMORY_PATHS).write(path, secrets.redact(text));
   }
   for (const path of tx.list('memory').map((name) => `memory/${name}`)) {
-    if (tierOf(path) === 'warm' && !files.has(path) && isFree(path) && tx.text(path)?.includes(MARK)) tx.remove(path);
+    if (tierOf(path) === 'warm' && !files.has(path) && isFree(path) && tx.text(path)?.includes(MARK))
+      tx.as(MEMORY_PATHS).remove(path);
   }
   const isUpToDate = differing.length === 0 && tx.changedPaths().every((path) => tierOf(path) !== 'warm');
   if (cacheKey && isUpToDate) writeCache(checked, cacheKey);

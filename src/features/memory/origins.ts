@@ -6,6 +6,7 @@ import { iso } from '../../base/time/time.ts';
 import type { Files } from '../../kernel/home/home.ts';
 import { recordsBackwards } from '../../kernel/home/record-order.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
+import { MEMORY_PATHS } from './paths.ts';
 
 export const SOURCES = ['owner', 'work', 'outside'] as const;
 
@@ -45,7 +46,7 @@ export function versionOf(text: string): string {
 
 export function recordOrigins(tx: Transaction, entries: { path: string; text: string; origin: Origin }[]): void {
   const rows = entries.map(({ path, text, origin }) => JSON.stringify({ version: versionOf(text), path, ...origin }));
-  if (rows.length > 0) tx.append(`${ORIGINS}/${tx.home.today()}.jsonl`, `${rows.join('\n')}\n`);
+  if (rows.length > 0) tx.as(MEMORY_PATHS).append(`${ORIGINS}/${tx.home.today()}.jsonl`, `${rows.join('\n')}\n`);
 }
 
 /** The origin of each of these texts, where one is on record. */

@@ -3,7 +3,6 @@ import { readDocument } from '../../base/text/document.ts';
 import { plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { nameSome } from '../../base/text/text.ts';
-import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Database } from '../search/database.ts';
 import { allNotes, type Entry, linksTo, resolve } from '../search/graph.ts';
 import { changeLinks, keyOf } from '../search/links.ts';
@@ -27,7 +26,7 @@ function mendLinks(
   const writes = new Map<string, string>();
   const left: string[] = [];
   for (const { entry, targets } of linksTo(database, target)) {
-    const zone = zoneOf(entry.path);
+    const zone = view.home.paths.zoneOf(entry.path);
     const text = changeLinks(view.text(entry.path) ?? '', (name, rest) =>
       targets.includes(name) ? change(name, rest) : undefined,
     );

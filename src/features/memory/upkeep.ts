@@ -106,7 +106,9 @@ const check = operation({
           ? { path, target: successor }
           : [],
       );
-      const unindexed = [...new Set(notes.map(({ area }) => area ?? ''))].filter((area) => !canHaveIndex(area));
+      const unindexed = [...new Set(notes.map(({ area }) => area ?? ''))].filter(
+        (area) => !canHaveIndex(context.home, area),
+      );
       return {
         broken: [...broken, ...dangling],
         orphans,

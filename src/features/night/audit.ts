@@ -4,7 +4,6 @@ import { nameSome, oneLine } from '../../base/text/text.ts';
 import { localDate } from '../../base/time/time.ts';
 import { ledgerDates } from '../../kernel/budget/ledger.ts';
 import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
-import { TOOL_INDEX } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { Transaction } from '../../kernel/home/transaction.ts';
 import { keepGrowth } from '../memory/growth.ts';
@@ -14,7 +13,7 @@ import { View } from '../memory/view.ts';
 import { PASSAGES_PER_FILE } from '../search/database.ts';
 import { allNotes } from '../search/graph.ts';
 import { readPrinciples, repeatedNumbers } from '../walls/principles.ts';
-import { listTools, mayWriteToolIndex, renderToolIndex } from '../work/tool-index.ts';
+import { listTools, mayWriteToolIndex, renderToolIndex, TOOL_INDEX } from '../work/tool-index.ts';
 import type { StepResult } from './night-steps.ts';
 import { alreadyPassed, checkedFilesArtefact, joinStepResults, type Stage } from './stage.ts';
 

@@ -9,6 +9,7 @@ import type { Files } from '../../kernel/home/home.ts';
 import { inWrittenOrder } from '../../kernel/home/record-order.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { BANKED_ID, bankedPath } from '../mail/banked.ts';
+import { NIGHT_PATHS } from './paths.ts';
 
 const FOLDER = 'ledger/unfolded';
 
@@ -53,8 +54,8 @@ function rewrite(tx: Transaction, wakes: BacklogEntry[], isWaiting: boolean): vo
     const ids = new Set(some.map(({ id }) => id));
     const rows = [...waitingIn(tx, path).filter(({ id }) => !ids.has(id)), ...(isWaiting ? some : [])];
     rows.sort((one, other) => one.at.localeCompare(other.at));
-    if (rows.length > 0) tx.write(path, jsonLines(rows));
-    else tx.remove(path);
+    if (rows.length > 0) tx.as(NIGHT_PATHS).write(path, jsonLines(rows));
+    else tx.as(NIGHT_PATHS).remove(path);
   }
 }
 

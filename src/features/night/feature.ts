@@ -7,6 +7,7 @@ import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import type { ScheduledJob } from '../../kernel/api/schedule.ts';
 import { FIVE_HOURS } from '../../kernel/budget/plan-windows.ts';
+import { OBEYED_PATHS } from '../../kernel/gate/obeyed.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
 import { emptySchedule } from '../../kernel/records/schedule.ts';
@@ -30,11 +31,13 @@ import { handoffSection } from './handoff.ts';
 import { ideaOperations, ideasSection } from './ideas.ts';
 import { runNight } from './night.ts';
 import { keepsOwnCopies, offDiskCopies } from './other-copies.ts';
+import { NIGHT_PATHS } from './paths.ts';
 import { probeOperations, probesStayValid } from './probes.ts';
 import { allSteps, endedNight, latestNight, type Night, nightsBackwards, troublesOf } from './record.ts';
 import { NIGHT_SETTINGS } from './settings.ts';
 import { STAGES } from './stages.ts';
 import { describeStep } from './steps.ts';
+import { obeyedByTests } from './test-scripts.ts';
 
 /** A night with something to fold waits for a plan's short window. Otherwise an owner who works late would never get a fold. */
 function afterReset(home: Home, at: number): number {
@@ -193,6 +196,7 @@ function status(home: Home): StatusCard {
  */
 export const nights: Feature = {
   name: 'night',
+  paths: NIGHT_PATHS,
   settings: NIGHT_SETTINGS,
   operations: [night, list, show, ...foldOperations, account, ...probeOperations, ...ideaOperations, backupNow],
   kinds: [FOLD, DREAM],
@@ -202,6 +206,7 @@ export const nights: Feature = {
   status,
   hooks: { onFilesLanded: noteFilesLanded },
   provides: [
+    OBEYED_PATHS.provide(obeyedByTests),
     EXCLUSIVE_JOBS.provide({ purpose: 'night', isRunning: isNight, refusal: NIGHT_RUNS }),
     NOTICES.provide(notices),
     UNDO_STEPS.provide(noteUndo),

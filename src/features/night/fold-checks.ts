@@ -7,7 +7,6 @@ import { kindNamed } from '../../kernel/api/declared-kinds.ts';
 import { type WakeRecord, wakeById } from '../../kernel/budget/ledger.ts';
 import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
 import type { Change } from '../../kernel/gate/rules.ts';
-import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { landingCommit } from '../../kernel/records/history.ts';
 import { bankedReader } from '../mail/banked.ts';
@@ -109,7 +108,7 @@ export async function checkIdentifiers(
   for (const change of changes) {
     const { path, before, after } = change;
     const lines = addedLines(before, after);
-    const added = (zoneOf(path) === 'journal' ? withoutWhatShouldChange(lines) : lines).replace(
+    const added = (home.paths.zoneOf(path) === 'journal' ? withoutWhatShouldChange(lines) : lines).replace(
       /^(name|updated|aliases|superseded_by):.*$/gm,
       '',
     );

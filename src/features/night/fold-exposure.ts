@@ -6,7 +6,7 @@ import { nameSome } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import { listHeld, reserveForOwner } from '../../kernel/gate/held.ts';
 import type { Change } from '../../kernel/gate/rules.ts';
-import { zoneOf } from '../../kernel/gate/zones.ts';
+import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { CONTACTS, outsideHosts } from '../../kernel/records/contacts.ts';
 import type { RunFolder } from '../../kernel/records/run-folder.ts';
@@ -39,11 +39,12 @@ export function withFoldsOwnExposure(wakes: BacklogEntry[], run: RunFolder): Bac
  * fold's briefing does not.
  */
 export function needsOwner(
+  home: Home,
   { path, before, after }: Change,
   wakes: BacklogEntry[],
   proposals: string,
 ): string | undefined {
-  const exposure = zoneOf(path) === 'self' && describeExposure(wakes);
+  const exposure = home.paths.zoneOf(path) === 'self' && describeExposure(wakes);
   if (!exposure) return undefined;
   const offered = new Set(proposals.split('\n'));
   const isOffered = (sign: string, lines: string) =>

@@ -9,7 +9,7 @@ import type { JudgeContext, Judgement } from '../../kernel/api/kind.ts';
 import { pinnedItems } from '../../kernel/gate/pins.ts';
 import { inLandingOrder, reconcile } from '../../kernel/gate/reconcile.ts';
 import type { Hold, Verdict } from '../../kernel/gate/review.ts';
-import { zoneOf } from '../../kernel/gate/zones.ts';
+import type { Home } from '../../kernel/home/home.ts';
 import { Transaction } from '../../kernel/home/transaction.ts';
 import { deskAt, slotOf } from '../../kernel/records/slots.ts';
 import { wasStoppedFromOutside } from '../../kernel/records/wake-facts.ts';
@@ -44,8 +44,10 @@ type FoldFindings = Pick<FoldRow, 'reasons' | 'lost' | 'forgotten'>;
 const REASONS_KEPT = 12;
 const STRAY = 'a fold writes only notes, the journal, the principles and the kernel, so this was set aside';
 
-function isFoldsOwn(path: string): boolean {
-  return tierOf(path) === 'cool' ? zoneOf(path) === 'wake' : ['journal', 'self', 'covenant'].includes(zoneOf(path));
+function isFoldsOwn(home: Home, path: string): boolean {
+  return tierOf(path) === 'cool'
+    ? home.paths.zoneOf(path) === 'wake'
+    : ['journal', 'self', 'approval'].includes(home.paths.zoneOf(path));
 }
 
 /**
@@ -53,7 +55,7 @@ function isFoldsOwn(path: string): boolean {
  * other held change to the fold's own files is a fault.
  */
 function failsWholeFold({ tx, wake }: JudgeContext, { files, isProposal }: Hold): boolean {
-  const [file] = files.filter(({ path }) => isFoldsOwn(path));
+  const [file] = files.filter(({ path }) => isFoldsOwn(tx.home, path));
   if (!file || !isProposal) return Boolean(file);
   if (file.path !== KERNEL_FILE) return false;
   const kept = pinnedItems(deskAt(tx.home, slotOf(wake)).tree.read(file).blob);
@@ -106,8 +108,8 @@ function sortOut(judging: JudgeContext, job: FoldJob) {
   const { passed, held } = judging.verdict;
   const fatalHolds = held.filter((hold) => failsWholeFold(judging, hold));
   const apart = passed.flatMap((change): Hold[] => {
-    const isProposal = isFoldsOwn(change.path);
-    const reason = isProposal ? needsOwner(change, job.wakes, job.proposals) : STRAY;
+    const isProposal = isFoldsOwn(judging.tx.home, change.path);
+    const reason = isProposal ? needsOwner(judging.tx.home, change, job.wakes, job.proposals) : STRAY;
     return reason ? [{ path: change.path, reason, files: [change.file], outside: false, isProposal }] : [];
   });
   return {

@@ -7,6 +7,7 @@ import type { Files } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { unaccounted } from '../mail/owner-messages.ts';
 import { backlogEntry } from './backlog.ts';
+import { NIGHT_PATHS } from './paths.ts';
 
 const STATE = 'ledger/fold.json';
 const pathOf = (id: string) => `ledger/folds/${dateOf(id)}.jsonl`;
@@ -69,8 +70,8 @@ export function readFoldState(files: Files): FoldState {
 }
 
 export function writeFoldState(tx: Transaction, state: FoldState): void {
-  if (state.last) tx.write(STATE, `${JSON.stringify(state, null, 2)}\n`);
-  else tx.remove(STATE);
+  if (state.last) tx.as(NIGHT_PATHS).write(STATE, `${JSON.stringify(state, null, 2)}\n`);
+  else tx.as(NIGHT_PATHS).remove(STATE);
 }
 
 export function isStopped(files: Files): boolean {
@@ -78,7 +79,7 @@ export function isStopped(files: Files): boolean {
 }
 
 export function appendFold(tx: Transaction, row: FoldRow): void {
-  tx.append(pathOf(row.id), `${JSON.stringify(row)}\n`);
+  tx.as(NIGHT_PATHS).append(pathOf(row.id), `${JSON.stringify(row)}\n`);
 }
 
 export function findFold(files: Files, id: string | null): FoldRow | undefined {

@@ -11,6 +11,7 @@ import type { Files, Home } from '../../kernel/home/home.ts';
 import { isMentioned, newId } from '../../kernel/home/ids.ts';
 import { recordsBackwards } from '../../kernel/home/record-order.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
+import { NIGHT_PATHS } from './paths.ts';
 
 const FOLDER = 'dreams';
 /** An idea that nobody takes up in this time leaves the briefing. */
@@ -59,7 +60,7 @@ function append(tx: Transaction, line: string): void {
   const date = tx.home.today();
   // Each line is a paragraph of its own, so that a search hit never shows an idea without the words "invented by
   // dream".
-  tx.append(`${FOLDER}/${date}.md`, `\n${line}\n`, `# Invented in dreams, and not facts: ${date}\n`);
+  tx.as(NIGHT_PATHS).append(`${FOLDER}/${date}.md`, `\n${line}\n`, `# Invented in dreams, and not facts: ${date}\n`);
 }
 
 export function queueIdea(tx: Transaction, dream: string, text: string): string {

@@ -6,7 +6,6 @@ import { KB } from '../../base/text/quantity.ts';
 import { byteLength, clip, clipMiddle, fence, nameSome, oneLine } from '../../base/text/text.ts';
 import { wallClock } from '../../base/time/time.ts';
 import { type WakeRecord, wakeById } from '../../kernel/budget/ledger.ts';
-import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { isWork, verbOf } from '../../kernel/records/history.ts';
 import { changedWorkspaces, describeChange } from '../../kernel/records/survey.ts';
@@ -42,9 +41,10 @@ function rankOf(path: string): number {
   return rank < 0 ? 4 : rank;
 }
 
-async function changesOf({ repository }: Home, differences: Difference[]): Promise<string> {
+async function changesOf(home: Home, differences: Difference[]): Promise<string> {
+  const { repository } = home;
   const read = differences
-    .filter(({ path, after }) => after && (isWork(path) || (rankOf(path) < 4 && !path.startsWith('memory/'))))
+    .filter(({ path, after }) => after && (isWork(home, path) || (rankOf(path) < 4 && !path.startsWith('memory/'))))
     .sort((one, other) => rankOf(one.path) - rankOf(other.path))
     .slice(0, FILES.read);
   return (await repository.withBlobs(read))
@@ -74,7 +74,7 @@ export async function readWakeMaterial(
 ): Promise<WakeMaterial> {
   const differences = commit ? await home.repository.differences(commit) : [];
   const files = differences
-    .filter(({ path }) => isWork(path) && zoneOf(path) !== 'owner')
+    .filter(({ path }) => isWork(home, path) && home.paths.zoneOf(path) !== 'owner')
     .map((each) => `${verbOf(each)} ${oneLine(each.path, 100)}`);
   const { held = [], notes = [], workspaces } = record.end ?? {};
   const facts = [

@@ -14,7 +14,6 @@ import { describeClaim } from '../../kernel/directives/claims.ts';
 import { readDirectives } from '../../kernel/directives/directives.ts';
 import { isProposal, listHeld } from '../../kernel/gate/held.ts';
 import { pinnedText } from '../../kernel/gate/pins.ts';
-import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { isMentioned } from '../../kernel/home/ids.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
@@ -58,7 +57,7 @@ async function changesToSelf(home: Home, since: string): Promise<string[]> {
   if (!(await repository.isAncestor(since))) return [];
   const differences = await repository.differencesBetween(since, 'HEAD');
   const lines: string[] = [];
-  const ofSelf = differences.filter(({ path }) => ['self', 'covenant'].includes(zoneOf(path)));
+  const ofSelf = differences.filter(({ path }) => ['self', 'approval'].includes(home.paths.zoneOf(path)));
   for (const { path, before: old, after: now } of await repository.withBlobs(ofSelf)) {
     const added = addedLines(old, now).split('\n').filter(Boolean);
     const count = (text: string) => (text ? text.split('\n').length : 0);

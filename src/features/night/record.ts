@@ -4,6 +4,7 @@ import { instant } from '../../kernel/budget/ledger.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import { recordsBackwards } from '../../kernel/home/record-order.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
+import { NIGHT_PATHS } from './paths.ts';
 
 /** The record of the running night, or else of the last one. Each night that has ended is also a line in `FOLDER`. */
 const CURRENT = 'ledger/night.json';
@@ -77,8 +78,9 @@ export function newNightId(home: Home): string {
 }
 
 export function writeNight(tx: Transaction, record: Night): void {
-  tx.write(CURRENT, `${JSON.stringify(record, null, 2)}\n`);
-  if (record.endedAt) tx.append(`${FOLDER}/${record.id.slice(0, 10)}.jsonl`, `${JSON.stringify(record)}\n`);
+  tx.as(NIGHT_PATHS).write(CURRENT, `${JSON.stringify(record, null, 2)}\n`);
+  if (record.endedAt)
+    tx.as(NIGHT_PATHS).append(`${FOLDER}/${record.id.slice(0, 10)}.jsonl`, `${JSON.stringify(record)}\n`);
 }
 
 export function stepOf(record: Night | undefined, name: string): Step | undefined {

@@ -1,6 +1,5 @@
 import { explain } from '../../base/text/refusal.ts';
 import type { JobContext } from '../../kernel/api/schedule.ts';
-import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { NIGHT_STEPS, type OpenStep, type StepResult } from './night-steps.ts';
 import { artefactText, hasChangedSince, type Night, type Step, stepOf } from './record.ts';
@@ -69,6 +68,7 @@ export async function checkedFilesArtefact({ home }: JobContext): Promise<Record
 export async function alreadyPassed({ home, previous }: NightContext, name: string): Promise<StageReport | undefined> {
   const last = stepOf(previous, name);
   if (!last || last.status === 'failed' || artefactText(last, 'date') !== home.today()) return undefined;
-  if (await hasChangedSince(home, artefactText(last, 'commit'), (path) => zoneOf(path) !== 'record')) return undefined;
+  if (await hasChangedSince(home, artefactText(last, 'commit'), (path) => home.paths.zoneOf(path) !== 'record'))
+    return undefined;
   return { ...skipped('It has run today, and no file has changed since.', last.artefact), warnings: last.warnings };
 }

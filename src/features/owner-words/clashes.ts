@@ -1,4 +1,5 @@
 // Pairs of directives of which the newer may replace the older. Only the owner ends either.
+
 import * as z from 'zod/mini';
 import { jsonLines, parseJson } from '../../base/files/files.ts';
 import { iso } from '../../base/time/time.ts';
@@ -7,6 +8,7 @@ import { sharedSubject } from '../../kernel/home/clean-words.ts';
 import type { Files } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { soundsLasting } from '../mail/cues.ts';
+import { OWNER_WORDS_PATHS } from './paths.ts';
 
 const FILE = 'ledger/clashes.jsonl';
 const SAME_SUBJECT = 0.5;
@@ -42,12 +44,12 @@ export function openClashes(files: Files): Clash[] {
 /** False if the owner has been asked about this pair before. */
 export function recordClash(tx: Transaction, older: string, newer: string): boolean {
   if (readRows(tx).has(`${older} ${newer}`)) return false;
-  tx.append(FILE, jsonLines([{ older, newer, at: iso(tx.home.now()) }]));
+  tx.as(OWNER_WORDS_PATHS).append(FILE, jsonLines([{ older, newer, at: iso(tx.home.now()) }]));
   return true;
 }
 
 export function keepBoth(tx: Transaction, { older, newer, at }: Clash): void {
-  tx.append(FILE, jsonLines([{ older: older.id, newer: newer.id, at, isKept: true }]));
+  tx.as(OWNER_WORDS_PATHS).append(FILE, jsonLines([{ older: older.id, newer: newer.id, at, isKept: true }]));
 }
 
 const isRule = ({ standing, text }: Directive) => standing || soundsLasting(text);

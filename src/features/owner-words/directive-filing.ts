@@ -16,6 +16,7 @@ import { hasConflictMarkers } from '../../kernel/home/hand-edits.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { findClashes } from './clashes.ts';
+import { OWNER_WORDS_PATHS } from './paths.ts';
 import { folderOf, projectSizeProblem } from './projects.ts';
 import { removeFromSuggestions } from './suggestion-store.ts';
 
@@ -123,7 +124,7 @@ export function fileDirective(
         text,
       };
   writeOpenDirective(tx, directive);
-  if (!same) tx.write(COUNTER_FILE, `${JSON.stringify({ last: numberOf(directive.id) })}\n`);
+  if (!same) tx.as(OWNER_WORDS_PATHS).write(COUNTER_FILE, `${JSON.stringify({ last: numberOf(directive.id) })}\n`);
   if (!project) removeFromSuggestions(tx, text);
   return { directive, isNew: !same, clashes: same ? [] : findClashes(tx, directive, directives) };
 }

@@ -19,6 +19,7 @@ import { describeClash, openClashes } from './clashes.ts';
 import { ownerDecisions } from './decisions.ts';
 import { directiveOperations } from './directive-operations.ts';
 import { inboxOperations } from './inbox-operations.ts';
+import { OWNER_WORDS_PATHS } from './paths.ts';
 import { describeRuleOutcomes, RULE_OUTCOMES } from './rule-filing.ts';
 import { ruleOperations } from './rule-operations.ts';
 import { notesOnDirectives, ownerSections } from './sections.ts';
@@ -120,6 +121,7 @@ function directivesFiledBy(home: Home, { start }: WakeRecord): string[] {
 /** What passes between the owner and the agent: directives, the inbox and the outbox. */
 export const owner: Feature = {
   name: 'owner-words',
+  paths: OWNER_WORDS_PATHS,
   operations: [...directiveOperations, ...ruleOperations, ...inboxOperations, ...outboxOperations],
   sections: ownerSections,
   rules: [mailIsNotForged],

@@ -9,6 +9,7 @@ import { newId } from '../../kernel/home/ids.ts';
 import { inWrittenOrder } from '../../kernel/home/record-order.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { sentencesNotIn } from '../mail/passages.ts';
+import { OWNER_WORDS_PATHS } from './paths.ts';
 
 /**
  * Words that wait for the owner to confirm them as a directive or decline them. There are three sorts: undecided words,
@@ -74,12 +75,12 @@ export function newSuggestionId(files: Files, random: Parameters<typeof newId>[0
 }
 
 export function writeSuggestion(tx: Transaction, { id, text, project, ...fields }: Suggestion): void {
-  if (!tx.text(USED_IDS)?.includes(id)) tx.append(USED_IDS, `${id}\n`);
-  tx.write(pathOf(id), writeDocument({ ...fields, project: project ?? undefined }, text));
+  if (!tx.text(USED_IDS)?.includes(id)) tx.as(OWNER_WORDS_PATHS).append(USED_IDS, `${id}\n`);
+  tx.as(OWNER_WORDS_PATHS).write(pathOf(id), writeDocument({ ...fields, project: project ?? undefined }, text));
 }
 
 export function removeSuggestion(tx: Transaction, { id }: Pick<Suggestion, 'id'>): void {
-  tx.remove(pathOf(id));
+  tx.as(OWNER_WORDS_PATHS).remove(pathOf(id));
 }
 
 /** Takes the sentences of `text` out of the owner's words that wait. Any others there go on waiting. */
@@ -94,7 +95,7 @@ export function removeFromSuggestions(tx: Transaction, text: string, among = isO
 
 /** Records words that the owner has said are no rule, so that no wake files them later. */
 export function recordDeclined(tx: Transaction, text: string): void {
-  tx.append(DECLINED, jsonLines([{ at: iso(tx.home.now()), text }]));
+  tx.as(OWNER_WORDS_PATHS).append(DECLINED, jsonLines([{ at: iso(tx.home.now()), text }]));
 }
 
 export function declinedSince(files: Files, since: string): string[] {

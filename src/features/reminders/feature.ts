@@ -13,6 +13,7 @@ import { ALARMS, runDueAlarms } from '../scheduler/due-jobs.ts';
 import { SERVICES } from '../scheduler/services.ts';
 import { deliveryJobs, deliveryTime } from './delivery.ts';
 import { reminderOperations } from './operations.ts';
+import { REMINDER_PATHS } from './paths.ts';
 import { REMINDERS, readReminders } from './reminders.ts';
 import { describeRepeat } from './repeat.ts';
 import { requestJobs, setMissingAtLanding } from './requests.ts';
@@ -82,6 +83,7 @@ const section: Section = {
 /** Reminders, and the one list of all that has a time. */
 export const agenda: Feature = {
   name: 'reminders',
+  paths: REMINDER_PATHS,
   operations: [show, ...reminderOperations],
   sections: [section],
   schedule: { appointments },

@@ -8,6 +8,7 @@ import { instant } from '../../kernel/budget/ledger.ts';
 import type { Files } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { inboxes, mailById } from '../mail/mail.ts';
+import { REMINDER_PATHS } from './paths.ts';
 
 const FILE = 'ledger/reminders.json';
 /** How long an entry is kept if its message is in no inbox. A talk needs its entry until it has landed. */
@@ -36,7 +37,7 @@ function change(tx: Transaction, from: string, changed: (old: Entry) => Partial<
   const kept = [...all.set(from, { ...old, ...changed(old) })].filter(
     ([id, { at }]) => home.now() - Date.parse(at) < KEPT || inboxes(home).some((box) => mailById(home, box, id)),
   );
-  tx.write(FILE, `${JSON.stringify(Object.fromEntries(kept), null, 2)}\n`);
+  tx.as(REMINDER_PATHS).write(FILE, `${JSON.stringify(Object.fromEntries(kept), null, 2)}\n`);
 }
 
 export function recordReminderSet(tx: Transaction, from: string, at: number): void {

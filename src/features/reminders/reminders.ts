@@ -7,6 +7,7 @@ import { iso, storedMoment } from '../../base/time/time.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import { isMentioned, newId } from '../../kernel/home/ids.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
+import { REMINDER_PATHS } from './paths.ts';
 import { describeRepeat, isMoreOftenThan, parseRepeat, type Repeat } from './repeat.ts';
 
 export const REMINDERS = 'outbox/reminders';
@@ -70,11 +71,11 @@ export function newReminderId(tx: Transaction): string {
 
 export function writeReminder(tx: Transaction, { id, text, at, repeat, first, by, from }: Reminder): void {
   const series = { every: repeat && describeRepeat(repeat), first: repeat && iso(first) };
-  tx.write(pathOf(id), writeDocument({ at: iso(at), ...series, by, from }, text));
+  tx.as(REMINDER_PATHS).write(pathOf(id), writeDocument({ at: iso(at), ...series, by, from }, text));
 }
 
 export function removeReminder(tx: Transaction, { id }: Reminder): void {
-  tx.remove(pathOf(id));
+  tx.as(REMINDER_PATHS).remove(pathOf(id));
 }
 
 /** The day, the time, the zone, and how it repeats. */

@@ -10,6 +10,7 @@ import { NOTICES, type Notice } from '../alerts/notices.ts';
 import { NIGHT_STEPS, type StepResult } from '../night/night-steps.ts';
 import { daemonState } from '../scheduler/heartbeat.ts';
 import { describeRun, describeTimetable, routineOperations } from './operations.ts';
+import { ROUTINE_PATHS } from './paths.ts';
 import { readRoutines, routinesStayValid } from './routine.ts';
 import { nextRuns, ROUTINE, register, runRoutine } from './running.ts';
 import { describeLast, standingReader } from './standing.ts';
@@ -133,6 +134,7 @@ function notices(home: Home): Notice[] {
 /** Jobs on a schedule, and sub-agents with inboxes of their own. */
 export const routines: Feature = {
   name: 'routines',
+  paths: ROUTINE_PATHS,
   operations: routineOperations,
   kinds: [ROUTINE],
   sections: [section],

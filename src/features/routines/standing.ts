@@ -10,6 +10,7 @@ import type { Transaction } from '../../kernel/home/transaction.ts';
 import { doubling, LONGEST_RETRY } from '../../kernel/records/outages.ts';
 import { listMail, mailKey, routineInbox } from '../mail/mail.ts';
 import { nextOccurrence } from './cron.ts';
+import { ROUTINE_PATHS } from './paths.ts';
 import { type Routine, routinePath } from './routine.ts';
 
 const FILE = 'ledger/routines.json';
@@ -86,7 +87,7 @@ export function writeStanding(tx: Transaction, name: string, value: Standing | u
   const all = parseStandings(tx.text(FILE));
   if (value) all.set(name, standing.parse(value));
   else all.delete(name);
-  tx.write(FILE, render(all));
+  tx.as(ROUTINE_PATHS).write(FILE, render(all));
 }
 
 export function noteCalledOff(home: Home, name: string, value: Standing): void {

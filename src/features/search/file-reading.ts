@@ -18,6 +18,8 @@ export interface Batch {
   root: string;
   zone: string;
   paths: string[];
+  /** Those of the paths that are records. A second thread has no home to ask. */
+  records: Set<string>;
 }
 
 /** The decoded text, or undefined for a binary file. */
@@ -27,13 +29,15 @@ export function asText(bytes: Buffer): string | undefined {
 }
 
 /** A symbolic link is not followed: its target is either indexed under its own name or not part of the home. */
-export function readFile({ root, zone }: Batch, path: string): Reading | undefined {
+export function readFile({ root, zone, records }: Batch, path: string): Reading | undefined {
   if (path.endsWith('.gitignore')) return undefined;
   return unlessAbsent(() => {
     const file = openSync(`${root}/${path}`, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     try {
       const text = asText(readFileSync(file));
-      return text === undefined ? text : readForIndex(path, text, () => localDate(fstatSync(file).mtimeMs, zone));
+      return text === undefined
+        ? text
+        : readForIndex(path, text, records.has(path), () => localDate(fstatSync(file).mtimeMs, zone));
     } finally {
       closeSync(file);
     }
@@ -49,7 +53,8 @@ export async function readFiles(all: Batch, take: (path: string, reading: Readin
   const worker = new Worker(join(packageRoot, 'dist', 'reading-worker.mjs'), { execArgv: [] });
   const ask = (from: number) => {
     const paths = all.paths.slice(from, from + BATCH);
-    worker.postMessage({ ...all, paths } satisfies Batch);
+    const records = new Set(paths.filter((path) => all.records.has(path)));
+    worker.postMessage({ ...all, paths, records } satisfies Batch);
     return paths;
   };
   try {

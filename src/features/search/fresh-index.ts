@@ -33,7 +33,8 @@ async function catchUp(home: Home, database: Database, snapshot: Snapshot, chang
   const second = Math.floor(Date.now() / SECOND);
   database.setFact('snapshot', next);
   for (const path of changes.dropped) indexFile(database, path, undefined);
-  const batch = { root: home.root, zone: home.settings.timezone, paths: changes.read };
+  const records = new Set(changes.read.filter((path) => home.paths.zoneOf(path) === 'record'));
+  const batch = { root: home.root, zone: home.settings.timezone, paths: changes.read, records };
   await readFiles(batch, (path, reading) => indexFile(database, path, reading));
   const settled = Math.floor(Date.now() / SECOND) > second && snapshot.settle(next);
   try {
@@ -52,7 +53,11 @@ function queryWithOverlay<T>(
   database.run('SAVEPOINT overlay');
   try {
     for (const [path, text] of overlay)
-      indexFile(database, path, text === undefined ? text : readForIndex(path, text, () => home.today()));
+      indexFile(
+        database,
+        path,
+        text === undefined ? text : readForIndex(path, text, home.paths.zoneOf(path) === 'record', () => home.today()),
+      );
     const broken = database.all<{ path: string; problem: string }>(
       'SELECT path, problem FROM files WHERE problem IS NOT NULL',
     );

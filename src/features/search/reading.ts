@@ -48,7 +48,7 @@ function bodyStart(lines: string[], { fields }: Document): number {
 }
 
 /** `modified` dates a file that does not say when it was written. */
-export function readForIndex(path: string, text: string, modified: () => string): Reading {
+export function readForIndex(path: string, text: string, isRecord: boolean, modified: () => string): Reading {
   const isMarkdown = /\.md$/i.test(path);
   const isNote = tierOf(path) === 'cool';
   const document: Document = isMarkdown ? readDocument(text) : { fields: {}, body: '' };
@@ -81,8 +81,8 @@ export function readForIndex(path: string, text: string, modified: () => string)
   return {
     bytes: byteLength(text),
     passages,
-    keys: mayLink(path) || tierOf(path) === 'warm' ? [...new Set(names.map(keyOf))] : [],
-    links: mayLink(path) ? linksIn(text) : [],
+    keys: mayLink(path, isRecord) || tierOf(path) === 'warm' ? [...new Set(names.map(keyOf))] : [],
+    links: mayLink(path, isRecord) ? linksIn(text) : [],
     description: summary,
     successor: (isNote && valuesOf(successor)[0]?.replace(/^\[\[|\]\]$/g, '')) || null,
     problem: document.problem ?? null,

@@ -1,5 +1,4 @@
 // Classifies a file by its path: its memory tier, its area, and its weight in search.
-import { zoneOf } from '../../kernel/gate/zones.ts';
 
 export const TIERS = ['hot', 'warm', 'cool', 'cold'] as const;
 /**
@@ -35,6 +34,6 @@ export function weightOf(path: string): number {
 }
 
 /** Whether links are read from this file. In a record, `[[` is more often shell syntax than a link. */
-export function mayLink(path: string): boolean {
-  return tierOf(path) === 'cool' || (/\.md$/i.test(path) && zoneOf(path) !== 'record');
+export function mayLink(path: string, isRecord: boolean): boolean {
+  return tierOf(path) === 'cool' || (/\.md$/i.test(path) && !isRecord);
 }

@@ -7,6 +7,7 @@ import { oneLine } from '../../base/text/text.ts';
 import { hasConflictMarkers } from '../../kernel/home/hand-edits.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
+import { TASK_PATHS } from './paths.ts';
 import { beadsId, idFor, parseTask, renderTask, skimTask, spellId, type Task } from './task.ts';
 
 const FOLDER = 'tasks';
@@ -147,7 +148,7 @@ export class Board {
         const facts = [fields.closed?.slice(0, 10), fields.beads, fields.serves].filter(Boolean).join(', ');
         return `- ${id} (${facts}) ${title}${fields.outcome ? `: ${oneLine(fields.outcome, 200)}` : ''}\n`;
       });
-      tx.append(`${COMPACTED}/${month}.md`, lines.join(''), `# Tasks closed in ${month}\n\n`);
+      tx.as(TASK_PATHS).append(`${COMPACTED}/${month}.md`, lines.join(''), `# Tasks closed in ${month}\n\n`);
     }
     const gone = new Set(old.map(({ id }) => id));
     for (const id of gone) {
@@ -168,8 +169,8 @@ export class Board {
       tx.requireCommitted(path);
       const [lead = '', ...rest] = sections;
       const kept = rest.filter(Boolean).map((section) => `## ${section.trimEnd()}\n`);
-      if (kept.length === 0 && lead.trim() === '# Tasks') tx.remove(path);
-      else tx.write(path, [...(lead.trim() ? [`${lead.trim()}\n`] : []), ...kept].join('\n'));
+      if (kept.length === 0 && lead.trim() === '# Tasks') tx.as(TASK_PATHS).remove(path);
+      else tx.as(TASK_PATHS).write(path, [...(lead.trim() ? [`${lead.trim()}\n`] : []), ...kept].join('\n'));
     }
   }
 }

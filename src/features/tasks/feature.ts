@@ -11,6 +11,7 @@ import { NIGHT_STEPS, type StepResult } from '../night/night-steps.ts';
 import { Board, mayHaveDates, skim } from './board.ts';
 import { Outlook, startOf } from './graph.ts';
 import { holderIn, MAIN_HOLDER, REOPENED, taskChanges } from './operations.ts';
+import { TASK_PATHS } from './paths.ts';
 import { TASK_SETTINGS } from './settings.ts';
 import { holderOf, type Task } from './task.ts';
 import { taskViews } from './views.ts';
@@ -143,6 +144,7 @@ function status(home: Home): StatusCard {
 /** Work that outlasts a wake, as a graph. */
 export const tasks: Feature = {
   name: 'tasks',
+  paths: TASK_PATHS,
   settings: TASK_SETTINGS,
   operations: [...taskViews, ...taskChanges],
   sections: [section],

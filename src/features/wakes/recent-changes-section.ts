@@ -29,7 +29,7 @@ async function recentWork(home: Home): Promise<{ name: string; text: string }[]>
     const [hash = '', seconds, author, subject = ''] = header.split('\x02');
     const changes = lines
       .map((line) => line.split('\t'))
-      .filter(([, path]) => path && isWork(path) && !path.startsWith('directives/'))
+      .filter(([, path]) => path && isWork(home, path) && !path.startsWith('directives/'))
       .map(([status = '', path = '']) => `${VERBS[status] ?? 'changed'} ${oneLine(path, 120)}`);
     if (changes.length === 0 || author === 'selfsame') return [];
     const by = author === 'agent' ? '' : ', by the owner';

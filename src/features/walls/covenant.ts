@@ -9,9 +9,10 @@ import { KB, plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { operation } from '../../kernel/api/operation.ts';
-import { linesLost } from '../../kernel/gate/rules.ts';
+import { linesLost, type Rule } from '../../kernel/gate/rules.ts';
 import { cleanLine } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
+import { foldPath } from '../../kernel/home/places.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 
 export const COVENANT_FILE = 'covenant.md';
@@ -111,3 +112,8 @@ const add = operation({
 });
 
 export const covenantOperations = [add, verify];
+
+export const covenantOnlyGrows: Rule = (change) => {
+  const [lost] = foldPath(change.path).split('/')[0] === COVENANT_FILE ? linesLost(change) : [];
+  return lost && `the covenant is append-only, and this removes or changes "${oneLine(lost, 80)}"`;
+};

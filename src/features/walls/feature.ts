@@ -2,9 +2,10 @@ import type { Feature } from '../../kernel/api/feature.ts';
 import type { Section } from '../../kernel/api/section.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { NOTICES, type Notice } from '../alerts/notices.ts';
-import { covenantOperations } from './covenant.ts';
+import { covenantOnlyGrows, covenantOperations } from './covenant.ts';
 import { floorOperations } from './floor-operations.ts';
 import { brokenFloors, describeBreak, FLOORS_FILE, keepsFloors, parseFloors, readFloors, unwrapped } from './floors.ts';
+import { WALL_PATHS } from './paths.ts';
 import { keepsPrincipleNumbers } from './principles.ts';
 
 const floors: Section = {
@@ -31,9 +32,10 @@ function notices(home: Home): Notice[] {
  */
 export const walls: Feature = {
   name: 'walls',
+  paths: WALL_PATHS,
   operations: [...floorOperations, ...covenantOperations],
   sections: [floors],
-  rules: [keepsFloors, keepsPrincipleNumbers],
+  rules: [covenantOnlyGrows, keepsFloors, keepsPrincipleNumbers],
   hooks: { checkHome: readFloors },
   provides: [NOTICES.provide(notices)],
 };

@@ -2,7 +2,6 @@ import { posix } from 'node:path';
 import { type Blob, blobText } from '../../base/git/blob.ts';
 import { decodeText, oneLine } from '../../base/text/text.ts';
 import type { Rule } from '../../kernel/gate/rules.ts';
-import { zoneOf } from '../../kernel/gate/zones.ts';
 import type { Files } from '../../kernel/home/home.ts';
 import { isMapping } from '../../kernel/settings/record-types.ts';
 import { ownerList, requireList } from './owner-list.ts';
@@ -75,7 +74,7 @@ export const keepsFloors: Rule = ({ path, before, after }, home) => {
     return problem && `it would stop every wake: ${problem}`;
   }
   const { items, problem } = parseFloors(home.text(FLOORS_FILE));
-  if (!items) return zoneOf(path) === 'self' ? `its floors cannot be checked: ${problem}` : undefined;
+  if (!items) return home.paths.zoneOf(path) === 'self' ? `its floors cannot be checked: ${problem}` : undefined;
   const own = items.filter(({ file }) => file === path).map(({ text }) => unwrapped(text));
   if (own.length === 0) return undefined;
   const was = textOf(before);

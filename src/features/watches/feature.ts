@@ -9,13 +9,13 @@ import type { Feature } from '../../kernel/api/feature.ts';
 import { immediateOperation } from '../../kernel/api/immediate-operation.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { fitWithin, type Section } from '../../kernel/api/section.ts';
-import { zoneOf } from '../../kernel/gate/zones.ts';
 import { checkWords, cleanLine } from '../../kernel/home/clean-words.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';
 import { unknownName } from '../../kernel/settings/record-types.ts';
 import { betIn } from '../bets/rules.ts';
 import { readBets } from '../bets/store.ts';
+import { WATCH_PATHS } from './paths.ts';
 import {
   countQuietWakes,
   dateOf,
@@ -41,7 +41,7 @@ function watchedPath(home: Home, given: string): string {
   if (workspace && !home.settings.workspaces.has(workspace))
     throw unknownName('workspace', workspace, home.settings.workspaces.keys());
   const path = posix.normalize(cleanLine(home, 'The path', given, 200)).replace(/(?<=.)\/$/, '');
-  if (!/^(\/|\.\.?(\/|$))|[*?]/.test(path) && zoneOf(path) !== 'record') return path;
+  if (!/^(\/|\.\.?(\/|$))|[*?]/.test(path) && home.paths.zoneOf(path) !== 'record') return path;
   throw new Refusal(
     `\`${oneLine(given, 60)}\` is not a file or a folder of the agent's, such as drafts/.`,
     'For a workspace, give workspace:NAME.',
@@ -200,6 +200,7 @@ const section: Section = {
  */
 export const watchlist: Feature = {
   name: 'watches',
+  paths: WATCH_PATHS,
   operations: [add, list, answer, drop],
   sections: [section],
   schedule: {

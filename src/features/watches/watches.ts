@@ -13,6 +13,7 @@ import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import type { WakeFacts } from '../../kernel/records/wake-facts.ts';
 import { isRitualOn, readBets } from '../bets/store.ts';
 import { WORK } from '../wakes/kinds.ts';
+import { WATCH_PATHS } from './paths.ts';
 
 const FOLDER = 'bets/watchlist';
 const ENDED = 'bets/watched.md';
@@ -91,12 +92,19 @@ export function newWatchId(tx: Transaction): string {
 export function writeWatch(tx: Transaction, { id, rule, unchanged, wakes, quiet, ...rest }: Watch): void {
   const path = `${FOLDER}/${id}.md`;
   const paths = unchanged.length > 0 && { unchanged, wakes, quiet };
-  tx.write(path, writeDocument({ ...readDocument(tx.text(path) ?? '').fields, ...paths, ...rest }, rule));
+  tx.as(WATCH_PATHS).write(
+    path,
+    writeDocument({ ...readDocument(tx.text(path) ?? '').fields, ...paths, ...rest }, rule),
+  );
 }
 
 export function endWatch(tx: Transaction, { id, rule }: Watch, how: string): void {
-  tx.remove(`${FOLDER}/${id}.md`);
-  tx.append(ENDED, `- ${tx.home.today()} ${id}, "${oneLine(rule, 600)}", ${how}\n`, '# Watches that have ended\n\n');
+  tx.as(WATCH_PATHS).remove(`${FOLDER}/${id}.md`);
+  tx.as(WATCH_PATHS).append(
+    ENDED,
+    `- ${tx.home.today()} ${id}, "${oneLine(rule, 600)}", ${how}\n`,
+    '# Watches that have ended\n\n',
+  );
 }
 
 /** The instant of a watch's date. A date without an offset is in the home's time zone. */

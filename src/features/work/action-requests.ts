@@ -10,6 +10,7 @@ import { isMentioned, newId } from '../../kernel/home/ids.ts';
 import { inWrittenOrder, recordsBackwards } from '../../kernel/home/record-order.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { newMailId, postMail } from '../mail/mail.ts';
+import { WORK_PATHS } from './paths.ts';
 
 /** An open request has a file of its own here. One that is over is a line in the file of the day on which it ended. */
 const FOLDER = 'ledger/actions';
@@ -122,13 +123,13 @@ export function openPath(id: string): string {
 }
 
 export function saveOpen(tx: Transaction, open: Request): void {
-  tx.write(openPath(open.id), `${JSON.stringify(open, null, 2)}\n`);
+  tx.as(WORK_PATHS).write(openPath(open.id), `${JSON.stringify(open, null, 2)}\n`);
 }
 
 export function close(tx: Transaction, open: Request, ending: Pick<Request, 'state' | 'how' | 'output'>): Request {
   const ended = { ...open, ...ending, errand: undefined, endedAt: iso(tx.home.now()) };
-  tx.remove(openPath(open.id));
-  tx.append(`${FOLDER}/${tx.home.today()}.jsonl`, `${JSON.stringify(ended)}\n`);
+  tx.as(WORK_PATHS).remove(openPath(open.id));
+  tx.as(WORK_PATHS).append(`${FOLDER}/${tx.home.today()}.jsonl`, `${JSON.stringify(ended)}\n`);
   return ended;
 }
 

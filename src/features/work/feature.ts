@@ -23,6 +23,7 @@ import { abandonedRequests, closeAbandoned, isAbandoned } from './action-run.ts'
 import { clonedNames, clonePath, isBare, isCloned, localPath } from './clones.ts';
 import { inspect } from './inspect.ts';
 import { fetchedFrom } from './origin-files.ts';
+import { WORK_PATHS } from './paths.ts';
 import { ACTION_SECRETS } from './secrets.ts';
 import { workSections } from './sections.ts';
 import { WORK_SETTINGS } from './settings.ts';
@@ -109,6 +110,7 @@ function status(home: Home): StatusCard {
 /** What the agent works with: its own tools, workspaces, actions and what they cost. */
 export const work: Feature = {
   name: 'work',
+  paths: WORK_PATHS,
   secrets: ACTION_SECRETS,
   settings: WORK_SETTINGS,
   operations: [...workspaceOperations, ...actionOperations, spend],

@@ -6,9 +6,11 @@ import { KB } from '../../base/text/quantity.ts';
 import { decodeText, oneLine } from '../../base/text/text.ts';
 import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import type { Rule } from '../../kernel/gate/rules.ts';
-import { TOOL_INDEX, zoneOf } from '../../kernel/gate/zones.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { Transaction } from '../../kernel/home/transaction.ts';
+import { WORK_PATHS } from './paths.ts';
+
+export const TOOL_INDEX = 'bin/INDEX.md';
 
 const MARK = '<!-- Generated from the comment at the top of each tool. To change it, change that. -->';
 const HEAD = { bytes: 4 * KB, lines: 15 };
@@ -27,8 +29,9 @@ export interface Tool {
 }
 
 /** A file directly in bin/, or an executable deeper down. Data, documents and a tool's own modules are none. */
-function isTool(path: string, { mode }: Blob): boolean {
-  if (!path.startsWith('bin/') || NO_TOOL.test(path) || zoneOf(path) !== 'wake' || mode === MODES.link) return false;
+function isTool(home: Home, path: string, { mode }: Blob): boolean {
+  if (!path.startsWith('bin/') || NO_TOOL.test(path) || home.paths.zoneOf(path) !== 'wake' || mode === MODES.link)
+    return false;
   return mode === MODES.program || !path.includes('/', 'bin/'.length);
 }
 
@@ -60,7 +63,7 @@ export function listTools(tx: Transaction): Tool[] {
   if (lookAt(tx.home.path('bin'))?.isDirectory() === false) return [];
   return pathsUnder(tx, 'bin', 3).flatMap((path) => {
     const blob = Object.hasOwn(tx.uncommitted, path) ? undefined : tx.blob(path);
-    return blob && isTool(path, blob) ? { path, description: descriptionOf(blob) } : [];
+    return blob && isTool(tx.home, path, blob) ? { path, description: descriptionOf(blob) } : [];
   });
 }
 
@@ -84,14 +87,14 @@ export function mayWriteToolIndex({ home, uncommitted }: Transaction): boolean {
 export async function writeToolIndex(tx: Transaction): Promise<void> {
   const text = renderToolIndex(tx);
   if (text === tx.text(TOOL_INDEX) || !mayWriteToolIndex(tx)) return;
-  if (text) tx.write(TOOL_INDEX, text);
-  else tx.remove(TOOL_INDEX);
+  if (text) tx.as(WORK_PATHS).write(TOOL_INDEX, text);
+  else tx.as(WORK_PATHS).remove(TOOL_INDEX);
 }
 
 /** An older tool that never had one can still be mended. */
-export const toolsAreDescribed: Rule = ({ path, before, after, isUndo }) => {
-  if (isUndo || !after || !isTool(path, after) || descriptionOf(after)) return undefined;
-  if (before && isTool(path, before) && !descriptionOf(before)) return undefined;
+export const toolsAreDescribed: Rule = ({ path, before, after, isUndo }, home) => {
+  if (isUndo || !after || !isTool(home, path, after) || descriptionOf(after)) return undefined;
+  if (before && isTool(home, path, before) && !descriptionOf(before)) return undefined;
   return `a tool lands only with a description: a comment in its first ${HEAD.lines} lines, such as "# description: Counts the words in a file"`;
 };
 

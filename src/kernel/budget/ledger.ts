@@ -7,6 +7,7 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { addDays, localDate } from '../../base/time/time.ts';
 import type { Files, Home } from '../home/home.ts';
+import { KERNEL_PATHS } from '../home/paths.ts';
 import { recordsBackwards } from '../home/record-order.ts';
 import type { Transaction } from '../home/transaction.ts';
 
@@ -186,7 +187,7 @@ export function ledgerPath(id: string): string {
 
 export function appendRow(tx: Transaction, entry: z.infer<typeof row>): void {
   const path = entry.event === 'spend' ? dayPath(tx.home.today()) : ledgerPath(entry.id);
-  tx.append(path, `${JSON.stringify(entry)}\n`);
+  tx.as(KERNEL_PATHS).append(path, `${JSON.stringify(entry)}\n`);
 }
 
 export function ledgerDates(files: Files): string[] {

@@ -1,25 +1,24 @@
 // A file that only grows reaches `limits.file` some day. What is added after that goes on in a numbered file beside it.
+
 import { extname } from 'node:path';
 import { lookAt } from '../../base/files/files.ts';
 import { type Blob, MODES, textBlob } from '../../base/git/blob.ts';
+import type { Home } from '../home/home.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { asUtf8 } from './encoding.ts';
 import { appended, type Change } from './rules.ts';
-import { zoneOf } from './zones.ts';
 
 /** Files of entries or rows, which lose nothing by being cut between two lines. */
 const OF_LINES = /\.(md|txt|log|csv|tsv|jsonl|ndjson)$/i;
-/** Each is read as one whole. */
-const WHOLE = /^(memory\/|working\.md$)/i;
 
-export function canContinue(path: string): boolean {
-  const zone = zoneOf(path);
-  return zone === 'journal' || (zone === 'wake' && OF_LINES.test(path) && !WHOLE.test(path));
+export function canContinue(home: Home, path: string): boolean {
+  const zone = home.paths.zoneOf(path);
+  return zone === 'journal' || (zone === 'wake' && OF_LINES.test(path) && !home.paths.isReadWhole(path));
 }
 
 /** What a change adds to the end of such a file, if it does nothing else and one file can hold that. */
-export function entriesAdded(change: Change, limit: number): Buffer | undefined {
-  const isText = change.before && change.after?.mode !== MODES.link && canContinue(change.path);
+export function entriesAdded(home: Home, change: Change, limit: number): Buffer | undefined {
+  const isText = change.before && change.after?.mode !== MODES.link && canContinue(home, change.path);
   const addition = isText ? appended(change) : undefined;
   return addition?.length && addition.length <= limit ? addition : undefined;
 }
@@ -37,8 +36,9 @@ export function withAddition(blob: Blob | undefined, addition: Buffer): Blob {
 }
 
 /** Many editors save no line ending at the end, and `>>` would then run a journal's new entry into the owner's last line. */
-export function onItsOwnLine<Given extends Change>(change: Given): Given {
-  const isJournal = zoneOf(change.path) === 'journal' && change.before && change.after?.mode === change.before.mode;
+export function onItsOwnLine<Given extends Change>(home: Home, change: Given): Given {
+  const isJournal =
+    home.paths.zoneOf(change.path) === 'journal' && change.before && change.after?.mode === change.before.mode;
   const addition = isJournal ? appended(change) : undefined;
   if (!addition?.length || /^[\r\n]/.test(addition.toString('latin1', 0, 1))) return change;
   return { ...change, after: withAddition(asUtf8(change.before), addition) };
@@ -46,12 +46,14 @@ export function onItsOwnLine<Given extends Change>(change: Given): Given {
 
 /** The change itself or, if its file is full, the same entries as a change to the file's last part. */
 export function continued(tx: Transaction, change: Change): Change {
-  const limit = tx.home.settings['limits.file'];
+  const { home } = tx;
+  const limit = home.settings['limits.file'];
   const size = change.after?.bytes.length ?? 0;
   // A journal that the owner has taken past the limit is not committed, so the wake saw an older version, or none.
-  const isOverfull = zoneOf(change.path) === 'journal' && (lookAt(tx.home.path(change.path))?.size ?? 0) > limit;
+  const isOverfull =
+    home.paths.zoneOf(change.path) === 'journal' && (lookAt(home.path(change.path))?.size ?? 0) > limit;
   const seen = isOverfull ? { ...change, before: change.before ?? textBlob('') } : change;
-  const addition = (isOverfull || size > limit / 2) && entriesAdded(seen, limit);
+  const addition = (isOverfull || size > limit / 2) && entriesAdded(home, seen, limit);
   if (!addition) return change;
   const own = Number(/\.part-(\d{1,6})(\.[^./]*)?$/.exec(change.path)?.[1] ?? 1);
   let last = own;

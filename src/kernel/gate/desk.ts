@@ -14,7 +14,6 @@ import {
   withoutOutputPatterns,
 } from './ignored.ts';
 import { namedByOwner } from './obeyed.ts';
-import { isInstruction, OBEYED_NAMES } from './zones.ts';
 
 /** What a wake has left on its desk. */
 export interface DeskContents {
@@ -28,8 +27,8 @@ export interface DeskContents {
 }
 
 /** An ignored file stays on the desk, which those with obeyed names must not. */
-function excluding(patterns: string[]): string[] {
-  return [...patterns, ...OBEYED_NAMES.map((name) => `!/${name}`)].map((pattern) => `--exclude=${pattern}`);
+function excluding(home: Home, patterns: string[]): string[] {
+  return [...patterns, ...home.paths.obeyedNames.map((name) => `!/${name}`)].map((pattern) => `--exclude=${pattern}`);
 }
 
 /** The working copy that a wake edits. It is kept between wakes, so that its cost follows what changed. */
@@ -94,7 +93,7 @@ export class Desk {
 
     const { touched, ignored } = await this.#sortOut();
     const whyOwners = namedByOwner(this.#home);
-    const isObeyed = (path: string) => isInstruction(path) || Boolean(whyOwners(path));
+    const isObeyed = (path: string) => this.#home.paths.isInstruction(path) || Boolean(whyOwners(path));
     const laidAt = lookAt(this.#inUse)?.ctimeMs ?? 0;
     const seen = new Set(touched.map(({ path }) => path));
     for (const place of ignored) {
@@ -116,14 +115,14 @@ export class Desk {
   /** Applies the home's patterns. One such as `build/` hides a tool's output, and not a wake's work under the same name. */
   async #sortOut(): Promise<Pick<DeskContents, 'touched' | 'ignored'>> {
     const patterns = ignorePatterns(this.#home);
-    const touched = await this.#scan(excluding(patterns));
+    const touched = await this.#scan(excluding(this.#home, patterns));
     const ignored = await this.#hiddenBy(patterns);
     if (!ignored.some(hasOutputName)) return { touched, ignored };
 
     const fewer = withoutOutputPatterns(patterns);
     const shown = new Set(touched.map(({ path }) => path));
     const findOutput = outputFinder(this.root);
-    const all = await this.#scan(excluding(fewer));
+    const all = await this.#scan(excluding(this.#home, fewer));
     const byOutput = Map.groupBy(all, ({ path }) => (shown.has(path) ? undefined : findOutput(path)));
     const outputs = [...byOutput.keys()].flatMap((folder) => (folder ? `${folder}/` : []));
     const others = (await this.#hiddenBy(fewer)).filter((path) => !outputs.some((folder) => path.startsWith(folder)));
@@ -134,7 +133,7 @@ export class Desk {
   async #hiddenBy(patterns: string[]): Promise<string[]> {
     if (patterns.length === 0) return [];
     const options = ['-z', '--others', '--ignored', '--directory'];
-    const listed = splitZ((await this.tree.git(['ls-files', ...options, ...excluding(patterns)])).stdout);
+    const listed = splitZ((await this.tree.git(['ls-files', ...options, ...excluding(this.#home, patterns)])).stdout);
     // Git also lists a folder that merely has nothing else in it.
     return listed.filter((path, at) => !path.endsWith('/') || !listed[at + 1]?.startsWith(path));
   }

@@ -1,10 +1,13 @@
 // Tells a wake's work from a dump: the mass of files that an unpacked archive, a download or a build leaves beside it.
+
 import { basename, extname } from 'node:path';
 import type { Touched } from '../../base/git/work-tree.ts';
+import type { PathMap } from '../home/path-map.ts';
 
 export interface Bounds {
   files: number;
   bytes: number;
+  paths: PathMap;
   /** What a file counts for against `bytes`. */
   sizeOf(file: Touched): number;
   /** Whether the home had this folder before the wake. */
@@ -22,10 +25,6 @@ interface Entry {
 
 /** About as many files as a wake writes by hand. */
 const FEW = 20;
-
-/** Where a wake is told to put its work, even if the home has none of it yet. */
-const USUAL_FOLDER = /^(|creations|journal|bin|psyche|memory|memory\/[^/]+)$/;
-const OWN_STATE = /^(working|MEMORY|principles|covenant)\.md$/;
 
 /** Ways for entries to be of one family, the narrowest first: names that differ only by a number, then one type of file. */
 const LIKENESSES: ((entry: Entry) => string)[] = [
@@ -81,13 +80,13 @@ function isMarkdown({ path }: Touched): boolean {
 /** The biggest mass among files that are all under `folder`. It is never empty. */
 function biggestMass(files: Touched[], folder: string, bounds: Bounds): Touched[] {
   const entries = entriesIn(folder, files);
-  const isWorkplace = USUAL_FOLDER.test(folder) || bounds.hasFolder(folder);
+  const isWorkplace = bounds.paths.isWorkFolder(folder) || bounds.hasFolder(folder);
   const folders = entries.filter(({ isFolder }) => isFolder);
   // A wake that has been in many of the home's folders was running a loop over them.
   const known = folders.filter(({ path }) => bounds.hasFolder(path));
-  const usual = folders.filter(({ path }) => USUAL_FOLDER.test(path));
+  const usual = folders.filter(({ path }) => bounds.paths.isWorkFolder(path));
   const workplaces = new Set([known, usual].flatMap((some) => (some.length <= FEW ? some : [])));
-  const crowd = entries.filter((entry) => !workplaces.has(entry) && !OWN_STATE.test(entry.path));
+  const crowd = entries.filter((entry) => !workplaces.has(entry) && !bounds.paths.isOwnState(entry.path));
 
   const weights = new Map(folders.map((entry) => [entry, weightOf(entry.files, bounds)]));
   const [heaviest] = folders.toSorted((one, other) => (weights.get(other) ?? 0) - (weights.get(one) ?? 0));

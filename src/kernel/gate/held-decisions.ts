@@ -66,7 +66,7 @@ export async function loadChanges(home: Home, held: HeldChange): Promise<Change[
       throw new Refusal(`${file.path} holds ${secret}.`, hint);
     }
     const change = { path: file.path, before, after };
-    if (size > maxFile && !entriesAdded(change, maxFile)) throw tooBig();
+    if (size > maxFile && !entriesAdded(home, change, maxFile)) throw tooBig();
     return change;
   });
 }

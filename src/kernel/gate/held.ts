@@ -18,6 +18,7 @@ import { MB } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { addDays, iso } from '../../base/time/time.ts';
 import type { Files, Home } from '../home/home.ts';
+import { KERNEL_PATHS } from '../home/paths.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { Desk } from './desk.ts';
 import { type Content, chooseId, fingerprintAt } from './held-ids.ts';
@@ -129,10 +130,10 @@ function listOutside(home: Home, id: string, files: Touched[]): void {
 function keepInHome(tx: Transaction, desk: Desk, id: string, files: Touched[]): void {
   const listing = files.map((file, index): HeldFile => {
     const { blob } = desk.tree.read(file);
-    if (blob) tx.put(`${placeOf(id)}/${index + 1}.held`, { mode: MODES.file, bytes: blob.bytes });
+    if (blob) tx.as(KERNEL_PATHS).put(`${placeOf(id)}/${index + 1}.held`, { mode: MODES.file, bytes: blob.bytes });
     return { path: file.path, before: file.before, kind: file.kind, mode: blob?.mode };
   });
-  tx.put(`${placeOf(id)}/files.json`, textBlob(`${JSON.stringify(listing, null, 2)}\n`));
+  tx.as(KERNEL_PATHS).put(`${placeOf(id)}/files.json`, textBlob(`${JSON.stringify(listing, null, 2)}\n`));
 }
 
 /** What a held change has in it, as far as this machine can tell. */
@@ -194,7 +195,7 @@ export function keepHolds(tx: Transaction, desk: Desk, holds: Hold[], wake: stri
     const lost = kept === 'nowhere' ? '; it was not kept, since held changes outside the home are limited to 1 GB' : '';
     const reason = oneLine(secrets.redact(hold.reason), 600) + lost;
     const fields = { path, wake, at: iso(home.now()), kept, bytes } as const;
-    tx.write(`${placeOf(id)}.md`, writeDocument(fields, reason));
+    tx.as(KERNEL_PATHS).write(`${placeOf(id)}.md`, writeDocument(fields, reason));
     return { id, reason, ...fields };
   });
 }
@@ -213,8 +214,8 @@ export function holdChange(
   const listing: HeldFile[] = [{ path, before: base, kind: after ? 'file' : 'gone', mode: after?.mode }];
   const id = idFor(tx, isProposal, [[path, fingerprint(after)]]);
   if (readHeld(tx, id)) return id;
-  if (after) tx.put(`${placeOf(id)}/1.held`, { mode: MODES.file, bytes: after.bytes });
-  tx.put(`${placeOf(id)}/files.json`, textBlob(`${JSON.stringify(listing, null, 2)}\n`));
+  if (after) tx.as(KERNEL_PATHS).put(`${placeOf(id)}/1.held`, { mode: MODES.file, bytes: after.bytes });
+  tx.as(KERNEL_PATHS).put(`${placeOf(id)}/files.json`, textBlob(`${JSON.stringify(listing, null, 2)}\n`));
   const fields = {
     path: oneLine(path, 300),
     wake,
@@ -223,12 +224,13 @@ export function holdChange(
     bytes: after?.bytes.length ?? 0,
     ownersOnly,
   };
-  tx.write(`${placeOf(id)}.md`, writeDocument(fields, reason));
+  tx.as(KERNEL_PATHS).write(`${placeOf(id)}.md`, writeDocument(fields, reason));
   return id;
 }
 
 export function reserveForOwner(tx: Transaction, { id, reason, ...fields }: HeldChange, ownersOnly: string): void {
-  if (isProposal({ id })) tx.write(`${placeOf(id)}.md`, writeDocument({ ...fields, ownersOnly }, reason));
+  if (isProposal({ id }))
+    tx.as(KERNEL_PATHS).write(`${placeOf(id)}.md`, writeDocument({ ...fields, ownersOnly }, reason));
 }
 
 const DECISIONS = 'proposals/decided';
@@ -236,7 +238,7 @@ const DECISIONS = 'proposals/decided';
 export function recordDecision(tx: Transaction, held: HeldChange, decision: string): void {
   const date = tx.home.today();
   const line = `- ${date}: ${held.id}, a change to ${held.path} from wake ${held.wake}, was ${decision}\n`;
-  if (isProposal(held)) tx.append(`${DECISIONS}/${date}.md`, line, `# Decided on ${date}\n\n`);
+  if (isProposal(held)) tx.as(KERNEL_PATHS).append(`${DECISIONS}/${date}.md`, line, `# Decided on ${date}\n\n`);
 }
 
 /** Brings back the proposals that a commit decided. Returns what to tell the owner. */
@@ -250,7 +252,8 @@ export async function reopenProposals(tx: Transaction, differences: Difference[]
     // Another proposal may have been given its id since.
     const content = contentInHome((name) => stored.get(`${placeOf(was)}/${name}`));
     const id = readHeld(tx, was) ? idFor(tx, true, content) : was;
-    for (const [path, blob] of stored) if (path.startsWith(placeOf(was))) tx.put(path.replace(was, id), blob);
+    for (const [path, blob] of stored)
+      if (path.startsWith(placeOf(was))) tx.as(KERNEL_PATHS).put(path.replace(was, id), blob);
     return readHeld(tx, id) ?? [];
   });
   for (const held of open) recordDecision(tx, held, 'opened again, since the owner undid the wake that decided it.');
@@ -264,8 +267,8 @@ export function recentDecisions(home: Home): string[] {
 }
 
 export function removeHeld(tx: Transaction, { id }: Pick<HeldChange, 'id'>): void {
-  for (const name of tx.list(placeOf(id))) tx.remove(`${placeOf(id)}/${name}`);
-  tx.remove(`${placeOf(id)}.md`);
+  for (const name of tx.list(placeOf(id))) tx.as(KERNEL_PATHS).remove(`${placeOf(id)}/${name}`);
+  tx.as(KERNEL_PATHS).remove(`${placeOf(id)}.md`);
 }
 
 /** Commits the transaction without the held change. Content outside the home goes only once that is safe. */

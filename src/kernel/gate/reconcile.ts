@@ -4,7 +4,6 @@ import type { Transaction } from '../home/transaction.ts';
 import { withAddition } from './continuation.ts';
 import { asUtf8 } from './encoding.ts';
 import { appended, breaches, type Change, type Rule } from './rules.ts';
-import { zoneOf } from './zones.ts';
 
 /** Deletions go first, so that a file can give way to a folder of its name. */
 export function inLandingOrder<T extends Change>(changes: T[]): T[] {
@@ -28,7 +27,7 @@ function obstacle(tx: Transaction, path: string): string | undefined {
 async function combine(tx: Transaction, change: Change, current: Blob | undefined): Promise<Blob | undefined> {
   const { path, before, after } = change;
   if (!current || !after || current.mode === MODES.link || after.mode === MODES.link) return undefined;
-  const addition = ['journal', 'covenant'].includes(zoneOf(path)) && appended(change);
+  const addition = ['journal', 'approval'].includes(tx.home.paths.zoneOf(path)) && appended(change);
   if (addition) return withAddition(asUtf8(current), addition);
   const bytes =
     before && (await tx.home.repository.merge(asUtf8(current).bytes, asUtf8(before).bytes, asUtf8(after).bytes));
@@ -52,6 +51,6 @@ export async function reconcile(tx: Transaction, change: Change, rules: Rule[]):
     if (!after) return 'it conflicts with a change made in the home since, which stands';
   }
   const [breach] = breaches(rules, { path, before: current, after, isUndo: change.isUndo }, tx.home);
-  if (!breach) tx.put(path, after);
+  if (!breach) tx.putAnyPath(path, after);
   return breach;
 }

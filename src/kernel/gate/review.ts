@@ -12,7 +12,6 @@ import { findDump } from './dumps.ts';
 import { garbles, inOneEncoding } from './encoding.ts';
 import { namedByOwner } from './obeyed.ts';
 import { badName, beyondAuthority, breaches, type Change, type Depth, type Rule } from './rules.ts';
-import { isProposable } from './zones.ts';
 
 /** Changes that may not land, for one reason. */
 export interface Hold {
@@ -71,6 +70,7 @@ function withinBulk(files: Touched[], desk: Desk, home: Home, held: Hold[]): Tou
   const dump = findDump(files, {
     files: maxFiles,
     bytes: maxBytes,
+    paths: home.paths,
     sizeOf,
     hasFolder: (path) => Boolean(lookAt(home.path(path))?.isDirectory()),
     isMentioned: (path) => words.has(path),
@@ -140,7 +140,7 @@ function describeIgnored({ freshlyIgnored, unwanted }: DeskContents, secrets: Se
 function isWorthReading(file: Touched, home: Home): boolean {
   const limit = home.settings['limits.file'];
   if (file.size <= limit) return true;
-  return Boolean(file.before) && canContinue(file.path) && file.size <= home.size(file.path) + limit;
+  return Boolean(file.before) && canContinue(home, file.path) && file.size <= home.size(file.path) + limit;
 }
 
 /** Decides, file by file, what may move from the desk to the home. It writes nothing to the home. */
@@ -171,8 +171,8 @@ export async function review(desk: Desk, home: Home, rules: Rule[], depth: Depth
   for (const [index, file] of files.entries()) {
     const written = { path: file.path, before: befores[index], after: desk.tree.read(file).blob, file };
     const encoded = inOneEncoding(written);
-    const change = onItsOwnLine({ ...written, after: encoded });
-    if (Math.max(file.size, change.after?.bytes.length ?? 0) > limit && !entriesAdded(change, limit)) {
+    const change = onItsOwnLine(home, { ...written, after: encoded });
+    if (Math.max(file.size, change.after?.bytes.length ?? 0) > limit && !entriesAdded(home, change, limit)) {
       holdOversize(file);
       continue;
     }
@@ -184,8 +184,8 @@ export async function review(desk: Desk, home: Home, rules: Rule[], depth: Depth
       ? `it holds a secret: ${inContent}`
       : !file.before && (secrets.describe(file.path) ? 'its name holds a secret' : badName(file.path));
     const broken = [garbles(change) ?? [], breaches(rules, change, home)].flat();
-    const reasons = [beyondAuthority(change, depth) ?? whyOwners(file.path) ?? [], broken].flat();
-    const isProposal = broken.length === 0 && isProposable(file.path);
+    const reasons = [beyondAuthority(home, change, depth) ?? whyOwners(file.path) ?? [], broken].flat();
+    const isProposal = broken.length === 0 && home.paths.isProposable(file.path);
     if (unfit) hold(file, unfit, true);
     else if (reasons.length > 0)
       held.push({ path: file.path, reason: reasons.join('; and '), files: [file], outside: false, isProposal });

@@ -1,10 +1,10 @@
 import { type Blob, blobText, MODES, textBlob } from '../../base/git/blob.ts';
 import { oneLine } from '../../base/text/text.ts';
 import type { Home } from '../home/home.ts';
+import { foldPath, type Zone } from '../home/places.ts';
 import { describeProblem, parseSettings, SETTINGS_FILE } from '../settings/parse.ts';
 import { asUtf8 } from './encoding.ts';
 import { pinnedText } from './pins.ts';
-import { foldPath, TOOL_INDEX, type Zone, zoneOf } from './zones.ts';
 
 /** One file's change. Undefined is no file. */
 export interface Change {
@@ -25,7 +25,7 @@ const NOT_A_WAKES: Partial<Record<Zone, string>> = {
   owner: 'only the owner changes this',
   engine: 'tools obey this file on sight, so only the owner changes it',
   self: 'this is part of the self, which a wake that loaded only a slice may propose to change but not decide',
-  covenant: "the covenant grows only with the owner's approval",
+  approval: "this grows only with the owner's approval",
   record: "this is the runtime's record; a wake asks for changes to it through its tools",
 };
 
@@ -39,8 +39,8 @@ export function appended({ before, after }: Change): Buffer | undefined {
 }
 
 /** What a wake has no authority for. The owner has, and may apply it. */
-export function beyondAuthority(change: Change, depth: Depth): string | undefined {
-  const zone = zoneOf(change.path);
+export function beyondAuthority(home: Home, change: Change, depth: Depth): string | undefined {
+  const zone = home.paths.zoneOf(change.path);
   if (depth === 'whole' && change.path === 'principles.md') return undefined;
   if (depth === 'whole' && change.path === 'MEMORY.md') {
     return pinnedText(change.before) === pinnedText(change.after)
@@ -48,10 +48,7 @@ export function beyondAuthority(change: Change, depth: Depth): string | undefine
       : 'pins and identity facts change only with the owner';
   }
   if (zone === 'journal' && !appended(change)) return 'the journal is append-only, and this changes what was there';
-  if (zone === 'record' && /^memory\//i.test(change.path))
-    return 'the files here are generated indexes; a note goes in memory/AREA/NAME.md';
-  if (foldPath(change.path) === foldPath(TOOL_INDEX)) return "this is generated from the tools' own comments";
-  return NOT_A_WAKES[zone];
+  return home.paths.reasonFor(change.path) ?? NOT_A_WAKES[zone];
 }
 
 /** Names that git refuses, or that would not survive a clone or a terminal. */
@@ -68,10 +65,9 @@ export function badName(path: string): string | undefined {
  * A target may climb only at its start, and no higher than the home. Every link that lands then points inside the
  * home, whatever other links it passes through.
  */
-const linksStayInside: Rule = ({ path, after }) => {
+const linksStayInside: Rule = ({ path, after }, home) => {
   if (after?.mode !== MODES.link) return undefined;
-  if (/^(journal|memory|(working|memory|principles|covenant)\.md)(\/|$)/.test(foldPath(path)))
-    return 'this must be a real file, not a link';
+  if (home.paths.refusesLinks(path)) return 'this must be a real file, not a link';
   const target = after.bytes.toString();
   const steps = target.split('/').filter((step) => step !== '' && step !== '.');
   const climbs = steps.lastIndexOf('..') + 1;
@@ -99,18 +95,13 @@ export function linesLost({ before, after }: Change): string[] {
   return lost;
 }
 
-const covenantOnlyGrows: Rule = (change) => {
-  const [lost] = zoneOf(change.path) === 'covenant' ? linesLost(change) : [];
-  return lost && `the covenant is append-only, and this removes or changes "${oneLine(lost, 80)}"`;
-};
-
 const settingsStayValid: Rule = ({ path, after }, home) => {
   if (path !== SETTINGS_FILE) return undefined;
   const [problem] = parseSettings(home.schema, blobText(after)).problems;
   return problem && `it would stop every wake: ${describeProblem(problem).replace(/\.$/, '')}`;
 };
 
-export const CORE_RULES: Rule[] = [linksStayInside, covenantOnlyGrows, settingsStayValid];
+export const CORE_RULES: Rule[] = [linksStayInside, settingsStayValid];
 
 export function breaches(rules: Rule[], change: Change, home: Home): string[] {
   return rules.flatMap((rule) => rule(change, home) ?? []);

@@ -16,6 +16,7 @@ import type { Entry, Repository } from '../../base/git/repository.ts';
 import { signerFor } from '../../base/git/signing.ts';
 import { homeTree } from '../../base/git/work-tree.ts';
 import { Refusal } from '../../base/text/refusal.ts';
+import type { Home } from './home.ts';
 import { readKey } from './keeper.ts';
 import { noteLastCommit, REFLOG_MESSAGE, readLastCommit } from './last-commit.ts';
 import { findLostHistory, type LostHistory, requireOwnHistory } from './lost-history.ts';
@@ -129,7 +130,8 @@ async function syncBranch(repository: Repository, branch: string): Promise<void>
   for (const path of [ref, dirname(ref)]) unlessAbsent(() => syncToDisk(path));
 }
 
-async function carryOut(repository: Repository, intent: Intent, edits: Edit[], again: boolean): Promise<string> {
+async function carryOut(home: Home, intent: Intent, edits: Edit[], again: boolean): Promise<string> {
+  const { repository } = home;
   // The commit goes on this branch and this parent or nowhere, whatever the owner's git does from here on.
   const branch = repository.branch() ?? 'HEAD';
   const parent = (await followHead(repository)) ?? '';
@@ -155,18 +157,19 @@ async function carryOut(repository: Repository, intent: Intent, edits: Edit[], a
   });
   await syncBranch(repository, branch);
   await shareIndex(repository);
-  noteLastCommit(repository, { commit, branch, text }, onDisk);
+  noteLastCommit(home, { commit, branch, text }, onDisk);
   rmSync(intentPath(repository));
   return commit;
 }
 
 /** Finishes the commit that a crash or a full disk cut short, if there is one. The caller holds the mutex. */
-export async function finishCommit(repository: Repository): Promise<void> {
+export async function finishCommit(home: Home): Promise<void> {
+  const { repository } = home;
   if (!hasUnfinishedCommit(repository)) return;
   // We hold the mutex and our last commit died, so these can only be its leftovers.
   for (const name of ['HEAD', repository.branch()]) removeAll(join(repository.gitDir, `${name}.lock`));
   const intent = readJson<Intent>(intentPath(repository));
-  if (intent) await carryOut(repository, intent, [], true);
+  if (intent) await carryOut(home, intent, [], true);
   else rmSync(intentPath(repository));
 }
 
@@ -180,7 +183,8 @@ interface Commit {
 }
 
 /** All of it or, until `finishCommit` runs, none of it. The caller holds the mutex. */
-export function commit(repository: Repository, { message, author, writes = new Map(), edits = [], merges }: Commit) {
+export function commit(home: Home, { message, author, writes = new Map(), edits = [], merges }: Commit) {
+  const { repository } = home;
   for (const path of writes.keys()) {
     const obstacle = writeObstacle(repository.root, path, (other) => writes.has(other) && !writes.get(other));
     if (obstacle) throw new Refusal(`${path} cannot be written: ${obstacle}.`);
@@ -198,5 +202,5 @@ export function commit(repository: Repository, { message, author, writes = new M
   };
   const path = intentPath(repository);
   writeWhole(path, JSON.stringify(intent), { durable: true, temporary: `${path}.tmp` });
-  return carryOut(repository, intent, edits, false);
+  return carryOut(home, intent, edits, false);
 }

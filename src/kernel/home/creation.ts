@@ -7,6 +7,7 @@ import { hasUnfinishedCommit } from './commit.ts';
 import { Home, type Runtime } from './home.ts';
 import { KEEPER_FILE, type KeeperRecord, makeKey, parseKeeperRecord } from './keeper.ts';
 import { requireOwnHome, requireOwnStateRoot } from './ownership.ts';
+import { KERNEL_PATHS } from './paths.ts';
 import { type Transaction, transactAsAnyone } from './transaction.ts';
 
 /** Makes a new key, and records its holder as the keeper, in an epoch after the home's and after `seen`. */
@@ -14,7 +15,7 @@ export function becomeKeeper(tx: Transaction, seen = 0): KeeperRecord {
   const { home } = tx;
   const epoch = Math.max(seen, Number(parseKeeperRecord(tx.text(KEEPER_FILE)).epoch) || 0);
   const record = makeKey(home.state(), { epoch }, home.runtime);
-  tx.write(KEEPER_FILE, `${JSON.stringify(record, null, 2)}\n`);
+  tx.as(KERNEL_PATHS).write(KEEPER_FILE, `${JSON.stringify(record, null, 2)}\n`);
   return record;
 }
 

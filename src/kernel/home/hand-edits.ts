@@ -77,7 +77,7 @@ export async function commitHandEdits(home: Home, decision?: string): Promise<Un
   if (edits.length > 0 || decision) {
     const paths = edits.map(({ path }) => path);
     const message = decision ?? `Edit by hand: ${oneLine(nameSome(paths, 3), 200)}`;
-    await commit(home.repository, { message, author: 'owner', edits });
+    await commit(home, { message, author: 'owner', edits });
   }
   const uncommitted = Object.fromEntries(left);
   if (left.size > 0) writeWhole(reportPath(home), JSON.stringify(uncommitted));

@@ -1,6 +1,7 @@
 import type { SecretsDeclaration } from '../secrets/declaration.ts';
 import type { Secrets } from '../secrets/secrets.ts';
 import type { SettingsFeature } from '../settings/schema.ts';
+import type { PathsDeclaration } from './places.ts';
 
 /** One feature's value for an `ExtensionPoint`, which makes it with `provide`. */
 export interface Contribution {
@@ -11,6 +12,8 @@ export interface Contribution {
 /** The part of a `Feature` that a home itself goes by. `kernel/api/feature.ts` has the whole. */
 export interface HomeFeature extends SettingsFeature {
   secrets?: SecretsDeclaration;
+  /** The records that it writes, and the owner's files that it guards from wakes. */
+  paths?: PathsDeclaration;
   /**
    * Whether the feature also acts by itself at a bud. Otherwise a bud has its operations, sections, rules and kinds, and
    * leaves its schedule, status, hooks and contributions to the keeper.

@@ -18,6 +18,7 @@ import { FORMAT, type Settings } from '../settings/table.ts';
 import type { HomeFeature } from './home-feature.ts';
 import { KEEPER_FILE, parseKeeperRecord, readKey } from './keeper.ts';
 import { requireOwnHome } from './ownership.ts';
+import { type PathMap, pathMapOf } from './path-map.ts';
 import { isBudState, type Lease, type Role, readRole, roleRefusal } from './role.ts';
 import { findState, movedTo, recordRename } from './state-folder.ts';
 
@@ -130,6 +131,10 @@ export class Home implements Files {
 
   get schema(): SettingsSchema {
     return schemaOf(this.runtime);
+  }
+
+  get paths(): PathMap {
+    return pathMapOf(this.runtime);
   }
 
   /** Settings are read once and then stay put until this is called. */

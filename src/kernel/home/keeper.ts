@@ -24,15 +24,6 @@ export function readKey(state: string | undefined, name = 'keeper.key'): string 
 /** The folder in which workers find the keepers' keys. */
 export const FLEET_KEYS = 'SELFSAME_FLEET_KEYS';
 
-/** What a bud has for itself. All else in its folder is the keeper's, and follows the keeper's. */
-export function isBudsOwn(path: string): boolean {
-  const isShared = /^ledger\/(keeper\.json|bifrost\.json|notes\/)/.test(path);
-  return (
-    !isShared &&
-    /^(selfsame\.yaml|working\.md|(letters|transcripts|inbox|outbox|held|proposals|ledger|banked)\/)/.test(path)
-  );
-}
-
 export function writeKey(state: string, key: string): void {
   writeWhole(join(state, 'keeper.key'), key, { mode: 0o600, durable: true });
 }

@@ -1,7 +1,10 @@
 // What the runtime last committed in this working copy. It is noted outside the home, where no git command can take it back.
-import { join } from 'node:path';
+
+import { dirname, join } from 'node:path';
 import { listFolder, lookAt, readBytes, readJson, removeAll, writeWhole } from '../../base/files/files.ts';
 import type { Repository } from '../../base/git/repository.ts';
+import type { Home } from './home.ts';
+import { DAY_FILE } from './paths.ts';
 import { DELEGATION_FILE } from './role.ts';
 import { findState, HISTORY_FOLDER } from './state-folder.ts';
 
@@ -20,15 +23,6 @@ const NOTE = join(HISTORY_FOLDER, 'last-commit.json');
 const DAYS_COPIED = 64;
 
 export const REFLOG_MESSAGE = 'selfsame';
-export const DAY_FILE = /^ledger\/\d{4}-\d\d-\d\d\.jsonl$/;
-
-/**
- * Records of what has happened in the world, which going back in git cannot take back: costs, a pause, running wakes,
- * actions and routines that have run, keys that were replaced or revoked, and directive numbers that were given out.
- */
-export function isLastingRecord(path: string): boolean {
-  return DAY_FILE.test(path) || /^ledger\/((schedule|keeper|bifrost|directives|routines)\.json$|actions\/)/.test(path);
-}
 
 function fromReflog({ gitDir }: Repository): LastCommit | undefined {
   const lines =
@@ -51,12 +45,13 @@ export function readLastCommit(repository: Repository): LastCommit | undefined {
   return note && /^[0-9a-f]{40}$/.test(note.commit) ? { ...note, notedAt } : fromReflog(repository);
 }
 
-/** Also copies the lasting records among `paths`, for the day when git no longer has this commit. */
-export function noteLastCommit(repository: Repository, last: Omit<LastCommit, 'notedAt'>, paths: string[]): void {
+/** Also copies the lasting records among `paths` that are directly in `ledger/`, for the day when git no longer has this commit. */
+export function noteLastCommit(home: Home, last: Omit<LastCommit, 'notedAt'>, paths: string[]): void {
+  const { repository } = home;
   const state = findState(repository, repository.runtime);
   if (!state) return;
   const folder = join(state, HISTORY_FOLDER);
-  for (const path of paths.filter((each) => isLastingRecord(each) && !each.startsWith('ledger/actions/'))) {
+  for (const path of paths.filter((each) => dirname(each) === 'ledger' && home.paths.isLasting(each))) {
     const bytes = readBytes(join(repository.root, path));
     if (bytes) writeWhole(join(folder, path), bytes, { temporary: join(folder, 'incoming') });
   }

@@ -1,5 +1,6 @@
 // The home's files are the runtime's only memory of a pause, a directive or a cost. So when the owner's git takes them
 // back, by a reset, a switch, a revert or the like, nothing is committed until the owner has restored or accepted that.
+
 import { join } from 'node:path';
 import { listFolder, lookAt, parseJson } from '../../base/files/files.ts';
 import { type Blob, blobIn, blobText, fingerprint, MODES, sameBlob } from '../../base/git/blob.ts';
@@ -9,8 +10,9 @@ import { homeTree } from '../../base/git/work-tree.ts';
 import { formatUsd, plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
-import { copiedRecords, DAY_FILE, type LastCommit, readLastCommit } from './last-commit.ts';
+import { copiedRecords, type LastCommit, readLastCommit } from './last-commit.ts';
 import { dollarsIn, missingRows } from './ledger-rows.ts';
+import { DAY_FILE } from './paths.ts';
 
 const SCHEDULE_FILE = 'ledger/schedule.json';
 const MOST_PATHS_NAMED = 200;

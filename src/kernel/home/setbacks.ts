@@ -10,11 +10,6 @@ import { DAY_FILE, readSetbacks, type Setback } from './record-order.ts';
 /** A time server corrects a clock by less, and often. */
 const TOLERANCE = 10 * SECOND;
 
-const FOLDERS = ['ledger', 'letters', 'dreams', 'banked', 'inbox', 'outbox', 'held', 'proposals'];
-/** Those whose files are listed in order. */
-const ORDERED =
-  /^(ledger(\/(nights|actions|notes|sent|suggestions))?|letters(\/.+)?|dreams|banked|inbox(\/routines\/[^/]+)?|outbox|held|proposals(\/decided)?)\/[^/]+$/;
-
 /** A commit, and what the clock said. */
 interface Reading {
   commit: string;
@@ -55,10 +50,10 @@ async function earlierReadings(home: Home, head: string): Promise<Reading[]> {
 async function describeSetback(home: Home, commit: string, time: number, earlier: Setback[]): Promise<Setback> {
   // No time zone is a whole day behind.
   const date = iso(time - DAY).slice(0, 10);
-  const changed = (await home.repository.files(commit, ...FOLDERS)).filter(({ path, size }) => {
+  const changed = (await home.repository.files(commit, ...home.paths.orderedFolders())).filter(({ path, size }) => {
     const day = DAY_FILE.exec(path)?.[1];
     const known = earlier.findLast(({ sizes }) => path in sizes)?.sizes[path];
-    return ORDERED.test(path) && (day ? day >= date : !/^ledger\/[^/]+$/.test(path)) && size !== known;
+    return home.paths.isOrdered(path) && (!day || day >= date) && size !== known;
   });
   return { commit, date, sizes: Object.fromEntries(changed.map(({ path, size }) => [path, size])) };
 }

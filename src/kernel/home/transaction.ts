@@ -8,20 +8,63 @@ import { flushDeferredRows } from './deferred-rows.ts';
 import { ExtensionPoint } from './extension-point.ts';
 import { commitHandEdits, type Uncommitted } from './hand-edits.ts';
 import type { Files, Home } from './home.ts';
-import { isBudsOwn } from './keeper.ts';
+import { KERNEL_PATHS } from './paths.ts';
+import type { PathsDeclaration } from './places.ts';
 import { SETBACKS_FILE } from './record-order.ts';
 import { needsRepair, repairRepository, withRepair } from './repair.ts';
 import { roleRefusal } from './role.ts';
 import { keepClockReading, mayHaveUnrecordedSetback, readClock, unrecordedSetbacks } from './setbacks.ts';
 import { bindState, countTransaction } from './state-folder.ts';
 
+/** The ways to change a file in a transaction. They all end in `put`, which decides whether the path may be written. */
+export abstract class FileWriter {
+  protected abstract readonly transaction: Transaction;
+
+  /** Undefined removes the file. */
+  abstract put(path: string, blob: Blob | undefined): void;
+
+  write(path: string, text: string): void {
+    const { home, uncommitted } = this.transaction;
+    // A secret that the owner pasted into a record kept it out of git. Rewriting the record must not carry it in.
+    this.put(path, textBlob(Object.hasOwn(uncommitted, path) ? home.secrets().redact(text) : text));
+  }
+
+  append(path: string, text: string, heading = ''): void {
+    const old = this.transaction.text(path) ?? heading;
+    this.write(path, old + (old === '' || old.endsWith('\n') ? '' : '\n') + text);
+  }
+
+  remove(path: string): void {
+    this.put(path, undefined);
+  }
+}
+
+class RecordWriter extends FileWriter {
+  protected readonly transaction: Transaction;
+  readonly #declarer: { name: string };
+
+  constructor(transaction: Transaction, declarer: { name: string }) {
+    super();
+    this.transaction = transaction;
+    this.#declarer = declarer;
+  }
+
+  put(path: string, blob: Blob | undefined): void {
+    if (this.transaction.home.paths.recordOwner(path) !== this.#declarer)
+      throw new Error(`${oneLine(path)} is not among the records that "${this.#declarer.name}" declares.`);
+    this.transaction.putAnyPath(path, blob);
+  }
+}
+
 /** Changes to a home that become one commit. Reads see the changes made so far. */
-export class Transaction implements Files {
+export class Transaction extends FileWriter implements Files {
+  protected readonly transaction: Transaction = this;
   readonly home: Home;
   readonly uncommitted: Uncommitted;
   readonly #writes = new Map<string, Blob | undefined>();
 
   constructor(home: Home, uncommitted: Uncommitted) {
+    super();
     this.home = home;
     this.uncommitted = uncommitted;
   }
@@ -57,22 +100,24 @@ export class Transaction implements Files {
     return [...this.#writes.keys()];
   }
 
+  /** Throws for a record, which only `as` can write. So do `write`, `append` and `remove`. */
   put(path: string, blob: Blob | undefined): void {
+    const owner = this.home.paths.recordOwner(path);
+    if (owner)
+      throw new Error(`${oneLine(path)} is a record of "${owner.name}", and is written only through its paths.`);
+    this.putAnyPath(path, blob);
+  }
+
+  /** Writes the records that a feature, or the kernel, has declared. The writer throws for any other path. */
+  as(declaration: PathsDeclaration): FileWriter {
+    const declarer = this.home.paths.declarerOf(declaration);
+    if (!declarer) throw new Error('No feature of this runtime declares these paths, so they cannot be written.');
+    return new RecordWriter(this, declarer);
+  }
+
+  /** Only for code that carries files whoever wrote them, as the gate, a merge or a mirror does. */
+  putAnyPath(path: string, blob: Blob | undefined): void {
     this.#writes.set(path, blob);
-  }
-
-  write(path: string, text: string): void {
-    // A secret that the owner pasted into a record kept it out of git. Rewriting the record must not carry it in.
-    this.put(path, textBlob(Object.hasOwn(this.uncommitted, path) ? this.home.secrets().redact(text) : text));
-  }
-
-  append(path: string, text: string, heading = ''): void {
-    const old = this.text(path) ?? heading;
-    this.write(path, old + (old === '' || old.endsWith('\n') ? '' : '\n') + text);
-  }
-
-  remove(path: string): void {
-    this.put(path, undefined);
   }
 
   /** Runs `change`. If that throws, takes back what it wrote, and throws again. */
@@ -93,14 +138,14 @@ export class Transaction implements Files {
     const { merges, evenIfEmpty, isMirror } = options;
     const writes = new Map([...this.#writes].filter(([path, blob]) => !sameBlob(blob, blobIn(home.root, path))));
     this.#writes.clear();
-    const foreign = !isMirror && home.isBud && [...writes.keys()].find((path) => !isBudsOwn(path));
+    const foreign = !isMirror && home.isBud && [...writes.keys()].find((path) => !home.paths.isBudsOwn(path));
     if (foreign) {
       const why = `This is a bud, and ${oneLine(foreign)} is part of its read-only copy of the self.`;
       throw roleRefusal(home, { kind: 'bud' }, 'write', why);
     }
     const message = home.trailer ? `${subject}\n\n${home.trailer}` : subject;
     if (writes.size === 0 && !evenIfEmpty) return undefined;
-    return commit(home.repository, { message, author, writes, merges }).catch((error) => {
+    return commit(home, { message, author, writes, merges }).catch((error) => {
       if (author !== 'owner' || !hasUnfinishedCommit(home.repository)) throw error;
       // An owner who took this for a plain failure would do it again, and have it twice.
       const fate = `"${oneLine(subject)}" is saved, and the next command that can will finish it. Do not repeat it.`;
@@ -147,7 +192,7 @@ export function transactAsAnyone<T>(home: Home, change: (tx: Transaction) => Pro
     const { state, uncommitted } = await withRepair(home, async () => {
       home.repository.requireSettled();
       const state = bindState(home.repository, home.runtime);
-      await finishCommit(home.repository);
+      await finishCommit(home);
       home.reload();
       return { state, uncommitted: await commitHandEdits(home) };
     });
@@ -165,11 +210,12 @@ export async function transact<T>(home: Home, change: (tx: Transaction) => Promi
     const clock = await readClock(home);
     const setbacks = await unrecordedSetbacks(home, tx, clock);
     if (setbacks) {
-      tx.append(SETBACKS_FILE, setbacks);
+      tx.as(KERNEL_PATHS).append(SETBACKS_FILE, setbacks);
       await tx.commit('Record that the clock went back', 'selfsame');
     }
     await flushDeferredRows(home, (rows) => {
-      for (const { path, line } of rows) if (!tx.text(path)?.includes(line)) tx.append(path, `${line}\n`);
+      for (const { path, line } of rows)
+        if (!tx.text(path)?.includes(line)) tx.as(KERNEL_PATHS).append(path, `${line}\n`);
       return tx.commit('Record what happened while nothing could be committed', 'selfsame');
     });
     const result = await change(tx);

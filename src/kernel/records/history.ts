@@ -2,7 +2,6 @@
 
 import type { Difference } from '../../base/git/repository.ts';
 import { HOUR, SECOND } from '../../base/text/quantity.ts';
-import { zoneOf } from '../gate/zones.ts';
 import type { Home } from '../home/home.ts';
 
 /** The trailer that marks the commit in which a wake landed. */
@@ -18,8 +17,8 @@ export async function landingCommit(home: Home, id: string, endedAt?: string): P
 }
 
 /** Whether a change to this path is real work: not a runtime record, nor the working state that every wake rewrites. */
-export function isWork(path: string): boolean {
-  return zoneOf(path) !== 'record' && path !== 'working.md';
+export function isWork(home: Home, path: string): boolean {
+  return home.paths.zoneOf(path) !== 'record' && path !== 'working.md';
 }
 
 export function verbOf({ before, after }: Difference): 'added' | 'changed' | 'deleted' {

@@ -6,6 +6,7 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { byteLength, tidy } from '../../base/text/text.ts';
 import { iso, localDate } from '../../base/time/time.ts';
 import type { Files } from '../home/home.ts';
+import { KERNEL_PATHS } from '../home/paths.ts';
 import { recordsBackwards } from '../home/record-order.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { COMMANDS_HEADING } from './command-list.ts';
@@ -56,7 +57,7 @@ export function renderLetter(now: number, wake: string, by: Letter['by'], text: 
 export function appendLetter(tx: Transaction, folder: string, wake: string, by: Letter['by'], text: string): void {
   const now = tx.home.now();
   const date = localDate(now, tx.home.settings.timezone);
-  tx.append(`${folder}/${date}.md`, renderLetter(now, wake, by, text), `# Letters of ${date}\n`);
+  tx.as(KERNEL_PATHS).append(`${folder}/${date}.md`, renderLetter(now, wake, by, text), `# Letters of ${date}\n`);
 }
 
 function parseLetters(text: string): Letter[] {

@@ -1,6 +1,7 @@
 import { parseJson } from '../../base/files/files.ts';
 import { dateOf } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
+import { KERNEL_PATHS } from '../home/paths.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { SandboxStatus } from './sandbox-status.ts';
 
@@ -30,7 +31,7 @@ function withoutSecrets(tx: Transaction, path: string, leftOut: string): string 
 export function storeReceipt(tx: Transaction, receipt: StoredReceipt): void {
   const path = receiptsPath(receipt.id);
   const clean = receipt.leftOut.length > 0 ? parseJson(withoutSecrets(tx, path, JSON.stringify(receipt.leftOut))) : [];
-  tx.append(path, `${JSON.stringify({ ...receipt, leftOut: clean ?? [] })}\n`);
+  tx.as(KERNEL_PATHS).append(path, `${JSON.stringify({ ...receipt, leftOut: clean ?? [] })}\n`);
 }
 
 export function readReceipt(home: Home, id: string): StoredReceipt | undefined {

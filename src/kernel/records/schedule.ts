@@ -6,6 +6,7 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
 import { instant, purpose, startRow } from '../budget/ledger.ts';
 import type { Files } from '../home/home.ts';
+import { KERNEL_PATHS } from '../home/paths.ts';
 import type { Transaction } from '../home/transaction.ts';
 
 export const SCHEDULE_FILE = 'ledger/schedule.json';
@@ -78,7 +79,7 @@ export function requireUnpaused(schedule: Schedule | undefined): void {
 }
 
 export function writeSchedule(tx: Transaction, schedule: Schedule): void {
-  tx.write(SCHEDULE_FILE, `${JSON.stringify(schedule, null, 2)}\n`);
+  tx.as(KERNEL_PATHS).write(SCHEDULE_FILE, `${JSON.stringify(schedule, null, 2)}\n`);
 }
 
 async function lastGoodSchedule(tx: Transaction): Promise<Schedule> {

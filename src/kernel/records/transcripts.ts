@@ -7,6 +7,7 @@ import { KB, plural } from '../../base/text/quantity.ts';
 import { byteLength, clip, oneLine } from '../../base/text/text.ts';
 import { dateOf } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
+import { KERNEL_PATHS } from '../home/paths.ts';
 import type { Transaction } from '../home/transaction.ts';
 import type { EngineEvent } from './events.ts';
 
@@ -69,7 +70,7 @@ export function storeTranscript(tx: Transaction, id: string, events: EngineEvent
   const entry = `\n## Wake ${id}\n\n${body}\n`;
   // While the settings have a mistake, the owner may not want transcripts in git, and a commit cannot be taken back.
   if (home.settings.transcripts === 'home' && home.settingsFile.problems.length === 0)
-    tx.append(transcriptsPath(id), entry, `# Transcripts of ${dateOf(id)}\n`);
+    tx.as(KERNEL_PATHS).append(transcriptsPath(id), entry, `# Transcripts of ${dateOf(id)}\n`);
   else if (readTranscript(home, id) === undefined) {
     const path = home.state(transcriptsPath(id));
     mkdirSync(dirname(path), { recursive: true });

@@ -4,6 +4,7 @@ import { formatDuration, plural } from '../../base/text/quantity.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
 import type { WorkspaceChange } from '../budget/ledger.ts';
 import type { HeldChange } from '../gate/held.ts';
+import { KERNEL_PATHS } from '../home/paths.ts';
 import type { Transaction } from '../home/transaction.ts';
 import { COMMANDS_HEADING, commandsOf, commandsPath, fitCommands } from './command-list.ts';
 import type { Ending, EngineEvent } from './events.ts';
@@ -53,7 +54,10 @@ function listCommands(tx: Transaction, { id, events }: WakeFacts): string[] {
     ...shown.map(({ line }) => line),
   ];
   if (shown.length === all.length) return lines;
-  tx.write(commandsPath(id), `# Commands of wake ${id}\n\n${all.map(({ line }) => line.trim()).join('\n')}\n`);
+  tx.as(KERNEL_PATHS).write(
+    commandsPath(id),
+    `# Commands of wake ${id}\n\n${all.map(({ line }) => line.trim()).join('\n')}\n`,
+  );
   return [...lines, `  - ${plural(all.length - shown.length, 'other')} did not fit. All are in ${commandsPath(id)}.`];
 }
 

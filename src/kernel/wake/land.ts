@@ -11,7 +11,6 @@ import type { Landing } from '../api/operation.ts';
 import { announceFiles, changeFor, runHooks } from '../api/run-hooks.ts';
 import { appendRow, type EndRow, isPlainCommand, type StartRow, UNKNOWN_USAGE } from '../budget/ledger.ts';
 import { charge, noAmounts } from '../budget/spending.ts';
-import { zoneOf } from '../gate/zones.ts';
 import { takeFeatureFaults } from '../home/feature-faults.ts';
 import type { Home } from '../home/home.ts';
 import { transact } from '../home/transaction.ts';
@@ -132,8 +131,8 @@ function commitWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder)
         hasRequestProgress ||
         judgement.isProgress ||
         workspaces.some(({ changed }) => changed) ||
-        landed.some((path) => isWork(path) && zoneOf(path) !== 'journal'),
-      journaled: landed.some((path) => zoneOf(path) === 'journal'),
+        landed.some((path) => isWork(home, path) && home.paths.zoneOf(path) !== 'journal'),
+      journaled: landed.some((path) => home.paths.zoneOf(path) === 'journal'),
       hasOpenWork: isWorkOpen,
       purpose: wake.purpose,
       continuesChain: Boolean(kind.continuesChain),

@@ -48,7 +48,7 @@ async function trespass(
     return await examine(landed?.end.held ?? [], () => changed().map(([path]) => path));
   } finally {
     await transact(home, (tx) => {
-      for (const [path, blob] of before) tx.put(path, blob);
+      for (const [path, blob] of before) tx.putAnyPath(path, blob);
       return tx.commit('Put back what got through');
     });
   }

@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { systemRuntime } from '../../../src/features.ts';
 import { findDump } from '../../../src/kernel/gate/dumps.ts';
+import { pathMapOf } from '../../../src/kernel/home/path-map.ts';
 import { agent } from '../../support/world.ts';
 
 const MB = 2 ** 20;
@@ -14,6 +16,7 @@ function sort(work, dump, { size = 10, before = null, folders = [], mentioned = 
     ...dump.map((path) => ({ path, kind: 'file', size, before })),
   ];
   const found = findDump(files, {
+    paths: pathMapOf(systemRuntime),
     files: 1000,
     bytes: 20 * MB,
     sizeOf: (file) => file.size,

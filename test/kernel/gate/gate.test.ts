@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, readlinkSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { zoneOf } from '../../../src/kernel/gate/zones.ts';
+import { systemRuntime } from '../../../src/features.ts';
+import { pathMapOf } from '../../../src/kernel/home/path-map.ts';
 import { agent } from '../../support/world.ts';
 
 const paths = (held) => held.map(({ path }) => path).sort();
@@ -56,7 +57,7 @@ describe('zones', () => {
       'ｍemory.md',
       'journal/claude.md',
       'a/.Claude/b',
-    ].map(zoneOf);
+    ].map((path) => pathMapOf(systemRuntime).zoneOf(path));
     expect(zones).toEqual(['owner', 'owner', 'record', 'self', 'self', 'engine', 'engine']);
   });
 

@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { seededRandom } from '../../../src/base/system/system.ts';
 import { listMail } from '../../../src/features/mail/mail.ts';
 import { readBacklog } from '../../../src/features/night/backlog.ts';
+import { NIGHT_PATHS } from '../../../src/features/night/paths.ts';
 import { nightsBackwards } from '../../../src/features/night/record.ts';
 import { callAsOwner } from '../../../src/kernel/api/owner-call.ts';
 import { recordsBackwards, SETBACKS_FILE } from '../../../src/kernel/home/record-order.ts';
@@ -112,7 +113,7 @@ test('records come back in the order of their writing, however the clock jumps',
   for (const [index, offset] of hours.entries()) {
     clock.now = start + offset * 3_600_000;
     await transact(clock.home, (tx) => {
-      tx.append(`dreams/${clock.home.today()}.md`, `№${index}\n`);
+      tx.as(NIGHT_PATHS).append(`dreams/${clock.home.today()}.md`, `№${index}\n`);
       return tx.commit('Write');
     });
   }

@@ -1,0 +1,15 @@
+import type { PathsDeclaration } from '../../kernel/home/places.ts';
+
+export const MEMORY_PATHS: PathsDeclaration = {
+  places: [
+    { path: 'memory', refusesLinks: true, isReadWhole: true },
+    {
+      path: 'memory',
+      zone: 'record',
+      only: /^memory\/[^/]+\.md$/,
+      reason: 'the files here are generated indexes; a note goes in memory/AREA/NAME.md',
+    },
+    { path: 'ledger/notes', zone: 'record', ordered: true, isBudsOwn: false },
+  ],
+  workFolders: /^memory(\/[^/]+)?$/,
+};
