@@ -3,7 +3,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { DAY } from '../../src/base/text/quantity.ts';
 import { Refusal } from '../../src/base/text/refusal.ts';
-import { turnOf } from '../../src/features/bets/moving.ts';
+import { turnOf } from '../../src/features/bets/move.ts';
 import * as rules from '../../src/features/bets/rules.ts';
 import { changeRitual, readRitual } from '../../src/features/bets/store.ts';
 import { Transaction } from '../../src/kernel/home/transaction.ts';

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Board } from '../../src/features/tasks/board.ts';
-import { parseTask, skimTask } from '../../src/features/tasks/task.ts';
+import { parseTask, parseTaskSummary } from '../../src/features/tasks/task.ts';
 import { onClock } from '../support/clock.ts';
 import { night } from '../support/night.ts';
 import { agent, DUMMY_KEY } from '../support/world.ts';
@@ -111,7 +111,7 @@ describe('the graph', () => {
       JSON.stringify({ id, title, status, priority, after, problem, holder, lease, from, serves });
     const property = fc.property(fc.array(line, { maxLength: 5 }), (lines) => {
       const section = ['T-00ab A title', '', '- status: open', '- priority: 2', ...lines, ''].join('\n');
-      expect(bearing(skimTask(section))).toBe(bearing(parseTask(section)));
+      expect(bearing(parseTaskSummary(section))).toBe(bearing(parseTask(section)));
     });
     fc.assert(property, { seed: 1, numRuns: 3000 });
   });

@@ -1,8 +1,8 @@
 // The keeper assigns a task to a bud by claiming it in the bud's name. The claim is like any other.
 
 import { iso } from '../../base/time/time.ts';
-import { Board, skim } from '../../features/tasks/board.ts';
-import { Outlook } from '../../features/tasks/graph.ts';
+import { Board, readBoardSummary } from '../../features/tasks/board.ts';
+import { Readiness } from '../../features/tasks/graph.ts';
 import { holderOf, type Task } from '../../features/tasks/task.ts';
 import type { Files } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
@@ -18,7 +18,7 @@ export const hasUsedAllBudTries = ({ fields }: Task) => Number(fields.tries) >= 
 const leaseFrom = ({ home }: Transaction) => iso(home.now() + home.settings['tasks.lease']);
 
 export function tasksHeldBy(files: Files, holder: string, now: number): Task[] {
-  return [...skim(files).tasks.values()].filter((task) => holderOf(task, now) === holder);
+  return [...readBoardSummary(files).tasks.values()].filter((task) => holderOf(task, now) === holder);
 }
 
 /**
@@ -66,7 +66,7 @@ export function assignTasks(tx: Transaction, peers: Peer[]): { bud: string; task
   if (asking.length === 0) return [];
   const board = new Board(tx);
   const now = tx.home.now();
-  const ready = new Outlook(tx, board, now).ready().filter((task) => !hasUsedAllBudTries(task));
+  const ready = new Readiness(tx, board, now).ready().filter((task) => !hasUsedAllBudTries(task));
   const assigned = asking.flatMap((peer) => {
     const holder = titleOf(peer);
     const task = [...board.tasks.values()].some((each) => holderOf(each, now) === holder) ? undefined : ready.shift();

@@ -5,8 +5,8 @@ import { BANKED, BANKED_ID, BANKED_PART, bankedReader } from '../../features/mai
 import { readBacklog } from '../../features/night/backlog.ts';
 import { NIGHT_STEPS } from '../../features/night/night-steps.ts';
 import { isNight } from '../../features/scheduler/heartbeat.ts';
-import { skim } from '../../features/tasks/board.ts';
-import { Outlook } from '../../features/tasks/graph.ts';
+import { readBoardSummary } from '../../features/tasks/board.ts';
+import { Readiness } from '../../features/tasks/graph.ts';
 import type { Feature, StatusCard } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import { fitWithin, type Section } from '../../kernel/api/section.ts';
@@ -79,7 +79,7 @@ function status(home: Home): StatusCard {
   const buds = budsOf(home).length;
   const kin = kinOf(home).length;
   const lines: [string, string][] = buds + kin > 0 ? [['Bifrost', `${plural(buds, 'bud')}, ${kin} kin`]] : [];
-  const ready = buds > 0 ? new Outlook(home, skim(home), home.now()).ready() : [];
+  const ready = buds > 0 ? new Readiness(home, readBoardSummary(home), home.now()).ready() : [];
   const waiting = ready
     .filter(hasUsedAllBudTries)
     .map(({ id }) => `No bud has finished ${id}, and none gets it again: selfsame task show ${id}`);

@@ -2,7 +2,7 @@
 // worker would repeat an alert, a routine's condition or a watch's command.
 import { readBytes, removeAll, writeWhole } from '../../base/files/files.ts';
 import { ALERTS_FILE } from '../../features/alerts/alerts.ts';
-import { CALLED_OFF } from '../../features/routines/standing.ts';
+import { CALLED_OFF } from '../../features/routines/state.ts';
 import { CHECKED } from '../../features/watches/watches.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { LeaseRecord } from '../remote/fleet-lease.ts';

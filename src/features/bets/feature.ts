@@ -10,7 +10,7 @@ import { WORK } from '../wakes/kinds.ts';
 import { waysOut } from './admissible.ts';
 import { type Bet, restsOnPraise, rutsBinding, underReview } from './bet.ts';
 import { COMPARE } from './cold-wake.ts';
-import { betData, DRAWS, type Drawn, turnOf } from './moving.ts';
+import { betData, DRAWS, type Drawn, turnOf } from './move.ts';
 import { betOperations } from './operations.ts';
 import { BET_PATHS } from './paths.ts';
 import { endWake } from './rules.ts';

@@ -11,7 +11,7 @@ import { wakeSoon } from '../../kernel/records/chain.ts';
 import { SETTINGS_FILE } from '../../kernel/settings/parse.ts';
 import { admissible } from './admissible.ts';
 import { type Bet, pairings, type Ritual, restsOnPraise, type Shape, tripwiresOf } from './bet.ts';
-import { betData, DRAWS, type Drawn, type Moved, move, shapeFrom, turnOf, words } from './moving.ts';
+import { betData, DRAWS, type Drawn, type MoveResult, move, shapeFrom, turnOf, words } from './move.ts';
 import * as rules from './rules.ts';
 import { describeBet, describePairings, describeReview, describeRut, shapes } from './sections.ts';
 import { changeRitual, isRitualOn, limitsOf, readRitual, UNSTATED } from './store.ts';
@@ -37,7 +37,7 @@ function wholeShape(home: Home, given: Partial<Shape>, usualLane: string): Shape
   return { title, lane, medium };
 }
 
-function moved(bet: Bet, summary: string, more: string[] = [], isProgress = false): Moved {
+function moved(bet: Bet, summary: string, more: string[] = [], isProgress = false): MoveResult {
   return { data: betData(bet), text: [`${summary}.`, ...more].join('\n'), summary, isProgress };
 }
 

@@ -2,7 +2,7 @@
 // works.
 
 import { countWords } from '../../kernel/records/letters.ts';
-import { gistOf, likeness } from '../memory/likeness.ts';
+import { gistOf, similarity } from '../memory/similarity.ts';
 import { fold, termsOf } from '../search/words.ts';
 
 /** Words that any rationale may have, and that give no reason. */
@@ -100,7 +100,7 @@ export function isSameTitle(one: string, other: string): boolean {
     terms: new Set(termsOf(text).filter((term) => !/^(a|an|the)$/.test(term))),
     crucial: new Set<string>(),
   });
-  return first === second || likeness(words(one), words(other)) >= 0.8;
+  return first === second || similarity(words(one), words(other)) >= 0.8;
 }
 
 /** Whether a text quotes a title. A one-word title never counts, since it may be an ordinary word too. */

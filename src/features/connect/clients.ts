@@ -11,7 +11,7 @@ import { stateRoot } from '../../kernel/home/state-folder.ts';
 import { type Addition, markedBlock, tomlServer } from './additions.ts';
 import { projectStamp, sharedContext } from './context.ts';
 import { jsonEntries } from './json-additions.ts';
-import { startCommand } from './starting.ts';
+import { startCommand } from './start-command.ts';
 
 export const CLIENTS = ['claude', 'codex'] as const;
 /** A coding agent that the owner types into, and that `connect` can give a home's memory and directives. */

@@ -11,7 +11,7 @@ import { SETTINGS_FILE } from '../../kernel/settings/parse.ts';
 import { mendStarter, writeStarter } from '../scheduler/starter.ts';
 import { CLIENTS, type Client, type Part, type Placement, placements } from './clients.ts';
 import { inFile, planAddition, type Reversal, readOwned, requireWritable, revert, writeOwned } from './owned-file.ts';
-import { startCommand, withCommand } from './starting.ts';
+import { startCommand, withCommand } from './start-command.ts';
 
 /**
  * The stored record that a client is connected to a home, with a `Reversal` for each file that was changed. A client

@@ -144,7 +144,7 @@ function noteFrom({ key, value }: Line): Write {
     { fields: {}, body: tidy(text(value)) },
     { description: oneLine(`${text(key)}: ${text(value)}`, 200) },
   );
-  return { path, text: body, basis: { source: 'outside', from: 'a Beads export' } };
+  return { path, text: body, provenance: { source: 'outside', from: 'a Beads export' } };
 }
 
 /**

@@ -140,7 +140,7 @@ export async function planImport(context: ReadContext, source: Source, format: k
     const write: Write = {
       path,
       text,
-      basis: { source: 'outside', from: `${FORMATS[format].title}: ${piece.file.path}` },
+      provenance: { source: 'outside', from: `${FORMATS[format].title}: ${piece.file.path}` },
     };
     const objection = objectionTo(context, write, 'import', secrets);
     if (objection) source.skip(piece.file.path, `as ${path} it cannot be written: ${objection}`);

@@ -35,7 +35,7 @@ export interface Write {
   /**
    * Where the new words come from. A write without this only repairs a name or links, and the note keeps its origin.
    */
-  basis?: Partial<Pick<Origin, 'by' | 'source' | 'from' | 'exposedTo'>>;
+  provenance?: Partial<Pick<Origin, 'by' | 'source' | 'from' | 'exposedTo'>>;
   /** The note's former path, if this write renames it. */
   was?: string;
 }
@@ -113,14 +113,16 @@ export async function commitWrites(
   const { home } = tx;
   for (const { path } of writes) tx.requireCommitted(path);
   const notes = writes.filter(isNote).filter(({ path, text }) => text !== home.text(path));
-  const repairs = notes.filter(({ basis }) => !basis);
+  const repairs = notes.filter(({ provenance }) => !provenance);
   const earlier = originsOf(
     home,
     repairs.map(({ path, was }) => home.text(was ?? path) ?? ''),
   );
   const own: Origin = { by: author, source: author === 'owner' ? 'owner' : 'work', from: null, at: iso(home.now()) };
   recordOrigins(tx, [
-    ...notes.filter(({ basis }) => basis).map((note) => ({ ...note, origin: { ...own, ...note.basis } })),
+    ...notes
+      .filter(({ provenance }) => provenance)
+      .map((note) => ({ ...note, origin: { ...own, ...note.provenance } })),
     ...repairs.map((note, index) => ({
       ...note,
       origin: mended(earlier[index], author, note.was, home.now()),
@@ -160,8 +162,8 @@ async function editDesk(context: ToolContext<never>, plan: (view: View) => Promi
     if (claim || old !== home.text(was ?? path)) return { ...claim, was: claim?.was ?? was };
     return mended(originsOf(home, [old])[0], context.wake.id, was, home.now());
   };
-  for (const { path, text, basis, was } of writes.filter(isNote)) {
-    const claim: Claim = { version: versionOf(text), origin: basis ?? carried(path, was) };
+  for (const { path, text, provenance, was } of writes.filter(isNote)) {
+    const claim: Claim = { version: versionOf(text), origin: provenance ?? carried(path, was) };
     run.store({ operation: CLAIMS, request: claim });
   }
   for (const { path, text } of writes) writeToDesk(desk.root, path, text);
@@ -173,7 +175,7 @@ async function editDesk(context: ToolContext<never>, plan: (view: View) => Promi
  * and whether the wake may replace an existing note.
  */
 interface Voucher {
-  origin: Write['basis'];
+  origin: Write['provenance'];
   mayRewrite: boolean;
 }
 
@@ -181,7 +183,7 @@ function vouchFor({ home }: View, edit: Edit, { origin, mayRewrite }: Voucher): 
   const known = edit.writes.find(({ path }) => home.size(path) > 0);
   if (known && !mayRewrite)
     throw new Refusal(`You have read outside text, so you may not rewrite ${known.path}.`, 'Choose another name.');
-  return { ...edit, writes: edit.writes.map((write) => (write.basis ? { ...write, basis: origin } : write)) };
+  return { ...edit, writes: edit.writes.map((write) => (write.provenance ? { ...write, provenance: origin } : write)) };
 }
 
 type NoteOperation = Operation & { commitFor(context: ReadContext, input: object, voucher: Voucher): Promise<Reply> };

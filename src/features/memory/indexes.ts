@@ -9,9 +9,9 @@ import { byteLength, oneLine } from '../../base/text/text.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { lookUp } from '../search/fresh-index.ts';
-import { allNotes, currentOf, type Entry } from '../search/graph.ts';
+import { allNotes, currentOf, type IndexedFile } from '../search/graph.ts';
 import { stemOf, tierOf } from '../search/tiers.ts';
-import { basisOf } from './basis.ts';
+import { notesCacheKey } from './cache-key.ts';
 import { FIRST_AREAS } from './notes.ts';
 import { MEMORY_PATHS } from './paths.ts';
 
@@ -49,7 +49,7 @@ function split(items: Item[], room: number, hashes = items.map(({ first }) => ha
   return [...split(items.slice(0, at), room, hashes.slice(0, at)), ...split(items.slice(at), room, hashes.slice(at))];
 }
 
-function renderArea(area: string, notes: Entry[], budget: number, files: Map<string, string>): void {
+function renderArea(area: string, notes: IndexedFile[], budget: number, files: Map<string, string>): void {
   const page = (title: string, items: Item[]) =>
     `# ${title}\n\n${MARK}\n${items.length > 0 ? `\n${items.map(({ line }) => line).join('\n')}\n` : ''}`;
   const room = budget - HEADING_BYTES;
@@ -98,7 +98,7 @@ export function topIndexes(files: Files): string[] {
   return names.map((name) => `memory/${name}`);
 }
 
-async function currentNotes(tx: Transaction): Promise<Entry[]> {
+async function currentNotes(tx: Transaction): Promise<IndexedFile[]> {
   const pending = tx.changedPaths().filter((path) => tierOf(path) === 'cool');
   if (pending.length === 0 && !hasNoteFolders(tx.home)) return [];
   const overlay = new Map(pending.map((path) => [path, tx.text(path)]));
@@ -110,7 +110,7 @@ async function currentNotes(tx: Transaction): Promise<Entry[]> {
 /** Regenerates the indexes from the notes as this transaction leaves them. */
 export async function writeIndexes(tx: Transaction): Promise<void> {
   const { home } = tx;
-  const cacheKey = hasNoteFolders(home) ? await basisOf(tx) : undefined;
+  const cacheKey = hasNoteFolders(home) ? await notesCacheKey(tx) : undefined;
   const checked = join(home.repository.local, 'indexes-checked');
   if (cacheKey === readCache(checked)) return;
   const byArea = Map.groupBy(await currentNotes(tx), ({ area }) => area ?? '');

@@ -6,7 +6,7 @@ import { columns, oneLine } from '../../base/text/text.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Database } from '../search/database.ts';
-import { type Entry, linksFrom, linksTo, resolve } from '../search/graph.ts';
+import { type IndexedFile, linksFrom, linksTo, resolve } from '../search/graph.ts';
 import { stemOf, TIERS, type Tier } from '../search/tiers.ts';
 import { LIMITS } from './hot.ts';
 import { findNote, someWarnings, View } from './view.ts';
@@ -23,7 +23,9 @@ export function tierSizes(database: Database): { tier: Tier; files: number; byte
 }
 
 function measureTiers(home: Home, database: Database) {
-  const index = database.one<Entry>("SELECT path, bytes FROM files WHERE tier = 'warm' ORDER BY bytes DESC LIMIT 1");
+  const index = database.one<IndexedFile>(
+    "SELECT path, bytes FROM files WHERE tier = 'warm' ORDER BY bytes DESC LIMIT 1",
+  );
   const budget = (path: string, tier: Tier, limit: number) => ({ path, tier, bytes: home.size(path), limit });
   return {
     tiers: tierSizes(database),
@@ -50,9 +52,9 @@ const tiers = operation({
   },
 });
 
-const isNote = (entry: Entry | undefined): entry is Entry => entry?.tier === 'cool';
+const isNote = (entry: IndexedFile | undefined): entry is IndexedFile => entry?.tier === 'cool';
 
-function notesAround(database: Database, centre: Entry): Entry[] {
+function notesAround(database: Database, centre: IndexedFile): IndexedFile[] {
   const found = new Map([[centre.id, centre]]);
   for (let step = 0; step < STEPS; step++) {
     for (const note of [...found.values()]) {
@@ -65,17 +67,19 @@ function notesAround(database: Database, centre: Entry): Entry[] {
 }
 
 /** The notes to draw when no centre is given: those with the most links to them, and then the most recently indexed. */
-function mostLinked(database: Database): Entry[] {
+function mostLinked(database: Database): IndexedFile[] {
   const linked = database.all<{ target: string }>(
     `SELECT key AS target FROM links JOIN files ON id = file WHERE tier = 'cool'
      GROUP BY key ORDER BY count(*) DESC LIMIT ${MOST_DRAWN}`,
   );
-  const newest = database.all<Entry>(`SELECT * FROM files WHERE tier = 'cool' ORDER BY id DESC LIMIT ${MOST_DRAWN}`);
+  const newest = database.all<IndexedFile>(
+    `SELECT * FROM files WHERE tier = 'cool' ORDER BY id DESC LIMIT ${MOST_DRAWN}`,
+  );
   const all = [...linked.map(({ target }) => resolve(database, target, '')), ...newest].filter(isNote);
   return [...new Map(all.map((note) => [note.id, note])).values()].slice(0, MOST_DRAWN);
 }
 
-function graphOf(database: Database, centre: Entry | undefined) {
+function graphOf(database: Database, centre: IndexedFile | undefined) {
   const notes = centre ? notesAround(database, centre) : mostLinked(database);
   const drawn = new Set(notes.map(({ id }) => id));
   const links = notes.flatMap((note) =>

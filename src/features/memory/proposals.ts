@@ -9,7 +9,7 @@ import { type HeldChange, isProposal, listHeld, recentDecisions } from '../../ke
 import { applyHeld, describeHeld, dropHeld, findHeld, touchesPins } from '../../kernel/gate/held-decisions.ts';
 import { cleanLine } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { acceptAtDesk, type Decision, landDecisions, rejectAtDesk } from './deciding.ts';
+import { acceptAtDesk, type Decision, landDecisions, rejectAtDesk } from './proposal-decisions.ts';
 
 const id = { help: 'Such as P-1a2b3c, or the path.', position: 'word' } as const;
 

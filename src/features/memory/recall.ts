@@ -2,12 +2,12 @@ import { KB } from '../../base/text/quantity.ts';
 import { byteLength, fence, nameSome } from '../../base/text/text.ts';
 import { operation } from '../../kernel/api/operation.ts';
 import type { Database } from '../search/database.ts';
-import { type Entry, linksFrom, linksTo, successorOf } from '../search/graph.ts';
+import { type IndexedFile, linksFrom, linksTo, successorOf } from '../search/graph.ts';
 import type { LinkedNote, Note } from '../search/interface.ts';
 import { stemOf } from '../search/tiers.ts';
-import { gistOf, likeness } from './likeness.ts';
 import { substanceOf } from './notes.ts';
 import { describeOrigin, type Origin, originsOf } from './origins.ts';
+import { gistOf, similarity } from './similarity.ts';
 import { findNote, View } from './view.ts';
 
 const NEAREST = { notes: 3, bytes: 6 * KB };
@@ -19,20 +19,20 @@ const LISTED = 20;
  */
 function nearestOf(
   view: View,
-  note: Entry,
-  successor: Entry | undefined,
-  out: Entry[],
-  back: Entry[],
+  note: IndexedFile,
+  successor: IndexedFile | undefined,
+  out: IndexedFile[],
+  back: IndexedFile[],
 ): Map<string, string> {
   const gist = gistOf(substanceOf(view.text(note.path) ?? ''));
-  const has = (entries: Entry[], id: number) => Number(entries.some((entry) => entry.id === id));
+  const has = (entries: IndexedFile[], id: number) => Number(entries.some((entry) => entry.id === id));
   const all = [...(successor ? [successor] : []), ...out, ...back].filter(({ tier }) => tier === 'cool').slice(0, 200);
-  const nearness = ({ id, description, successor: heir }: Entry) =>
+  const nearness = ({ id, description, successor: heir }: IndexedFile) =>
     4 * Number(id === successor?.id) +
     has(out, id) +
     has(back, id) -
     Number(Boolean(heir)) +
-    likeness(gist, gistOf(description ?? ''));
+    similarity(gist, gistOf(description ?? ''));
   const ranked = all.map((entry) => ({ path: entry.path, score: nearness(entry) }));
   const texts = new Map<string, string>();
   let room = NEAREST.bytes;
@@ -49,7 +49,7 @@ function gather(view: View, database: Database, name: string) {
   const note = findNote(view.home, database, name);
   const successor = successorOf(database, note);
   const links = linksFrom(database, note);
-  const others = (entries: (Entry | undefined)[]) => [
+  const others = (entries: (IndexedFile | undefined)[]) => [
     ...new Map(
       entries.flatMap((entry) => (entry && entry.id !== note.id ? [[entry.id, entry] as const] : [])),
     ).values(),
@@ -57,7 +57,7 @@ function gather(view: View, database: Database, name: string) {
   const out = others([successor, ...links.map(({ entry }) => entry)]);
   const back = others(linksTo(database, note).map(({ entry }) => entry));
   const texts = nearestOf(view, note, successor, out, back);
-  const neighbour = ({ path, description }: Entry): LinkedNote => ({
+  const neighbour = ({ path, description }: IndexedFile): LinkedNote => ({
     name: stemOf(path),
     path,
     description,

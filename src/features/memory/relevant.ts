@@ -11,14 +11,14 @@ import type { Transaction } from '../../kernel/home/transaction.ts';
 import { listMail } from '../mail/mail.ts';
 import type { Database } from '../search/database.ts';
 import { lookUp } from '../search/fresh-index.ts';
-import { type Entry, entryAt } from '../search/graph.ts';
+import { entryAt, type IndexedFile } from '../search/graph.ts';
 import type { Hit } from '../search/interface.ts';
 import { searchLexically } from '../search/search.ts';
-import { basisOf } from './basis.ts';
-import { bearsOn, subjectsOf } from './bearing.ts';
+import { notesCacheKey } from './cache-key.ts';
 import { WORKING_FILE } from './hot.ts';
 import { hasNoteFolders } from './indexes.ts';
 import { describeOrigin, originsOf } from './origins.ts';
+import { isNoteAbout, subjectsOf } from './subject-match.ts';
 import { notesNamed } from './view.ts';
 
 const MOST = { cues: 12, cueLength: 2000 };
@@ -43,7 +43,7 @@ function cuesOf(home: Home): string[] {
 }
 
 /** Each cue's best note first, then each one's second, so that one long message does not take all the room. */
-function relevantNotes(home: Home, database: Database, selection: Selection): Entry[] {
+function relevantNotes(home: Home, database: Database, selection: Selection): IndexedFile[] {
   const { cues, notes: most, areas = [], takesAnyHit } = selection;
   const lists = cues.map((cue) => {
     const text = cue.slice(0, MOST.cueLength);
@@ -53,7 +53,7 @@ function relevantNotes(home: Home, database: Database, selection: Selection): En
     );
     const subjects = subjectsOf(text);
     const isAbout = ({ path, text: passage }: Hit) =>
-      takesAnyHit || bearsOn(subjects, { path, passage, description: entryAt(database, path)?.description ?? '' });
+      takesAnyHit || isNoteAbout(subjects, { path, passage, description: entryAt(database, path)?.description ?? '' });
     return [...new Set(good.filter(isAbout).map(({ path }) => path))];
   });
   const paths = new Set([0, 1, 2].flatMap((place) => lists.flatMap((list) => list[place] ?? [])));
@@ -131,7 +131,7 @@ export const SLICE = { notes: 6, bytes: 6 * KB, wholeBytes: 1.5 * KB };
  */
 async function cachedNotesNear(tx: Transaction, selection: Selection): Promise<Content | undefined> {
   const { home } = tx;
-  const cacheKey = await basisOf(tx);
+  const cacheKey = await notesCacheKey(tx);
   const path = join(home.repository.local, 'notes-shown');
   const question = JSON.stringify([cacheKey, selection]);
   const json = unsealed(question, readCache(path));

@@ -4,15 +4,15 @@ import { nameSome, oneLine, tidy } from '../../base/text/text.ts';
 import { wakeById } from '../../kernel/budget/ledger.ts';
 import { bankedReader } from '../mail/banked.ts';
 import type { Database } from '../search/database.ts';
-import { type Entry, linksTo, resolve, successorOf } from '../search/graph.ts';
+import { type IndexedFile, linksTo, resolve, successorOf } from '../search/graph.ts';
 import { keyOf, linksIn } from '../search/links.ts';
 import { DESCRIPTION_LENGTH, fieldsOf, SUCCESSOR_FIELD } from '../search/reading.ts';
 import { searchLexically } from '../search/search.ts';
 import { stemOf, tierOf } from '../search/tiers.ts';
 import { type Author, noteOperation, type Write } from './editing.ts';
-import { ALIKE, gistOf, isDuplicate, likeness } from './likeness.ts';
 import { checkName, notePath, substanceOf, withFields, writeNote } from './notes.ts';
 import { SOURCES } from './origins.ts';
+import { ALIKE, gistOf, isDuplicate, similarity } from './similarity.ts';
 import { findNote, notesNamed, type View } from './view.ts';
 import { findOwnersWord, requireOwnersWord } from './wake-origins.ts';
 
@@ -26,10 +26,10 @@ function alikeNotes(view: View, database: Database, substance: string, except: (
   return [...new Set(hits.map(({ path }) => path))]
     .map((path) => {
       const other = gistOf(substanceOf(view.text(path) ?? ''));
-      return { path, likeness: likeness(gist, other), isDuplicate: isDuplicate(gist, other) };
+      return { path, similarity: similarity(gist, other), isDuplicate: isDuplicate(gist, other) };
     })
-    .filter((each) => each.likeness >= ALIKE)
-    .sort((one, other) => other.likeness - one.likeness);
+    .filter((each) => each.similarity >= ALIKE)
+    .sort((one, other) => other.similarity - one.similarity);
 }
 
 function claimedOrigin(
@@ -37,7 +37,7 @@ function claimedOrigin(
   author: Author,
   source: (typeof SOURCES)[number] | undefined,
   from: string | undefined,
-): Write['basis'] {
+): Write['provenance'] {
   if (source === 'owner' && author === 'wake') requireOwnersWord(view.home, from);
   if (source === 'owner' && author === 'client') throw new Refusal("A client cannot mark a note as the owner's word.");
   return { ...(source && { source }), ...(from && { from: oneLine(view.home.secrets().redact(from), 300) }) };
@@ -78,9 +78,9 @@ function checkDescription(given: string | undefined): string {
 export function supersession(
   view: View,
   database: Database,
-  old: Entry,
+  old: IndexedFile,
   name: string,
-  successor: Entry | undefined,
+  successor: IndexedFile | undefined,
 ): Write {
   if (
     successor &&
@@ -98,14 +98,14 @@ export function supersession(
 }
 
 /** The current notes that link to one which is being superseded, and so may still rest on what it said. */
-export function notesLinkingTo(database: Database, old: Entry, successorPath: string): string[] {
+export function notesLinkingTo(database: Database, old: IndexedFile, successorPath: string): string[] {
   return linksTo(database, old)
     .map(({ entry }) => entry)
     .filter(({ path, successor }) => tierOf(path) === 'cool' && !successor && ![old.path, successorPath].includes(path))
     .map(({ path }) => path);
 }
 
-export function describeLinking(old: Entry, paths: string[]): string[] {
+export function describeLinking(old: IndexedFile, paths: string[]): string[] {
   if (paths.length === 0) return [];
   return [`These notes link to ${stemOf(old.path)}, so check that they still hold: ${nameSome(paths, 20)}.`];
 }
@@ -132,7 +132,7 @@ export const remember = noteOperation({
   async plan(view, input, author) {
     const name = checkName(input.name, 'name');
     const area = input.area === undefined ? undefined : checkName(input.area, 'area');
-    const basis = claimedOrigin(view, author, input.source, input.from);
+    const provenance = claimedOrigin(view, author, input.source, input.from);
     const cited = citationsOf(view, input.cites, input.from);
     const { found } = await view.look((database) => {
       const namesakes = notesNamed(database, name).filter(({ path }) => keyOf(path) === keyOf(name));
@@ -164,7 +164,10 @@ export const remember = noteOperation({
         isNew: !known,
         older,
         linkedFrom: older ? notesLinkingTo(database, older, path) : [],
-        writes: [{ path, text, basis }, ...(older ? [supersession(view, database, older, stemOf(path), known)] : [])],
+        writes: [
+          { path, text, provenance },
+          ...(older ? [supersession(view, database, older, stemOf(path), known)] : []),
+        ],
         alike: alikeNotes(view, database, `${description}\n${body}`, [path, older?.path]),
         unlinked: linksIn(body).filter((target) => keyOf(target) !== keyOf(name) && !resolve(database, target, path)),
       };

@@ -4,7 +4,7 @@ import { plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { nameSome } from '../../base/text/text.ts';
 import type { Database } from '../search/database.ts';
-import { allNotes, type Entry, linksTo, resolve } from '../search/graph.ts';
+import { allNotes, type IndexedFile, linksTo, resolve } from '../search/graph.ts';
 import { changeLinks, keyOf } from '../search/links.ts';
 import { fieldsOf, SUCCESSOR_FIELD } from '../search/reading.ts';
 import { stemOf } from '../search/tiers.ts';
@@ -19,7 +19,7 @@ const note = { help: "A note's name or path.", position: 'word' } as const;
 function mendLinks(
   view: View,
   database: Database,
-  target: Entry,
+  target: IndexedFile,
   author: Author,
   change: (name: string, rest: string) => string,
 ) {
@@ -36,7 +36,7 @@ function mendLinks(
   return { writes, left };
 }
 
-function predecessorsOf(database: Database, { id }: Entry): Entry[] {
+function predecessorsOf(database: Database, { id }: IndexedFile): IndexedFile[] {
   return allNotes(database).filter(({ successor, path }) => successor && resolve(database, successor, path)?.id === id);
 }
 
@@ -44,7 +44,7 @@ function predecessorsOf(database: Database, { id }: Entry): Entry[] {
 function mendSuccession(
   view: View,
   database: Database,
-  target: Entry,
+  target: IndexedFile,
   writes: Map<string, string>,
   name: string | null,
 ): void {

@@ -1,9 +1,9 @@
 // Finds broken links, orphans and duplicates among all the notes, for `memory check` and `memory sizes`.
 import type { Database } from '../search/database.ts';
-import { allNotes, currentOf, type Entry, resolve } from '../search/graph.ts';
+import { allNotes, currentOf, type IndexedFile, resolve } from '../search/graph.ts';
 import { passagesOf } from '../search/indexing.ts';
 import { keyOf } from '../search/links.ts';
-import { bucketsOf, gistOf, isDuplicate } from './likeness.ts';
+import { bucketsOf, gistOf, isDuplicate } from './similarity.ts';
 
 /** How many earlier notes of one bucket a note is compared with. */
 const COMPARED = 5;
@@ -18,8 +18,8 @@ export interface Linkage {
   orphans: string[];
 }
 
-export function surveyLinks(database: Database, notes: Entry[]): Linkage {
-  const rows = database.all<Pick<Entry, 'id' | 'path' | 'tier'> & { target: string }>(
+export function surveyLinks(database: Database, notes: IndexedFile[]): Linkage {
+  const rows = database.all<Pick<IndexedFile, 'id' | 'path' | 'tier'> & { target: string }>(
     'SELECT id, path, tier, target FROM links JOIN files ON id = file ORDER BY path',
   );
   const linked = new Set<number>();
@@ -40,13 +40,13 @@ export function surveyLinks(database: Database, notes: Entry[]): Linkage {
 
 /** Pairs of current notes that say the same. */
 export function findDuplicates(database: Database): [string, string][] {
-  const gistAt = ({ id }: Entry) =>
+  const gistAt = ({ id }: IndexedFile) =>
     gistOf(
       passagesOf(database, id)
         .map(({ text }) => text)
         .join('\n'),
     );
-  const buckets = new Map<number, Entry[]>();
+  const buckets = new Map<number, IndexedFile[]>();
   const pairs: [string, string][] = [];
   for (const note of currentOf(database, allNotes(database))) {
     const gist = gistAt(note);
@@ -61,7 +61,7 @@ export function findDuplicates(database: Database): [string, string][] {
 }
 
 /** Notes that a link cannot tell apart. */
-export function findNamesakes(notes: Entry[]): string[][] {
+export function findNamesakes(notes: IndexedFile[]): string[][] {
   const groups = Map.groupBy(
     notes.map(({ path }) => path),
     keyOf,

@@ -5,8 +5,8 @@ import { readFromDesk } from '../../kernel/gate/desk-files.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Database } from '../search/database.ts';
 import { asText } from '../search/file-reading.ts';
-import { type Looked, lookUp, type Overlay } from '../search/fresh-index.ts';
-import { type Entry, entryAt, named } from '../search/graph.ts';
+import { type LookupResult, lookUp, type Overlay } from '../search/fresh-index.ts';
+import { entryAt, type IndexedFile, named } from '../search/graph.ts';
 import { keyOf } from '../search/links.ts';
 import { searchLexically } from '../search/search.ts';
 import { LARGEST_FILE } from '../search/snapshot.ts';
@@ -46,15 +46,15 @@ export class View {
     return this.overlay.has(path) ? this.overlay.get(path) : this.home.text(path);
   }
 
-  look<T>(look: (database: Database) => T): Promise<Looked<T>> {
+  look<T>(look: (database: Database) => T): Promise<LookupResult<T>> {
     return lookUp(this.home, look, this.overlay);
   }
 }
 
 /** The notes that a name or a path could mean. A note's own name outranks another's alias. */
-export function notesNamed(database: Database, name: string): Entry[] {
+export function notesNamed(database: Database, name: string): IndexedFile[] {
   const exact = [name, `memory/${name}`, `memory/${name}.md`].flatMap((path) => entryAt(database, path) ?? []);
-  const notes = (entries: Entry[]) => entries.filter(({ tier }) => tier === 'cool');
+  const notes = (entries: IndexedFile[]) => entries.filter(({ tier }) => tier === 'cool');
   const all = notes(named(database, name));
   const own = all.filter(({ path }) => keyOf(path) === keyOf(name));
   return [notes(exact), own, all].find((some) => some.length > 0) ?? [];
@@ -67,7 +67,7 @@ export function unknownNote(home: Home, database: Database, name: string): Refus
   return new Refusal(`There is no note \`${oneLine(name, 80)}\`.`, hint);
 }
 
-export function findNote(home: Home, database: Database, name: string): Entry {
+export function findNote(home: Home, database: Database, name: string): IndexedFile {
   const [note, ...others] = notesNamed(database, name);
   if (!note) throw unknownNote(home, database, name);
   if (others.length === 0) return note;

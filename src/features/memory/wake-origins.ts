@@ -8,8 +8,8 @@ import type { Home } from '../../kernel/home/home.ts';
 import { outsideText } from '../mail/outside-text.ts';
 import { findOwnerMessage } from '../mail/owner-messages.ts';
 import { tierOf } from '../search/tiers.ts';
-import { gistOf } from './likeness.ts';
 import { type Origin, originsOf, recordOrigins, versionOf } from './origins.ts';
+import { gistOf } from './similarity.ts';
 
 /** What a wake's tools stored about one version of a note. Without a source, the runtime infers one. */
 export interface Claim {

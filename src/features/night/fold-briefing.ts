@@ -6,7 +6,7 @@ import { type Content, fitWithin, type Section } from '../../kernel/api/section.
 import { isProposal, listHeld } from '../../kernel/gate/held.ts';
 import { describeHeld } from '../../kernel/gate/held-decisions.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { decidableChange } from '../memory/deciding.ts';
+import { decidableChange } from '../memory/proposal-decisions.ts';
 import { notesNear } from '../memory/relevant.ts';
 import { type BacklogEntry, describeCount } from './backlog.ts';
 import { remindInFold } from './fold-accounts.ts';

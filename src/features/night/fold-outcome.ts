@@ -9,7 +9,7 @@ import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { landingCommit } from '../../kernel/records/history.ts';
 import { outsideText } from '../mail/outside-text.ts';
-import { settleDecision } from '../memory/deciding.ts';
+import { settleDecision } from '../memory/proposal-decisions.ts';
 import { addToBacklog, describeCount, readBacklog, takeFromBacklog } from './backlog.ts';
 import { reopenMessages, settleMessages } from './fold-accounts.ts';
 import { keepProposalsFromFolds, recordFoldOrigins } from './fold-exposure.ts';

@@ -13,7 +13,7 @@ import { describeRun, describeTimetable, routineOperations } from './operations.
 import { ROUTINE_PATHS } from './paths.ts';
 import { readRoutines, routinesStayValid } from './routine.ts';
 import { nextRuns, ROUTINE, register, runRoutine } from './running.ts';
-import { describeLast, standingReader } from './standing.ts';
+import { describeLast, routineStateReader } from './state.ts';
 
 /** A routine that is this late has not merely been waiting for a wake to end. */
 const OVERDUE = HOUR;
@@ -21,8 +21,8 @@ const OVERDUE = HOUR;
 function jobs(home: Home): ScheduledJob[] {
   const { routines } = readRoutines(home);
   if (routines.length === 0) return [];
-  const standing = standingReader(home);
-  const fresh = routines.filter((routine) => standing(routine).isNew);
+  const stateOf = routineStateReader(home);
+  const fresh = routines.filter((routine) => stateOf(routine).isNew);
   return [
     ...fresh.map(
       (routine): ScheduledJob => ({
@@ -53,9 +53,9 @@ function checkLastRuns(home: Home): StepResult {
   const { routines, problems } = readRoutines(home);
   const found = { evidence: [] as string[], faults: [...problems], warnings: [] as string[] };
   const runs = nextRuns(home, routines);
-  const standing = standingReader(home);
+  const stateOf = routineStateReader(home);
   for (const routine of routines.filter(({ enabled }) => enabled)) {
-    const { text, isFault } = describeLast(home, standing(routine));
+    const { text, isFault } = describeLast(home, stateOf(routine));
     const { call, why } = runs.find((each) => each.routine === routine) ?? {};
     const subject = `The routine ${routine.name}`;
     if (call && home.now() - call.at > OVERDUE) {

@@ -25,7 +25,7 @@ import { daemonState } from '../scheduler/heartbeat.ts';
 import { describeResult, progressPrinter } from '../scheduler/report.ts';
 import { findRoutine, MAIN, MOST_ROUTINES, parseRoutine, type Routine, readRoutines, routinePath } from './routine.ts';
 import { indexOf, type NextRun, nextRuns, type RoutineResult, runRoutine, timesBetween } from './running.ts';
-import { describeLast, type Standing, standingOf, standingReader, writeStanding } from './standing.ts';
+import { describeLast, type RoutineState, readRoutineState, routineStateReader, writeRoutineState } from './state.ts';
 
 const NUDGES_PER_WAKE = 10;
 
@@ -42,7 +42,7 @@ export function describeRun(routine: Routine, result: RoutineResult): string {
   return `The routine ${routine.name}: its condition ${fate} (${result.reason}).`;
 }
 
-function routineData(home: Home, routine: Routine, standing: Standing, runs: NextRun[]) {
+function routineData(home: Home, routine: Routine, state: RoutineState, runs: NextRun[]) {
   const { name, timetable, enabled, command, condition, description } = routine;
   const next = runs.find((each) => each.routine === routine && Number.isFinite(each.at));
   return {
@@ -54,7 +54,7 @@ function routineData(home: Home, routine: Routine, standing: Standing, runs: Nex
     command,
     condition,
     nextAt: next ? iso(next.at) : null,
-    last: describeLast(home, standing).text,
+    last: describeLast(home, state).text,
     inbox: countMail(home, routineInbox(name)),
   };
 }
@@ -92,9 +92,9 @@ const list = operation({
   parameters: {},
   async read({ home }) {
     const { routines, problems } = readRoutines(home);
-    const standing = standingReader(home);
+    const stateOf = routineStateReader(home);
     const runs = nextRuns(home, routines);
-    const data = routines.map((routine) => routineData(home, routine, standing(routine), runs));
+    const data = routines.map((routine) => routineData(home, routine, stateOf(routine), runs));
     const rows = data.map(({ name, nextAt, last }, at) => [
       name,
       describeTimetable(routines[at] as Routine),
@@ -146,9 +146,9 @@ const add = operation({
         throw new Refusal(`Not added: ${(error as Error).message}.`, undefined, 'usage');
       }
       tx.write(path, text);
-      writeStanding(tx, given, { ...standingOf(home, routine, tx), after: iso(home.now()), last: null });
+      writeRoutineState(tx, given, { ...readRoutineState(home, routine, tx), after: iso(home.now()), last: null });
       await tx.commit(`Add the routine ${given}`);
-      const data = routineData(home, routine, standingOf(home, routine), nextRuns(home, [routine]));
+      const data = routineData(home, routine, readRoutineState(home, routine), nextRuns(home, [routine]));
       const when = data.nextAt
         ? `It first runs on ${home.appointed(Date.parse(data.nextAt), routine.timetable?.zone)}.`
         : `\`selfsame send --to ${given} TEXT\` wakes it.`;
@@ -193,7 +193,7 @@ const remove = operation({
       const known = requireRoutine(home, input.name);
       tx.requireCommitted(routinePath(known), 'Delete it by hand.');
       tx.remove(routinePath(known));
-      writeStanding(tx, known, undefined);
+      writeRoutineState(tx, known, undefined);
       await tx.commit(`Remove the routine ${known}`);
       return { data: { name: known, removed: true }, text: `Removed ${routinePath(known)}. It stays in git history.` };
     }),

@@ -27,11 +27,11 @@ import {
   type Call,
   nextCall,
   noteCalledOff,
-  type Standing,
-  standingOf,
-  standingReader,
-  writeStanding,
-} from './standing.ts';
+  type RoutineState,
+  readRoutineState,
+  routineStateReader,
+  writeRoutineState,
+} from './state.ts';
 
 const SLICE_BYTES = 16 * KB;
 const RESTED = 3 * HOUR;
@@ -105,12 +105,12 @@ function memorySections(home: Home, { name, prompt, memory }: Routine): Section[
  * How the budget treats a routine. One that runs rarely starts on time. One that runs often is paced along with the
  * main agent, or it would use up the day's budget by dawn.
  */
-function budgetTermsOf(home: Home, { budget, command }: Routine, { last }: Standing) {
+function budgetTermsOf(home: Home, { budget, command }: Routine, { last }: RoutineState) {
   const isRested = !last || Math.abs(home.now() - Date.parse(last.at)) >= RESTED;
   return { own: budget, isFree: Boolean(command), isPunctual: Boolean(command) || isRested };
 }
 
-function assignmentOf(home: Home, routine: Routine, standing: Standing): Assignment {
+function assignmentOf(home: Home, routine: Routine, state: RoutineState): Assignment {
   const { name, command, prompt } = routine;
   const job: Section = {
     name: 'job',
@@ -119,7 +119,7 @@ function assignmentOf(home: Home, routine: Routine, standing: Standing): Assignm
     build: () => `# Your job: the routine ${name}\n\nThe owner's own words.\n\n${fence(prompt)}`,
   };
   const way = command ? { engine: shellEngine(home, command) } : { sections: [job, ...memorySections(home, routine)] };
-  return { subject: name, ...budgetTermsOf(home, routine, standing), ...way };
+  return { subject: name, ...budgetTermsOf(home, routine, state), ...way };
 }
 
 /** A routine's next `Call`, with the time at which it can really start. */
@@ -135,17 +135,17 @@ function nextRun(
   home: Home,
   { settings, spending, schedule, now }: SchedulerInputs,
   routine: Routine,
-  standing: Standing,
+  state: RoutineState,
 ): NextRun | undefined {
-  const call = nextCall(home, routine, standing);
+  const call = nextCall(home, routine, state);
   if (!call) return undefined;
   const next: NextRun = { routine, call, at: call.at };
   const notBefore = (at: number, why: string) => at > Math.max(next.at, now) && Object.assign(next, { at, why });
-  const terms = { ...ROUTINE, ...budgetTermsOf(home, routine, standing) };
+  const terms = { ...ROUTINE, ...budgetTermsOf(home, routine, state) };
   const decision = allowance(settings, spending, call.purpose, now, terms);
   if ('refused' in decision) {
     const until = 'until' in decision ? decision.until : Number.POSITIVE_INFINITY;
-    const rested = Date.parse(standing.last?.at ?? '') + RESTED;
+    const rested = Date.parse(state.last?.at ?? '') + RESTED;
     notBefore(decision.cap === 'pace' ? Math.min(until, rested) : until, decision.refused);
   }
   const engines = routine.command ? [] : usableEngines(home, ROUTINE.name);
@@ -158,8 +158,8 @@ function nextRun(
 export function nextRuns(home: Home, routines: Routine[]): NextRun[] {
   if (routines.length === 0) return [];
   const inputs = readLimits(home);
-  const standing = standingReader(home);
-  return routines.flatMap((routine) => nextRun(home, inputs, routine, standing(routine)) ?? []);
+  const stateOf = routineStateReader(home);
+  return routines.flatMap((routine) => nextRun(home, inputs, routine, stateOf(routine)) ?? []);
 }
 
 /** How many of the routine's scheduled times lie after `from`, up to and including `to`. */
@@ -179,7 +179,7 @@ export function runRoutine(context: JobContext, routine: Routine, call: Omit<Cal
   const { home, signal, watch } = context;
   const { name, condition } = routine;
   return asWriter(context, async (recovered) => {
-    const before = standingOf(home, routine);
+    const before = readRoutineState(home, routine);
     if (before.isNew) await register(home, routine);
     // Every scheduled time up to now is marked as used, so that one run makes up for all that were missed.
     const now = home.now();
@@ -210,7 +210,7 @@ export function runRoutine(context: JobContext, routine: Routine, call: Omit<Cal
       cause: `the routine ${name}: ${call.cause}${missed > 0 ? ` (it stands for ${missed} more that were missed)` : ''}`,
       assignment: {
         ...assignmentOf(home, routine, before),
-        onReserve: (tx, { id }) => writeStanding(tx, name, { ...next, last: { at: iso(now), wake: id, missed } }),
+        onReserve: (tx, { id }) => writeRoutineState(tx, name, { ...next, last: { at: iso(now), wake: id, missed } }),
       },
     });
     return { ...result, recovered };
@@ -219,7 +219,7 @@ export function runRoutine(context: JobContext, routine: Routine, call: Omit<Cal
 
 export function register(home: Home, routine: Routine): Promise<unknown> {
   return transact(home, (tx) => {
-    writeStanding(tx, routine.name, standingOf(home, routine, tx));
+    writeRoutineState(tx, routine.name, readRoutineState(home, routine, tx));
     return tx.commit(`Schedule the routine ${routine.name}`, 'selfsame');
   });
 }

@@ -5,7 +5,7 @@ import { isBrief } from './periods.ts';
 import type { Query, Term } from './query.ts';
 
 /** A query term, with how common it is in the index. */
-export interface Weighed extends Term {
+export interface CountedTerm extends Term {
   /** How many passages have the term. For a pair of words, this is an upper bound. */
   frequency: number;
 }
@@ -35,7 +35,7 @@ function longerWords(database: Database, part: string, isLastResort: boolean): s
 }
 
 /** The terms that occur at all, rarest first. */
-export function weighTerms(database: Database, { terms }: Query, isLastResort = false): Weighed[] {
+export function countTerms(database: Database, { terms }: Query, isLastResort = false): CountedTerm[] {
   const counted = new Map<string, number>();
   const count = (word: string) => {
     if (!counted.has(word))
@@ -68,7 +68,7 @@ function matchingIds(database: Database, terms: Term[], filters: Filters, count:
  * The rarest terms, whose frequencies together fit `budget`. The first try leaves out the others, because a common term
  * is slow to score and says little about which passage is best.
  */
-function rarest(terms: Weighed[], budget: number): Weighed[] {
+function rarest(terms: CountedTerm[], budget: number): CountedTerm[] {
   let left = budget;
   return terms.filter(({ frequency }, index) => {
     left -= frequency;
@@ -86,7 +86,7 @@ function scannedIds(database: Database, condition: string, value: string, filter
 export function findCandidates(
   database: Database,
   query: Query,
-  terms: Weighed[],
+  terms: CountedTerm[],
   filters: Filters,
   count: number,
 ): number[] {

@@ -17,7 +17,7 @@ import { type Changes, Snapshot } from './snapshot.ts';
 export type Overlay = Map<string, string | undefined>;
 
 /** What `lookUp` returns: the result of the caller's query, and warnings about the index. */
-export interface Looked<T> {
+export interface LookupResult<T> {
   found: T;
   /** The files that were skipped or only partly understood. */
   warnings: string[];
@@ -49,7 +49,7 @@ function queryWithOverlay<T>(
   database: Database,
   overlay: Overlay,
   look: (database: Database) => T,
-): Looked<T> {
+): LookupResult<T> {
   database.run('SAVEPOINT overlay');
   try {
     for (const [path, text] of overlay)
@@ -89,7 +89,7 @@ export async function lookUp<T>(
   look: (database: Database) => T,
   overlay: Overlay = new Map(),
   { isLikelyStale = false } = {},
-): Promise<Looked<T>> {
+): Promise<LookupResult<T>> {
   const folder = indexFolder(home);
   try {
     return await useDatabase(folder, async (database) => {

@@ -4,7 +4,7 @@ import type { Filters } from './filters.ts';
 import { entryAt, successorOf } from './graph.ts';
 import type { Hit } from './interface.ts';
 import type { Query } from './query.ts';
-import { byScore, fileOf, loadPassages, type Scored } from './ranking.ts';
+import { byScore, fileOf, loadPassages, type ScoredPassage } from './ranking.ts';
 import { areaOf, stemOf, tierOf } from './tiers.ts';
 import { fold, termsOf } from './words.ts';
 
@@ -47,8 +47,16 @@ export function excerpt(text: string, query: Query, length: number): string {
  * Puts ranked passages in their final order. One note does not crowd out the rest, and a superseded note comes after its
  * successor, which is brought in if the query missed it.
  */
-export function finish(database: Database, query: Query, ranked: Scored[], filters: Filters, limit: number): Hit[] {
-  const hits: (Scored & { supersededBy?: string })[] = ranked.slice(0, 4 * limit + 20).map((hit) => ({ ...hit }));
+export function toHits(
+  database: Database,
+  query: Query,
+  ranked: ScoredPassage[],
+  filters: Filters,
+  limit: number,
+): Hit[] {
+  const hits: (ScoredPassage & { supersededBy?: string })[] = ranked
+    .slice(0, 4 * limit + 20)
+    .map((hit) => ({ ...hit }));
   const notes = Map.groupBy(
     hits.filter(({ path }) => tierOf(path) === 'cool'),
     ({ id }) => fileOf(id),
@@ -73,7 +81,7 @@ export function finish(database: Database, query: Query, ranked: Scored[], filte
   const listed = new Set([...notes.values()].flatMap(([first]) => (first ? `- [[${stemOf(first.path)}]]` : [])));
   // Two kinds of passage only repeat another hit: a found note's line in its area's index, and a description that is
   // copied from the note's own text.
-  const isRepetition = ({ id, path, text }: Scored) =>
+  const isRepetition = ({ id, path, text }: ScoredPassage) =>
     tierOf(path) === 'warm'
       ? listed.has(text.slice(0, text.indexOf(']]') + 2))
       : id % PASSAGES_PER_FILE === 0 &&

@@ -6,23 +6,27 @@ import type { Reading } from './reading.ts';
 import { areaOf, tierOf } from './tiers.ts';
 
 /** A passage as the index holds it. */
-export interface Stored extends Passage {
+export interface StoredPassage extends Passage {
   id: number;
   /** The stemmed words, separated by spaces. They are stored because stemming again would be most of a query's time. */
   terms: string;
 }
 
-export function passagesOf(database: Database, file: number): Stored[] {
+export function passagesOf(database: Database, file: number): StoredPassage[] {
   const first = file * PASSAGES_PER_FILE;
-  return database.all<Stored>('SELECT * FROM passages WHERE id BETWEEN ? AND ?', first, first + PASSAGES_PER_FILE - 1);
+  return database.all<StoredPassage>(
+    'SELECT * FROM passages WHERE id BETWEEN ? AND ?',
+    first,
+    first + PASSAGES_PER_FILE - 1,
+  );
 }
 
-export function termsOfPassage({ terms }: Stored): string[] {
+export function termsOfPassage({ terms }: StoredPassage): string[] {
   return terms ? terms.split(' ') : [];
 }
 
 /** Returns how many words the passage had. */
-function dropPassage(database: Database, passage: Stored): number {
+function dropPassage(database: Database, passage: StoredPassage): number {
   database.run('DELETE FROM passages WHERE id = ?', passage.id);
   database.run('DELETE FROM vectors WHERE id = ?', passage.id);
   database.run('DELETE FROM words WHERE rowid = ?', BigInt(passage.id));
@@ -30,7 +34,7 @@ function dropPassage(database: Database, passage: Stored): number {
 }
 
 /** A passage that has not changed is left alone, so that appending to a long journal costs only what was added. */
-function replacePassages(database: Database, file: number, old: Stored[], passages: Passage[]): number {
+function replacePassages(database: Database, file: number, old: StoredPassage[], passages: Passage[]): number {
   const isKept = old.map(
     ({ text, context }, index) => text === passages[index]?.text && context === passages[index].context,
   );

@@ -1,9 +1,9 @@
 // Scores passages by the query's words: BM25, adjusted for neighbouring passages, dates, tiers and speakers.
-import { findCandidates, findLiterally, type Weighed, weighTerms } from './candidates.ts';
+import { type CountedTerm, countTerms, findCandidates, findLiterally } from './candidates.ts';
 import { type Database, PASSAGES_PER_FILE } from './database.ts';
 import { FIRST_PERSON } from './english.ts';
 import { type Filters, filterClause } from './filters.ts';
-import { type Stored, termsOfPassage } from './indexing.ts';
+import { type StoredPassage, termsOfPassage } from './indexing.ts';
 import { isHeading } from './passages.ts';
 import { isBrief, nearness } from './periods.ts';
 import type { Query, Search } from './query.ts';
@@ -11,12 +11,12 @@ import { tierOf, weightOf } from './tiers.ts';
 import { fold, termsOf } from './words.ts';
 
 /** A stored passage with the path of its file. */
-export interface Found extends Stored {
+export interface PassageInFile extends StoredPassage {
   path: string;
 }
 
 /** A passage with its score for one query. hits.ts turns the best of these into `Hit`s. */
-export interface Scored extends Found {
+export interface ScoredPassage extends PassageInFile {
   score: number;
 }
 
@@ -38,9 +38,9 @@ const LABEL = /^[-*\s]{0,4}([^\s:*]{1,30}(?: [^\s:*]{1,30})?)\**:\**\s/;
 
 export const fileOf = (id: number) => Math.floor(id / PASSAGES_PER_FILE);
 
-export function loadPassages(database: Database, ids: Iterable<number>, filters: Filters): Found[] {
+export function loadPassages(database: Database, ids: Iterable<number>, filters: Filters): PassageInFile[] {
   const { sql, values } = filterClause('passages.id', filters);
-  return database.all<Found>(
+  return database.all<PassageInFile>(
     `SELECT passages.id, line, date, context, text, terms, files.path FROM json_each(?) AS wanted
      CROSS JOIN passages ON passages.id = wanted.value CROSS JOIN files ON files.id = passages.id / ${PASSAGES_PER_FILE}
      WHERE ${sql}`,
@@ -50,7 +50,7 @@ export function loadPassages(database: Database, ids: Iterable<number>, filters:
 }
 
 /** A multiplier for a passage's score, from all but its matching words: its tier, its date, and who is speaking. */
-export function priorWeight(query: Query, passage: Found, terms = termsOfPassage(passage)): number {
+export function priorWeight(query: Query, passage: PassageInFile, terms = termsOfPassage(passage)): number {
   const label = termsOf(LABEL.exec(passage.text)?.[1] ?? '');
   const isNamed = label.length > 0 && label.every((word) => query.terms.some(({ text }) => text === word));
   // A question about "my" things is answered by a passage in the first person, more than by advice on the subject.
@@ -67,7 +67,7 @@ export function priorWeight(query: Query, passage: Found, terms = termsOfPassage
 }
 
 /** Each query term's BM25 score in a passage of these words. */
-function scorer(database: Database, terms: Weighed[]): (words: string[]) => number[] {
+function scorer(database: Database, terms: CountedTerm[]): (words: string[]) => number[] {
   const total = database.fact<number>('passages') || 1;
   const usualLength = (database.fact<number>('words') || 1) / total;
   const places = new Map(terms.map(({ text }, index) => [text, index]));
@@ -88,7 +88,7 @@ function scorer(database: Database, terms: Weighed[]): (words: string[]) => numb
   };
 }
 
-function score(database: Database, query: Query, terms: Weighed[], passages: Found[]): Scored[] {
+function score(database: Database, query: Query, terms: CountedTerm[], passages: PassageInFile[]): ScoredPassage[] {
   const scoreOf = scorer(database, terms);
   const own = new Map(
     passages.map((passage) => {
@@ -104,7 +104,7 @@ function score(database: Database, query: Query, terms: Weighed[], passages: Fou
   }
 
   const { period, literal } = query;
-  const isTimely = ({ date }: Found) => (period && isBrief(period) ? nearness(period, date) : 0);
+  const isTimely = ({ date }: PassageInFile) => (period && isBrief(period) ? nearness(period, date) : 0);
   const hits = [...own.values()]
     .filter(
       ({ passage, scores }) => terms.some(({ finds }, index) => finds && scores[index]) || isTimely(passage) === 1,
@@ -135,7 +135,7 @@ function score(database: Database, query: Query, terms: Weighed[], passages: Fou
   });
 }
 
-export function byScore(one: Scored, other: Scored): number {
+export function byScore(one: ScoredPassage, other: ScoredPassage): number {
   // Not localeCompare, whose first call loads the collation tables.
   const mine = one.date ?? '';
   const theirs = other.date ?? '';
@@ -143,16 +143,16 @@ export function byScore(one: Scored, other: Scored): number {
 }
 
 /** SQLite picks candidates by BM25. Those and their neighbours are then scored in their context. */
-export function rankLexically(database: Database, query: Query, { text, filters, limit }: Search): Scored[] {
+export function rankLexically(database: Database, query: Query, { text, filters, limit }: Search): ScoredPassage[] {
   const count = 30 + 3 * limit;
-  const rank = (terms: Weighed[]) => {
+  const rank = (terms: CountedTerm[]) => {
     const ids = findCandidates(database, query, terms, filters, count);
     const near = new Set(ids.flatMap((id) => [id - 2, id - 1, id, id + 1, id + 2]));
     return score(database, query, terms, loadPassages(database, near, filters));
   };
-  let hits = rank(weighTerms(database, query));
+  let hits = rank(countTerms(database, query));
   // A word may be inside another, and one character of a Chinese or Japanese query may be a word by itself.
-  if (hits.length === 0) hits = rank(weighTerms(database, query, true).map((term) => ({ ...term, finds: true })));
+  if (hits.length === 0) hits = rank(countTerms(database, query, true).map((term) => ({ ...term, finds: true })));
   if (hits.length === 0 && query.literal) {
     const literal = loadPassages(database, findLiterally(database, text, filters, count), filters);
     hits = literal.map((passage) => ({ ...passage, score: priorWeight(query, passage) }));

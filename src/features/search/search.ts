@@ -4,8 +4,8 @@ import { explain, Refusal } from '../../base/text/refusal.ts';
 import { byteLength } from '../../base/text/text.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Database } from './database.ts';
-import { type Looked, lookUp } from './fresh-index.ts';
-import { finish } from './hits.ts';
+import { type LookupResult, lookUp } from './fresh-index.ts';
+import { toHits } from './hits.ts';
 import type { Hit } from './interface.ts';
 import { readQuery, type Search } from './query.ts';
 import { rankLexically } from './ranking.ts';
@@ -16,10 +16,10 @@ const QUERY_BYTES = 16 * KB;
 
 export function searchLexically(home: Home, database: Database, asked: Search): Hit[] {
   const query = readQuery(asked.text, () => home.today());
-  return finish(database, query, rankLexically(database, query, asked), asked.filters, asked.limit);
+  return toHits(database, query, rankLexically(database, query, asked), asked.filters, asked.limit);
 }
 
-export async function search(home: Home, asked: Search): Promise<Looked<Hit[]>> {
+export async function search(home: Home, asked: Search): Promise<LookupResult<Hit[]>> {
   const { text, limit, overlay } = asked;
   if (limit > MOST_HITS) throw new Refusal(`A search gives at most ${MOST_HITS} hits.`, undefined, 'usage');
   if (byteLength(text) > QUERY_BYTES) throw new Refusal(`${overLimit('The query', byteLength(text), QUERY_BYTES)}.`);

@@ -3,13 +3,13 @@ import { plural, SECOND } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Database } from './database.ts';
-import { type Looked, lookUp } from './fresh-index.ts';
-import { excerpt, finish } from './hits.ts';
+import { type LookupResult, lookUp } from './fresh-index.ts';
+import { excerpt, toHits } from './hits.ts';
 import { termsOfPassage } from './indexing.ts';
 import type { Hit } from './interface.ts';
 import { modelsOf } from './models.ts';
 import { type Query, readQuery, type Search } from './query.ts';
-import { byScore, fileOf, loadPassages, priorWeight, rankLexically, type Scored } from './ranking.ts';
+import { byScore, fileOf, loadPassages, priorWeight, rankLexically, type ScoredPassage } from './ranking.ts';
 import { EMBEDDED_LENGTH, embedBacklog, nearest } from './vectors.ts';
 
 /**
@@ -27,14 +27,14 @@ const CONTEXT = { under: 500, length: 200 };
 const EMBEDDING_TIME_LIMIT = 15 * SECOND;
 
 /** The weight of embedding similarity, which grows as the best lexical hit has fewer of the query's words. */
-function weightOfMeaning({ terms }: Query, best: Scored | undefined): number {
+function weightOfMeaning({ terms }: Query, best: ScoredPassage | undefined): number {
   const words = terms.filter(({ text }) => !text.includes(' '));
   const present = new Set(best ? termsOfPassage(best) : []);
   const coverage = words.filter(({ text }) => present.has(text)).length / (words.length || 1);
   return WEIGHT.meaning / Math.max(0.2, coverage);
 }
 
-function fuse(database: Database, query: Query, vector: number[], asked: Search): Scored[] {
+function fuse(database: Database, query: Query, vector: number[], asked: Search): ScoredPassage[] {
   const lexical = rankLexically(database, query, asked);
   const top = lexical[0]?.score || 1;
   const fused = new Map(lexical.map((hit) => [hit.id, { ...hit, score: hit.score / top }]));
@@ -57,7 +57,7 @@ function fuse(database: Database, query: Query, vector: number[], asked: Search)
   return [...fused.values()].sort(byScore);
 }
 
-function textsToRerank(database: Database, query: Query, ranked: Scored[]): string[] {
+function textsToRerank(database: Database, query: Query, ranked: ScoredPassage[]): string[] {
   const best = ranked.slice(0, RERANKED);
   const earlier = loadPassages(
     database,
@@ -71,7 +71,7 @@ function textsToRerank(database: Database, query: Query, ranked: Scored[]): stri
 }
 
 /** Adds lexical and embedding scores together, and reranks the best passages. Throws if the embedder fails. */
-export async function searchSemantically(home: Home, asked: Search): Promise<Looked<Hit[]>> {
+export async function searchSemantically(home: Home, asked: Search): Promise<LookupResult<Hit[]>> {
   const { text, filters, limit, overlay, showProgress } = asked;
   const models = modelsOf(home);
   const query = readQuery(text, () => home.today());
@@ -103,6 +103,6 @@ export async function searchSemantically(home: Home, asked: Search): Promise<Loo
     hit.score += (WEIGHT.logit * ((logits?.[index] ?? 0) - worst) * (priorWeights[index] ?? 0)) / highest;
   }
   const ranked = found.ranked.sort(byScore);
-  const hits = await lookUp(home, (database) => finish(database, query, ranked, filters, limit), overlay);
+  const hits = await lookUp(home, (database) => toHits(database, query, ranked, filters, limit), overlay);
   return { found: hits.found, warnings: [...notes, ...hits.warnings] };
 }

@@ -8,7 +8,7 @@ import { hasConflictMarkers } from '../../kernel/home/hand-edits.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { TASK_PATHS } from './paths.ts';
-import { beadsId, idFor, parseTask, renderTask, skimTask, spellId, type Task } from './task.ts';
+import { beadsId, idFor, parseTask, parseTaskSummary, renderTask, spellId, type Task } from './task.ts';
 
 const FOLDER = 'tasks';
 const COMPACTED = 'tasks/closed';
@@ -25,9 +25,9 @@ interface Page {
 }
 
 /** A board that was read quickly: enough to tell which tasks are ready, but not to change any. */
-export type Skim = Pick<Board, 'tasks' | 'problems' | 'has'>;
+export type BoardSummary = Pick<Board, 'tasks' | 'problems' | 'has'>;
 
-export const skim = (files: Files): Skim => new Board(files, skimTask);
+export const readBoardSummary = (files: Files): BoardSummary => new Board(files, parseTaskSummary);
 
 /** Whether any task may have a `from` date. This is far quicker than parsing the tasks. */
 export const mayHaveDates = (files: Files) =>

@@ -8,8 +8,8 @@ import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { UNDO_STEPS } from '../history/undo-steps.ts';
 import { routineOf } from '../mail/mail.ts';
 import { NIGHT_STEPS, type StepResult } from '../night/night-steps.ts';
-import { Board, mayHaveDates, skim } from './board.ts';
-import { Outlook, startOf } from './graph.ts';
+import { Board, mayHaveDates, readBoardSummary } from './board.ts';
+import { Readiness, startOf } from './graph.ts';
 import { holderIn, MAIN_HOLDER, REOPENED, taskChanges } from './operations.ts';
 import { TASK_PATHS } from './paths.ts';
 import { TASK_SETTINGS } from './settings.ts';
@@ -26,18 +26,18 @@ const section: Section = {
     const board = new Board(home);
     const now = home.now();
     const routine = routineOf({ kind: kind.name, subject });
-    const outlook = new Outlook(home, board, now);
+    const readiness = new Readiness(home, board, now);
     const me = holderIn(routine);
-    const mine = [...board.tasks.values()].filter((task) => holderOf(task, now) === me && !outlook.obstacle(task));
+    const mine = [...board.tasks.values()].filter((task) => holderOf(task, now) === me && !readiness.obstacle(task));
     // A routine has a job of its own, and hears only of what it has claimed.
-    const ready = routine ? [] : outlook.ready();
+    const ready = routine ? [] : readiness.ready();
     if (mine.length + ready.length === 0) return undefined;
     const secrets = home.secrets();
     const line = (task: Task) => {
       const { id, priority, title, fields, description } = task;
       const facts = [
         `P${priority}`,
-        fields.serves && `for ${outlook.purposeOf(fields.serves)}`,
+        fields.serves && `for ${readiness.purposeOf(fields.serves)}`,
         mine.includes(task) && `yours until ${home.when(fields.lease ?? 0)}`,
         !mine.includes(task) &&
           fields.holder &&
@@ -67,20 +67,20 @@ const section: Section = {
 };
 
 function hasOpenWork(tx: Transaction): boolean {
-  const board = skim(tx);
+  const board = readBoardSummary(tx);
   const now = tx.home.now();
-  const outlook = new Outlook(tx, board, now);
+  const readiness = new Readiness(tx, board, now);
   return [...board.tasks.values()].some(
-    (task) => (holderOf(task, now) ?? MAIN_HOLDER) === MAIN_HOLDER && !outlook.obstacle(task),
+    (task) => (holderOf(task, now) ?? MAIN_HOLDER) === MAIN_HOLDER && !readiness.obstacle(task),
   );
 }
 
 /** The tasks that have a `from` date. A date wakes the agent only if the main agent can begin the task then. */
 function appointments(home: Home): Appointment[] {
   if (!mayHaveDates(home)) return [];
-  const board = skim(home);
+  const board = readBoardSummary(home);
   const now = home.now();
-  const afterAllDates = new Outlook(home, board, Number.POSITIVE_INFINITY);
+  const afterAllDates = new Readiness(home, board, Number.POSITIVE_INFINITY);
   return [...board.tasks.values()].flatMap((task) => {
     const { id, title, fields } = task;
     if (!fields.from || task.status !== 'open' || task.problem) return [];
@@ -122,7 +122,7 @@ function compactOld(home: Home): Promise<StepResult> {
 }
 
 function status(home: Home): StatusCard {
-  const board = skim(home);
+  const board = readBoardSummary(home);
   const now = home.now();
   const live = [...board.tasks.values()].filter((task) => task.status !== 'closed');
   /**
@@ -131,7 +131,7 @@ function status(home: Home): StatusCard {
    */
   const tasks = {
     open: live.length,
-    ready: new Outlook(home, board, now).ready().length,
+    ready: new Readiness(home, board, now).ready().length,
     claimed: live.filter((task) => holderOf(task, now)).length,
   };
   return {

@@ -5,11 +5,11 @@ import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { readBets } from '../bets/store.ts';
-import type { Skim } from './board.ts';
+import type { BoardSummary } from './board.ts';
 import { holderOf, type Task } from './task.ts';
 
 /** The chain of tasks by which `from` waits for `to`, if there is one. */
-export function pathBetween({ tasks }: Skim, from: string, to: string): string[] | undefined {
+export function pathBetween({ tasks }: BoardSummary, from: string, to: string): string[] | undefined {
   const cameFrom = new Map<string, string | undefined>([[from, undefined]]);
   for (const id of cameFrom.keys()) {
     if (id !== to) {
@@ -51,13 +51,13 @@ export function startOf(from: string, home: Home): number {
  * Which of a `Board`'s tasks can be begun at one instant, and what each of the others waits for: another task, a date,
  * or a claim. A task that serves a directive or a bet is not ready once that has ended.
  */
-export class Outlook {
+export class Readiness {
   readonly purposeOf: ReturnType<typeof purposesOf>;
   readonly #home: Home;
-  readonly #board: Skim;
+  readonly #board: BoardSummary;
   readonly #now: number;
 
-  constructor(files: Home | Transaction, board: Skim, now: number) {
+  constructor(files: Home | Transaction, board: BoardSummary, now: number) {
     this.#home = 'home' in files ? files.home : files;
     this.purposeOf = purposesOf(files);
     this.#board = board;

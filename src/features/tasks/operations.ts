@@ -16,7 +16,7 @@ import { betIn } from '../bets/rules.ts';
 import { readBets } from '../bets/store.ts';
 import { routineOf } from '../mail/mail.ts';
 import { Board } from './board.ts';
-import { Outlook, pathBetween } from './graph.ts';
+import { pathBetween, Readiness } from './graph.ts';
 import { asDescription, holderOf, readPriority, spellId, type Task, USUAL_PRIORITY } from './task.ts';
 import { id, taskData } from './views.ts';
 
@@ -98,9 +98,9 @@ function withDetails(tx: Transaction, board: Board, task: Task, input: Input<typ
 function saveAndReply(tx: Transaction, board: Board, task: Task, verb: string, actor: Actor, more = ''): Done {
   const { home } = tx;
   board.put(task);
-  const outlook = new Outlook(tx, board, home.now());
-  const data = taskData(home, outlook, task);
-  if (actor.isOwner && outlook.ready().length > 0) wakeSoon(tx, 'a task is ready');
+  const readiness = new Readiness(tx, board, home.now());
+  const data = taskData(home, readiness, task);
+  if (actor.isOwner && readiness.ready().length > 0) wakeSoon(tx, 'a task is ready');
   if (task.status === 'closed') board.compact(tx, home.now() - home.settings['tasks.keep']);
   board.save(tx);
   const summary = `${verb} ${task.id}`;
@@ -143,9 +143,9 @@ const add = immediateOperation({
     const { home } = tx;
     const board = new Board(tx);
     const title = cleanLine(home, 'The title', input.title, TITLE_BYTES);
-    const outlook = new Outlook(tx, board, home.now());
+    const readiness = new Readiness(tx, board, home.now());
     const isLive = ({ status, fields }: Task) =>
-      status !== 'closed' && (!fields.serves || outlook.purposeOf(fields.serves));
+      status !== 'closed' && (!fields.serves || readiness.purposeOf(fields.serves));
     const twin = actor.isOwner
       ? undefined
       : [...board.tasks.values()].find((task) => isLive(task) && sameWords(task.title, title));
@@ -224,11 +224,11 @@ const claim = immediateOperation({
         'usage',
       );
     if (input.renew && input.id === undefined) throw new Refusal('`renew` needs the id of a task.', undefined, 'usage');
-    const outlook = new Outlook(tx, board, home.now());
-    const task = input.id === undefined ? outlook.ready()[0] : findValidTask(board, input.id);
+    const readiness = new Readiness(tx, board, home.now());
+    const task = input.id === undefined ? readiness.ready()[0] : findValidTask(board, input.id);
     if (!task) throw new Refusal('No task is ready.', '`task list` says what each waits for.');
     const holder = holderOf(task, home.now());
-    const obstacle = outlook.obstacle(task);
+    const obstacle = readiness.obstacle(task);
     if (holder === me && !input.renew)
       throw new Refusal(
         `${task.id} is claimed by ${me} already.`,
@@ -278,7 +278,7 @@ const close = immediateOperation({
       status: 'closed',
       fields: { ...task.fields, ...RELEASED, closed: iso(home.now()), closer: actor.id, outcome },
     });
-    const freed = new Outlook(tx, board, home.now()).ready().filter(({ after }) => after.includes(task.id));
+    const freed = new Readiness(tx, board, home.now()).ready().filter(({ after }) => after.includes(task.id));
     const more = freed.length > 0 ? ` Now ready: ${oneLine(freed.map((each) => each.id).join(', '), 300)}.` : '';
     // Closing a task that the same wake added does not count as progress.
     return {

@@ -95,7 +95,7 @@ const PLAIN =
 const NOTHING = Object.freeze({});
 
 /** Like `parseTask` but several times as fast, because most tasks come back without their fields and description. */
-export function skimTask(section: string): Task {
+export function parseTaskSummary(section: string): Task {
   const match = PLAIN.exec(section);
   if (!match) return parseTask(section);
   return {

@@ -3,8 +3,8 @@
 import { columns, oneLine } from '../../base/text/text.ts';
 import { operation, type Reply } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import { Board, type Skim, skim } from './board.ts';
-import { Outlook } from './graph.ts';
+import { Board, type BoardSummary, readBoardSummary } from './board.ts';
+import { Readiness } from './graph.ts';
 import { descriptionOf, holderOf, spellId, type Task } from './task.ts';
 
 const LISTED = 20;
@@ -12,7 +12,7 @@ const LISTED = 20;
 export const id = { help: 'Such as T-1a2b3c.', position: 'word' } as const;
 const limit = { help: `How many; ${LISTED} if left out.`, type: 'count', optional: true } as const;
 
-export function taskData(home: Home, outlook: Outlook, task: Task) {
+export function taskData(home: Home, readiness: Readiness, task: Task) {
   const { id, title, status, priority, after, fields } = task;
   const holder = holderOf(task, home.now()) ?? null;
   return {
@@ -20,7 +20,7 @@ export function taskData(home: Home, outlook: Outlook, task: Task) {
     title,
     status,
     priority,
-    state: outlook.stateOf(task),
+    state: readiness.stateOf(task),
     after,
     serves: fields.serves ?? null,
     holder,
@@ -28,17 +28,22 @@ export function taskData(home: Home, outlook: Outlook, task: Task) {
   };
 }
 
-function listing(home: Home, choose: (board: Skim, outlook: Outlook) => Task[], most: number, none: string): Reply {
-  const board = skim(home);
-  const outlook = new Outlook(home, board, home.now());
-  const all = choose(board, outlook);
-  const data = all.slice(0, most).map((task) => taskData(home, outlook, task));
+function listing(
+  home: Home,
+  choose: (board: BoardSummary, readiness: Readiness) => Task[],
+  most: number,
+  none: string,
+): Reply {
+  const board = readBoardSummary(home);
+  const readiness = new Readiness(home, board, home.now());
+  const all = choose(board, readiness);
+  const data = all.slice(0, most).map((task) => taskData(home, readiness, task));
   const rows = data.map(({ id, priority, title, state, serves }) => [
     id,
     `P${priority}`,
     oneLine(title, 70),
     state,
-    (serves && outlook.purposeOf(serves)) ?? '',
+    (serves && readiness.purposeOf(serves)) ?? '',
   ]);
   const rest = all.length > most ? [`${all.length - most} more are not shown; --limit shows them.`] : [];
   return { data, text: columns(rows) || none, warnings: [...board.problems.slice(0, 10), ...rest] };
@@ -52,7 +57,7 @@ const list = operation({
     all: { help: 'Also those that were closed lately.', type: 'flag' },
   },
   read({ home }, { limit = 200, all }) {
-    const choose = ({ tasks }: Skim) =>
+    const choose = ({ tasks }: BoardSummary) =>
       [...tasks.values()]
         .filter(({ status }) => all || status !== 'closed')
         .sort((one, other) => one.priority - other.priority);
@@ -65,7 +70,7 @@ const ready = operation({
   summary: 'List the tasks that can be begun now and that nobody has claimed, the most pressing first.',
   parameters: { limit },
   read: ({ home }, { limit = LISTED }) =>
-    listing(home, (_board, outlook) => outlook.ready(), limit, 'No task is ready.'),
+    listing(home, (_board, readiness) => readiness.ready(), limit, 'No task is ready.'),
 });
 
 const show = operation({
@@ -79,7 +84,7 @@ const show = operation({
     const task = board.find(input.id);
     const blocks = [...board.tasks.values()].filter(({ after }) => after.includes(task.id)).map((each) => each.id);
     const data = {
-      ...taskData(home, new Outlook(home, board, home.now()), task),
+      ...taskData(home, new Readiness(home, board, home.now()), task),
       blocks,
       fields: task.fields,
       description: descriptionOf(task),

@@ -3,7 +3,7 @@ import { type Blob, blobText } from '../../base/git/blob.ts';
 import { linesOf } from '../../base/text/markdown.ts';
 import { nameSome } from '../../base/text/text.ts';
 import type { Rule } from '../../kernel/gate/rules.ts';
-import { gistOf, likeness } from '../memory/likeness.ts';
+import { gistOf, similarity } from '../memory/similarity.ts';
 
 interface Principle {
   number: number;
@@ -42,7 +42,7 @@ function findRenumbered(before: Principle[], after: Principle[]): [from: number,
   };
   const fresh = without(after, before);
   for (const old of without(before, after)) {
-    const alike = fresh.filter(({ gist }) => likeness(old.gist, gist) >= 0.7);
+    const alike = fresh.filter(({ gist }) => similarity(old.gist, gist) >= 0.7);
     if (alike[0] && !alike.some(({ number }) => number === old.number)) return [old.number, alike[0].number];
   }
   return undefined;

@@ -1,7 +1,7 @@
 // What the server answers to each read, in the server's own types where it has them.
 
 import type { Entry, Grave } from '../../../features/bets/bet.ts';
-import type { betData } from '../../../features/bets/moving.ts';
+import type { betData } from '../../../features/bets/move.ts';
 import type { WakeData, WakeDetails } from '../../../features/history/operations.ts';
 import type { Row } from '../../../features/life/lineage.ts';
 import type { Mail } from '../../../features/mail/mail.ts';

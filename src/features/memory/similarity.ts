@@ -24,7 +24,7 @@ export function gistOf(text: string): Gist {
 }
 
 /** The share of their terms that two texts have in common, from 0 to 1. */
-export function likeness(one: Gist, other: Gist): number {
+export function similarity(one: Gist, other: Gist): number {
   const shared = [...one.terms].filter((term) => other.terms.has(term)).length;
   return shared / (one.terms.size + other.terms.size - shared || 1);
 }
@@ -34,7 +34,7 @@ export const ALIKE = 0.4;
 export function isDuplicate(one: Gist, other: Gist): boolean {
   const crucial = new Set([...one.crucial, ...other.crucial]);
   const inOrder = ({ terms }: Gist) => [...terms].filter((term) => crucial.has(term)).join(' ');
-  return likeness(one, other) >= 0.75 && inOrder(one) === inOrder(other);
+  return similarity(one, other) >= 0.75 && inOrder(one) === inOrder(other);
 }
 
 function hashOf(text: string): number {

@@ -21,7 +21,7 @@ async function treesOf(home: Home): Promise<string | undefined> {
  * folders are enough. The key includes the date, so everything is recomputed once a day. Undefined if the transaction
  * has notes that are not committed.
  */
-export async function basisOf(tx: Transaction): Promise<string | undefined> {
+export async function notesCacheKey(tx: Transaction): Promise<string | undefined> {
   const { home } = tx;
   const matters = (path: string) => /^memory(\/|$)|\.gitignore$/.test(path) || path.startsWith(ORIGINS);
   if ([...tx.changedPaths(), ...Object.keys(tx.uncommitted)].some(matters)) return undefined;

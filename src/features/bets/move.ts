@@ -53,7 +53,7 @@ export function betData({ id, slot, state, title, lane, medium, count, deferrals
 }
 
 /** A move's reply, with what the commit and the wake's record say about it. */
-export interface Moved extends Reply {
+export interface MoveResult extends Reply {
   /**
    * One line for the commit and the wake's record. It has no title, which a briefing could repeat after the bet is
    * dead. Left out if nothing changed.
@@ -75,7 +75,7 @@ interface Move<Ps extends Parameters> {
   kinds?: string[];
   /** An extra step in the same commit, only when the owner makes the move. Returns a line for the reply. */
   prepare?(tx: Transaction): string | undefined;
-  make(turn: Turn, input: Input<Ps>, context: { home: Home; run?: RunFolder }): Moved;
+  make(turn: Turn, input: Input<Ps>, context: { home: Home; run?: RunFolder }): MoveResult;
 }
 
 /**
@@ -106,7 +106,7 @@ export function move<const Ps extends Parameters>({
   make,
   ...rest
 }: Move<Ps>): Operation {
-  const perform = async (home: Home, input: Input<Ps>, mover?: Mover): Promise<Moved> => {
+  const perform = async (home: Home, input: Input<Ps>, mover?: Mover): Promise<MoveResult> => {
     const by = mover?.wake.id ?? OWNER;
     if (!isRitualOn(home) && !(prepare && by === OWNER))
       throw new Refusal(
@@ -123,7 +123,7 @@ export function move<const Ps extends Parameters>({
       return { ...moved, text: [moved.text, prepared].filter(Boolean).join('\n'), warnings: warning ? [warning] : [] };
     });
   };
-  return storing<Pick<Moved, 'summary' | 'isProgress'>>()<Ps>({
+  return storing<Pick<MoveResult, 'summary' | 'isProgress'>>()<Ps>({
     ...rest,
     kinds,
     isOn: isRitualOn,

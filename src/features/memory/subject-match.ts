@@ -1,7 +1,7 @@
 // Decides whether a note that a search found is really about a text. A search always has a best hit, even one that only
 // shares a word with the text.
 import { stemOf } from '../search/tiers.ts';
-import { gistOf } from './likeness.ts';
+import { gistOf } from './similarity.ts';
 
 /** The meaningful words. A bare number or a negation is in too many texts to tie two together. */
 export function subjectsOf(text: string): Set<string> {
@@ -14,7 +14,10 @@ function shared(terms: Set<string>, other: Set<string>): { count: number; share:
 }
 
 /** True if the text has most of the note's name or much of its description, or if the note has much of the text. */
-export function bearsOn(subjects: Set<string>, note: { path: string; description: string; passage: string }): boolean {
+export function isNoteAbout(
+  subjects: Set<string>,
+  note: { path: string; description: string; passage: string },
+): boolean {
   const name = subjectsOf(stemOf(note.path).replace(/[-_]/g, ' '));
   const description = shared(subjectsOf(note.description), subjects);
   const ofText = shared(subjects, subjectsOf(`${note.description}\n${note.passage}`));

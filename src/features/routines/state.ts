@@ -21,7 +21,7 @@ const FILE = 'ledger/routines.json';
 export const CALLED_OFF = 'routines.json';
 const MOST_TRIES = 3;
 
-const standing = z.object({
+const routineState = z.object({
   /** The schedule that `after` is about. */
   schedule: z.string(),
   /** Every scheduled time up to this instant has been used: run, skipped or called off. */
@@ -40,18 +40,18 @@ const standing = z.object({
  * The stored record of one `Routine`'s runs, in ledger/routines.json. `nextCall` decides from it when the routine is
  * due, and `runRoutine` updates it.
  */
-export type Standing = z.infer<typeof standing>;
+export type RoutineState = z.infer<typeof routineState>;
 
-function parseStandings(text = '{}'): Map<string, Standing> {
+function parseStates(text = '{}'): Map<string, RoutineState> {
   const entries = Object.entries(parseJson(text) ?? {});
-  return new Map(entries.flatMap(([name, value]) => (standing.safeParse(value).success ? [[name, value]] : [])));
+  return new Map(entries.flatMap(([name, value]) => (routineState.safeParse(value).success ? [[name, value]] : [])));
 }
 
-const render = (all: Map<string, Standing>) => `${JSON.stringify(Object.fromEntries(all), null, 2)}\n`;
+const render = (all: Map<string, RoutineState>) => `${JSON.stringify(Object.fromEntries(all), null, 2)}\n`;
 
-function calledOff(home: Home): Map<string, Standing> {
+function calledOff(home: Home): Map<string, RoutineState> {
   const path = home.findInState(CALLED_OFF);
-  return parseStandings(path && readBytes(path)?.toString());
+  return parseStates(path && readBytes(path)?.toString());
 }
 
 function keyOf({ timetable, enabled }: Routine): string {
@@ -62,7 +62,12 @@ function keyOf({ timetable, enabled }: Routine): string {
  * Merges the committed state (`kept`) with the one in the state folder (`local`). A new or changed schedule counts from
  * when its file was saved, and has `isNew` until that is committed.
  */
-function standingFrom(home: Home, routine: Routine, kept?: Standing, local?: Standing): Standing & { isNew: boolean } {
+function mergedState(
+  home: Home,
+  routine: Routine,
+  kept?: RoutineState,
+  local?: RoutineState,
+): RoutineState & { isNew: boolean } {
   const isPlausible = (after: string) => Date.parse(after) <= home.now() + HOUR;
   const isLater = kept && local?.schedule === kept.schedule && local.after > kept.after && isPlausible(local.after);
   const known = isLater ? { ...kept, after: local.after, calledOff: local.calledOff } : kept;
@@ -74,23 +79,24 @@ function standingFrom(home: Home, routine: Routine, kept?: Standing, local?: Sta
 }
 
 /** Returns a function that gives any routine's state. The files are read only once. */
-export function standingReader(home: Home, files: Files = home) {
-  const kept = parseStandings(files.text(FILE));
+export function routineStateReader(home: Home, files: Files = home) {
+  const kept = parseStates(files.text(FILE));
   const local = calledOff(home);
-  return (routine: Routine) => standingFrom(home, routine, kept.get(routine.name), local.get(routine.name));
+  return (routine: Routine) => mergedState(home, routine, kept.get(routine.name), local.get(routine.name));
 }
 
-export const standingOf = (home: Home, routine: Routine, files: Files = home) => standingReader(home, files)(routine);
+export const readRoutineState = (home: Home, routine: Routine, files: Files = home) =>
+  routineStateReader(home, files)(routine);
 
 /** Stores a routine's state, or removes it if `value` is undefined. */
-export function writeStanding(tx: Transaction, name: string, value: Standing | undefined): void {
-  const all = parseStandings(tx.text(FILE));
-  if (value) all.set(name, standing.parse(value));
+export function writeRoutineState(tx: Transaction, name: string, value: RoutineState | undefined): void {
+  const all = parseStates(tx.text(FILE));
+  if (value) all.set(name, routineState.parse(value));
   else all.delete(name);
   tx.as(ROUTINE_PATHS).write(FILE, render(all));
 }
 
-export function noteCalledOff(home: Home, name: string, value: Standing): void {
+export function noteCalledOff(home: Home, name: string, value: RoutineState): void {
   writeWhole(home.state(CALLED_OFF), render(calledOff(home).set(name, value)));
 }
 
@@ -117,7 +123,7 @@ function needsRetry({ start, end }: WakeRecord, hasMail: boolean, tries: number)
 }
 
 /** Why the routine runs next, and from when. */
-export function nextCall(home: Home, routine: Routine, { after, last, seen, tries }: Standing): Call | undefined {
+export function nextCall(home: Home, routine: Routine, { after, last, seen, tries }: RoutineState): Call | undefined {
   if (!routine.enabled) return undefined;
   const calls: Call[] = [];
   const gap = home.settings['wake.min'];
@@ -156,7 +162,7 @@ export function nextCall(home: Home, routine: Routine, { after, last, seen, trie
   return calls.sort((one, other) => rank(one) - rank(other))[0];
 }
 
-export function describeLast(home: Home, { last, calledOff }: Standing): { text: string; isFault: boolean } {
+export function describeLast(home: Home, { last, calledOff }: RoutineState): { text: string; isFault: boolean } {
   const end = last ? wakeById(home, last.wake)?.end : undefined;
   const how = end ? `ended as ${end.outcome}${end.reason ? ` (${end.reason})` : ''}` : 'has not landed';
   const parts = [
