@@ -1,3 +1,5 @@
+// The daemon for one home: a loop that runs whatever is due, writes a heartbeat, and sleeps until something changes.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lookAt } from '../../base/files/files.ts';
 import { FolderTracker } from '../../base/files/folder-tracker.ts';
@@ -23,25 +25,33 @@ import { SETTINGS_FILE } from '../../kernel/settings/parse.ts';
 import { awaitReturn, keepSettingsOutside, LostHome } from './lost-home.ts';
 import { runServices } from './run-services.ts';
 
+/**
+ * How the caller stops a daemon and hears from it. `run.ts` fills this in for a single home. `multi-home.ts` adds the
+ * last three members, by which several homes share one process.
+ */
 export interface DaemonOptions {
   signal: AbortSignal;
   upgrades?: UpgradeWatcher;
-  /** Said once it is sure to be the only daemon. */
+  /** Printed once the daemon holds its lock, and so is the only one for this home. */
   greeting: string;
   say(line: string): void;
   watch(event: WakeEvent): void;
-  /** Among several homes: runs `work` once it is this one's turn to wake. */
+  /** Runs `work` once it is this home's turn to wake. */
   inTurn?(work: () => Promise<number>): Promise<number>;
-  /** What the other homes keep it waiting for, if anything. */
+  /** Why this home is waiting on the others, if it is. */
   heldUp?(): string | undefined;
-  /** The home was gone, and has been opened anew. */
+  /** Called when a home that was gone has been opened again. */
   onReturn?(home: Home): Promise<void>;
 }
 
-/** Short ticks against stored times survive sleep, clock changes and gaps too long for a timer. */
+/**
+ * The loop compares the clock with stored times at this interval. Unlike one long timer, that survives system sleep,
+ * clock changes and gaps too long for `setTimeout`.
+ */
 const TICK = SECOND / 4;
 /** How often everything is read afresh, although nothing seems to have changed. */
 const REVIEW = 30 * SECOND;
+/** The shortest time between two pings of the `alerts.deadman` address. */
 const PING = 5 * MINUTE;
 /** What one step may take beyond the engine's own time: landing, checks and upkeep. */
 const STEP_ALLOWANCE = 30 * MINUTE;
@@ -57,6 +67,10 @@ function fingerprint(home: Home): string {
   return [home.root, ...paths.map((path) => lookAt(home.path(path))?.mtimeMs)].join();
 }
 
+/**
+ * The work of one round of the daemon's loop, and the little that is remembered between rounds. `loop` decides when to
+ * call `step` and keeps the heartbeat. The scheduler's `readAgenda` decides what is due.
+ */
 class Daemon {
   readonly #home: Home;
   readonly #options: DaemonOptions;
@@ -69,7 +83,7 @@ class Daemon {
     this.#options = options;
   }
 
-  /** Says a thing once, however often it stays true. */
+  /** Prints `line` unless the last announcement had the same `key`, so that a lasting condition is logged once. */
   announce(key: string, line: string): void {
     if (key !== this.#lastSaid) this.#options.say(line);
     this.#lastSaid = key;
@@ -86,8 +100,11 @@ class Daemon {
     return current.filter(({ key }) => key === 'blocked').map(({ text }) => text);
   }
 
-  /** Keeps true what is stored outside the home about it, for the service and for the day on which the home is gone. */
-  async #notePlace(): Promise<void> {
+  /**
+   * Updates what is stored about the home outside it: its path, which the system service needs, and a copy of its
+   * settings, which an alert needs if the home disappears.
+   */
+  async #recordLocation(): Promise<void> {
     const home = this.#home;
     const { say } = this.#options;
     const { root } = home;
@@ -99,7 +116,10 @@ class Daemon {
     await repointService(home).catch((error) => say(explain(error)));
   }
 
-  /** In place of a step, once this selfsame is replaced. It examines nothing, since that takes files which may be gone. */
+  /**
+   * Runs in place of `step` once this installation of selfsame has been replaced or removed. No health check is made,
+   * since that would load files which may be gone.
+   */
   async awaitSuccessor(upgrades: UpgradeWatcher): Promise<number> {
     const home = this.#home;
     if (!(await upgrades.isOrphaned(home.settings['alerts.stall']))) return home.now() + SECOND;
@@ -115,7 +135,7 @@ class Daemon {
     const home = this.#home;
     const { say, signal, inTurn } = this.#options;
     home.requireWriter();
-    await this.#notePlace();
+    await this.#recordLocation();
     if (isLocked(home.lockPath('writer')) || isNight(home)) return home.now() + SECOND;
     await recoverFirst({ home, signal, say });
     const blocked = (await this.inspect(lastError)).join('\n');
@@ -133,10 +153,11 @@ class Daemon {
 
 async function loop(home: Home, options: DaemonOptions): Promise<void> {
   let deadline = 0;
-  // A step that runs far past its time is stuck, and must not look alive. Each sign of progress gives it more.
+  // A step that runs far past its time is stuck, so the heartbeat stops at `deadline`. Each sign of progress extends
+  // the deadline.
   const extend = (expected = 0) => {
-    const { 'wake.timeout': wake, 'night.timeout': stage } = home.settings;
-    deadline = performance.now() + Math.max(wake, stage, expected) + STEP_ALLOWANCE;
+    const { 'wake.timeout': wake, 'night.timeout': nightStage } = home.settings;
+    deadline = performance.now() + Math.max(wake, nightStage, expected) + STEP_ALLOWANCE;
   };
   const { inTurn, upgrades } = options;
   const daemon = new Daemon(home, {
@@ -166,14 +187,14 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
   const beat = (stopped?: true) => {
     const heartbeat = { process: identity, error, heldUp: options.heldUp?.(), stopped };
     const told = JSON.stringify(heartbeat);
-    // By the wall clock, so that it beats at once when the machine comes out of sleep.
+    // Measured by the wall clock, so that a heartbeat is written at once when the machine comes out of sleep.
     const isRecent = Math.abs(Date.now() - last.at) < Math.min(15 * SECOND, home.settings['alerts.stall'] / 4);
     if (isRecent && told === last.told) return;
     last = { at: Date.now(), told };
     try {
       writeHeartbeat(home, heartbeat);
     } catch {
-      // A pulse that cannot be written is a missed one, and the watchdog reports that.
+      // A heartbeat that cannot be written counts as missed, and the watchdog reports that.
     }
   };
 
@@ -196,7 +217,7 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
       else error = oneLine(home.secrets().redact(explain(cause)), 500);
     }
     beat();
-    // A home that is gone has an alert of its own, and so has a selfsame that is.
+    // A missing home and a replaced installation each raise their own alert.
     if (error && lookAt(home.repository.gitDir) && !upgrades?.isReplaced) {
       daemon.announce(error, `Error, and it will try again: ${error}`);
       await daemon.inspect(error).catch(() => {});
@@ -215,7 +236,7 @@ async function loop(home: Home, options: DaemonOptions): Promise<void> {
 }
 
 /** Returns when the signal aborts, or when the home's folder is gone. */
-async function keepInPlace(home: Home, options: DaemonOptions): Promise<void> {
+async function runWhileHomeExists(home: Home, options: DaemonOptions): Promise<void> {
   home.requireWriter();
   const lock = await acquire(daemonLock(home), SECOND);
   if (!lock) throw new Refusal('The daemon is running already for this home.', '`selfsame status` shows it.', 'busy');
@@ -237,19 +258,20 @@ async function keepInPlace(home: Home, options: DaemonOptions): Promise<void> {
 }
 
 /**
- * Keeps the chain going until `signal` aborts. No fault in a step ends it: the fault is reported and retried. If the home
- * is gone, it alerts the owner and goes on when the home is back.
+ * Keeps the chain of wakes going until `signal` aborts. A fault in a step is reported and retried, and never ends the
+ * daemon. If the home disappears, the daemon alerts the owner and goes on when the home is back.
  */
 export async function runDaemon(first: Home, options: DaemonOptions): Promise<void> {
   first.requireWriter();
-  // An alert needs them, and one may have to say that selfsame's own files are gone.
+  // Load the secret scanner's rules now. Every alert needs them, and one may have to say that selfsame's own files are
+  // gone.
   scannerRules();
   const state = first.state();
-  await keepInPlace(first, options);
+  await runWhileHomeExists(first, options);
   while (!options.signal.aborted) {
     const home = await awaitReturn(new LostHome(state, first.runtime), options);
     if (!home) return;
     await options.onReturn?.(home);
-    await keepInPlace(home, { ...options, greeting: `The home is back, in ${home.root}.` });
+    await runWhileHomeExists(home, { ...options, greeting: `The home is back, in ${home.root}.` });
   }
 }

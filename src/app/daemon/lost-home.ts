@@ -1,4 +1,6 @@
-// A home that was deleted, is on a disk that is not mounted, or was moved to where the daemon could not follow.
+// What the daemon and the watchdog do about a home that was deleted, is on a disk that is not mounted, or was moved to
+// where the daemon could not follow.
+
 import { join } from 'node:path';
 import { lookAt } from '../../base/files/files.ts';
 import { readCache, writeCache } from '../../base/files/local-cache.ts';
@@ -16,14 +18,19 @@ const SETTINGS_COPY = 'last-settings.yaml';
 /** How often an alert that was not delivered is tried again. */
 const RETRY = 30 * SECOND;
 
-/** The alert channels are named in the settings, which go with the home. */
+/**
+ * Copies valid settings to the state folder. They name the alert channels, and would otherwise be lost with the home.
+ */
 export function keepSettingsOutside(home: Home): void {
   const text = home.text(SETTINGS_FILE);
   const path = home.state(SETTINGS_COPY);
   if (text && text !== readCache(path) && home.reload().problems.length === 0) writeCache(path, text);
 }
 
-/** What is left of a home in its state folder: the last settings, the secrets and the alerts. That is enough to alert. */
+/**
+ * A stand-in for a `Home` whose folder is gone, backed by its state folder alone: the last settings, the secrets and
+ * the alerts. That is enough to raise an alert. Anything that would write to the home is refused.
+ */
 export class LostHome extends Home {
   readonly #state: string;
 

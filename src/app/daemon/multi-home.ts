@@ -15,17 +15,21 @@ import { SharedLimits } from './shared-limits.ts';
 const MOST_HOMES = 100;
 const RETRY = 30 * SECOND;
 
+/**
+ * What `selfsame run HOME…` was asked to do. Each home gets its own `runDaemon`. The homes share `Turns`, which lets
+ * `atOnce` of them wake together, and `SharedLimits`, which enforces `caps`.
+ */
 export interface MultiHomeOptions {
   folders: string[];
   atOnce: number;
   caps: SharedCaps;
-  /** Whose days the caps go by. */
+  /** The time zone in which the shared caps' day begins. */
   zone: string;
   runtime: Runtime;
   signal: AbortSignal;
   upgrades?: DaemonOptions['upgrades'];
   say(line: string): void;
-  /** How one home's daemon talks, given a way to say something under that home's name. */
+  /** The greeting and the progress printer for one home, given a `say` that prefixes that home's name. */
   outputFor(home: Home, say: (line: string) => void): Promise<Pick<DaemonOptions, 'greeting' | 'watch'>>;
 }
 
@@ -39,7 +43,10 @@ function open(folder: string, runtime: Runtime): Home | Error {
   }
 }
 
-/** Until the signal aborts. A home that cannot be kept is named and tried again, unless there is no other. */
+/**
+ * Runs a daemon for each home until the signal aborts. A home that fails is reported and tried again. Throws only if no
+ * home can be opened at all.
+ */
 export async function keepHomes(options: MultiHomeOptions): Promise<void> {
   const { signal, atOnce } = options;
   const sharedLimits = new SharedLimits(options.caps, options.zone);

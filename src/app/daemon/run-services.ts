@@ -1,3 +1,5 @@
+// Runs the features' services, such as the dashboard and the chat bots, beside the daemon's loop.
+
 import { SECOND } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
@@ -9,7 +11,7 @@ import { Home } from '../../kernel/home/home.ts';
 const RESTART = 10 * SECOND;
 
 async function keepServing(serve: (context: JobContext) => Promise<void>, context: JobContext): Promise<void> {
-  // A home of its own, so that it never reloads the settings under a running wake.
+  // Each service gets its own `Home` object, so that it never reloads the settings under a running wake.
   const home = new Home(context.home.root, context.home.runtime);
   let lastFault = '';
   while (!context.signal.aborted) {
@@ -24,7 +26,7 @@ async function keepServing(serve: (context: JobContext) => Promise<void>, contex
   }
 }
 
-/** Runs what the features serve, until the signal aborts. No fault in one reaches the chain, or another. */
+/** Runs every service until the signal aborts. A fault in one reaches neither the wakes nor another service. */
 export async function runServices(context: JobContext): Promise<void> {
   await Promise.all(SERVICES.values(context.home).map((serve) => keepServing(serve, context)));
 }

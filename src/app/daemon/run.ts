@@ -1,3 +1,5 @@
+// The `run` command, which starts the daemon in the foreground for one home or several.
+
 import { resolve } from 'node:path';
 import { systemZone, wallClock } from '../../base/time/time.ts';
 import { logPrinter } from '../../features/scheduler/report.ts';
@@ -39,7 +41,13 @@ export const run = operation({
       await upgrades.run(say, () =>
         keepHomes({
           folders: (homes.length > 0 ? homes : ['.']).map((folder) => resolve(owner.folder, folder)),
-          ...{ atOnce, caps, zone, runtime, signal, upgrades, say },
+          atOnce,
+          caps,
+          zone,
+          runtime,
+          signal,
+          upgrades,
+          say,
           outputFor: (home, say) => outputFor(home, say, interactive),
         }),
       );

@@ -19,13 +19,20 @@ function limitOf(home: Home, engine: Engine): Outage | undefined {
   return outage?.kind === 'limited' && isInForce(outage, home.now()) ? outage : undefined;
 }
 
-/** One home that cannot be read or written must not stop the others. */
+/** Swallows an error, since one home that cannot be read or written must not stop the others. */
 async function unlessBroken(work: () => Promise<unknown>): Promise<void> {
   await work().catch(() => {});
 }
 
+/**
+ * The daily caps and the vendor's usage limit that the homes of one daemon have in common, for each login. The kernel
+ * calls `admit` before every launch, through `SHARED_CAPS`. When one home meets a usage limit or finds it lifted, this
+ * class writes that into the schedules of the others.
+ */
 export class SharedLimits {
-  /** By root. Objects of its own, so that it never reloads the settings under a running wake. */
+  /**
+   * By root. These are separate `Home` objects, so that reading one never reloads the settings under a running wake.
+   */
   readonly #homes = new Map<string, Home>();
   /** By root and id: the wakes that were admitted and are not over. Their ledgers may not have them yet. */
   readonly #running = new Map<string, { login: string; held: Share }>();
@@ -39,12 +46,12 @@ export class SharedLimits {
     this.#zone = zone;
   }
 
-  /** From now on their spend counts, and all know of each other's limits. */
+  /** Adds homes: their spending counts from now on, and every home is told of the usage limits that the others know. */
   async join(homes: Home[]): Promise<void> {
     for (const { root, runtime } of homes) this.#homes.set(root, new Home(root, runtime));
     for (const each of this.#homes.values())
       await unlessBroken(async () => {
-        for (const engine of allEngines(each)) if (limitOf(each, engine)) await this.#spread(each, engine);
+        for (const engine of allEngines(each)) if (limitOf(each, engine)) await this.#shareLimit(each, engine);
       });
   }
 
@@ -76,9 +83,13 @@ export class SharedLimits {
     return { usd: sum('usd'), wakes: sum('wakes') };
   }
 
-  /** Gives every other home this one's word on the engine's limit. Models are limited apart, so only for the same one. */
-  async #spread(from: Home, engine: Engine): Promise<void> {
-    const [limit, login] = [limitOf(from, engine), engine.billingId()];
+  /**
+   * Copies what `from` knows of the engine's usage limit to every other home with the same login and model. Vendors
+   * limit each model separately.
+   */
+  async #shareLimit(from: Home, engine: Engine): Promise<void> {
+    const limit = limitOf(from, engine);
+    const login = engine.billingId();
     const isNews = (home: Home, other: Engine) =>
       other.model === engine.model &&
       other.billingId() === login &&
@@ -102,7 +113,9 @@ export class SharedLimits {
 
   readonly admit = async (home: Home, launch: PendingLaunch): Promise<Permit> => {
     const { id, engine, isFree } = launch;
-    const [login, today, key] = [engine.billingId(), localDate(home.now(), this.#zone), `${home.root} ${id}`];
+    const login = engine.billingId();
+    const today = localDate(home.now(), this.#zone);
+    const key = `${home.root} ${id}`;
     const used = hasCap(this.#caps) ? this.#used(login, instantOf(today, 0, this.#zone)) : { usd: 0, wakes: 0 };
     const room = fitSharedCaps(this.#caps, used, launch);
     if (!room) {
@@ -117,9 +130,9 @@ export class SharedLimits {
     const settle = async (end?: EndRow) => {
       this.#running.delete(key);
       if (end?.outcome === 'limited') this.#limitsMet++;
-      // A wake that was under way when another met a limit says nothing of it.
+      // A wake that was already running when another met a limit is no evidence that the limit has lifted.
       const isLifted = end?.outcome === 'done' && !isFree && this.#limitsMet === metBefore;
-      if (end?.outcome === 'limited' || isLifted) await this.#spread(home, engine);
+      if (end?.outcome === 'limited' || isLifted) await this.#shareLimit(home, engine);
     };
     return { granted: room.granted, settle, cancel: settle };
   };

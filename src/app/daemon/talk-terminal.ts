@@ -7,11 +7,15 @@ import { stty } from '../../kernel/sandbox/terminal.ts';
 
 /** Lines that come closer together than this were pasted, and are one message. */
 const PASTE = 30;
-/** Leaves the other screen, shows the cursor, and ends mouse, focus, paste and keyboard reports. */
+/** Leaves the alternate screen, shows the cursor, and ends mouse, focus, paste and keyboard reports. */
 const RESET =
   '\x1b[?1047l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[<u\x1b[>4m\x1b[0m';
 
-/** The owner's terminal during a talk. It reads nothing until an engine without an interface of its own listens. */
+/**
+ * The owner's terminal during `selfsame talk`. An engine with its own interface takes the terminal over, and this class
+ * only restores it afterwards. For any other engine it is a simple prompt, which reads no input until `listen` is first
+ * called.
+ */
 export class TalkTerminal implements Conversation {
   readonly #say: (line: string) => void;
   readonly #stop = new AbortController();
@@ -64,7 +68,7 @@ export class TalkTerminal implements Conversation {
     else if (event.type === 'note' || event.type === 'trouble') this.#say(`  (${oneLine(event.text, 300)})`);
   }
 
-  /** An interface that was killed leaves the terminal as it had set it. */
+  /** Restores the terminal's modes, since an engine's interface that was killed leaves them as it had set them. */
   close(): void {
     this.#reader?.close();
     if (this.#modes) stty(this.#modes);

@@ -1,3 +1,6 @@
+// The watchdog, which a timer runs outside the daemon. It kills what is frozen, lands what was interrupted, restarts
+// the service and alerts the owner.
+
 import { truncateSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lookAt } from '../../base/files/files.ts';
@@ -17,6 +20,7 @@ import { readSchedule } from '../../kernel/records/schedule.ts';
 import { asWriter, needsRecovery } from '../../kernel/wake/recover.ts';
 import { keepSettingsOutside } from './lost-home.ts';
 
+/** The result of one run of the watchdog, and the reply of `selfsame watchdog --json`. */
 export interface Inspection {
   healthy: boolean;
   problems: string[];
@@ -24,7 +28,9 @@ export interface Inspection {
   alerts: string[];
 }
 
-/** Just after the machine comes out of sleep, a sound daemon looks stalled too. */
+/**
+ * The wait before a stall is believed. Just after the machine comes out of sleep, a healthy daemon looks stalled too.
+ */
 const SECOND_LOOK = 2 * SECOND;
 
 async function repair(home: Home, repairs: string[]): Promise<void> {
@@ -85,7 +91,7 @@ export async function watchdog(home: Home): Promise<Inspection> {
     await callAddress(home, 'alerts.deadman').catch((error) => problems.push(explain(error)));
   }
 
-  // launchd appends to this for ever.
+  // launchd appends to this log and never rotates it.
   const log = home.state('service.log');
   if ((lookAt(log)?.size ?? 0) > MB) truncateSync(log);
   return { healthy: problems.length === 0, problems, repairs, alerts };

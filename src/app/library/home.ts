@@ -1,3 +1,5 @@
+// The object that the library's `openHome` returns. Each method calls the operation that its command would.
+
 import { isMainThread } from 'node:worker_threads';
 import { withSuppliedEngine } from '../../engines/supplied.ts';
 import { callAsOwner } from '../../kernel/api/owner-call.ts';
@@ -15,7 +17,7 @@ export function homeAt(runtime: Runtime, folder: string, options: HomeOptions): 
   const call = async <Data>(name: string, input: object, signal = new AbortController().signal) =>
     dataOf<Data>(await callAsOwner({ home, signal }, name, input), options);
 
-  // Each result is copied field by field, since a field that slipped out would come to be relied on.
+  // Each result is copied field by field, since programs would come to rely on an internal field that slipped out.
   return {
     ...memoryOf(home, options),
     async wake(given = {}) {

@@ -8,7 +8,10 @@ export function dataOf<Data>({ data, warnings = [] }: Reply, { onWarning }: Memo
   return data as Data;
 }
 
-/** With a client's authority: a program may pass on anybody's words, so none of its notes counts as the owner's. */
+/**
+ * The library's memory methods. They have a client's authority: a program may pass on anybody's words, so none of its
+ * notes counts as the owner's.
+ */
 export function memoryOf(home: Home, options: MemoryOptions): Memory {
   const call = async <Data>(name: string, input: object): Promise<Data> => {
     const operation = allOperations(home).find((each) => each.name === name) as Operation;

@@ -5,7 +5,10 @@ export function misuse(message: string, hint?: string): Refusal {
   return new Refusal(message, hint, 'usage');
 }
 
-/** A misspelt option must not be dropped, and one that a command has must not join the interface by working. */
+/**
+ * Refuses any option that is not in `names`. A misspelt option must not be dropped silently, and an option of the
+ * underlying command must not become part of the library by happening to work.
+ */
 export function requireOnly(names: string[], options: unknown, taker: string): void {
   const takes = `It takes: ${names.join(', ')}.`;
   if (typeof options !== 'object' || options === null) throw misuse(`\`${taker}\` needs an object.`, takes);

@@ -15,7 +15,7 @@ import { describeTool, synopsisOf } from '../../kernel/wake/tool-format.ts';
 import { fetchTools, type WakeTool } from '../../kernel/wake/toolbox.ts';
 import type { ToolSource } from './server.ts';
 
-/** Every call goes to the runtime, which decides what the wake may do. */
+/** The tools of a running wake. Every call goes over `socket` to the runtime, which decides what the wake may do. */
 export function wakeSource(socket: string): ToolSource {
   let known: WakeTool[] | undefined;
   return {
@@ -31,7 +31,7 @@ function asListedTool(operation: Operation): WakeTool {
   return { operation: operation.name, synopsis: synopsisOf(operation), tool: describeTool(operation), isListed: true };
 }
 
-/** `client` names the connected CLI that started the server, if one did. */
+/** The tools of an outside client. `client` names the connected CLI that started the server, if one did. */
 export async function clientSource(owner: OwnerContext, client: string | undefined): Promise<ToolSource> {
   const operations = allOperations(owner).filter(isClientTool);
   const tools = async () => operations.map(asListedTool);
@@ -40,7 +40,8 @@ export async function clientSource(owner: OwnerContext, client: string | undefin
     reader = { home: owner.home };
   } catch (error) {
     if (!client) throw error;
-    // Codex does not start without this server, and the owner may need it to mend things.
+    // The server starts even without a home, since Codex does not start without it, and the owner may need Codex to
+    // mend things.
     const advice = `Tell the owner that selfsame's memory is unavailable: ${explain(error)} \`selfsame connect\` or \`disconnect\` mends it.`;
     return { tools, call: () => Promise.reject(new Refusal(advice)), instructions: advice };
   }

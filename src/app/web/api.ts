@@ -1,4 +1,6 @@
-// What the pages call. Each route is one of the owner's operations, or the list of what waits.
+// The routes under /api, which the dashboard's pages call. Each is one of the owner's operations, or serves the list of
+// decisions.
+
 import { type Context, Hono } from 'hono';
 import { parseJson } from '../../base/files/files.ts';
 import { KB } from '../../base/text/quantity.ts';
@@ -30,7 +32,9 @@ export type ListedDecision = ReturnType<typeof listDecisions>[number];
 export function api(caller: Caller): Hono {
   const { home } = caller;
 
-  /** A file with a secret is kept out of git, and is still there to be read. */
+  /**
+   * Replies with secrets redacted. A file with a secret is kept out of git, but a page can still read it from the disk.
+   */
   function answer(c: Context, data: unknown, warnings: string[] = []): Response {
     const secrets = home.secrets();
     const clean = (_key: string, value: unknown) => (typeof value === 'string' ? secrets.redactQuickly(value) : value);

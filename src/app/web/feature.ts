@@ -82,7 +82,10 @@ async function serve(context: JobContext): Promise<void> {
   }
 }
 
-/** The dashboard, with a health check, metrics and a webhook beside it. */
+/**
+ * Gives the owner a local web dashboard, served by the daemon or by `selfsame web`. The same port has a health check,
+ * Prometheus metrics and a webhook.
+ */
 export const dashboard: Feature = {
   name: 'dashboard',
   secrets: WEB_SECRETS,

@@ -1,4 +1,5 @@
-// What a request has to pass, and how it is refused.
+// The middleware that every request to the dashboard has to pass, and how a request is refused.
+
 import type { Context, MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
@@ -29,15 +30,15 @@ const HEADERS = {
   'X-Content-Type-Options': 'nosniff',
 };
 
-/** On any port, since an SSH tunnel may end on another. */
+/** Allowed on any port, since an SSH tunnel may end on another. */
 const LOCAL_NAMES = ['127.0.0.1', 'localhost', '[::1]'];
 
-/** In the form that `--json` gives an error. */
+/** Replies with an error, in the form that `--json` gives one. */
 export function refuse(c: Context, status: ContentfulStatusCode, error: string, hint?: string): Response {
   return c.json({ error, hint: hint ?? null }, status);
 }
 
-/** A person has opened the page, perhaps from an old bookmark. */
+/** Refuses in plain text, for a person who has opened the page, perhaps from an old bookmark. */
 export const refuseVisitor: typeof refuse = (c, status, error) =>
   c.text(`${error}\nRun \`selfsame web\` in the agent's home, and open the address that it prints.\n`, status);
 
@@ -46,7 +47,10 @@ export const withHeaders: MiddlewareHandler = (c, next) => {
   return next();
 };
 
-/** A foreign name that resolves to loopback would make a stranger's page one of ours. */
+/**
+ * Checks the Host and Origin headers. Otherwise a foreign name that resolves to loopback (DNS rebinding) would give a
+ * stranger's page our origin.
+ */
 export function fromOwnPages(home: Home): MiddlewareHandler {
   return async (c, next) => {
     home.reload();
@@ -63,7 +67,10 @@ export function fromOwnPages(home: Home): MiddlewareHandler {
   };
 }
 
-/** Never a cookie, which a browser would also send to whatever a wake runs on another port. */
+/**
+ * Requires the scope's token, in a header or the query. A cookie is never used, since a browser would also send it to
+ * whatever a wake runs on another port.
+ */
 export function withToken(home: Home, scope: Scope, turnAway = refuse): MiddlewareHandler {
   return async (c, next) => {
     const given = /^Bearer +(\S+)$/i.exec(c.req.header('authorization') ?? '')?.[1] ?? c.req.query('token') ?? '';

@@ -1,5 +1,6 @@
-// The daemon only holds the port. A process of its own answers, from the first connection until it has been idle, so
-// that no request can slow the chain or add to the daemon's memory.
+// The daemon only holds the dashboard's port. A child process answers, from the first connection until it has been idle
+// for a while, so that no request can slow the wakes or add to the daemon's memory.
+
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
@@ -13,6 +14,10 @@ export const HANDOVER_VARIABLE = 'SELFSAME_WEB_HANDOVER';
 /** Connections that the child has yet to take. A flood must not use up the daemon's descriptors. */
 const MOST_WAITING = 128;
 
+/**
+ * The daemon's end of the dashboard. `accept` passes each connection to a child `selfsame web`, and starts one if none
+ * is running. The child's end is `Site.serveParent`.
+ */
 export class Handover {
   readonly #context: JobContext;
   readonly #running = new Set<ChildProcess>();
@@ -29,15 +34,15 @@ export class Handover {
       env: { ...home.runtime.env, [HANDOVER_VARIABLE]: '1' },
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
     });
-    let complaint = '';
+    let stderr = '';
     child.stderr?.on('data', (text) => {
-      complaint = (complaint + text).slice(0, 4000);
+      stderr = (stderr + text).slice(0, 4000);
     });
     const retire = () => {
       if (this.#current === child) this.#current = undefined;
     };
     child.on('error', retire);
-    // It is idle. It may not simply leave, since a connection could be on its way to it.
+    // The child reports that it is idle. It waits to be told to exit, since a connection could be on its way to it.
     child.on('message', () => {
       retire();
       child.send('retire', () => {});
@@ -46,7 +51,7 @@ export class Handover {
       if (this.#current === child) for (const socket of this.#waiting) socket.destroy();
       retire();
       this.#running.delete(child);
-      if (code) say(`The dashboard's server failed: ${oneLine(home.secrets().redact(complaint), 300)}`);
+      if (code) say(`The dashboard's server failed: ${oneLine(home.secrets().redact(stderr), 300)}`);
     });
     this.#running.add(child);
     return child;

@@ -16,6 +16,7 @@ const AUTO = { first: 20_000, count: 10_000, tries: 20 };
 /** Takes a connection from which nothing has been read. */
 export type Accept = (socket: Socket) => void;
 
+/** An open port that passes its connections to an `Accept`: a `Site` in this process, or the daemon's `Handover`. */
 export interface Listener {
   port: number;
   /** The remembered port, if another program has taken it. */
@@ -55,7 +56,7 @@ async function listenAnywhere(home: Home, accept: Accept): Promise<Listener> {
   }
 }
 
-/** Undefined if another selfsame process serves this home there already. */
+/** Listens on the home's own port. Returns undefined if another selfsame process serves this home there already. */
 export async function listenAsUsual(home: Home, accept: Accept): Promise<Listener | undefined> {
   const setting = home.settings['web.port'];
   if (!home.findInState()) return listenOn(0, accept);

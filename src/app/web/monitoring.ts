@@ -1,3 +1,5 @@
+// The /health and /metrics routes.
+
 import { Hono } from 'hono';
 import { formatMetrics, gauges, type Metric, PROMETHEUS_TYPE } from '../../base/text/prometheus.ts';
 import { SECOND } from '../../base/text/quantity.ts';
@@ -70,7 +72,7 @@ export function monitoring(caller: Caller): Hono {
   let last: { at: number; isHealthy: Promise<boolean> } | undefined;
   return new Hono()
     .get('/health', async (c) => {
-      // It needs no token, so the home is looked at once a second at most.
+      // This route needs no token, so the home is examined once a second at most.
       if (!last || performance.now() - last.at > SECOND) {
         const isHealthy = currentConditions(home).then((all) => !all.some(({ failing }) => failing));
         last = { at: performance.now(), isHealthy };

@@ -44,7 +44,10 @@ export function outlineOf(home: Home) {
 
 export type Outline = ReturnType<typeof outlineOf>;
 
-/** Changes when a page should look again. Each open page asks every second, so it starts no process. */
+/**
+ * A value that changes when the pages should read again. Each open page asks every second, so working it out starts no
+ * process.
+ */
 export async function versionOf(home: Home): Promise<string> {
   const times = [SETTINGS_FILE, 'inbox', 'outbox', 'directives'].map((path) => lookAt(home.path(path))?.mtimeMs);
   return [await home.repository.head(), daemonState(home).state, nightHeartbeat(home)?.stage, ...times].join();

@@ -9,7 +9,7 @@ import { webhook } from './webhook.ts';
 
 const STATUS = { usage: 400, refused: 409, busy: 503 } as const;
 
-/** The same for every home, so they need no token. */
+/** The page's static files. They are the same for every home, so they need no token. */
 const ASSETS = {
   'page.js': 'text/javascript',
   'frame.css': 'text/css',

@@ -11,7 +11,10 @@ const MOST_CONNECTIONS = 256;
 const IDLE = 5 * MINUTE;
 const TIMEOUTS = { headersTimeout: 10 * SECOND, requestTimeout: 20 * SECOND, connectionsCheckingInterval: 5 * SECOND };
 
-/** Speaks HTTP on connections that were accepted elsewhere, until the caller's signal aborts. */
+/**
+ * The dashboard's HTTP server. A site opens no port: it serves `routes` on the connections that a `Listener` or the
+ * daemon's `Handover` gives it, until the caller's signal aborts.
+ */
 export class Site {
   readonly stopped: Promise<void>;
   readonly #orphaned = new AbortController();
@@ -41,7 +44,10 @@ export class Site {
     socket.resume();
   };
 
-  /** The other end of `Handover`. */
+  /**
+   * Serves the connections that the parent's `Handover` sends, until the parent disconnects or tells this process to
+   * retire.
+   */
   async serveParent(): Promise<void> {
     const stop = () => this.#orphaned.abort();
     const timer = setTimeout(() => this.#sockets.size === 0 && process.send?.('idle', () => {}), IDLE).unref();

@@ -4,6 +4,7 @@ import type { Home } from '../../kernel/home/home.ts';
 import { WEB_TOKENS } from './secrets.ts';
 
 export const SCOPES = ['owner', 'webhook', 'metrics'] as const;
+/** What a token gives access to: the whole dashboard, only the webhook, or only the metrics. */
 export type Scope = (typeof SCOPES)[number];
 
 /** A clone has no state folder, so its tokens last as long as this process. */
@@ -23,12 +24,12 @@ export function rotateToken(home: Home, scope: Scope): string {
   return token;
 }
 
-/** None exists until the owner asks for it. */
+/** The scope's token, which is made when the owner first asks for it. */
 export function tokenFor(home: Home, scope: Scope): string {
   return readToken(home, scope) || rotateToken(home, scope);
 }
 
-/** The owner's token opens every scope. */
+/** Whether `given` is the scope's token, or the owner's, which is valid for every scope. */
 export function opens(home: Home, scope: Scope, given: string): boolean {
   const digest = (text: string) => hash('sha256', text, 'buffer');
   return [readToken(home, scope), readToken(home, 'owner')].some(

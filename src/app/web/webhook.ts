@@ -11,7 +11,10 @@ const PER_MINUTE = 10;
 /** Well under what an inbox holds, so that a flood leaves room for the owner. */
 const MOST_WAITING = 100;
 
-/** Whatever name is given, it begins with `webhook`, so it passes for neither the owner, the runtime, kin nor a routine. */
+/**
+ * The sender of a posted message always begins with `webhook`, so it cannot pass for the owner, the runtime, kin or a
+ * routine.
+ */
 function senderOf(name: string | undefined): string {
   if (name === undefined) return 'webhook';
   if (/^[a-z\d][\w.-]{0,29}$/i.test(name)) return `webhook ${name}`;
@@ -29,7 +32,8 @@ export function webhook(caller: Caller): Hono {
       return refuse(c, 429, `The webhook takes ${PER_MINUTE} requests a minute.`);
     }
     recent.push(now);
-    const [from, to] = [senderOf(c.req.query('from')), c.req.query('to')];
+    const from = senderOf(c.req.query('from'));
+    const to = c.req.query('to');
     if (countMail(home, routineInbox(to && requireRoutine(home, to))) >= MOST_WAITING)
       return refuse(c, 429, `${MOST_WAITING} messages wait in that inbox, and the webhook adds no more.`);
     const body = Buffer.from(await c.req.arrayBuffer());

@@ -77,6 +77,10 @@ function decisionOn(held: HeldChange): Decision {
       };
 }
 
+/**
+ * Lets the owner list, read, apply or drop the changes that the gate held back, and tells the agent which of its
+ * changes still wait.
+ */
 export const heldChanges: Feature = {
   name: 'held',
   operations: [list, show, apply, drop],

@@ -4,7 +4,10 @@ import { fitWithin, type Section } from '../../kernel/api/section.ts';
 import { type HeldChange, listHeld } from '../../kernel/gate/held.ts';
 import { ExtensionPoint } from '../../kernel/home/extension-point.ts';
 
-/** Tells which held changes no wake of this home wrote. The briefing leaves them out, since a stranger chose their paths. */
+/**
+ * Recognises the held changes that no wake of this home wrote. The briefing leaves them out, since a stranger chose
+ * their paths.
+ */
 export const FOREIGN_CHANGES = new ExtensionPoint<(held: HeldChange) => boolean>('sorting the held changes', {
   isFromAll: true,
 });

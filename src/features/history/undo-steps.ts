@@ -1,9 +1,14 @@
+// The extension points through which features take part in `selfsame undo`.
+
 import type { WakeRecord } from '../../kernel/budget/ledger.ts';
 import { ExtensionPoint } from '../../kernel/home/extension-point.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 
-/** Takes back what rested on a wake's work, in the commit that undoes the wake. Returns what to tell the owner. */
+/**
+ * Reverts a feature's records that depended on a wake's work, in the commit that undoes the wake. Returns what to tell
+ * the owner.
+ */
 export const UNDO_STEPS = new ExtensionPoint<(tx: Transaction, wake: string) => string[]>('undoing a wake');
 
 /** What a wake did that no undo takes back, in words for the owner. */

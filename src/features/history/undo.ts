@@ -11,6 +11,7 @@ import { transact } from '../../kernel/home/transaction.ts';
 import { landingCommit } from '../../kernel/records/history.ts';
 import { EXTERNAL_EFFECTS, UNDO_STEPS } from './undo-steps.ts';
 
+/** What `undo` did, and the reply of `selfsame undo --json`. */
 export interface Undone {
   id: string;
   commit: string | undefined;
@@ -20,7 +21,7 @@ export interface Undone {
   notes: string[];
 }
 
-const WHAT_STANDS =
+const NOT_UNDONE =
   'Its record, letter and messages stay. Pushes, deploys and anything else that it did outside the home stand.';
 
 /** Reverts a wake's files in a new commit: all of them or none. Its record, its cost and the journal stay. */
@@ -51,22 +52,22 @@ export function undo(home: Home, name: string): Promise<Undone> {
     for (const change of inLandingOrder(reversed)) {
       const reason = await reconcile(tx, { ...change, isUndo: true }, rules);
       if (!reason) reverted.push(change.path);
-      // Every wake rewrites this one, so a later version is no obstacle.
+      // Every wake rewrites working.md, so a later version of it does not stop the undo.
       else if (change.path === 'working.md') kept.push({ path: change.path, reason: 'it has been rewritten since' });
       else {
         const hint = 'Nothing was changed. Undo the later wakes first, or edit the file by hand.';
         throw new Refusal(`${change.path} cannot be reverted: ${reason}.`, hint);
       }
     }
-    const stands = [...EXTERNAL_EFFECTS.collect(home, (effectsOf) => effectsOf(home, record)), WHAT_STANDS];
+    const externalEffects = [...EXTERNAL_EFFECTS.collect(home, (effectsOf) => effectsOf(home, record)), NOT_UNDONE];
     const reopened = await reopenProposals(tx, differences);
     await rebuildIndexes(tx);
     appendRow(tx, { event: 'undo', id, at: iso(home.now()) });
     // An undo is all or nothing, so a step that throws refuses it.
     const takenBack = UNDO_STEPS.values(home).flatMap((takeBack) => takeBack(tx, id));
     if (reverted.length + takenBack.length === 0 && !undoes)
-      throw new Refusal(`Wake ${id} left no work to undo in the home.`, stands.join('\n'));
-    const notes = [...takenBack, ...reopened, ...stands];
+      throw new Refusal(`Wake ${id} left no work to undo in the home.`, externalEffects.join('\n'));
+    const notes = [...takenBack, ...reopened, ...externalEffects];
     return { id, commit: await tx.commit(`Undo wake ${id}`), reverted, kept, notes };
   });
 }

@@ -1,12 +1,14 @@
-// All that has a time, as one list for the owner and the agent. It is read from what the daemon itself goes by.
+// Everything that is scheduled, as one list for the owner and the agent. The list comes from `readAgenda`, which the
+// daemon goes by too.
 
 import { iso } from '../../base/time/time.ts';
 import type { Appointment } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { readAgenda } from './due-jobs.ts';
 
+/** One line of the list: an `Appointment`, a `ScheduledJob` that has a name, or the next wake. */
 export interface Entry extends Pick<Appointment, 'at' | 'what' | 'about'> {
-  /** Its own, if that is not the home's. */
+  /** The entry's time zone, if that is not the home's. */
   zone?: string;
   isNextWake?: boolean;
 }

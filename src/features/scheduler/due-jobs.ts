@@ -13,6 +13,10 @@ import type { ScheduleOverride } from './override.ts';
 import { type Plan, plan, readSchedulerInputs, type SchedulerInputs } from './plan.ts';
 import { describeRecovery, describeResult } from './report.ts';
 
+/**
+ * Every job of a home at one moment, split into those that are due and those that are not. The jobs are the features'
+ * alarms and scheduled jobs, and the chain's next wake, which `plan` worked out as `next` from `inputs`.
+ */
 export interface Agenda {
   inputs: SchedulerInputs;
   next: Plan | null;
@@ -46,7 +50,7 @@ function allAlarms(home: Home): ScheduledJob[] {
   return ALARMS.collect(home, (alarmsOf) => alarmsOf(home)).map((alarm) => ({ ...alarm, needsNoWake: true }));
 }
 
-/** Does every alarm that is due. Returns when the next is. */
+/** Runs every alarm that is due. Returns the time of the next. */
 export async function runDueAlarms(context: JobContext): Promise<number> {
   const { home } = context;
   for (;;) {
@@ -64,17 +68,21 @@ export function readAgenda(home: Home, isBlocked: boolean): Agenda {
     .filter((job) => !isBlocked || job.needsNoWake)
     .sort((one, other) => one.at - other.at);
   const chain = next && !isBlocked && !paused ? [chainJob(next, inputs.override)] : [];
-  // Otherwise what has waited longest goes first, so that neither a busy chain nor a slow routine starves the other.
+  // An urgent job goes before the chain's wake, and an answer to the owner before any other job. Otherwise what has
+  // waited longest goes first, so that neither a busy chain nor a slow routine starves the other.
   const goesFirst = ({ at, isUrgent }: ScheduledJob) =>
     isUrgent || !next || next.at > inputs.now || (next.purpose === 'self' && at <= next.at);
   const all = [...allAlarms(home), ...jobs.filter(goesFirst), ...chain, ...jobs.filter((job) => !goesFirst(job))];
-  // Read again, since a job may have said "now" a moment after the situation did.
+  // The clock is read again, since a job that is due "now" may have read it a moment after `inputs.now`.
   const now = home.now();
   const isDue = ({ at }: ScheduledJob) => at <= now;
   return { inputs, next, due: all.filter(isDue), later: all.filter((job) => !isDue(job)) };
 }
 
-/** False if none could start. A job that throws keeps no other from its turn, and its error is thrown only if none starts. */
+/**
+ * Runs the first of `jobs` that can start, and returns false if none can. A job that throws does not keep the next from
+ * being tried, and its error is thrown only if none starts.
+ */
 export async function doOneOf(jobs: ScheduledJob[], context: JobContext): Promise<boolean> {
   const errors: unknown[] = [];
   for (const job of jobs) {
@@ -93,7 +101,7 @@ export async function doOneOf(jobs: ScheduledJob[], context: JobContext): Promis
   return false;
 }
 
-/** Lands what a crash has left, and says so. It comes before the agenda is read. */
+/** Lands the wakes that a crash interrupted, and reports each. Call this before `readAgenda`. */
 export async function recoverFirst({ say, ...context }: Omit<JobContext, 'watch'>): Promise<void> {
   if (!needsRecovery(context.home)) return;
   await asWriter(context, (landed) => {

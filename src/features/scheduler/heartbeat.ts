@@ -1,3 +1,6 @@
+// How other processes learn whether the daemon or a night is running: each holds a lock, and rewrites a small file as
+// it makes progress.
+
 import { utimesSync } from 'node:fs';
 import { lookAt, readJson, writeWhole } from '../../base/files/files.ts';
 import { isLocked } from '../../base/files/locks.ts';
@@ -5,14 +8,17 @@ import { isAlive, type ProcessIdentity } from '../../base/system/processes.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { LANDING_TIME, type OpenWake } from '../../kernel/records/open-wakes.ts';
 
-/** What the daemon's loop writes each time round. A process that is merely alive writes nothing. */
+/**
+ * What the daemon's loop writes to `daemon.json` as it goes round. The file's modification time is the sign of life: a
+ * process that is alive but stuck writes nothing.
+ */
 export interface Heartbeat {
   process: ProcessIdentity | undefined;
-  /** It was told to stop, and did. */
+  /** The daemon was told to stop, and did. */
   stopped?: true;
   /** What went wrong the last time round. */
   error?: string | undefined;
-  /** What other homes keep it waiting for. */
+  /** Why this home is waiting on other homes of the same daemon. */
   heldUp?: string | undefined;
 }
 
@@ -21,15 +27,19 @@ export function writeHeartbeat(home: Home, heartbeat: Heartbeat): void {
   try {
     writeWhole(path, JSON.stringify(heartbeat));
   } catch {
-    // A time stamp needs no room, so a full disk does not make the daemon look frozen.
+    // Touching the file needs no disk space, so a full disk does not make the daemon look frozen.
     utimesSync(path, new Date(), new Date());
   }
 }
 
+/**
+ * The daemon as seen from outside, judged by its last `Heartbeat` and its lock. `stalled` holds the lock but has been
+ * silent for longer than `alerts.stall`. `died` has lost the lock without recording that it stopped.
+ */
 export interface DaemonState {
   state: 'running' | 'stalled' | 'died' | 'stopped';
   heartbeat: Heartbeat | undefined;
-  /** Milliseconds since the last pulse. */
+  /** Milliseconds since the last heartbeat. */
   silence: number;
 }
 

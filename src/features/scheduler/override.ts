@@ -6,11 +6,17 @@ import { ExtensionPoint } from '../../kernel/home/extension-point.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { WakeResult } from '../../kernel/wake/wake.ts';
 
-/** What runs in place of the chain of work wakes. */
+/**
+ * A kind of wake that a feature runs in place of the chain of work wakes, as the life feature runs its days. The
+ * scheduler plans with the override's `kind` and `next`, and calls its `wake` where it would have started a work wake.
+ */
 export interface ScheduleOverride {
   kind: Kind;
   assignment: Assignment;
-  /** When the next is due, and why; or why none is. If left out, it is scheduled as work is. */
+  /**
+   * When the next wake is due and why, or null and why none is. If left out, the wake is scheduled as a work wake would
+   * be.
+   */
   next?: { at: number | null; cause: string };
   wake(context: JobContext, purpose: Purpose, cause: string): Promise<WakeResult>;
 }
@@ -19,7 +25,10 @@ export const SCHEDULE_OVERRIDES = new ExtensionPoint<(home: Home) => ScheduleOve
   'saying what runs in place of work wakes',
 );
 
-/** An error here reaches the caller, since a work wake must not run in a home that has none. */
+/**
+ * The override in force, if any. A feature's error reaches the caller, since a home that is not meant to have work
+ * wakes must not fall back on one.
+ */
 export function scheduleOverrideOf(home: Home): ScheduleOverride | undefined {
   return SCHEDULE_OVERRIDES.values(home)
     .map((overrideFor) => overrideFor(home))

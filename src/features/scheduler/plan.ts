@@ -1,3 +1,5 @@
+// Works out when the chain's next wake is due, and why.
+
 import { MINUTE } from '../../base/text/quantity.ts';
 import { nameSome } from '../../base/text/text.ts';
 import { iso, wallClock } from '../../base/time/time.ts';
@@ -17,6 +19,10 @@ import type { Settings } from '../../kernel/settings/table.ts';
 import { type Holds, holdsOf, waitForEngine } from '../../kernel/wake/engine-choice.ts';
 import { type ScheduleOverride, scheduleOverrideOf } from './override.ts';
 
+/**
+ * Everything that decides when the next wake is due, read from a home at one moment by `readSchedulerInputs`. `plan` is
+ * a pure function of this, so the daemon, `status` and a fleet all arrive at the same answer.
+ */
 export interface SchedulerInputs {
   now: number;
   settings: Settings;
@@ -24,30 +30,39 @@ export interface SchedulerInputs {
   triggers: Trigger[];
   appointments?: Appointment[];
   spending: Spending;
-  /** Those that a work wake can use, by id. */
+  /** The ids of the engines that a work wake can use. */
   engines: string[];
-  /** What their plans leave for a wake. */
+  /** What those engines' subscriptions leave for a wake. */
   holds?: Holds;
   override?: ScheduleOverride;
+  /** Another keeper has taken over, so this copy never wakes. */
   isDeposed?: boolean;
 }
 
+/**
+ * The time of the chain's next wake, and its reason. A plan is never stored: `plan` derives it from the stored
+ * schedule, the triggers and the appointments. The word has nothing to do with an engine's subscription plan.
+ */
 export interface Plan {
-  /** At or before now, it is due. */
+  /** The wake is due if this is not in the future. */
   at: number;
   cause: string;
   purpose: Purpose;
-  /** What has put it off, if anything. */
+  /** Why the wake is later than its cause asked for, if it is. */
   delay?: string;
 }
 
+/**
+ * Delays a plan until an engine is available, the caps have room and, for the agent's own work, the active hours have
+ * begun.
+ */
 function putOff(plan: Plan, inputs: SchedulerInputs): Plan {
   const { now, settings, spending, override } = inputs;
   let result = plan;
   const notBefore = (at: number, delay: string) => {
     if (at > Math.max(result.at, now)) result = { ...result, at, delay };
   };
-  // News is worth a try after a passing failure, but cannot lift a limit or mend a login.
+  // A new message is worth a try after a transient failure, but cannot lift a usage limit or mend a login.
   const wait = waitForEngine(inputs, { purpose: plan.purpose, isPunctual: override?.kind.isPunctual });
   if (wait) notBefore(wait.until, wait.why);
   const decision = allowance(settings, spending, plan.purpose, now, override?.kind);
@@ -57,7 +72,9 @@ function putOff(plan: Plan, inputs: SchedulerInputs): Plan {
   return result;
 }
 
-/** Nothing that arrives brings it forward, and a failure puts it off. */
+/**
+ * The plan for an override that sets its own time. No trigger brings that time forward, and a failed wake puts it off.
+ */
 function planOverride({ at, cause }: NonNullable<ScheduleOverride['next']>, inputs: SchedulerInputs): Plan | null {
   if (at === null) return null;
   const block = currentBlock(inputs.schedule, inputs.now);
@@ -70,16 +87,19 @@ function planOverride({ at, cause }: NonNullable<ScheduleOverride['next']>, inpu
 function planTriggers(source: Trigger['source'], news: Trigger[], { now, settings, schedule }: SchedulerInputs): Plan {
   const names = news.map(({ what }) => what);
   const cause = `${nameSome(names, 3)} arrived`;
-  const first = news.reduce((earliest, arrival) => Math.min(earliest, arrival.at), Number.POSITIVE_INFINITY);
+  const first = news.reduce((earliest, trigger) => Math.min(earliest, trigger.at), Number.POSITIVE_INFINITY);
   if (source === 'owner') return { at: Math.min(first, now), cause, purpose: 'answer' };
   const idle = source === 'agent' ? schedule.idle : 0;
-  // A time ahead of ours comes from a wrong clock, and waiting from then could take years.
+  // An arrival time in the future comes from a wrong clock, and waiting from then could take years.
   const gathered = first > now + MINUTE ? now : Date.parse(wakeAfter(0, cause, idle, settings, first).at);
   const backOff = Date.parse(currentBlock(schedule, now)?.until ?? '') || 0;
   return { at: Math.max(gathered, backOff), cause, purpose: 'self' };
 }
 
-/** A bare date of the owner's names no hour to wake at, so it waits for the active hours like the agent's own work. */
+/**
+ * The plan for one appointment. An owner's date without a time names no hour to wake at, so it waits for the active
+ * hours like the agent's own work.
+ */
 function planAppointment({ at, what, wakes }: Appointment, { now, settings, schedule }: SchedulerInputs): Plan {
   const cause = `the time of ${what}`;
   if (wakes?.isOwners && !wallClock(at, settings.timezone).endsWith('00:00:00'))
@@ -105,17 +125,18 @@ export function plan(inputs: SchedulerInputs): Plan | null {
   if (inputs.override?.next) return planOverride(inputs.override.next, inputs);
   const candidates: Plan[] = [];
   const unseen = triggers.filter(({ key }) => !schedule.seen.includes(key));
-  for (const [source, news] of Map.groupBy(unseen, (arrival) => arrival.source))
+  for (const [source, news] of Map.groupBy(unseen, (trigger) => trigger.source))
     candidates.push(planTriggers(source, news, inputs));
   const coming = (inputs.appointments ?? []).filter(({ wakes }) => wakes && !schedule.seen.includes(wakes.key));
   const timed = coming.map((each) => planAppointment(each, inputs)).sort((one, other) => one.at - other.at);
-  // Nothing puts an earlier one off further than a later one that draws on the same share.
+  // Only the first appointment of each purpose is a candidate. Those of one purpose draw on the same share of the
+  // budget, so an earlier one is never put off past a later one.
   for (const [, [first]] of Map.groupBy(timed, ({ purpose }) => purpose)) if (first) candidates.push(first);
   if (schedule.next) {
     const at = Date.parse(schedule.next.at);
     const block = currentBlock(schedule, now);
     const isImplausible = at - now > longestGap(settings) + MINUTE && !block;
-    // It was waiting out an outage, and the owner has since given it another engine.
+    // The wake was waiting out an outage, and the owner has since added an engine that has none.
     const isRelieved = block && block.kind !== 'transient' && !commonOutage(schedule, inputs.engines, now);
     candidates.push({ ...schedule.next, at: isImplausible || isRelieved ? now : at });
   }
@@ -125,7 +146,7 @@ export function plan(inputs: SchedulerInputs): Plan | null {
   );
 }
 
-/** The situation without the chain's reasons to wake: all that decides when a wake of this kind could start. */
+/** The inputs without the chain's reasons to wake: all that decides when a wake of this kind could start. */
 export function readLimits(home: Home, kind?: string): SchedulerInputs {
   const { settings } = home;
   const now = home.now();

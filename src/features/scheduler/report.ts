@@ -1,3 +1,5 @@
+// Describes a wake's progress and result for the terminal and the daemon's log.
+
 import { formatDuration, MINUTE } from '../../base/text/quantity.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
 import type { WakeEvent } from '../../kernel/api/operation.ts';
@@ -31,7 +33,10 @@ export function progressPrinter(home: Home, say: (line: string) => void): (event
   };
 }
 
-/** For what may run unwatched: what the agent says belongs in its transcript, and not in a log. */
+/**
+ * A progress printer that gives only each wake's start unless somebody is watching. What the agent says belongs in its
+ * transcript, and not in a log.
+ */
 export function logPrinter(home: Home, say: (line: string) => void, isWatched = false): (event: WakeEvent) => void {
   const progress = progressPrinter(home, say);
   return (event) => {

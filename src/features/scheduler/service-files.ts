@@ -1,3 +1,6 @@
+// Generates the systemd units, launchd plists and cron line that run the daemon and the watchdog. `service.ts` installs
+// them.
+
 import { basename, dirname, join } from 'node:path';
 import { Refusal } from '../../base/text/refusal.ts';
 import { shellQuote } from '../../base/text/text.ts';
@@ -11,7 +14,10 @@ import { lastingCommand, VARIABLES_FILE } from './starter.ts';
 
 export const MANAGERS = ['systemd', 'launchd'] as const;
 
-/** A service as files, and the commands that put it in force. */
+/**
+ * A home's system service as data: the files to write, and the commands that enable, start and disable it.
+ * `describeService` makes one, and `installService` stores it in the state folder as `service.json`.
+ */
 export interface Service {
   manager: (typeof MANAGERS)[number];
   name: string;
@@ -34,7 +40,10 @@ function commandFor(home: Home, verb: string): string[] {
 
 const RECORDED = ['PATH', 'LANG', 'XDG_CONFIG_HOME', 'XDG_DATA_HOME', ...TOOLCHAIN_VARIABLES];
 
-/** A proxy's address with its password. Other users can read a service's variables, so these go in a file of their own. */
+/**
+ * The proxy variables that hold a password. Other users can read a service's environment, so these go in a private
+ * file.
+ */
 export function privateVariables(home: Home): [string, string][] {
   return Object.entries(home.runtime.env).filter(
     (entry): entry is [string, string] => NETWORK_VARIABLES.test(entry[0]) && Boolean(entry[1]?.includes('@')),
@@ -45,7 +54,10 @@ export function variablesFile(home: Home, reader: 'service' | 'cron'): string {
   return home.state(`${reader}-variables.sh`);
 }
 
-/** A service inherits nothing from a shell. These say where things are; an address with a password is left out. */
+/**
+ * The variables to write into the service, which inherits nothing from a shell. They say where things are. An address
+ * with a password is left out.
+ */
 export function environment(home: Home): [string, string][] {
   const kept = Object.entries(home.runtime.env).filter(
     ([name, value = '']) =>

@@ -1,3 +1,5 @@
+// Installs, starts, updates and removes a home's system service, through systemctl or launchctl.
+
 import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
@@ -16,13 +18,13 @@ import {
 } from './service-files.ts';
 import { mendStarter, writeStarter } from './starter.ts';
 
-/** As it was installed, so that it can be removed even after the home has moved. */
+/** The service as it was installed, so that it can be removed even after the home has moved. */
 export function installedService(home: Home): Service | undefined {
   const path = home.findInState('service.json');
   return path ? readJson<Service>(path) : undefined;
 }
 
-async function control(home: Home, [program = '', ...args]: string[]): Promise<string> {
+async function runCommand(home: Home, [program = '', ...args]: string[]): Promise<string> {
   try {
     return (await promisify(execFile)(program, args, { env: home.runtime.env, timeout: 2 * MINUTE })).stdout.trim();
   } catch (error) {
@@ -43,12 +45,13 @@ function writeService(home: Home, service: Service, files = service.files): void
 }
 
 export async function startService(home: Home): Promise<void> {
-  await control(home, installedService(home)?.start ?? []);
+  await runCommand(home, installedService(home)?.start ?? []);
 }
 
 /**
- * Has the service run what it would if it were installed now, and leaves its variables and the owner's edits alone. After a
- * move, another home may come to have the old path. A service of release 0.1.0 names Node itself. Returns whether it changed.
+ * Rewrites the service's command to what a new install would write, and leaves its variables and the owner's edits
+ * alone. This is needed after a move, since another home may come to have the old path, and for a service of release
+ * 0.1.0, which names Node directly. Returns whether anything changed.
  */
 export async function repointService(home: Home): Promise<boolean> {
   const old = installedService(home);
@@ -65,27 +68,27 @@ export async function repointService(home: Home): Promise<boolean> {
   });
   writeService(home, { ...old, files }, onDisk);
   // launchd reads the files at the next login. Until then the old path leads to the new one.
-  if (old.manager === 'systemd') await control(home, ['systemctl', '--user', 'daemon-reload']);
+  if (old.manager === 'systemd') await runCommand(home, ['systemctl', '--user', 'daemon-reload']);
   return true;
 }
 
 /** Without lingering, systemd stops a user's services at logout and starts none at boot. Returns what is left to do. */
 export async function enableLingering(home: Home): Promise<string | undefined> {
   const user = String(process.getuid?.());
-  const state = await control(home, ['loginctl', 'show-user', user, '--property=Linger', '--value']).catch(() => '');
+  const state = await runCommand(home, ['loginctl', 'show-user', user, '--property=Linger', '--value']).catch(() => '');
   if (state === 'yes') return undefined;
-  return control(home, ['loginctl', '--no-ask-password', 'enable-linger', user]).then(
+  return runCommand(home, ['loginctl', '--no-ask-password', 'enable-linger', user]).then(
     () => undefined,
     (error: Error) =>
       `It will stop when you log out, until you run \`sudo loginctl enable-linger ${user}\`. ${error.message}`,
   );
 }
 
-/** Returns what could not be stopped. The files go in any case. */
+/** Returns the errors of the commands that failed to stop the service. Its files are removed in any case. */
 export async function uninstallService(home: Home, service: Service): Promise<string[]> {
   const failures: string[] = [];
   for (const command of service.disable)
-    await control(home, command).catch((error: Error) => failures.push(error.message));
+    await runCommand(home, command).catch((error: Error) => failures.push(error.message));
   for (const { path } of service.files) removeAll(path);
   for (const path of [variablesFile(home, 'service'), home.state('service.json')]) removeAll(path);
   return failures;
@@ -95,7 +98,7 @@ export async function uninstallService(home: Home, service: Service): Promise<st
 async function enable(home: Home, command: string[], patience: number): Promise<void> {
   for (const deadline = performance.now() + patience; ; await sleep(SECOND / 2)) {
     try {
-      return void (await control(home, command));
+      return void (await runCommand(home, command));
     } catch (error) {
       if (!/Bootstrap failed: (5|37):/.test((error as Error).message) || performance.now() > deadline) throw error;
     }

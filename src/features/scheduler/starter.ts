@@ -1,5 +1,6 @@
-// An upgrade of Node or of selfsame deletes the path that it had. So whatever starts selfsame months from now, such as a
-// service or a connected client, names a script that looks for both.
+// The starter script. An upgrade of Node or of selfsame deletes the path that it was installed at. So whatever starts
+// selfsame months from now, such as a service or a connected client, runs a shell script that looks for both.
+
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute } from 'node:path';
 import { parseJson, readBytes, writeWhole } from '../../base/files/files.ts';
@@ -22,7 +23,7 @@ function anyVersion(path: string): string {
     .join('*');
 }
 
-/** It uses only the shell's own commands, since PATH may have nothing else left. */
+/** The text of the script, which uses only shell builtins, since nothing on the recorded PATH may be left. */
 export function starterText(runtime: Runtime): string {
   const [node, script] = selfCommand;
   const folders = [...(runtime.env.PATH ?? '').split(delimiter).filter(isAbsolute), ...USUAL_FOLDERS];
@@ -65,7 +66,7 @@ export function lastingCommand(home: Home): [string, string] {
   return ['/bin/sh', home.state(STARTER_FILE)];
 }
 
-/** From now on the home's service and clients run this Node and this selfsame. */
+/** Writes the script, so that the home's service and clients run the current Node and selfsame. */
 export function writeStarter(home: Home): void {
   writeWhole(home.state(STARTER_FILE), starterText(home.runtime), { mode: 0o700, durable: true });
 }
@@ -76,7 +77,10 @@ export function startedFirst(home: Home): string[] | undefined {
   return parseJson(/^# (\[.*)$/m.exec(text)?.[1] ?? '') as string[] | undefined;
 }
 
-/** Takes the place of a Node or a selfsame that is gone, since this one may be where the script would not look. */
+/**
+ * Rewrites the script if the Node or the selfsame that it tries first is gone, since the current ones may be where it
+ * would not look.
+ */
 export function mendStarter(home: Home): void {
   const isWhole = (command: readonly string[] | undefined) => command?.every((path) => existsSync(path));
   if (!isWhole(startedFirst(home)) && isWhole(selfCommand)) writeStarter(home);

@@ -1,4 +1,4 @@
-/** Lets only so many work at once. The others wait in the order in which they came. */
+/** A semaphore: at most `count` callers work at once, and the others wait in the order in which they came. */
 export class Turns {
   #free: number;
   readonly #waiting: (() => void)[] = [];

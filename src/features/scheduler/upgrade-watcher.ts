@@ -1,5 +1,6 @@
-// A process that runs for months has its Node and its own files replaced under it. It can then neither start its helpers
-// nor load the rest of itself, so it hands over to what is installed now.
+// A process that runs for months may have Node or selfsame's own files replaced under it. Such a process can neither
+// start its helpers nor load the rest of its code, so it restarts as the version that is installed.
+
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
@@ -14,11 +15,17 @@ import { starterText } from './starter.ts';
 /** An installer puts its files in place one by one, so the new selfsame has to start twice, this far apart. */
 const SETTLING = 2 * SECOND;
 
+/** A fingerprint of the installed Node and selfsame, which changes when Node is removed or selfsame is replaced. */
 function installation(): string {
   const main = lookAt(join(packageRoot, 'dist', 'main.mjs'));
   return [existsSync(selfCommand[0]), main?.ino, main?.mtimeMs, main?.birthtimeMs].join();
 }
 
+/**
+ * Restarts a long-running process, the daemon or a fleet's worker, after an upgrade. The process does its work inside
+ * `run`, and stops when `signal` aborts. Once the new installation (the successor) is seen to start, and no
+ * `undisturbed` work is under way, the watcher aborts `signal` and replaces the process through the starter script.
+ */
 export class UpgradeWatcher {
   readonly #runtime: Runtime;
   readonly #stop: AbortSignal;
@@ -78,11 +85,14 @@ export class UpgradeWatcher {
     }
   }
 
-  /** Runs `life`, which ends at `signal`. After an upgrade this process then becomes the successor, with the same id. */
-  async run<T>(say: (line: string) => void, life: () => Promise<T>): Promise<T> {
+  /**
+   * Runs `main`, which must end when `signal` aborts. After an upgrade, the successor then replaces this process and
+   * keeps its process id.
+   */
+  async run<T>(say: (line: string) => void, main: () => Promise<T>): Promise<T> {
     const over = new AbortController();
     const watching = this.#watch(AbortSignal.any([this.signal, over.signal]));
-    const result = await life().finally(() => over.abort());
+    const result = await main().finally(() => over.abort());
     await watching;
     if (this.#stop.aborted || !this.#ready.signal.aborted) return result;
     say('Node or selfsame has been upgraded, so it starts again.');

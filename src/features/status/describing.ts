@@ -1,4 +1,4 @@
-// What `status` says, and other commands say too.
+// The lines of `status` that other commands, such as `doctor` and `run`, print too.
 
 import { basename } from 'node:path';
 import { formatCount, formatUsd } from '../../base/text/quantity.ts';
@@ -70,7 +70,10 @@ export function spendLines({ settings, spending: { day, month } }: SchedulerInpu
   ];
 }
 
-/** An engine exits 0 after these, and the next wake may not try the same tool, so they stay in view for a few. */
+/**
+ * The troubles that engines reported in the last few wakes, such as a tool that failed. An engine exits 0 after one,
+ * and the next wake may not try the same tool, so each stays in view for a few wakes.
+ */
 function recentTroubles(home: Home): string[] {
   const all = recentWakes(home, TROUBLED_WAKES).flatMap(({ start, end }) =>
     (end?.troubles ?? []).map((text) => ({ id: start.id, text })),

@@ -1,3 +1,5 @@
+// The `spending` command.
+
 import { lookAt } from '../../base/files/files.ts';
 import { plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -29,19 +31,24 @@ function sumUp(date: string, { total: ofWakes, spends, wakes, unfinished, landed
   };
 }
 
+/** One day's totals, as `spending --json` gives them and the dashboard charts them. */
 export type DaySpent = ReturnType<typeof sumUp>;
 
-/** For a process that is asked again and again, in a copy where no wake keeps the sums. It holds one home's days, and no more than can be asked for. */
-const known = new Map<string, { stamp: string; day: DaySpent }>();
+/**
+ * Day totals by date, for a process that is asked repeatedly, such as the dashboard's server, in a copy where no wake
+ * keeps the stored sums up to date. The cache holds one home's days, and is cleared when it outgrows what can be asked
+ * for.
+ */
+const cachedDays = new Map<string, { stamp: string; day: DaySpent }>();
 
 function dayOf(home: Home, date: string, sumOf: (date: string) => DaySum): DaySpent {
   const file = lookAt(home.path(dayPath(date)));
   const stamp = [home.root, file?.size, file?.mtimeMs].join();
-  const found = known.get(date);
+  const found = cachedDays.get(date);
   if (found?.stamp === stamp) return found.day;
-  if (known.size > 2 * MOST_DAYS) known.clear();
+  if (cachedDays.size > 2 * MOST_DAYS) cachedDays.clear();
   const day = sumUp(date, sumOf(date));
-  known.set(date, { stamp, day });
+  cachedDays.set(date, { stamp, day });
   return day;
 }
 
@@ -75,14 +82,15 @@ export const spending = operation({
   },
   owner({ home }, { days = 7 }) {
     if (days > MOST_DAYS) throw new Refusal(`\`days\` may be at most ${MOST_DAYS}.`, undefined, 'usage');
-    const [today, first] = [home.today(), ledgerDates(home)[0]];
+    const today = home.today();
+    const first = ledgerDates(home)[0];
     const dates = Array.from({ length: days }, (_, index) => addDays(today, index + 1 - days)).filter(
       (date) => first && date >= first,
     );
     const sumOf = daySums(home);
     return {
       data: dates.map((date) => dayOf(home, date, sumOf)),
-      // Only on request: the dashboard asks for a year of days and reads none of this.
+      // A getter, since the dashboard asks for a year of days and never reads the text.
       get text() {
         return [columns(spendLines(readSchedulerInputs(home))), ...breakdown(home, dates)].join('\n\n');
       },

@@ -1,3 +1,5 @@
+// The `status` command. Features add their own lines and fields through `Feature.status`.
+
 import { formatDuration } from '../../base/text/quantity.ts';
 import { columns, oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
@@ -28,7 +30,8 @@ const METERING = {
 
 /** The first choice for work, then its fallbacks, then those of other kinds of wake, each with what keeps it from running. */
 function engineLines(home: Home, { schedule, now }: SchedulerInputs): string[][] {
-  const [all, forWork] = [allEngines(home), enginesFor(home).map(({ id }) => id)];
+  const all = allEngines(home);
+  const forWork = enginesFor(home).map(({ id }) => id);
   const outages = outagesInForce(
     schedule,
     all.map(({ id }) => id),
@@ -70,7 +73,8 @@ function describeOpenWake(home: Home, { wake, progress, state }: OpenWake): stri
 
 function spendData(total: Tally) {
   const { charged, unknown, outside } = total;
-  const [usd, tokens] = [knownTotal(total, 'usd'), knownTotal(total, 'tokens')];
+  const usd = knownTotal(total, 'usd');
+  const tokens = knownTotal(total, 'tokens');
   return {
     usd,
     tokens,
@@ -122,8 +126,9 @@ export const status = operation({
     const [open, ...beside] = openWakes(home);
     const engine = engineOf(home);
     const { runsWakes } = home;
-    const [last, plans] = [lastEnded(home), plansOf(allEngines(home))];
-    const parts = statusCards(home);
+    const last = lastEnded(home);
+    const plans = plansOf(allEngines(home));
+    const cards = statusCards(home);
     const current = await conditions(home, inputs);
     const failing = current.filter((condition) => condition.failing).map(({ text }) => text);
     const isBlocked = next && !schedule.paused && current.some(({ key }) => key === 'blocked');
@@ -134,10 +139,10 @@ export const status = operation({
       home,
       current.some(({ key }) => key === 'blocked'),
     );
-    const problems = [...new Set([...failing, ...unset, ...minorProblems(home, inputs, parts)])];
+    const problems = [...new Set([...failing, ...unset, ...minorProblems(home, inputs, cards)])];
     const waiting = [
       ...current.filter((condition) => !condition.failing).map(({ text }) => text),
-      ...parts.flatMap((part) => part.waiting ?? []),
+      ...cards.flatMap((card) => card.waiting ?? []),
     ];
     const sandbox = await probe;
 
@@ -149,7 +154,7 @@ export const status = operation({
       ...beside.map((each) => ['Beside it', describeOpenWake(home, each)]),
       ...(last ? [['Last wake', `${last.id} ${last.outcome}: ${oneLine(last.summary, 70)}`]] : []),
       ['Next wake', isBlocked ? 'none, until the problems below are mended' : describePlan(home, next, inputs)],
-      ...parts.flatMap((part) => part.lines ?? []),
+      ...cards.flatMap((card) => card.lines ?? []),
       ...spendLines(inputs),
       ...plans.map((each) => ['Plan', describeSubscription(home, each, plans.length > 1)]),
       ...engineLines(home, inputs),
@@ -175,7 +180,7 @@ export const status = operation({
       engine: { kind: engine.kind, metering: engine.metering, model: engine.model, billing: engine.billing() },
       sandbox,
       held: listHeld(home).length,
-      ...Object.assign({}, ...parts.map((part) => part.data)),
+      ...Object.assign({}, ...cards.map((card) => card.data)),
       comingUp: coming.slice(0, 50).map(entryData),
       waiting,
       problems,

@@ -18,6 +18,10 @@ import { describePending, pendingOf } from './pending.ts';
 import { recentChangesSection } from './recent-changes-section.ts';
 import { sandboxSection } from './sandbox-section.ts';
 
+/**
+ * Runs the gate over the desk as it stands and commits nothing, to tell the agent what would land and what would be
+ * held.
+ */
 async function dryRun({ desk, home, wake, run }: ToolContext<never> | ToolContext<string>) {
   const reviewed = await review(desk, home, allRules(home), wake.depth ?? 'slice');
   const ending = { outcome: 'done' } as const;
@@ -45,7 +49,7 @@ const letter = storing<string>()({
         !kindNamed(asker.home, asker.wake.kind, asker.wake.subject).hasShortLetters &&
         `That is short of ${LETTER_WORDS.least}. The next wake knows only what you wrote down: what changed, what is unverified, what comes first?`,
       text !== tidy(input.text) && 'A secret in it was redacted.',
-      // The last moment at which the agent can still mend these.
+      // The letter is the last moment at which the agent can still mend what the gate would hold.
       ...(await dryRun(asker).then(
         ({ warnings }) => warnings,
         () => [],
@@ -115,8 +119,8 @@ const preview = operation({
 });
 
 /**
- * The two everyday kinds of wake, and the tools and sections that most kinds share. `land` reads the last letter and the
- * last wish itself.
+ * Gives the owner the two everyday kinds of wake, work and talk, and gives the agent the tools and briefing sections
+ * that most kinds share. `letter` and `next` only store their input: the kernel's `land` reads the last of each.
  */
 export const wakes: Feature = {
   name: 'wakes',

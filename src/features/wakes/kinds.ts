@@ -3,8 +3,18 @@ import type { Kind } from '../../kernel/api/kind.ts';
 
 /** What most wakes that do work need. `action run` is offered only in a home that has an action. */
 export const USUAL_TOOLS = [
-  ...['letter', 'next', 'inbox done', 'tell', 'ask', 'remind', 'task add', 'preview'],
-  ...['search', 'recall', 'remember', 'action run'],
+  'letter',
+  'next',
+  'inbox done',
+  'tell',
+  'ask',
+  'remind',
+  'task add',
+  'preview',
+  'search',
+  'recall',
+  'remember',
+  'action run',
 ];
 
 export const WORK: Kind = {

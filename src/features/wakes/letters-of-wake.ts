@@ -4,7 +4,7 @@ import { datesOf, type WakeRecord } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Letter, lettersOf } from '../../kernel/records/letters.ts';
 
-/** The agent's own, and then the runtime's if it wrote one. */
+/** The letters that one wake left: the agent's, and then the runtime's if it wrote one. */
 export function lettersOfWake(home: Home, record: WakeRecord): Letter[] {
   const { start } = record;
   const kind = kindNamed(home, start.kind, start.subject);

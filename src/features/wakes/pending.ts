@@ -8,6 +8,7 @@ import { countWords } from '../../kernel/records/letters.ts';
 
 const MOST_OF_A_KIND = 20;
 
+/** What a running wake has stored through its tools, and will leave when it lands. */
 export interface Pending {
   letter: string | null;
   /** A line for each message, task, claim and the like. */
@@ -16,9 +17,9 @@ export interface Pending {
   next: string | null;
 }
 
-type Session = Pick<ToolContext<never>, 'home' | 'wake' | 'run'>;
+type RunningWake = Pick<ToolContext<never>, 'home' | 'wake' | 'run'>;
 
-export function pendingOf({ home, wake, run }: Session): Pending {
+export function pendingOf({ home, wake, run }: RunningWake): Pending {
   const steps = run.events().filter((event) => event.type === 'did');
   const answersTo = (name: string) =>
     steps
@@ -35,7 +36,7 @@ export function pendingOf({ home, wake, run }: Session): Pending {
   return { letter: run.requests<string>('letter').at(-1) ?? null, requests, next: answersTo('next').at(-1) ?? null };
 }
 
-export function describePending({ home, wake }: Session, { letter, requests, next }: Pending): string[] {
+export function describePending({ home, wake }: RunningWake, { letter, requests, next }: Pending): string[] {
   const kind = kindNamed(home, wake.kind, wake.subject);
   const unchosen = kind.continuesChain
     ? 'You have not chosen your next wake. Do that with `next`.'

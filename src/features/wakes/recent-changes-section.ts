@@ -13,14 +13,15 @@ async function recentWork(home: Home): Promise<{ name: string; text: string }[]>
   const args = [
     'log',
     `-n${COMMITS_READ}`,
-    // Half of all commits, which change only records.
+    // Skips the reservations, which are half of all commits and change only records.
     '--invert-grep',
     '--grep=^Reserve wake [^ ]*$',
     '--first-parent',
     '--diff-merges=first-parent',
     '--no-renames',
     '--no-color',
-    // Git's own choice grows with the history. It still adds what a name needs to be unique.
+    // Git's default length grows with the history. With a fixed one, git still lengthens a hash that would be
+    // ambiguous.
     '--abbrev=7',
   ];
   const { text } = await home.repository.git([...args, '--name-status', format]);

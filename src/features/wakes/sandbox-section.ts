@@ -1,4 +1,5 @@
-// Where this home's sandbox differs from the default one, which the instructions describe.
+// The briefing section that says how this home's sandbox differs from the default one, which the wake's prompt
+// describes.
 
 import { nameSome, oneLine } from '../../base/text/text.ts';
 import type { Section } from '../../kernel/api/section.ts';

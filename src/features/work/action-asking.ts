@@ -1,3 +1,6 @@
+// The `action run` operation, by which a wake or the owner requests an action. The request runs at once, or is queued
+// for the owner's approval.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { removeAll } from '../../base/files/files.ts';
@@ -9,7 +12,7 @@ import { type Reply, storing, type ToolContext } from '../../kernel/api/operatio
 import { cleanLine } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
-import { copyPath, freeze } from './action-copy.ts';
+import { copyActionFiles, copyPath } from './action-copy.ts';
 import {
   close,
   describeCall,
@@ -24,28 +27,34 @@ import {
   waitingRequests,
 } from './action-requests.ts';
 import { checkArguments, checkRate, findAction, readyCommand } from './action-rules.ts';
-import { perform } from './action-run.ts';
+import { runRequest } from './action-run.ts';
 import { termsOf } from './action-terms.ts';
 
 /** Some engines give up on a tool after a minute, so a slower action reports to the inbox. */
 const PATIENCE = 45 * SECOND;
 
-/** What a wake keeps of a request. A result is owed from the action's start until the caller or the inbox has it. */
-interface Entry {
+/**
+ * What a wake stores about a request for its landing. The result is owed from the action's start until the caller or
+ * the inbox has it.
+ */
+interface StoredRequest {
   id: string;
   isResultOwed: boolean;
 }
 
-interface Asking {
+interface RequestInput {
   name: string;
   args: string[];
   why: string | undefined;
 }
 
-/** Checks a request and takes its files, which last only if `use` leaves the request open. */
+/**
+ * Checks a new request, copies its files and passes it to `use`. The copy is deleted afterwards unless `use` has left
+ * the request open.
+ */
 async function withRequest<T>(
   home: Home,
-  { name, args, why, by, self }: Asking & { by: string; self: string },
+  { name, args, why, by, self }: RequestInput & { by: string; self: string },
   use: (request: Request) => Promise<T>,
 ): Promise<T> {
   const action = findAction(home, name);
@@ -54,7 +63,7 @@ async function withRequest<T>(
   const reason = why?.trim() ? cleanLine(home, 'The reason', why, KB) : null;
   const id = newRequestId(home);
   try {
-    const copy = await freeze(home, action, id, self);
+    const copy = await copyActionFiles(home, action, id, self);
     return await use({ id, action: name, args, why: reason, by, at: iso(home.now()), copy, state: 'running' });
   } finally {
     if (!openRequests(home).some((open) => open.id === id)) removeAll(copyPath(home, id));
@@ -62,7 +71,7 @@ async function withRequest<T>(
 }
 
 /** Asking again for the same thing changes nothing, and asking with newer files or settings replaces the earlier request. */
-async function queue(asker: ToolContext<Entry>, request: Request): Promise<Reply> {
+async function queue(asker: ToolContext<StoredRequest>, request: Request): Promise<Reply> {
   const { home } = asker;
   const call = describeCall(request);
   const [waiting, replaced] = await transact(home, async (tx) => {
@@ -95,17 +104,17 @@ export function replyWith(ended: Request, text = describeOutcome(ended)): Reply 
   return { data: ended, text, failed: ended.state !== 'done' };
 }
 
-async function runNow(asker: ToolContext<Entry>, request: Request, deadline: number): Promise<Reply> {
+async function runNow(asker: ToolContext<StoredRequest>, request: Request, deadline: number): Promise<Reply> {
   const { home, meter, signal, store } = asker;
   const { id } = request;
   const started = Promise.withResolvers<void>();
-  const running = perform(home, request, {
+  const running = runRequest(home, request, {
     signal,
     meter,
     onStart() {
       store({ id, isResultOwed: true });
       meter.emit({ type: 'did', tool: 'action', detail: `${describeCall(request)} (${id})`, acts: true, id });
-      // Its start is on record, so the next request is checked against it.
+      // The start is on record, so the wake's next call may go ahead and will be checked against it.
       asker.stepAside();
       started.resolve();
     },
@@ -113,12 +122,12 @@ async function runNow(asker: ToolContext<Entry>, request: Request, deadline: num
     if (ended.state !== 'interrupted') meter.emit({ type: 'ended', id, failed: ended.state !== 'done' });
     return ended;
   });
-  // Until it has started there is no record to point the wake to.
-  const impatience = started.promise.then(() =>
+  // The wait begins at the action's start, since before that there is no record to point the wake to.
+  const timeout = started.promise.then(() =>
     sleep(Math.max(0, deadline - performance.now()), undefined, { ref: false }),
   );
   const settle = () => store({ id, isResultOwed: false });
-  const ended = await Promise.race([running, impatience]);
+  const ended = await Promise.race([running, timeout]);
   if (ended) return { ...replyWith(ended), onDelivered: settle };
   const telling = running.then((late) =>
     transact(home, (tx) => {
@@ -131,7 +140,7 @@ async function runNow(asker: ToolContext<Entry>, request: Request, deadline: num
   return { data: request, text };
 }
 
-export const run = storing<Entry>()({
+export const run = storing<StoredRequest>()({
   name: 'action run',
   summary: "Ask the runtime to run one of the owner's actions. It runs at once, or after approval if it needs that.",
   isOn: (home) => home.settings.actions.size > 0,
@@ -144,7 +153,7 @@ export const run = storing<Entry>()({
     home.requireKeeper();
     home.requireValidSettings();
     return withRequest(home, { ...input, by: 'owner', self: home.root }, async (request) => {
-      const ended = await perform(home, request, { signal: interruption(), say });
+      const ended = await runRequest(home, request, { signal: interruption(), say });
       return replyWith(ended, `${ended.id}: ${describeFate(ended)}.`);
     });
   },
@@ -157,7 +166,7 @@ export const run = storing<Entry>()({
     const action = findAction(home, input.name);
     if (!action.approve) checkRate(home, input.name, action);
     return withRequest(home, { ...input, by: wake.id, self: desk.root }, (request) => {
-      // Only now, since copying its files may have taken a while.
+      // Checked this late, since the owner may have written while the files were being copied.
       if (asker.steering.isBehind)
         throw new Refusal(
           'The action was not started, because the owner has written since you chose it.',
@@ -169,7 +178,8 @@ export const run = storing<Entry>()({
   land({ tx, wake, report }, entries) {
     const owed = new Map(entries.map(({ id, isResultOwed }) => [id, isResultOwed]));
     for (const request of requestsOf(tx, wake.id)) {
-      // Its caller had gone by the time that it ended. One that has no end yet is closed, and told of, after the landing.
+      // The tool call had gone by the time that the action ended. A request that has no end yet is closed, and the
+      // agent told, after the landing.
       if (owed.get(request.id) && request.endedAt) tellAgent(tx, request);
       const text = `Action ${oneLine(describeCall(request), 80)} (${request.id}): ${describeFate(request)}.`;
       report(text, { progress: request.state === 'done' });

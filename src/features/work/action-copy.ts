@@ -1,3 +1,5 @@
+// The private copy of a workspace or a folder that an action runs on.
+
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { lstatSync, mkdirSync, readdirSync, readFileSync, unlinkSync } from 'node:fs';
@@ -18,8 +20,11 @@ import type { Action } from './settings.ts';
 const COPY = { bytes: 200 * MB, files: 20_000 };
 const EXIT = { noFolder: 'exit 71', tooBig: 'exit 72' };
 
-/** It runs in the sandbox, so a link in the source leads to nothing that the wake could not have read itself. */
-const FREEZE = script(`
+/**
+ * Copies the folder `$1` to `$2`. The script runs in the sandbox, so a link in the source leads to nothing that the
+ * wake could not have read itself.
+ */
+const COPY_SCRIPT = script(`
 cd "$1" 2> /dev/null || ${EXIT.noFolder}
 { tar --exclude=.git --exclude=node_modules -cf - . || : > "$TMPDIR/failed"; } | head -c ${COPY.bytes + 1} > "$TMPDIR/tar"
 [ $(wc -c < "$TMPDIR/tar") -le ${COPY.bytes} ] || ${EXIT.tooBig}
@@ -53,11 +58,15 @@ function tooBig(what: string): Refusal {
   );
 }
 
-/** The archive's size is no bound here, since it holds a file once however many hard links that has. */
+/**
+ * Counts and hashes a copy, and refuses one that is too big. The archive's size is no bound, since tar holds a file
+ * once however many hard links it has.
+ */
 function measure(folder: string, what: string): Pick<Copy, 'files' | 'bytes' | 'digest'> {
   restorePermissions(folder);
   const hash = createHash('sha256');
-  let [files, bytes] = [0, 0];
+  let files = 0;
+  let bytes = 0;
   for (const file of plainFiles(folder)) {
     const { size, mode } = lstatSync(join(folder, file));
     bytes += size;
@@ -71,16 +80,16 @@ function measure(folder: string, what: string): Pick<Copy, 'files' | 'bytes' | '
  * Copies the files that an action runs on to where no wake can reach them, so that what the owner approves is what
  * goes out. `self` is the desk, or the home when the owner asks.
  */
-export async function freeze(home: Home, action: Action, id: string, self: string): Promise<Copy | null> {
+export async function copyActionFiles(home: Home, action: Action, id: string, self: string): Promise<Copy | null> {
   const { workspace, folder } = action;
   const what = sourceOf(action);
   if (!what) return null;
   const root = workspace ? clonePath(home, workspace) : self;
   const copy = copyPath(home, id);
   mkdirSync(copy, { recursive: true });
-  const site = { own: { read: [root], write: [copy] }, network: 'none' as const };
-  const result = await withSandbox(home, await requireSandbox(home), site, ({ run }) =>
-    run({ command: FREEZE, args: [join(root, folder ?? ''), copy], timeout: 2 * MINUTE }),
+  const spec = { own: { read: [root], write: [copy] }, network: 'none' as const };
+  const result = await withSandbox(home, await requireSandbox(home), spec, ({ run }) =>
+    run({ command: COPY_SCRIPT, args: [join(root, folder ?? ''), copy], timeout: 2 * MINUTE }),
   );
   if (result.how === EXIT.noFolder) throw new Refusal(`This action runs on ${what}, and there is no such folder.`);
   if (result.how === EXIT.tooBig) throw tooBig(what);
@@ -89,7 +98,10 @@ export async function freeze(home: Home, action: Action, id: string, self: strin
   return { of: what, state: state ? describeState(state) : null, commit: state?.head ?? null, ...measure(copy, what) };
 }
 
-/** Those that a killed process left. A young one may be about to get its record. */
+/**
+ * Deletes the copies that a killed process left. A copy under an hour old stays, since its request may be about to be
+ * recorded.
+ */
 export function clearStrayCopies(home: Home): void {
   const ids = listFolder(home.state('actions'));
   const open = ids.length > 0 ? openRequests(home).map(({ id }) => id) : [];

@@ -1,3 +1,5 @@
+// The commands by which the owner reads, approves or rejects a request for an action.
+
 import { lookAt, removeAll } from '../../base/files/files.ts';
 import { formatUsd, KB, plural } from '../../base/text/quantity.ts';
 import { columns, nameSome, oneLine, shellQuote } from '../../base/text/text.ts';
@@ -9,7 +11,7 @@ import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { replyWith } from './action-asking.ts';
 import { copyPath, plainFiles } from './action-copy.ts';
 import { close, describeCall, describeFate, findRequest, type Request, tellAgent } from './action-requests.ts';
-import { perform, requireWaiting } from './action-run.ts';
+import { requireWaiting, runRequest } from './action-run.ts';
 import { describeChange, termsAskedFor } from './action-terms.ts';
 
 const id = { help: 'Such as R-1a2b3c.', position: 'word' } as const;
@@ -74,12 +76,12 @@ const approve = operation({
     home.requireValidSettings();
     const request = requireWaiting(home, input.id);
     const onStart = () => say(`Running ${describeCall(request)}.`);
-    const ended = await perform(home, request, { signal: interruption(), say, onStart });
+    const ended = await runRequest(home, request, { signal: interruption(), say, onStart });
     return replyWith(ended, `${ended.id}: ${describeFate(ended)}. The result is in the agent's inbox.`);
   },
 });
 
-/** The caller commits, and then deletes the request's copy. */
+/** Closes a request as rejected and tells the agent. The caller commits, and then deletes the request's copy. */
 export function turnDown(tx: Transaction, request: Request, how: string): Request {
   const ended = close(tx, request, { state: 'rejected', how });
   tellAgent(tx, ended, 'owner');

@@ -1,3 +1,5 @@
+// The commands that add, list and remove actions.
+
 import { isAbsolute, resolve } from 'node:path';
 import { removeAll } from '../../base/files/files.ts';
 import { formatUsd } from '../../base/text/quantity.ts';
@@ -25,7 +27,7 @@ import { findAction, leaks, obstacleTo } from './action-rules.ts';
 import { isAbandoned } from './action-run.ts';
 import type { Action } from './settings.ts';
 
-/** What a wake needs to know in order to ask for it. */
+/** An action in one line, with what a wake needs to know in order to ask for it. */
 export function describeAction({ description, command, approve, args, workspace, folder, usd, daily }: Action): string {
   const place = sourceOf({ workspace, folder });
   const facts = [
@@ -104,7 +106,8 @@ const list = operation({
   parameters: {},
   read({ home }) {
     const actions = [...home.settings.actions];
-    const [open, recent] = [openRequests(home), latestEnded(home, 10)];
+    const open = openRequests(home);
+    const recent = latestEnded(home, 10);
     const part = (title: string, requests: Request[]) =>
       requests.length > 0 ? [`${title}\n${requests.map((each) => `  ${describeRequest(home, each)}`).join('\n')}`] : [];
     const table = columns(actions.map(([name, action]) => [name, describeAction(action)]));

@@ -1,3 +1,5 @@
+// The stored records of requests for actions, and how they are described.
+
 import { existsSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { parseJson } from '../../base/files/files.ts';
@@ -46,10 +48,10 @@ const request = z.object({
   by: z.string(),
   at: instant,
   copy: z.nullable(copy),
-  /** Of one that needs approval: the action as it was when asked for, which is what the owner is shown. */
+  /** For a request that needs approval: the action as it was when asked for, which is what the owner is shown. */
   terms: z.optional(terms),
   state: z.enum(['waiting', 'running', 'done', 'failed', 'interrupted', 'rejected', 'replaced']),
-  /** The errand that runs it, by which a dead runner is known. */
+  /** The name of the sandboxed command that runs the request, by which a dead runner is recognised. */
   errand: z.optional(z.string()),
   endedAt: z.optional(instant),
   /** How it ended, or why it never ran. */
@@ -57,7 +59,11 @@ const request = z.object({
   output: z.optional(z.string()),
 });
 
-/** One asking for an action, from then until it is over. */
+/**
+ * One request to run an `Action`, by a wake or the owner. A request is open while it is `waiting` for approval or
+ * `running`, and `close` gives it one of the other states. Its `Copy` describes the files that it runs on, and its
+ * `Terms` are what the owner approves.
+ */
 export type Request = z.infer<typeof request>;
 export type Copy = z.infer<typeof copy>;
 export type Terms = z.infer<typeof terms>;
@@ -70,7 +76,7 @@ function openPaths(files: Files): string[] {
   return files.list(FOLDER).flatMap((name) => (/^R-\w+\.json$/.test(name) ? `${FOLDER}/${name}` : []));
 }
 
-/** Those that wait or run, oldest first. */
+/** The requests that wait or run, oldest first. */
 export function openRequests(files: Files): Request[] {
   const all = parse(openPaths(files).map((path) => files.text(path) ?? ''));
   return inWrittenOrder(files, all, ({ id }) => ({ path: openPath(id) }));
@@ -133,7 +139,10 @@ export function close(tx: Transaction, open: Request, ending: Pick<Request, 'sta
   return ended;
 }
 
-/** An argument is a wake's text, and the owner approves by what they read: nothing in one may be unseen or pose as two. */
+/**
+ * The action's name and arguments, quoted and escaped. A wake chose the arguments and the owner approves by what they
+ * read, so no character may be invisible and no argument may look like two.
+ */
 export function describeCall({ action, args }: Pick<Request, 'action' | 'args'>): string {
   const visible = (text: string) =>
     text.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (odd) => `\\u{${odd.codePointAt(0)?.toString(16)}}`);
@@ -150,10 +159,14 @@ export function describeOutcome(ended: Request): string {
   return ended.output ? `${heading} Its output:\n\n${fence(ended.output)}` : heading;
 }
 
-/** For a request whose wake did not see it end. The message wakes the agent: at once, if the owner decided it. */
+/**
+ * Posts the result of a request whose wake did not see it end. The message wakes the agent: at once, if the owner
+ * decided the request.
+ */
 export function tellAgent(tx: Transaction, ended: Request, cause?: 'owner'): void {
   const { home } = tx;
-  const [id, at] = [newMailId(home, 'message'), iso(home.now())];
+  const id = newMailId(home, 'message');
+  const at = iso(home.now());
   const text = `The action ${describeOutcome(ended)}`;
   postMail(tx, 'inbox', { id, from: 'selfsame', at, kind: 'message', cause, text });
 }

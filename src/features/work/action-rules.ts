@@ -1,3 +1,5 @@
+// The checks that a request must pass before its action runs, and warnings about actions that expose their secrets.
+
 import { existsSync } from 'node:fs';
 import { basename, isAbsolute } from 'node:path';
 import { KB, plural } from '../../base/text/quantity.ts';
@@ -22,7 +24,10 @@ export function findAction(home: Home, name: string): Action {
   throw unknownName('action', name, home.settings.actions.keys());
 }
 
-/** Its command with the program's full path, or a refusal that says what the owner has to mend. */
+/**
+ * The action's command with the program's full path. Throws a refusal that says what the owner has to mend, if the
+ * action cannot run.
+ */
 export function readyCommand(home: Home, name: string, action: Action): string[] {
   const command = trustedCommand(home, `actions.${name}`, action.command);
   const unset = action.secrets.find((secret) => !home.variable(secret));
@@ -43,7 +48,10 @@ export function obstacleTo(home: Home, name: string, action: Action): string | u
   }
 }
 
-/** No shell sees them, but the program itself would obey an option, so one passes only if the owner spelled it out. */
+/**
+ * Refuses arguments that the action does not allow. No shell reads them, but the program itself would obey an option,
+ * so an option passes only if the owner's pattern spells it out.
+ */
 export function checkArguments(home: Home, name: string, { args: pattern }: Action, args: string[]): void {
   if (args.length === 0) return;
   if (pattern === null) throw new Refusal(`${name} takes no arguments.`, `The owner can set actions.${name}.args.`);

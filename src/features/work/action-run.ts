@@ -1,3 +1,5 @@
+// Runs a request's command and records its start and end.
+
 import { lookAt, removeAll } from '../../base/files/files.ts';
 import { KB } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
@@ -31,9 +33,10 @@ import { book, requireRoom, type Spender, spend, spendAs } from './spend.ts';
 const OUTPUT_RECORDED = 4 * KB;
 const ASK_AGAIN = 'Reject it, and the agent can ask again.';
 
-export interface Circumstances {
+/** What the caller of `runRequest` supplies: a way to stop the action, and ways to follow it. */
+export interface RunOptions {
   signal: AbortSignal;
-  /** The asking wake's, if it is still running. */
+  /** The meter of the wake that asked, if that wake is still running. */
   meter?: Spender['meter'];
   /** Each line of output, free of secrets. */
   say?(line: string): void;
@@ -46,8 +49,11 @@ export function requireWaiting(files: Files, id: string): Request {
   throw new Refusal(`${request.id} does not wait for approval: it is ${describeFate(request)}.`);
 }
 
-/** It shares no folder that a wake can write, not even a cache, where code could be planted for it. */
-function siteOf(home: Home, action: Action, { id, copy, action: name }: Request): SandboxSpec {
+/**
+ * The action's sandbox, which shares no folder that a wake can write, not even a cache, where a wake could plant code
+ * for the action to run.
+ */
+function sandboxSpecOf(home: Home, action: Action, { id, copy, action: name }: Request): SandboxSpec {
   const clone = action.workspace && clonePath(home, action.workspace);
   return {
     cwd: copy ? copyPath(home, id) : undefined,
@@ -63,7 +69,7 @@ function siteOf(home: Home, action: Action, { id, copy, action: name }: Request)
   };
 }
 
-/** All that an action can ask of the runtime. */
+/** Answers an action's calls to the runtime. `spend` is the only one allowed. */
 function spendOnly(home: Home, spender: Spender): Handler {
   return async (name, given) => {
     if (name !== spend.name) throw new Refusal('An action can use only `selfsame spend`.');
@@ -81,8 +87,8 @@ function endingOf({ passed, stopped, how, output }: Result): Pick<Request, 'stat
  * so however the runner dies, it is known to have begun and is never run a second time. The result of one that
  * waited goes to the agent's inbox.
  */
-export async function perform(home: Home, request: Request, circumstances: Circumstances): Promise<Request> {
-  const { signal, meter, say, onStart } = circumstances;
+export async function runRequest(home: Home, request: Request, options: RunOptions): Promise<Request> {
+  const { signal, meter, say, onStart } = options;
   const { id, action: name, args } = request;
   const action = findAction(home, name);
   const isApproved = request.state === 'waiting';
@@ -94,9 +100,10 @@ export async function perform(home: Home, request: Request, circumstances: Circu
   if (request.copy && !lookAt(copyPath(home, id)))
     throw new Refusal(`The files of ${id} are not on this machine.`, ASK_AGAIN);
   const sandbox = action.sandbox ? await requireSandbox(home) : noSandbox(`actions.${name}.sandbox is false`);
-  const [spender, title] = [{ by: id, meter }, `${id}, ${oneLine(describeCall(request), 50)}`];
+  const spender = { by: id, meter };
+  const title = `${id}, ${oneLine(describeCall(request), 50)}`;
 
-  return withSandbox(home, sandbox, siteOf(home, action, request), async ({ name: runner, launcher, run }) => {
+  return withSandbox(home, sandbox, sandboxSpecOf(home, action, request), async ({ name: runner, launcher, run }) => {
     const hangUp = await listen(launcher.socket, spendOnly(home, spender));
     try {
       await transact(home, (tx) => {

@@ -10,7 +10,10 @@ export function termsOf(action: Action): Terms {
   return terms.parse(action);
 }
 
-/** A request of an earlier release records none, so they are read from the settings in the commit that made it. */
+/**
+ * The terms on which a request was made. A request of an earlier release records none, so they are read from the
+ * settings in the commit that made it.
+ */
 export async function termsAskedFor(home: Home, request: Request): Promise<Terms | undefined> {
   if (request.terms) return request.terms;
   const commit = (await home.repository.commits('HEAD', '--', openPath(request.id))).at(-1);

@@ -1,3 +1,5 @@
+// The agent's clones of its workspaces, which are kept in the state folder: where they are, and how one is made.
+
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, renameSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { isInside, lookAt, removeAll } from '../../base/files/files.ts';
@@ -13,7 +15,10 @@ import { origin as originType } from '../../kernel/settings/remote-types.ts';
 export interface Source {
   from: string;
   origin: string;
-  /** Only what the checkout has from its origin is taken. A wake's push would publish the owner's other commits. */
+  /**
+   * Only the branches that the checkout fetched from its origin are cloned, since a wake's push would publish the
+   * owner's other commits.
+   */
   isViaCheckout?: boolean;
 }
 
@@ -70,7 +75,7 @@ export async function findSource(home: Home, given: string): Promise<Source> {
   return { from, origin: upstream || from, isViaCheckout: Boolean(known) };
 }
 
-async function fill(env: Environment, clone: string, source: Source, signal: AbortSignal): Promise<void> {
+async function cloneInto(env: Environment, clone: string, source: Source, signal: AbortSignal): Promise<void> {
   const git = (...args: string[]) => ownersGit(env, ['-C', clone, ...args], signal);
   const { from, origin, isViaCheckout } = source;
   removeAll(clone);
@@ -80,7 +85,7 @@ async function fill(env: Environment, clone: string, source: Source, signal: Abo
     await git('remote', 'add', '--', 'origin', origin);
     await git('fetch', '--quiet', '--no-tags', from, `+${REMOTE}/*:${REMOTE}/*`, `^${REMOTE}/HEAD`);
   } else {
-    // Without --no-local the two would share object files, and a wake could corrupt the owner's.
+    // Without --no-local the clone and its source would share object files, and a wake could corrupt the owner's.
     await git('clone', '--quiet', '--no-local', '--template=', '--origin', 'origin', '--', from, '.');
     await git('remote', 'set-url', '--', 'origin', origin);
   }
@@ -113,10 +118,12 @@ export async function makeClone(
   try {
     try {
       const hasToken = Object.keys(tokens).length > 0;
-      await fill({ ...env, ...(hasToken && { GIT_TERMINAL_PROMPT: '0' }) }, clone, source, signal).catch((error) => {
-        if (!hasToken) throw error;
-        return fill({ ...baseEnvironment(home), ...tokens }, clone, source, signal);
-      });
+      await cloneInto({ ...env, ...(hasToken && { GIT_TERMINAL_PROMPT: '0' }) }, clone, source, signal).catch(
+        (error) => {
+          if (!hasToken) throw error;
+          return cloneInto({ ...baseEnvironment(home), ...tokens }, clone, source, signal);
+        },
+      );
     } catch (error) {
       const cause = signal.aborted ? 'it was interrupted' : (error as { stderr?: string }).stderr || explain(error);
       throw new Refusal(`${source.from} could not be cloned: ${oneLine(home.secrets().redact(cause), 400)}`);

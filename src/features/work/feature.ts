@@ -31,7 +31,10 @@ import { spend } from './spend.ts';
 import { toolsAreDescribed, toolsSection, writeToolIndex } from './tool-index.ts';
 import { cloneAgain, startAfresh, workspaceOperations } from './workspace-operations.ts';
 
-/** Enough of a bare repository to push a branch. Its hooks and settings, which the owner's git obeys, are not among them. */
+/**
+ * The parts of a bare repository that a push writes. Its hooks and settings, which the owner's git obeys, are not among
+ * them.
+ */
 const PUSHED_TO = ['objects', 'refs', 'reftable', 'logs'];
 
 const access = (home: Home): WorkspaceAccess => {
@@ -76,7 +79,8 @@ function notices(home: Home): Notice[] {
 }
 
 function status(home: Home): StatusCard {
-  const [workspaces, actions] = [[...home.settings.workspaces], [...home.settings.actions.keys()]];
+  const workspaces = [...home.settings.workspaces];
+  const actions = [...home.settings.actions.keys()];
   const open = openRequests(home);
   const abandoned = open.filter((request) => isAbandoned(home, request)).map(({ id }) => id);
   const running = open
@@ -107,7 +111,11 @@ function status(home: Home): StatusCard {
   };
 }
 
-/** What the agent works with: its own tools, workspaces, actions and what they cost. */
+/**
+ * Lets the owner give the agent work outside its home: workspaces, which are lasting clones of repositories, and
+ * actions, which are commands such as a deploy that only the runtime runs. Also books costs outside the engine, and
+ * lists the tools that the agent has made in bin/.
+ */
 export const work: Feature = {
   name: 'work',
   paths: WORK_PATHS,

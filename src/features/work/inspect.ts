@@ -1,3 +1,5 @@
+// Reads the git state and the instruction files of each workspace's clone.
+
 import { KB, SECOND } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
 import type { WorkspaceState } from '../../kernel/budget/ledger.ts';
@@ -8,13 +10,14 @@ import { clonePath } from './clones.ts';
 
 export const INSTRUCTION_BYTES = 24 * KB;
 
+/** What `inspect` found in one clone, for the briefing, the wake's record, `workspace list` and `doctor`. */
 export interface Inspection {
   state: WorkspaceState | null;
-  /** Where it really pushes. */
+  /** The clone's `remote.origin.url`, which may differ from the origin in the settings. */
   origin?: string;
   /** Why there is no state. */
   fault?: string;
-  /** Each with where it was read, as `origin/HEAD:AGENTS.md`. */
+  /** The repository's instruction files, each with where it was read, such as `origin/HEAD:AGENTS.md`. */
   instructions: { source: string; text: string }[];
 }
 

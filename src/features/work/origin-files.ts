@@ -1,4 +1,6 @@
-// What git reads of an origin on this machine. The rest may be the owner's secrets, as a remote's URL with its token is.
+// The files that git reads to fetch from an origin on this machine. A wake is shown only these, since the rest may hold
+// the owner's secrets, such as a remote's URL with a token in it.
+
 import { join, resolve } from 'node:path';
 import { lookAt, readBytes } from '../../base/files/files.ts';
 import type { Home } from '../../kernel/home/home.ts';
@@ -14,14 +16,17 @@ function textOf(file: string): string {
   return (lookAt(file)?.isFile() && readBytes(file)?.toString()) || '';
 }
 
-/** The folders that a file of git's names, one a line. None, if a wake could have written it. */
+/** The folders that one of git's pointer files names, one a line. None, if a wake could have written the file. */
 function namedBy(home: Home, file: string, base: string): string[] {
   const lines = textOf(file).split(/\r?\n/).filter(Boolean);
   if (lines.length === 0 || realPaths([file]).some((real) => isInAny(real, writableFolders(home)))) return [];
   return lines.map((line) => resolve(base, line.replace(/^gitdir: /, '')));
 }
 
-/** A worktree or a submodule keeps its history elsewhere, and a clone may borrow another's objects. */
+/**
+ * The paths that a fetch from `origin` reads. A worktree or a submodule keeps its history elsewhere, and a clone may
+ * borrow another's objects.
+ */
 export function fetchedFrom(home: Home, origin: string): string[] {
   if (isBare(origin)) return [origin];
   const entry = origin.endsWith('/.git') ? origin : join(origin, '.git');

@@ -34,6 +34,10 @@ export const action = record(
   },
   ({ command }) => (command[0] ? undefined : 'needs a `command`, such as [/usr/local/bin/deploy, --prod]'),
 );
+/**
+ * A command that the owner has named in the settings, such as a deploy. A wake can ask for it, which makes a `Request`,
+ * but only the runtime runs it, so the wake never holds its secrets.
+ */
 export type Action = type.ValueOf<typeof action>;
 
 const table = {

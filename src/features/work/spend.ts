@@ -1,3 +1,5 @@
+// Costs outside the engine, such as a paid API call or an action, and the `spend` operation that books them.
+
 import { formatUsd } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
@@ -20,7 +22,10 @@ export interface Spender {
   meter?: ToolContext<never>['meter'];
 }
 
-/** The dollars left under the tightest cap, and that cap in words. A wake's own were set aside when it began. */
+/**
+ * The dollars left under the tightest cap, and that cap in words. A wake has only its own cap to mind, since its
+ * dollars were reserved from the day's and the month's when it began.
+ */
 function room(home: Home, { meter }: Spender): { usd: number; cap: string } {
   if (meter) return { usd: meter.usdLeft, cap: 'this wake' };
   const { settings } = home;
@@ -59,7 +64,10 @@ function readAmount(text: string, { by }: Spender): number {
   return isCorrection ? -usd : usd;
 }
 
-/** Money that is gone is booked even past a cap, and at once, so that no crash can lose it. */
+/**
+ * Books a cost, or with `check` only tests that it fits. Money that is already spent is booked even past a cap, and at
+ * once, so that no crash can lose it.
+ */
 export async function spendAs(
   home: Home,
   spender: Spender,
@@ -82,7 +90,8 @@ export async function spendAs(
     const message = `${usd < 0 ? 'Take back' : 'Book'} ${amount}: ${oneLine(what, 60)}`;
     return tx.commit(message, spender.by === 'owner' ? 'owner' : 'agent');
   }).catch((error) => {
-    // The owner can mend the cause and ask again. A wake or an action would be over by then.
+    // The transaction could not begin. The owner can mend the cause and ask again, but a wake or an action would be
+    // over by then, so its row is kept for a later commit.
     if (hasBegun || spender.by === 'owner') throw error;
     deferRow(home, dayPath(home.today()), rowFor(home, spender, what, usd));
     spender.meter?.book(usd);

@@ -18,7 +18,7 @@ const SECTION_BYTES = 16 * KB;
 const NO_TOOL = /(^|\/)(\.|_|(readme|licen[sc]e)$)|\.(md|txt|json|ya?ml|toml|lock|csv|mod|sum)$/i;
 const COMMENT = /^\s*(?:#+|\/\/+|--|;+|\/\*+|\*|"""|'''|<!--|rem\b)\s*(.*?)\s*(?:\*\/|"""|'''|-->)?$/i;
 /** Comments that are for a program, and not for a reader. */
-const DIRECTIVE =
+const PRAGMA =
   /^(!|-\*-|@|<|\/|(include|import)\s*[<"]|\w+[-_][\w-]+\s*[:=]|\w+ = |["\]]|desc\w*:?$|(coding|vim|spdx|copyright|shellcheck|eslint|go:|type:|noqa))/i;
 /** Code that may come before a description. */
 const PREAMBLE = /^\s*($|set -|['"]use strict|<\?php|#(define|pragma|ifn?def)\b)/;
@@ -28,7 +28,10 @@ export interface Tool {
   description: string | undefined;
 }
 
-/** A file directly in bin/, or an executable deeper down. Data, documents and a tool's own modules are none. */
+/**
+ * A tool is a file directly in bin/, or an executable deeper down. Data, documents and a tool's own modules are not
+ * tools.
+ */
 function isTool(home: Home, path: string, { mode }: Blob): boolean {
   if (!path.startsWith('bin/') || NO_TOOL.test(path) || home.paths.zoneOf(path) !== 'wake' || mode === MODES.link)
     return false;
@@ -44,7 +47,7 @@ function descriptionOf({ bytes }: Blob): string | undefined {
   );
   const labelled = comments.map((text) => /^@?desc(?:ription)?\b:?\s*([^\s:].*)/i.exec(text ?? '')?.[1]).find(Boolean);
   const opening = comments.slice(0, [...comments, undefined].indexOf(undefined));
-  const first = opening.find((text = '') => /\p{L}/u.test(text) && !DIRECTIVE.test(text));
+  const first = opening.find((text = '') => /\p{L}/u.test(text) && !PRAGMA.test(text));
   const description = labelled ?? first;
   return description && oneLine(description, 200);
 }
@@ -72,13 +75,13 @@ function lineOf(home: Home): (tool: Tool) => string {
   return ({ path, description }) => secrets.redact(`- \`${oneLine(path, 200)}\`: ${description ?? '(no description)'}`);
 }
 
-/** As it should be, or undefined where there should be none. */
+/** The text that the index should have, or undefined if there are no tools. */
 export function renderToolIndex(tx: Transaction): string | undefined {
   const tools = listTools(tx);
   return tools.length > 0 ? `# Tools\n\n${MARK}\n\n${tools.map(lineOf(tx.home)).join('\n')}\n` : undefined;
 }
 
-/** False where something of the owner's has that name. */
+/** False if a file of the owner's has the index's name. */
 export function mayWriteToolIndex({ home, uncommitted }: Transaction): boolean {
   if (Object.hasOwn(uncommitted, TOOL_INDEX) || writeObstacle(home.root, TOOL_INDEX, () => false)) return false;
   return !lookAt(home.path(TOOL_INDEX)) || Boolean(blobIn(home.root, TOOL_INDEX)?.bytes.includes(MARK));
@@ -91,7 +94,7 @@ export async function writeToolIndex(tx: Transaction): Promise<void> {
   else tx.as(WORK_PATHS).remove(TOOL_INDEX);
 }
 
-/** An older tool that never had one can still be mended. */
+/** The gate holds a tool that has no description. An existing tool that never had one may still be edited. */
 export const toolsAreDescribed: Rule = ({ path, before, after, isUndo }, home) => {
   if (isUndo || !after || !isTool(home, path, after) || descriptionOf(after)) return undefined;
   if (before && isTool(home, path, before) && !descriptionOf(before)) return undefined;

@@ -25,7 +25,7 @@ export function startAfresh(name: string, origin: string): string {
   return `To discard it and clone again: selfsame workspace remove ${name} --force && ${cloneAgain(name, origin)}`;
 }
 
-/** What stands between a wake and pushing to this origin. */
+/** Advice for the owner on what keeps a wake from pushing to this origin, if anything does. */
 export function pushAdvice(home: Home, name: string, origin: string): string | undefined {
   const local = localPath(origin);
   if (local && isBare(local)) {

@@ -2,7 +2,8 @@
 
 import type { Entry, Grave } from '../../../features/bets/bet.ts';
 import type { betData } from '../../../features/bets/move.ts';
-import type { WakeData, WakeDetails } from '../../../features/history/operations.ts';
+import type { WakeData } from '../../../features/history/log.ts';
+import type { WakeDetails } from '../../../features/history/show.ts';
 import type { Row } from '../../../features/life/lineage.ts';
 import type { Mail } from '../../../features/mail/mail.ts';
 import type { GrowthPoint } from '../../../features/memory/growth.ts';

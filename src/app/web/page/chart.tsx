@@ -81,7 +81,7 @@ function draw(box: HTMLElement, { label, shape, points, format, cap, steps }: Ch
   return new uPlot(options, data, box);
 }
 
-/** The same figures are in a table below it, for a keyboard or a screen reader. */
+/** A chart by day. The same figures are in a table below it, for a keyboard or a screen reader. */
 export function Chart(props: ChartProps) {
   const { label, points, format, cap } = props;
   const box = useRef<HTMLDivElement>(null);
@@ -89,7 +89,8 @@ export function Chart(props: ChartProps) {
     const element = box.current as HTMLDivElement;
     const plot = draw(element, props);
     const sizes = new ResizeObserver(() => plot.setSize({ width: element.clientWidth, height: HEIGHT }));
-    const [theme, repaint] = [matchMedia('(prefers-color-scheme: dark)'), () => plot.redraw()];
+    const theme = matchMedia('(prefers-color-scheme: dark)');
+    const repaint = () => plot.redraw();
     sizes.observe(element);
     theme.addEventListener('change', repaint);
     return () => {

@@ -39,11 +39,15 @@ export async function write(name: Write, input: object): Promise<string> {
   }
 }
 
-/** Returns why the server cannot be asked, while that is so. A hidden tab asks nothing. */
+/**
+ * Polls the server, and has every page read again when the home changes. Returns the error while the server cannot be
+ * reached. A hidden tab does not poll.
+ */
 export function useLiveness(): string | undefined {
   const [fault, setFault] = useState<string>();
   useEffect(() => {
-    let [seen, reviewed] = ['', Date.now()];
+    let seen = '';
+    let reviewed = Date.now();
     const look = async () => {
       if (document.hidden) return;
       const { data: version } = await request<string>('GET', 'version', '{}');
@@ -67,19 +71,25 @@ export function useLiveness(): string | undefined {
   return fault;
 }
 
+/** The state of one `useRead`: empty while loading, then the data or an error. After an error the last data stays. */
 export interface Reading<Data> {
   data?: Data;
   warnings?: string[];
   error?: string;
 }
 
-/** The last answer stays in view until the next has come. Only one request is under way at a time. */
+/**
+ * Reads from the server, and again whenever the home changes. The last answer stays in view until the next has come,
+ * and only one request is under way at a time.
+ */
 export function useRead<Name extends keyof Answers>(name: Name, input: object = {}): Reading<Answers[Name]> {
   const [reading, setReading] = useState<Reading<Answers[Name]>>({});
   const text = JSON.stringify(input);
   const lastAnswer = useRef('');
   useEffect(() => {
-    let [isWanted, isBusy, isOwed] = [true, false, false];
+    let isWanted = true;
+    let isBusy = false;
+    let isOwed = false;
     const read = async () => {
       isOwed = isBusy;
       if (isBusy) return;

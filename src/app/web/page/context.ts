@@ -7,6 +7,7 @@ export interface Notice {
   isError: boolean;
 }
 
+/** The context that every view is drawn in: the home's `Outline`, and a way to show a notice. */
 export const Shell = createContext<(Outline & { notify(notice: Notice): void }) | undefined>(undefined);
 
 export function useShell() {
@@ -15,7 +16,10 @@ export function useShell() {
   return shell;
 }
 
-/** Pages are in the fragment, so that the token stays in the address and a bookmark works. */
+/**
+ * The link to a page. Pages are named in the URL's fragment, so that the token stays in the address and a bookmark
+ * works.
+ */
 export function linkTo(page: string, subject?: string): string {
   return `#/${page}${subject === undefined ? '' : `/${encodeURIComponent(subject)}`}`;
 }

@@ -1,4 +1,6 @@
-// What changes the home. A read-only copy shows none of it, and a bud only what is its own.
+// The buttons and text boxes that change the home. A read-only copy shows none of them, and a bud only those that it
+// may use.
+
 import { useState } from 'preact/hooks';
 import { type Write, write } from './client.ts';
 import { useShell } from './context.ts';
@@ -46,11 +48,11 @@ export function Button(props: { label: string; call: Write; input?: object; isMa
 
 interface ComposerProps {
   prompt: string;
-  /** By the label of its button. The text is added to the input. */
+  /** The calls on offer, by the label of each one's button. The typed text is added to the input. */
   ways: Record<string, [call: Write, input?: object]>;
 }
 
-/** The text stays until it has been stored. */
+/** A text box with a button for each way to send it. The text stays until the server has stored it. */
 export function Composer({ prompt, ways }: ComposerProps) {
   const { isBusy, run } = useWrite();
   const [text, setText] = useState('');

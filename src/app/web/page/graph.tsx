@@ -44,7 +44,8 @@ function layOut({ notes, links }: Graph, width: number, centre: string | undefin
     ['y', height, MARGIN],
   ] as const) {
     const places = nodes.map((node) => node[axis]);
-    const [least, most] = [Math.min(...places), Math.max(...places)];
+    const least = Math.min(...places);
+    const most = Math.max(...places);
     const scale = Math.min(3, (room - 2 * margin) / (most - least));
     for (const node of nodes) node[axis] = room / 2 + (node[axis] - (least + most) / 2) * scale;
   }
@@ -57,7 +58,7 @@ function layOut({ notes, links }: Graph, width: number, centre: string | undefin
     node.isNamed = named.length < MOST_NAMED && !named.some((other) => isInTheWay(node, other));
     if (node.isNamed) named.push(node);
   }
-  // Those with a name are drawn last, so that no other covers it.
+  // Labelled nodes are drawn last, so that no other node covers a label.
   return { nodes: [...nodes.filter(({ isNamed }) => !isNamed), ...named.reverse()], edges, height };
 }
 

@@ -67,7 +67,7 @@ function View({ page, subject }: { page: string; subject: string | undefined }) 
   );
 }
 
-/** A record that was edited into nonsense must not take the other pages with it. */
+/** An error boundary, so that a damaged record breaks only the page that shows it. */
 function Guarded(props: Parameters<typeof View>[0]) {
   const [error] = useErrorBoundary();
   return error ? <Remarks tone="bad" texts={[`This page could not be drawn: ${error}`]} /> : <View {...props} />;
@@ -147,7 +147,8 @@ function useClock(): void {
 
 function App() {
   useClock();
-  const [reading, fault] = [useRead('outline'), useLiveness()];
+  const reading = useRead('outline');
+  const fault = useLiveness();
   return reading.data ? (
     <Frame outline={reading.data} fault={fault} />
   ) : (

@@ -64,7 +64,8 @@ function NightRow({ night, isShown }: { night: Night; isShown: boolean }) {
 
 export function Nights({ subject }: { subject: string | undefined }) {
   const [limit, setLimit] = useState(14);
-  const [shown, list] = [useRead('nights show', { id: subject }), useRead('nights list', { limit })];
+  const shown = useRead('nights show', { id: subject });
+  const list = useRead('nights list', { limit });
   return (
     <>
       <Heading title="Nights" />

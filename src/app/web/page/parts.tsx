@@ -86,7 +86,7 @@ export function Badge({ word }: { word: string }) {
   return <span class={`badge ${toneOf(word)}`}>{word}</span>;
 }
 
-/** It leads to the wake in which the thing happened, if there is one. */
+/** A relative time, linked to the wake in which the thing happened, if there is one. */
 export function Ago({ at, wake }: { at: string; wake?: string | null | undefined }) {
   const time = (
     <time dateTime={at} title={formatInstant(at, 'both', useShell().timezone)}>
@@ -122,7 +122,7 @@ export function Meter({ label, used, cap, format, isHarmless }: MeterProps) {
   );
 }
 
-/** A pair whose value is missing is left out. */
+/** A list of labels and values. A pair whose value is missing is left out. */
 export function Facts({ look, of }: { look: 'figures' | 'facts'; of: Record<string, ComponentChildren> }) {
   const known = Object.entries(of).filter(([, value]) => value || value === 0);
   return (

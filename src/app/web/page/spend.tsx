@@ -13,7 +13,8 @@ const MEASURES = { Dollars: 'usd', Tokens: 'tokens', Wakes: 'wakes', Minutes: 'm
 const FORMATS = { usd: formatUsd, tokens: formatShort, wakes: formatCount, minutes: formatCount };
 
 export function totalsOf(days: Day[]) {
-  const [usd, unknown] = [sum(days, (day) => day.usd), sum(days, (day) => day.wakesOfUnknownCost)];
+  const usd = sum(days, (day) => day.usd);
+  const unknown = sum(days, (day) => day.wakesOfUnknownCost);
   const count = (name: 'wakes' | 'unfinished' | 'landed') => formatCount(sum(days, (day) => day[name]));
   const cost = unknown === 0 ? formatUsd(usd) : usd > 0 ? `${formatUsd(usd)}+` : 'unknown';
   return { usd, unknown, cost, wakes: count('wakes'), unfinished: count('unfinished'), landed: count('landed') };

@@ -108,8 +108,11 @@ function State({ engine, sandbox, night, life, inbox, comingUp }: Status) {
 export function Today() {
   const { uses, canWrite } = useShell();
   const mayCall = useMayCall();
-  const [status, decisions, outbox] = [useRead('status'), useRead('decisions'), useRead('outbox list')];
-  const [week, latest] = [useRead('spending', { days: 7 }), useRead('log', { limit: 3 })];
+  const status = useRead('status');
+  const decisions = useRead('decisions');
+  const outbox = useRead('outbox list');
+  const week = useRead('spending', { days: 7 });
+  const latest = useRead('log', { limit: 3 });
   const mail = (isQuestion: boolean) => outbox.data?.filter(({ kind }) => (kind === 'question') === isQuestion) ?? [];
   return (
     <>

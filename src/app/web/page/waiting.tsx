@@ -58,7 +58,7 @@ export function Decision({ decision: { key, kind, id, at, title, choices } }: { 
             <Detail kind={kind} text={text} />
             <div class="row">
               {choices.map((label, index) => (
-                // What a misled agent could have asked for gets no inviting button.
+                // Only a claim gets a highlighted button, since a misled agent could have asked for any of the others.
                 <Button
                   key={label}
                   label={label}

@@ -89,7 +89,7 @@ function Changes({ changes, diff = '', commit, workspaces }: Shown) {
   );
 }
 
-/** What it said is Markdown. What it ran is shown to the letter, since a command's `*` is not emphasis. */
+/** What the agent said is drawn as Markdown. What it ran is shown verbatim, since a command's `*` is not emphasis. */
 function Transcript({ text }: { text: string }) {
   const entries = text.split('\n\n').map((entry) => h(entry.startsWith('>') ? Markdown : Diff, { text: entry }));
   return <Card title="Transcript">{entries}</Card>;

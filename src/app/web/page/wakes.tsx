@@ -12,7 +12,8 @@ export const outcomeOf = ({ outcome }: Item<'log'>) => outcome ?? 'not landed';
 
 export function WakeRow({ wake, isBrief }: { wake: Item<'log'>; isBrief?: boolean }) {
   const { id, at, kind, summary, cause, held, usage, undone } = wake;
-  const [{ timezone }, outcome] = [useShell(), outcomeOf(wake)];
+  const { timezone } = useShell();
+  const outcome = outcomeOf(wake);
   return (
     <a class="wake" href={linkTo('wakes', id)}>
       <span class={`dot ${toneOf(outcome)}`} title={outcome} />
