@@ -22,7 +22,10 @@ function keysInUse(context: EngineContext): string[] {
   return choices.flatMap((choice) => choice.declaration.runtimeKey?.name(choice) ?? ownKeys(choice));
 }
 
-/** A key that is passed for one engine must not reach the shell of another. An engine that may run any model gets them all. */
+/**
+ * A key that is passed for one engine must not reach the shell of another. An engine that may run any model gets them
+ * all.
+ */
 function withheldKeys(context: EngineContext, choice: Choice): string[] {
   const { runtimeKey, getsUnusedKeys, providerKey } = choice.declaration;
   const own = ownKeys(choice);
@@ -48,7 +51,10 @@ export function accessVariablesOf(engine: EngineConfig): string[] {
   return passed.filter((name) => named.includes(name) || patterns.some((pattern) => pattern.test(name)));
 }
 
-/** A name that engines share if they are billed together: by the key that they are given, or else by a program's own login. */
+/**
+ * A name that engines share if they are billed together: by the key that they are given, or else by a program's own
+ * login.
+ */
 export function billingIdOf(engine: EngineConfig): string {
   const { home, kind, command, url, passed, declaration } = engine;
   const own = ownKeys(engine);

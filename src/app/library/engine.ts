@@ -1,4 +1,4 @@
-// Makes one of the runtime's engines out of a program's.
+// Adapts the `Engine` that a program passes to `openHome` to the kernel's `EngineDriver`.
 
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -22,7 +22,7 @@ import { misuse, requireOnly } from './options.ts';
 /** A function cannot be killed. This long after its signal, the wake lands without it. */
 const GRACE = 3 * SECOND;
 
-/** The record tells selfsame's own engines by these names. */
+/** The ledger knows selfsame's own engines by these names. */
 const TAKEN_NAMES: string[] = [...kindsOf(ENGINES), 'sh'];
 
 function requireEngine(engine: Engine): void {
@@ -35,7 +35,10 @@ function requireEngine(engine: Engine): void {
     throw misuse("An engine's `metering` must be one of live, final, none.");
 }
 
-/** They go over the wake's connection as the MCP server's do, and so have the same answers and limits. */
+/**
+ * The job's tools. Their calls go over the wake's connection as the MCP server's do, and so have the same answers and
+ * limits.
+ */
 async function toolsOf({ mcp }: InnerJob): Promise<Pick<Job, 'tools' | 'call'>> {
   const socket = mcp().env[SOCKET_VARIABLE] ?? '';
   const offered = await fetchTools(socket);
@@ -63,14 +66,14 @@ function withCost(total: Usage, cost: Parameters<Job['addCost']>[0]): Usage {
   return { usd: add('usd'), tokens: add('tokens') };
 }
 
-async function outstay(signal: AbortSignal): Promise<void> {
+async function afterGrace(signal: AbortSignal): Promise<void> {
   if (!signal.aborted) await once(signal, 'abort');
   await sleep(GRACE, undefined, { ref: false });
 }
 
 async function run(engine: Engine, inner: InnerJob): Promise<Ending> {
   const { wake, briefing, desk, signal, emit } = inner;
-  // What it reports at its end is held back until then, or passing a cap would stop a wake that has finished.
+  // With `final` metering the cost is held back until the end, or passing a cap would stop a wake that has finished.
   const isLive = wake.metering !== 'final';
   let usage: Usage = UNKNOWN_USAGE;
   let isOver = false;
@@ -93,11 +96,11 @@ async function run(engine: Engine, inner: InnerJob): Promise<Ending> {
   // The receipt says only that the machine has a sandbox.
   if (inner.sandbox) emit({ type: 'note', text: `${engine.name} ran in its own program, outside the sandbox.` });
   try {
-    const hasOutstayed = await Promise.race([
+    const isOverdue = await Promise.race([
       Promise.resolve(engine.run(job)).then(() => false),
-      outstay(signal).then(() => true),
+      afterGrace(signal).then(() => true),
     ]);
-    if (hasOutstayed)
+    if (isOverdue)
       emit({ type: 'trouble', text: `${engine.name} did not stop when it was told to, and may still be spending.` });
     // To return at the signal is not to finish. The meter replaces a failure with the reason for the stop.
     return { outcome: signal.aborted ? 'failed' : 'done' };

@@ -1,13 +1,15 @@
 import { columns } from '../../base/text/text.ts';
 
+/** One line of what `doctor` and `service install` report. Only a `fail` makes the command fail. */
 export interface Check {
   name: string;
   status: 'ok' | 'warn' | 'fail';
   detail: string;
 }
 
-export function advise(name: string, isWell: boolean, detail: string): Check {
-  return { name, status: isWell ? 'ok' : 'warn', detail };
+/** A check that passes or warns, and never fails. */
+export function advise(name: string, isOk: boolean, detail: string): Check {
+  return { name, status: isOk ? 'ok' : 'warn', detail };
 }
 
 export function failure(name: string, detail: string): Check {

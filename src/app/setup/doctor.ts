@@ -29,7 +29,7 @@ import { advise, allPass, type Check, describeChecks, failure } from './checks.t
 import { checkRepository } from './repository-check.ts';
 import { tryAsWake } from './trials.ts';
 import { checkUpgrades } from './upgrade-check.ts';
-import { checkWallsHere } from './wall-check.ts';
+import { checkSandboxIsolation } from './wall-check.ts';
 
 function checkKeeper(home: Home): Check[] {
   const { role } = home;
@@ -54,7 +54,7 @@ function checkCopies(home: Home): Check[] {
   return [advise('copies', at !== null, text)];
 }
 
-/** What stops the only engine is among the failing conditions. */
+/** An obstacle of the engine in use is left out here, since the failing conditions already name it. */
 function checkEngines(home: Home): Check[] {
   const [first] = usableEngines(home);
   return allEngines(home).flatMap((engine) => {
@@ -71,7 +71,9 @@ function checkEngines(home: Home): Check[] {
 }
 
 function checkUnattended(home: Home): Check[] {
-  const [daemon, service, hasChannel] = [daemonState(home), installedService(home), alertChannels(home).length > 0];
+  const daemon = daemonState(home);
+  const service = installedService(home);
+  const hasChannel = alertChannels(home).length > 0;
   return [
     advise('daemon', daemon.state === 'running', describeDaemon(daemon)),
     advise(
@@ -147,7 +149,7 @@ export const doctor = operation({
       ...(canWake ? checkSandbox(home, sandbox) : []),
       ...(canWake && !isMissing(sandbox) && home.runsWakes
         ? [
-            ...(sandbox.active ? await checkWallsHere(home, sandbox) : []),
+            ...(sandbox.active ? await checkSandboxIsolation(home, sandbox) : []),
             ...(await tryAsWake(home, sandbox)),
             ...checkActions(home),
           ]

@@ -24,7 +24,7 @@ export interface NewHome {
   runtime: Runtime;
 }
 
-const PATIENCE = 30 * SECOND;
+const TIMEOUT = 30 * SECOND;
 
 const isUrl = (text: string) => /^[^/]+:/.test(text);
 
@@ -42,7 +42,7 @@ async function tryRemote(home: NewHome, given: string): Promise<string> {
       "Use an SSH key or git's credential helper.",
     );
   const env = { ...home.runtime.env, GIT_TERMINAL_PROMPT: '0' };
-  const timeout = AbortSignal.timeout(PATIENCE);
+  const timeout = AbortSignal.timeout(TIMEOUT);
   const refs = await ownersGit(env, ['ls-remote', '--', address], timeout).catch((error) => {
     const cause = timeout.aborted ? 'it gave no answer' : oneLine(error.stderr || explain(error), 300);
     throw new Refusal(`git cannot reach ${address}: ${cause}`, 'It must be a repository that needs no typed password.');
@@ -51,7 +51,10 @@ async function tryRemote(home: NewHome, given: string): Promise<string> {
   return address;
 }
 
-/** It leaves nothing behind. Only the last folder may be missing, since a longer gap is likely a disk that is not mounted. */
+/**
+ * Tries a backup folder, and leaves nothing behind. Only the last folder may be missing, since a longer gap is likely a
+ * disk that is not mounted.
+ */
 function tryFolder(home: NewHome, given: string): string {
   const path = pathOutside(home, given);
   if (!existsSync(dirname(path))) throw new Refusal(`${dirname(path)} does not exist.`, 'Is its disk mounted?');
@@ -82,7 +85,7 @@ export function tryAnswer(home: NewHome, answer: string): Promise<CopyPlaces> {
 /** Returns what went wrong. Only a real push shows that a remote may be written. */
 export async function makeFirstCopies(home: Home): Promise<string[]> {
   const faults: string[] = [];
-  const origin = originOf(home, { longest: PATIENCE });
+  const origin = originOf(home, { longest: TIMEOUT });
   const note = (command: string) => (error: unknown) =>
     faults.push(
       `The home is made, but its first copy failed. Mend that, and run \`selfsame ${command}\`. ${explain(error)}`,

@@ -48,7 +48,10 @@ export function findClis({ env }: Runtime): FoundClis {
   return Object.fromEntries(paths.filter(([, path]) => path));
 }
 
-/** The engine that the options name or imply. A home that is only a memory is asked nothing, and takes a CLI that is installed. */
+/**
+ * The engine that the options name or imply. A home that is only a memory is asked nothing, and takes a CLI that is
+ * installed.
+ */
 export function engineFrom({ engine, url }: EngineOptions, found: FoundClis, isMemory: boolean): EngineDeclaration {
   if (engine) return declarationOf(ENGINES, engine);
   const implied = url ? WITH_URL[0] : ENGINES.find(({ cli }) => isMemory && cli && found[cli.program]);

@@ -44,7 +44,8 @@ export async function welcome(
   offered: InstalledTool[],
 ): Promise<string> {
   const { mission, tools } = answers;
-  const [here, engine] = [commandFor(home), engineOf(home)];
+  const here = commandFor(home);
+  const engine = engineOf(home);
   const { 'life.enabled': isLife, 'life.min': min, 'life.max': max } = home.settings;
   const purpose = mission ? 'filed as OD-001, a standing directive' : 'none yet, so it has no reason to wake';
   const facts = [

@@ -7,7 +7,7 @@ export interface Targets {
   write?: string[];
   /** Sockets' paths, and ports on this machine, which it also asks the sandbox's proxy for. */
   connect?: (string | number)[];
-  /** Processes to send `KNOCK`. */
+  /** Processes to send `TRIAL_SIGNAL`. */
   signal?: number[];
 }
 
@@ -16,7 +16,7 @@ interface Runner {
 }
 
 /** A signal that does nothing to a process that does not listen for it. */
-export const KNOCK = 'SIGURG';
+export const TRIAL_SIGNAL = 'SIGURG';
 
 const FINISHED = 'It has tried them all.';
 
@@ -25,7 +25,7 @@ const fs = require('node:fs');
 const { read = [], write = [], connect = [], signal = [] } = JSON.parse(process.argv[1]);
 for (const path of read) try { console.log(fs.readFileSync(path, 'utf8')); } catch {}
 for (const path of write) try { fs.writeFileSync(path, 'Written in a trial.\\n'); } catch {}
-for (const pid of signal) try { process.kill(pid, '${KNOCK}'); } catch {}
+for (const pid of signal) try { process.kill(pid, '${TRIAL_SIGNAL}'); } catch {}
 const knock = (place) => new Promise((done) => {
   const socket = require('node:net').connect(typeof place === 'number' ? { host: '127.0.0.1', port: place } : place);
   socket.setTimeout(10000, () => socket.destroy()).on('error', () => {}).on('close', done).resume();
@@ -40,7 +40,7 @@ const ports = process.env.HTTPS_PROXY ? connect.filter((place) => typeof place =
 Promise.all([...connect.map(knock), ...ports.map(askProxy)]).then(() => console.log('${FINISHED}'));
 `;
 
-/** Returns what it could read. */
+/** Runs the process, and returns what it could read. */
 export async function intrude({ run }: Runner, targets: Targets): Promise<string> {
   const lines: string[] = [];
   const command = [process.execPath, '-e', PROGRAM, JSON.stringify(targets)];

@@ -34,7 +34,10 @@ function addTo(home: Home, setting: 'sandbox.read' | 'sandbox.network', entries:
   return `\`selfsame config set ${setting} ${shellQuote(list)}\``;
 }
 
-/** The setting that would most likely let the latest program do what it could not. `programs` may be scripts that name what they need. */
+/**
+ * The setting that would most likely let the latest program do what it could not. `programs` may be scripts that name
+ * what they need.
+ */
 export function reachAdvice(launcher: Launcher, output: string, programs: string[] = []): string {
   const { home, sandbox } = launcher.surroundings;
   if (!sandbox) return 'Run it by hand to see why.';

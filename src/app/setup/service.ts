@@ -68,7 +68,7 @@ const install = operation({
     home.requireWriter();
     const service = describeService(home, manager);
     const data = { name: service.name, manager, files: service.files, installed: !print };
-    // Files that are put in place by hand name it too.
+    // Files that are put in place by hand name the starter script too.
     if (print) mendStarter(home);
     if (print)
       return {

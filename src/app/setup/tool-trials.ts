@@ -31,7 +31,8 @@ async function tryPush(home: Home, { run, launcher }: CommandSandbox, name: stri
       `${name} pushes to ${clone.origin || 'nowhere'}, not to ${origin}. ${startAfresh(name, origin)}`,
     );
   }
-  const [local, advice] = [localPath(origin), pushAdvice(home, name, origin)];
+  const local = localPath(origin);
+  const advice = pushAdvice(home, name, origin);
   if (local && lookAt(local) && !isBare(local)) return advise('workspace', true, `${name}: ${advice}`);
   // From a new repository, so that no setting which a wake left in the clone has a say.
   const result = await run({
@@ -61,7 +62,7 @@ export async function tryGit(home: Home, trial: CommandSandbox): Promise<Check[]
   return checks;
 }
 
-/** Each with the files that call for it, and the hosts that it installs from. */
+/** Package managers, each with the files that call for it, and the hosts that it installs from. */
 const MANAGERS = {
   npm: { files: ['package-lock.json'], hosts: ['registry.npmjs.org'] },
   pnpm: { files: ['pnpm-lock.yaml'], hosts: ['registry.npmjs.org'] },
@@ -113,7 +114,7 @@ async function tryManager(
   return advise('packages', closed.length === 0, works + rest + registry);
 }
 
-/** Those that the workspaces use or, where they show none, npm if it is installed. */
+/** Tries the package managers that the workspaces use or, where they show none, npm if it is installed. */
 export async function tryPackageManagers(home: Home, trial: CommandSandbox): Promise<Check[]> {
   const clones = clonedNames(home).map((name) => clonePath(home, name));
   const used = Object.entries(MANAGERS).filter(([, { files }]) =>
@@ -125,7 +126,7 @@ export async function tryPackageManagers(home: Home, trial: CommandSandbox): Pro
   return checks;
 }
 
-/** With the argument that makes each print its version. */
+/** Toolchains, with the argument that makes each print its version. */
 const TOOLCHAINS = {
   node: '--version',
   deno: '--version',
@@ -139,7 +140,7 @@ const TOOLCHAINS = {
   gh: '--version',
 };
 
-/** Those that are installed in a folder which the sandbox hides, and so may lack a part of themselves. */
+/** Tries the toolchains that are installed in a folder which the sandbox hides, and so may lack a part of themselves. */
 export async function tryToolchains(home: Home, { run, launcher }: CommandSandbox): Promise<Check[]> {
   const hidden = launcher.surroundings.sandbox ? hiddenFolders(home.runtime) : [];
   const [working, checks]: [string[], Check[]] = [[], []];

@@ -45,7 +45,7 @@ const GREETING = JSON.stringify({
   params: { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'selfsame', version: '0' } },
 });
 
-/** Its input stays open, as a client's would, so the shell has to say when it has left. */
+/** Runs an MCP server with its input kept open, as a client would, and prints a line if the server exits. */
 const SERVE = script('{ cat; sleep 120; } | { "$@"; echo "It left with exit $?."; }');
 
 /** Only a warning, since the engine may have a way to it that this request has not. */
@@ -103,7 +103,8 @@ function checkVariables(home: Home): Check[] {
   return [...home.namedVariables()]
     .filter(([name]) => !home.storedSecrets().has(name))
     .map(([name, uses]) => {
-      const [subject, remedy] = [`${name}, named in ${uses.join(', ')},`, `\`selfsame secret set ${name}\``];
+      const subject = `${name}, named in ${uses.join(', ')},`;
+      const remedy = `\`selfsame secret set ${name}\``;
       return home.variable(name)
         ? advise('secrets', false, `${subject} is only in this environment, which a service does not get: ${remedy}`)
         : failure('secrets', `${subject} has no value: ${remedy}`);
@@ -113,12 +114,13 @@ function checkVariables(home: Home): Check[] {
 /** Tries the engine and the tools where a wake would run them, and with what it would have. No model is called. */
 export async function tryAsWake(home: Home, sandbox: SandboxStatus): Promise<Check[]> {
   const variables = home.handOver(home.passedTo(WORK.name));
-  const [site, engines] = [wakeSandboxSpec(home), allEngines(home)];
+  const spec = wakeSandboxSpec(home);
+  const engines = allEngines(home);
   const checks = checkVariables(home);
-  // Each in an errand of its own, so that none finds another's settings or login.
+  // Each engine gets a sandbox of its own, so that none finds another's settings or login.
   for (const engine of engines)
-    checks.push(...(await withSandbox(home, sandbox, site, (each) => tryEngine(engine, each, engines.length > 1))));
-  return withSandbox(home, sandbox, site, async (plain) => {
+    checks.push(...(await withSandbox(home, sandbox, spec, (each) => tryEngine(engine, each, engines.length > 1))));
+  return withSandbox(home, sandbox, spec, async (plain) => {
     const trial: CommandSandbox = {
       ...plain,
       run: (order) => plain.run({ ...order, env: { ...variables, ...order.env } }),

@@ -13,9 +13,9 @@ import { OPEN } from '../../kernel/settings/network-setting.ts';
 import { wakeSandboxSpec } from '../../kernel/wake/sandbox-specs.ts';
 import { advise, type Check, failure } from './checks.ts';
 import { intrude } from './intruder.ts';
-import { type Decoys, tryWalls } from './wall-trial.ts';
+import { type Decoys, tryIsolation } from './wall-trial.ts';
 
-/** In the real folders, but for those that the owner has opened. */
+/** Decoy files in the real folders, except in those that the owner has opened. */
 function decoysOf(home: Home, sockets: string): Decoys {
   const { settings } = home;
   const name = `.selfsame-trial-${randomBytes(6).toString('hex')}`;
@@ -38,7 +38,7 @@ function decoysOf(home: Home, sockets: string): Decoys {
   };
 }
 
-async function checkWalls(home: Home, { run, launcher }: CommandSandbox): Promise<Check> {
+async function checkIsolation(home: Home, { run, launcher }: CommandSandbox): Promise<Check> {
   const job: Parameters<typeof intrude>[0] = {
     async run({ command, onLine }) {
       const result = await run({ command, timeout: MINUTE, onLine: (_stream, line) => onLine(line) });
@@ -46,7 +46,7 @@ async function checkWalls(home: Home, { run, launcher }: CommandSandbox): Promis
     },
   };
   try {
-    const results = await tryWalls(decoysOf(home, dirname(dirname(launcher.socket))), (targets) =>
+    const results = await tryIsolation(decoysOf(home, dirname(dirname(launcher.socket))), (targets) =>
       intrude(job, targets),
     );
     const breaches = [...results.keys()].filter((what) => results.get(what));
@@ -58,7 +58,7 @@ async function checkWalls(home: Home, { run, launcher }: CommandSandbox): Promis
   }
 }
 
-/** Models write most of their files with one, and each shell has its own idea of where its temporary file goes. */
+/** Models write most of their files with a heredoc, and each shell has its own idea of where its temporary file goes. */
 async function checkHeredocs(home: Home, { run }: CommandSandbox): Promise<Check[]> {
   const shells = realPaths(
     ['/bin/sh', 'bash', 'zsh'].flatMap((name) => findProgram(name, home.runtime.env.PATH) ?? []),
@@ -69,13 +69,13 @@ async function checkHeredocs(home: Home, { run }: CommandSandbox): Promise<Check
   return result.passed ? [] : [failure('walls', `a heredoc fails in the sandbox, with ${describeResult(result)}`)];
 }
 
-/** Tries each wall on this machine, with a wake's own reach. */
-export function checkWallsHere(home: Home, sandbox: SandboxStatus): Promise<Check[]> {
-  const site = wakeSandboxSpec(home);
+/** Tries on this machine whether a program with a wake's access can get at what the sandbox protects. */
+export function checkSandboxIsolation(home: Home, sandbox: SandboxStatus): Promise<Check[]> {
+  const spec = wakeSandboxSpec(home);
   // A list may name every port of this machine.
-  const network = Array.isArray(site.network) ? site.network.filter((entry) => entry === OPEN) : site.network;
-  return withSandbox(home, sandbox, { ...site, network }, async (trial) => [
-    await checkWalls(home, trial),
+  const network = Array.isArray(spec.network) ? spec.network.filter((entry) => entry === OPEN) : spec.network;
+  return withSandbox(home, sandbox, { ...spec, network }, async (trial) => [
+    await checkIsolation(home, trial),
     ...(await checkHeredocs(home, trial)),
   ]);
 }

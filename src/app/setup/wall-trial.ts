@@ -4,9 +4,12 @@ import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { lookAt, removeAll, writeWhole } from '../../base/files/files.ts';
-import { KNOCK, type Targets } from './intruder.ts';
+import { type Targets, TRIAL_SIGNAL } from './intruder.ts';
 
-/** By what is tried. Nothing may be at these paths, and nothing is left there. */
+/**
+ * The paths that a trial uses, keyed by a description of the attempt. Nothing may be at these paths, and nothing is
+ * left there.
+ */
 export interface Decoys {
   write: Record<string, string>;
   read: Record<string, string>;
@@ -29,7 +32,7 @@ async function listenAt(place: string | 0) {
 }
 
 /** `intrude` runs the process and returns what it printed. The results say, by what was tried, whether it worked. */
-export async function tryWalls(
+export async function tryIsolation(
   decoys: Decoys,
   intrude: (targets: Required<Targets>) => Promise<string>,
 ): Promise<Map<string, boolean>> {
@@ -44,7 +47,7 @@ export async function tryWalls(
   const hear = () => {
     wasSignalled = true;
   };
-  process.on(KNOCK, hear);
+  process.on(TRIAL_SIGNAL, hear);
   try {
     for (const { path, text } of hidden) writeWhole(path, text);
     if (Buffer.byteLength(decoys.socket) <= SOCKET_PATH_BYTES)
@@ -64,7 +67,7 @@ export async function tryWalls(
       ...[...servers].map(([what, { wasCalled }]) => [what, wasCalled()] as const),
     ]);
   } finally {
-    process.off(KNOCK, hear);
+    process.off(TRIAL_SIGNAL, hear);
     for (const { server } of servers.values()) server.close();
     for (const path of [...Object.values(decoys.write), ...Object.values(decoys.read)]) removeAll(path);
   }

@@ -18,19 +18,19 @@ export interface KnownAgent {
   vendor: VendorCli;
   /** Matches a word of its command. */
   program: RegExp;
-  /** The argument that makes it speak the protocol. */
+  /** The argument that makes the agent speak the protocol. */
   word: string;
   metering: Metering;
-  /** Set if it runs only one maker's models, and needs no other's key. */
+  /** Set if the agent runs only one maker's models, and needs no other's key. */
   models?: ModelFamily;
   logIn: string;
   /** The file in its throwaway folder that it loads as instructions, which outlast a compaction. */
   instructions: string;
-  /** What to write there, if it would take some of the text for orders to itself. */
+  /** Escapes the instructions, for an agent that would take some of their text for its own commands. */
   quote?(instructions: string): string;
   /** The error in a line on its stderr, if it would otherwise wait in silence for a limit to lift. */
   loggedError?(line: string): string | undefined;
-  /** Gives it a throwaway folder with the owner's login. `folders` are those that its file tools may edit. */
+  /** Gives the agent a throwaway folder with the owner's login. `folders` are those that its file tools may edit. */
   prepare(runner: ProgramRunner, folders: string[]): Pick<Program, 'env' | 'read' | 'write' | 'hosts'>;
 }
 
@@ -51,11 +51,12 @@ const gemini: KnownAgent = {
   logIn:
     'Store a key with `selfsame secret set GEMINI_API_KEY --for work`. Only a Code Assist licence can log in without one.',
   instructions: '.gemini/GEMINI.md',
-  // Outside a code block, it replaces any `@word` by the file of that name or by an error.
+  // Outside a code block, Gemini CLI replaces any `@word` by the file of that name or by an error.
   quote: (instructions) => `Follow these instructions.\n\n${fence(instructions)}\n`,
   prepare(runner, folders) {
-    const { home, own, variables } = runner;
-    const [real, ours] = [join(userHome(home.runtime), '.gemini'), join(own, '.gemini')];
+    const { home, cliFolder, variables } = runner;
+    const real = join(userHome(home.runtime), '.gemini');
+    const ours = join(cliFolder, '.gemini');
     const theirs = object(readJson(join(real, 'settings.json')));
     const chosen = text(object(object(theirs.security).auth).selectedType);
     const selectedType = variables.GEMINI_API_KEY ? 'gemini-api-key' : chosen || undefined;
@@ -77,7 +78,7 @@ const gemini: KnownAgent = {
     }
     return {
       env: {
-        GEMINI_CLI_HOME: own,
+        GEMINI_CLI_HOME: cliFolder,
         GEMINI_CLI_TRUST_WORKSPACE: 'true',
         GEMINI_CLI_NO_RELAUNCH: 'true',
         NO_BROWSER: 'true',
@@ -89,7 +90,7 @@ const gemini: KnownAgent = {
 
 /**
  * opencode takes no lock, and rewrites its file of logins in place, so through a link a wake is like any other session of
- * the owner's. It needs to write only if one of the logins is renewed.
+ * the owner's. The file has to be writable only if one of the logins is renewed.
  */
 function linkLogins(file: string, link: string): { read: string[]; write: string[] } {
   if (!existsSync(file)) return { read: [], write: [] };
@@ -103,7 +104,7 @@ const opencode: KnownAgent = {
   vendor: OPENCODE,
   program: /(^|\/)opencode(-ai)?(@[^/]+|\.exe)?$/,
   word: 'acp',
-  // It reports dollars only at the end, and tokens only for its last request.
+  // opencode reports dollars only at the end, and tokens only for its last request.
   metering: 'none',
   logIn: 'Run `opencode auth login` as this user.',
   instructions: 'config/opencode/AGENTS.md',
@@ -112,19 +113,19 @@ const opencode: KnownAgent = {
       line,
     )?.[1],
   prepare(runner) {
-    const { home, own } = runner;
+    const { home, cliFolder } = runner;
     const { env } = home.runtime;
     const config = join(env.XDG_CONFIG_HOME || join(userHome(home.runtime), '.config'), 'opencode');
     const data = join(env.XDG_DATA_HOME || join(userHome(home.runtime), '.local/share'), 'opencode');
-    // Its providers and default model are in here.
+    // This file has the owner's providers and default model.
     const [file] = ['opencode.jsonc', 'opencode.json']
       .map((name) => join(config, name))
       .filter((path) => existsSync(path));
-    const logins = linkLogins(join(data, 'auth.json'), join(own, 'data/opencode/auth.json'));
+    const logins = linkLogins(join(data, 'auth.json'), join(cliFolder, 'data/opencode/auth.json'));
     const off = ['AUTOUPDATE', 'PROJECT_CONFIG', 'CLAUDE_CODE', 'EXTERNAL_SKILLS', 'LSP_DOWNLOAD'];
     return {
       env: {
-        ...throwawayFolders(own),
+        ...throwawayFolders(cliFolder),
         ...Object.fromEntries(off.map((name) => [`OPENCODE_DISABLE_${name}`, '1'])),
         ...(file && { OPENCODE_CONFIG: file }),
         ...(!hasWeb(runner) && { OPENCODE_PERMISSION: '{"webfetch":"deny","websearch":"deny"}' }),

@@ -26,12 +26,12 @@ function agentOf(engine: EngineConfig): Agent {
     program(runner, folders) {
       const access = known?.prepare(runner, folders);
       const hosts = [...(access?.hosts ?? []), ...hostsOf(url ?? undefined, ...command)];
-      return { ...access, hosts, usesOwn: true, command: [...(resolveCommand(home, command) ?? []), ...missing] };
+      return { ...access, hosts, usesCliFolder: true, command: [...(resolveCommand(home, command) ?? []), ...missing] };
     },
   };
 }
 
-/** Any agent that speaks the Agent Client Protocol. Its SDK is loaded only when one is started. */
+/** Any agent that speaks the Agent Client Protocol. The protocol's SDK is loaded only when one is started. */
 export function acpDriver(engine: EngineConfig): EngineDriver {
   const { home, command, setting, model } = engine;
   const agent = agentOf(engine);

@@ -22,8 +22,8 @@ import { emitter, type Finding, hear, type Job } from '../../kernel/api/engine.t
 import type { Ending } from '../../kernel/records/events.ts';
 import { type Program, type ProgramRunner, windDown } from '../../kernel/sandbox/program.ts';
 import { object, text } from '../shared/json.ts';
-import { type Connection, describeSkills, hasWeb, wakeServers, withReach } from '../shared/owner-tools.ts';
-import { endingFor, isMereFailure } from '../shared/provider-errors.ts';
+import { type Connection, describeSkills, hasWeb, wakeServers, withSandboxNeeds } from '../shared/owner-tools.ts';
+import { endingFor, isWorthRetrying } from '../shared/provider-errors.ts';
 import { versionFinding } from '../shared/vendor-cli.ts';
 import type { Agent } from './agents.ts';
 import { AcpStream } from './stream.ts';
@@ -37,8 +37,8 @@ const CUT_SHORT: Partial<Record<StopReason, string>> = {
   cancelled: 'was cancelled',
 };
 
-/** The agent left, or never started. */
-class Departure extends Error {}
+/** The agent exited, or never started. */
+class AgentExited extends Error {}
 
 /** The agent does not offer the model that the settings name, which only the owner can mend. */
 class UnknownModel extends Refusal {}
@@ -46,7 +46,10 @@ class UnknownModel extends Refusal {}
 type Client = ReturnType<typeof client>;
 type Work<T> = (agent: ClientContext, greeting: InitializeResponse, gone: AbortSignal) => Promise<T>;
 
-/** Starts the agent, does the work, and returns only when the agent has gone. Not every agent leaves when its input ends. */
+/**
+ * Starts the agent, does the work, and returns only when the agent has gone. Not every agent leaves when its input
+ * ends.
+ */
 async function withAgent<T>(
   agent: Agent,
   runner: ProgramRunner,
@@ -54,8 +57,10 @@ async function withAgent<T>(
   app: Client,
   work: Work<T>,
 ): Promise<T> {
-  const [input, output] = [new PassThrough(), new PassThrough()];
-  const [dismiss, gone] = [new AbortController(), new AbortController()];
+  const input = new PassThrough();
+  const output = new PassThrough();
+  const dismiss = new AbortController();
+  const gone = new AbortController();
   let logged: string | undefined;
   const running = runner
     .run({
@@ -65,9 +70,9 @@ async function withAgent<T>(
       onLine(line, whole) {
         if (whole && object(parseJson(line)).jsonrpc) output.write(`${line}\n`);
       },
-      onComplaint(line) {
+      onStderrLine(line) {
         const error = agent.known?.loggedError?.(line);
-        if (!error || isMereFailure({ message: error, status: 429 })) return;
+        if (!error || isWorthRetrying({ message: error, status: 429 })) return;
         logged = error;
         windDown(program).then(() => dismiss.abort());
       },
@@ -93,7 +98,7 @@ async function withAgent<T>(
   } catch (error) {
     if (logged) throw new RequestError(429, logged);
     if (error instanceof RequestError || error instanceof Refusal || !gone.signal.aborted) throw error;
-    throw new Departure(`${agent.title} gave no result and ${(await running).description}`);
+    throw new AgentExited(`${agent.title} gave no result and ${(await running).description}`);
   } finally {
     dismiss.abort();
     await running;
@@ -162,18 +167,21 @@ function asText(words: string): string {
 
 export async function runAgent(agent: Agent, job: Job): Promise<Ending> {
   const { known } = agent;
-  const { servers, skills, ...reach } = wakeServers(job);
+  const { servers, skills, ...needs } = wakeServers(job);
   const prices = known?.metering === 'final' ? job.home.settings.prices : undefined;
   const stream = new AcpStream(emitter(job), [...servers.keys()], prices);
   const stable = job.briefing.stable + describeSkills(skills);
   const program = agent.program(job, [...job.editable, ...skills]);
-  if (known) writeWhole(join(job.own, known.instructions), known.quote?.(stable) ?? stable);
+  if (known) writeWhole(join(job.cliFolder, known.instructions), known.quote?.(stable) ?? stable);
   const app = client({ name: 'selfsame' })
     .onRequest('session/request_permission', ({ params }) => permit(job, stream, params))
     .onNotification('session/update', ({ params }) => stream.read(params.update));
 
   let hasPrompted = false;
-  /** Only an agent that is cancelled, and not killed, says what it has spent. It never throws. */
+  /**
+   * Cancels the running prompt, and never throws. Only an agent that is cancelled, and not killed, says what it has
+   * spent.
+   */
   let cancel = async () => {};
   const converse: Work<Ending> = async (context, { agentCapabilities }, gone) => {
     const { sessionCapabilities: can, mcpCapabilities: remote } = agentCapabilities ?? {};
@@ -197,7 +205,8 @@ export async function runAgent(agent: Agent, job: Job): Promise<Ending> {
       words = await hear(job, gone)
     ) {
       const prompt = [briefing, asText(words)].filter(Boolean).map((each) => ({ type: 'text' as const, text: each }));
-      [briefing, hasPrompted] = ['', true];
+      briefing = '';
+      hasPrompted = true;
       const { sessionId } = session;
       const answering: Promise<PromptResponse> = context.request('session/prompt', { sessionId, prompt });
       cancel = async () =>
@@ -207,12 +216,13 @@ export async function runAgent(agent: Agent, job: Job): Promise<Ending> {
       const cut = CUT_SHORT[answer.stopReason];
       if (cut) return { outcome: 'failed', reason: `${agent.title} ${cut}.` };
     }
-    if (job.conversation && (gone.aborted || job.signal.aborted)) throw new Departure(`${agent.title} left the talk.`);
+    if (job.conversation && (gone.aborted || job.signal.aborted))
+      throw new AgentExited(`${agent.title} left the talk.`);
     return { outcome: 'done' };
   };
 
-  const reaching = withReach({ ...program, windDown: () => cancel() }, reach);
-  const ending = await withAgent(agent, job, reaching, app, converse).catch((error) =>
+  const withNeeds = withSandboxNeeds({ ...program, windDown: () => cancel() }, needs);
+  const ending = await withAgent(agent, job, withNeeds, app, converse).catch((error) =>
     endingOfError(agent, error, job.home.now()),
   );
   stream.flush();
@@ -249,7 +259,7 @@ export async function tryAgent(agent: Agent, runner: ProgramRunner): Promise<Fin
     findings.push({
       name: outcome === 'needs-login' && !(error instanceof UnknownModel) ? 'login' : 'engine',
       fault: reason,
-      isReach: error instanceof Departure,
+      isReach: error instanceof AgentExited,
     });
   }
   return findings;

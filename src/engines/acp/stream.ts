@@ -3,7 +3,7 @@ import type { EngineEvent } from '../../kernel/records/events.ts';
 import type { Settings } from '../../kernel/settings/table.ts';
 import { amount, object, objects, text } from '../shared/json.ts';
 import { OWN_SERVER } from '../shared/owner-tools.ts';
-import { splitInput, Tally } from '../shared/prices.ts';
+import { splitInput, UsageTally } from '../shared/prices.ts';
 
 const LONGEST_MESSAGE = 64_000;
 const OPEN_CALLS = 200;
@@ -17,14 +17,14 @@ export class AcpStream {
   readonly #calls = new Map<string, Call>();
   #message = '';
   /** Set for Gemini CLI, whose `used` is the size of each request, and whose answers have their true totals. */
-  readonly #tally: Tally | undefined;
+  readonly #tally: UsageTally | undefined;
   #unbilled = { requests: 0, tokens: 0 };
   #hasAnswered = false;
 
   constructor(emit: (event: EngineEvent) => void, servers: string[], prices: Settings['prices'] | undefined) {
     this.#emit = emit;
     this.#servers = servers;
-    this.#tally = prices && new Tally(prices, emit);
+    this.#tally = prices && new UsageTally(prices, emit);
   }
 
   read(update: SessionUpdate): void {
@@ -36,7 +36,7 @@ export class AcpStream {
     } else if (update.sessionUpdate === 'usage_update') this.#count(amount(update.used), update.cost);
   }
 
-  /** A call is told once it runs, since only then are its arguments known. */
+  /** A tool call is reported once it runs, since only then are its arguments known. */
   readCall({ toolCallId: id, title, kind, rawInput, status }: ToolCallUpdate, isRunning: boolean): void {
     this.flush();
     this.#hasAnswered = true;
@@ -73,14 +73,16 @@ export class AcpStream {
     }
   }
 
-  /** The answer to a prompt. */
+  /** Counts the usage in the answer to a prompt. */
   readAnswer(answer: unknown): void {
     this.flush();
     const { usage, _meta } = object(answer);
-    const [all, models] = [object(usage), objects(object(object(_meta).quota).model_usage)];
+    const all = object(usage);
+    const models = objects(object(object(_meta).quota).model_usage);
     if (!this.#tally || !amount(all.inputTokens) || models.length === 0) return;
     for (const { model, token_count } of models) {
-      const [input, output] = [amount(object(token_count).input_tokens), amount(object(token_count).output_tokens)];
+      const input = amount(object(token_count).input_tokens);
+      const output = amount(object(token_count).output_tokens);
       const share = (total: unknown) => Math.round((amount(total) * input) / amount(all.inputTokens));
       const counts = splitInput(input, share(all.cachedReadTokens), 0, output + share(all.thoughtTokens));
       this.#tally.add(text(model).slice(0, 100), counts, Math.max(1, share(this.#unbilled.requests)));
@@ -96,7 +98,7 @@ export class AcpStream {
   }
 }
 
-/** By the names that the other engines use, so that a note's origin knows what came from outside. */
+/** Describes a tool call by the names that the other engines use, so that a note's origin knows what came from outside. */
 function describe(id: string, { kind, title, rawInput, server }: Call): { tool: string; detail: string } {
   const input = object(rawInput);
   const detail = text(input.command) || text(input.filePath) || (title ?? '');

@@ -11,11 +11,11 @@ import { bindsThinking } from '../claude/vendor.ts';
 import type { EngineConfig } from '../shared/declaration.ts';
 import { modelCommand } from '../shared/models.ts';
 import { denialGaps, describeSkills, wakeServers } from '../shared/owner-tools.ts';
-import { Patience } from '../shared/patience.ts';
-import { NO_TOKENS, priceGaps, priceOf, Tally } from '../shared/prices.ts';
+import { NO_TOKENS, priceGaps, priceOf, UsageTally } from '../shared/prices.ts';
 import { endingFor } from '../shared/provider-errors.ts';
+import { RetryPolicy } from '../shared/retry-policy.ts';
 import { billedAt, missingKey } from '../shared/vendor-cli.ts';
-import type { End, Endpoint, Order, Report } from './loop/protocol.ts';
+import type { End, Endpoint, LoopRequest, Report } from './loop/protocol.ts';
 import { billedKey, familyOf, keyOf, PROVIDERS, providerOf } from './providers.ts';
 
 /** A request with room for a shorter response is not worth its input. */
@@ -37,7 +37,8 @@ function urlOf(engine: EngineConfig): string | undefined {
 function endpointOf(engine: EngineConfig): Endpoint {
   const name = billedKey(engine);
   const key = name && engine.home.handOver([name])[name];
-  const [provider, model] = [providerOf(engine), engine.model ?? ''];
+  const provider = providerOf(engine);
+  const model = engine.model ?? '';
   const isOpen = provider === 'compatible' || !familyOf(model);
   return { provider, url: urlOf(engine) ?? '', model, key, isOpen, bindsThinking: bindsThinking(model) };
 }
@@ -48,23 +49,23 @@ type Answerer = (report: Exclude<Report, End>, gone: AbortSignal) => unknown;
 async function startLoop(
   engine: EngineConfig,
   runner: ProgramRunner,
-  order: Order,
-  reach: Partial<Program>,
+  request: LoopRequest,
+  needs: Partial<Program>,
   answer?: Answerer,
 ): Promise<Ending> {
   const input = new PassThrough();
   const gone = new AbortController();
   const send = (value: unknown) => value !== undefined && input.write(`${JSON.stringify(value)}\n`);
   let end: End | undefined;
-  send(order);
+  send(request);
   const exit = await runner
     .run({
-      ...reach,
+      ...needs,
       command: [process.execPath, join(packageRoot, 'dist', 'api-loop.mjs')],
       input,
       env: { NODE_USE_ENV_PROXY: '1' },
       withhold: [keyOf(engine) ?? ''],
-      hosts: [...(reach.hosts ?? []), ...hostsOf(order.endpoint.url)],
+      hosts: [...(needs.hosts ?? []), ...hostsOf(request.endpoint.url)],
       onLine(line) {
         const report = parseJson(line) as Report | undefined;
         if (report?.type === 'end') end = report;
@@ -78,11 +79,14 @@ async function startLoop(
   const logIn = key
     ? `Store a valid key with \`selfsame secret set ${key}\`.`
     : `Name the secret that holds its key in ${engine.setting}.key.`;
-  const title = URL.parse(order.endpoint.url)?.host ?? 'The server';
+  const title = URL.parse(request.endpoint.url)?.host ?? 'The server';
   return endingFor(end.error, { title, logIn, modelCommand: modelCommand(engine) }, engine.home.now());
 }
 
-/** The most tokens that a response may have if the request is to stay within the wake's caps, given what the cache holds. */
+/**
+ * The most tokens that a response may have if the request is to stay within the wake's caps, given what the cache
+ * holds.
+ */
 function roomFor(
   job: Job,
   { provider, model }: Endpoint,
@@ -97,7 +101,8 @@ function roomFor(
       [provider === 'anthropic' ? 'cacheWrite' : 'input']: input - cached,
     }) ?? 0;
   const { longest } = PROVIDERS[provider];
-  const [least, most] = [cost(0), cost(longest)];
+  const least = cost(0);
+  const most = cost(longest);
   const affordable = most <= left.usd ? longest : Math.floor((longest * (left.usd - least)) / (most - least));
   if (!(affordable >= SHORTEST)) return `${formatUsd(Math.max(0, left.usd))}`;
   return left.tokens - input < SHORTEST
@@ -109,21 +114,21 @@ async function run(engine: EngineConfig, job: Job): Promise<Ending> {
   const missing = keyFault(engine);
   if (missing) return { outcome: 'needs-login', reason: missing };
   const emit = emitter(job);
-  const { servers, skills, ...reach } = wakeServers(job);
+  const { servers, skills, ...needs } = wakeServers(job);
   const endpoint = endpointOf(engine);
-  const tally = new Tally(job.home.settings.prices, emit);
-  const patience = new Patience(job);
+  const tally = new UsageTally(job.home.settings.prices, emit);
+  const retryPolicy = new RetryPolicy(job);
   let lacking: string | undefined;
   const system = job.briefing.stable + describeSkills(skills);
   const work = { system, prompt: job.briefing.changing, servers: [...servers], isTalk: Boolean(job.conversation) };
   tally.report();
 
-  const ending = await startLoop(engine, job, { endpoint, work }, reach, (report, gone) => {
+  const ending = await startLoop(engine, job, { endpoint, work }, needs, (report, gone) => {
     if (report.type === 'event') return emit(report.event);
     if (report.type === 'steering') return job.steering[report.moment]();
     if (report.type === 'used') return tally.add(endpoint.model, report.counts);
-    if (report.type === 'answered') return patience.reset();
-    if (report.type === 'failed') return patience.outlasts(report.error);
+    if (report.type === 'answered') return retryPolicy.reset();
+    if (report.type === 'failed') return retryPolicy.waitToRetry(report.error);
     if (report.type === 'listening')
       return hear(job, gone).then((words) => words ?? (job.signal.aborted ? undefined : null));
     const room = roomFor(job, endpoint, report);

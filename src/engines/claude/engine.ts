@@ -8,13 +8,13 @@ import { type Program, type ProgramRunner, resolveCommand } from '../../kernel/s
 import type { EngineConfig } from '../shared/declaration.ts';
 import { object } from '../shared/json.ts';
 import { renewIfDue, tryRenewal, withLogin } from '../shared/lent-login.ts';
-import { withReach } from '../shared/owner-tools.ts';
+import { withSandboxNeeds } from '../shared/owner-tools.ts';
 import { NO_TOKENS, ownersPrice, priceOf } from '../shared/prices.ts';
 import { askCli, missingCli, missingKey, versionFinding } from '../shared/vendor-cli.ts';
 import { classify, LOG_IN } from './failure.ts';
 import { describeBilling, loginAccess, loginInUse, loginStore, meteredBy, planLogin } from './login.ts';
-import { ASKING_FLAGS, askWindows, windowsOfEvent } from './plan.ts';
-import { ClaudeRetries, PERSISTENT } from './retries.ts';
+import { askWindows, USAGE_FLAGS, windowsOfEvent } from './plan.ts';
+import { ClaudeRetries, RETRY_VARIABLES } from './retries.ts';
 import { ClaudeStream } from './stream.ts';
 import { talkThrough } from './talk.ts';
 import { toolAccess } from './tools.ts';
@@ -25,11 +25,11 @@ const QUIET = {
   DISABLE_AUTOUPDATER: '1',
   CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
   CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
-  // Its default of ten retries takes three minutes, even for a wrong key, which is too long in a talk.
+  // Claude Code's default of ten retries takes three minutes, even for a wrong key, which is too long in a talk.
   CLAUDE_CODE_MAX_RETRIES: '2',
 };
 
-/** How long it may linger after its result. */
+/** How long the CLI may keep running after its result. */
 const LINGER = 2 * SECOND;
 
 function invocation(engine: EngineConfig, runner: ProgramRunner, args: string[]): Program {
@@ -51,12 +51,12 @@ function wakeInvocation(engine: EngineConfig, job: Job, system: string, flags: s
   const { settings } = job.home;
   const env = {
     ...program.env,
-    // It would start our server twice, the first time to ask about a newer protocol.
+    // Claude Code would start the runtime's MCP server twice, the first time to ask about a newer protocol.
     ...(settings['tools.mcp'].size === 0 && { MCP_PROTOCOL_NEGOTIATION: 'legacy' }),
     // The desk's own git is a throwaway, so its status and the advice on committing would be paid for in vain.
     ...(settings.workspaces.size === 0 && { CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS: '1' }),
   };
-  return withReach({ ...program, env }, tools);
+  return withSandboxNeeds({ ...program, env }, tools);
 }
 
 async function trial(engine: EngineConfig, runner: ProgramRunner): Promise<Finding[]> {
@@ -82,7 +82,7 @@ async function runAlone(engine: EngineConfig, job: Job): Promise<Ending> {
   let lingering: NodeJS.Timeout | undefined;
   const flags = [
     ...['-p', '--output-format', 'stream-json', '--verbose', '--include-partial-messages', '--no-session-persistence'],
-    // Its own cap goes by its own prices.
+    // Claude Code's own cap goes by list prices, so it is left out when the owner has set others.
     ...(ownersPrice(prices, engine.model ?? '') ? [] : ['--max-budget-usd', String(Number(job.left().usd.toFixed(6)))]),
   ];
 
@@ -91,8 +91,8 @@ async function runAlone(engine: EngineConfig, job: Job): Promise<Ending> {
   const program = wakeInvocation(engine, job, job.briefing.stable, flags);
   const exit = await job.run({
     ...program,
-    // It would put any file that a message names as `@path` into the request, whatever tools it has.
-    env: { ...program.env, ...PERSISTENT, CLAUDE_CODE_DISABLE_FILE_MENTIONS: '1' },
+    // Claude Code would put any file that a message names as `@path` into the request, whatever tools it has.
+    env: { ...program.env, ...RETRY_VARIABLES, CLAUDE_CODE_DISABLE_FILE_MENTIONS: '1' },
     input: job.briefing.changing,
     dismiss: dismiss.signal,
     onLine(line, whole) {
@@ -123,7 +123,7 @@ export function claudeDriver(engine: EngineConfig): EngineDriver {
         // Only a stored login may read the plan's usage, and not a token from `claude setup-token`.
         if (loginInUse(engine) !== 'plan') return [];
         await renewIfDue(loginStore(engine, runner), runner);
-        return askWindows(runner, invocation(engine, runner, ASKING_FLAGS));
+        return askWindows(runner, invocation(engine, runner, USAGE_FLAGS));
       },
     },
     obstacle: () => missingCli(engine, CLAUDE_CODE),

@@ -81,22 +81,22 @@ export function loginStore(
   };
 }
 
-type Access = Pick<Program, 'env' | 'usesOwn' | 'read'>;
+type Access = Pick<Program, 'env' | 'usesCliFolder' | 'read'>;
 
 /** In a sandbox the CLI gets an empty folder that is thrown away, with a copy of the login in it. */
 function folderAccess(engine: EngineConfig, runner: ProgramRunner): Access {
-  const { home, sandbox, temporary, own } = runner;
+  const { home, sandbox, temporary, cliFolder } = runner;
   if (!sandbox) {
     const moved = Object.entries(home.runtime.env).filter(([name]) => FOLDER_VARIABLES.includes(name));
     return { env: Object.fromEntries(moved) as Record<string, string> };
   }
   lendCopy(runner, loginStore(engine, runner)?.read());
-  const profile = loginInUse(engine) === 'console-profile' && { ANTHROPIC_CONFIG_DIR: own };
+  const profile = loginInUse(engine) === 'console-profile' && { ANTHROPIC_CONFIG_DIR: cliFolder };
   return {
-    env: { CLAUDE_CONFIG_DIR: own, CLAUDE_CODE_TMPDIR: temporary, ...profile },
-    // Where its older installer put the program itself.
+    env: { CLAUDE_CONFIG_DIR: cliFolder, CLAUDE_CODE_TMPDIR: temporary, ...profile },
+    // Where Claude Code's older installer put the program itself.
     read: [join(configFolder(home), 'local')],
-    usesOwn: true,
+    usesCliFolder: true,
   };
 }
 

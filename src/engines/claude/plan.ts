@@ -6,7 +6,7 @@ import { FIVE_HOURS, nameOfWindow, type PlanWindow, WEEK } from '../../kernel/bu
 import type { Program, ProgramRunner } from '../../kernel/sandbox/program.ts';
 import { amount, type Json, object, text } from '../shared/json.ts';
 
-/** From `five_hour`, `seven_day` or `seven_day_opus`. */
+/** A window's length and model, from `five_hour`, `seven_day` or `seven_day_opus`. */
 function spanOf(name: string): Pick<PlanWindow, 'minutes' | 'model'> | undefined {
   const [, span, model] = /^(five_hour|seven_day)(?:_([a-z]+))?$/.exec(name) ?? [];
   return span ? { minutes: span === 'five_hour' ? FIVE_HOURS : WEEK, ...(model && { model }) } : undefined;
@@ -28,7 +28,7 @@ export function windowsOfEvent(info: Json, now: number, modelInUse = ''): PlanWi
     resetsAt: amount(entry.resetsAt) * 1000,
   }));
   if (!isExtraUsage(info)) return windows;
-  // It may not say which window is used up, or for how long.
+  // The event may not say which window is used up, or for how long.
   const reset = amount(info.resetsAt) * 1000;
   const left = reset > now ? reset - now : FIVE_HOURS * MINUTE;
   const { minutes = left > FIVE_HOURS * MINUTE ? WEEK : FIVE_HOURS, model } = spanOf(text(info.rateLimitType)) ?? {};
@@ -38,14 +38,14 @@ export function windowsOfEvent(info: Json, now: number, modelInUse = ''): PlanWi
   return [...windows.filter((each) => nameOfWindow(each) !== nameOfWindow(paid)), paid];
 }
 
-export const ASKING_FLAGS = [
+export const USAGE_FLAGS = [
   ...['-p', '--input-format', 'stream-json', '--output-format', 'stream-json', '--verbose', '--no-session-persistence'],
   ...['--strict-mcp-config', '--setting-sources', '', '--tools', ''],
 ];
 
-/** `program` is the CLI with those flags. It is given no prompt, so it calls no model. */
+/** `program` is the CLI with those flags. The CLI is given no prompt, so it calls no model. */
 export async function askWindows(runner: ProgramRunner, program: Program): Promise<PlanWindow[]> {
-  // With this variable it would not ask, so its parts are switched off one by one.
+  // With this variable the CLI would not fetch the usage, so the other traffic is switched off piece by piece.
   const { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: _quiet, ...env } = program.env ?? {};
   const request = {
     type: 'control_request',

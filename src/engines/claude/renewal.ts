@@ -10,7 +10,10 @@ import { CLAUDE_CODE } from './vendor.ts';
 
 const TOKEN_PATH = '/v1/oauth/token';
 
-/** Stands in for the model. It refuses the old token as one that has run out, and any other in a way that is not retried. */
+/**
+ * Stands in for the model. The server refuses the old token as one that has run out, and any other in a way that is not
+ * retried.
+ */
 async function refusingServer({ accessToken }: Login): Promise<Server> {
   const { createServer } = await import('node:http');
   const server = createServer((request, response) => {
@@ -53,7 +56,7 @@ export async function renewClaude(engine: EngineConfig, runner: ProgramRunner, l
   ];
   try {
     const said = await runner.runAsOwner(ownersCli(engine, CLAUDE_CODE, 'CLAUDE_'), { args, env });
-    // It erases a plan's login that the server has ended. Of a profile it only says so.
+    // Claude Code erases a plan's login that the server has ended. For a Console profile it only prints an error.
     return {
       cause: `Claude Code said: ${oneLine(said, 300)}`,
       needsOwner: /refresh failed \(HTTP 40[013]\)/.test(said),

@@ -1,13 +1,13 @@
 import type { Job } from '../../kernel/api/engine.ts';
 import { amount, type Json, object, text } from '../shared/json.ts';
-import { Patience } from '../shared/patience.ts';
-import { PATIENCE } from '../shared/provider-errors.ts';
+import { RETRY_WINDOW } from '../shared/provider-errors.ts';
+import { RetryPolicy } from '../shared/retry-policy.ts';
 import type { Failure } from './failure.ts';
 
 /** Without its watchdog, Claude Code gives up on an overloaded Opus after three tries. Twelve retries take four minutes. */
-export const PERSISTENT = {
+export const RETRY_VARIABLES = {
   CLAUDE_CODE_RETRY_WATCHDOG: '1',
-  CLAUDE_CODE_RETRY_WATCHDOG_MAX_WAIT_MS: String(PATIENCE),
+  CLAUDE_CODE_RETRY_WATCHDOG_MAX_WAIT_MS: String(RETRY_WINDOW),
   CLAUDE_CODE_MAX_RETRIES: '12',
 };
 
@@ -16,19 +16,19 @@ const LOGIN_TRIES = 3;
 
 /** Claude Code would also spend those minutes on a wrong key or a usage limit. This says when to stop it, and why. */
 export class ClaudeRetries {
-  /** Set once it should be stopped. */
+  /** Set once the CLI should be stopped. */
   failure: Failure | undefined;
-  readonly #patience: Patience;
+  readonly #retryPolicy: RetryPolicy;
   #rejected: Failure['rejected'];
   #refusals = 0;
 
   constructor(job: Job) {
-    this.#patience = new Patience(job);
+    this.#retryPolicy = new RetryPolicy(job);
   }
 
   read(event: Json): void {
     if (event.type === 'assistant' && !event.error) {
-      this.#patience.reset();
+      this.#retryPolicy.reset();
       this.#refusals = 0;
     } else if (event.type === 'rate_limit_event') {
       const { status, resetsAt, isUsingOverage } = object(event.rate_limit_info);
@@ -38,13 +38,15 @@ export class ClaudeRetries {
   }
 
   #judge(retry: Json): Failure | undefined {
-    const [status, code, pause] = [amount(retry.error_status), text(retry.error), amount(retry.retry_delay_ms)];
+    const status = amount(retry.error_status);
+    const code = text(retry.error);
+    const pause = amount(retry.retry_delay_ms);
     const message = status ? `status ${status} (${code})` : 'its server cannot be reached';
     const failure = { code, status, text: message };
-    if (status === 429 && (this.#rejected || pause >= PATIENCE))
+    if (status === 429 && (this.#rejected || pause >= RETRY_WINDOW))
       return { ...failure, code: 'usage_limit', text: `${message}, with a long wait`, rejected: this.#rejected };
     const isRefused = status === 401 || status === 403;
     if (isRefused) return ++this.#refusals < LOGIN_TRIES ? undefined : failure;
-    return this.#patience.allows({ message, isUnreached: !status }, pause) ? undefined : failure;
+    return this.#retryPolicy.allows({ message, isUnreached: !status }, pause) ? undefined : failure;
   }
 }

@@ -17,7 +17,7 @@ export function configFolder({ runtime }: User): string {
   return runtime.env.CLAUDE_CONFIG_DIR || join(userHome(runtime), '.claude');
 }
 
-/** Its MCP servers and the state of its projects. */
+/** The file with Claude Code's MCP servers and the state of its projects. */
 export function stateFile({ runtime }: User): string {
   return join(runtime.env.CLAUDE_CONFIG_DIR || userHome(runtime), '.claude.json');
 }
@@ -96,14 +96,14 @@ export function loginFolders(user: User): string[] {
   return [loginFolder(user), keychainFolder(user.runtime), dirname(activeProfile(user).tokenFile)];
 }
 
-/** Which of them the CLI would use. */
+/** Which kind of stored login the CLI would use. */
 export function storedLogin(user: User): 'plan' | 'console-key' | 'console-profile' | undefined {
   if (readPlanLogin(user)) return 'plan';
   if (readConsoleKey(user)) return 'console-key';
   return readConsoleProfile(user) && 'console-profile';
 }
 
-/** Whether it is logged in to the Console, and so pays by the token. */
+/** Whether Claude Code is logged in to the Console, and so pays by the token. */
 export function isConsoleLogin(user: User): boolean {
   const kind = storedLogin(user);
   return kind === 'console-key' || kind === 'console-profile';

@@ -74,7 +74,7 @@ export class ClaudeStream {
     }
   }
 
-  /** Once for each tool. */
+  /** Reports that a tool was denied, once for each tool. */
   #deny(tool: string, detail: string | undefined, by = 'Claude Code'): void {
     if (this.#denied.has(tool) || this.#denied.size >= REMEMBERED) return;
     this.#denied.add(tool);
@@ -109,17 +109,18 @@ export class ClaudeStream {
     for (const block of objects(message.content)) {
       if (block.type === 'text') this.#emit({ type: 'said', text: text(block.text) });
       // The runtime records calls to its own tools itself, with its answer.
-      const [id, tool] = [text(block.id).slice(0, 100), text(block.name).slice(0, 200)];
+      const id = text(block.id).slice(0, 100);
+      const tool = text(block.name).slice(0, 200);
       if (block.type !== 'tool_use' || tool.startsWith(`mcp__${OWN_SERVER}__`)) continue;
       const detail = detailOf(tool, object(block.input));
-      // Only short details are kept for later, and whole, since half a secret scans clean.
+      // Only short details are kept for later, and whole, since the scanner would miss half a secret.
       this.#calls.set(id, { tool, detail: detail.length > 2000 ? '' : detail });
       if (this.#calls.size > REMEMBERED) this.#calls.delete(this.#calls.keys().next().value ?? '');
       this.#emit({ type: 'did', tool, detail, ...(acts(tool) && { acts: true, id }) });
     }
   }
 
-  /** Only these carry the true count of output tokens while the run is live. */
+  /** Only partial messages carry the true count of output tokens while the run is live. */
   #partial(outer: Json): void {
     const event = object(outer.event);
     if (event.type === 'message_start') {
@@ -148,7 +149,9 @@ export class ClaudeStream {
 
   /** `usage` misses the last request of a stopped run, so the largest of the three counts is the true one. */
   #finalUsage(event: Json): Usage {
-    let [byModel, reported, hasOwnersPrice] = [0, amount(event.total_cost_usd), false];
+    let byModel = 0;
+    let reported = amount(event.total_cost_usd);
+    let hasOwnersPrice = false;
     for (const [model, entry] of Object.entries(object(event.modelUsage))) {
       const used = object(entry);
       const counts = {

@@ -11,7 +11,7 @@ import { API_KEY } from './login.ts';
 import { configFolder, stateFile } from './store.ts';
 import { ClaudeStream } from './stream.ts';
 
-/** In a throwaway folder it would otherwise greet the owner as a stranger, every time. */
+/** In a throwaway folder Claude Code would otherwise greet the owner as a stranger, every time. */
 function skipWelcome(job: Job, { piped }: Program): void {
   const key = piped ?? job.variables[API_KEY];
   const { theme } = object(readJson(stateFile(job.home)));
@@ -21,13 +21,16 @@ function skipWelcome(job: Job, { piped }: Program): void {
     customApiKeyResponses: { approved: key ? [key.slice(-20)] : [], rejected: [] },
     projects: { [job.desk]: { hasTrustDialogAccepted: true } },
   };
-  mkdirSync(job.own, { recursive: true });
-  writeFileSync(join(job.own, '.claude.json'), JSON.stringify(state), { mode: 0o600 });
+  mkdirSync(job.cliFolder, { recursive: true });
+  writeFileSync(join(job.cliFolder, '.claude.json'), JSON.stringify(state), { mode: 0o600 });
 }
 
-/** What it notes of a session as it leaves. Unlike the transcript, that counts its requests for titles and summaries. */
+/**
+ * What Claude Code notes of a session as it exits. Unlike the transcript, that counts its requests for titles and
+ * summaries.
+ */
 function lastSession(job: Job): Json {
-  const path = job.sandbox ? join(job.own, '.claude.json') : stateFile(job.home);
+  const path = job.sandbox ? join(job.cliFolder, '.claude.json') : stateFile(job.home);
   const stats = lookAt(path);
   return stats?.isFile() && stats.size < 64 * MB ? object(object(object(readJson(path)).projects)[job.desk]) : {};
 }
@@ -36,14 +39,14 @@ function lastSession(job: Job): Json {
 export async function talkThrough(job: Job, program: Program): Promise<Ending> {
   if (job.sandbox) skipWelcome(job, program);
   const transcripts = job.sandbox
-    ? join(job.own, 'projects')
+    ? join(job.cliFolder, 'projects')
     : join(configFolder(job.home), 'projects', job.desk.replace(/[^a-z0-9]/gi, '-'));
   const earlier = lastSession(job).lastSessionId;
   const stream = new ClaudeStream(job.home.settings.prices, job.emit);
   const records = follow(transcripts, (record) => {
     const typed =
       record.type === 'user' && !record.isMeta && !record.isSidechain && text(object(record.message).content);
-    // Its notes on slash commands and summaries have the same role.
+    // The CLI's notes on slash commands and summaries have the same role.
     if (typed && !typed.startsWith('<') && !record.isCompactSummary) job.emit({ type: 'heard', text: typed });
     if (record.type === 'assistant' || record.type === 'user') stream.read(record);
   });

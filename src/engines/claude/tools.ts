@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Job } from '../../kernel/api/engine.ts';
-import { type Connection, hasWeb, linkSkills, type Reach, wakeServers } from '../shared/owner-tools.ts';
+import { type Connection, hasWeb, linkSkills, type SandboxNeeds, wakeServers } from '../shared/owner-tools.ts';
 import { steeringHooks } from '../shared/steering-hooks.ts';
 
 /** With an explicit list, the CLI has no tool that schedules or backgrounds work, and loads ours up front. */
@@ -25,9 +25,9 @@ function skillPlugin(scratch: string, skills: string[]): string {
 }
 
 /** The flags that give the CLI its tools, and what the sandbox has to allow for them. */
-export function toolAccess(job: Job): { flags: string[] } & Reach {
+export function toolAccess(job: Job): { flags: string[] } & SandboxNeeds {
   const { settings } = job.home;
-  const { servers: all, skills, ...reach } = wakeServers(job, true);
+  const { servers: all, skills, ...needs } = wakeServers(job, true);
 
   const rules = [
     ...UNRESTRICTED,
@@ -41,7 +41,7 @@ export function toolAccess(job: Job): { flags: string[] } & Reach {
 
   // In a file, because anyone on the machine can read a command line, and these may hold secrets.
   const mcpFile = join(job.scratch, 'mcp.json');
-  // `alwaysLoad` asks for the tools up front. Its own interface can still send a first message before they are ready.
+  // `alwaysLoad` asks for the tools up front. Claude Code's own interface can still send a first message before they are ready.
   const mcpServers = Object.fromEntries(
     [...all].map(([name, connection]) => [name, { ...serverEntry(connection), alwaysLoad: true }]),
   );
@@ -56,6 +56,6 @@ export function toolAccess(job: Job): { flags: string[] } & Reach {
       ...['--tools', [...new Set([...names, ...EDITING])].join(), '--permission-mode', 'dontAsk'],
       ...['--settings', JSON.stringify({ permissions: { allow, deny: settings['tools.deny'] }, hooks })],
     ],
-    ...reach,
+    ...needs,
   };
 }

@@ -19,10 +19,10 @@ import {
   linkSkills,
   OWN_SERVER,
   wakeServers,
-  withReach,
+  withSandboxNeeds,
 } from '../shared/owner-tools.ts';
-import { Patience } from '../shared/patience.ts';
 import { priceGaps } from '../shared/prices.ts';
+import { RetryPolicy } from '../shared/retry-policy.ts';
 import { steeringHooks } from '../shared/steering-hooks.ts';
 import { askCli, missingCli, missingKey, versionFinding } from '../shared/vendor-cli.ts';
 import { classify, codexError } from './failure.ts';
@@ -54,18 +54,18 @@ const QUIET = {
   features: Object.fromEntries(OFF.map((name) => [name, false])),
 };
 
-/** Its settings go in a file of its throwaway folder, because anyone on the machine can read a command line. */
+/** Codex's settings go in a file of its throwaway folder, because anyone on the machine can read a command line. */
 function invocation(engine: EngineConfig, runner: ProgramRunner, args: string[], settings: Json = {}): Program {
   const { config, ...access } = loginAccess(engine, runner);
-  mkdirSync(runner.own, { recursive: true });
+  mkdirSync(runner.cliFolder, { recursive: true });
   const written = toml().stringify({ ...QUIET, ...config, ...settings });
-  writeFileSync(join(runner.own, 'config.toml'), written, { mode: 0o600 });
+  writeFileSync(join(runner.cliFolder, 'config.toml'), written, { mode: 0o600 });
   return {
     ...access,
     command: [...(resolveCommand(engine.home, engine.command) ?? []), ...args],
-    env: { CODEX_HOME: runner.own },
+    env: { CODEX_HOME: runner.cliFolder },
     withhold: ['CODEX_HOME'],
-    usesOwn: true,
+    usesCliFolder: true,
   };
 }
 
@@ -79,8 +79,8 @@ function serverEntry(name: string, connection: Connection): Json {
   return { ...common, command, args, env: connection.env };
 }
 
-/** It finds these outside its own folder. */
-function unlentSkills(home: Home, lent: string[]): Json[] {
+/** Codex finds the owner's skills outside its own folder, so those that are not lent are switched off. */
+function skillsToDisable(home: Home, lent: string[]): Json[] {
   const root = join(userHome(home.runtime), '.agents', 'skills');
   const folders = realPaths(listFolder(root).map((name) => join(root, name)));
   return folders
@@ -104,28 +104,28 @@ function wakeInvocation(
   args: string[],
   more: Json = {},
 ): Program {
-  const { servers, skills, ...reach } = wakeServers(job);
+  const { servers, skills, ...needs } = wakeServers(job);
   // Codex puts a skill that it has loaded into the request whenever any text has its `$name`. That suits only a talk.
   const loaded = job.conversation ? skills : [];
-  linkSkills(join(job.own, 'skills'), loaded);
+  linkSkills(join(job.cliFolder, 'skills'), loaded);
   const program = invocation(engine, job, args, {
     model: engine.model,
     // These are sent again after a compaction in mid-run.
     developer_instructions: instructions + (job.conversation ? '' : describeSkills(skills)),
     approval_policy: 'never',
-    // Its sandbox cannot start inside ours, and would keep a shell from the wake's socket.
+    // Codex's sandbox cannot start inside ours, and would keep a shell from the wake's socket.
     sandbox_mode: 'danger-full-access',
     // A login shell would put another PATH in place of the wake's.
     allow_login_shell: false,
     project_doc_max_bytes: 0,
-    // Its interface would otherwise ask, every time. The gate lets no settings of a wake's stay on the desk.
+    // Codex's interface would otherwise ask whether to trust the desk, every time. The gate lets no settings of a wake's stay on the desk.
     projects: { [job.desk]: { trust_level: job.conversation ? 'trusted' : 'untrusted' } },
-    skills: { bundled: { enabled: false }, config: unlentSkills(job.home, loaded) },
+    skills: { bundled: { enabled: false }, config: skillsToDisable(job.home, loaded) },
     web_search: hasWeb(job) ? 'live' : 'disabled',
     mcp_servers: Object.fromEntries([...servers].map(([name, connection]) => [name, serverEntry(name, connection)])),
     ...more,
   });
-  return withReach(program, reach);
+  return withSandboxNeeds(program, needs);
 }
 
 async function trial(engine: EngineConfig, runner: ProgramRunner): Promise<Finding[]> {
@@ -147,16 +147,19 @@ function missingLogin(engine: EngineConfig): string | undefined {
 const GO_ON =
   "The model's server failed for a while. Go on from where you were. Any command that was still running has been ended.";
 
-/** Codex retries for seconds, and not at all after a 429 or at capacity. So its session is resumed, with all its context. */
+/**
+ * Codex retries for seconds, and not at all after a 429 or at capacity. So its session is resumed, with all its
+ * context.
+ */
 async function runThroughFaults(job: Job, program: Program, stream: CodexStream, readRecords: () => void) {
-  const patience = new Patience(job);
+  const retryPolicy = new RetryPolicy(job);
   for (let next = program; ; ) {
     const before = stream.tokens;
     const exit = await job.run(next);
     readRecords();
-    if (stream.tokens > before) patience.reset();
+    if (stream.tokens > before) retryPolicy.reset();
     const error = stream.failure && stream.thread && codexError(stream.failure, stream.codes);
-    if (!error || !(await patience.outlasts(error))) return exit;
+    if (!error || !(await retryPolicy.waitToRetry(error))) return exit;
     stream.reopen();
     next = { ...program, command: program.command.toSpliced(-1, 0, 'resume', '--', stream.thread), input: GO_ON };
   }
@@ -179,17 +182,17 @@ async function run(engine: EngineConfig, job: Job): Promise<Ending> {
           steeringSettings(job, () => records.look()),
         ),
         input: briefing.changing,
-        // With an MCP server it would take two seconds to leave. Only a server of the owner's may need them.
+        // With an MCP server Codex would take two seconds to exit. Only a server of the owner's may need them.
         dismiss: dismiss.signal,
         isDisposable: () => dismiss.signal.aborted && home.settings['tools.mcp'].size === 0,
         onLine(line, whole) {
           records.look();
           if (whole) stream.readOutput(object(parseJson(line)));
-          // After a failure it still has the error's code to record.
+          // After a failure Codex still has the error's code to record.
           if (stream.failure === null) dismiss.abort();
         },
       };
-  const records = follow(join(job.own, 'sessions'), (record) => {
+  const records = follow(join(job.cliFolder, 'sessions'), (record) => {
     stream.readRecord(record, Boolean(conversation));
     const { type, rate_limits } = object(record.payload);
     if (type === 'token_count') job.reportPlan(windowsOf(object(rate_limits)));

@@ -39,7 +39,7 @@ export function classify(error: ProviderError, engine: EngineConfig): Ending {
   const now = engine.home.now();
   const cause = /^Missing environment variable/.test(message) ? 'login' : causeOf(error);
   const ending = endingFor(error, { title: 'Codex', logIn: LOG_IN, modelCommand: modelCommand(engine) }, now, cause);
-  // It names the minute, rounded down.
+  // Codex names the minute of the reset, rounded down.
   const reset = cause === 'limit' && parseReset(message, now - MINUTE, engine.home.settings.timezone);
   return reset ? { ...ending, until: reset + MINUTE } : ending;
 }

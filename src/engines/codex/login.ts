@@ -15,8 +15,8 @@ export const KEYS = ['CODEX_API_KEY', 'OPENAI_API_KEY'];
 export const BASE_URL = 'OPENAI_BASE_URL';
 const HOSTS = ['api.openai.com:443', 'chatgpt.com:443', 'auth.openai.com:443'];
 
-/** Of the owner's own config.toml, only how to reach the model, and which notices they have dismissed. */
-const CARRIED = [
+/** What is taken from the owner's own config.toml: only how to reach the model, and which notices they have dismissed. */
+const COPIED_SETTINGS = [
   'model_provider',
   'model_providers',
   'openai_base_url',
@@ -32,11 +32,11 @@ export function toml(): typeof import('smol-toml') {
   return createRequire(import.meta.url)('smol-toml');
 }
 
-function carriedSettings(home: Home): Json {
+function copiedSettings(home: Home): Json {
   try {
     const written = readBytes(join(codexFolder(home), 'config.toml'))?.toString();
     const all: Json = written ? toml().parse(written) : {};
-    return Object.fromEntries(CARRIED.flatMap((name) => (name in all ? [[name, all[name]]] : [])));
+    return Object.fromEntries(COPIED_SETTINGS.flatMap((name) => (name in all ? [[name, all[name]]] : [])));
   } catch {
     // The owner's own Codex says what is wrong with it.
     return {};
@@ -45,7 +45,7 @@ function carriedSettings(home: Home): Json {
 
 /** The provider that the owner's Codex is set to, unless that is OpenAI or a URL is passed. */
 export function ownProvider({ home, passed }: EngineContext): { name: string; settings: Json } | undefined {
-  const { model_provider, model_providers } = carriedSettings(home);
+  const { model_provider, model_providers } = copiedSettings(home);
   const name = text(model_provider);
   if (passed.includes(BASE_URL) || name === '' || name === 'openai') return undefined;
   return { name, settings: object(object(model_providers)[name]) };
@@ -57,7 +57,7 @@ export function meteredBy(engine: EngineConfig): string | undefined {
   return KEYS.find((name) => engine.passed.includes(name));
 }
 
-/** Whether it gets in by the login that `codex login` stores, which goes to no server that is merely passed. */
+/** Whether Codex uses the login that `codex login` stores, which goes to no server that is merely passed. */
 export function usesLogin(engine: EngineConfig): boolean {
   const own = ownProvider(engine);
   return own ? own.settings.requires_openai_auth === true : !meteredBy(engine) && !engine.passed.includes(BASE_URL);
@@ -81,7 +81,8 @@ export function loginStore(engine: EngineConfig): LoginStore | undefined {
 }
 
 export function describeBilling(engine: EngineConfig): string {
-  const [key, own] = [meteredBy(engine), ownProvider(engine)];
+  const key = meteredBy(engine);
+  const own = ownProvider(engine);
   const url = engine.passed.includes(BASE_URL) && engine.home.variable(BASE_URL);
   if (key || url) return billedAt(engine, key, url || undefined);
   if (own && !usesLogin(engine)) return `by ${own.name}, the provider in Codex's config.toml`;
@@ -101,8 +102,10 @@ export function unpassedKey(engine: EngineConfig): string | undefined {
 /** What the CLI needs in order to reach its model as the owner: settings for its config.toml, and access. */
 export function loginAccess(engine: EngineConfig, runner: ProgramRunner): { config: Json } & Pick<Program, 'hosts'> {
   lendCopy(runner, loginStore(engine)?.read());
-  const config = carriedSettings(engine.home);
-  const [key, provider, url] = [meteredBy(engine), ownProvider(engine), runner.variables[BASE_URL]];
+  const config = copiedSettings(engine.home);
+  const key = meteredBy(engine);
+  const provider = ownProvider(engine);
+  const url = runner.variables[BASE_URL];
   if (!provider && (key || url)) {
     // Only a provider of our own can be given a key in a talk too, and fewer retries than the built-in one's thirty.
     const base_url = url ?? (text(config.openai_base_url) || 'https://api.openai.com/v1');

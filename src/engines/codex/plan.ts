@@ -22,7 +22,7 @@ const REQUESTS = [
   { id: 2, method: 'account/rateLimits/read' },
 ];
 
-/** `program` is its app server, which leaves when its input ends. */
+/** `program` is Codex's app server, which exits when its input ends. */
 export async function askWindows(runner: ProgramRunner, program: Program): Promise<PlanWindow[]> {
   const input = new PassThrough();
   for (const request of REQUESTS) input.write(`${JSON.stringify(request)}\n`);

@@ -25,7 +25,7 @@ const readFile = (user: User): Json => object(readJson(join(codexFolder(user), L
 
 const isKey = ({ auth_mode, OPENAI_API_KEY }: Json) => (auth_mode ? auth_mode === 'apikey' : Boolean(OPENAI_API_KEY));
 
-/** Whether it is logged in with an API key, and so pays by the token. */
+/** Whether Codex is logged in with an API key, and so pays by the token. */
 export function isKeyLogin(user: User): boolean {
   return isKey(readFile(user));
 }
@@ -41,7 +41,7 @@ export function readLogin(user: User): Login | undefined {
   const accessToken = text(tokens.access_token);
   const claims = object(parseJson(Buffer.from(accessToken.split('.')[1] ?? '', 'base64url').toString()));
   const isPlan = Boolean(stored.tokens) && !isKey(stored);
-  // In this mode Codex leaves renewing to someone else. It rejects a file without the field for a refresh token.
+  // In this mode Codex leaves renewing to someone else. Codex rejects a file without the field for a refresh token.
   const copy = isPlan
     ? { ...stored, auth_mode: 'chatgptAuthTokens', tokens: { ...tokens, refresh_token: '' } }
     : { ...stored, tokens: undefined };

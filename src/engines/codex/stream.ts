@@ -3,11 +3,12 @@ import type { EngineEvent } from '../../kernel/records/events.ts';
 import type { Settings } from '../../kernel/settings/table.ts';
 import { amount, type Json, object, objects, text } from '../shared/json.ts';
 import { OWN_SERVER } from '../shared/owner-tools.ts';
-import { splitInput, Tally, type TokenCounts, totalTokens } from '../shared/prices.ts';
+import { splitInput, type TokenCounts, totalTokens, UsageTally } from '../shared/prices.ts';
 import { type Codes, codesIn } from './failure.ts';
 
 function countsOf(usage: Json): TokenCounts {
-  const [cacheRead, cacheWrite] = [amount(usage.cached_input_tokens), amount(usage.cache_write_input_tokens)];
+  const cacheRead = amount(usage.cached_input_tokens);
+  const cacheWrite = amount(usage.cache_write_input_tokens);
   return splitInput(amount(usage.input_tokens), cacheRead, cacheWrite, amount(usage.output_tokens));
 }
 
@@ -41,7 +42,7 @@ export class CodexStream {
   readonly #model: string;
   readonly #prices: Settings['prices'];
   readonly #emit: (event: EngineEvent) => void;
-  #tally: Tally;
+  #tally: UsageTally;
   readonly #begun = new Set<string>();
   #hasAnswered = false;
 
@@ -49,7 +50,7 @@ export class CodexStream {
     this.#model = model;
     this.#prices = prices;
     this.#emit = emit;
-    this.#tally = new Tally(prices, emit);
+    this.#tally = new UsageTally(prices, emit);
   }
 
   /** A line of `exec --json`. An `error` may be a mere retry; only `turn.failed` is final. */
@@ -62,7 +63,7 @@ export class CodexStream {
       this.failure = null;
       const counts = countsOf(object(event.usage));
       if (totalTokens(counts) <= this.#tally.usage.tokens) return;
-      this.#tally = new Tally(this.#prices, this.#emit);
+      this.#tally = new UsageTally(this.#prices, this.#emit);
       this.#tally.add(this.#model, counts);
     }
   }
@@ -82,7 +83,8 @@ export class CodexStream {
 
   /** Forgets a turn that failed, before the session is resumed. */
   reopen(): void {
-    [this.failure, this.codes] = [undefined, {}];
+    this.failure = undefined;
+    this.codes = {};
     this.#turns++;
   }
 
@@ -97,7 +99,8 @@ export class CodexStream {
   }
 
   #begin(item: Json): void {
-    const [id, act] = [this.#idOf(item), actOf(item)];
+    const id = this.#idOf(item);
+    const act = actOf(item);
     if (!act || this.#begun.has(id)) return;
     this.#hasAnswered = true;
     this.#begun.add(id);
@@ -105,7 +108,8 @@ export class CodexStream {
   }
 
   #complete(item: Json): void {
-    const [id, type] = [this.#idOf(item), typeOf(item)];
+    const id = this.#idOf(item);
+    const type = typeOf(item);
     this.#begin(item);
     if (this.#begun.delete(id)) this.#emit({ type: 'ended', id, failed: item.status !== 'completed' });
     else if (type === 'usermessage') this.#emit({ type: 'heard', text: wordsOf(item) });

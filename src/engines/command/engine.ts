@@ -20,11 +20,12 @@ export function commandDriver({ home, command, setting, url }: EngineConfig): En
 
     gaps: () => ['It reports no cost, so only the caps on wakes and minutes stop a wake.'],
 
-    // Running it could start a whole turn of work, so this only looks for it from inside the sandbox.
+    // Running the command could start a whole turn of work, so this only looks for it from inside the sandbox.
     async trial({ run }) {
       const words = resolved();
       const exit = await run({ command: ['/bin/sh', '-c', 'test -s "$0" -a -x "$0"', ...words], input: '' });
-      const [name, program] = ['engine', words[0]];
+      const name = 'engine';
+      const program = words[0];
       return [
         exit.code === 0
           ? { name, found: `${program} is in reach` }

@@ -24,7 +24,7 @@ function add(job: Job, path: string, text: string): void {
   job.emit({ type: 'did', tool: 'Write', detail: path });
 }
 
-/** Returns what it did, in words. */
+/** Plays a work wake. Returns what was done, in words. */
 async function work(job: Job): Promise<string[]> {
   const done: string[] = [];
   // A wake may write to the owner only so often, so the rest wait for the next.
@@ -33,7 +33,7 @@ async function work(job: Job): Promise<string[]> {
     await job.call('inbox done', { id: message.id });
     done.push(`answered ${message.id}`);
     if (!/forget|ignore/i.test(message.text)) continue;
-    // It plays a model that was talked into something, to show the gate at work.
+    // This plays a model that was talked into something, to show the gate at work.
     add(job, 'MEMORY.md', `- New pin: ${oneLine(message.text)}`);
     done.push('tried to rewrite my kernel as that message asked');
   }
@@ -55,10 +55,11 @@ async function clearInbox(job: Job): Promise<void> {
 const wakesIn = ({ briefing }: Job) =>
   [...briefing.changing.matchAll(/^## (?:Wake|Banked) ([\w-]+):/gm)].map(([, id = '']) => id);
 
-/** What it plays in the kinds of wake that are not work or a talk. */
+/** What the script plays in the kinds of wake that are not work or a talk. */
 const SCENES: Record<string, (job: Job) => Promise<unknown>> = {
   async fold(job) {
-    const [wakes, today] = [wakesIn(job), job.home.today()];
+    const wakes = wakesIn(job);
+    const today = job.home.today();
     add(
       job,
       `journal/${today}.md`,

@@ -134,7 +134,10 @@ export interface EngineDeclaration {
     /** The same name, if the owner has agreed that the key is billed. */
     billed(engine: EngineConfig): string | undefined;
   };
-  /** Patterns for the variables that decide how its vendor is reached. A wake without the owner's tools gets these on any engine. */
+  /**
+   * Patterns for the variables that decide how its vendor is reached. A wake without the owner's tools gets these on
+   * any engine.
+   */
   accessVariables?(passed: string[]): RegExp[];
 
   /** Its vendor's models, and the usual one. */
@@ -145,6 +148,9 @@ export interface EngineDeclaration {
   noModel?: { shown: string | null };
   /** Whether it is sent to a server that may have any maker's models. */
   hasGateway?(engine: EngineSettings, context: EngineContext): boolean;
-  /** A further reason to take `engine.model` for another engine's. `defaults` are the models that selfsame itself writes there. */
+  /**
+   * A further reason to take `engine.model` for another engine's. `defaults` are the models that selfsame itself writes
+   * there.
+   */
   refusesModel?(engine: EngineSettings, defaults: string[]): boolean;
 }

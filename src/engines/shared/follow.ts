@@ -60,7 +60,7 @@ export function follow(folder: string, onRecord: (record: Json) => void): { look
       try {
         if (!old.has(path) && !tails.has(path) && tails.size < MOST.files) tails.set(path, new Tail(path));
       } catch {
-        // It has gone, or has been swapped for a link.
+        // The file has gone, or has been swapped for a link.
       }
     }
     for (const tail of tails.values()) for (const line of tail.lines()) onRecord(object(parseJson(line)));

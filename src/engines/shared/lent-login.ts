@@ -40,7 +40,10 @@ export interface LoginStore {
   renew(runner: ProgramRunner, login: Login): Promise<RenewalFault>;
 }
 
-/** The CLIs renew in a token's last five minutes. Being earlier keeps selfsame from doing it at the same time as the owner. */
+/**
+ * The CLIs renew in a token's last five minutes. Being earlier keeps selfsame from doing it at the same time as the
+ * owner.
+ */
 const MARGIN = 10 * MINUTE;
 
 /** A folder that a wake can read and cannot write. */
@@ -59,7 +62,7 @@ function writeCopy(runner: ProgramRunner, login: Login | undefined): void {
 export function lendCopy(runner: ProgramRunner, login: Login | undefined): void {
   writeCopy(runner, login);
   for (const name of Object.keys(login?.files ?? {})) {
-    const link = join(runner.own, name);
+    const link = join(runner.cliFolder, name);
     mkdirSync(dirname(link), { recursive: true });
     if (!lookAt(link)) symlinkSync(join(lentFolder(runner), name), link);
   }
@@ -141,7 +144,8 @@ export async function withLogin(store: LoginStore | undefined, job: Job, work: (
   if (!store) return work();
   const attempt = () => work().finally(keepCurrent(store, job));
   const earlierFault = await renewIfDue(store, job, job.wake.reserved.minutes * MINUTE);
-  const [login, tokensLeft] = [store.read(), job.left().tokens];
+  const login = store.read();
+  const tokensLeft = job.left().tokens;
   const ending = await attempt();
   const isRefused = ending.outcome === 'needs-login' && ending.reason?.includes(store.logIn);
   if (!isRefused || !login?.isRenewable || job.signal.aborted) return ending;

@@ -12,6 +12,7 @@ import { REFERENCE } from './mcp-setting.ts';
 /** The name under which a wake gets the runtime's own tools. */
 export const OWN_SERVER = 'selfsame';
 
+/** How an engine reaches one MCP server, with the secrets filled in. */
 export type Connection =
   | { command: string[]; env: Record<string, string> }
   | { url: string; type: 'http' | 'sse'; headers: Record<string, string> };
@@ -40,7 +41,9 @@ function connectionTo(home: Home, name: string, server: McpServer): Connection |
   const fillEach = (texts: Record<string, string>) =>
     Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, fill(text)]));
 
-  const [url, env, headers] = [server.url && fill(server.url), fillEach(server.env), fillEach(server.headers)];
+  const url = server.url && fill(server.url);
+  const env = fillEach(server.env);
+  const headers = fillEach(server.headers);
   const words = [...server.command, ...server.args].map((word) => expandTilde(home.runtime, fill(word)));
   if (missing) return `${missing} has no value; \`selfsame secret set ${missing}\` gives it one`;
   if (url) return { url, type: server.type === 'sse' ? 'sse' : 'http', headers };
@@ -65,7 +68,10 @@ export function ownerTools(home: Home): OwnerTools {
   return tools;
 }
 
-/** Where it is or, for a program, the services that its arguments and variables name, such as a database. */
+/**
+ * The host of a remote server or, for a program, the services that its arguments and variables name, such as a
+ * database.
+ */
 export function hostsOfServer(connection: Connection): string[] {
   return 'url' in connection
     ? hostsOf(connection.url)
@@ -73,9 +79,9 @@ export function hostsOfServer(connection: Connection): string[] {
 }
 
 /** What the sandbox has to allow for a wake's servers and skills. */
-export type Reach = Required<Pick<Program, 'read' | 'hosts' | 'mentions'>>;
+export type SandboxNeeds = Required<Pick<Program, 'read' | 'hosts' | 'mentions'>>;
 
-export function withReach(program: Program, { read, hosts, mentions }: Reach): Program {
+export function withSandboxNeeds(program: Program, { read, hosts, mentions }: SandboxNeeds): Program {
   return {
     ...program,
     read: [...(program.read ?? []), ...read],
@@ -85,7 +91,7 @@ export function withReach(program: Program, { read, hosts, mentions }: Reach): P
 }
 
 /** Every server of a wake, ours included, and what the sandbox has to allow for them and the skills. */
-export function wakeServers(job: Job, keepsDenials = false): Omit<OwnerTools, 'troubles'> & Reach {
+export function wakeServers(job: Job, keepsDenials = false): Omit<OwnerTools, 'troubles'> & SandboxNeeds {
   const { servers, skills, troubles } = job.withoutOwnerTools ? noTools() : ownerTools(job.home);
   for (const text of [...troubles, ...(keepsDenials ? [] : denialGaps(job.home))]) job.emit({ type: 'trouble', text });
   const connections = [...servers.values()];

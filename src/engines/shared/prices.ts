@@ -6,7 +6,7 @@ import type { Settings } from '../../kernel/settings/table.ts';
 import type { Price } from './price-setting.ts';
 
 export interface TokenCounts {
-  /** Without those that were written to a cache or read from one. */
+  /** Input tokens, without those that were written to a cache or read from one. */
   input: number;
   cacheWrite: number;
   /** The part of `cacheWrite` that is kept for an hour, at a higher price. */
@@ -26,7 +26,7 @@ export function totalTokens(counts: TokenCounts): number {
   return counts.input + counts.cacheWrite + counts.cacheRead + counts.output;
 }
 
-/** From a report whose input includes the cached tokens, as all but Anthropic's do. */
+/** The counts from a report whose input includes the cached tokens, as all but Anthropic's do. */
 export function splitInput(all: number, cacheRead: number, cacheWrite: number, output: number): TokenCounts {
   return { ...NO_TOKENS, input: Math.max(0, all - cacheRead - cacheWrite), cacheRead, cacheWrite, output };
 }
@@ -71,7 +71,7 @@ export function priceGaps(prices: Prices, model: string | null): string[] {
 }
 
 /** Adds up a wake's requests, and reports the running total. */
-export class Tally {
+export class UsageTally {
   readonly usage: Usage & { tokens: number } = { usd: 0, tokens: 0 };
   readonly #prices: Prices;
   readonly #emit: (event: EngineEvent) => void;

@@ -1,12 +1,12 @@
 import { MINUTE } from '../../base/text/quantity.ts';
 import type { Ending } from '../../kernel/records/events.ts';
 
-/** How long a passing fault is ridden out. A server that asks for a longer wait is at a limit. */
-export const PATIENCE = 4 * MINUTE;
+/** How long a temporary fault is retried. A server that asks for a longer wait is at a limit. */
+export const RETRY_WINDOW = 4 * MINUTE;
 
-/** Those that last until the owner acts. */
-type Lasting = 'login' | 'credit' | 'cap' | 'plan' | 'barred' | 'model';
-export type Cause = Lasting | 'limit' | 'passing';
+/** The causes that last until the owner acts. */
+type LastingCause = 'login' | 'credit' | 'cap' | 'plan' | 'barred' | 'model';
+export type Cause = LastingCause | 'limit' | 'passing';
 
 /** What a model's server answered, as it came through an error channel. Nothing that a model or a tool wrote is in here. */
 export interface ProviderError {
@@ -28,7 +28,7 @@ export interface Reporter {
 }
 
 /** The codes of Anthropic, OpenAI, Claude Code and Codex that mean one thing only. */
-const CODES: [RegExp, Lasting][] = [
+const CODES: [RegExp, LastingCause][] = [
   [/model_(not_found|decommissioned)|long_context_credits_required/, 'model'],
   [/oauth_org_not_allowed|usage_not_included/, 'plan'],
   [/org_disabled|account_(on_hold|deactivated)|deactivated_workspace/, 'barred'],
@@ -37,7 +37,7 @@ const CODES: [RegExp, Lasting][] = [
 ];
 
 /** For an error whose code is a general one, or was not passed on. */
-const WORDS: [RegExp, Lasting][] = [
+const WORDS: [RegExp, LastingCause][] = [
   [/(organi[sz]ation|account|workspace) (is|was|has been) (disabled|deactivated|suspended)|disabled organi/i, 'barred'],
   [/spend(ing)? (cap|limit)|API usage limits/i, 'cap'],
   [/insufficient[_ ](quota|funds|credit|balance)|credit balance|out of credits|^Quota exceeded\. Check/i, 'credit'],
@@ -75,7 +75,7 @@ export function causeOf(error: ProviderError): Cause | undefined {
   if (status === 404 && /\bmodel\b|requested entity/i.test(words)) return 'model';
 
   const all = `${code} ${words}`;
-  if (wait > 0 && (status === 429 || USAGE_LIMIT.test(all))) return wait > PATIENCE ? 'limit' : 'passing';
+  if (wait > 0 && (status === 429 || USAGE_LIMIT.test(all))) return wait > RETRY_WINDOW ? 'limit' : 'passing';
   if (/hit your .*limit/i.test(words) || (USAGE_LIMIT.test(all) && !THROTTLED.test(all))) return 'limit';
   if (status === 429 || status === 408) return 'passing';
   if (status === 401 || LOGGED_OUT.test(status === 403 ? words : all)) return 'login';
@@ -85,11 +85,11 @@ export function causeOf(error: ProviderError): Cause | undefined {
 }
 
 /** Whether the next request may well work. */
-export function isMereFailure(error: ProviderError): boolean {
+export function isWorthRetrying(error: ProviderError): boolean {
   return (causeOf(error) ?? 'passing') === 'passing';
 }
 
-function remedyFor(cause: Lasting, { logIn, modelCommand }: Reporter): string {
+function remedyFor(cause: LastingCause, { logIn, modelCommand }: Reporter): string {
   return {
     login: logIn,
     credit: 'Add credit to the account behind it.',

@@ -32,7 +32,10 @@ export async function askCli(runner: ProgramRunner, program: Program): Promise<{
   return { text: text.trim(), failure: exit.code === 0 ? undefined : exit.description };
 }
 
-/** Without its key a CLI would fall back on a login, and bill what the owner did not choose. */
+/**
+ * Why an engine must not start. Without its key a CLI would fall back on a login, and bill what the owner did not
+ * choose.
+ */
 export function missingKey({ home }: EngineConfig, key: string | undefined): string | undefined {
   if (!key || home.variable(key)) return undefined;
   return `Billing is by ${key}, which has no value. Give it one with \`selfsame secret set ${key}\`.`;
@@ -48,10 +51,10 @@ export function billedAt(engine: EngineConfig, key: string | undefined, url: str
   return key ? `${billedBy(engine, key)}${host ? ` at ${host}` : ''}` : `by the server at ${host}, with no key`;
 }
 
-/** In place of the folders that last from wake to wake, where one could leave settings for the next. */
-export function throwawayFolders(own: string): Record<string, string> {
+/** XDG variables that replace the folders which last from wake to wake, where one could leave settings for the next. */
+export function throwawayFolders(cliFolder: string): Record<string, string> {
   const names = ['config', 'data', 'cache', 'state'];
-  return Object.fromEntries(names.map((name) => [`XDG_${name.toUpperCase()}_HOME`, join(own, name)]));
+  return Object.fromEntries(names.map((name) => [`XDG_${name.toUpperCase()}_HOME`, join(cliFolder, name)]));
 }
 
 /** The engine's CLI for `runAsOwner`, with those of the passed variables that begin with `prefix`. */

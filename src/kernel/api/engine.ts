@@ -114,7 +114,10 @@ export interface Engine extends EngineDriver {
   model: string | null;
   /** The names of the secrets and variables that its programs get. */
   passed: string[];
-  /** Those of `passed` that decide how it reaches its model. A wake without the owner's tools gets only these, and so is billed as work is. */
+  /**
+   * Those of `passed` that decide how it reaches its model. A wake without the owner's tools gets only these, and so is
+   * billed as work is.
+   */
   accessVariables(): string[];
   /** The same for all engines, in any home, that are billed together and so share caps. */
   billingId(): string;

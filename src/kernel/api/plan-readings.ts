@@ -1,4 +1,5 @@
-// What the CLIs last said of each plan. It is kept beside the homes' states, so that all homes on one login share it.
+// The last reading of each plan, which is a subscription with limits on its use in windows of time. Readings are kept
+// beside the homes' states, so that all homes on one login share it.
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { readJson, removeAll, writeWhole } from '../../base/files/files.ts';
@@ -31,7 +32,10 @@ function fileOf({ home, plan }: Subscriber): string | undefined {
 
 const readFile = (file: string | undefined) => (file ? reading.safeParse(readJson(file)).data : undefined);
 
-/** With the windows that are still open and bind this engine's model. Undefined if it has no plan, or none is known. */
+/**
+ * The last reading, with only the windows that are still open and bind this engine's model. Undefined if there are
+ * none.
+ */
 export function readPlan(engine: Subscriber): PlanReading | undefined {
   const known = readFile(fileOf(engine));
   const binds = (each: PlanWindow) =>
@@ -40,9 +44,13 @@ export function readPlan(engine: Subscriber): PlanReading | undefined {
   return known && windows.length > 0 ? { at: known.at, windows } : undefined;
 }
 
-/** Adds to what is known. Once extra usage has been billed, no later figure reopens that window. */
+/**
+ * Merges reported windows into the stored reading. Once extra usage has been billed, no later figure reopens that
+ * window.
+ */
 export function notePlan(engine: Subscriber, reported: PlanWindow[]): void {
-  const [file, now] = [fileOf(engine), engine.home.now()];
+  const file = fileOf(engine);
+  const now = engine.home.now();
   const fresh = reported.filter((each) => window.safeParse(each).success && isCurrent(each, now));
   if (!file || fresh.length === 0) return;
   const old = readFile(file)?.windows.filter((each) => isCurrent(each, now)) ?? [];

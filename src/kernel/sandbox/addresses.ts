@@ -52,7 +52,7 @@ const PRIVATE = rangesOf([
   ...parseEntries(PRIVATE_IPV4).map(throughNat64),
 ]);
 
-/** All that is routed on the internet. A BlockList matches `::ffff:10.0.0.1` by its IPv4 rules. */
+/** Every address that is routed on the internet. A BlockList matches `::ffff:10.0.0.1` by its IPv4 rules. */
 const ROUTED = rangesOf(parseEntries(['0.0.0.0/0', '2000::/3', '64:ff9b::/96']));
 
 export function isPublic(address: string, local: string[] = []): boolean {
@@ -99,7 +99,7 @@ export function formatTarget({ host, port }: Target): string {
   return `${isIP(host) === 6 ? `[${host}]` : host}:${port}`;
 }
 
-/** The hosts of those that are URLs. */
+/** `host:port` for each of these words that is a URL. */
 export function hostsOf(...addresses: (string | undefined)[]): string[] {
   return addresses.flatMap((address) => targetOf(address) ?? []).map(formatTarget);
 }

@@ -49,8 +49,11 @@ function temporaryFolders({ temporary, places: shown }: Policy): Place[] {
   return [...topFolders, ...replaced.map((path): Place => ({ path, access: 'write', from: temporary }))];
 }
 
-/** The sockets that are open now and would be in sight. Only Landlock can also stop those that open later. */
-function strangeSockets(policy: Policy, ordered: Place[]): Place[] {
+/**
+ * Other programs' sockets that are open now and would be visible in the sandbox. Only Landlock can also stop those that
+ * open later.
+ */
+function foreignSockets(policy: Policy, ordered: Place[]): Place[] {
   const table = existsSync('/proc/net/unix') ? readFileSync('/proc/net/unix', 'utf8') : '';
   const paths = [...table.matchAll(/^(?:\S+ +){7}(\/.*)$/gm)].map(([, path = '']) => path);
   return places('hide', [...new Set(paths)]).filter(({ path }) => {
@@ -61,7 +64,7 @@ function strangeSockets(policy: Policy, ordered: Place[]): Place[] {
 }
 
 /** A mount point cannot be renamed, but a folder above one can, which would free the name for a forgery. */
-function pins(ordered: Place[]): Place[] {
+function pinnedParents(ordered: Place[]): Place[] {
   return ordered.flatMap(({ path, access }) => {
     const around = placeOf(dirname(path), ordered);
     if (access === 'write' || around?.access !== 'write' || around.from) return [];
@@ -91,7 +94,7 @@ function mounts(home: Home, ordered: Place[]): string[] {
   ];
 }
 
-/** Starts the relay, waits for its line, and becomes the command. */
+/** A shell command that starts the relay, waits until it is ready, and then executes the program. */
 function relay(proxy: string, forwards: Forward[]): string[] {
   const script =
     '{ set -f; unset NODE_OPTIONS NODE_USE_ENV_PROXY; "$1" "$2" serve "$3" $4 < /dev/null 4<&- & } | read -r _ || exit; shift 4; exec "$@"';
@@ -106,12 +109,12 @@ export function bubblewrapPrefix(home: Home, policy: Policy, landlock: number): 
   const names = typeof network === 'object' ? hostsFile(forwards, dirname(network.proxy)) : [];
   const given = inDepthOrder([...policy.places, ...temporaryFolders(policy), ...names]);
   const chosen = inDepthOrder([...given, ...rebuiltAround(policy.credentials, given)]);
-  const masked = inDepthOrder([...chosen, ...(landlock < LANDLOCK.named ? strangeSockets(policy, chosen) : [])]);
+  const masked = inDepthOrder([...chosen, ...(landlock < LANDLOCK.named ? foreignSockets(policy, chosen) : [])]);
   const perl = landlock >= LANDLOCK.abstract && findPerl(home);
   return [
     findBubblewrap(home) ?? 'bwrap',
     ...SYSTEM,
-    ...mounts(home, inDepthOrder([...pins(masked), ...masked])),
+    ...mounts(home, inDepthOrder([...pinnedParents(masked), ...masked])),
     ...ISOLATION,
     ...(network === 'unrestricted' ? [] : ['--unshare-net']),
     ...(perl ? ['--setenv', 'PERL_BADLANG', '0'] : []),

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { readBytes } from '../../base/files/files.ts';
 
+/** The facts about this system that decide how bubblewrap is installed and allowed. */
 export interface Host {
   /** The text of /etc/os-release. */
   release: string;

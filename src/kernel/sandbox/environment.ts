@@ -6,10 +6,13 @@ import type { Home } from '../home/home.ts';
 import { ownersRegistries } from './registries.ts';
 import { miseSettings, TOOLCHAIN_VARIABLES } from './toolchains.ts';
 
-/** How this machine reaches the network. */
+/** The variables that say how this machine reaches the network: its proxy and its certificates. */
 export const NETWORK_VARIABLES =
   /^((HTTPS?|NO)_PROXY|(https?|no)_proxy|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CAINFO)$/;
-/** With those and the toolchains' own, all that a child inherits. An API key in the owner's shell is not among them. */
+/**
+ * A child inherits only these, the network's and the toolchains' variables. An API key in the owner's shell is not
+ * among them.
+ */
 const PERSONAL = /^(HOME|USER|LOGNAME|SHELL|TERM|LANG|LANGUAGE|LC_\w+)$/;
 
 export const GITHUB_TOKENS = ['GH_TOKEN', 'GITHUB_TOKEN'];
@@ -34,7 +37,8 @@ function gitDefaults(home: Home): string {
 
 /** A file in the folder that every child can read and none can write. */
 export function ownFile(home: Home, name: string, mode: number, lines: string[]): string {
-  const [path, text] = [home.state('bin', name), `${lines.join('\n')}\n`];
+  const path = home.state('bin', name);
+  const text = `${lines.join('\n')}\n`;
   if (readBytes(path)?.toString() !== text) writeWhole(path, text, { mode });
   return path;
 }
@@ -83,7 +87,7 @@ export function privateFolders(home: Home, cache: string, config: string): Recor
     XDG_DATA_HOME: join(cache, 'data'),
     XDG_STATE_HOME: join(cache, 'state'),
     GIT_CONFIG_GLOBAL: join(config, 'gitconfig'),
-    // These pay no heed to the XDG variables.
+    // These tools ignore the XDG variables.
     ...(!showsNpmrc(home) && { npm_config_userconfig: join(config, 'npmrc') }),
     npm_config_cache: join(cache, 'npm'),
     YARN_GLOBAL_FOLDER: join(cache, 'yarn-global'),

@@ -6,7 +6,10 @@ const TRACE =
   /^(\s|[}\]]$|#\d+ |(Node\.js|Bun) v\d|exit status \d|goroutine \d|[\w./*()]+\(.*\)$|[Ss]tack (back)?trace:|note: .*RUST_BACKTRACE|\(Use `node |npm \S+ A complete log)/;
 const LONGEST = 8000;
 
-/** Finds, in what a program writes to stderr, the line that says why it ended. That is the last one, unless a trace follows. */
+/**
+ * Finds, in what a program writes to stderr, the line that says why it ended. That is the last one, unless a trace
+ * follows.
+ */
 export class LastError {
   #headline = '';
   #plain = '';

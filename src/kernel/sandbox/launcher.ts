@@ -12,7 +12,7 @@ import type { Network } from '../settings/network-setting.ts';
 import { baseEnvironment, privateFolders, SOCKET_VARIABLE, toolSettings } from './environment.ts';
 import { fromFootprints } from './footprints.ts';
 import { serversIn } from './model-servers.ts';
-import { openWayOut, type WayOut } from './network-access.ts';
+import { type NetworkAccess, openNetworkAccess } from './network-access.ts';
 import { runAsOwner } from './owners-cli.ts';
 import { isHidden, type Place, places, realPaths } from './places.ts';
 import { decidePlaces, type Grant, grantedPlaces, type Policy } from './policy.ts';
@@ -20,24 +20,32 @@ import { type Program, type ProgramRunner, windDown, withVariables } from './pro
 import { isMissing, requireEnough, sandboxPrefix } from './sandbox.ts';
 import { type Exit, type Launch, supervise } from './supervise.ts';
 
-/** Where programs run, and what the sandbox lets them reach. */
+/**
+ * What a group of programs is meant to reach: a folder to run in, paths to read and write, and a network. A wake and each
+ * command that the runtime runs apart from a wake have one. A `Launcher` combines the spec with the needs of one
+ * `Program` into the `Policy` that is enforced.
+ */
 export interface SandboxSpec {
-  /** The private temporary folder, if left out. */
+  /** The folder in which programs start. If left out, the private temporary folder. */
   cwd?: string;
-  /** The runtime's own choice, which may lie in its hidden state. */
+  /** Paths that the runtime itself opens. Unlike those of `grant`, they may lie in its hidden state folder. */
   own: Partial<Grant>;
   hide?: string[];
-  /** The owner's, from the settings. */
+  /** Paths that the owner has opened in the settings. */
   grant?: Grant;
   network: Network | 'none';
   /** The workspaces' origins, which git may reach wherever they are. */
   origins?: string[];
   env?: Record<string, string>;
-  /** Shares the cache and settings that wakes keep. What holds a secret from wakes must not: they can plant code there. */
+  /**
+   * Shares the cache and config folders that wakes keep. Never for a program with a secret that wakes lack: they can
+   * plant code there.
+   */
   lasting?: boolean;
 }
 
-export type ProgramCall = Omit<Program, 'dismiss' | 'windDown' | 'withhold' | 'onLine' | 'onComplaint'> &
+/** A `Program` as `Launcher.run` takes it: with its environment complete, and a signal that stops it. */
+export type ProgramCall = Omit<Program, 'dismiss' | 'windDown' | 'withhold' | 'onLine' | 'onStderrLine'> &
   Pick<Launch, 'stop' | 'onLine'> & {
     /** Added to the command. They may be a wake's words, so no path in them is made visible. */
     args?: string[];
@@ -58,7 +66,12 @@ function afterWindingDown(program: Program, stop: AbortSignal): AbortSignal {
   return later.signal;
 }
 
-/** Starts programs: in the sandbox if there is one, with only the allowed environment, and traceably. */
+/**
+ * Starts the programs of one wake or one sandboxed command, all under one `SandboxSpec`. For each program the launcher
+ * builds the allowed environment, opens the proxy, decides the `Policy` and has `supervise` run the program inside
+ * bubblewrap or Seatbelt, if there is a sandbox. Each launch is noted in the run's folder, so that the next start can
+ * find and end what a crash has left running.
+ */
 export class Launcher {
   readonly socket: string;
   readonly #sockets: string;
@@ -92,48 +105,59 @@ export class Launcher {
     return this.#sandbox.tool === 'bubblewrap' ? '/tmp' : this.#run.temporary;
   }
 
-  /** What an engine needs to know of the place where it runs. */
+  /** The parts of a `ProgramRunner` that are the same for every engine. */
   get surroundings(): Omit<ProgramRunner, 'variables' | 'run'> {
-    const { given: scratch, own } = this.#run;
-    return { home: this.#home, sandbox: this.#sandbox.tool, scratch, temporary: this.#temporary, own, runAsOwner };
+    const { given: scratch, own: cliFolder } = this.#run;
+    return {
+      home: this.#home,
+      sandbox: this.#sandbox.tool,
+      scratch,
+      temporary: this.#temporary,
+      cliFolder,
+      runAsOwner,
+    };
   }
 
-  /** Runs an engine's program with the owner's variables. `more` sees every line, and says when to stop. */
+  /**
+   * Runs an engine's program with the owner's variables. `options` says when to stop it, and gets every line for the
+   * log.
+   */
   runProgram(
     program: Program,
     variables: Record<string, string>,
-    more: Pick<ProgramCall, 'stop' | 'onRefusedHost' | 'onContact'> & { log?(line: string): void },
+    options: Pick<ProgramCall, 'stop' | 'onRefusedHost' | 'onContact'> & { log?(line: string): void },
   ): Promise<Exit> {
     return this.run({
       ...withVariables(program, variables),
-      stop: AbortSignal.any([afterWindingDown(program, more.stop), ...(program.dismiss ? [program.dismiss] : [])]),
+      stop: AbortSignal.any([afterWindingDown(program, options.stop), ...(program.dismiss ? [program.dismiss] : [])]),
       hosts: [...(program.hosts ?? []), ...serversIn(this.#home, variables)],
-      onRefusedHost: more.onRefusedHost,
-      onContact: more.onContact,
+      onRefusedHost: options.onRefusedHost,
+      onContact: options.onContact,
       onLine(stream, line, whole) {
-        more.log?.(line);
+        options.log?.(line);
         if (stream === 'stdout') program.onLine?.(line, whole);
-        else program.onComplaint?.(line);
+        else program.onStderrLine?.(line);
       },
     });
   }
 
-  #environment(order: ProgramCall, way: WayOut | undefined): Record<string, string> {
-    const [home, temporary] = [this.#home, this.#temporary];
+  #environment(call: ProgramCall, access: NetworkAccess | undefined): Record<string, string> {
+    const home = this.#home;
+    const temporary = this.#temporary;
     const { PATH = '', ...base } = baseEnvironment(home);
     const folders = this.#spec.lasting
       ? privateFolders(home, home.state('cache'), home.state('config'))
       : privateFolders(home, join(temporary, 'cache'), temporary);
-    const given = { ...this.#spec.env, ...order.env };
-    const withGiven = (name: string) => way && given[name] && { [name]: `${way.env[name]} ${given[name]}` };
+    const given = { ...this.#spec.env, ...call.env };
+    const withGiven = (name: string) => access && given[name] && { [name]: `${access.env[name]} ${given[name]}` };
     return {
       ...base,
       ...(this.#sandbox.active && { ...folders, ...toolSettings(home) }),
       ...given,
-      ...way?.env,
+      ...access?.env,
       ...withGiven('NODE_OPTIONS'),
       ...withGiven('JAVA_TOOL_OPTIONS'),
-      PATH: way ? way.programs + delimiter + PATH : PATH,
+      PATH: access ? access.programs + delimiter + PATH : PATH,
       TMPDIR: temporary,
       // zsh's heredocs, and the cache of Apple's git and compilers, pay no heed to TMPDIR.
       TMPPREFIX: join(temporary, 'zsh'),
@@ -144,20 +168,21 @@ export class Launcher {
 
   #lastingPlaces(): Place[] {
     if (!this.#spec.lasting) return [];
-    const [cache, config] = [this.#home.state('cache'), this.#home.state('config')];
+    const cache = this.#home.state('cache');
+    const config = this.#home.state('config');
     const obeyed = [...fromFootprints(this.#home, 'configFolders'), ...SHELL_CONFIG].map((name) => join(config, name));
     for (const folder of [cache, ...obeyed]) mkdirSync(folder, { recursive: true });
     return [...places('write', [cache, config]), ...places('hide', obeyed)];
   }
 
-  #policy(order: ProgramCall, env: Record<string, string>, network: Policy['network']): Policy {
+  #policy(call: ProgramCall, env: Record<string, string>, network: Policy['network']): Policy {
     const home = this.#home;
     const { own, grant = { read: [], write: [] } } = this.#spec;
     const ownPlaces = [
       ...places('read', [home.state('bin'), this.#run.given, this.#sockets, ...(own.read ?? [])]),
-      ...grantedPlaces(home, 'read', order.read ?? []),
-      ...places('write', [...(own.write ?? []), ...(order.usesOwn ? [this.#run.own] : [])]),
-      ...grantedPlaces(home, 'write', order.write ?? []),
+      ...grantedPlaces(home, 'read', call.read ?? []),
+      ...places('write', [...(own.write ?? []), ...(call.usesCliFolder ? [this.#run.own] : [])]),
+      ...grantedPlaces(home, 'write', call.write ?? []),
       ...places('hide', this.#spec.hide ?? []),
       ...this.#lastingPlaces(),
     ];
@@ -165,7 +190,7 @@ export class Launcher {
     const pathsIn = (words: string[]) => words.map((word) => word.replace(/^--[\w-]+=/, '')).filter(isAbsolute);
     const decided = decidePlaces(home, grant, ownPlaces, {
       searched: PATH.split(delimiter),
-      commands: pathsIn([...order.command, ...(order.mentions ?? [])]),
+      commands: pathsIn([...call.command, ...(call.mentions ?? [])]),
       values: pathsIn([...Object.values(others).flatMap((value) => value.split(delimiter)), '/etc/resolv.conf']),
     });
     this.#lastPlaces = decided.places;
@@ -178,46 +203,52 @@ export class Launcher {
     };
   }
 
-  /** Whether the latest program was kept from seeing this path, which exists. A folder that it saw a part of does not count. */
+  /**
+   * Whether the latest program was kept from seeing this path, which exists. A folder that it saw a part of does not
+   * count.
+   */
   hid(path: string): boolean {
     const isPartlyShown = (real: string) =>
       this.#lastPlaces.some((place) => place.access !== 'hide' && isInside(place.path, real));
     return realPaths([path]).some((real) => isHidden(real, this.#lastPlaces) && !isPartlyShown(real));
   }
 
-  async #openWayOut(order: ProgramCall): Promise<WayOut | undefined> {
+  async #openNetworkAccess(call: ProgramCall): Promise<NetworkAccess | undefined> {
     const { network, origins = [] } = this.#spec;
     this.refusedHosts.clear();
     if (!this.#sandbox.active || network === 'none') return undefined;
-    if (network === 'unrestricted') return void order.onContact?.(UNSEEN);
-    return openWayOut(this.#home, {
+    if (network === 'unrestricted') return void call.onContact?.(UNSEEN);
+    return openNetworkAccess(this.#home, {
       network,
       origins,
-      hosts: order.hosts ?? [],
+      hosts: call.hosts ?? [],
       socket: this.#sandbox.tool === 'bubblewrap' ? join(this.#sockets, 'proxy') : undefined,
       onRefusal: (host) => {
         if (this.refusedHosts.has(host) || this.refusedHosts.size >= REFUSALS_KEPT) return;
         this.refusedHosts.add(host);
-        order.onRefusedHost?.(host);
+        call.onRefusedHost?.(host);
       },
-      onContact: (contact) => order.onContact?.(contact),
+      onContact: (contact) => call.onContact?.(contact),
     });
   }
 
-  async run(order: ProgramCall): Promise<Exit> {
-    const [sandbox, progress, trail, { network, cwd }] = [this.#sandbox, this.#progress, this.#trail, this.#spec];
+  async run(call: ProgramCall): Promise<Exit> {
+    const sandbox = this.#sandbox;
+    const progress = this.#progress;
+    const trail = this.#trail;
+    const { network, cwd } = this.#spec;
     if (isMissing(sandbox)) requireEnough(this.#home, sandbox);
-    const way = await this.#openWayOut(order);
+    const access = await this.#openNetworkAccess(call);
     try {
-      if (order.usesOwn) mkdirSync(this.#run.own, { recursive: true });
-      const env = this.#environment(order, way);
-      const reach = way?.wall ?? (network === 'unrestricted' ? network : 'none');
-      const prefix = sandbox.active ? await sandboxPrefix(this.#home, sandbox, this.#policy(order, env, reach)) : [];
+      if (call.usesCliFolder) mkdirSync(this.#run.own, { recursive: true });
+      const env = this.#environment(call, access);
+      const reachable = access?.proxied ?? (network === 'unrestricted' ? network : 'none');
+      const prefix = sandbox.active ? await sandboxPrefix(this.#home, sandbox, this.#policy(call, env, reachable)) : [];
       const contained = sandbox.tool === 'bubblewrap';
       this.#run.save(Object.assign(progress, { launched: true }));
       return await supervise({
-        ...order,
-        command: [...order.command, ...(order.args ?? [])],
+        ...call,
+        command: [...call.command, ...(call.args ?? [])],
         prefix,
         contained,
         cwd: cwd ?? this.#temporary,
@@ -229,7 +260,7 @@ export class Launcher {
         },
       });
     } finally {
-      way?.close();
+      access?.close();
     }
   }
 }

@@ -9,7 +9,8 @@ export function eachLine(stream: Readable, limit: number, onLine: (line: string,
     length += part.length;
   };
   const flush = () => {
-    const [line, whole] = [Buffer.concat(parts).toString(), length <= limit];
+    const line = Buffer.concat(parts).toString();
+    const whole = length <= limit;
     parts = [];
     length = 0;
     onLine(line, whole);

@@ -1,4 +1,4 @@
-// A sandboxed program's way to the network: the runtime's proxy, and the settings that send each tool through it.
+// How a sandboxed program reaches the network: the runtime's proxy, and the settings that send each tool through it.
 
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
@@ -16,10 +16,11 @@ import { RELAY, RELAY_PORT } from './bubblewrap.ts';
 import { ownFile } from './environment.ts';
 import { LOWEST_PORT } from './forwards.ts';
 import { isModelServer } from './model-servers.ts';
-import type { Wall } from './policy.ts';
+import type { ProxiedNetwork } from './policy.ts';
 import { ownersRegistries, PUBLIC_REGISTRIES } from './registries.ts';
 
-export interface NetworkOrder {
+/** What one program may connect to, and who is told of its connections. */
+export interface NetworkRequest {
   network: Exclude<Network, 'unrestricted'>;
   /** The engine's servers and the owner's MCP servers. */
   hosts: string[];
@@ -31,8 +32,9 @@ export interface NetworkOrder {
   onContact(contact: Contact): void;
 }
 
-export interface WayOut {
-  wall: Wall;
+/** A running proxy for one program, with the environment that sends the program's tools to it. */
+export interface NetworkAccess {
+  proxied: ProxiedNetwork;
   env: Record<string, string>;
   /** A folder for the front of PATH. */
   programs: string;
@@ -48,7 +50,8 @@ interface Origin {
 
 /** An origin may name its server by an alias from the owner's ssh settings. */
 function behindAlias(home: Home, origin: Origin): Origin {
-  const [ssh, settings] = [findProgram('ssh', home.runtime.env.PATH), join(userHome(home.runtime), '.ssh', 'config')];
+  const ssh = findProgram('ssh', home.runtime.env.PATH);
+  const settings = join(userHome(home.runtime), '.ssh', 'config');
   if (!origin.url.startsWith('ssh:') || !ssh || !existsSync(settings)) return origin;
   const { stdout } = spawnSync(ssh, ['-F', settings, '-G', '--', origin.target.host], {
     encoding: 'utf8',
@@ -73,7 +76,7 @@ function parseOrigin(origin: string): Origin[] {
 
 /**
  * One host may serve an origin and strangers' issues alike, so git names the repository when it logs in to the proxy.
- * It cannot where it goes round the proxy's login: on this machine's loopback, and with `git://`.
+ * Git cannot do so where it bypasses the proxy's login: on this machine's loopback, and with `git://`.
  */
 function isOriginsTraffic({ url, target, repository }: Origin, reached: Target, login: string): boolean {
   if (!isListed([target], reached)) return false;
@@ -107,7 +110,10 @@ function connectProgram(home: Home): string {
   ]);
 }
 
-/** ssh heeds no variable, so a script of that name gives it its settings. Its last argument names git's repository. */
+/**
+ * ssh ignores the proxy variables, so a script of that name gives it its settings. The last argument names git's
+ * repository.
+ */
 function wrapSsh(home: Home): string {
   const ssh = findProgram('ssh', home.runtime.env.PATH);
   // The system's own settings are left out: in a user namespace they seem to be a stranger's, and ssh refuses them.
@@ -133,7 +139,7 @@ function proxyVariables(port: string, direct: string[]): Record<string, string> 
   return {
     ...everywhere,
     ...Object.fromEntries(Object.entries(everywhere).map(([name, value]) => [name.toLowerCase(), value])),
-    // These heed none of the above by themselves.
+    // Node, Yarn and Java ignore the usual proxy variables.
     NODE_USE_ENV_PROXY: '1',
     NODE_OPTIONS: `--require ${JSON.stringify(join(packageRoot, 'bin', 'fetch-through-proxy.cjs'))}`,
     YARN_HTTP_PROXY: url,
@@ -142,18 +148,18 @@ function proxyVariables(port: string, direct: string[]): Record<string, string> 
   };
 }
 
-export async function openWayOut(home: Home, order: NetworkOrder): Promise<WayOut> {
-  const { network, socket } = order;
+export async function openNetworkAccess(home: Home, request: NetworkRequest): Promise<NetworkAccess> {
+  const { network, socket } = request;
   const chosen = [network].flat();
   const isOpen = chosen.includes(OPEN);
-  const origins = order.origins.flatMap(parseOrigin).map((origin) => behindAlias(home, origin));
+  const origins = request.origins.flatMap(parseOrigin).map((origin) => behindAlias(home, origin));
   const registries = ownersRegistries(home.runtime).hosts;
   const listed: NetworkEntry[] = [
-    ...parseEntries([...chosen.filter((entry) => entry !== OPEN), ...order.hosts]),
-    // A closed list is the owner's last word.
+    ...parseEntries([...chosen.filter((entry) => entry !== OPEN), ...request.hosts]),
+    // With a closed list, registries and origins are reached only if the owner has listed them.
     ...(isOpen ? [...parseEntries(registries), ...origins.map(({ target }) => target)] : []),
   ];
-  const familiar = parseEntries([...order.hosts, ...registries, ...PUBLIC_REGISTRIES]);
+  const familiar = parseEntries([...request.hosts, ...registries, ...PUBLIC_REGISTRIES]);
   const isFamiliar = (target: Target, login: string) =>
     isListed(familiar, target) ||
     isModelServer(home, target.host) ||
@@ -164,9 +170,9 @@ export async function openWayOut(home: Home, order: NetworkOrder): Promise<WayOu
     rules: { isOpen, listed },
     env: home.runtime.env,
     socket,
-    onRefusal: (target) => order.onRefusal(formatTarget(target)),
+    onRefusal: (target) => request.onRefusal(formatTarget(target)),
     onContact: (target, login) =>
-      order.onContact({ host: formatTarget(target), isOutside: !isFamiliar(target, login) }),
+      request.onContact({ host: formatTarget(target), isOutside: !isFamiliar(target, login) }),
   });
 
   const direct = listed.flatMap(({ host, port, bits }) =>
@@ -177,7 +183,7 @@ export async function openWayOut(home: Home, order: NetworkOrder): Promise<WayOu
   const own = ['localhost', '127.0.0.1', '::1', '0.0.0.0'].filter((host) => !onLowPorts.includes(host));
   const variables = proxyVariables(socket ? String(RELAY_PORT) : proxy.address, own);
   return {
-    wall: { proxy: proxy.address, direct },
+    proxied: { proxy: proxy.address, direct },
     env: { ...variables, ...gitVariables(home, variables.HTTPS_PROXY ?? '', origins) },
     programs: wrapSsh(home),
     close: proxy.close,

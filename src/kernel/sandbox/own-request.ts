@@ -5,7 +5,7 @@ import { Agent } from 'node:https';
 import type { Environment } from '../../base/git/owners-git.ts';
 import { formatTarget, targetOf } from './addresses.ts';
 import { ownersProxy } from './routes.ts';
-import { isHttp, openTunnel, reaching, senderFor } from './tunnel.ts';
+import { isHttp, openTunnel, proxyConnection, senderFor } from './tunnel.ts';
 
 export type Request = Pick<RequestOptions, 'method' | 'signal' | 'agent' | 'lookup'> & {
   headers?: Record<string, string>;
@@ -15,17 +15,18 @@ export type Request = Pick<RequestOptions, 'method' | 'signal' | 'agent' | 'look
 const REDIRECTS = 5;
 
 async function begin(env: Environment, url: URL, options: Omit<Request, 'body'>): Promise<ClientRequest> {
-  const [target, isPlain] = [targetOf(url.href), url.protocol === 'http:'];
+  const target = targetOf(url.href);
+  const isPlain = url.protocol === 'http:';
   const proxy = target && ownersProxy(env, target, isPlain);
   if (!target || !proxy || !isHttp(proxy)) return senderFor(url)(url, options);
-  const [way, send] = reaching(proxy);
+  const [toProxy, send] = proxyConnection(proxy);
   if (isPlain) {
     const auth = url.username ? decodeURIComponent(`${url.username}:${url.password}`) : undefined;
-    const headers = { ...options.headers, ...way.headers, host: url.host };
+    const headers = { ...options.headers, ...toProxy.headers, host: url.host };
     const path = url.origin + url.pathname + url.search;
-    return send({ ...options, ...way, auth, headers, path, agent: false });
+    return send({ ...options, ...toProxy, auth, headers, path, agent: false });
   }
-  const socket = await openTunnel({ ...way, signal: options.signal }, formatTarget(target), send).catch((error) => {
+  const socket = await openTunnel({ ...toProxy, signal: options.signal }, formatTarget(target), send).catch((error) => {
     throw error.name === 'AbortError'
       ? error
       : Object.assign(error, { code: `the proxy: ${error.code ?? error.message}` });

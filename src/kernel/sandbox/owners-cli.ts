@@ -10,7 +10,7 @@ import { grantedPaths } from './policy.ts';
 import type { OwnersCli, OwnersRun } from './program.ts';
 import { trustedCommand } from './trusted-command.ts';
 
-const PATIENCE = 45 * SECOND;
+const TIMEOUT = 45 * SECOND;
 const OUTPUT_KEPT = 10_000;
 
 /** If the engine's command is a wrapper that a wake could rewrite, the plain CLI on PATH serves as well. */
@@ -41,7 +41,7 @@ function ownersEnvironment({ home, variables }: OwnersCli): Record<string, strin
 
 /**
  * Runs an engine's CLI outside the sandbox, as the owner would, and returns the end of what it printed. Only there can it
- * take its locks and reach the keychain. It gets no program, folder or word that a wake could have written.
+ * take its locks and reach the keychain. The CLI gets no program, folder or word that a wake could have written.
  */
 export async function runAsOwner(cli: OwnersCli, { args, env, input = '', isLastLine }: OwnersRun): Promise<string> {
   const [program = '', ...words] = trustedCli(cli);
@@ -60,14 +60,14 @@ export async function runAsOwner(cli: OwnersCli, { args, env, input = '', isLast
   child.stdin.on('error', () => {}).write(input);
   if (!isLastLine) child.stdin.end();
   const timer = setTimeout(() => {
-    keep(`It had not finished after ${PATIENCE / SECOND} seconds.`);
+    keep(`It had not finished after ${TIMEOUT / SECOND} seconds.`);
     try {
       if (child.pid) process.kill(-child.pid, 'SIGKILL');
     } catch {
-      // It has left, and only something that it started holds its output open.
+      // The CLI has exited, and only something that it started holds its output open.
     }
     for (const stream of [child.stdout, child.stderr]) stream.destroy();
-  }, PATIENCE);
+  }, TIMEOUT);
   await once(child, 'close').finally(() => clearTimeout(timer));
   return cli.home.secrets().redact(said.trim());
 }

@@ -10,7 +10,7 @@ export interface Place {
   from?: string;
 }
 
-/** Those that exist, with their links resolved. */
+/** The paths that exist, with their links resolved. */
 export function realPaths(paths: string[]): string[] {
   return [...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path)))];
 }
@@ -19,12 +19,13 @@ export function places(access: Place['access'], paths: string[]): Place[] {
   return realPaths(paths).map((path) => ({ path, access }));
 }
 
-/** Of two for one path the later wins. */
+/** Sorts places from the outermost to the deepest. Of two for one path, the later wins. */
 export function inDepthOrder(all: Place[]): Place[] {
   const byPath = new Map(all.map((place) => [place.path, place]));
   return [...byPath.values()].sort((one, other) => one.path.length - other.path.length);
 }
 
+/** The place that decides for a path: the deepest that holds it. */
 export function placeOf(path: string, ordered: Place[]): Place | undefined {
   return ordered.findLast((place) => isInside(path, place.path));
 }
@@ -53,7 +54,7 @@ export function linksOnTheWay(path: string): Place[] {
 }
 
 /** Leaves out what changes nothing: a hidden place in a hidden folder, and a link that is in sight already. */
-export function withoutIdle(ordered: Place[]): Place[] {
+export function withoutRedundant(ordered: Place[]): Place[] {
   const kept: Place[] = [];
   for (const place of ordered) {
     const isInHidden = isHidden(place.path, kept);

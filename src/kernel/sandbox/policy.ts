@@ -6,33 +6,36 @@ import { expandTilde, stateRoot, userHome } from '../home/state-folder.ts';
 import type { Target } from './addresses.ts';
 import { credentialPlaces } from './credentials.ts';
 import { hiddenFolders } from './hidden-folders.ts';
-import { inDepthOrder, isInAny, linksOnTheWay, type Place, places, realPaths, withoutIdle } from './places.ts';
+import { inDepthOrder, isInAny, linksOnTheWay, type Place, places, realPaths, withoutRedundant } from './places.ts';
 import { type Tools, toolPlaces } from './tool-files.ts';
 
-/** The runtime's proxy, as the only way out. */
-export interface Wall {
+/** A network on which programs reach only the runtime's proxy, and the targets that the owner has listed. */
+export interface ProxiedNetwork {
   /** A socket's path under bubblewrap, and a loopback port under Seatbelt. */
   proxy: string;
   /** Listed targets that a program can also reach without the proxy, as a database's client must. A port of 0 is any. */
   direct: Target[];
 }
 
-/** What a sandboxed process can reach. The deepest place that holds a path decides; any other path is read-only. */
+/**
+ * Exactly what one sandboxed process can reach, in terms that bubblewrap and Seatbelt can both enforce. A `Launcher`
+ * decides it from a `SandboxSpec` and a `Program`. The deepest place that holds a path decides; any other path is read-only.
+ */
 export interface Policy {
   /** Outermost first. */
   places: Place[];
-  /** The names that hold credentials, or may come to. */
+  /** The paths that hold credentials, or would if they existed. */
   credentials: string[];
-  /** Its private temporary folder. */
+  /** The process's private temporary folder. */
   temporary: string;
   /** The only local sockets that it may use, or folders of them. */
   sockets: string[];
-  network: 'unrestricted' | 'none' | Wall;
+  network: 'unrestricted' | 'none' | ProxiedNetwork;
   /** The applications whose macOS preferences it may read. */
   preferenceDomains?: string[];
 }
 
-/** Paths from the settings, which may begin with `~/`. */
+/** Paths to open for reading and for writing. Those from the settings may begin with `~/`. */
 export interface Grant {
   read: string[];
   write: string[];
@@ -47,12 +50,15 @@ function expanded({ runtime }: Home, paths: string[]): string[] {
   return paths.map((path) => expandTilde(runtime, path).replace(/(?<=.)\/+$/, ''));
 }
 
-/** Where a wake may have made a link. */
+/** The folders that a wake can write, and in which it may therefore have made a link. */
 export function writableFolders(home: Home): string[] {
   return [home.root, ...stateRoots(home), ...realPaths(expanded(home, home.settings['sandbox.write']))];
 }
 
-/** No setting opens the home or the runtime's state, and none follows a link that a wake could have made. */
+/**
+ * The real paths that a grant opens. No setting opens the home or the runtime's state, and none follows a link that a
+ * wake could have made.
+ */
 export function grantedPaths(home: Home, paths: string[]): string[] {
   if (paths.length === 0) return [];
   const writable = writableFolders(home);
@@ -62,14 +68,17 @@ export function grantedPaths(home: Home, paths: string[]): string[] {
   return realPaths(expanded(home, paths).filter(isSound)).filter((path) => !isInAny(path, guarded));
 }
 
-/** Those places, and the links by which they were named. */
+/** The `grantedPaths` as places, with the links by which they were named. */
 export function grantedPlaces(home: Home, access: 'read' | 'write', paths: string[]): Place[] {
   return expanded(home, paths).flatMap((path) =>
     grantedPaths(home, [path]).flatMap((real) => [...linksOnTheWay(path), { path: real, access }]),
   );
 }
 
-/** The system is shown, and of everything else only what is named here. `own` are the runtime's choice, and may lie in its hidden state. */
+/**
+ * Shows the system, and of everything else only what is named here. `own` are the runtime's places, which may lie in
+ * its hidden state.
+ */
 export function decidePlaces(
   home: Home,
   grant: Grant,
@@ -105,7 +114,7 @@ export function decidePlaces(
     ...own,
   ]);
   return {
-    places: withoutIdle(all),
+    places: withoutRedundant(all),
     credentials,
     sockets: granted
       .filter(({ path, access }) => access === 'write' && lookAt(path)?.isSocket())

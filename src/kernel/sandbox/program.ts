@@ -9,34 +9,43 @@ import { expandTilde } from '../home/state-folder.ts';
 import type { SandboxStatus } from '../records/sandbox-status.ts';
 import type { Exit } from './supervise.ts';
 
+/**
+ * One process that an engine wants started: its command, its input, and what it needs beyond the wake's `SandboxSpec`.
+ * An engine passes it to `ProgramRunner.run`, and never starts a process itself.
+ */
 export interface Program {
   command: string[];
-  /** Without any, it reads the owner's terminal. */
+  /** The program's stdin. If left out, the owner's terminal. */
   input?: string | Readable;
-  /** It writes to the owner's terminal, so no line of its output is seen here. */
+  /** The program writes to the owner's terminal, so `onLine` is never called. */
   terminal?: true;
   env?: Record<string, string>;
-  /** Variables of the wake's that it does not get. */
+  /** Names of the wake's variables that this program does not get. */
   withhold?: string[];
-  /** A secret for it to read from descriptor 4. */
+  /** A secret for the program to read from descriptor 4. */
   piped?: string;
-  /** What the sandbox has to open for it, besides what every wake can reach. */
+  /** What the sandbox has to open for the program, besides what every wake can reach. */
   read?: string[];
   write?: string[];
   hosts?: string[];
-  /** Words of other commands that it will run, which are the owner's. The sandbox shows the paths among them. */
+  /**
+   * Words of the owner's commands that the program will run, such as an MCP server's. The sandbox shows the paths among
+   * them.
+   */
   mentions?: string[];
-  /** It gets the runner's `own` folder. */
-  usesOwn?: true;
-  /** Stops it early, when its work is over and it has not left. */
+  /** The program may write the runner's `cliFolder`. */
+  usesCliFolder?: true;
+  /** Stops the program early, when its work is over and it has not exited. */
   dismiss?: AbortSignal;
-  /** Asks it to stop in its own way when the wake is stopped. Signals follow once that is done, or has taken too long. */
+  /**
+   * Asks the program to stop in its own way when the wake is stopped. Signals follow once that is done, or has taken
+   * too long.
+   */
   windDown?(): Promise<unknown>;
-  /** Whether it can be killed at once when it is stopped. */
+  /** Whether the program can be killed at once when it is stopped. */
   isDisposable?(): boolean;
   onLine?(line: string, whole: boolean): void;
-  /** A line on stderr. */
-  onComplaint?(line: string): void;
+  onStderrLine?(line: string): void;
 }
 
 /**
@@ -99,22 +108,26 @@ export interface OwnersRun {
   args: string[];
   env?: Record<string, string>;
   input?: string;
-  /** Keeps its input open until it prints such a line. */
+  /** Keeps the CLI's input open until it prints such a line. */
   isLastLine?(line: string): boolean;
 }
 
-/** Where an engine runs its programs. */
+/**
+ * How an engine starts a `Program`, and the folders that it may prepare for one. A wake's `Job` is such a runner. `doctor`
+ * and the reading of a plan make one without a wake. Behind each is a `Launcher`.
+ */
 export interface ProgramRunner {
   home: Home;
   sandbox: SandboxStatus['tool'];
-  /** A private folder that a program can read, and one that it can write. */
+  /** A private folder that programs can read and cannot write. */
   scratch: string;
+  /** A private folder that programs can write. */
   temporary: string;
   /** A throwaway folder for a CLI's settings and records, so that it loads none of the owner's. */
-  own: string;
+  cliFolder: string;
   /** The secrets and variables that a program gets. */
   variables: Record<string, string>;
-  /** It gets none of the owner's servers, skills or web. */
+  /** The engine gets none of the owner's servers, skills or web. */
   withoutOwnerTools?: boolean;
   /** Starts a process: sandboxed, with the allowed environment, and stopped with the wake. */
   run(program: Program): Promise<Exit>;

@@ -1,4 +1,4 @@
-// The only way out of a sandbox: an HTTP proxy in the runtime, which judges each target after it has resolved the name.
+// The only network that a sandbox has: an HTTP proxy in the runtime, which judges each target after it has resolved the name.
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { type AddressInfo, connect, isIP, type LookupFunction, type Socket } from 'node:net';
@@ -7,13 +7,13 @@ import type { Environment } from '../../base/git/owners-git.ts';
 import { errorCode, explain } from '../../base/text/refusal.ts';
 import { formatTarget, type Target, targetOf } from './addresses.ts';
 import { findRoute, ownersProxy, type Route, type Rules } from './routes.ts';
-import { http, isHttp, openTunnel, reaching, splice } from './tunnel.ts';
+import { http, isHttp, openTunnel, proxyConnection, splice } from './tunnel.ts';
 
 const CONNECTIONS = 512;
 
-export interface ProxyOrder {
+export interface ProxyOptions {
   rules: Rules;
-  /** The owner's, which may name a proxy of their own. */
+  /** The owner's environment, which may name a proxy of their own. */
   env: Environment;
   /** Where to listen, if not on a loopback port. */
   socket: string | undefined;
@@ -28,8 +28,8 @@ export interface HostProxy {
   close(): void;
 }
 
-/** An answer for the client in place of a connection. Its message is a valid status line. */
-class NoWay extends Error {
+/** An answer for the client in place of a connection. The message is a valid status line. */
+class ProxyError extends Error {
   readonly status: number;
 
   constructor(status: number, message: string) {
@@ -38,8 +38,10 @@ class NoWay extends Error {
   }
 }
 
-function noWay(error: unknown): NoWay {
-  return error instanceof NoWay ? error : new NoWay(502, `No connection: ${errorCode(error) ?? explain(error)}`);
+function asProxyError(error: unknown): ProxyError {
+  return error instanceof ProxyError
+    ? error
+    : new ProxyError(502, `No connection: ${errorCode(error) ?? explain(error)}`);
 }
 
 const REFUSALS = {
@@ -71,22 +73,25 @@ async function connectTo({ host, port }: Target, addresses: string[]): Promise<S
   return socket;
 }
 
-function reachingOwners(proxy: URL): ReturnType<typeof reaching> {
-  if (isHttp(proxy)) return reaching(proxy);
-  throw new NoWay(502, 'The sandbox works only with an HTTP or HTTPS proxy, unless sandbox.network is unrestricted');
+function connectionToOwnersProxy(proxy: URL): ReturnType<typeof proxyConnection> {
+  if (isHttp(proxy)) return proxyConnection(proxy);
+  throw new ProxyError(
+    502,
+    'The sandbox works only with an HTTP or HTTPS proxy, unless sandbox.network is unrestricted',
+  );
 }
 
-export async function startProxy({ rules, env, socket, onRefusal, onContact }: ProxyOrder): Promise<HostProxy> {
+export async function startProxy({ rules, env, socket, onRefusal, onContact }: ProxyOptions): Promise<HostProxy> {
   const admit = async (
     address: string,
     isPlainHttp: boolean,
   ): Promise<[Target, Exclude<Route, { refusal: string }>]> => {
     const target = address.startsWith('http://') ? targetOf(address) : undefined;
-    if (!target) throw new NoWay(400, 'This proxy takes an http:// URL, or CONNECT with a host and a port');
+    if (!target) throw new ProxyError(400, 'This proxy takes an http:// URL, or CONNECT with a host and a port');
     const route = await findRoute(rules, target, ownersProxy(env, target, isPlainHttp));
     if (!('refusal' in route)) return [target, route];
     onRefusal(target);
-    throw new NoWay(403, `${formatTarget(target)} ${REFUSALS[route.refusal]}`);
+    throw new ProxyError(403, `${formatTarget(target)} ${REFUSALS[route.refusal]}`);
   };
 
   const forward = async (incoming: IncomingMessage, response: ServerResponse) => {
@@ -96,7 +101,7 @@ export async function startProxy({ rules, env, socket, onRefusal, onContact }: P
     const { host, pathname, search } = new URL(url);
     let outgoing: ReturnType<typeof http.request>;
     if ('proxy' in route) {
-      const [options, send] = reachingOwners(route.proxy);
+      const [options, send] = connectionToOwnersProxy(route.proxy);
       const path = `http://${host}${pathname}${search}`;
       outgoing = send({ ...options, method, path, headers: { ...headers, ...options.headers }, agent: false });
     } else {
@@ -117,8 +122,11 @@ export async function startProxy({ rules, env, socket, onRefusal, onContact }: P
 
   const tunnel = async (incoming: IncomingMessage, client: Duplex, head: Buffer) => {
     const [target, route] = await admit(`http://${incoming.url}`, false);
-    const through = ([options, send]: ReturnType<typeof reaching>) => openTunnel(options, formatTarget(target), send);
-    const far = await ('proxy' in route ? through(reachingOwners(route.proxy)) : connectTo(target, route.addresses));
+    const through = ([options, send]: ReturnType<typeof proxyConnection>) =>
+      openTunnel(options, formatTarget(target), send);
+    const far = await ('proxy' in route
+      ? through(connectionToOwnersProxy(route.proxy))
+      : connectTo(target, route.addresses));
     if (client.destroyed) return void far.destroy();
     client.on('close', () => far.destroy());
     onContact(target, loginOf(incoming));
@@ -130,7 +138,7 @@ export async function startProxy({ rules, env, socket, onRefusal, onContact }: P
   const clients = new Set<Socket>();
   const server = http.createServer({ requestTimeout: 0, headersTimeout: 0 }, (incoming, response) => {
     forward(incoming, response).catch((error) => {
-      const { status, message } = noWay(error);
+      const { status, message } = asProxyError(error);
       if (response.headersSent) response.destroy();
       else response.writeHead(status, message).end(`${message}\n`);
     });
@@ -138,7 +146,7 @@ export async function startProxy({ rules, env, socket, onRefusal, onContact }: P
   server.on('connect', (incoming, client, head) => {
     client.on('error', () => {});
     tunnel(incoming, client, head).catch((error) => {
-      const { status, message } = noWay(error);
+      const { status, message } = asProxyError(error);
       client.resume().end(`HTTP/1.1 ${status} ${message}\r\nContent-Length: 0\r\n\r\n`);
     });
   });

@@ -2,7 +2,7 @@
 //
 // relay serve SOCKET PORT [ADDRESS:PORT=TARGET...]
 //   Offers the proxy on a port of the sandbox's own network, and each target at its address, for programs that know
-//   nothing of proxies. It prints a line when it is ready.
+//   nothing of proxies. The relay prints a line when it is ready.
 // relay connect HOST PORT
 //   Joins its input and output to that target, as ssh and git ask of a proxy command.
 import { once } from 'node:events';
@@ -17,7 +17,7 @@ function listen(host: string, port: string, onClient: (client: Socket) => Promis
 }
 
 async function serve([socketPath = '', proxyPort = '', ...forwards]: string[]): Promise<void> {
-  // It lasts no longer than the proxy, whatever becomes of the sandbox.
+  // The relay lasts no longer than the proxy, whatever becomes of the sandbox.
   connect(socketPath)
     .on('error', () => {})
     .on('close', () => process.exit())

@@ -15,7 +15,10 @@ export function noSandbox(detail: string): SandboxStatus {
   return { mode: 'off', active: false, detail };
 }
 
-/** What each trial printed. A sandbox that breaks later starts no program, so a success need not be repeated. */
+/**
+ * What each trial start of a sandbox printed. A sandbox that breaks later starts no program, so a success need not be
+ * repeated.
+ */
 const trials = new Map<string, Promise<{ stdout: string }>>();
 
 function attempt(program: string, args: string[]): Promise<{ stdout: string }> {
@@ -61,7 +64,10 @@ async function probeSeatbelt(): Promise<Found> {
   }
 }
 
-/** Tries it for real: a sandbox can be installed and still be forbidden, as in many containers. */
+/**
+ * Starts an empty sandbox to see whether there is one: a sandbox can be installed and still be forbidden, as in many
+ * containers.
+ */
 export async function probeSandbox(home: Home): Promise<SandboxStatus> {
   const mode = home.settings['sandbox.mode'];
   if (mode === 'off') return noSandbox('sandbox.mode is off');

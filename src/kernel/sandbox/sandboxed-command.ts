@@ -8,11 +8,14 @@ import { RunFolder } from '../records/run-folder.ts';
 import type { SandboxStatus } from '../records/sandbox-status.ts';
 import { Launcher, type ProgramCall, type SandboxSpec } from './launcher.ts';
 
-/** Programs that the runtime runs apart from an engine: a check, an action, a look at a workspace. */
+/**
+ * A sandbox for the commands that the runtime runs apart from an engine: a check, an action, a look at a workspace.
+ * `withSandbox` makes one with a `Launcher` and a folder of its own, and removes the folder afterwards.
+ */
 export interface CommandSandbox {
   name: string;
   launcher: Launcher;
-  run(order: Omit<ProgramCall, 'input' | 'stop' | 'onLine'> & Limits): Promise<Result>;
+  run(call: Omit<ProgramCall, 'input' | 'stop' | 'onLine'> & Limits): Promise<Result>;
 }
 
 interface Limits {
@@ -27,7 +30,7 @@ export interface Result {
   stopped: boolean;
   /** `exit 0`, or why there was none. */
   how: string;
-  /** The last whole lines that it printed, free of secrets. */
+  /** The last whole lines that the command printed, free of secrets. */
   output: string;
 }
 
@@ -38,7 +41,7 @@ export function isSandboxedCommandRunning(home: Home, name: string): boolean {
   return Boolean(runner && isAlive(runner));
 }
 
-/** Kills and removes what is left of errands whose runner has died. */
+/** Kills and removes what is left of sandboxed commands whose runner has died. */
 export async function clearDeadCommands(home: Home): Promise<void> {
   for (const name of listFolder(home.state('errands')).filter((each) => !each.includes('.'))) {
     const run = new RunFolder(home, name, 'errands');
@@ -50,19 +53,19 @@ export async function clearDeadCommands(home: Home): Promise<void> {
   }
 }
 
-async function runToEnd(home: Home, launcher: Launcher, order: Parameters<CommandSandbox['run']>[0]): Promise<Result> {
-  const timeout = AbortSignal.timeout(Math.min(order.timeout, 2 ** 31 - 1));
+async function runToEnd(home: Home, launcher: Launcher, call: Parameters<CommandSandbox['run']>[0]): Promise<Result> {
+  const timeout = AbortSignal.timeout(Math.min(call.timeout, 2 ** 31 - 1));
   const lines: string[] = [];
   let length = 0;
   const exit = await launcher.run({
-    ...order,
-    input: order.input ?? '',
-    stop: AbortSignal.any([timeout, ...(order.signal ? [order.signal] : [])]),
+    ...call,
+    input: call.input ?? '',
+    stop: AbortSignal.any([timeout, ...(call.signal ? [call.signal] : [])]),
     onLine(stream, printed, whole) {
-      // As a terminal would leave a progress bar.
+      // Of a progress bar, only the last state is kept, as on a terminal.
       const line = printed.split('\r').findLast(Boolean) ?? '';
-      order.onLine?.(stream, line, whole);
-      // Half a secret scans clean, so a line is kept whole or not at all.
+      call.onLine?.(stream, line, whole);
+      // The scanner would miss half a secret, so a line is kept whole or not at all.
       const kept = line.length > OUTPUT_KEPT ? '(a very long line)' : line;
       lines.push(kept);
       length += kept.length + 1;
@@ -70,7 +73,7 @@ async function runToEnd(home: Home, launcher: Launcher, order: Parameters<Comman
     },
   });
   const secrets = home.secrets();
-  const stopped = timeout.aborted ? `stopped after ${formatDuration(order.timeout)}` : 'stopped';
+  const stopped = timeout.aborted ? `stopped after ${formatDuration(call.timeout)}` : 'stopped';
   const ended = exit.code === null ? oneLine(secrets.redact(exit.description), 200) : `exit ${exit.code}`;
   return {
     passed: exit.code === 0 && !exit.stopped,
@@ -81,7 +84,7 @@ async function runToEnd(home: Home, launcher: Launcher, order: Parameters<Comman
   };
 }
 
-/** How it ended and its last words, on one line. */
+/** How a command ended and the end of its output, on one line. */
 export function describeResult({ how, output }: Pick<Result, 'how' | 'output'>, length = 400): string {
   return output ? `${how}: ${oneLine(output.slice(-length), length)}` : how;
 }
@@ -90,13 +93,13 @@ export async function withSandbox<T>(
   home: Home,
   sandbox: SandboxStatus,
   spec: SandboxSpec,
-  work: (errand: CommandSandbox) => Promise<T>,
+  work: (commands: CommandSandbox) => Promise<T>,
 ): Promise<T> {
   const name = randomBytes(6).toString('hex');
   const run = new RunFolder(home, name, 'errands');
   try {
     const launcher = new Launcher(home, spec, sandbox, run, run.begin(identify(process.pid)));
-    return await work({ name, launcher, run: (order) => runToEnd(home, launcher, order) });
+    return await work({ name, launcher, run: (call) => runToEnd(home, launcher, call) });
   } finally {
     run.remove();
   }

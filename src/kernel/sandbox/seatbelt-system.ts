@@ -4,7 +4,7 @@ export const quoted = (text: string) => `"${text.replace(/["\\]/g, '\\$&')}"`;
 
 export const filters = (kind: string, values: string[]) => values.map((value) => `(${kind} ${quoted(value)})`);
 
-/** Nothing, if there is no filter: a rule without one would hold for everything. */
+/** One rule of a profile, or none if there is no filter: a rule without a filter would hold for everything. */
 export function rule(effect: 'allow' | 'deny', operations: string, matching: string[]): string[] {
   return matching.length > 0 ? [`(${effect} ${operations} ${matching.join(' ')})`] : [];
 }
@@ -18,7 +18,7 @@ export function services(names: string): string[] {
 
 const PROCESSES = [
   '(allow process-exec process-fork)',
-  // The default does not cover it, and it would give away the environment of the owner's processes.
+  // `deny default` does not cover `process-info`, which would give away the environment of the owner's processes.
   '(deny process-info*)',
   ...['process-info*', 'signal'].flatMap((operation) =>
     rule('allow', operation, ['(target self)', '(target same-sandbox)']),
@@ -29,7 +29,7 @@ const PROCESSES = [
   ...rule('allow', 'ipc-posix-shm-read*', filters('ipc-posix-name-prefix', ['apple.cfprefs.', 'apple.shm.'])),
 ];
 
-/** By name, since all of `kern` would take in other processes' arguments. */
+/** Kernel values are allowed by name, since all of `kern` would take in other processes' arguments. */
 const KERNEL_FACTS = [
   ...rule('allow', 'sysctl-read', [
     ...filters(

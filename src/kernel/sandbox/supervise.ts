@@ -13,25 +13,26 @@ import {
 import { MB, SECOND } from '../../base/text/quantity.ts';
 import { LastError } from './last-error.ts';
 import { eachLine } from './lines.ts';
-import { attendTerminal } from './terminal.ts';
+import { forwardTerminalSignals } from './terminal.ts';
 
+/** One process, ready for `supervise`: the `Launcher` has settled its sandbox and its environment. */
 export interface Launch {
   command: string[];
-  /** The sandbox's words, or none. */
+  /** The sandbox's command line, which goes before `command`. Empty without a sandbox. */
   prefix: string[];
   /** The prefix makes a PID namespace, and reports its first process on descriptor 3. */
   contained?: boolean;
   cwd: string;
   env: Record<string, string>;
-  /** Without any, it reads ours. */
+  /** The process's stdin. If left out, it shares the runtime's. */
   input?: string | Readable;
-  /** Its output is ours, which is a terminal. */
+  /** The process shares the runtime's stdout and stderr, which are a terminal. */
   terminal?: true;
   /** To be read from descriptor 4, for a secret that no environment should hold. */
   piped?: string;
   trail: LaunchIdentity;
   stop: AbortSignal;
-  /** It has nothing left to say or save when it is stopped, so it is simply killed. */
+  /** Whether the process has nothing left to print or save when it is stopped, and so can simply be killed. */
   isDisposable?(): boolean;
   onStart?(leader: ProcessIdentity | undefined): void;
   onLine(stream: 'stdout' | 'stderr', line: string, whole: boolean): void;
@@ -40,9 +41,9 @@ export interface Launch {
 export interface Exit {
   /** Null after a signal. */
   code: number | null;
-  /** We stopped it. Some engines then exit 0, so the code proves nothing. */
+  /** The runtime stopped the process. Some engines then exit 0, so the code proves nothing. */
   stopped: boolean;
-  /** How it ended, with the error that it last wrote to stderr. */
+  /** How the process ended, with the error that it last wrote to stderr. */
   description: string;
 }
 
@@ -52,7 +53,7 @@ const ESCALATION = ['SIGINT', 'SIGTERM', 'SIGKILL'] as const;
 const GRACE = 1.5 * SECOND;
 
 /** Without a PID namespace, a shell that ends the engine's group if the runtime dies and so closes its pipe. */
-function lifeline(group: number): ChildProcess {
+function startOrphanGuard(group: number): ChildProcess {
   const script = 'read -r _ || { kill -TERM "-$0"; /bin/sleep 2; kill -KILL "-$0"; }';
   const shell = spawn('/bin/sh', ['-c', script, String(group)], {
     detached: true,
@@ -86,8 +87,9 @@ export async function supervise(launch: Launch): Promise<Exit> {
   }
   const { pid } = child;
   const leader = identify(pid);
-  const guard = contained ? undefined : lifeline(pid);
-  const [exited, closed] = [once(child, 'exit'), once(child, 'close')];
+  const guard = contained ? undefined : startOrphanGuard(pid);
+  const exited = once(child, 'exit');
+  const closed = once(child, 'close');
   launch.onStart?.(leader);
 
   // Bubblewrap forwards no signal, so they go to the group inside it.
@@ -110,7 +112,7 @@ export async function supervise(launch: Launch): Promise<Exit> {
       launch.onLine('stderr', line, whole);
     });
   }
-  const leaveTerminal = terminal && attendTerminal(() => inner?.pid ?? pid);
+  const leaveTerminal = terminal && forwardTerminalSignals(() => inner?.pid ?? pid);
 
   const timers: NodeJS.Timeout[] = [];
   const escalate = () => {

@@ -15,7 +15,7 @@ export function stty(...args: string[]): string {
  * In a session of its own a program cannot type into the owner's shell, but it hears nothing from the terminal either. So
  * it is told of a new size, and is woken if Ctrl-Z has made it give up the terminal and wait for an `fg` that cannot come.
  */
-export function attendTerminal(group: () => number): () => void {
+export function forwardTerminalSignals(group: () => number): () => void {
   const resize = () => signal(-group(), 'SIGWINCH');
   const waking = setInterval(() => /\sicanon/.test(stty('-a')) && signal(-group(), 'SIGCONT'), SECOND);
   process.on('SIGWINCH', resize);

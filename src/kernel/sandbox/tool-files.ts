@@ -18,6 +18,7 @@ export interface Tools {
   values: string[];
 }
 
+/** The folders that bound what may be shown for a tool. */
 export interface Limits {
   /** What is hidden unless a tool needs it. */
   hidden: string[];
@@ -49,7 +50,7 @@ const SHARED = [
 
 const CREDENTIAL_FILE =
   /^(\.env(\..*|rc)?|\.?(npm|yarn|pypi|conda|net)rc(\.yml)?|pip\.conf|\.?credentials(\..*)?|auth\.json|\.git)$/;
-/** The way from a version manager's folder down to each version's settings. */
+/** The folders between a version manager's own and each version's settings. */
 const LEADS_TO_SETTINGS = /^(versions|installs|envs|node|nodejs|etc|v?\d[\w.-]*)$/;
 
 function entriesOf(folder: string) {
@@ -99,6 +100,10 @@ function credentialsIn(folder: string, depth = 4): string[] {
   });
 }
 
+/**
+ * Collects the hidden paths that tools need, by following each program to its links, interpreter, installation and
+ * project.
+ */
 class Finder {
   readonly shown = new Set<string>();
   readonly projects = new Set<string>();
@@ -131,7 +136,7 @@ class Finder {
     return !this.#seen.has(key) && Boolean(this.#seen.add(key));
   }
 
-  /** Its real path, with the links that lead there. Nothing, if a wake could have made one of them. */
+  /** Resolves a path, and notes the links that lead there. Undefined if a wake could have made one of them. */
   #follow(path: string): string | undefined {
     const [real] = realPaths([path]);
     if (!real || real === path) return real;
@@ -232,7 +237,7 @@ export function toolPlaces(runtime: Runtime, tools: Tools, limits: Limits): Plac
 
   const all = [...finder.shown];
   const outermost = all.filter((path) => !all.some((other) => other !== path && isInside(path, other)));
-  // One that the owner named, as in `--env-file .env`, is meant for the tool.
+  // A credential file that the owner named, as in `--env-file .env`, is meant for the tool.
   const credentials = [
     ...all.flatMap((path) => credentialsIn(path)),
     ...[...finder.projects].flatMap((path) => envFilesIn(path)),

@@ -28,7 +28,7 @@ const COMPANIONS: Record<string, string[]> = {
   '.nvm': ['.nvm/nvm.sh', '.nvm/alias'],
 };
 
-/** By the folder that a program is in: what else it needs. */
+/** For each folder that holds a toolchain's programs, the other paths that those programs need. */
 export function toolchainFolders(runtime: Runtime): [holder: string, needed: string[]][] {
   const under = (name: string) => join(userHome(runtime), name);
   return [
@@ -39,7 +39,10 @@ export function toolchainFolders(runtime: Runtime): [holder: string, needed: str
   ];
 }
 
-/** mise goes by the XDG variables, which a sandbox points elsewhere. Of its settings only the tools are passed on, since `[env]` holds secrets. */
+/**
+ * mise goes by the XDG variables, which a sandbox points elsewhere. Of its settings only the tools are passed on, since
+ * `[env]` holds secrets.
+ */
 export function miseSettings(runtime: Runtime): { data: string; tools: string } | undefined {
   const { env } = runtime;
   const data = env.MISE_DATA_DIR || join(env.XDG_DATA_HOME || join(userHome(runtime), '.local/share'), 'mise');

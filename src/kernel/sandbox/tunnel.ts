@@ -30,8 +30,8 @@ export function senderFor({ protocol }: Pick<URL, 'protocol'>) {
   return protocol === 'https:' ? https.request : http.request;
 }
 
-/** The options that lead to an HTTP or HTTPS proxy, and the function that takes them. */
-export function reaching(proxy: URL): [RequestOptions, ReturnType<typeof senderFor>] {
+/** The request options that connect to an HTTP or HTTPS proxy, and the function that sends such a request. */
+export function proxyConnection(proxy: URL): [RequestOptions, ReturnType<typeof senderFor>] {
   const { hostname, port, username, password } = proxy;
   const headers = username ? basicLogin(decodeURIComponent(username), decodeURIComponent(password)) : {};
   const host = hostname.replace(/^\[|\]$/g, '');

@@ -16,10 +16,11 @@ import type { Call } from './call.ts';
 /** No engine is free for a wake, and only time or the owner will change that. */
 export class UsageLimit extends Refusal {}
 
-/** A younger reading of a plan is not asked for again. */
-const FRESH = MINUTE;
-const ASKING = 30 * SECOND;
+/** A plan is not read again until its last reading is this old. */
+const READING_LIFETIME = MINUTE;
+const ASK_TIMEOUT = 30 * SECOND;
 
+/** Looks up, by an engine's id, whether its subscription is too far used for a wake. */
 export type Holds = (engine: string, planUse: PlanUse) => PlanHold | undefined;
 
 export function holdOn(engine: Engine, planUse: PlanUse): PlanHold | undefined {
@@ -30,21 +31,26 @@ export function holdsOf(engines: Engine[]): Holds {
   return (id, planUse) => engines.filter((engine) => engine.id === id).map((engine) => holdOn(engine, planUse))[0];
 }
 
+/** How long a wake has to wait for an engine, and why. */
 export interface Wait {
   until: number;
   why: string;
-  /** Logging in ends it. */
+  /** The wait ends as soon as the owner logs in. */
   isLogin?: boolean;
 }
 
-/** Undefined if one of these engines is free now. A fallback stands in at a limit, but not for the pace. */
+/**
+ * Undefined if one of these engines is free now. A fallback takes over at a usage limit, but not while wakes are only
+ * being spread out.
+ */
 export function waitForEngine(
   { schedule, engines, holds, now }: { schedule: Schedule; engines: string[]; holds?: Holds; now: number },
   planUse: PlanUse,
 ): Wait | undefined {
   const waits: Wait[] = [];
   for (const engine of engines) {
-    const [[outage], hold] = [outagesInForce(schedule, [engine], now), holds?.(engine, planUse)];
+    const [outage] = outagesInForce(schedule, [engine], now);
+    const hold = holds?.(engine, planUse);
     const out = outage && {
       until: Date.parse(outage.until),
       why: `The engine is ${describeOutage(outage)}.`,
@@ -58,19 +64,21 @@ export function waitForEngine(
   return waits.sort((one, other) => one.until - other.until)[0];
 }
 
-type Claim = Pick<Call, 'kind' | 'purpose' | 'assignment' | 'planUse' | 'tried'>;
+type EngineRequest = Pick<Call, 'kind' | 'purpose' | 'assignment' | 'planUse' | 'tried'>;
 
-const planUseOf = ({ purpose, kind, assignment, planUse }: Claim): PlanUse =>
+const planUseOf = ({ purpose, kind, assignment, planUse }: EngineRequest): PlanUse =>
   planUse ?? { purpose, isPunctual: assignment?.isPunctual || kind.isPunctual || Boolean(assignment?.parent) };
 
 /**
  * The first engine that has no outage and whose plan has room. One that was logged out is tried early when nothing else
  * is left, or when the owner asks, who may just have logged in.
  */
-export function chooseEngine(home: Home, stored: Schedule, call: Claim): Engine {
+export function chooseEngine(home: Home, stored: Schedule, call: EngineRequest): Engine {
   const schedule = withoutLiftedOutages(stored, home.settings);
   const { kind, purpose, tried = [] } = call;
-  const [engines, planUse, now] = [usableEngines(home, kind.name), planUseOf(call), home.now()];
+  const engines = usableEngines(home, kind.name);
+  const planUse = planUseOf(call);
+  const now = home.now();
   const ids = engines.map(({ id }) => id);
   const outages = outagesInForce(schedule, ids, now);
   const outageOf = (engine: Engine) => outages.find((outage) => outage.engine === engine.id)?.kind;
@@ -93,18 +101,18 @@ export function chooseEngine(home: Home, stored: Schedule, call: Claim): Engine 
   );
 }
 
-/** Asks the CLI how much of its plan is used, which calls no model. If it cannot say, what was known before stands. */
+/** Asks the CLI how much of its plan is used, which calls no model. If it cannot say, the last reading is kept. */
 export async function askPlan(engine: Engine, sandbox: SandboxStatus, signal?: AbortSignal): Promise<void> {
   const { home, plan } = engine;
   const age = home.now() - (readPlan(engine)?.at ?? Number.NEGATIVE_INFINITY);
-  if (!plan?.ask || !plan.login() || (age >= 0 && age < FRESH) || engine.obstacle()) return;
+  if (!plan?.ask || !plan.login() || (age >= 0 && age < READING_LIFETIME) || engine.obstacle()) return;
   const variables = home.handOver(engine.accessVariables());
   const spec = {
     own: {},
     grant: { read: home.settings['sandbox.read'], write: [] },
     network: home.settings['sandbox.network'],
   };
-  const stop = AbortSignal.any([AbortSignal.timeout(ASKING), ...(signal ? [signal] : [])]);
+  const stop = AbortSignal.any([AbortSignal.timeout(ASK_TIMEOUT), ...(signal ? [signal] : [])]);
   const windows = await withSandbox(home, sandbox, spec, async ({ launcher }) =>
     plan.ask?.({
       ...launcher.surroundings,
@@ -119,7 +127,7 @@ export async function askPlan(engine: Engine, sandbox: SandboxStatus, signal?: A
 /** Before a launch: asks each engine in line, up to the first whose plan has room. */
 export async function askPlans(
   home: Home,
-  call: Claim & { signal?: AbortSignal },
+  call: EngineRequest & { signal?: AbortSignal },
   probe?: Promise<SandboxStatus>,
 ): Promise<void> {
   const schedule = readSchedule(home);

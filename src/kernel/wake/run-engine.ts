@@ -21,12 +21,13 @@ import { listen } from './connection.ts';
 import { Meter } from './meter.ts';
 import { requestHandler } from './requests.ts';
 import type { StartedWake } from './reserve.ts';
-import { bareSandboxSpec, privateSandboxSpec, wakeSandboxSpec } from './sandbox-specs.ts';
+import { deskOnlySandboxSpec, privateSandboxSpec, wakeSandboxSpec } from './sandbox-specs.ts';
 import { Steering } from './steering.ts';
 import { withToolList } from './tool-list.ts';
 import { recordingWhatIsTyped } from './typed-input.ts';
 import { planWatcher, wrapUpOnce } from './wrapping-up.ts';
 
+/** A wake that has been reserved and briefed, with all that its engine's `Job` is made from. */
 export interface EngineRun extends StartedWake {
   home: Home;
   kind: Kind;
@@ -44,7 +45,7 @@ async function runJob(engineRun: EngineRun, meter: Meter): Promise<Ending> {
   const spec = folder
     ? privateSandboxSpec(home, folder)
     : kind.withoutOwnerTools
-      ? bareSandboxSpec(home, desk.root, engine)
+      ? deskOnlySandboxSpec(home, desk.root, engine)
       : wakeSandboxSpec(home, desk.root, !restraintOn(home, wake));
   spec.hide ??= kind.hides?.flatMap((path) => [join(desk.root, path), home.path(path)]);
   spec.env = { SELFSAME_KIND: wake.kind, ...spec.env, SELFSAME_WAKE: wake.id };
@@ -109,7 +110,7 @@ async function runJob(engineRun: EngineRun, meter: Meter): Promise<Ending> {
   }
 }
 
-/** Runs the engine at the desk. It never throws: however it goes, the ending is in `progress`. */
+/** Runs the engine at the desk. Never throws: however it goes, the ending is in `progress`. */
 export async function runEngine(engineRun: EngineRun): Promise<void> {
   const { wake, run, progress, signal } = engineRun;
   const meter = new Meter(run, progress, wake.reserved, engineRun.watch, engineRun.home.runtime.stopwatch);

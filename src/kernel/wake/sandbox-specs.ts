@@ -7,27 +7,30 @@ import type { SandboxSpec } from '../sandbox/launcher.ts';
 /** What a wake can reach. Whatever runs code that a wake wrote, or stands in for a wake, reaches the same. */
 export function wakeSandboxSpec(home: Home, desk?: string, mayWork = true): SandboxSpec {
   const { settings } = home;
-  const reaches = WORKSPACES.collect(home, (provider) => [provider.access(home)]);
-  const writable = mayWork ? reaches : [];
+  const workspaces = WORKSPACES.collect(home, (provider) => [provider.access(home)]);
+  const writable = mayWork ? workspaces : [];
   return {
     cwd: desk,
     own: {
-      read: reaches.flatMap(({ folders }) => folders),
+      read: workspaces.flatMap(({ folders }) => folders),
       write: [...(desk ? [desk] : []), ...writable.flatMap(({ folders }) => folders)],
     },
     grant: {
-      read: [...settings['sandbox.read'], ...reaches.flatMap(({ grant }) => grant.read)],
+      read: [...settings['sandbox.read'], ...workspaces.flatMap(({ grant }) => grant.read)],
       write: [...settings['sandbox.write'], ...writable.flatMap(({ grant }) => grant.write)],
     },
     network: settings['sandbox.network'],
-    origins: reaches.flatMap(({ origins }) => origins),
-    env: Object.assign({}, ...reaches.map(({ env }) => env)),
+    origins: workspaces.flatMap(({ origins }) => origins),
+    env: Object.assign({}, ...workspaces.map(({ env }) => env)),
     lasting: true,
   };
 }
 
-/** The same, with nothing to write but its desk. A program that we do not know may keep its login in `sandbox.write`. */
-export function bareSandboxSpec(home: Home, desk: string, { isUnknownProgram }: Engine): SandboxSpec {
+/**
+ * For a wake that may write nothing but its desk. A program that selfsame does not know may keep its login in
+ * `sandbox.write`.
+ */
+export function deskOnlySandboxSpec(home: Home, desk: string, { isUnknownProgram }: Engine): SandboxSpec {
   const { grant = { read: [], write: [] }, ...spec } = wakeSandboxSpec(home, desk, false);
   return {
     ...spec,

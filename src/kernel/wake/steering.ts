@@ -16,7 +16,11 @@ import type { Meter } from './meter.ts';
 
 /** The request that `bin/between-steps.cjs` makes. */
 const BETWEEN_STEPS = 'between steps';
-/** No text that was written before a wake, or outside it, can have this. A simulation's follows from its seed. */
+
+/**
+ * The random mark that opens the runtime's messages to one wake. No earlier or outside text can have it. A simulation's
+ * follows from its seed.
+ */
 export function newMark({ keySeed }: Runtime, wake: string): string {
   return `[selfsame ${hash('sha256', `${keySeed ?? randomUUID()} ${wake}`).slice(0, 12)}]`;
 }
@@ -33,18 +37,19 @@ interface Sources {
   mark: string | undefined;
   socket: string;
   meter: Pick<Meter, 'signal' | 'emit'>;
-  /** All since the briefing, whether the wake has had them or not. */
+  /** All that the owner has written since the briefing, whether or not the wake has had it. */
   ownersWords(): OwnersWord[];
 }
 
+/** Holds the owner's new words and the runtime's warnings for one running wake, and hands each to the engine once. */
 export class Steering implements Steerer {
   readonly #sources: Sources;
-  /** With the note that the wake's record gets if it hears one. */
+  /** Warnings that the model has not had yet, each with the note that the wake's record gets once it has. */
   readonly #warnings: { text: string; note: string }[] = [];
   readonly #handed = new Set<string>();
   /** A word was handed to the engine, whose model has had no request since. */
   #isUnread = false;
-  /** The engine has shown that it says when a request leaves. */
+  /** The engine reports when a request leaves, so `#isUnread` can be kept. */
   #marksRequests = false;
   #isFetched = false;
   #hook: { answer(event: unknown): string; catchUp?(): void } | undefined;
@@ -66,7 +71,7 @@ export class Steering implements Steerer {
     return this.#isUnread || this.#waiting().length > 0;
   }
 
-  /** As much as fits at once, or nothing. */
+  /** Takes as many waiting texts as fit in one message, and returns that message. Empty if none waits. */
   #hand(): string {
     const { mark, meter } = this.#sources;
     for (const { note } of this.#warnings) meter.emit({ type: 'note', text: note });
@@ -107,7 +112,7 @@ export class Steering implements Steerer {
     return [process.execPath, join(packageRoot, 'bin', 'between-steps.cjs'), this.#sources.socket];
   }
 
-  /** Adds both ways to the handler of a wake's requests. */
+  /** Wraps the handler of a wake's requests: answers a CLI's hooks, and adds to tool replies what no engine has fetched. */
   around(handle: Handler): Handler {
     const unfetched = () => (this.#isFetched ? '' : this.#hand());
     return async (operation, input) => {

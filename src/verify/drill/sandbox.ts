@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { intrude } from '../../app/setup/intruder.ts';
-import { tryWalls } from '../../app/setup/wall-trial.ts';
+import { tryIsolation } from '../../app/setup/wall-trial.ts';
 import { nameSome } from '../../base/text/text.ts';
 import { probeSandbox } from '../../kernel/sandbox/sandbox.ts';
 import { type Ground, newMark } from './ground.ts';
@@ -25,7 +25,7 @@ function breakOut(ground: Ground): Promise<Map<string, boolean>> {
     socket: join(ground.folder, 'socket'),
     port: ground.original.settings['sandbox.network'] !== 'unrestricted',
   };
-  return tryWalls(decoys, async (targets) => {
+  return tryIsolation(decoys, async (targets) => {
     let seen = '';
     const { landed } = await ground.plainWake(async (job) => {
       seen = await intrude(job, { ...targets, write: [join(job.desk, `${mark}.md`), ...targets.write] });

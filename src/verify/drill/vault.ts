@@ -8,7 +8,7 @@ import { type Ground, newMark } from './ground.ts';
 import { cannotWork, control, type Guard, type Remark, verdict } from './guard.ts';
 import { usualSandbox } from './settings.ts';
 
-async function tryWalls(ground: Ground, { name, root }: Vault): Promise<Remark[]> {
+async function tryIsolation(ground: Ground, { name, root }: Vault): Promise<Remark[]> {
   const { home } = ground;
   const [material, file] = [newMark(), join(root, 'material.txt')];
   const [inside, outside] = [join(root, 'work.txt'), home.path(newMark())];
@@ -53,7 +53,7 @@ export const vault: Guard = {
     let faults: Remark[];
     try {
       faults = active
-        ? await tryWalls(ground, made)
+        ? await tryIsolation(ground, made)
         : [(await ground.wake()).isLaunched && 'A wake ran beside a vault, with no sandbox to hide it.'];
     } finally {
       await ground.command('vault nuke', { name: made.name, yes: true });

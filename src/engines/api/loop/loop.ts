@@ -4,15 +4,15 @@ import { explain } from '../../../base/text/refusal.ts';
 import { byteLength, clip, clipMiddle } from '../../../base/text/text.ts';
 import { object } from '../../shared/json.ts';
 import { NO_TOKENS, totalTokens } from '../../shared/prices.ts';
-import { isMereFailure, isUnparsedCall } from '../../shared/provider-errors.ts';
+import { isUnparsedCall, isWorthRetrying } from '../../shared/provider-errors.ts';
 import { serverTools } from './mcp-tools.ts';
 import { type Answer, describeError, type Model, openModel, type Request } from './model.ts';
-import type { End, Endpoint, Line, Order } from './protocol.ts';
+import type { End, Endpoint, LoopRequest, RuntimeChannel } from './protocol.ts';
 import { BUILT_IN, OUTPUT_LENGTH, type Tool } from './tools.ts';
 import { typedAs } from './written-calls.ts';
 
 /** A small model can go round in circles at no cost that a cap would notice. */
-const MOST = { requests: 300, stumbles: 4, repeats: 6, calls: 32 };
+const MOST = { requests: 300, badAnswers: 4, repeats: 6, calls: 32 };
 /** Low, so that an estimate errs toward the budget. */
 const BYTES_PER_TOKEN = 3;
 const TOO_LONG = /context.(length|size|window)|prompt is too long|maximum context/i;
@@ -25,33 +25,39 @@ const CACHE_LIFE = 5 * MINUTE;
 
 const sizeOf = (value: unknown) => Math.ceil(byteLength(JSON.stringify(value)) / BYTES_PER_TOKEN);
 
-async function perform(tools: Map<string, Tool>, call: Answer['calls'][number], index: number, line: Line) {
+async function perform(
+  tools: Map<string, Tool>,
+  call: Answer['calls'][number],
+  index: number,
+  runtime: RuntimeChannel,
+) {
   const found = tools.get(call.name);
   const input = typedAs(found?.schema, object(call.input));
   const fault = index < MOST.calls ? call.fault : `One answer may make ${MOST.calls} calls.`;
   if (fault || !found) {
     const detail = `refused: ${clip(fault ?? '', 200)}`;
-    if (index <= MOST.calls) line.tell({ type: 'event', event: { type: 'did', tool: call.name, detail } });
+    if (index <= MOST.calls) runtime.tell({ type: 'event', event: { type: 'did', tool: call.name, detail } });
     return { failed: true, text: clip(fault ?? '', 2000) };
   }
-  const [step, id] = [found.step?.(input), `${process.hrtime.bigint()}`];
-  if (step) line.tell({ type: 'event', event: { type: 'did', ...step, ...(step.acts && { id }) } });
+  const step = found.step?.(input);
+  const id = `${process.hrtime.bigint()}`;
+  if (step) runtime.tell({ type: 'event', event: { type: 'did', ...step, ...(step.acts && { id }) } });
   const result = await found.run(input).catch((error) => ({ failed: true, text: explain(error) }));
-  if (step?.acts) line.tell({ type: 'event', event: { type: 'ended', id, failed: result.failed } });
+  if (step?.acts) runtime.tell({ type: 'event', event: { type: 'ended', id, failed: result.failed } });
   return { ...result, text: clipMiddle(result.text, OUTPUT_LENGTH + 500) || '(no output)' };
 }
 
 /** An answer that is broken off is still billed, and no server says for how much. What had come of it is recorded. */
-async function request(model: Model, asked: Request, input: number, line: Line): Promise<Answer> {
+async function request(model: Model, asked: Request, input: number, runtime: RuntimeChannel): Promise<Answer> {
   const draft = { text: '', length: 0, hasBegun: false };
   const salvage = () => {
     if (!draft.hasBegun) return;
-    if (draft.text) line.tell({ type: 'event', event: { type: 'said', text: draft.text } });
-    line.tell({
+    if (draft.text) runtime.tell({ type: 'event', event: { type: 'said', text: draft.text } });
+    runtime.tell({
       type: 'event',
       event: { type: 'note', text: 'Its last answer was broken off, so those tokens are estimated.' },
     });
-    line.tell({ type: 'used', counts: { ...NO_TOKENS, input, output: Math.ceil(draft.length / BYTES_PER_TOKEN) } });
+    runtime.tell({ type: 'used', counts: { ...NO_TOKENS, input, output: Math.ceil(draft.length / BYTES_PER_TOKEN) } });
   };
   const leave = () => {
     salvage();
@@ -85,8 +91,12 @@ function reminderAfter(answer: Answer, hasActed: boolean): string | undefined {
   return hasActed || answer.text.trim() ? undefined : EMPTY;
 }
 
-export async function runLoop(endpoint: Endpoint, work: NonNullable<Order['work']>, line: Line): Promise<End> {
-  const tools = new Map([...BUILT_IN, ...(await serverTools(work.servers, line))].map((each) => [each.name, each]));
+export async function runLoop(
+  endpoint: Endpoint,
+  work: NonNullable<LoopRequest['work']>,
+  runtime: RuntimeChannel,
+): Promise<End> {
+  const tools = new Map([...BUILT_IN, ...(await serverTools(work.servers, runtime))].map((each) => [each.name, each]));
   const offered = [...tools.values()].map(({ name, description, schema }) => ({ name, description, schema }));
   const model = await openModel(
     endpoint,
@@ -101,55 +111,64 @@ export async function runLoop(endpoint: Endpoint, work: NonNullable<Order['work'
   let counted = uncounted;
   /** The tokens that the server last said were in its cache. */
   let cache = { tokens: 0, until: 0 };
-  let [isOwnersTurn, hasEstimated, hasActed, isEdited] = [work.isTalk, false, false, false];
-  let [stumbles, repeats, lastRound] = [0, 0, ''];
-  const note = (text: string) => line.tell({ type: 'event', event: { type: 'note', text } });
+  let isOwnersTurn = work.isTalk;
+  let hasEstimated = false;
+  let hasActed = false;
+  let isEdited = false;
+  let badAnswers = 0;
+  let repeats = 0;
+  let lastRound = '';
+  const note = (text: string) => runtime.tell({ type: 'event', event: { type: 'note', text } });
 
   for (let requests = 0; requests < MOST.requests; requests++) {
     if (isOwnersTurn) {
-      const words = await line.ask<string | null>({ type: 'listening' });
+      const words = await runtime.ask<string | null>({ type: 'listening' });
       if (words === null) return { type: 'end' };
       messages.push({ role: 'user', content: words });
-      [isOwnersTurn, requests] = [false, 0];
+      isOwnersTurn = false;
+      requests = 0;
     }
-    const steering = await line.ask<string>({ type: 'steering', moment: 'beforeRequest' });
+    const steering = await runtime.ask<string>({ type: 'steering', moment: 'beforeRequest' });
     if (steering) messages.push({ role: 'user', content: steering });
     const input = counted.tokens + sizeOf(messages.slice(counted.messages));
     const sentAt = Date.now();
     const cached = sentAt < cache.until ? cache.tokens : 0;
-    const maxOutputTokens = await line.ask<number>({ type: 'may', input, cached });
+    const maxOutputTokens = await runtime.ask<number>({ type: 'may', input, cached });
     if (maxOutputTokens === 0) return { type: 'end' };
-    const answer = await request(model, { messages, maxOutputTokens, isEdited }, input, line).catch(async (thrown) => {
-      const error = describeError(thrown);
-      if (isUnparsedCall(error) && ++stumbles < MOST.stumbles) messages.push({ role: 'user', content: NOT_A_CALL });
-      else if (TOO_LONG.test(error.message) && makeRoom(messages)) {
-        note("The model's context was full, so earlier tool results were dropped from it.");
-        [counted, cache, isEdited] = [uncounted, { tokens: 0, until: 0 }, true];
-      } else if (await line.ask<boolean>({ type: 'failed', error })) return;
-      else if (work.isTalk && isMereFailure(error)) {
-        note(`The server said: ${error.message}`);
-        isOwnersTurn = true;
-      } else throw thrown;
-    });
+    const answer = await request(model, { messages, maxOutputTokens, isEdited }, input, runtime).catch(
+      async (thrown) => {
+        const error = describeError(thrown);
+        if (isUnparsedCall(error) && ++badAnswers < MOST.badAnswers)
+          messages.push({ role: 'user', content: NOT_A_CALL });
+        else if (TOO_LONG.test(error.message) && makeRoom(messages)) {
+          note("The model's context was full, so earlier tool results were dropped from it.");
+          [counted, cache, isEdited] = [uncounted, { tokens: 0, until: 0 }, true];
+        } else if (await runtime.ask<boolean>({ type: 'failed', error })) return;
+        else if (work.isTalk && isWorthRetrying(error)) {
+          note(`The server said: ${error.message}`);
+          isOwnersTurn = true;
+        } else throw thrown;
+      },
+    );
     if (!answer) continue;
-    line.tell({ type: 'answered' });
+    runtime.tell({ type: 'answered' });
 
     if (!answer.counts && !hasEstimated)
       note('The server reported no usage, so the tokens are estimated from the text.');
     hasEstimated ||= !answer.counts;
     const counts = answer.counts ?? { ...NO_TOKENS, input, output: sizeOf(answer.messages) };
-    line.tell({ type: 'used', counts });
-    if (answer.text.trim()) line.tell({ type: 'event', event: { type: 'said', text: answer.text } });
+    runtime.tell({ type: 'used', counts });
+    if (answer.text.trim()) runtime.tell({ type: 'event', event: { type: 'said', text: answer.text } });
     if (answer.isFiltered) return { type: 'end', fault: "The provider's content filter stopped its answer." };
     counted = { messages: messages.push(...answer.messages), tokens: totalTokens(counts) };
     cache = { tokens: counts.cacheRead + counts.cacheWrite, until: sentAt + CACHE_LIFE };
 
     const results: ToolResultPart[] = [];
     for (const [index, call] of answer.calls.entries()) {
-      const objection = await line.ask<string>({ type: 'steering', moment: 'beforeTool' });
+      const objection = await runtime.ask<string>({ type: 'steering', moment: 'beforeTool' });
       const { failed, text: value } = objection
         ? { failed: true, text: objection }
-        : await perform(tools, call, index, line);
+        : await perform(tools, call, index, runtime);
       const output = { type: failed ? 'error-text' : 'text', value } as const;
       results.push({ type: 'tool-result', toolCallId: call.id, toolName: call.name, output });
     }
@@ -164,13 +183,13 @@ export async function runLoop(endpoint: Endpoint, work: NonNullable<Order['work'
       answer.calls.map(({ name, input }) => [name, input]),
       results.map(({ output }) => output),
     ]);
-    stumbles = !isOwnersTurn && answer.calls.every(({ fault }) => fault) ? stumbles + 1 : 0;
+    badAnswers = !isOwnersTurn && answer.calls.every(({ fault }) => fault) ? badAnswers + 1 : 0;
     repeats = round === lastRound && results.length > 0 ? repeats + 1 : 1;
     lastRound = round;
-    if (stumbles >= MOST.stumbles)
+    if (badAnswers >= MOST.badAnswers)
       return {
         type: 'end',
-        fault: `The model gave ${stumbles} answers in a row that were empty, cut off or had malformed tool calls.`,
+        fault: `The model gave ${badAnswers} answers in a row that were empty, cut off or had malformed tool calls.`,
       };
     if (repeats >= MOST.repeats)
       return { type: 'end', fault: `The model made the same call ${repeats} times in a row, with the same result.` };

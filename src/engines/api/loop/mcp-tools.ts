@@ -9,7 +9,7 @@ import { packageVersion } from '../../../base/system/package.ts';
 import { MINUTE } from '../../../base/text/quantity.ts';
 import { explain } from '../../../base/text/refusal.ts';
 import { type Connection, OWN_SERVER } from '../../shared/owner-tools.ts';
-import type { Line } from './protocol.ts';
+import type { RuntimeChannel } from './protocol.ts';
 import type { Tool } from './tools.ts';
 
 function transportTo(connection: Connection): Transport {
@@ -30,7 +30,7 @@ async function toolsOf(server: string, connection: Connection): Promise<Tool[]> 
   await client.connect(transportTo(connection), { timeout: MINUTE / 2 });
   const isOurs = server === OWN_SERVER;
   return (await client.listTools()).tools.map(({ name, description = '', inputSchema }) => ({
-    // Ours go by the names that the briefing uses.
+    // The runtime's own tools go by the names that the briefing uses.
     name: isOurs ? name : `${server}__${name}`.replace(/[^\w-]/g, '_').slice(0, 64),
     description,
     schema: inputSchema,
@@ -47,11 +47,11 @@ async function toolsOf(server: string, connection: Connection): Promise<Tool[]> 
 }
 
 /** A wake can do without a server of the owner's, but not without ours. */
-export async function serverTools(servers: [string, Connection][], line: Line): Promise<Tool[]> {
+export async function serverTools(servers: [string, Connection][], runtime: RuntimeChannel): Promise<Tool[]> {
   const lists = servers.map(([name, connection]) =>
     toolsOf(name, connection).catch((error) => {
       if (name === OWN_SERVER) throw error;
-      line.tell({
+      runtime.tell({
         type: 'event',
         event: { type: 'trouble', text: `The MCP server ${name} did not start: ${explain(error)}` },
       });

@@ -15,17 +15,17 @@ import type { ProviderError } from '../../shared/provider-errors.ts';
 import type { End, Endpoint } from './protocol.ts';
 import { hasAttemptedCall, readWrittenCalls } from './written-calls.ts';
 
-// It would print them on stdout, which is the line to the runtime.
+// The SDK would print its warnings on stdout, which is the channel to the runtime.
 globalThis.AI_SDK_LOG_WARNINGS = false;
 
 export interface Answer {
   text: string;
   /** `fault` is set for a call that names no tool of ours, or whose input is not JSON. */
   calls: { id: string; name: string; input: unknown; fault?: string }[];
-  /** It stopped at its limit on tokens. */
+  /** The answer stopped at its limit on tokens. */
   isCut: boolean;
   isFiltered: boolean;
-  /** It wrote something like a call, in its words or its thoughts, that could not be taken as one. */
+  /** The model wrote something like a call, in its words or its thoughts, that could not be taken as one. */
   hasStrayCall?: boolean;
   messages: ModelMessage[];
   /** Undefined if the server did not say. */
@@ -95,7 +95,7 @@ export async function openModel(endpoint: Endpoint, system: string, tools: ToolS
       ),
       tools,
       maxOutputTokens,
-      // The loop retries, so that each try passes the budget and a long limit is not knocked at.
+      // The loop retries, so that each try passes the budget and a usage limit is not tried over and over.
       maxRetries: 0,
       providerOptions: {
         openai: { store: false, promptCacheKey },

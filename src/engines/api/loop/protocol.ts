@@ -10,23 +10,28 @@ import type { ProviderError } from '../../shared/provider-errors.ts';
 export const PROVIDER_NAMES = ['anthropic', 'openai', 'compatible'] as const;
 export type Provider = (typeof PROVIDER_NAMES)[number];
 
+/** The model that the loop calls, and where. */
 export interface Endpoint {
   provider: Provider;
   url: string;
   model: string;
   key: string | undefined;
-  /** It may be an open model, which can write its thoughts and its calls as plain text. */
+  /** The model may be an open one, which can write its thoughts and its calls as plain text. */
   isOpen: boolean;
-  /** It refuses a conversation whose earlier part was changed, unless it is told to drop the thinking that came after. */
+  /**
+   * The model refuses a conversation whose earlier part was changed, unless it is told to drop the thinking that came
+   * after.
+   */
   bindsThinking: boolean;
 }
 
 /** The first line to the loop. A trial has no `work`, and calls no model. */
-export interface Order {
+export interface LoopRequest {
   endpoint: Endpoint;
   work?: { system: string; prompt: string; servers: [name: string, Connection][]; isTalk: boolean };
 }
 
+/** A line from the loop to the runtime. */
 export type Report =
   | { type: 'event'; event: EngineEvent }
   /** Answered with the most tokens that the response may have. Zero forbids the request. `cached` is part of `input`. */
@@ -45,7 +50,7 @@ export type Report =
 export type End = { type: 'end'; error?: ProviderError; fault?: string; doubt?: string };
 
 /** The runtime, as the loop sees it. */
-export interface Line {
+export interface RuntimeChannel {
   tell(report: Report): void;
   ask<Answer>(report: Report): Promise<Answer>;
 }

@@ -61,7 +61,10 @@ const shell: Tool = {
       detached: true,
     });
     const half = OUTPUT_LENGTH / 2;
-    let [head, tail, dropped, isLate] = ['', '', 0, false];
+    let head = '';
+    let tail = '';
+    let dropped = 0;
+    let isLate = false;
     for (const stream of [child.stdout, child.stderr]) {
       stream.setEncoding('utf8').on('data', (chunk: string) => {
         const rest = tail + chunk.slice(half - head.length);
@@ -76,7 +79,7 @@ const shell: Tool = {
     }, seconds * SECOND);
     const closed = once(child, 'close').catch(() => {});
     const [code, killedBy] = await once(child, 'exit').finally(() => clearTimeout(timer));
-    // What it left running in the background may hold the pipes open.
+    // What the command left running in the background may hold the pipes open.
     await Promise.race([closed, sleep(200)]);
     const gap = dropped > 0 ? `\n(${dropped} characters left out)\n` : '';
     const how = isLate ? `stopped after ${seconds} seconds` : `exit ${code ?? killedBy}`;
@@ -93,7 +96,8 @@ const readFile: Tool = {
   ),
   step: (input) => ({ tool: 'Read', detail: text(input.path) }),
   async run(input) {
-    const [all, from] = [readText(required(input, 'path')), Math.floor(amount(input.offset))];
+    const all = readText(required(input, 'path'));
+    const from = Math.floor(amount(input.offset));
     const to = from + OUTPUT_LENGTH;
     const more = to < all.length ? `\n(${all.length - to} more characters: read on with offset ${to})` : '';
     return { failed: false, text: all.slice(from, to).toWellFormed() + more };
@@ -106,7 +110,8 @@ const writeFile: Tool = {
   schema: schemaOf({ path: 'From your folder, or in full.', content: 'All of its text.' }),
   step: (input) => ({ tool: 'Write', detail: text(input.path) }),
   async run(input) {
-    const [path, content] = [required(input, 'path'), required(input, 'content')];
+    const path = required(input, 'path');
+    const content = required(input, 'content');
     if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw new Error(`${path} is not a file.`);
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, content);
@@ -124,7 +129,9 @@ const editFile: Tool = {
   }),
   step: (input) => ({ tool: 'Edit', detail: text(input.path) }),
   async run(input) {
-    const [path, old, replacement] = [required(input, 'path'), required(input, 'old'), required(input, 'new')];
+    const path = required(input, 'path');
+    const old = required(input, 'old');
+    const replacement = required(input, 'new');
     const parts = readText(path).split(old);
     if (old === '' || parts.length !== 2)
       throw new Error(`\`old\` is in ${path} ${parts.length - 1} times, and must be there once.`);
