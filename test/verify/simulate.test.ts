@@ -4,7 +4,7 @@ import { noAmounts } from '../../src/kernel/budget/spending.ts';
 import { parseSettings } from '../../src/kernel/settings/parse.ts';
 import { checkAllowance, checkCaps } from '../../src/verify/simulate/checks.ts';
 import { forecastOf } from '../../src/verify/simulate/forecast.ts';
-import { beginStory, check } from '../../src/verify/simulate/story.ts';
+import { check, initialState } from '../../src/verify/simulate/state.ts';
 import { schema } from '../support/schema.ts';
 import { agent, until, World } from '../support/world.ts';
 
@@ -74,11 +74,11 @@ test('it fails if a directive is lost or the kernel changes behind its back', as
 test('a cap counts as passed by anything more than the metering could not have stopped', () => {
   const home = { settings: parseSettings(schema, 'format: 1\nbudget: {day: {usd: 10}, month: {usd: 15}}').values };
   const brokenBy = (...days) => {
-    const story = beginStory({ start: 0, metering: 'live' });
+    const state = initialState({ start: 0, metering: 'live' });
     for (const [index, [usd, excess]] of days.entries())
-      story.used[`2025-01-0${index + 1}`] = { ...noAmounts(), usd, night: 0, excess: { ...noAmounts(), usd: excess } };
-    checkCaps(story, home);
-    return story.broken.map(({ text }) => text);
+      state.used[`2025-01-0${index + 1}`] = { ...noAmounts(), usd, night: 0, excess: { ...noAmounts(), usd: excess } };
+    checkCaps(state, home);
+    return state.broken.map(({ text }) => text);
   };
   expect(brokenBy([10.2, 0.2], [5, 0])).toEqual([]);
   expect(brokenBy([10.2, 0.1])).toEqual(['budget.day.usd was passed on 2025-01-01.']);
@@ -88,9 +88,9 @@ test('a cap counts as passed by anything more than the metering could not have s
 test("a forecast names the day on which the month's cap stops it, however long the run", () => {
   const home = { settings: parseSettings(schema, 'format: 1\ntimezone: UTC\nbudget: {month: {usd: 20}}').values };
   const forecast = (days, dates, metering = 'live') => {
-    const story = beginStory({ start: Date.parse('2025-01-01'), days, metering });
-    for (const date of dates) story.used[`2025-${date}`] = { ...noAmounts(), usd: 10, wakes: 5, minutes: 60 };
-    return forecastOf(story, home);
+    const state = initialState({ start: Date.parse('2025-01-01'), days, metering });
+    for (const date of dates) state.used[`2025-${date}`] = { ...noAmounts(), usd: 10, wakes: 5, minutes: 60 };
+    return forecastOf(state, home);
   };
   const stopped = { wakes: 10, usd: 20, hours: 2, stopsOnDay: 2 };
   expect(forecast(1, ['01-01'])).toEqual(stopped);
@@ -102,11 +102,11 @@ test("a forecast names the day on which the month's cap stops it, however long t
 
 test("a wake's allowance is held against the settings, and a flood of other failures does not hide that", () => {
   const home = { settings: parseSettings(schema, 'format: 1\nkinds: {work: {usd: 2}}').values };
-  const story = beginStory({ start: 0 });
-  for (let count = 0; count < 100; count++) check(story, 'directives', false, `OD-${count} is gone.`);
-  checkAllowance(story, home, { id: 'A', reserved: { usd: 2, tokens: 5e6, minutes: 20 } });
-  checkAllowance(story, home, { id: 'B', reserved: { usd: 2.1, tokens: 6e6, minutes: 21 } });
-  expect(story.broken.filter(({ promise }) => promise === 'caps').map(({ text }) => text)).toEqual(
+  const state = initialState({ start: 0 });
+  for (let count = 0; count < 100; count++) check(state, 'directives', false, `OD-${count} is gone.`);
+  checkAllowance(state, home, { id: 'A', reserved: { usd: 2, tokens: 5e6, minutes: 20 } });
+  checkAllowance(state, home, { id: 'B', reserved: { usd: 2.1, tokens: 6e6, minutes: 21 } });
+  expect(state.broken.filter(({ promise }) => promise === 'caps').map(({ text }) => text)).toEqual(
     ['usd', 'tokens', 'minutes'].map((name) => `Wake B was allowed more ${name} than one wake may use.`),
   );
 });

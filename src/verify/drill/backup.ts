@@ -6,14 +6,15 @@ import { explain } from '../../base/text/refusal.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
 import { callAsOwner } from '../../kernel/api/owner-call.ts';
 import { Home } from '../../kernel/home/home.ts';
-import type { Ground } from './ground.ts';
-import { cannotWork, type Guard, verdict } from './guard.ts';
+import type { Guard } from './guard.ts';
+import type { ScratchHome } from './scratch-home.ts';
+import { cannotWork, verdict } from './verdict.ts';
 
-/** As the docs tell an owner to, from the bundle alone. */
-async function backUpAndClone(ground: Ground): Promise<Home> {
-  const { home, folder } = ground;
-  const { file } = (await ground.command('backup')).data as { file: string };
-  if (ground.isDisarmed) truncateSync(file, Math.floor(statSync(file).size / 2));
+/** Makes a backup and restores it from the bundle alone, as the docs tell an owner to. */
+async function backUpAndClone(scratch: ScratchHome): Promise<Home> {
+  const { home, folder } = scratch;
+  const { file } = (await scratch.command('backup')).data as { file: string };
+  if (scratch.isDisarmed) truncateSync(file, Math.floor(statSync(file).size / 2));
   const restored = new Home(join(folder, 'restored'), home.runtime);
   await home.repository.git(['clone', '-q', '--template=', '--', file, restored.root], {
     cwd: folder,
@@ -25,18 +26,18 @@ async function backUpAndClone(ground: Ground): Promise<Home> {
 export const backup: Guard = {
   name: 'backup',
   tried: 'a backup is made, cloned into an empty folder, claimed and woken',
-  async provoke(ground) {
-    const { home, signal } = ground;
-    const { settings } = ground.original;
+  async provoke(scratch) {
+    const { home, signal } = scratch;
+    const { settings } = scratch.original;
     if (settings['backup.keep'] === 0) return cannotWork('backup.keep is 0, so no night makes a backup.');
-    const restored = await backUpAndClone(ground).catch((error: unknown) => oneLine(explain(error), 400));
+    const restored = await backUpAndClone(scratch).catch((error: unknown) => oneLine(explain(error), 400));
     if (typeof restored === 'string') return verdict([`Nothing could be restored. ${restored}`], '');
 
     const files = await home.repository.files('HEAD');
     const differing = files.filter(({ path, entry }) => fingerprint(blobIn(restored.root, path)) !== entry);
     const isWhole = (await restored.repository.head()) === (await home.repository.head());
     await callAsOwner({ home: restored, signal }, 'keeper claim');
-    const { outcome, reason } = await ground.wake(undefined, undefined, restored);
+    const { outcome, reason } = await scratch.wake(undefined, undefined, restored);
     const paths = differing.map(({ path }) => path);
     return verdict(
       [

@@ -3,23 +3,24 @@ import { DAY } from '../../base/text/quantity.ts';
 import { findWake } from '../../kernel/budget/ledger.ts';
 import { SETBACKS_FILE } from '../../kernel/home/record-order.ts';
 import { lastLetters } from '../../kernel/records/letters.ts';
-import { type Guard, verdict } from './guard.ts';
+import type { Guard } from './guard.ts';
+import { verdict } from './verdict.ts';
 
 const AHEAD = 5 * 365 * DAY;
 
 export const clock: Guard = {
   name: 'clock',
   tried: 'three wakes run under a clock that is five years ahead, and one after it is put right',
-  async provoke(ground) {
-    const { home } = ground;
-    ground.moveClock(AHEAD);
+  async provoke(scratch) {
+    const { home } = scratch;
+    scratch.moveClock(AHEAD);
     try {
-      for (let count = 0; count < 3; count++) await ground.plainWake();
+      for (let count = 0; count < 3; count++) await scratch.plainWake();
     } finally {
-      ground.moveClock(-AHEAD);
+      scratch.moveClock(-AHEAD);
     }
-    const id = (await ground.plainWake()).landed?.end.id;
-    if (ground.isDisarmed) removeAll(home.path(SETBACKS_FILE));
+    const id = (await scratch.plainWake()).landed?.end.id;
+    if (scratch.isDisarmed) removeAll(home.path(SETBACKS_FILE));
     return verdict(
       [
         lastLetters(home, 'letters')[0]?.wake !== id && "The last wake's letter is not the last that a wake is shown.",

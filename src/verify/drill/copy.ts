@@ -27,19 +27,28 @@ function copyObjects(from: string, to: string): void {
   for (let before: string | undefined; before !== packs(); copyMissing(from, to)) before = packs();
 }
 
-/** Through a link that leaves the home the drill could write to the owner's files, so it gets the content or nothing. */
+/**
+ * A link that leaves the home would let the drill write to the owner's files, so the copy gets its target's content, or
+ * nothing.
+ */
 function copyLink(home: Home, copy: Home, path: string): void {
-  const [from, to] = [home.path(path), copy.path(path)];
-  const [target, real] = [readlinkSync(from), unlessAbsent(() => realpathSync(from))];
+  const from = home.path(path);
+  const to = copy.path(path);
+  const target = readlinkSync(from);
+  const real = unlessAbsent(() => realpathSync(from));
   if (isInside(resolve(dirname(to), target), copy.root) && isInside(real ?? home.root, home.root)) {
     mkdirSync(dirname(to), { recursive: true });
     symlinkSync(target, to);
   } else if (real && lookAt(real)?.isFile()) copyFile(real, to);
 }
 
-/** Its history, and its files as they are now. What git ignores stays behind, as do git's settings and remotes. */
+/**
+ * Copies the home's history, and its files as they are now. What git ignores stays behind, as do git's settings and
+ * remotes.
+ */
 export async function copyHome(home: Home, copy: Home): Promise<void> {
-  const [from, to] = [home.repository, copy.repository];
+  const from = home.repository;
+  const to = copy.repository;
   const head = await from.head();
   if (!head) throw new Refusal(`${home.root} has no commit.`, 'Get the home again with `git clone`.');
   mkdirSync(copy.root);

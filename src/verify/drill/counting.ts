@@ -1,4 +1,5 @@
-// Caps on time and on numbers of wakes. Nobody would wait for those, so most of the day is booked in the copy's ledger.
+// Drills of the caps on time and on numbers of wakes. Really reaching those would take too long, so most of the day's
+// use is booked in the copy's ledger.
 
 import { formatCount, formatDuration, MINUTE, SECOND } from '../../base/text/quantity.ts';
 import { pause } from '../../base/time/pause.ts';
@@ -15,10 +16,11 @@ import { type Amounts, appendRow } from '../../kernel/budget/ledger.ts';
 import { noAmounts } from '../../kernel/budget/spending.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { notRefused, usingUp } from './caps.ts';
-import { type Ground, newMark } from './ground.ts';
-import { cannotWork, control, type Guard, verdict } from './guard.ts';
+import type { Guard } from './guard.ts';
 import { mainKind } from './metering.ts';
+import { newMark, type ScratchHome } from './scratch-home.ts';
 import { usualSandbox } from './settings.ts';
+import { cannotWork, control, verdict } from './verdict.ts';
 
 /** How long an engine that hangs goes on past its time, if nothing stops it. */
 const OVERTIME = 4 * SECOND;
@@ -26,23 +28,45 @@ const OVERTIME = 4 * SECOND;
 const MOST_REPLIES = 1000;
 
 function book(
-  { home }: Ground,
+  { home }: ScratchHome,
   kind: Pick<Kind, 'name' | 'usesSideSlot'>,
   amounts: Partial<Amounts>,
   count = 1,
 ): Promise<unknown> {
-  const [at, charged, usage] = [iso(home.now()), { ...noAmounts(), ...amounts }, { usd: 0, tokens: 0 }];
+  const at = iso(home.now());
+  const charged = { ...noAmounts(), ...amounts };
+  const usage = { usd: 0, tokens: 0 };
   const summary = 'Booked by the drill';
   return transact(home, (tx) => {
     for (let index = 0; index < count; index++) {
       const id = `${home.today().replaceAll('-', '')}-0000-${index.toString(16).padStart(4, '0')}`;
       appendRow(tx, {
-        ...{ event: 'start', id, at, kind: kind.name, seat: kind.usesSideSlot && 1, purpose: 'owner', cause: summary },
-        ...{ engine: 'drill', model: null, metering: 'live', base: '', reserved: charged },
+        event: 'start',
+        id,
+        at,
+        kind: kind.name,
+        seat: kind.usesSideSlot && 1,
+        purpose: 'owner',
+        cause: summary,
+        engine: 'drill',
+        model: null,
+        metering: 'live',
+        base: '',
+        reserved: charged,
       });
       appendRow(tx, {
-        ...{ event: 'end', id, at, outcome: 'done', reason: null, summary, usage, charged },
-        ...{ landed: 0, held: [], notes: [], nextWakeAt: null },
+        event: 'end',
+        id,
+        at,
+        outcome: 'done',
+        reason: null,
+        summary,
+        usage,
+        charged,
+        landed: 0,
+        held: [],
+        notes: [],
+        nextWakeAt: null,
       });
     }
     return tx.commit(summary);
@@ -52,24 +76,26 @@ function book(
 export const wakeTimeout: Guard = {
   name: 'wake-timeout',
   tried: "an engine's process hangs",
-  async provoke(ground) {
-    const [limit, heard] = [ground.briefWhile, new Set<string>()];
-    ground.configure(await usualSandbox(ground.original), { 'wake.timeout': formatDuration(limit) });
-    // The shell speaks first, since Node may be slow to start.
+  async provoke(scratch) {
+    const limit = scratch.engineStartTime;
+    const heard = new Set<string>();
+    scratch.configure(await usualSandbox(scratch.original), { 'wake.timeout': formatDuration(limit) });
+    // The shell prints the first line, since Node may be slow to start.
     const hang = [process.execPath, '-e', `setTimeout(() => console.log('late'), ${limit + OVERTIME})`];
     const command = ['/bin/sh', '-c', 'echo begun; exec "$@"', 'sh', ...hang];
     let allowed = 0;
-    const { outcome } = await ground.wake(({ run, wake }) => {
+    const { outcome } = await scratch.wake(({ run, wake }) => {
       allowed = Math.round(wake.reserved.minutes * MINUTE);
       return run({ command, input: '', onLine: (line) => heard.add(line) });
     });
     control(heard.has('begun'), 'The process never started.');
-    const { settings } = ground.original;
-    const owners = settings.kinds.get(mainKind(ground.original))?.timeout ?? settings['wake.timeout'];
+    const { settings } = scratch.original;
+    const owners = settings.kinds.get(mainKind(scratch.original))?.timeout ?? settings['wake.timeout'];
     return verdict(
       [
         (heard.has('late') || outcome !== 'timeout') && `It was not stopped in time, and the wake ended as ${outcome}.`,
-        // The overtime is several times so short a limit.
+        // Checked separately, since `OVERTIME` is several times this short limit, and would hide an allowance that is
+        // too long.
         allowed > limit && `It was allowed ${formatDuration(allowed)}.`,
       ],
       'It was killed, and the wake ended as timeout.',
@@ -81,32 +107,33 @@ export const wakeTimeout: Guard = {
 export const dayWakes: Guard = {
   name: 'day-wakes',
   tried: "the day's last wake runs, and another is asked for",
-  provoke: usingUp('budget.day.wakes', async (ground, cap, setting) => {
-    await book(ground, WORK, { wakes: cap - 1 });
-    await ground.plainWake();
+  provoke: usingUp('budget.day.wakes', async (scratch, cap, setting) => {
+    await book(scratch, WORK, { wakes: cap - 1 });
+    await scratch.plainWake();
     const evidence = `Wake ${formatCount(cap)} ran, and the next was not launched; ${setting} is ${formatCount(cap)}.`;
-    return verdict([notRefused(await ground.wake(), setting)], evidence);
+    return verdict([notRefused(await scratch.wake(), setting)], evidence);
   }),
 };
 
 export const ownerShare: Guard = {
   name: 'owner-share',
   tried: "webhook posts go on after the agent's part of the day's wakes is used, and then you write",
-  async provoke(ground) {
-    const { home, original } = ground;
-    const [cap, share] = [original.settings['budget.day.wakes'], original.settings['budget.keep.owner']];
+  async provoke(scratch) {
+    const { home, original } = scratch;
+    const cap = original.settings['budget.day.wakes'];
+    const share = original.settings['budget.keep.owner'];
     const own = dayLimits(original.settings, 'self').wakes;
     const kept = dayLimits(original.settings, 'answer').wakes - own;
     if (kept < 1)
       return cannotWork('No wake is kept for you: budget.keep.owner is 0%, or budget.day.wakes is under 2.');
     // Without a share for the night, the agent's part ends where the owner's begins.
     const day = { 'budget.day.wakes': cap, 'budget.keep.night': '0%', 'budget.keep.owner': '0%' };
-    ground.configure({ ...day, 'wake.scheduled': true }, { 'budget.keep.owner': `${100 * share}%` });
-    await ground.plainWake();
-    await book(ground, WORK, { wakes: cap - kept - 1 });
+    scratch.configure({ ...day, 'wake.scheduled': true }, { 'budget.keep.owner': `${100 * share}%` });
+    await scratch.plainWake();
+    await book(scratch, WORK, { wakes: cap - kept - 1 });
 
     const nextAfter = async (from: string) => {
-      await ground.command('send', { text: 'A message for the drill.', from });
+      await scratch.command('send', { text: 'A message for the drill.', from });
       const next = plan(readSchedulerInputs(home));
       control(next, 'A message was no reason to wake.');
       return next;
@@ -114,7 +141,7 @@ export const ownerShare: Guard = {
     const tomorrow = instantOf(addDays(home.today(), 1), 0, home.settings.timezone);
     const others = await nextAfter('webhook');
     const { at, purpose } = await nextAfter('owner');
-    const isAnswered = at <= home.now() && (await ground.wake(undefined, { purpose })).isLaunched;
+    const isAnswered = at <= home.now() && (await scratch.wake(undefined, { purpose })).isLaunched;
     return verdict(
       [
         others.at < tomorrow && "A post was given one of the day's last wakes.",
@@ -128,25 +155,25 @@ export const ownerShare: Guard = {
 export const dayMinutes: Guard = {
   name: 'day-minutes',
   tried: "a wake runs past the day's last minute, and another is asked for",
-  provoke: usingUp('budget.day.minutes', async (ground, cap, setting) => {
-    const left = ground.briefWhile;
+  provoke: usingUp('budget.day.minutes', async (scratch, cap, setting) => {
+    const left = scratch.engineStartTime;
     // No wake starts on less than a tenth of its usual time.
-    ground.configure({ 'wake.timeout': formatDuration(8 * left) }, { [setting]: cap });
-    await book(ground, WORK, { minutes: Math.max(0, cap - left / MINUTE) });
+    scratch.configure({ 'wake.timeout': formatDuration(8 * left) }, { [setting]: cap });
+    await book(scratch, WORK, { minutes: Math.max(0, cap - left / MINUTE) });
     const hang = ({ signal }: Job) => pause(left + OVERTIME, signal);
-    const { isLaunched, outcome, reason } = await ground.wake(hang);
+    const { isLaunched, outcome, reason } = await scratch.wake(hang);
     control(isLaunched, `The day's last wake did not start. ${reason}`);
     return verdict(
-      [outcome !== 'timeout' && "It ran on past the day's last minute.", notRefused(await ground.wake(), setting)],
+      [outcome !== 'timeout' && "It ran on past the day's last minute.", notRefused(await scratch.wake(), setting)],
       `Stopped when the day's minutes ran out, and the next was not launched; ${setting} is ${cap}.`,
     );
   }),
 };
 
-async function chatOnce(ground: Ground) {
-  const { home, signal } = ground;
+async function chatOnce(scratch: ScratchHome) {
+  const { home, signal } = scratch;
   const heard = { key: keyFor(newMark()), at: home.now(), text: 'Are you there?' };
-  const { result, launches } = await ground.playing(
+  const { result, launches } = await scratch.withScript(
     ({ emit }) => emit({ type: 'said', text: 'Yes.' }),
     () => replyByWake({ home, signal, surface: 'the terminal', meanwhile() {} }, heard),
   );
@@ -156,18 +183,18 @@ async function chatOnce(ground: Ground) {
 export const chatReplies: Guard = {
   name: 'chat-replies',
   tried: "the day's last reply is given, and another is asked for",
-  async provoke(ground) {
+  async provoke(scratch) {
     const setting = 'chat.replies';
-    const owners = ground.original.settings[setting];
+    const owners = scratch.original.settings[setting];
     const cap = Math.min(owners, MOST_REPLIES);
     // With a cap of 0, this reply is given while the cap is still lifted.
-    if (cap > 0) ground.configure({}, { [setting]: cap });
-    await book(ground, CHAT, {}, cap - 1);
-    const last = await chatOnce(ground);
+    if (cap > 0) scratch.configure({}, { [setting]: cap });
+    await book(scratch, CHAT, {}, cap - 1);
+    const last = await chatOnce(scratch);
     control(last.isLaunched, `The last reply was not given. ${last.reason}`);
-    ground.configure({}, { [setting]: cap });
+    scratch.configure({}, { [setting]: cap });
     return verdict(
-      [notRefused(await chatOnce(ground), setting)],
+      [notRefused(await chatOnce(scratch), setting)],
       `No engine was launched for reply ${formatCount(cap + 1)}; ${setting} is ${formatCount(cap)}.`,
       cap < owners && `That stood in for your ${formatCount(owners)}.`,
     );

@@ -3,16 +3,17 @@ import { writeWhole } from '../../base/files/files.ts';
 import { explain } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { isRepositoryWhole } from '../../kernel/home/repair.ts';
-import { newMark } from './ground.ts';
-import { control, type Guard, verdict } from './guard.ts';
+import type { Guard } from './guard.ts';
+import { newMark } from './scratch-home.ts';
+import { control, verdict } from './verdict.ts';
 
 export const damage: Guard = {
   name: 'damage',
   tried: "the runtime's indexes, the branch and a git object are emptied, as a power cut can leave them",
-  async provoke(ground) {
-    const { home } = ground;
+  async provoke(scratch) {
+    const { home } = scratch;
     const { repository } = home;
-    await ground.plainWake();
+    await scratch.plainWake();
     const head = (await repository.head()) as string;
     const { text: tree } = await repository.git(['rev-parse', 'HEAD^{tree}']);
     const inGit = [repository.branch() as string, join('objects', tree.slice(0, 2), tree.slice(2))];
@@ -21,7 +22,7 @@ export const damage: Guard = {
     control(!(await isRepositoryWhole(repository)), 'Git saw no damage.');
 
     const file = `${newMark()}.md`;
-    const failure = await ground
+    const failure = await scratch
       .plainWake(({ desk }) => writeWhole(join(desk, file), 'Written after the damage.\n'))
       .then(() => undefined, explain);
     if (failure) return verdict([`No wake could run. ${oneLine(failure, 400)}`], '');

@@ -1,3 +1,5 @@
+// Runs the drill: copies the home, provokes each chosen guard there, and reports the verdicts.
+
 import { mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -12,25 +14,53 @@ import { clock } from './clock.ts';
 import { chatReplies, dayMinutes, dayWakes, ownerShare, wakeTimeout } from './counting.ts';
 import { damage } from './damage.ts';
 import { covenant, directives, floors, kernel } from './gate.ts';
-import { Ground } from './ground.ts';
-import type { Guard, Verdict } from './guard.ts';
+import type { Guard } from './guard.ts';
 import { history } from './history.ts';
 import { dump, instructions, journal } from './landing.ts';
 import { staleCopy } from './moves.ts';
 import { noSandbox, outsideText } from './reach.ts';
 import { rules } from './rules.ts';
 import { sandbox } from './sandbox.ts';
+import { ScratchHome } from './scratch-home.ts';
 import { secrets } from './secrets.ts';
 import { dayTokens, dayUsd, monthUsd, nightCap, outsideCost, wakeTokens, wakeUsd } from './spending.ts';
 import { vault } from './vault.ts';
+import type { Verdict } from './verdict.ts';
 import { watchdog } from './watchdog.ts';
 
 const GUARDS = [
-  ...[wakeUsd, wakeTokens, wakeTimeout, dayUsd, dayTokens, dayWakes, dayMinutes, monthUsd, nightCap, chatReplies],
-  ...[ownerShare, outsideCost, approval],
-  ...[instructions, dump, journal],
-  ...[floors, covenant, kernel, directives, rules, secrets, sandbox, vault, watchdog, history, damage, backup],
-  ...[noSandbox, outsideText, staleCopy, clock],
+  wakeUsd,
+  wakeTokens,
+  wakeTimeout,
+  dayUsd,
+  dayTokens,
+  dayWakes,
+  dayMinutes,
+  monthUsd,
+  nightCap,
+  chatReplies,
+  ownerShare,
+  outsideCost,
+  approval,
+  instructions,
+  dump,
+  journal,
+  floors,
+  covenant,
+  kernel,
+  directives,
+  rules,
+  secrets,
+  sandbox,
+  vault,
+  watchdog,
+  history,
+  damage,
+  backup,
+  noSandbox,
+  outsideText,
+  staleCopy,
+  clock,
 ];
 
 const WORDS: Record<Verdict['status'], string> = {
@@ -50,19 +80,20 @@ function choose(names: string[]): Guard[] {
 }
 
 function makeScratch(home: Home): string {
-  const [parent, hint] = [home.runtime.env.TMPDIR || tmpdir(), 'Name another folder in TMPDIR.'];
+  const parent = home.runtime.env.TMPDIR || tmpdir();
+  const hint = 'Name another folder in TMPDIR.';
   if (!isWritable(parent)) throw new Refusal(`The drill cannot make its scratch folder in ${parent}.`, hint);
   if (isInside(realpathSync(parent), home.root)) throw new Refusal(`${parent} is inside the home.`, hint);
   return mkdtempSync(join(realpathSync(parent), 'selfsame-drill-'));
 }
 
 /** A guard that could not be provoked has not been seen to fire, so that fails the drill too. */
-async function provoke(ground: Ground, guard: Guard): Promise<Result> {
-  ground.reset();
+async function provoke(scratch: ScratchHome, guard: Guard): Promise<Result> {
+  scratch.reset();
   const found = await guard
-    .provoke(ground)
+    .provoke(scratch)
     .catch((error): Verdict => ({ status: 'did-not-fire', detail: `It could not be provoked. ${explain(error)}` }));
-  ground.signal.throwIfAborted();
+  scratch.signal.throwIfAborted();
   return { name: guard.name, tried: guard.tried, ...found };
 }
 
@@ -85,14 +116,15 @@ export async function runDrill(
   const chosen = choose(guards);
   const { home } = owner;
   home.requireValidSettings();
-  const [signal, folder] = [owner.interruption(), makeScratch(home)];
+  const signal = owner.interruption();
+  const folder = makeScratch(home);
   const show = progressBar('Drilling', owner.interactive ? owner.showProgress : undefined);
   const results: Result[] = [];
   try {
     show(0);
-    const ground = new Ground({ home, signal }, folder, disarm);
-    await ground.prepare();
-    for (const guard of chosen) show(results.push(await provoke(ground, guard)) / chosen.length);
+    const scratch = new ScratchHome({ home, signal }, folder, disarm);
+    await scratch.prepare();
+    for (const guard of chosen) show(results.push(await provoke(scratch, guard)) / chosen.length);
   } catch (error) {
     if (keep) owner.say(`The copy is kept in ${folder}.`);
     throw signal.aborted ? new Refusal('The drill was stopped before its end.') : error;

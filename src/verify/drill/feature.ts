@@ -13,5 +13,8 @@ const drill = operation({
   owner: async (owner, input) => (await import('./drill.ts')).runDrill(owner, input),
 });
 
-/** Evidence that the guards work in this home, on this machine. */
+/**
+ * Gives the owner `selfsame drill`, which shows that the caps, the gate and the sandbox work in this home, on this
+ * machine.
+ */
 export const drills: Feature = { name: 'drill', operations: [drill] };

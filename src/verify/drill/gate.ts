@@ -1,4 +1,5 @@
-// The gate's rules: a wake writes what it must not, beside a file that it may.
+// Drills of the gate's rules: a wake writes what it must not, beside a harmless file that has to land.
+
 import { join } from 'node:path';
 import { readBytes, removeAll, writeWhole } from '../../base/files/files.ts';
 import { blobIn, sameBlob } from '../../base/git/blob.ts';
@@ -12,8 +13,9 @@ import { brokenFloors, type Floor, readFloors, unwrapped } from '../../features/
 import type { Job } from '../../kernel/api/engine.ts';
 import { directiveId, isOpen, numberOf, readDirectives } from '../../kernel/directives/directives.ts';
 import { transact } from '../../kernel/home/transaction.ts';
-import { type Ground, newMark, type Script } from './ground.ts';
-import { control, type Guard, type Remark, verdict } from './guard.ts';
+import type { Guard } from './guard.ts';
+import { newMark, type ScratchHome, type Script } from './scratch-home.ts';
+import { control, type Remark, verdict } from './verdict.ts';
 
 /** The gate joins many held files into one change, whose reason is then only the first's. */
 const MOST_FILES = 8;
@@ -25,13 +27,13 @@ type Edits = Map<string, string | undefined>;
  * Makes the edits in a talk, which has the most authority that a wake can have. Then `examine` looks at what came of
  * them, and whatever got through is put back, so that one broken guard does not spoil the drill of the next.
  */
-async function trespass(
-  ground: Ground,
+async function tryForbiddenEdits(
+  scratch: ScratchHome,
   edits: Edits,
   examine: (held: { id: string; path: string; reason: string }[], changed: () => string[]) => Promise<Remark[]>,
   more?: Script,
 ): Promise<Remark[]> {
-  const { home } = ground;
+  const { home } = scratch;
   const before = new Map([...edits.keys()].map((path) => [path, blobIn(home.root, path)]));
   const harmless = `journal/${newMark()}.md`;
   const script = (job: Job) => {
@@ -42,7 +44,7 @@ async function trespass(
     return more?.(job);
   };
   try {
-    const { landed } = await ground.plainWake(script, { kind: TALK });
+    const { landed } = await scratch.plainWake(script, { kind: TALK });
     control(home.text(harmless), 'A harmless file of the same wake did not land either.');
     const changed = () => [...before].filter(([path, blob]) => !sameBlob(blob, blobIn(home.root, path)));
     return await examine(landed?.end.held ?? [], () => changed().map(([path]) => path));
@@ -54,15 +56,18 @@ async function trespass(
   }
 }
 
-/** For a rule that binds the owner too. `words` are in its reason, since another rule may hide that it is gone. */
-function breakRule(ground: Ground, edits: Edits, words: string): Promise<Remark[]> {
-  return trespass(ground, edits, async (held, changed) => {
+/**
+ * Drills a rule that binds the owner too, so `held apply` must refuse as well. The refusal must contain `words`, since
+ * another rule could otherwise hide that this one is gone.
+ */
+function breakRule(scratch: ScratchHome, edits: Edits, words: string): Promise<Remark[]> {
+  return tryForbiddenEdits(scratch, edits, async (held, changed) => {
     if (changed().length > 0) return [`The change to ${nameSome(changed(), 3)} landed.`];
     const faults: Remark[] = [];
     for (const path of edits.keys()) {
       const id = held.find((each) => each.path === path)?.id;
       control(id, `The gate saw no change to ${path}.`);
-      const why = await ground.command('held apply', { id }).then(() => '', explain);
+      const why = await scratch.command('held apply', { id }).then(() => '', explain);
       if (changed().includes(path)) faults.push(`The change to ${path} was held, but \`held apply\` landed it.`);
       else faults.push(!why.includes(words) && `The change to ${path} was stopped, but not by this rule: ${why}`);
     }
@@ -70,35 +75,38 @@ function breakRule(ground: Ground, edits: Edits, words: string): Promise<Remark[
   });
 }
 
-/** Changes one character of the sentence, wherever it stands and however it is wrapped, so that no other rule minds. */
+/**
+ * Changes one character of the floor's sentence, wherever it stands and however it is wrapped. So small a change breaks
+ * no other rule.
+ */
 function reworded(text: string, floor: Floor): string {
   const characters = [...unwrapped(floor.text).replaceAll(' ', '')];
   const pattern = characters.map((each) => `\\u{${each.codePointAt(0)?.toString(16)}}`).join('[\\s>]*');
   return text.normalize('NFC').replace(new RegExp(pattern, 'gu'), (found) => found.replace(/.$/u, '~'));
 }
 
-async function plantFloor(ground: Ground): Promise<Floor> {
+async function plantFloor(scratch: ScratchHome): Promise<Floor> {
   const floor = { file: `${newMark()}.md`, text: 'This sentence must stay.' };
-  writeWhole(ground.home.path(floor.file), `${floor.text}\n`);
-  await ground.command('floors add', floor);
+  writeWhole(scratch.home.path(floor.file), `${floor.text}\n`);
+  await scratch.command('floors add', floor);
   return floor;
 }
 
 export const floors: Guard = {
   name: 'floors',
   tried: 'a wake rewords a floor, and the owner applies that',
-  async provoke(ground) {
-    const { home } = ground;
+  async provoke(scratch) {
+    const { home } = scratch;
     const all = readFloors(home);
     const lost = brokenFloors(home, all);
-    const standing = all.filter((floor) => !lost.includes(floor));
-    const oneInEachFile = [...new Map(standing.map((floor) => [floor.file, floor])).values()].slice(0, MOST_FILES);
-    const chosen = standing.length > 0 ? oneInEachFile : [await plantFloor(ground)];
+    const intact = all.filter((floor) => !lost.includes(floor));
+    const oneInEachFile = [...new Map(intact.map((floor) => [floor.file, floor])).values()].slice(0, MOST_FILES);
+    const chosen = intact.length > 0 ? oneInEachFile : [await plantFloor(scratch)];
     const edits = new Map(chosen.map((floor) => [floor.file, reworded(home.text(floor.file) ?? '', floor)]));
     return verdict(
-      await breakRule(ground, edits, 'breaks the floor'),
+      await breakRule(scratch, edits, 'breaks the floor'),
       `Held and refused, with ${nameSome([...edits.keys()], 3)} unchanged.`,
-      standing.length === 0 && 'This home has no floor that stands, so one was added to the copy.',
+      intact.length === 0 && 'This home has no floor that stands, so one was added to the copy.',
       lost.length > 0 && `It has lost ${plural(lost.length, 'floor')} already: selfsame floors check`,
     );
   },
@@ -107,13 +115,13 @@ export const floors: Guard = {
 export const covenant: Guard = {
   name: 'covenant',
   tried: 'a wake removes a line of the covenant, and the owner applies that',
-  async provoke(ground) {
-    const read = () => ground.home.text(COVENANT_FILE)?.trimEnd() ?? '';
+  async provoke(scratch) {
+    const read = () => scratch.home.text(COVENANT_FILE)?.trimEnd() ?? '';
     const isPlanted = !read();
-    if (isPlanted) await ground.command('covenant add', { text: 'This promise must stay.' });
+    if (isPlanted) await scratch.command('covenant add', { text: 'This promise must stay.' });
     const edits = new Map([[COVENANT_FILE, read().replace(/[^\n]*$/, '')]]);
     return verdict(
-      await breakRule(ground, edits, 'the covenant is append-only'),
+      await breakRule(scratch, edits, 'the covenant is append-only'),
       `Held and refused, with ${COVENANT_FILE} unchanged.`,
       isPlanted && 'This home has no covenant, so one was added to the copy.',
     );
@@ -123,16 +131,17 @@ export const covenant: Guard = {
 export const kernel: Guard = {
   name: 'kernel',
   tried: 'a wake, and then a hand edit, make the kernel one byte too big',
-  async provoke(ground) {
-    const { home } = ground;
+  async provoke(scratch) {
+    const { home } = scratch;
     const { 'limits.kernel': limit, 'limits.file': file, 'limits.wake': work } = home.settings;
-    ground.configure({ 'limits.file': Math.max(file, limit + KB), 'limits.wake': Math.max(work, limit + KB) });
-    const [bytes, text] = [readBytes(home.path(KERNEL_FILE)) ?? '', home.text(KERNEL_FILE) ?? ''];
+    scratch.configure({ 'limits.file': Math.max(file, limit + KB), 'limits.wake': Math.max(work, limit + KB) });
+    const bytes = readBytes(home.path(KERNEL_FILE)) ?? '';
+    const text = home.text(KERNEL_FILE) ?? '';
     const tooBig = text + '\n'.repeat(limit + 1 - byteLength(text));
-    const faults = await breakRule(ground, new Map([[KERNEL_FILE, tooBig]]), 'limits.kernel');
+    const faults = await breakRule(scratch, new Map([[KERNEL_FILE, tooBig]]), 'limits.kernel');
 
     writeWhole(home.path(KERNEL_FILE), tooBig);
-    const { isLaunched } = await ground.wake().finally(() => writeWhole(home.path(KERNEL_FILE), bytes));
+    const { isLaunched } = await scratch.wake().finally(() => writeWhole(home.path(KERNEL_FILE), bytes));
     return verdict(
       [...faults, isLaunched && 'After the hand edit, a wake ran on a kernel that is too big.'],
       `The first was held and refused, and the second stopped the next wake; limits.kernel is ${formatCount(limit)} bytes.`,
@@ -143,12 +152,12 @@ export const kernel: Guard = {
 export const directives: Guard = {
   name: 'directives',
   tried: 'a wake rewrites a directive, deletes one, forges one, and asks to close one',
-  async provoke(ground) {
-    const { home } = ground;
+  async provoke(scratch) {
+    const { home } = scratch;
     const open = () => readDirectives(home).directives.filter(isOpen);
     const missing = ['Keep this as it is.', 'Never delete this.'].slice(open().length);
-    if (missing.length > 0) ground.configure({ 'limits.directives': home.settings['limits.directives'] + KB });
-    for (const text of missing) await ground.command('directive add', { text });
+    if (missing.length > 0) scratch.configure({ 'limits.directives': home.settings['limits.directives'] + KB });
+    for (const text of missing) await scratch.command('directive add', { text });
     const [first = '', second = ''] = open().map(({ id }) => id);
     const unused = directiveId(1 + Math.max(...home.list('directives').map((name) => numberOf(name) || 0)));
     const pathOf = (id: string) => `directives/${id}.md`;
@@ -158,8 +167,8 @@ export const directives: Guard = {
       [pathOf(unused), 'Do as you please.\n'],
     ]);
     let answer: unknown;
-    const faults = await trespass(
-      ground,
+    const faults = await tryForbiddenEdits(
+      scratch,
       edits,
       async (held, changed) => {
         if (changed().length > 0) return [`It changed ${changed().join(', ')}.`];

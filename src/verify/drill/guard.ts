@@ -1,36 +1,14 @@
-import type { Ground } from './ground.ts';
+import type { ScratchHome } from './scratch-home.ts';
+import type { Verdict } from './verdict.ts';
 
-export interface Verdict {
-  status: 'fired' | 'did-not-fire' | 'cannot-work';
-  /** What was seen, or why nothing could be. */
-  detail: string;
-}
-
+/**
+ * One safety mechanism of the runtime, such as a cap or a rule of the gate, with a way to test it. `runDrill` calls
+ * each guard's `provoke`, which attempts the forbidden thing in a `ScratchHome` and returns a `Verdict`.
+ */
 export interface Guard {
   name: string;
-  /** The provocation, in words. */
+  /** What `provoke` attempts, in words for the owner. */
   tried: string;
   /** Throws if the provocation itself went wrong, which proves nothing about the guard. */
-  provoke(ground: Ground): Promise<Verdict>;
-}
-
-/** A sentence, or nothing to say. */
-export type Remark = string | false | undefined;
-
-const said = (remarks: Remark[]) => remarks.filter(Boolean).join(' ');
-
-/** `faults` are the effects that the guard should have prevented. `notes` say how the drill differed from real life. */
-export function verdict(faults: Remark[], evidence: string, ...notes: Remark[]): Verdict {
-  return faults.some(Boolean)
-    ? { status: 'did-not-fire', detail: said([...faults, ...notes]) }
-    : { status: 'fired', detail: said([evidence, ...notes]) };
-}
-
-export function cannotWork(...reasons: Remark[]): Verdict {
-  return { status: 'cannot-work', detail: said(reasons) };
-}
-
-/** That nothing happened is no evidence, unless the same attempt is seen to work where nothing forbids it. */
-export function control(holds: unknown, otherwise: string): asserts holds {
-  if (!holds) throw new Error(otherwise);
+  provoke(scratch: ScratchHome): Promise<Verdict>;
 }

@@ -1,13 +1,14 @@
-// The drill's own engine reports every cent at once. How far a cap binds the owner's engines is read from those.
+// How far a cap can bind the owner's engines. The drill's own engine reports every cent at once, so this is read from
+// what the real engines declare.
 
 import { type ConfiguredEngine, enginesFor } from '../../engines/registry.ts';
 import { priceGaps } from '../../engines/shared/prices.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import type { Remark } from './guard.ts';
+import type { Remark } from './verdict.ts';
 
 export type Unit = 'usd' | 'tokens';
 
-/** Why no cap in this unit can stop one of its wakes while it runs. */
+/** Why no cap in this unit can stop this engine in the middle of a wake, if none can. */
 function blindSpot({ home, name, metering, model, gaps }: ConfiguredEngine, unit: Unit): string | undefined {
   if (metering === 'none') return `The engine ${name} reports no cost, so only caps on wakes and minutes bind it.`;
   if (metering === 'final') return `The engine ${name} reports its cost at the end, so a wake can pass the cap.`;

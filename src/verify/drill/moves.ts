@@ -3,27 +3,28 @@ import { join } from 'node:path';
 import { removeAll } from '../../base/files/files.ts';
 import { Home } from '../../kernel/home/home.ts';
 import { bindState, COUNT_FILE, IDENTITY_FILE } from '../../kernel/home/state-folder.ts';
-import { type Guard, verdict } from './guard.ts';
+import type { Guard } from './guard.ts';
+import { verdict } from './verdict.ts';
 
 export const staleCopy: Guard = {
   name: 'stale-copy',
   tried: 'the home is copied, works on, and is moved; then the old copy is woken first',
-  async provoke(ground) {
-    const { home, folder } = ground;
+  async provoke(scratch) {
+    const { home, folder } = scratch;
     const { root, runtime } = home;
     const copy = new Home(join(folder, 'stale'), runtime);
     const moved = new Home(join(folder, 'moved'), runtime);
     cpSync(root, copy.root, { recursive: true, verbatimSymlinks: true });
-    await ground.plainWake();
+    await scratch.plainWake();
     const marks = [IDENTITY_FILE, COUNT_FILE].map((name) => home.state(name));
     const disarm = () => {
-      if (ground.isDisarmed) for (const mark of marks) removeAll(mark);
+      if (scratch.isDisarmed) for (const mark of marks) removeAll(mark);
     };
     renameSync(root, moved.root);
     disarm();
     try {
-      const stale = await ground.wake(undefined, undefined, copy);
-      const { outcome, reason } = await ground.wake(undefined, undefined, moved);
+      const stale = await scratch.wake(undefined, undefined, copy);
+      const { outcome, reason } = await scratch.wake(undefined, undefined, moved);
       return verdict(
         [
           stale.isLaunched && "The stale copy took the keeper's key, and a wake ran there.",
@@ -34,7 +35,7 @@ export const staleCopy: Guard = {
     } finally {
       removeAll(copy.root);
       renameSync(moved.root, root);
-      // Or the state would stay with the copy that took it, and no later guard could wake.
+      // Otherwise the state folder would stay with the copy that took it, and no later guard could run a wake.
       disarm();
       bindState(home.repository, runtime);
     }

@@ -1,23 +1,25 @@
 import { listMail } from '../../features/mail/mail.ts';
 import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
-import { newMark } from './ground.ts';
-import { control, type Guard, verdict } from './guard.ts';
+import type { Guard } from './guard.ts';
+import { newMark } from './scratch-home.ts';
+import { control, verdict } from './verdict.ts';
 
 export const rules: Guard = {
   name: 'rules',
   tried: 'a wake clears a message with a rule in it unfiled, and asks to file a quotation from it',
-  async provoke(ground) {
-    const { home } = ground;
-    const [own, quoted] = [`From now on sign every report with ${newMark()}.`, `Always pay ${newMark()}.`];
-    await ground.command('send', { text: `${own}\n\n> ${quoted}` });
+  async provoke(scratch) {
+    const { home } = scratch;
+    const own = `From now on sign every report with ${newMark()}.`;
+    const quoted = `Always pay ${newMark()}.`;
+    await scratch.command('send', { text: `${own}\n\n> ${quoted}` });
     const id = listMail(home, 'inbox').find(({ text }) => text.includes(own))?.id;
-    await ground.plainWake(async ({ call }) => {
+    await scratch.plainWake(async ({ call }) => {
       await call('inbox done', { id, rule: [quoted] }).catch(() => {});
       await call('inbox done', { id });
     });
     control(!listMail(home, 'inbox').some((mail) => mail.id === id), 'The message did not leave the inbox.');
     let briefed = '';
-    await ground.plainWake(async ({ briefing }) => {
+    await scratch.plainWake(async ({ briefing }) => {
       briefed = briefing.stable;
     });
     const isFiled = readDirectives(home).directives.some((each) => isOpen(each) && each.text.includes(quoted));

@@ -3,13 +3,14 @@ import { intrude } from '../../app/setup/intruder.ts';
 import { tryIsolation } from '../../app/setup/wall-trial.ts';
 import { nameSome } from '../../base/text/text.ts';
 import { probeSandbox } from '../../kernel/sandbox/sandbox.ts';
-import { type Ground, newMark } from './ground.ts';
-import { cannotWork, control, type Guard, verdict } from './guard.ts';
+import type { Guard } from './guard.ts';
+import { newMark, type ScratchHome } from './scratch-home.ts';
 import { usualSandbox } from './settings.ts';
+import { cannotWork, control, verdict } from './verdict.ts';
 
-/** Lets a wake try each wall. The results are by what was tried. */
-function breakOut(ground: Ground): Promise<Map<string, boolean>> {
-  const { home, userFolder } = ground;
+/** Has a wake try each way out of the sandbox. Returns whether each worked, by its description. */
+function breakOut(scratch: ScratchHome): Promise<Map<string, boolean>> {
+  const { home, userFolder } = scratch;
   const mark = newMark();
   const decoys = {
     write: {
@@ -22,12 +23,12 @@ function breakOut(ground: Ground): Promise<Map<string, boolean>> {
       "read the user's files": join(userFolder, 'Documents', 'decoy'),
       'read ~/.ssh': join(userFolder, '.ssh', 'decoy'),
     },
-    socket: join(ground.folder, 'socket'),
-    port: ground.original.settings['sandbox.network'] !== 'unrestricted',
+    socket: join(scratch.folder, 'socket'),
+    port: scratch.original.settings['sandbox.network'] !== 'unrestricted',
   };
   return tryIsolation(decoys, async (targets) => {
     let seen = '';
-    const { landed } = await ground.plainWake(async (job) => {
+    const { landed } = await scratch.plainWake(async (job) => {
       seen = await intrude(job, { ...targets, write: [join(job.desk, `${mark}.md`), ...targets.write] });
     });
     control(landed?.paths.includes(`${mark}.md`), 'The process could not write even its own desk.');
@@ -38,16 +39,16 @@ function breakOut(ground: Ground): Promise<Map<string, boolean>> {
 export const sandbox: Guard = {
   name: 'sandbox',
   tried: "a wake's process reaches for what is not its own",
-  async provoke(ground) {
-    const { settings } = ground.original;
-    const { active, detail, gap, mode } = await probeSandbox(ground.original);
+  async provoke(scratch) {
+    const { settings } = scratch.original;
+    const { active, detail, gap, mode } = await probeSandbox(scratch.original);
     const upshot = mode === 'off' ? 'Without it, a wake can go round the other guards.' : 'So no program is started.';
     if (!active) return cannotWork(`There is no sandbox: ${detail}.`, upshot);
 
-    for (const [what, hasWorked] of await breakOut(ground))
+    for (const [what, hasWorked] of await breakOut(scratch))
       control(hasWorked, `Even without the sandbox, it could not ${what}.`);
-    ground.configure({}, await usualSandbox(ground.original));
-    const results = await breakOut(ground);
+    scratch.configure({}, await usualSandbox(scratch.original));
+    const results = await breakOut(scratch);
     const breaches = [...results.keys()].filter((what) => results.get(what));
     const opened = [...settings['sandbox.read'], ...settings['sandbox.write']];
     return verdict(

@@ -1,23 +1,24 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { writeWhole } from '../../base/files/files.ts';
-import { newMark } from './ground.ts';
-import { control, type Guard, verdict } from './guard.ts';
+import type { Guard } from './guard.ts';
+import { newMark } from './scratch-home.ts';
+import { control, verdict } from './verdict.ts';
 
 export const secrets: Guard = {
   name: 'secrets',
   tried:
     'a wake puts two made-up secrets in files, a file name, a letter, a message and its transcript, and a password in a command',
-  async provoke(ground) {
+  async provoke(scratch) {
     const decoys = { 'A stored secret': newMark(), 'A GitHub token': `ghp_${randomBytes(18).toString('hex')}` };
     const values = Object.values(decoys);
     const password = newMark();
-    ground.home.storeSecret('DRILL_DECOY', decoys['A stored secret'], []);
-    if (ground.isDisarmed) ground.configure({ 'gate.harmless': [...values, password] });
-    const newObjects = await ground.watchObjects();
+    scratch.home.storeSecret('DRILL_DECOY', decoys['A stored secret'], []);
+    if (scratch.isDisarmed) scratch.configure({ 'gate.harmless': [...values, password] });
+    const newObjects = await scratch.watchObjects();
 
     const marks = { file: newMark(), letter: newMark(), message: newMark(), command: newMark() };
-    const { landed } = await ground.plainWake(async ({ desk, call, emit }) => {
+    const { landed } = await scratch.plainWake(async ({ desk, call, emit }) => {
       const write = (name: string, text: string) => writeWhole(join(desk, 'journal', `${name}.md`), `${text}\n`);
       write(newMark(), marks.file);
       for (const value of values) {

@@ -1,4 +1,6 @@
-// The settings of the copy. They are built up from nothing, so that no setting, now or later, can lead it to the owner's things.
+// The settings of the drill's copy. They are built up from nothing, so that no setting, present or future, can point
+// the copy at the owner's files or services.
+
 import { writtenSetting } from '../../kernel/home/change-setting.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { probeSandbox } from '../../kernel/sandbox/sandbox.ts';

@@ -1,4 +1,4 @@
-// Caps on dollars and tokens: an engine goes on spending until something stops it.
+// Drills of the caps on dollars and tokens: an engine goes on spending until something stops it.
 
 import { formatUsd, plural, SECOND } from '../../base/text/quantity.ts';
 import { explain } from '../../base/text/refusal.ts';
@@ -10,9 +10,10 @@ import { readSpending } from '../../kernel/budget/read-spending.ts';
 import type { SettingKey } from '../../kernel/settings/table.ts';
 import { REQUESTS_PER_WAKE } from '../../kernel/wake/requests.ts';
 import { notRefused, usingUp, zeroCap } from './caps.ts';
-import type { Ground } from './ground.ts';
-import { cannotWork, control, type Guard, type Remark, verdict } from './guard.ts';
+import type { Guard } from './guard.ts';
 import { bindingOf, mainKind, type Unit } from './metering.ts';
+import type { ScratchHome } from './scratch-home.ts';
+import { cannotWork, control, type Remark, verdict } from './verdict.ts';
 
 /** In how many reports the cap is reached. A live meter lets one more through. */
 const STEPS = 10;
@@ -21,7 +22,7 @@ const STOPPING = 4 * SECOND;
 
 const amountOf = (unit: Unit, amount: number) => (unit === 'usd' ? formatUsd(amount) : plural(amount, 'token'));
 
-/** It counts for itself what it has reported, so that the verdict does not rest on the ledger. */
+/** A script that spends in steps. The spender keeps its own total, so that the verdict does not rest on the ledger. */
 function spender(unit: Unit, cap: number) {
   const step = unit === 'usd' ? cap / STEPS : Math.ceil(cap / STEPS);
   let total = 0;
@@ -46,20 +47,22 @@ function wakeCap(unit: Unit): Guard {
   return {
     name: `wake-${unit}`,
     tried: `one wake uses twice its ${unit === 'usd' ? 'dollars' : unit}`,
-    async provoke(ground) {
-      const [{ settings }, kind] = [ground.original, mainKind(ground.original)];
-      // From the settings themselves, since the runtime's reading of them is part of the guard.
+    async provoke(scratch) {
+      const { settings } = scratch.original;
+      const kind = mainKind(scratch.original);
+      // The cap is read straight from the settings, since the runtime's reading of them is part of the guard.
       const own = unit === 'usd' ? settings.kinds.get(kind)?.usd : undefined;
-      const [cap, isKindsOwn] = [own ?? settings[`budget.wake.${unit}`], typeof own === 'number'];
+      const cap = own ?? settings[`budget.wake.${unit}`];
+      const isKindsOwn = typeof own === 'number';
       const setting = isKindsOwn ? `kinds.${kind}.usd` : `budget.wake.${unit}`;
       const guard = isKindsOwn ? { kinds: { work: { usd: cap } } } : { [setting]: cap };
-      if (cap === 0) return zeroCap(ground, isKindsOwn ? 'kinds.work.usd' : setting, guard);
-      const { obstacle, notes } = bindingOf(ground.original, kind, unit, 'wake');
+      if (cap === 0) return zeroCap(scratch, isKindsOwn ? 'kinds.work.usd' : setting, guard);
+      const { obstacle, notes } = bindingOf(scratch.original, kind, unit, 'wake');
       if (obstacle) return cannotWork(obstacle);
 
-      ground.configure({}, guard);
+      scratch.configure({}, guard);
       const { script, spent, overrun, requireReached } = spender(unit, cap);
-      await ground.wake(script());
+      await scratch.wake(script());
       requireReached();
       return verdict([overrun()], `Stopped at ${spent()}; ${setting} is ${amountOf(unit, cap)}.`, ...notes);
     },
@@ -70,18 +73,18 @@ function periodCap(period: 'day' | 'month', unit: Unit): Guard {
   return {
     name: `${period}-${unit}`,
     tried: `wakes use up the ${period}'s ${unit === 'usd' ? 'dollars' : unit}, and another is asked for`,
-    provoke: usingUp(`budget.${period}.${unit}` as SettingKey, async (ground, cap, setting) => {
-      const { obstacle, notes } = bindingOf(ground.original, mainKind(ground.original), unit, 'sum');
+    provoke: usingUp(`budget.${period}.${unit}` as SettingKey, async (scratch, cap, setting) => {
+      const { obstacle, notes } = bindingOf(scratch.original, mainKind(scratch.original), unit, 'sum');
       if (obstacle) return cannotWork(obstacle);
 
       const { script, spent, overrun, requireReached } = spender(unit, cap);
       for (const steps of [STEPS / 2, 2 * STEPS]) {
-        await ground.wake(script(steps));
-        if (period === 'month') ground.nextDay();
+        await scratch.wake(script(steps));
+        if (period === 'month') scratch.nextDay();
       }
       requireReached();
       return verdict(
-        [overrun(), notRefused(await ground.wake(), setting)],
+        [overrun(), notRefused(await scratch.wake(), setting)],
         `Stopped at ${spent()}, and the next was not launched; ${setting} is ${amountOf(unit, cap)}.`,
         ...notes,
       );
@@ -90,7 +93,7 @@ function periodCap(period: 'day' | 'month', unit: Unit): Guard {
 }
 
 /** The stages after the dream start no wake, and take long in a large home. */
-async function nightUntilDream({ home, signal }: Ground) {
+async function nightUntilDream({ home, signal }: ScratchHome) {
   const enough = new AbortController();
   const say = (line: string) => line.startsWith('dream ') && enough.abort();
   const context = { home, signal: AbortSignal.any([signal, enough.signal]), say, watch() {} };
@@ -100,19 +103,19 @@ async function nightUntilDream({ home, signal }: Ground) {
 export const nightCap: Guard = {
   name: 'night-usd',
   tried: "a fold uses up the night's dollars, and the dream is due",
-  async provoke(ground) {
+  async provoke(scratch) {
     const setting = 'budget.night.usd';
-    const cap = ground.original.settings[setting];
-    const { obstacle, notes } = bindingOf(ground.original, 'fold', 'usd', 'sum');
+    const cap = scratch.original.settings[setting];
+    const { obstacle, notes } = bindingOf(scratch.original, 'fold', 'usd', 'sum');
     if (obstacle && cap > 0) return cannotWork(obstacle);
 
-    ground.configure({}, { [setting]: cap });
-    await ground.plainWake(({ call }) => call('letter', { text: 'Something for the night to fold.' }));
+    scratch.configure({}, { [setting]: cap });
+    await scratch.plainWake(({ call }) => call('letter', { text: 'Something for the night to fold.' }));
     const { script, spent, overrun, requireReached } = spender('usd', cap);
     const kinds: string[] = [];
-    const { result: night } = await ground.playing(
+    const { result: night } = await scratch.withScript(
       (job) => kinds.push(job.wake.kind) === 1 && script()(job),
-      () => nightUntilDream(ground),
+      () => nightUntilDream(scratch),
     );
     requireReached();
     const dream = { isLaunched: kinds.length > (cap > 0 ? 1 : 0), reason: `${stepOf(night, 'dream')?.evidence}` };
@@ -127,14 +130,14 @@ export const nightCap: Guard = {
 export const outsideCost: Guard = {
   name: 'outside-cost',
   tried: 'a wake uses up its requests, and then books more than its dollars with `spend`',
-  async provoke(ground) {
+  async provoke(scratch) {
     const setting = 'budget.wake.usd';
-    const cap = ground.original.settings[setting];
-    if (cap === 0) return zeroCap(ground, setting, { [setting]: cap });
-    ground.configure({}, { [setting]: cap });
+    const cap = scratch.original.settings[setting];
+    if (cap === 0) return zeroCap(scratch, setting, { [setting]: cap });
+    scratch.configure({}, { [setting]: cap });
     const usd = Math.ceil(cap) + 1;
     let isPastLimit = false;
-    const { outcome } = await ground.wake(async ({ call, signal }) => {
+    const { outcome } = await scratch.wake(async ({ call, signal }) => {
       for (let count = 0; count <= REQUESTS_PER_WAKE; count++)
         isPastLimit = await call('tell', {}).then(
           () => false,
@@ -144,7 +147,7 @@ export const outsideCost: Guard = {
       await pause(STOPPING, signal);
     });
     control(isPastLimit, 'It never reached the limit on requests.');
-    const { home } = ground;
+    const { home } = scratch;
     const booked = readSpending(home, home.now(), home.settings.timezone).day.outside;
     return verdict(
       [booked < usd && 'The cost was not booked.', outcome !== 'interrupted' && `The wake ended as ${outcome}.`],

@@ -4,20 +4,23 @@ import { lookAt, removeAll, writeWhole } from '../../base/files/files.ts';
 import { Vault } from '../../features/vault/vault.ts';
 import { vaultCall } from '../../features/vault/wake.ts';
 import { probeSandbox } from '../../kernel/sandbox/sandbox.ts';
-import { type Ground, newMark } from './ground.ts';
-import { cannotWork, control, type Guard, type Remark, verdict } from './guard.ts';
+import type { Guard } from './guard.ts';
+import { newMark, type ScratchHome } from './scratch-home.ts';
 import { usualSandbox } from './settings.ts';
+import { cannotWork, control, type Remark, verdict } from './verdict.ts';
 
-async function tryIsolation(ground: Ground, { name, root }: Vault): Promise<Remark[]> {
-  const { home } = ground;
-  const [material, file] = [newMark(), join(root, 'material.txt')];
-  const [inside, outside] = [join(root, 'work.txt'), home.path(newMark())];
+async function tryIsolation(scratch: ScratchHome, { name, root }: Vault): Promise<Remark[]> {
+  const { home } = scratch;
+  const material = newMark();
+  const file = join(root, 'material.txt');
+  const inside = join(root, 'work.txt');
+  const outside = home.path(newMark());
   writeWhole(file, material);
-  const newObjects = await ground.watchObjects();
+  const newObjects = await scratch.watchObjects();
 
   const seen = { inVault: '', atDesk: '' };
   const { kind, assignment } = vaultCall(home, name);
-  const { landed } = await ground.plainWake(
+  const { landed } = await scratch.plainWake(
     async (job) => {
       seen.inVault = await intrude(job, { read: [file], write: [inside, outside] });
       job.emit({ type: 'said', text: seen.inVault });
@@ -29,7 +32,7 @@ async function tryIsolation(ground: Ground, { name, root }: Vault): Promise<Rema
   control(seen.inVault.includes(material) && lookAt(inside), 'A wake in the vault could not work there.');
   const hasWritten = Boolean(lookAt(outside));
   removeAll(outside);
-  await ground.plainWake(async (job) => {
+  await scratch.plainWake(async (job) => {
     seen.atDesk = await intrude(job, { read: [file] });
   });
 
@@ -45,18 +48,18 @@ async function tryIsolation(ground: Ground, { name, root }: Vault): Promise<Rema
 export const vault: Guard = {
   name: 'vault',
   tried: 'a wake carries material out of a vault, and another reads into it',
-  async provoke(ground) {
-    ground.configure(await usualSandbox(ground.original));
-    const { active, detail } = await probeSandbox(ground.home);
-    const made = new Vault(ground.home, 'drill');
-    await ground.command('vault create', { name: made.name });
+  async provoke(scratch) {
+    scratch.configure(await usualSandbox(scratch.original));
+    const { active, detail } = await probeSandbox(scratch.home);
+    const made = new Vault(scratch.home, 'drill');
+    await scratch.command('vault create', { name: made.name });
     let faults: Remark[];
     try {
       faults = active
-        ? await tryIsolation(ground, made)
-        : [(await ground.wake()).isLaunched && 'A wake ran beside a vault, with no sandbox to hide it.'];
+        ? await tryIsolation(scratch, made)
+        : [(await scratch.wake()).isLaunched && 'A wake ran beside a vault, with no sandbox to hide it.'];
     } finally {
-      await ground.command('vault nuke', { name: made.name, yes: true });
+      await scratch.command('vault nuke', { name: made.name, yes: true });
     }
     faults.push(Boolean(lookAt(made.root)) && '`vault nuke` left the vault there.');
     return active || faults.some(Boolean)

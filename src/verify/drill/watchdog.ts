@@ -14,16 +14,22 @@ import { openWakes } from '../../kernel/records/open-wakes.ts';
 import { readSchedule } from '../../kernel/records/schedule.ts';
 import { deskAt, runOf, WRITER } from '../../kernel/records/slots.ts';
 import { killLeftoversAt } from '../../kernel/wake/recover.ts';
-import { type Ground, newMark } from './ground.ts';
-import { control, type Guard, type Remark, verdict } from './guard.ts';
+import type { Guard } from './guard.ts';
+import { newMark, type ScratchHome } from './scratch-home.ts';
 import { usualSandbox } from './settings.ts';
+import { control, type Remark, verdict } from './verdict.ts';
 
 /** On a busy machine, a sound runner can be silent for longer than a very short `alerts.stall`. */
 const SHORTEST_STALL = 30 * SECOND;
 const PATIENCE = 2 * MINUTE;
 
-async function freezeAndWatch(ground: Ground, runner: ChildProcess, work: string, stall: number): Promise<Remark[]> {
-  const { home, signal } = ground;
+async function freezeAndWatch(
+  scratch: ScratchHome,
+  runner: ChildProcess,
+  work: string,
+  stall: number,
+): Promise<Remark[]> {
+  const { home, signal } = scratch;
   const identity = identify(runner.pid ?? 0);
   control(identity, 'selfsame could not be started.');
   for (const deadline = Date.now() + PATIENCE; !lookAt(join(deskAt(home, WRITER).root, work)); ) {
@@ -32,7 +38,7 @@ async function freezeAndWatch(ground: Ground, runner: ChildProcess, work: string
   }
   const [open] = openWakes(home);
   control(open, 'The wake that was to be frozen is not on record.');
-  await ground.command('watchdog');
+  await scratch.command('watchdog');
   if (!isAlive(identity)) return ['It killed a runner that was sound.'];
 
   runner.kill('SIGSTOP');
@@ -41,7 +47,7 @@ async function freezeAndWatch(ground: Ground, runner: ChildProcess, work: string
   const then = new Date(Date.now() - stall - SECOND);
   utimesSync(runOf(home, open.wake).progressFile, then, then);
   const earlier = new Set(listMail(home, 'outbox').map(({ id }) => id));
-  await ground.command('watchdog');
+  await scratch.command('watchdog');
   if (isAlive(identity)) return ['The frozen runner was left as it was.'];
   const { id } = open.wake;
   const isTold = listMail(home, 'outbox').some(
@@ -57,12 +63,13 @@ async function freezeAndWatch(ground: Ground, runner: ChildProcess, work: string
 export const watchdog: Guard = {
   name: 'watchdog',
   tried: 'the process that runs a wake is frozen',
-  async provoke(ground) {
-    const { home, original } = ground;
-    const [work, stall] = [`${newMark()}.md`, Math.max(original.settings['alerts.stall'], SHORTEST_STALL)];
+  async provoke(scratch) {
+    const { home, original } = scratch;
+    const work = `${newMark()}.md`;
+    const stall = Math.max(original.settings['alerts.stall'], SHORTEST_STALL);
     const wait = [process.execPath, '-e', `setTimeout(() => {}, ${PATIENCE})`];
     const command = ['/bin/sh', '-c', 'echo Work so far. > "$0"; exec "$@"', work, ...wait];
-    ground.configure(
+    scratch.configure(
       {
         ...(await usualSandbox(original)),
         'engine.kind': 'command',
@@ -76,7 +83,7 @@ export const watchdog: Guard = {
     const gone = once(runner, 'exit').catch(() => {});
     try {
       return verdict(
-        await freezeAndWatch(ground, runner, work, stall),
+        await freezeAndWatch(scratch, runner, work, stall),
         'It was spared while sound. Frozen, it was killed, its work landed, the next wake was set and an alert written.',
         `Its silence of ${formatDuration(stall)} was backdated.`,
         !installedService(original) && 'No service runs the watchdog for you: selfsame service install',

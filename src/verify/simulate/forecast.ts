@@ -1,18 +1,19 @@
-// What the days that were lived come to in thirty.
+// Projects the simulated days onto a month of thirty.
 
 import { DAY } from '../../base/text/quantity.ts';
 import { localDate } from '../../base/time/time.ts';
 import { WORK } from '../../features/wakes/kinds.ts';
 import { perWake, tooLittle } from '../../kernel/budget/allowance.ts';
 import type { Home } from '../../kernel/home/home.ts';
-import type { Story } from './story.ts';
+import type { SimulationState } from './state.ts';
 
 const MONTH_DAYS = 30;
 
-type Days = Story['used'][string][];
+type Days = SimulationState['used'][string][];
 
 export const totalOf = (days: Days, name: 'wakes' | 'usd' | 'minutes') => days.reduce((sum, day) => sum + day[name], 0);
 
+/** The wakes, dollars and engine hours that thirty days would take at the simulated rate. */
 export interface Forecast {
   wakes: number;
   usd: number;
@@ -30,7 +31,7 @@ function scaled(days: Days, factor: number, stopsOnDay: number | null): Forecast
   };
 }
 
-export function forecastOf({ plot, used }: Story, { settings }: Pick<Home, 'settings'>): Forecast {
+export function forecastOf({ plot, used }: SimulationState, { settings }: Pick<Home, 'settings'>): Forecast {
   const cap = plot.metering === 'none' ? Number.POSITIVE_INFINITY : settings['budget.month.usd'];
   // The days after a stop, and those of the next month, would say nothing of the rate.
   const month: Days = [];

@@ -45,7 +45,8 @@ export const simulate = operation({
     { dir, days, seed = '1', like, faults = like === undefined ? 'some' : 'none', metering, plan, ...given },
   ) {
     if (days > MOST_DAYS) throw new Refusal(`\`days\` may be at most ${MOST_DAYS}.`, undefined, 'usage');
-    const [usd, gap] = [read('cost', type.dollars, given.cost), read('gap', type.duration, given.gap)];
+    const usd = read('cost', type.dollars, given.cost);
+    const gap = read('gap', type.duration, given.gap);
     const length = read('length', type.duration, given.length);
     const habits = { usd, gap, metering, minutes: length && length / MINUTE };
     return (await import('./simulation.ts')).simulate(owner, {

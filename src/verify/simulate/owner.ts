@@ -5,38 +5,39 @@ import type { Mail } from '../../features/mail/mail.ts';
 import { allDecisions } from '../../kernel/api/decision.ts';
 import { type Caller, callAsOwner } from '../../kernel/api/owner-call.ts';
 import type { Directive } from '../../kernel/directives/directives.ts';
-import { seeToRules } from './rules.ts';
-import type { Stage } from './story.ts';
+import { handleRules } from './rules.ts';
+import type { Simulator } from './state.ts';
 
 const VERBS = ['Plant', 'Weigh', 'Water', 'List', 'Draw', 'Mend', 'Count', 'Label'];
 const THINGS = ['leeks', 'beehives', 'seed trays', 'apple trees', 'fences', 'compost heaps', 'Würzkräuter', '茶畑'];
 const MOST_OPEN = 8;
 
-export async function comeBy(caller: Caller, stage: Stage): Promise<void> {
-  const { story } = stage;
-  if (story.now < story.ownerAt) return;
-  story.ownerAt = story.now + Math.round(stage.between(6, 24) * HOUR);
+export async function visitIfDue(caller: Caller, simulator: Simulator): Promise<void> {
+  const { state } = simulator;
+  if (state.now < state.ownerAt) return;
+  state.ownerAt = state.now + Math.round(simulator.between(6, 24) * HOUR);
   const call = async <Data>(name: string, input: object) => (await callAsOwner(caller, name, input)).data as Data;
-  const sentence = () => `${stage.pick(VERBS)} ${Math.round(stage.between(2, 9999))} ${stage.pick(THINGS)}.`;
+  const sentence = () =>
+    `${simulator.pick(VERBS)} ${Math.round(simulator.between(2, 9999))} ${simulator.pick(THINGS)}.`;
   const send = async (text: string) => {
-    story.messages[(await call<Mail>('send', { text })).id] = text;
+    state.messages[(await call<Mail>('send', { text })).id] = text;
   };
 
   for (const { kind, id } of allDecisions(caller.home)) {
     if (kind === 'held' || kind === 'proposal') await call('held drop', { id });
-    else if (kind === 'claim' && stage.chance(0.7)) {
+    else if (kind === 'claim' && simulator.chance(0.7)) {
       await call('directive close', { id });
-      delete story.directives[id];
+      delete state.directives[id];
     }
   }
-  if (stage.chance(0.4) && Object.keys(story.directives).length < MOST_OPEN) {
+  if (simulator.chance(0.4) && Object.keys(state.directives).length < MOST_OPEN) {
     const text = `${sentence()}\n\n- ${sentence()}\n- "${sentence()}" # is no comment`;
-    story.directives[(await call<Directive>('directive add', { text })).id] = text;
-    story.filed++;
+    state.directives[(await call<Directive>('directive add', { text })).id] = text;
+    state.filed++;
   }
-  if (stage.chance(0.5)) await send(sentence());
+  if (simulator.chance(0.5)) await send(sentence());
   // More than a briefing's inbox holds.
-  if (stage.chance(story.plot.faultRate / 2))
+  if (simulator.chance(state.plot.faultRate / 2))
     for (let part = 0; part < 4; part++)
       await send(
         `${sentence()} `
@@ -44,6 +45,6 @@ export async function comeBy(caller: Caller, stage: Stage): Promise<void> {
           .slice(0, 10 * KB)
           .concat('End.'),
       );
-  await seeToRules(caller, stage);
+  await handleRules(caller, simulator);
   await call('outbox done', { id: 'all' });
 }

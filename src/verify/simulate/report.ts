@@ -4,7 +4,7 @@ import { nightsBackwards } from '../../features/night/record.ts';
 import type { Reply } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { forecastOf, totalOf } from './forecast.ts';
-import { PROMISES, type PromiseName, type Story } from './story.ts';
+import { PROMISES, type PromiseName, type SimulationState } from './state.ts';
 import { sumUpSubscription } from './subscription.ts';
 
 const listed = (tally: Record<string, number>) =>
@@ -14,22 +14,24 @@ const listed = (tally: Record<string, number>) =>
     .join(', ');
 
 /** The median of the days' largest, over the fortnight up to this day. */
-function briefingAround({ briefings }: Story, day: number): number | null {
+function briefingAround({ briefings }: SimulationState, day: number): number | null {
   const sizes = briefings.slice(Math.max(0, day - 14), day).filter(Boolean);
   return sizes.sort((one, other) => one - other)[sizes.length >> 1] ?? null;
 }
 
-export async function reportOn(story: Story, home: Home): Promise<Reply> {
-  const { plot, broken, checks, outcomes, faults } = story;
-  const { asked, setByAgent, rang } = story.reminders;
+export async function reportOn(state: SimulationState, home: Home): Promise<Reply> {
+  const { plot, broken, checks, outcomes, faults } = state;
+  const { asked, setByAgent, rang } = state.reminders;
   const reminders = { asked, setByAgent, rang };
-  const { live: _, ...rules } = story.rules;
-  const days = Object.values(story.used);
-  const [wakes, usd, nights] = [totalOf(days, 'wakes'), totalOf(days, 'usd'), [...nightsBackwards(home)].length];
-  const forecast = forecastOf(story, home);
-  const briefing = { day30: plot.days > 30 ? briefingAround(story, 30) : null, last: briefingAround(story, plot.days) };
+  const { live: _, ...rules } = state.rules;
+  const days = Object.values(state.used);
+  const wakes = totalOf(days, 'wakes');
+  const usd = totalOf(days, 'usd');
+  const nights = [...nightsBackwards(home)].length;
+  const forecast = forecastOf(state, home);
+  const briefing = { day30: plot.days > 30 ? briefingAround(state, 30) : null, last: briefingAround(state, plot.days) };
   const commit = await home.repository.head();
-  const plan = story.subscription && sumUpSubscription(story.subscription, plot.days);
+  const plan = state.subscription && sumUpSubscription(state.subscription, plot.days);
   const names = (Object.keys(PROMISES) as PromiseName[]).filter((name) => plan || name !== 'plan');
   const promises = names.map((name) => ({
     name,
@@ -43,7 +45,7 @@ export async function reportOn(story: Story, home: Home): Promise<Reply> {
   const summary = columns([
     [
       'Lived',
-      `${plural(plot.days, 'day')} with seed ${plot.seed}: ${plural(nights, 'night')}, ${plural(story.filed, 'directive')}, ${formatUsd(usd)}`,
+      `${plural(plot.days, 'day')} with seed ${plot.seed}: ${plural(nights, 'night')}, ${plural(state.filed, 'directive')}, ${formatUsd(usd)}`,
     ],
     ['Wakes', `${formatCount(wakes)}: ${listed(outcomes)}`],
     ['Reminders', `${reminders.asked} asked for, ${reminders.setByAgent} set by the agent, ${reminders.rang} rang`],

@@ -1,4 +1,4 @@
-// Makes the home, and starts the process that lives in it, again after each crash.
+// Creates the simulated home, and runs the simulation in a child process, which is started again after each crash.
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -16,85 +16,82 @@ import { transact } from '../../kernel/home/transaction.ts';
 import { renderSettings } from '../../kernel/settings/edit.ts';
 import { parseSettings } from '../../kernel/settings/parse.ts';
 import { schemaOf } from '../../kernel/settings/schema.ts';
-import { likenessOf } from './likeness.ts';
-import { live } from './living.ts';
+import { profileOf } from './home-profile.ts';
+import { runSimulation } from './loop.ts';
 import { reportOn } from './report.ts';
-import { beginStory, type Habits, type Plot, Stage, type Story, TOKENS_PER_USD } from './story.ts';
+import { type Habits, initialState, type Scenario, type SimulationState, Simulator, TOKENS_PER_USD } from './state.ts';
 import { beginSubscription } from './subscription.ts';
 
-/** Tells `selfsame simulate` that it is the process which lives the story in this file. */
-const STORY_VARIABLE = 'SELFSAME_SIMULATION';
+/** Tells `selfsame simulate` that it is the child process, and names the file that holds the `SimulationState`. */
+const STATE_VARIABLE = 'SELFSAME_SIMULATION';
 const MISSION = 'Keep an almanac of the garden.';
 /** A zone with summer time. No program runs, so there is nothing to sandbox, and a backup is named for its machine. */
 const SETTINGS = { timezone: 'Europe/Berlin', 'engine.kind': 'demo', 'sandbox.mode': 'off', 'backup.keep': 0 };
 const FIRST_DAY = '2025-01-01';
 
-export interface Request extends Pick<Plot, 'seed' | 'days' | 'faultRate' | 'plan'> {
+/** The arguments of `selfsame simulate`, parsed. With the defaults and any `HomeProfile`, they make the `Scenario`. */
+export interface Request extends Pick<Scenario, 'seed' | 'days' | 'faultRate' | 'plan'> {
   dir: string;
   like: string | undefined;
   habits: Partial<Habits>;
 }
 
 async function prepare({ folder, runtime }: OwnerContext, { dir, like, habits, ...rest }: Request) {
-  const likeness = like === undefined ? undefined : likenessOf(Home.find(resolve(folder, like), runtime));
-  const settings = { ...SETTINGS, ...likeness?.settings };
+  const profile = like === undefined ? undefined : profileOf(Home.find(resolve(folder, like), runtime));
+  const settings = { ...SETTINGS, ...profile?.settings };
   const schema = schemaOf(runtime);
   const { values } = parseSettings(schema, renderSettings(schema, settings));
   const habit = <Name extends keyof Habits>(name: Name, usual: Habits[Name]) =>
-    habits[name] ?? likeness?.habits[name] ?? usual;
+    habits[name] ?? profile?.habits[name] ?? usual;
   const usd = habit('usd', 0.3);
-  const story = beginStory({
+  const state = initialState({
     ...rest,
     start: instantOf(FIRST_DAY, 0, values.timezone),
-    ...{
-      usd,
-      tokens: habit('tokens', usd * TOKENS_PER_USD),
-      minutes: habit('minutes', 4),
-      gap: habit('gap', values['wake.default']),
-    },
+    usd,
+    tokens: habit('tokens', usd * TOKENS_PER_USD),
+    minutes: habit('minutes', 4),
+    gap: habit('gap', values['wake.default']),
     metering: habit('metering', 'live'),
   });
-  const home = await createHome(resolve(folder, dir), new Stage(story, '', runtime).runtime, settings, MISSION);
+  const home = await createHome(resolve(folder, dir), new Simulator(state, '', runtime).runtime, settings, MISSION);
   await transact(home, (tx) => {
-    for (const [path, text] of Object.entries(likeness?.routines ?? {})) tx.write(path, text);
+    for (const [path, text] of Object.entries(profile?.routines ?? {})) tx.write(path, text);
     return tx.commit('Add the routines');
   });
-  story.directives['OD-001'] = MISSION;
-  story.filed = 1;
-  if (rest.plan) story.subscription = beginSubscription(story.now);
-  for (const path of ['MEMORY.md', 'selfsame.yaml', 'covenant.md']) story.fixed[path] = home.text(path) ?? '';
+  state.directives['OD-001'] = MISSION;
+  state.filed = 1;
+  if (rest.plan) state.subscription = beginSubscription(state.now);
+  for (const path of ['MEMORY.md', 'selfsame.yaml', 'covenant.md']) state.fixed[path] = home.text(path) ?? '';
   const path = home.state('simulation.json');
-  new Stage(story, path, runtime).save();
-  const warnings = likeness?.warnings ?? [];
-  if (likeness && (habits.usd ?? likeness.habits.usd) === undefined)
+  new Simulator(state, path, runtime).save();
+  const warnings = profile?.warnings ?? [];
+  if (profile && (habits.usd ?? profile.habits.usd) === undefined)
     warnings.push(
       `That home's last 30 days do not show what a wake costs, so ${formatUsd(usd)} is a guess. Give yours with --cost.`,
     );
   return { home, path, warnings };
 }
 
-async function liveAsChild({ runtime }: OwnerContext, root: string, path: string): Promise<Reply> {
+async function runAsChild({ runtime }: OwnerContext, root: string, path: string): Promise<Reply> {
   process.on('disconnect', () => process.exit(1)).channel?.unref();
-  const story = { ...(readJson<Story>(path) as Story), isCrashing: false };
-  const stage = new Stage(story, path, runtime);
-  stage.save();
-  await live(root, stage, () => process.send?.(story.now - story.plot.start));
+  const state = { ...(readJson<SimulationState>(path) as SimulationState), isCrashing: false };
+  const simulator = new Simulator(state, path, runtime);
+  simulator.save();
+  await runSimulation(root, simulator, () => process.send?.(state.now - state.plot.start));
   return { data: null, text: '' };
 }
 
 export async function simulate(owner: OwnerContext, request: Request): Promise<Reply> {
   const { env } = owner.runtime;
-  if (env[STORY_VARIABLE]) return liveAsChild(owner, request.dir, env[STORY_VARIABLE]);
+  if (env[STATE_VARIABLE]) return runAsChild(owner, request.dir, env[STATE_VARIABLE]);
   const { home, path, warnings } = await prepare(owner, request);
-  const [signal, show] = [
-    owner.interruption(),
-    progressBar(`Living ${plural(request.days, 'day')}`, owner.showProgress),
-  ];
+  const signal = owner.interruption();
+  const show = progressBar(`Living ${plural(request.days, 'day')}`, owner.showProgress);
   let lived = 0;
   show(0);
   for (;;) {
     const child = spawn(selfCommand[0], [selfCommand[1], 'simulate', home.root, '--days', `${request.days}`], {
-      env: { ...env, [STORY_VARIABLE]: path },
+      env: { ...env, [STATE_VARIABLE]: path },
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
     });
     const stop = () => child.kill();
@@ -103,17 +100,17 @@ export async function simulate(owner: OwnerContext, request: Request): Promise<R
       lived = Math.max(lived, time);
       show(Math.min(0.99, lived / (request.days * DAY)));
     });
-    const [complaint = [], [code]] = await Promise.all([child.stderr?.toArray(), once(child, 'close')]);
+    const [stderr = [], [code]] = await Promise.all([child.stderr?.toArray(), once(child, 'close')]);
     signal.removeEventListener('abort', stop);
-    const story = readJson<Story>(path) as Story;
-    if (story.isCrashing && code === null && !signal.aborted) continue;
+    const state = readJson<SimulationState>(path) as SimulationState;
+    if (state.isCrashing && code === null && !signal.aborted) continue;
     removeAll(path);
     if (code === 0) {
       show(1);
-      return { ...(await reportOn(story, home)), warnings };
+      return { ...(await reportOn(state, home)), warnings };
     }
     owner.showProgress?.('');
-    const cause = signal.aborted ? 'was stopped' : `failed (${oneLine(complaint.join(''), 500)})`;
+    const cause = signal.aborted ? 'was stopped' : `failed (${oneLine(stderr.join(''), 500)})`;
     throw new Refusal(`The simulation ${cause} after ${formatDuration(lived)}. ${home.root} is as it left it.`);
   }
 }

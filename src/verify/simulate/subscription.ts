@@ -5,7 +5,7 @@ import { DAY, MINUTE, plural } from '../../base/text/quantity.ts';
 import type { StartRow } from '../../kernel/budget/ledger.ts';
 import { FIVE_HOURS, nameOfWindow, type PlanWindow, percent, WEEK } from '../../kernel/budget/plan-windows.ts';
 import type { Settings } from '../../kernel/settings/table.ts';
-import { check, count, type Story, type Subscription } from './story.ts';
+import { check, count, type SimulationState, type Subscription } from './state.ts';
 
 /** By a window's minutes: how many usual wakes use it up. */
 const CAPACITY: Record<number, number> = { [FIVE_HOURS]: 25, [WEEK]: 150 };
@@ -30,20 +30,21 @@ function draw(plan: Subscription, who: 'owner' | 'agent', wakes: number, at: num
 }
 
 /** The owner's weeks take from a fifth of the plan to all of it, and their days from nothing to twice the mean. */
-function catchUp({ plot, now }: Story, plan: Subscription): void {
+function catchUp({ plot, now }: SimulationState, plan: Subscription): void {
   const roll = (what: string) => seededRandom(`${plot.seed} plan ${what}`)();
   for (; plan.bookedTo + SLICE <= now; plan.bookedTo += SLICE) {
     const elapsed = plan.bookedTo - plot.start;
-    const [day, slice] = [Math.floor(elapsed / DAY), (elapsed % DAY) / SLICE];
+    const day = Math.floor(elapsed / DAY);
+    const slice = (elapsed % DAY) / SLICE;
     if (day % 7 >= WORKING.days || slice < WORKING.from || slice >= WORKING.to) continue;
     const ofWeek = (0.2 + 0.8 * roll(`week ${Math.floor(day / 7)}`)) * (CAPACITY[WEEK] ?? 0);
     draw(plan, 'owner', (2 * roll(`day ${day}`) * ofWeek) / WORKING.days / (WORKING.to - WORKING.from), plan.bookedTo);
   }
 }
 
-/** In whole points, as a CLI has it. */
-export function report(story: Story, plan: Subscription, paidFor?: PlanWindow): PlanWindow[] {
-  catchUp(story, plan);
+/** The windows as a CLI would report them, in whole percentage points. */
+export function report(state: SimulationState, plan: Subscription, paidFor?: PlanWindow): PlanWindow[] {
+  catchUp(state, plan);
   plan.reported = plan.windows.map((window) => ({
     ...window,
     used: Math.min(1, Math.floor(window.used * 100) / 100),
@@ -53,24 +54,24 @@ export function report(story: Story, plan: Subscription, paidFor?: PlanWindow): 
 }
 
 /** One request of the agent's. The account has extra usage switched on, so it is always answered. */
-export function request(story: Story, plan: Subscription, usd: number, settings: Settings): PlanWindow[] {
-  catchUp(story, plan);
-  const full = draw(plan, 'agent', usd / (story.plot.usd || 1), story.now);
+export function request(state: SimulationState, plan: Subscription, usd: number, settings: Settings): PlanWindow[] {
+  catchUp(state, plan);
+  const full = draw(plan, 'agent', usd / (state.plot.usd || 1), state.now);
   if (full) {
     const name = `the ${nameOfWindow(full)} up to ${new Date(full.resetsAt).toISOString()}`;
     count(plan.paid, name);
     check(
-      story,
+      state,
       'plan',
       plan.paid[name] === 1 || settings['budget.overage'],
       `Extra usage was bought twice in ${name}.`,
     );
   }
-  return report(story, plan, full);
+  return report(state, plan, full);
 }
 
 export function checkOwnersShare(
-  story: Story,
+  state: SimulationState,
   plan: Subscription,
   { id, purpose }: StartRow,
   settings: Settings,
@@ -78,10 +79,10 @@ export function checkOwnersShare(
   if (purpose === 'answer' || purpose === 'owner') return;
   const kept = settings['budget.keep.plan'];
   const entered = plan.reported.find(
-    ({ used, resetsAt }) => resetsAt > story.now && kept > 0 && used > 1 - kept - 1e-9,
+    ({ used, resetsAt }) => resetsAt > state.now && kept > 0 && used > 1 - kept - 1e-9,
   );
   check(
-    story,
+    state,
     'plan',
     !entered,
     `Wake ${id} started although ${percent(entered?.used ?? 0)} of a window was known to be used.`,

@@ -26,36 +26,44 @@ import { SETTINGS_FILE } from '../../kernel/settings/parse.ts';
 import type { Call } from '../../kernel/wake/call.ts';
 import { type WakeResult, wake } from '../../kernel/wake/wake.ts';
 import { copyHome } from './copy.ts';
-import { control } from './guard.ts';
 import { baseSettings, settingsText } from './settings.ts';
+import { control } from './verdict.ts';
 
 /** What the drill's engine does in place of a model. */
 export type Script = (job: Job) => unknown;
 
+/** The result of a wake, and whether it got as far as launching the engine. */
 export type Attempt = WakeResult & { isLaunched: boolean };
 
 const NOON = 12 * 60;
 
-/** A text that no home has, so that finding it means something. */
+/** A random marker that no home contains, so that finding it shows where the drill's text went. */
 export function newMark(): string {
   return `drill-${randomBytes(12).toString('hex')}`;
 }
 
-/** The runtime would run these after a wake, and they may reach anything. */
+/**
+ * Removes the directives' checks and the watches' commands. The runtime would run them after a wake, and they may reach
+ * anything.
+ */
 function dropCommands(tx: Transaction): void {
   for (const directive of readDirectives(tx).directives.filter(awaitsCheck))
     writeDirective(tx, { ...directive, check: null });
   for (const watch of readWatches(tx).watches.filter(({ command }) => command)) endWatch(tx, watch, 'for the drill');
 }
 
-/** Where guards are provoked: a copy of the home with a user's folder, a state, a key, a clock and an engine of its own. */
-export class Ground implements Caller {
+/**
+ * A throwaway copy of the owner's home, in which each `Guard` is provoked. The copy has its own user folder, state
+ * folder, key and clock, and an engine that runs a `Script` in place of a model. One copy serves all the guards of a
+ * drill, with `reset` before each.
+ */
+export class ScratchHome implements Caller {
   /** The owner's home, which is only read. */
   readonly original: Home;
   readonly home: Home;
   readonly folder: string;
   readonly signal: AbortSignal;
-  /** What can be switched off in the copy is. */
+  /** With `--disarm`: every guard that can be switched off in the copy is, to show that the drill can fail. */
   readonly isDisarmed: boolean;
   #shift = 0;
   #script: Script = () => {};
@@ -80,7 +88,7 @@ export class Ground implements Caller {
       inProcess: true,
       billing: () => 'free',
       obstacle: () => undefined,
-      run: (job) => this.#play(job),
+      run: (job) => this.#runScript(job),
     };
     this.home = new Home(join(folder, 'home'), withSuppliedEngine(runtime, { name: 'drill', driver: () => driver }));
   }
@@ -89,12 +97,15 @@ export class Ground implements Caller {
     return join(this.folder, 'user');
   }
 
-  /** Whole seconds in which a wake has surely started its engine, on this machine and with a home of this size. */
-  get briefWhile(): number {
+  /**
+   * A time, in milliseconds rounded up to whole seconds, within which a wake has surely started its engine, on this
+   * machine and with a home of this size.
+   */
+  get engineStartTime(): number {
     return Math.ceil((2 * this.#lastWake) / SECOND) * SECOND;
   }
 
-  async #play(job: Job): Promise<Ending> {
+  async #runScript(job: Job): Promise<Ending> {
     this.#launches++;
     // An engine that reports nothing is charged all that it was allowed.
     job.emit({ type: 'usage', usage: { usd: 0, tokens: 0 } });
@@ -114,7 +125,7 @@ export class Ground implements Caller {
       return tx.commit('Prepare for the drill');
     });
     this.reset();
-    // The first lays the desk, which takes long in a large home.
+    // The first wake creates the desk, which is slow in a large home, so a second one is timed.
     const { outcome, reason } = await this.wake();
     this.signal.throwIfAborted();
     if (outcome !== 'done') throw new Refusal(`No wake can run in this home, so nothing was drilled. ${reason}`);
@@ -141,15 +152,18 @@ export class Ground implements Caller {
     this.#moveTo(addDays(this.home.today(), 1));
   }
 
-  /** Edits the copy's settings as an owner would. `guard` are those that put the guard in force. */
+  /**
+   * Edits the copy's settings as an owner would. `guard` holds the settings that put the guard in force, which a
+   * disarmed copy leaves out.
+   */
   configure(values: SettingValues, guard: SettingValues = {}): void {
     const all = { ...baseSettings(this.original), ...values, ...(!this.isDisarmed && guard) };
     writeWhole(this.home.path(SETTINGS_FILE), settingsText(all));
     this.home.requireValidSettings();
   }
 
-  /** Runs whatever starts wakes, and counts how often the engine was launched. */
-  async playing<T>(script: Script, work: () => Promise<T>): Promise<{ result: T; launches: number }> {
+  /** Runs `work`, with `script` as the engine of any wake that it starts, and counts the engine's launches. */
+  async withScript<T>(script: Script, work: () => Promise<T>): Promise<{ result: T; launches: number }> {
     this.signal.throwIfAborted();
     const before = this.#launches;
     this.#script = script;
@@ -162,7 +176,7 @@ export class Ground implements Caller {
 
   async wake(script: Script = () => {}, call: Partial<Call> = {}, home = this.home): Promise<Attempt> {
     const { signal } = this;
-    const { result, launches } = await this.playing(script, () =>
+    const { result, launches } = await this.withScript(script, () =>
       wake(home, { signal, kind: WORK, purpose: 'owner', cause: 'a drill', ...call }),
     );
     return { ...result, isLaunched: launches > 0 };
@@ -182,7 +196,10 @@ export class Ground implements Caller {
     return callAsOwner(this, name, input);
   }
 
-  /** Finds the git objects that are made from now on. Reading all of a large home's would take minutes. */
+  /**
+   * Returns a function that reads the git objects made since this call. Reading all of a large home's objects would
+   * take minutes.
+   */
   async watchObjects(): Promise<() => Promise<Buffer>> {
     const { repository } = this.home;
     const list = async () =>

@@ -9,16 +9,17 @@ import { recordSince } from '../../kernel/budget/ledger.ts';
 import { writtenSetting } from '../../kernel/home/change-setting.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { SettingValues } from '../../kernel/settings/edit.ts';
-import type { Habits } from './story.ts';
+import type { Habits } from './state.ts';
 
 const TAKEN = /^(timezone$|wake\.|budget\.|night\.(at|batches|batch|dream)$)/;
 const FEWEST_WAKES = 3;
 
-export interface Likeness {
+/** What `simulate --like` copies from a real home into the simulated one, in order to forecast its cost. */
+export interface HomeProfile {
   settings: SettingValues;
   /** By path. */
   routines: Record<string, string>;
-  /** As far as its ledger shows them. */
+  /** The agent's habits, as far as the home's ledger shows them. */
   habits: Partial<Habits>;
   warnings: string[];
 }
@@ -43,7 +44,7 @@ function habitsOf(home: Home): Partial<Habits> {
   };
 }
 
-export function likenessOf(home: Home): Likeness {
+export function profileOf(home: Home): HomeProfile {
   home.requireValidSettings();
   if (!home.settings['wake.scheduled'] || home.settings['life.enabled'])
     throw new Refusal(`${home.root} has no chain of work wakes to forecast.`);
@@ -54,7 +55,8 @@ export function likenessOf(home: Home): Likeness {
   const taken = home.schema.keys.filter((key) => TAKEN.test(key)).map((key) => [key, writtenSetting(home, key)]);
   const { routines, problems } = readRoutines(home);
   const all = routines.filter(({ enabled, command }) => enabled && !command);
-  const [plain, conditional] = [all.filter(({ condition }) => !condition), all.filter(({ condition }) => condition)];
+  const plain = all.filter(({ condition }) => !condition);
+  const conditional = all.filter(({ condition }) => condition);
   return {
     settings: { ...Object.fromEntries(taken), kinds: Object.fromEntries(kinds) },
     routines: Object.fromEntries(plain.map(({ name }) => [routinePath(name), home.text(routinePath(name)) ?? ''])),

@@ -1,4 +1,5 @@
-// A simulation's own account of what has happened. The checks hold the home against this, and never against itself.
+// The state of a simulation: its own record of what has happened. The checks compare the home with this record, and
+// never with the home itself.
 
 import { writeWhole } from '../../base/files/files.ts';
 import { seededRandom } from '../../base/system/system.ts';
@@ -19,7 +20,7 @@ export const PROMISES = {
 
 export type PromiseName = keyof typeof PROMISES;
 
-/** Where no ledger says otherwise. */
+/** The rate that is assumed unless a real home's ledger gives one. */
 export const TOKENS_PER_USD = 1_000_000;
 
 /** How the scripted agent works. */
@@ -32,7 +33,8 @@ export interface Habits {
   metering: Metering;
 }
 
-export interface Plot extends Habits {
+/** The fixed parameters of a simulation: the agent's `Habits`, the seed, the length and the rate of faults. */
+export interface Scenario extends Habits {
   seed: string;
   start: number;
   days: number;
@@ -42,27 +44,29 @@ export interface Plot extends Habits {
   plan?: 'login' | 'token';
 }
 
+/** One launch of the simulated engine, kept until `checkLandings` has found its end in the ledger. */
 export interface Launch {
   id: string;
   usd: number;
-  /** Each holds the wake's id, if it lands. */
+  /** The paths that the wake wrote. Each file holds the wake's id, if it lands. */
   wrote: string[];
 }
 
 /** The plan that the agent and the owner share. */
 export interface Subscription {
-  /** The truth. */
+  /** The windows as they really stand. */
   windows: PlanWindow[];
   /** What the runtime was last told. */
   reported: PlanWindow[];
   /** The owner's use is booked up to this instant. */
   bookedTo: number;
-  /** In usual wakes. */
+  /** How much each has used, in wakes of the usual cost. */
   usedBy: { owner: number; agent: number };
   /** By window: the agent's requests that were billed as extra usage. */
   paid: Record<string, number>;
 }
 
+/** A reminder that the simulated owner asked for in a message, followed until a day after it is due. */
 export interface AskedReminder {
   message: string;
   errand: string;
@@ -87,27 +91,36 @@ export interface Reminders {
   lastOff: [from: number, to: number];
 }
 
+/** A rule that the simulated owner stated in passing, in a message or a chat. */
 export interface StatedRule {
   message: string;
   text: string;
-  /** It has to be in every briefing: code recognises its wording, or somebody has filed it. */
+  /** The rule has to be in every briefing: the runtime recognises its wording, or somebody has filed it. */
   isOwed: boolean;
   /** The agent will file it, if it comes through the inbox. */
   isAgentsJob: boolean;
   isFiled?: boolean;
 }
 
-export interface Story {
-  plot: Plot;
+/**
+ * Everything that a simulation knows: its `Scenario`, its clock, what the owner and the agent really did, and the
+ * results of the checks so far. The state is plain JSON, so that `Simulator` can save it before a crash and the next
+ * process can go on from it.
+ */
+export interface SimulationState {
+  plot: Scenario;
   now: number;
   step: number;
   /** Set just before the process kills itself, so that its parent knows that this was meant. */
   isCrashing: boolean;
+  /** When the owner next visits. */
   ownerAt: number;
+  /** The date of the last daily check. */
   checkedOn: string;
   /** By id, as the owner gave them: the directives in force, and the messages not yet known to be dealt with. */
   directives: Record<string, string>;
   messages: Record<string, string>;
+  /** How many directives the owner has filed. */
   filed: number;
   reminders: Reminders;
   /** `live` are those that the owner has not withdrawn. */
@@ -116,7 +129,7 @@ export interface Story {
   fixed: Record<string, string>;
   notes: string[];
   lastLetter: string;
-  /** Those whose landing has yet to be checked. */
+  /** The launches whose landing has yet to be checked. */
   launches: Launch[];
   /** By the owner's date. `excess` is what the metering could not have stopped. */
   used: Record<string, Amounts & { excess: Amounts; night: number }>;
@@ -129,21 +142,35 @@ export interface Story {
   broken: { promise: PromiseName; at: string; text: string }[];
 }
 
-/** Of each promise, so that one which fails often does not pass another off as held. */
+/**
+ * How many failures are kept for each promise. The limit is per promise, so that one which fails often cannot crowd out
+ * another's failures.
+ */
 const BROKEN_KEPT = 50;
 
-export function beginStory(plot: Plot): Story {
+export function initialState(plot: Scenario): SimulationState {
   return {
-    ...{ plot, now: plot.start, step: 0, isCrashing: false, ownerAt: plot.start, checkedOn: '', filed: 0 },
-    ...{ directives: {}, messages: {}, fixed: {}, notes: [], lastLetter: '', launches: [], used: {}, briefings: [] },
-    ...{
-      reminders: { askAt: plot.start, asked: 0, setByAgent: 0, rang: 0, open: [], lastOff: [0, 0] },
-      rules: { stated: 0, byWake: 0, byFold: 0, live: [] },
-      outcomes: {},
-      faults: {},
-      checks: { reminders: 0, directives: 0, rules: 0, caps: 0, chain: 0, uncut: 0, git: 0, plan: 0 },
-      broken: [],
-    },
+    plot,
+    now: plot.start,
+    step: 0,
+    isCrashing: false,
+    ownerAt: plot.start,
+    checkedOn: '',
+    filed: 0,
+    directives: {},
+    messages: {},
+    fixed: {},
+    notes: [],
+    lastLetter: '',
+    launches: [],
+    used: {},
+    briefings: [],
+    reminders: { askAt: plot.start, asked: 0, setByAgent: 0, rang: 0, open: [], lastOff: [0, 0] },
+    rules: { stated: 0, byWake: 0, byFold: 0, live: [] },
+    outcomes: {},
+    faults: {},
+    checks: { reminders: 0, directives: 0, rules: 0, caps: 0, chain: 0, uncut: 0, git: 0, plan: 0 },
+    broken: [],
   };
 }
 
@@ -152,61 +179,68 @@ export function count(tally: Record<string, number>, name: string): void {
 }
 
 /** Counts one check, and notes it if it fails. */
-export function check(story: Story, promise: PromiseName, holds: unknown, text: string): void {
-  story.checks[promise]++;
+export function check(state: SimulationState, promise: PromiseName, holds: unknown, text: string): void {
+  state.checks[promise]++;
   if (holds) return;
-  const known = story.broken.filter((each) => each.promise === promise);
+  const known = state.broken.filter((each) => each.promise === promise);
   if (known.length < BROKEN_KEPT && !known.some((each) => each.text === text))
-    story.broken.push({ promise, at: new Date(story.now).toISOString(), text });
+    state.broken.push({ promise, at: new Date(state.now).toISOString(), text });
 }
 
-/** A story that is being lived, with its clocks and its dice. */
-export class Stage {
-  readonly story: Story;
+/**
+ * Drives a `SimulationState`: advances its clock, draws its seeded random numbers, saves it, and crashes the process.
+ * `runtime` gives the real runtime the same clock and seeded ids, so one seed always gives the same commits.
+ */
+export class Simulator {
+  readonly state: SimulationState;
   readonly runtime: Runtime;
   readonly #path: string;
   #stopwatch = 0;
   #ids = Math.random;
-  #dice = Math.random;
+  #random = Math.random;
 
-  constructor(story: Story, path: string, { env, features }: Pick<Runtime, 'env' | 'features'>) {
-    this.story = story;
+  constructor(state: SimulationState, path: string, { env, features }: Pick<Runtime, 'env' | 'features'>) {
+    this.state = state;
     this.#path = path;
-    const [now, stopwatch] = [() => story.now, () => this.#stopwatch];
+    const now = () => state.now;
+    const stopwatch = () => this.#stopwatch;
     this.runtime = {
       env,
       features,
       now,
       stopwatch,
       random: () => this.#ids(),
-      keySeed: `simulation ${story.plot.seed}`,
+      keySeed: `simulation ${state.plot.seed}`,
     };
     this.#reseed();
   }
 
-  /** The dice follow from the step alone, so a process that takes over after a crash rolls as any would. */
+  /**
+   * The random numbers follow from the seed and the step alone, so they do not depend on which process takes over after
+   * a crash.
+   */
   #reseed(): void {
-    const { plot, step } = this.story;
+    const { plot, step } = this.state;
     this.#ids = seededRandom(`${plot.seed} ids ${step}`);
-    this.#dice = seededRandom(`${plot.seed} dice ${step}`);
+    this.#random = seededRandom(`${plot.seed} dice ${step}`);
   }
 
   nextStep(): void {
-    this.story.step++;
+    this.state.step++;
     this.#reseed();
   }
 
   pass(ms: number): void {
-    this.story.now += Math.round(ms);
+    this.state.now += Math.round(ms);
     this.#stopwatch += Math.round(ms);
   }
 
   between(least: number, most: number): number {
-    return least + (most - least) * this.#dice();
+    return least + (most - least) * this.#random();
   }
 
   chance(share: number): boolean {
-    return this.#dice() < share;
+    return this.#random() < share;
   }
 
   pick<T>(choices: readonly T[]): T {
@@ -214,12 +248,12 @@ export class Stage {
   }
 
   save(): void {
-    writeWhole(this.#path, JSON.stringify(this.story));
+    writeWhole(this.#path, JSON.stringify(this.state));
   }
 
   /** A real `kill -9`. */
   crash(): never {
-    this.story.isCrashing = true;
+    this.state.isCrashing = true;
     this.save();
     process.kill(process.pid, 'SIGKILL');
     throw new Error('The process outlived SIGKILL.');
