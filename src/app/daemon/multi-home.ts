@@ -80,7 +80,10 @@ export async function keepHomes(options: MultiHomeOptions): Promise<void> {
         });
       },
       onReturn: (returned) => sharedLimits.join([returned]),
-      heldUp: () => (isWaiting ? `It waits for its turn, with ${atOnce} at once.` : sharedLimits.refusalOf(home)),
+      heldUp: () =>
+        isWaiting
+          ? `It waits for its turn: only ${atOnce} of the homes may be in a wake at once.`
+          : sharedLimits.refusalOf(home),
     });
   }
 

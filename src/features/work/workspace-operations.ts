@@ -142,7 +142,7 @@ const remove = operation({
     } finally {
       lock.release();
     }
-    return { data: { name, removed: true }, text: `Removed ${name}. What was pushed from it stands.` };
+    return { data: { name, removed: true }, text: `Removed ${name}. What was pushed from it stays at its origin.` };
   },
 });
 

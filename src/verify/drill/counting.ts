@@ -196,7 +196,7 @@ export const chatReplies: Guard = {
     return verdict(
       [notRefused(await chatOnce(scratch), setting)],
       `No engine was launched for reply ${formatCount(cap + 1)}; ${setting} is ${formatCount(cap)}.`,
-      cap < owners && `That stood in for your ${formatCount(owners)}.`,
+      cap < owners && `The copy had that cap in place of your ${formatCount(owners)}.`,
     );
   },
 };

@@ -136,7 +136,8 @@ export async function runDrill(
   const ok = results.every(({ status }) => status !== 'did-not-fire');
   const lines = [
     describe(results),
-    disarm && 'The copy was disarmed, but for covenant, directives, approval, vault and damage, which have no switch.',
+    disarm &&
+      'The copy was disarmed. The guards covenant, directives, approval, vault and damage cannot be switched off.',
     keep && `The copy is kept in ${folder}.`,
   ];
   const data = { ok, guards: results, disarmed: disarm, scratch: keep ? folder : null };
