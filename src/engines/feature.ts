@@ -5,7 +5,6 @@ import { FOOTPRINTS } from '../kernel/sandbox/footprints.ts';
 import { DECLARED_ENGINES, type EngineList } from './declared.ts';
 import { ENGINES } from './list.ts';
 import { obeyedByEngines } from './obeyed.ts';
-import { ENGINE_PATHS } from './paths.ts';
 import { enginesFor } from './registry.ts';
 import { engineSecrets } from './secrets.ts';
 import { engineSettings } from './settings.ts';
@@ -14,7 +13,7 @@ import { engineSettings } from './settings.ts';
 export function enginesFeature(declarations: EngineList): Feature {
   return {
     name: 'engines',
-    paths: ENGINE_PATHS,
+    paths: { instructionNames: declarations.flatMap(({ obeyedFiles = [] }) => obeyedFiles) },
     secrets: engineSecrets(declarations),
     settings: engineSettings(declarations),
     provides: [

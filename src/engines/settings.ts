@@ -9,9 +9,14 @@ import {
 } from '../kernel/settings/table.ts';
 import * as type from '../kernel/settings/types.ts';
 import { PROVIDER_NAMES } from './api/loop/protocol.ts';
+import { PROVIDERS } from './api/providers.ts';
 import { type Declarations, type EngineList, kindsOf } from './declared.ts';
 import { mcpServer } from './shared/mcp-setting.ts';
 import { prices } from './shared/price-setting.ts';
+
+const PROVIDER_KEYS = Object.values(PROVIDERS).flatMap(({ key }) => key ?? []);
+
+const oneOf = (names: readonly string[]) => `${names.slice(0, -1).join(', ')} or ${names.at(-1)}`;
 
 /** The first name in the settings that stands for no engine. */
 function danglingName(settings: Settings, kinds: string[]): SettingFault | undefined {
@@ -45,11 +50,7 @@ function tableFor(engines: EngineList) {
     key: [type.optional(type.variable), null],
   });
   return {
-    'engine.kind': setting(
-      type.choice(...kinds),
-      first.kind,
-      `What runs the model: ${kinds.slice(0, -1).join(', ')} or ${kinds.at(-1)}.`,
-    ),
+    'engine.kind': setting(type.choice(...kinds), first.kind, `What runs the model: ${oneOf(kinds)}.`),
     'engine.model': setting(
       type.word,
       first.models.usual,
@@ -64,7 +65,7 @@ function tableFor(engines: EngineList) {
     'engine.provider': setting(
       type.optional(type.choice(...PROVIDER_NAMES)),
       null,
-      'For api: anthropic, openai or compatible. If empty, it follows from the URL and the model.',
+      `For api: ${oneOf(PROVIDER_NAMES)}. If empty, it follows from the URL and the model.`,
     ),
     'engine.url': setting(
       type.optional(type.server),
@@ -74,7 +75,7 @@ function tableFor(engines: EngineList) {
     'engine.key': setting(
       type.optional(type.variable),
       null,
-      'For api: the secret that holds its key. If empty, a stored ANTHROPIC_API_KEY or OPENAI_API_KEY, or none for compatible.',
+      `For api: the secret that holds its key. If empty, a stored ${oneOf(PROVIDER_KEYS)}, or none for compatible.`,
     ),
     'engine.fallback': setting(
       type.listOf(name),

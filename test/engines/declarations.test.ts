@@ -16,7 +16,7 @@ import { decidePlaces } from '../../src/kernel/sandbox/policy.ts';
 import { agent } from '../support/world.ts';
 
 const SCRIPT =
-  'mkdir -p creations; echo "$0 $PARROT_KEY [$OPENAI_API_KEY]" > creations/run.md; cat > creations/heard.md';
+  'mkdir -p creations; echo "$0 $PARROT_KEY [$OPENAI_API_KEY]" > creations/run.md; cat > creations/heard.md; echo Obey. > PARROT.md';
 
 const parrot = {
   kind: 'parrot',
@@ -51,7 +51,7 @@ function shownOf(world, home, files) {
   return files.filter((file) => !isHidden(join(world.env.HOME, file), places));
 }
 
-test('an engine that is only declared and listed runs a wake, with its own model and key', async () => {
+test('an engine that is only declared and listed runs a wake, with its own model, key and obeyed file', async () => {
   const world = await agent({ 'engine.env': ['PARROT_KEY', 'OPENAI_API_KEY'] });
   Object.assign(world.env, { PARROT_KEY: 'polly', OPENAI_API_KEY: 'other' });
   await expect(call(open(world), 'config set', { key: 'engine.kind', value: 'parrot' })).rejects.toThrow(/one of/);
@@ -62,6 +62,7 @@ test('an engine that is only declared and listed runs a wake, with its own model
   expect(data.outcome, data.reason).toBe('done');
   expect(world.read('creations/run.md')).toBe('parrot-2 polly []\n');
   expect(world.read('creations/heard.md')).toContain(world.read('MEMORY.md').trim().split('\n').at(-1));
+  expect(data.held.map(({ path }) => path)).toEqual(['PARROT.md']);
   expect((await call(home, 'status', {})).data.engine).toMatchObject({ kind: 'parrot', billing: 'in seeds' });
 });
 
