@@ -40,7 +40,7 @@ export function passedToEngine(context: EngineContext, choice: Choice): string[]
   return [...new Set([...context.passed.filter((name) => !withheld.includes(name)), ...choice.env])];
 }
 
-/** Those of the passed variables that decide how an engine reaches its model. */
+/** The passed variables that decide how an engine reaches its model. */
 export function accessVariablesOf(engine: EngineConfig): string[] {
   const { home, passed, env, declaration } = engine;
   const named = [...home.settings['engine.env'], ...env, declaration.providerKey?.(engine)];

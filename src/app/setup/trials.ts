@@ -123,7 +123,7 @@ export async function tryAsWake(home: Home, sandbox: SandboxStatus): Promise<Che
   return withSandbox(home, sandbox, spec, async (plain) => {
     const trial: CommandSandbox = {
       ...plain,
-      run: (order) => plain.run({ ...order, env: { ...variables, ...order.env } }),
+      run: (call) => plain.run({ ...call, env: { ...variables, ...call.env } }),
     };
     checks.push(...(await tryGit(home, trial)), ...(await tryPackageManagers(home, trial)));
     checks.push(...(await tryToolchains(home, trial)));

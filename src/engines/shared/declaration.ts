@@ -16,7 +16,7 @@ export interface EngineSettings {
 /** One engine as the settings describe it, with its defaults filled in. */
 export interface Choice extends EngineSettings {
   declaration: EngineDeclaration;
-  /** Its name in `engines`, or else its kind. */
+  /** The engine's name in `engines`, or else its kind. */
   name: string;
   /** Where its settings are, for a hint: `engine` or `engines.NAME`. */
   setting: string;
@@ -41,10 +41,10 @@ export type EngineConfig = Choice & EngineContext;
 
 /** An agent CLI that selfsame is tested with. These programs change fast, so `doctor` names any other version. */
 export interface VendorCli {
-  /** Its name on PATH. */
+  /** The CLI's name on PATH. */
   program: string;
   title: string;
-  /** Its npm package. */
+  /** The CLI's npm package. */
   package: string;
   /** The version that the tests run. */
   tested: string;
@@ -108,25 +108,25 @@ export interface EngineDeclaration {
   /** The driver fetches the owner's new words before each step, through `Job.steering`. */
   fetchesSteering?: true;
 
-  /** The one CLI that it runs. `engine.command` then only says where that is. */
+  /** The one CLI that the engine runs. `engine.command` then only says where that is. */
   cli?: VendorCli;
-  /** Set if it runs whatever `engine.command` names: those of such programs that selfsame knows. */
+  /** Set if the engine runs whatever `engine.command` names: those of such programs that selfsame knows. */
   anyProgram?: { known: VendorCli[] };
   /** What tells two engines of one name apart, when a limit is recorded. Usually the model. */
   idParts?(engine: EngineSettings): (string | null)[];
 
-  /** Its credentials, config folders and servers. The sandbox applies these whichever engine a home uses. */
+  /** The engine's credentials, config folders and servers. The sandbox applies these whichever engine a home uses. */
   footprint?: Footprint;
-  /** Files and folders that it obeys on sight, in any folder. The gate lets no wake land one. */
+  /** Files and folders that the engine obeys on sight, in any folder. The gate lets no wake land one. */
   obeyedFiles?: string[];
 
   /** The variables that its programs can be billed by. They are kept from the programs of engines that have other keys. */
   keys?: string[];
-  /** Those of `keys` that apply with these settings, if not all. With none, its programs get every key that is passed. */
+  /** The `keys` that apply with these settings, if not all. With none, its programs get every key that is passed. */
   keysFor?(engine: EngineSettings): string[];
   /** A further key, which the CLI's own settings name. */
   providerKey?(context: EngineContext): string | undefined;
-  /** Its programs also get the keys that no engine of the home is billed by, since those are meant for the work. */
+  /** The engine's programs also get the keys that no engine of the home is billed by, since those are meant for the work. */
   getsUnusedKeys?: true;
   /** For an engine whose key stays with the runtime. Its programs get no engine's key in their environment. */
   runtimeKey?: {
@@ -140,13 +140,13 @@ export interface EngineDeclaration {
    */
   accessVariables?(passed: string[]): RegExp[];
 
-  /** Its vendor's models, and the usual one. */
+  /** The vendor's models, and the usual one. */
   models?: ModelFamily;
-  /** Whose models it runs with these settings, if not always those. Undefined if it may run anyone's. */
+  /** Whose models the engine runs with these settings, if not always those. Undefined if it may run anyone's. */
   modelsFor?(engine: EngineSettings): ModelFamily | undefined;
-  /** Set if it takes no model: what to show in place of one. */
+  /** Set if the engine takes no model: what to show in place of one. */
   noModel?: { shown: string | null };
-  /** Whether it is sent to a server that may have any maker's models. */
+  /** Whether the engine is sent to a server that may have any maker's models. */
   hasGateway?(engine: EngineSettings, context: EngineContext): boolean;
   /**
    * A further reason to take `engine.model` for another engine's. `defaults` are the models that selfsame itself writes

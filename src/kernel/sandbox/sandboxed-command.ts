@@ -34,17 +34,19 @@ export interface Result {
   output: string;
 }
 
+/** The folder in a home's state that has one folder for each running sandboxed command. */
+const RUNS_FOLDER = 'errands';
 const OUTPUT_KEPT = 16 * KB;
 
 export function isSandboxedCommandRunning(home: Home, name: string): boolean {
-  const runner = home.findInState() && new RunFolder(home, name, 'errands').progress()?.runner;
+  const runner = home.findInState() && new RunFolder(home, name, RUNS_FOLDER).progress()?.runner;
   return Boolean(runner && isAlive(runner));
 }
 
 /** Kills and removes what is left of sandboxed commands whose runner has died. */
 export async function clearDeadCommands(home: Home): Promise<void> {
-  for (const name of listFolder(home.state('errands')).filter((each) => !each.includes('.'))) {
-    const run = new RunFolder(home, name, 'errands');
+  for (const name of listFolder(home.state(RUNS_FOLDER)).filter((each) => !each.includes('.'))) {
+    const run = new RunFolder(home, name, RUNS_FOLDER);
     const progress = run.progress();
     const isBeingMade = !progress && Date.now() - (lookAt(run.root)?.mtimeMs ?? 0) < MINUTE;
     if (isBeingMade || isSandboxedCommandRunning(home, name)) continue;
@@ -96,7 +98,7 @@ export async function withSandbox<T>(
   work: (commands: CommandSandbox) => Promise<T>,
 ): Promise<T> {
   const name = randomBytes(6).toString('hex');
-  const run = new RunFolder(home, name, 'errands');
+  const run = new RunFolder(home, name, RUNS_FOLDER);
   try {
     const launcher = new Launcher(home, spec, sandbox, run, run.begin(identify(process.pid)));
     return await work({ name, launcher, run: (call) => runToEnd(home, launcher, call) });
