@@ -1,11 +1,5 @@
-import { wakingOperations } from './app/daemon/waking.ts';
-import { configOperations } from './app/setup/config.ts';
-import { demo } from './app/setup/demo.ts';
-import { doctor } from './app/setup/doctor.ts';
-import { init } from './app/setup/init.ts';
-import { secretOperations } from './app/setup/secrets.ts';
-import { serviceOperations } from './app/setup/service.ts';
-import { toolOperations } from './app/setup/tools.ts';
+import { daemon } from './app/daemon/feature.ts';
+import { setup } from './app/setup/feature.ts';
 import { dashboard } from './app/web/feature.ts';
 import { realSystem } from './base/system/system.ts';
 import { channelFeature } from './channels/chat/channel-feature.ts';
@@ -23,7 +17,7 @@ import { ritual } from './features/bets/feature.ts';
 import { connecting } from './features/connect/feature.ts';
 import { critics } from './features/critic/feature.ts';
 import { heldChanges } from './features/held/feature.ts';
-import { recordOperations } from './features/history/operations.ts';
+import { history } from './features/history/feature.ts';
 import { importing } from './features/import/feature.ts';
 import { lives } from './features/life/feature.ts';
 import { mail } from './features/mail/feature.ts';
@@ -33,8 +27,7 @@ import { owner } from './features/owner-words/feature.ts';
 import { agenda } from './features/reminders/feature.ts';
 import { routines } from './features/routines/feature.ts';
 import { search } from './features/search/feature.ts';
-import { spending } from './features/status/spending.ts';
-import { status } from './features/status/status.ts';
+import { reports } from './features/status/feature.ts';
 import { tasks } from './features/tasks/feature.ts';
 import { vaults } from './features/vault/feature.ts';
 import { wakes } from './features/wakes/feature.ts';
@@ -44,11 +37,13 @@ import { work } from './features/work/feature.ts';
 import type { Feature } from './kernel/api/feature.ts';
 import type { Runtime } from './kernel/home/home.ts';
 import { drills } from './verify/drill/feature.ts';
-import { simulate } from './verify/simulate/operation.ts';
+import { simulation } from './verify/simulate/feature.ts';
 
-/** Everything that selfsame is made of, in the order of `--help`. */
+/** Everything that selfsame is made of. Hooks run, and help lists commands, in this order. */
 export const FEATURES: Feature[] = [
-  { name: 'running', operations: [init, demo, status, ...wakingOperations] },
+  setup,
+  reports,
+  daemon,
   engines,
   mail,
   owner,
@@ -75,11 +70,11 @@ export const FEATURES: Feature[] = [
   connecting,
   importing,
   work,
-  { name: 'records', operations: [...secretOperations, ...toolOperations, ...recordOperations, spending] },
+  history,
   heldChanges,
   dashboard,
   alerts,
-  { name: 'setup', operations: [...configOperations, doctor, ...serviceOperations, simulate] },
+  simulation,
   drills,
   wakes,
 ];

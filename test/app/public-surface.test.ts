@@ -1,11 +1,14 @@
 // What owners and their programs rely on, as the built package shows it. The snapshots are in public-surface/.
 // A difference is a change for users: if it is meant, accept it with `vitest -u`, and give a break its upgrade step in
 // CHANGELOG.md. Each command's summary and parameters are held by docs/reference.md, which has its own test.
+
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, test } from 'vitest';
+import { systemRuntime } from '../../src/features.ts';
+import { allOperations } from '../../src/kernel/api/feature.ts';
 import { agent, World } from '../support/world.ts';
 
 const PACKAGE = join(import.meta.dirname, '../..');
@@ -27,12 +30,25 @@ test('the help of the program, of each group of commands, and of each form of pa
   const reference = readFileSync(join(PACKAGE, 'docs/reference.md'), 'utf8');
   const groups = new Set([...reference.matchAll(/^### `([a-z]+) [a-z]/gm)].map(([, group]) => group));
   const topics = ['', ...[...groups].sort(), 'init', 'search', 'directive add', 'action add', 'mcp'];
-  const pages = [];
+  const pages = [`$ selfsame help all\n${await world.ok('help', 'all')}`];
   for (const topic of topics) {
     const args = `${topic} --help`.trim();
     pages.push(`$ selfsame ${args}\n${await world.ok(...args.split(' '))}`);
   }
   await expectSnapshot('help.txt', pages.join('\n'));
+});
+
+test('`--help` fits one screen', async () => {
+  const lines = (await new World().ok('--help')).trimEnd().split('\n');
+  expect(lines.length).toBeLessThan(24);
+  expect(lines.filter((line) => line.length > 80)).toEqual([]);
+});
+
+test('the operations that a page may call, and those that a fleet takes as orders', async () => {
+  const operations = allOperations({ runtime: systemRuntime });
+  const forPages = operations.filter(({ page }) => page).map(({ name, page }) => `${name} ${sortedJson(page)}`);
+  const orders = operations.filter(({ isOrder }) => isOrder).map(({ name }) => name);
+  await expectSnapshot('remote-calls.txt', `${indented('page', forPages.sort())}\n${indented('order', orders.sort())}`);
 });
 
 test('the default settings, and the file that `init` writes', async () => {

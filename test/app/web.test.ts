@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { READS, WRITES } from '../../src/app/web/allowed.ts';
 import { formatMetrics } from '../../src/base/text/prometheus.ts';
 import { systemRuntime } from '../../src/features.ts';
 import { allOperations } from '../../src/kernel/api/feature.ts';
@@ -68,10 +67,8 @@ describe('the guards', () => {
     expect(await site.write('send', { text: 5 })).toMatchObject({ status: 400, error: '`text` must be text, not 5.' });
     expect((await site.write('send', { text: 'x'.repeat(70_000) })).status).toBe(413);
     expect(world.git('rev-parse', 'HEAD')).toBe(before);
-    for (const [name, parameters] of Object.entries({ ...READS, ...WRITES })) {
-      const known = allOperations({ runtime: systemRuntime }).find((each) => each.name === name).parameters;
-      expect(Object.keys(known)).toEqual(expect.arrayContaining(parameters));
-    }
+    for (const { page, parameters } of allOperations({ runtime: systemRuntime }).filter(({ page }) => page))
+      expect(Object.keys(parameters)).toEqual(expect.arrayContaining(page.reads ?? page.writes));
   });
 
   test('a token is private, is kept out of git and of answers, and can be replaced', async () => {

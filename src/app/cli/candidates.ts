@@ -2,7 +2,7 @@
 
 import type { Operation, Parameter } from '../../kernel/api/operation.ts';
 import type { SettingsSchema } from '../../kernel/settings/schema.ts';
-import { GROUPS } from './help.ts';
+import { helpOf } from './help.ts';
 import { usageOf } from './program.ts';
 
 export type Candidate = [word: string, help: string];
@@ -10,7 +10,7 @@ export type Candidate = [word: string, help: string];
 /** Paths are left to the shell, which knows how to quote them. */
 export type Candidates = Candidate[] | 'folders' | 'files';
 
-type Command = Pick<Operation, 'name' | 'summary' | 'parameters'>;
+type Command = Pick<Operation, 'name' | 'summary' | 'parameters' | 'help'>;
 type Named = [name: string, parameter: Parameter];
 
 const FOLDERS = ['C', 'dir', 'homes', 'like', 'project'];
@@ -41,7 +41,7 @@ function commandsAfter(commands: Command[], path: string[]): Candidate[] {
     const words = name.split(' ');
     const next = words[path.length];
     if (!next || path.some((word, index) => word !== words[index])) return [];
-    return [[next, words.length > path.length + 1 ? (GROUPS[next] ?? '') : summary]];
+    return [[next, words.length > path.length + 1 ? (helpOf(commands, next).group ?? '') : summary]];
   });
   return [...new Map(found)];
 }

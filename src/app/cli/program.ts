@@ -1,7 +1,7 @@
 import { Command, Help, Option } from 'commander';
 import { packageVersion } from '../../base/system/package.ts';
 import { type Operation, optionName, type Parameter } from '../../kernel/api/operation.ts';
-import { GROUPS, OTHERS, underHeadings } from './help.ts';
+import { firstScreen, helpOf, TITLES, underHeadings } from './help.ts';
 import type { OwnersHelp } from './wake-help.ts';
 
 export type Perform = (operation: Operation, input: Record<string, unknown>) => Promise<void>;
@@ -73,8 +73,11 @@ export function buildProgram(
   words: string[],
   keepHelp?: (help: OwnersHelp) => void,
 ): Command {
+  const [asked, next] = withoutGlobals(words);
+  const listsAll = asked === 'help' && next === 'all';
   const formatHelp = (command: Command, helper: Help) => {
-    const text = Help.prototype.formatHelp.call(helper, command, helper);
+    const text =
+      !command.parent && !listsAll ? firstScreen(operations) : Help.prototype.formatHelp.call(helper, command, helper);
     keepHelp?.({ command, text });
     return keepHelp ? '' : text;
   };
@@ -86,10 +89,9 @@ export function buildProgram(
     .option('-C <dir>', 'The home. If left out, the one around the current folder.')
     .option('--json', 'Print one JSON value on stdout.')
     .configureHelp({ showGlobalOptions: true, formatHelp })
-    .commandsGroup(OTHERS)
-    .helpCommand(true)
+    .commandsGroup(TITLES.setup)
+    .helpCommand(!listsAll)
     .exitOverride();
-  const [asked, next] = withoutGlobals(words);
   // A word after a group is a mistyped command, and not an argument of the default one.
   const defaults = (next?.startsWith('-') ?? true) ? ['list', 'sizes', 'status'] : [];
   for (const [heading, listed] of underHeadings(operationsFor(asked, operations))) {
@@ -97,9 +99,15 @@ export function buildProgram(
       const [first = '', second] = operation.name.split(' ');
       const command = program.commands.find((known) => known.name() === first) ?? program.command(first);
       command.helpGroup(heading);
-      if (second) command.description(GROUPS[first] ?? '');
+      if (second) command.description(helpOf(listed, first).group ?? '');
       define(second ? command.command(second, { isDefault: defaults.includes(second) }) : command, operation, perform);
     }
   }
+  // The parser's own `help` would take `all` for a mistyped command.
+  if (listsAll)
+    program
+      .command('help [command]')
+      .description('Show how a command is used.')
+      .action(() => program.help());
   return program;
 }

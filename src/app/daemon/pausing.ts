@@ -16,6 +16,9 @@ import { describeNextWake } from './next-wake.ts';
 export const pause = operation({
   name: 'pause',
   summary: 'Start no more wakes until `resume`. Messages and directives still queue.',
+  help: { heading: 'run', overview: 'Stop new wakes, until `resume`.' },
+  page: { writes: [] },
+  isOrder: true,
   parameters: { now: { help: 'Also stop a running wake. Its work so far lands.', type: 'flag' } },
   async owner({ home }, { now }) {
     await transact(home, async (tx) => {
@@ -43,6 +46,9 @@ export const resume = operation({
   name: 'resume',
   summary:
     'End a pause, and any back-off. If it is not paused, end the wait after a usage limit or a failed login too, and read the plan anew.',
+  help: { heading: 'run' },
+  page: { writes: [] },
+  isOrder: true,
   parameters: {},
   async owner({ home }) {
     const hadReading = allEngines(home).some(readPlan);

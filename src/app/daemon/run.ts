@@ -23,6 +23,7 @@ async function outputFor(home: Home, say: (line: string) => void, interactive: b
 export const run = operation({
   name: 'run',
   summary: 'Run the daemon in the foreground. Ctrl-C stops a running wake, lands its work and exits.',
+  help: { heading: 'run', overview: 'Keep the agent running.' },
   parameters: {
     homes: { help: 'Several homes to keep, in place of the one.', position: 'words' },
     atOnce: { help: `How many of them may be in a wake; ${AT_ONCE} if left out.`, type: 'count', optional: true },

@@ -69,6 +69,9 @@ async function askForWake({ home }: ReadContext): Promise<Reply> {
 const wake = operation({
   name: 'wake',
   summary: 'Run one wake now, within the caps. Exits 0 only if its outcome is done.',
+  help: { heading: 'run', overview: 'Run one wake now.' },
+  page: { writes: [], fixed: { queue: true } },
+  isOrder: true,
   parameters: {
     vault: { help: 'Work in this vault, and write nowhere else.', optional: true },
     queue: { help: 'Leave it to the daemon, which runs it as soon as it can, and exit at once.', type: 'flag' },
@@ -99,6 +102,7 @@ const talk = operation({
   name: 'talk',
   summary:
     "Talk with it in the engine's own interface, with its whole self loaded. When you leave, the work lands as a wake.",
+  help: { heading: 'talk', overview: 'Talk with the agent at the terminal.' },
   parameters: {},
   async owner(owner) {
     const { home, say } = owner;

@@ -12,6 +12,7 @@ const key = { help: 'Such as wake.min, or actions.deploy.approve.', position: 'w
 const get = operation({
   name: 'config get',
   summary: 'Show a setting, a group of them, or all.',
+  help: { group: 'Settings: get, set, unset.', overview: 'Read and change the settings.' },
   parameters: { key: { ...key, optional: true } },
   owner({ home }, input) {
     const warnings = home.settingsProblems();
@@ -51,6 +52,7 @@ async function change(home: Home, name: string, value: unknown, verb: string): P
 const set = operation({
   name: 'config set',
   summary: 'Change a setting. A running daemon takes it up by itself.',
+  isOrder: true,
   parameters: { key, value: { help: 'In YAML: 20m, 2.5, or [a, b] for a list.', position: 'word' } },
   owner: ({ home }, input) => change(home, input.key, parseSettingValue(input.value), 'Set'),
 });
@@ -58,6 +60,7 @@ const set = operation({
 const unset = operation({
   name: 'config unset',
   summary: 'Remove a setting, or a mistyped one, so that the default holds.',
+  isOrder: true,
   parameters: { key },
   owner: ({ home }, input) => change(home, input.key, undefined, 'Unset'),
 });

@@ -46,6 +46,7 @@ const SCENES: Scene[] = [
 export const demo = operation({
   name: 'demo',
   summary: 'Watch a scripted agent play a few wakes and a night in a scratch folder. It calls no model.',
+  help: { heading: 'run', overview: 'Watch a scripted agent work, at no cost.' },
   parameters: {},
   async owner({ runtime, interactive, say }) {
     const scratch = mkdtempSync(join(tmpdir(), 'selfsame-demo-'));

@@ -128,6 +128,7 @@ function checkActions(home: Home): Check[] {
 export const doctor = operation({
   name: 'doctor',
   summary: 'Check the home and the service, try the sandbox and the engine, login and tools in it, and name each fix.',
+  help: { overview: 'Check the setup, and say what to mend.' },
   parameters: {},
   async owner({ home }) {
     // First, since the other checks read what this one repairs.

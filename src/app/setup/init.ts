@@ -78,6 +78,7 @@ async function establish(
 export const init = operation({
   name: 'init',
   summary: 'Make a home for a new agent.',
+  help: { heading: 'run', overview: 'Make a home for a new agent.' },
   parameters: {
     dir: { help: 'A new or empty folder. The current one if left out.', position: 'word', optional: true },
     template: {

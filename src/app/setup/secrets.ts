@@ -71,6 +71,7 @@ function describeReach({ for: kinds, usedBy }: ReturnType<typeof describeSecret>
 const set = operation({
   name: 'secret set',
   summary: 'Store a token or key outside the home. The value is asked for unseen, or read from stdin.',
+  help: { group: 'Tokens and keys, kept outside the home: set, list, remove.' },
   parameters: {
     name,
     value: { help: 'Better left out: an argument stays in your shell history.', position: 'word', optional: true },

@@ -56,6 +56,7 @@ function homeOrLost(owner: OwnerContext): Home {
 const install = operation({
   name: 'service install',
   summary: 'Run the daemon in the background, with a watchdog, as systemd user units or launchd agents.',
+  help: { heading: 'run', group: 'Run in the background, with a watchdog: install, uninstall.' },
   parameters: {
     manager: { help: "This system's own, unless you say otherwise.", choices: MANAGERS, optional: true },
     print: { help: 'Show the files and install nothing.', type: 'flag' },
@@ -148,6 +149,7 @@ const watchdog = operation({
 const testAlerts = operation({
   name: 'alerts test',
   summary: 'Send a test alert to the outbox, alerts.webhook, alerts.command and paired bots.',
+  help: { group: 'Try the alert channels: test.' },
   parameters: {},
   async owner({ home }) {
     home.requireWriter();

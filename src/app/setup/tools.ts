@@ -36,6 +36,7 @@ function addedTools({ settings }: Home) {
 const list = operation({
   name: 'tool list',
   summary: `List the MCP servers and skills that wakes get, and those of ${LENDERS} that you could add.`,
+  help: { group: 'Your MCP servers and skills, for work wakes: list, add, remove.' },
   parameters: {},
   owner({ home, runtime }) {
     const added = addedTools(home);

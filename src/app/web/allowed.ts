@@ -1,49 +1,23 @@
-// All that a page may call, each with the parameters that it may give. None takes a command, a setting or a secret.
+// What a page may call, from each operation's `page`.
+import { allOperations } from '../../kernel/api/feature.ts';
+import type { Home } from '../../kernel/home/home.ts';
 
-export const READS = {
-  status: [],
-  log: ['limit', 'before'],
-  show: ['id', 'diff'],
-  spending: ['days'],
-  'outbox list': [],
-  'directive list': [],
-  'bet list': [],
-  'bet graveyard': [],
-  'task list': ['limit', 'all'],
-  'task show': ['id'],
-  'nights list': ['limit'],
-  'nights show': ['id'],
-  'bud list': [],
-  'life lineage': [],
-  search: ['query', 'limit', 'tier'],
-  recall: ['note'],
-  why: ['note'],
-  'memory tiers': [],
-  'memory graph': ['note'],
-  'memory growth': ['days'],
-} as const;
+/** The parameters that a page may give an operation, and the input that is added to them. */
+export interface Allowance {
+  parameters: readonly string[];
+  fixed?: object;
+}
 
-/** Only by its key can a claim be closed, a suggestion filed, a held change applied or an action approved. */
-export const WRITES = {
-  wake: [],
-  pause: [],
-  resume: [],
-  send: ['text'],
-  answer: ['id', 'text'],
-  'outbox done': ['id'],
-  'directive add': ['text', 'standing'],
-  'directive cancel': ['id'],
-  'directive reopen': ['id'],
-  'bet lift': ['slot'],
-} as const;
+/** Undefined if a page may not call the operation in this way. */
+export function allowanceFor(home: Home, name: string, way: 'read' | 'write'): Allowance | undefined {
+  const page = allOperations(home).find((operation) => operation.name === name)?.page;
+  if (!page) return undefined;
+  if ('reads' in page) return way === 'read' ? { parameters: page.reads } : undefined;
+  return way === 'write' ? { parameters: page.writes, fixed: page.fixed } : undefined;
+}
 
-/** These change the self, of which a bud has only a copy. */
-export const NOT_AT_A_BUD: (keyof typeof WRITES)[] = [
-  'directive add',
-  'directive cancel',
-  'directive reopen',
-  'bet lift',
-];
-
-/** A wake is the daemon's to run. */
-export const FIXED: Record<string, object> = { wake: { queue: true } };
+/** The operations that a page does not offer in this copy of the home. */
+export function withheldIn(home: Home): string[] {
+  if (!home.isBud) return [];
+  return allOperations(home).flatMap(({ name, page }) => (page && 'writes' in page && page.changesSelf ? name : []));
+}

@@ -8,7 +8,7 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { allDecisions, findChoice, keyOf } from '../../kernel/api/decision.ts';
 import { type Caller, callAsOwner, detailOf } from '../../kernel/api/owner-call.ts';
-import { FIXED, READS, WRITES } from './allowed.ts';
+import { allowanceFor } from './allowed.ts';
 import { refuse, withinSize, withToken } from './guards.ts';
 import { outlineOf, versionOf } from './outline.ts';
 
@@ -41,9 +41,10 @@ export function api(caller: Caller): Hono {
     return c.body(JSON.stringify({ data, warnings }, clean), 200, { 'Content-Type': 'application/json' });
   }
 
-  async function call(c: Context, allowed: Record<string, readonly string[]>, text: string | undefined) {
+  async function call(c: Context, way: 'read' | 'write', text: string | undefined) {
     const name = (c.req.param('name') ?? '').replaceAll('-', ' ');
-    if (!Object.hasOwn(allowed, name))
+    const allowed = allowanceFor(home, name, way);
+    if (!allowed)
       return refuse(
         c,
         403,
@@ -51,10 +52,10 @@ export function api(caller: Caller): Hono {
         'Use the command line.',
       );
     const input = readInput(text);
-    const stray = Object.keys(input).find((key) => !allowed[name]?.includes(key));
+    const stray = Object.keys(input).find((key) => !allowed.parameters.includes(key));
     if (stray !== undefined) return refuse(c, 403, `A page may not give \`${name}\` a \`${oneLine(stray, 40)}\`.`);
-    const reply = await callAsOwner(caller, name, { ...input, ...FIXED[name] });
-    return answer(c, allowed === READS ? reply.data : reply.text, reply.warnings);
+    const reply = await callAsOwner(caller, name, { ...input, ...allowed.fixed });
+    return answer(c, way === 'read' ? reply.data : reply.text, reply.warnings);
   }
 
   return new Hono()
@@ -75,6 +76,6 @@ export function api(caller: Caller): Hono {
       const { text, warnings, failed } = await callAsOwner(caller, operation, input);
       return failed ? refuse(c, 409, text) : answer(c, text, warnings);
     })
-    .get('/:name', (c) => call(c, READS, c.req.query('input')))
-    .post('/:name', async (c) => call(c, WRITES, await c.req.text()));
+    .get('/:name', (c) => call(c, 'read', c.req.query('input')))
+    .post('/:name', async (c) => call(c, 'write', await c.req.text()));
 }

@@ -48,6 +48,7 @@ async function serveHere({ home, interruption, announce }: OwnerContext, port: n
 const web = operation({
   name: 'web',
   summary: "Print the dashboard's address, and serve it until Ctrl-C unless the daemon does so already.",
+  help: { heading: 'review', overview: 'Open the dashboard.' },
   parameters: {
     port: { help: 'Serve on this port, whatever the daemon does. 0 is any free one.', optional: true },
     token: { help: 'Only print this token.', choices: SCOPES, optional: true },

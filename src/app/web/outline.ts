@@ -7,7 +7,7 @@ import { daemonState, nightHeartbeat } from '../../features/scheduler/heartbeat.
 import { ledgerDates } from '../../kernel/budget/ledger.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { SETTINGS_FILE } from '../../kernel/settings/parse.ts';
-import { NOT_AT_A_BUD } from './allowed.ts';
+import { withheldIn } from './allowed.ts';
 
 /** What every page needs to know of the home, and which pages it has a use for. */
 export function outlineOf(home: Home) {
@@ -17,7 +17,7 @@ export function outlineOf(home: Home) {
     name: basename(home.root),
     timezone: settings.timezone,
     canWrite: home.runsWakes,
-    withheld: home.isBud ? NOT_AT_A_BUD : [],
+    withheld: withheldIn(home),
     isScheduled: settings['wake.scheduled'],
     caps: {
       day: {

@@ -21,6 +21,7 @@ function setupOperation(channel: Channel): Operation {
   return operation({
     name: `${channel.name} setup`,
     summary: `Connect a ${channel.title} bot, and pair yourself with it by a one-time code.`,
+    help: { heading: 'talk', group: 'Chat, questions and alerts on your phone: setup, remove.' },
     parameters: {},
     owner: async (owner) => (await import('./setup.ts')).setUp(owner, channel),
   });

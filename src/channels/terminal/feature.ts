@@ -4,6 +4,7 @@ import { operation } from '../../kernel/api/operation.ts';
 const chat = operation({
   name: 'chat',
   summary: 'Ask about the agent, also while it works. A wake beside it replies; /help lists the commands.',
+  help: { heading: 'talk' },
   parameters: {
     text: {
       help: 'One message. If left out, a conversation; without a terminal, each line of stdin is a message.',

@@ -24,6 +24,7 @@ const SHOWN = { notes: 30, bytes: 8 * KB };
 const gatherNow = operation({
   name: 'gather',
   summary: 'Take what buds and kin have put on the bifrost, assign tasks, publish the home, and send receipts.',
+  help: { heading: 'copies' },
   parameters: {},
   async owner({ home, interruption }) {
     home.requireKeeper();

@@ -100,6 +100,10 @@ const remove = operation({
 const list = operation({
   name: 'kin list',
   summary: 'List the kin: separate agents, which have no authority here.',
+  help: {
+    heading: 'copies',
+    group: 'Separate agents that this one exchanges mail with: list, card, add, remove, send.',
+  },
   parameters: {},
   isOn: hasKin,
   read({ home }) {

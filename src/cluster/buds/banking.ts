@@ -4,7 +4,14 @@ import { KB, SECOND } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { byteLength, clip, columns, oneLine } from '../../base/text/text.ts';
 import { spellId } from '../../features/tasks/task.ts';
-import { type Input, type Operation, operation, type Parameters, storing } from '../../kernel/api/operation.ts';
+import {
+  type CommandHelp,
+  type Input,
+  type Operation,
+  operation,
+  type Parameters,
+  storing,
+} from '../../kernel/api/operation.ts';
 import { cleanWords } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
@@ -28,7 +35,7 @@ export function bankNow(home: Home, note: Note): Promise<string> {
 }
 
 function bankingOperation<const Ps extends Parameters>(
-  definition: { name: string; summary: string; parameters: Ps },
+  definition: { name: string; help?: CommandHelp; summary: string; parameters: Ps },
   noteFrom: (home: Home, input: Input<Ps>) => Note,
 ): Operation {
   const prepare = (home: Home, input: Input<Ps>) => {
@@ -68,6 +75,7 @@ const bank = bankingOperation(
   {
     name: 'bank',
     summary: 'At a bud: send the keeper something that was learned. It works offline, and arrives once.',
+    help: { heading: 'copies' },
     parameters: { text: { help: 'The note.', position: 'prose' } },
   },
   (home, { text }) => ({ kind: 'note', text: cleanNoteText(home, 'The note', text, NOTE_BYTES) }),

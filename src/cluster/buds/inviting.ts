@@ -133,6 +133,12 @@ const stateOf = ({ revokedAt, role, key }: Peer) =>
 const list = operation({
   name: 'bud list',
   summary: 'List the buds as of the last `gather`, each with when it was heard from, to the hour, and its task.',
+  help: {
+    heading: 'copies',
+    group:
+      'Copies that work elsewhere and bank what they learn. At the keeper: list, invite, revoke. At a bud: join, trust, receipts, ask, done.',
+  },
+  page: { reads: [] },
   parameters: {},
   owner({ home }) {
     const { heard } = lastRound(home);

@@ -89,6 +89,7 @@ export const seed = operation({
   name: 'seed',
   summary:
     'Export a starting point for a separate agent: principles, practice and an empty covenant. It shows what it holds.',
+  help: { heading: 'copies' },
   parameters: {
     dir: { help: 'A new or empty folder. If left out, nothing is written.', position: 'word', optional: true },
     without: { help: 'A file to leave out. May be repeated.', type: 'list' },

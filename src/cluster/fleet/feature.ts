@@ -16,6 +16,10 @@ import { fleetWork } from './work-operation.ts';
 const status = operation({
   name: 'fleet status',
   summary: "Show the workers, today's spend against the cap, and the agents that are overdue or failing.",
+  help: {
+    heading: 'copies',
+    group: 'Many agents on many machines, with PostgreSQL: list, status, add, remove, cap, work.',
+  },
   parameters: {},
   async owner(owner) {
     const data = await inDatabase(owner.runtime, readOverview);

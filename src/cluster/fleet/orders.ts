@@ -7,6 +7,7 @@ import { explain, Refusal } from '../../base/text/refusal.ts';
 import { fence, oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import { newMailId, postMail } from '../../features/mail/mail.ts';
+import { allOperations } from '../../kernel/api/feature.ts';
 import type { Reply } from '../../kernel/api/operation.ts';
 import { type Caller, callAsOwner } from '../../kernel/api/owner-call.ts';
 import { dateOf } from '../../kernel/budget/ledger.ts';
@@ -27,17 +28,6 @@ import {
 import { describeNote } from '../lanes/spool.ts';
 import { WORKERS } from './remote-state.ts';
 
-/**
- * The operations that can be orders. Each does nothing but commit, so it can be rehearsed, and a refused push undoes
- * it.
- */
-export const ORDERS = [
-  ...['send', 'answer', 'inbox done', 'outbox done', 'wake', 'pause', 'resume', 'config set', 'config unset'],
-  ...['add', 'close', 'cancel', 'reopen', 'confirm', 'decline', 'keep'].map((verb) => `directive ${verb}`),
-  ...['held apply', 'held drop', 'proposals accept', 'proposals reject', 'bet lift', 'fold resume'],
-  ...['task add', 'task close', 'remind', 'reminders cancel'],
-];
-
 export interface Order {
   id: string;
   /** Undefined if the order is malformed. */
@@ -51,7 +41,10 @@ const trailerOf = (id: string) => `Order: ${id}`;
  * the owner.
  */
 export function perform(caller: Caller, { id, note }: Order): Promise<Reply> {
-  if (note?.kind !== 'order' || !ORDERS.includes(note.operation))
+  if (
+    note?.kind !== 'order' ||
+    !allOperations(caller.home).some(({ name, isOrder }) => isOrder && name === note.operation)
+  )
     return Promise.reject(new Refusal('This version of selfsame does not know that order.'));
   const { root, runtime } = caller.home;
   const home = new Home(root, { ...runtime, random: seededRandom(id) }, trailerOf(id));

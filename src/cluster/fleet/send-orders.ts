@@ -16,7 +16,7 @@ import { requireDelegation } from '../remote/fleet-lease.ts';
 import { underLock } from '../remote/remote.ts';
 import { checkOut, openCopy, readOnlyLease } from './copy.ts';
 import { requireMovable } from './handover.ts';
-import { carryOut, ORDERS, type Order, perform } from './orders.ts';
+import { carryOut, type Order, perform } from './orders.ts';
 import { NotInFleet, strayCommits } from './remote-state.ts';
 import {
   addressOf,
@@ -144,7 +144,7 @@ async function syncWithFleet({ home, interruption }: OwnerContext, { accept }: I
 
 /** In the owner's copy, `sync` follows the fleet, and each operation that can be an order is sent as one. */
 export const ordersOverride: OperationOverride = {
-  covers: ({ name }) => name === 'sync' || ORDERS.includes(name),
+  covers: ({ name, isOrder = false }) => name === 'sync' || isOrder,
   answer(owner, { name }, input) {
     if (owner.home.role.kind !== 'delegated') return undefined;
     return name === 'sync' ? syncWithFleet(owner, input) : sendOrder(owner, name, input);

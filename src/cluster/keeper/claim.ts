@@ -89,6 +89,7 @@ async function publishClaim(home: Home, origin: Origin, formerKey: string | unde
 export const keeperClaim = operation({
   name: 'keeper claim',
   summary: 'Make this copy the one that writes, with a new key. On sync.remote, it fences the old keeper out.',
+  help: { heading: 'copies', group: 'Make a clone the copy that writes: claim.' },
   parameters: {
     accept: { help: 'Take as the self also the commits that the last keeper did not sign.', type: 'flag' },
   },

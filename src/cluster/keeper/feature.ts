@@ -52,6 +52,7 @@ const sync = operation({
   name: 'sync',
   summary:
     'Push the home to sync.remote now, as each night does. At a bud: fetch the self, and deliver what is banked.',
+  help: { heading: 'upkeep' },
   parameters: { accept: { help: 'First merge what the remote has, up to this commit, on your word.', optional: true } },
   async owner({ home, interruption }, input) {
     home.requireValidSettings();

@@ -192,6 +192,10 @@ async function decide({ home }: OwnerContext, answer: typeof restore): Promise<R
 const historyStatus = operation({
   name: 'history status',
   summary: 'Say whether git has taken back anything that selfsame committed, and what. Exits 1 if so.',
+  help: {
+    heading: 'review',
+    group: 'When a reset, a switch or a revert has taken back what selfsame committed: status, restore, accept.',
+  },
   parameters: {},
   async owner({ home: { repository } }) {
     repository.requireSettled();

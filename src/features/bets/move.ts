@@ -4,7 +4,14 @@
 import { KB } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
-import { type Input, type Operation, type Parameters, type Reply, storing } from '../../kernel/api/operation.ts';
+import {
+  type Input,
+  type Operation,
+  type Parameters,
+  type Reply,
+  type Surfaces,
+  storing,
+} from '../../kernel/api/operation.ts';
 import { cleanLine } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
@@ -67,7 +74,7 @@ export interface MoveResult extends Reply {
  * The definition of one move. `make` applies the rules to a `Turn`, and runs twice: on a copy of the state to find the
  * texts to compare, and then for real.
  */
-interface Move<Ps extends Parameters> {
+interface Move<Ps extends Parameters> extends Surfaces<Ps> {
   name: string;
   summary: string;
   parameters: Ps;

@@ -46,6 +46,11 @@ const pivoted = (bet: Bet) => moved(bet, `Pivoted the ${bet.slot} bet`, ['Its co
 const open = move({
   name: 'bet open',
   summary: "Put a bet in an empty slot, after answering the tripwires. The owner's first turns the ritual on.",
+  help: {
+    heading: 'work',
+    group:
+      'What the agent has chosen to work on: list, open, kill, pivot, lift, praise, graveyard, lenses; and a review: draw, answer, defer, candidate, reject, pass.',
+  },
   parameters: { slot, title: { help: 'What the bet is, in a line.', position: 'prose' }, lane, medium, clear },
   prepare(tx) {
     wakeSoon(tx, 'the owner opened a bet');
@@ -67,6 +72,7 @@ const open = move({
 const list = operation({
   name: 'bet list',
   summary: 'List the bets, each with its state and counter.',
+  page: { reads: [] },
   parameters: {},
   isOn: isRitualOn,
   read({ home }) {
@@ -289,6 +295,7 @@ const lenses = operation({
 const graveyard = operation({
   name: 'bet graveyard',
   summary: 'List the bets that were killed, with why.',
+  page: { reads: [] },
   parameters: {},
   owner({ home }) {
     const data = readRitual(home).graves.map((grave) => ({ ...grave, at: iso(grave.at).slice(0, 10) }));
@@ -303,6 +310,8 @@ const graveyard = operation({
 const lift = operation({
   name: 'bet lift',
   summary: 'End a rut on your authority. The slot stays armed, with its deferrals back.',
+  page: { writes: ['slot'], changesSelf: true },
+  isOrder: true,
   parameters: { slot: { ...slot, optional: true }, because: { ...because, optional: true } },
   owner: ({ home }, input) =>
     transact(home, async (tx) => {

@@ -30,6 +30,7 @@ async function catchUp(home: Home): Promise<void> {
 const connectOperation = operation({
   name: 'connect',
   summary: 'Give the Claude Code or Codex that you type into this memory and these directives, in every project.',
+  help: { heading: 'editor' },
   parameters: { client },
   async owner({ home }, input) {
     home.requireKeeper();
@@ -55,6 +56,7 @@ const connectOperation = operation({
 const disconnectOperation = operation({
   name: 'disconnect',
   summary: 'Take out what `connect` added, and leave your files as they were. It needs no home.',
+  help: { heading: 'editor' },
   parameters: { client },
   async owner({ runtime }, input) {
     const files = await disconnect(runtime, input.client);
@@ -70,6 +72,7 @@ const disconnectOperation = operation({
 const context = operation({
   name: 'context',
   summary: 'Print what a connected conversation in the current folder is given.',
+  help: { heading: 'editor' },
   parameters: {
     hook: { help: "Answer as this hook of Claude Code's, which `connect` installs.", choices: HOOKS, optional: true },
   },

@@ -132,6 +132,7 @@ const critic = storing<string>()({
   name: 'critic',
   summary:
     'Have a fresh instance, with none of the working context, attack a piece of work. It can change nothing. In a wake, this returns after 45 seconds even if the critic is not done: call it again to wait.',
+  help: { heading: 'work' },
   parameters: {
     target: {
       help: "A wake's id, or a path in the home. If left out, what this wake has changed, or else the last wake's work.",

@@ -14,6 +14,7 @@ const id = { help: 'Such as H-1a2b3c, or the path.', position: 'word' } as const
 const list = operation({
   name: 'held list',
   summary: 'List the changes that the gate did not let land, and why.',
+  help: { heading: 'review', group: 'Changes that the gate did not let land: list, show, apply, drop.' },
   parameters: {},
   read({ home }) {
     const all = listHeld(home);
@@ -41,6 +42,7 @@ const apply = operation({
   name: 'held apply',
   summary:
     'Land a held change on your authority. Secrets, size limits and links that leave the home are still refused.',
+  isOrder: true,
   parameters: { id, overwrite: { help: "In a conflict, take the wake's version whole.", type: 'flag' } },
   async owner({ home }, input) {
     const held = await applyHeld(home, input.id, gateOf(home), input.overwrite);
@@ -51,6 +53,7 @@ const apply = operation({
 const drop = operation({
   name: 'held drop',
   summary: 'Throw a held change away.',
+  isOrder: true,
   parameters: { id: { ...id, help: 'Its id or path, or `all`.' } },
   async owner({ home }, input) {
     const dropped = await dropHeld(home, input.id);

@@ -9,6 +9,7 @@ import { WORK } from '../wakes/kinds.ts';
 export const brief = operation({
   name: 'brief',
   summary: 'Print the briefing that a wake would get now. With --json, its receipt too.',
+  help: { heading: 'review' },
   parameters: {
     depth: {
       help: 'whole adds what a wake that may change the self is given.',

@@ -69,6 +69,8 @@ function pageOfWakes(home: Home, limit: number, before: string | undefined): Wak
 export const log = operation({
   name: 'log',
   summary: 'List recent wakes, newest first.',
+  help: { heading: 'review' },
+  page: { reads: ['limit', 'before'] },
   parameters: {
     limit: { help: 'How many; 20 if left out.', type: 'count', optional: true },
     before: { help: 'Only those before this wake, or this date.', optional: true },

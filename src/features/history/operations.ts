@@ -8,6 +8,7 @@ import { undo as undoWake } from './undo.ts';
 const undo = operation({
   name: 'undo',
   summary: "Revert a wake's changes to the home's files. Its record and cost stay, and pushes and deploys stand.",
+  help: { heading: 'review' },
   parameters: { id: WAKE_ID },
   async owner({ home }, input) {
     const undone = await undoWake(home, input.id);

@@ -61,6 +61,8 @@ export type WakeDetails = WakeData & Awaited<ReturnType<typeof readDetails>> & {
 export const show = operation({
   name: 'show',
   summary: 'Show one wake: its cost, changes, letter, transcript and receipt.',
+  help: { heading: 'review' },
+  page: { reads: ['id', 'diff'] },
   parameters: { id: WAKE_ID, diff: { help: 'Also the lines that it changed.', type: 'flag' } },
   async read({ home }, input) {
     const record = findWake(home, input.id);

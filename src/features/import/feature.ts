@@ -56,6 +56,7 @@ const importOperation = operation({
   name: 'import',
   summary:
     "Take in another agent's memory, a folder of Markdown, or tasks from Beads. It is safe to repeat, and the source is only read.",
+  help: { heading: 'memory' },
   parameters: {
     path: {
       help: "An OpenClaw workspace, Claude Code's auto-memory, Letta MemFS, Hermes, a Beads export, or any folder.",

@@ -101,6 +101,7 @@ const asCsv = (rows: Row[]) =>
 const lineage = operation({
   name: 'life lineage',
   summary: 'List the generations, each with its last words about itself.',
+  page: { reads: [] },
   parameters: {},
   async owner({ home }) {
     await finishInterruptedCommit(home);

@@ -43,6 +43,10 @@ export function lifeStatus(home: Home) {
 const status = operation({
   name: 'life status',
   summary: 'Show the generation and its age. Nothing shows its span before it has died.',
+  help: {
+    heading: 'copies',
+    group: 'Lives of hidden length, one after another: status, run, end, lineage, compare, verify.',
+  },
   parameters: {},
   async owner({ home }) {
     await finishInterruptedCommit(home);

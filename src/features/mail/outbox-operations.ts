@@ -59,6 +59,8 @@ function writeToOwnerOperation(name: 'tell' | 'ask', kind: Mail['kind'], summary
 const list = operation({
   name: 'outbox list',
   summary: "Read the agent's messages and questions to the owner, the morning notes, and any alerts.",
+  help: { heading: 'talk', group: 'Messages, questions and alerts that wait for the owner: list, done.' },
+  page: { reads: [] },
   parameters: {},
   read({ home }) {
     const all = listMail(home, 'outbox');
@@ -73,6 +75,8 @@ const list = operation({
 const done = operation({
   name: 'outbox done',
   summary: 'Mark something in the outbox as read.',
+  page: { writes: ['id'] },
+  isOrder: true,
   parameters: { id: { help: 'Its id, or `all` for everything but open questions.', position: 'word' } },
   owner: ({ home }, { id }) =>
     transact(home, async (tx) => {

@@ -1,4 +1,5 @@
 // The one path by which operations change notes: checks the writes, then commits them or puts them on a wake's desk.
+
 import { lookAt } from '../../base/files/files.ts';
 import { textBlob, writeObstacle } from '../../base/git/blob.ts';
 import { overLimit } from '../../base/text/quantity.ts';
@@ -7,6 +8,7 @@ import { byteLength } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import { allRules } from '../../kernel/api/feature.ts';
 import {
+  type CommandHelp,
   type Input,
   type Operation,
   operation,
@@ -191,6 +193,7 @@ type NoteOperation = Operation & { commitFor(context: ReadContext, input: object
 /** An operation that changes notes, for the owner, a wake and an outside client alike. */
 export function noteOperation<const Ps extends Parameters>(definition: {
   name: string;
+  help?: CommandHelp;
   summary: string;
   parameters: Ps;
   plan(view: View, input: Input<Ps>, author: Author): Promise<Edit>;

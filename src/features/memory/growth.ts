@@ -172,6 +172,7 @@ async function growthOf(home: Home, days: number): Promise<GrowthPoint[]> {
 export const growth = operation({
   name: 'memory growth',
   summary: `Show the notes and the kernel as they were committed on up to ${MOST_POINTS} days, oldest first.`,
+  page: { reads: ['days'] },
   parameters: {
     days: { help: `How far back; 30 if left out, and at most ${MOST_DAYS}.`, type: 'count', optional: true },
   },

@@ -36,6 +36,7 @@ async function installLibrary(runtime: Runtime): Promise<void> {
 export const modelsInstall = operation({
   name: 'models install',
   summary: `Install ${LIBRARY} (about 480 MB) and two small models from Hugging Face, for search.semantic: local.`,
+  help: { heading: 'memory', group: 'Local models for search by meaning: install.' },
   parameters: {
     model: { help: `The embedding model, if search.model names another than ${DEFAULT_EMBEDDER}.`, optional: true },
   },

@@ -41,6 +41,7 @@ export type Tiers = ReturnType<typeof measureTiers>;
 const tiers = operation({
   name: 'memory tiers',
   summary: "Show each tier's size, and the hot files and the largest index against their budgets.",
+  page: { reads: [] },
   parameters: {},
   async owner({ home }) {
     const { found, warnings } = await new View(home).look((database) => measureTiers(home, database));
@@ -99,6 +100,7 @@ export type Graph = ReturnType<typeof graphOf>;
 const graph = operation({
   name: 'memory graph',
   summary: `List the links among up to ${MOST_DRAWN} notes: the best linked, or those within ${STEPS} links of one.`,
+  page: { reads: ['note'] },
   parameters: { note: { help: "A note's name or path.", position: 'word', optional: true } },
   async owner({ home }, { note }) {
     const { found } = await new View(home).look((database) =>

@@ -60,6 +60,7 @@ const list = operation({
   name: 'proposals list',
   summary:
     'List the changes to the kernel, principles, covenant or routines that wakes have proposed, each with its lines.',
+  help: { heading: 'review', group: 'Changes to the self that wakes have proposed: list, accept, reject.' },
   parameters: {},
   async read({ home }) {
     const data = [];
@@ -75,6 +76,7 @@ const list = operation({
 const accept = storing<Decision>()({
   name: 'proposals accept',
   summary: "Make a proposed change. It is merged with what has changed since, and must fit the kernel's budget.",
+  isOrder: true,
   parameters: { id, overwrite: { help: 'In a conflict, take the proposed version whole.', type: 'flag' } },
   depth: 'whole',
   wake(context, input) {
@@ -95,6 +97,7 @@ function reasonOf(home: Home, given = ''): string {
 const reject = storing<Decision>()({
   name: 'proposals reject',
   summary: 'Turn a proposal down. Its next briefings tell the agent.',
+  isOrder: true,
   parameters: {
     id,
     reason: { help: 'What to tell the agent.', position: 'prose', optional: true, isNeverPiped: true },

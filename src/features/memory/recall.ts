@@ -104,6 +104,8 @@ function describe(view: View, note: Note): string {
 export const recall = operation({
   name: 'recall',
   summary: 'Read a note, with who wrote it, its links and backlinks, and the text of the nearest of those.',
+  help: { heading: 'memory' },
+  page: { reads: ['note'] },
   parameters: { note: { help: "A note's name or path.", position: 'word' } },
   isShared: true,
   async read(context, input) {

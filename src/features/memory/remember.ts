@@ -112,6 +112,7 @@ export function describeLinking(old: IndexedFile, paths: string[]): string[] {
 
 export const remember = noteOperation({
   name: 'remember',
+  help: { heading: 'memory' },
   summary:
     'Save one fact as a note, or rewrite the note of that name. A near-duplicate is refused, with the note that has it.',
   parameters: {

@@ -59,6 +59,7 @@ const asWrites = (texts: Map<string, string>): Write[] => [...texts].map(([path,
 const supersede = noteOperation({
   name: 'supersede',
   summary: 'Mark a note as replaced by another. It is kept, leaves its index, and ranks below its successor.',
+  help: { heading: 'memory' },
   parameters: { old: note, by: { ...note, help: 'The note that replaces it.' } },
   async plan(view, input) {
     const { found } = await view.look((database) => {
@@ -82,6 +83,7 @@ const supersede = noteOperation({
 const forget = noteOperation({
   name: 'forget',
   summary: 'Delete a note, and turn the links to it into plain text. Git history and the journal keep what they have.',
+  help: { heading: 'memory' },
   parameters: { note },
   async plan(view, input, author) {
     const { found } = await view.look((database) => {
@@ -109,6 +111,7 @@ const forget = noteOperation({
 const rename = noteOperation({
   name: 'rename',
   summary: 'Give a note another name or area, and mend the links to it.',
+  help: { heading: 'memory' },
   parameters: {
     note,
     to: { help: 'The new name, or AREA/NAME.', position: 'word' },

@@ -36,6 +36,8 @@ export const search = operation({
   name: 'search',
   summary:
     'Search all of memory: notes, journals, letters, transcripts and the rest. A hit is a passage, with its path and line.',
+  help: { heading: 'memory' },
+  page: { reads: ['query', 'limit', 'tier'] },
   parameters: {
     query: { help: 'Plain words or a question, in any language. Nothing in it is an operator.', position: 'prose' },
     limit: { help: `How many hits; 10 if left out, and at most ${MOST_HITS}.`, type: 'count', optional: true },

@@ -41,6 +41,7 @@ const TIER_CONTENTS = {
 const sizes = operation({
   name: 'memory sizes',
   summary: "Show each tier's size, the kernel's headroom, and how many notes and links there are.",
+  help: { heading: 'memory', group: 'The state of memory: sizes, tiers, graph, growth, check, reindex.' },
   parameters: {},
   isShared: true,
   async read(context) {

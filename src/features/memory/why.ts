@@ -17,6 +17,8 @@ export const why = operation({
   name: 'why',
   summary:
     'Show when a note appeared, from which wake and source, and how it has changed. It knows forgotten ones too.',
+  help: { heading: 'memory' },
+  page: { reads: ['note'] },
   parameters: { note: { help: "A note's name or path.", position: 'word' } },
   isShared: true,
   async read(context, input) {

@@ -130,6 +130,7 @@ export const backup: Stage = {
 export const backupNow = operation({
   name: 'backup',
   summary: 'Make a backup now, as each night does: a git bundle of the whole history, proved by restoring it.',
+  help: { heading: 'upkeep' },
   parameters: {},
   async owner({ home }) {
     home.requireKeeper();

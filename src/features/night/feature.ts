@@ -88,6 +88,7 @@ function verdictOn(night: Night): string {
 const night = operation({
   name: 'night',
   summary: 'Run the night now, or the rest of one that was cut short. Exits 1 if a stage or the waking fails.',
+  help: { heading: 'upkeep' },
   parameters: {
     dryRun: { help: 'Show what would be folded. It calls no model and changes nothing.', type: 'flag' },
     review: { help: "Hold the fold's result for you to read and apply, even if it passes its checks.", type: 'flag' },
@@ -120,6 +121,8 @@ const night = operation({
 const list = operation({
   name: 'nights list',
   summary: 'List recent nights, newest first.',
+  help: { heading: 'upkeep', group: 'The record of the nights: list, show.' },
+  page: { reads: ['limit'] },
   parameters: { limit: { help: 'How many; 10 if left out.', type: 'count', optional: true } },
   owner({ home }, { limit = 10 }) {
     const latest = latestNight(home);
@@ -137,6 +140,7 @@ const list = operation({
 const show = operation({
   name: 'nights show',
   summary: 'Show one night, stage by stage, with its evidence.',
+  page: { reads: ['id'] },
   parameters: { id: { help: 'Such as 2026-03-14. If left out, the last.', position: 'word', optional: true } },
   owner({ home }, { id = 'last' }) {
     const latest = latestNight(home);

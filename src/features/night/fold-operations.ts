@@ -69,6 +69,7 @@ export function foldData(home: Home, backlog: BacklogEntry[]) {
 const status = operation({
   name: 'fold status',
   summary: 'Show what waits to be folded, and why the last fold did not land.',
+  help: { heading: 'upkeep', group: 'What waits to be folded into memory: status, resume, skip.' },
   parameters: {},
   owner({ home }) {
     const last = findFold(home, readFoldState(home).last);
@@ -86,6 +87,7 @@ const status = operation({
 const resume = operation({
   name: 'fold resume',
   summary: 'Let the fold try again, after failures have stopped it.',
+  isOrder: true,
   parameters: {},
   owner: ({ home }) =>
     transact(home, async (tx) => {

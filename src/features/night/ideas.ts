@@ -113,6 +113,7 @@ function decisionOperation(verb: string, status: Idea['status'], summary: string
 const list = operation({
   name: 'ideas list',
   summary: 'List the ideas that dreams have invented and that nobody has decided. None of them is a fact.',
+  help: { heading: 'upkeep', group: 'What dreams have invented: list, promote, drop.' },
   parameters: { all: { help: 'Also those that were promoted or dropped.', type: 'flag' } },
   read({ home }, { all }) {
     const data = readIdeas(home).filter(({ status }) => all || status === 'open');

@@ -113,6 +113,7 @@ function askingOperation(name: string, summary: string, mayFail: boolean) {
 const add = operation({
   name: 'probes add',
   summary: 'Add a question that is asked of memory before and after each fold.',
+  help: { heading: 'upkeep', group: 'Questions that memory must go on answering: list, add, remove, check.' },
   parameters: {
     question: { help: 'As you would search for it.', position: 'prose' },
     answer: { help: `Words that the kernel, the principles or one of the first ${NOTES_READ} notes must have.` },

@@ -2,7 +2,7 @@ import { formatDuration } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { columns, oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import { type OwnerContext, operation, type Reply, storing } from '../../kernel/api/operation.ts';
+import { type Operation, type OwnerContext, operation, type Reply, storing } from '../../kernel/api/operation.ts';
 import { type ClaimRequest, checkClaim, describeState, recordClaim } from '../../kernel/directives/claims.ts';
 import {
   type Directive,
@@ -32,6 +32,14 @@ export function ageOf(home: Home, { received }: Directive): string {
 const add = operation({
   name: 'directive add',
   summary: 'File a lasting requirement. It is in every briefing, word for word, until you close or cancel it.',
+  help: {
+    heading: 'talk',
+    group:
+      'Lasting requirements: add, list, show, claim, check, close, cancel, reopen; and suggestions, confirm, decline, keep.',
+    overview: 'Give the agent a lasting requirement.',
+  },
+  page: { writes: ['text', 'standing'], changesSelf: true },
+  isOrder: true,
   parameters: {
     text: { help: 'What you require.', position: 'prose' },
     priority: { help: 'normal, unless you say otherwise.', choices: PRIORITIES, optional: true },
@@ -54,6 +62,7 @@ const add = operation({
 const list = operation({
   name: 'directive list',
   summary: 'List every directive, with its status and age.',
+  page: { reads: [] },
   parameters: {},
   isShared: true,
   read({ home }) {
@@ -167,6 +176,7 @@ function endingOperation(verb: 'Close' | 'Cancel', status: 'closed' | 'cancelled
   return operation({
     name: `directive ${verb.toLowerCase()}`,
     summary,
+    isOrder: true,
     parameters: { id },
     owner: ({ home }, input) =>
       transact(home, async (tx) => {
@@ -179,9 +189,16 @@ function endingOperation(verb: 'Close' | 'Cancel', status: 'closed' | 'cancelled
   });
 }
 
+const cancel: Operation = {
+  ...endingOperation('Cancel', 'cancelled', 'Withdraw a directive.'),
+  page: { writes: ['id'], changesSelf: true },
+};
+
 const reopen = operation({
   name: 'directive reopen',
   summary: 'Turn down a claim, or bring back a closed or cancelled directive.',
+  page: { writes: ['id'], changesSelf: true },
+  isOrder: true,
   parameters: { id },
   owner: ({ home }, input) =>
     transact(home, async (tx) => {
@@ -201,7 +218,7 @@ export const directiveOperations = [
   claim,
   check,
   endingOperation('Close', 'closed', 'Accept a directive as done.'),
-  endingOperation('Cancel', 'cancelled', 'Withdraw a directive.'),
+  cancel,
   reopen,
   ...suggestionOperations,
 ];

@@ -63,6 +63,9 @@ const send = operation({
   name: 'send',
   summary:
     'Send the agent a message. Words in it that sound lasting stay in every briefing until they are filed or dismissed.',
+  help: { heading: 'talk', overview: 'Send the agent a message.' },
+  page: { writes: ['text'] },
+  isOrder: true,
   parameters: {
     text: { help: 'The message.', position: 'prose' },
     from: {
@@ -91,6 +94,9 @@ const send = operation({
 const answer = operation({
   name: 'answer',
   summary: "Answer one of the agent's questions. It gets the answer together with its question.",
+  help: { heading: 'talk' },
+  page: { writes: ['id', 'text'] },
+  isOrder: true,
   parameters: {
     id: { help: 'The question, such as Q-1a2b3c.', position: 'word' },
     text: { help: 'Your answer.', position: 'prose' },
@@ -115,6 +121,7 @@ const answer = operation({
 const list = operation({
   name: 'inbox list',
   summary: 'Read the messages that wait for the agent, oldest first. Reading removes none.',
+  help: { heading: 'talk', group: 'Messages that wait for the agent: list, done.' },
   parameters: {
     skip: { help: 'Leave out this many from the start.', type: 'count', optional: true },
     limit: { help: 'Show at most this many.', type: 'count', optional: true },
@@ -171,6 +178,7 @@ const done = storing<string>()({
   name: 'inbox done',
   summary:
     'Mark a message as dealt with, and file any lasting rule that the owner states in it. If it waits on the owner, `ask` and then mark it: the answer is a new message.',
+  isOrder: true,
   parameters: {
     id: { help: 'Such as M-1a2b3c.', position: 'word' },
     rule: {

@@ -56,6 +56,7 @@ const clash = storing<true>()({
 const keep = operation({
   name: 'directive keep',
   summary: 'Keep an older directive that a newer one seemed to replace.',
+  isOrder: true,
   parameters: { id: { help: 'The older one, such as OD-002.', position: 'word' } },
   owner: ({ home }, input) =>
     transact(home, async (tx) => {

@@ -136,6 +136,7 @@ function takeSuggestion(tx: Transaction, name: string): Suggestion {
 const confirm = operation({
   name: 'directive confirm',
   summary: 'File a suggestion, or undecided words of yours, as a directive.',
+  isOrder: true,
   parameters: { id, task: { help: 'It has an end, and can be claimed. Otherwise it is standing.', type: 'flag' } },
   owner: ({ home }, input) =>
     transact(home, async (tx) => {
@@ -154,6 +155,7 @@ const confirm = operation({
 const decline = operation({
   name: 'directive decline',
   summary: 'Drop a suggestion, or dismiss undecided words of yours as no rule.',
+  isOrder: true,
   parameters: { id },
   owner: ({ home }, input) =>
     transact(home, async (tx) => {

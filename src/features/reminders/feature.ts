@@ -53,6 +53,7 @@ function appointments(home: Home): Appointment[] {
 const show = operation({
   name: 'agenda',
   summary: 'List all that is coming up: reminders, dated tasks and watches, routines, the night and the next wake.',
+  help: { heading: 'talk' },
   parameters: {},
   read({ home }) {
     const entries = comingUp(home);

@@ -46,6 +46,8 @@ export function remindFor(findRequest: FindOwnersRequest): Operation {
   return immediateOperation({
     name: 'remind',
     summary: 'Send the owner a reminder at a set minute. It needs no wake then.',
+    help: { heading: 'talk' },
+    isOrder: true,
     mostPerWake: PER_WAKE,
     parameters: {
       text: { help: 'What the owner will read.', position: 'prose' },
@@ -76,6 +78,7 @@ export function cancelFor(findRequest: FindOwnersRequest): Operation {
   return immediateOperation({
     name: 'reminders cancel',
     summary: 'Cancel a reminder, with all its repeats.',
+    isOrder: true,
     mostPerWake: PER_WAKE,
     parameters: { id: { help: 'Such as R-1a2b3c.', position: 'word' }, from },
     change(tx, input, { wake }) {
@@ -103,6 +106,7 @@ export function cancelFor(findRequest: FindOwnersRequest): Operation {
 const list = operation({
   name: 'reminders list',
   summary: 'List the reminders that are set, the soonest first.',
+  help: { heading: 'talk', group: 'What `remind` has set: list, cancel.' },
   parameters: {},
   read({ home }) {
     const { reminders, problems } = readReminders(home);

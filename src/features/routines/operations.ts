@@ -109,6 +109,7 @@ const list = operation({
 const add = operation({
   name: 'routine add',
   summary: 'Write routines/NAME.md: a prompt or a plain command, on a schedule.',
+  help: { heading: 'work', group: 'Scheduled jobs and sub-agents: list, add, run, remove.' },
   parameters: {
     name,
     prompt: { help: 'Its job, unless it has a --command.', position: 'prose', optional: true, isNeverPiped: true },

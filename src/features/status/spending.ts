@@ -77,6 +77,8 @@ function breakdown(home: Home, dates: string[]): string[] {
 export const spending = operation({
   name: 'spending',
   summary: 'Show what it has cost: today and this month against the caps, then by day and by kind of wake.',
+  help: { heading: 'review' },
+  page: { reads: ['days'] },
   parameters: {
     days: { help: `How many days; 7 if left out, and at most ${MOST_DAYS}.`, type: 'count', optional: true },
   },

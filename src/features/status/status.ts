@@ -116,6 +116,8 @@ function bullets(title: string, items: string[], rest = ''): string[] {
 export const status = operation({
   name: 'status',
   summary: 'One screen: whether it is alive, the next wake, the spend, and what waits for the owner.',
+  help: { heading: 'run', overview: 'See how the agent is, and what waits for you.' },
+  page: { reads: [] },
   parameters: {},
   async read({ home }) {
     const probe = probeSandbox(home);

@@ -138,6 +138,7 @@ function requireMine(home: Home, task: Task, actor: Actor): void {
 const add = immediateOperation({
   name: 'task add',
   summary: 'Add a task, for work that will outlast this wake.',
+  isOrder: true,
   parameters: { title: { help: 'What is to be done, in a line.', position: 'prose' }, ...details },
   change(tx, input, actor) {
     const { home } = tx;
@@ -264,6 +265,7 @@ const release = immediateOperation({
 const close = immediateOperation({
   name: 'task close',
   summary: 'End a task that is done, or that will not be. That does not claim a directive which it serves.',
+  isOrder: true,
   parameters: { id, outcome: { help: 'What came of it.', position: 'prose', optional: true, isNeverPiped: true } },
   change(tx, input, actor) {
     const { home } = tx;

@@ -52,6 +52,8 @@ function listing(
 const list = operation({
   name: 'task list',
   summary: 'List the tasks that are not closed, by priority, each with what it waits for.',
+  help: { heading: 'work', group: 'Work that outlasts a wake: list, ready, show, add, claim, release, close, edit.' },
+  page: { reads: ['limit', 'all'] },
   parameters: {
     limit: { ...limit, help: 'How many; 200 if left out.' },
     all: { help: 'Also those that were closed lately.', type: 'flag' },
@@ -76,6 +78,7 @@ const ready = operation({
 const show = operation({
   name: 'task show',
   summary: 'Show one task, with its description and the tasks that wait for it.',
+  page: { reads: ['id'] },
   parameters: { id },
   read({ home }, input) {
     const board = new Board(home);

@@ -66,6 +66,10 @@ const create = operation({
 const list = operation({
   name: 'vault list',
   summary: 'List the vaults.',
+  help: {
+    heading: 'memory',
+    group: "Folders for a client's material, which never enters the home: list, create, nuke.",
+  },
   parameters: {},
   owner({ home }) {
     const data = listVaults(home).map(({ name, root, id }) => ({ name, path: root, id, ...tryToMeasure(root) }));

@@ -89,6 +89,7 @@ function withLine(covenant: string, heading: string | undefined, line: string): 
 const add = operation({
   name: 'covenant add',
   summary: 'Add a dated line to the covenant, for good. It starts from the template if there is none.',
+  help: { heading: 'memory', group: 'What you and the agent promise each other: add, verify.' },
   parameters: {
     text: { help: 'The promise.', position: 'prose' },
     under: {

@@ -23,6 +23,7 @@ function namedFile(given: string): string {
 const add = operation({
   name: 'floors add',
   summary: 'Make a sentence of the principles or the kernel one that no change may remove or reword.',
+  help: { heading: 'memory', group: 'Sentences that must stay in the principles and the kernel: list, add, check.' },
   parameters: {
     text: { help: 'The sentence, as the file has it.', position: 'prose' },
     file: { help: 'Where it must stay. If left out, whichever of principles.md and MEMORY.md has it.', optional: true },

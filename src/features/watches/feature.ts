@@ -52,6 +52,7 @@ function watchedPath(home: Home, given: string): string {
 const add = immediateOperation({
   name: 'watch add',
   summary: 'Leave a rule for a later self. When its trigger fires, it is in every work briefing until it is answered.',
+  help: { heading: 'work', group: 'Rules left for a later self: list, add, answer, drop.' },
   kinds: KINDS,
   parameters: {
     rule: { help: 'Such as: if drafts/ has not changed for three wakes, pivot the content bet.', position: 'prose' },

@@ -51,6 +51,10 @@ const fromHere = (path: string) => (isAbsolute(path) || path.startsWith('~/') ? 
 const add = operation({
   name: 'action add',
   summary: 'Name a command that the agent can ask for and only the runtime runs, such as a deploy.',
+  help: {
+    heading: 'work',
+    group: 'Commands that only the runtime runs, holding their secrets: add, list, run, show, approve, reject, remove.',
+  },
   parameters: {
     name: { help: 'Such as deploy.', position: 'word' },
     command: { help: 'The program and its fixed arguments, after `--`.', position: 'words' },

@@ -110,6 +110,7 @@ export async function spendAs(
 export const spend = operation({
   name: 'spend',
   summary: "Book a cost outside the engine, such as a paid API call, against the wake's, day's and month's caps.",
+  help: { heading: 'work' },
   parameters: {
     usd: { help: 'Dollars, such as 0.40. The owner takes a cost back with -0.40.', position: 'word' },
     what: { help: 'What it is for.', position: 'prose' },

@@ -45,6 +45,7 @@ export function pushAdvice(home: Home, name: string, origin: string): string | u
 const add = operation({
   name: 'workspace add',
   summary: 'Give the agent a lasting clone of a repository. Your own checkout is never edited.',
+  help: { heading: 'work', group: 'Repositories that the agent works on, in clones of its own: add, list, remove.' },
   parameters: {
     source: { help: 'A git URL, or the path of a checkout or a bare repository.', position: 'word' },
     name: { help: "The repository's own name, if left out.", optional: true },

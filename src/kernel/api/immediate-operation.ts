@@ -3,7 +3,7 @@ import { oneLine } from '../../base/text/text.ts';
 import type { StartRow } from '../budget/ledger.ts';
 import type { Home } from '../home/home.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
-import { type Input, type Operation, type Parameters, type Reply, storing } from './operation.ts';
+import { type Input, type Operation, type Parameters, type Reply, type Surfaces, storing } from './operation.ts';
 
 /** Who calls the operation. */
 export interface Actor {
@@ -21,7 +21,7 @@ export interface Done extends Reply {
   isProgress?: boolean;
 }
 
-interface Definition<Ps extends Parameters> {
+interface Definition<Ps extends Parameters> extends Surfaces<Ps> {
   name: string;
   summary: string;
   parameters: Ps;

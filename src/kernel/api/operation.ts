@@ -135,7 +135,43 @@ export interface Landing {
 
 type Answer = Reply | Promise<Reply>;
 
-interface Definition<Ps extends Parameters, Request> {
+/** The headings of `selfsame help all`. `app/cli/help.ts` has their titles. */
+export type Heading = 'run' | 'talk' | 'review' | 'work' | 'memory' | 'upkeep' | 'editor' | 'copies' | 'setup';
+
+/** How the owner's help shows a command. Of the operations that share a first word, one says this for all. */
+export interface CommandHelp {
+  /** If left out, `setup`. A command that only a wake can run is listed apart. */
+  heading?: Heading;
+  /** The summary of the first word, if that has subcommands. */
+  group?: string;
+  /** A few words for the first screen of `--help`, which lists only the dozen commands that have this. */
+  overview?: string;
+}
+
+/** How a web page that has the owner's token may call an operation, and the only parameters that it may give. */
+export type PageAccess<Name> =
+  | { reads: readonly Name[] }
+  | {
+      writes: readonly Name[];
+      /** Input that every call from a page has. */
+      fixed?: object;
+      /** A bud has only a copy of the self, so a page there does not offer this operation. */
+      changesSelf?: true;
+    };
+
+/** Where an operation is offered to the owner beyond its own command. By default, nowhere. */
+export interface Surfaces<Ps extends Parameters = Parameters> {
+  help?: CommandHelp;
+  /** Let no page give a command, a setting or a secret. */
+  page?: PageAccess<NoInfer<keyof Ps & string>>;
+  /**
+   * While workers run the home, the owner's copy sends this operation to them as an order. The operation must do nothing
+   * but commit, so that it can be rehearsed, and a refused push undoes it.
+   */
+  isOrder?: true;
+}
+
+interface Definition<Ps extends Parameters, Request> extends Surfaces<Ps> {
   /** As typed: `directive add`. Its MCP tool has underscores for the spaces. */
   name: string;
   summary: string;
@@ -163,7 +199,8 @@ interface Definition<Ps extends Parameters, Request> {
 }
 
 /** Defined once. Its command, its MCP tool and its entry in the reference all follow from this. */
-export type Operation = Definition<Record<never, Parameter>, unknown> & { parameters: Parameters };
+export type Operation = Omit<Definition<Record<never, Parameter>, unknown>, 'page'> &
+  Surfaces & { parameters: Parameters };
 
 export function operation<const Ps extends Parameters, Request = never>(
   definition: Definition<Ps, Request>,

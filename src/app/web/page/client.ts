@@ -1,14 +1,25 @@
 // Calls to the server, and the signal on which pages read again.
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { SECOND } from '../../../base/text/quantity.ts';
-import type { WRITES } from '../allowed.ts';
 import type { Answers } from './answers.ts';
 
 const token = new URLSearchParams(location.search).get('token') ?? '';
 /** How often pages read again although nothing seems to have changed. */
 const REVIEW = 30 * SECOND;
 
-export type Write = keyof typeof WRITES | 'decide';
+/** The calls with which these pages change something. The server decides by each operation's `page` whether they may. */
+export type Write =
+  | 'wake'
+  | 'pause'
+  | 'resume'
+  | 'send'
+  | 'answer'
+  | 'outbox done'
+  | 'directive add'
+  | 'directive cancel'
+  | 'directive reopen'
+  | 'bet lift'
+  | 'decide';
 
 async function request<Data>(method: 'GET' | 'POST', name: string, input: string) {
   const query = method === 'GET' && input !== '{}' ? `?input=${encodeURIComponent(input)}` : '';
