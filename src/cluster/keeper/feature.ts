@@ -11,6 +11,7 @@ import { operation } from '../../kernel/api/operation.ts';
 import type { ScheduledJob } from '../../kernel/api/schedule.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { KEEPER_FILE } from '../../kernel/home/keeper.ts';
+import { OTHER_COPIES } from '../../kernel/home/repair.ts';
 import { describeReplacement, type NonKeeperRole, ROLE_ADVICE, type RoleAdvice } from '../../kernel/home/role.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { asWriter } from '../../kernel/wake/recover.ts';
@@ -127,6 +128,7 @@ export const keeper: Feature = {
   schedule: { jobs },
   status: ({ role }) => ({ problems: role.kind === 'replaced' ? [describeReplacement(role.successor)] : [] }),
   provides: [
+    OTHER_COPIES.provide(({ settings }) => (settings['sync.remote'] ? [settings['sync.remote']] : [])),
     NIGHT_SYNC.provide(nightSync),
     HOME_PUBLISHER.provide(lifePublisher),
     AGENT_ID.provide(agentId),

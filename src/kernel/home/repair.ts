@@ -1,5 +1,6 @@
 // Mends a home's git repository after a power cut or a failing disk. Git syncs what selfsame commits, but by default not
 // what the owner's own git writes, and it never replaces an object whose file exists, even if that is empty.
+
 import { hash } from 'node:crypto';
 import { mkdirSync, readdirSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
@@ -23,9 +24,13 @@ import { nameSome, oneLine, shellQuote } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import { bundlesIn, folderOf } from './backups.ts';
 import { followHead, shareIndex } from './commit.ts';
+import { ExtensionPoint } from './extension-point.ts';
 import type { Home } from './home.ts';
 import { readLastCommit } from './last-commit.ts';
 import { hasCommit, shortBranch } from './lost-history.ts';
+
+/** The git remotes that have a copy of the home. The advice on a damaged repository names the first. */
+export const OTHER_COPIES = new ExtensionPoint<(home: Home) => string[]>('naming its remote', { isFromAll: true });
 
 interface Repair {
   at: string;
@@ -256,7 +261,7 @@ async function stepsFor(home: Home, found: string): Promise<string> {
   const head = await repository.head().catch(() => undefined);
   if (broken && head && (await isWhole(repository, head)))
     return `The agent's history is whole, but ${broken} is damaged. Remove it with \`rm ${shellQuote(join(repository.gitDir, broken))}\`, and run \`selfsame doctor\` again.`;
-  const remote = shellQuote(home.settings['sync.remote'] || 'OTHER_COPY');
+  const remote = shellQuote(OTHER_COPIES.collect(home, (find) => find(home))[0] ?? 'OTHER_COPY');
   return [
     `The git repository is damaged, and this machine has no copy of what it lacks: ${found}.`,
     `If a remote, a clone or a bundle has that, run in ${home.root}:`,
