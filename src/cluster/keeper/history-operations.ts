@@ -12,7 +12,7 @@ import { commitHandEdits } from '../../kernel/home/hand-edits.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { KEEPER_FILE, parseKeeperRecord } from '../../kernel/home/keeper.ts';
 import { noteLastCommit } from '../../kernel/home/last-commit.ts';
-import { withAllRows } from '../../kernel/home/ledger-rows.ts';
+import { DAY_FILE, withAllRows } from '../../kernel/home/ledger-rows.ts';
 import {
   type Departure,
   findLostHistory,
@@ -23,7 +23,6 @@ import {
   refusalFor,
   shortBranch,
 } from '../../kernel/home/lost-history.ts';
-import { DAY_FILE } from '../../kernel/home/paths.ts';
 import { transact, transactAsAnyone, underMutex } from '../../kernel/home/transaction.ts';
 import { WRITER } from '../../kernel/records/slots.ts';
 import { inSlot, needsRecovery } from '../../kernel/wake/recover.ts';

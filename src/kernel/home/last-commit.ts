@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { listFolder, lookAt, readBytes, readJson, removeAll, writeWhole } from '../../base/files/files.ts';
 import type { Repository } from '../../base/git/repository.ts';
 import type { Home } from './home.ts';
-import { DAY_FILE } from './paths.ts';
+import { DAY_FILE } from './ledger-rows.ts';
 import { DELEGATION_FILE } from './role.ts';
 import { findState, HISTORY_FOLDER } from './state-folder.ts';
 

@@ -1,6 +1,9 @@
 // Compares two versions of a day's ledger, row by row.
 import { parseJson } from '../../base/files/files.ts';
 
+/** The path of one day's ledger. */
+export const DAY_FILE = /^ledger\/\d{4}-\d\d-\d\d\.jsonl$/;
+
 /** As much of a row as it takes to tell it from the others, and to say what it cost. */
 interface Row {
   event: string;

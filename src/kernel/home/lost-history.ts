@@ -11,8 +11,7 @@ import { formatUsd, plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { nameSome, oneLine } from '../../base/text/text.ts';
 import { copiedRecords, type LastCommit, readLastCommit } from './last-commit.ts';
-import { dollarsIn, missingRows } from './ledger-rows.ts';
-import { DAY_FILE } from './paths.ts';
+import { DAY_FILE, dollarsIn, missingRows } from './ledger-rows.ts';
 
 const SCHEDULE_FILE = 'ledger/schedule.json';
 const MOST_PATHS_NAMED = 200;

@@ -1,8 +1,7 @@
 import { SETTINGS_FILE } from '../settings/parse.ts';
 import { KEEPER_FILE } from './keeper.ts';
+import { DAY_FILE } from './ledger-rows.ts';
 import type { PathsDeclaration, Place } from './places.ts';
-
-export const DAY_FILE = /^ledger\/\d{4}-\d\d-\d\d\.jsonl$/;
 
 /** Names that git, a shell or an editor obeys, in whatever folder it finds them. */
 export const TOOL_FILE_NAMES = ['.gitignore', '.gitattributes', '.gitmodules', '.envrc', '.vscode', '.obsidian'];

@@ -39,8 +39,8 @@ export interface Place {
 }
 
 /**
- * The paths of one feature, or of the kernel. Keep it in the folder's `paths.ts`, and import it nowhere else: whoever has
- * this object can write its records.
+ * The paths of one feature, or of the kernel. Keep it in the folder's `paths.ts`, and import it from no other feature:
+ * whoever has this object can write its records.
  */
 export interface PathsDeclaration {
   places?: Place[];
