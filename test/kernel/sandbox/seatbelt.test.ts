@@ -1,4 +1,5 @@
 // Seatbelt cannot run here. These read the profile by the rules that Seatbelt is documented to follow.
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
@@ -6,6 +7,7 @@ import * as fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { packageRoot } from '../../../src/base/system/package.ts';
 import { leftoversInTable, startByPs } from '../../../src/base/system/processes.ts';
+import { ENGINES } from '../../../src/engines/list.ts';
 import { inDepthOrder, placeOf } from '../../../src/kernel/sandbox/places.ts';
 import { seatbeltPrefix } from '../../../src/kernel/sandbox/seatbelt.ts';
 
@@ -96,7 +98,8 @@ test('a program finds its way to its desk, and can move nothing that a rule name
 });
 
 test("the owner's terminals, processes, settings, applications and keychain are closed", () => {
-  const may = sandbox({ network: 'unrestricted' });
+  const preferenceDomains = ENGINES.flatMap(({ footprint }) => footprint?.preferenceDomains ?? []);
+  const may = sandbox({ network: 'unrestricted', preferenceDomains });
   const closed = [
     ['file-read-data', '/dev/ttys001'],
     ['file-write-data', '/dev/ttys001'],
@@ -114,6 +117,7 @@ test("the owner's terminals, processes, settings, applications and keychain are 
     ['file-write-data', '/dev/null'],
     ['signal', 'same-sandbox'],
     ['user-preference-read', 'com.openai.codex'],
+    ['user-preference-read', 'com.anthropic.claudecode'],
     ['network-outbound', 'example.com:443'],
   ];
   expect([...closed, ...open].filter((attempt) => may(...attempt))).toEqual(open);
