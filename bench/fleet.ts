@@ -80,24 +80,24 @@ async function withFaults(trial) {
 async function databaseAlone(cluster, agents) {
   const { url, name } = await cluster.newDatabase();
   return withDatabase({ ...systemRuntime, env: { SELFSAME_DATABASE_URL: url } }, async (database) => {
-    const standing = { epoch: 1, wantedAt: null, seen: { paused: false, lastWake: null, problems: [], waiting: 0 } };
+    const agentReport = { epoch: 1, wantedAt: null, seen: { paused: false, lastWake: null, problems: [], waiting: 0 } };
     const [day, later] = [dayOf(Date.now()), Date.now() + 3_600_000];
     const rows = Array.from({ length: 24 }, (_, id) => ({ id: `${id}`, usd: 0.1, wakes: 1, outcome: 'done' }));
     for (let index = 0; index < agents; index++)
       await database.transaction(async (session) => {
-        await addAgent(session, `agent-${index}`, `/${index}.git`, standing, later);
+        await addAgent(session, `agent-${index}`, `/${index}.git`, agentReport, later);
         await bookCharges(session, `agent-${index}`, { day, rows });
       });
     await cluster.query(name, 'VACUUM ANALYZE');
     const launch = { metering: 'live', granted: { usd: 1, tokens: 1, minutes: 1, wakes: 1 } };
     const times = [];
     for (let round = 0; round < 200; round++) {
-      await database.transaction((session) => session.setBell(`agent-${agents - 1 - (round % SMALL)}`, 1));
+      await database.transaction((session) => session.setTimerJob(`agent-${agents - 1 - (round % SMALL)}`, 1));
       const began = performance.now();
       const [call] = await database.transaction((session) => pickUpDueAgents(session, 'worker', 1, later));
       await reserveUnderCap(database, call.name, Date.now(), { ...launch, id: `new-${round}` });
       await database.transaction(async (session) => {
-        await recordVisit(session, call, standing, later, Date.now());
+        await recordVisit(session, call, agentReport, later, Date.now());
         await bookCharges(session, call.name, { day, rows: [...rows, { ...rows[0], id: `new-${round}` }] });
       });
       times.push(performance.now() - began);
