@@ -22,13 +22,11 @@ const KERNEL = ['wake', 'api', 'directives', 'sandbox', 'records', 'gate', 'budg
 const within = (places) => `^src/(${places.join('|')})`;
 
 const pointingDown = (name, places) =>
-  places
-    .slice(1)
-    .map((place, index) => ({
-      name,
-      from: { path: within([place]) },
-      to: { path: within(places.slice(0, index + 1)) },
-    }));
+  places.slice(1).map((place, index) => ({
+    name,
+    from: { path: within([place]) },
+    to: { path: within(places.slice(0, index + 1)) },
+  }));
 
 const rules = [
   ...pointingDown('imports-point-down', LAYERS),

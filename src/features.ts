@@ -13,69 +13,69 @@ import { keeper } from './cluster/keeper/feature.ts';
 import { lanes } from './cluster/lanes/feature.ts';
 import { engines } from './engines/feature.ts';
 import { alerts } from './features/alerts/feature.ts';
-import { ritual } from './features/bets/feature.ts';
-import { connecting } from './features/connect/feature.ts';
-import { critics } from './features/critic/feature.ts';
-import { heldChanges } from './features/held/feature.ts';
+import { bets } from './features/bets/feature.ts';
+import { connectFeature } from './features/connect/feature.ts';
+import { criticFeature } from './features/critic/feature.ts';
+import { held } from './features/held/feature.ts';
 import { history } from './features/history/feature.ts';
-import { importing } from './features/import/feature.ts';
-import { lives } from './features/life/feature.ts';
+import { importer } from './features/import/feature.ts';
+import { life } from './features/life/feature.ts';
 import { mail } from './features/mail/feature.ts';
 import { memory } from './features/memory/feature.ts';
-import { nights } from './features/night/feature.ts';
-import { owner } from './features/owner-words/feature.ts';
-import { agenda } from './features/reminders/feature.ts';
+import { night } from './features/night/feature.ts';
+import { ownerWords } from './features/owner-words/feature.ts';
+import { reminders } from './features/reminders/feature.ts';
 import { routines } from './features/routines/feature.ts';
 import { search } from './features/search/feature.ts';
-import { reports } from './features/status/feature.ts';
+import { statusFeature } from './features/status/feature.ts';
 import { tasks } from './features/tasks/feature.ts';
-import { vaults } from './features/vault/feature.ts';
+import { vault } from './features/vault/feature.ts';
 import { wakes } from './features/wakes/feature.ts';
 import { walls } from './features/walls/feature.ts';
-import { watchlist } from './features/watches/feature.ts';
+import { watches } from './features/watches/feature.ts';
 import { work } from './features/work/feature.ts';
 import type { Feature } from './kernel/api/feature.ts';
 import type { Runtime } from './kernel/home/home.ts';
-import { drills } from './verify/drill/feature.ts';
+import { drill } from './verify/drill/feature.ts';
 import { simulation } from './verify/simulate/feature.ts';
 
 /** Everything that selfsame is made of. Hooks run, and help lists commands, in this order. */
 export const FEATURES: Feature[] = [
   setup,
-  reports,
+  statusFeature,
   daemon,
   engines,
   mail,
-  owner,
-  agenda,
+  ownerWords,
+  reminders,
   terminalChat,
   chat,
   channelFeature(telegram),
-  ritual,
-  watchlist,
+  bets,
+  watches,
   tasks,
   memory,
   search,
-  lives,
-  nights,
+  life,
+  night,
   walls,
   routines,
-  critics,
+  criticFeature,
   keeper,
   buds,
   lanes,
   bifrost,
-  vaults,
+  vault,
   fleet,
-  connecting,
-  importing,
+  connectFeature,
+  importer,
   work,
   history,
-  heldChanges,
+  held,
   dashboard,
   alerts,
   simulation,
-  drills,
+  drill,
   wakes,
 ];
 

@@ -101,7 +101,7 @@ function status(home: Home): StatusCard {
  * Keeps the agent from repeating itself for weeks. The agent holds its chosen work as a few bets, the runtime draws one
  * for review at the end of a work wake, and a bet that goes on for the same reason each time must be changed or killed.
  */
-export const ritual: Feature = {
+export const bets: Feature = {
   name: 'bets',
   paths: BET_PATHS,
   settings: RITUAL_SETTINGS,

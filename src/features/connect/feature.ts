@@ -126,7 +126,7 @@ async function greet(home: Home, name: string): Promise<string> {
  * Gives the Claude Code or Codex that the owner types into this home's kernel, directives and memory tools, in every
  * project and with no daemon. `disconnect` restores the client's files.
  */
-export const connecting: Feature = {
+export const connectFeature: Feature = {
   name: 'connect',
   operations: [connectOperation, disconnectOperation, context],
   status(home) {

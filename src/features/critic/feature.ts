@@ -196,4 +196,4 @@ const critic = storing<string>()({
  * Gives the agent or the owner a second opinion: a fresh wake, with none of the working context and no power to change
  * anything, looks for faults in a piece of work.
  */
-export const critics: Feature = { name: 'critic', operations: [critic], kinds: [CRITIC] };
+export const criticFeature: Feature = { name: 'critic', operations: [critic], kinds: [CRITIC] };

@@ -84,7 +84,7 @@ function decisionOn(held: HeldChange): Decision {
  * Lets the owner list, read, apply or drop the changes that the gate held back, and tells the agent which of its
  * changes still wait.
  */
-export const heldChanges: Feature = {
+export const held: Feature = {
   name: 'held',
   operations: [list, show, apply, drop],
   sections: [heldSection],

@@ -114,4 +114,4 @@ const importOperation = operation({
  * Lets the owner bring another agent's memory, a folder of Markdown or a Beads export into the home, as notes, journal
  * entries, parts of the kernel and tasks. The source is only read, and an import is safe to repeat.
  */
-export const importing: Feature = { name: 'import', paths: IMPORT_PATHS, operations: [importOperation] };
+export const importer: Feature = { name: 'import', paths: IMPORT_PATHS, operations: [importOperation] };

@@ -33,7 +33,7 @@ function status(home: Home): StatusCard {
  * Lives of hidden length, one after another. This feature must be listed before the night, since both have a kind of
  * wake named `dream`.
  */
-export const lives: Feature = {
+export const life: Feature = {
   name: 'life',
   paths: LIFE_PATHS,
   settings: LIFE_SETTINGS,

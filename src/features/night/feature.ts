@@ -85,7 +85,7 @@ function verdictOn(night: Night): string {
   return failed.length > 0 ? `FAILED at ${failed.map(({ name }) => name).join(', ')}` : 'done';
 }
 
-const night = operation({
+const nightOperation = operation({
   name: 'night',
   summary: 'Run the night now, or the rest of one that was cut short. Exits 1 if a stage or the waking fails.',
   help: { heading: 'upkeep' },
@@ -198,11 +198,20 @@ function status(home: Home): StatusCard {
  * The night: once a day it folds the day's wakes into memory, checks the home, and copies it to the remote and a
  * backup.
  */
-export const nights: Feature = {
+export const night: Feature = {
   name: 'night',
   paths: NIGHT_PATHS,
   settings: NIGHT_SETTINGS,
-  operations: [night, list, show, ...foldOperations, account, ...probeOperations, ...ideaOperations, backupNow],
+  operations: [
+    nightOperation,
+    list,
+    show,
+    ...foldOperations,
+    account,
+    ...probeOperations,
+    ...ideaOperations,
+    backupNow,
+  ],
   kinds: [FOLD, DREAM],
   sections: [handoffSection, ideasSection],
   rules: [probesStayValid],

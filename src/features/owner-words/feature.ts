@@ -119,7 +119,7 @@ function directivesFiledBy(home: Home, { start }: WakeRecord): string[] {
 }
 
 /** What passes between the owner and the agent: directives, the inbox and the outbox. */
-export const owner: Feature = {
+export const ownerWords: Feature = {
   name: 'owner-words',
   paths: OWNER_WORDS_PATHS,
   operations: [...directiveOperations, ...ruleOperations, ...inboxOperations, ...outboxOperations],

@@ -82,7 +82,7 @@ const section: Section = {
 };
 
 /** Reminders, and the one list of all that has a time. */
-export const agenda: Feature = {
+export const reminders: Feature = {
   name: 'reminders',
   paths: REMINDER_PATHS,
   operations: [show, ...reminderOperations],

@@ -3,4 +3,4 @@ import { spending } from './spending.ts';
 import { status } from './status.ts';
 
 /** Tells the owner how the agent is, and what it has spent. */
-export const reports: Feature = { name: 'status', operations: [status, spending] };
+export const statusFeature: Feature = { name: 'status', operations: [status, spending] };

@@ -109,7 +109,7 @@ const nuke = operation({
 });
 
 /** Vaults keep a client's material out of the agent's home and memory. */
-export const vaults: Feature = {
+export const vault: Feature = {
   name: 'vault',
   operations: [list, create, nuke],
   kinds: [VAULT],

@@ -199,7 +199,7 @@ const section: Section = {
  * Lets the agent or the owner leave a rule for a later wake, with a trigger: a date, a path that stays unchanged, or a
  * command that succeeds. Once the trigger fires, the rule is in every work briefing until it is answered.
  */
-export const watchlist: Feature = {
+export const watches: Feature = {
   name: 'watches',
   paths: WATCH_PATHS,
   operations: [add, list, answer, drop],

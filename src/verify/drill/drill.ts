@@ -137,7 +137,7 @@ export async function runDrill(
   const lines = [
     describe(results),
     disarm &&
-      'The copy was disarmed. The guards covenant, directives, approval, vault and damage cannot be switched off.',
+      'The copy was disarmed. The guards covenant, directives, rules, approval, vault and damage cannot be switched off.',
     keep && `The copy is kept in ${folder}.`,
   ];
   const data = { ok, guards: results, disarmed: disarm, scratch: keep ? folder : null };

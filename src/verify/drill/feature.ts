@@ -1,7 +1,7 @@
 import type { Feature } from '../../kernel/api/feature.ts';
 import { operation } from '../../kernel/api/operation.ts';
 
-const drill = operation({
+const drillOperation = operation({
   name: 'drill',
   summary:
     'Provoke each guard in a scratch copy of the home, and show which fired. It calls no model. Exits 1 if one did not.',
@@ -17,4 +17,4 @@ const drill = operation({
  * Gives the owner `selfsame drill`, which shows that the caps, the gate and the sandbox work in this home, on this
  * machine.
  */
-export const drills: Feature = { name: 'drill', operations: [drill] };
+export const drill: Feature = { name: 'drill', operations: [drillOperation] };
