@@ -97,7 +97,7 @@ export function placements(client: Client, runtime: Runtime, home?: Home): Place
     {
       part: 'settings',
       path: join(folder, 'settings.json'),
-      purpose: "hooks that bring a project's directives, and leave to use the server's tools unasked",
+      purpose: "hooks that bring a project's directives, and permission to use the server's tools without asking",
       addition: jsonEntries([
         ...HOOKS.map((event) => ({
           path: ['hooks', event],

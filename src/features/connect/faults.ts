@@ -66,7 +66,7 @@ export function faultsOf(home: Home): string[] {
   return [
     ...connections.flatMap((connection) => [...brokenParts(home, connection), ...hooksOff(connection)]),
     ...outdated(home).map(
-      ({ path }) => `${path} is behind the home. The next conversation or commit rewrites it, if it can be written.`,
+      ({ path }) => `${path} is out of date. The next conversation or commit rewrites it, if it can be written.`,
     ),
     ...strayScopes(home),
   ];

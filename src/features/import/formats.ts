@@ -22,7 +22,7 @@ const hermes: Format = {
       ? undefined
       : path === 'skills/'
         ? SKILLS
-        : "it is Hermes's own, and not memory",
+        : 'it belongs to Hermes itself, and is not memory',
   pieces(file) {
     if (file.path === 'SOUL.md') return [wholeFile(file, 'identity', 'kernel')];
     const texts = file.text

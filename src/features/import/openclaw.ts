@@ -60,7 +60,7 @@ export const openclaw: Format = {
   },
   objection(path) {
     if (/^(dreams\.md|memory\/(dreaming|\.dreams)\/)$/i.test(path)) return 'dreams are generated, and are not facts';
-    if (path === 'BOOTSTRAP.md') return 'it is a ritual for the first run';
+    if (path === 'BOOTSTRAP.md') return "it only has instructions for OpenClaw's first run";
     return path === 'skills/' ? SKILLS : undefined;
   },
   pieces(file, source) {

@@ -61,7 +61,9 @@ export class Source {
       const path = folder + entry.name + (entry.isDirectory() ? '/' : '');
       const reason =
         objection(path) ??
-        (entry.name.startsWith('.') || entry.name === 'node_modules' ? "it is hidden, or a tool's own" : undefined) ??
+        (entry.name.startsWith('.') || entry.name === 'node_modules'
+          ? 'it is hidden, or belongs to a tool'
+          : undefined) ??
         (entry.isSymbolicLink() ? 'it is a link, and links are not followed' : undefined) ??
         (join(this.root, path) === `${this.#home.root}/` ? 'it is this home' : undefined);
       if (reason) this.skip(path, reason);

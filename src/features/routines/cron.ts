@@ -24,7 +24,7 @@ export function cronFault(cron: string): string | undefined {
     // Croner would read a pattern with a colon as a single date.
     if (cron.includes(':')) return 'it has a colon; 09:30 each day is "30 9 * * *"';
     if (!/^(@\w+|(\S+\s+){4,5}\S+)$/.test(cron)) return 'it needs five fields';
-    return matcher(cron).nextRun(new Date(0)) ? undefined : 'it never comes';
+    return matcher(cron).nextRun(new Date(0)) ? undefined : 'no date ever matches it';
   } catch (error) {
     return (error as Error).message.replace(/^\w+: /, '').replace(/\.$/, '');
   }
