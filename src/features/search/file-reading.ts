@@ -18,7 +18,7 @@ export interface Batch {
   root: string;
   zone: string;
   paths: string[];
-  /** Those of the paths that are records. A second thread has no home to ask. */
+  /** Which of `paths` are records. The batch says so, because the reading thread has no `Home` to ask. */
   records: Set<string>;
 }
 
