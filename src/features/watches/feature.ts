@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import { randomHex } from '../../base/system/system.ts';
 import { KB } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
@@ -24,6 +23,7 @@ import {
   endWatch,
   fingerprintOf,
   liveWatches,
+  newWatchId,
   orphansAmong,
   readWatches,
   runWatchCommands,
@@ -88,7 +88,7 @@ const add = immediateOperation({
     if (at !== undefined && at <= home.now()) throw new Refusal(`${home.when(at)} has passed.`);
     const unchanged = input.unchanged.map((path) => watchedPath(home, path));
     const watch: Watch = {
-      id: `W-${randomHex(home.runtime, 6)}`,
+      id: newWatchId(tx),
       rule: cleanLine(home, 'The rule', input.rule, MOST.rule),
       by,
       unchanged,

@@ -89,3 +89,11 @@ test('bets, tasks, requests, ideas, vaults and notes to another copy each get th
   );
   expect(spooledNotes(open(), 'kin')).toHaveLength(2);
 });
+
+test('a second watch does not replace the first', async () => {
+  const { call } = await loaded();
+  await call('watch add', { rule: 'Look at the logs.', date: 'tomorrow 9:00' });
+  await call('watch add', { rule: 'Water the roses.', date: 'tomorrow 9:00' });
+  const watches = await call('watch list');
+  expect(watches.map(({ rule }) => rule).sort()).toEqual(['Look at the logs.', 'Water the roses.']);
+});
