@@ -13,9 +13,9 @@ export type Candidates = Candidate[] | 'folders' | 'files';
 type Command = Pick<Operation, 'name' | 'summary' | 'parameters' | 'help'>;
 type Named = [name: string, parameter: Parameter];
 
-const FOLDERS = ['C', 'dir', 'homes', 'like', 'project'];
+const FOLDER_PARAMETERS = ['C', 'dir', 'homes', 'like', 'project'];
 
-const EVERYWHERE: [option: string, Named][] = [
+const GLOBAL_OPTIONS: [option: string, Named][] = [
   ['-C', ['C', { help: 'The home.' }]],
   ['--json', ['json', { help: 'Print one JSON value on stdout.', type: 'flag' }]],
   ['--help', ['help', { help: 'Show how it is used.', type: 'flag' }]],
@@ -25,7 +25,7 @@ const parametersOf = (command: Command | undefined): Named[] => Object.entries(c
 
 function optionsOf(command: Command | undefined): Map<string, Named> {
   const own = parametersOf(command).filter(([, { position }]) => !position);
-  return new Map([...own.map((named) => [usageOf(...named).split(' ')[0] ?? '', named] as const), ...EVERYWHERE]);
+  return new Map([...own.map((named) => [usageOf(...named).split(' ')[0] ?? '', named] as const), ...GLOBAL_OPTIONS]);
 }
 
 function valuesOf(schema: SettingsSchema, [name, { choices, type }]: Named, command: Command | undefined): Candidates {
@@ -33,7 +33,7 @@ function valuesOf(schema: SettingsSchema, [name, { choices, type }]: Named, comm
   if (name === 'key' && command?.name.startsWith('config '))
     return schema.keys.map((key) => [key, schema.get(key).help]);
   if (type === 'count') return [];
-  return FOLDERS.includes(name) ? 'folders' : 'files';
+  return FOLDER_PARAMETERS.includes(name) ? 'folders' : 'files';
 }
 
 function commandsAfter(commands: Command[], path: string[]): Candidate[] {
@@ -51,14 +51,14 @@ export function candidatesFor(schema: SettingsSchema, commands: Command[], words
   const path: string[] = [];
   let command: Command | undefined;
   /** The option whose value comes next. */
-  let wanting: Named | undefined;
+  let awaitingValue: Named | undefined;
   let positionals = 0;
   for (const word of words.slice(0, -1)) {
-    if (wanting) wanting = undefined;
+    if (awaitingValue) awaitingValue = undefined;
     else if (word === '--') return 'files';
     else if (word.startsWith('-')) {
       const option = optionsOf(command).get(word);
-      wanting = option?.[1].type === 'flag' ? undefined : option;
+      awaitingValue = option?.[1].type === 'flag' ? undefined : option;
     } else if (command) positionals++;
     else {
       path.push(word);
@@ -71,7 +71,7 @@ export function candidatesFor(schema: SettingsSchema, commands: Command[], words
     typeof all === 'string'
       ? all
       : all.map(([word, help]): Candidate => [prefix + word, help]).filter(([word]) => word.startsWith(typed));
-  if (wanting) return matching(valuesOf(schema, wanting, command));
+  if (awaitingValue) return matching(valuesOf(schema, awaitingValue, command));
   const options = optionsOf(command);
   const [, prefix, flag = ''] = /^((--[\w-]+)=)/.exec(typed) ?? [];
   const joined = options.get(flag);

@@ -1,3 +1,4 @@
+// Runs one command: parses the arguments, calls the operation and prints its reply.
 import { CommanderError, Option } from 'commander';
 import { Refusal } from '../../base/text/refusal.ts';
 import { allOperations, withFeature } from '../../kernel/api/feature.ts';
@@ -17,7 +18,10 @@ import { type OwnersHelp, wakeHelp } from './wake-help.ts';
 type Given = Record<string, unknown>;
 
 let terminal: Terminal;
-/** Inside a wake every command is a request to the runtime, which decides what a wake may do. */
+/**
+ * The wake's socket, if this command runs inside one. Every command is then a request to the runtime, which decides
+ * what a wake may do.
+ */
 let socket: string | undefined;
 
 interface CommandContext extends OwnerContext {
@@ -90,7 +94,10 @@ async function serveMcp(owner: OwnerContext, client: string | undefined): Promis
   serveTools(socket ? wakeSource(socket) : await clientSource(owner, client));
 }
 
-/** The runtime knows what this wake can run. A check or an action has a socket too, on which nothing answers. */
+/**
+ * Asks the runtime what this wake can run, and prints that. A check or an action has a socket too, on which nothing
+ * answers.
+ */
 async function printWakeHelp(help: OwnersHelp, path: string, isError: boolean): Promise<void> {
   const text = await fetchTools(path).then(
     (tools) => wakeHelp(help, tools),

@@ -1,4 +1,5 @@
-// A shell's script only asks this command at each Tab, so it knows no command itself and never goes stale.
+// Shell completion. The shell's script calls this command at each Tab, so the script lists no commands and never goes
+// stale.
 
 import { packageText } from '../../base/system/package.ts';
 import { allOperations } from '../../kernel/api/feature.ts';

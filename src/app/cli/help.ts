@@ -35,7 +35,7 @@ export function underHeadings(operations: Operation[]): [title: string, Operatio
   return Object.entries(TITLES).map(([heading, title]) => [title, grouped.get(heading) ?? []]);
 }
 
-/** What `selfsame --help` prints. It fits a terminal of 80 columns and 24 lines. */
+/** What `selfsame --help` prints. The text fits a terminal of 80 columns and 24 lines. */
 export function firstScreen(operations: Operation[]): string {
   const words = new Set(underHeadings(operations).flatMap(([, listed]) => listed.map(firstWord)));
   const commands = [...words].flatMap((word) => {

@@ -1,3 +1,4 @@
+// Builds commander's tree of commands from the operations.
 import { Command, Help, Option } from 'commander';
 import { packageVersion } from '../../base/system/package.ts';
 import { type Operation, optionName, type Parameter } from '../../kernel/api/operation.ts';

@@ -1,3 +1,4 @@
+// The command line's input and output: stdout, stderr, stdin and signals.
 import { KB } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { decodeText } from '../../base/text/text.ts';
@@ -5,8 +6,10 @@ import type { Reply } from '../../kernel/api/operation.ts';
 
 const STDIN_BYTES = 200 * KB;
 
-/** An agent's words must not move the cursor, retitle the window or write to the clipboard. */
-function harmless(text: string): string {
+/**
+ * Replaces control characters. An agent's words must not move the cursor, retitle the window or write to the clipboard.
+ */
+function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD');
 }
 
@@ -21,20 +24,20 @@ export class Terminal {
   }
 
   readonly say = (line: string): void => {
-    (this.json ? process.stderr : process.stdout).write(`${harmless(line)}\n`);
+    (this.json ? process.stderr : process.stdout).write(`${printable(line)}\n`);
   };
 
-  /** On stderr. At a terminal each line takes the place of the last, and an empty one clears it. */
+  /** Shows progress on stderr. At a terminal each line takes the place of the last, and an empty one clears it. */
   readonly progress = (line: string): void => {
-    if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${harmless(line)}`);
-    else if (line) process.stderr.write(`${harmless(line)}\n`);
+    if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${printable(line)}`);
+    else if (line) process.stderr.write(`${printable(line)}\n`);
   };
 
   reply({ data, text, warnings = [], failed }: Reply): number {
-    if (this.json || text) process.stdout.write(`${this.json ? JSON.stringify(data) : harmless(text)}\n`);
+    if (this.json || text) process.stdout.write(`${this.json ? JSON.stringify(data) : printable(text)}\n`);
     for (const warning of warnings.filter((each) => !this.#warned.has(each))) {
       this.#warned.add(warning);
-      process.stderr.write(`warning: ${harmless(warning)}\n`);
+      process.stderr.write(`warning: ${printable(warning)}\n`);
     }
     return failed ? 1 : 0;
   }
@@ -46,7 +49,7 @@ export class Terminal {
   fail(error: unknown): number {
     const { message, hint, kind } = error instanceof Refusal ? error : new Refusal(explain(error));
     this.failAsJson(message, hint);
-    process.stderr.write(harmless(`error: ${message}\n${hint ? `${hint}\n` : ''}`));
+    process.stderr.write(printable(`error: ${message}\n${hint ? `${hint}\n` : ''}`));
     return kind === 'usage' ? 2 : 1;
   }
 }
@@ -62,7 +65,7 @@ async function stdinBytes(): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-/** Undefined at a terminal, where waiting for input would look like a hang. */
+/** The text on stdin. Undefined at a terminal, where waiting for input would look like a hang. */
 export async function readStdin(): Promise<string | undefined> {
   return process.stdin.isTTY ? undefined : decodeText(await stdinBytes());
 }

@@ -1,4 +1,5 @@
-// What a page may call, from each operation's `page`.
+// Which operations the dashboard's page may call, and with which parameters. Each operation declares that in its
+// `page`.
 import { allOperations } from '../../kernel/api/feature.ts';
 import type { Home } from '../../kernel/home/home.ts';
 

@@ -12,7 +12,7 @@ import type { Operation } from './operation.ts';
 import type { Appointment, FeatureSchedule, ScheduledJob, Trigger } from './schedule.ts';
 import type { Section } from './section.ts';
 
-/** A feature's part of `status`, as data, from which the command line and the dashboard each make their own. */
+/** A feature's part of `status`, as data, which the command line and the web page each render in their own way. */
 export interface StatusCard {
   /** Fields of `status --json`. */
   data?: object;
@@ -62,7 +62,7 @@ export function allOperations(opener: HasRuntime): Operation[] {
   return featuresOf(opener).flatMap((feature) => feature.operations ?? []);
 }
 
-/** A rule that throws holds the change, since it may have been about to. */
+/** Wraps a rule so that an error holds the change: the rule might have held it, had it finished. */
 function holdingOnError(feature: string, rule: Rule): Rule {
   return (change, home) => {
     try {
@@ -109,6 +109,6 @@ export function hasOpenWork(tx: Transaction): boolean {
 
 /** The keys of the triggers and appointments that a wake which starts now is shown. */
 export function keysInView(home: Home): string[] {
-  const come = allAppointments(home).flatMap(({ at, wakes }) => (wakes && at <= home.now() ? wakes : []));
-  return [...allTriggers(home), ...come].map(({ key }) => key);
+  const due = allAppointments(home).flatMap(({ at, wakes }) => (wakes && at <= home.now() ? wakes : []));
+  return [...allTriggers(home), ...due].map(({ key }) => key);
 }

@@ -1,3 +1,4 @@
+// An operation is one thing that the owner, a wake or an outside client can ask of selfsame. This file has its types.
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import type { Amounts, StartRow } from '../budget/ledger.ts';
@@ -7,6 +8,7 @@ import type { Transaction } from '../home/transaction.ts';
 import type { Ending, EngineEvent } from '../records/events.ts';
 import type { RunFolder } from '../records/run-folder.ts';
 
+/** One named input of an operation. Its command-line form, its MCP schema and its check all follow from this. */
 export interface Parameter {
   help: string;
   /** A `list` is an option that may be repeated. */
@@ -20,7 +22,7 @@ export interface Parameter {
   position?: 'word' | 'words' | 'prose';
   /** Prose that is simply absent when it is left out. */
   isNeverPiped?: true;
-  /** It means nothing to a wake, which is therefore not shown it. */
+  /** The parameter means nothing to a wake, so wakes are not shown it. */
   isForOwner?: true;
 }
 
@@ -32,6 +34,7 @@ type ValueOf<P extends Parameter> = P extends { type: 'count' }
     ? Choice
     : string;
 
+/** The checked input that an operation's handlers get, typed from its parameters. */
 export type Input<Ps extends Parameters> = {
   [Name in keyof Ps]: Ps[Name] extends { type: 'flag' }
     ? boolean
@@ -40,6 +43,10 @@ export type Input<Ps extends Parameters> = {
       : ValueOf<Ps[Name]> | (Ps[Name] extends { optional: true } ? undefined : never);
 };
 
+/**
+ * What an operation answers, whoever called it. The caller's surface shows either `data` or `text`. An operation that
+ * cannot do what was asked throws a `Refusal` instead.
+ */
 export interface Reply {
   /** For `--json`. */
   data: unknown;
@@ -49,14 +56,18 @@ export interface Reply {
   warnings?: string[];
   /** A check that ran and failed: exit 1. */
   failed?: boolean;
-  /** The outside text that it shows a wake, if any. */
+  /** Names the text from outside the home that this reply shows a wake, if there is any. */
   exposure?: string;
-  /** Called once it has been written to a wake that was still listening. */
+  /** Called once the reply has been written to a wake that was still listening. */
   onDelivered?(): void;
 }
 
 export type WakeEvent = EngineEvent | { type: 'started'; wake: StartRow };
 
+/**
+ * What every handler of an operation is given, and all that `read` and `client` get. `OwnerContext` and `ToolContext`
+ * extend it with what the owner and a wake may do.
+ */
 export interface ReadContext {
   readonly home: Home;
   /** The asking wake, and its desk. */
@@ -66,7 +77,10 @@ export interface ReadContext {
   showProgress?(line: string): void;
 }
 
-/** The owner, at a command line. */
+/**
+ * What an operation's `owner` handler is given. The caller is the owner, usually at a command line, and the handler may
+ * write the home at once.
+ */
 export interface OwnerContext extends ReadContext {
   runtime: Runtime;
   /** From `-C`, or the current folder. */
@@ -99,18 +113,21 @@ export interface WakeMeter {
   setAside(amounts: Pick<Amounts, 'usd' | 'tokens'>): void;
 }
 
-/** A wake, over its own connection. */
+/**
+ * What an operation's `wake` handler is given. The caller is a running wake, known by its own connection. To change the
+ * home, the handler stores a request, which the operation's `land` carries out when the wake lands.
+ */
 export interface ToolContext<Request> extends ReadContext {
   wake: StartRow;
   desk: Desk;
-  /** For requests that several operations share. */
+  /** The wake's run folder, for requests that several operations share. */
   run: RunFolder;
   /** This wake's earlier requests of this operation. */
   earlier: Request[];
-  /** Durable once it returns. The request takes effect when the wake lands. */
+  /** Saves a request to disk before returning. The request takes effect when the wake lands. */
   store(request: Request): void;
   meter: WakeMeter;
-  /** `isBehind` while its model has yet to see a word of the owner's. */
+  /** `isBehind` is true while the owner has said something that the wake's model has not seen yet. */
   steering: { isBehind: boolean };
   /** Aborts when the owner stops this wake, or selfsame itself. */
   signal: AbortSignal;
@@ -120,7 +137,7 @@ export interface ToolContext<Request> extends ReadContext {
   stepAside(): void;
 }
 
-/** A wake that is landing. */
+/** What an operation's `land` handler is given: the transaction that commits a wake, and what the gate decided. */
 export interface Landing {
   tx: Transaction;
   wake: StartRow;
@@ -176,29 +193,35 @@ interface Definition<Ps extends Parameters, Request> extends Surfaces<Ps> {
   name: string;
   summary: string;
   parameters: Ps;
-  /** Changes nothing, so the owner and a wake may both call it. */
+  /** A handler that changes nothing, so that the owner and a wake may both call it. */
   read?(reader: ReadContext, input: Input<Ps>): Answer;
   /** An outside client, through `selfsame mcp` or the library, may call `read` too. */
   isShared?: true;
-  /** With `--stdin`, a command line calls it once for each line, as this parameter. */
+  /** With `--stdin`, the command line calls the operation once for each line, which it gives as this parameter. */
   eachLine?: string;
-  /** Only a wake that has loaded this much is offered it. */
+  /** The operation is offered only to a wake that has loaded the whole self. */
   depth?: 'whole';
-  /** Only these kinds of wake are. */
+  /** The operation is offered only to these kinds of wake. */
   kinds?: string[];
-  /** Whether a wake is told of it in this home. */
+  /** Whether wakes are told of the operation in this home. */
   isOn?(home: Home): boolean;
-  /** It records what has already happened in the world, so a wake is never refused it for a limit or a restraint. */
+  /** The operation records what has already happened in the world, so no limit or restraint refuses it to a wake. */
   isReport?: true;
+  /** The handler for an outside client, in place of `read`. */
   client?(reader: ReadContext, input: Input<Ps>): Answer;
   owner?(owner: OwnerContext, input: Input<Ps>): Answer;
   wake?(asker: ToolContext<Request>, input: Input<Ps>): Answer;
   /** One stored request as a line of `preview`. If left out, that shows the first line of the wake's reply. */
   describe?(request: Request): string;
+  /** Carries out the requests that `wake` stored, in the transaction that commits the wake. */
   land?(landing: Landing, requests: Request[]): void;
 }
 
-/** Defined once. Its command, its MCP tool and its entry in the reference all follow from this. */
+/**
+ * One thing that can be asked of selfsame, which a feature lists in its `operations`. The command, the MCP tool and the
+ * entry in the reference all follow from this one definition. An operation has a handler for each kind of caller that
+ * may use it (`read`, `owner`, `wake`, `client`), and each handler returns a `Reply`.
+ */
 export type Operation = Omit<Definition<Record<never, Parameter>, unknown>, 'page'> &
   Surfaces & { parameters: Parameters };
 
@@ -221,11 +244,11 @@ export function isClientTool(candidate: Operation): boolean {
   return Boolean(candidate.isShared ?? candidate.client);
 }
 
-/** With a client's authority, which is less than the owner's and than a wake's. */
+/** Calls an operation with an outside client's authority, which is less than the owner's and than a wake's. */
 export async function callAsClient(reader: ReadContext, operation: Operation, given: unknown): Promise<Reply> {
   reader.home.requireKnownFormat();
   const reply = await ((operation.client ?? operation.read)?.(reader, checkInput(operation, given)) as Answer);
-  // A file with a secret is kept out of git, and is still there to be found.
+  // A file with a secret is kept out of git, but it is still in the working tree, where a reply could quote it.
   return { ...reply, text: reader.home.secrets().redact(reply.text) };
 }
 

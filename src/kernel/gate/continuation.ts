@@ -16,7 +16,10 @@ export function canContinue(home: Home, path: string): boolean {
   return zone === 'journal' || (zone === 'wake' && OF_LINES.test(path) && !home.paths.isReadWhole(path));
 }
 
-/** What a change adds to the end of such a file, if it does nothing else and one file can hold that. */
+/**
+ * What a change appends to a file that `canContinue`. Undefined if it does anything else, or adds more than one file
+ * can hold.
+ */
 export function entriesAdded(home: Home, change: Change, limit: number): Buffer | undefined {
   const isText = change.before && change.after?.mode !== MODES.link && canContinue(home, change.path);
   const addition = isText ? appended(change) : undefined;
@@ -35,7 +38,10 @@ export function withAddition(blob: Blob | undefined, addition: Buffer): Blob {
   return { mode, bytes: Buffer.concat([bytes, Buffer.from(gap), addition]) };
 }
 
-/** Many editors save no line ending at the end, and `>>` would then run a journal's new entry into the owner's last line. */
+/**
+ * Starts a journal's new entry on a new line. Many editors save no line ending at the end of a file, and `>>` would
+ * then run the entry into the owner's last line.
+ */
 export function onItsOwnLine<Given extends Change>(home: Home, change: Given): Given {
   const isJournal =
     home.paths.zoneOf(change.path) === 'journal' && change.before && change.after?.mode === change.before.mode;

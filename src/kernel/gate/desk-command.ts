@@ -1,8 +1,9 @@
+// The types for running a shell command, such as a check, on a desk.
 export interface CommandResult {
   passed: boolean;
   /** `exit 1`, or why there was no exit. */
   how: string;
-  /** How it ended, and the end of what it printed. Free of secrets. */
+  /** How the command ended, and the end of what it printed. Free of secrets. */
   detail: string;
 }
 

@@ -1,3 +1,5 @@
+// Reads and writes files on a desk while a wake may be running there, without following any link that the wake has
+// made.
 import {
   closeSync,
   constants,

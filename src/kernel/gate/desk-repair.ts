@@ -73,7 +73,10 @@ export async function repairDesk(home: Home, desk: Desk, base: string): Promise<
   return torn.length > 0 ? [note] : [];
 }
 
-/** Once after each restart, when no wake is left to land there. The next wake then gets every damaged file afresh. */
+/**
+ * Checks a desk's files once after each restart of the machine. Call it when no wake is left to land there. The next
+ * wake then gets a fresh copy of every damaged file.
+ */
 export async function recheckDesk(desk: Desk): Promise<void> {
   if (!hasRestarted(desk)) return;
   const { commit } = desk.tree;

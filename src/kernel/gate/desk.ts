@@ -26,12 +26,20 @@ export interface DeskContents {
   unwanted: string[];
 }
 
-/** An ignored file stays on the desk, which those with obeyed names must not. */
+/**
+ * Git's options for hiding `patterns`. An ignored file stays on the desk, so names that tools obey are never hidden.
+ */
 function excluding(home: Home, patterns: string[]): string[] {
   return [...patterns, ...home.paths.obeyedNames.map((name) => `!/${name}`)].map((pattern) => `--exclude=${pattern}`);
 }
 
-/** The working copy that a wake edits. It is kept between wakes, so that its cost follows what changed. */
+/**
+ * The checkout that a wake edits in place of the home. A desk is in the state folder, so nothing that a wake writes
+ * there counts until the gate has passed it.
+ *
+ * For each wake, `lay` checks out a commit, the engine works, `review` reads `contents` and decides what lands, and
+ * `clear` removes what the wake added. The desk is kept between wakes, so that its cost follows what changed.
+ */
 export class Desk {
   readonly root: string;
   readonly tree: WorkTree;
@@ -61,7 +69,7 @@ export class Desk {
       await checkOut();
     }
     writeFileSync(this.#inUse, '');
-    this.#lendHistory(commit);
+    this.#writeThrowawayGitDir(commit);
   }
 
   #wipe(): void {
@@ -70,7 +78,7 @@ export class Desk {
   }
 
   /** A throwaway `.git`, so that a wake can use `git log` and `git diff`. The runtime never reads it. */
-  #lendHistory(commit: string): void {
+  #writeThrowawayGitDir(commit: string): void {
     const gitDir = join(this.root, '.git');
     for (const folder of ['refs/heads', 'objects/info']) mkdirSync(join(gitDir, folder), { recursive: true });
     writeFileSync(join(gitDir, 'HEAD'), 'ref: refs/heads/desk\n');
@@ -88,10 +96,10 @@ export class Desk {
     const contents: DeskContents = { touched: [], ignored: [], freshlyIgnored: [], unwanted: [] };
     if (!lookAt(this.root)?.isDirectory() || !this.tree.commit) return contents;
     // One look, with nothing hidden, is enough for a desk on which files were at most edited.
-    const glance = await this.#scan(['--directory', '--no-empty-directory']);
-    if (glance.every(({ kind, before }) => kind === 'file' && before)) return { ...contents, touched: glance };
+    const quickScan = await this.#scan(['--directory', '--no-empty-directory']);
+    if (quickScan.every(({ kind, before }) => kind === 'file' && before)) return { ...contents, touched: quickScan };
 
-    const { touched, ignored } = await this.#sortOut();
+    const { touched, ignored } = await this.#applyIgnorePatterns();
     const whyOwners = namedByOwner(this.#home);
     const isObeyed = (path: string) => this.#home.paths.isInstruction(path) || Boolean(whyOwners(path));
     const laidAt = lookAt(this.#inUse)?.ctimeMs ?? 0;
@@ -112,8 +120,11 @@ export class Desk {
     return { ...contents, touched, ignored };
   }
 
-  /** Applies the home's patterns. One such as `build/` hides a tool's output, and not a wake's work under the same name. */
-  async #sortOut(): Promise<Pick<DeskContents, 'touched' | 'ignored'>> {
+  /**
+   * Sorts files into touched and ignored by the home's `.gitignore`. A pattern such as `build/` hides a tool's output,
+   * but not a wake's work under the same name.
+   */
+  async #applyIgnorePatterns(): Promise<Pick<DeskContents, 'touched' | 'ignored'>> {
     const patterns = ignorePatterns(this.#home);
     const touched = await this.#scan(excluding(this.#home, patterns));
     const ignored = await this.#hiddenBy(patterns);
@@ -182,7 +193,7 @@ export class Desk {
     }
   }
 
-  /** Keeps a desk that the gate could not read, so that the chain goes on and the work is not lost. */
+  /** Moves away a desk that the gate could not read, so that later wakes can run and the work is not lost. */
   setAside(): void {
     const place = `${this.root}.unread`;
     removeAll(place);

@@ -12,13 +12,13 @@ interface Versions {
 
 /** No text has control characters, but for those that lay it out. */
 const NOT_TEXT = /[^\P{Cc}\t\n\f]/u;
-/** The runtime reads these itself. */
+/** The files that the runtime itself reads as text. */
 const DOCUMENT = /\.(md|txt)$/i;
 
 const NOT_ASCII = /[\x80-\xff]+/g;
 
 /** Whether the bytes start with the byte order mark of UTF-16. */
-function isWide(bytes: Buffer): boolean {
+function isUtf16(bytes: Buffer): boolean {
   return ['fffe', 'feff'].includes(bytes.toString('hex', 0, 2));
 }
 
@@ -31,16 +31,19 @@ function decodeRaw(raw: string): string {
   return decodeText(Buffer.from(raw, 'latin1'));
 }
 
-/** For a text that the gate rewrites. Each line may have had its own writer, and one must not spoil the others for good. */
+/**
+ * Decodes a text that the gate will rewrite, one line at a time. Lines may be in different encodings, and decoding all
+ * as one would spoil some for good.
+ */
 function decodeByLine(bytes: Buffer): string {
-  return isWide(bytes) || bytes.includes(0) ? decodeText(bytes) : rawLines(bytes).map(decodeRaw).join('\n');
+  return isUtf16(bytes) || bytes.includes(0) ? decodeText(bytes) : rawLines(bytes).map(decodeRaw).join('\n');
 }
 
-/** Its text, if it is text in an encoding other than UTF-8. */
+/** The blob's text, if it is text in an encoding other than UTF-8. */
 function foreignText(blob: Blob | undefined): string | undefined {
   if (!blob || blob.mode === MODES.link || isUtf8(blob.bytes)) return undefined;
   const { bytes } = blob;
-  if (!isWide(bytes) && bytes.includes(0)) return undefined;
+  if (!isUtf16(bytes) && bytes.includes(0)) return undefined;
   const text = decodeByLine(bytes);
   return NOT_TEXT.test(text) ? undefined : text;
 }
@@ -51,14 +54,17 @@ export function asUtf8<Given extends Blob | undefined>(blob: Given): Given {
   return text === undefined ? blob : { ...blob, bytes: Buffer.from(text) };
 }
 
-/** The owner's text, with what the wake made of it. Where that text is still in one piece, the bytes show who wrote what. */
+/**
+ * Decodes `after`, a wake's edit of `before`, which is not UTF-8. Where `before` is still in one piece, that piece and
+ * the wake's additions are decoded apart.
+ */
 function joined(before: Buffer, after: Buffer): string {
   const at = after.indexOf(before);
-  if (at < 0) return isWide(before) ? decodeText(after) : joinedByLine(before, after);
+  if (at < 0) return isUtf16(before) ? decodeText(after) : joinedByLine(before, after);
   const mark = before.subarray(0, 2);
   const tail = after.subarray(at + before.length);
   // A wake that noticed the encoding has added UTF-16 itself, perhaps with a mark of its own.
-  const lacksMark = isWide(before) && tail.includes(0) && !isWide(tail);
+  const lacksMark = isUtf16(before) && tail.includes(0) && !isUtf16(tail);
   const addition = lacksMark ? Buffer.concat([mark, tail]) : tail;
   return [after.subarray(0, at), before, addition].map(decodeByLine).join('');
 }
@@ -74,9 +80,12 @@ function joinedByLine(before: Buffer, after: Buffer): string {
   return lines.join('\n');
 }
 
-/** A character that a wake has cut in half, or a line pasted from an old file, must not spoil a whole page of UTF-8. */
+/**
+ * Converts only the bytes that are not UTF-8, such as half a character or a line pasted from an old file, so that they
+ * do not spoil a whole page of UTF-8.
+ */
 function withoutStrayBytes(after: Blob): Blob {
-  if (isWide(after.bytes) || foreignText(after) === undefined) return after;
+  if (isUtf16(after.bytes) || foreignText(after) === undefined) return after;
   const mend = (run: string) =>
     isUtf8(Buffer.from(run, 'latin1')) ? run : Buffer.from(decodeRaw(run)).toString('latin1');
   return { ...after, bytes: Buffer.from(after.bytes.toString('latin1').replace(NOT_ASCII, mend), 'latin1') };
@@ -98,8 +107,8 @@ export function inOneEncoding({ path, before, after }: Versions): Blob | undefin
 export function garbles({ before, after }: Versions): string | undefined {
   if (foreignText(before)?.includes('\uFFFD') !== false || !after) return undefined;
   const text = decodeText(after.bytes);
-  const hasWideRemains = before?.bytes.includes(0) && /([ -~]\0){4}/.test(text);
-  return text.includes('\uFFFD') || hasWideRemains
+  const hasUtf16Remains = before?.bytes.includes(0) && /([ -~]\0){4}/.test(text);
+  return text.includes('\uFFFD') || hasUtf16Remains
     ? 'the file was not UTF-8, and this edit garbles some of its characters; convert it with iconv, and edit that'
     : undefined;
 }

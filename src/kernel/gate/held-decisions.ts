@@ -1,3 +1,4 @@
+// Shows, applies and drops held changes, for whoever decides them.
 import { lookAt } from '../../base/files/files.ts';
 import { formatCount, overLimit } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
@@ -21,7 +22,7 @@ import { pinnedText } from './pins.ts';
 import { inLandingOrder, reconcile } from './reconcile.ts';
 import { badName, type Change, type Rule } from './rules.ts';
 
-/** By its id, or by its path where only one change to that path is held. */
+/** Finds a held change by its id, or by its path where only one change to that path is held. */
 export function findHeld(files: Files, name: string): HeldChange {
   const matches = listHeld(files).filter(({ id, path }) => id.toLowerCase() === name.toLowerCase() || path === name);
   if (matches.length === 1 && matches[0]) return matches[0];
@@ -32,7 +33,9 @@ export function findHeld(files: Files, name: string): HeldChange {
   );
 }
 
-/** Refuses whatever could not enter git as it is now, and says where the owner can mend it. */
+/**
+ * Reads a held change's files. Refuses whatever could not enter git as it is now, and says where the owner can mend it.
+ */
 export async function loadChanges(home: Home, held: HeldChange): Promise<Change[]> {
   const folder = contentFolder(home, held);
   if (!folder) throw new Refusal(`The content of ${held.id} is not on this machine.`, 'You can only drop it here.');
@@ -71,7 +74,7 @@ export async function loadChanges(home: Home, held: HeldChange): Promise<Change[
   });
 }
 
-/** What applying it would do, or why that cannot be shown. */
+/** The diff that applying a held change would make, or why that cannot be shown. */
 export async function describeHeld(home: Home, held: HeldChange): Promise<string> {
   const shown = 20;
   try {

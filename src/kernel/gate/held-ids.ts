@@ -32,7 +32,10 @@ export function fingerprintAt(path: string): string | null {
   return `${stats.mode & 0o100 ? MODES.program : MODES.file} ${hash.digest('hex')}`;
 }
 
-/** Ids are short enough to type, so two contents can ask for the same one. The later then takes the next that it can have. */
+/**
+ * The first id for this content that `canHave` accepts. Ids are short enough to type, so two contents can hash to the
+ * same one.
+ */
 export function chooseId(isProposal: boolean, content: Content, canHave: (id: string) => boolean): string {
   for (let digest = digestOf(content); ; digest = digestOf(digest)) {
     const id = `${isProposal ? 'P' : 'H'}-${digest.slice(0, 6)}`;

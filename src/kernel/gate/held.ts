@@ -1,3 +1,4 @@
+// Stores and lists the changes that the gate did not let land.
 import { copyFileSync, linkSync, mkdirSync, readlinkSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
@@ -24,7 +25,13 @@ import type { Desk } from './desk.ts';
 import { type Content, chooseId, fingerprintAt } from './held-ids.ts';
 import type { Hold } from './review.ts';
 
-/** `held/ID.md` or `proposals/ID.md`. Its content is in `ID/` beside that, or outside the home when it may not enter git. */
+/**
+ * A change that the gate did not let land, stored until someone applies or drops it. `keepHolds` makes one from each
+ * `Hold` of a wake's `Verdict`. A proposal is a held change that breaks no rule and only needs to be accepted.
+ *
+ * The record is `held/ID.md` or `proposals/ID.md`. The content is in `ID/` beside that, or in the state folder when it
+ * may not enter git.
+ */
 export interface HeldChange {
   id: string;
   path: string;
@@ -33,7 +40,7 @@ export interface HeldChange {
   at: string;
   kept: 'home' | 'outside' | 'nowhere';
   bytes: number;
-  /** Why no fold may decide this proposal. */
+  /** Why only the owner, and no wake, may decide this proposal. */
   ownersOnly?: string;
 }
 
@@ -59,13 +66,15 @@ function readHeld(files: Files, id: string): HeldChange | undefined {
   const text = files.text(`${placeOf(id)}.md`);
   if (text === undefined) return undefined;
   const { fields, body } = readDocument(text);
-  const [path = '?', wake = '?', at = ''] = ['path', 'wake', 'at'].map((field) => textField(fields, field));
+  const path = textField(fields, 'path') ?? '?';
+  const wake = textField(fields, 'wake') ?? '?';
+  const at = textField(fields, 'at') ?? '';
   const kept = fields.kept === 'home' || fields.kept === 'outside' ? fields.kept : 'nowhere';
   const bytes = Number(fields.bytes) || 0;
   return { id, path, reason: body, wake, at, kept, bytes, ownersOnly: textField(fields, 'ownersOnly') };
 }
 
-/** Proposals are among them. */
+/** All held changes and proposals, oldest first. */
 export function listHeld(files: Files): HeldChange[] {
   const changes = [...files.list('held'), ...files.list('proposals')].flatMap((name) => {
     const id = /^([HP]-[0-9a-f]{6})\.md$/.exec(name)?.[1];
@@ -74,13 +83,16 @@ export function listHeld(files: Files): HeldChange[] {
   return changes.sort((one, other) => one.at.localeCompare(other.at));
 }
 
-/** Undefined where this machine does not have it. */
+/** The folder with a held change's content. Undefined if this machine does not have the content. */
 export function contentFolder(home: Home, { id, kept }: HeldChange): string | undefined {
   const folder = kept === 'home' ? home.path(placeOf(id)) : home.findInState('held', id);
   return folder && lookAt(folder) ? folder : undefined;
 }
 
-/** In the home, content is stored by number: under its own name, a held `CLAUDE.md` would still be obeyed. */
+/**
+ * In the home, content is stored by number: under its own name, a held file of instructions would still be obeyed by an
+ * engine.
+ */
 export function contentPath(folder: string, change: HeldChange, file: HeldFile, index: number): string {
   return change.kept === 'home' ? join(folder, `${index + 1}.held`) : join(folder, 'files', file.path);
 }
@@ -94,14 +106,17 @@ export function heldBlob(path: string, file: HeldFile): Blob | undefined {
   return blob && { mode: file.mode ?? blob.mode, bytes: blob.bytes };
 }
 
-function weigh(path: string): number {
+function sizeOnDisk(path: string): number {
   const stats = lookAt(path);
   return stats?.isDirectory()
-    ? listFolder(path).reduce((sum, name) => sum + weigh(join(path, name)), 0)
+    ? listFolder(path).reduce((sum, name) => sum + sizeOnDisk(join(path, name)), 0)
     : (stats?.size ?? 0);
 }
 
-/** Hard links cost nothing and leave the desk whole, so that a landing cut short can start again. */
+/**
+ * Copies a file or folder by hard links, which cost nothing and leave the desk whole, so that a landing cut short can
+ * start again.
+ */
 function mirror(from: string, to: string): void {
   const stats = lookAt(from);
   mkdirSync(dirname(to), { recursive: true });
@@ -152,7 +167,10 @@ function contentInHome(read: (name: string) => Blob | undefined): Content {
   });
 }
 
-/** An id that is free, or that this same content has already. Nothing can take the place of what the owner has read. */
+/**
+ * An id that is free, or that this same content has already. Other content never takes over an id, so the owner applies
+ * what the owner has read.
+ */
 function idFor(tx: Transaction, isProposal: boolean, content: Content, isSame?: (held: HeldChange) => boolean): string {
   return chooseId(isProposal, content, (id) => {
     const held = readHeld(tx, id);
@@ -171,7 +189,7 @@ export function keepHolds(tx: Transaction, desk: Desk, holds: Hold[], wake: stri
     // Git never looked inside these, so nothing has made sure that they can be read.
     for (const { kind, path } of hold.files) if (kind === 'repository') restorePermissions(join(desk.root, path));
     const bytes = hold.files.reduce(
-      (sum, file) => sum + (file.kind === 'repository' ? weigh(join(desk.root, file.path)) : file.size),
+      (sum, file) => sum + (file.kind === 'repository' ? sizeOnDisk(join(desk.root, file.path)) : file.size),
       0,
     );
     const path = oneLine(secrets.redact(hold.path), 300);
@@ -200,7 +218,7 @@ export function keepHolds(tx: Transaction, desk: Desk, holds: Hold[], wake: stri
   });
 }
 
-/** The same for a change that was made on no desk here. Returns its id. */
+/** As `keepHolds`, for one change that was not made on a desk of this copy. Returns its id. */
 export function holdChange(
   tx: Transaction,
   { path, base, after }: { path: string; base: Entry; after: Blob | undefined },
@@ -260,7 +278,7 @@ export async function reopenProposals(tx: Transaction, differences: Difference[]
   return open.map(({ id }) => `${id}, which it had decided, is open again.`);
 }
 
-/** The last few of this week. */
+/** The last few decisions on proposals from the past seven days. */
 export function recentDecisions(home: Home): string[] {
   const names = home.list(DECISIONS).filter((name) => name >= addDays(home.today(), -7));
   return names.flatMap((name) => home.text(`${DECISIONS}/${name}`)?.match(/^- .*/gm) ?? []).slice(-5);

@@ -1,4 +1,5 @@
-// What the home's `.gitignore` hides on a desk. It stays there between wakes, so the gate still has to look at it.
+// What the home's `.gitignore` hides on a desk. Ignored files stay there between wakes, so the gate still has to look
+// at them.
 import { readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { lookAt } from '../../base/files/files.ts';
@@ -50,6 +51,7 @@ export function isInPackage(path: string): boolean {
   return PACKAGE_FOLDER.test(path);
 }
 
+/** What `lookThrough` found in one ignored file or folder. */
 export interface IgnoreState {
   /** Whether anything in it was written since the desk was laid. */
   isFresh: boolean;

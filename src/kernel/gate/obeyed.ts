@@ -10,7 +10,7 @@ import { expandTilde } from '../home/state-folder.ts';
 
 export const INTERPRETER = /^((ba|da|z|k|fi)?sh|node|deno|bun|tsx|python[\d.]*|ruby|perl|php|awk|make)$/;
 const SCRIPT = /\.((ba|z)?sh|[cm]?[jt]s|py|rb|pl|php|jar)$/;
-/** A command names these in order to write them. */
+/** Data files. A command names these in order to write them, and does not obey them. */
 const DATA = /\.(db|sqlite3?|duckdb|csv|tsv|jsonl|ndjson|log)$|(^|\/)working\.md$/;
 
 /** A setting, and the paths in the home, of files or whole folders, that it has obeyed or run. */
@@ -21,7 +21,10 @@ export const OBEYED_PATHS = new ExtensionPoint<(home: Home) => ObeyedPaths[]>('l
   isFromAll: true,
 });
 
-/** As it is spelled and where its links lead, each from the top of the home. Nothing, if it is outside. */
+/**
+ * A path as it is spelled and where its links lead, each from the top of the home. Leaves out those that are outside
+ * the home.
+ */
 export function inHome(home: Home, given: string): string[] {
   const full = resolve(home.root, expandTilde(home.runtime, given));
   const real = (path: string) => unlessAbsent(() => realpathSync(path)) ?? path;

@@ -1,3 +1,4 @@
+// Merges a change with what has happened to its file in the home since the wake began.
 import { lookAt } from '../../base/files/files.ts';
 import { type Blob, foldersAbove, MODES, sameBlob, writeObstacle } from '../../base/git/blob.ts';
 import type { Transaction } from '../home/transaction.ts';

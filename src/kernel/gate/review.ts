@@ -1,3 +1,4 @@
+// The gate: decides which of the changes on a desk may land in the home, and which are held.
 import { lookAt } from '../../base/files/files.ts';
 import { fingerprint, foldersAbove } from '../../base/git/blob.ts';
 import type { Touched } from '../../base/git/work-tree.ts';
@@ -13,18 +14,22 @@ import { garbles, inOneEncoding } from './encoding.ts';
 import { namedByOwner } from './obeyed.ts';
 import { badName, beyondAuthority, breaches, type Change, type Depth, type Rule } from './rules.ts';
 
-/** Changes that may not land, for one reason. */
+/** Files on a desk that may not land, for one reason. When the wake lands, each hold is stored as a `HeldChange`. */
 export interface Hold {
   /** The file, or the folder of several. */
   path: string;
   reason: string;
   files: Touched[];
-  /** Its content may not enter git at all, even as a held change. */
+  /** The content may not enter git at all, even as a held change. */
   outside: boolean;
-  /** A change to the self or a routine, which lacks nothing but the owner's word. */
+  /** The change breaks no rule, and is to a path for which a wake may propose changes, such as a part of the self. */
   isProposal?: boolean;
 }
 
+/**
+ * What the gate has decided about one wake's changes: each has either passed or is held. A verdict writes nothing.
+ * Landing gives each passed `Change` to `reconcile`, and the holds to `keepHolds`.
+ */
 export interface Verdict {
   /** Everything to clear from the desk afterwards. */
   touched: Touched[];
@@ -32,7 +37,7 @@ export interface Verdict {
   held: Hold[];
 }
 
-/** A verdict, with what else was on the desk. */
+/** What `review` returns: a `Verdict`, with the ignored files that were on the desk and notes for the wake's record. */
 export interface Review extends Verdict, Pick<DeskContents, 'ignored' | 'unwanted'> {
   /** Sentences on what is neither landed as it was written nor held. */
   notes: string[];
@@ -51,7 +56,7 @@ function commonFolder(files: Touched[]): string {
   return folders.findLast((folder) => files.every(({ path }) => path.startsWith(folder))) ?? './';
 }
 
-/** Redacted first and cut second, since half a key scans clean. */
+/** Names a few paths. Each is redacted before it is shortened, since the scanner would miss half a key. */
 function namesOf(paths: string[], secrets: Secrets): string {
   const shown = 5;
   const names = paths.map((path, at) => (at < shown ? oneLine(secrets.redact(path), 80) : path));
@@ -59,7 +64,7 @@ function namesOf(paths: string[], secrets: Secrets): string {
 }
 
 /** Holds a dump as one change, and returns the rest, which is within the limits. */
-function withinBulk(files: Touched[], desk: Desk, home: Home, held: Hold[]): Touched[] {
+function withinSizeLimits(files: Touched[], desk: Desk, home: Home, held: Hold[]): Touched[] {
   const { 'limits.files': maxFiles, 'limits.wake': maxBytes, 'limits.file': limit } = home.settings;
   // A file that is over the limit does not land as it is, whatever else there is.
   const sizeOf = ({ size }: Touched) => (size > limit ? 0 : size);
@@ -86,7 +91,7 @@ function withinBulk(files: Touched[], desk: Desk, home: Home, held: Hold[]): Tou
 }
 
 /** Holds every deletion of a wake that deletes too much. A file whose content lands elsewhere was only moved. */
-function withinLoss(passed: Verdict['passed'], home: Home, held: Hold[]): Verdict['passed'] {
+function withinDeletionLimit(passed: Verdict['passed'], home: Home, held: Hold[]): Verdict['passed'] {
   const limit = home.settings['limits.deletions'];
   const arriving = new Set(passed.map((change) => fingerprint(change.after)));
   const lost = new Set(passed.filter((change) => !change.after && !arriving.has(change.file.before)));
@@ -115,11 +120,11 @@ export function groupHolds(held: Hold[]): Hold[] {
   return joinAlike(byFolder, ({ isProposal }) => `${Boolean(isProposal)}`, 3 * SEPARATE_HOLDS);
 }
 
-/** The same work, with none of it landing. */
+/** The same verdict with every change held, for `reason`. */
 export function holdAll(verdict: Verdict, reason: string): Verdict {
   const held: Hold[] = [
     ...verdict.passed.map(({ path, file }) => ({ path, reason, files: [file], outside: false })),
-    // As a proposal, a fold could let it land.
+    // A proposal becomes a plain held change, since a later wake could otherwise accept it.
     ...verdict.held.map((hold) => (hold.isProposal ? { ...hold, reason, isProposal: false } : hold)),
   ];
   return { ...verdict, passed: [], held };
@@ -157,7 +162,7 @@ export async function review(desk: Desk, home: Home, rules: Rule[], depth: Depth
 
   const changed = touched.filter((file) => !file.before || file.size > limit || desk.tree.read(file).changed);
   const files: Touched[] = [];
-  for (const file of withinBulk(changed, desk, home, held)) {
+  for (const file of withinSizeLimits(changed, desk, home, held)) {
     if (file.kind === 'repository')
       hold(file, 'it has a .git of its own, and one repository cannot hold another', true);
     else if (isWorthReading(file, home)) files.push(file);
@@ -199,7 +204,7 @@ export async function review(desk: Desk, home: Home, rules: Rule[], depth: Depth
     notes.push(`Converted to UTF-8, so that each file has one encoding: ${namesOf(converted, secrets)}.`);
   return {
     touched,
-    passed: withinLoss(passed, home, held),
+    passed: withinDeletionLimit(passed, home, held),
     held,
     ignored,
     unwanted,

@@ -1,3 +1,4 @@
+// What the gate asks of each changed file: that the wake has the authority to change it, and that it breaks no rule.
 import { type Blob, blobText, MODES, textBlob } from '../../base/git/blob.ts';
 import { oneLine } from '../../base/text/text.ts';
 import type { Home } from '../home/home.ts';
@@ -6,22 +7,29 @@ import { describeProblem, parseSettings, SETTINGS_FILE } from '../settings/parse
 import { asUtf8 } from './encoding.ts';
 import { pinnedText } from './pins.ts';
 
-/** One file's change. Undefined is no file. */
+/**
+ * One file's content before and after a change. Undefined means that there is no such file. The gate makes a `Change`
+ * of each file that a wake touched, and shows it to every `Rule`.
+ */
 export interface Change {
   path: string;
   before: Blob | undefined;
   after: Blob | undefined;
-  /** It puts back what was there before a wake. */
+  /** The change undoes a wake, by putting back what was there before. */
   isUndo?: boolean;
 }
 
-/** Says why a change may not land. A rule binds the owner too, when a held change is applied. */
+/**
+ * A check on one `Change`. Returns the reason for which the change may not land, or undefined if it may. The kernel has
+ * `CORE_RULES`, and a feature adds its own in `rules`. A rule also binds the owner, when a held change is applied. In
+ * that it differs from a path's `Zone`, which limits only wakes.
+ */
 export type Rule = (change: Change, home: Home) => string | undefined;
 
 /** How much of the self a wake has loaded. Only one that has it all may change it. */
 export type Depth = 'slice' | 'whole';
 
-const NOT_A_WAKES: Partial<Record<Zone, string>> = {
+const ZONE_REASONS: Partial<Record<Zone, string>> = {
   owner: 'only the owner changes this',
   engine: 'tools obey this file on sight, so only the owner changes it',
   self: 'this is part of the self, which a wake that loaded only a slice may propose to change but not decide',
@@ -38,7 +46,7 @@ export function appended({ before, after }: Change): Buffer | undefined {
   return old === before ? beyond(before, after) : beyond(old, textBlob(blobText(asUtf8(after))));
 }
 
-/** What a wake has no authority for. The owner has, and may apply it. */
+/** Why a wake has no authority for this change, if it has none. The owner may still apply the change. */
 export function beyondAuthority(home: Home, change: Change, depth: Depth): string | undefined {
   const zone = home.paths.zoneOf(change.path);
   if (depth === 'whole' && change.path === 'principles.md') return undefined;
@@ -48,7 +56,7 @@ export function beyondAuthority(home: Home, change: Change, depth: Depth): strin
       : 'pins and identity facts change only with the owner';
   }
   if (zone === 'journal' && !appended(change)) return 'the journal is append-only, and this changes what was there';
-  return home.paths.reasonFor(change.path) ?? NOT_A_WAKES[zone];
+  return home.paths.reasonFor(change.path) ?? ZONE_REASONS[zone];
 }
 
 /** Names that git refuses, or that would not survive a clone or a terminal. */
@@ -85,7 +93,8 @@ export function linesLost({ before, after }: Change): string[] {
     blobText(blob)
       .split('\n')
       .flatMap((line) => line.trimEnd() || []);
-  const [lost, kept] = [[] as string[], lines(after)];
+  const lost: string[] = [];
+  const kept = lines(after);
   let next = 0;
   for (const line of lines(before)) {
     const at = kept.indexOf(line, next);

@@ -9,10 +9,13 @@ export function folderOf(home: Home): string {
   return chosen ? expandTilde(home.runtime, chosen) : home.state('backups');
 }
 
-/** Several homes may share a folder, and each must prune only its own. */
+/** The start of the name of each of this home's backups. Homes may share a folder, and each prunes only its own. */
 export const prefixOf = (home: Home) => `selfsame-${basename(home.state())}-`;
 
-/** This home's, last made first. That goes by the number in the name, since a wrong clock spoils both its date and its file's. */
+/**
+ * This home's backups, newest first. The serial number in the name decides the order, since a wrong clock spoils both
+ * the date in the name and the file's time.
+ */
 export function bundlesIn(home: Home, folder: string): { path: string; serial: number }[] {
   return listFolder(folder)
     .filter((name) => name.startsWith(prefixOf(home)) && name.endsWith('.bundle'))

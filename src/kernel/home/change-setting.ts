@@ -1,3 +1,4 @@
+// Reads and changes one key of a home's `selfsame.yaml`.
 import { textBlob } from '../../base/git/blob.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { editSettings, requireSettingKey } from '../settings/edit.ts';
@@ -14,7 +15,7 @@ export function writtenSetting(home: Home, key: string): unknown {
   return inside.reduce((value, name) => (isMapping(value) && Object.hasOwn(value, name) ? value[name] : null), whole);
 }
 
-/** A value's text, with each list on one line, as the command that it may be. */
+/** A value as text for the secret scanner. A list may be a command, so each list becomes one line. */
 function asCommands(value: unknown): string {
   if (Array.isArray(value)) return value.map(asCommands).join(' ');
   return isMapping(value) ? Object.values(value).map(asCommands).join('\n') : `${value}`;

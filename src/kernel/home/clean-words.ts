@@ -3,7 +3,7 @@ import { Refusal } from '../../base/text/refusal.ts';
 import { byteLength, oneLine, tidy } from '../../base/text/text.ts';
 import type { Home } from './home.ts';
 
-/** Text on its way into a record: not empty and not too long. */
+/** Tidies text that is to be recorded, and refuses it if it is empty or too long. */
 export function checkWords(what: string, given: string, limit: number): string {
   const text = tidy(given);
   if (text === '') throw new Refusal(`${what} is empty.`, 'Give its text as an argument or on stdin.', 'usage');
@@ -14,7 +14,7 @@ export function checkWords(what: string, given: string, limit: number): string {
   );
 }
 
-/** The same, with its secrets removed. `notice` is empty, or a sentence that says so. */
+/** As `checkWords`, with secrets redacted. `notice` is empty, or a sentence that tells of the redaction. */
 export function cleanWords(home: Home, what: string, given: string, limit: number): { text: string; notice: string } {
   const original = checkWords(what, given, limit);
   const text = home.secrets().redactWords(original);
@@ -24,12 +24,14 @@ export function cleanWords(home: Home, what: string, given: string, limit: numbe
   };
 }
 
-/** The same, for a record that gives it one line. */
+/** As `cleanWords`, for a record that has one line for the text. */
 export function cleanLine(home: Home, what: string, given: string, limit: number): string {
   return oneLine(cleanWords(home, what, given, limit).text, limit);
 }
 
-/** Differences of case, spacing and final punctuation are not differences of meaning. Any other may be. */
+/**
+ * Whether two texts differ at most in case, spacing and final punctuation. Any other difference may change the meaning.
+ */
 export function sameWords(one: string, other: string): boolean {
   const plain = (text: string) =>
     text
@@ -70,11 +72,11 @@ export function overlap(one: string, other: string): number {
   return FORBIDS.test(one) === FORBIDS.test(other) ? shareOf(stems(one), stems(other)) : 0;
 }
 
-/** What any rule may say, whatever it is about. */
+/** Words that any rule may have, whatever its subject. */
 const RULE_WORDS =
   /\b(from (now|here|today) on|going forward|in (the )?future|any ?(more|longer)|make sure|remember|always|never|ever|every|each|not?|stop|avoid|must|may|only|now|keep|dont|\w+n['’]t)\b/gi;
 
-/** The same, for what two rules are about. A rule and its opposite share all. */
+/** As `overlap`, for the subjects of two rules. A rule and its opposite have the same subject, and score 1. */
 export function sharedSubject(one: string, other: string): number {
   return shareOf(stems(one.replace(RULE_WORDS, ' ')), stems(other.replace(RULE_WORDS, ' ')));
 }

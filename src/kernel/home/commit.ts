@@ -1,3 +1,4 @@
+// Makes a commit that survives a crash: the whole commit is first saved as an `Intent`, and then carried out.
 import { existsSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -24,7 +25,10 @@ import { findState } from './state-folder.ts';
 
 export type Author = 'agent' | 'owner' | 'selfsame';
 
-/** A commit, written down whole before any file is touched. From then on a crash only delays it. */
+/**
+ * A commit, saved whole in `intent.json` before any file is touched. After a crash, `finishCommit` carries it out from
+ * there.
+ */
 interface Intent {
   message: string;
   author: Author;
@@ -47,7 +51,7 @@ export function hasUnfinishedCommit(repository: Repository): boolean {
   return existsSync(intentPath(repository));
 }
 
-/** For a reader, who holds no lock. A commit that is made meanwhile is not mistaken for a loss. */
+/** `findLostHistory` for a caller without the mutex. A commit that is made meanwhile is not mistaken for a loss. */
 export async function lookForLostHistory(repository: Repository): Promise<LostHistory | undefined> {
   const wasCommitting = hasUnfinishedCommit(repository);
   const before = readLastCommit(repository)?.commit;
@@ -56,7 +60,7 @@ export async function lookForLostHistory(repository: Repository): Promise<LostHi
   return readLastCommit(repository)?.commit === before ? lost : undefined;
 }
 
-/** Brings our index to the current commit, which the owner's own git may have moved. */
+/** Brings the runtime's private index to the current commit, which the owner's own git may have moved. */
 export async function followHead(repository: Repository): Promise<string | undefined> {
   const head = await repository.head();
   const tree = homeTree(repository);
@@ -110,20 +114,26 @@ async function stageBlobs(repository: Repository, blobs: Map<string, Blob | unde
   await homeTree(repository).git(['update-index', '--replace', '-z', '--index-info'], nulEnded(entries));
 }
 
-/** When a commit is tried again, it may turn out to have been made already. */
+/** Whether the commit exists already, as it may when an intent is carried out a second time. */
 async function isMade(repository: Repository, tree: string, parent: string, { merges }: Intent): Promise<boolean> {
   if (!parent || tree !== (await repository.git(['rev-parse', `${parent}^{tree}`])).text) return false;
   return !merges || repository.isAncestor(merges, parent);
 }
 
-/** Keeps the owner's `git status` true. An editor that polls git holds the index's lock for a moment now and then. */
+/**
+ * Copies the runtime's index over the owner's, so that `git status` stays true. Waits briefly for the index's lock,
+ * which an editor that polls git holds now and then.
+ */
 export async function shareIndex(repository: Repository): Promise<void> {
   const index = join(repository.gitDir, 'index');
   for (let tries = 0; tries < 20 && existsSync(`${index}.lock`); tries++) await sleep(10);
   homeTree(repository).copyIndex(index, { durable: true });
 }
 
-/** For a git that cannot do it itself. A power cut could otherwise take the branch back behind the noted commit. */
+/**
+ * Syncs the branch's ref to disk if this version of git cannot. A power cut could otherwise take the branch back behind
+ * the commit that `noteLastCommit` records.
+ */
 async function syncBranch(repository: Repository, branch: string): Promise<void> {
   if ((await requireGit(repository.runtime.env.PATH)).syncsRefs) return;
   const ref = join(repository.gitDir, branch);
@@ -166,7 +176,7 @@ async function carryOut(home: Home, intent: Intent, edits: Edit[], again: boolea
 export async function finishCommit(home: Home): Promise<void> {
   const { repository } = home;
   if (!hasUnfinishedCommit(repository)) return;
-  // We hold the mutex and our last commit died, so these can only be its leftovers.
+  // The caller holds the mutex and the last commit died, so these lock files can only be left over from that commit.
   for (const name of ['HEAD', repository.branch()]) removeAll(join(repository.gitDir, `${name}.lock`));
   const intent = readJson<Intent>(intentPath(repository));
   if (intent) await carryOut(home, intent, [], true);
@@ -176,13 +186,15 @@ export async function finishCommit(home: Home): Promise<void> {
 interface Commit {
   message: string;
   author: Author;
-  /** Undefined deletes. */
+  /** The new content of each path. Undefined deletes the file. */
   writes?: Map<string, Blob | undefined>;
   edits?: Edit[];
   merges?: string;
 }
 
-/** All of it or, until `finishCommit` runs, none of it. The caller holds the mutex. */
+/**
+ * Writes the files and commits them. If this is cut short, `finishCommit` does the rest. The caller holds the mutex.
+ */
 export function commit(home: Home, { message, author, writes = new Map(), edits = [], merges }: Commit) {
   const { repository } = home;
   for (const path of writes.keys()) {

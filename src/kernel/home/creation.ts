@@ -1,3 +1,4 @@
+// Makes a new home's repository, and makes a copy its keeper.
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { listFolder, lookAt, removeAll } from '../../base/files/files.ts';
@@ -19,7 +20,10 @@ export function becomeKeeper(tx: Transaction, seen = 0): KeeperRecord {
   return record;
 }
 
-/** A `.git` with no commit is what a killed `init` leaves, or the clone of an empty remote. */
+/**
+ * Refuses unless a new home can be made in `folder`. A `.git` with no commit counts as empty: a killed `init` leaves
+ * one, and so does the clone of an empty remote.
+ */
 export async function requireRoom(folder: string, runtime: Runtime): Promise<void> {
   requireOwnStateRoot(runtime);
   for (let above = dirname(folder); above !== dirname(above); above = dirname(above)) {

@@ -7,7 +7,10 @@ import type { Home } from './home.ts';
 
 const FOLDER = 'deferred-rows';
 
-/** The row gets an id, by which it is known to be in `path` already if a crash comes just after its commit. */
+/**
+ * Saves a row to be appended to `path` later. The row gets an id, so that a crash just after its commit does not append
+ * it twice.
+ */
 export function deferRow(home: Home, path: string, row: object): void {
   const deferred = randomUUID();
   const line = JSON.stringify({ ...row, deferred });

@@ -26,14 +26,14 @@ export class ExtensionPoint<Value> {
     return this.entriesAmong(this.#isFromAll ? features : actingAmong(home, features));
   }
 
-  /** The same for a caller that has not opened a home yet. */
+  /** As `entries`, for a caller that has not opened a home yet. */
   entriesAmong(features: readonly HomeFeature[]): { name: string; value: Value }[] {
     return features.flatMap(({ name, provides = [] }) =>
       provides.filter(({ point }) => point === this).map(({ value }) => ({ name, value: value as Value })),
     );
   }
 
-  /** For a guard, where an error must reach the caller. */
+  /** The bare values. Use this for a safety check, where a feature's error must reach the caller. */
   values(home: FeatureHost): Value[] {
     return this.entries(home).map(({ value }) => value);
   }
@@ -43,7 +43,7 @@ export class ExtensionPoint<Value> {
     return askEach(home, this.entries(home), this.#doing, ({ value }) => use(value));
   }
 
-  /** The same for work that takes time, one feature after another. */
+  /** As `collect`, for asynchronous work. Awaits one feature after another. */
   async collectInTurn<Result>(home: FeatureHost, use: (value: Value) => Promise<Result[]>): Promise<Result[]> {
     const results: Result[] = [];
     for (const { name, value } of this.entries(home)) {

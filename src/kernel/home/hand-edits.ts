@@ -1,3 +1,4 @@
+// Commits the changes that the owner has made to a home's files with an editor.
 import { join } from 'node:path';
 import { readJson, removeAll, writeWhole } from '../../base/files/files.ts';
 import { homeExcludes, homeTree, type Touched, type WorkTree } from '../../base/git/work-tree.ts';
@@ -17,7 +18,7 @@ function reportPath(home: Home): string {
   return join(home.repository.local, 'uncommitted.json');
 }
 
-/** As of the last commit. */
+/** The hand edits that the last transaction left out of git. */
 export function readUncommitted(home: Home): Uncommitted {
   return readJson<Uncommitted>(reportPath(home)) ?? {};
 }
@@ -47,8 +48,9 @@ function judge(tree: WorkTree, file: Touched, secrets: Secrets, limit: number): 
 }
 
 /**
- * Commits what the owner changed by hand, as the owner's, so that no commit of the runtime's hides or drops it. It
- * refuses if history or records were taken back, unless the owner has made a `decision` on that, which is then the message.
+ * Commits what the owner changed by hand, with the owner as author, so that no commit of the runtime's hides or drops
+ * it. Refuses if history or records were taken back (see `lost-history.ts`), unless the owner has decided what to do
+ * about that. `decision` is then the commit's message.
  */
 export async function commitHandEdits(home: Home, decision?: string): Promise<Uncommitted> {
   const head = await followHead(home.repository);

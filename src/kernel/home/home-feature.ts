@@ -12,7 +12,7 @@ export interface Contribution {
 /** The part of a `Feature` that a home itself goes by. `kernel/api/feature.ts` has the whole. */
 export interface HomeFeature extends SettingsFeature {
   secrets?: SecretsDeclaration;
-  /** The records that it writes, and the owner's files that it guards from wakes. */
+  /** The records that the feature writes, and the owner's files that it guards from wakes. */
   paths?: PathsDeclaration;
   /**
    * Whether the feature also acts by itself at a bud. Otherwise a bud has its operations, sections, rules and kinds, and
@@ -23,7 +23,10 @@ export interface HomeFeature extends SettingsFeature {
   provides?: Contribution[];
 }
 
-/** The part of a `Home` that is needed to ask its features. It is a type of its own so that `Home` can ask them too. */
+/**
+ * The part of a `Home` that is needed to ask its features. A separate type lets `Home` ask them without an import
+ * cycle.
+ */
 export interface FeatureHost {
   readonly runtime: { features: readonly HomeFeature[] };
   readonly featureFaults: Set<string>;

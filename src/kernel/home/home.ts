@@ -44,7 +44,15 @@ export interface Runtime extends System {
   lease?: Lease;
 }
 
-/** One agent's repository. It reads the working tree, so that a hand edit counts at once; `transact` writes. */
+/**
+ * One working copy of an agent's git repository, as a process has opened it. Nearly all other code starts from a
+ * `Home`.
+ *
+ * A `Home` only reads the repository, and reads the working tree, so that a hand edit counts at once. Every write goes
+ * through a `Transaction`. A wake edits neither: it works on a `Desk`, and the gate decides what moves from there. What
+ * must stay out of git, such as keys, is in the copy's state folder (`state-folder.ts`). The copy's `Role` says whether
+ * it may write at all.
+ */
 export class Home implements Files {
   readonly runtime: Runtime;
   readonly repository: Repository;
@@ -102,7 +110,7 @@ export class Home implements Files {
     return bytes && decodeText(bytes);
   }
 
-  /** For refusing a file that is far too big without reading it. */
+  /** A file's size in bytes, so that one that is far too big can be refused unread. */
   size(path: string): number {
     return statSync(this.path(path), { throwIfNoEntry: false })?.size ?? 0;
   }
@@ -124,7 +132,7 @@ export class Home implements Files {
     return describeInstant(new Date(instant).getTime(), this.now(), this.settings.timezone);
   }
 
-  /** For a time that someone has to keep: `Friday 2026-03-13 09:30 Europe/Berlin (in 2d)`. */
+  /** An appointment's time, with its weekday and zone: `Friday 2026-03-13 09:30 Europe/Berlin (in 2d)`. */
   appointed(instant: number, zone = this.settings.timezone): string {
     return `${describeDay(instant, zone)} (${relative(instant, this.now())})`;
   }
@@ -137,7 +145,7 @@ export class Home implements Files {
     return pathMapOf(this.runtime);
   }
 
-  /** Settings are read once and then stay put until this is called. */
+  /** Reads the settings file again. Until this is called, `settings` keeps what was read first. */
   reload(): SettingsFile {
     const text = this.text(SETTINGS_FILE) ?? '';
     if (!this.#settingsFile || text !== this.#settingsText) this.#settingsFile = parseSettings(this.schema, text);
@@ -150,7 +158,7 @@ export class Home implements Files {
     return this.#settingsFile ?? this.reload();
   }
 
-  /** While the file has a mistake in it, a process that has seen it whole keeps to what it said then. */
+  /** While the file has a mistake in it, these are the last valid settings that this object read, if it read any. */
   get settings(): Settings {
     const { values } = this.settingsFile;
     return this.#lastValid ?? values;
@@ -169,7 +177,7 @@ export class Home implements Files {
     return this.settingsFile.problems.map(describeProblem);
   }
 
-  /** Carrying on with a default in place of what the owner meant could drop a cap. */
+  /** Refuses if the settings have a mistake. A default in place of what the owner meant could drop a cap. */
   requireValidSettings(): void {
     const { problems } = this.reload();
     if (problems.length === 0) return;
@@ -179,13 +187,13 @@ export class Home implements Files {
     throw new Refusal(problems.slice(0, 5).map(describeProblem).join('\n'), 'No wake runs until that is mended.');
   }
 
-  /** With the keeper's key, if this copy has the one that the home names. */
+  /** Signs with the keeper's key. Undefined unless this copy has the key that the home names. */
   get signer(): Signer | undefined {
     const signer = signerFor(readKey(this.findInState()));
     return signer?.publicKey === parseKeeperRecord(this.text(KEEPER_FILE)).publicKey ? signer : undefined;
   }
 
-  /** Read afresh each time, since another process can change it. */
+  /** The role is read afresh each time, since another process can change it. */
   get role(): Role {
     return readRole(this.findInState(), this.runtime.lease, () => this.signer !== undefined);
   }
@@ -216,7 +224,10 @@ export class Home implements Files {
     if (role.kind !== 'keeper' && role.kind !== 'worker') throw roleRefusal(this, role, 'command');
   }
 
-  /** The keeper, or a bud as far as its own files go. A keeper that was replaced may still land what it had begun. */
+  /**
+   * Refuses unless this copy may commit: the keeper, a worker, or a bud as far as its own files go. A keeper that was
+   * replaced may still land the wake that it had begun.
+   */
   requireWriter(): void {
     this.requireKnownFormat();
     const { role } = this;
@@ -233,12 +244,13 @@ export class Home implements Files {
     await this.runtime.lease?.publish();
   }
 
-  /** A path in this home's folder outside the repository, if it has one. A clone does not. */
+  /** A path in this copy's state folder. Undefined if the copy has none, as a clone does not. */
   findInState(...parts: string[]): string | undefined {
     const state = findState(this.repository, this.runtime);
     return state && join(state, ...parts);
   }
 
+  /** As `findInState`, but refuses if the copy has no state folder. */
   state(...parts: string[]): string {
     const path = this.findInState(...parts);
     if (path === undefined) this.requireKeeper();

@@ -1,12 +1,16 @@
+// Short random ids for records, such as `T-1a2b3c`.
 import { randomHex, type System } from '../../base/system/system.ts';
 import type { Files } from './home.ts';
 
 type Dice = Pick<System, 'random'>;
 
-/** What this process has given out. A wake's requests and a transaction's writes are not in the home yet. */
+/** The ids that this process has given out. A wake's requests and a transaction's writes are not in the home yet. */
 const issued = new WeakMap<Dice, Set<string>>();
 
-/** `prefix` and some hex digits, which nothing else has. From a roll that is taken it counts on, so it ends whatever the dice do. */
+/**
+ * A new id: `prefix` and some hex digits. If the random number is taken, the search counts up from there, so it ends
+ * even with a source that always gives the same number.
+ */
 export function newId(dice: Dice, prefix: string, isTaken: (id: string) => boolean, digits = 6): string {
   const given = issued.get(dice) ?? new Set();
   issued.set(dice, given);

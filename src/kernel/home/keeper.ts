@@ -1,3 +1,5 @@
+// The keeper is the one copy of a home that may write the self. The home names the keeper's public key, and the private
+// key is in that copy's state folder.
 import { join } from 'node:path';
 import { parseJson, readBytes, writeWhole } from '../../base/files/files.ts';
 import { newPrivateKey, Signer } from '../../base/git/signing.ts';

@@ -1,4 +1,5 @@
-// What the runtime last committed in this working copy. It is noted outside the home, where no git command can take it back.
+// What the runtime last committed in this working copy. The note is kept in the state folder, where no git command can
+// take it back.
 
 import { dirname, join } from 'node:path';
 import { listFolder, lookAt, readBytes, readJson, removeAll, writeWhole } from '../../base/files/files.ts';
@@ -14,12 +15,12 @@ export interface LastCommit {
   branch?: string;
   /** The commit object, from which it is stored again if it is damaged. */
   text?: string;
-  /** When it was noted, by the file system's clock. */
+  /** When the commit was noted, by the file system's clock. */
   notedAt: number;
 }
 
 const NOTE = join(HISTORY_FOLDER, 'last-commit.json');
-/** Enough for this month's cap and the last one's, in any time zone. */
+/** How many days of the ledger are copied: enough for this month's cap and the last one's, in any time zone. */
 const DAYS_COPIED = 64;
 
 export const REFLOG_MESSAGE = 'selfsame';
@@ -34,7 +35,7 @@ function fromReflog({ gitDir }: Repository): LastCommit | undefined {
 }
 
 /**
- * Undefined for a copy that has never committed, and while a fleet runs the agent, since the remote then says where
+ * Undefined for a copy that has never committed, and while workers run the agent, since the remote then says where
  * history stands. Git's reflog stands in for a note that is missing or damaged.
  */
 export function readLastCommit(repository: Repository): LastCommit | undefined {
@@ -45,7 +46,10 @@ export function readLastCommit(repository: Repository): LastCommit | undefined {
   return note && /^[0-9a-f]{40}$/.test(note.commit) ? { ...note, notedAt } : fromReflog(repository);
 }
 
-/** Also copies the lasting records among `paths` that are directly in `ledger/`, for the day when git no longer has this commit. */
+/**
+ * Notes the commit in the state folder. Also copies there those of `paths` that are directly in `ledger/` and declared
+ * `isLasting`, in case git later loses this commit.
+ */
 export function noteLastCommit(home: Home, last: Omit<LastCommit, 'notedAt'>, paths: string[]): void {
   const { repository } = home;
   const state = findState(repository, repository.runtime);

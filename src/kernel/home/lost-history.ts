@@ -16,13 +16,14 @@ import { DAY_FILE, dollarsIn, missingRows } from './ledger-rows.ts';
 const SCHEDULE_FILE = 'ledger/schedule.json';
 const MOST_PATHS_NAMED = 200;
 
-/** A file that is not as the runtime left it. */
+/** A file that is not as the runtime left it. `left` is its content at the runtime's last commit. */
 export interface Departure {
   path: string;
   left: Blob | undefined;
   now: Blob | undefined;
 }
 
+/** How the home differs from the runtime's last commit, after git has taken some of it back. */
 export interface LostHistory {
   /**
    * `switched`: another branch is checked out. `rewritten`: the branch has lost some of the runtime's commits. `gone`: all
@@ -79,7 +80,7 @@ function departuresFromCopies(repository: Repository): Departure[] {
     .filter(({ left, now }) => !sameBlob(left, now));
 }
 
-/** Those that are absent now, or hold what they held at some time before `commit`. */
+/** The departures whose files are absent now, or hold what they held at some time before `commit`. */
 export async function goneBack(repository: Repository, commit: string, departures: Departure[]): Promise<Departure[]> {
   const paths = departures.filter(({ now }) => now).map(({ path }) => path);
   const log = ['log', '--format=', '--full-history', '--root', '--raw', '-z', '--no-abbrev', '--no-renames', '--stdin'];
@@ -102,7 +103,10 @@ export function losesPause(departures: Departure[]): boolean {
   return departures.some(({ path, left, now }) => path === SCHEDULE_FILE && pauseIn(left) && pauseIn(now) === null);
 }
 
-/** A record may be mended by hand. What may not pass is a row or a pause that is gone, or a file that has gone back. */
+/**
+ * Whether a ledger row or a pause is gone, or a record has gone back to an earlier version. Any other hand edit of a
+ * record is allowed.
+ */
 async function isRolledBack(repository: Repository, commit: string): Promise<boolean> {
   const departures = await departuresFrom(repository, commit, 'ledger');
   if (lostRows(departures).length > 0 || losesPause(departures)) return true;
@@ -111,7 +115,7 @@ async function isRolledBack(repository: Repository, commit: string): Promise<boo
   return (await goneBack(repository, commit, others)).length > 0;
 }
 
-/** A pull may have brought commits that the runtime made elsewhere, as a fleet's workers do. Those are its own too. */
+/** A pull may have brought commits that the runtime made on a worker. The newest of those counts as the last commit. */
 async function withLaterCommits(repository: Repository, last: LastCommit, head: string): Promise<LastCommit> {
   if (head === last.commit) return last;
   const own = ['--ancestry-path', '--topo-order', '--committer=^selfsame <selfsame@localhost>', '-n1'];
@@ -119,7 +123,7 @@ async function withLaterCommits(repository: Repository, last: LastCommit, head: 
   return { ...last, commit };
 }
 
-/** Git replaces a file when it changes one, so the folders' times tell. That takes no process. */
+/** A quick test that starts no process. Git replaces a file when it changes one, which changes the folder's time. */
 function isLedgerUntouched({ root }: Repository, { notedAt }: LastCommit): boolean {
   const names = listFolder(join(root, 'ledger'));
   const latestDay = names.findLast((name) => DAY_FILE.test(`ledger/${name}`));

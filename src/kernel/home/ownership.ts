@@ -1,4 +1,5 @@
-// Whatever one user writes in another's folder, the other can no longer change. Root's files lock an owner out of a home.
+// Refuses to run as one user in the folders of another. The other could not change the files that were written there,
+// so a command run as root could lock an owner out of a home.
 import { spawnSync } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
@@ -9,7 +10,7 @@ import { findState, stateRoot } from './state-folder.ts';
 
 const ROOT = 0;
 
-/** `#1001`, as sudo spells it, for a user without a name. */
+/** A user's name or, for a user without one, `#1001` as sudo spells it. */
 function nameOf(uid: number): string {
   const { stdout } = spawnSync('/usr/bin/id', ['-nu', String(uid)], { env: {}, encoding: 'utf8' });
   return /^[a-z_][\w.-]*$/im.exec(stdout ?? '')?.[0] ?? `#${uid}`;

@@ -23,7 +23,7 @@ function isAtOrIn(path: string, place: string): boolean {
 export class PathMap {
   /** Names that an agent CLI obeys on sight. */
   readonly instructionNames: string[];
-  /** The same, with those that git, a shell or an editor obeys. */
+  /** `instructionNames`, and the names that git, a shell or an editor obeys. */
   readonly obeyedNames: string[];
   readonly #declarers: Declarer[];
   /** The deepest first. */
@@ -62,7 +62,10 @@ export class PathMap {
     }
   }
 
-  /** The deepest place around a path that states `member`. Case and Unicode form do not get a wake round it. */
+  /**
+   * The deepest place around a path that states `member`. Ignores case and Unicode form, so that a wake cannot evade a
+   * guard by respelling the path.
+   */
   #guarding(path: string, member: keyof Place): DeclaredPlace | undefined {
     const seen = foldPath(path);
     return this.#places.find(
@@ -70,7 +73,7 @@ export class PathMap {
     );
   }
 
-  /** The same for a path as the runtime itself spells it. */
+  /** As `#guarding`, but compares exactly. For a path that the runtime itself has spelled. */
   #around(path: string, member: keyof Place): DeclaredPlace | undefined {
     return this.#places.find(
       (place) => place[member] !== undefined && isAtOrIn(path, place.path) && (place.only?.test(path) ?? true),
@@ -108,7 +111,7 @@ export class PathMap {
     return this.#hasName(path, this.#instructions);
   }
 
-  /** A wake's change to one of these lacks nothing but a decision. */
+  /** Whether a wake's change to this path is kept as a proposal, which lands once it is accepted. */
   isProposable(path: string): boolean {
     return (
       ['self', 'approval'].includes(this.zoneOf(path)) || Boolean(this.#around(path, 'isProposable')?.isProposable)
@@ -123,7 +126,7 @@ export class PathMap {
     );
   }
 
-  /** The top of the home, whose path is empty, is one too. */
+  /** Whether wakes are told to put their work in this folder. The top of the home, whose path is empty, counts. */
   isWorkFolder(path: string): boolean {
     return path === '' || this.#declarers.some(({ paths }) => paths?.workFolders?.test(path));
   }

@@ -32,7 +32,10 @@ export interface Place {
   isReadWhole?: boolean;
   /** The files directly in this folder, or those that match, are listed in the order of writing even if the clock goes back. */
   ordered?: true | RegExp;
-  /** It records what has happened in the world, such as a cost, so going back in git history must not take it back. */
+  /**
+   * The file records what has happened in the world, such as a cost, so going back in git history must not take it
+   * back.
+   */
   isLasting?: boolean;
   /** A bud keeps this for itself. All else in a bud's folder is the keeper's, and follows the keeper's. */
   isBudsOwn?: boolean;

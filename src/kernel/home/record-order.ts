@@ -1,4 +1,5 @@
-// The order in which records were written. Their dates give it only between two setbacks of the clock, which `setbacks.ts` records.
+// The order in which records were written. A setback is a moment at which the clock went back, and dates give the order
+// only between two of those. `setbacks.ts` finds and records them.
 import * as z from 'zod/mini';
 import { parseJson } from '../../base/files/files.ts';
 import { byteLength } from '../../base/text/text.ts';
@@ -12,7 +13,10 @@ const setback = z.object({
   commit: z.string(),
   /** Until the next setback, nothing was written to the file of an earlier day than this. */
   date: z.string(),
-  /** The bytes that each record file then had, but for those of earlier days and those that the last setback gives. */
+  /**
+   * The size of each record file at that commit. Leaves out the files of earlier days, and sizes that an earlier
+   * setback gives.
+   */
   sizes: z.record(z.string(), z.number()),
 });
 
@@ -66,7 +70,7 @@ export function* recordsBackwards<T>(
     .sort((one, other) => one.era - other.era);
   for (const { path, start, end } of stretches.reverse()) {
     const text = files.text(path) ?? '';
-    // By count, so that a hand edit which shifts the bytes can misplace a record and never cut one.
+    // Records are picked by their number, so a hand edit that shifts the bytes can misplace a record but never cut one.
     const countBefore = (bytes: number) => parse(Buffer.from(text).toString('utf8', 0, bytes)).length;
     const first = start === 0 ? 0 : countBefore(start);
     const last = Number.isFinite(end) ? countBefore(end) : undefined;
@@ -80,7 +84,7 @@ export interface Place {
   mark?: string;
 }
 
-/** First written first. */
+/** Sorts records into the order in which they were written. */
 export function inWrittenOrder<T extends { at: string }>(
   files: Files,
   records: T[],

@@ -59,7 +59,7 @@ function isBranchDamaged(repository: Repository, branch: string): boolean {
   return !isPacked && Boolean(lookAt(join(repository.gitDir, 'logs', branch)));
 }
 
-/** Starts no process. */
+/** Whether the repository is known to be damaged. Starts no process. */
 export function needsRepair(repository: Repository): boolean {
   const branch = repository.branch();
   if (lookAt(repository.damageMark)) return true;
@@ -83,7 +83,10 @@ function setAside(repository: Repository, path: string, name = basename(path)): 
   renameSync(path, join(repository.local, 'damaged-files', name));
 }
 
-/** Only zeros are damage. Anything else that git cannot read there is the owner's typing, and git names the line. */
+/**
+ * Mends `.git/config`. Only zero bytes count as damage. Anything else that git cannot read there is the owner's typing,
+ * and git names the line.
+ */
 function mendConfig(repository: Repository): string[] {
   const path = join(repository.gitDir, 'config');
   const bytes = readBytes(path);
@@ -168,7 +171,8 @@ async function storeAgain(repository: Repository, index: string): Promise<void> 
     if (blob && fingerprint(blob) === line.slice(0, 47))
       await repository.isolated(['hash-object', '-w', '--stdin'], { input: blob.bytes });
   }
-  // On a copy whose record of its folders is dropped, so that git stores each of them whether or not it has the top one.
+  // Writes the trees from a fresh index, which has no cached trees. Git then stores every folder, even if it has the
+  // top one.
   const fresh = { env: { ...env, GIT_INDEX_FILE: join(repository.local, 'repair.index') } };
   removeAll(fresh.env.GIT_INDEX_FILE);
   await repository.isolated(['update-index', '-z', '--index-info'], {
@@ -197,7 +201,10 @@ function writeRef(repository: Repository, ref: string, commit: string): void {
   writeWhole(join(repository.gitDir, ref), `${commit}\n`, { durable: true, temporary });
 }
 
-/** The owner's other branches, tags, stash and remote branches. One whose file cannot be read holds nothing to lose. */
+/**
+ * Mends the owner's other branches, tags, stash and remote branches. A ref whose file cannot be read holds nothing to
+ * lose.
+ */
 async function mendOtherRefs(repository: Repository): Promise<string[]> {
   const done: string[] = [];
   for (const name of readdirSync(join(repository.gitDir, 'refs'), { recursive: true, encoding: 'utf8' })) {
@@ -273,7 +280,7 @@ async function stepsFor(home: Home, found: string): Promise<string> {
 
 async function mendObjects(home: Home): Promise<string[]> {
   const { repository } = home;
-  // These only save time, and git writes them again.
+  // These files are caches, and git writes them again.
   for (const name of ['info/commit-graph', 'info/commit-graphs', 'pack/multi-pack-index'])
     removeAll(join(repository.gitDir, 'objects', name));
   const done = [...setAsideLooseObjects(repository), ...(await mendPacks(repository))];

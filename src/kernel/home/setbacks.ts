@@ -7,20 +7,20 @@ import { iso } from '../../base/time/time.ts';
 import type { Files, Home } from './home.ts';
 import { DAY_FILE, readSetbacks, type Setback } from './record-order.ts';
 
-/** A time server corrects a clock by less, and often. */
+/** A smaller step back is no setback. A time server makes such corrections often. */
 const TOLERANCE = 10 * SECOND;
 
 /** A commit, and what the clock said. */
 interface Reading {
   commit: string;
   time: number;
-  /** The owner's. It also goes back when they move west. */
+  /** The date in the owner's time zone. The date also goes back when the owner moves west. */
   date?: string;
 }
 
 const lastReadingPath = (home: Home) => join(home.repository.local, 'clock');
 
-/** As the last transaction in this working copy left it. */
+/** The reading that the last transaction in this working copy saved. */
 function lastReading(home: Home): Reading | undefined {
   return parseJson(unsealed('', readCache(lastReadingPath(home))) ?? '') as Reading | undefined;
 }
@@ -29,7 +29,10 @@ export async function readClock(home: Home): Promise<Required<Reading>> {
   return { commit: (await home.repository.head()) ?? '', time: home.now(), date: home.today() };
 }
 
-/** Spares the next transaction a look at the history. `began` is the reading from the start of this one. */
+/**
+ * Saves a reading, so that the next transaction need not read the history. `began` is the reading from the start of
+ * this one.
+ */
 export async function keepClockReading(home: Home, began: Required<Reading>): Promise<void> {
   const { commit, time, date } = await readClock(home);
   const reading = { commit, time: Math.max(time, began.time), date: [date, began.date].sort()[1] };
@@ -76,7 +79,7 @@ export async function unrecordedSetbacks(home: Home, files: Files, now: Required
   return jsonLines(fresh);
 }
 
-/** The ledger has days that are yet to come, and no transaction has looked at this copy's history. */
+/** Whether the ledger has days that are yet to come, while no transaction has looked at this copy's history. */
 export function mayHaveUnrecordedSetback(home: Home): boolean {
   if (lastReading(home)) return false;
   const latest = home.list('ledger').findLast((name) => DAY_FILE.test(name)) ?? '';

@@ -1,4 +1,6 @@
-// Where a working copy keeps what must never enter its home.
+// The state folder is where one working copy keeps what must never enter git: its key, secrets, desks and raw logs. The
+// folder is `stateRoot()/ID`, and the copy has the id in `.git/selfsame/id`. This file keeps the two paired: a home
+// that is moved keeps its state folder, while a clone or a second copy does not get it, so there are never two keepers.
 import { randomBytes } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
@@ -16,7 +18,7 @@ export function expandTilde(runtime: System, path: string): string {
   return path.startsWith('~/') ? join(userHome(runtime), path.slice(2)) : path;
 }
 
-/** Holds every home's key, desk and raw logs. */
+/** The folder that holds the state folders of all of this user's homes. */
 export function stateRoot(runtime: System): string {
   const base = runtime.env.XDG_STATE_HOME;
   return join(base && isAbsolute(base) ? base : join(userHome(runtime), '.local', 'state'), 'selfsame');
@@ -49,7 +51,10 @@ export function recordedRoot(state: string): string | undefined {
   return readBytes(join(state, ROOT_FILE))?.toString();
 }
 
-/** For a home whose id file is damaged or gone: the one state folder that was last used from here, and as often. */
+/**
+ * Recovers the id of a home whose id file is damaged or gone. Exactly one state folder must have last been used from
+ * this path, and have the same count of transactions.
+ */
 function lostId(repository: Repository, runtime: System): string | undefined {
   const count = countIn(repository.local);
   const here = count > 0 ? statesOfRoot(repository.root, runtime) : [];
@@ -72,11 +77,12 @@ function candidateState(repository: Repository, runtime: System): { state: strin
   const identity = identityOf(repository);
   if (recorded === identity) return { state, isCopy: false };
   if (!original || countIn(repository.local) < countIn(state)) return undefined;
-  // Within one disk `mv` keeps a file's identity, so the original may be anywhere. To another disk it copies and deletes.
+  // Within one disk `mv` keeps a file's identity, so a new identity there means a copy, whose original may be anywhere.
+  // To another disk `mv` copies and deletes, so a new identity there may be a move.
   return { state, isCopy: original !== root && recorded.split(' ')[0] === identity.split(' ')[0] };
 }
 
-/** This working copy's folder outside the home. It follows a move, and neither a clone nor a copy. */
+/** This working copy's state folder. A home that was moved keeps it, and a clone or a copy has none. */
 export function findState(repository: Repository, runtime: System): string | undefined {
   const candidate = candidateState(repository, runtime);
   return candidate && !candidate.isCopy ? candidate.state : undefined;
@@ -118,7 +124,10 @@ export function recordRename(repository: Repository, runtime: System): void {
   if (isRenamed && readCache(join(state, IDENTITY_FILE)) === identityOf(repository)) recordPlace(repository, state);
 }
 
-/** On the owner's word, a complete copy takes the place of an original that is gone. Returns whether this is one. */
+/**
+ * Gives a complete copy the state folder of its original, which the owner says is gone. Returns whether this was such a
+ * copy.
+ */
 export function succeedOriginal(repository: Repository, runtime: System): boolean {
   const candidate = candidateState(repository, runtime);
   if (candidate?.isCopy) recordPlace(repository, candidate.state);
@@ -128,7 +137,8 @@ export function succeedOriginal(repository: Repository, runtime: System): boolea
 /** Makes every copy that was taken before now a stale one. The caller holds the mutex. */
 export function countTransaction(repository: Repository, state: string): void {
   const count = String(Math.max(countIn(repository.local), countIn(state)) + 1);
-  // The home first and synced, so that neither a crash nor a power cut can make it look stale itself.
+  // The home's count is written first and synced, so that neither a crash nor a power cut can make the home itself look
+  // stale.
   const isCounted = writeCache(join(repository.local, COUNT_FILE), count, { durable: true });
   if (isCounted) writeCache(join(state, COUNT_FILE), count);
 }

@@ -16,7 +16,7 @@ import { roleRefusal } from './role.ts';
 import { keepClockReading, mayHaveUnrecordedSetback, readClock, unrecordedSetbacks } from './setbacks.ts';
 import { bindState, countTransaction } from './state-folder.ts';
 
-/** The ways to change a file in a transaction. They all end in `put`, which decides whether the path may be written. */
+/** The ways to change a file in a transaction. Each ends in `put`, which decides whether the path may be written. */
 export abstract class FileWriter {
   protected abstract readonly transaction: Transaction;
 
@@ -39,6 +39,7 @@ export abstract class FileWriter {
   }
 }
 
+/** What `Transaction.as` returns: a writer for the records of one feature, or of the kernel. */
 class RecordWriter extends FileWriter {
   protected readonly transaction: Transaction;
   readonly #declarer: { name: string };
@@ -56,7 +57,11 @@ class RecordWriter extends FileWriter {
   }
 }
 
-/** Changes to a home that become one commit. Reads see the changes made so far. */
+/**
+ * The changes to a `Home` that become one commit. `transact` makes a transaction, and holds the home's mutex while it
+ * is in use. Writes stay in memory until `commit`, and reads see them. Whatever is not committed is dropped. A record
+ * can be written only through `as`, by the feature that declares its path.
+ */
 export class Transaction extends FileWriter implements Files {
   protected readonly transaction: Transaction = this;
   readonly home: Home;
@@ -90,7 +95,7 @@ export class Transaction extends FileWriter implements Files {
     return [...names].sort();
   }
 
-  /** Rewriting a file whose hand edit was kept out of git would commit that edit, or lose it. */
+  /** Refuses if a hand edit of this file was kept out of git. Rewriting the file would commit that edit, or lose it. */
   requireCommitted(path: string, hint = 'Mend it by hand first.'): void {
     if (Object.hasOwn(this.uncommitted, path))
       throw new Refusal(`${path} is not committed, because ${this.uncommitted[path]}.`, hint);
@@ -158,20 +163,20 @@ interface CommitOptions {
   /** A second parent. */
   merges?: string;
   evenIfEmpty?: true;
-  /** It brings a bud's copy of the self up to date. */
+  /** The commit brings a bud's copy of the self up to date, so it may write paths that are not the bud's own. */
   isMirror?: true;
 }
 
-const PATIENCE = MINUTE;
+const MUTEX_TIMEOUT = MINUTE;
 
 /** Called under the mutex after every transaction, whoever makes it, to bring copies outside the home up to date. */
 export const AFTER_TRANSACTION = new ExtensionPoint<(home: Home) => void>('updating its files outside the home');
 
-/** For mending what no transaction could start on. */
+/** Runs `work` under the home's mutex. Call this directly only to mend a home on which no transaction could start. */
 export async function underMutex<T>(home: Home, work: () => Promise<T>): Promise<T> {
-  const mutex = await acquire(home.lockPath('mutex'), PATIENCE);
+  const mutex = await acquire(home.lockPath('mutex'), MUTEX_TIMEOUT);
   if (!mutex) {
-    const waited = `Another selfsame process has been committing for ${formatDuration(PATIENCE)}.`;
+    const waited = `Another selfsame process has been committing for ${formatDuration(MUTEX_TIMEOUT)}.`;
     throw new Refusal(waited, 'If it is frozen, `selfsame watchdog` ends it.', 'busy');
   }
   try {
@@ -186,7 +191,7 @@ export function repairUnderMutex(home: Home): Promise<string | undefined> {
   return underMutex(home, () => repairRepository(home));
 }
 
-/** For `init` and `keeper claim`, which make the keeper that `transact` asks for. */
+/** `transact` without the check of the role. For `init` and `keeper claim`, which make this copy the keeper. */
 export function transactAsAnyone<T>(home: Home, change: (tx: Transaction) => Promise<T> | T): Promise<T> {
   return underMutex(home, async () => {
     const { state, uncommitted } = await withRepair(home, async () => {
@@ -224,14 +229,14 @@ export async function transact<T>(home: Home, change: (tx: Transaction) => Promi
   });
 }
 
-/** A commit is unfinished, and nobody is at work on it. */
+/** Whether a commit is unfinished, and no process is at work on it. */
 export function hasInterruptedCommit(home: Home): boolean {
   return hasUnfinishedCommit(home.repository) && !isLocked(home.lockPath('mutex'));
 }
 
 /**
- * For readers, so that they show neither a commit that a crash left half written nor records out of order. If that cannot
- * be mended, they still read.
+ * Call this before reading, so as to show neither a commit that a crash left half written nor records out of order. A
+ * failure is ignored, so that the caller can still read.
  */
 export async function finishInterruptedCommit(home: Home): Promise<void> {
   const isDamaged = needsRepair(home.repository) && !isLocked(home.lockPath('mutex'));

@@ -1,4 +1,5 @@
-// Credentials in a command line. They have no format of their own, and are known by where they stand.
+// Finds credentials in a command line. A password has no format of its own, so it is recognised by what comes before
+// it.
 import { isGap, isPlaceholder } from './placeholders.ts';
 
 export interface Span {
@@ -15,7 +16,7 @@ interface Place {
   lead: RegExp;
   /** Matches the value. A shell's word, if left out. */
   value?: RegExp;
-  /** Whether it means the same in the middle of a sentence, or in a program's source. */
+  /** Whether a match is a credential even in the middle of a sentence, or in a program's source. */
   isSure?: boolean | ((name: string, value: string) => boolean);
 }
 
@@ -89,10 +90,10 @@ const PLACES: Place[] = [
 
 /** Anywhere in a name, these mean a secret. */
 const SECRET_WORD = /(password|passwd|passphrase|secret|token|apikey)\d*(-|$)/;
-/** These do only at its end, as in DB_PASS but not PASS_RATE. */
+/** These mean a secret only at the end of a name, as in DB_PASS but not PASS_RATE. */
 const LAST_WORD =
   /(password|passwd|passphrase|secret|token|apikey|(?<!by|com)pass|pwd|(^|-)(pw|pat|jwt|auth|authorization|credentials?|cookie|sig|signature|key))(-?\d+|-(base|prod|production|staging|live|test|dev|ci))?$/;
-/** Any other key may as well be a name or what to sort by, so its value decides. */
+/** The kinds of key that are always secret. Any other key may be a name or what to sort by, so its value decides. */
 const SECRET_KEY = /(api|access|secret|private|licen[sc]e|master|signing|encryption)-key/;
 /** Names that only speak of a secret, such as TOKEN_FILE, --password-stdin, --no-auth and SORT_KEY. */
 const ABOUT_A_SECRET =
@@ -127,7 +128,7 @@ function withoutQuotes(word: string, start: number): Span {
   return { start: start + quote.length, end: start + word.length - closing };
 }
 
-/** Within words, only those that cannot be anything else. */
+/** Where the credentials in a text are. In the context `words`, only those that cannot be anything else. */
 export function findCredentials(text: string, within: Context): Span[] {
   const found: Span[] = [];
   for (const { lead, value: pattern = WORD, isSure } of PLACES) {

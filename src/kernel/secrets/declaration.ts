@@ -17,13 +17,16 @@ export type VariableUse = [setting: string, names: (string | null | undefined)[]
  * and out of messages, and which never to hand to a program.
  */
 export interface SecretsDeclaration {
-  /** The variables that its settings rely on. Their values count as secrets, and `status` names any that is not set. */
+  /**
+   * The variables that the feature's settings rely on. Their values count as secrets, and `status` names any that is
+   * not set.
+   */
   variables?(home: SecretsHost): VariableUse[];
   /** The variables that every wake gets, beside the stored secrets that are granted to its kind. */
   passed?(home: SecretsHost): string[];
   /** Variables whose values no wake, action or other machine ever gets, whatever the settings ask for. */
   runtimeOnly?: string[];
-  /** Secrets that it keeps by itself, such as a key in the state folder, each with what a message calls it. */
+  /** Secrets that the feature keeps by itself, such as a key in the state folder, each with what a message calls it. */
   values?(home: SecretsHost): [value: string | undefined, description: string][];
 }
 

@@ -1,3 +1,4 @@
+// Decides which exact values count as secrets, and remembers them by salted hashes (`ValueMark`).
 import { createHash, randomBytes } from 'node:crypto';
 import { readJson, writeWhole } from '../../base/files/files.ts';
 

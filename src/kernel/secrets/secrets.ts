@@ -85,22 +85,26 @@ function credentials(text: string, within: Context): Finding[] {
 }
 
 /**
- * Finds and removes secrets: known formats, and the exact values that this process holds. Where a command is recorded,
- * also the credentials that are known only by their place in it.
+ * Finds secrets in a text, so that they reach neither git nor a message. `home.secrets()` makes one. The gate uses
+ * `describe` to hold a file, and whatever records or shows text uses one of the `redact` methods.
+ *
+ * A secret is a known format of key, an exact value that this process has, or a value that a `ValueMark` recognises.
+ * The methods for commands also find the credentials that are known only by their place in a command. The strings in
+ * the setting `gate.harmless` are never secrets.
  */
 export class Secrets {
-  readonly #held: Map<string, string>;
+  readonly #values: Map<string, string>;
   readonly #harmless: string[];
   readonly #marks: ValueMark[];
 
-  constructor(held: Map<string, string>, harmless: string[], marks: ValueMark[] = []) {
+  constructor(values: Map<string, string>, harmless: string[], marks: ValueMark[] = []) {
     this.#marks = marks;
-    this.#held = held;
+    this.#values = values;
     this.#harmless = harmless;
   }
 
   #findQuickly(text: string): Finding[] {
-    const found = [...this.#held].flatMap(([value, name]) => occurrences(text, value, `the value of ${name}`));
+    const found = [...this.#values].flatMap(([value, name]) => occurrences(text, value, `the value of ${name}`));
     for (const [what, pattern] of PATTERNS) {
       for (const match of text.matchAll(pattern))
         if (!isPlaceholder(match[0])) found.push({ what, start: match.index, end: match.index + match[0].length });
@@ -128,7 +132,7 @@ export class Secrets {
     return found;
   }
 
-  #real(text: string, found: Finding[]): Finding[] {
+  #withoutHarmless(text: string, found: Finding[]): Finding[] {
     const isHarmless = ({ start, end }: Finding) =>
       this.#harmless.some((known) => known.includes(text.slice(start, end)));
     return found.filter((finding) => !isHarmless(finding)).sort((one, other) => one.start - other.start);
@@ -137,7 +141,7 @@ export class Secrets {
   #replace(text: string, found: Finding[]): string {
     let result = '';
     let position = 0;
-    for (const { start, end } of this.#real(text, found)) {
+    for (const { start, end } of this.#withoutHarmless(text, found)) {
       if (start >= position) result += `${text.slice(position, start)}[redacted]`;
       position = Math.max(position, end);
     }
@@ -152,7 +156,7 @@ export class Secrets {
         ? [content]
         : [decodeText(content), ...(isUtf8(content) ? [] : [content.toString(), content.toString('latin1')])];
     for (const text of readings) {
-      const [first] = this.#real(text, this.#find(text));
+      const [first] = this.#withoutHarmless(text, this.#find(text));
       if (first) return `${first.what} on line ${text.slice(0, first.start).split('\n').length}`;
     }
     return undefined;
@@ -160,7 +164,7 @@ export class Secrets {
 
   /** For a command that is kept to be run, and so has to be refused if it holds a secret. */
   describeCommand(command: string): string | undefined {
-    return this.describe(command) ?? this.#real(command, credentials(command, 'words'))[0]?.what;
+    return this.describe(command) ?? this.#withoutHarmless(command, credentials(command, 'words'))[0]?.what;
   }
 
   redact(text: string): string {
@@ -179,7 +183,7 @@ export class Secrets {
 
   /** For text that was redacted earlier, and so can hold only a value that has become a secret since. */
   isStillClean(text: string): boolean {
-    return this.#real(text, this.#findKnown(text)).length === 0;
+    return this.#withoutHarmless(text, this.#findKnown(text)).length === 0;
   }
 
   /** For an engine's raw log, which has its commands and never enters git. It skips secretlint's slow rules. */
@@ -187,7 +191,7 @@ export class Secrets {
     return this.#replace(text, [...this.#findQuickly(text), ...credentials(text, 'command')]);
   }
 
-  /** Held values and our own patterns only, which is cheap. */
+  /** Redacts only the exact values and `PATTERNS`, which is cheap. */
   redactQuickly(text: string): string {
     return this.#replace(text, this.#findQuickly(text));
   }

@@ -1,3 +1,4 @@
+// The secrets that `selfsame secret set` keeps in a copy's state folder.
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { listFolder, readJson, removeAll, writeWhole } from '../../base/files/files.ts';
@@ -9,7 +10,7 @@ export interface StoredSecret {
   at: string;
 }
 
-/** One file each, so that two commands never write the same one by accident, and none needs a lock. */
+/** Each secret has its own file, so that two commands never write the same one by accident, and none needs a lock. */
 function pathOf(state: string, name: string): string {
   return join(state, 'secrets', `${name}.json`);
 }

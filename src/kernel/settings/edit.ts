@@ -1,3 +1,4 @@
+// Writes and edits the text of `selfsame.yaml`, keeping the owner's comments.
 import { Document, isMap, isNode, isScalar, parse, stringify } from 'yaml';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
@@ -43,7 +44,9 @@ function switchOn(schema: SettingsSchema, text: string, key: string): string {
   return parseSettings(schema, switched).problems.some((problem) => !problem.key) ? text : switched;
 }
 
-/** Removes an entry. The comments above it stay, since they may be other settings, and it joins them. */
+/**
+ * Removes an entry, and leaves its default as a comment. The comments above it stay, since they may be other settings.
+ */
 function switchOff(schema: SettingsSchema, document: Document, { key, path }: SettingEntry): void {
   const parent = path.length > 1 ? document.getIn(path.slice(0, -1), true) : document.contents;
   if (!isMap(parent)) return;
@@ -76,7 +79,7 @@ export function parseSettingValue(yaml: string): unknown {
   }
 }
 
-function place(document: Document, path: string[], value: unknown): void {
+function setAtPath(document: Document, path: string[], value: unknown): void {
   for (let depth = 1; depth < path.length; depth++) {
     const group = path.slice(0, depth);
     const map = document.getIn(group, true);
@@ -107,7 +110,7 @@ export function editSettings(schema: SettingsSchema, text: string, key: string, 
       ...(before.entries.findLast((candidate) => candidate.key === outer)?.path ?? outer.split('.')),
       ...inside,
     ];
-    if (value !== undefined) place(document, path, value);
+    if (value !== undefined) setAtPath(document, path, value);
     else if (document.hasIn(path)) document.deleteIn(path);
     else throw new Refusal(`\`${oneLine(key)}\` is not set.`);
   } else if (value === undefined) requireSettingKey(schema, key);
@@ -116,7 +119,7 @@ export function editSettings(schema: SettingsSchema, text: string, key: string, 
       (edited, [name, inner]) => editSettings(schema, edited, `${key}.${name}`, inner),
       text,
     );
-  } else place(document, entry?.path ?? requireSettingKey(schema, key).split('.'), value);
+  } else setAtPath(document, entry?.path ?? requireSettingKey(schema, key).split('.'), value);
 
   const edited = document.toString(STYLE);
   const isNew = (text: string) => !before.problems.some((old) => old.text === text);

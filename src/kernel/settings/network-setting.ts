@@ -5,7 +5,7 @@ import { listOf, type SettingType, scalar } from './types.ts';
 /** The public internet. It may stand alone or in a list. */
 export const OPEN = 'open';
 
-/** `unrestricted` is this machine's own network, with no wall. An empty list is `off`. */
+/** `unrestricted` is this machine's own network, with no filter. An empty list is `off`. */
 export type Network = typeof OPEN | 'unrestricted' | string[];
 
 /** One entry of a list: a name, `*.` and a name, an address or a range, and perhaps one port. */

@@ -1,3 +1,4 @@
+// Reads the text of `selfsame.yaml` into values, and into problems that name their lines.
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
 import { nearest, oneLine } from '../../base/text/text.ts';
 import { faultOf } from './record-types.ts';
@@ -21,6 +22,7 @@ export interface SettingEntry {
   value: unknown;
 }
 
+/** One reading of `selfsame.yaml` against a `SettingsSchema`. A `Home` keeps the latest as `settingsFile`. */
 export interface SettingsFile {
   /** Always complete: a default stands in for whatever is missing or wrong, so that status and repair still work. */
   values: Settings;
@@ -86,11 +88,13 @@ export function parseSettings(schema: SettingsSchema, text: string): SettingsFil
   } catch (error) {
     problems.push({ line: 1, text: `${(error as Error).message}.` });
   }
-  return { ...settle(schema, entries, problems), document };
+  return { ...resolveValues(schema, entries, problems), document };
 }
 
-/** `problems` are those of the YAML itself, and the rest are added to them. */
-function settle(schema: SettingsSchema, entries: SettingEntry[], problems: SettingProblem[]): SettingsFile {
+/**
+ * Gives every setting its value. `problems` arrives with the faults of the YAML itself, and gains those of the values.
+ */
+function resolveValues(schema: SettingsSchema, entries: SettingEntry[], problems: SettingProblem[]): SettingsFile {
   const broken = problems.length > 0;
   const found = new Map<string, unknown>();
   for (const entry of entries) {
@@ -99,9 +103,9 @@ function settle(schema: SettingsSchema, entries: SettingEntry[], problems: Setti
     if (typeof read === 'object') found.set(entry.key, read.value);
     else if (read && !broken) problems.push({ key: entry.key, line: entry.line, text: read });
   }
-  const settled = (key: SettingKey) =>
+  const resolved = (key: SettingKey) =>
     found.has(key) ? found.get(key) : schema.get(key).type.read(schema.get(key).default);
-  const values = Object.fromEntries(schema.keys.map((key) => [key, settled(key)])) as Record<
+  const values = Object.fromEntries(schema.keys.map((key) => [key, resolved(key)])) as Record<
     SettingKey,
     unknown
   > as Settings;

@@ -1,3 +1,5 @@
+// The types of the settings that are mappings: with fixed fields (`record`), or with names that the owner chooses
+// (`named`).
 import { Refusal } from '../../base/text/refusal.ts';
 import { nameSome, nearest, oneLine } from '../../base/text/text.ts';
 import { type SettingType, scalar } from './types.ts';
@@ -66,7 +68,7 @@ export function unknownName(kind: string, given: string, known: Iterable<string>
 
 const MOST_NAMED = 40;
 
-/** Things that the owner names. `config set KEY.NAME` reaches into one. */
+/** A mapping from names that the owner chooses to values of one type. `config set KEY.NAME` sets one of them. */
 export function named<T>(item: SettingType<T>): SettingType<Map<string, T>> {
   const fault = (key: string, given: unknown) => {
     if (!isMapping(given)) return undefined;

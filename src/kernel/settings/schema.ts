@@ -12,7 +12,7 @@ export interface SettingsFeature {
   /** Shown to the owner when the feature fails. */
   name: string;
   settings?: SettingsDeclaration;
-  /** Its kinds of wake, which the setting `kinds` may name. */
+  /** The feature's kinds of wake, which the setting `kinds` may name. */
   kinds?: readonly { name: string }[];
 }
 

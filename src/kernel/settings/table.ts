@@ -1,3 +1,4 @@
+// How a setting is declared, and the table of the kernel's own settings.
 import { formatDuration } from '../../base/text/quantity.ts';
 import { network } from './network-setting.ts';
 import { name, named, record } from './record-types.ts';
@@ -6,10 +7,14 @@ import * as type from './types.ts';
 /** The version of the files in a home. A home with a higher number is refused. */
 export const FORMAT = 1;
 
-/** One key of `selfsame.yaml`. Its line in a new file, its check and its entry in the reference all come from this. */
+/**
+ * One key of `selfsame.yaml`. The kernel and each feature declare theirs in a `SettingsDeclaration`, and the
+ * `SettingsSchema` joins those. The key's line in a new file, its check and its entry in the reference all come from
+ * this.
+ */
 export interface Setting<T = unknown> {
   type: type.SettingType<T>;
-  /** As it is written in the file. */
+  /** The default as it would be written in the file, such as `10m`. */
   default: unknown;
   help: string;
 }
@@ -142,7 +147,8 @@ export const KERNEL_SETTINGS = {
   table,
   check(values, kinds) {
     if (values['wake.min'] > values['wake.max']) {
-      const [min, max] = [values['wake.min'], values['wake.max']].map(formatDuration);
+      const min = formatDuration(values['wake.min']);
+      const max = formatDuration(values['wake.max']);
       return ['wake.min', `\`wake.min\` (${min}) is longer than \`wake.max\` (${max}).`];
     }
     const stray = [...values.kinds.keys()].find((kind) => !kinds.includes(kind));

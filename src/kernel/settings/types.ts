@@ -1,3 +1,4 @@
+// The types that a setting can have, such as a duration, a size or a list.
 import { isAbsolute } from 'node:path';
 import { parseFlag } from '../../base/text/document.ts';
 import { DAY, parseDuration, parseSize } from '../../base/text/quantity.ts';
@@ -103,7 +104,7 @@ export function listOf<T>(item: SettingType<T>): SettingType<T[]> {
   };
 }
 
-/** Never a string for a shell to split: arguments stay arguments. */
+/** A program and its arguments, as a list. A string with spaces is refused, so that no shell has to split it. */
 export const command: SettingType<string[]> = {
   expected: 'a list of the program and its arguments, such as [sh, -c, "echo hi"]',
   read(value) {
