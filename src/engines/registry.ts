@@ -1,6 +1,8 @@
 // Makes a home's engines from its settings and the engines' declarations.
+
 import type { Engine, EngineDriver } from '../kernel/api/engine.ts';
 import type { Home } from '../kernel/home/home.ts';
+import { variablesPassedTo } from '../kernel/secrets/variables.ts';
 import { choicesFor, defaultSettings, wakeKindsInUse } from './choice.ts';
 import { command } from './command/declaration.ts';
 import { demo } from './demo/declaration.ts';
@@ -32,7 +34,7 @@ export function enginesFor(home: Home, kind = 'work'): [ConfiguredEngine, ...Con
     const { name, driver } = supplied;
     return [assemble({ ...standIn(demo, name), home, passed: [] }, { ...driver(home), title: name })];
   }
-  const context = { home, passed: home.passedTo('work') };
+  const context = { home, passed: variablesPassedTo(home, 'work') };
   const build = (choice: Choice) => assemble({ ...choice, home, passed: passedToEngine(context, choice) });
   const [first, ...rest] = choicesFor(context, kind);
   return [build(first), ...rest.map(build)];
@@ -41,7 +43,7 @@ export function enginesFor(home: Home, kind = 'work'): [ConfiguredEngine, ...Con
 /** Stands in for an engine, to run a shell command as a wake. The command gets the work's secrets, and no model's key. */
 export function shellEngine(home: Home, script: string): ConfiguredEngine {
   const keys = declaredKeys(home);
-  const passed = home.passedTo('work').filter((name) => !keys.includes(name));
+  const passed = variablesPassedTo(home, 'work').filter((name) => !keys.includes(name));
   return assemble({
     ...standIn(command, 'sh'),
     command: ['/bin/sh', '-c', `exec < /dev/null\n${script}`],

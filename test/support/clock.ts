@@ -2,8 +2,8 @@ import { parseDuration } from '../../src/base/text/quantity.ts';
 import { plan, readSchedulerInputs } from '../../src/features/scheduler/plan.ts';
 import { WORK } from '../../src/features/wakes/kinds.ts';
 import { systemRuntime } from '../../src/features.ts';
+import { checkInput } from '../../src/kernel/api/check-input.ts';
 import { allOperations } from '../../src/kernel/api/feature.ts';
-import { checkInput } from '../../src/kernel/api/operation.ts';
 import { Home } from '../../src/kernel/home/home.ts';
 import { wake } from '../../src/kernel/wake/wake.ts';
 

@@ -1,8 +1,9 @@
 // Runs one command: parses the arguments, calls the operation and prints its reply.
 import { CommanderError, Option } from 'commander';
 import { Refusal } from '../../base/text/refusal.ts';
+import { checkInput } from '../../kernel/api/check-input.ts';
 import { allOperations, withFeature } from '../../kernel/api/feature.ts';
-import { checkInput, type Operation, type OwnerContext, type Reply } from '../../kernel/api/operation.ts';
+import type { Operation, OwnerContext, Reply } from '../../kernel/api/operation.ts';
 import { runForOwner, withFeatureFaults } from '../../kernel/api/owner-call.ts';
 import { Home, type Runtime } from '../../kernel/home/home.ts';
 import { SOCKET_VARIABLE } from '../../kernel/sandbox/environment.ts';

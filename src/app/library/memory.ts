@@ -1,6 +1,7 @@
 import type { Memory, MemoryOptions } from '../../features/search/interface.ts';
+import { callAsClient } from '../../kernel/api/client-call.ts';
 import { allOperations } from '../../kernel/api/feature.ts';
-import { callAsClient, type Operation, type Reply } from '../../kernel/api/operation.ts';
+import type { Operation, Reply } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
 
 export function dataOf<Data>({ data, warnings = [] }: Reply, { onWarning }: MemoryOptions): Data {

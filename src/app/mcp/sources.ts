@@ -2,14 +2,9 @@
 
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { GREETINGS } from '../../features/connect/greetings.ts';
+import { callAsClient } from '../../kernel/api/client-call.ts';
 import { allOperations } from '../../kernel/api/feature.ts';
-import {
-  callAsClient,
-  isClientTool,
-  type Operation,
-  type OwnerContext,
-  type ReadContext,
-} from '../../kernel/api/operation.ts';
+import { isClientTool, type Operation, type OwnerContext, type ReadContext } from '../../kernel/api/operation.ts';
 import { ask } from '../../kernel/wake/connection.ts';
 import { describeTool, synopsisOf } from '../../kernel/wake/tool-format.ts';
 import { fetchTools, type WakeTool } from '../../kernel/wake/toolbox.ts';

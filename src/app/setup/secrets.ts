@@ -9,6 +9,7 @@ import { operation } from '../../kernel/api/operation.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { SHORTEST_VALUE } from '../../kernel/secrets/secret-values.ts';
 import { removeSecret } from '../../kernel/secrets/store.ts';
+import { namedVariables, runtimeOnlyVariables, variablesPassedTo } from '../../kernel/secrets/variables.ts';
 import { unknownName } from '../../kernel/settings/record-types.ts';
 
 const VALUE_BYTES = 32 * KB;
@@ -23,7 +24,7 @@ function requireVariableName(home: Home, given: string): string {
     const hint = 'Give the name alone, such as GH_TOKEN; the value is asked for, or read from stdin.';
     throw new Refusal("A secret's name has only letters, digits and `_`, and is not itself a secret.", hint, 'usage');
   }
-  if (RESERVED.test(given) && !home.runtimeOnlyVariables().includes(given))
+  if (RESERVED.test(given) && !runtimeOnlyVariables(home).includes(given))
     throw new Refusal(`${given} is set by the runtime, and cannot be a secret.`);
   return given;
 }
@@ -56,8 +57,8 @@ function describeSecret(home: Home, secret: string) {
   return {
     name: secret,
     source: stored ? 'stored' : home.variable(secret) ? 'environment' : 'missing',
-    for: home.passedTo(WORK.name).includes(secret) ? [WORK.name] : [],
-    usedBy: [...new Set([...(home.namedVariables().get(secret) ?? []), ...keyedBy(home, secret)])],
+    for: variablesPassedTo(home, WORK.name).includes(secret) ? [WORK.name] : [],
+    usedBy: [...new Set([...(namedVariables(home).get(secret) ?? []), ...keyedBy(home, secret)])],
     setAt: stored?.at ?? null,
   };
 }
@@ -84,7 +85,7 @@ const set = operation({
     home.requireWriter();
     const secret = requireVariableName(home, input.name);
     const kinds = input.for.length > 0 ? readKinds(input.for) : (home.storedSecrets().get(secret)?.kinds ?? []);
-    if (home.runtimeOnlyVariables().includes(secret) && kinds.length > 0)
+    if (runtimeOnlyVariables(home).includes(secret) && kinds.length > 0)
       throw new Refusal(`No wake is ever given ${secret}.`);
     const value = checkSecretValue(input.value ?? (await readSecret(`The value of ${secret}`)));
     const engine = describeEngine(home);
@@ -115,7 +116,7 @@ const list = operation({
   summary: 'List the secrets that are stored or that the settings name, and who gets each. No value is shown.',
   parameters: {},
   owner({ home }) {
-    const names = new Set([...home.storedSecrets().keys(), ...home.namedVariables().keys()]);
+    const names = new Set([...home.storedSecrets().keys(), ...namedVariables(home).keys()]);
     const data = [...names].sort().map((each) => describeSecret(home, each));
     const rows = data.map((each) => [
       each.name,
@@ -138,7 +139,7 @@ const remove = operation({
     if (!home.storedSecrets().has(secret)) throw unknownName('secret', secret, home.storedSecrets().keys());
     const engine = describeEngine(home);
     removeSecret(home.state(), secret);
-    const uses = home.namedVariables().get(secret);
+    const uses = namedVariables(home).get(secret);
     const change = describeEngine(home) === engine ? '' : ` The engine is now ${describeEngine(home)}.`;
     return {
       data: { name: secret, removed: true },

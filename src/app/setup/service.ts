@@ -22,8 +22,9 @@ import {
 import { mendStarter, writeStarter } from '../../features/scheduler/starter.ts';
 import { describeSandbox } from '../../features/status/describing.ts';
 import { type OwnerContext, operation } from '../../kernel/api/operation.ts';
-import { ALWAYS_SET, Home } from '../../kernel/home/home.ts';
+import { Home } from '../../kernel/home/home.ts';
 import { isMissing, probeSandbox } from '../../kernel/sandbox/sandbox.ts';
+import { ALWAYS_SET } from '../../kernel/secrets/variables.ts';
 import { findLostHome, LostHome, reportLoss } from '../daemon/lost-home.ts';
 import { watchdog as inspect } from '../daemon/watchdog.ts';
 import { advise, allPass, type Check, describeChecks, failure } from './checks.ts';

@@ -4,6 +4,7 @@ import { REFERENCE } from '../../engines/shared/mcp-setting.ts';
 import { changeSetting, proposeSetting } from '../../kernel/home/change-setting.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { looksSecret } from '../../kernel/secrets/secret-values.ts';
+import { namedVariables } from '../../kernel/secrets/variables.ts';
 import { isMapping } from '../../kernel/settings/record-types.ts';
 
 /** A query, a password or a long random part: the ways in which hosted servers put a key in their address. */
@@ -60,7 +61,7 @@ export async function adoptTool(home: Home, tool: InstalledTool): Promise<string
   const { entry, moved } = withoutSecrets(home, name, tool.server);
   const key = `tools.mcp.${name}`;
   proposeSetting(home, key, entry);
-  const uses = home.namedVariables();
+  const uses = namedVariables(home);
   const taken = [...moved.keys()].find((variable) => uses.has(variable));
   if (taken) throw new Refusal(`The secret ${taken} is in use already.`, 'Give the server another name.');
   for (const [variable, value] of moved) home.storeSecret(variable, value, []);

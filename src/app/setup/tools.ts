@@ -10,6 +10,7 @@ import { operation } from '../../kernel/api/operation.ts';
 import { changeSetting } from '../../kernel/home/change-setting.ts';
 import type { Home, Runtime } from '../../kernel/home/home.ts';
 import { expandTilde } from '../../kernel/home/state-folder.ts';
+import { namedVariables } from '../../kernel/secrets/variables.ts';
 import { requireName, unknownName } from '../../kernel/settings/record-types.ts';
 import { adoptTool } from './tool-adoption.ts';
 
@@ -129,12 +130,12 @@ const remove = operation({
         name,
         added.map((each) => each.name),
       );
-    const named = [...home.namedVariables().keys()];
+    const named = [...namedVariables(home).keys()];
     const message = `Remove the ${TOOL_KINDS[tool.kind]} ${oneLine(name, 60)}`;
     const skills = home.settings['tools.skills'].filter((path) => path !== tool.source);
     if (tool.kind === 'skill') await changeSetting(home, 'tools.skills', skills, message);
     else await changeSetting(home, `tools.mcp.${name}`, undefined, message);
-    const spare = named.filter((each) => home.storedSecrets().has(each) && !home.namedVariables().has(each));
+    const spare = named.filter((each) => home.storedSecrets().has(each) && !namedVariables(home).has(each));
     const text = [`Removed ${name}.`, ...spare.map((each) => `Its secret stays: selfsame secret remove ${each}`)].join(
       '\n',
     );

@@ -11,6 +11,7 @@ import type { Home } from '../../kernel/home/home.ts';
 import type { SandboxStatus } from '../../kernel/records/sandbox-status.ts';
 import { ownRequest } from '../../kernel/sandbox/own-request.ts';
 import { type CommandSandbox, describeResult, script, withSandbox } from '../../kernel/sandbox/sandboxed-command.ts';
+import { handOverVariables, namedVariables, variablesPassedTo } from '../../kernel/secrets/variables.ts';
 import { wakeSandboxSpec } from '../../kernel/wake/sandbox-specs.ts';
 import { advise, type Check, failure } from './checks.ts';
 import { reachAdvice } from './reach-advice.ts';
@@ -23,7 +24,7 @@ async function tryEngine(
 ): Promise<Check[]> {
   const { home } = engine;
   if (!engine.trial || engine.obstacle()) return [];
-  const variables = home.handOver(engine.passed);
+  const variables = handOverVariables(home, engine.passed);
   const findings: Finding[] = await engine.trial({
     ...launcher.surroundings,
     variables,
@@ -100,7 +101,7 @@ async function tryServer({ run, launcher }: CommandSandbox, name: string, connec
 }
 
 function checkVariables(home: Home): Check[] {
-  return [...home.namedVariables()]
+  return [...namedVariables(home)]
     .filter(([name]) => !home.storedSecrets().has(name))
     .map(([name, uses]) => {
       const subject = `${name}, named in ${uses.join(', ')},`;
@@ -113,7 +114,7 @@ function checkVariables(home: Home): Check[] {
 
 /** Tries the engine and the tools where a wake would run them, and with what it would have. No model is called. */
 export async function tryAsWake(home: Home, sandbox: SandboxStatus): Promise<Check[]> {
-  const variables = home.handOver(home.passedTo(WORK.name));
+  const variables = handOverVariables(home, variablesPassedTo(home, WORK.name));
   const spec = wakeSandboxSpec(home);
   const engines = allEngines(home);
   const checks = checkVariables(home);

@@ -1,4 +1,5 @@
 // The folder of secrets that the operator gives each worker: NAME.key, and NAME.secrets for an agent that has any.
+
 import { mkdirSync, renameSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { parseJson, readBytes, removeAll, writeWhole } from '../../base/files/files.ts';
@@ -9,6 +10,7 @@ import type { Home, Runtime } from '../../kernel/home/home.ts';
 import { FLEET_KEYS, readKey } from '../../kernel/home/keeper.ts';
 import { stateRoot } from '../../kernel/home/state-folder.ts';
 import { removeSecret, type StoredSecret } from '../../kernel/secrets/store.ts';
+import { runtimeOnlyVariables } from '../../kernel/secrets/variables.ts';
 
 const PRIVATE = { mode: 0o600, durable: true };
 
@@ -53,7 +55,7 @@ export function exportKeys(home: Home, name: string): string[] {
   const keyPath = pathOf(home.runtime, name, 'key');
   const secretsPath = pathOf(home.runtime, name, 'secrets');
   const secrets = [...home.storedSecrets()]
-    .filter(([each]) => !home.runtimeOnlyVariables().includes(each))
+    .filter(([each]) => !runtimeOnlyVariables(home).includes(each))
     .map(([each, { value, kinds }]) => [each, { value, kinds }]);
   mkdirSync(keysFolder(home.runtime), { recursive: true, mode: 0o700 });
   replace(keyPath, readKey(home.state()), home.now());

@@ -7,6 +7,7 @@ import { type EngineDriver, emitter, hear, type Job } from '../../kernel/api/eng
 import type { Ending } from '../../kernel/records/events.ts';
 import { hostsOf } from '../../kernel/sandbox/addresses.ts';
 import type { Program, ProgramRunner } from '../../kernel/sandbox/program.ts';
+import { handOverVariables } from '../../kernel/secrets/variables.ts';
 import { bindsThinking } from '../claude/vendor.ts';
 import type { EngineConfig } from '../shared/declaration.ts';
 import { modelCommand } from '../shared/models.ts';
@@ -36,7 +37,7 @@ function urlOf(engine: EngineConfig): string | undefined {
 
 function endpointOf(engine: EngineConfig): Endpoint {
   const name = billedKey(engine);
-  const key = name && engine.home.handOver([name])[name];
+  const key = name && handOverVariables(engine.home, [name])[name];
   const provider = providerOf(engine);
   const model = engine.model ?? '';
   const isOpen = provider === 'compatible' || !familyOf(model);

@@ -6,6 +6,7 @@ import type { Home } from '../../kernel/home/home.ts';
 import { expandTilde } from '../../kernel/home/state-folder.ts';
 import { hostsOf } from '../../kernel/sandbox/addresses.ts';
 import { missingProgram, type Program, type ProgramRunner, resolveCommand } from '../../kernel/sandbox/program.ts';
+import { handOverVariables } from '../../kernel/secrets/variables.ts';
 import type { McpServer } from './mcp-setting.ts';
 import { REFERENCE } from './mcp-setting.ts';
 
@@ -30,7 +31,7 @@ export interface OwnerTools {
 function connectionTo(home: Home, name: string, server: McpServer): Connection | string {
   if (name === OWN_SERVER) return "that name is the runtime's own";
   const wanted = [...JSON.stringify(server).matchAll(REFERENCE)].map(([, variable = '']) => variable);
-  const values = new Map(Object.entries(home.handOver(wanted)));
+  const values = new Map(Object.entries(handOverVariables(home, wanted)));
   let missing: string | undefined;
   const fill = (text: string) =>
     text.replace(REFERENCE, (_all, variable: string, fallback?: string) => {

@@ -8,7 +8,7 @@ import { iso } from '../../base/time/time.ts';
 import type { StartRow } from '../../kernel/budget/ledger.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import { isMentioned, newId } from '../../kernel/home/ids.ts';
-import { DAY_FILE, inWrittenOrder } from '../../kernel/home/record-order.ts';
+import { DATED_FILE, inWrittenOrder } from '../../kernel/home/record-order.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { NAME } from '../../kernel/settings/record-types.ts';
 import { MAIL_PATHS } from './paths.ts';
@@ -211,7 +211,7 @@ const HEADING = /^([^:]+): (message|answer) from (.+), (\d{4}-[\dT:.-]+Z); done 
 export function findArchived(files: Files, box: Mailbox, id: string): Mail | undefined {
   for (const name of files
     .list(`${box}/done`)
-    .filter((each) => DAY_FILE.test(each))
+    .filter((each) => DATED_FILE.test(each))
     .reverse()) {
     const day = files.text(`${box}/done/${name}`) ?? '';
     for (const [, heading = '', , earlier, , text = ''] of day.includes(`## ${id}: `) ? day.matchAll(ARCHIVED) : []) {

@@ -1,9 +1,10 @@
 import { KB, plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
+import { sameWords } from '../../base/text/similar-words.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import { operation, storing } from '../../kernel/api/operation.ts';
-import { cleanWords, sameWords } from '../../kernel/home/clean-words.ts';
+import { cleanWords } from '../../kernel/home/clean-words.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { archiveMail, findMail, listMail, type Mail, newMailId, postMail, routineOf } from './mail.ts';
 

@@ -8,7 +8,7 @@ import { explain, Refusal } from '../../base/text/refusal.ts';
 import { oneLine, shellQuote } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import { operation } from '../../kernel/api/operation.ts';
-import { bundlesIn, folderOf, prefixOf } from '../../kernel/home/backups.ts';
+import { backupFolder, backupPrefix, listBackups } from '../../kernel/home/backups.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import { isOnHomesDisk, lastCopy, noteCopy } from './other-copies.ts';
@@ -25,7 +25,7 @@ async function digestOf(path: string): Promise<string | undefined> {
 }
 
 async function isIntact(home: Home, { file = '', sha256 }: Partial<Backup>): Promise<boolean> {
-  return Boolean(sha256) && (await digestOf(join(folderOf(home), basename(file)))) === sha256;
+  return Boolean(sha256) && (await digestOf(join(backupFolder(home), basename(file)))) === sha256;
 }
 
 /** Clones the bundle as an owner would, without using any object of the home. Returns the commit that the clone has. */
@@ -61,7 +61,7 @@ async function restore(home: Home, bundle: string): Promise<string> {
  * home's own disk.
  */
 function requireMounted(home: Home, folder: string): void {
-  if (!lastCopy(home, 'backup.folder')?.isOffDisk || bundlesIn(home, folder).length > 0) return;
+  if (!lastCopy(home, 'backup.folder')?.isOffDisk || listBackups(home, folder).length > 0) return;
   if (!lookAt(folder) || isOnHomesDisk(home, folder))
     throw new Error('it was on another disk, and is not there now; mount the disk, or name another backup.folder');
 }
@@ -71,8 +71,8 @@ function requireMounted(home: Home, folder: string): void {
  * removed.
  */
 export async function makeBackup(home: Home): Promise<Backup & { bytes: number; pruned: number }> {
-  const folder = folderOf(home);
-  const prefix = prefixOf(home);
+  const folder = backupFolder(home);
+  const prefix = backupPrefix(home);
   const { repository } = home;
   const lock = await acquire(home.lockPath('backup'), MINUTE);
   if (!lock) throw new Refusal('Another backup is being made.', undefined, 'busy');
@@ -87,7 +87,7 @@ export async function makeBackup(home: Home): Promise<Backup & { bytes: number; 
     const commit = await restore(home, partial);
     syncToDisk(partial);
     const stamp = iso(home.now()).replace(/[-:]|\.\d+/g, '');
-    const others = bundlesIn(home, folder);
+    const others = listBackups(home, folder);
     const serial = String((others[0]?.serial ?? 0) + 1).padStart(5, '0');
     const file = join(folder, `${prefix}no${serial}-${stamp}-${commit.slice(0, 12)}.bundle`);
     renameSync(partial, file);

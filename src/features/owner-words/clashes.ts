@@ -2,9 +2,9 @@
 
 import * as z from 'zod/mini';
 import { jsonLines, parseJson } from '../../base/files/files.ts';
+import { sharedSubject } from '../../base/text/similar-words.ts';
 import { iso } from '../../base/time/time.ts';
 import { type Directive, isOpen, readDirectives } from '../../kernel/directives/directives.ts';
-import { sharedSubject } from '../../kernel/home/clean-words.ts';
 import type { Files } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { soundsLasting } from '../mail/cues.ts';

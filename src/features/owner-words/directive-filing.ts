@@ -1,5 +1,6 @@
 import { parseJson } from '../../base/files/files.ts';
 import { Refusal } from '../../base/text/refusal.ts';
+import { overlap, sameWords } from '../../base/text/similar-words.ts';
 import { iso } from '../../base/time/time.ts';
 import {
   type Directive,
@@ -11,7 +12,7 @@ import {
   writeDirective,
 } from '../../kernel/directives/directives.ts';
 import type { Source } from '../../kernel/directives/source.ts';
-import { checkWords, overlap, sameWords } from '../../kernel/home/clean-words.ts';
+import { checkWords } from '../../kernel/home/clean-words.ts';
 import { hasConflictMarkers } from '../../kernel/home/hand-edits.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';

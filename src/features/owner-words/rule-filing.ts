@@ -1,12 +1,12 @@
 // A wake turns the owner's own sentences into a standing directive.
 
 import { Refusal } from '../../base/text/refusal.ts';
+import { sameWords } from '../../base/text/similar-words.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import type { Reply, ToolContext } from '../../kernel/api/operation.ts';
 import { type Directive, findDirective, isOpen, readDirectives } from '../../kernel/directives/directives.ts';
 import { isFromConversation } from '../../kernel/directives/source.ts';
-import { sameWords } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { loadSchedule, writeSchedule } from '../../kernel/records/schedule.ts';

@@ -1,12 +1,12 @@
 import { isAbsolute } from 'node:path';
 import { KB, plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
+import { sameWords } from '../../base/text/similar-words.ts';
 import { oneLine, shellQuote } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
 import { operation, type Reply, storing } from '../../kernel/api/operation.ts';
 import { isOpen, readDirectives } from '../../kernel/directives/directives.ts';
 import { describeSource } from '../../kernel/directives/source.ts';
-import { sameWords } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Transaction, transact } from '../../kernel/home/transaction.ts';
 import { describeReplaced } from './clashes.ts';

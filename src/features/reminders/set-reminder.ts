@@ -2,7 +2,7 @@
 
 import { DAY, formatDuration, MINUTE } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
-import { sameWords } from '../../kernel/home/clean-words.ts';
+import { sameWords } from '../../base/text/similar-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { daemonState } from '../scheduler/heartbeat.ts';

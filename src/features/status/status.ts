@@ -15,6 +15,7 @@ import type { Home } from '../../kernel/home/home.ts';
 import { type OpenWake, openWakes } from '../../kernel/records/open-wakes.ts';
 import { applicableBlock, describeOutage, outagesInForce, outagesOf } from '../../kernel/records/outages.ts';
 import { probeSandbox } from '../../kernel/sandbox/sandbox.ts';
+import { namedVariables } from '../../kernel/secrets/variables.ts';
 import { conditions } from '../alerts/health.ts';
 import { comingUp, describeEntry, entryData } from '../scheduler/coming-up.ts';
 import { daemonState } from '../scheduler/heartbeat.ts';
@@ -134,7 +135,7 @@ export const status = operation({
     const current = await conditions(home, inputs);
     const failing = current.filter((condition) => condition.failing).map(({ text }) => text);
     const isBlocked = next && !schedule.paused && current.some(({ key }) => key === 'blocked');
-    const unset = [...home.namedVariables()]
+    const unset = [...namedVariables(home)]
       .filter(([name]) => runsWakes && !home.variable(name))
       .map(([name, uses]) => `${name}, named in ${uses.join(', ')}, has no value here: selfsame secret set ${name}`);
     const coming = comingUp(

@@ -1,13 +1,14 @@
 // The operations that change tasks.
 import { DAY, formatDuration, KB, parseDuration } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
+import { sameWords } from '../../base/text/similar-words.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { readMoment } from '../../base/time/moments.ts';
 import { iso } from '../../base/time/time.ts';
 import { type Actor, type Done, immediateOperation } from '../../kernel/api/immediate-operation.ts';
 import type { Input } from '../../kernel/api/operation.ts';
 import { findDirective, isOpen } from '../../kernel/directives/directives.ts';
-import { cleanLine, cleanWords, sameWords } from '../../kernel/home/clean-words.ts';
+import { cleanLine, cleanWords } from '../../kernel/home/clean-words.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import type { Transaction } from '../../kernel/home/transaction.ts';
 import { wakeSoon } from '../../kernel/records/chain.ts';

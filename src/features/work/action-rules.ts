@@ -10,6 +10,7 @@ import { INTERPRETER } from '../../kernel/gate/obeyed.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { expandTilde } from '../../kernel/home/state-folder.ts';
 import { trustedCommand } from '../../kernel/sandbox/trusted-command.ts';
+import { namedVariables, variablesPassedTo } from '../../kernel/secrets/variables.ts';
 import { unknownName } from '../../kernel/settings/record-types.ts';
 import { endedRequests, openRequests, waitingRequests } from './action-requests.ts';
 import { isCloned } from './clones.ts';
@@ -98,9 +99,10 @@ function runnerOfCopy(command: string[]): string | undefined {
 
 /** Ways in which a wake could get at this action's secrets after all. */
 export function leaks(home: Home, name: string, action: Action): string[] {
-  const uses = home.namedVariables();
+  const uses = namedVariables(home);
   const shared = action.secrets.filter(
-    (secret) => home.passedTo('work').includes(secret) || uses.get(secret)?.some((use) => use.startsWith('tools.')),
+    (secret) =>
+      variablesPassedTo(home, 'work').includes(secret) || uses.get(secret)?.some((use) => use.startsWith('tools.')),
   );
   const runner = runnerOfCopy(action.command);
   const isExposed = runner && action.secrets.length > 0 && (action.workspace ?? action.folder);

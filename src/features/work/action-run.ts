@@ -4,13 +4,14 @@ import { lookAt, removeAll } from '../../base/files/files.ts';
 import { KB } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
-import { checkInput } from '../../kernel/api/operation.ts';
+import { checkInput } from '../../kernel/api/check-input.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import { transact } from '../../kernel/home/transaction.ts';
 import type { SandboxSpec } from '../../kernel/sandbox/launcher.ts';
 import { filesNamedIn } from '../../kernel/sandbox/program.ts';
 import { noSandbox, requireSandbox } from '../../kernel/sandbox/sandbox.ts';
 import { isSandboxedCommandRunning, type Result, withSandbox } from '../../kernel/sandbox/sandboxed-command.ts';
+import { handOverVariables } from '../../kernel/secrets/variables.ts';
 import { type Handler, listen } from '../../kernel/wake/connection.ts';
 import { clearStrayCopies, copyPath, sourceOf } from './action-copy.ts';
 import {
@@ -61,7 +62,7 @@ function sandboxSpecOf(home: Home, action: Action, { id, copy, action: name }: R
     grant: { read: action.read, write: action.write },
     network: 'unrestricted',
     env: {
-      ...home.handOver(action.secrets),
+      ...handOverVariables(home, action.secrets),
       ...(clone && { SELFSAME_WORKSPACE: clone, SELFSAME_COMMIT: copy?.commit ?? '' }),
       SELFSAME_ACTION: name,
       SELFSAME_REQUEST: id,

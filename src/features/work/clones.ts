@@ -9,6 +9,7 @@ import { oneLine } from '../../base/text/text.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { expandTilde } from '../../kernel/home/state-folder.ts';
 import { baseEnvironment, GITHUB_TOKENS } from '../../kernel/sandbox/environment.ts';
+import { handOverVariables, variablesPassedTo } from '../../kernel/secrets/variables.ts';
 import { origin as originType } from '../../kernel/settings/remote-types.ts';
 
 /** Where to clone from, and where the clone then fetches and pushes. They differ for a checkout with an origin. */
@@ -113,7 +114,10 @@ export async function makeClone(
   mkdirSync(home.state('workspaces'), { recursive: true });
   const folder = mkdtempSync(home.state('workspaces', '.cloning-'));
   const clone = join(folder, name);
-  const tokens = home.handOver(home.passedTo('work').filter((each) => GITHUB_TOKENS.includes(each)));
+  const tokens = handOverVariables(
+    home,
+    variablesPassedTo(home, 'work').filter((each) => GITHUB_TOKENS.includes(each)),
+  );
   const { env } = home.runtime;
   try {
     try {

@@ -8,6 +8,7 @@ import { changeSetting, proposeSetting } from '../../kernel/home/change-setting.
 import type { Home } from '../../kernel/home/home.ts';
 import { describeState } from '../../kernel/records/survey.ts';
 import { GITHUB_TOKENS } from '../../kernel/sandbox/environment.ts';
+import { variablesPassedTo } from '../../kernel/secrets/variables.ts';
 import { requireName, unknownName } from '../../kernel/settings/record-types.ts';
 import { clonedNames, clonePath, findSource, isBare, isCloned, isOnGitHub, localPath, makeClone } from './clones.ts';
 import { type Inspection, inspect } from './inspect.ts';
@@ -35,7 +36,7 @@ export function pushAdvice(home: Home, name: string, origin: string): string | u
     return `Its origin is your checkout, which a sandboxed wake cannot push to. Collect its work with: git fetch ${shellQuote(clonePath(home, name))} BRANCH`;
   }
   if (isOnGitHub(origin)) {
-    return home.passedTo('work').some((each) => GITHUB_TOKENS.includes(each))
+    return variablesPassedTo(home, 'work').some((each) => GITHUB_TOKENS.includes(each))
       ? undefined
       : 'To let it push and open pull requests, give it a token for this repository: selfsame secret set GH_TOKEN --for work';
   }

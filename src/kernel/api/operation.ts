@@ -1,6 +1,4 @@
 // An operation is one thing that the owner, a wake or an outside client can ask of selfsame. This file has its types.
-import { Refusal } from '../../base/text/refusal.ts';
-import { oneLine } from '../../base/text/text.ts';
 import type { Amounts, StartRow } from '../budget/ledger.ts';
 import type { Desk } from '../gate/desk.ts';
 import type { Home, Runtime } from '../home/home.ts';
@@ -244,54 +242,8 @@ export function isClientTool(candidate: Operation): boolean {
   return Boolean(candidate.isShared ?? candidate.client);
 }
 
-/** Calls an operation with an outside client's authority, which is less than the owner's and than a wake's. */
-export async function callAsClient(reader: ReadContext, operation: Operation, given: unknown): Promise<Reply> {
-  reader.home.requireKnownFormat();
-  const reply = await ((operation.client ?? operation.read)?.(reader, checkInput(operation, given)) as Answer);
-  // A file with a secret is kept out of git, but it is still in the working tree, where a reply could quote it.
-  return { ...reply, text: reader.home.secrets().redact(reply.text) };
-}
-
 export function isList({ type, position }: Parameter): boolean {
   return type === 'list' || position === 'words';
-}
-
-function checkValue(name: string, parameter: Parameter, value: unknown): unknown {
-  const wrong = (expected: string) =>
-    new Refusal(`\`${name}\` must be ${expected}, not ${oneLine(JSON.stringify(value), 60)}.`, undefined, 'usage');
-  if (parameter.type === 'flag') {
-    if (typeof (value ?? false) !== 'boolean') throw wrong('true or false');
-    return value ?? false;
-  }
-  if (isList(parameter)) {
-    // A model with one text to give often leaves out the brackets.
-    const items = typeof value === 'string' ? [value] : (value ?? []);
-    if (!Array.isArray(items)) throw wrong('a list of texts');
-    return items.map((item) => checkValue(name, { help: parameter.help }, item));
-  }
-  if (value === undefined || value === null) {
-    if (parameter.optional) return undefined;
-    throw new Refusal(`\`${name}\` is missing.`, parameter.help, 'usage');
-  }
-  if (parameter.type === 'count') {
-    if (typeof value === 'object' || !/^[1-9]\d{0,8}$/.test(String(value))) throw wrong('a whole number above 0');
-    return Number(value);
-  }
-  if (typeof value !== 'string') throw wrong('text');
-  if (parameter.choices && !parameter.choices.includes(value)) throw wrong(`one of ${parameter.choices.join(', ')}`);
-  if (value.includes('\0')) throw wrong('text without NUL bytes');
-  return value.toWellFormed();
-}
-
-/** The one check of an operation's input, whichever surface it came through. */
-export function checkInput({ name, parameters }: Operation, input: unknown): Record<string, unknown> {
-  const given = (typeof input === 'object' && input !== null ? input : {}) as Record<string, unknown>;
-  const stray = Object.keys(given).find((key) => !Object.hasOwn(parameters, key));
-  if (stray) {
-    const takes = Object.keys(parameters).join(', ') || 'nothing';
-    throw new Refusal(`\`${name}\` has no parameter \`${oneLine(stray, 40)}\`.`, `It takes: ${takes}.`, 'usage');
-  }
-  return Object.fromEntries(Object.entries(parameters).map(([key, spec]) => [key, checkValue(key, spec, given[key])]));
 }
 
 /** Such as `--dry-run` for `dryRun`. */

@@ -5,9 +5,10 @@ import { ExtensionPoint } from '../home/extension-point.ts';
 import { takeFeatureFaults } from '../home/feature-faults.ts';
 import type { Home } from '../home/home.ts';
 import { finishInterruptedCommit } from '../home/transaction.ts';
+import { checkInput } from './check-input.ts';
 import type { Decision } from './decision.ts';
 import { allOperations } from './feature.ts';
-import { checkInput, type Operation, type OwnerContext, type Reply } from './operation.ts';
+import type { Operation, OwnerContext, Reply } from './operation.ts';
 import type { JobContext } from './schedule.ts';
 
 export type Caller = Pick<JobContext, 'home' | 'signal'>;

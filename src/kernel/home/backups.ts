@@ -4,21 +4,21 @@ import { listFolder, lookAt } from '../../base/files/files.ts';
 import type { Home } from './home.ts';
 import { expandTilde } from './state-folder.ts';
 
-export function folderOf(home: Home): string {
+export function backupFolder(home: Home): string {
   const chosen = home.settings['backup.folder'];
   return chosen ? expandTilde(home.runtime, chosen) : home.state('backups');
 }
 
 /** The start of the name of each of this home's backups. Homes may share a folder, and each prunes only its own. */
-export const prefixOf = (home: Home) => `selfsame-${basename(home.state())}-`;
+export const backupPrefix = (home: Home) => `selfsame-${basename(home.state())}-`;
 
 /**
  * This home's backups, newest first. The serial number in the name decides the order, since a wrong clock spoils both
  * the date in the name and the file's time.
  */
-export function bundlesIn(home: Home, folder: string): { path: string; serial: number }[] {
+export function listBackups(home: Home, folder: string): { path: string; serial: number }[] {
   return listFolder(folder)
-    .filter((name) => name.startsWith(prefixOf(home)) && name.endsWith('.bundle'))
+    .filter((name) => name.startsWith(backupPrefix(home)) && name.endsWith('.bundle'))
     .map((name) => {
       const path = join(folder, name);
       const time = lookAt(path)?.mtimeMs ?? 0;

@@ -8,10 +8,9 @@ import type { System } from '../../base/system/system.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { decodeText } from '../../base/text/text.ts';
 import { describeDay, describeInstant, iso, localDate, relative } from '../../base/time/time.ts';
-import { askForSecrets } from '../secrets/declaration.ts';
-import { markValues, readMarks, secretValues, spellings } from '../secrets/secret-values.ts';
-import { Secrets } from '../secrets/secrets.ts';
+import type { Secrets } from '../secrets/secrets.ts';
 import { readStore, type StoredSecret, writeSecret } from '../secrets/store.ts';
+import { markAsSecret, scannerFor } from '../secrets/variables.ts';
 import { describeProblem, parseSettings, SETTINGS_FILE, type SettingsFile } from '../settings/parse.ts';
 import { type SettingsSchema, schemaOf } from '../settings/schema.ts';
 import { FORMAT, type Settings } from '../settings/table.ts';
@@ -28,11 +27,6 @@ export interface Files {
   /** The names in a folder, sorted. */
   list(folder: string): string[];
 }
-
-/** A service has these too, and none is a secret. */
-export const ALWAYS_SET = /^(HOME|USER|LOGNAME|SHELL|PATH)$/;
-
-const MARKS_FILE = 'value-marks.json';
 
 /**
  * The program that opens a home: the machine that it runs on, and the features that it is made of. Every `Home` has
@@ -265,60 +259,24 @@ export class Home implements Files {
     return join(this.repository.local, `${name}.lock`);
   }
 
-  /** The secrets or variables that the settings rely on, each with the settings that do. */
-  namedVariables(): Map<string, string[]> {
-    const uses = new Map<string, string[]>();
-    for (const [use, names] of askForSecrets(this.runtime.features, ({ variables }) => variables?.(this))) {
-      for (const name of new Set(names))
-        if (name && !ALWAYS_SET.test(name)) uses.set(name, [...(uses.get(name) ?? []), use]);
-    }
-    return uses;
-  }
-
-  /** The variables whose values only the runtime ever has. */
-  runtimeOnlyVariables(): string[] {
-    return askForSecrets(this.runtime.features, ({ runtimeOnly }) => runtimeOnly);
-  }
-
   storedSecrets(): Map<string, StoredSecret> {
     return readStore(this.findInState());
   }
 
-  /** Its mark outlasts it, so that a value which has been replaced or removed is still kept out of git. */
+  /** Also saves the value's `ValueMark`, so that the value is still kept out of git once it is replaced or removed. */
   storeSecret(name: string, value: string, kinds: string[]): void {
-    markValues(this.state(MARKS_FILE), secretValues({ [name]: value }, [name]));
+    markAsSecret(this, { [name]: value });
     writeSecret(this.state(), name, { value, kinds, at: iso(this.now()) });
   }
 
-  /** A stored secret outranks the environment, so that a shell and a service behave alike. */
+  /** A variable's value. A stored secret outranks the environment, so that a shell and a service behave alike. */
   variable(name: string): string | undefined {
     const { env } = this.runtime;
     return this.storedSecrets().get(name)?.value ?? ((Object.hasOwn(env, name) && env[name]) || undefined);
   }
 
-  /** The names that a wake of this kind gets in its environment. */
-  passedTo(kind: string): string[] {
-    const granted = [...this.storedSecrets()].filter(([, { kinds }]) => kinds.includes(kind));
-    const toAll = askForSecrets(this.runtime.features, ({ passed }) => passed?.(this));
-    return [...new Set([...toAll, ...granted.map(([name]) => name)])];
-  }
-
-  /** The values that there are for these names. From now on they are known as secrets, to any process. */
-  handOver(names: string[]): Record<string, string> {
-    const withheld = this.runtimeOnlyVariables().map((name) => this.variable(name));
-    const entries = names.map((name) => [name, this.variable(name)]);
-    const values = Object.fromEntries(entries.filter(([, value]) => value && !withheld.includes(value)));
-    markValues(this.state(MARKS_FILE), secretValues(values, names));
-    return values;
-  }
-
+  /** A scanner that knows every secret that this copy has now. */
   secrets(): Secrets {
-    const held = secretValues(this.runtime.env, [...this.namedVariables().keys(), ...this.runtimeOnlyVariables()]);
-    for (const [name, { value }] of this.storedSecrets()) for (const each of spellings(value)) held.set(each, name);
-    const key = readKey(this.findInState())?.split('\n')[1];
-    if (key) held.set(key, "the keeper's key");
-    for (const [value, description] of askForSecrets(this.runtime.features, ({ values }) => values?.(this)))
-      if (value) held.set(value, description);
-    return new Secrets(held, this.settings['gate.harmless'], readMarks(this.findInState(MARKS_FILE)));
+    return scannerFor(this, readKey(this.findInState()));
   }
 }

@@ -6,7 +6,8 @@ import { byteLength } from '../../base/text/text.ts';
 import type { Files } from './home.ts';
 
 export const SETBACKS_FILE = 'ledger/setbacks.jsonl';
-export const DAY_FILE = /(?<![^/])(\d{4}-\d\d-\d\d)\.(?:md|jsonl)$/;
+/** A file of one day's records, in any folder. */
+export const DATED_FILE = /(?<![^/])(\d{4}-\d\d-\d\d)\.(?:md|jsonl)$/;
 
 const setback = z.object({
   /** The last commit before the clock went back. */
@@ -41,7 +42,7 @@ interface Stretch {
 }
 
 function stretchesOf(setbacks: Setback[], path: string): Stretch[] {
-  const day = DAY_FILE.exec(path)?.[1];
+  const day = DATED_FILE.exec(path)?.[1];
   const stretches: Stretch[] = [];
   let era = 0;
   let start = 0;
@@ -65,7 +66,7 @@ export function* recordsBackwards<T>(
   const setbacks = readSetbacks(files);
   const stretches = files
     .list(folder)
-    .filter((name) => DAY_FILE.test(name) && isWanted(name.slice(0, 10)))
+    .filter((name) => DATED_FILE.test(name) && isWanted(name.slice(0, 10)))
     .flatMap((name) => stretchesOf(setbacks, `${folder}/${name}`))
     .sort((one, other) => one.era - other.era);
   for (const { path, start, end } of stretches.reverse()) {
@@ -79,7 +80,7 @@ export function* recordsBackwards<T>(
 }
 
 /** Where a record is stored: in a file of its own, or in a day's file at the first mention of `mark`. */
-export interface Place {
+export interface RecordLocation {
   path: string;
   mark?: string;
 }
@@ -88,10 +89,10 @@ export interface Place {
 export function inWrittenOrder<T extends { at: string }>(
   files: Files,
   records: T[],
-  placeOf: (record: T) => Place,
+  placeOf: (record: T) => RecordLocation,
 ): T[] {
   const setbacks = readSetbacks(files);
-  const eraOf = ({ path, mark }: Place) => {
+  const eraOf = ({ path, mark }: RecordLocation) => {
     const stretches = stretchesOf(setbacks, path);
     const text = mark && stretches.length > 1 ? (files.text(path) ?? '') : '';
     const offset = byteLength(text.slice(0, Math.max(0, text.indexOf(mark ?? ''))));

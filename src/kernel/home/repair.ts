@@ -22,7 +22,7 @@ import { plural } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { nameSome, oneLine, shellQuote } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
-import { bundlesIn, folderOf } from './backups.ts';
+import { backupFolder, listBackups } from './backups.ts';
 import { followHead, shareIndex } from './commit.ts';
 import { ExtensionPoint } from './extension-point.ts';
 import type { Home } from './home.ts';
@@ -185,7 +185,7 @@ async function storeAgain(repository: Repository, index: string): Promise<void> 
 
 async function fetchFromBackup(home: Home): Promise<string[]> {
   if (!home.findInState()) return [];
-  for (const { path } of bundlesIn(home, folderOf(home))) {
+  for (const { path } of listBackups(home, backupFolder(home))) {
     const { code } = await home.repository.git(['bundle', 'unbundle', path], ANY_CODE);
     if (code === 0) return [`Took what was missing from the backup ${path}.`];
   }

@@ -5,7 +5,7 @@ import { readCache, sealed, unsealed, writeCache } from '../../base/files/local-
 import { DAY, SECOND } from '../../base/text/quantity.ts';
 import { iso } from '../../base/time/time.ts';
 import type { Files, Home } from './home.ts';
-import { DAY_FILE, readSetbacks, type Setback } from './record-order.ts';
+import { DATED_FILE, readSetbacks, type Setback } from './record-order.ts';
 
 /** A smaller step back is no setback. A time server makes such corrections often. */
 const TOLERANCE = 10 * SECOND;
@@ -54,7 +54,7 @@ async function describeSetback(home: Home, commit: string, time: number, earlier
   // No time zone is a whole day behind.
   const date = iso(time - DAY).slice(0, 10);
   const changed = (await home.repository.files(commit, ...home.paths.orderedFolders())).filter(({ path, size }) => {
-    const day = DAY_FILE.exec(path)?.[1];
+    const day = DATED_FILE.exec(path)?.[1];
     const known = earlier.findLast(({ sizes }) => path in sizes)?.sizes[path];
     return home.paths.isOrdered(path) && (!day || day >= date) && size !== known;
   });
@@ -82,6 +82,6 @@ export async function unrecordedSetbacks(home: Home, files: Files, now: Required
 /** Whether the ledger has days that are yet to come, while no transaction has looked at this copy's history. */
 export function mayHaveUnrecordedSetback(home: Home): boolean {
   if (lastReading(home)) return false;
-  const latest = home.list('ledger').findLast((name) => DAY_FILE.test(name)) ?? '';
+  const latest = home.list('ledger').findLast((name) => DATED_FILE.test(name)) ?? '';
   return latest.slice(0, 10) > home.today();
 }

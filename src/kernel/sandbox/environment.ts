@@ -3,6 +3,7 @@ import { readBytes, writeWhole } from '../../base/files/files.ts';
 import { selfCommand } from '../../base/system/package.ts';
 import { shellQuote } from '../../base/text/text.ts';
 import type { Home } from '../home/home.ts';
+import { variablesPassedTo } from '../secrets/variables.ts';
 import { ownersRegistries } from './registries.ts';
 import { miseSettings, TOOLCHAIN_VARIABLES } from './toolchains.ts';
 
@@ -24,7 +25,7 @@ export const GITHUB_TOKENS = ['GH_TOKEN', 'GITHUB_TOKEN'];
 function gitDefaults(home: Home): string {
   const helper = String.raw`!f() { t=$GH_TOKEN; test \"$t\" || t=$GITHUB_TOKEN; test \"$1\" = get -a -n \"$t\" || exit 0; echo username=x-access-token; echo password=$t; }; f`;
   const name = basename(home.root).replace(/[^\p{L}\p{N} ._-]/gu, '');
-  const hasToken = GITHUB_TOKENS.some((token) => home.passedTo('work').includes(token));
+  const hasToken = GITHUB_TOKENS.some((token) => variablesPassedTo(home, 'work').includes(token));
   return ownFile(home, 'gitconfig', 0o644, [
     `[user]\nname = "${name} (selfsame)"\nemail = selfsame@localhost`,
     '[include]\npath = /etc/gitconfig',

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { delimiter } from 'node:path';
 import { createInterface } from 'node:readline';
 import { SECOND } from '../../base/text/quantity.ts';
+import { handOverVariables } from '../secrets/variables.ts';
 import { folderVariables } from './credentials.ts';
 import { baseEnvironment } from './environment.ts';
 import { isInAny, realPaths } from './places.ts';
@@ -33,7 +34,7 @@ function ownersEnvironment({ home, variables }: OwnersCli): Record<string, strin
   const folders = [...folderVariables(home), 'XDG_CONFIG_HOME'].map((name) => [name, home.runtime.env[name]]);
   return {
     ...base,
-    ...home.handOver(variables),
+    ...handOverVariables(home, variables),
     ...Object.fromEntries(folders),
     PATH: PATH.split(delimiter).filter(isSafe).join(delimiter),
   };

@@ -11,6 +11,7 @@ import type { SandboxStatus } from '../records/sandbox-status.ts';
 import { readSchedule, type Schedule } from '../records/schedule.ts';
 import { probeSandbox } from '../sandbox/sandbox.ts';
 import { withSandbox } from '../sandbox/sandboxed-command.ts';
+import { handOverVariables } from '../secrets/variables.ts';
 import type { Call } from './call.ts';
 
 /** No engine is free for a wake, and only time or the owner will change that. */
@@ -106,7 +107,7 @@ export async function askPlan(engine: Engine, sandbox: SandboxStatus, signal?: A
   const { home, plan } = engine;
   const age = home.now() - (readPlan(engine)?.at ?? Number.NEGATIVE_INFINITY);
   if (!plan?.ask || !plan.login() || (age >= 0 && age < READING_LIFETIME) || engine.obstacle()) return;
-  const variables = home.handOver(engine.accessVariables());
+  const variables = handOverVariables(home, engine.accessVariables());
   const spec = {
     own: {},
     grant: { read: home.settings['sandbox.read'], write: [] },

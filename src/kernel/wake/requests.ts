@@ -3,9 +3,10 @@
 import { formatCount } from '../../base/text/quantity.ts';
 import { explain, Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
+import { checkInput } from '../api/check-input.ts';
 import { kindNamed, operationsOf } from '../api/declared-kinds.ts';
 import { isOffered } from '../api/kind.ts';
-import { checkInput, isWakeTool, type ReadContext, type Reply } from '../api/operation.ts';
+import { isWakeTool, type ReadContext, type Reply } from '../api/operation.ts';
 import { restraintOn } from '../api/restraint.ts';
 import type { StartRow } from '../budget/ledger.ts';
 import type { Desk } from '../gate/desk.ts';

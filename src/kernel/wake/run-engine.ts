@@ -17,6 +17,7 @@ import { SOCKET_VARIABLE } from '../sandbox/environment.ts';
 import { Launcher } from '../sandbox/launcher.ts';
 import { realPaths } from '../sandbox/places.ts';
 import { grantedPaths } from '../sandbox/policy.ts';
+import { handOverVariables } from '../secrets/variables.ts';
 import { listen } from './connection.ts';
 import { Meter } from './meter.ts';
 import { requestHandler } from './requests.ts';
@@ -57,7 +58,7 @@ async function runJob(engineRun: EngineRun, meter: Meter): Promise<Ending> {
   const log = new RawLog((folder ?? home).state('logs'), wake.id, home.secrets());
   const onContact = contactRecorder(run);
   const { surroundings } = launcher;
-  const variables = home.handOver(kind.withoutOwnerTools ? engine.accessVariables() : engine.passed);
+  const variables = handOverVariables(home, kind.withoutOwnerTools ? engine.accessVariables() : engine.passed);
 
   // In a talk the owner is there, and decides when it ends.
   const wrapUp = engineRun.conversation ? () => {} : wrapUpOnce(kind, steering);

@@ -4,6 +4,7 @@ import { systemRuntime } from '../../../src/features.ts';
 import { withFeature } from '../../../src/kernel/api/feature.ts';
 import { Home } from '../../../src/kernel/home/home.ts';
 import { transact } from '../../../src/kernel/home/transaction.ts';
+import { handOverVariables } from '../../../src/kernel/secrets/variables.ts';
 import { parseSettings } from '../../../src/kernel/settings/parse.ts';
 import { schemaOf } from '../../../src/kernel/settings/schema.ts';
 import { setting } from '../../../src/kernel/settings/table.ts';
@@ -44,7 +45,7 @@ describe('declared secrets', () => {
       { runtimeOnly: ['MINE'], values: () => [['kept-value-123', 'the new key']] },
       { MINE: 'only-mine-123', ALIAS: 'only-mine-123', OTHER: 'shared-123' },
     );
-    expect(home.handOver(['MINE', 'ALIAS', 'OTHER'])).toEqual({ OTHER: 'shared-123' });
+    expect(handOverVariables(home, ['MINE', 'ALIAS', 'OTHER'])).toEqual({ OTHER: 'shared-123' });
     expect(home.secrets().redact('kept-value-123 only-mine-123')).not.toContain('123');
   });
 
