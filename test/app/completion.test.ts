@@ -23,7 +23,7 @@ function offers(world, lines) {
 
 test('bash completes commands, options, choices, settings and folders, where there is no home', () => {
   const expected = {
-    wa: 'wake watch watchdog',
+    wa: 'watchdog wake watch',
     mc: 'mcp',
     lett: '',
     '-C status --json directive cl': 'claim close',

@@ -58,7 +58,10 @@ describe('declared secrets', () => {
     const before = world.git('rev-parse', 'HEAD');
     const refusal = 'The feature "new" could not list its secrets (Error).';
     await expect(transact(home, (tx) => tx.commit('Try', 'owner', { evenIfEmpty: true }))).rejects.toThrow(refusal);
-    await expect(wake(home, { kind: WORK, purpose: 'owner', cause: 'a test' })).rejects.toThrow(refusal);
+    expect(await wake(home, { kind: WORK, purpose: 'owner', cause: 'a test' })).toMatchObject({
+      outcome: 'refused',
+      reason: expect.stringContaining(refusal),
+    });
     expect(world.git('rev-parse', 'HEAD')).toBe(before);
   });
 });
