@@ -2,9 +2,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { READS } from '../src/app/web/allowed.ts';
 import { keepGrowth } from '../src/features/memory/growth.ts';
 import { systemRuntime } from '../src/features.ts';
+import { allOperations } from '../src/kernel/api/feature.ts';
 import { Home } from '../src/kernel/home/home.ts';
 import { type Aged, ageHome, YEAR } from './aged-home.ts';
 import { bin, env, median, node, report, scratch, timed } from './harness.ts';
@@ -92,7 +92,8 @@ export async function measurePages(home: string, aged: Aged): Promise<void> {
     report('the page, starting its server', await measure(url, '/'), ' ms', TARGET);
     const [{ key }] = (await (await fetch(new URL(`/api/decisions${url.search}`, url))).json()).data;
     const cases = casesOf(aged, key, selfsame(home, 'task', 'list')[0].id);
-    const missing = Object.keys(READS).filter((name) => !cases.some(([, measured]) => measured === name));
+    const reads = allOperations({ runtime: systemRuntime }).flatMap(({ name, page }) => (page?.reads ? name : []));
+    const missing = reads.filter((name) => !cases.some(([, measured]) => measured === name));
     if (missing.length > 0) throw new Error(`These are not measured: ${missing.join(', ')}.`);
     console.log(`The median of ${ROUNDS} warm requests, after a first one:`);
     for (const [label, name, input] of cases) {
