@@ -4,10 +4,12 @@ import { operation } from '../../kernel/api/operation.ts';
 import { OPERATION_OVERRIDES } from '../../kernel/api/owner-call.ts';
 import { describeShare, hasCap, readCap } from '../../kernel/budget/shared-caps.ts';
 import { type NonKeeperRole, ROLE_ADVICE, type RoleAdvice } from '../../kernel/home/role.ts';
+import { FOOTPRINTS } from '../../kernel/sandbox/footprints.ts';
 import { fleetAdd, fleetRemove } from './add-and-remove.ts';
 import { requestVisitsForPutOff } from './agents-table.ts';
 import { dayOf, readCaps, usedOn, writeCaps } from './cap.ts';
 import { inDatabase } from './database.ts';
+import { FLEET_KEYS } from './keys.ts';
 import { describeAgents, describeOverview, NO_CAP, readAgents, readOverview } from './overview.ts';
 import { ordersOverride } from './send-orders.ts';
 import { waitingOrders } from './waiting-orders.ts';
@@ -77,7 +79,11 @@ function adviseOnRole(role: NonKeeperRole): RoleAdvice | undefined {
 export const fleet: Feature = {
   name: 'fleet',
   operations: [status, list, fleetAdd, fleetRemove, cap, fleetWork],
-  provides: [OPERATION_OVERRIDES.provide(ordersOverride), ROLE_ADVICE.provide(adviseOnRole)],
+  provides: [
+    OPERATION_OVERRIDES.provide(ordersOverride),
+    ROLE_ADVICE.provide(adviseOnRole),
+    FOOTPRINTS.provide({ keyFolderVariables: [FLEET_KEYS] }),
+  ],
   status(home) {
     const waiting = home.role.kind === 'delegated' ? waitingOrders(home).length : 0;
     return {

@@ -7,10 +7,13 @@ import { signerFor } from '../../base/git/signing.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { decodeText } from '../../base/text/text.ts';
 import type { Home, Runtime } from '../../kernel/home/home.ts';
-import { FLEET_KEYS, readKey } from '../../kernel/home/keeper.ts';
+import { readKey } from '../../kernel/home/keeper.ts';
 import { stateRoot } from '../../kernel/home/state-folder.ts';
 import { removeSecret, type StoredSecret } from '../../kernel/secrets/store.ts';
 import { runtimeOnlyVariables } from '../../kernel/secrets/variables.ts';
+
+/** The variable that names the folder. */
+export const FLEET_KEYS = 'SELFSAME_FLEET_KEYS';
 
 const PRIVATE = { mode: 0o600, durable: true };
 

@@ -1,4 +1,4 @@
-// What waits for the owner's yes or no, in the form from which a chat or a page makes buttons.
+// What waits for the owner's yes or no, in the form from which a channel or a page makes buttons.
 
 import { blobId } from '../../base/git/git.ts';
 import { Refusal } from '../../base/text/refusal.ts';

@@ -73,7 +73,7 @@ export interface Job extends ProgramRunner {
 
 /**
  * The part of an `Engine` that does the work: it runs a `Job`, and says beforehand whether it can and who pays. Each
- * folder of `src/engines` makes one from the owner's settings. The library, the drill and the simulation bring their own.
+ * folder of `src/engines` makes one from the owner's settings. A caller with no such settings brings its own.
  */
 export interface EngineDriver {
   metering: Metering;
@@ -115,8 +115,8 @@ export interface Engine extends EngineDriver {
   /** The names of the secrets and variables that its programs get. */
   passed: string[];
   /**
-   * Those of `passed` that decide how it reaches its model. A wake without the owner's tools gets only these, and so is
-   * billed as work is.
+   * The variables in `passed` that decide how the engine reaches its model. A wake without the owner's tools gets only
+   * these, and so is billed as work is.
    */
   accessVariables(): string[];
   /** The same for all engines, in any home, that are billed together and so share caps. */

@@ -87,7 +87,7 @@ export interface Kind extends BudgetTerms {
   listens?: true;
   /** What the wake is told to do near a limit, if it cannot leave the rest to a later wake. */
   wrappingUp?: string;
-  /** The wake's work is material for the next fold, which turns records into memory. */
+  /** The wake's work is material for the later wake that turns records into memory. */
   isFolded?: true;
   /**
    * The wake has the home and its model, but none of the owner's secrets, MCP servers, skills or web access. Workspaces

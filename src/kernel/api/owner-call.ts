@@ -55,7 +55,7 @@ function noSuchOperation(name: string): Refusal {
 }
 
 /**
- * Runs an operation for a caller without a terminal, such as a page or a chat, that has verified that the owner is
+ * Runs an operation for a caller without a terminal, such as a page or a channel, that has verified that the owner is
  * asking. The reply's text is free of secrets.
  */
 export async function callAsOwner({ home, signal }: Caller, name: string, given: object = {}): Promise<Reply> {

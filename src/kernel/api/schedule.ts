@@ -30,7 +30,7 @@ export interface Trigger {
  */
 export interface Appointment {
   at: number;
-  /** In words: `task T-1a2b3c`. */
+  /** In words, such as the kind of a record and its id. */
   what: string;
   /** The beginning of the text of whatever is due. */
   about?: string;

@@ -59,7 +59,7 @@ export function perWake(settings: Settings, { name, own, isFree, replyCap, ...us
   };
 }
 
-/** How much of one daily cap is kept for the night, or for answering the owner (`budget.keep`). */
+/** How much of one daily cap is kept for the purpose `night`, or for answering the owner (`budget.keep`). */
 function keptShare(settings: Settings, name: keyof Amounts, whose: 'night' | 'owner'): number {
   const amount = settings[`budget.day.${name}`] * settings[`budget.keep.${whose}`];
   if (name !== 'wakes') return amount;
@@ -80,8 +80,8 @@ export function dayLimits(settings: Settings, purpose: Purpose): Amounts {
 }
 
 /**
- * What counts against `dayLimits`. Where those limits leave out the night's share, what the night has spent of that
- * share is left out here, so that it is not taken off twice.
+ * What counts against `dayLimits`. Where those limits leave out the share for the purpose `night`, what has been spent
+ * of that share is left out here, so that it is not taken off twice.
  */
 export function dayUsed(settings: Settings, { charged, night }: Tally, purpose: Purpose): Amounts {
   const used = { ...charged };

@@ -30,7 +30,7 @@ export interface Files {
 
 /**
  * The program that opens a home: the machine that it runs on, and the features that it is made of. Every `Home` has
- * one, so code that has a home needs no global list. A test, a drill or a simulation makes its own.
+ * one, so code that has a home needs no global list. A test makes its own.
  */
 export interface Runtime extends System {
   features: readonly HomeFeature[];

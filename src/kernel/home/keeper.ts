@@ -23,9 +23,6 @@ export function readKey(state: string | undefined, name = 'keeper.key'): string 
   return state && readBytes(join(state, name))?.toString();
 }
 
-/** The folder in which workers find the keepers' keys. */
-export const FLEET_KEYS = 'SELFSAME_FLEET_KEYS';
-
 export function writeKey(state: string, key: string): void {
   writeWhole(join(state, 'keeper.key'), key, { mode: 0o600, durable: true });
 }

@@ -1,6 +1,5 @@
 import { isAbsolute, join } from 'node:path';
 import type { Home } from '../home/home.ts';
-import { FLEET_KEYS } from '../home/keeper.ts';
 import { userHome } from '../home/state-folder.ts';
 import { fromFootprints } from './footprints.ts';
 
@@ -42,10 +41,11 @@ export function credentialPlaces(home: Home): string[] {
     [...new Set(folders)].flatMap((folder) => (folder ? names.map((name) => join(folder, name)) : []));
   const inConfig = [...IN_CONFIG, ...fromFootprints(home, 'credentialsInConfig')];
   const inData = [...IN_DATA, ...fromFootprints(home, 'credentialsInData')];
+  const variables = [...folderVariables(home), 'XDG_RUNTIME_DIR', ...fromFootprints(home, 'keyFolderVariables')];
   return [
     ...under([user], [...IN_HOME, ...fromFootprints(home, 'credentialsInHome')]),
     ...under([join(user, '.config'), env.XDG_CONFIG_HOME], inConfig),
     ...under([join(user, '.local/share'), env.XDG_DATA_HOME], inData),
-    ...[...folderVariables(home), 'XDG_RUNTIME_DIR', FLEET_KEYS].map((name) => env[name] ?? ''),
+    ...variables.map((name) => env[name] ?? ''),
   ].filter(isAbsolute);
 }

@@ -4,7 +4,7 @@ import type { Home } from '../home/home.ts';
 /**
  * What the sandbox has to know about one kind of engine: where its programs keep logins and settings, and which servers
  * they talk to. The sandbox applies every footprint to every program, whichever engine a home uses, since the owner may
- * be logged in to all of them.
+ * be logged in to all of them. A feature that keeps keys outside the state folder has a footprint too.
  */
 export interface Footprint {
   /** Files and folders that hold credentials, relative to the user's folder. */
@@ -15,9 +15,11 @@ export interface Footprint {
   credentialsInData?: string[];
   /** Variables that move one of those places. Where such a variable points is hidden too. */
   folderVariables?: string[];
-  /** What it would load from the config folder that wakes keep. These stay hidden, so that no wake configures the next. */
+  /** Variables that name a folder of selfsame's own keys. The folder is hidden, and no program is given the variable. */
+  keyFolderVariables?: string[];
+  /** What the engine would load from the config folder that wakes keep. These stay hidden, so that no wake configures the next. */
   configFolders?: string[];
-  /** The macOS preferences that it must be able to read. */
+  /** The macOS preferences that the engine must be able to read. */
   preferenceDomains?: string[];
   /** Each matches the whole name of a host that serves its models. What comes from one does not count as outside text. */
   modelServers?: RegExp[];

@@ -18,8 +18,8 @@ import type { Meter } from './meter.ts';
 const BETWEEN_STEPS = 'between steps';
 
 /**
- * The random mark that opens the runtime's messages to one wake. No earlier or outside text can have it. A simulation's
- * follows from its seed.
+ * The random mark that opens the runtime's messages to one wake. No earlier or outside text can have it. In a runtime
+ * with a seed, the mark follows from that.
  */
 export function newMark({ keySeed }: Runtime, wake: string): string {
   return `[selfsame ${hash('sha256', `${keySeed ?? randomUUID()} ${wake}`).slice(0, 12)}]`;
