@@ -203,7 +203,7 @@ test('the owner settles everything that waits, from a phone', async () => {
   await press(needs, "Lift the content bet's rut");
   await shows(page.getByRole('status'), 'out of its rut');
   await card(page, 'To read')
-    .getByRole('button', { name: /Put away all/ })
+    .getByRole('button', { name: /Mark all \d+ as read/ })
     .click();
   await card(page, 'To read').waitFor({ state: 'detached' });
   const inbox = JSON.stringify(await call('inbox list'));

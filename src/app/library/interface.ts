@@ -26,7 +26,7 @@ export interface Job {
   desk: string;
   /** Aborts at a cap, at the timeout, and when the owner stops the wake. */
   signal: AbortSignal;
-  /** Those that most wakes need, and `other_tool`, through which a model reaches the rest. */
+  /** The tools that most wakes need, and `other_tool`, through which a model reaches the rest. */
   tools: Tool[];
   /** Calls one of `tools`, or one that `other_tool` names. A refusal is a result for the model to read, so this never rejects. */
   call(tool: string, input?: object): Promise<ToolResult>;
@@ -66,7 +66,7 @@ export interface WakeResult {
 
 export interface DirectiveOptions {
   priority?: 'high' | 'normal' | 'low';
-  /** It has no end, such as a rule of conduct. */
+  /** The directive has no end, as a rule of conduct has none. */
   standing?: boolean;
   /** A shell command that succeeds when the work is done. */
   check?: string;

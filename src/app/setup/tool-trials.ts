@@ -143,7 +143,8 @@ const TOOLCHAINS = {
 /** Tries the toolchains that are installed in a folder which the sandbox hides, and so may lack a part of themselves. */
 export async function tryToolchains(home: Home, { run, launcher }: CommandSandbox): Promise<Check[]> {
   const hidden = launcher.surroundings.sandbox ? hiddenFolders(home.runtime) : [];
-  const [working, checks]: [string[], Check[]] = [[], []];
+  const working: string[] = [];
+  const checks: Check[] = [];
   for (const [name, argument] of Object.entries(TOOLCHAINS)) {
     const program = findProgram(name, home.runtime.env.PATH);
     if (!program || !realPaths([dirname(program), program]).some((path) => isInAny(path, hidden))) continue;

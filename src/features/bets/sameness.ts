@@ -95,7 +95,8 @@ export function verdictOfWords(text: string, earlier: string): 'repeat' | 'new' 
 
 /** Whether two titles name the same thing. Titles are short, so every word but an article counts. */
 export function isSameTitle(one: string, other: string): boolean {
-  const [first, second] = [one, other].map((text) => termsOf(text).join(' '));
+  const first = termsOf(one).join(' ');
+  const second = termsOf(other).join(' ');
   const words = (text: string) => ({
     terms: new Set(termsOf(text).filter((term) => !/^(a|an|the)$/.test(term))),
     crucial: new Set<string>(),

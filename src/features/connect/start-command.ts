@@ -31,7 +31,8 @@ export function startCommand(client: string, home: Home): string[] {
 export function withCommand(text: string, [node = '', script = '']: readonly string[], command: string[]): string {
   const exactly = (value: string) => value.replace(/[^\w]/g, '\\$&');
   const [program, ...args] = command.map((word) => JSON.stringify(word));
-  const [oldProgram, oldArgument] = [node, script].map((word) => exactly(JSON.stringify(word)));
+  const oldProgram = exactly(JSON.stringify(node));
+  const oldArgument = exactly(JSON.stringify(script));
   const server = `${oldProgram}(\\s*,?\\s*"?args"?\\s*[:=]\\s*\\[\\s*)${oldArgument}(?=(?:\\s*,\\s*"(?:[^"\\\\]|\\\\.)*"){3}\\s*,\\s*"--client")`;
   const inHook = (words: string[]) => JSON.stringify(words.map(shellQuote).join(' ')).slice(1, -1);
   return text

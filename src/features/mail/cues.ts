@@ -123,7 +123,7 @@ function isLasting(sentence: string): boolean {
   return !IS_FOR_ONCE.test(sentence) && [sentence, ...sentence.split(/[,:;—] | - | but | so /)].some(isGeneral);
 }
 
-/** Those of the owner's own sentences that seem meant to hold beyond the work in hand, as they stand in the text. */
+/** The owner's own sentences that seem meant to hold beyond the work in hand, as they stand in the text. */
 export function lastingSentences(text: string): string[] {
   return ownSentences(text).filter((sentence) => isLasting(normalize(sentence)));
 }

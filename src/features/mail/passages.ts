@@ -131,7 +131,7 @@ export function lastingPassages(message: string, isAll = false): Passage[] {
   return [...Map.groupBy(chosen, ({ paragraph }) => paragraph).values()].map((some) => passageOf(all, some));
 }
 
-/** Those of these sentences that none of the texts says. An item counts as said only together with its lead. */
+/** The sentences that none of the texts says. An item counts as said only together with its lead. */
 export function sentencesNotIn(texts: string[], sentences: string[]): string[] {
   const keySets = texts.map((text) => new Set([text, ...text.split('\n'), ...ownSentences(text)].map(sentenceKey)));
   const left = sentences.filter((sentence, at) => {

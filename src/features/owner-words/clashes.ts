@@ -36,7 +36,8 @@ export function openClashes(files: Files): Clash[] {
   const rows = [...readRows(files).values()].filter(({ isKept }) => !isKept);
   const open = rows.length > 0 ? readDirectives(files).directives.filter(isOpen) : [];
   return rows.flatMap((each) => {
-    const [older, newer] = [each.older, each.newer].map((name) => open.find(({ id }) => id === name));
+    const older = open.find(({ id }) => id === each.older);
+    const newer = open.find(({ id }) => id === each.newer);
     return older && newer ? { older, newer, at: each.at } : [];
   });
 }

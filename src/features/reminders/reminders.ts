@@ -40,7 +40,9 @@ const pathOf = (id: string) => `${REMINDERS}/${id}.md`;
 
 function parseReminder(id: string, content: string, zone: string): Reminder | string {
   const { fields, body: text, problem } = readDocument(content);
-  const [at, first = at] = ['at', 'first'].map((name) => storedMoment(textField(fields, name) ?? '', zone, MORNING));
+  const momentIn = (name: string) => storedMoment(textField(fields, name) ?? '', zone, MORNING);
+  const at = momentIn('at');
+  const first = momentIn('first') ?? at;
   const every = textField(fields, 'every');
   const repeat = every ? parseRepeat(every) : undefined;
   if (problem) return problem;

@@ -31,12 +31,11 @@ function differences(home: Home): string[] {
       "It is off, so the owner's files and this machine's network are within reach. Touch only what your work needs.",
     ];
   // A path that does not exist, or that no setting may open, is not shown to the wake either.
-  const [readable, writable] = [settings['sandbox.read'], settings['sandbox.write']].map((paths) =>
-    grantedPaths(home, paths),
-  );
+  const readable = grantedPaths(home, settings['sandbox.read']);
+  const writable = grantedPaths(home, settings['sandbox.write']);
   return [
-    ...(readable?.length ? [`You can also read: ${named(readable)}.`] : []),
-    ...(writable?.length
+    ...(readable.length > 0 ? [`You can also read: ${named(readable)}.`] : []),
+    ...(writable.length > 0
       ? [
           `You can also write: ${named(writable)}. What you change there takes effect at once, and no undo takes it back.`,
         ]

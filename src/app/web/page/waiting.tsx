@@ -84,7 +84,7 @@ function Mail({ mail: { id, kind, at, wake, routine, directive, text } }: { mail
         <span class="row quiet">
           <Ago at={at} wake={wake} />
           {directive && <Button label={`Cancel ${directive}`} call="directive cancel" input={{ id: directive }} />}
-          <Button label={kind === 'question' ? 'Dismiss' : 'Put away'} call="outbox done" input={{ id }} />
+          <Button label={kind === 'question' ? 'Dismiss' : 'Mark as read'} call="outbox done" input={{ id }} />
         </span>
       </header>
       <Markdown text={text} />
@@ -141,7 +141,9 @@ export function Unread({ mails }: { mails: Item<'outbox list'>[] }) {
     <Card
       title="To read"
       aside={
-        mails.length > 1 && <Button label={`Put away all ${mails.length}`} call="outbox done" input={{ id: 'all' }} />
+        mails.length > 1 && (
+          <Button label={`Mark all ${mails.length} as read`} call="outbox done" input={{ id: 'all' }} />
+        )
       }
     >
       {shown.map((mail) => (
