@@ -77,7 +77,7 @@ function toolNamed(tools: WakeTool[], given: unknown): WakeTool {
 function readOtherCall(given: unknown): { name: string; input: object; help: boolean } {
   const { name, input, help, ...stray } = (given ?? {}) as Record<string, unknown>;
   const wrong = (fault: string) =>
-    new Refusal(fault, 'Call it as in {"name": "directive_show", "input": {"id": "D-1a2b3c"}}.', 'usage');
+    new Refusal(fault, 'Call it as in {"name": "directive_show", "input": {"id": "OD-001"}}.', 'usage');
   const [misplaced] = Object.keys(stray);
   if (typeof name !== 'string') throw wrong('`name` is missing.');
   if (misplaced) throw wrong(`\`${oneLine(misplaced, 40)}\` belongs inside \`input\`.`);
