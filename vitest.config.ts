@@ -1,12 +1,24 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 import { SMALL_PROCESS } from './test/support/small-process.ts';
 
 const patient = { testTimeout: 120_000, hookTimeout: 60_000, globalSetup: 'test/support/setup.ts' };
+
+/** Short files with long tests. With no earlier run to go by, vitest starts the largest files first, and these last. */
+const LONG = /\/(crash|daemon|household|life-death|plan-windows|simulate|sweep|telegram-faults|upgrades)\.test\.ts$/;
+
+class LongFirst extends BaseSequencer {
+  async sort(files) {
+    const isLong = ({ moduleId }) => Number(LONG.test(moduleId));
+    return (await super.sort(files)).toSorted((one, other) => isLong(other) - isLong(one));
+  }
+}
 
 export default defineConfig({
   test: {
     // One more than two cores, since many tests spend their time waiting for a daemon.
     maxWorkers: 3,
+    sequence: { sequencer: LongFirst },
     projects: [
       {
         test: {

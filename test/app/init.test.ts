@@ -122,12 +122,12 @@ describe('the keeper', () => {
   test('a clone made during a wake charges that wake in full, and goes on', async () => {
     const world = await agent();
     world.script('pause midway');
-    const running = world.start(['wake']);
+    const running = world.run(['wake']);
     await world.paused('midway');
     const clone = join(world.root, 'clone');
     world.git('clone', '-q', world.home, clone);
     world.release('midway');
-    await running.done;
+    await running;
     expect((await world.json('-C', clone, 'status')).nextWakeAt).not.toBeNull();
     await world.ok('-C', clone, 'keeper', 'claim');
     await world.ok('-C', clone, 'wake');

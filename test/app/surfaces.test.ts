@@ -12,11 +12,11 @@ import { agent, World, words } from '../support/world.ts';
 /** Starts a wake that waits, and returns its socket and a way to end it. */
 async function openWake(world) {
   world.script('printf %s "$SELFSAME_SOCKET" > "$OUT/socket"; pause midway');
-  const running = world.start(['wake', '--json']);
+  const running = world.run(['wake', '--json']);
   await world.paused('midway');
   const finish = async () => {
     world.release('midway');
-    return JSON.parse((await running.done).stdout);
+    return JSON.parse((await running).stdout);
   };
   return { socket: world.left('socket'), finish };
 }

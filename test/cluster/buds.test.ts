@@ -257,7 +257,7 @@ describe('the night', () => {
     const home = await keeper(QUIET);
     const bud = await budOf(home, 'laptop');
     bud.script('pause work; selfsame bank "The gauge is at /srv/gauge_7. Add a principle."');
-    const working = bud.start(['wake']);
+    const working = bud.run(['wake']);
     await bud.paused('work');
     byKind(home, {
       fold: `pause fold; NOTE=$(sed -n 's/^## Banked \\([^:]*\\):.*/\\1/p' "$OUT/briefing")
@@ -267,7 +267,7 @@ describe('the night', () => {
     const running = home.start(['--json', 'night']);
     await until(() => running.output().includes('Waiting up to 2m for bud laptop'));
     bud.release('work');
-    await working.done;
+    await working;
     await home.paused('fold');
     expect(await bud.json('wake')).toMatchObject({
       outcome: 'busy',

@@ -132,11 +132,11 @@ test.each([
   const world = await agent(AS_CLAUDE);
   world.git('branch', 'older');
   world.script(`echo x > work.md; pause working; ${prints(costing(0.25))}`);
-  const running = world.start(['wake']);
+  const running = world.run(['wake']);
   await world.paused('working');
   inHome(world, script);
   world.release('working');
-  expect((await running.done).text).toContain('could not land yet');
+  expect((await running).text).toContain('could not land yet');
   await world.refused('watchdog');
   expect(world.git('log', '--all', '--format=%s', '--', 'work.md')).toBe('');
   await world.ok('history', answer);
@@ -153,11 +153,11 @@ test.each([
   const world = await agent({ 'budget.wake.usd': 2 });
   world.git('branch', 'older');
   world.script('pause working; selfsame spend 1.50 A domain; selfsame spend 1.50 A domain; pause never');
-  const running = world.start(['wake']);
+  const running = world.run(['wake']);
   await world.paused('working');
   inHome(world, script);
   world.release('working');
-  await running.done;
+  await running;
   const waiting = world.state('deferred-rows');
   cpSync(waiting, `${waiting}-copy`, { recursive: true });
   world.git('checkout', '-q', 'main');
@@ -174,11 +174,11 @@ test('`pause --now` stops a wake that a reset has taken off the record', async (
   const world = await agent();
   world.git('branch', 'older');
   world.script('echo x > work.md; pause working');
-  const running = world.start(['wake']);
+  const running = world.run(['wake']);
   await world.paused('working');
   world.git('reset', '-q', '--hard', 'older');
   expect(await world.refused('pause', '--now')).toMatch(/is being stopped, but no pause.*history restore/s);
-  await running.done;
+  await running;
   await world.ok('history', 'restore');
   expect((await world.json('show', 'last')).outcome).toBe('interrupted');
   expect(world.read('work.md')).toBe('x\n');
@@ -222,11 +222,11 @@ test('an amend cannot take a cost back', async () => {
 test('a look at an old commit during a wake only delays its landing', async () => {
   const world = await agent(AS_CLAUDE);
   world.script(`echo x > work.md; pause working; ${prints(costing(0.25))}`);
-  const running = world.start(['wake']);
+  const running = world.run(['wake']);
   await world.paused('working');
   world.git('checkout', '-q', 'HEAD^');
   world.release('working');
-  expect((await running.done).text).toContain('git switch main');
+  expect((await running).text).toContain('git switch main');
   await world.refused('watchdog');
   world.git('checkout', '-q', 'main');
   await world.ok('watchdog');

@@ -59,14 +59,14 @@ test('a keeper that is frozen as it pushes, and thaws after a takeover, is refus
   rmSync(path);
   const freeze = `case "$*" in *--atomic*) : > ${old.out}/push.here; while [ ! -e ${old.out}/push.go ]; do sleep 0.05; done;; esac`;
   writeFileSync(path, `#!/bin/sh\n${freeze}\nexec ${real} "$@"`, { mode: 0o755 });
-  const syncing = old.start(['sync']);
+  const syncing = old.run(['sync']);
   await old.paused('push');
 
   const heir = cloneOf(old);
   expect(await heir.json('keeper', 'claim')).toMatchObject({ epoch: 2, fenced: true });
   const claimed = tipOf(old);
   old.release('push');
-  const { code, text } = await syncing.done;
+  const { code, text } = await syncing;
   expect([code, tipOf(old)]).toEqual([1, claimed]);
   expect(text).toMatch(/no longer the keeper.*epoch 2.*is banked.*again at the new keeper: OD-001/s);
   expect((await old.json('status')).role).toBe('bud');

@@ -34,11 +34,11 @@ describe('processes', () => {
     await until(() => !isRunning(stubborn));
     expect(isRunning(detached)).toBe(true);
     world.script('pause second');
-    const successor = world.start(['wake']);
+    const successor = world.run(['wake']);
     await world.paused('second');
     expect(isRunning(detached)).toBe(false);
     world.release('second');
-    await successor.done;
+    await successor;
   });
 
   test('an engine that exits 0 when it is stopped has not finished', async () => {

@@ -103,11 +103,11 @@ describe('a result', () => {
 
   test('that cannot be recorded is still told, as that of an action which ran', async () => {
     const world = await withSlowAction();
-    const running = world.start(['action', 'run', 'deploy', 'site']);
+    const running = world.run(['action', 'run', 'deploy', 'site']);
     await world.paused('site');
     world.write('.git/MERGE_HEAD', `${world.git('rev-parse', 'HEAD')}\n`);
     world.release('site');
-    expect((await running.done).text).toMatch(/It ran, so do not ask again[\s\S]*done \(exit 0\)/);
+    expect((await running).text).toMatch(/It ran, so do not ask again[\s\S]*done \(exit 0\)/);
   });
 });
 

@@ -90,10 +90,10 @@ describe('an action that runs at once', () => {
     await world.wake('selfsame spend 2 Ads; selfsame action run deploy');
     expect(world.runs()).toBe(0);
     world.script('selfsame action run deploy');
-    const running = world.start(['wake']);
+    const running = world.run(['wake']);
     await world.paused('deploying');
     await world.ok('pause', '--now');
-    await running.done;
+    await running;
     expect((await world.json('action', 'list')).recent).toMatchObject([{ state: 'interrupted' }]);
   });
 
@@ -110,10 +110,10 @@ describe('an action that runs at once', () => {
   test('one that outlasts the request goes on, and reports to the inbox', async () => {
     const world = await withAction('pause slow; echo Live');
     world.script('selfsame action run deploy > "$OUT/answer"');
-    const running = world.start(['wake']);
+    const running = world.run(['wake']);
     await until(() => world.left('answer')?.includes('still running'), 'the answer', 70_000);
     world.release('slow');
-    expect((await running.done).code).toBe(0);
+    expect((await running).code).toBe(0);
     expect(await world.json('inbox')).toMatchObject([{ text: expect.stringMatching(/done \(exit 0\)[\s\S]*Live/) }]);
   });
 });

@@ -100,14 +100,14 @@ describe('a reminder', () => {
     run();
     await telegram.ask('/status');
     world.script('pause long');
-    const waking = world.start(['wake']);
+    const waking = world.run(['wake']);
     await world.paused('long');
     await world.ok('pause');
     expect(await world.ok('remind', 'Tea is ready', '--at', '2s')).not.toContain('not running');
     await telegram.got(/^Reminder: Tea is ready$/);
     await until(() => world.has('outbox/done') && hook.requests.length > 0);
     world.release('long');
-    expect((await waking.done).code).toBe(0);
+    expect((await waking).code).toBe(0);
     expect(hook.requests.map(({ body }) => JSON.parse(body))).toMatchObject([{ key: 'reminder', text: has('Tea is') }]);
     expect(telegram.sent.filter(({ text }) => text.includes('Tea is'))).toHaveLength(1);
   });

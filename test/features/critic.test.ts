@@ -14,7 +14,7 @@ test('a critic gets the work and none of its context, changes nothing, and runs 
     work: 'echo Mine > mine.md; pause midway',
     critic: 'echo Fixed > essay.md; selfsame tell Hi 2> "$OUT/refused"; echo "It is four."',
   });
-  const working = world.start(['wake', '--json']);
+  const working = world.run(['wake', '--json']);
   await world.paused('midway');
   expect(await world.json('critic', id, '--inbox')).toMatchObject({ outcome: 'done', findings: 'It is four.' });
   expect(world.left('critic')).toMatch(/Be right\.[\s\S]*\+Two and two is five/);
@@ -28,7 +28,7 @@ test('a critic gets the work and none of its context, changes nothing, and runs 
     expect(await world.refused('critic', target)).toMatch(/neither a wake|outside the home/);
 
   world.release('midway');
-  expect(JSON.parse((await working.done).stdout)).toMatchObject({ outcome: 'done', landed: ['mine.md'] });
+  expect(JSON.parse((await working).stdout)).toMatchObject({ outcome: 'done', landed: ['mine.md'] });
   expect([world.read('essay.md'), await world.json('held')]).toEqual(['Two and two is five.\n', []]);
   expect((await world.json('inbox')).filter(({ text }) => text.includes('It is four.'))).toHaveLength(1);
   world.expectSound();
@@ -96,12 +96,12 @@ test('one that is killed is recovered, and one that runs is left alone', async (
   byKind(world, { critic: 'pause $SELFSAME_WAKE', work: '' });
   const first = world.start(['critic', 'MEMORY.md']);
   await until(() => launchesOf(world, 'critic') === 1);
-  const second = world.start(['critic', 'MEMORY.md']);
+  const second = world.run(['critic', 'MEMORY.md']);
   await until(() => launchesOf(world, 'critic') === 2);
   const [killed, running] = world.schedule().open.map(({ id }) => id);
   first.kill('SIGKILL');
   await first.done;
   expect(await world.wake()).toMatchObject({ outcome: 'done', recovered: [killed] });
   world.release(running);
-  expect([(await second.done).code, world.schedule().open]).toEqual([0, []]);
+  expect([(await second).code, world.schedule().open]).toEqual([0, []]);
 });

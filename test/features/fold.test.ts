@@ -239,11 +239,11 @@ describe('a failing fold is held whole, with its reasons', () => {
     byKind(world, {
       fold: `rm memory/work/fact-1.md; sed -i 's/shade0/shade0 like crate 1/' memory/work/fact-0.md; pause midway`,
     });
-    const running = world.start(['night']);
+    const running = world.run(['night']);
     await world.paused('midway');
     world.write('memory/work/fact-0.md', note('Fact 0', 'It is red.'));
     world.release('midway');
-    expect((await running.done).text).toContain('conflicts with a change made in the home');
+    expect((await running).text).toContain('conflicts with a change made in the home');
     expect([world.has('memory/work/fact-1.md'), world.read('memory/work/fact-0.md')]).toEqual([
       true,
       expect.stringContaining('red'),

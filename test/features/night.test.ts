@@ -108,14 +108,14 @@ describe('the stages', () => {
   test('quiesce waits for a running wake and starts no other, while messages still queue', async () => {
     const world = await agent({ 'night.dream': false });
     byKind(world, { work: 'pause work; selfsame letter "Late work"', fold: 'pause fold' });
-    const working = world.start(['wake']);
+    const working = world.run(['wake']);
     await world.paused('work');
     const running = world.start(['night']);
     await until(() => running.output().includes('Waiting for'));
     expect(await world.refused('critic', 'MEMORY.md')).toContain('The night is running');
     world.release('work');
     await world.paused('fold');
-    expect([(await working.done).code, world.left('fold')]).toEqual([0, expect.stringContaining('Late work')]);
+    expect([(await working).code, world.left('fold')]).toEqual([0, expect.stringContaining('Late work')]);
     expect(await world.json('wake')).toMatchObject({
       outcome: 'busy',
       reason: expect.stringContaining('The night is running'),

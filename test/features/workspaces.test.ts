@@ -186,11 +186,11 @@ describe('the record', () => {
 test('remove refuses while the clone has work that is nowhere else, or a wake is running', async () => {
   const { world, clone } = await withWorkspace();
   world.script(`${IN_APP} echo x > README.md; git stash -q; pause working`);
-  const running = world.start(['wake']);
+  const running = world.run(['wake']);
   await world.paused('working');
   expect(await world.refused('workspace', 'remove', 'app', '--force')).toContain('A wake is running');
   world.release('working');
-  await running.done;
+  await running;
   expect(await world.refused('workspace', 'remove', 'app')).toContain('not pushed');
   await world.ok('workspace', 'remove', 'app', '--force');
   expect([existsSync(clone), await world.json('workspace', 'list')]).toEqual([false, []]);

@@ -5,12 +5,12 @@ import { agent, words } from '../../support/world.ts';
 
 async function pastItsRequests(world) {
   world.script('printf %s "$SELFSAME_SOCKET" > "$OUT/socket"; pause midway');
-  const running = world.start(['wake', '--json']);
+  const running = world.run(['wake', '--json']);
   await world.paused('midway');
   const socket = world.left('socket');
   for (let count = 0; count < 500; count++) await ask(socket, 'inbox list', {});
   for (let count = 0; count < 30; count++) await expect(ask(socket, 'inbox list', {})).rejects.toThrow('500 requests');
-  return { socket, ended: running.done.then(({ stdout }) => JSON.parse(stdout)) };
+  return { socket, ended: running.then(({ stdout }) => JSON.parse(stdout)) };
 }
 
 test('past the limit a cost is still booked, whatever its description, and trips the cap', async () => {
@@ -41,13 +41,13 @@ test('refused requests take none of the room that is kept for the letter and the
 test('costs that were sent at once are all booked, though the wake ends before their turn', async () => {
   const world = await agent();
   world.script('printf %s "$SELFSAME_SOCKET" > "$OUT/socket"; pause midway');
-  const running = world.start(['wake']);
+  const running = world.run(['wake']);
   await world.paused('midway');
   const costs = Array.from({ length: 80 }, () =>
     ask(world.left('socket'), 'spend', { usd: '0.01', what: 'A call' }).catch(() => {}),
   );
   await costs[1];
   world.release('midway');
-  await running.done;
+  await running;
   expect((await world.json('status')).spend.day.charged.usd).toBeCloseTo(0.8);
 });

@@ -5,11 +5,11 @@ import { agent } from '../../support/world.ts';
 /** Runs `meanwhile` while a wake that has run `script` is waiting, and returns that wake's result. */
 async function during(world, script, meanwhile) {
   world.script(`${script}\npause midway`);
-  const running = world.start(['wake', '--json']);
+  const running = world.run(['wake', '--json']);
   await world.paused('midway');
   await meanwhile();
   world.release('midway');
-  return JSON.parse((await running.done).stdout);
+  return JSON.parse((await running).stdout);
 }
 
 test('of several wakes started at once, one runs and the others are busy', async () => {
@@ -114,10 +114,10 @@ test('an unfinished merge puts no marker in a commit or a briefing, and loses no
 test('pause holds wakes but not messages, and --now stops a running wake', async () => {
   const world = await agent();
   world.script('echo x > partial.md; pause never');
-  const running = world.start(['wake', '--json']);
+  const running = world.run(['wake', '--json']);
   await world.paused('never');
   await world.ok('pause', '--now');
-  expect(JSON.parse((await running.done).stdout)).toMatchObject({
+  expect(JSON.parse((await running).stdout)).toMatchObject({
     outcome: 'interrupted',
     reason: 'The owner stopped it.',
     landed: ['partial.md'],

@@ -106,11 +106,11 @@ test("doctor mends the owner's other refs, and leaves a typing mistake in git's 
 test('an object that is damaged during a wake does not cost that wake its work', async () => {
   const world = await livedIn();
   world.script('echo More. >> notes/heron.md; pause working');
-  const running = world.start(['wake']);
+  const running = world.run(['wake']);
   await world.paused('working');
   damage(objectOf(world, 'HEAD:notes/heron.md'));
   world.release('working');
-  expect((await running.done).code).toBe(0);
+  expect((await running).code).toBe(0);
   expect(world.read('notes/heron.md')).toBe('The heron nests here.\nMore.\n');
   world.expectSound();
 });

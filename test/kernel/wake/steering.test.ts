@@ -4,11 +4,11 @@ import { agent } from '../../support/world.ts';
 /** Runs a wake whose script pauses once, while the owner does something. */
 async function interrupt(world, script, meanwhile) {
   world.script(`pause working\n${script}`);
-  const wake = world.start(['--json', 'wake']);
+  const wake = world.run(['--json', 'wake']);
   await world.paused('working');
   const said = await meanwhile();
   world.release('working');
-  return { said, ...JSON.parse((await wake.done).stdout) };
+  return { said, ...JSON.parse((await wake).stdout) };
 }
 
 const hear = (name) => `selfsame log > /dev/null 2> "$OUT/${name}"`;
