@@ -20,6 +20,7 @@ import { selfCommand } from '../../src/base/system/package.ts';
 import { shellQuote } from '../../src/base/text/text.ts';
 import { editSettings } from '../../src/kernel/settings/edit.ts';
 import { startModel } from './model-server.ts';
+import { prepareHome } from './prepared-home.ts';
 import { schema } from './schema.ts';
 import { IS_WARM, startWarm } from './warm-pool.ts';
 import { warmFunction } from './warm-shell.ts';
@@ -99,6 +100,7 @@ export class World {
     this.env.SHELL = join(this.bin, 'bash');
     this.children = new Set();
     this.wrapper = [];
+    this.atEnd = atEnd;
     /** Set to false in a test of what a process remembers, so that each command gets a new one. */
     this.isWarm = IS_WARM;
     for (const folder of [this.env.HOME, this.bin, this.out]) mkdirSync(folder);
@@ -311,7 +313,10 @@ export class World {
 /** A world with a home whose engine is a shell script. */
 export async function agent(settings = {}, { mission, ...options } = {}) {
   const world = new World(options);
-  await world.ok('init', world.home, '--yes', '--engine', 'command', ...(mission ? ['--mission', mission] : []));
+  const init = () =>
+    world.ok('init', world.home, '--yes', '--engine', 'command', ...(mission ? ['--mission', mission] : []));
+  const isUsual = world.isWarm && !mission && !options.folder;
+  await (isUsual ? prepareHome(world, init) : init());
   // Otherwise a daemon's test would have a night in it whenever it ran at that hour.
   world.useScript({ 'night.at': 'off', ...settings });
   world.git('commit', '-qam', 'Set up');
