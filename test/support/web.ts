@@ -1,5 +1,6 @@
 import { request } from 'node:http';
 import { afterAll } from 'vitest';
+import { systemRuntime } from '../../src/features.ts';
 import { callAsOwner } from '../../src/kernel/api/owner-call.ts';
 import { Home } from '../../src/kernel/home/home.ts';
 import { until, World } from './world.ts';
