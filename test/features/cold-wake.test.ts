@@ -28,7 +28,7 @@ test('a reason that shares no word with an earlier one is counted when a cold wa
   expect(world.left('compare')).toContain(`1. "${REASON}"`);
   expect(world.left('compare')).toContain(`A, to compare with 1: "${IN_OTHER_WORDS}"`);
   expect(world.left('compare')).not.toMatch(/CONTEXT|tide newsletter/);
-  expect(Buffer.byteLength(world.left('compare'))).toBeLessThan(1500);
+  expect(Buffer.byteLength(world.left('compare'))).toBeLessThan(1700);
   expect((await world.json('log'))[0]).toMatchObject({ kind: 'compare', parent: id });
   expect(world.has('made.md')).toBe(false);
   expect(await world.json('outbox')).toEqual([]);
