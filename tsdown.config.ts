@@ -1,21 +1,41 @@
-import { defineConfig } from 'tsdown';
+import { relative } from 'node:path';
+import { defineConfig, type Rolldown } from 'tsdown';
 import { notices } from './scripts/notices.ts';
 
-/** The command line, the library, and the programs that run in a process or a thread of their own. */
-const ENTRIES = {
-  main: 'src/main.ts',
-  index: 'src/index.ts',
+/** The programs that run in a process or a thread of their own. */
+const PROGRAMS = {
   relay: 'src/kernel/sandbox/relay.ts',
   'api-loop': 'src/engines/api/loop/main.ts',
   'model-worker': 'src/features/search/model-worker.ts',
   'reading-worker': 'src/features/search/reading-worker.ts',
 };
 
+/** The command line, the library, and those programs. */
+const ENTRIES = { main: 'src/main.ts', index: 'src/index.ts', ...PROGRAMS };
+
+/**
+ * Names the chunk for a module. What both the command line and the library load at once is one chunk, `core`, since
+ * Node takes longer to resolve the imports between many chunks than to load their code. A module that one of the
+ * `PROGRAMS` needs is left to the default splitting, so that they stay small.
+ */
+function chunkOf(id: string, graph: Rolldown.ChunkingContext): string | null {
+  const importers = new Set([id]);
+  for (const each of importers)
+    for (const importer of graph.getModuleInfo(each)?.importers ?? []) importers.add(importer);
+  const paths = new Set([...importers].map((each) => relative(import.meta.dirname, each)));
+  const isCore = paths.has(ENTRIES.main) && paths.has(ENTRIES.index);
+  return isCore && !Object.values(PROGRAMS).some((program) => paths.has(program)) ? 'core' : null;
+}
+
 export default defineConfig([
   {
     entry: ENTRIES,
     // No package is copied in, so `npm audit` sees all that runs.
     deps: { onlyBundle: [] },
+    inputOptions: { preserveEntrySignatures: 'allow-extension' },
+    outputOptions: {
+      codeSplitting: { groups: [{ name: chunkOf, debugName: 'core', includeDependenciesRecursively: false }] },
+    },
     dts: { entry: ENTRIES.index },
     suppressWarnings: ['TypeScript Go is experimental'],
   },
