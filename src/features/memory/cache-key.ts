@@ -8,8 +8,7 @@ import { ORIGINS } from './origins.ts';
 
 const lastAsked = new WeakMap<Home, { head: string; trees: string }>();
 
-async function treesOf(home: Home): Promise<string | undefined> {
-  const head = await home.repository.head();
+async function treesOf({ home, head }: Transaction): Promise<string | undefined> {
   if (head && lastAsked.get(home)?.head !== head)
     lastAsked.set(home, { head, trees: (await home.repository.git(['ls-tree', head, 'memory', ORIGINS])).text });
   return head && lastAsked.get(home)?.trees;
@@ -25,7 +24,7 @@ export async function notesCacheKey(tx: Transaction): Promise<string | undefined
   const { home } = tx;
   const matters = (path: string) => /^memory(\/|$)|\.gitignore$/.test(path) || path.startsWith(ORIGINS);
   if ([...tx.changedPaths(), ...Object.keys(tx.uncommitted)].some(matters)) return undefined;
-  const trees = await treesOf(home);
+  const trees = await treesOf(tx);
   const ignored = [home.text('.gitignore'), readBytes(personalExcludeFile(home.repository))?.toString()];
   const { 'limits.index': limit, 'gate.harmless': harmless } = home.settings;
   return trees ? JSON.stringify([packageVersion(), home.today(), limit, harmless, trees, ignored]) : undefined;

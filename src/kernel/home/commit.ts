@@ -145,7 +145,7 @@ async function carryOut(home: Home, intent: Intent, edits: Edit[], again: boolea
   // The commit goes on this branch and this parent or nowhere, whatever the owner's git does from here on.
   const branch = repository.branch() ?? 'HEAD';
   const parent = (await followHead(repository)) ?? '';
-  await requireOwnHistory(repository, 'none');
+  await requireOwnHistory(repository, 'none', parent);
   const notOnDisk = writeFiles(repository, intent);
   const all = [...intent.writes.map(({ path, mode }) => ({ path, isGone: !mode })), ...edits];
   for (const { path, isGone } of all) if (isGone) notOnDisk.set(path, undefined);

@@ -50,18 +50,22 @@ function judge(tree: WorkTree, file: Touched, secrets: Secrets, limit: number): 
 /**
  * Commits what the owner changed by hand, with the owner as author, so that no commit of the runtime's hides or drops
  * it. Refuses if history or records were taken back (see `lost-history.ts`), unless the owner has decided what to do
- * about that. `decision` is then the commit's message.
+ * about that. `decision` is then the commit's message. Returns HEAD as this leaves it, and the edits that stay out of
+ * git.
  */
-export async function commitHandEdits(home: Home, decision?: string): Promise<Uncommitted> {
-  const head = await followHead(home.repository);
+export async function commitHandEdits(
+  home: Home,
+  decision?: string,
+): Promise<{ head: string | undefined; uncommitted: Uncommitted }> {
+  let head = await followHead(home.repository);
   const tree = homeTree(home.repository);
   const [scan] = head
     ? await Promise.all([tree.scan(homeExcludes(home.repository)), requireReadable(home.repository, head)])
     : [];
   const touched = scan?.touched ?? [];
   const records = touched.some(({ path }) => path.startsWith('ledger/')) ? 'changed' : 'unchanged';
-  if (!decision) await requireOwnHistory(home.repository, records);
-  if (!head) return {};
+  if (!decision) await requireOwnHistory(home.repository, records, head);
+  if (!head) return { head, uncommitted: {} };
 
   const secrets = home.secrets();
   const limit = home.settings['limits.file'];
@@ -79,10 +83,10 @@ export async function commitHandEdits(home: Home, decision?: string): Promise<Un
   if (edits.length > 0 || decision) {
     const paths = edits.map(({ path }) => path);
     const message = decision ?? `Edit by hand: ${oneLine(nameSome(paths, 3), 200)}`;
-    await commit(home, { message, author: 'owner', edits });
+    head = await commit(home, { message, author: 'owner', edits });
   }
   const uncommitted = Object.fromEntries(left);
   if (left.size > 0) writeWhole(reportPath(home), JSON.stringify(uncommitted));
   else removeAll(reportPath(home));
-  return uncommitted;
+  return { head, uncommitted };
 }

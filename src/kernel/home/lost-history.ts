@@ -138,11 +138,18 @@ function isLedgerUntouched({ root }: Repository, { notedAt }: LastCommit): boole
  */
 export type Records = 'none' | 'changed' | 'unchanged' | 'unknown';
 
-/** Starts no process as long as the home is as the runtime left it. */
-export async function findLostHistory(repository: Repository, records: Records): Promise<LostHistory | undefined> {
+/**
+ * A caller that has just asked git for HEAD passes it as `knownHead`. No process then starts, as long as the home is as
+ * the runtime left it.
+ */
+export async function findLostHistory(
+  repository: Repository,
+  records: Records,
+  knownHead?: string,
+): Promise<LostHistory | undefined> {
   const noted = readLastCommit(repository);
   if (!noted) return undefined;
-  const head = await repository.head();
+  const head = knownHead || (await repository.head());
   const cause = await partingFrom(repository, noted, head);
   if (cause === 'gone') return { cause, last: noted, departures: departuresFromCopies(repository) };
   if (cause) return { cause, last: noted, departures: await departuresFrom(repository, noted.commit) };
@@ -203,7 +210,11 @@ export function refusalFor(repository: Repository, lost: LostHistory): Refusal {
   );
 }
 
-export async function requireOwnHistory(repository: Repository, records: Records): Promise<void> {
-  const lost = await findLostHistory(repository, records);
+export async function requireOwnHistory(
+  repository: Repository,
+  records: Records,
+  head: string | undefined,
+): Promise<void> {
+  const lost = await findLostHistory(repository, records, head);
   if (lost) throw refusalFor(repository, lost);
 }

@@ -25,16 +25,16 @@ function lastReading(home: Home): Reading | undefined {
   return parseJson(unsealed('', readCache(lastReadingPath(home))) ?? '') as Reading | undefined;
 }
 
-export async function readClock(home: Home): Promise<Required<Reading>> {
-  return { commit: (await home.repository.head()) ?? '', time: home.now(), date: home.today() };
+export function readClock(home: Home, head: string | undefined): Required<Reading> {
+  return { commit: head ?? '', time: home.now(), date: home.today() };
 }
 
 /**
  * Saves a reading, so that the next transaction need not read the history. `began` is the reading from the start of
  * this one.
  */
-export async function keepClockReading(home: Home, began: Required<Reading>): Promise<void> {
-  const { commit, time, date } = await readClock(home);
+export function keepClockReading(home: Home, head: string | undefined, began: Required<Reading>): void {
+  const { commit, time, date } = readClock(home, head);
   const reading = { commit, time: Math.max(time, began.time), date: [date, began.date].sort()[1] };
   writeCache(lastReadingPath(home), sealed('', JSON.stringify(reading)));
 }

@@ -67,11 +67,21 @@ export class Transaction extends FileWriter implements Files {
   readonly home: Home;
   readonly uncommitted: Uncommitted;
   readonly #writes = new Map<string, Blob | undefined>();
+  #head: string | undefined;
 
-  constructor(home: Home, uncommitted: Uncommitted) {
+  constructor(home: Home, uncommitted: Uncommitted, head?: string) {
     super();
     this.home = home;
     this.uncommitted = uncommitted;
+    this.#head = head;
+  }
+
+  /**
+   * HEAD as this transaction found it once hand edits were committed, or else its own last commit. Undefined before a
+   * home's first commit, and in a trial that is made without the mutex.
+   */
+  get head(): string | undefined {
+    return this.#head;
   }
 
   blob(path: string): Blob | undefined {
@@ -150,12 +160,13 @@ export class Transaction extends FileWriter implements Files {
     }
     const message = home.trailer ? `${subject}\n\n${home.trailer}` : subject;
     if (writes.size === 0 && !evenIfEmpty) return undefined;
-    return commit(home, { message, author, writes, merges }).catch((error) => {
+    this.#head = await commit(home, { message, author, writes, merges }).catch((error) => {
       if (author !== 'owner' || !hasUnfinishedCommit(home.repository)) throw error;
       // An owner who took this for a plain failure would do it again, and have it twice.
       const fate = `"${oneLine(subject)}" is saved, and the next command that can will finish it. Do not repeat it.`;
       throw new Error(`${explain(error)}\n${fate}`, { cause: error });
     });
+    return this.#head;
   }
 }
 
@@ -194,14 +205,14 @@ export function repairUnderMutex(home: Home): Promise<string | undefined> {
 /** `transact` without the check of the role. For `init` and `keeper claim`, which make this copy the keeper. */
 export function transactAsAnyone<T>(home: Home, change: (tx: Transaction) => Promise<T> | T): Promise<T> {
   return underMutex(home, async () => {
-    const { state, uncommitted } = await withRepair(home, async () => {
+    const { state, uncommitted, head } = await withRepair(home, async () => {
       home.repository.requireSettled();
       const state = bindState(home.repository, home.runtime);
       await finishCommit(home);
       home.reload();
-      return { state, uncommitted: await commitHandEdits(home) };
+      return { state, ...(await commitHandEdits(home)) };
     });
-    const result = await change(new Transaction(home, uncommitted));
+    const result = await change(new Transaction(home, uncommitted, head));
     countTransaction(home.repository, state);
     AFTER_TRANSACTION.collect(home, (update) => void update(home));
     return result;
@@ -212,7 +223,7 @@ export function transactAsAnyone<T>(home: Home, change: (tx: Transaction) => Pro
 export async function transact<T>(home: Home, change: (tx: Transaction) => Promise<T> | T): Promise<T> {
   home.requireWriter();
   return transactAsAnyone(home, async (tx) => {
-    const clock = await readClock(home);
+    const clock = readClock(home, tx.head);
     const setbacks = await unrecordedSetbacks(home, tx, clock);
     if (setbacks) {
       tx.as(KERNEL_PATHS).append(SETBACKS_FILE, setbacks);
@@ -224,7 +235,7 @@ export async function transact<T>(home: Home, change: (tx: Transaction) => Promi
       return tx.commit('Record what happened while nothing could be committed', 'selfsame');
     });
     const result = await change(tx);
-    await keepClockReading(home, clock);
+    keepClockReading(home, tx.head, clock);
     return result;
   });
 }

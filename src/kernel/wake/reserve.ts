@@ -129,7 +129,7 @@ export async function reserve({ tx, onRefusal }: Opening, call: Call): Promise<R
   const permit = await admit?.(home, { id, engine, granted: allowed, metering: engine.metering, isFree });
   if (permit) onRefusal(() => permit.cancel());
 
-  const base = (await home.repository.head()) ?? '';
+  const base = tx.head ?? '';
   const desk = deskAt(home, call.slot ?? WRITER);
   const laid = assignment?.privateFolder ? Promise.resolve() : withRepair(home, () => desk.lay(base), repairUnderMutex);
   laid.catch(() => {});
