@@ -224,5 +224,7 @@ export async function ageHome(home: string, age: Age): Promise<Aged> {
   if ((await once(importer, 'close'))[0] !== 0) throw new Error('git fast-import failed.');
   git('reset', '-q', '--hard');
   git('commit-graph', 'write', '--reachable', '--changed-paths');
+  // The import has replaced the commits of `init`, and nothing runs until the owner accepts that.
+  node(bin, '-C', home, 'history', 'accept');
   return aged;
 }
