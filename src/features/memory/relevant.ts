@@ -1,4 +1,5 @@
 // Chooses the notes that a briefing shows, by searching for cues: texts that say what the wake is about.
+import { hash } from 'node:crypto';
 import { join } from 'node:path';
 import { readCache, sealed, unsealed, writeCache } from '../../base/files/local-cache.ts';
 import { packageText } from '../../base/system/package.ts';
@@ -42,20 +43,26 @@ function cuesOf(home: Home): string[] {
   return cues.filter(Boolean).slice(0, MOST.cues);
 }
 
+/** The paths of the notes that one cue finds, best first. */
+function searchCue(home: Home, database: Database, cue: string, { areas = [], takesAnyHit }: Selection): string[] {
+  const text = cue.slice(0, MOST.cueLength);
+  const hits = searchLexically(home, database, { text, filters: { tiers: ['cool'], areas }, limit: 8 });
+  const good = hits.filter(
+    ({ score, supersededBy }) => !supersededBy && score >= WORTH_SHOWING * (hits[0]?.score ?? 0),
+  );
+  const subjects = subjectsOf(text);
+  const isAbout = ({ path, text: passage }: Hit) =>
+    takesAnyHit || isNoteAbout(subjects, { path, passage, description: entryAt(database, path)?.description ?? '' });
+  return [...new Set(good.filter(isAbout).map(({ path }) => path))];
+}
+
+/** What `searchCue` found for each cue, by the cue's hash. */
+type FoundByCue = Record<string, string[]>;
+
+const hashOf = (cue: string) => hash('sha1', cue);
+
 /** Each cue's best note first, then each one's second, so that one long message does not take all the room. */
-function relevantNotes(home: Home, database: Database, selection: Selection): IndexedFile[] {
-  const { cues, notes: most, areas = [], takesAnyHit } = selection;
-  const lists = cues.map((cue) => {
-    const text = cue.slice(0, MOST.cueLength);
-    const hits = searchLexically(home, database, { text, filters: { tiers: ['cool'], areas }, limit: 8 });
-    const good = hits.filter(
-      ({ score, supersededBy }) => !supersededBy && score >= WORTH_SHOWING * (hits[0]?.score ?? 0),
-    );
-    const subjects = subjectsOf(text);
-    const isAbout = ({ path, text: passage }: Hit) =>
-      takesAnyHit || isNoteAbout(subjects, { path, passage, description: entryAt(database, path)?.description ?? '' });
-    return [...new Set(good.filter(isAbout).map(({ path }) => path))];
-  });
+function relevantNotes(database: Database, lists: string[][], most: number): IndexedFile[] {
   const paths = new Set([0, 1, 2].flatMap((place) => lists.flatMap((list) => list[place] ?? [])));
   const votes = (path: string) => lists.filter((list) => list[0] === path).length;
   // With more cues than room, a note that is the best for several comes first.
@@ -83,13 +90,22 @@ export interface Selection {
   lead: string;
 }
 
-/** The notes section of a briefing, whose size does not grow with the memory. */
-export async function notesNear(home: Home, selection: Selection): Promise<Content | undefined> {
-  if (!hasNoteFolders(home)) return undefined;
-  const { named = [], notes, bytes, wholeBytes } = selection;
+/** `earlier` has cues that need no search, and `notesKey` is the `notesCacheKey` of the notes as they are. */
+async function showNotes(
+  home: Home,
+  selection: Selection,
+  earlier: FoundByCue = {},
+  notesKey?: string,
+): Promise<{ content: Content; byCue: FoundByCue }> {
+  const { cues, named = [], notes, bytes, wholeBytes } = selection;
   const look = (database: Database) => {
-    const all = [...named.flatMap((name) => notesNamed(database, name)), ...relevantNotes(home, database, selection)];
+    const searches = cues.map(
+      (cue) => [hashOf(cue), earlier[hashOf(cue)] ?? searchCue(home, database, cue, selection)] as const,
+    );
+    const lists = searches.map(([, paths]) => paths);
+    const all = [...named.flatMap((name) => notesNamed(database, name)), ...relevantNotes(database, lists, notes)];
     return {
+      byCue: Object.fromEntries(searches),
       unknown: named.filter((name) => notesNamed(database, name).length === 0),
       notes: [...new Map(all.map((entry) => [entry.path, entry])).values()],
       areas: database.all<{ area: string; notes: number }>(
@@ -98,7 +114,7 @@ export async function notesNear(home: Home, selection: Selection): Promise<Conte
     };
   };
   // The index is probably stale, because the last wake has added to the records.
-  const { found } = await lookUp(home, look, undefined, { isLikelyStale: true });
+  const { found } = await lookUp(home, look, undefined, { isLikelyStale: true, notesKey });
   const texts = found.notes.map(({ path }) => home.text(path) ?? '');
   const origins = originsOf(home, texts);
   const secrets = home.secrets();
@@ -120,14 +136,21 @@ export async function notesNear(home: Home, selection: Selection): Promise<Conte
     found.unknown.length > 0 ? ` No area or note is named ${oneLine(found.unknown.join(', '), 200)}.` : '';
   const preface = `# Notes\n\nYour areas, each indexed in memory/AREA.md: ${areas}.${unknown}${lead}`;
   const { texts: shown, names } = fitWithin(items, bytes - byteLength(preface) - 2 * notes);
-  return { text: [preface, ...shown].join('\n\n'), leftOut: { names, why: 'Read them with `recall`.' } };
+  const content = { text: [preface, ...shown].join('\n\n'), leftOut: { names, why: 'Read them with `recall`.' } };
+  return { content, byCue: found.byCue };
+}
+
+/** The notes section of a briefing, whose size does not grow with the memory. */
+export async function notesNear(home: Home, selection: Selection): Promise<Content | undefined> {
+  return hasNoteFolders(home) ? (await showNotes(home, selection)).content : undefined;
 }
 
 export const SLICE = { notes: 6, bytes: 6 * KB, wholeBytes: 1.5 * KB };
 
 /**
- * `notesNear`, with the last answer cached. The search is most of the time that a large memory adds to a wake, and an
- * idle agent has the same cues and the same notes each time.
+ * `notesNear`, with two caches that hold while the notes stay the same, since the search is most of the time that a
+ * large memory adds to a wake. One has the last answer, for an idle agent whose cues are all the same. The other has what
+ * each cue found, so that a new working state does not repeat the search for every directive.
  */
 async function cachedNotesNear(tx: Transaction, selection: Selection): Promise<Content | undefined> {
   const { home } = tx;
@@ -137,8 +160,14 @@ async function cachedNotesNear(tx: Transaction, selection: Selection): Promise<C
   const json = unsealed(question, readCache(path));
   const kept: Content | undefined = json && JSON.parse(json);
   if (kept && home.secrets().isStillClean(kept.text)) return kept;
-  const content = await notesNear(home, selection);
-  if (cacheKey && content) writeCache(path, sealed(question, JSON.stringify(content)));
+  if (!cacheKey) return notesNear(home, selection);
+
+  const byCuePath = join(home.repository.local, 'notes-by-cue');
+  const basis = JSON.stringify([cacheKey, { ...selection, cues: [] }]);
+  const earlier: FoundByCue = JSON.parse(unsealed(basis, readCache(byCuePath)) ?? '{}');
+  const { content, byCue } = await showNotes(home, selection, earlier, cacheKey);
+  writeCache(byCuePath, sealed(basis, JSON.stringify(byCue)));
+  writeCache(path, sealed(question, JSON.stringify(content)));
   return content;
 }
 

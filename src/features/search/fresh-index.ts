@@ -9,6 +9,7 @@ import { readFiles } from './file-reading.ts';
 import { indexFile, recount } from './indexing.ts';
 import { readForIndex } from './reading.ts';
 import { type Changes, Snapshot } from './snapshot.ts';
+import { tierOf } from './tiers.ts';
 
 /**
  * Texts by path that one query sees in place of the home's files, such as a running wake's edits. An undefined text is
@@ -23,6 +24,20 @@ export interface LookupResult<T> {
   warnings: string[];
 }
 
+interface LookupOptions {
+  /** Skips the first run of `look`, for a caller that expects a file to have changed. */
+  isLikelyStale?: boolean;
+  /**
+   * For a `look` that finds only notes: a key that changes whenever a note does. If the index was last brought up to
+   * date under this key, git does not compare the files. Other files may then be stale in the index, which shifts only
+   * how rare a word seems.
+   */
+  notesKey?: string | undefined;
+}
+
+/** The fact that holds the `notesKey` of the notes in the index. Empty if that is unknown. */
+const NOTES_KEY = 'notes key';
+
 /** The index belongs to one working copy, with or without the keeper's key. The sandbox hides this folder. */
 export function indexFolder(home: Home): string {
   return join(home.repository.local, 'search');
@@ -32,6 +47,7 @@ async function catchUp(home: Home, database: Database, snapshot: Snapshot, chang
   const next = await snapshot.advance(changes);
   const second = Math.floor(Date.now() / SECOND);
   database.setFact('snapshot', next);
+  if ([...changes.read, ...changes.dropped].some((path) => tierOf(path) === 'cool')) database.setFact(NOTES_KEY, '');
   for (const path of changes.dropped) indexFile(database, path, undefined);
   const records = new Set(changes.read.filter((path) => home.paths.zoneOf(path) === 'record'));
   const batch = { root: home.root, zone: home.settings.timezone, paths: changes.read, records };
@@ -81,18 +97,18 @@ function attempt<T>(work: () => T): T | undefined {
 
 /**
  * Runs `look` on an index of the home as it is at this moment. `look` must change nothing, since it may run twice:
- * first while git is still comparing the files, and again if a file has changed. A caller that expects a change can
- * skip the first run with `isLikelyStale`.
+ * first while git is still comparing the files, and again if a file has changed.
  */
 export async function lookUp<T>(
   home: Home,
   look: (database: Database) => T,
   overlay: Overlay = new Map(),
-  { isLikelyStale = false } = {},
+  { isLikelyStale = false, notesKey }: LookupOptions = {},
 ): Promise<LookupResult<T>> {
   const folder = indexFolder(home);
   try {
     return await useDatabase(folder, async (database) => {
+      if (notesKey && notesKey === database.fact(NOTES_KEY)) return queryWithOverlay(home, database, overlay, look);
       const snapshot = new Snapshot(home, folder, database.fact('snapshot'));
       if (!snapshot.exists && database.fact('snapshot'))
         throw Object.assign(new Error('The index has lost its snapshot.'), DAMAGED);
@@ -102,6 +118,7 @@ export async function lookUp<T>(
       const changes = await scan;
       const isStale = changes.read.length + changes.dropped.length > 0;
       if (isStale) await catchUp(home, database, snapshot, changes);
+      if (notesKey) database.setFact(NOTES_KEY, notesKey);
       const { found, warnings } = (!isStale && early) || queryWithOverlay(home, database, overlay, look);
       return { found, warnings: [...changes.skipped, ...warnings] };
     });

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { keepGrowth } from '../../../src/features/memory/growth.ts';
 import { onClock } from '../../support/clock.ts';
@@ -141,4 +141,39 @@ test("the last briefing's notes serve again only while the notes, the cues and t
   expect(await shownAfter()).toContain('opens with [redacted]');
   expect(await shownAfter(() => world.write('working.md', 'Oil the loom.\n'))).toContain('squeaks');
   expect(await shownAfter(() => world.write('memory/work/loom.md', note('The loom', 'It hums.')))).toContain('hums');
+});
+
+test('a briefing searches only for new cues, and compares the files only when the notes may differ', async () => {
+  const world = await agent({ timezone: 'UTC' });
+  const clock = onClock(world, '2027-01-04T09:00Z');
+  const shownFor = async (working) => {
+    world.write('working.md', working);
+    await clock.wake();
+    return JSON.parse(world.read(SHOWN).slice(41)).text;
+  };
+  const snapshots = () => readdirSync(world.path('.git/selfsame/search'));
+  const loom = note('The loom', 'The loom squeaks.');
+  world.write('memory/work/kiln.md', note('The kiln', 'The kiln is cracked.'));
+  world.write('memory/work/loom.md', loom);
+  await world.ok('directive', 'add', 'Fire the kiln.');
+  expect(await shownFor('Rest.\n')).not.toContain('squeaks');
+
+  const before = snapshots();
+  const shown = await shownFor('Oil the loom.\n');
+  expect(shown).toContain('squeaks');
+  expect(shown).toContain('cracked');
+  expect(snapshots()).toEqual(before);
+
+  // A search indexes an edit, which is taken back before any commit has it.
+  world.write('memory/work/loom.md', note('A gap', 'Nothing here.'));
+  world.write('memory/work/anvil.md', note('The anvil', 'The anvil squeaks.'));
+  expect(await world.ok('search', 'anvil')).toContain('anvil.md');
+  world.write('memory/work/loom.md', loom);
+  rmSync(world.path('memory/work/anvil.md'));
+  const afterwards = await shownFor('Find what squeaks.\n');
+  expect(afterwards).toContain('loom.md');
+  expect(afterwards).not.toContain('anvil.md');
+
+  world.write('memory/work/glaze.md', note('Glaze for the kiln', 'Fire the kiln slowly.'));
+  expect(await shownFor('Rest.\n')).toContain('slowly');
 });
