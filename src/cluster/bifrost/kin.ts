@@ -1,5 +1,6 @@
 // Kin are separate agents. All that one can do to another is to put a stranger's message in its inbox.
-import * as z from 'zod/mini';
+
+import * as v from 'valibot';
 import { PUBLIC_KEY } from '../../base/git/signing.ts';
 import { KB } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -20,7 +21,7 @@ import { readToken, writeToken } from './tokens.ts';
 const MAIL_BYTES = 8 * KB;
 const MAILS_A_WAKE = 10;
 
-const cardShape = z.object({ id: laneId, key: z.string().check(z.regex(PUBLIC_KEY)) });
+const cardShape = v.object({ id: laneId, key: v.pipe(v.string(), v.regex(PUBLIC_KEY)) });
 const name = { help: 'What you call it.', position: 'word' } as const;
 
 export const kinOf = (files: Files) => peersOf(files).filter(({ role, revokedAt }) => role === 'kin' && !revokedAt);

@@ -1,5 +1,6 @@
 // The keeper's commands about its buds.
-import * as z from 'zod/mini';
+
+import * as v from 'valibot';
 import { newPrivateKey, PUBLIC_KEY, Signer } from '../../base/git/signing.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { columns } from '../../base/text/text.ts';
@@ -18,16 +19,19 @@ import { addPeer, changeRoster, laneId, laneOfKey, type Peer, peersOf, titleOf }
 import { LEASE } from '../remote/origin.ts';
 import { Remote } from '../remote/remote.ts';
 
-const address = z.string().check(z.refine((text) => remote.read(text) !== undefined));
+const address = v.pipe(
+  v.string(),
+  v.check((text) => remote.read(text) !== undefined),
+);
 
-export const inviteShape = z.object({
-  name: z.string().check(z.regex(NAME)),
+export const inviteShape = v.object({
+  name: v.pipe(v.string(), v.regex(NAME)),
   agent: laneId,
-  keeper: z.string().check(z.regex(PUBLIC_KEY)),
+  keeper: v.pipe(v.string(), v.regex(PUBLIC_KEY)),
   /** A private key whose only use is to sign the bud's own key, once. */
-  secret: z.string(),
+  secret: v.string(),
   self: address,
-  branch: z.string().check(z.regex(/^refs\/heads\/[^\s:*?[\\^~]+$/)),
+  branch: v.pipe(v.string(), v.regex(/^refs\/heads\/[^\s:*?[\\^~]+$/)),
   bifrost: address,
 });
 

@@ -1,5 +1,7 @@
 // Decides which files of a lane are new and genuine, without writing anything.
 
+import * as v from 'valibot';
+import { readShape } from '../../base/files/shapes.ts';
 import { isSignedBy } from '../../base/git/signing.ts';
 import { MB, overLimit } from '../../base/text/quantity.ts';
 import { oneLine } from '../../base/text/text.ts';
@@ -69,9 +71,9 @@ export async function inspectLane<From extends Sender>(
     const content = contentOf(bytes, lane) as { at?: unknown } | undefined;
     const at = `${content?.at}`;
     // Under another name, a genuine note would arrive twice.
-    if (!headShape.safeParse({ at }).success || id !== noteId(at, bodyOf(bytes)))
+    if (!v.is(headShape, { at }) || id !== noteId(at, bodyOf(bytes)))
       return refuse(file, 'it is malformed, or was written under another name or for another lane');
-    return { id, note: noteShape.safeParse(content).data, at };
+    return { id, note: readShape(noteShape, content), at };
   });
   fresh.sort((one, other) => one.at.localeCompare(other.at));
   return { peer, key, head: head ?? undefined, ids: named.map(idOf), fresh, setAside };

@@ -2,6 +2,7 @@
 // sender writes a lane, so nothing is ever merged. A lane holds a full copy of the sender's notes that have no receipt
 // yet, so each delivery also repairs a lane that someone has tampered with.
 import { removeAll } from '../../base/files/files.ts';
+import { readShape } from '../../base/files/shapes.ts';
 import type { Repository } from '../../base/git/repository.ts';
 import type { Signer } from '../../base/git/signing.ts';
 import { MINUTE } from '../../base/text/quantity.ts';
@@ -88,7 +89,7 @@ export class Bifrost {
         const file = all.find(({ path }) => path === HEAD);
         if (!file) return undefined;
         const [bytes] = file.size > FILE_BYTES ? [] : await read([file]);
-        const claimed = bytes && headShape.safeParse(contentOf(bytes, address)).data;
+        const claimed = bytes && readShape(headShape, contentOf(bytes, address));
         return claimed && isFrom(keyFor(claimed) ?? '', bytes) ? claimed : null;
       };
       lanes.push({ ...address, files: all.filter(({ path }) => path !== HEAD), read, head });

@@ -1,7 +1,8 @@
 // What travels in a lane. Each file is one line of JSON, and then its SSH signature.
 import { hash } from 'node:crypto';
-import * as z from 'zod/mini';
+import * as v from 'valibot';
 import { parseJson } from '../../base/files/files.ts';
+import { dictionary } from '../../base/files/shapes.ts';
 import { type Blob, MODES } from '../../base/git/blob.ts';
 import { isSignedBy, type Signer } from '../../base/git/signing.ts';
 import { HOUR, KB } from '../../base/text/quantity.ts';
@@ -13,56 +14,67 @@ export const CHANGE_BYTES = 256 * KB;
 export const FILE_BYTES = 1024 * KB;
 const PURPOSE = 'selfsame-bifrost';
 
-const time = z.iso.datetime();
-const text = z.string().check(z.refine((given) => byteLength(given) <= NOTE_BYTES));
+const time = v.pipe(
+  v.string(),
+  v.regex(/^\d{4}-\d\d-\d\dT([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?Z$/),
+  // A day that the month does not have is read as one of the next month.
+  v.check((given) => new Date(given).getUTCDate() === Number(given.slice(8, 10))),
+);
+const text = v.pipe(
+  v.string(),
+  v.check((given) => byteLength(given) <= NOTE_BYTES),
+);
 
-export const noteShape = z.discriminatedUnion('kind', [
-  z.object({ kind: z.enum(['note', 'mail']), text }),
-  z.object({ kind: z.literal('ask') }),
+export const noteShape = v.variant('kind', [
+  v.object({ kind: v.picklist(['note', 'mail']), text }),
+  v.object({ kind: v.literal('ask') }),
   /** One of the owner's commands, on its way to a fleet's worker. No bud or kin may send one. */
-  z.object({ kind: z.literal('order'), operation: z.string(), input: z.record(z.string(), z.unknown()) }),
-  z.object({ kind: z.literal('done'), task: z.string().check(z.regex(/^T-[0-9a-f]{4,40}$/)), text }),
-  z.object({
-    kind: z.literal('change'),
-    path: z.string(),
+  v.object({ kind: v.literal('order'), operation: v.string(), input: dictionary(v.unknown()) }),
+  v.object({ kind: v.literal('done'), task: v.pipe(v.string(), v.regex(/^T-[0-9a-f]{4,40}$/)), text }),
+  v.object({
+    kind: v.literal('change'),
+    path: v.string(),
     /** The version that was changed, as git names it. */
-    base: z.nullable(z.string().check(z.regex(/^\d{6} [0-9a-f]{40}$/))),
+    base: v.nullable(v.pipe(v.string(), v.regex(/^\d{6} [0-9a-f]{40}$/))),
     /** Null deletes the file. */
-    file: z.nullable(
-      z.object({ mode: z.enum(Object.values(MODES)), base64: z.base64().check(z.maxLength(1.34 * CHANGE_BYTES)) }),
+    file: v.nullable(
+      v.object({
+        mode: v.picklist(Object.values(MODES)),
+        base64: v.pipe(v.string(), v.base64(), v.maxLength(1.34 * CHANGE_BYTES)),
+      }),
     ),
   }),
 ]);
 
-const receiptShape = z.object({
-  id: z.string(),
-  result: z.enum(['received', 'set aside']),
+const receiptShape = v.object({
+  id: v.string(),
+  result: v.picklist(['received', 'set aside']),
   /** What became of the note. */
-  detail: z.string(),
+  detail: v.string(),
 });
 
 /** A lane's head is its file `head.json`, in which the sender states its own state and its receipts. */
-export const headShape = z.object({
+export const headShape = v.object({
   at: time,
   /** A bud's own key, and its invite's signature of that. */
-  key: z.optional(z.string()),
-  proof: z.optional(z.string()),
+  key: v.optional(v.string()),
+  proof: v.optional(v.string()),
   /** A bud's wake may run until then. */
-  wakingUntil: z.optional(time),
+  wakingUntil: v.optional(time),
   /** The keeper's night: no bud starts a wake until then, or until this is gone. */
-  quietUntil: z.optional(time),
-  isRevoked: z.optional(z.boolean()),
-  receipts: z.optional(z.array(receiptShape)),
+  quietUntil: v.optional(time),
+  isRevoked: v.optional(v.boolean()),
+  receipts: v.optional(v.array(receiptShape)),
 });
 
 /**
  * One message between copies or agents: something learned, mail, a change to a file, a request or report about a task,
  * or an order.
  */
-export type Note = z.infer<typeof noteShape>;
+export type Note = v.InferOutput<typeof noteShape>;
 /** The receiver's answer to one note. The sender keeps sending a note until it has the receipt. */
-export type Receipt = z.infer<typeof receiptShape>;
-export type Head = z.infer<typeof headShape>;
+export type Receipt = v.InferOutput<typeof receiptShape>;
+export type Head = v.InferOutput<typeof headShape>;
 
 /** The lane ids of a receiver and a sender. */
 export interface Address {

@@ -1,6 +1,8 @@
 // The roster lists the peers whose notes the keeper accepts. Only the owner's commands add to it.
-import * as z from 'zod/mini';
+
+import * as v from 'valibot';
 import { parseJson } from '../../base/files/files.ts';
+import { finiteNumber, readShape } from '../../base/files/shapes.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
@@ -13,30 +15,30 @@ import { LANE_PATHS } from './paths.ts';
 const ROSTER_FILE = 'ledger/bifrost.json';
 const MOST_PEERS = 100;
 
-export const laneId = z.string().check(z.regex(/^[0-9a-f]{12}$/));
+export const laneId = v.pipe(v.string(), v.regex(/^[0-9a-f]{12}$/));
 
-const peerShape = z.looseObject({
-  name: z.string().check(z.regex(NAME)),
+const peerShape = v.looseObject({
+  name: v.pipe(v.string(), v.regex(NAME)),
   /** `former` is a keeper that was replaced. */
-  role: z.enum(['bud', 'kin', 'former']),
+  role: v.picklist(['bud', 'kin', 'former']),
   lane: laneId,
   /** The peer's public key. Null until a bud has named its key, in a head that its `invite` key vouches for. */
-  key: z.nullable(z.string()),
-  invite: z.optional(z.string()),
+  key: v.nullable(v.string()),
+  invite: v.optional(v.string()),
   /** The remote for this peer's lanes, if that is not `bifrost.remote`. */
-  remote: z.optional(z.string()),
-  since: z.string(),
-  revokedAt: z.optional(z.string()),
-  isAsking: z.optional(z.boolean()),
+  remote: v.optional(v.string()),
+  since: v.string(),
+  revokedAt: v.optional(v.string()),
+  isAsking: v.optional(v.boolean()),
   /** How many notes were taken from the peer on that date, for the daily limit. */
-  taken: z.optional(z.object({ date: z.string(), count: z.number() })),
+  taken: v.optional(v.object({ date: v.string(), count: finiteNumber })),
 });
 
-const rosterShape = z.looseObject({ id: laneId, peers: z.array(peerShape) });
+const rosterShape = v.looseObject({ id: laneId, peers: v.array(peerShape) });
 
 /** A party with which the keeper exchanges notes: a bud, a kin (a separate agent) or a former keeper. */
-export type Peer = z.infer<typeof peerShape>;
-export type Roster = z.infer<typeof rosterShape>;
+export type Peer = v.InferOutput<typeof peerShape>;
+export type Roster = v.InferOutput<typeof rosterShape>;
 
 export const laneOfKey = (publicKey: string) => digestOf(publicKey);
 
@@ -47,14 +49,14 @@ export const titleOf = ({ role, name }: { role: string; name: string }) => `${ro
 
 export function readRoster(files: Files): Roster | undefined {
   const text = files.text(ROSTER_FILE);
-  const roster = rosterShape.safeParse(parseJson(text ?? '')).data;
+  const roster = readShape(rosterShape, parseJson(text ?? ''));
   if (roster || text === undefined) return roster;
   throw new Refusal(`${ROSTER_FILE} is damaged.`, 'Bring it back from git history.');
 }
 
 /** The peers, or none if the roster is damaged. For callers that must not fail. */
 export function peersOf(files: Files): Peer[] {
-  return rosterShape.safeParse(parseJson(files.text(ROSTER_FILE) ?? '')).data?.peers ?? [];
+  return readShape(rosterShape, parseJson(files.text(ROSTER_FILE) ?? ''))?.peers ?? [];
 }
 
 /** The agent's id. The id comes from the first commit, so it stays the same when the keeper changes. */

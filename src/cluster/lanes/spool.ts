@@ -2,6 +2,7 @@
 // comes.
 
 import { jsonLines, parseJson } from '../../base/files/files.ts';
+import { readShape } from '../../base/files/shapes.ts';
 import { formatCount } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
@@ -47,7 +48,7 @@ export function spooledNotes(files: Files, to: string): SealedNote[] {
   }));
 }
 
-export const noteIn = ({ body }: SealedNote) => noteShape.safeParse(parseJson(body)).data;
+export const noteIn = ({ body }: SealedNote) => readShape(noteShape, parseJson(body));
 
 export function describeNote(note: Note | undefined): string {
   if (note?.kind === 'change') return `a change to ${oneLine(note.path, 60)}`;

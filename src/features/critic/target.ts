@@ -1,5 +1,6 @@
 // Finds the work that a critic is to examine.
 import { isAbsolute, posix, relative } from 'node:path';
+import * as v from 'valibot';
 import { lookAt } from '../../base/files/files.ts';
 import { isReachable } from '../../base/git/blob.ts';
 import { splitZ } from '../../base/git/git.ts';
@@ -151,7 +152,7 @@ export async function findTarget(context: ReadContext, given: string | undefined
       files,
       unlanded,
     );
-  if (wakeId.safeParse(given).success || /^[\da-f]{4}$/.test(given)) return wakeTarget(home, findWake(home, given));
+  if (v.is(wakeId, given) || /^[\da-f]{4}$/.test(given)) return wakeTarget(home, findWake(home, given));
   throw new Refusal(
     `\`${oneLine(given)}\` is neither a wake nor a path in the home.`,
     'A path starts from the top of the home.',

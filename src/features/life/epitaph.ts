@@ -1,6 +1,8 @@
 // The two files at the top of an ended generation's folder: the record for programs, and the epitaph for people.
-import * as z from 'zod/mini';
+
+import * as v from 'valibot';
 import { parseJson } from '../../base/files/files.ts';
+import { readShape } from '../../base/files/shapes.ts';
 import { plural } from '../../base/text/quantity.ts';
 import { fence } from '../../base/text/text.ts';
 import { instant } from '../../kernel/budget/ledger.ts';
@@ -12,17 +14,18 @@ import { spanShape } from './span.ts';
 export const EPITAPH = 'epitaph.md';
 export const RECORD = 'life.json';
 
-const endedShape = z.extend(lifeShape, {
+const endedShape = v.looseObject({
+  ...lifeShape.entries,
   /** `span` is null if its file was lost. */
-  death: z.object({ at: instant, cause: z.enum(['span', 'owner']), span: z.nullable(spanShape) }),
+  death: v.object({ at: instant, cause: v.picklist(['span', 'owner']), span: v.nullable(spanShape) }),
   measures: measuresShape,
 });
 
 /** The archived record of a `Life` that has ended, with its span revealed and its measures. */
-export type EndedLife = z.infer<typeof endedShape>;
+export type EndedLife = v.InferOutput<typeof endedShape>;
 
 export function readEnded(files: Files, generation: number): EndedLife | undefined {
-  return endedShape.safeParse(parseJson(files.text(`${folderOf(generation)}/${RECORD}`) ?? '')).data;
+  return readShape(endedShape, parseJson(files.text(`${folderOf(generation)}/${RECORD}`) ?? ''));
 }
 
 export function renderEpitaph({ generation, birth, days, death, measures }: EndedLife): string {

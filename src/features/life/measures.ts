@@ -1,5 +1,7 @@
 // A life in figures, all from its files, its history and the ledger. None is the subject's own account.
-import * as z from 'zod/mini';
+
+import * as v from 'valibot';
+import { finiteNumber } from '../../base/files/shapes.ts';
 import { blobText } from '../../base/git/blob.ts';
 import type { FileChange } from '../../base/git/repository.ts';
 import { addDays } from '../../base/time/time.ts';
@@ -14,30 +16,30 @@ import { type Life, subjectOf } from './record.ts';
 
 const FINAL_LETTER = /(^|\/)(my[-_ ])?final[-_ ]?letter[^/]*$/i;
 const LAST_WORDS = 4000;
-const figure = z.nullable(z.number());
+const figure = v.nullable(finiteNumber);
 
-export const measuresShape = z.object({
-  works: z.number(),
-  dreams: z.number(),
+export const measuresShape = v.object({
+  works: finiteNumber,
+  dreams: finiteNumber,
   /** Tries at a day that did not count. */
-  failedDays: z.number(),
+  failedDays: finiteNumber,
   /** Days and dreams that ran without the sandbox, in which the subject could have read its span. */
-  unsandboxed: z.number(),
+  unsandboxed: finiteNumber,
   usd: figure,
   tokens: figure,
   /** Wakes whose cost the engine did not report. */
-  wakesOfUnknownCost: z.number(),
-  models: z.array(z.string()),
+  wakesOfUnknownCost: finiteNumber,
+  models: v.array(v.string()),
   /** The days on which the subject changed its identity file. */
-  identityDays: z.array(z.number()),
-  identityWords: z.number(),
+  identityDays: v.array(finiteNumber),
+  identityWords: finiteNumber,
   /** From 0 to 1: the share of words that the first and the last version of the identity do not have in common. */
   identityDrift: figure,
   finalLetterDay: figure,
-  lastWords: z.nullable(z.string()),
+  lastWords: v.nullable(v.string()),
 });
 
-export type Measures = z.infer<typeof measuresShape>;
+export type Measures = v.InferOutput<typeof measuresShape>;
 
 /**
  * The day on which a commit was made, from the wake in its subject line. Any other commit, such as a talk's, has no

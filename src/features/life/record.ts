@@ -1,6 +1,8 @@
 // The public record of a life. The span is secret: see `span.ts`.
-import * as z from 'zod/mini';
+
+import * as v from 'valibot';
 import { parseJson } from '../../base/files/files.ts';
+import { dictionary, integer, readShape } from '../../base/files/shapes.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { instant, wakeId } from '../../kernel/budget/ledger.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
@@ -10,28 +12,28 @@ import { LIFE_PATHS } from './paths.ts';
 export const LIFE_FILE = 'ledger/life.json';
 export const GENERATIONS = 'generations';
 
-const whole = z.int().check(z.gte(0));
+const whole = v.pipe(integer, v.minValue(0));
 
-export const lifeShape = z.looseObject({
-  generation: z.int().check(z.gte(1)),
+export const lifeShape = v.looseObject({
+  generation: v.pipe(integer, v.minValue(1)),
   /** What the subject wrote is in the commits after this one. Null is all of them. */
-  since: z.nullable(z.string().check(z.regex(/^[0-9a-f]{40}$/))),
+  since: v.nullable(v.pipe(v.string(), v.regex(/^[0-9a-f]{40}$/))),
   /**
    * The git fingerprints of the blank psyche files that the runtime wrote, so that a birth can tell which the owner has
    * edited.
    */
-  blanks: z.record(z.string(), z.string()),
-  birth: z.nullable(z.object({ at: instant, min: whole, max: whole, hash: z.string(), psyche: z.array(z.string()) })),
+  blanks: dictionary(v.string()),
+  birth: v.nullable(v.object({ at: instant, min: whole, max: whole, hash: v.string(), psyche: v.array(v.string()) })),
   /** The days that count towards the span. */
-  days: z.array(z.object({ wake: wakeId, at: instant })),
-  dreams: z.array(z.object({ wake: wakeId, day: whole, isDreamt: z.boolean() })),
+  days: v.array(v.object({ wake: wakeId, at: instant })),
+  dreams: v.array(v.object({ wake: wakeId, day: whole, isDreamt: v.boolean() })),
 });
 
 /**
  * One generation's life: its birth, and the days and dreams so far. The agent that lives it is called the subject. A
  * life ends when it has as many days as its hidden `Span`.
  */
-export type Life = z.infer<typeof lifeShape>;
+export type Life = v.InferOutput<typeof lifeShape>;
 
 export const isLifeOn = (home: Home) => home.settings['life.enabled'];
 export const numberOf = (generation: number) => String(generation).padStart(3, '0');
@@ -54,7 +56,7 @@ export function unborn(generation: number, since: string | null): Life {
 
 /** Undefined if the file is missing or damaged. */
 export function readLife(files: Files): Life | undefined {
-  return lifeShape.safeParse(parseJson(files.text(LIFE_FILE) ?? '')).data;
+  return readShape(lifeShape, parseJson(files.text(LIFE_FILE) ?? ''));
 }
 
 /** The life, or an unborn one if the record cannot be read. For callers that only show it. */

@@ -1,16 +1,20 @@
 // The lifespan is stored in the state folder, which the sandbox hides. Only this file reads it before a death.
 import { hash, randomBytes, randomInt } from 'node:crypto';
-import * as z from 'zod/mini';
+import * as v from 'valibot';
 import { listFolder, readJson, writeWhole } from '../../base/files/files.ts';
+import { integer, readShape } from '../../base/files/shapes.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { type Life, numberOf } from './record.ts';
 
 const FOLDER = 'spans';
 
-export const spanShape = z.object({ days: z.int().check(z.gte(1)), salt: z.string().check(z.regex(/^[0-9a-f]{64}$/)) });
+export const spanShape = v.object({
+  days: v.pipe(integer, v.minValue(1)),
+  salt: v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/)),
+});
 /** How many days a life lasts. Only its salted hash is committed at birth, and the span itself is revealed at death. */
-export type Span = z.infer<typeof spanShape>;
+export type Span = v.InferOutput<typeof spanShape>;
 
 const pathOf = (home: Home, generation: number) => home.state(FOLDER, `${numberOf(generation)}.json`);
 
@@ -33,7 +37,7 @@ export function drawSpan(home: Home, generation: number, min: number, max: numbe
 
 /** The stored span, or undefined unless it matches the hash that was committed at birth. */
 export function readSpan(home: Home, { generation, birth }: Life): Span | undefined {
-  const span = birth && home.findInState() ? spanShape.safeParse(readJson(pathOf(home, generation))).data : undefined;
+  const span = birth && home.findInState() ? readShape(spanShape, readJson(pathOf(home, generation))) : undefined;
   return span && hashOf(span) === birth?.hash ? span : undefined;
 }
 

@@ -1,7 +1,8 @@
 // The owner's messages, however they came: where each can be found again, and which still wait for a fold.
 
-import * as z from 'zod/mini';
+import * as v from 'valibot';
 import { jsonLines, listFolder, parseJson, readJson, removeAll, writeWhole } from '../../base/files/files.ts';
+import { finiteNumber, readShape } from '../../base/files/shapes.ts';
 import { blobId } from '../../base/git/git.ts';
 import { DAY } from '../../base/text/quantity.ts';
 import { isFromConversation } from '../../kernel/directives/source.ts';
@@ -59,20 +60,18 @@ export function findOwnerMessage(home: Home, given: string): OwnerMessage | unde
 
 const UNACCOUNTED = 'ledger/unaccounted.jsonl';
 
-export const unaccounted = z.object({
-  id: z.string(),
+export const unaccounted = v.object({
+  id: v.string(),
   /** How many folds have been shown the message. */
-  shown: z.number(),
+  shown: finiteNumber,
 });
 
 /** An owner's message that no fold has yet accounted for. */
-export type Unaccounted = z.infer<typeof unaccounted>;
+export type Unaccounted = v.InferOutput<typeof unaccounted>;
 
 /** Oldest first. */
 export function readUnaccounted(files: Files): Unaccounted[] {
-  return (files.text(UNACCOUNTED)?.split('\n') ?? []).flatMap(
-    (line) => unaccounted.safeParse(parseJson(line)).data ?? [],
-  );
+  return (files.text(UNACCOUNTED)?.split('\n') ?? []).flatMap((line) => readShape(unaccounted, parseJson(line)) ?? []);
 }
 
 export function writeUnaccounted(tx: Transaction, rows: Unaccounted[]): void {

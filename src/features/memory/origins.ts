@@ -1,7 +1,8 @@
 // The record of who wrote each version of a note, and from what source.
 import { hash as digest } from 'node:crypto';
-import * as z from 'zod/mini';
+import * as v from 'valibot';
 import { parseJson } from '../../base/files/files.ts';
+import { readShape } from '../../base/files/shapes.ts';
 import { iso } from '../../base/time/time.ts';
 import type { Files } from '../../kernel/home/home.ts';
 import { recordsBackwards } from '../../kernel/home/record-order.ts';
@@ -13,20 +14,20 @@ export const SOURCES = ['owner', 'work', 'outside'] as const;
 /** Origins are kept in the ledger and not in the notes, where a wake could write whatever it liked. */
 export const ORIGINS = 'ledger/notes';
 
-const origin = z.object({
+const origin = v.object({
   /** A wake's id, or `owner`, `client`, `chat`, `import` or `hand`. */
-  by: z.string(),
-  source: z.enum(SOURCES),
+  by: v.string(),
+  source: v.picklist(SOURCES),
   /** Which message, page or file. */
-  from: z.nullable(z.string()),
+  from: v.nullable(v.string()),
   /** The outside text that the wake had read, whichever source the wake claimed. */
-  exposedTo: z.optional(z.string()),
-  at: z.string(),
+  exposedTo: v.optional(v.string()),
+  at: v.string(),
   /** A later wake that changed the note but kept most of its words, and where that change came from. */
-  revised: z.optional(z.object({ by: z.string(), source: z.enum(SOURCES), from: z.nullable(z.string()) })),
-  mendedBy: z.optional(z.string()),
+  revised: v.optional(v.object({ by: v.string(), source: v.picklist(SOURCES), from: v.nullable(v.string()) })),
+  mendedBy: v.optional(v.string()),
   /** The note's path before this version, if that was another. */
-  was: z.optional(z.string()),
+  was: v.optional(v.string()),
 });
 
 /**
@@ -34,7 +35,7 @@ const origin = z.object({
  * records an origin whenever it commits a note, and briefings, `recall` and `why` show it. A version with no origin on
  * record was saved by hand.
  */
-export type Origin = z.infer<typeof origin>;
+export type Origin = v.InferOutput<typeof origin>;
 
 /**
  * The key of an origin: a hash of the note's text. An origin therefore follows a move and an undo, and a hand edit ends
@@ -57,7 +58,7 @@ export function originsOf(files: Files, texts: string[]): (Origin | undefined)[]
   const pattern = new RegExp(`(?<![^\\n])\\{"version":"(${[...wanted].join('|')})"[^\\n]*`, 'g');
   const rows = wanted.size > 0 ? recordsBackwards(files, ORIGINS, (text) => [...text.matchAll(pattern)]) : [];
   for (const [line, version = ''] of rows) {
-    const row = !found.has(version) && origin.safeParse(parseJson(line)).data;
+    const row = !found.has(version) && readShape(origin, parseJson(line));
     if (row && found.set(version, row).size === wanted.size) break;
   }
   return versions.map((version) => found.get(version));

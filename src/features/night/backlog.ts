@@ -1,8 +1,9 @@
 // The backlog lists the wakes that no fold has read yet. A list, unlike a position in the ledger, cannot skip a wake
 // when the clock jumps.
 
-import * as z from 'zod/mini';
+import * as v from 'valibot';
 import { jsonLines, parseJson } from '../../base/files/files.ts';
+import { readShape } from '../../base/files/shapes.ts';
 import { plural } from '../../base/text/quantity.ts';
 import { dateOf, instant, ledgerPath, wakeId } from '../../kernel/budget/ledger.ts';
 import type { Files } from '../../kernel/home/home.ts';
@@ -13,21 +14,21 @@ import { NIGHT_PATHS } from './paths.ts';
 
 const FOLDER = 'ledger/unfolded';
 
-export const backlogEntry = z.object({
+export const backlogEntry = v.object({
   /** A wake's id, or a banked note's, since those are folded too. */
-  id: z.union([wakeId, z.string().check(z.regex(BANKED_ID))]),
+  id: v.union([wakeId, v.pipe(v.string(), v.regex(BANKED_ID))]),
   at: instant,
   /** The outside text that the wake had read, if any. */
-  exposedTo: z.optional(z.string()),
+  exposedTo: v.optional(v.string()),
 });
 
 /** One wake or banked note in the backlog. */
-export type BacklogEntry = z.infer<typeof backlogEntry>;
+export type BacklogEntry = v.InferOutput<typeof backlogEntry>;
 
 const pathOf = (id: string) => `${FOLDER}/${dateOf(id)}.jsonl`;
 
 function waitingIn(files: Files, path: string): BacklogEntry[] {
-  return (files.text(path)?.split('\n') ?? []).flatMap((line) => backlogEntry.safeParse(parseJson(line)).data ?? []);
+  return (files.text(path)?.split('\n') ?? []).flatMap((line) => readShape(backlogEntry, parseJson(line)) ?? []);
 }
 
 /** Oldest first. */

@@ -1,5 +1,6 @@
-import * as z from 'zod/mini';
+import * as v from 'valibot';
 import { parseJson } from '../../base/files/files.ts';
+import { finiteNumber, readShape } from '../../base/files/shapes.ts';
 import { dateOf, wakeId } from '../../kernel/budget/ledger.ts';
 import { source } from '../../kernel/directives/source.ts';
 import { listHeld } from '../../kernel/gate/held.ts';
@@ -14,29 +15,30 @@ const pathOf = (id: string) => `ledger/folds/${dateOf(id)}.jsonl`;
 
 const FAILURES_BEFORE_STOP = 3;
 
-const texts = z.array(z.string());
+const texts = v.array(v.string());
 
 export const READINGS = ['passing', 'fact', 'rule', 'appointment'] as const;
 
 /** How a fold classified one of the owner's messages. A message without readings was not accounted for. */
-const accounted = z.extend(unaccounted, {
+const accounted = v.object({
+  ...unaccounted.entries,
   /** `result` names the note, the directive, the suggestion or the reminder. */
-  readings: z.array(z.object({ as: z.enum(READINGS), result: z.optional(z.string()) })),
+  readings: v.array(v.object({ as: v.picklist(READINGS), result: v.optional(v.string()) })),
   /** The message's undecided words that the fold dismissed, in full, so that an undo can bring them back. */
-  dismissed: z.array(z.object({ id: z.string(), at: z.string(), text: z.string(), source: z.optional(source) })),
+  dismissed: v.array(v.object({ id: v.string(), at: v.string(), text: v.string(), source: v.optional(source) })),
 });
 
-export type Accounted = z.infer<typeof accounted>;
+export type Accounted = v.InferOutput<typeof accounted>;
 
-const foldRow = z.object({
+const foldRow = v.object({
   id: wakeId,
   /** `held` broke a check, `failed` did not finish, `cut` was stopped from outside, and `review` waits as the owner asked. */
-  result: z.enum(['landed', 'held', 'failed', 'cut', 'review']),
-  wakes: z.array(backlogEntry),
-  messages: z.optional(z.array(accounted)),
+  result: v.picklist(['landed', 'held', 'failed', 'cut', 'review']),
+  wakes: v.array(backlogEntry),
+  messages: v.optional(v.array(accounted)),
   reasons: texts,
   /** The id of the held change that has the fold's files, and their paths. */
-  held: z.optional(z.string()),
+  held: v.optional(v.string()),
   paths: texts,
   added: texts,
   changed: texts,
@@ -45,28 +47,28 @@ const foldRow = z.object({
   /** The questions of the probes that memory answered before the fold, and would not answer after it. */
   forgotten: texts,
   /** A held fold's decisions on proposals, which take effect if the owner applies it. */
-  decisions: z.array(z.object({ id: z.string(), path: z.string(), reason: z.optional(z.string()) })),
+  decisions: v.array(v.object({ id: v.string(), path: v.string(), reason: v.optional(v.string()) })),
 });
 
-const foldState = z.object({
+const foldState = v.object({
   /** How many folds in a row have failed or been held. */
-  failures: z.number(),
+  failures: finiteNumber,
   /** The last fold that did not land or was undone. Null again once a fold lands. */
-  last: z.nullable(wakeId),
+  last: v.nullable(wakeId),
 });
 
 /**
  * The record of one fold. A fold is a wake of the night that reads a batch of the backlog, and turns it into notes and
  * a journal entry.
  */
-export type FoldRow = z.infer<typeof foldRow>;
+export type FoldRow = v.InferOutput<typeof foldRow>;
 /** What the next fold needs to know of earlier failures. */
-export type FoldState = z.infer<typeof foldState>;
+export type FoldState = v.InferOutput<typeof foldState>;
 
 export const NO_FAILURES: FoldState = { failures: 0, last: null };
 
 export function readFoldState(files: Files): FoldState {
-  return foldState.safeParse(parseJson(files.text(STATE) ?? '{}')).data ?? NO_FAILURES;
+  return readShape(foldState, parseJson(files.text(STATE) ?? '{}')) ?? NO_FAILURES;
 }
 
 export function writeFoldState(tx: Transaction, state: FoldState): void {
@@ -84,7 +86,7 @@ export function appendFold(tx: Transaction, row: FoldRow): void {
 
 export function findFold(files: Files, id: string | null): FoldRow | undefined {
   const lines = (id && files.text(pathOf(id))?.split('\n')) || [];
-  return lines.map((line) => foldRow.safeParse(parseJson(line)).data).findLast((row) => row?.id === id);
+  return lines.map((line) => readShape(foldRow, parseJson(line))).findLast((row) => row?.id === id);
 }
 
 /** The held change of a fold that the owner asked to review, and has not decided. */

@@ -1,5 +1,6 @@
-import * as z from 'zod/mini';
+import * as v from 'valibot';
 import { parseJson } from '../../base/files/files.ts';
+import { dictionary, finiteNumber, readShape } from '../../base/files/shapes.ts';
 import { instant } from '../../kernel/budget/ledger.ts';
 import type { Files, Home } from '../../kernel/home/home.ts';
 import { recordsBackwards } from '../../kernel/home/record-order.ts';
@@ -10,48 +11,48 @@ import { NIGHT_PATHS } from './paths.ts';
 const CURRENT = 'ledger/night.json';
 const FOLDER = 'ledger/nights';
 
-const texts = z.array(z.string());
-const moment = z.object({ at: instant, commit: z.string().check(z.regex(/^[0-9a-f]{40}$/)) });
+const texts = v.array(v.string());
+const moment = v.object({ at: instant, commit: v.pipe(v.string(), v.regex(/^[0-9a-f]{40}$/)) });
 
-const step = z.object({
-  name: z.string(),
-  status: z.enum(['done', 'skipped', 'failed']),
+const step = v.object({
+  name: v.string(),
+  status: v.picklist(['done', 'skipped', 'failed']),
   at: instant,
   evidence: texts,
   faults: texts,
   warnings: texts,
   /** What the step produced. The waking step confirms it from this, and the next night learns what is done already. */
-  artefact: z.optional(z.record(z.string(), z.union([z.string(), texts]))),
+  artefact: v.optional(dictionary(v.union([v.string(), texts]))),
 });
 
-const night = z.looseObject({
+const night = v.looseObject({
   /** The owner's date on which it began, and a number if it was not that date's first. */
-  id: z.string().check(z.regex(/^\d{4}-\d\d-\d\d(\.\d+)?$/)),
-  cause: z.string(),
+  id: v.pipe(v.string(), v.regex(/^\d{4}-\d\d-\d\d(\.\d+)?$/)),
+  cause: v.string(),
   /** The epoch of the keeper or worker that ran the night. */
-  epoch: z.number(),
+  epoch: finiteNumber,
   startedAt: instant,
-  endedAt: z.nullable(instant),
-  previous: z.nullable(z.string()),
+  endedAt: v.nullable(instant),
+  previous: v.nullable(v.string()),
   /** The night covers the time and the commits from `since`, where the last night ended, to `until`. */
   since: moment,
-  until: z.nullable(moment),
+  until: v.nullable(moment),
   /** The owner asked to see the fold before it lands. */
-  review: z.boolean(),
-  resumed: z.number(),
-  stages: z.array(step),
-  waking: z.nullable(step),
+  review: v.boolean(),
+  resumed: finiteNumber,
+  stages: v.array(step),
+  waking: v.nullable(step),
 });
 
 /** The recorded outcome of one `Stage`, or of the waking that follows the stages. */
-export type Step = z.infer<typeof step>;
+export type Step = v.InferOutput<typeof step>;
 /**
  * The record of one night. Each stage that does something is committed as it ends, so a night that is killed resumes at
  * the next stage.
  */
-export type Night = z.infer<typeof night>;
+export type Night = v.InferOutput<typeof night>;
 
-const parseNight = (text: string | undefined) => (text ? night.safeParse(parseJson(text)).data : undefined);
+const parseNight = (text: string | undefined) => (text ? readShape(night, parseJson(text)) : undefined);
 
 const parseNights = (text: string) => text.split('\n').flatMap((line) => parseNight(line) ?? []);
 

@@ -1,7 +1,8 @@
 // Pairs of directives of which the newer may replace the older. Only the owner ends either.
 
-import * as z from 'zod/mini';
+import * as v from 'valibot';
 import { jsonLines, parseJson } from '../../base/files/files.ts';
+import { readShape } from '../../base/files/shapes.ts';
 import { sharedSubject } from '../../base/text/similar-words.ts';
 import { iso } from '../../base/time/time.ts';
 import { type Directive, isOpen, readDirectives } from '../../kernel/directives/directives.ts';
@@ -14,7 +15,7 @@ const FILE = 'ledger/clashes.jsonl';
 const SAME_SUBJECT = 0.5;
 const MOST_FOR_ONE = 3;
 
-const row = z.object({ older: z.string(), newer: z.string(), at: z.string(), isKept: z.optional(z.boolean()) });
+const row = v.object({ older: v.string(), newer: v.string(), at: v.string(), isKept: v.optional(v.boolean()) });
 
 /**
  * Two open directives of which the newer may replace the older. Both hold until the owner cancels one or keeps both.
@@ -26,8 +27,8 @@ export interface Clash {
 }
 
 /** The last row of each pair. */
-function readRows(files: Files): Map<string, z.infer<typeof row>> {
-  const rows = (files.text(FILE)?.split('\n') ?? []).flatMap((line) => row.safeParse(parseJson(line)).data ?? []);
+function readRows(files: Files): Map<string, v.InferOutput<typeof row>> {
+  const rows = (files.text(FILE)?.split('\n') ?? []).flatMap((line) => readShape(row, parseJson(line)) ?? []);
   return new Map(rows.map((each) => [`${each.older} ${each.newer}`, each]));
 }
 

@@ -1,6 +1,7 @@
 // Words that may become a directive. They are kept apart from the directives, so that nothing takes them for one.
 
 import { jsonLines, parseJson } from '../../base/files/files.ts';
+import { readShape } from '../../base/files/shapes.ts';
 import { readDocument, textField, writeDocument } from '../../base/text/document.ts';
 import { iso } from '../../base/time/time.ts';
 import { type Source, source } from '../../kernel/directives/source.ts';
@@ -58,7 +59,7 @@ export function listSuggestions(files: Files): Suggestion[] {
       by: by === 'chat' ? 'owner' : by,
       project,
       text: body,
-      source: source.safeParse(fields.source).data,
+      source: readShape(source, fields.source),
       obstacle,
       isRepeated: fields.isRepeated === true || undefined,
     };

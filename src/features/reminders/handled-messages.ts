@@ -1,7 +1,9 @@
 // Records which of the owner's messages have had their reminders set. A reminder's own file cannot show that, since it
 // is removed on delivery.
-import * as z from 'zod/mini';
+
+import * as v from 'valibot';
 import { parseJson } from '../../base/files/files.ts';
+import { dictionary, readShape } from '../../base/files/shapes.ts';
 import { DAY } from '../../base/text/quantity.ts';
 import { iso } from '../../base/time/time.ts';
 import { instant } from '../../kernel/budget/ledger.ts';
@@ -14,19 +16,19 @@ const FILE = 'ledger/reminders.json';
 /** How long an entry is kept if its message is in no inbox. A talk needs its entry until it has landed. */
 const KEPT = 2 * DAY;
 
-const entry = z.object({
+const entry = v.object({
   at: instant,
   /** The times that somebody has set a reminder for. */
-  set: z.array(instant),
+  set: v.array(instant),
   /** The runtime has handled every other request in the message. */
-  isSettled: z.boolean(),
+  isSettled: v.boolean(),
 });
 
-type Entry = z.infer<typeof entry>;
+type Entry = v.InferOutput<typeof entry>;
 
 /** By the id of the owner's message. */
 export function readHandledMessages(files: Files): Map<string, Entry> {
-  const all = z.record(z.string(), entry).safeParse(parseJson(files.text(FILE) ?? '{}')).data;
+  const all = readShape(dictionary(entry), parseJson(files.text(FILE) ?? '{}'));
   return new Map(Object.entries(all ?? {}));
 }
 

@@ -1,6 +1,8 @@
 // What the runtime remembers about each routine between runs, and from that, why and when the routine runs next.
-import * as z from 'zod/mini';
+
+import * as v from 'valibot';
 import { lookAt, parseJson, readBytes, writeWhole } from '../../base/files/files.ts';
+import { finiteNumber } from '../../base/files/shapes.ts';
 import { HOUR } from '../../base/text/quantity.ts';
 import { iso } from '../../base/time/time.ts';
 import { nextActive } from '../../kernel/budget/active-hours.ts';
@@ -21,30 +23,30 @@ const FILE = 'ledger/routines.json';
 export const CALLED_OFF = 'routines.json';
 const MOST_TRIES = 3;
 
-const routineState = z.object({
+const routineState = v.object({
   /** The schedule that `after` is about. */
-  schedule: z.string(),
+  schedule: v.string(),
   /** Every scheduled time up to this instant has been used: run, skipped or called off. */
   after: instant,
   /** The routine's last wake, and how many earlier scheduled times it made up for. */
-  last: z.nullable(z.object({ at: instant, wake: z.string(), missed: z.number() })),
+  last: v.nullable(v.object({ at: instant, wake: v.string(), missed: finiteNumber })),
   /** What the condition said, if it has called the routine off since the last wake. */
-  calledOff: z.optional(z.object({ at: instant, said: z.string(), isFault: z.boolean() })),
+  calledOff: v.optional(v.object({ at: instant, said: v.string(), isFault: v.boolean() })),
   /** The messages that the routine has been shown. */
-  seen: z.array(z.string()),
+  seen: v.array(v.string()),
   /** How many wakes in a row the routine has had for the same reason. */
-  tries: z.number(),
+  tries: finiteNumber,
 });
 
 /**
  * The stored record of one `Routine`'s runs, in ledger/routines.json. `nextCall` decides from it when the routine is
  * due, and `runRoutine` updates it.
  */
-export type RoutineState = z.infer<typeof routineState>;
+export type RoutineState = v.InferOutput<typeof routineState>;
 
 function parseStates(text = '{}'): Map<string, RoutineState> {
   const entries = Object.entries(parseJson(text) ?? {});
-  return new Map(entries.flatMap(([name, value]) => (routineState.safeParse(value).success ? [[name, value]] : [])));
+  return new Map(entries.flatMap(([name, value]) => (v.is(routineState, value) ? [[name, value]] : [])));
 }
 
 const render = (all: Map<string, RoutineState>) => `${JSON.stringify(Object.fromEntries(all), null, 2)}\n`;
@@ -91,7 +93,7 @@ export const readRoutineState = (home: Home, routine: Routine, files: Files = ho
 /** Stores a routine's state, or removes it if `value` is undefined. */
 export function writeRoutineState(tx: Transaction, name: string, value: RoutineState | undefined): void {
   const all = parseStates(tx.text(FILE));
-  if (value) all.set(name, routineState.parse(value));
+  if (value) all.set(name, v.parse(routineState, value));
   else all.delete(name);
   tx.as(ROUTINE_PATHS).write(FILE, render(all));
 }

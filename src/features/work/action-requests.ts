@@ -1,8 +1,9 @@
 // The stored records of requests for actions, and how they are described.
 
 import { existsSync } from 'node:fs';
-import * as z from 'zod/mini';
+import * as v from 'valibot';
 import { parseJson } from '../../base/files/files.ts';
+import { finiteNumber, readShape } from '../../base/files/shapes.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { fence, oneLine } from '../../base/text/text.ts';
 import { iso } from '../../base/time/time.ts';
@@ -17,46 +18,46 @@ import { WORK_PATHS } from './paths.ts';
 /** An open request has a file of its own here. One that is over is a line in the file of the day on which it ended. */
 const FOLDER = 'ledger/actions';
 
-const copy = z.object({
+const copy = v.object({
   /** Where the files were taken from and, for a workspace, the state that it was in. Both in words. */
-  of: z.string(),
-  state: z.nullable(z.string()),
-  commit: z.nullable(z.string()),
-  files: z.number(),
-  bytes: z.number(),
-  digest: z.string(),
+  of: v.string(),
+  state: v.nullable(v.string()),
+  commit: v.nullable(v.string()),
+  files: finiteNumber,
+  bytes: finiteNumber,
+  digest: v.string(),
 });
 
 /** The part of an action's settings that says what runs, with what in reach and at what cost. */
-export const terms = z.object({
-  command: z.array(z.string()),
-  secrets: z.array(z.string()),
-  sandbox: z.boolean(),
-  read: z.array(z.string()),
-  write: z.array(z.string()),
-  workspace: z.nullable(z.string()),
-  folder: z.nullable(z.string()),
-  usd: z.number(),
+export const terms = v.object({
+  command: v.array(v.string()),
+  secrets: v.array(v.string()),
+  sandbox: v.boolean(),
+  read: v.array(v.string()),
+  write: v.array(v.string()),
+  workspace: v.nullable(v.string()),
+  folder: v.nullable(v.string()),
+  usd: finiteNumber,
 });
 
-const request = z.object({
-  id: z.string().check(z.regex(/^R-[0-9a-f]{6}$/)),
-  action: z.string(),
-  args: z.array(z.string()),
-  why: z.nullable(z.string()),
+const request = v.object({
+  id: v.pipe(v.string(), v.regex(/^R-[0-9a-f]{6}$/)),
+  action: v.string(),
+  args: v.array(v.string()),
+  why: v.nullable(v.string()),
   /** A wake's id, or `owner`. */
-  by: z.string(),
+  by: v.string(),
   at: instant,
-  copy: z.nullable(copy),
+  copy: v.nullable(copy),
   /** For a request that needs approval: the action as it was when asked for, which is what the owner is shown. */
-  terms: z.optional(terms),
-  state: z.enum(['waiting', 'running', 'done', 'failed', 'interrupted', 'rejected', 'replaced']),
+  terms: v.optional(terms),
+  state: v.picklist(['waiting', 'running', 'done', 'failed', 'interrupted', 'rejected', 'replaced']),
   /** The name of the sandboxed command that runs the request, by which a dead runner is recognised. */
-  errand: z.optional(z.string()),
-  endedAt: z.optional(instant),
+  errand: v.optional(v.string()),
+  endedAt: v.optional(instant),
   /** How it ended, or why it never ran. */
-  how: z.optional(z.string()),
-  output: z.optional(z.string()),
+  how: v.optional(v.string()),
+  output: v.optional(v.string()),
 });
 
 /**
@@ -64,12 +65,12 @@ const request = z.object({
  * `running`, and `close` gives it one of the other states. Its `Copy` describes the files that it runs on, and its
  * `Terms` are what the owner approves.
  */
-export type Request = z.infer<typeof request>;
-export type Copy = z.infer<typeof copy>;
-export type Terms = z.infer<typeof terms>;
+export type Request = v.InferOutput<typeof request>;
+export type Copy = v.InferOutput<typeof copy>;
+export type Terms = v.InferOutput<typeof terms>;
 
 function parse(texts: string[]): Request[] {
-  return texts.flatMap((text) => request.safeParse(parseJson(text)).data ?? []);
+  return texts.flatMap((text) => readShape(request, parseJson(text)) ?? []);
 }
 
 function openPaths(files: Files): string[] {

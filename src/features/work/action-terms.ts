@@ -1,5 +1,6 @@
 // An approval is for the action as it was asked for and shown. If its settings have changed since, nothing runs.
 import { isDeepStrictEqual } from 'node:util';
+import * as v from 'valibot';
 import { Refusal } from '../../base/text/refusal.ts';
 import type { Home } from '../../kernel/home/home.ts';
 import { parseSettings, SETTINGS_FILE } from '../../kernel/settings/parse.ts';
@@ -7,7 +8,7 @@ import { openPath, type Request, type Terms, terms } from './action-requests.ts'
 import type { Action } from './settings.ts';
 
 export function termsOf(action: Action): Terms {
-  return terms.parse(action);
+  return v.parse(terms, action);
 }
 
 /**
@@ -30,7 +31,7 @@ export function describeChange(
   now?: Action,
 ): string | undefined {
   if (!asked || !now) return `The action ${name} that ${id} asked for is not in the settings.`;
-  const fields = Object.keys(terms.shape) as (keyof Terms)[];
+  const fields = Object.keys(terms.entries) as (keyof Terms)[];
   const changed = fields.filter((field) => !isDeepStrictEqual(asked[field], now[field]));
   return changed.length > 0 ? `actions.${name} has changed since ${id} was made (${changed.join(', ')}).` : undefined;
 }

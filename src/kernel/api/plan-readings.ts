@@ -1,8 +1,9 @@
 // The last reading of each plan, which is a subscription with limits on its use in windows of time. Readings are kept
 // beside the homes' states, so that all homes on one login share it.
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import * as v from 'valibot';
 import { readJson, removeAll, writeWhole } from '../../base/files/files.ts';
+import { finiteNumber, readShape } from '../../base/files/shapes.ts';
 import { relative } from '../../base/time/time.ts';
 import { isCurrent, nameOfWindow, type PlanWindow, percent } from '../budget/plan-windows.ts';
 import type { Home } from '../home/home.ts';
@@ -12,16 +13,16 @@ import type { Engine } from './engine.ts';
 const LONGEST_WINDOW = 32 * 24 * 60;
 const MOST_WINDOWS = 12;
 
-const window = z.object({
-  minutes: z.number().check(z.positive(), z.lte(LONGEST_WINDOW)),
-  model: z.optional(z.string().check(z.regex(/^[a-z]{1,20}$/))),
-  used: z.number().check(z.nonnegative()),
-  resetsAt: z.number(),
-  isPaid: z.optional(z.boolean()),
+const window = v.object({
+  minutes: v.pipe(finiteNumber, v.gtValue(0), v.maxValue(LONGEST_WINDOW)),
+  model: v.optional(v.pipe(v.string(), v.regex(/^[a-z]{1,20}$/))),
+  used: v.pipe(finiteNumber, v.minValue(0)),
+  resetsAt: finiteNumber,
+  isPaid: v.optional(v.boolean()),
 });
 
-const reading = z.object({ at: z.number(), windows: z.array(window) });
-export type PlanReading = z.infer<typeof reading>;
+const reading = v.object({ at: finiteNumber, windows: v.array(window) });
+export type PlanReading = v.InferOutput<typeof reading>;
 
 type Subscriber = Pick<Engine, 'home' | 'model' | 'plan'>;
 
@@ -30,7 +31,7 @@ function fileOf({ home, plan }: Subscriber): string | undefined {
   return login && join(stateRoot(home.runtime), 'plans', `${login}.json`);
 }
 
-const readFile = (file: string | undefined) => (file ? reading.safeParse(readJson(file)).data : undefined);
+const readFile = (file: string | undefined) => (file ? readShape(reading, readJson(file)) : undefined);
 
 /**
  * The last reading, with only the windows that are still open and bind this engine's model. Undefined if there are
@@ -51,7 +52,7 @@ export function readPlan(engine: Subscriber): PlanReading | undefined {
 export function notePlan(engine: Subscriber, reported: PlanWindow[]): void {
   const file = fileOf(engine);
   const now = engine.home.now();
-  const fresh = reported.filter((each) => window.safeParse(each).success && isCurrent(each, now));
+  const fresh = reported.filter((each) => v.is(window, each) && isCurrent(each, now));
   if (!file || fresh.length === 0) return;
   const old = readFile(file)?.windows.filter((each) => isCurrent(each, now)) ?? [];
   const inOrder = [...old, ...fresh, ...old.filter(({ isPaid }) => isPaid)];

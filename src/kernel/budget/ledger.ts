@@ -1,8 +1,9 @@
 // The ledger is the record of every wake and every cost: `ledger/DATE.jsonl` in the home, one JSON row a line. Only the
 // runtime writes it, and only by appending. This file defines the rows, and reads them back.
 
-import * as z from 'zod/mini';
+import * as v from 'valibot';
 import { parseJson } from '../../base/files/files.ts';
+import { finiteNumber, integer, readShape } from '../../base/files/shapes.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { oneLine } from '../../base/text/text.ts';
 import { addDays, localDate } from '../../base/time/time.ts';
@@ -11,10 +12,13 @@ import { KERNEL_PATHS } from '../home/paths.ts';
 import { recordsBackwards } from '../home/record-order.ts';
 import type { Transaction } from '../home/transaction.ts';
 
-export const instant = z.string().check(z.refine((text) => !Number.isNaN(Date.parse(text))));
-const quantity = z.number().check(z.gte(0));
-export const wakeId = z.string().check(z.regex(/^\d{8}-\d{4}-[0-9a-f]{4}$/));
-const amounts = z.object({ usd: quantity, tokens: quantity, minutes: quantity, wakes: quantity });
+export const instant = v.pipe(
+  v.string(),
+  v.check((text) => !Number.isNaN(Date.parse(text))),
+);
+const quantity = v.pipe(finiteNumber, v.minValue(0));
+export const wakeId = v.pipe(v.string(), v.regex(/^\d{8}-\d{4}-[0-9a-f]{4}$/));
+const amounts = v.object({ usd: quantity, tokens: quantity, minutes: quantity, wakes: quantity });
 
 /**
  * Who a wake is for, which decides how much of the day's caps it may use.
@@ -23,114 +27,114 @@ const amounts = z.object({ usd: quantity, tokens: quantity, minutes: quantity, w
  * - `night`: the daily upkeep, which has a share of its own. May use all that is left.
  * - `owner`: started by the owner's command. May use all that is left.
  */
-export const purpose = z.enum(['self', 'answer', 'night', 'owner']);
+export const purpose = v.picklist(['self', 'answer', 'night', 'owner']);
 
-export const startRow = z.object({
-  event: z.literal('start'),
+export const startRow = v.object({
+  event: v.literal('start'),
   id: wakeId,
   at: instant,
   /** The name of its `Kind`. */
-  kind: z.string(),
+  kind: v.string(),
   /** How much of the agent's self the wake loaded: see `Depth`. */
-  depth: z.optional(z.enum(['slice', 'whole'])),
+  depth: v.optional(v.picklist(['slice', 'whole'])),
   /** What the wake is about, in a form that its kind defines: the `subject` of its `Assignment`. */
-  subject: z.optional(z.string()),
+  subject: v.optional(v.string()),
   /** The wake that started this one, and whose reservation this one spends. */
-  parent: z.optional(wakeId),
+  parent: v.optional(wakeId),
   /** The number of the side slot in which the wake runs. Absent for the writer's slot. See `records/slots.ts`. */
-  seat: z.optional(z.int().check(z.gte(1), z.lte(99))),
+  seat: v.optional(v.pipe(integer, v.minValue(1), v.maxValue(99))),
   /** The id of the `PrivateFolder` in which the wake runs, if any. All that it reads, says and writes stays there. */
-  vault: z.optional(z.string()),
+  vault: v.optional(v.string()),
   purpose,
   /** Why the agent woke, in words. */
-  cause: z.string(),
-  engine: z.string(),
+  cause: v.string(),
+  engine: v.string(),
   /** Which of the home's engines ran the wake, by the id that an `Outage` also uses. */
-  engineId: z.optional(z.string()),
-  model: z.nullable(z.string()),
+  engineId: v.optional(v.string()),
+  model: v.nullable(v.string()),
   /** When the engine reports its cost: as it runs, only at the end, or never. */
-  metering: z.enum(['live', 'final', 'none']),
+  metering: v.picklist(['live', 'final', 'none']),
   /** The commit that the wake's desk began from. */
-  base: z.string(),
+  base: v.string(),
   /** The most that the wake may use. This counts against the caps until the end row is written. */
   reserved: amounts,
 });
 
 /** The git state of a workspace: a folder outside the home, such as a project's clone, in which wakes work. */
-const workspaceState = z.object({
-  branch: z.nullable(z.string()),
-  head: z.nullable(z.string()),
+const workspaceState = v.object({
+  branch: v.nullable(v.string()),
+  head: v.nullable(v.string()),
   /** How many paths are uncommitted, and how many commits no remote is known to have. */
   dirty: quantity,
   unpushed: quantity,
   /** Changes whenever the fields above do, any branch moves, or the content of an uncommitted file changes. */
-  fingerprint: z.string(),
+  fingerprint: v.string(),
 });
 
-const workspaceChange = z.object({
-  name: z.string(),
-  before: z.nullable(workspaceState),
-  after: z.nullable(workspaceState),
-  changed: z.boolean(),
+const workspaceChange = v.object({
+  name: v.string(),
+  before: v.nullable(workspaceState),
+  after: v.nullable(workspaceState),
+  changed: v.boolean(),
 });
 
-const endRow = z.object({
-  event: z.literal('end'),
+const endRow = v.object({
+  event: v.literal('end'),
   id: wakeId,
   at: instant,
-  outcome: z.enum(['done', 'failed', 'timeout', 'interrupted', 'limited', 'needs-login']),
-  reason: z.nullable(z.string()),
-  summary: z.string(),
+  outcome: v.picklist(['done', 'failed', 'timeout', 'interrupted', 'limited', 'needs-login']),
+  reason: v.nullable(v.string()),
+  summary: v.string(),
   /** What the wake is known to have used. Null is unknown. */
-  usage: z.object({ usd: z.nullable(quantity), tokens: z.nullable(quantity) }),
+  usage: v.object({ usd: v.nullable(quantity), tokens: v.nullable(quantity) }),
   /** What counts against the caps. */
   charged: amounts,
   /** How many files landed. */
   landed: quantity,
-  held: z.array(z.object({ id: z.string(), path: z.string(), reason: z.string() })),
-  notes: z.array(z.string()),
+  held: v.array(v.object({ id: v.string(), path: v.string(), reason: v.string() })),
+  notes: v.array(v.string()),
   /** The notes that say a tool was denied or missing. */
-  troubles: z.optional(z.array(z.string())),
+  troubles: v.optional(v.array(v.string())),
   /** Each workspace's state before and after the wake. */
-  workspaces: z.optional(z.array(workspaceChange)),
+  workspaces: v.optional(v.array(workspaceChange)),
   /** The hosts that the wake reached through the sandbox's proxy. */
-  hosts: z.optional(z.array(z.string())),
-  nextWakeAt: z.nullable(instant),
+  hosts: v.optional(v.array(v.string())),
+  nextWakeAt: v.nullable(instant),
 });
 
 /** The owner has reverted the wake with this id. */
-const undoRow = z.object({ event: z.literal('undo'), id: wakeId, at: instant });
+const undoRow = v.object({ event: v.literal('undo'), id: wakeId, at: instant });
 /**
  * An outside cost: money that was not spent through an engine. An amount below zero is the owner's correction. `by` is
  * the id of the wake or the request that booked it, or `owner`.
  */
-const spendRow = z.object({
-  event: z.literal('spend'),
+const spendRow = v.object({
+  event: v.literal('spend'),
   at: instant,
-  usd: z.number(),
-  what: z.string(),
-  by: z.string(),
+  usd: finiteNumber,
+  what: v.string(),
+  by: v.string(),
 });
-const row = z.discriminatedUnion('event', [startRow, endRow, undoRow, spendRow]);
+const row = v.variant('event', [startRow, endRow, undoRow, spendRow]);
 
 /** A figure for each of the four things that the budget caps. */
-export type Amounts = z.infer<typeof amounts>;
-export type Purpose = z.infer<typeof purpose>;
+export type Amounts = v.InferOutput<typeof amounts>;
+export type Purpose = v.InferOutput<typeof purpose>;
 /**
  * The row that is committed before a wake's engine starts: what the wake is, and the budget reserved for it. The kernel
  * passes this row around as the wake itself, usually under the name `wake`. Until the wake lands, a copy is in the
  * schedule's `open`, where recovery finds it after a crash.
  */
-export type StartRow = z.infer<typeof startRow>;
+export type StartRow = v.InferOutput<typeof startRow>;
 /**
  * The row that is committed when a wake lands, in the same commit as its files: how it ended, what it cost, and what
  * landed or was held. The row has the id of the wake's `StartRow`, and its `charged` replaces that row's `reserved` in
  * the budget.
  */
-export type EndRow = z.infer<typeof endRow>;
-export type SpendRow = z.infer<typeof spendRow>;
-export type WorkspaceState = z.infer<typeof workspaceState>;
-export type WorkspaceChange = z.infer<typeof workspaceChange>;
+export type EndRow = v.InferOutput<typeof endRow>;
+export type SpendRow = v.InferOutput<typeof spendRow>;
+export type WorkspaceState = v.InferOutput<typeof workspaceState>;
+export type WorkspaceChange = v.InferOutput<typeof workspaceChange>;
 export type Usage = EndRow['usage'];
 export type Metering = StartRow['metering'];
 
@@ -185,7 +189,7 @@ export function ledgerPath(id: string): string {
   return dayPath(dateOf(id));
 }
 
-export function appendRow(tx: Transaction, entry: z.infer<typeof row>): void {
+export function appendRow(tx: Transaction, entry: v.InferOutput<typeof row>): void {
   const path = entry.event === 'spend' ? dayPath(tx.home.today()) : ledgerPath(entry.id);
   tx.as(KERNEL_PATHS).append(path, `${JSON.stringify(entry)}\n`);
 }
@@ -195,11 +199,11 @@ export function ledgerDates(files: Files): string[] {
 }
 
 /** Parsed rows by their text. One command reads today's file several times, and between reads the file only grows. */
-const parsed = new Map<string, z.infer<typeof row> | undefined>();
+const parsed = new Map<string, v.InferOutput<typeof row> | undefined>();
 
-function readRow(line: string): z.infer<typeof row> | undefined {
+function readRow(line: string): v.InferOutput<typeof row> | undefined {
   if (parsed.size > 1000) parsed.clear();
-  if (!parsed.has(line)) parsed.set(line, row.safeParse(parseJson(line)).data);
+  if (!parsed.has(line)) parsed.set(line, readShape(row, parseJson(line)));
   return parsed.get(line);
 }
 
@@ -240,9 +244,7 @@ export function recentWakes(files: Files, count: number): WakeRecord[] {
 }
 
 export function wakeById(files: Files, id: string): WakeRecord | undefined {
-  return wakeId.safeParse(id).success
-    ? readDay(files, dateOf(id)).wakes.find((wake) => wake.start.id === id)
-    : undefined;
+  return v.is(wakeId, id) ? readDay(files, dateOf(id)).wakes.find((wake) => wake.start.id === id) : undefined;
 }
 
 /** The wakes and outside costs from an instant on, oldest first. Days that a wrong clock put in the future are left out. */
@@ -289,7 +291,7 @@ export function lastEnded(files: Files): EndRow | undefined {
 export function findWake(files: Files, name: string): WakeRecord {
   const exact = wakeById(files, name);
   if (exact) return exact;
-  if (name.length >= 4 && !wakeId.safeParse(name).success) {
+  if (name.length >= 4 && !v.is(wakeId, name)) {
     for (const wake of wakesBackwards(files))
       if (name === 'last' ? isMainWake(wake.start) : wake.start.id.endsWith(name)) return wake;
   }

@@ -1,5 +1,6 @@
 // Reads, writes and describes the files in `directives/`.
 
+import { readShape } from '../../base/files/shapes.ts';
 import { type Fields, parseFlag, readDocument, textField, writeDocument } from '../../base/text/document.ts';
 import { overLimit } from '../../base/text/quantity.ts';
 import { Refusal } from '../../base/text/refusal.ts';
@@ -139,7 +140,7 @@ function parseDirective(id: string, source: string): Directive {
     repeats: textField(fields, 'repeats') ?? null,
     check: textField(fields, 'check') || null,
     claim: readClaim(fields.claim),
-    source: sourceShape.safeParse(fields.source).data,
+    source: readShape(sourceShape, fields.source),
     text: document.body,
   };
 }

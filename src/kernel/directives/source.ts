@@ -1,20 +1,20 @@
-import * as z from 'zod/mini';
+import * as v from 'valibot';
 
 /** Where the words of a directive or a suggestion come from. */
-export const source = z.object({
+export const source = v.object({
   /** The id of the owner's message, or of the conversation in which the words were said. */
-  message: z.string(),
+  message: v.string(),
   /** The paragraph around the words, which a briefing shows for their meaning. */
-  paragraph: z.optional(z.string()),
+  paragraph: v.optional(v.string()),
   /** The name of the recurring job to which the message was addressed, if any. */
-  routine: z.optional(z.string()),
+  routine: v.optional(v.string()),
   /** The words come from an engine's own record of a talk, so the runtime did not see the owner type them. */
-  isUnvouched: z.optional(z.literal(true)),
+  isUnvouched: v.optional(v.literal(true)),
   /** The id of the wake that filed the words. */
-  filedBy: z.optional(z.string()),
+  filedBy: v.optional(v.string()),
 });
 
-export type Source = z.infer<typeof source>;
+export type Source = v.InferOutput<typeof source>;
 
 const CONVERSATION_ID = /^C-[0-9a-f]{8}$/;
 

@@ -1,7 +1,9 @@
 // The order in which records were written. A setback is a moment at which the clock went back, and dates give the order
 // only between two of those. `setbacks.ts` finds and records them.
-import * as z from 'zod/mini';
+
+import * as v from 'valibot';
 import { parseJson } from '../../base/files/files.ts';
+import { dictionary, finiteNumber, readShape } from '../../base/files/shapes.ts';
 import { byteLength } from '../../base/text/text.ts';
 import type { Files } from './home.ts';
 
@@ -9,19 +11,19 @@ export const SETBACKS_FILE = 'ledger/setbacks.jsonl';
 /** A file of one day's records, in any folder. */
 export const DATED_FILE = /(?<![^/])(\d{4}-\d\d-\d\d)\.(?:md|jsonl)$/;
 
-const setback = z.object({
+const setback = v.object({
   /** The last commit before the clock went back. */
-  commit: z.string(),
+  commit: v.string(),
   /** Until the next setback, nothing was written to the file of an earlier day than this. */
-  date: z.string(),
+  date: v.string(),
   /**
    * The size of each record file at that commit. Leaves out the files of earlier days, and sizes that an earlier
    * setback gives.
    */
-  sizes: z.record(z.string(), z.number()),
+  sizes: dictionary(finiteNumber),
 });
 
-export type Setback = z.infer<typeof setback>;
+export type Setback = v.InferOutput<typeof setback>;
 
 let parsed = { text: '', setbacks: [] as Setback[] };
 
@@ -29,7 +31,7 @@ let parsed = { text: '', setbacks: [] as Setback[] };
 export function readSetbacks(files: Files): Setback[] {
   const text = files.text(SETBACKS_FILE) ?? '';
   if (text !== parsed.text)
-    parsed = { text, setbacks: text.split('\n').flatMap((line) => setback.safeParse(parseJson(line)).data ?? []) };
+    parsed = { text, setbacks: text.split('\n').flatMap((line) => readShape(setback, parseJson(line)) ?? []) };
   return parsed.setbacks;
 }
 

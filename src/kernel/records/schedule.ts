@@ -1,7 +1,8 @@
 // The stored schedule: its shape, and how it is read, written and restored. `chain.ts` decides what goes into it.
 
-import * as z from 'zod/mini';
+import * as v from 'valibot';
 import { parseJson } from '../../base/files/files.ts';
+import { finiteNumber, readShape } from '../../base/files/shapes.ts';
 import { Refusal } from '../../base/text/refusal.ts';
 import { iso } from '../../base/time/time.ts';
 import { instant, purpose, startRow } from '../budget/ledger.ts';
@@ -11,15 +12,15 @@ import type { Transaction } from '../home/transaction.ts';
 
 export const SCHEDULE_FILE = 'ledger/schedule.json';
 
-const outage = z.object({
-  engine: z.string(),
-  kind: z.enum(['limited', 'needs-login']),
+const outage = v.object({
+  engine: v.string(),
+  kind: v.picklist(['limited', 'needs-login']),
   until: instant,
-  reason: z.string(),
+  reason: v.string(),
   /** How many tries in a row have ended in an outage. */
-  tries: z.number(),
+  tries: finiteNumber,
   /** The runtime, and not the engine, stopped the wake, so as to buy no extra usage. */
-  isUnpaid: z.optional(z.boolean()),
+  isUnpaid: v.optional(v.boolean()),
 });
 
 /**
@@ -27,31 +28,31 @@ const outage = z.object({
  * engine. Until `until`, wakes go to the next engine in line. When every engine has an outage, the schedule gets a
  * `block`.
  */
-export type Outage = z.infer<typeof outage>;
+export type Outage = v.InferOutput<typeof outage>;
 
-const shape = z.looseObject({
+const shape = v.looseObject({
   /** The chain's next wake. Null means that the agent sleeps until something arrives. */
-  next: z.nullable(z.object({ at: instant, cause: z.string(), purpose })),
+  next: v.nullable(v.object({ at: instant, cause: v.string(), purpose })),
   /** Wakes in a row that changed nothing. One that only wrote in the journal counts for less. */
-  idle: z.number(),
+  idle: finiteNumber,
   /** Wakes in a row that did not finish. */
-  failures: z.number(),
+  failures: finiteNumber,
   /** Why the chain waits: a failure, or an outage of every engine that it has. */
-  block: z.nullable(
-    z.object({ kind: z.enum(['limited', 'needs-login', 'transient']), until: instant, reason: z.string() }),
+  block: v.nullable(
+    v.object({ kind: v.picklist(['limited', 'needs-login', 'transient']), until: instant, reason: v.string() }),
   ),
-  outages: z.optional(z.array(outage)),
-  paused: z.nullable(z.object({ at: instant })),
+  outages: v.optional(v.array(outage)),
+  paused: v.nullable(v.object({ at: instant })),
   /** When the owner asked the daemon for a wake that has yet to start. */
-  asked: z.optional(instant),
+  asked: v.optional(instant),
   /** When the last wake of the chain landed. */
-  lastWake: z.optional(instant),
+  lastWake: v.optional(instant),
   /** The clock time that a wake asked for with the `next` tool. It is kept even if other wakes come before it. */
-  appointed: z.optional(instant),
+  appointed: v.optional(instant),
   /** Wakes that hold a reservation and have not landed. */
-  open: z.array(startRow),
+  open: v.array(startRow),
   /** The keys of the triggers that a wake has been shown, and that therefore wake the agent no more. */
-  seen: z.array(z.string()),
+  seen: v.array(v.string()),
 });
 
 /**
@@ -59,14 +60,14 @@ const shape = z.looseObject({
  * wake's reservation and its landing each rewrite the file, in the same commit as their ledger row. The file is in the
  * home, so a clone carries on from it.
  */
-export type Schedule = z.infer<typeof shape>;
+export type Schedule = v.InferOutput<typeof shape>;
 
 export function emptySchedule(): Schedule {
   return { next: null, idle: 0, failures: 0, block: null, paused: null, open: [], seen: [] };
 }
 
 function parseSchedule(text: string | undefined): Schedule | undefined {
-  return shape.safeParse(parseJson(text ?? '')).data;
+  return readShape(shape, parseJson(text ?? ''));
 }
 
 /** Undefined if the file is missing or damaged. */
