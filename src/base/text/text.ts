@@ -1,15 +1,21 @@
 // Decodes, shortens, quotes and lays out plain text.
 
 import { isUtf8 } from 'node:buffer';
-import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { createRequire } from 'node:module';
 import { distance } from 'fastest-levenshtein';
+
+function encodings(): typeof import('@exodus/bytes/encoding-lite.js') {
+  return createRequire(import.meta.url)('@exodus/bytes/encoding-lite.js');
+}
 
 /**
  * Text as editors save it: UTF-8 with or without a byte order mark, UTF-16 with one, Windows-1252, any line ending.
  * Node's validator chooses between the two that have no mark, since detectors that guess misread short UTF-8.
+ * The library for the other encodings is slow to load, so UTF-8 is left to Node.
  */
 export function decodeText(bytes: Buffer): string {
-  return legacyHookDecode(bytes, isUtf8(bytes) ? 'utf-8' : 'windows-1252').replace(/\r\n?/g, '\n');
+  const text = isUtf8(bytes) ? new TextDecoder().decode(bytes) : encodings().legacyHookDecode(bytes, 'windows-1252');
+  return text.replace(/\r\n?/g, '\n');
 }
 
 /** Drops blank lines around a text and keeps the first line's indent. */
