@@ -54,8 +54,9 @@ export function parseSize(text: string): number | undefined {
   return Math.round(Number(match[1]) * (unit === 'k' ? KB : unit === 'm' ? MB : 1));
 }
 
+/** `1,234,567`. Not by `toLocaleString`, whose first call loads the locale's tables. */
 export function formatCount(count: number): string {
-  return (Math.round(count) || 0).toLocaleString('en-US');
+  return String(Math.round(count) || 0).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
 export function plural(count: number, noun: string): string {
