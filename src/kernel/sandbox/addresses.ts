@@ -47,17 +47,22 @@ const PRIVATE_IPV4 = [
 const throughNat64 = ({ host, bits = 32 }: NetworkEntry) => ({ host: `64:ff9b::${host}`, bits: 96 + bits });
 
 /** Teredo and 6to4 wrap an IPv4 address of any kind. */
-const PRIVATE = rangesOf([
-  ...parseEntries([...PRIVATE_IPV4, '2001::/32', '2002::/16']),
-  ...parseEntries(PRIVATE_IPV4).map(throughNat64),
-]);
+const privateRanges = () =>
+  rangesOf([
+    ...parseEntries([...PRIVATE_IPV4, '2001::/32', '2002::/16']),
+    ...parseEntries(PRIVATE_IPV4).map(throughNat64),
+  ]);
 
 /** Every address that is routed on the internet. A BlockList matches `::ffff:10.0.0.1` by its IPv4 rules. */
-const ROUTED = rangesOf(parseEntries(['0.0.0.0/0', '2000::/3', '64:ff9b::/96']));
+const routedRanges = () => rangesOf(parseEntries(['0.0.0.0/0', '2000::/3', '64:ff9b::/96']));
+
+/** Built at the first use, since parsing an IPv6 address compiles a large pattern, which few commands need. */
+let fixed: { routed: BlockList; private: BlockList } | undefined;
 
 export function isPublic(address: string, local: string[] = []): boolean {
   const isIn = (ranges: BlockList) => ranges.check(address, family(address));
-  return isIn(ROUTED) && !isIn(PRIVATE) && !isIn(rangesOf(parseEntries(local)));
+  fixed ??= { routed: routedRanges(), private: privateRanges() };
+  return isIn(fixed.routed) && !isIn(fixed.private) && !isIn(rangesOf(parseEntries(local)));
 }
 
 export function isLoopback(host: string): boolean {
