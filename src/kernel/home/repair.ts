@@ -4,7 +4,6 @@
 import { hash } from 'node:crypto';
 import { mkdirSync, readdirSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { inflateSync } from 'node:zlib';
 import {
   appendJsonLine,
   listFolder,
@@ -119,7 +118,7 @@ function mendPackedRefs(repository: Repository): string[] {
 
 function isLooseObjectWhole(path: string, id: string): boolean {
   try {
-    return hash('sha1', inflateSync(readBytes(path) ?? '')) === id;
+    return hash('sha1', process.getBuiltinModule('node:zlib').inflateSync(readBytes(path) ?? '')) === id;
   } catch {
     return false;
   }

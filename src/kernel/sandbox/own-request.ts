@@ -1,7 +1,6 @@
 // The runtime's own requests, which go through the owner's proxy. Not with fetch, which heeds none on Node 22.18, and adds
 // a good deal to the idle daemon's memory.
 import type { ClientRequest, IncomingMessage, RequestOptions } from 'node:http';
-import { Agent } from 'node:https';
 import type { Environment } from '../../base/git/owners-git.ts';
 import { formatTarget, targetOf } from './addresses.ts';
 import { ownersProxy } from './routes.ts';
@@ -31,6 +30,7 @@ async function begin(env: Environment, url: URL, options: Omit<Request, 'body'>)
       ? error
       : Object.assign(error, { code: `the proxy: ${error.code ?? error.message}` });
   });
+  const { Agent } = await import('node:https');
   return senderFor(url)(url, { ...options, agent: new Agent({ socket } as object) });
 }
 

@@ -1,6 +1,5 @@
 // What the proxy and the relay both do with connections.
 import type { RequestOptions } from 'node:http';
-import https from 'node:https';
 import { isIP } from 'node:net';
 import type { Duplex } from 'node:stream';
 
@@ -27,7 +26,7 @@ export const isHttp = ({ protocol }: URL) => /^https?:$/.test(protocol);
 export const http = process.getBuiltinModule('node:http');
 
 export function senderFor({ protocol }: Pick<URL, 'protocol'>) {
-  return protocol === 'https:' ? https.request : http.request;
+  return protocol === 'https:' ? process.getBuiltinModule('node:https').request : http.request;
 }
 
 /** The request options that connect to an HTTP or HTTPS proxy, and the function that sends such a request. */
