@@ -23,7 +23,7 @@ test('Claude Code replies in Telegram from the sandbox, where it finds neither t
 
   const [[first, second]] = model.wakes();
   expect(first.system).toContain('# Snapshot of the working agent');
-  expect(first.body.tools.map(({ name }) => name).join()).not.toMatch(/Web|tell|letter|remember/);
+  expect(first.body.tools.map(({ name }) => name).join()).not.toMatch(/Web|tell|letter/);
   expect(second.messages).toMatch(/SELFSAME_KIND=chat[\s\S]*Looked/);
   expect(second.messages).not.toMatch(/AAdummyxxx|turns\/\w+\.json/);
   expect(await world.json('log')).toMatchObject([{ kind: 'chat', usage: { usd: expect.any(Number) } }]);

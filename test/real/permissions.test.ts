@@ -42,7 +42,7 @@ test('a folder that the owner made read-only holds the change, and blocks nothin
   await world.ok('send', 'Still works');
 });
 
-test('a file that cannot be read is named, and a home that cannot be read is an alert', async () => {
+test('a file that cannot be read is named, and an inbox that cannot be read is an alert', async () => {
   const hook = await listener();
   const world = await ordinaryUser({ 'alerts.webhook': hook.url });
   for (const path of ['inbox/note.md', 'scratch.txt']) {
@@ -54,7 +54,7 @@ test('a file that cannot be read is named, and a home that cannot be read is an 
   expect(await world.ok('status')).toContain('scratch.txt was not committed: it cannot be read');
 
   chmodSync(world.path('inbox'), 0);
-  expect(await world.refused('watchdog')).toContain('The home cannot be read');
+  expect(await world.refused('watchdog')).toMatch(/failed while looking for reasons to wake: EACCES.*inbox/);
   expect(hook.requests).toHaveLength(1);
 });
 
