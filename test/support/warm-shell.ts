@@ -33,8 +33,12 @@ function answer(socket) {
 const server = createServer({ noDelay: true }, answer).unref();
 if (IS_WARM) await once(server.listen(0, '127.0.0.1'), 'listening');
 
-/** Defines a shell function `selfsame`. `command selfsame` still starts the program on the wake's PATH. */
-export function warmFunction(bash) {
+/**
+ * Defines a shell function `selfsame`. `command selfsame` still starts the program on the wake's PATH, and so does the
+ * function while the file `blockedFile` says that this process cannot answer.
+ */
+export function warmFunction(bash, blockedFile) {
   const call = [bash, join(import.meta.dirname, 'warm-call.sh'), String(server.address().port), TOKEN];
-  return `selfsame() { ${call.map(shellQuote).join(' ')} "$@"; }`;
+  const warm = call.map(shellQuote).join(' ');
+  return `selfsame() { if [ -e ${shellQuote(blockedFile)} ]; then command selfsame "$@"; else ${warm} "$@"; fi; }`;
 }

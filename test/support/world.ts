@@ -214,7 +214,10 @@ export class World {
   script(text) {
     const pause = 'pause() { : > "$OUT/$1.here"; while [ ! -e "$OUT/$1.go" ]; do sleep 0.05; done; }';
     // Nothing in a sandbox can reach a warm process.
-    const selfsame = this.isWarm && !existsSync(join(this.bin, 'bwrap')) ? warmFunction(join(this.bin, 'bash')) : '';
+    const selfsame =
+      this.isWarm && !existsSync(join(this.bin, 'bwrap'))
+        ? warmFunction(join(this.bin, 'bash'), join(this.root, 'blocked'))
+        : '';
     const head = `OUT='${this.out}'\n${pause}\n${selfsame}\necho "$SELFSAME_WAKE" >> "$OUT/launches"\ncat > "$OUT/briefing"`;
     writeFileSync(join(this.root, 'saving'), `${head}\n${text}\n`);
     renameSync(join(this.root, 'saving'), join(this.root, 'agent.sh'));
@@ -259,7 +262,13 @@ export class World {
       maxBuffer: 2 ** 28,
       stdio: 'pipe',
     };
-    return execFileSync(program, args, options).trimEnd();
+    // This process waits for the script, so a wake that the script starts cannot be given warm commands.
+    writeFileSync(join(this.root, 'blocked'), '');
+    try {
+      return execFileSync(program, args, options).trimEnd();
+    } finally {
+      removeAll(join(this.root, 'blocked'));
+    }
   }
 
   /** Writes a file outside the home, by its path from the folder around it. */
