@@ -53,7 +53,9 @@ async function runJob(engineRun: EngineRun, meter: Meter): Promise<Ending> {
   const launcher = new Launcher(home, spec, engineRun.sandbox, run, progress);
   const { mark, seen } = engineRun;
   const ownersWords = () => (mark ? OWNERS_WORDS.collect(home, (wordsFor) => wordsFor(home, wake, seen)) : []);
-  const steering = new Steering({ mark, socket: launcher.socket, meter, ownersWords });
+  const ownersWordsOrThrow = () =>
+    mark ? OWNERS_WORDS.values(home).flatMap((wordsFor) => wordsFor(home, wake, seen)) : [];
+  const steering = new Steering({ mark, socket: launcher.socket, meter, ownersWords, ownersWordsOrThrow });
   const requests = requestHandler({ ...engineRun, meter, steering });
   const log = new RawLog((folder ?? home).state('logs'), wake.id, home.secrets());
   const onContact = contactRecorder(run);

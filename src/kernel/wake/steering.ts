@@ -37,8 +37,13 @@ interface Sources {
   mark: string | undefined;
   socket: string;
   meter: Pick<Meter, 'signal' | 'emit'>;
-  /** All that the owner has written since the briefing, whether or not the wake has had it. */
+  /**
+   * All that the owner has written since the briefing, whether or not the wake has had it. A feature that fails to list
+   * its part is passed over.
+   */
   ownersWords(): OwnersWord[];
+  /** As `ownersWords`, but throws if a feature fails. */
+  ownersWordsOrThrow(): OwnersWord[];
 }
 
 /** Holds the owner's new words and the runtime's warnings for one running wake, and hands each to the engine once. */
@@ -62,13 +67,13 @@ export class Steering implements Steerer {
     this.#warnings.push({ text, note });
   }
 
-  #waiting(): OwnersWord[] {
-    return this.#sources.ownersWords().filter(({ key }) => !this.#handed.has(key));
+  #waiting(words = this.#sources.ownersWords()): OwnersWord[] {
+    return words.filter(({ key }) => !this.#handed.has(key));
   }
 
-  /** Whether the model has yet to see a word of the owner's. */
+  /** Whether the model has yet to see a word of the owner's. This guards acts in the world, so it throws if it cannot tell. */
   get isBehind(): boolean {
-    return this.#isUnread || this.#waiting().length > 0;
+    return this.#isUnread || this.#waiting(this.#sources.ownersWordsOrThrow()).length > 0;
   }
 
   /** Takes as many waiting texts as fit in one message, and returns that message. Empty if none waits. */
@@ -100,7 +105,7 @@ export class Steering implements Steerer {
 
   beforeTool(): string {
     this.#isFetched = true;
-    return this.isBehind ? `${NOT_RUN}\n\n${this.#hand()}`.trim() : '';
+    return this.#isUnread || this.#waiting().length > 0 ? `${NOT_RUN}\n\n${this.#hand()}`.trim() : '';
   }
 
   afterTool(): string {

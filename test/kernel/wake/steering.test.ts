@@ -1,14 +1,20 @@
 import { expect, test } from 'vitest';
+import { WORK } from '../../../src/features/wakes/kinds.ts';
+import { systemRuntime } from '../../../src/features.ts';
+import { withFeature } from '../../../src/kernel/api/feature.ts';
+import { OWNERS_WORDS } from '../../../src/kernel/api/owners-words.ts';
+import { Home } from '../../../src/kernel/home/home.ts';
+import { wake } from '../../../src/kernel/wake/wake.ts';
 import { agent } from '../../support/world.ts';
 
 /** Runs a wake whose script pauses once, while the owner does something. */
 async function interrupt(world, script, meanwhile) {
   world.script(`pause working\n${script}`);
-  const wake = world.run(['--json', 'wake']);
+  const running = world.run(['--json', 'wake']);
   await world.paused('working');
   const said = await meanwhile();
   world.release('working');
-  return { said, ...JSON.parse((await wake).stdout) };
+  return { said, ...JSON.parse((await running).stdout) };
 }
 
 const hear = (name) => `selfsame log > /dev/null 2> "$OUT/${name}"`;
@@ -47,6 +53,24 @@ test('an action does not start until the wake has been shown what the owner has 
   await interrupt(world, script, () => world.ok('send', 'Do not publish the draft'));
   expect(world.left('refused')).toMatch(/not started[\s\S]*Do not publish the draft/);
   expect([world.left('early'), world.left('published')]).toEqual(['', 'ran\n']);
+});
+
+test("an action does not start while a feature fails to look for the owner's words, and other tools go on", async () => {
+  const world = await agent();
+  await world.ok('action', 'add', 'publish', '--', 'sh', '-c', `echo ran >> ${world.out}/published`);
+  world.script(
+    `selfsame action run publish 2> "$OUT/refused"; cat "$OUT/published" > "$OUT/early" 2> /dev/null; selfsame letter 'Still here.'`,
+  );
+  const fail = () => {
+    throw new Error('The inbox cannot be read.');
+  };
+  const broken = { name: 'broken', provides: [OWNERS_WORDS.provide(fail)] };
+  const home = Home.find(world.home, withFeature({ ...systemRuntime, env: world.env }, broken));
+  const { landed } = await wake(home, { kind: WORK, purpose: 'owner', cause: 'a test' });
+  expect(world.left('early')).toBe('');
+  expect(world.left('refused')).toContain('The inbox cannot be read.');
+  expect(landed.end).toMatchObject({ outcome: 'done', summary: 'Still here.' });
+  expect(landed.end.troubles).toEqual([expect.stringContaining('The feature "broken" failed')]);
 });
 
 test('long messages come in parts that a hook can carry, and each says where it stands whole', async () => {
