@@ -90,8 +90,6 @@ export function buildProgram(
     .option('-C <dir>', 'The home. If left out, the one around the current folder.')
     .option('--json', 'Print one JSON value on stdout.')
     .configureHelp({ showGlobalOptions: true, formatHelp })
-    .commandsGroup(TITLES.setup)
-    .helpCommand(!listsAll)
     .exitOverride();
   // A word after a group is a mistyped command, and not an argument of the default one.
   const defaults = (next?.startsWith('-') ?? true) ? ['list', 'sizes', 'status'] : [];
@@ -104,6 +102,8 @@ export function buildProgram(
       define(second ? command.command(second, { isDefault: defaults.includes(second) }) : command, operation, perform);
     }
   }
+  // Set last, since each group of commands would otherwise inherit this heading for its own `help`.
+  program.commandsGroup(TITLES.setup).helpCommand(!listsAll);
   // The parser's own `help` would take `all` for a mistyped command.
   if (listsAll)
     program
