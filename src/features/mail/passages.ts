@@ -34,7 +34,7 @@ const BLANK_LINE = /\n\s*\n/;
  * A key for comparing sentences that ignores case, spacing and punctuation. What is filed is always the owner's
  * spelling.
  */
-export function sentenceKey(text: string): string {
+function sentenceKey(text: string): string {
   return text
     .normalize('NFKC')
     .replace(BULLET, '')
@@ -42,7 +42,7 @@ export function sentenceKey(text: string): string {
     .replace(/(?<!\d)[.,]|[.,](?!\d)|(?![.,%])[\s\p{P}\p{C}`]/gu, '');
 }
 
-export const isLead = (sentence: string) => /[:：][*_]*$/.test(sentence);
+const isLead = (sentence: string) => /[:：][*_]*$/.test(sentence);
 
 const isSpacing = (gap: string) => gap.replace(BULLET, '').trim() === '';
 

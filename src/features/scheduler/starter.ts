@@ -9,7 +9,7 @@ import { shellQuote } from '../../base/text/text.ts';
 import type { Home, Runtime } from '../../kernel/home/home.ts';
 import { stateRoot } from '../../kernel/home/state-folder.ts';
 
-export const STARTER_FILE = 'start-selfsame.sh';
+const STARTER_FILE = 'start-selfsame.sh';
 /** Names a file of `export` lines for the script to read: those that a service's file or a cron line cannot hold. */
 export const VARIABLES_FILE = 'SELFSAME_VARIABLES';
 

@@ -143,7 +143,7 @@ export function countTransaction(repository: Repository, state: string): void {
   if (isCounted) writeCache(join(state, COUNT_FILE), count);
 }
 
-export function formerRoots(state: string): string[] {
+function formerRoots(state: string): string[] {
   return readJson<string[]>(join(state, FORMER_ROOTS_FILE)) ?? [];
 }
 

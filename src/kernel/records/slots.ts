@@ -27,7 +27,7 @@ export function deskAt(home: Home, slot: number): Desk {
 }
 
 /** The folder, in the state folder, that holds a slot's run folders. */
-export function runGroupOf(slot: number): 'wakes' | `wakes-${number}` {
+function runGroupOf(slot: number): 'wakes' | `wakes-${number}` {
   return slot === WRITER ? 'wakes' : `wakes-${slot}`;
 }
 

@@ -103,7 +103,7 @@ export function chooseEngine(home: Home, stored: Schedule, call: EngineRequest):
 }
 
 /** Asks the CLI how much of its plan is used, which calls no model. If it cannot say, the last reading is kept. */
-export async function askPlan(engine: Engine, sandbox: SandboxStatus, signal?: AbortSignal): Promise<void> {
+async function askPlan(engine: Engine, sandbox: SandboxStatus, signal?: AbortSignal): Promise<void> {
   const { home, plan } = engine;
   const age = home.now() - (readPlan(engine)?.at ?? Number.NEGATIVE_INFINITY);
   if (!plan?.ask || !plan.login() || (age >= 0 && age < READING_LIFETIME) || engine.obstacle()) return;

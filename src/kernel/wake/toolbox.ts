@@ -20,7 +20,7 @@ export interface WakeTool {
 
 /** The request over a wake's connection that the runtime answers with its `WakeTool`s. */
 export const LIST_TOOLS = 'list tools';
-export const OTHER_TOOL = 'other_tool';
+const OTHER_TOOL = 'other_tool';
 
 export async function fetchTools(socket: string): Promise<WakeTool[]> {
   return (await ask(socket, LIST_TOOLS, {})).data as WakeTool[];

@@ -89,7 +89,7 @@ function checkArrival(state: SimulationState, asked: AskedReminder, mail: Mail):
 }
 
 /** Checks the reminders in the outbox. Must run before the owner clears it. */
-export function checkReminders(state: SimulationState, home: Home): void {
+function checkReminders(state: SimulationState, home: Home): void {
   const { reminders } = state;
   const outbox = reminders.open.length > 0 ? listMail(home, 'outbox').filter(({ from }) => from === 'selfsame') : [];
   for (const asked of reminders.open) {
