@@ -85,7 +85,7 @@ class Consumption {
       tokens: Math.round(tokens),
       minutes: isLate ? wake.reserved.minutes - total.minutes + 0.01 : minutes,
     };
-    const isLive = state.plot.metering === 'live';
+    const isLive = state.scenario.metering === 'live';
     const wasOver = total.usd > wake.reserved.usd + 1e-9 || total.tokens > wake.reserved.tokens;
     if (isLive)
       check(state, 'caps', !wasOver, `Wake ${wake.id} made another request after it had passed its allowance.`);
@@ -133,7 +133,7 @@ async function work(job: Job, { simulator, takeFault }: AgentContext, launch: La
     `(scripted) I worked in wake ${id}. ${'This stands for what a model would hand over. '.repeat(12)}`.trim();
   await job.call('letter', { text: letter });
   state.lastLetter = letter;
-  await job.call('next', { duration: `${Math.round(state.plot.gap / SECOND)}s` });
+  await job.call('next', { duration: `${Math.round(state.scenario.gap / SECOND)}s` });
 }
 
 /** `minutes` is the usual length of a work wake. A kind with a short timeout, such as a dream, is a shorter job. */
@@ -143,7 +143,7 @@ function usualMinutes({ wake }: Job, { minutes }: Habits): number {
 
 async function act(job: Job, context: AgentContext, used: Consumption): Promise<Ending> {
   const { simulator, takeFault } = context;
-  const { plot } = simulator.state;
+  const { scenario } = simulator.state;
   const stopped: Ending = { outcome: 'failed', reason: 'It was stopped.' };
   if (takeFault('usage limit'))
     return {
@@ -155,7 +155,11 @@ async function act(job: Job, context: AgentContext, used: Consumption): Promise<
   const share = () => simulator.between(1 - SPREAD, 1 + SPREAD) / TURNS;
   const size = share();
   const length = share();
-  const usual = { usd: size * plot.usd, tokens: size * plot.tokens, minutes: length * usualMinutes(job, plot) };
+  const usual = {
+    usd: size * scenario.usd,
+    tokens: size * scenario.tokens,
+    minutes: length * usualMinutes(job, scenario),
+  };
   if (!(await used.turn(usual))) return stopped;
   await context.meanwhile();
   if (job.wake.kind === 'work') await setHalfOfReminders(job, simulator.state);
@@ -178,7 +182,7 @@ async function act(job: Job, context: AgentContext, used: Consumption): Promise<
 
 export function simulatedEngine(context: AgentContext): EngineDriver {
   const { state } = context.simulator;
-  const { metering, plan } = state.plot;
+  const { metering, plan } = state.scenario;
   const { subscription } = state;
   return {
     ...demoDriver(),

@@ -40,7 +40,7 @@ export async function askForReminder(context: JobContext, { state }: Simulator):
   const { reminders } = state;
   if (state.now < reminders.askAt) return;
   const number = ++reminders.asked;
-  const dice = seededRandom(`${state.plot.seed} reminder ${number}`);
+  const dice = seededRandom(`${state.scenario.seed} reminder ${number}`);
   const roll = (least: number, most: number) => least + Math.floor(dice() * (most - least + 1));
   const all = phrasings(state.now, context.home.settings.timezone, roll);
   const choice = roll(0, all.length - 1);

@@ -57,7 +57,7 @@ export function checkBriefing(state: SimulationState, { home, wake, briefing }: 
         has(words) || leftOut.includes(id),
         `${id} was neither in the briefing of ${wake.id}, nor named.`,
       );
-  const day = Math.max(0, Math.floor((state.now - state.plot.start) / DAY));
+  const day = Math.max(0, Math.floor((state.now - state.scenario.start) / DAY));
   state.briefings[day] = Math.max(state.briefings[day] ?? 0, byteLength(text));
 }
 
@@ -68,7 +68,7 @@ export function checkLandings(state: SimulationState, home: Home): void {
     check(state, 'chain', end, `Wake ${id} ran, and has no end in the ledger.`);
     if (!end) continue;
     count(state.outcomes, end.outcome);
-    if (state.plot.metering === 'live')
+    if (state.scenario.metering === 'live')
       check(state, 'caps', end.charged.usd >= usd - 1e-9, `Wake ${id} was charged less than it spent.`);
     for (const path of wrote) {
       const hasLanded = home.text(path)?.includes(id) && !path.startsWith('ledger/');
@@ -92,7 +92,7 @@ export function checkChain(state: SimulationState, home: Home, { next, inputs }:
   check(state, 'chain', gap <= longest, `The next wake is ${formatDuration(gap)} off.`);
   if (settings['night.at'] === 'off') return;
   const night = latestNight(home);
-  const since = state.now - (night ? Date.parse(night.startedAt) : state.plot.start);
+  const since = state.now - (night ? Date.parse(night.startedAt) : state.scenario.start);
   check(state, 'chain', since <= DAY + LEEWAY, `There has been no night since that of ${night?.id}.`);
   // A fold or a dream fails with its wake, which may be an injected fault.
   const failed = (night ? allSteps(night) : []).find(
@@ -102,7 +102,9 @@ export function checkChain(state: SimulationState, home: Home, { next, inputs }:
 }
 
 export function checkCaps(state: SimulationState, { settings }: Pick<Home, 'settings'>): void {
-  const binding = DIMENSIONS.filter((name) => state.plot.metering !== 'none' || name === 'wakes' || name === 'minutes');
+  const binding = DIMENSIONS.filter(
+    (name) => state.scenario.metering !== 'none' || name === 'wakes' || name === 'minutes',
+  );
   const months = new Map<string, number>();
   for (const [date, used] of Object.entries(state.used).slice(-40)) {
     for (const name of binding) {

@@ -31,18 +31,18 @@ function scaled(days: Days, factor: number, stopsOnDay: number | null): Forecast
   };
 }
 
-export function forecastOf({ plot, used }: SimulationState, { settings }: Pick<Home, 'settings'>): Forecast {
-  const cap = plot.metering === 'none' ? Number.POSITIVE_INFINITY : settings['budget.month.usd'];
+export function forecastOf({ scenario, used }: SimulationState, { settings }: Pick<Home, 'settings'>): Forecast {
+  const cap = scenario.metering === 'none' ? Number.POSITIVE_INFINITY : settings['budget.month.usd'];
   // The days after a stop, and those of the next month, would say nothing of the rate.
   const month: Days = [];
-  for (let day = 1; day <= Math.min(plot.days, MONTH_DAYS); day++) {
-    const today = used[localDate(plot.start + (day - 0.5) * DAY, settings.timezone)];
+  for (let day = 1; day <= Math.min(scenario.days, MONTH_DAYS); day++) {
+    const today = used[localDate(scenario.start + (day - 0.5) * DAY, settings.timezone)];
     if (today) month.push(today);
     if (tooLittle(cap - totalOf(month, 'usd'), cap, perWake(settings, WORK).usd)) return scaled(month, 1, day);
   }
   const all = Object.values(used);
-  const daysToCap = (plot.days * cap) / totalOf(all, 'usd');
+  const daysToCap = (scenario.days * cap) / totalOf(all, 'usd');
   return daysToCap < MONTH_DAYS
-    ? scaled(all, daysToCap / plot.days, Math.ceil(daysToCap))
-    : scaled(all, MONTH_DAYS / plot.days, null);
+    ? scaled(all, daysToCap / scenario.days, Math.ceil(daysToCap))
+    : scaled(all, MONTH_DAYS / scenario.days, null);
 }

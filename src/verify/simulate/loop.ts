@@ -25,7 +25,7 @@ const THOROUGH_EVERY = 30;
 
 function jumpClock(simulator: Simulator): void {
   const { state } = simulator;
-  if (!simulator.chance(state.plot.faultRate / 10)) return;
+  if (!simulator.chance(state.scenario.faultRate / 10)) return;
   const isBack = simulator.chance(0.5);
   count(state.faults, isBack ? 'clock put back' : 'clock jumps ahead');
   const before = state.now;
@@ -36,7 +36,7 @@ function jumpClock(simulator: Simulator): void {
 /** Runs the simulation to its end, or to its next crash. */
 export async function runSimulation(root: string, simulator: Simulator, onDay: () => void): Promise<void> {
   const { state } = simulator;
-  const end = state.plot.start + state.plot.days * DAY;
+  const end = state.scenario.start + state.scenario.days * DAY;
   let fault: string | undefined;
   const takeFault = (name: string) => {
     if (fault !== name) return false;
@@ -84,7 +84,7 @@ export async function runSimulation(root: string, simulator: Simulator, onDay: (
     const today = home.today();
     if (today !== state.checkedOn) {
       state.checkedOn = today;
-      await checkHome(state, home, Math.floor((state.now - state.plot.start) / DAY) % THOROUGH_EVERY === 0);
+      await checkHome(state, home, Math.floor((state.now - state.scenario.start) / DAY) % THOROUGH_EVERY === 0);
       onDay();
     }
     await askForReminder(context, simulator);
@@ -94,7 +94,7 @@ export async function runSimulation(root: string, simulator: Simulator, onDay: (
     check(state, 'chain', !blocked, `No wake can run: ${blocked?.text}`);
     const agenda = readAgenda(home, Boolean(blocked));
     const isNight = agenda.due[0]?.needsNoWake;
-    if (simulator.chance(state.plot.faultRate))
+    if (simulator.chance(state.scenario.faultRate))
       fault = isNight && simulator.chance(0.3) ? 'crash in the night' : simulator.pick(FAULTS);
 
     if (await doOneOf(agenda.due, context)) {

@@ -37,7 +37,7 @@ export async function visitIfDue(caller: Caller, simulator: Simulator): Promise<
   }
   if (simulator.chance(0.5)) await send(sentence());
   // More than a briefing's inbox holds.
-  if (simulator.chance(state.plot.faultRate / 2))
+  if (simulator.chance(state.scenario.faultRate / 2))
     for (let part = 0; part < 4; part++)
       await send(
         `${sentence()} `

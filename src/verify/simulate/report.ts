@@ -20,7 +20,7 @@ function briefingAround({ briefings }: SimulationState, day: number): number | n
 }
 
 export async function reportOn(state: SimulationState, home: Home): Promise<Reply> {
-  const { plot, broken, checks, outcomes, faults } = state;
+  const { scenario, broken, checks, outcomes, faults } = state;
   const { asked, setByAgent, rang } = state.reminders;
   const reminders = { asked, setByAgent, rang };
   const { live: _, ...rules } = state.rules;
@@ -29,9 +29,12 @@ export async function reportOn(state: SimulationState, home: Home): Promise<Repl
   const usd = totalOf(days, 'usd');
   const nights = [...nightsBackwards(home)].length;
   const forecast = forecastOf(state, home);
-  const briefing = { day30: plot.days > 30 ? briefingAround(state, 30) : null, last: briefingAround(state, plot.days) };
+  const briefing = {
+    day30: scenario.days > 30 ? briefingAround(state, 30) : null,
+    last: briefingAround(state, scenario.days),
+  };
   const commit = await home.repository.head();
-  const plan = state.subscription && sumUpSubscription(state.subscription, plot.days);
+  const plan = state.subscription && sumUpSubscription(state.subscription, scenario.days);
   const names = (Object.keys(PROMISES) as PromiseName[]).filter((name) => plan || name !== 'plan');
   const promises = names.map((name) => ({
     name,
@@ -39,13 +42,13 @@ export async function reportOn(state: SimulationState, home: Home): Promise<Repl
     broken: broken.filter(({ promise }) => promise === name).map(({ at, text }) => `${at.slice(0, 16)}: ${text}`),
   }));
 
-  const habits = `${formatUsd(plot.usd)}, ${plural(Math.round(plot.tokens), 'token')} and ${formatDuration(plot.minutes * MINUTE)} a wake, asking for the next in ${formatDuration(plot.gap)}`;
+  const habits = `${formatUsd(scenario.usd)}, ${plural(Math.round(scenario.tokens), 'token')} and ${formatDuration(scenario.minutes * MINUTE)} a wake, asking for the next in ${formatDuration(scenario.gap)}`;
   const capped = forecast.stopsOnDay ? `; budget.month.usd would stop it on day ${forecast.stopsOnDay}` : '';
   const sizes = `${formatCount(briefing.last ?? 0)} bytes${briefing.day30 ? `, and ${formatCount(briefing.day30)} at day 30` : ''}`;
   const summary = columns([
     [
       'Lived',
-      `${plural(plot.days, 'day')} with seed ${plot.seed}: ${plural(nights, 'night')}, ${plural(state.filed, 'directive')}, ${formatUsd(usd)}`,
+      `${plural(scenario.days, 'day')} with seed ${scenario.seed}: ${plural(nights, 'night')}, ${plural(state.filed, 'directive')}, ${formatUsd(usd)}`,
     ],
     ['Wakes', `${formatCount(wakes)}: ${listed(outcomes)}`],
     ['Reminders', `${reminders.asked} asked for, ${reminders.setByAgent} set by the agent, ${reminders.rang} rang`],
@@ -53,7 +56,7 @@ export async function reportOn(state: SimulationState, home: Home): Promise<Repl
     ['Faults', listed(faults) || 'none'],
     ...(plan ? [['Plan', plan.text]] : []),
     ['Briefing', sizes],
-    ['Assuming', `${habits}; metering ${plot.metering}`],
+    ['Assuming', `${habits}; metering ${scenario.metering}`],
     [
       'In 30 days',
       `${plural(forecast.wakes, 'wake')}, ${formatUsd(forecast.usd)}, ${forecast.hours} hours of engine time${capped}`,
@@ -69,8 +72,8 @@ export async function reportOn(state: SimulationState, home: Home): Promise<Repl
     ok,
     home: home.root,
     commit,
-    days: plot.days,
-    seed: plot.seed,
+    days: scenario.days,
+    seed: scenario.seed,
     wakes,
     usd,
     nights,
@@ -80,11 +83,11 @@ export async function reportOn(state: SimulationState, home: Home): Promise<Repl
     rules,
     briefing,
     assumed: {
-      usd: plot.usd,
-      tokens: plot.tokens,
-      minutes: plot.minutes,
-      gapMinutes: plot.gap / MINUTE,
-      metering: plot.metering,
+      usd: scenario.usd,
+      tokens: scenario.tokens,
+      minutes: scenario.minutes,
+      gapMinutes: scenario.gap / MINUTE,
+      metering: scenario.metering,
     },
     forecast,
     plan: plan?.data,

@@ -77,7 +77,7 @@ async function runAsChild({ runtime }: OwnerContext, root: string, path: string)
   const state = { ...(readJson<SimulationState>(path) as SimulationState), isCrashing: false };
   const simulator = new Simulator(state, path, runtime);
   simulator.save();
-  await runSimulation(root, simulator, () => process.send?.(state.now - state.plot.start));
+  await runSimulation(root, simulator, () => process.send?.(state.now - state.scenario.start));
   return { data: null, text: '' };
 }
 

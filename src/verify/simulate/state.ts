@@ -108,7 +108,7 @@ export interface StatedRule {
  * process can go on from it.
  */
 export interface SimulationState {
-  plot: Scenario;
+  scenario: Scenario;
   now: number;
   step: number;
   /** Set just before the process kills itself, so that its parent knows that this was meant. */
@@ -148,13 +148,13 @@ export interface SimulationState {
  */
 const BROKEN_KEPT = 50;
 
-export function initialState(plot: Scenario): SimulationState {
+export function initialState(scenario: Scenario): SimulationState {
   return {
-    plot,
-    now: plot.start,
+    scenario,
+    now: scenario.start,
     step: 0,
     isCrashing: false,
-    ownerAt: plot.start,
+    ownerAt: scenario.start,
     checkedOn: '',
     filed: 0,
     directives: {},
@@ -165,7 +165,7 @@ export function initialState(plot: Scenario): SimulationState {
     launches: [],
     used: {},
     briefings: [],
-    reminders: { askAt: plot.start, asked: 0, setByAgent: 0, rang: 0, open: [], lastOff: [0, 0] },
+    reminders: { askAt: scenario.start, asked: 0, setByAgent: 0, rang: 0, open: [], lastOff: [0, 0] },
     rules: { stated: 0, byWake: 0, byFold: 0, live: [] },
     outcomes: {},
     faults: {},
@@ -210,7 +210,7 @@ export class Simulator {
       now,
       stopwatch,
       random: () => this.#ids(),
-      keySeed: `simulation ${state.plot.seed}`,
+      keySeed: `simulation ${state.scenario.seed}`,
     };
     this.#reseed();
   }
@@ -220,9 +220,9 @@ export class Simulator {
    * a crash.
    */
   #reseed(): void {
-    const { plot, step } = this.state;
-    this.#ids = seededRandom(`${plot.seed} ids ${step}`);
-    this.#random = seededRandom(`${plot.seed} dice ${step}`);
+    const { scenario, step } = this.state;
+    this.#ids = seededRandom(`${scenario.seed} ids ${step}`);
+    this.#random = seededRandom(`${scenario.seed} dice ${step}`);
   }
 
   nextStep(): void {

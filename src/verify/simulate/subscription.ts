@@ -30,10 +30,10 @@ function draw(plan: Subscription, who: 'owner' | 'agent', wakes: number, at: num
 }
 
 /** The owner's weeks take from a fifth of the plan to all of it, and their days from nothing to twice the mean. */
-function catchUp({ plot, now }: SimulationState, plan: Subscription): void {
-  const roll = (what: string) => seededRandom(`${plot.seed} plan ${what}`)();
+function catchUp({ scenario, now }: SimulationState, plan: Subscription): void {
+  const roll = (what: string) => seededRandom(`${scenario.seed} plan ${what}`)();
   for (; plan.bookedTo + SLICE <= now; plan.bookedTo += SLICE) {
-    const elapsed = plan.bookedTo - plot.start;
+    const elapsed = plan.bookedTo - scenario.start;
     const day = Math.floor(elapsed / DAY);
     const slice = (elapsed % DAY) / SLICE;
     if (day % 7 >= WORKING.days || slice < WORKING.from || slice >= WORKING.to) continue;
@@ -56,7 +56,7 @@ export function report(state: SimulationState, plan: Subscription, paidFor?: Pla
 /** One request of the agent's. The account has extra usage switched on, so it is always answered. */
 export function request(state: SimulationState, plan: Subscription, usd: number, settings: Settings): PlanWindow[] {
   catchUp(state, plan);
-  const full = draw(plan, 'agent', usd / (state.plot.usd || 1), state.now);
+  const full = draw(plan, 'agent', usd / (state.scenario.usd || 1), state.now);
   if (full) {
     const name = `the ${nameOfWindow(full)} up to ${new Date(full.resetsAt).toISOString()}`;
     count(plan.paid, name);
