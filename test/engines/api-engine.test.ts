@@ -243,3 +243,10 @@ test('no command loads the SDKs of the api and acp engines, or the list of price
   expect(world.left('loaded')).not.toMatch(/node_modules\/(ai|@ai-sdk|@agentclientprotocol|@pydantic)\//);
   expect(readFileSync(join(packageRoot, 'dist/main.mjs'), 'utf8')).not.toContain('streamText');
 });
+
+test("a message with Unicode's line separators, as pasted from a PDF, reaches the model whole", async () => {
+  const { world, model } = await onApi([[say('Read.')]]);
+  await world.ok('send', 'first\u2028second\u2029third');
+  expect(await world.wake()).toMatchObject({ outcome: 'done' });
+  expect(model.wakes()[0][0].messages).toMatch(/first.{1,6}second.{1,6}third/s);
+});

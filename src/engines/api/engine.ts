@@ -17,6 +17,7 @@ import { endingFor } from '../shared/provider-errors.ts';
 import { RetryPolicy } from '../shared/retry-policy.ts';
 import { billedAt, missingKey } from '../shared/vendor-cli.ts';
 import type { End, Endpoint, LoopRequest, Report } from './loop/protocol.ts';
+import { asLine } from './loop/protocol.ts';
 import { billedKey, familyOf, keyOf, PROVIDERS, providerOf } from './providers.ts';
 
 /** A request with room for a shorter response is not worth its input. */
@@ -56,7 +57,7 @@ async function startLoop(
 ): Promise<Ending> {
   const input = new PassThrough();
   const gone = new AbortController();
-  const send = (value: unknown) => value !== undefined && input.write(`${JSON.stringify(value)}\n`);
+  const send = (value: unknown) => value !== undefined && input.write(asLine(value));
   let end: End | undefined;
   send(request);
   const exit = await runner

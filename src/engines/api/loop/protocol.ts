@@ -54,3 +54,8 @@ export interface RuntimeChannel {
   tell(report: Report): void;
   ask<Answer>(report: Report): Promise<Answer>;
 }
+
+/** One message to the loop. Node's readline also ends a line at U+2028 and U+2029, which JSON would leave as they are. */
+export function asLine(message: unknown): string {
+  return `${JSON.stringify(message).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029')}\n`;
+}
