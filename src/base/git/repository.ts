@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
-import { readBytes, removeAll, writeWhole } from '../files/files.ts';
+import { listFolder, lookAt, readBytes, removeAll, writeWhole } from '../files/files.ts';
 import { follow } from '../files/folder-tracker.ts';
 import { writeCache } from '../files/local-cache.ts';
 import type { System } from '../system/system.ts';
+import { HOUR } from '../text/quantity.ts';
 import { Refusal } from '../text/refusal.ts';
 import { type Blob, MODES, type Mode } from './blob.ts';
 import { type GitOptions, type GitResult, git, splitZ } from './git.ts';
@@ -185,8 +186,13 @@ export class Repository {
     if (!this.branch()) throw new Refusal(`${this.root} is not on a branch.`, 'Run `git switch main` there.');
   }
 
-  /** Packs loose objects once there are many. Refs are left alone, since a commit may be moving one. */
+  /**
+   * Packs loose objects once there are many, and removes the drafts of commits that a kill cut short. Refs are left
+   * alone, since a commit may be moving one.
+   */
   async pack(many = 1000): Promise<void> {
+    const drafts = listFolder(this.local).flatMap((name) => (name.startsWith('draft-') ? join(this.local, name) : []));
+    for (const draft of drafts) if (Date.now() - (lookAt(draft)?.mtimeMs ?? 0) > HOUR) removeAll(draft);
     await this.git(['-c', `gc.auto=${many}`, '-c', 'gc.packRefs=false', 'gc', '--auto', '--quiet']);
   }
 
