@@ -20,7 +20,7 @@ export interface FilesLanded {
 
 /**
  * The moments of a wake at which a feature can act, in the order in which they come. Features are called in the order of
- * their list. `checkHome` refuses the wake by throwing. Any other hook that throws is reported to the owner, what it wrote
+ * their list. `checkHome` refuses the wake by throwing, and `onFilesLanded` has its files held. Any hook but `checkHome` that throws is reported to the owner, what it wrote
  * to the transaction is taken back, and the wake and the other features go on.
  */
 export interface Hooks {

@@ -8,12 +8,13 @@ import { enginesInLine, usableEngines } from '../api/engine.ts';
 import { allRules, featuresOf, hasOpenWork } from '../api/feature.ts';
 import { hasTool, lettersFolder } from '../api/kind.ts';
 import type { Landing } from '../api/operation.ts';
-import { announceFiles, changeFor, runHooks } from '../api/run-hooks.ts';
+import { announceFiles, changeFor, runHooks, UnrecordedFiles } from '../api/run-hooks.ts';
 import { appendRow, type EndRow, isPlainCommand, type StartRow, UNKNOWN_USAGE } from '../budget/ledger.ts';
 import { charge, noAmounts } from '../budget/spending.ts';
+import { holdAll, type Verdict } from '../gate/review.ts';
 import { takeFeatureFaults } from '../home/feature-faults.ts';
 import type { Home } from '../home/home.ts';
-import { transact } from '../home/transaction.ts';
+import { type Transaction, transact } from '../home/transaction.ts';
 import { chainAfter, type RequestedGap, type RequestedTime, requestedGapOf } from '../records/chain.ts';
 import { CONTACTS, hostNames } from '../records/contacts.ts';
 import type { Ending } from '../records/events.ts';
@@ -66,10 +67,27 @@ function cost(wake: StartRow, progress: Progress | undefined): Pick<EndRow, 'usa
   return { usage, charged: charge(wake, usage, progress ? progress.elapsedMs / MINUTE : wake.reserved.minutes) };
 }
 
+/** Lands the files that passed, and has the features record them. If a feature cannot, all of the files are held instead. */
+async function landAndAnnounce(tx: Transaction, wake: StartRow, run: RunFolder, verdict: Verdict) {
+  const desk = deskAt(tx.home, slotOf(wake));
+  const requests = <Request>(name: string) => run.requests<Request>(name);
+  const attempt = async (decided: Verdict, isAllHeld: boolean) => {
+    const files = await landFiles(tx, desk, decided, allRules(tx.home), wake.id).catch(throwAsUnreadableDesk);
+    const ran = { start: wake, events: run.events(), held: files.held.length };
+    await announceFiles({ tx, wake: wake.id, landed: files.landed, ran, requests }, { isAllHeld });
+    return files;
+  };
+  try {
+    return await tx.allOrNothing(() => attempt(verdict, false));
+  } catch (error) {
+    if (!(error instanceof UnrecordedFiles)) throw error;
+    return attempt(holdAll(verdict, error.message), true);
+  }
+}
+
 function commitWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder): Promise<Landed> {
   const { notes, workspaces } = work;
   const { id } = wake;
-  const desk = deskAt(home, slotOf(wake));
   const kind = kindNamed(home, wake.kind, wake.subject);
   const progress = run.progress();
   return transact(home, async (tx) => {
@@ -84,12 +102,9 @@ function commitWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder)
     const judgeContext = { tx, wake, run, verdict: work.verdict, ending, finished: isDone && !work.isUnread };
     const judgement = await judge(judgeContext);
     notes.push(...(judgement.notes ?? []));
-    const files = await landFiles(tx, desk, judgement.verdict, allRules(home), id).catch(throwAsUnreadableDesk);
+    const files = await landAndAnnounce(tx, wake, run, judgement.verdict);
     const { landed, held } = files;
     notes.push(...files.notes);
-    const requests = <Request>(name: string) => run.requests<Request>(name);
-    const ran = { start: wake, events, held: held.length };
-    await announceFiles({ tx, wake: id, landed, ran, requests });
     const landing = { tx, wake, landed, held: held.map(({ path }) => path), finished: isDone && !judgement.isVoid };
     const hasRequestProgress = await landRequests(landing, run, notes);
     const reported = (type: 'note' | 'trouble') =>
@@ -147,7 +162,7 @@ function commitWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder)
     };
     writeSchedule(tx, { ...schedule, ...chain, ...times, open: schedule.open.filter((open) => open.id !== id) });
 
-    const hosts = hostNames(requests(CONTACTS)).map((host) => oneLine(secrets.redact(host), 100));
+    const hosts = hostNames(run.requests(CONTACTS)).map((host) => oneLine(secrets.redact(host), 100));
     const end: EndRow = {
       event: 'end',
       id,

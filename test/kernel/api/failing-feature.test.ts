@@ -27,24 +27,19 @@ async function homeWith(...features) {
 }
 
 describe('a feature that throws in a hook', () => {
-  test.each(['rebuildIndexes', 'onStart', 'onFilesLanded', 'onLanding'])(
-    '%s is reported, and stops no other',
-    async (hook) => {
-      let calls = 0;
-      const { world, context, wakeIt } = await homeWith(
-        { name: 'broken', hooks: { [hook]: fail } },
-        { name: 'next', hooks: { [hook]: () => void calls++ } },
-      );
-      const { outcome, landed } = await wakeIt();
-      expect(outcome).toBe('done');
-      expect(world.read('creations/work.md')).toBe('done\n');
-      expect(calls).toBeGreaterThan(0);
-      expect(landed.end.troubles).toEqual([
-        expect.stringMatching(/^The feature "broken" failed while .*: out of order/),
-      ]);
-      expect((await callAsOwner(context, 'status')).text).toContain('The feature "broken" failed');
-    },
-  );
+  test.each(['rebuildIndexes', 'onStart', 'onLanding'])('%s is reported, and stops no other', async (hook) => {
+    let calls = 0;
+    const { world, context, wakeIt } = await homeWith(
+      { name: 'broken', hooks: { [hook]: fail } },
+      { name: 'next', hooks: { [hook]: () => void calls++ } },
+    );
+    const { outcome, landed } = await wakeIt();
+    expect(outcome).toBe('done');
+    expect(world.read('creations/work.md')).toBe('done\n');
+    expect(calls).toBeGreaterThan(0);
+    expect(landed.end.troubles).toEqual([expect.stringMatching(/^The feature "broken" failed while .*: out of order/)]);
+    expect((await callAsOwner(context, 'status')).text).toContain('The feature "broken" failed');
+  });
 
   test('afterLanding is reported, and stops no other', async () => {
     const { wakeIt } = await homeWith(
@@ -104,6 +99,25 @@ describe('a guard that throws holds the work', () => {
       expect.objectContaining({ reason: expect.stringContaining('the feature "broken" could not check') }),
     ]);
   });
+});
+
+test("a wake's files are held, and cannot be applied, while a feature cannot record where they came from", async () => {
+  let isBroken = true;
+  const told = [];
+  const { world, context, wakeIt } = await homeWith(
+    { name: 'broken', hooks: { onFilesLanded: () => isBroken && fail() } },
+    { name: 'next', hooks: { onFilesLanded: ({ landed }) => void told.push(landed) } },
+  );
+  const { landed } = await wakeIt();
+  expect(world.has('creations/work.md')).toBe(false);
+  expect(told).toEqual([[]]);
+  expect(landed.end.troubles).toEqual([expect.stringContaining('The feature "broken" failed')]);
+
+  const apply = () => callAsOwner(context, 'held apply', { id: landed.end.held[0].id });
+  await expect(apply()).rejects.toThrow(/Nothing was applied.*out of order/);
+  isBroken = false;
+  await apply();
+  expect(world.read('creations/work.md')).toBe('done\n');
 });
 
 test('a status card or a schedule that throws is a problem in status, and the rest is shown', async () => {
