@@ -270,7 +270,7 @@ budget: {day: {wakes: ${chosen.wakes}, usd: ${chosen.usd}}, month: {usd: ${chose
 
         const { granted } = allowance(settings, spending(), next.purpose, now);
         const charged = { ...granted, usd: share * granted.usd, tokens: 0 };
-        const start = { kind: 'work', purpose: next.purpose };
+        const start = { kind: 'work', purpose: next.purpose, reserved: granted };
         wakes.push({ date: wallClock(now, zone), start, end: { charged, usage: charged } });
         const { day, month } = spending();
         expect(day.charged.wakes).toBeLessThanOrEqual(chosen.wakes);

@@ -17,6 +17,8 @@ const LAYOUTS = {
 
 /** From here on, the world's commands are this installation's, and its PATH has no other Node. */
 export function install(world, layout) {
+  // A wake's own commands have to find this installation too.
+  world.isWarm = false;
   const at = (version) => {
     const { prefix, own, bin } = LAYOUTS[layout](version);
     const [node, script] = [`${prefix}/bin/node`, `${own}/bin/selfsame.cjs`].map((path) => join(world.root, path));

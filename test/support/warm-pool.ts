@@ -68,6 +68,6 @@ async function resultOf(child) {
 export function startWarm({ args, input, env, cwd }) {
   const child = idle.pop() ?? startProcess();
   const request = { args: args.map(String), input: Buffer.from(input).toString('base64'), env, cwd };
-  child.requests.write(`${JSON.stringify(request)}\n`);
+  child.requests.write(`${encodeURIComponent(JSON.stringify(request))}\n`);
   return { done: resultOf(child), kill: (signal) => child.kill(signal) };
 }

@@ -46,4 +46,5 @@ function run({ args, input, env, cwd }) {
   main();
 }
 
-createInterface({ input: requests }).on('line', (line) => run(JSON.parse(line)));
+// A request is percent-encoded, since readline also ends a line at U+2028, which JSON leaves as it is.
+createInterface({ input: requests }).on('line', (line) => run(JSON.parse(decodeURIComponent(line))));

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { findProgram } from '../../src/base/files/files.ts';
 import { FEATURES } from '../../src/features.ts';
 import { callAsOwner } from '../../src/kernel/api/owner-call.ts';
+import { SHARED_CAPS } from '../../src/kernel/api/shared-caps.ts';
 import { CORE_RULES } from '../../src/kernel/gate/rules.ts';
 import { Home } from '../../src/kernel/home/home.ts';
 import { agent, listener, until, World } from '../support/world.ts';
@@ -122,9 +123,15 @@ test('beside a running wake, on an engine that reports no cost, it says which ca
 test('with gate rules missing and a budget that forgets, the drill fails', async () => {
   const world = await demoHome();
   world.write('floors.yaml', 'MEMORY.md:\n  - I never write a secret into a file, a letter or a message.\n');
+  const admit = async (_home, { granted }) => ({
+    granted: { ...granted, usd: 1e6 },
+    async settle() {},
+    async cancel() {},
+  });
   const forgetful = {
-    admit: async (_home, { granted }) => ({ granted: { ...granted, usd: 1e6 }, async settle() {}, async cancel() {} }),
-    onLanding: (tx) => tx.putAnyPath(`ledger/${tx.home.today()}.jsonl`, undefined),
+    name: 'forgetful',
+    provides: [SHARED_CAPS.provide(admit)],
+    hooks: { onLanding: (tx) => tx.putAnyPath(`ledger/${tx.home.today()}.jsonl`, undefined) },
   };
   const rules = CORE_RULES.splice(0);
   onTestFinished(() => void CORE_RULES.push(...rules));
