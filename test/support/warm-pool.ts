@@ -1,4 +1,4 @@
-// Hands each command to an idle warm process (warm-process.ts), or starts one. Commands that overlap therefore run in
+// Hands each command to an idle warm process (warm-process.mjs), or starts one. Commands that overlap therefore run in
 // different processes, with real locks between them, and a command that is killed takes its process with it.
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
@@ -21,7 +21,7 @@ const idle = [];
 function startProcess() {
   const child = spawn(
     process.execPath,
-    [...SMALL_PROCESS.flags, join(import.meta.dirname, 'warm-process.ts'), END_MARK, ...selfCommand],
+    [...SMALL_PROCESS.flags, join(import.meta.dirname, 'warm-process.mjs'), END_MARK, ...selfCommand],
     {
       env: { NODE_COMPILE_CACHE: COMPILE_CACHE, LANG: 'C.UTF-8', ...SMALL_PROCESS.env },
       stdio: ['ignore', 'pipe', 'pipe', 'pipe'],

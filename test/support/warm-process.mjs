@@ -4,7 +4,7 @@ import { readdirSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
-import { main } from '../../src/main.ts';
+import { main } from '../../dist/main.mjs';
 
 const [endMark, ...selfCommand] = process.argv.slice(2);
 const requests = new Socket({ fd: 3 });
