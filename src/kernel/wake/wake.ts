@@ -69,8 +69,8 @@ interface Attempt {
 }
 
 /**
- * One wake on one engine: reserve, brief, run, gate, land. Whatever refuses the wake does so before the reservation is
- * committed. After that the wake lands whatever happens: here, or else in `recover`, which repeats the last two steps.
+ * One wake on one engine: reserve, brief, run, gate, land. Every check that can refuse the wake comes before the
+ * reservation's commit. After that the wake lands whatever happens: here, or else in `recover`, which repeats the last two steps.
  */
 async function wakeOnce(home: Home, options: WakeOptions): Promise<Attempt> {
   const sandbox = probeSandbox(home);
