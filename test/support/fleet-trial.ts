@@ -68,7 +68,10 @@ export class Trial {
     const adder = async () => {
       while (waiting.length > 0) await this.#add(waiting.shift());
     };
-    await Promise.all([adder(), adder()]);
+    // Both end before an error is thrown, or the clean-up would meet the other's files and hide the error behind its own.
+    const adding = [adder(), adder()];
+    await Promise.allSettled(adding);
+    await Promise.all(adding);
   }
 
   startWorkers(...options) {
