@@ -17,7 +17,7 @@ import type { Home } from '../home/home.ts';
 import { type Transaction, transact } from '../home/transaction.ts';
 import { chainAfter, type RequestedGap, type RequestedTime, requestedGapOf } from '../records/chain.ts';
 import { CONTACTS, hostNames } from '../records/contacts.ts';
-import type { Ending } from '../records/events.ts';
+import type { Ending, EngineEvent } from '../records/events.ts';
 import { isWork, wakeTrailer } from '../records/history.ts';
 import { appendLetter } from '../records/letters.ts';
 import { isPrivate, privateNoun } from '../records/private-folders.ts';
@@ -68,12 +68,18 @@ function cost(wake: StartRow, progress: Progress | undefined): Pick<EndRow, 'usa
 }
 
 /** Lands the files that passed, and has the features record them. If a feature cannot, all of the files are held instead. */
-async function landAndAnnounce(tx: Transaction, wake: StartRow, run: RunFolder, verdict: Verdict) {
+async function landAndAnnounce(
+  tx: Transaction,
+  wake: StartRow,
+  run: RunFolder,
+  events: EngineEvent[],
+  verdict: Verdict,
+) {
   const desk = deskAt(tx.home, slotOf(wake));
   const requests = <Request>(name: string) => run.requests<Request>(name);
   const attempt = async (decided: Verdict, isAllHeld: boolean) => {
     const files = await landFiles(tx, desk, decided, allRules(tx.home), wake.id).catch(throwAsUnreadableDesk);
-    const ran = { start: wake, events: run.events(), held: files.held.length };
+    const ran = { start: wake, events, held: files.held.length };
     await announceFiles({ tx, wake: wake.id, landed: files.landed, ran, requests }, { isAllHeld });
     return files;
   };
@@ -102,7 +108,7 @@ function commitWake(home: Home, wake: StartRow, work: GatedWork, run: RunFolder)
     const judgeContext = { tx, wake, run, verdict: work.verdict, ending, finished: isDone && !work.isUnread };
     const judgement = await judge(judgeContext);
     notes.push(...(judgement.notes ?? []));
-    const files = await landAndAnnounce(tx, wake, run, judgement.verdict);
+    const files = await landAndAnnounce(tx, wake, run, events, judgement.verdict);
     const { landed, held } = files;
     notes.push(...files.notes);
     const landing = { tx, wake, landed, held: held.map(({ path }) => path), finished: isDone && !judgement.isVoid };
